@@ -1,0 +1,160 @@
+//! The stage table: a workflow as data. A plan's first event holds its table, so a later change
+//! to a workflow does not change how that plan replays.
+
+use std::fmt;
+use std::str::FromStr;
+
+use planlog_format::Invalid;
+use serde::{Deserialize, Serialize};
+
+use crate::words::{same_word, words};
+use crate::{DocName, Path};
+
+/// A stage's name in commands and files, such as `edge_cases`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StageKey(String);
+
+impl StageKey {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for StageKey {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let allowed = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | ' ');
+        if (1..=64).contains(&text.len()) && text.chars().all(allowed) {
+            Ok(Self(text.into()))
+        } else {
+            Err(Invalid(format!("`{text}` is not a stage's key, such as edge_cases")))
+        }
+    }
+}
+
+impl fmt::Display for StageKey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+planlog_format::serde_as_text!(StageKey);
+
+words! {
+    /// What a stage is for, which selects the rules that apply to it.
+    Purpose {
+        /// Needs a triage.
+        Describe = "describe",
+        /// Needs a spec with work units. Suggested regressions lead here.
+        Specify = "specify",
+        /// Attacks the design. Needs a verdict or a finding.
+        Challenge = "challenge",
+        /// Probes boundaries. Needs a verdict or a finding.
+        EdgeCases = "edge_cases",
+        /// Looks for operational failures, each new or already covered.
+        Premortem = "premortem",
+        /// An outside opinion, whose findings are advice.
+        Review = "review",
+        /// Produces documents and has no rule of its own.
+        Write = "write",
+        /// Carries the plan out. Waits for amendments and a sound work graph.
+        Execute = "execute",
+    }
+}
+
+impl Purpose {
+    pub fn is_review(self) -> bool {
+        matches!(self, Self::Challenge | Self::EdgeCases | Self::Premortem | Self::Review)
+    }
+
+    pub fn needs_verdict(self) -> bool {
+        matches!(self, Self::Challenge | Self::EdgeCases)
+    }
+}
+
+words! {
+    /// What may be edited while a stage is under way.
+    Writes { Nothing = "nothing", Folder = "folder", Anything = "anything" }
+}
+
+/// One row of the stage table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StageDef {
+    pub key: StageKey,
+    /// As people count it. It is text, so that `4.5` is never rounded.
+    pub number: String,
+    pub title: String,
+    pub purpose: Purpose,
+    /// The paths that include it. With none, it exists only where a triage names it.
+    pub paths: Vec<Path>,
+    pub skippable: bool,
+    /// The documents that completing it records.
+    pub documents: Vec<DocName>,
+    pub writes: Writes,
+}
+
+/// A named stage table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workflow {
+    pub name: String,
+    pub stages: Vec<StageDef>,
+    /// How many regressions a plan may have.
+    pub budget: usize,
+}
+
+impl Workflow {
+    pub fn blueprint() -> Self {
+        use Purpose::*;
+        let (all, planned, full) = (Path::ALL, &Path::ALL[1..], &Path::ALL[2..]);
+        let debate = ["adversarial.md", "debate-log.md"];
+        let stage =
+            |number: &str, key: &str, title: &str, purpose, paths: &[Path], docs: &[&str]| {
+                let carries_out = purpose == Execute || paths.is_empty();
+                StageDef {
+                    key: StageKey(key.into()),
+                    number: number.into(),
+                    title: title.into(),
+                    purpose,
+                    paths: paths.into(),
+                    skippable: !carries_out && purpose != Describe,
+                    documents: docs.iter().map(|name| DocName::known(name)).collect(),
+                    writes: if carries_out { Writes::Anything } else { Writes::Folder },
+                }
+            };
+        let stages = vec![
+            stage("1", "describe", "Describe", Describe, all, &["describe.md"]),
+            stage("2", "specify", "Specify", Specify, planned, &["spec.md"]),
+            stage("3", "challenge", "Challenge", Challenge, full, &debate),
+            stage("4", "edge_cases", "Edge Cases", EdgeCases, full, &debate),
+            stage("4.5", "premortem", "Pre-Mortem", Premortem, full, &["premortem.md"]),
+            stage("5", "review", "Review", Review, full, &["review.md"]),
+            stage("6", "test", "Test", Write, full, &["tests.md"]),
+            stage("7", "execute", "Execute", Execute, all, &["preflight.md"]),
+            stage("8", "debrief", "Debrief", Write, &[], &["debrief.md"]),
+        ];
+        Self { name: "blueprint".into(), stages, budget: 3 }
+    }
+
+    /// The stage that a person means by a key, in any spelling, or by its number.
+    pub fn find(&self, text: &str) -> Option<&StageDef> {
+        self.stages.iter().find(|def| same_word(def.key.as_str(), text) || def.number == text)
+    }
+}
+
+words! {
+    /// Where one stage stands.
+    StageStatus {
+        Pending = "pending",
+        InProgress = "in_progress",
+        Complete = "complete",
+        Skipped = "skipped",
+        NeedsRevalidation = "needs_revalidation",
+    }
+}
+
+impl StageStatus {
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Complete | Self::Skipped)
+    }
+}
