@@ -18,6 +18,8 @@ impl DocName {
     pub const DESCRIPTION: &str = "describe.md";
     pub const SPEC: &str = "spec.md";
     pub const FINDINGS: &str = "adversarial.md";
+    pub const PREMORTEM: &str = "premortem.md";
+    pub const SPEC_HISTORY: &str = "spec.diff.md";
 
     /// A name that the program itself spells.
     pub fn known(name: &str) -> Self {

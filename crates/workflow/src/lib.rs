@@ -1,17 +1,44 @@
-//! The rules of planlog's workflows.
+//! The rules of planlog's workflows, with no files, clock or environment.
+//!
+//! [`decide`] turns a [`Plan`], a [`Command`] and the [`Facts`] around it into an [`Action`] or a
+//! [`Refusal`]. [`Plan::apply`] folds a stored [`Event`] into the plan, checking no rule.
 
+mod apply;
+mod command;
+mod decide;
 mod document;
+mod event;
+mod gate;
 mod graph;
 mod legacy;
+mod next;
+mod plan;
+mod position;
+mod record;
 mod report;
+mod spec;
+mod summary;
 mod table;
 mod triage;
 mod words;
 
+pub use command::*;
+pub use decide::{Proposal, amendment, decide};
 pub use document::*;
+pub use event::*;
+pub use gate::*;
 pub use graph::*;
 pub use legacy::*;
+pub use next::*;
+pub use plan::*;
+pub use position::*;
+pub use record::*;
 pub use report::*;
+pub use spec::*;
+pub use summary::*;
 pub use table::*;
 pub use triage::*;
 pub use words::{Confidence, clip, count, list, list_some};
+
+/// Differs between any two builds whose [`Plan`] might be laid out or computed differently.
+pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");

@@ -1,6 +1,6 @@
 //! Findings and verdicts as a reviewer reports them, before the ledger gives them labels.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +115,8 @@ pub struct Reply {
 }
 
 /// The words of a text, for telling whether two findings say the same.
-pub(crate) struct Wording(HashSet<String>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Wording(BTreeSet<String>);
 
 impl Wording {
     pub fn of(text: &str) -> Self {

@@ -94,6 +94,12 @@ pub struct StageDef {
     pub writes: Writes,
 }
 
+impl StageDef {
+    pub(crate) fn is_called(&self, text: &str) -> bool {
+        same_word(self.key.as_str(), text) || self.number == text
+    }
+}
+
 /// A named stage table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {
@@ -138,7 +144,7 @@ impl Workflow {
 
     /// The stage that a person means by a key, in any spelling, or by its number.
     pub fn find(&self, text: &str) -> Option<&StageDef> {
-        self.stages.iter().find(|def| same_word(def.key.as_str(), text) || def.number == text)
+        self.stages.iter().find(|def| def.is_called(text))
     }
 }
 

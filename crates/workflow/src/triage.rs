@@ -64,3 +64,9 @@ pub struct Triage {
     /// Stages to run although the path leaves them out.
     pub with: Vec<StageKey>,
 }
+
+impl Triage {
+    pub fn is_override(&self) -> bool {
+        self.path != self.recommended
+    }
+}

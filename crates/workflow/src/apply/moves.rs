@@ -1,0 +1,258 @@
+//! The half of an event that moves the plan: stages, gates, pausing and closing.
+
+use planlog_format::{EventId, Timestamp};
+
+use super::Origin;
+use crate::StageStatus::*;
+use crate::*;
+
+impl Plan {
+    pub(super) fn step(&mut self, origin: Origin, action: &Action) {
+        let (at, position) = (origin.envelope.at, &mut self.position);
+        match action {
+            Action::Imported(imported) => self.import(origin, imported),
+            Action::Triaged { triage, .. } => {
+                if let Some(reason) = triage.reason.as_ref().filter(|_| triage.is_override()) {
+                    position.note_override(origin, Some((triage.recommended, triage.path)), reason);
+                }
+                position.triage = Some(triage.clone());
+            }
+            Action::Completed(completed) => self.complete(origin, completed),
+            Action::Skipped { stage, reason, advance } => {
+                let Some(stage) = position.stage_mut(stage) else { return };
+                stage.skip(reason.clone(), false);
+                position.advance(advance, Some(at));
+            }
+            Action::Regressed(regressed) => self.regress(origin, regressed),
+            Action::Rechecked { stage } | Action::Reopened { stage: Some(stage) } => {
+                let Some(index) = position.index_of(stage) else { return };
+                position.stages[index].begin_pass(origin.id, self.findings.len());
+                position.enter(Some(index), Some(at));
+            }
+            Action::Answered { gate, option, reason, findings, stages, regression } => {
+                position.gates.retain(|open| open.gate.kind != *gate);
+                self.answer(origin, *option, reason.as_deref(), findings, stages);
+                regression.iter().for_each(|regressed| self.regress(origin, regressed));
+            }
+            Action::FindingAdded(review) => position.review(origin.id, review, None),
+            Action::Verdict { review, ruling, .. } => position.review(origin.id, review, *ruling),
+            Action::Saved(saved) => self.amend(at, saved),
+            Action::Paused { .. } => position.paused = true,
+            Action::Resumed {} => position.paused = false,
+            Action::Abandoned { .. } => position.abandoned = true,
+            Action::Archived { .. } => position.archived = true,
+            Action::Reopened { stage: None } => {
+                (position.paused, position.abandoned, position.archived) = (false, false, false);
+            }
+            _ => {}
+        }
+    }
+
+    fn complete(&mut self, origin: Origin, completed: &Completed) {
+        let (at, revision) = (origin.envelope.at, self.position.revision);
+        let Some(stage) = self.position.stage_mut(&completed.stage) else { return };
+        stage.status = Complete;
+        stage.completed = Some(at);
+        stage.revision = Some(revision);
+        stage.confidence = Some(completed.confidence);
+        stage.note.clone_from(&completed.note);
+        stage.pass.carried = completed.carried.is_some();
+        if let Some(reading) = &completed.spec {
+            self.settle_spec(at, reading);
+        }
+        if let Some(digest) = &completed.premortem {
+            self.premortem = digest.clone();
+        }
+        self.position.open_review_gate(origin.id, &completed.review);
+        self.position.open_gates(origin.id, completed.halt.clone());
+        self.position.advance(&completed.advance, Some(at));
+    }
+
+    fn regress(&mut self, origin: Origin, regressed: &Regressed) {
+        let (at, position) = (origin.envelope.at, &mut self.position);
+        let Some(target) = position.index_of(&regressed.to) else { return };
+        for key in regressed.invalidated.iter().chain([&regressed.to]) {
+            if let Some(stage) = position.stage_mut(key) {
+                stage.begin_pass(origin.id, self.findings.len());
+            }
+        }
+        position.enter(Some(target), Some(at));
+        position.revision = position.revision.saturating_add(1);
+        position.regressions = position.regressions.saturating_add(1);
+        let automatic = regressed.triggers.first().map(|trigger| trigger.as_str());
+        position.regression_log.push(Regression {
+            from_stage: regressed.from.clone(),
+            to_stage: regressed.to.clone(),
+            trigger_type: automatic.map_or(TriggerType::Manual, |_| TriggerType::Automatic),
+            trigger: automatic.unwrap_or("manual").into(),
+            reason: regressed.reason.clone(),
+            timestamp: Some(at),
+            revision: Some(position.revision),
+            extras: Extras::default(),
+        });
+        position.open_gates(origin.id, regressed.halt.clone());
+        self.begin_revision(at, &regressed.reason);
+    }
+
+    fn answer(
+        &mut self,
+        origin: Origin,
+        option: Answer,
+        reason: Option<&str>,
+        findings: &[RecordId],
+        stages: &[StageKey],
+    ) {
+        let position = &mut self.position;
+        match option {
+            Answer::Block => self.change_findings(findings, |f| f.hold = Some(Hold::Plan)),
+            Answer::Amend => self.change_findings(findings, |f| f.hold = Some(Hold::Execution)),
+            Answer::Override => {
+                position.note_override(origin, None, reason.unwrap_or_default());
+                for stage in position.stages.iter_mut().filter(|s| stages.contains(&s.def.key)) {
+                    stage.pass.low_accepted = true;
+                }
+            }
+            Answer::Restart => (position.abandoned, position.archived) = (true, true),
+            Answer::Abandon => position.abandoned = true,
+            Answer::Regress | Answer::Continue => {}
+        }
+    }
+}
+
+impl Position {
+    pub(super) fn new(origin: EventId, at: Timestamp, created: &Created) -> Self {
+        let mut position = Self {
+            workflow: created.workflow.name.clone(),
+            budget: created.workflow.budget,
+            origin,
+            events: 0,
+            head: origin,
+            heads: Vec::new(),
+            unknown_event: None,
+            created: at,
+            updated: at,
+            summary: created.summary.clone(),
+            mode: created.mode,
+            stated_preference: created.preference,
+            triage: None,
+            stages: created.workflow.stages.iter().cloned().map(Stage::new).collect(),
+            current: None,
+            revision: 1,
+            regressions: 0,
+            regression_log: Vec::new(),
+            gates: Vec::new(),
+            overrides: Vec::new(),
+            assessed: Vec::new(),
+            session: None,
+            paused: false,
+            abandoned: false,
+            archived: false,
+        };
+        position.enter(Some(0).filter(|_| !position.stages.is_empty()), Some(at));
+        position
+    }
+
+    pub(super) fn stage_mut(&mut self, key: &StageKey) -> Option<&mut Stage> {
+        self.stages.iter_mut().find(|stage| stage.def.key == *key)
+    }
+
+    /// Makes a stage the one in progress. One that this interrupts waits for its turn again.
+    fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
+        self.current = index;
+        for (other, stage) in self.stages.iter_mut().enumerate() {
+            if Some(other) == index && stage.status != InProgress {
+                (stage.status, stage.started) = (InProgress, at);
+                (stage.skip_reason, stage.off_path) = (None, false);
+            } else if Some(other) != index && stage.status == InProgress {
+                stage.status = if stage.pass.can_carry { NeedsRevalidation } else { Pending };
+            }
+        }
+    }
+
+    pub(super) fn advance(&mut self, advance: &Advance, at: Option<Timestamp>) {
+        let reason = format!("not on the {} path", self.path().unwrap_or(Path::Full));
+        for stage in self.stages.iter_mut().filter(|s| advance.passed.contains(&s.def.key)) {
+            stage.skip(reason.clone(), true);
+        }
+        self.enter(advance.next.as_ref().and_then(|key| self.index_of(key)), at);
+    }
+
+    fn review(&mut self, event: EventId, review: &Review, ruling: Option<Ruling>) {
+        if let Some(stage) = review.stage.as_ref().and_then(|key| self.stage_mut(key)) {
+            stage.pass.reviewed = true;
+            stage.pass.outdated &= ruling.is_none();
+            stage.ruling = ruling.or(stage.ruling);
+        }
+        self.open_review_gate(event, review);
+    }
+
+    fn open_review_gate(&mut self, event: EventId, review: &Review) {
+        let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
+        let own = raised.map(|(index, _)| RecordId { event, index });
+        let gate = review.gate.clone().map(|mut gate| {
+            gate.findings.extend(own);
+            gate
+        });
+        self.open_gates(event, gate);
+    }
+
+    /// A gate joins an open one of its kind, and HALT is asked before anything else.
+    pub(super) fn open_gates(&mut self, event: EventId, gates: impl IntoIterator<Item = Gate>) {
+        for gate in gates {
+            match self.gates.iter_mut().find(|open| open.gate.kind == gate.kind) {
+                Some(open) => open.join(event, gate),
+                None => self.gates.push(OpenGate { gate, raised_by: vec![event] }),
+            }
+        }
+        self.gates.sort_by_key(|open| open.gate.kind != GateKind::Halt);
+    }
+
+    fn note_override(&mut self, origin: Origin, paths: Option<(Path, Path)>, reason: &str) {
+        let (event, at, stage) = (origin.id, origin.envelope.at, self.stage_key());
+        self.overrides.push(Override { event, at, paths, reason: reason.into(), stage });
+    }
+}
+
+impl OpenGate {
+    fn join(&mut self, event: EventId, later: Gate) {
+        fn extend<T: PartialEq>(known: &mut Vec<T>, mut more: Vec<T>) {
+            more.retain(|item| !known.contains(item));
+            known.append(&mut more);
+        }
+        self.raised_by.push(event);
+        self.gate.options = later.options;
+        extend(&mut self.gate.triggers, later.triggers);
+        extend(&mut self.gate.findings, later.findings);
+    }
+}
+
+impl Stage {
+    fn new(def: StageDef) -> Self {
+        Self {
+            def,
+            status: Pending,
+            started: None,
+            completed: None,
+            revision: None,
+            confidence: None,
+            note: None,
+            skip_reason: None,
+            off_path: false,
+            ruling: None,
+            pass: Pass::default(),
+            extras: Extras::default(),
+        }
+    }
+
+    fn skip(&mut self, reason: String, off_path: bool) {
+        (self.status, self.skip_reason, self.off_path) = (Skipped, Some(reason), off_path);
+        (self.started, self.completed, self.confidence, self.note) = (None, None, None, None);
+        self.pass.outdated = false;
+    }
+
+    fn begin_pass(&mut self, cause: EventId, findings_before: usize) {
+        let can_carry = self.status == Complete || self.pass.reviewed || self.pass.can_carry;
+        self.pass = Pass { cause: Some(cause), findings_before, can_carry, ..Pass::default() };
+        (self.status, self.completed, self.skip_reason) = (NeedsRevalidation, None, None);
+    }
+}

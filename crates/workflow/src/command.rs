@@ -1,0 +1,185 @@
+//! What can be asked of a plan, the facts that come with it, and the answer when it is no.
+
+use std::collections::BTreeMap;
+
+use crate::words::words;
+use crate::*;
+
+/// Stages, findings and decisions are named as a person typed them; `decide` looks them up.
+#[derive(Clone, Debug)]
+pub enum Command {
+    Triage {
+        steps: u32,
+        risks: Vec<Risk>,
+        path: Option<Path>,
+        reason: Option<String>,
+        with: Vec<String>,
+    },
+    /// `carry` is the reason for keeping the stage's earlier result.
+    Complete {
+        stage: Option<String>,
+        confidence: Option<Confidence>,
+        note: Option<String>,
+        carry: Option<String>,
+    },
+    Skip {
+        stage: Option<String>,
+        reason: String,
+    },
+    /// With no stage, the previous one that was not skipped.
+    Regress {
+        stage: Option<String>,
+        reason: String,
+    },
+    Recheck {
+        stage: String,
+    },
+    Answer {
+        option: String,
+        reason: Option<String>,
+    },
+    AddFinding(Report),
+    Verdict {
+        reply: Reply,
+        version: Version,
+    },
+    Resolve {
+        findings: Vec<String>,
+        resolution: Resolution,
+        note: String,
+    },
+    ReopenFindings {
+        findings: Vec<String>,
+        note: Option<String>,
+    },
+    Decide {
+        choice: Choice,
+        supersedes: Option<String>,
+    },
+    Note {
+        kind: NoteKind,
+        text: String,
+        findings: Vec<String>,
+    },
+    Assess {
+        phase: Phase,
+        vectors: Vec<(Vector, Confidence)>,
+        note: Option<String>,
+    },
+    Save {
+        fixes: Vec<String>,
+        note: Option<String>,
+    },
+    Pause {
+        reason: Option<String>,
+    },
+    Resume,
+    Abandon {
+        reason: String,
+    },
+    Archive {
+        reason: Option<String>,
+    },
+    Reopen,
+    Import(Box<Adoption>),
+}
+
+/// What was read from a hand-kept folder, apart from its documents.
+#[derive(Clone, Debug, Default)]
+pub struct Adoption {
+    /// Absent if `state.json` is as planlog wrote it.
+    pub state: Option<LegacyState>,
+    /// The same reading of the `state.json` that planlog would write. What agrees was not edited.
+    pub unedited: Option<LegacyState>,
+    pub originals: Documents,
+    pub decisions: Vec<Choice>,
+    pub manifest_extras: Extras,
+    /// The units of `work-graph.json`, for a spec that has none that can be read.
+    pub graph_units: Vec<Unit>,
+}
+
+/// The documents that a command looks at, besides a spec that has changed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reads {
+    Named(Vec<DocName>),
+    All,
+}
+
+impl Command {
+    pub fn reads(&self, plan: &Plan) -> Reads {
+        match (self, plan.position.stage()) {
+            (Self::Save { .. } | Self::Import(_), _) => Reads::All,
+            (Self::Triage { .. }, _) => Reads::Named(vec![DocName::known(DocName::DESCRIPTION)]),
+            (Self::Complete { .. }, Some(stage)) => {
+                let mut names = stage.def.documents.clone();
+                if stage.def.purpose.is_review() {
+                    names.push(DocName::known(DocName::FINDINGS));
+                }
+                Reads::Named(names)
+            }
+            _ => Reads::Named(Vec::new()),
+        }
+    }
+}
+
+/// What the world outside the log looks like, as far as a command needs to know.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// Each document that was read, or why it cannot be recorded.
+    pub documents: BTreeMap<DocName, Result<Draft, Refusal>>,
+}
+
+/// A document as it stands now, with what its reader found in it.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub version: Version,
+    pub blank: bool,
+    pub spec: Option<SpecReading>,
+    pub findings: Vec<Report>,
+    pub premortem: Option<PremortemDigest>,
+}
+
+words! {
+    /// Why something was not done. The words are the `code` of a JSON error.
+    Code {
+        Usage = "usage",
+        NotFound = "not_found",
+        Ambiguous = "ambiguous",
+        Exists = "exists",
+        Invalid = "invalid",
+        TooLarge = "too_large",
+        Credential = "credential",
+        Moved = "moved",
+        WrongStage = "wrong_stage",
+        NotReady = "not_ready",
+        AtGate = "at_gate",
+        Blocked = "blocked",
+        Paused = "paused",
+        Closed = "closed",
+        BudgetSpent = "budget_spent",
+        NoGraph = "no_graph",
+        NewerFormat = "newer_format",
+        Damaged = "damaged",
+        Drift = "drift",
+        Locked = "locked",
+        Io = "io",
+        /// The event is in the log, but a file could not be written afterwards.
+        Stored = "stored",
+        Held = "held",
+    }
+}
+
+/// A no, with its cause and what to do next. A hint never suggests destroying anything.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Code {
+    pub fn because(self, message: impl Into<String>, hint: impl Into<String>) -> Refusal {
+        Refusal { code: self, message: message.into(), hint: hint.into() }
+    }
+}

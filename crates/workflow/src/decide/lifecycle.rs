@@ -1,0 +1,53 @@
+//! Whether a plan may move at all, and pausing, closing and reopening it.
+
+use super::{Decided, refuse, required};
+use crate::*;
+
+/// The current stage, if the plan may move. A blocked plan may still go back.
+pub(super) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
+    let (code, message) = match (plan.state(), plan.position.current) {
+        (State::Active, Some(current)) => return Ok(current),
+        (State::Blocked, Some(current)) if !forward => return Ok(current),
+        (State::Blocked, _) => (
+            Code::Blocked,
+            format!("the plan is blocked by {}", list_some(plan.held(Hold::Plan), 10)),
+        ),
+        (State::Waiting, _) => (Code::AtGate, "the plan is waiting at a gate".into()),
+        (State::Halted, _) => (Code::AtGate, "the plan is halted".into()),
+        (State::Paused, _) => (Code::Paused, "the plan is paused".into()),
+        _ => return Err(closed(plan)),
+    };
+    refuse(plan, code, message)
+}
+
+pub(super) fn closed(plan: &Plan) -> Refusal {
+    let hint = "Run `planlog reopen` to work on it again.";
+    Code::Closed.because(format!("the plan is {}", plan.state()), hint)
+}
+
+pub(super) fn pause(plan: &Plan, reason: Option<String>) -> Decided<Option<Action>> {
+    match plan.state() {
+        State::Paused => Ok(None),
+        state if state.is_closed() => Err(closed(plan)),
+        _ => Ok(Some(Action::Paused { reason })),
+    }
+}
+
+pub(super) fn abandon(plan: &Plan, reason: String) -> Decided {
+    if plan.state().is_closed() {
+        return Err(closed(plan));
+    }
+    Ok(Action::Abandoned { reason: required(reason, "--reason")? })
+}
+
+pub(super) fn reopen(plan: &Plan) -> Decided {
+    let position = &plan.position;
+    match plan.state() {
+        State::Archived | State::Abandoned => Ok(Action::Reopened { stage: None }),
+        State::Complete => {
+            let last = position.index_for(Purpose::Execute).map(|index| &position.stages[index]);
+            Ok(Action::Reopened { stage: last.map(|stage| stage.def.key.clone()) })
+        }
+        state => refuse(plan, Code::Invalid, format!("the plan is {state}, not closed")),
+    }
+}

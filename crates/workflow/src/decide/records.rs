@@ -1,0 +1,45 @@
+//! Decisions and assessments, which may be recorded at any time.
+
+use std::collections::BTreeMap;
+
+use super::{Decided, optional, required};
+use crate::*;
+
+pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
+    let supersedes = supersedes.map(|name| plan.find_decision(&name)).transpose()?;
+    if let Some(later) = supersedes.and_then(|id| plan.decisions[&id].superseded_by) {
+        let hint = format!("Run the command again with `--supersedes {later}`.");
+        return Err(
+            Code::Invalid.because(format!("{later} already supersedes that decision"), hint)
+        );
+    }
+    let choice = Choice {
+        topic: required(choice.topic, "the topic")?,
+        chosen: required(choice.chosen, "--chosen")?,
+        reason: required(choice.reason, "--reason")?,
+        rejected: choice.rejected.into_iter().filter_map(|text| optional(Some(text))).collect(),
+    };
+    Ok(Action::Decided { choice, supersedes })
+}
+
+pub(super) fn assess(
+    phase: Phase,
+    given: Vec<(Vector, Confidence)>,
+    note: Option<String>,
+) -> Decided {
+    let invalid = |message: String| {
+        let names = list(Vector::WORDS);
+        Code::Invalid
+            .because(message, format!("Give each of these at most once, as know=0.7: {names}."))
+    };
+    let mut vectors = BTreeMap::new();
+    for (vector, value) in given {
+        if vectors.insert(vector, value).is_some() {
+            return Err(invalid(format!("`{vector}` is rated twice")));
+        }
+    }
+    if vectors.is_empty() {
+        return Err(invalid("the assessment rates nothing".into()));
+    }
+    Ok(Action::Assessed { phase, vectors, note })
+}

@@ -1,0 +1,175 @@
+//! Going back: suggestions, the budget, HALT, and the answers to both gates.
+
+use super::lifecycle::{closed, movable};
+use super::{Decided, lookup, refuse, required};
+use crate::*;
+
+const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
+
+pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Decided {
+    let (position, from) = (&plan.position, movable(plan, false)?);
+    let here = &position.stages[from].def.key;
+    let to = match named {
+        Some(name) => Some(lookup::stage(position, &name)?),
+        None => previous(position, from),
+    };
+    let Some(to) = to.filter(|&to| to < from) else {
+        let message = format!("a regression leads to an earlier stage, and the plan is at {here}");
+        return refuse(plan, Code::WrongStage, message);
+    };
+    if position.regressions >= position.budget {
+        let hint = "Edit spec.md in place and run `planlog save`, then `planlog recheck STAGE` \
+                    for a review. Neither spends a regression.";
+        let message = format!("all {} regressions are spent", position.budget);
+        return Err(Code::BudgetSpent.because(message, hint));
+    }
+    let reason = required(reason, "--reason")?;
+    Ok(Action::Regressed(go_back(position, from, to, Vec::new(), reason)))
+}
+
+fn go_back(
+    position: &Position,
+    from: usize,
+    to: usize,
+    triggers: Vec<Trigger>,
+    reason: String,
+) -> Box<Regressed> {
+    let has_result = |(index, stage): &(usize, &Stage)| match stage.status {
+        StageStatus::Complete => true,
+        StageStatus::Skipped => !stage.off_path,
+        _ => *index == from || stage.pass.reviewed,
+    };
+    let later = position.stages.iter().enumerate().skip(to + 1).filter(has_result);
+    let low = low_stages(&position.stages[..to]).collect();
+    Box::new(Regressed {
+        from: position.stages[from].def.key.clone(),
+        to: position.stages[to].def.key.clone(),
+        triggers,
+        reason,
+        invalidated: later.map(|(_, stage)| stage.def.key.clone()).collect(),
+        halt: halt(position, position.regressions + 1, low),
+    })
+}
+
+/// The nearest earlier stage that was not skipped.
+fn previous(position: &Position, index: usize) -> Option<usize> {
+    position.stages[..index].iter().rposition(|stage| stage.status != StageStatus::Skipped)
+}
+
+/// The completed stages whose low confidence has not been accepted.
+pub(super) fn low_stages(stages: &[Stage]) -> impl Iterator<Item = StageKey> {
+    let is_low = |stage: &&Stage| {
+        stage.status == StageStatus::Complete
+            && stage.confidence.is_some_and(Confidence::is_low)
+            && !stage.pass.low_accepted
+    };
+    stages.iter().filter(is_low).map(|stage| stage.def.key.clone())
+}
+
+pub(super) fn halt(position: &Position, regressions: usize, low: Vec<StageKey>) -> Option<Gate> {
+    (regressions >= position.budget && !low.is_empty()).then(|| halt_gate(low))
+}
+
+pub(super) fn halt_gate(stages: Vec<StageKey>) -> Gate {
+    let (triggers, findings) = (Vec::new(), Vec::new());
+    Gate {
+        kind: GateKind::Halt,
+        options: HALT_OPTIONS.into(),
+        stages,
+        target: None,
+        triggers,
+        findings,
+    }
+}
+
+/// The gate that suggests going from the stage at `index` back to `target`.
+pub(super) fn suggest(
+    position: &Position,
+    index: usize,
+    target: usize,
+    triggers: Vec<Trigger>,
+) -> Gate {
+    let regress = (position.regressions < position.budget).then_some(Answer::Regress);
+    Gate {
+        kind: GateKind::Regression,
+        options: regress
+            .into_iter()
+            .chain([Answer::Continue, Answer::Block, Answer::Amend])
+            .collect(),
+        stages: vec![position.stages[index].def.key.clone()],
+        target: Some(position.stages[target].def.key.clone()),
+        triggers,
+        findings: Vec::new(),
+    }
+}
+
+/// Low confidence alone suggests nothing. With a critical finding or an invalid reply in the
+/// same pass, it suggests the previous stage.
+pub(super) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut Review) {
+    let (position, stage) = (&plan.position, &plan.position.stages[index]);
+    let Some(target) = previous(position, index) else { return };
+    let is_trouble = |(_, finding): &(&RecordId, &Finding)| {
+        finding.stage.as_ref() == Some(&stage.def.key)
+            && (finding.severity == Severity::Critical
+                || matches!(finding.source, Source::Markdown | Source::Fallback))
+    };
+    let this_pass = plan.findings.iter().skip(stage.pass.findings_before);
+    let earlier: Vec<_> = this_pass.filter(is_trouble).map(|(id, _)| *id).collect();
+    let mut any = !earlier.is_empty();
+    for raised in &mut review.findings {
+        if raised.finding.severity == Some(Severity::Critical) {
+            raised.trigger.get_or_insert(Trigger::LowConfidence);
+            any = true;
+        }
+    }
+    if any {
+        let gate = review.gate.get_or_insert_with(|| suggest(position, index, target, Vec::new()));
+        gate.triggers.push(Trigger::LowConfidence);
+        gate.findings = earlier;
+    }
+}
+
+pub(super) fn answer(plan: &Plan, word: &str, reason: Option<String>) -> Decided {
+    let position = &plan.position;
+    let gate = match (plan.state(), position.gate()) {
+        (State::Paused, _) => return refuse(plan, Code::Paused, "the plan is paused"),
+        (State::Waiting | State::Halted, Some(gate)) => gate,
+        (State::Abandoned | State::Archived, Some(_)) => return Err(closed(plan)),
+        _ => return refuse(plan, Code::NotFound, "no gate is open"),
+    };
+    let by_number = || gate.options.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
+    let chosen = word.parse().ok().or_else(by_number);
+    let Some(option) = chosen.filter(|option| gate.options.contains(option)) else {
+        let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&gate.options));
+        return Err(
+            if chosen == Some(Answer::Regress) && position.regressions >= position.budget {
+                Code::BudgetSpent
+                    .because(format!("all {} regressions are spent", position.budget), hint)
+            } else {
+                Code::Invalid.because(format!("`{word}` is not an option at this gate"), hint)
+            },
+        );
+    };
+    if option == Answer::Override && reason.is_none() {
+        let hint = "Run `planlog answer override --reason TEXT`.";
+        return Err(Code::NotReady.because("overriding HALT needs a reason", hint));
+    }
+    let ends = || {
+        Some((position.index_of(gate.stages.first()?)?, position.index_of(gate.target.as_ref()?)?))
+    };
+    let regression = ends().filter(|_| option == Answer::Regress).map(|(from, to)| {
+        let reason = reason.clone().unwrap_or_else(|| findings_as_reason(plan, gate));
+        go_back(position, from, to, gate.triggers.clone(), reason)
+    });
+    let (findings, stages) = (gate.findings.clone(), gate.stages.clone());
+    Ok(Action::Answered { gate: gate.kind, option, reason, findings, stages, regression })
+}
+
+fn findings_as_reason(plan: &Plan, gate: &Gate) -> String {
+    let findings = gate.findings.iter().filter_map(|id| plan.findings.get(id));
+    let mut texts: Vec<_> = findings.take(3).map(|finding| clip(&finding.text, 160)).collect();
+    if gate.findings.len() > texts.len() {
+        texts.push(format!("and {} more", gate.findings.len() - texts.len()));
+    }
+    texts.join("; ")
+}

@@ -1,0 +1,207 @@
+//! Moving forward: triage, completing, skipping and running a review again.
+
+use super::lifecycle::movable;
+use super::{Decided, documents, findings, lookup, refuse, regression, required};
+use crate::*;
+
+pub(super) fn triage(
+    plan: &Plan,
+    facts: &Facts,
+    steps: u32,
+    mut risks: Vec<Risk>,
+    path: Option<Path>,
+    reason: Option<String>,
+    with: &[String],
+) -> Decided {
+    let position = &plan.position;
+    if position.stages[movable(plan, false)?].def.purpose != Purpose::Describe {
+        let hint = "Run `planlog recheck STAGE` for a review that was skipped, or \
+                    `planlog regress describe --reason TEXT` to triage again.";
+        return Err(Code::WrongStage.because("the triage is settled: describe is complete", hint));
+    }
+    if steps == 0 {
+        let hint = "Count each action of the change, and run `planlog triage --steps N`.";
+        return Err(Code::Invalid.because("a change has at least one step", hint));
+    }
+    risks.sort();
+    risks.dedup();
+    let recommended = Path::recommended(steps, &risks);
+    let path = path.unwrap_or(recommended);
+    if path != recommended && reason.is_none() {
+        let message =
+            format!("the triage recommends the {recommended} path, so {path} needs a reason");
+        return Err(Code::NotReady.because(message, "Run it again with `--reason TEXT`."));
+    }
+    let key = |name: &String| Ok(position.stages[lookup::stage(position, name)?].def.key.clone());
+    let with = with.iter().map(key).collect::<Decided<_>>()?;
+    let triage = Triage { steps: Some(steps), risks, recommended, path, reason, with };
+    Ok(Action::Triaged { triage, documents: own_documents(plan, facts)? })
+}
+
+pub(super) fn complete(
+    plan: &Plan,
+    facts: &Facts,
+    named: Option<String>,
+    confidence: Option<Confidence>,
+    note: Option<String>,
+    carry: Option<String>,
+) -> Decided {
+    let index = current(plan, facts, named)?;
+    let stage = &plan.position.stages[index];
+    let (key, purpose) = (&stage.def.key, stage.def.purpose);
+    let carried = carry.map(|reason| required(reason, "--reason")).transpose()?;
+    if carried.is_some() && !stage.pass.can_carry {
+        return refuse(plan, Code::NotReady, format!("{key} has no earlier result to carry"));
+    }
+    let Some(confidence) = confidence.or(stage.confidence.filter(|_| carried.is_some())) else {
+        let hint = "Run it again with `--confidence C`, from 0 to 1.";
+        return Err(Code::NotReady.because(format!("completing {key} needs a confidence"), hint));
+    };
+
+    let documents = own_documents(plan, facts)?;
+    let written = if purpose.is_review() { findings::written(plan, facts) } else { Vec::new() };
+    let has_evidence = stage.pass.reviewed || !written.is_empty() || carried.is_some();
+    let mut spec = None;
+    match purpose {
+        Purpose::Describe if plan.position.triage.is_none() => {
+            return refuse(plan, Code::NotReady, format!("{key} needs a triage"));
+        }
+        Purpose::Describe => _ = needed(facts, DocName::DESCRIPTION, key)?,
+        Purpose::Specify => spec = Some(work_units(needed(facts, DocName::SPEC, key)?)?),
+        Purpose::Execute => ready_to_execute(plan)?,
+        _ if purpose.needs_verdict() && !has_evidence => {
+            let message = format!("{key} needs a verdict or a finding from this pass");
+            return refuse(plan, Code::NotReady, message);
+        }
+        _ => {}
+    }
+
+    let mut review = findings::review(plan, Some(index), written, Source::Document, false);
+    if confidence.is_low() {
+        regression::suggest_for_low_confidence(plan, index, &mut review);
+    }
+    let others = regression::low_stages(&plan.position.stages);
+    let low = others.chain(confidence.is_low().then(|| key.clone())).collect();
+    Ok(Action::Completed(Box::new(Completed {
+        stage: key.clone(),
+        confidence,
+        note,
+        carried,
+        documents,
+        premortem: facts.draft(DocName::PREMORTEM).and_then(|draft| draft.premortem.clone()),
+        review,
+        halt: regression::halt(&plan.position, plan.position.regressions, low),
+        advance: leave(plan, index, spec.is_some())?,
+        spec,
+    })))
+}
+
+pub(super) fn skip(plan: &Plan, facts: &Facts, named: Option<String>, reason: String) -> Decided {
+    let index = current(plan, facts, named)?;
+    let def = &plan.position.stages[index].def;
+    if !def.skippable {
+        return refuse(plan, Code::Invalid, format!("{} cannot be skipped", def.key));
+    }
+    let reason = required(reason, "--reason")?;
+    Ok(Action::Skipped { stage: def.key.clone(), reason, advance: leave(plan, index, false)? })
+}
+
+pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {
+    let current = movable(plan, false)?;
+    let index = lookup::stage(&plan.position, name)?;
+    let def = &plan.position.stages[index].def;
+    if !def.purpose.is_review() {
+        let hint = format!("Run `planlog regress {} --reason TEXT` to do it again.", def.key);
+        return Err(Code::Invalid.because(format!("{} is not a review", def.key), hint));
+    }
+    if index >= current {
+        return refuse(plan, Code::WrongStage, format!("the plan has not passed {} yet", def.key));
+    }
+    Ok(Action::Rechecked { stage: def.key.clone() })
+}
+
+/// The stage that may be left now. If the command names one, it must be that one.
+fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> {
+    let (position, current) = (&plan.position, movable(plan, true)?);
+    let named = named.map(|name| lookup::stage(position, &name)).transpose()?.unwrap_or(current);
+    if named != current {
+        let [named, current] = [named, current].map(|index| &position.stages[index].def.key);
+        return refuse(plan, Code::WrongStage, format!("the plan is at {current}, not {named}"));
+    }
+    if position.is_specified() {
+        documents::spec_is_recorded(plan, facts)?;
+    }
+    Ok(current)
+}
+
+/// The changed documents, without a spec that is not the current stage's to record.
+fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+    let mut own = facts.clone();
+    if plan.position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
+        own.documents.remove(DocName::SPEC);
+    }
+    documents::changed(plan, &own)
+}
+
+fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
+    facts.draft(name).filter(|draft| !draft.blank).ok_or_else(|| {
+        let hint = format!("Write {name} in the plan's folder; `planlog next` says what it holds.");
+        Code::NotReady.because(format!("{stage} needs {name}, which is missing or empty"), hint)
+    })
+}
+
+fn work_units(draft: &Draft) -> Decided<SpecReading> {
+    let reading = draft.spec.clone().unwrap_or_default();
+    let problem = reading.problem.clone();
+    match problem.or_else(|| Schedule::of(&reading.units).err().map(|error| error.to_string())) {
+        Some(problem) => Err(no_graph(&problem)),
+        None => Ok(reading),
+    }
+}
+
+fn no_graph(problem: &str) -> Refusal {
+    let hint = "Mend the Work Units table in spec.md; `planlog graph` shows what it gives.";
+    Code::NoGraph.because(format!("spec.md gives no work graph: {problem}"), hint)
+}
+
+/// Where the plan goes after the stage at `index`. `respecified` says that a sound spec comes
+/// with this move.
+fn leave(plan: &Plan, index: usize, respecified: bool) -> Decided<Advance> {
+    let position = &plan.position;
+    let advance = advance(position, index + 1);
+    let next = advance.next.as_ref().and_then(|key| position.index_of(key));
+    if next.is_some() && next == position.index_for(Purpose::Execute) {
+        if respecified { amendments_are_made(plan)? } else { ready_to_execute(plan)? }
+    }
+    Ok(advance)
+}
+
+/// The first stage from `start` on that is still to be done, and those that the path leaves out.
+pub(super) fn advance(position: &Position, start: usize) -> Advance {
+    let mut advance = Advance::default();
+    for stage in position.stages.iter().skip(start).filter(|stage| position.has(stage)) {
+        match (position.is_on_path(&stage.def), stage.status) {
+            (_, StageStatus::Complete) => {}
+            (_, StageStatus::Skipped) if !stage.off_path => {}
+            (false, _) => advance.passed.push(stage.def.key.clone()),
+            (true, _) => {
+                advance.next = Some(stage.def.key.clone());
+                break;
+            }
+        }
+    }
+    advance
+}
+
+fn ready_to_execute(plan: &Plan) -> Decided<()> {
+    amendments_are_made(plan)?;
+    plan.spec.problem.as_deref().map_or(Ok(()), |problem| Err(no_graph(problem)))
+}
+
+fn amendments_are_made(plan: &Plan) -> Decided<()> {
+    let Some(first) = plan.held(Hold::Execution).next() else { return Ok(()) };
+    let labels = list_some(plan.held(Hold::Execution), 10);
+    let hint = format!("Edit spec.md, then run `planlog save --fixes {first}`.");
+    Err(Code::Blocked
+        .because(format!("execute waits for the spec to be amended for {labels}"), hint))
+}

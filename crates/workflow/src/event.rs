@@ -1,0 +1,259 @@
+//! The stored form of every action. `ledger-format/FORMAT.md` lists these types.
+//!
+//! An event holds what the rules made of the action, so replay needs no rule.
+
+use std::collections::BTreeMap;
+
+use planlog_format::{Entry, Envelope, EventId};
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// An entry of the log, with its meaning if this version knows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub entry: Entry,
+    action: Option<Action>,
+}
+
+impl Event {
+    pub fn id(&self) -> EventId {
+        self.entry.id()
+    }
+
+    /// Nothing, for an event of a newer format or an unknown type.
+    pub fn known(&self) -> Option<(&Envelope, &Action)> {
+        self.entry.envelope().zip(self.action.as_ref())
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        self.known().map(|(_, action)| action)
+    }
+}
+
+impl From<Entry> for Event {
+    fn from(entry: Entry) -> Self {
+        Self { action: serde_json::from_str(entry.json()).ok(), entry }
+    }
+}
+
+/// Versions of documents, by name.
+pub type Documents = BTreeMap<DocName, Version>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "data", rename_all = "snake_case")]
+pub enum Action {
+    Created(Box<Created>),
+    Imported(Box<Imported>),
+    Triaged {
+        triage: Triage,
+        documents: Documents,
+    },
+    Completed(Box<Completed>),
+    Skipped {
+        stage: StageKey,
+        reason: String,
+        advance: Advance,
+    },
+    Regressed(Box<Regressed>),
+    Rechecked {
+        stage: StageKey,
+    },
+    Answered {
+        gate: GateKind,
+        option: Answer,
+        reason: Option<String>,
+        /// The findings that the gate was about.
+        findings: Vec<RecordId>,
+        /// The stages that the gate was about.
+        stages: Vec<StageKey>,
+        regression: Option<Box<Regressed>>,
+    },
+    FindingAdded(Box<Review>),
+    Verdict {
+        form: ReplyForm,
+        ruling: Option<Ruling>,
+        /// Why the reply was not valid JSON of a known form.
+        problem: Option<String>,
+        /// The reply as it was given.
+        reply: Version,
+        review: Box<Review>,
+    },
+    FindingsResolved {
+        findings: Vec<RecordId>,
+        resolution: Resolution,
+        note: String,
+    },
+    FindingsReopened {
+        findings: Vec<RecordId>,
+        note: Option<String>,
+    },
+    Decided {
+        choice: Choice,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        supersedes: Option<RecordId>,
+    },
+    Noted {
+        kind: NoteKind,
+        text: String,
+        /// The findings that it is about.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        findings: Vec<RecordId>,
+    },
+    Assessed {
+        phase: Phase,
+        vectors: BTreeMap<Vector, Confidence>,
+        note: Option<String>,
+    },
+    Saved(Box<Saved>),
+    Paused {
+        reason: Option<String>,
+    },
+    Resumed {},
+    Abandoned {
+        reason: String,
+    },
+    Archived {
+        reason: Option<String>,
+    },
+    Reopened {
+        /// The stage that a complete plan returns to.
+        stage: Option<StageKey>,
+    },
+}
+
+impl Action {
+    /// The findings that this action raised, if it is of a kind that can.
+    pub fn review(&self) -> Option<&Review> {
+        match self {
+            Self::FindingAdded(review) | Self::Verdict { review, .. } => Some(review),
+            Self::Completed(completed) => Some(&completed.review),
+            Self::Imported(imported) => Some(&imported.review),
+            _ => None,
+        }
+    }
+
+    pub fn regression(&self) -> Option<&Regressed> {
+        match self {
+            Self::Regressed(regressed) => Some(regressed),
+            Self::Answered { regression, .. } => regression.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The documents that this action recorded.
+    pub fn documents(&self) -> Option<&Documents> {
+        match self {
+            Self::Triaged { documents, .. } => Some(documents),
+            Self::Completed(completed) => Some(&completed.documents),
+            Self::Saved(saved) => Some(&saved.documents),
+            Self::Imported(imported) => Some(&imported.documents),
+            _ => None,
+        }
+    }
+
+    /// Every blob that this action brings into the plan.
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        let (reply, replaced) = match self {
+            Self::Verdict { reply, .. } => (Some(reply), None),
+            Self::Imported(imported) => (None, Some(&imported.originals)),
+            _ => (None, None),
+        };
+        self.documents().into_iter().chain(replaced).flat_map(BTreeMap::values).chain(reply)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Created {
+    /// The name at the time. A plan goes by its folder's name, which may change.
+    pub name: String,
+    pub summary: Option<String>,
+    pub mode: Mode,
+    /// Absent unless the author stated one.
+    pub preference: Option<Preference>,
+    pub workflow: Workflow,
+}
+
+/// The state of a hand-kept folder, adopted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    /// Absent if only documents had changed. It lists only the stages that differ from the plan's.
+    pub state: Option<LegacyState>,
+    pub advance: Advance,
+    /// The gates that are open afterwards, if that changes.
+    pub gates: Option<Vec<Gate>>,
+    pub documents: Documents,
+    /// The files that generated ones replace.
+    pub originals: Documents,
+    pub spec: Option<SpecReading>,
+    pub premortem: Option<PremortemDigest>,
+    pub review: Review,
+    /// The place, among all of the plan's findings, of the one that blocks it.
+    pub blocking: Option<usize>,
+    pub decisions: Vec<Choice>,
+    pub manifest_extras: Extras,
+}
+
+/// Where a plan goes after a stage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Advance {
+    /// Stages skipped because the path leaves them out.
+    pub passed: Vec<StageKey>,
+    /// Absent when no stage is left.
+    pub next: Option<StageKey>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Completed {
+    pub stage: StageKey,
+    pub confidence: Confidence,
+    pub note: Option<String>,
+    /// Why the stage's earlier result was kept, instead of doing it again.
+    pub carried: Option<String>,
+    pub documents: Documents,
+    pub spec: Option<SpecReading>,
+    pub premortem: Option<PremortemDigest>,
+    /// Findings taken up from the documents, and the regression that the completion suggests.
+    pub review: Review,
+    pub halt: Option<Gate>,
+    pub advance: Advance,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Regressed {
+    pub from: StageKey,
+    pub to: StageKey,
+    /// Empty for a manual regression.
+    pub triggers: Vec<Trigger>,
+    pub reason: String,
+    /// The stages that now need revalidation.
+    pub invalidated: Vec<StageKey>,
+    pub halt: Option<Gate>,
+}
+
+/// New findings, and the gate that they open.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub stage: Option<StageKey>,
+    pub findings: Vec<Raised>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Raised {
+    pub finding: Report,
+    /// Why this finding suggests a regression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    pub documents: Documents,
+    /// Present if this changes a spec that had been completed.
+    pub amendment: Option<SpecReading>,
+    /// The findings that the spec's change resolves.
+    pub fixes: Vec<RecordId>,
+    pub note: Option<String>,
+}

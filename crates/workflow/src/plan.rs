@@ -1,0 +1,94 @@
+//! A plan's whole state, as replay leaves it.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use planlog_format::{BlobHash, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub position: Position,
+    /// In the order of their labels.
+    pub findings: IndexMap<RecordId, Finding>,
+    /// The number of the last event that changed a finding.
+    pub findings_changed: usize,
+    pub decisions: IndexMap<RecordId, Decision>,
+    /// The last recorded version of each document, and when it was recorded.
+    pub documents: BTreeMap<DocName, (Version, Timestamp)>,
+    /// The last imported version of each file that a generated one replaced.
+    pub originals: Documents,
+    /// Every blob that the log names, and whether it is private.
+    pub blobs: BTreeMap<BlobHash, bool>,
+    pub spec: Spec,
+    pub premortem: PremortemDigest,
+    /// The number of the event that used each idempotency key.
+    pub keys: BTreeMap<String, usize>,
+    pub extras: PlanExtras,
+}
+
+/// An imported plan's unknown keys, by where they stood.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlanExtras {
+    pub state: Extras,
+    pub stages: Extras,
+    pub manifest: Extras,
+}
+
+impl Plan {
+    pub fn state(&self) -> State {
+        let position = &self.position;
+        match position.gate().map(|gate| gate.kind) {
+            _ if position.archived => State::Archived,
+            _ if position.abandoned => State::Abandoned,
+            _ if position.paused => State::Paused,
+            Some(GateKind::Halt) => State::Halted,
+            Some(_) => State::Waiting,
+            None if position.current.is_none() => State::Complete,
+            None if self.held(Hold::Plan).next().is_some() => State::Blocked,
+            None => State::Active,
+        }
+    }
+
+    pub fn document(&self, name: &str) -> Option<Version> {
+        self.documents.get(name).map(|(version, _)| *version)
+    }
+
+    pub fn labelled_findings(&self) -> impl DoubleEndedIterator<Item = (Label, &Finding)> {
+        self.findings.values().enumerate().map(|(index, found)| (Label::finding(index), found))
+    }
+
+    pub fn labelled_decisions(&self) -> impl DoubleEndedIterator<Item = (Label, &Decision)> {
+        self.decisions.values().enumerate().map(|(index, made)| (Label::decision(index), made))
+    }
+
+    /// The labels of those of `ids` that name a finding.
+    pub fn labels<'a>(&'a self, ids: &'a [RecordId]) -> impl Iterator<Item = Label> + 'a {
+        ids.iter().filter_map(|id| self.findings.get_index_of(id)).map(Label::finding)
+    }
+
+    /// The open findings that have this hold.
+    pub fn held(&self, hold: Hold) -> impl Iterator<Item = Label> {
+        let holds = move |finding: &Finding| finding.is_open() && finding.hold == Some(hold);
+        self.labelled_findings().filter(move |(_, finding)| holds(finding)).map(|(label, _)| label)
+    }
+
+    /// Whether the work graph no longer follows from the spec.
+    pub fn is_graph_stale(&self) -> bool {
+        self.spec.problem.is_some() || (self.spec.graph.is_some() && !self.position.is_specified())
+    }
+
+    /// How many pre-mortem findings were new, and how many already covered.
+    pub fn premortem_counts(&self) -> (usize, usize) {
+        let count = |kind| self.findings.values().filter(|f| f.coverage == Some(kind)).count();
+        (count(Coverage::New), count(Coverage::Covered))
+    }
+
+    /// Whether over four fifths of the pre-mortem's findings were already covered.
+    pub fn has_high_overlap(&self) -> bool {
+        let (new, covered) = self.premortem_counts();
+        covered * 5 > (new + covered) * 4
+    }
+}

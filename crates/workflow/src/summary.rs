@@ -1,0 +1,121 @@
+//! A digest of a plan, of bounded size. Everyday reads need nothing else.
+
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// How many items each list of a summary shows.
+const SHOWN: usize = 8;
+const TEXT_CHARS: usize = 120;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub position: Position,
+    pub state: State,
+    /// The stated summary, or else the spec's.
+    pub about: Option<String>,
+    pub findings: usize,
+    pub open: Findings,
+    pub needing_spec_change: Findings,
+    pub blocking: Findings,
+    pub awaiting_amendment: Findings,
+    pub at_gate: Findings,
+    pub decisions: usize,
+    /// The newest that still stand, as `topic: choice`.
+    pub recent_decisions: Vec<(Label, String)>,
+    pub documents: Vec<DocName>,
+    pub graph: Option<GraphFigures>,
+    pub graph_problem: Option<String>,
+    pub high_overlap: bool,
+}
+
+/// A set of findings: its size, and its most severe members.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    pub count: usize,
+    pub worst: Vec<Headline>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Headline {
+    pub label: Label,
+    pub severity: Severity,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GraphFigures {
+    pub units: usize,
+    pub width: usize,
+    pub critical_path: usize,
+    pub advice: Advice,
+}
+
+impl Plan {
+    pub fn summary(&self) -> Summary {
+        let those = |keep: &dyn Fn(&Finding) -> bool| {
+            Findings::of(self.labelled_findings().filter(|(_, f)| f.is_open() && keep(f)))
+        };
+        let gate_findings = self.position.gate().map_or(&[][..], |gate| &gate.findings);
+        let at_gate = self.labels(gate_findings).map(|l| (l, &self.findings[l.number - 1]));
+        let standing = self.labelled_decisions().rev().filter(|(_, d)| d.superseded_by.is_none());
+        let headline = |(label, Decision { choice, .. }): (Label, &Decision)| {
+            (label, format!("{}: {}", clip(&choice.topic, 50), clip(&choice.chosen, 70)))
+        };
+        Summary {
+            position: self.position.clone(),
+            state: self.state(),
+            about: self.about().map(|text| clip(text, 300)),
+            findings: self.findings.len(),
+            open: those(&|_| true),
+            needing_spec_change: those(&Finding::needs_spec_change),
+            blocking: those(&|finding| finding.hold == Some(Hold::Plan)),
+            awaiting_amendment: those(&|finding| finding.hold == Some(Hold::Execution)),
+            at_gate: Findings::of(at_gate),
+            decisions: self.decisions.len(),
+            recent_decisions: standing.take(SHOWN).map(headline).collect(),
+            documents: self.documents.keys().take(4 * SHOWN).cloned().collect(),
+            graph: self.graph_figures(),
+            graph_problem: self.spec.problem.as_deref().map(|text| clip(text, 300)),
+            high_overlap: self.has_high_overlap(),
+        }
+    }
+
+    pub fn about(&self) -> Option<&str> {
+        self.position.summary.as_deref().or(self.spec.digest.summary.as_deref())
+    }
+
+    pub fn graph_figures(&self) -> Option<GraphFigures> {
+        self.spec.graph.as_ref().map(|WorkGraph { units, schedule, .. }| GraphFigures {
+            units: units.len(),
+            width: schedule.width(),
+            critical_path: schedule.critical_path.len(),
+            advice: schedule.advice(self.position.preference()),
+        })
+    }
+}
+
+impl Findings {
+    fn of<'a>(findings: impl Iterator<Item = (Label, &'a Finding)>) -> Self {
+        let (mut count, mut worst) = (0, Vec::<(Label, &Finding)>::new());
+        for (label, finding) in findings {
+            count += 1;
+            let place = worst.partition_point(|(_, other)| other.severity <= finding.severity);
+            if place < SHOWN {
+                worst.insert(place, (label, finding));
+                worst.truncate(SHOWN);
+            }
+        }
+        let headline = |(label, finding): (Label, &Finding)| Headline {
+            label,
+            severity: finding.severity,
+            text: clip(&finding.text, TEXT_CHARS),
+        };
+        Self { count, worst: worst.into_iter().map(headline).collect() }
+    }
+
+    /// The labels shown, separated by spaces, as a command takes them.
+    pub fn labels(&self) -> String {
+        self.worst.iter().map(|line| line.label.to_string()).collect::<Vec<_>>().join(" ")
+    }
+}
