@@ -1,1 +1,44 @@
+//! The two copies of every event: the redb [`Store`], and the journal in a plan's [`Folder`].
+//!
+//! This crate keeps bytes safe and works out which events count. It does not know what they mean.
 
+mod database;
+mod folder;
+mod lock;
+mod reconcile;
+mod rows;
+mod session;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use folder::{BLOBS, Folder, JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
+pub use reconcile::{Committed, Counted, JournalState, reconcile};
+pub use rows::{Record, Slot};
+pub use session::{Access, Store};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("another planlog command has held the lock for {} seconds", .0.as_secs_f32())]
+    Locked(Duration),
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error("{} is a symbolic link, which planlog does not follow", .0.display())]
+    Symlink(PathBuf),
+    #[error("{} is over the limit of 16 MiB", .0.display())]
+    TooLarge(PathBuf),
+    /// [`Store::with`] answers this by starting again with the write lock.
+    #[error("the store is open for reading only")]
+    NeedsWriter,
+}
+
+impl Error {
+    fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
+}

@@ -123,6 +123,20 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether this only adds to the record, leaving the stages and the spec as they were.
+    pub fn only_records(&self) -> bool {
+        matches!(
+            self,
+            Self::FindingAdded(_)
+                | Self::Verdict { .. }
+                | Self::FindingsResolved { .. }
+                | Self::FindingsReopened { .. }
+                | Self::Decided { .. }
+                | Self::Noted { .. }
+                | Self::Assessed { .. }
+        )
+    }
+
     /// The findings that this action raised, if it is of a kind that can.
     pub fn review(&self) -> Option<&Review> {
         match self {
@@ -139,6 +153,17 @@ impl Action {
             Self::Answered { regression, .. } => regression.as_deref(),
             _ => None,
         }
+    }
+
+    /// The gates that this action opened.
+    pub fn gates(&self) -> impl Iterator<Item = &Gate> {
+        let (halt, imported) = match self {
+            Self::Completed(completed) => (completed.halt.as_ref(), None),
+            Self::Imported(imported) => (None, imported.gates.as_ref()),
+            _ => (self.regression().and_then(|regressed| regressed.halt.as_ref()), None),
+        };
+        let suggestion = self.review().and_then(|review| review.gate.as_ref());
+        halt.into_iter().chain(imported.into_iter().flatten()).chain(suggestion)
     }
 
     /// The documents that this action recorded.

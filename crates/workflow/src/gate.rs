@@ -1,6 +1,6 @@
 //! Gates: questions with fixed options, at which a plan waits.
 
-use planlog_format::EventId;
+use planlog_format::{EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::words::words;
@@ -86,5 +86,6 @@ pub struct Gate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenGate {
     pub gate: Gate,
+    pub since: Timestamp,
     pub raised_by: Vec<EventId>,
 }

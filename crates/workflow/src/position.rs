@@ -36,7 +36,7 @@ pub struct Position {
     pub gates: Vec<OpenGate>,
     pub overrides: Vec<Override>,
     pub assessed: Vec<Phase>,
-    /// An imported plan's own session id.
+    /// What the workflow's readers know as the Empirica session. An imported plan keeps its own.
     pub session: Option<String>,
     pub paused: bool,
     pub abandoned: bool,
@@ -90,6 +90,13 @@ pub struct Override {
     pub paths: Option<(Path, Path)>,
     pub reason: String,
     pub stage: Option<StageKey>,
+}
+
+impl Override {
+    /// What was recommended and what was chosen.
+    pub fn words(&self) -> (&'static str, &'static str) {
+        self.paths.map_or(("halt", "continue"), |(from, to)| (from.as_str(), to.as_str()))
+    }
 }
 
 words! {

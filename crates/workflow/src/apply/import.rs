@@ -9,6 +9,7 @@ impl Plan {
         let was_specified = self.position.is_specified();
         if let Some(state) = &imported.state {
             if first {
+                self.position.session = None;
                 self.position.created = state.created.unwrap_or(self.position.created);
                 self.position.updated = state.updated.unwrap_or(self.position.updated);
             }
@@ -19,7 +20,7 @@ impl Plan {
         }
         if let Some(gates) = &imported.gates {
             self.position.gates.clear();
-            self.position.open_gates(origin.id, gates.iter().cloned());
+            self.position.open_gates(origin, gates.iter().cloned());
         }
         if let Some((&id, _)) = imported.blocking.and_then(|index| self.findings.get_index(index)) {
             self.change_findings(&[id], |finding| finding.hold = Some(Hold::Plan));

@@ -34,8 +34,8 @@ impl Plan {
                 self.answer(origin, *option, reason.as_deref(), findings, stages);
                 regression.iter().for_each(|regressed| self.regress(origin, regressed));
             }
-            Action::FindingAdded(review) => position.review(origin.id, review, None),
-            Action::Verdict { review, ruling, .. } => position.review(origin.id, review, *ruling),
+            Action::FindingAdded(review) => position.review(origin, review, None),
+            Action::Verdict { review, ruling, .. } => position.review(origin, review, *ruling),
             Action::Saved(saved) => self.amend(at, saved),
             Action::Paused { .. } => position.paused = true,
             Action::Resumed {} => position.paused = false,
@@ -63,8 +63,8 @@ impl Plan {
         if let Some(digest) = &completed.premortem {
             self.premortem = digest.clone();
         }
-        self.position.open_review_gate(origin.id, &completed.review);
-        self.position.open_gates(origin.id, completed.halt.clone());
+        self.position.open_review_gate(origin, &completed.review);
+        self.position.open_gates(origin, completed.halt.clone());
         self.position.advance(&completed.advance, Some(at));
     }
 
@@ -90,7 +90,7 @@ impl Plan {
             revision: Some(position.revision),
             extras: Extras::default(),
         });
-        position.open_gates(origin.id, regressed.halt.clone());
+        position.open_gates(origin, regressed.halt.clone());
         self.begin_revision(at, &regressed.reason);
     }
 
@@ -143,7 +143,7 @@ impl Position {
             gates: Vec::new(),
             overrides: Vec::new(),
             assessed: Vec::new(),
-            session: None,
+            session: Some(format!("planlog-{}", origin.short())),
             paused: false,
             abandoned: false,
             archived: false,
@@ -177,31 +177,32 @@ impl Position {
         self.enter(advance.next.as_ref().and_then(|key| self.index_of(key)), at);
     }
 
-    fn review(&mut self, event: EventId, review: &Review, ruling: Option<Ruling>) {
+    fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
         if let Some(stage) = review.stage.as_ref().and_then(|key| self.stage_mut(key)) {
             stage.pass.reviewed = true;
             stage.pass.outdated &= ruling.is_none();
             stage.ruling = ruling.or(stage.ruling);
         }
-        self.open_review_gate(event, review);
+        self.open_review_gate(origin, review);
     }
 
-    fn open_review_gate(&mut self, event: EventId, review: &Review) {
+    fn open_review_gate(&mut self, origin: Origin, review: &Review) {
         let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
-        let own = raised.map(|(index, _)| RecordId { event, index });
+        let own = raised.map(|(index, _)| RecordId { event: origin.id, index });
         let gate = review.gate.clone().map(|mut gate| {
             gate.findings.extend(own);
             gate
         });
-        self.open_gates(event, gate);
+        self.open_gates(origin, gate);
     }
 
     /// A gate joins an open one of its kind, and HALT is asked before anything else.
-    pub(super) fn open_gates(&mut self, event: EventId, gates: impl IntoIterator<Item = Gate>) {
+    pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
+        let (event, since) = (origin.id, origin.envelope.at);
         for gate in gates {
             match self.gates.iter_mut().find(|open| open.gate.kind == gate.kind) {
                 Some(open) => open.join(event, gate),
-                None => self.gates.push(OpenGate { gate, raised_by: vec![event] }),
+                None => self.gates.push(OpenGate { gate, since, raised_by: vec![event] }),
             }
         }
         self.gates.sort_by_key(|open| open.gate.kind != GateKind::Halt);

@@ -12,6 +12,7 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     }
     if let Some((state, unedited)) = state.as_mut().zip(unedited.as_ref()) {
         state.stages.retain(|key, stage| unedited.stages.get(key) != Some(stage));
+        state.triage.take_if(|triage| unedited.triage.as_ref() == Some(triage));
     }
     let review =
         findings::review(plan, None, findings::written(plan, facts), Source::Import, false);

@@ -1,0 +1,66 @@
+//! The findings, as the generated region of `adversarial.md` shows them.
+
+use std::fmt::Write;
+
+use planlog_workflow::{Coverage, Finding, Hold, Label, Plan, Source};
+
+use crate::text::for_markdown;
+
+pub(crate) fn render(plan: &Plan) -> String {
+    let mut out = String::from("## Findings in the ledger\n");
+    let mut group = None;
+    for (label, finding) in plan.labelled_findings() {
+        if group.replace((&finding.stage, finding.revision))
+            != Some((&finding.stage, finding.revision))
+        {
+            let _ = write!(
+                out,
+                "\n### {}\n\n| ID | Severity | Finding | Convergence | Addressed | Status |\n\
+                 |---|---|---|---|---|---|\n",
+                heading(plan, finding)
+            );
+        }
+        row(&mut out, label, finding);
+    }
+    out
+}
+
+fn heading(plan: &Plan, finding: &Finding) -> String {
+    let position = &plan.position;
+    match finding.stage.as_ref().and_then(|key| position.index_of(key)) {
+        Some(index) => {
+            format!(
+                "From {}, revision {}",
+                for_markdown(&position.stages[index].def.title),
+                finding.revision
+            )
+        }
+        None if finding.source == Source::Import => "Imported".into(),
+        None => "After the plan closed".into(),
+    }
+}
+
+fn row(out: &mut String, label: Label, finding: &Finding) {
+    let _ = write!(out, "| {label} | {} | ", finding.severity);
+    let tags = [
+        (finding.is_open() && finding.hold == Some(Hold::Plan), "[BLOCKING] "),
+        (finding.coverage == Some(Coverage::New), "[pre-mortem] "),
+        (finding.coverage == Some(Coverage::Covered), "[pre-mortem] [COVERED] "),
+        (finding.architectural, "[architectural] "),
+        (finding.is_open() && finding.source == Source::Fallback, "[needs human review] "),
+    ];
+    out.extend(tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag));
+    out.push_str(&for_markdown(&finding.text));
+    if let Some(alias) = finding.alias.as_ref().filter(|alias| **alias != label.to_string()) {
+        let _ = write!(out, " (reported as {})", for_markdown(alias));
+    }
+    let convergence = finding.convergence.map_or("", |word| word.as_str());
+    let addressed = finding.addressed.map_or("", |word| word.as_str());
+    let status = finding.resolution.map_or("open", |word| word.as_str());
+    out.extend([" | ", convergence, " | ", addressed, " | ", status]);
+    for remark in &finding.remarks {
+        let (text, actor) = (for_markdown(&remark.text), for_markdown(&remark.actor.to_string()));
+        let _ = write!(out, "<br>{text} ({actor}, {})", remark.at.to_second());
+    }
+    out.push_str(" |\n");
+}

@@ -1,0 +1,26 @@
+//! How every generated JSON file is finished.
+
+use planlog_workflow::Extras;
+use serde_json::Value;
+
+/// Drops the keys of an object that are null, since the schemas want them absent.
+pub(crate) fn without_nulls(mut value: Value) -> Value {
+    if let Some(object) = value.as_object_mut() {
+        object.retain(|_, value| !value.is_null());
+    }
+    value
+}
+
+/// Adds an imported file's unknown keys after planlog's own, which win.
+pub(crate) fn with_extras(mut value: Value, extras: &Extras) -> Value {
+    if let Some(object) = value.as_object_mut() {
+        for (key, extra) in &extras.0 {
+            object.entry(key).or_insert_with(|| extra.clone());
+        }
+    }
+    value
+}
+
+pub(crate) fn file(value: &Value) -> String {
+    format!("{value:#}\n")
+}

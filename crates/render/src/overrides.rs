@@ -1,0 +1,65 @@
+//! `.claude/overrides.json`, which all of a checkout's plans share with other tools.
+
+use planlog_workflow::{Override, Path};
+use serde_json::{Map, Value, json};
+
+use crate::LAYOUT;
+use crate::json::file;
+
+/// The key that marks an entry as planlog's, and holds the id of its event.
+const OWN: &str = "planlog_event";
+
+/// The file's contents.
+#[derive(Debug, Default)]
+pub struct Overrides(Map<String, Value>);
+
+impl Overrides {
+    /// Nothing if the text is not an object whose `overrides` is a list.
+    pub fn parse(text: &str) -> Option<Self> {
+        let object: Map<_, _> = serde_json::from_str(text).ok()?;
+        object.get("overrides").is_none_or(Value::is_array).then_some(Self(object))
+    }
+
+    /// The entries that planlog did not write.
+    pub fn foreign(&self) -> impl Iterator<Item = &Value> {
+        let entries = self.0.get("overrides").and_then(Value::as_array);
+        entries.into_iter().flatten().filter(|entry| entry.get(OWN).is_none())
+    }
+
+    /// The file with `own` as planlog's entries, and everything else as it was.
+    pub fn render(&self, own: &[(&str, &Override)]) -> String {
+        let entries: Vec<_> = self.foreign().cloned().chain(own.iter().map(entry)).collect();
+        let pairs =
+            Path::WORDS.iter().flat_map(|from| Path::WORDS.iter().map(move |to| (from, to)));
+        let by_direction = pairs.filter(|(from, to)| from != to).map(|(from, to)| {
+            let is = |value: &Value, word: &str| {
+                value.as_str().is_some_and(|v| v.eq_ignore_ascii_case(word))
+            };
+            let these =
+                entries.iter().filter(|e| is(&e["recommended"], from) && is(&e["chosen"], to));
+            (format!("{from}_to_{to}"), these.count())
+        });
+        let mut summary =
+            self.0.get("summary").and_then(Value::as_object).cloned().unwrap_or_default();
+        summary.insert("total".into(), json!(entries.len()));
+        summary.insert("by_direction".into(), by_direction.collect());
+        let mut object = self.0.clone();
+        object.insert("overrides".into(), entries.into());
+        object.insert("summary".into(), summary.into());
+        object.insert("planlog".into(), json!({ "layout": LAYOUT }));
+        file(&object.into())
+    }
+}
+
+fn entry((plan, made): &(&str, &Override)) -> Value {
+    let (recommended, chosen) = made.words();
+    json!({
+        "plan": plan,
+        "date": made.at.to_second(),
+        "recommended": recommended,
+        "chosen": chosen,
+        "reason": made.reason,
+        "stage_at_override": made.stage,
+        OWN: made.event,
+    })
+}

@@ -1,0 +1,157 @@
+//! An event in words, for `HISTORY.md` and `planlog log`.
+
+use planlog_workflow::*;
+
+/// Plain text, not yet escaped. Each line starts with planlog's own words.
+pub struct Story {
+    pub headline: String,
+    pub details: Vec<String>,
+}
+
+impl Story {
+    /// `plan` gives the labels, and may be at any later event.
+    pub fn of(event: &Event, plan: &Plan) -> Self {
+        let Some(action) = event.action() else {
+            let headline = "An event that this version of planlog cannot read".into();
+            return Self { headline, details: Vec::new() };
+        };
+        let own = |index| RecordId { event: event.id(), index };
+        let mut details = particulars(action);
+        let findings = action.review().into_iter().flat_map(|review| &review.findings);
+        let mut raised = findings.enumerate().map(|(index, Raised { finding, .. })| {
+            let label =
+                plan.labels(&[own(index)]).next().map_or("Finding".into(), |l| l.to_string());
+            format!("{label} ({}): {}", finding.severity.unwrap_or(Severity::Medium), finding.text)
+        });
+        let headline = match action {
+            Action::FindingAdded(_) => format!("Raised {}", raised.next().unwrap_or_default()),
+            Action::Decided { choice, supersedes } => {
+                let label = |id: &RecordId| plan.decisions.get_index_of(id).map(Label::decision);
+                details
+                    .extend(supersedes.as_ref().and_then(label).map(|l| format!("Supersedes {l}")));
+                let label = label(&own(0)).map(|label| format!(" {label}")).unwrap_or_default();
+                format!("Decided{label}, {}: {}", choice.topic, choice.chosen)
+            }
+            _ => headline(action, plan),
+        };
+        if !matches!(action, Action::Imported(_)) {
+            details.extend(raised);
+        }
+        details.extend(action.gates().map(|gate| format!("Gate: {}", gate.question())));
+        Self { headline, details }
+    }
+}
+
+fn headline(action: &Action, plan: &Plan) -> String {
+    let labels = |ids| list(plan.labels(ids));
+    match action {
+        Action::Created(created) => {
+            let Created { name, workflow, mode, .. } = &**created;
+            with(format!("Created {name} ({}, {mode} mode)", workflow.name), &created.summary)
+        }
+        Action::Imported(imported) => format!(
+            "Imported {}, {} and {}",
+            count(imported.documents.len() + imported.originals.len(), "file"),
+            count(imported.review.findings.len(), "finding"),
+            count(imported.decisions.len(), "decision"),
+        ),
+        Action::Triaged { triage, .. } if triage.is_override() => {
+            let Triage { path, recommended, reason, .. } = triage;
+            with(format!("Triaged to the {path} path, overriding {recommended}"), reason)
+        }
+        Action::Triaged { triage, .. } => format!("Triaged to the {} path", triage.path),
+        Action::Completed(completed) => {
+            let Completed { stage, confidence, note, .. } = &**completed;
+            with(format!("Completed {stage} with confidence {confidence}"), note)
+        }
+        Action::Skipped { stage, reason, .. } => format!("Skipped {stage}: {reason}"),
+        Action::Regressed(regressed) => went_back(regressed),
+        Action::Rechecked { stage } => format!("Began a recheck of {stage}"),
+        Action::Answered { gate, option, reason, .. } => {
+            with(format!("Answered {option} at the {gate} gate"), reason)
+        }
+        Action::Verdict { ruling, review, .. } => format!(
+            "Recorded a verdict{}{} with {}",
+            review.stage.as_ref().map(|stage| format!(" for {stage}")).unwrap_or_default(),
+            ruling.map(|ruling| format!(", {ruling},")).unwrap_or_default(),
+            count(review.findings.len(), "finding"),
+        ),
+        Action::FindingsResolved { findings, resolution, note } => {
+            format!("Resolved {} as {resolution}: {note}", labels(findings))
+        }
+        Action::FindingsReopened { findings, note } => {
+            with(format!("Reopened {}", labels(findings)), note)
+        }
+        Action::Noted { kind, text, findings } => {
+            let what = match kind {
+                NoteKind::Insight => "Noted",
+                NoteKind::Mistake => "Noted a mistake",
+                NoteKind::DeadEnd => "Noted a dead end",
+            };
+            let on = if findings.is_empty() { "" } else { " on " };
+            format!("{what}{on}{}: {text}", labels(findings))
+        }
+        Action::Assessed { phase, note, .. } => with(format!("Made the {phase} assessment"), note),
+        Action::Saved(saved) => {
+            let what = match saved.amendment {
+                Some(_) => "Amended the spec".into(),
+                None if saved.documents.is_empty() => "Explained the spec's change".into(),
+                None => format!("Saved {}", list(saved.documents.keys())),
+            };
+            let fixing = if saved.fixes.is_empty() { "" } else { ", fixing " };
+            with(format!("{what}{fixing}{}", labels(&saved.fixes)), &saved.note)
+        }
+        Action::Paused { reason } => with("Paused".into(), reason),
+        Action::Resumed {} => "Resumed".into(),
+        Action::Abandoned { reason } => format!("Abandoned: {reason}"),
+        Action::Archived { reason } => with("Archived".into(), reason),
+        Action::Reopened { .. } => "Reopened the plan".into(),
+        Action::FindingAdded(_) | Action::Decided { .. } => String::new(),
+    }
+}
+
+fn particulars(action: &Action) -> Vec<String> {
+    fn listed<T: std::fmt::Display>(
+        title: &str,
+        items: impl IntoIterator<Item = T>,
+    ) -> Option<String> {
+        Some(list(items)).filter(|items| !items.is_empty()).map(|items| format!("{title}: {items}"))
+    }
+    let passed = |advance: &Advance| listed("Not on the path", &advance.passed);
+    let lines = match action {
+        Action::Triaged { triage, .. } => vec![
+            listed("Steps", triage.steps),
+            listed("Risks", &triage.risks),
+            listed("Also", &triage.with),
+        ],
+        Action::Completed(completed) => vec![
+            listed("Kept the earlier result", &completed.carried),
+            listed("Recorded", completed.documents.keys()),
+            passed(&completed.advance),
+        ],
+        Action::Skipped { advance, .. } => vec![passed(advance)],
+        Action::Answered { regression, .. } => vec![regression.as_deref().map(went_back)],
+        Action::Verdict { problem, form, .. } => {
+            vec![problem.as_ref().map(|problem| format!("Read as {form}: {problem}"))]
+        }
+        Action::Decided { choice, .. } => {
+            vec![listed("Reason", [&choice.reason]), listed("Rejected", &choice.rejected)]
+        }
+        Action::Assessed { vectors, .. } => {
+            vec![listed("Vectors", vectors.iter().map(|(name, value)| format!("{name} {value}")))]
+        }
+        Action::Imported(imported) if imported.state.as_ref().is_some_and(|s| s.pre_v2) => {
+            vec![Some("Migrated to Blueprint v2".into())]
+        }
+        _ => Vec::new(),
+    };
+    lines.into_iter().flatten().collect()
+}
+
+fn went_back(Regressed { from, to, reason, .. }: &Regressed) -> String {
+    format!("Went back from {from} to {to}: {reason}")
+}
+
+fn with(headline: String, text: &Option<String>) -> String {
+    text.iter().fold(headline, |headline, text| format!("{headline}: {text}"))
+}

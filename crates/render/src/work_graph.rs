@@ -1,0 +1,52 @@
+//! `work-graph.json`.
+
+use planlog_workflow::{Complexity, Plan, Purpose, WorkGraph};
+use serde_json::{Value, json};
+
+use crate::LAYOUT;
+use crate::json::file;
+
+pub(crate) fn render(plan: &Plan) -> Option<String> {
+    let WorkGraph { units, schedule, checksum, generated } = plan.spec.graph.as_ref()?;
+    let nodes = units.iter().map(|unit| {
+        json!({
+            "id": unit.id,
+            "label": unit.description,
+            "files": unit.files,
+            "status": unit_status(plan),
+            "complexity": unit.complexity.unwrap_or(Complexity::Medium),
+        })
+    });
+    let edges = units.iter().flat_map(|unit| {
+        unit.deps.iter().map(|dep| json!({ "from": dep, "to": unit.id, "type": "blocks" }))
+    });
+    let batches = schedule.batches.iter().zip(1..).map(
+        |(units, number)| json!({ "batch": number, "units": units, "parallel": units.len() > 1 }),
+    );
+    let conflicts: indexmap::IndexSet<_> = schedule.conflicts.iter().map(|c| &c.file).collect();
+    Some(file(&json!({
+        "nodes": nodes.collect::<Value>(),
+        "edges": edges.collect::<Value>(),
+        "batches": batches.collect::<Value>(),
+        "analysis": {
+            "total_units": units.len(),
+            "max_parallel_width": schedule.width(),
+            "critical_path_length": schedule.critical_path.len(),
+            "critical_path": schedule.critical_path,
+            "file_conflicts": conflicts,
+            "parallelization_recommendation": schedule.advice(plan.position.preference()),
+        },
+        "spec_work_units_checksum": checksum.as_deref().unwrap_or_default(),
+        "generated_at": generated.to_second(),
+        "planlog": { "layout": LAYOUT },
+    })))
+}
+
+/// Units are not tracked one by one: they are all complete when `execute` is.
+pub(crate) fn unit_status(plan: &Plan) -> &'static str {
+    let position = &plan.position;
+    match position.index_for(Purpose::Execute) {
+        Some(index) if position.stages[index].status.is_done() => "complete",
+        _ => "pending",
+    }
+}

@@ -1,0 +1,138 @@
+//! The files in one folder. No name and no symbolic link leads out of it.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use planlog_format::BlobHash;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+pub const JOURNAL: &str = ".ledger/events.jsonl";
+pub const BLOBS: &str = ".ledger/blobs";
+pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+/// Writers hold the lock, so one name is enough, and a killed writer leaves at most one file.
+const TEMPORARY: &str = ".planlog.tmp";
+
+/// Enough about a file to notice, without reading it, that it has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    size: u64,
+    modified: Option<std::time::Duration>,
+    /// The inode, and the time of its last change, which no tool can set back.
+    inode: (u64, i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let inode = (0, 0, 0);
+        let modified = metadata.modified().ok();
+        let modified = modified.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        Self { size: metadata.len(), modified, inode }
+    }
+}
+
+/// Names are relative, with `/` between their parts, and have been checked by their own types.
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.is_dir()
+    }
+
+    /// Nothing if the file is missing or out of reach.
+    pub fn stamp(&self, name: &str) -> Option<Stamp> {
+        fs::symlink_metadata(self.0.join(name)).ok().as_ref().map(Stamp::from)
+    }
+
+    /// Nothing if the file is missing.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.read_up_to(name, u64::MAX)
+    }
+
+    /// As [`Self::read`], but a file over the limit for documents is refused unread.
+    pub fn read_document(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.read_up_to(name, MAX_DOCUMENT_BYTES)
+    }
+
+    fn read_up_to(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let path = self.inside(name)?;
+        let read = match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            Ok(metadata) if metadata.is_symlink() => return Err(Error::Symlink(path)),
+            Ok(metadata) if metadata.len() > limit => return Err(Error::TooLarge(path)),
+            Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a plain file")),
+            Ok(_) => fs::read(&path),
+            Err(error) => Err(error),
+        };
+        read.map(Some).map_err(Error::at(&path))
+    }
+
+    /// Replaces a file in one step, so that no reader sees half of it. It is not synced, since
+    /// it can be made again from the store.
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let (path, temporary) = (self.inside(name)?, self.0.join(TEMPORARY));
+        let write = || {
+            File::create_new(&temporary)?.write_all(bytes)?;
+            fs::rename(&temporary, &path)
+        };
+        let written = write().or_else(|_| {
+            let _ = fs::remove_file(&temporary);
+            fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
+            write()
+        });
+        written.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(Error::at(&path))
+    }
+
+    /// Adds to a file that the caller knows, by its stamp, to be a plain one.
+    pub fn append(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.inside(name)?;
+        let append = || {
+            let mut file = File::options().append(true).open(&path)?;
+            let length = file.metadata()?.len();
+            file.write_all(bytes).inspect_err(|_| drop(file.set_len(length)))
+        };
+        append().map_err(Error::at(&path))
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.inside(name)?;
+        fs::remove_file(&path).map_err(Error::at(&path))
+    }
+
+    /// Nothing if the blob is missing, or is not what its name says.
+    pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        let bytes = self.read_document(&Self::blob_name(hash)).ok()??;
+        (BlobHash::of(&bytes) == hash).then_some(bytes)
+    }
+
+    pub fn blob_name(hash: BlobHash) -> String {
+        format!("{BLOBS}/{hash}")
+    }
+
+    /// The path of `name`, once no folder on the way to it is a link.
+    fn inside(&self, name: &str) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        let folders = path.ancestors().skip(1).take(name.split('/').count());
+        match folders.into_iter().find(|folder| folder.is_symlink()) {
+            Some(link) => Err(Error::Symlink(link.into())),
+            None => Ok(path),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What the store holds. A key is one letter for the kind of row, and then:
+//!
+//! | Letter | Rest of the key | Value |
+//! |---|---|---|
+//! | `n` | a folder's name | the [`Record`] of the plan that has that name now, as JSON |
+//! | `r` | a log id | the [`Record`] of a plan whose name another has taken |
+//! | `e` | a log id, a row number | an event's id and bytes, in the order of arrival |
+//! | `b` | a hash | a blob |
+//! | `c` | a log id, a [`Slot`] | a cache, which may be dropped at any time |
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use planlog_format::{BlobHash, Entry, EventId};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::database::Database;
+use crate::{Error, Result, Store};
+
+const NAMED: u8 = b'n';
+const RETIRED: u8 = b'r';
+const EVENT: u8 = b'e';
+const BLOB: u8 = b'b';
+const CACHE: u8 = b'c';
+
+/// What the store must remember about a plan, beyond its events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub name: String,
+    /// The event that identifies the plan.
+    pub origin: EventId,
+    /// The checkout whose files commands act on.
+    pub home: PathBuf,
+    /// Events that git holds and this checkout's journal lacks. They do not count.
+    pub set_aside: BTreeSet<EventId>,
+}
+
+impl Record {
+    pub fn new(name: &str, origin: EventId, home: PathBuf) -> Self {
+        Self { name: name.into(), origin, home, set_aside: BTreeSet::new() }
+    }
+
+    /// A log belongs to a name and an origin together. So a copied folder goes its own way, and
+    /// a new plan inherits nothing from a deleted one.
+    fn key(&self, letter: u8, rest: &[u8]) -> Vec<u8> {
+        let log = BlobHash::of(&[self.origin.as_bytes(), self.name.as_bytes()].concat());
+        [&[letter], &log.as_bytes()[..16], rest].concat()
+    }
+}
+
+/// A plan's two caches. The small one is apart, so that everyday reads need not load the other.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Summary,
+    State,
+}
+
+impl Store {
+    pub fn record(&mut self, name: &str) -> Result<Option<Record>> {
+        self.get(&key(NAMED, name.as_bytes()), |value| serde_json::from_slice(value).ok())
+    }
+
+    /// The record of every name, in the order of the names.
+    pub fn records(&mut self) -> Result<Vec<Record>> {
+        self.rows(&[NAMED], &[NAMED + 1], |_, value| serde_json::from_slice(value).ok())
+    }
+
+    /// The record that this plan had before, or a new one.
+    pub fn record_for(&mut self, name: &str, origin: EventId, home: PathBuf) -> Result<Record> {
+        let fresh = Record::new(name, origin, home);
+        let known = match self.record(name)? {
+            Some(record) if record.origin == origin => Some(record),
+            _ => self.get(&fresh.key(RETIRED, &[]), |value| serde_json::from_slice(value).ok())?,
+        };
+        Ok(Record { set_aside: known.map(|known| known.set_aside).unwrap_or_default(), ..fresh })
+    }
+
+    /// Gives the plan its name. Another plan that had it is kept, as retired.
+    pub fn set_record(&mut self, record: &Record) -> Result<()> {
+        let displaced = match self.record(&record.name)? {
+            Some(known) if known == *record => return Ok(()),
+            known => known.filter(|known| known.origin != record.origin),
+        };
+        let retired = displaced.as_ref().map(|old| (old.key(RETIRED, &[]), old));
+        let mut rows = Vec::new();
+        for (key, record) in
+            retired.into_iter().chain([(key(NAMED, record.name.as_bytes()), record)])
+        {
+            let json = serde_json::to_vec(record).map_err(std::io::Error::other);
+            rows.push((key, json.map_err(Error::at(&record.home))?));
+        }
+        self.attempt(|database| database.put(rows))
+    }
+
+    /// A plan's entries from row `first` on, and the number of the next free row.
+    pub fn entries(&mut self, record: &Record, first: u64) -> Result<(Vec<Entry>, u64)> {
+        let [from, to] = [first, u64::MAX].map(|row| record.key(EVENT, &row.to_be_bytes()));
+        let mut next = first;
+        let entries = self.rows(&from, &to, |key, value| {
+            next = u64::from_be_bytes(*key.last_chunk()?) + 1;
+            let (id, json) = postcard::take_from_bytes(value).ok()?;
+            Entry::from_parts(id, str::from_utf8(json).ok()?).ok()
+        })?;
+        Ok((entries, next))
+    }
+
+    /// Puts entries in the rows from `first` on, and gives the number of the next free row.
+    pub fn append<'a>(
+        &mut self,
+        record: &Record,
+        first: u64,
+        entries: impl IntoIterator<Item = &'a Entry>,
+    ) -> Result<u64> {
+        let (log, mut next) = (record.key(EVENT, &[]), first);
+        let rows = entries.into_iter().map(|entry| {
+            let key = [&log[..], &next.to_be_bytes()].concat();
+            next += 1;
+            (key, [entry.id().as_bytes(), entry.json().as_bytes()].concat())
+        });
+        self.attempt(|database| database.put(rows))?;
+        Ok(next)
+    }
+
+    pub fn blob(&mut self, hash: BlobHash) -> Result<Option<Vec<u8>>> {
+        self.get(&key(BLOB, hash.as_bytes()), |value| Some(value.to_vec()))
+    }
+
+    pub fn put_blob(&mut self, hash: BlobHash, bytes: &[u8]) -> Result<()> {
+        self.attempt(|database| database.put([(key(BLOB, hash.as_bytes()), bytes.to_vec())]))
+    }
+
+    /// A cached value, unless code with another `version` wrote it.
+    pub fn cached<T: DeserializeOwned>(
+        &mut self,
+        record: &Record,
+        slot: Slot,
+        version: &str,
+    ) -> Result<Option<T>> {
+        let read =
+            |value: &[u8]| postcard::from_bytes(value.strip_prefix(version.as_bytes())?).ok();
+        Ok(self.get(&record.key(CACHE, &[slot as u8]), |value| Some(read(value)))?.flatten())
+    }
+
+    pub fn cache(
+        &mut self,
+        record: &Record,
+        slot: Slot,
+        version: &str,
+        value: &impl Serialize,
+    ) -> Result<()> {
+        let value = postcard::to_extend(value, Vec::from(version)).expect("a cache serialises");
+        self.attempt(|database| database.put([(record.key(CACHE, &[slot as u8]), value)]))
+    }
+
+    fn get<T>(&mut self, key: &[u8], read: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>> {
+        Ok(self.rows(key, key, |_, value| read(value))?.pop())
+    }
+
+    /// A row that fails its checksum, lies outside the range or cannot be read is damage.
+    fn rows<T>(
+        &mut self,
+        first: &[u8],
+        last: &[u8],
+        mut read: impl FnMut(&[u8], &[u8]) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        self.attempt(|database| {
+            let mut rows = Vec::new();
+            database.scan(first, last, |key, value| {
+                let value = value.filter(|_| (first..=last).contains(&key));
+                rows.push(value.and_then(|value| read(key, value)));
+            })?;
+            rows.into_iter().collect::<Option<_>>().ok_or_else(wrong_row)
+        })
+    }
+}
+
+fn key(letter: u8, rest: &[u8]) -> Vec<u8> {
+    [&[letter], rest].concat()
+}
+
+fn wrong_row() -> Error {
+    Error::Damaged("a row does not match its checksum".into())
+}
+
+pub(crate) fn check_all(database: &mut Database) -> Result<()> {
+    let mut sound = true;
+    database.scan(&[], &[u8::MAX], |_, value| sound &= value.is_some())?;
+    sound.then_some(()).ok_or_else(wrong_row)
+}
+
+/// Every sound row that can still be reached, without the caches.
+pub(crate) fn rescue(mut damaged: Database) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let mut rows = Vec::new();
+    for letter in [NAMED, RETIRED, EVENT, BLOB] {
+        // A scan that ends early has still given the rows before the damage.
+        let _ = damaged.scan(&[letter], &[letter + 1], |key, value| {
+            let value = value.filter(|_| key.first() == Some(&letter));
+            rows.extend(value.map(|value| (key.to_vec(), value.to_vec())));
+        });
+    }
+    rows
+}
