@@ -1,1 +1,27 @@
+//! Reads the Markdown and JSON that people and models write into the workflow's types.
+//!
+//! The crate is pure: it knows no files, clock or environment. Bytes go through [`decode`] once,
+//! and every other function takes the text that comes out of it.
 
+mod findings;
+mod json;
+pub mod legacy;
+mod markdown;
+mod premortem;
+mod reply;
+mod sections;
+mod spec;
+mod text;
+mod units;
+
+pub use findings::read_findings;
+pub use premortem::read_premortem;
+pub use reply::read_reply;
+pub use sections::sections;
+pub use spec::read_spec;
+pub use text::{conflict_line, decode};
+
+/// Why a document could not be read. The message names the cause, and the line where there is one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);

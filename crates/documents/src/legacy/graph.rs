@@ -1,0 +1,156 @@
+//! `work-graph.json` in all of its shapes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use planlog_workflow::Unit;
+use serde_json::Value;
+
+use crate::json::{self, Object};
+use crate::units::{self, Ids};
+
+const DEPENDENCY_KEYS: &[&str] = &["depends_on", "dependencies", "deps", "blocked_by"];
+
+/// A prerequisite and the unit that waits for it.
+pub type Edge = (String, String);
+
+pub struct Graph<'a> {
+    file: &'a Object,
+    pub units: Vec<Unit>,
+    /// The edges, where the units list their dependencies too and the two might disagree.
+    pub second_opinion: Option<BTreeSet<Edge>>,
+    /// Ids by the keys of a map whose units have an `id` of their own.
+    slugs: HashMap<&'a str, String>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn read(file: &'a Object) -> Self {
+        let mut graph =
+            Self { file, units: Vec::new(), second_opinion: None, slugs: HashMap::new() };
+        let entries = graph.find(&["nodes", "units", "work_units", "tasks"], |all| {
+            Some(entries(all)).filter(|all| !all.is_empty())
+        });
+        let mut states_dependencies = false;
+        for (slug, entry) in entries.unwrap_or_default() {
+            let empty = Object::new();
+            let fields = entry.as_object().unwrap_or(&empty);
+            let id = json::read(fields, &["id"], json::text).or(slug.map(String::from));
+            let Some(id) = id.or_else(|| json::text(entry)) else { continue };
+            graph.slugs.extend(slug.map(|slug| (slug, id.clone())));
+            states_dependencies |= json::get(fields, DEPENDENCY_KEYS).is_some();
+            graph.units.push(unit(id, fields));
+        }
+
+        let mut units = std::mem::take(&mut graph.units);
+        let spelt: Vec<_> = units.iter().map(|unit| unit.id.clone()).collect();
+        let ids = Ids::new(spelt.iter().map(String::as_str));
+        let edges = graph
+            .find(&["edges", "dependencies"], |all| Some(edges(all)).filter(|all| !all.is_empty()));
+        let edges = edges.map(|all| {
+            all.into_iter().map(|(from, to)| (graph.id(&from, &ids), graph.id(&to, &ids)))
+        });
+        match edges {
+            Some(edges) if states_dependencies => graph.second_opinion = Some(edges.collect()),
+            Some(edges) => {
+                for (from, to) in edges {
+                    ids.find(&to)
+                        .into_iter()
+                        .for_each(|index| units[index].deps.push(from.clone()));
+                }
+            }
+            None => {}
+        }
+        for unit in &mut units {
+            let mut seen = BTreeSet::new();
+            let named = unit.deps.iter().map(|name| graph.id(name, &ids));
+            unit.deps = named.filter(|id| seen.insert(id.clone())).collect();
+        }
+        Self { units, ..graph }
+    }
+
+    /// The id of the unit that `name` means, or `name` itself if there is none.
+    pub fn id(&self, name: &str, ids: &Ids) -> String {
+        let own = self.slugs.get(name).map(String::as_str);
+        own.or_else(|| ids.find(name).map(|index| ids.spelt(index))).unwrap_or(name).into()
+    }
+
+    /// The first readable value under one of `keys`, at the top level or among the figures.
+    pub fn find<T>(&self, keys: &[&str], read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
+        let groups =
+            ["analysis", "graph", "graph_metrics", "parallel_score", "metrics", "metadata"];
+        let groups = groups.into_iter().filter_map(|name| json::child(self.file, name));
+        std::iter::once(self.file).chain(groups).find_map(|place| json::read(place, keys, &read))
+    }
+}
+
+fn entries(all: &Value) -> Vec<(Option<&str>, &Value)> {
+    match all {
+        Value::Array(all) => all.iter().map(|entry| (None, entry)).collect(),
+        Value::Object(all) => {
+            all.iter().map(|(slug, entry)| (Some(slug.as_str()), entry)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn unit(id: String, fields: &Object) -> Unit {
+    let names = |value: &Value| match value.as_str() {
+        Some(list) => list.split(',').map(|name| name.trim().to_owned()).collect(),
+        None => json::texts(value),
+    };
+    let mut deps: Vec<String> = json::get(fields, DEPENDENCY_KEYS).map(names).unwrap_or_default();
+    deps.retain(|name| !crate::text::Phrase::of(name).is(&["", "none"]));
+    Unit {
+        id,
+        description: json::read(
+            fields,
+            &["label", "description", "desc", "name", "title"],
+            json::text,
+        )
+        .unwrap_or_default(),
+        files: json::all(fields, &["files", "file", "files_created", "files_modified"])
+            .flat_map(json::texts)
+            .collect(),
+        deps,
+        complexity: json::read(fields, &["complexity", "estimated_complexity", "size"], |size| {
+            units::complexity(size.as_str()?)
+        }),
+    }
+}
+
+/// Reads a list of edges, or a map from each unit to its dependencies.
+fn edges(all: &Value) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for entry in entries(all) {
+        match entry {
+            (Some(unit), needs) => {
+                edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.into())))
+            }
+            (None, Value::Object(edge)) => {
+                let end =
+                    |names: &[&str]| json::get(edge, names).map(json::texts).unwrap_or_default();
+                let (mut from, mut to) = (end(&["from", "source"]), end(&["to", "target"]));
+                if json::read(edge, &["type"], Value::as_str)
+                    .is_some_and(|kind| json::same_key(kind, "depends_on"))
+                {
+                    std::mem::swap(&mut from, &mut to);
+                }
+                // One end may be a list. Two would multiply.
+                if from.len().min(to.len()) == 1 {
+                    edges.extend(
+                        from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone()))),
+                    );
+                }
+            }
+            (None, pair) => edges.extend(<[String; 2]>::try_from(chain(pair)).map(Edge::from)),
+        }
+    }
+    edges
+}
+
+/// The names in `["A", "B"]` or `"A → B"`.
+pub fn chain(value: &Value) -> Vec<String> {
+    match value.as_str() {
+        Some(text) => text.replace("->", "→").split('→').map(|name| name.trim().into()).collect(),
+        None => json::texts(value),
+    }
+}

@@ -1,0 +1,113 @@
+//! Reads a reviewer's reply: as JSON if it can, else as Markdown, else as bare text.
+
+mod fallback;
+mod forms;
+mod scan;
+
+use planlog_workflow::{Reply, ReplyForm, Ruling};
+
+use crate::findings::marks::first_clause;
+use crate::read_findings;
+use crate::text::{Phrase, line_at};
+use scan::Found;
+
+pub fn read_reply(text: &str) -> Reply {
+    let mut valid = None;
+    let mut rejected = Rejected::default();
+    scan::scan(text, |found| match found {
+        Found::Value(value) => match forms::read(&value) {
+            Some(Ok(reply)) => valid = Some(reply),
+            Some(Err(problem)) => {
+                let (texts, ruling) = forms::salvage(&value);
+                rejected = Rejected { cause: Cause::Invalid(problem), texts, ruling };
+            }
+            None => rejected.texts.extend(forms::salvage(&value).0),
+        },
+        Found::Fragment(value) => rejected.texts.extend(forms::salvage(&value).0),
+        Found::Broken { at, why } => {
+            rejected = Rejected { cause: Cause::Broken { at, why }, ..Rejected::default() };
+        }
+    });
+    valid.unwrap_or_else(|| read_loosely(text, rejected))
+}
+
+/// What is left of the last attempt at JSON.
+#[derive(Default)]
+struct Rejected {
+    cause: Cause,
+    texts: Vec<planlog_workflow::Report>,
+    ruling: Option<Ruling>,
+}
+
+#[derive(Default)]
+enum Cause {
+    #[default]
+    Absent,
+    Invalid(String),
+    Broken {
+        at: usize,
+        why: String,
+    },
+}
+
+fn read_loosely(text: &str, rejected: Rejected) -> Reply {
+    let problem = Some(match rejected.cause {
+        Cause::Absent if text.trim().is_empty() => "the reply is empty".into(),
+        Cause::Absent => "the reply holds no JSON object with a `findings` list".into(),
+        Cause::Invalid(problem) => problem,
+        Cause::Broken { at, why } => {
+            format!("line {}: the JSON is not valid: {why}", line_at(text, at))
+        }
+    });
+    let ruling = rejected.ruling.or_else(|| stated_ruling(text));
+    let prose = unfenced(text);
+    let findings = read_findings(prose);
+    // A few remarks beside the JSON must not stand in for the findings inside it.
+    if findings.iter().any(|found| found.severity.is_some())
+        && findings.len() >= rejected.texts.len()
+    {
+        return Reply { form: ReplyForm::Markdown, ruling, findings, problem, alarming: false };
+    }
+    let findings = fallback::findings(prose, rejected.texts);
+    let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);
+    Reply { form: ReplyForm::Fallback, ruling, findings, problem, alarming }
+}
+
+/// The inside of a reply that is one Markdown fence from end to end.
+fn unfenced(text: &str) -> &str {
+    let inside = || {
+        let (opening, rest) = text.trim().strip_prefix("```")?.split_once('\n')?;
+        let body = rest.strip_suffix("```")?.trim_end_matches('`');
+        let language = Phrase::of(opening);
+        (language.is(&["markdown", "md"]) || (language.is(&["", "text"]) && !body.contains("```")))
+            .then_some(body)
+    };
+    inside().unwrap_or(text)
+}
+
+/// The last `Verdict: X`, where X may also stand on the next line.
+fn stated_ruling(text: &str) -> Option<Ruling> {
+    let (mut stated, mut expected) = (None, false);
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let (label, value) = line.split_once([':', '—']).unwrap_or((line, ""));
+        let labelled =
+            label.len() <= 40 && Phrase::of(label).words().next_back() == Some("verdict");
+        if labelled || expected {
+            stated = ruling(if labelled { value } else { line }).or(stated);
+        }
+        expected = labelled && !value.contains(char::is_alphabetic);
+    }
+    stated
+}
+
+fn ruling(value: &str) -> Option<Ruling> {
+    if value.contains('|') {
+        return None;
+    }
+    Phrase::of(first_clause(value)).pick(&[
+        (Ruling::PassWithNotes, &["pass with notes"]),
+        (Ruling::NoRegression, &["no regression"]),
+        (Ruling::Regress, &["regress"]),
+        (Ruling::Pass, &["pass"]),
+    ])
+}

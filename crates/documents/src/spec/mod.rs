@@ -1,0 +1,173 @@
+//! Reads `spec.md`: its work units, their checksum, and its gist.
+
+mod digest;
+mod subsections;
+mod table;
+
+use std::ops::Range;
+
+use planlog_workflow::{SpecReading, Unit};
+use sha2::{Digest, Sha256};
+
+pub(crate) use digest::{MAX_SUMMARY_CHARS, items, summary};
+
+use crate::markdown::{self, Block};
+use crate::text::{Phrase, line_at, lines_at};
+use crate::units::{self, Draft, Problem};
+
+const EXPECTED: &str = "a `## Work Units` heading above a table with the columns \
+                        `| ID | Description | Files | Dependencies | Complexity |`";
+
+pub fn read_spec(text: &str) -> SpecReading {
+    let blocks = markdown::parse(text);
+    let digest = digest::read(&blocks);
+    let Some(found) = WorkUnits::find(text, &blocks) else {
+        return SpecReading { problem: Some(absence(text)), digest, ..SpecReading::default() };
+    };
+    let checksum = Some(const_hex::encode(Sha256::digest(&text[found.span])));
+    match found.units {
+        Ok(units) => SpecReading { units, problem: None, checksum, digest },
+        Err(Problem { at, message }) => {
+            let problem = Some(format!("line {}: {message}", line_at(text, at)));
+            SpecReading { units: Vec::new(), problem, checksum, digest }
+        }
+    }
+}
+
+/// The part of a spec that lists its units.
+pub(crate) struct WorkUnits {
+    pub span: Range<usize>,
+    /// Where the last unit begins.
+    pub last_start: usize,
+    /// The units have a column or lines for their dependencies, so that none means none.
+    pub states_dependencies: bool,
+    pub units: Result<Vec<Unit>, Problem>,
+}
+
+impl WorkUnits {
+    pub fn find(text: &str, blocks: &[Block]) -> Option<Self> {
+        let (mut span, mut drafts) = (None::<Range<usize>>, Ok(Vec::new()));
+        let mut empty = None;
+        for index in candidates(blocks) {
+            let (own, body) = (span_of(text, blocks, index), markdown::under(blocks, index));
+            match (read_section(body), &mut drafts) {
+                (Ok(more), _) if more.is_empty() => {
+                    empty.get_or_insert(own);
+                    continue;
+                }
+                // A later section goes on with the list, unless it restates it.
+                (Ok(more), Ok(known)) if known.is_empty() || !restates(known, &more) => {
+                    known.extend(more);
+                }
+                (Err(problem), Ok(known)) if known.is_empty() || is_phase(&blocks[index]) => {
+                    drafts = Err(problem);
+                }
+                _ => continue,
+            }
+            span.get_or_insert(own.clone()).end = own.end;
+        }
+        if span.is_none() {
+            let loose = subsections::read(blocks, false);
+            if let (Some(first), Some(last)) = (loose.first(), loose.last()) {
+                let mut headings = markdown::headings(blocks);
+                let (index, _) = headings.find(|(_, heading)| heading.span.start == last.start)?;
+                span = Some(first.start..span_of(text, blocks, index).end);
+                drafts = Ok(loose);
+            } else {
+                let message = format!("this section lists no work units; write {EXPECTED}");
+                drafts = Err(Problem { at: empty.as_ref()?.start, message });
+                span = empty;
+            }
+        }
+
+        let listed = drafts.as_deref().unwrap_or(&[]);
+        let last_start = listed.last().map_or(0, |draft| draft.start);
+        let states_dependencies = listed.iter().any(|draft| !draft.needs.is_empty());
+        let units = drafts.and_then(|mut drafts| {
+            if !states_dependencies {
+                subsections::add_dependencies_stated_apart(&mut drafts, blocks);
+            }
+            units::link(drafts)
+        });
+        Some(Self { span: span?, last_start, states_dependencies, units })
+    }
+}
+
+/// The positions of the headings that may open the units: the plainest kind that there is.
+fn candidates(blocks: &[Block]) -> Vec<usize> {
+    let ranked: Vec<_> = markdown::headings(blocks)
+        .filter_map(|(index, heading)| Some((title_rank(&heading.text)?, index)))
+        .collect();
+    let best = ranked.iter().map(|(rank, _)| *rank).min();
+    let (mut chosen, mut end) = (Vec::new(), 0);
+    for (rank, index) in ranked {
+        let is_title = index == 0 && markdown::under(blocks, 0).len() + 1 == blocks.len();
+        if Some(rank) == best && index >= end {
+            // A title such as "Work Units rework" must not hide the real section below it.
+            if is_title && candidates_below(blocks) {
+                continue;
+            }
+            end = index + 1 + markdown::under(blocks, index).len();
+            chosen.push(index);
+        }
+    }
+    chosen
+}
+
+fn candidates_below(blocks: &[Block]) -> bool {
+    markdown::headings(blocks).skip(1).any(|(_, heading)| title_rank(&heading.text) == Some(0))
+}
+
+/// 0 for `Work Units`, with or without a phase; 1 for a longer title that mentions them.
+fn title_rank(title: &str) -> Option<u8> {
+    const NAMES: &[&str] = &["work units", "workunits", "units of work", "work unit breakdown"];
+    const ABOUT: &[&str] = &["schema", "format", "template", "example", "examples"];
+    let is_name = |part: &str| Phrase::of_title(part).is(NAMES);
+    let words = Phrase::of_title(title);
+    if title.split([':', '—', '–']).flat_map(|part| part.split(" - ")).any(is_name) {
+        Some(0)
+    } else {
+        ((words.has(NAMES) || words.is(&["work unit", "work unit table"])) && !words.has(ABOUT))
+            .then_some(1)
+    }
+}
+
+fn is_phase(heading: &Block) -> bool {
+    matches!(heading, Block::Heading(heading) if Phrase::of(&heading.text).has(&["phase"]))
+}
+
+fn restates(known: &[Draft], more: &[Draft]) -> bool {
+    known.iter().zip(more).all(|(a, b)| a.unit.id == b.unit.id)
+}
+
+fn span_of(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
+    let start_of = |index: usize| match blocks.get(index) {
+        Some(Block::Heading(heading)) => heading.span.start,
+        _ => text.len(),
+    };
+    start_of(index)..start_of(index + 1 + markdown::under(blocks, index).len())
+}
+
+/// A table with dependencies is the list. Failing that subsections are, and any table beside them
+/// is only an overview.
+fn read_section(body: &[Block]) -> Result<Vec<Draft>, Problem> {
+    let described = subsections::read(body, true);
+    let mut listed = table::read(body, !described.is_empty())?;
+    if listed.is_empty() {
+        return Ok(described);
+    }
+    subsections::fill_in(&mut listed, described);
+    Ok(listed)
+}
+
+fn absence(text: &str) -> String {
+    let hidden = |line: &str| line.starts_with('#') && title_rank(line) == Some(0);
+    match lines_at(text).find(|(_, line)| hidden(line)) {
+        Some((at, _)) => format!(
+            "line {}: this is not a heading (it is inside a code fence or comment, or lacks a \
+             space after `#`), so there are no work units; write {EXPECTED}",
+            line_at(text, at)
+        ),
+        None => format!("there are no work units; add {EXPECTED}"),
+    }
+}

@@ -1,0 +1,143 @@
+//! Bytes into text, and the small questions that every reader asks about text.
+
+use std::borrow::Cow;
+
+use crate::Unreadable;
+
+/// The text of a file, without a byte-order mark and with LF line ends.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
+    let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    // UTF-16 with no byte-order mark is often valid UTF-8, in which every other byte is NUL.
+    let suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
+    match text.find(suspect) {
+        None => Ok(text),
+        Some(offset) => Err(Unreadable(format!(
+            "line {} is not {} text; save the file as UTF-8",
+            line_at(&text, offset),
+            encoding.name()
+        ))),
+    }
+}
+
+/// The line, counted from 1, on which the first unresolved git conflict begins.
+pub fn conflict_line(text: &str) -> Option<usize> {
+    let marks = |line: &str, marker: &str| {
+        line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(' '))
+    };
+    let (mut opened, mut divided) = (None, false);
+    for (index, line) in text.lines().enumerate() {
+        if marks(line, "<<<<<<<") && !divided {
+            opened = Some(index + 1);
+        } else if line.trim_end() == "=======" {
+            divided = opened.is_some();
+        } else if divided && marks(line, ">>>>>>>") {
+            return opened;
+        }
+    }
+    None
+}
+
+/// The line, counted from 1, that holds a byte. This takes linear time, so it is for messages.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// The lines of `text` with their offsets.
+pub(crate) fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| {
+        let start = std::mem::replace(next, *next + line.len());
+        Some((start, line.trim_end_matches('\n')))
+    })
+}
+
+/// At most the first `limit` characters.
+pub(crate) fn head(text: &str, limit: usize) -> &str {
+    text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
+}
+
+pub(crate) fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+pub(crate) fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// `text` without its bracketed remarks, or `None` if a bracket is never closed.
+pub(crate) fn without_remarks(text: &str) -> Option<String> {
+    let (mut kept, mut depth) = (String::new(), 0usize);
+    for c in text.chars() {
+        match c {
+            '(' | '[' | '（' => depth += 1,
+            ')' | ']' | '）' if depth > 0 => {
+                depth -= 1;
+                kept.push(' ');
+            }
+            _ if depth == 0 => kept.push(c),
+            _ => {}
+        }
+    }
+    (depth == 0).then(|| kept.trim().into())
+}
+
+/// The opening words of a title, label or value, for matching whatever their letter case and
+/// punctuation. Patterns are lower-case words with one space between them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Phrase(String);
+
+impl Phrase {
+    const MAX_CHARS: usize = 200;
+
+    pub fn of(text: &str) -> Self {
+        let text = head(text, Self::MAX_CHARS).to_lowercase();
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        Self(words.collect::<Vec<_>>().join(" "))
+    }
+
+    /// The words of a heading or column's name, without numbering or remarks.
+    pub fn of_title(text: &str) -> Self {
+        let text = head(text, Self::MAX_CHARS);
+        let whole = Self::of(without_remarks(text).as_deref().unwrap_or(text));
+        let numbering = |word: &&str| {
+            starts_with_digit(word)
+                || matches!(*word, "section" | "part" | "appendix")
+                || word.chars().all(|c| matches!(c, 'i' | 'v' | 'x'))
+                || word.len() == 1
+        };
+        Self(whole.words().skip_while(numbering).collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split_terminator(' ')
+    }
+
+    pub fn is(&self, patterns: &[&str]) -> bool {
+        patterns.contains(&self.as_str())
+    }
+
+    pub fn starts(&self, patterns: &[&str]) -> bool {
+        patterns.iter().any(|pattern| begins(&self.0, pattern))
+    }
+
+    pub fn has(&self, patterns: &[&str]) -> bool {
+        let later = self.0.match_indices(' ').map(|(space, _)| &self.0[space + 1..]);
+        let mut tails = std::iter::once(self.as_str()).chain(later);
+        tails.any(|tail| patterns.iter().any(|pattern| begins(tail, pattern)))
+    }
+
+    /// The value of the first entry with a pattern that these words start with.
+    pub fn pick<T: Copy>(&self, entries: &[(T, &[&str])]) -> Option<T> {
+        entries.iter().find(|(_, patterns)| self.starts(patterns)).map(|(value, _)| *value)
+    }
+}
+
+fn begins(words: &str, pattern: &str) -> bool {
+    words.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+}
