@@ -60,7 +60,8 @@ impl Lead {
             report.resolved = report.resolved.or(verdict);
         }
         report.text = rest.trim().into();
-        let tagged = report.convergence.is_some() || report.coverage.is_some();
+        let shouted = text.contains("NEW") || text.contains("COVERED");
+        let tagged = report.convergence.is_some() || (report.coverage.is_some() && shouted);
         Self { report, numbered, named, tagged }
     }
 
@@ -89,7 +90,7 @@ fn split_noun(text: &str) -> Option<(&str, &str)> {
 fn strip_number(text: &str, named: bool) -> Option<&str> {
     let tail = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let marked = [". ", ") ", ": ", " — "].iter().any(|mark| tail.starts_with(mark));
-    (tail.len() < text.len() && (marked || named)).then(|| tail.trim_start_matches(SEPARATORS))
+    (tail.len() < text.len() && (marked || named)).then(|| after_separators(tail))
 }
 
 /// Splits off a leading id such as `F1`, `M-NEW-1` or `F1/NEW-3`. Unless the line is `emphatic`,
@@ -105,7 +106,14 @@ pub fn split_id(text: &str, emphatic: bool) -> Option<(&str, &str)> {
         || tail.starts_with(". ");
     let joined = Phrase::of(head(tail, 10)).starts(&["and", "through", "to", "is", "was"]);
     let spaced = emphatic && (tail.is_empty() || (tail.starts_with(' ') && !joined));
-    (is_id(id) && (marked || spaced)).then(|| (id, tail.trim_start_matches(SEPARATORS)))
+    (is_id(id) && (marked || spaced)).then(|| (id, after_separators(tail)))
+}
+
+/// Punctuation that touches the text is part of it, as in `.gitignore` or `--force`.
+fn after_separators(tail: &str) -> &str {
+    let rest = tail.trim_start_matches(SEPARATORS);
+    let skipped = &tail[..tail.len() - rest.len()];
+    skipped.rfind(' ').map_or(rest, |space| &tail[space + 1..])
 }
 
 pub fn is_id(id: &str) -> bool {
@@ -113,7 +121,8 @@ pub fn is_id(id: &str) -> bool {
     let number = id.trim_end_matches(|c: char| c.is_ascii_lowercase());
     let is_range = id.split_once('-').is_some_and(|(a, b)| has_digit(a) && b.starts_with(prefix));
     let short = prefix.chars().count() <= 2;
-    let capitals = !number.contains(char::is_lowercase) && prefix.chars().count() <= 6;
+    let capitals =
+        !number.contains(char::is_lowercase) && prefix.chars().count() <= "FINDING".len();
     !prefix.is_empty()
         && id.len() <= 24
         && id.len() - number.len() <= 1

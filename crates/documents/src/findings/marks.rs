@@ -208,8 +208,13 @@ pub fn is_labelled(line: &Line) -> bool {
 
 /// Reads one tag, and says whether it was one.
 fn read_tag(tag: &str, report: &mut Report) -> bool {
+    // Quotes make it a piece of JSON, whose faults the reply reader must be left to report.
+    if tag.contains('"') {
+        return false;
+    }
     let words = Phrase::of(tag);
-    let mut found = Report { severity: severity(tag), ..Report::default() };
+    let mut found =
+        Report { severity: tag.rsplit('→').next().and_then(severity), ..Report::default() };
     if let Some((mark, value)) = field(tag) {
         mark.read(value, &mut found);
     } else {
@@ -242,11 +247,16 @@ pub fn take_tags(text: &str, report: &mut Report) -> String {
         };
         let tags =
             inner[..close].split([',', ';', '/', '|', '—', '–']).flat_map(|tag| tag.split(" - "));
-        let (mut any, mut wordy) = (false, false);
-        for tag in tags {
-            let known = read_tag(tag, report);
-            any |= known;
-            wordy |= !known && tag.split_whitespace().count() > 3;
+        let tags: Vec<_> = tags.collect();
+        let is_prose = |tag: &&str| {
+            tag.split_whitespace().count() > 3 && !read_tag(tag, &mut Report::default())
+        };
+        let wordy = tags.iter().any(is_prose);
+        // In a remark, a lone lower-case word such as "rare" or "low" is only a word.
+        let is_word = |tag: &str| tag.trim().chars().all(char::is_lowercase);
+        let mut any = false;
+        for tag in tags.into_iter().filter(|tag| !(wordy && is_word(tag))) {
+            any |= read_tag(tag, report);
         }
         let end = open + close + 2;
         kept.push_str(if any && !wordy { before.trim_end() } else { &rest[..end] });

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_workflow::{Report, clip};
+use planlog_workflow::{Addressed, Coverage, Report, clip};
 
 use super::marks;
 use super::outline::Outline;
@@ -38,7 +38,10 @@ pub struct Mention {
 }
 
 impl Mention {
-    pub fn new(report: Report, style: Style, certain: bool, outline: &Outline) -> Self {
+    pub fn new(mut report: Report, style: Style, certain: bool, outline: &Outline) -> Self {
+        if outline.is_edge_cases() && report.coverage.take() == Some(Coverage::Covered) {
+            report.addressed.get_or_insert(Addressed::AlreadyInSpec);
+        }
         Self {
             report,
             defaults: outline.defaults(),
@@ -61,6 +64,10 @@ impl Mention {
             self.report.text =
                 markdown::labelled(text).filter(described).map_or(text, |(_, v)| v).into();
         }
+    }
+
+    pub fn has_id(&self) -> bool {
+        self.report.alias.is_some()
     }
 
     fn is_rated(&self) -> bool {

@@ -51,26 +51,33 @@ enum Reach {
 
 impl Reader {
     fn heading(&mut self, heading: &Heading) {
-        let lead =
-            Lead::of(&Line { text: heading.text.clone(), ..Line::default() }, &heading.text, true);
-        let inside = matches!(self.certain(), Some(Reach::Heading(level)) if level < heading.level);
-        if inside && lead.report.alias.is_none() {
-            return;
+        let lead = Lead::of(&Line::default(), &heading.text, true);
+        let has_id = lead.report.alias.is_some();
+        if let Some((parent, Reach::Heading(level))) = self.open
+            && level < heading.level
+        {
+            let parent = &mut self.mentions[parent];
+            if parent.certain && !has_id && (parent.has_id() || !lead.is_finding()) {
+                return;
+            }
+            // What has findings below it and no id of its own only groups them.
+            parent.certain &= parent.has_id();
         }
-        let is_group =
-            outline::severity(&heading.text).is_some() && !lead.numbered && !lead.rated();
-        let certain =
-            lead.report.alias.is_some() || (!is_group && heading.level > 1 && lead.is_finding());
         self.outline.leave(heading.level);
         self.open = None;
-        // A heading that is not plainly a finding becomes one if a severity is stated below it.
-        if certain || !is_group {
-            let certain = certain || (lead.numbered && self.outline.defaults().severity.is_some());
+        let grouped = self.outline.defaults().severity.is_some();
+        let rates_group = outline::severity(&heading.text).is_some() && !lead.rated();
+        let is_group = outline::names_group(&heading.text) || rates_group || heading.level == 1;
+        if has_id || !is_group {
+            // One that is not plainly a finding becomes one if a severity is stated below it.
+            let certain = has_id || lead.is_finding() || (grouped && lead.numbered);
+            let is_plain = has_id || (certain && lead.numbered);
             self.add(lead, Style::Heading, certain, Reach::Heading(heading.level));
+            if is_plain {
+                return;
+            }
         }
-        if !certain {
-            self.outline.enter(heading.level, &heading.text);
-        }
+        self.outline.enter(heading.level, &heading.text);
     }
 
     fn prose(&mut self, prose: &Prose) {
@@ -99,6 +106,9 @@ impl Reader {
             self.open = None;
             return self.outline.enter(outline::CAPTION_LEVEL, text);
         }
+        if depth == 0 && within.is_none() && text.ends_with(':') {
+            self.outline.leave(outline::CAPTION_LEVEL);
+        }
         let mut lead = Lead::of(first, text, false);
         lead.numbered |= marker == Some(Marker::Number);
         let field = marks::opens_with_field(text);
@@ -125,6 +135,12 @@ impl Reader {
 
     fn table(&mut self, table: &markdown::Table) {
         let found = table::read(table, &self.outline);
+        if let Some((index, Reach::Heading(_))) = self.open
+            && found.iter().any(|row| row.certain)
+            && !self.mentions[index].has_id()
+        {
+            self.mentions[index].certain = false;
+        }
         match self.open {
             Some((index, _)) if found.is_empty() && table.header.cells.len() == 2 => {
                 for row in &table.rows {

@@ -8,17 +8,8 @@ use crate::text::{Phrase, head, starts_with_digit};
 /// The level of a line such as `**Critical:**`, which serves as the lowest kind of heading.
 pub const CAPTION_LEVEL: usize = 7;
 
-const ROUNDS: &[&str] = &[
-    "round",
-    "revalidation",
-    "re run",
-    "rerun",
-    "re review",
-    "iteration",
-    "second pass",
-    "pass 2",
-    "pass 3",
-];
+const ROUNDS: &[&str] =
+    &["round", "revalidation", "re run", "rerun", "iteration", "second pass", "pass 2", "pass 3"];
 const STAGES: &[&str] =
     &["stage", "challenge", "edge case", "edge cases", "pre mortem", "premortem", "review"];
 const FOLLOW_UPS: &[&str] = &[
@@ -83,6 +74,12 @@ impl Outline {
         defaults
     }
 
+    /// Here "covered" means by the spec, and not by an earlier review.
+    pub fn is_edge_cases(&self) -> bool {
+        let within = |names: &[&str]| self.groups.iter().any(|group| group.title.has(names));
+        within(&["edge case", "edge cases"]) && !within(&["pre mortem", "premortem"])
+    }
+
     /// This part comes back to earlier findings.
     pub fn follows_up(&self) -> bool {
         self.groups.last().is_some_and(|group| group.title.has(FOLLOW_UPS))
@@ -94,6 +91,15 @@ impl Outline {
         let about = |group: &Group| group.title.has(&advice) && !group.title.has(&["findings"]);
         self.groups.last().is_some_and(|group| group.level > 1 && about(group))
     }
+}
+
+/// Whether a title such as `Must Fix` or `Security issues` names several findings and not one.
+pub fn names_group(text: &str) -> bool {
+    let title = Phrase::of_title(text);
+    let last = title.words().next_back();
+    title.starts(&["must", "should", "nice to", "blocking", "blockers", "non blocking"])
+        || (title.words().count() <= 3
+            && last.is_some_and(|word| word.ends_with('s') && is_group_noun(word)))
 }
 
 /// Whether a line only names a severity for what follows.

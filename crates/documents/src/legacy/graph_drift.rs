@@ -112,7 +112,7 @@ fn check_units(graph: &Graph, ids: &Ids, own: &BTreeSet<Edge>, spec: &WorkUnits,
     }
     let shared =
         |(from, to): &Edge| [from, to].iter().all(|id| here.contains(*id) && there.contains(*id));
-    let own: BTreeSet<_> = own.iter().cloned().filter(shared).collect();
+    let own: BTreeSet<_> = own.iter().filter(|edge| shared(edge)).cloned().collect();
     let specified: BTreeSet<_> =
         edges(units, |id| graph.id(id, ids)).into_iter().filter(shared).collect();
     if spec.states_dependencies

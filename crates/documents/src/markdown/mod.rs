@@ -3,6 +3,7 @@
 //! pulldown-cmark decides what is a heading, a list item, a fence or a comment. Table rows are
 //! split here, because CommonMark ends a table at a blank line and silently drops surplus cells.
 
+mod fences;
 mod inline;
 mod table;
 
@@ -62,7 +63,8 @@ pub fn join(lines: &[Line]) -> String {
 /// Splits `Label: value`.
 pub fn labelled(text: &str) -> Option<(Phrase, &str)> {
     let (label, value) = text.split_once([':', '：'])?;
-    (label.len() <= 60).then(|| (Phrase::of_title(label), value.trim()))
+    // A quoted name is a key of some JSON.
+    (label.len() <= 60 && !label.ends_with('"')).then(|| (Phrase::of_title(label), value.trim()))
 }
 
 /// The headings among `blocks`, with their positions.
@@ -103,7 +105,14 @@ pub fn parse(text: &str) -> Vec<Block<'_>> {
     let skipped = front_matter_len(text);
     let mut scanner = Scanner { text, ..Scanner::default() };
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    let mut events = Parser::new_ext(&text[skipped..], options).into_offset_iter();
+    let mut flat = fences::flatten(&text[skipped..]);
+    // Pasted text has no-break spaces after its markers. Two spaces keep the offsets.
+    if flat.contains('\u{a0}') {
+        for marker in ['#', '-', '*', '.'] {
+            flat = flat.replace(&format!("{marker}\u{a0}"), &format!("{marker}  ")).into();
+        }
+    }
+    let mut events = Parser::new_ext(&flat, options).into_offset_iter();
     while let Some((event, span)) = events.next() {
         let span = span.start + skipped..span.end + skipped;
         match event {
@@ -234,6 +243,10 @@ impl Scanner<'_> {
             Some(Block::Table(table)) if self.marker.is_none() => table.unfenced_width(),
             _ => None,
         };
+        // CommonMark does not let a table with no outer pipes interrupt a paragraph.
+        let ruled = |line: &str| line.contains("-|") || line.contains("- |");
+        let in_table = in_table
+            || lines.iter().any(|(_, line)| ruled(line) && !line.contains(char::is_alphanumeric));
         let is_row = |line: &str| {
             line.starts_with('|')
                 || (in_table && line.contains('|'))

@@ -3,6 +3,9 @@
 use super::{Block, plain};
 use crate::text::{Phrase, has_digit};
 
+/// Columns past these are not read, which bounds the work for each row.
+const MAX_COLUMNS: usize = 64;
+
 #[derive(Debug)]
 pub struct Table<'a> {
     pub header: Row<'a>,
@@ -25,7 +28,7 @@ impl Table<'_> {
             "#" | "№" => Phrase::of("id"),
             name => Phrase::of_title(name),
         };
-        self.header.cells.iter().map(name).collect()
+        self.header.cells.iter().take(MAX_COLUMNS).map(name).collect()
     }
 
     /// Its width, if its rows have no outer pipes.

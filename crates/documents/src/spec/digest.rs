@@ -33,8 +33,16 @@ pub fn read(blocks: &[Block]) -> SpecDigest {
 
 /// The first paragraph of the section that says what a plan is for.
 pub fn summary(blocks: &[Block]) -> Option<String> {
-    let titles =
-        ["summary", "overview", "goal", "change summary", "description", "purpose", "what"];
+    let titles = [
+        "summary",
+        "overview",
+        "goal",
+        "change summary",
+        "description",
+        "purpose",
+        "what",
+        "problem",
+    ];
     titles.iter().find_map(|wanted| {
         let first =
             markdown::prose(markdown::section(blocks, |title| title.is(&[wanted]))).next()?;

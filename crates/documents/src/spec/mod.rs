@@ -1,6 +1,7 @@
 //! Reads `spec.md`: its work units, their checksum, and its gist.
 
 mod digest;
+mod ordering;
 mod subsections;
 mod table;
 
@@ -85,7 +86,7 @@ impl WorkUnits {
         let states_dependencies = listed.iter().any(|draft| !draft.needs.is_empty());
         let units = drafts.and_then(|mut drafts| {
             if !states_dependencies {
-                subsections::add_dependencies_stated_apart(&mut drafts, blocks);
+                ordering::add(&mut drafts, blocks)?;
             }
             units::link(drafts)
         });

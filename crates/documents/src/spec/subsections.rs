@@ -98,37 +98,43 @@ fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
         let open = a.text.ends_with([',', ':']) || a.text.ends_with(" and") || (a.bold && !b.bold);
         open && !b.bold && markdown::labelled(&b.text).is_none()
     };
+    let mut unfilled = None;
     for lines in prose.lines.chunk_by(continues) {
-        let text = markdown::join(lines);
-        for (field, value) in labelled_values(&text) {
+        for (field, value) in labelled_values(&markdown::join(lines)) {
+            unfilled = value.is_empty().then_some(field);
             if !value.is_empty() {
                 set(draft, field, lines[0].start, value);
-                continue;
-            }
-            // The values are the list below the label.
-            let items = after.iter().map_while(|block| match block {
-                Block::Prose(item) if item.depth > prose.depth => Some(item),
-                _ => None,
-            });
-            for item in items.filter(|item| item.depth == prose.depth + 1) {
-                set(draft, field, item.lines[0].start, &item.text());
             }
         }
+    }
+    // The values of a label that has none beside it are the list below it.
+    let Some(field) = unfilled else { return };
+    let items = after.iter().map_while(|block| match block {
+        Block::Prose(item) if item.depth > prose.depth => Some(item),
+        _ => None,
+    });
+    for item in items.filter(|item| item.depth == prose.depth + 1) {
+        set(draft, field, item.lines[0].start, &item.text());
     }
 }
 
 /// The fields on a line, which may hold several: `Complexity: Low | Depends on: W1`.
 fn labelled_values(text: &str) -> Vec<(Field, &str)> {
-    let parts = text.split(['|', '·', '•']).flat_map(|part| part.split(". "));
-    let fields = parts.filter_map(|part| match markdown::labelled(part) {
-        Some((name, value)) => Some((label(&name)?, value)),
-        None => {
-            let (lead, value) = part.trim().split_at_checked("depends on ".len())?;
-            let stated = lead.eq_ignore_ascii_case("depends on ") && has_digit(value);
-            stated.then_some((Field::Dependencies, value))
+    let mut fields = Vec::new();
+    for part in text.split(['|', '·', '•']).flat_map(|part| part.split(". ")).map(str::trim) {
+        let words = Phrase::of(part);
+        // A second sentence may add to the list, as in `W1. Also W2`, or only comment on it.
+        let adds = matches!(fields.last(), Some((Field::Dependencies, _)))
+            && words.starts(&["also", "and", "plus", "then", "requires", "needs", "after"]);
+        match markdown::labelled(part) {
+            Some((name, value)) => fields.extend(label(&name).map(|field| (field, value))),
+            None if has_digit(part) && (adds || words.starts(&["depends on"])) => {
+                fields.push((Field::Dependencies, part));
+            }
+            None => {}
         }
-    });
-    fields.collect()
+    }
+    fields
 }
 
 /// Prose has colons too, so a label must be short and lead with its field's name.
@@ -160,46 +166,6 @@ pub fn fill_in(listed: &mut [Draft], described: Vec<Draft>) {
         unit.complexity = unit.complexity.or(more.complexity);
         if unit.files.is_empty() {
             unit.files = more.files;
-        }
-    }
-}
-
-/// Reads a section such as `## Work Graph` for units that have no dependency lines of their own:
-/// its table, and its sentences of the form `WU3 depends on WU1, WU2`. Drawings are not read.
-pub fn add_dependencies_stated_apart(drafts: &mut [Draft], blocks: &[Block]) {
-    let about_order = |title: &Phrase| {
-        title.has(&["work graph", "dependency graph", "dependency order", "execution order"])
-            || title.is(&["dependencies"])
-    };
-    let spelt: Vec<_> = drafts.iter().map(|draft| draft.unit.id.clone()).collect();
-    let ids = Ids::new(spelt.iter().map(String::as_str));
-    let section = markdown::section(blocks, about_order);
-    for row in super::table::read(section, true).unwrap_or_default() {
-        if let Some(index) = ids.find(&row.unit.id) {
-            drafts[index].needs.extend(row.needs);
-        }
-    }
-    let passages = section.iter().filter_map(|block| match block {
-        Block::Code(code) => Some((*code).to_owned()),
-        Block::Prose(prose) => Some(prose.text()),
-        _ => None,
-    });
-    // Each sentence may name every unit, so their number is bounded.
-    let mut sentences = 0..planlog_workflow::MAX_PLAN_UNITS;
-    for passage in passages {
-        for sentence in passage.lines().flat_map(|line| line.split(". ")) {
-            let stated =
-                [" depends on ", " depend on "].iter().find_map(|verb| sentence.split_once(verb));
-            let Some((subject, object)) = stated.filter(|_| sentences.next().is_some()) else {
-                continue;
-            };
-            let subject = subject.trim_end_matches(|c: char| !c.is_alphanumeric() && c != ')');
-            if units::named(object, &ids).is_some() {
-                for index in units::named(subject, &ids).unwrap_or_default() {
-                    let start = drafts[index].start;
-                    drafts[index].needs.push((start, object.into()));
-                }
-            }
         }
     }
 }

@@ -106,7 +106,14 @@ impl Columns {
         }
         let (files, complexity) =
             (holding(Field::Files), holding(Field::Complexity).first().copied());
-        Some(Self { width: names.len(), id, description, files, dependencies, complexity })
+        Some(Self {
+            width: table.header.cells.len(),
+            id,
+            description,
+            files,
+            dependencies,
+            complexity,
+        })
     }
 
     /// `None` for a row that is no unit: a caption, a total, or one that is struck out.

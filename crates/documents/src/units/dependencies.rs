@@ -23,8 +23,34 @@ const NOTHING: &[&str] = &[
 ];
 /// Words that may come before an id.
 const LEAD_INS: &[&str] = &[
-    "after", "depends", "on", "requires", "needs", "both", "then", "also", "only", "work", "unit",
-    "units", "wus", "tasks", "blocked", "by", "of", "all",
+    "after",
+    "depends",
+    "on",
+    "requires",
+    "needs",
+    "both",
+    "then",
+    "also",
+    "only",
+    "work",
+    "unit",
+    "units",
+    "wus",
+    "tasks",
+    "blocked",
+    "by",
+    "of",
+    "all",
+    "plus",
+    "should",
+    "must",
+    "be",
+    "done",
+    "run",
+    "runs",
+    "follow",
+    "follows",
+    "completion",
 ];
 /// Words after which an id may be the opposite of a dependency.
 const HEDGES: &[&str] = &[

@@ -62,9 +62,8 @@ pub fn files(text: &str) -> Vec<String> {
         depth == 0 && matches!(c, ',' | ';' | '，' | '、')
     };
     let mut files = Vec::new();
-    for part in text.split(divides).flat_map(|part| part.split(" and ")) {
-        let cut = [" (", " — ", " – ", " - ", ": "].iter().filter_map(|mark| part.find(mark)).min();
-        let part = part[..cut.unwrap_or(part.len())].trim().trim_end_matches('.');
+    for part in text.split(divides).map(before_remark).flat_map(|part| part.split(" and ")) {
+        let part = part.trim().trim_end_matches('.');
         let words: Vec<_> = part.split_whitespace().filter(|w| !matches!(*w, "+" | "→")).collect();
         let is_path = |word: &&str| word.contains(['/', '.', '\\']);
         let nothing =
@@ -79,4 +78,9 @@ pub fn files(text: &str) -> Vec<String> {
         }
     }
     files
+}
+
+fn before_remark(part: &str) -> &str {
+    let marks = [" (", " — ", " – ", " - ", ": "];
+    &part[..marks.iter().filter_map(|mark| part.find(mark)).min().unwrap_or(part.len())]
 }

@@ -4,6 +4,8 @@ mod dependencies;
 mod fields;
 mod ids;
 
+use std::collections::BTreeSet;
+
 use planlog_workflow::{Unit, clip};
 
 pub use fields::{Field, complexity, files};
@@ -55,11 +57,11 @@ pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
     Ok(drafts.into_iter().zip(deps).map(|(draft, deps)| Unit { deps, ..draft.unit }).collect())
 }
 
-/// The ids that a statement of dependencies names, if it can be read.
-pub fn named(text: &str, ids: &Ids) -> Option<Vec<usize>> {
+/// The positions of the units that a statement of dependencies names, if it can be read.
+pub fn named(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
     let mut wanted = Wanted::default();
     wanted.read(text, usize::MAX, ids).ok()?;
-    (wanted.unknown.is_empty() && !wanted.all).then_some(wanted.known)
+    (wanted.unknown.is_empty() && !wanted.all).then(|| wanted.known.into_iter().collect())
 }
 
 /// `All` is every unit that does not itself wait for this one. Of two that say it, the later
