@@ -1,1 +1,70 @@
-fn main() {}
+//! The `planlog` binary: a thin command line over `planlog_ledger`.
+
+mod arguments;
+mod commands;
+mod context;
+mod help;
+mod screen;
+mod views;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use planlog_ledger::Error;
+use planlog_workflow::Code;
+
+use crate::arguments::Cli;
+use crate::context::Context;
+use crate::screen::{BAD, Screen};
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return help::respond(&error),
+    };
+    let mut context = match Context::new(&cli.global) {
+        Ok(context) => context,
+        Err(error) => return finish(Screen::default(), cli.global.json, &[], Some(error)),
+    };
+    let failure = cli.command.run(&mut context).err();
+    finish(context.screen, context.json, &context.ledger.take_notices(), failure)
+}
+
+/// Prints the result on standard output, and notices and any error on standard error.
+fn finish(mut out: Screen, json: bool, notices: &[String], failure: Option<Error>) -> ExitCode {
+    let mut err = Screen::default();
+    notices.iter().for_each(|notice| err.line(notice));
+    match &failure {
+        Some(Error(refusal)) if json && out.is_empty() => {
+            out.json(&serde_json::json!({ "error": refusal }))
+        }
+        Some(Error(refusal)) if !json => {
+            err.styled(BAD, "error: ").line(&refusal.message);
+            err.text("hint: ").line(&refusal.hint);
+        }
+        _ => {}
+    }
+    let printed = out.print(io::stdout().lock());
+    let _ = err.print(io::stderr().lock());
+    ExitCode::from(match (failure, printed) {
+        (Some(Error(refusal)), _) => exit_status(refusal.code),
+        (None, Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let _ = writeln!(
+                io::stderr(),
+                "error: the command ran, but its output could not be written: {error}"
+            );
+            exit_status(Code::Io)
+        }
+        (None, _) => 0,
+    })
+}
+
+fn exit_status(code: Code) -> u8 {
+    match code {
+        Code::Usage => 2,
+        Code::Drift => 3,
+        Code::Io | Code::Locked | Code::Stored | Code::Held => 4,
+        _ => 1,
+    }
+}

@@ -21,6 +21,19 @@ impl Timestamp {
         Self { unix_millis: Utc::now().timestamp_millis() }
     }
 
+    /// The last instant of the day, minute or second that `text` names.
+    pub fn end_of(text: &str) -> Result<Self, Invalid> {
+        let Self { unix_millis } = text.parse()?;
+        let clock = text.get(10..).unwrap_or_default().split(['+', '-']).next().unwrap_or_default();
+        let span = match clock.matches(':').count() {
+            _ if clock.contains('.') => 1,
+            _ if clock.is_empty() => MILLIS_PER_DAY,
+            1 => 60_000,
+            _ => 1000,
+        };
+        Ok(Self { unix_millis: unix_millis + span - 1 })
+    }
+
     /// The same moment without its fraction of a second, as generated files give it.
     pub fn to_second(self) -> Self {
         Self { unix_millis: self.unix_millis - self.unix_millis.rem_euclid(1000) }

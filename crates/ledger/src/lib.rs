@@ -1,1 +1,84 @@
+//! The one way into planlog. The command line and every other interface call [`Ledger`].
+//!
+//! It finds the repository, gathers the facts that the rules need, commits what they decide, and
+//! keeps each plan's folder in line with its log. Every call opens the store, does one thing and
+//! closes it again.
 
+mod create;
+mod error;
+mod facts;
+mod files;
+mod git;
+mod identity;
+mod import;
+mod input;
+mod name;
+mod open;
+mod overrides;
+mod query;
+mod reference;
+mod repair;
+mod repo;
+mod secrets;
+mod session;
+mod settings;
+mod write;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::time::Duration;
+
+pub use create::NewPlan;
+pub use error::{Error, Result};
+pub use files::Fault;
+pub use identity::Writer;
+pub use import::{ImportOutcome, ImportReport};
+pub use input::{read_input, read_text};
+pub use name::PlanName;
+pub use overrides::OverrideRow;
+pub use planlog_documents::legacy::Drift;
+pub use query::{Graph, Moment, Standing, Target};
+pub use reference::Reference;
+pub use repair::Inspection;
+pub use write::{Outcome, Request};
+
+use crate::repo::Repo;
+
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+/// The plans of one checkout.
+pub struct Ledger {
+    repo: Repo,
+    /// How long to wait for another command to finish.
+    pub lock_wait: Duration,
+    notices: RefCell<Vec<String>>,
+}
+
+impl Ledger {
+    /// The ledger that governs `directory`. Nothing is created until there is something to store.
+    pub fn at(directory: &Path) -> Result<Self> {
+        Ok(Self {
+            repo: Repo::discover(directory)?,
+            lock_wait: LOCK_WAIT,
+            notices: RefCell::default(),
+        })
+    }
+
+    /// What the calls so far had to say besides their results: repairs, warnings and advice.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    /// A path as a person in this checkout would type it.
+    pub fn display(&self, path: &Path) -> String {
+        path.strip_prefix(&self.repo.checkout).unwrap_or(path).display().to_string()
+    }
+
+    /// A call may be run twice by the store, so a notice is kept only once.
+    fn notice(&self, text: String) {
+        let mut notices = self.notices.borrow_mut();
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 //! The result depends on the log, its blobs, the folder's name and [`LAYOUT`], and on nothing
 //! else: no clock, time zone, locale, hash order or path.
 
+mod description;
 mod findings;
 mod history;
 mod json;
@@ -19,6 +20,7 @@ use planlog_format::BlobHash;
 use planlog_workflow::{DocName, Event, Plan, SpecEntry};
 use serde::{Deserialize, Serialize};
 
+pub use description::first_description;
 pub use spec_diff::line_diff;
 pub use state::stage_status;
 pub use story::Story;

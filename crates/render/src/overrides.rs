@@ -26,6 +26,16 @@ impl Overrides {
         entries.into_iter().flatten().filter(|entry| entry.get(OWN).is_none())
     }
 
+    /// Those of planlog's entries that `own` does not explain, and those of `own` that are absent.
+    pub fn mismatches(&self, own: &[(&str, &Override)]) -> (usize, usize) {
+        let entries = self.0.get("overrides").and_then(Value::as_array);
+        let written: Vec<_> =
+            entries.into_iter().flatten().filter(|e| e.get(OWN).is_some()).collect();
+        let wanted: Vec<_> = own.iter().map(entry).collect();
+        let stray = written.iter().filter(|entry| !wanted.contains(entry)).count();
+        (stray, wanted.iter().filter(|entry| !written.contains(entry)).count())
+    }
+
     /// The file with `own` as planlog's entries, and everything else as it was.
     pub fn render(&self, own: &[(&str, &Override)]) -> String {
         let entries: Vec<_> = self.foreign().cloned().chain(own.iter().map(entry)).collect();

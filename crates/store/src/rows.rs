@@ -7,11 +7,12 @@
 //! | `e` | a log id, a row number | an event's id and bytes, in the order of arrival |
 //! | `b` | a hash | a blob |
 //! | `c` | a log id, a [`Slot`] | a cache, which may be dropped at any time |
+//! | `l` | a name | a local setting, as JSON |
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use planlog_format::{BlobHash, Entry, EventId};
+use planlog_format::{BlobHash, Chain, Entry, EventId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,7 @@ const RETIRED: u8 = b'r';
 const EVENT: u8 = b'e';
 const BLOB: u8 = b'b';
 const CACHE: u8 = b'c';
+const LOCAL: u8 = b'l';
 
 /// What the store must remember about a plan, beyond its events.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,6 +107,14 @@ impl Store {
         Ok((entries, next))
     }
 
+    /// The entries of a plan that are not set aside, in replay order.
+    pub fn counted(&mut self, record: &Record) -> Result<Vec<Entry>> {
+        let (mut entries, _) = self.entries(record, 0)?;
+        let mut passed: HashSet<_> = record.set_aside.iter().copied().collect();
+        entries.retain(|entry| passed.insert(entry.id()));
+        Ok(Chain::new(entries).entries)
+    }
+
     /// Puts entries in the rows from `first` on, and gives the number of the next free row.
     pub fn append<'a>(
         &mut self,
@@ -135,10 +145,11 @@ impl Store {
         &mut self,
         record: &Record,
         slot: Slot,
-        version: &str,
+        version: [&str; 2],
     ) -> Result<Option<T>> {
-        let read =
-            |value: &[u8]| postcard::from_bytes(value.strip_prefix(version.as_bytes())?).ok();
+        let read = |value: &[u8]| {
+            postcard::from_bytes(value.strip_prefix(version.concat().as_bytes())?).ok()
+        };
         Ok(self.get(&record.key(CACHE, &[slot as u8]), |value| Some(read(value)))?.flatten())
     }
 
@@ -146,11 +157,23 @@ impl Store {
         &mut self,
         record: &Record,
         slot: Slot,
-        version: &str,
+        version: [&str; 2],
         value: &impl Serialize,
     ) -> Result<()> {
-        let value = postcard::to_extend(value, Vec::from(version)).expect("a cache serialises");
+        let value =
+            postcard::to_extend(value, Vec::from(version.concat())).expect("a cache serialises");
         self.attempt(|database| database.put([(record.key(CACHE, &[slot as u8]), value)]))
+    }
+
+    /// Something remembered about this machine, which may be dropped at any time.
+    pub fn local<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let read = |value: &[u8]| Some(serde_json::from_slice(value).ok());
+        Ok(self.get(&key(LOCAL, name.as_bytes()), read)?.flatten())
+    }
+
+    pub fn set_local(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
+        let value = serde_json::to_vec(value).expect("a setting serialises");
+        self.attempt(|database| database.put([(key(LOCAL, name.as_bytes()), value)]))
     }
 
     fn get<T>(&mut self, key: &[u8], read: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>> {

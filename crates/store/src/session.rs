@@ -169,6 +169,12 @@ impl Store {
         }
     }
 
+    /// Reports damage that only the caller could see, so that the store is replaced.
+    pub fn mistrust(&mut self, reason: &str) -> Error {
+        self.failure.get_or_insert(Failure::Damage);
+        Error::Damaged(reason.into())
+    }
+
     /// Asks for the write lock before work that would be wasted without it.
     pub fn require_writer(&mut self) -> Result<()> {
         self.attempt(|database| database.is_writer().then_some(()).ok_or(Error::NeedsWriter))

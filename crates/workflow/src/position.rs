@@ -55,6 +55,7 @@ pub struct Stage {
     /// As last stated; it stays while the stage is revalidated.
     pub confidence: Option<Confidence>,
     pub note: Option<String>,
+    pub skipped: Option<Timestamp>,
     pub skip_reason: Option<String>,
     /// It was skipped because the path leaves it out, not by a choice.
     pub off_path: bool,

@@ -1,5 +1,6 @@
 //! A digest of a plan, of bounded size. Everyday reads need nothing else.
 
+use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -24,6 +25,8 @@ pub struct Summary {
     /// The newest that still stand, as `topic: choice`.
     pub recent_decisions: Vec<(Label, String)>,
     pub documents: Vec<DocName>,
+    /// The text hash of the spec, while a change to it would be an amendment.
+    pub settled_spec: Option<BlobHash>,
     pub graph: Option<GraphFigures>,
     pub graph_problem: Option<String>,
     pub high_overlap: bool,
@@ -75,6 +78,11 @@ impl Plan {
             decisions: self.decisions.len(),
             recent_decisions: standing.take(SHOWN).map(headline).collect(),
             documents: self.documents.keys().take(4 * SHOWN).cloned().collect(),
+            settled_spec: self
+                .spec
+                .settled
+                .filter(|_| self.position.is_specified())
+                .map(|v| v.text),
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, 300)),
             high_overlap: self.has_high_overlap(),

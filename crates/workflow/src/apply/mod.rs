@@ -21,15 +21,22 @@ impl Plan {
     /// The plan that `events` make, given in replay order. There is none unless the first of
     /// them creates one.
     pub fn replay(events: &[Event]) -> Option<Self> {
-        let (first, rest) = events.split_first()?;
-        let mut plan = Self::begin(first)?;
-        rest.iter().for_each(|event| plan.apply(event));
+        Self::walk(events, |_, _| {})
+    }
+
+    /// As [`Self::replay`], showing `visit` the plan after each event.
+    pub fn walk(events: &[Event], mut visit: impl FnMut(&Self, &Event)) -> Option<Self> {
+        let mut plan = Self::begin(events.first()?)?;
+        for event in events {
+            plan.apply(event);
+            visit(&plan, event);
+        }
         Some(plan)
     }
 
     fn begin(event: &Event) -> Option<Self> {
         let (envelope, Action::Created(created)) = event.known()? else { return None };
-        let mut plan = Self {
+        Some(Self {
             position: Position::new(event.id(), envelope.at, created),
             findings: Default::default(),
             findings_changed: 0,
@@ -41,9 +48,7 @@ impl Plan {
             premortem: Default::default(),
             keys: Default::default(),
             extras: Default::default(),
-        };
-        plan.apply(event);
-        Some(plan)
+        })
     }
 
     pub fn apply(&mut self, event: &Event) {

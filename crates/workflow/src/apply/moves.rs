@@ -21,6 +21,7 @@ impl Plan {
             Action::Skipped { stage, reason, advance } => {
                 let Some(stage) = position.stage_mut(stage) else { return };
                 stage.skip(reason.clone(), false);
+                stage.skipped = Some(at);
                 position.advance(advance, Some(at));
             }
             Action::Regressed(regressed) => self.regress(origin, regressed),
@@ -237,6 +238,7 @@ impl Stage {
             revision: None,
             confidence: None,
             note: None,
+            skipped: None,
             skip_reason: None,
             off_path: false,
             ruling: None,

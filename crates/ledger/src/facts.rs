@@ -1,0 +1,212 @@
+//! Reads the documents that a command looks at, and turns them into facts for the rules.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use planlog_documents::{conflict_line, decode, read_findings, read_premortem, read_spec};
+use planlog_format::BlobHash;
+use planlog_render::Projection;
+use planlog_render::region::Parts;
+use planlog_store::{JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
+use planlog_workflow::*;
+
+use crate::open::Open;
+use crate::{Error, Result, secrets};
+
+/// The endings of files that editors and merge tools leave behind.
+const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
+
+/// The facts, and the bytes of each version that they name.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub facts: Facts,
+    pub blobs: BTreeMap<BlobHash, Vec<u8>>,
+    /// Taken before the spec was read, so that an edit meanwhile is not missed.
+    pub spec_stamp: Option<Stamp>,
+}
+
+impl Open<'_, '_> {
+    pub fn gather(&self, plan: &Plan, command: &Command, not_a_secret: bool) -> Result<Gathered> {
+        let reads = command.reads(plan);
+        let mut names: BTreeSet<_> = match &reads {
+            Reads::Named(names) => names.iter().cloned().collect(),
+            Reads::All => self.document_names(plan),
+        };
+        if plan.position.is_specified()
+            && plan.spec.settled.is_some()
+            && !self.is_untouched(DocName::SPEC)
+        {
+            names.insert(DocName::known(DocName::SPEC));
+        }
+
+        let mut gathered =
+            Gathered { spec_stamp: self.folder.stamp(DocName::SPEC), ..Gathered::default() };
+        let mut changed = Vec::new();
+        for name in names {
+            let recorded = plan.document(name.as_str());
+            let bytes = match self.folder.read_document(name.as_str()) {
+                Ok(Some(bytes)) => Some(bytes),
+                Ok(None) if name.as_str() == DocName::DESCRIPTION && recorded.is_none() => {
+                    first_description(self.name.as_str(), plan, command)
+                }
+                Ok(None) => recorded.and_then(|version| self.blob(version.blob)),
+                Err(error) => {
+                    gathered.facts.documents.insert(name, Err(Error::from(error).0));
+                    continue;
+                }
+            };
+            let Some(bytes) = bytes else { continue };
+            let draft = read(&name, bytes).and_then(|(mut draft, bytes)| {
+                let is_new = recorded.is_none_or(|known| known.text != draft.version.text);
+                if is_new && !not_a_secret {
+                    self.check_for_secrets(&name, &bytes, recorded)?;
+                }
+                draft.version.private = recorded.is_some_and(|known| known.private);
+                changed.extend((is_new || reads == Reads::All).then(|| name.clone()));
+                gathered.blobs.insert(draft.version.blob, bytes);
+                Ok(draft)
+            });
+            gathered.facts.documents.insert(name, draft);
+        }
+
+        let private = self.private(changed.iter().map(DocName::as_str));
+        for (name, draft) in &mut gathered.facts.documents {
+            let Ok(draft) = draft else { continue };
+            if changed.contains(name) {
+                draft.version.private = private.contains(name.as_str());
+            }
+            if draft.version.private {
+                withhold(draft);
+            }
+        }
+        self.session.store().check()?;
+        Ok(gathered)
+    }
+
+    /// Those of `names` that git ignores while it would track the journal.
+    pub fn private<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> BTreeSet<String> {
+        let names: Vec<_> = names.into_iter().collect();
+        if names.is_empty() {
+            return BTreeSet::new();
+        }
+        let ignored =
+            self.session.ledger.git(self.folder.path()).ignored(names.into_iter().chain([JOURNAL]));
+        if ignored.contains(JOURNAL) { BTreeSet::new() } else { ignored.into_iter().collect() }
+    }
+
+    pub fn check_for_secrets(
+        &self,
+        name: &DocName,
+        bytes: &[u8],
+        recorded: Option<Version>,
+    ) -> Result<(), Refusal> {
+        let text = |bytes: &[u8]| {
+            decode(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
+        };
+        let (new, place) = (text(bytes), name.as_str());
+        secrets::check(&new, &[], place).or_else(|_| {
+            let earlier = recorded.and_then(|version| self.blob(version.blob)).unwrap_or_default();
+            secrets::check(&new, &[&text(&earlier)], place)
+        })
+    }
+
+    /// Every file in the folder, generated ones included, that could be recorded.
+    pub fn file_names(&self) -> Vec<DocName> {
+        let walk =
+            walkdir::WalkDir::new(self.folder.path()).min_depth(1).sort_by_file_name().into_iter();
+        let visible =
+            walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let mut names = Vec::new();
+        for entry in visible.flatten().filter(|entry| !entry.file_type().is_dir()) {
+            let relative = entry.path().strip_prefix(self.folder.path()).unwrap_or(entry.path());
+            let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
+            let fits = entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_DOCUMENT_BYTES);
+            match parts.and_then(|parts| parts.join("/").parse::<DocName>().ok()).filter(|_| fits) {
+                Some(name) if LITTER.iter().any(|ending| name.as_str().ends_with(ending)) => {}
+                Some(name) => names.push(name),
+                None => self.session.ledger.notice(format!(
+                    "{} is left as it is and not recorded: it is a link, is over 16 MiB, or has an unportable name.",
+                    self.session.ledger.display(entry.path())
+                )),
+            }
+        }
+        names
+    }
+
+    /// What the stages name, and whatever else the author keeps in the folder.
+    fn document_names(&self, plan: &Plan) -> BTreeSet<DocName> {
+        let staged = plan.position.stages.iter().flat_map(|stage| stage.def.documents.clone());
+        let others =
+            self.file_names().into_iter().filter(|name| Projection::named(name.as_str()).is_none());
+        staged.chain(others).collect()
+    }
+}
+
+/// A document's facts, and the bytes to record. For `adversarial.md` those are the author's part.
+pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>), Refusal> {
+    let unreadable = |problem: String| {
+        Code::Invalid
+            .because(format!("{name} {problem}"), "Correct the file, then run the command again.")
+    };
+    let is_read = [DocName::SPEC, DocName::FINDINGS, DocName::PREMORTEM].contains(&name.as_str());
+    let mut text = match decode(&bytes) {
+        Ok(text) => Some(text.into_owned()),
+        Err(error) if is_read => return Err(unreadable(format!("cannot be read: {error}"))),
+        Err(_) => None,
+    };
+    if let Some(whole) = text.as_mut().filter(|_| name.as_str() == DocName::FINDINGS) {
+        let parts = Parts::of(str::from_utf8(&bytes).unwrap_or(whole));
+        let prose = parts.prose().trim_start_matches('\u{feff}').to_owned();
+        if parts.region.is_some() {
+            bytes = parts.authored().into();
+        }
+        if conflict_line(&prose).is_none() {
+            *whole = prose;
+        }
+    }
+    if let Some(line) = text.as_deref().and_then(conflict_line) {
+        return Err(unreadable(format!("has merge-conflict markers, from line {line}")));
+    }
+    let blob = BlobHash::of(&bytes);
+    let version = Version {
+        blob,
+        text: text.as_ref().map_or(blob, |t| BlobHash::of(t.as_bytes())),
+        private: false,
+    };
+    let blank = text.as_ref().is_some_and(|text| text.trim().is_empty());
+    let of = |wanted: &[&str]| text.as_deref().filter(|_| wanted.contains(&name.as_str()));
+    let spec = of(&[DocName::SPEC]).map(read_spec);
+    if let Some(units) = spec.as_ref().map(|spec| spec.units.len()).filter(|n| *n > MAX_PLAN_UNITS)
+    {
+        let message =
+            format!("{name} has {units} work units, and a plan may have {MAX_PLAN_UNITS}");
+        return Err(Code::TooLarge.because(message, "Split the work into several plans."));
+    }
+    let findings =
+        of(&[DocName::FINDINGS, DocName::PREMORTEM]).map(read_findings).unwrap_or_default();
+    let premortem = of(&[DocName::PREMORTEM]).map(read_premortem);
+    Ok((Draft { version, blank, spec, findings, premortem }, bytes))
+}
+
+/// The hash by which two versions of a text that differ only in line ends are the same.
+pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
+    BlobHash::of(decode(bytes).as_deref().map_or(bytes, str::as_bytes))
+}
+
+/// Keeps the words of a document that git ignores out of the log. Only the shape of its work
+/// graph remains.
+fn withhold(draft: &mut Draft) {
+    (draft.findings, draft.premortem) = (Vec::new(), None);
+    if let Some(spec) = &mut draft.spec {
+        spec.digest = SpecDigest::default();
+        spec.problem = spec.problem.take().map(|_| "its work units cannot be read".into());
+        for unit in &mut spec.units {
+            (unit.description, unit.files) = (String::new(), Vec::new());
+        }
+    }
+}
+
+fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u8>> {
+    let Command::Triage { steps, risks, path, .. } = command else { return None };
+    let path = path.unwrap_or(Path::recommended(*steps, risks));
+    Some(planlog_render::first_description(name, plan.about(), *steps, risks, path).into())
+}

@@ -1,0 +1,335 @@
+//! Brings hand-kept Blueprint folders in, and later adopts what other tools write to them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use planlog_documents::legacy::{self, Drift};
+use planlog_documents::{conflict_line, decode};
+use planlog_format::{BlobHash, Channel};
+use planlog_render::Projection;
+use planlog_store::{Access, Folder};
+use planlog_workflow::*;
+use serde::Serialize;
+
+use crate::open::{Open, Trust};
+use crate::session::Session;
+use crate::{Error, Ledger, PlanName, Result, Standing, Writer, facts, read_input, repo};
+
+const STATE: &str = "state.json";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportOutcome {
+    /// It had no ledger.
+    Imported,
+    /// It had one, and edits made since were adopted.
+    Adopted,
+    Unchanged,
+}
+
+/// What an import did to one folder, or in a dry run would do.
+pub struct ImportReport {
+    pub outcome: ImportOutcome,
+    pub standing: Standing,
+    /// Where the folder's files contradict each other or today's rules.
+    pub drift: Vec<Drift>,
+    /// It was from before Blueprint v2, and got that version's defaults.
+    pub migrated: bool,
+    pub files: usize,
+    pub findings: usize,
+    pub decisions: usize,
+}
+
+/// One plan to import, and where its files are.
+struct Source {
+    name: PlanName,
+    /// A folder elsewhere, which is copied in and left as it is.
+    outside: Option<PathBuf>,
+    /// A `state.json` elsewhere, such as one in `salvage/`.
+    state: Option<PathBuf>,
+}
+
+impl Ledger {
+    /// Imports `paths`, or the named plan, or every Blueprint folder. One that fails is left as
+    /// it was, and does not stop the others.
+    pub fn import(
+        &self,
+        name: Option<&PlanName>,
+        paths: &[PathBuf],
+        writer: &Writer,
+        dry_run: bool,
+    ) -> Result<Vec<(String, Result<ImportReport>)>> {
+        let writer = Writer { channel: Channel::Import, key: None, ..writer.clone() };
+        let mut reports = Vec::new();
+        for (label, source) in self.sources(name, paths)? {
+            let report = source.and_then(|source| {
+                let access = if dry_run { Access::Memory } else { Access::Write };
+                let import = |session: &Session| session.import(&source, &writer, dry_run);
+                self.session_creating(access, import).map_err(|error| error.about(&source.name))
+            });
+            reports.push((label, report));
+        }
+        Ok(reports)
+    }
+
+    fn sources(
+        &self,
+        name: Option<&PlanName>,
+        paths: &[PathBuf],
+    ) -> Result<BTreeMap<String, Result<Source>>> {
+        let plans = repo::plans(&self.repo.checkout)?;
+        let everything = [name.map_or(plans.clone(), |name| plans.join(name.as_str()))];
+        let mut sources = BTreeMap::new();
+        for path in if paths.is_empty() { &everything } else { paths } {
+            if paths.is_empty() && name.is_none() && !path.exists() {
+                continue;
+            }
+            let path = path.canonicalize().map_err(Error::io(path))?;
+            let (path, state) = match path.parent().filter(|_| path.is_file()) {
+                Some(parent) if parent.parent() == plans.canonicalize().ok().as_deref() => {
+                    (parent.into(), None)
+                }
+                Some(_) => {
+                    let name =
+                        self.session(Access::Read, |session| Ok(session.select(name)?.name))?;
+                    (plans.join(name.as_str()), Some(path))
+                }
+                None => (path, None),
+            };
+            let mut folders = plan_folders(&path);
+            if state.is_some() {
+                folders = vec![path];
+            } else if folders.is_empty() && (name.is_some() || !paths.is_empty()) {
+                let message =
+                    format!("{} holds no Blueprint plan: there is no {STATE}", self.display(&path));
+                return Err(Error::new(
+                    Code::NotFound,
+                    message,
+                    "Name a plan's folder, or a folder of plans.",
+                ));
+            }
+            for folder in folders {
+                let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let source = label.parse().map(|name: PlanName| {
+                    let is_here = state.is_some()
+                        || plans.join(&label).canonicalize().is_ok_and(|own| own == folder);
+                    Source { name, outside: (!is_here).then_some(folder), state: state.clone() }
+                });
+                sources.insert(label, source);
+            }
+        }
+        Ok(sources)
+    }
+}
+
+/// `path` if it is a plan's folder; else the plans in it, or in its `.claude/plans`.
+fn plan_folders(path: &Path) -> Vec<PathBuf> {
+    let is_plan =
+        |folder: &Path| !folder.is_symlink() && folder.join(STATE).symlink_metadata().is_ok();
+    if is_plan(path) {
+        return vec![path.into()];
+    }
+    let nested = path.join(repo::PLANS);
+    let entries = fs::read_dir(if nested.is_dir() { &nested } else { path }).into_iter().flatten();
+    entries.flatten().map(|entry| entry.path()).filter(|folder| is_plan(folder)).collect()
+}
+
+impl Session<'_> {
+    fn import(&self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
+        let (name, checkout) = (&source.name, &self.ledger.repo.checkout);
+        if let Some(outside) = source.outside.as_ref().filter(|_| !dry_run) {
+            copy_in(outside, &repo::folder(checkout, name)?, name)?;
+        }
+        let (mut open, plan, created) = match Open::find(self, name, Trust::Caches)? {
+            Some(mut open) => {
+                open.obstacle().map_or(Ok(()), Err)?;
+                let plan = open.load()?;
+                (open, plan, None)
+            }
+            None => {
+                let (summary, preference, workflow) = (None, None, Workflow::blueprint());
+                let created = Created {
+                    name: name.to_string(),
+                    summary,
+                    mode: Mode::Debate,
+                    preference,
+                    workflow,
+                };
+                let (mut open, plan, event) = self.begin(name, checkout, writer, created)?;
+                if let Some(outside) = source.outside.clone().filter(|_| dry_run) {
+                    open.folder = Folder::new(outside);
+                }
+                (open, plan, Some(event))
+            }
+        };
+        let is_new = created.is_some();
+        let mut replaced = open.foreign_files(&plan, is_new)?;
+        if let Some(path) = &source.state {
+            replaced.insert(DocName::known(STATE), read_input(path)?);
+        }
+        let (adoption, drift) = open.adoption(&plan, &replaced, is_new, writer)?;
+        let migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
+        let command = Command::Import(Box::new(adoption));
+        let mut gathered = open.gather(&plan, &command, writer.not_a_secret)?;
+        gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
+        let events = open.propose(&plan, writer, command, &gathered)?;
+
+        let (outcome, files, findings, decisions) = match events.last().and_then(Event::action) {
+            Some(Action::Imported(new)) => (
+                if is_new { ImportOutcome::Imported } else { ImportOutcome::Adopted },
+                new.documents.len() + new.originals.len(),
+                new.review.findings.len(),
+                new.decisions.len(),
+            ),
+            _ => (ImportOutcome::Unchanged, 0, 0, 0),
+        };
+        let standing = if dry_run {
+            let mut plan = plan;
+            events.iter().for_each(|event| plan.apply(event));
+            Standing { summary: plan.summary(), ..open.standing() }
+        } else {
+            // Adopted files differ from the log anywhere, so none can be appended to.
+            open.cache.files.written = None;
+            let standing =
+                open.record(plan, created.into_iter().chain(events).collect(), &gathered)?.standing;
+            if is_new {
+                open.warn_if_ignored();
+            }
+            standing
+        };
+        Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions })
+    }
+}
+
+impl Open<'_, '_> {
+    /// The files with a generated one's name that planlog has neither written nor kept.
+    fn foreign_files(&mut self, plan: &Plan, is_new: bool) -> Result<BTreeMap<DocName, Vec<u8>>> {
+        let mut foreign = BTreeMap::new();
+        for name in self.file_names().into_iter().chain([DocName::known(STATE)]) {
+            let Some(projection) = Projection::named(name.as_str()) else { continue };
+            if projection == Projection::Findings || self.is_untouched(name.as_str()) {
+                continue;
+            }
+            let Some(bytes) = self.folder.read_document(name.as_str())? else { continue };
+            let is_known = plan.blobs.contains_key(&BlobHash::of(&bytes));
+            if is_new || !(is_known || self.once_rendered(plan, projection, &bytes)?) {
+                foreign.insert(name, bytes);
+            }
+        }
+        Ok(foreign)
+    }
+
+    /// Whether planlog itself wrote these bytes. A `state.json` that is merely out of date, as
+    /// after a reset, must not be taken for an edit that moves the plan back.
+    fn once_rendered(&mut self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
+        let mut found = self.render(plan, projection)?.is_some_and(|now| now.starts_with(bytes));
+        if !found && matches!(projection, Projection::State | Projection::Manifest) {
+            let events = self.events()?.to_vec();
+            Plan::walk(&events, |then, _| {
+                found = found
+                    || self.view(then, |view| projection.render(view, &[])).as_deref()
+                        == Some(bytes);
+            });
+        }
+        Ok(found)
+    }
+
+    fn adoption(
+        &mut self,
+        plan: &Plan,
+        replaced: &BTreeMap<DocName, Vec<u8>>,
+        is_new: bool,
+        writer: &Writer,
+    ) -> Result<(Adoption, Vec<Drift>)> {
+        if replaced.is_empty() {
+            return Ok(Default::default());
+        }
+        let hint = if is_new {
+            "Correct the file, then run `planlog import`."
+        } else {
+            "Correct the file, or run `planlog rebuild`, which keeps a copy of it."
+        };
+        let unreadable = |message: String| Error::new(Code::Invalid, message, hint);
+        let private = self.private(replaced.keys().map(DocName::as_str));
+        let (mut originals, mut texts) = (Documents::new(), BTreeMap::new());
+        for (name, bytes) in replaced {
+            let text = decode(bytes);
+            if let Some(line) = text.as_deref().ok().and_then(conflict_line) {
+                return Err(unreadable(format!(
+                    "{name} has merge-conflict markers, from line {line}"
+                )));
+            }
+            if !writer.not_a_secret {
+                self.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
+            }
+            let private = private.contains(name.as_str());
+            originals.insert(
+                name.clone(),
+                Version { blob: BlobHash::of(bytes), text: facts::text_hash(bytes), private },
+            );
+            match text {
+                Err(error) if name.as_str() == STATE => {
+                    return Err(unreadable(format!("{name}: {error}")));
+                }
+                // The state is the plan itself; of other ignored files nothing may reach the log.
+                Ok(text) if !private || name.as_str() == STATE => {
+                    _ = texts.insert(name.as_str(), text)
+                }
+                _ => {}
+            }
+        }
+
+        let own_state = String::from_utf8_lossy(&self.file(plan, STATE)?).into_owned();
+        let document =
+            |name| Some(decode(&self.folder.read_document(name).ok()??).ok()?.into_owned());
+        let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
+        let is_private = !self.private([DocName::DESCRIPTION]).is_empty();
+        let text = |name| texts.get(name).map(AsRef::as_ref);
+        let read = |folder| {
+            legacy::read(folder, &Workflow::blueprint()).map_err(|error| unreadable(error.0))
+        };
+        let reading = read(legacy::Folder {
+            state: text(STATE).unwrap_or(&own_state),
+            manifest: text("manifest.json"),
+            work_graph: text("work-graph.json"),
+            spec: spec.as_deref(),
+            description: description.as_deref().filter(|_| is_new && !is_private),
+        })?;
+        let unedited =
+            (!is_new).then(|| read(legacy::Folder { state: &own_state, ..Default::default() }));
+        let adoption = Adoption {
+            state: text(STATE).map(|_| reading.state),
+            unedited: unedited.transpose()?.map(|reading| reading.state),
+            originals,
+            decisions: reading.decisions,
+            manifest_extras: reading.manifest_extras,
+            graph_units: reading.graph_units,
+        };
+        Ok((adoption, reading.drift))
+    }
+}
+
+/// Copies a plan's folder into the checkout. Files that an earlier, interrupted copy left are
+/// passed over; a different file of the same name stops it before anything is written.
+fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
+    let mut missing = Vec::new();
+    for entry in
+        walkdir::WalkDir::new(source).into_iter().flatten().filter(|e| e.file_type().is_file())
+    {
+        let relative = entry.path().strip_prefix(source).unwrap_or(entry.path());
+        let file = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
+        match target.read(&file)? {
+            None => missing.push((file, bytes)),
+            Some(there) if there == bytes || target.blob(BlobHash::of(&bytes)).is_some() => {}
+            Some(_) => {
+                let message =
+                    format!("this checkout already has a {name}, with a different {file}");
+                let hint = "Give one of the two folders another name, then import it again.";
+                return Err(Error::new(Code::Exists, message, hint));
+            }
+        }
+    }
+    Ok(missing.iter().try_for_each(|(file, bytes)| target.write(file, bytes))?)
+}

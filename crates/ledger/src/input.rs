@@ -1,0 +1,32 @@
+//! Input that a caller names by path.
+
+use std::io::Read;
+use std::path::Path;
+
+use planlog_documents::decode;
+use planlog_store::MAX_DOCUMENT_BYTES;
+use planlog_workflow::Code;
+
+use crate::{Error, Result};
+
+/// The bytes of a file, or of standard input for `-`, within the limit for documents.
+pub fn read_input(path: &Path) -> Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(Error::io(path))?)
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
+        return Err(planlog_store::Error::TooLarge(path.into()).into());
+    }
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    decode(&read_input(path)?).map(String::from).map_err(|error| {
+        let message = format!("{} cannot be read: {error}", path.display());
+        Error::new(Code::Invalid, message, "Send it again as UTF-8.")
+    })
+}

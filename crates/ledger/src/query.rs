@@ -1,0 +1,229 @@
+//! Reads. None of them changes a file in a plan's folder.
+
+use std::path::PathBuf;
+
+use planlog_documents::{decode, read_spec};
+use planlog_render::Projection;
+use planlog_store::Access;
+use planlog_workflow::*;
+
+use crate::files::findings_parts;
+use crate::open::Open;
+use crate::{Error, Ledger, PlanName, Reference, Result, facts};
+
+const MAX_FILE_UNITS: usize = 100_000;
+
+/// Which plan a read is about, and at which moment.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    pub plan: Option<PlanName>,
+    pub at: Option<Reference>,
+}
+
+/// Where a plan stands.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub name: PlanName,
+    pub folder: PathBuf,
+    pub summary: Summary,
+}
+
+/// A plan's state and the events that led to it.
+pub struct Moment {
+    pub name: PlanName,
+    pub plan: Plan,
+    pub events: Vec<Event>,
+}
+
+/// Work units and the order that they allow.
+pub struct Graph {
+    pub units: Vec<Unit>,
+    pub schedule: Schedule,
+    pub advice: Advice,
+}
+
+impl Ledger {
+    pub fn standing(&self, target: &Target) -> Result<Standing> {
+        self.read(target, |open| {
+            if target.at.is_none() {
+                open.warn_of_edited_spec();
+            }
+            Ok(open.standing())
+        })
+    }
+
+    /// Every plan, most recently active first.
+    pub fn list(&self) -> Result<Vec<Standing>> {
+        self.session(Access::Read, |session| {
+            let mut plans = Vec::new();
+            session.each_plan(|open| {
+                open.warn();
+                plans.push(open.standing());
+                Ok(())
+            })?;
+            plans.sort_by_key(|plan| std::cmp::Reverse(plan.summary.position.updated));
+            Ok(plans)
+        })
+    }
+
+    /// What to do now.
+    pub fn next(&self, Standing { summary, .. }: &Standing) -> Result<Next> {
+        if let Some(assessment) = Next::assessment(summary)
+            && self.settings()?.assessments
+        {
+            return Ok(assessment);
+        }
+        let (mut next, position) = (Next::of(summary), &summary.position);
+        if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
+            let risks =
+                |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());
+            let is_alike = |other: &Standing| {
+                other.summary.high_overlap && risks(&other.summary) == risks(summary)
+            };
+            if let Some(Standing { name, .. }) = self.list()?.into_iter().find(is_alike) {
+                next.instruction += &format!(
+                    " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
+                );
+            }
+        }
+        Ok(next)
+    }
+
+    pub fn plan(&self, target: &Target) -> Result<(PlanName, Plan)> {
+        self.read(target, |open| Ok((open.name.clone(), open.load()?)))
+    }
+
+    pub fn moment(&self, target: &Target) -> Result<Moment> {
+        self.read(target, |open| {
+            Ok(Moment { name: open.name.clone(), plan: open.load()?, events: open.take_events()? })
+        })
+    }
+
+    /// A file as the log has it. `original` asks for the one that an import replaced.
+    pub fn cat(&self, target: &Target, file: &str, original: bool) -> Result<Vec<u8>> {
+        self.read(target, |open| {
+            let plan = open.load()?;
+            if !original {
+                return open.file(&plan, file);
+            }
+            plan.originals.get(file).and_then(|version| open.blob(version.blob)).ok_or_else(|| {
+                let hint =
+                    format!("The originals that were kept: {}.", list(plan.originals.keys()));
+                Error::new(Code::NotFound, format!("no import replaced {file}"), hint)
+            })
+        })
+    }
+
+    /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
+    pub fn graph(&self, target: &Target) -> Result<Graph> {
+        self.read(target, |open| {
+            let plan = open.load()?;
+            let on_disk = open.folder.read_document(DocName::SPEC)?.filter(|_| target.at.is_none());
+            let bytes = on_disk.map_or_else(|| open.file(&plan, DocName::SPEC), Ok);
+            let preference = plan.position.preference();
+            let from_spec =
+                bytes.and_then(|bytes| Graph::of_spec(DocName::SPEC, &bytes, preference));
+            match plan.spec.graph {
+                Some(WorkGraph { units, schedule, checksum: None, .. }) if from_spec.is_err() => {
+                    self.notice(
+                        "The spec gives no graph, so this is the one that was imported.".into(),
+                    );
+                    Ok(Graph { advice: schedule.advice(preference), units, schedule })
+                }
+                _ => from_spec,
+            }
+        })
+    }
+
+    pub(crate) fn read<T>(
+        &self,
+        target: &Target,
+        look: impl Fn(&mut Open) -> Result<T>,
+    ) -> Result<T> {
+        self.session(Access::Read, |session| {
+            let mut open = session.select(target.plan.as_ref())?;
+            open.warn();
+            let rewound = target.at.iter().try_for_each(|at| open.rewind(at));
+            let seen = rewound.and_then(|()| look(&mut open));
+            session.store().check()?;
+            seen.map_err(|error| error.about(&open.name))
+        })
+    }
+}
+
+impl Open<'_, '_> {
+    pub fn standing(&self) -> Standing {
+        Standing {
+            name: self.name.clone(),
+            folder: self.folder.path().into(),
+            summary: self.cache.summary.clone(),
+        }
+    }
+
+    /// A generated file or a document, as it should be for `plan`.
+    pub fn file(&mut self, plan: &Plan, file: &str) -> Result<Vec<u8>> {
+        let projections = Projection::all(plan);
+        let recorded = plan.document(file).map(|version| self.blob(version.blob));
+        let bytes = match Projection::named(file).filter(|p| projections.contains(p)) {
+            Some(Projection::Findings) => {
+                let region = self.render(plan, Projection::Findings)?.unwrap_or_default();
+                let parts = findings_parts(&recorded.flatten().unwrap_or_default())?;
+                Some(parts.around(&String::from_utf8_lossy(&region)).into())
+            }
+            Some(projection) => self.render(plan, projection)?,
+            None => recorded.ok_or_else(|| {
+                let generated = projections.iter().map(|projection| projection.file_name());
+                let known: std::collections::BTreeSet<_> =
+                    plan.documents.keys().map(DocName::to_string).chain(generated).collect();
+                let hint = format!(
+                    "It has {}. `planlog save` records a new document.",
+                    list_some(known, 20)
+                );
+                Error::new(Code::NotFound, format!("the log has no version of {file}"), hint)
+            })?,
+        };
+        bytes.ok_or_else(|| {
+            let message =
+                format!("the recorded bytes for {file} are in neither the store nor the folder");
+            Error::new(
+                Code::Damaged,
+                message,
+                "`planlog verify` names the blob, which git may still have.",
+            )
+        })
+    }
+
+    fn warn_of_edited_spec(&self) {
+        let Some(settled) = self.cache.summary.settled_spec else { return };
+        if self.is_untouched(DocName::SPEC) || self.cache.summary.state.is_closed() {
+            return;
+        }
+        let Ok(Some(bytes)) = self.folder.read_document(DocName::SPEC) else { return };
+        if facts::text_hash(&bytes) != settled {
+            let save = self.name.command("save");
+            self.session.ledger.notice(format!(
+                "spec.md has edits that are not recorded yet; `{save}` records them."
+            ));
+        }
+    }
+}
+
+impl Graph {
+    /// The graph of the spec in `bytes`, which `name` stands for in messages.
+    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Self> {
+        let no_graph = |problem: String| {
+            let hint = "Mend the Work Units table, then run the command again.";
+            Error::new(Code::NoGraph, format!("{name} gives no work graph: {problem}"), hint)
+        };
+        let SpecReading { units, problem, .. } =
+            read_spec(&decode(bytes).map_err(|e| no_graph(e.0))?);
+        problem.map_or(Ok(()), |problem| Err(no_graph(problem)))?;
+        if units.len() > MAX_FILE_UNITS {
+            let message =
+                format!("{name} has {} work units, and the limit is {MAX_FILE_UNITS}", units.len());
+            return Err(Error::new(Code::TooLarge, message, "Split the file."));
+        }
+        let schedule = Schedule::of(&units).map_err(|error| no_graph(error.to_string()))?;
+        Ok(Self { advice: schedule.advice(preference), units, schedule })
+    }
+}

@@ -1,0 +1,226 @@
+//! `verify`, `rebuild` and `restore`. They trust no cache, and append no event.
+
+use std::collections::HashSet;
+
+use planlog_documents::conflict_line;
+use planlog_format::EventId;
+use planlog_render::Projection;
+use planlog_store::{Access, Committed, JOURNAL};
+use planlog_workflow::{Code, DocName, Plan};
+use serde::Serialize;
+
+use crate::open::{Files, Open, Trust};
+use crate::session::Session;
+use crate::{Error, Fault, Ledger, PlanName, Result, Target, facts};
+
+/// What was found in one plan, or in what the plans share.
+#[derive(Debug, Serialize)]
+pub struct Inspection {
+    /// Absent for the store and `overrides.json`.
+    pub plan: Option<PlanName>,
+    pub events: usize,
+    pub head: Option<EventId>,
+    /// For `verify`, what is wrong. For `rebuild`, what was put right.
+    pub faults: Vec<Fault>,
+    /// What `rebuild` cannot put right.
+    pub beyond_repair: Vec<Fault>,
+    /// Documents with edits that are not recorded yet. That is the author's work, not a fault.
+    pub unrecorded: Vec<DocName>,
+    #[serde(skip)]
+    pub refusal: Option<Error>,
+}
+
+impl Inspection {
+    fn new(plan: Option<PlanName>) -> Self {
+        let (faults, beyond_repair, unrecorded) = Default::default();
+        Self { plan, events: 0, head: None, faults, beyond_repair, unrecorded, refusal: None }
+    }
+
+    fn refused(mut self, file: &str, error: Error) -> Self {
+        self.beyond_repair.push(Fault { file: file.into(), problem: error.to_string() });
+        Self { refusal: Some(error), ..self }
+    }
+}
+
+/// Asks git nothing, so that every event that counted when the folder went still counts.
+struct NothingSetAside;
+
+impl Committed for NothingSetAside {
+    fn set_aside(&self, _: &HashSet<EventId>) -> HashSet<EventId> {
+        HashSet::new()
+    }
+}
+
+impl Ledger {
+    /// Checks every hash and compares every file, in the named plan or in all.
+    pub fn verify(&self, name: Option<&PlanName>) -> Result<Vec<Inspection>> {
+        self.session(Access::Verify, |session| {
+            let mut found = session.inspect(name, |open, plan| {
+                let fixes = open.survey(plan, &[], Trust::Nothing)?;
+                Ok(fixes
+                    .iter()
+                    .filter(|fix| fix.is_possible())
+                    .filter_map(|fix| fix.fault())
+                    .collect())
+            })?;
+            let mut shared = Inspection::new(None);
+            if session.store().salvaged.is_some() {
+                let problem = "it was damaged, and has been replaced".into();
+                shared.faults.push(Fault { file: "the store".into(), problem });
+            }
+            shared.faults.extend(session.overrides_fault(&self.repo.checkout)?);
+            found.extend(Some(shared).filter(|shared| !shared.faults.is_empty()));
+            Ok(found)
+        })
+    }
+
+    /// Writes again whatever differs from the log. A named plan whose folder is gone comes back.
+    pub fn rebuild(&self, name: Option<&PlanName>) -> Result<Vec<Inspection>> {
+        self.session(Access::Write, |session| {
+            name.into_iter().try_for_each(|name| session.bring_back(name))?;
+            let mut found = session.inspect(name, |open, plan| {
+                let repaired = open.align(plan, &[], Trust::Nothing);
+                open.cache.files.failure = repaired.as_ref().err().map(Error::to_string);
+                open.save_cache()?;
+                repaired
+            })?;
+            if let Some(fault) = session.write_overrides(&self.repo.checkout)? {
+                found.push(Inspection { faults: vec![fault], ..Inspection::new(None) });
+            }
+            Ok(found)
+        })
+    }
+
+    /// Puts back a file as the log has it, and says whether that changed it.
+    pub fn restore(&self, target: &Target, file: &str) -> Result<(PlanName, bool)> {
+        self.session(Access::Write, |session| {
+            let mut open = session.select(target.plan.as_ref())?;
+            let changed = open.restore(target, file).map_err(|error| error.about(&open.name))?;
+            Ok((open.name, changed))
+        })
+    }
+}
+
+impl Session<'_> {
+    fn inspect(
+        &self,
+        name: Option<&PlanName>,
+        look: impl Fn(&mut Open, &Plan) -> Result<Vec<Fault>>,
+    ) -> Result<Vec<Inspection>> {
+        let mut found = Vec::new();
+        for each in name.map_or_else(|| self.names(), |name| Ok([name.clone()].into()))? {
+            let inspection = Inspection::new(Some(each.clone()));
+            found.push(match Open::find(self, &each, Trust::Nothing) {
+                Ok(Some(open)) => open.inspect(inspection, &look)?,
+                Ok(None) if name.is_some() => return Err(self.no_such_plan(&each)),
+                Ok(None) => continue,
+                Err(error) => inspection.refused(JOURNAL, error),
+            });
+            self.store().check()?;
+        }
+        Ok(found)
+    }
+
+    fn bring_back(&self, name: &PlanName) -> Result<()> {
+        let Some(record) = self.store().record(name.as_str())? else { return Ok(()) };
+        if self.home(name, Some(&record))?.is_some() {
+            return Ok(());
+        }
+        let home = &self.ledger.repo.checkout;
+        if let Some(mut open) =
+            Open::reconciled(self, name, home, Files::default(), &NothingSetAside)?
+        {
+            let plan = open.load()?;
+            open.align(&plan, &[], Trust::Nothing)?;
+            open.save_cache()?;
+            self.ledger
+                .notice(format!("The folder of {name} was gone, and has been brought back."));
+        }
+        Ok(())
+    }
+}
+
+impl Open<'_, '_> {
+    fn inspect(
+        mut self,
+        mut found: Inspection,
+        look: impl Fn(&mut Open, &Plan) -> Result<Vec<Fault>>,
+    ) -> Result<Inspection> {
+        let plan = self.load()?;
+        (found.events, found.head) = (plan.position.events, Some(plan.position.head));
+        if let Some(obstacle) = self.obstacle() {
+            return Ok(found.refused(JOURNAL, obstacle));
+        }
+        match look(&mut self, &plan) {
+            Ok(faults) => found.faults = faults,
+            Err(error) => return Ok(found.refused("the folder", error)),
+        }
+        found.beyond_repair = self.lost_blobs(&plan);
+        let staged = plan.position.stages.iter().flat_map(|stage| &stage.def.documents);
+        for name in plan.documents.keys().chain(staged).collect::<std::collections::BTreeSet<_>>() {
+            let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
+            let recorded = plan.document(name.as_str()).map(|version| version.text);
+            let is_conflicted = conflict_line(&String::from_utf8_lossy(&bytes)).is_some();
+            match facts::read(name, bytes) {
+                Err(refusal) if is_conflicted => {
+                    found
+                        .beyond_repair
+                        .push(Fault { file: name.to_string(), problem: refusal.message });
+                }
+                Ok((draft, _)) if draft.blank && recorded.is_none() => {}
+                Ok((draft, _)) if Some(draft.version.text) == recorded => {}
+                _ => found.unrecorded.push(name.clone()),
+            }
+        }
+        Ok(found)
+    }
+
+    fn lost_blobs(&self, plan: &Plan) -> Vec<Fault> {
+        let lost =
+            plan.blobs.iter().filter(|(hash, private)| !**private && self.blob(**hash).is_none());
+        let problem = "it is missing or damaged, and the store has no copy; git may have one";
+        lost.map(|(hash, _)| Fault {
+            file: planlog_store::Folder::blob_name(*hash),
+            problem: problem.into(),
+        })
+        .collect()
+    }
+
+    fn restore(&mut self, target: &Target, file: &str) -> Result<bool> {
+        self.obstacle().map_or(Ok(()), Err)?;
+        let now = self.load()?;
+        let is_generated = Projection::named(file).is_some_and(|p| p != Projection::Findings);
+        let mut bytes = self.file(&now, file);
+        if let Some(at) = &target.at {
+            if is_generated {
+                let message =
+                    format!("{file} is generated, so it always shows the plan as it is now");
+                return Err(Error::new(
+                    Code::Invalid,
+                    message,
+                    format!("`planlog cat {file} --at REF` shows an earlier one."),
+                ));
+            }
+            self.rewind(at)?;
+            let mut then = self.load()?;
+            // Only the author's part of a shared file goes back.
+            then.findings.clone_from(&now.findings);
+            bytes = self.file(&then, file);
+            if then.document(file).map(|v| v.text) != now.document(file).map(|v| v.text) {
+                let save = self.name.command("save");
+                self.session.ledger.notice(format!(
+                    "That is an earlier version. Run `{save}` to record the return to it."
+                ));
+            }
+        }
+        let (bytes, actual) = (bytes?, self.folder.read(file)?);
+        if actual.as_ref() == Some(&bytes) {
+            return Ok(false);
+        }
+        let is_recorded =
+            |old: &Vec<u8>| now.blobs.contains_key(&planlog_format::BlobHash::of(old));
+        actual.iter().filter(|old| !is_recorded(old)).try_for_each(|old| self.keep(file, old))?;
+        self.folder.write(file, &bytes)?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,319 @@
+//! A write, from request to files: decide, commit, then bring the folder in line.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use planlog_documents::{decode, read_reply};
+use planlog_format::{BlobHash, Entry, Envelope, EventId, Timestamp};
+use planlog_store::Access;
+use planlog_workflow::*;
+
+use crate::facts::Gathered;
+use crate::open::{Open, Trust};
+use crate::session::Session;
+use crate::{Error, Ledger, PlanName, Result, Standing, Writer, secrets};
+
+/// The fewest digits of an id that name an event.
+pub(crate) const MIN_ID_DIGITS: usize = 8;
+const MAX_KEY_BYTES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    Command(Command),
+    /// A reviewer's reply, and the file that it came from.
+    Verdict {
+        reply: Vec<u8>,
+        file: Option<PathBuf>,
+    },
+}
+
+/// What a write did.
+pub struct Outcome {
+    pub standing: Standing,
+    pub plan: Plan,
+    /// Empty if the plan was already as asked.
+    pub events: Vec<Event>,
+}
+
+impl Ledger {
+    pub fn write(
+        &self,
+        name: Option<&PlanName>,
+        writer: &Writer,
+        request: &Request,
+    ) -> Result<Outcome> {
+        self.session(Access::Write, |session| {
+            let mut open = session.select(name)?;
+            let name = open.name.clone();
+            let outcome = open.request(writer, request).map_err(|error| error.about(&name))?;
+            let restarts = |event: &Event| {
+                matches!(event.action(), Some(Action::Answered { option: Answer::Restart, .. }))
+            };
+            if outcome.events.iter().any(restarts) {
+                return session.restart(open, outcome, writer);
+            }
+            Ok(outcome)
+        })
+    }
+}
+
+impl Open<'_, '_> {
+    pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
+        self.obstacle().map_or(Ok(()), Err)?;
+        let plan = self.load()?;
+        let mut reply_blob = None;
+        let command = match request {
+            Request::Command(command) => command.clone(),
+            Request::Verdict { reply, file } => {
+                let (command, hash) = self.verdict(reply, file.as_ref(), writer)?;
+                reply_blob = Some((hash, reply.clone()));
+                command
+            }
+        };
+        let mut gathered = self.gather(&plan, &command, writer.not_a_secret)?;
+        gathered.blobs.extend(reply_blob);
+        let events = self.propose(&plan, writer, command, &gathered)?;
+        self.mend(&plan)?;
+        self.record(plan, events, &gathered)
+    }
+
+    /// The events that a command adds: an amendment that was waiting, and then its own.
+    pub fn propose(
+        &mut self,
+        plan: &Plan,
+        writer: &Writer,
+        command: Command,
+        gathered: &Gathered,
+    ) -> Result<Vec<Event>> {
+        let facts = &gathered.facts;
+        if let Some(&number) = writer.key.as_ref().and_then(|key| plan.keys.get(key)) {
+            return self.retry(number, command, facts).map(|()| Vec::new());
+        }
+        check_expectation(plan, writer)?;
+        // Documents have been checked already, so only other text can bring a credential in.
+        let documents: Vec<_> =
+            gathered.blobs.values().filter_map(|bytes| decode(bytes).ok()).collect();
+        let accepted: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
+        let (mut events, mut amended) = (Vec::new(), None);
+        if let Some(proposal) = amendment(plan, &command, facts) {
+            let unkeyed = Writer { key: None, ..writer.clone() };
+            let event = self.session.seal(&unkeyed, &plan.position.heads, proposal, &accepted)?;
+            amended.insert(plan.clone()).apply(&event);
+            events.push(event);
+        }
+        let plan = amended.as_ref().unwrap_or(plan);
+        if let Some(proposal) = decide(plan, command, facts)? {
+            events.push(self.session.seal(writer, &plan.position.heads, proposal, &accepted)?);
+        }
+        if let Some(Err(refusal)) = facts.documents.get(DocName::SPEC) {
+            self.session.ledger.notice(format!("Not recorded: {refusal}."));
+        }
+        Ok(events)
+    }
+
+    /// Accepts a command whose key event `number` has, if it is the same command again.
+    fn retry(&mut self, number: usize, command: Command, facts: &Facts) -> Result<()> {
+        let events = &self.events()?[..number];
+        let (stored, earlier) = events.split_last().expect("an event has the key");
+        let again = Plan::replay(earlier).and_then(|plan| decide(&plan, command, facts).ok()?);
+        let is_same = match (stored.action(), again) {
+            // What these make of a command depends on files, which may have changed since.
+            (Some(stored), again) if stored.documents().is_some() => again.is_none_or(|again| {
+                std::mem::discriminant(stored) == std::mem::discriminant(&again.action)
+            }),
+            (stored, again) => stored == again.as_ref().map(|again| &again.action),
+        };
+        if !is_same {
+            let message = format!("event {number} has this key, and came from a different command");
+            return Err(Error::new(
+                Code::Exists,
+                message,
+                "Run the command again with a new `--key`.",
+            ));
+        }
+        self.session
+            .ledger
+            .notice(format!("Event {number} already has this key, so nothing was added."));
+        Ok(())
+    }
+
+    /// Repairs the folder before a write. A file that cannot be written stops the write only if
+    /// the plan is already held for it; otherwise the event is stored first.
+    pub fn mend(&mut self, plan: &Plan) -> Result<()> {
+        match self.align(plan, &[], Trust::Caches) {
+            Ok(repaired) => {
+                for fault in repaired {
+                    self.session
+                        .ledger
+                        .notice(format!("Repaired {}: {}.", fault.file, fault.problem));
+                }
+                self.cache.files.failure = None;
+                Ok(())
+            }
+            Err(error) if self.cache.files.failure.is_some() => {
+                self.save_cache()?;
+                let last = plan.position.events;
+                let message = format!(
+                    "the plan is held, and nothing was added after event {last}, which is stored: {error}"
+                );
+                Err(Error::new(
+                    Code::Held,
+                    message,
+                    "Make that file writable, then run `planlog rebuild`.",
+                ))
+            }
+            Err(_) => Ok(self.session.store().check()?),
+        }
+    }
+
+    /// Applies `events` to `plan`, commits them, and writes the files.
+    pub fn record(
+        &mut self,
+        mut plan: Plan,
+        events: Vec<Event>,
+        gathered: &Gathered,
+    ) -> Result<Outcome> {
+        let overrides = plan.position.overrides.len();
+        // A new plan's first event has been applied already, to make the plan.
+        let unapplied = events.iter().filter(|event| !event.entry.parents().is_empty());
+        unapplied.for_each(|event| plan.apply(event));
+        if !events.is_empty() {
+            self.put_blobs(&events, &gathered.blobs)?;
+            self.commit(&plan, &events)?;
+        }
+        let mut written = self.align(&plan, &events, Trust::Caches).map(drop);
+        self.note_spec(&plan, gathered);
+        self.cache.files.failure = written.as_ref().err().map(Error::to_string);
+        written = written.and(self.save_cache());
+        if plan.position.overrides.len() != overrides {
+            written =
+                written.and_then(|()| self.session.write_overrides(&self.record.home).map(drop));
+        }
+        match written {
+            Err(error) if !events.is_empty() => {
+                let last = plan.position.events;
+                let message = format!(
+                    "event {last} was stored, but then a file could not be written: {error}"
+                );
+                let hint = "Do not repeat the command. Make that file writable, then run `planlog rebuild`.";
+                Err(Error::new(Code::Stored, message, hint))
+            }
+            written => written.map(|()| Outcome { standing: self.standing(), plan, events }),
+        }
+    }
+
+    fn put_blobs(&self, events: &[Event], blobs: &BTreeMap<BlobHash, Vec<u8>>) -> Result<()> {
+        for version in events.iter().filter_map(Event::action).flat_map(Action::versions) {
+            if let Some(bytes) = blobs.get(&version.blob) {
+                self.session.store().put_blob(version.blob, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stamps a spec that is as recorded, so that later commands need not read it.
+    fn note_spec(&mut self, plan: &Plan, gathered: &Gathered) {
+        let recorded = plan.document(DocName::SPEC).map(|version| version.text);
+        match gathered.facts.documents.get(DocName::SPEC) {
+            Some(Ok(draft)) if Some(draft.version.text) == recorded => {
+                self.cache
+                    .files
+                    .stamps
+                    .extend(gathered.spec_stamp.map(|stamp| (DocName::SPEC.into(), stamp)));
+            }
+            Some(_) => _ = self.cache.files.stamps.remove(DocName::SPEC),
+            None => {}
+        }
+    }
+
+    fn verdict(
+        &self,
+        bytes: &[u8],
+        file: Option<&PathBuf>,
+        writer: &Writer,
+    ) -> Result<(Command, BlobHash)> {
+        let text = decode(bytes).map_err(|error| {
+            Error::new(
+                Code::Invalid,
+                format!("the reply cannot be read: {error}"),
+                "Send it again as UTF-8.",
+            )
+        })?;
+        if !writer.not_a_secret {
+            secrets::check(&text, &[], "the reply")?;
+        }
+        let is_ignored = |file: &PathBuf| {
+            let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
+            let inside = file.starts_with(&self.session.ledger.repo.checkout);
+            Some(inside && self.session.ledger.git(folder).ignores(name))
+        };
+        let private = file.and_then(is_ignored).unwrap_or(false);
+        let version =
+            Version { blob: BlobHash::of(bytes), text: BlobHash::of(text.as_bytes()), private };
+        Ok((Command::Verdict { reply: read_reply(&text), version }, version.blob))
+    }
+}
+
+impl Session<'_> {
+    /// Makes an event of a proposal. A credential in it is refused unless `accepted` has it too.
+    pub fn seal(
+        &self,
+        writer: &Writer,
+        parents: &[EventId],
+        proposal: Proposal,
+        accepted: &[&str],
+    ) -> Result<Event> {
+        if writer.key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
+            let message = format!("a key has 1 to {MAX_KEY_BYTES} bytes");
+            return Err(Error::new(
+                Code::Invalid,
+                message,
+                "Run the command again with another `--key`.",
+            ));
+        }
+        let (actor, user) = self.identify(writer)?;
+        let envelope = Envelope {
+            v: planlog_format::VERSION,
+            parents: parents.into(),
+            at: Timestamp::now(),
+            actor,
+            user,
+            channel: writer.channel,
+            key: writer.key.clone(),
+            causes: proposal.causes,
+        };
+        let entry = Entry::seal(envelope, &proposal.action).map_err(|error| {
+            let hint = "Record it in smaller parts, or put long text in a document and run `planlog save`.";
+            Error::new(Code::TooLarge, error.to_string(), hint)
+        })?;
+        // A regression's reason may quote findings, which have been let in before.
+        let quotes_the_log = matches!(proposal.action, Action::Answered { reason: None, .. });
+        if !writer.not_a_secret && !quotes_the_log {
+            secrets::check(entry.json(), accepted, "this command")?;
+        }
+        // What is applied is what a later replay will read, and never store what it could not.
+        let event = Event::from(entry);
+        if event.action().is_none() {
+            let hint = "Look for JSON that is nested very deeply, or a date that is out of range.";
+            return Err(Error::new(Code::Invalid, "this event could not be read back", hint));
+        }
+        Ok(event)
+    }
+}
+
+pub(crate) fn check_expectation(plan: &Plan, writer: &Writer) -> Result<()> {
+    let Position { head, events, revision, .. } = &plan.position;
+    let Some(expected) = &writer.expect else { return Ok(()) };
+    if expected.len() < MIN_ID_DIGITS {
+        let message = format!("`--expect` takes at least {MIN_ID_DIGITS} digits of the head's id");
+        return Err(Error::new(Code::Usage, message, "`planlog status --json` gives the head."));
+    }
+    if head.to_string().starts_with(&expected.to_lowercase()) {
+        return Ok(());
+    }
+    let message = format!(
+        "the plan has moved: it is at event {events} ({}), revision {revision}",
+        head.short()
+    );
+    Err(Error::new(Code::Moved, message, "Read `planlog log` for what happened, then try again."))
+}

@@ -1,0 +1,134 @@
+//! The options that commands share, and the kinds of value that they take.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Args, Parser};
+use planlog_format::Invalid;
+use planlog_ledger::{Reference, Result, read_text};
+
+use crate::commands::Command;
+
+/// An event-sourced planning ledger: every step of a plan is a hashed event, and its state files
+/// are generated from the log.
+#[derive(Parser)]
+#[command(name = "planlog", version)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Run as if started in this directory
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// The plan; needed only when several are open [env: PLANLOG_PLAN]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    pub plan: Option<String>,
+    /// Print one JSON value
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// human:NAME or agent:NAME; detected if absent [env: PLANLOG_ACTOR]
+    #[arg(long, global = true)]
+    pub actor: Option<String>,
+    /// Refuse a write unless the plan's head is this event
+    #[arg(long, global = true, value_name = "HEAD")]
+    pub expect: Option<String>,
+    /// Name a write, so that a retry adds nothing
+    #[arg(long, global = true, value_name = "K")]
+    pub key: Option<String>,
+    /// Record text although it looks like a credential
+    #[arg(long, global = true)]
+    pub not_a_secret: bool,
+}
+
+#[derive(Args)]
+pub struct At {
+    /// As of an event number, an id prefix, a time, rev:N or stage:NAME
+    #[arg(long, value_name = "REF")]
+    pub at: Option<Reference>,
+}
+
+/// Text given as an argument, where `-` stands for standard input.
+#[derive(Clone)]
+pub struct Text(String);
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Text {
+    pub fn read(self) -> Result<String> {
+        if self.0 == "-" { read_text(Path::new("-")) } else { Ok(self.0) }
+    }
+
+    pub fn read_optional(text: Option<Self>) -> Result<Option<String>> {
+        text.map(Self::read).transpose()
+    }
+}
+
+/// A command's main text.
+#[derive(Args)]
+pub struct Body {
+    /// The text, or - for standard input
+    #[arg(required_unless_present = "file", allow_hyphen_values = true, value_parser = not_a_flag)]
+    text: Option<Text>,
+    /// Take the text from a file
+    #[arg(long, value_name = "PATH", conflicts_with = "text")]
+    file: Option<PathBuf>,
+}
+
+impl Body {
+    pub fn read(self) -> Result<String> {
+        match self.file {
+            Some(file) => read_text(&file),
+            None => Ok(Text::read_optional(self.text)?.unwrap_or_default()),
+        }
+    }
+}
+
+/// A sentence may start with a dash, but a mistyped option must not be recorded as one.
+fn not_a_flag(text: &str) -> Result<Text, &'static str> {
+    let is_flag = text.len() > 1 && text.starts_with('-') && !text.contains(char::is_whitespace);
+    if is_flag { Err("there is no such option") } else { Ok(Text(text.into())) }
+}
+
+/// Parses one of a closed set of words, and offers them in help and completions.
+#[derive(Clone)]
+pub struct Words<T>(&'static [&'static str], std::marker::PhantomData<T>);
+
+pub fn one_of<T>(words: &'static [&'static str]) -> Words<T> {
+    Words(words, std::marker::PhantomData)
+}
+
+impl<T> TypedValueParser for Words<T>
+where
+    T: FromStr<Err = Invalid> + std::fmt::Display + Clone + Send + Sync + 'static,
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<T, clap::Error> {
+        let words = self.0;
+        let parse = move |text: String| {
+            let offered = text.parse().ok().filter(|word: &T| words.contains(&&*word.to_string()));
+            offered.ok_or_else(|| format!("it is not one of: {}", words.join(", ")))
+        };
+        StringValueParser::new().try_map(parse).parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
+}

@@ -1,0 +1,143 @@
+//! The everyday reads.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use planlog_format::Timestamp;
+use planlog_ledger::{Graph, Request, Result, read_input};
+use planlog_workflow::{self as workflow, Preference};
+use serde_json::json;
+
+use super::examples;
+use crate::arguments::At;
+use crate::context::Context;
+use crate::views;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Show the stages and where the plan stands
+    #[command(after_help = examples!("status", "status -p login --at rev:1 --json"))]
+    Status(At),
+    /// Say what to do now, and the command that records it
+    #[command(after_help = examples!("next", "next --json"))]
+    Next(At),
+    /// Take a plan up again: a short brief, and the end of a pause
+    #[command(after_help = examples!("resume -p login"))]
+    Resume,
+    /// List the open plans, most recently active first
+    #[command(after_help = examples!("list", "list --all --json"))]
+    List {
+        /// Include complete, abandoned and archived plans
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print a document or a generated file as the log has it
+    #[command(after_help = examples!("cat spec.md --at rev:1", "cat state.json --original"))]
+    Cat {
+        /// Its name in the plan's folder
+        file: String,
+        /// The hand-kept file that an import replaced
+        #[arg(long)]
+        original: bool,
+        #[command(flatten)]
+        at: At,
+    },
+    /// Show the spec's work units as batches, with the critical path
+    #[command(after_help = examples!("graph", "graph drafts/spec.md --json"))]
+    Graph {
+        /// A spec to read instead of the plan's; needs no ledger
+        #[arg(conflicts_with = "at")]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        at: At,
+    },
+    /// List the decisions
+    #[command(after_help = examples!("decisions -p login"))]
+    Decisions(At),
+    /// List path overrides, HALT overrides and skipped stages, across plans
+    #[command(after_help = examples!("overrides", "overrides --days 90"))]
+    Overrides {
+        /// How far back to look
+        #[arg(long, value_name = "N", default_value = "30")]
+        days: i64,
+        /// Look back without limit, and include what has no date
+        #[arg(long, conflicts_with = "days")]
+        all: bool,
+        #[command(flatten)]
+        at: At,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let ledger = &context.ledger;
+        match self {
+            Self::Status(at) => {
+                let standing = ledger.standing(&context.target(at))?;
+                context.show(
+                    || views::status::json(&standing),
+                    |screen, _| views::status::text(screen, &standing),
+                )
+            }
+            Self::Next(at) => {
+                let standing = ledger.standing(&context.target(at))?;
+                let step = views::next::Step::new(ledger, &standing, ledger.next(&standing)?);
+                context.show(|| step.json(), |screen, _| step.text(screen))
+            }
+            Self::Resume => {
+                let request = Request::Command(workflow::Command::Resume);
+                let outcome = ledger.write(context.plan.as_ref(), &context.writer, &request)?;
+                let standing = &outcome.standing;
+                let brief =
+                    views::next::Step::new(ledger, standing, ledger.next(standing)?).brief();
+                let json = || {
+                    views::merged(views::status::fixed_keys(standing), json!({ "brief": brief }))
+                };
+                context.show(json, |screen, _| screen.file(brief.as_bytes()))
+            }
+            Self::List { all } => {
+                let (shown, hidden): (Vec<_>, Vec<_>) = ledger
+                    .list()?
+                    .into_iter()
+                    .partition(|plan| all || !plan.summary.state.is_closed());
+                let json = || shown.iter().map(views::status::json).collect::<Vec<_>>();
+                context.show(json, |screen, _| views::status::list(screen, &shown, hidden.len()))
+            }
+            Self::Cat { file, original, at } => {
+                let bytes = ledger.cat(&context.target(at), &file, original)?;
+                let json = || json!({ "file": file, "content": String::from_utf8_lossy(&bytes) });
+                context.show(json, |screen, _| screen.file(&bytes))
+            }
+            Self::Graph { file, at } => {
+                let graph = match file {
+                    Some(file) => Graph::of_spec(
+                        &file.to_string_lossy(),
+                        &read_input(&file)?,
+                        Preference::Auto,
+                    )?,
+                    None => ledger.graph(&context.target(at))?,
+                };
+                context.show(
+                    || views::graph::json(&graph),
+                    |screen, _| views::graph::text(screen, &graph),
+                )
+            }
+            Self::Decisions(at) => {
+                let (name, plan) = ledger.plan(&context.target(at))?;
+                let rows: Vec<_> = views::records::decisions(&name, &plan).collect();
+                context.show(|| &rows, |screen, _| views::records::decision_list(screen, &rows))
+            }
+            Self::Overrides { days, all, at } => {
+                let is_recent = |date: Timestamp| Timestamp::now().days_since(date) < days;
+                let rows = ledger.overrides(&context.target(at))?.into_iter();
+                let (shown, hidden): (Vec<_>, Vec<_>) =
+                    rows.partition(|row| all || row.date.is_some_and(is_recent));
+                context.show(
+                    || &shown,
+                    |screen, _| views::records::overrides(screen, &shown, hidden.len()),
+                )
+            }
+        }
+    }
+}

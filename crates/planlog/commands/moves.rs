@@ -1,0 +1,113 @@
+//! Moving a plan through its stages.
+
+use clap::Subcommand;
+use planlog_ledger::Result;
+use planlog_workflow::{self as workflow, Confidence, Path, Risk};
+
+use super::examples;
+use crate::arguments::{Text, one_of};
+use crate::context::Context;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Size the change, which chooses the light, standard or full path
+    #[command(after_help = examples!("triage --steps 5 --risk auth", "triage --steps 9 --path standard --reason 'Nine renames'", "triage --steps 4 --with premortem"))]
+    Triage {
+        /// How many separate actions the change takes
+        #[arg(long, value_name = "N")]
+        steps: u32,
+        /// A risk that applies; repeat for several
+        #[arg(long = "risk", value_name = "FLAG", value_delimiter = ',', value_parser = one_of::<Risk>(Risk::WORDS))]
+        risks: Vec<Risk>,
+        /// Take another path than the recommended one; needs --reason
+        #[arg(long, value_parser = one_of::<Path>(Path::WORDS))]
+        path: Option<Path>,
+        /// Why that path
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+        /// Also run a stage that the path leaves out, or debrief
+        #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+        with: Vec<String>,
+    },
+    /// Finish the current stage and record its documents
+    #[command(after_help = examples!("complete --confidence 0.8", "complete specify --confidence 0.6 --note 'Rollback is untested'", "complete --carry --reason 'Only wording changed'"))]
+    Complete {
+        /// Refuse unless this is the current stage
+        stage: Option<String>,
+        /// How far you trust the result, from 0 to 1
+        #[arg(long, value_name = "C", allow_negative_numbers = true)]
+        confidence: Option<Confidence>,
+        /// Why that confidence
+        #[arg(long, value_name = "TEXT")]
+        note: Option<Text>,
+        /// After a regression or recheck, keep the stage's earlier result
+        #[arg(long, requires = "reason")]
+        carry: bool,
+        /// Why the earlier result still holds
+        #[arg(long, value_name = "TEXT", requires = "carry")]
+        reason: Option<Text>,
+    },
+    /// Leave the current stage out, with a reason
+    #[command(after_help = examples!("skip review --reason 'Two debates were enough'"))]
+    Skip {
+        /// Refuse unless this is the current stage
+        stage: Option<String>,
+        /// Why it can be left out
+        #[arg(long, value_name = "TEXT")]
+        reason: Text,
+    },
+    /// Answer the open gate
+    #[command(after_help = examples!("answer regress", "answer override --reason 'The risk is accepted'"))]
+    Answer {
+        /// One of the gate's options, or its number; `planlog status` lists them
+        option: String,
+        /// Why; needed for override
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+    /// Go back to an earlier stage; a plan may do so three times (also: reset)
+    #[command(alias = "reset", after_help = examples!("regress specify --reason 'Tokens must expire'"))]
+    Regress {
+        /// The stage to do again
+        stage: String,
+        /// What went wrong
+        #[arg(long, value_name = "TEXT")]
+        reason: Text,
+    },
+    /// Go back to the previous stage that was not skipped; counts as a regression
+    #[command(after_help = examples!("back --reason 'A requirement was missed'"))]
+    Back {
+        /// What went wrong
+        #[arg(long, value_name = "TEXT")]
+        reason: Text,
+    },
+    /// Run an earlier review again, without spending a regression
+    #[command(after_help = examples!("recheck challenge"))]
+    Recheck {
+        /// challenge, edge_cases, premortem or review
+        stage: String,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        use workflow::Command::*;
+        let optional = Text::read_optional;
+        context.write(match self {
+            Self::Triage { steps, risks, path, reason, with } => {
+                Triage { steps, risks, path, reason: optional(reason)?, with }
+            }
+            Self::Complete { stage, confidence, note, reason, .. } => {
+                Complete { stage, confidence, note: optional(note)?, carry: optional(reason)? }
+            }
+            Self::Skip { stage, reason } => Skip { stage, reason: reason.read()? },
+            Self::Answer { option, reason } => Answer { option, reason: optional(reason)? },
+            Self::Regress { stage, reason } => {
+                Regress { stage: Some(stage), reason: reason.read()? }
+            }
+            Self::Back { reason } => Regress { stage: None, reason: reason.read()? },
+            Self::Recheck { stage } => Recheck { stage },
+        })
+    }
+}

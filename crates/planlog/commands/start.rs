@@ -1,0 +1,98 @@
+//! Starting a plan, or bringing one in.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Subcommand, ValueEnum};
+use planlog_ledger::{NewPlan, Result};
+use planlog_workflow::{Mode, Preference};
+
+use super::examples;
+use crate::arguments::{Cli, Text, one_of};
+use crate::context::Context;
+use crate::views;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Start a plan in .claude/plans/NAME
+    #[command(after_help = examples!("new login --summary 'Sign in with a token'", "new login --challenge vanilla --parallel sequential"))]
+    New {
+        /// If an open plan has this name, it is resumed
+        name: String,
+        /// The workflow [default: blueprint]
+        #[arg(long, value_name = "W")]
+        workflow: Option<String>,
+        /// How the adversarial stages are run; fixed from now on [default: debate]
+        #[arg(long, value_name = "MODE", value_parser = one_of::<Mode>(&Mode::WORDS[..3]))]
+        challenge: Option<Mode>,
+        /// How you would like the work carried out [default: auto, or sequential on Light]
+        #[arg(long, value_name = "P", ignore_case = true)]
+        parallel: Option<Execution>,
+        /// What the plan is for, in a sentence
+        #[arg(long, value_name = "TEXT")]
+        summary: Option<Text>,
+        /// If a finished plan has this name, archive it under another
+        #[arg(long)]
+        archive: bool,
+    },
+    /// Bring in hand-kept Blueprint folders, or adopt later edits to them
+    #[command(after_help = examples!("import --dry-run", "import", "import ../other-repo/.claude/plans/login"))]
+    Import {
+        /// Plan folders, folders of plans, or a state.json to adopt [default: .claude/plans]
+        paths: Vec<PathBuf>,
+        /// Change nothing; report where each plan's files disagree
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print a completion script for your shell
+    #[command(after_help = examples!("completions bash > ~/.local/share/bash-completion/completions/planlog"))]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Execution {
+    Sequential,
+    Parallel,
+    Auto,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::New { name, workflow, challenge, parallel, summary, archive } => {
+                let preference = parallel.map(|parallel| match parallel {
+                    Execution::Sequential => Preference::Simplicity,
+                    Execution::Parallel => Preference::Speed,
+                    Execution::Auto => Preference::Auto,
+                });
+                let summary = Text::read_optional(summary)?;
+                let new = NewPlan { workflow, mode: challenge, preference, summary, archive };
+                let outcome = context.ledger.create(&name.parse()?, &context.writer, &new)?;
+                context.report(&outcome)
+            }
+            Self::Import { paths, dry_run } => {
+                let reports = context.ledger.import(
+                    context.plan.as_ref(),
+                    &paths,
+                    &context.writer,
+                    dry_run,
+                )?;
+                let failure = views::import::failure(&reports);
+                context.show(
+                    || views::import::json(&reports, dry_run, failure.as_ref()),
+                    |screen, _| views::import::text(screen, &reports, dry_run),
+                )?;
+                failure.map_or(Ok(()), Err)
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "planlog", &mut script);
+                let script = String::from_utf8_lossy(&script);
+                context.show(
+                    || serde_json::json!({ "script": script }),
+                    |screen, _| screen.file(script.as_bytes()),
+                )
+            }
+        }
+    }
+}

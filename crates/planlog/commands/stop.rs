@@ -1,0 +1,50 @@
+//! Pausing and closing a plan.
+
+use clap::Subcommand;
+use planlog_ledger::Result;
+use planlog_workflow as workflow;
+
+use super::examples;
+use crate::arguments::Text;
+use crate::context::Context;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Put the plan on hold until `resume`
+    #[command(after_help = examples!("pause --reason 'An outage comes first'"))]
+    Pause {
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+    /// Give the plan up; its files and history stay
+    #[command(after_help = examples!("abandon --reason 'The vendor now ships this'"))]
+    Abandon {
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Text,
+    },
+    /// Put the plan away; its folder moves only when the name is wanted again
+    #[command(after_help = examples!("archive -p login"))]
+    Archive {
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+    /// Take up an archived, abandoned or complete plan again
+    #[command(after_help = examples!("reopen -p login"))]
+    Reopen,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        use workflow::Command::*;
+        context.write(match self {
+            Self::Pause { reason } => Pause { reason: Text::read_optional(reason)? },
+            Self::Abandon { reason } => Abandon { reason: reason.read()? },
+            Self::Archive { reason } => Archive { reason: Text::read_optional(reason)? },
+            Self::Reopen => Reopen,
+        })
+    }
+}

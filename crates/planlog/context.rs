@@ -1,0 +1,91 @@
+//! Flags and environment, resolved once, and the two ways in which a command answers.
+
+use std::env;
+use std::path::Path;
+use std::time::Duration;
+
+use planlog_format::Channel;
+use planlog_ledger::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer};
+use planlog_workflow::{Code, Command};
+use serde::Serialize;
+
+use crate::arguments::{At, Global};
+use crate::screen::Screen;
+use crate::views;
+
+pub struct Context {
+    pub ledger: Ledger,
+    pub plan: Option<PlanName>,
+    pub writer: Writer,
+    pub json: bool,
+    pub screen: Screen,
+}
+
+impl Context {
+    pub fn new(global: &Global) -> Result<Self> {
+        if let Some(directory) = &global.directory {
+            env::set_current_dir(directory).map_err(Error::io(directory))?;
+        }
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let plan = global.plan.clone().or_else(|| variable("PLANLOG_PLAN"));
+        let actor = global.actor.clone().or_else(|| variable("PLANLOG_ACTOR"));
+        let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
+            Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
+        })?;
+        let mut ledger = Ledger::at(Path::new("."))?;
+        if let Some(text) = variable("PLANLOG_LOCK_WAIT") {
+            let wait =
+                text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
+            ledger.lock_wait = wait.ok_or_else(|| {
+                Error::new(
+                    Code::Usage,
+                    "PLANLOG_LOCK_WAIT is not a number of seconds",
+                    "Correct or unset it.",
+                )
+            })?;
+        }
+        let writer = Writer {
+            actor,
+            channel: Channel::Terminal,
+            expect: global.expect.clone(),
+            key: global.key.clone(),
+            not_a_secret: global.not_a_secret,
+        };
+        let plan = plan.map(|name| name.parse()).transpose()?;
+        Ok(Self { ledger, plan, writer, json: global.json, screen: Screen::default() })
+    }
+
+    pub fn target(&self, at: At) -> Target {
+        Target { plan: self.plan.clone(), at: at.at }
+    }
+
+    /// Answers in JSON or in text, whichever was asked for.
+    pub fn show<T: Serialize>(
+        &mut self,
+        json: impl FnOnce() -> T,
+        text: impl FnOnce(&mut Screen, &Ledger),
+    ) -> Result<()> {
+        if self.json {
+            self.screen.json(&json());
+        } else {
+            text(&mut self.screen, &self.ledger);
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, command: Command) -> Result<()> {
+        self.request(&Request::Command(command))
+    }
+
+    pub fn request(&mut self, request: &Request) -> Result<()> {
+        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer, request)?;
+        self.report(&outcome)
+    }
+
+    pub fn report(&mut self, outcome: &Outcome) -> Result<()> {
+        self.show(
+            || views::outcome::json(outcome),
+            |screen, ledger| views::outcome::text(screen, ledger, outcome),
+        )
+    }
+}

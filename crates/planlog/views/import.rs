@@ -1,0 +1,99 @@
+//! What `import` did, and the drift report of a dry run.
+
+use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
+use planlog_workflow::count;
+use serde_json::{Value, json};
+
+use super::{merged, status};
+use crate::screen::*;
+
+type Reports = [(String, Result<ImportReport>)];
+
+/// The first plan's failure, if any plan could not be imported.
+pub fn failure(reports: &Reports) -> Option<Error> {
+    let mut failed =
+        reports.iter().filter_map(|(name, report)| Some((name, &report.as_ref().err()?.0)));
+    let (name, first) = failed.next()?;
+    let others = Some(failed.count())
+        .filter(|n| *n > 0)
+        .map(|n| format!(" (and {} more)", count(n, "plan")));
+    let message =
+        format!("{name} could not be imported{}: {}", others.unwrap_or_default(), first.message);
+    Some(Error::new(first.code, message, &first.hint))
+}
+
+pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value {
+    let plans = reports.iter().map(|(name, report)| match report {
+        Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions }) => {
+            let counts = json!({ "files": files, "findings": findings, "decisions": decisions });
+            let more = json!({ "outcome": outcome, "migrated": migrated, "recorded": counts, "drift": drift });
+            merged(status::fixed_keys(standing), more)
+        }
+        Err(Error(refusal)) => json!({ "plan": name, "outcome": "failed", "error": refusal }),
+    });
+    let mut value = json!({ "dry_run": dry_run, "plans": plans.collect::<Value>() });
+    if let Some(Error(refusal)) = failure {
+        value["error"] = json!(refusal);
+    }
+    value
+}
+
+pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
+    if reports.is_empty() {
+        screen.line(
+            "There is no Blueprint folder in .claude/plans. Give a path to import from elsewhere.",
+        );
+        return;
+    }
+    for (name, report) in reports {
+        screen.styled(BOLD, name);
+        match report {
+            Ok(report) => plan(screen, report, dry_run),
+            Err(error) => screen.text(": ").styled(BAD, "cannot be imported: ").line(error),
+        }
+    }
+    let changed = reports.iter().filter_map(|(_, report)| report.as_ref().ok());
+    let changed: Vec<_> =
+        changed.filter(|report| report.outcome != ImportOutcome::Unchanged).collect();
+    let drifted = changed.iter().filter(|report| !report.drift.is_empty()).count();
+    let problems = count(changed.iter().map(|report| report.drift.len()).sum(), "problem");
+    let plans = count(changed.len(), "plan");
+    screen.end();
+    if drifted > 0 {
+        screen.styled(BOLD, format!("{problems} in {drifted} of {plans}.")).end();
+    }
+    screen.line(match changed.len() {
+        0 => "There was nothing to bring in.".into(),
+        _ if dry_run => format!(
+            "Nothing was changed. `planlog import` brings in {plans}: it keeps every original byte, \
+             and from then on generates the state files from the log."
+        ),
+        _ => format!("Brought in {plans}. `planlog cat FILE --original` shows a file that was replaced."),
+    });
+}
+
+fn plan(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
+    let summary = &report.standing.summary;
+    let stage =
+        summary.position.stage_key().map(|stage| format!(" at {stage}")).unwrap_or_default();
+    let done = match (report.outcome, dry_run) {
+        (ImportOutcome::Unchanged, _) => return screen.line(": already in the ledger, unchanged"),
+        (ImportOutcome::Imported, true) => "would import",
+        (ImportOutcome::Imported, false) => "imported",
+        (ImportOutcome::Adopted, true) => "would adopt edits to",
+        (ImportOutcome::Adopted, false) => "adopted edits to",
+    };
+    let [files, findings, decisions] =
+        [(report.files, "file"), (report.findings, "finding"), (report.decisions, "decision")]
+            .map(|(n, noun)| count(n, noun));
+    screen.line(format!(
+        " ({}{stage}): {done} {files}, with {findings} and {decisions}",
+        summary.state
+    ));
+    if report.migrated {
+        screen.line("  From before Blueprint v2, so it gets that version's defaults: vanilla mode, pre-mortem skipped.");
+    }
+    for drift in &report.drift {
+        screen.styled(WARN, format!("  {:<16}", drift.file)).line(&drift.message);
+    }
+}

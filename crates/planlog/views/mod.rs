@@ -1,0 +1,20 @@
+//! How each result looks, as text and as JSON. `docs/json.md` is the contract for the JSON.
+
+pub mod events;
+pub mod graph;
+pub mod import;
+pub mod inspection;
+pub mod next;
+pub mod outcome;
+pub mod records;
+pub mod status;
+
+use serde_json::Value;
+
+/// One object with the keys of two.
+pub fn merged(mut first: Value, second: Value) -> Value {
+    if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
+        first.extend(second);
+    }
+    first
+}

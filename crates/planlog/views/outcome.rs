@@ -1,0 +1,129 @@
+//! What a write did.
+
+use planlog_ledger::{Ledger, Outcome, Standing};
+use planlog_render::Story;
+use planlog_workflow::*;
+use serde_json::{Value, json};
+
+use super::{merged, records, status};
+use crate::screen::*;
+
+pub fn json(outcome: &Outcome) -> Value {
+    let Outcome { standing, plan, events } = outcome;
+    let is_new = |id: &RecordId| events.iter().any(|event| event.id() == id.event);
+    let mut raised: Vec<_> =
+        records::findings(plan).rev().take_while(|row| is_new(&row.id)).collect();
+    raised.reverse();
+    let decided = plan.decisions.last().filter(|(id, _)| is_new(id));
+    let mut more = json!({
+        "added": events.iter().map(Event::id).collect::<Vec<_>>(),
+        "findings": raised,
+        "decision": decided.map(|_| Label::decision(plan.decisions.len() - 1)),
+    });
+    if let Some(Action::Verdict { form, problem, .. }) = events.last().and_then(Event::action) {
+        more["reply"] = json!({ "form": form, "problem": problem });
+    }
+    if enters_execution(outcome) {
+        let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
+        more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
+    }
+    merged(status::json(standing), more)
+}
+
+pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
+    let Outcome { standing, plan, events } = outcome;
+    for event in events {
+        let Story { headline, details } = Story::of(event, plan);
+        screen.line(clip(&headline, 200));
+        let details = details.iter().filter(|detail| !detail.starts_with("Gate: "));
+        details.for_each(|detail| screen.text("  ").line(clip(detail, 200)));
+    }
+    let action = events.last().and_then(Event::action);
+    match action {
+        None => screen.line("Nothing needed recording."),
+        Some(Action::Noted { .. } | Action::Decided { .. }) if events.len() == 1 => return,
+        Some(Action::Verdict { form: ReplyForm::Fallback, .. }) => {
+            screen
+                .styled(
+                    WARN,
+                    "These findings have a placeholder severity; a person should read them.",
+                )
+                .end();
+        }
+        Some(Action::Verdict { ruling: Some(Ruling::Regress), review, .. })
+            if review.gate.is_none() =>
+        {
+            screen.line(
+                "The reply says REGRESS, but none of its findings is a trigger, so no gate opened.",
+            );
+        }
+        Some(_) => {}
+    }
+    status::headline(screen.blank(), standing);
+    status::obstacles(screen, standing);
+    if enters_execution(outcome) {
+        planning_summary(screen, standing, &ledger.display(&standing.folder));
+        screen.end();
+    }
+    status::next_line(screen, standing);
+}
+
+fn enters_execution(Outcome { standing, events, .. }: &Outcome) -> bool {
+    let position = &standing.summary.position;
+    let moved = |action: &Action| {
+        matches!(action, Action::Completed(_) | Action::Skipped { .. } | Action::Answered { .. })
+    };
+    standing.summary.state == State::Active
+        && position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
+        && events.iter().filter_map(Event::action).any(moved)
+}
+
+/// The summary that ends planning.
+pub fn planning_summary(screen: &mut Screen, Standing { summary, .. }: &Standing, folder: &str) {
+    let position = &summary.position;
+    let with = |status| position.rail().filter(move |stage| stage.status == status);
+    let skipped = list(with(StageStatus::Skipped).map(|stage| &stage.def.key));
+    let skipped = if skipped.is_empty() { skipped } else { format!("; skipped: {skipped}") };
+    let planning =
+        position.rail().take_while(|stage| stage.def.purpose != Purpose::Execute).count();
+    let path = position.path().unwrap_or(Path::Full);
+    screen.heading("Planning is complete");
+    screen.line(format!("  Path: {path}, in {} mode", position.mode));
+    screen.line(format!(
+        "  Stages completed: {} of {planning}{skipped}",
+        with(StageStatus::Complete).count()
+    ));
+    screen.line(format!(
+        "  Revisions: {} ({})",
+        position.revision,
+        count(position.regressions, "regression")
+    ));
+    let ratings = || with(StageStatus::Complete).filter_map(|stage| stage.confidence);
+    let (lowest, highest) = (
+        ratings().reduce(|a, b| if b < a { b } else { a }),
+        ratings().reduce(|a, b| if b > a { b } else { a }),
+    );
+    if let Some((lowest, highest)) = lowest.zip(highest) {
+        screen.line(format!("  Confidence: {lowest} to {highest}"));
+    }
+    let generated = ["manifest.json"].into_iter().chain(summary.graph.map(|_| "work-graph.json"));
+    let mut files: Vec<_> =
+        summary.documents.iter().map(DocName::as_str).chain(generated).collect();
+    if summary.findings > 0 && !files.contains(&DocName::FINDINGS) {
+        files.push(DocName::FINDINGS);
+    }
+    screen.line(format!("  In {folder}: {}", list(files)));
+    if let Some(GraphFigures { units, width, critical_path, advice }) = summary.graph {
+        screen.line(format!(
+            "  Work: {}, width {width}, critical path {critical_path}",
+            count(units, "unit")
+        ));
+        screen.line(format!("  Parallelisation: {}", super::graph::advice(advice)));
+    }
+    if summary.needing_spec_change.count > 0 {
+        status::findings(
+            screen.heading("Open findings that still need a spec change"),
+            &summary.needing_spec_change,
+        );
+    }
+}

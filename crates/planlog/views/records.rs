@@ -1,0 +1,153 @@
+//! Findings, decisions and overrides.
+
+use planlog_ledger::{OverrideRow, PlanName};
+use planlog_workflow::*;
+use serde::Serialize;
+
+use super::status::severity_style;
+use crate::screen::*;
+
+#[derive(Serialize)]
+pub struct FindingRow<'a> {
+    pub label: Label,
+    pub id: RecordId,
+    status: &'static str,
+    needs_review: bool,
+    #[serde(flatten)]
+    pub finding: &'a Finding,
+}
+
+impl FindingRow<'_> {
+    pub fn is_open(&self) -> bool {
+        self.finding.is_open()
+    }
+}
+
+pub fn findings(plan: &Plan) -> impl DoubleEndedIterator<Item = FindingRow<'_>> {
+    plan.findings.iter().enumerate().map(|(index, (&id, finding))| FindingRow {
+        label: Label::finding(index),
+        id,
+        status: if finding.is_open() { "open" } else { "resolved" },
+        needs_review: finding.is_open() && finding.source == Source::Fallback,
+        finding,
+    })
+}
+
+pub fn finding_list(screen: &mut Screen, rows: &[FindingRow]) {
+    let width = rows.last().map_or(0, |row| row.label.to_string().len());
+    for FindingRow { label, finding, needs_review, .. } in rows {
+        let status = match (finding.resolution, finding.hold) {
+            (Some(resolution), _) => resolution.as_str(),
+            (None, Some(hold)) => hold.as_str(),
+            (None, None) if *needs_review => "unread",
+            (None, None) => "open",
+        };
+        screen.styled(BOLD, format!("{:<width$}  ", label.to_string()));
+        screen.styled(severity_style(finding.severity), format!("{:<9}", finding.severity));
+        screen.styled(if finding.is_open() { PLAIN } else { DIM }, format!("{status:<10}"));
+        screen.line(clip(&finding.text, 160));
+    }
+    if rows.is_empty() {
+        screen.line("No findings.");
+    }
+}
+
+pub fn finding(screen: &mut Screen, FindingRow { label, id, finding, .. }: &FindingRow) {
+    screen.styled(BOLD, label).text(" ").styled(severity_style(finding.severity), finding.severity);
+    screen
+        .text(format!(", {}: ", finding.resolution.map_or("open", Resolution::as_str)))
+        .line(&finding.text);
+    let words = [
+        finding.convergence.map(Convergence::as_str),
+        finding.addressed.map(Addressed::as_str),
+        finding.likelihood.map(Likelihood::as_str),
+        finding.coverage.map(Coverage::as_str),
+        finding.architectural.then_some("architectural"),
+        finding.hold.filter(|_| finding.is_open()).map(Hold::as_str),
+    ];
+    let stage = finding.stage.as_ref().map(|stage| format!(" in {stage}")).unwrap_or_default();
+    let alias = finding.alias.as_ref().map(|alias| format!(", as {alias}")).unwrap_or_default();
+    screen.line(format!(
+        "  Raised{stage} (revision {}, source: {}{alias}) by event {}",
+        finding.revision,
+        finding.source,
+        id.event.short()
+    ));
+    if words.iter().any(Option::is_some) {
+        screen.line(format!("  Marked {}", list(words.into_iter().flatten())));
+    }
+    for Remark { at, actor, text } in &finding.remarks {
+        screen.styled(DIM, format!("  {} {actor} ", at.to_second())).line(text);
+    }
+}
+
+#[derive(Serialize)]
+pub struct DecisionRow<'a> {
+    plan: &'a PlanName,
+    label: Label,
+    pub id: RecordId,
+    #[serde(flatten)]
+    choice: &'a Choice,
+    at: planlog_format::Timestamp,
+    actor: &'a planlog_format::Actor,
+    stage: Option<&'a StageKey>,
+    superseded_by: Option<Label>,
+}
+
+pub fn decisions<'a>(name: &'a PlanName, plan: &'a Plan) -> impl Iterator<Item = DecisionRow<'a>> {
+    plan.decisions.iter().enumerate().map(move |(index, (&id, decision))| DecisionRow {
+        plan: name,
+        label: Label::decision(index),
+        id,
+        choice: &decision.choice,
+        at: decision.at,
+        actor: &decision.actor,
+        stage: decision.stage.as_ref(),
+        superseded_by: decision.superseded_by,
+    })
+}
+
+pub fn decision_list(screen: &mut Screen, rows: &[DecisionRow]) {
+    for DecisionRow { label, choice, at, actor, superseded_by, .. } in rows {
+        screen.styled(BOLD, label).text(" ").line(format!("{}: {}", choice.topic, choice.chosen));
+        if !choice.reason.is_empty() {
+            screen.text("  Because: ").line(&choice.reason);
+        }
+        if !choice.rejected.is_empty() {
+            screen.text("  Rejected: ").line(list(&choice.rejected));
+        }
+        screen.styled(DIM, format!("  {} {actor}", at.to_second()));
+        if let Some(later) = superseded_by {
+            screen.styled(WARN, format!(", superseded by {later}"));
+        }
+        screen.end();
+    }
+    if rows.is_empty() {
+        screen.line("No decisions.");
+    }
+}
+
+pub fn overrides(screen: &mut Screen, rows: &[OverrideRow], hidden: usize) {
+    for OverrideRow { plan, date, recommended, chosen, reason, stage, outcome } in rows {
+        let what = match (chosen.as_str(), stage) {
+            ("skip", Some(stage)) => format!("skipped {stage}"),
+            _ if recommended == "halt" => "overrode HALT".into(),
+            _ => format!("took {chosen} instead of {recommended}"),
+        };
+        screen
+            .text(date.map_or("undated   ".into(), |date| date.date()))
+            .text("  ")
+            .styled(BOLD, plan);
+        if let Some(state) = outcome {
+            screen.styled(DIM, format!(" ({state})"));
+        }
+        screen.line(format!(" {what}: {reason}"));
+    }
+    if hidden > 0 {
+        screen
+            .styled(DIM, format!("`planlog overrides --all` shows {hidden} older or undated too."))
+            .end();
+    } else if rows.is_empty() {
+        screen.line("No overrides or skips.");
+    }
+}
