@@ -1,4 +1,4 @@
-//! How each result looks, as text and as JSON. `docs/json.md` is the contract for the JSON.
+//! How each result looks, as text and as JSON. `docs/commands.md` is the contract for the JSON.
 
 pub mod events;
 pub mod graph;

@@ -99,8 +99,10 @@ pub fn headline(screen: &mut Screen, Standing { name, summary, .. }: &Standing) 
 }
 
 pub fn next_line(screen: &mut Screen, standing: &Standing) {
-    if let Some(command) = Next::of(&standing.summary).command {
-        screen.text("Next: ").styled(COMMAND, standing.name.command(&command));
+    let Next { command, output, .. } = Next::of(&standing.summary);
+    if let Some(command) = command {
+        let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
+        screen.text("Next: ").text(first).styled(COMMAND, standing.name.command(&command));
         screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 }

@@ -91,9 +91,14 @@ fn path_in(text: &str) -> Option<Path> {
 /// The shortest path that explains the stages. While a stage is still to come, it counts.
 fn infer(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<Path> {
     stages.iter().find(|(_, stage)| stage.status == StageStatus::Complete)?;
-    let defined = || {
-        stages.iter().filter_map(|(key, stage)| Some((workflow.find(key.as_str())?, stage.status)))
+    // A file that stops short of `execute` has not ruled out the stages that it leaves unnamed.
+    let is_whole = stages.iter().any(|(key, _)| key.as_str() == Purpose::Execute.as_str());
+    let unnamed = if is_whole { StageStatus::Skipped } else { StageStatus::Pending };
+    let status = |wanted: &StageKey| {
+        let stated = stages.iter().find(|(key, _)| key == wanted);
+        stated.map_or(unnamed, |(_, stage)| stage.status)
     };
+    let defined = || workflow.stages.iter().map(|def| (def, status(&def.key)));
     let executing = defined()
         .any(|(def, status)| def.purpose == Purpose::Execute && status != StageStatus::Pending);
     let runs =

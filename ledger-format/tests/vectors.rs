@@ -1,0 +1,46 @@
+//! The test vectors, whose expected results were computed apart from this crate.
+
+use std::collections::HashSet;
+
+use planlog_format::{Chain, Entry, Journal};
+use serde_json::{Map, Value, json};
+
+fn vector(file: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/vectors/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn each_vector_gives_its_expected_result() {
+    let expected: Map<String, Value> = serde_json::from_slice(&vector("expected.json")).unwrap();
+    assert!(!expected.is_empty());
+    for (name, expected) in expected {
+        let journal = Journal::parse(&vector(&format!("{name}.jsonl")));
+        let damaged: Vec<_> = journal.damaged.iter().map(|line| line.number).collect();
+        let chain = Chain::new(journal.entries);
+        let ids = |entries: &[Entry]| entries.iter().map(Entry::id).collect::<Vec<_>>();
+        let (order, orphans) = (ids(&chain.entries), ids(&chain.orphans));
+        let found = json!({ "order": order, "heads": chain.heads(), "orphans": orphans, "damaged": damaged });
+        assert_eq!(found, expected, "{name}");
+    }
+}
+
+#[test]
+fn a_line_is_written_back_as_it_was_read() {
+    let bytes = vector("own-spelling.jsonl");
+    assert_eq!(
+        Journal::parse(&bytes).entries.iter().map(Entry::line).collect::<String>().as_bytes(),
+        bytes
+    );
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_gives_a_prefix_and_nothing_that_the_store_lacks() {
+    let bytes = vector("line.jsonl");
+    let whole = Journal::parse(&bytes).entries;
+    let known: HashSet<_> = whole.iter().map(Entry::id).collect();
+    for length in 0..bytes.len() {
+        let cut = Journal::parse(&bytes[..length]);
+        assert!(whole.starts_with(&cut.entries));
+        assert!(cut.damaged.iter().all(|line| !line.is_only_copy(&known)), "at {length}");
+    }
+}

@@ -1,0 +1,120 @@
+//! Living in a git repository: where the store is, which events count, and what is ignored.
+
+use std::fs;
+
+use crate::harness::*;
+
+#[test]
+fn events_set_aside_with_git_stop_counting_and_lost_ones_do_not() {
+    let repo = Repo::reach("challenge");
+    repo.commit();
+    repo.git("switch -qc side");
+    repo.ok("note on-side");
+    repo.commit();
+    repo.git("switch -q main");
+    assert!(!repo.log().contains("on-side"));
+
+    repo.ok("note uncommitted");
+    repo.git("reset -q --hard");
+    has(&repo.log(), &["uncommitted"]);
+    assert_eq!(repo.git("status --porcelain"), "", "a read wrote the journal back");
+    repo.ok("note next");
+    has(&repo.read(JOURNAL), &["uncommitted"]);
+
+    repo.git("stash -q");
+    assert!(!repo.log().contains("uncommitted"));
+    repo.git("switch -q side");
+    has(&repo.log(), &["on-side"]);
+    repo.ok("verify");
+    repo.git("switch -q main");
+    repo.git("stash pop -q");
+    assert!(repo.log().contains("next") && !repo.log().contains("on-side"));
+    repo.ok("verify");
+}
+
+#[test]
+fn reads_and_rebuild_leave_git_as_it_was() {
+    let repo = Repo::new();
+    repo.commit();
+    let git_state = || {
+        ["for-each-ref", "config --local -l", "ls-files -s", "worktree list"]
+            .map(|line| repo.git(line))
+    };
+    let before = git_state();
+    repo.ok("new search");
+    repo.ok("triage --steps 5 --path full --reason Care");
+    repo.write("spec.md", SPEC);
+    repo.advance("execute");
+    assert_eq!(git_state(), before);
+    repo.commit();
+    let elsewhere =
+        repo.clone_as("clone").with("TZ", "Pacific/Chatham").with("LC_ALL", "tr_TR.UTF-8");
+    for line in
+        ["status", "list", "next", "resume", "log", "graph", "overrides", "verify", "rebuild"]
+    {
+        elsewhere.ok(line);
+    }
+    assert_eq!(elsewhere.git("status --porcelain"), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn everyday_commands_do_not_start_git() {
+    use std::os::unix::fs::PermissionsExt;
+    let repo = Repo::reach("challenge");
+    repo.put("git", "#!/bin/sh\n: > \"$HOME/git-ran\"\n");
+    fs::set_permissions(repo.root.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
+    let watched = repo.with("PATH", repo.root.to_str().unwrap());
+    for line in [
+        "status",
+        "next",
+        "note A",
+        "decide A --chosen B --reason C",
+        "finding add A --severity low",
+    ] {
+        watched.ok(line);
+    }
+    assert!(!repo.root.join("../git-ran").exists());
+    watched.ok("save");
+    assert!(repo.root.join("../git-ran").exists(), "the stand-in for git does not work");
+}
+
+#[test]
+fn the_store_is_found_from_a_subfolder_with_or_without_git() {
+    for (repo, store) in [(Repo::new(), STORE), (Repo::without_git(), ".planlog/ledger.redb")] {
+        repo.ok("new search");
+        fs::create_dir_all(repo.root.join("src/deep")).unwrap();
+        repo.at("src/deep").ok("note below");
+        has(&repo.at("..").text("-C repo log"), &["below"]);
+        repo.write(JOURNAL, "");
+        has(&repo.log(), &["below"]);
+        assert!(repo.root.join(store).exists());
+    }
+}
+
+#[test]
+fn nothing_that_git_ignores_reaches_a_tracked_file() {
+    let repo = Repo::new();
+    repo.put(".gitignore", "spec.md\nscratch.md\nreply.txt\n.claude/plans/hidden/\n");
+    has(&repo.run("new hidden").err, &["Git ignores hidden"]);
+    repo.ok("triage --steps 9 --path light --reason Tokeniser");
+    repo.ok("archive");
+    repo.ok("new search");
+    repo.ok("triage --steps 9 --path standard --reason Public --with challenge");
+    repo.write("spec.md", SPEC);
+    repo.write("scratch.md", "Tokeniser");
+    repo.ok("save");
+    repo.advance("challenge");
+    repo.put("reply.txt", r#"Tokeniser {"findings": [], "verdict": "PASS"}"#);
+    repo.ok("verdict reply.txt");
+    repo.ok("back --reason Again");
+    repo.append("spec.md", "\n## Tokeniser\n");
+    repo.advance("execute");
+    repo.ok("rebuild");
+    repo.commit();
+    assert_eq!(repo.spawn("git", "grep -l -e Tokeniser -e words.rs", "").out, "");
+    repo.clone_as("clone").ok("verify");
+    fs::remove_file(repo.path("scratch.md")).unwrap();
+    repo.ok("rebuild");
+    assert_eq!(repo.read("scratch.md"), "Tokeniser");
+}

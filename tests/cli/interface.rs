@@ -1,0 +1,116 @@
+//! The command line as a contract: exit status, JSON, help, colour and the README's example.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn wrong_usage_is_status_2_and_json_if_asked() {
+    let repo = Repo::reach("specify");
+    for line in [
+        "",
+        "nte",
+        "note",
+        "note --knd",
+        "finding add X",
+        "status --at soon",
+        "note X --actor nobody",
+    ] {
+        assert_eq!(repo.run(line).status, 2, "{line}");
+        repo.refused(line, "usage");
+    }
+}
+
+#[test]
+fn long_text_comes_from_a_file_or_standard_input() {
+    let repo = Repo::reach("specify");
+    repo.put("note.txt", "\u{feff}From a\r\nfile\r\n");
+    repo.ok("note --file note.txt");
+    assert_eq!(repo.spawn("planlog", "skip --reason -", "From a pipe\n").status, 0);
+    repo.ok("note '- a list item'");
+    has(&repo.log(), &[r#""From a\nfile""#, r#""From a pipe""#, "- a list item"]);
+}
+
+#[test]
+fn an_event_names_its_actor_and_the_user_behind_an_agent() {
+    let repo = Repo::reach("specify");
+    repo.with("CODEX_THREAD_ID", "thread-77").ok("note A");
+    let log = repo.ok("log -n 2");
+    assert_eq!(
+        [&log[0]["event"]["actor"], &log[1]["event"]["actor"], &log[1]["event"]["user"]],
+        ["human:tester", "agent:codex", "tester"]
+    );
+    repo.git("config user.name renamed");
+    repo.ok("note B");
+    assert_eq!(repo.ok("log -n 1")[0]["event"]["actor"], "human:renamed");
+    assert!(!repo.log().contains("thread-77") && !repo.log().contains(repo.root.to_str().unwrap()));
+}
+
+#[test]
+fn a_moment_can_be_named_in_five_ways() {
+    let repo = Repo::revised();
+    let fourth = repo.ok("show 4");
+    let id = &fourth["id"].as_str().unwrap()[..8];
+    for (at, n) in
+        [(id, 4), ("rev:1", 5), ("stage:describe", 3), ("stage:specify", 7), ("2999-01-01", 7)]
+    {
+        assert_eq!(repo.ok(&format!("show {at}"))["n"], n, "{at}");
+    }
+    assert_eq!(repo.text("cat spec.md --at rev:1"), SPEC);
+    for at in ["0", "99", "rev:9", "2001-01-01"] {
+        repo.refused(&format!("status --at {at}"), "not_found");
+    }
+}
+
+#[test]
+fn graph_shows_batches_and_shared_files() {
+    let repo = Repo::reach("specify");
+    repo.edit("spec.md", "src/query.rs", "src/index.rs");
+    let graph = repo.ok("graph");
+    assert_eq!(
+        (&graph["batches"], &graph["width"]),
+        (&json!([["W1"], ["W2", "W3"], ["W4"]]), &json!(2))
+    );
+    assert_eq!(
+        graph["problems"][0]["message"],
+        "W2, W3 run in one batch and each own src/index.rs"
+    );
+}
+
+#[test]
+fn colour_is_for_terminals() {
+    let repo = Repo::reach("specify");
+    assert!(!repo.text("status").contains('\u{1b}') && !repo.text("--help").contains('\u{1b}'));
+    let forced = repo.with("CLICOLOR_FORCE", "1");
+    assert!(forced.text("status").contains('\u{1b}'));
+    assert!(serde_json::from_str::<Value>(&forced.text("status --json")).is_ok());
+}
+
+#[test]
+fn every_command_has_examples_that_parse_and_completions() {
+    let repo = Repo::without_git();
+    let (help, script) = (repo.text("--help"), repo.text("completions bash"));
+    let listed =
+        help.split("Options:").next().unwrap().lines().filter_map(|line| line.strip_prefix("  "));
+    let names: Vec<_> = listed.map(|line| line.split(' ').next().unwrap()).collect();
+    assert!(names.len() > 30);
+    for name in names {
+        let page = repo.text(&format!("help {name}"));
+        let (_, examples) = page.split_once("Examples:").unwrap();
+        for example in examples.lines().filter_map(|line| line.strip_prefix("  planlog ")) {
+            let example = example.split(['<', '>']).next().unwrap();
+            assert_ne!(repo.run(example).status, 2, "{example}");
+        }
+        has(&script, &[name]);
+    }
+    has(&script, &["--confidence", "data-migration"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_readmes_example_runs() {
+    let repo = Repo::without_git().with("PLANLOG", env!("CARGO_BIN_EXE_planlog"));
+    let ran = repo.spawn("sh", &format!("'{}/examples/tour.sh'", env!("CARGO_MANIFEST_DIR")), "");
+    assert_eq!(ran.status, 0, "{}{}", ran.out, ran.err);
+    has(&ran.out, &["Every file is back, byte for byte."]);
+}

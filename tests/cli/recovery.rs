@@ -1,0 +1,246 @@
+//! Damage to either copy, and to both.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+#[test]
+fn every_file_comes_back_byte_for_byte() {
+    let repo = Repo::revised();
+    let (whole, head) = (repo.files(), repo.ok("status")["head"].clone());
+    for (file, bytes) in &whole {
+        let file = file.to_str().unwrap();
+        let is_document = ["spec.md", "describe.md"].contains(&file);
+        for cut in
+            [None, Some(0), Some(bytes.len() / 2)].into_iter().take(if is_document { 1 } else { 3 })
+        {
+            match cut {
+                Some(length) => repo.write(file, &bytes[..length]),
+                None => fs::remove_file(repo.path(file)).unwrap(),
+            }
+            let verify = repo.run("verify");
+            assert!(
+                verify.status == 3 && verify.out.contains(file),
+                "{file} {cut:?}: {}",
+                verify.out
+            );
+            repo.ok("rebuild");
+            assert!(repo.files() == whole, "{file} {cut:?}");
+        }
+    }
+    fs::remove_dir_all(repo.path("")).unwrap();
+    repo.ok("rebuild");
+    assert!(!repo.path("").exists(), "only a named plan is brought back");
+    repo.ok("rebuild -p search");
+    assert!(repo.files() == whole && repo.ok("status")["head"] == head);
+}
+
+#[test]
+fn an_edited_projection_changes_nothing_and_is_kept() {
+    let repo = Repo::reach("specify");
+    let before = repo.read("state.json");
+    repo.edit("state.json", r#""current_stage": 2"#, r#""current_stage": 7"#);
+    assert_eq!(repo.run("verify").status, 3);
+    repo.ok("rebuild");
+    assert_eq!(repo.read("state.json"), before);
+
+    repo.edit("state.json", r#""stage": "specify""#, r#""stage": "execute""#);
+    let ran = repo.run("complete --confidence 0.9");
+    has(&ran.err, &["Repaired state.json", "planlog import"]);
+    assert!(
+        repo.json("state.json")["stage"] == "challenge" && repo.salvaged(r#""stage": "execute""#)
+    );
+}
+
+#[test]
+fn a_lost_cut_or_older_store_is_filled_from_the_journal() {
+    let repo = Repo::revised();
+    let store = repo.root.join(STORE);
+    let older = fs::read(&store).unwrap();
+    repo.ok("note Newest");
+    let (whole, log) = (repo.files(), repo.log());
+    for content in [None, Some(&older[..0]), Some(&older[..5000]), Some(&older[..])] {
+        content.map_or_else(|| fs::remove_file(&store), |bytes| fs::write(&store, bytes)).unwrap();
+        assert_eq!(repo.log(), log);
+        repo.ok("verify");
+        assert!(repo.files() == whole);
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_the_store_never_changes_an_answer() {
+    let repo = Repo::revised();
+    let (store, log) = (repo.root.join(STORE), repo.log());
+    let sound = fs::read(&store).unwrap();
+    let used: Vec<_> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
+    for trial in 0..200 {
+        let at = used[trial * 7919 % used.len()];
+        let at = if trial % 2 == 0 { at } else { at / 4096 * 4096 + trial % 64 };
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1 << (trial % 8);
+        fs::write(&store, damaged).unwrap();
+        if trial % 4 < 2 {
+            assert!([0, 3].contains(&repo.run("verify").status), "flip at {at}");
+        }
+        assert_eq!(repo.log(), log, "flip at {at}");
+    }
+}
+
+#[test]
+fn sound_rows_of_a_damaged_store_are_rescued() {
+    let repo = Repo::revised();
+    let whole = repo.files();
+    fs::remove_dir_all(repo.path("")).unwrap();
+    repo.ok("new other --summary only-in-other");
+    let (store, marker) = (repo.root.join(STORE), b"only-in-other");
+    let mut bytes = fs::read(&store).unwrap();
+    let hits: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(marker)).collect();
+    hits.into_iter().for_each(|at| bytes[at] ^= 1);
+    fs::write(&store, bytes).unwrap();
+    has(&repo.run("status").err, &["salvage/ledger-1.redb"]);
+    repo.ok("rebuild -p search");
+    assert!(repo.files() == whole);
+}
+
+#[test]
+fn every_part_of_an_event_is_under_its_hash() {
+    let repo = Repo::reach("specify");
+    repo.ok("note Original");
+    let sound = repo.read(JOURNAL);
+    let (earlier, last) = sound.trim_end().rsplit_once('\n').unwrap();
+    for (from, to) in [
+        ("human:tester", "human:forger"),
+        (r#""at":"2"#, r#""at":"1"#),
+        ("noted", "paused"),
+        ("Original", "Altered"),
+    ] {
+        repo.write(JOURNAL, format!("{earlier}\n{}\n", last.replace(from, to)));
+        let verify = repo.run("verify");
+        assert!(verify.status == 3 && verify.out.contains("line 4 is damaged"), "{}", verify.out);
+        repo.ok("rebuild");
+        assert!(repo.read(JOURNAL) == sound && repo.salvaged(to));
+    }
+}
+
+#[test]
+fn a_journal_is_read_as_a_set() {
+    let repo = Repo::revised();
+    let (sound, log) = (repo.read(JOURNAL), repo.log());
+    let shuffled: Vec<_> = sound
+        .lines()
+        .rev()
+        .chain(["", "<<<<<<< ours", "=======", ">>>>>>> theirs"])
+        .chain(sound.lines())
+        .collect();
+    repo.write(JOURNAL, format!("\u{feff}{}", shuffled.join("\r\n")));
+    fs::remove_file(repo.root.join(STORE)).unwrap();
+    assert_eq!(repo.log(), log);
+    has(&repo.run("verify").out, &["line 9 is a merge-conflict marker"]);
+    repo.ok("rebuild");
+    assert_eq!(repo.read(JOURNAL), sound);
+}
+
+#[test]
+fn when_the_only_copy_is_damaged_reads_warn_and_writes_refuse() {
+    let repo = Repo::reach("specify");
+    (4..=10).for_each(|n| drop(repo.ok(&format!("note number-{n}"))));
+    repo.commit();
+    let clone = repo.clone_as("clone");
+    clone.edit(JOURNAL, "number-6", "number-X");
+    has(&clone.run("verify").out, &["line 6 is damaged"]);
+    let status = clone.run("status --json");
+    assert!(status.out.contains(r#""events":5"#) && status.err.contains("line 6"));
+    clone.refused("note More", "damaged");
+    let hint = clone.refused("rebuild", "damaged");
+
+    // The way out that the hint names destroys nothing.
+    let command =
+        hint.split('`').find(|part| part.starts_with("git show")).unwrap().replace("REV", "HEAD");
+    assert_eq!(clone.spawn("sh", &format!("-c '{command}'"), "").status, 0);
+    clone.ok("rebuild");
+    assert!(clone.files() == repo.files() && clone.salvaged("number-X"));
+
+    let gapped = repo.clone_as("gapped");
+    let lines: Vec<_> = repo
+        .read(JOURNAL)
+        .lines()
+        .filter(|line| !line.contains("number-6"))
+        .map(String::from)
+        .collect();
+    gapped.write(JOURNAL, lines.join("\n"));
+    has(&gapped.refused("note More", "damaged"), &["line 6 follows event"]);
+}
+
+#[test]
+fn an_event_from_a_newer_planlog_is_kept_and_stops_writes() {
+    for changes in [json!({ "type": "teleported" }), json!({ "v": 2, "actor": { "id": 7 } })] {
+        let repo = Repo::reach("challenge");
+        repo.forge(changes);
+        let before = repo.files();
+        for line in [
+            "status",
+            "list",
+            "next",
+            "log",
+            "show 5",
+            "cat spec.md",
+            "decisions",
+            "graph",
+            "finding list",
+        ] {
+            let ran = repo.run(line);
+            assert!(
+                ran.status == 0 && ran.err.contains("event 5 of search"),
+                "{line}: {}",
+                ran.err
+            );
+        }
+        has(&repo.refused("note More", "newer_format"), &["knows format 1"]);
+        assert!(repo.files() == before);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_holds_the_plan() {
+    let repo = Repo::reach("specify");
+    fs::remove_file(repo.path("HISTORY.md")).unwrap();
+    fs::create_dir(repo.path("HISTORY.md")).unwrap();
+    let first = repo.run("note once");
+    assert!(first.status == 4 && first.err.contains("event 4 was stored"), "{}", first.err);
+    has(&repo.refused("note once", "held"), &["HISTORY.md"]);
+    has(&repo.run("status").err, &["held"]);
+    fs::remove_dir(repo.path("HISTORY.md")).unwrap();
+    repo.ok("note twice");
+    assert_eq!(repo.read("HISTORY.md").matches("once").count(), 1);
+    repo.ok("verify");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_loses_nothing_and_tears_no_file() {
+    let repo = Repo::revised();
+    repo.put("long.txt", "word ".repeat(40_000));
+    let mut failures = 0;
+    for blocks in [1, 64, 256, 512, 1024, 2048] {
+        let before = repo.ok("status")["events"].as_u64().unwrap();
+        let script = format!(
+            "-c \"trap '' XFSZ; ulimit -f {blocks}; exec '{}' note --file long.txt\"",
+            env!("CARGO_BIN_EXE_planlog")
+        );
+        let ran = repo.spawn("sh", &script, "");
+        let is_stored = ran.status == 0 || ran.err.contains("was stored");
+        failures += usize::from(ran.status == 4);
+        assert!(repo.json("state.json").is_object() && repo.read(JOURNAL).ends_with('\n'));
+        assert_eq!(
+            repo.ok("status")["events"],
+            before + u64::from(is_stored),
+            "{blocks}: {}",
+            ran.err
+        );
+        repo.ok("rebuild");
+        repo.ok("verify");
+    }
+    assert!(failures >= 3);
+}
