@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::{Args, Parser};
-use planlog_format::Invalid;
-use planlog_ledger::{Reference, Result, read_text};
+use planlog_format::{Invalid, Timestamp};
+use planlog_ledger::{Period, Reference, Result, Standard, read_text};
 
 use crate::commands::Command;
 
@@ -33,7 +33,7 @@ pub struct Global {
     /// Print one JSON value
     #[arg(long, global = true)]
     pub json: bool,
-    /// human:NAME or agent:NAME; detected if absent [env: PLANLOG_ACTOR]
+    /// human:NAME or agent:NAME; detected if absent. To `log`, a filter [env: PLANLOG_ACTOR]
     #[arg(long, global = true)]
     pub actor: Option<String>,
     /// Refuse a write unless the plan's head is this event
@@ -52,6 +52,38 @@ pub struct At {
     /// As of an event number, an id prefix, a time, rev:N or stage:NAME
     #[arg(long, value_name = "REF")]
     pub at: Option<Reference>,
+}
+
+#[derive(Args)]
+pub struct Dates {
+    /// Only from this day or time on, in UTC unless it says otherwise
+    #[arg(long, value_name = "TIME")]
+    from: Option<Timestamp>,
+    /// Only up to the end of this day or time
+    #[arg(long, value_name = "TIME", value_parser = Timestamp::end_of)]
+    to: Option<Timestamp>,
+}
+
+impl From<Dates> for Period {
+    fn from(Dates { from, to }: Dates) -> Self {
+        Self { from, to }
+    }
+}
+
+#[derive(Args)]
+pub struct Trusted {
+    /// A git revision to trust; policy and signers are then taken from it
+    #[arg(long, alias = "base", value_name = "REV")]
+    pub since: Option<String>,
+    /// An allowed-signers file for seals [default: from planlog.toml, else from git's settings]
+    #[arg(long, alias = "allowed-signers", value_name = "FILE")]
+    signers: Option<PathBuf>,
+}
+
+impl From<Trusted> for Standard {
+    fn from(Trusted { since, signers }: Trusted) -> Self {
+        Self { since, signers }
+    }
 }
 
 /// Text given as an argument, where `-` stands for standard input.

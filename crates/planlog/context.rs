@@ -16,7 +16,9 @@ use crate::views;
 pub struct Context {
     pub ledger: Ledger,
     pub plan: Option<PlanName>,
-    pub writer: Writer,
+    /// `--actor` as it was given. To `log` it is a filter.
+    pub actor_flag: Option<String>,
+    writer: Writer,
     pub json: bool,
     pub screen: Screen,
 }
@@ -26,12 +28,8 @@ impl Context {
         if let Some(directory) = &global.directory {
             env::set_current_dir(directory).map_err(Error::io(directory))?;
         }
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+
         let plan = global.plan.clone().or_else(|| variable("PLANLOG_PLAN"));
-        let actor = global.actor.clone().or_else(|| variable("PLANLOG_ACTOR"));
-        let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
-            Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
-        })?;
         let mut ledger = Ledger::at(Path::new("."))?;
         if let Some(text) = variable("PLANLOG_LOCK_WAIT") {
             let wait =
@@ -45,14 +43,29 @@ impl Context {
             })?;
         }
         let writer = Writer {
-            actor,
+            actor: None,
             channel: Channel::Terminal,
             expect: global.expect.clone(),
             key: global.key.clone(),
             not_a_secret: global.not_a_secret,
         };
         let plan = plan.map(|name| name.parse()).transpose()?;
-        Ok(Self { ledger, plan, writer, json: global.json, screen: Screen::default() })
+        Ok(Self {
+            ledger,
+            plan,
+            actor_flag: global.actor.clone(),
+            writer,
+            json: global.json,
+            screen: Screen::default(),
+        })
+    }
+
+    pub fn writer(&self) -> Result<Writer> {
+        let actor = self.actor_flag.clone().or_else(|| variable("PLANLOG_ACTOR"));
+        let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
+            Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
+        })?;
+        Ok(Writer { actor, ..self.writer.clone() })
     }
 
     pub fn target(&self, at: At) -> Target {
@@ -78,7 +91,7 @@ impl Context {
     }
 
     pub fn request(&mut self, request: &Request) -> Result<()> {
-        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer, request)?;
+        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
         self.report(&outcome)
     }
 
@@ -88,4 +101,9 @@ impl Context {
             |screen, ledger| views::outcome::text(screen, ledger, outcome),
         )
     }
+}
+
+/// An environment variable, unless it is unset or empty.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }

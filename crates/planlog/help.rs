@@ -9,7 +9,7 @@ use planlog_ledger::Error;
 use planlog_workflow::Code;
 
 use crate::arguments::Cli;
-use crate::commands::{history, look, moves, record, repair, start, stop};
+use crate::commands::{audit, history, look, moves, record, repair, start, stop};
 use crate::screen::{BOLD, Screen};
 
 const EXAMPLE: &str = "\
@@ -53,6 +53,7 @@ fn with_groups() -> clap::Command {
     group::<record::Command>(&mut groups, "Record");
     group::<stop::Command>(&mut groups, "Stop");
     group::<history::Command>(&mut groups, "History");
+    group::<audit::Command>(&mut groups, "Audit");
     group::<repair::Command>(&mut groups, "Repair");
     Cli::command().help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n{EXAMPLE}\n"

@@ -30,12 +30,18 @@ pub struct Envelope {
     /// Earlier events that prompted this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<EventId>,
+    /// The event's `type`. It is written by the body, so what is given here to [`Entry::seal`]
+    /// does not count.
+    #[serde(rename = "type", skip_serializing)]
+    pub kind: String,
 }
 
-/// An event whose bytes hash to its id. The bytes are kept and never serialised again.
+/// An event whose bytes hash to its id, or the redacted replacement of one. The bytes are kept and never serialised again.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     id: EventId,
+    /// The hash of `json`.
+    hash: EventId,
     json: String,
     header: Header,
 }
@@ -65,7 +71,7 @@ pub struct TooLarge(pub usize);
 
 impl Entry {
     /// Seals a new event. `body` serialises as an object with `type` and `data`.
-    pub fn seal(envelope: Envelope, body: &impl Serialize) -> Result<Self, TooLarge> {
+    pub fn seal(envelope: &Envelope, body: &impl Serialize) -> Result<Self, TooLarge> {
         #[derive(Serialize)]
         struct Whole<'a, B> {
             #[serde(flatten)]
@@ -73,16 +79,18 @@ impl Entry {
             #[serde(flatten)]
             body: &'a B,
         }
-        let json = serde_json::to_string(&Whole { envelope: &envelope, body })
+        let json = serde_json::to_string(&Whole { envelope, body })
             .expect("an event body serialises as a JSON object");
         if json.len() > MAX_EVENT_BYTES {
             return Err(TooLarge(json.len()));
         }
-        Ok(Self { id: EventId::of(json.as_bytes()), json, header: Header::Known(envelope) })
+        let id = EventId::of(json.as_bytes());
+        Ok(Self::from_parts(id, id, &json).expect("an envelope names its parents"))
     }
 
-    /// Reads a journal line, without its line end, and checks its hash.
-    pub fn from_line(line: &[u8]) -> Result<Self, LineError> {
+    /// Reads a journal line, without its line end. Unless a redaction vouches for it, the result
+    /// is sound only if it is no [replacement](Self::is_replacement).
+    pub(crate) fn from_line(line: &[u8]) -> Result<Self, LineError> {
         let parts = || {
             let line = str::from_utf8(line).ok()?;
             let (id, rest) = line.strip_prefix(BEFORE_ID)?.split_at_checked(64)?;
@@ -90,14 +98,11 @@ impl Entry {
             Some((id.parse::<EventId>().ok()?, json))
         };
         let (id, json) = parts().ok_or(LineError::Malformed)?;
-        if EventId::of(json.as_bytes()) != id {
-            return Err(LineError::WrongHash);
-        }
-        Self::from_parts(id, json)
+        Self::from_parts(id, EventId::of(json.as_bytes()), json)
     }
 
-    /// Builds an entry from an id and bytes whose integrity the caller has already checked.
-    pub fn from_parts(id: EventId, json: &str) -> Result<Self, LineError> {
+    /// Builds an entry from an id, and bytes with their hash, whose integrity the caller has already checked.
+    pub fn from_parts(id: EventId, hash: EventId, json: &str) -> Result<Self, LineError> {
         #[derive(Deserialize)]
         struct Parents {
             parents: Vec<EventId>,
@@ -109,11 +114,23 @@ impl Entry {
                 Err(_) => return Err(LineError::Malformed),
             },
         };
-        Ok(Self { id, json: json.into(), header })
+        Ok(Self { id, hash, json: json.into(), header })
     }
 
     pub fn id(&self) -> EventId {
         self.id
+    }
+
+    pub fn hash(&self) -> EventId {
+        self.hash
+    }
+
+    pub fn is_replacement(&self) -> bool {
+        self.hash != self.id
+    }
+
+    pub fn is_of_type(&self, kind: &str) -> bool {
+        self.envelope().is_some_and(|envelope| envelope.kind == kind)
     }
 
     /// The event's bytes, exactly as they were hashed.
@@ -133,6 +150,13 @@ impl Entry {
         match &self.header {
             Header::Known(Envelope { parents, .. }) | Header::Foreign { parents } => parents,
         }
+    }
+
+    /// Whether `line` of a journal holds this version of the event.
+    pub fn is_line(&self, line: &[u8]) -> bool {
+        line.trim_ascii()
+            .strip_suffix(b"}")
+            .is_some_and(|line| line.ends_with(self.json.as_bytes()))
     }
 
     /// The journal line, with its line end.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use crate::entry::{BEFORE_EVENT, BEFORE_ID};
-use crate::{Entry, EventId, LineError};
+use crate::{Entry, EventId, LineError, Redaction};
 
 /// What a journal file holds.
 #[derive(Debug, Default)]
 pub struct Journal {
-    /// Each sound event once, in the order of the file.
+    /// Each sound line once. An event and its replacement may both be here.
     pub entries: Vec<Entry>,
     pub damaged: Vec<DamagedLine>,
 }
@@ -17,6 +17,7 @@ impl Journal {
     pub fn parse(bytes: &[u8]) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let (mut journal, mut seen, mut start) = (Self::default(), HashSet::new(), 0);
+        let mut doubtful = Vec::new();
         for (index, end) in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]).enumerate() {
             let line = bytes[start..end].trim_ascii();
             start = end + 1;
@@ -24,11 +25,27 @@ impl Journal {
                 continue;
             }
             match Entry::from_line(line) {
-                Ok(entry) if seen.insert(entry.id()) => journal.entries.push(entry),
+                Ok(entry) if entry.is_replacement() => doubtful.push((index + 1, line, entry)),
+                Ok(entry) if seen.insert(entry.hash()) => journal.entries.push(entry),
                 Ok(_) => {}
                 Err(error) => journal.damaged.push(DamagedLine::new(index + 1, line, error)),
             }
         }
+        // A replacement that is let in may itself be a redaction, so this goes on to the end.
+        let mut next = 0;
+        while let Some(entry) = journal.entries.get(next).filter(|_| !doubtful.is_empty()) {
+            next += 1;
+            let Some(Redaction { events, .. }) = Redaction::of(entry) else { continue };
+            let mapped = doubtful.extract_if(.., |(.., e)| events.get(&e.id()) == Some(&e.hash()));
+            journal
+                .entries
+                .extend(mapped.map(|(.., entry)| entry).filter(|e| seen.insert(e.hash())));
+        }
+        let wrong = doubtful
+            .into_iter()
+            .map(|(n, line, _)| DamagedLine::new(n, line, LineError::WrongHash));
+        journal.damaged.extend(wrong);
+        journal.damaged.sort_by_key(|line| line.number);
         journal
     }
 }

@@ -1,20 +1,22 @@
 //! The journal format: the event envelope, ids, lines and the order of a chain.
 //!
-//! `FORMAT.md`, beside this crate, specifies the same things for other implementations. Nothing
-//! here knows what an event's `type` and `data` mean.
+//! `FORMAT.md`, beside this crate, specifies the same things for other implementations. Of the
+//! event types, only `forked` and `redaction` mean anything here.
 
 mod actor;
 mod chain;
 mod entry;
 mod hash;
 mod journal;
+mod redaction;
 mod timestamp;
 
 pub use actor::{Actor, Channel};
-pub use chain::Chain;
+pub use chain::{Chain, ancestry};
 pub use entry::{Entry, Envelope, LineError, MAX_EVENT_BYTES, TooLarge, VERSION};
 pub use hash::{BlobHash, EventId};
 pub use journal::{DamagedLine, Journal, is_conflict_marker};
+pub use redaction::Redaction;
 pub use timestamp::Timestamp;
 
 /// Text that is not a valid value of some type. The message says what would be valid.

@@ -19,7 +19,9 @@ fn each_vector_gives_its_expected_result() {
         let chain = Chain::new(journal.entries);
         let ids = |entries: &[Entry]| entries.iter().map(Entry::id).collect::<Vec<_>>();
         let (order, orphans) = (ids(&chain.entries), ids(&chain.orphans));
-        let found = json!({ "order": order, "heads": chain.heads(), "orphans": orphans, "damaged": damaged });
+        let replaced: Vec<_> =
+            chain.entries.iter().filter(|e| e.is_replacement()).map(Entry::id).collect();
+        let found = json!({ "order": order, "heads": chain.heads(), "orphans": orphans, "damaged": damaged, "replaced": replaced });
         assert_eq!(found, expected, "{name}");
     }
 }

@@ -153,3 +153,50 @@ fn no_link_or_journal_leads_out_of_the_folder() {
     repo.refused("rebuild", "newer_format");
     assert!(!repo.path("../escaped.md").exists());
 }
+
+#[test]
+fn a_written_finding_that_resembles_an_older_one_is_still_new() {
+    let repo = Repo::reach("challenge");
+    let table =
+        |rows: &str| format!("\n## Round\n\n| ID | Finding | Severity |\n|---|---|---|\n{rows}\n");
+    repo.write(
+        "adversarial.md",
+        table("| F1 | No rate limit on the query endpoint | low |\n| F2 | Stale cache | low |"),
+    );
+    repo.ok("complete --confidence 0.8");
+    repo.edit(
+        "adversarial.md",
+        "on the query endpoint | low |\n| F2",
+        "on the query endpoint yet | low |\n| F2",
+    );
+    repo.append("adversarial.md", &table("| F1 | No size limit on the upload endpoint | critical |\n| E1 | Stale cache | critical | Accepted |"));
+    let status = repo.ok("complete --confidence 0.8");
+    assert_eq!(status["gate"]["findings"], json!(["F3", "F4"]));
+    assert_eq!(repo.ok("finding list").as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn the_authors_text_survives_a_lost_marker_and_a_wrong_encoding_stores_nothing() {
+    let repo = Repo::reach("challenge");
+    repo.write("adversarial.md", b"caf\xe9");
+    has(&repo.refused("finding add One --severity low", "invalid"), &["UTF-8"]);
+    repo.write("adversarial.md", "");
+    repo.ok("finding add One --severity low");
+    repo.append("adversarial.md", "## Mine\nWords\n");
+    let whole = repo.read("adversarial.md");
+    repo.edit("adversarial.md", "<!-- planlog:end -->\n", "");
+    repo.ok("note Any");
+    assert_eq!(repo.read("adversarial.md"), whole);
+}
+
+#[test]
+fn a_file_can_be_let_go() {
+    let repo = Repo::reach("challenge");
+    repo.write("scratch.txt", "Temporary");
+    repo.ok("save");
+    repo.refused("save --forget scratch.txt", "invalid");
+    fs::remove_file(repo.path("scratch.txt")).unwrap();
+    repo.ok("save --forget scratch.txt");
+    repo.ok("rebuild");
+    assert!(!repo.path("scratch.txt").exists());
+}

@@ -236,6 +236,7 @@ fn halt_arises_at_the_third_regression_or_at_any_later_low_stage() {
     repo.advance("premortem");
     assert_eq!(repo.ok("complete --confidence 0.1")["state"], "halted");
     assert_eq!(repo.ok("answer abandon")["state"], "abandoned");
+    assert_eq!(repo.ok("reopen")["state"], "halted");
 }
 
 #[test]
@@ -253,4 +254,20 @@ fn restart_sets_the_plan_aside_and_starts_afresh() {
         old["plan"].as_str().unwrap().starts_with("search-abandoned-20") && old["regressions"] == 3
     );
     repo.ok("verify");
+}
+
+#[test]
+fn nothing_beside_a_critical_verdict_hides_it() {
+    let (real, example) = (
+        judged("critical", "disputed", "needs-spec-update"),
+        r#"{"findings": [], "verdict": "PASS"}"#,
+    );
+    for reply in [
+        format!("```json\n{real}\n```\nOnce fixed I would say {example}."),
+        format!("Not {example}, but:\n```json\n{}\n```", real.replace("}]", "},]")),
+        "- F1: A typo (low)\n\nData is also lost. Verdict: REGRESS".into(),
+        "| ID | Finding | Severity | Status |\n|---|---|---|---|\n| F3 | Data is lost | critical | Accepted |\n".into(),
+    ] {
+        assert_eq!(Repo::reach("challenge").verdict(&reply)["state"], "waiting", "{reply}");
+    }
 }

@@ -143,6 +143,41 @@ impl Repo {
         self.git("commit -qm work --allow-empty");
     }
 
+    /// Commits the other clone's work, and fetches it as the branch `theirs`.
+    pub fn fetch(&self, other: &Self) {
+        other.commit();
+        self.git(&format!("fetch -q '{}' +main:theirs", other.root.display()));
+    }
+
+    /// Runs a merge or a rebase, and lets `rebuild` settle its conflicts.
+    #[track_caller]
+    pub fn integrate(&self, how: &str) {
+        self.spawn("git", how, "");
+        self.ok("rebuild");
+        self.ok("verify");
+        self.commit();
+        if how.starts_with("rebase") {
+            self.with("GIT_EDITOR", "true").git("rebase --continue");
+        }
+    }
+
+    /// Each clone merges the other's work, and they must then be the same.
+    #[track_caller]
+    pub fn exchange(&self, other: &Self) {
+        self.fetch(other);
+        other.fetch(self);
+        for repo in [self, other] {
+            repo.integrate("merge --no-edit theirs");
+        }
+        let [ours, theirs] = [self, other].map(|repo| tree(&repo.root.join(".claude")));
+        let differing: Vec<_> = ours
+            .keys()
+            .chain(theirs.keys())
+            .filter(|file| ours.get(*file) != theirs.get(*file))
+            .collect();
+        assert!(differing.is_empty(), "{differing:?}");
+    }
+
     /// A file in the folder of the plan `search`.
     pub fn path(&self, file: &str) -> PathBuf {
         self.root.join(".claude/plans/search").join(file)

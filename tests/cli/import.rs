@@ -172,6 +172,7 @@ fn a_folder_elsewhere_is_copied_in_and_left_as_it_is() {
 fn a_halted_or_blocked_plan_imports_as_such() {
     for (stage, state, way_on) in [
         (json!({"execute": {"status": "halted"}}), "halted", "answer override --reason Fine"),
+        (json!({"challenge": {"status": "blocked"}}), "blocked", "finding resolve F2 --note Fine"),
         (
             json!({"challenge": {"status": "blocked_pending_resolution", "blocking_finding": "F7"}}),
             "blocked",
@@ -185,4 +186,44 @@ fn a_halted_or_blocked_plan_imports_as_such() {
         assert_eq!(repo.ok("import")["plans"][0]["state"], state);
         assert_eq!(repo.ok(way_on)["state"], "active");
     }
+}
+
+#[test]
+fn adopting_an_old_edit_does_not_take_the_plan_back() {
+    let repo = Repo::reach("specify");
+    repo.edit("state.json", r#""revision": 1,"#, r#""revision": 1, "team": "docs","#);
+    let notice = repo.run("complete --confidence 0.9").err;
+    repo.advance("premortem");
+    let adopt = notice.split('`').find_map(|part| part.strip_prefix("planlog ")).unwrap();
+    assert_eq!(repo.ok(adopt)["plans"][0]["stage"], "premortem");
+    assert_eq!(
+        (repo.rail(), &repo.json("state.json")["team"]),
+        ("ccccippp".into(), &json!("docs"))
+    );
+}
+
+#[test]
+fn an_adopted_regression_is_a_whole_one() {
+    let repo = Repo::reach("edge_cases");
+    let mut state = repo.json("state.json");
+    for (stage, status) in [
+        ("specify", "in_progress"),
+        ("challenge", "needs_revalidation"),
+        ("edge_cases", "needs_revalidation"),
+    ] {
+        state["stages"][stage]["status"] = json!(status);
+    }
+    state["revision"] = json!(2);
+    state["regression_log"] =
+        json!([{"from_stage": "edge_cases", "to_stage": "specify", "reason": "By hand"}]);
+    repo.write("state.json", state.to_string());
+    repo.append("spec.md", "\n## Limits\nNone.\n");
+    repo.ok("import");
+    repo.ok("complete --confidence 0.9");
+    repo.refused("complete --confidence 0.9", "not_ready");
+    assert_eq!(repo.read("spec.md.revision-1.bak"), SPEC);
+    has(
+        &repo.read("spec.diff.md"),
+        &["## Revision 1 → Revision 2\n- Trigger: By hand", "Sections added: Limits"],
+    );
 }

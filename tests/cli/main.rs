@@ -1,13 +1,18 @@
 //! End-to-end tests: the real binary, in scratch repositories, with a cleared environment.
 
+mod audit;
 mod documents;
 mod gates;
 mod git;
 mod harness;
+mod history;
 mod import;
 mod interface;
 mod lifecycle;
+mod merging;
 mod projections;
 mod recovery;
+mod redaction;
 mod stages;
+mod worktrees;
 mod writers;

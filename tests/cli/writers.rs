@@ -84,6 +84,7 @@ fn a_retry_with_its_key_appends_nothing() {
     }
     assert_eq!(repo.ok("status")["stage"], "challenge");
     repo.refused("note Different --key b", "exists");
+    repo.refused("complete --confidence 0.2 --key a", "exists");
 }
 
 #[test]

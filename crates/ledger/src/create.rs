@@ -151,20 +151,17 @@ impl<'a> Session<'a> {
         fs::rename(old.folder.path(), folder.path()).map_err(Error::io(old.folder.path()))?;
         self.ledger.notice(format!("The earlier {} is now {name}.", old.name));
 
-        let mut files = old.cache.files;
-        files.written = None;
+        let files = old.cache.files;
         if let Some(mut moved) =
             Open::reconciled(self, &name, home, files, &self.ledger.git(folder.path()))?
         {
-            let plan = moved.load()?;
-            moved.align(&plan, &[], Trust::Caches)?;
-            moved.save_cache()?;
+            moved.write_out()?;
         }
         self.write_overrides(home).map(drop)
     }
 
     /// `name` with `suffix`, or with a number after that, whichever is free.
-    fn free_name(&self, name: &PlanName, suffix: &str) -> Result<PlanName> {
+    pub fn free_name(&self, name: &PlanName, suffix: &str) -> Result<PlanName> {
         let taken = self.names()?;
         let numbered = (2..).map(|n| format!("{suffix}-{n}").trim_start_matches('-').to_owned());
         let suffixes =

@@ -74,6 +74,9 @@ impl Open<'_, '_> {
             if changed.contains(name) {
                 draft.version.private = private.contains(name.as_str());
             }
+            if draft.version.private && !draft.findings.is_empty() {
+                self.session.ledger.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
+            }
             if draft.version.private {
                 withhold(draft);
             }
@@ -164,7 +167,9 @@ pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>
         }
     }
     if let Some(line) = text.as_deref().and_then(conflict_line) {
-        return Err(unreadable(format!("has merge-conflict markers, from line {line}")));
+        let hint = "Resolve the conflict, then run the command again. If it is only an example, indent it.";
+        return Err(Code::Invalid
+            .because(format!("{name} has merge-conflict markers, from line {line}"), hint));
     }
     let blob = BlobHash::of(&bytes);
     let version = Version {

@@ -37,7 +37,8 @@ enum Change {
         bytes: Vec<u8>,
         displaced: Option<Vec<u8>>,
     },
-    Remove,
+    /// Removes it, after keeping these bytes.
+    Discard(Option<Vec<u8>>),
     /// Nothing is left from which to make it.
     Lost,
     Failed(Error),
@@ -75,6 +76,10 @@ impl Open<'_, '_> {
     /// Brings the folder in line with `plan`, of whose events `newer` have just been stored.
     /// It goes on past a file that cannot be written, and then fails with the first such error.
     pub fn align(&mut self, plan: &Plan, newer: &[Event], trust: Trust) -> Result<Vec<Fault>> {
+        if self.cache.journal.has_strangers {
+            self.split(plan)?;
+        }
+
         let (mut repaired, mut failure) = (Vec::new(), None);
         let fixes = self.survey(plan, newer, trust)?;
         for fix in &fixes {
@@ -116,15 +121,19 @@ impl Open<'_, '_> {
                     .iter()
                     .filter_map(|e| e.action()?.documents())
                     .any(|d| d.contains_key(name));
-                let fix =
-                    self.restoration(name.as_str(), version.blob, MISSING.filter(|_| !is_new));
-                fixes.extend([fix]);
+                if !version.private || self.is_out_of_gits_sight(name.as_str()) {
+                    fixes.push(self.restoration(
+                        name.as_str(),
+                        version.blob,
+                        MISSING.filter(|_| !is_new),
+                    ));
+                }
             }
         }
-        let stamped = self.cache.files.stamps.keys();
-        for file in stamped.filter(|file| Projection::named(file).is_some() && !is_generated(file))
-        {
-            fixes.extend(self.obsolete_fix(file));
+        if since.is_none() {
+            let names = self.file_names().into_iter().filter(|name| !is_generated(name.as_str()));
+            fixes.extend(names.filter_map(|name| self.obsolete_fix(plan, name.as_str())));
+            fixes.extend(self.redaction_fixes(plan));
         }
         self.session.store().check()?;
         Ok(fixes)
@@ -265,16 +274,46 @@ impl Open<'_, '_> {
         Ok((whole, survives))
     }
 
-    /// A file that the plan no longer has goes, unless someone has changed it.
-    fn obsolete_fix(&self, file: &str) -> Option<Fix> {
-        if file != DocName::FINDINGS {
-            return self.is_untouched(file).then(|| Fix::new(file, DIFFERS, Change::Remove));
-        }
+    /// What a merge or a checkout has brought back from before a redaction.
+    fn redaction_fixes(&self, plan: &Plan) -> Vec<Fix> {
+        let problem = Some("it holds text that has been redacted");
+        let blobs = plan.redacted.keys().map(|hash| Folder::blob_name(*hash));
+        let present = blobs.filter(|file| self.folder.stamp(file).is_some());
+        let documents =
+            plan.documents.keys().filter(|_| !plan.redacted.is_empty()).filter_map(|name| {
+                let hash = BlobHash::of(&self.folder.read_document(name.as_str()).ok()??);
+                let bytes = self.blob(*plan.redacted.get(&hash)?)?;
+                Some(Fix::new(name.as_str(), problem, Change::Write { bytes, displaced: None }))
+            });
+        present
+            .map(|file| Fix::new(file, problem, Change::Discard(None)))
+            .chain(documents)
+            .collect()
+    }
+
+    fn is_out_of_gits_sight(&self, file: &str) -> bool {
+        let ledger = self.session.ledger;
+        let is_in_tree =
+            self.folder.path().starts_with(&self.record.home) && ledger.repo.git.is_some();
+        !is_in_tree || ledger.git(self.folder.path()).ignores(file)
+    }
+
+    /// A generated file that the plan no longer has goes, as after an undo or a merge.
+    fn obsolete_fix(&self, plan: &Plan, file: &str) -> Option<Fix> {
+        let projection = Projection::named(file)?;
         let actual = self.folder.read(file).ok()??;
+        if projection != Projection::Findings {
+            let is_recorded = plan.blobs.contains_key(&BlobHash::of(&actual));
+            let is_own =
+                self.is_untouched(file) || (is_recorded && !plan.originals.contains_key(file));
+            let is_stale = is_own || (Projection::is_stamped(&actual) && !is_recorded);
+            let change = Change::Discard(Some(actual).filter(|_| !is_own));
+            return is_stale.then(|| Fix::new(file, Some("the plan no longer has it"), change));
+        }
         let parts = findings_parts(&actual).ok().filter(|parts| parts.region.is_some())?;
         let displaced = Some(actual).filter(|_| !self.is_untouched(file));
         let change = match parts.authored() {
-            text if text.is_empty() && displaced.is_none() => Change::Remove,
+            text if text.is_empty() => Change::Discard(displaced),
             text if text.as_bytes() == displaced.as_deref().unwrap_or_default() => return None,
             text => Change::Write { bytes: text.into(), displaced },
         };
@@ -301,7 +340,10 @@ impl Open<'_, '_> {
             Change::Lost => return Ok(()),
             Change::Failed(error) => return Err(error.clone()),
             Change::Append(text) => self.folder.append(file, text.as_bytes()),
-            Change::Remove => self.folder.remove(file),
+            Change::Discard(displaced) => {
+                displaced.iter().try_for_each(|old| self.keep(file, old))?;
+                self.folder.remove(file)
+            }
             Change::Write { bytes, displaced } => {
                 displaced.iter().try_for_each(|old| self.keep(file, old))?;
                 self.folder.write(file, bytes)
@@ -312,6 +354,7 @@ impl Open<'_, '_> {
             journal.exact = written.is_ok();
             if journal.exact {
                 (journal.faults, journal.has_stray_bytes) = (Vec::new(), false);
+                journal.has_strangers = false;
                 journal.stamp = self.folder.stamp(JOURNAL);
             }
         } else if written.is_ok() && Projection::named(file).is_some() {
@@ -330,6 +373,11 @@ impl Open<'_, '_> {
     /// Puts bytes in `salvage/` before they are overwritten, and says where.
     pub fn keep(&self, file: &str, bytes: &[u8]) -> Result<()> {
         let ledger = self.session.ledger;
+        // What a merge brought in may hold redacted text, and git has those bytes anyway.
+        if self.cache.summary.position.redactions > 0 && ledger.git(self.folder.path()).holds(file)
+        {
+            return Ok(());
+        }
         let kept =
             ledger.display(&self.session.store().salvage(self.name.as_str(), file, bytes)?);
         let mut notice = format!("What {file} held is kept as {kept}.");

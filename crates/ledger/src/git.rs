@@ -9,6 +9,9 @@ use std::process::{Command, Stdio};
 use planlog_format::{EventId, Journal};
 use planlog_store::{Committed, JOURNAL};
 
+use crate::PlanName;
+use crate::repo::PLANS;
+
 /// Git, run in one directory. If there is no repository or no git, every answer is empty.
 pub(crate) struct Git<'a>(pub Option<&'a Path>);
 
@@ -25,8 +28,75 @@ impl Git<'_> {
         !self.ignored([name]).is_empty()
     }
 
-    pub fn user(&self) -> Option<String> {
-        String::from_utf8(self.run(&["config", "user.name"], "")?).ok()
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.line(&["config", "--type=path", name])
+    }
+
+    /// The id of the commit that `revision` names.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
+    }
+
+    /// The content of each `COMMIT:PATH`.
+    pub fn files(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        let output = self.run(&["cat-file", "--batch=%(objectsize)"], &(names.join("\n") + "\n"));
+        let mut rest = output.as_deref().unwrap_or_default();
+        let next = |_| {
+            let (header, after) = rest.split_at_checked(memchr::memchr(b'\n', rest)? + 1)?;
+            rest = after;
+            let (content, after) =
+                rest.split_at_checked(str::from_utf8(header).ok()?.trim().parse().ok()?)?;
+            rest = after.get(1..)?;
+            Some(content.to_vec())
+        };
+        names.iter().map(next).collect()
+    }
+
+    /// The journals in a commit, by their plans' names.
+    pub fn journals(&self, commit: &str) -> Vec<(PlanName, Vec<u8>)> {
+        let listing = self.run(&["ls-tree", "-r", "-z", "--name-only", commit, "--", PLANS], "");
+        let listing = String::from_utf8_lossy(listing.as_deref().unwrap_or_default());
+        self.read_journals(listing.split('\0').map(|path| (commit.to_owned(), path)))
+    }
+
+    /// The journals that this branch's history has deleted, as they last were, newest first.
+    pub fn deleted_journals(&self) -> Vec<(PlanName, Vec<u8>)> {
+        let pattern = format!("{PLANS}/*/{JOURNAL}");
+        let options = "log --full-history --diff-filter=D --no-renames --relative --name-only -z --format=%H --";
+        let listing = self.run(&options.split(' ').chain([&*pattern]).collect::<Vec<_>>(), "");
+        let (listing, mut commit) =
+            (String::from_utf8_lossy(listing.as_deref().unwrap_or_default()), "");
+        self.read_journals(listing.split(['\0', '\n']).map(|item| {
+            commit = if item.contains('/') || item.is_empty() { commit } else { item };
+            (format!("{commit}^"), item)
+        }))
+    }
+
+    fn read_journals<'p>(
+        &self,
+        paths: impl Iterator<Item = (String, &'p str)>,
+    ) -> Vec<(PlanName, Vec<u8>)> {
+        let named = paths.filter_map(|(commit, path)| {
+            let name = path.strip_prefix(PLANS)?.strip_suffix(JOURNAL)?.trim_matches('/');
+            Some((name.parse::<PlanName>().ok()?, format!("{commit}:./{path}")))
+        });
+        let (names, objects): (Vec<_>, Vec<_>) = named.unzip();
+        names
+            .into_iter()
+            .zip(self.files(&objects))
+            .filter_map(|(name, bytes)| Some((name, bytes?)))
+            .collect()
+    }
+
+    /// Whether git can give this file's bytes back: it is as staged, or as a merge left it.
+    pub fn holds(&self, name: &str) -> bool {
+        let listed = |option| self.line(&["ls-files", option, "--", name]).is_some();
+        listed("--unmerged") || (listed("--cached") && !listed("--modified"))
+    }
+
+    fn line(&self, arguments: &[&str]) -> Option<String> {
+        let output = String::from_utf8(self.run(arguments, "")?).ok()?;
+        Some(output.trim().to_owned()).filter(|line| !line.is_empty())
     }
 
     /// Git's output, if it succeeded.

@@ -73,7 +73,7 @@ impl Session<'_> {
         if let Some((_, name)) = cached.filter(|(known, _)| *known == stamps) {
             return Ok(name);
         }
-        let name = Git(Some(&repo.checkout)).user().and_then(tidy);
+        let name = Git(Some(&repo.checkout)).setting("user.name").and_then(tidy);
         self.store().set_local("git-user", &(stamps, &name))?;
         Ok(name)
     }

@@ -14,7 +14,9 @@ use serde::Serialize;
 
 use crate::open::{Open, Trust};
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Standing, Writer, facts, read_input, repo};
+use crate::{
+    Error, Ledger, PlanName, Reference, Result, Standing, Writer, facts, read_input, repo,
+};
 
 const STATE: &str = "state.json";
 
@@ -213,26 +215,34 @@ impl Open<'_, '_> {
             }
             let Some(bytes) = self.folder.read_document(name.as_str())? else { continue };
             let is_known = plan.blobs.contains_key(&BlobHash::of(&bytes));
-            if is_new || !(is_known || self.once_rendered(plan, projection, &bytes)?) {
+            if is_new || !(is_known || self.is_own_copy(plan, projection, &bytes)?) {
                 foreign.insert(name, bytes);
             }
         }
         Ok(foreign)
     }
 
-    /// Whether planlog itself wrote these bytes. A `state.json` that is merely out of date, as
-    /// after a reset, must not be taken for an edit that moves the plan back.
-    fn once_rendered(&mut self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
-        let mut found = self.render(plan, projection)?.is_some_and(|now| now.starts_with(bytes));
-        if !found && matches!(projection, Projection::State | Projection::Manifest) {
-            let events = self.events()?.to_vec();
-            Plan::walk(&events, |then, _| {
-                found = found
-                    || self.view(then, |view| projection.render(view, &[])).as_deref()
-                        == Some(bytes);
-            });
+    /// Whether there is nothing in these bytes to adopt, as in a generated file that is out of date.
+    fn is_own_copy(&mut self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
+        let is_derived = matches!(projection, Projection::History | Projection::WorkGraph);
+        Ok((is_derived && Projection::is_stamped(bytes))
+            || self.render(plan, projection)?.is_some_and(|now| now.starts_with(bytes)))
+    }
+
+    /// The `state.json` from which `edited` was made, which it names. A file that is merely out
+    /// of date, as after a reset, must not be taken for an edit that moves the plan back.
+    fn unedited_state(&mut self, plan: &Plan, edited: Option<&str>) -> Result<String> {
+        let named = edited.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok());
+        let named = named.as_ref().and_then(|file| file["planlog"]["last_move"].as_str());
+        let mut then = None;
+        if let Some(id) = named.filter(|id| *id != plan.position.last_move.short()) {
+            let events = self.events()?;
+            then = Reference::IdPrefix(id.into())
+                .cut(events.to_vec())
+                .ok()
+                .and_then(|events| Plan::replay(&events));
         }
-        Ok(found)
+        Ok(String::from_utf8_lossy(&self.file(then.as_ref().unwrap_or(plan), STATE)?).into())
     }
 
     fn adoption(
@@ -280,7 +290,7 @@ impl Open<'_, '_> {
             }
         }
 
-        let own_state = String::from_utf8_lossy(&self.file(plan, STATE)?).into_owned();
+        let own_state = self.unedited_state(plan, texts.get(STATE).map(AsRef::as_ref))?;
         let document =
             |name| Some(decode(&self.folder.read_document(name).ok()??).ok()?.into_owned());
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
@@ -289,15 +299,15 @@ impl Open<'_, '_> {
         let read = |folder| {
             legacy::read(folder, &Workflow::blueprint()).map_err(|error| unreadable(error.0))
         };
-        let reading = read(legacy::Folder {
+        let folder = legacy::Folder {
             state: text(STATE).unwrap_or(&own_state),
             manifest: text("manifest.json"),
             work_graph: text("work-graph.json"),
             spec: spec.as_deref(),
             description: description.as_deref().filter(|_| is_new && !is_private),
-        })?;
-        let unedited =
-            (!is_new).then(|| read(legacy::Folder { state: &own_state, ..Default::default() }));
+        };
+        let reading = read(folder)?;
+        let unedited = (!is_new).then(|| read(legacy::Folder { state: &own_state, ..folder }));
         let adoption = Adoption {
             state: text(STATE).map(|_| reading.state),
             unedited: unedited.transpose()?.map(|reading| reading.state),

@@ -4,33 +4,50 @@
 //! keeps each plan's folder in line with its log. Every call opens the store, does one thing and
 //! closes it again.
 
+mod audit;
+mod blame;
+mod compare;
 mod create;
 mod error;
 mod facts;
 mod files;
+mod fork;
 mod git;
+mod growth;
+mod histories;
+mod home;
 mod identity;
 mod import;
 mod input;
 mod name;
+mod needles;
 mod open;
 mod overrides;
 mod query;
+mod redact;
 mod reference;
 mod repair;
 mod repo;
+mod seal;
+mod search;
 mod secrets;
 mod session;
 mod settings;
+mod split;
+mod why;
 mod write;
 
 use std::cell::RefCell;
 use std::path::Path;
 use std::time::Duration;
 
+pub use audit::{AuditItem, AuditReport, AuditScope, Calibration};
+pub use blame::BlameRow;
+pub use compare::{Comparison, Contrast};
 pub use create::NewPlan;
 pub use error::{Error, Result};
 pub use files::Fault;
+pub use histories::Period;
 pub use identity::Writer;
 pub use import::{ImportOutcome, ImportReport};
 pub use input::{read_input, read_text};
@@ -38,8 +55,12 @@ pub use name::PlanName;
 pub use overrides::OverrideRow;
 pub use planlog_documents::legacy::Drift;
 pub use query::{Graph, Moment, Standing, Target};
+pub use redact::Redacted;
 pub use reference::Reference;
 pub use repair::Inspection;
+pub use seal::{SealCheck, Standard};
+pub use search::Filter;
+pub use why::{Explanation, Link};
 pub use write::{Outcome, Request};
 
 use crate::repo::Repo;

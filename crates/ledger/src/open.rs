@@ -11,7 +11,7 @@ use planlog_render::Mark;
 use planlog_store::{
     Committed, Counted, Folder, JOURNAL, JournalState, Record, Slot, Stamp, reconcile,
 };
-use planlog_workflow::{Code, DocName, Event, FINGERPRINT, Plan, Summary};
+use planlog_workflow::{Action, Code, DocName, Event, FINGERPRINT, Plan, Summary};
 use serde::{Deserialize, Serialize};
 
 use crate::name::quote;
@@ -49,6 +49,8 @@ pub(crate) struct Cache {
     snapshot_rows: u64,
     pub journal: JournalState,
     pub files: Files,
+    /// The blob that stands for each redacted one.
+    redacted: BTreeMap<BlobHash, BlobHash>,
 }
 
 /// What planlog knows about the files that it last wrote or checked.
@@ -65,6 +67,12 @@ pub(crate) struct Files {
 impl<'s, 'a> Open<'s, 'a> {
     /// Nothing if no folder of that name holds a plan.
     pub fn find(session: &'s Session<'a>, name: &PlanName, trust: Trust) -> Result<Option<Self>> {
+        let mut found = Self::locate(session, name, trust)?;
+        found.iter_mut().try_for_each(Self::accept_set_aside)?;
+        Ok(found)
+    }
+
+    fn locate(session: &'s Session<'a>, name: &PlanName, trust: Trust) -> Result<Option<Self>> {
         let record = session.store().record(name.as_str())?;
         let Some((home, folder)) = session.home(name, record.as_ref())? else { return Ok(None) };
         let mut files = Files::default();
@@ -134,7 +142,14 @@ impl<'s, 'a> Open<'s, 'a> {
         plan: &Plan,
     ) -> Self {
         let (journal, files) = Default::default();
-        let cache = Cache { summary: plan.summary(), rows: 0, snapshot_rows: 0, journal, files };
+        let cache = Cache {
+            summary: plan.summary(),
+            rows: 0,
+            snapshot_rows: 0,
+            journal,
+            files,
+            redacted: plan.redacted.clone(),
+        };
         Self { session, name: name.clone(), folder, record, cache, plan: None, events: None }
     }
 
@@ -171,6 +186,14 @@ impl<'s, 'a> Open<'s, 'a> {
         Ok(self.events.as_deref().unwrap_or_default())
     }
 
+    /// Brings the folder in line with the log, trusting only the stamps of planlog's own files.
+    pub fn write_out(&mut self) -> Result<Plan> {
+        let plan = self.load()?;
+        self.align(&plan, &[], Trust::Nothing)?;
+        self.save_cache()?;
+        Ok(plan)
+    }
+
     pub fn take_events(&mut self) -> Result<Vec<Event>> {
         self.events()?;
         Ok(self.events.take().unwrap_or_default())
@@ -187,6 +210,9 @@ impl<'s, 'a> Open<'s, 'a> {
 
     /// A blob, from whichever copy is sound.
     pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        let replacements =
+            std::iter::successors(Some(hash), |hash| self.cache.redacted.get(hash).copied());
+        let hash = replacements.take(self.cache.redacted.len() + 1).last()?;
         let stored = self.session.store().blob(hash).ok().flatten();
         stored.or_else(|| self.folder.blob(hash))
     }
@@ -219,7 +245,9 @@ impl<'s, 'a> Open<'s, 'a> {
         let entries = events.iter().map(|event| &event.entry);
         self.cache.rows = self.session.store().append(&self.record, self.cache.rows, entries)?;
         self.cache.summary = plan.summary();
-        if self.cache.snapshot_rows == 0
+        let revised = events.iter().filter_map(Event::action).any(Action::revises_history);
+        if revised
+            || self.cache.snapshot_rows == 0
             || self.cache.rows - self.cache.snapshot_rows >= EVENTS_PER_SNAPSHOT
         {
             self.save_snapshot(plan)?;
@@ -257,6 +285,10 @@ impl<'s, 'a> Open<'s, 'a> {
         let ledger = self.session.ledger;
         if let Some(Error(refusal)) = self.obstacle() {
             ledger.notice(format!("Warning: {}. {}", refusal.message, refusal.hint));
+        }
+        if self.cache.journal.has_strangers {
+            let name = &self.name;
+            ledger.notice(format!("Warning: two plans named {name} were merged. `planlog rebuild` gives one of them another name."));
         }
         if let Some(failure) = &self.cache.files.failure {
             let (name, rebuild) = (&self.name, self.name.command("rebuild"));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use planlog_documents::decode;
+use planlog_documents::{conflict_line, decode};
 use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
 use planlog_store::{Access, Folder, JOURNAL};
@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::session::Session;
 use crate::{Fault, Ledger, PlanName, Result, Standing, Target, repo};
 
-const FILE: &str = "overrides.json";
+pub(crate) const FILE: &str = "overrides.json";
 
 /// A choice against the workflow's advice: another path, going on past HALT, or a skipped stage.
 #[derive(Clone, Debug, Serialize)]
@@ -32,7 +32,7 @@ impl Ledger {
     /// The overrides of the target, or of every plan, oldest first.
     pub fn overrides(&self, target: &Target) -> Result<Vec<OverrideRow>> {
         let one_plan = target.plan.is_some() || target.at.is_some();
-        let plans = if one_plan { vec![self.standing(target)?] } else { self.list()? };
+        let plans = if one_plan { vec![self.standing(target)?] } else { self.list(None)? };
         let mut rows: Vec<_> = plans.iter().flat_map(rows).collect();
         if !one_plan {
             let file = self
@@ -126,9 +126,14 @@ impl Session<'_> {
         let each =
             plans.iter().flat_map(|(name, made)| made.iter().map(|one| (name.as_str(), one)));
         let mut own: Vec<_> = each.collect();
-        own.sort_by_key(|(name, made)| (made.at, *name));
+        own.sort_by_key(|(name, made)| (made.at, made.event, *name));
+        // A fork shares its earlier overrides with the plan that it came from.
+        own.dedup_by_key(|(_, made)| made.event);
 
         let actual = folder(checkout)?.read_document(FILE)?;
+        let is_conflicted = actual
+            .as_deref()
+            .is_some_and(|bytes| conflict_line(&String::from_utf8_lossy(bytes)).is_some());
         let (parsed, problem, is_lossy) = match actual.as_deref().map(parse) {
             None if own.is_empty() => return Ok(None),
             None => (Overrides::default(), "it is missing", false),
@@ -137,7 +142,7 @@ impl Session<'_> {
                 (Overrides::default(), "it is not valid JSON of the documented form", true)
             }
             Some(Some(parsed)) => match parsed.mismatches(&own) {
-                (0, 0) => return Ok(None),
+                (0, 0) if !is_conflicted => return Ok(None),
                 (stray, _) => (parsed, "it does not match the logs", stray > 0),
             },
         };
@@ -150,7 +155,7 @@ impl Session<'_> {
     }
 }
 
-fn folder(checkout: &Path) -> Result<Folder> {
+pub(crate) fn folder(checkout: &Path) -> Result<Folder> {
     let plans = repo::plans(checkout)?;
     let claude = plans.parent().unwrap_or(checkout);
     Ok(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into())))

@@ -52,13 +52,16 @@ impl Ledger {
         })
     }
 
-    /// Every plan, most recently active first.
-    pub fn list(&self) -> Result<Vec<Standing>> {
+    /// Every plan that has such a moment, most recently active first.
+    pub fn list(&self, at: Option<&Reference>) -> Result<Vec<Standing>> {
         self.session(Access::Read, |session| {
             let mut plans = Vec::new();
-            session.each_plan(|open| {
+            session.each_plan(|mut open| {
                 open.warn();
-                plans.push(open.standing());
+                match at.map_or(Ok(()), |at| open.rewind(at)) {
+                    Err(error) if error.0.code == Code::NotFound => {}
+                    rewound => plans.push(rewound.map(|()| open.standing())?),
+                }
                 Ok(())
             })?;
             plans.sort_by_key(|plan| std::cmp::Reverse(plan.summary.position.updated));
@@ -69,7 +72,7 @@ impl Ledger {
     /// What to do now.
     pub fn next(&self, Standing { summary, .. }: &Standing) -> Result<Next> {
         if let Some(assessment) = Next::assessment(summary)
-            && self.settings()?.assessments
+            && self.settings(None)?.assessments
         {
             return Ok(assessment);
         }
@@ -80,7 +83,7 @@ impl Ledger {
             let is_alike = |other: &Standing| {
                 other.summary.high_overlap && risks(&other.summary) == risks(summary)
             };
-            if let Some(Standing { name, .. }) = self.list()?.into_iter().find(is_alike) {
+            if let Some(Standing { name, .. }) = self.list(None)?.into_iter().find(is_alike) {
                 next.instruction += &format!(
                     " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
                 );

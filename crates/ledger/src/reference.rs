@@ -1,10 +1,9 @@
 //! A `REF`: how a person names a moment in a plan's history.
 
-use std::collections::HashSet;
 use std::str::FromStr;
 
-use planlog_format::{Invalid, Timestamp};
-use planlog_workflow::{Action, Code, Event, Plan};
+use planlog_format::{Invalid, Timestamp, ancestry};
+use planlog_workflow::{Action, Code, Event, Plan, When};
 
 use crate::write::MIN_ID_DIGITS;
 use crate::{Error, Result};
@@ -93,12 +92,7 @@ impl Reference {
         if index + 1 == events.len() && !matches!(self, Self::IdPrefix(_)) {
             return Ok(events);
         }
-        let mut wanted = HashSet::from([events[index].id()]);
-        for event in events[..=index].iter().rev() {
-            if wanted.contains(&event.id()) {
-                wanted.extend(event.entry.parents());
-            }
-        }
+        let wanted = ancestry(events.iter().map(|event| &event.entry), &[events[index].id()]);
         events.retain(|event| wanted.contains(&event.id()));
         Ok(events)
     }
@@ -107,9 +101,9 @@ impl Reference {
 /// The last event after which `holds`.
 fn last_where(events: &[Event], holds: impl Fn(&Plan, &Event) -> bool) -> Option<usize> {
     let mut last = None;
-    Plan::walk(events, |plan, event| {
-        if holds(plan, event) {
-            last = Some(plan.position.events - 1);
+    Plan::walk(events, |when, plan, index| {
+        if when == When::After && holds(plan, &events[index]) {
+            last = Some(index);
         }
     });
     last

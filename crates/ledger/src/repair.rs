@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use crate::open::{Files, Open, Trust};
 use crate::session::Session;
-use crate::{Error, Fault, Ledger, PlanName, Result, Target, facts};
+use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Target, facts};
 
 /// What was found in one plan, or in what the plans share.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Inspection {
     /// Absent for the store and `overrides.json`.
     pub plan: Option<PlanName>,
@@ -26,14 +26,18 @@ pub struct Inspection {
     pub beyond_repair: Vec<Fault>,
     /// Documents with edits that are not recorded yet. That is the author's work, not a fault.
     pub unrecorded: Vec<DocName>,
+    /// The numbers of the redaction events.
+    pub redactions: Vec<usize>,
+    /// The events that were redacted after the commit that `--since` named.
+    pub redacted_since: Vec<EventId>,
+    pub seals: Vec<SealCheck>,
     #[serde(skip)]
     pub refusal: Option<Error>,
 }
 
 impl Inspection {
     fn new(plan: Option<PlanName>) -> Self {
-        let (faults, beyond_repair, unrecorded) = Default::default();
-        Self { plan, events: 0, head: None, faults, beyond_repair, unrecorded, refusal: None }
+        Self { plan, ..Self::default() }
     }
 
     fn refused(mut self, file: &str, error: Error) -> Self {
@@ -43,7 +47,7 @@ impl Inspection {
 }
 
 /// Asks git nothing, so that every event that counted when the folder went still counts.
-struct NothingSetAside;
+pub(crate) struct NothingSetAside;
 
 impl Committed for NothingSetAside {
     fn set_aside(&self, _: &HashSet<EventId>) -> HashSet<EventId> {
@@ -53,8 +57,9 @@ impl Committed for NothingSetAside {
 
 impl Ledger {
     /// Checks every hash and compares every file, in the named plan or in all.
-    pub fn verify(&self, name: Option<&PlanName>) -> Result<Vec<Inspection>> {
-        self.session(Access::Verify, |session| {
+    pub fn verify(&self, name: Option<&PlanName>, standard: &Standard) -> Result<Vec<Inspection>> {
+        let commit = self.base_commit(standard)?;
+        let mut found = self.session(Access::Verify, |session| {
             let mut found = session.inspect(name, |open, plan| {
                 let fixes = open.survey(plan, &[], Trust::Nothing)?;
                 Ok(fixes
@@ -71,7 +76,39 @@ impl Ledger {
             shared.faults.extend(session.overrides_fault(&self.repo.checkout)?);
             found.extend(Some(shared).filter(|shared| !shared.faults.is_empty()));
             Ok(found)
-        })
+        })?;
+        let signers = if found.iter().all(|plan| plan.seals.is_empty()) {
+            None
+        } else {
+            self.signers(standard)?
+        };
+        for Inspection { seals, beyond_repair, .. } in &mut found {
+            for seal in seals {
+                seal.check(signers.as_deref())?;
+                let fault = |problem: &String| Fault {
+                    file: format!("event {}", seal.n),
+                    problem: problem.clone(),
+                };
+                beyond_repair.extend(seal.problem.as_ref().map(fault));
+            }
+        }
+        for (plan, growth) in commit.iter().flat_map(|commit| self.growth_since(commit)) {
+            if name.is_some_and(|name| *name != plan) {
+                continue;
+            }
+            let known = found.iter().position(|inspection| inspection.plan.as_ref() == Some(&plan));
+            let index = known.unwrap_or_else(|| {
+                found.push(Inspection::new(Some(plan)));
+                found.len() - 1
+            });
+            match growth {
+                Ok(replaced) => found[index].redacted_since = replaced,
+                Err(problem) => {
+                    found[index].beyond_repair.push(Fault { file: JOURNAL.into(), problem })
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Writes again whatever differs from the log. A named plan whose folder is gone comes back.
@@ -130,9 +167,7 @@ impl Session<'_> {
         if let Some(mut open) =
             Open::reconciled(self, name, home, Files::default(), &NothingSetAside)?
         {
-            let plan = open.load()?;
-            open.align(&plan, &[], Trust::Nothing)?;
-            open.save_cache()?;
+            open.write_out()?;
             self.ledger
                 .notice(format!("The folder of {name} was gone, and has been brought back."));
         }
@@ -156,6 +191,13 @@ impl Open<'_, '_> {
             Err(error) => return Ok(found.refused("the folder", error)),
         }
         found.beyond_repair = self.lost_blobs(&plan);
+        let events = self.events()?;
+        found.seals = SealCheck::all(events);
+        found.redactions = (1..)
+            .zip(events)
+            .filter(|(_, event)| event.entry.is_of_type("redaction"))
+            .map(|(n, _)| n)
+            .collect();
         let staged = plan.position.stages.iter().flat_map(|stage| &stage.def.documents);
         for name in plan.documents.keys().chain(staged).collect::<std::collections::BTreeSet<_>>() {
             let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
@@ -163,9 +205,10 @@ impl Open<'_, '_> {
             let is_conflicted = conflict_line(&String::from_utf8_lossy(&bytes)).is_some();
             match facts::read(name, bytes) {
                 Err(refusal) if is_conflicted => {
-                    found
-                        .beyond_repair
-                        .push(Fault { file: name.to_string(), problem: refusal.message });
+                    found.beyond_repair.push(Fault {
+                        file: name.to_string(),
+                        problem: refusal.message.replacen(name.as_str(), "it", 1),
+                    });
                 }
                 Ok((draft, _)) if draft.blank && recorded.is_none() => {}
                 Ok((draft, _)) if Some(draft.version.text) == recorded => {}

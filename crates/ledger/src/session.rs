@@ -116,11 +116,13 @@ impl<'a> Session<'a> {
     }
 
     /// The named plan; else the only open one; else the only one.
+    pub fn choose(&self, name: Option<&PlanName>) -> Result<Open<'_, 'a>> {
+        name.map_or_else(|| self.only_plan(), |name| self.named(name, Trust::Caches))
+    }
+
+    /// As [`Self::choose`], and says so if the plan's files are in another worktree.
     pub fn select(&self, name: Option<&PlanName>) -> Result<Open<'_, 'a>> {
-        let open = match name {
-            Some(name) => self.named(name, Trust::Caches)?,
-            None => self.only_plan()?,
-        };
+        let open = self.choose(name)?;
         if open.record.home != self.ledger.repo.checkout {
             let (name, home) = (&open.name, open.record.home.display());
             self.ledger

@@ -8,7 +8,8 @@ use planlog_format::{BlobHash, Entry, Envelope, EventId, Timestamp};
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::facts::Gathered;
+use crate::facts::{Gathered, text_hash};
+use crate::files::findings_parts;
 use crate::open::{Open, Trust};
 use crate::session::Session;
 use crate::{Error, Ledger, PlanName, Result, Standing, Writer, secrets};
@@ -33,6 +34,8 @@ pub struct Outcome {
     pub plan: Plan,
     /// Empty if the plan was already as asked.
     pub events: Vec<Event>,
+    /// All of the plan's events, if the write revised its history; else empty.
+    pub log: Vec<Event>,
 }
 
 impl Ledger {
@@ -60,7 +63,7 @@ impl Ledger {
 impl Open<'_, '_> {
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         self.obstacle().map_or(Ok(()), Err)?;
-        let plan = self.load()?;
+        let mut plan = self.load()?;
         let mut reply_blob = None;
         let command = match request {
             Request::Command(command) => command.clone(),
@@ -72,7 +75,29 @@ impl Open<'_, '_> {
         };
         let mut gathered = self.gather(&plan, &command, writer.not_a_secret)?;
         gathered.blobs.extend(reply_blob);
+        self.check_from_elsewhere(&plan)?;
+        if let Command::Undo | Command::Redo = command {
+            gathered.facts.by_agent = self.session.identify(writer)?.0.is_agent();
+            let timeline = Timeline::of(&self.events()?.iter().collect::<Vec<_>>());
+            let is_undo = matches!(command, Command::Undo);
+            gathered.facts.top =
+                if is_undo { timeline.next_to_undo() } else { timeline.next_to_redo() }.cloned();
+        }
         let events = self.propose(&plan, writer, command, &gathered)?;
+        // Findings go into this file, so it must be readable before they are stored.
+        let raises =
+            |action: &Action| action.review().is_some_and(|review| !review.findings.is_empty());
+        let has_region =
+            !plan.findings.is_empty() || events.iter().filter_map(Event::action).any(raises);
+        if has_region
+            && !self.is_untouched(DocName::FINDINGS)
+            && let Ok(Some(bytes)) = self.folder.read(DocName::FINDINGS)
+        {
+            findings_parts(&bytes)?;
+        }
+        if let Some(Action::Saved(saved)) = events.last().and_then(Event::action) {
+            plan.documents.retain(|name, _| !saved.forgotten.contains(name));
+        }
         self.mend(&plan)?;
         self.record(plan, events, &gathered)
     }
@@ -87,9 +112,9 @@ impl Open<'_, '_> {
     ) -> Result<Vec<Event>> {
         let facts = &gathered.facts;
         if let Some(&number) = writer.key.as_ref().and_then(|key| plan.keys.get(key)) {
-            return self.retry(number, command, facts).map(|()| Vec::new());
+            return self.retry(number, command).map(|()| Vec::new());
         }
-        check_expectation(plan, writer)?;
+        check_expectation(&plan.position, writer)?;
         // Documents have been checked already, so only other text can bring a credential in.
         let documents: Vec<_> =
             gathered.blobs.values().filter_map(|bytes| decode(bytes).ok()).collect();
@@ -112,17 +137,12 @@ impl Open<'_, '_> {
     }
 
     /// Accepts a command whose key event `number` has, if it is the same command again.
-    fn retry(&mut self, number: usize, command: Command, facts: &Facts) -> Result<()> {
+    fn retry(&mut self, number: usize, command: Command) -> Result<()> {
         let events = &self.events()?[..number];
         let (stored, earlier) = events.split_last().expect("an event has the key");
-        let again = Plan::replay(earlier).and_then(|plan| decide(&plan, command, facts).ok()?);
-        let is_same = match (stored.action(), again) {
-            // What these make of a command depends on files, which may have changed since.
-            (Some(stored), again) if stored.documents().is_some() => again.is_none_or(|again| {
-                std::mem::discriminant(stored) == std::mem::discriminant(&again.action)
-            }),
-            (stored, again) => stored == again.as_ref().map(|again| &again.action),
-        };
+        let is_same = Plan::replay(earlier)
+            .zip(stored.action())
+            .is_some_and(|(plan, action)| is_retry(&plan, command, action));
         if !is_same {
             let message = format!("event {number} has this key, and came from a different command");
             return Err(Error::new(
@@ -173,19 +193,29 @@ impl Open<'_, '_> {
         events: Vec<Event>,
         gathered: &Gathered,
     ) -> Result<Outcome> {
-        let overrides = plan.position.overrides.len();
-        // A new plan's first event has been applied already, to make the plan.
-        let unapplied = events.iter().filter(|event| !event.entry.parents().is_empty());
-        unapplied.for_each(|event| plan.apply(event));
+        let overrides = plan.position.overrides.clone();
+        let (settled, mut log) = (plan.spec.settled, Vec::new());
+        if events.iter().filter_map(Event::action).any(Action::revises_history) {
+            log = [self.events()?, &events].concat();
+            plan = Plan::replay(&log).unwrap_or(plan);
+            self.cache.files.written = None;
+        } else {
+            // A new plan's first event has been applied already, to make the plan.
+            let unapplied = events.iter().filter(|event| !event.entry.parents().is_empty());
+            unapplied.for_each(|event| plan.apply(event));
+        }
         if !events.is_empty() {
             self.put_blobs(&events, &gathered.blobs)?;
             self.commit(&plan, &events)?;
         }
         let mut written = self.align(&plan, &events, Trust::Caches).map(drop);
         self.note_spec(&plan, gathered);
+        if !log.is_empty() {
+            written = written.and_then(|()| self.follow_spec(settled, &plan));
+        }
         self.cache.files.failure = written.as_ref().err().map(Error::to_string);
         written = written.and(self.save_cache());
-        if plan.position.overrides.len() != overrides {
+        if plan.position.overrides != overrides {
             written =
                 written.and_then(|()| self.session.write_overrides(&self.record.home).map(drop));
         }
@@ -198,7 +228,7 @@ impl Open<'_, '_> {
                 let hint = "Do not repeat the command. Make that file writable, then run `planlog rebuild`.";
                 Err(Error::new(Code::Stored, message, hint))
             }
-            written => written.map(|()| Outcome { standing: self.standing(), plan, events }),
+            written => written.map(|()| Outcome { standing: self.standing(), plan, events, log }),
         }
     }
 
@@ -207,6 +237,26 @@ impl Open<'_, '_> {
             if let Some(bytes) = blobs.get(&version.blob) {
                 self.session.store().put_blob(version.blob, bytes)?;
             }
+        }
+        Ok(())
+    }
+
+    /// After an undo or a redo, a spec that was as settled becomes what is settled now. Otherwise
+    /// the next write would take it for an amendment and record it again.
+    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
+        self.cache.files.stamps.remove(DocName::SPEC);
+        let is = plan.spec.settled.filter(|_| plan.position.is_specified());
+        let Some((was, is)) = was.zip(is).filter(|(was, is)| was.text != is.text) else {
+            return Ok(());
+        };
+        let on_disk = self.folder.read_document(DocName::SPEC)?;
+        if let Some(bytes) =
+            self.blob(is.blob).filter(|_| on_disk.is_some_and(|old| text_hash(&old) == was.text))
+        {
+            self.folder.write(DocName::SPEC, &bytes)?;
+            self.session.ledger.notice(
+                "spec.md now holds the version that counts. The other stays in the log.".into(),
+            );
         }
         Ok(())
     }
@@ -280,14 +330,18 @@ impl Session<'_> {
             user,
             channel: writer.channel,
             key: writer.key.clone(),
+            kind: String::new(),
             causes: proposal.causes,
         };
-        let entry = Entry::seal(envelope, &proposal.action).map_err(|error| {
+        let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
             let hint = "Record it in smaller parts, or put long text in a document and run `planlog save`.";
             Error::new(Code::TooLarge, error.to_string(), hint)
         })?;
-        // A regression's reason may quote findings, which have been let in before.
-        let quotes_the_log = matches!(proposal.action, Action::Answered { reason: None, .. });
+        // A regression's reason may quote findings that were let in before; a signature is random.
+        let quotes_the_log = matches!(
+            proposal.action,
+            Action::Answered { reason: None, .. } | Action::Sealed { .. }
+        );
         if !writer.not_a_secret && !quotes_the_log {
             secrets::check(entry.json(), accepted, "this command")?;
         }
@@ -301,8 +355,8 @@ impl Session<'_> {
     }
 }
 
-pub(crate) fn check_expectation(plan: &Plan, writer: &Writer) -> Result<()> {
-    let Position { head, events, revision, .. } = &plan.position;
+pub(crate) fn check_expectation(position: &Position, writer: &Writer) -> Result<()> {
+    let Position { head, events, revision, .. } = position;
     let Some(expected) = &writer.expect else { return Ok(()) };
     if expected.len() < MIN_ID_DIGITS {
         let message = format!("`--expect` takes at least {MIN_ID_DIGITS} digits of the head's id");

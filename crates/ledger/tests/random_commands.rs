@@ -36,9 +36,12 @@ fn step() -> impl Strategy<Value = Step> {
         Regress { stage: None, reason: text() },
         Note { kind: NoteKind::DeadEnd, text: text(), findings: Vec::new() },
         Decide { choice, supersedes: None },
-        Save { fixes: Vec::new(), note: None },
+        Save { fixes: Vec::new(), forget: Vec::new(), note: None },
         Resume,
         Reopen,
+        Undo,
+        Undo,
+        Redo,
     ];
     let stops = vec![Pause { reason: None }, Archive { reason: None }, Abandon { reason: text() }];
     let replies = &[r#"{"findings": [], "verdict": "PASS"}"#, "- Slow\n- Large", "REGRESS"][..];
@@ -68,7 +71,7 @@ fn step() -> impl Strategy<Value = Step> {
         }),
         3 => label().prop_map(move |findings| command(Resolve { findings, resolution: Resolution::Fixed, note: text() })),
         1 => label().prop_map(move |findings| command(ReopenFindings { findings, note: None })),
-        1 => label().prop_map(move |fixes| command(Save { fixes, note: Some(text()) })),
+        1 => label().prop_map(move |fixes| command(Save { fixes, forget: Vec::new(), note: Some(text()) })),
         3 => select(replies).prop_map(|reply| Step::Write(Request::Verdict { reply: reply.into(), file: None })),
         3 => (0..12_usize).prop_map(Step::EditSpec),
         2 => select(files).prop_map(Step::Cut),
@@ -156,9 +159,15 @@ fn run(steps: Vec<Step>) {
         assert!(tree(&folder) == written, "a read changed files");
         known = moment.events;
     }
-    Plan::walk(&known, |plan, _| check_rules(plan));
+    Plan::walk(&known, |_, plan, _| check_rules(plan));
     ledger.rebuild(None).unwrap();
-    assert!(ledger.verify(None).unwrap().iter().all(|found| found.faults.is_empty()));
+    assert!(
+        ledger
+            .verify(None, &Default::default())
+            .unwrap()
+            .iter()
+            .all(|found| found.faults.is_empty())
+    );
 }
 
 proptest! {

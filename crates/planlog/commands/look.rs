@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use planlog_format::Timestamp;
-use planlog_ledger::{Graph, Request, Result, read_input};
+use planlog_ledger::{Graph, Moment, Period, Request, Result, read_input};
 use planlog_workflow::{self as workflow, Preference};
 use serde_json::json;
 
 use super::examples;
-use crate::arguments::At;
+use crate::arguments::{At, Dates};
 use crate::context::Context;
 use crate::views;
 
@@ -31,6 +31,8 @@ pub enum Command {
         /// Include complete, abandoned and archived plans
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        at: At,
     },
     /// Print a document or a generated file as the log has it
     #[command(after_help = examples!("cat spec.md --at rev:1", "cat state.json --original"))]
@@ -52,9 +54,14 @@ pub enum Command {
         #[command(flatten)]
         at: At,
     },
-    /// List the decisions
-    #[command(after_help = examples!("decisions -p login"))]
-    Decisions(At),
+    /// List the decisions of every plan, closed and deleted ones too
+    #[command(after_help = examples!("decisions -p login", "decisions --from 2027-01-01 --to 2027-01-31"))]
+    Decisions {
+        #[command(flatten)]
+        dates: Dates,
+        #[command(flatten)]
+        at: At,
+    },
     /// List path overrides, HALT overrides and skipped stages, across plans
     #[command(after_help = examples!("overrides", "overrides --days 90"))]
     Overrides {
@@ -87,7 +94,7 @@ impl Command {
             }
             Self::Resume => {
                 let request = Request::Command(workflow::Command::Resume);
-                let outcome = ledger.write(context.plan.as_ref(), &context.writer, &request)?;
+                let outcome = ledger.write(context.plan.as_ref(), &context.writer()?, &request)?;
                 let standing = &outcome.standing;
                 let brief =
                     views::next::Step::new(ledger, standing, ledger.next(standing)?).brief();
@@ -96,9 +103,9 @@ impl Command {
                 };
                 context.show(json, |screen, _| screen.file(brief.as_bytes()))
             }
-            Self::List { all } => {
+            Self::List { all, at } => {
                 let (shown, hidden): (Vec<_>, Vec<_>) = ledger
-                    .list()?
+                    .list(at.at.as_ref())?
                     .into_iter()
                     .partition(|plan| all || !plan.summary.state.is_closed());
                 let json = || shown.iter().map(views::status::json).collect::<Vec<_>>();
@@ -123,9 +130,16 @@ impl Command {
                     |screen, _| views::graph::text(screen, &graph),
                 )
             }
-            Self::Decisions(at) => {
-                let (name, plan) = ledger.plan(&context.target(at))?;
-                let rows: Vec<_> = views::records::decisions(&name, &plan).collect();
+            Self::Decisions { dates, at } => {
+                let period = Period::from(dates);
+                let each =
+                    ledger.across(&context.target(at), |Moment { name, plan, .. }, is_own| {
+                        let rows = views::records::decisions(name, plan);
+                        rows.filter(|row| is_own(row.id.event) && period.holds(row.decision.at))
+                            .collect::<Vec<_>>()
+                    })?;
+                let mut rows: Vec<_> = each.into_iter().flatten().collect();
+                rows.sort_by_key(|row| row.decision.at);
                 context.show(|| &rows, |screen, _| views::records::decision_list(screen, &rows))
             }
             Self::Overrides { days, all, at } => {

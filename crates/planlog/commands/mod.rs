@@ -1,5 +1,6 @@
 //! The commands, in the groups that `--help` shows. Doc comments here are the help text.
 
+pub mod audit;
 pub mod history;
 pub mod look;
 pub mod moves;
@@ -34,6 +35,8 @@ pub enum Command {
     #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
+    Audit(audit::Command),
+    #[command(flatten)]
     Repair(repair::Command),
 }
 
@@ -46,6 +49,7 @@ impl Command {
             Self::Record(command) => command.run(context),
             Self::Stop(command) => command.run(context),
             Self::History(command) => command.run(context),
+            Self::Audit(command) => command.run(context),
             Self::Repair(command) => command.run(context),
         }
     }

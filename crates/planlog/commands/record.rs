@@ -6,8 +6,8 @@ use clap::Subcommand;
 use planlog_format::Invalid;
 use planlog_ledger::{Request, Result, read_input};
 use planlog_workflow::{
-    self as workflow, Choice, Confidence, Coverage, NoteKind, Phase, Report, Resolution, Severity,
-    Vector,
+    self as workflow, Choice, Confidence, Coverage, DocName, NoteKind, Phase, Report, Resolution,
+    Severity, Vector,
 };
 
 use super::examples;
@@ -76,6 +76,9 @@ pub enum Command {
         /// The findings that the spec's change resolves
         #[arg(long, value_name = "F", num_args = 1..)]
         fixes: Vec<String>,
+        /// A file that you deleted on purpose, so that it is not restored
+        #[arg(long, value_name = "FILE")]
+        forget: Vec<DocName>,
         /// What changed, and why
         #[arg(long, value_name = "TEXT")]
         note: Option<Text>,
@@ -156,7 +159,9 @@ impl Command {
             Self::Assess { phase, vectors, note } => {
                 Assess { phase, vectors, note: Text::read_optional(note)? }
             }
-            Self::Save { fixes, note } => Save { fixes, note: Text::read_optional(note)? },
+            Self::Save { fixes, forget, note } => {
+                Save { fixes, forget, note: Text::read_optional(note)? }
+            }
         };
         context.write(command)
     }

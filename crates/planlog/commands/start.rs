@@ -67,14 +67,14 @@ impl Command {
                 });
                 let summary = Text::read_optional(summary)?;
                 let new = NewPlan { workflow, mode: challenge, preference, summary, archive };
-                let outcome = context.ledger.create(&name.parse()?, &context.writer, &new)?;
+                let outcome = context.ledger.create(&name.parse()?, &context.writer()?, &new)?;
                 context.report(&outcome)
             }
             Self::Import { paths, dry_run } => {
                 let reports = context.ledger.import(
                     context.plan.as_ref(),
                     &paths,
-                    &context.writer,
+                    &context.writer()?,
                     dry_run,
                 )?;
                 let failure = views::import::failure(&reports);

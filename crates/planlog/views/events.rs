@@ -1,52 +1,69 @@
 //! Events: `log` and `show`.
 
-use planlog_format::EventId;
+use planlog_format::{Entry, EventId, Timestamp};
+use planlog_ledger::{Moment, PlanName};
 use planlog_render::Story;
-use planlog_workflow::{Event, Plan, clip, list};
+use planlog_workflow::{clip, list};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::screen::*;
 
 #[derive(Serialize)]
-pub struct Row<'a> {
-    pub n: usize,
+pub struct Row {
+    plan: PlanName,
+    n: usize,
     id: EventId,
     #[serde(serialize_with = "as_hashed")]
-    pub event: &'a Event,
+    event: Entry,
+    #[serde(skip)]
+    story: Story,
 }
 
 /// The event's own bytes, so that its id can be checked from this output too.
-fn as_hashed<S: Serializer>(event: &&Event, serializer: S) -> Result<S::Ok, S::Error> {
-    let raw: &RawValue =
-        serde_json::from_str(event.entry.json()).map_err(serde::ser::Error::custom)?;
+fn as_hashed<S: Serializer>(entry: &Entry, serializer: S) -> Result<S::Ok, S::Error> {
+    let raw: &RawValue = serde_json::from_str(entry.json()).map_err(serde::ser::Error::custom)?;
     raw.serialize(serializer)
 }
 
-pub fn rows(events: &[Event]) -> impl Iterator<Item = Row<'_>> {
-    events.iter().zip(1..).map(|(event, n)| Row { n, id: event.id(), event })
-}
+impl Row {
+    pub fn new(Moment { name, plan, events }: &Moment, index: usize) -> Self {
+        let event = &events[index];
+        let story = Story::of(event, plan, events);
+        Self { plan: name.clone(), n: index + 1, id: event.id(), event: event.entry.clone(), story }
+    }
 
-pub fn log(screen: &mut Screen, plan: &Plan, rows: &[Row]) {
-    let width = rows.last().map_or(0, |row| row.n.to_string().len());
-    for Row { n, id, event } in rows {
-        let Story { headline, details } = Story::of(event, plan);
-        screen.styled(BOLD, format!("{n:>width$} ")).styled(WARN, &id.short()[..8]);
-        if let Some(envelope) = event.entry.envelope() {
-            screen.styled(DIM, format!(" {} {}", envelope.at.to_second(), envelope.actor));
-        }
-        screen.text("  ").line(clip(&headline, 200));
-        details
-            .iter()
-            .for_each(|detail| screen.line(format!("{:width$}   {}", "", clip(detail, 200))));
+    pub fn at(&self) -> Option<Timestamp> {
+        self.event.envelope().map(|envelope| envelope.at)
     }
 }
 
-pub fn event(screen: &mut Screen, plan: &Plan, Row { n, id, event }: &Row) {
+pub fn log(screen: &mut Screen, rows: &[Row], name_plans: bool) {
+    let width = rows.iter().map(|row| row.n).max().unwrap_or(0).to_string().len();
+    for Row { plan, n, id, event, story } in rows {
+        if name_plans {
+            screen.styled(BOLD, format!("{plan} "));
+        }
+        screen.styled(BOLD, format!("{n:>width$} ")).styled(WARN, &id.short()[..8]);
+        if let Some(envelope) = event.envelope() {
+            screen.styled(DIM, format!(" {} {}", envelope.at.to_second(), envelope.actor));
+        }
+        screen.text("  ").line(clip(&story.headline, 200));
+        story
+            .details
+            .iter()
+            .for_each(|detail| screen.line(format!("{:width$}   {}", "", clip(detail, 200))));
+    }
+    if rows.is_empty() {
+        screen.line("No event matches.");
+    }
+}
+
+pub fn event(screen: &mut Screen, Row { n, id, event, story, .. }: &Row) {
     screen.styled(BOLD, format!("Event {n} ")).styled(WARN, id).end();
     let short = |ids: &[EventId]| list(ids.iter().map(EventId::short));
-    let mut fields = vec![("Parents", short(event.entry.parents()))];
-    if let Some(envelope) = event.entry.envelope() {
+    let mut fields = vec![("Parents", short(event.parents()))];
+    if let Some(envelope) = event.envelope() {
         let user = envelope.user.as_ref().map(|user| format!(" for {user}")).unwrap_or_default();
         let channel = format!("{:?}", envelope.channel).to_lowercase();
         fields.push(("Time", envelope.at.to_string()));
@@ -54,10 +71,11 @@ pub fn event(screen: &mut Screen, plan: &Plan, Row { n, id, event }: &Row) {
         fields.push(("Causes", short(&envelope.causes)));
         fields.push(("Key", envelope.key.clone().unwrap_or_default()));
     }
+    fields.push(("Redacted", if event.is_replacement() { "yes".into() } else { String::new() }));
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
-        screen.styled(DIM, format!("{name:<8}")).line(value);
+        screen.styled(DIM, format!("{name:<9}")).line(value);
     }
-    let Story { headline, details } = Story::of(event, plan);
+    let Story { headline, details } = story;
     screen.blank().line(headline);
     details.iter().for_each(|detail| screen.text("  ").line(detail));
 }

@@ -1,6 +1,6 @@
 //! What `verify` found, or `rebuild` did.
 
-use planlog_ledger::{Error, Fault, Inspection};
+use planlog_ledger::{Error, Fault, Inspection, SealCheck};
 use planlog_workflow::{Code, count, list};
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ impl Findings {
                 let hint = match refusal {
                     Some(Error(refusal)) => refusal.hint,
                     None if mendable.is_empty() => {
-                        "Mend those files, then run `planlog verify` again.".into()
+                        "`planlog rebuild` cannot mend this. Look at what changed, with `git log -p` or `git diff`.".into()
                     }
                     None => "Run `planlog rebuild`. It keeps a copy of anything that it replaces."
                         .into(),
@@ -51,9 +51,8 @@ impl Findings {
     }
 
     pub fn text(&self, screen: &mut Screen) {
-        for Inspection { plan, events, head, faults, beyond_repair, unrecorded, .. } in
-            &self.inspections
-        {
+        for found in &self.inspections {
+            let Inspection { plan, events, head, faults, beyond_repair, unrecorded, .. } = found;
             let (style, verdict) = match self.job {
                 _ if !beyond_repair.is_empty() => (BAD, "damaged"),
                 _ if faults.is_empty() => (GOOD, "ok"),
@@ -74,6 +73,21 @@ impl Findings {
             }
             for Fault { file, problem } in beyond_repair {
                 screen.line(format!("  {file}: {problem}"));
+            }
+            for SealCheck { n, signer, .. } in
+                found.seals.iter().filter(|seal| self.job == Job::Verify && seal.problem.is_none())
+            {
+                let signer = signer
+                    .as_deref()
+                    .unwrap_or("a key that was not checked, as no allowed signers are set");
+                screen.line(format!("  sealed at event {n} by {signer}"));
+            }
+            for n in &found.redactions {
+                screen.styled(WARN, format!("  event {n} is a redaction")).end();
+            }
+            if !found.redacted_since.is_empty() {
+                let ids = list(found.redacted_since.iter().map(|id| id.short()));
+                screen.styled(WARN, format!("  redacted since that commit: {ids}")).end();
             }
             if !unrecorded.is_empty() {
                 screen

@@ -1,5 +1,8 @@
 //! How each result looks, as text and as JSON. `docs/commands.md` is the contract for the JSON.
 
+pub mod audit;
+pub mod causes;
+pub mod comparison;
 pub mod events;
 pub mod graph;
 pub mod import;

@@ -9,7 +9,7 @@ use super::{merged, records, status};
 use crate::screen::*;
 
 pub fn json(outcome: &Outcome) -> Value {
-    let Outcome { standing, plan, events } = outcome;
+    let Outcome { standing, plan, events, .. } = outcome;
     let is_new = |id: &RecordId| events.iter().any(|event| event.id() == id.event);
     let mut raised: Vec<_> =
         records::findings(plan).rev().take_while(|row| is_new(&row.id)).collect();
@@ -23,6 +23,9 @@ pub fn json(outcome: &Outcome) -> Value {
     if let Some(Action::Verdict { form, problem, .. }) = events.last().and_then(Event::action) {
         more["reply"] = json!({ "form": form, "problem": problem });
     }
+    if let Some(event) = events.last() {
+        more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
+    }
     if enters_execution(outcome) {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
@@ -31,9 +34,9 @@ pub fn json(outcome: &Outcome) -> Value {
 }
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
-    let Outcome { standing, plan, events } = outcome;
+    let Outcome { standing, plan, events, log } = outcome;
     for event in events {
-        let Story { headline, details } = Story::of(event, plan);
+        let Story { headline, details } = Story::of(event, plan, log);
         screen.line(clip(&headline, 200));
         let details = details.iter().filter(|detail| !detail.starts_with("Gate: "));
         details.for_each(|detail| screen.text("  ").line(clip(detail, 200)));
@@ -56,6 +59,17 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
             screen.line(
                 "The reply says REGRESS, but none of its findings is a trigger, so no gate opened.",
             );
+        }
+        Some(action @ (Action::FindingsResolved { .. } | Action::FindingsReopened { .. })) => {
+            for label in plan.labels(action.subjects()).take(20) {
+                screen.line(format!(
+                    "  {label}: {}",
+                    clip(&plan.findings[label.number - 1].text, 160)
+                ));
+            }
+        }
+        Some(Action::Reopened { .. }) if standing.summary.state == State::Complete => {
+            screen.line("All of its stages are done. A second `reopen` takes up execute again.");
         }
         Some(_) => {}
     }

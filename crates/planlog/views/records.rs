@@ -3,6 +3,7 @@
 use planlog_ledger::{OverrideRow, PlanName};
 use planlog_workflow::*;
 use serde::Serialize;
+use serde_json::json;
 
 use super::status::severity_style;
 use crate::screen::*;
@@ -82,34 +83,36 @@ pub fn finding(screen: &mut Screen, FindingRow { label, id, finding, .. }: &Find
 }
 
 #[derive(Serialize)]
-pub struct DecisionRow<'a> {
-    plan: &'a PlanName,
+pub struct DecisionRow {
+    plan: PlanName,
     label: Label,
     pub id: RecordId,
-    #[serde(flatten)]
-    choice: &'a Choice,
-    at: planlog_format::Timestamp,
-    actor: &'a planlog_format::Actor,
-    stage: Option<&'a StageKey>,
-    superseded_by: Option<Label>,
+    #[serde(flatten, serialize_with = "flat")]
+    pub decision: Decision,
 }
 
-pub fn decisions<'a>(name: &'a PlanName, plan: &'a Plan) -> impl Iterator<Item = DecisionRow<'a>> {
-    plan.decisions.iter().enumerate().map(move |(index, (&id, decision))| DecisionRow {
-        plan: name,
-        label: Label::decision(index),
+fn flat<S: serde::Serializer>(decision: &Decision, serializer: S) -> Result<S::Ok, S::Error> {
+    let Decision { choice, at, actor, stage, superseded_by } = decision;
+    let rest = json!({ "at": at, "actor": actor, "stage": stage, "superseded_by": superseded_by });
+    super::merged(json!(choice), rest).serialize(serializer)
+}
+
+pub fn decisions(name: &PlanName, plan: &Plan) -> impl Iterator<Item = DecisionRow> {
+    let each = plan.decisions.keys().zip(plan.labelled_decisions());
+    each.map(|(&id, (label, decision))| DecisionRow {
+        plan: name.clone(),
+        label,
         id,
-        choice: &decision.choice,
-        at: decision.at,
-        actor: &decision.actor,
-        stage: decision.stage.as_ref(),
-        superseded_by: decision.superseded_by,
+        decision: decision.clone(),
     })
 }
 
 pub fn decision_list(screen: &mut Screen, rows: &[DecisionRow]) {
-    for DecisionRow { label, choice, at, actor, superseded_by, .. } in rows {
-        screen.styled(BOLD, label).text(" ").line(format!("{}: {}", choice.topic, choice.chosen));
+    for DecisionRow { plan, label, decision, .. } in rows {
+        let Decision { choice, at, actor, superseded_by, .. } = decision;
+        screen
+            .styled(BOLD, format!("{plan} {label} "))
+            .line(format!("{}: {}", choice.topic, choice.chosen));
         if !choice.reason.is_empty() {
             screen.text("  Because: ").line(&choice.reason);
         }

@@ -21,7 +21,8 @@ pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
             "kind": gate.kind,
             "options": gate.options,
             "question": gate.question(),
-            "target": gate.target,
+            "meanings": position.gates[0].choices().map(|(_, meaning)| meaning).collect::<Vec<_>>(),
+        "target": gate.target,
             "triggers": gate.triggers,
             "findings": summary.at_gate.worst.iter().map(|line| line.label).collect::<Vec<_>>(),
         })
@@ -163,11 +164,11 @@ pub fn obstacles(screen: &mut Screen, Standing { name, summary, .. }: &Standing)
             }
         }
         screen.end();
-        for (option, number) in gate.options.iter().zip(1..) {
+        for ((option, meaning), number) in position.gates[0].choices().zip(1..) {
             screen
                 .text(format!("  [{number}] "))
                 .styled(BOLD, format!("{option:<9}"))
-                .line(option.meaning());
+                .line(meaning);
         }
     }
     for (title, held) in [

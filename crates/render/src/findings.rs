@@ -6,8 +6,10 @@ use planlog_workflow::{Coverage, Finding, Hold, Label, Plan, Source};
 
 use crate::text::for_markdown;
 
+const TITLE: &str = "## Findings in the ledger\n";
+
 pub(crate) fn render(plan: &Plan) -> String {
-    let mut out = String::from("## Findings in the ledger\n");
+    let mut out = String::from(TITLE);
     let mut group = None;
     for (label, finding) in plan.labelled_findings() {
         if group.replace((&finding.stage, finding.revision))
@@ -23,6 +25,22 @@ pub(crate) fn render(plan: &Plan) -> String {
         row(&mut out, label, finding);
     }
     out
+}
+
+/// Whether a line could be one of the region's, or what is left of one that was cut short.
+pub(crate) fn could_start(line: &str) -> bool {
+    let starts = [
+        TITLE.trim_end(),
+        "### From ",
+        "### Imported",
+        "### After the plan closed",
+        "| ID | Severity | Finding | Convergence |",
+        "|---|---|---|---|---|---|",
+    ];
+    let is_row = line
+        .strip_prefix("| F")
+        .is_some_and(|rest| rest.chars().next().is_none_or(|c| c.is_ascii_digit()));
+    is_row || starts.iter().any(|start| line.starts_with(start) || start.starts_with(line))
 }
 
 fn heading(plan: &Plan, finding: &Finding) -> String {

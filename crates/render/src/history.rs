@@ -1,4 +1,4 @@
-//! `HISTORY.md`: an entry for each event. Later events never change an entry, so it only grows.
+//! `HISTORY.md`: an entry for each event. Only an undo or a merge changes earlier ones.
 
 use std::fmt::Write;
 
@@ -16,7 +16,7 @@ pub(crate) fn render(view: View, events: &[Event]) -> String {
 pub(crate) fn entries(plan: &Plan, before: usize, events: &[Event]) -> String {
     let mut out = String::new();
     for (event, number) in events.iter().zip(before + 1..) {
-        let Story { headline, details } = Story::of(event, plan);
+        let Story { headline, details } = Story::of(event, plan, events);
         let _ = write!(out, "- **{number}**");
         if let Some(envelope) = event.entry.envelope() {
             let actor = for_markdown(&envelope.actor.to_string());

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::LAYOUT;
 use crate::json::file;
+use crate::region::sides;
 
 /// The key that marks an entry as planlog's, and holds the id of its event.
 const OWN: &str = "planlog_event";
@@ -15,7 +16,20 @@ pub struct Overrides(Map<String, Value>);
 
 impl Overrides {
     /// Nothing if the text is not an object whose `overrides` is a list.
+    /// After a conflict, the entries of both sides count.
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_whole(text).or_else(|| {
+            let [ours, theirs] = sides(text).map(|side| Self::parse_whole(&side));
+            let (mut ours, theirs) = (ours?, theirs?);
+            let mut entries: Vec<_> = ours.foreign().chain(theirs.foreign()).cloned().collect();
+            entries.sort_by_cached_key(|entry| (entry["date"].to_string(), entry.to_string()));
+            entries.dedup();
+            ours.0.insert("overrides".into(), entries.into());
+            Some(ours)
+        })
+    }
+
+    fn parse_whole(text: &str) -> Option<Self> {
         let object: Map<_, _> = serde_json::from_str(text).ok()?;
         object.get("overrides").is_none_or(Value::is_array).then_some(Self(object))
     }

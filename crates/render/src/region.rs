@@ -2,7 +2,7 @@
 
 use planlog_format::is_conflict_marker;
 
-use crate::LAYOUT;
+use crate::{LAYOUT, findings};
 
 const BEGIN: &str = "<!-- planlog:begin";
 const END: &str = "<!-- planlog:end -->";
@@ -28,11 +28,14 @@ impl Parts {
         if is_settled { Self { region: Some(String::new()), ..ours } } else { whole }
     }
 
-    /// A region that is never closed runs to the end. Several regions count as one.
+    /// A region that is never closed ends where its lines stop looking generated. Several regions
+    /// count as one.
     fn split(text: &str) -> Self {
         let (mut parts, mut inside) = (Self::default(), false);
+        let is_closed = text.lines().any(|line| line.trim() == END);
         for line in text.split_inclusive('\n') {
             let bare = line.trim_start_matches('\u{feff}').trim();
+            inside &= is_closed || findings::could_start(bare) || END.starts_with(bare);
             match (&mut parts.region, inside) {
                 _ if bare.starts_with(BEGIN) => {
                     parts.region.get_or_insert_default();
@@ -44,7 +47,7 @@ impl Parts {
                 (None, _) => parts.before.push_str(line),
             }
         }
-        if let Some(region) = parts.region.as_mut().filter(|_| inside) {
+        if let Some(region) = parts.region.as_mut().filter(|_| !is_closed) {
             region.push_str("(no end marker)");
         }
         parts
@@ -78,7 +81,7 @@ impl Parts {
 }
 
 /// The text as each side of its conflicts had it.
-fn sides(text: &str) -> [String; 2] {
+pub fn sides(text: &str) -> [String; 2] {
     let (mut sides, mut marker) = ([String::new(), String::new()], b'>');
     for line in text.split_inclusive('\n') {
         let first = line.as_bytes()[0];

@@ -4,10 +4,9 @@ use std::fmt::Write;
 
 use planlog_documents::{decode, sections};
 use planlog_workflow::*;
-use similar::{Algorithm, TextDiff};
 
 use crate::text::{fenced, for_markdown};
-use crate::{LAYOUT, View};
+use crate::{LAYOUT, SectionChange, View, line_diff, section_changes};
 
 pub(crate) fn render(view: View) -> Option<Vec<u8>> {
     let mut file = match view.plan.spec.log.first() {
@@ -27,7 +26,7 @@ pub(crate) fn entries(view: View, first: usize) -> Option<String> {
     for entry in view.plan.spec.log.get(first..)? {
         let _ = match entry {
             SpecEntry::Imported(_) => Ok(()),
-            SpecEntry::Initial { at, revision, version, units } => {
+            SpecEntry::Initial { at, revision, version, units, .. } => {
                 let text = text_of(view, *version)?;
                 let titles = titles(sections(&text).iter().map(|section| &section.title));
                 let at = at.to_second();
@@ -75,34 +74,19 @@ fn changes(view: View, edit: &Edit) -> Option<String> {
         return Some("- Sections: not shown, because git ignores spec.md\n".into());
     }
     let (old_text, new_text) = (text_of(view, edit.from)?, text_of(view, edit.to)?);
-    let (old, new) = (sections(&old_text), sections(&new_text));
-    let [old_bodies, new_bodies] = [&old, &new].map(|sections| {
-        sections.iter().map(|s| (&s.title, s.body.trim())).collect::<indexmap::IndexMap<_, _>>()
-    });
-    let changed: indexmap::IndexMap<_, _> =
-        differences(old_bodies.clone(), new_bodies.clone()).into_iter().collect();
-    let those = |kind| changed.iter().filter(move |(_, k)| **k == kind).map(|(title, _)| title);
-    let modified = those(Difference::Modified).map(|title| {
-        let [was, is] = [&old_bodies, &new_bodies].map(|bodies| format!("{}\n", bodies[title]));
-        let diff = lines(&was, &is);
-        let same: usize = diff
-            .ops()
-            .iter()
-            .filter(|op| op.tag() == similar::DiffTag::Equal)
-            .map(|op| op.new_range().len())
-            .sum();
-        format!("{title} (+{} −{} lines)", diff.new_len() - same, diff.old_len() - same)
-    });
-    let unchanged = new_bodies.keys().filter(|title| !changed.contains_key(**title));
+    let found = section_changes(&old_text, &new_text);
+    let those = |kind| found.iter().filter(move |section| section.change == kind);
+    let named = |kind| titles(those(kind).map(|section| &section.title));
+    let modified = those(Some(Difference::Modified)).map(SectionChange::to_string);
     let units = edit.units.iter().map(|(id, kind)| format!("{id} ({kind})"));
     let mut out = format!(
         "- Sections added: {}\n- Sections modified: {}\n- Sections removed: {}\n\
          - Sections unchanged: {}\n- Adversarial findings addressed: {}/{}\n\
          - Work units affected: {}\n",
-        titles(those(Difference::Added)),
+        named(Some(Difference::Added)),
         titles(modified),
-        titles(those(Difference::Removed)),
-        titles(unchanged),
+        named(Some(Difference::Removed)),
+        named(None),
         edit.findings_resolved,
         edit.findings,
         titles(units),
@@ -111,15 +95,6 @@ fn changes(view: View, edit: &Edit) -> Option<String> {
         out.extend(["\n", &fenced("diff", &line_diff(&old_text, &new_text))]);
     }
     Some(out)
-}
-
-/// Two texts' differences, as the hunks of a unified diff.
-pub fn line_diff(old: &str, new: &str) -> String {
-    lines(old, new).unified_diff().context_radius(2).missing_newline_hint(false).to_string()
-}
-
-fn lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure().algorithm(Algorithm::Myers).diff_lines(old, new)
 }
 
 fn titles<T: AsRef<str>>(titles: impl Iterator<Item = T>) -> String {

@@ -45,12 +45,20 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         state["premortem_overlap"] = json!("high");
     }
     let mut state = with_extras(state, &plan.extras.state);
+    let is_held = |word: &str| word.starts_with("blocked") || word == "halted";
+    if state["status"].as_str().is_some_and(is_held)
+        && !matches!(plan.state(), State::Blocked | State::Halted)
+    {
+        state["status"] = json!(plan.state());
+        state["blocking_finding"] = Value::Null;
+    }
     for counter in COUNTERS {
         if state[counter].is_u64() {
             state[counter] = json!(position.regressions);
         }
     }
-    state["planlog"] = json!({ "layout": LAYOUT, "state": plan.state() });
+    state["planlog"] =
+        json!({ "layout": LAYOUT, "state": plan.state(), "last_move": position.last_move.short() });
     file(&state)
 }
 

@@ -9,8 +9,9 @@ pub struct Story {
 }
 
 impl Story {
-    /// `plan` gives the labels, and may be at any later event.
-    pub fn of(event: &Event, plan: &Plan) -> Self {
+    /// `plan` gives the labels, and may be at any later event. `log` is needed only to say what
+    /// an undo or a redo was of.
+    pub fn of(event: &Event, plan: &Plan, log: &[Event]) -> Self {
         let Some(action) = event.action() else {
             let headline = "An event that this version of planlog cannot read".into();
             return Self { headline, details: Vec::new() };
@@ -19,9 +20,16 @@ impl Story {
         let mut details = particulars(action);
         let findings = action.review().into_iter().flat_map(|review| &review.findings);
         let mut raised = findings.enumerate().map(|(index, Raised { finding, .. })| {
-            let label =
-                plan.labels(&[own(index)]).next().map_or("Finding".into(), |l| l.to_string());
-            format!("{label} ({}): {}", finding.severity.unwrap_or(Severity::Medium), finding.text)
+            let label = plan
+                .labels(&[own(index)])
+                .next()
+                .map_or("Finding, since undone".into(), |l| l.to_string());
+            let closed = finding.resolved.map(|how| format!(", {how}")).unwrap_or_default();
+            format!(
+                "{label} ({}{closed}): {}",
+                finding.severity.unwrap_or(Severity::Medium),
+                finding.text
+            )
         });
         let headline = match action {
             Action::FindingAdded(_) => format!("Raised {}", raised.next().unwrap_or_default()),
@@ -31,6 +39,17 @@ impl Story {
                     .extend(supersedes.as_ref().and_then(label).map(|l| format!("Supersedes {l}")));
                 let label = label(&own(0)).map(|label| format!(" {label}")).unwrap_or_default();
                 format!("Decided{label}, {}: {}", choice.topic, choice.chosen)
+            }
+            Action::Undone { event: id } | Action::Redone { event: id } => {
+                let verb = if matches!(action, Action::Undone { .. }) { "Undid" } else { "Redid" };
+                match log.iter().position(|other| other.id() == *id) {
+                    Some(index) => format!(
+                        "{verb} event {}: {}",
+                        index + 1,
+                        Self::of(&log[index], plan, &[]).headline
+                    ),
+                    None => format!("{verb} event {}", id.short()),
+                }
             }
             _ => headline(action, plan),
         };
@@ -43,7 +62,10 @@ impl Story {
 }
 
 fn headline(action: &Action, plan: &Plan) -> String {
-    let labels = |ids| list(plan.labels(ids));
+    let labels = |ids: &[RecordId]| match list(plan.labels(ids)) {
+        known if known.is_empty() && !ids.is_empty() => "an undone finding".into(),
+        known => known,
+    };
     match action {
         Action::Created(created) => {
             let Created { name, workflow, mode, .. } = &**created;
@@ -95,6 +117,9 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Saved(saved) => {
             let what = match saved.amendment {
                 Some(_) => "Amended the spec".into(),
+                None if !saved.forgotten.is_empty() => {
+                    format!("Let go of {}", list(&saved.forgotten))
+                }
                 None if saved.documents.is_empty() => "Explained the spec's change".into(),
                 None => format!("Saved {}", list(saved.documents.keys())),
             };
@@ -106,7 +131,20 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Abandoned { reason } => format!("Abandoned: {reason}"),
         Action::Archived { reason } => with("Archived".into(), reason),
         Action::Reopened { .. } => "Reopened the plan".into(),
-        Action::FindingAdded(_) | Action::Decided { .. } => String::new(),
+        Action::Forked { from } => format!("Forked from {from}"),
+        Action::Settled { holds, reason, .. } => {
+            with(format!("Settled a merge for the side that ends in {}", holds.short()), reason)
+        }
+        Action::Sealed { .. } => "Sealed the log up to here".into(),
+        Action::Redaction(made) => {
+            let (events, blobs) =
+                (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
+            with(format!("Redacted text in {events} and {blobs}"), &made.reason)
+        }
+        Action::FindingAdded(_)
+        | Action::Decided { .. }
+        | Action::Undone { .. }
+        | Action::Redone { .. } => String::new(),
     }
 }
 

@@ -6,7 +6,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use planlog_format::{Chain, Entry, EventId, Journal, is_conflict_marker};
+use planlog_format::{
+    Chain, DamagedLine, Entry, EventId, Journal, Redaction, ancestry, is_conflict_marker,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Folder, JOURNAL, Record, Result, Stamp, Store};
@@ -40,6 +42,8 @@ pub struct JournalState {
     pub faults: Vec<String>,
     /// What is wrong with it that nothing here can put right.
     pub loss: Option<String>,
+    /// It also holds other plans, which took the same name in another clone.
+    pub has_strangers: bool,
 }
 
 /// Compares the journal in `folder` with the store, and takes in what is new.
@@ -57,60 +61,58 @@ pub fn reconcile(
     let mut journal =
         JournalState { stamp, has_stray_bytes: !damaged.is_empty(), ..JournalState::default() };
 
-    let named = store.record(name)?.map(|record| record.origin);
-    let roots: Vec<_> = written.iter().filter(|e| e.parents().is_empty()).map(Entry::id).collect();
-    let origin = roots.iter().min().copied().or(named);
+    let in_journal: HashSet<_> = written.iter().map(Entry::id).collect();
+    let (written, origin) = own_plan(store, name, written, &mut journal)?;
     let mut record = origin.map(|id| store.record_for(name, id, home.into())).transpose()?;
-    let (stored, rows) = match &record {
+    let (stored, mut rows) = match &record {
         Some(record) => store.entries(record, 0)?,
         None => (Vec::new(), 0),
     };
-
-    let in_journal: HashSet<_> = written.iter().map(Entry::id).collect();
-    let mut in_store = HashSet::with_capacity(stored.len());
-    let mut all: Vec<_> = stored.into_iter().filter(|entry| in_store.insert(entry.id())).collect();
-    all.extend(written.into_iter().filter(|entry| !in_store.contains(&entry.id())));
-    let known: HashSet<_> = all.iter().map(Entry::id).collect();
-    let Chain { mut entries, mut orphans } = Chain::new(all);
-
-    orphans.retain(|orphan| in_journal.contains(&orphan.id()));
-    for line in damaged {
-        let fault = format!("line {} is damaged: {}", line.number, line.error);
-        if line.is_only_copy(&known) {
-            journal.loss.get_or_insert(fault);
-        } else {
-            journal.faults.push(fault);
-        }
-    }
-    journal.loss = journal.loss.or_else(|| gap(&bytes, &orphans, &known));
-    if roots.len() > 1 {
-        journal.loss = Some("it holds two unrelated plans".into());
-        return Ok(Counted { record: None, entries: Vec::new(), rows, journal });
-    }
+    let in_store: HashSet<_> = stored.iter().map(Entry::hash).collect();
+    let mut lost: HashSet<_> =
+        stored.iter().map(Entry::id).filter(|id| !in_journal.contains(id)).collect();
+    let known: HashSet<_> = lost.iter().chain(&in_journal).copied().collect();
+    let mut all = stored;
+    all.extend(written.into_iter().filter(|entry| !in_store.contains(&entry.hash())));
+    journal.assess(&bytes, damaged, all.iter().filter(|e| in_journal.contains(&e.id())), &known);
     let Some(found) = &mut record else {
-        return Ok(Counted { record, entries, rows, journal });
+        return Ok(Counted { record, entries: Vec::new(), rows, journal });
     };
-    let rows = store.append(found, rows, entries.iter().filter(|e| !in_store.contains(&e.id())))?;
 
     found.set_aside.retain(|id| !in_journal.contains(id));
-    let is_lost = |id: &EventId| !in_journal.contains(id) && !found.set_aside.contains(id);
-    let lost: HashSet<_> = in_store.into_iter().filter(is_lost).collect();
+    found.just_set_aside.retain(|id| !in_journal.contains(id));
+    lost.retain(|id| !found.set_aside.contains(id));
     if !lost.is_empty() {
-        found.set_aside.extend(committed.set_aside(&lost));
+        let set_aside = committed.set_aside(&lost);
+        found.set_aside.extend(&set_aside);
+        found.just_set_aside.extend(set_aside);
     }
-    if !found.set_aside.is_empty() {
-        entries.retain(|entry| !found.set_aside.contains(&entry.id()));
-        entries = Chain::new(entries).entries;
-    }
+    all.retain(|entry| !found.set_aside.contains(&entry.id()));
+    let Chain { entries, orphans, superseded } = Chain::new(all);
+    // An orphan is kept if it only waits for events that are set aside.
+    let sound = entries.iter().chain(orphans.iter().filter(|_| journal.loss.is_none()));
+    rows = store.append(found, rows, sound.filter(|entry| !in_store.contains(&entry.hash())))?;
     store.set_record(found)?;
 
+    let redacted: HashSet<_> =
+        entries.iter().filter(|e| e.is_replacement()).map(Entry::id).collect();
+    let unwanted = superseded.iter().filter(|old| redacted.contains(&old.id())).map(Entry::hash);
+    let unwanted: HashSet<_> = unwanted.collect();
+    if !unwanted.is_disjoint(&in_store) {
+        let blobs =
+            entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs.into_keys());
+        store.purge(&unwanted, &blobs.collect())?;
+        rows = store.entries(found, 0)?.1;
+    }
+    if !unwanted.is_empty()
+        && line_where(&bytes, |line| superseded.iter().any(|old| old.is_line(line))).is_some()
+    {
+        journal.faults.push("it holds text that has been redacted".into());
+    }
     let missing = entries.iter().enumerate().filter(|(_, e)| !in_journal.contains(&e.id()));
     if let Some((first, _)) = missing.clone().next() {
         let (count, number) = (missing.count(), first + 1);
         journal.faults.push(format!("it lacks {count} of the plan's events, from event {number}"));
-    }
-    if let Some(number) = line_where(&bytes, is_conflict_marker) {
-        journal.faults.push(format!("line {number} is a merge-conflict marker"));
     }
     let rest =
         entries.iter().try_fold(&bytes[..], |rest, e| rest.strip_prefix(e.line().as_bytes()));
@@ -118,12 +120,73 @@ pub fn reconcile(
     Ok(Counted { record, entries, rows, journal })
 }
 
+/// The entries of the plan that has this name, and the event that identifies it. Of several
+/// plans in one journal, the one with the lowest id keeps the name.
+fn own_plan(
+    store: &mut Store,
+    name: &str,
+    written: Vec<Entry>,
+    journal: &mut JournalState,
+) -> Result<(Vec<Entry>, Option<EventId>)> {
+    let chain = Chain::new(written);
+    let mut plans = chain.plans();
+    let mut entries =
+        [chain.entries, chain.orphans, chain.superseded].into_iter().flatten().collect::<Vec<_>>();
+    let named = store.record(name)?;
+    let Some((origin, own)) = plans.pop_first() else {
+        return Ok((entries, named.map(|record| record.origin)));
+    };
+    if !plans.is_empty() {
+        journal.has_strangers = true;
+        journal.faults.push("it also holds another plan that took this name".into());
+        entries.retain(|entry| {
+            own.contains(&entry.id()) || !plans.values().any(|ids| ids.contains(&entry.id()))
+        });
+    }
+    // A fork's journal that was cut short looks like the plan that it was forked from.
+    if let Some(fork) = named.filter(|record| record.origin != origin) {
+        let shared = ancestry(store.entries(&fork, 0)?.0.iter(), &[fork.origin]);
+        if own.is_subset(&shared) {
+            return Ok((entries, Some(fork.origin)));
+        }
+    }
+    Ok((entries, Some(origin)))
+}
+
+impl JournalState {
+    /// Sorts out what is wrong with the file's lines.
+    fn assess<'a>(
+        &mut self,
+        bytes: &[u8],
+        damaged: Vec<DamagedLine>,
+        written: impl Iterator<Item = &'a Entry>,
+        known: &HashSet<EventId>,
+    ) {
+        for line in damaged {
+            let fault = format!("line {} is damaged: {}", line.number, line.error);
+            if line.is_only_copy(known) {
+                self.loss.get_or_insert(fault);
+            } else {
+                self.faults.push(fault);
+            }
+        }
+        self.loss = self.loss.take().or_else(|| gap(bytes, written, known));
+        if let Some(number) = line_where(bytes, is_conflict_marker) {
+            self.faults.push(format!("line {number} is a merge-conflict marker"));
+        }
+    }
+}
+
 /// Names a line whose parent is nowhere to be found.
-fn gap(bytes: &[u8], orphans: &[Entry], known: &HashSet<EventId>) -> Option<String> {
-    let (orphan, parent) = orphans.iter().find_map(|orphan| {
+fn gap<'a>(
+    bytes: &[u8],
+    mut written: impl Iterator<Item = &'a Entry>,
+    known: &HashSet<EventId>,
+) -> Option<String> {
+    let (orphan, parent) = written.find_map(|orphan| {
         Some((orphan, orphan.parents().iter().find(|parent| !known.contains(parent))?))
     })?;
-    let number = line_where(bytes, |line| line.trim_ascii() == orphan.line().trim_end().as_bytes());
+    let number = line_where(bytes, |line| orphan.is_line(line));
     Some(format!("line {} follows event {}, which is missing", number.unwrap_or(1), parent.short()))
 }
 

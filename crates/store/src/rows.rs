@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `n` | a folder's name | the [`Record`] of the plan that has that name now, as JSON |
 //! | `r` | a log id | the [`Record`] of a plan whose name another has taken |
-//! | `e` | a log id, a row number | an event's id and bytes, in the order of arrival |
+//! | `e` | a log id, a row number | an event's id, hash and bytes, in the order of arrival |
 //! | `b` | a hash | a blob |
 //! | `c` | a log id, a [`Slot`] | a cache, which may be dropped at any time |
 //! | `l` | a name | a local setting, as JSON |
@@ -25,6 +25,7 @@ const EVENT: u8 = b'e';
 const BLOB: u8 = b'b';
 const CACHE: u8 = b'c';
 const LOCAL: u8 = b'l';
+const LOG_ID_BYTES: usize = 16;
 
 /// What the store must remember about a plan, beyond its events.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,18 +37,26 @@ pub struct Record {
     pub home: PathBuf,
     /// Events that git holds and this checkout's journal lacks. They do not count.
     pub set_aside: BTreeSet<EventId>,
+    /// Those of them that no command in the home has seen go yet.
+    pub just_set_aside: BTreeSet<EventId>,
 }
 
 impl Record {
     pub fn new(name: &str, origin: EventId, home: PathBuf) -> Self {
-        Self { name: name.into(), origin, home, set_aside: BTreeSet::new() }
+        Self {
+            name: name.into(),
+            origin,
+            home,
+            set_aside: BTreeSet::new(),
+            just_set_aside: BTreeSet::new(),
+        }
     }
 
     /// A log belongs to a name and an origin together. So a copied folder goes its own way, and
     /// a new plan inherits nothing from a deleted one.
     fn key(&self, letter: u8, rest: &[u8]) -> Vec<u8> {
         let log = BlobHash::of(&[self.origin.as_bytes(), self.name.as_bytes()].concat());
-        [&[letter], &log.as_bytes()[..16], rest].concat()
+        [&[letter], &log.as_bytes()[..LOG_ID_BYTES], rest].concat()
     }
 }
 
@@ -68,6 +77,39 @@ impl Store {
         self.rows(&[NAMED], &[NAMED + 1], |_, value| serde_json::from_slice(value).ok())
     }
 
+    /// The record of every plan that ever had a name, each once.
+    pub fn all_records(&mut self) -> Result<Vec<Record>> {
+        let mut records = self.records()?;
+        let named: HashSet<_> = records.iter().map(|record| record.key(RETIRED, &[])).collect();
+        let retired = self.rows(&[RETIRED], &[RETIRED + 1], |_, value| {
+            serde_json::from_slice::<Record>(value).ok()
+        })?;
+        records.extend(
+            retired.into_iter().filter(|record| !named.contains(&record.key(RETIRED, &[]))),
+        );
+        Ok(records)
+    }
+
+    /// Removes for good the event versions with these hashes, these blobs, and the caches of the
+    /// logs that lose an event. redb leaves old bytes in its file, so this writes a new one.
+    pub fn purge(&mut self, versions: &HashSet<EventId>, blobs: &HashSet<BlobHash>) -> Result<()> {
+        let doomed = |key: &[u8], value: &[u8]| match key.split_first() {
+            Some((&EVENT, _)) => postcard::from_bytes::<(EventId, EventId)>(value)
+                .is_ok_and(|(_, hash)| versions.contains(&hash)),
+            Some((&BLOB, hash)) => {
+                postcard::from_bytes(hash).is_ok_and(|hash| blobs.contains(&hash))
+            }
+            _ => false,
+        };
+        let mut rows =
+            self.rows(&[], &[u8::MAX], |key, value| Some((key.to_vec(), value.to_vec())))?;
+        let gone: Vec<_> = rows.extract_if(.., |(key, value)| doomed(key, value)).collect();
+        let logs: HashSet<_> =
+            gone.iter().filter_map(|(key, _)| key.get(1..=LOG_ID_BYTES)).collect();
+        rows.retain(|(key, _)| key[0] != CACHE || !logs.contains(&key[1..=LOG_ID_BYTES]));
+        self.rewrite(rows)
+    }
+
     /// The record that this plan had before, or a new one.
     pub fn record_for(&mut self, name: &str, origin: EventId, home: PathBuf) -> Result<Record> {
         let fresh = Record::new(name, origin, home);
@@ -75,7 +117,7 @@ impl Store {
             Some(record) if record.origin == origin => Some(record),
             _ => self.get(&fresh.key(RETIRED, &[]), |value| serde_json::from_slice(value).ok())?,
         };
-        Ok(Record { set_aside: known.map(|known| known.set_aside).unwrap_or_default(), ..fresh })
+        Ok(known.map_or(fresh.clone(), |known| Record { home: fresh.home, ..known }))
     }
 
     /// Gives the plan its name. Another plan that had it is kept, as retired.
@@ -101,8 +143,8 @@ impl Store {
         let mut next = first;
         let entries = self.rows(&from, &to, |key, value| {
             next = u64::from_be_bytes(*key.last_chunk()?) + 1;
-            let (id, json) = postcard::take_from_bytes(value).ok()?;
-            Entry::from_parts(id, str::from_utf8(json).ok()?).ok()
+            let ((id, hash), json) = postcard::take_from_bytes(value).ok()?;
+            Entry::from_parts(id, hash, str::from_utf8(json).ok()?).ok()
         })?;
         Ok((entries, next))
     }
@@ -110,8 +152,7 @@ impl Store {
     /// The entries of a plan that are not set aside, in replay order.
     pub fn counted(&mut self, record: &Record) -> Result<Vec<Entry>> {
         let (mut entries, _) = self.entries(record, 0)?;
-        let mut passed: HashSet<_> = record.set_aside.iter().copied().collect();
-        entries.retain(|entry| passed.insert(entry.id()));
+        entries.retain(|entry| !record.set_aside.contains(&entry.id()));
         Ok(Chain::new(entries).entries)
     }
 
@@ -126,7 +167,10 @@ impl Store {
         let rows = entries.into_iter().map(|entry| {
             let key = [&log[..], &next.to_be_bytes()].concat();
             next += 1;
-            (key, [entry.id().as_bytes(), entry.json().as_bytes()].concat())
+            (
+                key,
+                [entry.id().as_bytes(), entry.hash().as_bytes(), entry.json().as_bytes()].concat(),
+            )
         });
         self.attempt(|database| database.put(rows))?;
         Ok(next)

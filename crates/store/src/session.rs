@@ -35,7 +35,7 @@ pub struct Store {
     committed: bool,
     /// Where the store that this one replaces was put, if it was found damaged.
     pub salvaged: Option<PathBuf>,
-    _lock: Option<Lock>,
+    lock: Option<Lock>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ impl Store {
         };
         let mut outcome = command(&mut store);
         if store.failure == Some(Failure::Damage) && !store.committed {
-            let Self { database, _lock: lock, .. } = store;
+            let Self { database, lock, .. } = store;
             drop(database);
             store = Self::replace_damaged(directory, lock)?;
             outcome = command(&mut store);
@@ -116,18 +116,14 @@ impl Store {
 
     fn new(database: Database, directory: &Path, lock: Option<Lock>) -> Self {
         let directory = directory.into();
-        Self { database, directory, failure: None, committed: false, salvaged: None, _lock: lock }
+        Self { database, directory, failure: None, committed: false, salvaged: None, lock }
     }
 
     /// Keeps a new store out of git, and makes its name as durable as its contents will be.
     fn settle(self) -> Result<Self> {
         let ignore = self.directory.join(".gitignore");
         fs::write(&ignore, "*\n").map_err(Error::at(&ignore))?;
-        if cfg!(unix) {
-            for folder in self.directory.ancestors().take(2) {
-                fs::File::open(folder).and_then(|f| f.sync_all()).map_err(Error::at(folder))?;
-            }
-        }
+        sync_names(&ignore)?;
         Ok(self)
     }
 
@@ -187,6 +183,31 @@ impl Store {
         Ok(())
     }
 
+    /// Replaces the store's file, in one step, by one that holds only `rows`.
+    pub(crate) fn rewrite(&mut self, rows: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
+        let (path, fresh) = (self.directory.join(FILE), self.directory.join("rewritten.redb"));
+        let on_disk = self.lock.is_some();
+        self.attempt(|database| {
+            *database = Database::in_memory()?;
+            if !on_disk {
+                return database.put(rows);
+            }
+            let _ = fs::remove_file(&fresh);
+            let mut new = Database::writer(&fresh, false)?;
+            new.put(rows)?;
+            new.commit(true)?;
+            drop(new);
+            fs::rename(&fresh, &path).map_err(Error::at(&path))?;
+            *database = Database::writer(&path, false)?;
+            sync_names(&path)
+        })
+    }
+
+    /// The folder of everything that was kept before it was overwritten.
+    pub fn salvage_folder(&self) -> PathBuf {
+        self.directory.join(SALVAGE)
+    }
+
     /// Keeps bytes that are about to be overwritten, and says where.
     pub fn salvage(&self, owner: &str, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let folder = self.directory.join(SALVAGE).join(owner).join(BlobHash::of(bytes).short());
@@ -195,6 +216,14 @@ impl Store {
         fs::write(&path, bytes).map_err(Error::at(&path))?;
         Ok(path)
     }
+}
+
+/// Syncs the folder that holds `file`, and the one above.
+fn sync_names(file: &Path) -> Result<()> {
+    let folders = file.ancestors().skip(1).take(if cfg!(unix) { 2 } else { 0 });
+    folders.into_iter().try_for_each(|folder| {
+        fs::File::open(folder).and_then(|f| f.sync_all()).map_err(Error::at(folder))
+    })
 }
 
 fn is_unwritable(kind: ErrorKind) -> bool {

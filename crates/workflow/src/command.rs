@@ -68,6 +68,7 @@ pub enum Command {
     },
     Save {
         fixes: Vec<String>,
+        forget: Vec<DocName>,
         note: Option<String>,
     },
     Pause {
@@ -82,6 +83,11 @@ pub enum Command {
     },
     Reopen,
     Import(Box<Adoption>),
+    Undo,
+    Redo,
+    Seal {
+        signature: String,
+    },
 }
 
 /// What was read from a hand-kept folder, apart from its documents.
@@ -89,7 +95,7 @@ pub enum Command {
 pub struct Adoption {
     /// Absent if `state.json` is as planlog wrote it.
     pub state: Option<LegacyState>,
-    /// The same reading of the `state.json` that planlog would write. What agrees was not edited.
+    /// The same reading of the `state.json` that was edited. What agrees was not edited.
     pub unedited: Option<LegacyState>,
     pub originals: Documents,
     pub decisions: Vec<Choice>,
@@ -127,6 +133,9 @@ impl Command {
 pub struct Facts {
     /// Each document that was read, or why it cannot be recorded.
     pub documents: BTreeMap<DocName, Result<Draft, Refusal>>,
+    /// For `undo` and `redo`, the event that is next in turn.
+    pub top: Option<Event>,
+    pub by_agent: bool,
 }
 
 /// A document as it stands now, with what its reader found in it.
@@ -150,6 +159,9 @@ words! {
         TooLarge = "too_large",
         Credential = "credential",
         Moved = "moved",
+        NotAllowed = "not_allowed",
+        Elsewhere = "elsewhere",
+        Forbidden = "forbidden",
         WrongStage = "wrong_stage",
         NotReady = "not_ready",
         AtGate = "at_gate",

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::{Entry, Envelope, EventId};
+use planlog_format::{Entry, Envelope, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -120,9 +120,80 @@ pub enum Action {
         /// The stage that a complete plan returns to.
         stage: Option<StageKey>,
     },
+    /// From here on this is another plan.
+    Forked {
+        /// The name of the plan whose history it shares.
+        from: String,
+    },
+    Undone {
+        event: EventId,
+    },
+    Redone {
+        event: EventId,
+    },
+    /// The answer to a merge gate. Each side is named by its last move.
+    Settled {
+        holds: EventId,
+        overruled: Vec<EventId>,
+        reason: Option<String>,
+    },
+    /// An SSH signature over the event's parents.
+    Sealed {
+        signature: String,
+    },
+    Redaction(Redaction),
 }
 
 impl Action {
+    pub const TYPES: &[&str] = &[
+        "created",
+        "imported",
+        "triaged",
+        "completed",
+        "skipped",
+        "regressed",
+        "rechecked",
+        "answered",
+        "finding_added",
+        "verdict",
+        "findings_resolved",
+        "findings_reopened",
+        "decided",
+        "noted",
+        "assessed",
+        "saved",
+        "paused",
+        "resumed",
+        "abandoned",
+        "archived",
+        "reopened",
+        "forked",
+        "undone",
+        "redone",
+        "settled",
+        "sealed",
+        "redaction",
+    ];
+
+    /// Whether this changes what earlier events mean, so that the plan must be replayed afresh.
+    pub fn revises_history(&self) -> bool {
+        matches!(self, Self::Undone { .. } | Self::Redone { .. } | Self::Settled { .. })
+    }
+
+    /// The earlier findings that this action is about.
+    pub fn subjects(&self) -> &[RecordId] {
+        match self {
+            Self::Answered { findings, .. }
+            | Self::FindingsResolved { findings, .. }
+            | Self::FindingsReopened { findings, .. }
+            | Self::Noted { findings, .. } => findings,
+            Self::Saved(saved) => &saved.fixes,
+            _ => self
+                .review()
+                .and_then(|review| review.gate.as_ref())
+                .map_or(&[], |gate| &gate.findings),
+        }
+    }
     /// Whether this only adds to the record, leaving the stages and the spec as they were.
     pub fn only_records(&self) -> bool {
         matches!(
@@ -280,5 +351,8 @@ pub struct Saved {
     pub amendment: Option<SpecReading>,
     /// The findings that the spec's change resolves.
     pub fixes: Vec<RecordId>,
+    /// Documents that were deleted on purpose, and are no longer to be restored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forgotten: Vec<DocName>,
     pub note: Option<String>,
 }

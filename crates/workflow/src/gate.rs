@@ -7,11 +7,14 @@ use crate::words::words;
 use crate::{RecordId, StageKey};
 
 words! {
+    /// In the order in which open gates are asked.
     GateKind {
-        /// Something was found that suggests going back.
-        Regression = "regression",
+        /// Merged histories moved the plan in ways that contradict each other.
+        Merge = "merge",
         /// The regression budget is spent and confidence is still low.
         Halt = "halt",
+        /// Something was found that suggests going back.
+        Regression = "regression",
     }
 }
 
@@ -25,10 +28,16 @@ words! {
         Override = "override",
         Restart = "restart",
         Abandon = "abandon",
+        SideA = "a",
+        SideB = "b",
+        SideC = "c",
+        SideD = "d",
     }
 }
 
 impl Answer {
+    pub const SIDES: [Self; 4] = [Self::SideA, Self::SideB, Self::SideC, Self::SideD];
+
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Regress => "go back and rework; this spends one regression",
@@ -38,6 +47,7 @@ impl Answer {
             Self::Override => "go on despite the low confidence; needs --reason",
             Self::Restart => "set this plan aside and start a smaller one under its name",
             Self::Abandon => "stop planning; every file is kept",
+            Self::SideA | Self::SideB | Self::SideC | Self::SideD => "this side's moves hold",
         }
     }
 }
@@ -62,7 +72,9 @@ impl Trigger {
             Self::Architecture => "an edge case implies a change of architecture",
             Self::NewFailure => "the pre-mortem found a new critical failure",
             Self::LowConfidence => "confidence is low after a critical finding or an invalid reply",
-            Self::AlarmingReply => "a reply that could not be read speaks of a critical finding",
+            Self::AlarmingReply => {
+                "a reply without valid JSON says REGRESS or speaks of a critical finding"
+            }
         }
     }
 }
@@ -88,4 +100,16 @@ pub struct OpenGate {
     pub gate: Gate,
     pub since: Timestamp,
     pub raised_by: Vec<EventId>,
+    /// For a merge gate, what each option's side did.
+    pub sides: Vec<String>,
+}
+
+impl OpenGate {
+    /// Each option, and what choosing it does.
+    pub fn choices(&self) -> impl Iterator<Item = (Answer, &str)> {
+        let meaning = |(index, option): (usize, &Answer)| {
+            (*option, self.sides.get(index).map_or(option.meaning(), String::as_str))
+        };
+        self.gate.options.iter().enumerate().map(meaning)
+    }
 }

@@ -56,6 +56,7 @@ pub struct LegacyState {
     pub session: Option<String>,
     pub preflight_done: bool,
     pub halted: bool,
+    pub blocked: bool,
     /// The id, as the file gives it, of the finding that blocks the plan.
     pub blocking_finding: Option<String>,
     pub archived: bool,

@@ -4,6 +4,7 @@
 //! [`Refusal`]. [`Plan::apply`] folds a stored [`Event`] into the plan, checking no rule.
 
 mod apply;
+mod audit;
 mod command;
 mod decide;
 mod document;
@@ -19,11 +20,14 @@ mod report;
 mod spec;
 mod summary;
 mod table;
+mod timeline;
 mod triage;
 mod words;
 
+pub use apply::When;
+pub use audit::*;
 pub use command::*;
-pub use decide::{Proposal, amendment, decide};
+pub use decide::{Proposal, amendment, decide, is_retry};
 pub use document::*;
 pub use event::*;
 pub use gate::*;
@@ -37,6 +41,7 @@ pub use report::*;
 pub use spec::*;
 pub use summary::*;
 pub use table::*;
+pub use timeline::*;
 pub use triage::*;
 pub use words::{Confidence, clip, count, list, list_some};
 

@@ -133,7 +133,8 @@ impl Next {
                 &format!(" Update the earlier work; the plan came back for: {reason}");
         }
         if stage.pass.can_carry {
-            next.alternatives.push("complete --carry --reason TEXT".into());
+            let start = if stage.confidence.is_some() { "complete" } else { COMPLETE };
+            next.alternatives.push(format!("{start} --carry --reason TEXT"));
         }
         if stage.def.skippable {
             next.alternatives.push("skip --reason TEXT".into());
@@ -221,6 +222,9 @@ impl Gate {
             (GateKind::Regression, Some(target)) => {
                 let why: Vec<_> = self.triggers.iter().map(|trigger| trigger.meaning()).collect();
                 format!("Going back from {stages} to {target} is suggested: {}.", why.join("; "))
+            }
+            (GateKind::Merge, _) => {
+                "The merged histories moved this plan in different ways. Which side holds? Findings, decisions and notes from all sides stay.".into()
             }
             _ if stages.is_empty() => "The plan was halted before it was imported.".into(),
             _ => {

@@ -22,6 +22,8 @@ pub struct Plan {
     pub originals: Documents,
     /// Every blob that the log names, and whether it is private.
     pub blobs: BTreeMap<BlobHash, bool>,
+    /// The blob that stands for each one that was redacted.
+    pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
@@ -41,6 +43,7 @@ impl Plan {
     pub fn state(&self) -> State {
         let position = &self.position;
         match position.gate().map(|gate| gate.kind) {
+            Some(GateKind::Merge) if !position.paused => State::Waiting,
             _ if position.archived => State::Archived,
             _ if position.abandoned => State::Abandoned,
             _ if position.paused => State::Paused,

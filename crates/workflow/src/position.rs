@@ -12,9 +12,12 @@ pub struct Position {
     pub budget: usize,
     /// The event that identifies the plan.
     pub origin: EventId,
+    pub forked: bool,
     pub events: usize,
     /// The last event in replay order.
     pub head: EventId,
+    /// The last event that did more than add to the record.
+    pub last_move: EventId,
     /// The parents of the next event.
     pub heads: Vec<EventId>,
     /// The number of the first event that this version cannot read.
@@ -38,6 +41,7 @@ pub struct Position {
     pub assessed: Vec<Phase>,
     /// What the workflow's readers know as the Empirica session. An imported plan keeps its own.
     pub session: Option<String>,
+    pub redactions: usize,
     pub paused: bool,
     pub abandoned: bool,
     pub archived: bool,
@@ -144,6 +148,11 @@ impl Position {
 
     pub fn gate(&self) -> Option<&Gate> {
         self.gates.first().map(|open| &open.gate)
+    }
+
+    /// Whether merged histories disagree about where the plan stands.
+    pub fn is_contested(&self) -> bool {
+        self.gate().is_some_and(|gate| gate.kind == GateKind::Merge)
     }
 
     pub fn path(&self) -> Option<Path> {

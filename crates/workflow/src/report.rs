@@ -110,7 +110,7 @@ pub struct Reply {
     pub findings: Vec<Report>,
     /// Why the reply is not valid JSON of a known form.
     pub problem: Option<String>,
-    /// Its form is `Fallback`, and it speaks of a critical finding or says `REGRESS`.
+    /// It is not JSON, and speaks of trouble that none of the findings as read accounts for.
     pub alarming: bool,
 }
 

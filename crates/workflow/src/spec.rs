@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use planlog_format::{BlobHash, Timestamp};
+use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{Label, Schedule, SpecDigest, Unit, Version};
@@ -38,6 +38,7 @@ pub enum SpecEntry {
     /// A hand-written history that came with an import.
     Imported(Version),
     Initial {
+        event: EventId,
         at: Timestamp,
         revision: u32,
         version: Version,
@@ -67,6 +68,7 @@ pub enum SpecEntry {
 /// The difference between two settled versions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
+    pub event: EventId,
     pub from: Version,
     pub to: Version,
     pub findings_resolved: usize,
@@ -100,6 +102,15 @@ where
     let removed = old.iter().filter(|(key, _)| unmatched.contains_key(key));
     found.extend(removed.map(|(key, _)| ((*key).clone(), Difference::Removed)));
     found
+}
+
+impl SpecEntry {
+    pub fn edit(&self) -> Option<&Edit> {
+        match self {
+            Self::Revised(edit) | Self::Amended { edit, .. } => Some(edit),
+            _ => None,
+        }
+    }
 }
 
 impl Spec {

@@ -83,6 +83,12 @@ impl TryFrom<f64> for Confidence {
     }
 }
 
+impl From<Confidence> for f64 {
+    fn from(confidence: Confidence) -> Self {
+        confidence.0
+    }
+}
+
 impl FromStr for Confidence {
     type Err = Invalid;
 

@@ -30,7 +30,7 @@ const RESOLUTIONS: &[(Resolution, &[&str])] = &[
     (Resolution::Accepted, &["accepted", "already accepted", "won t fix", "wontfix"]),
     (Resolution::Deferred, &["deferred"]),
     (Resolution::Duplicate, &["duplicate"]),
-    (Resolution::Invalid, &["invalid", "false", "dropped", "withdrawn", "overstated"]),
+    (Resolution::Invalid, &["invalid", "false", "dropped", "withdrawn"]),
 ];
 
 /// What a column or label says about a finding.
@@ -160,7 +160,17 @@ pub fn is_outcome(text: &str) -> bool {
         && next.is_none_or(|next| {
             matches!(
                 next,
-                "in" | "inline" | "by" | "as" | "to" | "of" | "with" | "via" | "risk" | "positive"
+                "in" | "inline"
+                    | "by"
+                    | "as"
+                    | "to"
+                    | "of"
+                    | "with"
+                    | "via"
+                    | "risk"
+                    | "positive"
+                    | "accepted"
+                    | "t"
             )
         })
 }
@@ -174,8 +184,7 @@ pub fn read_status(value: &str, report: &mut Report) {
         // "New section added" is no coverage, and "Invalid input is refused" no resolution.
         coverage: coverage(&words)
             .filter(|found| *found == Coverage::Covered || alone.is(&["new", "new finding"])),
-        resolved: resolution(&words)
-            .filter(|found| *found != Resolution::Invalid || is_outcome(value)),
+        resolved: resolution(&words).filter(|_| is_outcome(value)),
         ..Report::default()
     };
     fill(report, &found);

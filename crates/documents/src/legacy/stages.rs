@@ -18,6 +18,7 @@ pub struct Stages {
     /// The file states statuses, so that they were not derived from `current_stage`.
     pub stated: bool,
     pub halted: bool,
+    pub blocked: bool,
     pub blocking_finding: Option<String>,
 }
 
@@ -62,10 +63,7 @@ pub fn read(file: &Object, workflow: &Workflow, pre_v2: bool, log: &mut Log) -> 
                 if waiting { StageStatus::Pending } else { StageStatus::InProgress }
             }
             Some(Status::Blocked) => {
-                let mut named = [entry, file].into_iter().chain(entries.iter().flatten());
-                let finding =
-                    named.find_map(|place| json::read(place, &["blocking_finding"], finding_id));
-                stages.blocking_finding = finding.or(stages.blocking_finding);
+                stages.blocked = true;
                 StageStatus::InProgress
             }
             None => implied.unwrap_or(if stage.completed.is_some() {
@@ -79,6 +77,13 @@ pub fn read(file: &Object, workflow: &Workflow, pre_v2: bool, log: &mut Log) -> 
         }
         stages.known.push((def.key.clone(), stage));
     }
+    stages.blocked |= status_of(file) == Some(Status::Blocked);
+    let blocked_first =
+        entries.iter().flatten().filter(|entry| status_of(entry) == Some(Status::Blocked));
+    let mut places =
+        blocked_first.chain([file]).chain(entries.iter().flatten()).filter(|_| stages.blocked);
+    stages.blocking_finding =
+        places.find_map(|place| json::read(place, &["blocking_finding"], finding_id));
     stages
 }
 

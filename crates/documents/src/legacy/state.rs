@@ -91,6 +91,7 @@ pub fn read(sources: &Sources, log: &mut Log) -> LegacyState {
         )
         .any(|done| json::flag(done) == Some(true)),
         halted: stages.halted || says(Position::Halted),
+        blocked: stages.blocked,
         blocking_finding: stages.blocking_finding,
         archived: says(Position::Archived)
             || json::read(file, &["archived"], json::flag) == Some(true),

@@ -1,6 +1,8 @@
 //! A plan's path and risks, from wherever they were written down.
 
-use planlog_workflow::{LegacyStage, Path, Purpose, Risk, StageKey, StageStatus, Triage, Workflow};
+use planlog_workflow::{
+    LegacyStage, Path, Purpose, Risk, StageDef, StageKey, StageStatus, Triage, Workflow,
+};
 use serde_json::Value;
 
 use super::state::Sources;
@@ -91,14 +93,19 @@ fn path_in(text: &str) -> Option<Path> {
 /// The shortest path that explains the stages. While a stage is still to come, it counts.
 fn infer(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<Path> {
     stages.iter().find(|(_, stage)| stage.status == StageStatus::Complete)?;
-    // A file that stops short of `execute` has not ruled out the stages that it leaves unnamed.
-    let is_whole = stages.iter().any(|(key, _)| key.as_str() == Purpose::Execute.as_str());
-    let unnamed = if is_whole { StageStatus::Skipped } else { StageStatus::Pending };
-    let status = |wanted: &StageKey| {
-        let stated = stages.iter().find(|(key, _)| key == wanted);
-        stated.map_or(unnamed, |(_, stage)| stage.status)
+    // The file has not ruled out the stages after the last one that it names.
+    let stated = |def: &StageDef| {
+        stages.iter().find(|(key, _)| *key == def.key).map(|(_, stage)| stage.status)
     };
-    let defined = || workflow.stages.iter().map(|def| (def, status(&def.key)));
+    let last = workflow.stages.iter().rposition(|def| stated(def).is_some())?;
+    let unnamed = |index| if index < last { StageStatus::Skipped } else { StageStatus::Pending };
+    let defined = || {
+        workflow
+            .stages
+            .iter()
+            .enumerate()
+            .map(|(index, def)| (def, stated(def).unwrap_or(unnamed(index))))
+    };
     let executing = defined()
         .any(|(def, status)| def.purpose == Purpose::Execute && status != StageStatus::Pending);
     let runs =

@@ -68,21 +68,27 @@ fn item(line: &str) -> Option<Report> {
 
 /// Whether the text speaks of a critical finding or says `REGRESS`, other than to deny it.
 pub fn is_alarming(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    let sides = |at: usize, word: &str| {
-        let before = &lower[lower.ceil_char_boundary(at.saturating_sub(60))..at];
-        (before, head(&lower[at + word.len()..], 60))
-    };
-    let critical = lower.match_indices("critical").any(|(at, word)| {
-        let (before, after) = sides(at, word);
+    let is_meant = |(before, after): (&str, &str)| {
         let after = after.strip_prefix('s').unwrap_or(after);
         stands_alone(before, after) && !is_denied(before) && !is_empty_count(after)
-    });
-    critical
-        || text.match_indices("REGRESS").any(|(at, word)| {
-            let (before, after) = sides(at, word);
-            stands_alone(before, after) && !is_denied(before)
-        })
+    };
+    surroundings(&text.to_ascii_lowercase(), "critical").any(is_meant) || says_regress(text)
+}
+
+pub fn says_regress(text: &str) -> bool {
+    surroundings(text, "REGRESS").any(|(before, after)| {
+        stands_alone(before, after) && !is_denied(&before.to_ascii_lowercase())
+    })
+}
+
+/// The text just before and just after each occurrence of `word`.
+fn surroundings<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    text.match_indices(word).map(|(at, word)| {
+        (
+            &text[text.ceil_char_boundary(at.saturating_sub(60))..at],
+            head(&text[at + word.len()..], 60),
+        )
+    })
 }
 
 /// It is a whole word, and not one choice in a template's `high|critical|low`.

@@ -4,7 +4,7 @@ mod fallback;
 mod forms;
 mod scan;
 
-use planlog_workflow::{Reply, ReplyForm, Ruling};
+use planlog_workflow::{Reply, ReplyForm, Report, Ruling, Severity};
 
 use crate::findings::marks::first_clause;
 use crate::read_findings;
@@ -16,7 +16,8 @@ pub fn read_reply(text: &str) -> Reply {
     let mut rejected = Rejected::default();
     scan::scan(text, |found| match found {
         Found::Value(value) => match forms::read(&value) {
-            Some(Ok(reply)) => valid = Some(reply),
+            // Of several, a mere example must not displace the one that reports something.
+            Some(Ok(reply)) => valid = valid.take().into_iter().chain([reply]).max_by_key(weight),
             Some(Err(problem)) => {
                 let (texts, ruling) = forms::salvage(&value);
                 rejected = Rejected { cause: Cause::Invalid(problem), texts, ruling };
@@ -28,14 +29,27 @@ pub fn read_reply(text: &str) -> Reply {
             rejected = Rejected { cause: Cause::Broken { at, why }, ..Rejected::default() };
         }
     });
-    valid.unwrap_or_else(|| read_loosely(text, rejected))
+    let hides_trouble = |reply: &Reply| {
+        let was_attempted =
+            matches!(rejected.cause, Cause::Broken { .. }) || !rejected.texts.is_empty();
+        reply.findings.is_empty() && was_attempted && fallback::is_alarming(text)
+    };
+    valid.filter(|reply| !hides_trouble(reply)).unwrap_or_else(|| read_loosely(text, rejected))
+}
+
+fn weight(reply: &Reply) -> (bool, usize) {
+    (has_critical(&reply.findings), reply.findings.len())
+}
+
+fn has_critical(findings: &[Report]) -> bool {
+    findings.iter().any(|finding| finding.severity == Some(Severity::Critical))
 }
 
 /// What is left of the last attempt at JSON.
 #[derive(Default)]
 struct Rejected {
     cause: Cause,
-    texts: Vec<planlog_workflow::Report>,
+    texts: Vec<Report>,
     ruling: Option<Ruling>,
 }
 
@@ -66,7 +80,9 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     if findings.iter().any(|found| found.severity.is_some())
         && findings.len() >= rejected.texts.len()
     {
-        return Reply { form: ReplyForm::Markdown, ruling, findings, problem, alarming: false };
+        let alarming = !has_critical(&findings)
+            && (ruling == Some(Ruling::Regress) || fallback::says_regress(text));
+        return Reply { form: ReplyForm::Markdown, ruling, findings, problem, alarming };
     }
     let findings = fallback::findings(prose, rejected.texts);
     let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);

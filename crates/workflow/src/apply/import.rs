@@ -13,7 +13,30 @@ impl Plan {
                 self.position.created = state.created.unwrap_or(self.position.created);
                 self.position.updated = state.updated.unwrap_or(self.position.updated);
             }
-            self.position.adopt(state, !self.findings.is_empty());
+            let revision = self.position.revision;
+            for (key, _) in
+                state.stages.iter().filter(|(_, stage)| !first && !stage.status.is_done())
+            {
+                if let Some(stage) = self
+                    .position
+                    .stage_mut(key)
+                    .filter(|stage| stage.status.is_done() || state.revision > revision)
+                {
+                    stage.begin_pass(origin.id, self.findings.len());
+                }
+            }
+            self.position.adopt(
+                state,
+                if first {
+                    !self.findings.is_empty()
+                } else {
+                    !imported.review.findings.is_empty()
+                },
+            );
+            if !first && state.revision > revision {
+                let reason = state.regression_log.last().map_or("imported", |entry| &entry.reason);
+                self.begin_revision(at, reason, self.spec.settled);
+            }
             self.position.advance(&imported.advance, None);
             self.extras.state = state.extras.clone();
             self.extras.stages = state.other_stages.clone();
@@ -83,7 +106,8 @@ impl Position {
             }
             let stage = &mut self.stages[index];
             let under_way = old.status == StageStatus::InProgress;
-            stage.pass.reviewed |= under_way && (has_findings || old.ruling.is_some());
+            stage.pass.reviewed |=
+                under_way && (has_findings || (old.ruling.is_some() && stage.pass.cause.is_none()));
             stage.pass.can_carry |= old.status == StageStatus::NeedsRevalidation;
             (stage.status, stage.off_path, stage.ruling) = (old.status, off_path, old.ruling);
             (stage.started, stage.completed) = (old.started, old.completed);

@@ -12,6 +12,7 @@ impl Plan {
         match action {
             Action::Imported(imported) => self.import(origin, imported),
             Action::Triaged { triage, .. } => {
+                position.overrides.retain(|earlier| earlier.paths.is_none());
                 if let Some(reason) = triage.reason.as_ref().filter(|_| triage.is_override()) {
                     position.note_override(origin, Some((triage.recommended, triage.path)), reason);
                 }
@@ -31,13 +32,16 @@ impl Plan {
                 position.enter(Some(index), Some(at));
             }
             Action::Answered { gate, option, reason, findings, stages, regression } => {
-                position.gates.retain(|open| open.gate.kind != *gate);
+                // Giving up leaves the question open, in case the plan is taken up again.
+                let gives_up = matches!(option, Answer::Abandon | Answer::Restart);
+                position.gates.retain(|open| open.gate.kind != *gate || gives_up);
                 self.answer(origin, *option, reason.as_deref(), findings, stages);
                 regression.iter().for_each(|regressed| self.regress(origin, regressed));
             }
             Action::FindingAdded(review) => position.review(origin, review, None),
             Action::Verdict { review, ruling, .. } => position.review(origin, review, *ruling),
             Action::Saved(saved) => self.amend(at, saved),
+            Action::Forked { .. } => (position.origin, position.forked) = (origin.id, true),
             Action::Paused { .. } => position.paused = true,
             Action::Resumed {} => position.paused = false,
             Action::Abandoned { .. } => position.abandoned = true,
@@ -92,7 +96,7 @@ impl Plan {
             extras: Extras::default(),
         });
         position.open_gates(origin, regressed.halt.clone());
-        self.begin_revision(at, &regressed.reason);
+        self.begin_revision(at, &regressed.reason, self.document(DocName::SPEC));
     }
 
     fn answer(
@@ -115,7 +119,7 @@ impl Plan {
             }
             Answer::Restart => (position.abandoned, position.archived) = (true, true),
             Answer::Abandon => position.abandoned = true,
-            Answer::Regress | Answer::Continue => {}
+            _ => {}
         }
     }
 }
@@ -126,8 +130,10 @@ impl Position {
             workflow: created.workflow.name.clone(),
             budget: created.workflow.budget,
             origin,
+            forked: false,
             events: 0,
             head: origin,
+            last_move: origin,
             heads: Vec::new(),
             unknown_event: None,
             created: at,
@@ -144,6 +150,7 @@ impl Position {
             gates: Vec::new(),
             overrides: Vec::new(),
             assessed: Vec::new(),
+            redactions: 0,
             session: Some(format!("planlog-{}", origin.short())),
             paused: false,
             abandoned: false,
@@ -197,16 +204,21 @@ impl Position {
         self.open_gates(origin, gate);
     }
 
-    /// A gate joins an open one of its kind, and HALT is asked before anything else.
+    /// A gate joins an open one of its kind.
     pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
         let (event, since) = (origin.id, origin.envelope.at);
         for gate in gates {
             match self.gates.iter_mut().find(|open| open.gate.kind == gate.kind) {
                 Some(open) => open.join(event, gate),
-                None => self.gates.push(OpenGate { gate, since, raised_by: vec![event] }),
+                None => self.gates.push(OpenGate {
+                    gate,
+                    since,
+                    raised_by: vec![event],
+                    sides: Vec::new(),
+                }),
             }
         }
-        self.gates.sort_by_key(|open| open.gate.kind != GateKind::Halt);
+        self.gates.sort_by_key(|open| open.gate.kind);
     }
 
     fn note_override(&mut self, origin: Origin, paths: Option<(Path, Path)>, reason: &str) {
@@ -253,7 +265,7 @@ impl Stage {
         self.pass.outdated = false;
     }
 
-    fn begin_pass(&mut self, cause: EventId, findings_before: usize) {
+    pub(super) fn begin_pass(&mut self, cause: EventId, findings_before: usize) {
         let can_carry = self.status == Complete || self.pass.reviewed || self.pass.can_carry;
         self.pass = Pass { cause: Some(cause), findings_before, can_carry, ..Pass::default() };
         (self.status, self.completed, self.skip_reason) = (NeedsRevalidation, None, None);

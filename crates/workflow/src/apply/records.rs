@@ -4,13 +4,19 @@ use super::Origin;
 use crate::*;
 
 impl Plan {
-    pub(super) fn record(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn record_documents(&mut self, origin: Origin, action: &Action) {
         for (name, version) in action.documents().into_iter().flatten() {
             self.documents.insert(name.clone(), (*version, origin.envelope.at));
             if name.as_str() == DocName::SPEC {
                 self.spec.versions.push(version.text);
             }
         }
+        if let Action::Saved(saved) = action {
+            self.documents.retain(|name, _| !saved.forgotten.contains(name));
+        }
+    }
+
+    pub(super) fn record(&mut self, origin: Origin, action: &Action) {
         match action {
             Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),
             Action::Verdict { review, form, .. } => self.raise(origin, review, (*form).into()),
@@ -35,6 +41,11 @@ impl Plan {
             Action::Noted { text, findings, .. } => self.remark(origin, findings, text),
             Action::Decided { choice, supersedes } => {
                 self.add_decision(origin, 0, choice, *supersedes);
+            }
+            Action::Redaction(redaction) => {
+                self.position.redactions += 1;
+                self.blobs.retain(|blob, _| !redaction.blobs.contains_key(blob));
+                self.redacted.extend(&redaction.blobs);
             }
             Action::Assessed { phase, .. } if !self.position.assessed.contains(phase) => {
                 self.position.assessed.push(*phase);

@@ -11,7 +11,7 @@ impl Plan {
         let (revision, units) = (self.position.revision, reading.units.len());
         let entry = match self.take_spec(at, version, reading) {
             Some(edit) => SpecEntry::Revised(edit),
-            None => SpecEntry::Initial { at, revision, version, units },
+            None => SpecEntry::Initial { event: self.position.head, at, revision, version, units },
         };
         self.spec.log.push(entry);
     }
@@ -41,8 +41,8 @@ impl Plan {
     }
 
     /// A regression has just raised the revision.
-    pub(super) fn begin_revision(&mut self, at: Timestamp, reason: &str) {
-        let Some(version) = self.document(DocName::SPEC) else { return };
+    pub(super) fn begin_revision(&mut self, at: Timestamp, reason: &str, spec: Option<Version>) {
+        let Some(version) = spec else { return };
         let (revision, reworks) = (self.position.revision, !self.position.is_specified());
         self.spec.backups.insert(revision - 1, version);
         self.spec.log.push(SpecEntry::Regression { at, revision, reason: reason.into(), reworks });
@@ -73,6 +73,13 @@ impl Plan {
         spec.digest = new.digest.clone();
         let from = spec.settled.replace(version)?;
         let findings_resolved = self.findings.values().filter(|f| !f.is_open()).count();
-        Some(Edit { from, to: version, findings_resolved, findings: self.findings.len(), units })
+        Some(Edit {
+            event: self.position.head,
+            from,
+            to: version,
+            findings_resolved,
+            findings: self.findings.len(),
+            units,
+        })
     }
 }

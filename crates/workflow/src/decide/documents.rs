@@ -7,7 +7,9 @@ use crate::*;
 ///
 /// A return to an earlier version is left for `save`: it is as likely to be a checkout as a choice.
 pub fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Proposal> {
-    if command.reads(plan) == Reads::All {
+    let leaves_files_alone =
+        matches!(command, Command::Undo | Command::Redo | Command::Seal { .. });
+    if leaves_files_alone || command.reads(plan) == Reads::All || plan.position.is_contested() {
         return None;
     }
     let (name, draft) = facts.documents.get_key_value(DocName::SPEC)?;
@@ -23,8 +25,20 @@ pub(super) fn save(
     plan: &Plan,
     facts: &Facts,
     fixes: &[String],
+    forgotten: Vec<DocName>,
     note: Option<String>,
 ) -> Decided<Option<Action>> {
+    for name in &forgotten {
+        let is_staged = plan.position.stages.iter().any(|stage| stage.def.documents.contains(name));
+        let problem = match plan.document(name.as_str()) {
+            None => "is not recorded",
+            Some(_) if is_staged => "belongs to a stage",
+            Some(_) if facts.documents.contains_key(name) => "is still in the plan's folder",
+            Some(_) => continue,
+        };
+        let hint = "`--forget` is for a file of your own that you have moved out of the folder.";
+        return Err(Code::Invalid.because(format!("{name} {problem}"), hint));
+    }
     let documents = changed(plan, facts)?;
     let fixes = lookup::findings(plan, fixes)?;
     let versions = plan.spec.versions.len() + usize::from(documents.contains_key(DocName::SPEC));
@@ -37,8 +51,10 @@ pub(super) fn save(
         return Err(Code::NotReady.because(format!("spec.md has not changed since {labels}"), hint));
     }
     let amendment = amended_spec(plan, facts);
-    let is_needed = !documents.is_empty() || !fixes.is_empty() || amendment.is_some();
-    Ok(is_needed.then(|| Action::Saved(Box::new(Saved { documents, amendment, fixes, note }))))
+    let is_needed =
+        !documents.is_empty() || !fixes.is_empty() || !forgotten.is_empty() || amendment.is_some();
+    Ok(is_needed
+        .then(|| Action::Saved(Box::new(Saved { documents, amendment, fixes, forgotten, note }))))
 }
 
 /// The reading of a spec that is settled and has changed.

@@ -1,11 +1,13 @@
 //! Raising findings, and which of them suggest a regression.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Decided, lookup, refuse, regression, required};
 use crate::report::Wording;
 use crate::*;
 
 /// How alike two texts under one id must be to count as one finding, reworded.
-const REWORDED: f64 = 0.5;
+const REWORDED: f64 = 0.7;
 /// How alike two texts must be to say the same, whatever their ids.
 const SAME: f64 = 0.9;
 
@@ -67,10 +69,16 @@ pub(super) fn review(
     let mut triggers = Vec::new();
     let earlier = if purpose == Some(Purpose::Premortem) { wordings(plan) } else { Vec::new() };
     for mut finding in reports {
+        // A reviewer who accepts a finding agrees with it. Only the author can accept its risk.
+        finding.resolved.take_if(|resolved| match source {
+            Source::Import => false,
+            Source::Document => *resolved == Resolution::Accepted,
+            _ => *resolved != Resolution::Invalid,
+        });
         if purpose == Some(Purpose::Premortem) {
             finding.coverage = Some(coverage(&finding, &earlier));
         }
-        let trigger = purpose.and_then(|purpose| trigger(purpose, &finding, source, alarming));
+        let trigger = purpose.and_then(|purpose| trigger(purpose, &finding, alarming));
         triggers.extend(trigger);
         findings.push(Raised { finding, trigger });
     }
@@ -81,7 +89,7 @@ pub(super) fn review(
     Review { stage: def.map(|def| def.key.clone()), findings, gate }
 }
 
-fn trigger(purpose: Purpose, finding: &Report, source: Source, alarming: bool) -> Option<Trigger> {
+fn trigger(purpose: Purpose, finding: &Report, alarming: bool) -> Option<Trigger> {
     use Purpose::*;
     let critical = finding.severity == Some(Severity::Critical);
     let unaddressed = finding.addressed != Some(Addressed::AlreadyInSpec);
@@ -89,9 +97,7 @@ fn trigger(purpose: Purpose, finding: &Report, source: Source, alarming: bool) -
     let new = finding.coverage == Some(Coverage::New);
     match purpose {
         _ if finding.resolved.is_some() => None,
-        Challenge | EdgeCases | Premortem if alarming && source == Source::Fallback => {
-            Some(Trigger::AlarmingReply)
-        }
+        Challenge | EdgeCases | Premortem if alarming && !critical => Some(Trigger::AlarmingReply),
         EdgeCases if finding.architectural => Some(Trigger::Architecture),
         Challenge | EdgeCases if critical && unaddressed => Some(Trigger::CriticalFinding),
         Challenge if critical && agreed => Some(Trigger::Convergence),
@@ -124,47 +130,41 @@ fn wordings(plan: &Plan) -> Vec<(&Finding, Wording)> {
 
 /// The findings in the documents that the plan does not have yet.
 pub(super) fn written(plan: &Plan, facts: &Facts) -> Vec<Report> {
-    let mut known = Known::default();
-    let mut new = Vec::new();
-    for draft in facts.documents.values().flatten().filter(|draft| !draft.findings.is_empty()) {
-        if known.texts.is_empty() {
-            plan.labelled_findings().for_each(|(label, finding)| {
-                known.add(&finding.text, finding.alias.iter().cloned().chain([label.to_string()]));
-            });
-        }
-        let fresh: Vec<_> = draft.findings.iter().filter(|report| !known.has(report)).collect();
-        for report in fresh {
-            known.add(&report.text, report.alias.clone());
-            new.push(report.clone());
-        }
+    let reports = || facts.documents.values().flatten().flat_map(|draft| &draft.findings);
+    if reports().next().is_none() {
+        return Vec::new();
     }
-    new
-}
-
-/// The findings seen so far, by their text and by the names that they go by.
-#[derive(Default)]
-struct Known {
-    texts: std::collections::HashSet<Wording>,
-    by_name: std::collections::HashMap<String, Vec<Wording>>,
-}
-
-impl Known {
-    fn add(&mut self, text: &str, names: impl IntoIterator<Item = String>) {
-        let wording = Wording::of(text);
-        for name in names {
-            self.by_name.entry(name.to_uppercase()).or_default().push(wording.clone());
+    let standing: HashSet<_> = reports().map(|report| Wording::of(&report.text)).collect();
+    let (mut worst, mut named) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+    for (label, finding) in plan.labelled_findings() {
+        let wording = Wording::of(&finding.text);
+        for name in finding.alias.iter().cloned().chain([label.to_string()]) {
+            named.entry(name.to_uppercase()).or_default().push((finding.severity, wording.clone()));
         }
-        self.texts.insert(wording);
+        worst
+            .entry(wording)
+            .and_modify(|known| *known = finding.severity.min(*known))
+            .or_insert(finding.severity);
     }
-
-    /// Under a known name, a line with no severity is a remark on that finding.
-    fn has(&self, report: &Report) -> bool {
+    let mut is_new = |report: &&Report| {
         let wording = Wording::of(&report.text);
-        let namesakes =
-            report.alias.as_ref().and_then(|name| self.by_name.get(&name.to_uppercase()));
-        self.texts.contains(&wording)
-            || namesakes.is_some_and(|texts| {
-                report.severity.is_none() || texts.iter().any(|t| t.likeness(&wording) >= REWORDED)
-            })
-    }
+        let is_no_worse =
+            |known: &Severity| report.severity.is_none_or(|severity| *known <= severity);
+        // Under a known name, a line with no severity is a remark on that finding; and a close
+        // text is a rewording, if the old one has gone from the documents.
+        let is_namesake = |(severity, old): &(Severity, Wording)| {
+            report.severity.is_none()
+                || (is_no_worse(severity)
+                    && !standing.contains(old)
+                    && old.likeness(&wording) >= REWORDED)
+        };
+        let namesakes = report.alias.as_ref().and_then(|name| named.get(&name.to_uppercase()));
+        let is_known = worst.get(&wording).is_some_and(is_no_worse)
+            || namesakes.is_some_and(|all| all.iter().any(is_namesake));
+        if !is_known {
+            worst.insert(wording, report.severity.unwrap_or(Severity::Medium));
+        }
+        !is_known
+    };
+    reports().filter(&mut is_new).cloned().collect()
 }

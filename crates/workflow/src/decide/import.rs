@@ -7,16 +7,29 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     let Adoption { mut state, unedited, originals, mut decisions, manifest_extras, graph_units } =
         adoption;
     let documents = documents::changed(plan, facts)?;
-    if documents.is_empty() && originals.is_empty() {
-        return Ok(None);
-    }
+    // The time of the last note, or a folder's new name, is no edit.
+    let is_edited = |state: &LegacyState, old: &LegacyState| {
+        *state != LegacyState { updated: state.updated, ..old.clone() }
+    };
+    state = state.filter(|state| unedited.as_ref().is_none_or(|old| is_edited(state, old)));
     if let Some((state, unedited)) = state.as_mut().zip(unedited.as_ref()) {
-        state.stages.retain(|key, stage| unedited.stages.get(key) != Some(stage));
-        state.triage.take_if(|triage| unedited.triage.as_ref() == Some(triage));
+        keep_edits_only(state, unedited, &plan.position);
+    }
+    // A manifest that planlog wrote has the plan's own decisions, cut short.
+    let gist = |choice: &Choice| (clip(&choice.topic, 100), clip(&choice.chosen, 100));
+    decisions.retain(|new| plan.decisions.values().all(|made| gist(&made.choice) != gist(new)));
+    let adds_keys = manifest_extras
+        .0
+        .iter()
+        .any(|(key, value)| key != "planlog" && plan.extras.manifest.0.get(key) != Some(value));
+    let adds_files =
+        originals.keys().any(|name| !["state.json", "manifest.json"].contains(&name.as_str()));
+    if state.is_none() && documents.is_empty() && decisions.is_empty() && !adds_keys && !adds_files
+    {
+        return Ok(None);
     }
     let review =
         findings::review(plan, None, findings::written(plan, facts), Source::Import, false);
-    decisions.retain(|new| plan.decisions.values().all(|made| made.choice != *new));
 
     let mut position = plan.position.clone();
     state.iter().for_each(|state| position.adopt(state, false));
@@ -33,11 +46,13 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
         };
         gate.into_iter().collect()
     });
-    let blocker = state.as_ref().and_then(|state| state.blocking_finding.as_ref());
-    let blocker = blocker.filter(|&id| {
-        unedited.as_ref().is_none_or(|old| old.blocking_finding.as_ref() != Some(id))
-    });
-    let (review, blocking) = with_blocker(plan, review, blocker);
+    let newly_blocked = state
+        .as_ref()
+        .filter(|state| state.blocked && unedited.as_ref().is_none_or(|old| !old.blocked));
+    let (review, blocking) = match newly_blocked {
+        Some(state) => with_blocker(plan, review, state.blocking_finding.as_ref()),
+        None => (review, None),
+    };
 
     let draft = facts.draft(DocName::SPEC).filter(|_| position.is_specified());
     let is_new = |draft: &&Draft| {
@@ -78,18 +93,44 @@ fn whereabouts(position: &Position) -> Advance {
 
 /// Finds the blocking finding among the plan's and the new ones, or adds one that stands for it.
 fn with_blocker(plan: &Plan, mut review: Review, id: Option<&String>) -> (Review, Option<usize>) {
-    let Some(id) = id else { return (review, None) };
-    let old = plan.findings.values().map(|finding| &finding.alias);
-    let aliases: Vec<_> = old.chain(review.findings.iter().map(|new| &new.finding.alias)).collect();
-    let index =
-        aliases.iter().rposition(|alias| alias.as_ref() == Some(id)).unwrap_or(aliases.len());
-    if index == aliases.len() {
-        let text = format!("state.json names {id} as blocking, and no document describes it");
-        let (alias, severity) = (Some(id.clone()), Some(Severity::Critical));
-        let finding = Report { alias, text, severity, ..Report::default() };
+    let old = plan.findings.values().map(|finding| (&finding.alias, &finding.text));
+    let all: Vec<_> = old
+        .chain(review.findings.iter().map(|new| (&new.finding.alias, &new.finding.text)))
+        .collect();
+    let is_it = |(alias, text): &(&Option<String>, &String)| {
+        id.map_or(text.contains("[BLOCKING]"), |id| alias.as_ref() == Some(id))
+    };
+    let (found, end) = (all.iter().rposition(is_it), all.len());
+    if found.is_none() {
+        let text =
+            "state.json says that a finding blocks the plan, and no document describes it".into();
+        let finding = Report {
+            alias: id.cloned(),
+            text,
+            severity: Some(Severity::Critical),
+            ..Report::default()
+        };
         review.findings.push(Raised { finding, trigger: None });
     }
-    (review, Some(index))
+    (review, Some(found.unwrap_or(end)))
+}
+
+/// The file may have been edited from an older state, so whatever its editor left alone stays
+/// as the plan has it now.
+fn keep_edits_only(state: &mut LegacyState, unedited: &LegacyState, now: &Position) {
+    fn merge<T: PartialEq>(edited: &mut T, unedited: &T, now: T) {
+        if edited == unedited {
+            *edited = now;
+        }
+    }
+    state.stages.retain(|key, stage| unedited.stages.get(key) != Some(stage));
+    merge(&mut state.triage, &unedited.triage, None);
+    merge(&mut state.mode, &unedited.mode, now.mode);
+    merge(&mut state.preference, &unedited.preference, now.preference());
+    merge(&mut state.revision, &unedited.revision, now.revision);
+    merge(&mut state.regressions, &unedited.regressions, now.regressions);
+    merge(&mut state.regression_log, &unedited.regression_log, now.regression_log.clone());
+    merge(&mut state.archived, &unedited.archived, now.archived);
 }
 
 fn with_any_units(reading: SpecReading, units: Vec<Unit>) -> SpecReading {

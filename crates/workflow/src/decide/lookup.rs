@@ -5,12 +5,15 @@ use indexmap::IndexSet;
 use super::Decided;
 use crate::*;
 
-pub(super) fn stage(position: &Position, name: &str) -> Decided<usize> {
-    position.find(name).ok_or_else(|| {
-        let keys = list(position.stages.iter().map(|stage| &stage.def.key));
-        let hint = format!("The stages are {keys}. `planlog status` shows where the plan is.");
-        Code::NotFound.because(format!("there is no stage `{name}`"), hint)
-    })
+impl Position {
+    /// As [`Self::find`], for a stage that must exist.
+    pub fn named(&self, name: &str) -> Result<usize, Refusal> {
+        self.find(name).ok_or_else(|| {
+            let keys = list(self.stages.iter().map(|stage| &stage.def.key));
+            let hint = format!("The stages are {keys}. `planlog status` shows where the plan is.");
+            Code::NotFound.because(format!("there is no stage `{name}`"), hint)
+        })
+    }
 }
 
 /// Takes labels, ranges of labels, ids and aliases, separated by spaces or commas.

@@ -2,6 +2,7 @@
 
 mod documents;
 mod findings;
+mod history;
 mod import;
 mod lifecycle;
 mod lookup;
@@ -26,6 +27,7 @@ pub struct Proposal {
 
 /// The event that `command` adds to `plan`, or nothing if the plan is already as asked.
 pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Proposal>> {
+    history::check_merge_gate(plan, &command)?;
     let action = match command {
         Command::Triage { steps, risks, path, reason, with } => {
             Some(stages::triage(plan, facts, steps, risks, path, optional(reason), &with)?)
@@ -58,7 +60,9 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Assess { phase, vectors, note } => {
             Some(records::assess(phase, vectors, optional(note))?)
         }
-        Command::Save { fixes, note } => documents::save(plan, facts, &fixes, optional(note))?,
+        Command::Save { fixes, forget, note } => {
+            documents::save(plan, facts, &fixes, forget, optional(note))?
+        }
         Command::Pause { reason } => lifecycle::pause(plan, optional(reason))?,
         Command::Resume => (plan.state() == State::Paused).then_some(Action::Resumed {}),
         Command::Abandon { reason } => Some(lifecycle::abandon(plan, reason)?),
@@ -66,22 +70,56 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
             (!plan.position.archived).then_some(Action::Archived { reason: optional(reason) })
         }
         Command::Reopen => Some(lifecycle::reopen(plan)?),
+        Command::Undo => Some(Action::Undone { event: history::top(plan, facts, "undo")? }),
+        Command::Redo => Some(Action::Redone { event: history::top(plan, facts, "redo")? }),
+        Command::Seal { signature } => Some(Action::Sealed { signature }),
         Command::Import(adoption) => import::adopt(plan, facts, *adoption)?,
     };
     Ok(action.map(|action| Proposal { causes: causes(plan, &action), action }))
 }
 
-fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
-    let raisers = |ids: &[RecordId]| ids.iter().map(|id| id.event).collect();
-    let position = &plan.position;
-    let mut causes: Vec<_> = match action {
-        Action::Answered { .. } => position.gates[0].raised_by.clone(),
-        Action::Completed(_) => position.stage().and_then(|s| s.pass.cause).into_iter().collect(),
-        Action::Saved(saved) => raisers(&saved.fixes),
-        Action::FindingsResolved { findings, .. } | Action::FindingsReopened { findings, .. } => {
-            raisers(findings)
+/// Whether `command`, given to `plan`, is the one that made `action`.
+pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
+    // What some commands make depends on files or on the log, which may have changed since.
+    match (command, action) {
+        (Command::Complete { stage, confidence, note, carry }, Action::Completed(done)) => {
+            stage.is_none_or(|name| plan.position.find(&name) == plan.position.current)
+                && confidence.is_none_or(|confidence| confidence == done.confidence)
+                && (&optional(note), &optional(carry)) == (&done.note, &done.carried)
         }
-        Action::Decided { supersedes, .. } => raisers(supersedes.as_slice()),
+        (Command::Triage { steps, .. }, Action::Triaged { triage, .. }) => {
+            Some(steps) == triage.steps
+        }
+        (Command::Save { note, .. }, Action::Saved(saved)) => optional(note) == saved.note,
+        (Command::Undo, Action::Undone { .. })
+        | (Command::Redo, Action::Redone { .. })
+        | (Command::Seal { .. }, Action::Sealed { .. }) => true,
+        (command, _) => decide(plan, command, &Facts::default())
+            .is_ok_and(|again| again.is_some_and(|again| again.action == *action)),
+    }
+}
+
+fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
+    let raisers = |ids: &[RecordId]| ids.iter().map(|id| id.event).collect::<Vec<_>>();
+    let position = &plan.position;
+    let pass = position.stage().and_then(|stage| stage.pass.cause);
+    let mut causes: Vec<_> = match action {
+        Action::Answered { .. } | Action::Settled { .. } => position.gates[0].raised_by.clone(),
+        Action::Completed(_) => Vec::from_iter(pass),
+        Action::Saved(saved) if !position.is_specified() => {
+            [raisers(&saved.fixes), Vec::from_iter(pass)].concat()
+        }
+        // Fixes that come without a change of their own are tied to the one before.
+        Action::Saved(saved) if saved.amendment.is_none() && !saved.fixes.is_empty() => {
+            let last = plan.spec.log.iter().rev().find_map(SpecEntry::edit).map(|edit| edit.event);
+            [raisers(&saved.fixes), Vec::from_iter(last)].concat()
+        }
+        Action::Saved(_) | Action::FindingsResolved { .. } | Action::FindingsReopened { .. } => {
+            raisers(action.subjects())
+        }
+        Action::Decided { supersedes, .. } => {
+            [raisers(supersedes.as_slice()), Vec::from_iter(pass)].concat()
+        }
         _ => Vec::new(),
     };
     causes.sort();

@@ -1,7 +1,7 @@
 //! Going back: suggestions, the budget, HALT, and the answers to both gates.
 
 use super::lifecycle::{closed, movable};
-use super::{Decided, lookup, refuse, required};
+use super::{Decided, refuse, required};
 use crate::*;
 
 const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
@@ -10,7 +10,7 @@ pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Dec
     let (position, from) = (&plan.position, movable(plan, false)?);
     let here = &position.stages[from].def.key;
     let to = match named {
-        Some(name) => Some(lookup::stage(position, &name)?),
+        Some(name) => Some(position.named(&name)?),
         None => previous(position, from),
     };
     let Some(to) = to.filter(|&to| to < from) else {
@@ -150,6 +150,12 @@ pub(super) fn answer(plan: &Plan, word: &str, reason: Option<String>) -> Decided
             },
         );
     };
+    if let Some(side) = Answer::SIDES.iter().position(|side| *side == option) {
+        let mut overruled = position.gates[0].raised_by.clone();
+        if side < overruled.len() {
+            return Ok(Action::Settled { holds: overruled.remove(side), overruled, reason });
+        }
+    }
     if option == Answer::Override && reason.is_none() {
         let hint = "Run `planlog answer override --reason TEXT`.";
         return Err(Code::NotReady.because("overriding HALT needs a reason", hint));

@@ -1,7 +1,7 @@
 //! Moving forward: triage, completing, skipping and running a review again.
 
 use super::lifecycle::movable;
-use super::{Decided, documents, findings, lookup, refuse, regression, required};
+use super::{Decided, documents, findings, refuse, regression, required};
 use crate::*;
 
 pub(super) fn triage(
@@ -32,7 +32,7 @@ pub(super) fn triage(
             format!("the triage recommends the {recommended} path, so {path} needs a reason");
         return Err(Code::NotReady.because(message, "Run it again with `--reason TEXT`."));
     }
-    let key = |name: &String| Ok(position.stages[lookup::stage(position, name)?].def.key.clone());
+    let key = |name: &String| Ok(position.stages[position.named(name)?].def.key.clone());
     let with = with.iter().map(key).collect::<Decided<_>>()?;
     let triage = Triage { steps: Some(steps), risks, recommended, path, reason, with };
     Ok(Action::Triaged { triage, documents: own_documents(plan, facts)? })
@@ -108,7 +108,7 @@ pub(super) fn skip(plan: &Plan, facts: &Facts, named: Option<String>, reason: St
 
 pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {
     let current = movable(plan, false)?;
-    let index = lookup::stage(&plan.position, name)?;
+    let index = plan.position.named(name)?;
     let def = &plan.position.stages[index].def;
     if !def.purpose.is_review() {
         let hint = format!("Run `planlog regress {} --reason TEXT` to do it again.", def.key);
@@ -123,7 +123,7 @@ pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {
 /// The stage that may be left now. If the command names one, it must be that one.
 fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> {
     let (position, current) = (&plan.position, movable(plan, true)?);
-    let named = named.map(|name| lookup::stage(position, &name)).transpose()?.unwrap_or(current);
+    let named = named.map(|name| position.named(&name)).transpose()?.unwrap_or(current);
     if named != current {
         let [named, current] = [named, current].map(|index| &position.stages[index].def.key);
         return refuse(plan, Code::WrongStage, format!("the plan is at {current}, not {named}"));

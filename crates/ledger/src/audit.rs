@@ -1,0 +1,156 @@
+//! The audit across plans, and the policy that `--strict` holds it to.
+
+use std::collections::{BTreeMap, HashSet};
+
+use planlog_format::{Actor, EventId, Timestamp, ancestry};
+use planlog_render::Story;
+use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
+use serde::Serialize;
+
+use crate::histories::History;
+use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Standard, Target, growth};
+
+#[derive(Clone, Debug, Default)]
+pub struct AuditScope {
+    pub target: Target,
+    pub period: Period,
+    pub standard: Standard,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct AuditReport {
+    pub plans: usize,
+    pub items: Vec<AuditItem>,
+    pub calibration: BTreeMap<StageKey, Calibration>,
+    /// The policy.
+    pub forbid: Vec<Concern>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct AuditItem {
+    pub plan: PlanName,
+    pub kind: Concern,
+    pub detail: String,
+    /// The event's number. One that is set aside has none.
+    pub n: Option<usize>,
+    pub id: EventId,
+    pub at: Option<Timestamp>,
+    pub actor: Option<Actor>,
+    /// The policy forbids it, and it is newer than the trusted revision.
+    pub forbidden: bool,
+}
+
+/// How often a stage had to be done again, by how confident its author had been.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Calibration {
+    pub confident: usize,
+    pub confident_regressed: usize,
+    pub unsure: usize,
+    pub unsure_regressed: usize,
+}
+
+impl Ledger {
+    pub fn audit(
+        &self,
+        AuditScope { target, period, standard }: &AuditScope,
+    ) -> Result<AuditReport> {
+        let commit = self.base_commit(standard)?;
+        let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(standard)?);
+        let journals =
+            commit.iter().flat_map(|commit| self.git(&self.repo.checkout).journals(commit));
+        let trusted: HashSet<_> =
+            journals.flat_map(|(_, bytes)| growth::chain(&bytes).entries).map(|e| e.id()).collect();
+        let forbid = settings.audit.forbid;
+        let is_reported = |kind| match kind {
+            Concern::MissingAssessment => settings.assessments,
+            Concern::Unsealed => forbid.contains(&kind),
+            _ => true,
+        };
+
+        let parts = self.histories(target, |history, is_own| {
+            let Moment { name, plan, events } = &history.moment;
+            let mut audit = Audit::of(plan, events);
+            audit.observations.extend(ledger_observations(history, signers.as_deref())?);
+            // A plan that is as the trusted revision had it, or is not here, is not this change's doing.
+            let is_touched = events.iter().any(|event| !trusted.contains(&event.id()));
+            let item = |event: &Event, n, kind: Concern, detail| {
+                let is_new =
+                    if kind.is_standing() { is_touched } else { !trusted.contains(&event.id()) };
+                let is_judged = is_new && (commit.is_none() || !history.is_gone);
+                let (id, envelope) = (event.id(), event.entry.envelope());
+                let (at, actor) = (envelope.map(|e| e.at), envelope.map(|e| e.actor.clone()));
+                AuditItem {
+                    plan: name.clone(),
+                    kind,
+                    detail,
+                    n,
+                    id,
+                    at,
+                    actor,
+                    forbidden: is_judged && forbid.contains(&kind),
+                }
+            };
+            let observed = audit
+                .observations
+                .into_iter()
+                .filter(|o| o.concern.is_standing() || is_own(events[o.event].id()));
+            let mut items: Vec<_> = observed
+                .map(|o| item(&events[o.event], Some(o.event + 1), o.concern, o.detail))
+                .collect();
+            items.sort_by_key(|item| item.n);
+            items.extend(history.set_aside.iter().map(|event| {
+                item(event, None, Concern::SetAside, Story::of(event, plan, &[]).headline)
+            }));
+            items
+                .retain(|item| is_reported(item.kind) && item.at.is_none_or(|at| period.holds(at)));
+            let counts = |event: &Event| {
+                is_own(event.id()) && event.entry.envelope().is_some_and(|e| period.holds(e.at))
+            };
+            audit.predictions.retain(|prediction| counts(&events[prediction.event]));
+            Ok::<_, crate::Error>((items, audit.predictions))
+        })?;
+
+        let mut report = AuditReport { plans: parts.len(), forbid, ..AuditReport::default() };
+        for part in parts {
+            let (items, predictions) = part?;
+            report.items.extend(items);
+            for prediction in predictions {
+                let tally = report.calibration.entry(prediction.stage).or_default();
+                let (made, regressed) = match prediction.confident {
+                    true => (&mut tally.confident, &mut tally.confident_regressed),
+                    false => (&mut tally.unsure, &mut tally.unsure_regressed),
+                };
+                (*made, *regressed) = (*made + 1, *regressed + usize::from(prediction.regressed));
+            }
+        }
+        Ok(report)
+    }
+}
+
+/// What the events alone cannot tell: whether seals hold, and whether the plan is still here.
+fn ledger_observations(
+    History { moment, is_gone, .. }: &History,
+    signers: Option<&[u8]>,
+) -> Result<Vec<Observation>> {
+    let (events, last) = (&moment.events, moment.events.len() - 1);
+    let (mut found, mut vouched) = (Vec::new(), Vec::new());
+    for mut seal in SealCheck::all(events) {
+        seal.check(signers)?;
+        vouched.extend(seal.signer.map(|_| events[seal.n - 1].id()));
+        found.extend(seal.problem.map(|detail| Observation {
+            event: seal.n - 1,
+            concern: Concern::BadSeal,
+            detail,
+        }));
+    }
+    let open = events.len() - ancestry(events.iter().map(|event| &event.entry), &vouched).len();
+    if open > 0 {
+        let detail = format!("no allowed signer has sealed {open} of its events");
+        found.push(Observation { event: last, concern: Concern::Unsealed, detail });
+    }
+    if *is_gone {
+        let detail = "its folder was deleted, or is on another branch".into();
+        found.push(Observation { event: last, concern: Concern::Deleted, detail });
+    }
+    Ok(found)
+}

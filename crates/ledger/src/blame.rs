@@ -1,0 +1,111 @@
+//! `blame`: for each section of a document, when it last changed and what prompted that.
+
+use indexmap::IndexMap;
+use planlog_format::{Actor, EventId, Timestamp};
+use planlog_render::section_changes;
+use planlog_workflow::*;
+use serde::Serialize;
+
+use crate::why::Causes;
+use crate::{Ledger, Result, Target};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BlameRow {
+    pub section: String,
+    pub revision: u32,
+    pub n: usize,
+    pub id: EventId,
+    pub at: Timestamp,
+    pub actor: Actor,
+    pub prompted_by: String,
+    /// The findings behind the change.
+    pub findings: Vec<Label>,
+}
+
+impl Ledger {
+    /// The sections of the last recorded version, in their order.
+    pub fn blame(&self, target: &Target, file: &str) -> Result<Vec<BlameRow>> {
+        self.read(target, |open| {
+            let plan = open.load()?;
+            if plan.document(file).is_none() {
+                let hint = format!("The documents are {}.", list_some(plan.documents.keys(), 20));
+                return Err(Code::NotFound
+                    .because(format!("{file} is no recorded document"), hint)
+                    .into());
+            }
+            let events = open.take_events()?;
+            let causes = Causes::new(&plan, &events);
+            let mut revisions = vec![1; events.len()];
+            Plan::walk(&events, |_, then, index| revisions[index] = then.position.revision);
+
+            let (mut text, mut last_changed) = (String::new(), IndexMap::<String, usize>::new());
+            let mut first = None;
+            for (index, event) in
+                events.iter().enumerate().filter(|(_, e)| causes.timeline.fate(e) == Fate::Stands)
+            {
+                let Some(version) = event.action().and_then(|action| action.documents()?.get(file))
+                else {
+                    continue;
+                };
+                let newer = open.text(Some(*version));
+                let present = section_changes(&text, &newer)
+                    .into_iter()
+                    .filter(|s| s.change != Some(Difference::Removed));
+                let changed_at = |title: &str, change: Option<_>| {
+                    last_changed.get(title).filter(|_| change.is_none()).map_or(index, |at| *at)
+                };
+                last_changed = present
+                    .map(|section| (changed_at(&section.title, section.change), section.title))
+                    .map(|(at, title)| (title, at))
+                    .collect();
+                first.get_or_insert(index);
+                text = newer;
+            }
+            let row = |(section, index): (String, usize)| {
+                let (event, (prompted_by, findings)) =
+                    (&events[index], prompt(&causes, index, Some(index) == first));
+                let envelope = event.entry.envelope()?;
+                let (at, actor) = (envelope.at, envelope.actor.clone());
+                Some(BlameRow {
+                    section,
+                    revision: revisions[index],
+                    n: index + 1,
+                    id: event.id(),
+                    at,
+                    actor,
+                    prompted_by,
+                    findings,
+                })
+            };
+            Ok(last_changed.into_iter().filter_map(row).collect())
+        })
+    }
+}
+
+/// The reasons and the findings in the chain behind a change.
+fn prompt(causes: &Causes, index: usize, is_first: bool) -> (String, Vec<Label>) {
+    let (mut reasons, mut findings) = (Vec::new(), Vec::new());
+    let own = causes.with_fixes([index].into());
+    for link in causes.with_causes(own.clone()) {
+        let Some(action) = causes.events[link].action() else { continue };
+        let reason = match action {
+            Action::Saved(saved) if own.contains(&link) => saved.note.clone(),
+            action => action
+                .regression()
+                .map(|back| format!("going back from {}: {}", back.from, back.reason)),
+        };
+        if reason.is_some() || own.contains(&link) {
+            findings.extend(causes.plan.labels(action.subjects()));
+        }
+        reasons.extend(reason);
+    }
+    findings.sort();
+    findings.dedup();
+    let unexplained = match causes.events[index].action() {
+        Some(Action::Imported(_)) => "imported",
+        _ if is_first => "the first version",
+        _ if !findings.is_empty() => "a fix",
+        _ => "no reason was recorded",
+    };
+    (if reasons.is_empty() { unexplained.into() } else { reasons.join("; ") }, findings)
+}

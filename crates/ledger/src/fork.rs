@@ -1,0 +1,135 @@
+//! A plan as it was: as a new plan that goes on from there, or as a folder to look at.
+
+use std::path::Path;
+
+use planlog_format::Redaction;
+use planlog_store::{Access, Folder, JOURNAL, JournalState, Record};
+use planlog_workflow::{Action, Code, Event, Proposal};
+
+use crate::open::{Files, Open, Trust};
+use crate::repair::NothingSetAside;
+use crate::{Error, Ledger, Outcome, PlanName, Result, Standing, Target, Writer, redact, repo};
+
+impl Ledger {
+    /// Starts `name` with the target's history up to its moment, and nothing after.
+    pub fn fork(&self, target: &Target, name: &PlanName, writer: &Writer) -> Result<Outcome> {
+        self.session(Access::Write, |session| {
+            let checkout = &self.repo.checkout;
+            let folder = repo::folder(checkout, name)?;
+            if folder.path().symlink_metadata().is_ok()
+                || Open::find(session, name, Trust::Caches)?.is_some()
+            {
+                return Err(Error::new(
+                    Code::Exists,
+                    format!("{name} already exists"),
+                    "Choose another name for the fork.",
+                ));
+            }
+            session.check_name_is_free(name)?;
+            let mut source = session.select(target.plan.as_ref())?;
+            crate::write::check_expectation(&source.cache.summary.position, writer)?;
+            let journal = format!("{}/{name}/{JOURNAL}", repo::PLANS);
+            if self.git(source.folder.path()).ignores(JOURNAL)
+                && !self.git(checkout).ignores(&journal)
+            {
+                let message = format!(
+                    "git ignores {} but would track {name}, which would hold its history",
+                    source.name
+                );
+                return Err(Error::new(
+                    Code::NotAllowed,
+                    message,
+                    "Have git ignore the fork's folder too, then try again.",
+                ));
+            }
+            target
+                .at
+                .iter()
+                .try_for_each(|at| source.rewind(at))
+                .map_err(|error| error.about(&source.name))?;
+            // A damaged journal is no obstacle, since a fork is the way out of that.
+            source.cache.journal.loss = None;
+            source.obstacle().map_or(Ok(()), Err)?;
+
+            let mut log = source.take_events()?;
+            let action = Action::Forked { from: source.name.to_string() };
+            let forked = session.seal(
+                writer,
+                &source.cache.summary.position.heads,
+                Proposal { action, causes: Vec::new() },
+                &[],
+            )?;
+            let record = Record::new(name.as_str(), forked.id(), checkout.clone());
+            let mut events = vec![forked];
+            events.extend(redact::events(session, writer, &[record.origin], unvouched(&log))?);
+            log.extend_from_slice(&events);
+            session.store().set_record(&record)?;
+            session.store().append(&record, 0, log.iter().map(|event| &event.entry))?;
+            session.store().commit()?;
+
+            let mut fork =
+                Open::reconciled(session, name, checkout, Files::default(), &NothingSetAside)?
+                    .expect("it has events");
+            let plan = fork.write_out().map_err(|error| {
+                let message =
+                    format!("the fork was stored, but then a file could not be written: {error}");
+                Error::new(
+                    Code::Stored,
+                    message,
+                    "Make that file writable, then run `planlog rebuild`.",
+                )
+                .about(name)
+            })?;
+            if !plan.position.overrides.is_empty() {
+                session.write_overrides(checkout)?;
+            }
+            fork.warn_if_ignored();
+            Ok(Outcome { standing: fork.standing(), plan, events, log: Vec::new() })
+        })
+    }
+
+    /// Fills `out`, which must be new or empty, as the plan's folder stood at the target's moment.
+    pub fn replay(&self, target: &Target, out: &Path) -> Result<Standing> {
+        if out.symlink_metadata().is_ok()
+            && !out.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+        {
+            let message = format!("{} exists and is not an empty folder", out.display());
+            return Err(Error::new(Code::Exists, message, "Give `--out` a new folder."));
+        }
+        self.read(target, |open| {
+            let plan = open.load()?;
+            std::fs::create_dir_all(out).map_err(Error::io(out))?;
+            let folder = Folder::new(out.canonicalize().map_err(Error::io(out))?);
+            let is_tracked = folder.path().starts_with(&self.repo.checkout)
+                && !self.git(folder.path()).ignores(JOURNAL);
+            if is_tracked && self.git(open.folder.path()).ignores(JOURNAL) {
+                let message =
+                    format!("git ignores {} but would track {}", open.name, out.display());
+                return Err(Error::new(
+                    Code::NotAllowed,
+                    message,
+                    "Give `--out` a folder that git ignores, or one elsewhere.",
+                ));
+            }
+            // Nothing that is set here is saved.
+            open.folder = folder;
+            (open.cache.journal, open.cache.files) = (JournalState::default(), Files::default());
+
+            open.align(&plan, &[], Trust::Nothing)?;
+            Ok(open.standing())
+        })
+    }
+}
+
+/// The replacements in `log` whose redaction came after it. A fork must vouch for them itself.
+fn unvouched(log: &[Event]) -> Redaction {
+    let entries = || log.iter().map(|event| &event.entry);
+    let mut events: std::collections::BTreeMap<_, _> = entries()
+        .filter(|entry| entry.is_replacement())
+        .map(|entry| (entry.id(), entry.hash()))
+        .collect();
+    for made in entries().filter_map(Redaction::of) {
+        events.retain(|id, hash| made.events.get(id) != Some(hash));
+    }
+    Redaction { events, reason: Some("carried over by the fork".into()), ..Redaction::default() }
+}

@@ -1,0 +1,312 @@
+//! Removes a string from everything that planlog keeps, and records that it did.
+//!
+//! The store is replaced first, in one step. If the command is interrupted after that, the next
+//! write brings the journals in line, and running it again finishes the other files.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+
+use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction};
+use planlog_store::{Access, BLOBS, Folder, JOURNAL, Record};
+use planlog_workflow::{Action, Code, DocName, Event, Proposal, Version};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::needles::Needles;
+use crate::open::{Open, Trust};
+use crate::session::Session;
+use crate::{Error, Ledger, Result, Writer, facts, overrides, repo};
+
+/// How many replacements one event lists, to stay within the limit on its size.
+const MAPPINGS_PER_EVENT: usize = 3_000;
+
+/// Where a string was, and is no longer.
+#[derive(Debug, Default, Serialize)]
+pub struct Redacted {
+    pub plans: Vec<String>,
+    pub events: usize,
+    pub blobs: usize,
+    /// Files that held it apart from what is recorded.
+    pub files: Vec<String>,
+}
+
+/// One redaction across all logs.
+struct Job<'j, 's> {
+    session: &'j Session<'s>,
+    needles: &'j Needles,
+    /// The replacement of each blob that has been looked at, if it needs one.
+    blobs: HashMap<BlobHash, Option<BlobHash>>,
+    /// New hashes for the old ones that events hold.
+    hashes: HashMap<String, String>,
+    /// The hashes of the event versions that must go.
+    replaced: HashSet<EventId>,
+}
+
+impl Ledger {
+    pub fn redact(&self, secret: &str, reason: Option<&str>, writer: &Writer) -> Result<Redacted> {
+        let needles = Needles::new(secret)?;
+        let writer = Writer { key: None, ..writer.clone() };
+        let reason =
+            reason.map(|reason| needles.scrub_text(reason).unwrap_or_else(|| reason.into()));
+        self.session(Access::Write, |session| {
+            let live = session.open_for_redaction(&needles)?;
+            let (blobs, hashes, replaced) = Default::default();
+            let (mut job, mut done) =
+                (Job { session, needles: &needles, blobs, hashes, replaced }, Redacted::default());
+            let records = session.store().all_records()?;
+            let changes = records
+                .iter()
+                .map(|record| job.plan(record, &writer, &reason))
+                .collect::<Result<Vec<_>>>()?;
+            // Nothing is put in the store until every log is known to be redactable.
+            for (record, (next_row, entries, blobs)) in records.iter().zip(changes) {
+                blobs
+                    .iter()
+                    .try_for_each(|bytes| session.store().put_blob(BlobHash::of(bytes), bytes))?;
+                session.store().append(record, next_row, &entries)?;
+                done.plans.extend((!entries.is_empty()).then(|| record.name.clone()));
+            }
+            let blobs: HashSet<_> =
+                job.blobs.iter().filter(|(_, new)| new.is_some()).map(|(old, _)| *old).collect();
+            (done.events, done.blobs) = (job.replaced.len(), blobs.len());
+            session.store().purge(&job.replaced, &blobs)?;
+
+            for old in live {
+                let (home, git) = (&old.record.home, self.git(old.folder.path()));
+                let is_changed = done.plans.contains(&old.record.name);
+                if is_changed
+                    && let Some(mut open) =
+                        Open::reconciled(session, &old.name, home, old.cache.files, &git)?
+                {
+                    open.write_out()?;
+                    session.write_overrides(home)?;
+                }
+                self.scrub_folder(old.folder.path(), &needles, &mut done)?;
+            }
+            let salvage = session.store().salvage_folder();
+            self.scrub_folder(&salvage, &needles, &mut done)?;
+            self.scrub_file(
+                &overrides::folder(&self.repo.checkout)?,
+                overrides::FILE,
+                &needles,
+                &mut done,
+            )?;
+            Ok(done)
+        })
+    }
+
+    fn scrub_folder(&self, path: &Path, needles: &Needles, done: &mut Redacted) -> Result<()> {
+        let files = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().flatten();
+        for file in files.filter(|entry| entry.file_type().is_file()) {
+            let name = file
+                .path()
+                .strip_prefix(path)
+                .unwrap_or(file.path())
+                .to_string_lossy()
+                .replace('\\', "/");
+            self.scrub_file(&Folder::new(path.into()), &name, needles, done)?;
+        }
+        Ok(())
+    }
+
+    fn scrub_file(
+        &self,
+        folder: &Folder,
+        name: &str,
+        needles: &Needles,
+        done: &mut Redacted,
+    ) -> Result<()> {
+        let Some(bytes) = folder.read(name)?.filter(|_| name != JOURNAL) else { return Ok(()) };
+        let Some(clean) =
+            (if name.ends_with(".redb") { needles.blank(&bytes) } else { needles.scrub(&bytes) })
+        else {
+            return Ok(());
+        };
+        if name.starts_with(BLOBS) {
+            folder.write(&Folder::blob_name(BlobHash::of(&clean)), &clean)?;
+            folder.remove(name)?;
+        } else {
+            folder.write(name, &clean)?;
+        }
+        done.files.push(self.display(&folder.path().join(name)));
+        Ok(())
+    }
+}
+
+impl<'s> Session<'s> {
+    /// Every plan that has a folder, with its journal taken in. One that holds the string must be
+    /// writable.
+    fn open_for_redaction(&self, needles: &Needles) -> Result<Vec<Open<'_, 's>>> {
+        let mut live = Vec::new();
+        for name in self.names()? {
+            if needles.is_in(name.as_str().as_bytes()) {
+                return Err(structural("a plan's name"));
+            }
+            let journal =
+                repo::folder(&self.ledger.repo.checkout, &name)?.read(JOURNAL).ok().flatten();
+            let matters = journal.is_some_and(|bytes| needles.is_in(&bytes));
+            match Open::find(self, &name, Trust::Caches) {
+                Ok(Some(open)) => match open.obstacle() {
+                    Some(error) if matters => return Err(error),
+                    Some(_) => {}
+                    None => live.push(open),
+                },
+                Err(error) if matters => return Err(error),
+                _ => self.store().check()?,
+            }
+        }
+        Ok(live)
+    }
+}
+
+impl Job<'_, '_> {
+    /// What one log gains: its next free row, the replacements with the events that vouch for
+    /// them, and new blobs. Events that are set aside are redacted too.
+    fn plan(
+        &mut self,
+        record: &Record,
+        writer: &Writer,
+        reason: &Option<String>,
+    ) -> Result<(u64, Vec<Entry>, Vec<Vec<u8>>)> {
+        let (entries, next_row) = self.session.store().entries(record, 0)?;
+        let mut chain = Chain::new(entries);
+        self.replaced.extend(
+            chain
+                .superseded
+                .iter()
+                .filter(|old| self.needles.is_in(old.json().as_bytes()))
+                .map(Entry::hash),
+        );
+        let mut made = Redaction { reason: reason.clone(), ..Redaction::default() };
+        let (mut added, mut blobs) = (Vec::new(), Vec::new());
+        for event in chain.entries.iter().chain(&chain.orphans).cloned().map(Event::from) {
+            for (name, version) in event.action().into_iter().flat_map(named_versions) {
+                blobs.extend(self.blob(name, version)?);
+                made.blobs.extend(self.blobs[&version.blob].map(|new| (version.blob, new)));
+            }
+            if let Some(replacement) = self.event(&event)? {
+                self.replaced.insert(event.entry.hash());
+                made.events.insert(event.id(), replacement.hash());
+                added.push(replacement);
+            }
+        }
+        let counted = Chain::new(self.session.store().counted(record)?);
+        chain = if counted.entries.is_empty() { chain } else { counted };
+        added.extend(
+            events(self.session, writer, &chain.heads(), made)?
+                .into_iter()
+                .map(|event| event.entry),
+        );
+        Ok((next_row, added, blobs))
+    }
+
+    /// The replacement of a blob that holds the string, the first time that it is met.
+    fn blob(&mut self, name: Option<&DocName>, old: &Version) -> Result<Option<Vec<u8>>> {
+        if self.blobs.contains_key(&old.blob) {
+            return Ok(None);
+        }
+        let bytes = self.session.store().blob(old.blob)?.unwrap_or_default();
+        let clean = self.needles.scrub(&bytes);
+        self.blobs.insert(old.blob, clean.as_deref().map(BlobHash::of));
+        let Some(clean) = clean else { return Ok(None) };
+        let [was, is] =
+            [&bytes, &clean].map(|bytes| Some(facts::read(name?, bytes.clone()).ok()?.0));
+        let text = is.as_ref().map_or_else(|| facts::text_hash(&clean), |draft| draft.version.text);
+        let [old_sum, new_sum] = [was, is].map(|draft| draft?.spec?.checksum);
+        self.hashes.extend(old_sum.zip(new_sum).filter(|(old, new)| old != new));
+        self.hashes.extend(
+            [(old.text, text), (old.blob, BlobHash::of(&clean))]
+                .map(|(a, b)| (a.to_string(), b.to_string())),
+        );
+        Ok(Some(clean))
+    }
+
+    /// The event with its `data` scrubbed, and every other byte as it was.
+    fn event(&self, event: &Event) -> Result<Option<Entry>> {
+        #[derive(Deserialize)]
+        struct Body<'a> {
+            #[serde(borrow)]
+            data: &'a RawValue,
+        }
+        let json = event.entry.json();
+        let raw = serde_json::from_str::<Body>(json).map_or("null", |body| body.data.get());
+        let mut data: Value = serde_json::from_str(raw).unwrap_or_default();
+        let changed = !event.entry.is_of_type("sealed")
+            && self.scrub(&mut data, !event.entry.is_of_type("redaction"));
+        let json = if changed { json.replacen(raw, &data.to_string(), 1) } else { json.into() };
+        if self.needles.is_in(json.as_bytes()) {
+            return Err(structural("an actor, a key, a file's name or an id"));
+        }
+        if !changed {
+            return Ok(None);
+        }
+        let entry = Entry::from_parts(event.id(), EventId::of(json.as_bytes()), &json).ok();
+        let is_whole = |entry: &Entry| {
+            Event::from(entry.clone()).action().is_some() == event.action().is_some()
+        };
+        entry
+            .filter(is_whole)
+            .map(Some)
+            .ok_or_else(|| structural("one of the workflow's own words"))
+    }
+
+    fn scrub(&self, value: &mut Value, follow_blobs: bool) -> bool {
+        let all = |values: &mut dyn Iterator<Item = &mut Value>| {
+            values.fold(false, |any, v| self.scrub(v, follow_blobs) | any)
+        };
+        match value {
+            Value::Array(items) => all(&mut items.iter_mut()),
+            Value::Object(fields) => all(&mut fields.values_mut()),
+            Value::String(text) => {
+                let hash = self.hashes.get(text).filter(|_| follow_blobs).cloned();
+                hash.or_else(|| self.needles.scrub_text(text)).map(|new| *text = new).is_some()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Each version that an action names, with its name if it is a document.
+fn named_versions(action: &Action) -> impl Iterator<Item = (Option<&DocName>, &Version)> {
+    action.versions().map(move |version| {
+        let mut documents = action.documents().into_iter().flatten();
+        (documents.find(|(_, known)| *known == version).map(|(name, _)| name), version)
+    })
+}
+
+/// The events that record `made`, on top of `heads`. There are none if it replaced nothing.
+pub(crate) fn events(
+    session: &Session,
+    writer: &Writer,
+    heads: &[EventId],
+    made: Redaction,
+) -> Result<Vec<Event>> {
+    let Redaction { events: mut left, mut blobs, reason } = made;
+    let (mut recorded, writer) = (Vec::<Event>::new(), Writer { key: None, ..writer.clone() });
+    fn some<K: Ord, V>(map: &mut BTreeMap<K, V>) -> BTreeMap<K, V> {
+        std::iter::from_fn(|| map.pop_first()).take(MAPPINGS_PER_EVENT).collect()
+    }
+    while !left.is_empty() || !blobs.is_empty() {
+        let part =
+            Redaction { events: some(&mut left), blobs: some(&mut blobs), reason: reason.clone() };
+        let parents = recorded.last().map_or(heads.to_vec(), |last| vec![last.id()]);
+        recorded.push(session.seal(
+            &writer,
+            &parents,
+            Proposal { action: Action::Redaction(part), causes: Vec::new() },
+            &[],
+        )?);
+    }
+    Ok(recorded)
+}
+
+fn structural(what: &str) -> Error {
+    let message =
+        format!("that text is also part of {what}, which cannot be redacted; nothing was changed");
+    Error::new(
+        Code::Invalid,
+        message,
+        "Give a longer stretch of the text, which occurs only where it should go.",
+    )
+}

@@ -1,0 +1,145 @@
+//! Accounting for a plan's history, vouching for it, and taking a secret out of it.
+
+use std::path::PathBuf;
+
+use clap::{Subcommand, ValueEnum};
+use planlog_ledger::{AuditScope, Error, Result};
+use planlog_workflow::Code;
+
+use super::examples;
+use crate::arguments::{At, Body, Dates, Text, Trusted};
+use crate::context::{Context, variable};
+use crate::views;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Show the chain of causes behind a finding, decision, unit or stage
+    #[command(after_help = examples!("why F2", "why D1", "why W5", "why review"))]
+    Why {
+        /// A finding, a decision, a work unit, a stage or an event
+        subject: String,
+        #[command(flatten)]
+        at: At,
+    },
+    /// Show when each section of a document last changed, and what prompted it
+    #[command(after_help = examples!("blame spec.md"))]
+    Blame {
+        /// Its name in the plan's folder
+        #[arg(default_value = "spec.md")]
+        file: String,
+        #[command(flatten)]
+        at: At,
+    },
+    /// List what a reviewer should look at, in every plan, closed and deleted ones too
+    #[command(after_help = examples!("audit --from 2027-01-01 --to 2027-01-31 --format markdown", "audit --strict --since origin/main"))]
+    Audit {
+        /// Exit 1 on anything that planlog.toml forbids
+        #[arg(long)]
+        strict: bool,
+        /// How to print it
+        #[arg(long, default_value = "text")]
+        format: Format,
+        #[command(flatten)]
+        dates: Dates,
+        #[command(flatten)]
+        trusted: Trusted,
+        #[command(flatten)]
+        at: At,
+    },
+    /// Sign the plan's history so far with an SSH key
+    #[command(after_help = examples!("seal", "seal --signing-key ~/.ssh/id_ed25519"))]
+    Seal {
+        /// The key [default: git's user.signingkey]
+        #[arg(long, value_name = "FILE")]
+        signing_key: Option<PathBuf>,
+    },
+    /// Remove a string from every plan, the store and salvage; this cannot be undone
+    #[command(after_help = examples!("redact - --reason 'A password was pasted' < secret.txt"))]
+    Redact {
+        #[command(flatten)]
+        secret: Body,
+        /// Why; it is recorded
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let ledger = &context.ledger;
+        match self {
+            Self::Why { subject, at } => {
+                let explanation = ledger.why(&context.target(at), &subject)?;
+                context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation))
+            }
+            Self::Blame { file, at } => {
+                let rows = ledger.blame(&context.target(at), &file)?;
+                context.show(|| &rows, |screen, _| views::causes::blame(screen, &rows))
+            }
+            Self::Audit { strict, format, dates, mut trusted, at } => {
+                if strict && trusted.since.is_none() {
+                    trusted.since = base_in_ci()?;
+                }
+                let scope = AuditScope {
+                    target: context.target(at),
+                    period: dates.into(),
+                    standard: trusted.into(),
+                };
+                let report = ledger.audit(&scope)?;
+                let failure = views::audit::failure(&report).filter(|_| strict);
+                context.json |= format == Format::Json;
+                let view = if format == Format::Markdown {
+                    views::audit::markdown
+                } else {
+                    views::audit::text
+                };
+                context.show(
+                    || views::audit::json(&report, failure.as_ref()),
+                    |screen, _| view(screen, &report),
+                )?;
+                failure.map_or(Ok(()), Err)
+            }
+            Self::Seal { signing_key } => {
+                let outcome = ledger.seal(
+                    context.plan.as_ref(),
+                    signing_key.as_deref(),
+                    &context.writer()?,
+                )?;
+                context.report(&outcome)
+            }
+            Self::Redact { secret, reason } => {
+                let (secret, reason) = (secret.read()?, Text::read_optional(reason)?);
+                let done = ledger.redact(&secret, reason.as_deref(), &context.writer()?)?;
+                context.show(
+                    || views::audit::redaction_json(&done),
+                    |screen, _| views::audit::redaction(screen, &done),
+                )
+            }
+        }
+    }
+}
+
+/// In CI the checkout is the change under review, so it must not supply its own policy.
+fn base_in_ci() -> Result<Option<String>> {
+    let github = variable("GITHUB_BASE_REF").map(|branch| format!("origin/{branch}"));
+    let base = github.or_else(|| variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
+    if base.is_none() && variable("CI").is_some_and(|value| value != "false") {
+        let hint =
+            "Add `--since REV` with the base revision, or `--since HEAD` outside a pull request.";
+        return Err(Error::new(
+            Code::Usage,
+            "in CI, the policy must come from a trusted revision",
+            hint,
+        ));
+    }
+    Ok(base)
+}

@@ -1,0 +1,52 @@
+//! `diff`.
+
+use anstyle::{AnsiColor, Style};
+use planlog_ledger::{Comparison, Contrast};
+use planlog_workflow::{Difference, clip};
+
+use crate::screen::*;
+
+const GONE: Style = AnsiColor::Red.on_default();
+
+pub fn text(screen: &mut Screen, comparison: &Comparison, lines: bool) {
+    let Comparison { plan, stages, findings, decisions, units, sections, spec_diff } = comparison;
+    let groups = [
+        ("Plan", plan),
+        ("Stages", stages),
+        ("Findings", findings),
+        ("Decisions", decisions),
+        ("Work units", units),
+    ];
+    for (title, contrasts) in groups.into_iter().filter(|(_, contrasts)| !contrasts.is_empty()) {
+        screen.styled(BOLD, title).end();
+        for Contrast { name, change, before, after } in contrasts {
+            let sides: Vec<_> = before.iter().chain(after).map(|side| clip(side, 120)).collect();
+            mark(screen, *change).line(format!("{name}: {}", sides.join(" → ")));
+        }
+    }
+    if !sections.is_empty() {
+        screen.styled(BOLD, "Spec sections").end();
+        for section in sections {
+            mark(screen, section.change.unwrap_or(Difference::Modified)).line(section);
+        }
+    }
+    for line in spec_diff.lines().filter(|_| lines) {
+        let style = match line.chars().next() {
+            Some('+') => GOOD,
+            Some('-') => GONE,
+            _ => PLAIN,
+        };
+        screen.styled(style, line).end();
+    }
+    if screen.is_empty() {
+        screen.line("No differences.");
+    }
+}
+
+fn mark(screen: &mut Screen, change: Difference) -> &mut Screen {
+    match change {
+        Difference::Added => screen.styled(GOOD, "  + "),
+        Difference::Modified => screen.styled(WARN, "  ~ "),
+        Difference::Removed => screen.styled(GONE, "  - "),
+    }
+}

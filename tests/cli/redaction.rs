@@ -1,0 +1,121 @@
+//! Taking a secret back out.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+const SECRET: &str = r#"hunter2*"horse"_staple"#;
+
+/// The files that hold any spelling of the secret, outside git's own objects.
+fn traces(repo: &Repo) -> Vec<String> {
+    let files = tree(&repo.root)
+        .into_iter()
+        .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("hunter2"));
+    files.map(|(path, _)| path.display().to_string()).collect()
+}
+
+fn leaked() -> Repo {
+    let repo = Repo::reach("specify");
+    repo.edit("spec.md", "Tokeniser", &format!("Log in as {SECRET}"));
+    repo.edit("spec.md", "Find notes", &format!("{} {SECRET}", "word ".repeat(58)));
+
+    repo.advance("challenge");
+    repo.ok(&format!("finding add '{} {SECRET}' --severity critical", "word ".repeat(30)));
+    repo.ok("answer regress");
+    repo.append("spec.md", "\n## More\n");
+    repo.ok("complete --confidence 0.9");
+    repo.ok(&format!("note 'The password is {SECRET}'"));
+    repo
+}
+
+#[test]
+fn the_string_goes_from_everywhere_and_verify_still_passes() {
+    let repo = leaked();
+    repo.ok("fork copy");
+    repo.ok("fork deleted -p search");
+    fs::remove_dir_all(repo.path("../deleted")).unwrap();
+    repo.write("draft.md", SECRET);
+    repo.append("HISTORY.md", "A hand edit");
+    repo.ok("rebuild");
+    fs::copy(repo.root.join(STORE), repo.root.join(".git/planlog/salvage/ledger-1.redb")).unwrap();
+    let before = repo.ok("log -p search");
+
+    has(
+        &repo.text(&format!("redact '{SECRET}' --reason Pasted")),
+        &["Git history may still hold it"],
+    );
+    assert_eq!(traces(&repo), [""; 0]);
+    let (after, verify) = (repo.ok("log -p search"), repo.ok("verify -p search"));
+    assert_eq!(
+        (&after[7]["id"], &after[7]["event"]["data"]["text"]),
+        (&before[7]["id"], &json!("The password is [redacted]"))
+    );
+    assert_eq!(
+        (&verify["plans"][0]["redactions"], &verify["plans"][0]["unrecorded"]),
+        (&json!([9]), &json!([]))
+    );
+    has(&repo.text("audit"), &["redaction: "]);
+
+    repo.ok("rebuild -p deleted");
+    repo.ok("fork earlier --at 5 -p search");
+    repo.commit();
+    let clone = repo.clone_as("clone");
+    clone.ok("verify");
+    assert_eq!(traces(&clone), [""; 0]);
+    repo.ok("redact Pasted");
+    repo.ok("redact 'The password'");
+    repo.commit();
+    has(&repo.clone_as("twice").text("show 8 -p search"), &["[redacted] is [redacted]"]);
+}
+
+#[test]
+fn a_merge_does_not_bring_it_back_in_either_clone() {
+    let a = leaked();
+    a.commit();
+    let b = a.clone_as("b");
+    b.ok("note Meanwhile");
+    b.ok("finding add Other --severity low");
+    a.ok(&format!("redact '{SECRET}'"));
+    has(&a.text("verify --since HEAD"), &["redacted since that commit"]);
+    a.exchange(&b);
+    assert_eq!([traces(&a), traces(&b)].concat(), [""; 0]);
+    has(&a.log(), &["Meanwhile"]);
+}
+
+#[test]
+fn a_commit_from_before_it_still_verifies() {
+    let repo = leaked();
+    repo.commit();
+    repo.ok(&format!("redact '{SECRET}'"));
+    repo.commit();
+    repo.git("switch -q --detach HEAD~");
+    repo.ok("verify");
+    repo.git("switch -q main");
+    repo.ok("verify");
+    assert_eq!(traces(&repo), [""; 0]);
+}
+
+#[test]
+fn what_holds_the_log_together_cannot_be_redacted() {
+    let repo = leaked();
+    for text in ["abc", "tester", "critical", "search", "spec.md"] {
+        repo.refused(&format!("redact {text}"), "invalid");
+    }
+    assert_eq!(repo.ok("redact never-written")["events"], 0);
+    repo.ok("verify");
+}
+
+#[test]
+fn a_redaction_cannot_be_used_to_rewrite_history_unseen() {
+    let repo = Repo::revised();
+    repo.commit();
+    let line = repo.read(JOURNAL).lines().nth(4).unwrap().to_owned();
+    let forged = line.replace("Results are unbounded", "All is well");
+    let hash = planlog_format::EventId::of(&forged.as_bytes()[81..forged.len() - 1]);
+    repo.edit(JOURNAL, &line, &forged);
+    repo.forge(json!({"type": "redaction", "data": {"events": {&line[7..71]: hash}, "blobs": {}}}));
+    repo.ok("rebuild");
+    has(&repo.run("verify --since HEAD").out, &["more than a redaction"]);
+}
