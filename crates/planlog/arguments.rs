@@ -6,7 +6,10 @@ use std::str::FromStr;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::{Args, Parser};
 use planlog_format::{Invalid, Timestamp};
-use planlog_ledger::{Period, Reference, Result, Standard, read_text};
+use planlog_ledger::{
+    Error, Period, Reference, Result, Standard, read_input, text_of, within_limit,
+};
+use planlog_workflow::Code;
 
 use crate::commands::Command;
 
@@ -96,14 +99,59 @@ impl From<String> for Text {
     }
 }
 
-impl Text {
-    pub fn read(self) -> Result<String> {
-        if self.0 == "-" { read_text(Path::new("-")) } else { Ok(self.0) }
+impl Input {
+    pub fn text(&self, Text(text): Text) -> Result<String> {
+        if text == "-" { self.file_text(Path::new("-")) } else { Ok(text) }
     }
 
-    pub fn read_optional(text: Option<Self>) -> Result<Option<String>> {
-        text.map(Self::read).transpose()
+    pub fn optional(&self, text: Option<Text>) -> Result<Option<String>> {
+        text.map(|text| self.text(text)).transpose()
     }
+
+    pub fn body(&self, body: Body) -> Result<String> {
+        match body.file {
+            Some(file) => self.file_text(&file),
+            None => Ok(self.optional(body.text)?.unwrap_or_default()),
+        }
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        match &self.given {
+            Some(text) if path == Path::new("-") => within_limit(path, text.as_bytes().to_vec()),
+            _ => read_input(&self.path(path)?),
+        }
+    }
+
+    /// A path that the caller named. A server reads only inside the checkout, since the agent's
+    /// host does not see what it reads.
+    pub fn path(&self, path: &Path) -> Result<PathBuf> {
+        let full = if path == Path::new("-") { path.into() } else { self.directory.join(path) };
+        match &self.confined_to {
+            Some(root) if !full.canonicalize().map_err(Error::io(&full))?.starts_with(root) => {
+                let hint = "Give `-` for the file, and its content as `text`.";
+                Err(Error::new(
+                    Code::NotAllowed,
+                    format!("{} is outside the checkout", path.display()),
+                    hint,
+                ))
+            }
+            _ => Ok(full),
+        }
+    }
+
+    fn file_text(&self, path: &Path) -> Result<String> {
+        text_of(&path.display().to_string(), &self.bytes(path)?)
+    }
+}
+
+/// Where a command's files and standard input come from.
+#[derive(Default)]
+pub struct Input {
+    /// What relative paths start from.
+    pub directory: PathBuf,
+    /// Stands in for standard input.
+    pub given: Option<String>,
+    pub confined_to: Option<PathBuf>,
 }
 
 /// A command's main text.
@@ -115,15 +163,6 @@ pub struct Body {
     /// Take the text from a file
     #[arg(long, value_name = "PATH", conflicts_with = "text")]
     file: Option<PathBuf>,
-}
-
-impl Body {
-    pub fn read(self) -> Result<String> {
-        match self.file {
-            Some(file) => read_text(&file),
-            None => Ok(Text::read_optional(self.text)?.unwrap_or_default()),
-        }
-    }
 }
 
 /// A sentence may start with a dash, but a mistyped option must not be recorded as one.

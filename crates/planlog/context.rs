@@ -1,15 +1,16 @@
 //! Flags and environment, resolved once, and the two ways in which a command answers.
 
-use std::env;
 use std::path::Path;
 use std::time::Duration;
 
 use planlog_format::Channel;
-use planlog_ledger::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer};
+use planlog_ledger::{
+    Error, Ledger, Outcome, PlanName, Request, Result, Standing, Target, Writer, variable,
+};
 use planlog_workflow::{Code, Command};
 use serde::Serialize;
 
-use crate::arguments::{At, Global};
+use crate::arguments::{At, Global, Input};
 use crate::screen::Screen;
 use crate::views;
 
@@ -18,19 +19,17 @@ pub struct Context {
     pub plan: Option<PlanName>,
     /// `--actor` as it was given. To `log` it is a filter.
     pub actor_flag: Option<String>,
-    writer: Writer,
+    pub writer: Writer,
+    pub input: Input,
     pub json: bool,
     pub screen: Screen,
 }
 
 impl Context {
-    pub fn new(global: &Global) -> Result<Self> {
-        if let Some(directory) = &global.directory {
-            env::set_current_dir(directory).map_err(Error::io(directory))?;
-        }
-
+    /// A context for a command that was given in `directory`.
+    pub fn new(global: &Global, directory: &Path) -> Result<Self> {
         let plan = global.plan.clone().or_else(|| variable("PLANLOG_PLAN"));
-        let mut ledger = Ledger::at(Path::new("."))?;
+        let mut ledger = Ledger::at(directory)?;
         if let Some(text) = variable("PLANLOG_LOCK_WAIT") {
             let wait =
                 text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
@@ -43,11 +42,10 @@ impl Context {
             })?;
         }
         let writer = Writer {
-            actor: None,
-            channel: Channel::Terminal,
             expect: global.expect.clone(),
             key: global.key.clone(),
             not_a_secret: global.not_a_secret,
+            ..Writer::new(Channel::Terminal)
         };
         let plan = plan.map(|name| name.parse()).transpose()?;
         Ok(Self {
@@ -55,6 +53,7 @@ impl Context {
             plan,
             actor_flag: global.actor.clone(),
             writer,
+            input: Input { directory: directory.into(), ..Input::default() },
             json: global.json,
             screen: Screen::default(),
         })
@@ -65,11 +64,15 @@ impl Context {
         let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
             Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
         })?;
-        Ok(Writer { actor, ..self.writer.clone() })
+        Ok(Writer { actor: self.writer.actor.clone().or(actor), ..self.writer.clone() })
     }
 
     pub fn target(&self, at: At) -> Target {
         Target { plan: self.plan.clone(), at: at.at }
+    }
+
+    pub fn standing(&self) -> Result<Standing> {
+        self.ledger.standing(&Target { plan: self.plan.clone(), at: None })
     }
 
     /// Answers in JSON or in text, whichever was asked for.
@@ -101,9 +104,4 @@ impl Context {
             |screen, ledger| views::outcome::text(screen, ledger, outcome),
         )
     }
-}
-
-/// An environment variable, unless it is unset or empty.
-pub fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -9,7 +9,7 @@ use planlog_ledger::Error;
 use planlog_workflow::Code;
 
 use crate::arguments::Cli;
-use crate::commands::{audit, history, look, moves, record, repair, start, stop};
+use crate::commands::{agents, audit, history, look, moves, record, repair, start, stop};
 use crate::screen::{BOLD, Screen};
 
 const EXAMPLE: &str = "\
@@ -33,6 +33,32 @@ pub fn respond(error: &clap::Error) -> ExitCode {
         let _ = error.print();
         return ExitCode::from(if is_bare { 2 } else { 0 });
     }
+    if is_hook() {
+        return crate::hook::fail(&usage_error(error));
+    }
+    crate::finish(Screen::default(), wants_json, &[], Some(usage_error(error)))
+}
+
+/// Whether this command line is a hook's, for which exit status 2 would mean "block".
+pub fn is_hook() -> bool {
+    subcommand(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into())).as_deref()
+        == Some("hook")
+}
+
+/// The command's name among planlog's arguments, even if they do not parse.
+pub fn subcommand(mut words: impl Iterator<Item = String>) -> Option<String> {
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "-C" | "-p" | "--plan" | "--actor" | "--expect" | "--key" => _ = words.next(),
+            option if option.starts_with('-') => {}
+            _ => return Some(word),
+        }
+    }
+    None
+}
+
+pub fn usage_error(error: &clap::Error) -> Error {
+    let is_bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     let text = error.to_string();
     let mut paragraphs =
         text.split("\n\n").map(|p| p.split_whitespace().collect::<Vec<_>>().join(" "));
@@ -41,17 +67,17 @@ pub fn respond(error: &clap::Error) -> ExitCode {
     let advice = paragraphs.filter(|p| p.starts_with("tip:") || p.starts_with("Usage:"));
     let advice: String = advice.map(|p| format!("{}. ", p.trim_start_matches("tip: "))).collect();
     let hint = format!("{advice}Add `--help` for the options and examples.");
-    let failure = Error::new(Code::Usage, first.trim_start_matches("error: "), hint);
-    crate::finish(Screen::default(), wants_json, &[], Some(failure))
+    Error::new(Code::Usage, first.trim_start_matches("error: "), hint)
 }
 
-fn with_groups() -> clap::Command {
+pub fn with_groups() -> clap::Command {
     let mut groups = String::new();
     group::<look::Command>(&mut groups, "Look");
     group::<start::Command>(&mut groups, "Start");
     group::<moves::Command>(&mut groups, "Move");
     group::<record::Command>(&mut groups, "Record");
     group::<stop::Command>(&mut groups, "Stop");
+    group::<agents::Command>(&mut groups, "Agents");
     group::<history::Command>(&mut groups, "History");
     group::<audit::Command>(&mut groups, "Audit");
     group::<repair::Command>(&mut groups, "Repair");

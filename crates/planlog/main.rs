@@ -4,10 +4,14 @@ mod arguments;
 mod commands;
 mod context;
 mod help;
+mod hook;
+mod mcp;
+mod run;
 mod screen;
 mod views;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -23,8 +27,14 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return help::respond(&error),
     };
-    let mut context = match Context::new(&cli.global) {
+    let entered = cli
+        .global
+        .directory
+        .iter()
+        .try_for_each(|path| std::env::set_current_dir(path).map_err(Error::io(path)));
+    let mut context = match entered.and_then(|()| Context::new(&cli.global, Path::new("."))) {
         Ok(context) => context,
+        Err(error) if help::is_hook() => return hook::fail(&error),
         Err(error) => return finish(Screen::default(), cli.global.json, &[], Some(error)),
     };
     let failure = cli.command.run(&mut context).err();

@@ -60,11 +60,8 @@ fn reads_and_rebuild_leave_git_as_it_was() {
 #[cfg(unix)]
 #[test]
 fn everyday_commands_do_not_start_git() {
-    use std::os::unix::fs::PermissionsExt;
     let repo = Repo::reach("challenge");
-    repo.put("git", "#!/bin/sh\n: > \"$HOME/git-ran\"\n");
-    fs::set_permissions(repo.root.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
-    let watched = repo.with("PATH", repo.root.to_str().unwrap());
+    let watched = repo.with_program("git", ": > \"$HOME/git-ran\"");
     for line in [
         "status",
         "next",

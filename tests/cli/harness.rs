@@ -77,6 +77,25 @@ impl Repo {
         repo
     }
 
+    /// Puts a shell script first on the path, under a program's name.
+    #[cfg(unix)]
+    pub fn with_program(&self, name: &str, script: &str) -> Self {
+        let folder = self.scratch.path().join("bin");
+        // A shell writes it, since a file that this process had open could not be run at once.
+        let install = format!(
+            "-c 'mkdir -p \"$0\" && cat > \"$0/{name}\" && chmod +x \"$0/{name}\"' '{}'",
+            folder.display()
+        );
+        assert_eq!(self.spawn("sh", &install, &format!("#!/bin/sh\n{script}\n")).status, 0);
+        self.with("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
+    }
+
+    pub fn personal_settings(&self, text: &str) {
+        let folder = self.scratch.path().join(".config/planlog");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("config.toml"), text).unwrap();
+    }
+
     pub fn clone_as(&self, name: &str) -> Self {
         let root = self.scratch.path().canonicalize().unwrap().join(name);
         self.git(&format!("clone -q . '{}'", root.display()));

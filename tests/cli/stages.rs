@@ -106,7 +106,7 @@ fn each_stage_refuses_what_it_lacks_and_names_the_next_step() {
     }
     repo.write("spec.md", SPEC);
     repo.ok("complete --confidence 0.9");
-    has(&repo.refused("complete --confidence 0.9", "not_ready"), &["planlog verdict"]);
+    has(&repo.refused("complete --confidence 0.9", "not_ready"), &["planlog submit"]);
     repo.advance("execute");
     repo.refused("skip --reason Done", "invalid");
 }

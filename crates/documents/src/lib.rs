@@ -16,7 +16,7 @@ mod units;
 
 pub use findings::read_findings;
 pub use premortem::read_premortem;
-pub use reply::read_reply;
+pub use reply::{read_reply, stated_confidence};
 pub use sections::sections;
 pub use spec::read_spec;
 pub use text::{conflict_line, decode};

@@ -46,7 +46,7 @@ impl Ledger {
             preference: new.preference,
             workflow,
         };
-        self.session_creating(Access::Write, |session| {
+        let outcome = self.session_creating(Access::Write, |session| {
             let checkout = &self.repo.checkout;
             let Some(mut old) = Open::find(session, name, Trust::Caches)? else {
                 session.check_name_is_free(name)?;
@@ -65,7 +65,8 @@ impl Ledger {
             old.request(&archiving, &Request::Command(Command::Archive { reason }))?;
             session.move_aside(old)?;
             session.start(name, checkout, writer, created.clone())
-        })
+        })?;
+        Ok(self.follow_up(writer, outcome))
     }
 }
 

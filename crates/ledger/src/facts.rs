@@ -144,7 +144,7 @@ impl Open<'_, '_> {
     }
 }
 
-/// A document's facts, and the bytes to record. For `adversarial.md` those are the author's part.
+/// A document's facts, and the bytes to record. For a file with a generated region those are the author's part.
 pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>), Refusal> {
     let unreadable = |problem: String| {
         Code::Invalid
@@ -156,7 +156,7 @@ pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>
         Err(error) if is_read => return Err(unreadable(format!("cannot be read: {error}"))),
         Err(_) => None,
     };
-    if let Some(whole) = text.as_mut().filter(|_| name.as_str() == DocName::FINDINGS) {
+    if let Some(whole) = text.as_mut().filter(|_| has_region(name.as_str())) {
         let parts = Parts::of(str::from_utf8(&bytes).unwrap_or(whole));
         let prose = parts.prose().trim_start_matches('\u{feff}').to_owned();
         if parts.region.is_some() {
@@ -214,4 +214,8 @@ fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u
     let Command::Triage { steps, risks, path, .. } = command else { return None };
     let path = path.unwrap_or(Path::recommended(*steps, risks));
     Some(planlog_render::first_description(name, plan.about(), *steps, risks, path).into())
+}
+
+pub(crate) fn has_region(file: &str) -> bool {
+    Projection::named(file).is_some_and(Projection::is_region)
 }

@@ -8,7 +8,7 @@ use planlog_format::BlobHash;
 use planlog_render::region::Parts;
 use planlog_render::{Mark, Projection, Update, View};
 use planlog_store::{BLOBS, Folder, JOURNAL};
-use planlog_workflow::{Code, DocName, Event, Plan};
+use planlog_workflow::{Action, Code, Event, Plan};
 use serde::Serialize;
 
 use crate::name::quote;
@@ -116,13 +116,17 @@ impl Open<'_, '_> {
         let is_generated =
             |file: &str| Projection::named(file).is_some_and(|p| projections.contains(&p));
         for (name, (version, _)) in &plan.documents {
-            if self.folder.stamp(name.as_str()).is_none() && !is_generated(name.as_str()) {
+            let replies = |action: &Action| matches!(action, Action::Replied { documents, .. } if documents.contains_key(name));
+            if newer.iter().filter_map(Event::action).any(replies) {
+                fixes.push(self.restoration(plan, name.as_str(), version.blob, None));
+            } else if self.folder.stamp(name.as_str()).is_none() && !is_generated(name.as_str()) {
                 let is_new = newer
                     .iter()
                     .filter_map(|e| e.action()?.documents())
                     .any(|d| d.contains_key(name));
                 if !version.private || self.is_out_of_gits_sight(name.as_str()) {
                     fixes.push(self.restoration(
+                        plan,
                         name.as_str(),
                         version.blob,
                         MISSING.filter(|_| !is_new),
@@ -160,14 +164,15 @@ impl Open<'_, '_> {
             };
             if !is_sound {
                 let problem = Some("it is missing or damaged").filter(|_| !new.contains(&hash));
-                fixes.push(self.restoration(&file, hash, problem));
+                fixes.push(self.restoration(plan, &file, hash, problem));
             }
         }
         fixes
     }
 
-    fn restoration(&self, file: &str, hash: BlobHash, problem: Option<&str>) -> Fix {
+    fn restoration(&self, plan: &Plan, file: &str, hash: BlobHash, problem: Option<&str>) -> Fix {
         let displaced = self.folder.read_document(file).ok().flatten();
+        let displaced = displaced.filter(|old| !plan.blobs.contains_key(&BlobHash::of(old)));
         match self.blob(hash) {
             Some(bytes) => Fix::new(file, problem, Change::Write { bytes, displaced }),
             None => Fix::new(file, LOST, Change::Lost),
@@ -228,17 +233,18 @@ impl Open<'_, '_> {
             }
         };
         let (bytes, is_harmless) = match (projection, &actual) {
-            (Projection::Findings, _) => match self.with_region(plan, actual.as_deref(), &expected)
-            {
-                Ok(outcome) => outcome,
-                Err(error) => {
-                    return Ok(Some(Fix::new(
-                        file,
-                        Some("it cannot be read"),
-                        Change::Failed(error),
-                    )));
+            _ if projection.is_region() => {
+                match self.with_region(plan, &file, actual.as_deref(), &expected) {
+                    Ok(outcome) => outcome,
+                    Err(error) => {
+                        return Ok(Some(Fix::new(
+                            file,
+                            Some("it cannot be read"),
+                            Change::Failed(error),
+                        )));
+                    }
                 }
-            },
+            }
             (_, actual) => {
                 let is_cut = actual.as_ref().is_none_or(|actual| expected.starts_with(actual));
                 (expected, is_cut)
@@ -254,18 +260,19 @@ impl Open<'_, '_> {
         Ok(Some(Fix::new(file, problem, Change::Write { bytes, displaced })))
     }
 
-    /// `adversarial.md` with this region in it, and whether every byte of `actual` survives.
+    /// The file with this region in it, and whether every byte of `actual` survives.
     fn with_region(
         &self,
         plan: &Plan,
+        file: &str,
         actual: Option<&[u8]>,
         region: &[u8],
     ) -> Result<(Vec<u8>, bool)> {
         let present = actual.filter(|bytes| !bytes.trim_ascii().is_empty());
-        let recorded = || self.blob(plan.document(DocName::FINDINGS)?.blob);
+        let recorded = || self.blob(plan.document(file)?.blob);
         let bytes = present.map(Vec::from).or_else(recorded).unwrap_or_default();
         let region = String::from_utf8_lossy(region);
-        let parts = findings_parts(&bytes)?;
+        let parts = parts(file, &bytes)?;
         if present.is_some() && parts.region.as_deref() == Some(&region) {
             return Ok((bytes, true));
         }
@@ -302,7 +309,7 @@ impl Open<'_, '_> {
     fn obsolete_fix(&self, plan: &Plan, file: &str) -> Option<Fix> {
         let projection = Projection::named(file)?;
         let actual = self.folder.read(file).ok()??;
-        if projection != Projection::Findings {
+        if !projection.is_region() {
             let is_recorded = plan.blobs.contains_key(&BlobHash::of(&actual));
             let is_own =
                 self.is_untouched(file) || (is_recorded && !plan.originals.contains_key(file));
@@ -310,7 +317,7 @@ impl Open<'_, '_> {
             let change = Change::Discard(Some(actual).filter(|_| !is_own));
             return is_stale.then(|| Fix::new(file, Some("the plan no longer has it"), change));
         }
-        let parts = findings_parts(&actual).ok().filter(|parts| parts.region.is_some())?;
+        let parts = parts(file, &actual).ok().filter(|parts| parts.region.is_some())?;
         let displaced = Some(actual).filter(|_| !self.is_untouched(file));
         let change = match parts.authored() {
             text if text.is_empty() => Change::Discard(displaced),
@@ -320,7 +327,7 @@ impl Open<'_, '_> {
         Some(Fix::new(file, None, change))
     }
 
-    /// The bytes of a projection; for `Findings`, of its region.
+    /// The bytes of a projection; for a region, of that alone.
     pub fn render(&mut self, plan: &Plan, projection: Projection) -> Result<Option<Vec<u8>>> {
         if projection == Projection::History {
             let name = self.name.clone();
@@ -391,11 +398,11 @@ impl Open<'_, '_> {
     }
 }
 
-/// `adversarial.md`, taken apart. UTF-8 is left exactly as it is, line ends included.
-pub(crate) fn findings_parts(bytes: &[u8]) -> Result<Parts> {
+/// A file with a generated region, taken apart. UTF-8 is left exactly as it is, line ends included.
+pub(crate) fn parts(file: &str, bytes: &[u8]) -> Result<Parts> {
     let text =
         str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes)).map_err(|error| {
-            let message = format!("{} cannot be read: {error}", DocName::FINDINGS);
+            let message = format!("{file} cannot be read: {error}");
             Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
         })?;
     Ok(Parts::of(&text))

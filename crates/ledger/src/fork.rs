@@ -13,7 +13,7 @@ use crate::{Error, Ledger, Outcome, PlanName, Result, Standing, Target, Writer, 
 impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
     pub fn fork(&self, target: &Target, name: &PlanName, writer: &Writer) -> Result<Outcome> {
-        self.session(Access::Write, |session| {
+        let outcome = self.session(Access::Write, |session| {
             let checkout = &self.repo.checkout;
             let folder = repo::folder(checkout, name)?;
             if folder.path().symlink_metadata().is_ok()
@@ -85,7 +85,8 @@ impl Ledger {
             }
             fork.warn_if_ignored();
             Ok(Outcome { standing: fork.standing(), plan, events, log: Vec::new() })
-        })
+        })?;
+        Ok(self.follow_up(writer, outcome))
     }
 
     /// Fills `out`, which must be new or empty, as the plan's folder stood at the target's moment.

@@ -88,6 +88,39 @@ impl Git<'_> {
             .collect()
     }
 
+    /// The current commit, and the tracked files that differ from it.
+    pub fn status(&self) -> (Option<String>, Vec<String>) {
+        let options = [
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--no-ahead-behind",
+            "-z",
+            "-uno",
+            "--no-renames",
+        ];
+        let output = self.run(&options, "").unwrap_or_default();
+        let output = String::from_utf8_lossy(&output);
+        let commit = output
+            .split('\0')
+            .find_map(|item| item.strip_prefix("# branch.oid "))
+            .filter(|id| !id.starts_with('('));
+        // A changed file's path is its ninth field, and an unmerged one's its eleventh.
+        let files = output.split('\0').filter_map(|item| match item.split_once(' ')?.0 {
+            "1" => item.splitn(9, ' ').last(),
+            "u" => item.splitn(11, ' ').last(),
+            _ => None,
+        });
+        (commit.map(String::from), files.map(String::from).collect())
+    }
+
+    /// The files that differ between two commits.
+    pub fn differing(&self, old: &str, new: &str) -> Vec<String> {
+        let output =
+            self.run(&["diff-tree", "-r", "-z", "--name-only", old, new], "").unwrap_or_default();
+        String::from_utf8_lossy(&output).split_terminator('\0').map(String::from).collect()
+    }
+
     /// Whether git can give this file's bytes back: it is as staged, or as a merge left it.
     pub fn holds(&self, name: &str) -> bool {
         let listed = |option| self.line(&["ls-files", option, "--", name]).is_some();

@@ -77,7 +77,7 @@ impl Open<'_, '_> {
     /// Replaces each document that is merely an older recorded version.
     fn update_documents(&self, plan: &Plan) -> Result<()> {
         for (name, (version, _)) in
-            plan.documents.iter().filter(|(name, _)| name.as_str() != DocName::FINDINGS)
+            plan.documents.iter().filter(|(name, _)| !facts::has_region(name.as_str()))
         {
             let hash = self.folder.read_document(name.as_str())?.map(|bytes| BlobHash::of(&bytes));
             let is_older =

@@ -5,12 +5,13 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use planlog_format::{Actor, Channel};
-use planlog_store::Stamp;
+use planlog_store::{Access, Stamp};
 use planlog_workflow::clip;
 
-use crate::Result;
 use crate::git::Git;
 use crate::session::Session;
+use crate::settings::variable;
+use crate::{Ledger, Result};
 
 /// The variables by which agent hosts mark the commands that they run.
 const AGENTS: [(&str, &str); 5] = [
@@ -33,21 +34,35 @@ pub struct Writer {
     pub key: Option<String>,
     /// Text that looks like a credential is not one.
     pub not_a_secret: bool,
+    /// The agent's conversation, which the plan then governs.
+    pub conversation: Option<String>,
 }
 
 impl Writer {
     pub fn new(channel: Channel) -> Self {
-        Self { actor: None, channel, expect: None, key: None, not_a_secret: false }
+        let conversation =
+            variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
+        Self { actor: None, channel, expect: None, key: None, not_a_secret: false, conversation }
+    }
+}
+
+impl Ledger {
+    /// The person at this machine, as git knows them.
+    pub fn person(&self) -> Result<Actor> {
+        self.session(Access::Write, |session| session.person())
     }
 }
 
 impl Session<'_> {
+    fn person(&self) -> Result<Actor> {
+        Ok(Actor::Human(self.git_user()?.unwrap_or_else(|| "unknown".into())))
+    }
     /// The actor, and for an agent the git user behind it.
     pub fn identify(&self, writer: &Writer) -> Result<(Actor, Option<String>)> {
         Ok(match writer.actor.clone().or_else(detect_agent) {
             Some(human @ Actor::Human(_)) => (human, None),
             Some(agent) => (agent, self.git_user()?),
-            None => (Actor::Human(self.git_user()?.unwrap_or_else(|| "unknown".into())), None),
+            None => (self.person()?, None),
         })
     }
 
@@ -80,7 +95,7 @@ impl Session<'_> {
 }
 
 fn detect_agent() -> Option<Actor> {
-    let is_set = |variable: &str| env::var_os(variable).is_some_and(|value| !value.is_empty());
+    let is_set = |name: &str| variable(name).is_some();
     let marked = AGENTS.into_iter().find(|(variable, _)| is_set(variable)).map(|(_, name)| name);
     // An editor's terminal sets this one too, and there a person is typing.
     let claude = || (is_set("CLAUDECODE") && !std::io::stderr().is_terminal()).then_some("claude");

@@ -210,7 +210,7 @@ impl Open<'_, '_> {
         let mut foreign = BTreeMap::new();
         for name in self.file_names().into_iter().chain([DocName::known(STATE)]) {
             let Some(projection) = Projection::named(name.as_str()) else { continue };
-            if projection == Projection::Findings || self.is_untouched(name.as_str()) {
+            if projection.is_region() || self.is_untouched(name.as_str()) {
                 continue;
             }
             let Some(bytes) = self.folder.read_document(name.as_str())? else { continue };

@@ -18,15 +18,24 @@ pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     };
     let mut bytes = Vec::new();
     source.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    within_limit(path, bytes)
+}
+
+pub fn within_limit(path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>> {
     if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
         return Err(planlog_store::Error::TooLarge(path.into()).into());
     }
     Ok(bytes)
 }
 
-pub fn read_text(path: &Path) -> Result<String> {
-    decode(&read_input(path)?).map(String::from).map_err(|error| {
-        let message = format!("{} cannot be read: {error}", path.display());
-        Error::new(Code::Invalid, message, "Send it again as UTF-8.")
-    })
+/// `what` names the bytes in a refusal.
+pub fn text_of(what: &str, bytes: &[u8]) -> Result<String> {
+    let unreadable = |error| {
+        Error::new(
+            Code::Invalid,
+            format!("{what} cannot be read: {error}"),
+            "Give it again as UTF-8.",
+        )
+    };
+    decode(bytes).map(String::from).map_err(unreadable)
 }

@@ -8,12 +8,14 @@ mod audit;
 mod blame;
 mod compare;
 mod create;
+mod empirica;
 mod error;
 mod facts;
 mod files;
 mod fork;
 mod git;
 mod growth;
+mod guard;
 mod histories;
 mod home;
 mod identity;
@@ -22,6 +24,7 @@ mod input;
 mod name;
 mod needles;
 mod open;
+mod outside;
 mod overrides;
 mod query;
 mod redact;
@@ -34,11 +37,13 @@ mod secrets;
 mod session;
 mod settings;
 mod split;
+mod steps;
+mod vault;
 mod why;
 mod write;
 
-use std::cell::RefCell;
-use std::path::Path;
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use audit::{AuditItem, AuditReport, AuditScope, Calibration};
@@ -50,7 +55,7 @@ pub use files::Fault;
 pub use histories::Period;
 pub use identity::Writer;
 pub use import::{ImportOutcome, ImportReport};
-pub use input::{read_input, read_text};
+pub use input::{read_input, text_of, within_limit};
 pub use name::PlanName;
 pub use overrides::OverrideRow;
 pub use planlog_documents::legacy::Drift;
@@ -60,6 +65,8 @@ pub use reference::Reference;
 pub use repair::Inspection;
 pub use seal::{SealCheck, Standard};
 pub use search::Filter;
+pub use settings::{WorkerChoice, variable};
+pub use steps::{Assignment, Delivery, Lease};
 pub use why::{Explanation, Link};
 pub use write::{Outcome, Request};
 
@@ -72,6 +79,8 @@ pub struct Ledger {
     repo: Repo,
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
+    /// Reads leave the store alone, because its lock is held.
+    journals_only: Cell<bool>,
     notices: RefCell<Vec<String>>,
 }
 
@@ -81,8 +90,19 @@ impl Ledger {
         Ok(Self {
             repo: Repo::discover(directory)?,
             lock_wait: LOCK_WAIT,
+            journals_only: Cell::new(false),
             notices: RefCell::default(),
         })
+    }
+
+    /// The root of the working tree.
+    pub fn checkout(&self) -> &Path {
+        &self.repo.checkout
+    }
+
+    /// The folder of the store, which all of a repository's worktrees share.
+    pub fn store_folder(&self) -> PathBuf {
+        self.repo.store()
     }
 
     /// What the calls so far had to say besides their results: repairs, warnings and advice.

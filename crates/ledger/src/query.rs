@@ -7,9 +7,9 @@ use planlog_render::Projection;
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::files::findings_parts;
+use crate::files::parts;
 use crate::open::Open;
-use crate::{Error, Ledger, PlanName, Reference, Result, facts};
+use crate::{Error, Ledger, PlanName, Reference, Result, facts, settings};
 
 const MAX_FILE_UNITS: usize = 100_000;
 
@@ -76,7 +76,7 @@ impl Ledger {
         {
             return Ok(assessment);
         }
-        let (mut next, position) = (Next::of(summary), &summary.position);
+        let (mut next, position) = (Next::of(summary, settings::teams_are_on()), &summary.position);
         if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
             let risks =
                 |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());
@@ -168,9 +168,9 @@ impl Open<'_, '_> {
         let projections = Projection::all(plan);
         let recorded = plan.document(file).map(|version| self.blob(version.blob));
         let bytes = match Projection::named(file).filter(|p| projections.contains(p)) {
-            Some(Projection::Findings) => {
-                let region = self.render(plan, Projection::Findings)?.unwrap_or_default();
-                let parts = findings_parts(&recorded.flatten().unwrap_or_default())?;
+            Some(projection) if projection.is_region() => {
+                let region = self.render(plan, projection)?.unwrap_or_default();
+                let parts = parts(file, &recorded.flatten().unwrap_or_default())?;
                 Some(parts.around(&String::from_utf8_lossy(&region)).into())
             }
             Some(projection) => self.render(plan, projection)?,

@@ -232,7 +232,7 @@ impl Open<'_, '_> {
     fn restore(&mut self, target: &Target, file: &str) -> Result<bool> {
         self.obstacle().map_or(Ok(()), Err)?;
         let now = self.load()?;
-        let is_generated = Projection::named(file).is_some_and(|p| p != Projection::Findings);
+        let is_generated = Projection::named(file).is_some_and(|p| !p.is_region());
         let mut bytes = self.file(&now, file);
         if let Some(at) = &target.at {
             if is_generated {
@@ -247,7 +247,7 @@ impl Open<'_, '_> {
             self.rewind(at)?;
             let mut then = self.load()?;
             // Only the author's part of a shared file goes back.
-            then.findings.clone_from(&now.findings);
+            (then.findings, then.transcript) = (now.findings.clone(), now.transcript.clone());
             bytes = self.file(&then, file);
             if then.document(file).map(|v| v.text) != now.document(file).map(|v| v.text) {
                 let save = self.name.command("save");

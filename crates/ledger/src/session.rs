@@ -24,11 +24,7 @@ impl Ledger {
         access: Access,
         work: impl FnMut(&Session) -> Result<T>,
     ) -> Result<T> {
-        let has_journal = |checkout: &Path| {
-            let plans = checkout.join(repo::PLANS);
-            repo::folder_names(checkout).iter().any(|name| plans.join(name).join(JOURNAL).exists())
-        };
-        let in_use = self.repo.store().exists() || self.checkouts().any(has_journal);
+        let in_use = !self.journals_only.get() && self.has_plans();
         self.session_creating(if in_use { access } else { Access::Memory }, work)
     }
 
@@ -47,6 +43,13 @@ impl Ledger {
                 self.notice(format!("The store was damaged. It is kept as {kept}; a new one is filled from the journals."));
             }
             work(&Session { ledger: self, store: RefCell::new(store) })
+        })
+    }
+
+    pub(crate) fn has_journals(&self) -> bool {
+        self.checkouts().any(|checkout| {
+            let plans = checkout.join(repo::PLANS);
+            repo::folder_names(checkout).iter().any(|name| plans.join(name).join(JOURNAL).exists())
         })
     }
 

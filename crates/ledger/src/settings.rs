@@ -1,11 +1,14 @@
-//! `planlog.toml`, which is optional.
+//! Settings: the repository's `planlog.toml`, the user's own file, and the environment. The
+//! repository is not trusted, so nothing in its file can name a command to run.
 
-use std::path::{Component, Path};
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
 
 use planlog_store::Folder;
 use planlog_workflow::{Code, Concern};
 use serde::Deserialize;
 
+use crate::text_of;
 use crate::{Error, Ledger, Result};
 
 const FILE: &str = "planlog.toml";
@@ -16,6 +19,40 @@ pub(crate) struct Settings {
     /// Whether `next` asks for self-assessments.
     pub assessments: bool,
     pub audit: Policy,
+    /// By role, with `default` for the rest.
+    pub workers: BTreeMap<String, WorkerChoice>,
+}
+
+/// `planlog/config.toml` in the user's configuration folder.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Personal {
+    pub empirica: bool,
+    workers: BTreeMap<String, WorkerChoice>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorkerChoice {
+    preset: Option<Preset>,
+    command: Option<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Preset {
+    Claude,
+    Codex,
+}
+
+impl WorkerChoice {
+    /// A preset's name, or a shell command.
+    pub fn worker(&self) -> Option<&str> {
+        let preset =
+            self.preset.map(|preset| if let Preset::Claude = preset { "claude" } else { "codex" });
+        self.command.as_deref().or(preset)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -35,14 +72,44 @@ impl Default for Policy {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { assessments: true, audit: Policy::default() }
+        Self { assessments: true, audit: Policy::default(), workers: BTreeMap::new() }
     }
 }
 
 impl Ledger {
     /// The settings in the checkout, or in a commit.
     pub(crate) fn settings(&self, commit: Option<&str>) -> Result<Settings> {
-        Settings::parse(&self.repository_file(FILE, commit)?.unwrap_or_default())
+        let settings: Settings =
+            parse(FILE, &self.repository_file(FILE, commit)?.unwrap_or_default())?;
+        if settings.workers.values().any(|choice| choice.command.is_some()) {
+            let hint = "Move it to ~/.config/planlog/config.toml, or give it with `--worker`.";
+            return Err(Error::new(
+                Code::NotAllowed,
+                format!("{FILE} names a worker command, which a repository may not"),
+                hint,
+            ));
+        }
+        Ok(settings)
+    }
+
+    /// The worker and model for a role: its own entry before `default`, and the user's before
+    /// the repository's. A model goes with the worker that it was named for.
+    pub fn worker_for(&self, role: &str) -> Result<WorkerChoice> {
+        let (personal, shared) = (Personal::read()?.workers, self.settings(None)?.workers);
+        let mut chosen = WorkerChoice::default();
+        for entry in [role, "default"]
+            .into_iter()
+            .flat_map(|key| [personal.get(key), shared.get(key)])
+            .flatten()
+        {
+            if chosen.worker().is_none() {
+                chosen =
+                    WorkerChoice { model: chosen.model.or(entry.model.clone()), ..entry.clone() };
+            } else if chosen.worker() == entry.worker() {
+                chosen.model = chosen.model.or(entry.model.clone());
+            }
+        }
+        Ok(chosen)
     }
 
     /// A file that the repository itself names, so its path must stay inside the checkout.
@@ -66,13 +133,38 @@ impl Ledger {
     }
 }
 
-impl Settings {
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let invalid = |problem: String| {
-            let message = format!("{FILE} cannot be read: {}", problem.trim_end());
-            Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
-        };
-        let text = planlog_documents::decode(bytes).map_err(|error| invalid(error.0))?;
-        toml::from_str(&text).map_err(|error| invalid(error.to_string()))
+impl Personal {
+    pub fn read() -> Result<Self> {
+        let folder = variable("XDG_CONFIG_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".config")));
+        match folder.map(|folder| folder.join("planlog/config.toml")).filter(|path| path.is_file())
+        {
+            Some(path) => parse(&path.display().to_string(), &crate::read_input(&path)?),
+            None => Ok(Self::default()),
+        }
     }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
+    toml::from_str(&text_of(file, bytes)?).map_err(|error| {
+        let message = format!("{file} cannot be read: {}", error.to_string().trim_end());
+        Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
+    })
+}
+
+/// An environment variable, unless it is unset or empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Whether the agent host has its teams feature turned on, which team mode needs.
+pub(crate) fn teams_are_on() -> bool {
+    variable("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS").as_deref() == Some("1")
+}
+
+/// A plain file in the user's home, if it is there and can be read.
+pub(crate) fn home_file(name: &str) -> Option<String> {
+    let path = Some(std::env::home_dir()?.join(name)).filter(|path| path.is_file())?;
+    text_of(name, &crate::read_input(&path).ok()?).ok()
 }

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use planlog_documents::{decode, read_reply};
+use planlog_documents::decode;
 use planlog_format::{BlobHash, Entry, Envelope, EventId, Timestamp};
 use planlog_store::Access;
 use planlog_workflow::*;
 
 use crate::facts::{Gathered, text_hash};
-use crate::files::findings_parts;
+use crate::files::parts;
 use crate::open::{Open, Trust};
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Standing, Writer, secrets};
+use crate::{Delivery, Error, Ledger, PlanName, Result, Standing, Writer, secrets, settings};
 
 /// The fewest digits of an id that name an event.
 pub(crate) const MIN_ID_DIGITS: usize = 8;
@@ -26,6 +26,7 @@ pub enum Request {
         reply: Vec<u8>,
         file: Option<PathBuf>,
     },
+    Submit(Box<Delivery>),
 }
 
 /// What a write did.
@@ -45,7 +46,7 @@ impl Ledger {
         writer: &Writer,
         request: &Request,
     ) -> Result<Outcome> {
-        self.session(Access::Write, |session| {
+        let outcome = self.session(Access::Write, |session| {
             let mut open = session.select(name)?;
             let name = open.name.clone();
             let outcome = open.request(writer, request).map_err(|error| error.about(&name))?;
@@ -56,7 +57,40 @@ impl Ledger {
                 return session.restart(open, outcome, writer);
             }
             Ok(outcome)
-        })
+        })?;
+        Ok(self.follow_up(writer, outcome))
+    }
+
+    /// What follows a write once the lock is free again. None of it can fail the write.
+    pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
+        writer.conversation.iter().for_each(|id| self.bind(id, &outcome.standing.name));
+        let is_finished = outcome.standing.summary.state == State::Complete && outcome.has_moved();
+        if outcome.enters_execution() || is_finished {
+            self.export_to_vault(&outcome);
+        }
+        if settings::Personal::read().is_ok_and(|personal| personal.empirica) {
+            self.forward_to_empirica(&outcome);
+        }
+        outcome
+    }
+}
+
+impl Outcome {
+    pub fn enters_execution(&self) -> bool {
+        let summary = &self.standing.summary;
+        summary.state == State::Active
+            && summary.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
+            && self.has_moved()
+    }
+
+    fn has_moved(&self) -> bool {
+        let moves = |action: &Action| {
+            matches!(
+                action,
+                Action::Completed(_) | Action::Skipped { .. } | Action::Answered { .. }
+            )
+        };
+        self.events.iter().filter_map(Event::action).any(moves)
     }
 }
 
@@ -64,17 +98,19 @@ impl Open<'_, '_> {
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         self.obstacle().map_or(Ok(()), Err)?;
         let mut plan = self.load()?;
-        let mut reply_blob = None;
-        let command = match request {
-            Request::Command(command) => command.clone(),
+        let (command, reply) = match request {
+            Request::Command(command) => (command.clone(), None),
             Request::Verdict { reply, file } => {
-                let (command, hash) = self.verdict(reply, file.as_ref(), writer)?;
-                reply_blob = Some((hash, reply.clone()));
-                command
+                (self.verdict(reply, file.as_ref(), writer)?, Some(reply.clone()))
             }
+            Request::Submit(delivery) => self.submission(&plan, delivery, writer)?,
         };
         let mut gathered = self.gather(&plan, &command, writer.not_a_secret)?;
-        gathered.blobs.extend(reply_blob);
+        gathered.blobs.extend(reply.map(|bytes| (BlobHash::of(&bytes), bytes)));
+        gathered.facts.teams = settings::teams_are_on();
+        if let Command::Complete { .. } = command {
+            gathered.facts.outside = self.changed_outside(&plan)?;
+        }
         self.check_from_elsewhere(&plan)?;
         if let Command::Undo | Command::Redo = command {
             gathered.facts.by_agent = self.session.identify(writer)?.0.is_agent();
@@ -84,17 +120,7 @@ impl Open<'_, '_> {
                 if is_undo { timeline.next_to_undo() } else { timeline.next_to_redo() }.cloned();
         }
         let events = self.propose(&plan, writer, command, &gathered)?;
-        // Findings go into this file, so it must be readable before they are stored.
-        let raises =
-            |action: &Action| action.review().is_some_and(|review| !review.findings.is_empty());
-        let has_region =
-            !plan.findings.is_empty() || events.iter().filter_map(Event::action).any(raises);
-        if has_region
-            && !self.is_untouched(DocName::FINDINGS)
-            && let Ok(Some(bytes)) = self.folder.read(DocName::FINDINGS)
-        {
-            findings_parts(&bytes)?;
-        }
+        self.check_regions(&plan, &events)?;
         if let Some(Action::Saved(saved)) = events.last().and_then(Event::action) {
             plan.documents.retain(|name, _| !saved.forgotten.contains(name));
         }
@@ -194,6 +220,7 @@ impl Open<'_, '_> {
         gathered: &Gathered,
     ) -> Result<Outcome> {
         let overrides = plan.position.overrides.clone();
+        let stage = plan.position.current.filter(|_| self.cache.files.written.is_some());
         let (settled, mut log) = (plan.spec.settled, Vec::new());
         if events.iter().filter_map(Event::action).any(Action::revises_history) {
             log = [self.events()?, &events].concat();
@@ -215,6 +242,9 @@ impl Open<'_, '_> {
         }
         self.cache.files.failure = written.as_ref().err().map(Error::to_string);
         written = written.and(self.save_cache());
+        if plan.position.current != stage && !events.is_empty() {
+            written = written.and(self.mark_stage_start(&plan));
+        }
         if plan.position.overrides != overrides {
             written =
                 written.and_then(|()| self.session.write_overrides(&self.record.home).map(drop));
@@ -276,31 +306,25 @@ impl Open<'_, '_> {
         }
     }
 
-    fn verdict(
-        &self,
-        bytes: &[u8],
-        file: Option<&PathBuf>,
-        writer: &Writer,
-    ) -> Result<(Command, BlobHash)> {
-        let text = decode(bytes).map_err(|error| {
-            Error::new(
-                Code::Invalid,
-                format!("the reply cannot be read: {error}"),
-                "Send it again as UTF-8.",
-            )
-        })?;
-        if !writer.not_a_secret {
-            secrets::check(&text, &[], "the reply")?;
+    /// A file that is to get a generated region must be readable before anything is stored.
+    fn check_regions(&self, plan: &Plan, events: &[Event]) -> Result<()> {
+        let actions = || events.iter().filter_map(Event::action);
+        let findings = !plan.findings.is_empty()
+            || actions().filter_map(Action::review).any(|review| !review.findings.is_empty());
+        let replies = actions().any(|action| action.turn().is_some());
+        for (file, is_needed) in [
+            (DocName::FINDINGS, findings),
+            (DocName::TRANSCRIPT, replies),
+            (DocName::PREMORTEM, replies),
+        ] {
+            if is_needed
+                && !self.is_untouched(file)
+                && let Ok(Some(bytes)) = self.folder.read(file)
+            {
+                parts(file, &bytes)?;
+            }
         }
-        let is_ignored = |file: &PathBuf| {
-            let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
-            let inside = file.starts_with(&self.session.ledger.repo.checkout);
-            Some(inside && self.session.ledger.git(folder).ignores(name))
-        };
-        let private = file.and_then(is_ignored).unwrap_or(false);
-        let version =
-            Version { blob: BlobHash::of(bytes), text: BlobHash::of(text.as_bytes()), private };
-        Ok((Command::Verdict { reply: read_reply(&text), version }, version.blob))
+        Ok(())
     }
 }
 

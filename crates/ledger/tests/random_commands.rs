@@ -32,7 +32,7 @@ fn step() -> impl Strategy<Value = Step> {
     let label = || (1..5).prop_map(|n| vec![format!("F{n}")]);
     let choice = Choice { topic: text(), chosen: text(), reason: text(), rejected: Vec::new() };
     let simple = vec![
-        Skip { stage: None, reason: text() },
+        Skip { stage: None, reason: text(), confidence: None },
         Regress { stage: None, reason: text() },
         Note { kind: NoteKind::DeadEnd, text: text(), findings: Vec::new() },
         Decide { choice, supersedes: None },

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
-use planlog_ledger::{AuditScope, Error, Result};
+use planlog_ledger::{AuditScope, Error, Result, variable};
 use planlog_workflow::Code;
 
 use super::examples;
 use crate::arguments::{At, Body, Dates, Text, Trusted};
-use crate::context::{Context, variable};
+use crate::context::Context;
 use crate::views;
 
 #[derive(Subcommand)]
@@ -117,7 +117,8 @@ impl Command {
                 context.report(&outcome)
             }
             Self::Redact { secret, reason } => {
-                let (secret, reason) = (secret.read()?, Text::read_optional(reason)?);
+                let (secret, reason) =
+                    (context.input.body(secret)?, context.input.optional(reason)?);
                 let done = ledger.redact(&secret, reason.as_deref(), &context.writer()?)?;
                 context.show(
                     || views::audit::redaction_json(&done),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use planlog_format::Timestamp;
-use planlog_ledger::{Graph, Moment, Period, Request, Result, read_input};
+use planlog_ledger::{Graph, Moment, Period, Request, Result};
 use planlog_workflow::{self as workflow, Preference};
 use serde_json::json;
 
@@ -89,15 +89,14 @@ impl Command {
             }
             Self::Next(at) => {
                 let standing = ledger.standing(&context.target(at))?;
-                let step = views::next::Step::new(ledger, &standing, ledger.next(&standing)?);
+                let step = views::next::Step::of(ledger, &standing)?;
                 context.show(|| step.json(), |screen, _| step.text(screen))
             }
             Self::Resume => {
                 let request = Request::Command(workflow::Command::Resume);
                 let outcome = ledger.write(context.plan.as_ref(), &context.writer()?, &request)?;
                 let standing = &outcome.standing;
-                let brief =
-                    views::next::Step::new(ledger, standing, ledger.next(standing)?).brief();
+                let brief = views::next::Step::of(ledger, standing)?.brief();
                 let json = || {
                     views::merged(views::status::fixed_keys(standing), json!({ "brief": brief }))
                 };
@@ -120,7 +119,7 @@ impl Command {
                 let graph = match file {
                     Some(file) => Graph::of_spec(
                         &file.to_string_lossy(),
-                        &read_input(&file)?,
+                        &context.input.bytes(&file)?,
                         Preference::Auto,
                     )?,
                     None => ledger.graph(&context.target(at))?,

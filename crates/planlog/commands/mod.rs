@@ -1,5 +1,6 @@
 //! The commands, in the groups that `--help` shows. Doc comments here are the help text.
 
+pub mod agents;
 pub mod audit;
 pub mod history;
 pub mod look;
@@ -33,6 +34,8 @@ pub enum Command {
     #[command(flatten)]
     Stop(stop::Command),
     #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
     Audit(audit::Command),
@@ -40,7 +43,41 @@ pub enum Command {
     Repair(repair::Command),
 }
 
+/// Through which of the MCP server's tools a command may come.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Door {
+    Read,
+    Write,
+    Answer,
+    /// It starts programs, uses keys, destroys text, or reaches outside the plan's folder.
+    TerminalOnly,
+}
+
 impl Command {
+    pub fn door(&self) -> Door {
+        use {
+            agents::Command as Agents, audit::Command as Audit, history::Command as History,
+            repair::Command as Repair,
+        };
+        match self {
+            Self::Move(moves::Command::Answer { .. }) => Door::Answer,
+            Self::Look(look::Command::Resume)
+            | Self::Start(start::Command::New { .. })
+            | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })
+            | Self::History(History::Undo | History::Redo | History::Fork { .. })
+            | Self::Repair(
+                Repair::Rebuild | Repair::Restore { .. } | Repair::Home { here: true },
+            ) => Door::Write,
+            Self::Record(record::Command::Finding(record::Finding::List { .. })) => Door::Read,
+            Self::Move(_) | Self::Record(_) | Self::Stop(_) => Door::Write,
+            Self::Start(start::Command::Import { paths, .. }) if paths.is_empty() => Door::Write,
+            Self::Look(_)
+            | Self::History(History::Log { .. } | History::Show { .. } | History::Diff { .. })
+            | Self::Audit(Audit::Why { .. } | Audit::Blame { .. } | Audit::Audit { .. })
+            | Self::Repair(Repair::Verify(_) | Repair::Home { .. }) => Door::Read,
+            _ => Door::TerminalOnly,
+        }
+    }
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
             Self::Look(command) => command.run(context),
@@ -48,6 +85,7 @@ impl Command {
             Self::Move(command) => command.run(context),
             Self::Record(command) => command.run(context),
             Self::Stop(command) => command.run(context),
+            Self::Agents(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Repair(command) => command.run(context),

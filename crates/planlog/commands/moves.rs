@@ -93,21 +93,24 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         use workflow::Command::*;
-        let optional = Text::read_optional;
-        context.write(match self {
+        let optional = |text| context.input.optional(text);
+        let command = match self {
             Self::Triage { steps, risks, path, reason, with } => {
                 Triage { steps, risks, path, reason: optional(reason)?, with }
             }
             Self::Complete { stage, confidence, note, reason, .. } => {
                 Complete { stage, confidence, note: optional(note)?, carry: optional(reason)? }
             }
-            Self::Skip { stage, reason } => Skip { stage, reason: reason.read()? },
+            Self::Skip { stage, reason } => {
+                Skip { stage, reason: context.input.text(reason)?, confidence: None }
+            }
             Self::Answer { option, reason } => Answer { option, reason: optional(reason)? },
             Self::Regress { stage, reason } => {
-                Regress { stage: Some(stage), reason: reason.read()? }
+                Regress { stage: Some(stage), reason: context.input.text(reason)? }
             }
-            Self::Back { reason } => Regress { stage: None, reason: reason.read()? },
+            Self::Back { reason } => Regress { stage: None, reason: context.input.text(reason)? },
             Self::Recheck { stage } => Recheck { stage },
-        })
+        };
+        context.write(command)
     }
 }

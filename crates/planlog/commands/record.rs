@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use planlog_format::Invalid;
-use planlog_ledger::{Request, Result, read_input};
+use planlog_ledger::{Request, Result};
 use planlog_workflow::{
     self as workflow, Choice, Confidence, Coverage, DocName, NoteKind, Phase, Report, Resolution,
     Severity, Vector,
@@ -148,19 +148,28 @@ impl Command {
         let command = match self {
             Self::Finding(finding) => return finding.run(context),
             Self::Verdict { file } => {
-                let (reply, file) = (read_input(&file)?, file.canonicalize().ok());
+                let (reply, file) = (
+                    context.input.bytes(&file)?,
+                    context.input.directory.join(file).canonicalize().ok(),
+                );
                 return context.request(&Request::Verdict { reply, file });
             }
             Self::Decide { topic, chosen, reason, rejected, supersedes } => {
-                let (topic, chosen, reason) = (topic.read()?, chosen.read()?, reason.read()?);
+                let (topic, chosen, reason) = (
+                    context.input.text(topic)?,
+                    context.input.text(chosen)?,
+                    context.input.text(reason)?,
+                );
                 Decide { choice: Choice { topic, chosen, reason, rejected }, supersedes }
             }
-            Self::Note { body, kind, on } => Note { kind, text: body.read()?, findings: on },
+            Self::Note { body, kind, on } => {
+                Note { kind, text: context.input.body(body)?, findings: on }
+            }
             Self::Assess { phase, vectors, note } => {
-                Assess { phase, vectors, note: Text::read_optional(note)? }
+                Assess { phase, vectors, note: context.input.optional(note)? }
             }
             Self::Save { fixes, forget, note } => {
-                Save { fixes, forget, note: Text::read_optional(note)? }
+                Save { fixes, forget, note: context.input.optional(note)? }
             }
         };
         context.write(command)
@@ -172,17 +181,17 @@ impl Finding {
         use workflow::Command::*;
         let command = match self {
             Self::Add { body, severity, architectural, covered } => AddFinding(Report {
-                text: body.read()?,
+                text: context.input.body(body)?,
                 severity: Some(severity),
                 architectural,
                 coverage: covered.then_some(Coverage::Covered),
                 ..Report::default()
             }),
             Self::Resolve { findings, resolution, note } => {
-                Resolve { findings, resolution, note: note.read()? }
+                Resolve { findings, resolution, note: context.input.text(note)? }
             }
             Self::Reopen { findings, note } => {
-                ReopenFindings { findings, note: Text::read_optional(note)? }
+                ReopenFindings { findings, note: context.input.optional(note)? }
             }
             Self::List { open, at } => {
                 let (_, plan) = context.ledger.plan(&context.target(at))?;

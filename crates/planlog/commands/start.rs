@@ -65,7 +65,7 @@ impl Command {
                     Execution::Parallel => Preference::Speed,
                     Execution::Auto => Preference::Auto,
                 });
-                let summary = Text::read_optional(summary)?;
+                let summary = context.input.optional(summary)?;
                 let new = NewPlan { workflow, mode: challenge, preference, summary, archive };
                 let outcome = context.ledger.create(&name.parse()?, &context.writer()?, &new)?;
                 context.report(&outcome)

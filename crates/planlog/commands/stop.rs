@@ -40,11 +40,12 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         use workflow::Command::*;
-        context.write(match self {
-            Self::Pause { reason } => Pause { reason: Text::read_optional(reason)? },
-            Self::Abandon { reason } => Abandon { reason: reason.read()? },
-            Self::Archive { reason } => Archive { reason: Text::read_optional(reason)? },
+        let command = match self {
+            Self::Pause { reason } => Pause { reason: context.input.optional(reason)? },
+            Self::Abandon { reason } => Abandon { reason: context.input.text(reason)? },
+            Self::Archive { reason } => Archive { reason: context.input.optional(reason)? },
             Self::Reopen => Reopen,
-        })
+        };
+        context.write(command)
     }
 }

@@ -1,7 +1,10 @@
 //! What to do now: `next`, and the brief that `resume` gives.
 
-use planlog_ledger::{Ledger, Standing};
-use planlog_workflow::{DocName, Due, Next, StageStatus, clip, list};
+use planlog_ledger::{Ledger, PlanName, Result, Standing};
+use planlog_workflow::{
+    self as workflow, DocName, Due, Expected, Next, Purpose, ReviewOption, Stage, StageStatus,
+    clip, list,
+};
 use serde_json::{Value, json};
 
 use super::{merged, outcome, status};
@@ -14,26 +17,53 @@ pub struct Step<'a> {
     standing: &'a Standing,
     next: Next,
     folder: String,
+    /// One for each of `next`'s steps.
+    prompts: Vec<String>,
+    /// Empty unless the reviewers are still to be chosen.
+    menu: Vec<ReviewOption>,
 }
 
 impl<'a> Step<'a> {
-    pub fn new(ledger: &Ledger, standing: &'a Standing, next: Next) -> Self {
-        Self { standing, next, folder: ledger.display(&standing.folder) }
+    pub fn of(ledger: &Ledger, standing: &'a Standing) -> Result<Self> {
+        let next = ledger.next(standing)?;
+        let is_open =
+            |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();
+        let offers_menu =
+            next.due == Due::Review && standing.summary.position.stage().is_some_and(is_open);
+        let menu = if offers_menu { ledger.review_menu() } else { Vec::new() };
+        Ok(Self {
+            standing,
+            prompts: ledger.prompts(standing, &next.steps),
+            next,
+            folder: ledger.display(&standing.folder),
+            menu,
+        })
     }
 
     fn path(&self, name: &DocName) -> String {
         format!("{}/{name}", self.folder)
     }
 
+    /// The command that sends a role's reply back.
+    fn submit(&self, step: &workflow::Step) -> String {
+        self.standing.name.command(&format!("submit FILE --role {}", step.role))
+    }
+
     pub fn json(&self) -> Value {
         let (next, command) =
             (&self.next, |arguments: &String| self.standing.name.command(arguments));
+        let steps = next.steps.iter().zip(&self.prompts).map(|(step, prompt)| {
+            let form = if let Expected::Findings(form) = step.reply { Some(form) } else { None };
+            let inputs: Value = step.inputs.iter().map(|name| self.path(name)).collect();
+            json!({ "role": step.role, "prompt": prompt, "inputs": inputs, "reply_form": form, "command": self.submit(step) })
+        });
         let step = json!({
             "due": next.due,
             "instruction": next.instruction,
-            "inputs": next.inputs.iter().map(|name| self.path(name)).collect::<Value>(),
+            "steps": steps.collect::<Value>(),
             "output": next.output.as_ref().map(|name| self.path(name)),
-            "reply_form": next.reply_form,
+            "template": next.template,
+            "menu": self.menu,
             "command": next.command.as_ref().map(command),
             "alternatives": next.alternatives.iter().map(command).collect::<Value>(),
         });
@@ -41,26 +71,44 @@ impl<'a> Step<'a> {
     }
 
     pub fn text(&self, screen: &mut Screen) {
+        let (next, name) = (&self.next, &self.standing.name);
         status::headline(screen, self.standing);
         status::obstacles(screen, self.standing);
-        if self.next.due == Due::Execute {
+        if next.due == Due::Execute {
             outcome::planning_summary(screen, self.standing, &self.folder);
         }
-        self.task(screen.blank());
-        for alternative in &self.next.alternatives {
-            screen.text("Or:    ").styled(COMMAND, self.standing.name.command(alternative)).end();
+        if !self.menu.is_empty() {
+            menu(screen.heading("Reviewers"), &self.menu, name);
+        }
+        if next.output.is_none() || next.steps.is_empty() {
+            screen.blank().line(&next.instruction);
+        }
+        for (step, prompt) in next.steps.iter().zip(&self.prompts) {
+            screen.heading(format!("── {} ──", step.role)).text(prompt);
+            if next.output.is_none() {
+                screen
+                    .blank()
+                    .text("Send the reply back with: ")
+                    .styled(COMMAND, self.submit(step))
+                    .end();
+            }
+        }
+        if let Some(template) = next.template.filter(|_| next.steps.is_empty()) {
+            screen.blank().text(template);
+        }
+        if next.output.is_some() || next.steps.is_empty() {
+            self.command(screen.blank());
+        }
+        for alternative in &next.alternatives {
+            screen.text("Or:    ").styled(COMMAND, name.command(alternative)).end();
         }
     }
 
-    fn task(&self, screen: &mut Screen) {
-        let next = &self.next;
-        screen.line(&next.instruction);
-        if !next.inputs.is_empty() {
-            screen.text("Read:  ").line(list(next.inputs.iter().map(|name| self.path(name))));
-        }
-        next.output.iter().for_each(|name| screen.text("Write: ").line(self.path(name)));
-        next.reply_form.iter().for_each(|form| screen.text("Reply: ").line(form));
-        for command in next.command.iter().map(|arguments| self.standing.name.command(arguments)) {
+    fn command(&self, screen: &mut Screen) {
+        self.next.output.iter().for_each(|name| screen.text("Write: ").line(self.path(name)));
+        for command in
+            self.next.command.iter().map(|arguments| self.standing.name.command(arguments))
+        {
             screen.text("Run:   ").styled(COMMAND, command).end();
         }
     }
@@ -70,7 +118,9 @@ impl<'a> Step<'a> {
         let (summary, position) = (&self.standing.summary, &self.standing.summary.position);
         let mut screen = Screen::default();
         status::headline(&mut screen, self.standing);
-        self.task(&mut screen);
+        screen.line(&self.next.instruction);
+        self.command(&mut screen);
+        screen.line(format!("`{}` gives the whole step.", self.standing.name.command("next")));
         screen.blank().line(format!("Folder: {}", self.folder));
         summary.about.iter().for_each(|about| screen.line(format!("About: {about}")));
         let done = position.rail().filter(|stage| stage.status.is_done() && !stage.off_path).map(
@@ -118,4 +168,17 @@ impl<'a> Step<'a> {
         }
         brief
     }
+}
+
+pub fn menu(screen: &mut Screen, options: &[ReviewOption], plan: &PlanName) {
+    for (option, number) in options.iter().zip(1..) {
+        let plugins: std::collections::BTreeSet<_> =
+            option.roles.iter().filter_map(|role| Some(role.split_once(':')?.0)).collect();
+        let from = if plugins.is_empty() { String::new() } else { format!(" ({})", list(plugins)) };
+        screen.line(format!("  [{number}] {}{from}", option.title));
+    }
+    screen.line(format!(
+        "`{}` chooses one or more. Until then it is the first.",
+        plan.command("review N")
+    ));
 }

@@ -26,7 +26,7 @@ pub fn json(outcome: &Outcome) -> Value {
     if let Some(event) = events.last() {
         more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
     }
-    if enters_execution(outcome) {
+    if outcome.enters_execution() {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
     }
@@ -73,23 +73,23 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         }
         Some(_) => {}
     }
-    status::headline(screen.blank(), standing);
+    self::standing(screen.blank(), ledger, standing, outcome.enters_execution());
+}
+
+/// Where a write has left the plan, and what comes next.
+pub fn standing(
+    screen: &mut Screen,
+    ledger: &Ledger,
+    standing: &Standing,
+    planning_has_ended: bool,
+) {
+    status::headline(screen, standing);
     status::obstacles(screen, standing);
-    if enters_execution(outcome) {
+    if planning_has_ended {
         planning_summary(screen, standing, &ledger.display(&standing.folder));
         screen.end();
     }
     status::next_line(screen, standing);
-}
-
-fn enters_execution(Outcome { standing, events, .. }: &Outcome) -> bool {
-    let position = &standing.summary.position;
-    let moved = |action: &Action| {
-        matches!(action, Action::Completed(_) | Action::Skipped { .. } | Action::Answered { .. })
-    };
-    standing.summary.state == State::Active
-        && position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
-        && events.iter().filter_map(Event::action).any(moved)
 }
 
 /// The summary that ends planning.

@@ -100,10 +100,13 @@ pub fn headline(screen: &mut Screen, Standing { name, summary, .. }: &Standing) 
 }
 
 pub fn next_line(screen: &mut Screen, standing: &Standing) {
-    let Next { command, output, .. } = Next::of(&standing.summary);
+    let Next { command, output, .. } = Next::of(&standing.summary, false);
     if let Some(command) = command {
         let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
-        screen.text("Next: ").text(first).styled(COMMAND, standing.name.command(&command));
+        screen.text("Next: ").text(first).styled(
+            COMMAND,
+            standing.name.command(command.split(" --role").next().unwrap_or_default()),
+        );
         screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 }

@@ -12,9 +12,8 @@ pub(crate) fn render(plan: &Plan) -> String {
     let mut out = String::from(TITLE);
     let mut group = None;
     for (label, finding) in plan.labelled_findings() {
-        if group.replace((&finding.stage, finding.revision))
-            != Some((&finding.stage, finding.revision))
-        {
+        let key = (&finding.stage, finding.revision, finding.source == Source::Plugin);
+        if group.replace(key) != Some(key) {
             let _ = write!(
                 out,
                 "\n### {}\n\n| ID | Severity | Finding | Convergence | Addressed | Status |\n\
@@ -33,6 +32,7 @@ pub(crate) fn could_start(line: &str) -> bool {
         TITLE.trim_end(),
         "### From ",
         "### Imported",
+        "### Plugin Review Findings",
         "### After the plan closed",
         "| ID | Severity | Finding | Convergence |",
         "|---|---|---|---|---|---|",
@@ -46,6 +46,7 @@ pub(crate) fn could_start(line: &str) -> bool {
 fn heading(plan: &Plan, finding: &Finding) -> String {
     let position = &plan.position;
     match finding.stage.as_ref().and_then(|key| position.index_of(key)) {
+        _ if finding.source == Source::Plugin => "Plugin Review Findings".into(),
         Some(index) => {
             format!(
                 "From {}, revision {}",
@@ -64,6 +65,7 @@ fn row(out: &mut String, label: Label, finding: &Finding) {
         (finding.is_open() && finding.hold == Some(Hold::Plan), "[BLOCKING] "),
         (finding.coverage == Some(Coverage::New), "[pre-mortem] "),
         (finding.coverage == Some(Coverage::Covered), "[pre-mortem] [COVERED] "),
+        (finding.source == Source::Plugin, "[plugin-review] "),
         (finding.architectural, "[architectural] "),
         (finding.is_open() && finding.source == Source::Fallback, "[needs human review] "),
     ];

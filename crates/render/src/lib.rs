@@ -10,19 +10,23 @@ mod history;
 mod json;
 mod manifest;
 pub mod overrides;
+mod prompt;
 pub mod region;
 mod spec_diff;
 mod state;
 mod story;
 pub mod text;
+mod transcript;
+pub mod vault;
 mod work_graph;
 
 use planlog_format::BlobHash;
-use planlog_workflow::{DocName, Event, Plan, SpecEntry};
+use planlog_workflow::{Action, DocName, Event, Plan, SpecEntry};
 use serde::{Deserialize, Serialize};
 
 pub use compare::{SectionChange, line_diff, section_changes};
 pub use description::first_description;
+pub use prompt::{Material, prompt};
 pub use state::stage_status;
 pub use story::Story;
 
@@ -54,6 +58,10 @@ pub enum Projection {
     SpecDiff,
     /// The marked region of `adversarial.md`; see [`region`].
     Findings,
+    /// The marked region of `debate-log.md`.
+    Transcript,
+    /// The marked region of `premortem.md`.
+    Premortem,
     /// The spec at the end of a revision.
     Backup(u32),
 }
@@ -81,7 +89,7 @@ pub enum Update {
 }
 
 impl Projection {
-    const NAMED: [(Self, &str); 7] = [
+    const NAMED: [(Self, &str); 9] = [
         (Self::Attributes, ".gitattributes"),
         (Self::State, "state.json"),
         (Self::Manifest, "manifest.json"),
@@ -89,6 +97,8 @@ impl Projection {
         (Self::WorkGraph, "work-graph.json"),
         (Self::SpecDiff, DocName::SPEC_HISTORY),
         (Self::Findings, DocName::FINDINGS),
+        (Self::Transcript, DocName::TRANSCRIPT),
+        (Self::Premortem, DocName::PREMORTEM),
     ];
 
     /// The files that this plan has.
@@ -101,6 +111,9 @@ impl Projection {
                 _ => true,
             }),
             Self::Findings => !plan.findings.is_empty(),
+            Self::Transcript | Self::Premortem => {
+                transcript::turns(plan, *projection).next().is_some()
+            }
             _ => true,
         };
         let backups = plan.spec.backups.iter().filter(|(_, version)| !version.private);
@@ -113,6 +126,11 @@ impl Projection {
         let fixed = Self::NAMED.into_iter().find(|(_, known)| *known == name);
         let backup = || name.parse::<DocName>().ok()?.backup_of().map(Self::Backup);
         fixed.map(|(projection, _)| projection).or_else(backup)
+    }
+
+    /// Whether it is only a region of a file that is otherwise its author's.
+    pub fn is_region(self) -> bool {
+        matches!(self, Self::Findings | Self::Transcript | Self::Premortem)
     }
 
     /// Whether these bytes bear the stamp that planlog puts in what it generates.
@@ -139,6 +157,7 @@ impl Projection {
             Self::WorkGraph => work_graph::render(view.plan)?.into(),
             Self::SpecDiff => spec_diff::render(view)?,
             Self::Findings => findings::render(view.plan).into(),
+            Self::Transcript | Self::Premortem => transcript::render(view, self)?.into(),
             Self::Backup(revision) => (view.blob)(view.plan.spec.backups.get(&revision)?.blob)?,
         })
     }
@@ -153,6 +172,11 @@ impl Projection {
             Self::State | Self::Manifest => Update::Render,
             Self::History => Update::Append(history::entries(plan, since.events, newer)),
             Self::Findings if plan.findings_changed > since.events => Update::Render,
+            Self::Transcript | Self::Premortem
+                if newer.iter().any(|event| event.action().and_then(Action::turn).is_some()) =>
+            {
+                Update::Render
+            }
             Self::WorkGraph if moved => Update::Render,
             Self::Backup(revision) if respecified && revision + 1 == plan.position.revision => {
                 Update::Render

@@ -2,7 +2,7 @@
 
 use planlog_format::is_conflict_marker;
 
-use crate::{LAYOUT, findings};
+use crate::{LAYOUT, findings, transcript};
 
 const BEGIN: &str = "<!-- planlog:begin";
 const END: &str = "<!-- planlog:end -->";
@@ -35,7 +35,10 @@ impl Parts {
         let is_closed = text.lines().any(|line| line.trim() == END);
         for line in text.split_inclusive('\n') {
             let bare = line.trim_start_matches('\u{feff}').trim();
-            inside &= is_closed || findings::could_start(bare) || END.starts_with(bare);
+            inside &= is_closed
+                || transcript::could_start(bare)
+                || findings::could_start(bare)
+                || END.starts_with(bare);
             match (&mut parts.region, inside) {
                 _ if bare.starts_with(BEGIN) => {
                     parts.region.get_or_insert_default();

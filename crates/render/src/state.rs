@@ -89,6 +89,11 @@ fn stage_entry(plan: &Plan, stage: &Stage) -> Value {
         "confidence_note": stage.note,
         "mode": debated.then_some(position.mode),
         "verdict": stage.ruling,
+        "debate_progress": (stage.def.purpose.needs_verdict() && !stage.pass.turns.is_empty()).then(|| {
+            let replied = stage.pass.turns.iter().filter(|turn| turn.reply.is_some());
+            let due = position.steps(true).into_iter().find(|_| stage.status == StageStatus::InProgress);
+            json!({ "rounds_completed": replied.map(|turn| &turn.role).collect::<Vec<_>>(), "current_round": due.map(|step| step.role) })
+        }),
         "findings_summary": findings_summary(plan, stage),
         "blocking_finding": blocker,
         "halted_reason": halt.map(|open| open.gate.question()),

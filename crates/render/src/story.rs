@@ -56,6 +56,19 @@ impl Story {
         if !matches!(action, Action::Imported(_)) {
             details.extend(raised);
         }
+        details.extend(
+            action.turn().and_then(|(_, turn)| Some((&turn.role, turn.usage.as_ref()?))).map(
+                |(role, usage)| {
+                    let cost =
+                        usage.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+                    format!(
+                        "Worker: {} as {role}, {:.1} s{cost}",
+                        usage.worker,
+                        usage.millis as f64 / 1000.0
+                    )
+                },
+            ),
+        );
         details.extend(action.gates().map(|gate| format!("Gate: {}", gate.question())));
         Self { headline, details }
     }
@@ -131,6 +144,14 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Abandoned { reason } => format!("Abandoned: {reason}"),
         Action::Archived { reason } => with("Archived".into(), reason),
         Action::Reopened { .. } => "Reopened the plan".into(),
+        Action::Replied { stage, turn, .. } => {
+            format!("Recorded the reply of {} in {stage}", turn.role)
+        }
+        Action::StepFailed { stage, turn } => with(
+            format!("A dead end: {} gave no reply in {stage}", turn.role),
+            &turn.failure.as_ref().map(|failure| failure.reason.clone()),
+        ),
+        Action::ReviewersChosen { roles, .. } => format!("Chose the reviewers {}", list(roles)),
         Action::Forked { from } => format!("Forked from {from}"),
         Action::Settled { holds, reason, .. } => {
             with(format!("Settled a merge for the side that ends in {}", holds.short()), reason)
@@ -165,6 +186,7 @@ fn particulars(action: &Action) -> Vec<String> {
         Action::Completed(completed) => vec![
             listed("Kept the earlier result", &completed.carried),
             listed("Recorded", completed.documents.keys()),
+            listed("Changed outside the plan", &completed.outside),
             passed(&completed.advance),
         ],
         Action::Skipped { advance, .. } => vec![passed(advance)],

@@ -23,6 +23,7 @@ words! {
         UndoneRegression = "undone_regression",
         Carry = "carry",
         AmendmentAfterReview = "amendment_after_review",
+        OutsideChange = "outside_change",
         LowConfidence = "low_confidence",
         MissingConfidence = "missing_confidence",
         MissingAssessment = "missing_assessment",
@@ -174,7 +175,11 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
             ));
         }
         Action::Completed(done) => {
-            let Completed { stage, confidence, carried, .. } = &**done;
+            let Completed { stage, confidence, carried, outside, .. } = &**done;
+            found.extend(
+                (!outside.is_empty())
+                    .then(|| (OutsideChange, format!("during {stage}: {}", list(outside)))),
+            );
             found.extend(
                 confidence.is_low().then(|| (LowConfidence, format!("{stage} at {confidence}"))),
             );
@@ -351,7 +356,9 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
             note: None,
             carry: done.carried,
         },
-        Action::Skipped { stage, reason, .. } => Command::Skip { stage: text(&stage), reason },
+        Action::Skipped { stage, reason, confidence, .. } => {
+            Command::Skip { stage: text(&stage), reason, confidence }
+        }
         Action::Regressed(regressed) => {
             Command::Regress { stage: text(&regressed.to), reason: regressed.reason }
         }

@@ -25,6 +25,11 @@ pub enum Command {
     Skip {
         stage: Option<String>,
         reason: String,
+        confidence: Option<Confidence>,
+    },
+    Submit(Box<Submission>),
+    ChooseReviewers {
+        roles: Vec<String>,
     },
     /// With no stage, the previous one that was not skipped.
     Regress {
@@ -90,6 +95,16 @@ pub enum Command {
     },
 }
 
+/// The end of a step.
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub turn: Turn,
+    /// Absent if the step failed.
+    pub reply: Option<Reply>,
+    /// The stage and the cause of its pass when the step was handed out, if that is known.
+    pub pass: Option<(StageKey, Option<planlog_format::EventId>)>,
+}
+
 /// What was read from a hand-kept folder, apart from its documents.
 #[derive(Clone, Debug, Default)]
 pub struct Adoption {
@@ -136,6 +151,10 @@ pub struct Facts {
     /// For `undo` and `redo`, the event that is next in turn.
     pub top: Option<Event>,
     pub by_agent: bool,
+    /// The agent host has its teams feature turned on.
+    pub teams: bool,
+    /// Tracked files outside the plan's folder that changed during the current stage.
+    pub outside: Vec<String>,
 }
 
 /// A document as it stands now, with what its reader found in it.
@@ -174,6 +193,8 @@ words! {
         Damaged = "damaged",
         Drift = "drift",
         Locked = "locked",
+        Busy = "busy",
+        Worker = "worker",
         Io = "io",
         /// The event is in the log, but a file could not be written afterwards.
         Stored = "stored",

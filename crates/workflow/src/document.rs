@@ -18,6 +18,7 @@ impl DocName {
     pub const DESCRIPTION: &str = "describe.md";
     pub const SPEC: &str = "spec.md";
     pub const FINDINGS: &str = "adversarial.md";
+    pub const TRANSCRIPT: &str = "debate-log.md";
     pub const PREMORTEM: &str = "premortem.md";
     pub const SPEC_HISTORY: &str = "spec.diff.md";
 

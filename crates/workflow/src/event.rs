@@ -53,6 +53,9 @@ pub enum Action {
     Skipped {
         stage: StageKey,
         reason: String,
+        /// Set when the stage was skipped because its time ran out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        confidence: Option<Confidence>,
         advance: Advance,
     },
     Regressed(Box<Regressed>),
@@ -78,6 +81,23 @@ pub enum Action {
         /// The reply as it was given.
         reply: Version,
         review: Box<Review>,
+        /// Present if this was the reply to a step.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn: Option<Turn>,
+    },
+    /// The reply to a step that asks for notes or for a document.
+    Replied {
+        stage: StageKey,
+        turn: Turn,
+        documents: Documents,
+    },
+    StepFailed {
+        stage: StageKey,
+        turn: Turn,
+    },
+    ReviewersChosen {
+        stage: StageKey,
+        roles: Vec<String>,
     },
     FindingsResolved {
         findings: Vec<RecordId>,
@@ -156,6 +176,9 @@ impl Action {
         "answered",
         "finding_added",
         "verdict",
+        "replied",
+        "step_failed",
+        "reviewers_chosen",
         "findings_resolved",
         "findings_reopened",
         "decided",
@@ -205,6 +228,8 @@ impl Action {
                 | Self::Decided { .. }
                 | Self::Noted { .. }
                 | Self::Assessed { .. }
+                | Self::Replied { .. }
+                | Self::StepFailed { .. }
         )
     }
 
@@ -214,6 +239,17 @@ impl Action {
             Self::FindingAdded(review) | Self::Verdict { review, .. } => Some(review),
             Self::Completed(completed) => Some(&completed.review),
             Self::Imported(imported) => Some(&imported.review),
+            _ => None,
+        }
+    }
+
+    /// The step that this action ended, and its stage.
+    pub fn turn(&self) -> Option<(&StageKey, &Turn)> {
+        match self {
+            Self::Replied { stage, turn, .. } | Self::StepFailed { stage, turn } => {
+                Some((stage, turn))
+            }
+            Self::Verdict { review, turn, .. } => review.stage.as_ref().zip(turn.as_ref()),
             _ => None,
         }
     }
@@ -240,7 +276,7 @@ impl Action {
     /// The documents that this action recorded.
     pub fn documents(&self) -> Option<&Documents> {
         match self {
-            Self::Triaged { documents, .. } => Some(documents),
+            Self::Triaged { documents, .. } | Self::Replied { documents, .. } => Some(documents),
             Self::Completed(completed) => Some(&completed.documents),
             Self::Saved(saved) => Some(&saved.documents),
             Self::Imported(imported) => Some(&imported.documents),
@@ -252,6 +288,7 @@ impl Action {
     pub fn versions(&self) -> impl Iterator<Item = &Version> {
         let (reply, replaced) = match self {
             Self::Verdict { reply, .. } => (Some(reply), None),
+            Self::Replied { turn, .. } => (turn.reply.as_ref(), None),
             Self::Imported(imported) => (None, Some(&imported.originals)),
             _ => (None, None),
         };
@@ -312,6 +349,9 @@ pub struct Completed {
     /// Findings taken up from the documents, and the regression that the completion suggests.
     pub review: Review,
     pub halt: Option<Gate>,
+    /// Tracked files outside the plan's folder that changed during a planning stage.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside: Vec<String>,
     pub advance: Advance,
 }
 

@@ -1,13 +1,8 @@
 //! What to do now, in words and as commands.
 
-use serde::Serialize;
-
 use crate::words::words;
 use crate::*;
 
-const VERDICT_FORM: &str = r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low", "convergence": "both-agreed|disputed|newly-identified", "addressed": "already-in-spec|needs-spec-update|needs-new-section"}], "verdict": "PASS|PASS_WITH_NOTES|REGRESS"}"#;
-const EDGE_CASE_FORM: &str = r#"{"findings": [{"id": "E1", "finding": "…", "impact": "critical|high|medium|low", "likelihood": "common|uncommon|rare|theoretical", "addressed": "yes|no", "architectural_change": false}]}"#;
-const PREMORTEM_FORM: &str = r#"{"findings": [{"id": "PM-1", "finding": "…", "severity": "critical|high|medium|low", "status": "new|covered"}]}"#;
 const COMPLETE: &str = "complete --confidence C";
 
 words! {
@@ -27,16 +22,15 @@ words! {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Next {
     pub due: Due,
     pub instruction: String,
-    /// The documents to read first.
-    pub inputs: Vec<DocName>,
-    /// The document to write.
+    /// The steps to do, if the work is a role's.
+    pub steps: Vec<Step>,
+    /// The document to write, and a form for it.
     pub output: Option<DocName>,
-    /// The JSON that a reviewer's reply should follow.
-    pub reply_form: Option<&'static str>,
+    pub template: Option<&'static str>,
     /// The arguments of the command that records the work.
     pub command: Option<String>,
     /// The arguments of other commands that are legal here.
@@ -44,7 +38,8 @@ pub struct Next {
 }
 
 impl Next {
-    pub fn of(summary: &Summary) -> Self {
+    /// `teams` says whether the host has agent teams turned on.
+    pub fn of(summary: &Summary, teams: bool) -> Self {
         let position = &summary.position;
         match (summary.state, position.stage(), position.gate()) {
             (State::Paused, ..) => Self::new(Due::Resume, "The plan is paused.", "resume"),
@@ -60,7 +55,7 @@ impl Next {
                 let command = format!("finding resolve {} --note TEXT", summary.blocking.labels());
                 Self::new(Due::Resolve, "Deal with the findings that block the plan.", command)
             }
-            (State::Active, Some(stage), _) => Self::at_stage(summary, stage),
+            (State::Active, Some(stage), _) => Self::at_stage(summary, stage, teams),
             (state, ..) => {
                 let nothing = Self::new(Due::Nothing, format!("The plan is {state}."), "");
                 Self { command: None, ..nothing }
@@ -84,7 +79,7 @@ impl Next {
         let instruction = format!("Rate yourself from 0 to 1 on each vector, as the work {when}.");
         let mut next =
             Self::new(Due::Assess, instruction, format!("assess {phase} {}", vectors.join(" ")));
-        next.alternatives.extend(Self::of(summary).command);
+        next.alternatives.extend(Self::of(summary, false).command);
         (position.path()? != Path::Light && !position.assessed.contains(&phase)).then_some(next)
     }
 
@@ -98,11 +93,11 @@ impl Next {
 
     fn new(due: Due, instruction: impl Into<String>, command: impl Into<String>) -> Self {
         let (instruction, command) = (instruction.into(), Some(command.into()));
-        let (inputs, alternatives) = (Vec::new(), Vec::new());
-        Self { due, instruction, inputs, output: None, reply_form: None, command, alternatives }
+        let (steps, alternatives) = (Vec::new(), Vec::new());
+        Self { due, instruction, steps, output: None, template: None, command, alternatives }
     }
 
-    fn at_stage(summary: &Summary, stage: &Stage) -> Self {
+    fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {
         if let Some(amendment) = Self::amendment(summary) {
             return amendment;
         }
@@ -113,25 +108,7 @@ impl Next {
                 format!("Count the steps of the change, and name each risk that applies: {risks}.");
             return Self::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]...");
         }
-        let mut next = Self::stage_work(stage);
-        let earlier = position.stages.iter().take_while(|other| other.def.key != stage.def.key);
-        let inputs: Vec<_> = earlier.flat_map(|other| other.def.documents.first()).collect();
-        next.inputs =
-            summary.documents.iter().filter(|name| inputs.contains(name)).cloned().collect();
-        if stage.def.key.as_str() == "test" {
-            next.inputs.retain(|name| name.as_str() == DocName::SPEC);
-        } else if summary.findings > 0
-            && next.inputs.iter().all(|n| n.as_str() != DocName::FINDINGS)
-        {
-            next.inputs.push(DocName::known(DocName::FINDINGS));
-        }
-        let regression =
-            position.regression_log.last().filter(|last| last.to_stage == stage.def.key);
-        if let Some(last) = regression.filter(|_| stage.pass.cause.is_some()) {
-            let reason = clip(&last.reason, 300);
-            next.instruction +=
-                &format!(" Update the earlier work; the plan came back for: {reason}");
-        }
+        let mut next = Self::stage_work(summary, stage, teams);
         if stage.pass.can_carry {
             let start = if stage.confidence.is_some() { "complete" } else { COMPLETE };
             next.alternatives.push(format!("{start} --carry --reason TEXT"));
@@ -163,54 +140,60 @@ impl Next {
         Some(next)
     }
 
-    fn stage_work(stage: &Stage) -> Self {
-        let write = |instruction: &str| Self {
-            output: stage.def.documents.first().cloned(),
-            ..Self::new(Due::Write, instruction, COMPLETE)
-        };
-        let review = |instruction: &str, form| Self {
-            reply_form: Some(form),
-            alternatives: vec!["finding add TEXT --severity S".into()],
-            ..Self::new(Due::Review, instruction, "verdict FILE")
-        };
-        match stage.def.purpose {
-            purpose if purpose.is_review() && stage.pass.reviewed => {
-                let instruction = "The review is recorded. Say how far you trust it, from 0 to 1.";
-                Self::new(Due::Complete, instruction, COMPLETE)
-            }
-            Purpose::Describe => write("Say what is to change, why, and what is left out."),
-            Purpose::Specify => write(
-                "Write the spec: summary, changes, what must be preserved, success criteria, \
-                 failure modes, rollback, and a `## Work Units` table with the columns ID, \
-                 Description, Files, Dependencies and Complexity.",
-            ),
-            Purpose::Challenge => review(
-                "Have the spec attacked: its assumptions, abuse, scale, failure and omissions.",
-                VERDICT_FORM,
-            ),
-            Purpose::EdgeCases => review(
-                "Have the spec's boundaries probed: input, state, concurrency and time.",
-                EDGE_CASE_FORM,
-            ),
-            Purpose::Premortem => review(
-                "Suppose that the change shipped and failed in operation. Name the causes, and \
-                 mark those that the spec or an earlier finding covers.",
-                PREMORTEM_FORM,
-            ),
-            Purpose::Review => review(
-                "Have a reviewer of another model family read the spec and the findings. This \
-                 stage is optional, and its findings are advice.",
-                VERDICT_FORM,
-            ),
-            Purpose::Write if stage.def.key.as_str() == "test" => {
-                write("Derive test cases from the spec alone, without reading any implementation.")
-            }
-            Purpose::Write => write(&format!("Write up the {} stage.", stage.def.title)),
-            Purpose::Execute => Self {
-                alternatives: vec!["graph".into()],
-                ..Self::new(Due::Execute, "Planning is done. Carry the plan out.", COMPLETE)
-            },
+    fn stage_work(summary: &Summary, stage: &Stage, teams: bool) -> Self {
+        let (position, def) = (&summary.position, &stage.def);
+        let mut steps = position.steps(teams);
+        for step in &mut steps {
+            step.inputs.retain(|name| {
+                summary.documents.contains(name)
+                    || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
+            });
         }
+        let mut next = match steps.first() {
+            Some(Step { reply: Expected::Document(name), task, template, .. }) => Self {
+                output: Some(name.clone()),
+                template: *template,
+                ..Self::new(Due::Write, task, COMPLETE)
+            },
+            Some(Step { role, mode, template, .. }) => {
+                let roles = list(steps.iter().map(|step| &step.role));
+                let mut instruction = format!(
+                    "Have a fresh agent take each of these roles, and send its reply back: {roles}."
+                );
+                if position.mode == Mode::Team && *mode == Some(Mode::Debate) {
+                    instruction += " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
+                }
+                let mut next =
+                    Self::new(Due::Review, instruction, format!("submit FILE --role {role}"));
+                next.alternatives = vec![
+                    "run".into(),
+                    if stage.pass.reviewed { COMPLETE } else { "verdict FILE" }.into(),
+                ];
+                Self { template: *template, ..next }
+            }
+            None if def.purpose == Purpose::Execute => Self {
+                alternatives: vec!["graph".into()],
+                template: Some(include_str!("templates/preflight.md")),
+                ..Self::new(
+                    Due::Execute,
+                    "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.",
+                    COMPLETE,
+                )
+            },
+            None => {
+                let stated = stage
+                    .pass
+                    .stated_confidence()
+                    .map(|confidence| format!("complete --confidence {confidence}"));
+                let instruction = format!(
+                    "The work of {} is recorded. Say how far you trust it, from 0 to 1.",
+                    def.key
+                );
+                Self::new(Due::Complete, instruction, stated.as_deref().unwrap_or(COMPLETE))
+            }
+        };
+        next.steps = steps;
+        next
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Plan {
     pub findings: IndexMap<RecordId, Finding>,
     /// The number of the last event that changed a finding.
     pub findings_changed: usize,
+    /// Every role's turn, in every pass.
+    pub transcript: Vec<Spoken>,
     pub decisions: IndexMap<RecordId, Decision>,
     /// The last recorded version of each document, and when it was recorded.
     pub documents: BTreeMap<DocName, (Version, Timestamp)>,
@@ -29,6 +31,13 @@ pub struct Plan {
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,
     pub extras: PlanExtras,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spoken {
+    pub stage: StageKey,
+    pub revision: u32,
+    pub turn: Turn,
 }
 
 /// An imported plan's unknown keys, by where they stood.

@@ -80,6 +80,11 @@ pub struct Pass {
     pub carried: bool,
     /// A verdict or a finding has been recorded.
     pub reviewed: bool,
+    /// A whole verdict was given, so no step is left.
+    pub judged: bool,
+    pub turns: Vec<Turn>,
+    /// The roles chosen from the review stage's menu.
+    pub reviewers: Vec<String>,
     /// The spec was amended after the review.
     pub outdated: bool,
     /// A HALT over its confidence was overridden.

@@ -108,6 +108,8 @@ words! {
         /// Written into a document, and taken up when a stage was completed.
         Document = "document",
         Import = "import",
+        /// Advice from a plugin's agent, which never sets off a regression.
+        Plugin = "plugin",
     }
 }
 

@@ -21,6 +21,7 @@ pub struct Summary {
     pub blocking: Findings,
     pub awaiting_amendment: Findings,
     pub at_gate: Findings,
+    pub resolved: Findings,
     pub decisions: usize,
     /// The newest that still stand, as `topic: choice`.
     pub recent_decisions: Vec<(Label, String)>,
@@ -75,6 +76,9 @@ impl Plan {
             blocking: those(&|finding| finding.hold == Some(Hold::Plan)),
             awaiting_amendment: those(&|finding| finding.hold == Some(Hold::Execution)),
             at_gate: Findings::of(at_gate),
+            resolved: Findings::of(
+                self.labelled_findings().filter(|(_, finding)| !finding.is_open()),
+            ),
             decisions: self.decisions.len(),
             recent_decisions: standing.take(SHOWN).map(headline).collect(),
             documents: self.documents.keys().take(4 * SHOWN).cloned().collect(),

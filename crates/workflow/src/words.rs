@@ -66,6 +66,10 @@ impl Confidence {
     /// Under this, a trigger suggests going back and a spent budget halts the plan.
     pub const THRESHOLD: Self = Self(0.5);
 
+    pub(crate) const PLUGIN_REVIEW: Self = Self(0.8);
+    /// Of a review stage that was skipped because its time ran out.
+    pub const OUT_OF_TIME: Self = Self(0.3);
+
     pub fn is_low(self) -> bool {
         self < Self::THRESHOLD
     }

@@ -4,11 +4,11 @@ mod fallback;
 mod forms;
 mod scan;
 
-use planlog_workflow::{Reply, ReplyForm, Report, Ruling, Severity};
+use planlog_workflow::{Confidence, Reply, ReplyForm, Report, Ruling, Severity};
 
 use crate::findings::marks::first_clause;
-use crate::read_findings;
 use crate::text::{Phrase, line_at};
+use crate::{json, read_findings};
 use scan::Found;
 
 pub fn read_reply(text: &str) -> Reply {
@@ -126,4 +126,37 @@ fn ruling(value: &str) -> Option<Ruling> {
         (Ruling::Regress, &["regress"]),
         (Ruling::Pass, &["pass"]),
     ])
+}
+
+/// The last confidence that a reply states, as a field of its JSON or on a line of its own.
+pub fn stated_confidence(text: &str) -> Option<Confidence> {
+    let mut stated = None;
+    scan::scan(text, |found| {
+        if let Found::Value(serde_json::Value::Object(fields)) = found {
+            stated = json::read(&fields, &["confidence"], |value| {
+                share(&json::text(value).unwrap_or_else(|| value.to_string()))
+            })
+            .or(stated);
+        }
+    });
+    let on_a_line = text.lines().rev().find_map(|line| {
+        let (label, value) = line.split_once([':', '='])?;
+        (label.len() < 40
+            && !label.contains('"')
+            && Phrase::of(label).is(&["confidence", "overall confidence"]))
+        .then(|| share(value))?
+    });
+    stated.or(on_a_line)
+}
+
+/// `0.8` or `80%`, among emphasis and remarks.
+fn share(text: &str) -> Option<Confidence> {
+    let word = text
+        .split_whitespace()
+        .map(|word| word.trim_matches(['*', '_', '`', ',']).trim_end_matches('.'))
+        .find(|word| !word.is_empty())?;
+    match word.strip_suffix('%') {
+        Some(percent) => (percent.parse::<f64>().ok()? / 100.0).try_into().ok(),
+        None => word.parse().ok(),
+    }
 }

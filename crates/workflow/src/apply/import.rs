@@ -108,6 +108,7 @@ impl Position {
             let under_way = old.status == StageStatus::InProgress;
             stage.pass.reviewed |=
                 under_way && (has_findings || (old.ruling.is_some() && stage.pass.cause.is_none()));
+            stage.pass.judged |= under_way && stage.pass.reviewed && stage.pass.turns.is_empty();
             stage.pass.can_carry |= old.status == StageStatus::NeedsRevalidation;
             (stage.status, stage.off_path, stage.ruling) = (old.status, off_path, old.ruling);
             (stage.started, stage.completed) = (old.started, old.completed);

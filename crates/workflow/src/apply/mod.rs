@@ -89,6 +89,7 @@ impl Plan {
             position: Position::new(event.id(), envelope.at, created),
             findings: Default::default(),
             findings_changed: 0,
+            transcript: Vec::new(),
             decisions: Default::default(),
             documents: Default::default(),
             originals: Default::default(),

@@ -19,10 +19,11 @@ impl Plan {
                 position.triage = Some(triage.clone());
             }
             Action::Completed(completed) => self.complete(origin, completed),
-            Action::Skipped { stage, reason, advance } => {
+            Action::Skipped { stage, reason, confidence, advance } => {
                 let Some(stage) = position.stage_mut(stage) else { return };
                 stage.skip(reason.clone(), false);
-                stage.skipped = Some(at);
+                (stage.skipped, stage.confidence) = (Some(at), *confidence);
+                stage.note = confidence.map(|_| reason.clone());
                 position.advance(advance, Some(at));
             }
             Action::Regressed(regressed) => self.regress(origin, regressed),
@@ -39,7 +40,19 @@ impl Plan {
                 regression.iter().for_each(|regressed| self.regress(origin, regressed));
             }
             Action::FindingAdded(review) => position.review(origin, review, None),
-            Action::Verdict { review, ruling, .. } => position.review(origin, review, *ruling),
+            Action::Verdict { review, ruling, turn, .. } => {
+                position.review(origin, review, *ruling);
+                if let Some(stage) = review.stage.as_ref().and_then(|key| position.stage_mut(key)) {
+                    stage.pass.judged |= turn.is_none();
+                    stage.pass.outdated = false;
+                }
+            }
+            Action::ReviewersChosen { stage, roles } => {
+                position
+                    .stage_mut(stage)
+                    .into_iter()
+                    .for_each(|stage| stage.pass.reviewers.clone_from(roles));
+            }
             Action::Saved(saved) => self.amend(at, saved),
             Action::Forked { .. } => (position.origin, position.forked) = (origin.id, true),
             Action::Paused { .. } => position.paused = true,
@@ -188,7 +201,7 @@ impl Position {
     fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
         if let Some(stage) = review.stage.as_ref().and_then(|key| self.stage_mut(key)) {
             stage.pass.reviewed = true;
-            stage.pass.outdated &= ruling.is_none();
+
             stage.ruling = ruling.or(stage.ruling);
         }
         self.open_review_gate(origin, review);

@@ -17,9 +17,24 @@ impl Plan {
     }
 
     pub(super) fn record(&mut self, origin: Origin, action: &Action) {
+        if let Some((key, turn)) = action.turn()
+            && let Some(stage) = self.position.stage_mut(key)
+        {
+            stage.pass.turns.push(turn.clone());
+            if action.documents().is_none_or(Documents::is_empty) {
+                self.transcript.push(Spoken {
+                    stage: key.clone(),
+                    revision: self.position.revision,
+                    turn: turn.clone(),
+                });
+            }
+        }
         match action {
             Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),
-            Action::Verdict { review, form, .. } => self.raise(origin, review, (*form).into()),
+            Action::Verdict { review, form, turn, .. } => {
+                let is_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
+                self.raise(origin, review, if is_advice { Source::Plugin } else { (*form).into() });
+            }
             Action::Completed(completed) => self.raise(origin, &completed.review, Source::Document),
             Action::Imported(imported) => {
                 self.raise(origin, &imported.review, Source::Import);

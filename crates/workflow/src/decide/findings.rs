@@ -33,7 +33,7 @@ pub(super) fn verdict(plan: &Plan, reply: Reply, version: Version) -> Decided {
     }
     let Reply { form, ruling, findings, problem, alarming } = reply;
     let review = Box::new(review(plan, index, findings, form.into(), alarming));
-    Ok(Action::Verdict { form, ruling, problem, reply: version, review })
+    Ok(Action::Verdict { form, ruling, problem, reply: version, review, turn: None })
 }
 
 pub(super) fn reopen(

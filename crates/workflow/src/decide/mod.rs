@@ -9,10 +9,12 @@ mod lookup;
 mod records;
 mod regression;
 mod stages;
+mod steps;
 
 use planlog_format::EventId;
 
 pub use documents::amendment;
+pub use steps::due_step;
 
 use crate::*;
 
@@ -35,7 +37,11 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Complete { stage, confidence, note, carry } => {
             Some(stages::complete(plan, facts, stage, confidence, optional(note), carry)?)
         }
-        Command::Skip { stage, reason } => Some(stages::skip(plan, facts, stage, reason)?),
+        Command::Skip { stage, reason, confidence } => {
+            Some(stages::skip(plan, facts, stage, reason, confidence)?)
+        }
+        Command::Submit(submission) => Some(steps::submit(plan, facts, *submission)?),
+        Command::ChooseReviewers { roles } => steps::choose_reviewers(plan, roles)?,
         Command::Regress { stage, reason } => Some(regression::regress(plan, stage, reason)?),
         Command::Recheck { stage } => Some(stages::recheck(plan, &stage)?),
         Command::Answer { option, reason } => {
@@ -91,6 +97,9 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
             Some(steps) == triage.steps
         }
         (Command::Save { note, .. }, Action::Saved(saved)) => optional(note) == saved.note,
+        (Command::Submit(submission), _) => {
+            action.turn().is_some_and(|(_, turn)| turn.reply == submission.turn.reply)
+        }
         (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,
@@ -129,7 +138,7 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
 
 /// Refuses with the plan's own next step as the hint.
 fn refuse<T>(plan: &Plan, code: Code, message: impl Into<String>) -> Decided<T> {
-    Err(code.because(message, Next::of(&plan.summary()).hint()))
+    Err(code.because(message, Next::of(&plan.summary(), false).hint()))
 }
 
 fn optional(text: Option<String>) -> Option<String> {

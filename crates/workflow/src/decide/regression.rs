@@ -110,6 +110,7 @@ pub(super) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut
     let Some(target) = previous(position, index) else { return };
     let is_trouble = |(_, finding): &(&RecordId, &Finding)| {
         finding.stage.as_ref() == Some(&stage.def.key)
+            && finding.source != Source::Plugin
             && (finding.severity == Severity::Critical
                 || matches!(finding.source, Source::Markdown | Source::Fallback))
     };

@@ -91,19 +91,36 @@ pub(super) fn complete(
         premortem: facts.draft(DocName::PREMORTEM).and_then(|draft| draft.premortem.clone()),
         review,
         halt: regression::halt(&plan.position, plan.position.regressions, low),
+        outside: facts
+            .outside
+            .iter()
+            .filter(|_| stage.def.writes != Writes::Anything)
+            .cloned()
+            .collect(),
         advance: leave(plan, index, spec.is_some())?,
         spec,
     })))
 }
 
-pub(super) fn skip(plan: &Plan, facts: &Facts, named: Option<String>, reason: String) -> Decided {
+pub(super) fn skip(
+    plan: &Plan,
+    facts: &Facts,
+    named: Option<String>,
+    reason: String,
+    confidence: Option<Confidence>,
+) -> Decided {
     let index = current(plan, facts, named)?;
     let def = &plan.position.stages[index].def;
     if !def.skippable {
         return refuse(plan, Code::Invalid, format!("{} cannot be skipped", def.key));
     }
     let reason = required(reason, "--reason")?;
-    Ok(Action::Skipped { stage: def.key.clone(), reason, advance: leave(plan, index, false)? })
+    Ok(Action::Skipped {
+        stage: def.key.clone(),
+        reason,
+        confidence,
+        advance: leave(plan, index, false)?,
+    })
 }
 
 pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {

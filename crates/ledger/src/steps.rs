@@ -1,0 +1,219 @@
+//! Handing steps out, and taking their replies back.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use planlog_documents::{read_reply, stated_confidence};
+use planlog_format::{BlobHash, EventId};
+use planlog_render::{Material, prompt};
+use planlog_store::Access;
+use planlog_workflow::*;
+
+use crate::open::Open;
+use crate::{
+    Error, Ledger, PlanName, Result, Standing, Target, Writer, facts, secrets, settings, text_of,
+};
+
+/// A plugin's agent may say this much: about 2,000 tokens.
+const PLUGIN_REPLY_BYTES: usize = 8_000;
+
+/// A step, with its prompt.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub step: Step,
+    pub prompt: String,
+    /// The pass that it was handed out in.
+    pub pass: (StageKey, Option<EventId>),
+}
+
+/// What came of a step.
+#[derive(Clone, Debug)]
+pub struct Delivery {
+    /// Absent for the first step that is due.
+    pub role: Option<String>,
+    pub reply: Result<Vec<u8>, Failure>,
+    pub usage: Option<Usage>,
+    pub pass: Option<(StageKey, Option<EventId>)>,
+}
+
+/// While this lives, no other `run` works on the plan. It is no lock on the ledger.
+pub struct Lease(#[expect(dead_code, reason = "closing the file ends the lease")] File);
+
+impl Ledger {
+    /// The prompts of `steps` for an agent that can read files, naming their inputs by path.
+    pub fn prompts(
+        &self,
+        Standing { name, folder, summary }: &Standing,
+        steps: &[Step],
+    ) -> Vec<String> {
+        let path = |file: &str| self.display(&folder.join(file));
+        let each = steps.iter().map(|step| {
+            let documents = step.inputs.iter().map(|name| path(name.as_str()));
+            let roles = list(step.sees.iter().map(|(role, _)| role));
+            let replies = (!roles.is_empty())
+                .then(|| format!("{}: the last replies of {roles}", path(DocName::TRANSCRIPT)));
+            prompt(
+                name.as_str(),
+                summary,
+                step,
+                &documents.chain(replies).map(Material::Path).collect::<Vec<_>>(),
+            )
+        });
+        each.collect()
+    }
+
+    /// The steps that a worker can do now, with their inputs' text in their prompts.
+    pub fn assignments(&self, name: Option<&PlanName>) -> Result<(Standing, Vec<Assignment>)> {
+        self.read(&Target { plan: name.cloned(), at: None }, |open| {
+            open.obstacle().map_or(Ok(()), Err)?;
+            let (standing, plan) = (open.standing(), open.load()?);
+            let next = Next::of(&standing.summary, settings::teams_are_on());
+            let mut assignments = Vec::new();
+            for (step, stage) in next
+                .steps
+                .into_iter()
+                .filter(|step| !step.by_author)
+                .zip(plan.position.stage().into_iter().cycle())
+            {
+                let mut materials = Vec::new();
+                for name in &step.inputs {
+                    let bytes = open
+                        .folder
+                        .read_document(name.as_str())?
+                        .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
+                    materials.push(Material::Text {
+                        title: name.to_string(),
+                        text: text_of(name.as_str(), &bytes)?,
+                    });
+                }
+                let replies = step.sees.iter().map(|(role, reply)| Material::Text {
+                    title: format!("The reply of {role}"),
+                    text: open.text(Some(*reply)),
+                });
+                materials.extend(replies);
+                let prompt = prompt(open.name.as_str(), &standing.summary, &step, &materials);
+                assignments.push(Assignment {
+                    step,
+                    prompt,
+                    pass: (stage.def.key.clone(), stage.pass.cause),
+                });
+            }
+            Ok((standing, assignments))
+        })
+    }
+
+    pub fn lease(&self, standing: &Standing) -> Result<Lease> {
+        let key = BlobHash::of(standing.name.as_str().as_bytes()).short();
+        let path = self.store_folder().join(format!("run-{key}"));
+        let file =
+            File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
+        file.try_lock().map(|()| Lease(file)).map_err(|_| {
+            let hint = format!(
+                "Wait for it to finish; `{}` shows how far it is.",
+                standing.name.command("status")
+            );
+            Error::new(
+                Code::Busy,
+                format!("another `planlog run` is working on {}", standing.name),
+                hint,
+            )
+        })
+    }
+
+    /// Keeps a reply that was paid for and then could not be recorded.
+    pub fn keep_reply(&self, name: &PlanName, reply: &[u8]) -> Result<PathBuf> {
+        self.session(Access::Read, |session| {
+            Ok(session.store().salvage(name.as_str(), "reply.md", reply)?)
+        })
+    }
+
+    /// The review stage's menu, for the plugins that this user has installed.
+    pub fn review_menu(&self) -> Vec<ReviewOption> {
+        #[derive(serde::Deserialize)]
+        struct Installed {
+            plugins: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+        }
+        let file = settings::home_file(".claude/plugins/installed_plugins.json");
+        let installed = file.and_then(|text| serde_json::from_str::<Installed>(&text).ok());
+        let keys = installed.into_iter().flat_map(|installed| installed.plugins.into_keys());
+        review_menu(
+            &keys.filter_map(|key| Some(key.split('@').next()?.to_owned())).collect::<Vec<_>>(),
+        )
+    }
+}
+
+impl Open<'_, '_> {
+    /// The command for a step's end, and the bytes of its reply.
+    pub fn submission(
+        &self,
+        plan: &Plan,
+        delivery: &Delivery,
+        writer: &Writer,
+    ) -> Result<(Command, Option<Vec<u8>>)> {
+        let Delivery { role, reply, usage, pass } = delivery.clone();
+        let retried = writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key));
+        let step = due_step(plan, role.as_deref(), settings::teams_are_on());
+        let step = if retried { step.ok() } else { Some(step?) };
+        let turn = Turn {
+            role: role.or(step.as_ref().map(|step| step.role.clone())).unwrap_or_default(),
+            usage,
+            ..Turn::default()
+        };
+        let mut bytes = match reply {
+            Ok(bytes) => bytes,
+            Err(failure) => {
+                let turn = Turn { failure: Some(failure), ..turn };
+                return Ok((
+                    Command::Submit(Box::new(Submission { turn, reply: None, pass })),
+                    None,
+                ));
+            }
+        };
+        let mut text = text_of("the reply", &bytes)?;
+        let (reply, confidence) = (read_reply(&text), stated_confidence(&text));
+        if step.as_ref().is_some_and(|step| step.plugin().is_some())
+            && text.len() > PLUGIN_REPLY_BYTES
+        {
+            text.truncate(text.floor_char_boundary(PLUGIN_REPLY_BYTES));
+            text += "\n\n[truncated; call the plugin's agent yourself for all of it]\n";
+            bytes = text.clone().into();
+        }
+        let reply = if reply.form == ReplyForm::Json { reply } else { read_reply(&text) };
+        let file = match step.map(|step| step.reply) {
+            Some(Expected::Document(name)) => facts::read(&name, bytes.clone()).map(|_| name)?,
+            _ if plan.position.current == plan.position.index_for(Purpose::Premortem) => {
+                DocName::known(DocName::PREMORTEM)
+            }
+            _ => DocName::known(DocName::TRANSCRIPT),
+        };
+        let version =
+            self.reply_version(&bytes, !self.private([file.as_str()]).is_empty(), writer)?;
+        let turn = Turn { reply: Some(version), confidence, ..turn };
+        Ok((Command::Submit(Box::new(Submission { turn, reply: Some(reply), pass })), Some(bytes)))
+    }
+
+    /// The command for a whole verdict. The text of a file that git ignores stays in the store.
+    pub fn verdict(
+        &self,
+        bytes: &[u8],
+        file: Option<&PathBuf>,
+        writer: &Writer,
+    ) -> Result<Command> {
+        let is_ignored = |file: &PathBuf| {
+            let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
+            let inside = file.starts_with(&self.session.ledger.repo.checkout);
+            Some(inside && self.session.ledger.git(folder).ignores(name))
+        };
+        let version =
+            self.reply_version(bytes, file.and_then(is_ignored).unwrap_or(false), writer)?;
+        Ok(Command::Verdict { reply: read_reply(&text_of("the reply", bytes)?), version })
+    }
+
+    fn reply_version(&self, bytes: &[u8], private: bool, writer: &Writer) -> Result<Version> {
+        let text = text_of("the reply", bytes)?;
+        if !writer.not_a_secret {
+            secrets::check(&text, &[], "the reply")?;
+        }
+        Ok(Version { blob: BlobHash::of(bytes), text: BlobHash::of(text.as_bytes()), private })
+    }
+}

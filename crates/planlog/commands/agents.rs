@@ -1,0 +1,143 @@
+//! Steps, workers, and the interfaces for agent hosts.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Subcommand;
+use planlog_ledger::{Delivery, Error, Request, Result};
+use planlog_workflow::{self as workflow, Code};
+
+use super::examples;
+use crate::arguments::Text;
+use crate::context::Context;
+use crate::{hook, mcp, run, views};
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Send back the reply to the step that `next` gave
+    #[command(after_help = examples!("submit reply.md", "submit - --role judge < reply.md"))]
+    Submit {
+        /// The reply; - for standard input
+        file: PathBuf,
+        /// Whose reply it is [default: the first role that is due]
+        #[arg(long)]
+        role: Option<String>,
+    },
+    /// Have workers do the review stages, up to a gate or a stage that needs its author
+    #[command(after_help = examples!("run", "run --worker codex --review 1", "run --worker './my-model.sh' --step-timeout 60"))]
+    Run {
+        /// claude, codex, or a shell command, for every role [default: from the settings]
+        #[arg(long, value_name = "CMD")]
+        worker: Option<String>,
+        /// The limit for one step
+        #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
+        step_timeout: Duration,
+        /// The limit for one stage
+        #[arg(long, value_name = "SECONDS", default_value = "900", value_parser = seconds)]
+        stage_timeout: Duration,
+        /// The choice from the review stage's menu; without it, `run` stops there
+        #[arg(long, value_name = "N", value_delimiter = ',')]
+        review: Vec<usize>,
+    },
+    /// Show the review stage's menu, or choose from it
+    #[command(after_help = examples!("review", "review 1,2"))]
+    Review {
+        /// The numbers of one or more options
+        #[arg(value_name = "N", value_delimiter = ',')]
+        options: Vec<usize>,
+        /// Why, for the option that skips the stage
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+    /// Serve planlog to an agent host over MCP, on standard input and output
+    #[command(after_help = examples!("mcp", "-C ../project mcp"))]
+    Mcp,
+    /// Answer an agent host's hook, given on standard input
+    #[command(after_help = examples!("hook < payload.json", "hook --host codex < payload.json"))]
+    Hook {
+        /// Whose contract to follow
+        #[arg(long, default_value = "claude")]
+        host: hook::Host,
+    },
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text
+        .parse()
+        .ok()
+        .filter(|seconds| *seconds < 1e8)
+        .and_then(|s| Duration::try_from_secs_f64(s).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("it is not a number of seconds above zero")
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Submit { file, role } => {
+                let delivery = Delivery {
+                    role,
+                    reply: Ok(context.input.bytes(&file)?),
+                    usage: None,
+                    pass: None,
+                };
+                context.request(&Request::Submit(Box::new(delivery)))
+            }
+            Self::Run { worker, step_timeout, stage_timeout, review } => {
+                let review =
+                    (!review.is_empty()).then(|| choice(context, &review, None)).transpose()?;
+                run::run(
+                    context,
+                    run::Options {
+                        worker,
+                        step_limit: step_timeout,
+                        stage_limit: stage_timeout,
+                        review,
+                    },
+                )
+            }
+            Self::Review { options, .. } if options.is_empty() => {
+                let (menu, standing) = (context.ledger.review_menu(), context.standing()?);
+                context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &standing.name))
+            }
+            Self::Review { options, reason } => {
+                context.write(choice(context, &options, context.input.optional(reason)?)?)
+            }
+            Self::Mcp => mcp::serve(context),
+            Self::Hook { host } => hook::answer(context, host),
+        }
+    }
+}
+
+/// The command that some numbers from the review menu stand for.
+fn choice(
+    context: &Context,
+    numbers: &[usize],
+    reason: Option<String>,
+) -> Result<workflow::Command> {
+    let menu = context.ledger.review_menu();
+    let invalid = |message: String| {
+        Error::new(
+            Code::Invalid,
+            message,
+            "`planlog review` shows the menu; its last option needs `--reason`.",
+        )
+    };
+    if let Some(wrong) = numbers.iter().find(|number| !(1..=menu.len()).contains(number)) {
+        return Err(invalid(format!("the menu has no option {wrong}")));
+    }
+    match (numbers.contains(&menu.len()), reason) {
+        (false, _) => {
+            let chosen = menu.iter().zip(1..).filter(|(_, number)| numbers.contains(number));
+            Ok(workflow::Command::ChooseReviewers {
+                roles: chosen.flat_map(|(option, _)| option.roles.clone()).collect(),
+            })
+        }
+        (true, Some(reason)) if numbers.len() == 1 => {
+            Ok(workflow::Command::Skip { stage: Some("review".into()), reason, confidence: None })
+        }
+        (true, _) => Err(invalid("skipping the review is chosen alone, and with a reason".into())),
+    }
+}

@@ -1,0 +1,240 @@
+//! `hook`: answers an agent host's events. Printing nothing lets a call through.
+
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use planlog_ledger::{Error, Ledger, Result, Target, variable};
+use planlog_workers::WORKER_VARIABLE;
+use planlog_workflow::{Code, Writes, list, list_some};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::views::next::Step;
+
+/// After this the journals are read instead, so that the answer comes well inside any timeout.
+const LOCK_WAIT: Duration = Duration::from_millis(250);
+const INPUT_WAIT: Duration = Duration::from_secs(5);
+const MAX_INPUT_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Host {
+    Claude,
+    Codex,
+    Gemini,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    hook_event_name: String,
+    #[serde(default)]
+    session_id: String,
+    cwd: Option<PathBuf>,
+    #[serde(default)]
+    tool_name: String,
+    #[serde(default)]
+    tool_input: Value,
+}
+
+enum Reply {
+    Context(String),
+    Deny(String),
+    Ask(String),
+}
+
+pub fn answer(context: &mut Context, host: Host) -> Result<()> {
+    let Some(payload) = read_payload().filter(|_| variable(WORKER_VARIABLE).is_none()) else {
+        return Ok(());
+    };
+    // The payload's directory follows the agent into a worktree; the hook's own does not.
+    let directory =
+        payload.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or(context.ledger.checkout().into());
+    let reply = Ledger::at(&directory).and_then(|mut ledger| {
+        ledger.lock_wait = LOCK_WAIT;
+        if ledger.has_plans() { consider(&ledger, &payload, directory) } else { Ok(None) }
+    });
+    // A host takes status 2 as an order to block, and goes on after status 1.
+    let Some(reply) =
+        reply.map_err(|Error(refusal)| Error::new(Code::Invalid, refusal.message, refusal.hint))?
+    else {
+        return Ok(());
+    };
+    let event = &payload.hook_event_name;
+    context.screen.json(&match (reply, host) {
+        (Reply::Context(text), _) => json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } }),
+        (Reply::Ask(reason), Host::Claude) => permission(event, "ask", &reason),
+        (Reply::Ask(reason), _) => {
+            let reason = format!("{reason} Use planlog's `answer` tool, which asks them, or let them run the command.");
+            if host == Host::Gemini { json!({ "decision": "deny", "reason": reason }) } else { permission(event, "deny", &reason) }
+        }
+        (Reply::Deny(reason), Host::Gemini) => json!({ "decision": "deny", "reason": reason }),
+        (Reply::Deny(reason), _) => permission(event, "deny", &reason),
+    });
+    Ok(())
+}
+
+/// Ends a hook that could not even start, without blocking the agent.
+pub fn fail(error: &Error) -> ExitCode {
+    let _ = writeln!(io::stderr(), "planlog hook: {error}");
+    ExitCode::FAILURE
+}
+
+fn permission(event: &str, decision: &str, reason: &str) -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason } })
+}
+
+/// The first JSON value on standard input. A host may leave the stream open after it.
+fn read_payload() -> Option<Payload> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut input = BufReader::new(io::stdin().take(MAX_INPUT_BYTES));
+        // A shell on Windows may put a byte-order mark first.
+        if io::BufRead::fill_buf(&mut input)
+            .is_ok_and(|start| start.starts_with("\u{feff}".as_bytes()))
+        {
+            io::BufRead::consume(&mut input, 3);
+        }
+        let _ = sender
+            .send(Payload::deserialize(&mut serde_json::Deserializer::from_reader(input)).ok());
+    });
+    receiver.recv_timeout(INPUT_WAIT).ok()?
+}
+
+fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Option<Reply>> {
+    let Payload {
+        hook_event_name: event,
+        session_id: conversation,
+        tool_name: tool,
+        tool_input: input,
+        ..
+    } = payload;
+    match (event.as_str(), tool.as_str()) {
+        ("SessionStart", _) => Ok(brief(ledger, conversation)?.map(Reply::Context)),
+        ("PreToolUse" | "BeforeTool", "Bash" | "PowerShell" | "run_shell_command") => {
+            let reason = "This command answers a planlog gate, which is a person's decision.";
+            Ok(answers_a_gate(&text(&input["command"])).then(|| Reply::Ask(reason.into())))
+        }
+        ("PreToolUse" | "BeforeTool", _) => {
+            for path in edited(tool, input) {
+                if let Some(reason) = ledger.objection(conversation, &directory.join(path))? {
+                    return Ok(Some(Reply::Deny(reason)));
+                }
+            }
+            Ok(None)
+        }
+        ("PostToolUse", "ExitPlanMode") => Ok(remaining(ledger, conversation)?.map(Reply::Context)),
+        // A server keeps the id of the conversation that started it, so its writes bind here.
+        ("PostToolUse" | "AfterTool", tool)
+            if tool.contains("planlog")
+                && ["write", "submit", "answer"].iter().any(|t| tool.ends_with(t)) =>
+        {
+            let words = shlex::split(&text(&input["command"])).unwrap_or_default();
+            let named = words
+                .iter()
+                .skip_while(|word| !["-p", "--plan", "new"].contains(&word.as_str()))
+                .nth(1);
+            let plan = named
+                .map(String::as_str)
+                .or(input["plan"].as_str())
+                .and_then(|name| name.parse().ok());
+            if let Ok(standing) =
+                ledger.promptly(|| ledger.standing(&Target { plan: plan.clone(), at: None }))
+            {
+                ledger.bind(conversation, &standing.name);
+            }
+            Ok(None)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The brief of the conversation's own plan, or else of the open one that was active last.
+fn brief(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
+    let plans = match ledger.governing(conversation)? {
+        Some(own) => vec![own],
+        None => ledger.promptly(|| ledger.list(None))?,
+    };
+    let mut open = plans.iter().filter(|plan| !plan.summary.state.is_closed());
+    let Some(first) = open.next() else { return Ok(None) };
+    let mut text = Step::of(ledger, first)?.brief();
+    text += &format!(
+        "This repository keeps that plan in planlog. `{}` takes it up.\n",
+        first.name.command("resume")
+    );
+    let others = list_some(open.map(|plan| &plan.name), 10);
+    Ok(Some(if others.is_empty() { text } else { format!("{text}Other open plans: {others}.\n") }))
+}
+
+/// Leaving the host's plan mode is no approval to implement.
+fn remaining(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
+    let Some(standing) = ledger.governing(conversation)? else { return Ok(None) };
+    let position = &standing.summary.position;
+    let ahead = position
+        .stages
+        .iter()
+        .skip(position.current.unwrap_or(0))
+        .take_while(|stage| stage.def.writes != Writes::Anything);
+    let ahead = list(
+        ahead
+            .filter(|stage| position.is_on_path(&stage.def) && !stage.status.is_done())
+            .map(|stage| &stage.def.key),
+    );
+    let text = format!(
+        "Plan mode has ended, but planning has not. Before any implementation, these stages remain: {ahead}.\n"
+    );
+    let brief = Step::of(ledger, &standing)?.brief();
+    Ok((!ahead.is_empty() && !position.paused).then(|| text + &brief))
+}
+
+/// The files that a tool call would change.
+fn edited(tool: &str, input: &Value) -> Vec<String> {
+    match tool {
+        "Write" | "Edit" | "MultiEdit" | "write_file" | "replace" => {
+            Vec::from_iter(input["file_path"].as_str().map(String::from))
+        }
+        "NotebookEdit" => Vec::from_iter(input["notebook_path"].as_str().map(String::from)),
+        "apply_patch" => {
+            let heads =
+                ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+            let patch = text(input);
+            patch
+                .lines()
+                .filter_map(|line| heads.iter().find_map(|head| line.trim().strip_prefix(head)))
+                .map(String::from)
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Every string in a value, a line each. Hosts differ in how they wrap a command or a patch.
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join("\n"),
+        Value::Object(fields) => fields.values().map(text).collect::<Vec<_>>().join("\n"),
+        _ => String::new(),
+    }
+}
+
+/// Whether a shell command runs `planlog answer`, at any depth of quoting.
+fn answers_a_gate(command: &str) -> bool {
+    let spaced = command.replace([';', '&', '|', '(', ')', '`'], " ");
+    let words = shlex::split(&spaced)
+        .unwrap_or_else(|| spaced.split_whitespace().map(String::from).collect());
+    let is_planlog = |word: &String| {
+        word.rsplit(['/', '\\'])
+            .next()
+            .is_some_and(|name| name.trim_end_matches(".exe") == "planlog")
+    };
+    let mut starts = words.iter().enumerate().filter(|(_, word)| is_planlog(word));
+    let mut scripts = words
+        .windows(2)
+        .filter(|pair| pair[0] == "eval" || (pair[0].starts_with('-') && pair[0].ends_with('c')));
+    starts.any(|(index, _)| {
+        crate::help::subcommand(words[index + 1..].iter().cloned()).as_deref() == Some("answer")
+    }) || scripts.any(|pair| pair[1].len() < command.len() && answers_a_gate(&pair[1]))
+}

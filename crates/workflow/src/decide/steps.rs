@@ -1,0 +1,70 @@
+//! Taking a role's reply, or its failure to give one.
+
+use super::lifecycle::movable;
+use super::{Decided, findings, refuse};
+use crate::*;
+
+/// The step that `role` means, or the first that is due.
+pub fn due_step(plan: &Plan, role: Option<&str>, teams: bool) -> Decided<Step> {
+    movable(plan, false)?;
+    let due = plan.position.steps(teams);
+    let untriaged =
+        plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Describe)
+            && plan.position.triage.is_none();
+    match (due.iter().find(|step| role.is_none_or(|role| step.role == role)), role) {
+        (Some(step), _) if !untriaged => Ok(step.clone()),
+        (None, Some(role)) if !due.is_empty() => {
+            let roles = list(due.iter().map(|step| &step.role));
+            refuse(
+                plan,
+                Code::WrongStage,
+                format!("no reply from {role} is due, but one from {roles} is"),
+            )
+        }
+        _ => refuse(plan, Code::WrongStage, "no step is waiting for a reply"),
+    }
+}
+
+pub(super) fn submit(
+    plan: &Plan,
+    facts: &Facts,
+    Submission { turn, reply, pass }: Submission,
+) -> Decided {
+    let step = due_step(plan, Some(&turn.role), facts.teams)?;
+    let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
+    if pass.is_some_and(|pass| pass != (stage.def.key.clone(), stage.pass.cause)) {
+        return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
+    }
+    let (stage, turn) = (stage.def.key.clone(), Turn { mode: step.mode, ..turn });
+    let Some((reply, version)) = reply.zip(turn.reply) else {
+        return Ok(Action::StepFailed { stage, turn });
+    };
+    if reply.form != ReplyForm::Json && reply.findings.is_empty() {
+        return refuse(plan, Code::Invalid, "the reply is empty");
+    }
+    Ok(match &step.reply {
+        Expected::Notes => Action::Replied { stage, turn, documents: Documents::new() },
+        Expected::Document(name) => {
+            Action::Replied { stage, turn, documents: Documents::from([(name.clone(), version)]) }
+        }
+        Expected::Findings(_) => {
+            let Reply { form, ruling, findings, problem, alarming } = reply;
+            let review =
+                Box::new(findings::review(plan, Some(index), findings, form.into(), alarming));
+            Action::Verdict { form, ruling, problem, reply: version, review, turn: Some(turn) }
+        }
+    })
+}
+
+pub(super) fn choose_reviewers(plan: &Plan, roles: Vec<String>) -> Decided<Option<Action>> {
+    let stage = &plan.position.stages[movable(plan, true)?];
+    if stage.def.purpose != Purpose::Review {
+        return refuse(
+            plan,
+            Code::WrongStage,
+            format!("the plan is at {}, and reviewers are chosen at review", stage.def.key),
+        );
+    }
+    Ok((roles != stage.pass.reviewers)
+        .then(|| Action::ReviewersChosen { stage: stage.def.key.clone(), roles }))
+}

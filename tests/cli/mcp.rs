@@ -1,0 +1,225 @@
+//! The MCP server, spoken to line by line.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout};
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+    /// What the person says when asked.
+    person: Value,
+}
+
+impl Client {
+    fn start(repo: &Repo, capabilities: Value) -> Self {
+        let mut server = repo.command("planlog", "mcp").spawn().unwrap();
+        let replies = BufReader::new(server.stdout.take().unwrap());
+        let mut client = Self { server, replies, person: Value::Null };
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "host", "version": "1"}});
+        client.request("initialize", hello);
+        client.send(json!({"method": "notifications/initialized"}));
+        client
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({"id": "mine", "method": method, "params": params}));
+        loop {
+            let mut line = String::new();
+            self.replies.read_line(&mut line).unwrap();
+            let message: Value = serde_json::from_str(&line).unwrap();
+            if message["method"] != "elicitation/create" {
+                return message;
+            }
+            self.send(json!({"id": message["id"], "result": self.person}));
+        }
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        let result =
+            &self.request("tools/call", json!({"name": tool, "arguments": arguments}))["result"];
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+
+    fn write(&mut self, command: &str) -> Result<String, String> {
+        self.call("write", json!({ "command": command }))
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        assert!(
+            self.server.wait().unwrap().success() || std::thread::panicking(),
+            "it did not end with its input"
+        );
+    }
+}
+
+#[test]
+fn one_table_of_moves_gives_the_same_outcomes_through_both_doors() {
+    let (by_shell, by_mcp) = (Repo::reach("describe"), Repo::reach("describe"));
+    let mut client = Client::start(&by_mcp, json!({}));
+    for (line, outcome) in [
+        ("skip --reason Dull", "invalid"),
+        ("complete", "not_ready"),
+        ("complete --confidence 2", "usage"),
+        ("complete --confidence 0.9", "ok"),
+        ("complete execute --confidence 0.9", "wrong_stage"),
+        ("skip --reason ' '", "invalid"),
+        ("complete --confidence 0.9", "ok"),
+        ("answer continue", "not_found"),
+        ("finding add Leak --severity critical", "ok"),
+        ("skip --reason No", "at_gate"),
+        ("answer override", "invalid"),
+        ("answer block", "ok"),
+        ("complete --confidence 0.9", "blocked"),
+        ("finding resolve F1 --note Done", "ok"),
+        ("pause", "ok"),
+        ("back --reason No", "paused"),
+        ("resume", "ok"),
+        ("back --reason Yes", "ok"),
+        ("undo", "ok"),
+    ] {
+        let reply = match line.strip_prefix("answer ") {
+            Some(option) => client.call("answer", json!({ "option": option })),
+            None => client.write(line),
+        };
+        if outcome == "ok" {
+            by_shell.ok(line);
+            reply.unwrap();
+        } else {
+            by_shell.refused(line, outcome);
+            assert!(reply.unwrap_err().starts_with(&format!("error ({outcome})")), "{line}");
+        }
+        assert_eq!(
+            steady(&by_shell.read("state.json")),
+            steady(&by_mcp.read("state.json")),
+            "{line}"
+        );
+    }
+    has(&by_mcp.text("audit"), &["relayed_answer", "agent:host"]);
+}
+
+#[test]
+fn the_tool_list_is_small_and_each_tool_takes_only_its_own_commands() {
+    let repo = Repo::reach("specify");
+    let mut client = Client::start(&repo, json!({}));
+    assert!(client.request("tools/list", json!({})).to_string().len() < 8000);
+    assert!(client.request("tools/call", json!({"name": "nothing"}))["error"].is_object());
+    repo.put("../secret.txt", "Outside");
+    for command in [
+        "answer 1",
+        "run --worker true",
+        "redact word",
+        "replay --out x",
+        "-C .. status",
+        "note A --actor human:lead",
+        "note --file ../secret.txt",
+    ] {
+        has(&client.write(command).unwrap_err(), &["not_allowed"]);
+    }
+    has(&client.call("read", json!({"command": "note A"})).unwrap_err(), &["`write` tool"]);
+    has(&client.call("read", json!({"command": "planlog help decide"})).unwrap(), &["--chosen"]);
+    has(&client.call("next", json!({})).unwrap(), &["## Work Units"]);
+}
+
+#[test]
+fn arguments_are_never_stored_encoded_twice() {
+    let repo = Repo::reach("premortem");
+    let mut client = Client::start(&repo, json!({}));
+    let reply = json!({"findings": [{"id": "P1", "finding": "No alarms", "severity": "low", "status": "new"}]});
+    client.call("write", json!({"command": "verdict -", "text": reply.to_string()})).unwrap();
+    repo.ok("undo");
+    client.call("submit", json!({ "reply": reply })).unwrap();
+    assert_eq!(repo.ok("finding list")[0]["text"], "No alarms");
+    has(
+        &client.call("write", json!({"command": "complete", "confidence": "0.8"})).unwrap_err(),
+        &["unknown field `confidence`"],
+    );
+}
+
+#[test]
+fn long_replies_come_in_pages() {
+    let repo = Repo::reach("challenge");
+    repo.append("spec.md", &"長い行です。\n".repeat(55_000));
+    repo.ok("save");
+    (0..50).for_each(|_| {
+        repo.forge(
+            json!({"type": "noted", "data": {"kind": "insight", "text": "word ".repeat(200)}}),
+        )
+    });
+    let mut client = Client::start(&repo, json!({}));
+    let mut whole = String::new();
+    for page in 1.. {
+        let text = client
+            .call("read", json!({"command": "cat spec.md", "page": page.to_string()}))
+            .unwrap();
+        assert!(text.len() < 21_000);
+        whole += text.split("\n[Page ").next().unwrap();
+        if !text.contains("\n[Page ") {
+            break;
+        }
+    }
+    assert!(whole == repo.read("spec.md"));
+    has(
+        &client.call("read", json!({"command": "log --json"})).unwrap(),
+        &["Call again with page 2"],
+    );
+}
+
+#[test]
+fn answering_a_gate_asks_the_person() {
+    let repo = Repo::reach("challenge");
+    repo.ok("finding add Leak --severity critical");
+    let mut client = Client::start(&repo, json!({"elicitation": {}}));
+    client.person = json!({"action": "decline"});
+    client.call("answer", json!({"option": "continue"})).unwrap_err();
+    client.person =
+        json!({"action": "accept", "content": {"option": "regress", "reason": "Fix it"}});
+    client.call("answer", json!({"option": "continue"})).unwrap();
+    let event = &repo.ok("log -n 1")[0]["event"];
+    assert_eq!(
+        [&event["actor"], &event["channel"], &event["data"]["option"]],
+        ["human:tester", "mcp", "regress"]
+    );
+}
+
+#[test]
+fn servers_hold_nothing_and_act_on_the_worktree_that_is_named() {
+    let repo = Repo::reach("challenge").with("PLANLOG_LOCK_WAIT", "120");
+    repo.commit();
+    std::thread::scope(|scope| {
+        for n in 0..8 {
+            let repo = &repo;
+            scope.spawn(move || {
+                let mut client = (n % 2 == 0).then(|| Client::start(repo, json!({})));
+                for line in (0..10).map(|m| format!("finding add found-{n}-{m} --severity low")) {
+                    client
+                        .as_mut()
+                        .map_or_else(|| repo.text(&line), |client| client.write(&line).unwrap());
+                }
+            });
+        }
+    });
+    assert_eq!(repo.ok("finding list")[79]["label"], "F80");
+    repo.ok("verify");
+
+    repo.git("worktree add -qb worker ../worker");
+    let (mut client, worker) = (Client::start(&repo, json!({})), repo.root.join("../worker"));
+    has(
+        &client.call("write", json!({"command": "note A", "dir": worker})).unwrap(),
+        &["search lives in"],
+    );
+    client.call("write", json!({"command": "new own", "dir": worker})).unwrap();
+    assert!(worker.join(".claude/plans/own").exists() && !repo.path("../own").exists());
+    has(&client.call("next", json!({"dir": ".."})).unwrap_err(), &["not a worktree"]);
+}
