@@ -98,7 +98,7 @@ impl Runner<'_> {
         loop {
             let (now, assignments) = self.context.ledger.assignments(Some(&self.name))?;
             if now.summary.position.current != position.current && self.running.is_empty() {
-                return Ok(true);
+                return failure.map_or(Ok(true), Err);
             }
             self.dispatch(&now, assignments, deadline, failure.is_none())?;
             match self.pool.wait().map_err(|_| interrupted())? {

@@ -190,6 +190,7 @@ fn a_seal_is_checked_against_the_bases_signers() {
 
     repo.ok("note Later");
     has(&repo.refused("audit --strict", "forbidden"), &["1 of its events"]);
+    repo.refused("seal --signing-key ../stranger", "not_allowed");
     repo.put("signers", lead + &stranger);
     repo.ok("seal --signing-key ../stranger");
     repo.ok("verify");

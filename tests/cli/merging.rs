@@ -223,3 +223,35 @@ proptest! {
         prop_assert!(!audit.contains("rule_violation"), "{}", audit);
     }
 }
+
+#[test]
+fn an_amendment_beside_a_review_is_blamed_on_its_author_and_outdates_the_review() {
+    for _ in 0..4 {
+        let (a, b) = clones("challenge");
+        a.advance("edge_cases");
+        b.edit("spec.md", "their words", "whole words");
+        b.ok("save");
+        a.exchange(&b);
+        assert_eq!(a.ok("status")["outdated_reviews"], json!(["challenge"]));
+        has(&a.text("audit"), &["amendment_after_review"]);
+        a.append("spec.md", "\n## Mine\n");
+        a.ok("save");
+        b.edit("spec.md", "whole words", "any words");
+        b.ok("save");
+        a.exchange(&b);
+        a.ok("save");
+        let rows = a.ok("blame");
+        assert_eq!([&rows[1]["actor"], &rows[3]["actor"]], ["human:other", "human:tester"]);
+    }
+}
+
+#[test]
+fn a_revert_counts_before_it_is_committed() {
+    let (a, _) = clones("challenge");
+    a.ok("note reverted");
+    a.commit();
+    a.git("revert -n HEAD");
+    a.ok("rebuild");
+    a.commit();
+    assert!(!a.log().contains("reverted"));
+}

@@ -119,3 +119,59 @@ fn a_redaction_cannot_be_used_to_rewrite_history_unseen() {
     repo.ok("rebuild");
     has(&repo.run("verify --since HEAD").out, &["more than a redaction"]);
 }
+
+#[test]
+fn nor_can_it_swap_a_blob_for_other_text() {
+    let repo = Repo::reach("challenge");
+    repo.commit();
+    let forged = SPEC.replace("Find notes", "Lose notes");
+    let [old, new] =
+        [SPEC, &forged].map(|text| planlog_format::BlobHash::of(text.as_bytes()).to_string());
+    repo.write(&format!(".ledger/blobs/{new}"), forged);
+    repo.forge(json!({"type": "redaction", "data": {"events": {}, "blobs": {old: new}}}));
+    repo.ok("rebuild");
+    has(&repo.run("verify --since HEAD").out, &["more than a redaction"]);
+}
+
+#[test]
+fn a_branch_from_before_it_leaves_no_trace_or_is_named() {
+    let repo = leaked();
+    repo.commit();
+    repo.git("switch -qc side");
+    repo.ok(&format!("note 'Also {SECRET}'"));
+    repo.commit();
+    repo.git("switch -q main");
+    repo.refused(&format!("redact '{SECRET}' --expect deadbeef"), "moved");
+    repo.ok(&format!("redact '{SECRET}'"));
+    repo.commit();
+    for branch in ["side", "main"] {
+        repo.git(&format!("switch -q {branch}"));
+        repo.ok("status");
+    }
+    assert_eq!(traces(&repo), [""; 0]);
+
+    let clone = repo.clone_as("clone");
+    clone.spawn("git", "merge origin/side", "");
+    has(&clone.run("rebuild").err, &["still holds text that was redacted", "planlog redact"]);
+    clone.ok(&format!("redact '{SECRET}'"));
+    clone.ok("verify");
+    assert_eq!(traces(&clone), [""; 0]);
+}
+
+#[test]
+fn other_spellings_go_too_and_an_earlier_moment_is_still_a_plan() {
+    let repo = Repo::reach("challenge");
+    repo.edit("spec.md", "Tokeniser", "hunter2*and*more");
+    repo.append("spec.md", "\nfirst hunter2\nsecond line\n");
+    repo.ok("save");
+    repo.append("spec.diff.md", "Edited");
+    repo.ok("rebuild");
+    for text in ["hunter2*and*more", "first hunter2\nsecond line", "Revision"] {
+        repo.ok(&format!("redact '{text}'"));
+    }
+    repo.ok("verify");
+    assert_eq!(traces(&repo), [""; 0]);
+    let copy = Repo::new();
+    repo.ok(&format!("replay --at 5 --out '{}'", copy.path("").display()));
+    copy.ok("verify");
+}

@@ -15,6 +15,7 @@ mod text;
 mod units;
 
 pub use findings::read_findings;
+pub use markdown::plain;
 pub use premortem::read_premortem;
 pub use reply::{read_reply, stated_confidence};
 pub use sections::sections;

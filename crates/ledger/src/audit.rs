@@ -72,11 +72,17 @@ impl Ledger {
             let mut audit = Audit::of(plan, events);
             audit.observations.extend(ledger_observations(history, signers.as_deref())?);
             // A plan that is as the trusted revision had it, or is not here, is not this change's doing.
-            let is_touched = events.iter().any(|event| !trusted.contains(&event.id()));
+            let is_touched = history.damage.is_some()
+                || events.iter().any(|event| !trusted.contains(&event.id()));
             let item = |event: &Event, n, kind: Concern, detail| {
                 let is_new =
                     if kind.is_standing() { is_touched } else { !trusted.contains(&event.id()) };
-                let is_judged = is_new && (commit.is_none() || !history.is_gone);
+                let was_there = trusted.contains(&plan.position.origin);
+                let is_judged = if commit.is_some() && history.is_gone {
+                    kind == Concern::Deleted && was_there
+                } else {
+                    is_new
+                };
                 let (id, envelope) = (event.id(), event.entry.envelope());
                 let (at, actor) = (envelope.map(|e| e.at), envelope.map(|e| e.actor.clone()));
                 AuditItem {
@@ -129,7 +135,7 @@ impl Ledger {
 
 /// What the events alone cannot tell: whether seals hold, and whether the plan is still here.
 fn ledger_observations(
-    History { moment, is_gone, .. }: &History,
+    History { moment, is_gone, damage, .. }: &History,
     signers: Option<&[u8]>,
 ) -> Result<Vec<Observation>> {
     let (events, last) = (&moment.events, moment.events.len() - 1);
@@ -148,6 +154,11 @@ fn ledger_observations(
         let detail = format!("no allowed signer has sealed {open} of its events");
         found.push(Observation { event: last, concern: Concern::Unsealed, detail });
     }
+    found.extend(damage.clone().map(|detail| Observation {
+        event: last,
+        concern: Concern::Damaged,
+        detail,
+    }));
     if *is_gone {
         let detail = "its folder was deleted, or is on another branch".into();
         found.push(Observation { event: last, concern: Concern::Deleted, detail });

@@ -1,8 +1,11 @@
 //! `blame`: for each section of a document, when it last changed and what prompted that.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
+use planlog_documents::sections;
 use planlog_format::{Actor, EventId, Timestamp};
-use planlog_render::section_changes;
+
 use planlog_workflow::*;
 use serde::Serialize;
 
@@ -35,11 +38,20 @@ impl Ledger {
             }
             let events = open.take_events()?;
             let causes = Causes::new(&plan, &events);
-            let mut revisions = vec![1; events.len()];
-            Plan::walk(&events, |_, then, index| revisions[index] = then.position.revision);
-
-            let (mut text, mut last_changed) = (String::new(), IndexMap::<String, usize>::new());
-            let mut first = None;
+            // What each event did is measured against the version that its author had.
+            let (mut revisions, mut seen) = (vec![1; events.len()], vec![None; events.len()]);
+            Plan::walk(&events, |when, then, index| match when {
+                When::Before => seen[index] = then.document(file),
+                When::After => revisions[index] = then.position.revision,
+            });
+            let bodies = |version| {
+                let text = open.text(version);
+                sections(&text)
+                    .into_iter()
+                    .map(|section| (section.title, section.body.trim().to_owned()))
+                    .collect::<IndexMap<_, _>>()
+            };
+            let (mut changes, mut first) = (HashMap::<String, Vec<(String, usize)>>::new(), None);
             for (index, event) in
                 events.iter().enumerate().filter(|(_, e)| causes.timeline.fate(e) == Fate::Stands)
             {
@@ -47,20 +59,25 @@ impl Ledger {
                 else {
                     continue;
                 };
-                let newer = open.text(Some(*version));
-                let present = section_changes(&text, &newer)
+                let before = bodies(seen[index]);
+                for (title, body) in bodies(Some(*version))
                     .into_iter()
-                    .filter(|s| s.change != Some(Difference::Removed));
-                let changed_at = |title: &str, change: Option<_>| {
-                    last_changed.get(title).filter(|_| change.is_none()).map_or(index, |at| *at)
-                };
-                last_changed = present
-                    .map(|section| (changed_at(&section.title, section.change), section.title))
-                    .map(|(at, title)| (title, at))
-                    .collect();
+                    .filter(|(title, body)| before.get(title) != Some(body))
+                {
+                    let history = changes.entry(title).or_default();
+                    // Whoever merges two edits records them again, and is not their author.
+                    if history.last().is_none_or(|(last, _)| *last != body) {
+                        history.push((body, index));
+                    }
+                }
                 first.get_or_insert(index);
-                text = newer;
             }
+            let last_changed =
+                bodies(plan.document(file)).into_iter().filter_map(|(title, body)| {
+                    let (_, index) =
+                        changes.get(&title)?.iter().rfind(|(made, _)| *made == body)?;
+                    Some((title, *index))
+                });
             let row = |(section, index): (String, usize)| {
                 let (event, (prompted_by, findings)) =
                     (&events[index], prompt(&causes, index, Some(index) == first));
@@ -77,7 +94,7 @@ impl Ledger {
                     findings,
                 })
             };
-            Ok(last_changed.into_iter().filter_map(row).collect())
+            Ok(last_changed.filter_map(row).collect())
         })
     }
 }

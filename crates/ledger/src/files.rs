@@ -361,7 +361,7 @@ impl Open<'_, '_> {
             journal.exact = written.is_ok();
             if journal.exact {
                 (journal.faults, journal.has_stray_bytes) = (Vec::new(), false);
-                journal.has_strangers = false;
+                (journal.has_strangers, journal.is_short) = (false, false);
                 journal.stamp = self.folder.stamp(JOURNAL);
             }
         } else if written.is_ok() && Projection::named(file).is_some() {

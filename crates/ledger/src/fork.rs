@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use planlog_format::Redaction;
+use planlog_format::{Actor, Channel, Redaction};
 use planlog_store::{Access, Folder, JOURNAL, JournalState, Record};
 use planlog_workflow::{Action, Code, Event, Proposal};
 
@@ -98,7 +98,20 @@ impl Ledger {
             return Err(Error::new(Code::Exists, message, "Give `--out` a new folder."));
         }
         self.read(target, |open| {
-            let plan = open.load()?;
+            let mut plan = open.load()?;
+            let writer = Writer {
+                actor: Some(Actor::Agent("planlog".into())),
+                ..Writer::new(Channel::Terminal)
+            };
+            for event in redact::events(
+                open.session,
+                &writer,
+                &plan.position.heads.clone(),
+                unvouched(open.events()?),
+            )? {
+                plan.apply(&event);
+                open.pretend(event);
+            }
             std::fs::create_dir_all(out).map_err(Error::io(out))?;
             let folder = Folder::new(out.canonicalize().map_err(Error::io(out))?);
             let is_tracked = folder.path().starts_with(&self.repo.checkout)
@@ -122,7 +135,7 @@ impl Ledger {
     }
 }
 
-/// The replacements in `log` whose redaction came after it. A fork must vouch for them itself.
+/// The replacements in `log` whose redaction came after it. A copy must vouch for them itself.
 fn unvouched(log: &[Event]) -> Redaction {
     let entries = || log.iter().map(|event| &event.entry);
     let mut events: std::collections::BTreeMap<_, _> = entries()
@@ -132,5 +145,9 @@ fn unvouched(log: &[Event]) -> Redaction {
     for made in entries().filter_map(Redaction::of) {
         events.retain(|id, hash| made.events.get(id) != Some(hash));
     }
-    Redaction { events, reason: Some("carried over by the fork".into()), ..Redaction::default() }
+    Redaction {
+        events,
+        reason: Some("carried over from a later redaction".into()),
+        ..Redaction::default()
+    }
 }

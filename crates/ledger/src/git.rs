@@ -154,7 +154,11 @@ impl Git<'_> {
 /// For a `Git` in the plan's folder.
 impl Committed for Git<'_> {
     fn set_aside(&self, lost: &HashSet<EventId>) -> HashSet<EventId> {
-        let current = self.run(&["cat-file", "blob", &format!("HEAD:./{JOURNAL}")], "");
+        // A revert that is not committed yet takes events out on purpose, though HEAD has them.
+        let is_reverting = self.commit("REVERT_HEAD").is_some();
+        let current = self
+            .run(&["cat-file", "blob", &format!("HEAD:./{JOURNAL}")], "")
+            .filter(|_| !is_reverting);
         let mut candidates = lost.clone();
         for entry in Journal::parse(&current.unwrap_or_default()).entries {
             candidates.remove(&entry.id());

@@ -2,10 +2,12 @@
 //!
 //! A chain can be rewritten whole by anyone who can write its file. What git already holds cannot.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use planlog_format::{BlobHash, Chain, Entry, EventId, Journal};
-use planlog_store::JOURNAL;
+use planlog_documents::decode;
+use planlog_format::{BlobHash, Chain, Entry, EventId, Journal, Redaction};
+use planlog_store::{Folder, JOURNAL};
+use planlog_workflow::{Action, Event};
 use serde_json::Value;
 
 use crate::needles::MASK;
@@ -35,7 +37,10 @@ impl Ledger {
                 .find(|(_, new)| is_same_plan(new))
                 .or_else(|| Some((&name, read(&name)?)))
             {
-                Some((now, new)) => (now.clone(), growth(&old, &new, commit)),
+                Some((now, new)) => {
+                    let blobs = self.check_blobs(commit, (&name, now), &old, &new);
+                    (now.clone(), blobs.and_then(|()| growth(&old, &new, commit)))
+                }
                 None => {
                     (name, Err(format!("the plan was in {}, and has been deleted", &commit[..12])))
                 }
@@ -43,6 +48,77 @@ impl Ledger {
         };
         self.git(checkout).journals(commit).into_iter().map(compare).collect()
     }
+
+    /// Each blob that the commit has, and that the journal now gives another for, must only have
+    /// been masked.
+    fn check_blobs(
+        &self,
+        commit: &str,
+        (was, is): (&PlanName, &PlanName),
+        old: &Chain,
+        new: &Chain,
+    ) -> Result<(), String> {
+        let blobs = |entry: &Entry| {
+            let event = Event::from(entry.clone());
+            event
+                .action()
+                .into_iter()
+                .flat_map(Action::versions)
+                .map(|version| version.blob)
+                .collect::<Vec<_>>()
+        };
+        let now: HashMap<_, _> = new.entries.iter().map(|entry| (entry.id(), entry)).collect();
+        let replaced = old
+            .entries
+            .iter()
+            .filter_map(|old| Some((old, *now.get(&old.id())?)))
+            .filter(|(a, b)| a.hash() != b.hash());
+        let mapped: BTreeMap<_, _> =
+            new.entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs).collect();
+        let last = |hash| {
+            std::iter::successors(Some(hash), |hash| mapped.get(hash).copied())
+                .take(mapped.len() + 1)
+                .last()
+                .unwrap_or(hash)
+        };
+        let swaps = replaced
+            .flat_map(|(old, new)| blobs(old).into_iter().zip(blobs(new)))
+            .chain(mapped.clone());
+        let swaps: Vec<_> =
+            swaps.map(|(old, new)| (old, last(new))).filter(|(old, new)| old != new).collect();
+        let names: Vec<_> = swaps
+            .iter()
+            .map(|(old, _)| format!("{commit}:./{}/{was}/{}", repo::PLANS, Folder::blob_name(*old)))
+            .collect();
+        let folder = repo::folder(&self.repo.checkout, is).map_err(|error| error.to_string())?;
+        for ((old, new), before) in
+            swaps.into_iter().zip(self.git(&self.repo.checkout).files(&names))
+        {
+            let text = |bytes: Vec<u8>| {
+                decode(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes).into(), String::from)
+            };
+            if before.is_some_and(|before| {
+                !folder.blob(new).is_some_and(|after| is_masked(&text(before), &text(after)))
+            }) {
+                return Err(format!("blob {} was changed by more than a redaction", old.short()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether `new` is `old` with some stretches replaced by the mask.
+fn is_masked(old: &str, new: &str) -> bool {
+    let Some(((first, _), (_, last))) = new.split_once(MASK).zip(new.rsplit_once(MASK)) else {
+        return old == new;
+    };
+    let middle = new[first.len()..new.len() - last.len()].split(MASK);
+    let between = old.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|rest| {
+            middle.into_iter().try_fold(rest, |rest, kept| Some(rest.split_once(kept)?.1))
+        })
+        .is_some()
 }
 
 pub(crate) fn chain(journal: &[u8]) -> Chain {
@@ -83,10 +159,7 @@ fn is_redaction_of(old: &Entry, new: &Entry) -> bool {
                                 && is_hash(b))
                     })
             }
-            (Value::String(old), Value::String(new)) if new.contains(MASK) => new
-                .split(MASK)
-                .try_fold(old.as_str(), |rest, kept| Some(rest.split_once(kept)?.1))
-                .is_some(),
+            (Value::String(old), Value::String(new)) => is_masked(old, new),
             _ => old == new,
         }
     }

@@ -28,6 +28,8 @@ pub(crate) struct History {
     /// Its folder is not in the checkout.
     pub is_gone: bool,
     pub set_aside: Vec<Event>,
+    /// Why its journal cannot be read whole.
+    pub damage: Option<String>,
 }
 
 impl Ledger {
@@ -113,7 +115,7 @@ impl Open<'_, '_> {
         } else {
             Vec::new()
         };
-        Ok(History { moment, is_gone: false, set_aside })
+        Ok(History { moment, is_gone: false, set_aside, damage: self.cache.journal.loss.clone() })
     }
 }
 
@@ -135,5 +137,5 @@ impl Session<'_> {
 fn gone(name: PlanName, entries: Vec<Entry>) -> Option<History> {
     let events: Vec<_> = entries.into_iter().map(Event::from).collect();
     let moment = Moment { name, plan: Plan::replay(&events)?, events };
-    Some(History { moment, is_gone: true, set_aside: Vec::new() })
+    Some(History { moment, is_gone: true, set_aside: Vec::new(), damage: None })
 }

@@ -35,13 +35,15 @@ impl Needles {
             quoted[1..quoted.len() - 1].to_owned()
         };
         let flat = clip(secret, usize::MAX);
-        let texts = [
-            secret.into(),
-            secret.replace('\n', "\r\n"),
-            flat.clone(),
-            in_json(secret),
-            for_markdown(secret),
-        ];
+        // Its lines may stand in a diff or a quotation, and a reader may have taken its marks for emphasis.
+        let mut texts = Vec::from(
+            ["\n", "\r\n", "\n+", "\n-", "\n ", "\n> "].map(|end| secret.replace('\n', end)),
+        );
+        let read =
+            Some(planlog_documents::plain(secret)).filter(|read| read.chars().count() >= MIN_CHARS);
+        for text in [secret, &flat].into_iter().chain(read.as_deref()) {
+            texts.extend([text.into(), in_json(text), for_markdown(text)]);
+        }
         let encodings: [fn(&str) -> Vec<u8>; 3] = [
             |text| text.into(),
             |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -51,7 +53,8 @@ impl Needles {
             .iter()
             .flat_map(|encode| texts.iter().map(|text| (encode(text), encode(MASK))));
         let mut whole: Vec<_> = spellings.collect();
-        whole.dedup();
+        let mut seen = std::collections::HashSet::new();
+        whole.retain(|(needle, _)| seen.insert(needle.clone()));
         let starts = flat
             .char_indices()
             .take(DIGEST_CHARS)

@@ -80,7 +80,10 @@ impl<'s, 'a> Open<'s, 'a> {
             Some(record) => {
                 let cache = session.store().cached::<Cache>(&record, Slot::Summary, VERSION)?;
                 if let Some(cache) = cache.filter(|_| record.home == home) {
-                    if trust == Trust::Caches && cache.journal.stamp == folder.stamp(JOURNAL) {
+                    if trust == Trust::Caches
+                        && !cache.journal.is_short
+                        && cache.journal.stamp == folder.stamp(JOURNAL)
+                    {
                         let name = name.clone();
                         return Ok(Some(Self {
                             session,
@@ -206,6 +209,11 @@ impl<'s, 'a> Open<'s, 'a> {
         self.cache.summary = plan.summary();
         (self.plan, self.events) = (Some(plan), Some(events));
         Ok(())
+    }
+
+    /// Adds an event to a plan that was rewound, for a copy of it.
+    pub fn pretend(&mut self, event: Event) {
+        self.events.get_or_insert_default().push(event);
     }
 
     /// A blob, from whichever copy is sound.

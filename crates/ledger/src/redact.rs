@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction};
+use planlog_render::Projection;
 use planlog_store::{Access, BLOBS, Folder, JOURNAL, Record};
 use planlog_workflow::{Action, Code, DocName, Event, Proposal, Version};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use serde_json::value::RawValue;
 use crate::needles::Needles;
 use crate::open::{Open, Trust};
 use crate::session::Session;
-use crate::{Error, Ledger, Result, Writer, facts, overrides, repo};
+use crate::{Error, Ledger, PlanName, Result, Writer, facts, files, overrides, repo};
 
 /// How many replacements one event lists, to stay within the limit on its size.
 const MAPPINGS_PER_EVENT: usize = 3_000;
@@ -44,12 +45,25 @@ struct Job<'j, 's> {
 }
 
 impl Ledger {
-    pub fn redact(&self, secret: &str, reason: Option<&str>, writer: &Writer) -> Result<Redacted> {
+    /// `name` says only which plan the writer's expectation is about.
+    pub fn redact(
+        &self,
+        name: Option<&PlanName>,
+        secret: &str,
+        reason: Option<&str>,
+        writer: &Writer,
+    ) -> Result<Redacted> {
         let needles = Needles::new(secret)?;
         let writer = Writer { key: None, ..writer.clone() };
         let reason =
             reason.map(|reason| needles.scrub_text(reason).unwrap_or_else(|| reason.into()));
         self.session(Access::Write, |session| {
+            if writer.expect.is_some() {
+                crate::write::check_expectation(
+                    &session.choose(name)?.cache.summary.position,
+                    &writer,
+                )?;
+            }
             let live = session.open_for_redaction(&needles)?;
             let (blobs, hashes, replaced) = Default::default();
             let (mut job, mut done) =
@@ -105,7 +119,22 @@ impl Ledger {
                 .unwrap_or(file.path())
                 .to_string_lossy()
                 .replace('\\', "/");
-            self.scrub_file(&Folder::new(path.into()), &name, needles, done)?;
+            // A generated file has been made from the redacted log; what is left in it is layout.
+            let is_layout = Projection::named(&name).is_some_and(|projection| {
+                let bytes = std::fs::read(file.path()).unwrap_or_default();
+                let authored = || {
+                    files::parts(&name, &bytes)
+                        .is_ok_and(|parts| !needles.is_in(parts.authored().as_bytes()))
+                };
+                if projection.is_region() {
+                    authored()
+                } else {
+                    Projection::is_stamped(&bytes) || projection == Projection::Attributes
+                }
+            });
+            if !is_layout {
+                self.scrub_file(&Folder::new(path.into()), &name, needles, done)?;
+            }
         }
         Ok(())
     }

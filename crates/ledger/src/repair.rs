@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use planlog_documents::conflict_line;
-use planlog_format::EventId;
+use planlog_format::{EventId, Redaction, ancestry};
 use planlog_render::Projection;
 use planlog_store::{Access, Committed, JOURNAL};
 use planlog_workflow::{Code, DocName, Plan};
@@ -31,6 +31,11 @@ pub struct Inspection {
     /// The events that were redacted after the commit that `--since` named.
     pub redacted_since: Vec<EventId>,
     pub seals: Vec<SealCheck>,
+    /// How many events were written elsewhere before a redaction had arrived there.
+    pub beside_redaction: usize,
+    /// The events that the plan's redactions map.
+    #[serde(skip)]
+    mapped: Vec<EventId>,
     #[serde(skip)]
     pub refusal: Option<Error>,
 }
@@ -155,6 +160,35 @@ impl Session<'_> {
             });
             self.store().check()?;
         }
+        // A branch or a fork from elsewhere can bring back an event that was redacted here.
+        let mapped: HashSet<_> =
+            found.iter().flat_map(|plan| plan.mapped.iter().copied()).collect();
+        for Inspection { plan, beyond_repair, refusal, .. } in
+            found.iter_mut().filter(|_| !mapped.is_empty())
+        {
+            let Some(mut open) =
+                plan.as_ref().and_then(|name| self.named(name, Trust::Caches).ok())
+            else {
+                continue;
+            };
+            if let Some(index) = open
+                .events()?
+                .iter()
+                .position(|e| mapped.contains(&e.id()) && !e.entry.is_replacement())
+            {
+                let problem = format!(
+                    "event {} of {} still holds text that was redacted",
+                    index + 1,
+                    open.name
+                );
+                refusal.get_or_insert(Error::new(
+                    Code::Damaged,
+                    &problem,
+                    "Run `planlog redact -` again, with the same text.",
+                ));
+                beyond_repair.push(Fault { file: JOURNAL.into(), problem });
+            }
+        }
         Ok(found)
     }
 
@@ -193,6 +227,22 @@ impl Open<'_, '_> {
         found.beyond_repair = self.lost_blobs(&plan);
         let events = self.events()?;
         found.seals = SealCheck::all(events);
+        found.mapped = events
+            .iter()
+            .filter_map(|event| Redaction::of(&event.entry))
+            .flat_map(|made| made.events.into_keys())
+            .collect();
+        if let Some(last) = events.iter().rfind(|event| event.entry.is_of_type("redaction")) {
+            let mut related = ancestry(events.iter().map(|event| &event.entry), &[last.id()]);
+            let mut later = HashSet::from([last.id()]);
+            for event in events {
+                if event.entry.parents().iter().any(|parent| later.contains(parent)) {
+                    later.insert(event.id());
+                }
+            }
+            related.extend(later);
+            found.beside_redaction = events.len() - related.len();
+        }
         found.redactions = (1..)
             .zip(events)
             .filter(|(_, event)| event.entry.is_of_type("redaction"))

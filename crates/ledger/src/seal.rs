@@ -65,6 +65,22 @@ impl Ledger {
                 "Check the key, then try again.",
             )
         })?;
+        let mut seal = SealCheck {
+            n: 0,
+            signer: None,
+            problem: None,
+            heads: position.heads.clone(),
+            signature: signature.clone(),
+        };
+        seal.check(self.signers(&Standard::default())?.as_deref())?;
+        if seal.problem.is_some() {
+            let hint = "Use another key, or add this one to the allowed-signers file.";
+            return Err(Error::new(
+                Code::NotAllowed,
+                "that key is not an allowed signer's, so nothing was sealed",
+                hint,
+            ));
+        }
         let expect = writer.expect.clone().or_else(|| Some(position.head.to_string()));
         let request = Request::Command(Command::Seal { signature });
         self.write(Some(&standing.name), &Writer { expect, ..writer.clone() }, &request)

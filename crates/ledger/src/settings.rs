@@ -66,7 +66,10 @@ pub(crate) struct Policy {
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { forbid: vec![Concern::RuleViolation, Concern::BadSeal], signers: None }
+        Self {
+            forbid: vec![Concern::RuleViolation, Concern::Damaged, Concern::BadSeal],
+            signers: None,
+        }
     }
 }
 

@@ -114,10 +114,8 @@ impl Open<'_, '_> {
         self.check_from_elsewhere(&plan)?;
         if let Command::Undo | Command::Redo = command {
             gathered.facts.by_agent = self.session.identify(writer)?.0.is_agent();
-            let timeline = Timeline::of(&self.events()?.iter().collect::<Vec<_>>());
-            let is_undo = matches!(command, Command::Undo);
-            gathered.facts.top =
-                if is_undo { timeline.next_to_undo() } else { timeline.next_to_redo() }.cloned();
+            let events: Vec<_> = self.events()?.iter().collect();
+            Timeline::inform(&events, matches!(command, Command::Undo), &mut gathered.facts);
         }
         let events = self.propose(&plan, writer, command, &gathered)?;
         self.check_regions(&plan, &events)?;

@@ -119,7 +119,12 @@ impl Command {
             Self::Redact { secret, reason } => {
                 let (secret, reason) =
                     (context.input.body(secret)?, context.input.optional(reason)?);
-                let done = ledger.redact(&secret, reason.as_deref(), &context.writer()?)?;
+                let done = ledger.redact(
+                    context.plan.as_ref(),
+                    &secret,
+                    reason.as_deref(),
+                    &context.writer()?,
+                )?;
                 context.show(
                     || views::audit::redaction_json(&done),
                     |screen, _| views::audit::redaction(screen, &done),

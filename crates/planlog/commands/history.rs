@@ -162,14 +162,19 @@ fn log(
         rows.reverse();
         rows
     };
+    let moment = Some(&target).filter(|_| !everywhere).map(|target| context.ledger.moment(target));
+    // A plan whose folder is gone can still be read.
+    let is_gone = |error: &Error| {
+        error.0.code == Code::NotFound && target.plan.is_some() && target.at.is_none()
+    };
     let mut rows;
-    if everywhere {
-        target.plan = None;
+    if moment.as_ref().is_none_or(|moment| moment.as_ref().is_err_and(is_gone)) {
+        target.plan.take_if(|_| everywhere);
         rows = context.ledger.across(&target, pick)?.into_iter().flatten().collect::<Vec<_>>();
         rows.sort_by_key(Row::at);
         rows.drain(..rows.len().saturating_sub(last.unwrap_or(usize::MAX)));
     } else {
-        let moment = context.ledger.moment(&target)?;
+        let moment = moment.expect("it was looked for")?;
         filter.stage.iter().try_for_each(|stage| moment.plan.position.named(stage).map(drop))?;
         rows = pick(&moment, &|_| true);
     }
@@ -208,7 +213,9 @@ fn show(context: &mut Context, moment: &Moment, what: &str) -> Result<()> {
         return context.show(|| &rows[0], |screen, _| views::records::decision_list(screen, &rows));
     }
     let id = plan.find_finding(what).map_err(|refusal| match reference {
-        Err(problem) if refusal.code == Code::NotFound => {
+        Err(problem)
+            if refusal.code == Code::NotFound && what.parse::<workflow::Label>().is_err() =>
+        {
             let message = format!("`{what}` is no finding or decision of this plan, and {problem}");
             Error::new(
                 Code::NotFound,

@@ -30,7 +30,7 @@ impl Findings {
                 let hint = match refusal {
                     Some(Error(refusal)) => refusal.hint,
                     None if mendable.is_empty() => {
-                        "`planlog rebuild` cannot mend this. Look at what changed, with `git log -p` or `git diff`.".into()
+                        "`planlog rebuild` cannot mend this. Look at what changed with `git log -p`; if a seal is by someone whom you trust, add their key to the allowed signers.".into()
                     }
                     None => "Run `planlog rebuild`. It keeps a copy of anything that it replaces."
                         .into(),
@@ -68,7 +68,7 @@ impl Findings {
                     .unwrap_or_default(),
             );
             for Fault { file, problem } in faults {
-                let done = if self.job == Job::Rebuild { "wrote " } else { "" };
+                let done = if self.job == Job::Rebuild { "mended " } else { "" };
                 screen.line(format!("  {done}{file}: {problem}"));
             }
             for Fault { file, problem } in beyond_repair {
@@ -84,6 +84,10 @@ impl Findings {
             }
             for n in &found.redactions {
                 screen.styled(WARN, format!("  event {n} is a redaction")).end();
+            }
+            if found.beside_redaction > 0 {
+                let events = count(found.beside_redaction, "event");
+                screen.styled(WARN, format!("  {events} came from a clone that lacked the redaction; if in doubt, redact again")).end();
             }
             if !found.redacted_since.is_empty() {
                 let ids = list(found.redacted_since.iter().map(|id| id.short()));

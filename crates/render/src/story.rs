@@ -153,8 +153,8 @@ fn headline(action: &Action, plan: &Plan) -> String {
         ),
         Action::ReviewersChosen { roles, .. } => format!("Chose the reviewers {}", list(roles)),
         Action::Forked { from } => format!("Forked from {from}"),
-        Action::Settled { holds, reason, .. } => {
-            with(format!("Settled a merge for the side that ends in {}", holds.short()), reason)
+        Action::Settled { side, reason, .. } => {
+            with(format!("Settled a merge in favour of ({side})"), reason)
         }
         Action::Sealed { .. } => "Sealed the log up to here".into(),
         Action::Redaction(made) => {

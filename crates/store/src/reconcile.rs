@@ -3,7 +3,7 @@
 //! New events in the journal are taken in. Events that it has lost were either set aside with
 //! git, and stop counting, or lost by accident, and count still.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use planlog_format::{
@@ -42,6 +42,8 @@ pub struct JournalState {
     pub faults: Vec<String>,
     /// What is wrong with it that nothing here can put right.
     pub loss: Option<String>,
+    /// It lacks events that still count. A commit may yet change that, so it is not to be cached.
+    pub is_short: bool,
     /// It also holds other plans, which took the same name in another clone.
     pub has_strangers: bool,
 }
@@ -87,17 +89,14 @@ pub fn reconcile(
         found.set_aside.extend(&set_aside);
         found.just_set_aside.extend(set_aside);
     }
-    all.retain(|entry| !found.set_aside.contains(&entry.id()));
+    let aside: Vec<_> = all.extract_if(.., |entry| found.set_aside.contains(&entry.id())).collect();
     let Chain { entries, orphans, superseded } = Chain::new(all);
     // An orphan is kept if it only waits for events that are set aside.
     let sound = entries.iter().chain(orphans.iter().filter(|_| journal.loss.is_none()));
     rows = store.append(found, rows, sound.filter(|entry| !in_store.contains(&entry.hash())))?;
     store.set_record(found)?;
 
-    let redacted: HashSet<_> =
-        entries.iter().filter(|e| e.is_replacement()).map(Entry::id).collect();
-    let unwanted = superseded.iter().filter(|old| redacted.contains(&old.id())).map(Entry::hash);
-    let unwanted: HashSet<_> = unwanted.collect();
+    let unwanted = redacted_versions(&entries, superseded.iter().chain(&aside).chain(&orphans));
     if !unwanted.is_disjoint(&in_store) {
         let blobs =
             entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs.into_keys());
@@ -105,12 +104,16 @@ pub fn reconcile(
         rows = store.entries(found, 0)?.1;
     }
     if !unwanted.is_empty()
-        && line_where(&bytes, |line| superseded.iter().any(|old| old.is_line(line))).is_some()
+        && line_where(&bytes, |line| {
+            superseded.iter().any(|old| unwanted.contains(&old.hash()) && old.is_line(line))
+        })
+        .is_some()
     {
         journal.faults.push("it holds text that has been redacted".into());
     }
     let missing = entries.iter().enumerate().filter(|(_, e)| !in_journal.contains(&e.id()));
     if let Some((first, _)) = missing.clone().next() {
+        journal.is_short = true;
         let (count, number) = (missing.count(), first + 1);
         journal.faults.push(format!("it lacks {count} of the plan's events, from event {number}"));
     }
@@ -118,6 +121,25 @@ pub fn reconcile(
         entries.iter().try_fold(&bytes[..], |rest, e| rest.strip_prefix(e.line().as_bytes()));
     journal.exact = rest.is_some_and(<[u8]>::is_empty);
     Ok(Counted { record, entries, rows, journal })
+}
+
+/// The hashes of those of `others` whose replacement is at hand, by a redaction that counts.
+fn redacted_versions<'a>(
+    counted: &'a [Entry],
+    others: impl Iterator<Item = &'a Entry> + Clone,
+) -> HashSet<EventId> {
+    let mapped: HashMap<_, _> =
+        counted.iter().filter_map(Redaction::of).flat_map(|made| made.events).collect();
+    let at_hand: HashSet<_> = counted
+        .iter()
+        .chain(others.clone())
+        .filter(|e| e.is_replacement())
+        .map(Entry::hash)
+        .collect();
+    let is_replaced = |old: &&Entry| {
+        mapped.get(&old.id()).is_some_and(|new| *new != old.hash() && at_hand.contains(new))
+    };
+    others.filter(is_replaced).map(Entry::hash).collect()
 }
 
 /// The entries of the plan that has this name, and the event that identifies it. Of several

@@ -14,6 +14,7 @@ words! {
     /// A kind of thing that an audit reports, and that a policy can forbid.
     Concern {
         RuleViolation = "rule_violation",
+        Damaged = "damaged",
         BadSeal = "bad_seal",
         Unsealed = "unsealed",
         OpenCritical = "open_critical",
@@ -42,7 +43,11 @@ impl Concern {
     pub fn is_standing(self) -> bool {
         matches!(
             self,
-            Self::OpenCritical | Self::MissingAssessment | Self::Unsealed | Self::Deleted
+            Self::OpenCritical
+                | Self::MissingAssessment
+                | Self::Unsealed
+                | Self::Damaged
+                | Self::Deleted
         )
     }
 }
@@ -130,6 +135,24 @@ impl Audit {
             }
         }
         let position = &plan.position;
+        let last_edit =
+            plan.spec.log.iter().rev().find_map(SpecEntry::edit).map(|edit| places[&edit.event]);
+        let is_listed = |event| {
+            self.observations
+                .iter()
+                .any(|seen| (seen.event, seen.concern) == (event, Concern::AmendmentAfterReview))
+        };
+        if let Some(event) = last_edit
+            .filter(|&event| position.outdated_reviews().next().is_some() && !is_listed(event))
+        {
+            let detail =
+                format!("merged in, and not seen by {}", list(position.outdated_reviews()));
+            self.observations.push(Observation {
+                event,
+                concern: Concern::AmendmentAfterReview,
+                detail,
+            });
+        }
         let was_imported =
             matches!(events.get(1).and_then(Event::action), Some(Action::Imported(_)));
         let due = [
@@ -228,7 +251,7 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
     }
     let option = match action {
         Action::Answered { option, .. } => Some(option.as_str()),
-        Action::Settled { .. } => Some("a side of a merge"),
+        Action::Settled { side, .. } => Some(side.as_str()),
         _ => None,
     };
     if let Some(option) = option.filter(|_| envelope.actor.is_agent()) {
@@ -280,11 +303,8 @@ fn violation(before: &Plan, event: &Event, events: &[Event]) -> Option<String> {
     let mut facts = Facts { by_agent: envelope.actor.is_agent(), ..Facts::default() };
     if let Action::Undone { .. } | Action::Redone { .. } = action {
         let seen = ancestry(events.iter().map(|event| &event.entry), event.entry.parents());
-        let timeline =
-            Timeline::of(&events.iter().filter(|e| seen.contains(&e.id())).collect::<Vec<_>>());
-        let is_undo = matches!(action, Action::Undone { .. });
-        facts.top =
-            if is_undo { timeline.next_to_undo() } else { timeline.next_to_redo() }.cloned();
+        let earlier: Vec<_> = events.iter().filter(|event| seen.contains(&event.id())).collect();
+        Timeline::inform(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
     }
     if let Action::Completed(done) = action {
         for name in before.position.stage().into_iter().flat_map(|stage| &stage.def.documents) {

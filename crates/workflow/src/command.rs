@@ -150,6 +150,8 @@ pub struct Facts {
     pub documents: BTreeMap<DocName, Result<Draft, Refusal>>,
     /// For `undo` and `redo`, the event that is next in turn.
     pub top: Option<Event>,
+    /// The person who gave that event's answer, in this clone or a merged one.
+    pub answered_by: Option<planlog_format::Actor>,
     pub by_agent: bool,
     /// The agent host has its teams feature turned on.
     pub teams: bool,

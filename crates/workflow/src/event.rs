@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::{Entry, Envelope, EventId, Redaction};
+use planlog_format::{BlobHash, Entry, Envelope, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -154,6 +154,8 @@ pub enum Action {
     /// The answer to a merge gate. Each side is named by its last move.
     Settled {
         holds: EventId,
+        /// What that side did, in words.
+        side: String,
         overruled: Vec<EventId>,
         reason: Option<String>,
     },
@@ -371,6 +373,9 @@ pub struct Regressed {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub stage: Option<StageKey>,
+    /// The text hash of the spec that was reviewed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spec: Option<BlobHash>,
     pub findings: Vec<Raised>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,

@@ -108,7 +108,8 @@ impl Pass {
     /// The confidence that the last role stated. Plugins' agents give advice and no confidence,
     /// so a review by them alone gets a fixed one.
     pub fn stated_confidence(&self) -> Option<Confidence> {
-        let mut replies = self.turns.iter().filter(|turn| turn.reply.is_some());
+        let mut replies =
+            self.turns.iter().filter(|turn| turn.reply.is_some() && !turn.role.ends_with(PROBE));
         match replies.clone().rfind(|turn| plugin(&turn.role).is_none()) {
             Some(last) => last.confidence,
             None => replies.next().map(|_| Confidence::PLUGIN_REVIEW),

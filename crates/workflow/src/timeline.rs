@@ -58,12 +58,29 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    pub fn next_to_undo(&self) -> Option<&'a Event> {
-        self.undo_stack.last().copied()
-    }
-
-    pub fn next_to_redo(&self) -> Option<&'a Event> {
-        self.redo_stack.last().copied()
+    /// Tells `facts` which event an undo, or else a redo, would act on.
+    pub fn inform(events: &[&'a Event], undo: bool, facts: &mut Facts) {
+        let timeline = Self::of(events);
+        let top =
+            if undo { timeline.undo_stack.last() } else { timeline.redo_stack.last() }.copied();
+        let answer = |event: &'a Event| match event.action()? {
+            Action::Answered { option, findings, stages, .. } => Some((option, findings, stages)),
+            _ => None,
+        };
+        let given = top.and_then(answer);
+        let is_it = |event: &&&'a Event| {
+            Some(**event) == top
+                || (timeline.fate(event) == Fate::Overruled && answer(event) == given)
+        };
+        let mut actors = events
+            .iter()
+            .filter(|_| given.is_some())
+            .filter(is_it)
+            .filter_map(|event| event.entry.envelope());
+        facts.answered_by = actors
+            .find(|envelope| !envelope.actor.is_agent())
+            .map(|envelope| envelope.actor.clone());
+        facts.top = top.cloned();
     }
 
     /// The gate that asks which side holds, if the lines contradict each other.

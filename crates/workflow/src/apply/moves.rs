@@ -44,7 +44,9 @@ impl Plan {
                 position.review(origin, review, *ruling);
                 if let Some(stage) = review.stage.as_ref().and_then(|key| position.stage_mut(key)) {
                     stage.pass.judged |= turn.is_none();
-                    stage.pass.outdated = false;
+                    // In a merge, an amendment that the reviewer never saw may come first.
+                    stage.pass.outdated = review.spec.is_some()
+                        && review.spec != self.spec.settled.map(|version| version.text);
                 }
             }
             Action::ReviewersChosen { stage, roles } => {
@@ -75,6 +77,10 @@ impl Plan {
         stage.confidence = Some(completed.confidence);
         stage.note.clone_from(&completed.note);
         stage.pass.carried = completed.carried.is_some();
+        stage.pass.outdated |= completed
+            .review
+            .spec
+            .is_some_and(|seen| Some(seen) != self.spec.settled.map(|version| version.text));
         if let Some(reading) = &completed.spec {
             self.settle_spec(at, reading);
         }

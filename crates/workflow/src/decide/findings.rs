@@ -86,7 +86,15 @@ pub(super) fn review(
     triggers.dedup();
     let ends = index.zip(position.index_for(Purpose::Specify)).filter(|_| !triggers.is_empty());
     let gate = ends.map(|(index, target)| regression::suggest(position, index, target, triggers));
-    Review { stage: def.map(|def| def.key.clone()), findings, gate }
+    let spec = plan.spec.settled.filter(|_| {
+        !matches!(source, Source::Hand | Source::Import) && purpose.is_some_and(Purpose::is_review)
+    });
+    Review {
+        stage: def.map(|def| def.key.clone()),
+        spec: spec.map(|version| version.text),
+        findings,
+        gate,
+    }
 }
 
 fn trigger(purpose: Purpose, finding: &Report, alarming: bool) -> Option<Trigger> {

@@ -18,13 +18,13 @@ pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {
 
 /// The event that `verb`, undo or redo, acts on.
 pub(super) fn top(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId> {
-    let Some((event, (envelope, action))) = facts.top.as_ref().and_then(|e| Some((e, e.known()?)))
-    else {
+    let Some((event, action)) = facts.top.as_ref().and_then(|e| Some((e, e.action()?))) else {
         return refuse(plan, Code::NotFound, format!("there is nothing to {verb}"));
     };
     match action {
-        Action::Answered { .. } if facts.by_agent && !envelope.actor.is_agent() => {
-            let message = format!("an agent cannot {verb} the answer that {} gave", envelope.actor);
+        _ if facts.by_agent && facts.answered_by.is_some() => {
+            let message =
+                format!("an agent cannot {verb} the answer that {} gave", list(&facts.answered_by));
             Err(Code::NotAllowed.because(
                 message,
                 "Ask that person. `planlog next` says how to go on as things stand.",

@@ -154,7 +154,12 @@ pub(super) fn answer(plan: &Plan, word: &str, reason: Option<String>) -> Decided
     if let Some(side) = Answer::SIDES.iter().position(|side| *side == option) {
         let mut overruled = position.gates[0].raised_by.clone();
         if side < overruled.len() {
-            return Ok(Action::Settled { holds: overruled.remove(side), overruled, reason });
+            return Ok(Action::Settled {
+                holds: overruled.remove(side),
+                side: position.gates[0].sides[side].clone(),
+                overruled,
+                reason,
+            });
         }
     }
     if option == Answer::Override && reason.is_none() {
