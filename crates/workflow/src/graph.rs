@@ -32,6 +32,29 @@ pub struct Unit {
     /// The ids of the units that must finish first.
     pub deps: Vec<String>,
     pub complexity: Option<Complexity>,
+    /// The plan's estimate.
+    pub minutes: Option<u32>,
+    pub verification: Option<Verification>,
+    pub assignment: Option<Box<Assignment>>,
+    /// Why its result needs a person's approval, if it does. The reason may be empty.
+    pub gate: Option<String>,
+}
+
+/// The command that shows whether a unit is done. Only `--check` runs it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    pub command: String,
+    pub timeout_seconds: Option<u32>,
+}
+
+/// Who is to do a unit, and what they are told.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub prompt: Option<String>,
+    pub deliverables: Option<String>,
+    pub success_criteria: Option<String>,
 }
 
 /// Why some units make no graph.

@@ -114,6 +114,7 @@ fn unit(id: String, fields: &Object) -> Unit {
         complexity: json::read(fields, &["complexity", "estimated_complexity", "size"], |size| {
             units::complexity(size.as_str()?)
         }),
+        ..Unit::default()
     }
 }
 

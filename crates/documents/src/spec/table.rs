@@ -159,6 +159,7 @@ impl Columns {
             files: self.files.iter().flat_map(|&column| units::files(&row.text(column))).collect(),
             deps: Vec::new(),
             complexity: self.complexity.and_then(|column| units::complexity(&row.text(column))),
+            ..Unit::default()
         };
         let needs = vec![(row.start, markdown::unstruck(row.source(dependencies)))];
         Ok(Some(Draft { unit, start: row.start, needs }))
