@@ -4,6 +4,7 @@ mod audit;
 mod documents;
 mod gates;
 mod git;
+mod graph;
 mod harness;
 mod history;
 mod hooks;

@@ -13,14 +13,15 @@ mod sections;
 mod spec;
 mod text;
 mod units;
+mod work;
 
 pub use findings::read_findings;
 pub use markdown::plain;
 pub use premortem::read_premortem;
 pub use reply::{read_reply, stated_confidence};
 pub use sections::sections;
-pub use spec::read_spec;
 pub use text::{conflict_line, decode};
+pub use work::{Flaw, Format, Work, read_decisions, read_reviewer_picks, read_spec, read_work};
 
 /// Why a document could not be read. The message names the cause, and the line where there is one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

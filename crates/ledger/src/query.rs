@@ -2,16 +2,13 @@
 
 use std::path::PathBuf;
 
-use planlog_documents::{decode, read_spec};
 use planlog_render::Projection;
 use planlog_store::Access;
 use planlog_workflow::*;
 
 use crate::files::parts;
 use crate::open::Open;
-use crate::{Error, Ledger, PlanName, Reference, Result, facts, settings};
-
-const MAX_FILE_UNITS: usize = 100_000;
+use crate::{Error, Graph, Ledger, PlanName, Reference, Result, facts, settings};
 
 /// Which plan a read is about, and at which moment.
 #[derive(Clone, Debug, Default)]
@@ -33,13 +30,6 @@ pub struct Moment {
     pub name: PlanName,
     pub plan: Plan,
     pub events: Vec<Event>,
-}
-
-/// Work units and the order that they allow.
-pub struct Graph {
-    pub units: Vec<Unit>,
-    pub schedule: Schedule,
-    pub advice: Advice,
 }
 
 impl Ledger {
@@ -127,11 +117,11 @@ impl Ledger {
             let from_spec =
                 bytes.and_then(|bytes| Graph::of_spec(DocName::SPEC, &bytes, preference));
             match plan.spec.graph {
-                Some(WorkGraph { units, schedule, checksum: None, .. }) if from_spec.is_err() => {
+                Some(WorkGraph { units, checksum: None, .. }) if from_spec.is_err() => {
                     self.notice(
                         "The spec gives no graph, so this is the one that was imported.".into(),
                     );
-                    Ok(Graph { advice: schedule.advice(preference), units, schedule })
+                    Graph::of_units(units, preference)
                 }
                 _ => from_spec,
             }
@@ -208,25 +198,5 @@ impl Open<'_, '_> {
                 "spec.md has edits that are not recorded yet; `{save}` records them."
             ));
         }
-    }
-}
-
-impl Graph {
-    /// The graph of the spec in `bytes`, which `name` stands for in messages.
-    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Self> {
-        let no_graph = |problem: String| {
-            let hint = "Mend the Work Units table, then run the command again.";
-            Error::new(Code::NoGraph, format!("{name} gives no work graph: {problem}"), hint)
-        };
-        let SpecReading { units, problem, .. } =
-            read_spec(&decode(bytes).map_err(|e| no_graph(e.0))?);
-        problem.map_or(Ok(()), |problem| Err(no_graph(problem)))?;
-        if units.len() > MAX_FILE_UNITS {
-            let message =
-                format!("{name} has {} work units, and the limit is {MAX_FILE_UNITS}", units.len());
-            return Err(Error::new(Code::TooLarge, message, "Split the file."));
-        }
-        let schedule = Schedule::of(&units).map_err(|error| no_graph(error.to_string()))?;
-        Ok(Self { advice: schedule.advice(preference), units, schedule })
     }
 }

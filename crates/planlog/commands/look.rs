@@ -45,12 +45,15 @@ pub enum Command {
         #[command(flatten)]
         at: At,
     },
-    /// Show the spec's work units as batches, with the critical path
-    #[command(after_help = examples!("graph", "graph drafts/spec.md --json"))]
+    /// Show work units as batches, with the critical path and any problems
+    #[command(after_help = examples!("graph", "graph task-graph.json --json", "graph design.md --mermaid"))]
     Graph {
-        /// A spec to read instead of the plan's; needs no ledger
+        /// A spec, delegation plan, design or JSON graph to read instead; needs no ledger
         #[arg(conflicts_with = "at")]
         file: Option<PathBuf>,
+        /// Print a Mermaid flowchart
+        #[arg(long)]
+        mermaid: bool,
         #[command(flatten)]
         at: At,
     },
@@ -115,7 +118,7 @@ impl Command {
                 let json = || json!({ "file": file, "content": String::from_utf8_lossy(&bytes) });
                 context.show(json, |screen, _| screen.file(&bytes))
             }
-            Self::Graph { file, at } => {
+            Self::Graph { file, mermaid, at } => {
                 let graph = match file {
                     Some(file) => Graph::of_spec(
                         &file.to_string_lossy(),
@@ -124,10 +127,9 @@ impl Command {
                     )?,
                     None => ledger.graph(&context.target(at))?,
                 };
-                context.show(
-                    || views::graph::json(&graph),
-                    |screen, _| views::graph::text(screen, &graph),
-                )
+                let draw = if mermaid { views::graph::mermaid } else { views::graph::text };
+                context
+                    .show(|| views::graph::json(&graph, mermaid), |screen, _| draw(screen, &graph))
             }
             Self::Decisions { dates, at } => {
                 let period = Period::from(dates);

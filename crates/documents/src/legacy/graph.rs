@@ -1,20 +1,37 @@
-//! `work-graph.json` in all of its shapes.
+//! `work-graph.json` in all of its shapes, of which `task-graph.json` is one.
 
 use std::collections::{BTreeSet, HashMap};
 
-use planlog_workflow::Unit;
+use planlog_workflow::{Unit, Verification};
 use serde_json::Value;
 
 use crate::json::{self, Object};
 use crate::units::{self, Ids};
 
-const DEPENDENCY_KEYS: &[&str] = &["depends_on", "dependencies", "deps", "blocked_by"];
+pub const DEPENDENCY_KEYS: &[&str] = &[
+    "depends_on",
+    "dependencies",
+    "deps",
+    "blocked_by",
+    "depends",
+    "requires",
+    "prerequisites",
+    "needs",
+    "after",
+];
+pub const UNIT_KEYS: &[&str] = &["nodes", "units", "work_units", "tasks"];
+pub const EDGE_KEYS: &[&str] = &["edges", "dependencies"];
+/// The objects that may hold what is not at the top level.
+pub const GROUPS: &[&str] =
+    &["analysis", "graph", "graph_metrics", "parallel_score", "metrics", "metadata"];
 
 /// A prerequisite and the unit that waits for it.
 pub type Edge = (String, String);
 
 pub struct Graph<'a> {
     file: &'a Object,
+    /// What the units were read from, with their keys if they stand in a map.
+    pub entries: Vec<(Option<&'a str>, &'a Value)>,
     pub units: Vec<Unit>,
     /// The edges, where the units list their dependencies too and the two might disagree.
     pub second_opinion: Option<BTreeSet<Edge>>,
@@ -24,13 +41,17 @@ pub struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn read(file: &'a Object) -> Self {
-        let mut graph =
-            Self { file, units: Vec::new(), second_opinion: None, slugs: HashMap::new() };
-        let entries = graph.find(&["nodes", "units", "work_units", "tasks"], |all| {
-            Some(entries(all)).filter(|all| !all.is_empty())
-        });
+        let mut graph = Self {
+            file,
+            entries: Vec::new(),
+            units: Vec::new(),
+            second_opinion: None,
+            slugs: HashMap::new(),
+        };
+        let entries = graph.find(UNIT_KEYS, |all| Some(entries(all)).filter(|all| !all.is_empty()));
         let mut states_dependencies = false;
-        for (slug, entry) in entries.unwrap_or_default() {
+        graph.entries = entries.unwrap_or_default();
+        for &(slug, entry) in &graph.entries {
             let empty = Object::new();
             let fields = entry.as_object().unwrap_or(&empty);
             let id = json::read(fields, &["id"], json::text).or(slug.map(String::from));
@@ -43,8 +64,7 @@ impl<'a> Graph<'a> {
         let mut units = std::mem::take(&mut graph.units);
         let spelt: Vec<_> = units.iter().map(|unit| unit.id.clone()).collect();
         let ids = Ids::new(spelt.iter().map(String::as_str));
-        let edges = graph
-            .find(&["edges", "dependencies"], |all| Some(edges(all)).filter(|all| !all.is_empty()));
+        let edges = graph.find(EDGE_KEYS, |all| Some(edges(all)).filter(|all| !all.is_empty()));
         let edges = edges.map(|all| {
             all.into_iter().map(|(from, to)| (graph.id(&from, &ids), graph.id(&to, &ids)))
         });
@@ -75,14 +95,12 @@ impl<'a> Graph<'a> {
 
     /// The first readable value under one of `keys`, at the top level or among the figures.
     pub fn find<T>(&self, keys: &[&str], read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
-        let groups =
-            ["analysis", "graph", "graph_metrics", "parallel_score", "metrics", "metadata"];
-        let groups = groups.into_iter().filter_map(|name| json::child(self.file, name));
+        let groups = GROUPS.iter().filter_map(|name| json::child(self.file, name));
         std::iter::once(self.file).chain(groups).find_map(|place| json::read(place, keys, &read))
     }
 }
 
-fn entries(all: &Value) -> Vec<(Option<&str>, &Value)> {
+pub fn entries(all: &Value) -> Vec<(Option<&str>, &Value)> {
     match all {
         Value::Array(all) => all.iter().map(|entry| (None, entry)).collect(),
         Value::Object(all) => {
@@ -97,53 +115,81 @@ fn unit(id: String, fields: &Object) -> Unit {
         Some(list) => list.split(',').map(|name| name.trim().to_owned()).collect(),
         None => json::texts(value),
     };
-    let mut deps: Vec<String> = json::get(fields, DEPENDENCY_KEYS).map(names).unwrap_or_default();
+    let mut deps: Vec<String> = json::all(fields, DEPENDENCY_KEYS).flat_map(names).collect();
     deps.retain(|name| !crate::text::Phrase::of(name).is(&["", "none"]));
     Unit {
         id,
         description: json::read(
             fields,
-            &["label", "description", "desc", "name", "title"],
+            &["label", "title", "description", "desc", "name"],
             json::text,
         )
         .unwrap_or_default(),
-        files: json::all(fields, &["files", "file", "files_created", "files_modified"])
-            .flat_map(json::texts)
-            .collect(),
+        files: json::all(
+            fields,
+            &["files", "file", "files_created", "files_modified", "files_owned"],
+        )
+        .flat_map(owned)
+        .collect(),
         deps,
         complexity: json::read(fields, &["complexity", "estimated_complexity", "size"], |size| {
             units::complexity(size.as_str()?)
+        }),
+        minutes: json::read(
+            fields,
+            &["estimate_minutes", "estimated_minutes", "minutes", "estimate"],
+            |time| units::minutes(&json::text(time)?, 1.0),
+        ),
+        verification: json::read(fields, &["verification"], |check| {
+            let field = |name| json::get(check.as_object()?, &[name]);
+            let command = json::text(field("command").unwrap_or(check))?;
+            Some(Verification {
+                command,
+                timeout_seconds: field("timeout_seconds").and_then(json::whole),
+            })
         }),
         ..Unit::default()
     }
 }
 
+/// A list of files, or lists by operation. A file that is only read is not owned.
+fn owned(files: &Value) -> Vec<String> {
+    let Some(lists) = files.as_object() else { return json::texts(files) };
+    let moves = json::all(lists, &["move"]).filter_map(Value::as_array).flatten();
+    let ends = moves.filter_map(Value::as_object).flat_map(|ends| json::all(ends, &["from", "to"]));
+    json::all(lists, &["create", "modify", "delete", "move"])
+        .chain(ends)
+        .flat_map(json::texts)
+        .collect()
+}
+
 /// Reads a list of edges, or a map from each unit to its dependencies.
 fn edges(all: &Value) -> Vec<Edge> {
+    entries(all).into_iter().flat_map(edges_of).collect()
+}
+
+pub fn edges_of(entry: (Option<&str>, &Value)) -> Vec<Edge> {
     let mut edges = Vec::new();
-    for entry in entries(all) {
-        match entry {
-            (Some(unit), needs) => {
-                edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.into())))
-            }
-            (None, Value::Object(edge)) => {
-                let end =
-                    |names: &[&str]| json::get(edge, names).map(json::texts).unwrap_or_default();
-                let (mut from, mut to) = (end(&["from", "source"]), end(&["to", "target"]));
-                if json::read(edge, &["type"], Value::as_str)
-                    .is_some_and(|kind| json::same_key(kind, "depends_on"))
-                {
-                    std::mem::swap(&mut from, &mut to);
-                }
-                // One end may be a list. Two would multiply.
-                if from.len().min(to.len()) == 1 {
-                    edges.extend(
-                        from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone()))),
-                    );
-                }
-            }
-            (None, pair) => edges.extend(<[String; 2]>::try_from(chain(pair)).map(Edge::from)),
+    match entry {
+        (Some(unit), needs) => {
+            edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.into())))
         }
+        (None, Value::Object(edge)) => {
+            let end = |names: &[&str]| json::get(edge, names).map(json::texts).unwrap_or_default();
+            let (mut from, mut to) = (end(&["from", "source"]), end(&["to", "target"]));
+            if json::read(edge, &["type"], Value::as_str)
+                .is_some_and(|kind| json::same_key(kind, "depends_on"))
+            {
+                std::mem::swap(&mut from, &mut to);
+            }
+            // One end may be a list. Two would multiply.
+            if from.len().min(to.len()) == 1 {
+                edges.extend(
+                    from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone()))),
+                );
+            }
+        }
+        (None, pair) => edges.extend(<[String; 2]>::try_from(chain(pair)).map(Edge::from)),
     }
     edges
 }

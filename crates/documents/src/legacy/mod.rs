@@ -6,7 +6,7 @@
 mod checksum;
 mod decisions;
 mod drift;
-mod graph;
+pub(crate) mod graph;
 mod graph_drift;
 mod manifest;
 mod position;

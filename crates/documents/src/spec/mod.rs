@@ -7,37 +7,23 @@ mod table;
 
 use std::ops::Range;
 
-use planlog_workflow::{SpecReading, Unit};
-use sha2::{Digest, Sha256};
+use planlog_workflow::Unit;
 
-pub(crate) use digest::{MAX_SUMMARY_CHARS, items, summary};
+pub(crate) use digest::{MAX_SUMMARY_CHARS, items, read as digest, summary};
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, line_at, lines_at};
 use crate::units::{self, Draft, Problem};
+use crate::work::Flaw;
 
 const EXPECTED: &str = "a `## Work Units` heading above a table with the columns \
                         `| ID | Description | Files | Dependencies | Complexity |`";
 
-pub fn read_spec(text: &str) -> SpecReading {
-    let blocks = markdown::parse(text);
-    let digest = digest::read(&blocks);
-    let Some(found) = WorkUnits::find(text, &blocks) else {
-        return SpecReading { problem: Some(absence(text)), digest, ..SpecReading::default() };
-    };
-    let checksum = Some(const_hex::encode(Sha256::digest(&text[found.span])));
-    match found.units {
-        Ok(units) => SpecReading { units, problem: None, checksum, digest },
-        Err(Problem { at, message }) => {
-            let problem = Some(format!("line {}: {message}", line_at(text, at)));
-            SpecReading { units: Vec::new(), problem, checksum, digest }
-        }
-    }
-}
-
 /// The part of a spec that lists its units.
 pub(crate) struct WorkUnits {
     pub span: Range<usize>,
+    /// Where each unit begins.
+    pub starts: Vec<usize>,
     /// Where the last unit begins.
     pub last_start: usize,
     /// The units have a column or lines for their dependencies, so that none means none.
@@ -83,14 +69,16 @@ impl WorkUnits {
 
         let listed = drafts.as_deref().unwrap_or(&[]);
         let last_start = listed.last().map_or(0, |draft| draft.start);
-        let states_dependencies = listed.iter().any(|draft| !draft.needs.is_empty());
+        let starts = listed.iter().map(|draft| draft.start).collect();
+        let states_dependencies =
+            listed.iter().any(|draft| !draft.needs.is_empty() || !draft.blocks.is_empty());
         let units = drafts.and_then(|mut drafts| {
             if !states_dependencies {
-                ordering::add(&mut drafts, blocks)?;
+                ordering::add(&mut drafts, text, blocks)?;
             }
             units::link(drafts)
         });
-        Some(Self { span: span?, last_start, states_dependencies, units })
+        Some(Self { span: span?, starts, last_start, states_dependencies, units })
     }
 }
 
@@ -161,14 +149,15 @@ fn read_section(body: &[Block]) -> Result<Vec<Draft>, Problem> {
     Ok(listed)
 }
 
-fn absence(text: &str) -> String {
+pub(crate) fn absence(text: &str) -> Flaw {
     let hidden = |line: &str| line.starts_with('#') && title_rank(line) == Some(0);
-    match lines_at(text).find(|(_, line)| hidden(line)) {
-        Some((at, _)) => format!(
-            "line {}: this is not a heading (it is inside a code fence or comment, or lacks a \
-             space after `#`), so there are no work units; write {EXPECTED}",
-            line_at(text, at)
+    let line = lines_at(text).find(|(_, line)| hidden(line)).map(|(at, _)| line_at(text, at));
+    let message = match line {
+        Some(_) => format!(
+            "this is not a heading (it is inside a code fence or comment, or lacks a \
+             space after `#`), so there are no work units; write {EXPECTED}"
         ),
         None => format!("there are no work units; add {EXPECTED}"),
-    }
+    };
+    Flaw { line, message }
 }

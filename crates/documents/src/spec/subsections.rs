@@ -4,7 +4,7 @@ use planlog_workflow::Unit;
 
 use crate::markdown::{self, Block, Line, Prose};
 use crate::text::{Phrase, has_digit, starts_with_digit};
-use crate::units::{self, Draft, Field, Ids, MAX_ID_CHARS};
+use crate::units::{Draft, Field, Ids, MAX_ID_CHARS};
 
 /// The units among `blocks`. Outside a Work Units section a heading must say `WU1`, `W1` or
 /// `Work Unit 1`; inside one, any id will do.
@@ -28,7 +28,7 @@ fn read_headed(blocks: &[Block], any_id: bool) -> Vec<Draft> {
         }
         end = index + 1 + body.len();
         let unit = Unit { id, description: title.into(), ..Unit::default() };
-        let mut draft = Draft { unit, start: heading.span.start, needs: Vec::new() };
+        let mut draft = Draft { unit, start: heading.span.start, ..Draft::default() };
         read_body(&mut draft, body);
         drafts.push(draft);
     }
@@ -75,16 +75,18 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
             Block::Prose(prose) => read_prose(draft, prose, after),
             Block::Heading(heading) => {
                 let name = Phrase::of_title(&heading.text);
-                if let Some(field) = Field::named(&name).filter(|_| name.words().count() <= 2) {
+                if let Some(field) = Field::named(&name)
+                    .filter(|field| name.words().count() <= 2 && *field != Field::Check)
+                {
                     for prose in markdown::prose(markdown::under(body, index)) {
-                        set(draft, field, prose.lines[0].start, &prose.text());
+                        draft.set(field, prose.lines[0].start, &prose.text());
                     }
                 }
             }
             Block::Table(table) if table.header.cells.len() == 2 => {
                 for row in &table.rows {
-                    if let Some(field) = label(&Phrase::of_title(&row.text(0))) {
-                        set(draft, field, row.start, &row.text(1));
+                    if let Some(field) = Field::labelled(&Phrase::of_title(&row.text(0))) {
+                        draft.set(field, row.start, &row.text(1));
                     }
                 }
             }
@@ -103,7 +105,7 @@ fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
         for (field, value) in labelled_values(&markdown::join(lines)) {
             unfilled = value.is_empty().then_some(field);
             if !value.is_empty() {
-                set(draft, field, lines[0].start, value);
+                draft.set(field, lines[0].start, value);
             }
         }
     }
@@ -114,7 +116,7 @@ fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
         _ => None,
     });
     for item in items.filter(|item| item.depth == prose.depth + 1) {
-        set(draft, field, item.lines[0].start, &item.text());
+        draft.set(field, item.lines[0].start, &item.text());
     }
 }
 
@@ -127,7 +129,9 @@ fn labelled_values(text: &str) -> Vec<(Field, &str)> {
         let adds = matches!(fields.last(), Some((Field::Dependencies, _)))
             && words.starts(&["also", "and", "plus", "then", "requires", "needs", "after"]);
         match markdown::labelled(part) {
-            Some((name, value)) => fields.extend(label(&name).map(|field| (field, value))),
+            Some((name, value)) => {
+                fields.extend(Field::labelled(&name).map(|field| (field, value)))
+            }
             None if has_digit(part) && (adds || words.starts(&["depends on"])) => {
                 fields.push((Field::Dependencies, part));
             }
@@ -135,25 +139,6 @@ fn labelled_values(text: &str) -> Vec<(Field, &str)> {
         }
     }
     fields
-}
-
-/// Prose has colons too, so a label must be short and lead with its field's name.
-fn label(name: &Phrase) -> Option<Field> {
-    let qualified = name.starts(&["est", "estimated", "new", "target", "affected", "modified"]);
-    let first = Phrase::of(name.words().nth(usize::from(qualified))?);
-    let leads = Field::named(&first).is_some() || name.starts(&["blocked by", "waits for"]);
-    let short = name.words().count() <= 3 && !name.is(&["after", "needs"]);
-    Field::named(name).filter(|_| leads && short)
-}
-
-fn set(draft: &mut Draft, field: Field, at: usize, value: &str) {
-    match field {
-        Field::Files => draft.unit.files.extend(units::files(value)),
-        Field::Dependencies => draft.needs.push((at, value.into())),
-        Field::Complexity => {
-            draft.unit.complexity = draft.unit.complexity.or(units::complexity(value))
-        }
-    }
 }
 
 /// Completes a table's units with what their subsections say.
@@ -164,6 +149,8 @@ pub fn fill_in(listed: &mut [Draft], described: Vec<Draft>) {
         let Some(place) = place else { continue };
         let unit = &mut listed[place].unit;
         unit.complexity = unit.complexity.or(more.complexity);
+        unit.minutes = unit.minutes.or(more.minutes);
+        unit.verification = unit.verification.take().or(more.verification);
         if unit.files.is_empty() {
             unit.files = more.files;
         }

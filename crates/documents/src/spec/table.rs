@@ -62,6 +62,10 @@ struct Columns {
     files: Vec<usize>,
     dependencies: Option<usize>,
     complexity: Option<usize>,
+    blocks: Option<usize>,
+    /// The column, and the minutes that a bare number in it stands for.
+    estimate: Option<(usize, f64)>,
+    check: Option<usize>,
 }
 
 impl Columns {
@@ -106,7 +110,20 @@ impl Columns {
         }
         let (files, complexity) =
             (holding(Field::Files), holding(Field::Complexity).first().copied());
+        let scale = |column| {
+            let header = Phrase::of(table.header.source(column));
+            if header.has(&["h", "hrs", "hours"]) {
+                60.0
+            } else if header.has(&["d", "days"]) {
+                480.0
+            } else {
+                1.0
+            }
+        };
         Some(Self {
+            blocks: holding(Field::Blocks).first().copied(),
+            estimate: holding(Field::Estimate).first().map(|&column| (column, scale(column))),
+            check: holding(Field::Check).first().copied(),
             width: table.header.cells.len(),
             id,
             description,
@@ -159,10 +176,15 @@ impl Columns {
             files: self.files.iter().flat_map(|&column| units::files(&row.text(column))).collect(),
             deps: Vec::new(),
             complexity: self.complexity.and_then(|column| units::complexity(&row.text(column))),
+            minutes: self
+                .estimate
+                .and_then(|(column, bare)| units::minutes(&row.text(column), bare)),
+            verification: self.check.and_then(|column| units::check(row.source(column))),
             ..Unit::default()
         };
         let needs = vec![(row.start, markdown::unstruck(row.source(dependencies)))];
-        Ok(Some(Draft { unit, start: row.start, needs }))
+        let blocks = self.blocks.map(|column| (row.start, markdown::unstruck(row.source(column))));
+        Ok(Some(Draft { unit, start: row.start, needs, blocks: Vec::from_iter(blocks) }))
     }
 }
 

@@ -19,12 +19,14 @@ pub struct Ids<'a> {
     exact: HashMap<&'a str, usize>,
     by_key: Lookup,
     by_number: Lookup,
+    /// Any prefix will do, if the number fits one unit.
+    any_prefix: bool,
     /// The units in numeric order, which only ranges need.
     sorted: OnceCell<Vec<(Rank, usize)>>,
 }
 
 /// An id as alternating text and numbers, so that `W2` sorts before `W10`.
-type Rank = Vec<(String, Option<u64>)>;
+pub type Rank = Vec<(String, Option<u64>)>;
 
 impl<'a> Ids<'a> {
     pub fn new(ids: impl IntoIterator<Item = &'a str>) -> Self {
@@ -38,7 +40,12 @@ impl<'a> Ids<'a> {
             by_key.entry(key).and_modify(|slot| *slot = None).or_insert(Some(index));
         }
         by_number.remove("");
-        Self { spelt, exact, by_key, by_number, sorted: OnceCell::new() }
+        Self { spelt, exact, by_key, by_number, any_prefix: false, sorted: OnceCell::new() }
+    }
+
+    /// For a document that calls one task both `T3` and `TASK-003`.
+    pub fn by_number_alone(self) -> Self {
+        Self { any_prefix: true, ..self }
     }
 
     pub fn spelt(&self, index: usize) -> &'a str {
@@ -61,7 +68,10 @@ impl<'a> Ids<'a> {
         let index = (*self.by_number.get(number)?)?;
         let generic = |prefix| UNIT_WORDS.contains(&prefix);
         let own = key(self.spelt[index]);
-        (prefix.is_empty() || (generic(prefix) && generic(split(&own).0))).then_some(index)
+        let is_prefix =
+            self.any_prefix && prefix.len() <= 6 && prefix.chars().all(char::is_alphabetic);
+        (prefix.is_empty() || is_prefix || (generic(prefix) && generic(split(&own).0)))
+            .then_some(index)
     }
 
     /// The units from `first` to `last`: by number where they share a prefix, since rows may be
@@ -115,7 +125,7 @@ fn key(id: &str) -> String {
     key
 }
 
-fn rank(id: &str) -> Rank {
+pub fn rank(id: &str) -> Rank {
     let (key, mut rank) = (key(id), Rank::new());
     let mut rest = key.as_str();
     while !rest.is_empty() {

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 
 use planlog_workflow::{Unit, clip};
 
-pub use fields::{Field, complexity, files};
-pub use ids::{Ids, MAX_ID_CHARS};
+pub use fields::{Field, check, complexity, files, minutes};
+pub use ids::{Ids, MAX_ID_CHARS, rank};
 
 use dependencies::Wanted;
 
@@ -25,6 +25,22 @@ pub struct Draft {
     pub start: usize,
     /// Each statement of its dependencies, with its offset.
     pub needs: Vec<(usize, String)>,
+    /// Each statement of the units that wait for it.
+    pub blocks: Vec<(usize, String)>,
+}
+
+impl Draft {
+    pub fn set(&mut self, field: Field, at: usize, value: &str) {
+        let unit = &mut self.unit;
+        match field {
+            Field::Files => unit.files.extend(files(value)),
+            Field::Dependencies => self.needs.push((at, value.into())),
+            Field::Blocks => self.blocks.push((at, value.into())),
+            Field::Complexity => unit.complexity = unit.complexity.or(complexity(value)),
+            Field::Estimate => unit.minutes = unit.minutes.or(minutes(value, 1.0)),
+            Field::Check => unit.verification = unit.verification.take().or(check(value)),
+        }
+    }
 }
 
 /// What is wrong, and at which offset in the document.
@@ -51,6 +67,7 @@ pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
         spend(&mut budget, wanted.expanded, draft)?;
         all_wanted.push(wanted);
     }
+    add_blocked(&mut all_wanted, &drafts, &ids, &mut budget)?;
     expand_all(&mut all_wanted, &drafts, &mut budget)?;
 
     let deps: Vec<_> = all_wanted.into_iter().map(|wanted| wanted.into_ids(&ids)).collect();
@@ -62,6 +79,37 @@ pub fn named(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
     let mut wanted = Wanted::default();
     wanted.read(text, usize::MAX, ids).ok()?;
     (wanted.unknown.is_empty() && !wanted.all).then(|| wanted.known.into_iter().collect())
+}
+
+/// Turns each `Blocks: W3` into a dependency of W3.
+fn add_blocked(
+    all: &mut [Wanted],
+    drafts: &[Draft],
+    ids: &Ids,
+    budget: &mut usize,
+) -> Result<(), Problem> {
+    for (index, draft) in drafts.iter().enumerate() {
+        for (at, text) in &draft.blocks {
+            let mut blocked = Wanted::default();
+            let why = match blocked.read(text, index, ids) {
+                // With no number it is about something else, such as what a hook blocks.
+                Err(_) if !crate::text::has_digit(text) => continue,
+                Err(why) => Some(why),
+                Ok(()) => blocked.unknown.first().map(|id| format!("{id} is not a work unit")),
+            };
+            if let Some(why) = why {
+                let (id, text) = (&draft.unit.id, clip(text, 80));
+                let message = format!("cannot read what {id} blocks, `{text}`: {why}");
+                return Err(Problem { at: *at, message });
+            }
+            if blocked.all {
+                blocked.known.extend(index + 1..drafts.len());
+            }
+            spend(budget, blocked.known.len(), draft)?;
+            blocked.known.into_iter().for_each(|waiting| all[waiting].known.push(index));
+        }
+    }
+    Ok(())
 }
 
 /// `All` is every unit that does not itself wait for this one. Of two that say it, the later

@@ -1,0 +1,81 @@
+//! The work graph of a document, which needs no ledger.
+
+use planlog_documents::{Flaw, Format, Work, decode, read_work};
+use planlog_workflow::{
+    Advice, Analysis, Code, Forecast, GraphProblem, Obstacle, Preference, Schedule, Unit, Workers,
+};
+
+use crate::{Error, Result};
+
+const MAX_FILE_UNITS: usize = 100_000;
+const MAX_OBSTACLES: usize = 10;
+
+/// Work units, the order that they allow, and what is wrong with them.
+pub struct Graph {
+    /// The document's name and kind, if the units came from one.
+    pub source: Option<(String, Format)>,
+    pub units: Vec<Unit>,
+    /// Each unit's line in that document.
+    pub lines: Vec<usize>,
+    pub schedule: Schedule,
+    pub advice: Advice,
+    pub workers: Workers,
+    pub forecast: Option<Forecast>,
+    pub problems: Vec<GraphProblem>,
+    /// How many more problems there are than are listed.
+    pub unlisted: usize,
+}
+
+impl Graph {
+    /// The graph of the document in `bytes`, of any kind, which `name` stands for in messages.
+    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Self> {
+        let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
+        if let Some(Flaw { line, message }) = work.flaw.take() {
+            let mut error = no_graph(name, &located(line, &message));
+            if work.checksum.is_none() {
+                error.0.hint = "`planlog graph` reads a spec, a delegation plan, a design, \
+                                work-graph.json or task-graph.json."
+                    .into();
+            }
+            return Err(error);
+        }
+        if work.units.len() > MAX_FILE_UNITS {
+            let found = work.units.len();
+            let message =
+                format!("{name} has {found} work units, and the limit is {MAX_FILE_UNITS}");
+            return Err(Error::new(Code::TooLarge, message, "Split the file."));
+        }
+        Self::of(Some(name), work, preference)
+    }
+
+    pub fn of_units(units: Vec<Unit>, preference: Preference) -> Result<Self> {
+        Self::of(None, Work { units, ..Work::default() }, preference)
+    }
+
+    fn of(name: Option<&str>, work: Work, preference: Preference) -> Result<Self> {
+        let Work { format, units, lines, placements, .. } = work;
+        let Analysis { schedule, workers, forecast, problems, unlisted } =
+            Analysis::of(&units, &lines, &placements)
+                .map_err(|all| no_graph(name.unwrap_or("the plan"), &listed(&all, &lines)))?;
+        let (source, advice) =
+            (name.map(|name| (name.into(), format)), schedule.advice(preference));
+        Ok(Self { source, units, lines, schedule, advice, workers, forecast, problems, unlisted })
+    }
+}
+
+fn no_graph(name: &str, why: &str) -> Error {
+    let hint = "Correct that, then run the command again.";
+    Error::new(Code::NoGraph, format!("{name} gives no work graph: {why}"), hint)
+}
+
+fn located(line: Option<usize>, message: &str) -> String {
+    line.map_or_else(|| message.into(), |line| format!("line {line}: {message}"))
+}
+
+fn listed(obstacles: &[Obstacle], lines: &[usize]) -> String {
+    let one = |(unit, error): &Obstacle| located(lines.get(*unit).copied(), &error.to_string());
+    let mut shown: Vec<_> = obstacles.iter().take(MAX_OBSTACLES).map(one).collect();
+    let more = obstacles.len() - shown.len();
+    shown.extend((more > 0).then(|| format!("and {more} more")));
+    shown.join("\n")
+}
