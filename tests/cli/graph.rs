@@ -1,1 +1,124 @@
+//! `graph FILE`, with no ledger and no repository.
 
+use serde_json::{Value, json};
+
+use crate::harness::{Repo, has, tree};
+
+const HEADER: &str = "## Work Units\n| ID | Description | Files | Dependencies |\n|-|-|-|-|\n";
+
+fn holding(file: &str, text: impl AsRef<[u8]>) -> Repo {
+    let repo = Repo::without_git();
+    repo.put(file, text);
+    repo
+}
+
+fn problems(graph: &Value) -> Vec<String> {
+    let shown =
+        |it: &Value| format!("{} {}:{} {}", it["kind"], it["file"], it["line"], it["message"]);
+    graph["problems"].as_array().unwrap().iter().map(|it| shown(it).replace('"', "")).collect()
+}
+
+#[test]
+fn a_delegation_plan_shows_its_gate_and_its_mistakes() {
+    let task = |id, title, after, gate| {
+        format!("### Task {id}: {title}\n- **Blocked by**: {after}\n- **Approval gate**: {gate}\n")
+    };
+    let plan = [
+        task(1, "Outline GUIDE.md", "none", "no"),
+        task(2, "Write the first half of GUIDE.md", "Task 1", "yes"),
+        task(3, "Write the rest of GUIDE.md", "Task 1", "no"),
+        task(4, "Proofread", "Task 2, Task 3", "no"),
+        "### Execution Order\nBatch 1: Task 1\nBatch 2: Task 2 + Task 4\nBatch 3: Task 3\n".into(),
+    ];
+    let repo = holding("plan.md", plan.concat());
+    let graph = repo.ok("graph plan.md");
+    assert_eq!(graph["batches"], json!([["1"], ["2", "3"], ["4"]]));
+    assert_eq!((&graph["gates"], &graph["duration"]), (&json!(["2"]), &Value::Null));
+    assert_eq!(
+        problems(&graph),
+        [
+            "shared_file plan.md:7 2, 3 run in one batch and each own GUIDE.md",
+            "batch plan.md:15 4 is in batch 2 but waits for 3, in batch 3",
+            "unknown_ownership plan.md:10 the files of 4 are unknown; name them in the title or the deliverables",
+        ]
+    );
+    has(&repo.text("graph plan.md"), &["← 1  ◆ approval gate", "Problem: plan.md:7: 2, 3"]);
+    assert_eq!(tree(&repo.root).len(), 1);
+}
+
+#[test]
+fn a_design_has_fewer_levels_than_its_longest_chain() {
+    let design = |counts: &str| {
+        let chart = "graph TD\nT1 & T2 & T3 & T4 --> T5 --> T6";
+        let rows =
+            String::from_iter(counts.chars().map(|count| format!("| a | {count} | Yes |\n")));
+        let text = format!(
+            "## Phase Summary\n| Phase | Tasks | Parallel |\n|-|-|-|\n{rows}\n\
+             ## Dependency Graph\n```mermaid\n{chart}\n```\n"
+        );
+        holding("design.md", text).ok("graph design.md")
+    };
+    let graph = design("42");
+    assert_eq!(graph["width"], 4);
+    assert_eq!(graph["workers"], json!({"minimum": 1, "best": 4, "maximum": 4}));
+    assert_eq!(
+        problems(&graph),
+        [
+            "level design.md:5 T6 is in level 2 but waits for T5, in the same level (filling the levels in id order)"
+        ]
+    );
+    assert!(problems(&design("2211")).is_empty());
+}
+
+#[test]
+fn a_task_graph_gives_a_duration() {
+    let text = r#"{"tasks": [
+        {"id": "A", "level": 1, "dependencies": [], "estimate_minutes": 60, "files": {"modify": ["src/"]}},
+        {"id": "B", "level": 1, "dependencies": [], "estimate_minutes": 30},
+        {"id": "C", "level": 5, "dependencies": ["B"], "estimate_minutes": 30, "files": {"create": ["src/c.rs"]}}],
+        "levels": {"1": {"tasks": ["A", "B", "C"]}}}"#;
+    let repo = holding("tasks.json", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    assert_eq!(
+        problems(&repo.ok("graph tasks.json")),
+        [
+            "shared_file tasks.json:4 A, C can run at once and own src/ and src/c.rs, which overlap",
+            "level tasks.json:5 C is put in both level 5 and level 1",
+        ]
+    );
+    has(&repo.text("graph tasks.json"), &["1 h with 2 workers, 2 h with one; speed-up 2.0×"]);
+}
+
+#[test]
+fn every_cycle_and_unknown_dependency_is_named_with_its_line() {
+    let rows = "| W1 | | | W2 |\n| W2 | | | W1 |\n| W3 | | | W9 |\n| W4 | | | W4 |\n";
+    has(
+        &holding("spec.md", [HEADER, rows].concat()).refused("graph spec.md", "no_graph"),
+        &[
+            "spec.md",
+            "line 6: W3 depends on W9",
+            "line 4: the dependencies form a cycle: W1, W2",
+            "line 7: ",
+        ],
+    );
+}
+
+#[test]
+fn mermaid_labels_stay_text() {
+    let title = "\"] --> x\n<img> `b` fa:fa-user %%{init}%%";
+    let tasks = json!({"tasks": [{"id": "end", "title": title}, {"id": "b", "deps": ["end"]}]});
+    let chart = holding("tasks.json", tasks.to_string()).text("graph tasks.json --mermaid");
+    has(
+        &chart,
+        &["flowchart TD\n    u1[\"end: #34;#93; --#62; x #60;img#62; ", "\n    u1 --> u2\n"],
+    );
+    assert!(!chart.contains(['<', '`', '%']) && !chart.contains("fa:"));
+}
+
+#[test]
+fn a_large_graph_lists_only_some_of_its_problems() {
+    let row = |n: usize| format!("| W{n} | | all.rs, m{}/*.rs | None |\n", n / 2);
+    let graph = holding("spec.md", HEADER.to_owned() + &String::from_iter((0..5000).map(row)))
+        .ok("graph spec.md");
+    assert_eq!((problems(&graph).len(), &graph["more_problems"]), (50, &json!(2451)));
+    assert!(problems(&graph).iter().all(|problem| problem.len() < 300));
+}

@@ -16,7 +16,7 @@ const MAX_PAIRS: usize = 1_000_000;
 const ADVICE: &str = "give each unit a line such as `Depends on: W1`, or `Depends on: none`";
 
 /// Reads that section's table, its Mermaid chart, and its sentences of the form `WU3 depends on
-/// WU1, WU2`. Beside a table or a chart the rest is commentary. Otherwise a drawing, or such a
+/// WU1, WU2`. If those account for every unit, the rest is commentary. Otherwise a drawing, or a
 /// sentence that cannot be read, may be the only record of a dependency, and is an error.
 pub fn add(drafts: &mut [Draft], text: &str, blocks: &[Block]) -> Result<(), Problem> {
     let section =
@@ -44,45 +44,55 @@ pub fn add(drafts: &mut [Draft], text: &str, blocks: &[Block]) -> Result<(), Pro
             _ => {}
         }
     }
-    let is_stated = |drafts: &[Draft]| drafts.iter().any(|draft| !draft.needs.is_empty());
-    let (is_complete, mut pairs) = (is_stated(drafts) || drafts.len() == 1, 0);
+    let is_complete = drafts.len() == 1 || drafts.iter().any(|draft| !draft.needs.is_empty());
+    let unread = add_sentences(drafts, &passages, &ids)?;
+    let stated = drafts.iter().filter(|draft| !draft.needs.is_empty()).count();
+    let is_free = passages.iter().any(|(_, text, _)| Phrase::of(text).has(&["independent"]));
+    let (at, what) = match unread {
+        _ if is_complete || stated == drafts.len() => return Ok(()),
+        Some((at, true)) => (at, "these dependencies are only drawn, and cannot be read"),
+        Some((at, false)) => (at, "these dependencies are only told in prose, and cannot be read"),
+        None if is_free || stated > 0 => return Ok(()),
+        None => (drafts[0].start, "no unit says what it waits for"),
+    };
+    Err(Problem { at, message: format!("{what}; {ADVICE}") })
+}
+
+/// Each passage has an offset, a text, and whether it is code. Returns where the first one stands
+/// that orders units and was not understood, and whether it is a drawing.
+fn add_sentences(
+    drafts: &mut [Draft],
+    passages: &[(usize, String, bool)],
+    ids: &Ids,
+) -> Result<Option<(usize, bool)>, Problem> {
+    let (mut unread, mut pairs) = (None, 0);
     let is_unit = |word: &str| word.starts_with(char::is_alphabetic) && ids.find(word).is_some();
     let names_unit =
         |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(is_unit);
-    for (at, passage, is_code) in &passages {
+    for (at, passage, is_code) in passages {
         for sentence in passage.split(". ") {
-            let stated = split_sentence(sentence).and_then(|(subject, object)| {
-                units::named(object, &ids)?;
-                Some((units::named(subject, &ids)?, object))
-            });
+            let parts = split_sentence(sentence);
+            pairs += parts.map_or(0, |_| drafts.len());
+            if pairs > MAX_PAIRS {
+                let message = format!("too many dependencies are stated in sentences; {ADVICE}");
+                return Err(Problem { at: *at, message });
+            }
             let is_drawn = *is_code && (sentence.contains(ARROWS) || sentence.contains("->"));
-            let is_told = Phrase::of(sentence).has(ORDERING_WORDS) && names_unit(sentence);
-            if let Some((subjects, object)) = stated {
-                pairs += drafts.len();
-                if pairs > MAX_PAIRS {
-                    let message =
-                        format!("too many dependencies are stated in sentences; {ADVICE}");
-                    return Err(Problem { at: *at, message });
-                }
+            if let Some((subject, object)) = parts
+                && !(is_drawn && object.is_empty())
+                && units::named(object, ids).is_some()
+                && let Some(subjects) = units::named(subject, ids)
+            {
                 subjects
                     .into_iter()
                     .for_each(|index| drafts[index].needs.push((*at, object.into())));
-            } else if !is_complete && (is_drawn || is_told) {
-                let how = if is_drawn { "drawn" } else { "told in prose" };
-                let message =
-                    format!("these dependencies are only {how}, and cannot be read; {ADVICE}");
-                return Err(Problem { at: *at, message });
+            } else if is_drawn || (Phrase::of(sentence).has(ORDERING_WORDS) && names_unit(sentence))
+            {
+                unread.get_or_insert((*at, is_drawn));
             }
         }
     }
-    let is_free = passages.iter().any(|(_, text, _)| Phrase::of(text).has(&["independent"]));
-    if is_complete || is_free || is_stated(drafts) {
-        return Ok(());
-    }
-    Err(Problem {
-        at: drafts[0].start,
-        message: format!("no unit says what it waits for; {ADVICE}"),
-    })
+    Ok(unread)
 }
 
 fn add_chart(drafts: &mut [Draft], chart: &Chart, ids: &Ids) -> Result<(), Problem> {
@@ -104,7 +114,9 @@ fn add_chart(drafts: &mut [Draft], chart: &Chart, ids: &Ids) -> Result<(), Probl
 
 fn split_sentence(sentence: &str) -> Option<(&str, &str)> {
     let verbs = [" depends on ", " depend on "];
-    let (subject, object) = verbs.iter().find_map(|verb| sentence.split_once(verb))?;
+    let waiting = verbs.iter().find_map(|verb| sentence.split_once(verb));
+    let (subject, object) =
+        waiting.or_else(|| Some((sentence.split_once(" independent")?.0, "")))?;
     let subject = subject.trim_end_matches(|c: char| !c.is_alphanumeric() && c != ')');
     (sentence.len() <= MAX_SENTENCE_BYTES).then_some((subject, object))
 }

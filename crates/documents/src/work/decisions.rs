@@ -77,6 +77,11 @@ impl Reader {
         }
         if !choice.chosen.is_empty() {
             if let Some(taken) = taken(&choice.chosen, &options) {
+                if Phrase::of(&choice.chosen).words().count() == 2
+                    && Phrase::of(&choice.chosen).starts(&["option"])
+                {
+                    choice.chosen = format!("{}: {}", choice.chosen, options[taken]);
+                }
                 let others = options.into_iter().enumerate().filter(|(at, _)| *at != taken);
                 choice.rejected.extend(others.map(|(_, option)| option));
             }
@@ -145,7 +150,7 @@ impl Reader {
     fn add(&mut self, part: Part, text: &str) {
         self.part = Some(part);
         let text = text.trim();
-        let append = |to: &mut String| *to = format!("{to} {text}").trim().into();
+        let append = |to: &mut String| to.extend([if to.is_empty() { "" } else { " " }, text]);
         match part {
             Part::Chosen if let Some((chosen, reason)) = text.split_once("Rationale:") => {
                 self.add(Part::Chosen, chosen);
@@ -164,7 +169,7 @@ impl Reader {
 /// Which option a decision names, by number or by its opening words.
 fn taken(chosen: &str, options: &[String]) -> Option<usize> {
     let words = Phrase::of(chosen);
-    let number = words.as_str().strip_prefix("option ").and_then(|rest| rest.split(' ').next());
+    let number = words.words().skip_while(|word| *word != "option").nth(1);
     let by_number = number.and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
     by_number.filter(|at| *at < options.len()).or_else(|| {
         options.iter().position(|option| {

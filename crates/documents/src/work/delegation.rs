@@ -53,9 +53,13 @@ impl Label {
 
 pub fn announces_itself(outline: &Outline) -> bool {
     let mut titles = outline.lines.iter().filter_map(SourceLine::heading).take(3);
-    titles
-        .any(|(_, title)| Phrase::of_title(&title).starts(&["delegation plan", "advisory report"]))
-        || plan_field(outline, "team name").is_some()
+    titles.any(|(_, title)| {
+        Phrase::of_title(&title).starts(&[
+            "delegation plan",
+            "advisory report",
+            "phase 3 synthesis",
+        ])
+    }) || plan_field(outline, "team name").is_some()
 }
 
 pub fn description(outline: &Outline) -> Option<String> {
@@ -97,9 +101,24 @@ pub(super) fn read(outline: &Outline) -> Option<Result<Listing, Problem>> {
     });
     (!heads.is_empty()).then(|| {
         let drafts: Vec<_> = drafts.collect::<Result<_, _>>()?;
+        find_orphan(lines, &drafts).map_or(Ok(()), Err)?;
         let starts = drafts.iter().map(|draft| draft.start).collect();
         Ok(Listing { units: units::link(drafts)?, starts, placements: batches(outline) })
     })
+}
+
+/// A `Blocked by` that is no task's first is the sign of a heading that was not recognised.
+fn find_orphan(lines: &[SourceLine], drafts: &[Draft]) -> Option<Problem> {
+    let owned: HashSet<_> =
+        drafts.iter().filter_map(|draft| Some(draft.needs.first()?.0)).collect();
+    let mut others = lines
+        .iter()
+        .filter(|line| !line.fenced && line.indent() == 0 && !owned.contains(&line.start));
+    let orphan =
+        others.find(|line| line.field().is_some_and(|(name, _)| name.is(&["blocked by"])))?;
+    let message = "this `Blocked by` has no task of its own; \
+                   put a heading such as `### Task 2: Title` above it";
+    Some(Problem { at: orphan.start, message: message.into() })
 }
 
 /// A field: where it begins, the text beside its label, and the lines below.
@@ -139,15 +158,8 @@ fn fields<'a>(lines: &[SourceLine<'a>], level: usize) -> Vec<Entry<'a>> {
         {
             break;
         } else if let Some(entry) = current {
-            let listed = line.is_item() && !line.item().starts_with("**");
-            let wraps = entry.below.is_empty() && entry.first.ends_with(',') && !line.is_item();
-            let unindented = in_prompt && !matches!(entry.first, "|" | ">");
-            open = !at_margin
-                || line.is_blank()
-                || unindented
-                || (heading.is_none() && line.field().is_none() && wraps)
-                || (entry.first.is_empty() && (listed || entry.below.iter().all(|l| l.is_blank())))
-                    && (listed || line.field().is_none());
+            open =
+                !at_margin || (heading.is_none() || in_prompt) && entry.continues_at_margin(line);
             entry.below.extend(open.then_some(*line));
         }
     }
@@ -155,6 +167,20 @@ fn fields<'a>(lines: &[SourceLine<'a>], level: usize) -> Vec<Entry<'a>> {
 }
 
 impl Entry<'_> {
+    fn continues_at_margin(&self, line: &SourceLine) -> bool {
+        let is_labelled = line.field().is_some();
+        if line.is_blank() || (self.label == Label::Prompt && !matches!(self.first, "|" | ">")) {
+            true
+        } else if line.is_item() {
+            self.first.is_empty() && !(is_labelled && line.item().starts_with("**"))
+        } else {
+            // A value that stands below its label, or that was wrapped.
+            let wraps = self.below.last().is_none_or(|above| !above.is_blank());
+            let is_first = self.first.is_empty() && self.below.iter().all(SourceLine::is_blank);
+            !is_labelled && !line.text.starts_with("---") && (wraps || is_first)
+        }
+    }
+
     /// Its Markdown, without the indentation.
     fn text(&self) -> String {
         let filled = self.below.iter().filter(|line| !line.is_blank());
@@ -177,10 +203,15 @@ impl Entry<'_> {
 fn task(mut draft: Draft, entries: &[Entry], is_alone: bool) -> Result<Draft, Problem> {
     let entry = |label| entries.iter().find(|entry| entry.label == label);
     let text = |label| entry(label).map(Entry::text).filter(|text| !text.is_empty());
-    let name = |label| without_remarks(&entry(label)?.values().next()?);
+    let name =
+        |label| without_remarks(&entry(label)?.values().next()?).filter(|name| !name.is_empty());
     for entry in entries {
         if let Label::Shared(field) = entry.label {
-            draft.set(field, entry.start, &entry.values().collect::<Vec<_>>().join(", "));
+            draft.set(
+                field,
+                entry.start,
+                &entry.values().collect::<Vec<_>>().join(", ").replace(" and,", ","),
+            );
         }
     }
     let id = &draft.unit.id;
@@ -271,7 +302,7 @@ fn batches(outline: &Outline) -> Vec<Placement> {
             let is_sentence = after.trim_start().starts_with(char::is_alphabetic);
             if !is_sentence {
                 let (kind, line) = (ProblemKind::Batch, line.start);
-                placements.push(Placement { unit, kind, number, sequential, line });
+                placements.push(Placement { unit, kind, number, sequential, guessed: false, line });
             }
             // What follows a title or a dash is commentary, whatever tasks it names.
             if after.contains(char::is_alphabetic) {

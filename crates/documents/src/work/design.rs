@@ -10,6 +10,8 @@ use crate::text::{Phrase, has_digit, offset_in, without_remarks};
 use crate::units::{self, Ids, Problem};
 
 const AUTHORITY: &str = "use the task-graph.json beside this design";
+/// A row with a range of tasks multiplies its files.
+const MAX_OWNERSHIP_BYTES: usize = 64 << 20;
 const GRAPH: &[&str] = &["dependency graph", "task graph", "task dependencies"];
 
 pub fn announces_itself(blocks: &[Block]) -> bool {
@@ -103,6 +105,7 @@ fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
 fn own_files(listing: &mut Listing, tables: &[&Table]) -> Result<(), Problem> {
     let spelt: Vec<_> = listing.units.iter().map(|unit| unit.id.clone()).collect();
     let ids = Ids::new(spelt.iter().map(String::as_str)).by_number_alone();
+    let mut total = 0;
     for table in tables {
         let names = table.columns();
         let column = |wanted: &[&str]| names.iter().position(|name| name.has(wanted));
@@ -127,6 +130,11 @@ fn own_files(listing: &mut Listing, tables: &[&Table]) -> Result<(), Problem> {
                 ),
             })?;
             let files = units::files(&row.text(file));
+            total += owners.len() * (1 + files.iter().map(|file| 32 + file.len()).sum::<usize>());
+            if total > MAX_OWNERSHIP_BYTES {
+                let message = format!("too many tasks own too many files; {AUTHORITY}");
+                return Err(Problem { at: row.start, message });
+            }
             owners.into_iter().for_each(|owner| listing.units[owner].files.extend(files.clone()));
         }
     }
@@ -156,8 +164,14 @@ fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
         let sequential = manner.starts(&["no", "sequential", "partial", "partially", "mixed"]);
         room += if sequential { members.len() } else { members.len().min(1) };
         let (kind, line) = (ProblemKind::Level, row.start);
-        let place =
-            |at: usize| Placement { unit: units[at].id.clone(), kind, number, sequential, line };
+        let place = |at: usize| Placement {
+            unit: units[at].id.clone(),
+            kind,
+            number,
+            sequential,
+            guessed: dealt > 0,
+            line,
+        };
         placements.extend(members.into_iter().map(place));
         if placements.len() > 2 * units.len() {
             return None;

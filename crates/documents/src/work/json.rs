@@ -17,29 +17,37 @@ use crate::units::{Ids, Problem};
 
 const BATCH_KEYS: &[&str] = &["levels", "batches"];
 
-pub fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
-    text.strip_prefix('{').is_some_and(|rest| !rest.starts_with(['{', '%']))
+/// The JSON, if that is all there is in `text` but for a code fence around it.
+pub fn source(text: &str) -> Option<&str> {
+    let text = text.trim();
+    let fenced = || text.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```");
+    let text = fenced().map_or(text, str::trim);
+    let is_json = text.strip_prefix('{').is_some_and(|rest| !rest.starts_with(['{', '%']))
         || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
+        || (text.starts_with('/') && text.ends_with('}'));
+    is_json.then_some(text)
 }
 
-pub(super) fn read(text: &str) -> (Format, Option<Result<Listing, Problem>>) {
-    let file = match serde_json::from_str(text) {
+pub(super) fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, Problem>>) {
+    let file = match serde_json::from_str(source) {
         Ok(Value::Object(file)) => file,
         Ok(_) => return (Format::WorkGraph, None),
         Err(error) => {
-            let at = lines_at(text).take(error.line()).last().map_or(0, |(start, _)| start);
-            let message = format!("this is not valid JSON: {error}");
+            let line = lines_at(source).take(error.line()).last();
+            let at = offset_in(text, source) + line.map_or(0, |(start, _)| start);
+            let cause = error.to_string();
+            let cause = cause.split(" at line ").next().unwrap_or(&cause);
+            let message = format!("this is not valid JSON: {cause} at column {}", error.column());
             return (Format::WorkGraph, Some(Err(Problem { at, message })));
         }
     };
     let format = json::get(&file, &["tasks"]).map_or(Format::WorkGraph, |_| Format::TaskGraph);
     let graph = Graph::read(&file);
-    (format, (!graph.entries.is_empty()).then(|| listing(text, graph)))
+    (format, (!graph.entries.is_empty()).then(|| listing(text, source, graph)))
 }
 
-fn listing(text: &str, mut graph: Graph) -> Result<Listing, Problem> {
-    let top = children(text);
+fn listing(text: &str, source: &str, mut graph: Graph) -> Result<Listing, Problem> {
+    let top = children(source);
     let sources = locate(&top, UNIT_KEYS);
     let mut keys = HashSet::new();
     if let Some((key, source)) =
@@ -69,7 +77,7 @@ fn listing(text: &str, mut graph: Graph) -> Result<Listing, Problem> {
 
     let mut placements = Vec::new();
     let mut place = |unit, kind, number, line| {
-        placements.push(Placement { unit, kind, number, sequential: false, line });
+        placements.push(Placement { unit, kind, number, sequential: false, guessed: false, line });
     };
     for ((fields, id), &start) in fields().zip(&spelt).zip(&starts) {
         for (key, kind) in [("level", ProblemKind::Level), ("batch", ProblemKind::Batch)] {

@@ -85,8 +85,8 @@ pub fn read_work(text: &str) -> Work {
 }
 
 fn recognise(text: &str) -> Work {
-    if json::is_json(text) {
-        let (format, listing) = json::read(text);
+    if let Some(source) = json::source(text) {
+        let (format, listing) = json::read(text, source);
         return Work::new(format, text, text, listing);
     }
     let blocks = markdown::parse(text);

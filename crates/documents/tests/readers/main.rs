@@ -6,6 +6,7 @@ mod legacy;
 mod reply;
 mod spec;
 mod text;
+mod work;
 
 use planlog_workflow::Report;
 use serde_json::Value;

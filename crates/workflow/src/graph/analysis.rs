@@ -37,6 +37,8 @@ pub struct Placement {
     pub number: u32,
     /// The document says that this group's units run one after another.
     pub sequential: bool,
+    /// The document only counts each level's units, so their ids decided.
+    pub guessed: bool,
     pub line: usize,
 }
 
@@ -138,8 +140,9 @@ impl Audit<'_> {
                         true => format!("the same {kind}"),
                         false => format!("{kind} {}", dep.number),
                     };
+                    let caveat = if own.guessed { " (filling the levels in id order)" } else { "" };
                     let message = format!(
-                        "{unit} is in {kind} {number} but waits for {}, in {theirs}",
+                        "{unit} is in {kind} {number} but waits for {}, in {theirs}{caveat}",
                         dep.unit
                     );
                     self.add(*kind, Some(own.line), message);

@@ -1,4 +1,3 @@
-
 use super::*;
 
 /// Units written as `ID:DEP,DEP:FILE`.

@@ -1,0 +1,232 @@
+use planlog_documents::{Format, read_decisions, read_reviewer_picks, read_spec, read_work};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+const DELEGATION: &str = "\
+## Delegation Plan
+**Team name**: tides
+**Description**: Publish tide tables
+
+### Task 1: Parse the gauge feed
+- **Agent**: data-minion
+- **Model**: sonnet
+- **Blocked by**: none (beside Task 2)
+- **Approval gate**: yes
+- **Gate reason**: The units become public
+- **Prompt**: |
+    Read the feed.
+
+    ### Task 9: only an example
+    - **Blocked by**: Task 3
+    ```
+- **Deliverables**: New `src/feed.rs`, e.g. with tests in feed.rs
+- **Success criteria**: Every row parses
+
+### Task 2: Describe it in README.md
+- Depends on: none
+- Gate: no
+
+#### Prompt
+## Background
+Dependencies: none of your concern.
+
+### Task 03: Announce
+**Dependencies**: Tasks 1-2
+
+### Architecture Review Agents
+- **Mandatory** (1): lucy
+- **Discretionary picks**:
+  - **user-docs-minion**: the README changes
+  - seo-minion: NOT selected, as nothing is online
+- **Not selected**: ux-design-minion
+
+### Conflict Resolutions
+**1. Feet or metres**
+
+- **lucy**: feet
+
+**Resolution**: Metres. Rationale: the gauges use them.
+
+### Execution Order
+```
+Batch 1 (before Task 3):
+  Task 1: parse
+Batch 2: Task 2 (docs) + Task 3 -- after Task 1
+```
+";
+
+const DESIGN: &str = "\
+# Technical Design: tides
+## 2. Key Decisions
+### 2.1 Decision: Storage
+**Options Considered**:
+1. A database: heavy
+2. Flat files
+
+**Decision**: Option 2
+
+**Rationale**: They diff well.
+## 3. File Ownership
+| File | Task ID | Operation |
+|-|-|-|
+| `src/a.rs` | TASK-001 (create), TASK-003 | modify |
+| `src/b.rs` | TASK-002 | read |
+## 4. Dependency Graph
+```mermaid
+graph TD
+    C[\"TASK-003: Wire [all]\"]
+    A[TASK-001: Feed] & t-2(TASK-002: Table) -->|rows| C
+    style C fill:#fff
+```
+";
+
+/// The units as `ID<DEP,DEP`, or the problem.
+fn graph(text: &str) -> String {
+    let reading = read_spec(text);
+    assert_eq!(reading.units.is_empty(), reading.problem.is_some());
+    let units = reading.units.iter().map(|unit| format!("{}<{}", unit.id, unit.deps.join(",")));
+    reading.problem.unwrap_or(units.collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn a_delegation_plan_gives_briefs_gates_and_batches() {
+    for needs in ["Tasks 1-2", "Task 1 and\nTask 2", "\n- **Task 1**\n- **Task 2** (docs)"] {
+        assert_eq!(graph(&DELEGATION.replace("Tasks 1-2", needs)), "1< 2< 3<1,2", "{needs}");
+    }
+    let work = read_work(DELEGATION);
+    assert_eq!((work.format, &work.lines[..]), (Format::Delegation, &[5, 20, 28][..]));
+    assert_eq!(work.digest.summary.unwrap(), "Publish tide tables");
+    assert_eq!(work.checksum.unwrap(), const_hex::encode(Sha256::digest(DELEGATION)));
+    let [first, second, _] = &work.units[..] else { panic!() };
+    assert_eq!([&first.files[..], &second.files].concat(), ["src/feed.rs", "README.md"]);
+    assert_eq!((first.gate.as_deref(), &second.gate), (Some("The units become public"), &None));
+    let brief = first.assignment.clone().unwrap();
+    assert_eq!([brief.agent.unwrap(), brief.model.unwrap()], ["data-minion", "sonnet"]);
+    assert!(brief.prompt.unwrap().starts_with("Read the feed.\n\n### Task 9"));
+    assert_eq!(brief.success_criteria.unwrap(), "Every row parses");
+    assert!(second.assignment.clone().unwrap().prompt.unwrap().ends_with("your concern."));
+    let placed = Vec::from_iter(work.placements.iter().map(|it| (&*it.unit, it.number)));
+    assert_eq!(placed, [("1", 1), ("2", 2), ("3", 2)]);
+    assert_eq!(read_reviewer_picks(DELEGATION), ["user-docs-minion"]);
+}
+
+#[test]
+fn a_design_gives_its_chart_and_ownership() {
+    assert_eq!(graph(DESIGN), "TASK-001< TASK-002< TASK-003<TASK-001,TASK-002");
+    let files = Vec::from_iter(read_work(DESIGN).units.iter().map(|unit| unit.files.join(",")));
+    assert_eq!(files, ["src/a.rs", "", "src/a.rs"]);
+}
+
+#[test]
+fn decisions() {
+    let shown = |text| {
+        let choices = read_decisions(text).into_iter();
+        Vec::from_iter(choices.map(|it| [it.topic, it.chosen, it.reason, it.rejected.join("+")]))
+    };
+    assert_eq!(
+        shown(DESIGN),
+        [["Storage", "Option 2: Flat files", "They diff well.", "A database: heavy"]]
+    );
+    assert_eq!(shown(DELEGATION), [["Feet or metres", "Metres.", "the gauges use them.", ""]]);
+    let listed = "## Decisions\n- **Port**\n  Chosen: 80\n  Over: 8080\n  Why: habit\n- **Host**\n  Chosen: ours";
+    assert_eq!(shown(listed), [["Port", "80", "habit", "8080"], ["Host", "ours", "", ""]]);
+    let table =
+        "## Conflict Resolutions\n| Conflict | Resolution | Rationale |\n|-|-|-|\n| a | b | c |";
+    assert_eq!(shown(table), [["a", "b", "c", ""]]);
+    assert!(shown("## Conflict Resolutions\nNone arose.").is_empty());
+}
+
+#[test]
+fn json_graphs() {
+    let tasks = json!({"tasks": [
+        {"id": "A-1", "level": 1, "dependencies": [], "estimate_minutes": 20,
+         "files": {"create": ["a"], "read": ["b"], "move": [{"from": "c", "to": "d"}]},
+         "verification": {"command": "make", "timeout_seconds": 9}},
+        {"id": "A-2", "level": 2, "dependencies": ["A-1"]},
+    ]});
+    let text = serde_json::to_string_pretty(&tasks).unwrap();
+    let work = read_work(&text);
+    assert_eq!((graph(&text), work.format), ("A-1< A-2<A-1".into(), Format::TaskGraph));
+    assert!(text.lines().nth(work.lines[1]).unwrap().contains("A-2"));
+    let first = &work.units[0];
+    assert_eq!((first.files.join(","), first.minutes), ("a,c,d".into(), Some(20)));
+    assert_eq!(first.verification.as_ref().unwrap().timeout_seconds, Some(9));
+    for text in [
+        r#"{"nodes": ["W1", "W2"], "edges": [["W1", "W2"]]}"#,
+        "```json\n{\"nodes\": [\"W1\", \"W2\"], \"edges\": [\"W1 -> W2\"]}\n```\n",
+        r#"{"units": {"W1": {"blocks": ["W2"]}, "W2": {}}}"#,
+        r#"{"units": {"W1": {}, "W2": {"deps": []}}, "edges": [{"from": "W1", "to": "W2"}]}"#,
+    ] {
+        assert_eq!(graph(text), "W1< W2<W1", "{text}");
+    }
+}
+
+#[test]
+fn a_spec_may_state_estimates_checks_and_what_a_unit_blocks() {
+    let table = "## Work Units\n| ID | Deps | Estimate | Check |\n|-|-|-|-|\n\
+                 | W1 | | 1h 30m | `make a \\| tee b` passes |\n| W2 | W1 | 10-20 | manual |";
+    let units = read_work(table).units;
+    assert_eq!([units[0].minutes, units[1].minutes], [Some(90), Some(20)]);
+    assert_eq!(units[0].verification.as_ref().unwrap().command, "make a | tee b");
+    assert_eq!(units[1].verification, None);
+    assert_eq!(graph("## W1\nBlocks: W2\n## W2\nBlocks: nothing"), "W1< W2<W1");
+    assert_eq!(
+        graph("## W1\n## W2\n## Work Graph\n```mermaid\ngraph LR\nW1-->W2\n```"),
+        "W1< W2<W1"
+    );
+}
+
+#[test]
+fn a_dependency_that_cannot_be_read_is_an_error() {
+    let sketch = "## W1\n## W2\n## Work Graph\n";
+    for (text, start) in [
+        (DELEGATION.replace("Tasks 1-2", "the others, mostly"), "line 29: cannot read"),
+        (DELEGATION.replace("**Dependencies**", "**Wants**"), "line 28: task 3 does not say"),
+        (
+            DELEGATION.replace("Task 03", "Taks 3").replace("*Dependencies", "*Blocked by"),
+            "line 29: this `Blocked by`",
+        ),
+        (DELEGATION.replace(": yes", ": perhaps"), "line 9: the approval gate"),
+        (DESIGN.replace("-->|rows|", "---"), "line 20: cannot read"),
+        (DESIGN.replace("graph TD", "A ──┐"), "line 17: the dependency graph is drawn as text"),
+        (DESIGN.replace("| TASK-002 | read", "| TASK-007 | create"), "line 15: `TASK-007` owns"),
+        (format!("{sketch}```\nW1 ──→ W2\n```"), "line 5: these dependencies are only drawn"),
+        (format!("{sketch}Do W2 after the rest."), "line 4: these dependencies are only told"),
+        (sketch.into(), "line 1: no unit says"),
+        ("## W1\nBlocks: W7\n## W2".into(), "line 2: cannot read what W1 blocks"),
+        ("{\"tasks\": [\n{\"id\": \"A\", \"deps\": [{}]}]}".into(), "line 2: cannot read `deps`"),
+        ("{\"tasks\": [\n{\"id\": \"A\", \"dependancies\": []}]}".into(), "line 2: A has the key"),
+        ("{\"tasks\": [\n{\"deps\": []}]}".into(), "line 2: this work unit has no `id`"),
+        ("{\"units\": {\"A\": {},\n\"A\": {}}}".into(), "line 2: two work units"),
+        ("{\"nodes\": [\"A\"], \"edges\": [\n[\"A\", \"B\"]]}".into(), "line 2: A comes before B"),
+        ("{\"nodes\": [\"A\"], \"edges\": [\n{\"x\": 1}]}".into(), "line 2: cannot read the edge"),
+        ("{\"tasks\": [\n,]}".into(), "line 2: this is not valid JSON"),
+    ] {
+        assert!(graph(&text).starts_with(start), "{start}: {}", graph(&text));
+        assert!(read_spec(&text).checksum.is_some(), "{start}");
+    }
+}
+
+#[test]
+fn a_document_with_no_work_has_no_checksum() {
+    for (text, reason) in [
+        ("## Delegation Plan\nWait a year.", "advice"),
+        ("# Technical Design: tides", "task-graph.json"),
+        ("{\"tasks\": []}", "no `tasks`"),
+        ("# Notes", "no work units"),
+    ] {
+        assert!(graph(text).contains(reason) && read_spec(text).checksum.is_none(), "{text}");
+    }
+}
+
+#[test]
+fn no_cut_makes_a_reader_panic() {
+    for text in [DELEGATION, DESIGN].map(|text| text.replace("sk", "ské").replace("-->", "-é->"))
+    {
+        for (at, _) in text.char_indices() {
+            for part in [&text[..at], &text[at..]] {
+                let _ = (read_work(part), read_decisions(part), read_reviewer_picks(part));
+            }
+        }
+    }
+}
