@@ -9,7 +9,7 @@ use planlog_ledger::Error;
 use planlog_workflow::Code;
 
 use crate::arguments::Cli;
-use crate::commands::{agents, audit, history, look, moves, record, repair, start, stop};
+use crate::commands::{agents, audit, history, look, moves, record, repair, setup, start, stop};
 use crate::screen::{BOLD, Screen};
 
 const EXAMPLE: &str = "\
@@ -78,6 +78,7 @@ pub fn with_groups() -> clap::Command {
     group::<record::Command>(&mut groups, "Record");
     group::<stop::Command>(&mut groups, "Stop");
     group::<agents::Command>(&mut groups, "Agents");
+    rows::<setup::Command>(&mut groups);
     group::<history::Command>(&mut groups, "History");
     group::<audit::Command>(&mut groups, "Audit");
     group::<repair::Command>(&mut groups, "Repair");
@@ -88,6 +89,10 @@ pub fn with_groups() -> clap::Command {
 
 fn group<T: Subcommand>(out: &mut String, title: &str) {
     let _ = writeln!(out, "\n{BOLD}{title}:{BOLD:#}");
+    rows::<T>(out);
+}
+
+fn rows<T: Subcommand>(out: &mut String) {
     for command in T::augment_subcommands(clap::Command::new("")).get_subcommands() {
         let about = command.get_about().map(ToString::to_string).unwrap_or_default();
         let _ = writeln!(out, "  {:<12} {about}", command.get_name());

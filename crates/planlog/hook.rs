@@ -6,12 +6,15 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use clap::Parser;
 use planlog_ledger::{Error, Ledger, Result, Target, variable};
 use planlog_workers::WORKER_VARIABLE;
 use planlog_workflow::{Code, Writes, list, list_some};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::arguments::Cli;
+use crate::commands::Door;
 use crate::context::Context;
 use crate::views::next::Step;
 
@@ -132,23 +135,48 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
                 && ["write", "submit", "answer"].iter().any(|t| tool.ends_with(t)) =>
         {
             let words = shlex::split(&text(&input["command"])).unwrap_or_default();
-            let named = words
-                .iter()
-                .skip_while(|word| !["-p", "--plan", "new"].contains(&word.as_str()))
-                .nth(1);
-            let plan = named
-                .map(String::as_str)
-                .or(input["plan"].as_str())
-                .and_then(|name| name.parse().ok());
-            if let Ok(standing) =
-                ledger.promptly(|| ledger.standing(&Target { plan: plan.clone(), at: None }))
-            {
-                ledger.bind(conversation, &standing.name);
+            bind(ledger, conversation, &words, input["plan"].as_str());
+            Ok(None)
+        }
+        // Gemini CLI does not tell a shell command which conversation runs it.
+        ("AfterTool", "run_shell_command") => {
+            if let Some(words) = last_write(&text(&input["command"])) {
+                bind(ledger, conversation, &words, None);
             }
             Ok(None)
         }
         _ => Ok(None),
     }
+}
+
+/// Binds a conversation to the plan that a command line wrote.
+fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str>) {
+    let named =
+        words.iter().skip_while(|word| !["-p", "--plan", "new"].contains(&word.as_str())).nth(1);
+    let plan = named.map(String::as_str).or(plan).and_then(|name| name.parse().ok());
+    let target = Target { plan, at: None };
+    if let Ok(standing) = ledger.promptly(|| ledger.standing(&target)) {
+        ledger.bind(conversation, &standing.name);
+    }
+}
+
+/// The words of the last planlog command in a script that writes a plan.
+fn last_write(script: &str) -> Option<Vec<String>> {
+    // A here-document is not shell, and need not balance its quotes.
+    let split = |text: &str| shlex::split(&text.replace([';', '&', '|', '(', ')', '\n'], " ; "));
+    let words = split(script).or_else(|| split(script.lines().next()?))?;
+    words.rsplit(|word| word == ";").find_map(|command| {
+        let words = command.iter().skip_while(|word| word.contains('='));
+        let is_redirection = |word: &str| word.trim_start_matches('2').starts_with(['<', '>']);
+        let words = Vec::from_iter(words.take_while(|word| !is_redirection(word)).cloned());
+        words.first().filter(|word| is_planlog(word))?;
+        let door = Cli::try_parse_from(&words).ok()?.command.door();
+        (door == Door::Write).then_some(words)
+    })
+}
+
+fn is_planlog(word: &str) -> bool {
+    word.rsplit(['/', '\\']).next().is_some_and(|name| name.trim_end_matches(".exe") == "planlog")
 }
 
 /// The brief of the conversation's own plan, or else of the open one that was active last.
@@ -225,11 +253,6 @@ fn answers_a_gate(command: &str) -> bool {
     let spaced = command.replace([';', '&', '|', '(', ')', '`'], " ");
     let words = shlex::split(&spaced)
         .unwrap_or_else(|| spaced.split_whitespace().map(String::from).collect());
-    let is_planlog = |word: &String| {
-        word.rsplit(['/', '\\'])
-            .next()
-            .is_some_and(|name| name.trim_end_matches(".exe") == "planlog")
-    };
     let mut starts = words.iter().enumerate().filter(|(_, word)| is_planlog(word));
     let mut scripts = words
         .windows(2)

@@ -15,6 +15,7 @@ mod merging;
 mod projections;
 mod recovery;
 mod redaction;
+mod setup;
 mod stages;
 mod steps;
 mod workers;

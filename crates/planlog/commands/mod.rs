@@ -7,6 +7,7 @@ pub mod look;
 pub mod moves;
 pub mod record;
 pub mod repair;
+pub mod setup;
 pub mod start;
 pub mod stop;
 
@@ -35,6 +36,8 @@ pub enum Command {
     Stop(stop::Command),
     #[command(flatten)]
     Agents(agents::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
     #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
@@ -86,6 +89,7 @@ impl Command {
             Self::Record(command) => command.run(context),
             Self::Stop(command) => command.run(context),
             Self::Agents(command) => command.run(context),
+            Self::Setup(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Repair(command) => command.run(context),
