@@ -71,6 +71,8 @@ impl Worker {
                     "--sandbox=read-only",
                     "--ephemeral",
                     "--skip-git-repo-check",
+                    // The sandbox does not bind MCP servers, and planlog's own can write the plan.
+                    "--config=mcp_servers.planlog={command='planlog',enabled=false}",
                 ])
                 .args(model)
                 .arg("-"),
@@ -96,11 +98,17 @@ impl Worker {
 struct Tokens {
     input_tokens: u64,
     output_tokens: u64,
+    /// Claude counts these two apart from `input_tokens`, and they are most of a prompt.
+    #[serde(default)]
+    cache_creation_input_tokens: u64,
+    #[serde(default)]
+    cache_read_input_tokens: u64,
 }
 
 impl Tokens {
     fn total(self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
+        let cached = self.cache_creation_input_tokens.saturating_add(self.cache_read_input_tokens);
+        self.input_tokens.saturating_add(self.output_tokens).saturating_add(cached)
     }
 }
 
