@@ -1,0 +1,33 @@
+// The agent programs: which versions, where they are installed, and a project that can run them.
+
+import assert from "node:assert/strict";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { Project, TARGET } from "../project.js";
+
+export const PREFIX = join(TARGET, "hosts");
+export const PACKAGES = new Map([
+  ["claude", "@anthropic-ai/claude-code@2.1.358"],
+  ["codex", "@openai/codex@0.177.4"],
+  ["gemini", "@google/gemini-cli@0.72.0"],
+]);
+
+/** What a reviewer that finds one small flaw replies. */
+export const VERDICT = JSON.stringify({
+  findings: [{ id: "C1", finding: "The file name can collide", severity: "low" }],
+  verdict: "PASS_WITH_NOTES",
+});
+
+/**
+ * A project whose plan is at its challenge, with the installed programs on PATH.
+ * @param {import("node:test").TestContext} t
+ */
+export async function isolatedProject(t) {
+  assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "start these tests with hosts.js");
+  const modules = join(PREFIX, "node_modules");
+  // No install script was run, so Claude Code's binary is still in its platform's package.
+  const claude = join(modules, `@anthropic-ai/claude-code-linux-${process.arch}`);
+  const project = new Project(t, [claude, join(modules, ".bin")]);
+  await project.reachChallenge();
+  return project;
+}
