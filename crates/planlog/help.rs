@@ -9,7 +9,9 @@ use planlog_ledger::Error;
 use planlog_workflow::Code;
 
 use crate::arguments::Cli;
-use crate::commands::{agents, audit, history, look, moves, record, repair, setup, start, stop};
+use crate::commands::{
+    agents, audit, execute, history, look, moves, record, repair, setup, start, stop,
+};
 use crate::screen::{BOLD, Screen};
 
 const EXAMPLE: &str = "\
@@ -76,6 +78,7 @@ pub fn with_groups() -> clap::Command {
     group::<start::Command>(&mut groups, "Start");
     group::<moves::Command>(&mut groups, "Move");
     group::<record::Command>(&mut groups, "Record");
+    group::<execute::Command>(&mut groups, "Execute");
     group::<stop::Command>(&mut groups, "Stop");
     group::<agents::Command>(&mut groups, "Agents");
     rows::<setup::Command>(&mut groups);

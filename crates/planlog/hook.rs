@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::arguments::Cli;
 use crate::commands::Door;
 use crate::context::Context;
+use crate::shell::planlog_commands;
 use crate::views::next::Step;
 
 /// After this the journals are read instead, so that the answer comes well inside any timeout.
@@ -134,13 +135,16 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
             if tool.contains("planlog")
                 && ["write", "submit", "answer"].iter().any(|t| tool.ends_with(t)) =>
         {
-            let words = shlex::split(&text(&input["command"])).unwrap_or_default();
+            // `submit` and `answer` have no command line, and bind as any write does.
+            let line =
+                if tool.ends_with("write") { text(&input["command"]) } else { "resume".into() };
+            let words = crate::mcp::command_line(&line).unwrap_or_default();
             bind(ledger, conversation, &words, input["plan"].as_str());
             Ok(None)
         }
         // Gemini CLI does not tell a shell command which conversation runs it.
         ("AfterTool", "run_shell_command") => {
-            if let Some(words) = last_write(&text(&input["command"])) {
+            for words in planlog_commands(&text(&input["command"])) {
                 bind(ledger, conversation, &words, None);
             }
             Ok(None)
@@ -149,34 +153,16 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
     }
 }
 
-/// Binds a conversation to the plan that a command line wrote.
+/// Binds a conversation to the plan that a command line wrote, if it is a write.
 fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str>) {
-    let named =
-        words.iter().skip_while(|word| !["-p", "--plan", "new"].contains(&word.as_str())).nth(1);
-    let plan = named.map(String::as_str).or(plan).and_then(|name| name.parse().ok());
-    let target = Target { plan, at: None };
-    if let Ok(standing) = ledger.promptly(|| ledger.standing(&target)) {
+    let Ok(Cli { global, command }) = Cli::try_parse_from(words) else { return };
+    let named = command.new_plan().or(global.plan.as_deref()).or(plan);
+    let target = Target { plan: named.and_then(|name| name.parse().ok()), at: None };
+    if matches!(command.door(), Door::Write | Door::Answer)
+        && let Ok(standing) = ledger.promptly(|| ledger.standing(&target))
+    {
         ledger.bind(conversation, &standing.name);
     }
-}
-
-/// The words of the last planlog command in a script that writes a plan.
-fn last_write(script: &str) -> Option<Vec<String>> {
-    // A here-document is not shell, and need not balance its quotes.
-    let split = |text: &str| shlex::split(&text.replace([';', '&', '|', '(', ')', '\n'], " ; "));
-    let words = split(script).or_else(|| split(script.lines().next()?))?;
-    words.rsplit(|word| word == ";").find_map(|command| {
-        let words = command.iter().skip_while(|word| word.contains('='));
-        let is_redirection = |word: &str| word.trim_start_matches('2').starts_with(['<', '>']);
-        let words = Vec::from_iter(words.take_while(|word| !is_redirection(word)).cloned());
-        words.first().filter(|word| is_planlog(word))?;
-        let door = Cli::try_parse_from(&words).ok()?.command.door();
-        (door == Door::Write).then_some(words)
-    })
-}
-
-fn is_planlog(word: &str) -> bool {
-    word.rsplit(['/', '\\']).next().is_some_and(|name| name.trim_end_matches(".exe") == "planlog")
 }
 
 /// The brief of the conversation's own plan, or else of the open one that was active last.
@@ -248,16 +234,13 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// Whether a shell command runs `planlog answer`, at any depth of quoting.
-fn answers_a_gate(command: &str) -> bool {
-    let spaced = command.replace([';', '&', '|', '(', ')', '`'], " ");
-    let words = shlex::split(&spaced)
-        .unwrap_or_else(|| spaced.split_whitespace().map(String::from).collect());
-    let mut starts = words.iter().enumerate().filter(|(_, word)| is_planlog(word));
-    let mut scripts = words
-        .windows(2)
-        .filter(|pair| pair[0] == "eval" || (pair[0].starts_with('-') && pair[0].ends_with('c')));
-    starts.any(|(index, _)| {
-        crate::help::subcommand(words[index + 1..].iter().cloned()).as_deref() == Some("answer")
-    }) || scripts.any(|pair| pair[1].len() < command.len() && answers_a_gate(&pair[1]))
+fn answers_a_gate(script: &str) -> bool {
+    planlog_commands(script).into_iter().any(|words| {
+        let wants_help = words
+            .iter()
+            .take_while(|word| *word != "--")
+            .any(|word| word == "--help" || word == "-h");
+        !wants_help
+            && crate::help::subcommand(words.into_iter().skip(1)).as_deref() == Some("answer")
+    })
 }

@@ -8,6 +8,7 @@ mod hook;
 mod mcp;
 mod run;
 mod screen;
+mod shell;
 mod views;
 
 use std::io::{self, Write};

@@ -42,6 +42,7 @@ struct Arguments {
     role: Option<String>,
     #[serde(deserialize_with = "as_text")]
     option: Option<String>,
+    on: Option<String>,
     reason: Option<String>,
 }
 
@@ -270,7 +271,7 @@ impl Call {
     }
 
     fn words(&self) -> Result<Vec<String>> {
-        let Arguments { command, role, option, reason, .. } = &self.arguments;
+        let Arguments { command, role, option, on, reason, .. } = &self.arguments;
         let flag =
             |name, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
         let words = match self.tool.as_str() {
@@ -279,6 +280,7 @@ impl Call {
             "answer" => vec![
                 Some("answer".into()),
                 flag("reason", reason),
+                flag("on", on),
                 Some("--".into()),
                 option.clone(),
             ],
@@ -290,8 +292,7 @@ impl Call {
                         "Give long text as `text`, with `-` in its place.",
                     )
                 };
-                let words = shlex::split(command).ok_or_else(unbalanced)?;
-                words.into_iter().skip_while(|word| word == "planlog").map(Some).collect()
+                return command_line(command).ok_or_else(unbalanced);
             }
         };
         Ok(["planlog".into()].into_iter().chain(words.into_iter().flatten()).collect())
@@ -330,9 +331,16 @@ impl Call {
 
     /// The open gate as a form, and the head at which it was asked.
     fn question(&self) -> Result<(ElicitRequestParams, String)> {
-        let standing = self.context(&Cli::parse_from(["planlog", "status"]).global)?.standing()?;
+        let mut standing =
+            self.context(&Cli::parse_from(["planlog", "status"]).global)?.standing()?;
+        let (gates, on) = (&mut standing.summary.position.gates, self.arguments.on.as_deref());
+        gates.retain(|open| {
+            on.is_none_or(|on| {
+                open.gate.subject.as_ref().is_some_and(|s| s.eq_ignore_ascii_case(on))
+            })
+        });
         let Some(open) = standing.summary.position.gates.first() else {
-            return Err(Error::new(Code::NotFound, "no gate is open", "Call `next`."));
+            return Err(Error::new(Code::NotFound, "no such gate is open", "Call `next`."));
         };
         let mut message = crate::screen::Screen::default();
         crate::views::status::headline(&mut message, &standing);
@@ -393,4 +401,11 @@ impl Call {
             ),
         })
     }
+}
+
+/// A tool's command line as the program's arguments. Unlike in a shell, `#` starts no comment.
+pub fn command_line(line: &str) -> Option<Vec<String>> {
+    let words = shlex::split(&line.replace('#', "\0"))?.into_iter();
+    let words = words.skip_while(|word| word == "planlog").map(|word| word.replace('\0', "#"));
+    Some(["planlog".into()].into_iter().chain(words).collect())
 }

@@ -187,7 +187,7 @@ impl Runner<'_> {
     /// Records how a step ended. It fails if the run cannot go on after that.
     fn deliver(
         &mut self,
-        Finished { role, elapsed, result }: Finished,
+        Finished { role, elapsed, cost_usd, result }: Finished,
         deadline: Instant,
     ) -> Result<()> {
         let Some(Running { assignment: Assignment { step, pass, .. }, mut usage, spinner }) =
@@ -197,8 +197,9 @@ impl Runner<'_> {
         };
         spinner.finish_and_clear();
         usage.millis = elapsed.as_millis().try_into().unwrap_or(u64::MAX);
-        let result = result.and_then(|Answer { reply, cost_usd, tokens }| {
-            (usage.cost_usd, usage.tokens) = (cost_usd, tokens);
+        usage.cost_usd = cost_usd;
+        let result = result.and_then(|Answer { reply, tokens }| {
+            usage.tokens = tokens;
             text_of("it", &reply)
                 .map(|_| reply)
                 .map_err(|_| Fault::Failed("its reply is not text".into(), String::new()))
@@ -211,14 +212,19 @@ impl Runner<'_> {
         let delivery =
             Delivery { role: Some(role.clone()), reply, usage: Some(usage), pass: Some(pass) };
         if let Err(error) = self.write(&Request::Submit(Box::new(delivery)), Some(&role)) {
-            if let Ok(reply) = &result {
-                let kept = self.context.ledger.keep_reply(&self.name, reply)?;
-                self.say(&format!(
-                    "The reply of {role} is kept as {}.",
-                    self.context.ledger.display(&kept)
-                ));
-            }
-            return Err(error);
+            let Ok(reply) = &result else { return Err(error) };
+            let kept =
+                self.context.ledger.display(&self.context.ledger.keep_reply(&self.name, reply)?);
+            self.say(&format!("The reply of {role} is kept as {kept}."));
+            let submit = self.name.command(&format!("submit {kept} --role {role}"));
+            let hint = match error.0.code {
+                Code::Moved | Code::WrongStage => return Err(error),
+                Code::Credential => format!(
+                    "Take it out of that file, or add `--not-a-secret`, and run `{submit}`."
+                ),
+                _ => format!("{} Then `{submit}` records the reply.", error.0.hint),
+            };
+            return Err(Error::new(error.0.code, error.0.message, hint));
         }
         let Err(fault) = result else { return Ok(()) };
         if let Some(plugin) = step.plugin() {
@@ -261,20 +267,20 @@ impl Runner<'_> {
     /// Completes a stage whose steps are done, with the confidence that its last role stated.
     fn conclude(&mut self, now: &Standing) -> Result<bool> {
         let summary = &now.summary;
+        if Next::of(summary, false).due == Due::Review {
+            return self.stop("No reviewer answered. `planlog review` shows the choices.");
+        }
         let stage =
             summary.position.stage().filter(|_| Next::of(summary, false).due == Due::Complete);
         let Some(stage) = stage else { return Ok(false) };
-        let Some(confidence) = stage.pass.stated_confidence() else {
-            let is_unreviewed = stage.def.purpose == Purpose::Review && !stage.pass.reviewed;
-            return self.stop(if is_unreviewed {
-                "No reviewer answered. `planlog review 1` asks another model family."
-            } else {
-                "No confidence was stated, so the stage is yours to complete."
-            });
-        };
+        let confidence = stage.pass.stated_confidence();
+        if (confidence.is_none() && summary.position.is_blueprint()) || stage.pass.turns.is_empty()
+        {
+            return self.stop("No confidence was stated, so the stage is yours to complete.");
+        }
         let complete = Command::Complete {
             stage: Some(stage.def.key.to_string()),
-            confidence: Some(confidence),
+            confidence,
             note: None,
             carry: None,
         };

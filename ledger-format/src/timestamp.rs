@@ -49,6 +49,11 @@ impl Timestamp {
         (self.unix_millis - earlier.unix_millis) / MILLIS_PER_DAY
     }
 
+    /// Whole seconds that have passed since `earlier`; 0 if it is later.
+    pub fn seconds_since(self, earlier: Self) -> u64 {
+        u64::try_from((self.unix_millis - earlier.unix_millis) / 1000).unwrap_or(0)
+    }
+
     fn utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.unix_millis).unwrap_or_default()
     }

@@ -218,6 +218,7 @@ impl Repo {
 
     /// A file at the root of the checkout.
     pub fn put(&self, file: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.root.join(file).parent().unwrap()).unwrap();
         fs::write(self.root.join(file), content).unwrap();
     }
 

@@ -183,3 +183,20 @@ fn files_changed_from_a_shell_during_planning_show_in_the_audit() {
         ["during describe: committed.rs, edited.rs"]
     );
 }
+
+#[test]
+fn only_a_write_through_mcp_binds_and_it_binds_the_plan_that_it_names() {
+    let repo = Repo::reach("challenge");
+    repo.ok("new other");
+    let called = |command: &str| {
+        hook(
+            &repo,
+            "claude",
+            json!({"hook_event_name": "PostToolUse", "tool_name": "mcp__planlog__write", "tool_input": {"command": command}}),
+        );
+        denial(&repo, "src/a.rs").unwrap_or_default()
+    };
+    assert_eq!(called("status -p search"), "");
+    has(&called("new --summary hi other"), &["The plan other"]);
+    has(&called("note new#1 --plan=search"), &["The plan search"]);
+}

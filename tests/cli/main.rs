@@ -1,6 +1,9 @@
 //! End-to-end tests: the real binary, in scratch repositories, with a cleared environment.
 
 mod audit;
+mod claims;
+mod delegation;
+mod design;
 mod documents;
 mod gates;
 mod git;

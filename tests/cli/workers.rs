@@ -218,6 +218,14 @@ fn a_failed_probe_or_three_failures_end_a_plugins_part() {
     let repo = with_plugins();
     let flaky = "case $PLANLOG_ROLE in *probe) ;; *analyzer) exit 1;; *) sleep 600;; esac";
     let ran = repo.run(&format!("run {} --review 2", worker(&repo, flaky)));
-    has(&ran.err, &["[PLUGIN]", "leaving out the rest of its agents", "planlog review 1"]);
+    has(&ran.err, &["[PLUGIN]", "leaving out the rest of its agents", "No reviewer answered"]);
     assert_eq!((ran.status, &repo.ok("status")["stage"]), (0, &json!("review")));
+}
+
+#[test]
+fn a_reply_to_a_spec_that_has_changed_meanwhile_is_kept_but_not_counted() {
+    let repo = Repo::reach("challenge");
+    let worker = "echo More. >> .claude/plans/search/spec.md; echo Late thoughts";
+    has(&repo.run(&format!("run --worker '{worker}'")).err, &["spec.md has changed"]);
+    assert!(repo.salvaged("Late thoughts"));
 }

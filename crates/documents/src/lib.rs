@@ -3,6 +3,7 @@
 //! The crate is pure: it knows no files, clock or environment. Bytes go through [`decode`] once,
 //! and every other function takes the text that comes out of it.
 
+mod agents;
 mod findings;
 mod json;
 pub mod legacy;
@@ -15,6 +16,7 @@ mod text;
 mod units;
 mod work;
 
+pub use agents::{named_agents, says_approved, stated_vote};
 pub use findings::read_findings;
 pub use markdown::plain;
 pub use premortem::read_premortem;

@@ -39,8 +39,13 @@ pub(crate) fn discard(setup: &Setup, part: &Part, _: &Change) -> Result<()> {
 /// Keeps a file whose planlog entry is about to go and is not this version's, since someone may
 /// have edited it. Says where.
 pub(crate) fn salvage(setup: &Setup, part: &Part, change: &Change) -> Result<Option<String>> {
-    let is_foreign =
-        |text: &&String| part.is_in(text) && part.added_to(text).ok().as_ref() != Some(text);
+    // Whatever the layout, installing again gives as many letters back unless something is lost.
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
+    let again = part.added_to(change.after.as_deref().unwrap_or_default()).unwrap_or_default();
+    let is_foreign = |text: &&String| {
+        part.is_in(text)
+            && (part.added_to(text).ok().as_ref() != Some(text) || letters(text) > letters(&again))
+    };
     let before = change.before.as_ref().filter(|_| change.outcome() != Outcome::Unchanged);
     let Some(before) = before.filter(is_foreign) else { return Ok(None) };
     let folder = setup.store.join("salvage");

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use indexmap::IndexMap;
 use planlog_documents::decode;
 use planlog_render::{SectionChange, line_diff, section_changes};
-use planlog_workflow::{Difference, DocName, Plan, Version, differences, list};
+use planlog_workflow::{Difference, Plan, Version, differences, list};
 use serde::Serialize;
 
 use crate::open::Open;
@@ -36,7 +36,7 @@ impl Ledger {
     pub fn diff(&self, before: &Target, after: &Target) -> Result<Comparison> {
         let side = |open: &mut Open| {
             let plan = open.load()?;
-            Ok((open.text(plan.document(DocName::SPEC)), plan))
+            Ok((open.text(plan.document(plan.position.spec_file.as_str())), plan))
         };
         let ((old_spec, old), (new_spec, new)) =
             (self.read(before, side)?, self.read(after, side)?);

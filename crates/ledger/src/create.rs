@@ -25,13 +25,14 @@ pub struct NewPlan {
 impl Ledger {
     /// Starts a plan. If an open plan has the name, that one is resumed instead.
     pub fn create(&self, name: &PlanName, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
-        let workflow = Workflow::blueprint();
-        if let Some(other) = new.workflow.as_ref().filter(|other| **other != workflow.name) {
-            let hint = "Leave `--workflow` out: blueprint is the only one.";
+        let workflow = self.workflow(new.workflow.as_deref().unwrap_or("blueprint"))?;
+        if let Some(only) = workflow.shelf.only_plan().filter(|only| *only != name.as_str()) {
+            let message =
+                format!("a repository has one {} plan, and its name is {only}", workflow.name);
             return Err(Error::new(
-                Code::NotFound,
-                format!("there is no workflow `{other}`"),
-                hint,
+                Code::Invalid,
+                message,
+                format!("Run `planlog new {only} --workflow {}`.", workflow.name),
             ));
         }
         let created = Created {
@@ -74,6 +75,7 @@ impl Open<'_, '_> {
     fn resume_instead(&mut self, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
         let (name, position) = (&self.name, &self.cache.summary.position);
         let differs = new.archive
+            || new.workflow.as_ref().is_some_and(|name| *name != position.workflow)
             || new.mode.is_some_and(|mode| mode != position.mode)
             || new.preference.is_some_and(|preference| preference != position.preference());
         if differs {
@@ -101,11 +103,12 @@ impl<'a> Session<'a> {
         writer: &Writer,
         created: Created,
     ) -> Result<(Open<'_, 'a>, Plan, Event)> {
+        let folder = repo::folder_on(home, created.workflow.shelf, name)?;
         let proposal = Proposal { action: Action::Created(Box::new(created)), causes: Vec::new() };
         let event = self.seal(writer, &[], proposal, &[])?;
         let plan = Plan::replay(std::slice::from_ref(&event)).expect("the event creates a plan");
         let record = Record::new(name.as_str(), event.id(), home.into());
-        let mut open = Open::new(self, name, repo::folder(home, name)?, record, &plan);
+        let mut open = Open::new(self, name, folder, record, &plan);
         // A link in place of the folder is refused before anything is stored.
         open.folder.read(JOURNAL)?;
         open.cache.journal.stamp = open.folder.stamp(JOURNAL);
@@ -130,13 +133,12 @@ impl<'a> Session<'a> {
     pub fn restart(&self, old: Open<'_, 'a>, halted: Outcome, writer: &Writer) -> Result<Outcome> {
         let (name, home, position) =
             (old.name.clone(), old.record.home.clone(), halted.plan.position);
-        let stages = position.stages.into_iter().map(|stage| stage.def).collect();
         let created = Created {
             name: name.to_string(),
+            workflow: position.table(),
             summary: position.summary,
             mode: position.mode,
             preference: position.stated_preference,
-            workflow: Workflow { name: position.workflow, stages, budget: position.budget },
         };
         self.move_aside(old)?;
         let writer = Writer { key: None, not_a_secret: true, ..writer.clone() };
@@ -148,7 +150,7 @@ impl<'a> Session<'a> {
         let word = if old.cache.summary.position.abandoned { "abandoned" } else { "archived" };
         let (home, suffix) = (&old.record.home, format!("{word}-{}", Timestamp::now().date()));
         let name = self.free_name(&old.name, &suffix)?;
-        let folder = repo::folder(home, &name)?;
+        let folder = repo::folder_on(home, old.cache.summary.position.shelf, &name)?;
         fs::rename(old.folder.path(), folder.path()).map_err(Error::io(old.folder.path()))?;
         self.ledger.notice(format!("The earlier {} is now {name}.", old.name));
 
@@ -188,7 +190,7 @@ impl<'a> Session<'a> {
                 format!("Run `{}` to bring it in, or choose another name.", name.command("import"));
             return Err(Error::new(
                 Code::Exists,
-                format!("{name} is a Blueprint folder with no ledger yet"),
+                format!("{name} is a hand-kept folder with no ledger yet"),
                 hint,
             ));
         }

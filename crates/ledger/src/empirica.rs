@@ -100,9 +100,9 @@ fn calls(action: &Action) -> Vec<(&'static str, Value)> {
         }
         Action::Completed(done) => {
             vec![finding(&format!(
-                "{} completed at {}. {}",
+                "{} completed{}. {}",
                 done.stage,
-                done.confidence,
+                done.confidence.map(|value| format!(" at {value}")).unwrap_or_default(),
                 done.note.as_deref().unwrap_or_default()
             ))]
         }

@@ -23,7 +23,7 @@ impl Error {
     }
 
     /// Makes the hint's commands work as they stand, however many plans there are.
-    pub(crate) fn about(mut self, plan: &PlanName) -> Self {
+    pub fn about(mut self, plan: &PlanName) -> Self {
         let mut parts: Vec<_> = self.0.hint.split('`').map(String::from).collect();
         for part in &mut parts {
             if part.starts_with("planlog ") && !part.contains(" -p ") {

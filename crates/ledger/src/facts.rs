@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use planlog_documents::{conflict_line, decode, read_findings, read_premortem, read_spec};
+use planlog_documents::{
+    conflict_line, decode, named_agents, read_decisions, read_findings, read_premortem,
+    read_reviewer_picks, read_spec,
+};
 use planlog_format::BlobHash;
 use planlog_render::Projection;
 use planlog_render::region::Parts;
@@ -31,15 +34,16 @@ impl Open<'_, '_> {
             Reads::Named(names) => names.iter().cloned().collect(),
             Reads::All => self.document_names(plan),
         };
-        if plan.position.is_specified()
+        let (position, spec) = (&plan.position, &plan.position.spec_file);
+        if position.is_specified()
             && plan.spec.settled.is_some()
-            && !self.is_untouched(DocName::SPEC)
+            && !self.is_untouched(spec.as_str())
         {
-            names.insert(DocName::known(DocName::SPEC));
+            names.insert(spec.clone());
         }
 
         let mut gathered =
-            Gathered { spec_stamp: self.folder.stamp(DocName::SPEC), ..Gathered::default() };
+            Gathered { spec_stamp: self.folder.stamp(spec.as_str()), ..Gathered::default() };
         let mut changed = Vec::new();
         for name in names {
             let recorded = plan.document(name.as_str());
@@ -55,7 +59,7 @@ impl Open<'_, '_> {
                 }
             };
             let Some(bytes) = bytes else { continue };
-            let draft = read(&name, bytes).and_then(|(mut draft, bytes)| {
+            let draft = read(&name, bytes, Some(position)).and_then(|(mut draft, bytes)| {
                 let is_new = recorded.is_none_or(|known| known.text != draft.version.text);
                 if is_new && !not_a_secret {
                     self.check_for_secrets(&name, &bytes, recorded)?;
@@ -137,7 +141,8 @@ impl Open<'_, '_> {
 
     /// What the stages name, and whatever else the author keeps in the folder.
     fn document_names(&self, plan: &Plan) -> BTreeSet<DocName> {
-        let staged = plan.position.stages.iter().flat_map(|stage| stage.def.documents.clone());
+        let staged =
+            (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
         let others =
             self.file_names().into_iter().filter(|name| Projection::named(name.as_str()).is_none());
         staged.chain(others).collect()
@@ -145,12 +150,21 @@ impl Open<'_, '_> {
 }
 
 /// A document's facts, and the bytes to record. For a file with a generated region those are the author's part.
-pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>), Refusal> {
+/// What a stage's document holds is read only if the plan's `position` is given.
+pub(crate) fn read(
+    name: &DocName,
+    mut bytes: Vec<u8>,
+    position: Option<&Position>,
+) -> Result<(Draft, Vec<u8>), Refusal> {
     let unreadable = |problem: String| {
         Code::Invalid
             .because(format!("{name} {problem}"), "Correct the file, then run the command again.")
     };
-    let is_read = [DocName::SPEC, DocName::FINDINGS, DocName::PREMORTEM].contains(&name.as_str());
+    let mut stages = position.iter().flat_map(|position| &position.stages);
+    let purpose =
+        stages.find(|stage| stage.def.documents.contains(name)).map(|stage| stage.def.purpose);
+    let is_read = matches!(purpose, Some(Purpose::Specify | Purpose::Team))
+        || [DocName::FINDINGS, DocName::PREMORTEM].contains(&name.as_str());
     let mut text = match decode(&bytes) {
         Ok(text) => Some(text.into_owned()),
         Err(error) if is_read => return Err(unreadable(format!("cannot be read: {error}"))),
@@ -179,7 +193,15 @@ pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>
     };
     let blank = text.as_ref().is_some_and(|text| text.trim().is_empty());
     let of = |wanted: &[&str]| text.as_deref().filter(|_| wanted.contains(&name.as_str()));
-    let spec = of(&[DocName::SPEC]).map(read_spec);
+    let spec_text = text.as_deref().filter(|_| purpose == Some(Purpose::Specify));
+    let mut spec = spec_text.map(read_spec);
+    // Only a document that has no tasks at all gives no checksum.
+    if let Some(advice) = spec
+        .as_mut()
+        .filter(|spec| spec.checksum.is_none() && position.is_some_and(|p| p.may_be_advisory))
+    {
+        advice.problem = None;
+    }
     if let Some(units) = spec.as_ref().map(|spec| spec.units.len()).filter(|n| *n > MAX_PLAN_UNITS)
     {
         let message =
@@ -189,7 +211,12 @@ pub(crate) fn read(name: &DocName, mut bytes: Vec<u8>) -> Result<(Draft, Vec<u8>
     let findings =
         of(&[DocName::FINDINGS, DocName::PREMORTEM]).map(read_findings).unwrap_or_default();
     let premortem = of(&[DocName::PREMORTEM]).map(read_premortem);
-    Ok((Draft { version, blank, spec, findings, premortem }, bytes))
+    let spec_text = spec_text.filter(|_| position.is_some_and(|position| !position.is_blueprint()));
+    let decisions = spec_text.map(read_decisions).unwrap_or_default();
+    let meta_plan = text.as_deref().filter(|_| purpose == Some(Purpose::Team));
+    let picks =
+        meta_plan.map(named_agents).or(spec_text.map(read_reviewer_picks)).unwrap_or_default();
+    Ok((Draft { version, blank, spec, findings, premortem, decisions, picks }, bytes))
 }
 
 /// The hash by which two versions of a text that differ only in line ends are the same.
@@ -200,12 +227,13 @@ pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
 /// Keeps the words of a document that git ignores out of the log. Only the shape of its work
 /// graph remains.
 fn withhold(draft: &mut Draft) {
-    (draft.findings, draft.premortem) = (Vec::new(), None);
+    (draft.findings, draft.premortem, draft.decisions) = Default::default();
     if let Some(spec) = &mut draft.spec {
         spec.digest = SpecDigest::default();
         spec.problem = spec.problem.take().map(|_| "its work units cannot be read".into());
         for unit in &mut spec.units {
-            (unit.description, unit.files) = (String::new(), Vec::new());
+            (unit.description, unit.files, unit.assignment, unit.verification) = Default::default();
+            unit.gate.iter_mut().for_each(String::clear);
         }
     }
 }

@@ -28,7 +28,7 @@ impl Ledger {
             session.check_name_is_free(name)?;
             let mut source = session.select(target.plan.as_ref())?;
             crate::write::check_expectation(&source.cache.summary.position, writer)?;
-            let journal = format!("{}/{name}/{JOURNAL}", repo::PLANS);
+            let journal = repo::journal_path(source.cache.summary.position.shelf, name.as_str());
             if self.git(source.folder.path()).ignores(JOURNAL)
                 && !self.git(checkout).ignores(&journal)
             {
@@ -84,7 +84,7 @@ impl Ledger {
                 session.write_overrides(checkout)?;
             }
             fork.warn_if_ignored();
-            Ok(Outcome { standing: fork.standing(), plan, events, log: Vec::new() })
+            Ok(Outcome { standing: fork.standing(), plan, events, log: Vec::new(), retried: None })
         })?;
         Ok(self.follow_up(writer, outcome))
     }

@@ -9,8 +9,9 @@ use std::process::{Command, Stdio};
 use planlog_format::{EventId, Journal};
 use planlog_store::{Committed, JOURNAL};
 
-use crate::PlanName;
-use crate::repo::PLANS;
+use planlog_workflow::Shelf;
+
+use crate::{PlanName, repo};
 
 /// Git, run in one directory. If there is no repository or no git, every answer is empty.
 pub(crate) struct Git<'a>(pub Option<&'a Path>);
@@ -54,16 +55,25 @@ impl Git<'_> {
 
     /// The journals in a commit, by their plans' names.
     pub fn journals(&self, commit: &str) -> Vec<(PlanName, Vec<u8>)> {
-        let listing = self.run(&["ls-tree", "-r", "-z", "--name-only", commit, "--", PLANS], "");
+        let listing = self.run(
+            &[&["ls-tree", "-r", "-z", "--name-only", commit, "--"], Shelf::WORDS].concat(),
+            "",
+        );
         let listing = String::from_utf8_lossy(listing.as_deref().unwrap_or_default());
         self.read_journals(listing.split('\0').map(|path| (commit.to_owned(), path)))
     }
 
     /// The journals that this branch's history has deleted, as they last were, newest first.
     pub fn deleted_journals(&self) -> Vec<(PlanName, Vec<u8>)> {
-        let pattern = format!("{PLANS}/*/{JOURNAL}");
+        let patterns: Vec<_> = Shelf::ALL
+            .iter()
+            .map(|shelf| repo::journal_path(*shelf, shelf.only_plan().unwrap_or("*")))
+            .collect();
         let options = "log --full-history --diff-filter=D --no-renames --relative --name-only -z --format=%H --";
-        let listing = self.run(&options.split(' ').chain([&*pattern]).collect::<Vec<_>>(), "");
+        let listing = self.run(
+            &options.split(' ').chain(patterns.iter().map(String::as_str)).collect::<Vec<_>>(),
+            "",
+        );
         let (listing, mut commit) =
             (String::from_utf8_lossy(listing.as_deref().unwrap_or_default()), "");
         self.read_journals(listing.split(['\0', '\n']).map(|item| {
@@ -77,7 +87,7 @@ impl Git<'_> {
         paths: impl Iterator<Item = (String, &'p str)>,
     ) -> Vec<(PlanName, Vec<u8>)> {
         let named = paths.filter_map(|(commit, path)| {
-            let name = path.strip_prefix(PLANS)?.strip_suffix(JOURNAL)?.trim_matches('/');
+            let (name, _) = Shelf::plan_of(path).filter(|(_, file)| *file == JOURNAL)?;
             Some((name.parse::<PlanName>().ok()?, format!("{commit}:./{path}")))
         });
         let (names, objects): (Vec<_>, Vec<_>) = named.unzip();
@@ -88,15 +98,15 @@ impl Git<'_> {
             .collect()
     }
 
-    /// The current commit, and the tracked files that differ from it.
-    pub fn status(&self) -> (Option<String>, Vec<String>) {
+    /// The current commit, and the files that differ from it.
+    pub fn status(&self, with_untracked: bool) -> (Option<String>, Vec<String>) {
         let options = [
             "status",
             "--porcelain=v2",
             "--branch",
             "--no-ahead-behind",
             "-z",
-            "-uno",
+            if with_untracked { "-uall" } else { "-uno" },
             "--no-renames",
         ];
         let output = self.run(&options, "").unwrap_or_default();
@@ -109,15 +119,31 @@ impl Git<'_> {
         let files = output.split('\0').filter_map(|item| match item.split_once(' ')?.0 {
             "1" => item.splitn(9, ' ').last(),
             "u" => item.splitn(11, ' ').last(),
+            "?" => item.get(2..),
             _ => None,
         });
         (commit.map(String::from), files.map(String::from).collect())
     }
 
-    /// The files that differ between two commits.
-    pub fn differing(&self, old: &str, new: &str) -> Vec<String> {
-        let output =
-            self.run(&["diff-tree", "-r", "-z", "--name-only", old, new], "").unwrap_or_default();
+    /// The files that differ between two commits. Before the first commit there were none.
+    pub fn differing(&self, old: Option<&str>, new: &str) -> Vec<String> {
+        match old {
+            Some(old) => self
+                .paths(&["diff-tree", "-r", "-z", "--name-only", "--end-of-options", old, new], ""),
+            None => self.paths(&["ls-tree", "-r", "-z", "--name-only", new], ""),
+        }
+    }
+
+    /// The files changed by the commits that lead to `tip` and to none of `others`.
+    pub fn committed<'c>(&self, tip: &str, others: impl Iterator<Item = &'c str>) -> Vec<String> {
+        let ids = others.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let input: String = ids.flat_map(|id| ["^", id, "\n"]).collect();
+        let options = "log --ignore-missing --first-parent --no-merges --no-renames --name-only -z --format= --stdin";
+        self.paths(&options.split(' ').chain([tip, "--"]).collect::<Vec<_>>(), &input)
+    }
+
+    fn paths(&self, arguments: &[&str], input: &str) -> Vec<String> {
+        let output = self.run(arguments, input).unwrap_or_default();
         String::from_utf8_lossy(&output).split_terminator('\0').map(String::from).collect()
     }
 

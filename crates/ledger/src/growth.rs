@@ -86,11 +86,14 @@ impl Ledger {
             .chain(mapped.clone());
         let swaps: Vec<_> =
             swaps.map(|(old, new)| (old, last(new))).filter(|(old, new)| old != new).collect();
+        let folder = repo::folder(&self.repo.checkout, is).map_err(|error| error.to_string())?;
+        let on_it = repo::candidates(&self.repo.checkout, is.as_str())
+            .find(|(_, path)| path == folder.path());
+        let old_folder = on_it.map(|(shelf, _)| shelf).unwrap_or_default().folder(was.as_str());
         let names: Vec<_> = swaps
             .iter()
-            .map(|(old, _)| format!("{commit}:./{}/{was}/{}", repo::PLANS, Folder::blob_name(*old)))
+            .map(|(old, _)| format!("{commit}:./{old_folder}/{}", Folder::blob_name(*old)))
             .collect();
-        let folder = repo::folder(&self.repo.checkout, is).map_err(|error| error.to_string())?;
         for ((old, new), before) in
             swaps.into_iter().zip(self.git(&self.repo.checkout).files(&names))
         {

@@ -9,9 +9,9 @@ use std::path::{Component, Path, PathBuf};
 use planlog_format::BlobHash;
 use planlog_render::Projection;
 use planlog_store::JOURNAL;
-use planlog_workflow::{Code, Next, State, Writes};
+use planlog_workflow::{Code, Next, Shelf, State, Writes};
 
-use crate::repo::{self, Repo};
+use crate::repo::Repo;
 use crate::{Ledger, PlanName, Result, Standing, Target};
 
 impl Ledger {
@@ -66,13 +66,19 @@ impl Ledger {
         let Some(tree) = tree.filter(|tree| tree.store() == self.store_folder()) else {
             return Ok(None);
         };
-        let plans = resolve(&tree.checkout.join(repo::PLANS));
-        let in_plan = path.strip_prefix(&plans).ok().and_then(|rest| {
-            let (name, file) = rest.to_str()?.split_once(std::path::MAIN_SEPARATOR)?;
-            Some((name.parse::<PlanName>().ok()?, file.replace('\\', "/")))
-        });
-        if let Some((name, file)) = &in_plan {
-            if !plans.join(name.as_str()).join(JOURNAL).exists() {
+        let on_shelf = |shelf: &Shelf| {
+            let rest = path.strip_prefix(resolve(&tree.checkout.join(shelf.as_str()))).ok()?;
+            let relative = format!("{shelf}/{}", rest.to_str()?.replace('\\', "/"));
+            let (name, file) = Shelf::plan_of(&relative)?;
+            Some((
+                name.parse::<PlanName>().ok()?,
+                file.to_owned(),
+                tree.checkout.join(shelf.folder(name)),
+            ))
+        };
+        let in_plan = Shelf::ALL.iter().find_map(on_shelf);
+        if let Some((name, file, folder)) = &in_plan {
+            if !folder.join(JOURNAL).exists() {
                 return Ok(None);
             }
             if let Some(advice) = protection(name, file) {
@@ -85,9 +91,9 @@ impl Ledger {
         else {
             return Ok(None);
         };
-        let allowed = match (stage.def.writes, summary.state) {
-            (Writes::Anything, State::Active) => return Ok(None),
-            (Writes::Nothing, _) if in_plan.as_ref().is_none_or(|(plan, _)| plan == name) => {
+        let allowed = match (stage.def.writes, summary.is_working) {
+            (Writes::Anything, true) => return Ok(None),
+            (Writes::Nothing, _) if in_plan.as_ref().is_none_or(|(plan, ..)| plan == name) => {
                 "no file may be edited".into()
             }
             _ if in_plan.is_some() => return Ok(None),
@@ -122,7 +128,7 @@ fn protection(plan: &PlanName, file: &str) -> Option<String> {
         Some(Projection::History) => "note TEXT",
         Some(projection) if !projection.is_region() => {
             return Some(format!(
-                "{file} is generated from spec.md. Edit that, then run `{}`.",
+                "{file} is generated from the spec. Edit that, then run `{}`.",
                 plan.command("save")
             ));
         }

@@ -91,7 +91,7 @@ impl Open<'_, '_> {
 }
 
 fn text(name: &DocName, bytes: Vec<u8>) -> Option<BlobHash> {
-    facts::read(name, bytes)
+    facts::read(name, bytes, None)
         .ok()
         .filter(|(draft, _)| !draft.blank)
         .map(|(draft, _)| draft.version.text)
@@ -99,7 +99,7 @@ fn text(name: &DocName, bytes: Vec<u8>) -> Option<BlobHash> {
 
 /// Whether this is some version that the log has, or holds nothing of the author's.
 fn is_recorded(plan: &Plan, name: &DocName, bytes: &[u8]) -> bool {
-    facts::read(name, bytes.into()).is_ok_and(|(draft, _)| {
+    facts::read(name, bytes.into(), None).is_ok_and(|(draft, _)| {
         let blob = draft.version.blob;
         let is_current =
             plan.document(name.as_str()).is_some_and(|known| known.text == draft.version.text);

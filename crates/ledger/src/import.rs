@@ -1,4 +1,4 @@
-//! Brings hand-kept Blueprint folders in, and later adopts what other tools write to them.
+//! Brings hand-kept folders in, and later adopts what other tools write to them.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,14 +8,14 @@ use planlog_documents::legacy::{self, Drift};
 use planlog_documents::{conflict_line, decode};
 use planlog_format::{BlobHash, Channel};
 use planlog_render::Projection;
-use planlog_store::{Access, Folder};
+use planlog_store::{Access, Folder, JOURNAL};
 use planlog_workflow::*;
 use serde::Serialize;
 
 use crate::open::{Open, Trust};
 use crate::session::Session;
 use crate::{
-    Error, Ledger, PlanName, Reference, Result, Standing, Writer, facts, read_input, repo,
+    Error, Ledger, PlanName, Reference, Result, Standing, Writer, facts, inferred, read_input, repo,
 };
 
 const STATE: &str = "state.json";
@@ -46,6 +46,8 @@ pub struct ImportReport {
 /// One plan to import, and where its files are.
 struct Source {
     name: PlanName,
+    /// Its stage table, if it is new.
+    workflow: Workflow,
     /// A folder elsewhere, which is copied in and left as it is.
     outside: Option<PathBuf>,
     /// A `state.json` elsewhere, such as one in `salvage/`.
@@ -53,7 +55,7 @@ struct Source {
 }
 
 impl Ledger {
-    /// Imports `paths`, or the named plan, or every Blueprint folder. One that fails is left as
+    /// Imports `paths`, or the named plan, or every hand-kept folder. One that fails is left as
     /// it was, and does not stop the others.
     pub fn import(
         &self,
@@ -80,22 +82,28 @@ impl Ledger {
         name: Option<&PlanName>,
         paths: &[PathBuf],
     ) -> Result<BTreeMap<String, Result<Source>>> {
-        let plans = repo::plans(&self.repo.checkout)?;
-        let everything = [name.map_or(plans.clone(), |name| plans.join(name.as_str()))];
+        let checkout = &self.repo.checkout;
+        let own =
+            |name: &PlanName| repo::folder(checkout, name).map(|folder| folder.path().to_owned());
+        let shelves = [Shelf::Plans, Shelf::Specs]
+            .iter()
+            .map(|shelf| repo::plans(checkout, *shelf))
+            .collect::<Result<Vec<_>>>()?;
+        let shelves: Vec<_> = shelves.iter().flat_map(|shelf| shelf.canonicalize()).collect();
+        let is_shelved = |folder: &Path| shelves.iter().any(|shelf| folder.parent() == Some(shelf));
+        let everything =
+            name.map_or(Ok(shelves.clone()), |name| own(name).map(|path| vec![path]))?;
         let mut sources = BTreeMap::new();
         for path in if paths.is_empty() { &everything } else { paths } {
-            if paths.is_empty() && name.is_none() && !path.exists() {
-                continue;
-            }
             let path = path.canonicalize().map_err(Error::io(path))?;
             let (path, state) = match path.parent().filter(|_| path.is_file()) {
-                Some(parent) if parent.parent() == plans.canonicalize().ok().as_deref() => {
+                Some(parent) if is_shelved(parent) || inferred::is_sign(&path) => {
                     (parent.into(), None)
                 }
                 Some(_) => {
                     let name =
                         self.session(Access::Read, |session| Ok(session.select(name)?.name))?;
-                    (plans.join(name.as_str()), Some(path))
+                    (own(&name)?, Some(path))
                 }
                 None => (path, None),
             };
@@ -103,8 +111,10 @@ impl Ledger {
             if state.is_some() {
                 folders = vec![path];
             } else if folders.is_empty() && (name.is_some() || !paths.is_empty()) {
-                let message =
-                    format!("{} holds no Blueprint plan: there is no {STATE}", self.display(&path));
+                let message = format!(
+                    "{} holds no plan: there is no {STATE}, phase3-synthesis.md, requirements.md or design.md",
+                    self.display(&path)
+                );
                 return Err(Error::new(
                     Code::NotFound,
                     message,
@@ -113,10 +123,30 @@ impl Ledger {
             }
             for folder in folders {
                 let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let source = label.parse().map(|name: PlanName| {
+                let source = label.parse().and_then(|name: PlanName| {
+                    let workflow =
+                        self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
+                    let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
                     let is_here = state.is_some()
-                        || plans.join(&label).canonicalize().is_ok_and(|own| own == folder);
-                    Source { name, outside: (!is_here).then_some(folder), state: state.clone() }
+                        || usual.path().canonicalize().is_ok_and(|own| own == folder)
+                        || (is_shelved(&folder) && folder.join(JOURNAL).exists());
+                    if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
+                        let hint = format!(
+                            "Put the plan's files in a folder of their own under {}.",
+                            workflow.shelf
+                        );
+                        return Err(Error::new(
+                            Code::Invalid,
+                            "that folder holds the whole checkout",
+                            hint,
+                        ));
+                    }
+                    Ok(Source {
+                        name,
+                        workflow,
+                        outside: (!is_here).then_some(folder),
+                        state: state.clone(),
+                    })
                 });
                 sources.insert(label, source);
             }
@@ -125,23 +155,42 @@ impl Ledger {
     }
 }
 
-/// `path` if it is a plan's folder; else the plans in it, or in its `.claude/plans`.
+/// The plans on `path`'s shelves, if it is a checkout; else `path` if it is a plan's folder; else
+/// the plans in it.
 fn plan_folders(path: &Path) -> Vec<PathBuf> {
-    let is_plan =
-        |folder: &Path| !folder.is_symlink() && folder.join(STATE).symlink_metadata().is_ok();
-    if is_plan(path) {
-        return vec![path.into()];
+    let is_plan = |folder: &PathBuf| inferred::workflow_of(folder).is_some();
+    let shelved: Vec<_> =
+        repo::folders(path).into_iter().map(|(_, folder)| folder).filter(is_plan).collect();
+    match path.to_owned() {
+        _ if !shelved.is_empty() => shelved,
+        path if is_plan(&path) => vec![path],
+        path => fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_plan)
+            .collect(),
     }
-    let nested = path.join(repo::PLANS);
-    let entries = fs::read_dir(if nested.is_dir() { &nested } else { path }).into_iter().flatten();
-    entries.flatten().map(|entry| entry.path()).filter(|folder| is_plan(folder)).collect()
 }
 
 impl Session<'_> {
     fn import(&self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
         let (name, checkout) = (&source.name, &self.ledger.repo.checkout);
         if let Some(outside) = source.outside.as_ref().filter(|_| !dry_run) {
-            copy_in(outside, &repo::folder(checkout, name)?, name)?;
+            let (target, taken) = (
+                repo::folder_on(checkout, source.workflow.shelf, name)?,
+                repo::folder(checkout, name)?,
+            );
+            if taken.path() != target.path() && taken.stamp(JOURNAL).is_some() {
+                let hint = "Give the folder another name, then import it again.";
+                return Err(Error::new(
+                    Code::Exists,
+                    format!("another plan is named {name}"),
+                    hint,
+                ));
+            }
+            copy_in(outside, &target, name)?;
         }
         let (mut open, plan, created) = match Open::find(self, name, Trust::Caches)? {
             Some(mut open) => {
@@ -150,7 +199,7 @@ impl Session<'_> {
                 (open, plan, None)
             }
             None => {
-                let (summary, preference, workflow) = (None, None, Workflow::blueprint());
+                let (summary, preference, workflow) = (None, None, source.workflow.clone());
                 let created = Created {
                     name: name.to_string(),
                     summary,
@@ -170,9 +219,31 @@ impl Session<'_> {
         if let Some(path) = &source.state {
             replaced.insert(DocName::known(STATE), read_input(path)?);
         }
-        let (adoption, drift) = open.adoption(&plan, &replaced, is_new, writer)?;
-        let migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
-        let command = Command::Import(Box::new(adoption));
+        let (mut command, mut drift, mut migrated) = (
+            Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None },
+            Vec::new(),
+            false,
+        );
+        if plan.position.is_blueprint() {
+            let adoption;
+            (adoption, drift) = open.adoption(&plan, &replaced, is_new, writer)?;
+            migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
+            command = Command::Import(Box::new(adoption));
+        } else if is_new {
+            let state = Some(open.inferred_state(&plan.position));
+            command = Command::Import(Box::new(Adoption {
+                state,
+                originals: open.originals(&plan, &replaced, writer)?,
+                ..Adoption::default()
+            }));
+        } else if replaced.contains_key(STATE) {
+            let message = format!("only a Blueprint plan can adopt an edit to {STATE}");
+            return Err(Error::new(
+                Code::NotAllowed,
+                message,
+                "Run `planlog rebuild`, which keeps a copy of it.",
+            ));
+        }
         let mut gathered = open.gather(&plan, &command, writer.not_a_secret)?;
         gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
         let events = open.propose(&plan, writer, command, &gathered)?;
@@ -184,6 +255,9 @@ impl Session<'_> {
                 new.review.findings.len(),
                 new.decisions.len(),
             ),
+            Some(Action::Saved(saved)) => {
+                (ImportOutcome::Adopted, saved.documents.len(), 0, saved.decisions.len())
+            }
             _ => (ImportOutcome::Unchanged, 0, 0, 0),
         };
         let standing = if dry_run {
@@ -245,6 +319,27 @@ impl Open<'_, '_> {
         Ok(String::from_utf8_lossy(&self.file(then.as_ref().unwrap_or(plan), STATE)?).into())
     }
 
+    /// The versions under which the files that generated ones replace are kept.
+    fn originals(
+        &self,
+        plan: &Plan,
+        replaced: &BTreeMap<DocName, Vec<u8>>,
+        writer: &Writer,
+    ) -> Result<Documents> {
+        let private = self.private(replaced.keys().map(DocName::as_str));
+        let version = |(name, bytes): (&DocName, &Vec<u8>)| {
+            if !writer.not_a_secret {
+                self.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
+            }
+            let private = private.contains(name.as_str());
+            Ok((
+                name.clone(),
+                Version { blob: BlobHash::of(bytes), text: facts::text_hash(bytes), private },
+            ))
+        };
+        replaced.iter().map(version).collect()
+    }
+
     fn adoption(
         &mut self,
         plan: &Plan,
@@ -261,23 +356,17 @@ impl Open<'_, '_> {
             "Correct the file, or run `planlog rebuild`, which keeps a copy of it."
         };
         let unreadable = |message: String| Error::new(Code::Invalid, message, hint);
-        let private = self.private(replaced.keys().map(DocName::as_str));
-        let (mut originals, mut texts) = (Documents::new(), BTreeMap::new());
+        let mut texts = BTreeMap::new();
         for (name, bytes) in replaced {
-            let text = decode(bytes);
-            if let Some(line) = text.as_deref().ok().and_then(conflict_line) {
+            if let Some(line) = decode(bytes).as_deref().ok().and_then(conflict_line) {
                 return Err(unreadable(format!(
                     "{name} has merge-conflict markers, from line {line}"
                 )));
             }
-            if !writer.not_a_secret {
-                self.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
-            }
-            let private = private.contains(name.as_str());
-            originals.insert(
-                name.clone(),
-                Version { blob: BlobHash::of(bytes), text: facts::text_hash(bytes), private },
-            );
+        }
+        let originals = self.originals(plan, replaced, writer)?;
+        for (name, bytes) in replaced {
+            let (text, private) = (decode(bytes), originals[name].private);
             match text {
                 Err(error) if name.as_str() == STATE => {
                     return Err(unreadable(format!("{name}: {error}")));

@@ -21,6 +21,7 @@ mod histories;
 mod home;
 mod identity;
 mod import;
+mod inferred;
 mod input;
 mod name;
 mod needles;
@@ -39,8 +40,10 @@ mod session;
 mod settings;
 mod split;
 mod steps;
+mod units;
 mod vault;
 mod why;
+mod workflows;
 mod write;
 
 use std::cell::{Cell, RefCell};

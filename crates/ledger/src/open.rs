@@ -11,7 +11,7 @@ use planlog_render::Mark;
 use planlog_store::{
     Committed, Counted, Folder, JOURNAL, JournalState, Record, Slot, Stamp, reconcile,
 };
-use planlog_workflow::{Action, Code, DocName, Event, FINGERPRINT, Plan, Summary};
+use planlog_workflow::{Action, Code, Event, FINGERPRINT, Plan, Summary};
 use serde::{Deserialize, Serialize};
 
 use crate::name::quote;
@@ -126,10 +126,13 @@ impl<'s, 'a> Open<'s, 'a> {
                 None => Err(newer_format(name, 1)),
             };
         };
+        let is_there = folder.stamp(".ledger").is_some() || folder.stamp("HISTORY.md").is_some();
+        let folder =
+            if is_there { folder } else { repo::folder_on(home, plan.position.shelf, name)? };
         let mut open = Self::new(session, name, folder, record, &plan);
         open.cache = Cache { rows, journal, files, ..open.cache };
         // The recorded spec may have changed, even if the file has not.
-        open.cache.files.stamps.remove(DocName::SPEC);
+        open.cache.files.stamps.remove(plan.position.spec_file.as_str());
         open.take_in_blobs(&plan)?;
         open.save_snapshot(&plan)?;
         open.save_cache()?;

@@ -5,8 +5,8 @@ use std::path::Path;
 use planlog_documents::{conflict_line, decode};
 use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
-use planlog_store::{Access, Folder, JOURNAL};
-use planlog_workflow::{Override, StageKey, StageStatus, State};
+use planlog_store::{Access, Folder};
+use planlog_workflow::{Override, Position, Shelf, StageKey, StageStatus, State};
 use serde::Serialize;
 
 use crate::session::Session;
@@ -110,15 +110,15 @@ impl Session<'_> {
     fn compare_overrides(&self, checkout: &Path) -> Result<Option<Mismatch>> {
         let mut plans: Vec<(PlanName, Vec<Override>)> = Vec::new();
         self.each_plan(|open| {
-            let overrides = open.cache.summary.position.overrides;
+            let Position { overrides, shelf, .. } = open.cache.summary.position;
             plans.extend(
-                (open.record.home == checkout && !overrides.is_empty())
+                (open.record.home == checkout && !overrides.is_empty() && shelf == Shelf::Plans)
                     .then_some((open.name, overrides)),
             );
             Ok(())
         })?;
         if !plans.is_empty() {
-            let journal = |name: &PlanName| format!("{}/{name}/{JOURNAL}", repo::PLANS);
+            let journal = |name: &PlanName| repo::journal_path(Shelf::Plans, name.as_str());
             let journals: Vec<_> = plans.iter().map(|(name, _)| journal(name)).collect();
             let ignored = self.ledger.git(checkout).ignored(journals.iter().map(String::as_str));
             plans.retain(|(name, _)| !ignored.contains(&journal(name)));
@@ -156,7 +156,7 @@ impl Session<'_> {
 }
 
 pub(crate) fn folder(checkout: &Path) -> Result<Folder> {
-    let plans = repo::plans(checkout)?;
+    let plans = repo::plans(checkout, Shelf::Plans)?;
     let claude = plans.parent().unwrap_or(checkout);
     Ok(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into())))
 }

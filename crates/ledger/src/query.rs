@@ -111,11 +111,19 @@ impl Ledger {
     pub fn graph(&self, target: &Target) -> Result<Graph> {
         self.read(target, |open| {
             let plan = open.load()?;
-            let on_disk = open.folder.read_document(DocName::SPEC)?.filter(|_| target.at.is_none());
-            let bytes = on_disk.map_or_else(|| open.file(&plan, DocName::SPEC), Ok);
+            let is_there =
+                |name: &&DocName| target.at.is_none() && open.folder.stamp(name.as_str()).is_some();
+            let spec = plan
+                .position
+                .spec_files()
+                .iter()
+                .rfind(is_there)
+                .unwrap_or(&plan.position.spec_file)
+                .as_str();
+            let on_disk = open.folder.read_document(spec)?.filter(|_| target.at.is_none());
+            let bytes = on_disk.map_or_else(|| open.file(&plan, spec), Ok);
             let preference = plan.position.preference();
-            let from_spec =
-                bytes.and_then(|bytes| Graph::of_spec(DocName::SPEC, &bytes, preference));
+            let from_spec = bytes.and_then(|bytes| Graph::of_spec(spec, &bytes, preference));
             match plan.spec.graph {
                 Some(WorkGraph { units, checksum: None, .. }) if from_spec.is_err() => {
                     self.notice(
@@ -188,14 +196,15 @@ impl Open<'_, '_> {
 
     fn warn_of_edited_spec(&self) {
         let Some(settled) = self.cache.summary.settled_spec else { return };
-        if self.is_untouched(DocName::SPEC) || self.cache.summary.state.is_closed() {
+        let spec = self.cache.summary.position.spec_file.as_str();
+        if self.is_untouched(spec) || self.cache.summary.state.is_closed() {
             return;
         }
-        let Ok(Some(bytes)) = self.folder.read_document(DocName::SPEC) else { return };
+        let Ok(Some(bytes)) = self.folder.read_document(spec) else { return };
         if facts::text_hash(&bytes) != settled {
             let save = self.name.command("save");
             self.session.ledger.notice(format!(
-                "spec.md has edits that are not recorded yet; `{save}` records them."
+                "{spec} has edits that are not recorded yet; `{save}` records them."
             ));
         }
     }

@@ -239,10 +239,11 @@ impl Job<'_, '_> {
         let clean = self.needles.scrub(&bytes);
         self.blobs.insert(old.blob, clean.as_deref().map(BlobHash::of));
         let Some(clean) = clean else { return Ok(None) };
-        let [was, is] =
-            [&bytes, &clean].map(|bytes| Some(facts::read(name?, bytes.clone()).ok()?.0));
-        let text = is.as_ref().map_or_else(|| facts::text_hash(&clean), |draft| draft.version.text);
-        let [old_sum, new_sum] = [was, is].map(|draft| draft?.spec?.checksum);
+        let read = name.and_then(|name| facts::read(name, clean.clone(), None).ok());
+        let text = read.map_or_else(|| facts::text_hash(&clean), |(draft, _)| draft.version.text);
+        let [old_sum, new_sum] = [&bytes, &clean].map(|bytes| {
+            planlog_documents::read_spec(&planlog_documents::decode(bytes).ok()?).checksum
+        });
         self.hashes.extend(old_sum.zip(new_sum).filter(|(old, new)| old != new));
         self.hashes.extend(
             [(old.text, text), (old.blob, BlobHash::of(&clean))]

@@ -253,7 +253,7 @@ impl Open<'_, '_> {
             let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
             let recorded = plan.document(name.as_str()).map(|version| version.text);
             let is_conflicted = conflict_line(&String::from_utf8_lossy(&bytes)).is_some();
-            match facts::read(name, bytes) {
+            match facts::read(name, bytes, None) {
                 Err(refusal) if is_conflicted => {
                     found.beyond_repair.push(Fault {
                         file: name.to_string(),

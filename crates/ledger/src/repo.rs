@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use planlog_store::Folder;
+use planlog_store::{Folder, JOURNAL};
+use planlog_workflow::Shelf;
 
 use crate::{Error, PlanName, Result};
 
-pub(crate) const PLANS: &str = ".claude/plans";
 const STORE_WITHOUT_GIT: &str = ".planlog";
 
 #[derive(Clone, Debug)]
@@ -61,25 +61,63 @@ fn common_directory(root: &Path) -> Option<PathBuf> {
     own.join(common.trim()).canonicalize().ok()
 }
 
-/// The folder of all plans in a checkout. A link on the way may not lead out of the checkout.
-pub(crate) fn plans(checkout: &Path) -> Result<PathBuf> {
-    let plans = checkout.join(PLANS);
+/// A folder of plans in a checkout. A link on the way may not lead out of the checkout.
+pub(crate) fn plans(checkout: &Path, shelf: Shelf) -> Result<PathBuf> {
+    let plans = checkout.join(shelf.as_str());
     let leads_out = |path: &&Path| {
         path.is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(checkout))
     };
-    match plans.ancestors().take(2).find(leads_out) {
+    match plans.ancestors().take_while(|path| *path != checkout).find(leads_out) {
         Some(link) => Err(planlog_store::Error::Symlink(link.into()).into()),
         None => Ok(plans),
     }
 }
 
-pub(crate) fn folder(checkout: &Path, name: &PlanName) -> Result<Folder> {
-    Ok(Folder::new(plans(checkout)?.join(name.as_str())))
+/// The folders that a plan of this name could have, whether or not they exist.
+pub(crate) fn candidates(checkout: &Path, name: &str) -> impl Iterator<Item = (Shelf, PathBuf)> {
+    let shelves = Shelf::ALL.iter().filter(move |shelf| shelf.holds(name));
+    shelves.map(move |shelf| (*shelf, checkout.join(shelf.folder(name))))
 }
 
-/// The folders in a checkout that could be plans, in no order.
+/// The folder of this name that has a ledger; else any of this name; else where one would be.
+pub(crate) fn folder(checkout: &Path, name: &PlanName) -> Result<Folder> {
+    let has = |file: &str| {
+        candidates(checkout, name.as_str())
+            .find(|(_, path)| path.join(file).symlink_metadata().is_ok())
+    };
+    let found = has(".ledger").or_else(|| has("HISTORY.md")).or_else(|| has(""));
+    folder_on(checkout, found.map(|(shelf, _)| shelf).unwrap_or_default(), name)
+}
+
+pub(crate) fn folder_on(checkout: &Path, shelf: Shelf, name: &PlanName) -> Result<Folder> {
+    plans(checkout, if shelf.holds(name.as_str()) { shelf } else { Shelf::Plans })?;
+    Ok(Folder::new(checkout.join(shelf.folder(name.as_str()))))
+}
+
+/// The folders in a checkout that could be plans, with their names, in no order.
+pub(crate) fn folders(checkout: &Path) -> Vec<(String, PathBuf)> {
+    let mut found = Vec::new();
+    for (shelf, path) in Shelf::ALL.iter().map(|shelf| (shelf, checkout.join(shelf.as_str()))) {
+        if let Some(name) = shelf.only_plan() {
+            found.extend(
+                path.symlink_metadata().is_ok_and(|m| m.is_dir()).then(|| (name.into(), path)),
+            );
+            continue;
+        }
+        let entries = fs::read_dir(path).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        found.extend(
+            folders.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))),
+        );
+    }
+    found
+}
+
 pub(crate) fn folder_names(checkout: &Path) -> Vec<String> {
-    let entries = fs::read_dir(checkout.join(PLANS)).into_iter().flatten().flatten();
-    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    folders.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    folders(checkout).into_iter().map(|(name, _)| name).collect()
+}
+
+/// A plan's journal, as git names it.
+pub(crate) fn journal_path(shelf: Shelf, name: &str) -> String {
+    format!("{}/{JOURNAL}", shelf.folder(name))
 }

@@ -9,7 +9,7 @@ use planlog_workflow::{Code, list_some};
 
 use crate::git::Git;
 use crate::open::{Open, Trust};
-use crate::{Error, Ledger, PlanName, Result, repo};
+use crate::{Error, Ledger, PlanName, Result, inferred, repo};
 
 pub(crate) struct Session<'a> {
     pub ledger: &'a Ledger,
@@ -47,10 +47,7 @@ impl Ledger {
     }
 
     pub(crate) fn has_journals(&self) -> bool {
-        self.checkouts().any(|checkout| {
-            let plans = checkout.join(repo::PLANS);
-            repo::folder_names(checkout).iter().any(|name| plans.join(name).join(JOURNAL).exists())
-        })
+        self.checkouts().flat_map(repo::folders).any(|(_, folder)| folder.join(JOURNAL).exists())
     }
 
     /// Where a plan that the store does not know may be: the main working tree, else this one.
@@ -72,7 +69,19 @@ impl<'a> Session<'a> {
 
     /// Every name that may be a plan's, in order.
     pub fn names(&self) -> Result<BTreeSet<PlanName>> {
-        let mut names: Vec<_> = self.ledger.checkouts().flat_map(repo::folder_names).collect();
+        let mut names = Vec::new();
+        for checkout in self.ledger.checkouts() {
+            let mut own = repo::folder_names(checkout);
+            own.sort();
+            for name in own.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
+                let mut plans = repo::candidates(checkout, name)
+                    .filter(|(_, folder)| folder.join(JOURNAL).exists());
+                if let Some((shelf, _)) = plans.nth(1) {
+                    self.ledger.notice(format!("Two plans are named {name}, and the one in {shelf} is hidden. Rename one of the folders."));
+                }
+            }
+            names.append(&mut own);
+        }
         names.extend(self.store().records()?.into_iter().map(|record| record.name));
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
@@ -171,16 +180,18 @@ impl<'a> Session<'a> {
 
     fn no_plans(&self) -> Result<Error> {
         let names = self.names()?;
-        let hint = match self.store().records()?.first().and_then(|r| r.name.parse::<PlanName>().ok()) {
-            _ if names.iter().any(|name| self.is_hand_kept(name)) => {
-                "Run `planlog import --dry-run` to see the Blueprint folders that can be brought in.".into()
-            }
-            Some(gone) => format!(
-                "Run `planlog new NAME`, or `{}` to bring back a plan whose folder is gone.",
-                gone.command("rebuild")
-            ),
-            None => "Run `planlog new NAME` to start one.".into(),
-        };
+        let hint =
+            match self.store().records()?.first().and_then(|r| r.name.parse::<PlanName>().ok()) {
+                _ if names.iter().any(|name| self.is_hand_kept(name)) => {
+                    "Run `planlog import --dry-run` to see the folders that can be brought in."
+                        .into()
+                }
+                Some(gone) => format!(
+                    "Run `planlog new NAME`, or `{}` to bring back a plan whose folder is gone.",
+                    gone.command("rebuild")
+                ),
+                None => "Run `planlog new NAME` to start one.".into(),
+            };
         Ok(Error::new(Code::NotFound, "there is no plan here", hint))
     }
 
@@ -195,9 +206,9 @@ impl<'a> Session<'a> {
         Error::new(Code::NotFound, format!("there is no plan named {name}"), hint)
     }
 
-    /// Whether this checkout has a Blueprint folder of that name.
+    /// Whether this checkout has a hand-kept folder of that name.
     pub fn is_hand_kept(&self, name: &PlanName) -> bool {
         repo::folder(&self.ledger.repo.checkout, name)
-            .is_ok_and(|f| f.stamp("state.json").is_some())
+            .is_ok_and(|folder| inferred::workflow_of(folder.path()).is_some())
     }
 }

@@ -9,6 +9,7 @@ use planlog_workflow::{Code, Concern};
 use serde::Deserialize;
 
 use crate::text_of;
+use crate::workflows::{Rosters, Table};
 use crate::{Error, Ledger, Result};
 
 const FILE: &str = "planlog.toml";
@@ -21,6 +22,8 @@ pub(crate) struct Settings {
     pub audit: Policy,
     /// By role, with `default` for the rest.
     pub workers: BTreeMap<String, WorkerChoice>,
+    pub rosters: Rosters,
+    pub workflows: BTreeMap<String, Table>,
 }
 
 /// `planlog/config.toml` in the user's configuration folder.
@@ -75,7 +78,8 @@ impl Default for Policy {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { assessments: true, audit: Policy::default(), workers: BTreeMap::new() }
+        let (audit, workers, rosters, workflows) = Default::default();
+        Self { assessments: true, audit, workers, rosters, workflows }
     }
 }
 

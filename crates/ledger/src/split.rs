@@ -25,7 +25,7 @@ impl Open<'_, '_> {
                 continue;
             };
             let (name, home) = (self.name_for(origin)?, &self.record.home);
-            let folder = repo::folder(home, &name)?;
+            let folder = repo::folder_on(home, other.position.shelf, &name)?;
             for (hash, bytes) in
                 other.blobs.keys().filter_map(|&hash| Some((hash, self.blob(hash)?)))
             {

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use planlog_documents::{read_reply, stated_confidence};
-use planlog_format::{BlobHash, EventId};
+use planlog_documents::{named_agents, read_reply, stated_confidence, stated_vote};
+use planlog_format::BlobHash;
 use planlog_render::{Material, prompt};
 use planlog_store::Access;
 use planlog_workflow::*;
@@ -23,7 +23,7 @@ pub struct Assignment {
     pub step: Step,
     pub prompt: String,
     /// The pass that it was handed out in.
-    pub pass: (StageKey, Option<EventId>),
+    pub pass: Handout,
 }
 
 /// What came of a step.
@@ -33,7 +33,7 @@ pub struct Delivery {
     pub role: Option<String>,
     pub reply: Result<Vec<u8>, Failure>,
     pub usage: Option<Usage>,
-    pub pass: Option<(StageKey, Option<EventId>)>,
+    pub pass: Option<Handout>,
 }
 
 /// While this lives, no other `run` works on the plan. It is no lock on the ledger.
@@ -75,12 +75,15 @@ impl Ledger {
                 .filter(|step| !step.by_author)
                 .zip(plan.position.stage().into_iter().cycle())
             {
-                let mut materials = Vec::new();
+                let (mut materials, mut spec) = (Vec::new(), None);
                 for name in &step.inputs {
                     let bytes = open
                         .folder
                         .read_document(name.as_str())?
                         .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
+                    if *name == plan.position.spec_file && plan.position.is_specified() {
+                        spec = Some(facts::text_hash(&bytes));
+                    }
                     materials.push(Material::Text {
                         title: name.to_string(),
                         text: text_of(name.as_str(), &bytes)?,
@@ -95,7 +98,7 @@ impl Ledger {
                 assignments.push(Assignment {
                     step,
                     prompt,
-                    pass: (stage.def.key.clone(), stage.pass.cause),
+                    pass: Handout { stage: stage.def.key.clone(), cause: stage.pass.cause, spec },
                 });
             }
             Ok((standing, assignments))
@@ -179,8 +182,18 @@ impl Open<'_, '_> {
             bytes = text.clone().into();
         }
         let reply = if reply.form == ReplyForm::Json { reply } else { read_reply(&text) };
+        let vote = stated_vote(&text)
+            .filter(|_| step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Vote(_))));
+        let is_pick = plan.position.current == plan.position.index_for(Purpose::Reviewers);
+        let picks = named_agents(&text)
+            .into_iter()
+            .filter(|name| is_pick && is_role(name))
+            .take(MAX_ROLES)
+            .collect();
         let file = match step.map(|step| step.reply) {
-            Some(Expected::Document(name)) => facts::read(&name, bytes.clone()).map(|_| name)?,
+            Some(Expected::Document(name)) => {
+                facts::read(&name, bytes.clone(), Some(&plan.position)).map(|_| name)?
+            }
             _ if plan.position.current == plan.position.index_for(Purpose::Premortem) => {
                 DocName::known(DocName::PREMORTEM)
             }
@@ -188,7 +201,7 @@ impl Open<'_, '_> {
         };
         let version =
             self.reply_version(&bytes, !self.private([file.as_str()]).is_empty(), writer)?;
-        let turn = Turn { reply: Some(version), confidence, ..turn };
+        let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
         Ok((Command::Submit(Box::new(Submission { turn, reply: Some(reply), pass })), Some(bytes)))
     }
 

@@ -71,7 +71,10 @@ impl<'a> Causes<'a> {
         let reference = name.parse::<Reference>().ok();
         let finding = plan.find_finding(name);
         Ok(if let Ok(id) = plan.find_decision(name) {
-            let later = self.those(|action| matches!(action, Action::Decided { supersedes: Some(old), .. } if *old == id));
+            let later = self.those(|action| {
+                matches!(action, Action::Decided { supersedes: Some(old), .. } if *old == id)
+                    || action.decisions().iter().any(|taken| taken.supersedes == Some(id))
+            });
             let (label, choice) = (
                 Label::decision(plan.decisions.get_index_of(&id).unwrap_or(0)),
                 &plan.decisions[&id].choice,
@@ -106,7 +109,9 @@ impl<'a> Causes<'a> {
             } else {
                 seeds
             };
-            (format!("{}: {}", unit.id, unit.description), self.with_fixes(seeds))
+            let mut seeds = self.with_fixes(seeds);
+            seeds.extend(self.those(|action| action.unit() == Some(&unit.id)));
+            (format!("{}: {}", unit.id, unit.description), seeds)
         } else if let Some(stage) =
             stage.filter(|_| !matches!(reference, Some(Reference::Number(_))))
         {
@@ -228,7 +233,11 @@ fn bears_on(action: &Action, stage: &Stage) -> bool {
             Action::Skipped { stage, advance, .. } => stage == key || reaches(advance),
             Action::Rechecked { stage } | Action::Reopened { stage: Some(stage) } => stage == key,
             Action::Verdict { review, .. } => review.stage.as_ref() == Some(key),
-            Action::Answered { stages, .. } => stages.contains(key),
+            Action::Answered(answered) => {
+                answered.stages.contains(key) || answered.advance.as_ref().is_some_and(reaches)
+            }
+            Action::Asked { stage, .. } => stage == key,
+            Action::RosterAdjusted(adjustment) => adjustment.stage == *key,
             Action::Imported(imported) => {
                 imported.state.as_ref().is_some_and(|state| state.stages.contains_key(key))
             }

@@ -37,6 +37,8 @@ pub struct Outcome {
     pub events: Vec<Event>,
     /// All of the plan's events, if the write revised its history; else empty.
     pub log: Vec<Event>,
+    /// The event that the same command, with the same key, made before.
+    pub retried: Option<Event>,
 }
 
 impl Ledger {
@@ -51,7 +53,7 @@ impl Ledger {
             let name = open.name.clone();
             let outcome = open.request(writer, request).map_err(|error| error.about(&name))?;
             let restarts = |event: &Event| {
-                matches!(event.action(), Some(Action::Answered { option: Answer::Restart, .. }))
+                event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)
             };
             if outcome.events.iter().any(restarts) {
                 return session.restart(open, outcome, writer);
@@ -64,6 +66,7 @@ impl Ledger {
     /// What follows a write once the lock is free again. None of it can fail the write.
     pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
         writer.conversation.iter().for_each(|id| self.bind(id, &outcome.standing.name));
+        self.forget_claims(&outcome.events);
         let is_finished = outcome.standing.summary.state == State::Complete && outcome.has_moved();
         if outcome.enters_execution() || is_finished {
             self.export_to_vault(&outcome);
@@ -85,10 +88,7 @@ impl Outcome {
 
     fn has_moved(&self) -> bool {
         let moves = |action: &Action| {
-            matches!(
-                action,
-                Action::Completed(_) | Action::Skipped { .. } | Action::Answered { .. }
-            )
+            action.advance().is_some() || action.answer().is_some_and(|a| a.gate.holds_plan())
         };
         self.events.iter().filter_map(Event::action).any(moves)
     }
@@ -112,8 +112,11 @@ impl Open<'_, '_> {
             gathered.facts.outside = self.changed_outside(&plan)?;
         }
         self.check_from_elsewhere(&plan)?;
+        if let Command::Undo | Command::Redo | Command::Unit(_) = command {
+            gathered.facts.actor = Some(self.session.identify(writer)?.0);
+            gathered.facts.now = Some(Timestamp::now());
+        }
         if let Command::Undo | Command::Redo = command {
-            gathered.facts.by_agent = self.session.identify(writer)?.0.is_agent();
             let events: Vec<_> = self.events()?.iter().collect();
             Timeline::inform(&events, matches!(command, Command::Undo), &mut gathered.facts);
         }
@@ -123,7 +126,11 @@ impl Open<'_, '_> {
             plan.documents.retain(|name, _| !saved.forgotten.contains(name));
         }
         self.mend(&plan)?;
-        self.record(plan, events, &gathered)
+        let earlier = writer.key.as_ref().and_then(|key| plan.keys.get(key));
+        let retried = earlier
+            .map(|number| self.events().map(|events| events[number - 1].clone()))
+            .transpose()?;
+        Ok(Outcome { retried, ..self.record(plan, events, &gathered)? })
     }
 
     /// The events that a command adds: an amendment that was waiting, and then its own.
@@ -154,7 +161,7 @@ impl Open<'_, '_> {
         if let Some(proposal) = decide(plan, command, facts)? {
             events.push(self.session.seal(writer, &plan.position.heads, proposal, &accepted)?);
         }
-        if let Some(Err(refusal)) = facts.documents.get(DocName::SPEC) {
+        if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
             self.session.ledger.notice(format!("Not recorded: {refusal}."));
         }
         Ok(events)
@@ -256,7 +263,13 @@ impl Open<'_, '_> {
                 let hint = "Do not repeat the command. Make that file writable, then run `planlog rebuild`.";
                 Err(Error::new(Code::Stored, message, hint))
             }
-            written => written.map(|()| Outcome { standing: self.standing(), plan, events, log }),
+            written => written.map(|()| Outcome {
+                standing: self.standing(),
+                plan,
+                events,
+                log,
+                retried: None,
+            }),
         }
     }
 
@@ -272,34 +285,36 @@ impl Open<'_, '_> {
     /// After an undo or a redo, a spec that was as settled becomes what is settled now. Otherwise
     /// the next write would take it for an amendment and record it again.
     fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
-        self.cache.files.stamps.remove(DocName::SPEC);
+        let spec = plan.position.spec_file.as_str();
+        self.cache.files.stamps.remove(spec);
         let is = plan.spec.settled.filter(|_| plan.position.is_specified());
         let Some((was, is)) = was.zip(is).filter(|(was, is)| was.text != is.text) else {
             return Ok(());
         };
-        let on_disk = self.folder.read_document(DocName::SPEC)?;
+        let on_disk = self.folder.read_document(spec)?;
         if let Some(bytes) =
             self.blob(is.blob).filter(|_| on_disk.is_some_and(|old| text_hash(&old) == was.text))
         {
-            self.folder.write(DocName::SPEC, &bytes)?;
-            self.session.ledger.notice(
-                "spec.md now holds the version that counts. The other stays in the log.".into(),
-            );
+            self.folder.write(spec, &bytes)?;
+            self.session.ledger.notice(format!(
+                "{spec} now holds the version that counts. The other stays in the log."
+            ));
         }
         Ok(())
     }
 
     /// Stamps a spec that is as recorded, so that later commands need not read it.
     fn note_spec(&mut self, plan: &Plan, gathered: &Gathered) {
-        let recorded = plan.document(DocName::SPEC).map(|version| version.text);
-        match gathered.facts.documents.get(DocName::SPEC) {
+        let spec = plan.position.spec_file.as_str();
+        let recorded = plan.document(spec).map(|version| version.text);
+        match gathered.facts.documents.get(spec) {
             Some(Ok(draft)) if Some(draft.version.text) == recorded => {
                 self.cache
                     .files
                     .stamps
-                    .extend(gathered.spec_stamp.map(|stamp| (DocName::SPEC.into(), stamp)));
+                    .extend(gathered.spec_stamp.map(|stamp| (spec.into(), stamp)));
             }
-            Some(_) => _ = self.cache.files.stamps.remove(DocName::SPEC),
+            Some(_) => _ = self.cache.files.stamps.remove(spec),
             None => {}
         }
     }
@@ -360,10 +375,8 @@ impl Session<'_> {
             Error::new(Code::TooLarge, error.to_string(), hint)
         })?;
         // A regression's reason may quote findings that were let in before; a signature is random.
-        let quotes_the_log = matches!(
-            proposal.action,
-            Action::Answered { reason: None, .. } | Action::Sealed { .. }
-        );
+        let quotes_the_log = matches!(proposal.action, Action::Sealed { .. })
+            || proposal.action.answer().is_some_and(|answered| answered.reason.is_none());
         if !writer.not_a_secret && !quotes_the_log {
             secrets::check(entry.json(), accepted, "this command")?;
         }

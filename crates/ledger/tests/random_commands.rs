@@ -65,7 +65,7 @@ fn step() -> impl Strategy<Value = Step> {
         1 => stage().prop_map(move |stage| command(Regress { stage: Some(stage), reason: text() })),
         2 => stage().prop_map(move |stage| command(Recheck { stage })),
         8 => select(&["regress", "continue", "block", "amend", "override"][..])
-            .prop_map(move |option| command(Answer { option: option.into(), reason: Some(text()) })),
+            .prop_map(move |option| command(Answer { option: option.into(), on: None, reason: Some(text()) })),
         4 => select(Severity::ALL).prop_map(move |severity| {
             command(AddFinding(Report { text: text(), severity: Some(severity), ..Report::default() }))
         }),

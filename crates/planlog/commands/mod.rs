@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod audit;
+pub mod execute;
 pub mod history;
 pub mod look;
 pub mod moves;
@@ -32,6 +33,8 @@ pub enum Command {
     Move(moves::Command),
     #[command(flatten)]
     Record(record::Command),
+    #[command(flatten)]
+    Execute(execute::Command),
     #[command(flatten)]
     Stop(stop::Command),
     #[command(flatten)]
@@ -64,6 +67,13 @@ impl Command {
         };
         match self {
             Self::Move(moves::Command::Answer { .. }) => Door::Answer,
+            Self::Move(moves::Command::Roster { changes }) if changes.is_empty() => Door::Read,
+            Self::Execute(execute::Command::Unit(verb)) => match verb {
+                execute::Verb::Ready { .. } => Door::Read,
+                execute::Verb::Done { check: true, .. } => Door::TerminalOnly,
+                _ => Door::Write,
+            },
+            Self::Agents(Agents::Review { options, .. }) if options.is_empty() => Door::Read,
             Self::Look(look::Command::Resume)
             | Self::Start(start::Command::New { .. })
             | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })
@@ -81,12 +91,22 @@ impl Command {
             _ => Door::TerminalOnly,
         }
     }
+    /// The name of the plan that it starts.
+    pub fn new_plan(&self) -> Option<&str> {
+        match self {
+            Self::Start(start::Command::New { name, .. })
+            | Self::History(history::Command::Fork { name, .. }) => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
             Self::Look(command) => command.run(context),
             Self::Start(command) => command.run(context),
             Self::Move(command) => command.run(context),
             Self::Record(command) => command.run(context),
+            Self::Execute(command) => command.run(context),
             Self::Stop(command) => command.run(context),
             Self::Agents(command) => command.run(context),
             Self::Setup(command) => command.run(context),

@@ -1,12 +1,13 @@
 //! Moving a plan through its stages.
 
 use clap::Subcommand;
-use planlog_ledger::Result;
-use planlog_workflow::{self as workflow, Confidence, Path, Risk};
+use planlog_ledger::{Error, Request, Result};
+use planlog_workflow::{self as workflow, Code, Confidence, Path, Risk};
 
 use super::examples;
 use crate::arguments::{Text, one_of};
 use crate::context::Context;
+use crate::views;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -35,7 +36,7 @@ pub enum Command {
     Complete {
         /// Refuse unless this is the current stage
         stage: Option<String>,
-        /// How far you trust the result, from 0 to 1
+        /// How far you trust the result, from 0 to 1; Blueprint needs it
         #[arg(long, value_name = "C", allow_negative_numbers = true)]
         confidence: Option<Confidence>,
         /// Why that confidence
@@ -58,13 +59,23 @@ pub enum Command {
         reason: Text,
     },
     /// Answer the open gate
-    #[command(after_help = examples!("answer regress", "answer override --reason 'The risk is accepted'"))]
+    #[command(after_help = examples!("answer regress", "answer override --reason 'The risk is accepted'", "answer approve --on Engineering"))]
     Answer {
         /// One of the gate's options, or its number; `planlog status` lists them
         option: String,
-        /// Why; needed for override
+        /// The role or the task whose gate it is [default: the first]
+        #[arg(long, value_name = "WHICH")]
+        on: Option<String>,
+        /// Why; needed for override, changes and direct
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
+    },
+    /// Show the team or the reviewers, or adjust them at their gate
+    #[command(after_help = examples!("roster", "roster add data-minion", "roster add lucy margo remove seo-minion"))]
+    Roster {
+        /// `add` and names, `remove` and names, or both; one call is one adjustment
+        #[arg(value_name = "add|remove NAME", value_delimiter = ',')]
+        changes: Vec<String>,
     },
     /// Go back to an earlier stage; a plan may do so three times (also: reset)
     #[command(alias = "reset", after_help = examples!("regress specify --reason 'Tokens must expire'"))]
@@ -104,7 +115,8 @@ impl Command {
             Self::Skip { stage, reason } => {
                 Skip { stage, reason: context.input.text(reason)?, confidence: None }
             }
-            Self::Answer { option, reason } => Answer { option, reason: optional(reason)? },
+            Self::Roster { changes } => return roster(context, changes),
+            Self::Answer { option, on, reason } => Answer { option, on, reason: optional(reason)? },
             Self::Regress { stage, reason } => {
                 Regress { stage: Some(stage), reason: context.input.text(reason)? }
             }
@@ -113,4 +125,41 @@ impl Command {
         };
         context.write(command)
     }
+}
+
+fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
+    if words.is_empty() {
+        let position = context.standing()?.summary.position;
+        return context.show(
+            || views::roster::json(&position),
+            |screen, _| views::roster::text(screen, &position),
+        );
+    }
+    let (mut add, mut remove, mut adding) = (Vec::new(), Vec::new(), None);
+    for word in words {
+        match (word.trim_start_matches('-'), adding) {
+            ("", _) => {}
+            (verb @ ("add" | "remove"), _) => adding = Some(verb == "add"),
+            (_, Some(true)) => add.push(word),
+            (_, Some(false)) => remove.push(word),
+            (_, None) => {
+                let message = format!("`{word}` must follow `add` or `remove`");
+                return Err(Error::new(
+                    Code::Usage,
+                    message,
+                    "Run `planlog roster add NAME remove NAME`.",
+                ));
+            }
+        }
+    }
+    let request = Request::Command(workflow::Command::Roster { add, remove });
+    let outcome = context.ledger.write(context.plan.as_ref(), &context.writer()?, &request)?;
+    if !outcome.events.is_empty() || outcome.retried.is_some() {
+        return context.report(&outcome);
+    }
+    let said = "No changes detected.";
+    context.show(
+        || views::merged(views::outcome::json(&outcome), serde_json::json!({ "did": said })),
+        |screen, _| screen.line(said),
+    )
 }

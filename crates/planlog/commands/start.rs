@@ -14,12 +14,12 @@ use crate::views;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Start a plan in .claude/plans/NAME
-    #[command(after_help = examples!("new login --summary 'Sign in with a token'", "new login --challenge vanilla --parallel sequential"))]
+    /// Start a plan
+    #[command(after_help = examples!("new login --summary 'Sign in with a token'", "new login --challenge vanilla --parallel sequential", "new export --workflow design"))]
     New {
         /// If an open plan has this name, it is resumed
         name: String,
-        /// The workflow [default: blueprint]
+        /// blueprint, delegation, design, brainstorm, or one from planlog.toml [default: blueprint]
         #[arg(long, value_name = "W")]
         workflow: Option<String>,
         /// How the adversarial stages are run; fixed from now on [default: debate]
@@ -35,10 +35,10 @@ pub enum Command {
         #[arg(long)]
         archive: bool,
     },
-    /// Bring in hand-kept Blueprint folders, or adopt later edits to them
+    /// Bring in hand-kept plan folders, or adopt later edits to them
     #[command(after_help = examples!("import --dry-run", "import", "import ../other-repo/.claude/plans/login"))]
     Import {
-        /// Plan folders, folders of plans, or a state.json to adopt [default: .claude/plans]
+        /// Plan folders, folders of plans, or a state.json to adopt [default: .claude/plans and .gsd/specs]
         paths: Vec<PathBuf>,
         /// Change nothing; report where each plan's files disagree
         #[arg(long)]

@@ -41,7 +41,7 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
 pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     if reports.is_empty() {
         screen.line(
-            "There is no Blueprint folder in .claude/plans. Give a path to import from elsewhere.",
+            "There is no hand-kept plan in .claude/plans or .gsd/specs. Give a path to import from elsewhere.",
         );
         return;
     }

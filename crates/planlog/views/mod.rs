@@ -10,7 +10,9 @@ pub mod inspection;
 pub mod next;
 pub mod outcome;
 pub mod records;
+pub mod roster;
 pub mod status;
+pub mod units;
 
 use serde_json::Value;
 

@@ -53,7 +53,7 @@ impl<'a> Step<'a> {
         let (next, command) =
             (&self.next, |arguments: &String| self.standing.name.command(arguments));
         let steps = next.steps.iter().zip(&self.prompts).map(|(step, prompt)| {
-            let form = if let Expected::Findings(form) = step.reply { Some(form) } else { None };
+            let form = if let Expected::Findings(form) | Expected::Vote(form) = step.reply { Some(form) } else { None };
             let inputs: Value = step.inputs.iter().map(|name| self.path(name)).collect();
             json!({ "role": step.role, "prompt": prompt, "inputs": inputs, "reply_form": form, "command": self.submit(step) })
         });
@@ -74,8 +74,12 @@ impl<'a> Step<'a> {
         let (next, name) = (&self.next, &self.standing.name);
         status::headline(screen, self.standing);
         status::obstacles(screen, self.standing);
-        if next.due == Due::Execute {
-            outcome::planning_summary(screen, self.standing, &self.folder);
+        match &self.standing.summary.work {
+            Some(work) if work.has_begun() => super::units::progress(screen, work),
+            _ if next.due == Due::Execute => {
+                outcome::planning_summary(screen, self.standing, &self.folder)
+            }
+            _ => {}
         }
         if !self.menu.is_empty() {
             menu(screen.heading("Reviewers"), &self.menu, name);

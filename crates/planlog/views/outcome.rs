@@ -26,6 +26,13 @@ pub fn json(outcome: &Outcome) -> Value {
     if let Some(event) = events.last() {
         more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
     }
+    match events.last().and_then(Event::action) {
+        Some(Action::UnitDone(done)) => {
+            more = merged(more, merged(json!({ "unit": done.unit }), json!(done.evidence)))
+        }
+        Some(action) if action.unit().is_some() => more["unit"] = json!(action.unit()),
+        _ => {}
+    }
     if outcome.enters_execution() {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
@@ -34,7 +41,7 @@ pub fn json(outcome: &Outcome) -> Value {
 }
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
-    let Outcome { standing, plan, events, log } = outcome;
+    let Outcome { standing, plan, events, log, .. } = outcome;
     for event in events {
         let Story { headline, details } = Story::of(event, plan, log);
         screen.line(clip(&headline, 200));
@@ -45,7 +52,9 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     match action {
         None => screen.line("Nothing needed recording."),
         Some(Action::Noted { .. } | Action::Decided { .. }) if events.len() == 1 => return,
-        Some(Action::Verdict { form: ReplyForm::Fallback, .. }) => {
+        Some(Action::Verdict { form: ReplyForm::Fallback, review, .. })
+            if !review.findings.is_empty() =>
+        {
             screen
                 .styled(
                     WARN,
@@ -102,7 +111,9 @@ pub fn planning_summary(screen: &mut Screen, Standing { summary, .. }: &Standing
         position.rail().take_while(|stage| stage.def.purpose != Purpose::Execute).count();
     let path = position.path().unwrap_or(Path::Full);
     screen.heading("Planning is complete");
-    screen.line(format!("  Path: {path}, in {} mode", position.mode));
+    if position.is_blueprint() {
+        screen.line(format!("  Path: {path}, in {} mode", position.mode));
+    }
     screen.line(format!(
         "  Stages completed: {} of {planning}{skipped}",
         with(StageStatus::Complete).count()
@@ -120,7 +131,11 @@ pub fn planning_summary(screen: &mut Screen, Standing { summary, .. }: &Standing
     if let Some((lowest, highest)) = lowest.zip(highest) {
         screen.line(format!("  Confidence: {lowest} to {highest}"));
     }
-    let generated = ["manifest.json"].into_iter().chain(summary.graph.map(|_| "work-graph.json"));
+    let generated = position
+        .is_blueprint()
+        .then_some("manifest.json")
+        .into_iter()
+        .chain(summary.graph.map(|_| "work-graph.json"));
     let mut files: Vec<_> =
         summary.documents.iter().map(DocName::as_str).chain(generated).collect();
     if summary.findings > 0 && !files.contains(&DocName::FINDINGS) {

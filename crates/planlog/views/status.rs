@@ -4,7 +4,9 @@ use anstyle::Style;
 use planlog_format::Timestamp;
 use planlog_ledger::Standing;
 use planlog_render::stage_status;
-use planlog_workflow::{Findings, Next, Severity, Stage, StageStatus, State, Summary, clip, count};
+use planlog_workflow::{
+    Findings, Next, Severity, Stage, StageStatus, State, Summary, clip, count, list_some,
+};
 use serde_json::{Value, json};
 
 use super::merged;
@@ -23,6 +25,9 @@ pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
             "question": gate.question(),
             "meanings": position.gates[0].choices().map(|(_, meaning)| meaning).collect::<Vec<_>>(),
         "target": gate.target,
+            "on": gate.subject,
+            "members": gate.members,
+            "also_open": position.gates[1..].iter().map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject })).collect::<Value>(),
             "triggers": gate.triggers,
             "findings": summary.at_gate.worst.iter().map(|line| line.label).collect::<Vec<_>>(),
         })
@@ -55,6 +60,8 @@ pub fn json(standing: &Standing) -> Value {
         "open_findings": summary.open.count,
         "outdated_reviews": position.outdated_reviews().collect::<Vec<_>>(),
         "graph": summary.graph,
+        "units": summary.work.as_ref().map(|work| &work.counts),
+        "claims": super::units::claims(summary.work.as_ref()),
     });
     merged(fixed_keys(standing), more)
 }
@@ -65,9 +72,12 @@ pub fn text(screen: &mut Screen, standing: &Standing) {
     let path = position.path().map_or("not triaged".into(), |path| path.to_string());
     let (mode, revision, spent, budget) =
         (position.mode, position.revision, position.regressions, position.budget);
-    screen.text(format!(
-        "Path: {path} │ Mode: {mode} │ Revision: {revision} │ Regressions: {spent}/{budget}"
-    ));
+    let kind = if position.is_blueprint() {
+        format!("Path: {path} │ Mode: {mode}")
+    } else {
+        format!("Workflow: {}", position.workflow)
+    };
+    screen.text(format!("{kind} │ Revision: {revision} │ Regressions: {spent}/{budget}"));
     let latest = position
         .rail()
         .filter(|s| s.status == StageStatus::Complete)
@@ -84,6 +94,7 @@ pub fn text(screen: &mut Screen, standing: &Standing) {
             (count(summary.findings, "finding"), count(summary.decisions, "decision"));
         screen.blank().line(format!("{findings}, {} open; {decisions}", summary.open.count));
     }
+    summary.work.iter().for_each(|work| super::units::progress(screen, work));
     obstacles(screen, standing);
     next_line(screen.blank(), standing);
 }
@@ -103,10 +114,7 @@ pub fn next_line(screen: &mut Screen, standing: &Standing) {
     let Next { command, output, .. } = Next::of(&standing.summary, false);
     if let Some(command) = command {
         let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
-        screen.text("Next: ").text(first).styled(
-            COMMAND,
-            standing.name.command(command.split(" --role").next().unwrap_or_default()),
-        );
+        screen.text("Next: ").text(first).styled(COMMAND, standing.name.command(&command));
         screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 }
@@ -144,7 +152,14 @@ fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
         _ if !summary.position.is_on_path(&stage.def) => notes.push("not on this path".into()),
         _ => {}
     }
-    let line = format!("{:<11} {}", stage.def.title, notes.join(", "));
+    let width = summary
+        .position
+        .rail()
+        .map(|stage| stage.def.title.chars().count())
+        .max()
+        .unwrap_or(0)
+        .max(11);
+    let line = format!("{:<width$} {}", stage.def.title, notes.join(", "));
     screen.text("  ").styled(style, format!("{mark} {number:<3} ")).line(line.trim_end());
 }
 
@@ -172,6 +187,10 @@ pub fn obstacles(screen: &mut Screen, Standing { name, summary, .. }: &Standing)
                 .text(format!("  [{number}] "))
                 .styled(BOLD, format!("{option:<9}"))
                 .line(meaning);
+        }
+        let others = list_some(position.gates[1..].iter().flat_map(|open| &open.gate.subject), 20);
+        if !others.is_empty() {
+            screen.line(format!("  Also open, for `answer OPTION --on WHICH`: {others}"));
         }
     }
     for (title, held) in [
@@ -217,7 +236,7 @@ pub fn list(screen: &mut Screen, plans: &[Standing], hidden: usize) {
     for Standing { name, summary, .. } in plans {
         let position = &summary.position;
         let stage = position.stage().map_or("-", |stage| stage.def.key.as_str());
-        screen.styled(BOLD, format!("{name:<width$}  ")).text(format!("{stage:<11}"));
+        screen.styled(BOLD, format!("{name:<width$}  ")).text(format!("{stage:<12} "));
         screen
             .styled(state_style(summary.state), format!("{:<10}", summary.state))
             .text(position.updated.date());
@@ -241,7 +260,7 @@ pub fn list(screen: &mut Screen, plans: &[Standing], hidden: usize) {
             )
             .end();
     } else if plans.is_empty() {
-        screen.line("No plans. `planlog new NAME` starts one; `planlog import` brings in Blueprint folders.");
+        screen.line("No plans. `planlog new NAME` starts one; `planlog import` brings in hand-kept folders.");
     }
 }
 

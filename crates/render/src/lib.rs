@@ -3,6 +3,7 @@
 //! The result depends on the log, its blobs, the folder's name and [`LAYOUT`], and on nothing
 //! else: no clock, time zone, locale, hash order or path.
 
+mod brief;
 mod compare;
 mod description;
 mod findings;
@@ -24,6 +25,7 @@ use planlog_format::BlobHash;
 use planlog_workflow::{Action, DocName, Event, Plan, SpecEntry};
 use serde::{Deserialize, Serialize};
 
+pub use brief::brief;
 pub use compare::{SectionChange, line_diff, section_changes};
 pub use description::first_description;
 pub use prompt::{Material, prompt};
@@ -104,6 +106,7 @@ impl Projection {
     /// The files that this plan has.
     pub fn all(plan: &Plan) -> Vec<Self> {
         let exists = |projection: &Self| match projection {
+            Self::Manifest => plan.position.is_blueprint(),
             Self::WorkGraph => plan.spec.graph.is_some(),
             Self::SpecDiff => plan.spec.log.iter().any(|entry| match entry {
                 SpecEntry::Initial { .. } => false,

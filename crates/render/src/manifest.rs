@@ -152,7 +152,7 @@ fn unit(plan: &Plan, unit: &Unit) -> Value {
         "files": some(&unit.files, ITEMS),
         "deps": some(&unit.deps, UNITS),
         "complexity": unit.complexity.unwrap_or(Complexity::Medium),
-        "status": unit_status(plan),
+        "status": unit_status(plan, &unit.id),
     })
 }
 

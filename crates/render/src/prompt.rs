@@ -30,12 +30,17 @@ pub fn prompt(name: &str, summary: &Summary, step: &Step, materials: &[Material]
     if let Some(template) = step.template {
         let _ = write!(out, "\nA form to start from:\n{}", fenced("markdown", template));
     }
-    let _ = match (&step.reply, step.concludes) {
+    let _ = match (&step.reply, step.concludes && summary.position.is_blueprint()) {
         (Expected::Notes, _) => writeln!(out, "\nReply in plain Markdown. Change no file."),
         (Expected::Findings(form), _) => writeln!(
             out,
             "\nChange no file. End your reply with one JSON object of this form. The list may be empty, and \
              `confidence` is a number that says how far the plan can be trusted after your review.\n{form}"
+        ),
+        (Expected::Vote(form), _) => writeln!(
+            out,
+            "\nChange no file. Begin your reply with a line that has `Verdict:` and your ruling. End it with your \
+             concerns as one JSON object of this form; the list may be empty.\n{form}"
         ),
         (Expected::Document(_), _) if step.by_author => Ok(()),
         (Expected::Document(file), true) => writeln!(

@@ -71,7 +71,7 @@ fn text_of(view: View, version: Version) -> Option<String> {
 
 fn changes(view: View, edit: &Edit) -> Option<String> {
     if edit.from.private || edit.to.private {
-        return Some("- Sections: not shown, because git ignores spec.md\n".into());
+        return Some("- Sections: not shown, because git ignores the spec\n".into());
     }
     let (old_text, new_text) = (text_of(view, edit.from)?, text_of(view, edit.to)?);
     let found = section_changes(&old_text, &new_text);

@@ -1,4 +1,4 @@
-//! `state.json`, in Blueprint's version 2 schema.
+//! `state.json`, in Blueprint's version 2 schema. Other workflows leave Blueprint's own keys out.
 
 use planlog_format::Timestamp;
 use planlog_workflow::*;
@@ -13,6 +13,16 @@ const LAST_STAGE: u32 = 7;
 const COUNTERS: [&str; 3] = ["regression_count", "regressions_used", "regressions"];
 /// Keys that describe a stage's present trouble, so that an imported value must not outlive it.
 const PASSING: [&str; 3] = ["halted_reason", "halted_at", "blocking_finding"];
+
+const BLUEPRINT_ONLY: [&str; 7] = [
+    "blueprint_version",
+    "recommended_path",
+    "chosen_path",
+    "current_stage",
+    "empirica_session_id",
+    "empirica_preflight_complete",
+    "manifest_stale",
+];
 
 pub(crate) fn render(View { name, plan, .. }: View) -> String {
     let position = &plan.position;
@@ -43,6 +53,10 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
     });
     if plan.has_high_overlap() {
         state["premortem_overlap"] = json!("high");
+    }
+    if let Some(keys) = state.as_object_mut().filter(|_| !position.is_blueprint()) {
+        keys.retain(|key, _| !BLUEPRINT_ONLY.contains(&key.as_str()));
+        keys.shift_insert(1, "workflow".into(), json!(position.workflow));
     }
     let mut state = with_extras(state, &plan.extras.state);
     let is_held = |word: &str| word.starts_with("blocked") || word == "halted";
@@ -89,6 +103,8 @@ fn stage_entry(plan: &Plan, stage: &Stage) -> Value {
         "confidence_note": stage.note,
         "mode": debated.then_some(position.mode),
         "verdict": stage.ruling,
+        "roster": Some(&stage.pass.roster.members).filter(|members| !members.is_empty()),
+        "approved_by": Some(&stage.pass.approved).filter(|roles| !roles.is_empty()),
         "debate_progress": (stage.def.purpose.needs_verdict() && !stage.pass.turns.is_empty()).then(|| {
             let replied = stage.pass.turns.iter().filter(|turn| turn.reply.is_some());
             let due = position.steps(true).into_iter().find(|_| stage.status == StageStatus::InProgress);

@@ -69,6 +69,11 @@ impl Story {
                 },
             ),
         );
+        details.extend(
+            action.decisions().iter().map(|Taken { choice, .. }| {
+                format!("Decided, {}: {}", choice.topic, choice.chosen)
+            }),
+        );
         details.extend(action.gates().map(|gate| format!("Gate: {}", gate.question())));
         Self { headline, details }
     }
@@ -82,7 +87,9 @@ fn headline(action: &Action, plan: &Plan) -> String {
     match action {
         Action::Created(created) => {
             let Created { name, workflow, mode, .. } = &**created;
-            with(format!("Created {name} ({}, {mode} mode)", workflow.name), &created.summary)
+            let debates = workflow.stages.iter().any(|stage| stage.purpose.needs_verdict());
+            let mode = if debates { format!(", {mode} mode") } else { String::new() };
+            with(format!("Created {name} ({}{mode})", workflow.name), &created.summary)
         }
         Action::Imported(imported) => format!(
             "Imported {}, {} and {}",
@@ -97,20 +104,26 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Triaged { triage, .. } => format!("Triaged to the {} path", triage.path),
         Action::Completed(completed) => {
             let Completed { stage, confidence, note, .. } = &**completed;
-            with(format!("Completed {stage} with confidence {confidence}"), note)
+            let rated =
+                confidence.map(|value| format!(" with confidence {value}")).unwrap_or_default();
+            with(format!("Completed {stage}{rated}"), note)
         }
         Action::Skipped { stage, reason, .. } => format!("Skipped {stage}: {reason}"),
         Action::Regressed(regressed) => went_back(regressed),
         Action::Rechecked { stage } => format!("Began a recheck of {stage}"),
-        Action::Answered { gate, option, reason, .. } => {
-            with(format!("Answered {option} at the {gate} gate"), reason)
+        Action::Answered(answered) => {
+            let Answered { gate, subject, option, reason, .. } = &**answered;
+            let on = subject.as_ref().map(|subject| format!(" for {subject}")).unwrap_or_default();
+            with(format!("Answered {option} at the {gate} gate{on}"), reason)
         }
-        Action::Verdict { ruling, review, .. } => format!(
-            "Recorded a verdict{}{} with {}",
-            review.stage.as_ref().map(|stage| format!(" for {stage}")).unwrap_or_default(),
-            ruling.map(|ruling| format!(", {ruling},")).unwrap_or_default(),
-            count(review.findings.len(), "finding"),
-        ),
+        Action::Verdict { ruling, review, turn: None | Some(Turn { vote: None, .. }), .. } => {
+            format!(
+                "Recorded a verdict{}{} with {}",
+                review.stage.as_ref().map(|stage| format!(" for {stage}")).unwrap_or_default(),
+                ruling.map(|ruling| format!(", {ruling},")).unwrap_or_default(),
+                count(review.findings.len(), "finding"),
+            )
+        }
         Action::FindingsResolved { findings, resolution, note } => {
             format!("Resolved {} as {resolution}: {note}", labels(findings))
         }
@@ -162,10 +175,44 @@ fn headline(action: &Action, plan: &Plan) -> String {
                 (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
             with(format!("Redacted text in {events} and {blobs}"), &made.reason)
         }
-        Action::FindingAdded(_)
-        | Action::Decided { .. }
-        | Action::Undone { .. }
-        | Action::Redone { .. } => String::new(),
+        _ => delegating(action, plan),
+    }
+}
+
+/// The headline of an event about rosters, panels or work units.
+fn delegating(action: &Action, plan: &Plan) -> String {
+    match action {
+        Action::Asked { stage, refreshed: Some((added, removed)), .. } => {
+            match plan.position.index_of(stage) {
+                index if index == plan.position.index_for(Purpose::Team) => {
+                    format!("Refreshed for team change (+{added}, -{removed}).")
+                }
+                _ => format!("Reviewers refreshed (+{added}, -{removed})."),
+            }
+        }
+        Action::Asked { stage, .. } => format!("Put {stage} to a person"),
+        Action::RosterAdjusted(adjustment) => {
+            let Adjustment { stage, added, removed, .. } = &**adjustment;
+            let changes = added
+                .iter()
+                .map(|name| format!("+{name}"))
+                .chain(removed.iter().map(|name| format!("-{name}")));
+            format!("Adjusted the {stage}: {}", list(changes))
+        }
+        Action::UnitClaimed { unit, from: Some(from), reason, .. } => {
+            with(format!("Took {unit} over from {from}"), reason)
+        }
+        Action::UnitClaimed { unit, .. } => format!("Claimed {unit}"),
+        Action::UnitDone(done) => with(format!("Finished {}", done.unit), &done.note),
+        Action::CheckFailed { unit, check } => {
+            with(format!("The check of {unit} failed"), &check.failure)
+        }
+        Action::UnitFailed { unit, reason, .. } => format!("Gave up on {unit}: {reason}"),
+        Action::UnitReleased { unit, reason, .. } => with(format!("Released {unit}"), reason),
+        Action::Verdict { turn: Some(Turn { role, vote: Some(vote), .. }), review, .. } => {
+            format!("Recorded {vote} from {role}, with {}", count(review.findings.len(), "finding"))
+        }
+        _ => String::new(),
     }
 }
 
@@ -176,7 +223,12 @@ fn particulars(action: &Action) -> Vec<String> {
     ) -> Option<String> {
         Some(list(items)).filter(|items| !items.is_empty()).map(|items| format!("{title}: {items}"))
     }
-    let passed = |advance: &Advance| listed("Not on the path", &advance.passed);
+    let passed = |advance: &Advance| match &advance.because {
+        Some(why) => {
+            listed("Passed over", &advance.passed).map(|line| format!("{line}, since {why}"))
+        }
+        None => listed("Not on the path", &advance.passed),
+    };
     let lines = match action {
         Action::Triaged { triage, .. } => vec![
             listed("Steps", triage.steps),
@@ -190,7 +242,36 @@ fn particulars(action: &Action) -> Vec<String> {
             passed(&completed.advance),
         ],
         Action::Skipped { advance, .. } => vec![passed(advance)],
-        Action::Answered { regression, .. } => vec![regression.as_deref().map(went_back)],
+        Action::Answered(answered) => vec![
+            answered.regression.as_deref().map(went_back),
+            listed(
+                "Approved",
+                answered
+                    .approved
+                    .iter()
+                    .map(|(name, version)| format!("{name} {}", version.text.short())),
+            ),
+            listed("Skipped", answered.advance.iter().flat_map(|advance| &advance.skipped)),
+            listed("Also dropped", &answered.dropped),
+        ],
+        Action::Asked { documents, .. } => vec![listed("Recorded", documents.keys())],
+        Action::RosterAdjusted(adjustment) if adjustment.handling == Handling::Capped => {
+            vec![Some("Using lightweight path (re-run cap reached).".into())]
+        }
+        Action::Saved(saved) if !saved.gates.is_empty() => {
+            vec![Some("Approval is asked for again".into())]
+        }
+        Action::UnitDone(done) => {
+            let Evidence { commit, files, outside, unlisted, check } = &done.evidence;
+            let more = (*unlisted > 0).then(|| format!("and {unlisted} more"));
+            vec![
+                listed("Commit", commit.iter().map(|id| id.chars().take(12).collect::<String>())),
+                listed("Changed", files.iter().chain(&more)),
+                listed("Outside its ownership", outside),
+                listed("Passed", check.iter().map(|check| &check.command)),
+            ]
+        }
+        Action::Verdict { turn: Some(Turn { vote: Some(_), .. }), .. } => Vec::new(),
         Action::Verdict { problem, form, .. } => {
             vec![problem.as_ref().map(|problem| format!("Read as {form}: {problem}"))]
         }

@@ -1,6 +1,6 @@
 //! `work-graph.json`.
 
-use planlog_workflow::{Complexity, Plan, Purpose, WorkGraph};
+use planlog_workflow::{Complexity, Plan, UnitStatus, WorkGraph};
 use serde_json::{Value, json};
 
 use crate::LAYOUT;
@@ -13,7 +13,7 @@ pub(crate) fn render(plan: &Plan) -> Option<String> {
             "id": unit.id,
             "label": unit.description,
             "files": unit.files,
-            "status": unit_status(plan),
+            "status": unit_status(plan, &unit.id),
             "complexity": unit.complexity.unwrap_or(Complexity::Medium),
         })
     });
@@ -42,11 +42,10 @@ pub(crate) fn render(plan: &Plan) -> Option<String> {
     })))
 }
 
-/// Units are not tracked one by one: they are all complete when `execute` is.
-pub(crate) fn unit_status(plan: &Plan) -> &'static str {
-    let position = &plan.position;
-    match position.index_for(Purpose::Execute) {
-        Some(index) if position.stages[index].status.is_done() => "complete",
-        _ => "pending",
+/// In the words that Blueprint's readers know.
+pub(crate) fn unit_status(plan: &Plan, id: &str) -> &'static str {
+    match plan.unit_status(id) {
+        UnitStatus::AwaitingApproval | UnitStatus::Deferred => UnitStatus::Claimed.as_str(),
+        status => status.as_str(),
     }
 }

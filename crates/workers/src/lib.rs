@@ -46,6 +46,7 @@ pub enum Fault {
 pub struct Finished {
     pub role: String,
     pub elapsed: Duration,
+    pub cost_usd: Option<f64>,
     pub result: Result<Answer, Fault>,
 }
 
@@ -79,8 +80,9 @@ impl Pool {
         let role = job.role.clone();
         let work = async move {
             let began = Instant::now();
-            let result = process::run(&job).await;
-            Finished { role: job.role, elapsed: began.elapsed(), result }
+            let mut cost_usd = None;
+            let result = process::run(&job, &mut cost_usd).await;
+            Finished { role: job.role, elapsed: began.elapsed(), cost_usd, result }
         };
         self.running.insert(role, self.tasks.spawn_on(work, self.runtime.handle()));
     }

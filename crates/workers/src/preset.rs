@@ -13,12 +13,14 @@ pub enum Worker {
     Codex,
     /// A shell command: the prompt on standard input, the reply on standard output.
     Shell(String),
+    /// A shell command of which only the exit status counts.
+    Check(String),
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
     pub reply: Vec<u8>,
-    pub cost_usd: Option<f64>,
+
     pub tokens: Option<u64>,
 }
 
@@ -38,13 +40,17 @@ impl Worker {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
-            Self::Shell(_) => "command",
+            Self::Shell(_) | Self::Check(_) => "command",
         }
     }
 
     pub(crate) fn command(&self, job: &Job) -> Command {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(if let Self::Shell(_) = self { shell } else { self.name() });
+        let mut command = Command::new(if let Self::Shell(_) | Self::Check(_) = self {
+            shell
+        } else {
+            self.name()
+        });
         let model = job.model.iter().map(|model| format!("--model={model}"));
         match self {
             Self::Claude => {
@@ -76,6 +82,7 @@ impl Worker {
                 ])
                 .args(model)
                 .arg("-"),
+            Self::Check(line) => command.args([flag, &format!("({line}\n) 1>&2")]),
             Self::Shell(line) => command
                 .args([flag, line])
                 .envs(job.model.iter().map(|model| ("PLANLOG_MODEL", model))),
@@ -83,12 +90,20 @@ impl Worker {
         command
     }
 
+    /// What a step cost, which a worker may report even when it fails.
+    pub(crate) fn cost(&self, output: &[u8]) -> Option<f64> {
+        let result: serde_json::Value =
+            serde_json::from_slice(output).ok().filter(|_| *self == Self::Claude)?;
+        result["total_cost_usd"].as_f64()
+    }
+
     /// The answer in a worker's output, or what it said instead.
     pub(crate) fn answer(&self, output: Vec<u8>) -> Result<Answer, String> {
         let answer = match self {
             Self::Claude => claude(&output)?,
             Self::Codex => codex(&output)?,
-            Self::Shell(_) => Answer { reply: output, ..Answer::default() },
+            Self::Check(_) => return Ok(Answer::default()),
+            Self::Shell(_) => Answer { reply: output, tokens: None },
         };
         if answer.reply.trim_ascii().is_empty() { Err(String::new()) } else { Ok(answer) }
     }
@@ -120,17 +135,15 @@ fn claude(output: &[u8]) -> Result<Answer, String> {
         result: Option<String>,
         #[serde(default)]
         errors: Vec<String>,
-        total_cost_usd: Option<f64>,
+
         usage: Option<Tokens>,
     }
     let outcome: Outcome =
         serde_json::from_slice(output).map_err(|_| "Its output is not a JSON result.")?;
     match outcome.result {
-        Some(text) if outcome.subtype == "success" && !outcome.is_error => Ok(Answer {
-            reply: text.into(),
-            cost_usd: outcome.total_cost_usd,
-            tokens: outcome.usage.map(Tokens::total),
-        }),
+        Some(text) if outcome.subtype == "success" && !outcome.is_error => {
+            Ok(Answer { reply: text.into(), tokens: outcome.usage.map(Tokens::total) })
+        }
         text => Err(text.into_iter().chain(outcome.errors).next().unwrap_or(outcome.subtype)),
     }
 }

@@ -8,18 +8,20 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::{Answer, Fault, Job, WORKER_VARIABLE};
+use crate::{Answer, Fault, Job, WORKER_VARIABLE, Worker};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
 const KEPT_ERROR_BYTES: usize = 2_000;
 /// How long output is still read after the worker has gone, should a child have escaped its group.
 const DRAIN: Duration = Duration::from_secs(2);
 
-pub(crate) async fn run(job: &Job) -> Result<Answer, Fault> {
+pub(crate) async fn run(job: &Job, cost_usd: &mut Option<f64>) -> Result<Answer, Fault> {
     let empty = tempfile::tempdir().map_err(Fault::NotStarted)?;
     let mut command = tokio::process::Command::from(job.worker.command(job));
     command.current_dir(job.directory.as_deref().unwrap_or(empty.path()));
-    command.env(WORKER_VARIABLE, "1").env("PLANLOG_ROLE", &job.role);
+    if !matches!(job.worker, Worker::Check(_)) {
+        command.env(WORKER_VARIABLE, "1").env("PLANLOG_ROLE", &job.role);
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     #[cfg(unix)]
     command.process_group(0);
@@ -27,6 +29,7 @@ pub(crate) async fn run(job: &Job) -> Result<Answer, Fault> {
     let group = Group(child.id());
     let exchange = tokio::time::timeout(job.limit, exchange(&mut child, group, &job.prompt));
     let (failure, output, errors) = exchange.await.map_err(|_| Fault::TimedOut(job.limit))??;
+    *cost_usd = job.worker.cost(&output);
     let last_words = String::from_utf8_lossy(&errors).trim().to_owned();
     match (failure, job.worker.answer(output)) {
         (None, Ok(answer)) => Ok(answer),
@@ -105,6 +108,7 @@ pub(crate) fn forward_interrupts(sender: &UnboundedSender<()>) -> io::Result<()>
             signal(SignalKind::interrupt())?,
             signal(SignalKind::terminate())?,
             signal(SignalKind::hangup())?,
+            signal(SignalKind::quit())?,
         ]
     };
     #[cfg(windows)]

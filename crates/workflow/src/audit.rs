@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::ancestry;
-
+use crate::violation::violation;
 use crate::words::words;
 use crate::*;
 
@@ -25,6 +24,10 @@ words! {
         Carry = "carry",
         AmendmentAfterReview = "amendment_after_review",
         OutsideChange = "outside_change",
+        OutsideOwnership = "outside_ownership",
+        TakeOver = "take_over",
+        FailedCheck = "failed_check",
+        LapsedApproval = "lapsed_approval",
         LowConfidence = "low_confidence",
         MissingConfidence = "missing_confidence",
         MissingAssessment = "missing_assessment",
@@ -112,8 +115,10 @@ impl Audit {
     }
 
     fn predict(&mut self, event: usize, action: &Action) {
-        if let Action::Completed(done) = action {
-            let (stage, confident) = (done.stage.clone(), f64::from(done.confidence) >= CONFIDENT);
+        if let Action::Completed(done) = action
+            && let Some(confidence) = done.confidence
+        {
+            let (stage, confident) = (done.stage.clone(), f64::from(confidence) >= CONFIDENT);
             self.predictions.push(Prediction { event, stage, confident, regressed: false });
         }
         let target = action.regression().map(|regressed| &regressed.to);
@@ -179,8 +184,7 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
     let Some((envelope, action)) = event.known() else {
         return vec![(NoEffect, "this version of planlog cannot read it".into())];
     };
-    let because =
-        |reason: &Option<String>| reason.as_deref().unwrap_or("no reason given").to_owned();
+
     let went_back = |r: &Regressed| format!("from {} to {}: {}", r.from, r.to, r.reason);
     let mut found =
         Vec::from_iter(action.regression().map(|regressed| (Regression, went_back(regressed))));
@@ -204,7 +208,9 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
                     .then(|| (OutsideChange, format!("during {stage}: {}", list(outside)))),
             );
             found.extend(
-                confidence.is_low().then(|| (LowConfidence, format!("{stage} at {confidence}"))),
+                confidence
+                    .filter(|c| c.is_low())
+                    .map(|low| (LowConfidence, format!("{stage} at {low}"))),
             );
             found.extend(
                 carried
@@ -212,8 +218,15 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
                     .map(|why| (Carry, format!("{stage} kept its earlier result: {why}"))),
             );
         }
-        Action::Answered { option: Answer::Override, reason, .. } => {
-            found.push((Override, format!("HALT: {}", because(reason))));
+        Action::Answered(answered) if answered.option == Answer::Override => {
+            let what = if answered.gate == GateKind::Halt { "HALT" } else { "BLOCK" };
+            found.push((Override, format!("{what}: {}", because(&answered.reason))));
+        }
+        Action::Answered(answered) => {
+            let skipped = answered.advance.iter().flat_map(|advance| &advance.skipped);
+            found.extend(
+                skipped.map(|stage| (Skip, format!("{stage}: {}", because(&answered.reason)))),
+            );
         }
         Action::Saved(saved) if saved.amendment.is_some() => {
             let stages =
@@ -247,10 +260,16 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
         Action::Imported(imported) => {
             found.extend(imported.state.iter().flat_map(|state| inherited(before, state)))
         }
-        _ => {}
+        _ => found.extend(about_units(before, envelope, action)),
+    }
+    if let Action::Saved(saved) = action
+        && !saved.gates.is_empty()
+    {
+        found.push((LapsedApproval, format!("{} changed", list(saved.documents.keys()))));
     }
     let option = match action {
-        Action::Answered { option, .. } => Some(option.as_str()),
+        Action::Answered(answered) => Some(answered.option.as_str()),
+        Action::RosterAdjusted(_) => Some(Answer::Adjust.as_str()),
         Action::Settled { side, .. } => Some(side.as_str()),
         _ => None,
     };
@@ -259,6 +278,47 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
         found.push((RelayedAnswer, format!("an agent answered for {user}: {option}")));
     }
     found
+}
+
+fn about_units(
+    before: &Plan,
+    envelope: &planlog_format::Envelope,
+    action: &Action,
+) -> Vec<(Concern, String)> {
+    use Concern::*;
+    let mut found = Vec::new();
+    match action {
+        Action::UnitClaimed { unit, from: Some(from), reason, .. } => {
+            found.push((TakeOver, format!("{unit} from {from}: {}", because(reason))));
+        }
+        Action::UnitReleased { unit, claims, reason } => {
+            let held =
+                before.work.units.get(unit).into_iter().flat_map(|progress| &progress.claims);
+            let others = held
+                .filter(|claim| claims.contains(&claim.event) && claim.holder != envelope.actor);
+            found.extend(others.map(|claim| {
+                (
+                    TakeOver,
+                    format!("{unit} was released from {}: {}", claim.holder, because(reason)),
+                )
+            }));
+        }
+        Action::UnitDone(done) if !done.evidence.outside.is_empty() => {
+            found.push((
+                OutsideOwnership,
+                format!("{} changed {}", done.unit, list_some(&done.evidence.outside, 20)),
+            ));
+        }
+        Action::CheckFailed { unit, check } => {
+            found.push((FailedCheck, format!("{unit}: {}", because(&check.failure))))
+        }
+        _ => {}
+    }
+    found
+}
+
+fn because(reason: &Option<String>) -> &str {
+    reason.as_deref().unwrap_or("no reason given")
 }
 
 /// What an imported state says had happened outside the ledger.
@@ -273,7 +333,7 @@ fn inherited(before: &Plan, state: &LegacyState) -> Vec<(Concern, String)> {
                 let reason = stage.skip_reason.as_deref().unwrap_or("no reason given");
                 Some((Concern::Skip, format!("{key}, as imported: {reason}")))
             }
-            (StageStatus::Complete, None) => {
+            (StageStatus::Complete, None) if position.is_blueprint() => {
                 Some((Concern::MissingConfidence, format!("{key}, as imported")))
             }
             (StageStatus::Complete, Some(low)) if low.is_low() => {
@@ -294,135 +354,4 @@ fn inherited(before: &Plan, state: &LegacyState) -> Vec<(Concern, String)> {
         found.push((Concern::Override, detail));
     }
     found
-}
-
-/// Why today's rules would not have produced this event. It is put to `decide` again, as the
-/// command that it stands for.
-fn violation(before: &Plan, event: &Event, events: &[Event]) -> Option<String> {
-    let (envelope, action) = event.known()?;
-    let mut facts = Facts { by_agent: envelope.actor.is_agent(), ..Facts::default() };
-    if let Action::Undone { .. } | Action::Redone { .. } = action {
-        let seen = ancestry(events.iter().map(|event| &event.entry), event.entry.parents());
-        let earlier: Vec<_> = events.iter().filter(|event| seen.contains(&event.id())).collect();
-        Timeline::inform(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
-    }
-    if let Action::Completed(done) = action {
-        for name in before.position.stage().into_iter().flat_map(|stage| &stage.def.documents) {
-            let Some(version) =
-                done.documents.get(name).copied().or(before.document(name.as_str()))
-            else {
-                continue;
-            };
-            let draft = Draft {
-                version,
-                blank: false,
-                spec: done.spec.clone(),
-                findings: Vec::new(),
-                premortem: None,
-            };
-            facts.documents.insert(name.clone(), Ok(draft));
-        }
-        // What it took up may have stood in any of its documents.
-        if let Some((name, version)) = done.documents.iter().next().or(before
-            .documents
-            .iter()
-            .map(|(n, (v, _))| (n, v))
-            .next())
-            && !done.review.findings.is_empty()
-        {
-            let findings =
-                done.review.findings.iter().map(|raised| raised.finding.clone()).collect();
-            facts.documents.insert(
-                name.clone(),
-                Ok(Draft {
-                    version: *version,
-                    blank: false,
-                    spec: None,
-                    findings,
-                    premortem: None,
-                }),
-            );
-        }
-    }
-    match decide(before, command(before, action)?, &facts) {
-        Err(refusal) => Some(format!("the rules would have refused it: {refusal}")),
-        Ok(proposal) => {
-            let differs =
-                proposal.is_some_and(|proposal| outcome(&proposal.action) != outcome(action));
-            differs.then(|| "the rules would have led elsewhere, or opened another gate".into())
-        }
-    }
-}
-
-/// The command for an action that rules apply to.
-fn command(before: &Plan, action: &Action) -> Option<Command> {
-    let text = |key: &StageKey| Some(key.to_string());
-    let reports = |review: &Review| {
-        review.findings.iter().map(|raised| raised.finding.clone()).collect::<Vec<_>>()
-    };
-    Some(match action.clone() {
-        Action::Triaged { triage: Triage { steps, risks, path, reason, with, .. }, .. } => {
-            Command::Triage {
-                steps: steps?,
-                risks,
-                path: Some(path),
-                reason,
-                with: with.iter().filter_map(text).collect(),
-            }
-        }
-        Action::Completed(done) => Command::Complete {
-            stage: text(&done.stage),
-            confidence: Some(done.confidence),
-            note: None,
-            carry: done.carried,
-        },
-        Action::Skipped { stage, reason, confidence, .. } => {
-            Command::Skip { stage: text(&stage), reason, confidence }
-        }
-        Action::Regressed(regressed) => {
-            Command::Regress { stage: text(&regressed.to), reason: regressed.reason }
-        }
-        Action::Rechecked { stage } => Command::Recheck { stage: stage.to_string() },
-        Action::Answered { option, reason, .. } => {
-            Command::Answer { option: option.to_string(), reason }
-        }
-        Action::Settled { holds, reason, .. } => {
-            let side = before
-                .position
-                .gates
-                .first()
-                .and_then(|open| open.raised_by.iter().position(|id| *id == holds));
-            Command::Answer { option: side.map_or(0, |side| side + 1).to_string(), reason }
-        }
-        Action::FindingAdded(review) => Command::AddFinding(reports(&review).pop()?),
-        Action::Verdict { form, ruling, reply: version, review, .. } => {
-            let alarming =
-                review.findings.iter().any(|raised| raised.trigger == Some(Trigger::AlarmingReply));
-            Command::Verdict {
-                reply: Reply { form, ruling, findings: reports(&review), problem: None, alarming },
-                version,
-            }
-        }
-        Action::Abandoned { reason } => Command::Abandon { reason },
-        Action::Reopened { .. } => Command::Reopen,
-        Action::Undone { .. } => Command::Undo,
-        Action::Redone { .. } => Command::Redo,
-        _ => return None,
-    })
-}
-
-/// The part of an action that the rules, and not its author, decided.
-fn outcome(action: &Action) -> impl PartialEq {
-    let advance = match action {
-        Action::Completed(done) => Some(&done.advance),
-        Action::Skipped { advance, .. } => Some(advance),
-        _ => None,
-    };
-    let (recommended, target) = match action {
-        Action::Triaged { triage, .. } => (Some(triage.recommended), None),
-        Action::Undone { event } | Action::Redone { event } => (None, Some(event)),
-        _ => (None, None),
-    };
-    let gates: Vec<_> = action.gates().map(|gate| (gate.kind, &gate.options)).collect();
-    (advance, recommended, target, gates, action.regression().map(|r| (&r.to, &r.invalidated)))
 }

@@ -39,8 +39,15 @@ pub enum Command {
     Recheck {
         stage: String,
     },
+    Roster {
+        add: Vec<String>,
+        remove: Vec<String>,
+    },
+    Unit(UnitCommand),
+    /// `on` names a role or a unit, where several gates are open.
     Answer {
         option: String,
+        on: Option<String>,
         reason: Option<String>,
     },
     AddFinding(Report),
@@ -95,14 +102,55 @@ pub enum Command {
     },
 }
 
+#[derive(Clone, Debug)]
+pub enum UnitCommand {
+    /// With no unit, the first that can be had.
+    Claim {
+        unit: Option<String>,
+        commit: Option<String>,
+        take_over: Option<TakeOver>,
+    },
+    Done {
+        unit: String,
+        evidence: Evidence,
+        note: Option<String>,
+    },
+    Fail {
+        unit: String,
+        reason: String,
+    },
+    Release {
+        unit: String,
+        reason: Option<String>,
+    },
+}
+
+/// Leave to take another worker's claim.
+#[derive(Clone, Debug)]
+pub struct TakeOver {
+    pub reason: String,
+    /// Only a claim of at least this many seconds.
+    pub older_than: Option<u64>,
+}
+
 /// The end of a step.
 #[derive(Clone, Debug)]
 pub struct Submission {
     pub turn: Turn,
     /// Absent if the step failed.
     pub reply: Option<Reply>,
-    /// The stage and the cause of its pass when the step was handed out, if that is known.
-    pub pass: Option<(StageKey, Option<planlog_format::EventId>)>,
+    /// Known only if planlog gave the step to a worker.
+    pub pass: Option<Handout>,
+}
+
+/// Where a plan stood when a step was handed out.
+#[derive(Clone, Debug)]
+pub struct Handout {
+    pub stage: StageKey,
+    /// The cause of the stage's pass.
+    pub cause: Option<planlog_format::EventId>,
+    /// The text hash of the settled spec, if the prompt held it.
+    pub spec: Option<planlog_format::BlobHash>,
 }
 
 /// What was read from a hand-kept folder, apart from its documents.
@@ -128,18 +176,23 @@ pub enum Reads {
 
 impl Command {
     pub fn reads(&self, plan: &Plan) -> Reads {
-        match (self, plan.position.stage()) {
-            (Self::Save { .. } | Self::Import(_), _) => Reads::All,
-            (Self::Triage { .. }, _) => Reads::Named(vec![DocName::known(DocName::DESCRIPTION)]),
-            (Self::Complete { .. }, Some(stage)) => {
-                let mut names = stage.def.documents.clone();
-                if stage.def.purpose.is_review() {
-                    names.push(DocName::known(DocName::FINDINGS));
-                }
-                Reads::Named(names)
+        let position = &plan.position;
+        let mut names = match (self, position.current) {
+            (Self::Save { .. } | Self::Import(_), _) => return Reads::All,
+            (Self::Triage { .. }, _) => vec![DocName::known(DocName::DESCRIPTION)],
+            (Self::Complete { .. }, Some(index)) => {
+                let purpose = position.stages[index].def.purpose;
+                let mut names = position.documents_of(index);
+                names.extend(purpose.is_review().then(|| DocName::known(DocName::FINDINGS)));
+                names.extend((purpose == Purpose::Reviewers).then(|| position.spec_file.clone()));
+                names
             }
-            _ => Reads::Named(Vec::new()),
-        }
+            (Self::Skip { .. } | Self::Answer { .. }, _) => Vec::new(),
+            (Self::Unit(UnitCommand::Claim { .. }), _) => Vec::new(),
+            _ => return Reads::Named(Vec::new()),
+        };
+        names.extend(position.guarded_documents().cloned());
+        Reads::Named(names)
     }
 }
 
@@ -152,7 +205,9 @@ pub struct Facts {
     pub top: Option<Event>,
     /// The person who gave that event's answer, in this clone or a merged one.
     pub answered_by: Option<planlog_format::Actor>,
-    pub by_agent: bool,
+    /// Who gives the command, and when. Only rules that need them are told.
+    pub actor: Option<planlog_format::Actor>,
+    pub now: Option<planlog_format::Timestamp>,
     /// The agent host has its teams feature turned on.
     pub teams: bool,
     /// Tracked files outside the plan's folder that changed during the current stage.
@@ -167,6 +222,16 @@ pub struct Draft {
     pub spec: Option<SpecReading>,
     pub findings: Vec<Report>,
     pub premortem: Option<PremortemDigest>,
+    pub decisions: Vec<Choice>,
+    /// The agents that it proposes for a roster.
+    pub picks: Vec<String>,
+}
+
+impl Draft {
+    pub fn new(version: Version) -> Self {
+        let (blank, spec, findings, premortem, decisions, picks) = Default::default();
+        Self { version, blank, spec, findings, premortem, decisions, picks }
+    }
 }
 
 words! {
@@ -191,6 +256,9 @@ words! {
         Closed = "closed",
         BudgetSpent = "budget_spent",
         NoGraph = "no_graph",
+        Claimed = "claimed",
+        NoneLeft = "none_left",
+        CheckFailed = "check_failed",
         NewerFormat = "newer_format",
         Damaged = "damaged",
         Drift = "drift",

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::{BlobHash, Entry, Envelope, EventId, Redaction};
+use planlog_format::{Actor, BlobHash, Entry, Envelope, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -62,15 +62,41 @@ pub enum Action {
     Rechecked {
         stage: StageKey,
     },
-    Answered {
-        gate: GateKind,
-        option: Answer,
+    Answered(Box<Answered>),
+    /// A stage's work is done, and it ends in a question.
+    Asked {
+        stage: StageKey,
+        documents: Documents,
+        /// After a roster's re-run, how many the adjustment had added and removed.
+        refreshed: Option<(usize, usize)>,
+        gates: Vec<Gate>,
+    },
+    RosterAdjusted(Box<Adjustment>),
+    UnitClaimed {
+        unit: String,
+        /// The commit that the worker starts from.
+        commit: Option<String>,
+        /// The claims that end with this.
+        replaces: Vec<EventId>,
+        /// The holder from whom it was taken over, and why.
+        from: Option<Actor>,
         reason: Option<String>,
-        /// The findings that the gate was about.
-        findings: Vec<RecordId>,
-        /// The stages that the gate was about.
-        stages: Vec<StageKey>,
-        regression: Option<Box<Regressed>>,
+    },
+    UnitDone(Box<UnitDone>),
+    /// The unit stays claimed.
+    CheckFailed {
+        unit: String,
+        check: Check,
+    },
+    UnitFailed {
+        unit: String,
+        claims: Vec<EventId>,
+        reason: String,
+    },
+    UnitReleased {
+        unit: String,
+        claims: Vec<EventId>,
+        reason: Option<String>,
     },
     FindingAdded(Box<Review>),
     Verdict {
@@ -176,6 +202,13 @@ impl Action {
         "regressed",
         "rechecked",
         "answered",
+        "asked",
+        "roster_adjusted",
+        "unit_claimed",
+        "unit_done",
+        "check_failed",
+        "unit_failed",
+        "unit_released",
         "finding_added",
         "verdict",
         "replied",
@@ -208,8 +241,8 @@ impl Action {
     /// The earlier findings that this action is about.
     pub fn subjects(&self) -> &[RecordId] {
         match self {
-            Self::Answered { findings, .. }
-            | Self::FindingsResolved { findings, .. }
+            Self::Answered(answered) => &answered.findings,
+            Self::FindingsResolved { findings, .. }
             | Self::FindingsReopened { findings, .. }
             | Self::Noted { findings, .. } => findings,
             Self::Saved(saved) => &saved.fixes,
@@ -259,26 +292,73 @@ impl Action {
     pub fn regression(&self) -> Option<&Regressed> {
         match self {
             Self::Regressed(regressed) => Some(regressed),
-            Self::Answered { regression, .. } => regression.as_deref(),
+            Self::Answered(answered) => answered.regression.as_deref(),
             _ => None,
+        }
+    }
+
+    pub fn answer(&self) -> Option<&Answered> {
+        if let Self::Answered(answered) = self { Some(answered) } else { None }
+    }
+
+    /// Where this action took the plan, if it ended a stage.
+    pub fn advance(&self) -> Option<&Advance> {
+        match self {
+            Self::Completed(completed) => Some(&completed.advance),
+            Self::Skipped { advance, .. } => Some(advance),
+            Self::Answered(answered) => answered.advance.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The work unit that this action is about.
+    pub fn unit(&self) -> Option<&str> {
+        match self {
+            Self::UnitClaimed { unit, .. }
+            | Self::CheckFailed { unit, .. }
+            | Self::UnitFailed { unit, .. }
+            | Self::UnitReleased { unit, .. } => Some(unit),
+            Self::UnitDone(done) => Some(&done.unit),
+            Self::Answered(answered) if answered.gate == GateKind::Task => {
+                answered.subject.as_deref()
+            }
+            _ => None,
+        }
+    }
+
+    /// The decisions that this action took up from documents.
+    pub fn decisions(&self) -> &[Taken] {
+        match self {
+            Self::Completed(completed) => &completed.decisions,
+            Self::Saved(saved) => &saved.decisions,
+            _ => &[],
         }
     }
 
     /// The gates that this action opened.
     pub fn gates(&self) -> impl Iterator<Item = &Gate> {
-        let (halt, imported) = match self {
-            Self::Completed(completed) => (completed.halt.as_ref(), None),
-            Self::Imported(imported) => (None, imported.gates.as_ref()),
-            _ => (self.regression().and_then(|regressed| regressed.halt.as_ref()), None),
+        let own = match self {
+            Self::Completed(completed) => completed.halt.as_slice(),
+            Self::Imported(imported) => imported.gates.as_deref().unwrap_or_default(),
+            Self::Answered(answered) => &answered.gates,
+            Self::Asked { gates, .. } => gates,
+            Self::Saved(saved) => &saved.gates,
+            Self::RosterAdjusted(adjustment) => adjustment.gate.as_slice(),
+            Self::UnitDone(done) => done.gate.as_slice(),
+            _ => &[],
         };
-        let suggestion = self.review().and_then(|review| review.gate.as_ref());
-        halt.into_iter().chain(imported.into_iter().flatten()).chain(suggestion)
+        own.iter()
+            .chain(self.regression().and_then(|regressed| regressed.halt.as_ref()))
+            .chain(self.review().and_then(|review| review.gate.as_ref()))
+            .chain(self.advance().into_iter().flat_map(|advance| &advance.gates))
     }
 
     /// The documents that this action recorded.
     pub fn documents(&self) -> Option<&Documents> {
         match self {
-            Self::Triaged { documents, .. } | Self::Replied { documents, .. } => Some(documents),
+            Self::Triaged { documents, .. }
+            | Self::Asked { documents, .. }
+            | Self::Replied { documents, .. } => Some(documents),
             Self::Completed(completed) => Some(&completed.documents),
             Self::Saved(saved) => Some(&saved.documents),
             Self::Imported(imported) => Some(&imported.documents),
@@ -334,14 +414,93 @@ pub struct Imported {
 pub struct Advance {
     /// Stages skipped because the path leaves them out.
     pub passed: Vec<StageKey>,
+    /// Why they were, if it was not the path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
+    /// Stages that the person chose to skip.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<StageKey>,
     /// Absent when no stage is left.
     pub next: Option<StageKey>,
+    /// The gates with which the next stage begins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Gate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    pub gate: GateKind,
+    /// The role or the unit that the gate was on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    pub option: Answer,
+    pub reason: Option<String>,
+    /// The findings that the gate was about.
+    pub findings: Vec<RecordId>,
+    /// The stages that the gate was about.
+    pub stages: Vec<StageKey>,
+    /// The versions that an approval is of.
+    #[serde(default, skip_serializing_if = "Documents::is_empty")]
+    pub approved: Documents,
+    pub regression: Option<Box<Regressed>>,
+    /// Present if the answer completes the stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advance: Option<Advance>,
+    /// The dependents of a rejected task.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Gate>,
+}
+
+impl Answered {
+    pub(crate) fn new(gate: &Gate, option: Answer, reason: Option<String>) -> Self {
+        let Gate { kind: gate, subject, findings, stages, .. } = gate.clone();
+        let (approved, regression, advance, dropped, gates) = Default::default();
+        Self {
+            gate,
+            subject,
+            option,
+            reason,
+            findings,
+            stages,
+            approved,
+            regression,
+            advance,
+            dropped,
+            gates,
+        }
+    }
+
+    /// Whether it closes the plan.
+    pub fn gives_up(&self) -> bool {
+        matches!(self.option, Answer::Abandon | Answer::Restart | Answer::Reject)
+            && self.gate.holds_plan()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnitDone {
+    pub unit: String,
+    pub claim: EventId,
+    pub evidence: Evidence,
+    pub note: Option<String>,
+    pub gate: Option<Gate>,
+}
+
+/// A decision that stands in a document.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Taken {
+    pub choice: Choice,
+    /// An earlier decision on its topic.
+    pub supersedes: Option<RecordId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completed {
     pub stage: StageKey,
-    pub confidence: Confidence,
+    /// Only Blueprint's stages need one.
+    pub confidence: Option<Confidence>,
     pub note: Option<String>,
     /// Why the stage's earlier result was kept, instead of doing it again.
     pub carried: Option<String>,
@@ -350,6 +509,8 @@ pub struct Completed {
     pub premortem: Option<PremortemDigest>,
     /// Findings taken up from the documents, and the regression that the completion suggests.
     pub review: Review,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<Taken>,
     pub halt: Option<Gate>,
     /// Tracked files outside the plan's folder that changed during a planning stage.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -366,6 +527,9 @@ pub struct Regressed {
     pub reason: String,
     /// The stages that now need revalidation.
     pub invalidated: Vec<StageKey>,
+    /// It is a revision that a panel or an approver asked for, and spends no budget.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub free: bool,
     pub halt: Option<Gate>,
 }
 
@@ -399,5 +563,10 @@ pub struct Saved {
     /// Documents that were deleted on purpose, and are no longer to be restored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forgotten: Vec<DocName>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<Taken>,
+    /// The approvals that lapse, to be asked for again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Gate>,
     pub note: Option<String>,
 }

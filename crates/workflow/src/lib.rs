@@ -18,18 +18,21 @@ mod position;
 mod record;
 mod report;
 mod roles;
+mod roster;
 mod spec;
 mod step;
 mod summary;
 mod table;
 mod timeline;
 mod triage;
+mod violation;
 mod words;
+mod work;
 
 pub use apply::When;
 pub use audit::*;
 pub use command::*;
-pub use decide::{Proposal, amendment, decide, due_step, is_retry};
+pub use decide::{Proposal, amendment, check_executing, decide, due_step, held_unit, is_retry};
 pub use document::*;
 pub use event::*;
 pub use gate::*;
@@ -41,6 +44,7 @@ pub use position::*;
 pub use record::*;
 pub use report::*;
 pub use roles::{ReviewOption, review_menu};
+pub use roster::*;
 pub use spec::*;
 pub use step::*;
 pub use summary::*;
@@ -48,6 +52,7 @@ pub use table::*;
 pub use timeline::*;
 pub use triage::*;
 pub use words::{Confidence, clip, count, list, list_some};
+pub use work::*;
 
 /// Differs between any two builds whose [`Plan`] might be laid out or computed differently.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");

@@ -3,14 +3,14 @@
 use crate::words::words;
 use crate::*;
 
-const COMPLETE: &str = "complete --confidence C";
-
 words! {
     /// The kind of thing that is due.
     Due {
         Triage = "triage",
         Assess = "assess",
         Write = "write",
+        /// The author's own work, which leaves no document.
+        Work = "work",
         Review = "review",
         Complete = "complete",
         Execute = "execute",
@@ -49,7 +49,11 @@ impl Next {
                     gate.question(),
                     list(&gate.options)
                 );
-                Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT")
+                let mut next = Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT");
+                let has_work =
+                    summary.is_working && summary.work.iter().any(|work| !work.ready.is_empty());
+                next.alternatives.extend(has_work.then(|| "unit claim".into()));
+                next
             }
             (State::Blocked, ..) => {
                 let command = format!("finding resolve {} --note TEXT", summary.blocking.labels());
@@ -109,8 +113,8 @@ impl Next {
             return Self::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]...");
         }
         let mut next = Self::stage_work(summary, stage, teams);
-        if stage.pass.can_carry {
-            let start = if stage.confidence.is_some() { "complete" } else { COMPLETE };
+        if stage.pass.can_carry && stage.def.purpose.may_carry() {
+            let start = if stage.confidence.is_some() { "complete" } else { complete(position) };
             next.alternatives.push(format!("{start} --carry --reason TEXT"));
         }
         if stage.def.skippable {
@@ -136,7 +140,7 @@ impl Next {
                 )
             }
         };
-        next.output = Some(DocName::known(DocName::SPEC));
+        next.output = Some(summary.position.spec_file.clone());
         Some(next)
     }
 
@@ -150,11 +154,15 @@ impl Next {
             });
         }
         let mut next = match steps.first() {
-            Some(Step { reply: Expected::Document(name), task, template, .. }) => Self {
-                output: Some(name.clone()),
-                template: *template,
-                ..Self::new(Due::Write, task, COMPLETE)
-            },
+            Some(Step { reply: Expected::Document(name), task, template, .. })
+                if def.purpose != Purpose::Consult =>
+            {
+                Self {
+                    output: Some(name.clone()),
+                    template: *template,
+                    ..Self::new(Due::Write, task, complete(position))
+                }
+            }
             Some(Step { role, mode, template, .. }) => {
                 let roles = list(steps.iter().map(|step| &step.role));
                 let mut instruction = format!(
@@ -165,21 +173,31 @@ impl Next {
                 }
                 let mut next =
                     Self::new(Due::Review, instruction, format!("submit FILE --role {role}"));
-                next.alternatives = vec![
-                    "run".into(),
-                    if stage.pass.reviewed { COMPLETE } else { "verdict FILE" }.into(),
-                ];
+                let whole = if stage.pass.reviewed { complete(position) } else { "verdict FILE" };
+                let takes_verdict = def.purpose.is_review() && def.purpose != Purpose::Panel;
+                next.alternatives = ["run"]
+                    .into_iter()
+                    .chain(takes_verdict.then_some(whole))
+                    .map(String::from)
+                    .collect();
                 Self { template: *template, ..next }
             }
-            None if def.purpose == Purpose::Execute => Self {
-                alternatives: vec!["graph".into()],
-                template: Some(include_str!("templates/preflight.md")),
-                ..Self::new(
-                    Due::Execute,
-                    "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.",
-                    COMPLETE,
-                )
-            },
+            None if def.purpose == Purpose::Execute => Self::execution(summary),
+            None if def.purpose == Purpose::Write && def.documents.is_empty() => {
+                let task =
+                    def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
+                Self::new(Due::Work, task, complete(position))
+            }
+            None if def.purpose == Purpose::Review && !stage.pass.reviewed => Self::new(
+                Due::Review,
+                "No reviewer answered. Choose again; `planlog review` shows the menu.",
+                "review N",
+            ),
+            None if !position.is_blueprint() => Self::new(
+                Due::Complete,
+                format!("The work of {} is recorded.", def.key),
+                "complete",
+            ),
             None => {
                 let stated = stage
                     .pass
@@ -189,30 +207,59 @@ impl Next {
                     "The work of {} is recorded. Say how far you trust it, from 0 to 1.",
                     def.key
                 );
-                Self::new(Due::Complete, instruction, stated.as_deref().unwrap_or(COMPLETE))
+                Self::new(
+                    Due::Complete,
+                    instruction,
+                    stated.as_deref().unwrap_or(complete(position)),
+                )
             }
         };
         next.steps = steps;
         next
     }
+
+    fn execution(summary: &Summary) -> Self {
+        let (position, work) = (&summary.position, summary.work.clone().unwrap_or_default());
+
+        let running = work.count(UnitStatus::Claimed);
+        let (instruction, command) = match (&work.ready[..], work.failed.first()) {
+            _ if !work.has_begun() && position.is_blueprint() => {
+                let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
+                let for_workers = summary.work.iter().flat_map(|_| ["unit claim", "graph"]);
+                return Self {
+                    alternatives: for_workers.map(String::from).collect(),
+                    template: Some(include_str!("templates/preflight.md")),
+                    ..Self::new(Due::Execute, instruction, complete(position))
+                };
+            }
+            ([_, ..], _) => (
+                format!("Claim a unit, and do what its brief says. Ready: {}.", list(&work.ready)),
+                "unit claim",
+            ),
+            _ if running > 0 => (
+                format!(
+                    "Nothing can start before the {} under way is done.",
+                    count(running, "unit")
+                ),
+                "unit done ID",
+            ),
+            (_, Some(failed)) => (
+                format!(
+                    "{failed} has failed. Claim it again, or change it in {}.",
+                    position.spec_file
+                ),
+                "unit claim ID",
+            ),
+            _ if summary.work.is_none() => ("Carry the plan out.".into(), complete(position)),
+            _ if work.count(UnitStatus::Deferred) > 0 => {
+                ("Completing the stage asks the skipped gates again.".into(), complete(position))
+            }
+            _ => ("No unit is left to do.".into(), complete(position)),
+        };
+        Self::new(Due::Execute, instruction, command)
+    }
 }
 
-impl Gate {
-    /// What the gate asks, as a sentence.
-    pub fn question(&self) -> String {
-        let stages = list(&self.stages);
-        match (self.kind, &self.target) {
-            (GateKind::Regression, Some(target)) => {
-                let why: Vec<_> = self.triggers.iter().map(|trigger| trigger.meaning()).collect();
-                format!("Going back from {stages} to {target} is suggested: {}.", why.join("; "))
-            }
-            (GateKind::Merge, _) => {
-                "The merged histories moved this plan in different ways. Which side holds? Findings, decisions and notes from all sides stay.".into()
-            }
-            _ if stages.is_empty() => "The plan was halted before it was imported.".into(),
-            _ => {
-                format!("Every regression is spent, and confidence is still under 0.5 in {stages}.")
-            }
-        }
-    }
+fn complete(position: &Position) -> &'static str {
+    if position.is_blueprint() { "complete --confidence C" } else { "complete" }
 }

@@ -27,6 +27,7 @@ pub struct Plan {
     /// The blob that stands for each one that was redacted.
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
+    pub work: Work,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,
@@ -62,6 +63,14 @@ impl Plan {
             None if self.held(Hold::Plan).next().is_some() => State::Blocked,
             None => State::Active,
         }
+    }
+
+    /// Whether work may go on. A gate on one unit does not stop it.
+    pub fn is_working(&self) -> bool {
+        let is_held = self.position.gate().is_some_and(|gate| gate.kind.holds_plan());
+        matches!(self.state(), State::Active | State::Waiting)
+            && !is_held
+            && self.held(Hold::Plan).next().is_none()
     }
 
     pub fn document(&self, name: &str) -> Option<Version> {

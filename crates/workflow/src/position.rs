@@ -10,6 +10,10 @@ use crate::*;
 pub struct Position {
     pub workflow: String,
     pub budget: usize,
+    pub shelf: Shelf,
+    pub may_be_advisory: bool,
+    /// The document that holds the work units.
+    pub spec_file: DocName,
     /// The event that identifies the plan.
     pub origin: EventId,
     pub forked: bool,
@@ -85,6 +89,9 @@ pub struct Pass {
     pub turns: Vec<Turn>,
     /// The roles chosen from the review stage's menu.
     pub reviewers: Vec<String>,
+    pub roster: Roster,
+    /// The roles that have signed off.
+    pub approved: Vec<String>,
     /// The spec was amended after the review.
     pub outdated: bool,
     /// A HALT over its confidence was overridden.
@@ -158,6 +165,46 @@ impl Position {
     /// Whether merged histories disagree about where the plan stands.
     pub fn is_contested(&self) -> bool {
         self.gate().is_some_and(|gate| gate.kind == GateKind::Merge)
+    }
+
+    /// Whether the plan has Blueprint's triage, confidences and files.
+    pub fn is_blueprint(&self) -> bool {
+        self.index_for(Purpose::Describe).is_some()
+    }
+
+    /// The stage table that the plan began with.
+    pub fn table(&self) -> Workflow {
+        Workflow {
+            name: self.workflow.clone(),
+            stages: self.stages.iter().map(|stage| stage.def.clone()).collect(),
+            budget: self.budget,
+            shelf: self.shelf,
+            may_be_advisory: self.may_be_advisory,
+        }
+    }
+
+    /// The fixed and the picked members of the roster that a stage of this purpose settled.
+    pub fn roster(&self, purpose: Purpose) -> impl Iterator<Item = &String> {
+        let stages = self.stages.iter().filter(move |stage| stage.def.purpose == purpose);
+        stages.flat_map(|stage| {
+            let fixed = stage.def.roles.iter().filter(|_| stage.def.purpose == Purpose::Reviewers);
+            fixed.chain(&stage.pass.roster.members)
+        })
+    }
+
+    /// The documents of the stage at `index`. Those of a consultation depend on the team.
+    pub fn documents_of(&self, index: usize) -> Vec<DocName> {
+        match &self.stages[index].def {
+            def if def.purpose != Purpose::Consult => def.documents.clone(),
+            _ => {
+                self.roster(Purpose::Team).filter_map(|name| DocName::contribution(name)).collect()
+            }
+        }
+    }
+
+    /// The documents that could hold the work units. The last of them that exists does.
+    pub fn spec_files(&self) -> &[DocName] {
+        self.index_for(Purpose::Specify).map_or(&[], |index| &self.stages[index].def.documents)
     }
 
     pub fn path(&self) -> Option<Path> {

@@ -13,6 +13,9 @@ const FAILURES: Expected = Findings(
     r#"{"findings": [{"id": "PM-1", "finding": "…", "severity": "critical|high|medium|low", "status": "new|covered"}], "confidence": "0 to 1"}"#,
 );
 
+const OBJECTIONS: &str =
+    r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low"}]}"#;
+
 const ATTACK: &str = "Look for the ways in which this spec would lead to a bad result. Test what it takes for granted: \
     about its users, who may be hostile; about load; about services that fail or stall; and about whatever it does not say.";
 const PROBE_LIMITS: &str = "Find the edges of this spec: inputs that are empty, huge or malformed; first starts, restarts and \
@@ -22,8 +25,10 @@ const PROBE_LIMITS: &str = "Find the edges of this spec: inputs that are empty, 
 pub(crate) fn rounds(position: &Position, stage: &Stage, mode: Mode) -> Vec<Vec<Step>> {
     let def = &stage.def;
     let write = |role: &str, task: &str, template| {
+        let role = def.roles.first().map_or(role, String::as_str);
+        let task = def.task.as_deref().unwrap_or(task);
         let steps = def.documents.first().map(|name| Step {
-            template,
+            template: form_of(name).or(template),
             by_author: role == "author",
             ..Step::new(role, task, Document(name.clone()))
         });
@@ -51,26 +56,44 @@ pub(crate) fn rounds(position: &Position, stage: &Stage, mode: Mode) -> Vec<Vec<
             }]]
         }
         Purpose::Review => reviewers(&stage.pass),
-        Purpose::Write if def.key.as_str() == "test" => {
+        Purpose::Write if def.key.as_str() == "test" && position.is_blueprint() => {
             let task = "Derive test cases from the spec alone. Do not read the implementation or its tests: a test that \
                 was taken from the code can only agree with it.";
             write("tester", task, Some(include_str!("templates/tests.md")))
         }
         Purpose::Write => write("author", &format!("Write up the {} stage.", def.title), None),
-        Purpose::Execute => Vec::new(),
+        Purpose::Team | Purpose::Reviewers if stage.pass.roster.rerun == Rerun::Due => {
+            vec![vec![rerun(stage)]]
+        }
+        Purpose::Team => {
+            let task = format!(
+                "Decide which specialists should be consulted before this is planned, and what to ask each. Choose few, from: {}.",
+                list(&def.pool)
+            );
+            write("meta-planner", &task, Some(include_str!("templates/metaplan.md")))
+        }
+        Purpose::Consult => {
+            let task = "Answer the question that the meta-plan puts to you or, if it has none, the one that your field raises. \
+                Recommend tasks, name their risks, and say who else should be heard. Plan only; build nothing.";
+            let step =
+                |name: &String| Some(Step::new(name, task, Document(DocName::contribution(name)?)));
+            vec![position.roster(Purpose::Team).filter_map(step).collect()]
+        }
+        Purpose::Panel => {
+            let task = "Review this plan from your own field. Rule APPROVE if you have no concern, ADVISE if your concerns \
+                can be dealt with along the way, and BLOCK if it must be revised before work begins.";
+            let panel: indexmap::IndexSet<_> =
+                def.roles.iter().chain(position.roster(Purpose::Reviewers)).collect();
+            vec![
+                panel
+                    .into_iter()
+                    .map(|name| Step::new(name, task, Expected::Vote(OBJECTIONS)))
+                    .collect(),
+            ]
+        }
+        Purpose::Reviewers | Purpose::Approve | Purpose::Stop | Purpose::Execute => Vec::new(),
     };
-    let earlier = position.stages.iter().take_while(|other| other.def.key != def.key);
-    let mut inputs: Vec<_> = earlier
-        .filter(|s| s.def.purpose != Purpose::Describe || def.purpose == Purpose::Specify)
-        .flat_map(|s| s.def.documents.first().cloned())
-        .collect();
-    if stage.pass.cause.is_some() {
-        inputs.extend(
-            def.documents.first().cloned().into_iter().chain([DocName::known(DocName::FINDINGS)]),
-        );
-    }
-    inputs.sort_by_key(|name| (name.as_str() != DocName::SPEC, name.clone()));
-    inputs.dedup();
+    let inputs = inputs(position, stage);
     for step in rounds.iter_mut().flatten() {
         step.blind = step.role == "tester";
         step.mode = Some(mode).filter(|_| def.purpose.needs_verdict());
@@ -83,6 +106,73 @@ pub(crate) fn rounds(position: &Position, stage: &Stage, mode: Mode) -> Vec<Vec<
             .collect();
     }
     rounds
+}
+
+/// The documents that a stage works from, the spec first.
+fn inputs(position: &Position, stage: &Stage) -> Vec<DocName> {
+    let def = &stage.def;
+    let earlier = position.stages.iter().take_while(|other| other.def.key != def.key);
+    let mut inputs = Vec::new();
+    for (index, other) in earlier.enumerate() {
+        let wanted = match other.def.purpose {
+            Purpose::Describe | Purpose::Consult if def.purpose != Purpose::Specify => 0,
+            Purpose::Team | Purpose::Consult | Purpose::Specify => usize::MAX,
+            _ => 1,
+        };
+        inputs.extend(position.documents_of(index).into_iter().take(wanted));
+    }
+    if stage.pass.roster.rerun == Rerun::Due {
+        inputs.extend(def.documents.first().cloned());
+    }
+    if stage.pass.cause.is_some() {
+        inputs.extend(
+            def.documents.first().cloned().into_iter().chain([DocName::known(DocName::FINDINGS)]),
+        );
+    }
+    inputs.sort_by_key(|name| (*name != position.spec_file, name.clone()));
+    inputs.dedup();
+    inputs
+}
+
+/// The form of a document that planlog reads, where it is not a Blueprint spec.
+fn form_of(name: &DocName) -> Option<&'static str> {
+    match name.as_str() {
+        "phase3-synthesis.md" => Some(include_str!("templates/delegation.md")),
+        "design.md" => Some(include_str!("templates/design.md")),
+        _ => None,
+    }
+}
+
+/// The step that proposes a roster afresh, after a person has adjusted it.
+fn rerun(stage: &Stage) -> Step {
+    let Roster { members, added, removed, .. } = &stage.pass.roster;
+    let or_nobody = |names: &[String]| if names.is_empty() { "nobody".into() } else { list(names) };
+    let change = format!(
+        "A person has added {} and removed {}; that is settled.",
+        or_nobody(added),
+        or_nobody(removed)
+    );
+    match stage.def.documents.get(1) {
+        Some(name) => {
+            let task = format!(
+                "{change} The team is now {}. Write the meta-plan again for this team, with a question for each member. \
+                 Keep its scope and its depth.",
+                list(members)
+            );
+            Step {
+                template: Some(include_str!("templates/metaplan.md")),
+                ..Step::new("re-planner", &task, Document(name.clone()))
+            }
+        }
+        None => {
+            let task = format!(
+                "{change} Weigh each of these afresh as a further reviewer of the plan: {}. For each that should review, \
+                 write a line `Agent: NAME`, and below it the part of the plan that calls for them.",
+                list(&stage.def.pool)
+            );
+            Step::new("reviewer-picker", &task, Notes)
+        }
+    }
 }
 
 fn adversaries(purpose: Purpose, mode: Mode) -> Vec<Vec<Step>> {

@@ -38,6 +38,8 @@ pub enum Expected {
     Notes,
     /// Findings, in this JSON form.
     Findings(&'static str),
+    /// A [`Vote`], and findings in this JSON form.
+    Vote(&'static str),
     Document(DocName),
 }
 
@@ -48,6 +50,10 @@ pub struct Turn {
     pub mode: Option<Mode>,
     pub reply: Option<Version>,
     pub confidence: Option<Confidence>,
+    /// A panel reviewer's verdict.
+    pub vote: Option<Vote>,
+    /// The agents that it proposes for a roster.
+    pub picks: Vec<String>,
     pub failure: Option<Failure>,
     /// Absent if the reply was submitted and not run.
     pub usage: Option<Usage>,

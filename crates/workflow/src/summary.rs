@@ -30,6 +30,8 @@ pub struct Summary {
     pub settled_spec: Option<BlobHash>,
     pub graph: Option<GraphFigures>,
     pub graph_problem: Option<String>,
+    pub work: Option<WorkFigures>,
+    pub is_working: bool,
     pub high_overlap: bool,
 }
 
@@ -81,7 +83,7 @@ impl Plan {
             ),
             decisions: self.decisions.len(),
             recent_decisions: standing.take(SHOWN).map(headline).collect(),
-            documents: self.documents.keys().take(4 * SHOWN).cloned().collect(),
+            documents: self.documents.keys().take(2 * MAX_ROLES).cloned().collect(),
             settled_spec: self
                 .spec
                 .settled
@@ -89,6 +91,8 @@ impl Plan {
                 .map(|v| v.text),
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, 300)),
+            work: self.work_figures(),
+            is_working: self.is_working(),
             high_overlap: self.has_high_overlap(),
         }
     }

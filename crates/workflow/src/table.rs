@@ -58,6 +58,18 @@ words! {
         Review = "review",
         /// Produces documents and has no rule of its own.
         Write = "write",
+        /// Proposes whom to consult, and ends in the team gate.
+        Team = "team",
+        /// Each member of the team writes a contribution.
+        Consult = "consult",
+        /// The gate on the reviewers that the spec picks.
+        Reviewers = "reviewers",
+        /// Each reviewer rules APPROVE, ADVISE or BLOCK.
+        Panel = "panel",
+        /// Each of its roles approves the documents of the stage before.
+        Approve = "approve",
+        /// Waits until a person asks to go on.
+        Stop = "stop",
         /// Carries the plan out. Waits for amendments and a sound work graph.
         Execute = "execute",
     }
@@ -65,7 +77,15 @@ words! {
 
 impl Purpose {
     pub fn is_review(self) -> bool {
-        matches!(self, Self::Challenge | Self::EdgeCases | Self::Premortem | Self::Review)
+        matches!(
+            self,
+            Self::Challenge | Self::EdgeCases | Self::Premortem | Self::Review | Self::Panel
+        )
+    }
+
+    /// Whether an earlier result may stand for it. A person's or a panel's answer may not.
+    pub fn may_carry(self) -> bool {
+        !matches!(self, Self::Team | Self::Reviewers | Self::Panel | Self::Approve | Self::Stop)
     }
 
     pub fn needs_verdict(self) -> bool {
@@ -76,6 +96,42 @@ impl Purpose {
 words! {
     /// What may be edited while a stage is under way.
     Writes { Nothing = "nothing", Folder = "folder", Anything = "anything" }
+}
+
+words! {
+    /// Where, in a checkout, a workflow keeps its plans: a folder of them, or the only one's own.
+    #[derive(Default)]
+    Shelf { #[default] Plans = ".claude/plans", Specs = ".gsd/specs", Shipyard = ".shipyard", Kiln = ".kiln" }
+}
+
+impl Shelf {
+    /// The name of its plan, if it has room for one only.
+    pub fn only_plan(self) -> Option<&'static str> {
+        matches!(self, Self::Shipyard | Self::Kiln).then(|| &self.as_str()[1..])
+    }
+
+    /// Whether a plan of this name can be on it.
+    pub fn holds(self, name: &str) -> bool {
+        self.only_plan().is_none_or(|only| only == name)
+    }
+
+    /// A plan's folder, from the checkout's root. One that it cannot hold, as a fork, gets an
+    /// ordinary folder.
+    pub fn folder(self, name: &str) -> String {
+        match self.only_plan() {
+            None => format!("{self}/{name}"),
+            Some(only) if only == name => self.to_string(),
+            Some(_) => Self::Plans.folder(name),
+        }
+    }
+
+    /// The plan in whose folder `path` lies, and the rest of the path.
+    pub fn plan_of(path: &str) -> Option<(&str, &str)> {
+        Self::ALL.iter().find_map(|shelf| {
+            let rest = path.strip_prefix(shelf.as_str())?.strip_prefix('/')?;
+            shelf.only_plan().map(|name| (name, rest)).or(rest.split_once('/'))
+        })
+    }
 }
 
 /// One row of the stage table.
@@ -91,11 +147,24 @@ pub struct StageDef {
     pub skippable: bool,
     /// The documents that completing it records.
     pub documents: Vec<DocName>,
+    /// It cannot be completed without its first document.
+    pub needs_document: bool,
     pub writes: Writes,
+    /// What is to be done, if its purpose does not say.
+    pub task: Option<String>,
+    /// Who writes its document, who must approve, or who always reviews.
+    pub roles: Vec<String>,
+    /// The names that a roster may take in.
+    pub pool: Vec<String>,
 }
 
 impl StageDef {
-    pub(crate) fn is_called(&self, text: &str) -> bool {
+    /// Whether its documents are what a later panel or approval is about.
+    pub fn is_approvable(&self) -> bool {
+        matches!(self.purpose, Purpose::Describe | Purpose::Specify | Purpose::Write)
+            && !self.documents.is_empty()
+    }
+    pub fn is_called(&self, text: &str) -> bool {
         same_word(self.key.as_str(), text) || self.number == text
     }
 }
@@ -107,6 +176,9 @@ pub struct Workflow {
     pub stages: Vec<StageDef>,
     /// How many regressions a plan may have.
     pub budget: usize,
+    pub shelf: Shelf,
+    /// A spec with no work units is advice, and ends the plan.
+    pub may_be_advisory: bool,
 }
 
 impl Workflow {
@@ -126,6 +198,10 @@ impl Workflow {
                     skippable: !carries_out && purpose != Describe,
                     documents: docs.iter().map(|name| DocName::known(name)).collect(),
                     writes: if carries_out { Writes::Anything } else { Writes::Folder },
+                    needs_document: matches!(purpose, Describe | Specify),
+                    task: None,
+                    roles: Vec::new(),
+                    pool: Vec::new(),
                 }
             };
         let stages = vec![
@@ -139,7 +215,13 @@ impl Workflow {
             stage("7", "execute", "Execute", Execute, all, &["preflight.md"]),
             stage("8", "debrief", "Debrief", Write, &[], &["debrief.md"]),
         ];
-        Self { name: "blueprint".into(), stages, budget: 3 }
+        Self {
+            name: "blueprint".into(),
+            stages,
+            budget: 3,
+            shelf: Shelf::Plans,
+            may_be_advisory: false,
+        }
     }
 
     /// The stage that a person means by a key, in any spelling, or by its number.

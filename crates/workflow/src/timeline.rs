@@ -63,9 +63,9 @@ impl<'a> Timeline<'a> {
         let timeline = Self::of(events);
         let top =
             if undo { timeline.undo_stack.last() } else { timeline.redo_stack.last() }.copied();
-        let answer = |event: &'a Event| match event.action()? {
-            Action::Answered { option, findings, stages, .. } => Some((option, findings, stages)),
-            _ => None,
+        let answer = |event: &'a Event| {
+            let Answered { option, subject, findings, stages, .. } = event.action()?.answer()?;
+            Some((option, subject, findings, stages))
         };
         let given = top.and_then(answer);
         let is_it = |event: &&&'a Event| {
@@ -95,10 +95,9 @@ impl<'a> Timeline<'a> {
                 list_some(self.net_moves(Some(tip.id()), &shared), 6)
             )
         };
-        let options = Answer::SIDES.into_iter().take(tips.len()).collect();
-        let (stages, triggers, findings) = Default::default();
+        let options = Answer::SIDES.into_iter().take(tips.len());
         Some(OpenGate {
-            gate: Gate { kind: GateKind::Merge, options, stages, target: None, triggers, findings },
+            gate: Gate::new(GateKind::Merge, options),
             since: tips.iter().filter_map(|tip| tip.entry.envelope()).map(|e| e.at).max()?,
             raised_by: tips.iter().map(|tip| tip.id()).collect(),
             sides: tips.iter().map(describe).collect(),
@@ -238,14 +237,32 @@ fn describe(action: &Action) -> Option<String> {
             .with
             .iter()
             .fold(format!("triage to {}", triage.path), |words, key| format!("{words} with {key}")),
-        Action::Completed(done) if done.confidence.is_low() => {
+        Action::Completed(done) if done.confidence.is_some_and(Confidence::is_low) => {
             format!("complete {} with low confidence", done.stage)
         }
         Action::Completed(done) => format!("complete {}", done.stage),
         Action::Skipped { stage, .. } => format!("skip {stage}"),
         Action::Regressed(regressed) => format!("go back to {}", regressed.to),
         Action::Rechecked { stage } => format!("recheck {stage}"),
-        Action::Answered { option, findings, .. } => {
+        // One task's answer, or one sign-off of several, agrees with any other.
+        Action::Answered(answered)
+            if !answered.gate.holds_plan()
+                || (answered.option == Answer::Approve && answered.advance.is_none()) =>
+        {
+            return None;
+        }
+        Action::Asked { gates, .. } if gates.iter().all(|gate| !gate.kind.holds_plan()) => {
+            return None;
+        }
+        Action::Asked { stage, gates, .. } => {
+            let members = gates.iter().flat_map(|gate| &gate.members);
+            members.fold(format!("finish {stage}"), |words, name| format!("{words} {name}"))
+        }
+        Action::RosterAdjusted(adjustment) => {
+            format!("make the roster {}", list(&adjustment.members))
+        }
+        Action::Answered(answered) => {
+            let Answered { option, findings, .. } = &**answered;
             let about = findings.first().map(|id| format!(" on {}", &id.event.short()[..8]));
             format!("answer {option}{}", about.unwrap_or_default())
         }

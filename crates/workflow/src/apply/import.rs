@@ -37,7 +37,7 @@ impl Plan {
                 let reason = state.regression_log.last().map_or("imported", |entry| &entry.reason);
                 self.begin_revision(at, reason, self.spec.settled);
             }
-            self.position.advance(&imported.advance, None);
+            self.position.advance(origin, &imported.advance, None);
             self.extras.state = state.extras.clone();
             self.extras.stages = state.other_stages.clone();
         }

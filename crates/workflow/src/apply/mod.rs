@@ -5,6 +5,7 @@ mod import;
 mod moves;
 mod records;
 mod spec;
+mod work;
 
 use std::collections::HashMap;
 
@@ -96,6 +97,7 @@ impl Plan {
             blobs: Default::default(),
             redacted: Default::default(),
             spec: Default::default(),
+            work: Default::default(),
             premortem: Default::default(),
             keys: Default::default(),
             extras: Default::default(),
@@ -136,6 +138,7 @@ impl Plan {
                 self.record_documents(origin, action);
                 self.record(origin, action);
                 self.step(origin, action);
+                self.track(origin, action);
             }
             Fate::Overruled => self.record(origin, action),
             Fate::Undone => {}

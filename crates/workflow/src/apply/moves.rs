@@ -24,7 +24,7 @@ impl Plan {
                 stage.skip(reason.clone(), false);
                 (stage.skipped, stage.confidence) = (Some(at), *confidence);
                 stage.note = confidence.map(|_| reason.clone());
-                position.advance(advance, Some(at));
+                position.advance(origin, advance, Some(at));
             }
             Action::Regressed(regressed) => self.regress(origin, regressed),
             Action::Rechecked { stage } | Action::Reopened { stage: Some(stage) } => {
@@ -32,12 +32,21 @@ impl Plan {
                 position.stages[index].begin_pass(origin.id, self.findings.len());
                 position.enter(Some(index), Some(at));
             }
-            Action::Answered { gate, option, reason, findings, stages, regression } => {
-                // Giving up leaves the question open, in case the plan is taken up again.
-                let gives_up = matches!(option, Answer::Abandon | Answer::Restart);
-                position.gates.retain(|open| open.gate.kind != *gate || gives_up);
-                self.answer(origin, *option, reason.as_deref(), findings, stages);
-                regression.iter().for_each(|regressed| self.regress(origin, regressed));
+            Action::Answered(answered) => self.answer(origin, answered),
+            Action::Asked { stage, gates, .. } => {
+                if let Some(stage) =
+                    position.stage_mut(stage).filter(|s| s.pass.roster.rerun == Rerun::Due)
+                {
+                    stage.pass.roster.rerun = Rerun::Done;
+                }
+                position.open_gates(origin, gates.clone());
+                self.ask_again(gates);
+            }
+            Action::RosterAdjusted(adjustment) => {
+                let Some(stage) = position.stage_mut(&adjustment.stage) else { return };
+                stage.pass.roster.adjust(adjustment);
+                position.gates.retain(|open| !open.gate.kind.is_roster());
+                position.open_gates(origin, adjustment.gate.clone());
             }
             Action::FindingAdded(review) => position.review(origin, review, None),
             Action::Verdict { review, ruling, turn, .. } => {
@@ -50,12 +59,14 @@ impl Plan {
                 }
             }
             Action::ReviewersChosen { stage, roles } => {
-                position
-                    .stage_mut(stage)
-                    .into_iter()
-                    .for_each(|stage| stage.pass.reviewers.clone_from(roles));
+                let Some(Stage { pass, .. }) = position.stage_mut(stage) else { return };
+                pass.reviewers.clone_from(roles);
+                pass.turns.retain(|turn| turn.failure.is_none() || !roles.contains(&turn.role));
             }
-            Action::Saved(saved) => self.amend(at, saved),
+            Action::Saved(saved) => {
+                position.open_gates(origin, saved.gates.clone());
+                self.amend(at, saved);
+            }
             Action::Forked { .. } => (position.origin, position.forked) = (origin.id, true),
             Action::Paused { .. } => position.paused = true,
             Action::Resumed {} => position.paused = false,
@@ -71,10 +82,8 @@ impl Plan {
     fn complete(&mut self, origin: Origin, completed: &Completed) {
         let (at, revision) = (origin.envelope.at, self.position.revision);
         let Some(stage) = self.position.stage_mut(&completed.stage) else { return };
-        stage.status = Complete;
-        stage.completed = Some(at);
-        stage.revision = Some(revision);
-        stage.confidence = Some(completed.confidence);
+        stage.complete(at, revision);
+        stage.confidence = completed.confidence;
         stage.note.clone_from(&completed.note);
         stage.pass.carried = completed.carried.is_some();
         stage.pass.outdated |= completed
@@ -89,7 +98,7 @@ impl Plan {
         }
         self.position.open_review_gate(origin, &completed.review);
         self.position.open_gates(origin, completed.halt.clone());
-        self.position.advance(&completed.advance, Some(at));
+        self.position.advance(origin, &completed.advance, Some(at));
     }
 
     fn regress(&mut self, origin: Origin, regressed: &Regressed) {
@@ -100,9 +109,13 @@ impl Plan {
                 stage.begin_pass(origin.id, self.findings.len());
             }
         }
+        let is_undone = |key: &StageKey| regressed.invalidated.contains(key);
+        position.gates.retain(|open| {
+            !(open.gate.kind.ends_its_stage() && open.gate.stages.iter().any(is_undone))
+        });
         position.enter(Some(target), Some(at));
         position.revision = position.revision.saturating_add(1);
-        position.regressions = position.regressions.saturating_add(1);
+        position.regressions = position.regressions.saturating_add((!regressed.free).into());
         let automatic = regressed.triggers.first().map(|trigger| trigger.as_str());
         position.regression_log.push(Regression {
             from_stage: regressed.from.clone(),
@@ -115,31 +128,41 @@ impl Plan {
             extras: Extras::default(),
         });
         position.open_gates(origin, regressed.halt.clone());
-        self.begin_revision(at, &regressed.reason, self.document(DocName::SPEC));
+        self.begin_revision(at, &regressed.reason, self.document(self.position.spec_file.as_str()));
     }
 
-    fn answer(
-        &mut self,
-        origin: Origin,
-        option: Answer,
-        reason: Option<&str>,
-        findings: &[RecordId],
-        stages: &[StageKey],
-    ) {
-        let position = &mut self.position;
+    fn answer(&mut self, origin: Origin, answered: &Answered) {
+        let Answered { gate, subject, option, reason, findings, stages, .. } = answered;
+        let (at, position) = (origin.envelope.at, &mut self.position);
+        // Giving up leaves the question open, in case the plan is taken up again.
+        if answered.gives_up() {
+            position.abandoned = true;
+            position.archived |= *option == Answer::Restart;
+            return;
+        }
+        let is_it = |open: &OpenGate| {
+            (open.gate.kind, &open.gate.subject) == (*gate, subject)
+                && (*gate != GateKind::Approval || open.gate.stages == *stages)
+        };
+        position.gates.retain(|open| !is_it(open));
+        position.open_gates(origin, answered.gates.clone());
+        if *gate == GateKind::Halt {
+            position.note_override(origin, None, reason.as_deref().unwrap_or_default());
+        }
+        for stage in position.stages.iter_mut().filter(|stage| stages.contains(&stage.def.key)) {
+            stage.pass.low_accepted |= *gate == GateKind::Halt;
+            stage.pass.approved.extend(subject.clone().filter(|_| *option == Answer::Approve));
+            if answered.advance.is_some() {
+                stage.complete(at, position.revision);
+            }
+        }
+        answered.advance.iter().for_each(|advance| position.advance(origin, advance, Some(at)));
         match option {
             Answer::Block => self.change_findings(findings, |f| f.hold = Some(Hold::Plan)),
             Answer::Amend => self.change_findings(findings, |f| f.hold = Some(Hold::Execution)),
-            Answer::Override => {
-                position.note_override(origin, None, reason.unwrap_or_default());
-                for stage in position.stages.iter_mut().filter(|s| stages.contains(&s.def.key)) {
-                    stage.pass.low_accepted = true;
-                }
-            }
-            Answer::Restart => (position.abandoned, position.archived) = (true, true),
-            Answer::Abandon => position.abandoned = true,
             _ => {}
         }
+        answered.regression.iter().for_each(|regressed| self.regress(origin, regressed));
     }
 }
 
@@ -148,6 +171,9 @@ impl Position {
         let mut position = Self {
             workflow: created.workflow.name.clone(),
             budget: created.workflow.budget,
+            shelf: created.workflow.shelf,
+            may_be_advisory: created.workflow.may_be_advisory,
+            spec_file: DocName::known(DocName::SPEC),
             origin,
             forked: false,
             events: 0,
@@ -175,6 +201,9 @@ impl Position {
             abandoned: false,
             archived: false,
         };
+        if let Some(first) = position.spec_files().first() {
+            position.spec_file = first.clone();
+        }
         position.enter(Some(0).filter(|_| !position.stages.is_empty()), Some(at));
         position
     }
@@ -196,12 +225,17 @@ impl Position {
         }
     }
 
-    pub(super) fn advance(&mut self, advance: &Advance, at: Option<Timestamp>) {
-        let reason = format!("not on the {} path", self.path().unwrap_or(Path::Full));
-        for stage in self.stages.iter_mut().filter(|s| advance.passed.contains(&s.def.key)) {
-            stage.skip(reason.clone(), true);
+    pub(super) fn advance(&mut self, origin: Origin, advance: &Advance, at: Option<Timestamp>) {
+        let off_path = format!("not on the {} path", self.path().unwrap_or(Path::Full));
+        for stage in &mut self.stages {
+            if advance.passed.contains(&stage.def.key) {
+                stage.skip(advance.because.as_ref().unwrap_or(&off_path).clone(), true);
+            } else if advance.skipped.contains(&stage.def.key) {
+                stage.skip("skipped at a gate".into(), false);
+            }
         }
         self.enter(advance.next.as_ref().and_then(|key| self.index_of(key)), at);
+        self.open_gates(origin, advance.gates.clone());
     }
 
     fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
@@ -223,11 +257,21 @@ impl Position {
         self.open_gates(origin, gate);
     }
 
-    /// A gate joins an open one of its kind.
+    /// A gate joins an open one that asks the same.
     pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
         let (event, since) = (origin.id, origin.envelope.at);
         for gate in gates {
-            match self.gates.iter_mut().find(|open| open.gate.kind == gate.kind) {
+            if let Some(stage) = gate.stages.first().and_then(|key| self.stage_mut(key)) {
+                stage.pass.approved.retain(|role| Some(role) != gate.subject.as_ref());
+                if gate.kind.is_roster() {
+                    stage.pass.roster.members.clone_from(&gate.members);
+                }
+            }
+            let asks_the_same = |open: &&mut OpenGate| {
+                (open.gate.kind, &open.gate.subject) == (gate.kind, &gate.subject)
+                    && (gate.kind != GateKind::Approval || open.gate.stages == gate.stages)
+            };
+            match self.gates.iter_mut().find(asks_the_same) {
                 Some(open) => open.join(event, gate),
                 None => self.gates.push(OpenGate {
                     gate,
@@ -276,6 +320,10 @@ impl Stage {
             pass: Pass::default(),
             extras: Extras::default(),
         }
+    }
+
+    fn complete(&mut self, at: Timestamp, revision: u32) {
+        (self.status, self.completed, self.revision) = (Complete, Some(at), Some(revision));
     }
 
     fn skip(&mut self, reason: String, off_path: bool) {

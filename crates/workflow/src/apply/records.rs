@@ -7,8 +7,14 @@ impl Plan {
     pub(super) fn record_documents(&mut self, origin: Origin, action: &Action) {
         for (name, version) in action.documents().into_iter().flatten() {
             self.documents.insert(name.clone(), (*version, origin.envelope.at));
-            if name.as_str() == DocName::SPEC {
+            if self.position.spec_files().contains(name) {
                 self.spec.versions.push(version.text);
+                let recorded = self
+                    .position
+                    .spec_files()
+                    .iter()
+                    .rfind(|name| self.documents.contains_key(*name));
+                self.position.spec_file = recorded.unwrap_or(name).clone();
             }
         }
         if let Action::Saved(saved) = action {
@@ -28,6 +34,9 @@ impl Plan {
                     turn: turn.clone(),
                 });
             }
+        }
+        for (index, Taken { choice, supersedes }) in action.decisions().iter().enumerate() {
+            self.add_decision(origin, index, choice, *supersedes);
         }
         match action {
             Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),

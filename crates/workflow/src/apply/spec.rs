@@ -7,7 +7,7 @@ use crate::*;
 impl Plan {
     /// `specify` was completed, or imported as complete.
     pub(super) fn settle_spec(&mut self, at: Timestamp, reading: &SpecReading) {
-        let Some(version) = self.document(DocName::SPEC) else { return };
+        let Some(version) = self.document(self.position.spec_file.as_str()) else { return };
         let (revision, units) = (self.position.revision, reading.units.len());
         let entry = match self.take_spec(at, version, reading) {
             Some(edit) => SpecEntry::Revised(edit),
@@ -28,7 +28,7 @@ impl Plan {
     }
 
     pub(super) fn amend_spec(&mut self, at: Timestamp, reading: &SpecReading) {
-        let Some(version) = self.document(DocName::SPEC) else { return };
+        let Some(version) = self.document(self.position.spec_file.as_str()) else { return };
         let Some(edit) = self.take_spec(at, version, reading) else { return };
         self.spec.log.push(SpecEntry::Amended { at, revision: self.position.revision, edit });
         for stage in self.position.stages.iter_mut().filter(|s| s.def.purpose.is_review()) {
@@ -44,18 +44,22 @@ impl Plan {
     pub(super) fn begin_revision(&mut self, at: Timestamp, reason: &str, spec: Option<Version>) {
         let Some(version) = spec else { return };
         let (revision, reworks) = (self.position.revision, !self.position.is_specified());
-        self.spec.backups.insert(revision - 1, version);
+        if self.position.is_blueprint() {
+            self.spec.backups.insert(revision - 1, version);
+        }
         self.spec.log.push(SpecEntry::Regression { at, revision, reason: reason.into(), reworks });
     }
 
     /// Makes `version` the settled one, and gives its difference from the one before.
     fn take_spec(&mut self, at: Timestamp, version: Version, new: &SpecReading) -> Option<Edit> {
-        let spec = &mut self.spec;
         let schedule = match &new.problem {
             Some(problem) => Err(problem.clone()),
             None => Schedule::of(&new.units).map_err(|error| error.to_string()),
         };
-        let mut units = Vec::new();
+        if schedule.is_ok() {
+            self.rework(&new.units);
+        }
+        let (spec, mut units) = (&mut self.spec, Vec::new());
         match schedule {
             Ok(schedule) => {
                 let (before, after) = (spec.units().iter(), new.units.iter());

@@ -1,22 +1,27 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
-use super::{Decided, Proposal, lookup};
+use super::{Decided, Proposal, approvals, lookup};
 use crate::*;
 
 /// The amendment that any write records first, if the settled spec has been edited.
 ///
 /// A return to an earlier version is left for `save`: it is as likely to be a checkout as a choice.
+/// So is a change that would end an approval.
 pub fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Proposal> {
     let leaves_files_alone =
         matches!(command, Command::Undo | Command::Redo | Command::Seal { .. });
     if leaves_files_alone || command.reads(plan) == Reads::All || plan.position.is_contested() {
         return None;
     }
-    let (name, draft) = facts.documents.get_key_value(DocName::SPEC)?;
-    let draft = draft.as_ref().ok()?;
+    let (name, draft) = facts.spec(plan).filter(|(name, _)| !approvals::guards(plan, name))?;
     let amendment = amended_spec(plan, facts)?;
     let documents = Documents::from([(name.clone(), draft.version)]);
-    let saved = Saved { documents, amendment: Some(amendment), ..Saved::default() };
+    let saved = Saved {
+        documents,
+        amendment: Some(amendment),
+        decisions: decisions(plan, facts),
+        ..Saved::default()
+    };
     let proposal = Proposal { action: Action::Saved(Box::new(saved)), causes: Vec::new() };
     (!plan.spec.versions.contains(&draft.version.text)).then_some(proposal)
 }
@@ -41,25 +46,44 @@ pub(super) fn save(
     }
     let documents = changed(plan, facts)?;
     let fixes = lookup::findings(plan, fixes)?;
-    let versions = plan.spec.versions.len() + usize::from(documents.contains_key(DocName::SPEC));
+    let is_spec = |name: &&DocName| plan.position.spec_files().contains(name);
+    let versions = plan.spec.versions.len() + documents.keys().filter(is_spec).count();
+    let spec = &plan.position.spec_file;
     let unmet: Vec<_> =
         fixes.iter().copied().filter(|id| plan.findings[id].spec_versions == versions).collect();
     if !unmet.is_empty() {
         let labels = list_some(plan.labels(&unmet), 10);
-        let hint = "Edit spec.md and run this again. If no change is needed, run \
-                    `planlog finding resolve LABEL --as accepted --note TEXT`.";
-        return Err(Code::NotReady.because(format!("spec.md has not changed since {labels}"), hint));
+        let hint = format!(
+            "Edit {spec} and run this again. If no change is needed, run \
+                    `planlog finding resolve LABEL --as accepted --note TEXT`."
+        );
+        return Err(Code::NotReady.because(format!("{spec} has not changed since {labels}"), hint));
     }
     let amendment = amended_spec(plan, facts);
     let is_needed =
         !documents.is_empty() || !fixes.is_empty() || !forgotten.is_empty() || amendment.is_some();
-    Ok(is_needed
-        .then(|| Action::Saved(Box::new(Saved { documents, amendment, fixes, forgotten, note }))))
+    let gates = approvals::lapsed(&plan.position, &documents);
+    let decisions = if plan.position.is_specified() { decisions(plan, facts) } else { Vec::new() };
+    let saved = Saved { documents, amendment, fixes, forgotten, decisions, gates, note };
+    Ok(is_needed.then(|| Action::Saved(Box::new(saved))))
+}
+
+/// The decisions in the documents that are new, or differ from the last on their topic.
+pub(super) fn decisions(plan: &Plan, facts: &Facts) -> Vec<Taken> {
+    let written = facts.documents.values().flatten().flat_map(|draft| &draft.decisions);
+    let take = |choice: &Choice| {
+        let mut earlier =
+            plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
+        let is_known = earlier.clone().any(|(_, made)| made.choice.chosen == choice.chosen);
+        let supersedes = earlier.rfind(|(_, made)| made.superseded_by.is_none()).map(|(id, _)| *id);
+        (!is_known).then(|| Taken { choice: choice.clone(), supersedes })
+    };
+    written.filter_map(take).collect()
 }
 
 /// The reading of a spec that is settled and has changed.
 fn amended_spec(plan: &Plan, facts: &Facts) -> Option<SpecReading> {
-    let draft = facts.draft(DocName::SPEC)?;
+    let (_, draft) = facts.spec(plan)?;
     let settled = plan.spec.settled.filter(|_| plan.position.is_specified())?;
     draft.spec.clone().filter(|_| draft.version.text != settled.text)
 }
@@ -85,18 +109,35 @@ pub(super) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
 /// Refuses to move on while the settled spec on disk is not the recorded one, since the next
 /// stage would work from a text that the log does not have.
 pub(super) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
-    if let Some(Err(refusal)) = facts.documents.get(DocName::SPEC) {
+    let spec = &plan.position.spec_file;
+    if let Some(Err(refusal)) = facts.documents.get(spec) {
         return Err(refusal.clone());
     }
     if amended_spec(plan, facts).is_none() {
         return Ok(());
     }
-    let hint = "Run `planlog save` to record that, or `planlog restore spec.md` to get the \
-                recorded version back.";
-    Err(Code::NotReady.because("spec.md has gone back to an earlier version", hint))
+    let hint = format!(
+        "Run `planlog save` to record that, or `planlog restore {spec}` to get the \
+                recorded version back."
+    );
+    Err(Code::NotReady.because(format!("{spec} has gone back to an earlier version"), hint))
 }
 
 impl Facts {
+    /// The document that holds the work units, if it was read.
+    pub(super) fn spec(&self, plan: &Plan) -> Option<(&DocName, &Draft)> {
+        for name in plan.position.spec_files().iter().rev() {
+            let is_recorded = plan.documents.contains_key(name);
+            match self.documents.get_key_value(name) {
+                Some((name, Ok(draft))) if is_recorded || !draft.blank => {
+                    return Some((name, draft));
+                }
+                _ if is_recorded => return None,
+                _ => {}
+            }
+        }
+        None
+    }
     pub(super) fn draft(&self, name: &str) -> Option<&Draft> {
         self.documents.get(name)?.as_ref().ok()
     }

@@ -28,6 +28,9 @@ pub(super) fn verdict(plan: &Plan, reply: Reply, version: Version) -> Decided {
             Code::WrongStage.because(format!("the plan is at {}, not a review", def.key), hint)
         );
     }
+    if def.is_some_and(|def| def.purpose == Purpose::Panel) {
+        return refuse(plan, Code::WrongStage, "here each reviewer submits a verdict of their own");
+    }
     if reply.form != ReplyForm::Json && reply.findings.is_empty() {
         return refuse(plan, Code::Invalid, "the reply is empty");
     }

@@ -22,7 +22,9 @@ pub(super) fn top(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId> {
         return refuse(plan, Code::NotFound, format!("there is nothing to {verb}"));
     };
     match action {
-        _ if facts.by_agent && facts.answered_by.is_some() => {
+        _ if facts.actor.as_ref().is_some_and(|actor| actor.is_agent())
+            && facts.answered_by.is_some() =>
+        {
             let message =
                 format!("an agent cannot {verb} the answer that {} gave", list(&facts.answered_by));
             Err(Code::NotAllowed.because(

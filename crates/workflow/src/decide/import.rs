@@ -28,12 +28,25 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     {
         return Ok(None);
     }
+    let written = documents::decisions(plan, facts).into_iter().map(|taken| taken.choice);
+    decisions.extend(written);
     let review =
         findings::review(plan, None, findings::written(plan, facts), Source::Import, false);
 
     let mut position = plan.position.clone();
     state.iter().for_each(|state| position.adopt(state, false));
-    let advance = whereabouts(&position);
+    let draft = facts.spec(plan).map(|(_, draft)| draft).filter(|_| position.is_specified());
+    let is_advice = |reading: &SpecReading| reading.units.is_empty() && reading.problem.is_none();
+    let mut advance = match position.index_for(Purpose::Specify) {
+        Some(index)
+            if position.may_be_advisory
+                && draft.and_then(|d| d.spec.as_ref()).is_some_and(is_advice) =>
+        {
+            stages::advisory(&position, index)
+        }
+        _ => whereabouts(&position, draft.map_or(&[], |draft| &draft.picks)),
+    };
+    let arrival = std::mem::take(&mut advance.gates);
     let moved = state.as_ref().filter(|state| {
         !state.stages.is_empty() || unedited.as_ref().is_none_or(|old| old.halted != state.halted)
     });
@@ -44,7 +57,7 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
             (false, Some(_)) => regression::halt(&position, position.regressions, low),
             (false, None) => None,
         };
-        gate.into_iter().collect()
+        gate.into_iter().chain(arrival).collect()
     });
     let newly_blocked = state
         .as_ref()
@@ -54,7 +67,6 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
         None => (review, None),
     };
 
-    let draft = facts.draft(DocName::SPEC).filter(|_| position.is_specified());
     let is_new = |draft: &&Draft| {
         !plan.position.is_specified()
             || plan.spec.settled.is_none_or(|v| v.text != draft.version.text)
@@ -77,16 +89,16 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
 
 /// The stage at which work goes on: one that was begun, else the next after the last done.
 /// Nothing before a complete `execute` is still under way.
-fn whereabouts(position: &Position) -> Advance {
+fn whereabouts(position: &Position, picks: &[String]) -> Advance {
     let stages = &position.stages;
     let executed = position.index_for(Purpose::Execute).filter(|&i| stages[i].status.is_done());
     let mut candidates = stages.iter().skip(executed.unwrap_or(0));
     let begun = |stage: &&Stage| !stage.status.is_done() && stage.status != StageStatus::Pending;
     match candidates.find(begun) {
-        Some(stage) => Advance { passed: Vec::new(), next: Some(stage.def.key.clone()) },
+        Some(stage) => Advance { next: Some(stage.def.key.clone()), ..Advance::default() },
         None => {
             let last_complete = stages.iter().rposition(|s| s.status == StageStatus::Complete);
-            stages::advance(position, last_complete.map_or(0, |index| index + 1))
+            stages::advance(position, last_complete.map_or(0, |index| index + 1), picks)
         }
     }
 }

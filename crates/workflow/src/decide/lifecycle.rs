@@ -45,7 +45,10 @@ pub(super) fn reopen(plan: &Plan) -> Decided {
     match plan.state() {
         State::Archived | State::Abandoned => Ok(Action::Reopened { stage: None }),
         State::Complete => {
-            let last = position.index_for(Purpose::Execute).map(|index| &position.stages[index]);
+            let execute = position.index_for(Purpose::Execute).map(|index| &position.stages[index]);
+            let is_done = |stage: &&Stage| stage.status == StageStatus::Complete;
+            let last =
+                execute.filter(|stage| !stage.off_path).or(position.stages.iter().rfind(is_done));
             Ok(Action::Reopened { stage: last.map(|stage| stage.def.key.clone()) })
         }
         state => refuse(plan, Code::Invalid, format!("the plan is {state}, not closed")),

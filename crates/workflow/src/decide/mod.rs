@@ -1,5 +1,8 @@
 //! The rules. Every interface reaches them through [`decide`], inside the write lock.
 
+mod answers;
+mod approvals;
+mod asking;
 mod documents;
 mod findings;
 mod history;
@@ -8,13 +11,16 @@ mod lifecycle;
 mod lookup;
 mod records;
 mod regression;
+mod roster;
 mod stages;
 mod steps;
+mod units;
 
 use planlog_format::EventId;
 
 pub use documents::amendment;
 pub use steps::due_step;
+pub use units::{check_executing, held_unit};
 
 use crate::*;
 
@@ -44,9 +50,11 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::ChooseReviewers { roles } => steps::choose_reviewers(plan, roles)?,
         Command::Regress { stage, reason } => Some(regression::regress(plan, stage, reason)?),
         Command::Recheck { stage } => Some(stages::recheck(plan, &stage)?),
-        Command::Answer { option, reason } => {
-            Some(regression::answer(plan, &option, optional(reason))?)
+        Command::Answer { option, on, reason } => {
+            Some(answers::answer(plan, facts, &option, on, optional(reason))?)
         }
+        Command::Roster { add, remove } => roster::adjust(plan, &add, &remove)?,
+        Command::Unit(command) => units::decide(plan, facts, command)?,
         Command::AddFinding(report) => Some(findings::add(plan, report)?),
         Command::Verdict { reply, version } => Some(findings::verdict(plan, reply, version)?),
         Command::Resolve { findings, resolution, note } => Some(Action::FindingsResolved {
@@ -90,7 +98,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
     match (command, action) {
         (Command::Complete { stage, confidence, note, carry }, Action::Completed(done)) => {
             stage.is_none_or(|name| plan.position.find(&name) == plan.position.current)
-                && confidence.is_none_or(|confidence| confidence == done.confidence)
+                && confidence.is_none_or(|confidence| Some(confidence) == done.confidence)
                 && (&optional(note), &optional(carry)) == (&done.note, &done.carried)
         }
         (Command::Triage { steps, .. }, Action::Triaged { triage, .. }) => {
@@ -100,7 +108,23 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
         (Command::Submit(submission), _) => {
             action.turn().is_some_and(|(_, turn)| turn.reply == submission.turn.reply)
         }
-        (Command::Undo, Action::Undone { .. })
+        (Command::Unit(command), _) => {
+            let named = match (command, action) {
+                (UnitCommand::Claim { unit, .. }, Action::UnitClaimed { .. }) => unit,
+                (
+                    UnitCommand::Done { unit, .. },
+                    Action::UnitDone(_) | Action::CheckFailed { .. },
+                )
+                | (UnitCommand::Fail { unit, .. }, Action::UnitFailed { .. })
+                | (UnitCommand::Release { unit, .. }, Action::UnitReleased { .. }) => Some(unit),
+                _ => return false,
+            };
+            named.is_none_or(|name| {
+                plan.unit(&name).is_ok_and(|unit| Some(&*unit.id) == action.unit())
+            })
+        }
+        (Command::Complete { .. }, Action::Asked { .. })
+        | (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,
         (command, _) => decide(plan, command, &Facts::default())
@@ -113,7 +137,23 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
     let position = &plan.position;
     let pass = position.stage().and_then(|stage| stage.pass.cause);
     let mut causes: Vec<_> = match action {
-        Action::Answered { .. } | Action::Settled { .. } => position.gates[0].raised_by.clone(),
+        Action::Settled { .. } => position.gates[0].raised_by.clone(),
+        Action::Answered(answered) => {
+            let is_it = |open: &&OpenGate| {
+                (open.gate.kind, &open.gate.subject) == (answered.gate, &answered.subject)
+            };
+            position.gates.iter().filter(is_it).flat_map(|open| open.raised_by.clone()).collect()
+        }
+        Action::UnitDone(done) => vec![done.claim],
+        Action::UnitClaimed { replaces: claims, .. }
+        | Action::UnitFailed { claims, .. }
+        | Action::UnitReleased { claims, .. } => claims.clone(),
+        Action::Regressed(regressed) if regressed.free => {
+            let before = position.stage().map_or(0, |stage| stage.pass.findings_before);
+            let of_pass =
+                plan.findings.iter().skip(before).filter(|(_, f)| f.stage == position.stage_key());
+            of_pass.map(|(id, _)| id.event).collect()
+        }
         Action::Completed(_) => Vec::from_iter(pass),
         Action::Saved(saved) if !position.is_specified() => {
             [raisers(&saved.fixes), Vec::from_iter(pass)].concat()

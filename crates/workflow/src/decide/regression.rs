@@ -1,6 +1,6 @@
-//! Going back: suggestions, the budget, HALT, and the answers to both gates.
+//! Going back: suggestions, the budget and HALT.
 
-use super::lifecycle::{closed, movable};
+use super::lifecycle::movable;
 use super::{Decided, refuse, required};
 use crate::*;
 
@@ -18,8 +18,11 @@ pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Dec
         return refuse(plan, Code::WrongStage, message);
     };
     if position.regressions >= position.budget {
-        let hint = "Edit spec.md in place and run `planlog save`, then `planlog recheck STAGE` \
-                    for a review. Neither spends a regression.";
+        let hint = format!(
+            "Edit {} in place and run `planlog save`, then `planlog recheck STAGE` \
+                    for a review. Neither spends a regression.",
+            position.spec_file
+        );
         let message = format!("all {} regressions are spent", position.budget);
         return Err(Code::BudgetSpent.because(message, hint));
     }
@@ -27,7 +30,26 @@ pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Dec
     Ok(Action::Regressed(go_back(position, from, to, Vec::new(), reason)))
 }
 
-fn go_back(
+/// Goes back because a panel or an approver asks for it. The choice of reviewers stands.
+pub(super) fn revise(
+    position: &Position,
+    from: usize,
+    to: usize,
+    trigger: Trigger,
+    reason: String,
+) -> Box<Regressed> {
+    let mut regressed = go_back(position, from, to, vec![trigger], reason);
+    let stands = |stage: &Stage| {
+        stage.def.purpose == Purpose::Reviewers || stage.status == StageStatus::Skipped
+    };
+    regressed
+        .invalidated
+        .retain(|key| !position.stages.iter().any(|stage| stage.def.key == *key && stands(stage)));
+    (regressed.free, regressed.halt) = (true, None);
+    regressed
+}
+
+pub(super) fn go_back(
     position: &Position,
     from: usize,
     to: usize,
@@ -47,6 +69,7 @@ fn go_back(
         triggers,
         reason,
         invalidated: later.map(|(_, stage)| stage.def.key.clone()).collect(),
+        free: false,
         halt: halt(position, position.regressions + 1, low),
     })
 }
@@ -71,15 +94,7 @@ pub(super) fn halt(position: &Position, regressions: usize, low: Vec<StageKey>) 
 }
 
 pub(super) fn halt_gate(stages: Vec<StageKey>) -> Gate {
-    let (triggers, findings) = (Vec::new(), Vec::new());
-    Gate {
-        kind: GateKind::Halt,
-        options: HALT_OPTIONS.into(),
-        stages,
-        target: None,
-        triggers,
-        findings,
-    }
+    Gate { stages, ..Gate::new(GateKind::Halt, HALT_OPTIONS) }
 }
 
 /// The gate that suggests going from the stage at `index` back to `target`.
@@ -90,16 +105,12 @@ pub(super) fn suggest(
     triggers: Vec<Trigger>,
 ) -> Gate {
     let regress = (position.regressions < position.budget).then_some(Answer::Regress);
+    let options = regress.into_iter().chain([Answer::Continue, Answer::Block, Answer::Amend]);
     Gate {
-        kind: GateKind::Regression,
-        options: regress
-            .into_iter()
-            .chain([Answer::Continue, Answer::Block, Answer::Amend])
-            .collect(),
         stages: vec![position.stages[index].def.key.clone()],
         target: Some(position.stages[target].def.key.clone()),
         triggers,
-        findings: Vec::new(),
+        ..Gate::new(GateKind::Regression, options)
     }
 }
 
@@ -128,60 +139,4 @@ pub(super) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut
         gate.triggers.push(Trigger::LowConfidence);
         gate.findings = earlier;
     }
-}
-
-pub(super) fn answer(plan: &Plan, word: &str, reason: Option<String>) -> Decided {
-    let position = &plan.position;
-    let gate = match (plan.state(), position.gate()) {
-        (State::Paused, _) => return refuse(plan, Code::Paused, "the plan is paused"),
-        (State::Waiting | State::Halted, Some(gate)) => gate,
-        (State::Abandoned | State::Archived, Some(_)) => return Err(closed(plan)),
-        _ => return refuse(plan, Code::NotFound, "no gate is open"),
-    };
-    let by_number = || gate.options.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
-    let chosen = word.parse().ok().or_else(by_number);
-    let Some(option) = chosen.filter(|option| gate.options.contains(option)) else {
-        let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&gate.options));
-        return Err(
-            if chosen == Some(Answer::Regress) && position.regressions >= position.budget {
-                Code::BudgetSpent
-                    .because(format!("all {} regressions are spent", position.budget), hint)
-            } else {
-                Code::Invalid.because(format!("`{word}` is not an option at this gate"), hint)
-            },
-        );
-    };
-    if let Some(side) = Answer::SIDES.iter().position(|side| *side == option) {
-        let mut overruled = position.gates[0].raised_by.clone();
-        if side < overruled.len() {
-            return Ok(Action::Settled {
-                holds: overruled.remove(side),
-                side: position.gates[0].sides[side].clone(),
-                overruled,
-                reason,
-            });
-        }
-    }
-    if option == Answer::Override && reason.is_none() {
-        let hint = "Run `planlog answer override --reason TEXT`.";
-        return Err(Code::NotReady.because("overriding HALT needs a reason", hint));
-    }
-    let ends = || {
-        Some((position.index_of(gate.stages.first()?)?, position.index_of(gate.target.as_ref()?)?))
-    };
-    let regression = ends().filter(|_| option == Answer::Regress).map(|(from, to)| {
-        let reason = reason.clone().unwrap_or_else(|| findings_as_reason(plan, gate));
-        go_back(position, from, to, gate.triggers.clone(), reason)
-    });
-    let (findings, stages) = (gate.findings.clone(), gate.stages.clone());
-    Ok(Action::Answered { gate: gate.kind, option, reason, findings, stages, regression })
-}
-
-fn findings_as_reason(plan: &Plan, gate: &Gate) -> String {
-    let findings = gate.findings.iter().filter_map(|id| plan.findings.get(id));
-    let mut texts: Vec<_> = findings.take(3).map(|finding| clip(&finding.text, 160)).collect();
-    if gate.findings.len() > texts.len() {
-        texts.push(format!("and {} more", gate.findings.len() - texts.len()));
-    }
-    texts.join("; ")
 }

@@ -1,7 +1,9 @@
 //! Moving forward: triage, completing, skipping and running a review again.
 
 use super::lifecycle::movable;
-use super::{Decided, documents, findings, refuse, regression, required};
+use super::{
+    Decided, approvals, asking, documents, findings, refuse, regression, required, roster,
+};
 use crate::*;
 
 pub(super) fn triage(
@@ -50,13 +52,15 @@ pub(super) fn complete(
     let stage = &plan.position.stages[index];
     let (key, purpose) = (&stage.def.key, stage.def.purpose);
     let carried = carry.map(|reason| required(reason, "--reason")).transpose()?;
-    if carried.is_some() && !stage.pass.can_carry {
+    if carried.is_some() && !(stage.pass.can_carry && purpose.may_carry()) {
         return refuse(plan, Code::NotReady, format!("{key} has no earlier result to carry"));
     }
-    let Some(confidence) = confidence.or(stage.confidence.filter(|_| carried.is_some())) else {
+    let confidence = confidence.or(stage.confidence.filter(|_| carried.is_some()));
+    if confidence.is_none() && plan.position.is_blueprint() {
         let hint = "Run it again with `--confidence C`, from 0 to 1.";
         return Err(Code::NotReady.because(format!("completing {key} needs a confidence"), hint));
-    };
+    }
+    let is_low = confidence.is_some_and(Confidence::is_low);
 
     let documents = own_documents(plan, facts)?;
     let written = if purpose.is_review() { findings::written(plan, facts) } else { Vec::new() };
@@ -66,8 +70,12 @@ pub(super) fn complete(
         Purpose::Describe if plan.position.triage.is_none() => {
             return refuse(plan, Code::NotReady, format!("{key} needs a triage"));
         }
-        Purpose::Describe => _ = needed(facts, DocName::DESCRIPTION, key)?,
-        Purpose::Specify => spec = Some(work_units(needed(facts, DocName::SPEC, key)?)?),
+        Purpose::Consult => {
+            for name in plan.position.documents_of(index) {
+                needed(facts, name.as_str(), key)?;
+            }
+        }
+        Purpose::Specify => spec = Some(work_units(plan, facts, &stage.def)?),
         Purpose::Execute => ready_to_execute(plan)?,
         _ if purpose.needs_verdict() && !has_evidence => {
             let message = format!("{key} needs a verdict or a finding from this pass");
@@ -75,13 +83,27 @@ pub(super) fn complete(
         }
         _ => {}
     }
+    if let Some(name) = stage.def.documents.first().filter(|_| stage.def.needs_document) {
+        needed(facts, name.as_str(), key)?;
+    }
+    if let Some(action) = asking::instead_of_completing(plan, facts, index, &documents)? {
+        return Ok(action);
+    }
+    let advance = match &spec {
+        Some(reading) if reading.units.is_empty() => advisory(&plan.position, index),
+        _ => {
+            let picks: Vec<_> =
+                facts.documents.values().flatten().flat_map(|draft| draft.picks.clone()).collect();
+            leave(plan, &plan.position, index, &picks, spec.is_some())?
+        }
+    };
 
     let mut review = findings::review(plan, Some(index), written, Source::Document, false);
-    if confidence.is_low() {
+    if is_low {
         regression::suggest_for_low_confidence(plan, index, &mut review);
     }
     let others = regression::low_stages(&plan.position.stages);
-    let low = others.chain(confidence.is_low().then(|| key.clone())).collect();
+    let low = others.chain(is_low.then(|| key.clone())).collect();
     Ok(Action::Completed(Box::new(Completed {
         stage: key.clone(),
         confidence,
@@ -97,7 +119,8 @@ pub(super) fn complete(
             .filter(|_| stage.def.writes != Writes::Anything)
             .cloned()
             .collect(),
-        advance: leave(plan, index, spec.is_some())?,
+        advance,
+        decisions: if spec.is_some() { documents::decisions(plan, facts) } else { Vec::new() },
         spec,
     })))
 }
@@ -119,7 +142,7 @@ pub(super) fn skip(
         stage: def.key.clone(),
         reason,
         confidence,
-        advance: leave(plan, index, false)?,
+        advance: leave(plan, &plan.position, index, &[], false)?,
     })
 }
 
@@ -145,6 +168,7 @@ fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> 
         let [named, current] = [named, current].map(|index| &position.stages[index].def.key);
         return refuse(plan, Code::WrongStage, format!("the plan is at {current}, not {named}"));
     }
+    approvals::are_current(plan, facts)?;
     if position.is_specified() {
         documents::spec_is_recorded(plan, facts)?;
     }
@@ -155,37 +179,58 @@ fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> 
 fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     let mut own = facts.clone();
     if plan.position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
-        own.documents.remove(DocName::SPEC);
+        own.documents.retain(|name, _| !plan.position.spec_files().contains(name));
     }
     documents::changed(plan, &own)
 }
 
-fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
+pub(super) fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
     facts.draft(name).filter(|draft| !draft.blank).ok_or_else(|| {
         let hint = format!("Write {name} in the plan's folder; `planlog next` says what it holds.");
         Code::NotReady.because(format!("{stage} needs {name}, which is missing or empty"), hint)
     })
 }
 
-fn work_units(draft: &Draft) -> Decided<SpecReading> {
+/// The reading of the spec. It has no units only if the plan is advisory.
+fn work_units(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading> {
+    let (name, draft) = match facts.spec(plan) {
+        Some(spec) => spec,
+        None => (&def.documents[0], needed(facts, def.documents[0].as_str(), &def.key)?),
+    };
     let reading = draft.spec.clone().unwrap_or_default();
-    let problem = reading.problem.clone();
-    match problem.or_else(|| Schedule::of(&reading.units).err().map(|error| error.to_string())) {
-        Some(problem) => Err(no_graph(&problem)),
-        None => Ok(reading),
-    }
+    let problem = match (&reading.problem, Schedule::of(&reading.units)) {
+        (Some(problem), _) => problem.clone(),
+        (None, Err(GraphError::NoUnits)) if plan.position.may_be_advisory => return Ok(reading),
+        (None, Err(error)) => error.to_string(),
+        (None, Ok(_)) => return Ok(reading),
+    };
+    Err(no_graph(name, &problem))
 }
 
-fn no_graph(problem: &str) -> Refusal {
-    let hint = "Mend the Work Units table in spec.md; `planlog graph` shows what it gives.";
-    Code::NoGraph.because(format!("spec.md gives no work graph: {problem}"), hint)
+fn no_graph(file: &DocName, problem: &str) -> Refusal {
+    let hint = format!("Mend the work units in {file}; `planlog graph` shows what it gives.");
+    Code::NoGraph.because(format!("{file} gives no work graph: {problem}"), hint)
+}
+
+/// A plan with nothing to carry out ends after the stage at `index`.
+pub(super) fn advisory(position: &Position, index: usize) -> Advance {
+    Advance {
+        passed: position.stages[index + 1..].iter().map(|stage| stage.def.key.clone()).collect(),
+        because: Some("the plan is advisory: it has no tasks".into()),
+        ..Advance::default()
+    }
 }
 
 /// Where the plan goes after the stage at `index`. `respecified` says that a sound spec comes
 /// with this move.
-fn leave(plan: &Plan, index: usize, respecified: bool) -> Decided<Advance> {
-    let position = &plan.position;
-    let advance = advance(position, index + 1);
+pub(super) fn leave(
+    plan: &Plan,
+    position: &Position,
+    index: usize,
+    picks: &[String],
+    respecified: bool,
+) -> Decided<Advance> {
+    let advance = advance(position, index + 1, picks);
     let next = advance.next.as_ref().and_then(|key| position.index_of(key));
     if next.is_some() && next == position.index_for(Purpose::Execute) {
         if respecified { amendments_are_made(plan)? } else { ready_to_execute(plan)? }
@@ -194,14 +239,24 @@ fn leave(plan: &Plan, index: usize, respecified: bool) -> Decided<Advance> {
 }
 
 /// The first stage from `start` on that is still to be done, and those that the path leaves out.
-pub(super) fn advance(position: &Position, start: usize) -> Advance {
+/// `picks` are the reviewers that the spec proposes.
+pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
     let mut advance = Advance::default();
-    for stage in position.stages.iter().skip(start).filter(|stage| position.has(stage)) {
+    for (index, stage) in
+        position.stages.iter().enumerate().skip(start).filter(|(_, stage)| position.has(stage))
+    {
         match (position.is_on_path(&stage.def), stage.status) {
             (_, StageStatus::Complete) => {}
             (_, StageStatus::Skipped) if !stage.off_path => {}
             (false, _) => advance.passed.push(stage.def.key.clone()),
+            _ if stage.def.purpose == Purpose::Reviewers
+                && roster::proposed(&stage.def, picks).is_empty() =>
+            {
+                advance.passed.push(stage.def.key.clone());
+                advance.because = Some("no further reviewer was picked".into());
+            }
             (true, _) => {
+                advance.gates = asking::on_arrival(position, index, picks);
                 advance.next = Some(stage.def.key.clone());
                 break;
             }
@@ -210,15 +265,19 @@ pub(super) fn advance(position: &Position, start: usize) -> Advance {
     advance
 }
 
-fn ready_to_execute(plan: &Plan) -> Decided<()> {
+pub(super) fn ready_to_execute(plan: &Plan) -> Decided<()> {
     amendments_are_made(plan)?;
-    plan.spec.problem.as_deref().map_or(Ok(()), |problem| Err(no_graph(problem)))
+    plan.spec
+        .problem
+        .as_deref()
+        .map_or(Ok(()), |problem| Err(no_graph(&plan.position.spec_file, problem)))
 }
 
 fn amendments_are_made(plan: &Plan) -> Decided<()> {
     let Some(first) = plan.held(Hold::Execution).next() else { return Ok(()) };
     let labels = list_some(plan.held(Hold::Execution), 10);
-    let hint = format!("Edit spec.md, then run `planlog save --fixes {first}`.");
+    let hint =
+        format!("Edit {}, then run `planlog save --fixes {first}`.", plan.position.spec_file);
     Err(Code::Blocked
         .because(format!("execute waits for the spec to be amended for {labels}"), hint))
 }

@@ -32,7 +32,13 @@ pub(super) fn submit(
 ) -> Decided {
     let step = due_step(plan, Some(&turn.role), facts.teams)?;
     let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
-    if pass.is_some_and(|pass| pass != (stage.def.key.clone(), stage.pass.cause)) {
+    let seen = pass.as_ref().and_then(|pass| pass.spec);
+    if reply.is_some() && seen.zip(plan.spec.settled).is_some_and(|(seen, now)| seen != now.text) {
+        let message =
+            format!("{} has changed since this step was handed out", plan.position.spec_file);
+        return Err(Code::Moved.because(message, "Run `planlog save`, then `planlog run` again."));
+    }
+    if pass.is_some_and(|pass| (&pass.stage, pass.cause) != (&stage.def.key, stage.pass.cause)) {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
     }
     let (stage, turn) = (stage.def.key.clone(), Turn { mode: step.mode, ..turn });
@@ -47,8 +53,16 @@ pub(super) fn submit(
         Expected::Document(name) => {
             Action::Replied { stage, turn, documents: Documents::from([(name.clone(), version)]) }
         }
-        Expected::Findings(_) => {
-            let Reply { form, ruling, findings, problem, alarming } = reply;
+        Expected::Vote(_) if turn.vote.is_none() => {
+            let hint = "It needs a line `Verdict: APPROVE`, `Verdict: ADVISE` or `Verdict: BLOCK`.";
+            return Err(
+                Code::Invalid.because(format!("the reply of {} gives no verdict", turn.role), hint)
+            );
+        }
+        Expected::Findings(_) | Expected::Vote(_) => {
+            let Reply { form, ruling, mut findings, problem, alarming } = reply;
+            // The prose of a bare approval is no finding.
+            findings.retain(|_| form != ReplyForm::Fallback || turn.vote != Some(Vote::Approve));
             let review =
                 Box::new(findings::review(plan, Some(index), findings, form.into(), alarming));
             Action::Verdict { form, ruling, problem, reply: version, review, turn: Some(turn) }
@@ -65,6 +79,7 @@ pub(super) fn choose_reviewers(plan: &Plan, roles: Vec<String>) -> Decided<Optio
             format!("the plan is at {}, and reviewers are chosen at review", stage.def.key),
         );
     }
-    Ok((roles != stage.pass.reviewers)
+    let retries = stage.pass.turns.iter().any(|turn| turn.failure.is_some());
+    Ok((retries || roles != stage.pass.reviewers)
         .then(|| Action::ReviewersChosen { stage: stage.def.key.clone(), roles }))
 }

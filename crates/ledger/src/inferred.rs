@@ -1,0 +1,114 @@
+//! A hand-kept folder with no state file: its documents say which workflow it follows, and how
+//! far it has come.
+
+use std::path::Path;
+
+use planlog_documents::{decode, says_approved};
+use planlog_workflow::*;
+
+use crate::open::Open;
+
+/// A file that gives a folder away, and its workflow. The first that is there decides.
+const SIGNS: [(&str, &str); 9] = [
+    ("state.json", "blueprint"),
+    ("phase3-synthesis.md", "delegation"),
+    ("phase1-metaplan.md", "delegation"),
+    ("requirements.md", "design"),
+    ("design.md", "design"),
+    ("task-graph.json", "design"),
+    ("issues.md", "brainstorm"),
+    ("transcript.md", "brainstorm"),
+    ("research.md", "brainstorm"),
+];
+
+pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
+    let is_there = |(file, _): &(&str, _)| folder.join(file).symlink_metadata().is_ok();
+    SIGNS.into_iter().filter(|_| !folder.is_symlink()).find(is_there).map(|(_, workflow)| workflow)
+}
+
+/// Whether a file of this name stands for its folder.
+pub(crate) fn is_sign(file: &Path) -> bool {
+    SIGNS[1..].iter().any(|(name, _)| file.ends_with(name))
+}
+
+impl Open<'_, '_> {
+    /// Stages with a document are complete, and so is an approval that its document states.
+    /// Those before them that left no trace are skipped.
+    pub fn inferred_state(&self, position: &Position) -> LegacyState {
+        let text = |name: &DocName| {
+            let bytes = self.folder.read_document(name.as_str()).ok()??;
+            Some(decode(&bytes).ok()?.into_owned()).filter(|text| !text.trim().is_empty())
+        };
+        let texts = |index: usize| position.stages[index].def.documents.iter().filter_map(text);
+        let left_trace = |index: usize| match position.stages[index].def.purpose {
+            Purpose::Approve => position
+                .source_of(index)
+                .and_then(|source| texts(source).next())
+                .is_some_and(|text| says_approved(&text)),
+            Purpose::Consult => {
+                self.file_names().iter().any(|name| name.as_str().starts_with("phase2-"))
+            }
+            _ => texts(index).next().is_some(),
+        };
+        let traces: Vec<_> = (0..position.stages.len()).map(left_trace).collect();
+        let mut reached = traces.iter().rposition(|trace| *trace).map_or(0, |last| last + 1);
+        // Whether a team was approved is not written down, so that is asked again.
+        if reached > 0
+            && matches!(position.stages[reached - 1].def.purpose, Purpose::Team | Purpose::Consult)
+        {
+            reached = position.index_for(Purpose::Team).unwrap_or(0);
+        }
+        let stages = position.stages.iter().zip(traces).take(reached).map(|(stage, left_trace)| {
+            let (started, completed, confidence, note, ruling, extras) = Default::default();
+            let status = if left_trace { StageStatus::Complete } else { StageStatus::Skipped };
+            let skip_reason =
+                (!left_trace).then(|| "the imported folder has no record of it".into());
+            (
+                stage.def.key.clone(),
+                LegacyStage {
+                    status,
+                    started,
+                    completed,
+                    confidence,
+                    note,
+                    skip_reason,
+                    ruling,
+                    extras,
+                },
+            )
+        });
+        let (pre_v2, created, updated, summary, triage, other_stages, regression_log) =
+            Default::default();
+        let (
+            regressions,
+            session,
+            preflight_done,
+            halted,
+            blocked,
+            blocking_finding,
+            archived,
+            extras,
+        ) = Default::default();
+        LegacyState {
+            mode: position.mode,
+            preference: position.preference(),
+            revision: 1,
+            stages: stages.collect(),
+            pre_v2,
+            created,
+            updated,
+            summary,
+            triage,
+            other_stages,
+            regression_log,
+            regressions,
+            session,
+            preflight_done,
+            halted,
+            blocked,
+            blocking_finding,
+            archived,
+            extras,
+        }
+    }
+}

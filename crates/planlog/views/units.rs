@@ -1,0 +1,134 @@
+//! Work units: their list, a claim's brief, and who holds what.
+
+use planlog_format::{Actor, Timestamp};
+use planlog_ledger::{Ledger, Outcome};
+use planlog_workflow::*;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::screen::*;
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    id: &'a str,
+    description: &'a str,
+    deps: &'a [String],
+    files: &'a [String],
+    status: UnitStatus,
+    ready: bool,
+    holder: Option<&'a Actor>,
+    /// Why a pending unit is not ready.
+    hindrance: Option<String>,
+}
+
+/// `is_held` says that nothing can be claimed at present.
+pub fn rows(plan: &Plan, all: bool, is_held: bool) -> Vec<Row<'_>> {
+    let running: Vec<_> = plan.units_that_are(UnitStatus::Claimed).collect();
+    let rows = plan.spec.units().iter().map(|unit| {
+        let status = plan.unit_status(&unit.id);
+        let is_pending = status == UnitStatus::Pending;
+        let hindrance = plan.hindrance(unit, &running).filter(|_| is_pending);
+        Row {
+            id: &unit.id,
+            description: &unit.description,
+            deps: &unit.deps,
+            files: &unit.files,
+            status,
+            ready: is_pending && !is_held && hindrance.is_none(),
+            holder: plan.work.units.get(&unit.id).and_then(|p| Some(&p.claims.first()?.holder)),
+            hindrance: hindrance.map(|hindrance| hindrance.to_string()),
+        }
+    });
+    rows.filter(|row| all || row.ready).collect()
+}
+
+pub fn list(screen: &mut Screen, rows: &[Row]) {
+    let width = rows.iter().map(|row| row.id.chars().count()).max().unwrap_or(0).min(24);
+    let status = |row: &Row| if row.ready { "ready" } else { row.status.as_str() };
+    let status_width = rows.iter().map(|row| status(row).len()).max().unwrap_or(0);
+    for row in rows {
+        screen.styled(BOLD, format!("{:<width$}  ", row.id));
+        screen.styled(
+            if row.ready { GOOD } else { PLAIN },
+            format!("{:<status_width$}  ", status(row)),
+        );
+        let remark = row.holder.map(Actor::to_string).or(row.hindrance.clone());
+        screen.text(clip(row.description, 70));
+        screen.styled(DIM, remark.map(|remark| format!("  ({remark})")).unwrap_or_default()).end();
+    }
+    if rows.is_empty() {
+        screen.line("No unit is ready. `planlog unit ready --all` shows what each waits for.");
+    }
+}
+
+pub fn progress(screen: &mut Screen, work: &WorkFigures) {
+    let counts = work
+        .counts
+        .iter()
+        .rev()
+        .map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
+    screen.blank().line(format!("Units: {}", planlog_workflow::list(counts)));
+    for (id, claim) in &work.claims {
+        let age = match Timestamp::now().seconds_since(claim.since) {
+            seconds @ ..120 => format!("{seconds} s"),
+            seconds @ ..7200 => format!("{} min", seconds / 60),
+            seconds => format!("{} h", seconds / 3600),
+        };
+        let outdated = if claim.outdated { "; the unit has changed since" } else { "" };
+        screen.line(format!("  {id} is held by {}, for {age}{outdated}", claim.holder));
+    }
+    if !work.failed.is_empty() {
+        screen.styled(WARN, "  Failed: ").line(planlog_workflow::list(&work.failed));
+    }
+}
+
+pub fn claims(work: Option<&WorkFigures>) -> Value {
+    let claims = work.iter().flat_map(|work| &work.claims).map(|(id, Claim { holder, since, .. })| {
+        json!({ "unit": id, "holder": holder, "since": since, "age_seconds": Timestamp::now().seconds_since(*since) })
+    });
+    claims.collect()
+}
+
+/// What the winner of a claim needs to know.
+pub struct Brief<'a> {
+    outcome: &'a Outcome,
+    /// Absent if a retried claim has ended meanwhile.
+    unit: Option<&'a Unit>,
+    text: String,
+}
+
+impl<'a> Brief<'a> {
+    pub fn of(outcome: &'a Outcome, ledger: &Ledger) -> Self {
+        let (plan, event) = (&outcome.plan, outcome.events.last().or(outcome.retried.as_ref()));
+        let claimed = event
+            .and_then(|event| plan.unit(event.action()?.unit()?).ok().zip(event.entry.envelope()));
+        let Some((unit, envelope)) = claimed else {
+            return Self { outcome, unit: None, text: String::new() };
+        };
+        let spec = ledger.display(&outcome.standing.folder.join(plan.position.spec_file.as_str()));
+        let command = |verb: &str, more: &str| {
+            let quote =
+                |word: &str| shlex::try_quote(word).map_or_else(|_| "…".into(), String::from);
+            let (id, actor) = (quote(&unit.id), quote(&envelope.actor.to_string()));
+            outcome.standing.name.command(&format!("unit {verb} {id}{more} --actor {actor}"))
+        };
+        let done = command("done", if unit.verification.is_some() { " --check" } else { "" });
+        let mut text = planlog_render::brief(plan, unit, &spec);
+        text += &format!(
+            "\nWhen it is finished: {done}\nIf it cannot be:     {}\n",
+            command("fail", " --reason TEXT")
+        );
+        Self { outcome, unit: Some(unit), text }
+    }
+
+    pub fn json(&self) -> Value {
+        json!({ "unit": self.unit.map(|unit| &unit.id), "brief": self.text, "task": self.unit })
+    }
+
+    pub fn text(&self, screen: &mut Screen) {
+        for event in &self.outcome.events {
+            screen.line(planlog_render::Story::of(event, &self.outcome.plan, &[]).headline);
+        }
+        screen.blank().text(&self.text);
+    }
+}

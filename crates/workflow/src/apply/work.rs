@@ -1,0 +1,133 @@
+//! What events do to the work units.
+
+use planlog_format::EventId;
+
+use super::Origin;
+use crate::UnitStatus::*;
+use crate::*;
+
+impl Plan {
+    pub(super) fn track(&mut self, origin: Origin, action: &Action) {
+        let Some(id) = action.unit().filter(|id| self.spec.units().iter().any(|u| u.id == *id))
+        else {
+            return;
+        };
+        let progress = self.work.units.entry(id.into()).or_default();
+        // After a merge, a claim may follow the unit's end on the other side.
+        let is_open = matches!(progress.status, Pending | Claimed | Failed);
+        match action {
+            Action::UnitClaimed { commit, replaces, .. } if is_open => {
+                progress.let_go(replaces, Claimed);
+                progress.status = Claimed;
+                progress.claims.push(Claim {
+                    event: origin.id,
+                    holder: origin.envelope.actor.clone(),
+                    since: origin.envelope.at,
+                    commit: commit.clone(),
+                    outdated: false,
+                });
+            }
+            Action::UnitDone(done) if is_open => {
+                progress.status = if done.gate.is_some() { AwaitingApproval } else { Done };
+                progress.commit.clone_from(&done.evidence.commit);
+                progress.finished = Some(origin.envelope.at);
+                progress.claims.clear();
+                progress.feedback = None;
+                self.position.open_gates(origin, done.gate.clone());
+            }
+            Action::UnitFailed { claims, reason, .. } if is_open => {
+                progress.let_go(claims, Failed);
+                progress.feedback = Some(format!("An earlier attempt failed: {reason}"));
+            }
+            Action::UnitReleased { claims, .. } if is_open => progress.let_go(claims, Pending),
+            Action::Answered(answered) if progress.status == AwaitingApproval => {
+                self.judge(id, answered);
+            }
+            _ => {}
+        }
+        self.tidy(id);
+    }
+
+    fn judge(&mut self, id: &str, Answered { option, reason, dropped, .. }: &Answered) {
+        let work = &mut self.work;
+        work.approvals_in_a_row =
+            if *option == Answer::Approve { work.approvals_in_a_row + 1 } else { 0 };
+        let progress = work.units.entry(id.into()).or_default();
+        progress.status = match option {
+            Answer::Approve => Done,
+            Answer::Changes => Pending,
+            Answer::Reject => Dropped,
+            _ => Deferred,
+        };
+        if *option == Answer::Changes {
+            progress.revisions += 1;
+            progress.feedback =
+                reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
+        }
+        for id in dropped {
+            self.work.units.insert(id.clone(), Progress { status: Dropped, ..Progress::default() });
+            self.tidy(id);
+        }
+    }
+
+    /// The spec has new units. Whatever was done for one that is the same work still counts.
+    pub(super) fn rework(&mut self, new: &[Unit]) {
+        let old = self.spec.units();
+        let find = |units: &[Unit], id: &String| units.iter().position(|unit| unit.id == *id);
+        let mut changed = Vec::new();
+        for (id, progress) in &mut self.work.units {
+            match find(old, id).zip(find(new, id)) {
+                Some((was, is)) if old[was].is_same_work(&new[is]) => continue,
+                Some(_) if progress.status == Claimed => {
+                    progress.claims.iter_mut().for_each(|claim| claim.outdated = true);
+                }
+                _ => *progress = Progress::default(),
+            }
+            changed.push(id.clone());
+        }
+        changed.iter().for_each(|id| self.tidy(id));
+    }
+
+    /// Keeps the gates on a unit in step with it. Two claims on it can only come from a merge,
+    /// so that gate is derived and not recorded.
+    fn tidy(&mut self, id: &str) {
+        let Some(progress) = self.work.units.get(id) else { return };
+        self.position.gates.retain(|open| match open.gate.kind {
+            _ if open.gate.subject.as_deref() != Some(id) => true,
+            GateKind::Task => progress.status == AwaitingApproval,
+            kind => kind != GateKind::Claim,
+        });
+        if let claims @ [_, .., last] = &progress.claims[..] {
+            let options = Answer::SIDES.into_iter().take(claims.len());
+            self.position.gates.push(OpenGate {
+                gate: Gate { subject: Some(id.into()), ..Gate::new(GateKind::Claim, options) },
+                since: last.since,
+                raised_by: claims.iter().map(|claim| claim.event).collect(),
+                sides: claims.iter().map(|claim| format!("{} keeps it", claim.holder)).collect(),
+            });
+            self.position.gates.sort_by_key(|open| open.gate.kind);
+        }
+        if *progress == Progress::default() {
+            self.work.units.remove(id);
+        }
+    }
+
+    /// Skipped task gates are asked again.
+    pub(super) fn ask_again(&mut self, gates: &[Gate]) {
+        for id in gates.iter().filter(|g| g.kind == GateKind::Task).flat_map(|g| &g.subject) {
+            if let Some(progress) = self.work.units.get_mut(id) {
+                progress.status = AwaitingApproval;
+            }
+        }
+    }
+}
+
+impl Progress {
+    /// Ends these claims. If none is left, the unit has the status `then`.
+    fn let_go(&mut self, claims: &[EventId], then: UnitStatus) {
+        self.claims.retain(|claim| !claims.contains(&claim.event));
+        if self.claims.is_empty() {
+            self.status = then;
+        }
+    }
+}

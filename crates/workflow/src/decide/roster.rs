@@ -1,0 +1,114 @@
+//! Who is consulted and who reviews: the two roster gates, and adjustments at them.
+
+use indexmap::IndexSet;
+
+use super::{Decided, refuse};
+use crate::*;
+
+const MAX_ROUNDS: usize = 2;
+/// From this many changes on, the step that proposed the roster is run again.
+const LARGE_CHANGE: usize = 3;
+
+/// The gate at the stage at `index`, after `rounds` adjustments.
+pub(super) fn gate(position: &Position, index: usize, members: Vec<String>, rounds: usize) -> Gate {
+    let def = &position.stages[index].def;
+    let (kind, way_out) = match def.purpose {
+        Purpose::Team => (GateKind::Team, Answer::Reject),
+        _ => (GateKind::Reviewers, Answer::Skip),
+    };
+    let adjust = (rounds < MAX_ROUNDS).then_some(Answer::Adjust);
+    let options = [Answer::Approve].into_iter().chain(adjust).chain([way_out]);
+    let reason =
+        (!def.roles.is_empty()).then(|| format!("Always reviewing: {}.", list(&def.roles)));
+    Gate { stages: vec![def.key.clone()], members, reason, ..Gate::new(kind, options) }
+}
+
+/// A proposal as it may stand at a gate: each name once, and none that is fixed.
+pub(super) fn proposed(def: &StageDef, picks: &[String]) -> Vec<String> {
+    let known = |pick: &String| def.pool.iter().find(|name| name.eq_ignore_ascii_case(pick));
+    let picks = picks.iter().map(|pick| known(pick).unwrap_or(pick));
+    let picks: IndexSet<_> =
+        picks.filter(|pick| is_role(pick) && !def.roles.contains(pick)).collect();
+    picks.into_iter().take(MAX_ROLES).cloned().collect()
+}
+
+/// The roster after a re-run that picked `picks`. The person's own changes always hold, and a
+/// re-run takes nobody off the team.
+pub(super) fn refreshed(stage: &Stage, picks: &[String]) -> Vec<String> {
+    let (def, roster) = (&stage.def, &stage.pass.roster);
+    let kept = if def.purpose == Purpose::Team { &roster.members } else { &roster.added };
+    let mut picks = proposed(def, picks);
+    picks.retain(|name| {
+        !roster.removed.contains(name) && (def.pool.contains(name) || roster.members.contains(name))
+    });
+    proposed(def, &[&kept[..], &picks].concat())
+}
+
+/// Nothing, if the roster would stay as it is. That uses no round.
+pub(super) fn adjust(plan: &Plan, add: &[String], remove: &[String]) -> Decided<Option<Action>> {
+    let position = &plan.position;
+    let at_gate =
+        position.gate().filter(|gate| gate.kind.is_roster() && plan.state() == State::Waiting);
+    let Some((index, open)) = position.current.zip(at_gate) else {
+        return refuse(
+            plan,
+            Code::WrongStage,
+            "neither the team nor the reviewers are up for approval",
+        );
+    };
+    let (stage, roster) = (&position.stages[index], &position.stages[index].pass.roster);
+    if roster.rounds >= MAX_ROUNDS {
+        let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&open.options));
+        return Err(Code::BudgetSpent.because("the roster has been adjusted twice already", hint));
+    }
+    let known = |names: &[String]| {
+        names.iter().map(|name| member(stage, name.trim())).collect::<Decided<IndexSet<_>>>()
+    };
+    let (add, remove) = (known(add)?, known(remove)?);
+    let is_in = |name: &&String| roster.members.contains(name);
+    let added: Vec<_> = add.difference(&remove).filter(|name| !is_in(name)).cloned().collect();
+    let removed: Vec<_> = remove.difference(&add).filter(is_in).cloned().collect();
+    let changes = added.len() + removed.len();
+    if changes == 0 {
+        return Ok(None);
+    }
+    let staying = roster.members.iter().filter(|name| !removed.contains(name));
+    let members: Vec<_> = staying.chain(&added).cloned().collect();
+    if members.is_empty() && stage.def.purpose == Purpose::Team {
+        let hint = "Add someone in the same command: `planlog roster remove NAME add NAME`.";
+        return Err(Code::Invalid.because("that would leave nobody on the team", hint));
+    }
+    let handling = match (changes >= LARGE_CHANGE, roster.rerun) {
+        (false, _) => Handling::Light,
+        (true, Rerun::Unused) => Handling::Rerun,
+        (true, _) => Handling::Capped,
+    };
+    let gate = (handling != Handling::Rerun)
+        .then(|| self::gate(position, index, members.clone(), roster.rounds + 1));
+    let stage = stage.def.key.clone();
+    Ok(Some(Action::RosterAdjusted(Box::new(Adjustment {
+        stage,
+        added,
+        removed,
+        members,
+        handling,
+        gate,
+    }))))
+}
+
+fn member(stage: &Stage, name: &str) -> Decided<String> {
+    let def = &stage.def;
+    let is_it = |known: &&String| known.eq_ignore_ascii_case(name);
+    if let Some(fixed) = def.roles.iter().find(is_it) {
+        let hint = format!("The reviewers that can be added or removed: {}.", list(&def.pool));
+        return Err(Code::NotAllowed.because(format!("{fixed} is a mandatory reviewer"), hint));
+    }
+    let candidates = || def.pool.iter().chain(&stage.pass.roster.members);
+    candidates().find(is_it).cloned().ok_or_else(|| {
+        let likeness = |known: &&String| strsim::jaro_winkler(known, &name.to_lowercase());
+        let closest = candidates().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let closest = closest.map(|known| format!("; the closest is {known}")).unwrap_or_default();
+        let message = format!("`{name}` is not in the roster for {}{closest}", def.key);
+        Code::NotFound.because(message, "`planlog roster` lists the names.")
+    })
+}

@@ -1,0 +1,219 @@
+//! How far the work units have come: who holds which, and which can be taken next.
+
+use std::collections::BTreeMap;
+
+use planlog_format::{Actor, EventId, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+use crate::*;
+
+/// How many claims a summary shows.
+const SHOWN_CLAIMS: usize = 64;
+const SHOWN_UNITS: usize = 8;
+
+words! {
+    #[derive(Default)]
+    UnitStatus {
+        #[default]
+        Pending = "pending",
+        Claimed = "in_progress",
+        /// Its worker has finished, and its gate is open.
+        AwaitingApproval = "awaiting_approval",
+        /// Its gate was skipped, and is asked again before execution ends.
+        Deferred = "deferred",
+        Done = "complete",
+        Failed = "failed",
+        /// It was rejected at its gate, or depends on a unit that was.
+        Dropped = "dropped",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// By unit. One that nobody has touched has no entry.
+    pub units: BTreeMap<String, Progress>,
+    /// Task gates approved in a row, with no change asked for.
+    pub approvals_in_a_row: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub status: UnitStatus,
+    /// More than one only after a merge, until a gate has been answered.
+    pub claims: Vec<Claim>,
+    /// How often its gate has sent it back.
+    pub revisions: usize,
+    /// What its next worker should know: why it failed, or the changes that were asked for.
+    pub feedback: Option<String>,
+    /// When its worker finished, and at which commit.
+    pub finished: Option<Timestamp>,
+    pub commit: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub event: EventId,
+    pub holder: Actor,
+    pub since: Timestamp,
+    /// The commit that the holder started from.
+    pub commit: Option<String>,
+    /// The spec has changed the unit since its brief was handed out.
+    pub outdated: bool,
+}
+
+/// What a worker leaves behind.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub commit: Option<String>,
+    /// The files changed since the claim, up to a limit.
+    pub files: Vec<String>,
+    /// Those that the unit does not own, up to the same limit.
+    pub outside: Vec<String>,
+    /// How many files the limit left out.
+    pub unlisted: usize,
+    pub check: Option<Check>,
+}
+
+/// A run of a unit's verification command. Its output is not kept, since it may hold anything.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: String,
+    /// Absent if it passed.
+    pub failure: Option<String>,
+    pub millis: u64,
+}
+
+/// Why a unit cannot be handed out now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hindrance<'a> {
+    Waits(Vec<&'a str>),
+    Shares { file: &'a str, with: &'a str },
+}
+
+/// The state of the work, of bounded size.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WorkFigures {
+    pub counts: BTreeMap<UnitStatus, usize>,
+    /// The first few that can be claimed.
+    pub ready: Vec<String>,
+    pub failed: Vec<String>,
+    pub claims: Vec<(String, Claim)>,
+}
+
+impl Plan {
+    /// The unit that a person means: by its id in any letter case, or as `Task 2`.
+    pub fn unit(&self, name: &str) -> Result<&Unit, Refusal> {
+        let (units, folded) = (self.spec.units(), name.to_lowercase());
+        let bare = folded.strip_prefix("task").map(|rest| rest.trim_start_matches([' ', '-']));
+        let found = (units.iter().find(|unit| unit.id == name))
+            .or_else(|| units.iter().find(|unit| unit.id.to_lowercase() == folded))
+            .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == bare));
+        found.ok_or_else(|| {
+            let message = format!("there is no work unit `{name}`");
+            Code::NotFound.because(message, "`planlog graph` shows the units.")
+        })
+    }
+
+    /// Where nobody tracked the units, they are all done when `execute` is.
+    pub fn unit_status(&self, id: &str) -> UnitStatus {
+        let execute = self.position.index_for(Purpose::Execute);
+        match self.work.units.get(id) {
+            Some(progress) => progress.status,
+            None if self.work.units.is_empty()
+                && execute.is_some_and(|index| self.position.stages[index].status.is_done()) =>
+            {
+                UnitStatus::Done
+            }
+            None => UnitStatus::Pending,
+        }
+    }
+
+    pub fn units_that_are(&self, status: UnitStatus) -> impl Iterator<Item = &Unit> {
+        self.spec.units().iter().filter(move |unit| self.unit_status(&unit.id) == status)
+    }
+
+    /// The units that could each be claimed now, in the plan's order.
+    pub fn ready_units(&self) -> impl Iterator<Item = &Unit> {
+        let running: Vec<_> = self.units_that_are(UnitStatus::Claimed).collect();
+        let pending = self.units_that_are(UnitStatus::Pending);
+        pending.filter(move |unit| self.hindrance(unit, &running).is_none())
+    }
+
+    pub fn hindrance<'a>(&self, unit: &'a Unit, running: &[&'a Unit]) -> Option<Hindrance<'a>> {
+        let deps = unit.deps.iter().map(String::as_str);
+        let unmet: Vec<_> = deps.filter(|dep| self.unit_status(dep) != UnitStatus::Done).collect();
+        if !unmet.is_empty() {
+            return Some(Hindrance::Waits(unmet));
+        }
+        running.iter().filter(|other| other.id != unit.id).find_map(|other| {
+            let is_shared = |file: &&String| other.files.iter().any(|own| overlaps(own, file));
+            Some(Hindrance::Shares { file: unit.files.iter().find(is_shared)?, with: &other.id })
+        })
+    }
+
+    /// Every unit that depends on this one, at any remove.
+    pub fn dependents(&self, id: &str) -> Vec<String> {
+        let Some(graph) = &self.spec.graph else { return Vec::new() };
+        let by_id: BTreeMap<_, _> = graph.units.iter().map(|unit| (&unit.id, unit)).collect();
+        let mut reached = indexmap::IndexSet::from([id]);
+        for unit in graph.schedule.batches.iter().flatten().map(|id| by_id[id]) {
+            if unit.deps.iter().any(|dep| reached.contains(dep.as_str())) {
+                reached.insert(&unit.id);
+            }
+        }
+        reached.into_iter().skip(1).map(String::from).collect()
+    }
+
+    /// Nothing before `execute` has been reached.
+    pub(crate) fn work_figures(&self) -> Option<WorkFigures> {
+        let executing = self.position.stage().is_some_and(|s| s.def.purpose == Purpose::Execute);
+        if self.spec.graph.is_none() || (!executing && self.work.units.is_empty()) {
+            return None;
+        }
+        let mut figures = WorkFigures::default();
+        for unit in self.spec.units() {
+            *figures.counts.entry(self.unit_status(&unit.id)).or_default() += 1;
+        }
+        let id = |unit: &Unit| unit.id.clone();
+        figures.ready = self.ready_units().take(SHOWN_UNITS).map(id).collect();
+        figures.failed =
+            self.units_that_are(UnitStatus::Failed).take(SHOWN_UNITS).map(id).collect();
+        let claims = self.work.units.iter().flat_map(|(id, progress)| {
+            progress.claims.iter().map(|claim| (id.clone(), claim.clone()))
+        });
+        figures.claims = claims.take(SHOWN_CLAIMS).collect();
+        Some(figures)
+    }
+}
+
+impl WorkFigures {
+    pub fn has_begun(&self) -> bool {
+        self.counts.keys().any(|status| *status != UnitStatus::Pending)
+    }
+    pub fn count(&self, status: UnitStatus) -> usize {
+        self.counts.get(&status).copied().unwrap_or(0)
+    }
+}
+
+impl std::fmt::Display for Hindrance<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Waits(deps) => write!(f, "waits for {}", list_some(deps, SHOWN_UNITS)),
+            Self::Shares { file, with } => write!(f, "shares {file} with {with}, which is running"),
+        }
+    }
+}
+
+impl Unit {
+    /// Whether work done on `other` would do for this. A new estimate or gate changes no work.
+    pub(crate) fn is_same_work(&self, other: &Self) -> bool {
+        (&self.description, &self.files, &self.deps, &self.verification)
+            == (&other.description, &other.files, &other.deps, &other.verification)
+            && self.orders() == other.orders()
+    }
+
+    fn orders(&self) -> Option<[&Option<String>; 3]> {
+        self.assignment.as_ref().map(|a| [&a.prompt, &a.deliverables, &a.success_criteria])
+    }
+}
