@@ -15,7 +15,7 @@ use planlog_render::Story;
 use planlog_render::text::for_terminal;
 use planlog_workers::{Answer, Fault, Finished, Job, Pool, Worker};
 use planlog_workflow::{
-    Code, Command, Confidence, Due, Failure, Mode, Next, OUTSIDER, Purpose, Usage, clip,
+    Code, Command, Confidence, Due, Failure, Mode, Next, OUTSIDER, Purpose, State, Usage, clip,
 };
 
 use crate::context::Context;
@@ -57,8 +57,11 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
         Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
     })?;
     let writer = Writer { key: None, ..context.writer()? };
-    let (name, progress, running) = (standing.name, MultiProgress::new(), HashMap::new());
+    let (name, progress, running) = (standing.name.clone(), MultiProgress::new(), HashMap::new());
     let mut runner = Runner { context, options, name, writer, pool, progress, running, last: None };
+    if standing.summary.position.kiln.is_some() && standing.summary.state == State::Active {
+        runner.write(&Request::Command(Command::Resume), None)?;
+    }
     while runner.stage()? {}
     let (last, name) = (runner.last.take(), runner.name.clone());
     drop(runner);
@@ -67,6 +70,7 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     context.show(
         || crate::views::status::json(&standing),
         |screen, ledger| {
+            crate::views::outcome::signal(screen, None, &standing, ledger);
             crate::views::outcome::standing(
                 screen,
                 ledger,
@@ -227,6 +231,10 @@ impl Runner<'_> {
             return Err(Error::new(error.0.code, error.0.message, hint));
         }
         let Err(fault) = result else { return Ok(()) };
+        // A dual plan's own rules retry, go on or block. Only its validator cannot be done without.
+        if self.last.as_ref().is_some_and(|last| last.plan.kiln.is_some()) && role != "validator" {
+            return Ok(());
+        }
         if let Some(plugin) = step.plugin() {
             let stage = self.last.as_ref().and_then(|last| last.plan.position.stage());
             let given_up = stage.is_some_and(|stage| stage.pass.has_given_up_on(plugin));
@@ -267,6 +275,15 @@ impl Runner<'_> {
     /// Completes a stage whose steps are done, with the confidence that its last role stated.
     fn conclude(&mut self, now: &Standing) -> Result<bool> {
         let summary = &now.summary;
+        if let Some(file) =
+            self.context.ledger.next(now)?.output.filter(|_| summary.position.kiln.is_some())
+        {
+            let message = format!(
+                "{} is missing or empty",
+                self.context.ledger.display(&now.path_of(file.as_str()))
+            );
+            return Err(Error::new(Code::NotReady, message, "Write it, then run this again."));
+        }
         if Next::of(summary, false).due == Due::Review {
             return self.stop("No reviewer answered. `planlog review` shows the choices.");
         }

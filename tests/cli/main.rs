@@ -5,6 +5,7 @@ mod claims;
 mod delegation;
 mod design;
 mod documents;
+mod dual_plan;
 mod gates;
 mod git;
 mod graph;

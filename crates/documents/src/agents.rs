@@ -33,18 +33,20 @@ pub fn says_approved(text: &str) -> bool {
 
 /// The last verdict that follows the word `verdict`, or else stands alone on a line. A word in a
 /// sentence is none, and neither is a list of the options.
-pub fn stated_vote(text: &str) -> Option<Vote> {
+pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
     let (mut labelled, mut alone, mut is_expected) = (None, None, false);
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let words: Vec<_> =
             line.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-        let vote = |at: usize| words.get(at)?.parse::<Vote>().ok();
+        let vote = |at: usize| words.get(at)?.parse().ok().filter(|vote| options.contains(vote));
         let single = |at: usize| vote(at).filter(|_| vote(at + 1).is_none());
         let label = words.iter().rposition(|word| word.eq_ignore_ascii_case("verdict"));
         labelled =
             label.map(|at| at + 1).or(is_expected.then_some(0)).and_then(single).or(labelled);
+        // `PASS: …` may be one row of a checklist, so only a bare word or the first line counts.
+        let is_first = text.trim_start().starts_with(line.trim());
         let leads = words.first().is_some_and(|word| {
-            words.len() == 1 || line.contains(&format!("{}:", word.to_uppercase()))
+            words.len() == 1 || (is_first && line.contains(&format!("{}:", word.to_uppercase())))
         });
         alone = single(0).filter(|_| leads).or(alone);
         is_expected = label.is_some_and(|at| at + 1 == words.len());
@@ -68,7 +70,7 @@ mod tests {
             ("Nothing here should block the work.", None),
             ("Verdict: APPROVE | ADVISE | BLOCK", None),
         ] {
-            assert_eq!(stated_vote(text), vote, "{text}");
+            assert_eq!(stated_vote(text, Vote::PANEL), vote, "{text}");
         }
     }
 

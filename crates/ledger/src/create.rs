@@ -20,6 +20,9 @@ pub struct NewPlan {
     pub summary: Option<String>,
     /// Archive a closed plan that has the name.
     pub archive: bool,
+    /// These two are for dual-plan.
+    pub debate_mode: Option<String>,
+    pub memory_dir: Option<std::path::PathBuf>,
 }
 
 impl Ledger {
@@ -35,7 +38,16 @@ impl Ledger {
                 format!("Run `planlog new {only} --workflow {}`.", workflow.name),
             ));
         }
+        let is_dual = workflow.shelf == Shelf::Kiln;
+        if !is_dual && (new.debate_mode.is_some() || new.memory_dir.is_some()) {
+            return Err(Error::new(
+                Code::Usage,
+                "`--debate-mode` and `--memory-dir` are for dual-plan",
+                "Add `--workflow dual-plan`, or leave them out.",
+            ));
+        }
         let created = Created {
+            kiln: is_dual.then(|| self.kiln_settings(new)).transpose()?,
             name: name.to_string(),
             summary: new
                 .summary
@@ -49,6 +61,11 @@ impl Ledger {
         };
         let outcome = self.session_creating(Access::Write, |session| {
             let checkout = &self.repo.checkout;
+            if is_dual
+                && (new.memory_dir.is_some() || Open::find(session, name, Trust::Caches)?.is_none())
+            {
+                session.set_memory_dir(new.memory_dir.as_ref())?;
+            }
             let Some(mut old) = Open::find(session, name, Trust::Caches)? else {
                 session.check_name_is_free(name)?;
                 return session.start(name, checkout, writer, created.clone());
@@ -74,7 +91,9 @@ impl Ledger {
 impl Open<'_, '_> {
     fn resume_instead(&mut self, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
         let (name, position) = (&self.name, &self.cache.summary.position);
+        let debates = position.kiln.as_ref().map(|kiln| kiln.debate_mode.to_string());
         let differs = new.archive
+            || (new.debate_mode.is_some() && new.debate_mode != debates)
             || new.workflow.as_ref().is_some_and(|name| *name != position.workflow)
             || new.mode.is_some_and(|mode| mode != position.mode)
             || new.preference.is_some_and(|preference| preference != position.preference());
@@ -90,7 +109,9 @@ impl Open<'_, '_> {
         self.session.ledger.notice(format!(
             "{name} already exists, so it is resumed and nothing new was started."
         ));
-        self.request(&Writer { key: None, ..writer.clone() }, &Request::Command(Command::Resume))
+        let resumed = self
+            .request(&Writer { key: None, ..writer.clone() }, &Request::Command(Command::Resume))?;
+        self.coordinate(writer, resumed)
     }
 }
 
@@ -126,7 +147,7 @@ impl<'a> Session<'a> {
         let outcome =
             open.record(plan, vec![event], &Gathered::default()).map_err(|e| e.about(name))?;
         open.warn_if_ignored();
-        Ok(outcome)
+        open.coordinate(writer, outcome).map_err(|error| error.about(name))
     }
 
     /// Follows the answer `restart`: the halted plan makes way for a new one of its name.
@@ -136,6 +157,7 @@ impl<'a> Session<'a> {
         let created = Created {
             name: name.to_string(),
             workflow: position.table(),
+            kiln: position.kiln.clone(),
             summary: position.summary,
             mode: position.mode,
             preference: position.stated_preference,
@@ -151,6 +173,11 @@ impl<'a> Session<'a> {
         let (home, suffix) = (&old.record.home, format!("{word}-{}", Timestamp::now().date()));
         let name = self.free_name(&old.name, &suffix)?;
         let folder = repo::folder_on(home, old.cache.summary.position.shelf, &name)?;
+        folder
+            .path()
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .map_err(Error::io(folder.path()))?;
         fs::rename(old.folder.path(), folder.path()).map_err(Error::io(old.folder.path()))?;
         self.ledger.notice(format!("The earlier {} is now {name}.", old.name));
 

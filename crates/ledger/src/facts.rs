@@ -145,7 +145,11 @@ impl Open<'_, '_> {
             (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
         let others =
             self.file_names().into_iter().filter(|name| Projection::named(name.as_str()).is_none());
-        staged.chain(others).collect()
+        let memory = [kiln::VISION, kiln::MEMORY]
+            .map(DocName::known)
+            .into_iter()
+            .filter(|_| plan.kiln.is_some());
+        staged.chain(others).chain(memory).collect()
     }
 }
 
@@ -179,6 +183,10 @@ pub(crate) fn read(
         if conflict_line(&prose).is_none() {
             *whole = prose;
         }
+    }
+    if let Some(whole) = text.as_mut().filter(|_| name.as_str() == kiln::MEMORY) {
+        *whole = planlog_render::kiln::authored(whole);
+        bytes = whole.clone().into();
     }
     if let Some(line) = text.as_deref().and_then(conflict_line) {
         let hint = "Resolve the conflict, then run the command again. If it is only an example, indent it.";
@@ -216,7 +224,9 @@ pub(crate) fn read(
     let meta_plan = text.as_deref().filter(|_| purpose == Some(Purpose::Team));
     let picks =
         meta_plan.map(named_agents).or(spec_text.map(read_reviewer_picks)).unwrap_or_default();
-    Ok((Draft { version, blank, spec, findings, premortem, decisions, picks }, bytes))
+    let outline =
+        of(&[kiln::MASTER_PLAN]).map(|text| planlog_documents::read_master_plan(text).outline);
+    Ok((Draft { version, blank, spec, findings, premortem, decisions, picks, outline }, bytes))
 }
 
 /// The hash by which two versions of a text that differ only in line ends are the same.
@@ -228,6 +238,10 @@ pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
 /// graph remains.
 fn withhold(draft: &mut Draft) {
     (draft.findings, draft.premortem, draft.decisions) = Default::default();
+    if let Some(outline) = &mut draft.outline {
+        outline.risks.clear();
+        outline.phases.fill("(git ignores the plan)".into());
+    }
     if let Some(spec) = &mut draft.spec {
         spec.digest = SpecDigest::default();
         spec.problem = spec.problem.take().map(|_| "its work units cannot be read".into());

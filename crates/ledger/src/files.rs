@@ -8,7 +8,7 @@ use planlog_format::BlobHash;
 use planlog_render::region::Parts;
 use planlog_render::{Mark, Projection, Update, View};
 use planlog_store::{BLOBS, Folder, JOURNAL};
-use planlog_workflow::{Action, Code, Event, Plan};
+use planlog_workflow::{Action, Code, Event, Plan, kiln};
 use serde::Serialize;
 
 use crate::name::quote;
@@ -134,6 +134,13 @@ impl Open<'_, '_> {
                 }
             }
         }
+        let regressions = newer.iter().filter_map(|event| event.action()?.regression());
+        for name in regressions.flat_map(|regressed| &regressed.discarded) {
+            let Ok(Some(bytes)) = self.folder.read(name.as_str()) else { continue };
+            let unrecorded =
+                Some(bytes).filter(|bytes| !plan.blobs.contains_key(&BlobHash::of(bytes)));
+            fixes.push(Fix::new(name.as_str(), None, Change::Discard(unrecorded)));
+        }
         if since.is_none() {
             let names = self.file_names().into_iter().filter(|name| !is_generated(name.as_str()));
             fixes.extend(names.filter_map(|name| self.obsolete_fix(plan, name.as_str())));
@@ -233,6 +240,10 @@ impl Open<'_, '_> {
             }
         };
         let (bytes, is_harmless) = match (projection, &actual) {
+            (Projection::Memory, actual) => (
+                self.memory(plan, actual.as_deref()).unwrap_or(expected),
+                actual.as_deref().is_none_or(|bytes| untouched || bytes.is_empty()),
+            ),
             _ if projection.is_region() => {
                 match self.with_region(plan, &file, actual.as_deref(), &expected) {
                     Ok(outcome) => outcome,
@@ -279,6 +290,20 @@ impl Open<'_, '_> {
         let whole = parts.around(&region).into_bytes();
         let survives = whole.starts_with(present.unwrap_or_default());
         Ok((whole, survives))
+    }
+
+    /// `MEMORY.md` with its author's text as it is now, or else as last recorded.
+    fn memory(&self, plan: &Plan, actual: Option<&[u8]>) -> Option<Vec<u8>> {
+        let present = actual.filter(|bytes| !bytes.trim_ascii().is_empty()).map(Vec::from);
+        let bytes = present.or_else(|| self.blob(plan.document(kiln::MEMORY)?.blob));
+        let text = bytes
+            .as_deref()
+            .map(|bytes| str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes)))
+            .transpose()
+            .ok()?;
+        let project =
+            if self.folder.mounted().is_some() { self.record.home.to_str()? } else { "." };
+        Some(planlog_render::kiln::memory(plan, text.as_deref(), project)?.into())
     }
 
     /// What a merge or a checkout has brought back from before a redaction.

@@ -125,7 +125,8 @@ fn protection(plan: &PlanName, file: &str) -> Option<String> {
     let instead = match Projection::named(if file == "history.md" { "HISTORY.md" } else { &file }) {
         _ if file.starts_with(".ledger/") => "undo",
         Some(Projection::State | Projection::Manifest | Projection::Attributes) => "next",
-        Some(Projection::History) => "note TEXT",
+        Some(Projection::History | Projection::PlanningState) => "note TEXT",
+        Some(Projection::Memory) => return None,
         Some(projection) if !projection.is_region() => {
             return Some(format!(
                 "{file} is generated from the spec. Edit that, then run `{}`.",

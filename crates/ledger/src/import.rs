@@ -204,6 +204,7 @@ impl Session<'_> {
                     name: name.to_string(),
                     summary,
                     mode: Mode::Debate,
+                    kiln: None,
                     preference,
                     workflow,
                 };

@@ -23,6 +23,7 @@ mod identity;
 mod import;
 mod inferred;
 mod input;
+mod kiln;
 mod name;
 mod needles;
 mod open;

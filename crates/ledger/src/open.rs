@@ -84,7 +84,7 @@ impl<'s, 'a> Open<'s, 'a> {
                         && !cache.journal.is_short
                         && cache.journal.stamp == folder.stamp(JOURNAL)
                     {
-                        let name = name.clone();
+                        let (name, folder) = (name.clone(), session.with_memory(folder));
                         return Ok(Some(Self {
                             session,
                             name,
@@ -156,6 +156,7 @@ impl<'s, 'a> Open<'s, 'a> {
             files,
             redacted: plan.redacted.clone(),
         };
+        let folder = session.with_memory(folder);
         Self { session, name: name.clone(), folder, record, cache, plan: None, events: None }
     }
 

@@ -22,6 +22,8 @@ pub struct Target {
 pub struct Standing {
     pub name: PlanName,
     pub folder: PathBuf,
+    /// A dual plan's memory folder, if it is outside.
+    pub memory: Option<PathBuf>,
     pub summary: Summary,
 }
 
@@ -60,13 +62,14 @@ impl Ledger {
     }
 
     /// What to do now.
-    pub fn next(&self, Standing { summary, .. }: &Standing) -> Result<Next> {
+    pub fn next(&self, standing: &Standing) -> Result<Next> {
+        let summary = &standing.summary;
         if let Some(assessment) = Next::assessment(summary)
             && self.settings(None)?.assessments
         {
             return Ok(assessment);
         }
-        let (mut next, position) = (Next::of(summary, settings::teams_are_on()), &summary.position);
+        let (mut next, position) = (standing.due(), &summary.position);
         if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
             let risks =
                 |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());
@@ -157,6 +160,7 @@ impl Open<'_, '_> {
         Standing {
             name: self.name.clone(),
             folder: self.folder.path().into(),
+            memory: self.folder.mounted().map(PathBuf::from),
             summary: self.cache.summary.clone(),
         }
     }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use planlog_documents::{named_agents, read_reply, stated_confidence, stated_vote};
+use planlog_documents::{is_unwritten, named_agents, read_reply, stated_confidence, stated_vote};
 use planlog_format::BlobHash;
 use planlog_render::{Material, prompt};
 use planlog_store::Access;
@@ -41,12 +41,9 @@ pub struct Lease(#[expect(dead_code, reason = "closing the file ends the lease")
 
 impl Ledger {
     /// The prompts of `steps` for an agent that can read files, naming their inputs by path.
-    pub fn prompts(
-        &self,
-        Standing { name, folder, summary }: &Standing,
-        steps: &[Step],
-    ) -> Vec<String> {
-        let path = |file: &str| self.display(&folder.join(file));
+    pub fn prompts(&self, standing: &Standing, steps: &[Step]) -> Vec<String> {
+        let Standing { name, summary, .. } = standing;
+        let path = |file: &str| self.display(&standing.path_of(file));
         let each = steps.iter().map(|step| {
             let documents = step.inputs.iter().map(|name| path(name.as_str()));
             let roles = list(step.sees.iter().map(|(role, _)| role));
@@ -56,7 +53,11 @@ impl Ledger {
                 name.as_str(),
                 summary,
                 step,
-                &documents.chain(replies).map(Material::Path).collect::<Vec<_>>(),
+                &documents
+                    .chain(replies)
+                    .map(Material::Path)
+                    .chain(self.computed_checks(standing, step))
+                    .collect::<Vec<_>>(),
             )
         });
         each.collect()
@@ -67,7 +68,7 @@ impl Ledger {
         self.read(&Target { plan: name.cloned(), at: None }, |open| {
             open.obstacle().map_or(Ok(()), Err)?;
             let (standing, plan) = (open.standing(), open.load()?);
-            let next = Next::of(&standing.summary, settings::teams_are_on());
+            let next = standing.due();
             let mut assignments = Vec::new();
             for (step, stage) in next
                 .steps
@@ -81,7 +82,9 @@ impl Ledger {
                         .folder
                         .read_document(name.as_str())?
                         .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
-                    if *name == plan.position.spec_file && plan.position.is_specified() {
+                    if *name == plan.position.spec_file
+                        && (plan.position.is_specified() || plan.kiln.is_some())
+                    {
                         spec = Some(facts::text_hash(&bytes));
                     }
                     materials.push(Material::Text {
@@ -93,7 +96,7 @@ impl Ledger {
                     title: format!("The reply of {role}"),
                     text: open.text(Some(*reply)),
                 });
-                materials.extend(replies);
+                materials.extend(replies.chain(self.computed_checks(&standing, &step)));
                 let prompt = prompt(open.name.as_str(), &standing.summary, &step, &materials);
                 assignments.push(Assignment {
                     step,
@@ -146,13 +149,13 @@ impl Ledger {
 }
 
 impl Open<'_, '_> {
-    /// The command for a step's end, and the bytes of its reply.
+    /// The command for a step's end, and the bytes that it records.
     pub fn submission(
         &self,
         plan: &Plan,
         delivery: &Delivery,
         writer: &Writer,
-    ) -> Result<(Command, Option<Vec<u8>>)> {
+    ) -> Result<(Command, Vec<Vec<u8>>)> {
         let Delivery { role, reply, usage, pass } = delivery.clone();
         let retried = writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key));
         let step = due_step(plan, role.as_deref(), settings::teams_are_on());
@@ -162,13 +165,15 @@ impl Open<'_, '_> {
             usage,
             ..Turn::default()
         };
+        let is_nothing =
+            |bytes: &[u8]| plan.kiln.is_some() && is_unwritten(&String::from_utf8_lossy(bytes));
         let mut bytes = match reply {
-            Ok(bytes) => bytes,
-            Err(failure) => {
-                let turn = Turn { failure: Some(failure), ..turn };
+            Ok(bytes) if !is_nothing(&bytes) => bytes,
+            reply => {
+                let turn = Turn { failure: reply.err(), ..turn };
                 return Ok((
-                    Command::Submit(Box::new(Submission { turn, reply: None, pass })),
-                    None,
+                    Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass })),
+                    Vec::new(),
                 ));
             }
         };
@@ -182,8 +187,13 @@ impl Open<'_, '_> {
             bytes = text.clone().into();
         }
         let reply = if reply.form == ReplyForm::Json { reply } else { read_reply(&text) };
-        let vote = stated_vote(&text)
-            .filter(|_| step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Vote(_))));
+        let vote = match plan.position.stage().map(|stage| stage.def.purpose) {
+            Some(Purpose::Panel) => stated_vote(&text, Vote::PANEL),
+            Some(Purpose::Validate) => stated_vote(&text, Vote::VALIDATOR),
+            Some(Purpose::Debate) if crate::kiln::was_found(&turn) => Some(Vote::Converged),
+            Some(Purpose::Debate) => stated_vote(&text, &[Vote::Converged]),
+            _ => None,
+        };
         let is_pick = plan.position.current == plan.position.index_for(Purpose::Reviewers);
         let picks = named_agents(&text)
             .into_iter()
@@ -202,7 +212,14 @@ impl Open<'_, '_> {
         let version =
             self.reply_version(&bytes, !self.private([file.as_str()]).is_empty(), writer)?;
         let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
-        Ok((Command::Submit(Box::new(Submission { turn, reply: Some(reply), pass })), Some(bytes)))
+        let log_bytes = self.debate_log(plan, &turn, &text);
+        let log = log_bytes.as_ref().map(|log| Version {
+            blob: BlobHash::of(log),
+            text: facts::text_hash(log),
+            ..version
+        });
+        let submission = Submission { turn, reply: Some(reply), log, pass };
+        Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
     }
 
     /// The command for a whole verdict. The text of a file that git ignores stays in the store.

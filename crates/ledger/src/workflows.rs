@@ -69,6 +69,10 @@ impl Ledger {
         if tables.contains_key(name) && settings.workflows.contains_key(name) {
             return Err(invalid("a built-in workflow has that name".into()));
         }
+        let is_borrowed = |row: &Row| row.purpose.is_some_and(Purpose::is_dual_plan);
+        if settings.workflows.get(name).is_some_and(|table| table.stages.iter().any(is_borrowed)) {
+            return Err(invalid("it has a purpose that is dual-plan's alone".into()));
+        }
         if settings.workflows.get(name).is_some_and(|table| table.folder.only_plan().is_some()) {
             return Err(invalid(format!(
                 "its folder must be {} or {}",

@@ -51,7 +51,8 @@ impl Ledger {
         let outcome = self.session(Access::Write, |session| {
             let mut open = session.select(name)?;
             let name = open.name.clone();
-            let outcome = open.request(writer, request).map_err(|error| error.about(&name))?;
+            let outcome =
+                open.request_and_go_on(writer, request).map_err(|error| error.about(&name))?;
             let restarts = |event: &Event| {
                 event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)
             };
@@ -95,18 +96,38 @@ impl Outcome {
 }
 
 impl Open<'_, '_> {
+    /// A dual plan goes on by itself after a move. To it, `complete` means just that.
+    fn request_and_go_on(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
+        use Command::*;
+        let summary = &self.cache.summary;
+        match request {
+            _ if summary.position.kiln.is_none() => self.request(writer, request),
+            Request::Command(Complete { .. }) if summary.state == State::Active => {
+                let unmoved = self.request(writer, &Request::Command(Resume))?;
+                let outcome = self.coordinate(writer, unmoved)?;
+                if outcome.events.is_empty() { self.request(writer, request) } else { Ok(outcome) }
+            }
+            Request::Submit(_)
+            | Request::Command(Resume | Answer { .. } | Skip { .. } | Reopen) => {
+                let outcome = self.request(writer, request)?;
+                self.coordinate(writer, outcome)
+            }
+            _ => self.request(writer, request),
+        }
+    }
+
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         self.obstacle().map_or(Ok(()), Err)?;
         let mut plan = self.load()?;
         let (command, reply) = match request {
-            Request::Command(command) => (command.clone(), None),
+            Request::Command(command) => (command.clone(), Vec::new()),
             Request::Verdict { reply, file } => {
-                (self.verdict(reply, file.as_ref(), writer)?, Some(reply.clone()))
+                (self.verdict(reply, file.as_ref(), writer)?, vec![reply.clone()])
             }
             Request::Submit(delivery) => self.submission(&plan, delivery, writer)?,
         };
         let mut gathered = self.gather(&plan, &command, writer.not_a_secret)?;
-        gathered.blobs.extend(reply.map(|bytes| (BlobHash::of(&bytes), bytes)));
+        gathered.blobs.extend(reply.into_iter().map(|bytes| (BlobHash::of(&bytes), bytes)));
         gathered.facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
             gathered.facts.outside = self.changed_outside(&plan)?;

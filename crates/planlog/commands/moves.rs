@@ -1,7 +1,7 @@
 //! Moving a plan through its stages.
 
 use clap::Subcommand;
-use planlog_ledger::{Error, Request, Result};
+use planlog_ledger::{Error, Outcome, Request, Result, read_input, text_of};
 use planlog_workflow::{self as workflow, Code, Confidence, Path, Risk};
 
 use super::examples;
@@ -66,7 +66,7 @@ pub enum Command {
         /// The role or the task whose gate it is [default: the first]
         #[arg(long, value_name = "WHICH")]
         on: Option<String>,
-        /// Why; needed for override, changes and direct
+        /// Why; needed for override, changes, direct and edit
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
     },
@@ -116,7 +116,16 @@ impl Command {
                 Skip { stage, reason: context.input.text(reason)?, confidence: None }
             }
             Self::Roster { changes } => return roster(context, changes),
-            Self::Answer { option, on, reason } => Answer { option, on, reason: optional(reason)? },
+            Self::Answer { option, on, reason } => {
+                let answer = Request::Command(Answer { option, on, reason: optional(reason)? });
+                let outcome =
+                    context.ledger.write(context.plan.as_ref(), &context.writer()?, &answer)?;
+                return if outcome.events.is_empty() && outcome.retried.is_none() {
+                    show_plan(context, &outcome)
+                } else {
+                    context.report(&outcome)
+                };
+            }
             Self::Regress { stage, reason } => {
                 Regress { stage: Some(stage), reason: context.input.text(reason)? }
             }
@@ -161,5 +170,17 @@ fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
     context.show(
         || views::merged(views::outcome::json(&outcome), serde_json::json!({ "did": said })),
         |screen, _| screen.line(said),
+    )
+}
+
+/// The answer `show`, which records nothing.
+fn show_plan(context: &mut Context, outcome: &Outcome) -> Result<()> {
+    let file = outcome.standing.summary.position.spec_file.as_str();
+    let text = text_of(file, &read_input(&outcome.standing.path_of(file))?)?;
+    context.show(
+        || views::merged(views::outcome::json(outcome), serde_json::json!({ "content": text })),
+        |screen, ledger| {
+            views::outcome::standing(screen.text(&text).blank(), ledger, &outcome.standing, false)
+        },
     )
 }

@@ -19,7 +19,7 @@ pub enum Command {
     New {
         /// If an open plan has this name, it is resumed
         name: String,
-        /// blueprint, delegation, design, brainstorm, or one from planlog.toml [default: blueprint]
+        /// blueprint, delegation, design, brainstorm, dual-plan, or one from planlog.toml [default: blueprint]
         #[arg(long, value_name = "W")]
         workflow: Option<String>,
         /// How the adversarial stages are run; fixed from now on [default: debate]
@@ -34,6 +34,12 @@ pub enum Command {
         /// If a finished plan has this name, archive it under another
         #[arg(long)]
         archive: bool,
+        /// For dual-plan: 1 no debate, 2 one round, 3 several [default: 2]
+        #[arg(long, value_name = "N")]
+        debate_mode: Option<String>,
+        /// For dual-plan: Kiln's own memory folder [default: .kiln/memory]
+        #[arg(long, value_name = "DIR")]
+        memory_dir: Option<PathBuf>,
     },
     /// Bring in hand-kept plan folders, or adopt later edits to them
     #[command(after_help = examples!("import --dry-run", "import", "import ../other-repo/.claude/plans/login"))]
@@ -59,14 +65,32 @@ pub enum Execution {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
-            Self::New { name, workflow, challenge, parallel, summary, archive } => {
+            Self::New {
+                name,
+                workflow,
+                challenge,
+                parallel,
+                summary,
+                archive,
+                debate_mode,
+                memory_dir,
+            } => {
                 let preference = parallel.map(|parallel| match parallel {
                     Execution::Sequential => Preference::Simplicity,
                     Execution::Parallel => Preference::Speed,
                     Execution::Auto => Preference::Auto,
                 });
                 let summary = context.input.optional(summary)?;
-                let new = NewPlan { workflow, mode: challenge, preference, summary, archive };
+                let memory_dir = memory_dir.map(|path| context.input.path(&path)).transpose()?;
+                let new = NewPlan {
+                    workflow,
+                    mode: challenge,
+                    preference,
+                    summary,
+                    archive,
+                    debate_mode,
+                    memory_dir,
+                };
                 let outcome = context.ledger.create(&name.parse()?, &context.writer()?, &new)?;
                 context.report(&outcome)
             }

@@ -41,7 +41,10 @@ impl<'a> Step<'a> {
     }
 
     fn path(&self, name: &DocName) -> String {
-        format!("{}/{name}", self.folder)
+        match &self.standing.memory {
+            Some(_) => self.standing.path_of(name.as_str()).display().to_string(),
+            None => format!("{}/{name}", self.folder),
+        }
     }
 
     /// The command that sends a role's reply back.

@@ -42,6 +42,14 @@ pub fn json(outcome: &Outcome) -> Value {
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     let Outcome { standing, plan, events, log, .. } = outcome;
+    if events.iter().filter_map(Event::action).any(|action| !action.only_records()) {
+        signal(
+            screen,
+            outcome.plan.kiln.as_ref().and_then(|record| record.approved).map(|(_, phases)| phases),
+            standing,
+            ledger,
+        );
+    }
     for event in events {
         let Story { headline, details } = Story::of(event, plan, log);
         screen.line(clip(&headline, 200));
@@ -83,6 +91,19 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         Some(_) => {}
     }
     self::standing(screen.blank(), ledger, standing, outcome.enters_execution());
+}
+
+/// The lines with which a dual plan's coordinator ends.
+pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &Standing, ledger: &Ledger) {
+    let Some(signal) = standing.summary.position.signal(standing.summary.state) else { return };
+    screen.line(signal);
+    if let Some(phases) = phases {
+        screen.line(format!("phase_total: {phases}"));
+        for (title, file) in [("Master plan", kiln::MASTER_PLAN), ("Validation", kiln::VALIDATION)]
+        {
+            screen.line(format!("{title}: {}", ledger.display(&standing.path_of(file))));
+        }
+    }
 }
 
 /// Where a write has left the plan, and what comes next.

@@ -26,6 +26,7 @@ pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
             "meanings": position.gates[0].choices().map(|(_, meaning)| meaning).collect::<Vec<_>>(),
         "target": gate.target,
             "on": gate.subject,
+            "summary": gate.summary,
             "members": gate.members,
             "also_open": position.gates[1..].iter().map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject })).collect::<Value>(),
             "triggers": gate.triggers,
@@ -42,6 +43,7 @@ pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
         "events": position.events,
         "head": position.head,
         "gate": gate,
+        "signal": position.signal(summary.state),
     })
 }
 
@@ -111,7 +113,7 @@ pub fn headline(screen: &mut Screen, Standing { name, summary, .. }: &Standing) 
 }
 
 pub fn next_line(screen: &mut Screen, standing: &Standing) {
-    let Next { command, output, .. } = Next::of(&standing.summary, false);
+    let Next { command, output, .. } = standing.due();
     if let Some(command) = command {
         let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
         screen.text("Next: ").text(first).styled(COMMAND, standing.name.command(&command));
@@ -170,7 +172,9 @@ pub fn obstacles(screen: &mut Screen, Standing { name, summary, .. }: &Standing)
         return;
     }
     if let Some(gate) = position.gate() {
-        screen.blank().styled(WARN, gate.question()).end();
+        screen.blank();
+        gate.summary.iter().for_each(|line| screen.line(line));
+        screen.styled(WARN, gate.question()).end();
         findings(screen, &summary.at_gate);
         if summary.state == State::Halted {
             for (entry, number) in position.regression_log.iter().zip(1..) {
@@ -185,7 +189,7 @@ pub fn obstacles(screen: &mut Screen, Standing { name, summary, .. }: &Standing)
         for ((option, meaning), number) in position.gates[0].choices().zip(1..) {
             screen
                 .text(format!("  [{number}] "))
-                .styled(BOLD, format!("{option:<9}"))
+                .styled(BOLD, format!("{option:<10} "))
                 .line(meaning);
         }
         let others = list_some(position.gates[1..].iter().flat_map(|open| &open.gate.subject), 20);

@@ -9,6 +9,7 @@ mod description;
 mod findings;
 mod history;
 mod json;
+pub mod kiln;
 mod manifest;
 pub mod overrides;
 mod prompt;
@@ -64,6 +65,10 @@ pub enum Projection {
     Transcript,
     /// The marked region of `premortem.md`.
     Premortem,
+    /// A dual plan's `planning_state.md`.
+    PlanningState,
+    /// Its `MEMORY.md`, of which only some fields are generated; see [`kiln::memory`].
+    Memory,
     /// The spec at the end of a revision.
     Backup(u32),
 }
@@ -91,7 +96,7 @@ pub enum Update {
 }
 
 impl Projection {
-    const NAMED: [(Self, &str); 9] = [
+    const NAMED: [(Self, &str); 11] = [
         (Self::Attributes, ".gitattributes"),
         (Self::State, "state.json"),
         (Self::Manifest, "manifest.json"),
@@ -101,11 +106,15 @@ impl Projection {
         (Self::Findings, DocName::FINDINGS),
         (Self::Transcript, DocName::TRANSCRIPT),
         (Self::Premortem, DocName::PREMORTEM),
+        (Self::PlanningState, "planning_state.md"),
+        (Self::Memory, planlog_workflow::kiln::MEMORY),
     ];
 
     /// The files that this plan has.
     pub fn all(plan: &Plan) -> Vec<Self> {
         let exists = |projection: &Self| match projection {
+            Self::PlanningState | Self::Memory => plan.kiln.is_some(),
+            Self::State => plan.kiln.is_none(),
             Self::Manifest => plan.position.is_blueprint(),
             Self::WorkGraph => plan.spec.graph.is_some(),
             Self::SpecDiff => plan.spec.log.iter().any(|entry| match entry {
@@ -161,6 +170,19 @@ impl Projection {
             Self::SpecDiff => spec_diff::render(view)?,
             Self::Findings => findings::render(view.plan).into(),
             Self::Transcript | Self::Premortem => transcript::render(view, self)?.into(),
+            Self::PlanningState => kiln::planning_state(view.plan)?.into(),
+            Self::Memory => {
+                let recorded = view
+                    .plan
+                    .document(&self.file_name())
+                    .and_then(|version| (view.blob)(version.blob));
+                kiln::memory(
+                    view.plan,
+                    recorded.as_deref().map(String::from_utf8_lossy).as_deref(),
+                    ".",
+                )?
+                .into()
+            }
             Self::Backup(revision) => (view.blob)(view.plan.spec.backups.get(&revision)?.blob)?,
         })
     }
@@ -172,7 +194,7 @@ impl Projection {
         let moved = newer.iter().filter_map(Event::action).any(|action| !action.only_records());
         match self {
             _ if newer.is_empty() => Update::Nothing,
-            Self::State | Self::Manifest => Update::Render,
+            Self::State | Self::Manifest | Self::PlanningState | Self::Memory => Update::Render,
             Self::History => Update::Append(history::entries(plan, since.events, newer)),
             Self::Findings if plan.findings_changed > since.events => Update::Render,
             Self::Transcript | Self::Premortem

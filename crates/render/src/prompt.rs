@@ -60,9 +60,11 @@ fn after_going_back(summary: &Summary, step: &Step) -> String {
     if position.stage().is_none_or(|stage| stage.pass.cause.is_none()) {
         return String::new();
     }
-    let mut out = String::from(
-        "\nThis stage has been done before. Bring the earlier work up to date; do not start again.\n",
-    );
+    let mut out = String::from(if position.kiln.is_some() {
+        "\n"
+    } else {
+        "\nThis stage has been done before. Bring the earlier work up to date; do not start again.\n"
+    });
     if let Some(last) = position.regression_log.last() {
         let _ = writeln!(
             out,

@@ -157,9 +157,10 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Abandoned { reason } => format!("Abandoned: {reason}"),
         Action::Archived { reason } => with("Archived".into(), reason),
         Action::Reopened { .. } => "Reopened the plan".into(),
-        Action::Replied { stage, turn, .. } => {
-            format!("Recorded the reply of {} in {stage}", turn.role)
-        }
+        Action::Replied { stage, turn, .. } => with(
+            format!("Recorded the reply of {} in {stage}", turn.role),
+            &turn.vote.map(|vote| vote.to_string()),
+        ),
         Action::StepFailed { stage, turn } => with(
             format!("A dead end: {} gave no reply in {stage}", turn.role),
             &turn.failure.as_ref().map(|failure| failure.reason.clone()),
@@ -254,6 +255,9 @@ fn particulars(action: &Action) -> Vec<String> {
             listed("Skipped", answered.advance.iter().flat_map(|advance| &advance.skipped)),
             listed("Also dropped", &answered.dropped),
         ],
+        Action::Regressed(regressed) => {
+            vec![listed("Removed from the folder", &regressed.discarded)]
+        }
         Action::Asked { documents, .. } => vec![listed("Recorded", documents.keys())],
         Action::RosterAdjusted(adjustment) if adjustment.handling == Handling::Capped => {
             vec![Some("Using lightweight path (re-run cap reached).".into())]

@@ -19,7 +19,7 @@ const TEMPORARY: &str = ".planlog.tmp";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     size: u64,
-    modified: Option<std::time::Duration>,
+    pub modified: Option<std::time::Duration>,
     /// The inode, and the time of its last change, which no tool can set back.
     inode: (u64, i64, i64),
 }
@@ -41,24 +41,44 @@ impl From<&Metadata> for Stamp {
 
 /// Names are relative, with `/` between their parts, and have been checked by their own types.
 #[derive(Clone, Debug)]
-pub struct Folder(PathBuf);
+pub struct Folder {
+    path: PathBuf,
+    /// A subfolder that stands for one elsewhere, which the user has named.
+    mounted: Option<(&'static str, PathBuf)>,
+}
 
 impl Folder {
     pub fn new(path: PathBuf) -> Self {
-        Self(path)
+        Self { path, mounted: None }
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
+    }
+
+    pub fn mount(&mut self, subfolder: &'static str, path: PathBuf) {
+        self.mounted = Some((subfolder, path));
+    }
+
+    pub fn mounted(&self) -> Option<&Path> {
+        Some(&self.mounted.as_ref()?.1)
+    }
+
+    fn locate<'n>(&self, name: &'n str) -> (&Path, &'n str) {
+        let elsewhere = self.mounted.as_ref().and_then(|(subfolder, path)| {
+            Some((path.as_path(), name.strip_prefix(subfolder)?.strip_prefix('/')?))
+        });
+        elsewhere.unwrap_or((&self.path, name))
     }
 
     pub fn exists(&self) -> bool {
-        self.0.is_dir()
+        self.path.is_dir()
     }
 
     /// Nothing if the file is missing or out of reach.
     pub fn stamp(&self, name: &str) -> Option<Stamp> {
-        fs::symlink_metadata(self.0.join(name)).ok().as_ref().map(Stamp::from)
+        let (root, name) = self.locate(name);
+        fs::symlink_metadata(root.join(name)).ok().as_ref().map(Stamp::from)
     }
 
     /// Nothing if the file is missing.
@@ -87,14 +107,14 @@ impl Folder {
     /// Replaces a file in one step, so that no reader sees half of it. It is not synced, since
     /// it can be made again from the store.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let (path, temporary) = (self.inside(name)?, self.0.join(TEMPORARY));
+        let (path, temporary) = (self.inside(name)?, self.locate(name).0.join(TEMPORARY));
         let write = || {
             File::create_new(&temporary)?.write_all(bytes)?;
             fs::rename(&temporary, &path)
         };
         let written = write().or_else(|_| {
             let _ = fs::remove_file(&temporary);
-            fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
+            fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
             write()
         });
         written.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(Error::at(&path))
@@ -128,7 +148,8 @@ impl Folder {
 
     /// The path of `name`, once no folder on the way to it is a link.
     fn inside(&self, name: &str) -> Result<PathBuf> {
-        let path = self.0.join(name);
+        let (root, name) = self.locate(name);
+        let path = root.join(name);
         let folders = path.ancestors().skip(1).take(name.split('/').count());
         match folders.into_iter().find(|folder| folder.is_symlink()) {
             Some(link) => Err(Error::Symlink(link.into())),

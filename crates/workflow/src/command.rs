@@ -139,6 +139,8 @@ pub struct Submission {
     pub turn: Turn,
     /// Absent if the step failed.
     pub reply: Option<Reply>,
+    /// A debate's log, with this reply in it.
+    pub log: Option<Version>,
     /// Known only if planlog gave the step to a worker.
     pub pass: Option<Handout>,
 }
@@ -179,6 +181,10 @@ impl Command {
         let position = &plan.position;
         let mut names = match (self, position.current) {
             (Self::Save { .. } | Self::Import(_), _) => return Reads::All,
+            (Self::Submit(_) | Self::Answer { .. }, _) if position.kiln.is_some() => {
+                [kiln::VISION, kiln::MASTER_PLAN].map(DocName::known).into()
+            }
+            (Self::Complete { .. }, _) if position.kiln.is_some() => return Reads::All,
             (Self::Triage { .. }, _) => vec![DocName::known(DocName::DESCRIPTION)],
             (Self::Complete { .. }, Some(index)) => {
                 let purpose = position.stages[index].def.purpose;
@@ -225,12 +231,13 @@ pub struct Draft {
     pub decisions: Vec<Choice>,
     /// The agents that it proposes for a roster.
     pub picks: Vec<String>,
+    pub outline: Option<kiln::Outline>,
 }
 
 impl Draft {
     pub fn new(version: Version) -> Self {
-        let (blank, spec, findings, premortem, decisions, picks) = Default::default();
-        Self { version, blank, spec, findings, premortem, decisions, picks }
+        let (blank, spec, findings, premortem, decisions, picks, outline) = Default::default();
+        Self { version, blank, spec, findings, premortem, decisions, picks, outline }
     }
 }
 

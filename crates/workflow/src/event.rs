@@ -387,6 +387,8 @@ pub struct Created {
     /// Absent unless the author stated one.
     pub preference: Option<Preference>,
     pub workflow: Workflow,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kiln: Option<kiln::Settings>,
 }
 
 /// The state of a hand-kept folder, adopted.
@@ -446,6 +448,9 @@ pub struct Answered {
     /// Present if the answer completes the stage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advance: Option<Advance>,
+    /// How many phases an approved master plan has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phases: Option<usize>,
     /// The dependents of a rejected task.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<String>,
@@ -456,7 +461,7 @@ pub struct Answered {
 impl Answered {
     pub(crate) fn new(gate: &Gate, option: Answer, reason: Option<String>) -> Self {
         let Gate { kind: gate, subject, findings, stages, .. } = gate.clone();
-        let (approved, regression, advance, dropped, gates) = Default::default();
+        let (approved, regression, advance, phases, dropped, gates) = Default::default();
         Self {
             gate,
             subject,
@@ -467,6 +472,7 @@ impl Answered {
             approved,
             regression,
             advance,
+            phases,
             dropped,
             gates,
         }
@@ -530,6 +536,9 @@ pub struct Regressed {
     /// It is a revision that a panel or an approver asked for, and spends no budget.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub free: bool,
+    /// Drafts that leave the folder. Their versions stay in the log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub discarded: Vec<DocName>,
     pub halt: Option<Gate>,
 }
 

@@ -21,6 +21,10 @@ words! {
         Reviewers = "reviewers",
         Approval = "approval",
         Stop = "stop",
+        /// A dual plan cannot go on by itself.
+        Blocked = "blocked",
+        /// A dual plan has passed validation.
+        Operator = "operator",
         /// Merged histories gave one unit to several workers.
         Claim = "claim",
         /// A finished task needs approval.
@@ -42,7 +46,7 @@ impl GateKind {
 
     /// Whether passing it completes the stage that asked it.
     pub fn ends_its_stage(self) -> bool {
-        (Self::Impasse..=Self::Stop).contains(&self)
+        (Self::Impasse..=Self::Operator).contains(&self)
     }
 }
 
@@ -65,6 +69,12 @@ words! {
         Finish = "finish",
         Fine = "fine",
         Fewer = "fewer",
+        Yes = "yes",
+        Edit = "edit",
+        Show = "show",
+        Revalidate = "revalidate",
+        Retry = "retry",
+        Abort = "abort",
         SideA = "a",
         SideB = "b",
         SideC = "c",
@@ -88,6 +98,12 @@ impl Answer {
             Self::Changes => "send it back; --reason says what to change",
             Self::Direct => "send it back once more; --reason gives the direction",
             Self::Skip => "go on without a review",
+            Self::Yes => "approve the plan, and hand over to execution",
+            Self::Edit => "have it revised and validated again; --reason gives your corrections",
+            Self::Show => "print the whole master plan",
+            Self::Revalidate => "validate it again, after you have edited the file",
+            Self::Retry => "ask the roles that failed once more",
+            Self::Abort => "stop here; `planlog resume` comes back to this question",
             Self::Finish => "close the plan",
             Self::Fine => "the gates are where they should be",
             Self::Fewer => "later plans should have fewer gates",
@@ -114,6 +130,7 @@ words! {
         AlarmingReply = "unreadable_critical_reply",
         Blocked = "blocked_by_review",
         ChangesAsked = "changes_asked",
+        FailedValidation = "failed_validation",
     }
 }
 
@@ -126,6 +143,7 @@ impl Trigger {
             Self::NewFailure => "the pre-mortem found a new critical failure",
             Self::LowConfidence => "confidence is low after a critical finding or an invalid reply",
             Self::Blocked => "a reviewer ruled BLOCK",
+            Self::FailedValidation => "the plan failed validation",
             Self::ChangesAsked => "changes were asked for",
             Self::AlarmingReply => {
                 "a reply without valid JSON says REGRESS or speaks of a critical finding"
@@ -153,13 +171,27 @@ pub struct Gate {
     pub members: Vec<String>,
     /// What else the person should know.
     pub reason: Option<String>,
+    /// A few lines on what is to be approved.
+    pub summary: Vec<String>,
 }
 
 impl Gate {
     pub(crate) fn new(kind: GateKind, options: impl IntoIterator<Item = Answer>) -> Self {
-        let (stages, target, triggers, findings, subject, members, reason) = Default::default();
+        let (stages, target, triggers, findings, subject, members, reason, summary) =
+            Default::default();
         let options = options.into_iter().collect();
-        Self { kind, options, stages, target, triggers, findings, subject, members, reason }
+        Self {
+            kind,
+            options,
+            stages,
+            target,
+            triggers,
+            findings,
+            subject,
+            members,
+            reason,
+            summary,
+        }
     }
 
     /// What the gate asks, as a sentence or two.
@@ -182,6 +214,8 @@ impl Gate {
             GateKind::Reviewers => format!("Should these review as well: {members}?"),
             GateKind::Approval if subject.is_empty() => format!("Do you approve the documents of {target}?"),
             GateKind::Approval => format!("Does {subject} approve the documents of {target}?"),
+            GateKind::Blocked => "Planning is blocked.".into(),
+            GateKind::Operator => "Do you approve the master plan?".into(),
             GateKind::Stop => "The work stops here, until a person asks for more.".into(),
             GateKind::Claim => format!("The merged histories gave {subject} to several workers. Who keeps it?"),
             GateKind::Task => format!("Task {subject} is finished. Do you approve its result?"),

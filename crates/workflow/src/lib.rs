@@ -11,6 +11,7 @@ mod document;
 mod event;
 mod gate;
 mod graph;
+pub mod kiln;
 mod legacy;
 mod next;
 mod plan;

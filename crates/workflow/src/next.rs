@@ -43,7 +43,7 @@ impl Next {
         let position = &summary.position;
         match (summary.state, position.stage(), position.gate()) {
             (State::Paused, ..) => Self::new(Due::Resume, "The plan is paused.", "resume"),
-            (State::Waiting | State::Halted, _, Some(gate)) => {
+            (State::Waiting | State::Halted | State::Blocked, _, Some(gate)) => {
                 let instruction = format!(
                     "{} A person chooses one of: {}.",
                     gate.question(),
@@ -85,6 +85,15 @@ impl Next {
             Self::new(Due::Assess, instruction, format!("assess {phase} {}", vectors.join(" ")));
         next.alternatives.extend(Self::of(summary, false).command);
         (position.path()? != Path::Light && !position.assessed.contains(&phase)).then_some(next)
+    }
+
+    /// What a dual plan needs before its planners can start.
+    pub fn vision() -> Self {
+        let instruction = "Write the project's vision, with its goals under `## Goals`. The planners work from it.";
+        Self {
+            output: Some(DocName::known(kiln::VISION)),
+            ..Self::new(Due::Write, instruction, "run")
+        }
     }
 
     /// One sentence for a refusal.
@@ -149,13 +158,14 @@ impl Next {
         let mut steps = position.steps(teams);
         for step in &mut steps {
             step.inputs.retain(|name| {
-                summary.documents.contains(name)
+                name.as_str() == kiln::VISION
+                    || summary.documents.contains(name)
                     || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
             });
         }
         let mut next = match steps.first() {
             Some(Step { reply: Expected::Document(name), task, template, .. })
-                if def.purpose != Purpose::Consult =>
+                if def.purpose != Purpose::Consult && position.kiln.is_none() =>
             {
                 Self {
                     output: Some(name.clone()),

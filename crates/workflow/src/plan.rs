@@ -28,6 +28,7 @@ pub struct Plan {
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
     pub work: Work,
+    pub kiln: Option<kiln::Record>,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,
@@ -58,6 +59,7 @@ impl Plan {
             _ if position.abandoned => State::Abandoned,
             _ if position.paused => State::Paused,
             Some(GateKind::Halt) => State::Halted,
+            Some(GateKind::Blocked) => State::Blocked,
             Some(_) => State::Waiting,
             None if position.current.is_none() => State::Complete,
             None if self.held(Hold::Plan).next().is_some() => State::Blocked,

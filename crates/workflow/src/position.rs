@@ -12,6 +12,8 @@ pub struct Position {
     pub budget: usize,
     pub shelf: Shelf,
     pub may_be_advisory: bool,
+    /// Without its earlier events.
+    pub kiln: Option<kiln::Settings>,
     /// The document that holds the work units.
     pub spec_file: DocName,
     /// The event that identifies the plan.

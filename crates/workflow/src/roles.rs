@@ -91,7 +91,7 @@ pub(crate) fn rounds(position: &Position, stage: &Stage, mode: Mode) -> Vec<Vec<
                     .collect(),
             ]
         }
-        Purpose::Reviewers | Purpose::Approve | Purpose::Stop | Purpose::Execute => Vec::new(),
+        _ => Vec::new(),
     };
     let inputs = inputs(position, stage);
     for step in rounds.iter_mut().flatten() {

@@ -38,8 +38,13 @@ words! {
 }
 
 words! {
-    /// A panel reviewer's verdict.
-    Vote { Approve = "APPROVE", Advise = "ADVISE", Block = "BLOCK" }
+    /// A role's verdict, in a word.
+    Vote { Approve = "APPROVE", Advise = "ADVISE", Block = "BLOCK", Pass = "PASS", Warn = "WARN", Fail = "FAIL", Converged = "CONVERGED" }
+}
+
+impl Vote {
+    pub const PANEL: &[Self] = &[Self::Approve, Self::Advise, Self::Block];
+    pub const VALIDATOR: &[Self] = &[Self::Pass, Self::Warn, Self::Fail];
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -50,7 +50,7 @@ pub struct Turn {
     pub mode: Option<Mode>,
     pub reply: Option<Version>,
     pub confidence: Option<Confidence>,
-    /// A panel reviewer's verdict.
+    /// The verdict of a role that is asked for one.
     pub vote: Option<Vote>,
     /// The agents that it proposes for a roster.
     pub picks: Vec<String>,
@@ -140,6 +140,9 @@ impl Position {
         let Some(stage) = self.stage().filter(|stage| !stage.pass.judged) else {
             return Vec::new();
         };
+        if let Some(settings) = &self.kiln {
+            return kiln::steps(self, settings, stage);
+        }
         let (pass, mut seen) = (&stage.pass, Vec::new());
         let rounds = roles::rounds(self, stage, self.mode_in(stage, teams));
         // A lone reviewer who takes over from a debate reads the rounds that were finished.

@@ -70,6 +70,12 @@ words! {
         Approve = "approve",
         /// Waits until a person asks to go on.
         Stop = "stop",
+        /// These five are the stages of dual-plan.
+        Draft = "draft",
+        Debate = "debate",
+        Synthesis = "synthesis",
+        Validate = "validate",
+        Operator = "operator",
         /// Carries the plan out. Waits for amendments and a sound work graph.
         Execute = "execute",
     }
@@ -86,6 +92,11 @@ impl Purpose {
     /// Whether an earlier result may stand for it. A person's or a panel's answer may not.
     pub fn may_carry(self) -> bool {
         !matches!(self, Self::Team | Self::Reviewers | Self::Panel | Self::Approve | Self::Stop)
+            && !self.is_dual_plan()
+    }
+
+    pub fn is_dual_plan(self) -> bool {
+        (Self::Draft..=Self::Operator).contains(&self)
     }
 
     pub fn needs_verdict(self) -> bool {

@@ -46,6 +46,22 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
             }
         }
     }
+    if before.kiln.is_some() {
+        // What these rules read from the folder is in the event, or was recorded before it.
+        let gates = action.advance().map_or(&[][..], |advance| &advance.gates);
+        let phases = action.answer().and_then(|answered| answered.phases).unwrap_or(gates.len());
+        let outline =
+            Some(kiln::Outline { phases: vec![String::new(); phases], risks: Vec::new() });
+        let validated = before.kiln.as_ref().and_then(|record| record.validated);
+        let master_plan = before
+            .document(kiln::MASTER_PLAN)
+            .map(|version| Version { text: validated.unwrap_or(version.text), ..version });
+        let approved =
+            action.answer().and_then(|answered| answered.approved.values().next().copied());
+        let draft =
+            approved.or(master_plan).map(|version| Ok(Draft { outline, ..Draft::new(version) }));
+        facts.documents.extend(draft.map(|draft| (DocName::known(kiln::MASTER_PLAN), draft)));
+    }
     match decide(before, command(before, action)?, &facts) {
         Err(refusal) => Some(format!("the rules would have refused it: {refusal}")),
         Ok(proposal) => {
@@ -140,7 +156,8 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
 
 /// The part of an action that the rules, and not its author, decided.
 fn outcome(action: &Action) -> impl PartialEq {
-    let advance = action.advance();
+    let advance =
+        action.advance().map(|advance| (&advance.passed, &advance.skipped, &advance.next));
     let (recommended, target) = match action {
         Action::Triaged { triage, .. } => (Some(triage.recommended), None),
         Action::Undone { event } | Action::Redone { event } => (None, Some(event)),

@@ -2,6 +2,7 @@
 //! same after a rule changes. An event whose target is gone has no effect.
 
 mod import;
+mod kiln;
 mod moves;
 mod records;
 mod spec;
@@ -98,6 +99,12 @@ impl Plan {
             redacted: Default::default(),
             spec: Default::default(),
             work: Default::default(),
+            kiln: created.kiln.as_ref().map(|settings| crate::kiln::Record {
+                earlier_events: settings.earlier_events.clone(),
+                events: Vec::new(),
+                validated: None,
+                approved: None,
+            }),
             premortem: Default::default(),
             keys: Default::default(),
             extras: Default::default(),
@@ -139,6 +146,7 @@ impl Plan {
                 self.record(origin, action);
                 self.step(origin, action);
                 self.track(origin, action);
+                self.chronicle(origin, action);
             }
             Fate::Overruled => self.record(origin, action),
             Fate::Undone => {}

@@ -128,6 +128,7 @@ impl Plan {
             extras: Extras::default(),
         });
         position.open_gates(origin, regressed.halt.clone());
+        self.documents.retain(|name, _| !regressed.discarded.contains(name));
         self.begin_revision(at, &regressed.reason, self.document(self.position.spec_file.as_str()));
     }
 
@@ -150,6 +151,7 @@ impl Plan {
             position.note_override(origin, None, reason.as_deref().unwrap_or_default());
         }
         for stage in position.stages.iter_mut().filter(|stage| stages.contains(&stage.def.key)) {
+            stage.pass.turns.retain(|turn| turn.failure.is_none() || *option != Answer::Retry);
             stage.pass.low_accepted |= *gate == GateKind::Halt;
             stage.pass.approved.extend(subject.clone().filter(|_| *option == Answer::Approve));
             if answered.advance.is_some() {
@@ -173,7 +175,15 @@ impl Position {
             budget: created.workflow.budget,
             shelf: created.workflow.shelf,
             may_be_advisory: created.workflow.may_be_advisory,
-            spec_file: DocName::known(DocName::SPEC),
+            kiln: created
+                .kiln
+                .clone()
+                .map(|settings| kiln::Settings { earlier_events: Vec::new(), ..settings }),
+            spec_file: DocName::known(if created.kiln.is_some() {
+                kiln::MASTER_PLAN
+            } else {
+                DocName::SPEC
+            }),
             origin,
             forked: false,
             events: 0,

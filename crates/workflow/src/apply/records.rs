@@ -27,7 +27,7 @@ impl Plan {
             && let Some(stage) = self.position.stage_mut(key)
         {
             stage.pass.turns.push(turn.clone());
-            if action.documents().is_none_or(Documents::is_empty) {
+            if action.documents().is_none_or(Documents::is_empty) && self.kiln.is_none() {
                 self.transcript.push(Spoken {
                     stage: key.clone(),
                     revision: self.position.revision,

@@ -42,7 +42,7 @@ impl Plan {
 
     /// A regression has just raised the revision.
     pub(super) fn begin_revision(&mut self, at: Timestamp, reason: &str, spec: Option<Version>) {
-        let Some(version) = spec else { return };
+        let Some(version) = spec.filter(|_| self.kiln.is_none()) else { return };
         let (revision, reworks) = (self.position.revision, !self.position.is_specified());
         if self.position.is_blueprint() {
             self.spec.backups.insert(revision - 1, version);

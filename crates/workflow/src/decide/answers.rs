@@ -1,7 +1,7 @@
 //! Answering a gate, and what each answer sets off.
 
 use super::lifecycle::closed;
-use super::{Decided, approvals, refuse, regression, stages, units};
+use super::{Decided, approvals, kiln, refuse, regression, stages, units};
 use crate::words::same_word;
 use crate::*;
 
@@ -12,31 +12,36 @@ pub(super) fn answer(
     word: &str,
     on: Option<String>,
     reason: Option<String>,
-) -> Decided {
+) -> Decided<Option<Action>> {
     let open = open_gate(plan, on)?;
     let (position, gate) = (&plan.position, &open.gate);
     let option = option(position, gate, word)?;
     if let Some(side) = Answer::SIDES.iter().position(|side| *side == option) {
         if gate.kind == GateKind::Claim {
-            return Ok(units::settle(open, side, reason));
+            return Ok(Some(units::settle(open, side, reason)));
         }
         let mut overruled = open.raised_by.clone();
         if side < overruled.len() {
             let (holds, side) = (overruled.remove(side), open.sides[side].clone());
-            return Ok(Action::Settled { holds, side, overruled, reason });
+            return Ok(Some(Action::Settled { holds, side, overruled, reason }));
         }
     }
     if option == Answer::Adjust {
         let hint = "Run `planlog roster add NAME remove NAME`, with all of the changes at once.";
         return Err(Code::NotReady.because("an adjustment needs the names", hint));
     }
-    if matches!(option, Answer::Override | Answer::Changes | Answer::Direct) && reason.is_none() {
+    if matches!(option, Answer::Override | Answer::Changes | Answer::Direct | Answer::Edit)
+        && reason.is_none()
+    {
         let hint = format!("Run `planlog answer {option} --reason TEXT`.");
         let what = if gate.kind == GateKind::Halt { "overriding HALT" } else { option.as_str() };
         return Err(Code::NotReady.because(format!("{what} needs a reason"), hint));
     }
 
     let mut answered = Answered::new(gate, option, reason);
+    if matches!(gate.kind, GateKind::Blocked | GateKind::Operator) {
+        return kiln::answer(plan, facts, answered);
+    }
     let asked_at = gate.stages.first().and_then(|key| position.index_of(key));
     let target = gate.target.as_ref().and_then(|key| position.index_of(key));
     match (option, asked_at) {
@@ -65,7 +70,7 @@ pub(super) fn answer(
         (_, Some(index)) if gate.kind.ends_its_stage() => pass(plan, facts, index, &mut answered)?,
         _ => {}
     }
-    Ok(Action::Answered(Box::new(answered)))
+    Ok(Some(Action::Answered(Box::new(answered))))
 }
 
 /// The last answer that a stage waits for completes it.
@@ -92,7 +97,7 @@ fn open_gate(plan: &Plan, on: Option<String>) -> Decided<&OpenGate> {
     let gates = &plan.position.gates;
     let first = match (plan.state(), gates.first()) {
         (State::Paused, _) => return refuse(plan, Code::Paused, "the plan is paused"),
-        (State::Waiting | State::Halted, Some(first)) => first,
+        (State::Waiting | State::Halted | State::Blocked, Some(first)) => first,
         (State::Abandoned | State::Archived, Some(_)) => return Err(closed(plan)),
         _ => return refuse(plan, Code::NotFound, "no gate is open"),
     };

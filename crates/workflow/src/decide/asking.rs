@@ -1,6 +1,6 @@
 //! Stages that end in a question, and not in `complete`.
 
-use super::{Decided, approvals, refuse, regression, roster, stages, units};
+use super::{Decided, approvals, kiln, refuse, regression, roster, stages, units};
 use crate::*;
 
 /// How often a panel's BLOCK sends the plan back before a person must step in.
@@ -40,6 +40,9 @@ pub(super) fn instead_of_completing(
             blockers => return Ok(Some(blocked(position, index, blockers))),
         },
         Purpose::Execute => units::wrap_up(plan)?,
+        purpose if purpose.is_dual_plan() => {
+            return kiln::instead_of_completing(plan, facts, index);
+        }
         _ => on_arrival(position, index, &[]),
     };
     // Sign-offs given in different clones meet in a merge, and leave nothing to ask.

@@ -7,6 +7,9 @@ use crate::*;
 pub(super) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
     let (code, message) = match (plan.state(), plan.position.current) {
         (State::Active, Some(current)) => return Ok(current),
+        (State::Blocked, _) if plan.position.gate().is_some() => {
+            (Code::Blocked, "the plan is blocked at a gate".into())
+        }
         (State::Blocked, Some(current)) if !forward => return Ok(current),
         (State::Blocked, _) => (
             Code::Blocked,

@@ -7,6 +7,7 @@ mod documents;
 mod findings;
 mod history;
 mod import;
+mod kiln;
 mod lifecycle;
 mod lookup;
 mod records;
@@ -51,7 +52,7 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Regress { stage, reason } => Some(regression::regress(plan, stage, reason)?),
         Command::Recheck { stage } => Some(stages::recheck(plan, &stage)?),
         Command::Answer { option, on, reason } => {
-            Some(answers::answer(plan, facts, &option, on, optional(reason))?)
+            answers::answer(plan, facts, &option, on, optional(reason))?
         }
         Command::Roster { add, remove } => roster::adjust(plan, &add, &remove)?,
         Command::Unit(command) => units::decide(plan, facts, command)?,

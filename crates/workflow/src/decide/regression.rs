@@ -70,6 +70,7 @@ pub(super) fn go_back(
         reason,
         invalidated: later.map(|(_, stage)| stage.def.key.clone()).collect(),
         free: false,
+        discarded: Vec::new(),
         halt: halt(position, position.regressions + 1, low),
     })
 }

@@ -2,7 +2,7 @@
 
 use super::lifecycle::movable;
 use super::{
-    Decided, approvals, asking, documents, findings, refuse, regression, required, roster,
+    Decided, approvals, asking, documents, findings, kiln, refuse, regression, required, roster,
 };
 use crate::*;
 
@@ -89,7 +89,7 @@ pub(super) fn complete(
     if let Some(action) = asking::instead_of_completing(plan, facts, index, &documents)? {
         return Ok(action);
     }
-    let advance = match &spec {
+    let mut advance = match &spec {
         Some(reading) if reading.units.is_empty() => advisory(&plan.position, index),
         _ => {
             let picks: Vec<_> =
@@ -98,6 +98,7 @@ pub(super) fn complete(
         }
     };
 
+    kiln::arrive(plan, facts, &mut advance);
     let mut review = findings::review(plan, Some(index), written, Source::Document, false);
     if is_low {
         regression::suggest_for_low_confidence(plan, index, &mut review);

@@ -1,7 +1,7 @@
 //! Taking a role's reply, or its failure to give one.
 
 use super::lifecycle::movable;
-use super::{Decided, findings, refuse};
+use super::{Decided, findings, kiln, refuse};
 use crate::*;
 
 /// The step that `role` means, or the first that is due.
@@ -25,11 +25,8 @@ pub fn due_step(plan: &Plan, role: Option<&str>, teams: bool) -> Decided<Step> {
     }
 }
 
-pub(super) fn submit(
-    plan: &Plan,
-    facts: &Facts,
-    Submission { turn, reply, pass }: Submission,
-) -> Decided {
+pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Decided {
+    let Submission { turn, reply, pass, .. } = submission.clone();
     let step = due_step(plan, Some(&turn.role), facts.teams)?;
     let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
     let seen = pass.as_ref().and_then(|pass| pass.spec);
@@ -40,6 +37,11 @@ pub(super) fn submit(
     }
     if pass.is_some_and(|pass| (&pass.stage, pass.cause) != (&stage.def.key, stage.pass.cause)) {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
+    }
+    if let Expected::Document(name) = &step.reply
+        && plan.position.kiln.is_some()
+    {
+        return kiln::submit(plan, facts, name, submission);
     }
     let (stage, turn) = (stage.def.key.clone(), Turn { mode: step.mode, ..turn });
     let Some((reply, version)) = reply.zip(turn.reply) else {

@@ -1,0 +1,93 @@
+//! A Kiln master plan: its phases, and what can be checked in them without judgement.
+
+use planlog_workflow::ChangeAction;
+use planlog_workflow::kiln::Outline;
+
+use crate::markdown::{self, Block, labelled};
+use crate::text::Phrase;
+use crate::units::{self, Draft, Field};
+
+#[derive(Debug, Default)]
+pub struct MasterPlan {
+    pub outline: Outline,
+    /// What is wrong with the phases' dependencies, sizes and criteria.
+    pub problems: Vec<String>,
+    /// Each phase's title, with a file that it says it creates, modifies or deletes, in order.
+    pub files: Vec<(String, ChangeAction, String)>,
+}
+
+/// Whether there is nothing in it but Kiln's empty form.
+pub fn is_unwritten(text: &str) -> bool {
+    text.trim().is_empty()
+        || (text.contains("To be populated after planning")
+            && read_master_plan(text).outline.phases.is_empty())
+}
+
+pub fn read_master_plan(text: &str) -> MasterPlan {
+    let (blocks, mut plan, mut drafts) = (markdown::parse(text), MasterPlan::default(), Vec::new());
+    for (index, heading) in markdown::headings(&blocks).filter(|(_, heading)| heading.level == 3) {
+        let title = Phrase::of(&heading.text);
+        if !title.starts(&["phase", "milestone"]) || title.is(&["phase summary"]) {
+            continue;
+        }
+        let number =
+            title.words().nth(1).filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let mut draft = Draft::default();
+        draft.unit.id = number.map_or((drafts.len() + 1).to_string(), String::from);
+        plan.read_phase(&heading.text, markdown::under(&blocks, index), &mut draft);
+        plan.outline.phases.push(heading.text.clone());
+        drafts.push(draft);
+    }
+    match units::link(drafts) {
+        Err(problem) => plan.problems.push(problem.message),
+        Ok(phases) => {
+            for (index, (phase, title)) in phases.iter().zip(&plan.outline.phases).enumerate() {
+                for dep in
+                    phase.deps.iter().filter(|dep| phases[..index].iter().all(|p| p.id != **dep))
+                {
+                    plan.problems
+                        .push(format!("{title} depends on {dep}, which is not an earlier phase"));
+                }
+            }
+        }
+    }
+    let risks = markdown::prose(markdown::section(&blocks, |title| title.has(&["risk", "risks"])));
+    plan.outline.risks.splice(..0, risks.map(markdown::Prose::text));
+    plan
+}
+
+impl MasterPlan {
+    fn read_phase(&mut self, title: &str, body: &[Block], draft: &mut Draft) {
+        let is_criteria = |label: &Phrase| label.has(&["acceptance", "success criteria"]);
+        let mut has_criteria =
+            markdown::headings(body).any(|(_, heading)| is_criteria(&Phrase::of(&heading.text)));
+        for line in markdown::prose(body).flat_map(|prose| &prose.lines) {
+            has_criteria |= Phrase::of(&line.text).starts(&["acceptance criteria"]);
+            let Some((label, value)) = labelled(&line.text) else { continue };
+            has_criteria |= is_criteria(&label);
+            if let Some(field @ (Field::Dependencies | Field::Estimate)) = Field::labelled(&label) {
+                // In a spec these words would name no unit; here they are the units.
+                let words = ["milestones", "milestone", "phases", "phase"];
+                draft.set(
+                    field,
+                    0,
+                    &words.iter().fold(value.to_lowercase(), |text, word| text.replace(word, "")),
+                );
+            }
+            self.outline
+                .risks
+                .extend((label.is(&["risk", "risks"]) && !value.is_empty()).then(|| value.into()));
+            if let Some(action) = label.words().next_back().and_then(|word| word.parse().ok()) {
+                self.files.extend(
+                    units::files(value).into_iter().map(|file| (title.into(), action, file)),
+                );
+            }
+        }
+        self.problems
+            .extend((!has_criteria).then(|| format!("{title} has no acceptance criteria")));
+        if let Some(minutes) = draft.unit.minutes.filter(|minutes| !(60..=240).contains(minutes)) {
+            self.problems
+                .push(format!("{title} is estimated at {minutes} minutes, not one to four hours"));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The dual-plan workflow: Kiln's coordinator, and its two files.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const PLAN: &str = "# Plan\n\n### Phase 1: Storage\n**Dependencies**: None\n\n**Acceptance Criteria**: it survives\n\n### Milestone 2: Search\n**Dependencies**: Milestone 1 (needs rows)\n\n#### Acceptance Criteria\n- It finds\n";
+
+fn started(flags: &str) -> Repo {
+    let repo = Repo::new();
+    repo.put(".kiln/memory/vision.md", "# Vision\n\n## Goals\n- Store notes\n");
+    repo.put("plan", PLAN);
+    repo.ok(&format!("new kiln --workflow dual-plan {flags}"));
+    repo
+}
+
+/// Runs with a worker that keeps its prompts, and gives the plan unless `cases` says otherwise.
+fn run(repo: &Repo, cases: &str) -> String {
+    repo.text(&format!("run --worker 'cat > ../$PLANLOG_ROLE.prompt; echo $PLANLOG_ROLE >> ../calls; case $PLANLOG_ROLE in {cases} validator) echo PASS;; *) cat plan;; esac'"))
+}
+
+fn file(repo: &Repo, path: &str) -> String {
+    std::fs::read_to_string(repo.root.join(path)).unwrap_or_default()
+}
+
+fn calls(repo: &Repo, role: &str) -> usize {
+    file(repo, "../calls").lines().filter(|line| *line == role).count()
+}
+
+fn events(repo: &Repo) -> String {
+    let state = file(repo, ".kiln/planning_state.md");
+    let types =
+        state.lines().filter_map(|line| line.split_once("] [Aristotle] [")?.1.split_once("] — "));
+    types.map(|(kind, _)| kind).collect::<Vec<_>>().join(" ")
+}
+
+fn is_sound(repo: &Repo) {
+    assert!(!repo.text("audit").contains("rule_violation"), "{}", repo.text("audit"));
+    repo.ok("verify");
+}
+
+#[test]
+fn a_plan_goes_from_vision_to_approval() {
+    let repo = started("");
+    let asked = run(&repo, "validator) echo Nothing should FAIL.; echo Verdict: WARN;;");
+    has(&asked, &["Validation: WARN", "Milestone 2: Search"]);
+    let gate = repo.ok("status")["gate"].clone();
+    assert_eq!(gate["options"], json!(["yes", "edit", "show", "revalidate", "abort"]));
+    assert!((10..=15).contains(&gate["summary"].as_array().unwrap().len()));
+    has(
+        &file(&repo, ".kiln/memory/MEMORY.md"),
+        &["\nstatus: paused\n", "\nplanning_sub_stage: synthesis\n"],
+    );
+    has(&file(&repo, "../validator.prompt"), &["2 phases; 0 problems"]);
+    has(&repo.text("answer show"), &["it survives"]);
+    repo.refused("answer ''", "invalid");
+    assert!(repo.text("answer abort").starts_with("PLAN_BLOCKED\n"));
+    repo.ok("resume");
+    assert!(repo.text("answer yes").starts_with("PLAN_APPROVED\nphase_total: 2\n"));
+    has(
+        &file(&repo, ".kiln/memory/MEMORY.md"),
+        &[
+            "\nstage: execution\nstatus: in_progress\nplanning_sub_stage: null\n",
+            "\nphase_total: 2\nplan_approved_at: 20",
+        ],
+    );
+    assert_eq!(
+        events(&repo),
+        "plan_start plan_complete debate_complete synthesis_complete plan_validate_start plan_validate_complete halt plan_complete"
+    );
+    is_sound(&repo);
+
+    // From here on the file is Kiln's.
+    let later =
+        file(&repo, ".kiln/memory/MEMORY.md").replace("phase_number: null", "phase_number: 1");
+    repo.put(".kiln/memory/MEMORY.md", &later);
+    repo.ok("note Later");
+    assert_eq!(file(&repo, ".kiln/memory/MEMORY.md"), later);
+    repo.ok("fork other --at 3");
+    assert!(repo.root.join(".claude/plans/other/plans").is_dir());
+}
+
+#[test]
+fn three_failed_validations_block_and_the_operator_goes_on() {
+    let repo = started("--debate-mode 1");
+    assert!(
+        run(&repo, "validator) echo Verdict: FAIL; echo Split phase one.;;")
+            .starts_with("PLAN_BLOCKED\n")
+    );
+    assert_eq!(["planner-a", "debater", "validator"].map(|role| calls(&repo, role)), [3, 0, 3]);
+    has(&file(&repo, "../planner-b.prompt"), &["Split phase one."]);
+    has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\nstatus: blocked\n"]);
+    repo.refused("answer yes", "invalid");
+    repo.ok("answer edit --reason 'Add backups'");
+    run(&repo, "validator) echo FAIL;;");
+    has(&file(&repo, "../synthesizer.prompt"), &["Add backups"]);
+    assert_eq!((calls(&repo, "planner-a"), &repo.ok("status")["state"]), (3, &json!("blocked")));
+    repo.ok("answer revalidate");
+    run(&repo, "");
+    repo.put(".kiln/memory/master-plan.md", "No phases now.");
+    has(&repo.refused("answer yes", "not_ready"), &["revalidate"]);
+    repo.ok("answer revalidate");
+    run(&repo, "");
+    assert_eq!(repo.ok("answer yes")["state"], "blocked");
+    is_sound(&repo);
+}
+
+#[test]
+fn a_retry_deletes_the_drafts_and_the_ledger_keeps_them() {
+    let repo = started("--debate-mode 1");
+    let submit = |role: &str, reply: &str| -> Value {
+        serde_json::from_str(
+            &repo.spawn("planlog", &format!("submit - --role {role} --json"), reply).out,
+        )
+        .unwrap()
+    };
+    repo.put(".kiln/plans/critique_of_claude_r1.md", "Old.");
+    submit("planner-b", "Draft B");
+    assert_eq!(submit("planner-a", "Draft A")["stage"], "synthesis");
+    submit(
+        "synthesizer",
+        "### Phase 1: A\nDependencies: Phase 2\nEstimate: 9 hours\n\n- Create: `plan`\n- Modify: `gone.rs`\n\n### Phase 2: B\n",
+    );
+    let prompt = repo.ok("next")["steps"][0]["prompt"].to_string();
+    has(
+        &prompt,
+        &[
+            "not an earlier phase",
+            "no acceptance criteria",
+            "540 minutes",
+            "plan, which already exists",
+            "gone.rs, which does not exist",
+        ],
+    );
+    assert_eq!(submit("validator", "It would PASS, or it would FAIL.")["error"]["code"], "invalid");
+    assert_eq!(submit("validator", "**Verdict**: FAIL")["stage"], "dual_plan");
+    assert_eq!(tree(&repo.root.join(".kiln/plans")).len(), 1);
+    assert_eq!(repo.text("cat plans/claude_plan.md --at rev:1"), "Draft A");
+    assert_eq!(repo.text("cat plans/critique_of_claude_r1.md --at rev:1"), "Old.");
+    is_sound(&repo);
+}
+
+#[test]
+fn a_planner_gets_one_retry_and_a_debate_may_fail() {
+    let repo = started("--debate-mode 7");
+    assert!(run(&repo, "planner-b) exit 1;;").starts_with("PLAN_BLOCKED\n"));
+    assert_eq!(["planner-a", "planner-b"].map(|role| calls(&repo, role)), [1, 2]);
+    repo.ok("answer retry");
+    run(&repo, "debater|synthesizer) exit 1;;");
+    assert_eq!(["planner-a", "debater", "synthesizer"].map(|role| calls(&repo, role)), [1, 1, 1]);
+    assert_eq!(repo.ok("status")["state"], "blocked");
+    has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\ndebate_mode: 2\n"]);
+}
+
+#[test]
+fn mode_three_debates_up_to_the_limit_or_until_it_converges() {
+    for (cases, rounds) in [("", 2), ("debater) echo Agreed; echo CONVERGED;;", 1)] {
+        let repo = Repo::new();
+        repo.put(
+            ".kiln/config.json",
+            r#"{"preferences": {"debate_mode": 3, "debate_rounds_max": 2}}"#,
+        );
+        repo.put("plan", PLAN);
+        repo.ok("new kiln --workflow dual-plan");
+        repo.refused("run --worker true", "not_ready");
+        repo.put(".kiln/memory/vision.md", "Goals");
+        run(&repo, cases);
+        assert_eq!(calls(&repo, "debater"), rounds);
+        assert_eq!(file(&repo, ".kiln/plans/debate_log.md").matches("\n## Round ").count(), rounds);
+    }
+}
+
+#[test]
+fn artifacts_are_taken_up_and_the_authors_memory_is_kept() {
+    let repo = Repo::new();
+    let memory = "# Mine\r\n# stage: sample\r\nproject_name: pond\r\n## Runtime\r\nstage: brainstorm\r\nhandoff_context: |\r\n  Old.\r\n## Resume Log\r\n- Started\r\n";
+    repo.put("../memory/MEMORY.md", memory);
+    repo.put("../memory/vision.md", "Goals");
+    repo.put(
+        "../memory/master-plan.md",
+        "# Master Plan\n## Phases\n_To be populated after planning stage completes._\n",
+    );
+    repo.put(".kiln/plans/claude_plan.md", PLAN);
+    repo.put(
+        ".kiln/planning_state.md",
+        "## Events\n- [2026-05-01T09:00:00Z] [Aristotle] [setup] — Before.\n",
+    );
+    repo.put("plan", PLAN);
+    repo.ok("new kiln --workflow dual-plan --memory-dir ../memory");
+    run(&repo, "");
+    assert_eq!(["planner-a", "planner-b", "synthesizer"].map(|role| calls(&repo, role)), [0, 1, 1]);
+    assert_eq!(file(&repo, "../memory/master-plan.md"), PLAN);
+    assert!(
+        events(&repo).starts_with("setup plan_start") && !repo.root.join(".kiln/memory").exists()
+    );
+    let kept = file(&repo, "../memory/MEMORY.md");
+    has(
+        &kept,
+        &[
+            "# Mine\r\n# stage: sample\r\nproject_name: pond\r\n",
+            "\r\nstage: planning\r\n",
+            "- Started\r\n",
+        ],
+    );
+    assert!(
+        !kept.contains("Old.")
+            && !file(&repo, ".kiln/.ledger/events.jsonl")
+                .contains(repo.root.parent().unwrap().to_str().unwrap())
+    );
+    std::fs::remove_file(repo.root.join("../memory/MEMORY.md")).unwrap();
+    repo.ok("rebuild");
+    has(
+        &file(&repo, "../memory/MEMORY.md"),
+        &["project_name: pond", "- Started", "status: paused"],
+    );
+    is_sound(&repo);
+}
+
+#[test]
+fn a_master_plan_that_is_there_goes_straight_to_validation() {
+    let repo = started("");
+    repo.put(".kiln/memory/master-plan.md", PLAN);
+    assert_eq!(repo.ok("resume")["stage"], "validation");
+    repo.put(".kiln/plans/plan_validation.md", "## Verdict\nPASS\n");
+    assert_eq!(repo.ok("complete")["gate"]["kind"], "operator");
+    repo.refused("new other --workflow dual-plan", "invalid");
+}
