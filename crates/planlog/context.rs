@@ -23,6 +23,8 @@ pub struct Context {
     pub input: Input,
     pub json: bool,
     pub screen: Screen,
+    /// The exit status of a failure, for a command that stands in for a script.
+    pub script_status: Option<u8>,
 }
 
 impl Context {
@@ -56,6 +58,7 @@ impl Context {
             input: Input { directory: directory.into(), ..Input::default() },
             json: global.json,
             screen: Screen::default(),
+            script_status: None,
         })
     }
 

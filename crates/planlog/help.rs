@@ -10,7 +10,7 @@ use planlog_workflow::Code;
 
 use crate::arguments::Cli;
 use crate::commands::{
-    agents, audit, execute, history, look, moves, record, repair, setup, start, stop,
+    agents, audit, execute, history, look, moves, record, repair, setup, shipyard, start, stop,
 };
 use crate::screen::{BOLD, Screen};
 
@@ -82,6 +82,7 @@ pub fn with_groups() -> clap::Command {
     group::<stop::Command>(&mut groups, "Stop");
     group::<agents::Command>(&mut groups, "Agents");
     rows::<setup::Command>(&mut groups);
+    rows::<shipyard::Command>(&mut groups);
     group::<history::Command>(&mut groups, "History");
     group::<audit::Command>(&mut groups, "Audit");
     group::<repair::Command>(&mut groups, "Repair");

@@ -39,7 +39,8 @@ fn main() -> ExitCode {
         Err(error) => return finish(Screen::default(), cli.global.json, &[], Some(error)),
     };
     let failure = cli.command.run(&mut context).err();
-    finish(context.screen, context.json, &context.ledger.take_notices(), failure)
+    let status = finish(context.screen, context.json, &context.ledger.take_notices(), failure);
+    context.script_status.map_or(status, ExitCode::from)
 }
 
 /// Prints the result on standard output, and notices and any error on standard error.

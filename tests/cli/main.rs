@@ -21,6 +21,7 @@ mod projections;
 mod recovery;
 mod redaction;
 mod setup;
+mod shipyard;
 mod stages;
 mod steps;
 mod workers;

@@ -12,6 +12,7 @@ mod master_plan;
 mod premortem;
 mod reply;
 mod sections;
+pub mod shipyard;
 mod spec;
 mod text;
 mod units;

@@ -143,8 +143,12 @@ impl Open<'_, '_> {
     fn document_names(&self, plan: &Plan) -> BTreeSet<DocName> {
         let staged =
             (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
-        let others =
-            self.file_names().into_iter().filter(|name| Projection::named(name.as_str()).is_none());
+        let others = self
+            .file_names()
+            .into_iter()
+            .filter(|name| Projection::of(plan, name.as_str()).is_none());
+        // Shipyard's handoff is read once and then gone.
+        let others = others.filter(|name| plan.phases.is_none() || name.as_str() != "HANDOFF.md");
         let memory = [kiln::VISION, kiln::MEMORY]
             .map(DocName::known)
             .into_iter()

@@ -3,9 +3,10 @@
 //! [`Open::survey`] works out what would have to change, and is all that `verify` needs.
 //! [`Open::align`] then makes those changes, keeping first any bytes that are not planlog's own.
 
-use planlog_documents::decode;
+use planlog_documents::{conflict_line, decode};
 use planlog_format::BlobHash;
 use planlog_render::region::Parts;
+use planlog_render::shipyard;
 use planlog_render::{Mark, Projection, Update, View};
 use planlog_store::{BLOBS, Folder, JOURNAL};
 use planlog_workflow::{Action, Code, Event, Plan, kiln};
@@ -114,8 +115,14 @@ impl Open<'_, '_> {
             fixes.extend(self.projection_fix(plan, projection, since, newer)?);
         }
         let is_generated =
-            |file: &str| Projection::named(file).is_some_and(|p| projections.contains(&p));
-        for (name, (version, _)) in &plan.documents {
+            |file: &str| Projection::of(plan, file).is_some_and(|p| projections.contains(&p));
+        let gone = shipyard::File::ALL.into_iter().map(shipyard::File::name);
+        let gone = gone
+            .filter(|file| plan.phases.is_some() && !is_generated(file) && self.is_untouched(file));
+        fixes.extend(gone.map(|file| Fix::new(file, None, Change::Discard(None))));
+        // Shipyard moves its documents when a milestone ships, so only `rebuild` puts them back.
+        let restores = plan.phases.is_none() || trust == Trust::Nothing;
+        for (name, (version, _)) in plan.documents.iter().filter(|_| restores) {
             let replies = |action: &Action| matches!(action, Action::Replied { documents, .. } if documents.contains_key(name));
             if newer.iter().filter_map(Event::action).any(replies) {
                 fixes.push(self.restoration(plan, name.as_str(), version.blob, None));
@@ -239,6 +246,15 @@ impl Open<'_, '_> {
                 )));
             }
         };
+        if let (Projection::Shipyard(own), Some(actual), []) = (projection, &actual, newer)
+            && !untouched
+            && *actual != expected
+            && own.allows(&expected, actual)
+            && conflict_line(&String::from_utf8_lossy(actual)).is_none()
+        {
+            // Others may write there, and the next write records it.
+            return Ok(None);
+        }
         let (bytes, is_harmless) = match (projection, &actual) {
             (Projection::Memory, actual) => (
                 self.memory(plan, actual.as_deref()).unwrap_or(expected),
@@ -332,7 +348,7 @@ impl Open<'_, '_> {
 
     /// A generated file that the plan no longer has goes, as after an undo or a merge.
     fn obsolete_fix(&self, plan: &Plan, file: &str) -> Option<Fix> {
-        let projection = Projection::named(file)?;
+        let projection = Projection::named(file).filter(|_| plan.phases.is_none())?;
         let actual = self.folder.read(file).ok()??;
         if !projection.is_region() {
             let is_recorded = plan.blobs.contains_key(&BlobHash::of(&actual));
@@ -389,7 +405,10 @@ impl Open<'_, '_> {
                 (journal.has_strangers, journal.is_short) = (false, false);
                 journal.stamp = self.folder.stamp(JOURNAL);
             }
-        } else if written.is_ok() && Projection::named(file).is_some() {
+        } else if written.is_ok()
+            && (Projection::named(file).is_some()
+                || shipyard::File::ALL.iter().any(|own| own.name() == file))
+        {
             self.restamp(file);
         }
         Ok(written?)

@@ -1,5 +1,5 @@
-//! The questions that planlog asks git. None of them changes anything, and everyday commands
-//! ask none.
+//! The questions that planlog asks git. None of those here changes anything, and everyday
+//! commands ask none.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -159,7 +159,7 @@ impl Git<'_> {
     }
 
     /// Git's output, if it succeeded.
-    fn run(&self, arguments: &[&str], input: &str) -> Option<Vec<u8>> {
+    pub fn run(&self, arguments: &[&str], input: &str) -> Option<Vec<u8>> {
         let mut git = Command::new("git");
         git.current_dir(self.0?).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
         // Inside one of git's own hooks these describe the caller's checkout, not this directory.

@@ -124,6 +124,10 @@ fn protection(plan: &PlanName, file: &str) -> Option<String> {
     let file = file.to_lowercase();
     let instead = match Projection::named(if file == "history.md" { "HISTORY.md" } else { &file }) {
         _ if file.starts_with(".ledger/") => "undo",
+        _ if plan.as_str() == "shipyard" && file.starts_with("state.json") => {
+            return Some("planlog writes STATE.json. Use `planlog shipyard state-write`.".into());
+        }
+        _ if plan.as_str() == "shipyard" => return None,
         Some(Projection::State | Projection::Manifest | Projection::Attributes) => "next",
         Some(Projection::History | Projection::PlanningState) => "note TEXT",
         Some(Projection::Memory) => return None,

@@ -91,8 +91,11 @@ impl Ledger {
             .collect::<Result<Vec<_>>>()?;
         let shelves: Vec<_> = shelves.iter().flat_map(|shelf| shelf.canonicalize()).collect();
         let is_shelved = |folder: &Path| shelves.iter().any(|shelf| folder.parent() == Some(shelf));
-        let everything =
-            name.map_or(Ok(shelves.clone()), |name| own(name).map(|path| vec![path]))?;
+        let shipyard = Some(checkout.join(Shelf::Shipyard.as_str())).filter(|path| path.is_dir());
+        let everything = name
+            .map_or(Ok(shelves.iter().cloned().chain(shipyard).collect()), |name| {
+                own(name).map(|path| vec![path])
+            })?;
         let mut sources = BTreeMap::new();
         for path in if paths.is_empty() { &everything } else { paths } {
             let path = path.canonicalize().map_err(Error::io(path))?;
@@ -123,6 +126,9 @@ impl Ledger {
             }
             for folder in folders {
                 let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let is_shipyard =
+                    inferred::workflow_of(&folder) == Some(phases::NAME) && !is_shelved(&folder);
+                let label = if is_shipyard { "shipyard".into() } else { label };
                 let source = label.parse().and_then(|name: PlanName| {
                     let workflow =
                         self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
@@ -215,6 +221,9 @@ impl Session<'_> {
                 (open, plan, Some(event))
             }
         };
+        if plan.phases.is_some() {
+            return open.import_phases(plan, created, writer, dry_run);
+        }
         let is_new = created.is_some();
         let mut replaced = open.foreign_files(&plan, is_new)?;
         if let Some(path) = &source.state {

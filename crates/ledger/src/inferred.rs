@@ -22,6 +22,11 @@ const SIGNS: [(&str, &str); 9] = [
 ];
 
 pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
+    let has = |file: &str| folder.join(file).is_file();
+    let has_state = has("STATE.json") || has("STATE.md");
+    if has_state && !folder.is_symlink() && (folder.ends_with(".shipyard") || has("config.json")) {
+        return Some(phases::NAME);
+    }
     let is_there = |(file, _): &(&str, _)| folder.join(file).symlink_metadata().is_ok();
     SIGNS.into_iter().filter(|_| !folder.is_symlink()).find(is_there).map(|(_, workflow)| workflow)
 }

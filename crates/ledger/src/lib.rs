@@ -39,6 +39,7 @@ mod search;
 mod secrets;
 mod session;
 mod settings;
+pub mod shipyard;
 mod split;
 mod steps;
 mod units;

@@ -169,7 +169,7 @@ impl Open<'_, '_> {
     pub fn file(&mut self, plan: &Plan, file: &str) -> Result<Vec<u8>> {
         let projections = Projection::all(plan);
         let recorded = plan.document(file).map(|version| self.blob(version.blob));
-        let bytes = match Projection::named(file).filter(|p| projections.contains(p)) {
+        let bytes = match Projection::of(plan, file).filter(|p| projections.contains(p)) {
             Some(projection) if projection.is_region() => {
                 let region = self.render(plan, projection)?.unwrap_or_default();
                 let parts = parts(file, &recorded.flatten().unwrap_or_default())?;

@@ -1,9 +1,11 @@
-//! `verify`, `rebuild` and `restore`. They trust no cache, and append no event.
+//! `verify`, `rebuild` and `restore`. They trust no cache, and append no event, except to
+//! keep the lines that others have added to a `phases` plan's files.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use planlog_documents::conflict_line;
-use planlog_format::{EventId, Redaction, ancestry};
+use planlog_format::{Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
 use planlog_store::{Access, Committed, JOURNAL};
 use planlog_workflow::{Code, DocName, Plan};
@@ -11,7 +13,7 @@ use serde::Serialize;
 
 use crate::open::{Files, Open, Trust};
 use crate::session::Session;
-use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Target, facts};
+use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Target, Writer, facts};
 
 /// What was found in one plan, or in what the plans share.
 #[derive(Debug, Default, Serialize)]
@@ -121,6 +123,9 @@ impl Ledger {
         self.session(Access::Write, |session| {
             name.into_iter().try_for_each(|name| session.bring_back(name))?;
             let mut found = session.inspect(name, |open, plan| {
+                let writer = Writer::new(Channel::Import);
+                let taken = plan.phases.as_ref().map(|_| open.take_in(plan.clone(), &writer, None));
+                let plan = &taken.transpose()?.map_or(Cow::Borrowed(plan), Cow::Owned);
                 let repaired = open.align(plan, &[], Trust::Nothing);
                 open.cache.files.failure = repaired.as_ref().err().map(Error::to_string);
                 open.save_cache()?;
@@ -282,7 +287,7 @@ impl Open<'_, '_> {
     fn restore(&mut self, target: &Target, file: &str) -> Result<bool> {
         self.obstacle().map_or(Ok(()), Err)?;
         let now = self.load()?;
-        let is_generated = Projection::named(file).is_some_and(|p| !p.is_region());
+        let is_generated = Projection::of(&now, file).is_some_and(|p| !p.is_region());
         let mut bytes = self.file(&now, file);
         if let Some(at) = &target.at {
             if is_generated {

@@ -45,6 +45,21 @@ pub(crate) fn check(text: &str, accepted: &[&str], place: &str) -> Result<(), Re
     Err(Code::Credential.because(format!("{place}{line} holds what looks like {kind}"), hint))
 }
 
+/// `text` with each credential in it replaced, for callers that may not refuse.
+pub(crate) fn mask(text: &str) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for (start, token, _) in credentials(text) {
+        let rest = &text[start..];
+        // Only the header of a key is recognised, so all of it up to its footer goes.
+        let key = || rest.find("-----END").or(rest.find('"')).unwrap_or(rest.len());
+        if start >= done {
+            masked.extend([&text[done..start], "[masked]"]);
+            done = start + if token.starts_with("BEGIN ") { key() } else { token.len() };
+        }
+    }
+    masked + &text[done..]
+}
+
 /// Where each credential starts, its text, and its kind.
 fn credentials(text: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
     let bytes = text.as_bytes();

@@ -119,6 +119,9 @@ impl Open<'_, '_> {
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         self.obstacle().map_or(Ok(()), Err)?;
         let mut plan = self.load()?;
+        if plan.phases.is_some() {
+            plan = self.take_in(plan, writer, None)?;
+        }
         let (command, reply) = match request {
             Request::Command(command) => (command.clone(), Vec::new()),
             Request::Verdict { reply, file } => {

@@ -9,6 +9,7 @@ pub mod moves;
 pub mod record;
 pub mod repair;
 pub mod setup;
+pub mod shipyard;
 pub mod start;
 pub mod stop;
 
@@ -42,6 +43,8 @@ pub enum Command {
     #[command(flatten)]
     Setup(setup::Command),
     #[command(flatten)]
+    Shipyard(shipyard::Command),
+    #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
     Audit(audit::Command),
@@ -66,6 +69,7 @@ impl Command {
             repair::Command as Repair,
         };
         match self {
+            Self::Shipyard(command) => command.door(),
             Self::Move(moves::Command::Answer { .. }) => Door::Answer,
             Self::Move(moves::Command::Roster { changes }) if changes.is_empty() => Door::Read,
             Self::Execute(execute::Command::Unit(verb)) => match verb {
@@ -110,6 +114,7 @@ impl Command {
             Self::Stop(command) => command.run(context),
             Self::Agents(command) => command.run(context),
             Self::Setup(command) => command.run(context),
+            Self::Shipyard(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Repair(command) => command.run(context),

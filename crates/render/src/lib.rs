@@ -14,6 +14,7 @@ mod manifest;
 pub mod overrides;
 mod prompt;
 pub mod region;
+pub mod shipyard;
 mod spec_diff;
 mod state;
 mod story;
@@ -71,6 +72,7 @@ pub enum Projection {
     Memory,
     /// The spec at the end of a revision.
     Backup(u32),
+    Shipyard(shipyard::File),
 }
 
 /// How far a plan had come when its files were written.
@@ -112,6 +114,10 @@ impl Projection {
 
     /// The files that this plan has.
     pub fn all(plan: &Plan) -> Vec<Self> {
+        if plan.phases.is_some() {
+            let files = shipyard::File::ALL.into_iter().filter(|file| file.text(plan).is_some());
+            return files.map(Self::Shipyard).chain([Self::Attributes]).collect();
+        }
         let exists = |projection: &Self| match projection {
             Self::PlanningState | Self::Memory => plan.kiln.is_some(),
             Self::State => plan.kiln.is_none(),
@@ -140,6 +146,12 @@ impl Projection {
         fixed.map(|(projection, _)| projection).or_else(backup)
     }
 
+    /// As [`Self::named`], in this plan. Shipyard's names are ordinary ones in other workflows.
+    pub fn of(plan: &Plan, name: &str) -> Option<Self> {
+        let own = shipyard::File::ALL.into_iter().find(|file| file.name() == name);
+        own.filter(|_| plan.phases.is_some()).map(Self::Shipyard).or_else(|| Self::named(name))
+    }
+
     /// Whether it is only a region of a file that is otherwise its author's.
     pub fn is_region(self) -> bool {
         matches!(self, Self::Findings | Self::Transcript | Self::Premortem)
@@ -154,6 +166,7 @@ impl Projection {
     pub fn file_name(self) -> String {
         match self {
             Self::Backup(revision) => DocName::backup(revision).to_string(),
+            Self::Shipyard(file) => file.name().into(),
             _ => Self::NAMED.iter().filter(|(p, _)| *p == self).map(|(_, name)| *name).collect(),
         }
     }
@@ -163,6 +176,7 @@ impl Projection {
     pub fn render(self, view: View, events: &[Event]) -> Option<Vec<u8>> {
         Some(match self {
             Self::Attributes => ATTRIBUTES.into(),
+            Self::Shipyard(file) => file.text(view.plan)?.into(),
             Self::State => state::render(view).into(),
             Self::Manifest => manifest::render(view).into(),
             Self::History => history::render(view, events).into(),
@@ -194,6 +208,7 @@ impl Projection {
         let moved = newer.iter().filter_map(Event::action).any(|action| !action.only_records());
         match self {
             _ if newer.is_empty() => Update::Nothing,
+            Self::Shipyard(_) => Update::Render,
             Self::State | Self::Manifest | Self::PlanningState | Self::Memory => Update::Render,
             Self::History => Update::Append(history::entries(plan, since.events, newer)),
             Self::Findings if plan.findings_changed > since.events => Update::Render,

@@ -170,6 +170,7 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Settled { side, reason, .. } => {
             with(format!("Settled a merge in favour of ({side})"), reason)
         }
+        Action::Shipyard(change) => crate::shipyard::headline(change),
         Action::Sealed { .. } => "Sealed the log up to here".into(),
         Action::Redaction(made) => {
             let (events, blobs) =

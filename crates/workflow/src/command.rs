@@ -95,6 +95,7 @@ pub enum Command {
     },
     Reopen,
     Import(Box<Adoption>),
+    Phases(Box<phases::Order>),
     Undo,
     Redo,
     Seal {

@@ -190,6 +190,8 @@ pub enum Action {
         signature: String,
     },
     Redaction(Redaction),
+    /// A change to the files of the `phases` workflow.
+    Shipyard(Box<phases::Change>),
 }
 
 impl Action {
@@ -231,6 +233,7 @@ impl Action {
         "settled",
         "sealed",
         "redaction",
+        "shipyard",
     ];
 
     /// Whether this changes what earlier events mean, so that the plan must be replayed afresh.
@@ -263,6 +266,7 @@ impl Action {
                 | Self::Decided { .. }
                 | Self::Noted { .. }
                 | Self::Assessed { .. }
+                | Self::Shipyard(_)
                 | Self::Replied { .. }
                 | Self::StepFailed { .. }
         )
@@ -274,6 +278,7 @@ impl Action {
             Self::FindingAdded(review) | Self::Verdict { review, .. } => Some(review),
             Self::Completed(completed) => Some(&completed.review),
             Self::Imported(imported) => Some(&imported.review),
+            Self::Shipyard(change) => Some(&change.review),
             _ => None,
         }
     }

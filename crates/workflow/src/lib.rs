@@ -14,6 +14,7 @@ mod graph;
 pub mod kiln;
 mod legacy;
 mod next;
+pub mod phases;
 mod plan;
 mod position;
 mod record;

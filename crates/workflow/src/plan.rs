@@ -29,6 +29,8 @@ pub struct Plan {
     pub spec: Spec,
     pub work: Work,
     pub kiln: Option<kiln::Record>,
+    /// Present in a plan of the `phases` workflow.
+    pub phases: Option<phases::Record>,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,

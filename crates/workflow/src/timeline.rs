@@ -121,6 +121,7 @@ impl<'a> Timeline<'a> {
             }
             // These made the plan, or say something about its log and not about its work.
             Some(Action::Imported(_)) if index == 1 => {}
+            Some(Action::Shipyard(change)) if change.kind == phases::Kind::TakenIn => {}
             None
             | Some(
                 Action::Created(_)

@@ -4,6 +4,7 @@
 mod import;
 mod kiln;
 mod moves;
+mod phases;
 mod records;
 mod spec;
 mod work;
@@ -99,6 +100,7 @@ impl Plan {
             redacted: Default::default(),
             spec: Default::default(),
             work: Default::default(),
+            phases: (created.workflow.shelf == Shelf::Shipyard).then(Default::default),
             kiln: created.kiln.as_ref().map(|settings| crate::kiln::Record {
                 earlier_events: settings.earlier_events.clone(),
                 events: Vec::new(),

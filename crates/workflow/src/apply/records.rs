@@ -62,6 +62,11 @@ impl Plan {
                 let note = saved.note.as_deref().unwrap_or("the spec was changed");
                 self.resolve(origin, &saved.fixes, Resolution::Fixed, note);
             }
+            Action::Shipyard(change) => {
+                self.change_phases(origin, change);
+                self.raise(origin, &change.review, Source::Hand);
+                self.resolve(origin, &change.resolved, Resolution::Fixed, "moved in ISSUES.md");
+            }
             Action::Noted { text, findings, .. } => self.remark(origin, findings, text),
             Action::Decided { choice, supersedes } => {
                 self.add_decision(origin, 0, choice, *supersedes);

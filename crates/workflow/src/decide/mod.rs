@@ -10,6 +10,7 @@ mod import;
 mod kiln;
 mod lifecycle;
 mod lookup;
+mod phases;
 mod records;
 mod regression;
 mod roster;
@@ -88,6 +89,7 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Undo => Some(Action::Undone { event: history::top(plan, facts, "undo")? }),
         Command::Redo => Some(Action::Redone { event: history::top(plan, facts, "redo")? }),
         Command::Seal { signature } => Some(Action::Sealed { signature }),
+        Command::Phases(order) => Some(phases::decide(plan, facts, *order)?),
         Command::Import(adoption) => import::adopt(plan, facts, *adoption)?,
     };
     Ok(action.map(|action| Proposal { causes: causes(plan, &action), action }))
@@ -125,6 +127,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
             })
         }
         (Command::Complete { .. }, Action::Asked { .. })
+        | (Command::Phases(_), Action::Shipyard(_))
         | (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,

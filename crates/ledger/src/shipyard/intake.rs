@@ -1,0 +1,154 @@
+//! Records what other programs have written into a `phases` plan's generated files.
+
+use planlog_documents::conflict_line;
+use planlog_documents::shipyard::{issue_tables, read_legacy};
+use planlog_format::{Channel, Timestamp};
+use planlog_render::shipyard::File;
+use planlog_workflow::phases::{Edit, Order, StateFile};
+use planlog_workflow::*;
+
+use super::text;
+use crate::facts::Gathered;
+use crate::open::Open;
+use crate::{ImportOutcome, ImportReport, Result, Standing, Writer, secrets};
+
+/// Even if every byte is escaped, this much text fits in an event.
+const PIECE_BYTES: usize = 128 << 10;
+
+impl Open<'_, '_> {
+    /// Stores the edits. A new plan, whose `first` event is given, also adopts its state.
+    pub(crate) fn take_in(
+        &mut self,
+        plan: Plan,
+        writer: &Writer,
+        first: Option<Event>,
+    ) -> Result<Plan> {
+        let (_, events) = self.intake(&plan, writer, false)?;
+        if events.is_empty() && first.is_none() {
+            return Ok(plan);
+        }
+        let events = first.into_iter().chain(events).collect();
+        Ok(self.record(plan, events, &Gathered::default())?.plan)
+    }
+
+    pub(super) fn order(&mut self, plan: Plan, writer: &Writer, order: Order) -> Result<Plan> {
+        let gathered = now();
+        let events = self.propose(&plan, writer, Command::Phases(Box::new(order)), &gathered)?;
+        self.mend(&plan)?;
+        Ok(self.record(plan, events, &gathered)?.plan)
+    }
+
+    /// `planlog import`, which also adopts an edited state and records the documents.
+    pub(crate) fn import_phases(
+        &mut self,
+        plan: Plan,
+        first: Option<Event>,
+        writer: &Writer,
+        dry_run: bool,
+    ) -> Result<ImportReport> {
+        let (mut after, mut events) = self.intake(&plan, writer, true)?;
+        let save = Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None };
+        let gathered = self.gather(&after, &save, writer.not_a_secret)?;
+        for event in self.propose(&after, writer, save, &gathered)? {
+            after.apply(&event);
+            events.push(event);
+        }
+        let outcome = match first {
+            Some(_) => ImportOutcome::Imported,
+            None if events.is_empty() => ImportOutcome::Unchanged,
+            None => ImportOutcome::Adopted,
+        };
+        let files = events.iter().filter_map(|e| e.action()?.documents()).flatten().count();
+        let findings = after.findings.len() - plan.findings.len();
+        if !dry_run {
+            self.record(plan, first.into_iter().chain(events).collect(), &gathered)?;
+        }
+        let standing = Standing { summary: after.summary(), ..self.standing() };
+        let (drift, migrated, decisions) = Default::default();
+        Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions })
+    }
+
+    /// The events that bring the log up to the files, and the plan after them.
+    fn intake(&mut self, plan: &Plan, writer: &Writer, all: bool) -> Result<(Plan, Vec<Event>)> {
+        let writer = Writer {
+            channel: Channel::Import,
+            key: None,
+            expect: None,
+            not_a_secret: true,
+            ..writer.clone()
+        };
+        let (mut after, mut events) = (plan.clone(), Vec::new());
+        for order in self.orders(plan, all) {
+            for event in self.propose(&after, &writer, Command::Phases(Box::new(order)), &now())? {
+                after.apply(&event);
+                events.push(event);
+            }
+        }
+        Ok((after, events))
+    }
+
+    /// With `all`, a rewritten file counts too, and not only one that has grown.
+    fn orders(&self, plan: &Plan, all: bool) -> Vec<Order> {
+        let Some(record) = &plan.phases else { return Vec::new() };
+        let read = |file: &str| {
+            let text = text(&self.folder, file).filter(|text| conflict_line(text).is_none())?;
+            Some(secrets::mask(&text))
+        };
+        let edited = |file: File| (!self.is_untouched(file.name())).then(|| read(file.name()))?;
+        let is_new = plan.position.events == 1;
+        let is_state = |text: &String| StateFile::read(text).is_some();
+        let state = edited(File::State).filter(|_| all || record.state.is_none()).filter(is_state);
+        let backup = edited(File::Backup).filter(|_| is_new).filter(is_state);
+        let wants_legacy =
+            record.state.is_none() && self.folder.stamp(File::State.name()).is_none();
+        let legacy = wants_legacy.then(|| read_legacy(&read("STATE.md")?)).flatten();
+
+        let mut orders = Vec::new();
+        let mut add = |file: File, clears: bool, text: &str| {
+            for (index, adds) in pieces(text).enumerate() {
+                let mut edit = Some(Edit { clears: clears && index == 0, adds: adds.into() });
+                let mut of = |wanted| edit.take_if(|_| file == wanted).unwrap_or_default();
+                let tables = (file == File::Issues && index == 0).then(|| issue_tables(text));
+                let rows = tables.into_iter().flatten().flat_map(|table| table.rows);
+                orders.push(Order::TakeIn {
+                    history: of(File::History),
+                    notes: of(File::Notes),
+                    issues: of(File::Issues),
+                    rows: rows.map(|(_, report)| report).collect(),
+                });
+            }
+        };
+        for file in [File::History, File::Notes, File::Issues] {
+            let Some(actual) = edited(file) else { continue };
+            let logged = file.text(plan).unwrap_or_default();
+            match actual.strip_prefix(&logged) {
+                // A file that is cut short is damaged, and has nothing new.
+                _ if logged.starts_with(&actual) => {}
+                Some(added) if file != File::Issues => add(file, false, added),
+                _ if all || file == File::Issues => add(file, true, &actual),
+                _ => {}
+            }
+        }
+        legacy.iter().for_each(|(_, history)| add(File::History, false, history));
+        let states = backup.into_iter().chain(state.filter(|s| Some(s) != record.state.as_ref()));
+        orders.extend(states.map(|state| Order::Adopt { state, migrated: false }));
+        if let Some((state, _)) = legacy {
+            self.session.ledger.notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
+            orders.push(Order::Adopt { state: state.text(), migrated: true });
+        }
+        orders
+    }
+}
+
+fn now() -> Gathered {
+    let facts = Facts { now: Some(Timestamp::now()), ..Facts::default() };
+    Gathered { facts, ..Gathered::default() }
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}

@@ -1,0 +1,201 @@
+//! The `phases` workflow's folder, `.shipyard`: its three scripts and its protocols.
+
+mod brief;
+mod checkpoint;
+mod intake;
+mod lock;
+mod protocols;
+mod state;
+mod tasks;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use planlog_render::shipyard::File;
+use planlog_store::{Access, Folder, JOURNAL};
+use planlog_workflow::phases::{self, Order, StateFile};
+use planlog_workflow::*;
+use serde_json::Value;
+
+use crate::open::{Open, Trust};
+use crate::repo::Repo;
+use crate::{Error, Ledger, PlanName, Result, Target, Writer};
+
+pub use planlog_documents::shipyard::severity;
+
+/// The project in one directory. As in Shipyard, no directory above it is searched.
+pub struct Shipyard<'a> {
+    ledger: &'a Ledger,
+    /// Where the command was given.
+    here: PathBuf,
+    /// The directory that holds the folder. For a linked worktree, the main one.
+    root: PathBuf,
+    folder: Folder,
+}
+
+impl Ledger {
+    pub fn shipyard(&mut self, directory: &Path) -> Result<Shipyard<'_>> {
+        let here = directory.canonicalize().map_err(Error::io(directory))?;
+        let has_folder =
+            |root: &&Path| root.join(Shelf::Shipyard.as_str()).symlink_metadata().is_ok();
+        let main = self.repo.main_tree().filter(|_| here == self.repo.checkout).filter(has_folder);
+        let root = main.unwrap_or(&here).to_owned();
+        if !self.repo.owns(&root) {
+            // A project below the top of a checkout gets a store of its own.
+            self.repo = Repo { checkout: root.clone(), git: None };
+        }
+        let folder = Folder::new(root.join(Shelf::Shipyard.as_str()));
+        Ok(Shipyard { ledger: self, here, root, folder })
+    }
+}
+
+fn name() -> PlanName {
+    "shipyard".parse().expect("it is a plan's name")
+}
+
+impl Shipyard<'_> {
+    pub fn is_link(&self) -> bool {
+        self.folder.path().is_symlink()
+    }
+
+    /// Refuses unless the folder is there, and is no link.
+    pub fn require(&self) -> Result<()> {
+        if self.is_link() {
+            return Err(planlog_store::Error::Symlink(self.folder.path().into()).into());
+        }
+        if !self.folder.exists() {
+            let hint = "Run the command at the project's root, or `planlog new shipyard --workflow phases`.";
+            return Err(Error::new(Code::NotFound, ".shipyard/ directory does not exist", hint));
+        }
+        Ok(())
+    }
+
+    /// Adds a line to what the command says on standard error.
+    pub fn say(&self, text: impl Into<String>) {
+        self.ledger.notice(text.into());
+    }
+
+    /// The plan, if the folder has a ledger.
+    fn plan(&self) -> Result<Option<Plan>> {
+        if self.is_link() || !self.folder.exists() {
+            return Ok(None);
+        }
+        let target = Target { plan: Some(name()), at: None };
+        match self.ledger.plan(&target) {
+            Err(error)
+                if error.0.code == Code::NotFound && self.folder.stamp(JOURNAL).is_none() =>
+            {
+                Ok(None)
+            }
+            found => Ok(Some(found?.1)),
+        }
+    }
+
+    /// Runs `work` under the lock, once the log has all that the files say.
+    fn transact<T>(
+        &self,
+        writer: &Writer,
+        work: impl Fn(&mut Open, Plan) -> Result<T>,
+    ) -> Result<T> {
+        self.require()?;
+        self.ledger.session_creating(Access::Write, |session| {
+            let (mut open, plan, first) = match Open::find(session, &name(), Trust::Caches)? {
+                Some(mut open) => {
+                    open.obstacle().map_or(Ok(()), Err)?;
+                    let plan = open.load()?;
+                    (open, plan, None)
+                }
+                None => {
+                    let created = Created {
+                        name: name().to_string(),
+                        summary: None,
+                        mode: Mode::Debate,
+                        kiln: None,
+                        preference: None,
+                        workflow: self.ledger.workflow(phases::NAME)?,
+                    };
+                    let unkeyed = Writer { key: None, ..writer.clone() };
+                    let (open, plan, event) =
+                        session.begin(&name(), &self.root, &unkeyed, created)?;
+                    (open, plan, Some(event))
+                }
+            };
+            if plan.phases.is_none() {
+                let message = "a plan of another workflow is named shipyard";
+                return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));
+            }
+            let plan = open.take_in(plan, writer, first)?;
+            work(&mut open, plan)
+        })
+    }
+
+    fn order(&self, writer: &Writer, order: &Order) -> Result<Plan> {
+        self.transact(writer, |open, plan| open.order(plan, writer, order.clone()))
+    }
+
+    /// A file in the folder, unless it is missing or cannot be read.
+    fn text(&self, file: &str) -> Option<String> {
+        text(&self.folder, file)
+    }
+
+    /// A file as the log has it, with what others have added since.
+    fn current(&self, plan: Option<&Plan>, file: File) -> Option<String> {
+        let logged = plan.and_then(|plan| file.text(plan));
+        let allowed = |text: &String| {
+            logged.as_ref().is_none_or(|logged| file.allows(logged.as_bytes(), text.as_bytes()))
+        };
+        self.text(file.name()).filter(allowed).or(logged)
+    }
+
+    fn state(&self) -> Result<StateFile> {
+        let text = self.current(self.plan()?.as_ref(), File::State);
+        Ok(text.as_deref().and_then(StateFile::read).unwrap_or_default())
+    }
+
+    fn config(&self) -> Value {
+        self.text("config.json").and_then(|t| serde_json::from_str(&t).ok()).unwrap_or_default()
+    }
+
+    /// The names in one of the folder's directories, in order.
+    fn entries(&self, directory: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.folder.path().join(directory)).into_iter().flatten();
+        let mut names: Vec<_> =
+            entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    /// A phase's directory, which may be named `3`, `03` or `03-auth`.
+    fn phase_directory(&self, phase: u64) -> String {
+        let mut names = self.entries("phases").into_iter();
+        let found = names.find(|name| phases::leading_number(name) == Some(phase));
+        format!("phases/{}", found.unwrap_or(phase.to_string()))
+    }
+
+    /// A phase's Markdown files whose names start with `prefix`, at any depth, in order.
+    fn artifacts(&self, phase: u64, prefix: &str) -> Vec<String> {
+        let directory = self.folder.path().join(self.phase_directory(phase));
+        let walk = walkdir::WalkDir::new(directory).follow_root_links(false).sort_by_file_name();
+        let files = walk.into_iter().flatten().filter(|entry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.file_type().is_file() && name.starts_with(prefix) && name.ends_with(".md")
+        });
+        let relative = |path: &Path| {
+            Some(path.strip_prefix(self.folder.path()).ok()?.to_str()?.replace('\\', "/"))
+        };
+        files.filter_map(|entry| relative(entry.path())).collect()
+    }
+
+    /// The directory of the codebase documents, from the project's root.
+    fn codebase(&self) -> String {
+        let is_inside =
+            |path: &&str| !path.is_empty() && !Path::new(path).has_root() && !path.contains("..");
+        let config = self.config();
+        let path = config["codebase_docs_path"].as_str().filter(is_inside);
+        path.unwrap_or(".shipyard/codebase").trim_end_matches('/').into()
+    }
+}
+
+fn text(folder: &Folder, file: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&folder.read_document(file).ok()??).into())
+}

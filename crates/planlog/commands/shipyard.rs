@@ -1,0 +1,314 @@
+//! The `phases` workflow: stand-ins for Shipyard's scripts, and its protocols.
+
+use clap::{Args, Subcommand};
+use planlog_ledger::shipyard::{Shipyard, severity};
+use planlog_ledger::{Error, Result};
+use planlog_workflow::phases::{Role, Scope, commit_problems};
+use planlog_workflow::{Choice, Code, Report, Severity};
+use serde_json::{Value, json};
+
+use super::{Door, examples};
+use crate::context::Context;
+use crate::screen::Screen;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Shipyard's scripts and protocols, on the ledger
+    #[command(subcommand, after_help = examples!("shipyard state-read --human"))]
+    Shipyard(Verb),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Verb {
+    /// Update the state, as state-write.sh does
+    #[command(after_help = examples!("shipyard state-write --phase 2 --position 'Wave 1' --status building"))]
+    StateWrite {
+        /// --phase N, --position T, --status S, --blocker T, --note T, --raw JSON or --recover
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        flags: Vec<String>,
+    },
+    /// Print the context for a new conversation, as state-read.sh does
+    #[command(after_help = examples!("shipyard state-read --human"))]
+    StateRead {
+        /// --human; others are ignored
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        flags: Vec<String>,
+    },
+    /// Tag the commit and mark the log, as checkpoint.sh does
+    #[command(after_help = examples!("shipyard checkpoint pre-build-phase-2", "shipyard checkpoint --prune 30"))]
+    Checkpoint {
+        /// A label, or --prune [DAYS]
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
+    /// Return the code and the state to a checkpoint, keeping what that discards
+    #[command(after_help = examples!("shipyard rollback pre-build-phase-2"))]
+    Rollback {
+        /// A tag or a label; without one, list the checkpoints
+        checkpoint: Option<String>,
+        /// Leave the branch and the working tree alone
+        #[arg(long, requires = "checkpoint")]
+        state_only: bool,
+    },
+    /// Show the state and the files to read first
+    #[command(after_help = examples!("shipyard load --json"))]
+    Load,
+    /// Choose a role's model and turn limit
+    #[command(after_help = examples!("shipyard route verifier --files 25"))]
+    Route(Work),
+    /// Show the directory, the branch, and whether this is a linked worktree
+    #[command(after_help = examples!("shipyard worktree"))]
+    Worktree,
+    /// List the codebase documents that exist
+    #[command(after_help = examples!("shipyard docs"))]
+    Docs,
+    /// Show what to give an agent: model, turn limit, files and checkout
+    #[command(after_help = examples!("shipyard context builder --phase 3 --for 2.1"))]
+    Context {
+        #[command(flatten)]
+        work: Work,
+        /// The phase; the current one if absent
+        #[arg(long)]
+        phase: Option<u64>,
+        /// The plan that the agent works on
+        #[arg(long = "for", value_name = "WAVE.N", value_parser = plan_number)]
+        number: Option<(u64, u64)>,
+    },
+    /// List a phase's plans as tasks, with what blocks each
+    #[command(after_help = examples!("shipyard tasks --phase 3"))]
+    Tasks {
+        /// The phase; the current one if absent
+        #[arg(long)]
+        phase: Option<u64>,
+        /// One task for each phase of the roadmap instead
+        #[arg(long, conflicts_with = "phase")]
+        roadmap: bool,
+    },
+    /// List, add or resolve issues
+    #[command(after_help = examples!("shipyard issues --add 'The cache has no limit' --severity low"))]
+    Issues {
+        /// File an issue
+        #[arg(long, value_name = "TEXT", group = "verb")]
+        add: Option<String>,
+        /// high, medium (important) or low (suggestion)
+        #[arg(long, default_value = "medium", value_parser = |word: &str| severity(word).ok_or("it is no severity"))]
+        severity: Severity,
+        /// The role that found it
+        #[arg(long, default_value = "manual")]
+        source: String,
+        /// Move an issue to the resolved table
+        #[arg(long, value_name = "ID", group = "verb")]
+        resolve: Option<u64>,
+        /// How it was resolved
+        #[arg(long, value_name = "TEXT", default_value = "Resolved")]
+        note: String,
+        /// List the open issues, as happens by default
+        #[arg(long, group = "verb")]
+        list: bool,
+    },
+    /// Record an answer about a phase, as a decision and in its CONTEXT file
+    #[command(after_help = examples!("shipyard discuss 3 Sessions --question 'Tokens or cookies?' --chosen Cookies"))]
+    Discuss {
+        /// The phase
+        phase: u64,
+        /// What the question is about
+        topic: String,
+        /// What was asked
+        #[arg(long, value_name = "TEXT")]
+        question: String,
+        /// The answer
+        #[arg(long, value_name = "TEXT")]
+        chosen: String,
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+    /// Check a commit message; usable as git's commit-msg hook
+    #[command(after_help = examples!("shipyard commit-check .git/COMMIT_EDITMSG"))]
+    CommitCheck {
+        /// The file that holds the message, or - for standard input
+        file: std::path::PathBuf,
+    },
+    /// Say whether a step's agents run as a team or as subagents
+    #[command(after_help = examples!("shipyard dispatch builder build-phase-3-wave-1 --mode team"))]
+    Dispatch {
+        /// The agents' role
+        role: Role,
+        /// The command and scope, which name the team
+        name: String,
+        /// The person's answer
+        #[arg(long, value_parser = ["team", "agent"])]
+        mode: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Work {
+    /// Such as builder, reviewer or verifier
+    role: Role,
+    /// How many files the work touches
+    #[arg(long, value_name = "N")]
+    files: Option<usize>,
+    /// How many plans it covers
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    plans: usize,
+    /// It involves security or personal data
+    #[arg(long)]
+    sensitive: bool,
+    /// It spans phases
+    #[arg(long)]
+    cross_phase: bool,
+}
+
+impl Work {
+    fn scope(&self) -> Scope {
+        let Self { files, plans, sensitive, cross_phase, .. } = *self;
+        Scope { files, plans, sensitive, cross_phase }
+    }
+}
+
+fn plan_number(text: &str) -> Result<(u64, u64), &'static str> {
+    let parts = text.split_once('.').and_then(|(w, n)| w.parse().ok().zip(n.parse().ok()));
+    parts.ok_or("it is not a plan's number, such as 2.1")
+}
+
+impl Command {
+    pub fn door(&self) -> Door {
+        let Self::Shipyard(verb) = self;
+        match verb {
+            Verb::Checkpoint { .. }
+            | Verb::Rollback { checkpoint: Some(_), .. }
+            | Verb::CommitCheck { .. } => Door::TerminalOnly,
+            Verb::Issues { add: None, resolve: None, .. } => Door::Read,
+            // Reading the state consumes a handoff, and may migrate.
+            Verb::StateWrite { .. }
+            | Verb::StateRead { .. }
+            | Verb::Issues { .. }
+            | Verb::Discuss { .. } => Door::Write,
+            _ => Door::Read,
+        }
+    }
+
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let (Self::Shipyard(verb), writer) = (self, context.writer()?);
+        let Context { ledger, screen, input, script_status, json, .. } = context;
+        let yard = ledger.shipyard(&input.directory)?;
+        let mut as_script = |error: &Error| {
+            *script_status = Some(match error.0.code {
+                Code::Locked => 4,
+                Code::NotFound | Code::Io | Code::Stored | Code::Held => 3,
+                Code::Invalid if yard.is_link() => 3,
+                Code::Damaged => 2,
+                _ => 1,
+            });
+        };
+        let value = match verb {
+            Verb::StateWrite { flags } => {
+                json!({ "said": yard.write_state(&writer, &flags).inspect_err(as_script)? })
+            }
+            Verb::Checkpoint { arguments } => {
+                json!({ "said": yard.checkpoint(&writer, &arguments).inspect_err(as_script)? })
+            }
+            Verb::StateRead { flags } => {
+                let human = flags.iter().any(|flag| flag == "--human");
+                let read = yard.read_state(&writer, human).inspect_err(&mut as_script);
+                return show_state(screen, read, human && !*json);
+            }
+            Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags() }),
+            Verb::Rollback { checkpoint: Some(name), state_only } => {
+                yard.roll_back(&writer, &name, state_only)?
+            }
+            Verb::Load => yard.load()?,
+            Verb::Route(work) => yard.route(work.role, work.scope()),
+            Verb::Worktree => yard.worktree(),
+            Verb::Docs => json!({ "files": yard.codebase_docs() }),
+            Verb::Context { work, phase, number } => {
+                yard.bundle(work.role, work.scope(), phase, number)?
+            }
+            Verb::Tasks { roadmap: true, .. } => yard.phase_tasks()?,
+            Verb::Tasks { phase, .. } => yard.tasks(phase)?,
+            Verb::Issues { add: Some(text), severity, source, .. } => {
+                let report = Report { text, severity: Some(severity), ..Report::default() };
+                yard.add_issue(&writer, &report, &source)?
+            }
+            Verb::Issues { resolve: Some(id), note, .. } => {
+                yard.resolve_issue(&writer, id, &note)?
+            }
+            Verb::Issues { .. } => yard.issues()?,
+            Verb::Discuss { phase, topic, question, chosen, reason } => {
+                let (reason, rejected) = (reason.unwrap_or_default(), Vec::new());
+                yard.discuss(
+                    &writer,
+                    phase,
+                    &question,
+                    &Choice { topic, chosen, reason, rejected },
+                )?
+            }
+            Verb::CommitCheck { file } => check_commit(&planlog_ledger::read_input(&file)?)?,
+            Verb::Dispatch { role, name, mode } => {
+                Shipyard::dispatch(role, &name, mode.map(|mode| mode == "team"))
+            }
+        };
+        match value["said"].as_array() {
+            _ if *json => screen.json(&value),
+            Some(lines) => lines.iter().for_each(|line| screen.line(plain(line))),
+            None => show_fields(screen, &value),
+        }
+        Ok(())
+    }
+}
+
+fn check_commit(message: &[u8]) -> Result<Value> {
+    let problems = commit_problems(&String::from_utf8_lossy(message));
+    if problems.is_empty() {
+        return Ok(json!({ "valid": true }));
+    }
+    let hint = "Write the subject like this: feat(auth): add token rotation";
+    Err(Error::new(Code::Invalid, problems.join("; "), hint))
+}
+
+fn show_state(screen: &mut Screen, read: Result<String>, human: bool) -> Result<()> {
+    match &read {
+        Ok(text) if human => screen.file(text.as_bytes()),
+        Ok(text) => screen.json(&json!({
+            "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text }
+        })),
+        Err(Error(refusal)) => {
+            let mut failure = json!({ "error": refusal.message, "details": refusal.code, "recovery": refusal.hint });
+            if refusal.code == Code::Damaged {
+                failure["exitCode"] = json!(2);
+            }
+            screen.json(&failure);
+        }
+    }
+    read.map(drop)
+}
+
+/// A line for each field, and for each item of a list.
+fn show_fields(screen: &mut Screen, value: &Value) {
+    for (key, value) in value.as_object().into_iter().flatten() {
+        match value.as_array().filter(|items| !items.is_empty()) {
+            Some(items) => {
+                screen.line(format!("{key}:"));
+                items.iter().for_each(|item| screen.line(format!("  {}", plain(item))));
+            }
+            None => screen.line(format!("{key}: {}", plain(value))),
+        }
+    }
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) if !items.is_empty() => {
+            Vec::from_iter(items.iter().map(plain)).join(" ")
+        }
+        Value::Null | Value::Array(_) => "none".into(),
+        Value::Object(fields) => {
+            Vec::from_iter(fields.iter().map(|(key, v)| format!("{key}: {}", plain(v)))).join(", ")
+        }
+        other => other.to_string(),
+    }
+}

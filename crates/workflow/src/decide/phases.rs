@@ -1,0 +1,109 @@
+//! The rules of the `phases` workflow.
+
+use super::{Decided, refuse, required};
+use crate::phases::{Change, Edit, Fields, Kind, Order, Record, StateFile, Status};
+use crate::report::Wording;
+use crate::*;
+
+pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
+    let Some(record) = &plan.phases else {
+        return refuse(plan, Code::NotAllowed, "the plan does not follow the phases workflow");
+    };
+    let now = facts.now.unwrap_or_default().to_second();
+    let line = |text: &str| format!("- [{now}] {}\n", text.replace(['\r', '\n'], " "));
+    let history = |text: &str| Edit::lines(&record.history, &line(text));
+    let of = |kind| Change { kind, ..Change::default() };
+    let change = match order {
+        Order::Write(fields) => write(record, fields, now.to_string(), line),
+        Order::Raw(text) => Change { state: Some(text + "\n"), ..of(Kind::Written) },
+        Order::Note(text) => {
+            Change { notes: Edit::lines(&record.notes, &line(&text)), ..of(Kind::Noted) }
+        }
+        Order::Recover { phase, position, status, tags } => {
+            let (status, updated_at) = (status.to_string(), now.to_string());
+            let state = StateFile { phase, position, status, updated_at, ..StateFile::default() };
+            let mut history = history("State recovered from .shipyard/ artifacts");
+            for (stamp, label) in tags {
+                history.adds += &format!("- [{stamp}] Checkpoint: {label}\n");
+            }
+            Change { state: Some(state.text()), history, ..of(Kind::Recovered) }
+        }
+        Order::Checkpoint { tag } => Change { tag: Some(tag), ..of(Kind::Checkpoint) },
+        Order::RollBack { tag } => {
+            let Some((state, notes)) = record.checkpoints.get(&tag).cloned() else {
+                let hint = "`planlog shipyard rollback` lists the checkpoints.";
+                return Err(Code::NotFound.because(format!("the log does not name {tag}"), hint));
+            };
+            let history = history(&format!("Rolled back to {tag}"));
+            let notes = Edit { clears: true, adds: notes };
+            Change { state, notes, history, tag: Some(tag), ..of(Kind::RolledBack) }
+        }
+        Order::File { id, report, source } => {
+            let review = review(vec![issue(plan, id, report)?]);
+            Change { review, source: Some(required(source, "--source")?), ..of(Kind::Filed) }
+        }
+        Order::Adopt { state, migrated } => {
+            let said = migrated.then(|| history("Migrated from STATE.md to STATE.json (schema 3)"));
+            Change { state: Some(state), history: said.unwrap_or_default(), ..of(Kind::Adopted) }
+        }
+        Order::TakeIn { history, notes, issues, mut rows } => {
+            let known = |row: &Report| plan.findings.iter().find(|(_, f)| f.alias == row.alias);
+            let closed = rows.iter().filter(|row| row.resolved.is_some()).filter_map(known);
+            let resolved = closed.filter(|(_, f)| f.is_open()).map(|(id, _)| *id).collect();
+            rows.retain(|row| known(row).is_none());
+            Change { history, notes, issues, resolved, review: review(rows), ..of(Kind::TakenIn) }
+        }
+    };
+    Ok(Action::Shipyard(Box::new(change)))
+}
+
+fn write(record: &Record, fields: Fields, now: String, line: impl Fn(&str) -> String) -> Change {
+    let Fields { phase, position, status, blocker, note } = fields;
+    let said = format!(
+        "Phase {}: {} ({})",
+        phase.map_or("?".into(), |phase| phase.to_string()),
+        position.as_deref().unwrap_or("updated"),
+        status.map_or("unknown", Status::as_str),
+    );
+    let old = record.state.as_deref().and_then(StateFile::read).unwrap_or_default();
+    let state = StateFile {
+        schema: StateFile::SCHEMA,
+        phase: phase.unwrap_or(old.phase),
+        position: position.unwrap_or(old.position),
+        status: status.map_or(old.status, |status| status.to_string()),
+        updated_at: now,
+        blocker: blocker.or(old.blocker).filter(|text| !text.is_empty()),
+    };
+    let clears = matches!(status, Some(Status::Complete | Status::CompleteWithGaps));
+    let kept = if clears { "" } else { &record.notes };
+    let notes = note.map(|text| Edit::lines(kept, &line(&text))).unwrap_or_default();
+    Change {
+        kind: Kind::Written,
+        state: Some(state.text()),
+        history: Edit::lines(&record.history, &line(&said)),
+        notes: Edit { clears, ..notes },
+        ..Change::default()
+    }
+}
+
+fn issue(plan: &Plan, id: u64, report: Report) -> Decided<Report> {
+    let text = required(report.text, "the issue")?;
+    if report.severity == Some(Severity::Critical) {
+        let hint =
+            "Fix it now, or run `planlog shipyard state-write --status blocked --blocker TEXT`.";
+        return Err(Code::NotAllowed.because("a critical finding is not filed for later", hint));
+    }
+    let wording = Wording::of(&text);
+    let same = |f: &&Finding| f.is_open() && Wording::of(&f.text).likeness(&wording) >= 0.9;
+    if let Some(alias) = plan.findings.values().filter(same).find_map(|f| f.alias.as_ref()) {
+        let hint = "`planlog shipyard issues` lists the open ones.";
+        return Err(Code::Exists.because(format!("issue {alias} already says that"), hint));
+    }
+    Ok(Report { alias: Some(id.to_string()), text, ..report })
+}
+
+/// Issues open no gate.
+fn review(reports: Vec<Report>) -> Review {
+    let findings = reports.into_iter().map(|finding| Raised { finding, trigger: None }).collect();
+    Review { findings, ..Review::default() }
+}
