@@ -8,7 +8,7 @@ use planlog_workflow::*;
 
 use crate::files::parts;
 use crate::open::Open;
-use crate::{Error, Graph, Ledger, PlanName, Reference, Result, facts, settings};
+use crate::{Error, Graph, Ledger, PlanName, Reference, Result, facts};
 
 /// Which plan a read is about, and at which moment.
 #[derive(Clone, Debug, Default)]
