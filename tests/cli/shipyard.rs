@@ -61,6 +61,7 @@ fn a_write_keeps_omitted_fields_and_makes_the_side_files() {
     repo.ok("undo");
     has(&file(&repo, "NOTES.md"), &["Ask first"]);
     repo.ok("verify");
+    repo.put(".gitignore", ".claude/\n");
     repo.ok("fork other --at 2");
     has(&repo.text("cat STATE.json -p other"), &["building"]);
 }

@@ -53,7 +53,7 @@ impl Shipyard<'_> {
         if let Some(found) = plan.clone().and_then(logged) {
             return Ok(Some(found));
         }
-        let Some(actual) = self.text(File::State.name()) else {
+        let Some(actual) = text(&self.folder, File::State.name()) else {
             let Some(legacy) = self.text("STATE.md") else { return Ok(None) };
             read_legacy(&legacy).ok_or_else(|| corrupt("STATE.md"))?;
             return self.transact(writer, |_, plan| Ok(logged(plan)));

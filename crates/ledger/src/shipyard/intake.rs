@@ -1,7 +1,7 @@
 //! Records what other programs have written into a `phases` plan's generated files.
 
-use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{issue_tables, read_legacy};
+use planlog_documents::{conflict_line, decode};
 use planlog_format::{Channel, Timestamp};
 use planlog_render::shipyard::File;
 use planlog_workflow::phases::{Edit, Order, StateFile};
@@ -101,7 +101,13 @@ impl Open<'_, '_> {
         let backup = edited(File::Backup).filter(|_| is_new).filter(is_state);
         let wants_legacy =
             record.state.is_none() && self.folder.stamp(File::State.name()).is_none();
-        let legacy = wants_legacy.then(|| read_legacy(&read("STATE.md")?)).flatten();
+        let legacy = wants_legacy
+            .then(|| {
+                read_legacy(&secrets::mask(
+                    &decode(&self.folder.read_document("STATE.md").ok()??).ok()?,
+                ))
+            })
+            .flatten();
 
         let mut orders = Vec::new();
         let mut add = |file: File, clears: bool, text: &str| {
@@ -133,7 +139,9 @@ impl Open<'_, '_> {
         let states = backup.into_iter().chain(state.filter(|s| Some(s) != record.state.as_ref()));
         orders.extend(states.map(|state| Order::Adopt { state, migrated: false }));
         if let Some((state, _)) = legacy {
-            self.session.ledger.notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
+            if !all {
+                self.session.ledger.notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
+            }
             orders.push(Order::Adopt { state: state.text(), migrated: true });
         }
         orders

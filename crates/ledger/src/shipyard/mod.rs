@@ -135,7 +135,7 @@ impl Shipyard<'_> {
 
     /// A file in the folder, unless it is missing or cannot be read.
     fn text(&self, file: &str) -> Option<String> {
-        text(&self.folder, file)
+        Some(planlog_documents::decode(&self.folder.read_document(file).ok()??).ok()?.into())
     }
 
     /// A file as the log has it, with what others have added since.
@@ -144,7 +144,7 @@ impl Shipyard<'_> {
         let allowed = |text: &String| {
             logged.as_ref().is_none_or(|logged| file.allows(logged.as_bytes(), text.as_bytes()))
         };
-        self.text(file.name()).filter(allowed).or(logged)
+        text(&self.folder, file.name()).filter(allowed).or(logged)
     }
 
     fn state(&self) -> Result<StateFile> {
@@ -196,6 +196,7 @@ impl Shipyard<'_> {
     }
 }
 
+/// A file with its line ends as they are.
 fn text(folder: &Folder, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&folder.read_document(file).ok()??).into())
 }

@@ -48,7 +48,8 @@ impl StateFile {
 
     /// Reads leniently, since hand-kept files lack keys and give the phase as text.
     pub fn read(text: &str) -> Option<Self> {
-        let json: serde_json::Value = serde_json::from_str(text).ok()?;
+        let json: serde_json::Value =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
         json.get("phase").or(json.get("status"))?;
         let word = |key: &str| json[key].as_str().filter(|s| !s.is_empty()).map(String::from);
         let phase = json["phase"].as_u64().or_else(|| leading_number(&word("phase")?));
@@ -64,7 +65,7 @@ impl StateFile {
 
     /// Whether Shipyard's scripts would accept this text.
     pub fn is_valid(text: &str) -> bool {
-        serde_json::from_str::<serde_json::Value>(text)
+        serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'))
             .is_ok_and(|json| ["schema", "phase", "status"].iter().all(|k| json.get(k).is_some()))
     }
 
