@@ -59,7 +59,7 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let writer = Writer { key: None, ..context.writer()? };
     let (name, progress, running) = (standing.name.clone(), MultiProgress::new(), HashMap::new());
     let mut runner = Runner { context, options, name, writer, pool, progress, running, last: None };
-    if standing.summary.position.kiln.is_some() && standing.summary.state == State::Active {
+    if standing.summary.position.kiln.is_some() && standing.summary.state != State::Paused {
         runner.write(&Request::Command(Command::Resume), None)?;
     }
     while runner.stage()? {}

@@ -225,3 +225,66 @@ fn a_master_plan_that_is_there_goes_straight_to_validation() {
     assert_eq!(repo.ok("complete")["gate"]["kind"], "operator");
     repo.refused("new other --workflow dual-plan", "invalid");
 }
+
+#[test]
+fn a_project_that_switches_over_part_way_repeats_nothing() {
+    let repo = started("");
+    for file in [
+        "plans/claude_plan.md",
+        "plans/codex_plan.md",
+        "plans/debate_resolution.md",
+        "memory/master-plan.md",
+    ] {
+        repo.put(&format!(".kiln/{file}"), format!("# {file}\n\n### Phase 1: Mine\n"));
+    }
+    run(&repo, "");
+    assert_eq!(file(&repo, "../calls"), "validator\n");
+    repo.put(".kiln/memory/master-plan.md", "My edit.");
+    repo.ok("answer edit --reason 'Add backups'");
+    run(&repo, "synthesizer) echo \\`\\`\\`markdown; cat plan; echo \\`\\`\\`;;");
+    has(&file(&repo, "../synthesizer.prompt"), &["My edit.", "Add backups"]);
+    has(&repo.text("answer yes"), &["phase_total: 2"]);
+    repo.put(".kiln/memory/master-plan.md", "### Phase 1: Other");
+    for line in ["save", "run"] {
+        has(&repo.refused(line, "not_ready"), &["changed since it was approved"]);
+    }
+}
+
+#[test]
+fn only_real_fields_of_the_memory_are_read_and_written() {
+    let repo = Repo::new();
+    repo.put(".kiln/memory/MEMORY.md", "## Runtime\nstage: execution  # now building\n");
+    repo.refused("new kiln --workflow dual-plan", "wrong_stage");
+    let mine = "## Notes\nstatus: call back\n## Runtime\n<!--\nphase_name: example\n-->\n```\nstage: complete\n```\n";
+    repo.put(".kiln/memory/MEMORY.md", format!("{mine}debate_mode: 3 # or 1\n## Handoff\nhandoff_context: |-\n  Old.\n\n  Older.\n\nMine.\n"));
+    repo.ok("new kiln --workflow dual-plan");
+    let memory = file(&repo, ".kiln/memory/MEMORY.md");
+    has(
+        &memory,
+        &[
+            "status: call back\n",
+            "<!--\nphase_name: example\n-->\n```\nstage: complete\n```\ndebate_mode: 3\n",
+            "\nstage: planning\n",
+            "\n\nMine.\n",
+        ],
+    );
+    assert!(!memory.contains("Old"), "{memory}");
+}
+
+#[test]
+fn an_outside_memory_folder_is_changed_only_on_purpose_and_is_redacted_too() {
+    let repo = Repo::new();
+    repo.put("../one/vision.md", "A salary of many.");
+    repo.put("../two/vision.md", "Another project.");
+    repo.ok("new kiln --workflow dual-plan --memory-dir ../one");
+    repo.refused("new kiln --workflow dual-plan --memory-dir ../two --debate-mode 3", "exists");
+    repo.ok("save");
+    assert_eq!(file(&repo, "../two/MEMORY.md"), "");
+    repo.ok("redact salary");
+    assert!(!file(&repo, "../one/vision.md").contains("salary"));
+    repo.commit();
+    let clone = repo.clone_as("clone");
+    has(&clone.refused("note Hello", "not_ready"), &["--memory-dir"]);
+    clone.ok("new kiln --workflow dual-plan --memory-dir ../one");
+    clone.ok("note Hello");
+}

@@ -5,6 +5,10 @@ use planlog_workflow::Vote;
 use crate::plain;
 use crate::text::Phrase;
 
+/// The words that may stand before a verdict. One of the first three must.
+const LABELS: [&str; 9] =
+    ["verdict", "overall", "result", "final", "my", "the", "is", "validation", "review"];
+
 /// The value of each `Label: value` line, whatever list or emphasis marks it has.
 fn labelled<'a>(text: &'a str, label: &'a str) -> impl Iterator<Item = String> + 'a {
     text.lines().filter_map(move |line| {
@@ -31,27 +35,33 @@ pub fn says_approved(text: &str) -> bool {
     labelled(text, "status").next().is_some_and(|value| Phrase::of(&value).starts(&["approved"]))
 }
 
-/// The last verdict that follows the word `verdict`, or else stands alone on a line. A word in a
-/// sentence is none, and neither is a list of the options.
+/// The verdict that is a line or a field of its own. An overall one counts before one that is
+/// only labelled, and that before a bare word. Among equals the worst counts; `options` has it last.
 pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
-    let (mut labelled, mut alone, mut is_expected) = (None, None, false);
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+    let (mut found, mut expected) = (Vec::new(), None);
+    for (index, line) in text.lines().filter(|line| !line.trim().is_empty()).enumerate() {
+        let line = line.find("\"verdict\"").map_or(line, |field| &line[field..]);
         let words: Vec<_> =
             line.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-        let vote = |at: usize| words.get(at)?.parse().ok().filter(|vote| options.contains(vote));
-        let single = |at: usize| vote(at).filter(|_| vote(at + 1).is_none());
-        let label = words.iter().rposition(|word| word.eq_ignore_ascii_case("verdict"));
-        labelled =
-            label.map(|at| at + 1).or(is_expected.then_some(0)).and_then(single).or(labelled);
-        // `PASS: …` may be one row of a checklist, so only a bare word or the first line counts.
-        let is_first = text.trim_start().starts_with(line.trim());
-        let leads = words.first().is_some_and(|word| {
-            words.len() == 1 || (is_first && line.contains(&format!("{}:", word.to_uppercase())))
+        let is =
+            |word: &str, any: &[&str]| any.iter().any(|known| word.eq_ignore_ascii_case(known));
+        let label = words.iter().take_while(|word| is(word, &LABELS)).count();
+        let is_label = words[..label].iter().any(|word| is(word, &LABELS[..3]));
+        let rank = is_label.then(|| {
+            if words[..label].iter().any(|word| is(word, &["overall", "final"])) { 2 } else { 1 }
         });
-        alone = single(0).filter(|_| leads).or(alone);
-        is_expected = label.is_some_and(|at| at + 1 == words.len());
+        let vote = |at: usize| words.get(at)?.parse().ok().filter(|vote| options.contains(vote));
+        let is_bare = words.len() == 1
+            || (index == 0
+                && words
+                    .first()
+                    .is_some_and(|word| line.contains(&format!("{}:", word.to_uppercase()))));
+        let stated = vote(label)
+            .filter(|_| vote(label + 1).is_none() && !line.trim_start().starts_with('>'));
+        found.extend(rank.or(expected).or(is_bare.then_some(0)).zip(stated));
+        expected = rank.filter(|_| label == words.len());
     }
-    labelled.or(alone)
+    found.into_iter().max().map(|(_, vote)| vote)
 }
 
 #[cfg(test)]
@@ -67,6 +77,12 @@ mod tests {
             (r#"{"verdict": "BLOCK", "findings": []}"#, Some(Vote::Block)),
             ("BLOCK: tokens never expire", Some(Vote::Block)),
             ("Verdict: BLOCK\n\nApprove\n", Some(Vote::Block)),
+            (
+                "Verdict: BLOCK\n\nFix both to reach verdict APPROVE.\n> Verdict: APPROVE",
+                Some(Vote::Block),
+            ),
+            ("Verdict: BLOCK\n### Scope\nVerdict: APPROVE", Some(Vote::Block)),
+            ("**Overall: ADVISE**\n### Scope\nVerdict: BLOCK", Some(Vote::Advise)),
             ("Nothing here should block the work.", None),
             ("Verdict: APPROVE | ADVISE | BLOCK", None),
         ] {

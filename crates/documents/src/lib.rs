@@ -22,7 +22,7 @@ pub use findings::read_findings;
 pub use markdown::plain;
 pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};
 pub use premortem::read_premortem;
-pub use reply::{read_reply, stated_confidence};
+pub use reply::{read_reply, stated_confidence, unfenced};
 pub use sections::sections;
 pub use text::{conflict_line, decode};
 pub use work::{Flaw, Format, Work, read_decisions, read_reviewer_picks, read_spec, read_work};

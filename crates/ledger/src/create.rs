@@ -47,7 +47,7 @@ impl Ledger {
             ));
         }
         let created = Created {
-            kiln: is_dual.then(|| self.kiln_settings(new)).transpose()?,
+            kiln: None,
             name: name.to_string(),
             summary: new
                 .summary
@@ -61,28 +61,32 @@ impl Ledger {
         };
         let outcome = self.session_creating(Access::Write, |session| {
             let checkout = &self.repo.checkout;
-            if is_dual
-                && (new.memory_dir.is_some() || Open::find(session, name, Trust::Caches)?.is_none())
-            {
-                session.set_memory_dir(new.memory_dir.as_ref())?;
-            }
+            let fresh = || {
+                let kiln = is_dual.then(|| self.kiln_settings(new)).transpose()?;
+                Ok::<_, Error>(Created { kiln, ..created.clone() })
+            };
+            let start = |created| {
+                is_dual.then(|| session.set_memory_dir(new.memory_dir.as_ref())).transpose()?;
+                session.start(name, checkout, writer, created)
+            };
             let Some(mut old) = Open::find(session, name, Trust::Caches)? else {
                 session.check_name_is_free(name)?;
-                return session.start(name, checkout, writer, created.clone());
+                return start(fresh()?);
             };
-            if !old.cache.summary.state.is_closed() {
+            if !old.cache.summary.state.is_closed() || (new.memory_dir.is_some() && !new.archive) {
                 return old.resume_instead(writer, new);
             }
             if !new.archive && !old.cache.summary.position.archived {
                 return Err(session.name_is_taken(&old));
             }
             // The new plan must be acceptable before the old one is touched.
+            let created = fresh()?;
             session.begin(name, checkout, writer, created.clone())?;
             let reason = Some("its name was wanted for a new plan".into());
             let archiving = Writer { key: None, ..writer.clone() };
             old.request(&archiving, &Request::Command(Command::Archive { reason }))?;
             session.move_aside(old)?;
-            session.start(name, checkout, writer, created.clone())
+            start(created)
         })?;
         Ok(self.follow_up(writer, outcome))
     }
@@ -109,6 +113,10 @@ impl Open<'_, '_> {
         self.session.ledger.notice(format!(
             "{name} already exists, so it is resumed and nothing new was started."
         ));
+        if let Some(path) = &new.memory_dir {
+            self.session.set_memory_dir(Some(path))?;
+            self.folder = self.session.with_memory(self.folder.clone());
+        }
         let resumed = self
             .request(&Writer { key: None, ..writer.clone() }, &Request::Command(Command::Resume))?;
         self.coordinate(writer, resumed)

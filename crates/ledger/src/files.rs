@@ -240,6 +240,9 @@ impl Open<'_, '_> {
             }
         };
         let (bytes, is_harmless) = match (projection, &actual) {
+            (Projection::Memory, Some(actual)) if let Err(error) = parts(&file, actual) => {
+                return Ok(Some(Fix::new(file, Some("it cannot be read"), Change::Failed(error))));
+            }
             (Projection::Memory, actual) => (
                 self.memory(plan, actual.as_deref()).unwrap_or(expected),
                 actual.as_deref().is_none_or(|bytes| untouched || bytes.is_empty()),

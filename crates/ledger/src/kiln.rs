@@ -50,6 +50,7 @@ impl Ledger {
         let rounds = config["preferences"]["debate_rounds_max"].as_u64().unwrap_or(3);
         Ok(Settings {
             project: self.repo.checkout.file_name().unwrap_or_default().to_string_lossy().into(),
+            outside_memory: new.memory_dir.is_some(),
             debate_mode: mode.parse().ok().filter(|mode| (1..=3).contains(mode)).unwrap_or(2),
             max_rounds: rounds.clamp(1, MAX_ROUNDS) as usize,
             earlier_events: state
@@ -118,6 +119,25 @@ impl Standing {
         planners.filter(|_| has(SNAPSHOT)).for_each(|step| step.inputs.push(snapshot.clone()));
         next
     }
+    /// The open gate's summary, with paths that can be opened.
+    pub fn gate_summary(&self) -> Vec<String> {
+        let with_path = |line: &String| {
+            let named = [MASTER_PLAN, VALIDATION]
+                .into_iter()
+                .find_map(|file| Some((line.strip_suffix(file)?, file)));
+            named.map_or(line.clone(), |(label, file)| {
+                format!("{label}{}", self.path_of(file).display())
+            })
+        };
+        self.summary
+            .position
+            .gate()
+            .into_iter()
+            .flat_map(|gate| &gate.summary)
+            .map(with_path)
+            .collect()
+    }
+
     /// Where one of the plan's files is.
     pub fn path_of(&self, file: &str) -> PathBuf {
         let outside = self.memory.as_ref().zip(Path::new(file).strip_prefix(MEMORY_FOLDER).ok());
@@ -148,13 +168,36 @@ impl Open<'_, '_> {
     /// of its own, so an interruption anywhere repeats nothing.
     pub fn coordinate(&mut self, writer: &Writer, mut outcome: Outcome) -> Result<Outcome> {
         let writer = Writer { key: None, expect: None, ..writer.clone() };
+        // The operator's own edit is the synthesizer's material, and must not pass for its reply.
+        let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
+        let save =
+            Request::Command(Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None });
+        let mut first = answers.any(|answered| answered.option == Answer::Edit).then_some(save);
         while outcome.plan.position.kiln.is_some() && outcome.plan.state() == State::Active {
-            let Some(request) = self.own_move(&outcome.plan) else { break };
+            let Some(request) = first.take().or_else(|| self.own_move(&outcome.plan)) else {
+                break;
+            };
             let mut next = self.request(&writer, &request)?;
             outcome.events.append(&mut next.events);
             outcome = Outcome { events: outcome.events, retried: outcome.retried, ..next };
         }
         Ok(outcome)
+    }
+
+    /// Refuses to write to a second memory folder, as in a clone that has not been told the first.
+    pub fn check_memory_dir(&self) -> Result<()> {
+        let is_outside =
+            self.cache.summary.position.kiln.as_ref().is_some_and(|kiln| kiln.outside_memory);
+        if is_outside && self.folder.mounted().is_none() && Shelf::Kiln.holds(self.name.as_str()) {
+            let hint =
+                "Run `planlog new kiln --workflow dual-plan --memory-dir DIR` to name it here.";
+            return Err(Error::new(
+                Code::NotReady,
+                "this plan's memory folder is outside the checkout, and not known here",
+                hint,
+            ));
+        }
+        Ok(())
     }
 
     fn own_move(&self, plan: &Plan) -> Option<Request> {

@@ -96,7 +96,9 @@ impl Ledger {
                     open.write_out()?;
                     session.write_overrides(home)?;
                 }
-                self.scrub_folder(old.folder.path(), &needles, &mut done)?;
+                for folder in [old.folder.path()].into_iter().chain(old.folder.mounted()) {
+                    self.scrub_folder(folder, &needles, &mut done)?;
+                }
             }
             let salvage = session.store().salvage_folder();
             self.scrub_folder(&salvage, &needles, &mut done)?;

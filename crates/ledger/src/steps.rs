@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use planlog_documents::{is_unwritten, named_agents, read_reply, stated_confidence, stated_vote};
+use planlog_documents::{
+    is_unwritten, named_agents, read_reply, stated_confidence, stated_vote, unfenced,
+};
 use planlog_format::BlobHash;
 use planlog_render::{Material, prompt};
 use planlog_store::Access;
@@ -178,6 +180,13 @@ impl Open<'_, '_> {
             }
         };
         let mut text = text_of("the reply", &bytes)?;
+        // A model often wraps a whole document in a fence.
+        let is_document =
+            step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Document(_)));
+        if is_document && unfenced(&text).len() < text.len() {
+            text = unfenced(&text).into();
+            bytes = text.clone().into();
+        }
         let (reply, confidence) = (read_reply(&text), stated_confidence(&text));
         if step.as_ref().is_some_and(|step| step.plugin().is_some())
             && text.len() > PLUGIN_REPLY_BYTES

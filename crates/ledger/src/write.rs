@@ -118,6 +118,7 @@ impl Open<'_, '_> {
 
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         self.obstacle().map_or(Ok(()), Err)?;
+        self.check_memory_dir()?;
         let mut plan = self.load()?;
         let (command, reply) = match request {
             Request::Command(command) => (command.clone(), Vec::new()),

@@ -42,7 +42,11 @@ pub fn json(outcome: &Outcome) -> Value {
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     let Outcome { standing, plan, events, log, .. } = outcome;
-    if events.iter().filter_map(Event::action).any(|action| !action.only_records()) {
+    if events
+        .iter()
+        .filter_map(Event::action)
+        .any(|action| !action.only_records() && !matches!(action, Action::Saved(_)))
+    {
         signal(
             screen,
             outcome.plan.kiln.as_ref().and_then(|record| record.approved).map(|(_, phases)| phases),

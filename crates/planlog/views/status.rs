@@ -16,7 +16,8 @@ use crate::screen::*;
 const STALE_DAYS: i64 = 7;
 
 /// The keys that every write, `status` and `list` promise.
-pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
+pub fn fixed_keys(standing: &Standing) -> Value {
+    let Standing { name, summary, .. } = standing;
     let position = &summary.position;
     let gate = position.gate().filter(|_| !summary.state.is_closed()).map(|gate| {
         json!({
@@ -26,7 +27,7 @@ pub fn fixed_keys(Standing { name, summary, .. }: &Standing) -> Value {
             "meanings": position.gates[0].choices().map(|(_, meaning)| meaning).collect::<Vec<_>>(),
         "target": gate.target,
             "on": gate.subject,
-            "summary": gate.summary,
+            "summary": standing.gate_summary(),
             "members": gate.members,
             "also_open": position.gates[1..].iter().map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject })).collect::<Value>(),
             "triggers": gate.triggers,
@@ -166,14 +167,15 @@ fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
 }
 
 /// The open gate, and whatever else holds the plan or deserves a look.
-pub fn obstacles(screen: &mut Screen, Standing { name, summary, .. }: &Standing) {
+pub fn obstacles(screen: &mut Screen, standing: &Standing) {
+    let Standing { name, summary, .. } = standing;
     let position = &summary.position;
     if summary.state.is_closed() {
         return;
     }
     if let Some(gate) = position.gate() {
         screen.blank();
-        gate.summary.iter().for_each(|line| screen.line(line));
+        standing.gate_summary().iter().for_each(|line| screen.line(line));
         screen.styled(WARN, gate.question()).end();
         findings(screen, &summary.at_gate);
         if summary.state == State::Halted {

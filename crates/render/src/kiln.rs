@@ -87,9 +87,29 @@ pub fn authored(text: &str) -> String {
     with_fields(text, Default::default())
 }
 
-/// The value of the first line `key: value`.
+/// The value of a field, without a comment after it.
 pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim()))
+    lines(text).find_map(|(line, is_field)| value(line, key).filter(|_| is_field))
+}
+
+fn value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let rest = line.trim_start_matches('\u{feff}').strip_prefix(key)?.strip_prefix(':')?;
+    Some(rest.split(" #").next()?.trim().trim_matches(['"', '\'']))
+}
+
+/// Each line, and whether it could be a field: none is in a fence, a comment or another section.
+fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let (mut in_fence, mut in_comment, mut in_section) = (false, false, true);
+    text.split_inclusive('\n').map(move |line| {
+        let is_field = in_section && !in_fence && !in_comment;
+        in_fence ^= line.starts_with("```");
+        in_comment = (in_comment || line.contains("<!--")) && !line.contains("-->");
+        if let Some(title) = line.strip_prefix("## ").filter(|_| !in_fence && !in_comment) {
+            in_section =
+                OWNED.iter().any(|(_, section)| title.trim().eq_ignore_ascii_case(section));
+        }
+        (line, is_field)
+    })
 }
 
 fn handoff(plan: &Plan) -> (&'static str, &'static str) {
@@ -115,18 +135,28 @@ fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String 
     let entry =
         |index: usize, value: String| format!("{}: {value}\n", OWNED[index].0).replace('\n', end);
     let (mut lines, mut seen) = (Vec::<String>::new(), [false; OWNED.len()]);
-    let (mut rest, mut in_fence) = (text.split_inclusive('\n').peekable(), false);
-    while let Some(line) = rest.next() {
-        in_fence ^= line.starts_with("```");
-        let owned = OWNED.iter().position(|(key, _)| field(line, key).is_some());
-        let Some(index) = owned.filter(|&index| !in_fence && !seen[index]) else {
-            lines.push(if line.ends_with('\n') { line.into() } else { format!("{line}{end}") });
+    let mut rest = &self::lines(text).collect::<Vec<_>>()[..];
+    while let [(line, is_field), after @ ..] = rest {
+        rest = after;
+        let owned =
+            OWNED.iter().enumerate().find_map(|(index, (key, _))| Some((index, value(line, key)?)));
+        let Some((index, old)) = owned.filter(|(index, _)| *is_field && !seen[*index]) else {
+            lines.push(if line.ends_with('\n') {
+                line.to_string()
+            } else {
+                format!("{line}{end}")
+            });
             continue;
         };
         seen[index] = true;
-        while line.trim_end().ends_with(['|', '>'])
-            && rest.next_if(|next| next.starts_with([' ', '\t'])).is_some()
-        {}
+        if old.starts_with(['|', '>']) {
+            let block =
+                rest.iter().take_while(|(line, _)| line.starts_with(char::is_whitespace)).count();
+            rest = &rest[rest[..block]
+                .iter()
+                .rposition(|(line, _)| !line.trim().is_empty())
+                .map_or(0, |last| last + 1)..];
+        }
         lines.extend(values[index].take().map(|value| entry(index, value)));
     }
     for (index, value) in
@@ -142,7 +172,12 @@ fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String 
             });
         let length = lines[start + 1..]
             .iter()
-            .take_while(|line| !line.trim().is_empty() && !line.starts_with("##"))
+            .take_while(|line| {
+                !line.trim().is_empty()
+                    && !line.starts_with("##")
+                    && !line.starts_with("<!--")
+                    && !line.starts_with("```")
+            })
             .count();
         lines.insert(start + 1 + length, entry(index, value));
     }

@@ -181,7 +181,9 @@ impl Command {
         let position = &plan.position;
         let mut names = match (self, position.current) {
             (Self::Save { .. } | Self::Import(_), _) => return Reads::All,
-            (Self::Submit(_) | Self::Answer { .. }, _) if position.kiln.is_some() => {
+            (Self::Submit(_) | Self::Answer { .. } | Self::Resume, _)
+                if position.kiln.is_some() =>
+            {
                 [kiln::VISION, kiln::MASTER_PLAN].map(DocName::known).into()
             }
             (Self::Complete { .. }, _) if position.kiln.is_some() => return Reads::All,

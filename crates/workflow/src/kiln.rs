@@ -23,6 +23,8 @@ const PLAN_FORM: &str = include_str!("templates/master-plan.md");
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub project: String,
+    /// The memory folder is Kiln's own. Its path stays on each machine.
+    pub outside_memory: bool,
     /// 1 for no debate, 2 for one round, 3 for several.
     pub debate_mode: u8,
     pub max_rounds: usize,

@@ -90,7 +90,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
 }
 
 /// The inside of a reply that is one Markdown fence from end to end.
-fn unfenced(text: &str) -> &str {
+pub fn unfenced(text: &str) -> &str {
     let inside = || {
         let (opening, rest) = text.trim().strip_prefix("```")?.split_once('\n')?;
         let body = rest.strip_suffix("```")?.trim_end_matches('`');

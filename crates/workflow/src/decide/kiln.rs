@@ -212,3 +212,19 @@ pub(super) fn answer(
     }
     Ok(Some(Action::Answered(Box::new(answered))))
 }
+
+/// Refuses to treat a plan as approved when its master plan is no longer the approved text.
+pub(super) fn approval_holds(plan: &Plan, facts: &Facts) -> Decided<()> {
+    let approved = plan.kiln.as_ref().and_then(|record| record.approved.and(record.validated));
+    if approved
+        .zip(facts.draft(MASTER_PLAN))
+        .is_some_and(|(text, draft)| text != draft.version.text)
+    {
+        let hint =
+            "To have the new text approved, run `planlog reopen` and `planlog answer revalidate`.";
+        return Err(
+            Code::NotReady.because("the master plan has changed since it was approved", hint)
+        );
+    }
+    Ok(())
+}

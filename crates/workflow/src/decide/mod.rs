@@ -37,6 +37,9 @@ pub struct Proposal {
 /// The event that `command` adds to `plan`, or nothing if the plan is already as asked.
 pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Proposal>> {
     history::check_merge_gate(plan, &command)?;
+    if let Command::Save { .. } | Command::Resume = command {
+        kiln::approval_holds(plan, facts)?;
+    }
     let action = match command {
         Command::Triage { steps, risks, path, reason, with } => {
             Some(stages::triage(plan, facts, steps, risks, path, optional(reason), &with)?)

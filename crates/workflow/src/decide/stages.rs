@@ -182,6 +182,12 @@ fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     if plan.position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
         own.documents.retain(|name, _| !plan.position.spec_files().contains(name));
     }
+    if let Some(current) = plan.position.current.filter(|_| plan.kiln.is_some()) {
+        // A later step takes its file up only if the log has not seen it.
+        let later = &plan.position.stages[current + 1..];
+        own.documents
+            .retain(|name, _| later.iter().all(|stage| !stage.def.documents.contains(name)));
+    }
     documents::changed(plan, &own)
 }
 
