@@ -161,6 +161,19 @@ impl Ledger {
     }
 }
 
+/// How a plan begins whose folder was there first.
+pub(crate) fn first_event(name: &PlanName, workflow: Workflow) -> Created {
+    let (summary, preference) = (None, None);
+    Created {
+        name: name.to_string(),
+        summary,
+        mode: Mode::Debate,
+        kiln: None,
+        preference,
+        workflow,
+    }
+}
+
 /// The plans on `path`'s shelves, if it is a checkout; else `path` if it is a plan's folder; else
 /// the plans in it.
 fn plan_folders(path: &Path) -> Vec<PathBuf> {
@@ -205,15 +218,7 @@ impl Session<'_> {
                 (open, plan, None)
             }
             None => {
-                let (summary, preference, workflow) = (None, None, source.workflow.clone());
-                let created = Created {
-                    name: name.to_string(),
-                    summary,
-                    mode: Mode::Debate,
-                    kiln: None,
-                    preference,
-                    workflow,
-                };
+                let created = first_event(name, source.workflow.clone());
                 let (mut open, plan, event) = self.begin(name, checkout, writer, created)?;
                 if let Some(outside) = source.outside.clone().filter(|_| dry_run) {
                     open.folder = Folder::new(outside);

@@ -17,6 +17,7 @@ use planlog_workflow::phases::{self, Order, StateFile};
 use planlog_workflow::*;
 use serde_json::Value;
 
+use crate::import::first_event;
 use crate::open::{Open, Trust};
 use crate::repo::Repo;
 use crate::{Error, Ledger, PlanName, Result, Target, Writer};
@@ -106,14 +107,7 @@ impl Shipyard<'_> {
                     (open, plan, None)
                 }
                 None => {
-                    let created = Created {
-                        name: name().to_string(),
-                        summary: None,
-                        mode: Mode::Debate,
-                        kiln: None,
-                        preference: None,
-                        workflow: self.ledger.workflow(phases::NAME)?,
-                    };
+                    let created = first_event(&name(), self.ledger.workflow(phases::NAME)?);
                     let unkeyed = Writer { key: None, ..writer.clone() };
                     let (open, plan, event) =
                         session.begin(&name(), &self.root, &unkeyed, created)?;
