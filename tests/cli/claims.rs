@@ -222,3 +222,15 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
     repo.ok("rebuild");
     repo.ok("verify");
 }
+
+#[test]
+fn work_that_two_clones_both_did_is_audited() {
+    let a = executing(UNITS);
+    let b = a.clone_as("b").with("PLANLOG_ACTOR", "agent:other");
+    for repo in [&a, &b] {
+        repo.ok("unit claim A");
+        repo.ok("unit done A");
+    }
+    a.exchange(&b);
+    has(&a.text("audit"), &["clash"]);
+}

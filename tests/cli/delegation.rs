@@ -215,3 +215,32 @@ fn rosters_come_from_the_settings_and_plans_are_imported() {
     assert_eq!(repo.ok("graph")["batches"], json!([["1"], ["2"]]));
     is_sound(&repo);
 }
+
+#[test]
+fn a_task_gate_that_two_clones_answered_differently_is_asked_again() {
+    let a = executing(&[1], &["none", "Task 1"]);
+    finish(&a, 1);
+    a.commit();
+    let b = a.clone_as("b");
+    a.ok("answer approve");
+    b.ok("answer reject --reason Wrong");
+    a.exchange(&b);
+    assert_eq!(a.ok("status")["gate"]["kind"], "task");
+    a.ok("answer approve");
+    assert_eq!(a.ok("unit claim")["unit"], "2");
+}
+
+#[test]
+fn an_edit_restarts_the_panel_and_a_stray_reply_ends_no_plan() {
+    let (repo, _) = synthesized(&plan(&[], &["none"], "none"));
+    submit(&repo, "lucy", "APPROVE");
+    repo.write("phase3-synthesis.md", plan(&[], &["none", "none"], "none"));
+    repo.ok("save");
+    assert_eq!(repo.ok("next")["steps"].as_array().unwrap().len(), 5);
+    has(&repo.text("blame"), &["Delegation Plan"]);
+    repo.ok("regress synthesis --reason Again");
+    for text in ["Sorry, a rate limit.", "# Advice\n\nNo tasks now."] {
+        repo.write("phase3-synthesis.md", text);
+        repo.refused("complete", "no_graph");
+    }
+}

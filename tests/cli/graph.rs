@@ -122,3 +122,17 @@ fn a_large_graph_lists_only_some_of_its_problems() {
     assert_eq!((problems(&graph).len(), &graph["more_problems"]), (50, &json!(2451)));
     assert!(problems(&graph).iter().all(|problem| problem.len() < 300));
 }
+
+#[test]
+fn a_dependency_in_a_remark_is_not_dropped() {
+    let repo = Repo::without_git();
+    for (stated, status) in [
+        ("None -- needs Task 2", 1),
+        ("Task 1 - also needs Task 2", 1),
+        ("Task 1 - beside Task 2", 0),
+    ] {
+        let task = |n, deps| format!("### Task {n}: Part\n- **Blocked by**: {deps}\n");
+        repo.put("plan.md", [task(1, "none"), task(2, "none"), task(3, stated)].concat());
+        assert_eq!(repo.run("graph plan.md").status, status, "{stated}");
+    }
+}

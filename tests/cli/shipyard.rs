@@ -289,3 +289,106 @@ fn commit_messages_and_dispatch_follow_the_conventions() {
     assert_eq!(ask(&team, "dispatch mapper map-all --mode team")["team"], "shipyard-map-all");
     assert_eq!(ask(&team, "dispatch verifier build --mode team")["dispatch_mode"], "agent");
 }
+
+#[test]
+fn status_shows_the_phase_and_its_next_command_runs() {
+    let repo = started();
+    has(&repo.text("status"), &["Phase 2: Wave 1 (building)", "planlog shipyard load -p shipyard"]);
+    has(&repo.text("shipyard load -p shipyard"), &["building"]);
+}
+
+#[test]
+fn a_raw_state_is_stored_as_given_with_no_history_line() {
+    let repo = started();
+    let (history, raw) = (file(&repo, "HISTORY.md"), STATE.replace("building", "odd"));
+    has(
+        &write(&repo, &format!("--raw '{raw}' --note Ignored")),
+        &["STATE.json updated (raw write) at "],
+    );
+    assert_eq!(
+        ["STATE.json", "HISTORY.md", "NOTES.md"].map(|name| file(&repo, name)),
+        [raw + "\n", history, String::new()]
+    );
+}
+
+#[test]
+fn with_no_ledger_a_wrong_checksum_brings_the_backup_back() {
+    let repo = project();
+    repo.put(".shipyard/STATE.json", STATE.replace('2', "9"));
+    repo.put(".shipyard/STATE.json.sha256", "0".repeat(64) + "\n");
+    assert_eq!(repo.run("shipyard state-read").status, 2);
+    repo.put(".shipyard/STATE.json.bak", STATE);
+    has(&context(&repo), &["Phase: 2"]);
+    assert_eq!(file(&repo, "STATE.json"), STATE);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_folder_is_refused() {
+    let repo = Repo::new();
+    repo.put("elsewhere/STATE.json", STATE);
+    std::os::unix::fs::symlink("elsewhere", repo.root.join(".shipyard")).unwrap();
+    for line in ["shipyard state-read", "shipyard state-write --phase 3"] {
+        assert_eq!(repo.run(line).status, 3, "{line}");
+    }
+    assert_eq!(fs::read_dir(repo.root.join("elsewhere")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_full_tier_has_the_last_five_lessons_and_the_codebase_docs() {
+    let repo = started();
+    repo.put(".shipyard/config.json", r#"{"context_tier": "full"}"#);
+    repo.put(".shipyard/codebase/STACK.md", "Rust and redb");
+    repo.put(
+        ".shipyard/LESSONS.md",
+        (1..=6).map(|n| format!("## [2026-05-0{n}] Lesson {n}\nText\n")).collect::<String>(),
+    );
+    let text = context(&repo);
+    has(
+        &text,
+        &[
+            "### Recent Lessons Learned",
+            "Lesson 2",
+            "Lesson 6",
+            "### Codebase Analysis",
+            "Rust and redb",
+        ],
+    );
+    assert!(!text.contains("Lesson 1"));
+    has(&ask(&repo, "docs").to_string(), &["STACK.md"]);
+}
+
+#[test]
+fn the_guard_protects_the_state_and_leaves_the_work_alone() {
+    let repo = started().with("CLAUDE_CODE_SESSION_ID", "mine");
+    write(&repo, "--status building");
+    let is_denied = |path: &str| {
+        let payload = json!({"hook_event_name": "PreToolUse", "session_id": "mine", "cwd": repo.root, "tool_name": "Write", "tool_input": {"file_path": path}});
+        repo.spawn("planlog", "hook", &payload.to_string()).out.contains("deny")
+    };
+    let paths = [
+        ".shipyard/STATE.json",
+        ".shipyard/.ledger/events.jsonl",
+        ".shipyard/ISSUES.md",
+        "src/a.rs",
+    ];
+    assert_eq!(paths.map(is_denied), [true, true, false, false]);
+}
+
+#[test]
+fn two_clones_keep_both_histories() {
+    let a = project();
+    a.put(".shipyard/.gitignore", "");
+    write(&a, "--phase 1 --status ready");
+    a.commit();
+    let b = a.clone_as("b");
+    write(&a, "--position Here");
+    write(&b, "--position There");
+    a.exchange(&b);
+    has(&file(&a, "HISTORY.md"), &["Here", "There"]);
+    assert_eq!(
+        ["HISTORY.md", "STATE.json"].map(|name| file(&a, name)),
+        ["HISTORY.md", "STATE.json"].map(|name| file(&b, name))
+    );
+    assert!(!file(&a, "HISTORY.md").contains("<<<"));
+}

@@ -26,8 +26,26 @@ pub fn named_agents(text: &str) -> Vec<String> {
         let listed = value.split(['(', '—']).next().unwrap_or_default();
         listed.split([',', '+']).filter_map(first_word).collect::<Vec<_>>()
     };
-    let all = labelled(text, "agent").flat_map(names);
+    let mut is_left_out = false;
+    let wanted = text.split_inclusive('\n').filter(|line| {
+        if line.starts_with('#') {
+            is_left_out = Phrase::of(line).has(&["not selected", "not consulted", "excluded"]);
+        }
+        !is_left_out
+    });
+    let wanted: String = wanted.collect();
+    let all = labelled(&wanted, "agent").flat_map(names);
     all.filter(|name| !["none", "name"].contains(&name.to_lowercase().as_str())).collect()
+}
+
+/// Whether a document in which no task was found is a report, and not a plan in an unknown form
+/// or a stray sentence.
+pub fn is_advice(text: &str) -> bool {
+    let lists_tasks = |line: &str| {
+        Phrase::of(line).starts(&["blocked by"])
+            || (line.starts_with('|') && Phrase::of(line).has(&["blocked by", "depends on"]))
+    };
+    text.lines().any(|line| line.starts_with('#')) && !text.lines().any(lists_tasks)
 }
 
 /// Whether the document's first `Status` line says that it is approved.
@@ -40,7 +58,8 @@ pub fn says_approved(text: &str) -> bool {
 pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
     let (mut found, mut expected) = (Vec::new(), None);
     for (index, line) in text.lines().filter(|line| !line.trim().is_empty()).enumerate() {
-        let line = line.find("\"verdict\"").map_or(line, |field| &line[field..]);
+        let json = line.find("\"verdict\"").and_then(|field| line[field..].split(',').next());
+        let line = json.unwrap_or(line);
         let words: Vec<_> =
             line.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
         let is =
@@ -56,8 +75,10 @@ pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
                 && words
                     .first()
                     .is_some_and(|word| line.contains(&format!("{}:", word.to_uppercase()))));
-        let stated = vote(label)
-            .filter(|_| vote(label + 1).is_none() && !line.trim_start().starts_with('>'));
+        let hedges = |own: &Vote| {
+            options.iter().any(|other| other != own && words.contains(&other.as_str()))
+        };
+        let stated = vote(label).filter(|own| !hedges(own) && !line.trim_start().starts_with('>'));
         found.extend(rank.or(expected).or(is_bare.then_some(0)).zip(stated));
         expected = rank.filter(|_| label == words.len());
     }
@@ -83,6 +104,7 @@ mod tests {
             ),
             ("Verdict: BLOCK\n### Scope\nVerdict: APPROVE", Some(Vote::Block)),
             ("**Overall: ADVISE**\n### Scope\nVerdict: BLOCK", Some(Vote::Advise)),
+            ("Verdict: APPROVE only if fixed, otherwise BLOCK", None),
             ("Nothing here should block the work.", None),
             ("Verdict: APPROVE | ADVISE | BLOCK", None),
         ] {

@@ -18,7 +18,7 @@ mod text;
 mod units;
 mod work;
 
-pub use agents::{named_agents, says_approved, stated_vote};
+pub use agents::{is_advice, named_agents, says_approved, stated_vote};
 pub use findings::read_findings;
 pub use markdown::plain;
 pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};

@@ -208,10 +208,11 @@ pub(crate) fn read(
     let spec_text = text.as_deref().filter(|_| purpose == Some(Purpose::Specify));
     let mut spec = spec_text.map(read_spec);
     // Only a document that has no tasks at all gives no checksum.
-    if let Some(advice) = spec
-        .as_mut()
-        .filter(|spec| spec.checksum.is_none() && position.is_some_and(|p| p.may_be_advisory))
-    {
+    if let Some(advice) = spec.as_mut().filter(|spec| {
+        spec.checksum.is_none()
+            && spec_text.is_some_and(planlog_documents::is_advice)
+            && position.is_some_and(|p| p.may_be_advisory)
+    }) {
         advice.problem = None;
     }
     if let Some(units) = spec.as_ref().map(|spec| spec.units.len()).filter(|n| *n > MAX_PLAN_UNITS)

@@ -25,9 +25,8 @@ pub enum Command {
     /// Show when each section of a document last changed, and what prompted it
     #[command(after_help = examples!("blame spec.md"))]
     Blame {
-        /// Its name in the plan's folder
-        #[arg(default_value = "spec.md")]
-        file: String,
+        /// Its name in the plan's folder [default: the spec]
+        file: Option<String>,
         #[command(flatten)]
         at: At,
     },
@@ -82,6 +81,12 @@ impl Command {
                 context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation))
             }
             Self::Blame { file, at } => {
+                let spec = || {
+                    context
+                        .standing()
+                        .map(|standing| standing.summary.position.spec_file.to_string())
+                };
+                let file = file.map_or_else(spec, Ok)?;
                 let rows = ledger.blame(&context.target(at), &file)?;
                 context.show(|| &rows, |screen, _| views::causes::blame(screen, &rows))
             }

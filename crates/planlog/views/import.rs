@@ -68,6 +68,7 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
             "Nothing was changed. `planlog import` brings in {plans}: it keeps every original byte, \
              and from then on generates the state files from the log."
         ),
+        _ if reports.iter().flat_map(|(_, report)| report).all(|report| !report.standing.summary.position.is_blueprint()) => format!("Brought in {plans}."),
         _ => format!("Brought in {plans}. `planlog cat FILE --original` shows a file that was replaced."),
     });
 }

@@ -87,7 +87,9 @@ impl<'a> Step<'a> {
         if !self.menu.is_empty() {
             menu(screen.heading("Reviewers"), &self.menu, name);
         }
-        if next.output.is_none() || next.steps.is_empty() {
+        if next.due == Due::Answer {
+            screen.blank().line("A person chooses.");
+        } else if next.output.is_none() || next.steps.is_empty() {
             screen.blank().line(&next.instruction);
         }
         for (step, prompt) in next.steps.iter().zip(&self.prompts) {

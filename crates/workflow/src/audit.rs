@@ -26,6 +26,7 @@ words! {
         OutsideChange = "outside_change",
         OutsideOwnership = "outside_ownership",
         TakeOver = "take_over",
+        Clash = "clash",
         FailedCheck = "failed_check",
         LapsedApproval = "lapsed_approval",
         LowConfidence = "low_confidence",
@@ -138,6 +139,13 @@ impl Audit {
                     detail,
                 });
             }
+        }
+        for (id, detail) in &plan.work.clashes {
+            self.observations.push(Observation {
+                event: places[id],
+                concern: Concern::Clash,
+                detail: detail.clone(),
+            });
         }
         let position = &plan.position;
         let last_edit =

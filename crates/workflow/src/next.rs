@@ -115,6 +115,13 @@ impl Next {
             return amendment;
         }
         let position = &summary.position;
+        if position.shelf == Shelf::Shipyard {
+            return Self::new(
+                Due::Work,
+                stage.def.task.clone().unwrap_or_default(),
+                "shipyard load",
+            );
+        }
         if stage.def.purpose == Purpose::Describe && position.triage.is_none() {
             let risks = list(Risk::WORDS);
             let instruction =

@@ -71,7 +71,7 @@ impl Plan {
         Summary {
             position: self.position.clone(),
             state: self.state(),
-            about: self.about().map(|text| clip(text, 300)),
+            about: self.phase_line().as_deref().or(self.about()).map(|text| clip(text, 300)),
             findings: self.findings.len(),
             open: those(&|_| true),
             needing_spec_change: those(&Finding::needs_spec_change),
@@ -99,6 +99,12 @@ impl Plan {
 
     pub fn about(&self) -> Option<&str> {
         self.position.summary.as_deref().or(self.spec.digest.summary.as_deref())
+    }
+
+    /// Where a Shipyard project stands, which its one stage does not say.
+    fn phase_line(&self) -> Option<String> {
+        let state = phases::StateFile::read(self.phases.as_ref()?.state.as_deref()?)?;
+        Some(format!("Phase {}: {} ({})", state.phase, state.position, state.status))
     }
 
     pub fn graph_figures(&self) -> Option<GraphFigures> {

@@ -35,6 +35,8 @@ pub struct Work {
     pub units: BTreeMap<String, Progress>,
     /// Task gates approved in a row, with no change asked for.
     pub approvals_in_a_row: usize,
+    /// Work that merged histories did twice, or at once on one file.
+    pub clashes: Vec<(EventId, String)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +44,8 @@ pub struct Progress {
     pub status: UnitStatus,
     /// More than one only after a merge, until a gate has been answered.
     pub claims: Vec<Claim>,
+    /// The answer at its gate, until it is finished again.
+    pub answer: Option<Answer>,
     /// How often its gate has sent it back.
     pub revisions: usize,
     /// What its next worker should know: why it failed, or the changes that were asked for.

@@ -127,7 +127,17 @@ impl Wanted {
         if bare.is_empty() {
             bare = text.replace(['(', ')', '[', ']', '（', '）'], " ");
         }
-        let bare = before_comment(&bare, ids).replace(['"', '\''], "");
+        let statement = before_comment(&bare, ids);
+        let comment = Phrase::of(&bare[statement.len()..]);
+        let mut waited_for = comment
+            .words()
+            .skip_while(|word| !["needs", "after", "requires", "depends", "waits"].contains(word));
+        if let Some(id) = waited_for.find(|word| {
+            ids.find(word).is_some_and(|index| index != own) && !Phrase::of(statement).has(&[word])
+        }) {
+            return Err(format!("its remark seems to add {id}; {ADVICE}"));
+        }
+        let bare = statement.replace(['"', '\''], "");
         if bare.chars().all(|c| c.is_whitespace() || "-–—−∅.".contains(c)) {
             return Ok(());
         }

@@ -32,6 +32,10 @@ impl Plan {
         let Some(edit) = self.take_spec(at, version, reading) else { return };
         self.spec.log.push(SpecEntry::Amended { at, revision: self.position.revision, edit });
         for stage in self.position.stages.iter_mut().filter(|s| s.def.purpose.is_review()) {
+            // A panel that is still sitting starts again.
+            if stage.def.purpose == Purpose::Panel && !stage.status.is_done() {
+                (stage.pass.turns, stage.pass.reviewed) = (Vec::new(), false);
+            }
             stage.pass.outdated = match stage.status {
                 StageStatus::Complete => true,
                 StageStatus::Skipped => false,

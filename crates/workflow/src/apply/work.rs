@@ -12,6 +12,7 @@ impl Plan {
         else {
             return;
         };
+        self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
         let progress = self.work.units.entry(id.into()).or_default();
         // After a merge, a claim may follow the unit's end on the other side.
         let is_open = matches!(progress.status, Pending | Claimed | Failed);
@@ -32,7 +33,7 @@ impl Plan {
                 progress.commit.clone_from(&done.evidence.commit);
                 progress.finished = Some(origin.envelope.at);
                 progress.claims.clear();
-                progress.feedback = None;
+                (progress.feedback, progress.answer) = (None, None);
                 self.position.open_gates(origin, done.gate.clone());
             }
             Action::UnitFailed { claims, reason, .. } if is_open => {
@@ -43,9 +44,49 @@ impl Plan {
             Action::Answered(answered) if progress.status == AwaitingApproval => {
                 self.judge(id, answered);
             }
+            Action::Answered(answered)
+                if progress.answer.is_some_and(|first| first != answered.option) =>
+            {
+                self.dispute(origin, id);
+            }
             _ => {}
         }
         self.tidy(id);
+    }
+
+    /// What is amiss with a claim or a result that its author could not see, as after a merge.
+    fn clash(&self, id: &str, action: &Action) -> Option<String> {
+        let progress = self.work.units.get(id);
+        let is_over = progress.is_some_and(|p| !matches!(p.status, Pending | Claimed | Failed));
+        match action {
+            Action::UnitClaimed { .. } | Action::UnitDone(_) if is_over => {
+                Some(format!("{id} had been finished elsewhere"))
+            }
+            Action::UnitDone(done) => {
+                let other = progress?.claims.iter().find(|claim| claim.event != done.claim)?;
+                Some(format!("{id} was also held by {}", other.holder))
+            }
+            Action::UnitClaimed { .. } => {
+                let running: Vec<_> = self.units_that_are(Claimed).collect();
+                Some(format!("{id} {}", self.hindrance(self.unit(id).ok()?, &running)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// Merged histories answered a task's gate differently, so neither holds and it is asked again.
+    fn dispute(&mut self, origin: Origin, id: &str) {
+        for dependent in self.dependents(id) {
+            self.work.units.retain(|id, progress| *id != dependent || progress.status != Dropped);
+        }
+        let progress = self.work.units.entry(id.into()).or_default();
+        (progress.status, progress.answer, progress.claims) = (AwaitingApproval, None, Vec::new());
+        let gate = Gate {
+            subject: Some(id.into()),
+            reason: Some("The merged histories answered this differently.".into()),
+            ..Gate::new(GateKind::Task, [Answer::Approve, Answer::Changes, Answer::Reject])
+        };
+        self.position.open_gates(origin, [gate]);
     }
 
     fn judge(&mut self, id: &str, Answered { option, reason, dropped, .. }: &Answered) {
@@ -53,6 +94,7 @@ impl Plan {
         work.approvals_in_a_row =
             if *option == Answer::Approve { work.approvals_in_a_row + 1 } else { 0 };
         let progress = work.units.entry(id.into()).or_default();
+        progress.answer = Some(*option);
         progress.status = match option {
             Answer::Approve => Done,
             Answer::Changes => Pending,

@@ -18,8 +18,11 @@ pub(super) fn gate(position: &Position, index: usize, members: Vec<String>, roun
     };
     let adjust = (rounds < MAX_ROUNDS).then_some(Answer::Adjust);
     let options = [Answer::Approve].into_iter().chain(adjust).chain([way_out]);
-    let reason =
-        (!def.roles.is_empty()).then(|| format!("Always reviewing: {}.", list(&def.roles)));
+    let reason = match members.iter().find(|name| !def.pool.contains(name)) {
+        Some(stranger) if kind == GateKind::Team => Some(format!("{}.", unknown(def, stranger))),
+        _ => (kind == GateKind::Reviewers && !def.roles.is_empty())
+            .then(|| format!("Always reviewing: {}.", list(&def.roles))),
+    };
     Gate { stages: vec![def.key.clone()], members, reason, ..Gate::new(kind, options) }
 }
 
@@ -33,10 +36,13 @@ pub(super) fn proposed(def: &StageDef, picks: &[String]) -> Vec<String> {
 }
 
 /// The roster after a re-run that picked `picks`. The person's own changes always hold, and a
-/// re-run takes nobody off the team.
+/// re-run takes nobody off the team, nor a reviewer whom it was not asked about.
 pub(super) fn refreshed(stage: &Stage, picks: &[String]) -> Vec<String> {
     let (def, roster) = (&stage.def, &stage.pass.roster);
-    let kept = if def.purpose == Purpose::Team { &roster.members } else { &roster.added };
+    let stays = |name: &&String| {
+        def.purpose == Purpose::Team || roster.added.contains(name) || !def.pool.contains(name)
+    };
+    let kept: Vec<_> = roster.members.iter().filter(stays).cloned().collect();
     let mut picks = proposed(def, picks);
     picks.retain(|name| {
         !roster.removed.contains(name) && (def.pool.contains(name) || roster.members.contains(name))
@@ -103,12 +109,16 @@ fn member(stage: &Stage, name: &str) -> Decided<String> {
         let hint = format!("The reviewers that can be added or removed: {}.", list(&def.pool));
         return Err(Code::NotAllowed.because(format!("{fixed} is a mandatory reviewer"), hint));
     }
-    let candidates = || def.pool.iter().chain(&stage.pass.roster.members);
+    let candidates =
+        || def.pool.iter().chain(&stage.pass.roster.members).chain(&stage.pass.roster.removed);
     candidates().find(is_it).cloned().ok_or_else(|| {
-        let likeness = |known: &&String| strsim::jaro_winkler(known, &name.to_lowercase());
-        let closest = candidates().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let closest = closest.map(|known| format!("; the closest is {known}")).unwrap_or_default();
-        let message = format!("`{name}` is not in the roster for {}{closest}", def.key);
-        Code::NotFound.because(message, "`planlog roster` lists the names.")
+        Code::NotFound.because(unknown(def, name), "`planlog roster` lists the names.")
     })
+}
+
+fn unknown(def: &StageDef, name: &str) -> String {
+    let likeness = |known: &&String| strsim::jaro_winkler(known, &name.to_lowercase());
+    let closest = def.pool.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let closest = closest.map(|known| format!("; the closest is {known}")).unwrap_or_default();
+    format!("`{name}` is not in the roster for {}{closest}", def.key)
 }

@@ -207,7 +207,11 @@ fn work_units(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading
     let reading = draft.spec.clone().unwrap_or_default();
     let problem = match (&reading.problem, Schedule::of(&reading.units)) {
         (Some(problem), _) => problem.clone(),
-        (None, Err(GraphError::NoUnits)) if plan.position.may_be_advisory => return Ok(reading),
+        (None, Err(GraphError::NoUnits))
+            if plan.position.may_be_advisory && plan.spec.graph.is_none() =>
+        {
+            return Ok(reading);
+        }
         (None, Err(error)) => error.to_string(),
         (None, Ok(_)) => return Ok(reading),
     };

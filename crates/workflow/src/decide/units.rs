@@ -165,6 +165,11 @@ pub fn held_unit<'a>(
             Code::Moved.because(format!("{} has changed since it was claimed", unit.id), hint)
         );
     }
+    if let Some(hindrance) = plan.hindrance(unit, &[]) {
+        let hint =
+            "What it builds on has changed. Wait for that, or run `planlog unit release ID`.";
+        return Err(Code::NotReady.because(format!("{} {hindrance}", unit.id), hint));
+    }
     Ok((unit, claim))
 }
 
