@@ -136,3 +136,13 @@ fn a_dependency_in_a_remark_is_not_dropped() {
         assert_eq!(repo.run("graph plan.md").status, status, "{stated}");
     }
 }
+
+#[test]
+fn a_folder_needs_no_slash_to_be_shared() {
+    let repo = Repo::without_git();
+    let rows = "| A | `lib/src` | - |\n| B | `lib/src/a.rs` | - |\n| C | `lib/src.rs` | - |\n";
+    repo.put("plan.md", format!("## Work Units\n\n| ID | Files | Dependencies |\n|-|-|-|\n{rows}"));
+    let problems = repo.ok("graph plan.md")["problems"].clone();
+    assert_eq!(problems.as_array().unwrap().len(), 1, "{problems}");
+    has(problems[0]["message"].as_str().unwrap(), &["A", "B", "lib/src"]);
+}

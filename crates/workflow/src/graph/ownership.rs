@@ -70,7 +70,20 @@ fn owned<'a>(units: &'a [Unit], order: &Order) -> Vec<Owned<'a>> {
             }
         }
     }
-    all.into_iter().map(|(pattern, (spelt, owners))| Owned { pattern, spelt, owners }).collect()
+    let has_children = |pattern: &Pattern| {
+        let first_child = Pattern { text: format!("{}/", pattern.text), is_glob: false };
+        all.range(first_child..).next().is_some_and(|(other, _)| pattern.is_parent_of(other))
+    };
+    let each = all.iter().map(|(pattern, (spelt, owners))| {
+        let directory =
+            has_children(pattern).then(|| Pattern::all(&format!("{}/", pattern.text)).pop());
+        Owned {
+            pattern: directory.flatten().unwrap_or_else(|| pattern.clone()),
+            spelt,
+            owners: owners.clone(),
+        }
+    });
+    each.collect()
 }
 
 /// Each owner of the shorter list with those just before and after it in the longer.

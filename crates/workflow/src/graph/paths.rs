@@ -44,7 +44,16 @@ impl Pattern {
         self.text[start..].trim_start_matches('/')
     }
 
+    /// A path that another lies under is a directory, even without its `/`.
+    pub fn is_parent_of(&self, other: &Self) -> bool {
+        !self.is_glob
+            && other.text.strip_prefix(&self.text).is_some_and(|rest| rest.starts_with('/'))
+    }
+
     pub fn meets(&self, other: &Self) -> bool {
+        if self.is_parent_of(other) || other.is_parent_of(self) {
+            return true;
+        }
         if !self.is_glob && !other.is_glob {
             return self.text == other.text;
         }
