@@ -392,3 +392,22 @@ fn two_clones_keep_both_histories() {
     );
     assert!(!file(&a, "HISTORY.md").contains("<<<"));
 }
+
+#[test]
+fn a_refused_checkpoint_leaves_no_tag() {
+    let repo = started();
+    repo.put("code", "");
+    repo.commit();
+    assert_eq!(repo.run(&format!("shipyard checkpoint ghp_{}", "aB3d".repeat(9))).status, 1);
+    assert_eq!(repo.git("tag"), "");
+}
+
+#[test]
+fn a_fork_is_as_hidden_from_git_as_its_source() {
+    let repo = started();
+    repo.ok("fork trial");
+    assert!(repo.root.join(".claude/plans/trial/STATE.json").exists());
+    assert_eq!(repo.git("status --porcelain"), "");
+    repo.ok("shipyard discuss 2 Store --question Which --chosen redb -p shipyard");
+    has(&repo.run("undo -p shipyard").err, &["CONTEXT file"]);
+}

@@ -29,7 +29,11 @@ impl Ledger {
             let mut source = session.select(target.plan.as_ref())?;
             crate::write::check_expectation(&source.cache.summary.position, writer)?;
             let journal = repo::journal_path(source.cache.summary.position.shelf, name.as_str());
-            if self.git(source.folder.path()).ignores(JOURNAL)
+            // A folder that hides itself from git, as Shipyard's does, has a fork that does too.
+            let hides =
+                source.folder.read(".gitignore")?.filter(|rules| rules.trim_ascii() == b"*");
+            if hides.is_none()
+                && self.git(source.folder.path()).ignores(JOURNAL)
                 && !self.git(checkout).ignores(&journal)
             {
                 let message = format!(
@@ -63,6 +67,8 @@ impl Ledger {
             let mut events = vec![forked];
             events.extend(redact::events(session, writer, &[record.origin], unvouched(&log))?);
             log.extend_from_slice(&events);
+            let folder = repo::folder_on(checkout, source.cache.summary.position.shelf, name)?;
+            hides.iter().try_for_each(|rules| folder.write(".gitignore", rules))?;
             session.store().set_record(&record)?;
             session.store().append(&record, 0, log.iter().map(|event| &event.entry))?;
             session.store().commit()?;

@@ -72,7 +72,11 @@ impl Shipyard<'_> {
         let tag = name();
         self.must(&["tag", &tag, "-a", "-m", &format!("Shipyard checkpoint: {label}")])?;
         if self.require().is_ok() {
-            self.order(writer, &Order::Checkpoint { tag: tag.clone() })?;
+            self.order(writer, &Order::Checkpoint { tag: tag.clone() }).inspect_err(|error| {
+                if error.0.code != Code::Stored {
+                    self.git(&["tag", "-d", &tag]);
+                }
+            })?;
         }
         Ok(tag)
     }
