@@ -62,11 +62,6 @@ fn submit(repo: &Repo, role: &str, reply: &str) {
     assert_eq!(repo.spawn("planlog", &format!("submit - --role {role}"), reply).status, 0);
 }
 
-fn is_sound(repo: &Repo) {
-    assert!(!repo.text("audit").contains("rule_violation"), "{}", repo.text("audit"));
-    repo.ok("verify");
-}
-
 #[test]
 fn two_changes_or_a_swap_ask_again_at_once_and_a_third_round_is_refused() {
     let repo = at_team_gate();

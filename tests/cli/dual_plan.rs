@@ -34,11 +34,6 @@ fn events(repo: &Repo) -> String {
     types.map(|(kind, _)| kind).collect::<Vec<_>>().join(" ")
 }
 
-fn is_sound(repo: &Repo) {
-    assert!(!repo.text("audit").contains("rule_violation"), "{}", repo.text("audit"));
-    repo.ok("verify");
-}
-
 #[test]
 fn a_plan_goes_from_vision_to_approval() {
     let repo = started("");

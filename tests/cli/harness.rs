@@ -346,3 +346,9 @@ pub fn steady(text: &str) -> String {
     });
     each.collect()
 }
+
+/// No event breaks a rule, and every file matches the log.
+pub fn is_sound(repo: &Repo) {
+    assert!(!repo.text("audit").contains("rule_violation"), "{}", repo.text("audit"));
+    repo.ok("verify");
+}

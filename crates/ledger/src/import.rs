@@ -234,11 +234,7 @@ impl Session<'_> {
         if let Some(path) = &source.state {
             replaced.insert(DocName::known(STATE), read_input(path)?);
         }
-        let (mut command, mut drift, mut migrated) = (
-            Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None },
-            Vec::new(),
-            false,
-        );
+        let (mut command, mut drift, mut migrated) = (Command::SAVE, Vec::new(), false);
         if plan.position.is_blueprint() {
             let adoption;
             (adoption, drift) = open.adoption(&plan, &replaced, is_new, writer)?;

@@ -64,56 +64,17 @@ impl Open<'_, '_> {
             reached = position.index_for(Purpose::Team).unwrap_or(0);
         }
         let stages = position.stages.iter().zip(traces).take(reached).map(|(stage, left_trace)| {
-            let (started, completed, confidence, note, ruling, extras) = Default::default();
             let status = if left_trace { StageStatus::Complete } else { StageStatus::Skipped };
             let skip_reason =
                 (!left_trace).then(|| "the imported folder has no record of it".into());
-            (
-                stage.def.key.clone(),
-                LegacyStage {
-                    status,
-                    started,
-                    completed,
-                    confidence,
-                    note,
-                    skip_reason,
-                    ruling,
-                    extras,
-                },
-            )
+            (stage.def.key.clone(), LegacyStage { status, skip_reason, ..LegacyStage::default() })
         });
-        let (pre_v2, created, updated, summary, triage, other_stages, regression_log) =
-            Default::default();
-        let (
-            regressions,
-            session,
-            preflight_done,
-            halted,
-            blocked,
-            blocking_finding,
-            archived,
-            extras,
-        ) = Default::default();
         LegacyState {
             mode: position.mode,
             preference: position.preference(),
             revision: 1,
             stages: stages.collect(),
-            pre_v2,
-            created,
-            updated,
-            summary,
-            triage,
-            other_stages,
-            regression_log,
-            regressions,
-            session,
-            preflight_done,
-            halted,
-            blocked,
-            blocking_finding,
-            archived,
-            extras,
+            ..LegacyState::default()
         }
     }
 }

@@ -170,8 +170,7 @@ impl Open<'_, '_> {
         let writer = Writer { key: None, expect: None, ..writer.clone() };
         // The operator's own edit is the synthesizer's material, and must not pass for its reply.
         let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
-        let save =
-            Request::Command(Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None });
+        let save = Request::Command(Command::SAVE);
         let mut first = answers.any(|answered| answered.option == Answer::Edit).then_some(save);
         while outcome.plan.position.kiln.is_some() && outcome.plan.state() == State::Active {
             let Some(request) = first.take().or_else(|| self.own_move(&outcome.plan)) else {

@@ -178,6 +178,8 @@ pub enum Reads {
 }
 
 impl Command {
+    /// Records the documents as they are, and nothing more.
+    pub const SAVE: Self = Self::Save { fixes: Vec::new(), forget: Vec::new(), note: None };
     pub fn reads(&self, plan: &Plan) -> Reads {
         let position = &plan.position;
         let mut names = match (self, position.current) {

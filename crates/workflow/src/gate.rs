@@ -194,6 +194,12 @@ impl Gate {
         }
     }
 
+    /// Whether it is the gate of this kind on this subject. Two stages may each ask for approval.
+    pub(crate) fn is(&self, kind: GateKind, subject: &Option<String>, stages: &[StageKey]) -> bool {
+        (self.kind, &self.subject) == (kind, subject)
+            && (kind != GateKind::Approval || self.stages == stages)
+    }
+
     /// What the gate asks, as a sentence or two.
     pub fn question(&self) -> String {
         let (stages, members) = (list(&self.stages), list(&self.members));

@@ -35,7 +35,7 @@ impl<'de> Deserialize<'de> for Extras {
 }
 
 /// Where a plan stands according to its `state.json`, with gaps filled from `manifest.json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LegacyState {
     /// The file has no `blueprint_version`, and the migration's defaults have been applied.
     pub pre_v2: bool,
@@ -65,7 +65,7 @@ pub struct LegacyState {
 }
 
 /// One entry of `stages`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LegacyStage {
     pub status: StageStatus,
     pub started: Option<Timestamp>,

@@ -243,7 +243,9 @@ impl Workflow {
 
 words! {
     /// Where one stage stands.
+    #[derive(Default)]
     StageStatus {
+        #[default]
         Pending = "pending",
         InProgress = "in_progress",
         Complete = "complete",

@@ -27,8 +27,10 @@ words! {
 words! {
     /// How the adversarial stages are run. Only imported plans have the last two, which run as
     /// a debate.
+    #[derive(Default)]
     Mode {
         Vanilla = "vanilla",
+        #[default]
         Debate = "debate",
         Team = "team",
         Family = "family",
@@ -38,7 +40,8 @@ words! {
 
 words! {
     /// What the author wants from execution, which steers the advice on working in parallel.
-    Preference { Speed = "speed", Simplicity = "simplicity", Auto = "auto" }
+    #[derive(Default)]
+    Preference { Speed = "speed", Simplicity = "simplicity", #[default] Auto = "auto" }
 }
 
 impl Path {

@@ -191,6 +191,13 @@ impl Plan {
     }
 }
 
+impl UnitStatus {
+    /// Whether a worker can still take it up or finish it.
+    pub(crate) fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Claimed | Self::Failed)
+    }
+}
+
 impl WorkFigures {
     pub fn has_begun(&self) -> bool {
         self.counts.keys().any(|status| *status != UnitStatus::Pending)

@@ -47,7 +47,7 @@ impl Open<'_, '_> {
         dry_run: bool,
     ) -> Result<ImportReport> {
         let (mut after, mut events) = self.intake(&plan, writer, true)?;
-        let save = Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None };
+        let save = Command::SAVE;
         let gathered = self.gather(&after, &save, writer.not_a_secret)?;
         for event in self.propose(&after, writer, save, &gathered)? {
             after.apply(&event);

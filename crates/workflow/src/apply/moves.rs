@@ -141,11 +141,7 @@ impl Plan {
             position.archived |= *option == Answer::Restart;
             return;
         }
-        let is_it = |open: &OpenGate| {
-            (open.gate.kind, &open.gate.subject) == (*gate, subject)
-                && (*gate != GateKind::Approval || open.gate.stages == *stages)
-        };
-        position.gates.retain(|open| !is_it(open));
+        position.gates.retain(|open| !open.gate.is(*gate, subject, stages));
         position.open_gates(origin, answered.gates.clone());
         if *gate == GateKind::Halt {
             position.note_override(origin, None, reason.as_deref().unwrap_or_default());
@@ -277,10 +273,8 @@ impl Position {
                     stage.pass.roster.members.clone_from(&gate.members);
                 }
             }
-            let asks_the_same = |open: &&mut OpenGate| {
-                (open.gate.kind, &open.gate.subject) == (gate.kind, &gate.subject)
-                    && (gate.kind != GateKind::Approval || open.gate.stages == gate.stages)
-            };
+            let asks_the_same =
+                |open: &&mut OpenGate| open.gate.is(gate.kind, &gate.subject, &gate.stages);
             match self.gates.iter_mut().find(asks_the_same) {
                 Some(open) => open.join(event, gate),
                 None => self.gates.push(OpenGate {

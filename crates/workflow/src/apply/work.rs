@@ -15,7 +15,7 @@ impl Plan {
         self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
         let progress = self.work.units.entry(id.into()).or_default();
         // After a merge, a claim may follow the unit's end on the other side.
-        let is_open = matches!(progress.status, Pending | Claimed | Failed);
+        let is_open = progress.status.is_open();
         match action {
             Action::UnitClaimed { commit, replaces, .. } if is_open => {
                 progress.let_go(replaces, Claimed);
@@ -57,7 +57,7 @@ impl Plan {
     /// What is amiss with a claim or a result that its author could not see, as after a merge.
     fn clash(&self, id: &str, action: &Action) -> Option<String> {
         let progress = self.work.units.get(id);
-        let is_over = progress.is_some_and(|p| !matches!(p.status, Pending | Claimed | Failed));
+        let is_over = progress.is_some_and(|p| !p.status.is_open());
         match action {
             Action::UnitClaimed { .. } | Action::UnitDone(_) if is_over => {
                 Some(format!("{id} had been finished elsewhere"))
