@@ -6,6 +6,7 @@ mod context;
 mod help;
 mod hook;
 mod mcp;
+mod report;
 mod run;
 mod screen;
 mod shell;

@@ -20,6 +20,7 @@ mod merging;
 mod projections;
 mod recovery;
 mod redaction;
+mod report;
 mod setup;
 mod shipyard;
 mod stages;

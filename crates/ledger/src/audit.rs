@@ -8,6 +8,7 @@ use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
 use serde::Serialize;
 
 use crate::histories::History;
+use crate::settings::Settings;
 use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Standard, Target, growth};
 
 #[derive(Clone, Debug, Default)]
@@ -49,6 +50,17 @@ pub struct Calibration {
     pub unsure_regressed: usize,
 }
 
+impl Settings {
+    /// Some things are a concern only where the settings ask for them.
+    pub(crate) fn reports(&self, concern: Concern) -> bool {
+        match concern {
+            Concern::MissingAssessment => self.assessments,
+            Concern::Unsealed => self.audit.forbid.contains(&concern),
+            _ => true,
+        }
+    }
+}
+
 impl Ledger {
     pub fn audit(
         &self,
@@ -60,12 +72,7 @@ impl Ledger {
             commit.iter().flat_map(|commit| self.git(&self.repo.checkout).journals(commit));
         let trusted: HashSet<_> =
             journals.flat_map(|(_, bytes)| growth::chain(&bytes).entries).map(|e| e.id()).collect();
-        let forbid = settings.audit.forbid;
-        let is_reported = |kind| match kind {
-            Concern::MissingAssessment => settings.assessments,
-            Concern::Unsealed => forbid.contains(&kind),
-            _ => true,
-        };
+        let forbid = settings.audit.forbid.clone();
 
         let parts = self.histories(target, |history, is_own| {
             let Moment { name, plan, events } = &history.moment;
@@ -107,8 +114,9 @@ impl Ledger {
             items.extend(history.set_aside.iter().map(|event| {
                 item(event, None, Concern::SetAside, Story::of(event, plan, &[]).headline)
             }));
-            items
-                .retain(|item| is_reported(item.kind) && item.at.is_none_or(|at| period.holds(at)));
+            items.retain(|item| {
+                settings.reports(item.kind) && item.at.is_none_or(|at| period.holds(at))
+            });
             let counts = |event: &Event| {
                 is_own(event.id()) && event.entry.envelope().is_some_and(|e| period.holds(e.at))
             };
@@ -134,7 +142,7 @@ impl Ledger {
 }
 
 /// What the events alone cannot tell: whether seals hold, and whether the plan is still here.
-fn ledger_observations(
+pub(crate) fn ledger_observations(
     History { moment, is_gone, damage, .. }: &History,
     signers: Option<&[u8]>,
 ) -> Result<Vec<Observation>> {

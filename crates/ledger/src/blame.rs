@@ -9,7 +9,6 @@ use planlog_format::{Actor, EventId, Timestamp};
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::why::Causes;
 use crate::{Ledger, Result, Target};
 
 #[derive(Clone, Debug, Serialize)]
@@ -80,7 +79,7 @@ impl Ledger {
                 });
             let row = |(section, index): (String, usize)| {
                 let (event, (prompted_by, findings)) =
-                    (&events[index], prompt(&causes, index, Some(index) == first));
+                    (&events[index], causes.of_change(index, Some(index) == first));
                 let envelope = event.entry.envelope()?;
                 let (at, actor) = (envelope.at, envelope.actor.clone());
                 Some(BlameRow {
@@ -97,32 +96,4 @@ impl Ledger {
             Ok(last_changed.filter_map(row).collect())
         })
     }
-}
-
-/// The reasons and the findings in the chain behind a change.
-fn prompt(causes: &Causes, index: usize, is_first: bool) -> (String, Vec<Label>) {
-    let (mut reasons, mut findings) = (Vec::new(), Vec::new());
-    let own = causes.with_fixes([index].into());
-    for link in causes.with_causes(own.clone()) {
-        let Some(action) = causes.events[link].action() else { continue };
-        let reason = match action {
-            Action::Saved(saved) if own.contains(&link) => saved.note.clone(),
-            action => action
-                .regression()
-                .map(|back| format!("going back from {}: {}", back.from, back.reason)),
-        };
-        if reason.is_some() || own.contains(&link) {
-            findings.extend(causes.plan.labels(action.subjects()));
-        }
-        reasons.extend(reason);
-    }
-    findings.sort();
-    findings.dedup();
-    let unexplained = match causes.events[index].action() {
-        Some(Action::Imported(_)) => "imported",
-        _ if is_first => "the first version",
-        _ if !findings.is_empty() => "a fix",
-        _ => "no reason was recorded",
-    };
-    (if reasons.is_empty() { unexplained.into() } else { reasons.join("; ") }, findings)
 }

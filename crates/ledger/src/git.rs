@@ -29,6 +29,10 @@ impl Git<'_> {
         !self.ignored([name]).is_empty()
     }
 
+    pub fn tracks(&self, name: &str) -> bool {
+        self.line(&["ls-files", "--cached", "--", name]).is_some()
+    }
+
     pub fn setting(&self, name: &str) -> Option<String> {
         self.line(&["config", "--type=path", name])
     }
@@ -150,7 +154,7 @@ impl Git<'_> {
     /// Whether git can give this file's bytes back: it is as staged, or as a merge left it.
     pub fn holds(&self, name: &str) -> bool {
         let listed = |option| self.line(&["ls-files", option, "--", name]).is_some();
-        listed("--unmerged") || (listed("--cached") && !listed("--modified"))
+        listed("--unmerged") || (self.tracks(name) && !listed("--modified"))
     }
 
     fn line(&self, arguments: &[&str]) -> Option<String> {

@@ -107,7 +107,7 @@ impl Ledger {
 }
 
 impl Open<'_, '_> {
-    fn history(&mut self, with_set_aside: bool) -> Result<History> {
+    pub fn history(&mut self, with_set_aside: bool) -> Result<History> {
         let moment =
             Moment { name: self.name.clone(), plan: self.load()?, events: self.take_events()? };
         let set_aside = if with_set_aside {

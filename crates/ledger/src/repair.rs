@@ -273,7 +273,7 @@ impl Open<'_, '_> {
         Ok(found)
     }
 
-    fn lost_blobs(&self, plan: &Plan) -> Vec<Fault> {
+    pub fn lost_blobs(&self, plan: &Plan) -> Vec<Fault> {
         let lost =
             plan.blobs.iter().filter(|(hash, private)| !**private && self.blob(**hash).is_none());
         let problem = "it is missing or damaged, and the store has no copy; git may have one";

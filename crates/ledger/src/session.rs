@@ -51,7 +51,7 @@ impl Ledger {
     }
 
     /// Where a plan that the store does not know may be: the main working tree, else this one.
-    fn checkouts(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn checkouts(&self) -> impl Iterator<Item = &Path> {
         let main = self.repo.main_tree().filter(|main| *main != self.repo.checkout);
         main.into_iter().chain([self.repo.checkout.as_path()])
     }

@@ -57,6 +57,18 @@ pub enum Command {
         #[command(flatten)]
         at: At,
     },
+    /// Write a plan's whole story, or an overview of all plans, as one HTML file
+    #[command(after_help = examples!("report --out plan.html -p login", "report --out plans.html --watch"))]
+    Report {
+        /// A new file, or an earlier report
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        /// Write it again as events arrive; the open page follows
+        #[arg(long, conflicts_with = "at")]
+        watch: bool,
+        #[command(flatten)]
+        at: At,
+    },
     /// List the decisions of every plan, closed and deleted ones too
     #[command(after_help = examples!("decisions -p login", "decisions --from 2027-01-01 --to 2027-01-31"))]
     Decisions {
@@ -130,6 +142,9 @@ impl Command {
                 let draw = if mermaid { views::graph::mermaid } else { views::graph::text };
                 context
                     .show(|| views::graph::json(&graph, mermaid), |screen, _| draw(screen, &graph))
+            }
+            Self::Report { out, watch, at } => {
+                crate::report::write(context, &context.target(at), &out, watch)
             }
             Self::Decisions { dates, at } => {
                 let period = Period::from(dates);

@@ -78,6 +78,7 @@ impl Command {
                 _ => Door::Write,
             },
             Self::Agents(Agents::Review { options, .. }) if options.is_empty() => Door::Read,
+            Self::Look(look::Command::Report { .. }) => Door::TerminalOnly,
             Self::Look(look::Command::Resume)
             | Self::Start(start::Command::New { .. })
             | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })

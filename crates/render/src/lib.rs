@@ -14,6 +14,7 @@ mod manifest;
 pub mod overrides;
 mod prompt;
 pub mod region;
+pub mod report;
 pub mod shipyard;
 mod spec_diff;
 mod state;

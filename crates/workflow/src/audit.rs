@@ -148,8 +148,7 @@ impl Audit {
             });
         }
         let position = &plan.position;
-        let last_edit =
-            plan.spec.log.iter().rev().find_map(SpecEntry::edit).map(|edit| places[&edit.event]);
+        let last_edit = plan.spec.edits().next_back().map(|edit| places[&edit.event]);
         let is_listed = |event| {
             self.observations
                 .iter()

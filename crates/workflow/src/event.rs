@@ -255,6 +255,12 @@ impl Action {
                 .map_or(&[], |gate| &gate.findings),
         }
     }
+    /// The earlier decisions that this action replaces.
+    pub fn superseded(&self) -> impl Iterator<Item = RecordId> {
+        let own = if let Self::Decided { supersedes, .. } = self { *supersedes } else { None };
+        own.into_iter().chain(self.decisions().iter().filter_map(|taken| taken.supersedes))
+    }
+
     /// Whether this only adds to the record, leaving the stages and the spec as they were.
     pub fn only_records(&self) -> bool {
         matches!(

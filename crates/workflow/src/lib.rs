@@ -5,6 +5,7 @@
 
 mod apply;
 mod audit;
+mod causes;
 mod command;
 mod decide;
 mod document;
@@ -34,6 +35,7 @@ mod work;
 
 pub use apply::When;
 pub use audit::*;
+pub use causes::Causes;
 pub use command::*;
 pub use decide::{Proposal, amendment, check_executing, decide, due_step, held_unit, is_retry};
 pub use document::*;

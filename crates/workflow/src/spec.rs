@@ -114,6 +114,9 @@ impl SpecEntry {
 }
 
 impl Spec {
+    pub fn edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
+        self.log.iter().filter_map(SpecEntry::edit)
+    }
     pub fn units(&self) -> &[Unit] {
         self.graph.as_ref().map_or(&[], |graph| &graph.units)
     }

@@ -1,0 +1,58 @@
+//! Markdown as HTML in which nothing that its author wrote can act or load.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+
+const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+
+/// Raw HTML is shown as code, and an image or any other kind of link as its text and address.
+pub fn to_html(markdown: &str) -> String {
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    // How each open link or image is to end.
+    let mut endings = Vec::new();
+    let events = Parser::new_ext(markdown, options).map(|event| match event {
+        Event::Start(Tag::HtmlBlock) => Event::Html("<pre>".into()),
+        Event::End(TagEnd::HtmlBlock) => Event::Html("</pre>\n".into()),
+        Event::Html(raw) => Event::Text(raw),
+        Event::InlineHtml(raw) => Event::Code(raw),
+        Event::Start(Tag::Link { ref dest_url, .. })
+            if SCHEMES.iter().any(|scheme| dest_url.starts_with(scheme)) =>
+        {
+            endings.push(Event::End(TagEnd::Link));
+            event
+        }
+        Event::Start(Tag::Link { dest_url, .. }) => {
+            let address = if dest_url.starts_with('#') { "" } else { &format!(" ({dest_url})") };
+            endings.push(Event::Text(address.to_owned().into()));
+            Event::Text("".into())
+        }
+        Event::Start(Tag::Image { dest_url, .. }) => {
+            endings.push(Event::Text(format!(" ({dest_url})]").into()));
+            Event::Text("[image: ".into())
+        }
+        Event::End(TagEnd::Link | TagEnd::Image) => endings.pop().unwrap_or(event),
+        event => event,
+    });
+    let mut out = String::new();
+    html::push_html(&mut out, events);
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::to_html;
+
+    #[test]
+    fn only_plain_links_stay_markup() {
+        for (markdown, html) in [
+            ("<script>x</script>", "<pre>&lt;script&gt;x&lt;/script&gt;</pre>\n"),
+            ("a <b onclick=x>", "<p>a <code>&lt;b onclick=x&gt;</code></p>\n"),
+            ("[a](JavaScript:x)", "<p>a (JavaScript:x)</p>\n"),
+            ("[a](&#106;avascript:x) [b](#c)", "<p>a (javascript:x) b</p>\n"),
+            ("![a](https://e.invalid/i)", "<p>[image: a (https://e.invalid/i)]</p>\n"),
+            ("[a](https://e.invalid/\")", "<p><a href=\"https://e.invalid/%22\">a</a></p>\n"),
+        ] {
+            assert_eq!(to_html(markdown), html);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+// A document as it stood, and two of its versions side by side.
+
+import { byId, count, el, fill, joined, offer } from "./dom.js";
+import { eventLink } from "./events.js";
+import { findingLine } from "./summary.js";
+import { address, fold, held, paged } from "./view.js";
+
+const CONTEXT_LINES = 2;
+const WITHHELD =
+  "This version is not in the page: git ignores the document, or its bytes are lost.";
+
+/** The text that is on the page, which is costly to put there again. */
+let rendered = "";
+
+/**
+ * @param {number[]} turns
+ * @param {number} version
+ */
+function isIn(turns, version) {
+  return turns.filter((turn) => turn <= version).length % 2 === 1;
+}
+
+/** Sets the controls, and gives the document that they name. @param {Moment} moment */
+export function chosenDocument({ story, text }) {
+  const names = story.documents.map(({ name }) => text(name));
+  offer(
+    "document",
+    names.map((name) => [name, name]),
+    address.get("doc"),
+  );
+  byId("document").hidden = names.length === 0;
+  return story.documents[Math.max(0, names.indexOf(address.get("doc")))];
+}
+
+/**
+ * @param {Moment} moment
+ * @param {Doc | undefined} doc
+ */
+export function showSpec(moment, doc) {
+  const index = (doc && held(doc.current, moment.n)) ?? -1;
+  const version = doc?.versions[index];
+  if (!doc || !version || version.withheld) {
+    const absent = doc ? `${moment.text(doc.name)} is not` : "No document is";
+    rendered = "";
+    fill("spec", el("p.empty", version ? WITHHELD : `${absent} in the plan at this event.`));
+    return;
+  }
+  const lines = doc.html.filter(([, turns]) => isIn(turns, index));
+  const html = lines.map(([line]) => moment.text(line)).join("\n");
+  const article =
+    (html === rendered && byId("spec").querySelector("article")) || el("article.card");
+  // This alone is markup. markup.rs made it, and lets none of the author's own through.
+  if (html !== rendered) article.innerHTML = html;
+  rendered = html;
+  const facts = [
+    moment.text(doc.name),
+    `revision ${version.revision}`,
+    ["recorded in ", eventLink(moment, version.n)],
+  ];
+  fill("spec", el("p.muted.small", joined(facts)), article);
+}
+
+/**
+ * @param {Moment} moment
+ * @param {Doc | undefined} doc
+ */
+export function showChanges(moment, doc) {
+  const versions = doc?.versions ?? [];
+  const named = (/** @type {string} */ key, /** @type {number} */ usual) => {
+    const index = Number(address.get(key)) - 1;
+    return versions[index] ? index : Math.max(0, usual);
+  };
+  const to = named("to", (doc && held(doc.current, moment.n)) ?? 0);
+  const from = named("from", to - 1);
+  const title = (/** @type {number} */ index) =>
+    `revision ${versions[index]?.revision}, event ${versions[index]?.n}`;
+  /** @type {[number, string][]} */
+  const options = versions.map((_, index) => [index + 1, title(index)]);
+  offer("from", options, from + 1);
+  offer("to", options, to + 1);
+  byId("document-controls").classList.toggle("compares", versions.length > 1);
+  if (!doc || versions.length < 2) {
+    const what = doc ? `Only one version of ${moment.text(doc.name)} was` : "No document was";
+    return fill("changes", el("p.empty", `${what} recorded.`));
+  }
+  if (versions[from]?.withheld || versions[to]?.withheld)
+    return fill("changes", el("p.empty", WITHHELD));
+
+  const lines = doc.source
+    .map(([[section, line], turns]) => ({
+      section,
+      line,
+      was: isIn(turns, from),
+      is: isIn(turns, to),
+    }))
+    .filter(({ was, is }) => was || is);
+  const sections = [...Map.groupBy(lines, ({ section }) => section)];
+  const changed = sections.filter(([, own]) => differs(own));
+  const between = versions.slice(Math.min(from, to) + 1, Math.max(from, to) + 1);
+  const section = (/** @type {[Said, Line[]]} */ [name, own]) =>
+    el(
+      "section.card.change",
+      el("h3", moment.text(name), " ", el("span.muted.small", tally(own))),
+      paged(
+        `causes-${name}`,
+        between.filter((version) => version.sections.includes(name)),
+        (version) => cause(moment, version),
+        5,
+      ),
+      el("div.pair.sides", el("div", title(from)), el("div", title(to))),
+      sideBySide(moment, `${from}-${to}-${name}`, own),
+    );
+  const summary = `${changed.length} of ${count(sections.length, "section")} changed`;
+  fill("changes", el("p.muted.small", summary), paged("changes", changed, section));
+}
+
+/** @typedef {{ line: Said, was: boolean, is: boolean }} Line */
+
+/** A section that only moved has the same lines on both sides. @param {Line[]} lines */
+function differs(lines) {
+  const side = (/** @type {"was" | "is"} */ key) => lines.filter((l) => l[key]).map((l) => l.line);
+  return `${side("was")}` !== `${side("is")}`;
+}
+
+/** @param {Line[]} lines */
+function tally(lines) {
+  const [added, removed] = [lines.filter((l) => !l.was).length, lines.filter((l) => !l.is).length];
+  if (added === lines.length) return "added";
+  return removed === lines.length ? "removed" : `+${added} −${removed}`;
+}
+
+/**
+ * @param {Moment} moment
+ * @param {Version} version
+ */
+function cause(moment, { n, why, findings }) {
+  return el(
+    "div.cause",
+    el("p", eventLink(moment, n, `Event ${n}`), ": ", moment.text(why)),
+    paged(`fixes-${n}`, findings, (label) => findingLine(moment, label), 5),
+  );
+}
+
+/**
+ * @param {Moment} moment
+ * @param {string} key
+ * @param {Line[]} lines
+ */
+function sideBySide({ text }, key, lines) {
+  /** @type {Line[][]} */
+  const runs = [];
+  const stays = (/** @type {Line | undefined} */ line) => line?.was === line?.is;
+  for (const line of lines) {
+    const run = runs.at(-1);
+    if (run && stays(run[0]) === stays(line)) run.push(line);
+    else runs.push([line]);
+  }
+  const same = (/** @type {Line} */ { line }) =>
+    el("div.pair", el("div", text(line)), el("div", text(line)));
+  const rows = runs.flatMap((run, index) => {
+    if (!stays(run[0])) {
+      const old = run.filter(({ was }) => was).map(({ line }) => text(line));
+      const fresh = run.filter(({ is }) => is).map(({ line }) => text(line));
+      const longer = old.length > fresh.length ? old : fresh;
+      return longer.map((_, row) => () => changedPair(old[row], fresh[row]));
+    }
+    const head = index === 0 ? 0 : CONTEXT_LINES;
+    const tail = run.length - (index === runs.length - 1 ? 0 : CONTEXT_LINES);
+    const each = (/** @type {Line[]} */ those) => those.map((line) => () => same(line));
+    if (tail - head < 3) return each(run);
+    const label = count(tail - head, "unchanged line");
+    const middle = () => fold(`same-${key}-${index}`, label, () => run.slice(head, tail).map(same));
+    return [...each(run.slice(0, head)), middle, ...each(run.slice(tail))];
+  });
+  return paged(`rows-${key}`, rows, (row) => row(), 300);
+}
+
+/**
+ * Where two lines begin or end alike, the words between are marked.
+ * @param {string | undefined} old
+ * @param {string | undefined} fresh
+ */
+function changedPair(old, fresh) {
+  const [a = [], b = []] = [old, fresh].map((line) => line?.split(/(?<=\s)/));
+  let [start, end] = [0, 0];
+  const most = Math.min(a.length, b.length);
+  while (start < most && a[start] === b[start]) start++;
+  while (start + end < most && a.at(-1 - end) === b.at(-1 - end)) end++;
+  const marked = (/** @type {string[]} */ words) => {
+    const middle = words.slice(start, words.length - end).join("");
+    const rest = words.slice(words.length - end).join("");
+    return [words.slice(0, start).join(""), start + end > 0 ? el("mark", middle) : middle, rest];
+  };
+  return el(
+    "div.pair",
+    old === undefined ? el("div.blank") : el("del", marked(a)),
+    fresh === undefined ? el("div.blank") : el("ins", marked(b)),
+  );
+}

@@ -1,0 +1,20 @@
+// Makes the README's picture of the report.
+
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { Project, SOURCE } from "../project.js";
+import { launch } from "./browser.js";
+import { example } from "./example.js";
+
+test("docs/report.png", async (t) => {
+  const project = new Project(t);
+  await example(project);
+  await project.planlog("report", "--out", "plan.html");
+  const browser = await launch();
+  t.after(() => browser.close());
+  const page = await browser.newPage({ viewport: { width: 1120, height: 1170 } });
+  await page.goto(`${pathToFileURL(join(project.root, "plan.html"))}#view=work`);
+  await page.evaluate("scrollTo(0, 0)");
+  await page.screenshot({ path: join(SOURCE, "docs/report.png") });
+});
