@@ -17,6 +17,7 @@ mod interface;
 mod lifecycle;
 mod mcp;
 mod merging;
+mod phases;
 mod projections;
 mod recovery;
 mod redaction;

@@ -223,3 +223,21 @@ fn servers_hold_nothing_and_act_on_the_worktree_that_is_named() {
     assert!(worker.join(".claude/plans/own").exists() && !repo.path("../own").exists());
     has(&client.call("next", json!({"dir": ".."})).unwrap_err(), &["not a worktree"]);
 }
+
+#[test]
+fn a_phases_plan_moves_through_the_same_tools() {
+    let repo = crate::shipyard::project();
+    let mut client = Client::start(&repo, json!({}));
+    let mut read = |command: &str| client.call("read", json!({ "command": command }));
+    has(&read("shipyard route verifier").unwrap(), &["haiku"]);
+    assert!(read("shipyard state-write --phase 1").is_err());
+    for (line, said) in [
+        ("shipyard state-write --phase 2 --status ready", "Phase=2"),
+        ("shipyard discuss 2 Store --question Which --chosen redb", "D1"),
+        ("shipyard state-read --human", "/shipyard:plan 2"),
+    ] {
+        has(&client.write(line).unwrap(), &[said]);
+    }
+    assert!(client.write("shipyard rollback any").is_err());
+    assert_eq!(repo.ok("log")[1]["event"]["channel"], "mcp");
+}

@@ -1,42 +1,42 @@
-//! The `phases` workflow: the stand-ins for Shipyard's scripts, import, and the protocols.
+//! The `phases` workflow: the stand-ins for Shipyard's scripts, and import.
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::harness::{Repo, has};
 
 const STATE: &str = r#"{"schema":3,"phase":2,"position":"Wave 1","status":"building"}"#;
 
-fn project() -> Repo {
+pub fn project() -> Repo {
     let repo = Repo::new();
     repo.put(".shipyard/ROADMAP.md", "## Phase 2: Store\nKeep notes\n## Phase 3: Auth\nSign in\n");
     repo
 }
 
-fn started() -> Repo {
+pub fn started() -> Repo {
     let repo = project();
     write(&repo, "--phase 2 --position 'Wave 1' --status building");
     repo
 }
 
-fn write(repo: &Repo, flags: &str) -> String {
+pub fn write(repo: &Repo, flags: &str) -> String {
     repo.text(&format!("shipyard state-write {flags}"))
 }
 
-fn ask(repo: &Repo, line: &str) -> Value {
+pub fn ask(repo: &Repo, line: &str) -> Value {
     serde_json::from_str(&repo.text(&format!("--json shipyard {line}"))).unwrap()
 }
 
-fn file(repo: &Repo, name: &str) -> String {
+pub fn file(repo: &Repo, name: &str) -> String {
     fs::read_to_string(repo.root.join(".shipyard").join(name)).unwrap_or_default()
 }
 
-fn append(repo: &Repo, name: &str, text: &str) {
+pub fn append(repo: &Repo, name: &str, text: &str) {
     repo.put(&format!(".shipyard/{name}"), file(repo, name) + text);
 }
 
-fn context(repo: &Repo) -> String {
+pub fn context(repo: &Repo) -> String {
     ask(repo, "state-read")["hookSpecificOutput"]["additionalContext"].as_str().unwrap().into()
 }
 
@@ -208,96 +208,6 @@ fn a_rollback_keeps_what_it_discards() {
 }
 
 #[test]
-fn a_linked_worktree_uses_the_main_folder() {
-    let repo = started();
-    repo.put("code", "one");
-    repo.commit();
-    repo.git("worktree add -q -b side ../side");
-    let side = repo.at("../side");
-    write(&side, "--phase 3");
-    has(&file(&repo, "STATE.json"), &["\"phase\": 3"]);
-    let facts = ask(&side, "worktree");
-    assert_eq!([&facts["branch"], &facts["worktree"]], [&json!("side"), &json!(true)]);
-}
-
-#[test]
-fn issues_are_findings_that_do_not_block() {
-    let repo = started();
-    ask(&repo, "issues --add 'Slow | start' --severity suggestion --source reviewer");
-    repo.refused("shipyard issues --add 'slow start'", "exists");
-    repo.refused("shipyard issues --add Leak --severity critical", "not_allowed");
-    let by_hand = "| 7 | auditor | high | 2026-02-04 | The cache has no limit |\n| 1 |";
-    repo.put(".shipyard/ISSUES.md", file(&repo, "ISSUES.md").replace("| 1 |", by_hand));
-    assert_eq!(ask(&repo, "issues --add Typo")["added"], "8");
-    has(&file(&repo, "ISSUES.md"), &["| 1 | low | reviewer | Slow \\| start | 2"]);
-    ask(&repo, "issues --resolve 1 --note 'Lazy loading'");
-    has(&file(&repo, "ISSUES.md"), &["| 1 | Slow \\| start | 2", "| Lazy loading |"]);
-    assert_eq!(ask(&repo, "issues")["issues"].as_array().unwrap().len(), 2);
-    has(&repo.text("finding list"), &["The cache has no limit"]);
-    assert_eq!(repo.ok("status")["state"], "active");
-    repo.ok("verify");
-}
-
-#[test]
-fn models_follow_the_tier_unless_configured() {
-    let repo = project();
-    let model = |line: &str| ask(&repo, &format!("route {line}"))["model"].clone();
-    let lines = ["verifier --files 25", "reviewer --files 2", "builder --files 10", "architect"];
-    assert_eq!(lines.map(model), ["sonnet", "haiku", "sonnet", "opus"]);
-    repo.put(".shipyard/config.json", r#"{"model_routing":{"building":"opus","review":"haiku"}}"#);
-    assert_eq!(["builder --files 1", "reviewer --sensitive"].map(model), ["opus", "haiku"]);
-}
-
-#[test]
-fn waves_give_tasks_and_a_builders_context() {
-    let repo = started();
-    for id in ["1.1", "1.2", "2.1"] {
-        repo.put(&format!(".shipyard/phases/2/plans/PLAN-{id}.md"), format!("# Plan {id}: Job"));
-    }
-    let last = || ask(&repo, "tasks")["tasks"][2].clone();
-    assert_eq!([&last()["subject"], &last()["status"]], ["Phase 2 / Plan 2.1: Job", "pending"]);
-    assert_eq!(last()["blockedBy"], json!([1, 2]));
-    for id in ["1.1", "1.2"] {
-        repo.put(&format!(".shipyard/phases/2/results/SUMMARY-{id}.md"), "## Status: complete");
-    }
-    assert_eq!(last()["status"], "in_progress");
-    assert_eq!(ask(&repo, "tasks --roadmap")["tasks"][1]["subject"], "Phase 3: Auth");
-    ask(&repo, "discuss 2 Format --question 'JSON or TOML?' --chosen TOML");
-    has(&file(&repo, "phases/2/CONTEXT-2.md"), &["# Phase 2 Context: Store", "**Decision:** TOML"]);
-    has(&repo.text("decisions"), &["TOML"]);
-    let bundle = repo.text("shipyard context builder --for 2.1");
-    has(&bundle, &["max_turns: 30", "PLAN-2.1.md", "SUMMARY-1.2.md", "CONTEXT-2.md"]);
-    assert!(!bundle.contains("PLAN-1.1"));
-    has(&repo.text("shipyard load"), &["STATE.json", "SUMMARY-1.1.md"]);
-}
-
-#[test]
-fn commit_messages_and_dispatch_follow_the_conventions() {
-    let repo = project();
-    for (message, status) in [
-        ("feat(auth): add JWT rotation", 0),
-        ("# comment\ninfra(docker): shrink the image", 0),
-        ("some work", 1),
-        ("feat: Things", 1),
-        (&format!("fix(api): {}", "x".repeat(62)), 1),
-    ] {
-        assert_eq!(repo.spawn("planlog", "shipyard commit-check -", message).status, status);
-    }
-    let team = repo.with("SHIPYARD_TEAMS_ENABLED", "true");
-    assert_eq!(ask(&repo, "dispatch builder build")["dispatch_mode"], "agent");
-    assert_eq!(ask(&team, "dispatch builder build")["dispatch_mode"], Value::Null);
-    assert_eq!(ask(&team, "dispatch mapper map-all --mode team")["team"], "shipyard-map-all");
-    assert_eq!(ask(&team, "dispatch verifier build --mode team")["dispatch_mode"], "agent");
-}
-
-#[test]
-fn status_shows_the_phase_and_its_next_command_runs() {
-    let repo = started();
-    has(&repo.text("status"), &["Phase 2: Wave 1 (building)", "planlog shipyard load -p shipyard"]);
-    has(&repo.text("shipyard load -p shipyard"), &["building"]);
-}
-
-#[test]
 fn a_raw_state_is_stored_as_given_with_no_history_line() {
     let repo = started();
     let (history, raw) = (file(&repo, "HISTORY.md"), STATE.replace("building", "odd"));
@@ -319,7 +229,9 @@ fn with_no_ledger_a_wrong_checksum_brings_the_backup_back() {
     assert_eq!(repo.run("shipyard state-read").status, 2);
     repo.put(".shipyard/STATE.json.bak", STATE);
     has(&context(&repo), &["Phase: 2"]);
-    assert_eq!(file(&repo, "STATE.json"), STATE);
+    assert_eq!(["STATE.json", "STATE.json.bak"].map(|name| file(&repo, name)), [STATE; 2]);
+    assert!(repo.salvaged(r#""phase":9"#));
+    repo.ok("verify");
 }
 
 #[test]
@@ -359,41 +271,6 @@ fn the_full_tier_has_the_last_five_lessons_and_the_codebase_docs() {
 }
 
 #[test]
-fn the_guard_protects_the_state_and_leaves_the_work_alone() {
-    let repo = started().with("CLAUDE_CODE_SESSION_ID", "mine");
-    write(&repo, "--status building");
-    let is_denied = |path: &str| {
-        let payload = json!({"hook_event_name": "PreToolUse", "session_id": "mine", "cwd": repo.root, "tool_name": "Write", "tool_input": {"file_path": path}});
-        repo.spawn("planlog", "hook", &payload.to_string()).out.contains("deny")
-    };
-    let paths = [
-        ".shipyard/STATE.json",
-        ".shipyard/.ledger/events.jsonl",
-        ".shipyard/ISSUES.md",
-        "src/a.rs",
-    ];
-    assert_eq!(paths.map(is_denied), [true, true, false, false]);
-}
-
-#[test]
-fn two_clones_keep_both_histories() {
-    let a = project();
-    a.put(".shipyard/.gitignore", "");
-    write(&a, "--phase 1 --status ready");
-    a.commit();
-    let b = a.clone_as("b");
-    write(&a, "--position Here");
-    write(&b, "--position There");
-    a.exchange(&b);
-    has(&file(&a, "HISTORY.md"), &["Here", "There"]);
-    assert_eq!(
-        ["HISTORY.md", "STATE.json"].map(|name| file(&a, name)),
-        ["HISTORY.md", "STATE.json"].map(|name| file(&b, name))
-    );
-    assert!(!file(&a, "HISTORY.md").contains("<<<"));
-}
-
-#[test]
 fn a_refused_checkpoint_leaves_no_tag() {
     let repo = started();
     repo.put("code", "");
@@ -403,11 +280,175 @@ fn a_refused_checkpoint_leaves_no_tag() {
 }
 
 #[test]
-fn a_fork_is_as_hidden_from_git_as_its_source() {
+fn a_corrupt_state_is_named_with_its_cause_by_every_reader() {
+    for (name, text, cause) in [
+        ("STATE.json", "{", "line 1"),
+        ("STATE.json", "[]", "no `schema`"),
+        ("STATE.md", "**Status:** ready", "Current Phase"),
+    ] {
+        let repo = project();
+        repo.put(&format!(".shipyard/{name}"), text);
+        let ran = repo.run("shipyard state-read");
+        let failure: Value = serde_json::from_str(&ran.out).unwrap();
+        assert_eq!(failure["error"], format!("{name} is corrupt or incomplete"));
+        assert!(ran.status == 2 && failure["exitCode"] == 2);
+        has(failure["details"].as_str().unwrap(), &[cause]);
+        has(failure["recovery"].as_str().unwrap(), &["--recover"]);
+        has(&repo.refused("shipyard load", "damaged"), &[cause]);
+        assert_eq!(file(&repo, name), text);
+    }
+}
+
+#[test]
+fn a_hand_kept_state_is_read_before_any_import() {
+    for (name, text) in [
+        ("STATE.json", r#"{"phase": 2.0, "status": " building "}"#),
+        ("STATE.json", r#"{"phase": "2", "status": "building"}"#),
+        ("STATE.md", "**Current Phase:** 2 of 5\r\n**Status:** building\r\n"),
+    ] {
+        let repo = project();
+        repo.put(&format!(".shipyard/{name}"), text);
+        let state = &ask(&repo, "load")["state"];
+        assert!(state["phase"] == 2 && state["status"] == "building", "{text}");
+    }
+}
+
+#[test]
+fn recovery_goes_by_the_highest_phase() {
+    let repo = project();
+    for (artifact, found) in [
+        ("notes.md", "Phase 1: Recovered state (ready)"),
+        ("2/RESEARCH.md", "Phase 2: Phase 2 (recovered, status unknown) (ready)"),
+        ("10/plans/PLAN-1.1.md", "Phase 10: Phase 10 planned (recovered) (planned)"),
+        ("10/results/SUMMARY-1.1.md", "Phase 10: Phase 10 completed (recovered) (complete)"),
+    ] {
+        repo.put(&format!(".shipyard/phases/{artifact}"), "Text");
+        assert_eq!(write(&repo, "--recover --note Ignored"), "");
+        has(&repo.text("status"), &[found]);
+    }
+    has(&file(&repo, "HISTORY.md"), &["] State recovered from .shipyard/ artifacts\n"]);
+    assert_eq!(file(&repo, "NOTES.md"), "");
+}
+
+#[test]
+fn each_status_has_its_suggestion_and_its_automatic_tier() {
+    let repo = project();
+    for (phase, status, command, executes) in [
+        ("002", "ready", "plan 2", false),
+        ("2", "planning", "status", false),
+        ("2", "planned", "build 2", false),
+        ("2", "building", "resume", true),
+        ("2", "in_progress", "resume", true),
+        ("2", "complete_with_gaps", "plan 3", false),
+        ("3", "complete", "ship", false),
+        ("3", "shipped", "init", false),
+    ] {
+        write(&repo, &format!("--phase {phase} --status {status}"));
+        let text = context(&repo);
+        has(&text, &[&format!("### Recommended Action\nRun: /shipyard:{command}\n")]);
+        assert_eq!(text.contains("### Recent History"), executes, "{status}");
+    }
+    write(&repo, "--status blocked --blocker Rain");
+    assert!(!context(&repo).contains("Recommended Action"));
+    has(&repo.text("shipyard state-read --human"), &["Position: none\n", "Blocker:  Rain\n"]);
+}
+
+#[test]
+fn the_context_quotes_only_so_much_of_each_file() {
     let repo = started();
-    repo.ok("fork trial");
-    assert!(repo.root.join(".claude/plans/trial/STATE.json").exists());
-    assert_eq!(repo.git("status --porcelain"), "");
-    repo.ok("shipyard discuss 2 Store --question Which --chosen redb -p shipyard");
-    has(&repo.run("undo -p shipyard").err, &["CONTEXT file"]);
+    let fill = |name: &str, mark: &str| {
+        let text: String = (1..=99).map(|n| format!("{mark}{n}.\n")).collect();
+        append(&repo, name, &text);
+    };
+    for n in 1..=4 {
+        fill(&format!("phases/02/plans/PLAN-1.{n}.md"), &format!("plan{n}-"));
+        fill(&format!("phases/02/results/SUMMARY-1.{n}.md"), &format!("sum{n}-"));
+    }
+    for name in ["ROADMAP", "HISTORY", "NOTES", "PROJECT", "codebase/STACK"] {
+        fill(&format!("{name}.md"), name);
+    }
+    let config =
+        r#"{"context_tier":"full","context_phase_scope":"false","codebase_docs_path":"../x"}"#;
+    repo.put(".shipyard/config.json", config);
+    let text = context(&repo);
+    for (last_in, first_out) in [
+        ("plan3-50.", "plan3-51."),
+        ("plan1-1.", "plan4-1."),
+        ("sum4-30.", "sum4-31."),
+        ("sum2-1.", "sum1-1."),
+        ("ROADMAP76.", "ROADMAP77."),
+        ("HISTORY90.", "HISTORY89."),
+        ("NOTES80.", "NOTES79."),
+        ("STACK40.", "STACK41."),
+        ("PROJECT99.", "(Phase 2)"),
+    ] {
+        assert!(text.contains(last_in) && !text.contains(first_out), "{last_in}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let repo = started();
+    repo.put(".shipyard/config.json", r#"{"model_routing": {"building": "opus"},}"#);
+    repo.put(".shipyard/PROJECT.md", b"Caf\xe9");
+    has(&repo.refused("shipyard route builder", "invalid"), &["config.json", "line 1"]);
+    let ran = repo.run("shipyard state-read");
+    assert_eq!(ran.status, 0);
+    has(&ran.err, &["config.json cannot be read", "PROJECT.md cannot be read"]);
+}
+
+#[test]
+fn a_reader_never_undoes_a_write() {
+    let repo = project();
+    repo.put(".shipyard/STATE.json", STATE);
+    repo.put(".shipyard/STATE.json.bak", STATE);
+    repo.put(".shipyard/STATE.json.sha256", "0");
+    std::thread::scope(|threads| {
+        threads.spawn(|| (0..12).for_each(|_| has(&context(&repo), &["Status: building"])));
+        for phase in 3..=9 {
+            write(&repo, &format!("--phase {phase}"));
+        }
+    });
+    has(&file(&repo, "STATE.json"), &["\"phase\": 9"]);
+    repo.ok("verify");
+}
+
+#[test]
+fn a_checkpoint_cleans_its_label_and_warns_of_what_it_lacks() {
+    let outside = Repo::without_git().run("shipyard checkpoint");
+    assert!(outside.status == 0 && outside.err.contains("Warning"));
+    let repo = started();
+    repo.put("code", "one");
+    repo.commit();
+    for (change, label, made, warning) in [
+        ("new", String::new(), "auto".into(), "untracked files"),
+        ("code", "'-a b!c'".into(), "abc".into(), "uncommitted changes"),
+        ("code", "x".repeat(70), "x".repeat(64), "uncommitted changes"),
+    ] {
+        repo.put(change, "two");
+        let ran = repo.run(&format!("shipyard checkpoint {label}"));
+        has(&ran.out, &[&format!("Checkpoint created: shipyard-checkpoint-{made}-2")]);
+        has(&ran.err, &[warning]);
+    }
+    has(&repo.git("tag -n"), &["Shipyard checkpoint: auto"]);
+}
+
+#[test]
+fn a_key_repeats_only_its_own_command() {
+    let repo = started();
+    repo.put("code", "one");
+    repo.commit();
+    for (key, line) in ["state-write --phase 3 --note Hi", "issues --add Slow", "checkpoint mark"]
+        .iter()
+        .enumerate()
+    {
+        repo.ok(&format!("--key {key} shipyard {line}"));
+        let before = (repo.ok("log"), repo.git("tag"));
+        repo.ok(&format!("--key {key} shipyard {line}"));
+        repo.refused(&format!("--key {key} shipyard state-write --phase 7"), "exists");
+        assert_eq!((repo.ok("log"), repo.git("tag")), before);
+    }
+    write(&repo, "--phase 4");
+    repo.ok(&format!("--key back --expect {} shipyard rollback mark", repo.ok("status")["head"]));
+    has(&context(&repo), &["Phase: 3"]);
 }

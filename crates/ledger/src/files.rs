@@ -120,6 +120,15 @@ impl Open<'_, '_> {
         let gone = gone
             .filter(|file| plan.phases.is_some() && !is_generated(file) && self.is_untouched(file));
         fixes.extend(gone.map(|file| Fix::new(file, None, Change::Discard(None))));
+        if let Some(event) = newer.last().filter(|_| plan.phases.is_some())
+            && let Some((file, text)) = self.context_after(event)?
+        {
+            let change = match text.is_empty() {
+                true => Change::Discard(None),
+                false => Change::Write { bytes: text.into(), displaced: None },
+            };
+            fixes.push(Fix::new(file.as_str(), None, change));
+        }
         // Shipyard moves its documents when a milestone ships, so only `rebuild` puts them back.
         let restores = plan.phases.is_none() || trust == Trust::Nothing;
         for (name, (version, _)) in plan.documents.iter().filter(|_| restores) {

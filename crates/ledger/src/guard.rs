@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use planlog_format::BlobHash;
 use planlog_render::Projection;
+use planlog_render::shipyard::File;
 use planlog_store::JOURNAL;
 use planlog_workflow::{Code, Next, Shelf, State, Writes};
 
@@ -81,7 +82,7 @@ impl Ledger {
             if !folder.join(JOURNAL).exists() {
                 return Ok(None);
             }
-            if let Some(advice) = protection(name, file) {
+            if let Some(advice) = self.protection(name, file) {
                 return Ok(Some(advice));
             }
         }
@@ -111,6 +112,24 @@ impl Ledger {
         )))
     }
 
+    /// What to do instead of editing a file that planlog generates. Letter case is ignored, as
+    /// some file systems do.
+    fn protection(&self, plan: &PlanName, file: &str) -> Option<String> {
+        let file = file.to_lowercase();
+        let is_phases = || {
+            let target = Target { plan: Some(plan.clone()), at: None };
+            let standing = self.promptly(|| self.standing(&target));
+            standing.is_ok_and(|standing| standing.summary.position.shelf == Shelf::Shipyard)
+        };
+        let states = [File::State, File::Backup, File::Checksum].map(File::name);
+        if states.iter().any(|name| name.eq_ignore_ascii_case(&file)) && is_phases() {
+            let command = plan.command("shipyard state-write");
+            return Some(format!("planlog writes STATE.json. Use `{command}`."));
+        }
+        // Others may write in the rest of Shipyard's files, whatever their names mean elsewhere.
+        advice(plan, &file).filter(|_| file.starts_with('.') || !is_phases())
+    }
+
     fn binding(&self, conversation: &str) -> PathBuf {
         self.store_folder()
             .join("conversations")
@@ -118,16 +137,10 @@ impl Ledger {
     }
 }
 
-/// What to do instead of editing a file that planlog generates. Letter case is ignored, as some
-/// file systems do.
-fn protection(plan: &PlanName, file: &str) -> Option<String> {
-    let file = file.to_lowercase();
-    let instead = match Projection::named(if file == "history.md" { "HISTORY.md" } else { &file }) {
+/// The advice for a generated file, given its name in lower case.
+fn advice(plan: &PlanName, file: &str) -> Option<String> {
+    let instead = match Projection::named(if file == "history.md" { "HISTORY.md" } else { file }) {
         _ if file.starts_with(".ledger/") => "undo",
-        _ if plan.as_str() == "shipyard" && file.starts_with("state.json") => {
-            return Some("planlog writes STATE.json. Use `planlog shipyard state-write`.".into());
-        }
-        _ if plan.as_str() == "shipyard" => return None,
         Some(Projection::State | Projection::Manifest | Projection::Attributes) => "next",
         Some(Projection::History | Projection::PlanningState) => "note TEXT",
         Some(Projection::Memory) => return None,

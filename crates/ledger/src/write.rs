@@ -254,14 +254,7 @@ impl Open<'_, '_> {
         let (settled, mut log) = (plan.spec.settled, Vec::new());
         if events.iter().filter_map(Event::action).any(Action::revises_history) {
             log = [self.events()?, &events].concat();
-            let decisions = plan.decisions.len();
             plan = Plan::replay(&log).unwrap_or(plan);
-            if plan.phases.is_some() && plan.decisions.len() < decisions {
-                self.session.ledger.notice(
-                    "If that decision stands in a CONTEXT file, it is still there: take it out."
-                        .into(),
-                );
-            }
             self.cache.files.written = None;
         } else {
             // A new plan's first event has been applied already, to make the plan.

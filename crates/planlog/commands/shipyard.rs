@@ -100,7 +100,7 @@ pub enum Verb {
         source: String,
         /// Move an issue to the resolved table
         #[arg(long, value_name = "ID", group = "verb")]
-        resolve: Option<u64>,
+        resolve: Option<String>,
         /// How it was resolved
         #[arg(long, value_name = "TEXT", default_value = "Resolved")]
         note: String,
@@ -193,8 +193,8 @@ impl Command {
 
     pub fn run(self, context: &mut Context) -> Result<()> {
         let (Self::Shipyard(verb), writer) = (self, context.writer()?);
-        let Context { ledger, screen, input, script_status, json, .. } = context;
-        let yard = ledger.shipyard(&input.directory)?;
+        let Context { ledger, screen, input, plan, script_status, json, .. } = context;
+        let yard = ledger.shipyard(&input.directory, plan.as_ref())?;
         let mut as_script = |error: &Error| {
             *script_status = Some(match error.0.code {
                 Code::Locked => 4,
@@ -221,9 +221,9 @@ impl Command {
                 yard.roll_back(&writer, &name, state_only)?
             }
             Verb::Load => yard.load()?,
-            Verb::Route(work) => yard.route(work.role, work.scope()),
+            Verb::Route(work) => yard.route(work.role, work.scope())?,
             Verb::Worktree => yard.worktree(),
-            Verb::Docs => json!({ "files": yard.codebase_docs() }),
+            Verb::Docs => json!({ "files": yard.codebase_docs()? }),
             Verb::Context { work, phase, number } => {
                 yard.bundle(work.role, work.scope(), phase, number)?
             }
@@ -234,7 +234,7 @@ impl Command {
                 yard.add_issue(&writer, &report, &source)?
             }
             Verb::Issues { resolve: Some(id), note, .. } => {
-                yard.resolve_issue(&writer, id, &note)?
+                yard.resolve_issue(&writer, &id, &note)?
             }
             Verb::Issues { .. } => yard.issues()?,
             Verb::Discuss { phase, topic, question, chosen, reason } => {
@@ -263,7 +263,7 @@ impl Command {
 fn check_commit(message: &[u8]) -> Result<Value> {
     let problems = commit_problems(&String::from_utf8_lossy(message));
     if problems.is_empty() {
-        return Ok(json!({ "valid": true }));
+        return Ok(json!({ "valid": true, "said": [] }));
     }
     let hint = "Write the subject like this: feat(auth): add token rotation";
     Err(Error::new(Code::Invalid, problems.join("; "), hint))
@@ -276,7 +276,10 @@ fn show_state(screen: &mut Screen, read: Result<String>, human: bool) -> Result<
             "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text }
         })),
         Err(Error(refusal)) => {
-            let mut failure = json!({ "error": refusal.message, "details": refusal.code, "recovery": refusal.hint });
+            let message = refusal.message.as_str();
+            let (error, details) = message.split_once(": ").unwrap_or((message, message));
+            let mut failure =
+                json!({ "error": error, "details": details, "recovery": refusal.hint });
             if refusal.code == Code::Damaged {
                 failure["exitCode"] = json!(2);
             }

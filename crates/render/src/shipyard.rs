@@ -1,8 +1,10 @@
 //! The files of the `phases` workflow, in Shipyard's formats.
 
-use planlog_documents::shipyard::{issue_tables, sha256};
-use planlog_workflow::phases::{Change, Kind, Record, StateFile};
-use planlog_workflow::{Finding, Plan, clip};
+use std::ops::Range;
+
+use planlog_documents::shipyard::{Issue, IssueTable, Issues, sha256};
+use planlog_workflow::phases::{Change, Edit, Kind, Record, StateFile, with_ends_of};
+use planlog_workflow::{Finding, Plan, RecordId, clip};
 
 const OPEN: &str = "## Open Issues\n\n| ID | Severity | Source | Description | Date |\n\
     |----|----------|--------|-------------|------|";
@@ -58,48 +60,102 @@ impl File {
     }
 }
 
-/// The author's text, with each numbered finding's row in the table where it belongs.
+/// The author's text, with each issue on the side where its finding says that it belongs.
 fn issues(plan: &Plan, record: &Record) -> String {
-    let (mut text, mut tables) = (record.issues.clone(), issue_tables(&record.issues));
-    let is_issue = |f: &Finding| f.alias.as_ref().is_some_and(|id| id.parse::<u64>().is_ok());
-    for (id, finding) in plan.findings.iter().filter(|(_, finding)| is_issue(finding)) {
-        let rows = tables.iter().flat_map(|t| t.rows.iter().map(move |row| (t.is_resolved, row)));
-        let own: Vec<_> = rows.filter(|(_, (_, row))| row.alias == finding.alias).collect();
-        if own.iter().any(|(is_resolved, _)| *is_resolved != finding.is_open()) {
-            continue;
+    let read = Issues::read(&record.issues);
+    let is_numbered = |alias: &Option<String>| alias.iter().any(|id| id.parse::<u64>().is_ok());
+    // Every row became a finding, so one without was filed and then undone.
+    let is_undone = |issue: &&Issue| {
+        let alias = &issue.report.alias;
+        is_numbered(alias) && plan.findings.values().all(|finding| finding.alias != *alias)
+    };
+    let mut edits = Vec::from_iter(read.entries.iter().filter(is_undone).map(cut));
+    let mut arrivals = Vec::new();
+    for (id, finding) in &plan.findings {
+        let is_misplaced = |issue: &Issue| issue.report.resolved.is_some() == finding.is_open();
+        let namesakes = read.entries.iter().filter(|issue| issue.report.alias == finding.alias);
+        let own = namesakes.min_by_key(|i| (i.report.text != finding.text, is_misplaced(i)));
+        if own.map_or(is_numbered(&finding.alias), is_misplaced) {
+            edits.extend(own.map(cut));
+            let section = own.filter(|issue| !issue.is_row).map(|i| &record.issues[i.span.clone()]);
+            arrivals.push((id, finding, section));
         }
-        let mut lines: Vec<_> = text.lines().collect();
-        own.iter().rev().for_each(|(_, (line, _))| _ = lines.remove(*line));
-        text = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        if text.is_empty() {
-            text = format!("# Shipyard Issues\n\n{OPEN}\n\n{RESOLVED}\n");
-        }
-        let table = loop {
-            match issue_tables(&text).into_iter().find(|t| t.is_resolved != finding.is_open()) {
-                Some(table) => break table,
-                None => text += &format!("\n{}\n", if finding.is_open() { OPEN } else { RESOLVED }),
-            }
-        };
-        let (filing, remark) = (record.filings.get(id), finding.remarks.last());
-        let cell = |column: &String| match column.as_str() {
-            "id" => finding.alias.clone(),
-            "severity" => Some(finding.severity.to_string()),
-            "description" => Some(finding.text.clone()),
-            "source" => filing.map(|(source, _)| source.clone()),
-            "date" => filing.map(|(_, at)| at.date()),
-            "resolved" => remark.map(|remark| remark.at.date()),
-            "resolution" => remark.map(|r| r.text.trim_start_matches("Resolved as fixed: ").into()),
-            _ => None,
-        };
-        let cells = table.columns.iter().map(|column| cell(column).unwrap_or_default());
-        let cells: Vec<_> =
-            cells.map(|c| c.replace('|', "\\|").replace(['\r', '\n'], " ")).collect();
-        let (row, mut lines) = (format!("| {} |", cells.join(" | ")), Vec::from_iter(text.lines()));
-        lines.insert(table.end, &row);
-        text = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        tables = issue_tables(&text);
     }
-    text
+    if edits.is_empty() && arrivals.is_empty() {
+        return record.issues.clone();
+    }
+
+    let is_new = record.issues.is_empty();
+    let mut tail = String::from(if is_new { "# Shipyard Issues\n" } else { "" });
+    for (is_resolved, empty) in [(false, OPEN), (true, RESOLVED)] {
+        let arrivals = arrivals.iter().filter(|(_, finding, _)| finding.is_open() != is_resolved);
+        let lines = |table: &IssueTable| {
+            let (mut rows, mut sections) = (String::new(), String::new());
+            for (id, finding, section) in arrivals.clone() {
+                match section {
+                    Some(text) => sections += &moved(text, finding),
+                    None => rows += &row(table, record, id, finding),
+                }
+            }
+            rows + &sections
+        };
+        match read.tables.iter().find(|table| table.is_resolved == is_resolved) {
+            Some(table) => edits.push((table.end..table.end, lines(table))),
+            None if is_new || arrivals.clone().next().is_some() => {
+                tail += &format!("\n{empty}\n{}", lines(&Issues::read(empty).tables[0]));
+            }
+            None => {}
+        }
+    }
+    edits.push((record.issues.len()..record.issues.len(), tail));
+    spliced(&record.issues, edits)
+}
+
+/// Whole lines of a text, and those that take their place.
+type Splice = (Range<usize>, String);
+
+fn cut(issue: &Issue) -> Splice {
+    (issue.span.clone(), String::new())
+}
+
+fn spliced(text: &str, mut edits: Vec<Splice>) -> String {
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut out, mut done) = (String::new(), 0);
+    for (span, lines) in edits {
+        out += &text[done..span.start.max(done)];
+        if !lines.is_empty() {
+            out += &with_ends_of(text, &Edit::lines(&out, &lines).adds);
+        }
+        done = span.end.max(done);
+    }
+    out + &text[done..]
+}
+
+fn moved(section: &str, finding: &Finding) -> String {
+    let how = resolution(finding).map(|how| format!("- **Resolution:** {how}\n"));
+    format!("\n{}\n{}", section.trim_end(), how.unwrap_or_default())
+}
+
+fn resolution(finding: &Finding) -> Option<String> {
+    let remark = finding.remarks.last().filter(|_| !finding.is_open())?;
+    Some(remark.text.trim_start_matches("Resolved as fixed: ").into())
+}
+
+fn row(table: &IssueTable, record: &Record, id: &RecordId, finding: &Finding) -> String {
+    let filing = record.filings.get(id);
+    let cell = |column: &String| match column.as_str() {
+        "id" => finding.alias.clone(),
+        "severity" => Some(finding.severity.to_string()),
+        "description" => Some(finding.text.clone()),
+        "source" => filing.map(|(source, _)| source.clone()),
+        "date" => filing.map(|(_, at)| at.date()),
+        "resolved" => finding.remarks.last().map(|remark| remark.at.date()),
+        "resolution" => resolution(finding),
+        _ => None,
+    };
+    let cells = table.columns.iter().map(|column| cell(column).unwrap_or_default());
+    let cells: Vec<_> = cells.map(|c| c.replace('|', "\\|").replace(['\r', '\n'], " ")).collect();
+    format!("| {} |\n", cells.join(" | "))
 }
 
 pub(crate) fn headline(change: &Change) -> String {
@@ -123,6 +179,9 @@ pub(crate) fn headline(change: &Change) -> String {
         }
         Kind::Checkpoint => format!("Made the checkpoint {}", tag.unwrap_or_default()),
         Kind::RolledBack => format!("Rolled back to {}", tag.unwrap_or_default()),
+        Kind::Discussed => {
+            format!("Added an answer to {}", planlog_workflow::list(change.documents.keys()))
+        }
         Kind::Filed => format!("Filed an issue from {}", change.source.as_deref().unwrap_or("?")),
     }
 }

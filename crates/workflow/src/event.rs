@@ -336,6 +336,7 @@ impl Action {
         match self {
             Self::Completed(completed) => &completed.decisions,
             Self::Saved(saved) => &saved.decisions,
+            Self::Shipyard(change) => &change.decisions,
             _ => &[],
         }
     }
@@ -366,6 +367,7 @@ impl Action {
             | Self::Replied { documents, .. } => Some(documents),
             Self::Completed(completed) => Some(&completed.documents),
             Self::Saved(saved) => Some(&saved.documents),
+            Self::Shipyard(change) => Some(&change.documents),
             Self::Imported(imported) => Some(&imported.documents),
             _ => None,
         }

@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 
-use planlog_documents::shipyard::{issue_tables, read_legacy, sha256};
+use planlog_documents::shipyard::Issues;
 use planlog_render::shipyard::File;
 use planlog_store::Folder;
-use planlog_workflow::phases::{Order, StateFile, leading_number};
-use planlog_workflow::{Code, Plan};
+use planlog_workflow::Plan;
+use planlog_workflow::phases::{StateFile, leading_number};
+use serde_json::Value;
 
-use super::{Shipyard, text};
-use crate::{Error, Result, Writer};
+use super::{Shipyard, corrupt, decoded, state_flaw, text};
+use crate::{Result, Writer};
 
 const NO_PROJECT: &str = "No Shipyard project detected. Run /shipyard:init to get started.";
 const COMMANDS: &str = "### Commands\n\
@@ -31,8 +32,10 @@ impl Shipyard<'_> {
         if human {
             return Ok(self.for_a_person(&state, plan.as_ref()));
         }
-        let text = wrapped(&self.sections(&state, plan.as_ref())?);
-        let limit = self.config()["context_warn_threshold"].as_u64().unwrap_or(8000);
+        // A conversation must be able to start, whatever the settings.
+        let config = self.or_warn(self.config());
+        let text = wrapped(&self.sections(&state, plan.as_ref(), &config)?);
+        let limit = config["context_warn_threshold"].as_u64().unwrap_or(8000);
         Ok(match text.chars().count() as u64 {
             size if size > limit => format!(
                 "[SHIPYARD WARNING] Context size {size} chars exceeds threshold {limit}. \
@@ -45,34 +48,18 @@ impl Shipyard<'_> {
     /// The log's state; without one, what the script would make of the files.
     fn settled(&self, writer: &Writer) -> Result<Option<(StateFile, Option<Plan>)>> {
         let logged = |plan: Plan| Some((StateFile::read(&File::State.text(&plan)?)?, Some(plan)));
-        let corrupt = |file: &str| {
-            let hint = "Run `planlog shipyard state-write --recover`.";
-            Error::new(Code::Damaged, format!("{file} is corrupt or incomplete"), hint)
-        };
         let plan = self.plan()?;
         if let Some(found) = plan.clone().and_then(logged) {
             return Ok(Some(found));
         }
-        let Some(actual) = text(&self.folder, File::State.name()) else {
-            let Some(legacy) = self.text("STATE.md") else { return Ok(None) };
-            read_legacy(&legacy).ok_or_else(|| corrupt("STATE.md"))?;
-            return self.transact(writer, |_, plan| Ok(logged(plan)));
-        };
-        let sum = self.text(File::Checksum.name()).unwrap_or_default();
-        if StateFile::is_valid(&actual) && ["", &sha256(actual.as_bytes())].contains(&sum.trim()) {
-            return Ok(StateFile::read(&actual).map(|state| (state, plan)));
+        let backup = || self.text(File::Backup.name()).filter(|t| StateFile::flaw(t).is_none());
+        match (text(&self.folder, File::State.name()), state_flaw(&self.folder)) {
+            (None, _) if self.legacy()?.is_none() => Ok(None),
+            (Some(actual), None) => Ok(StateFile::read(&actual).map(|state| (state, plan))),
+            (_, Some(flaw)) if backup().is_none() => Err(corrupt(File::State.name(), &flaw)),
+            // Taking the files in migrates or restores, unless a write came first.
+            _ => self.transact(writer, |open, plan| open.mend(&plan).map(|()| logged(plan))),
         }
-        let backup = self.text(File::Backup.name()).filter(|text| StateFile::is_valid(text));
-        let state = crate::secrets::mask(&backup.ok_or_else(|| corrupt("STATE.json"))?);
-        self.transact(writer, |open, plan| {
-            // A write that came first stands.
-            let is_overtaken = |now: &String| *now != crate::secrets::mask(&actual);
-            if File::State.text(&plan).as_ref().is_some_and(is_overtaken) {
-                return Ok(logged(plan));
-            }
-            let order = Order::Adopt { state: state.clone(), migrated: false };
-            open.order(plan, writer, order).map(logged)
-        })
     }
 
     fn for_a_person(&self, state: &StateFile, plan: Option<&Plan>) -> String {
@@ -89,8 +76,8 @@ impl Shipyard<'_> {
         format!("{out}\n=== Suggested Action ===\nRun: {command}\n")
     }
 
-    fn sections(&self, state: &StateFile, plan: Option<&Plan>) -> Result<String> {
-        let (config, mut out) = (self.config(), String::new());
+    fn sections(&self, state: &StateFile, plan: Option<&Plan>, config: &Value) -> Result<String> {
+        let mut out = String::new();
         let StateFile { phase, status, schema, .. } = state;
         let tier = match config["context_tier"].as_str() {
             Some(tier @ ("minimal" | "planning" | "execution" | "brownfield" | "full")) => tier,
@@ -123,20 +110,21 @@ impl Shipyard<'_> {
                 (self.artifacts(*phase, "PLAN"), self.artifacts(*phase, "SUMMARY"));
             let plans = plans.iter().take(3).map(|file| (file, 50));
             let results = results.iter().skip(results.len().saturating_sub(3)).map(|f| (f, 30));
-            let excerpts = plans.chain(results).map(|(file, n)| excerpt(&self.folder, file, n));
+            let excerpts =
+                plans.chain(results).map(|(file, n)| self.excerpt(&self.folder, file, n));
             section("Current Phase Context", Some(excerpts.collect()));
             section("Recent Lessons Learned", self.text("LESSONS.md").map(|text| lessons(&text)));
             section("Recent History", self.current(plan, File::History).map(|t| last(&t, 10)));
             section("Working Notes", self.current(plan, File::Notes).map(|t| last(&t, 20)));
         }
         if tier == "full" {
-            let (root, docs) = (Folder::new(self.root.clone()), self.codebase());
+            let (root, docs) = self.codebase(config);
             let names = ["STACK", "ARCHITECTURE", "CONVENTIONS", "CONCERNS"];
-            let excerpts = names.map(|name| excerpt(&root, &format!("{docs}/{name}.md"), 40));
+            let excerpts = names.map(|name| self.excerpt(&root, &format!("{docs}/{name}.md"), 40));
             section("Codebase Analysis", Some(excerpts.concat()));
         }
-        let tables = issue_tables(&self.current(plan, File::Issues).unwrap_or_default());
-        let open: usize = tables.iter().filter(|t| !t.is_resolved).map(|t| t.rows.len()).sum();
+        let open =
+            Issues::read(&self.current(plan, File::Issues).unwrap_or_default()).open().count();
         let mut action =
             self.suggestion(state).map(|command| format!("Run: {command}\n")).unwrap_or_default();
         if open > 0 {
@@ -147,12 +135,18 @@ impl Shipyard<'_> {
         Ok(out)
     }
 
+    fn excerpt(&self, folder: &Folder, file: &str, lines: usize) -> String {
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let text = self.or_warn(decoded(folder, file));
+        text.map(|text| format!("#### {name}\n{}\n", first(&text, lines))).unwrap_or_default()
+    }
+
     fn consume_handoff(&self) -> Result<Option<String>> {
         let Some(handoff) = self.text("HANDOFF.md") else { return Ok(None) };
         let (from, to) = ("HANDOFF.md", "HANDOFF.md.consumed");
         if let Some(earlier) = self.folder.read(to)? {
             self.ledger.session_creating(planlog_store::Access::Write, |session| {
-                Ok(session.store().salvage("shipyard", to, &earlier)?)
+                Ok(session.store().salvage(self.name.as_str(), to, &earlier)?)
             })?;
         }
         // If another reader has renamed it first, both have read it.
@@ -192,11 +186,6 @@ fn first(text: &str, count: usize) -> String {
 
 fn last(text: &str, count: usize) -> String {
     joined(text.lines().skip(text.lines().count().saturating_sub(count)))
-}
-
-fn excerpt(folder: &Folder, file: &str, lines: usize) -> String {
-    let name = file.rsplit('/').next().unwrap_or(file);
-    text(folder, file).map(|t| format!("#### {name}\n{}\n", first(&t, lines))).unwrap_or_default()
 }
 
 fn phase_section(roadmap: &str, phase: u64) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::{Error, Result, Writer};
 const PREFIX: &str = "shipyard-checkpoint-";
 const MAX_LABEL_CHARS: usize = 64;
 /// The whole working tree but the plan's folder, whose log must only grow.
-const CODE: [&str; 3] = ["--", ":/", ":!.shipyard"];
+pub(super) const CODE: [&str; 3] = ["--", ":/", ":!.shipyard"];
 
 impl Shipyard<'_> {
     pub(super) fn git(&self, arguments: &[&str]) -> Option<String> {
@@ -31,6 +31,11 @@ impl Shipyard<'_> {
     pub fn tags(&self) -> Vec<String> {
         let tags = self.git(&["tag", "--list", &format!("{PREFIX}*")]).unwrap_or_default();
         tags.lines().map(String::from).collect()
+    }
+
+    /// The tag of this name, or the latest with this label.
+    pub(super) fn latest_tag(&self, wanted: &str) -> Option<String> {
+        self.tags().into_iter().rfind(|tag| tag == wanted || label_and_stamp(tag).0 == wanted)
     }
 
     /// The script, with its arguments. It gives the lines to print.
@@ -71,14 +76,22 @@ impl Shipyard<'_> {
         }
         let tag = name();
         self.must(&["tag", &tag, "-a", "-m", &format!("Shipyard checkpoint: {label}")])?;
-        if self.require().is_ok() {
+        if self.require().is_err() {
+            return Ok(tag);
+        }
+        let untag = || self.git(&["tag", "-d", &tag]);
+        let plan =
             self.order(writer, &Order::Checkpoint { tag: tag.clone() }).inspect_err(|error| {
                 if error.0.code != Code::Stored {
-                    self.git(&["tag", "-d", &tag]);
+                    untag();
                 }
             })?;
+        if plan.phases.is_some_and(|record| record.checkpoints.contains_key(&tag)) {
+            return Ok(tag);
         }
-        Ok(tag)
+        // The writer's key has made this checkpoint before.
+        untag();
+        Ok(self.latest_tag(label).unwrap_or(tag))
     }
 
     fn prune(&self, days: &str) -> Result<String> {
@@ -99,17 +112,22 @@ impl Shipyard<'_> {
 
     /// Returns to a tag, or to the latest with this label. What that would discard is tagged first.
     pub fn roll_back(&self, writer: &Writer, wanted: &str, state_only: bool) -> Result<Value> {
-        let is_it = |tag: &String| tag == wanted || label_and_stamp(tag).0 == wanted;
-        let tag = self.tags().into_iter().rfind(is_it).ok_or_else(|| {
+        let tag = self.latest_tag(wanted).ok_or_else(|| {
             let hint = "`planlog shipyard rollback` lists the checkpoints.";
             Error::new(Code::NotFound, format!("there is no checkpoint {wanted}"), hint)
         })?;
+        if self.is_fork() && !state_only {
+            let hint = "Run the command again with `--state-only`.";
+            return Err(Error::new(Code::NotAllowed, "a fork has no code of its own", hint));
+        }
         let record = self.plan()?.and_then(|plan| plan.phases);
         let has_state = record.is_some_and(|record| record.checkpoints.contains_key(&tag));
         if !state_only {
             self.check_nothing_is_in_the_way(&tag)?;
         }
-        let (kept, mut uncommitted) = (self.mark(writer, "pre-rollback")?, None);
+        // Of the two events, the first checks the head and the second carries the key.
+        let kept = self.mark(&Writer { key: None, ..writer.clone() }, "pre-rollback")?;
+        let (writer, mut uncommitted) = (&Writer { expect: None, ..writer.clone() }, None);
         if !state_only {
             let stash = self.must(&["stash", "create"])?;
             if !stash.is_empty() {

@@ -1,13 +1,13 @@
 //! Records what other programs have written into a `phases` plan's generated files.
 
-use planlog_documents::shipyard::{issue_tables, read_legacy};
+use planlog_documents::shipyard::{Issues, read_legacy};
 use planlog_documents::{conflict_line, decode};
 use planlog_format::{Channel, Timestamp};
 use planlog_render::shipyard::File;
 use planlog_workflow::phases::{Edit, Order, StateFile};
 use planlog_workflow::*;
 
-use super::text;
+use super::{state_flaw, text};
 use crate::facts::Gathered;
 use crate::open::Open;
 use crate::{ImportOutcome, ImportReport, Result, Standing, Writer, secrets};
@@ -32,10 +32,19 @@ impl Open<'_, '_> {
     }
 
     pub(super) fn order(&mut self, plan: Plan, writer: &Writer, order: Order) -> Result<Plan> {
-        let gathered = now();
-        let events = self.propose(&plan, writer, Command::Phases(Box::new(order)), &gathered)?;
+        self.order_with(plan, writer, order, &now())
+    }
+
+    pub(super) fn order_with(
+        &mut self,
+        plan: Plan,
+        writer: &Writer,
+        order: Order,
+        gathered: &Gathered,
+    ) -> Result<Plan> {
+        let events = self.propose(&plan, writer, Command::Phases(Box::new(order)), gathered)?;
         self.mend(&plan)?;
-        Ok(self.record(plan, events, &gathered)?.plan)
+        Ok(self.record(plan, events, gathered)?.plan)
     }
 
     /// `planlog import`, which also adopts an edited state and records the documents.
@@ -95,10 +104,13 @@ impl Open<'_, '_> {
             Some(secrets::mask(&text))
         };
         let edited = |file: File| (!self.is_untouched(file.name())).then(|| read(file.name()))?;
-        let is_new = plan.position.events == 1;
         let is_state = |text: &String| StateFile::read(text).is_some();
-        let state = edited(File::State).filter(|_| all || record.state.is_none()).filter(is_state);
-        let backup = edited(File::Backup).filter(|_| is_new).filter(is_state);
+        let backup = edited(File::Backup).filter(|_| record.state.is_none()).filter(is_state);
+        // As in the scripts, a sound backup stands in for a state that fails its checks.
+        let falls_back = backup.as_deref().is_some_and(|text| StateFile::flaw(text).is_none())
+            && state_flaw(&self.folder).is_some();
+        let adopts = all || (record.state.is_none() && !falls_back);
+        let state = edited(File::State).filter(|_| adopts).filter(is_state);
         let wants_legacy =
             record.state.is_none() && self.folder.stamp(File::State.name()).is_none();
         let legacy = wants_legacy
@@ -114,13 +126,16 @@ impl Open<'_, '_> {
             for (index, adds) in pieces(text).enumerate() {
                 let mut edit = Some(Edit { clears: clears && index == 0, adds: adds.into() });
                 let mut of = |wanted| edit.take_if(|_| file == wanted).unwrap_or_default();
-                let tables = (file == File::Issues && index == 0).then(|| issue_tables(text));
-                let rows = tables.into_iter().flatten().flat_map(|table| table.rows);
+                let read = (file == File::Issues && index == 0).then(|| Issues::read(text));
                 orders.push(Order::TakeIn {
                     history: of(File::History),
                     notes: of(File::Notes),
                     issues: of(File::Issues),
-                    rows: rows.map(|(_, report)| report).collect(),
+                    rows: read
+                        .into_iter()
+                        .flat_map(|read| read.entries)
+                        .map(|i| i.report)
+                        .collect(),
                 });
             }
         };

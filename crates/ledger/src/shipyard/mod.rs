@@ -2,6 +2,7 @@
 
 mod brief;
 mod checkpoint;
+mod discussion;
 mod intake;
 mod lock;
 mod protocols;
@@ -11,6 +12,7 @@ mod tasks;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use planlog_documents::shipyard::{read_legacy, sha256};
 use planlog_render::shipyard::File;
 use planlog_store::{Access, Folder, JOURNAL};
 use planlog_workflow::phases::{self, Order, StateFile};
@@ -20,9 +22,11 @@ use serde_json::Value;
 use crate::import::first_event;
 use crate::open::{Open, Trust};
 use crate::repo::Repo;
-use crate::{Error, Ledger, PlanName, Result, Target, Writer};
+use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer};
 
 pub use planlog_documents::shipyard::severity;
+
+const CONFIG: &str = "config.json";
 
 /// The project in one directory. As in Shipyard, no directory above it is searched.
 pub struct Shipyard<'a> {
@@ -31,12 +35,27 @@ pub struct Shipyard<'a> {
     here: PathBuf,
     /// The directory that holds the folder. For a linked worktree, the main one.
     root: PathBuf,
+    name: PlanName,
     folder: Folder,
 }
 
 impl Ledger {
-    pub fn shipyard(&mut self, directory: &Path) -> Result<Shipyard<'_>> {
+    /// The project in `directory`, unless `chosen` names another `phases` plan, which is a fork.
+    pub fn shipyard(
+        &mut self,
+        directory: &Path,
+        chosen: Option<&PlanName>,
+    ) -> Result<Shipyard<'_>> {
         let here = directory.canonicalize().map_err(Error::io(directory))?;
+        let own: PlanName = "shipyard".parse().expect("it is a plan's name");
+        if let Some(chosen) = chosen.filter(|chosen| **chosen != own) {
+            let Standing { name, folder, summary, .. } =
+                self.standing(&Target { plan: Some(chosen.clone()), at: None })?;
+            if summary.position.shelf == Shelf::Shipyard {
+                let (root, folder) = (self.repo.checkout.clone(), Folder::new(folder));
+                return Ok(Shipyard { ledger: self, here, root, name, folder });
+            }
+        }
         let has_folder =
             |root: &&Path| root.join(Shelf::Shipyard.as_str()).symlink_metadata().is_ok();
         let main = self.repo.main_tree().filter(|_| here == self.repo.checkout).filter(has_folder);
@@ -46,17 +65,17 @@ impl Ledger {
             self.repo = Repo { checkout: root.clone(), git: None };
         }
         let folder = Folder::new(root.join(Shelf::Shipyard.as_str()));
-        Ok(Shipyard { ledger: self, here, root, folder })
+        Ok(Shipyard { ledger: self, here, root, name: own, folder })
     }
-}
-
-fn name() -> PlanName {
-    "shipyard".parse().expect("it is a plan's name")
 }
 
 impl Shipyard<'_> {
     pub fn is_link(&self) -> bool {
         self.folder.path().is_symlink()
+    }
+
+    fn is_fork(&self) -> bool {
+        !Shelf::Shipyard.holds(self.name.as_str())
     }
 
     /// Refuses unless the folder is there, and is no link.
@@ -81,7 +100,7 @@ impl Shipyard<'_> {
         if self.is_link() || !self.folder.exists() {
             return Ok(None);
         }
-        let target = Target { plan: Some(name()), at: None };
+        let target = Target { plan: Some(self.name.clone()), at: None };
         match self.ledger.plan(&target) {
             Err(error)
                 if error.0.code == Code::NotFound && self.folder.stamp(JOURNAL).is_none() =>
@@ -100,17 +119,17 @@ impl Shipyard<'_> {
     ) -> Result<T> {
         self.require()?;
         self.ledger.session_creating(Access::Write, |session| {
-            let (mut open, plan, first) = match Open::find(session, &name(), Trust::Caches)? {
+            let (mut open, plan, first) = match Open::find(session, &self.name, Trust::Caches)? {
                 Some(mut open) => {
                     open.obstacle().map_or(Ok(()), Err)?;
                     let plan = open.load()?;
                     (open, plan, None)
                 }
                 None => {
-                    let created = first_event(&name(), self.ledger.workflow(phases::NAME)?);
+                    let created = first_event(&self.name, self.ledger.workflow(phases::NAME)?);
                     let unkeyed = Writer { key: None, ..writer.clone() };
                     let (open, plan, event) =
-                        session.begin(&name(), &self.root, &unkeyed, created)?;
+                        session.begin(&self.name, &self.root, &unkeyed, created)?;
                     (open, plan, Some(event))
                 }
             };
@@ -127,9 +146,14 @@ impl Shipyard<'_> {
         self.transact(writer, |open, plan| open.order(plan, writer, order.clone()))
     }
 
-    /// A file in the folder, unless it is missing or cannot be read.
+    /// A file in the folder. One that cannot be read is left out, with a warning.
     fn text(&self, file: &str) -> Option<String> {
-        Some(planlog_documents::decode(&self.folder.read_document(file).ok()??).ok()?.into())
+        self.or_warn(decoded(&self.folder, file))
+    }
+
+    fn or_warn<T: Default>(&self, read: Result<T>) -> T {
+        read.inspect_err(|error| self.say(format!("Warning: {}", error.0.message)))
+            .unwrap_or_default()
     }
 
     /// A file as the log has it, with what others have added since.
@@ -141,13 +165,25 @@ impl Shipyard<'_> {
         text(&self.folder, file.name()).filter(allowed).or(logged)
     }
 
+    /// The state, from the log or else from whichever file has it.
     fn state(&self) -> Result<StateFile> {
-        let text = self.current(self.plan()?.as_ref(), File::State);
-        Ok(text.as_deref().and_then(StateFile::read).unwrap_or_default())
+        match self.current(self.plan()?.as_ref(), File::State) {
+            Some(text) => StateFile::read(&text).ok_or_else(|| {
+                corrupt(File::State.name(), &StateFile::flaw(&text).unwrap_or_default())
+            }),
+            None => Ok(self.legacy()?.unwrap_or_default()),
+        }
     }
 
-    fn config(&self) -> Value {
-        self.text("config.json").and_then(|t| serde_json::from_str(&t).ok()).unwrap_or_default()
+    fn legacy(&self) -> Result<Option<StateFile>> {
+        let Some(text) = self.text("STATE.md") else { return Ok(None) };
+        let found = read_legacy(&text).map(|(state, _)| Some(state));
+        found.ok_or_else(|| corrupt("STATE.md", "it needs a Current Phase and a Status"))
+    }
+
+    fn config(&self) -> Result<Value> {
+        let Some(text) = decoded(&self.folder, CONFIG)? else { return Ok(Value::Null) };
+        serde_json::from_str(&text).map_err(|error| unreadable(CONFIG, error))
     }
 
     /// The names in one of the folder's directories, in order.
@@ -180,17 +216,46 @@ impl Shipyard<'_> {
         files.filter_map(|entry| relative(entry.path())).collect()
     }
 
-    /// The directory of the codebase documents, from the project's root.
-    fn codebase(&self) -> String {
+    /// The directory of the codebase documents. Those that git tracks are this checkout's own.
+    fn codebase(&self, config: &Value) -> (Folder, String) {
         let is_inside =
             |path: &&str| !path.is_empty() && !Path::new(path).has_root() && !path.contains("..");
-        let config = self.config();
         let path = config["codebase_docs_path"].as_str().filter(is_inside);
-        path.unwrap_or(".shipyard/codebase").trim_end_matches('/').into()
+        let path =
+            path.unwrap_or(".shipyard/codebase").trim_start_matches("./").trim_end_matches('/');
+        match path.strip_prefix(".shipyard/") {
+            Some(inner) => (Folder::new(self.folder.path().into()), inner.into()),
+            None if self.here.join(path).exists() => (Folder::new(self.here.clone()), path.into()),
+            None => (Folder::new(self.root.clone()), path.into()),
+        }
     }
+}
+
+fn decoded(folder: &Folder, file: &str) -> Result<Option<String>> {
+    let Some(bytes) = folder.read_document(file)? else { return Ok(None) };
+    Ok(Some(planlog_documents::decode(&bytes).map_err(|error| unreadable(file, error))?.into()))
 }
 
 /// A file with its line ends as they are.
 fn text(folder: &Folder, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&folder.read_document(file).ok()??).into())
+}
+
+/// Why the scripts would not trust the folder's `STATE.json`.
+fn state_flaw(folder: &Folder) -> Option<String> {
+    let state = text(folder, File::State.name())?;
+    let sum = text(folder, File::Checksum.name()).unwrap_or_default();
+    let fits = ["", &sha256(state.as_bytes())].contains(&sum.trim());
+    StateFile::flaw(&state).or((!fits).then(|| "it does not match its checksum".into()))
+}
+
+fn corrupt(file: &str, flaw: &str) -> Error {
+    let hint = "`planlog shipyard state-write --recover` works a state out from phases/. \
+        To keep one that was written by hand, run `planlog import`.";
+    Error::new(Code::Damaged, format!("{file} is corrupt or incomplete: {flaw}"), hint)
+}
+
+fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
+    let hint = "Correct the file, then run the command again.";
+    Error::new(Code::Invalid, format!("{file} cannot be read: {cause}"), hint)
 }

@@ -1,15 +1,16 @@
-//! The protocols that choose what an agent gets, and those that record issues and answers.
+//! The protocols that choose what an agent gets, and those that list and record issues.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use planlog_documents::shipyard::{highest_issue, issue_tables, roadmap_phases};
-use planlog_format::Timestamp;
+use planlog_documents::shipyard::Issues;
 use planlog_render::shipyard::File;
-use planlog_workflow::phases::{Order, Role, Scope};
-use planlog_workflow::{Choice, Code, Command, Report, Resolution};
+use planlog_workflow::phases::{Order, Role, Scope, leading_number};
+use planlog_workflow::{Code, Command, Report, Resolution};
 use serde_json::{Value, json};
 
 use super::Shipyard;
+use super::checkpoint::CODE;
 use super::tasks::plan_number;
 use crate::{Error, Request, Result, Writer, variable};
 
@@ -21,7 +22,7 @@ const MANIFESTS: [&str; 6] =
 
 impl Shipyard<'_> {
     /// Those of `files` that are in `directory`, as an agent that works here must name them.
-    fn paths(
+    pub(super) fn paths(
         &self,
         directory: &Path,
         files: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -45,19 +46,19 @@ impl Shipyard<'_> {
         Ok(json!({ "state": state, "files": self.paths(self.folder.path(), files) }))
     }
 
-    pub fn route(&self, role: Role, scope: Scope) -> Value {
-        let (config, (key, default, turns)) = (self.config(), role.defaults());
+    pub fn route(&self, role: Role, scope: Scope) -> Result<Value> {
+        let (config, (key, default, turns)) = (self.config()?, role.defaults());
         let routing = &config["model_routing"];
         let chosen = routing[key].as_str().or(routing[role.as_str()].as_str());
         let adjusts = config["context_tier"].as_str().is_none_or(|tier| tier == "auto");
         let model = if adjusts { default.for_tier(scope.tier()) } else { default };
-        json!({
+        Ok(json!({
             "role": role,
             "model": chosen.unwrap_or(model.as_str()),
             "configured": chosen.is_some(),
             "tier": scope.tier(),
             "max_turns": turns,
-        })
+        }))
     }
 
     pub fn worktree(&self) -> Value {
@@ -70,9 +71,9 @@ impl Shipyard<'_> {
         })
     }
 
-    pub fn codebase_docs(&self) -> Vec<String> {
-        let names = CODEBASE_DOCS.map(|name| format!("{name}.md"));
-        self.paths(&self.root.join(self.codebase()), names)
+    pub fn codebase_docs(&self) -> Result<Vec<String>> {
+        let (root, docs) = self.codebase(&self.config()?);
+        Ok(self.paths(&root.path().join(docs), CODEBASE_DOCS.map(|name| format!("{name}.md"))))
     }
 
     /// What to give an agent. `plan` is a wave and a number.
@@ -90,6 +91,14 @@ impl Shipyard<'_> {
         let (mut plans, mut results) =
             (self.artifacts(phase, "PLAN"), self.artifacts(phase, "SUMMARY"));
         plans.retain(|file| plan.is_none() || plan_number(file) == plan);
+        if let Some((wave, number)) = plan.filter(|_| plans.is_empty()) {
+            let message = format!("phase {phase} has no plan {wave}.{number}");
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "`planlog shipyard tasks` lists them.",
+            ));
+        }
         if let (Builder, Some((wave, _))) = (role, plan) {
             results.retain(|file| plan_number(file).is_some_and(|(other, _)| other < wave));
         }
@@ -101,14 +110,18 @@ impl Shipyard<'_> {
             Researcher | Architect => {
                 [named(&["ROADMAP.md", "ISSUES.md"]), self.artifacts(phase, "RESEARCH")].concat()
             }
-            Documenter => (0..=phase.min(999)).flat_map(|n| self.artifacts(n, "SUMMARY")).collect(),
+            Documenter => {
+                let names = self.entries("phases");
+                let phases = BTreeSet::from_iter(names.iter().filter_map(|n| leading_number(n)));
+                phases.into_iter().flat_map(|phase| self.artifacts(phase, "SUMMARY")).collect()
+            }
             Debugger => named(&["STATE.json", "HISTORY.md"]),
             Auditor | Mapper => Vec::new(),
         });
         if matches!(role, Researcher | Architect | Builder | Reviewer) {
             own.extend(self.artifacts(phase, "CONTEXT"));
         }
-        let (mut files, docs) = (self.paths(self.folder.path(), own), self.codebase_docs());
+        let (mut files, docs) = (self.paths(self.folder.path(), own), self.codebase_docs()?);
         files.extend(match role {
             Builder | Reviewer => {
                 docs.into_iter().filter(|d| d.ends_with("CONVENTIONS.md")).collect()
@@ -118,13 +131,15 @@ impl Shipyard<'_> {
             Documenter => self.paths(&self.here, ["docs"]),
             _ => Vec::new(),
         });
-        let mut bundle = self.route(role, scope);
+        let mut bundle = self.route(role, scope)?;
         (bundle["files"], bundle["checkout"]) = (json!(files), self.worktree());
         if matches!(role, Reviewer | Auditor | Simplifier) {
-            let label = format!("pre-build-phase-{phase}");
-            let is_it = |tag: &String| super::checkpoint::label_and_stamp(tag).0 == label;
-            let base = self.tags().into_iter().rfind(is_it).unwrap_or("HEAD".into());
-            let changed = self.git(&["diff", "--name-only", "-z", &base, "--"]).unwrap_or_default();
+            let base =
+                self.latest_tag(&format!("pre-build-phase-{phase}")).unwrap_or("HEAD".into());
+            let tracked = self
+                .git(&[&["diff", "--relative", "--name-only", "-z", &base], &CODE[..]].concat());
+            let new = self.git(&[&["ls-files", "-oz", "--exclude-standard"], &CODE[..]].concat());
+            let changed = String::from_iter(tracked.into_iter().chain(new));
             bundle["changed"] = changed.split_terminator('\0').collect();
             bundle["diff"] = json!(format!("git diff {base}"));
         }
@@ -159,25 +174,27 @@ impl Shipyard<'_> {
     pub fn issues(&self) -> Result<Value> {
         self.require()?;
         let text = self.current(self.plan()?.as_ref(), File::Issues).unwrap_or_default();
-        let rows = issue_tables(&text).into_iter().filter(|t| !t.is_resolved).flat_map(|t| t.rows);
+        let issues = Issues::read(&text);
         let rows =
-            rows.map(|(_, r)| json!({ "id": r.alias, "severity": r.severity, "text": r.text }));
+            issues.open().map(|r| json!({ "id": r.alias, "severity": r.severity, "text": r.text }));
         Ok(json!({ "issues": Vec::from_iter(rows) }))
     }
 
     pub fn add_issue(&self, writer: &Writer, report: &Report, source: &str) -> Result<Value> {
         self.transact(writer, |open, plan| {
-            let id = highest_issue(&File::Issues.text(&plan).unwrap_or_default()).saturating_add(1);
+            let id = Issues::read(&File::Issues.text(&plan).unwrap_or_default())
+                .highest()
+                .saturating_add(1);
             let order = Order::File { id, report: report.clone(), source: source.into() };
             let plan = open.order(plan, writer, order)?;
             Ok(json!({ "added": plan.findings.last().map(|(_, finding)| &finding.alias) }))
         })
     }
 
-    pub fn resolve_issue(&self, writer: &Writer, id: u64, note: &str) -> Result<Value> {
+    pub fn resolve_issue(&self, writer: &Writer, id: &str, note: &str) -> Result<Value> {
         self.transact(writer, |open, plan| {
             let mut open_ones = plan.labelled_findings().filter(|(_, finding)| finding.is_open());
-            let found = open_ones.find(|(_, finding)| finding.alias == Some(id.to_string()));
+            let found = open_ones.find(|(_, finding)| finding.alias.as_deref() == Some(id));
             let (label, _) = found.ok_or_else(|| {
                 let hint = "`planlog shipyard issues` lists the open ones.";
                 Error::new(Code::NotFound, format!("there is no open issue {id}"), hint)
@@ -185,44 +202,7 @@ impl Shipyard<'_> {
             let (findings, resolution) = (vec![label.to_string()], Resolution::Fixed);
             let command = Command::Resolve { findings, resolution, note: note.into() };
             open.request(writer, &Request::Command(command))?;
-            Ok(json!({ "resolved": id.to_string() }))
-        })
-    }
-
-    /// Records one answer as a decision, and adds it to the phase's `CONTEXT` file.
-    pub fn discuss(
-        &self,
-        writer: &Writer,
-        phase: u64,
-        question: &str,
-        answer: &Choice,
-    ) -> Result<Value> {
-        let file = format!("{}/CONTEXT-{phase}.md", self.phase_directory(phase));
-        let Choice { topic, chosen, reason, .. } = answer;
-        let mut entry =
-            format!("\n### {topic}\n**Question:** {question}\n**Decision:** {chosen}\n");
-        if !reason.is_empty() {
-            entry += &format!("**Rationale:** {reason}\n");
-        }
-        let choice = Choice {
-            topic: format!("Phase {phase}, {topic} ({question})"),
-            reason: if reason.is_empty() { "None was given".into() } else { reason.clone() },
-            ..answer.clone()
-        };
-        let phases = roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default());
-        let title = phases.iter().find(|(n, _)| *n == phase).map(|(_, title)| format!(": {title}"));
-        let (title, today) = (title.unwrap_or_default(), Timestamp::now().date());
-        let head =
-            format!("# Phase {phase} Context{title}\n\n**Captured:** {today}\n\n## Decisions\n");
-        self.transact(writer, |open, _| {
-            let old = open.folder.read_document(&file)?.unwrap_or(head.clone().into());
-            let command = Command::Decide { choice: choice.clone(), supersedes: None };
-            let outcome = open.request(writer, &Request::Command(command))?;
-            if !outcome.events.is_empty() {
-                open.folder.write(&file, &[&old, entry.as_bytes()].concat())?;
-            }
-            let label = outcome.plan.labelled_decisions().next_back().map(|(label, _)| label);
-            Ok(json!({ "decision": label, "file": self.paths(self.folder.path(), [&file]).pop() }))
+            Ok(json!({ "resolved": id }))
         })
     }
 }

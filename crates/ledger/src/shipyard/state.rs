@@ -17,7 +17,7 @@ impl Shipyard<'_> {
     /// Does what `arguments` ask, and gives the lines to print.
     pub fn write_state(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
         self.require()?;
-        if self.folder.stamp(".gitignore").is_none() {
+        if !self.is_fork() && self.folder.stamp(".gitignore").is_none() {
             // Not through `Folder`, whose temporary file needs the store's lock.
             let path = self.folder.path().join(".gitignore");
             std::fs::write(&path, "*\n").map_err(Error::io(&path))?;
@@ -118,8 +118,8 @@ impl Shipyard<'_> {
 }
 
 fn checked(raw: String) -> Result<String> {
-    if !StateFile::is_valid(&raw) {
-        return Err(wrong("--raw content is not valid JSON with schema, phase and status"));
+    if let Some(flaw) = StateFile::flaw(&raw) {
+        return Err(wrong(format!("--raw content is not valid JSON for a state: {flaw}")));
     }
     let json: serde_json::Value = serde_json::from_str(&raw).unwrap_or_default();
     if json["schema"].is_null() || json["schema"] == false {

@@ -1,6 +1,6 @@
 //! The task list for an agent host, from the roadmap and from a phase's plans and waves.
 
-use planlog_documents::shipyard::{field, plan_title, roadmap_phases};
+use planlog_documents::shipyard::{is_critical, plan_title, reports_success, roadmap_phases};
 use planlog_workflow::phases::leading_number;
 use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
 use serde_json::{Value, json};
@@ -44,9 +44,16 @@ impl Shipyard<'_> {
         let phase = phase.unwrap_or(state.phase);
         let numbered = |prefix| -> std::collections::BTreeMap<_, _> {
             let files = self.artifacts(phase, prefix).into_iter();
-            files.filter_map(|file| Some((plan_number(&file)?, self.text(&file)?))).collect()
+            let read = |file: String| {
+                let number = plan_number(&file);
+                if number.is_none() && prefix == "PLAN" {
+                    self.say(format!("Warning: {file} names no wave and number, so it is no task"));
+                }
+                Some((number?, self.text(&file)?))
+            };
+            files.filter_map(read).collect()
         };
-        let (plans, summaries) = (numbered("PLAN"), numbered("SUMMARY"));
+        let [plans, summaries, reviews] = ["PLAN", "SUMMARY", "REVIEW"].map(numbered);
         if !(1..=MAX_PLAN_UNITS).contains(&plans.len()) {
             let hint = "Name them as phases/N/plans/PLAN-1.1.md, or choose another `--phase`.";
             let message = format!("phase {phase} has {} plans", plans.len());
@@ -57,14 +64,13 @@ impl Shipyard<'_> {
             let before = keys.iter().map(|key| key.0).filter(|other| *other < wave).max();
             (0..keys.len()).filter(|&index| Some(keys[index].0) == before).collect()
         };
+        let is_held = |index: &usize| reviews.get(&keys[*index]).is_some_and(|t| is_critical(t));
         let is_done = |index: &usize| {
-            summaries.get(&keys[*index]).is_some_and(|summary| {
-                let status = field(summary, "status").unwrap_or_default().to_lowercase();
-                !status.contains("partial") && !status.starts_with("fail")
-            })
+            summaries.get(&keys[*index]).is_some_and(|text| reports_success(text))
+                && !is_held(index)
         };
         let id = |index: usize| format!("{}.{}", keys[index].0, keys[index].1);
-        let (mut units, mut tasks) = (Vec::new(), Vec::new());
+        let (mut units, mut tasks, mut repairs) = (Vec::new(), Vec::new(), Vec::new());
         for (index, (key, text)) in plans.iter().enumerate() {
             let blockers = blockers(key.0);
             let is_building = phase == state.phase
@@ -76,16 +82,30 @@ impl Shipyard<'_> {
                 false => "pending",
             };
             let name = format!("Phase {phase} / Plan {}", id(index));
+            let title = plan_title(text).filter(|title| !title.is_empty());
+            let mut blocked_by = Vec::from_iter(blockers.iter().map(|index| index + 1));
+            if is_held(&index) {
+                let repair = plans.len() + repairs.len() + 1;
+                blocked_by.push(repair);
+                repairs.push(json!({
+                    "id": repair,
+                    "subject": format!("Fix the critical issues in the review of {name}"),
+                    "activeForm": format!("Fixing {name}"),
+                    "status": "pending",
+                    "blockedBy": [],
+                }));
+            }
             tasks.push(json!({
                 "id": index + 1,
-                "subject": format!("{name}: {}", plan_title(text)),
+                "subject": title.map_or(name.clone(), |title| format!("{name}: {title}")),
                 "activeForm": format!("Building {name}"),
                 "status": status,
-                "blockedBy": Vec::from_iter(blockers.iter().map(|index| index + 1)),
+                "blockedBy": blocked_by,
             }));
             let deps = blockers.into_iter().map(id).collect();
             units.push(Unit { id: id(index), deps, ..Unit::default() });
         }
+        tasks.extend(repairs);
         let Schedule { batches, critical_path, .. } =
             Schedule::of(&units).expect("a plan waits only for an earlier wave");
         Ok(

@@ -129,8 +129,8 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
                 plan.unit(&name).is_ok_and(|unit| Some(&*unit.id) == action.unit())
             })
         }
+        (Command::Phases(order), Action::Shipyard(made)) => phases::is_retry(plan, *order, made),
         (Command::Complete { .. }, Action::Asked { .. })
-        | (Command::Phases(_), Action::Shipyard(_))
         | (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,

@@ -42,12 +42,22 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
             let review = review(vec![issue(plan, id, report)?]);
             Change { review, source: Some(required(source, "--source")?), ..of(Kind::Filed) }
         }
+        Order::Answer { choice, passage, version } => Change {
+            decisions: vec![Taken { choice: super::records::checked(choice)?, supersedes: None }],
+            documents: [(passage.file.clone(), version)].into(),
+            passage: Some(passage),
+            ..of(Kind::Discussed)
+        },
         Order::Adopt { state, migrated } => {
             let said = migrated.then(|| history("Migrated from STATE.md to STATE.json (schema 3)"));
             Change { state: Some(state), history: said.unwrap_or_default(), ..of(Kind::Adopted) }
         }
         Order::TakeIn { history, notes, issues, mut rows } => {
-            let known = |row: &Report| plan.findings.iter().find(|(_, f)| f.alias == row.alias);
+            // Hand-kept files can give two issues one id.
+            let known = |row: &Report| {
+                let namesakes = plan.findings.iter().filter(|(_, f)| f.alias == row.alias);
+                namesakes.min_by_key(|(_, finding)| finding.text != row.text)
+            };
             let closed = rows.iter().filter(|row| row.resolved.is_some()).filter_map(known);
             let resolved = closed.filter(|(_, f)| f.is_open()).map(|(id, _)| *id).collect();
             rows.retain(|row| known(row).is_none());
@@ -55,6 +65,22 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
         }
     };
     Ok(Action::Shipyard(Box::new(change)))
+}
+
+/// Whether `order` made `change`. Times, tags and the numbers of issues differ on each try.
+pub(super) fn is_retry(plan: &Plan, order: Order, change: &Change) -> bool {
+    let gist = |change: &Change| {
+        let state = change.state.as_deref().and_then(StateFile::read);
+        let issues = change.review.findings.iter().map(|raised| raised.finding.text.clone());
+        (
+            change.kind,
+            state.map(|state| StateFile { updated_at: String::new(), ..state }),
+            change.notes.adds.split_once("] ").map(|(_, note)| note.to_owned()),
+            Vec::from_iter(issues),
+            change.decisions.clone(),
+        )
+    };
+    matches!(decide(plan, &Facts::default(), order), Ok(Action::Shipyard(again)) if gist(&again) == gist(change))
 }
 
 fn write(record: &Record, fields: Fields, now: String, line: impl Fn(&str) -> String) -> Change {

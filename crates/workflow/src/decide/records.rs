@@ -13,13 +13,16 @@ pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) ->
             Code::Invalid.because(format!("{later} already supersedes that decision"), hint)
         );
     }
-    let choice = Choice {
+    Ok(Action::Decided { choice: checked(choice)?, supersedes })
+}
+
+pub(super) fn checked(choice: Choice) -> Decided<Choice> {
+    Ok(Choice {
         topic: required(choice.topic, "the topic")?,
         chosen: required(choice.chosen, "--chosen")?,
         reason: required(choice.reason, "--reason")?,
         rejected: choice.rejected.into_iter().filter_map(|text| optional(Some(text))).collect(),
-    };
-    Ok(Action::Decided { choice, supersedes })
+    })
 }
 
 pub(super) fn assess(

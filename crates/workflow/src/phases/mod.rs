@@ -12,7 +12,7 @@ pub use commit::commit_problems;
 pub use routing::{Model, Role, Scope, Tier};
 
 use crate::words::words;
-use crate::{RecordId, Report, Review};
+use crate::{Choice, DocName, Documents, RecordId, Report, Review, Taken, Version};
 
 /// The workflow's name.
 pub const NAME: &str = "phases";
@@ -52,21 +52,27 @@ impl StateFile {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
         json.get("phase").or(json.get("status"))?;
         let word = |key: &str| json[key].as_str().filter(|s| !s.is_empty()).map(String::from);
-        let phase = json["phase"].as_u64().or_else(|| leading_number(&word("phase")?));
+        let phase = leading_number(word("phase").unwrap_or(json["phase"].to_string()).trim());
         Some(Self {
             schema: json["schema"].as_u64().unwrap_or(Self::SCHEMA),
             phase: phase.unwrap_or(0),
             position: word("position").unwrap_or_default(),
-            status: word("status").unwrap_or("unknown".into()),
+            status: word("status").map_or("unknown".into(), |status| status.trim().into()),
             updated_at: word("updated_at").or(word("last_updated")).unwrap_or_default(),
             blocker: word("blocker"),
         })
     }
 
-    /// Whether Shipyard's scripts would accept this text.
-    pub fn is_valid(text: &str) -> bool {
-        serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'))
-            .is_ok_and(|json| ["schema", "phase", "status"].iter().all(|k| json.get(k).is_some()))
+    /// Why Shipyard's scripts would not accept this text.
+    pub fn flaw(text: &str) -> Option<String> {
+        match serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}')) {
+            Err(error) => Some(error.to_string()),
+            Ok(json) => {
+                let missing =
+                    ["schema", "phase", "status"].into_iter().find(|k| json.get(k).is_none());
+                missing.map(|key| format!("it has no `{key}`"))
+            }
+        }
     }
 
     pub fn text(&self) -> String {
@@ -116,6 +122,8 @@ words! {
         Checkpoint = "checkpoint",
         RolledBack = "rolled_back",
         Filed = "filed",
+        /// An answer in the discussion of a phase.
+        Discussed = "discussed",
     }
 }
 
@@ -132,6 +140,43 @@ pub struct Change {
     pub source: Option<String>,
     /// The issues whose rows were moved to the resolved table.
     pub resolved: Vec<RecordId>,
+    pub passage: Option<Passage>,
+    #[serde(default)]
+    pub decisions: Vec<Taken>,
+    #[serde(default)]
+    pub documents: Documents,
+}
+
+/// What an answer adds to a `CONTEXT` file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Passage {
+    pub file: DocName,
+    /// The file's first lines, if this answer began it.
+    pub opening: String,
+    pub entry: String,
+}
+
+impl Passage {
+    pub fn added_to(&self, text: &str) -> String {
+        let text = if text.is_empty() { &self.opening } else { text };
+        format!("{text}{}", with_ends_of(text, &self.entry))
+    }
+
+    /// Empty if nothing else was written in the file.
+    pub fn taken_from(&self, text: &str) -> String {
+        let entry = with_ends_of(text, &self.entry);
+        let rest = text.rsplit_once(&entry).map_or(text.into(), |(a, b)| format!("{a}{b}"));
+        if rest == with_ends_of(text, &self.opening) { String::new() } else { rest }
+    }
+}
+
+/// `lines` with the line ends that `text` has.
+pub fn with_ends_of(text: &str, lines: &str) -> String {
+    if text.contains("\r\n") {
+        lines.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        lines.into()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -178,6 +223,12 @@ pub enum Order {
         id: u64,
         report: Report,
         source: String,
+    },
+    /// A discussion's answer, and the version of the `CONTEXT` file that has it.
+    Answer {
+        choice: Choice,
+        passage: Passage,
+        version: Version,
     },
     /// A hand-kept state, and whether it came from `STATE.md`.
     Adopt {
