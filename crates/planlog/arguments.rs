@@ -1,10 +1,11 @@
 //! The options that commands share, and the kinds of value that they take.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::{Args, FromArgMatches, Parser};
 use planlog_format::{Invalid, Timestamp};
 use planlog_ledger::{
     Error, Period, Reference, Result, Standard, read_input, text_of, within_limit,
@@ -22,6 +23,33 @@ pub struct Cli {
     pub global: Global,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Parses a command line. clap copies the global options into every command that it knows, which
+    /// costs more than `status` itself, so at first it is told only of the one that is named.
+    pub fn read(line: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, clap::Error> {
+        let line: Vec<OsString> = line.into_iter().map(Into::into).collect();
+        let name = command_name(line.iter().skip(1).map(|word| word.to_string_lossy().into()));
+        let quickly = || {
+            let named = Command::named(&name?)?;
+            let parser = Global::augment_args(clap::Command::new("planlog")).subcommand(named);
+            Self::from_arg_matches_mut(&mut parser.try_get_matches_from(&line).ok()?).ok()
+        };
+        quickly().map_or_else(|| Self::try_parse_from(&line), Ok)
+    }
+}
+
+/// The command's name among planlog's arguments, even if they do not parse.
+pub fn command_name(mut words: impl Iterator<Item = String>) -> Option<String> {
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "-C" | "-p" | "--plan" | "--actor" | "--expect" | "--key" => _ = words.next(),
+            option if option.starts_with('-') => {}
+            _ => return Some(word),
+        }
+    }
+    None
 }
 
 #[derive(Args)]

@@ -1,17 +1,14 @@
 //! Help with its commands in groups, and wrong usage in the same shape as every other error.
 
-use std::fmt::Write;
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Subcommand};
 use planlog_ledger::Error;
 use planlog_workflow::Code;
 
-use crate::arguments::Cli;
-use crate::commands::{
-    agents, audit, execute, history, look, moves, record, repair, setup, shipyard, start, stop,
-};
+use crate::arguments::{Cli, command_name};
+use crate::commands::{GROUPS, Group};
 use crate::screen::{BOLD, Screen};
 
 const EXAMPLE: &str = "\
@@ -43,20 +40,8 @@ pub fn respond(error: &clap::Error) -> ExitCode {
 
 /// Whether this command line is a hook's, for which exit status 2 would mean "block".
 pub fn is_hook() -> bool {
-    subcommand(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into())).as_deref()
+    command_name(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into())).as_deref()
         == Some("hook")
-}
-
-/// The command's name among planlog's arguments, even if they do not parse.
-pub fn subcommand(mut words: impl Iterator<Item = String>) -> Option<String> {
-    while let Some(word) = words.next() {
-        match word.as_str() {
-            "-C" | "-p" | "--plan" | "--actor" | "--expect" | "--key" => _ = words.next(),
-            option if option.starts_with('-') => {}
-            _ => return Some(word),
-        }
-    }
-    None
 }
 
 pub fn usage_error(error: &clap::Error) -> Error {
@@ -74,31 +59,14 @@ pub fn usage_error(error: &clap::Error) -> Error {
 
 pub fn with_groups() -> clap::Command {
     let mut groups = String::new();
-    group::<look::Command>(&mut groups, "Look");
-    group::<start::Command>(&mut groups, "Start");
-    group::<moves::Command>(&mut groups, "Move");
-    group::<record::Command>(&mut groups, "Record");
-    group::<execute::Command>(&mut groups, "Execute");
-    group::<stop::Command>(&mut groups, "Stop");
-    group::<agents::Command>(&mut groups, "Agents");
-    rows::<setup::Command>(&mut groups);
-    rows::<shipyard::Command>(&mut groups);
-    group::<history::Command>(&mut groups, "History");
-    group::<audit::Command>(&mut groups, "Audit");
-    group::<repair::Command>(&mut groups, "Repair");
+    for Group { title, add, .. } in GROUPS {
+        groups.extend(title.map(|title| format!("\n{BOLD}{title}:{BOLD:#}\n")));
+        for command in add(clap::Command::new("")).get_subcommands() {
+            let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+            groups += &format!("  {:<12} {about}\n", command.get_name());
+        }
+    }
     Cli::command().help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n{EXAMPLE}\n"
     ))
-}
-
-fn group<T: Subcommand>(out: &mut String, title: &str) {
-    let _ = writeln!(out, "\n{BOLD}{title}:{BOLD:#}");
-    rows::<T>(out);
-}
-
-fn rows<T: Subcommand>(out: &mut String) {
-    for command in T::augment_subcommands(clap::Command::new("")).get_subcommands() {
-        let about = command.get_about().map(ToString::to_string).unwrap_or_default();
-        let _ = writeln!(out, "  {:<12} {about}", command.get_name());
-    }
 }

@@ -6,14 +6,13 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use clap::Parser;
 use planlog_ledger::{Error, Ledger, Result, Target, variable};
 use planlog_workers::WORKER_VARIABLE;
 use planlog_workflow::{Code, Writes, list, list_some};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::arguments::Cli;
+use crate::arguments::{Cli, command_name};
 use crate::commands::Door;
 use crate::context::Context;
 use crate::shell::planlog_commands;
@@ -155,7 +154,7 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
 
 /// Binds a conversation to the plan that a command line wrote, if it is a write.
 fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str>) {
-    let Ok(Cli { global, command }) = Cli::try_parse_from(words) else { return };
+    let Ok(Cli { global, command }) = Cli::read(words) else { return };
     let named = command.new_plan().or(global.plan.as_deref()).or(plan);
     let target = Target { plan: named.and_then(|name| name.parse().ok()), at: None };
     if matches!(command.door(), Door::Write | Door::Answer)
@@ -240,7 +239,6 @@ fn answers_a_gate(script: &str) -> bool {
             .iter()
             .take_while(|word| *word != "--")
             .any(|word| word == "--help" || word == "-h");
-        !wants_help
-            && crate::help::subcommand(words.into_iter().skip(1)).as_deref() == Some("answer")
+        !wants_help && command_name(words.into_iter().skip(1)).as_deref() == Some("answer")
     })
 }

@@ -16,7 +16,6 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use planlog_ledger::Error;
 use planlog_workflow::Code;
 
@@ -25,7 +24,7 @@ use crate::context::Context;
 use crate::screen::{BAD, Screen};
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::read(std::env::args_os()) {
         Ok(cli) => cli,
         Err(error) => return help::respond(&error),
     };

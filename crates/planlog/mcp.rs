@@ -220,7 +220,7 @@ struct Call {
 impl Call {
     fn run(&self) -> Result<String> {
         let words = self.words()?;
-        let Cli { global, command } = match Cli::try_parse_from(&words) {
+        let Cli { global, command } = match Cli::read(&words) {
             Ok(cli) => cli,
             Err(_) => {
                 let error = help::with_groups()

@@ -52,6 +52,33 @@ pub enum Command {
     Repair(repair::Command),
 }
 
+/// The commands of one of this module's files.
+pub struct Group {
+    /// Absent if they are listed with the group before.
+    pub title: Option<&'static str>,
+    has: fn(&str) -> bool,
+    pub add: fn(clap::Command) -> clap::Command,
+}
+
+const fn group<T: Subcommand>(title: Option<&'static str>) -> Group {
+    Group { title, has: T::has_subcommand, add: T::augment_subcommands }
+}
+
+pub const GROUPS: [Group; 12] = [
+    group::<look::Command>(Some("Look")),
+    group::<start::Command>(Some("Start")),
+    group::<moves::Command>(Some("Move")),
+    group::<record::Command>(Some("Record")),
+    group::<execute::Command>(Some("Execute")),
+    group::<stop::Command>(Some("Stop")),
+    group::<agents::Command>(Some("Agents")),
+    group::<setup::Command>(None),
+    group::<shipyard::Command>(None),
+    group::<history::Command>(Some("History")),
+    group::<audit::Command>(Some("Audit")),
+    group::<repair::Command>(Some("Repair")),
+];
+
 /// Through which of the MCP server's tools a command may come.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Door {
@@ -63,6 +90,11 @@ pub enum Door {
 }
 
 impl Command {
+    /// The definition of one command.
+    pub fn named(name: &str) -> Option<clap::Command> {
+        let group = GROUPS.iter().find(|group| (group.has)(name))?;
+        (group.add)(clap::Command::new("")).find_subcommand_mut(name).map(std::mem::take)
+    }
     pub fn door(&self) -> Door {
         use {
             agents::Command as Agents, audit::Command as Audit, history::Command as History,

@@ -13,6 +13,7 @@ use std::sync::Once;
 use redb::backends::InMemoryBackend;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 
+use crate::backend::Backend;
 use crate::{Error, Result};
 
 type Bytes = &'static [u8];
@@ -42,7 +43,7 @@ impl Database {
     /// Fails with [`Error::NeedsWriter`] if a killed writer left the file in need of repair.
     pub fn reader(path: &Path) -> Result<Self> {
         Self::open(path, |builder| {
-            let database = builder.open_read_only(path)?;
+            let database = builder.open_read_only_with_backend(Backend::open(path, false)?)?;
             let table = match database.begin_read()?.open_table(ROWS) {
                 Err(redb::TableError::TableDoesNotExist(_)) => None,
                 table => Some(table?),
@@ -54,7 +55,8 @@ impl Database {
     /// `thorough` has redb check every page first, which reads the whole file.
     pub fn writer(path: &Path, thorough: bool) -> Result<Self> {
         Self::open(path, |builder| {
-            Ok(Handle::writer(builder.set_check_integrity_on_open(thorough).create(path)?))
+            builder.set_check_integrity_on_open(thorough);
+            Ok(Handle::writer(builder.create_with_backend(Backend::open(path, true)?)?))
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! This crate keeps bytes safe and works out which events count. It does not know what they mean.
 
+mod backend;
 mod database;
 mod folder;
 mod lock;
