@@ -94,6 +94,8 @@ fn a_damaged_journal_does_not_verify_and_an_earlier_moment_hides_what_followed()
     assert!(early["events"] == 4 && !early.to_string().contains("unbounded"));
     repo.edit(JOURNAL, "unbounded", "bounded");
     assert_eq!(plans(&repo, "")[0]["damage"][0], "line 5 of the journal is damaged");
+    fs::remove_file(repo.root.join(STORE)).unwrap();
+    assert_eq!(plans(&repo, "")[0]["damage"], json!(["line 5 of the journal is damaged"]));
 }
 
 #[test]
@@ -112,6 +114,45 @@ fn what_git_ignores_stays_out_of_a_file_that_it_would_track() {
     );
     repo.ok("report -p private --out .claude/plans/private/report.html");
     assert_eq!(plans(&repo, "").len(), 2);
+}
+
+#[test]
+fn an_ignored_plan_stays_out_of_every_checkout() {
+    let repo = Repo::reach("challenge");
+    repo.commit();
+    repo.git("worktree add -q ../worker");
+    repo.git("init -q ../unrelated");
+    repo.put(".gitignore", "private/\n");
+    repo.ok("new private");
+    for from in [repo.root.clone(), repo.root.join("../worker")] {
+        for to in [repo.root.clone(), repo.root.join("../worker"), repo.root.join("../unrelated")] {
+            let line = format!("-C {} report --out {}/page.html", from.display(), to.display());
+            assert_eq!(items(&repo.ok(&line)["plans"]).count(), 1, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_fork_is_shown_after_its_source_was_renamed() {
+    let repo = Repo::revised();
+    repo.ok("fork other --at 4");
+    fs::rename(repo.path(""), repo.root.join(".claude/plans/renamed")).unwrap();
+    assert_eq!(plans(&repo, "-p renamed")[0]["story"]["forks"], json!([[4, "other"]]));
+    assert_eq!(plans(&repo, "-p other")[0]["story"]["forks"], json!([]));
+}
+
+#[test]
+fn redacted_text_is_in_no_page() {
+    let repo = Repo::reach("challenge");
+    repo.ok("finding add Falcon --severity low");
+    repo.append("spec.md", "\n## Falcon\nFalcon\n");
+    repo.ok("save --fixes F1 --note Falcon");
+    let before = repo.ok("status")["events"].clone();
+    repo.ok("fork other");
+    repo.ok("redact Falcon --reason Secret");
+    for plan in [plans(&repo, ""), plans(&repo, &format!("--at {before}"))].concat() {
+        assert!(!plan.to_string().contains("Falcon") && plan["damage"] == json!([]), "{plan}");
+    }
 }
 
 #[test]

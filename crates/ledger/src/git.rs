@@ -29,6 +29,10 @@ impl Git<'_> {
         !self.ignored([name]).is_empty()
     }
 
+    pub fn is_in_checkout(&self) -> bool {
+        self.line(&["rev-parse", "--is-inside-work-tree"]).is_some_and(|answer| answer == "true")
+    }
+
     pub fn tracks(&self, name: &str) -> bool {
         self.line(&["ls-files", "--cached", "--", name]).is_some()
     }

@@ -11,8 +11,9 @@ use planlog_documents::decode;
 use planlog_format::{Entry, EventId, Journal};
 use planlog_render::report::{Page, Subject};
 use planlog_store::{Folder, JOURNAL, Stamp};
-use planlog_workflow::{Action, Audit, Code, Event, count, list_some};
+use planlog_workflow::{Action, Audit, Code, Event, Shelf, count, list_some};
 
+use crate::git::Git;
 use crate::histories::History;
 use crate::open::Open;
 use crate::{Error, Ledger, Moment, PlanName, Result, Standard, Standing, Target, audit, repo};
@@ -25,12 +26,28 @@ pub struct Reported {
     journals: BTreeMap<PathBuf, Option<Stamp>>,
 }
 
+/// What git makes of the report's file, in whichever checkout that lies.
+#[derive(Clone, Copy, PartialEq)]
+enum Exposure {
+    None,
+    Untracked,
+    Tracked,
+}
+
+/// Where a plan left the history of another.
+struct Fork {
+    name: PlanName,
+    event: EventId,
+    after: EventId,
+}
+
 /// What is read of one plan under the lock.
 struct Reading {
     history: History,
     journal: Vec<u8>,
     texts: HashMap<planlog_format::BlobHash, String>,
-    damage: Vec<String>,
+    /// Recorded versions that are not at hand.
+    lost: Vec<String>,
 }
 
 impl Ledger {
@@ -45,7 +62,8 @@ impl Ledger {
         for (path, stamp) in self.journals(target.plan.as_ref(), &all) {
             journals.entry(path).or_insert(stamp);
         }
-        let hidden = self.hidden_from(out, &all);
+        let exposure = Exposure::of(out);
+        let hidden = if exposure == Exposure::None { BTreeSet::new() } else { self.ignored(&all) };
         let mut plans = match named {
             Some(plan) => vec![plan],
             None if target.at.is_some() => self.list(target.at.as_ref())?,
@@ -54,7 +72,7 @@ impl Ledger {
         if plans.is_empty() {
             plans.push(self.standing(target)?);
         }
-        self.withhold(&mut plans, &hidden, out)?;
+        self.withhold(&mut plans, &hidden, out, exposure)?;
         all.retain(|plan| plan.summary.position.forked && !hidden.contains(&plan.name));
         let forks = self.forks(&all)?;
 
@@ -62,17 +80,21 @@ impl Ledger {
         let mut page = Page::default();
         for Standing { name, .. } in &plans {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
-            let Reading { history, journal, texts, mut damage } =
+            let Reading { history, journal, texts, lost } =
                 self.read(&target, |open| open.reading(page.has_room()))?;
             let Moment { plan, events, .. } = &history.moment;
-            damage.extend(journal_faults(&journal, events));
+            let mut damage = journal_faults(&journal, events);
+            damage.extend(history.damage.clone().filter(|_| damage.is_empty()));
+            damage.extend(lost);
             let mut observations = Audit::of(plan, events).observations;
             observations.extend(audit::ledger_observations(&history, signers.as_deref())?);
             observations.retain(|seen| settings.reports(seen.concern));
             let Moment { plan, events, .. } = history.moment;
-            let forks = forks.iter().filter(|(origin, ..)| *origin != plan.position.origin);
-            let forks = forks.filter(|(_, from, ..)| from == name.as_str());
-            let forks = forks.map(|(_, _, after, name)| (*after, name.to_string())).collect();
+            let is_own = |fork: &Fork| {
+                fork.name == *name || events.iter().any(|event| event.id() == fork.event)
+            };
+            let forks = forks.iter().filter(|fork| !is_own(fork));
+            let forks = forks.map(|fork| (fork.after, fork.name.to_string())).collect();
             let name = name.to_string();
             page.add(&Subject { name, plan, events, texts, observations, damage, forks });
         }
@@ -103,25 +125,19 @@ impl Ledger {
         wanted.map(|(_, path)| (path.clone(), Folder::new(path).stamp(JOURNAL))).collect()
     }
 
-    /// The plans that git ignores, unless it could not track `out` anyway.
-    fn hidden_from(&self, out: &Path, plans: &[Standing]) -> BTreeSet<PlanName> {
-        let Some(file) = self.in_checkout(out) else { return BTreeSet::new() };
-        let journal =
-            |plan: &Standing| repo::journal_path(plan.summary.position.shelf, plan.name.as_str());
-        let journals: Vec<_> = plans.iter().map(journal).collect();
-        let names = journals.iter().chain([&file]).map(String::as_str);
-        let ignored = self.git(&self.repo.checkout).ignored(names);
-        let is_hidden =
-            |plan: &&Standing| !ignored.contains(&file) && ignored.contains(&journal(plan));
-        plans.iter().filter(is_hidden).map(|plan| plan.name.clone()).collect()
-    }
-
-    fn in_checkout(&self, out: &Path) -> Option<String> {
-        let out = std::path::absolute(out).ok()?;
-        let (known, real) = out.ancestors().find_map(|up| Some((up, up.canonicalize().ok()?)))?;
-        let real: PathBuf =
-            real.components().chain(out.strip_prefix(known).ok()?.components()).collect();
-        Some(real.strip_prefix(&self.repo.checkout).ok()?.to_string_lossy().into())
+    /// The plans that git ignores where they live, which may be in another worktree.
+    fn ignored(&self, plans: &[Standing]) -> BTreeSet<PlanName> {
+        let mut shelves = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for Standing { name, folder, .. } in plans {
+            let Some((shelf, own)) = folder.parent().zip(folder.file_name()) else { continue };
+            shelves.entry(shelf).or_default().insert(format!("{}/{JOURNAL}", own.display()), name);
+        }
+        let mut hidden = BTreeSet::new();
+        for (shelf, journals) in shelves {
+            let ignored = self.git(shelf).ignored(journals.keys().map(String::as_str));
+            hidden.extend(ignored.iter().filter_map(|file| journals.get(file).copied().cloned()));
+        }
+        hidden
     }
 
     /// Keeps what git ignores out of a file that it would track.
@@ -130,15 +146,14 @@ impl Ledger {
         plans: &mut Vec<Standing>,
         hidden: &BTreeSet<PlanName>,
         out: &Path,
+        exposure: Exposure,
     ) -> Result<()> {
         let file = out.display();
         // Shipyard hides its folder unasked, and a page of that plan alone was asked for.
         if let [only] = &plans[..]
             && hidden.contains(&only.name)
-            && only.summary.position.shelf == planlog_workflow::Shelf::Shipyard
-            && self
-                .in_checkout(out)
-                .is_some_and(|file| !self.git(&self.repo.checkout).tracks(&file))
+            && only.summary.position.shelf == Shelf::Shipyard
+            && exposure == Exposure::Untracked
         {
             self.notice(format!("git ignores {}, but not {file}.", only.name));
             return Ok(());
@@ -161,20 +176,35 @@ impl Ledger {
         Ok(())
     }
 
-    /// For each fork: its first own event, its source's name, the event that it follows, its name.
-    fn forks(&self, forks: &[Standing]) -> Result<Vec<(EventId, String, EventId, PlanName)>> {
+    fn forks(&self, forks: &[Standing]) -> Result<Vec<Fork>> {
         let mut found = Vec::new();
         for Standing { name, summary, .. } in forks {
             let Moment { events, .. } =
                 self.moment(&Target { plan: Some(name.clone()), at: None })?;
             if let Some(event) = events.iter().find(|event| event.id() == summary.position.origin)
-                && let Some(Action::Forked { from }) = event.action()
+                && let Some(Action::Forked { .. }) = event.action()
                 && let Some(after) = event.entry.parents().last()
             {
-                found.push((event.id(), from.clone(), *after, name.clone()));
+                found.push(Fork { name: name.clone(), event: event.id(), after: *after });
             }
         }
         Ok(found)
+    }
+}
+
+impl Exposure {
+    fn of(out: &Path) -> Self {
+        let out = std::path::absolute(out).unwrap_or_else(|_| out.into());
+        let folder = out.ancestors().skip(1).find(|folder| folder.is_dir());
+        let file = folder.and_then(|folder| out.strip_prefix(folder).ok()).unwrap_or(&out);
+        let (git, file) = (Git(folder), file.to_string_lossy());
+        if !git.is_in_checkout() || git.ignores(&file) {
+            Self::None
+        } else if git.tracks(&file) {
+            Self::Tracked
+        } else {
+            Self::Untracked
+        }
     }
 }
 
@@ -183,8 +213,7 @@ impl Open<'_, '_> {
         let history = self.history(false)?;
         let Moment { plan, events, .. } = &history.moment;
         let lost = self.lost_blobs(plan).into_iter();
-        let lost = lost.map(|fault| format!("{}: {}", fault.file, fault.problem));
-        let damage = history.damage.clone().into_iter().chain(lost).collect();
+        let lost = lost.map(|fault| format!("{}: {}", fault.file, fault.problem)).collect();
         let documents = events.iter().filter_map(|e| e.action()?.documents());
         let mut texts = HashMap::new();
         let versions = documents.flat_map(BTreeMap::values).chain(plan.spec.backups.values());
@@ -196,7 +225,7 @@ impl Open<'_, '_> {
             }
         }
         let journal = self.folder.read(JOURNAL)?.unwrap_or_default();
-        Ok(Reading { history, journal, texts, damage })
+        Ok(Reading { history, journal, texts, lost })
     }
 }
 
