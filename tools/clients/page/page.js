@@ -8,7 +8,7 @@ import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { has, PLANLOG, Project, SPEC } from "../project.js";
 import { launch } from "./browser.js";
-import { example } from "./example.js";
+import { example, SPEC_FILE } from "./example.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -17,8 +17,8 @@ after(() => browser.close());
  * @param {import("node:test").TestContext} t
  * @param {Project} project
  */
-async function open(t, project, hash = "", width = 1200) {
-  const url = pathToFileURL(join(project.root, "plan.html")).href;
+async function open(t, project, hash = "", width = 1200, file = "plan.html") {
+  const url = pathToFileURL(join(project.root, file)).href;
   const page = await browser.newPage({ viewport: { width, height: 900 } });
   /** @type {string[]} */
   const faults = [];
@@ -76,6 +76,8 @@ test("scrubbing shows the plan as it was", async (t) => {
   for (const name of ["6", sixth]) {
     await (await open(t, project, `#event=${name}`)).shows("#event", "Answered regress");
   }
+  await (await open(t, project, "#event=99")).shows("#head", "no event 99");
+  await (await open(t, project, "#event=5&view=changes")).shows("#changes", "has not changed");
 });
 
 test("a changed section names its finding, which leads to its causes", async (t) => {
@@ -98,6 +100,58 @@ test("a changed section names its finding, which leads to its causes", async (t)
   assert.deepEqual(await page.locator(".unit.critical .id").allTextContents(), ["W1", "W2", "W4"]);
   await page.click("#findings-tab");
   await shows("#findings", "1 of 4 findings", "A second run");
+});
+
+test("after a merge and an undo, a section has the causes that blame gives", async (t) => {
+  const project = new Project(t);
+  const git = (/** @type {string} */ line) => project.ok("git", ...line.split(" "));
+  const commit = () => git("add -A").then(() => git("commit -qm Plan"));
+  const amend = async (/** @type {string} */ old, /** @type {string} */ fresh) => {
+    project.write(SPEC_FILE, project.read(SPEC_FILE).replace(old, fresh));
+    await project.planlog("save", "--note", `To say ${fresh}`);
+  };
+  await project.reachChallenge();
+  await commit();
+  await git("checkout -qb other");
+  await amend("a CSV file", "a zip file");
+  await commit();
+  await git("checkout -q -");
+  await amend("read back", "restored");
+  await commit();
+  await project.run("git", "merge", "other");
+  await project.planlog("rebuild");
+  await project.planlog("save", "--note", "Merged");
+  await amend("Delete in batches", "Drop");
+  await project.planlog("undo");
+  await amend("Add the command", "Add a flag");
+  await project.planlog("report", "--out", "plan.html");
+
+  const { page, shows } = await open(t, project, "#view=changes");
+  await shows("#changes", "1 of 4 sections", "Add a flag");
+  assert.doesNotMatch(await page.innerText("#changes"), /Drop/);
+  await page.selectOption("#from", "1");
+  await shows("#changes", "3 of 4 sections");
+  const [, ...blamed] = JSON.parse(await project.planlog("blame", "--json"));
+  for (const { section, n, prompted_by } of blamed) {
+    const change = page.locator(".change", { has: page.locator("h3", { hasText: section }) });
+    const causes = await change.locator(".cause").allInnerTexts();
+    assert.deepEqual(causes, [`Event ${n}: ${prompted_by}`]);
+  }
+});
+
+test("a finding that was undone later is still itself at its own time", async (t) => {
+  const project = new Project(t);
+  await project.reachChallenge();
+  for (const text of ["The first", "The second"]) {
+    await project.planlog("finding", "add", text, "--severity", "critical");
+    await project.planlog("undo");
+  }
+  await project.planlog("report", "--out", "plan.html");
+  const { page, shows } = await open(t, project, "#event=7");
+  await shows("#standing", "The second");
+  await shows("#attention", "The second");
+  await page.locator("#attention").getByRole("link", { name: "Undone later" }).click();
+  await shows("#findings details[open]", "The second");
 });
 
 test("hostile text stays text", async (t) => {
@@ -153,15 +207,17 @@ test("an overview leads to each plan, on a phone and on paper", async (t) => {
   await page.evaluate("dispatchEvent(new Event('beforeprint'))");
   await page.emulateMedia({ media: "print" });
   assert.equal(await page.locator(".panel:visible").count(), 6);
+  assert.equal(await page.locator(".more:visible").count(), 0);
 });
 
 test("a watched page follows, and keeps its place", async (t) => {
   const project = await exampleReport(t);
+  const file = "a #1? 計画 100%/plan.html";
   const options = { cwd: project.root, env: project.env };
-  const watcher = spawn(PLANLOG, ["report", "--out", "plan.html", "--watch"], options);
+  const watcher = spawn(PLANLOG, ["report", "--out", file, "--watch"], options);
   t.after(() => watcher.kill());
   await once(watcher.stdout, "data");
-  const { page, shows } = await open(t, project, "#view=findings");
+  const { page, shows } = await open(t, project, "#view=findings", 1200, file);
   await page.click("#F1");
   await page.fill("#findings-search", "rows");
   await shows("#findings", "2 of 4");
@@ -174,6 +230,13 @@ test("a watched page follows, and keeps its place", async (t) => {
   assert.equal(await page.evaluate("document.activeElement.id"), "findings-search");
 
   await page.click("#earlier");
+  const link = page.locator("#findings .chain a").first();
+  await link.focus();
   await project.planlog("note", "One more");
   await shows("#moment", "21 / 23");
+  assert.equal(await link.and(page.locator(":focus")).count(), 1);
+
+  await project.planlog("new", "second");
+  await shows("#head", "All plans", "export");
+  await shows("#findings", "Chain of causes");
 });

@@ -13,6 +13,7 @@ mod track;
 mod weave;
 mod work;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use planlog_format::{BlobHash, EventId, Timestamp};
@@ -22,6 +23,7 @@ use serde::Serialize;
 use self::attention::Attention;
 use self::standing::{Rail, Standing};
 use self::story::Chronicle;
+use crate::text::for_terminal;
 
 /// An overview tells the stories of its most recently active plans, until they fill this.
 const STORY_BYTES: usize = 3 << 20;
@@ -52,7 +54,7 @@ pub struct Subject {
     pub observations: Vec<Observation>,
     /// Why its chain does not verify.
     pub damage: Vec<String>,
-    /// Other plans that were forked from this one, and after which event.
+    /// Other plans that were forked from this history, and after which event.
     pub forks: Vec<(EventId, String)>,
 }
 
@@ -66,10 +68,10 @@ pub struct Page {
 #[derive(Serialize)]
 struct Entry<'a> {
     name: &'a str,
-    workflow: &'a str,
+    workflow: Cow<'a, str>,
     updated: Timestamp,
     events: usize,
-    lanes: Vec<&'a str>,
+    lanes: Vec<Cow<'a, str>>,
     standing: Standing,
     rail: Rail,
     open: usize,
@@ -102,10 +104,10 @@ impl Page {
         let open = plan.findings.values().filter(|finding| finding.is_open());
         let entry = Entry {
             name,
-            workflow: &position.workflow,
+            workflow: for_terminal(&position.workflow),
             updated: position.updated.to_second(),
             events: position.events,
-            lanes: position.stages.iter().map(|stage| stage.def.title.as_str()).collect(),
+            lanes: position.stages.iter().map(|stage| for_terminal(&stage.def.title)).collect(),
             standing: Standing::of(&summary),
             rail: standing::rail(position),
             open: summary.open.count,

@@ -83,6 +83,10 @@ impl Records {
         );
     }
 
+    pub fn place_of_finding(&self, id: &RecordId) -> Option<usize> {
+        self.findings.statuses.0.get_index_of(id)
+    }
+
     /// The findings, and the decisions.
     pub fn finish(self, causes: &Causes) -> (Vec<Row>, Vec<Row>) {
         let plan = causes.plan;

@@ -47,31 +47,32 @@ pub struct Wait {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     options: Vec<(Answer, String)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    findings: Vec<Label>,
+    /// Places among the page's findings.
+    findings: Vec<usize>,
 }
 
 impl Wait {
-    /// `label` gives the label that one of the summary's findings has in the end.
-    pub fn of(summary: &Summary, label: impl Fn(Label) -> Option<Label>) -> Self {
+    /// `place` finds one of the summary's findings among those of the page.
+    pub fn of(summary: &Summary, place: impl Fn(Label) -> Option<usize>) -> Self {
         let (position, next) = (&summary.position, Next::of(summary, false));
         let stage = position.stage().map_or("", |stage| &stage.def.title);
-        let labels = |those: &Findings| those.worst.iter().filter_map(|f| label(f.label)).collect();
+        let places = |those: &Findings| those.worst.iter().filter_map(|f| place(f.label)).collect();
         let mut wait = Self::default();
         wait.what = match (next.due, position.gates.first()) {
             (Due::Answer, Some(open)) => {
                 wait.notes =
                     [open.gate.question()].into_iter().chain(open.gate.summary.clone()).collect();
                 wait.options = open.choices().map(|(option, does)| (option, does.into())).collect();
-                wait.findings = labels(&summary.at_gate);
+                wait.findings = places(&summary.at_gate);
                 "A person's answer".into()
             }
             (Due::Resolve, _) => {
-                wait.findings = labels(&summary.blocking);
+                wait.findings = places(&summary.blocking);
                 "The findings that block it to be resolved".into()
             }
             (Due::Amend, _) => {
                 wait.notes.extend(summary.graph_problem.clone());
-                wait.findings = labels(&summary.awaiting_amendment);
+                wait.findings = places(&summary.awaiting_amendment);
                 format!("An amendment to {}", position.spec_file)
             }
             (Due::Execute, _) => {
@@ -91,7 +92,7 @@ impl Wait {
             _ => format!("{stage} to be completed"),
         };
         let texts = wait.notes.iter_mut().chain(wait.options.iter_mut().map(|(_, does)| does));
-        texts.for_each(|text| *text = for_terminal(text).into());
+        texts.chain([&mut wait.what]).for_each(|text| *text = for_terminal(text).into());
         wait
     }
 }

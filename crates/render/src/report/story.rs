@@ -80,7 +80,10 @@ impl Chronicle {
     pub fn of(subject @ Subject { plan, events, forks, .. }: &Subject) -> Self {
         let (causes, mut walk) = (Causes::new(plan, events), Walk::default());
         Plan::walk(events, |when, then, index| match when {
-            When::Before => walk.before = Some(then.position.clone()),
+            When::Before => {
+                walk.before = Some(then.position.clone());
+                walk.documents.prepare(&events[index], then);
+            }
             When::After => walk.step(&causes, index, then),
         });
         let Walk { mut chronicle, records, documents, work, .. } = walk;
@@ -124,12 +127,12 @@ impl Walk {
             return;
         }
         let summary = plan.summary();
-        let label = |then: Label| {
-            causes.plan.labels(&[*plan.findings.get_index(then.number - 1)?.0]).next()
+        let place = |label: Label| {
+            self.records.place_of_finding(plan.findings.get_index(label.number - 1)?.0)
         };
         standing.set(n, Standing::of(&summary));
         rails.set(n, rail(&plan.position));
-        wait.set(n, Wait::of(&summary, label));
+        wait.set(n, Wait::of(&summary, place));
         self.documents.observe(n, plan);
         self.work.observe(n, plan, unit, texts);
     }

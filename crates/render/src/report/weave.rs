@@ -19,8 +19,8 @@ impl<L> Default for Weave<L> {
 }
 
 impl<L: Copy + Hash + Ord> Weave<L> {
-    /// Adds the next version, and gives the lines that came or went.
-    pub fn add(&mut self, version: usize, new: &[L]) -> Vec<L> {
+    /// Adds the next version.
+    pub fn add(&mut self, version: usize, new: &[L]) {
         let (mut old, mut done) = (std::mem::take(&mut self.0), (0, 0));
         let is_live = |turns: &[usize]| turns.len() % 2 == 1;
         let (places, live): (Vec<_>, Vec<_>) = (old.iter().enumerate())
@@ -37,11 +37,10 @@ impl<L: Copy + Hash + Ord> Weave<L> {
             done = (was + 1, is + 1);
         }
 
-        let (mut changed, mut done) = (Vec::new(), (0, 0));
+        let mut done = (0, 0);
         let mut put = |line: L, mut turns: Vec<usize>, is_there: bool| {
             if is_live(&turns) != is_there {
                 turns.push(version);
-                changed.push(line);
             }
             self.0.push((line, turns));
         };
@@ -55,7 +54,6 @@ impl<L: Copy + Hash + Ord> Weave<L> {
             }
             done = (was + 1, is + 1);
         }
-        changed
     }
 }
 
@@ -76,9 +74,9 @@ mod tests {
         let versions = ["abc", "axc", "abc", "", "cba", "aabbcc", "abc"];
         let mut weave = Weave::default();
         for (index, version) in versions.iter().enumerate() {
-            let changed = weave.add(index, version.as_bytes());
+            weave.add(index, version.as_bytes());
             if index == 2 {
-                assert_eq!((changed, weave.0.len()), (b"bx".to_vec(), 4));
+                assert_eq!(weave.0.len(), 4);
             }
         }
         for (index, version) in versions.iter().enumerate() {

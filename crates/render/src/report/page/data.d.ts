@@ -37,7 +37,7 @@ interface Story {
   events: Happening[];
   standing: Track<Standing>;
   rail: Track<Rail>;
-  wait: Track<{ what: string; notes?: string[]; options?: string[][]; findings?: string[] }>;
+  wait: Track<{ what: string; notes?: string[]; options?: string[][]; findings?: number[] }>;
   endings: [n: number, stage: number, status: string, confidence: number | null][];
   regressions: [n: number, from: number, to: number][];
   forks: [n: number, name: string][];
@@ -85,7 +85,8 @@ interface Doc {
 interface Version {
   n: number;
   revision: number;
-  sections: Said[];
+  base: number | null;
+  sections: [title: Said, author: number][];
   why: Said;
   findings: string[];
   withheld: boolean;
@@ -110,6 +111,8 @@ interface Moment {
   plan: Plan;
   story: Story;
   n: number;
+  /** An event that the address names and the plan lacks. */
+  missing: string;
   text: (said: Said) => string;
 }
 

@@ -9,8 +9,8 @@ const CONTEXT_LINES = 2;
 const WITHHELD =
   "This version is not in the page: git ignores the document, or its bytes are lost.";
 
-/** The text that is on the page, which is costly to put there again. */
-let rendered = "";
+/** What is on the page, and costly to put there again. @type {Version | undefined} */
+let rendered;
 
 /**
  * @param {number[]} turns
@@ -39,25 +39,51 @@ export function chosenDocument({ story, text }) {
 export function showSpec(moment, doc) {
   const index = (doc && held(doc.current, moment.n)) ?? -1;
   const version = doc?.versions[index];
+  byId("spec").hidden = !version || version.withheld;
   if (!doc || !version || version.withheld) {
     const absent = doc ? `${moment.text(doc.name)} is not` : "No document is";
-    rendered = "";
-    fill("spec", el("p.empty", version ? WITHHELD : `${absent} in the plan at this event.`));
+    fill("spec-facts", el("p.empty", version ? WITHHELD : `${absent} in the plan at this event.`));
     return;
   }
-  const lines = doc.html.filter(([, turns]) => isIn(turns, index));
-  const html = lines.map(([line]) => moment.text(line)).join("\n");
-  const article =
-    (html === rendered && byId("spec").querySelector("article")) || el("article.card");
-  // This alone is markup. markup.rs made it, and lets none of the author's own through.
-  if (html !== rendered) article.innerHTML = html;
-  rendered = html;
+  if (version !== rendered) {
+    const lines = doc.html.filter(([, turns]) => isIn(turns, index));
+    const article = el("article");
+    // This alone is markup. markup.rs made it, and lets none of the author's own through.
+    article.innerHTML = lines.map(([line]) => moment.text(line)).join("\n");
+    fill("spec", [...article.childNodes]);
+    rendered = version;
+  }
   const facts = [
     moment.text(doc.name),
     `revision ${version.revision}`,
     ["recorded in ", eventLink(moment, version.n)],
   ];
-  fill("spec", el("p.muted.small", joined(facts)), article);
+  fill("spec-facts", el("p.muted.small", joined(facts)));
+}
+
+/**
+ * @param {Moment} moment
+ * @param {Doc | undefined} doc
+ */
+export function versionsAt({ n }, doc) {
+  return doc?.versions.filter((version) => version.n <= n) ?? [];
+}
+
+/**
+ * The versions that made a section what it is in one of them.
+ * @param {Version[]} versions
+ * @param {number} last
+ * @param {Said} section
+ */
+function authorsOf(versions, last, section) {
+  /** @type {Set<Version>} */
+  const authors = new Set();
+  for (let version = versions[last]; version; version = versions[version.base ?? -1]) {
+    const author = versions[version.sections.find(([title]) => title === section)?.[1] ?? -1];
+    if (author) authors.add(author);
+    version = author ?? version;
+  }
+  return authors;
 }
 
 /**
@@ -65,13 +91,13 @@ export function showSpec(moment, doc) {
  * @param {Doc | undefined} doc
  */
 export function showChanges(moment, doc) {
-  const versions = doc?.versions ?? [];
+  const versions = versionsAt(moment, doc);
   const named = (/** @type {string} */ key, /** @type {number} */ usual) => {
     const index = Number(address.get(key)) - 1;
     return versions[index] ? index : Math.max(0, usual);
   };
-  const to = named("to", (doc && held(doc.current, moment.n)) ?? 0);
-  const from = named("from", to - 1);
+  const to = named("to", (doc && held(doc.current, moment.n)) ?? versions.length - 1);
+  const from = named("from", versions[to]?.base ?? to - 1);
   const title = (/** @type {number} */ index) =>
     `revision ${versions[index]?.revision}, event ${versions[index]?.n}`;
   /** @type {[number, string][]} */
@@ -80,8 +106,8 @@ export function showChanges(moment, doc) {
   offer("to", options, to + 1);
   byId("document-controls").classList.toggle("compares", versions.length > 1);
   if (!doc || versions.length < 2) {
-    const what = doc ? `Only one version of ${moment.text(doc.name)} was` : "No document was";
-    return fill("changes", el("p.empty", `${what} recorded.`));
+    const what = doc ? `${moment.text(doc.name)} has not` : "No document has";
+    return fill("changes", el("p.empty", `${what} changed up to this event.`));
   }
   if (versions[from]?.withheld || versions[to]?.withheld)
     return fill("changes", el("p.empty", WITHHELD));
@@ -96,17 +122,15 @@ export function showChanges(moment, doc) {
     .filter(({ was, is }) => was || is);
   const sections = [...Map.groupBy(lines, ({ section }) => section)];
   const changed = sections.filter(([, own]) => differs(own));
-  const between = versions.slice(Math.min(from, to) + 1, Math.max(from, to) + 1);
+  const behind = (/** @type {Said} */ name) => {
+    const [old, fresh] = [authorsOf(versions, from, name), authorsOf(versions, to, name)];
+    return versions.filter((version) => old.has(version) !== fresh.has(version));
+  };
   const section = (/** @type {[Said, Line[]]} */ [name, own]) =>
     el(
       "section.card.change",
       el("h3", moment.text(name), " ", el("span.muted.small", tally(own))),
-      paged(
-        `causes-${name}`,
-        between.filter((version) => version.sections.includes(name)),
-        (version) => cause(moment, version),
-        5,
-      ),
+      paged(`causes-${name}`, behind(name), (version) => cause(moment, version), 5),
       el("div.pair.sides", el("div", title(from)), el("div", title(to))),
       sideBySide(moment, `${from}-${to}-${name}`, own),
     );
@@ -134,10 +158,11 @@ function tally(lines) {
  * @param {Version} version
  */
 function cause(moment, { n, why, findings }) {
+  const rows = moment.story.findings.filter(({ label }) => label && findings.includes(label));
   return el(
     "div.cause",
     el("p", eventLink(moment, n, `Event ${n}`), ": ", moment.text(why)),
-    paged(`fixes-${n}`, findings, (label) => findingLine(moment, label), 5),
+    paged(`fixes-${n}`, rows, (row) => findingLine(moment, row), 5),
   );
 }
 

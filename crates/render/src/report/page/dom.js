@@ -58,8 +58,35 @@ export function byId(id) {
  * @param {Child[]} children
  */
 export function fill(id, ...children) {
-  byId(id).replaceChildren();
-  dress(byId(id), {}, children);
+  patch(byId(id), el("div", children));
+}
+
+/**
+ * Makes an element's children like those of another. Whatever is alike stays in place, and so keeps
+ * its focus, selection, scroll position and layout.
+ * @param {Element} element
+ * @param {Element} model
+ */
+function patch(element, model) {
+  const [old, fresh] = [[...element.childNodes], [...model.childNodes]];
+  let tail = null;
+  while (old.at(-1)?.isEqualNode(fresh.at(-1) ?? null)) {
+    tail = old.pop() ?? null;
+    fresh.pop();
+  }
+  for (const node of old.splice(fresh.length)) node.remove();
+  for (const [index, is] of fresh.entries()) {
+    const was = old[index];
+    if (!was) element.insertBefore(is, tail);
+    else if (was.isEqualNode(is)) continue;
+    else if (was instanceof Element && is instanceof Element && was.tagName === is.tagName) {
+      for (const { name } of [...was.attributes])
+        if (!is.hasAttribute(name)) was.removeAttribute(name);
+      for (const { name, value } of is.attributes)
+        if (was.getAttribute(name) !== value) was.setAttribute(name, value);
+      patch(was, is);
+    } else was.replaceWith(is);
+  }
 }
 
 /**
@@ -68,16 +95,11 @@ export function fill(id, ...children) {
  * @param {string | number} chosen
  */
 export function offer(id, options, chosen) {
-  const select = byId(id);
-  const key = JSON.stringify(options);
-  if (select.dataset.options !== key) {
-    fill(
-      id,
-      options.map(([value, label]) => new Option(label, `${value}`)),
-    );
-    select.dataset.options = key;
-  }
-  select.value = `${options.some(([value]) => value === chosen) ? chosen : options[0]?.[0]}`;
+  fill(
+    id,
+    options.map(([value, label]) => new Option(label, `${value}`)),
+  );
+  byId(id).value = `${options.some(([value]) => value === chosen) ? chosen : options[0]?.[0]}`;
 }
 
 /**

@@ -47,7 +47,7 @@ function eventRow(moment, n, shown = 8) {
   return el(
     "div.happening",
     el("p.muted.small", facts),
-    el(event?.void ? "p.void" : "p", headline),
+    el(event?.void ? "p.headline.void" : "p.headline", headline),
     paged(`details-${n}`, details, detail, shown),
   );
 }

@@ -166,8 +166,6 @@ export function showWork(moment) {
         ),
       ),
     );
-  const scroller = document.querySelector(".graph");
-  const place = { left: scroller?.scrollLeft ?? 0, top: scroller?.scrollTop ?? 0 };
   fill(
     "work",
     el(
@@ -176,9 +174,8 @@ export function showWork(moment) {
       el("b", "Critical path"),
       ` (heavy lines): ${path.map((box) => text(box.id)).join(" → ")}`,
     ),
-    paged("conflicts", conflicts, conflict, 5),
+    el("div", paged("conflicts", conflicts, conflict, 5)),
     el("div.card.graph", picture),
     el("div.rows", paged("units", units, row)),
   );
-  document.querySelector(".graph")?.scrollTo(place);
 }

@@ -1,13 +1,23 @@
 // Draws whatever the address names, and turns the reader's actions into changes to it.
 
-import { chosenDocument, showChanges, showSpec } from "./documents.js";
+import { chosenDocument, showChanges, showSpec, versionsAt } from "./documents.js";
 import { byId, el, elWith, fill } from "./dom.js";
 import { showEvent, showEvents } from "./events.js";
 import { showWork, unitsAt } from "./graph.js";
 import { recordsAt, showRecords } from "./records.js";
 import { showOverview, showSummary } from "./summary.js";
 import { eventAt, showTimeline } from "./timeline.js";
-import { address, link, move, output, readAddress, redraw, unfolded } from "./view.js";
+import {
+  address,
+  expand,
+  lengths,
+  link,
+  move,
+  output,
+  readAddress,
+  redraw,
+  unfolded,
+} from "./view.js";
 
 /** @type {Plan[]} */
 let plans = [];
@@ -22,10 +32,12 @@ function current() {
   const byHash = () =>
     story.events.findIndex(({ id }) => id.startsWith(named.slice(0, id.length))) + 1;
   const n = named.length >= 8 ? byHash() : Number(named);
+  const isFound = Boolean(story.events[n - 1]);
   return {
     plan,
     story,
-    n: story.events[n - 1] ? n : plan.events,
+    n: isFound ? n : plan.events,
+    missing: isFound ? "" : named,
     text: (said) => story.texts[said] ?? "",
   };
 }
@@ -76,7 +88,7 @@ function drawPlan(moment) {
   /** @type {[key: string, title: string, size: number, show: () => void][]} */
   const views = [
     ["spec", "Spec", 0, () => showSpec(moment, doc)],
-    ["changes", "Changes", (doc?.versions.length ?? 1) - 1, () => showChanges(moment, doc)],
+    ["changes", "Changes", versionsAt(moment, doc).length - 1, () => showChanges(moment, doc)],
     [
       "findings",
       "Findings",
@@ -112,7 +124,11 @@ function followLink() {
   const [plan, event, view] = ["plan", "event", "view"].map((key) => address.get(key));
   readAddress(location.hash);
   const record = address.get("record");
-  if (record) unfolded.add(`${address.get("plan")}/${record}`);
+  if (plan !== address.get("plan")) {
+    unfolded.clear();
+    lengths.clear();
+  }
+  if (record) unfolded.add(record);
   draw();
   if (record) byId(record)?.scrollIntoView({ block: "center" });
   else if (plan !== address.get("plan")) scrollTo(0, 0);
@@ -149,9 +165,13 @@ function listen() {
     frame = requestAnimationFrame(draw);
   });
   addEventListener("hashchange", followLink);
+  addEventListener("click", expand);
   addEventListener("resize", redraw);
   addEventListener("newer", (event) => {
+    const shown = current()?.plan.name;
     plans = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
+    // A second plan turns the page into an overview, and the reader stays with the first.
+    if (shown && plans.length > 1) move({ plan: shown });
     redraw();
   });
   for (const name of ["beforeprint", "afterprint"]) {

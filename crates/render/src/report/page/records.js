@@ -2,7 +2,7 @@
 
 import { badge, byId, count, el, fill, joined, offer } from "./dom.js";
 import { chain } from "./events.js";
-import { address, fold, held, output, paged, searcher } from "./view.js";
+import { address, fold, held, paged, searcher } from "./view.js";
 
 const SEVERITIES = ["critical", "high", "medium", "low"];
 
@@ -12,6 +12,15 @@ const SEVERITIES = ["critical", "high", "medium", "low"];
  */
 export function recordsAt({ story, n }, kind) {
   return story[kind].filter((row) => held(row.status, n));
+}
+
+/**
+ * What a link calls a record. One that was undone has no label.
+ * @param {Row[]} rows
+ * @param {Row} row
+ */
+export function recordKey(rows, row) {
+  return row.label ?? `undone-${row.severity ? "F" : "D"}${rows.indexOf(row)}`;
 }
 
 /**
@@ -39,14 +48,15 @@ export function showRecords(moment, kind) {
     (!severity || row.severity === severity) &&
     (!stage || row.stage === stage) &&
     matches(() => words(row));
-  const isNamed = (/** @type {Row} */ row) => row.label === address.get("record");
+  const isNamed = (/** @type {Row} */ row) =>
+    recordKey(moment.story[kind], row) === address.get("record");
   // Open findings come first, the worst at the top.
   const rank = (/** @type {Row} */ row) =>
     isOpen(row) ? SEVERITIES.indexOf(row.severity ?? "") : SEVERITIES.length;
   const shown = all
     .filter((row) => isNamed(row) || isWanted(row))
     .sort((a, b) => rank(a) - rank(b));
-  const least = output.isPrinting ? shown.length : Math.max(50, shown.findIndex(isNamed) + 1);
+  const least = Math.max(50, shown.findIndex(isNamed) + 1);
   const noun = kind.slice(0, -1);
   fill(
     kind,
@@ -68,7 +78,7 @@ export function showRecords(moment, kind) {
 function recordRow(moment, kind, row) {
   const { text } = moment;
   const { label, severity, topic, reason, rejected, alias, stage } = row;
-  const key = label ?? `${kind}-${moment.story[kind].indexOf(row)}`;
+  const key = recordKey(moment.story[kind], row);
   const facts = [
     severity && badge(severity),
     badge(held(row.status, moment.n) ?? ""),

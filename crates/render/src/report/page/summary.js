@@ -2,6 +2,7 @@
 
 import { badge, count, el, elWith, fill, joined, signOf, when } from "./dom.js";
 import { eventLink } from "./events.js";
+import { recordKey } from "./records.js";
 import { fold, held, link, paged, searcher } from "./view.js";
 
 const FIRST_FEW = 3;
@@ -11,7 +12,7 @@ const FIRST_FEW = 3;
  * @param {boolean} hasOverview
  */
 export function showSummary(moment, hasOverview) {
-  const { plan, story, n } = moment;
+  const { plan, story, n, missing } = moment;
   const standing = held(story.standing, n) ?? plan.standing;
   const { revision, regressions, budget, path } = standing;
   const facts = [
@@ -30,6 +31,7 @@ export function showSummary(moment, hasOverview) {
       el("h1", plan.name),
       badge(standing.state),
       n < plan.events && el("span.past", `As it was at event ${n}. `, now),
+      missing && el("span.past", `This page has no event ${missing}, so it shows the latest.`),
     ),
     el("p.about", standing.about),
     el("p.muted.small", joined(facts)),
@@ -61,7 +63,7 @@ function showStanding(moment, standing) {
     el("h2", "Waiting for"),
     el("p.lead", what),
     notes.map((note) => el("p.note", note)),
-    findings.map((label) => findingLine(moment, label)),
+    findings.map((place) => findingLine(moment, story.findings[place])),
     el(
       "dl.options",
       options.map(([option, meaning]) => [el("dt", el("code", option)), el("dd", meaning)]),
@@ -71,12 +73,13 @@ function showStanding(moment, standing) {
 
 /**
  * @param {Moment} moment
- * @param {string | null} label
+ * @param {Row | undefined} finding
  */
-export function findingLine({ story, text }, label) {
-  const finding = story.findings.find((row) => row.label === label);
-  const href = link({ view: "findings", record: label ?? "" });
-  return finding && el("p.item", elWith("a", { href }, label ?? "Undone"), " ", text(finding.text));
+export function findingLine({ story, text }, finding) {
+  if (!finding) return null;
+  const href = link({ view: "findings", record: recordKey(story.findings, finding) });
+  const name = elWith("a", { href }, finding.label ?? "Undone later");
+  return el("p.item", name, " ", text(finding.text));
 }
 
 /** @param {Plan} plan */
@@ -106,7 +109,7 @@ function showAttention(moment) {
     plan.damage.slice(0, FIRST_FEW).map((problem) => el("p.item", problem)),
     critical.length > 0 && [
       el("h3.bad", `▲ ${count(critical.length, "open critical finding")}`),
-      paged("critical", critical, (row) => findingLine(moment, row.label), FIRST_FEW),
+      paged("critical", critical, (row) => findingLine(moment, row), FIRST_FEW),
     ],
     grave.map(({ title, items }) => [
       el("h3.warn", `△ ${title} (${items.length})`),

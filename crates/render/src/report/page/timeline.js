@@ -32,6 +32,22 @@ function positions({ events, endings }, left, right) {
   return [left, ...sums.map((at) => left + ((right - left) * at) / (sum + 0.6))];
 }
 
+/** How many letters wide a text is. East Asian signs and emoji take two. @param {string} text */
+function breadth(text) {
+  return text.replace(/[\u2e80-\u{10ffff}]/gu, "..").length;
+}
+
+/**
+ * @param {string} text
+ * @param {number} letters
+ */
+function cut(text, letters) {
+  if (breadth(text) <= letters) return text;
+  const signs = [...text].slice(0, letters);
+  while (breadth(signs.join("")) >= letters) signs.pop();
+  return `${signs.join("")}…`;
+}
+
 /** The event that is nearest to a place on the screen. @param {number} clientX */
 export function eventAt(clientX) {
   const x = clientX - byId("timeline").getBoundingClientRect().left;
@@ -69,7 +85,7 @@ export function showTimeline(moment) {
  */
 function drawTimeline({ plan, story }, width) {
   const lanes = [...plan.lanes.keys()].filter((lane) => story.rail.some(([, rail]) => rail[lane]));
-  const longest = Math.max(10, ...lanes.map((lane) => plan.lanes[lane]?.length ?? 0));
+  const longest = Math.max(10, ...lanes.map((lane) => breadth(plan.lanes[lane] ?? "")));
   const letters = Math.min(longest, width < 500 ? 11 : 24);
   const [left, right] = [letters * 7 + 16, width - 8];
   const xs = positions(story, left, right);
@@ -88,9 +104,8 @@ function drawTimeline({ plan, story }, width) {
   const bottom = rated ? band + BAND + 6 : band - 12;
   const laneLine = (/** @type {number} */ lane) => {
     const [title, y] = [plan.lanes[lane] ?? "", frame.y(lane)];
-    const short = title.length > letters ? `${title.slice(0, letters - 1)}…` : title;
     return [
-      svg("text.lane", { x: 0, y }, short, svg("title", {}, title)),
+      svg("text.lane", { x: 0, y }, cut(title, letters), svg("title", {}, title)),
       svg("line.grid", { x1: left, x2: right, y1: y, y2: y }),
     ];
   };
@@ -112,8 +127,8 @@ function drawTimeline({ plan, story }, width) {
       svg("path.handle", { d: "M-6 0h12l-6 9z" }),
     ),
   );
-  fill("timeline", picture);
   fill("legend", legend(picture), el("span.screen.hint", "Drag, or use the arrow keys"));
+  fill("timeline", picture);
   drawn = { story, width, xs };
 }
 
@@ -190,9 +205,10 @@ function shapeOf(mark, x, y) {
 /** Marks that would cover each other are drawn once. @param {Frame} frame */
 function drawMarks({ story, x, y }) {
   const last = new Map();
-  return story.events.map(({ mark }, index) => {
+  return story.events.map(({ mark, parents }, index) => {
     if (mark !== "finding" && mark !== "decision") return null;
-    const [stage, at] = [held(story.standing, index)?.stage ?? null, x(index + 1)];
+    const before = parents?.at(-1) ?? index;
+    const [stage, at] = [held(story.standing, before)?.stage ?? null, x(index + 1)];
     if (stage === null || at - (last.get(stage) ?? 0) < 13) return null;
     last.set(stage, at);
     return svg(`path.${mark}`, { d: shapeOf(mark, at, y(stage)) });
@@ -263,10 +279,11 @@ function drawBranches({ story, x, right }, y) {
   const { events, forks, texts } = story;
   let labelled = 0;
   const label = (/** @type {number} */ at, /** @type {string} */ words) => {
-    const start = Math.max(0, Math.min(at, right - 6 * words.length));
+    const short = cut(words, Math.floor(right / 6));
+    const start = Math.max(0, Math.min(at, right - 6 * breadth(short)));
     if (start < labelled) return svg("title", {}, words);
-    labelled = start + 6 * words.length + 8;
-    return svg("text.caption", { x: start, y: y - 24 }, words);
+    labelled = start + 6 * breadth(short) + 8;
+    return svg("text.caption", { x: start, y: y - 24 }, short, svg("title", {}, words));
   };
   // An event stays at its parent's level, unless another has gone on from there.
   const [levels, continued] = [[y], new Set()];
@@ -287,10 +304,12 @@ function drawBranches({ story, x, right }, y) {
           : `${from}L${x(parent) + turn} ${level}H${at}`;
     }
     const leaving = forks.filter(([after]) => after === n).map(([, name]) => name);
-    const words =
-      mark === "fork"
-        ? texts[lines[0]?.[0] ?? -1]
-        : leaving.length > 0 && `Fork: ${leaving.join(", ")}`;
+    const words = [
+      mark === "fork" && texts[lines[0]?.[0] ?? -1],
+      leaving.length > 0 && `Fork: ${leaving.join(", ")}`,
+    ]
+      .filter(Boolean)
+      .join(" · ");
     if (words) d += `M${at} ${level}V${y - 17}`;
     return [
       before.length > 1 && svg("circle.merge", { cx: at, cy: level, r: 4 }),

@@ -8,8 +8,8 @@ const PAGE_ROWS = 50;
 export const address = new Map();
 /** The keys of the folds that are open. */
 export const unfolded = new Set();
-/** @type {Map<string, number>} */
-const lengths = new Map();
+/** How many rows of each list were asked for. @type {Map<string, number>} */
+export const lengths = new Map();
 export const output = { isPrinting: false };
 
 export function redraw() {
@@ -63,19 +63,13 @@ export function held(track, n) {
  * @param {() => Child} content
  */
 export function fold(key, summary, content) {
-  const name = `${address.get("plan")}/${key}`;
-  const open = unfolded.has(name);
+  const open = unfolded.has(key);
   const head = elWith("summary", { id: key }, summary);
-  head.addEventListener("click", (event) => {
-    event.preventDefault();
-    if (!unfolded.delete(name)) unfolded.add(name);
-    redraw();
-  });
   return elWith("details", { open }, head, open && el("div.folded", content()));
 }
 
 /**
- * The first rows of a list, and a button for more.
+ * The first rows of a list, and a button for more. Paper gets them all.
  * @template T
  * @param {string} key
  * @param {T[]} items
@@ -83,14 +77,21 @@ export function fold(key, summary, content) {
  * @param {number} least
  */
 export function paged(key, items, row, least = PAGE_ROWS) {
-  const length = Math.max(lengths.get(key) ?? 0, least);
+  const length = output.isPrinting ? items.length : Math.max(lengths.get(key) ?? 0, least);
   const left = items.length - length;
-  const more = elWith("button.more", { id: `${key}-more` }, `${left.toLocaleString("en")} more…`);
-  more.addEventListener("click", () => {
-    lengths.set(key, 2 * length + PAGE_ROWS);
-    redraw();
-  });
+  const attributes = { id: `${key}-more`, name: key, value: 2 * length + PAGE_ROWS };
+  const more = elWith("button.more", attributes, `${left.toLocaleString("en")} more…`);
   return [items.slice(0, length).map(row), left > 0 && more];
+}
+
+/** Works the folds and the buttons for more. @param {MouseEvent} event */
+export function expand(event) {
+  const control = /** @type {Element} */ (event.target).closest("summary, .more");
+  if (!control) return;
+  event.preventDefault();
+  if (control instanceof HTMLButtonElement) lengths.set(control.name, Number(control.value));
+  else if (!unfolded.delete(control.id)) unfolded.add(control.id);
+  redraw();
 }
 
 /**
