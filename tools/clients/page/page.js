@@ -50,6 +50,7 @@ test("scrubbing shows the plan as it was", async (t) => {
   const project = await exampleReport(t);
   const { page, shows } = await open(t, project);
   await shows("#attention", "The chain verifies", "1 open critical finding", "Amendments after");
+  await shows("#standing", "2 open findings");
   await shows("#spec h2", "Verification");
 
   await page.locator("#timeline").press("Home");
@@ -72,12 +73,16 @@ test("scrubbing shows the plan as it was", async (t) => {
   await page.mouse.move(box.x + box.width + 10, box.y, { steps: 4 });
   await page.mouse.up();
   await shows("#event", "Claimed W2");
+  await page.click("#earlier");
+  await shows("#head", "As it was");
+  await page.locator("#later").press("Enter");
+  await page.locator("#later:focus[aria-disabled=true]").waitFor();
 
   for (const name of ["6", sixth]) {
     await (await open(t, project, `#event=${name}`)).shows("#event", "Answered regress");
   }
   await (await open(t, project, "#event=99")).shows("#head", "no event 99");
-  await (await open(t, project, "#event=5&view=changes")).shows("#changes", "has not changed");
+  await (await open(t, project, "#event=5&view=changes")).shows("#changes", "No second version");
 });
 
 test("a changed section names its finding, which leads to its causes", async (t) => {

@@ -1,6 +1,6 @@
 //! Markdown as HTML in which nothing that its author wrote can act or load.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 
@@ -15,8 +15,9 @@ pub fn to_html(markdown: &str) -> String {
         Event::End(TagEnd::HtmlBlock) => Event::Html("</pre>\n".into()),
         Event::Html(raw) => Event::Text(raw),
         Event::InlineHtml(raw) => Event::Code(raw),
-        Event::Start(Tag::Link { ref dest_url, .. })
-            if SCHEMES.iter().any(|scheme| dest_url.starts_with(scheme)) =>
+        Event::Start(Tag::Link { link_type, ref dest_url, .. })
+            if link_type == LinkType::Email
+                || SCHEMES.iter().any(|scheme| dest_url.to_lowercase().starts_with(scheme)) =>
         {
             endings.push(Event::End(TagEnd::Link));
             event
@@ -49,6 +50,7 @@ mod tests {
             ("a <b onclick=x>", "<p>a <code>&lt;b onclick=x&gt;</code></p>\n"),
             ("[a](JavaScript:x)", "<p>a (JavaScript:x)</p>\n"),
             ("[a](&#106;avascript:x) [b](#c)", "<p>a (javascript:x) b</p>\n"),
+            ("<a@e.invalid>", "<p><a href=\"mailto:a@e.invalid\">a@e.invalid</a></p>\n"),
             ("![a](https://e.invalid/i)", "<p>[image: a (https://e.invalid/i)]</p>\n"),
             ("[a](https://e.invalid/\")", "<p><a href=\"https://e.invalid/%22\">a</a></p>\n"),
         ] {

@@ -106,8 +106,11 @@ export function showChanges(moment, doc) {
   offer("to", options, to + 1);
   byId("document-controls").classList.toggle("compares", versions.length > 1);
   if (!doc || versions.length < 2) {
-    const what = doc ? `${moment.text(doc.name)} has not` : "No document has";
-    return fill("changes", el("p.empty", `${what} changed up to this event.`));
+    const name = doc ? moment.text(doc.name) : "a document";
+    return fill(
+      "changes",
+      el("p.empty", `No second version of ${name} is recorded by this event.`),
+    );
   }
   if (versions[from]?.withheld || versions[to]?.withheld)
     return fill("changes", el("p.empty", WITHHELD));

@@ -81,8 +81,9 @@ function drawPlan(moment) {
   showEvent(moment);
   Object.assign(byId("scrubber"), { max: plan.events, value: n });
   fill("moment", `${n} / ${plan.events}`);
-  byId("earlier").disabled = n === 1;
-  byId("later").disabled = byId("latest").disabled = n === plan.events;
+  // A button that was truly disabled would lose the focus.
+  byId("earlier").ariaDisabled = `${n === 1}`;
+  byId("later").ariaDisabled = byId("latest").ariaDisabled = `${n === plan.events}`;
 
   const doc = chosenDocument(moment);
   /** @type {[key: string, title: string, size: number, show: () => void][]} */
@@ -104,8 +105,8 @@ function drawPlan(moment) {
     ["work", "Work", unitsAt(moment).length, () => showWork(moment)],
     ["events", "Events", n, () => showEvents(moment)],
   ];
-  const chosen =
-    views.find(([key]) => key === address.get("view"))?.[0] ?? (doc ? "spec" : "events");
+  const usual = doc ? "spec" : moment.story.units.length ? "work" : "events";
+  const chosen = views.find(([key]) => key === address.get("view"))?.[0] ?? usual;
   byId("panels").dataset.view = chosen;
   const tabs = views.map(([key, title, size, show]) => {
     byId(`${key}-panel`).hidden = key !== chosen && !output.isPrinting;

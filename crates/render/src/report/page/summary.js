@@ -56,13 +56,16 @@ function showStanding(moment, standing) {
     return elWith(`li.${tone}`, attributes, mark, " ", title);
   });
   const { what, notes = [], options = [], findings = [] } = held(story.wait, n) ?? {};
+  const open = story.findings.filter((row) => held(row.status, n) === "open").length;
+  const href = link({ view: "findings" });
   fill(
     "standing",
     el("h2", "Where it stands"),
     el("ol.rail", steps),
+    open > 0 && el("p.open", elWith("a", { href }, count(open, "open finding"))),
     el("h2", "Waiting for"),
     el("p.lead", what),
-    notes.map((note) => el("p.note", note)),
+    paged("notes", notes, (note) => el("p.note", note), 6),
     findings.map((place) => findingLine(moment, story.findings[place])),
     el(
       "dl.options",

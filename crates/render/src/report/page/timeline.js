@@ -14,19 +14,20 @@ const WAITING = new Set(["waiting", "blocked", "halted", "paused"]);
 let drawn = { story: {}, width: 0, xs: [0] };
 
 /**
- * Moves get most of the width however many other events there are, and an import room for its past.
+ * Changes of stage get most of the width however many other events there are, and an import room for its past.
  * @param {Story} story
  * @param {number} left
  * @param {number} right
  */
-function positions({ events, endings }, left, right) {
-  const isMove = (/** @type {Happening} */ { mark }) => mark === "move" || mark === "fork";
-  const moves = events.filter(isMove).length + 1;
-  const minor = Math.min(1, (2 * moves) / Math.max(1, events.length - moves));
+function positions({ events, endings, standing }, left, right) {
+  const isTurn = (/** @type {[number, Standing]} */ [, { stage }], /** @type {number} */ index) =>
+    stage !== standing[index - 1]?.[1].stage;
+  const turns = new Set(standing.filter(isTurn).map(([n]) => n));
+  const minor = Math.min(1, (2 * turns.size + 8) / Math.max(1, events.length - turns.size));
   let sum = 0;
   const sums = events.map((event, index) => {
     const past = () => Math.max(1, endings.filter(([n]) => n === index + 1).length);
-    if (index) sum += event.mark === "import" ? past() : isMove(event) ? 1 : minor;
+    if (index) sum += event.mark === "import" ? past() : turns.has(index + 1) ? 1 : minor;
     return sum;
   });
   return [left, ...sums.map((at) => left + ((right - left) * at) / (sum + 0.6))];
