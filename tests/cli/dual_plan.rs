@@ -85,6 +85,9 @@ fn three_failed_validations_block_and_the_operator_goes_on() {
     assert_eq!(["planner-a", "debater", "validator"].map(|role| calls(&repo, role)), [3, 0, 3]);
     has(&file(&repo, "../planner-b.prompt"), &["Split phase one."]);
     has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\nstatus: blocked\n"]);
+    let log = repo.ok("log");
+    let drafted = log.as_array().unwrap().iter().rfind(|row| row["event"]["type"] == "replied");
+    has(&repo.text(&format!("why {}", drafted.unwrap()["n"])), &["validation 2 of 3 failed"]);
     repo.refused("answer yes", "invalid");
     repo.ok("answer edit --reason 'Add backups'");
     run(&repo, "validator) echo FAIL;;");

@@ -161,7 +161,7 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
                 plan.findings.iter().skip(before).filter(|(_, f)| f.stage == position.stage_key());
             of_pass.map(|(id, _)| id.event).collect()
         }
-        Action::Completed(_) => Vec::from_iter(pass),
+        Action::Completed(_) | Action::Replied { .. } => Vec::from_iter(pass),
         Action::Saved(saved) if !position.is_specified() => {
             [raisers(&saved.fixes), Vec::from_iter(pass)].concat()
         }
