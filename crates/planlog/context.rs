@@ -98,7 +98,12 @@ impl Context {
 
     pub fn request(&mut self, request: &Request) -> Result<()> {
         let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
-        self.report(&outcome)
+        let reported = self.report(&outcome);
+        // The process is about to end, and freeing a long plan would take a tenth of its time.
+        if self.writer.channel == Channel::Terminal {
+            std::mem::forget(outcome);
+        }
+        reported
     }
 
     pub fn report(&mut self, outcome: &Outcome) -> Result<()> {

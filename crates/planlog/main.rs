@@ -6,6 +6,7 @@ mod context;
 mod help;
 mod hook;
 mod mcp;
+mod progress;
 mod report;
 mod run;
 mod screen;
@@ -38,7 +39,11 @@ fn main() -> ExitCode {
         Err(error) if help::is_hook() => return hook::fail(&error),
         Err(error) => return finish(Screen::default(), cli.global.json, &[], Some(error)),
     };
-    let failure = cli.command.run(&mut context).err();
+    let failure = if cli.command.has_the_terminal() || std::env::args_os().any(|word| word == "-") {
+        cli.command.run(&mut context).err()
+    } else {
+        progress::showing(&context.ledger.progress.clone(), || cli.command.run(&mut context)).err()
+    };
     let status = finish(context.screen, context.json, &context.ledger.take_notices(), failure);
     context.script_status.map_or(status, ExitCode::from)
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 use crate::Invalid;
 
@@ -12,8 +13,8 @@ const MAX_NAME_BYTES: usize = 200;
 /// `human:NAME` or `agent:NAME`. It is a statement by the writer, not a proof.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Actor {
-    Human(String),
-    Agent(String),
+    Human(SmolStr),
+    Agent(SmolStr),
 }
 
 impl Actor {

@@ -48,7 +48,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Header {
-    Known(Envelope),
+    Known(Box<Envelope>),
     /// Of another format, whose only promise is to name its parents.
     Foreign {
         parents: Vec<EventId>,
@@ -107,7 +107,7 @@ impl Entry {
         struct Parents {
             parents: Vec<EventId>,
         }
-        let header = match serde_json::from_str::<Envelope>(json) {
+        let header = match serde_json::from_str::<Box<Envelope>>(json) {
             Ok(envelope) if envelope.v == VERSION => Header::Known(envelope),
             _ => match serde_json::from_str(json) {
                 Ok(Parents { parents }) => Header::Foreign { parents },
@@ -148,7 +148,8 @@ impl Entry {
 
     pub fn parents(&self) -> &[EventId] {
         match &self.header {
-            Header::Known(Envelope { parents, .. }) | Header::Foreign { parents } => parents,
+            Header::Known(envelope) => &envelope.parents,
+            Header::Foreign { parents } => parents,
         }
     }
 

@@ -10,7 +10,7 @@ use crate::Invalid;
 macro_rules! hash_type {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
         pub struct $name([u8; 32]);
 
         impl $name {
@@ -25,6 +25,13 @@ macro_rules! hash_type {
             /// The first twelve digits, which is how people see it.
             pub fn short(&self) -> String {
                 const_hex::encode(&self.0[..6])
+            }
+        }
+
+        /// It is a hash already, so a few of its bytes will do.
+        impl std::hash::Hash for $name {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                state.write(&self.0[..8]);
             }
         }
 

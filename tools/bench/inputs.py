@@ -91,7 +91,8 @@ def wide(home: Path, author: Author, plans: int) -> Scratch:
     for n in range(plans):
         other = Scratch(home, f"plan-{n}")
         other.planlog("new", other.plan, "--summary", author.text(5, 12))
-        author.extend(other, 20, open_findings := [])
+        open_findings: list[str] = []
+        author.extend(other, 20, open_findings)
         author.extend(other, 79, open_findings)
     scratch = fresh(home, author)
     scratch.run(PLANLOG, "rebuild").check_returncode()

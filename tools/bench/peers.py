@@ -23,7 +23,7 @@ def run(fresh: Scratch, home: Path) -> None:
     scratch.env |= {"DO_NOT_TRACK": "1", "OPENSPEC_TELEMETRY": "0"}
 
     def tool(line: str, *, offline: bool = True) -> Process:
-        """`unshare` costs about a millisecond, so the fast tools, which use no network, go without."""
+        """`unshare` costs a millisecond, so the fast tools, which use no network, go without."""
         return Process(scratch, shlex.split(f"{'unshare -rn' * offline} {line}"))
 
     task = "task rc:../rc"

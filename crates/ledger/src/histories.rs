@@ -77,7 +77,7 @@ impl Ledger {
                 Ok(())
             })?;
             live.sort();
-            for (_, name, _) in &live {
+            for (_, name, _) in self.progress.over(&live) {
                 let mut open = session.choose(Some(name))?;
                 open.warn();
                 visit(open.history(true)?);

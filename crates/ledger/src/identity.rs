@@ -55,7 +55,7 @@ impl Ledger {
 
 impl Session<'_> {
     fn person(&self) -> Result<Actor> {
-        Ok(Actor::Human(self.git_user()?.unwrap_or_else(|| "unknown".into())))
+        Ok(Actor::Human(self.git_user()?.as_deref().unwrap_or("unknown").into()))
     }
     /// The actor, and for an agent the git user behind it.
     pub fn identify(&self, writer: &Writer) -> Result<(Actor, Option<String>)> {

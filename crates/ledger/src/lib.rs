@@ -29,6 +29,7 @@ mod needles;
 mod open;
 mod outside;
 mod overrides;
+mod progress;
 mod query;
 mod redact;
 mod reference;
@@ -67,6 +68,7 @@ pub use input::{read_input, text_of, within_limit};
 pub use name::PlanName;
 pub use overrides::OverrideRow;
 pub use planlog_documents::legacy::Drift;
+pub use progress::Progress;
 pub use query::{Moment, Standing, Target};
 pub use redact::Redacted;
 pub use reference::Reference;
@@ -88,6 +90,7 @@ pub struct Ledger {
     repo: Repo,
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
+    pub progress: Progress,
     /// Reads leave the store alone, because its lock is held.
     journals_only: Cell<bool>,
     notices: RefCell<Vec<String>>,
@@ -99,6 +102,7 @@ impl Ledger {
         Ok(Self {
             repo: Repo::discover(directory)?,
             lock_wait: LOCK_WAIT,
+            progress: Progress::default(),
             journals_only: Cell::new(false),
             notices: RefCell::default(),
         })

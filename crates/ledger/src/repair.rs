@@ -155,7 +155,8 @@ impl Session<'_> {
         look: impl Fn(&mut Open, &Plan) -> Result<Vec<Fault>>,
     ) -> Result<Vec<Inspection>> {
         let mut found = Vec::new();
-        for each in name.map_or_else(|| self.names(), |name| Ok([name.clone()].into()))? {
+        let names = name.map_or_else(|| self.names(), |name| Ok([name.clone()].into()))?;
+        for each in self.ledger.progress.over(names) {
             let inspection = Inspection::new(Some(each.clone()));
             found.push(match Open::find(self, &each, Trust::Nothing) {
                 Ok(Some(open)) => open.inspect(inspection, &look)?,

@@ -78,7 +78,7 @@ impl Ledger {
 
         let (settings, signers) = (self.settings(None)?, self.signers(&Standard::default())?);
         let mut page = Page::default();
-        for Standing { name, .. } in &plans {
+        for Standing { name, .. } in self.progress.over(&plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
             let Reading { history, journal, texts, lost } =
                 self.read(&target, |open| open.reading(page.has_room()))?;

@@ -76,7 +76,9 @@ fn credentials(text: &str) -> impl Iterator<Item = (usize, &str, &'static str)> 
 }
 
 fn token(text: &str) -> Option<(usize, &'static str)> {
-    let (prefix, least, kind) = TOKENS.into_iter().find(|(prefix, ..)| text.starts_with(prefix))?;
+    let starts =
+        |prefix: &str| text.bytes().next() == prefix.bytes().next() && text.starts_with(prefix);
+    let &(prefix, least, kind) = TOKENS.iter().find(|(prefix, ..)| starts(prefix))?;
     let is_web_token = prefix == "eyJ";
     let belongs =
         |c: &u8| c.is_ascii_alphanumeric() || b"-_".contains(c) || (is_web_token && *c == b'.');

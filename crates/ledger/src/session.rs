@@ -115,7 +115,7 @@ impl<'a> Session<'a> {
     /// Visits each plan in turn, so that only one is in memory. One that cannot be read is
     /// named in a notice.
     pub fn each_plan(&self, mut visit: impl FnMut(Open<'_, 'a>) -> Result<()>) -> Result<()> {
-        for name in self.names()? {
+        for name in self.ledger.progress.over(self.names()?) {
             match Open::find(self, &name, Trust::Caches) {
                 Ok(open) => open.into_iter().try_for_each(&mut visit)?,
                 Err(error) => {

@@ -128,6 +128,18 @@ impl Command {
             _ => Door::TerminalOnly,
         }
     }
+    /// Whether it, or a program that it starts, may read from the terminal or write to it meanwhile.
+    pub fn has_the_terminal(&self) -> bool {
+        use agents::Command::{Hook, Mcp, Run};
+        matches!(
+            self,
+            Self::Agents(Run { .. } | Mcp | Hook { .. })
+                | Self::Look(look::Command::Report { watch: true, .. })
+                | Self::Audit(audit::Command::Seal { .. })
+                | Self::Execute(execute::Command::Unit(execute::Verb::Done { check: true, .. }))
+        )
+    }
+
     /// The name of the plan that it starts.
     pub fn new_plan(&self) -> Option<&str> {
         match self {

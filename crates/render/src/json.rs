@@ -21,6 +21,6 @@ pub(crate) fn with_extras(mut value: Value, extras: &Extras) -> Value {
     value
 }
 
-pub(crate) fn file(value: &Value) -> String {
-    format!("{value:#}\n")
+pub(crate) fn file(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a generated file serialises") + "\n"
 }

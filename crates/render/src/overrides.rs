@@ -71,7 +71,7 @@ impl Overrides {
         object.insert("overrides".into(), entries.into());
         object.insert("summary".into(), summary.into());
         object.insert("planlog".into(), json!({ "layout": LAYOUT }));
-        file(&object.into())
+        file(&object)
     }
 }
 

@@ -25,8 +25,9 @@ const BLUEPRINT_ONLY: [&str; 7] = [
 ];
 
 pub(crate) fn render(View { name, plan, .. }: View) -> String {
-    let position = &plan.position;
-    let stages = position.rail().map(|stage| (stage.def.key.to_string(), stage_entry(plan, stage)));
+    let (position, now) = (&plan.position, plan.state());
+    let stages =
+        position.rail().map(|stage| (stage.def.key.to_string(), stage_entry(plan, now, stage)));
     let skipped = position.rail().filter(|stage| stage.status == StageStatus::Skipped);
     let whole_number = |stage: &Stage| stage.def.number.split('.').next()?.parse::<u32>().ok();
     let number = position.stage().and_then(whole_number).unwrap_or(LAST_STAGE).min(LAST_STAGE);
@@ -61,9 +62,9 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
     let mut state = with_extras(state, &plan.extras.state);
     let is_held = |word: &str| word.starts_with("blocked") || word == "halted";
     if state["status"].as_str().is_some_and(is_held)
-        && !matches!(plan.state(), State::Blocked | State::Halted)
+        && !matches!(now, State::Blocked | State::Halted)
     {
-        state["status"] = json!(plan.state());
+        state["status"] = json!(now);
         state["blocking_finding"] = Value::Null;
     }
     for counter in COUNTERS {
@@ -72,7 +73,7 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         }
     }
     state["planlog"] =
-        json!({ "layout": LAYOUT, "state": plan.state(), "last_move": position.last_move.short() });
+        json!({ "layout": LAYOUT, "state": now, "last_move": position.last_move.short() });
     file(&state)
 }
 
@@ -87,9 +88,9 @@ pub fn stage_status(position: &Position, state: State, stage: &Stage) -> &'stati
     }
 }
 
-fn stage_entry(plan: &Plan, stage: &Stage) -> Value {
+fn stage_entry(plan: &Plan, state: State, stage: &Stage) -> Value {
     let position = &plan.position;
-    let status = stage_status(position, plan.state(), stage);
+    let status = stage_status(position, state, stage);
     let debated = stage.def.purpose.needs_verdict() && stage.pass.reviewed;
     let halt = position.gates.first().filter(|_| status == "halted");
     let blocker = (status == "blocked_pending_resolution").then(|| plan.held(Hold::Plan).next());

@@ -91,6 +91,12 @@ impl Database {
             range: std::ops::RangeInclusive<&[u8]>,
             visit: &mut impl FnMut(&[u8], Option<&[u8]>),
         ) -> Result<(), redb::Error> {
+            // A range also reads the page after its last row, which may be a large one.
+            if range.start() == range.end() {
+                let key = *range.start();
+                table.get(key)?.iter().for_each(|value| visit(key, unseal(key, value.value())));
+                return Ok(());
+            }
             for row in table.range(range)? {
                 let (key, value) = row?;
                 visit(key.value(), unseal(key.value(), value.value()));
@@ -166,10 +172,9 @@ fn begin<'a>(
 }
 
 fn checksum(key: &[u8], value: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    let mut sum = [0; CHECKSUM_BYTES];
     let length = (key.len() as u64).to_le_bytes();
-    blake3::Hasher::new().update(value).update(key).update(&length).finalize_xof().fill(&mut sum);
-    sum
+    let hash = blake3::Hasher::new().update(value).update(key).update(&length).finalize();
+    *hash.as_bytes().first_chunk().expect("a hash is longer")
 }
 
 fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Option<&'a [u8]> {

@@ -232,12 +232,14 @@ impl Store {
         mut read: impl FnMut(&[u8], &[u8]) -> Option<T>,
     ) -> Result<Vec<T>> {
         self.attempt(|database| {
-            let mut rows = Vec::new();
+            let (mut rows, mut is_sound) = (Vec::new(), true);
             database.scan(first, last, |key, value| {
                 let value = value.filter(|_| (first..=last).contains(&key));
-                rows.push(value.and_then(|value| read(key, value)));
+                let row = value.and_then(|value| read(key, value));
+                is_sound &= row.is_some();
+                rows.extend(row);
             })?;
-            rows.into_iter().collect::<Option<_>>().ok_or_else(wrong_row)
+            is_sound.then_some(rows).ok_or_else(wrong_row)
         })
     }
 }

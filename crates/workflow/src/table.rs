@@ -12,7 +12,7 @@ use crate::{DocName, Path};
 
 /// A stage's name in commands and files, such as `edge_cases`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct StageKey(String);
+pub struct StageKey(smol_str::SmolStr);
 
 impl StageKey {
     pub fn as_str(&self) -> &str {
