@@ -97,8 +97,13 @@ impl Context {
     }
 
     pub fn request(&mut self, request: &Request) -> Result<()> {
-        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
+        let outcome = self.record(request)?;
         self.report(&outcome)
+    }
+
+    /// Writes, and leaves the answer to the caller.
+    pub fn record(&self, request: &Request) -> Result<Outcome> {
+        self.ledger.write(self.plan.as_ref(), &self.writer()?, request)
     }
 
     pub fn report(&mut self, outcome: &Outcome) -> Result<()> {

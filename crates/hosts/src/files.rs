@@ -22,10 +22,7 @@ pub(crate) struct Change {
 impl Change {
     pub fn read(checkout: &Path, name: &str) -> Result<Self> {
         let path = resolve(checkout, name)?;
-        let unfit = |why| {
-            let message = format!("{name} cannot be edited, so no file was changed: {why}");
-            Code::Invalid.because(message, "Correct it or move it aside, then try again.")
-        };
+        let unfit = |why| uneditable(name, why, "Correct it or move it aside, then try again.");
         let before = match fs::metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Ok(found) if !found.is_file() => return Err(unfit("it is not a file")),
@@ -65,8 +62,9 @@ pub(crate) fn resolve(checkout: &Path, name: &str) -> Result<PathBuf> {
             };
             path = path.canonicalize().ok().filter(is_inside).ok_or_else(|| {
                 let link = path.strip_prefix(checkout).unwrap_or(&path).display();
+                let cause = "is a link that leads out of the working tree";
                 Code::Invalid.because(
-                    format!("{link} is a link that leads out of the working tree, so no file was changed"),
+                    format!("{link} {cause}, so no file was changed"),
                     "Move the link aside and put a copy of its target there.",
                 )
             })?;
@@ -108,6 +106,10 @@ pub(crate) fn put(root: &Path, path: &Path, text: Option<&str>) -> io::Result<()
     new.as_file().sync_all()?;
     new.persist(path)?;
     Ok(())
+}
+
+pub(crate) fn uneditable(name: &str, why: &str, hint: &str) -> Refusal {
+    Code::Invalid.because(format!("{name} cannot be edited, so no file was changed: {why}"), hint)
 }
 
 pub(crate) fn failed(path: &Path) -> impl FnOnce(io::Error) -> Refusal {

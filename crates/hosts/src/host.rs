@@ -1,6 +1,6 @@
 //! What each host is given. Claude Code's files are the plugin's own.
 
-use serde::Serialize;
+use planlog_workflow::words;
 use serde_json::{Value, json};
 
 use crate::files::Change;
@@ -16,18 +16,11 @@ const CLAUDE_HOOKS: &str = include_str!("../../../tools/plugin/hooks/hooks.json"
 const CODEX_HOOKS: &str = include_str!("../files/codex-hooks.json");
 const GEMINI_HOOKS: &str = include_str!("../files/gemini-hooks.json");
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Host {
-    Claude,
-    Codex,
-    Cursor,
-    Gemini,
+words! {
+    Host { Claude = "claude", Codex = "codex", Cursor = "cursor", Gemini = "gemini" }
 }
 
 impl Host {
-    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Cursor, Self::Gemini];
-
     /// The name of its folder, in a project and in the user's home.
     pub fn folder(self) -> &'static str {
         match self {

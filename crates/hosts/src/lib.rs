@@ -87,7 +87,7 @@ impl Setup<'_> {
 
     pub fn remove(&self) -> Result<Report> {
         let mut parts = self.host.parts(self);
-        let mut sharing = Host::ALL.into_iter().filter(|&host| host != self.host);
+        let mut sharing = Host::ALL.iter().copied().filter(|&host| host != self.host);
         if sharing.any(|host| host != Host::Claude && host.is_installed(self)) {
             parts.retain(|part| part.path != host::AGENTS);
         }

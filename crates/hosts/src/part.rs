@@ -1,9 +1,9 @@
 //! planlog's share of one file, and how it is put in and taken out.
 
-use planlog_workflow::{Code, Refusal};
+use planlog_workflow::Refusal;
 use serde_json::Value;
 
-use crate::{Result, codex, json, section, text};
+use crate::{Result, codex, files, json, section, text};
 
 pub(crate) struct Part {
     pub path: &'static str,
@@ -53,9 +53,7 @@ impl Part {
     }
 
     fn unreadable(&self, why: String) -> Refusal {
-        Code::Invalid.because(
-            format!("{} cannot be edited, so no file was changed: {}", self.path, why.trim_end()),
-            "Correct the file, then run the command again.",
-        )
+        let hint = "Correct the file, then run the command again.";
+        files::uneditable(self.path, why.trim_end(), hint)
     }
 }

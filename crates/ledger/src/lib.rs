@@ -64,7 +64,7 @@ pub use histories::Period;
 pub use identity::Writer;
 pub use import::{ImportOutcome, ImportReport};
 pub use input::{read_input, text_of, within_limit};
-pub use name::PlanName;
+pub use name::{PlanName, quote};
 pub use overrides::OverrideRow;
 pub use planlog_documents::legacy::Drift;
 pub use query::{Moment, Standing, Target};

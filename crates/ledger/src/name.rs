@@ -37,7 +37,8 @@ impl PlanName {
     }
 }
 
-pub(crate) fn quote(word: &str) -> String {
+/// A word as a shell command must have it.
+pub fn quote(word: &str) -> String {
     if word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
         return word.into();
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Subcommand;
-use planlog_ledger::{Delivery, Error, Request, Result};
-use planlog_workflow::{self as workflow, Code};
+use planlog_ledger::{Delivery, Request, Result};
+use planlog_workflow::review_choice;
 
 use super::examples;
 use crate::arguments::Text;
@@ -25,7 +25,11 @@ pub enum Command {
         role: Option<String>,
     },
     /// Have workers do the review stages, up to a gate or a stage that needs its author
-    #[command(after_help = examples!("run", "run --worker codex --review 1", "run --worker './my-model.sh' --step-timeout 60"))]
+    #[command(after_help = examples!(
+        "run",
+        "run --worker codex --review 1",
+        "run --worker './my-model.sh' --step-timeout 60",
+    ))]
     Run {
         /// claude, codex, or a shell command, for every role [default: from the settings]
         #[arg(long, value_name = "CMD")]
@@ -86,8 +90,8 @@ impl Command {
                 context.request(&Request::Submit(Box::new(delivery)))
             }
             Self::Run { worker, step_timeout, stage_timeout, review } => {
-                let review =
-                    (!review.is_empty()).then(|| choice(context, &review, None)).transpose()?;
+                let choose = || review_choice(&context.ledger.review_menu(), &review, None);
+                let review = (!review.is_empty()).then(choose).transpose()?;
                 run::run(
                     context,
                     run::Options {
@@ -103,41 +107,11 @@ impl Command {
                 context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &standing.name))
             }
             Self::Review { options, reason } => {
-                context.write(choice(context, &options, context.input.optional(reason)?)?)
+                let reason = context.input.optional(reason)?;
+                context.write(review_choice(&context.ledger.review_menu(), &options, reason)?)
             }
             Self::Mcp => mcp::serve(context),
             Self::Hook { host } => hook::answer(context, host),
         }
-    }
-}
-
-/// The command that some numbers from the review menu stand for.
-fn choice(
-    context: &Context,
-    numbers: &[usize],
-    reason: Option<String>,
-) -> Result<workflow::Command> {
-    let menu = context.ledger.review_menu();
-    let invalid = |message: String| {
-        Error::new(
-            Code::Invalid,
-            message,
-            "`planlog review` shows the menu; its last option needs `--reason`.",
-        )
-    };
-    if let Some(wrong) = numbers.iter().find(|number| !(1..=menu.len()).contains(number)) {
-        return Err(invalid(format!("the menu has no option {wrong}")));
-    }
-    match (numbers.contains(&menu.len()), reason) {
-        (false, _) => {
-            let chosen = menu.iter().zip(1..).filter(|(_, number)| numbers.contains(number));
-            Ok(workflow::Command::ChooseReviewers {
-                roles: chosen.flat_map(|(option, _)| option.roles.clone()).collect(),
-            })
-        }
-        (true, Some(reason)) if numbers.len() == 1 => {
-            Ok(workflow::Command::Skip { stage: Some("review".into()), reason, confidence: None })
-        }
-        (true, _) => Err(invalid("skipping the review is chosen alone, and with a reason".into())),
     }
 }

@@ -31,7 +31,10 @@ pub enum Command {
         at: At,
     },
     /// List what a reviewer should look at, in every plan, closed and deleted ones too
-    #[command(after_help = examples!("audit --from 2027-01-01 --to 2027-01-31 --format markdown", "audit --strict --since origin/main"))]
+    #[command(after_help = examples!(
+        "audit --from 2027-01-01 --to 2027-01-31 --format markdown",
+        "audit --strict --since origin/main",
+    ))]
     Audit {
         /// Exit 1 on anything that planlog.toml forbids
         #[arg(long)]

@@ -1,25 +1,23 @@
 //! Carrying a plan out, unit by unit.
 
-use std::time::Duration;
-
 use clap::Subcommand;
 use planlog_ledger::{Error, Request, Result};
-use planlog_workers::{Fault, Job, Pool, Worker};
-use planlog_workflow::{self as workflow, Check, Code, TakeOver, Unit, UnitCommand};
+use planlog_workflow::{self as workflow, Code, TakeOver, UnitCommand};
 
 use super::examples;
 use crate::arguments::{At, Text};
 use crate::context::Context;
-use crate::views;
-
-/// For a verification command whose plan states no limit.
-const CHECK_LIMIT_SECONDS: u32 = 600;
+use crate::{run, views};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
     /// Hand work units out to workers, and take their results
-    #[command(subcommand, after_help = examples!("unit ready", "unit claim --actor agent:w1", "unit done W1 --check --actor agent:w1"))]
+    #[command(subcommand, after_help = examples!(
+        "unit ready",
+        "unit claim --actor agent:w1",
+        "unit done W1 --check --actor agent:w1",
+    ))]
     Unit(Verb),
 }
 
@@ -35,7 +33,11 @@ pub enum Verb {
         at: At,
     },
     /// Take a unit and print its brief; of several who try at once, one wins
-    #[command(after_help = examples!("unit claim --actor agent:w1", "unit claim W2 --take-over --reason 'w1 was killed'", "unit claim --take-over --older-than 900 --reason 'No sign of life'"))]
+    #[command(after_help = examples!(
+        "unit claim --actor agent:w1",
+        "unit claim W2 --take-over --reason 'w1 was killed'",
+        "unit claim --take-over --older-than 900 --reason 'No sign of life'",
+    ))]
     #[command(group = clap::ArgGroup::new("which").args(["id", "older_than"]).multiple(true))]
     Claim {
         /// The unit [default: the first that is ready]
@@ -123,49 +125,18 @@ impl Command {
 }
 
 fn done(context: &mut Context, id: String, check: bool, note: Option<String>) -> Result<()> {
-    let (ledger, writer) = (&context.ledger, context.writer()?);
-    let (unit, mut evidence) = ledger.evidence(context.plan.as_ref(), &writer, &id)?;
-    let mut output = String::new();
-    if check {
-        evidence.check = Some(verify(context, &unit, &mut output)?);
-    }
-    let failure = evidence.check.as_ref().and_then(|check| check.failure.clone());
+    let (unit, mut evidence) =
+        context.ledger.evidence(context.plan.as_ref(), &context.writer()?, &id)?;
+    let checked = check.then(|| run::check(&unit, context.ledger.checkout())).transpose()?;
+    let (check, last_words) = checked.unzip();
+    let failure = check.as_ref().and_then(|check| check.failure.clone());
+    evidence.check = check;
     let command = workflow::Command::Unit(UnitCommand::Done { unit: id, evidence, note });
-    let outcome = ledger.write(context.plan.as_ref(), &writer, &Request::Command(command))?;
+    let outcome = context.record(&Request::Command(command))?;
     let Some(failure) = failure else { return context.report(&outcome) };
-    let message = format!("the check of {} failed: {failure}. {output}", unit.id);
-    let hint = "That is recorded, and the claim is still yours. Mend the work and run this again, or run `planlog unit fail ID --reason TEXT`.";
+    let message =
+        format!("the check of {} failed: {failure}. {}", unit.id, last_words.unwrap_or_default());
+    let hint = "That is recorded, and the claim is still yours. Mend the work and run this again, \
+        or run `planlog unit fail ID --reason TEXT`.";
     Err(Error::new(Code::CheckFailed, message.trim_end(), hint).about(&outcome.standing.name))
-}
-
-/// Runs a unit's verification command in this checkout. `output` gets its last words.
-fn verify(context: &Context, unit: &Unit, output: &mut String) -> Result<Check> {
-    let Some(verification) = &unit.verification else {
-        let message = format!("{} has no verification command", unit.id);
-        return Err(Error::new(Code::NotFound, message, "Run it again without `--check`."));
-    };
-    let limit =
-        Duration::from_secs(verification.timeout_seconds.unwrap_or(CHECK_LIMIT_SECONDS).into());
-    let unfinished = |why: String| {
-        Error::new(
-            Code::Worker,
-            format!("the check was not run to its end: {why}"),
-            "Nothing was recorded. Try again.",
-        )
-    };
-    let mut pool = Pool::new().map_err(|error| unfinished(error.to_string()))?;
-    let (role, model, agent, prompt) = Default::default();
-    let (worker, directory) =
-        (Worker::Check(verification.command.clone()), Some(context.ledger.checkout().into()));
-    pool.start(Job { worker, model, role, agent, prompt, directory, limit });
-    let finished =
-        pool.wait().ok().flatten().ok_or_else(|| unfinished("it was interrupted".into()))?;
-    if let Err(Fault::Failed(_, said)) = &finished.result {
-        output.clone_from(said);
-    }
-    Ok(Check {
-        command: verification.command.clone(),
-        failure: finished.result.err().map(|fault| fault.to_string()),
-        millis: finished.elapsed.as_millis().try_into().unwrap_or(u64::MAX),
-    })
 }

@@ -46,7 +46,11 @@ pub enum Command {
         at: At,
     },
     /// Show work units as batches, with the critical path and any problems
-    #[command(after_help = examples!("graph", "graph task-graph.json --json", "graph design.md --mermaid"))]
+    #[command(after_help = examples!(
+        "graph",
+        "graph task-graph.json --json",
+        "graph design.md --mermaid",
+    ))]
     Graph {
         /// A spec, delegation plan, design or JSON graph to read instead; needs no ledger
         #[arg(conflicts_with = "at")]
@@ -58,7 +62,10 @@ pub enum Command {
         at: At,
     },
     /// Write a plan's whole story, or an overview of all plans, as one HTML file
-    #[command(after_help = examples!("report --out plan.html -p login", "report --out plans.html --watch"))]
+    #[command(after_help = examples!(
+        "report --out plan.html -p login",
+        "report --out plans.html --watch",
+    ))]
     Report {
         /// A new file, or an earlier report
         #[arg(long, value_name = "FILE")]
@@ -70,7 +77,10 @@ pub enum Command {
         at: At,
     },
     /// List the decisions of every plan, closed and deleted ones too
-    #[command(after_help = examples!("decisions -p login", "decisions --from 2027-01-01 --to 2027-01-31"))]
+    #[command(after_help = examples!(
+        "decisions -p login",
+        "decisions --from 2027-01-01 --to 2027-01-31",
+    ))]
     Decisions {
         #[command(flatten)]
         dates: Dates,
@@ -108,8 +118,7 @@ impl Command {
                 context.show(|| step.json(), |screen, _| step.text(screen))
             }
             Self::Resume => {
-                let request = Request::Command(workflow::Command::Resume);
-                let outcome = ledger.write(context.plan.as_ref(), &context.writer()?, &request)?;
+                let outcome = context.record(&Request::Command(workflow::Command::Resume))?;
                 let standing = &outcome.standing;
                 let brief = views::next::Step::of(ledger, standing)?.brief();
                 let json = || {

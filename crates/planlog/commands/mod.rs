@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod audit;
+mod door;
 pub mod execute;
 pub mod history;
 pub mod look;
@@ -15,6 +16,8 @@ pub mod stop;
 
 use clap::Subcommand;
 use planlog_ledger::Result;
+
+pub use door::Door;
 
 use crate::context::Context;
 
@@ -79,55 +82,13 @@ pub const GROUPS: [Group; 12] = [
     group::<repair::Command>(Some("Repair")),
 ];
 
-/// Through which of the MCP server's tools a command may come.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Door {
-    Read,
-    Write,
-    Answer,
-    /// It starts programs, uses keys, destroys text, or reaches outside the plan's folder.
-    TerminalOnly,
-}
-
 impl Command {
     /// The definition of one command.
     pub fn named(name: &str) -> Option<clap::Command> {
         let group = GROUPS.iter().find(|group| (group.has)(name))?;
         (group.add)(clap::Command::new("")).find_subcommand_mut(name).map(std::mem::take)
     }
-    pub fn door(&self) -> Door {
-        use {
-            agents::Command as Agents, audit::Command as Audit, history::Command as History,
-            repair::Command as Repair,
-        };
-        match self {
-            Self::Shipyard(command) => command.door(),
-            Self::Move(moves::Command::Answer { .. }) => Door::Answer,
-            Self::Move(moves::Command::Roster { changes }) if changes.is_empty() => Door::Read,
-            Self::Execute(execute::Command::Unit(verb)) => match verb {
-                execute::Verb::Ready { .. } => Door::Read,
-                execute::Verb::Done { check: true, .. } => Door::TerminalOnly,
-                _ => Door::Write,
-            },
-            Self::Agents(Agents::Review { options, .. }) if options.is_empty() => Door::Read,
-            Self::Look(look::Command::Report { .. }) => Door::TerminalOnly,
-            Self::Look(look::Command::Resume)
-            | Self::Start(start::Command::New { .. })
-            | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })
-            | Self::History(History::Undo | History::Redo | History::Fork { .. })
-            | Self::Repair(
-                Repair::Rebuild | Repair::Restore { .. } | Repair::Home { here: true },
-            ) => Door::Write,
-            Self::Record(record::Command::Finding(record::Finding::List { .. })) => Door::Read,
-            Self::Move(_) | Self::Record(_) | Self::Stop(_) => Door::Write,
-            Self::Start(start::Command::Import { paths, .. }) if paths.is_empty() => Door::Write,
-            Self::Look(_)
-            | Self::History(History::Log { .. } | History::Show { .. } | History::Diff { .. })
-            | Self::Audit(Audit::Why { .. } | Audit::Blame { .. } | Audit::Audit { .. })
-            | Self::Repair(Repair::Verify(_) | Repair::Home { .. }) => Door::Read,
-            _ => Door::TerminalOnly,
-        }
-    }
+
     /// The name of the plan that it starts.
     pub fn new_plan(&self) -> Option<&str> {
         match self {

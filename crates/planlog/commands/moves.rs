@@ -13,13 +13,18 @@ use crate::views;
 #[command(defer = true)]
 pub enum Command {
     /// Size the change, which chooses the light, standard or full path
-    #[command(after_help = examples!("triage --steps 5 --risk auth", "triage --steps 9 --path standard --reason 'Nine renames'", "triage --steps 4 --with premortem"))]
+    #[command(after_help = examples!(
+        "triage --steps 5 --risk auth",
+        "triage --steps 9 --path standard --reason 'Nine renames'",
+        "triage --steps 4 --with premortem",
+    ))]
     Triage {
         /// How many separate actions the change takes
         #[arg(long, value_name = "N")]
         steps: u32,
         /// A risk that applies; repeat for several
-        #[arg(long = "risk", value_name = "FLAG", value_delimiter = ',', value_parser = one_of::<Risk>(Risk::WORDS))]
+        #[arg(long = "risk", value_name = "FLAG", value_delimiter = ',')]
+        #[arg(value_parser = one_of::<Risk>(Risk::WORDS))]
         risks: Vec<Risk>,
         /// Take another path than the recommended one; needs --reason
         #[arg(long, value_parser = one_of::<Path>(Path::WORDS))]
@@ -32,7 +37,11 @@ pub enum Command {
         with: Vec<String>,
     },
     /// Finish the current stage and record its documents
-    #[command(after_help = examples!("complete --confidence 0.8", "complete specify --confidence 0.6 --note 'Rollback is untested'", "complete --carry --reason 'Only wording changed'"))]
+    #[command(after_help = examples!(
+        "complete --confidence 0.8",
+        "complete specify --confidence 0.6 --note 'Rollback is untested'",
+        "complete --carry --reason 'Only wording changed'",
+    ))]
     Complete {
         /// Refuse unless this is the current stage
         stage: Option<String>,
@@ -59,7 +68,11 @@ pub enum Command {
         reason: Text,
     },
     /// Answer the open gate
-    #[command(after_help = examples!("answer regress", "answer override --reason 'The risk is accepted'", "answer approve --on Engineering"))]
+    #[command(after_help = examples!(
+        "answer regress",
+        "answer override --reason 'The risk is accepted'",
+        "answer approve --on Engineering",
+    ))]
     Answer {
         /// One of the gate's options, or its number; `planlog status` lists them
         option: String,
@@ -71,14 +84,20 @@ pub enum Command {
         reason: Option<Text>,
     },
     /// Show the team or the reviewers, or adjust them at their gate
-    #[command(after_help = examples!("roster", "roster add data-minion", "roster add lucy margo remove seo-minion"))]
+    #[command(after_help = examples!(
+        "roster",
+        "roster add data-minion",
+        "roster add lucy margo remove seo-minion",
+    ))]
     Roster {
         /// `add` and names, `remove` and names, or both; one call is one adjustment
         #[arg(value_name = "add|remove NAME", value_delimiter = ',')]
         changes: Vec<String>,
     },
     /// Go back to an earlier stage; a plan may do so three times (also: reset)
-    #[command(alias = "reset", after_help = examples!("regress specify --reason 'Tokens must expire'"))]
+    #[command(alias = "reset", after_help = examples!(
+        "regress specify --reason 'Tokens must expire'",
+    ))]
     Regress {
         /// The stage to do again
         stage: String,
@@ -118,9 +137,8 @@ impl Command {
             Self::Roster { changes } => return roster(context, changes),
             Self::Answer { option, on, reason } => {
                 let answer = Request::Command(Answer { option, on, reason: optional(reason)? });
-                let outcome =
-                    context.ledger.write(context.plan.as_ref(), &context.writer()?, &answer)?;
-                return if outcome.events.is_empty() && outcome.retried.is_none() {
+                let outcome = context.record(&answer)?;
+                return if recorded_nothing(&outcome) {
                     show_plan(context, &outcome)
                 } else {
                     context.report(&outcome)
@@ -162,8 +180,8 @@ fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
         }
     }
     let request = Request::Command(workflow::Command::Roster { add, remove });
-    let outcome = context.ledger.write(context.plan.as_ref(), &context.writer()?, &request)?;
-    if !outcome.events.is_empty() || outcome.retried.is_some() {
+    let outcome = context.record(&request)?;
+    if !recorded_nothing(&outcome) {
         return context.report(&outcome);
     }
     let said = "No changes detected.";
@@ -171,6 +189,10 @@ fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
         || views::merged(views::outcome::json(&outcome), serde_json::json!({ "did": said })),
         |screen, _| screen.line(said),
     )
+}
+
+fn recorded_nothing(outcome: &Outcome) -> bool {
+    outcome.events.is_empty() && outcome.retried.is_none()
 }
 
 /// The answer `show`, which records nothing.

@@ -19,7 +19,11 @@ use crate::views;
 #[command(defer = true)]
 pub enum Command {
     /// Add, resolve, reopen or list findings
-    #[command(subcommand, after_help = examples!("finding add 'Tokens never expire' --severity critical", "finding resolve F1-F3 F7 --note 'See the Expiry section'", "finding list --open"))]
+    #[command(subcommand, after_help = examples!(
+        "finding add 'Tokens never expire' --severity critical",
+        "finding resolve F1-F3 F7 --note 'See the Expiry section'",
+        "finding list --open",
+    ))]
     Finding(Finding),
     /// Record a reviewer's reply and the findings in it
     #[command(after_help = examples!("verdict judge-reply.md", "verdict - < reply.json"))]
@@ -28,7 +32,9 @@ pub enum Command {
         file: PathBuf,
     },
     /// Record a decision and its reason
-    #[command(after_help = examples!("decide 'Token store' --chosen Redis --reason 'Expiry is built in' --rejected Postgres"))]
+    #[command(after_help = examples!(
+        "decide 'Token store' --chosen Redis --reason 'Expiry is built in' --rejected Postgres",
+    ))]
     Decide {
         /// What was to be decided
         topic: Text,
@@ -46,7 +52,11 @@ pub enum Command {
         supersedes: Option<String>,
     },
     /// Record an insight, a mistake or a dead end
-    #[command(after_help = examples!("note 'The gateway already checks signatures'", "note 'Cookies fail across domains' --kind dead-end", "note 'Seen in production too' --on F2"))]
+    #[command(after_help = examples!(
+        "note 'The gateway already checks signatures'",
+        "note 'Cookies fail across domains' --kind dead-end",
+        "note 'Seen in production too' --on F2",
+    ))]
     Note {
         #[command(flatten)]
         body: Body,
@@ -60,6 +70,7 @@ pub enum Command {
     /// Record a self-assessment, before or after the work
     #[command(after_help = examples!("assess preflight know=0.6 context=0.8 uncertainty=0.4"))]
     Assess {
+        /// Before the work, or after it
         #[arg(value_parser = one_of::<Phase>(Phase::WORDS))]
         phase: Phase,
         /// From 0 to 1: engagement, know, do, context, clarity, coherence, signal, density, state,
@@ -71,7 +82,10 @@ pub enum Command {
         note: Option<Text>,
     },
     /// Record the documents as they are now; a changed spec becomes an amendment
-    #[command(after_help = examples!("save", "save --fixes F2 F4-F6 --note 'Added the Expiry section'"))]
+    #[command(after_help = examples!(
+        "save",
+        "save --fixes F2 F4-F6 --note 'Added the Expiry section'",
+    ))]
     Save {
         /// The findings that the spec's change resolves
         #[arg(long, value_name = "F", num_args = 1..)]
@@ -103,13 +117,16 @@ pub enum Finding {
         covered: bool,
     },
     /// Close findings
-    #[command(after_help = examples!("finding resolve F1-F6 F9 --as accepted --note 'Out of scope'"))]
+    #[command(after_help = examples!(
+        "finding resolve F1-F6 F9 --as accepted --note 'Out of scope'",
+    ))]
     Resolve {
         /// Labels, ranges of labels, or the ids that the reviewer gave
         #[arg(required = true, value_name = "F")]
         findings: Vec<String>,
         /// How they were dealt with
-        #[arg(long = "as", value_name = "HOW", default_value = "fixed", value_parser = one_of::<Resolution>(Resolution::WORDS))]
+        #[arg(long = "as", value_name = "HOW", default_value = "fixed")]
+        #[arg(value_parser = one_of::<Resolution>(Resolution::WORDS))]
         resolution: Resolution,
         /// What was done
         #[arg(long, value_name = "TEXT")]

@@ -7,16 +7,22 @@ use serde_json::json;
 use super::examples;
 use crate::arguments::{At, Trusted};
 use crate::context::Context;
-use crate::views::inspection::{Findings, Job};
+use crate::views::inspection::{Inspected, Job};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
     /// Check every hash, and every generated file against the log
-    #[command(after_help = examples!("verify", "verify --since origin/main   # and that journals have only grown"))]
+    #[command(after_help = examples!(
+        "verify",
+        "verify --since origin/main   # and that journals have only grown",
+    ))]
     Verify(Trusted),
     /// Write damaged or missing files again from the log; hand edits are kept aside
-    #[command(after_help = examples!("rebuild", "rebuild -p login   # also brings back a deleted folder"))]
+    #[command(after_help = examples!(
+        "rebuild",
+        "rebuild -p login   # also brings back a deleted folder",
+    ))]
     Rebuild,
     /// Put back the recorded version of a file; what it holds now is kept aside
     #[command(after_help = examples!("restore spec.md", "restore spec.md --at rev:1"))]
@@ -40,9 +46,9 @@ impl Command {
         let (ledger, plan) = (&context.ledger, context.plan.as_ref());
         let found = match self {
             Self::Verify(trusted) => {
-                Findings::new(Job::Verify, ledger.verify(plan, &trusted.into())?)
+                Inspected::new(Job::Verify, ledger.verify(plan, &trusted.into())?)
             }
-            Self::Rebuild => Findings::new(Job::Rebuild, ledger.rebuild(plan)?),
+            Self::Rebuild => Inspected::new(Job::Rebuild, ledger.rebuild(plan)?),
             Self::Home { here } => {
                 let (name, home) = ledger.home(plan, here)?;
                 let json = || json!({ "plan": name, "home": home.to_string_lossy() });

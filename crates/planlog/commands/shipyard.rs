@@ -7,9 +7,9 @@ use planlog_workflow::phases::{Role, Scope, commit_problems};
 use planlog_workflow::{Choice, Code, Report, Severity};
 use serde_json::{Value, json};
 
-use super::{Door, examples};
+use super::examples;
 use crate::context::Context;
-use crate::screen::Screen;
+use crate::views;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -23,7 +23,9 @@ pub enum Command {
 #[command(defer = true)]
 pub enum Verb {
     /// Update the state, as state-write.sh does
-    #[command(after_help = examples!("shipyard state-write --phase 2 --position 'Wave 1' --status building"))]
+    #[command(after_help = examples!(
+        "shipyard state-write --phase 2 --position 'Wave 1' --status building",
+    ))]
     StateWrite {
         /// --phase N, --position T, --status S, --blocker T, --note T, --raw JSON or --recover
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
@@ -37,7 +39,10 @@ pub enum Verb {
         flags: Vec<String>,
     },
     /// Tag the commit and mark the log, as checkpoint.sh does
-    #[command(after_help = examples!("shipyard checkpoint pre-build-phase-2", "shipyard checkpoint --prune 30"))]
+    #[command(after_help = examples!(
+        "shipyard checkpoint pre-build-phase-2",
+        "shipyard checkpoint --prune 30",
+    ))]
     Checkpoint {
         /// A label, or --prune [DAYS]
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
@@ -87,13 +92,16 @@ pub enum Verb {
         roadmap: bool,
     },
     /// List, add or resolve issues
-    #[command(after_help = examples!("shipyard issues --add 'The cache has no limit' --severity low"))]
+    #[command(after_help = examples!(
+        "shipyard issues --add 'The cache has no limit' --severity low",
+    ))]
     Issues {
         /// File an issue
         #[arg(long, value_name = "TEXT", group = "verb")]
         add: Option<String>,
         /// high, medium (important) or low (suggestion)
-        #[arg(long, default_value = "medium", value_parser = |word: &str| severity(word).ok_or("it is no severity"))]
+        #[arg(long, default_value = "medium")]
+        #[arg(value_parser = |word: &str| severity(word).ok_or("it is no severity"))]
         severity: Severity,
         /// The role that found it
         #[arg(long, default_value = "manual")]
@@ -109,7 +117,9 @@ pub enum Verb {
         list: bool,
     },
     /// Record an answer about a phase, as a decision and in its CONTEXT file
-    #[command(after_help = examples!("shipyard discuss 3 Sessions --question 'Tokens or cookies?' --chosen Cookies"))]
+    #[command(after_help = examples!(
+        "shipyard discuss 3 Sessions --question 'Tokens or cookies?' --chosen Cookies",
+    ))]
     Discuss {
         /// The phase
         phase: u64,
@@ -175,22 +185,6 @@ fn plan_number(text: &str) -> Result<(u64, u64), &'static str> {
 }
 
 impl Command {
-    pub fn door(&self) -> Door {
-        let Self::Shipyard(verb) = self;
-        match verb {
-            Verb::Checkpoint { .. }
-            | Verb::Rollback { checkpoint: Some(_), .. }
-            | Verb::CommitCheck { .. } => Door::TerminalOnly,
-            Verb::Issues { add: None, resolve: None, .. } => Door::Read,
-            // Reading the state consumes a handoff, and may migrate.
-            Verb::StateWrite { .. }
-            | Verb::StateRead { .. }
-            | Verb::Issues { .. }
-            | Verb::Discuss { .. } => Door::Write,
-            _ => Door::Read,
-        }
-    }
-
     pub fn run(self, context: &mut Context) -> Result<()> {
         let (Self::Shipyard(verb), writer) = (self, context.writer()?);
         let Context { ledger, screen, input, plan, script_status, json, .. } = context;
@@ -214,7 +208,8 @@ impl Command {
             Verb::StateRead { flags } => {
                 let human = flags.iter().any(|flag| flag == "--human");
                 let read = yard.read_state(&writer, human).inspect_err(&mut as_script);
-                return show_state(screen, read, human && !*json);
+                views::shipyard::state(screen, &read, human && !*json);
+                return read.map(drop);
             }
             Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags() }),
             Verb::Rollback { checkpoint: Some(name), state_only } => {
@@ -251,10 +246,10 @@ impl Command {
                 Shipyard::dispatch(role, &name, mode.map(|mode| mode == "team"))
             }
         };
-        match value["said"].as_array() {
-            _ if *json => screen.json(&value),
-            Some(lines) => lines.iter().for_each(|line| screen.line(plain(line))),
-            None => show_fields(screen, &value),
+        if *json {
+            screen.json(&value);
+        } else {
+            views::shipyard::text(screen, &value);
         }
         Ok(())
     }
@@ -267,51 +262,4 @@ fn check_commit(message: &[u8]) -> Result<Value> {
     }
     let hint = "Write the subject like this: feat(auth): add token rotation";
     Err(Error::new(Code::Invalid, problems.join("; "), hint))
-}
-
-fn show_state(screen: &mut Screen, read: Result<String>, human: bool) -> Result<()> {
-    match &read {
-        Ok(text) if human => screen.file(text.as_bytes()),
-        Ok(text) => screen.json(&json!({
-            "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text }
-        })),
-        Err(Error(refusal)) => {
-            let message = refusal.message.as_str();
-            let (error, details) = message.split_once(": ").unwrap_or((message, message));
-            let mut failure =
-                json!({ "error": error, "details": details, "recovery": refusal.hint });
-            if refusal.code == Code::Damaged {
-                failure["exitCode"] = json!(2);
-            }
-            screen.json(&failure);
-        }
-    }
-    read.map(drop)
-}
-
-/// A line for each field, and for each item of a list.
-fn show_fields(screen: &mut Screen, value: &Value) {
-    for (key, value) in value.as_object().into_iter().flatten() {
-        match value.as_array().filter(|items| !items.is_empty()) {
-            Some(items) => {
-                screen.line(format!("{key}:"));
-                items.iter().for_each(|item| screen.line(format!("  {}", plain(item))));
-            }
-            None => screen.line(format!("{key}: {}", plain(value))),
-        }
-    }
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) if !items.is_empty() => {
-            Vec::from_iter(items.iter().map(plain)).join(" ")
-        }
-        Value::Null | Value::Array(_) => "none".into(),
-        Value::Object(fields) => {
-            Vec::from_iter(fields.iter().map(|(key, v)| format!("{key}: {}", plain(v)))).join(", ")
-        }
-        other => other.to_string(),
-    }
 }

@@ -15,7 +15,11 @@ use crate::views;
 #[command(defer = true)]
 pub enum Command {
     /// Start a plan
-    #[command(after_help = examples!("new login --summary 'Sign in with a token'", "new login --challenge vanilla --parallel sequential", "new export --workflow design"))]
+    #[command(after_help = examples!(
+        "new login --summary 'Sign in with a token'",
+        "new login --challenge vanilla --parallel sequential",
+        "new export --workflow design",
+    ))]
     New {
         /// If an open plan has this name, it is resumed
         name: String,
@@ -42,7 +46,11 @@ pub enum Command {
         memory_dir: Option<PathBuf>,
     },
     /// Bring in hand-kept plan folders, or adopt later edits to them
-    #[command(after_help = examples!("import --dry-run", "import", "import ../other-repo/.claude/plans/login"))]
+    #[command(after_help = examples!(
+        "import --dry-run",
+        "import",
+        "import ../other-repo/.claude/plans/login",
+    ))]
     Import {
         /// Plan folders, folders of plans, or a state.json to adopt [default: .claude/plans and .gsd/specs]
         paths: Vec<PathBuf>,
@@ -51,8 +59,13 @@ pub enum Command {
         dry_run: bool,
     },
     /// Print a completion script for your shell
-    #[command(after_help = examples!("completions bash > ~/.local/share/bash-completion/completions/planlog"))]
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = examples!(
+        "completions bash > ~/.local/share/bash-completion/completions/planlog",
+    ))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -7,11 +7,11 @@ use planlog_render::text::for_markdown;
 use planlog_workflow::{Code, Concern, clip, count, list};
 use serde_json::{Value, json};
 
-use super::merged;
+use super::{merged, with_failure};
 use crate::screen::*;
 
-const STILL_IN_GIT: &str = "Git history may still hold it, and so may other clones, other worktrees and backups. \
-                            If it was a credential, revoke it.";
+const STILL_IN_GIT: &str = "Git history may still hold it, and so may other clones, \
+    other worktrees and backups. If it was a credential, revoke it.";
 
 pub fn failure(report: &AuditReport) -> Option<Error> {
     let forbidden: Vec<_> = report.items.iter().filter(|item| item.forbidden).collect();
@@ -29,7 +29,7 @@ pub fn failure(report: &AuditReport) -> Option<Error> {
 }
 
 pub fn json(report: &AuditReport, failure: Option<&Error>) -> Value {
-    merged(json!(report), failure.map_or(json!({}), |Error(refusal)| json!({ "error": refusal })))
+    with_failure(json!(report), failure)
 }
 
 pub fn text(screen: &mut Screen, report: &AuditReport) {

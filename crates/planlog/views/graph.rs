@@ -30,7 +30,14 @@ struct Located<'a> {
 pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
     let Graph { units, schedule, source, .. } = graph;
     let file = source.as_ref().map(|(name, _)| name);
-    let problem = |GraphProblem { kind, message, line }: &GraphProblem| json!({ "kind": kind, "message": message, "file": file, "line": line });
+    let problem = |GraphProblem { kind, message, line }: &GraphProblem| {
+        json!({
+            "kind": kind,
+            "message": message,
+            "file": file,
+            "line": line,
+        })
+    };
     let gates = units.iter().filter(|unit| unit.gate.is_some()).map(|unit| &unit.id);
     let mut rest = json!({
         "width": schedule.width(),
@@ -70,7 +77,7 @@ pub fn text(screen: &mut Screen, graph: &Graph) {
             screen
                 .styled(DIM, if index + 1 == batch.len() { "└─" } else { "├─" })
                 .styled(style, format!("{mark} {:<width$}  ", one_line(&unit.id)))
-                .text(clip(&one_line(&unit.description), 70));
+                .text(clip(&unit.description, 70));
             if let Some(minutes) = unit.minutes {
                 screen.styled(DIM, format!("  {}", time(minutes.into())));
             }
@@ -163,7 +170,7 @@ fn escaped(text: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    clip(text, usize::MAX)
 }
 
 fn time(minutes: u64) -> String {

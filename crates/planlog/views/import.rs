@@ -4,7 +4,7 @@ use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
 use planlog_workflow::count;
 use serde_json::{Value, json};
 
-use super::{merged, status};
+use super::{merged, status, with_failure};
 use crate::screen::*;
 
 type Reports = [(String, Result<ImportReport>)];
@@ -26,22 +26,24 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
     let plans = reports.iter().map(|(name, report)| match report {
         Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions }) => {
             let counts = json!({ "files": files, "findings": findings, "decisions": decisions });
-            let more = json!({ "outcome": outcome, "migrated": migrated, "recorded": counts, "drift": drift });
+            let more = json!({
+                "outcome": outcome,
+                "migrated": migrated,
+                "recorded": counts,
+                "drift": drift,
+            });
             merged(status::fixed_keys(standing), more)
         }
         Err(Error(refusal)) => json!({ "plan": name, "outcome": "failed", "error": refusal }),
     });
-    let mut value = json!({ "dry_run": dry_run, "plans": plans.collect::<Value>() });
-    if let Some(Error(refusal)) = failure {
-        value["error"] = json!(refusal);
-    }
-    value
+    with_failure(json!({ "dry_run": dry_run, "plans": plans.collect::<Value>() }), failure)
 }
 
 pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     if reports.is_empty() {
         screen.line(
-            "There is no hand-kept plan in .claude/plans or .gsd/specs. Give a path to import from elsewhere.",
+            "There is no hand-kept plan in .claude/plans or .gsd/specs. \
+             Give a path to import from elsewhere.",
         );
         return;
     }
@@ -62,14 +64,19 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     if drifted > 0 {
         screen.styled(BOLD, format!("{problems} in {drifted} of {plans}.")).end();
     }
+    let mut read = reports.iter().flat_map(|(_, report)| report);
+    let replaces_files = read.any(|report| report.standing.summary.position.is_blueprint());
     screen.line(match changed.len() {
         0 => "There was nothing to bring in.".into(),
         _ if dry_run => format!(
-            "Nothing was changed. `planlog import` brings in {plans}: it keeps every original byte, \
-             and from then on generates the state files from the log."
+            "Nothing was changed. `planlog import` brings in {plans}: \
+             it keeps every original byte, and from then on generates the state files \
+             from the log."
         ),
-        _ if reports.iter().flat_map(|(_, report)| report).all(|report| !report.standing.summary.position.is_blueprint()) => format!("Brought in {plans}."),
-        _ => format!("Brought in {plans}. `planlog cat FILE --original` shows a file that was replaced."),
+        _ if replaces_files => format!(
+            "Brought in {plans}. `planlog cat FILE --original` shows a file that was replaced."
+        ),
+        _ => format!("Brought in {plans}."),
     });
 }
 
@@ -92,7 +99,10 @@ fn plan(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
         summary.state
     ));
     if report.migrated {
-        screen.line("  From before Blueprint v2, so it gets that version's defaults: vanilla mode, pre-mortem skipped.");
+        screen.line(
+            "  From before Blueprint v2, so it gets that version's defaults: \
+             vanilla mode, pre-mortem skipped.",
+        );
     }
     for drift in &report.drift {
         screen.styled(WARN, format!("  {:<16}", drift.file)).line(&drift.message);

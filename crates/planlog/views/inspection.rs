@@ -4,7 +4,12 @@ use planlog_ledger::{Error, Fault, Inspection, SealCheck};
 use planlog_workflow::{Code, count, list};
 use serde_json::{Value, json};
 
+use super::with_failure;
 use crate::screen::*;
+
+const REBUILD: &str = "Run `planlog rebuild`. It keeps a copy of anything that it replaces.";
+const BEYOND_REBUILD: &str = "`planlog rebuild` cannot mend this. Look at what changed with \
+    `git log -p`; if a seal is by someone whom you trust, add their key to the allowed signers.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Job {
@@ -12,13 +17,13 @@ pub enum Job {
     Rebuild,
 }
 
-pub struct Findings {
+pub struct Inspected {
     job: Job,
     inspections: Vec<Inspection>,
     pub failure: Option<Error>,
 }
 
-impl Findings {
+impl Inspected {
     pub fn new(job: Job, inspections: Vec<Inspection>) -> Self {
         let refusal = inspections.iter().find_map(|found| found.refusal.clone());
         let mendable: Vec<_> = inspections.iter().flat_map(|found| &found.faults).collect();
@@ -29,11 +34,8 @@ impl Findings {
             (Job::Verify, Some(Fault { file, problem })) => {
                 let hint = match refusal {
                     Some(Error(refusal)) => refusal.hint,
-                    None if mendable.is_empty() => {
-                        "`planlog rebuild` cannot mend this. Look at what changed with `git log -p`; if a seal is by someone whom you trust, add their key to the allowed signers.".into()
-                    }
-                    None => "Run `planlog rebuild`. It keeps a copy of anything that it replaces."
-                        .into(),
+                    None if mendable.is_empty() => BEYOND_REBUILD.into(),
+                    None => REBUILD.into(),
                 };
                 let problems = count(mendable.len() + others.len(), "problem");
                 Some(Error::new(Code::Drift, format!("{problems}; first, {file}: {problem}"), hint))
@@ -43,11 +45,8 @@ impl Findings {
     }
 
     pub fn json(&self) -> Value {
-        let mut value = json!({ "ok": self.failure.is_none(), "plans": self.inspections });
-        if let Some(Error(refusal)) = &self.failure {
-            value["error"] = json!(refusal);
-        }
-        value
+        let report = json!({ "ok": self.failure.is_none(), "plans": self.inspections });
+        with_failure(report, self.failure.as_ref())
     }
 
     pub fn text(&self, screen: &mut Screen) {
@@ -87,7 +86,8 @@ impl Findings {
             }
             if found.beside_redaction > 0 {
                 let events = count(found.beside_redaction, "event");
-                screen.styled(WARN, format!("  {events} came from a clone that lacked the redaction; if in doubt, redact again")).end();
+                let line = format!("  {events} came from a clone that lacked the redaction");
+                screen.styled(WARN, line + "; if in doubt, redact again").end();
             }
             if !found.redacted_since.is_empty() {
                 let ids = list(found.redacted_since.iter().map(|id| id.short()));

@@ -11,10 +11,21 @@ pub mod next;
 pub mod outcome;
 pub mod records;
 pub mod roster;
+pub mod setup;
+pub mod shipyard;
 pub mod status;
 pub mod units;
 
-use serde_json::Value;
+use planlog_ledger::Error;
+use serde_json::{Value, json};
+
+/// A report, with the `error` key if its command fails because of what it says.
+fn with_failure(mut report: Value, failure: Option<&Error>) -> Value {
+    if let Some(Error(refusal)) = failure {
+        report["error"] = json!(refusal);
+    }
+    report
+}
 
 /// One object with the keys of two.
 pub fn merged(mut first: Value, second: Value) -> Value {

@@ -56,9 +56,17 @@ impl<'a> Step<'a> {
         let (next, command) =
             (&self.next, |arguments: &String| self.standing.name.command(arguments));
         let steps = next.steps.iter().zip(&self.prompts).map(|(step, prompt)| {
-            let form = if let Expected::Findings(form) | Expected::Vote(form) = step.reply { Some(form) } else { None };
-            let inputs: Value = step.inputs.iter().map(|name| self.path(name)).collect();
-            json!({ "role": step.role, "prompt": prompt, "inputs": inputs, "reply_form": form, "command": self.submit(step) })
+            let form = match step.reply {
+                Expected::Findings(form) | Expected::Vote(form) => Some(form),
+                Expected::Notes | Expected::Document(_) => None,
+            };
+            json!({
+                "role": step.role,
+                "prompt": prompt,
+                "inputs": step.inputs.iter().map(|name| self.path(name)).collect::<Value>(),
+                "reply_form": form,
+                "command": self.submit(step),
+            })
         });
         let step = json!({
             "due": next.due,

@@ -12,14 +12,23 @@ fn stages(position: &Position) -> impl Iterator<Item = &Stage> {
         .filter(|stage| matches!(stage.def.purpose, Purpose::Team | Purpose::Reviewers))
 }
 
+fn mandatory(Stage { def, .. }: &Stage) -> &[String] {
+    if def.purpose == Purpose::Reviewers { &def.roles } else { &[] }
+}
+
 fn available(Stage { def, pass, .. }: &Stage) -> Vec<&String> {
     def.pool.iter().filter(|name| !pass.roster.members.contains(name)).collect()
 }
 
 pub fn json(position: &Position) -> Value {
     let each = stages(position).map(|stage| {
-        let mandatory = Some(&stage.def.roles).filter(|_| stage.def.purpose == Purpose::Reviewers);
-        json!({ "stage": stage.def.key, "members": stage.pass.roster.members, "mandatory": mandatory.into_iter().flatten().collect::<Vec<_>>(), "available": available(stage), "adjustments": stage.pass.roster.rounds })
+        json!({
+            "stage": stage.def.key,
+            "members": stage.pass.roster.members,
+            "mandatory": mandatory(stage),
+            "available": available(stage),
+            "adjustments": stage.pass.roster.rounds,
+        })
     });
     each.collect()
 }
@@ -27,9 +36,8 @@ pub fn json(position: &Position) -> Value {
 pub fn text(screen: &mut Screen, position: &Position) {
     for stage in stages(position) {
         screen.styled(BOLD, &stage.def.title).end();
-        let mandatory = stage.def.roles.iter().filter(|_| stage.def.purpose == Purpose::Reviewers);
         let rows = [
-            ("Mandatory", list(mandatory)),
+            ("Mandatory", list(mandatory(stage))),
             ("Picked", list(&stage.pass.roster.members)),
             ("Available", list(available(stage))),
         ];

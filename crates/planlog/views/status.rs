@@ -20,16 +20,19 @@ pub fn fixed_keys(standing: &Standing) -> Value {
     let Standing { name, summary, .. } = standing;
     let position = &summary.position;
     let gate = position.gate().filter(|_| !summary.state.is_closed()).map(|gate| {
+        let meanings = position.gates[0].choices().map(|(_, meaning)| meaning);
+        let others = position.gates[1..].iter();
+        let others = others.map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject }));
         json!({
             "kind": gate.kind,
             "options": gate.options,
             "question": gate.question(),
-            "meanings": position.gates[0].choices().map(|(_, meaning)| meaning).collect::<Vec<_>>(),
-        "target": gate.target,
+            "meanings": meanings.collect::<Vec<_>>(),
+            "target": gate.target,
             "on": gate.subject,
             "summary": standing.gate_summary(),
             "members": gate.members,
-            "also_open": position.gates[1..].iter().map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject })).collect::<Value>(),
+            "also_open": others.collect::<Value>(),
             "triggers": gate.triggers,
             "findings": summary.at_gate.worst.iter().map(|line| line.label).collect::<Vec<_>>(),
         })
@@ -266,7 +269,10 @@ pub fn list(screen: &mut Screen, plans: &[Standing], hidden: usize) {
             )
             .end();
     } else if plans.is_empty() {
-        screen.line("No plans. `planlog new NAME` starts one; `planlog import` brings in hand-kept folders.");
+        screen.line(
+            "No plans. `planlog new NAME` starts one; \
+             `planlog import` brings in hand-kept folders.",
+        );
     }
 }
 

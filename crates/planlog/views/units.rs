@@ -1,7 +1,7 @@
 //! Work units: their list, a claim's brief, and who holds what.
 
 use planlog_format::{Actor, Timestamp};
-use planlog_ledger::{Ledger, Outcome};
+use planlog_ledger::{Ledger, Outcome, quote};
 use planlog_workflow::*;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -83,8 +83,9 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
 }
 
 pub fn claims(work: Option<&WorkFigures>) -> Value {
-    let claims = work.iter().flat_map(|work| &work.claims).map(|(id, Claim { holder, since, .. })| {
-        json!({ "unit": id, "holder": holder, "since": since, "age_seconds": Timestamp::now().seconds_since(*since) })
+    let claims = work.iter().flat_map(|work| &work.claims).map(|(id, claim)| {
+        let age = Timestamp::now().seconds_since(claim.since);
+        json!({ "unit": id, "holder": claim.holder, "since": claim.since, "age_seconds": age })
     });
     claims.collect()
 }
@@ -107,8 +108,6 @@ impl<'a> Brief<'a> {
         };
         let spec = ledger.display(&outcome.standing.folder.join(plan.position.spec_file.as_str()));
         let command = |verb: &str, more: &str| {
-            let quote =
-                |word: &str| shlex::try_quote(word).map_or_else(|_| "…".into(), String::from);
             let (id, actor) = (quote(&unit.id), quote(&envelope.actor.to_string()));
             outcome.standing.name.command(&format!("unit {verb} {id}{more} --actor {actor}"))
         };

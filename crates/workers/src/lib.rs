@@ -43,11 +43,27 @@ pub enum Fault {
     Failed(String, String),
 }
 
+impl Fault {
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::TimedOut(_))
+    }
+
+    pub fn last_words(&self) -> &str {
+        if let Self::Failed(_, said) = self { said } else { "" }
+    }
+}
+
 pub struct Finished {
     pub role: String,
-    pub elapsed: Duration,
+    elapsed: Duration,
     pub cost_usd: Option<f64>,
     pub result: Result<Answer, Fault>,
+}
+
+impl Finished {
+    pub fn millis(&self) -> u64 {
+        self.elapsed.as_millis().try_into().unwrap_or(u64::MAX)
+    }
 }
 
 /// The running workers, by role. Dropping it ends them all, with their process groups.

@@ -20,7 +20,6 @@ pub enum Worker {
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
     pub reply: Vec<u8>,
-
     pub tokens: Option<u64>,
 }
 
@@ -46,30 +45,24 @@ impl Worker {
 
     pub(crate) fn command(&self, job: &Job) -> Command {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(if let Self::Shell(_) | Self::Check(_) = self {
-            shell
-        } else {
-            self.name()
-        });
+        let is_script = matches!(self, Self::Shell(_) | Self::Check(_));
+        let mut command = Command::new(if is_script { shell } else { self.name() });
         let model = job.model.iter().map(|model| format!("--model={model}"));
         match self {
-            Self::Claude => {
-                // The repository's own settings could name hooks and servers, so they are left out.
-                command.args([
+            Self::Claude => command
+                .args([
                     "-p",
                     "--output-format=json",
                     "--no-session-persistence",
                     "--permission-mode=dontAsk",
-                ]);
-                command.args([
+                    // The repository's own settings could name hooks and servers.
                     "--setting-sources=user",
                     "--strict-mcp-config",
                     "--disallowedTools=mcp__*",
-                ]);
-                command
-                    .args(["--tools", if job.directory.is_some() { "Read,Grep,Glob" } else { "" }]);
-                command.args(job.agent.iter().map(|agent| format!("--agent={agent}"))).args(model)
-            }
+                ])
+                .args(["--tools", if job.directory.is_some() { "Read,Grep,Glob" } else { "" }])
+                .args(job.agent.iter().map(|agent| format!("--agent={agent}")))
+                .args(model),
             Self::Codex => command
                 .args([
                     "exec",
@@ -135,7 +128,6 @@ fn claude(output: &[u8]) -> Result<Answer, String> {
         result: Option<String>,
         #[serde(default)]
         errors: Vec<String>,
-
         usage: Option<Tokens>,
     }
     let outcome: Outcome =

@@ -23,6 +23,7 @@ mod record;
 mod report;
 mod roles;
 mod roster;
+mod running;
 mod spec;
 mod step;
 mod summary;
@@ -49,15 +50,16 @@ pub use plan::*;
 pub use position::*;
 pub use record::*;
 pub use report::*;
-pub use roles::{ReviewOption, review_menu};
+pub use roles::{ReviewOption, review_choice, review_menu};
 pub use roster::*;
+pub use running::Setback;
 pub use spec::*;
 pub use step::*;
 pub use summary::*;
 pub use table::*;
 pub use timeline::*;
 pub use triage::*;
-pub use words::{Confidence, clip, count, list, list_some};
+pub use words::{Confidence, clip, count, list, list_some, same_word};
 pub use work::*;
 
 /// Differs between any two builds whose [`Plan`] might be laid out or computed differently.

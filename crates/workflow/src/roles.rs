@@ -310,3 +310,29 @@ pub fn review_menu(installed: &[String]) -> Vec<ReviewOption> {
     menu.push(ReviewOption { title: "Skip: the earlier reviews were enough", roles: Vec::new() });
     menu
 }
+
+/// The command that some numbers from the review menu stand for.
+pub fn review_choice(
+    menu: &[ReviewOption],
+    numbers: &[usize],
+    reason: Option<String>,
+) -> Result<Command, Refusal> {
+    let hint = "`planlog review` shows the menu; its last option needs `--reason`.";
+    if let Some(wrong) = numbers.iter().find(|number| !(1..=menu.len()).contains(number)) {
+        return Err(Code::Invalid.because(format!("the menu has no option {wrong}"), hint));
+    }
+    match (numbers.contains(&menu.len()), reason) {
+        (false, _) => {
+            let chosen = menu.iter().zip(1..).filter(|(_, number)| numbers.contains(number));
+            let roles = chosen.flat_map(|(option, _)| option.roles.clone()).collect();
+            Ok(Command::ChooseReviewers { roles })
+        }
+        (true, Some(reason)) if numbers.len() == 1 => {
+            Ok(Command::Skip { stage: Some("review".into()), reason, confidence: None })
+        }
+        (true, _) => {
+            Err(Code::Invalid
+                .because("skipping the review is chosen alone, and with a reason", hint))
+        }
+    }
+}

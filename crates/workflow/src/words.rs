@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Defines an enum whose values are spelt as the given words, in events and on the command line.
 /// Parsing ignores letter case, and takes `-`, `_` and a space as the same.
+#[macro_export]
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$attr:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
@@ -36,7 +37,7 @@ macro_rules! words {
             type Err = planlog_format::Invalid;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                match Self::WORDS.iter().position(|word| $crate::words::same_word(word, text)) {
+                match Self::WORDS.iter().position(|word| $crate::same_word(word, text)) {
                     Some(index) => Ok(Self::ALL[index]),
                     None => Err(planlog_format::Invalid(format!(
                         "`{text}` is not one of: {}",
@@ -50,7 +51,7 @@ macro_rules! words {
 pub(crate) use words;
 
 /// Whether two spellings are one word, apart from letter case and separators.
-pub(crate) fn same_word(a: &str, b: &str) -> bool {
+pub fn same_word(a: &str, b: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = char> {
         text.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).map(|c| c.to_ascii_lowercase())
     }

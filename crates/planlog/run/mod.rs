@@ -3,27 +3,29 @@
 //! It keeps no state of its own but the clock. After every reply it asks the ledger again what is
 //! due, so a second `run` goes on where an interrupted one stopped.
 
+mod check;
+mod job;
+mod progress;
+
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use planlog_format::{Actor, Channel};
 use planlog_ledger::{
     Assignment, Delivery, Error, Outcome, PlanName, Request, Result, Standing, Writer, text_of,
 };
 use planlog_render::Story;
-use planlog_render::text::for_terminal;
-use planlog_workers::{Answer, Fault, Finished, Job, Pool, Worker};
+use planlog_workers::{Answer, Fault, Finished, Pool};
 use planlog_workflow::{
-    Code, Command, Confidence, Due, Failure, Mode, Next, OUTSIDER, Purpose, State, Usage, clip,
+    Code, Command, Due, Failure, Next, Purpose, Setback, State, Step, Usage, clip,
 };
 
-use crate::context::Context;
+pub use check::check;
 
-const PROBE_LIMIT: Duration = Duration::from_secs(10);
-/// With less than this left after a timeout, a lone reviewer is not worth starting.
-const LEAST_FOR_FALLBACK: Duration = Duration::from_secs(120);
-const OUT_OF_TIME: &str = "timeout, no adversarial review completed";
+use self::progress::Progress;
+use crate::context::Context;
+use crate::views;
 
 pub struct Options {
     pub worker: Option<String>,
@@ -39,7 +41,7 @@ struct Runner<'a> {
     name: PlanName,
     writer: Writer,
     pool: Pool,
-    progress: MultiProgress,
+    progress: Progress,
     running: HashMap<String, Running>,
     last: Option<Outcome>,
 }
@@ -57,7 +59,7 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
         Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
     })?;
     let writer = Writer { key: None, ..context.writer()? };
-    let (name, progress, running) = (standing.name.clone(), MultiProgress::new(), HashMap::new());
+    let (name, progress, running) = (standing.name.clone(), Progress::default(), HashMap::new());
     let mut runner = Runner { context, options, name, writer, pool, progress, running, last: None };
     if standing.summary.position.kiln.is_some() && standing.summary.state != State::Paused {
         runner.write(&Request::Command(Command::Resume), None)?;
@@ -68,10 +70,10 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     context.plan = Some(name);
     let standing = context.standing()?;
     context.show(
-        || crate::views::status::json(&standing),
+        || views::status::json(&standing),
         |screen, ledger| {
-            crate::views::outcome::signal(screen, None, &standing, ledger);
-            crate::views::outcome::standing(
+            views::outcome::signal(screen, None, &standing, ledger);
+            views::outcome::standing(
                 screen,
                 ledger,
                 &standing,
@@ -129,147 +131,104 @@ impl Runner<'_> {
         self.pool.keep(|role| {
             position.steps(true).iter().chain(&position.steps(false)).any(|step| step.role == role)
         });
-        self.running.retain(|role, running| {
-            let is_live = self.pool.is_running(role);
-            if !is_live {
-                running.spinner.finish_and_clear();
-            }
-            is_live
-        });
+        self.running.retain(|role, _| self.pool.is_running(role));
         for assignment in assignments.into_iter().filter(|_| may_start) {
-            let step = &assignment.step;
-            if self.running.contains_key(&step.role) {
-                continue;
+            if !self.running.contains_key(&assignment.step.role) {
+                self.start(assignment, deadline)?;
             }
-            let choice = self.context.ledger.worker_for(&step.role)?;
-            let usual =
-                choice.worker().unwrap_or(if [OUTSIDER, "planner-b"].contains(&&*step.role) {
-                    "codex"
-                } else {
-                    "claude"
-                });
-            let worker = Worker::from(self.options.worker.as_deref().unwrap_or(
-                if step.plugin().is_some() && usual == "codex" { "claude" } else { usual },
-            ));
-            let model = choice
-                .model
-                .clone()
-                .filter(|_| worker == usual.into() || matches!(worker, Worker::Shell(_)));
-            let limit = if step.is_probe() { PROBE_LIMIT } else { Duration::MAX };
-            let agent = step.plugin().map(|plugin| {
-                if step.is_probe() { format!("{plugin}:code-reviewer") } else { step.role.clone() }
-            });
-            let usage =
-                Usage { worker: worker.name().into(), model: model.clone(), ..Usage::default() };
-            if step.plugin().is_some() {
-                self.say(&format!("[PLUGIN] {} dispatched", step.role));
-            }
-            self.pool.start(Job {
-                worker,
-                model,
-                role: step.role.clone(),
-                agent,
-                prompt: assignment.prompt.clone(),
-                directory: (!step.blind).then(|| self.context.ledger.checkout().into()),
-                limit: limit
-                    .min(self.options.step_limit)
-                    .min(deadline.saturating_duration_since(Instant::now())),
-            });
-            let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
-                .expect("the template is valid");
-            let spinner = self.progress.add(
-                ProgressBar::new_spinner()
-                    .with_style(style)
-                    .with_message(format!("{} ({})", step.role, usage.worker)),
-            );
-            spinner.enable_steady_tick(Duration::from_millis(120));
-            self.running.insert(step.role.clone(), Running { assignment, usage, spinner });
         }
         Ok(())
     }
 
+    fn start(&mut self, assignment: Assignment, deadline: Instant) -> Result<()> {
+        let limit = self.options.step_limit.min(deadline.saturating_duration_since(Instant::now()));
+        let job =
+            job::of(&assignment, &self.context.ledger, self.options.worker.as_deref(), limit)?;
+        let (role, worker) = (job.role.clone(), job.worker.name());
+        let usage = Usage { worker: worker.into(), model: job.model.clone(), ..Usage::default() };
+        if job.agent.is_some() {
+            self.say(&format!("[PLUGIN] {role} dispatched"));
+        }
+        self.pool.start(job);
+        let spinner = self.progress.spinner(format!("{role} ({worker})"));
+        self.running.insert(role, Running { assignment, usage, spinner });
+        Ok(())
+    }
+
     /// Records how a step ended. It fails if the run cannot go on after that.
-    fn deliver(
-        &mut self,
-        Finished { role, elapsed, cost_usd, result }: Finished,
-        deadline: Instant,
-    ) -> Result<()> {
-        let Some(Running { assignment: Assignment { step, pass, .. }, mut usage, spinner }) =
-            self.running.remove(&role)
+    fn deliver(&mut self, finished: Finished, deadline: Instant) -> Result<()> {
+        let Some(Running { assignment, mut usage, spinner }) = self.running.remove(&finished.role)
         else {
             return Ok(());
         };
-        spinner.finish_and_clear();
-        usage.millis = elapsed.as_millis().try_into().unwrap_or(u64::MAX);
-        usage.cost_usd = cost_usd;
-        let result = result.and_then(|Answer { reply, tokens }| {
+        drop(spinner);
+        let Assignment { step, pass, .. } = assignment;
+        (usage.millis, usage.cost_usd) = (finished.millis(), finished.cost_usd);
+        let result = finished.result.and_then(|Answer { reply, tokens }| {
             usage.tokens = tokens;
             text_of("it", &reply)
                 .map(|_| reply)
                 .map_err(|_| Fault::Failed("its reply is not text".into(), String::new()))
         });
-        let timed_out = matches!(result, Err(Fault::TimedOut(_)));
-        let reply = result
-            .as_ref()
-            .map(Vec::clone)
-            .map_err(|fault| Failure { timed_out, reason: fault.to_string() });
-        let delivery =
-            Delivery { role: Some(role.clone()), reply, usage: Some(usage), pass: Some(pass) };
-        if let Err(error) = self.write(&Request::Submit(Box::new(delivery)), Some(&role)) {
-            let Ok(reply) = &result else { return Err(error) };
-            let kept =
-                self.context.ledger.display(&self.context.ledger.keep_reply(&self.name, reply)?);
-            self.say(&format!("The reply of {role} is kept as {kept}."));
-            let submit = self.name.command(&format!("submit {kept} --role {role}"));
-            let hint = match error.0.code {
-                Code::Moved | Code::WrongStage => return Err(error),
-                Code::Credential => format!(
-                    "Take it out of that file, or add `--not-a-secret`, and run `{submit}`."
-                ),
-                _ => format!("{} Then `{submit}` records the reply.", error.0.hint),
-            };
-            return Err(Error::new(error.0.code, error.0.message, hint));
+        let failure =
+            |fault: &Fault| Failure { timed_out: fault.is_timeout(), reason: fault.to_string() };
+        let delivery = Delivery {
+            role: Some(step.role.clone()),
+            reply: result.as_ref().cloned().map_err(failure),
+            usage: Some(usage),
+            pass: Some(pass),
+        };
+        match (self.write(&Request::Submit(Box::new(delivery)), Some(&step.role)), result) {
+            (Ok(()), Ok(_)) => Ok(()),
+            (Ok(()), Err(fault)) => self.recover(&step, &fault, deadline),
+            (Err(error), Ok(reply)) => self.keep_refused(&step.role, &reply, error),
+            (Err(error), Err(_)) => Err(error),
         }
-        let Err(fault) = result else { return Ok(()) };
-        // A dual plan's own rules retry, go on or block. Only its validator cannot be done without.
-        if self.last.as_ref().is_some_and(|last| last.plan.kiln.is_some()) && role != "validator" {
-            return Ok(());
+    }
+
+    /// Keeps a reply that could not be recorded, and fails with the way to record it later.
+    fn keep_refused(&self, role: &str, reply: &[u8], Error(refusal): Error) -> Result<()> {
+        let ledger = &self.context.ledger;
+        let kept = ledger.display(&ledger.keep_reply(&self.name, reply)?);
+        self.say(&format!("The reply of {role} is kept as {kept}."));
+        let submit = self.name.command(&format!("submit {kept} --role {role}"));
+        let hint = match refusal.code {
+            Code::Moved | Code::WrongStage => refusal.hint,
+            Code::Credential => {
+                format!("Take it out of that file, or add `--not-a-secret`, and run `{submit}`.")
+            }
+            _ => format!("{} Then `{submit}` records the reply.", refusal.hint),
+        };
+        Err(Error::new(refusal.code, refusal.message, hint))
+    }
+
+    /// Goes on after a worker's failure, if the workflow can.
+    fn recover(&mut self, step: &Step, fault: &Fault, deadline: Instant) -> Result<()> {
+        let (role, left) = (&step.role, deadline.saturating_duration_since(Instant::now()));
+        let plan = &self.last.as_ref().expect("the failure was recorded").plan;
+        match step.setback(plan, fault.is_timeout(), left) {
+            Setback::Absorbed => {}
+            Setback::PluginFailed { given_up: true } => {
+                self.say(&format!("[PLUGIN] {role}: {fault}; leaving out the rest of its agents"));
+            }
+            Setback::PluginFailed { given_up: false } => {
+                self.say(&format!("[PLUGIN] {role}: {fault}; going on without it"));
+            }
+            Setback::LoneReviewer => {
+                self.say("The finished rounds are kept, and one reviewer takes over.");
+            }
+            Setback::OutOfTime(skip) => self.write(&Request::Command(*skip), None)?,
+            Setback::Fatal => {
+                let (said, run) = (clip(fault.last_words(), 400), self.name.command("run"));
+                let message = format!("the worker for {role} failed: {fault}. {said}");
+                let hint = format!(
+                    "Finished steps are kept. Check the worker, or choose another with `--worker`, \
+                     then run `{run}` again."
+                );
+                return Err(Error::new(Code::Worker, message.trim_end(), hint));
+            }
         }
-        if let Some(plugin) = step.plugin() {
-            let stage = self.last.as_ref().and_then(|last| last.plan.position.stage());
-            let given_up = stage.is_some_and(|stage| stage.pass.has_given_up_on(plugin));
-            self.say(&format!(
-                "[PLUGIN] {role}: {fault}; {}",
-                if given_up { "leaving out the rest of its agents" } else { "going on without it" }
-            ));
-            return Ok(());
-        }
-        if timed_out
-            && step.mode.is_some()
-            && deadline.saturating_duration_since(Instant::now()) < LEAST_FOR_FALLBACK
-        {
-            let skip = Command::Skip {
-                stage: None,
-                reason: OUT_OF_TIME.into(),
-                confidence: Some(Confidence::OUT_OF_TIME),
-            };
-            return self.write(&Request::Command(skip), None);
-        }
-        if timed_out && step.mode.is_some_and(|mode| mode != Mode::Vanilla) {
-            self.say("The finished rounds are kept, and one reviewer takes over.");
-            return Ok(());
-        }
-        let said =
-            if let Fault::Failed(_, said) = &fault { clip(said, 400) } else { String::new() };
-        let hint = format!(
-            "Finished steps are kept. Check the worker, then run `{}` again.",
-            self.name.command("run")
-        );
-        Err(Error::new(
-            Code::Worker,
-            format!("the worker for {role} failed: {fault}. {said}").trim_end(),
-            hint,
-        ))
+        Ok(())
     }
 
     /// Completes a stage whose steps are done, with the confidence that its last role stated.
@@ -328,8 +287,7 @@ impl Runner<'_> {
     }
 
     fn say(&self, line: &str) {
-        use std::io::Write;
-        let _ = self.progress.suspend(|| writeln!(std::io::stderr(), "{}", for_terminal(line)));
+        self.progress.say(line);
     }
 }
 

@@ -44,7 +44,13 @@ pub fn is_hook() -> bool {
         == Some("hook")
 }
 
-pub fn usage_error(error: &clap::Error) -> Error {
+/// The help that a command line asks for, or why it does not parse.
+pub fn as_text(words: &[String]) -> Result<String, Error> {
+    let error = with_groups().try_get_matches_from(words).expect_err("it did not parse before");
+    if error.use_stderr() { Err(usage_error(&error)) } else { Ok(error.to_string()) }
+}
+
+fn usage_error(error: &clap::Error) -> Error {
     let is_bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     let text = error.to_string();
     let mut paragraphs =
@@ -57,7 +63,7 @@ pub fn usage_error(error: &clap::Error) -> Error {
     Error::new(Code::Usage, first.trim_start_matches("error: "), hint)
 }
 
-pub fn with_groups() -> clap::Command {
+fn with_groups() -> clap::Command {
     let mut groups = String::new();
     for Group { title, add, .. } in GROUPS {
         groups.extend(title.map(|title| format!("\n{BOLD}{title}:{BOLD:#}\n")));
@@ -67,6 +73,7 @@ pub fn with_groups() -> clap::Command {
         }
     }
     Cli::command().help_template(format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n{EXAMPLE}\n"
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n\
+         {BOLD}Options:{BOLD:#}\n{{options}}\n\n{EXAMPLE}\n"
     ))
 }

@@ -1,0 +1,89 @@
+//! Text and files that a command is given: as an argument, by path, or on standard input.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use planlog_ledger::{Error, Result, read_input, text_of, within_limit};
+use planlog_workflow::Code;
+
+/// Where a command's files and standard input come from.
+#[derive(Default)]
+pub struct Input {
+    /// What relative paths start from.
+    pub directory: PathBuf,
+    /// Stands in for standard input.
+    pub given: Option<String>,
+    pub confined_to: Option<PathBuf>,
+}
+
+impl Input {
+    pub fn text(&self, Text(text): Text) -> Result<String> {
+        if text == "-" { self.file_text(Path::new("-")) } else { Ok(text) }
+    }
+
+    pub fn optional(&self, text: Option<Text>) -> Result<Option<String>> {
+        text.map(|text| self.text(text)).transpose()
+    }
+
+    pub fn body(&self, body: Body) -> Result<String> {
+        match body.file {
+            Some(file) => self.file_text(&file),
+            None => Ok(self.optional(body.text)?.unwrap_or_default()),
+        }
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        match &self.given {
+            Some(text) if path == Path::new("-") => within_limit(path, text.as_bytes().to_vec()),
+            _ => read_input(&self.path(path)?),
+        }
+    }
+
+    /// A path that the caller named. A server reads only inside the checkout, since the agent's
+    /// host does not see what it reads.
+    pub fn path(&self, path: &Path) -> Result<PathBuf> {
+        let full = if path == Path::new("-") { path.into() } else { self.directory.join(path) };
+        match &self.confined_to {
+            Some(root) if !full.canonicalize().map_err(Error::io(&full))?.starts_with(root) => {
+                let hint = "Give `-` for the file, and its content as `text`.";
+                Err(Error::new(
+                    Code::NotAllowed,
+                    format!("{} is outside the checkout", path.display()),
+                    hint,
+                ))
+            }
+            _ => Ok(full),
+        }
+    }
+
+    fn file_text(&self, path: &Path) -> Result<String> {
+        text_of(&path.display().to_string(), &self.bytes(path)?)
+    }
+}
+
+/// Text given as an argument, where `-` stands for standard input.
+#[derive(Clone)]
+pub struct Text(String);
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+// A command's main text. clap would show a doc comment here in place of the command's own.
+#[derive(Args)]
+pub struct Body {
+    /// The text, or - for standard input
+    #[arg(required_unless_present = "file", allow_hyphen_values = true, value_parser = not_a_flag)]
+    text: Option<Text>,
+    /// Take the text from a file
+    #[arg(long, value_name = "PATH", conflicts_with = "text")]
+    file: Option<PathBuf>,
+}
+
+/// A sentence may start with a dash, but a mistyped option must not be recorded as one.
+fn not_a_flag(text: &str) -> Result<Text, &'static str> {
+    let is_flag = text.len() > 1 && text.starts_with('-') && !text.contains(char::is_whitespace);
+    if is_flag { Err("there is no such option") } else { Ok(Text(text.into())) }
+}

@@ -1,0 +1,110 @@
+//! The five tools, and the command line that a call of each stands for.
+
+use std::path::PathBuf;
+
+use planlog_ledger::{Error, Result};
+use planlog_workflow::Code;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::commands::Door;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tool {
+    Next,
+    Read,
+    Write,
+    Submit,
+    Answer,
+}
+
+impl Tool {
+    pub fn door(self) -> Door {
+        match self {
+            Self::Next | Self::Read => Door::Read,
+            Self::Write | Self::Submit => Door::Write,
+            Self::Answer => Door::Answer,
+        }
+    }
+
+    /// The command line, from the program's name on.
+    pub fn words(self, arguments: &Arguments) -> Result<Vec<String>> {
+        let Arguments { command, role, option, on, reason, .. } = arguments;
+        let word = |word: &str| Some(word.to_owned());
+        let flag =
+            |name, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
+        let words = match self {
+            Self::Next => vec![word("next")],
+            Self::Submit => vec![word("submit"), word("-"), flag("role", role)],
+            Self::Answer => {
+                vec![
+                    word("answer"),
+                    flag("reason", reason),
+                    flag("on", on),
+                    word("--"),
+                    option.clone(),
+                ]
+            }
+            Self::Read | Self::Write => {
+                let hint = "Give long text as `text`, with `-` in its place.";
+                return command_line(command).ok_or_else(|| {
+                    Error::new(Code::Usage, "the command's quotes are not balanced", hint)
+                });
+            }
+        };
+        Ok([word("planlog")].into_iter().chain(words).flatten().collect())
+    }
+}
+
+impl std::fmt::Display for Tool {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The arguments of all five tools.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Arguments {
+    pub plan: Option<String>,
+    pub dir: Option<PathBuf>,
+    pub command: String,
+    #[serde(alias = "reply", deserialize_with = "as_text")]
+    pub text: Option<String>,
+    #[serde(deserialize_with = "as_text")]
+    pub page: Option<String>,
+    pub role: Option<String>,
+    #[serde(deserialize_with = "as_text")]
+    pub option: Option<String>,
+    pub on: Option<String>,
+    pub reason: Option<String>,
+}
+
+/// Hosts turn numbers and JSON into strings, and strings into them. Either way it is taken once.
+fn as_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
+    })
+}
+
+/// The tools' descriptions, with the two arguments that all of them take.
+pub fn list() -> Value {
+    let mut tools: Vec<Value> =
+        serde_json::from_str(include_str!("tools.json")).expect("the tool list is JSON");
+    let text = |description| json!({ "type": "string", "description": description });
+    for properties in tools.iter_mut().map(|tool| &mut tool["inputSchema"]["properties"]) {
+        properties["plan"] = text("Needed only when several plans are open");
+        properties["dir"] = text("Your working directory, if you are in a git worktree");
+    }
+    tools.into()
+}
+
+/// A tool's command line as the program's arguments. Unlike in a shell, `#` starts no comment.
+pub fn command_line(line: &str) -> Option<Vec<String>> {
+    let words = shlex::split(&line.replace('#', "\0"))?.into_iter();
+    let words = words.skip_while(|word| word == "planlog").map(|word| word.replace('\0', "#"));
+    Some(["planlog".into()].into_iter().chain(words).collect())
+}

@@ -1,0 +1,42 @@
+//! A work unit's verification command.
+
+use std::path::Path;
+use std::time::Duration;
+
+use planlog_ledger::{Error, Result};
+use planlog_workers::{Fault, Job, Pool, Worker};
+use planlog_workflow::{Check, Code, Unit};
+
+/// For a command whose plan states no limit.
+const LIMIT_SECONDS: u32 = 600;
+
+/// Runs it in `checkout`. The text is its last words, if it failed.
+pub fn check(unit: &Unit, checkout: &Path) -> Result<(Check, String)> {
+    let Some(verification) = &unit.verification else {
+        let message = format!("{} has no verification command", unit.id);
+        return Err(Error::new(Code::NotFound, message, "Run it again without `--check`."));
+    };
+    let unfinished = |why: String| {
+        let message = format!("the check was not run to its end: {why}");
+        Error::new(Code::Worker, message, "Nothing was recorded. Try again.")
+    };
+    let mut pool = Pool::new().map_err(|error| unfinished(error.to_string()))?;
+    pool.start(Job {
+        worker: Worker::Check(verification.command.clone()),
+        model: None,
+        role: String::new(),
+        agent: None,
+        prompt: String::new(),
+        directory: Some(checkout.into()),
+        limit: Duration::from_secs(verification.timeout_seconds.unwrap_or(LIMIT_SECONDS).into()),
+    });
+    let finished =
+        pool.wait().ok().flatten().ok_or_else(|| unfinished("it was interrupted".into()))?;
+    let fault = finished.result.as_ref().err();
+    let check = Check {
+        command: verification.command.clone(),
+        failure: fault.map(Fault::to_string),
+        millis: finished.millis(),
+    };
+    Ok((check, fault.map_or("", Fault::last_words).into()))
+}

@@ -1,0 +1,26 @@
+//! What `run` shows on standard error while it works.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use planlog_render::text::for_terminal;
+
+#[derive(Default)]
+pub struct Progress(MultiProgress);
+
+impl Progress {
+    /// A line that turns until it is dropped.
+    pub fn spinner(&self, message: String) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
+            .expect("the template is valid");
+        let spinner = ProgressBar::new_spinner().with_style(style).with_message(message);
+        let spinner = self.0.add(spinner.with_finish(ProgressFinish::AndClear));
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        spinner
+    }
+
+    pub fn say(&self, line: &str) {
+        let _ = self.0.suspend(|| writeln!(io::stderr(), "{}", for_terminal(line)));
+    }
+}

@@ -1,0 +1,65 @@
+//! What `setup` did.
+
+use planlog_hosts::{Host, Outcome, Report};
+use serde_json::{Value, json};
+
+use super::merged;
+use crate::screen::*;
+
+pub struct Done {
+    pub host: Host,
+    pub remove: bool,
+    pub dry_run: bool,
+    pub report: Report,
+}
+
+impl Done {
+    pub fn json(&self) -> Value {
+        let Self { host, remove, dry_run, report } = self;
+        let changed = self.is_change();
+        let head =
+            json!({ "host": host, "remove": remove, "dry_run": dry_run, "changed": changed });
+        merged(head, json!(report))
+    }
+
+    pub fn text(&self, screen: &mut Screen) {
+        files(screen, &self.report, self.dry_run);
+        screen.blank().line(match (self.is_change(), self.remove) {
+            (false, false) => "planlog is already set up.",
+            (false, true) => "There was nothing to remove.",
+            _ if self.dry_run => "Nothing was changed.",
+            (true, false) => self.host.next_step(),
+            (true, true) => "Removed. The plans are as they were.",
+        });
+    }
+
+    fn is_change(&self) -> bool {
+        self.report.files.iter().any(|file| file.outcome != Outcome::Unchanged)
+    }
+}
+
+fn files(screen: &mut Screen, report: &Report, dry_run: bool) {
+    let path_width = report.files.iter().map(|file| file.path.len()).max().unwrap_or(0);
+    for file in &report.files {
+        let (style, done, planned) = match file.outcome {
+            Outcome::Created => (GOOD, "created", "would create"),
+            Outcome::Updated => (GOOD, "updated", "would update"),
+            Outcome::Deleted => (GOOD, "deleted", "would delete"),
+            Outcome::Unchanged => (DIM, "unchanged", "unchanged"),
+        };
+        screen
+            .styled(style, if dry_run { format!("{planned:<14}") } else { format!("{done:<11}") });
+        screen.text(format!("{:<path_width$}  ", file.path)).styled(DIM, file.holds).end();
+    }
+    for warning in &report.warnings {
+        screen.blank().styled(WARN, "warning: ").line(warning);
+    }
+    if !report.leftovers.is_empty() {
+        screen.heading("These still write a plan's state files by hand");
+        for leftover in &report.leftovers {
+            screen.line(format!("  {}:{}  {}", leftover.path, leftover.line, leftover.writes));
+        }
+        screen
+            .line("planlog generates those files and undoes such edits. Retire or rewrite these.");
+    }
+}

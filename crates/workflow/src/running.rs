@@ -1,0 +1,61 @@
+//! The rules for steps that are given to workers: who gets one, and what follows if it fails.
+
+use std::time::Duration;
+
+use crate::*;
+
+const PROBE_LIMIT: Duration = Duration::from_secs(10);
+/// With less than this left after a timeout, a lone reviewer is not worth starting.
+const LEAST_FOR_FALLBACK: Duration = Duration::from_secs(120);
+
+/// What follows when a worker's failure has been recorded.
+pub enum Setback {
+    /// The workflow's own rules retry, go on or block.
+    Absorbed,
+    /// The review goes on without this agent, and perhaps without the rest of its plugin.
+    PluginFailed { given_up: bool },
+    /// One reviewer takes over from the debate.
+    LoneReviewer,
+    /// The stage has no time left, and this command skips it.
+    OutOfTime(Box<Command>),
+    /// The run cannot go on.
+    Fatal,
+}
+
+impl Step {
+    /// Whether its point is to come from another model family than the rest.
+    pub fn wants_other_family(&self) -> bool {
+        [OUTSIDER, "planner-b"].contains(&&*self.role)
+    }
+
+    /// The plugin's agent that does it.
+    pub fn agent(&self) -> Option<String> {
+        let plugin = self.plugin()?;
+        Some(if self.is_probe() { format!("{plugin}:code-reviewer") } else { self.role.clone() })
+    }
+
+    pub fn time_limit(&self, usual: Duration) -> Duration {
+        if self.is_probe() { usual.min(PROBE_LIMIT) } else { usual }
+    }
+
+    /// `plan` already has the failure, and `left` is the rest of the stage's time.
+    pub fn setback(&self, plan: &Plan, timed_out: bool, left: Duration) -> Setback {
+        if plan.kiln.is_some() && self.role != "validator" {
+            return Setback::Absorbed;
+        }
+        if let Some(plugin) = self.plugin() {
+            let stage = plan.position.stage();
+            let given_up = stage.is_some_and(|stage| stage.pass.has_given_up_on(plugin));
+            return Setback::PluginFailed { given_up };
+        }
+        match self.mode.filter(|_| timed_out) {
+            Some(_) if left < LEAST_FOR_FALLBACK => Setback::OutOfTime(Box::new(Command::Skip {
+                stage: None,
+                reason: "timeout, no adversarial review completed".into(),
+                confidence: Some(Confidence::OUT_OF_TIME),
+            })),
+            None | Some(Mode::Vanilla) => Setback::Fatal,
+            Some(_) => Setback::LoneReviewer,
+        }
+    }
+}
