@@ -87,23 +87,9 @@ fn colour_is_for_terminals() {
 }
 
 #[test]
-fn every_command_has_examples_that_parse_and_completions() {
-    let repo = Repo::without_git();
-    let (help, script) = (repo.text("--help"), repo.text("completions bash"));
-    let listed =
-        help.split("Options:").next().unwrap().lines().filter_map(|line| line.strip_prefix("  "));
-    let names: Vec<_> = listed.map(|line| line.split(' ').next().unwrap()).collect();
-    assert!(names.len() > 30);
-    for name in names {
-        let page = repo.text(&format!("help {name}"));
-        let (_, examples) = page.split_once("Examples:").unwrap();
-        for example in examples.lines().filter_map(|line| line.strip_prefix("  planlog ")) {
-            let example = example.split(['<', '>']).next().unwrap();
-            assert_ne!(repo.run(example).status, 2, "{example}");
-        }
-        has(&script, &[name]);
-    }
-    has(&script, &["--confidence", "data-migration"]);
+fn completions_have_commands_options_and_values() {
+    let script = Repo::without_git().text("completions bash");
+    has(&script, &["recheck", "state-write", "--confidence", "data-migration", "gemini"]);
 }
 
 #[cfg(unix)]

@@ -1,5 +1,8 @@
 //! Help with its commands in groups, and wrong usage in the same shape as every other error.
 
+#[cfg(test)]
+mod reference;
+
 use std::process::ExitCode;
 
 use clap::CommandFactory;
