@@ -15,6 +15,7 @@ mod hooks;
 mod import;
 mod interface;
 mod lifecycle;
+mod manual;
 mod mcp;
 mod merging;
 mod phases;
