@@ -97,13 +97,18 @@ impl Context {
     }
 
     pub fn request(&mut self, request: &Request) -> Result<()> {
-        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
+        let outcome = self.record(request)?;
         let reported = self.report(&outcome);
         // The process is about to end, and freeing a long plan would take a tenth of its time.
         if self.writer.channel == Channel::Terminal {
             std::mem::forget(outcome);
         }
         reported
+    }
+
+    /// Writes, and leaves the answer to the caller.
+    pub fn record(&self, request: &Request) -> Result<Outcome> {
+        self.ledger.write(self.plan.as_ref(), &self.writer()?, request)
     }
 
     pub fn report(&mut self, outcome: &Outcome) -> Result<()> {

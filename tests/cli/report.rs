@@ -110,7 +110,7 @@ fn what_git_ignores_stays_out_of_a_file_that_it_would_track() {
     assert!(!fs::read_to_string(repo.root.join("page.html")).unwrap().contains("A hidden"));
     has(
         &repo.refused("report -p private --out new/page.html", "not_allowed"),
-        &["private/report.html"],
+        &["ignores private"],
     );
     repo.ok("report -p private --out .claude/plans/private/report.html");
     assert_eq!(plans(&repo, "").len(), 2);

@@ -159,14 +159,13 @@ impl Ledger {
             return Ok(());
         }
         let left_out: Vec<_> = plans.extract_if(.., |plan| hidden.contains(&plan.name)).collect();
-        let Some(first) = left_out.first() else { return Ok(()) };
+        if left_out.is_empty() {
+            return Ok(());
+        }
         let names = list_some(left_out.iter().map(|plan| &plan.name), 8);
         let message = format!("git ignores {names} but would track {file}");
         if plans.is_empty() {
-            let beside = self.display(&first.folder.join("report.html"));
-            let hint = format!(
-                "Give `--out` a file elsewhere, or one that git ignores, such as {beside}."
-            );
+            let hint = "Give `--out` a file that git ignores, or one outside the checkout.";
             return Err(Error::new(Code::NotAllowed, message, hint));
         }
         self.notice(format!(
