@@ -1,0 +1,152 @@
+//! Finds the folders to import, and copies in those from elsewhere.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use planlog_format::BlobHash;
+use planlog_store::{Access, Folder, JOURNAL};
+use planlog_workflow::{Code, Shelf, Workflow, phases};
+
+use super::STATE;
+use crate::{Error, Ledger, PlanName, Result, inferred, repo};
+
+/// One plan to import, and where its files are.
+pub struct Source {
+    pub name: PlanName,
+    /// Its stage table, if it is new.
+    pub workflow: Workflow,
+    /// A folder elsewhere, which is copied in and left as it is.
+    pub outside: Option<PathBuf>,
+    /// A `state.json` elsewhere, such as one in `salvage/`.
+    pub state: Option<PathBuf>,
+}
+
+impl Ledger {
+    /// By the name under which each is reported.
+    pub(super) fn sources(
+        &self,
+        name: Option<&PlanName>,
+        paths: &[PathBuf],
+    ) -> Result<BTreeMap<String, Result<Source>>> {
+        let checkout = &self.repo.checkout;
+        let own =
+            |name: &PlanName| repo::folder(checkout, name).map(|folder| folder.path().to_owned());
+        let shelves = [Shelf::Plans, Shelf::Specs]
+            .iter()
+            .map(|shelf| repo::plans(checkout, *shelf))
+            .collect::<Result<Vec<_>>>()?;
+        let shelves: Vec<_> = shelves.iter().flat_map(|shelf| shelf.canonicalize()).collect();
+        let is_shelved = |folder: &Path| shelves.iter().any(|shelf| folder.parent() == Some(shelf));
+        let shipyard = Some(checkout.join(Shelf::Shipyard.as_str())).filter(|path| path.is_dir());
+        let everything = name
+            .map_or(Ok(shelves.iter().cloned().chain(shipyard).collect()), |name| {
+                own(name).map(|path| vec![path])
+            })?;
+        let mut sources = BTreeMap::new();
+        for path in if paths.is_empty() { &everything } else { paths } {
+            let path = path.canonicalize().map_err(Error::io(path))?;
+            let (path, state) = match path.parent().filter(|_| path.is_file()) {
+                Some(parent) if is_shelved(parent) || inferred::is_sign(&path) => {
+                    (parent.into(), None)
+                }
+                Some(_) => {
+                    let name =
+                        self.session(Access::Read, |session| Ok(session.select(name)?.name))?;
+                    (own(&name)?, Some(path))
+                }
+                None => (path, None),
+            };
+            let mut folders = plan_folders(&path);
+            if state.is_some() {
+                folders = vec![path];
+            } else if folders.is_empty() && (name.is_some() || !paths.is_empty()) {
+                let message = format!(
+                    "{} holds no plan: there is no {STATE}, phase3-synthesis.md, requirements.md or design.md",
+                    self.display(&path)
+                );
+                return Err(Error::new(
+                    Code::NotFound,
+                    message,
+                    "Name a plan's folder, or a folder of plans.",
+                ));
+            }
+            for folder in folders {
+                let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let is_shipyard =
+                    inferred::workflow_of(&folder) == Some(phases::NAME) && !is_shelved(&folder);
+                let label = if is_shipyard { "shipyard".into() } else { label };
+                let source = label.parse().and_then(|name: PlanName| {
+                    let workflow =
+                        self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
+                    let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
+                    let is_here = state.is_some()
+                        || usual.path().canonicalize().is_ok_and(|own| own == folder)
+                        || (is_shelved(&folder) && folder.join(JOURNAL).exists());
+                    if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
+                        let hint = format!(
+                            "Put the plan's files in a folder of their own under {}.",
+                            workflow.shelf
+                        );
+                        return Err(Error::new(
+                            Code::Invalid,
+                            "that folder holds the whole checkout",
+                            hint,
+                        ));
+                    }
+                    Ok(Source {
+                        name,
+                        workflow,
+                        outside: (!is_here).then_some(folder),
+                        state: state.clone(),
+                    })
+                });
+                sources.insert(label, source);
+            }
+        }
+        Ok(sources)
+    }
+}
+
+/// The plans on `path`'s shelves, if it is a checkout; else `path` if it is a plan's folder; else
+/// the plans in it.
+fn plan_folders(path: &Path) -> Vec<PathBuf> {
+    let is_plan = |folder: &PathBuf| inferred::workflow_of(folder).is_some();
+    let shelved: Vec<_> =
+        repo::folders(path).into_iter().map(|(_, folder)| folder).filter(is_plan).collect();
+    match path.to_owned() {
+        _ if !shelved.is_empty() => shelved,
+        path if is_plan(&path) => vec![path],
+        path => fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_plan)
+            .collect(),
+    }
+}
+
+/// Copies a plan's folder into the checkout. Files that an earlier, interrupted copy left are
+/// passed over; a different file of the same name stops it before anything is written.
+pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
+    let mut missing = Vec::new();
+    for entry in
+        walkdir::WalkDir::new(source).into_iter().flatten().filter(|e| e.file_type().is_file())
+    {
+        let relative = entry.path().strip_prefix(source).unwrap_or(entry.path());
+        let file = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
+        match target.read(&file)? {
+            None => missing.push((file, bytes)),
+            Some(there) if there == bytes || target.blob(BlobHash::of(&bytes)).is_some() => {}
+            Some(_) => {
+                let message =
+                    format!("this checkout already has a {name}, with a different {file}");
+                let hint = "Give one of the two folders another name, then import it again.";
+                return Err(Error::new(Code::Exists, message, hint));
+            }
+        }
+    }
+    Ok(missing.iter().try_for_each(|(file, bytes)| target.write(file, bytes))?)
+}
