@@ -49,7 +49,7 @@ enum Reply {
 }
 
 pub fn answer(context: &mut Context, host: Host) -> Result<()> {
-    let Some(payload) = read_payload().filter(|_| variable(WORKER_VARIABLE).is_none()) else {
+    let Some(payload) = read_payload()?.filter(|_| variable(WORKER_VARIABLE).is_none()) else {
         return Ok(());
     };
     // The payload's directory follows the agent into a worktree; the hook's own does not.
@@ -66,15 +66,19 @@ pub fn answer(context: &mut Context, host: Host) -> Result<()> {
         return Ok(());
     };
     let event = &payload.hook_event_name;
-    context.screen.json(&match (reply, host) {
-        (Reply::Context(text), _) => json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } }),
-        (Reply::Ask(reason), Host::Claude) => permission(event, "ask", &reason),
-        (Reply::Ask(reason), _) => {
-            let reason = format!("{reason} Use planlog's `answer` tool, which asks them, or let them run the command.");
-            if host == Host::Gemini { json!({ "decision": "deny", "reason": reason }) } else { permission(event, "deny", &reason) }
+    let deny = |reason: &str| match host {
+        Host::Gemini => json!({ "decision": "deny", "reason": reason }),
+        Host::Claude | Host::Codex => permission(event, "deny", reason),
+    };
+    context.screen.json(&match reply {
+        Reply::Context(text) => {
+            json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
         }
-        (Reply::Deny(reason), Host::Gemini) => json!({ "decision": "deny", "reason": reason }),
-        (Reply::Deny(reason), _) => permission(event, "deny", &reason),
+        Reply::Ask(reason) if host == Host::Claude => permission(event, "ask", &reason),
+        Reply::Ask(reason) => deny(&format!(
+            "{reason} Use planlog's `answer` tool, which asks them, or let them run the command."
+        )),
+        Reply::Deny(reason) => deny(&reason),
     });
     Ok(())
 }
@@ -90,7 +94,7 @@ fn permission(event: &str, decision: &str, reason: &str) -> Value {
 }
 
 /// The first JSON value on standard input. A host may leave the stream open after it.
-fn read_payload() -> Option<Payload> {
+fn read_payload() -> Result<Option<Payload>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut input = BufReader::new(io::stdin().take(MAX_INPUT_BYTES));
@@ -100,10 +104,16 @@ fn read_payload() -> Option<Payload> {
         {
             io::BufRead::consume(&mut input, 3);
         }
-        let _ = sender
-            .send(Payload::deserialize(&mut serde_json::Deserializer::from_reader(input)).ok());
+        let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
+        let is_cut = payload.is_err() && input.get_ref().limit() == 0;
+        let _ = sender.send((payload.ok(), is_cut));
     });
-    receiver.recv_timeout(INPUT_WAIT).ok()?
+    let (payload, is_cut) = receiver.recv_timeout(INPUT_WAIT).unwrap_or_default();
+    if is_cut {
+        let message = "the hook's input is over 64 MiB, so this call was not checked";
+        return Err(Error::new(Code::TooLarge, message, "Make the change in smaller parts."));
+    }
+    Ok(payload)
 }
 
 fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Option<Reply>> {

@@ -1,6 +1,6 @@
 //! Reads a journal as a set of entries, whatever git or an editor did to its lines.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::entry::{BEFORE_EVENT, BEFORE_ID};
 use crate::{Entry, EventId, LineError, Redaction};
@@ -17,7 +17,7 @@ impl Journal {
     pub fn parse(bytes: &[u8]) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let (mut journal, mut seen, mut start) = (Self::default(), HashSet::new(), 0);
-        let mut doubtful = Vec::new();
+        let mut doubtful = HashMap::new();
         for (index, end) in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]).enumerate() {
             let line = bytes[start..end].trim_ascii();
             start = end + 1;
@@ -25,7 +25,11 @@ impl Journal {
                 continue;
             }
             match Entry::from_line(line) {
-                Ok(entry) if entry.is_replacement() => doubtful.push((index + 1, line, entry)),
+                Ok(entry) if entry.is_replacement() => {
+                    let (_, copies) =
+                        doubtful.entry((entry.id(), entry.hash())).or_insert((entry, Vec::new()));
+                    copies.push((index + 1, line));
+                }
                 Ok(entry) if seen.insert(entry.hash()) => journal.entries.push(entry),
                 Ok(_) => {}
                 Err(error) => journal.damaged.push(DamagedLine::new(index + 1, line, error)),
@@ -36,15 +40,12 @@ impl Journal {
         while let Some(entry) = journal.entries.get(next).filter(|_| !doubtful.is_empty()) {
             next += 1;
             let Some(Redaction { events, .. }) = Redaction::of(entry) else { continue };
-            let mapped = doubtful.extract_if(.., |(.., e)| events.get(&e.id()) == Some(&e.hash()));
-            journal
-                .entries
-                .extend(mapped.map(|(.., entry)| entry).filter(|e| seen.insert(e.hash())));
+            let mapped = events.into_iter().filter_map(|pair| Some(doubtful.remove(&pair)?.0));
+            journal.entries.extend(mapped.filter(|entry| seen.insert(entry.hash())));
         }
-        let wrong = doubtful
-            .into_iter()
-            .map(|(n, line, _)| DamagedLine::new(n, line, LineError::WrongHash));
-        journal.damaged.extend(wrong);
+        for (number, line) in doubtful.into_values().flat_map(|(_, copies)| copies) {
+            journal.damaged.push(DamagedLine::new(number, line, LineError::WrongHash));
+        }
         journal.damaged.sort_by_key(|line| line.number);
         journal
     }
@@ -79,10 +80,11 @@ impl DamagedLine {
     }
 
     /// Whether this was an event, and none of `known`. Stray text was no event at all.
-    pub fn is_only_copy(&self, known: &HashSet<EventId>) -> bool {
-        let stated_is_known = |stated: &String| match stated.parse() {
-            Ok(id) => known.contains(&id),
-            Err(_) => known.iter().any(|id| id.to_string().starts_with(stated)),
+    pub fn is_only_copy(&self, known: &BTreeSet<EventId>) -> bool {
+        let stated_is_known = |stated: &String| {
+            let lowest = format!("{stated:0<64}").parse::<EventId>().unwrap_or_default();
+            let next = known.range(lowest..).next();
+            next.is_some_and(|id| id.to_string()[..stated.len()].eq_ignore_ascii_case(stated))
         };
         (self.stated.is_some() || self.computed.is_some())
             && !self.computed.is_some_and(|id| known.contains(&id))

@@ -1,6 +1,6 @@
 //! The test vectors, whose expected results were computed apart from this crate.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use planlog_format::{Chain, Entry, Journal};
 use serde_json::{Map, Value, json};
@@ -39,7 +39,7 @@ fn a_line_is_written_back_as_it_was_read() {
 fn a_journal_cut_at_any_byte_gives_a_prefix_and_nothing_that_the_store_lacks() {
     let bytes = vector("line.jsonl");
     let whole = Journal::parse(&bytes).entries;
-    let known: HashSet<_> = whole.iter().map(Entry::id).collect();
+    let known: BTreeSet<_> = whole.iter().map(Entry::id).collect();
     for length in 0..bytes.len() {
         let cut = Journal::parse(&bytes[..length]);
         assert!(whole.starts_with(&cut.entries));

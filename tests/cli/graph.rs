@@ -91,8 +91,17 @@ fn a_task_graph_gives_a_duration() {
 #[test]
 fn every_cycle_and_unknown_dependency_is_named_with_its_line() {
     let rows = "| W1 | | | W2 |\n| W2 | | | W1 |\n| W3 | | | W9 |\n| W4 | | | W4 |\n";
+    let repo = holding("spec.md", [HEADER, rows].concat());
+    let found = problems(&serde_json::from_str(&repo.run("graph spec.md --json").out).unwrap());
+    assert_eq!(
+        found[..2],
+        [
+            "unknown_dependency spec.md:6 W3 depends on W9, which is not a work unit",
+            "cycle spec.md:4 the dependencies form a cycle: W1, W2",
+        ]
+    );
     has(
-        &holding("spec.md", [HEADER, rows].concat()).refused("graph spec.md", "no_graph"),
+        &repo.refused("graph spec.md", "no_graph"),
         &[
             "spec.md",
             "line 6: W3 depends on W9",

@@ -2,21 +2,12 @@
 
 use planlog_workflow::Vote;
 
-use crate::plain;
+use crate::markdown::{plain, values};
 use crate::text::Phrase;
 
 /// The words that may stand before a verdict. One of the first three must.
 const LABELS: [&str; 9] =
     ["verdict", "overall", "result", "final", "my", "the", "is", "validation", "review"];
-
-/// The value of each `Label: value` line, whatever list or emphasis marks it has.
-fn labelled<'a>(text: &'a str, label: &'a str) -> impl Iterator<Item = String> + 'a {
-    text.lines().filter_map(move |line| {
-        let (before, value) = line.split_once(':')?;
-        let is_it = before.len() <= 40 && Phrase::of_title(before).is(&[label]);
-        is_it.then(|| plain(value.trim_start_matches(['*', '_']).trim()))
-    })
-}
 
 /// The names on the lines `Agent: NAME`, in order.
 pub fn named_agents(text: &str) -> Vec<String> {
@@ -34,7 +25,7 @@ pub fn named_agents(text: &str) -> Vec<String> {
         !is_left_out
     });
     let wanted: String = wanted.collect();
-    let all = labelled(&wanted, "agent").flat_map(names);
+    let all = values(&wanted, "agent").map(plain).flat_map(names);
     all.filter(|name| !["none", "name"].contains(&name.to_lowercase().as_str())).collect()
 }
 
@@ -50,7 +41,7 @@ pub fn is_advice(text: &str) -> bool {
 
 /// Whether the document's first `Status` line says that it is approved.
 pub fn says_approved(text: &str) -> bool {
-    labelled(text, "status").next().is_some_and(|value| Phrase::of(&value).starts(&["approved"]))
+    values(text, "status").next().is_some_and(|value| Phrase::of(value).starts(&["approved"]))
 }
 
 /// The verdict that is a line or a field of its own. An overall one counts before one that is

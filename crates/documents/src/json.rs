@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::text::lookalike;
+
 pub type Object = Map<String, Value>;
 
 /// The value of the first of `names` that is there and not null. Letter case and separators do
@@ -34,6 +36,17 @@ pub fn same_key(a: &str, b: &str) -> bool {
 
 pub fn child<'v>(object: &'v Object, name: &str) -> Option<&'v Object> {
     read(object, &[name], Value::as_object)
+}
+
+/// The items of a list, or the values of a map with their keys.
+pub fn entries(all: &Value) -> Vec<(Option<&str>, &Value)> {
+    match all {
+        Value::Array(all) => all.iter().map(|entry| (None, entry)).collect(),
+        Value::Object(all) => {
+            all.iter().map(|(slug, entry)| (Some(slug.as_str()), entry)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// A string that is not blank, or a number.
@@ -77,4 +90,24 @@ pub fn flag(value: &Value) -> Option<bool> {
 /// A value as a message quotes it.
 pub fn quoted(value: &Value) -> String {
     planlog_workflow::clip(&value.to_string(), 60)
+}
+
+/// Why `source` does not parse, without the position, which may not be the document's own.
+pub fn cause(source: &str, error: &serde_json::Error) -> String {
+    if error.is_eof() {
+        return "it stops before its end".into();
+    }
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let found = &source[source.floor_char_boundary(offset(source, error))..];
+    match lookalike(crate::text::head(found, 1)) {
+        Some(advice) => format!("{cause} ({advice})"),
+        None => cause.into(),
+    }
+}
+
+/// The byte of `source` at which it stops being JSON.
+pub fn offset(source: &str, error: &serde_json::Error) -> usize {
+    let lines = source.split_inclusive('\n').take(error.line().saturating_sub(1));
+    (lines.map(str::len).sum::<usize>() + error.column()).saturating_sub(1)
 }

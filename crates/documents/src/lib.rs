@@ -5,6 +5,7 @@
 
 mod agents;
 mod findings;
+mod graph_file;
 mod json;
 pub mod legacy;
 mod markdown;
@@ -25,7 +26,7 @@ pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};
 pub use premortem::read_premortem;
 pub use reply::{read_reply, stated_confidence, unfenced};
 pub use sections::sections;
-pub use text::{conflict_line, decode};
+pub use text::{conflict_line, decode, lookalike};
 pub use work::{Flaw, Format, Work, read_decisions, read_reviewer_picks, read_spec, read_work};
 
 /// Why a document could not be read. The message names the cause, and the line where there is one.

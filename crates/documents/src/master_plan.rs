@@ -1,11 +1,16 @@
 //! A Kiln master plan: its phases, and what can be checked in them without judgement.
 
-use planlog_workflow::ChangeAction;
+use std::collections::HashSet;
+
 use planlog_workflow::kiln::Outline;
+use planlog_workflow::{ChangeAction, clip};
 
 use crate::markdown::{self, Block, labelled};
 use crate::text::Phrase;
 use crate::units::{self, Draft, Field};
+
+/// Each of a phase's files and problems repeats its title.
+const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Debug, Default)]
 pub struct MasterPlan {
@@ -34,20 +39,21 @@ pub fn read_master_plan(text: &str) -> MasterPlan {
             title.words().nth(1).filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         let mut draft = Draft::default();
         draft.unit.id = number.map_or((drafts.len() + 1).to_string(), String::from);
-        plan.read_phase(&heading.text, markdown::under(&blocks, index), &mut draft);
-        plan.outline.phases.push(heading.text.clone());
+        let title = clip(&heading.text, MAX_TITLE_CHARS);
+        plan.read_phase(&title, markdown::under(&blocks, index), &mut draft);
+        plan.outline.phases.push(title);
         drafts.push(draft);
     }
     match units::link(drafts) {
         Err(problem) => plan.problems.push(problem.message),
         Ok(phases) => {
-            for (index, (phase, title)) in phases.iter().zip(&plan.outline.phases).enumerate() {
-                for dep in
-                    phase.deps.iter().filter(|dep| phases[..index].iter().all(|p| p.id != **dep))
-                {
+            let mut earlier = HashSet::new();
+            for (phase, title) in phases.iter().zip(&plan.outline.phases) {
+                for dep in phase.deps.iter().filter(|dep| !earlier.contains(dep)) {
                     plan.problems
                         .push(format!("{title} depends on {dep}, which is not an earlier phase"));
                 }
+                earlier.insert(&phase.id);
             }
         }
     }

@@ -2,13 +2,21 @@
 
 use std::borrow::Cow;
 
+use planlog_workflow::Confidence;
+use sha2::{Digest, Sha256};
+
 use crate::Unreadable;
 
-/// The text of a file, without a byte-order mark and with LF line ends.
+/// The text of a file, with LF line ends, and without a byte-order mark or a terminal's colours.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    if text.contains("\u{1b}[") {
+        // Line by line, so that a sequence that never ends cannot take the rest with it.
+        let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+        text = lines.collect::<Vec<_>>().join("\n").into();
     }
     // UTF-16 with no byte-order mark is often valid UTF-8, in which every other byte is NUL.
     let suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
@@ -40,6 +48,30 @@ pub fn conflict_line(text: &str) -> Option<usize> {
     None
 }
 
+/// Advice, if a line that would not parse has what a word processor puts in for plain characters.
+pub fn lookalike(line: &str) -> Option<&'static str> {
+    if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("the line has a no-break space, so type its spaces again")
+    } else {
+        line.contains(['“', '”', '„', '‘', '’'])
+            .then_some("the line has curly quotes, so type them again as straight ones")
+    }
+}
+
+/// In lower-case hexadecimal.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    const_hex::encode(Sha256::digest(bytes))
+}
+
+/// `0.8`, `0,8` or `80%`. A bare 85 is refused, since nothing says that its scale is 100.
+pub(crate) fn confidence(text: &str) -> Option<Confidence> {
+    let text = text.replace(',', ".");
+    match text.strip_suffix('%') {
+        Some(percent) => (percent.trim().parse::<f64>().ok()? / 100.0).try_into().ok(),
+        None => text.parse().ok(),
+    }
+}
+
 /// The line, counted from 1, that holds a byte. This takes linear time, so it is for messages.
 pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
@@ -69,6 +101,12 @@ pub(crate) fn has_digit(text: &str) -> bool {
 
 pub(crate) fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Divides `text` at its first dash or colon. What follows is empty if it has neither.
+pub(crate) fn split_comment(text: &str) -> (&str, &str) {
+    let splits = [" — ", " – ", " - ", " -- ", ": "].iter().filter_map(|it| text.split_once(it));
+    splits.min_by_key(|(before, _)| before.len()).unwrap_or((text, ""))
 }
 
 /// `text` without its bracketed remarks, or `None` if a bracket is never closed.

@@ -2,7 +2,8 @@
 
 use planlog_documents::{Flaw, Format, Work, decode, read_work};
 use planlog_workflow::{
-    Advice, Analysis, Code, Forecast, GraphProblem, Obstacle, Preference, Schedule, Unit, Workers,
+    Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
+    Schedule, Unit, Workers,
 };
 
 use crate::{Error, Result};
@@ -26,9 +27,19 @@ pub struct Graph {
     pub unlisted: usize,
 }
 
+/// Units that were read, but allow no order.
+pub struct Disorder {
+    pub file: Option<String>,
+    pub problems: Vec<GraphProblem>,
+    /// How many more problems there are than are listed.
+    pub unlisted: usize,
+}
+
+pub type Ordered = Result<Graph, Disorder>;
+
 impl Graph {
     /// The graph of the document in `bytes`, of any kind, which `name` stands for in messages.
-    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Self> {
+    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Ordered> {
         let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
         if let Some(Flaw { line, message }) = work.flaw.take() {
             let mut error = no_graph(name, &located(line, &message));
@@ -45,21 +56,46 @@ impl Graph {
                 format!("{name} has {found} work units, and the limit is {MAX_FILE_UNITS}");
             return Err(Error::new(Code::TooLarge, message, "Split the file."));
         }
-        Self::of(Some(name), work, preference)
+        Ok(Self::of(Some(name), work, preference))
     }
 
-    pub fn of_units(units: Vec<Unit>, preference: Preference) -> Result<Self> {
+    pub fn of_units(units: Vec<Unit>, preference: Preference) -> Ordered {
         Self::of(None, Work { units, ..Work::default() }, preference)
     }
 
-    fn of(name: Option<&str>, work: Work, preference: Preference) -> Result<Self> {
+    fn of(name: Option<&str>, work: Work, preference: Preference) -> Ordered {
         let Work { format, units, lines, placements, .. } = work;
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
-                .map_err(|all| no_graph(name.unwrap_or("the plan"), &listed(&all, &lines)))?;
+                .map_err(|all| Disorder::new(name, &all, &lines))?;
         let (source, advice) =
             (name.map(|name| (name.into(), format)), schedule.advice(preference));
         Ok(Self { source, units, lines, schedule, advice, workers, forecast, problems, unlisted })
+    }
+}
+
+impl Disorder {
+    fn new(file: Option<&str>, obstacles: &[Obstacle], lines: &[usize]) -> Self {
+        let problem = |(unit, error): &Obstacle| {
+            let kind = match error {
+                GraphError::Cycle(_) => ProblemKind::Cycle,
+                GraphError::UnknownDependency { .. } => ProblemKind::UnknownDependency,
+                GraphError::DuplicateId(_) => ProblemKind::DuplicateId,
+                GraphError::NoUnits => return None,
+            };
+            Some(GraphProblem { kind, message: error.to_string(), line: lines.get(*unit).copied() })
+        };
+        let problems = obstacles.iter().take(MAX_OBSTACLES).filter_map(problem).collect();
+        let unlisted = obstacles.len().saturating_sub(MAX_OBSTACLES);
+        Self { file: file.map(String::from), problems, unlisted }
+    }
+
+    pub fn error(&self) -> Error {
+        let mut shown =
+            Vec::from_iter(self.problems.iter().map(|it| located(it.line, &it.message)));
+        shown.extend(shown.is_empty().then(|| GraphError::NoUnits.to_string()));
+        shown.extend((self.unlisted > 0).then(|| format!("and {} more", self.unlisted)));
+        no_graph(self.file.as_deref().unwrap_or("the plan"), &shown.join("\n"))
     }
 }
 
@@ -70,12 +106,4 @@ fn no_graph(name: &str, why: &str) -> Error {
 
 fn located(line: Option<usize>, message: &str) -> String {
     line.map_or_else(|| message.into(), |line| format!("line {line}: {message}"))
-}
-
-fn listed(obstacles: &[Obstacle], lines: &[usize]) -> String {
-    let one = |(unit, error): &Obstacle| located(lines.get(*unit).copied(), &error.to_string());
-    let mut shown: Vec<_> = obstacles.iter().take(MAX_OBSTACLES).map(one).collect();
-    let more = obstacles.len() - shown.len();
-    shown.extend((more > 0).then(|| format!("and {more} more")));
-    shown.join("\n")
 }

@@ -59,7 +59,7 @@ pub use compare::{Comparison, Contrast};
 pub use create::NewPlan;
 pub use error::{Error, Result};
 pub use files::Fault;
-pub use graph::Graph;
+pub use graph::{Disorder, Graph, Ordered};
 pub use histories::Period;
 pub use identity::Writer;
 pub use import::{ImportOutcome, ImportReport};

@@ -111,7 +111,7 @@ impl Ledger {
     }
 
     /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
-    pub fn graph(&self, target: &Target) -> Result<Graph> {
+    pub fn graph(&self, target: &Target) -> Result<crate::Ordered> {
         self.read(target, |open| {
             let plan = open.load()?;
             let is_there =
@@ -128,11 +128,13 @@ impl Ledger {
             let preference = plan.position.preference();
             let from_spec = bytes.and_then(|bytes| Graph::of_spec(spec, &bytes, preference));
             match plan.spec.graph {
-                Some(WorkGraph { units, checksum: None, .. }) if from_spec.is_err() => {
+                Some(WorkGraph { units, checksum: None, .. })
+                    if !matches!(from_spec, Ok(Ok(_))) =>
+                {
                     self.notice(
                         "The spec gives no graph, so this is the one that was imported.".into(),
                     );
-                    Graph::of_units(units, preference)
+                    Ok(Graph::of_units(units, preference))
                 }
                 _ => from_spec,
             }

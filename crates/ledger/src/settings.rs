@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use planlog_documents::lookalike;
 use planlog_store::Folder;
 use planlog_workflow::{Code, Concern};
 use serde::Deserialize;
 
-use crate::text_of;
 use crate::workflows::{Rosters, Table};
-use crate::{Error, Ledger, Result};
+use crate::{Error, Ledger, Result, text_of};
 
 const FILE: &str = "planlog.toml";
 
@@ -154,8 +154,16 @@ impl Personal {
 }
 
 fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
-    toml::from_str(&text_of(file, bytes)?).map_err(|error| {
-        let message = format!("{file} cannot be read: {}", error.to_string().trim_end());
+    let text = text_of(file, bytes)?;
+    toml::from_str(&text).map_err(|error: toml::de::Error| {
+        let start = error.span().and_then(|span| text.get(..span.start)?.rfind('\n'));
+        let line = text[start.map_or(0, |end| end + 1)..].lines().next();
+        let advice = line.and_then(lookalike).map(|advice| format!("\n({advice})"));
+        let message = format!(
+            "{file} cannot be read: {}{}",
+            error.to_string().trim_end(),
+            advice.unwrap_or_default()
+        );
         Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
     })
 }

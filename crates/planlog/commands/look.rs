@@ -139,6 +139,13 @@ impl Command {
                     )?,
                     None => ledger.graph(&context.target(at))?,
                 };
+                let graph = match graph {
+                    Ok(graph) => graph,
+                    Err(disorder) => {
+                        context.show(|| views::graph::disorder(&disorder), |_, _| {})?;
+                        return Err(disorder.error());
+                    }
+                };
                 let draw = if mermaid { views::graph::mermaid } else { views::graph::text };
                 context
                     .show(|| views::graph::json(&graph, mermaid), |screen, _| draw(screen, &graph))

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_ledger::Graph;
+use planlog_ledger::{Disorder, Graph};
 use planlog_workflow::{
     ASSUMED_MINUTES, Advice, Forecast, GraphProblem, Unit, Workers, clip, count, list_some,
 };
@@ -30,7 +30,6 @@ struct Located<'a> {
 pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
     let Graph { units, schedule, source, .. } = graph;
     let file = source.as_ref().map(|(name, _)| name);
-    let problem = |GraphProblem { kind, message, line }: &GraphProblem| json!({ "kind": kind, "message": message, "file": file, "line": line });
     let gates = units.iter().filter(|unit| unit.gate.is_some()).map(|unit| &unit.id);
     let mut rest = json!({
         "width": schedule.width(),
@@ -39,7 +38,7 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         "workers": graph.workers,
         "duration": graph.forecast,
         "advice": graph.advice,
-        "problems": graph.problems.iter().map(problem).collect::<Value>(),
+        "problems": listed(&graph.problems, file),
         "more_problems": graph.unlisted,
         "file": file,
         "format": source.as_ref().map(|(_, format)| format),
@@ -55,6 +54,21 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         batches: &schedule.batches,
         rest,
     }
+}
+
+pub fn disorder(disorder: &Disorder) -> Value {
+    json!({
+        "problems": listed(&disorder.problems, disorder.file.as_ref()),
+        "more_problems": disorder.unlisted,
+        "error": disorder.error().0,
+    })
+}
+
+fn listed(all: &[GraphProblem], file: Option<&String>) -> Value {
+    let each = all.iter().map(|GraphProblem { kind, message, line }| {
+        json!({ "kind": kind, "message": message, "file": file, "line": line })
+    });
+    each.collect()
 }
 
 pub fn text(screen: &mut Screen, graph: &Graph) {

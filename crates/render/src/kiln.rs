@@ -93,14 +93,15 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 }
 
 fn value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
-    let rest = line.trim_start_matches('\u{feff}').strip_prefix(key)?.strip_prefix(':')?;
-    Some(rest.split(" #").next()?.trim().trim_matches(['"', '\'']))
+    let (name, rest) = line.trim_start_matches('\u{feff}').split_once(':')?;
+    let value = rest.split(" #").next()?.trim().trim_matches(['"', '\'', '“', '”']);
+    name.trim_end().eq_ignore_ascii_case(key).then_some(value)
 }
 
 /// Each line, and whether it could be a field: none is in a fence, a comment or another section.
 fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
     let (mut in_fence, mut in_comment, mut in_section) = (false, false, true);
-    text.split_inclusive('\n').map(move |line| {
+    text.split_inclusive(line_end(text)).map(move |line| {
         let is_field = in_section && !in_fence && !in_comment;
         in_fence ^= line.starts_with("```");
         in_comment = (in_comment || line.contains("<!--")) && !line.contains("-->");
@@ -110,6 +111,11 @@ fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
         }
         (line, is_field)
     })
+}
+
+/// The character with which the file's lines end.
+fn line_end(text: &str) -> char {
+    if text.contains('\r') && !text.contains('\n') { '\r' } else { '\n' }
 }
 
 fn handoff(plan: &Plan) -> (&'static str, &'static str) {
@@ -131,7 +137,8 @@ fn handoff(plan: &Plan) -> (&'static str, &'static str) {
 
 /// Sets each owned field where it first stands, or adds it to its section. One with no value goes.
 fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String {
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let last = line_end(text);
+    let end = &if text.contains("\r\n") { "\r\n".into() } else { last.to_string() };
     let entry =
         |index: usize, value: String| format!("{}: {value}\n", OWNED[index].0).replace('\n', end);
     let (mut lines, mut seen) = (Vec::<String>::new(), [false; OWNED.len()]);
@@ -141,7 +148,7 @@ fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String 
         let owned =
             OWNED.iter().enumerate().find_map(|(index, (key, _))| Some((index, value(line, key)?)));
         let Some((index, old)) = owned.filter(|(index, _)| *is_field && !seen[*index]) else {
-            lines.push(if line.ends_with('\n') {
+            lines.push(if line.ends_with(last) {
                 line.to_string()
             } else {
                 format!("{line}{end}")

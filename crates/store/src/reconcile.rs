@@ -184,9 +184,10 @@ impl JournalState {
         written: impl Iterator<Item = &'a Entry>,
         known: &HashSet<EventId>,
     ) {
+        let sorted = known.iter().copied().take_while(|_| !damaged.is_empty()).collect();
         for line in damaged {
             let fault = format!("line {} is damaged: {}", line.number, line.error);
-            if line.is_only_copy(known) {
+            if line.is_only_copy(&sorted) {
                 self.loss.get_or_insert(fault);
             } else {
                 self.faults.push(fault);

@@ -3,10 +3,10 @@
 use sha2::{Digest, Sha256};
 
 use super::drift::{DriftKind, GRAPH, Log};
-use super::graph::Graph;
+use crate::graph_file::Graph;
 use crate::json;
 use crate::spec::WorkUnits;
-use crate::text::{head, lines_at};
+use crate::text::{head, lines_at, sha256};
 
 const KEYS: &[&str] =
     &["spec_work_units_checksum", "spec_checksum", "checksum", "spec_digest_sha256", "spec_hash"];
@@ -35,7 +35,7 @@ pub fn check(graph: &Graph, spec: Option<(&str, &WorkUnits)>, log: &mut Log) {
     if let Some((text, units)) = spec
         && !could_be(digits, text, units)
     {
-        let actual = const_hex::encode(Sha256::digest(&text[units.span.clone()]));
+        let actual = sha256(&text[units.span.clone()]);
         report(format!(
             "its checksum is {}…, but the spec's Work Units section has {}…",
             head(digits, 12),
@@ -53,17 +53,18 @@ fn could_be(digits: &str, text: &str, units: &WorkUnits) -> bool {
         [first(|_| true), first(|line| !line.is_empty()), first(|line| line.starts_with('|'))];
     let starts =
         below.into_iter().flatten().map(|(at, _)| at).chain([0]).map(|at| units.span.start + at);
-    let mut starts = starts.filter(|start| *start <= units.last_start);
+    let last_start = units.starts.last().copied().unwrap_or(0);
+    let mut starts = starts.filter(|start| *start <= last_start);
 
     let ends_somewhere = |start: usize| {
-        let mut hasher = Sha256::new_with_prefix(&text[start..units.last_start]);
-        text[units.last_start..].lines().take(MAX_TAIL_LINES).any(|line| {
+        let mut hasher = Sha256::new_with_prefix(&text[start..last_start]);
+        text[last_start..].lines().take(MAX_TAIL_LINES).any(|line| {
             hasher.update(line);
             let without_line_end = matches(hasher.clone());
             hasher.update("\n");
             without_line_end || matches(hasher.clone())
         })
     };
-    [section, text].into_iter().any(|whole| matches(Sha256::new_with_prefix(whole)))
+    [section, text].into_iter().any(|whole| sha256(whole).starts_with(digits))
         || starts.any(ends_somewhere)
 }

@@ -14,8 +14,10 @@ pub fn read<'a>(files: impl Iterator<Item = &'a Object>) -> Vec<Choice> {
     let mut choices: Vec<Choice> = Vec::new();
     let mut places = HashMap::new();
     let mut by_chosen = HashMap::new();
+    let entries =
+        |all: &'a Value| if all.is_string() { vec![(None, all)] } else { json::entries(all) };
     for (topic, value) in files.flat_map(|file| json::all(file, KEYS)).flat_map(entries) {
-        let Some(mut choice) = choice(topic, value) else { continue };
+        let Some(mut choice) = choice(topic.unwrap_or(""), value) else { continue };
         let (topic, chosen) = (choice.topic.to_lowercase(), choice.chosen.to_lowercase());
         // One answer to two topics is two decisions, but a copy may lack the topic.
         let same = if topic.is_empty() {
@@ -43,16 +45,6 @@ pub fn read<'a>(files: impl Iterator<Item = &'a Object>) -> Vec<Choice> {
         choices.push(choice);
     }
     choices
-}
-
-/// The entries of a list, or of a map from topics.
-fn entries(decisions: &Value) -> Vec<(&str, &Value)> {
-    match decisions {
-        Value::Array(all) => all.iter().map(|value| ("", value)).collect(),
-        Value::Object(all) => all.iter().map(|(topic, value)| (topic.as_str(), value)).collect(),
-        Value::String(_) => vec![("", decisions)],
-        _ => Vec::new(),
-    }
 }
 
 fn choice(topic: &str, value: &Value) -> Option<Choice> {

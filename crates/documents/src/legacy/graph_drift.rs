@@ -6,7 +6,7 @@ use planlog_workflow::{GraphError, Schedule, Unit, count, list_some};
 use serde_json::Value;
 
 use super::drift::{DriftKind, GRAPH, Log};
-use super::graph::{self, Edge, Graph};
+use crate::graph_file::{self, Edge, Graph};
 use crate::json;
 use crate::spec::WorkUnits;
 use crate::units::Ids;
@@ -63,7 +63,7 @@ fn check_critical_path(graph: &Graph, ids: &Ids, schedule: &Schedule, log: &mut 
     let longest = schedule.critical_path.len();
     let length = graph.find(&["critical_path_length", "critical_path"], json::whole);
     let listed = graph.find(&["critical_path"], |path: &Value| {
-        Some(graph::chain(path)).filter(|names| path.is_array() || names.len() > 1)
+        Some(graph_file::chain(path)).filter(|names| path.is_array() || names.len() > 1)
     });
     let listed = listed.unwrap_or_default();
     // A step such as "any of W1-W3" cannot be checked.

@@ -6,7 +6,6 @@
 mod checksum;
 mod decisions;
 mod drift;
-pub(crate) mod graph;
 mod graph_drift;
 mod manifest;
 mod position;
@@ -20,11 +19,11 @@ use serde_json::Value;
 
 pub use drift::{Drift, DriftKind};
 
+use crate::graph_file::Graph;
 use crate::json::{self, Object};
 use crate::spec::WorkUnits;
 use crate::{Unreadable, markdown};
 use drift::{GRAPH, Log, MANIFEST, STATE};
-use graph::Graph;
 
 /// The texts of a plan's files.
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,7 +105,12 @@ fn object(text: &str) -> Result<Object, String> {
         }
         Err(error) => Err(match crate::conflict_line(text) {
             Some(line) => format!("has an unresolved git conflict at line {line} column 1"),
-            None => format!("is not valid JSON: {error}"),
+            None => format!(
+                "is not valid JSON: {} at line {} column {}",
+                json::cause(text, &error),
+                error.line(),
+                error.column()
+            ),
         }),
     }
 }

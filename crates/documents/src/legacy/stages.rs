@@ -187,13 +187,8 @@ fn status(value: &Value) -> Option<Status> {
     })
 }
 
-/// A bare 85 is refused, since nothing says that its scale is 100.
 fn confidence(value: &Value) -> Option<Confidence> {
-    let text = json::text(value)?.replace(',', ".");
-    match text.strip_suffix('%') {
-        Some(percent) => (percent.trim().parse::<f64>().ok()? / 100.0).try_into().ok(),
-        None => text.parse().ok(),
-    }
+    crate::text::confidence(&json::text(value)?)
 }
 
 /// The value of `rev<N>_<name>` with the highest N.

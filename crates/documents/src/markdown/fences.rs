@@ -1,11 +1,11 @@
-//! Code fences that their author nested, as in a Markdown template that holds a shell snippet.
+//! Code fences that would hide a document's text: nested ones, and one around the whole of it.
 //!
-//! CommonMark ends the outer fence at the inner one's close. From there on it takes code for text
-//! and text for code, which silently hides whole sections.
+//! CommonMark ends an outer fence at the inner one's close, as in a Markdown template that holds a
+//! shell snippet. From there on it takes code for text and text for code.
 
 use std::borrow::Cow;
 
-use crate::text::lines_at;
+use crate::text::{Phrase, lines_at};
 
 /// `text` with its inner fences blanked out, at the same offsets. It is left alone unless every
 /// fence then closes, since that is the evidence that they were meant to nest.
@@ -44,4 +44,16 @@ fn fence(line: &str) -> Option<(usize, &str, &str)> {
     let mark = &body[..body.len() - info.len()];
     (mark.len() >= 3 && !info.contains(symbol))
         .then(|| (line.len() - body.len(), mark, info.trim()))
+}
+
+/// The language and the inside of a text that is one fence from end to end.
+pub fn whole_fence(text: &str) -> Option<(Phrase, &str)> {
+    let (opening, rest) = text.trim().strip_prefix("```")?.split_once('\n')?;
+    Some((Phrase::of(opening), rest.strip_suffix("```")?.trim_end_matches('`')))
+}
+
+/// The inside of a fence that says it holds Markdown, or else all of `text`.
+pub fn document(text: &str) -> &str {
+    let marked = whole_fence(text).filter(|(language, _)| language.is(&["markdown", "md"]));
+    marked.map_or(text, |(_, inside)| inside)
 }

@@ -53,7 +53,7 @@ pub fn unstruck(source: &str) -> String {
 
 /// Keeps the number of lines, so that each can be traced to its source.
 fn render(source: &str) -> String {
-    let source = source.replace('\u{a0}', " ").replace(['\u{200b}', '\u{feff}'], "");
+    let source = source.replace(['\u{a0}', '\u{202f}'], " ").replace(['\u{200b}', '\u{feff}'], "");
     if !source.contains(['*', '_', '`', '[', '<', '\\', '&', '~']) {
         return source;
     }

@@ -11,10 +11,15 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+pub use fences::{document, whole_fence};
 pub use inline::{Line, plain, unstruck};
 pub use table::{Row, Table};
 
-use crate::text::{Phrase, lines_at};
+use crate::text::{Phrase, head, lines_at, offset_in};
+
+/// The markers of pasted text, and Markdown of as many bytes, so that offsets stay true.
+const PASTED_MARKERS: [(&str, &str); 5] =
+    [("#\u{a0}", "#  "), ("-\u{a0}", "-  "), ("*\u{a0}", "*  "), (".\u{a0}", ".  "), ("•", "-  ")];
 
 #[derive(Debug)]
 pub enum Block<'a> {
@@ -60,11 +65,20 @@ pub fn join(lines: &[Line]) -> String {
     lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-/// Splits `Label: value`.
+/// Splits `Label: value`, which may still have its emphasis: `**Label:** value`.
 pub fn labelled(text: &str) -> Option<(Phrase, &str)> {
-    let (label, value) = text.split_once([':', '：'])?;
+    let (at, colon) = head(text, 60).match_indices([':', '：']).next()?;
+    let (label, value) = (&text[..at], &text[at + colon.len()..]);
+    let mut open = ["**", "__", "*", "_"].into_iter().filter(|it| label.matches(it).count() == 1);
+    let value = open.find_map(|mark| value.strip_prefix(mark)).unwrap_or(value);
     // A quoted name is a key of some JSON.
-    (label.len() <= 60 && !label.ends_with('"')).then(|| (Phrase::of_title(label), value.trim()))
+    (!label.ends_with('"')).then(|| (Phrase::of_title(label), value.trim()))
+}
+
+/// The Markdown beside `label` on each line of `text` that has it, unless that is empty.
+pub fn values<'t>(text: &'t str, label: &str) -> impl Iterator<Item = &'t str> {
+    let named = text.lines().filter_map(labelled).filter(move |(name, _)| name.is(&[label]));
+    named.map(|(_, value)| value).filter(|value| !value.is_empty())
 }
 
 /// The headings among `blocks`, with their positions.
@@ -80,6 +94,15 @@ pub fn under<'b, 'a>(blocks: &'b [Block<'a>], index: usize) -> &'b [Block<'a>] {
     let Some([Block::Heading(own), rest @ ..]) = blocks.get(index..) else { return &[] };
     let end = headings(rest).find(|(_, next)| next.level <= own.level);
     &rest[..end.map_or(rest.len(), |(end, _)| end)]
+}
+
+/// Where the heading at `index` and all below it stand in `text`.
+pub fn span(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
+    let start_of = |index: usize| match blocks.get(index) {
+        Some(Block::Heading(heading)) => heading.span.start,
+        _ => text.len(),
+    };
+    start_of(index)..start_of(index + 1 + under(blocks, index).len())
 }
 
 /// The body of the highest heading whose title is wanted; the first, if there are several.
@@ -102,19 +125,21 @@ pub fn prose<'b>(blocks: &'b [Block]) -> impl Iterator<Item = &'b Prose> {
 }
 
 pub fn parse(text: &str) -> Vec<Block<'_>> {
-    let skipped = front_matter_len(text);
+    let body = document(text);
+    let body = &body[front_matter_len(body)..];
+    let skipped = offset_in(text, body);
     let mut scanner = Scanner { text, ..Scanner::default() };
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    let mut flat = fences::flatten(&text[skipped..]);
-    // Pasted text has no-break spaces after its markers. Two spaces keep the offsets.
-    if flat.contains('\u{a0}') {
-        for marker in ['#', '-', '*', '.'] {
-            flat = flat.replace(&format!("{marker}\u{a0}"), &format!("{marker}  ")).into();
+    let mut flat = fences::flatten(body);
+    for (pasted, typed) in PASTED_MARKERS {
+        if flat.contains(pasted) {
+            flat = flat.replace(pasted, typed).into();
         }
     }
     let mut events = Parser::new_ext(&flat, options).into_offset_iter();
     while let Some((event, span)) = events.next() {
-        let span = span.start + skipped..span.end + skipped;
+        let (start, end) = (span.start + skipped, span.end + skipped);
+        let span = text.floor_char_boundary(start)..text.ceil_char_boundary(end);
         match event {
             Event::Start(
                 tag @ (Tag::Heading { .. } | Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock),

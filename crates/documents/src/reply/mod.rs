@@ -7,8 +7,8 @@ mod scan;
 use planlog_workflow::{Confidence, Reply, ReplyForm, Report, Ruling, Severity};
 
 use crate::findings::marks::first_clause;
-use crate::text::{Phrase, line_at};
-use crate::{json, read_findings};
+use crate::text::{Phrase, confidence, line_at};
+use crate::{json, markdown, read_findings};
 use scan::Found;
 
 pub fn read_reply(text: &str) -> Reply {
@@ -89,16 +89,12 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     Reply { form: ReplyForm::Fallback, ruling, findings, problem, alarming }
 }
 
-/// The inside of a reply that is one Markdown fence from end to end.
+/// The inside of a reply that is one fence of Markdown or text from end to end.
 pub fn unfenced(text: &str) -> &str {
-    let inside = || {
-        let (opening, rest) = text.trim().strip_prefix("```")?.split_once('\n')?;
-        let body = rest.strip_suffix("```")?.trim_end_matches('`');
-        let language = Phrase::of(opening);
-        (language.is(&["markdown", "md"]) || (language.is(&["", "text"]) && !body.contains("```")))
-            .then_some(body)
-    };
-    inside().unwrap_or(text)
+    match markdown::whole_fence(text) {
+        Some((language, inside)) if language.is(&["", "text"]) && !inside.contains("```") => inside,
+        _ => markdown::document(text),
+    }
 }
 
 /// The last `Verdict: X`, where X may also stand on the next line.
@@ -155,8 +151,5 @@ fn share(text: &str) -> Option<Confidence> {
         .split_whitespace()
         .map(|word| word.trim_matches(['*', '_', '`', ',']).trim_end_matches('.'))
         .find(|word| !word.is_empty())?;
-    match word.strip_suffix('%') {
-        Some(percent) => (percent.parse::<f64>().ok()? / 100.0).try_into().ok(),
-        None => word.parse().ok(),
-    }
+    confidence(word)
 }

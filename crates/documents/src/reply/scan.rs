@@ -3,6 +3,7 @@
 use serde_json::{Deserializer, Value};
 
 use super::forms::LIST_KEYS;
+use crate::json;
 use crate::text::head;
 
 pub enum Found {
@@ -43,7 +44,8 @@ pub fn scan(text: &str, mut report: impl FnMut(Found)) {
                 });
             }
             Err(error) => {
-                let length = if error.is_eof() { rest.len() } else { offset(rest, &error) };
+                let length =
+                    if error.is_eof() { rest.len() } else { json::offset(rest, &error) + 1 };
                 let opening = head(rest, length.min(2_000) + 16).to_lowercase();
                 if start >= broken_until
                     && LIST_KEYS.iter().chain(&["verdict"]).any(|key| opening.contains(key))
@@ -51,7 +53,7 @@ pub fn scan(text: &str, mut report: impl FnMut(Found)) {
                     broken_until = start + length;
                     report(Found::Broken {
                         at: start + length.saturating_sub(1),
-                        why: cause(&error),
+                        why: json::cause(rest, &error),
                     });
                 }
                 match patience.checked_sub(length) {
@@ -68,18 +70,4 @@ fn parse(text: &str) -> Result<(Value, usize), serde_json::Error> {
     let mut stream = Deserializer::from_str(text).into_iter();
     let value = stream.next().transpose()?.unwrap_or_default();
     Ok((value, stream.byte_offset()))
-}
-
-fn offset(text: &str, error: &serde_json::Error) -> usize {
-    let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-    lines.map(str::len).sum::<usize>() + error.column()
-}
-
-/// The error without its position, which counts from the value and not from the reply.
-fn cause(error: &serde_json::Error) -> String {
-    if error.is_eof() {
-        return "it stops before its end".into();
-    }
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
 }

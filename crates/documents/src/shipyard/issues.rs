@@ -55,11 +55,7 @@ impl Issues {
                 Block::Table(table) => issues.add_table(&text, table, closed_at.is_some()),
                 Block::Heading(heading) => {
                     closed_at = closed_at.filter(|level| *level < heading.level);
-                    let next = blocks.get(index + 1 + markdown::under(&blocks, index).len());
-                    let end = match next {
-                        Some(Block::Heading(next)) => next.span.start,
-                        _ => text.len(),
-                    };
+                    let end = markdown::span(&text, &blocks, index).end;
                     let title = Phrase::of(&heading.text);
                     if let Some(issue) = section(&text[..end], heading, closed_at.is_some()) {
                         issues.entries.push(issue);

@@ -2,25 +2,19 @@
 
 mod issues;
 
-use planlog_workflow::phases::{StateFile, leading_number};
-use sha2::{Digest, Sha256};
+use std::collections::HashSet;
 
+use planlog_workflow::phases::{StateFile, leading_number};
+
+pub use crate::text::sha256;
 pub use issues::{Issue, IssueTable, Issues, severity};
 
 use crate::markdown::{self, Block};
 use crate::text::Phrase;
 
-pub fn sha256(bytes: &[u8]) -> String {
-    const_hex::encode(Sha256::digest(bytes))
-}
-
-/// The value of the first line that reads `key: value`, with or without emphasis.
+/// The value of the first line that reads `key: value`.
 fn field(text: &str, key: &str) -> Option<String> {
-    text.lines().find_map(|line| {
-        let (label, value) = line.split_once(':')?;
-        let value = value.trim_start_matches('*').trim();
-        (Phrase::of(label).is(&[key]) && !value.is_empty()).then(|| value.into())
-    })
+    markdown::values(text, key).next().map(String::from)
 }
 
 /// As [`field`], or else the first line under a heading of that name.
@@ -66,10 +60,10 @@ pub fn read_legacy(text: &str) -> Option<(StateFile, String)> {
 
 /// The number and title of each phase that a roadmap has a heading for.
 pub fn roadmap_phases(text: &str) -> Vec<(u64, String)> {
-    let mut phases: Vec<(u64, String)> = Vec::new();
+    let (mut phases, mut seen) = (Vec::new(), HashSet::new());
     for (_, heading) in markdown::headings(&markdown::parse(text)) {
         let Some(rest) = after_word(&heading.text, "phase") else { continue };
-        let new = leading_number(rest).filter(|n| phases.iter().all(|(known, _)| known != n));
+        let new = leading_number(rest).filter(|number| seen.insert(*number));
         phases.extend(new.map(|number| (number, after_number(rest).into())));
     }
     phases

@@ -3,7 +3,7 @@
 use planlog_workflow::{Change, ChangeAction, SpecDigest, clip};
 
 use crate::markdown::{self, Block, Table};
-use crate::text::Phrase;
+use crate::text::{Phrase, split_comment};
 
 const MAX_ITEMS: usize = 8;
 const MAX_ITEM_CHARS: usize = 160;
@@ -128,15 +128,13 @@ fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<Change> {
     }
     let stated = words.pick(ACTIONS).zip(text.split_once(' '));
     let text = stated.map_or(text, |(_, (_, rest))| rest);
-    let divided = [" — ", " – ", " - ", ": "].iter().find_map(|mark| text.split_once(mark));
-    let (target, desc) = divided.unwrap_or((text, ""));
+    let (target, desc) = split_comment(text);
     Some(change(stated.map(|(action, _)| action).or(implied), target, desc))
 }
 
 fn change(stated: Option<ChangeAction>, target: &str, desc: &str) -> Change {
     // "Add — a parser" creates its target, whereas "Add a flag" modifies it.
-    let divided = [" — ", " – ", " - ", ": "].iter().find_map(|mark| desc.split_once(mark));
-    let (lead, rest) = divided.unwrap_or((desc, ""));
+    let (lead, rest) = split_comment(desc);
     let lead = Phrase::of_title(lead);
     let leading =
         lead.pick(ACTIONS).filter(|_| lead.words().count() == 1 || lead.is(&["new file"]));

@@ -24,8 +24,6 @@ pub(crate) struct WorkUnits {
     pub span: Range<usize>,
     /// Where each unit begins.
     pub starts: Vec<usize>,
-    /// Where the last unit begins.
-    pub last_start: usize,
     /// The units have a column or lines for their dependencies, so that none means none.
     pub states_dependencies: bool,
     pub units: Result<Vec<Unit>, Problem>,
@@ -36,7 +34,7 @@ impl WorkUnits {
         let (mut span, mut drafts) = (None::<Range<usize>>, Ok(Vec::new()));
         let mut empty = None;
         for index in candidates(blocks) {
-            let (own, body) = (span_of(text, blocks, index), markdown::under(blocks, index));
+            let (own, body) = (markdown::span(text, blocks, index), markdown::under(blocks, index));
             match (read_section(body), &mut drafts) {
                 (Ok(more), _) if more.is_empty() => {
                     empty.get_or_insert(own);
@@ -58,17 +56,22 @@ impl WorkUnits {
             if let (Some(first), Some(last)) = (loose.first(), loose.last()) {
                 let mut headings = markdown::headings(blocks);
                 let (index, _) = headings.find(|(_, heading)| heading.span.start == last.start)?;
-                span = Some(first.start..span_of(text, blocks, index).end);
+                span = Some(first.start..markdown::span(text, blocks, index).end);
                 drafts = Ok(loose);
             } else {
-                let message = format!("this section lists no work units; write {EXPECTED}");
+                let is_pasted = |line: &str| line.trim().matches('\t').count() > 1;
+                let cause = if text[empty.clone()?].lines().any(is_pasted) {
+                    "has cells that are divided by tabs, not by `|`"
+                } else {
+                    "lists no work units"
+                };
+                let message = format!("this section {cause}; write {EXPECTED}");
                 drafts = Err(Problem { at: empty.as_ref()?.start, message });
                 span = empty;
             }
         }
 
         let listed = drafts.as_deref().unwrap_or(&[]);
-        let last_start = listed.last().map_or(0, |draft| draft.start);
         let starts = listed.iter().map(|draft| draft.start).collect();
         let states_dependencies =
             listed.iter().any(|draft| !draft.needs.is_empty() || !draft.blocks.is_empty());
@@ -78,7 +81,7 @@ impl WorkUnits {
             }
             units::link(drafts)
         });
-        Some(Self { span: span?, starts, last_start, states_dependencies, units })
+        Some(Self { span: span?, starts, states_dependencies, units })
     }
 }
 
@@ -127,14 +130,6 @@ fn is_phase(heading: &Block) -> bool {
 
 fn restates(known: &[Draft], more: &[Draft]) -> bool {
     known.iter().zip(more).all(|(a, b)| a.unit.id == b.unit.id)
-}
-
-fn span_of(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
-    let start_of = |index: usize| match blocks.get(index) {
-        Some(Block::Heading(heading)) => heading.span.start,
-        _ => text.len(),
-    };
-    start_of(index)..start_of(index + 1 + markdown::under(blocks, index).len())
 }
 
 /// A table with dependencies is the list. Failing that subsections are, and any table beside them

@@ -113,10 +113,11 @@ fn add_chart(drafts: &mut [Draft], chart: &Chart, ids: &Ids) -> Result<(), Probl
 }
 
 fn split_sentence(sentence: &str) -> Option<(&str, &str)> {
-    let verbs = [" depends on ", " depend on "];
-    let waiting = verbs.iter().find_map(|verb| sentence.split_once(verb));
-    let (subject, object) =
-        waiting.or_else(|| Some((sentence.split_once(" independent")?.0, "")))?;
+    let lower = sentence.to_ascii_lowercase();
+    let split =
+        |verb: &str| lower.find(verb).map(|at| (&sentence[..at], &sentence[at + verb.len()..]));
+    let waiting = split(" depends on ").or_else(|| split(" depend on "));
+    let (subject, object) = waiting.or_else(|| Some((split(" independent")?.0, "")))?;
     let subject = subject.trim_end_matches(|c: char| !c.is_alphanumeric() && c != ')');
     (sentence.len() <= MAX_SENTENCE_BYTES).then_some((subject, object))
 }

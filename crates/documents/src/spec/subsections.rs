@@ -3,7 +3,7 @@
 use planlog_workflow::Unit;
 
 use crate::markdown::{self, Block, Line, Prose};
-use crate::text::{Phrase, has_digit, starts_with_digit};
+use crate::text::{Phrase, has_digit};
 use crate::units::{Draft, Field, Ids, MAX_ID_CHARS};
 
 /// The units among `blocks`. Outside a Work Units section a heading must say `WU1`, `W1` or
@@ -52,9 +52,9 @@ fn split_heading(text: &str, any_id: bool) -> Option<(String, &str)> {
         format!("WU{number}")
     } else if words.is(&["w", "wu"]) {
         format!("{}{number}", prefix.replace(' ', ""))
-    } else if let Some(inner) = (prefix.is_empty() && !starts_with_digit(title))
-        .then(|| split_heading(title, false).filter(|_| title.starts_with(['W', 'w'])))
-        .flatten()
+    } else if prefix.is_empty()
+        && title.starts_with(['W', 'w'])
+        && let Some(inner) = split_heading(title, false)
     {
         // The heading is numbered as a section too: `6.1 WU-1: Title`.
         return Some(inner);

@@ -6,7 +6,7 @@ use planlog_workflow::{Unit, clip, list_some};
 
 use crate::markdown::{self, Block, Row, Table};
 use crate::text::{Phrase, has_digit, starts_with_digit, without_remarks};
-use crate::units::{self, Draft, Field, MAX_ID_CHARS, Problem};
+use crate::units::{self, Draft, Field, Problem};
 
 const ID_NAMES: &[&str] =
     &["id", "wu", "wu id", "unit id", "work unit id", "task id", "no", "nr", "num", "number"];
@@ -147,12 +147,7 @@ impl Columns {
         if !id.contains(char::is_alphanumeric) {
             return problem("this work unit has no id; give it one such as `W1`".into());
         }
-        if id.chars().count() > MAX_ID_CHARS {
-            return problem(format!(
-                "`{}` is too long for an id; use one such as `W1`",
-                clip(&id, 40)
-            ));
-        }
+        units::check_id(&id, row.start)?;
         let dependencies = self.dependencies.unwrap_or(0);
         let surplus = row.cells.iter().skip(self.width).any(|cell| !cell.is_empty());
         if surplus || row.cells.len() <= dependencies {

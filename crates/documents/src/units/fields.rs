@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Complexity, Verification};
 
-use crate::text::Phrase;
+use crate::text::{Phrase, split_comment, starts_with_digit, without_remarks};
 
 /// What a column or a labelled line holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,10 +87,10 @@ pub fn complexity(text: &str) -> Option<Complexity> {
 /// `45`, `~20 min`, `1.5h`, `1h 30m` or `2 days` (of eight hours). A range counts as its upper end,
 /// and a bare number as `bare` minutes each.
 pub fn minutes(text: &str, bare: f64) -> Option<u32> {
-    let text = crate::text::without_remarks(text)?.to_lowercase().replace(" to ", "-");
+    let text = without_remarks(text)?.to_lowercase().replace(" to ", "-");
     let mut rest = text.rsplit(['-', '–']).next()?.trim_start_matches(['~', '≈', '<', ' ']);
     let mut total = None;
-    while crate::text::starts_with_digit(rest) {
+    while starts_with_digit(rest) {
         let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
         let number: f64 = rest[..rest.len() - after.len()].parse().ok()?;
         let after = after.trim_start();
@@ -159,6 +159,5 @@ pub fn files(text: &str) -> Vec<String> {
 }
 
 fn before_remark(part: &str) -> &str {
-    let marks = [" (", " — ", " – ", " - ", ": "];
-    &part[..marks.iter().filter_map(|mark| part.find(mark)).min().unwrap_or(part.len())]
+    split_comment(part.split(" (").next().unwrap_or(part)).0
 }

@@ -50,6 +50,15 @@ pub struct Problem {
     pub message: String,
 }
 
+/// Refuses an id that is longer than [`MAX_ID_CHARS`], for the unit that begins at `at`.
+pub fn check_id(id: &str, at: usize) -> Result<(), Problem> {
+    if id.chars().count() <= MAX_ID_CHARS {
+        return Ok(());
+    }
+    let message = format!("`{}` is too long for an id; use one such as `W1`", clip(id, 40));
+    Err(Problem { at, message })
+}
+
 /// Turns the written dependencies into the units' own ids.
 pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
     let ids = Ids::new(drafts.iter().map(|draft| draft.unit.id.as_str()));

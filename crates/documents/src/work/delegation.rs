@@ -176,7 +176,8 @@ impl Entry<'_> {
         } else {
             // A value that stands below its label, or that was wrapped.
             let wraps = self.below.last().is_none_or(|above| !above.is_blank());
-            let is_first = self.first.is_empty() && self.below.iter().all(SourceLine::is_blank);
+            let is_first =
+                self.first.is_empty() && self.below.iter().rev().all(SourceLine::is_blank);
             !is_labelled && !line.text.starts_with("---") && (wraps || is_first)
         }
     }
@@ -268,7 +269,9 @@ fn is_path(word: &str) -> bool {
     const NOT_FILES: &[&str] = &["e.g", "i.e", "node.js", "next.js", "vue.js"];
     let name = word.rsplit('/').next().unwrap_or(word);
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        extension.starts_with(|c: char| c.is_ascii_lowercase())
+        // `src/fit.R` is a path, and `Config.Load` is not.
+        let opens = if name == word { char::is_ascii_lowercase } else { char::is_ascii_alphabetic };
+        extension.starts_with(|c| opens(&c))
             && extension.chars().all(|c| c.is_ascii_alphanumeric())
             && (extension.len() <= 6 || stem.is_empty())
     });
@@ -311,38 +314,4 @@ fn batches(outline: &Outline) -> Vec<Placement> {
         }
     }
     placements
-}
-
-/// The discretionary picks under Architecture Review Agents.
-pub fn read_reviewer_picks(text: &str) -> Vec<String> {
-    let outline = Outline::of(text);
-    let section = outline.sections(|title| title.starts(&["architecture review"])).concat();
-    let is_label =
-        |line: &SourceLine| line.field().is_some_and(|(it, _)| it.starts(&["discretionary"]));
-    let Some(at) = section.iter().position(is_label) else { return Vec::new() };
-    let (label, first) = (section[at], plain(section[at].field().map_or("", |field| field.1)));
-    if Phrase::of(&first).starts(&["none", "no", "n a"]) {
-        return Vec::new();
-    }
-    let below = section[at + 1..].iter().filter(|line| !line.is_blank());
-    let inside =
-        |line: &&SourceLine| line.indent() > label.indent() || (line.is_item() && !label.is_item());
-    let items =
-        below.take_while(inside).filter(|line| line.is_item()).map(|line| plain(line.item()));
-    let mut picks = Vec::new();
-    for entry in std::iter::once(first).chain(items) {
-        let entry = without_remarks(&entry).unwrap_or(entry).to_lowercase();
-        let marks = [":", " — ", " – ", " - ", " -- "];
-        let end = marks.iter().filter_map(|mark| entry.find(mark)).min().unwrap_or(entry.len());
-        if Phrase::of(&entry[end..]).starts(&["not selected", "not needed", "no"]) {
-            continue;
-        }
-        let names = entry[..end].split([',', ';']).flat_map(|part| part.split(" and "));
-        let names = names.map(|name| name.trim_matches([' ', '.']));
-        let is_name = |name: &&str| !matches!(*name, "" | "none") && !name.contains(' ');
-        picks.extend(names.filter(is_name).map(String::from));
-    }
-    let mut seen = HashSet::new();
-    picks.retain(|name| seen.insert(name.clone()));
-    picks
 }

@@ -7,7 +7,7 @@ use super::Listing;
 use super::mermaid::Chart;
 use crate::markdown::{self, Block, Table};
 use crate::text::{Phrase, has_digit, offset_in, without_remarks};
-use crate::units::{self, Ids, Problem};
+use crate::units::{self, Ids, MAX_ID_CHARS, Problem};
 
 const AUTHORITY: &str = "use the task-graph.json beside this design";
 /// A row with a range of tasks multiplies its files.
@@ -70,7 +70,8 @@ fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
     for node in &chart.nodes {
         let (id, title) = node.titled();
         let is_level = id.strip_prefix('L').is_some_and(|number| number.parse::<u32>().is_ok());
-        let labelled = has_digit(id) && !is_level && !id.contains(['.', '/']) && id.len() <= 64;
+        let labelled =
+            has_digit(id) && !is_level && !id.contains(['.', '/']) && id.len() <= MAX_ID_CHARS;
         let (id, title) = if labelled { (id, title) } else { (node.key, node.label) };
         if !has_digit(id) {
             let message = format!(
@@ -79,6 +80,7 @@ fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
             );
             return Err(Problem { at: node.start, message });
         }
+        units::check_id(id, node.start)?;
         listing.units.push(Unit { id: id.into(), description: title.into(), ..Unit::default() });
         listing.starts.push(node.start);
     }

@@ -10,18 +10,17 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Format, Listing};
+use crate::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, GROUPS, Graph, UNIT_KEYS};
 use crate::json::{self, Object};
-use crate::legacy::graph::{self, DEPENDENCY_KEYS, EDGE_KEYS, GROUPS, Graph, UNIT_KEYS};
-use crate::text::{Phrase, lines_at, offset_in};
-use crate::units::{Ids, Problem};
+use crate::markdown::whole_fence;
+use crate::text::{Phrase, offset_in};
+use crate::units::{self, Ids, Problem};
 
 const BATCH_KEYS: &[&str] = &["levels", "batches"];
 
 /// The JSON, if that is all there is in `text` but for a code fence around it.
 pub fn source(text: &str) -> Option<&str> {
-    let text = text.trim();
-    let fenced = || text.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```");
-    let text = fenced().map_or(text, str::trim);
+    let text = whole_fence(text).map_or(text, |(_, inside)| inside).trim();
     let is_json = text.strip_prefix('{').is_some_and(|rest| !rest.starts_with(['{', '%']))
         || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
         || (text.starts_with('/') && text.ends_with('}'));
@@ -33,10 +32,8 @@ pub(super) fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, 
         Ok(Value::Object(file)) => file,
         Ok(_) => return (Format::WorkGraph, None),
         Err(error) => {
-            let line = lines_at(source).take(error.line()).last();
-            let at = offset_in(text, source) + line.map_or(0, |(start, _)| start);
-            let cause = error.to_string();
-            let cause = cause.split(" at line ").next().unwrap_or(&cause);
+            let at = offset_in(text, source) + json::offset(source, &error);
+            let cause = json::cause(source, &error);
             let message = format!("this is not valid JSON: {cause} at column {}", error.column());
             return (Format::WorkGraph, Some(Err(Problem { at, message })));
         }
@@ -64,6 +61,9 @@ fn listing(text: &str, source: &str, mut graph: Graph) -> Result<Listing, Proble
     for (&(slug, entry), &at) in graph.entries.iter().zip(&starts) {
         check(slug, entry).map_err(|message| Problem { at, message })?;
     }
+    for (unit, &at) in graph.units.iter().zip(&starts) {
+        units::check_id(&unit.id, at)?;
+    }
     let spelt: Vec<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
     let ids = Ids::new(spelt.iter().map(String::as_str));
     let has_edges = add_edges(&mut graph, &ids, &offsets(locate(&top, EDGE_KEYS)))?;
@@ -87,7 +87,7 @@ fn listing(text: &str, source: &str, mut graph: Graph) -> Result<Listing, Proble
         }
     }
     for (key, kind) in BATCH_KEYS.iter().zip([ProblemKind::Level, ProblemKind::Batch]) {
-        let groups = graph.find(&[key], |all| Some(graph::entries(all))).unwrap_or_default();
+        let groups = graph.find(&[key], |all| Some(json::entries(all))).unwrap_or_default();
         for (((name, group), at), position) in
             groups.into_iter().zip(offsets(locate(&top, &[key]))).zip(1..)
         {
@@ -133,10 +133,11 @@ fn is_names(value: &Value) -> bool {
 /// either place has it. Returns whether there is such a place.
 fn add_edges(graph: &mut Graph, ids: &Ids, starts: &[usize]) -> Result<bool, Problem> {
     let mut edges = Vec::new();
-    let stated = graph.find(EDGE_KEYS, |all| Some(graph::entries(all)).filter(|it| !it.is_empty()));
+    let stated = graph.find(EDGE_KEYS, |all| Some(json::entries(all)).filter(|it| !it.is_empty()));
     for (index, entry) in stated.into_iter().flatten().enumerate() {
-        let (found, at) = (graph::edges_of(entry), starts.get(index).copied().unwrap_or(0));
-        if if entry.0.is_some() { !is_names(entry.1) } else { found.is_empty() } {
+        let (found, at) = (graph_file::edges_of(entry), starts.get(index).copied().unwrap_or(0));
+        let is_read = if entry.0.is_some() { is_names(entry.1) } else { !found.is_empty() };
+        if !is_read {
             let edge = json::quoted(entry.1);
             let message = format!("cannot read the edge {edge}; give it a `from` and a `to`");
             return Err(Problem { at, message });

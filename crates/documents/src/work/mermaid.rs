@@ -42,7 +42,7 @@ impl<'a> Chart<'a> {
         for (at, line) in
             first.split_once(';').map(|(_, rest)| (start, rest)).into_iter().chain(lines)
         {
-            let mut words = line.split([' ', '\t', '[', ';']);
+            let mut words = line.split(|c: char| c.is_whitespace() || "[;".contains(c));
             let keyword = words.next().unwrap_or("").to_lowercase();
             groups.extend(words.next().filter(|_| keyword == "subgraph"));
             if !KEYWORDS.contains(&keyword.as_str()) && chart.statements(line, at).is_none() {
@@ -132,7 +132,15 @@ fn after_arrow(text: &str) -> Option<&str> {
 impl Node<'_> {
     /// The id and the title in a label such as `TASK-001: Writer`.
     pub fn titled(&self) -> (&str, &str) {
-        let (id, title) = self.label.split_once([':', ' ', '<']).unwrap_or((self.label, ""));
-        (id, title.trim_start_matches("br/>").trim_start_matches("br>").trim())
+        let ends = |c: char| c.is_whitespace() || ":<".contains(c);
+        let (id, title) = self.label.split_once(ends).unwrap_or((self.label, ""));
+        (
+            id,
+            title
+                .trim_start_matches(':')
+                .trim_start_matches("br/>")
+                .trim_start_matches("br>")
+                .trim(),
+        )
     }
 }

@@ -6,16 +6,16 @@ mod design;
 mod json;
 pub(crate) mod mermaid;
 mod outline;
+mod reviewers;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
-use sha2::{Digest, Sha256};
 
 pub use decisions::read_decisions;
-pub use delegation::read_reviewer_picks;
+pub use reviewers::read_reviewer_picks;
 
 use crate::markdown;
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
-use crate::text::{conflict_line, lines_at};
+use crate::text::{conflict_line, lines_at, sha256};
 use crate::units::Problem;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -127,7 +127,7 @@ impl Work {
         };
         let line_starts: Vec<_> = lines_at(text).map(|(start, _)| start).collect();
         let line = |offset: usize| line_starts.partition_point(|&start| start <= offset).max(1);
-        let checksum = Some(const_hex::encode(Sha256::digest(hashed)));
+        let checksum = Some(sha256(hashed));
         let work = Self { format, checksum, ..Self::default() };
         match listing {
             Ok(Listing { units, starts, mut placements }) => {

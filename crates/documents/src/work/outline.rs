@@ -1,8 +1,8 @@
 //! A document line by line. Prompts leave fences unbalanced, and CommonMark would then take the
 //! rest of the plan for code; here only the margin counts.
 
-use crate::markdown::plain;
-use crate::text::{Phrase, head, lines_at};
+use crate::markdown::{labelled, plain};
+use crate::text::{Phrase, lines_at};
 
 pub struct Outline<'a> {
     pub text: &'a str,
@@ -116,12 +116,7 @@ impl<'a> SourceLine<'a> {
 
     /// The label of `- **Label**: value`, and the value's Markdown.
     pub fn field(&self) -> Option<(Phrase, &'a str)> {
-        let item = self.item();
-        let (at, colon) = head(item, 60).match_indices([':', '：']).next()?;
-        let (label, value) = (&item[..at], &item[at + colon.len()..]);
-        let open = ["**", "__"].into_iter().find(|mark| label.matches(mark).count() == 1);
-        let value = open.and_then(|mark| value.strip_prefix(mark)).unwrap_or(value);
-        Some((Phrase::of_title(label), value.trim()))
+        labelled(self.item())
     }
 }
 

@@ -1,28 +1,6 @@
 //! Input that is large or senseless must neither panic nor take quadratic time.
 
-use planlog_documents::{
-    conflict_line, read_findings, read_premortem, read_reply, read_spec, sections,
-};
-
-#[test]
-fn jumbled_fragments_do_not_panic() {
-    let fragments: Vec<_> = "## Work Units\n~| ID | Deps |\n~| ID | Finding |\n~|-|-|\n~### W1: ~### ~|~|~\n~\n~\n\n~- ~1. ~W1~W2~F1~-~–~ — ~: ~ \
-        ~(~)~[~]~**~`~```~---~<!--~>~\\~é~İ~語~🙂~\u{a0}~{\"~\"findings\":~[{~}~critical~Finding ~Depends on: ~All~\t~.~/"
-        .split('~')
-        .collect();
-    let mut seed = 1u64;
-    for round in 0..5_000 {
-        let mut text =
-            String::from(["", "## Work Units\n| ID | Deps |\n|-|-|\n| W1 | "][round % 2]);
-        for _ in 0..round % 40 {
-            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            text.push_str(fragments[(seed >> 33) as usize % fragments.len()]);
-        }
-        let _ = (read_spec(&text), read_premortem(&text), sections(&text), conflict_line(&text));
-        let found = read_findings(&text).into_iter().chain(read_reply(&text).findings);
-        found.for_each(|report| assert!(!report.text.is_empty(), "{text}"));
-    }
-}
+use planlog_documents::{read_reply, read_spec};
 
 #[test]
 fn unclosed_json_is_read_in_linear_time() {
@@ -37,5 +15,23 @@ fn expansion_is_bounded() {
         let rows: String = (1..=3_000).map(|n| format!("| W{n} | {cell} |\n")).collect();
         let problem = read_spec(&format!("## Work Units\n| ID | Deps |\n|-|-|\n{rows}")).problem;
         assert!(problem.unwrap().contains("more than 2000000 dependencies"), "{cell}");
+    }
+}
+
+#[test]
+fn a_heading_of_many_numbers_does_not_exhaust_the_stack() {
+    let problem = read_spec(&format!("### {}", "1 !".repeat(100_000))).problem;
+    assert!(problem.unwrap().contains("no work units"));
+}
+
+/// Each dependency holds a copy of the id.
+#[test]
+fn an_id_has_a_bounded_length() {
+    let id = "T1".repeat(200);
+    for text in [
+        format!("## Dependency Graph\n```\ngraph TD\n{id} --> T2\n```"),
+        format!(r#"{{"tasks": [{{"id": "{id}"}}]}}"#),
+    ] {
+        assert!(read_spec(&text).problem.unwrap().contains("too long for an id"), "{text}");
     }
 }

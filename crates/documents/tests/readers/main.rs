@@ -4,6 +4,7 @@ mod findings;
 mod hostile;
 mod legacy;
 mod reply;
+mod saving;
 mod spec;
 mod text;
 mod work;

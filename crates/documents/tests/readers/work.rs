@@ -2,83 +2,8 @@ use planlog_documents::{Format, read_decisions, read_reviewer_picks, read_spec, 
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-const DELEGATION: &str = "\
-## Delegation Plan
-**Team name**: tides
-**Description**: Publish tide tables
-
-### Task 1: Parse the gauge feed
-- **Agent**: data-minion
-- **Model**: sonnet
-- **Blocked by**: none (beside Task 2)
-- **Approval gate**: yes
-- **Gate reason**: The units become public
-- **Prompt**: |
-    Read the feed.
-
-    ### Task 9: only an example
-    - **Blocked by**: Task 3
-    ```
-- **Deliverables**: New `src/feed.rs`, e.g. with tests in feed.rs
-- **Success criteria**: Every row parses
-
-### Task 2: Describe it in README.md
-- Depends on: none
-- Gate: no
-
-#### Prompt
-## Background
-Dependencies: none of your concern.
-
-### Task 03: Announce
-**Dependencies**: Tasks 1-2
-
-### Architecture Review Agents
-- **Mandatory** (1): lucy
-- **Discretionary picks**:
-  - **user-docs-minion**: the README changes
-  - seo-minion: NOT selected, as nothing is online
-- **Not selected**: ux-design-minion
-
-### Conflict Resolutions
-**1. Feet or metres**
-
-- **lucy**: feet
-
-**Resolution**: Metres. Rationale: the gauges use them.
-
-### Execution Order
-```
-Batch 1 (before Task 3):
-  Task 1: parse
-Batch 2: Task 2 (docs) + Task 3 -- after Task 1
-```
-";
-
-const DESIGN: &str = "\
-# Technical Design: tides
-## 2. Key Decisions
-### 2.1 Decision: Storage
-**Options Considered**:
-1. A database: heavy
-2. Flat files
-
-**Decision**: Option 2
-
-**Rationale**: They diff well.
-## 3. File Ownership
-| File | Task ID | Operation |
-|-|-|-|
-| `src/a.rs` | TASK-001 (create), TASK-003 | modify |
-| `src/b.rs` | TASK-002 | read |
-## 4. Dependency Graph
-```mermaid
-graph TD
-    C[\"TASK-003: Wire [all]\"]
-    A[TASK-001: Feed] & t-2(TASK-002: Table) -->|rows| C
-    style C fill:#fff
-```
-";
+const DELEGATION: &str = include_str!("../samples/delegation.md");
+const DESIGN: &str = include_str!("../samples/design.md");
 
 /// The units as `ID<DEP,DEP`, or the problem.
 fn graph(text: &str) -> String {

@@ -17,6 +17,9 @@ words! {
         Batch = "batch",
         UnknownOwnership = "unknown_ownership",
         Unchecked = "unchecked",
+        Cycle = "cycle",
+        UnknownDependency = "unknown_dependency",
+        DuplicateId = "duplicate_id",
     }
 }
 

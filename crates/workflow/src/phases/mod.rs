@@ -53,11 +53,13 @@ impl StateFile {
         json.get("phase").or(json.get("status"))?;
         let word = |key: &str| json[key].as_str().filter(|s| !s.is_empty()).map(String::from);
         let phase = leading_number(word("phase").unwrap_or(json["phase"].to_string()).trim());
+        let status = word("status").unwrap_or("unknown".into());
+        let status = status.trim();
         Some(Self {
             schema: json["schema"].as_u64().unwrap_or(Self::SCHEMA),
             phase: phase.unwrap_or(0),
             position: word("position").unwrap_or_default(),
-            status: word("status").map_or("unknown".into(), |status| status.trim().into()),
+            status: status.parse().map_or(status.into(), |known: Status| known.to_string()),
             updated_at: word("updated_at").or(word("last_updated")).unwrap_or_default(),
             blocker: word("blocker"),
         })

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use planlog_workflow::{Unit, Verification};
+use planlog_workflow::{Unit, Verification, clip};
 use serde_json::Value;
 
 use crate::json::{self, Object};
-use crate::units::{self, Ids};
+use crate::units::{self, Ids, MAX_ID_CHARS};
 
 pub const DEPENDENCY_KEYS: &[&str] = &[
     "depends_on",
@@ -48,14 +48,15 @@ impl<'a> Graph<'a> {
             second_opinion: None,
             slugs: HashMap::new(),
         };
-        let entries = graph.find(UNIT_KEYS, |all| Some(entries(all)).filter(|all| !all.is_empty()));
+        let entries =
+            graph.find(UNIT_KEYS, |all| Some(json::entries(all)).filter(|all| !all.is_empty()));
         let mut states_dependencies = false;
         graph.entries = entries.unwrap_or_default();
         for &(slug, entry) in &graph.entries {
             let empty = Object::new();
             let fields = entry.as_object().unwrap_or(&empty);
             let id = json::read(fields, &["id"], json::text).or(slug.map(String::from));
-            let Some(id) = id.or_else(|| json::text(entry)) else { continue };
+            let Some(id) = id.or_else(|| json::text(entry)).map(bounded) else { continue };
             graph.slugs.extend(slug.map(|slug| (slug, id.clone())));
             states_dependencies |= json::get(fields, DEPENDENCY_KEYS).is_some();
             graph.units.push(unit(id, fields));
@@ -100,14 +101,9 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn entries(all: &Value) -> Vec<(Option<&str>, &Value)> {
-    match all {
-        Value::Array(all) => all.iter().map(|entry| (None, entry)).collect(),
-        Value::Object(all) => {
-            all.iter().map(|(slug, entry)| (Some(slug.as_str()), entry)).collect()
-        }
-        _ => Vec::new(),
-    }
+/// An id is copied once for each edge, so one that is far too long is cut.
+fn bounded(id: String) -> String {
+    if id.chars().count() > MAX_ID_CHARS { clip(&id, MAX_ID_CHARS + 1) } else { id }
 }
 
 fn unit(id: String, fields: &Object) -> Unit {
@@ -165,17 +161,22 @@ fn owned(files: &Value) -> Vec<String> {
 
 /// Reads a list of edges, or a map from each unit to its dependencies.
 fn edges(all: &Value) -> Vec<Edge> {
-    entries(all).into_iter().flat_map(edges_of).collect()
+    json::entries(all).into_iter().flat_map(edges_of).collect()
 }
 
 pub fn edges_of(entry: (Option<&str>, &Value)) -> Vec<Edge> {
     let mut edges = Vec::new();
     match entry {
         (Some(unit), needs) => {
-            edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.into())))
+            let unit = bounded(unit.into());
+            edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.clone())))
         }
         (None, Value::Object(edge)) => {
-            let end = |names: &[&str]| json::get(edge, names).map(json::texts).unwrap_or_default();
+            let end = |names: &[&str]| {
+                Vec::from_iter(
+                    json::get(edge, names).into_iter().flat_map(json::texts).map(bounded),
+                )
+            };
             let (mut from, mut to) = (end(&["from", "source"]), end(&["to", "target"]));
             if json::read(edge, &["type"], Value::as_str)
                 .is_some_and(|kind| json::same_key(kind, "depends_on"))

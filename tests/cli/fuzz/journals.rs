@@ -1,0 +1,177 @@
+//! Journals. Anyone can give a line a right hash, so whatever parses must also replay and render.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use planlog_format::{Chain, Entry, EventId, Journal};
+use planlog_render::{Projection, Story, View};
+use planlog_workflow::{Audit, Event, Next, Plan};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+
+use super::documents::*;
+use super::edits::{Edit, edits};
+use crate::harness::{JOURNAL, Repo, tree};
+
+/// A plan's folder, and the commands that fill it. `FILE <` writes the next of the texts.
+const SCRIPTS: [(&str, &str, &[&str]); 5] = [
+    (
+        ".claude/plans/a",
+        "new a --summary Export; triage --steps 9; assess preflight know=0.5; \
+         complete --confidence 0.9; spec.md <; complete --confidence 0.8; notes.md <; \
+         submit .claude/plans/a/notes.md --role challenger; reply.md <; \
+         verdict .claude/plans/a/reply.md; answer regress; spec.md <; save --fixes F1; \
+         decide Format --chosen CSV --reason Simple; undo; redo; complete --confidence 0.9; \
+         complete --carry --reason Fixed --confidence 0.8; finding add Slow --severity low; \
+         finding resolve F3 --as fixed --note Done; finding reopen F3; skip --reason Short; skip --reason Short; \
+         skip --reason Short; skip --reason Short; pause; resume; unit claim W1; unit release W1; \
+         unit claim W1; unit done W1; unit claim W2; unit fail W2 --reason Hard; note Slow; \
+         redact Simple; abandon --reason Late; reopen; archive",
+        &[
+            SPEC,
+            "Notes",
+            VERDICT,
+            concat!(include_str!("../../../examples/spec.md"), "## More\nText\n"),
+        ],
+    ),
+    (
+        ".claude/plans/a",
+        "state.json <; spec.md <; adversarial.md <; import; note Imported",
+        &[STATE, SPEC, REVIEW],
+    ),
+    (
+        ".claude/plans/a",
+        "new a --workflow delegation; phase1-metaplan.md <; complete; roster add lucy; \
+         answer approve; phase2-lucy.md <; phase2-margo.md <; complete; phase3-synthesis.md <; \
+         complete; answer skip; answer approve; unit claim 1; unit done 1; answer approve",
+        &["Agent: margo", "Advice", "Advice", DELEGATION],
+    ),
+    (
+        ".kiln",
+        "memory/vision.md <; new kiln --workflow dual-plan; plan <; \
+         run --worker 'test $PLANLOG_ROLE = validator && echo PASS || cat .kiln/plan'; answer yes",
+        &["# Vision\n\n## Goals\n- Store notes\n", PHASES],
+    ),
+    (
+        ".shipyard",
+        "STATE.md <; ISSUES.md <; import; shipyard state-write --phase 3 --status building --note Go; \
+         finding add Slow --severity low; finding resolve F1 --as fixed --note Done",
+        &[PHASES, PHASES],
+    ),
+];
+
+const COMMANDS: &str = "status; next; resume; log; show 2; audit; why F1; why W1; blame spec.md; graph; \
+                        diff 2; decisions; overrides; finding list; unit ready; roster; \
+                        report --out page.html; undo; complete --confidence 0.9; verify";
+
+struct Seed {
+    folder: &'static str,
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    lines: Vec<Value>,
+}
+
+static SEEDS: LazyLock<Vec<Seed>> = LazyLock::new(|| SCRIPTS.map(grow).into());
+static DONORS: LazyLock<Value> =
+    LazyLock::new(|| SEEDS.iter().flat_map(|seed| seed.lines.clone()).collect());
+
+fn grow((folder, script, texts): (&'static str, &str, &[&str])) -> Seed {
+    let (repo, mut texts) = (Repo::without_git(), texts.iter());
+    for step in script.split("; ") {
+        match step.strip_suffix(" <") {
+            Some(file) => repo.put(&format!("{folder}/{file}"), texts.next().unwrap()),
+            None => drop(repo.text(step)),
+        }
+    }
+    let files = tree(&repo.root.join(folder));
+    let journal = serde_json::Deserializer::from_slice(&files[&PathBuf::from(JOURNAL)]);
+    Seed { folder, lines: journal.into_iter().map(Result::unwrap).collect(), files }
+}
+
+/// The start of a seed's journal after some edits, with the ids and links that they call for.
+fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
+    let mut lines = seed.lines[..=end.index(seed.lines.len())].to_vec();
+    for edit in edits {
+        let (place, inner) = (edit.place.index(lines.len()), edit.nested());
+        let donor = &edit.source.get(DONORS.as_array().unwrap())["event"];
+        let earlier = lines[edit.source.index(place.max(1))]["id"].clone();
+        let event = &mut lines[place]["event"];
+        match edit.kind.index(10) {
+            0 | 1 => {
+                (event["type"], event["data"]) = (donor["type"].clone(), donor["data"].clone())
+            }
+            2 => event["parents"] = json!([earlier]),
+            3 => event["parents"] = json!([event["parents"][0], earlier]),
+            _ => inner.json(&mut event["data"], &DONORS),
+        }
+    }
+    let mut renamed: Vec<(&str, String)> = Vec::new();
+    let mut journal = String::new();
+    for line in &lines {
+        let event = line["event"].to_string();
+        let event = renamed.iter().fold(event, |event, (old, new)| event.replace(old, new));
+        let id = EventId::of(event.as_bytes());
+        journal += &format!("{{\"id\":\"{id}\",\"event\":{event}}}\n");
+        renamed.push((line["id"].as_str().unwrap(), id.to_string()));
+    }
+    journal
+}
+
+fn chain(journal: &str) -> Vec<Entry> {
+    Chain::new(Journal::parse(journal.as_bytes()).entries).entries
+}
+
+proptest! {
+    #![proptest_config(super::config(200))]
+
+    #[test]
+    fn a_damaged_line_costs_no_other_and_invents_none(seed: Index, edits in edits(4)) {
+        let text = str::from_utf8(&seed.get(&SEEDS).files[&PathBuf::from(JOURNAL)]).unwrap();
+        let damaged = edits.iter().fold(text.to_owned(), |text, edit| edit.text(&text, &text));
+        let [sound, found] = [text, &damaged].map(|it| Journal::parse(it.as_bytes()).entries);
+        assert!(found.iter().all(|entry| sound.contains(entry)));
+        let is_intact = |entry: &&Entry| damaged.lines().any(|line| line == entry.line().trim_end());
+        let mut intact = sound.iter().filter(is_intact).filter(|entry| !entry.is_replacement());
+        assert!(intact.all(|entry| found.contains(entry)));
+    }
+
+    #[test]
+    fn whatever_parses_replays_and_renders(seed: Index, end: Index, edits in edits(6)) {
+        let journal = forged(seed.get(&SEEDS), end, &edits);
+        let entries = chain(&journal);
+        let untidy = String::from_iter(journal.lines().rev().map(|line| format!("{line}\r\n{line}\r\n")));
+        assert_eq!(chain(&format!("\u{feff}{untidy}")), entries);
+
+        let events = Vec::from_iter(entries.into_iter().map(Event::from));
+        let Some(plan) = Plan::replay(&events) else { return Ok(()) };
+        assert!(Audit::of(&plan, &events).observations.iter().all(|it| it.event < events.len()));
+        assert!(!Next::of(&plan.summary(), false).hint().is_empty());
+        events.iter().for_each(|event| drop(Story::of(event, &plan, &events)));
+        let view = View { name: "a", plan: &plan, blob: &|_| Some(SPEC.into()) };
+        for projection in Projection::all(&plan) {
+            let bytes = projection.render(view, &events).unwrap_or_default();
+            if matches!(projection, Projection::State | Projection::Manifest | Projection::WorkGraph) {
+                serde_json::from_slice::<Value>(&bytes).unwrap();
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(super::config(5))]
+
+    #[test]
+    fn no_command_crashes_and_a_rebuilt_plan_verifies(seed: Index, end: Index, edits in edits(6)) {
+        let (seed, repo) = (seed.get(&SEEDS), Repo::without_git());
+        let place = |file: &str| format!("{}/{file}", seed.folder);
+        seed.files.iter().for_each(|(file, bytes)| repo.put(&place(file.to_str().unwrap()), bytes));
+        repo.put(&place(JOURNAL), forged(seed, end, &edits));
+        if repo.run("rebuild").status == 0 {
+            repo.text("verify");
+        }
+        for command in COMMANDS.split("; ") {
+            assert!([0, 1, 3].contains(&repo.run(command).status), "{command}");
+        }
+    }
+}
