@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scratch import PLANLOG, SPEC, Scratch, journal_lines
+from scratch import PLANLOG, SPEC, Json, Scratch, journal_lines
 
 KIB, MIB = 1 << 10, 1 << 20
 MEMORY_CAP_BYTES = 2048 * MIB
@@ -37,7 +37,7 @@ class Ran:
 
 
 class Trial(Scratch):
-    """A plan at its first stage, whose commands run under the caps."""
+    """A fresh repository, in which a command can be run under the caps."""
 
     def __init__(self, home: Path) -> None:
         super().__init__(Path(tempfile.mkdtemp(dir=home)))
@@ -192,7 +192,7 @@ def imported(file: str, *command: str) -> Callable[[Trial, str], Command]:
     return place
 
 
-def journal(lines: Callable[[dict[str, object], int], str]) -> Callable[[Trial, str], Command]:
+def journal(lines: Callable[[Json, int], str]) -> Callable[[Trial, str], Command]:
     """A journal that gains a line for each of the text's."""
 
     def extend(trial: Trial, text: str) -> Command:
@@ -205,16 +205,16 @@ def journal(lines: Callable[[dict[str, object], int], str]) -> Callable[[Trial, 
     return extend
 
 
-def siblings(last: dict[str, object], count: int) -> str:
+def siblings(last: Json, count: int) -> str:
     return "".join(journal_lines(last, [{"key": str(n)}]) for n in range(count))
 
 
-def cut_lines(last: dict[str, object], count: int) -> str:
+def cut_lines(last: Json, count: int) -> str:
     whole = journal_lines(last, [{}] * count)
     return whole + "".join(line[:40] + "\n" for line in whole.splitlines())
 
 
-def redactions(last: dict[str, object], count: int) -> str:
+def redactions(last: Json, count: int) -> str:
     redaction = {"type": "redaction", "data": {"events": {}, "blobs": {}}}
     whole = journal_lines(last, [redaction] * count)
     return whole + whole.replace("tester", "nobody")
@@ -286,7 +286,7 @@ def try_shape(home: Path, reader: Callable[[Trial, str], Command], parts: list[s
         runs.append(trial.capped(*arguments, stdin=stdin))
     usual, large = (ran.seconds for ran in runs)
     if large > MAX_GROWTH * max(usual, FLOOR_SECONDS):
-        raise RuntimeError(f"{parts} takes {usual:.2f} s, and at ten times the size {large:.2f} s")
+        raise RuntimeError(f"{parts}: {usual:.2f} s, and at ten times the size {large:.2f} s")
     return runs
 
 

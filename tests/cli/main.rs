@@ -23,6 +23,7 @@ mod projections;
 mod recovery;
 mod redaction;
 mod report;
+mod saving;
 mod setup;
 mod shipyard;
 mod stages;

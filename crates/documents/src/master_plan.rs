@@ -6,7 +6,7 @@ use planlog_workflow::kiln::Outline;
 use planlog_workflow::{ChangeAction, clip};
 
 use crate::markdown::{self, Block, labelled};
-use crate::text::Phrase;
+use crate::text::{Phrase, starts_with_digit};
 use crate::units::{self, Draft, Field};
 
 /// Each of a phase's files and problems repeats its title.
@@ -35,8 +35,7 @@ pub fn read_master_plan(text: &str) -> MasterPlan {
         if !title.starts(&["phase", "milestone"]) || title.is(&["phase summary"]) {
             continue;
         }
-        let number =
-            title.words().nth(1).filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let number = title.words().nth(1).filter(|word| starts_with_digit(word));
         let mut draft = Draft::default();
         draft.unit.id = number.map_or((drafts.len() + 1).to_string(), String::from);
         let title = clip(&heading.text, MAX_TITLE_CHARS);

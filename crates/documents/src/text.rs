@@ -103,6 +103,11 @@ pub(crate) fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
+/// Divides an id before its first digit.
+pub(crate) fn split_at_digit(id: &str) -> (&str, &str) {
+    id.split_at(id.find(|c: char| c.is_ascii_digit()).unwrap_or(id.len()))
+}
+
 /// Divides `text` at its first dash or colon. What follows is empty if it has neither.
 pub(crate) fn split_comment(text: &str) -> (&str, &str) {
     let splits = [" — ", " – ", " - ", " -- ", ": "].iter().filter_map(|it| text.split_once(it));

@@ -66,19 +66,20 @@ impl Ledger {
             .values_mut()
             .flat_map(|table| &mut table.stages)
             .for_each(|row| settings.rosters.fill(row));
-        if tables.contains_key(name) && settings.workflows.contains_key(name) {
-            return Err(invalid("a built-in workflow has that name".into()));
-        }
-        let is_borrowed = |row: &Row| row.purpose.is_some_and(Purpose::is_dual_plan);
-        if settings.workflows.get(name).is_some_and(|table| table.stages.iter().any(is_borrowed)) {
-            return Err(invalid("it has a purpose that is dual-plan's alone".into()));
-        }
-        if settings.workflows.get(name).is_some_and(|table| table.folder.only_plan().is_some()) {
-            return Err(invalid(format!(
-                "its folder must be {} or {}",
-                Shelf::Plans,
-                Shelf::Specs
-            )));
+        if let Some(own) = settings.workflows.get(name) {
+            if tables.contains_key(name) {
+                return Err(invalid("a built-in workflow has that name".into()));
+            }
+            if own.stages.iter().any(|row| row.purpose.is_some_and(Purpose::is_dual_plan)) {
+                return Err(invalid("it has a purpose that is dual-plan's alone".into()));
+            }
+            if own.folder.only_plan().is_some() {
+                return Err(invalid(format!(
+                    "its folder must be {} or {}",
+                    Shelf::Plans,
+                    Shelf::Specs
+                )));
+            }
         }
         tables.extend(settings.workflows);
         let Some(table) = tables.remove(name) else {

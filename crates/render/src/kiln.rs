@@ -6,6 +6,7 @@ use planlog_workflow::kiln::{MASTER_PLAN, VALIDATION};
 use planlog_workflow::{Plan, Purpose, State, clip};
 
 use crate::LAYOUT;
+use crate::text::whole_lines;
 
 /// Each field that planning owns, and the section to which a missing one is added.
 const OWNED: [(&str, &str); 11] = [
@@ -101,7 +102,7 @@ fn value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
 /// Each line, and whether it could be a field: none is in a fence, a comment or another section.
 fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
     let (mut in_fence, mut in_comment, mut in_section) = (false, false, true);
-    text.split_inclusive(line_end(text)).map(move |line| {
+    whole_lines(text).map(move |line| {
         let is_field = in_section && !in_fence && !in_comment;
         in_fence ^= line.starts_with("```");
         in_comment = (in_comment || line.contains("<!--")) && !line.contains("-->");
@@ -111,11 +112,6 @@ fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
         }
         (line, is_field)
     })
-}
-
-/// The character with which the file's lines end.
-fn line_end(text: &str) -> char {
-    if text.contains('\r') && !text.contains('\n') { '\r' } else { '\n' }
 }
 
 fn handoff(plan: &Plan) -> (&'static str, &'static str) {
@@ -137,8 +133,7 @@ fn handoff(plan: &Plan) -> (&'static str, &'static str) {
 
 /// Sets each owned field where it first stands, or adds it to its section. One with no value goes.
 fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String {
-    let last = line_end(text);
-    let end = &if text.contains("\r\n") { "\r\n".into() } else { last.to_string() };
+    let end = ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
     let entry =
         |index: usize, value: String| format!("{}: {value}\n", OWNED[index].0).replace('\n', end);
     let (mut lines, mut seen) = (Vec::<String>::new(), [false; OWNED.len()]);
@@ -148,7 +143,7 @@ fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String 
         let owned =
             OWNED.iter().enumerate().find_map(|(index, (key, _))| Some((index, value(line, key)?)));
         let Some((index, old)) = owned.filter(|(index, _)| *is_field && !seen[*index]) else {
-            lines.push(if line.ends_with(last) {
+            lines.push(if line.ends_with(['\r', '\n']) {
                 line.to_string()
             } else {
                 format!("{line}{end}")

@@ -2,6 +2,7 @@
 
 use planlog_format::is_conflict_marker;
 
+use crate::text::whole_lines;
 use crate::{LAYOUT, findings, transcript};
 
 const BEGIN: &str = "<!-- planlog:begin";
@@ -32,8 +33,8 @@ impl Parts {
     /// count as one.
     fn split(text: &str) -> Self {
         let (mut parts, mut inside) = (Self::default(), false);
-        let is_closed = text.lines().any(|line| line.trim() == END);
-        for line in text.split_inclusive('\n') {
+        let is_closed = whole_lines(text).any(|line| line.trim() == END);
+        for line in whole_lines(text) {
             let bare = line.trim_start_matches('\u{feff}').trim();
             inside &= is_closed
                 || transcript::could_start(bare)
@@ -59,7 +60,7 @@ impl Parts {
     /// The author's words alone, for reading and comparing.
     pub fn prose(&self) -> String {
         let both = format!("{}\n\n{}", self.before.trim_end(), self.after.trim());
-        both.trim_end().replace("\r\n", "\n")
+        both.trim_end().replace("\r\n", "\n").replace('\r', "\n")
     }
 
     /// The file as it is recorded: the author's text, and the markers if any of it follows them.

@@ -2,6 +2,17 @@
 
 use std::borrow::Cow;
 
+/// The lines of `text`, each with its end: LF, CRLF or CR.
+pub(crate) fn whole_lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = text.find(['\r', '\n']).unwrap_or(text.len());
+        let line;
+        (line, text) =
+            text.split_at(text.len().min(end + 1 + usize::from(text[end..].starts_with("\r\n"))));
+        Some(line).filter(|line| !line.is_empty())
+    })
+}
+
 /// Characters that move a cursor, or reorder the text around them.
 fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -15,10 +15,16 @@ pub struct Edit {
     pub kind: Index,
     pub place: Index,
     pub source: Index,
+    spare: [Index; 3],
 }
 
 pub fn edits(most: usize) -> impl Strategy<Value = Vec<Edit>> {
-    let edit = any::<[Index; 3]>().prop_map(|[kind, place, source]| Edit { kind, place, source });
+    let edit = any::<[[Index; 3]; 2]>().prop_map(|[[kind, place, source], spare]| Edit {
+        kind,
+        place,
+        source,
+        spare,
+    });
     prop::collection::vec(edit, 1..=most)
 }
 
@@ -64,9 +70,10 @@ impl Edit {
         }
     }
 
-    /// An edit whose kind does not follow from this one's.
+    /// Another edit, for a part of what this one chose.
     pub fn nested(&self) -> Self {
-        Self { kind: self.source, place: self.kind, source: self.place }
+        let [kind, place, source] = self.spare;
+        Self { kind, place, source, spare: [self.source, self.place, self.kind] }
     }
 }
 

@@ -25,7 +25,8 @@ const SCRIPTS: [(&str, &str, &[&str]); 5] = [
          verdict .claude/plans/a/reply.md; answer regress; spec.md <; save --fixes F1; \
          decide Format --chosen CSV --reason Simple; undo; redo; complete --confidence 0.9; \
          complete --carry --reason Fixed --confidence 0.8; finding add Slow --severity low; \
-         finding resolve F3 --as fixed --note Done; finding reopen F3; skip --reason Short; skip --reason Short; \
+         finding resolve F3 --as fixed --note Done; finding reopen F3; recheck challenge; \
+ complete --carry --reason Fixed --confidence 0.8; skip --reason Short; skip --reason Short; \
          skip --reason Short; skip --reason Short; pause; resume; unit claim W1; unit release W1; \
          unit claim W1; unit done W1; unit claim W2; unit fail W2 --reason Hard; note Slow; \
          redact Simple; abandon --reason Late; reopen; archive",
@@ -97,12 +98,20 @@ fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
         let donor = &edit.source.get(DONORS.as_array().unwrap())["event"];
         let earlier = lines[edit.source.index(place.max(1))]["id"].clone();
         let event = &mut lines[place]["event"];
-        match edit.kind.index(10) {
+        match edit.kind.index(16) {
             0 | 1 => {
                 (event["type"], event["data"]) = (donor["type"].clone(), donor["data"].clone())
             }
             2 => event["parents"] = json!([earlier]),
             3 => event["parents"] = json!([event["parents"][0], earlier]),
+            4 => {
+                event["type"] =
+                    (*inner.kind.get(&["undone", "redone", "settled", "forked"])).into();
+                let data = json!({ "event": earlier, "holds": earlier, "side": "", "from": "b" });
+                event["data"] = data;
+                event["data"]["overruled"] = event["parents"].clone();
+            }
+            5 => inner.json(&mut event[*inner.place.get(&["at", "actor", "v"])], &DONORS),
             _ => inner.json(&mut event["data"], &DONORS),
         }
     }

@@ -8,7 +8,7 @@ use planlog_workflow::{Addressed, Coverage, Report, clip};
 use super::marks;
 use super::outline::Outline;
 use crate::markdown;
-use crate::text::Phrase;
+use crate::text::{Phrase, split_at_digit};
 
 /// How many earlier findings one mention is compared with, which keeps merging linear.
 const LOOK_BACK: usize = 12;
@@ -138,7 +138,7 @@ fn update(finding: &mut Mention, later: Mention) {
 /// `F1/NEW-3` answers to both of its ids, and `PM-1` to `pm1`.
 fn keys(alias: &str) -> Vec<String> {
     let key = |id: &str| {
-        let (prefix, number) = id.split_at(id.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
+        let (prefix, number) = split_at_digit(id);
         format!("{}{number}", prefix.replace(['-', '_'], "")).to_lowercase()
     };
     alias.split('/').map(key).collect()

@@ -46,7 +46,9 @@ pub fn severity(word: &str) -> Option<Severity> {
 impl Issues {
     pub fn read(text: &str) -> Self {
         // Each replacement has the length of what it replaces.
-        let text = text.replace('\u{feff}', "   ").replace("\r\n", " \n").replace('\r', "\n");
+        let text =
+            text.strip_prefix('\u{feff}').map_or(text.into(), |rest| format!("\n\n\n{rest}"));
+        let text = text.replace("\r\n", " \n").replace('\r', "\n");
         let (blocks, mut issues) = (markdown::parse(&text), Self::default());
         // The level of the heading under which issues are resolved.
         let mut closed_at = None;

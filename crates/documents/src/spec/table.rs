@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use planlog_workflow::{Unit, clip, list_some};
 
 use crate::markdown::{self, Block, Row, Table};
-use crate::text::{Phrase, has_digit, starts_with_digit, without_remarks};
+use crate::text::{Phrase, has_digit, split_at_digit, starts_with_digit, without_remarks};
 use crate::units::{self, Draft, Field, Problem};
 
 const ID_NAMES: &[&str] =
@@ -19,8 +19,7 @@ const DESCRIPTION_NAMES: &[&str] =
 /// table without dependencies is no problem.
 pub fn read(section: &[Block], described: bool) -> Result<Vec<Draft>, Problem> {
     let (mut drafts, mut others) = (Vec::new(), Vec::new());
-    for block in section {
-        let Block::Table(table) = block else { continue };
+    for table in markdown::tables(section) {
         let Some(columns) = Columns::of(table) else { continue };
         if columns.dependencies.is_some() {
             for row in &table.rows {
@@ -32,12 +31,12 @@ pub fn read(section: &[Block], described: bool) -> Result<Vec<Draft>, Problem> {
     }
     // Another table may say more about known units, but must not bring new ones with no order.
     let known: HashSet<_> = drafts.iter().map(|draft| draft.unit.id.as_str()).collect();
-    let prefixes: HashSet<_> = known.iter().map(|id| prefix(id)).collect();
+    let prefixes: HashSet<_> = known.iter().map(|id| split_at_digit(id).0).collect();
     for (table, columns) in others {
         let mut ids = table.rows.iter().map(|row| row.text(columns.id));
         let is_new = |id: String| {
             let numbered = has_digit(&id) && !id.contains([' ', ',']);
-            numbered && !known.contains(&*id) && prefixes.contains(prefix(&id))
+            numbered && !known.contains(&*id) && prefixes.contains(split_at_digit(&id).0)
         };
         if (known.is_empty() && !table.rows.is_empty()) || ids.any(is_new) {
             let names = list_some(table.header.cells.iter().map(|name| clip(name, 30)), 12);
@@ -49,10 +48,6 @@ pub fn read(section: &[Block], described: bool) -> Result<Vec<Draft>, Problem> {
         }
     }
     Ok(drafts)
-}
-
-fn prefix(id: &str) -> &str {
-    id.split(|c: char| c.is_ascii_digit()).next().unwrap_or(id)
 }
 
 struct Columns {

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use planlog_workflow::clip;
 
 use super::ids::{self, Ids, MAX_ID_CHARS};
-use crate::text::{Phrase, starts_with_digit, without_remarks};
+use crate::text::{Phrase, split_at_digit, starts_with_digit, without_remarks};
 
 const NOTHING: &[&str] = &[
     "none",
@@ -225,7 +225,7 @@ impl Wanted {
     /// Returns false if these are not the two ends of a range.
     fn read_range(&mut self, from: &str, to: &str, own: usize, ids: &Ids) -> Result<bool, String> {
         let Some(first) = ids.find(from) else { return Ok(false) };
-        let prefix = if starts_with_digit(to) { ids::split(from).0 } else { "" };
+        let prefix = if starts_with_digit(to) { split_at_digit(from).0 } else { "" };
         let to = format!("{prefix}{to}");
         match ids.find(&to) {
             Some(last) => {

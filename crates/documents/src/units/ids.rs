@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::text::starts_with_digit;
+use crate::text::{split_at_digit, starts_with_digit};
 
 /// Longer text is a description, not an id.
 pub const MAX_ID_CHARS: usize = 64;
@@ -35,7 +35,7 @@ impl<'a> Ids<'a> {
         for (index, id) in spelt.iter().enumerate() {
             exact.entry(*id).or_insert(index);
             let key = key(id);
-            let number = split(&key).1.to_owned();
+            let number = split_at_digit(&key).1.to_owned();
             by_number.entry(number).and_modify(|slot| *slot = None).or_insert(Some(index));
             by_key.entry(key).and_modify(|slot| *slot = None).or_insert(Some(index));
         }
@@ -64,13 +64,13 @@ impl<'a> Ids<'a> {
         if let Some(&found) = self.by_key.get(&wanted) {
             return found.filter(|_| !wanted.is_empty());
         }
-        let (prefix, number) = split(&wanted);
+        let (prefix, number) = split_at_digit(&wanted);
         let index = (*self.by_number.get(number)?)?;
         let generic = |prefix| UNIT_WORDS.contains(&prefix);
         let own = key(self.spelt[index]);
         let is_prefix =
             self.any_prefix && prefix.len() <= 6 && prefix.chars().all(char::is_alphabetic);
-        (prefix.is_empty() || is_prefix || (generic(prefix) && generic(split(&own).0)))
+        (prefix.is_empty() || is_prefix || (generic(prefix) && generic(split_at_digit(&own).0)))
             .then_some(index)
     }
 
@@ -94,17 +94,12 @@ impl<'a> Ids<'a> {
 
 /// Whether `text` has the shape of an id, such as `W9`, `WU-5a` or `3`.
 pub fn well_formed(text: &str) -> bool {
-    let (prefix, number) = split(text);
+    let (prefix, number) = split_at_digit(text);
     let allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '#');
     prefix.chars().count() <= 6
         && !number.is_empty()
         && text.len() <= MAX_ID_CHARS
         && text.chars().all(allowed)
-}
-
-/// Divides an id before its first digit.
-pub fn split(id: &str) -> (&str, &str) {
-    id.split_at(id.find(|c: char| c.is_ascii_digit()).unwrap_or(id.len()))
 }
 
 /// Drops letter case, leading zeros and separators, except the ones that tell `1.1` from `11`.
@@ -129,7 +124,7 @@ pub fn rank(id: &str) -> Rank {
     let (key, mut rank) = (key(id), Rank::new());
     let mut rest = key.as_str();
     while !rest.is_empty() {
-        let (text, tail) = split(rest);
+        let (text, tail) = split_at_digit(rest);
         rest = tail.trim_start_matches(|c: char| c.is_ascii_digit());
         rank.push((text.into(), tail[..tail.len() - rest.len()].parse().ok()));
     }

@@ -28,15 +28,10 @@ pub(super) fn read(text: &str, blocks: &[Block]) -> Option<Result<Listing, Probl
     let sections = |titles: &'static [&str]| {
         let named = markdown::headings(blocks)
             .filter(move |(_, heading)| Phrase::of_title(&heading.text).has(titles));
-        named.flat_map(|(index, _)| markdown::under(blocks, index))
+        named.map(|(index, _)| markdown::under(blocks, index))
     };
-    let tables = |titles| {
-        sections(titles).filter_map(|block| match block {
-            Block::Table(table) => Some(table),
-            _ => None,
-        })
-    };
-    let drawings = sections(GRAPH).filter_map(|block| match block {
+    let tables = |titles| sections(titles).flat_map(markdown::tables);
+    let drawings = sections(GRAPH).flatten().filter_map(|block| match block {
         Block::Code(code) => Some(*code),
         _ => None,
     });

@@ -1,5 +1,6 @@
 //! The samples as people, editors and Windows save them. Each gives what the clean file gives.
 
+use planlog_documents::shipyard::Issues;
 use planlog_documents::{decode, read_reply, read_work};
 use serde_json::json;
 
@@ -125,4 +126,10 @@ fn cells_pasted_from_a_spreadsheet_are_named() {
     let pasted = each_row(SPEC, |row| row.trim_matches(['|', ' ']).replace(" | ", "\t"));
     let pasted = decode(&pasted).unwrap().replace("---|---|---|---|---\n", "");
     assert!(graph(&pasted).contains("divided by tabs"), "{}", graph(&pasted));
+}
+
+#[test]
+fn a_byte_order_mark_is_no_indentation() {
+    let issues = Issues::read("\u{feff} # Resolved\r\n### ISSUE-1: Slow\r\n");
+    assert_eq!((issues.entries.len(), issues.open().count()), (1, 0));
 }

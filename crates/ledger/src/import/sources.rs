@@ -76,35 +76,35 @@ impl Ledger {
                 let is_shipyard =
                     inferred::workflow_of(&folder) == Some(phases::NAME) && !is_shelved(&folder);
                 let label = if is_shipyard { "shipyard".into() } else { label };
-                let source = label.parse().and_then(|name: PlanName| {
-                    let workflow =
-                        self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
-                    let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
-                    let is_here = state.is_some()
-                        || usual.path().canonicalize().is_ok_and(|own| own == folder)
-                        || (is_shelved(&folder) && folder.join(JOURNAL).exists());
-                    if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
-                        let hint = format!(
-                            "Put the plan's files in a folder of their own under {}.",
-                            workflow.shelf
-                        );
-                        return Err(Error::new(
-                            Code::Invalid,
-                            "that folder holds the whole checkout",
-                            hint,
-                        ));
-                    }
-                    Ok(Source {
-                        name,
-                        workflow,
-                        outside: (!is_here).then_some(folder),
-                        state: state.clone(),
-                    })
-                });
+                let is_shelved = is_shelved(&folder);
+                let source = label
+                    .parse()
+                    .and_then(|name| self.source(name, folder, state.clone(), is_shelved));
                 sources.insert(label, source);
             }
         }
         Ok(sources)
+    }
+
+    fn source(
+        &self,
+        name: PlanName,
+        folder: PathBuf,
+        state: Option<PathBuf>,
+        is_shelved: bool,
+    ) -> Result<Source> {
+        let checkout = &self.repo.checkout;
+        let workflow = self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
+        let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
+        let is_here = state.is_some()
+            || usual.path().canonicalize().is_ok_and(|own| own == folder)
+            || (is_shelved && folder.join(JOURNAL).exists());
+        if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
+            let hint =
+                format!("Put the plan's files in a folder of their own under {}.", workflow.shelf);
+            return Err(Error::new(Code::Invalid, "that folder holds the whole checkout", hint));
+        }
+        Ok(Source { name, workflow, outside: (!is_here).then_some(folder), state })
     }
 }
 

@@ -122,9 +122,12 @@ impl Plan {
         let position = &mut self.position;
         position.events += 1;
         position.head = event.id();
-        position.heads.retain(|head| !event.entry.parents().contains(head));
-        position.heads.push(event.id());
-        position.heads.sort();
+        for parent in event.entry.parents() {
+            if let Ok(place) = position.heads.binary_search(parent) {
+                position.heads.remove(place);
+            }
+        }
+        position.heads.insert(position.heads.partition_point(|id| *id < event.id()), event.id());
         let Some((envelope, action)) = event.known() else {
             position.unknown_event.get_or_insert(position.events);
             return;
