@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use planlog_format::{Chain, Entry, EventId, Journal};
 use planlog_render::{Projection, Story, View};
-use planlog_workflow::{Audit, Event, Next, Plan};
+use planlog_workflow::{Audit, Concern, Event, Next, Plan, Purpose};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
@@ -65,7 +65,8 @@ const SCRIPTS: [(&str, &str, &[&str]); 5] = [
 
 const COMMANDS: &str = "status; next; resume; log; show 2; audit; why F1; why W1; blame spec.md; graph; \
                         diff 2; decisions; overrides; finding list; unit ready; roster; \
-                        report --out page.html; undo; complete --confidence 0.9; verify";
+                        report --out page.html; run --worker 'echo PASS'; answer 1; complete --confidence 0.9; \
+                        undo; back --reason Why; verify";
 
 struct Seed {
     folder: &'static str,
@@ -90,7 +91,7 @@ fn grow((folder, script, texts): (&'static str, &str, &[&str])) -> Seed {
     Seed { folder, lines: journal.into_iter().map(Result::unwrap).collect(), files }
 }
 
-/// The start of a seed's journal after some edits, with the ids and links that they call for.
+/// The start of a seed's journal after some edits.
 fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
     let mut lines = seed.lines[..=end.index(seed.lines.len())].to_vec();
     for edit in edits {
@@ -112,12 +113,18 @@ fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
                 event["data"]["overruled"] = event["parents"].clone();
             }
             5 => inner.json(&mut event[*inner.place.get(&["at", "actor", "v"])], &DONORS),
+            6 | 7 => rearrange(&mut lines[0]["event"], &inner),
             _ => inner.json(&mut event["data"], &DONORS),
         }
     }
+    sealed(&lines)
+}
+
+/// A journal of these lines, with the ids and links that their changed events call for.
+fn sealed(lines: &[Value]) -> String {
     let mut renamed: Vec<(&str, String)> = Vec::new();
     let mut journal = String::new();
-    for line in &lines {
+    for line in lines {
         let event = line["event"].to_string();
         let event = renamed.iter().fold(event, |event, (old, new)| event.replace(old, new));
         let id = EventId::of(event.as_bytes());
@@ -125,6 +132,23 @@ fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
         renamed.push((line["id"].as_str().unwrap(), id.to_string()));
     }
     journal
+}
+
+/// Changes the stage table in a plan's first event, which the rules lean on most.
+fn rearrange(first: &mut Value, edit: &Edit) {
+    let stages = first.pointer_mut("/data/workflow/stages").and_then(Value::as_array_mut);
+    let Some(stages) = stages.filter(|all| !all.is_empty() && all.iter().all(Value::is_object))
+    else {
+        return;
+    };
+    let [place, other] = [edit.place, edit.source].map(|it| it.index(stages.len()));
+    match edit.kind.index(5) {
+        0 => drop(stages.remove(place)),
+        1 => stages.truncate(place),
+        2 => stages.swap(place, other),
+        3 => stages[place]["documents"] = json!([]),
+        _ => stages[place]["purpose"] = edit.source.get(Purpose::WORDS).to_owned().into(),
+    }
 }
 
 fn chain(journal: &str) -> Vec<Entry> {
@@ -171,16 +195,38 @@ proptest! {
     #![proptest_config(super::config(5))]
 
     #[test]
-    fn no_command_crashes_and_a_rebuilt_plan_verifies(seed: Index, end: Index, edits in edits(6)) {
+    fn no_command_crashes_and_rebuild_leaves_no_file_wrong(seed: Index, end: Index, edits in edits(6)) {
         let (seed, repo) = (seed.get(&SEEDS), Repo::without_git());
         let place = |file: &str| format!("{}/{file}", seed.folder);
         seed.files.iter().for_each(|(file, bytes)| repo.put(&place(file.to_str().unwrap()), bytes));
         repo.put(&place(JOURNAL), forged(seed, end, &edits));
         if repo.run("rebuild").status == 0 {
-            repo.text("verify");
+            let verified: Value = serde_json::from_str(&repo.run("verify --json").out).unwrap();
+            let mut plans = verified["plans"].as_array().unwrap().iter();
+            assert!(plans.all(|plan| plan["faults"] == json!([])), "{verified}");
         }
         for command in COMMANDS.split("; ") {
             assert!([0, 1, 3].contains(&repo.run(command).status), "{command}");
         }
     }
+}
+
+fn breaks_a_rule(lines: &[Value]) -> bool {
+    let events = Vec::from_iter(chain(&sealed(lines)).into_iter().map(Event::from));
+    let plan = Plan::replay(&events).unwrap();
+    Audit::of(&plan, &events).observations.iter().any(|it| it.concern == Concern::RuleViolation)
+}
+
+#[test]
+fn a_specify_stage_with_no_document_is_a_violation_and_no_crash() {
+    let mut lines = SEEDS[0].lines[..5].to_vec();
+    lines[0]["event"]["data"]["workflow"]["stages"][1]["documents"] = json!([]);
+    assert!(breaks_a_rule(&lines));
+}
+
+#[test]
+fn a_dual_plan_that_begins_with_its_last_stage_is_a_violation_and_no_crash() {
+    let mut lines = SEEDS[3].lines.clone();
+    lines[0]["event"]["data"]["workflow"]["stages"].as_array_mut().unwrap().rotate_right(1);
+    assert!(breaks_a_rule(&lines));
 }

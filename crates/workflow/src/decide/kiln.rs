@@ -107,7 +107,8 @@ pub(super) fn arrive(plan: &Plan, facts: &Facts, advance: &mut Advance) {
         Some((index, Purpose::Debate))
             if position.kiln.as_ref().is_some_and(|kiln| kiln.debate_mode == 1) =>
         {
-            advance.passed.extend(advance.next.replace(position.stages[index + 1].def.key.clone()));
+            let after = position.stages.get(index + 1).map(|stage| stage.def.key.clone());
+            advance.passed.extend(std::mem::replace(&mut advance.next, after));
             advance.because = Some("the debate mode is 1".into());
         }
         Some((index, Purpose::Operator)) => advance.gates = vec![operator_gate(plan, facts, index)],
@@ -119,7 +120,8 @@ fn operator_gate(plan: &Plan, facts: &Facts, index: usize) -> Gate {
     let position = &plan.position;
     let Outline { phases, risks } =
         facts.draft(MASTER_PLAN).and_then(|d| d.outline.clone()).unwrap_or_default();
-    let verdict = position.stages[index - 1].pass.turns.iter().rev().find_map(|turn| turn.vote);
+    let turns = position.stages[..index].last().into_iter().flat_map(|stage| &stage.pass.turns);
+    let verdict = turns.rev().find_map(|turn| turn.vote);
     let warning =
         if verdict == Some(Vote::Warn) { ": one dimension failed, so read the report" } else { "" };
     let some = |items: &[String], lines: usize| {

@@ -202,7 +202,10 @@ pub(super) fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Deci
 fn work_units(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading> {
     let (name, draft) = match facts.spec(plan) {
         Some(spec) => spec,
-        None => (&def.documents[0], needed(facts, def.documents[0].as_str(), &def.key)?),
+        None => {
+            let name = def.documents.first().unwrap_or(&plan.position.spec_file);
+            (name, needed(facts, name.as_str(), &def.key)?)
+        }
     };
     let reading = draft.spec.clone().unwrap_or_default();
     let problem = match (&reading.problem, Schedule::of(&reading.units)) {
