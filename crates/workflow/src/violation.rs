@@ -50,6 +50,8 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
         // What these rules read from the folder is in the event, or was recorded before it.
         let gates = action.advance().map_or(&[][..], |advance| &advance.gates);
         let phases = action.answer().and_then(|answered| answered.phases).unwrap_or(gates.len());
+        // The event is not trusted, and no true plan has this many.
+        let phases = phases.min(crate::MAX_PLAN_UNITS);
         let outline =
             Some(kiln::Outline { phases: vec![String::new(); phases], risks: Vec::new() });
         let validated = before.kiln.as_ref().and_then(|record| record.validated);

@@ -230,3 +230,11 @@ fn a_dual_plan_that_begins_with_its_last_stage_is_a_violation_and_no_crash() {
     lines[0]["event"]["data"]["workflow"]["stages"].as_array_mut().unwrap().rotate_right(1);
     assert!(breaks_a_rule(&lines));
 }
+
+#[test]
+fn an_approval_of_countless_phases_can_be_audited() {
+    let mut lines = SEEDS[3].lines.clone();
+    let phases = &mut lines.last_mut().unwrap()["event"]["data"]["phases"];
+    assert_eq!(std::mem::replace(phases, u64::MAX.into()), 2);
+    assert!(!breaks_a_rule(&lines));
+}
