@@ -227,3 +227,15 @@ fn an_adopted_regression_is_a_whole_one() {
         &["## Revision 1 → Revision 2\n- Trigger: By hand", "Sections added: Limits"],
     );
 }
+
+#[test]
+fn of_two_folders_with_one_name_neither_is_passed_over() {
+    let repo = Repo::new();
+    for place in ["one", "two"] {
+        repo.put(&format!("{place}/search/state.json"), r#"{"current_stage": 1}"#);
+    }
+    let ran = repo.run("import one/search two/search");
+    assert_eq!(ran.status, 1);
+    has(&ran.out, &["two folders are named search"]);
+    assert!(!repo.path("").exists());
+}

@@ -80,6 +80,19 @@ impl Ledger {
                 let source = label
                     .parse()
                     .and_then(|name| self.source(name, folder, state.clone(), is_shelved));
+                let source = match (sources.remove(&label), source) {
+                    (Some(Ok(Source { outside, .. })), Ok(new)) if outside != new.outside => {
+                        let hint =
+                            "Give one of the two folders another name, then import them again.";
+                        Err(Error::new(
+                            Code::Exists,
+                            format!("two folders are named {label}"),
+                            hint,
+                        ))
+                    }
+                    (Some(Err(error)), _) => Err(error),
+                    (_, source) => source,
+                };
                 sources.insert(label, source);
             }
         }
