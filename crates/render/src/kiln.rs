@@ -6,6 +6,7 @@ use planlog_workflow::kiln::{MASTER_PLAN, VALIDATION};
 use planlog_workflow::{Plan, Purpose, State, clip};
 
 use crate::LAYOUT;
+use crate::text::whole_lines;
 
 /// Each field that planning owns, and the section to which a missing one is added.
 const OWNED: [(&str, &str); 11] = [
@@ -93,14 +94,15 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 }
 
 fn value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
-    let rest = line.trim_start_matches('\u{feff}').strip_prefix(key)?.strip_prefix(':')?;
-    Some(rest.split(" #").next()?.trim().trim_matches(['"', '\'']))
+    let (name, rest) = line.trim_start_matches('\u{feff}').split_once(':')?;
+    let value = rest.split(" #").next()?.trim().trim_matches(['"', '\'', '“', '”']);
+    name.trim_end().eq_ignore_ascii_case(key).then_some(value)
 }
 
 /// Each line, and whether it could be a field: none is in a fence, a comment or another section.
 fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
     let (mut in_fence, mut in_comment, mut in_section) = (false, false, true);
-    text.split_inclusive('\n').map(move |line| {
+    whole_lines(text).map(move |line| {
         let is_field = in_section && !in_fence && !in_comment;
         in_fence ^= line.starts_with("```");
         in_comment = (in_comment || line.contains("<!--")) && !line.contains("-->");
@@ -131,7 +133,7 @@ fn handoff(plan: &Plan) -> (&'static str, &'static str) {
 
 /// Sets each owned field where it first stands, or adds it to its section. One with no value goes.
 fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String {
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let end = ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
     let entry =
         |index: usize, value: String| format!("{}: {value}\n", OWNED[index].0).replace('\n', end);
     let (mut lines, mut seen) = (Vec::<String>::new(), [false; OWNED.len()]);
@@ -141,7 +143,7 @@ fn with_fields(text: &str, mut values: [Option<String>; OWNED.len()]) -> String 
         let owned =
             OWNED.iter().enumerate().find_map(|(index, (key, _))| Some((index, value(line, key)?)));
         let Some((index, old)) = owned.filter(|(index, _)| *is_field && !seen[*index]) else {
-            lines.push(if line.ends_with('\n') {
+            lines.push(if line.ends_with(['\r', '\n']) {
                 line.to_string()
             } else {
                 format!("{line}{end}")

@@ -46,7 +46,9 @@ pub fn severity(word: &str) -> Option<Severity> {
 impl Issues {
     pub fn read(text: &str) -> Self {
         // Each replacement has the length of what it replaces.
-        let text = text.replace('\u{feff}', "   ").replace("\r\n", " \n").replace('\r', "\n");
+        let text =
+            text.strip_prefix('\u{feff}').map_or(text.into(), |rest| format!("\n\n\n{rest}"));
+        let text = text.replace("\r\n", " \n").replace('\r', "\n");
         let (blocks, mut issues) = (markdown::parse(&text), Self::default());
         // The level of the heading under which issues are resolved.
         let mut closed_at = None;
@@ -55,11 +57,7 @@ impl Issues {
                 Block::Table(table) => issues.add_table(&text, table, closed_at.is_some()),
                 Block::Heading(heading) => {
                     closed_at = closed_at.filter(|level| *level < heading.level);
-                    let next = blocks.get(index + 1 + markdown::under(&blocks, index).len());
-                    let end = match next {
-                        Some(Block::Heading(next)) => next.span.start,
-                        _ => text.len(),
-                    };
+                    let end = markdown::span(&text, &blocks, index).end;
                     let title = Phrase::of(&heading.text);
                     if let Some(issue) = section(&text[..end], heading, closed_at.is_some()) {
                         issues.entries.push(issue);
