@@ -1,0 +1,181 @@
+"""The writes that are interrupted, and the two outcomes that each may have."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from faults import checks, tree
+from faults.checks import Ran, Seen
+from faults.run import Run, require
+from scratch import SOURCE, SPEC, Scratch
+
+Command = tuple[str, ...]
+
+FOLDER = ".claude/plans/export"
+NOTE = ("note", "An earlier note")
+HAND = "Written by hand"
+SECRET = "swordfish-in-the-notes"
+READS = ("list --all", "log")
+
+
+@dataclass(frozen=True)
+class Write:
+    name: str
+    command: Command
+    # Makes what is safely on the disk from the start.
+    prepare: Callable[[Scratch], object] = Scratch.reach_challenge
+    # Acknowledged just before, so what they did not sync is still at risk.
+    earlier: tuple[Command, ...] = (NOTE,)
+    # What a person then adds to files, and saves.
+    edits: dict[str, str] = field(default_factory=dict)
+    plan: str = "export"
+    # The manual says to run it again if it is interrupted.
+    is_repeated: bool = False
+
+
+def at_specify(repo: Scratch) -> None:
+    repo.planlog("new", repo.plan)
+    repo.planlog("triage", "--steps", "9")
+    repo.planlog("complete", "--confidence", "0.9")
+
+
+def with_findings(repo: Scratch) -> None:
+    repo.reach_challenge()
+    repo.planlog("finding", "add", "The encoding is not stated", "--severity", "low")
+
+
+def amended(repo: Scratch) -> None:
+    repo.reach_challenge()
+    (repo.folder / "spec.md").write_text(SPEC + "\n## Limits\nAt most 500 rows.\n")
+
+
+def hand_kept(repo: Scratch) -> None:
+    repo.folder.mkdir(parents=True)
+    stages = {"describe": {"status": "complete"}, "specify": {"status": "in_progress"}}
+    state = {"blueprint_version": 2, "current_stage": 2, "stages": stages, "remark": HAND}
+    (repo.folder / "state.json").write_text(json.dumps(state))
+    (repo.folder / "spec.md").write_text(SPEC)
+
+
+def with_secret(repo: Scratch) -> None:
+    repo.reach_challenge(f"{SPEC}\n## Access\n{SECRET}\n")
+    repo.planlog("note", f"The password is {SECRET}")
+
+
+def with_damaged_store(repo: Scratch) -> None:
+    """One event's row is damaged, and a deleted plan is in the store alone."""
+    repo.reach_challenge()
+    deleted = Scratch(repo.root.parent, "deleted")
+    deleted.planlog("new", deleted.plan)
+    deleted.planlog("decide", "Format", "--chosen", "CSV", "--reason", "Simple")
+    shutil.rmtree(deleted.folder)
+    repo.store.write_bytes(repo.store.read_bytes().replace(b'"triaged"', b'"trIaged"'))
+
+
+def state_write(phase: int) -> Command:
+    return ("shipyard", "state-write", "--phase", str(phase), "--note", f"Phase {phase} begins")
+
+
+WRITES = [
+    Write("new", ("new", "export"), prepare=lambda _: None, earlier=(), is_repeated=True),
+    Write("note", ("note", "A note")),
+    Write("repair", ("note", "A note"), edits={f"{FOLDER}/state.json": HAND}),
+    Write(
+        "complete",
+        ("complete", "--confidence", "0.8"),
+        prepare=at_specify,
+        edits={f"{FOLDER}/spec.md": SPEC + HAND},
+    ),
+    Write(
+        "verdict",
+        ("verdict", str(SOURCE / "examples/verdict.md")),
+        prepare=with_findings,
+        edits={f"{FOLDER}/adversarial.md": f"\n{HAND}\n"},
+    ),
+    Write(
+        "snapshot",
+        ("note", "The 32nd"),
+        earlier=tuple(("note", f"Note {number}") for number in range(1, 32)),
+    ),
+    Write("undo", ("undo",), prepare=amended, earlier=(("save",),)),
+    Write("fork", ("fork", "other")),
+    Write("import", ("import",), prepare=hand_kept, earlier=(), is_repeated=True),
+    Write(
+        "redact",
+        ("redact", SECRET),
+        prepare=with_secret,
+        edits={f"{FOLDER}/draft.txt": f"{HAND} {SECRET}"},
+        is_repeated=True,
+    ),
+    Write(
+        "shipyard",
+        state_write(3),
+        prepare=lambda repo: repo.planlog("new", "shipyard", "--workflow", "phases"),
+        earlier=(state_write(1), state_write(2)),
+        plan="shipyard",
+    ),
+    Write("recovery", ("note", "A note"), prepare=with_damaged_store, earlier=()),
+]
+
+
+class Subject:
+    """A write in its repository, with what is seen when it is left out and when it is whole."""
+
+    def __init__(self, run: Run, write: Write) -> None:
+        self.write, self.repo = write, run.repository(write.plan)
+        write.prepare(self.repo)
+        self.base = tree.read(self.repo.root)
+        self.is_hand_written = HAND in "".join(write.edits.values()) or write.name == "import"
+        self.reads = (*READS, "decisions -p deleted") if write.name == "recovery" else READS
+        self.set_up()
+        self.before = self.answers(), checks.steady(checks.mended(self.repo))
+        self.set_up()
+        checks.succeed(self.repo, *write.command)
+        self.after = self.answers(), checks.steady(checks.mended(self.repo))
+        require(self.before[0] != self.after[0], f"{write.name} changes nothing")
+
+    def set_up(self, give: Callable[[Command], object] | None = None) -> None:
+        """Brings the repository to just before the write; `give` runs the earlier commands."""
+        tree.restore(self.repo.root, self.base)
+        if self.repo.journal.exists():
+            # Whether or not it was restored, the first command replays and makes a snapshot.
+            self.repo.journal.touch()
+        for command in self.write.earlier:
+            give(command) if give else checks.succeed(self.repo, *command)
+        for name, text in self.write.edits.items():
+            with (self.repo.root / name).open("a") as file:
+                file.write(text)
+
+    def answers(self) -> Seen:
+        return checks.steady(checks.answers(self.repo, *self.reads))
+
+    def judge(self, happened: bool | None) -> None:
+        """The write is whole or absent, as `happened` says if that is known."""
+        seen = self.answers()
+        is_whole = seen == self.after[0] if happened is None else happened
+        answers, files = self.after if is_whole else self.before
+        checks.require_same(seen, answers)
+        if self.write.is_repeated and not happened:
+            checks.succeed(self.repo, *self.write.command)
+            files = self.after[1]
+        checks.require_same(checks.steady(checks.mended(self.repo)), files)
+        self.require_nothing_lost()
+
+    def require_nothing_lost(self) -> None:
+        """Nor has the store been damaged, which the journals would otherwise hide."""
+        if self.is_hand_written:
+            checks.require_kept(self.repo, HAND)
+        is_salvaged = any(self.repo.store.parent.glob("salvage/*.redb"))
+        require(is_salvaged == (self.write.name == "recovery"), "the store was damaged")
+
+
+def subjects(run: Run) -> Iterator[Subject]:
+    return (Subject(run, write) for write in WRITES)
+
+
+def reported(ran: Ran) -> bool | None:
+    """Whether a command said that its write happened, if it said either."""
+    if ran.returncode == 0 or "was stored" in ran.stdout + ran.stderr:
+        return True
+    return None if ran.returncode < 0 or "may have been" in ran.stdout + ran.stderr else False
