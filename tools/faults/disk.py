@@ -157,8 +157,6 @@ class Disk:
                     self.name(path(0), None)
                 case "rename":
                     self.name(path(1), self.nodes[path(0)], was=path(0))
-                case "linkat":
-                    self.name(path(3), self.nodes[path(1)])
 
     def image(self, step: int, loss: Loss, random: Random) -> Tree:
         """What is found after a power cut that came after `step` changes."""

@@ -5,7 +5,7 @@ from random import Random
 
 from faults.run import Run
 from faults.trace import KILL, Call, traced
-from faults.writes import WRITES, Subject, reported, subjects
+from faults.writes import WRITES, Subject, subjects
 
 FAULTS = {"EIO": "error=EIO", "ENOSPC": "error=ENOSPC", "kill": KILL}
 
@@ -17,7 +17,7 @@ def steps(subject: Subject) -> list[Call]:
 
 def attempt(subject: Subject, injection: tuple[str, ...], _: Random) -> None:
     subject.set_up()
-    subject.judge(reported(traced(subject.repo, subject.write.command, *injection)[0]))
+    subject.judge_by(traced(subject.repo, subject.write.command, *injection)[0])
 
 
 def run(run: Run) -> str:

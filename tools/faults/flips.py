@@ -7,7 +7,11 @@ from faults.run import Run
 from faults.writes import FOLDER, with_findings
 
 # The store is first, while the journal still has its stamp and the caches are believed.
-COUNTS = {tree.STORE: 6_000, f"{FOLDER}/.ledger/events.jsonl": 3_000, f"{FOLDER}/.ledger/blobs": 1_000}
+COUNTS = {
+    tree.STORE: 6_000,
+    f"{FOLDER}/.ledger/events.jsonl": 3_000,
+    f"{FOLDER}/.ledger/blobs": 1_000,
+}
 READS = ("status", "log", "cat spec.md")
 PAGE, PAGE_HEADER = 4096, 64
 
@@ -26,7 +30,9 @@ def run(run: Run) -> str:
         at = random.choice(used[name])
         if name == tree.STORE and random.random() < 0.4:
             at += random.randrange(PAGE_HEADER) - at % PAGE
-        tree.restore(repo.root, base | {name: tree.flipped(contents[name], at, random.randrange(8))})
+        tree.restore(
+            repo.root, base | {name: tree.flipped(contents[name], at, random.randrange(8))}
+        )
         read = random.choice(READS)
         checks.require_same(checks.answers(repo, read), {read: answers[read]})
         checks.require_same(checks.mended(repo), files)

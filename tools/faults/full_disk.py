@@ -7,7 +7,7 @@ from random import Random
 
 from faults import checks, mounts
 from faults.run import Run
-from faults.writes import Subject, reported, subjects
+from faults.writes import Subject, subjects
 
 PAGE, MOST_PAGES = 4096, 48
 
@@ -22,7 +22,7 @@ def attempt(outcomes: Counter[bool], subject: Subject, pages: int, _: Random) ->
     finally:
         filler.unlink()
     outcomes[ran.returncode == 0] += 1
-    subject.judge(reported(ran))
+    subject.judge_by(ran)
 
 
 def run(run: Run) -> str:

@@ -4,8 +4,8 @@ from functools import partial
 from random import Random
 
 from faults import checks, mounts, tree
-from faults.run import Run
-from faults.writes import Subject, reported, subjects
+from faults.run import Run, require
+from faults.writes import Subject, subjects
 
 PLACES = {"store": [tree.STORE_FOLDER, ".git"], "plans": [".shipyard", ".claude"], "all": ["."]}
 
@@ -15,11 +15,11 @@ def attempt(subject: Subject, folders: list[str], _: Random) -> None:
     root = subject.repo.root
     folder = next((root / name for name in folders if (root / name).exists()), root)
     with mounts.mounted(folder, "--bind", "-o", "ro", str(folder)):
-        happened = reported(checks.planlog(subject.repo, *subject.write.command))
-        log = checks.steady(checks.answers(subject.repo, "log"))
-    expected, _files = subject.after if happened else subject.before
-    checks.require_same(log, {"log": expected["log"]})
-    subject.judge(happened)
+        ran = checks.planlog(subject.repo, *subject.write.command)
+        listed = checks.steady(checks.answers(subject.repo, "list --all"))["list --all"]
+    right = [answers["list --all"] for answers, _ in (subject.before, subject.after)]
+    require(listed in right, f"while it is read-only, list says {listed}")
+    subject.judge_by(ran)
 
 
 def run(run: Run) -> str:

@@ -8,7 +8,7 @@ from faults import checks
 from faults.checks import Ran
 from scratch import Scratch
 
-CHANGING = "write,pwrite64,ftruncate,fsync,fdatasync,rename,linkat,mkdir,unlink,rmdir"
+CHANGING = "write,pwrite64,ftruncate,fsync,fdatasync,rename,mkdir,unlink,rmdir"
 LINE = re.compile(r"(\w+)\((.*)\) += (-?\d+)")
 KILL = "signal=KILL"
 
@@ -30,7 +30,8 @@ class Call:
     def is_step(self) -> bool:
         """Whether it creates, writes, truncates, syncs, renames or removes."""
         if self.name == "openat":
-            return "O_CREAT" in self.arguments[2] or "O_WRONLY" in self.arguments[2]
+            writes = "O_CREAT" in self.arguments[2] or "O_WRONLY" in self.arguments[2]
+            return writes and self.data(1) != b"/dev/null"
         return self.name != "close" and self.arguments[0] not in ("1", "2")
 
     def injection(self, fault: str) -> tuple[str, ...]:

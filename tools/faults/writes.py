@@ -1,6 +1,7 @@
 """The writes that are interrupted, and the two outcomes that each may have."""
 
 import json
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 from faults import checks, tree
 from faults.checks import Ran, Seen
 from faults.run import Run, require
-from scratch import SOURCE, SPEC, Scratch
+from scratch import PLANLOG, SOURCE, SPEC, Scratch
 
 Command = tuple[str, ...]
 
@@ -99,6 +100,12 @@ WRITES = [
         earlier=tuple(("note", f"Note {number}") for number in range(1, 32)),
     ),
     Write("undo", ("undo",), prepare=amended, earlier=(("save",),)),
+    Write(
+        "submit",
+        ("submit", str(SOURCE / "examples/spec.md")),
+        prepare=at_specify,
+        edits={f"{FOLDER}/spec.md": HAND},
+    ),
     Write("fork", ("fork", "other")),
     Write("import", ("import",), prepare=hand_kept, earlier=(), is_repeated=True),
     Write(
@@ -113,6 +120,13 @@ WRITES = [
         state_write(3),
         prepare=lambda repo: repo.planlog("new", "shipyard", "--workflow", "phases"),
         earlier=(state_write(1), state_write(2)),
+        plan="shipyard",
+    ),
+    Write(
+        "issue",
+        ("shipyard", "issues", "--resolve", "1"),
+        prepare=lambda repo: repo.planlog("new", "shipyard", "--workflow", "phases"),
+        earlier=(("shipyard", "issues", "--add", "Slow"), ("shipyard", "issues", "--add", "Big")),
         plan="shipyard",
     ),
     Write("recovery", ("note", "A note"), prepare=with_damaged_store, earlier=()),
@@ -148,7 +162,20 @@ class Subject:
                 file.write(text)
 
     def answers(self) -> Seen:
-        return checks.steady(checks.answers(self.repo, *self.reads))
+        seen = checks.answers(self.repo, *self.reads)
+        if seen["list --all"].strip() == "[]":
+            # A first event whose folder was never made is a deleted plan's, which `log` shows.
+            del seen["log"]
+        return checks.steady(seen)
+
+    def judge_by(self, ran: Ran) -> None:
+        """Takes a command at its word, and does what it says if it stored its event but failed."""
+        said = ran.stdout + ran.stderr
+        if "was stored" in said:
+            for hint in re.findall(r"`planlog (rebuild[^`]*)`", said)[:1]:
+                self.repo.run(PLANLOG, *hint.split())
+        is_open = ran.returncode < 0 or "may have been" in said or self.write.is_repeated
+        self.judge(ran.returncode == 0 or "was stored" in said or (None if is_open else False))
 
     def judge(self, happened: bool | None) -> None:
         """The write is whole or absent, as `happened` says if that is known."""
@@ -166,16 +193,13 @@ class Subject:
         """Nor has the store been damaged, which the journals would otherwise hide."""
         if self.is_hand_written:
             checks.require_kept(self.repo, HAND)
+        if SECRET in self.write.command and SECRET not in self.answers()["log"]:
+            files = tree.read(self.repo.root).items()
+            holders = [name for name, data in files if SECRET.encode() in (data or b"")]
+            require(not holders, f"redacted text is in {holders}")
         is_salvaged = any(self.repo.store.parent.glob("salvage/*.redb"))
         require(is_salvaged == (self.write.name == "recovery"), "the store was damaged")
 
 
 def subjects(run: Run) -> Iterator[Subject]:
     return (Subject(run, write) for write in WRITES)
-
-
-def reported(ran: Ran) -> bool | None:
-    """Whether a command said that its write happened, if it said either."""
-    if ran.returncode == 0 or "was stored" in ran.stdout + ran.stderr:
-        return True
-    return None if ran.returncode < 0 or "may have been" in ran.stdout + ran.stderr else False

@@ -8,8 +8,8 @@ use planlog_format::BlobHash;
 use planlog_render::region::Parts;
 use planlog_render::shipyard;
 use planlog_render::{Mark, Projection, Update, View};
-use planlog_store::{BLOBS, Folder, JOURNAL};
-use planlog_workflow::{Action, Code, Event, Plan, kiln};
+use planlog_store::{BLOBS, Folder, JOURNAL, Survives};
+use planlog_workflow::{Code, Event, Plan, kiln};
 use serde::Serialize;
 
 use crate::name::quote;
@@ -81,7 +81,7 @@ impl Open<'_, '_> {
             self.split(plan)?;
         }
 
-        let (mut repaired, mut failure) = (Vec::new(), None);
+        let (mut repaired, mut failure) = (Vec::new(), self.catch_up(plan).err());
         let fixes = self.survey(plan, newer, trust)?;
         for fix in &fixes {
             match self.make(fix) {
@@ -132,10 +132,7 @@ impl Open<'_, '_> {
         // Shipyard moves its documents when a milestone ships, so only `rebuild` puts them back.
         let restores = plan.phases.is_none() || trust == Trust::Nothing;
         for (name, (version, _)) in plan.documents.iter().filter(|_| restores) {
-            let replies = |action: &Action| matches!(action, Action::Replied { documents, .. } if documents.contains_key(name));
-            if newer.iter().filter_map(Event::action).any(replies) {
-                fixes.push(self.restoration(plan, name.as_str(), version.blob, None));
-            } else if self.folder.stamp(name.as_str()).is_none() && !is_generated(name.as_str()) {
+            if self.folder.stamp(name.as_str()).is_none() && !is_generated(name.as_str()) {
                 let is_new = newer
                     .iter()
                     .filter_map(|e| e.action()?.documents())
@@ -149,13 +146,6 @@ impl Open<'_, '_> {
                     ));
                 }
             }
-        }
-        let regressions = newer.iter().filter_map(|event| event.action()?.regression());
-        for name in regressions.flat_map(|regressed| &regressed.discarded) {
-            let Ok(Some(bytes)) = self.folder.read(name.as_str()) else { continue };
-            let unrecorded =
-                Some(bytes).filter(|bytes| !plan.blobs.contains_key(&BlobHash::of(bytes)));
-            fixes.push(Fix::new(name.as_str(), None, Change::Discard(unrecorded)));
         }
         if since.is_none() {
             let names = self.file_names().into_iter().filter(|name| !is_generated(name.as_str()));
@@ -366,7 +356,8 @@ impl Open<'_, '_> {
             let is_recorded = plan.blobs.contains_key(&BlobHash::of(&actual));
             let is_own =
                 self.is_untouched(file) || (is_recorded && !plan.originals.contains_key(file));
-            let is_stale = is_own || (Projection::is_stamped(&actual) && !is_recorded);
+            let is_stale =
+                is_own || ((Projection::is_stamped(&actual) || is_torn(&actual)) && !is_recorded);
             let change = Change::Discard(Some(actual).filter(|_| !is_own));
             return is_stale.then(|| Fix::new(file, Some("the plan no longer has it"), change));
         }
@@ -406,7 +397,10 @@ impl Open<'_, '_> {
             }
             Change::Write { bytes, displaced } => {
                 displaced.iter().try_for_each(|old| self.keep(file, old))?;
-                self.folder.write(file, bytes)
+                if file == JOURNAL && self.cache.journal.stamp.is_none() {
+                    self.folder.establish(&self.record.home)?;
+                }
+                self.folder.replace(file, bytes, must_survive(file))
             }
         };
         if file == JOURNAL {
@@ -451,6 +445,22 @@ impl Open<'_, '_> {
         }
         ledger.notice(notice);
         Ok(())
+    }
+}
+
+/// Whether this is what a power cut leaves of a generated file: nothing, or a hole of zeros.
+pub(crate) fn is_torn(bytes: &[u8]) -> bool {
+    bytes.is_empty() || bytes.windows(4).any(|run| run == [0; 4])
+}
+
+/// Only a file that is planlog's alone needs no sync: the log shows when it is wrong.
+fn must_survive(file: &str) -> Survives {
+    let shipyard = shipyard::File::ALL.into_iter().find(|own| own.name() == file);
+    match Projection::named(file).or(shipyard.map(Projection::Shipyard)) {
+        Some(Projection::Shipyard(shipyard::File::Issues)) => Survives::New,
+        Some(shared) if shared.is_region() || shared == Projection::Memory => Survives::OldOrNew,
+        None if file != JOURNAL && !file.starts_with(BLOBS) => Survives::New,
+        _ => Survives::Anything,
     }
 }
 

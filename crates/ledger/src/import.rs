@@ -311,6 +311,7 @@ impl Open<'_, '_> {
     fn is_own_copy(&mut self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
         let is_derived = matches!(projection, Projection::History | Projection::WorkGraph);
         Ok((is_derived && Projection::is_stamped(bytes))
+            || crate::files::is_torn(bytes)
             || self.render(plan, projection)?.is_some_and(|now| now.starts_with(bytes)))
     }
 

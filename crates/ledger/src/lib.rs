@@ -29,6 +29,7 @@ mod needles;
 mod open;
 mod outside;
 mod overrides;
+mod overtaken;
 mod query;
 mod redact;
 mod reference;

@@ -15,6 +15,7 @@ use planlog_workflow::{Action, Code, Event, FINGERPRINT, Plan, Summary};
 use serde::{Deserialize, Serialize};
 
 use crate::name::quote;
+use crate::overtaken::Overtaken;
 use crate::session::Session;
 use crate::{Error, PlanName, Reference, Result, repo};
 
@@ -62,6 +63,7 @@ pub(crate) struct Files {
     pub stamps: BTreeMap<String, Stamp>,
     /// Why the last attempt to write them failed. The plan is held meanwhile.
     pub failure: Option<String>,
+    pub overtaken: Vec<Overtaken>,
 }
 
 impl<'s, 'a> Open<'s, 'a> {

@@ -88,12 +88,15 @@ impl Ledger {
 
             for old in live {
                 let (home, git) = (&old.record.home, self.git(old.folder.path()));
-                let is_changed = done.plans.contains(&old.record.name);
+                // An earlier redaction may have been interrupted before it reached the files.
+                let is_changed = done.plans.contains(&old.record.name)
+                    || old.cache.summary.position.redactions > 0;
                 if is_changed
                     && let Some(mut open) =
                         Open::reconciled(session, &old.name, home, old.cache.files, &git)?
                 {
                     open.write_out()?;
+                    open.folder.sync()?;
                     session.write_overrides(home)?;
                 }
                 for folder in [old.folder.path()].into_iter().chain(old.folder.mounted()) {

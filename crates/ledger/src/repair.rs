@@ -120,7 +120,7 @@ impl Ledger {
 
     /// Writes again whatever differs from the log. A named plan whose folder is gone comes back.
     pub fn rebuild(&self, name: Option<&PlanName>) -> Result<Vec<Inspection>> {
-        self.session(Access::Write, |session| {
+        self.session(Access::Verify, |session| {
             name.into_iter().try_for_each(|name| session.bring_back(name))?;
             let mut found = session.inspect(name, |open, plan| {
                 let writer = Writer::new(Channel::Import);

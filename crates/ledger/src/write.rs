@@ -8,7 +8,7 @@ use planlog_format::{BlobHash, Entry, Envelope, EventId, Timestamp};
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::facts::{Gathered, text_hash};
+use crate::facts::Gathered;
 use crate::files::parts;
 use crate::open::{Open, Trust};
 use crate::session::Session;
@@ -120,6 +120,7 @@ impl Open<'_, '_> {
         self.obstacle().map_or(Ok(()), Err)?;
         self.check_memory_dir()?;
         let mut plan = self.load()?;
+        self.catch_up(&plan)?;
         if plan.phases.is_some() {
             plan = self.take_in(plan, writer, None)?;
         }
@@ -263,13 +264,11 @@ impl Open<'_, '_> {
         }
         if !events.is_empty() {
             self.put_blobs(&events, &gathered.blobs)?;
+            self.note_overtaken(&plan, &events, settled);
             self.commit(&plan, &events)?;
         }
         let mut written = self.align(&plan, &events, Trust::Caches).map(drop);
         self.note_spec(&plan, gathered);
-        if !log.is_empty() {
-            written = written.and_then(|()| self.follow_spec(settled, &plan));
-        }
         self.cache.files.failure = written.as_ref().err().map(Error::to_string);
         written = written.and(self.save_cache());
         if plan.position.current != stage && !events.is_empty() {
@@ -303,27 +302,6 @@ impl Open<'_, '_> {
             if let Some(bytes) = blobs.get(&version.blob) {
                 self.session.store().put_blob(version.blob, bytes)?;
             }
-        }
-        Ok(())
-    }
-
-    /// After an undo or a redo, a spec that was as settled becomes what is settled now. Otherwise
-    /// the next write would take it for an amendment and record it again.
-    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
-        let spec = plan.position.spec_file.as_str();
-        self.cache.files.stamps.remove(spec);
-        let is = plan.spec.settled.filter(|_| plan.position.is_specified());
-        let Some((was, is)) = was.zip(is).filter(|(was, is)| was.text != is.text) else {
-            return Ok(());
-        };
-        let on_disk = self.folder.read_document(spec)?;
-        if let Some(bytes) =
-            self.blob(is.blob).filter(|_| on_disk.is_some_and(|old| text_hash(&old) == was.text))
-        {
-            self.folder.write(spec, &bytes)?;
-            self.session.ledger.notice(format!(
-                "{spec} now holds the version that counts. The other stays in the log."
-            ));
         }
         Ok(())
     }

@@ -55,6 +55,13 @@ impl Backend {
     }
 }
 
+/// Whatever else fails, a commit is incomplete. If its sync fails, nobody can tell.
+fn unconfirmed(error: BackendError) -> BackendError {
+    let BackendError::Io(error) = error else { return error };
+    let message = format!("{error}; the write may have been stored, so look at `planlog log`");
+    BackendError::Io(io::Error::new(error.kind(), message))
+}
+
 impl StorageBackend for Backend {
     fn len(&self) -> Result<u64> {
         self.file.len()
@@ -65,13 +72,17 @@ impl StorageBackend for Backend {
     }
 
     fn set_len(&self, length: u64) -> Result {
-        let grows = length > self.file.len()?;
-        self.sync_if(|pending| pending.owed && !grows)?.frame |= grows;
-        self.file.set_len(length)
+        if length > self.file.len()? {
+            self.pending().frame = true;
+            return self.file.set_len(length);
+        }
+        // redb shrinks the file after a commit, which a failure here must not seem to undo.
+        drop(self.sync_if(|pending| pending.owed).map_err(unconfirmed)?);
+        self.file.set_len(length).or(Ok(()))
     }
 
     fn sync_data(&self) -> Result {
-        let mut pending = self.sync_if(|pending| pending.pages)?;
+        let mut pending = self.sync_if(|pending| pending.pages).map_err(unconfirmed)?;
         pending.owed = pending.frame;
         Ok(())
     }

@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Survives, disk};
 
 pub const JOURNAL: &str = ".ledger/events.jsonl";
 pub const BLOBS: &str = ".ledger/blobs";
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
-/// Writers hold the lock, so one name is enough, and a killed writer leaves at most one file.
-const TEMPORARY: &str = ".planlog.tmp";
 
 /// Enough about a file to notice, without reading it, that it has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,23 +102,32 @@ impl Folder {
         read.map(Some).map_err(Error::at(&path))
     }
 
-    /// Replaces a file in one step, so that no reader sees half of it. It is not synced, since
-    /// it can be made again from the store.
+    /// Replaces a file in one step, and durably.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let (path, temporary) = (self.inside(name)?, self.locate(name).0.join(TEMPORARY));
-        let write = || {
-            File::create_new(&temporary)?.write_all(bytes)?;
-            fs::rename(&temporary, &path)
-        };
-        let written = write().or_else(|_| {
-            let _ = fs::remove_file(&temporary);
-            fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
-            write()
-        });
-        written.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(Error::at(&path))
+        self.replace(name, bytes, Survives::New)
     }
 
-    /// Adds to a file that the caller knows, by its stamp, to be a plain one.
+    /// As [`Self::write`], with only the syncs that the file needs.
+    pub fn replace(&self, name: &str, bytes: &[u8], survives: Survives) -> Result<()> {
+        let temporary = self.locate(name).0.join(disk::TEMPORARY);
+        disk::replace(&self.inside(name)?, &temporary, bytes, survives)
+    }
+
+    /// Makes the journal's folder, durably all the way from `checkout`. Without it, a plan that
+    /// is in the store would look deleted.
+    pub fn establish(&self, checkout: &Path) -> Result<()> {
+        let journal = self.inside(JOURNAL)?;
+        let folder = journal.parent().unwrap_or(&self.path);
+        fs::create_dir_all(folder).map_err(Error::at(folder))?;
+        disk::sync_names(folder, checkout)
+    }
+
+    /// Makes all that is in the folder durable, so that no older version can come back.
+    pub fn sync(&self) -> Result<()> {
+        disk::sync_tree(&self.path)
+    }
+
+    /// Adds to a file that the caller knows, by its stamp, to be a plain one. It is not synced.
     pub fn append(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.inside(name)?;
         let append = || {
@@ -133,7 +140,8 @@ impl Folder {
 
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.inside(name)?;
-        fs::remove_file(&path).map_err(Error::at(&path))
+        fs::remove_file(&path).map_err(Error::at(&path))?;
+        disk::sync_name(&path)
     }
 
     /// Nothing if the blob is missing, or is not what its name says.

@@ -4,16 +4,19 @@
 
 mod backend;
 mod database;
+mod disk;
 mod folder;
 mod lock;
 mod reconcile;
 mod rows;
+mod salvage;
 mod session;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use disk::Survives;
 pub use folder::{BLOBS, Folder, JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
 pub use reconcile::{Committed, Counted, JournalState, reconcile};
 pub use rows::{Record, Slot};

@@ -76,7 +76,14 @@ pub fn reconcile(
     let known: HashSet<_> = lost.iter().chain(&in_journal).copied().collect();
     let mut all = stored;
     all.extend(written.into_iter().filter(|entry| !in_store.contains(&entry.hash())));
-    journal.assess(&bytes, damaged, all.iter().filter(|e| in_journal.contains(&e.id())), &known);
+    let is_short = !lost.is_empty();
+    journal.assess(
+        &bytes,
+        damaged,
+        is_short,
+        all.iter().filter(|e| in_journal.contains(&e.id())),
+        &known,
+    );
     let Some(found) = &mut record else {
         return Ok(Counted { record, entries: Vec::new(), rows, journal });
     };
@@ -181,12 +188,18 @@ impl JournalState {
         &mut self,
         bytes: &[u8],
         damaged: Vec<DamagedLine>,
+        is_short: bool,
         written: impl Iterator<Item = &'a Entry>,
         known: &HashSet<EventId>,
     ) {
+        // A power cut leaves holes of zeros in lines that the store has and the journal now lacks.
+        let lines = (1..).zip(bytes.split(|&byte| byte == b'\n'));
+        let lines = lines.take_while(|_| is_short && !damaged.is_empty());
+        let torn: HashSet<usize> =
+            lines.filter(|(_, line)| line.contains(&0)).map(|(n, _)| n).collect();
         for line in damaged {
             let fault = format!("line {} is damaged: {}", line.number, line.error);
-            if line.is_only_copy(known) {
+            if line.is_only_copy(known) && !torn.contains(&line.number) {
                 self.loss.get_or_insert(fault);
             } else {
                 self.faults.push(fault);

@@ -5,14 +5,19 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planlog_format::BlobHash;
-
 use crate::database::Database;
 use crate::lock::Lock;
-use crate::{Error, Result, rows};
+use crate::{Error, Folder, Result, Survives, disk, rows, salvage};
 
 const FILE: &str = "ledger.redb";
-const SALVAGE: &str = "salvage";
+/// The store's successor, until it is whole.
+const SUCCESSOR: &str = "rewritten.redb";
+/// Keeps the folder out of git. It is written once the name of the store's file is durable, so
+/// that the writer after a killed one knows whether that is still to do.
+const IGNORE: &str = ".gitignore";
+
+/// Keys with their values.
+pub(crate) type Rows = Vec<(Vec<u8>, Vec<u8>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -28,7 +33,7 @@ pub enum Access {
 /// The store, locked and open.
 pub struct Store {
     database: Database,
-    directory: PathBuf,
+    pub(crate) directory: PathBuf,
     /// The first failure. After one, nothing more is committed.
     failure: Option<Failure>,
     /// An event is on disk, so the command must not be run a second time.
@@ -49,7 +54,7 @@ impl Store {
     /// Runs `command` on the store in `directory`, which is created if it is missing.
     ///
     /// `command` is run again if it needed the write lock, or met damage before it committed.
-    /// A damaged store is then moved to `salvage/`, and its sound rows start a new one.
+    /// A damaged store is then kept in `salvage/`, and its sound rows start a new one.
     pub fn with<T, E: From<Error>>(
         directory: &Path,
         mut access: Access,
@@ -90,16 +95,18 @@ impl Store {
             return Ok(Self::new(Database::in_memory()?, directory, None));
         }
         let path = directory.join(FILE);
-        let exists = path.exists();
-        if !exists && access == Access::Read {
-            return Err(Error::NeedsWriter);
-        }
-        if !exists {
+        if !path.exists() {
+            if access == Access::Read {
+                return Err(Error::NeedsWriter);
+            }
             fs::create_dir_all(directory).map_err(Error::at(directory))?;
         }
         let lock = Some(Lock::acquire(&directory.join("lock"), access != Access::Read, wait)?);
         if access == Access::Read {
             return Ok(Self::new(Database::reader(&path)?, directory, lock));
+        }
+        if !path.exists() {
+            unsettle(directory)?;
         }
         let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {
             if access == Access::Verify {
@@ -109,8 +116,8 @@ impl Store {
         });
         match opened {
             Err(Error::Damaged(_)) => Self::replace_damaged(directory, lock),
-            opened if exists => Ok(Self::new(opened?, directory, lock)),
-            opened => Self::new(opened?, directory, lock).settle(),
+            Err(error) => Err(error),
+            Ok(database) => settle(directory).map(|()| Self::new(database, directory, lock)),
         }
     }
 
@@ -119,26 +126,10 @@ impl Store {
         Self { database, directory, failure: None, committed: false, salvaged: None, lock }
     }
 
-    /// Keeps a new store out of git, and makes its name as durable as its contents will be.
-    fn settle(self) -> Result<Self> {
-        let ignore = self.directory.join(".gitignore");
-        fs::write(&ignore, "*\n").map_err(Error::at(&ignore))?;
-        sync_names(&ignore)?;
-        Ok(self)
-    }
-
+    /// The damaged file stays in place until its copy and its successor are both durable.
     fn replace_damaged(directory: &Path, lock: Option<Lock>) -> Result<Self> {
-        let (path, salvage) = (directory.join(FILE), directory.join(SALVAGE));
-        fs::create_dir_all(&salvage).map_err(Error::at(&salvage))?;
-        let mut names = (1..).map(|number| salvage.join(format!("ledger-{number}.redb")));
-        let kept = names.find(|name| !name.exists()).expect("the names never run out");
-        fs::rename(&path, &kept).map_err(Error::at(&path))?;
-
-        // Set-aside events and deleted plans are in no journal, so whatever is sound is kept.
-        let mut database = Database::writer(&path, false)?;
-        database.put(Database::reader(&kept).map(rows::rescue).unwrap_or_default())?;
-        database.commit(true)?;
-        Self { salvaged: Some(kept), ..Self::new(database, directory, lock) }.settle()
+        let (kept, rows) = salvage::store(&directory.join(FILE), &directory.join(SUCCESSOR))?;
+        Ok(Self { salvaged: Some(kept), ..Self::new(install(directory, rows)?, directory, lock) })
     }
 
     /// Runs one operation, and remembers how it failed.
@@ -184,46 +175,45 @@ impl Store {
     }
 
     /// Replaces the store's file, in one step, by one that holds only `rows`.
-    pub(crate) fn rewrite(&mut self, rows: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
-        let (path, fresh) = (self.directory.join(FILE), self.directory.join("rewritten.redb"));
-        let on_disk = self.lock.is_some();
+    pub(crate) fn rewrite(&mut self, rows: Rows) -> Result<()> {
+        let on_disk = self.lock.as_ref().map(|_| self.directory.clone());
         self.attempt(|database| {
             *database = Database::in_memory()?;
-            if !on_disk {
-                return database.put(rows);
+            match on_disk {
+                Some(directory) => install(&directory, rows).map(|new| *database = new),
+                None => database.put(rows),
             }
-            let _ = fs::remove_file(&fresh);
-            let mut new = Database::writer(&fresh, false)?;
-            new.put(rows)?;
-            new.commit(true)?;
-            drop(new);
-            fs::rename(&fresh, &path).map_err(Error::at(&path))?;
-            *database = Database::writer(&path, false)?;
-            sync_names(&path)
         })
-    }
-
-    /// The folder of everything that was kept before it was overwritten.
-    pub fn salvage_folder(&self) -> PathBuf {
-        self.directory.join(SALVAGE)
-    }
-
-    /// Keeps bytes that are about to be overwritten, and says where.
-    pub fn salvage(&self, owner: &str, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let folder = self.directory.join(SALVAGE).join(owner).join(BlobHash::of(bytes).short());
-        let path = folder.join(Path::new(name).file_name().unwrap_or_default());
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        fs::write(&path, bytes).map_err(Error::at(&path))?;
-        Ok(path)
     }
 }
 
-/// Syncs the folder that holds `file`, and the one above.
-fn sync_names(file: &Path) -> Result<()> {
-    let folders = file.ancestors().skip(1).take(if cfg!(unix) { 2 } else { 0 });
-    folders.into_iter().try_for_each(|folder| {
-        fs::File::open(folder).and_then(|f| f.sync_all()).map_err(Error::at(folder))
-    })
+/// Puts a store that holds `rows` in place, in one step.
+fn install(directory: &Path, rows: Rows) -> Result<Database> {
+    let (path, successor) = (directory.join(FILE), directory.join(SUCCESSOR));
+    let _ = fs::remove_file(&successor);
+    let mut database = Database::writer(&successor, false)?;
+    database.put(rows)?;
+    database.commit(true)?;
+    drop(database);
+    unsettle(directory)?;
+    fs::rename(&successor, &path).map_err(Error::at(&path))?;
+    settle(directory)?;
+    Database::writer(&path, false)
+}
+
+/// Comes before the store's name is given to a new file.
+fn unsettle(directory: &Path) -> Result<()> {
+    let ignore = directory.join(IGNORE);
+    if ignore.exists() { fs::remove_file(&ignore).map_err(Error::at(&ignore)) } else { Ok(()) }
+}
+
+/// Makes the name of the store's file as durable as its contents will be.
+fn settle(directory: &Path) -> Result<()> {
+    if directory.join(IGNORE).exists() {
+        return Ok(());
+    }
+    disk::sync_names(&directory.join(FILE), directory.parent().unwrap_or(directory))?;
+    Folder::new(directory.into()).replace(IGNORE, b"*\n", Survives::OldOrNew)
 }
 
 fn is_unwritable(kind: ErrorKind) -> bool {

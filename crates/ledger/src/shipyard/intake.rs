@@ -86,6 +86,7 @@ impl Open<'_, '_> {
             not_a_secret: true,
             ..writer.clone()
         };
+        self.catch_up(plan)?;
         let (mut after, mut events) = (plan.clone(), Vec::new());
         for order in self.orders(plan, all) {
             for event in self.propose(&after, &writer, Command::Phases(Box::new(order)), &now())? {

@@ -1,12 +1,14 @@
 //! `state-write`: the script's flags, checks and messages.
 
 use planlog_format::Timestamp;
+use planlog_store::Access;
 use planlog_workflow::Code;
 use planlog_workflow::phases::{Fields, Order, StateFile, Status};
 
 use super::Shipyard;
 use super::checkpoint::label_and_stamp;
 use super::lock::TeamLock;
+use crate::session::Session;
 use crate::{Error, Result, Writer, secrets};
 
 fn wrong(message: impl Into<String>) -> Error {
@@ -18,9 +20,8 @@ impl Shipyard<'_> {
     pub fn write_state(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
         self.require()?;
         if !self.is_fork() && self.folder.stamp(".gitignore").is_none() {
-            // Not through `Folder`, whose temporary file needs the store's lock.
-            let path = self.folder.path().join(".gitignore");
-            std::fs::write(&path, "*\n").map_err(Error::io(&path))?;
+            let hide = |_: &Session| Ok(self.folder.write(".gitignore", b"*\n")?);
+            self.ledger.session_creating(Access::Write, hide)?;
         }
         let _lock = TeamLock::take(&self.root)?;
         let (fields, raw, recover) = self.parse(writer, arguments)?;

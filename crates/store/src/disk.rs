@@ -1,0 +1,81 @@
+//! Changes to files, and how much of each outlasts a power cut.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Writers hold the lock, so one name is enough, and a killed writer leaves at most one file.
+pub(crate) const TEMPORARY: &str = ".planlog.tmp";
+
+/// What a replaced file may hold after a power cut. Each step costs one sync.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Survives {
+    /// Any bytes at all. For a file that can be told to be wrong, and made again.
+    Anything,
+    /// The old bytes or the new. For a file of which a part is someone's own.
+    OldOrNew,
+    New,
+}
+
+/// Replaces a file in one step, so that no reader sees half of it.
+pub(crate) fn replace(
+    path: &Path,
+    temporary: &Path,
+    bytes: &[u8],
+    survives: Survives,
+) -> Result<()> {
+    let create = || File::create_new(temporary);
+    let write = || {
+        let mut file = create().or_else(|_| {
+            let _ = fs::remove_file(temporary);
+            create_parent(path).and_then(|()| create())
+        })?;
+        file.write_all(bytes)?;
+        if survives >= Survives::OldOrNew {
+            file.sync_data()?;
+        }
+        let rename = || fs::rename(temporary, path);
+        rename().or_else(|_| create_parent(path).and_then(|()| rename()))
+    };
+    write().inspect_err(|_| drop(fs::remove_file(temporary))).map_err(Error::at(path))?;
+    if survives == Survives::New { sync_name(path) } else { Ok(()) }
+}
+
+fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Makes it durable that `path` names what it does now, or nothing.
+pub(crate) fn sync_name(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), sync)
+}
+
+/// As [`sync_name`], for `path` and every folder between it and `top`.
+pub(crate) fn sync_names(path: &Path, top: &Path) -> Result<()> {
+    path.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).try_for_each(sync)
+}
+
+/// Syncs a folder and all that is in it.
+pub(crate) fn sync_tree(folder: &Path) -> Result<()> {
+    for entry in fs::read_dir(folder).map_err(Error::at(folder))?.flatten() {
+        match entry.file_type() {
+            Ok(kind) if kind.is_dir() => sync_tree(&entry.path())?,
+            Ok(kind) if kind.is_file() => sync(&entry.path())?,
+            _ => {}
+        }
+    }
+    sync(folder)
+}
+
+/// Windows, and some file systems elsewhere, cannot sync a folder.
+fn sync(path: &Path) -> Result<()> {
+    match File::open(path).and_then(|file| file.sync_all()) {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        synced if cfg!(unix) => synced.map_err(Error::at(path)),
+        _ => Ok(()),
+    }
+}
