@@ -82,6 +82,8 @@ impl DamagedLine {
     pub fn is_only_copy(&self, known: &HashSet<EventId>) -> bool {
         let stated_is_known = |stated: &String| match stated.parse() {
             Ok(id) => known.contains(&id),
+            // The start of an id is all that a line has if it was cut there.
+            Err(_) if self.computed.is_some() => false,
             Err(_) => known.iter().any(|id| id.to_string().starts_with(stated)),
         };
         (self.stated.is_some() || self.computed.is_some())

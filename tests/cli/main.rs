@@ -6,6 +6,7 @@ mod delegation;
 mod design;
 mod documents;
 mod dual_plan;
+mod frozen;
 mod gates;
 mod git;
 mod graph;

@@ -88,17 +88,22 @@ fn a_flipped_bit_in_the_store_never_changes_an_answer() {
     }
 }
 
+/// Flips a bit wherever the store holds `text`.
+fn damage_store(repo: &Repo, text: &str) {
+    let mut bytes = fs::read(repo.root.join(STORE)).unwrap();
+    let hits: Vec<_> =
+        (0..bytes.len()).filter(|&at| bytes[at..].starts_with(text.as_bytes())).collect();
+    hits.into_iter().for_each(|at| bytes[at] ^= 1);
+    repo.put(STORE, bytes);
+}
+
 #[test]
 fn sound_rows_of_a_damaged_store_are_rescued() {
     let repo = Repo::revised();
     let whole = repo.files();
     fs::remove_dir_all(repo.path("")).unwrap();
     repo.ok("new other --summary only-in-other");
-    let (store, marker) = (repo.root.join(STORE), b"only-in-other");
-    let mut bytes = fs::read(&store).unwrap();
-    let hits: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(marker)).collect();
-    hits.into_iter().for_each(|at| bytes[at] ^= 1);
-    fs::write(&store, bytes).unwrap();
+    damage_store(&repo, "only-in-other");
     has(&repo.run("status").err, &["salvage/ledger-1.redb"]);
     repo.ok("rebuild -p search");
     assert!(repo.files() == whole);
@@ -243,4 +248,143 @@ fn a_full_disk_loses_nothing_and_tears_no_file() {
         repo.ok("verify");
     }
     assert!(failures >= 3);
+}
+
+#[test]
+fn rebuild_finds_damage_in_rows_that_it_does_not_need() {
+    let repo = Repo::reach("specify");
+    repo.ok("new other --summary only-in-other");
+    fs::remove_dir_all(repo.path("../other")).unwrap();
+    damage_store(&repo, "only-in-other");
+    repo.ok("rebuild");
+    repo.ok("verify");
+}
+
+#[test]
+fn zeros_that_a_power_cut_leaves_are_neither_a_loss_nor_an_edit() {
+    let repo = Repo::reach("specify");
+    let whole = repo.files();
+    let mut journal = repo.read(JOURNAL).into_bytes();
+    let second = journal.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+    journal[second..second + 70].fill(0);
+    journal[second + 100..second + 120].fill(0);
+    repo.write(JOURNAL, journal);
+    repo.write("state.json", [0; 512]);
+    repo.write("spec.diff.md", "");
+    repo.ok("import");
+    repo.ok("rebuild");
+    assert!(repo.files() == whole);
+}
+
+#[test]
+fn an_only_copy_is_named_when_its_id_is_what_is_damaged() {
+    let repo = Repo::reach("specify");
+    let head = repo.ok("status")["head"].as_str().unwrap().to_owned();
+    repo.edit(JOURNAL, &head, &format!("x{}", &head[1..]));
+    fs::remove_file(repo.root.join(STORE)).unwrap();
+    has(&repo.refused("note More", "damaged"), &["line 3 is damaged"]);
+}
+
+/// Faults that `tools/faults` found, which take strace to bring about.
+#[cfg(target_os = "linux")]
+mod interrupted {
+    use super::*;
+
+    /// Runs a command that meets `fault` at its `number`th system call of this name.
+    fn injected(repo: &Repo, line: &str, call: &str, fault: &str, number: usize) -> Ran {
+        traced(repo, &format!("-o /dev/null -e inject={call}:{fault}:when={number}"), line)
+    }
+
+    fn traced(repo: &Repo, options: &str, line: &str) -> Ran {
+        repo.spawn("strace", &format!("{options} '{}' {line}", env!("CARGO_BIN_EXE_planlog")), "")
+    }
+
+    /// What a command syncs, apart from the store, and what it renames into place, in order.
+    fn syncs(repo: &Repo, line: &str) -> String {
+        traced(repo, "-o ../trace -y -e fsync,fdatasync,rename", line);
+        let trace = fs::read_to_string(repo.root.join("../trace")).unwrap();
+        let done = trace.lines().filter(|call| call.ends_with("= 0") && !call.contains(".redb"));
+        let steps = done.map(|call| {
+            let name = call.rsplit('/').next().unwrap().split(['>', '"']).next().unwrap();
+            format!("{}{name} ", if call.starts_with("rename") { "" } else { "sync:" })
+        });
+        steps.collect()
+    }
+
+    #[test]
+    fn only_what_the_log_cannot_make_again_is_synced() {
+        let repo = Repo::new();
+        has(
+            &syncs(&repo, "new search"),
+            &["sync:search sync:plans sync:.claude sync:repo events.jsonl"],
+        );
+        let repo = Repo::revised();
+        assert!(!syncs(&repo, "note Plain").contains("sync:"));
+        has(
+            &syncs(&repo, "finding add Slow --severity low"),
+            &["sync:.planlog.tmp adversarial.md"],
+        );
+        fs::remove_file(repo.path("spec.md")).unwrap();
+        has(&syncs(&repo, "rebuild"), &["sync:.planlog.tmp spec.md sync:search"]);
+        repo.append("state.json", "Mine");
+        has(
+            &syncs(&repo, "rebuild"),
+            &["sync:.planlog.tmp state.json sync:", "sync:salvage sync:planlog state.json"],
+        );
+        repo.ok("note swordfish-1234");
+        has(&syncs(&repo, "redact swordfish-1234"), &["sync:HISTORY.md", "sync:events.jsonl"]);
+        has(
+            &syncs(&crate::shipyard::project(), "shipyard state-write --phase 1"),
+            &[".gitignore sync:.shipyard"],
+        );
+    }
+
+    #[test]
+    fn a_failure_says_whether_the_event_is_stored() {
+        let repo = Repo::reach("specify");
+        let events = || repo.ok("status")["events"].as_u64().unwrap();
+        for call in ["fdatasync", "ftruncate"] {
+            for number in (1..=3).cycle().take(12) {
+                let before = events();
+                let ran = injected(&repo, "note Once", call, "error=EIO", number);
+                let is_stored = events() > before;
+                assert!(is_stored == (ran.status == 0) || ran.err.contains("may have been stored"));
+            }
+        }
+    }
+
+    #[test]
+    fn an_interrupted_undo_still_puts_the_spec_back() {
+        let repo = Repo::reach("challenge");
+        repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+        repo.ok("save");
+        injected(&repo, "undo", "rename", "signal=KILL", 1);
+        assert_eq!(repo.ok("note Next")["added"].as_array().unwrap().len(), 1);
+        assert_eq!(repo.read("spec.md"), SPEC);
+    }
+
+    #[test]
+    fn an_interrupted_redaction_is_finished_by_the_next() {
+        let repo = Repo::reach("specify");
+        repo.ok("note swordfish-1234");
+        injected(&repo, "redact swordfish-1234", "rename", "signal=KILL", 3);
+        repo.ok("redact swordfish-1234");
+        repo.ok("rebuild");
+        assert!(!repo.salvaged("swordfish") && !repo.read("HISTORY.md").contains("swordfish"));
+    }
+
+    #[test]
+    fn a_store_is_whole_before_it_takes_its_name() {
+        let repo = Repo::new();
+        injected(&repo, "new search", "pwrite64", "error=ENOSPC", 1);
+        assert!(!repo.run("new search").err.contains("damaged"));
+
+        repo.ok("new other --summary only-in-other");
+        fs::remove_dir_all(repo.path("")).unwrap();
+        damage_store(&repo, "only-in-other");
+        for number in 1..=2 {
+            injected(&repo, "verify", "rename", "signal=KILL", number);
+        }
+        repo.ok("rebuild -p search");
+    }
 }

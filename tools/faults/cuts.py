@@ -32,7 +32,8 @@ def run(run: Run) -> str:
             require(checks.planlog(repo, "rebuild").returncode > 0, "rebuild went on")
             require(repo.journal.read_bytes() == whole[:length], "the only copy was changed")
         else:
-            require(len(rest) <= len('{"id":"'), "the damaged line is not named")
+            # A few digits of an id may be those of a line that is whole.
+            require(len(rest) < len('{"id":"') + 8, "the damaged line is not named")
             checks.mended(repo)
 
     lengths = range(len(whole))

@@ -106,7 +106,7 @@ impl Store {
             return Ok(Self::new(Database::reader(&path)?, directory, lock));
         }
         if !path.exists() {
-            unsettle(directory)?;
+            return Ok(Self::new(install(directory, Vec::new())?, directory, lock));
         }
         let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {
             if access == Access::Verify {
@@ -195,16 +195,13 @@ fn install(directory: &Path, rows: Rows) -> Result<Database> {
     database.put(rows)?;
     database.commit(true)?;
     drop(database);
-    unsettle(directory)?;
+    let ignore = directory.join(IGNORE);
+    if ignore.exists() {
+        fs::remove_file(&ignore).map_err(Error::at(&ignore))?;
+    }
     fs::rename(&successor, &path).map_err(Error::at(&path))?;
     settle(directory)?;
     Database::writer(&path, false)
-}
-
-/// Comes before the store's name is given to a new file.
-fn unsettle(directory: &Path) -> Result<()> {
-    let ignore = directory.join(IGNORE);
-    if ignore.exists() { fs::remove_file(&ignore).map_err(Error::at(&ignore)) } else { Ok(()) }
 }
 
 /// Makes the name of the store's file as durable as its contents will be.
