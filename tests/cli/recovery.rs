@@ -263,6 +263,7 @@ fn rebuild_finds_damage_in_rows_that_it_does_not_need() {
 #[test]
 fn zeros_that_a_power_cut_leaves_are_neither_a_loss_nor_an_edit() {
     let repo = Repo::reach("specify");
+    repo.ok("save");
     let whole = repo.files();
     let mut journal = repo.read(JOURNAL).into_bytes();
     let second = journal.iter().position(|&byte| byte == b'\n').unwrap() + 1;
@@ -272,6 +273,7 @@ fn zeros_that_a_power_cut_leaves_are_neither_a_loss_nor_an_edit() {
     repo.write("state.json", [0; 512]);
     repo.write("spec.diff.md", "");
     repo.ok("import");
+    repo.write(".planlog.tmp", "");
     repo.ok("rebuild");
     assert!(repo.files() == whole);
 }
@@ -351,6 +353,15 @@ mod interrupted {
                 assert!(is_stored == (ran.status == 0) || ran.err.contains("may have been stored"));
             }
         }
+    }
+
+    #[test]
+    fn a_read_needs_no_space_even_if_the_store_is_damaged() {
+        let repo = Repo::reach("specify");
+        let log = repo.log();
+        damage_store(&repo, "triaged");
+        let full = traced(&repo, "-o /dev/null -e inject=rename:error=ENOSPC", "log --json");
+        assert_eq!(full.out, log);
     }
 
     #[test]

@@ -19,6 +19,7 @@ def attempt(outcomes: Counter[bool], subject: Subject, pages: int, _: Random) ->
         os.posix_fallocate(file.fileno(), 0, (os.statvfs(filler).f_bavail - pages) * PAGE)
     try:
         ran = checks.planlog(subject.repo, *subject.write.command)
+        subject.require_readable()
     finally:
         filler.unlink()
     outcomes[ran.returncode == 0] += 1

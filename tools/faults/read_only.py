@@ -4,7 +4,7 @@ from functools import partial
 from random import Random
 
 from faults import checks, mounts, tree
-from faults.run import Run, require
+from faults.run import Run
 from faults.writes import Subject, subjects
 
 PLACES = {"store": [tree.STORE_FOLDER, ".git"], "plans": [".shipyard", ".claude"], "all": ["."]}
@@ -16,9 +16,7 @@ def attempt(subject: Subject, folders: list[str], _: Random) -> None:
     folder = next((root / name for name in folders if (root / name).exists()), root)
     with mounts.mounted(folder, "--bind", "-o", "ro", str(folder)):
         ran = checks.planlog(subject.repo, *subject.write.command)
-        listed = checks.steady(checks.answers(subject.repo, "list --all"))["list --all"]
-    right = [answers["list --all"] for answers, _ in (subject.before, subject.after)]
-    require(listed in right, f"while it is read-only, list says {listed}")
+        subject.require_readable()
     subject.judge_by(ran)
 
 

@@ -168,6 +168,12 @@ class Subject:
             del seen["log"]
         return checks.steady(seen)
 
+    def require_readable(self) -> None:
+        """A read gives one of the two outcomes, even while the disk takes no writes."""
+        listed = self.answers()["list --all"]
+        right = [answers["list --all"] for answers, _ in (self.before, self.after)]
+        require(listed in right, f"while the fault lasts, list says {listed}")
+
     def judge_by(self, ran: Ran) -> None:
         """Takes a command at its word, and does what it says if it stored its event but failed."""
         said = ran.stdout + ran.stderr

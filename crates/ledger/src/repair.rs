@@ -2,12 +2,12 @@
 //! keep the lines that others have added to a `phases` plan's files.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use planlog_documents::conflict_line;
-use planlog_format::{Channel, EventId, Redaction, ancestry};
+use planlog_format::{BlobHash, Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
-use planlog_store::{Access, Committed, JOURNAL};
+use planlog_store::{Access, Committed, Folder, JOURNAL};
 use planlog_workflow::{Code, DocName, Plan};
 use serde::Serialize;
 
@@ -123,6 +123,7 @@ impl Ledger {
         self.session(Access::Verify, |session| {
             name.into_iter().try_for_each(|name| session.bring_back(name))?;
             let mut found = session.inspect(name, |open, plan| {
+                open.folder.tidy();
                 let writer = Writer::new(Channel::Import);
                 let taken = plan.phases.as_ref().map(|_| open.take_in(plan.clone(), &writer, None));
                 let plan = &taken.transpose()?.map_or(Cow::Borrowed(plan), Cow::Owned);
@@ -254,7 +255,7 @@ impl Open<'_, '_> {
             .map(|(n, _)| n)
             .collect();
         let staged = plan.position.stages.iter().flat_map(|stage| &stage.def.documents);
-        for name in plan.documents.keys().chain(staged).collect::<std::collections::BTreeSet<_>>() {
+        for name in plan.documents.keys().chain(staged).collect::<BTreeSet<_>>() {
             let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
             let recorded = plan.document(name.as_str()).map(|version| version.text);
             let is_conflicted = conflict_line(&String::from_utf8_lossy(&bytes)).is_some();
@@ -277,11 +278,8 @@ impl Open<'_, '_> {
         let lost =
             plan.blobs.iter().filter(|(hash, private)| !**private && self.blob(**hash).is_none());
         let problem = "it is missing or damaged, and the store has no copy; git may have one";
-        lost.map(|(hash, _)| Fault {
-            file: planlog_store::Folder::blob_name(*hash),
-            problem: problem.into(),
-        })
-        .collect()
+        lost.map(|(hash, _)| Fault { file: Folder::blob_name(*hash), problem: problem.into() })
+            .collect()
     }
 
     fn restore(&mut self, target: &Target, file: &str) -> Result<bool> {
@@ -315,8 +313,7 @@ impl Open<'_, '_> {
         if actual.as_ref() == Some(&bytes) {
             return Ok(false);
         }
-        let is_recorded =
-            |old: &Vec<u8>| now.blobs.contains_key(&planlog_format::BlobHash::of(old));
+        let is_recorded = |old: &Vec<u8>| now.blobs.contains_key(&BlobHash::of(old));
         actual.iter().filter(|old| !is_recorded(old)).try_for_each(|old| self.keep(file, old))?;
         self.folder.write(file, &bytes)?;
         Ok(true)

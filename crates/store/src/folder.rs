@@ -127,6 +127,11 @@ impl Folder {
         disk::sync_tree(&self.path)
     }
 
+    /// Removes what an interrupted replacement left, which was only ever a copy.
+    pub fn tidy(&self) {
+        let _ = self.inside(disk::TEMPORARY).map(fs::remove_file);
+    }
+
     /// Adds to a file that the caller knows, by its stamp, to be a plain one. It is not synced.
     pub fn append(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.inside(name)?;

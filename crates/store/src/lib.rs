@@ -5,6 +5,7 @@
 mod backend;
 mod database;
 mod disk;
+mod file;
 mod folder;
 mod lock;
 mod reconcile;

@@ -6,18 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::database::Database;
+use crate::file::{self, FILE, Rows};
 use crate::lock::Lock;
-use crate::{Error, Folder, Result, Survives, disk, rows, salvage};
-
-const FILE: &str = "ledger.redb";
-/// The store's successor, until it is whole.
-const SUCCESSOR: &str = "rewritten.redb";
-/// Keeps the folder out of git. It is written once the name of the store's file is durable, so
-/// that the writer after a killed one knows whether that is still to do.
-const IGNORE: &str = ".gitignore";
-
-/// Keys with their values.
-pub(crate) type Rows = Vec<(Vec<u8>, Vec<u8>)>;
+use crate::{Error, Result, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -47,7 +38,25 @@ pub struct Store {
 enum Failure {
     NeedsWriter,
     Damage,
+    Unwritable,
     Other,
+}
+
+impl Failure {
+    fn of(error: &Error) -> Self {
+        use ErrorKind::*;
+        match error {
+            Error::NeedsWriter => Self::NeedsWriter,
+            Error::Damaged(_) => Self::Damage,
+            Error::Io { source, .. } => match source.kind() {
+                PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded => {
+                    Self::Unwritable
+                }
+                _ => Self::Other,
+            },
+            _ => Self::Other,
+        }
+    }
 }
 
 impl Store {
@@ -55,6 +64,7 @@ impl Store {
     ///
     /// `command` is run again if it needed the write lock, or met damage before it committed.
     /// A damaged store is then kept in `salvage/`, and its sound rows start a new one.
+    /// If the store cannot be written, a read works from the journals alone.
     pub fn with<T, E: From<Error>>(
         directory: &Path,
         mut access: Access,
@@ -62,19 +72,21 @@ impl Store {
         mut command: impl FnMut(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let reads_only = access == Access::Read;
+        let journals = || Self::open(directory, Access::Memory, wait);
+        let or_journals = |opened: Result<Self>| match opened {
+            Err(error) if reads_only && Failure::of(&error) == Failure::Unwritable => journals(),
+            opened => opened,
+        };
         let mut store = loop {
             match Self::open(directory, access, wait) {
                 Err(Error::NeedsWriter | Error::Damaged(_)) if access == Access::Read => {}
-                Err(Error::Io { source, .. }) if reads_only && is_unwritable(source.kind()) => {
-                    break Self::open(directory, Access::Memory, wait)?;
-                }
                 Ok(mut store) if access == Access::Read => {
                     let outcome = command(&mut store);
                     if !matches!(store.failure, Some(Failure::NeedsWriter | Failure::Damage)) {
                         return outcome;
                     }
                 }
-                opened => break opened?,
+                opened => break or_journals(opened)?,
             }
             access = Access::Write;
         };
@@ -82,8 +94,11 @@ impl Store {
         if store.failure == Some(Failure::Damage) && !store.committed {
             let Self { database, lock, .. } = store;
             drop(database);
-            store = Self::replace_damaged(directory, lock)?;
+            store = or_journals(Self::replace_damaged(directory, lock))?;
             outcome = command(&mut store);
+        }
+        if reads_only && store.failure == Some(Failure::Unwritable) {
+            return command(&mut journals()?);
         }
         // What is left uncommitted is only what can be worked out again.
         let _ = store.attempt(|database| database.commit(false));
@@ -106,7 +121,7 @@ impl Store {
             return Ok(Self::new(Database::reader(&path)?, directory, lock));
         }
         if !path.exists() {
-            return Ok(Self::new(install(directory, Vec::new())?, directory, lock));
+            return Ok(Self::new(file::replace(directory, Vec::new())?, directory, lock));
         }
         let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {
             if access == Access::Verify {
@@ -117,7 +132,7 @@ impl Store {
         match opened {
             Err(Error::Damaged(_)) => Self::replace_damaged(directory, lock),
             Err(error) => Err(error),
-            Ok(database) => settle(directory).map(|()| Self::new(database, directory, lock)),
+            Ok(database) => file::settle(directory).map(|()| Self::new(database, directory, lock)),
         }
     }
 
@@ -128,8 +143,8 @@ impl Store {
 
     /// The damaged file stays in place until its copy and its successor are both durable.
     fn replace_damaged(directory: &Path, lock: Option<Lock>) -> Result<Self> {
-        let (kept, rows) = salvage::store(&directory.join(FILE), &directory.join(SUCCESSOR))?;
-        Ok(Self { salvaged: Some(kept), ..Self::new(install(directory, rows)?, directory, lock) })
+        let (kept, database) = file::replace_damaged(directory)?;
+        Ok(Self { salvaged: Some(kept), ..Self::new(database, directory, lock) })
     }
 
     /// Runs one operation, and remembers how it failed.
@@ -138,13 +153,7 @@ impl Store {
         call: impl FnOnce(&mut Database) -> Result<T>,
     ) -> Result<T> {
         self.check()?;
-        call(&mut self.database).inspect_err(|error| {
-            self.failure = Some(match error {
-                Error::NeedsWriter => Failure::NeedsWriter,
-                Error::Damaged(_) => Failure::Damage,
-                _ => Failure::Other,
-            });
-        })
+        call(&mut self.database).inspect_err(|error| self.failure = Some(Failure::of(error)))
     }
 
     /// Fails if an earlier operation did, for callers that could not pass its error on.
@@ -180,40 +189,9 @@ impl Store {
         self.attempt(|database| {
             *database = Database::in_memory()?;
             match on_disk {
-                Some(directory) => install(&directory, rows).map(|new| *database = new),
+                Some(directory) => file::replace(&directory, rows).map(|new| *database = new),
                 None => database.put(rows),
             }
         })
     }
-}
-
-/// Puts a store that holds `rows` in place, in one step.
-fn install(directory: &Path, rows: Rows) -> Result<Database> {
-    let (path, successor) = (directory.join(FILE), directory.join(SUCCESSOR));
-    let _ = fs::remove_file(&successor);
-    let mut database = Database::writer(&successor, false)?;
-    database.put(rows)?;
-    database.commit(true)?;
-    drop(database);
-    let ignore = directory.join(IGNORE);
-    if ignore.exists() {
-        fs::remove_file(&ignore).map_err(Error::at(&ignore))?;
-    }
-    fs::rename(&successor, &path).map_err(Error::at(&path))?;
-    settle(directory)?;
-    Database::writer(&path, false)
-}
-
-/// Makes the name of the store's file as durable as its contents will be.
-fn settle(directory: &Path) -> Result<()> {
-    if directory.join(IGNORE).exists() {
-        return Ok(());
-    }
-    disk::sync_names(&directory.join(FILE), directory.parent().unwrap_or(directory))?;
-    Folder::new(directory.into()).replace(IGNORE, b"*\n", Survives::OldOrNew)
-}
-
-fn is_unwritable(kind: ErrorKind) -> bool {
-    use ErrorKind::*;
-    matches!(kind, PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded)
 }
