@@ -181,7 +181,8 @@ class Subject:
             for hint in re.findall(r"`planlog (rebuild[^`]*)`", said)[:1]:
                 self.repo.run(PLANLOG, *hint.split())
         is_open = ran.returncode < 0 or "may have been" in said or self.write.is_repeated
-        self.judge(ran.returncode == 0 or "was stored" in said or (None if is_open else False))
+        happened = ran.returncode == 0 or "was stored" in said or "the command ran" in said
+        self.judge(happened or (None if is_open else False))
 
     def judge(self, happened: bool | None) -> None:
         """The write is whole or absent, as `happened` says if that is known."""
