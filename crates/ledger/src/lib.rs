@@ -30,6 +30,7 @@ mod open;
 mod outside;
 mod overrides;
 mod overtaken;
+mod progress;
 mod query;
 mod redact;
 mod reference;
@@ -65,9 +66,10 @@ pub use histories::Period;
 pub use identity::Writer;
 pub use import::{ImportOutcome, ImportReport};
 pub use input::{read_input, text_of, within_limit};
-pub use name::PlanName;
+pub use name::{PlanName, quote};
 pub use overrides::OverrideRow;
 pub use planlog_documents::legacy::Drift;
+pub use progress::Progress;
 pub use query::{Moment, Standing, Target};
 pub use redact::Redacted;
 pub use reference::Reference;
@@ -89,6 +91,7 @@ pub struct Ledger {
     repo: Repo,
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
+    pub progress: Progress,
     /// Reads leave the store alone, because its lock is held.
     journals_only: Cell<bool>,
     notices: RefCell<Vec<String>>,
@@ -100,6 +103,7 @@ impl Ledger {
         Ok(Self {
             repo: Repo::discover(directory)?,
             lock_wait: LOCK_WAIT,
+            progress: Progress::default(),
             journals_only: Cell::new(false),
             notices: RefCell::default(),
         })
