@@ -20,7 +20,9 @@ def run(run: Run) -> str:
 
     def damage(in_journal: int, in_store: int, random: Random) -> bytes:
         def flip(data: bytes) -> bytes:
-            return tree.flipped(data, random.randrange(len(data)), random.randrange(8))
+            flipped = tree.flipped(data, random.randrange(len(data)), random.randrange(8))
+            # An id with a capital letter is the same id.
+            return flip(data) if flipped.lower() == data.lower() else flipped
 
         tree.restore(repo.root, base)
         event = lines[in_store][ENVELOPE:-1]

@@ -81,6 +81,9 @@ impl Open<'_, '_> {
             self.split(plan)?;
         }
 
+        if self.cache.journal.stamp.is_none() {
+            self.folder.establish(&self.record.home)?;
+        }
         let (mut repaired, mut failure) = (Vec::new(), self.catch_up(plan).err());
         let fixes = self.survey(plan, newer, trust)?;
         for fix in &fixes {
@@ -397,9 +400,6 @@ impl Open<'_, '_> {
             }
             Change::Write { bytes, displaced } => {
                 displaced.iter().try_for_each(|old| self.keep(file, old))?;
-                if file == JOURNAL && self.cache.journal.stamp.is_none() {
-                    self.folder.establish(&self.record.home)?;
-                }
                 self.folder.replace(file, bytes, must_survive(file))
             }
         };
