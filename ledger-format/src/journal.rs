@@ -84,7 +84,10 @@ impl DamagedLine {
         let stated_is_known = |stated: &String| {
             let lowest = format!("{stated:0<64}").parse::<EventId>().unwrap_or_default();
             let next = known.range(lowest..).next();
-            next.is_some_and(|id| id.to_string()[..stated.len()].eq_ignore_ascii_case(stated))
+            // The start of an id is all that a line has if it was cut there.
+            (stated.len() == 64 || self.computed.is_none())
+                && next
+                    .is_some_and(|id| id.to_string()[..stated.len()].eq_ignore_ascii_case(stated))
         };
         (self.stated.is_some() || self.computed.is_some())
             && !self.computed.is_some_and(|id| known.contains(&id))

@@ -5,14 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planlog_format::BlobHash;
-
 use crate::database::Database;
+use crate::file::{self, FILE, Rows};
 use crate::lock::Lock;
 use crate::{Error, Result, rows};
-
-const FILE: &str = "ledger.redb";
-const SALVAGE: &str = "salvage";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -28,7 +24,7 @@ pub enum Access {
 /// The store, locked and open.
 pub struct Store {
     database: Database,
-    directory: PathBuf,
+    pub(crate) directory: PathBuf,
     /// The first failure. After one, nothing more is committed.
     failure: Option<Failure>,
     /// An event is on disk, so the command must not be run a second time.
@@ -42,14 +38,33 @@ pub struct Store {
 enum Failure {
     NeedsWriter,
     Damage,
+    Unwritable,
     Other,
+}
+
+impl Failure {
+    fn of(error: &Error) -> Self {
+        use ErrorKind::*;
+        match error {
+            Error::NeedsWriter => Self::NeedsWriter,
+            Error::Damaged(_) => Self::Damage,
+            Error::Io { source, .. } => match source.kind() {
+                PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded => {
+                    Self::Unwritable
+                }
+                _ => Self::Other,
+            },
+            _ => Self::Other,
+        }
+    }
 }
 
 impl Store {
     /// Runs `command` on the store in `directory`, which is created if it is missing.
     ///
     /// `command` is run again if it needed the write lock, or met damage before it committed.
-    /// A damaged store is then moved to `salvage/`, and its sound rows start a new one.
+    /// A damaged store is then kept in `salvage/`, and its sound rows start a new one.
+    /// If the store cannot be written, a read works from the journals alone.
     pub fn with<T, E: From<Error>>(
         directory: &Path,
         mut access: Access,
@@ -57,19 +72,21 @@ impl Store {
         mut command: impl FnMut(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let reads_only = access == Access::Read;
+        let journals = || Self::open(directory, Access::Memory, wait);
+        let or_journals = |opened: Result<Self>| match opened {
+            Err(error) if reads_only && Failure::of(&error) == Failure::Unwritable => journals(),
+            opened => opened,
+        };
         let mut store = loop {
             match Self::open(directory, access, wait) {
                 Err(Error::NeedsWriter | Error::Damaged(_)) if access == Access::Read => {}
-                Err(Error::Io { source, .. }) if reads_only && is_unwritable(source.kind()) => {
-                    break Self::open(directory, Access::Memory, wait)?;
-                }
                 Ok(mut store) if access == Access::Read => {
                     let outcome = command(&mut store);
                     if !matches!(store.failure, Some(Failure::NeedsWriter | Failure::Damage)) {
                         return outcome;
                     }
                 }
-                opened => break opened?,
+                opened => break or_journals(opened)?,
             }
             access = Access::Write;
         };
@@ -77,8 +94,11 @@ impl Store {
         if store.failure == Some(Failure::Damage) && !store.committed {
             let Self { database, lock, .. } = store;
             drop(database);
-            store = Self::replace_damaged(directory, lock)?;
+            store = or_journals(Self::replace_damaged(directory, lock))?;
             outcome = command(&mut store);
+        }
+        if reads_only && store.failure == Some(Failure::Unwritable) {
+            return command(&mut journals()?);
         }
         // What is left uncommitted is only what can be worked out again.
         let _ = store.attempt(|database| database.commit(false));
@@ -90,16 +110,18 @@ impl Store {
             return Ok(Self::new(Database::in_memory()?, directory, None));
         }
         let path = directory.join(FILE);
-        let exists = path.exists();
-        if !exists && access == Access::Read {
-            return Err(Error::NeedsWriter);
-        }
-        if !exists {
+        if !path.exists() {
+            if access == Access::Read {
+                return Err(Error::NeedsWriter);
+            }
             fs::create_dir_all(directory).map_err(Error::at(directory))?;
         }
         let lock = Some(Lock::acquire(&directory.join("lock"), access != Access::Read, wait)?);
         if access == Access::Read {
             return Ok(Self::new(Database::reader(&path)?, directory, lock));
+        }
+        if !path.exists() {
+            return Ok(Self::new(file::replace(directory, Vec::new())?, directory, lock));
         }
         let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {
             if access == Access::Verify {
@@ -109,8 +131,8 @@ impl Store {
         });
         match opened {
             Err(Error::Damaged(_)) => Self::replace_damaged(directory, lock),
-            opened if exists => Ok(Self::new(opened?, directory, lock)),
-            opened => Self::new(opened?, directory, lock).settle(),
+            Err(error) => Err(error),
+            Ok(database) => file::settle(directory).map(|()| Self::new(database, directory, lock)),
         }
     }
 
@@ -119,26 +141,10 @@ impl Store {
         Self { database, directory, failure: None, committed: false, salvaged: None, lock }
     }
 
-    /// Keeps a new store out of git, and makes its name as durable as its contents will be.
-    fn settle(self) -> Result<Self> {
-        let ignore = self.directory.join(".gitignore");
-        fs::write(&ignore, "*\n").map_err(Error::at(&ignore))?;
-        sync_names(&ignore)?;
-        Ok(self)
-    }
-
+    /// The damaged file stays in place until its copy and its successor are both durable.
     fn replace_damaged(directory: &Path, lock: Option<Lock>) -> Result<Self> {
-        let (path, salvage) = (directory.join(FILE), directory.join(SALVAGE));
-        fs::create_dir_all(&salvage).map_err(Error::at(&salvage))?;
-        let mut names = (1..).map(|number| salvage.join(format!("ledger-{number}.redb")));
-        let kept = names.find(|name| !name.exists()).expect("the names never run out");
-        fs::rename(&path, &kept).map_err(Error::at(&path))?;
-
-        // Set-aside events and deleted plans are in no journal, so whatever is sound is kept.
-        let mut database = Database::writer(&path, false)?;
-        database.put(Database::reader(&kept).map(rows::rescue).unwrap_or_default())?;
-        database.commit(true)?;
-        Self { salvaged: Some(kept), ..Self::new(database, directory, lock) }.settle()
+        let (kept, database) = file::replace_damaged(directory)?;
+        Ok(Self { salvaged: Some(kept), ..Self::new(database, directory, lock) })
     }
 
     /// Runs one operation, and remembers how it failed.
@@ -147,13 +153,7 @@ impl Store {
         call: impl FnOnce(&mut Database) -> Result<T>,
     ) -> Result<T> {
         self.check()?;
-        call(&mut self.database).inspect_err(|error| {
-            self.failure = Some(match error {
-                Error::NeedsWriter => Failure::NeedsWriter,
-                Error::Damaged(_) => Failure::Damage,
-                _ => Failure::Other,
-            });
-        })
+        call(&mut self.database).inspect_err(|error| self.failure = Some(Failure::of(error)))
     }
 
     /// Fails if an earlier operation did, for callers that could not pass its error on.
@@ -184,49 +184,14 @@ impl Store {
     }
 
     /// Replaces the store's file, in one step, by one that holds only `rows`.
-    pub(crate) fn rewrite(&mut self, rows: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
-        let (path, fresh) = (self.directory.join(FILE), self.directory.join("rewritten.redb"));
-        let on_disk = self.lock.is_some();
+    pub(crate) fn rewrite(&mut self, rows: Rows) -> Result<()> {
+        let on_disk = self.lock.as_ref().map(|_| self.directory.clone());
         self.attempt(|database| {
             *database = Database::in_memory()?;
-            if !on_disk {
-                return database.put(rows);
+            match on_disk {
+                Some(directory) => file::replace(&directory, rows).map(|new| *database = new),
+                None => database.put(rows),
             }
-            let _ = fs::remove_file(&fresh);
-            let mut new = Database::writer(&fresh, false)?;
-            new.put(rows)?;
-            new.commit(true)?;
-            drop(new);
-            fs::rename(&fresh, &path).map_err(Error::at(&path))?;
-            *database = Database::writer(&path, false)?;
-            sync_names(&path)
         })
     }
-
-    /// The folder of everything that was kept before it was overwritten.
-    pub fn salvage_folder(&self) -> PathBuf {
-        self.directory.join(SALVAGE)
-    }
-
-    /// Keeps bytes that are about to be overwritten, and says where.
-    pub fn salvage(&self, owner: &str, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let folder = self.directory.join(SALVAGE).join(owner).join(BlobHash::of(bytes).short());
-        let path = folder.join(Path::new(name).file_name().unwrap_or_default());
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        fs::write(&path, bytes).map_err(Error::at(&path))?;
-        Ok(path)
-    }
-}
-
-/// Syncs the folder that holds `file`, and the one above.
-fn sync_names(file: &Path) -> Result<()> {
-    let folders = file.ancestors().skip(1).take(if cfg!(unix) { 2 } else { 0 });
-    folders.into_iter().try_for_each(|folder| {
-        fs::File::open(folder).and_then(|f| f.sync_all()).map_err(Error::at(folder))
-    })
-}
-
-fn is_unwritable(kind: ErrorKind) -> bool {
-    use ErrorKind::*;
-    matches!(kind, PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded)
 }
