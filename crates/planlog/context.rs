@@ -75,7 +75,7 @@ impl Context {
     }
 
     pub fn standing(&self) -> Result<Standing> {
-        self.ledger.standing(&Target { plan: self.plan.clone(), at: None })
+        self.ledger.standing(&Target::now(self.plan.clone()))
     }
 
     /// Answers in JSON or in text, whichever was asked for.

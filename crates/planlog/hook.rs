@@ -1,6 +1,6 @@
 //! `hook`: answers an agent host's events. Printing nothing lets a call through.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
@@ -95,21 +95,20 @@ fn permission(event: &str, decision: &str, reason: &str) -> Value {
 
 /// The first JSON value on standard input. A host may leave the stream open after it.
 fn read_payload() -> Result<Option<Payload>> {
-    let (sender, receiver) = mpsc::channel();
+    // The watchdog is the other thread, so that a busy machine need not schedule it first.
+    let (_reading, ended) = mpsc::channel::<()>();
     std::thread::spawn(move || {
-        let mut input = BufReader::new(io::stdin().take(MAX_INPUT_BYTES));
-        // A shell on Windows may put a byte-order mark first.
-        if io::BufRead::fill_buf(&mut input)
-            .is_ok_and(|start| start.starts_with("\u{feff}".as_bytes()))
-        {
-            io::BufRead::consume(&mut input, 3);
+        if ended.recv_timeout(INPUT_WAIT) == Err(mpsc::RecvTimeoutError::Timeout) {
+            std::process::exit(0);
         }
-        let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
-        let is_cut = payload.is_err() && input.get_ref().limit() == 0;
-        let _ = sender.send((payload.ok(), is_cut));
     });
-    let (payload, is_cut) = receiver.recv_timeout(INPUT_WAIT).unwrap_or_default();
-    if is_cut {
+    let mut input = BufReader::new(io::stdin().take(MAX_INPUT_BYTES));
+    // A shell on Windows may put a byte-order mark first.
+    if input.fill_buf().is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
+        input.consume(3);
+    }
+    let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(&mut input)).ok();
+    if payload.is_none() && input.get_ref().limit() == 0 {
         let message = "the hook's input is over 64 MiB, so this call was not checked";
         return Err(Error::new(Code::TooLarge, message, "Make the change in smaller parts."));
     }
@@ -166,7 +165,7 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
 fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str>) {
     let Ok(Cli { global, command }) = Cli::read(words) else { return };
     let named = command.new_plan().or(global.plan.as_deref()).or(plan);
-    let target = Target { plan: named.and_then(|name| name.parse().ok()), at: None };
+    let target = Target::now(named.and_then(|name| name.parse().ok()));
     if matches!(command.door(), Door::Write | Door::Answer)
         && let Ok(standing) = ledger.promptly(|| ledger.standing(&target))
     {

@@ -399,3 +399,12 @@ mod interrupted {
         repo.ok("rebuild -p search");
     }
 }
+
+#[test]
+fn a_journal_with_no_event_left_is_named_and_not_passed_over() {
+    let repo = Repo::reach("challenge");
+    fs::remove_file(repo.root.join(STORE)).unwrap();
+    repo.write(JOURNAL, "Something else\n");
+    has(&repo.run("list").err, &["search is left out", "no line of it is an event"]);
+    assert_eq!(repo.run("verify").status, 3);
+}

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from faults import both, cuts, errors, flips, full_disk, kills, power, read_only
+from faults import both, cuts, errors, flips, full_disk, kills, limits, parsers, power, read_only
 from faults.run import Run
 
 KINDS: dict[str, Callable[[Run], str]] = {
@@ -19,6 +19,8 @@ KINDS: dict[str, Callable[[Run], str]] = {
     "kills": kills.run,
     "flips": flips.run,
     "cuts": cuts.run,
+    "limits": limits.run,
+    "parsers": parsers.run,
 }
 
 

@@ -62,8 +62,7 @@ impl Ledger {
             })),
             findings: contrast(both.map(|plan| {
                 plan.findings.keys().zip(plan.labelled_findings()).map(|(id, (label, finding))| {
-                    let status =
-                        finding.resolution.map_or("open", |resolution| resolution.as_str());
+                    let status = finding.status();
                     (id, (label, format!("{status}, {}: {}", finding.severity, finding.text)))
                 })
             })),

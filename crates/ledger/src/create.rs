@@ -83,7 +83,7 @@ impl Ledger {
             let created = fresh()?;
             session.begin(name, checkout, writer, created.clone())?;
             let reason = Some("its name was wanted for a new plan".into());
-            let archiving = Writer { key: None, ..writer.clone() };
+            let archiving = writer.unkeyed();
             old.request(&archiving, &Request::Command(Command::Archive { reason }))?;
             session.move_aside(old)?;
             start(created)
@@ -117,8 +117,7 @@ impl Open<'_, '_> {
             self.session.set_memory_dir(Some(path))?;
             self.folder = self.session.with_memory(self.folder.clone());
         }
-        let resumed = self
-            .request(&Writer { key: None, ..writer.clone() }, &Request::Command(Command::Resume))?;
+        let resumed = self.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
         self.coordinate(writer, resumed)
     }
 }

@@ -12,6 +12,7 @@ use planlog_render::region::Parts;
 use planlog_store::{JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
 use planlog_workflow::*;
 
+use crate::input::lossy_text;
 use crate::open::Open;
 use crate::{Error, Result, secrets};
 
@@ -106,13 +107,10 @@ impl Open<'_, '_> {
         bytes: &[u8],
         recorded: Option<Version>,
     ) -> Result<(), Refusal> {
-        let text = |bytes: &[u8]| {
-            decode(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
-        };
-        let (new, place) = (text(bytes), name.as_str());
+        let (new, place) = (lossy_text(bytes), name.as_str());
         secrets::check(&new, &[], place).or_else(|_| {
             let earlier = recorded.and_then(|version| self.blob(version.blob)).unwrap_or_default();
-            secrets::check(&new, &[&text(&earlier)], place)
+            secrets::check(&new, &[&lossy_text(&earlier)], place)
         })
     }
 

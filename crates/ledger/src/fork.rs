@@ -27,7 +27,7 @@ impl Ledger {
             }
             session.check_name_is_free(name)?;
             let mut source = session.select(target.plan.as_ref())?;
-            crate::write::check_expectation(&source.cache.summary.position, writer)?;
+            crate::propose::check_expectation(&source.cache.summary.position, writer)?;
             let journal = repo::journal_path(source.cache.summary.position.shelf, name.as_str());
             // A folder that hides itself from git, as Shipyard's does, has a fork that does too.
             let hides =
@@ -53,7 +53,7 @@ impl Ledger {
                 .map_err(|error| error.about(&source.name))?;
             // A damaged journal is no obstacle, since a fork is the way out of that.
             source.cache.journal.loss = None;
-            source.obstacle().map_or(Ok(()), Err)?;
+            source.check_writable()?;
 
             let mut log = source.take_events()?;
             let action = Action::Forked { from: source.name.to_string() };

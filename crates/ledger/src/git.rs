@@ -2,16 +2,16 @@
 //! commands ask none.
 
 use std::collections::HashSet;
-use std::io::Write;
+
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use planlog_format::{EventId, Journal};
 use planlog_store::{Committed, JOURNAL};
 
 use planlog_workflow::Shelf;
 
-use crate::{PlanName, repo};
+use crate::{PlanName, program, repo};
 
 /// Git, run in one directory. If there is no repository or no git, every answer is empty.
 pub(crate) struct Git<'a>(pub Option<&'a Path>);
@@ -174,13 +174,7 @@ impl Git<'_> {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             git.env_remove(variable);
         }
-        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = git.spawn().ok()?;
-        let mut stdin = child.stdin.take()?;
-        let output = std::thread::scope(|scope| {
-            scope.spawn(move || stdin.write_all(input.as_bytes()));
-            child.wait_with_output().ok()
-        })?;
+        let output = program::output(&mut git, input).ok()?;
         output.status.success().then_some(output.stdout)
     }
 }

@@ -4,13 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use planlog_documents::decode;
 use planlog_format::{BlobHash, Chain, Entry, EventId, Journal, Redaction};
 use planlog_store::{Folder, JOURNAL};
 use planlog_workflow::{Action, Event};
 use serde_json::Value;
 
+use crate::input::lossy_text;
 use crate::needles::MASK;
+use crate::redact::last_replacement;
 use crate::{Ledger, PlanName, repo};
 
 /// The events that were redacted, or how the journal did more than grow.
@@ -75,17 +76,13 @@ impl Ledger {
             .filter(|(a, b)| a.hash() != b.hash());
         let mapped: BTreeMap<_, _> =
             new.entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs).collect();
-        let last = |hash| {
-            std::iter::successors(Some(hash), |hash| mapped.get(hash).copied())
-                .take(mapped.len() + 1)
-                .last()
-                .unwrap_or(hash)
-        };
         let swaps = replaced
             .flat_map(|(old, new)| blobs(old).into_iter().zip(blobs(new)))
             .chain(mapped.clone());
-        let swaps: Vec<_> =
-            swaps.map(|(old, new)| (old, last(new))).filter(|(old, new)| old != new).collect();
+        let swaps: Vec<_> = swaps
+            .map(|(old, new)| (old, last_replacement(&mapped, new)))
+            .filter(|(old, new)| old != new)
+            .collect();
         let folder = repo::folder(&self.repo.checkout, is).map_err(|error| error.to_string())?;
         let on_it = repo::candidates(&self.repo.checkout, is.as_str())
             .find(|(_, path)| path == folder.path());
@@ -97,12 +94,12 @@ impl Ledger {
         for ((old, new), before) in
             swaps.into_iter().zip(self.git(&self.repo.checkout).files(&names))
         {
-            let text = |bytes: Vec<u8>| {
-                decode(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes).into(), String::from)
+            let is_only_masked = |before: &[u8]| {
+                folder
+                    .blob(new)
+                    .is_some_and(|after| is_masked(&lossy_text(before), &lossy_text(&after)))
             };
-            if before.is_some_and(|before| {
-                !folder.blob(new).is_some_and(|after| is_masked(&text(before), &text(after)))
-            }) {
+            if before.is_some_and(|before| !is_only_masked(&before)) {
                 return Err(format!("blob {} was changed by more than a redaction", old.short()));
             }
         }

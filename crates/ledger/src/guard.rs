@@ -32,7 +32,7 @@ impl Ledger {
         else {
             return Ok(None);
         };
-        let target = Target { plan: Some(plan), at: None };
+        let target = Target::now(Some(plan));
         match self.promptly(|| self.standing(&target)) {
             Err(error) if error.0.code == Code::NotFound => Ok(None),
             standing => Ok(Some(standing?).filter(|standing| !standing.summary.state.is_closed())),
@@ -117,7 +117,7 @@ impl Ledger {
     fn protection(&self, plan: &PlanName, file: &str) -> Option<String> {
         let file = file.to_lowercase();
         let is_phases = || {
-            let target = Target { plan: Some(plan.clone()), at: None };
+            let target = Target::now(Some(plan.clone()));
             let standing = self.promptly(|| self.standing(&target));
             standing.is_ok_and(|standing| standing.summary.position.shelf == Shelf::Shipyard)
         };

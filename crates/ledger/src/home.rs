@@ -18,7 +18,7 @@ impl Ledger {
             if !here || old.record.home == *checkout {
                 return Ok((old.name, old.record.home));
             }
-            old.obstacle().map_or(Ok(()), Err)?;
+            old.check_writable()?;
             // The plan goes on from where it stood, whatever this checkout's journal lacks.
             if let Some(mut moved) =
                 Open::reconciled(session, &old.name, checkout, Files::default(), &NothingSetAside)?

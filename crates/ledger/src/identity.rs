@@ -44,6 +44,11 @@ impl Writer {
             variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
         Self { actor: None, channel, expect: None, key: None, not_a_secret: false, conversation }
     }
+
+    /// For the events that go with the one that has the key.
+    pub(crate) fn unkeyed(&self) -> Self {
+        Self { key: None, ..self.clone() }
+    }
 }
 
 impl Ledger {

@@ -39,3 +39,13 @@ pub fn text_of(what: &str, bytes: &[u8]) -> Result<String> {
     };
     decode(bytes).map(String::from).map_err(unreadable)
 }
+
+/// Whether a merge has left its markers in these bytes.
+pub(crate) fn is_conflicted(bytes: &[u8]) -> bool {
+    planlog_documents::conflict_line(&String::from_utf8_lossy(bytes)).is_some()
+}
+
+/// For searching and comparing bytes that need not be text.
+pub(crate) fn lossy_text(bytes: &[u8]) -> String {
+    decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into()
+}

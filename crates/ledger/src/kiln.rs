@@ -164,6 +164,26 @@ impl Session<'_> {
 }
 
 impl Open<'_, '_> {
+    /// A dual plan goes on by itself after a move. To it, `complete` means just that.
+    pub fn request_and_go_on(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
+        use Command::*;
+        let summary = &self.cache.summary;
+        match request {
+            _ if summary.position.kiln.is_none() => self.request(writer, request),
+            Request::Command(Complete { .. }) if summary.state == State::Active => {
+                let unmoved = self.request(writer, &Request::Command(Resume))?;
+                let outcome = self.coordinate(writer, unmoved)?;
+                if outcome.events.is_empty() { self.request(writer, request) } else { Ok(outcome) }
+            }
+            Request::Submit(_)
+            | Request::Command(Resume | Answer { .. } | Skip { .. } | Reopen) => {
+                let outcome = self.request(writer, request)?;
+                self.coordinate(writer, outcome)
+            }
+            _ => self.request(writer, request),
+        }
+    }
+
     /// Takes up artifacts and ends stages, until a role or a person is needed. Each is an event
     /// of its own, so an interruption anywhere repeats nothing.
     pub fn coordinate(&mut self, writer: &Writer, mut outcome: Outcome) -> Result<Outcome> {

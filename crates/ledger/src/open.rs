@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::name::quote;
 use crate::overtaken::Overtaken;
 use crate::session::Session;
-use crate::{Error, PlanName, Reference, Result, repo};
+use crate::{Error, PlanName, Reference, Result, redact, repo};
 
 /// The cached state is written again after this many events; until then they are replayed on it.
 const EVENTS_PER_SNAPSHOT: u64 = 32;
@@ -128,7 +128,7 @@ impl<'s, 'a> Open<'s, 'a> {
                 None => Err(newer_format(name, 1)),
             };
         };
-        let is_there = folder.stamp(".ledger").is_some() || folder.stamp("HISTORY.md").is_some();
+        let is_there = repo::MARKS.iter().any(|mark| folder.stamp(mark).is_some());
         let folder =
             if is_there { folder } else { repo::folder_on(home, plan.position.shelf, name)? };
         let mut open = Self::new(session, name, folder, record, &plan);
@@ -224,9 +224,7 @@ impl<'s, 'a> Open<'s, 'a> {
 
     /// A blob, from whichever copy is sound.
     pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        let replacements =
-            std::iter::successors(Some(hash), |hash| self.cache.redacted.get(hash).copied());
-        let hash = replacements.take(self.cache.redacted.len() + 1).last()?;
+        let hash = redact::last_replacement(&self.cache.redacted, hash);
         let stored = self.session.store().blob(hash).ok().flatten();
         stored.or_else(|| self.folder.blob(hash))
     }
@@ -292,6 +290,10 @@ impl<'s, 'a> Open<'s, 'a> {
             loss_error(self.session, &self.name, &self.folder, loss, Some(position.events))
         });
         loss.or_else(|| position.unknown_event.map(|number| newer_format(&self.name, number)))
+    }
+
+    pub fn check_writable(&self) -> Result<()> {
+        self.obstacle().map_or(Ok(()), Err)
     }
 
     /// Tells a reader what a writer would be refused for.

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use planlog_documents::{conflict_line, decode};
+use planlog_documents::decode;
 use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
 use planlog_store::{Access, Folder};
 use planlog_workflow::{Override, Position, Shelf, StageKey, StageStatus, State};
 use serde::Serialize;
 
+use crate::input::is_conflicted;
 use crate::session::Session;
 use crate::{Fault, Ledger, PlanName, Result, Standing, Target, repo};
 
@@ -131,9 +132,7 @@ impl Session<'_> {
         own.dedup_by_key(|(_, made)| made.event);
 
         let actual = folder(checkout)?.read_document(FILE)?;
-        let is_conflicted = actual
-            .as_deref()
-            .is_some_and(|bytes| conflict_line(&String::from_utf8_lossy(bytes)).is_some());
+        let has_markers = actual.as_deref().is_some_and(is_conflicted);
         let (parsed, problem, is_lossy) = match actual.as_deref().map(parse) {
             None if own.is_empty() => return Ok(None),
             None => (Overrides::default(), "it is missing", false),
@@ -142,7 +141,7 @@ impl Session<'_> {
                 (Overrides::default(), "it is not valid JSON of the documented form", true)
             }
             Some(Some(parsed)) => match parsed.mismatches(&own) {
-                (0, 0) if !is_conflicted => return Ok(None),
+                (0, 0) if !has_markers => return Ok(None),
                 (stray, _) => (parsed, "it does not match the logs", stray > 0),
             },
         };

@@ -1,4 +1,5 @@
-//! Documents that an event replaces or removes: by a reply, a regression, an undo or an issue.
+//! Documents that an event replaces or removes: by a reply, a regression, an undo, an issue or a
+//! discussion.
 //!
 //! One that was left as it is would pass for its author's next edit. So what each must become is
 //! committed with the event, and a write that ends early leaves the rest to the next.
@@ -20,17 +21,24 @@ pub(crate) struct Overtaken {
     becomes: Becomes,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Becomes {
     Blob(BlobHash),
     Absent,
+    /// What it held, with a passage added or taken out. If nothing is left, it goes.
+    Edited(String),
     /// Generated again, like a file that still has its stamp.
     Generated,
 }
 
 impl Open<'_, '_> {
     /// Notes what `events` overtake. They took the settled spec from `was` to that of `plan`.
-    pub fn note_overtaken(&mut self, plan: &Plan, events: &[Event], was: Option<Version>) {
+    pub fn note_overtaken(
+        &mut self,
+        plan: &Plan,
+        events: &[Event],
+        was: Option<Version>,
+    ) -> Result<()> {
         let issues = File::Issues.name();
         if self.is_untouched(issues) {
             self.overtake(&DocName::known(issues), Becomes::Generated);
@@ -47,6 +55,12 @@ impl Open<'_, '_> {
                 self.follow_spec(was, plan);
             }
         }
+        if let Some(event) = events.last().filter(|_| plan.phases.is_some())
+            && let Some((name, text)) = self.context_after(event)?
+        {
+            self.overtake(&name, Becomes::Edited(text));
+        }
+        Ok(())
     }
 
     /// After an undo or a redo, a spec that was as settled becomes what is settled now.
@@ -89,6 +103,8 @@ impl Open<'_, '_> {
                 }
                 Becomes::Absent if held.is_none() => {}
                 Becomes::Absent => keep().and_then(|()| Ok(self.folder.remove(file)?))?,
+                Becomes::Edited(text) if text.is_empty() => self.folder.remove(file)?,
+                Becomes::Edited(text) => self.folder.write(file, text.as_bytes())?,
                 Becomes::Generated => self.restamp(file),
             }
         }

@@ -17,6 +17,12 @@ pub struct Target {
     pub at: Option<Reference>,
 }
 
+impl Target {
+    pub fn now(plan: Option<PlanName>) -> Self {
+        Self { plan, at: None }
+    }
+}
+
 /// Where a plan stands.
 #[derive(Clone, Debug)]
 pub struct Standing {

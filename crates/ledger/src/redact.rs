@@ -54,12 +54,12 @@ impl Ledger {
         writer: &Writer,
     ) -> Result<Redacted> {
         let needles = Needles::new(secret)?;
-        let writer = Writer { key: None, ..writer.clone() };
+        let writer = writer.unkeyed();
         let reason =
             reason.map(|reason| needles.scrub_text(reason).unwrap_or_else(|| reason.into()));
         self.session(Access::Write, |session| {
             if writer.expect.is_some() {
-                crate::write::check_expectation(
+                crate::propose::check_expectation(
                     &session.choose(name)?.cache.summary.position,
                     &writer,
                 )?;
@@ -318,7 +318,7 @@ pub(crate) fn events(
     made: Redaction,
 ) -> Result<Vec<Event>> {
     let Redaction { events: mut left, mut blobs, reason } = made;
-    let (mut recorded, writer) = (Vec::<Event>::new(), Writer { key: None, ..writer.clone() });
+    let (mut recorded, writer) = (Vec::<Event>::new(), writer.unkeyed());
     fn some<K: Ord, V>(map: &mut BTreeMap<K, V>) -> BTreeMap<K, V> {
         std::iter::from_fn(|| map.pop_first()).take(MAPPINGS_PER_EVENT).collect()
     }
@@ -344,4 +344,10 @@ fn structural(what: &str) -> Error {
         message,
         "Give a longer stretch of the text, which occurs only where it should go.",
     )
+}
+
+/// The blob that stands for `hash` after every redaction. A forged map may go in a circle.
+pub(crate) fn last_replacement(map: &BTreeMap<BlobHash, BlobHash>, hash: BlobHash) -> BlobHash {
+    let replacements = std::iter::successors(Some(hash), |hash| map.get(hash).copied());
+    replacements.take(map.len() + 1).last().unwrap_or(hash)
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use planlog_format::{Invalid, Timestamp, ancestry};
 use planlog_workflow::{Action, Code, Event, Plan, When};
 
-use crate::write::MIN_ID_DIGITS;
+use crate::propose::MIN_ID_DIGITS;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]

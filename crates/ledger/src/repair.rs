@@ -4,13 +4,13 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
-use planlog_documents::conflict_line;
 use planlog_format::{BlobHash, Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
 use planlog_store::{Access, Committed, Folder, JOURNAL};
 use planlog_workflow::{Code, DocName, Plan};
 use serde::Serialize;
 
+use crate::input::is_conflicted;
 use crate::open::{Files, Open, Trust};
 use crate::session::Session;
 use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Target, Writer, facts};
@@ -259,9 +259,9 @@ impl Open<'_, '_> {
         for name in plan.documents.keys().chain(staged).collect::<BTreeSet<_>>() {
             let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
             let recorded = plan.document(name.as_str()).map(|version| version.text);
-            let is_conflicted = conflict_line(&String::from_utf8_lossy(&bytes)).is_some();
+            let has_markers = is_conflicted(&bytes);
             match facts::read(name, bytes, None) {
-                Err(refusal) if is_conflicted => {
+                Err(refusal) if has_markers => {
                     found.beyond_repair.push(Fault {
                         file: name.to_string(),
                         problem: refusal.message.replacen(name.as_str(), "it", 1),
@@ -284,7 +284,7 @@ impl Open<'_, '_> {
     }
 
     fn restore(&mut self, target: &Target, file: &str) -> Result<bool> {
-        self.obstacle().map_or(Ok(()), Err)?;
+        self.check_writable()?;
         let now = self.load()?;
         let is_generated = Projection::of(&now, file).is_some_and(|p| !p.is_region());
         let mut bytes = self.file(&now, file);

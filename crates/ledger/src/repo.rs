@@ -8,6 +8,8 @@ use planlog_workflow::Shelf;
 
 use crate::{Error, PlanName, Result};
 
+/// Files that show a folder to be a plan's, the surest first.
+pub(crate) const MARKS: [&str; 3] = [".ledger", "HISTORY.md", ".gitattributes"];
 const STORE_WITHOUT_GIT: &str = ".planlog";
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,7 @@ pub(crate) fn folder(checkout: &Path, name: &PlanName) -> Result<Folder> {
         candidates(checkout, name.as_str())
             .find(|(_, path)| path.join(file).symlink_metadata().is_ok())
     };
-    let found = has(".ledger").or_else(|| has("HISTORY.md")).or_else(|| has(""));
+    let found = MARKS.into_iter().chain([""]).find_map(has);
     folder_on(checkout, found.map(|(shelf, _)| shelf).unwrap_or_default(), name)
 }
 

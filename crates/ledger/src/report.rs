@@ -178,8 +178,7 @@ impl Ledger {
     fn forks(&self, forks: &[Standing]) -> Result<Vec<Fork>> {
         let mut found = Vec::new();
         for Standing { name, summary, .. } in forks {
-            let Moment { events, .. } =
-                self.moment(&Target { plan: Some(name.clone()), at: None })?;
+            let Moment { events, .. } = self.moment(&Target::now(Some(name.clone())))?;
             if let Some(event) = events.iter().find(|event| event.id() == summary.position.origin)
                 && let Some(Action::Forked { .. }) = event.action()
                 && let Some(after) = event.entry.parents().last()

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command as Process, Stdio};
+use std::process::Command as Process;
 
 use planlog_format::EventId;
 use planlog_workflow::{Action, Code, Command, Event};
@@ -10,7 +10,9 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::git::Git;
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer, read_input};
+use crate::{
+    Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer, program, read_input,
+};
 
 /// Keeps a seal from passing for a signature of anything else, and the reverse.
 const NAMESPACE: &str = "planlog";
@@ -45,7 +47,7 @@ impl Ledger {
         key: Option<&Path>,
         writer: &Writer,
     ) -> Result<Outcome> {
-        let standing = self.standing(&Target { plan: name.cloned(), at: None })?;
+        let standing = self.standing(&Target::now(name.cloned()))?;
         let position = &standing.summary.position;
         let configured = || Git(Some(&self.repo.checkout)).setting("user.signingkey");
         let Some(key) = key.map(|path| path.display().to_string()).or_else(configured) else {
@@ -156,20 +158,8 @@ impl SealCheck {
 /// Runs `ssh-keygen -Y` on the message for these heads. It gives its output, or its complaint.
 fn keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
     let message: String = heads.iter().map(|head| format!("{head}\n")).collect();
-    let run = || {
-        let mut process = Process::new("ssh-keygen");
-        process
-            .arg("-Y")
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = process.spawn()?;
-        // Some of its actions end without reading the message.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(message.as_bytes()));
-        child.wait_with_output()
-    };
-    let output = run().map_err(|error| {
+    let ran = program::output(Process::new("ssh-keygen").arg("-Y").args(arguments), &message);
+    let output = ran.map_err(|error| {
         Error::new(
             Code::Io,
             format!("ssh-keygen could not be run: {error}"),

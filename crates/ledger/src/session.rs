@@ -100,12 +100,8 @@ impl<'a> Session<'a> {
             }
             let folder = repo::folder(home, name)?;
             // A folder with none of planlog's files is not the plan that once had its name.
-            let marks = [".ledger", ".gitattributes", "HISTORY.md"];
-            if marks
-                .iter()
-                .take(if record.is_some() { 3 } else { 1 })
-                .any(|m| folder.stamp(m).is_some())
-            {
+            let marks = if record.is_some() { &repo::MARKS[..] } else { &repo::MARKS[..1] };
+            if marks.iter().any(|mark| folder.stamp(mark).is_some()) {
                 return Ok(Some((home.into(), folder)));
             }
         }

@@ -1,22 +1,21 @@
 //! Two clones gave one name to different plans, and a merge put both in one folder. The plan
 //! with the lower id keeps the name, and the other becomes `NAME-2`.
 
-use planlog_documents::conflict_line;
-use planlog_format::{Chain, Entry, EventId, Journal};
+use planlog_format::{Entry, EventId};
 use planlog_render::Projection;
 use planlog_store::{Folder, JOURNAL};
 use planlog_workflow::{DocName, Event, Plan};
 
+use crate::input::is_conflicted;
 use crate::open::{Files, Open, Trust};
 use crate::repair::NothingSetAside;
-use crate::{PlanName, Result, repo};
+use crate::{PlanName, Result, growth, repo};
 
 impl Open<'_, '_> {
     /// Moves every other plan out of this folder. The journal is left for last, by the caller, so
     /// that an interrupted split starts again.
     pub fn split(&mut self, own: &Plan) -> Result<()> {
-        let chain =
-            Chain::new(Journal::parse(&self.folder.read(JOURNAL)?.unwrap_or_default()).entries);
+        let chain = growth::chain(&self.folder.read(JOURNAL)?.unwrap_or_default());
         for (origin, ids) in chain.plans().into_iter().skip(1) {
             let entries = || chain.entries.iter().filter(|entry| ids.contains(&entry.id()));
             let Some(other) =
@@ -72,7 +71,7 @@ impl Open<'_, '_> {
     fn part_with(&self, own: &Plan, other: &Plan, theirs: &Folder) -> Result<()> {
         for name in other.documents.keys().map(DocName::as_str) {
             let Some(bytes) = self.folder.read_document(name)? else { continue };
-            if conflict_line(&String::from_utf8_lossy(&bytes)).is_some() {
+            if is_conflicted(&bytes) {
                 self.keep(name, &bytes)?;
             } else if own.document(name).is_none() {
                 theirs.write(name, &bytes)?;

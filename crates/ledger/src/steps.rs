@@ -67,8 +67,8 @@ impl Ledger {
 
     /// The steps that a worker can do now, with their inputs' text in their prompts.
     pub fn assignments(&self, name: Option<&PlanName>) -> Result<(Standing, Vec<Assignment>)> {
-        self.read(&Target { plan: name.cloned(), at: None }, |open| {
-            open.obstacle().map_or(Ok(()), Err)?;
+        self.read(&Target::now(name.cloned()), |open| {
+            open.check_writable()?;
             let (standing, plan) = (open.standing(), open.load()?);
             let next = standing.due();
             let mut assignments = Vec::new();

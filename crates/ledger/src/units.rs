@@ -41,7 +41,7 @@ impl Ledger {
         writer: &Writer,
         unit: &str,
     ) -> Result<(Unit, Evidence)> {
-        let (plan, actor) = self.read(&Target { plan: name.cloned(), at: None }, |open| {
+        let (plan, actor) = self.read(&Target::now(name.cloned()), |open| {
             Ok((open.load()?, open.session.identify(writer)?.0))
         })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {

@@ -109,7 +109,7 @@ impl Command {
             }
             Self::Diff { before, after, lines } => {
                 let before = side(context, &before)?;
-                let now = || Ok(Target { plan: before.plan.clone(), at: None });
+                let now = || Ok(Target::now(before.plan.clone()));
                 let after = after.map_or_else(now, |after| side(context, &after))?;
                 let comparison = context.ledger.diff(&before, &after)?;
                 context.show(
@@ -184,11 +184,11 @@ fn log(
 /// One side of a diff. A plan's name wins over a moment that is spelt the same.
 fn side(context: &Context, text: &str) -> Result<Target> {
     let plan = |name: &str| {
-        let target = Target { plan: Some(name.parse().ok()?), at: None };
+        let target = Target::now(Some(name.parse().ok()?));
         context.ledger.standing(&target).ok().and(target.plan)
     };
     if let Some(plan) = plan(text) {
-        return Ok(Target { plan: Some(plan), at: None });
+        return Ok(Target::now(Some(plan)));
     }
     let (plan, at) = match text.rsplit_once('@') {
         Some((name, at)) => (Some(name.parse()?), at),

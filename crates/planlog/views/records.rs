@@ -55,9 +55,7 @@ pub fn finding_list(screen: &mut Screen, rows: &[FindingRow]) {
 
 pub fn finding(screen: &mut Screen, FindingRow { label, id, finding, .. }: &FindingRow) {
     screen.styled(BOLD, label).text(" ").styled(severity_style(finding.severity), finding.severity);
-    screen
-        .text(format!(", {}: ", finding.resolution.map_or("open", Resolution::as_str)))
-        .line(&finding.text);
+    screen.text(format!(", {}: ", finding.status())).line(&finding.text);
     let words = [
         finding.convergence.map(Convergence::as_str),
         finding.addressed.map(Addressed::as_str),

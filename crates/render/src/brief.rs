@@ -35,7 +35,7 @@ pub fn brief(plan: &Plan, unit: &Unit, spec: &str) -> String {
     for text in [assignment.prompt, feedback].into_iter().flatten() {
         let _ = writeln!(out, "\n{}", text.trim_end());
     }
-    let standing = plan.labelled_decisions().rev().filter(|(_, made)| made.superseded_by.is_none());
+    let standing = plan.standing_decisions().rev();
     let decisions = standing
         .map(|(label, made)| (label, format!("{}: {}", made.choice.topic, made.choice.chosen)));
     let mut open: Vec<_> =

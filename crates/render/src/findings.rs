@@ -76,7 +76,7 @@ fn row(out: &mut String, label: Label, finding: &Finding) {
     }
     let convergence = finding.convergence.map_or("", |word| word.as_str());
     let addressed = finding.addressed.map_or("", |word| word.as_str());
-    let status = finding.resolution.map_or("open", |word| word.as_str());
+    let status = finding.status();
     out.extend([" | ", convergence, " | ", addressed, " | ", status]);
     for remark in &finding.remarks {
         let (text, actor) = (for_markdown(&remark.text), for_markdown(&remark.actor.to_string()));

@@ -17,7 +17,7 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
     let (position, digest, units) = (&plan.position, &plan.spec.digest, plan.spec.units());
     let files = units.iter().flat_map(|unit| &unit.files).take(UNITS * ITEMS);
     let files: indexmap::IndexSet<_> = files.collect();
-    let standing = || plan.labelled_decisions().filter(|(_, d)| d.superseded_by.is_none());
+    let standing = || plan.standing_decisions();
     let mut decisions: Vec<_> = standing().rev().take(ITEMS).map(decision).collect();
     decisions.reverse();
     let (findings, findings_shown) = adversarial_digest(plan);

@@ -37,8 +37,7 @@ pub fn note(name: &str, project: &str, date: &str, plan: &Plan, existing: &str) 
         let _ = writeln!(out, "- {}: {}{confidence}", for_markdown(&stage.def.title), stage.status);
     }
     out += "\n## Key Decisions\n\n";
-    for (label, made) in plan.labelled_decisions().filter(|(_, made)| made.superseded_by.is_none())
-    {
+    for (label, made) in plan.standing_decisions() {
         let choice = &made.choice;
         let _ = writeln!(
             out,
@@ -50,7 +49,7 @@ pub fn note(name: &str, project: &str, date: &str, plan: &Plan, existing: &str) 
     let mut findings: Vec<_> = plan.labelled_findings().collect();
     findings.sort_by_key(|(_, finding)| finding.severity);
     for (label, finding) in findings.into_iter().take(FINDINGS) {
-        let status = finding.resolution.map_or("open", |resolution| resolution.as_str());
+        let status = finding.status();
         let _ = writeln!(
             out,
             "- {label} ({}, {status}): {}",

@@ -85,6 +85,9 @@ pub fn reconcile(
         &known,
     );
     let Some(found) = &mut record else {
+        if journal.has_stray_bytes {
+            journal.loss.get_or_insert("no line of it is an event".into());
+        }
         return Ok(Counted { record, entries: Vec::new(), rows, journal });
     };
 

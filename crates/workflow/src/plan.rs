@@ -89,6 +89,11 @@ impl Plan {
         self.decisions.values().enumerate().map(|(index, made)| (Label::decision(index), made))
     }
 
+    /// Those that no later one has replaced.
+    pub fn standing_decisions(&self) -> impl DoubleEndedIterator<Item = (Label, &Decision)> {
+        self.labelled_decisions().filter(|(_, made)| made.superseded_by.is_none())
+    }
+
     /// The labels of those of `ids` that name a finding.
     pub fn labels<'a>(&'a self, ids: &'a [RecordId]) -> impl Iterator<Item = Label> + 'a {
         ids.iter().filter_map(|id| self.findings.get_index_of(id)).map(Label::finding)

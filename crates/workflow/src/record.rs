@@ -158,6 +158,11 @@ impl Finding {
         self.resolution.is_none()
     }
 
+    /// `open`, or how it was resolved.
+    pub fn status(&self) -> &'static str {
+        self.resolution.map_or("open", Resolution::as_str)
+    }
+
     /// Whether it is open, and nobody has said that the spec or an earlier finding covers it.
     pub fn needs_spec_change(&self) -> bool {
         self.is_open()

@@ -64,7 +64,7 @@ impl Plan {
         };
         let gate_findings = self.position.gate().map_or(&[][..], |gate| &gate.findings);
         let at_gate = self.labels(gate_findings).map(|l| (l, &self.findings[l.number - 1]));
-        let standing = self.labelled_decisions().rev().filter(|(_, d)| d.superseded_by.is_none());
+        let standing = self.standing_decisions().rev();
         let headline = |(label, Decision { choice, .. }): (Label, &Decision)| {
             (label, format!("{}: {}", clip(&choice.topic, 50), clip(&choice.chosen, 70)))
         };

@@ -53,7 +53,7 @@ impl Ledger {
     ) -> Result<Vec<(String, Result<ImportReport>)>> {
         let writer = Writer { channel: Channel::Import, key: None, ..writer.clone() };
         let mut reports = Vec::new();
-        for (label, source) in self.sources(name, paths)? {
+        for (label, source) in self.progress.over(self.sources(name, paths)?) {
             let report = source.and_then(|source| {
                 let access = if dry_run { Access::Memory } else { Access::Write };
                 let import = |session: &Session| session.import(&source, &writer, dry_run);
@@ -98,7 +98,7 @@ impl Session<'_> {
         }
         let (mut open, plan, created) = match Open::find(self, name, Trust::Caches)? {
             Some(mut open) => {
-                open.obstacle().map_or(Ok(()), Err)?;
+                open.check_writable()?;
                 let plan = open.load()?;
                 (open, plan, None)
             }

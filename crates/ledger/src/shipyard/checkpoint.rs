@@ -126,7 +126,7 @@ impl Shipyard<'_> {
             self.check_nothing_is_in_the_way(&tag)?;
         }
         // Of the two events, the first checks the head and the second carries the key.
-        let kept = self.mark(&Writer { key: None, ..writer.clone() }, "pre-rollback")?;
+        let kept = self.mark(&writer.unkeyed(), "pre-rollback")?;
         let (writer, mut uncommitted) = (&Writer { expect: None, ..writer.clone() }, None);
         if !state_only {
             let stash = self.must(&["stash", "create"])?;

@@ -50,7 +50,7 @@ impl Ledger {
         let own: PlanName = "shipyard".parse().expect("it is a plan's name");
         if let Some(chosen) = chosen.filter(|chosen| **chosen != own) {
             let Standing { name, folder, summary, .. } =
-                self.standing(&Target { plan: Some(chosen.clone()), at: None })?;
+                self.standing(&Target::now(Some(chosen.clone())))?;
             if summary.position.shelf == Shelf::Shipyard {
                 let (root, folder) = (self.repo.checkout.clone(), Folder::new(folder));
                 return Ok(Shipyard { ledger: self, here, root, name, folder });
@@ -100,7 +100,7 @@ impl Shipyard<'_> {
         if self.is_link() || !self.folder.exists() {
             return Ok(None);
         }
-        let target = Target { plan: Some(self.name.clone()), at: None };
+        let target = Target::now(Some(self.name.clone()));
         match self.ledger.plan(&target) {
             Err(error)
                 if error.0.code == Code::NotFound && self.folder.stamp(JOURNAL).is_none() =>
@@ -121,13 +121,13 @@ impl Shipyard<'_> {
         self.ledger.session_creating(Access::Write, |session| {
             let (mut open, plan, first) = match Open::find(session, &self.name, Trust::Caches)? {
                 Some(mut open) => {
-                    open.obstacle().map_or(Ok(()), Err)?;
+                    open.check_writable()?;
                     let plan = open.load()?;
                     (open, plan, None)
                 }
                 None => {
                     let created = first_event(&self.name, self.ledger.workflow(phases::NAME)?);
-                    let unkeyed = Writer { key: None, ..writer.clone() };
+                    let unkeyed = writer.unkeyed();
                     let (open, plan, event) =
                         session.begin(&self.name, &self.root, &unkeyed, created)?;
                     (open, plan, Some(event))

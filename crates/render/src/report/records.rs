@@ -58,7 +58,7 @@ impl Records {
             n,
             &plan.findings,
             only,
-            |finding| finding.resolution.map_or("open", Resolution::as_str),
+            |finding| finding.status(),
             |finding| Content::Finding {
                 severity: finding.severity,
                 text: texts.add(&finding.text),

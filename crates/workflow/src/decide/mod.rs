@@ -185,7 +185,11 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
 
 /// Refuses with the plan's own next step as the hint.
 fn refuse<T>(plan: &Plan, code: Code, message: impl Into<String>) -> Decided<T> {
-    Err(code.because(message, Next::of(&plan.summary(), false).hint()))
+    Err(refusal(plan, code, message))
+}
+
+fn refusal(plan: &Plan, code: Code, message: impl Into<String>) -> Refusal {
+    code.because(message, Next::of(&plan.summary(), false).hint())
 }
 
 fn optional(text: Option<String>) -> Option<String> {

@@ -3,7 +3,7 @@
 use planlog_format::Actor;
 
 use super::lifecycle::movable;
-use super::{Decided, approvals, documents, optional, refuse, required, stages};
+use super::{Decided, approvals, documents, optional, refusal, refuse, required, stages};
 use crate::UnitStatus::*;
 use crate::*;
 
@@ -134,8 +134,8 @@ fn none_ready(plan: &Plan) -> Refusal {
         Some((Claimed | AwaitingApproval, _)) => {
             Code::NotReady.because(message, "Try again later.")
         }
-        Some(_) => Code::Blocked.because(message, Next::of(&plan.summary(), false).hint()),
-        None => Code::NoneLeft.because("no unit is left", Next::of(&plan.summary(), false).hint()),
+        Some(_) => refusal(plan, Code::Blocked, message),
+        None => refusal(plan, Code::NoneLeft, "no unit is left"),
     }
 }
 

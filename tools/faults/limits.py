@@ -1,9 +1,5 @@
-"""Tries each limit from both sides, and awkward inputs at two sizes, under caps on memory and time.
+"""Each limit from both sides, and awkward inputs at two sizes, under caps on memory and time."""
 
-Run alone, it takes `--full` for the awkward inputs and `--seed N`.
-"""
-
-import argparse
 import json
 import os
 import random
@@ -14,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from faults.run import Run
 from scratch import PLANLOG, SPEC, Json, Scratch, journal_lines
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -290,21 +287,12 @@ def try_shape(home: Path, reader: Callable[[Trial, str], Command], parts: list[s
     return runs
 
 
-def run(seed: int, full: bool) -> str:
-    shapes = SHAPES if full else []
-    with tempfile.TemporaryDirectory() as folder:
-        runs = list(try_limits(Path(folder), random.Random(seed)))
-        runs += [ran for shape in shapes for ran in try_shape(Path(folder), *shape)]
+def run(run: Run) -> str:
+    shapes = SHAPES if run.full else []
+    runs = list(try_limits(run.home, run.random("limits")))
+    runs += [ran for shape in shapes for ran in try_shape(run.home, *shape)]
     return (
         f"{len(LIMITS)} limits from both sides, {len(shapes)} shapes at two sizes; at most "
         f"{max(ran.seconds for ran in runs):.1f} s and "
         f"{max(ran.peak_bytes for ran in runs) // MIB} MiB"
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--full", action="store_true")
-    options = parser.parse_args()
-    print(run(options.seed, options.full))
