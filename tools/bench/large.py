@@ -37,7 +37,7 @@ def run(stores: dict[str, Scratch], home: Path, author: Author) -> None:
     sizes = [
         [
             name,
-            scratch.store.stat().st_size / MEGABYTE,
+            scratch.store.stat().st_blocks * 512 / MEGABYTE,
             sum(path.stat().st_size for path in journals(scratch)) / MEGABYTE,
         ]
         for name, scratch in stores.items()

@@ -1,10 +1,14 @@
-//! The store's file, with the fewest syncs that leave redb's writes in their order.
+//! The store's file, with the fewest syncs that keep a commit durable and the file sound.
 //!
-//! To open, commit and close, redb asks for six or seven syncs. Those that follow a write of pages
-//! are made at once, so a commit is durable when it returns. The others follow only a change of
-//! the header or the length, and serve to keep that before later writes. They wait for such a
-//! write, so two become one, and the last is never made. If what it covered is lost, the file
-//! merely looks as if it had not been closed.
+//! To open, commit and close, redb asks for six or seven syncs, and grows and trims the file.
+//! Here that takes three, and no change of length:
+//!
+//! - A sync after a write of pages, or after the file has grown, is made at once. So a commit is
+//!   durable when it returns.
+//! - One after a write of the header alone waits for the next write of pages, which may reuse
+//!   those of an older header. The header fits in a sector, so any version of it is whole, and if
+//!   the last is lost the file merely looks as if it had not been closed.
+//! - The file never shrinks. redb is told the length that it last asked for.
 //!
 //! The store has a lock of its own, so this takes none of redb's.
 
@@ -18,41 +22,55 @@ use redb::{BackendError, StorageBackend};
 
 type Result<T = ()> = std::result::Result<T, BackendError>;
 
+/// The byte and the bit by which redb marks a file that was not closed.
+pub(crate) const UNCLOSED: (usize, u8) = (9, 2);
+
 #[derive(Debug)]
 pub(crate) struct Backend {
     file: FileBackend,
-    pending: Mutex<Pending>,
+    state: Mutex<State>,
 }
 
-/// What has happened since the last sync.
 #[derive(Debug, Default)]
-struct Pending {
-    pages: bool,
-    /// The header was written, or the file grew. A file that is too long does no harm, so
-    /// shrinking does not count.
-    frame: bool,
-    /// redb has asked for a sync of that.
-    owed: bool,
+struct State {
+    /// As redb knows it.
+    length: u64,
+    /// Pages were written, or the file grew, since the last sync.
+    is_urgent: bool,
+    /// redb has asked for a sync that was not urgent.
+    is_owed: bool,
 }
 
 impl Backend {
     pub fn open(path: &Path, writable: bool) -> io::Result<Self> {
         let file = File::options().read(true).write(writable).create(writable).open(path)?;
-        Ok(Self { file: FileBackend::new(file), pending: Mutex::default() })
+        let (whole, mut header) = (file.metadata()?.len(), [0; 32]);
+        let file = FileBackend::new(file);
+        let stated = file.read(0, &mut header).ok().and_then(|()| stated_length(&header));
+        let length = stated.map_or(whole, |stated| stated.min(whole));
+        Ok(Self { file, state: Mutex::new(State { length, ..State::default() }) })
     }
 
-    fn pending(&self) -> MutexGuard<'_, Pending> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn sync_if(&self, is_due: impl Fn(&Pending) -> bool) -> Result<MutexGuard<'_, Pending>> {
-        let mut pending = self.pending();
-        if is_due(&pending) {
-            self.file.sync_data()?;
-            *pending = Pending::default();
-        }
-        Ok(pending)
+    fn sync(&self, state: &mut State) -> Result {
+        (state.is_urgent, state.is_owed) = (false, false);
+        self.file.sync_data()
     }
+}
+
+/// The length of a file that was closed, by the header that redb's design document lays out.
+fn stated_length(header: &[u8; 32]) -> Option<u64> {
+    let (words, _) = header[12..].as_chunks();
+    let [page_bytes, region_head, region_pages, regions, rest] =
+        std::array::from_fn(|index| u64::from(u32::from_le_bytes(words[index])));
+    let last_region = if rest > 0 { region_head + rest } else { 0 };
+    let pages = regions.checked_mul(region_head + region_pages)?.checked_add(1 + last_region)?;
+    pages
+        .checked_mul(page_bytes)
+        .filter(|&length| length > 0 && header[UNCLOSED.0] & UNCLOSED.1 == 0)
 }
 
 /// Whatever else fails, a commit is incomplete. If its sync fails, nobody can tell.
@@ -64,7 +82,7 @@ fn unconfirmed(error: BackendError) -> BackendError {
 
 impl StorageBackend for Backend {
     fn len(&self) -> Result<u64> {
-        self.file.len()
+        Ok(self.state().length)
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result {
@@ -72,24 +90,29 @@ impl StorageBackend for Backend {
     }
 
     fn set_len(&self, length: u64) -> Result {
-        if length > self.file.len()? {
-            self.pending().frame = true;
-            return self.file.set_len(length);
+        let mut state = self.state();
+        if length > state.length && length > self.file.len()? {
+            state.is_urgent = true;
+            self.file.set_len(length)?;
         }
-        // redb shrinks the file after a commit, which a failure here must not seem to undo.
-        drop(self.sync_if(|pending| pending.owed).map_err(unconfirmed)?);
-        self.file.set_len(length).or(Ok(()))
-    }
-
-    fn sync_data(&self) -> Result {
-        let mut pending = self.sync_if(|pending| pending.pages).map_err(unconfirmed)?;
-        pending.owed = pending.frame;
+        state.length = length;
         Ok(())
     }
 
+    fn sync_data(&self) -> Result {
+        let mut state = self.state();
+        state.is_owed = true;
+        if state.is_urgent { self.sync(&mut state).map_err(unconfirmed) } else { Ok(()) }
+    }
+
     fn write(&self, offset: u64, data: &[u8]) -> Result {
-        let mut pending = self.sync_if(|pending| pending.owed)?;
-        *(if offset == 0 { &mut pending.frame } else { &mut pending.pages }) = true;
+        let mut state = self.state();
+        if offset > 0 {
+            if state.is_owed {
+                self.sync(&mut state)?;
+            }
+            state.is_urgent = true;
+        }
         self.file.write(offset, data)
     }
 }

@@ -129,7 +129,7 @@ impl Database {
         })
     }
 
-    /// A commit that is not durable costs no sync, and reaches the disk when the file is closed.
+    /// A commit that is not durable costs no sync of its own, and a power cut may lose it.
     pub fn commit(&mut self, durable: bool) -> Result<()> {
         let Some(Handle::Writer { transaction, dirty: dirty @ true, .. }) = &mut self.handle else {
             return Ok(());

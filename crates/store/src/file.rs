@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::backend::UNCLOSED;
 use crate::database::Database;
 use crate::{Error, Folder, Result, Survives, disk, rows, salvage};
 
@@ -13,8 +14,6 @@ const SUCCESSOR: &str = "rewritten.redb";
 /// Keeps the folder out of git. It is written once the name of the store's file is durable, so
 /// that the writer after a killed one knows whether that is still to do.
 const IGNORE: &str = ".gitignore";
-/// The byte and the bit by which redb marks a file that was not closed.
-const UNCLOSED: (usize, u8) = (9, 2);
 
 /// Keys with their values.
 pub(crate) type Rows = Vec<(Vec<u8>, Vec<u8>)>;

@@ -100,8 +100,10 @@ impl Store {
         if reads_only && store.failure == Some(Failure::Unwritable) {
             return command(&mut journals()?);
         }
-        // What is left uncommitted is only what can be worked out again.
-        let _ = store.attempt(|database| database.commit(false));
+        // After a commit, what is left can be worked out again. Without one, events may have been
+        // taken in from a journal.
+        let durable = !store.committed;
+        let _ = store.attempt(|database| database.commit(durable));
         outcome
     }
 
