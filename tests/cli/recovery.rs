@@ -303,7 +303,7 @@ mod interrupted {
 
     /// What a command syncs, apart from the store, and what it renames into place, in order.
     fn syncs(repo: &Repo, line: &str) -> String {
-        traced(repo, "-o ../trace -y -e fsync,fdatasync,rename", line);
+        traced(repo, "-o ../trace -y -e fsync,fdatasync,rename,renameat2", line);
         let trace = fs::read_to_string(repo.root.join("../trace")).unwrap();
         let done = trace.lines().filter(|call| call.ends_with("= 0") && !call.contains(".redb"));
         let steps = done.map(|call| {
@@ -314,11 +314,12 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn only_what_the_log_cannot_make_again_is_synced() {
         let repo = Repo::new();
         has(
             &syncs(&repo, "new search"),
-            &["sync:search sync:plans sync:.claude sync:repo events.jsonl"],
+            &["sync:search sync:plans sync:.claude sync:repo sync:.planlog.tmp events.jsonl"],
         );
         let repo = Repo::revised();
         assert!(!syncs(&repo, "note Plain").contains("sync:"));
@@ -342,6 +343,7 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn a_failure_says_whether_the_event_is_stored() {
         let repo = Repo::reach("specify");
         let events = || repo.ok("status")["events"].as_u64().unwrap();
@@ -356,6 +358,7 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn a_read_needs_no_space_even_if_the_store_is_damaged() {
         let repo = Repo::reach("specify");
         let log = repo.log();
@@ -365,6 +368,7 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn an_interrupted_undo_still_puts_the_spec_back() {
         let repo = Repo::reach("challenge");
         repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
@@ -375,6 +379,7 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn an_interrupted_redaction_is_finished_by_the_next() {
         let repo = Repo::reach("specify");
         repo.ok("note swordfish-1234");
@@ -385,6 +390,7 @@ mod interrupted {
     }
 
     #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn a_store_is_whole_before_it_takes_its_name() {
         let repo = Repo::new();
         injected(&repo, "new search", "pwrite64", "error=ENOSPC", 1);

@@ -157,6 +157,10 @@ class Disk:
                     self.name(path(0), None)
                 case "rename":
                     self.name(path(1), self.nodes[path(0)], was=path(0))
+                case "renameat2":
+                    exchanged = self.nodes[path(3)]
+                    self.name(path(3), self.nodes[path(1)], was=path(1))
+                    self.name(path(1), exchanged)
 
     def image(self, step: int, loss: Loss, random: Random) -> Tree:
         """What is found after a power cut that came after `step` changes."""

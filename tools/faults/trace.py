@@ -8,7 +8,7 @@ from faults import checks
 from faults.checks import Ran
 from scratch import Scratch
 
-CHANGING = "write,pwrite64,ftruncate,fsync,fdatasync,rename,mkdir,unlink,rmdir"
+CHANGING = "write,pwrite64,ftruncate,fsync,fdatasync,rename,renameat2,mkdir,unlink,rmdir"
 LINE = re.compile(r"(\w+)\((.*)\) += (-?\d+)")
 KILL = "signal=KILL"
 

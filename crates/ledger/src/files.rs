@@ -176,7 +176,9 @@ fn must_survive(file: &str) -> Survives {
     match Projection::named(file).or(shipyard.map(Projection::Shipyard)) {
         Some(Projection::Shipyard(shipyard::File::Issues)) => Survives::New,
         Some(shared) if shared.is_region() || shared == Projection::Memory => Survives::OldOrNew,
-        None if file != JOURNAL && !file.starts_with(BLOBS) => Survives::New,
+        // The store may not have committed what it has just taken in from there.
+        None if file == JOURNAL => Survives::OldOrNew,
+        None if !file.starts_with(BLOBS) => Survives::New,
         _ => Survives::Anything,
     }
 }

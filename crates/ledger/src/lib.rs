@@ -80,7 +80,7 @@ pub use repair::Inspection;
 pub use report::Reported;
 pub use seal::{SealCheck, Standard};
 pub use search::Filter;
-pub use settings::{WorkerChoice, variable};
+pub use settings::{WorkerChoice, home_folder, variable};
 pub use steps::{Assignment, Delivery, Lease};
 pub use why::{Explanation, Link};
 pub use write::{Outcome, Request};

@@ -144,7 +144,7 @@ impl Personal {
     pub fn read() -> Result<Self> {
         let folder = variable("XDG_CONFIG_HOME")
             .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".config")));
+            .or_else(|| Some(home_folder()?.join(".config")));
         match folder.map(|folder| folder.join("planlog/config.toml")).filter(|path| path.is_file())
         {
             Some(path) => parse(&path.display().to_string(), &crate::read_input(&path)?),
@@ -173,6 +173,13 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// By the environment alone: a static binary cannot ask the system's user database.
+pub fn home_folder() -> Option<PathBuf> {
+    std::env::var_os(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from)
+}
+
 /// Whether the agent host has its teams feature turned on, which team mode needs.
 pub(crate) fn teams_are_on() -> bool {
     variable("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS").as_deref() == Some("1")
@@ -180,6 +187,6 @@ pub(crate) fn teams_are_on() -> bool {
 
 /// A plain file in the user's home, if it is there and can be read.
 pub(crate) fn home_file(name: &str) -> Option<String> {
-    let path = Some(std::env::home_dir()?.join(name)).filter(|path| path.is_file())?;
+    let path = Some(home_folder()?.join(name)).filter(|path| path.is_file())?;
     text_of(name, &crate::read_input(&path).ok()?).ok()
 }

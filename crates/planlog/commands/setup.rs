@@ -42,7 +42,7 @@ impl Command {
             host,
             checkout: context.ledger.checkout(),
             store: &context.ledger.store_folder(),
-            user_folder: moved.or_else(|| Some(env::home_dir()?.join(host.folder()))),
+            user_folder: moved.or_else(|| Some(planlog_ledger::home_folder()?.join(host.folder()))),
             search_path: env::var_os("PATH").unwrap_or_default(),
             dry_run,
         };

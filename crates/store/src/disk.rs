@@ -35,12 +35,27 @@ pub(crate) fn replace(
         file.write_all(bytes)?;
         if survives >= Survives::OldOrNew {
             file.sync_data()?;
+        } else if exchange(temporary, path) {
+            return fs::remove_file(temporary);
         }
         let rename = || fs::rename(temporary, path);
         rename().or_else(|_| create_parent(path).and_then(|()| rename()))
     };
     write().inspect_err(|_| drop(fs::remove_file(temporary))).map_err(Error::at(path))?;
     if survives == Survives::New { sync_name(path) } else { Ok(()) }
+}
+
+/// Swaps two files. A rename onto a file would make ext4 write the new one out first, which costs
+/// as much as a sync.
+#[cfg(target_os = "linux")]
+fn exchange(new: &Path, old: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    old.is_file() && renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 fn create_parent(path: &Path) -> io::Result<()> {
