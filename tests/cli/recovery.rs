@@ -359,6 +359,16 @@ mod interrupted {
 
     #[test]
     #[ignore = "needs strace; .ci/run has it"]
+    fn what_a_killed_writer_left_is_synced_before_the_repair_goes_on() {
+        let repo = Repo::reach("specify");
+        injected(&repo, "note Cut", "fdatasync", "signal=KILL", 2);
+        let trace = traced(&repo, "-e pwrite64,fdatasync", "status").err;
+        let second = trace.lines().nth(1).unwrap();
+        assert!(second.starts_with("fdatasync"), "{trace}");
+    }
+
+    #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn a_read_needs_no_space_even_if_the_store_is_damaged() {
         let repo = Repo::reach("specify");
         let log = repo.log();

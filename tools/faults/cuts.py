@@ -28,7 +28,8 @@ def run(run: Run) -> str:
         rest = b"".join(whole[:length].split(b"\n")[sound:])
         log = checks.planlog(repo, "log")
         require(checks.event_ids(log) == ids[:sound], f"not the first {sound} events")
-        if f"line {sound + 1} is damaged" in log.stdout + log.stderr:
+        said = log.stdout + log.stderr
+        if f"line {sound + 1} is damaged" in said or "no line of it is an event" in said:
             require(checks.planlog(repo, "rebuild").returncode > 0, "rebuild went on")
             require(repo.journal.read_bytes() == whole[:length], "the only copy was changed")
         else:

@@ -68,9 +68,11 @@ def attempt_after_kill(subject: Subject, call: Call, random: Random) -> None:
     require(checks.event_ids(checks.succeed(repo, "log"))[: len(whole)] == whole, "events are lost")
     checks.mended(repo)
     subject.require_nothing_lost()
-    recording.cut(random.choice(during), LOSSES["some calls"], random)
-    checks.mended(repo)
-    subject.require_nothing_lost()
+    # A kill at a sync leaves the most unsynced.
+    for step in during if call.name == "fdatasync" else [random.choice(during)]:
+        recording.cut(step, LOSSES["some calls"], random)
+        checks.mended(repo)
+        subject.require_nothing_lost()
 
 
 def run_after_kills(run: Run) -> str:
@@ -78,4 +80,4 @@ def run_after_kills(run: Run) -> str:
     for subject in subjects(run):
         cases = {f"{subject.write.name}: kill at {call}.": call for call in errors.steps(subject)}
         tried += run.each(cases, 1, partial(attempt_after_kill, subject))
-    return f"{tried} kills, each followed by a write and two power cuts"
+    return f"{tried} kills, each followed by a write and power cuts"

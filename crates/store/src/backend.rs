@@ -8,6 +8,8 @@
 //! - One after a write of the header alone waits for the next write of pages, which may reuse
 //!   those of an older header. The header fits in a sector, so any version of it is whole, and if
 //!   the last is lost the file merely looks as if it had not been closed.
+//! - The first sync of a file that was not closed is made at once too. Its writer may have been
+//!   killed before syncing pages that the repair is about to vouch for.
 //! - The file never shrinks. redb is told the length that it last asked for.
 //!
 //! The store has a lock of its own, so this takes none of redb's.
@@ -31,11 +33,11 @@ pub(crate) struct Backend {
     state: Mutex<State>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct State {
     /// As redb knows it.
     length: u64,
-    /// Pages were written, or the file grew, since the last sync.
+    /// Pages may have been written, or the file may have grown, since the last sync.
     is_urgent: bool,
     /// redb has asked for a sync that was not urgent.
     is_owed: bool,
@@ -48,7 +50,8 @@ impl Backend {
         let file = FileBackend::new(file);
         let stated = file.read(0, &mut header).ok().and_then(|()| stated_length(&header));
         let length = stated.map_or(whole, |stated| stated.min(whole));
-        Ok(Self { file, state: Mutex::new(State { length, ..State::default() }) })
+        let state = State { length, is_urgent: stated.is_none(), is_owed: false };
+        Ok(Self { file, state: Mutex::new(state) })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
