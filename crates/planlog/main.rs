@@ -13,7 +13,7 @@ mod screen;
 mod shell;
 mod views;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -39,7 +39,8 @@ fn main() -> ExitCode {
         Err(error) if help::is_hook() => return hook::fail(&error),
         Err(error) => return finish(Screen::default(), cli.global.json, &[], Some(error)),
     };
-    let failure = if cli.command.has_the_terminal() || std::env::args_os().any(|word| word == "-") {
+    let is_typed = std::env::args_os().any(|word| word == "-") && io::stdin().is_terminal();
+    let failure = if is_typed || cli.command.has_the_terminal() {
         cli.command.run(&mut context).err()
     } else {
         progress::showing(&context.ledger.progress.clone(), || cli.command.run(&mut context)).err()

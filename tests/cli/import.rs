@@ -125,6 +125,23 @@ fn a_second_import_adopts_edits_but_not_a_stale_file() {
 }
 
 #[test]
+fn a_plan_that_left_can_come_back() {
+    let repo = Repo::revised();
+    let place = |status: serde_json::Value| ["stage", "revision"].map(|key| status[key].clone());
+    let before = place(repo.ok("status"));
+    fs::remove_dir_all(repo.path(".ledger")).unwrap();
+    for file in [".gitattributes", "HISTORY.md"] {
+        fs::remove_file(repo.path(file)).unwrap();
+    }
+    repo.commit();
+    repo.clone_as("other").ok("import --dry-run");
+    repo.ok("import");
+    assert_eq!(place(repo.ok("status")), before);
+    assert!(!repo.root.join(".git/planlog/salvage/ledger-1.redb").exists());
+    repo.ok("verify");
+}
+
+#[test]
 fn an_interrupted_import_is_finished_by_the_next() {
     for written in [&[][..], &[".ledger/blobs"], &[".ledger"], &[".ledger", "state.json"]] {
         let repo = hand_kept();

@@ -100,3 +100,31 @@ fn the_readmes_example_runs() {
     assert_eq!(ran.status, 0, "{}{}", ran.out, ran.err);
     has(&ran.out, &["Every file is back, byte for byte."]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_is_shown_that_a_slow_command_is_at_work() {
+    use std::fs::File;
+    use std::io::Read;
+
+    use rustix::pty::{self, OpenptFlags};
+
+    let repo = Repo::reach("specify").with("TERM", "xterm");
+    let lock = File::open(repo.root.join(".git/planlog/lock")).unwrap();
+    lock.lock().unwrap();
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let terminal = pty::openpt(flags).unwrap();
+    pty::unlockpt(&terminal).unwrap();
+    let mut child = repo
+        .command(env!("CARGO_BIN_EXE_planlog"), "note Waiting")
+        .stdout(std::process::Stdio::null())
+        .stderr(pty::ioctl_tiocgptpeer(&terminal, flags).unwrap())
+        .spawn()
+        .unwrap();
+    let (mut terminal, mut shown) = (File::from(terminal), Vec::new());
+    while !String::from_utf8_lossy(&shown).contains("Working for") {
+        terminal.by_ref().take(1).read_to_end(&mut shown).expect("it ended without a sign");
+    }
+    drop(lock);
+    assert!(child.wait().unwrap().success());
+}

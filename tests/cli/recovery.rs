@@ -352,7 +352,9 @@ mod interrupted {
                 let before = events();
                 let ran = injected(&repo, "note Once", call, "error=EIO", number);
                 let is_stored = events() > before;
-                assert!(is_stored == (ran.status == 0) || ran.err.contains("may have been stored"));
+                let is_open = ran.err.contains("may have been stored");
+                assert!(is_stored == (ran.status == 0) || is_open);
+                assert!(!(is_open && ran.err.contains("try again")), "{}", ran.err);
             }
         }
     }

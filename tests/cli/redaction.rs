@@ -175,3 +175,18 @@ fn other_spellings_go_too_and_an_earlier_moment_is_still_a_plan() {
     repo.ok(&format!("replay --at 5 --out '{}'", copy.path("").display()));
     copy.ok("verify");
 }
+
+#[test]
+#[cfg(unix)]
+fn replaced_files_keep_their_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let repo = Repo::reach("challenge");
+    repo.ok("finding add swordfish-1234 --severity low");
+    let files = [".ledger/events.jsonl", "adversarial.md", "../../../.git/planlog/ledger.redb"];
+    for file in files {
+        fs::set_permissions(repo.path(file), fs::Permissions::from_mode(0o600)).unwrap();
+    }
+    repo.ok("redact swordfish-1234");
+    let mode = |file| fs::metadata(repo.path(file)).unwrap().permissions().mode() & 0o777;
+    assert_eq!(files.map(mode), [0o600; 3]);
+}

@@ -51,6 +51,7 @@ impl From<store::Error> for Error {
             Io { .. } => {
                 (Code::Io, "Check the path, its permissions and the free space, then try again.")
             }
+            Unconfirmed { .. } => (Code::Io, "Look at `planlog log` before you repeat it."),
             Locked(_) => (Code::Locked, "Run the command again when the other one has finished."),
             Damaged(_) | NeedsWriter => {
                 (Code::Io, "Run `planlog rebuild` to restore it from the journals.")

@@ -47,8 +47,7 @@ impl Open<'_, '_> {
             return Err(Error::new(Code::Elsewhere, message, hint));
         }
         let copy = repo::folder(checkout, &self.name)?;
-        let staged = plan.position.stages.iter().flat_map(|stage| &stage.def.documents);
-        for name in plan.documents.keys().chain(staged) {
+        for name in plan.document_names() {
             let Ok(Some(here)) = copy.read_document(name.as_str()) else { continue };
             let there = self.folder.read_document(name.as_str()).ok().flatten();
             if !is_recorded(plan, name, &here)

@@ -2,7 +2,7 @@
 //! keep the lines that others have added to a `phases` plan's files.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use planlog_format::{BlobHash, Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
@@ -255,8 +255,7 @@ impl Open<'_, '_> {
             .filter(|(_, event)| event.entry.is_of_type("redaction"))
             .map(|(n, _)| n)
             .collect();
-        let staged = plan.position.stages.iter().flat_map(|stage| &stage.def.documents);
-        for name in plan.documents.keys().chain(staged).collect::<BTreeSet<_>>() {
+        for name in plan.document_names() {
             let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
             let recorded = plan.document(name.as_str()).map(|version| version.text);
             let has_markers = is_conflicted(&bytes);

@@ -4,13 +4,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
 use planlog_format::{Entry, EventId, Journal};
 use planlog_render::report::{Page, Subject};
-use planlog_store::{Folder, JOURNAL, Stamp};
+use planlog_store::{Folder, JOURNAL, Stamp, Survives, replace};
 use planlog_workflow::{Action, Audit, Code, Event, Shelf, count, list_some};
 
 use crate::git::Git;
@@ -99,7 +99,8 @@ impl Ledger {
             page.add(&Subject { name, plan, events, texts, observations, damage, forks });
         }
         let html = page.html(follows);
-        replace(out, &html).map_err(Error::io(out))?;
+        let temporary = out.with_added_extension(format!("{}.tmp", std::process::id()));
+        replace(out, &temporary, html.as_bytes(), Survives::Anything)?;
         Ok(Reported { plans, bytes: html.len(), only: target.plan.clone(), journals })
     }
 
@@ -253,12 +254,4 @@ fn check_replaceable(out: &Path) -> Result<()> {
     }
     let message = format!("{} exists and is not a planlog report", out.display());
     Err(Error::new(Code::Exists, message, "Give `--out` another file."))
-}
-
-/// In one step, so that an open page never reads half of it.
-fn replace(out: &Path, html: &str) -> io::Result<()> {
-    let temporary = out.with_added_extension(format!("{}.tmp", std::process::id()));
-    out.parent().into_iter().try_for_each(fs::create_dir_all)?;
-    let written = fs::write(&temporary, html).and_then(|()| fs::rename(&temporary, out));
-    written.inspect_err(|_| drop(fs::remove_file(&temporary)))
 }

@@ -5,7 +5,7 @@
 
 mod check;
 mod job;
-mod progress;
+mod spinners;
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ use planlog_workflow::{
 
 pub use check::check;
 
-use self::progress::Progress;
+use self::spinners::Spinners;
 use crate::context::Context;
 use crate::views;
 
@@ -41,7 +41,7 @@ struct Runner<'a> {
     name: PlanName,
     writer: Writer,
     pool: Pool,
-    progress: Progress,
+    spinners: Spinners,
     running: HashMap<String, Running>,
     last: Option<Outcome>,
 }
@@ -59,8 +59,8 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
         Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
     })?;
     let writer = Writer { key: None, ..context.writer()? };
-    let (name, progress, running) = (standing.name.clone(), Progress::default(), HashMap::new());
-    let mut runner = Runner { context, options, name, writer, pool, progress, running, last: None };
+    let (name, spinners, running) = (standing.name.clone(), Spinners::default(), HashMap::new());
+    let mut runner = Runner { context, options, name, writer, pool, spinners, running, last: None };
     if standing.summary.position.kiln.is_some() && standing.summary.state != State::Paused {
         runner.write(&Request::Command(Command::Resume), None)?;
     }
@@ -150,7 +150,7 @@ impl Runner<'_> {
             self.say(&format!("[PLUGIN] {role} dispatched"));
         }
         self.pool.start(job);
-        let spinner = self.progress.spinner(format!("{role} ({worker})"));
+        let spinner = self.spinners.spinner(format!("{role} ({worker})"));
         self.running.insert(role, Running { assignment, usage, spinner });
         Ok(())
     }
@@ -287,7 +287,7 @@ impl Runner<'_> {
     }
 
     fn say(&self, line: &str) {
-        self.progress.say(line);
+        self.spinners.say(line);
     }
 }
 

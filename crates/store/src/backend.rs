@@ -76,11 +76,15 @@ fn stated_length(header: &[u8; 32]) -> Option<u64> {
         .filter(|&length| length > 0 && header[UNCLOSED.0] & UNCLOSED.1 == 0)
 }
 
-/// Whatever else fails, a commit is incomplete. If its sync fails, nobody can tell.
-fn unconfirmed(error: BackendError) -> BackendError {
+/// The cause of an I/O error that came from a sync. Whatever else fails, a commit is incomplete;
+/// after this, nobody can tell.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(crate) struct FailedSync(io::Error);
+
+fn failed_sync(error: BackendError) -> BackendError {
     let BackendError::Io(error) = error else { return error };
-    let message = format!("{error}; the write may have been stored, so look at `planlog log`");
-    BackendError::Io(io::Error::new(error.kind(), message))
+    BackendError::Io(io::Error::new(error.kind(), FailedSync(error)))
 }
 
 impl StorageBackend for Backend {
@@ -105,7 +109,7 @@ impl StorageBackend for Backend {
     fn sync_data(&self) -> Result {
         let mut state = self.state();
         state.is_owed = true;
-        if state.is_urgent { self.sync(&mut state).map_err(unconfirmed) } else { Ok(()) }
+        if state.is_urgent { self.sync(&mut state).map_err(failed_sync) } else { Ok(()) }
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result {

@@ -20,18 +20,14 @@ pub enum Survives {
 }
 
 /// Replaces a file in one step, so that no reader sees half of it.
-pub(crate) fn replace(
-    path: &Path,
-    temporary: &Path,
-    bytes: &[u8],
-    survives: Survives,
-) -> Result<()> {
+pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) -> Result<()> {
     let create = || File::create_new(temporary);
     let write = || {
         let mut file = create().or_else(|_| {
             let _ = fs::remove_file(temporary);
             create_parent(path).and_then(|()| create())
         })?;
+        keep_mode(path, temporary);
         file.write_all(bytes)?;
         if survives >= Survives::OldOrNew {
             file.sync_data()?;
@@ -43,6 +39,19 @@ pub(crate) fn replace(
     };
     write().inspect_err(|_| drop(fs::remove_file(temporary))).map_err(Error::at(path))?;
     if survives == Survives::New { sync_name(path) } else { Ok(()) }
+}
+
+/// Gives a file's successor its permissions, where the file system has any. The owner can always
+/// write to it.
+pub(crate) fn keep_mode(old: &Path, new: &Path) {
+    #[cfg(unix)]
+    if let Some(old) = fs::symlink_metadata(old).ok().filter(fs::Metadata::is_file) {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = old.permissions().mode() & 0o777 | 0o600;
+        let _ = fs::set_permissions(new, fs::Permissions::from_mode(mode));
+    }
+    #[cfg(not(unix))]
+    let _ = (old, new);
 }
 
 /// Swaps two files. A rename onto a file would make ext4 write the new one out first, which costs

@@ -47,6 +47,7 @@ fn write_successor(directory: &Path, rows: Rows) -> Result<()> {
     let successor = directory.join(SUCCESSOR);
     let _ = fs::remove_file(&successor);
     let mut database = Database::writer(&successor, false)?;
+    disk::keep_mode(&directory.join(FILE), &successor);
     database.put(rows)?;
     database.commit(true)
 }

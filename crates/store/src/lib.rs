@@ -17,7 +17,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use disk::Survives;
+pub use disk::{Survives, replace};
 pub use folder::{BLOBS, Folder, JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
 pub use reconcile::{Committed, Counted, JournalState, reconcile};
 pub use rows::{Record, Slot};
@@ -29,6 +29,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
+    #[error("{}: {source}; the write may have been stored", path.display())]
+    Unconfirmed { path: PathBuf, source: io::Error },
     #[error("another planlog command has held the lock for {} seconds", .0.as_secs_f32())]
     Locked(Duration),
     #[error("the store is damaged: {0}")]

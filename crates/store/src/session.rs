@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::backend::FailedSync;
 use crate::database::Database;
 use crate::file::{self, FILE, Rows};
 use crate::lock::Lock;
@@ -180,7 +181,14 @@ impl Store {
 
     /// The commit point: once this returns, everything put so far is on disk.
     pub fn commit(&mut self) -> Result<()> {
-        self.attempt(|database| database.commit(true))?;
+        self.attempt(|database| database.commit(true)).map_err(|error| match error {
+            Error::Io { path, source }
+                if source.get_ref().is_some_and(|e| e.is::<FailedSync>()) =>
+            {
+                Error::Unconfirmed { path, source }
+            }
+            error => error,
+        })?;
         self.committed = true;
         Ok(())
     }

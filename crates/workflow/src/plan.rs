@@ -1,6 +1,6 @@
 //! A plan's whole state, as replay leaves it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use planlog_format::{BlobHash, Timestamp};
@@ -79,6 +79,12 @@ impl Plan {
 
     pub fn document(&self, name: &str) -> Option<Version> {
         self.documents.get(name).map(|(version, _)| *version)
+    }
+
+    /// The documents that are recorded, or that a stage expects.
+    pub fn document_names(&self) -> BTreeSet<&DocName> {
+        let staged = self.position.stages.iter().flat_map(|stage| &stage.def.documents);
+        self.documents.keys().chain(staged).collect()
     }
 
     pub fn labelled_findings(&self) -> impl DoubleEndedIterator<Item = (Label, &Finding)> {

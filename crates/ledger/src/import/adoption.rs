@@ -118,7 +118,8 @@ impl Open<'_, '_> {
             }
         }
 
-        let own_state = self.unedited_state(plan, texts.get(STATE).map(AsRef::as_ref))?;
+        let edited = texts.get(STATE).filter(|_| !is_new);
+        let own_state = self.unedited_state(plan, edited.map(AsRef::as_ref))?;
         let document =
             |name| Some(decode(&self.folder.read_document(name).ok()??).ok()?.into_owned());
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));

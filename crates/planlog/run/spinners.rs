@@ -7,9 +7,9 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use planlog_render::text::for_terminal;
 
 #[derive(Default)]
-pub struct Progress(MultiProgress);
+pub struct Spinners(MultiProgress);
 
-impl Progress {
+impl Spinners {
     /// A line that turns until it is dropped.
     pub fn spinner(&self, message: String) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
