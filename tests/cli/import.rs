@@ -124,20 +124,37 @@ fn a_second_import_adopts_edits_but_not_a_stale_file() {
     repo.ok("verify");
 }
 
+fn leave(folder: &std::path::Path) {
+    fs::remove_dir_all(folder.join(".ledger")).unwrap();
+    for file in [".gitattributes", "HISTORY.md"] {
+        fs::remove_file(folder.join(file)).unwrap();
+    }
+}
+
 #[test]
 fn a_plan_that_left_can_come_back() {
     let repo = Repo::revised();
     let place = |status: serde_json::Value| ["stage", "revision"].map(|key| status[key].clone());
     let before = place(repo.ok("status"));
-    fs::remove_dir_all(repo.path(".ledger")).unwrap();
-    for file in [".gitattributes", "HISTORY.md"] {
-        fs::remove_file(repo.path(file)).unwrap();
-    }
+    leave(&repo.path(""));
     repo.commit();
     repo.clone_as("other").ok("import --dry-run");
     repo.ok("import");
     assert_eq!(place(repo.ok("status")), before);
     assert!(!repo.root.join(".git/planlog/salvage/ledger-1.redb").exists());
+    repo.ok("verify");
+}
+
+#[test]
+fn a_plan_that_left_keeps_its_workflow_and_its_place() {
+    let repo = Repo::new();
+    repo.ok("new search --workflow design");
+    repo.put(".gsd/specs/search/requirements.md", "# Search\n\nStatus: APPROVED\n");
+    leave(&repo.root.join(".gsd/specs/search"));
+    repo.ok("import");
+    let status = repo.ok("status");
+    assert_eq!((&status["workflow"], &status["stage"]), (&json!("design"), &json!("stop")));
+    assert!(!repo.root.join(".claude").exists());
     repo.ok("verify");
 }
 

@@ -426,3 +426,18 @@ fn a_journal_with_no_event_left_is_named_and_not_passed_over() {
     has(&repo.run("list").err, &["search is left out", "no line of it is an event"]);
     assert_eq!(repo.run("verify").status, 3);
 }
+
+#[test]
+fn rebuild_fails_if_a_version_is_lost_in_both_copies() {
+    let repo = Repo::revised();
+    let state = repo.read("state.json");
+    for folder in [repo.root.join(".git/planlog"), repo.path(".ledger/blobs")] {
+        fs::remove_dir_all(folder).unwrap();
+    }
+    fs::remove_file(repo.path("state.json")).unwrap();
+    let ran = repo.run("rebuild");
+    assert_eq!(ran.status, 1);
+    has(&ran.err, &["of search cannot be restored", "git show REV:"]);
+    assert_eq!(repo.read("state.json"), state);
+    repo.ok("note Onwards");
+}

@@ -43,6 +43,7 @@ class Process:
 
     def megabytes(self) -> float:
         ran = self.scratch.run("/usr/bin/time", "-f", "%M", *self.words, stdin=self.stdin)
+        ran.check_returncode()
         return int(ran.stderr.split()[-1]) / 1024
 
     def syncs(self) -> int:

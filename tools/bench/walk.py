@@ -66,14 +66,15 @@ def steps(base: Scratch, name: str, author: Author) -> Iterator[Step]:
 
 
 def walk(base: Scratch, rounds: int, author: Author, label: str) -> dict[str, float]:
-    """The median of each command. Under MCP, those that it does not offer run untimed."""
+    """The median time of each command, or its memory. Those that MCP does not offer run untimed."""
     home = base.root.parent
     server = Server(base) if label == "mcp" else None
     times: dict[str, list[float]] = defaultdict(list)
     for number in range(rounds):
         for plan, line, given in steps(base, f"{label}{number}", author):
             process = planlog(Scratch(home, plan), line, given)
-            taken = server.millis(plan, line, given) if server else process.millis()
+            measure = process.megabytes if label == "memory" else process.millis
+            taken = server.millis(plan, line, given) if server else measure()
             if taken is None:
                 process.millis()
                 continue
@@ -94,13 +95,21 @@ def run(stores: dict[str, Scratch], rounds: int, author: Author) -> None:
         scratch.run(PLANLOG, "new", "shipyard", "--workflow", "phases").check_returncode()
         scratch.planlog("finding", "resolve", "F1", "--note", "Done")
         columns += [walk(scratch, rounds, author, label) for label in ("cli", "mcp")]
+    peaks = [walk(scratch, 1, author, "memory") for scratch in stores.values()]
     offered = re.findall(r"^  ([a-z]+)  ", stores["fresh"].run(PLANLOG, "--help").stdout, re.M)
     missing = set(offered) - TIMED_ELSEWHERE - {name.split()[0] for name in columns[0]}
     if missing:
         raise RuntimeError(f"the walk leaves out {missing}")
     heads = [f"{store.capitalize()}, {way}" for store in stores for way in ("CLI", "MCP")]
-    rows = [[f"`{name}`", *(column.get(name) for column in columns)] for name in sorted(columns[0])]
-    table("Every command, ms", ["Command", *heads], rows)
+    rows = [
+        [
+            f"`{name}`",
+            *(column.get(name) for column in columns),
+            " / ".join(f"{peak[name]:.0f}" for peak in peaks),
+        ]
+        for name in sorted(columns[0])
+    ]
+    table("Every command, ms", ["Command", *heads, "Peak MiB"], rows)
 
 
 def dual_plan(home: Path) -> float:

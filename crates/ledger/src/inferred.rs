@@ -4,7 +4,10 @@
 use std::path::Path;
 
 use planlog_documents::{decode, says_approved};
+use planlog_store::{Folder, JOURNAL};
 use planlog_workflow::*;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::open::Open;
 
@@ -29,6 +32,19 @@ pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
     }
     let is_there = |(file, _): &(&str, _)| folder.join(file).symlink_metadata().is_ok();
     SIGNS.into_iter().filter(|_| !folder.is_symlink()).find(is_there).map(|(_, workflow)| workflow)
+}
+
+/// The workflow that a generated `state.json` names, if its folder has left planlog since.
+pub(crate) fn former_workflow(folder: &Folder) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Generated {
+        workflow: String,
+        #[serde(rename = "planlog")]
+        _stamp: IgnoredAny,
+    }
+    let bytes = folder.read_document("state.json").ok()??;
+    let state = serde_json::from_str::<Generated>(&decode(&bytes).ok()?).ok()?;
+    folder.stamp(JOURNAL).is_none().then_some(state.workflow)
 }
 
 /// Whether a file of this name stands for its folder.

@@ -7,10 +7,11 @@ use std::collections::HashSet;
 use planlog_format::{BlobHash, Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
 use planlog_store::{Access, Committed, Folder, JOURNAL};
-use planlog_workflow::{Code, DocName, Plan};
+use planlog_workflow::{Code, DocName, Plan, count};
 use serde::Serialize;
 
 use crate::input::is_conflicted;
+use crate::name::quote;
 use crate::open::{Files, Open, Trust};
 use crate::session::Session;
 use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Target, Writer, facts};
@@ -232,6 +233,14 @@ impl Open<'_, '_> {
             Err(error) => return Ok(found.refused("the folder", error)),
         }
         found.beyond_repair = self.lost_blobs(&plan);
+        found.refusal = found.beyond_repair.first().map(|Fault { file, .. }| {
+            let lost = count(found.beyond_repair.len(), "recorded version");
+            let path = quote(&self.session.ledger.display(&self.folder.path().join(file)));
+            let hint = format!(
+                "If git has a copy (`git log -- {path}`), put it back with `git show REV:{path} > {path}`. The plan can go on without it."
+            );
+            Error::new(Code::Damaged, format!("{lost} of {} cannot be restored", self.name), hint)
+        });
         let events = self.events()?;
         found.seals = SealCheck::all(events);
         found.mapped = events

@@ -107,7 +107,13 @@ impl Ledger {
         is_shelved: bool,
     ) -> Result<Source> {
         let checkout = &self.repo.checkout;
-        let workflow = self.workflow(inferred::workflow_of(&folder).unwrap_or("blueprint"))?;
+        let former = inferred::former_workflow(&Folder::new(folder.clone()));
+        let named = former.as_deref().or(inferred::workflow_of(&folder));
+        let workflow = self.workflow(named.unwrap_or("blueprint"))?;
+        if former.is_some() && ![Shelf::Plans, Shelf::Specs].contains(&workflow.shelf) {
+            let message = format!("a fork of a {} plan needs its journal", workflow.name);
+            return Err(Error::new(Code::Invalid, message, "Put its `.ledger` folder back."));
+        }
         let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
         let is_here = state.is_some()
             || usual.path().canonicalize().is_ok_and(|own| own == folder)
