@@ -74,6 +74,15 @@ def with_damaged_store(repo: Scratch) -> None:
     repo.store.write_bytes(repo.store.read_bytes().replace(b'"triaged"', b'"trIaged"'))
 
 
+def discussed(repo: Scratch) -> None:
+    repo.planlog("new", "shipyard", "--workflow", "phases")
+    Scratch(repo.root.parent, "shipyard").planlog(*discuss("Storage"))
+
+
+def discuss(topic: str) -> Command:
+    return ("shipyard", "discuss", "1", topic, "--question", "Which?", "--chosen", "The first")
+
+
 def state_write(phase: int) -> Command:
     return ("shipyard", "state-write", "--phase", str(phase), "--note", f"Phase {phase} begins")
 
@@ -127,6 +136,13 @@ WRITES = [
         ("shipyard", "issues", "--resolve", "1"),
         prepare=lambda repo: repo.planlog("new", "shipyard", "--workflow", "phases"),
         earlier=(("shipyard", "issues", "--add", "Slow"), ("shipyard", "issues", "--add", "Big")),
+        plan="shipyard",
+    ),
+    Write(
+        "discuss",
+        discuss("Format"),
+        prepare=discussed,
+        edits={".shipyard/phases/1/CONTEXT-1.md": f"\n{HAND}\n"},
         plan="shipyard",
     ),
     Write("recovery", ("note", "A note"), prepare=with_damaged_store, earlier=()),

@@ -200,7 +200,8 @@ proptest! {
         let place = |file: &str| format!("{}/{file}", seed.folder);
         seed.files.iter().for_each(|(file, bytes)| repo.put(&place(file.to_str().unwrap()), bytes));
         repo.put(&place(JOURNAL), forged(seed, end, &edits));
-        if repo.run("rebuild").status == 0 {
+        let rebuilt = repo.run("rebuild");
+        if rebuilt.status == 0 || rebuilt.err.contains("cannot be restored") {
             let verified: Value = serde_json::from_str(&repo.run("verify --json").out).unwrap();
             let mut plans = verified["plans"].as_array().unwrap().iter();
             assert!(plans.all(|plan| plan["faults"] == json!([])), "{verified}");
@@ -222,6 +223,14 @@ fn a_specify_stage_with_no_document_is_a_violation_and_no_crash() {
     let mut lines = SEEDS[0].lines[..5].to_vec();
     lines[0]["event"]["data"]["workflow"]["stages"][1]["documents"] = json!([]);
     assert!(breaks_a_rule(&lines));
+}
+
+#[test]
+fn a_team_stage_with_no_document_is_refused() {
+    let (mut lines, repo) = (SEEDS[2].lines[..1].to_vec(), Repo::without_git());
+    lines[0]["event"]["data"]["workflow"]["stages"][0]["documents"] = json!([]);
+    repo.put(&format!("{}/{JOURNAL}", SEEDS[2].folder), sealed(&lines));
+    repo.refused("complete", "invalid");
 }
 
 #[test]

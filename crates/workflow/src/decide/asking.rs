@@ -66,7 +66,9 @@ fn members(plan: &Plan, facts: &Facts, index: usize) -> Decided<Vec<String>> {
             None => refuse(plan, Code::NotReady, "the reviewers have not been picked afresh yet"),
         };
     }
-    let name = &def.documents[usize::from(is_rerun)];
+    let Some(name) = def.documents.get(usize::from(is_rerun)) else {
+        return refuse(plan, Code::Invalid, format!("{} has no document for a team", def.key));
+    };
     let picks = &stages::needed(facts, name.as_str(), &def.key)?.picks;
     let members =
         if is_rerun { roster::refreshed(stage, picks) } else { roster::proposed(def, picks) };
