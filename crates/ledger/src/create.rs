@@ -143,6 +143,32 @@ impl<'a> Session<'a> {
         Ok((open, plan, event))
     }
 
+    /// The plan in a folder that may have been there first, ready for a write. If it has no ledger
+    /// yet, also its first event, which is still to be stored.
+    pub fn find_or_begin(
+        &self,
+        name: &PlanName,
+        home: &Path,
+        writer: &Writer,
+        workflow: impl FnOnce() -> Result<Workflow>,
+    ) -> Result<(Open<'_, 'a>, Plan, Option<Event>)> {
+        if let Some(mut open) = Open::find(self, name, Trust::Caches)? {
+            open.check_writable()?;
+            let plan = open.load()?;
+            return Ok((open, plan, None));
+        }
+        let created = Created {
+            name: name.to_string(),
+            summary: None,
+            mode: Mode::Debate,
+            preference: None,
+            workflow: workflow()?,
+            kiln: None,
+        };
+        let (open, plan, event) = self.begin(name, home, &writer.unkeyed(), created)?;
+        Ok((open, plan, Some(event)))
+    }
+
     fn start(
         &self,
         name: &PlanName,

@@ -5,9 +5,10 @@ use planlog_render::region::Parts;
 use planlog_render::shipyard;
 use planlog_render::{Mark, Projection, View};
 use planlog_store::{BLOBS, JOURNAL, Survives};
-use planlog_workflow::{Code, Event, Plan};
+use planlog_workflow::{Event, Plan};
 use serde::Serialize;
 
+use crate::input::unreadable;
 use crate::name::quote;
 use crate::open::{Open, Trust};
 use crate::{Error, Result};
@@ -44,6 +45,10 @@ pub(crate) enum Change {
 impl Fix {
     pub fn new(file: impl Into<String>, problem: Option<&str>, change: Change) -> Self {
         Self { file: file.into(), problem: problem.map(String::from), change }
+    }
+
+    pub fn unreadable(file: String, error: Error) -> Self {
+        Self::new(file, Some("it cannot be read"), Change::Failed(error))
     }
 
     pub fn is_possible(&self) -> bool {
@@ -129,8 +134,7 @@ impl Open<'_, '_> {
                 journal.stamp = self.folder.stamp(JOURNAL);
             }
         } else if written.is_ok()
-            && (Projection::named(file).is_some()
-                || shipyard::File::ALL.iter().any(|own| own.name() == file))
+            && (Projection::named(file).is_some() || shipyard::File::named(file).is_some())
         {
             self.restamp(file);
         }
@@ -172,8 +176,7 @@ pub(crate) fn is_torn(bytes: &[u8]) -> bool {
 
 /// Only a file that is planlog's alone needs no sync: the log shows when it is wrong.
 fn must_survive(file: &str) -> Survives {
-    let shipyard = shipyard::File::ALL.into_iter().find(|own| own.name() == file);
-    match Projection::named(file).or(shipyard.map(Projection::Shipyard)) {
+    match Projection::named(file).or(shipyard::File::named(file).map(Projection::Shipyard)) {
         Some(Projection::Shipyard(shipyard::File::Issues)) => Survives::New,
         Some(shared) if shared.is_region() || shared == Projection::Memory => Survives::OldOrNew,
         // The store may not have committed what it has just taken in from there.
@@ -185,10 +188,7 @@ fn must_survive(file: &str) -> Survives {
 
 /// A file with a generated region, taken apart. UTF-8 is left exactly as it is, line ends included.
 pub(crate) fn parts(file: &str, bytes: &[u8]) -> Result<Parts> {
-    let text =
-        str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes)).map_err(|error| {
-            let message = format!("{file} cannot be read: {error}");
-            Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
-        })?;
+    let text = str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes));
+    let text = text.map_err(|error| unreadable(file, error))?;
     Ok(Parts::of(&text))
 }

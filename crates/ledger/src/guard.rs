@@ -3,6 +3,7 @@
 //!
 //! Which plan that is stands in a small file of its own, so that most edits need no lock.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -116,18 +117,18 @@ impl Ledger {
     /// some file systems do.
     fn protection(&self, plan: &PlanName, file: &str) -> Option<String> {
         let file = file.to_lowercase();
-        let is_phases = || {
+        let is_phases = LazyCell::new(|| {
             let target = Target::now(Some(plan.clone()));
             let standing = self.promptly(|| self.standing(&target));
             standing.is_ok_and(|standing| standing.summary.position.shelf == Shelf::Shipyard)
-        };
+        });
         let states = [File::State, File::Backup, File::Checksum].map(File::name);
-        if states.iter().any(|name| name.eq_ignore_ascii_case(&file)) && is_phases() {
+        if states.iter().any(|name| name.eq_ignore_ascii_case(&file)) && *is_phases {
             let command = plan.command("shipyard state-write");
             return Some(format!("planlog writes STATE.json. Use `{command}`."));
         }
         // Others may write in the rest of Shipyard's files, whatever their names mean elsewhere.
-        advice(plan, &file).filter(|_| file.starts_with('.') || !is_phases())
+        advice(plan, &file).filter(|_| file.starts_with('.') || !*is_phases)
     }
 
     fn binding(&self, conversation: &str) -> PathBuf {

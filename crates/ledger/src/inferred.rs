@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
-use planlog_documents::{decode, says_approved};
+use planlog_documents::says_approved;
 use planlog_store::{Folder, JOURNAL};
 use planlog_workflow::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::input::decoded;
 use crate::open::Open;
 
 /// A file that gives a folder away, and its workflow. The first that is there decides.
@@ -42,9 +43,11 @@ pub(crate) fn former_workflow(folder: &Folder) -> Option<String> {
         #[serde(rename = "planlog")]
         _stamp: IgnoredAny,
     }
-    let bytes = folder.read_document("state.json").ok()??;
-    let state = serde_json::from_str::<Generated>(&decode(&bytes).ok()?).ok()?;
-    folder.stamp(JOURNAL).is_none().then_some(state.workflow)
+    if folder.stamp(JOURNAL).is_some() {
+        return None;
+    }
+    let text = decoded(folder, "state.json").ok()??;
+    Some(serde_json::from_str::<Generated>(&text).ok()?.workflow)
 }
 
 /// Whether a file of this name stands for its folder.
@@ -57,8 +60,7 @@ impl Open<'_, '_> {
     /// Those before them that left no trace are skipped.
     pub fn inferred_state(&self, position: &Position) -> LegacyState {
         let text = |name: &DocName| {
-            let bytes = self.folder.read_document(name.as_str()).ok()??;
-            Some(decode(&bytes).ok()?.into_owned()).filter(|text| !text.trim().is_empty())
+            decoded(&self.folder, name.as_str()).ok()?.filter(|text| !text.trim().is_empty())
         };
         let texts = |index: usize| position.stages[index].def.documents.iter().filter_map(text);
         let left_trace = |index: usize| match position.stages[index].def.purpose {

@@ -1,10 +1,10 @@
-//! Input that a caller names by path.
+//! Input that a caller names by path, and bytes as text.
 
 use std::io::Read;
 use std::path::Path;
 
 use planlog_documents::decode;
-use planlog_store::MAX_DOCUMENT_BYTES;
+use planlog_store::{Folder, MAX_DOCUMENT_BYTES};
 use planlog_workflow::Code;
 
 use crate::{Error, Result};
@@ -38,6 +38,17 @@ pub fn text_of(what: &str, bytes: &[u8]) -> Result<String> {
         )
     };
     decode(bytes).map(String::from).map_err(unreadable)
+}
+
+/// The text of a file in a folder. Nothing if it is missing.
+pub(crate) fn decoded(folder: &Folder, file: &str) -> Result<Option<String>> {
+    let Some(bytes) = folder.read_document(file)? else { return Ok(None) };
+    Ok(Some(decode(&bytes).map_err(|error| unreadable(file, error))?.into()))
+}
+
+pub(crate) fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
+    let hint = "Correct the file, then run the command again.";
+    Error::new(Code::Invalid, format!("{file} cannot be read: {cause}"), hint)
 }
 
 /// Whether a merge has left its markers in these bytes.

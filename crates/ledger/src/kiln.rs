@@ -264,7 +264,7 @@ impl Open<'_, '_> {
             planlog_documents::stated_vote(&text, Vote::VALIDATOR).is_some()
                 && written(VALIDATION) >= written(MASTER_PLAN)
         };
-        let is_known = plan.blobs.contains_key(&BlobHash::of(&bytes))
+        let is_known = plan.has_recorded(&bytes)
             || plan.document(file).is_some_and(|known| known.text == BlobHash::of(text.as_bytes()));
         let is_new = !is_known && !is_unwritten(&text) && (file != VALIDATION || is_report());
         is_new.then_some(bytes)

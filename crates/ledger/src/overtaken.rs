@@ -94,7 +94,7 @@ impl Open<'_, '_> {
             if old.as_deref().map(BlobHash::of) != held {
                 continue;
             }
-            let unrecorded = old.filter(|old| !plan.blobs.contains_key(&BlobHash::of(old)));
+            let unrecorded = old.filter(|old| !plan.has_recorded(old));
             let keep = || unrecorded.iter().try_for_each(|old| self.keep(file, old));
             match becomes {
                 Becomes::Blob(new) => {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use planlog_format::{BlobHash, Channel, EventId, Redaction, ancestry};
+use planlog_format::{Channel, EventId, Redaction, ancestry};
 use planlog_render::Projection;
 use planlog_store::{Access, Committed, Folder, JOURNAL};
 use planlog_workflow::{Code, DocName, Plan, count};
@@ -322,7 +322,7 @@ impl Open<'_, '_> {
         if actual.as_ref() == Some(&bytes) {
             return Ok(false);
         }
-        let is_recorded = |old: &Vec<u8>| now.blobs.contains_key(&BlobHash::of(old));
+        let is_recorded = |old: &Vec<u8>| now.has_recorded(old);
         actual.iter().filter(|old| !is_recorded(old)).try_for_each(|old| self.keep(file, old))?;
         self.folder.write(file, &bytes)?;
         Ok(true)

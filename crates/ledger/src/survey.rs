@@ -96,7 +96,7 @@ impl Open<'_, '_> {
 
     fn restoration(&self, plan: &Plan, file: &str, hash: BlobHash, problem: Option<&str>) -> Fix {
         let displaced = self.folder.read_document(file).ok().flatten();
-        let displaced = displaced.filter(|old| !plan.blobs.contains_key(&BlobHash::of(old)));
+        let displaced = displaced.filter(|old| !plan.has_recorded(old));
         match self.blob(hash) {
             Some(bytes) => Fix::new(file, problem, Change::Write { bytes, displaced }),
             None => Fix::new(file, LOST, Change::Lost),
@@ -148,13 +148,7 @@ impl Open<'_, '_> {
             Ok(actual) => actual,
             // Renaming onto a link replaces the link, and leaves its target alone.
             Err(planlog_store::Error::Symlink(link)) if link.ends_with(&file) => None,
-            Err(error) => {
-                return Ok(Some(Fix::new(
-                    file,
-                    Some("it cannot be read"),
-                    Change::Failed(error.into()),
-                )));
-            }
+            Err(error) => return Ok(Some(Fix::unreadable(file, error.into()))),
         };
         if let (Projection::Shipyard(own), Some(actual), []) = (projection, &actual, newer)
             && !untouched
@@ -167,7 +161,7 @@ impl Open<'_, '_> {
         }
         let (bytes, is_harmless) = match (projection, &actual) {
             (Projection::Memory, Some(actual)) if let Err(error) = parts(&file, actual) => {
-                return Ok(Some(Fix::new(file, Some("it cannot be read"), Change::Failed(error))));
+                return Ok(Some(Fix::unreadable(file, error)));
             }
             (Projection::Memory, actual) => (
                 self.memory(plan, actual.as_deref()).unwrap_or(expected),
@@ -176,13 +170,7 @@ impl Open<'_, '_> {
             _ if projection.is_region() => {
                 match self.with_region(plan, &file, actual.as_deref(), &expected) {
                     Ok(outcome) => outcome,
-                    Err(error) => {
-                        return Ok(Some(Fix::new(
-                            file,
-                            Some("it cannot be read"),
-                            Change::Failed(error),
-                        )));
-                    }
+                    Err(error) => return Ok(Some(Fix::unreadable(file, error))),
                 }
             }
             (_, actual) => {
@@ -193,8 +181,7 @@ impl Open<'_, '_> {
         if actual.as_ref() == Some(&bytes) {
             return Ok(Some(Fix::new(file, None, Change::Keep)));
         }
-        let is_own = untouched
-            || actual.as_ref().is_some_and(|old| plan.blobs.contains_key(&BlobHash::of(old)));
+        let is_own = untouched || actual.as_ref().is_some_and(|old| plan.has_recorded(old));
         let problem = if actual.is_some() { DIFFERS } else { MISSING }.filter(|_| newer.is_empty());
         let displaced = actual.filter(|_| !is_own && !is_harmless);
         Ok(Some(Fix::new(file, problem, Change::Write { bytes, displaced })))
@@ -264,7 +251,7 @@ impl Open<'_, '_> {
         let projection = Projection::named(file).filter(|_| plan.phases.is_none())?;
         let actual = self.folder.read(file).ok()??;
         if !projection.is_region() {
-            let is_recorded = plan.blobs.contains_key(&BlobHash::of(&actual));
+            let is_recorded = plan.has_recorded(&actual);
             let is_own =
                 self.is_untouched(file) || (is_recorded && !plan.originals.contains_key(file));
             let is_stale =

@@ -128,9 +128,8 @@ impl Runner<'_> {
         }
         // At a gate or in a pause no step is due, yet what is running may still be of use.
         let position = &now.summary.position;
-        self.pool.keep(|role| {
-            position.steps(true).iter().chain(&position.steps(false)).any(|step| step.role == role)
-        });
+        let steps = [position.steps(true), position.steps(false)];
+        self.pool.keep(|role| steps.iter().flatten().any(|step| step.role == role));
         self.running.retain(|role, _| self.pool.is_running(role));
         for assignment in assignments.into_iter().filter(|_| may_start) {
             if !self.running.contains_key(&assignment.step.role) {
@@ -243,11 +242,11 @@ impl Runner<'_> {
             );
             return Err(Error::new(Code::NotReady, message, "Write it, then run this again."));
         }
-        if Next::of(summary, false).due == Due::Review {
+        let due = Next::of(summary, false).due;
+        if due == Due::Review {
             return self.stop("No reviewer answered. `planlog review` shows the choices.");
         }
-        let stage =
-            summary.position.stage().filter(|_| Next::of(summary, false).due == Due::Complete);
+        let stage = summary.position.stage().filter(|_| due == Due::Complete);
         let Some(stage) = stage else { return Ok(false) };
         let confidence = stage.pass.stated_confidence();
         if (confidence.is_none() && summary.position.is_blueprint()) || stage.pass.turns.is_empty()

@@ -149,7 +149,7 @@ impl Projection {
 
     /// As [`Self::named`], in this plan. Shipyard's names are ordinary ones in other workflows.
     pub fn of(plan: &Plan, name: &str) -> Option<Self> {
-        let own = shipyard::File::ALL.into_iter().find(|file| file.name() == name);
+        let own = shipyard::File::named(name);
         own.filter(|_| plan.phases.is_some()).map(Self::Shipyard).or_else(|| Self::named(name))
     }
 

@@ -36,6 +36,10 @@ impl File {
         }
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|file| file.name() == name)
+    }
+
     /// Nothing if the plan has no such file.
     pub fn text(self, plan: &Plan) -> Option<String> {
         let record = plan.phases.as_ref()?;

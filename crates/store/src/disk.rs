@@ -1,6 +1,6 @@
 //! Changes to files, and how much of each outlasts a power cut.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -27,11 +27,12 @@ pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) 
             let _ = fs::remove_file(temporary);
             create_parent(path).and_then(|()| create())
         })?;
-        keep_mode(path, temporary);
+        let old = plain_file(path);
+        old.iter().for_each(|old| keep_mode(old, temporary));
         file.write_all(bytes)?;
         if survives >= Survives::OldOrNew {
             file.sync_data()?;
-        } else if exchange(temporary, path) {
+        } else if old.is_some() && exchange(temporary, path) {
             return fs::remove_file(temporary);
         }
         let rename = || fs::rename(temporary, path);
@@ -41,11 +42,16 @@ pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) 
     if survives == Survives::New { sync_name(path) } else { Ok(()) }
 }
 
+/// Nothing for a link, a folder or a missing file.
+pub(crate) fn plain_file(path: &Path) -> Option<Metadata> {
+    fs::symlink_metadata(path).ok().filter(Metadata::is_file)
+}
+
 /// Gives a file's successor its permissions, where the file system has any. The owner can always
 /// write to it.
-pub(crate) fn keep_mode(old: &Path, new: &Path) {
+pub(crate) fn keep_mode(old: &Metadata, new: &Path) {
     #[cfg(unix)]
-    if let Some(old) = fs::symlink_metadata(old).ok().filter(fs::Metadata::is_file) {
+    {
         use std::os::unix::fs::PermissionsExt;
         let mode = old.permissions().mode() & 0o777 | 0o600;
         let _ = fs::set_permissions(new, fs::Permissions::from_mode(mode));
@@ -59,7 +65,7 @@ pub(crate) fn keep_mode(old: &Path, new: &Path) {
 #[cfg(target_os = "linux")]
 fn exchange(new: &Path, old: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
-    old.is_file() && renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok()
+    renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]

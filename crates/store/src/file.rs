@@ -47,7 +47,7 @@ fn write_successor(directory: &Path, rows: Rows) -> Result<()> {
     let successor = directory.join(SUCCESSOR);
     let _ = fs::remove_file(&successor);
     let mut database = Database::writer(&successor, false)?;
-    disk::keep_mode(&directory.join(FILE), &successor);
+    disk::plain_file(&directory.join(FILE)).iter().for_each(|old| disk::keep_mode(old, &successor));
     database.put(rows)?;
     database.commit(true)
 }

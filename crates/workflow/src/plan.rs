@@ -81,6 +81,11 @@ impl Plan {
         self.documents.get(name).map(|(version, _)| *version)
     }
 
+    /// Whether the log names a blob with just these bytes.
+    pub fn has_recorded(&self, bytes: &[u8]) -> bool {
+        self.blobs.contains_key(&BlobHash::of(bytes))
+    }
+
     /// The documents that are recorded, or that a stage expects.
     pub fn document_names(&self) -> BTreeSet<&DocName> {
         let staged = self.position.stages.iter().flat_map(|stage| &stage.def.documents);

@@ -9,6 +9,7 @@ use planlog_render::Projection;
 use planlog_workflow::*;
 
 use super::STATE;
+use crate::input::decoded;
 use crate::open::Open;
 use crate::{Error, Reference, Result, Writer, facts};
 
@@ -26,7 +27,7 @@ impl Open<'_, '_> {
                 continue;
             }
             let Some(bytes) = self.folder.read_document(name.as_str())? else { continue };
-            let is_known = plan.blobs.contains_key(&BlobHash::of(&bytes));
+            let is_known = plan.has_recorded(&bytes);
             if is_new || !(is_known || self.is_own_copy(plan, projection, &bytes)?) {
                 foreign.insert(name, bytes);
             }
@@ -120,8 +121,7 @@ impl Open<'_, '_> {
 
         let edited = texts.get(STATE).filter(|_| !is_new);
         let own_state = self.unedited_state(plan, edited.map(AsRef::as_ref))?;
-        let document =
-            |name| Some(decode(&self.folder.read_document(name).ok()??).ok()?.into_owned());
+        let document = |name| decoded(&self.folder, name).ok().flatten();
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
         let is_private = !self.private([DocName::DESCRIPTION]).is_empty();
         let text = |name| texts.get(name).map(AsRef::as_ref);

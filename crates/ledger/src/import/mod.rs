@@ -11,7 +11,6 @@ use planlog_store::{Access, Folder, JOURNAL};
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::open::{Open, Trust};
 use crate::session::Session;
 use crate::{Error, Ledger, PlanName, Result, Standing, Writer, read_input, repo};
 use sources::{Source, copy_in};
@@ -65,19 +64,6 @@ impl Ledger {
     }
 }
 
-/// How a plan begins whose folder was there first.
-pub(crate) fn first_event(name: &PlanName, workflow: Workflow) -> Created {
-    let (summary, preference) = (None, None);
-    Created {
-        name: name.to_string(),
-        summary,
-        mode: Mode::Debate,
-        kiln: None,
-        preference,
-        workflow,
-    }
-}
-
 impl Session<'_> {
     fn import(&self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
         let (name, checkout) = (&source.name, &self.ledger.repo.checkout);
@@ -96,21 +82,11 @@ impl Session<'_> {
             }
             copy_in(outside, &target, name)?;
         }
-        let (mut open, plan, created) = match Open::find(self, name, Trust::Caches)? {
-            Some(mut open) => {
-                open.check_writable()?;
-                let plan = open.load()?;
-                (open, plan, None)
-            }
-            None => {
-                let created = first_event(name, source.workflow.clone());
-                let (mut open, plan, event) = self.begin(name, checkout, writer, created)?;
-                if let Some(outside) = source.outside.clone().filter(|_| dry_run) {
-                    open.folder = Folder::new(outside);
-                }
-                (open, plan, Some(event))
-            }
-        };
+        let (mut open, plan, created) =
+            self.find_or_begin(name, checkout, writer, || Ok(source.workflow.clone()))?;
+        if let Some(outside) = source.outside.clone().filter(|_| dry_run && created.is_some()) {
+            open.folder = Folder::new(outside);
+        }
         if plan.phases.is_some() {
             return open.import_phases(plan, created, writer, dry_run);
         }

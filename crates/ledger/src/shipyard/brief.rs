@@ -9,7 +9,8 @@ use planlog_workflow::Plan;
 use planlog_workflow::phases::{StateFile, leading_number};
 use serde_json::Value;
 
-use super::{Shipyard, corrupt, decoded, state_flaw, text};
+use super::{Shipyard, corrupt, state_flaw, text};
+use crate::input::decoded;
 use crate::{Result, Writer};
 
 const NO_PROJECT: &str = "No Shipyard project detected. Run /shipyard:init to get started.";

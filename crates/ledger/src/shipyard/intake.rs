@@ -1,7 +1,7 @@
 //! Records what other programs have written into a `phases` plan's generated files.
 
+use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{Issues, read_legacy};
-use planlog_documents::{conflict_line, decode};
 use planlog_format::{Channel, Timestamp};
 use planlog_render::shipyard::File;
 use planlog_workflow::phases::{Edit, Order, StateFile};
@@ -9,6 +9,7 @@ use planlog_workflow::*;
 
 use super::{state_flaw, text};
 use crate::facts::Gathered;
+use crate::input::decoded;
 use crate::open::Open;
 use crate::{ImportOutcome, ImportReport, Result, Standing, Writer, secrets};
 
@@ -114,13 +115,8 @@ impl Open<'_, '_> {
         let state = edited(File::State).filter(|_| adopts).filter(is_state);
         let wants_legacy =
             record.state.is_none() && self.folder.stamp(File::State.name()).is_none();
-        let legacy = wants_legacy
-            .then(|| {
-                read_legacy(&secrets::mask(
-                    &decode(&self.folder.read_document("STATE.md").ok()??).ok()?,
-                ))
-            })
-            .flatten();
+        let legacy = || read_legacy(&secrets::mask(&decoded(&self.folder, "STATE.md").ok()??));
+        let legacy = wants_legacy.then(legacy).flatten();
 
         let mut orders = Vec::new();
         let mut add = |file: File, clears: bool, text: &str| {

@@ -19,8 +19,8 @@ use planlog_workflow::phases::{self, Order, StateFile};
 use planlog_workflow::*;
 use serde_json::Value;
 
-use crate::import::first_event;
-use crate::open::{Open, Trust};
+use crate::input::{decoded, unreadable};
+use crate::open::Open;
 use crate::repo::Repo;
 use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer};
 
@@ -119,20 +119,9 @@ impl Shipyard<'_> {
     ) -> Result<T> {
         self.require()?;
         self.ledger.session_creating(Access::Write, |session| {
-            let (mut open, plan, first) = match Open::find(session, &self.name, Trust::Caches)? {
-                Some(mut open) => {
-                    open.check_writable()?;
-                    let plan = open.load()?;
-                    (open, plan, None)
-                }
-                None => {
-                    let created = first_event(&self.name, self.ledger.workflow(phases::NAME)?);
-                    let unkeyed = writer.unkeyed();
-                    let (open, plan, event) =
-                        session.begin(&self.name, &self.root, &unkeyed, created)?;
-                    (open, plan, Some(event))
-                }
-            };
+            let workflow = || self.ledger.workflow(phases::NAME);
+            let (mut open, plan, first) =
+                session.find_or_begin(&self.name, &self.root, writer, workflow)?;
             if plan.phases.is_none() {
                 let message = "a plan of another workflow is named shipyard";
                 return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));
@@ -231,11 +220,6 @@ impl Shipyard<'_> {
     }
 }
 
-fn decoded(folder: &Folder, file: &str) -> Result<Option<String>> {
-    let Some(bytes) = folder.read_document(file)? else { return Ok(None) };
-    Ok(Some(planlog_documents::decode(&bytes).map_err(|error| unreadable(file, error))?.into()))
-}
-
 /// A file with its line ends as they are.
 fn text(folder: &Folder, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&folder.read_document(file).ok()??).into())
@@ -253,9 +237,4 @@ fn corrupt(file: &str, flaw: &str) -> Error {
     let hint = "`planlog shipyard state-write --recover` works a state out from phases/. \
         To keep one that was written by hand, run `planlog import`.";
     Error::new(Code::Damaged, format!("{file} is corrupt or incomplete: {flaw}"), hint)
-}
-
-fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
-    let hint = "Correct the file, then run the command again.";
-    Error::new(Code::Invalid, format!("{file} cannot be read: {cause}"), hint)
 }
