@@ -28,7 +28,7 @@ async function connect(t, version, person) {
   if (person) client.setRequestHandler("elicitation/create", person);
   const { root: cwd, env } = project;
   await client.connect(new StdioClientTransport({ command: PLANLOG, args: ["mcp"], cwd, env }));
-  t.after(() => client.close());
+  project.atEnd(() => client.close());
   assert.equal(client.getNegotiatedProtocolVersion(), version);
 
   /** @type {(name: string, input: Record<string, unknown>, fails?: boolean) => Promise<string>} */

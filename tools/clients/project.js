@@ -17,13 +17,16 @@ export const SPEC = fs.readFileSync(join(SOURCE, "examples/spec.md"), "utf8");
 const RUN_LIMIT_MS = 120_000;
 
 export class Project {
+  /** @type {(() => unknown)[]} */
+  #endings = [];
   /**
    * @param {import("node:test").TestContext} t
    * @param {string[]} programs Folders to put on PATH.
    */
   constructor(t, programs = []) {
     this.home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "planlog-clients-")));
-    t.after(() => fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 }));
+    this.atEnd(() => fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 }));
+    t.after(() => this.#end());
     this.root = join(this.home, "repo");
     const path = [...programs, dirname(PLANLOG), dirname(process.execPath), "/usr/bin", "/bin"];
     /** @type {Record<string, string>} */
@@ -31,6 +34,23 @@ export class Project {
     this.write("../.gitconfig", "[user]\nname = tester\nemail = tester@example.invalid\n");
     this.write("main.txt", "original\n");
     execFileSync("git", ["init", "-q"], { cwd: this.root, env: this.env });
+  }
+
+  /**
+   * Endings run last first, so that whatever uses the folder has stopped before it is removed.
+   * @param {() => unknown} ending
+   */
+  atEnd(ending) {
+    this.#endings.push(ending);
+  }
+
+  /** Node skips the hooks after one that fails, and then waits for ever on what they would stop. */
+  async #end() {
+    try {
+      await this.#endings.pop()?.();
+    } finally {
+      if (this.#endings.length > 0) await this.#end();
+    }
   }
 
   /**
@@ -48,13 +68,25 @@ export class Project {
   }
 
   /**
+   * Starts a program, which is stopped when the test ends.
+   * @param {string} program
+   * @param {string[]} args
+   */
+  start(program, ...args) {
+    const child = spawn(program, args, { cwd: this.root, env: this.env, timeout: RUN_LIMIT_MS });
+    const exited = new Promise((resolve) => child.once("exit", resolve));
+    this.atEnd(() => child.kill() && exited);
+    child.stdin.end();
+    return child;
+  }
+
+  /**
    * Runs a program without blocking, so that a stand-in in this process can answer it.
    * @param {string} program
    * @param {string[]} args
    */
   async run(program, ...args) {
-    const child = spawn(program, args, { cwd: this.root, env: this.env, timeout: RUN_LIMIT_MS });
-    child.stdin.end();
+    const child = this.start(program, ...args);
     const ended = once(child, "close");
     const [out, err] = await Promise.all([text(child.stdout), text(child.stderr), ended]);
     return { status: child.exitCode, out, err };

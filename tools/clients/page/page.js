@@ -1,7 +1,6 @@
 // The report, driven in a browser. Any console message or request for another file fails a test.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -13,11 +12,8 @@ import { example, SPEC_FILE } from "./example.js";
 const browser = await launch();
 after(() => browser.close());
 
-/**
- * @param {import("node:test").TestContext} t
- * @param {Project} project
- */
-async function open(t, project, hash = "", width = 1200, file = "plan.html") {
+/** @param {Project} project */
+async function open(project, hash = "", width = 1200, file = "plan.html") {
   const url = pathToFileURL(join(project.root, file)).href;
   const page = await browser.newPage({ viewport: { width, height: 900 } });
   /** @type {string[]} */
@@ -26,7 +22,7 @@ async function open(t, project, hash = "", width = 1200, file = "plan.html") {
   page.on("pageerror", (error) => faults.push(`${error.stack}`));
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
   page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
-  t.after(async () => {
+  project.atEnd(async () => {
     await page.close();
     assert.deepEqual(faults, []);
   });
@@ -48,7 +44,7 @@ async function exampleReport(t) {
 
 test("scrubbing shows the plan as it was", async (t) => {
   const project = await exampleReport(t);
-  const { page, shows } = await open(t, project);
+  const { page, shows } = await open(project);
   await shows("#attention", "The chain verifies", "1 open critical finding", "Amendments after");
   await shows("#standing", "2 open findings");
   await shows("#spec h2", "Verification");
@@ -79,14 +75,14 @@ test("scrubbing shows the plan as it was", async (t) => {
   await page.locator("#later:focus[aria-disabled=true]").waitFor();
 
   for (const name of ["6", sixth]) {
-    await (await open(t, project, `#event=${name}`)).shows("#event", "Answered regress");
+    await (await open(project, `#event=${name}`)).shows("#event", "Answered regress");
   }
-  await (await open(t, project, "#event=99")).shows("#head", "no event 99");
-  await (await open(t, project, "#event=5&view=changes")).shows("#changes", "No second version");
+  await (await open(project, "#event=99")).shows("#head", "no event 99");
+  await (await open(project, "#event=5&view=changes")).shows("#changes", "No second version");
 });
 
 test("a changed section names its finding, which leads to its causes", async (t) => {
-  const { page, shows } = await open(t, await exampleReport(t));
+  const { page, shows } = await open(await exampleReport(t));
   await page.click("#changes-tab");
   await shows(".change", "Summary", "The file's encoding is not stated");
   assert.deepEqual(await page.locator("ins mark").allTextContents(), ["UTF-8 "]);
@@ -131,7 +127,7 @@ test("after a merge and an undo, a section has the causes that blame gives", asy
   await amend("Add the command", "Add a flag");
   await project.planlog("report", "--out", "plan.html");
 
-  const { page, shows } = await open(t, project, "#view=changes");
+  const { page, shows } = await open(project, "#view=changes");
   await shows("#changes", "1 of 4 sections", "Add a flag");
   assert.doesNotMatch(await page.innerText("#changes"), /Drop/);
   await page.selectOption("#from", "1");
@@ -152,7 +148,7 @@ test("a finding that was undone later is still itself at its own time", async (t
     await project.planlog("undo");
   }
   await project.planlog("report", "--out", "plan.html");
-  const { page, shows } = await open(t, project, "#event=7");
+  const { page, shows } = await open(project, "#event=7");
   await shows("#standing", "The second");
   await shows("#attention", "The second");
   await page.locator("#attention").getByRole("link", { name: "Undone later" }).click();
@@ -181,7 +177,7 @@ test("hostile text stays text", async (t) => {
   await project.planlog("save", "--note", hostile.join(" "));
   await project.planlog("report", "--out", "plan.html");
 
-  const { page, shows } = await open(t, project);
+  const { page, shows } = await open(project);
   await shows("#spec", "<img src=x onerror=alert(2)>", "link (javascript:alert(3))");
   for (const view of ["changes", "findings", "decisions", "events"]) {
     await page.click(`#${view}-tab`);
@@ -197,7 +193,7 @@ test("an overview leads to each plan, on a phone and on paper", async (t) => {
   const project = await exampleReport(t);
   await project.planlog("fork", "other", "--at", "6");
   await project.planlog("report", "--out", "plan.html");
-  const { page, shows } = await open(t, project, "", 360);
+  const { page, shows } = await open(project, "", 360);
   await shows("#totals", "2 plans");
   await page.getByRole("link", { name: "other" }).click();
   await shows("#timeline", "Forked from export");
@@ -218,11 +214,9 @@ test("an overview leads to each plan, on a phone and on paper", async (t) => {
 test("a watched page follows, and keeps its place", async (t) => {
   const project = await exampleReport(t);
   const file = "a #1? 計画 100%/plan.html";
-  const options = { cwd: project.root, env: project.env };
-  const watcher = spawn(PLANLOG, ["report", "--out", file, "--watch"], options);
-  t.after(() => watcher.kill());
+  const watcher = project.start(PLANLOG, "report", "--out", file, "--watch");
   await once(watcher.stdout, "data");
-  const { page, shows } = await open(t, project, "#view=findings", 1200, file);
+  const { page, shows } = await open(project, "#view=findings", 1200, file);
   await page.click("#F1");
   await page.fill("#findings-search", "rows");
   await shows("#findings", "2 of 4");

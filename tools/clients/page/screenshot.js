@@ -12,7 +12,7 @@ test("docs/report.png", async (t) => {
   await example(project);
   await project.planlog("report", "--out", "plan.html");
   const browser = await launch();
-  t.after(() => browser.close());
+  project.atEnd(() => browser.close());
   const page = await browser.newPage({ viewport: { width: 1120, height: 1170 } });
   await page.goto(`${pathToFileURL(join(project.root, "plan.html"))}#view=work`);
   await page.evaluate("scrollTo(0, 0)");
