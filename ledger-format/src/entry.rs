@@ -1,6 +1,8 @@
 //! One event with its id: how it is sealed, written as a line, and read back.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 use crate::{Actor, Channel, EventId, Timestamp};
 
@@ -17,7 +19,7 @@ pub(crate) const BEFORE_EVENT: &str = r#"","event":"#;
 pub struct Envelope {
     pub v: u32,
     /// The heads of the plan when this was written. Empty in a plan's first event.
-    pub parents: Vec<EventId>,
+    pub parents: SmallVec<[EventId; 1]>,
     pub at: Timestamp,
     pub actor: Actor,
     /// The git user for whom an agent acted.
@@ -33,7 +35,7 @@ pub struct Envelope {
     /// The event's `type`. It is written by the body, so what is given here to [`Entry::seal`]
     /// does not count.
     #[serde(rename = "type", skip_serializing)]
-    pub kind: String,
+    pub kind: SmolStr,
 }
 
 /// An event whose bytes hash to its id, or the redacted replacement of one. The bytes are kept and never serialised again.

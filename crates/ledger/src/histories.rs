@@ -91,7 +91,7 @@ impl Ledger {
                         .iter()
                         .any(|(_, known, origin)| (known, *origin) == (&name, record.origin))
                 {
-                    let entries = session.store().entries(record, 0)?.0;
+                    let entries = session.store().entries(record)?.0;
                     gone(name, Chain::new(entries).entries).into_iter().for_each(&mut visit);
                 }
             }
@@ -125,7 +125,7 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         let counted: HashSet<_> = counted.iter().map(Event::id).collect();
-        let all = Chain::new(self.store().entries(record, 0)?.0).entries;
+        let all = Chain::new(self.store().entries(record)?.0).entries;
         Ok(all
             .into_iter()
             .filter(|entry| !counted.contains(&entry.id()))

@@ -96,7 +96,7 @@ impl Session<'_> {
             user,
             channel: writer.channel,
             key: writer.key.clone(),
-            kind: String::new(),
+            kind: Default::default(),
             causes: proposal.causes,
         };
         let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {

@@ -42,9 +42,10 @@ pub struct Moment {
 
 impl Ledger {
     pub fn standing(&self, target: &Target) -> Result<Standing> {
-        self.read(target, |open| {
-            if target.at.is_none() {
-                open.warn_of_edited_spec();
+        self.read_now(target, |open| {
+            match &target.at {
+                Some(at) => _ = open.state_at(at)?,
+                None => open.warn_of_edited_spec(),
             }
             Ok(open.standing())
         })
@@ -56,7 +57,7 @@ impl Ledger {
             let mut plans = Vec::new();
             session.each_plan(|mut open| {
                 open.warn();
-                match at.map_or(Ok(()), |at| open.rewind(at)) {
+                match at.map_or(Ok(()), |at| open.state_at(at).map(drop)) {
                     Err(error) if error.0.code == Code::NotFound => {}
                     rewound => plans.push(rewound.map(|()| open.standing())?),
                 }
@@ -92,7 +93,10 @@ impl Ledger {
     }
 
     pub fn plan(&self, target: &Target) -> Result<(PlanName, Plan)> {
-        self.read(target, |open| Ok((open.name.clone(), open.load()?)))
+        self.read_now(target, |open| {
+            let plan = if let Some(at) = &target.at { open.state_at(at) } else { open.load() };
+            Ok((open.name.clone(), plan?))
+        })
     }
 
     pub fn moment(&self, target: &Target) -> Result<Moment> {
@@ -152,11 +156,18 @@ impl Ledger {
         target: &Target,
         look: impl Fn(&mut Open) -> Result<T>,
     ) -> Result<T> {
+        self.read_now(target, |open| {
+            target.at.iter().try_for_each(|at| open.rewind(at))?;
+            look(open)
+        })
+    }
+
+    /// Leaves the target's moment to `look`.
+    fn read_now<T>(&self, target: &Target, look: impl Fn(&mut Open) -> Result<T>) -> Result<T> {
         self.session(Access::Read, |session| {
             let mut open = session.select(target.plan.as_ref())?;
             open.warn();
-            let rewound = target.at.iter().try_for_each(|at| open.rewind(at));
-            let seen = rewound.and_then(|()| look(&mut open));
+            let seen = look(&mut open);
             session.store().check()?;
             seen.map_err(|error| error.about(&open.name))
         })

@@ -203,7 +203,7 @@ impl Job<'_, '_> {
         writer: &Writer,
         reason: &Option<String>,
     ) -> Result<(u64, Vec<Entry>, Vec<Vec<u8>>)> {
-        let (entries, next_row) = self.session.store().entries(record, 0)?;
+        let (entries, next_row) = self.session.store().entries(record)?;
         let mut chain = Chain::new(entries);
         self.replaced.extend(
             chain

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use planlog_format::{Invalid, Timestamp, ancestry};
+use planlog_format::{Entry, Invalid, Timestamp, ancestry};
 use planlog_workflow::{Action, Code, Event, Plan, When};
 
 use crate::propose::MIN_ID_DIGITS;
@@ -63,9 +63,7 @@ impl Reference {
                 }
                 first
             }
-            Self::Time(time) => {
-                events.iter().rposition(|e| e.entry.envelope().is_some_and(|e| e.at <= *time))
-            }
+            Self::Time(_) => (0..events.len()).rfind(|&i| self.reaches(i + 1, &events[i].entry)),
             Self::Revision(revision) => {
                 last_where(events, |plan, _| plan.position.revision == *revision)
             }
@@ -83,6 +81,20 @@ impl Reference {
             let message = format!("none of the plan's {} events is at that moment", events.len());
             Error::new(Code::NotFound, message, "`planlog log` shows the events.")
         })
+    }
+
+    /// Whether this is a time, or the number of one of `count` events.
+    pub(crate) fn is_within(&self, count: usize) -> bool {
+        matches!(self, Self::Time(_)) || matches!(self, Self::Number(number) if *number <= count)
+    }
+
+    /// Whether the event of that number is no later than this number or time.
+    pub(crate) fn reaches(&self, number: usize, entry: &Entry) -> bool {
+        match self {
+            Self::Number(last) => number <= *last,
+            Self::Time(time) => entry.envelope().is_some_and(|envelope| envelope.at <= *time),
+            _ => false,
+        }
     }
 
     /// The events that the plan had at this moment. Where two histories were merged, those are

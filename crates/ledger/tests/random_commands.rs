@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use planlog_format::{Actor, Channel};
-use planlog_ledger::{Ledger, NewPlan, PlanName, Request, Target, Writer};
+use planlog_ledger::{Ledger, NewPlan, PlanName, Reference, Request, Target, Writer};
 use planlog_workflow::{self as workflow, *};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -160,6 +160,12 @@ fn run(steps: Vec<Step>) {
         known = moment.events;
     }
     Plan::walk(&known, |_, plan, _| check_rules(plan));
+    for (event, number) in known.iter().zip(1..).step_by(3) {
+        for at in [Reference::Number(number), Reference::Time(event.entry.envelope().unwrap().at)] {
+            let replayed = Plan::replay(&at.cut(known.clone()).unwrap()).unwrap();
+            assert_eq!(ledger.plan(&Target { plan: None, at: Some(at) }).unwrap().1, replayed);
+        }
+    }
     ledger.rebuild(None).unwrap();
     assert!(
         ledger
@@ -168,6 +174,17 @@ fn run(steps: Vec<Step>) {
             .iter()
             .all(|found| found.faults.is_empty())
     );
+}
+
+#[test]
+fn a_plan_of_several_pages_and_batches_equals_a_fresh_replay() {
+    let records = (0..115).flat_map(|n| {
+        let text = || format!("Item {n}");
+        let choice = Choice { topic: text(), chosen: text(), reason: text(), rejected: Vec::new() };
+        let finding = Report { text: text(), severity: Some(Severity::Low), ..Report::default() };
+        [Command::AddFinding(finding), Command::Decide { choice, supersedes: None }]
+    });
+    run(records.map(|command| Step::Write(Request::Command(command))).collect());
 }
 
 proptest! {

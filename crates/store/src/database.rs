@@ -18,7 +18,7 @@ use crate::{Error, Result};
 
 type Bytes = &'static [u8];
 const ROWS: TableDefinition<Bytes, Bytes> = TableDefinition::new("rows");
-const CACHE_BYTES: usize = 2 << 20;
+const CACHE_BYTES: usize = 256 << 10;
 const CHECKSUM_BYTES: usize = 16;
 
 pub(crate) struct Database {

@@ -67,7 +67,7 @@ pub fn reconcile(
     let (written, origin) = own_plan(store, name, written, &mut journal)?;
     let mut record = origin.map(|id| store.record_for(name, id, home.into())).transpose()?;
     let (stored, mut rows) = match &record {
-        Some(record) => store.entries(record, 0)?,
+        Some(record) => store.entries(record)?,
         None => (Vec::new(), 0),
     };
     let in_store: HashSet<_> = stored.iter().map(Entry::hash).collect();
@@ -111,7 +111,7 @@ pub fn reconcile(
         let blobs =
             entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs.into_keys());
         store.purge(&unwanted, &blobs.collect())?;
-        rows = store.entries(found, 0)?.1;
+        rows = store.entries(found)?.1;
     }
     if !unwanted.is_empty()
         && line_where(&bytes, |line| {
@@ -177,7 +177,7 @@ fn own_plan(
     }
     // A fork's journal that was cut short looks like the plan that it was forked from.
     if let Some(fork) = named.filter(|record| record.origin != origin) {
-        let shared = ancestry(store.entries(&fork, 0)?.0.iter(), &[fork.origin]);
+        let shared = ancestry(store.entries(&fork)?.0.iter(), &[fork.origin]);
         if own.is_subset(&shared) {
             return Ok((entries, Some(fork.origin)));
         }

@@ -10,6 +10,7 @@
 //! | `l` | a name | a local setting, as JSON |
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use planlog_format::{BlobHash, Chain, Entry, EventId};
@@ -60,11 +61,27 @@ impl Record {
     }
 }
 
-/// A plan's two caches. The small one is apart, so that everyday reads need not load the other.
+/// A plan's caches. The summary is apart, so that everyday reads need load no other.
 #[derive(Clone, Copy)]
 pub enum Slot {
     Summary,
     State,
+    /// A page of the state's findings, by its number.
+    Findings(usize),
+    Decisions(usize),
+}
+
+impl Slot {
+    fn key(self, record: &Record) -> Vec<u8> {
+        let paged = |kind, number: usize| [&[kind], &number.to_be_bytes()[..]].concat();
+        let rest = match self {
+            Self::Summary => vec![0],
+            Self::State => vec![1],
+            Self::Findings(number) => paged(2, number),
+            Self::Decisions(number) => paged(3, number),
+        };
+        record.key(CACHE, &rest)
+    }
 }
 
 impl Store {
@@ -137,10 +154,16 @@ impl Store {
         self.attempt(|database| database.put(rows))
     }
 
-    /// A plan's entries from row `first` on, and the number of the next free row.
-    pub fn entries(&mut self, record: &Record, first: u64) -> Result<(Vec<Entry>, u64)> {
-        let [from, to] = [first, u64::MAX].map(|row| record.key(EVENT, &row.to_be_bytes()));
-        let mut next = first;
+    /// All of a plan's entries, and the number of the next free row.
+    pub fn entries(&mut self, record: &Record) -> Result<(Vec<Entry>, u64)> {
+        self.entries_in(record, 0..u64::MAX)
+    }
+
+    /// A plan's entries in some rows, and the number of the row after the last that was found.
+    pub fn entries_in(&mut self, record: &Record, rows: Range<u64>) -> Result<(Vec<Entry>, u64)> {
+        let [from, to] =
+            [rows.start, rows.end - 1].map(|row| record.key(EVENT, &row.to_be_bytes()));
+        let mut next = rows.start;
         let entries = self.rows(&from, &to, |key, value| {
             next = u64::from_be_bytes(*key.last_chunk()?) + 1;
             let ((id, hash), json) = postcard::take_from_bytes(value).ok()?;
@@ -151,7 +174,7 @@ impl Store {
 
     /// The entries of a plan that are not set aside, in replay order.
     pub fn counted(&mut self, record: &Record) -> Result<Vec<Entry>> {
-        let (mut entries, _) = self.entries(record, 0)?;
+        let (mut entries, _) = self.entries(record)?;
         entries.retain(|entry| !record.set_aside.contains(&entry.id()));
         Ok(Chain::new(entries).entries)
     }
@@ -194,7 +217,7 @@ impl Store {
         let read = |value: &[u8]| {
             postcard::from_bytes(value.strip_prefix(version.concat().as_bytes())?).ok()
         };
-        Ok(self.get(&record.key(CACHE, &[slot as u8]), |value| Some(read(value)))?.flatten())
+        Ok(self.get(&slot.key(record), |value| Some(read(value)))?.flatten())
     }
 
     pub fn cache(
@@ -206,7 +229,7 @@ impl Store {
     ) -> Result<()> {
         let value =
             postcard::to_extend(value, Vec::from(version.concat())).expect("a cache serialises");
-        self.attempt(|database| database.put([(record.key(CACHE, &[slot as u8]), value)]))
+        self.attempt(|database| database.put([(slot.key(record), value)]))
     }
 
     /// Something remembered about this machine, which may be dropped at any time.

@@ -11,12 +11,14 @@ use crate::*;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub position: Position,
-    /// In the order of their labels.
+    /// In the order of their labels. A cache keeps these and the decisions apart from the rest.
+    #[serde(skip)]
     pub findings: IndexMap<RecordId, Finding>,
     /// The number of the last event that changed a finding.
     pub findings_changed: usize,
     /// Every role's turn, in every pass.
     pub transcript: Vec<Spoken>,
+    #[serde(skip)]
     pub decisions: IndexMap<RecordId, Decision>,
     /// The last recorded version of each document, and when it was recorded.
     pub documents: BTreeMap<DocName, (Version, Timestamp)>,

@@ -3,6 +3,9 @@
 //! The usual case costs two rows of the store and a `stat` of the journal. The full state and the
 //! events are loaded only for the commands that need them.
 
+mod past;
+mod snapshot;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -11,13 +14,14 @@ use planlog_render::Mark;
 use planlog_store::{
     Committed, Counted, Folder, JOURNAL, JournalState, Record, Slot, Stamp, reconcile,
 };
-use planlog_workflow::{Action, Code, Event, FINGERPRINT, Plan, Summary};
+use planlog_workflow::{Action, Code, Event, Plan, Summary};
 use serde::{Deserialize, Serialize};
 
+use self::snapshot::{Snapshot, VERSION};
 use crate::name::quote;
 use crate::overtaken::Overtaken;
 use crate::session::Session;
-use crate::{Error, PlanName, Reference, Result, redact, repo};
+use crate::{Error, PlanName, Result, redact, repo};
 
 /// The cached state is written again after this many events; until then they are replayed on it.
 const EVENTS_PER_SNAPSHOT: u64 = 32;
@@ -167,10 +171,13 @@ impl<'s, 'a> Open<'s, 'a> {
         if let Some(plan) = self.plan.take() {
             return Ok(plan);
         }
-        let snapshot = self.session.store().cached::<Plan>(&self.record, Slot::State, VERSION)?;
+        let snapshot =
+            Snapshot { store: &mut self.session.store(), record: &self.record }.load()?;
         if let Some(mut plan) = snapshot {
-            let (newer, _) =
-                self.session.store().entries(&self.record, self.cache.snapshot_rows)?;
+            let (newer, _) = self
+                .session
+                .store()
+                .entries_in(&self.record, self.cache.snapshot_rows..u64::MAX)?;
             newer.into_iter().for_each(|entry| plan.apply(&entry.into()));
             if plan.position == self.cache.summary.position {
                 return Ok(plan);
@@ -206,20 +213,6 @@ impl<'s, 'a> Open<'s, 'a> {
     pub fn take_events(&mut self) -> Result<Vec<Event>> {
         self.events()?;
         Ok(self.events.take().unwrap_or_default())
-    }
-
-    /// Makes this the plan as it was at an earlier moment. It must not be written after that.
-    pub fn rewind(&mut self, at: &Reference) -> Result<()> {
-        let events = at.cut(self.take_events()?)?;
-        let plan = Plan::replay(&events).ok_or_else(|| newer_format(&self.name, 1))?;
-        self.cache.summary = plan.summary();
-        (self.plan, self.events) = (Some(plan), Some(events));
-        Ok(())
-    }
-
-    /// Adds an event to a plan that was rewound, for a copy of it.
-    pub fn pretend(&mut self, event: Event) {
-        self.events.get_or_insert_default().push(event);
     }
 
     /// A blob, from whichever copy is sound.
@@ -275,7 +268,7 @@ impl<'s, 'a> Open<'s, 'a> {
 
     fn save_snapshot(&mut self, plan: &Plan) -> Result<()> {
         self.cache.snapshot_rows = self.cache.rows;
-        Ok(self.session.store().cache(&self.record, Slot::State, VERSION, plan)?)
+        Ok(Snapshot { store: &mut self.session.store(), record: &self.record }.save(plan)?)
     }
 
     pub fn save_cache(&self) -> Result<()> {
@@ -312,10 +305,6 @@ impl<'s, 'a> Open<'s, 'a> {
         }
     }
 }
-
-/// A cache that other code wrote is ignored. The workflow crate's part of this changes by
-/// itself; the layout of [`Cache`] and of the projections changes only with a release.
-const VERSION: [&str; 2] = [FINGERPRINT, env!("CARGO_PKG_VERSION")];
 
 fn loss_error(
     session: &Session,

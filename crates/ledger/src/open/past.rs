@@ -1,0 +1,69 @@
+//! An open plan as it was at an earlier moment.
+
+use planlog_workflow::{Action, Event, Plan};
+
+use super::{Open, newer_format};
+use crate::{Reference, Result};
+
+const EVENTS_PER_BATCH: u64 = 128;
+
+impl Open<'_, '_> {
+    /// Makes this the plan as it was at an earlier moment. It must not be written after that.
+    pub fn rewind(&mut self, at: &Reference) -> Result<()> {
+        let events = at.cut(self.take_events()?)?;
+        let plan = Plan::replay(&events).ok_or_else(|| newer_format(&self.name, 1))?;
+        self.cache.summary = plan.summary();
+        (self.plan, self.events) = (Some(plan), Some(events));
+        Ok(())
+    }
+
+    /// As [`Self::rewind`], for a reader that wants no events.
+    pub fn state_at(&mut self, at: &Reference) -> Result<Plan> {
+        let Some(plan) = self.replay_line(at)? else {
+            self.rewind(at)?;
+            return self.load();
+        };
+        self.cache.summary = plan.summary();
+        Ok(plan)
+    }
+
+    /// Replays a batch of events at a time, so that they are never all in memory. That can be done
+    /// if the log is one line, of which `at` names a beginning with nothing undone.
+    fn replay_line(&self, at: &Reference) -> Result<Option<Plan>> {
+        let (mut plan, mut last, mut number) = (None::<Plan>, None, 0);
+        let position = &self.cache.summary.position;
+        if !at.is_within(position.events) || self.cache.rows != position.events as u64 {
+            return Ok(None);
+        }
+        for first in (0..self.cache.rows).step_by(EVENTS_PER_BATCH as usize) {
+            let rows = first..first + EVENTS_PER_BATCH;
+            let (entries, _) = self.session.store().entries_in(&self.record, rows)?;
+            for entry in entries {
+                number += 1;
+                if entry.parents() != last.replace(entry.id()).as_slice() {
+                    return Ok(None);
+                }
+                if !at.reaches(number, &entry) {
+                    continue;
+                }
+                let event = Event::from(entry);
+                match &mut plan {
+                    None if number == 1 => plan = Plan::replay(&[event]),
+                    Some(plan)
+                        if plan.position.events + 1 == number
+                            && !event.action().is_some_and(Action::revises_history) =>
+                    {
+                        plan.apply(&event)
+                    }
+                    _ => return Ok(None),
+                }
+            }
+        }
+        Ok(plan.filter(|_| last == Some(position.head)))
+    }
+
+    /// Adds an event to a plan that was rewound, for a copy of it.
+    pub fn pretend(&mut self, event: Event) {
+        self.events.get_or_insert_default().push(event);
+    }
+}
