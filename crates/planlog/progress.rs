@@ -26,7 +26,11 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
             while ended.recv_timeout(TICK) == Err(Timeout) {
                 let plans = progress.plans().map(|(at, of)| format!(", at plan {at} of {of}"));
                 let seconds = start.elapsed().as_secs();
-                line.set_message(format!("Working for {seconds} s{}", plans.unwrap_or_default()));
+                line.set_message(if progress.is_waiting() {
+                    format!("Waiting for another planlog command to finish ({seconds} s)")
+                } else {
+                    format!("Working for {seconds} s{}", plans.unwrap_or_default())
+                });
                 line.tick();
             }
             line.finish_and_clear();

@@ -15,7 +15,7 @@ const UNITS: &str = "\
 | D | Wire | `src/main.rs` | A, B | - |
 ";
 
-fn executing(rows: &str) -> Repo {
+pub fn executing(rows: &str) -> Repo {
     let repo = Repo::new();
     repo.ok("new search");
     repo.ok("triage --steps 5");

@@ -101,30 +101,49 @@ fn the_readmes_example_runs() {
     has(&ran.out, &["Every file is back, byte for byte."]);
 }
 
-#[test]
 #[cfg(target_os = "linux")]
-fn a_terminal_is_shown_that_a_slow_command_is_at_work() {
+mod on_a_terminal {
     use std::fs::File;
     use std::io::Read;
+    use std::process::Stdio;
 
     use rustix::pty::{self, OpenptFlags};
 
-    let repo = Repo::reach("specify").with("TERM", "xterm");
-    let lock = File::open(repo.root.join(".git/planlog/lock")).unwrap();
-    lock.lock().unwrap();
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let terminal = pty::openpt(flags).unwrap();
-    pty::unlockpt(&terminal).unwrap();
-    let mut child = repo
-        .command(env!("CARGO_BIN_EXE_planlog"), "note Waiting")
-        .stdout(std::process::Stdio::null())
-        .stderr(pty::ioctl_tiocgptpeer(&terminal, flags).unwrap())
-        .spawn()
-        .unwrap();
-    let (mut terminal, mut shown) = (File::from(terminal), Vec::new());
-    while !String::from_utf8_lossy(&shown).contains("Working for") {
-        terminal.by_ref().take(1).read_to_end(&mut shown).expect("it ended without a sign");
+    use super::*;
+    use crate::claims::executing;
+
+    /// Runs a command until it has shown `sign`, and then has `release` let it finish.
+    fn shows(repo: &Repo, line: &str, sign: &str, release: impl FnOnce()) {
+        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+        let terminal = pty::openpt(flags).unwrap();
+        pty::unlockpt(&terminal).unwrap();
+        let mut child = repo
+            .with("TERM", "xterm")
+            .command("planlog", line)
+            .stdout(Stdio::null())
+            .stderr(pty::ioctl_tiocgptpeer(&terminal, flags).unwrap())
+            .spawn()
+            .unwrap();
+        let (mut terminal, mut shown) = (File::from(terminal), Vec::new());
+        while !String::from_utf8_lossy(&shown).contains(sign) {
+            terminal.by_ref().take(1).read_to_end(&mut shown).expect("it ended without a sign");
+        }
+        release();
+        assert!(child.wait().unwrap().success());
     }
-    drop(lock);
-    assert!(child.wait().unwrap().success());
+
+    #[test]
+    fn a_command_says_that_it_waits_for_the_lock() {
+        let repo = Repo::reach("specify");
+        let lock = File::open(repo.root.join(".git/planlog/lock")).unwrap();
+        lock.lock().unwrap();
+        shows(&repo, "note Patient", "Waiting for another planlog command", || drop(lock));
+    }
+
+    #[test]
+    fn a_slow_check_is_seen_to_be_at_work() {
+        let repo = executing("| A | Store | `a.rs` | - | `until test -f go; do sleep 0.1; done` |");
+        repo.ok("unit claim A");
+        shows(&repo, "unit done A --check", "Working for", || repo.put("go", ""));
+    }
 }

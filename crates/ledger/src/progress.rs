@@ -1,4 +1,4 @@
-//! How far a call over many plans has come, for another thread to show.
+//! How far a call has come, for another thread to show.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -14,6 +14,11 @@ impl Progress {
     /// The number of the plan at hand, and how many there are, if there are several.
     pub fn plans(&self) -> Option<(usize, usize)> {
         Some((self.at.load(Relaxed), self.of.load(Relaxed))).filter(|(_, of)| *of > 1)
+    }
+
+    /// Whether another command holds the lock.
+    pub fn is_waiting(&self) -> bool {
+        planlog_store::is_waiting_for_lock()
     }
 
     /// Counts `plans` as they are taken.

@@ -97,7 +97,6 @@ impl Command {
             Self::Agents(Run { .. } | Mcp | Hook { .. })
                 | Self::Look(look::Command::Report { watch: true, .. })
                 | Self::Audit(audit::Command::Seal { .. })
-                | Self::Execute(execute::Command::Unit(execute::Verb::Done { check: true, .. }))
         )
     }
 

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 pub use disk::{Survives, replace};
 pub use folder::{BLOBS, Folder, JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
+pub use lock::is_waiting_for_lock;
 pub use reconcile::{Committed, Counted, JournalState, reconcile};
 pub use rows::{Record, Slot};
 pub use session::{Access, Store};

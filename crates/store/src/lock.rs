@@ -3,10 +3,19 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::{Error, Result};
+
+static WAITERS: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether any thread of this process is waiting for a store's lock.
+pub fn is_waiting_for_lock() -> bool {
+    WAITERS.load(Relaxed) > 0
+}
 
 /// Held until it is dropped.
 #[derive(Debug)]
@@ -28,6 +37,9 @@ impl Lock {
             let locked = if exclusive { file.lock() } else { file.lock_shared() };
             let _ = sender.send(locked.map(|()| Self(file)));
         });
-        receiver.recv_timeout(wait).map_err(|_| Error::Locked(wait))?.map_err(Error::at(path))
+        WAITERS.fetch_add(1, Relaxed);
+        let received = receiver.recv_timeout(wait);
+        WAITERS.fetch_sub(1, Relaxed);
+        received.map_err(|_| Error::Locked(wait))?.map_err(Error::at(path))
     }
 }
