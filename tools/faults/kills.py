@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 from faults import checks, tree
@@ -12,13 +13,13 @@ from scratch import PLANLOG, SPEC
 ROUNDS, KILLS_A_ROUND = 1_000, 10
 
 
-def run(run: Run) -> str:
+def run(run: Run, writers: int = 1) -> str:
     repo = run.repository()
     repo.reach_challenge()
     base, began = tree.read(repo.root), time.perf_counter()
     checks.succeed(repo, "note", "How long a write takes")
     # The delays follow the machine's speed: about one write in five is let finish.
-    longest, finished = time.perf_counter() - began, 0
+    longest, finished = writers * (time.perf_counter() - began), 0
 
     def is_acknowledged(command: tuple[str, ...], random: Random) -> bool:
         nonlocal longest
@@ -33,19 +34,27 @@ def run(run: Run) -> str:
         longest *= 1.01 if process.returncode else 0.96
         return process.returncode == 0
 
+    def write(writer: int, random: Random) -> dict[str, bool]:
+        """Each text that it gave, and whether that was acknowledged."""
+        given: dict[str, bool] = {}
+        while len(given) - sum(given.values()) < KILLS_A_ROUND:
+            text = f"Write {len(given)} of {writer}."
+            command = random.choice([("note", text), ("finding", "add", text, "--severity", "low")])
+            if writer == 0 and random.random() < 0.3:
+                (repo.root / "draft").write_text(f"{SPEC}\n## Limits\n{text}\n")
+                (repo.root / "draft").replace(repo.folder / "spec.md")
+            given[text] = is_acknowledged(command, random)
+        return given
+
     def attempt(_: int, random: Random) -> None:
         nonlocal finished
         tree.restore(repo.root, base)
-        given: list[str] = []
-        acknowledged: list[str] = []
-        while len(given) - len(acknowledged) < KILLS_A_ROUND:
-            text = f"Write {len(given)}."
-            given.append(text)
-            command = random.choice([("note", text), ("finding", "add", text, "--severity", "low")])
-            if random.random() < 0.3:
-                (repo.folder / "spec.md").write_text(f"{SPEC}\n## Limits\n{text}\n")
-            if is_acknowledged(command, random):
-                acknowledged.append(text)
+        with ThreadPoolExecutor(writers) as pool:
+            each = pool.map(
+                write, range(writers), [Random(random.random()) for _ in range(writers)]
+            )
+        given = {text: is_done for texts in each for text, is_done in texts.items()}
+        acknowledged = [text for text, is_done in given.items() if is_done]
         finished += len(acknowledged)
         events = [item["event"] for item in json.loads(checks.succeed(repo, "log").stdout)]
         own = json.dumps([event for event in events if event["type"] != "saved"])
@@ -55,5 +64,5 @@ def run(run: Run) -> str:
         require(checks.mended(repo)[".claude/plans/export/spec.md"] == written, "the spec is lost")
         require(not any(repo.store.parent.glob("salvage/*.redb")), "the store was damaged")
 
-    rounds = run.each({f"round {n}.": n for n in range(ROUNDS)}, 10, attempt)
-    return f"{rounds * KILLS_A_ROUND} kills, among {finished} writes that finished"
+    rounds = run.each({f"round {n}.": n for n in range(ROUNDS // writers)}, 10 // writers, attempt)
+    return f"{rounds * writers * KILLS_A_ROUND} kills, among {finished} writes that finished"
