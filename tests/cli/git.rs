@@ -115,3 +115,18 @@ fn nothing_that_git_ignores_reaches_a_tracked_file() {
     repo.ok("rebuild");
     assert_eq!(repo.read("scratch.md"), "Tokeniser");
 }
+
+#[test]
+fn a_git_that_fails_lets_nothing_ignored_through() {
+    let repo = Repo::reach("specify");
+    repo.put(".gitignore", "scratch.md\n.claude/plans/hidden/\n");
+    repo.ok("new hidden");
+    repo.write("scratch.md", "For my eyes");
+    repo.put(".git/config", "[broken");
+    let before = repo.files();
+    for line in ["save -p search", "report --out plans.html", "fork open --at 1 -p hidden"] {
+        has(&repo.refused(line, "io"), &["which files it ignores", "bad config"]);
+    }
+    assert!(repo.files() == before);
+    repo.ok("note 'Needs no git' -p search");
+}

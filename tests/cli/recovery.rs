@@ -392,6 +392,28 @@ mod interrupted {
 
     #[test]
     #[ignore = "needs strace; .ci/run has it"]
+    fn what_cannot_be_read_is_not_taken_for_missing() {
+        let repo = Repo::reach("challenge");
+        repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+        repo.ok("save");
+        repo.write("drafts/mine.txt", "swordfish-1234");
+        let log = repo.log();
+        for (path, call, line) in [
+            (repo.path("spec.md"), "openat", "undo"),
+            (repo.path("drafts"), "openat", "redact swordfish-1234"),
+            (repo.root.join(".git/planlog/ledger.redb"), "statx", "note Lost"),
+        ] {
+            let options =
+                format!("-o /dev/null -P '{}' -e inject={call}:error=EACCES", path.display());
+            let ran = traced(&repo, &options, line);
+            assert_eq!(ran.status, 4, "{line}: {}", ran.err);
+            has(&ran.err, &[path.file_name().unwrap().to_str().unwrap(), "Permission denied"]);
+        }
+        assert_eq!(repo.log(), log);
+    }
+
+    #[test]
+    #[ignore = "needs strace; .ci/run has it"]
     fn an_interrupted_redaction_is_finished_by_the_next() {
         let repo = Repo::reach("specify");
         repo.ok("note swordfish-1234");

@@ -4,19 +4,34 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from faults import both, cuts, errors, flips, full_disk, kills, limits, parsers, power, read_only
+from faults import (
+    both,
+    cuts,
+    errors,
+    flips,
+    full_disk,
+    kills,
+    limits,
+    parsers,
+    power,
+    read_errors,
+    read_only,
+)
 from faults.run import Run
 
 KINDS: dict[str, Callable[[Run], str]] = {
     "errors": errors.run,
+    "read-errors": read_errors.run,
     "power": power.run,
     "kill-then-power": power.run_after_kills,
     "both": both.run,
     "full-disk": full_disk.run,
     "read-only": read_only.run,
     "kills": kills.run,
+    "races": partial(kills.run, writers=4),
     "flips": flips.run,
     "cuts": cuts.run,
     "limits": limits.run,

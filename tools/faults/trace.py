@@ -9,6 +9,8 @@ from faults.checks import Ran
 from scratch import Scratch
 
 CHANGING = "write,pwrite64,ftruncate,fsync,fdatasync,rename,renameat2,mkdir,unlink,rmdir"
+# A failed `read` of a file is a failed `openat` to planlog, and most others are of pipes.
+READING = "pread64,statx,getdents64"
 LINE = re.compile(r"(\w+)\((.*)\) += (-?\d+)")
 KILL = "signal=KILL"
 
@@ -38,13 +40,15 @@ class Call:
         return ("-e", f"inject={self.name}:{fault}:when={self.number}")
 
 
-def traced(repo: Scratch, command: tuple[str, ...], *options: str) -> tuple[Ran, list[Call]]:
+def traced(
+    repo: Scratch, command: tuple[str, ...], *options: str, calls: str = CHANGING
+) -> tuple[Ran, list[Call]]:
     """The calls are those that returned, of the main thread, which does all of planlog's I/O."""
     log = repo.root.parent / "trace"
-    strace = ("strace", "-o", str(log), "-xx", "-s", "16777216", "-e", f"openat,close,{CHANGING}")
+    strace = ("strace", "-o", str(log), "-xx", "-s", "16777216", "-e", f"openat,close,{calls}")
     ran = checks.planlog(repo, *command, under=(*strace, *options))
-    calls, counts = [], Counter[str]()
+    made, counts = [], Counter[str]()
     for match in filter(None, map(LINE.match, log.read_text().splitlines())):
         counts[match[1]] += 1
-        calls.append(Call(match[1], counts[match[1]], match[2].split(", "), int(match[3])))
-    return ran, calls
+        made.append(Call(match[1], counts[match[1]], match[2].split(", "), int(match[3])))
+    return ran, made

@@ -273,7 +273,7 @@ impl<'a> Session<'a> {
 
 impl Open<'_, '_> {
     pub fn warn_if_ignored(&self) {
-        if self.session.ledger.git(self.folder.path()).ignores(JOURNAL) {
+        if self.session.ledger.git(self.folder.path()).ignores(JOURNAL) == Ok(true) {
             self.session.ledger.notice(format!(
                 "Git ignores {}, so it stays on this machine and will not travel with commits.",
                 self.name

@@ -11,10 +11,11 @@ use planlog_render::Projection;
 use planlog_render::region::Parts;
 use planlog_store::{JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
 use planlog_workflow::*;
+use walkdir::DirEntry;
 
 use crate::input::lossy_text;
 use crate::open::Open;
-use crate::{Error, Result, secrets};
+use crate::{Error, Result, secrets, walk};
 
 /// The endings of files that editors and merge tools leave behind.
 const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
@@ -33,7 +34,7 @@ impl Open<'_, '_> {
         let reads = command.reads(plan);
         let mut names: BTreeSet<_> = match &reads {
             Reads::Named(names) => names.iter().cloned().collect(),
-            Reads::All => self.document_names(plan),
+            Reads::All => self.document_names(plan)?,
         };
         let (position, spec) = (&plan.position, &plan.position.spec_file);
         if position.is_specified()
@@ -73,7 +74,7 @@ impl Open<'_, '_> {
             gathered.facts.documents.insert(name, draft);
         }
 
-        let private = self.private(changed.iter().map(DocName::as_str));
+        let private = self.private(changed.iter().map(DocName::as_str))?;
         for (name, draft) in &mut gathered.facts.documents {
             let Ok(draft) = draft else { continue };
             if changed.contains(name) {
@@ -91,14 +92,20 @@ impl Open<'_, '_> {
     }
 
     /// Those of `names` that git ignores while it would track the journal.
-    pub fn private<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> BTreeSet<String> {
+    pub fn private<'n>(
+        &self,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Result<BTreeSet<String>> {
         let names: Vec<_> = names.into_iter().collect();
         if names.is_empty() {
-            return BTreeSet::new();
+            return Ok(BTreeSet::new());
         }
-        let ignored =
-            self.session.ledger.git(self.folder.path()).ignored(names.into_iter().chain([JOURNAL]));
-        if ignored.contains(JOURNAL) { BTreeSet::new() } else { ignored.into_iter().collect() }
+        let ignored = self
+            .session
+            .ledger
+            .git(self.folder.path())
+            .ignored(names.into_iter().chain([JOURNAL]))?;
+        Ok(if ignored.contains(JOURNAL) { BTreeSet::new() } else { ignored.into_iter().collect() })
     }
 
     pub fn check_for_secrets(
@@ -115,13 +122,10 @@ impl Open<'_, '_> {
     }
 
     /// Every file in the folder, generated ones included, that could be recorded.
-    pub fn file_names(&self) -> Vec<DocName> {
-        let walk =
-            walkdir::WalkDir::new(self.folder.path()).min_depth(1).sort_by_file_name().into_iter();
-        let visible =
-            walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    pub fn file_names(&self) -> Result<Vec<DocName>> {
+        let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let mut names = Vec::new();
-        for entry in visible.flatten().filter(|entry| !entry.file_type().is_dir()) {
+        for entry in walk::files(self.folder.path(), is_visible)? {
             let relative = entry.path().strip_prefix(self.folder.path()).unwrap_or(entry.path());
             let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
             let fits = entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_DOCUMENT_BYTES);
@@ -134,15 +138,15 @@ impl Open<'_, '_> {
                 )),
             }
         }
-        names
+        Ok(names)
     }
 
     /// What the stages name, and whatever else the author keeps in the folder.
-    fn document_names(&self, plan: &Plan) -> BTreeSet<DocName> {
+    fn document_names(&self, plan: &Plan) -> Result<BTreeSet<DocName>> {
         let staged =
             (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
         let others = self
-            .file_names()
+            .file_names()?
             .into_iter()
             .filter(|name| Projection::of(plan, name.as_str()).is_none());
         // Shipyard's handoff is read once and then gone.
@@ -151,7 +155,7 @@ impl Open<'_, '_> {
             .map(DocName::known)
             .into_iter()
             .filter(|_| plan.kiln.is_some());
-        staged.chain(others).chain(memory).collect()
+        Ok(staged.chain(others).chain(memory).collect())
     }
 }
 

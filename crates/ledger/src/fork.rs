@@ -33,8 +33,8 @@ impl Ledger {
             let hides =
                 source.folder.read(".gitignore")?.filter(|rules| rules.trim_ascii() == b"*");
             if hides.is_none()
-                && self.git(source.folder.path()).ignores(JOURNAL)
-                && !self.git(checkout).ignores(&journal)
+                && self.git(source.folder.path()).ignores(JOURNAL)?
+                && !self.git(checkout).ignores(&journal)?
             {
                 let message = format!(
                     "git ignores {} but would track {name}, which would hold its history",
@@ -121,8 +121,8 @@ impl Ledger {
             std::fs::create_dir_all(out).map_err(Error::io(out))?;
             let folder = Folder::new(out.canonicalize().map_err(Error::io(out))?);
             let is_tracked = folder.path().starts_with(&self.repo.checkout)
-                && !self.git(folder.path()).ignores(JOURNAL);
-            if is_tracked && self.git(open.folder.path()).ignores(JOURNAL) {
+                && !self.git(folder.path()).ignores(JOURNAL)?;
+            if is_tracked && self.git(open.folder.path()).ignores(JOURNAL)? {
                 let message =
                     format!("git ignores {} but would track {}", open.name, out.display());
                 return Err(Error::new(

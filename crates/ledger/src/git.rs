@@ -2,35 +2,43 @@
 //! commands ask none.
 
 use std::collections::HashSet;
-
+use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use planlog_format::{EventId, Journal};
 use planlog_store::{Committed, JOURNAL};
+use planlog_workflow::{Code, Shelf, clip};
 
-use planlog_workflow::Shelf;
-
-use crate::{PlanName, program, repo};
+use crate::{Error, PlanName, Result, program, repo};
 
 /// Git, run in one directory. If there is no repository or no git, every answer is empty.
 pub(crate) struct Git<'a>(pub Option<&'a Path>);
 
 impl Git<'_> {
-    /// Those of `names` that git ignores.
-    pub fn ignored<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> HashSet<String> {
+    /// Those of `names` that git ignores. A git that fails, as in a repository of another user,
+    /// is an error: to take that for "none" would let ignored text into tracked files.
+    pub fn ignored<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Result<HashSet<String>> {
+        if !self.0.is_some_and(repo::is_in_work_tree) {
+            return Ok(HashSet::new());
+        }
         let input: String = names.into_iter().flat_map(|name| ["./", name, "\0"]).collect();
-        let output = self.run(&["check-ignore", "-z", "--stdin"], &input).unwrap_or_default();
-        let output = String::from_utf8_lossy(&output);
-        output.split_terminator('\0').map(|name| name.trim_start_matches("./").into()).collect()
+        let cause = match self.output(&["check-ignore", "-z", "--stdin"], &input) {
+            Ok(output) if matches!(output.status.code(), Some(0 | 1)) => {
+                let names = String::from_utf8_lossy(&output.stdout);
+                let names = names.split_terminator('\0');
+                return Ok(names.map(|name| name.trim_start_matches("./").into()).collect());
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(HashSet::new()),
+            Err(error) => error.to_string(),
+            Ok(output) => clip(&String::from_utf8_lossy(&output.stderr), 400),
+        };
+        let message = format!("git could not say which files it ignores: {cause}");
+        Err(Error::new(Code::Io, message, "Try again once `git status` works here."))
     }
 
-    pub fn ignores(&self, name: &str) -> bool {
-        !self.ignored([name]).is_empty()
-    }
-
-    pub fn is_in_checkout(&self) -> bool {
-        self.line(&["rev-parse", "--is-inside-work-tree"]).is_some_and(|answer| answer == "true")
+    pub fn ignores(&self, name: &str) -> Result<bool> {
+        Ok(!self.ignored([name])?.is_empty())
     }
 
     pub fn tracks(&self, name: &str) -> bool {
@@ -168,14 +176,20 @@ impl Git<'_> {
 
     /// Git's output, if it succeeded.
     pub fn run(&self, arguments: &[&str], input: &str) -> Option<Vec<u8>> {
+        let output = self.output(arguments, input).ok()?;
+        output.status.success().then_some(output.stdout)
+    }
+
+    fn output(&self, arguments: &[&str], input: &str) -> io::Result<Output> {
         let mut git = Command::new("git");
-        git.current_dir(self.0?).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
+        git.current_dir(self.0.ok_or(ErrorKind::NotFound)?)
+            .args(arguments)
+            .env("GIT_OPTIONAL_LOCKS", "0");
         // Inside one of git's own hooks these describe the caller's checkout, not this directory.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             git.env_remove(variable);
         }
-        let output = program::output(&mut git, input).ok()?;
-        output.status.success().then_some(output.stdout)
+        program::output(&mut git, input)
     }
 }
 

@@ -69,7 +69,7 @@ impl Open<'_, '_> {
                 .and_then(|source| texts(source).next())
                 .is_some_and(|text| says_approved(&text)),
             Purpose::Consult => {
-                self.file_names().iter().any(|name| name.as_str().starts_with("phase2-"))
+                self.file_names().iter().flatten().any(|name| name.as_str().starts_with("phase2-"))
             }
             _ => texts(index).next().is_some(),
         };

@@ -50,6 +50,7 @@ mod steps;
 mod survey;
 mod units;
 mod vault;
+mod walk;
 mod why;
 mod workflows;
 mod write;

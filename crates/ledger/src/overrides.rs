@@ -121,7 +121,7 @@ impl Session<'_> {
         if !plans.is_empty() {
             let journal = |name: &PlanName| repo::journal_path(Shelf::Plans, name.as_str());
             let journals: Vec<_> = plans.iter().map(|(name, _)| journal(name)).collect();
-            let ignored = self.ledger.git(checkout).ignored(journals.iter().map(String::as_str));
+            let ignored = self.ledger.git(checkout).ignored(journals.iter().map(String::as_str))?;
             plans.retain(|(name, _)| !ignored.contains(&journal(name)));
         }
         let each =

@@ -41,56 +41,57 @@ impl Open<'_, '_> {
     ) -> Result<()> {
         let issues = File::Issues.name();
         if self.is_untouched(issues) {
-            self.overtake(&DocName::known(issues), Becomes::Generated);
+            self.overtake(&DocName::known(issues), Becomes::Generated)?;
         }
         for action in events.iter().filter_map(Event::action) {
             if let Action::Replied { documents, .. } = action {
                 documents
                     .iter()
-                    .for_each(|(name, new)| self.overtake(name, Becomes::Blob(new.blob)));
+                    .try_for_each(|(name, new)| self.overtake(name, Becomes::Blob(new.blob)))?;
             }
-            let discarded = action.regression().into_iter().flat_map(|made| &made.discarded);
-            discarded.for_each(|name| self.overtake(name, Becomes::Absent));
+            let mut discarded = action.regression().into_iter().flat_map(|made| &made.discarded);
+            discarded.try_for_each(|name| self.overtake(name, Becomes::Absent))?;
             if action.revises_history() {
-                self.follow_spec(was, plan);
+                self.follow_spec(was, plan)?;
             }
         }
         if let Some(event) = events.last().filter(|_| plan.phases.is_some())
             && let Some((name, text)) = self.context_after(event)?
         {
-            self.overtake(&name, Becomes::Edited(text));
+            self.overtake(&name, Becomes::Edited(text))?;
         }
         Ok(())
     }
 
     /// After an undo or a redo, a spec that was as settled becomes what is settled now.
-    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) {
+    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
         let spec = &plan.position.spec_file;
         self.cache.files.stamps.remove(spec.as_str());
         let is = plan.spec.settled.filter(|_| plan.position.is_specified());
         if let Some((was, is)) = was.zip(is).filter(|(was, is)| was.text != is.text)
-            && self.held(spec).is_some_and(|bytes| text_hash(&bytes) == was.text)
+            && self
+                .folder
+                .displaced(spec.as_str())?
+                .is_some_and(|bytes| text_hash(&bytes) == was.text)
         {
-            self.overtake(spec, Becomes::Blob(is.blob));
+            self.overtake(spec, Becomes::Blob(is.blob))?;
             self.session.ledger.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
             ));
         }
+        Ok(())
     }
 
-    fn overtake(&mut self, name: &DocName, becomes: Becomes) {
-        let held = self.held(name).as_deref().map(BlobHash::of);
+    fn overtake(&mut self, name: &DocName, becomes: Becomes) -> Result<()> {
+        let held = self.folder.displaced(name.as_str())?.as_deref().map(BlobHash::of);
         self.cache.files.overtaken.push(Overtaken { name: name.clone(), held, becomes });
-    }
-
-    fn held(&self, name: &DocName) -> Option<Vec<u8>> {
-        self.folder.read(name.as_str()).ok().flatten()
+        Ok(())
     }
 
     /// Replaces or removes the overtaken documents, keeping any bytes that are not recorded.
     pub fn catch_up(&mut self, plan: &Plan) -> Result<()> {
         for Overtaken { name, held, becomes } in self.cache.files.overtaken.clone() {
-            let (old, file) = (self.held(&name), name.as_str());
+            let (old, file) = (self.folder.displaced(name.as_str())?, name.as_str());
             if old.as_deref().map(BlobHash::of) != held {
                 continue;
             }

@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use crate::needles::Needles;
 use crate::open::{Open, Trust};
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Writer, facts, files, overrides, repo};
+use crate::{Error, Ledger, PlanName, Result, Writer, facts, files, overrides, repo, walk};
 
 /// How many replacements one event lists, to stay within the limit on its size.
 const MAPPINGS_PER_EVENT: usize = 3_000;
@@ -116,8 +116,7 @@ impl Ledger {
     }
 
     fn scrub_folder(&self, path: &Path, needles: &Needles, done: &mut Redacted) -> Result<()> {
-        let files = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().flatten();
-        for file in files.filter(|entry| entry.file_type().is_file()) {
+        for file in walk::files(path, |_| true)?.iter().filter(|file| file.file_type().is_file()) {
             let name = file
                 .path()
                 .strip_prefix(path)
@@ -126,7 +125,7 @@ impl Ledger {
                 .replace('\\', "/");
             // A generated file has been made from the redacted log; what is left in it is layout.
             let is_layout = Projection::named(&name).is_some_and(|projection| {
-                let bytes = std::fs::read(file.path()).unwrap_or_default();
+                let Ok(bytes) = std::fs::read(file.path()) else { return false };
                 let authored = || {
                     files::parts(&name, &bytes)
                         .is_ok_and(|parts| !needles.is_in(parts.authored().as_bytes()))
@@ -177,17 +176,25 @@ impl<'s> Session<'s> {
             if needles.is_in(name.as_str().as_bytes()) {
                 return Err(structural("a plan's name"));
             }
-            let journal =
-                repo::folder(&self.ledger.repo.checkout, &name)?.read(JOURNAL).ok().flatten();
-            let matters = journal.is_some_and(|bytes| needles.is_in(&bytes));
+            let matters = match repo::folder(&self.ledger.repo.checkout, &name)?.read(JOURNAL) {
+                Err(error @ planlog_store::Error::Io { .. }) => return Err(error.into()),
+                journal => journal.ok().flatten().is_some_and(|bytes| needles.is_in(&bytes)),
+            };
+            let pass_over = |error: Error| {
+                if matters {
+                    return Err(error);
+                }
+                self.ledger
+                    .notice(format!("Warning: the files of {name} were not searched: {error}"));
+                Ok(self.store().check()?)
+            };
             match Open::find(self, &name, Trust::Caches) {
                 Ok(Some(open)) => match open.obstacle() {
-                    Some(error) if matters => return Err(error),
-                    Some(_) => {}
+                    Some(error) => pass_over(error)?,
                     None => live.push(open),
                 },
-                Err(error) if matters => return Err(error),
-                _ => self.store().check()?,
+                Ok(None) => {}
+                Err(error) => pass_over(error)?,
             }
         }
         Ok(live)

@@ -265,7 +265,11 @@ impl Open<'_, '_> {
             .map(|(n, _)| n)
             .collect();
         for name in plan.document_names() {
-            let Ok(Some(bytes)) = self.folder.read_document(name.as_str()) else { continue };
+            let bytes = self.folder.read_document(name.as_str()).unwrap_or_else(|error| {
+                self.session.ledger.notice(format!("Warning: {name} was not compared: {error}."));
+                None
+            });
+            let Some(bytes) = bytes else { continue };
             let recorded = plan.document(name.as_str()).map(|version| version.text);
             let has_markers = is_conflicted(&bytes);
             match facts::read(name, bytes, None) {

@@ -1,6 +1,7 @@
 //! Finds the checkout and its store, without starting git.
 
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use planlog_store::{Folder, JOURNAL};
@@ -23,8 +24,7 @@ pub(crate) struct Repo {
 impl Repo {
     pub fn discover(directory: &Path) -> Result<Self> {
         let directory = directory.canonicalize().map_err(Error::io(directory))?;
-        let in_git =
-            directory.ancestors().find_map(|root| Some((root, Some(common_directory(root)?))));
+        let in_git = work_tree(&directory)?.map(|(root, common)| (root, Some(common)));
         let without_git =
             || directory.ancestors().find(|root| root.join(STORE_WITHOUT_GIT).is_dir());
         let (checkout, git) = in_git.unwrap_or_else(|| (without_git().unwrap_or(&directory), None));
@@ -46,21 +46,53 @@ impl Repo {
     /// Whether `root` is a working tree of this repository. After a copy of the whole
     /// repository, a remembered path is not.
     pub fn owns(&self, root: &Path) -> bool {
-        root == self.checkout || (self.git.is_some() && common_directory(root) == self.git)
+        root == self.checkout
+            || (self.git.is_some() && common_directory(root).is_ok_and(|common| common == self.git))
     }
 }
 
+/// Whether a folder is in the working tree of any repository. In doubt, it is.
+pub(crate) fn is_in_work_tree(folder: &Path) -> bool {
+    let Ok(folder) = folder.canonicalize() else { return folder.exists() };
+    let is_inside = |(top, _): (&Path, _)| !folder.starts_with(top.join(".git"));
+    work_tree(&folder).map_or(true, |found| found.is_some_and(is_inside))
+}
+
+/// The top of the working tree around `directory`, and git's common directory.
+fn work_tree(directory: &Path) -> Result<Option<(&Path, PathBuf)>> {
+    let top = |root| common_directory(root).map(|common| common.map(|common| (root, common)));
+    directory.ancestors().find_map(|root| top(root).transpose()).transpose()
+}
+
 /// Git's common directory, if `root` is the top of a working tree.
-fn common_directory(root: &Path) -> Option<PathBuf> {
+fn common_directory(root: &Path) -> Result<Option<PathBuf>> {
     let dot_git = root.join(".git");
-    if dot_git.join("HEAD").exists() {
-        return Some(dot_git);
+    if found(&dot_git.join("HEAD"), fs::metadata)?.is_some() {
+        return Ok(Some(dot_git));
     }
     // In a linked worktree or a submodule, `.git` is a file that points to the real directory.
-    let pointer = fs::read_to_string(&dot_git).ok()?;
-    let own = root.join(pointer.strip_prefix("gitdir:")?.trim());
-    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    own.join(common.trim()).canonicalize().ok()
+    let pointer = found(&dot_git, fs::read_to_string)?.unwrap_or_default();
+    let Some(own) = pointer.strip_prefix("gitdir:").map(|own| root.join(own.trim())) else {
+        return Ok(None);
+    };
+    let common = found(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
+    found(&own.join(common.trim()), fs::canonicalize)
+}
+
+/// As for git itself, a repository that is closed to this user is none.
+fn found<'p, T>(path: &'p Path, look: impl Fn(&'p Path) -> io::Result<T>) -> Result<Option<T>> {
+    use ErrorKind::*;
+    match look(path) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                NotFound | NotADirectory | IsADirectory | PermissionDenied | InvalidData
+            ) =>
+        {
+            Ok(None)
+        }
+        looked => looked.map(Some).map_err(Error::io(path)),
+    }
 }
 
 /// A folder of plans in a checkout. A link on the way may not lead out of the checkout.

@@ -62,8 +62,8 @@ impl Ledger {
         for (path, stamp) in self.journals(target.plan.as_ref(), &all) {
             journals.entry(path).or_insert(stamp);
         }
-        let exposure = Exposure::of(out);
-        let hidden = if exposure == Exposure::None { BTreeSet::new() } else { self.ignored(&all) };
+        let exposure = Exposure::of(out)?;
+        let hidden = if exposure == Exposure::None { BTreeSet::new() } else { self.ignored(&all)? };
         let mut plans = match named {
             Some(plan) => vec![plan],
             None if target.at.is_some() => self.list(target.at.as_ref())?,
@@ -127,7 +127,7 @@ impl Ledger {
     }
 
     /// The plans that git ignores where they live, which may be in another worktree.
-    fn ignored(&self, plans: &[Standing]) -> BTreeSet<PlanName> {
+    fn ignored(&self, plans: &[Standing]) -> Result<BTreeSet<PlanName>> {
         let mut shelves = BTreeMap::<_, BTreeMap<_, _>>::new();
         for Standing { name, folder, .. } in plans {
             let Some((shelf, own)) = folder.parent().zip(folder.file_name()) else { continue };
@@ -135,10 +135,10 @@ impl Ledger {
         }
         let mut hidden = BTreeSet::new();
         for (shelf, journals) in shelves {
-            let ignored = self.git(shelf).ignored(journals.keys().map(String::as_str));
+            let ignored = self.git(shelf).ignored(journals.keys().map(String::as_str))?;
             hidden.extend(ignored.iter().filter_map(|file| journals.get(file).copied().cloned()));
         }
-        hidden
+        Ok(hidden)
     }
 
     /// Keeps what git ignores out of a file that it would track.
@@ -192,18 +192,18 @@ impl Ledger {
 }
 
 impl Exposure {
-    fn of(out: &Path) -> Self {
+    fn of(out: &Path) -> Result<Self> {
         let out = std::path::absolute(out).unwrap_or_else(|_| out.into());
         let folder = out.ancestors().skip(1).find(|folder| folder.is_dir());
         let file = folder.and_then(|folder| out.strip_prefix(folder).ok()).unwrap_or(&out);
         let (git, file) = (Git(folder), file.to_string_lossy());
-        if !git.is_in_checkout() || git.ignores(&file) {
+        Ok(if !folder.is_some_and(repo::is_in_work_tree) || git.ignores(&file)? {
             Self::None
         } else if git.tracks(&file) {
             Self::Tracked
         } else {
             Self::Untracked
-        }
+        })
     }
 }
 

@@ -101,8 +101,10 @@ impl<'a> Session<'a> {
             let folder = repo::folder(home, name)?;
             // A folder with none of planlog's files is not the plan that once had its name.
             let marks = if record.is_some() { &repo::MARKS[..] } else { &repo::MARKS[..1] };
-            if marks.iter().any(|mark| folder.stamp(mark).is_some()) {
-                return Ok(Some((home.into(), folder)));
+            for mark in marks {
+                if folder.has(mark)? {
+                    return Ok(Some((home.into(), folder)));
+                }
             }
         }
         Ok(None)

@@ -219,7 +219,7 @@ impl Open<'_, '_> {
             _ => DocName::known(DocName::TRANSCRIPT),
         };
         let version =
-            self.reply_version(&bytes, !self.private([file.as_str()]).is_empty(), writer)?;
+            self.reply_version(&bytes, !self.private([file.as_str()])?.is_empty(), writer)?;
         let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
         let log_bytes = self.debate_log(plan, &turn, &text);
         let log = log_bytes.as_ref().map(|log| Version {
@@ -241,10 +241,10 @@ impl Open<'_, '_> {
         let is_ignored = |file: &PathBuf| {
             let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
             let inside = file.starts_with(&self.session.ledger.repo.checkout);
-            Some(inside && self.session.ledger.git(folder).ignores(name))
+            inside.then(|| self.session.ledger.git(folder).ignores(name))
         };
-        let version =
-            self.reply_version(bytes, file.and_then(is_ignored).unwrap_or(false), writer)?;
+        let private = file.and_then(is_ignored).transpose()?.unwrap_or(false);
+        let version = self.reply_version(bytes, private, writer)?;
         Ok(Command::Verdict { reply: read_reply(&text_of("the reply", bytes)?), version })
     }
 

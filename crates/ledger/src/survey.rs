@@ -43,7 +43,7 @@ impl Open<'_, '_> {
         // Shipyard moves its documents when a milestone ships, so only `rebuild` puts them back.
         let restores = plan.phases.is_none() || trust == Trust::Nothing;
         for (name, (version, _)) in plan.documents.iter().filter(|_| restores) {
-            if self.folder.stamp(name.as_str()).is_none() && !is_generated(name.as_str()) {
+            if matches!(self.folder.has(name.as_str()), Ok(false)) && !is_generated(name.as_str()) {
                 let is_new = newer
                     .iter()
                     .filter_map(|e| e.action()?.documents())
@@ -59,7 +59,8 @@ impl Open<'_, '_> {
             }
         }
         if since.is_none() {
-            let names = self.file_names().into_iter().filter(|name| !is_generated(name.as_str()));
+            let names =
+                self.file_names().into_iter().flatten().filter(|name| !is_generated(name.as_str()));
             fixes.extend(names.filter_map(|name| self.obsolete_fix(plan, name.as_str())));
             fixes.extend(self.redaction_fixes(plan));
         }
@@ -95,8 +96,10 @@ impl Open<'_, '_> {
     }
 
     fn restoration(&self, plan: &Plan, file: &str, hash: BlobHash, problem: Option<&str>) -> Fix {
-        let displaced = self.folder.read_document(file).ok().flatten();
-        let displaced = displaced.filter(|old| !plan.has_recorded(old));
+        let displaced = match self.folder.displaced(file) {
+            Ok(old) => old.filter(|old| !plan.has_recorded(old)),
+            Err(error) => return Fix::unreadable(file.into(), error.into()),
+        };
         match self.blob(hash) {
             Some(bytes) => Fix::new(file, problem, Change::Write { bytes, displaced }),
             None => Fix::new(file, LOST, Change::Lost),
@@ -144,10 +147,8 @@ impl Open<'_, '_> {
         let Some(expected) = self.render(plan, projection)? else {
             return Ok(Some(Fix::new(file, LOST, Change::Lost)));
         };
-        let actual = match self.folder.read(&file) {
+        let actual = match self.folder.displaced(&file) {
             Ok(actual) => actual,
-            // Renaming onto a link replaces the link, and leaves its target alone.
-            Err(planlog_store::Error::Symlink(link)) if link.ends_with(&file) => None,
             Err(error) => return Ok(Some(Fix::unreadable(file, error.into()))),
         };
         if let (Projection::Shipyard(own), Some(actual), []) = (projection, &actual, newer)
@@ -243,7 +244,7 @@ impl Open<'_, '_> {
         let ledger = self.session.ledger;
         let is_in_tree =
             self.folder.path().starts_with(&self.record.home) && ledger.repo.git.is_some();
-        !is_in_tree || ledger.git(self.folder.path()).ignores(file)
+        !is_in_tree || ledger.git(self.folder.path()).ignores(file) == Ok(true)
     }
 
     /// A generated file that the plan no longer has goes, as after an undo or a merge.

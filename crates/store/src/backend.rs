@@ -44,11 +44,14 @@ struct State {
 }
 
 impl Backend {
-    pub fn open(path: &Path, writable: bool) -> io::Result<Self> {
+    pub fn open(path: &Path, writable: bool) -> Result<Self> {
         let file = File::options().read(true).write(writable).create(writable).open(path)?;
         let (whole, mut header) = (file.metadata()?.len(), [0; 32]);
         let file = FileBackend::new(file);
-        let stated = file.read(0, &mut header).ok().and_then(|()| stated_length(&header));
+        if whole >= header.len() as u64 {
+            file.read(0, &mut header)?;
+        }
+        let stated = stated_length(&header);
         let length = stated.map_or(whole, |stated| stated.min(whole));
         let state = State { length, is_urgent: stated.is_none(), is_owed: false };
         Ok(Self { file, state: Mutex::new(state) })

@@ -42,6 +42,16 @@ pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) 
     if survives == Survives::New { sync_name(path) } else { Ok(()) }
 }
 
+/// Only a plain "no" from the system counts as one. A link exists, wherever it leads.
+pub(crate) fn exists(path: &Path) -> Result<bool> {
+    match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(false)
+        }
+        found => found.map(|_| true).map_err(Error::at(path)),
+    }
+}
+
 /// Nothing for a link, a folder or a missing file.
 pub(crate) fn plain_file(path: &Path) -> Option<Metadata> {
     fs::symlink_metadata(path).ok().filter(Metadata::is_file)

@@ -39,7 +39,7 @@ fn sound_rows(mut damaged: Vec<u8>, scratch: &Path) -> Result<Rows> {
     fs::write(scratch, damaged).map_err(Error::at(scratch))?;
     match Database::reader(scratch) {
         Err(error @ Error::Io { .. }) => Err(error),
-        opened => Ok(opened.map(rows::rescue).unwrap_or_default()),
+        opened => opened.map_or(Ok(Rows::new()), rows::rescue),
     }
 }
 

@@ -79,6 +79,21 @@ impl Folder {
         fs::symlink_metadata(root.join(name)).ok().as_ref().map(Stamp::from)
     }
 
+    /// Unlike [`Self::stamp`], this fails for a file that is out of reach.
+    pub fn has(&self, name: &str) -> Result<bool> {
+        let (root, name) = self.locate(name);
+        disk::exists(&root.join(name))
+    }
+
+    /// The bytes that a replacement would displace. Of a link there are none, since renaming onto
+    /// it leaves its target alone.
+    pub fn displaced(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        match self.read(name) {
+            Err(Error::Symlink(link)) if link.ends_with(self.locate(name).1) => Ok(None),
+            read => read,
+        }
+    }
+
     /// Nothing if the file is missing.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         self.read_up_to(name, u64::MAX)

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::database::Database;
+use crate::file::Rows;
 use crate::{Error, Result, Store};
 
 const NAMED: u8 = b'n';
@@ -282,14 +283,17 @@ pub(crate) fn check_all(database: &mut Database) -> Result<()> {
 }
 
 /// Every sound row that can still be reached, without the caches.
-pub(crate) fn rescue(mut damaged: Database) -> Vec<(Vec<u8>, Vec<u8>)> {
+pub(crate) fn rescue(mut damaged: Database) -> Result<Rows> {
     let mut rows = Vec::new();
     for letter in [NAMED, RETIRED, EVENT, BLOB] {
         // A scan that ends early has still given the rows before the damage.
-        let _ = damaged.scan(&[letter], &[letter + 1], |key, value| {
+        let scanned = damaged.scan(&[letter], &[letter + 1], |key, value| {
             let value = value.filter(|_| key.first() == Some(&letter));
             rows.extend(value.map(|value| (key.to_vec(), value.to_vec())));
         });
+        if let Err(error @ Error::Io { .. }) = scanned {
+            return Err(error);
+        }
     }
-    rows
+    Ok(rows)
 }

@@ -21,8 +21,12 @@ impl Store {
 }
 
 pub(crate) fn keep_store(directory: &Path, damaged: &[u8]) -> Result<PathBuf> {
-    let mut names = (1..).map(|n| directory.join(FOLDER).join(format!("ledger-{n}.redb")));
-    keep(directory, names.find(|name| !name.exists()).expect("the names never run out"), damaged)
+    let name = |number: u32| directory.join(FOLDER).join(format!("ledger-{number}.redb"));
+    let mut number = 1;
+    while disk::exists(&name(number))? {
+        number += 1;
+    }
+    keep(directory, name(number), damaged)
 }
 
 fn keep(directory: &Path, path: PathBuf, bytes: &[u8]) -> Result<PathBuf> {

@@ -9,7 +9,7 @@ use crate::backend::FailedSync;
 use crate::database::Database;
 use crate::file::{self, FILE, Rows};
 use crate::lock::Lock;
-use crate::{Error, Result, rows};
+use crate::{Error, Result, disk, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -113,7 +113,7 @@ impl Store {
             return Ok(Self::new(Database::in_memory()?, directory, None));
         }
         let path = directory.join(FILE);
-        if !path.exists() {
+        if !disk::exists(&path)? {
             if access == Access::Read {
                 return Err(Error::NeedsWriter);
             }
@@ -123,7 +123,7 @@ impl Store {
         if access == Access::Read {
             return Ok(Self::new(Database::reader(&path)?, directory, lock));
         }
-        if !path.exists() {
+        if !disk::exists(&path)? {
             return Ok(Self::new(file::replace(directory, Vec::new())?, directory, lock));
         }
         let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {

@@ -21,7 +21,7 @@ impl Open<'_, '_> {
         is_new: bool,
     ) -> Result<BTreeMap<DocName, Vec<u8>>> {
         let mut foreign = BTreeMap::new();
-        for name in self.file_names().into_iter().chain([DocName::known(STATE)]) {
+        for name in self.file_names()?.into_iter().chain([DocName::known(STATE)]) {
             let Some(projection) = Projection::named(name.as_str()) else { continue };
             if projection.is_region() || self.is_untouched(name.as_str()) {
                 continue;
@@ -66,7 +66,7 @@ impl Open<'_, '_> {
         replaced: &BTreeMap<DocName, Vec<u8>>,
         writer: &Writer,
     ) -> Result<Documents> {
-        let private = self.private(replaced.keys().map(DocName::as_str));
+        let private = self.private(replaced.keys().map(DocName::as_str))?;
         let version = |(name, bytes): (&DocName, &Vec<u8>)| {
             if !writer.not_a_secret {
                 self.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
@@ -123,7 +123,7 @@ impl Open<'_, '_> {
         let own_state = self.unedited_state(plan, edited.map(AsRef::as_ref))?;
         let document = |name| decoded(&self.folder, name).ok().flatten();
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
-        let is_private = !self.private([DocName::DESCRIPTION]).is_empty();
+        let is_private = !self.private([DocName::DESCRIPTION])?.is_empty();
         let text = |name| texts.get(name).map(AsRef::as_ref);
         let read = |folder| {
             legacy::read(folder, &Workflow::blueprint()).map_err(|error| unreadable(error.0))

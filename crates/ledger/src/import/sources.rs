@@ -9,7 +9,7 @@ use planlog_store::{Access, Folder, JOURNAL};
 use planlog_workflow::{Code, Shelf, Workflow, phases};
 
 use super::STATE;
-use crate::{Error, Ledger, PlanName, Result, inferred, repo};
+use crate::{Error, Ledger, PlanName, Result, inferred, repo, walk};
 
 /// One plan to import, and where its files are.
 pub struct Source {
@@ -150,9 +150,7 @@ fn plan_folders(path: &Path) -> Vec<PathBuf> {
 /// passed over; a different file of the same name stops it before anything is written.
 pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
     let mut missing = Vec::new();
-    for entry in
-        walkdir::WalkDir::new(source).into_iter().flatten().filter(|e| e.file_type().is_file())
-    {
+    for entry in walk::files(source, |_| true)?.iter().filter(|file| file.file_type().is_file()) {
         let relative = entry.path().strip_prefix(source).unwrap_or(entry.path());
         let file = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;

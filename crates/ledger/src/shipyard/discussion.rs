@@ -76,7 +76,7 @@ impl Open<'_, '_> {
         if !writer.not_a_secret {
             self.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
         }
-        version.private = !self.private([file.as_str()]).is_empty();
+        version.private = !self.private([file.as_str()])?.is_empty();
         let gathered = Gathered { blobs: [(version.blob, bytes)].into(), ..Gathered::default() };
         self.order_with(plan, writer, Order::Answer { choice, passage, version }, &gathered)
     }
