@@ -249,6 +249,51 @@ fn a_project_that_switches_over_part_way_repeats_nothing() {
 }
 
 #[test]
+fn a_validation_and_an_approval_are_of_one_vision() {
+    let (repo, vision) = (started("--debate-mode 1"), ".kiln/memory/vision.md");
+    let meddler = format!(
+        "run --worker 'if [ $PLANLOG_ROLE = validator ]; then echo Sync >> {vision}; echo PASS; else cat plan; fi'"
+    );
+    has(&repo.refused(&meddler, "moved"), &["vision.md has changed during the validation"]);
+    run(&repo, "");
+
+    repo.put(vision, "Share notes\n");
+    repo.ok("save");
+    has(&repo.refused("answer yes", "not_ready"), &["vision.md has changed", "revalidate"]);
+    repo.ok("answer revalidate");
+    run(&repo, "");
+    has(&file(&repo, "../validator.prompt"), &["Share notes"]);
+    repo.put(vision, "Share notes\r\n");
+    repo.ok("answer yes");
+    let log = repo.ok("log");
+    let approved = &log.as_array().unwrap().last().unwrap()["event"]["data"]["approved"];
+    let names = Vec::from_iter(approved.as_object().unwrap().keys());
+    assert_eq!(names, ["memory/master-plan.md", "memory/vision.md"]);
+
+    repo.put(vision, "Sell notes\n");
+    has(&repo.refused("run", "not_ready"), &["vision.md has changed since it was approved"]);
+    repo.ok("reopen");
+    repo.refused("answer yes", "not_ready");
+    repo.ok("answer revalidate");
+    run(&repo, "");
+    repo.ok("redact Sell");
+    assert_eq!(repo.ok("answer yes")["state"], "complete");
+    is_sound(&repo);
+}
+
+#[test]
+fn a_report_from_before_the_vision_changed_is_not_taken_up() {
+    let repo = started("");
+    repo.put(".kiln/memory/master-plan.md", PLAN);
+    repo.put(".kiln/plans/plan_validation.md", "Verdict: PASS\n");
+    for old in [".kiln/memory/master-plan.md", ".kiln/plans/plan_validation.md"] {
+        let old = std::fs::File::options().write(true).open(repo.root.join(old)).unwrap();
+        old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    assert_eq!(repo.ok("resume")["stage"], "validation");
+}
+
+#[test]
 fn only_real_fields_of_the_memory_are_read_and_written() {
     let repo = Repo::new();
     repo.put(".kiln/memory/MEMORY.md", "## Runtime\nstage: execution  # now building\n");

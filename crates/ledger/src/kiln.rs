@@ -255,14 +255,14 @@ impl Open<'_, '_> {
     }
 
     /// A step's file, if it has been written and the log has not seen it. A report counts only
-    /// if it has a verdict and is no older than the plan.
+    /// if it has a verdict and is no older than the plan and the vision.
     fn artifact(&self, plan: &Plan, file: &str) -> Option<Vec<u8>> {
         let bytes = self.folder.read_document(file).ok()??;
         let text = decode(&bytes).ok()?;
         let written = |file| self.folder.stamp(file).and_then(|stamp| stamp.modified);
         let is_report = || {
             planlog_documents::stated_vote(&text, Vote::VALIDATOR).is_some()
-                && written(VALIDATION) >= written(MASTER_PLAN)
+                && JUDGED.into_iter().all(|judged| written(VALIDATION) >= written(judged))
         };
         let is_known = plan.has_recorded(&bytes)
             || plan.document(file).is_some_and(|known| known.text == BlobHash::of(text.as_bytes()));

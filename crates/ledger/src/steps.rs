@@ -1,5 +1,6 @@
 //! Handing steps out, and taking their replies back.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -78,17 +79,13 @@ impl Ledger {
                 .filter(|step| !step.by_author)
                 .zip(plan.position.stage().into_iter().cycle())
             {
-                let (mut materials, mut spec) = (Vec::new(), None);
+                let (mut materials, mut inputs) = (Vec::new(), BTreeMap::new());
                 for name in &step.inputs {
                     let bytes = open
                         .folder
                         .read_document(name.as_str())?
                         .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
-                    if *name == plan.position.spec_file
-                        && (plan.position.is_specified() || plan.kiln.is_some())
-                    {
-                        spec = Some(facts::text_hash(&bytes));
-                    }
+                    inputs.insert(name.clone(), facts::text_hash(&bytes));
                     materials.push(Material::Text {
                         title: name.to_string(),
                         text: text_of(name.as_str(), &bytes)?,
@@ -103,7 +100,7 @@ impl Ledger {
                 assignments.push(Assignment {
                     step,
                     prompt,
-                    pass: Handout { stage: stage.def.key.clone(), cause: stage.pass.cause, spec },
+                    pass: Handout { stage: stage.def.key.clone(), cause: stage.pass.cause, inputs },
                 });
             }
             Ok((standing, assignments))
@@ -139,7 +136,7 @@ impl Ledger {
     pub fn review_menu(&self) -> Vec<ReviewOption> {
         #[derive(serde::Deserialize)]
         struct Installed {
-            plugins: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+            plugins: BTreeMap<String, serde::de::IgnoredAny>,
         }
         let file = settings::home_file(".claude/plugins/installed_plugins.json");
         let installed = file.and_then(|text| serde_json::from_str::<Installed>(&text).ok());

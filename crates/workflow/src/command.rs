@@ -152,8 +152,8 @@ pub struct Handout {
     pub stage: StageKey,
     /// The cause of the stage's pass.
     pub cause: Option<planlog_format::EventId>,
-    /// The text hash of the settled spec, if the prompt held it.
-    pub spec: Option<planlog_format::BlobHash>,
+    /// The text hash of each document that the prompt held.
+    pub inputs: BTreeMap<DocName, planlog_format::BlobHash>,
 }
 
 /// What was read from a hand-kept folder, apart from its documents.
@@ -187,7 +187,7 @@ impl Command {
             (Self::Submit(_) | Self::Answer { .. } | Self::Resume, _)
                 if position.kiln.is_some() =>
             {
-                [kiln::VISION, kiln::MASTER_PLAN].map(DocName::known).into()
+                kiln::JUDGED.map(DocName::known).into()
             }
             (Self::Complete { .. }, _) if position.kiln.is_some() => return Reads::All,
             (Self::Triage { .. }, _) => vec![DocName::known(DocName::DESCRIPTION)],

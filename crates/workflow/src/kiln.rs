@@ -1,6 +1,6 @@
 //! The dual-plan workflow: its files, its settings, and who does what in it.
 
-use planlog_format::{BlobHash, Timestamp};
+use planlog_format::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::words::words;
@@ -13,6 +13,9 @@ pub const SNAPSHOT: &str = "codebase-snapshot.md";
 pub const RESOLUTION: &str = "plans/debate_resolution.md";
 pub const DEBATE_LOG: &str = "plans/debate_log.md";
 pub const VALIDATION: &str = "plans/plan_validation.md";
+
+/// What the validator rules on, and so what the operator approves.
+pub const JUDGED: [&str; 2] = [VISION, MASTER_PLAN];
 
 /// How many validations run before a person must step in.
 pub const AUTOMATIC_VALIDATIONS: usize = 3;
@@ -37,8 +40,8 @@ pub struct Settings {
 pub struct Record {
     pub earlier_events: Vec<String>,
     pub events: Vec<(Timestamp, Milestone, String)>,
-    /// The text hash of the master plan that the validator last ruled on.
-    pub validated: Option<BlobHash>,
+    /// The versions that the validator last ruled on.
+    pub validated: Documents,
     /// When it was approved, and with how many phases.
     pub approved: Option<(Timestamp, usize)>,
 }

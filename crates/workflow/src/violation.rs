@@ -46,7 +46,7 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
             }
         }
     }
-    if before.kiln.is_some() {
+    if let Some(record) = &before.kiln {
         // What these rules read from the folder is in the event, or was recorded before it.
         let gates = action.advance().map_or(&[][..], |advance| &advance.gates);
         let phases = action.answer().and_then(|answered| answered.phases).unwrap_or(gates.len());
@@ -54,15 +54,15 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
         let phases = phases.min(crate::MAX_PLAN_UNITS);
         let outline =
             Some(kiln::Outline { phases: vec![String::new(); phases], risks: Vec::new() });
-        let validated = before.kiln.as_ref().and_then(|record| record.validated);
-        let master_plan = before
-            .document(kiln::MASTER_PLAN)
-            .map(|version| Version { text: validated.unwrap_or(version.text), ..version });
-        let approved =
-            action.answer().and_then(|answered| answered.approved.values().next().copied());
-        let draft =
-            approved.or(master_plan).map(|version| Ok(Draft { outline, ..Draft::new(version) }));
-        facts.documents.extend(draft.map(|draft| (DocName::known(kiln::MASTER_PLAN), draft)));
+        for name in kiln::JUDGED {
+            let approved = action.answer().and_then(|answered| answered.approved.get(name));
+            let version =
+                approved.or(record.validated.get(name)).copied().or(before.document(name));
+            let draft = |version| Draft { outline: outline.clone(), ..Draft::new(version) };
+            facts
+                .documents
+                .extend(version.map(|version| (DocName::known(name), Ok(draft(version)))));
+        }
     }
     match decide(before, command(before, action)?, &facts) {
         Err(refusal) => Some(format!("the rules would have refused it: {refusal}")),

@@ -8,7 +8,6 @@ impl Plan {
     /// Follows an action that has just been applied.
     pub(super) fn chronicle(&mut self, origin: Origin, action: &Action) {
         let (position, at) = (&self.position, origin.envelope.at);
-        let master_plan = self.document(MASTER_PLAN);
         let Some((record, settings)) = self.kiln.as_mut().zip(position.kiln.as_ref()) else {
             return;
         };
@@ -28,7 +27,10 @@ impl Plan {
             },
             Action::Replied { stage, turn, .. } if purpose(stage) == Some(Purpose::Validate) => {
                 log(ValidateComplete, format!("Verdict: {}.", list(turn.vote)));
-                record.validated = master_plan.map(|version| version.text);
+                let judged =
+                    JUDGED.into_iter().filter_map(|name| self.documents.get_key_value(name));
+                record.validated =
+                    judged.map(|(name, (version, _))| (name.clone(), *version)).collect();
             }
             Action::StepFailed { turn, .. } => log(Error, format!("No reply from {}.", turn.role)),
             Action::Answered(answered) => {

@@ -104,7 +104,7 @@ impl Plan {
             kiln: created.kiln.as_ref().map(|settings| crate::kiln::Record {
                 earlier_events: settings.earlier_events.clone(),
                 events: Vec::new(),
-                validated: None,
+                validated: Documents::new(),
                 approved: None,
             }),
             premortem: Default::default(),

@@ -29,13 +29,16 @@ pub(super) fn submit(
             let hint = "It needs a line `Verdict: PASS`, `Verdict: WARN` or `Verdict: FAIL`.";
             return Err(Code::Invalid.because("the validator's reply gives no verdict", hint));
         }
-        let now = stages::needed(facts, MASTER_PLAN, &stage)?.version.text;
-        if pass.and_then(|pass| pass.spec).is_some_and(|seen| seen != now) {
-            return refuse(
-                plan,
-                Code::Moved,
-                "the master plan has changed while it was being validated",
-            );
+        for name in JUDGED {
+            let now = stages::needed(facts, name, &stage)?.version.text;
+            if pass.as_ref().and_then(|pass| pass.inputs.get(name)).is_some_and(|seen| *seen != now)
+            {
+                return refuse(
+                    plan,
+                    Code::Moved,
+                    format!("{name} has changed during the validation"),
+                );
+            }
         }
     }
     let mut documents = documents::changed(plan, facts)?;
@@ -188,11 +191,11 @@ pub(super) fn answer(
             answered.regression = back_to(Purpose::Validate, Trigger::ChangesAsked, reason);
         }
         Yes => {
+            stages::needed(facts, VISION, &stage.def.key)?;
             let draft = stages::needed(facts, MASTER_PLAN, &stage.def.key)?;
-            if Some(draft.version.text) != plan.kiln.as_ref().and_then(|record| record.validated) {
-                let hint = "Run `planlog answer revalidate`.";
-                return Err(Code::NotReady
-                    .because("the master plan has changed since it was validated", hint));
+            if let Some(name) = changed_since_validation(plan, facts) {
+                let message = format!("{name} has changed since the plan was validated");
+                return Err(Code::NotReady.because(message, "Run `planlog answer revalidate`."));
             }
             match draft.outline.as_ref().map_or(0, |outline| outline.phases.len()) {
                 0 => {
@@ -205,7 +208,8 @@ pub(super) fn answer(
                     ));
                 }
                 phases => {
-                    answered.approved.insert(DocName::known(MASTER_PLAN), draft.version);
+                    let version = |name| Some((DocName::known(name), facts.draft(name)?.version));
+                    answered.approved = JUDGED.into_iter().filter_map(version).collect();
                     (answered.phases, answered.advance) = (Some(phases), Some(Advance::default()));
                 }
             }
@@ -215,18 +219,22 @@ pub(super) fn answer(
     Ok(Some(Action::Answered(Box::new(answered))))
 }
 
-/// Refuses to treat a plan as approved when its master plan is no longer the approved text.
+/// Refuses to treat a plan as approved when its vision or master plan is not the approved text.
 pub(super) fn approval_holds(plan: &Plan, facts: &Facts) -> Decided<()> {
-    let approved = plan.kiln.as_ref().and_then(|record| record.approved.and(record.validated));
-    if approved
-        .zip(facts.draft(MASTER_PLAN))
-        .is_some_and(|(text, draft)| text != draft.version.text)
-    {
-        let hint =
-            "To have the new text approved, run `planlog reopen` and `planlog answer revalidate`.";
-        return Err(
-            Code::NotReady.because("the master plan has changed since it was approved", hint)
-        );
-    }
-    Ok(())
+    let is_approved = plan.kiln.as_ref().is_some_and(|record| record.approved.is_some());
+    let Some(name) = changed_since_validation(plan, facts).filter(|_| is_approved) else {
+        return Ok(());
+    };
+    let hint =
+        "To have the new text approved, run `planlog reopen` and `planlog answer revalidate`.";
+    Err(Code::NotReady.because(format!("{name} has changed since it was approved"), hint))
+}
+
+/// A document that is not the text that the validator last ruled on.
+fn changed_since_validation(plan: &Plan, facts: &Facts) -> Option<&'static str> {
+    let validated = &plan.kiln.as_ref()?.validated;
+    JUDGED.into_iter().find(|name| {
+        let seen = validated.get(*name).map(|version| version.text);
+        facts.draft(name).is_some_and(|draft| Some(draft.version.text) != seen)
+    })
 }

@@ -29,8 +29,9 @@ pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Deci
     let Submission { turn, reply, pass, .. } = submission.clone();
     let step = due_step(plan, Some(&turn.role), facts.teams)?;
     let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
-    let seen = pass.as_ref().and_then(|pass| pass.spec);
-    if reply.is_some() && seen.zip(plan.spec.settled).is_some_and(|(seen, now)| seen != now.text) {
+    let seen = pass.as_ref().and_then(|pass| pass.inputs.get(&plan.position.spec_file));
+    let settled = plan.spec.settled.filter(|_| plan.position.is_specified());
+    if reply.is_some() && seen.zip(settled).is_some_and(|(seen, now)| *seen != now.text) {
         let message =
             format!("{} has changed since this step was handed out", plan.position.spec_file);
         return Err(Code::Moved.because(message, "Run `planlog save`, then `planlog run` again."));
