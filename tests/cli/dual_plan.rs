@@ -150,22 +150,136 @@ fn a_planner_gets_one_retry_and_a_debate_may_fail() {
     has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\ndebate_mode: 2\n"]);
 }
 
+/// Each planner's reply names its author, and how many times it has been called.
+const PLANNERS: &str = "planner-*) echo Reply $(grep -c $PLANLOG_ROLE ../calls) of $PLANLOG_ROLE;;";
+
+/// The files in `plans/` that only a debate in rounds writes.
+fn round_files(repo: &Repo) -> String {
+    let files = tree(&repo.root.join(".kiln/plans")).into_keys();
+    let names = files.map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned());
+    Vec::from_iter(names.filter(|name| name.ends_with(char::is_numeric))).join(" ")
+}
+
 #[test]
-fn mode_three_debates_up_to_the_limit_or_until_it_converges() {
-    for (cases, rounds) in [("", 2), ("debater) echo Agreed; echo CONVERGED;;", 1)] {
-        let repo = Repo::new();
-        repo.put(
-            ".kiln/config.json",
-            r#"{"preferences": {"debate_mode": 3, "debate_rounds_max": 2}}"#,
-        );
-        repo.put("plan", PLAN);
-        repo.ok("new kiln --workflow dual-plan");
-        repo.refused("run --worker true", "not_ready");
-        repo.put(".kiln/memory/vision.md", "Goals");
-        run(&repo, cases);
-        assert_eq!(calls(&repo, "debater"), rounds);
-        assert_eq!(file(&repo, ".kiln/plans/debate_log.md").matches("\n## Round ").count(), rounds);
+fn mode_three_has_critiques_and_revisions_up_to_the_limit() {
+    let repo = Repo::new();
+    repo.put(".kiln/config.json", r#"{"preferences": {"debate_mode": 3, "debate_rounds_max": 2}}"#);
+    repo.put("plan", PLAN);
+    repo.ok("new kiln --workflow dual-plan");
+    repo.refused("run --worker true", "not_ready");
+    repo.put(".kiln/memory/vision.md", "Goals");
+    has(&run(&repo, PLANNERS), &["Debate: 2 rounds"]);
+    assert_eq!(["planner-a", "planner-b", "debater"].map(|role| calls(&repo, role)), [5, 5, 1]);
+    assert_eq!(file(&repo, ".kiln/plans/critique_of_claude_r2.md"), "Reply 4 of planner-b\n");
+    assert_eq!(file(&repo, ".kiln/plans/plan_claude_v3.md"), "Reply 5 of planner-a\n");
+    has(&file(&repo, "../planner-a.prompt"), &["Reply 3 of planner-a", "Reply 4 of planner-b"]);
+    has(
+        &file(&repo, ".kiln/plans/debate_log.md"),
+        &[
+            "\n## Round 2\n- plans/critique_of_claude_r2.md\n",
+            "\n## Outcome\n- Final Claude version: plans/plan_claude_v3.md\n",
+        ],
+    );
+    for role in ["debater", "synthesizer"] {
+        let prompt = file(&repo, &format!("../{role}.prompt"));
+        has(&prompt, &["Reply 5 of planner-a", "Reply 5 of planner-b"]);
+        assert!(!prompt.contains("Reply 1"), "{prompt}");
     }
+    is_sound(&repo);
+}
+
+#[test]
+fn the_rounds_end_when_one_changes_no_plan() {
+    let first = "critique_of_claude_r1 critique_of_codex_r1";
+    let fails_after = |calls| {
+        format!("planner-*) [ $(grep -c $PLANLOG_ROLE ../calls) -le {calls} ] && cat plan;;")
+    };
+    let one_objection = "planner-a) echo CONVERGED;; planner-b) [ -e .kiln/plans/plan_claude_v2.md ] && echo CONVERGED || cat plan;;";
+    for (cases, files) in [
+        ("planner-*) echo Sound.; echo CONVERGED;;", first),
+        (&fails_after(1), ""),
+        (&fails_after(2), first),
+        (
+            one_objection,
+            "critique_of_claude_r1 critique_of_claude_r2 critique_of_codex_r1 critique_of_codex_r2 plan_claude_v2",
+        ),
+    ] {
+        let repo = started("--debate-mode 3");
+        run(&repo, cases);
+        assert_eq!(round_files(&repo), files, "{cases}");
+        assert_eq!((calls(&repo, "debater"), &repo.ok("status")["state"]), (1, &json!("waiting")));
+        has(&file(&repo, ".kiln/plans/debate_log.md"), &["Codex version: plans/codex_plan.md"]);
+    }
+}
+
+#[test]
+fn a_new_attempt_debates_afresh() {
+    let repo = started("--debate-mode 3");
+    let verdict = "validator) [ $(grep -c validator ../calls) = 1 ] && echo FAIL || echo PASS;;";
+    run(
+        &repo,
+        &format!("planner-*) [ -e ../validator.prompt ] && echo CONVERGED || cat plan;; {verdict}"),
+    );
+    assert_eq!(round_files(&repo), "critique_of_claude_r1 critique_of_codex_r1");
+    assert_eq!(file(&repo, ".kiln/plans/debate_log.md").matches("## Round").count(), 1);
+    assert_eq!(repo.text("cat plans/plan_codex_v4.md --at rev:1"), PLAN);
+    is_sound(&repo);
+}
+
+/// A debate of Kiln's own, which has come as far as one revision in its first round.
+fn debated() -> Repo {
+    let repo = started("--debate-mode 3");
+    for name in "claude_plan codex_plan critique_of_claude_r1 critique_of_codex_r1 plan_claude_v2"
+        .split(' ')
+    {
+        repo.put(&format!(".kiln/plans/{name}.md"), format!("Kiln wrote {name}.\n"));
+    }
+    repo
+}
+
+#[test]
+fn an_interrupted_debate_goes_on_from_its_files() {
+    let repo = debated();
+    repo.put(".kiln/plans/debate_log.md", "# Debate\nBoth were harsh.\n");
+    repo.ok("resume");
+    let steps = repo.ok("next")["steps"].clone();
+    assert_eq!((steps.as_array().unwrap().len(), &steps[0]["role"]), (1, &json!("planner-b")));
+    has(&steps[0]["prompt"].to_string(), &["critique_of_codex_r1.md", "plan_codex_v2.md"]);
+    run(&repo, "planner-*) echo CONVERGED;;");
+    assert_eq!(["planner-a", "planner-b"].map(|role| calls(&repo, role)), [1, 2]);
+    has(&file(&repo, "../synthesizer.prompt"), &["Kiln wrote plan_claude_v2."]);
+    has(&file(&repo, ".kiln/plans/debate_log.md"), &["Both were harsh.", "## Outcome"]);
+    is_sound(&repo);
+}
+
+#[test]
+fn a_finished_debate_is_not_held_again_and_its_log_names_the_plans() {
+    let repo = debated();
+    let log = "## Outcome\n- **Final Claude version:** `/src/pond/.kiln/plans/plan_claude_v7.md`\n- Final Codex version: plan_codex_v9.md\n";
+    repo.put(".kiln/plans/debate_log.md", log);
+    repo.put(".kiln/plans/plan_claude_v7.md", "The last word.");
+    repo.put(".kiln/plans/debate_resolution.md", "Settled.");
+    run(&repo, "");
+    assert_eq!(file(&repo, "../calls"), "synthesizer\nvalidator\n");
+    let prompt = file(&repo, "../synthesizer.prompt");
+    has(&prompt, &["The last word.", "Kiln wrote codex_plan.", "Settled."]);
+    assert!(!prompt.contains("Kiln wrote plan_claude_v2."), "{prompt}");
+    assert_eq!(repo.text("cat plans/debate_log.md"), log);
+    has(&events(&repo), &["debate_complete"]);
+    is_sound(&repo);
+}
+
+#[test]
+fn a_late_critique_does_not_pass_for_a_revision() {
+    let repo = debated();
+    for name in ["critique_of_claude_r1", "plan_claude_v2"] {
+        std::fs::remove_file(repo.root.join(format!(".kiln/plans/{name}.md"))).unwrap();
+    }
+    let planlog = env!("CARGO_BIN_EXE_planlog");
+    let overtaken =
+        format!("run --worker '\"{planlog}\" submit plan --role planner-b >&2; echo Late'");
+    has(&repo.refused(&overtaken, "moved"), &["moved on"]);
+    assert_eq!(round_files(&repo), "critique_of_claude_r1 critique_of_codex_r1");
 }
 
 #[test]

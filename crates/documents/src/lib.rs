@@ -4,6 +4,7 @@
 //! and every other function takes the text that comes out of it.
 
 mod agents;
+mod debate_log;
 mod findings;
 mod graph_file;
 mod json;
@@ -20,6 +21,7 @@ mod units;
 mod work;
 
 pub use agents::{is_advice, named_agents, says_approved, stated_vote};
+pub use debate_log::final_plan;
 pub use findings::read_findings;
 pub use markdown::plain;
 pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};

@@ -4,14 +4,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use planlog_documents::{decode, is_unwritten, read_master_plan};
+use planlog_documents::{decode, final_plan, is_unwritten, read_master_plan};
 use planlog_format::BlobHash;
 use planlog_render::Material;
-use planlog_render::kiln::field;
+use planlog_render::kiln::{debate_log, field};
 use planlog_store::Folder;
 use planlog_workflow::kiln::*;
 use planlog_workflow::*;
 
+use crate::input::lossy_text;
 use crate::open::Open;
 use crate::session::Session;
 use crate::{
@@ -22,6 +23,8 @@ use crate::{
 const MEMORY_FOLDER: &str = "memory";
 const MEMORY_KEY: &str = "kiln/memory-dir";
 const MAX_ROUNDS: u64 = 20;
+/// The worker's name for a reply that was found on disk.
+const FOUND: &str = "file";
 
 impl Ledger {
     /// The settings of a new dual plan: its flags, else what Kiln's own files say.
@@ -117,8 +120,24 @@ impl Standing {
             .iter_mut()
             .filter(|step| step.role.starts_with("planner") && !step.inputs.contains(&snapshot));
         planners.filter(|_| has(SNAPSHOT)).for_each(|step| step.inputs.push(snapshot.clone()));
+        next.steps.iter_mut().for_each(|step| self.follow_debate_log(&mut step.inputs));
         next
     }
+
+    /// A role that reads the debate's log works from the versions that it names as final.
+    fn follow_debate_log(&self, inputs: &mut [DocName]) {
+        let is_read = inputs.iter().any(|name| name.as_str() == DEBATE_LOG);
+        let Some(Ok(log)) = is_read.then(|| read_input(&self.path_of(DEBATE_LOG))) else { return };
+        for side in Side::BOTH {
+            if let Some(last) = final_plan(&lossy_text(&log), side)
+                && self.summary.documents.contains(&last)
+                && let Some(input) = inputs.iter_mut().find(|name| side.wrote(name))
+            {
+                *input = last;
+            }
+        }
+    }
+
     /// The open gate's summary, with paths that can be opened.
     pub fn gate_summary(&self) -> Vec<String> {
         let with_path = |line: &String| {
@@ -221,13 +240,9 @@ impl Open<'_, '_> {
 
     fn own_move(&self, plan: &Plan) -> Option<Request> {
         let (steps, stage) = (plan.position.steps(false), plan.position.stage()?);
+        let complete = Command::Complete { stage: None, confidence: None, note: None, carry: None };
         if steps.is_empty() {
-            return Some(Request::Command(Command::Complete {
-                stage: None,
-                confidence: None,
-                note: None,
-                carry: None,
-            }));
+            return Some(Request::Command(complete));
         }
         self.folder.read_document(VISION).ok()?.filter(|bytes| !bytes.trim_ascii().is_empty())?;
         let found = steps.into_iter().find_map(|step| {
@@ -242,6 +257,9 @@ impl Open<'_, '_> {
                 usage,
                 pass: None,
             })));
+        }
+        if stage.def.purpose == Purpose::Debate && self.artifact(plan, RESOLUTION).is_some() {
+            return Some(Request::Command(complete));
         }
         let is_overtaken = stage.def.skippable
             && plan.position.revision == 1
@@ -270,20 +288,15 @@ impl Open<'_, '_> {
         is_new.then_some(bytes)
     }
 
-    /// In a debate of several rounds, the log with this round's reply added.
-    pub fn debate_log(&self, plan: &Plan, turn: &Turn, reply: &str) -> Option<Vec<u8>> {
-        let stage = plan.position.stage().filter(|stage| stage.def.purpose == Purpose::Debate)?;
-        plan.position.kiln.as_ref().filter(|kiln| kiln.debate_mode == 3 && !was_found(turn))?;
-        let round = stage.pass.turns.len() + 1;
-        let before =
-            if round == 1 { "# Debate Log\n".into() } else { self.text(plan.document(DEBATE_LOG)) };
-        Some(format!("{before}\n## Round {round}\n\n{}\n", reply.trim_end()).into())
+    /// The log that goes with `reply`, if that resolves a debate in rounds. A resolution that was
+    /// found on disk has its own.
+    pub fn debate_log(&self, plan: &Plan, reply: &DocName) -> Option<Vec<u8>> {
+        let has_rounds = plan.position.kiln.as_ref()?.debate_mode == 3;
+        if !has_rounds || reply.as_str() != RESOLUTION || self.artifact(plan, RESOLUTION).is_some()
+        {
+            return None;
+        }
+        let earlier = self.artifact(plan, DEBATE_LOG).map(|bytes| lossy_text(&bytes));
+        Some(debate_log(&Debate::of(&plan.position), earlier.as_deref()).into())
     }
-}
-
-/// The worker's name for a reply that was found on disk.
-const FOUND: &str = "file";
-
-pub(crate) fn was_found(turn: &Turn) -> bool {
-    turn.usage.as_ref().is_some_and(|usage| usage.worker == FOUND)
 }

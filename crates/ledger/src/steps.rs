@@ -97,11 +97,9 @@ impl Ledger {
                 });
                 materials.extend(replies.chain(self.computed_checks(&standing, &step)));
                 let prompt = prompt(open.name.as_str(), &standing.summary, &step, &materials);
-                assignments.push(Assignment {
-                    step,
-                    prompt,
-                    pass: Handout { stage: stage.def.key.clone(), cause: stage.pass.cause, inputs },
-                });
+                let (key, reply) = (stage.def.key.clone(), step.reply.clone());
+                let pass = Handout { stage: key, cause: stage.pass.cause, reply, inputs };
+                assignments.push(Assignment { step, prompt, pass });
             }
             Ok((standing, assignments))
         })
@@ -196,7 +194,6 @@ impl Open<'_, '_> {
         let vote = match plan.position.stage().map(|stage| stage.def.purpose) {
             Some(Purpose::Panel) => stated_vote(&text, Vote::PANEL),
             Some(Purpose::Validate) => stated_vote(&text, Vote::VALIDATOR),
-            Some(Purpose::Debate) if crate::kiln::was_found(&turn) => Some(Vote::Converged),
             Some(Purpose::Debate) => stated_vote(&text, &[Vote::Converged]),
             _ => None,
         };
@@ -218,12 +215,11 @@ impl Open<'_, '_> {
         let version =
             self.reply_version(&bytes, !self.private([file.as_str()]).is_empty(), writer)?;
         let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
-        let log_bytes = self.debate_log(plan, &turn, &text);
-        let log = log_bytes.as_ref().map(|log| Version {
-            blob: BlobHash::of(log),
-            text: facts::text_hash(log),
-            ..version
-        });
+        let log_bytes = self.debate_log(plan, &file);
+        let version_of_log = |bytes: &Vec<u8>| {
+            self.reply_version(bytes, !self.private([kiln::DEBATE_LOG]).is_empty(), writer)
+        };
+        let log = log_bytes.as_ref().map(version_of_log).transpose()?;
         let submission = Submission { turn, reply: Some(reply), log, pass };
         Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
     }

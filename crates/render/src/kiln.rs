@@ -1,8 +1,8 @@
-//! A dual plan's `planning_state.md`, and the fields of `MEMORY.md` that planning owns.
+//! A dual plan's `planning_state.md` and `debate_log.md`, and the fields of `MEMORY.md` that planning owns.
 
 use std::fmt::Write;
 
-use planlog_workflow::kiln::{MASTER_PLAN, VALIDATION};
+use planlog_workflow::kiln::{Debate, MASTER_PLAN, Side, VALIDATION};
 use planlog_workflow::{Plan, Purpose, State, clip};
 
 use crate::LAYOUT;
@@ -33,6 +33,20 @@ pub(crate) fn planning_state(plan: &Plan) -> Option<String> {
         let _ = writeln!(out, "- [{}] [Aristotle] [{milestone}] — {text}", at.to_second());
     }
     Some(out)
+}
+
+/// `debate_log.md`, below what an interrupted debate of Kiln's own has left in it.
+pub fn debate_log(debate: &Debate, earlier: Option<&str>) -> String {
+    let mut out = format!("{}\n", earlier.unwrap_or("# Debate Log").trim_end());
+    for (files, round) in debate.rounds.iter().zip(1..) {
+        let _ = writeln!(out, "\n## Round {round}");
+        out.extend(files.iter().map(|file| format!("- {file}\n")));
+    }
+    out += "\n## Outcome\n";
+    for (side, plan) in Side::BOTH.iter().zip(&debate.plans) {
+        let _ = writeln!(out, "- {}: {plan}", side.final_label());
+    }
+    out
 }
 
 /// `MEMORY.md`, given what the file holds now. Every line but planning's own fields is kept, and

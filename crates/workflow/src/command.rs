@@ -140,7 +140,7 @@ pub struct Submission {
     pub turn: Turn,
     /// Absent if the step failed.
     pub reply: Option<Reply>,
-    /// A debate's log, with this reply in it.
+    /// The log of the debate that this reply resolves.
     pub log: Option<Version>,
     /// Known only if planlog gave the step to a worker.
     pub pass: Option<Handout>,
@@ -152,6 +152,7 @@ pub struct Handout {
     pub stage: StageKey,
     /// The cause of the stage's pass.
     pub cause: Option<planlog_format::EventId>,
+    pub reply: Expected,
     /// The text hash of each document that the prompt held.
     pub inputs: BTreeMap<DocName, planlog_format::BlobHash>,
 }

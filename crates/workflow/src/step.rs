@@ -140,8 +140,8 @@ impl Position {
         let Some(stage) = self.stage().filter(|stage| !stage.pass.judged) else {
             return Vec::new();
         };
-        if let Some(settings) = &self.kiln {
-            return kiln::steps(self, settings, stage);
+        if self.kiln.is_some() {
+            return kiln::steps(self, stage);
         }
         let (pass, mut seen) = (&stage.pass, Vec::new());
         let rounds = roles::rounds(self, stage, self.mode_in(stage, teams));

@@ -41,7 +41,7 @@ pub(super) fn instead_of_completing(
         },
         Purpose::Execute => units::wrap_up(plan)?,
         purpose if purpose.is_dual_plan() => {
-            return kiln::instead_of_completing(plan, facts, index);
+            return kiln::instead_of_completing(plan, facts, index, documents);
         }
         _ => on_arrival(position, index, &[]),
     };

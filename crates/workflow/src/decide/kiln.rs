@@ -55,11 +55,14 @@ pub(super) fn instead_of_completing(
     plan: &Plan,
     facts: &Facts,
     index: usize,
+    documents: &Documents,
 ) -> Decided<Option<Action>> {
     let position = &plan.position;
     let Stage { def, pass, .. } = &position.stages[index];
     let due = list(position.steps(false).into_iter().map(|step| step.role));
-    if !due.is_empty() {
+    // A resolution that was written elsewhere ends the debate, however far its rounds have come.
+    let is_resolved = def.purpose == Purpose::Debate && documents.contains_key(RESOLUTION);
+    if !due.is_empty() && !is_resolved {
         return refuse(plan, Code::NotReady, format!("a reply is still due from {due}"));
     }
     let missing = list(def.roles.iter().filter(|role| !pass.has_replied(role)));
@@ -137,9 +140,8 @@ fn operator_gate(plan: &Plan, facts: &Facts, index: usize) -> Gate {
             .collect::<Vec<_>>()
     };
     let risk_lines = some(&risks, 2);
-    let debate = position
-        .index_for(Purpose::Debate)
-        .map_or(0, |debate| position.stages[debate].pass.turns.len());
+    let is_resolved = plan.document(RESOLUTION).is_some();
+    let debate = Debate::of(position).rounds.len().max(is_resolved.into());
     let mut summary = vec![
         format!("Master plan: {MASTER_PLAN}"),
         format!("Validation: {}{warning}", list(verdict)),

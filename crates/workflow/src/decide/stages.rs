@@ -185,8 +185,11 @@ fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     if let Some(current) = plan.position.current.filter(|_| plan.kiln.is_some()) {
         // A later step takes its file up only if the log has not seen it.
         let later = &plan.position.stages[current + 1..];
-        own.documents
-            .retain(|name, _| later.iter().all(|stage| !stage.def.documents.contains(name)));
+        let writes = |stage: &Stage, name: &DocName| {
+            stage.def.documents.contains(name)
+                || (stage.def.purpose == Purpose::Debate && crate::kiln::is_of_debate(name))
+        };
+        own.documents.retain(|name, _| !later.iter().any(|stage| writes(stage, name)));
     }
     documents::changed(plan, &own)
 }

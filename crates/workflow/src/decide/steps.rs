@@ -36,7 +36,8 @@ pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Deci
             format!("{} has changed since this step was handed out", plan.position.spec_file);
         return Err(Code::Moved.because(message, "Run `planlog save`, then `planlog run` again."));
     }
-    if pass.is_some_and(|pass| (&pass.stage, pass.cause) != (&stage.def.key, stage.pass.cause)) {
+    let now = (&stage.def.key, stage.pass.cause, &step.reply);
+    if pass.is_some_and(|pass| (&pass.stage, pass.cause, &pass.reply) != now) {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
     }
     if let Expected::Document(name) = &step.reply

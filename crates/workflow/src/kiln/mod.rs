@@ -1,7 +1,11 @@
 //! The dual-plan workflow: its files, its settings, and who does what in it.
 
+mod debate;
+
 use planlog_format::Timestamp;
 use serde::{Deserialize, Serialize};
+
+pub use debate::{Debate, Side};
 
 use crate::words::words;
 use crate::*;
@@ -20,7 +24,7 @@ pub const JUDGED: [&str; 2] = [VISION, MASTER_PLAN];
 /// How many validations run before a person must step in.
 pub const AUTOMATIC_VALIDATIONS: usize = 3;
 
-const PLAN_FORM: &str = include_str!("templates/master-plan.md");
+const PLAN_FORM: &str = include_str!("../templates/master-plan.md");
 
 /// What is fixed when the plan begins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,11 +73,16 @@ pub struct Outline {
 
 /// Whether a re-plan deletes this file.
 pub fn is_draft(name: &DocName) -> bool {
+    Side::BOTH.iter().any(|side| side.wrote(name)) || is_of_debate(name)
+}
+
+/// Whether the debate writes this file.
+pub fn is_of_debate(name: &DocName) -> bool {
     let Some(file) = name.as_str().strip_prefix("plans/").and_then(|f| f.strip_suffix(".md"))
     else {
         return false;
     };
-    ["claude_plan", "codex_plan", "debate_resolution", "debate_log"].contains(&file)
+    [RESOLUTION, DEBATE_LOG].contains(&name.as_str())
         || (file.starts_with("critique_of_") && file.contains("_r"))
         || (file.starts_with("plan_")
             && file.rsplit_once("_v").is_some_and(|(_, n)| n.parse::<u32>().is_ok()))
@@ -99,11 +108,11 @@ impl Position {
 }
 
 /// The steps that are due. A role that has failed too often has none, so the stage can end.
-pub(crate) fn steps(position: &Position, settings: &Settings, stage: &Stage) -> Vec<Step> {
+pub(crate) fn steps(position: &Position, stage: &Stage) -> Vec<Step> {
     let Stage { def, pass, .. } = stage;
     let failures =
         |role: &str| pass.turns.iter().filter(|t| t.role == role && t.failure.is_some()).count();
-    let drafts = position.stages[0].def.documents.iter().map(DocName::as_str);
+    let debate = Debate::of(position);
     let corrected = position.regression_log.last().filter(|last| last.to_stage == def.key);
     let mut inputs = vec![VISION];
     let (task, tries) = match def.purpose {
@@ -116,30 +125,13 @@ pub(crate) fn steps(position: &Position, settings: &Settings, stage: &Stage) -> 
                 Another planner does the same, and you do not see their work.";
             (format!("{task}{}", guidance.unwrap_or_default()), 2)
         }
-        Purpose::Debate => {
-            let round = pass.turns.len() + 1;
-            let limit = if settings.debate_mode == 3 { settings.max_rounds } else { 1 };
-            if round > limit || pass.turns.iter().any(|turn| turn.vote == Some(Vote::Converged)) {
-                return Vec::new();
-            }
-            inputs.extend(drafts.chain((round > 1).then_some(RESOLUTION)));
-            let mut task = String::from(
-                "Find where the two plans differ. Argue each point from both sides, and settle it, with your reason.",
-            );
-            if limit > 1 {
-                task += &format!(
-                    " This is round {round} of at most {limit}. Attack the last round's resolution, if there is one, and write it \
-                     anew. If no point is left open, end with a line `CONVERGED`."
-                );
-            }
-            (task, 1)
-        }
+        Purpose::Debate => return debate.due,
         Purpose::Synthesis if corrected.is_some() => {
             inputs.extend([MASTER_PLAN, VALIDATION]);
             ("Revise the master plan as the operator asks. Keep its structure and the numbers of its phases.".into(), 1)
         }
         Purpose::Synthesis => {
-            inputs.extend(drafts.chain([RESOLUTION, DEBATE_LOG]));
+            inputs.extend(debate.plans.iter().map(DocName::as_str).chain([RESOLUTION, DEBATE_LOG]));
             ("Make one master plan from the best of the two, following the debate's resolution where there is one.".into(), 1)
         }
         Purpose::Validate => {
@@ -151,9 +143,7 @@ pub(crate) fn steps(position: &Position, settings: &Settings, stage: &Stage) -> 
         }
         _ => return Vec::new(),
     };
-    let is_due = |role: &str| {
-        (def.purpose == Purpose::Debate || !pass.has_replied(role)) && failures(role) < tries
-    };
+    let is_due = |role: &str| !pass.has_replied(role) && failures(role) < tries;
     let due = def.roles.iter().zip(&def.documents).filter(|(role, _)| is_due(role));
     let step = |(role, document): (&String, &DocName)| Step {
         inputs: inputs.iter().map(|name| DocName::known(name)).collect(),

@@ -1,0 +1,16 @@
+//! The log of a Kiln debate.
+
+use planlog_workflow::DocName;
+use planlog_workflow::kiln::Side;
+
+use crate::markdown;
+
+/// The plan with which the log says that `side` ended. Kiln gives whole paths, which may be another
+/// machine's, so only the file's name counts.
+pub fn final_plan(log: &str, side: Side) -> Option<DocName> {
+    let path = markdown::values(log, &side.final_label().to_lowercase()).last()?;
+    let words = path.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'));
+    let mut names =
+        words.filter_map(|word| format!("plans/{}", word.trim_end_matches('.')).parse().ok());
+    names.rfind(|name| side.wrote(name))
+}
