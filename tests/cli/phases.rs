@@ -188,6 +188,35 @@ fn an_answer_is_recorded_with_its_file_and_undone_in_it() {
 }
 
 #[test]
+fn a_phase_has_at_most_five_questions() {
+    let repo = started();
+    repo.put(".shipyard/phases/2/CONTEXT-2.md", "### Mine\n**Question:** Why?\n**Decision:** So\n");
+    let discuss =
+        |phase, n| format!("discuss {phase} Topic --question Q{n} --chosen Yes --key {phase}-{n}");
+    for n in [2, 3, 4, 5, 5] {
+        assert_eq!(ask(&repo, &discuss(2, n))["questions"], n);
+    }
+    let full = file(&repo, "phases/2/CONTEXT-2.md");
+    has(&repo.refused(&format!("shipyard {}", discuss(2, 6)), "budget_spent"), &["at most 5"]);
+    assert_eq!(file(&repo, "phases/2/CONTEXT-2.md"), full);
+    repo.ok("undo");
+    assert_eq!(ask(&repo, &discuss(2, 6))["questions"], 5);
+    assert_eq!(ask(&repo, "discuss 2 Topic --question Q2 --chosen No")["questions"], 5);
+    assert_eq!(ask(&repo, &discuss(3, 1))["questions"], 1);
+}
+
+#[test]
+fn undo_leaves_a_reworded_answer_and_says_so() {
+    let (repo, name) = (started(), "phases/2/CONTEXT-2.md");
+    ask(&repo, "discuss 2 Store --question Which --chosen redb");
+    let reworded = file(&repo, name).replace("redb", "redb, for its single file");
+    repo.put(&format!(".shipyard/{name}"), &reworded);
+    has(&repo.run("undo").err, &["CONTEXT-2.md has been edited"]);
+    assert_eq!(file(&repo, name), reworded);
+    assert!(!repo.text("decisions").contains("redb"));
+}
+
+#[test]
 fn a_linked_worktree_uses_the_main_folder() {
     let repo = started();
     repo.put("code", "one");

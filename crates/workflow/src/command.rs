@@ -224,6 +224,8 @@ pub struct Facts {
     pub teams: bool,
     /// Tracked files outside the plan's folder that changed during the current stage.
     pub outside: Vec<String>,
+    /// How many other questions a phase's `CONTEXT` file answers already.
+    pub questions: usize,
 }
 
 /// A document as it stands now, with what its reader found in it.

@@ -1,4 +1,4 @@
-//! Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, plans, summaries and reviews.
+//! Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, and a phase's documents.
 
 mod issues;
 
@@ -25,6 +25,11 @@ fn statement(text: &str, key: &str) -> Option<Phrase> {
         markdown::prose(section).next().map(markdown::Prose::text)
     };
     field(text, key).or_else(below).map(|value| Phrase::of(&value))
+}
+
+/// The questions that a `CONTEXT` file answers.
+pub fn questions(context: &str) -> HashSet<&str> {
+    markdown::values(context, "question").collect()
 }
 
 /// Whether a summary reports a finished plan, as one with no status does.

@@ -1,7 +1,7 @@
 //! Discussion capture. An answer is one event, which holds a decision, the text added to the phase's
 //! `CONTEXT` file, and the version of that file which results.
 
-use planlog_documents::shipyard::roadmap_phases;
+use planlog_documents::shipyard::{questions, roadmap_phases};
 use planlog_format::Timestamp;
 use planlog_workflow::phases::{Order, Passage};
 use planlog_workflow::*;
@@ -47,8 +47,9 @@ impl Shipyard<'_> {
             open.answer(plan, writer, choice.clone(), passage, old)
         })?;
         let label = plan.labelled_decisions().rfind(|(_, made)| made.choice.topic == choice.topic);
+        let asked = questions(&self.text(file.as_str()).unwrap_or_default()).len();
         let file = self.paths(self.folder.path(), [file.as_str()]).pop();
-        Ok(json!({ "decision": label.map(|(label, _)| label), "file": file }))
+        Ok(json!({ "decision": label.map(|(label, _)| label), "file": file, "questions": asked }))
     }
 
     fn context_opening(&self, phase: u64) -> String {
@@ -77,7 +78,9 @@ impl Open<'_, '_> {
             self.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
         }
         version.private = !self.private([file.as_str()]).is_empty();
-        let gathered = Gathered { blobs: [(version.blob, bytes)].into(), ..Gathered::default() };
+        let others = questions(&old).difference(&questions(&passage.entry)).count();
+        let facts = Facts { questions: others, ..Facts::default() };
+        let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), spec_stamp: None };
         self.order_with(plan, writer, Order::Answer { choice, passage, version }, &gathered)
     }
 
@@ -99,6 +102,13 @@ impl Open<'_, '_> {
         let old = self.folder.read_document(passage.file.as_str())?.unwrap_or_default();
         let edit = if stands { Passage::added_to } else { Passage::taken_from };
         let new = str::from_utf8(&old).ok().map(|old| edit(passage, old));
-        Ok(new.filter(|new| new.as_bytes() != old).map(|new| (passage.file.clone(), new)))
+        let new = new.filter(|new| new.as_bytes() != old);
+        if new.is_none() && !old.is_empty() {
+            self.session.ledger.notice(format!(
+                "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
+                passage.file
+            ));
+        }
+        Ok(new.map(|new| (passage.file.clone(), new)))
     }
 }

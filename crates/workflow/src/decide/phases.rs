@@ -5,6 +5,9 @@ use crate::phases::{Change, Edit, Fields, Kind, Order, Record, StateFile, Status
 use crate::report::Wording;
 use crate::*;
 
+/// How many questions the discussion of one phase may have.
+const MAX_QUESTIONS: usize = 5;
+
 pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
     let Some(record) = &plan.phases else {
         return refuse(plan, Code::NotAllowed, "the plan does not follow the phases workflow");
@@ -41,6 +44,14 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
         Order::File { id, report, source } => {
             let review = review(vec![issue(plan, id, report)?]);
             Change { review, source: Some(required(source, "--source")?), ..of(Kind::Filed) }
+        }
+        Order::Answer { passage, .. } if facts.questions >= MAX_QUESTIONS => {
+            let message = format!(
+                "a phase has at most {MAX_QUESTIONS} questions, and {} answers {} already",
+                passage.file, facts.questions
+            );
+            let hint = "Go on to planning. `planlog decide` records any further decision.";
+            return Err(Code::BudgetSpent.because(message, hint));
         }
         Order::Answer { choice, passage, version } => Change {
             decisions: vec![Taken { choice: super::records::checked(choice)?, supersedes: None }],
