@@ -112,6 +112,39 @@ fn models_follow_the_tier_unless_configured() {
 }
 
 #[test]
+fn the_plans_give_the_scope_unless_a_flag_does() {
+    let repo = started();
+    let many = String::from_iter((1..=18).map(|n| format!("  - src/{n}.rs (new file)\n")));
+    for (number, text) in [
+        ("1.1", &*format!("---\nfiles_touched:\n{many}tdd: true\n---\n- not/this.rs\n")),
+        ("1.2", "---\r\nfiles_touched: [\"a.rs\"]\r\n---\r\n<task id=\"1\" files=\"a.rs, b.rs\">"),
+        ("2.1", "### Task 1\n**Files:** `src/1.rs`, `c.rs`\n"),
+        ("2.2", "It names no file."),
+    ] {
+        repo.put(&format!(".shipyard/phases/2/plans/PLAN-{number}.md"), text);
+    }
+    for (line, files, model) in [
+        ("route builder --for 1.1", Some(18), "sonnet"),
+        ("route builder --for 1.2", Some(2), "haiku"),
+        ("context reviewer --for 2.1", Some(2), "haiku"),
+        ("route builder --for 2.2", None, "sonnet"),
+        ("route builder --for 1.2 --sensitive", Some(2), "opus"),
+        ("route verifier", Some(21), "sonnet"),
+        ("route verifier --files 3", Some(3), "haiku"),
+        ("route verifier --phase 3", None, "haiku"),
+        ("route mapper", None, "sonnet"),
+    ] {
+        let routed = ask(&repo, line);
+        assert_eq!(
+            [&routed["scope"]["files"], &routed["model"]],
+            [&json!(files), &json!(model)],
+            "{line}"
+        );
+    }
+    repo.refused("shipyard route builder --for 9.9", "not_found");
+}
+
+#[test]
 fn a_wave_waits_for_the_one_before() {
     let repo = project();
     write(&repo, "--phase 3 --position 'Two waves' --status planned");

@@ -1,7 +1,7 @@
 //! The `phases` workflow: stand-ins for Shipyard's scripts, and its protocols.
 
 use clap::{Args, Subcommand};
-use planlog_ledger::shipyard::{Shipyard, severity};
+use planlog_ledger::shipyard::{Errand, Shipyard, severity};
 use planlog_ledger::{Error, Result};
 use planlog_workflow::phases::{Role, Scope, commit_problems};
 use planlog_workflow::{Choice, Code, Report, Severity};
@@ -61,7 +61,7 @@ pub enum Verb {
     #[command(after_help = examples!("shipyard load --json"))]
     Load,
     /// Choose a role's model and turn limit
-    #[command(after_help = examples!("shipyard route verifier --files 25"))]
+    #[command(after_help = examples!("shipyard route builder --for 2.1", "shipyard route verifier --files 25"))]
     Route(Work),
     /// Show the directory, the branch, and whether this is a linked worktree
     #[command(after_help = examples!("shipyard worktree"))]
@@ -71,16 +71,7 @@ pub enum Verb {
     Docs,
     /// Show what to give an agent: model, turn limit, files and checkout
     #[command(after_help = examples!("shipyard context builder --phase 3 --for 2.1"))]
-    Context {
-        #[command(flatten)]
-        work: Work,
-        /// The phase; the current one if absent
-        #[arg(long)]
-        phase: Option<u64>,
-        /// The plan that the agent works on
-        #[arg(long = "for", value_name = "WAVE.N", value_parser = plan_number)]
-        number: Option<(u64, u64)>,
-    },
+    Context(Work),
     /// List a phase's plans as tasks, with what blocks each
     #[command(after_help = examples!("shipyard tasks --phase 3"))]
     Tasks {
@@ -158,7 +149,13 @@ pub enum Verb {
 pub struct Work {
     /// Such as builder, reviewer or verifier
     role: Role,
-    /// How many files the work touches
+    /// The phase; the current one if absent
+    #[arg(long)]
+    phase: Option<u64>,
+    /// The plan that the agent works on; all of the phase's if absent
+    #[arg(long = "for", value_name = "WAVE.N", value_parser = plan_number)]
+    plan_number: Option<(u64, u64)>,
+    /// How many files the work touches; those that the plans name if absent
     #[arg(long, value_name = "N")]
     files: Option<usize>,
     /// How many plans it covers
@@ -173,9 +170,14 @@ pub struct Work {
 }
 
 impl Work {
-    fn scope(&self) -> Scope {
-        let Self { files, plans, sensitive, cross_phase, .. } = *self;
-        Scope { files, plans, sensitive, cross_phase }
+    fn errand(self) -> Errand {
+        let Self { role, phase, plan_number, files, plans, sensitive, cross_phase } = self;
+        Errand {
+            role,
+            scope: Scope { files, plans, sensitive, cross_phase },
+            phase,
+            plan: plan_number,
+        }
     }
 }
 
@@ -216,12 +218,10 @@ impl Command {
                 yard.roll_back(&writer, &name, state_only)?
             }
             Verb::Load => yard.load()?,
-            Verb::Route(work) => yard.route(work.role, work.scope())?,
+            Verb::Route(work) => yard.route(work.errand())?,
             Verb::Worktree => yard.worktree(),
             Verb::Docs => json!({ "files": yard.codebase_docs()? }),
-            Verb::Context { work, phase, number } => {
-                yard.bundle(work.role, work.scope(), phase, number)?
-            }
+            Verb::Context(work) => yard.bundle(work.errand())?,
             Verb::Tasks { roadmap: true, .. } => yard.phase_tasks()?,
             Verb::Tasks { phase, .. } => yard.tasks(phase)?,
             Verb::Issues { add: Some(text), severity, source, .. } => {

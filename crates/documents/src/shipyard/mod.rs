@@ -11,6 +11,7 @@ pub use issues::{Issue, IssueTable, Issues, severity};
 
 use crate::markdown::{self, Block};
 use crate::text::Phrase;
+use crate::units;
 
 /// The value of the first line that reads `key: value`.
 fn field(text: &str, key: &str) -> Option<String> {
@@ -81,6 +82,19 @@ pub fn plan_title(text: &str) -> Option<String> {
         let numbered = after_word(&heading.text, "plan").filter(|t| leading_number(t).is_some());
         Some(numbered.map_or(heading.text.as_str(), after_number).into())
     })
+}
+
+/// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after `Files:`.
+pub fn plan_files(text: &str) -> Vec<String> {
+    let mut lists = Vec::from_iter(markdown::values(text, "files"));
+    let tasks = text.split("<task ").skip(1).filter_map(|rest| rest.split('>').next());
+    lists.extend(tasks.filter_map(|task| task.split_once("files=\"")?.1.split('"').next()));
+    if let Some((_, rest)) = text.split_once("\nfiles_touched:") {
+        let mut lines = rest.lines().map(str::trim);
+        lists.extend(lines.next().map(|inline| inline.trim_matches(['[', ']'])));
+        lists.extend(lines.map_while(|line| line.strip_prefix("- ")));
+    }
+    lists.into_iter().flat_map(|list| units::files(&list.replace(['`', '"', '\''], ""))).collect()
 }
 
 fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {

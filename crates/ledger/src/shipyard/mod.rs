@@ -25,6 +25,7 @@ use crate::repo::Repo;
 use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer};
 
 pub use planlog_documents::shipyard::severity;
+pub use protocols::Errand;
 
 const CONFIG: &str = "config.json";
 

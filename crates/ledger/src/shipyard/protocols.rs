@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use planlog_documents::shipyard::Issues;
+use planlog_documents::shipyard::{Issues, plan_files};
 use planlog_render::shipyard::File;
 use planlog_workflow::phases::{Order, Role, Scope, leading_number};
 use planlog_workflow::{Code, Command, Report, Resolution};
@@ -19,6 +19,18 @@ const CODEBASE_DOCS: [&str; 7] =
     ["CONVENTIONS", "STACK", "ARCHITECTURE", "CONCERNS", "TESTING", "INTEGRATIONS", "STRUCTURE"];
 const MANIFESTS: [&str; 6] =
     ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt", "Gemfile"];
+
+/// What an agent is about to work on.
+#[derive(Clone, Copy)]
+pub struct Errand {
+    pub role: Role,
+    /// As far as the caller has stated it.
+    pub scope: Scope,
+    /// The current one, if absent.
+    pub phase: Option<u64>,
+    /// A wave and a number. All of the phase's plans, if absent.
+    pub plan: Option<(u64, u64)>,
+}
 
 impl Shipyard<'_> {
     /// Those of `files` that are in `directory`, as an agent that works here must name them.
@@ -46,7 +58,40 @@ impl Shipyard<'_> {
         Ok(json!({ "state": state, "files": self.paths(self.folder.path(), files) }))
     }
 
-    pub fn route(&self, role: Role, scope: Scope) -> Result<Value> {
+    /// An errand's phase, and those of its plans that the errand is about.
+    fn plans(&self, Errand { phase, plan, .. }: Errand) -> Result<(u64, Vec<String>)> {
+        let phase = phase.map_or_else(|| self.state().map(|state| state.phase), Ok)?;
+        let mut plans = self.artifacts(phase, "PLAN");
+        plans.retain(|file| plan.is_none() || plan_number(file) == plan);
+        if let Some((wave, number)) = plan.filter(|_| plans.is_empty()) {
+            let message = format!("phase {phase} has no plan {wave}.{number}");
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "`planlog shipyard tasks` lists them.",
+            ));
+        }
+        Ok((phase, plans))
+    }
+
+    /// Unless the caller has counted the files, the plans say how many there are.
+    fn scope(&self, errand: Errand) -> Result<Scope> {
+        let Errand { role, scope, .. } = errand;
+        if scope.files.is_some() || !role.follows_plans() {
+            return Ok(scope);
+        }
+        let (_, plans) = self.plans(errand)?;
+        let texts = plans.iter().filter_map(|plan| self.text(plan));
+        let files = BTreeSet::from_iter(texts.flat_map(|text| plan_files(&text))).len();
+        Ok(Scope {
+            files: (files > 0).then_some(files),
+            plans: scope.plans.max(plans.len()),
+            ..scope
+        })
+    }
+
+    pub fn route(&self, errand: Errand) -> Result<Value> {
+        let (role, scope) = (errand.role, self.scope(errand)?);
         let (config, (key, default, turns)) = (self.config()?, role.defaults());
         let routing = &config["model_routing"];
         let chosen = routing[key].as_str().or(routing[role.as_str()].as_str());
@@ -56,6 +101,7 @@ impl Shipyard<'_> {
             "role": role,
             "model": chosen.unwrap_or(model.as_str()),
             "configured": chosen.is_some(),
+            "scope": scope,
             "tier": scope.tier(),
             "max_turns": turns,
         }))
@@ -76,29 +122,13 @@ impl Shipyard<'_> {
         Ok(self.paths(&root.path().join(docs), CODEBASE_DOCS.map(|name| format!("{name}.md"))))
     }
 
-    /// What to give an agent. `plan` is a wave and a number.
-    pub fn bundle(
-        &self,
-        role: Role,
-        scope: Scope,
-        phase: Option<u64>,
-        plan: Option<(u64, u64)>,
-    ) -> Result<Value> {
+    /// What to give an agent.
+    pub fn bundle(&self, errand: Errand) -> Result<Value> {
         use Role::*;
         self.require()?;
-        let phase = phase.map_or_else(|| self.state().map(|state| state.phase), Ok)?;
+        let (Errand { role, plan, .. }, (phase, plans)) = (errand, self.plans(errand)?);
         let mut own = Vec::from(["PROJECT.md", "config.json"].map(String::from));
-        let (mut plans, mut results) =
-            (self.artifacts(phase, "PLAN"), self.artifacts(phase, "SUMMARY"));
-        plans.retain(|file| plan.is_none() || plan_number(file) == plan);
-        if let Some((wave, number)) = plan.filter(|_| plans.is_empty()) {
-            let message = format!("phase {phase} has no plan {wave}.{number}");
-            return Err(Error::new(
-                Code::NotFound,
-                message,
-                "`planlog shipyard tasks` lists them.",
-            ));
-        }
+        let mut results = self.artifacts(phase, "SUMMARY");
         if let (Builder, Some((wave, _))) = (role, plan) {
             results.retain(|file| plan_number(file).is_some_and(|(other, _)| other < wave));
         }
@@ -131,7 +161,7 @@ impl Shipyard<'_> {
             Documenter => self.paths(&self.here, ["docs"]),
             _ => Vec::new(),
         });
-        let mut bundle = self.route(role, scope)?;
+        let mut bundle = self.route(errand)?;
         (bundle["files"], bundle["checkout"]) = (json!(files), self.worktree());
         if matches!(role, Reviewer | Auditor | Simplifier) {
             let base =

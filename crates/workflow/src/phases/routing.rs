@@ -43,6 +43,11 @@ impl Role {
         }
     }
 
+    /// Whether its work is what a phase's plans describe. The others come before them, or apart.
+    pub fn follows_plans(self) -> bool {
+        !matches!(self, Self::Researcher | Self::Architect | Self::Debugger | Self::Mapper)
+    }
+
     /// Whether several of it can work at once, as a team.
     pub fn is_parallel(self) -> bool {
         matches!(self, Self::Builder | Self::Reviewer | Self::Mapper)
@@ -50,7 +55,7 @@ impl Role {
 }
 
 /// How much work an agent is about to get.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Scope {
     pub files: Option<usize>,
     pub plans: usize,
