@@ -86,20 +86,59 @@ fn failures_have_the_scripts_messages_and_statuses() {
     }
 }
 
-#[test]
-fn a_held_team_lock_stops_a_write() {
+/// A project with teams on, and its lock, which is held.
+fn locked() -> (Repo, std::path::PathBuf) {
     let repo = project();
     let root = repo.root.canonicalize().unwrap();
     let hash =
         planlog_documents::shipyard::sha256(format!("{}/.shipyard\n", root.display()).as_bytes());
     let lock = root.join(format!("shipyard-state-{}.lock", &hash[..12]));
     fs::create_dir(&lock).unwrap();
-    let team = repo.with("SHIPYARD_TEAMS_ENABLED", "true").with("SHIPYARD_LOCK_MAX_RETRIES", "1");
-    let team = team.with("TMPDIR", root.to_str().unwrap());
+    (repo.with("SHIPYARD_TEAMS_ENABLED", "true").with("TMPDIR", root.to_str().unwrap()), lock)
+}
+
+#[test]
+fn a_held_team_lock_stops_a_write() {
+    let (team, lock) = locked();
+    let team = team.with("SHIPYARD_LOCK_MAX_RETRIES", "1");
     assert_eq!(team.run("shipyard state-write --phase 1").status, 4);
     fs::write(lock.join("pid"), "2000000000\n").unwrap();
     write(&team, "--phase 1");
     assert!(!lock.exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_waits_for_the_team_lock_as_often_as_it_may() {
+    let (team, lock) = locked();
+    fs::write(lock.join("pid"), "4242\n").unwrap();
+    // Each try asks `sh` whether the holder lives. This one does, and lets go at the fifth.
+    let holder = format!("echo >> tries; [ $(wc -l < tries) -lt 5 ] || rm -r '{}'", lock.display());
+    let team = team.with_program("sh", &holder).with("SHIPYARD_LOCK_MAX_RETRIES", "3");
+    let tries = || fs::read_to_string(team.root.join("tries")).unwrap().lines().count();
+
+    let ran = team.run("shipyard state-write --phase 1");
+    has(&ran.err, &["Could not acquire state lock"]);
+    assert_eq!((ran.status, tries(), &*file(&team, "STATE.json")), (4, 3, ""));
+    write(&team, "--phase 1");
+    has(&file(&team, "STATE.json"), &["\"phase\": 1"]);
+    assert_eq!((tries(), lock.exists()), (5, false));
+}
+
+#[test]
+fn with_no_temporary_file_a_write_exits_3_and_the_state_stays_whole() {
+    let repo = started();
+    let (before, temporary) = (file(&repo, "STATE.json"), repo.root.join(".shipyard/.planlog.tmp"));
+    fs::create_dir(&temporary).unwrap();
+    for (phase, said) in [(3, "was stored"), (4, "nothing was added")] {
+        let ran = repo.run(&format!("shipyard state-write --phase {phase}"));
+        has(&ran.err, &[said]);
+        assert_eq!((ran.status, &file(&repo, "STATE.json")), (3, &before));
+    }
+    fs::remove_dir(&temporary).unwrap();
+    repo.ok("rebuild");
+    has(&file(&repo, "STATE.json"), &["\"phase\": 3"]);
+    repo.ok("verify");
 }
 
 #[test]
