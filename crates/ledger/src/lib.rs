@@ -7,6 +7,7 @@
 mod audit;
 mod blame;
 mod compare;
+mod coordinator;
 mod create;
 mod empirica;
 mod error;

@@ -91,13 +91,7 @@ impl Outcome {
 
 impl Open<'_, '_> {
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
-        self.check_writable()?;
-        self.check_memory_dir()?;
-        let mut plan = self.load()?;
-        self.catch_up(&plan)?;
-        if plan.phases.is_some() {
-            plan = self.take_in(plan, writer, None)?;
-        }
+        let mut plan = self.load_to_write(writer)?;
         let (command, reply) = match request {
             Request::Command(command) => (command.clone(), Vec::new()),
             Request::Verdict { reply, file } => {
@@ -131,6 +125,16 @@ impl Open<'_, '_> {
             .map(|number| self.events().map(|events| events[number - 1].clone()))
             .transpose()?;
         Ok(Outcome { retried, ..self.record(plan, events, &gathered)? })
+    }
+
+    /// The plan, if it can be written here, once the folder has what the last write owed it and
+    /// the log has what other programs have added to Shipyard's files.
+    fn load_to_write(&mut self, writer: &Writer) -> Result<Plan> {
+        self.check_writable()?;
+        self.check_memory_dir()?;
+        let plan = self.load()?;
+        self.catch_up(&plan)?;
+        if plan.phases.is_some() { self.take_in(plan, writer, None) } else { Ok(plan) }
     }
 
     /// Repairs the folder before a write. A file that cannot be written stops the write only if

@@ -1,5 +1,7 @@
 //! Records what other programs have written into a `phases` plan's generated files.
 
+use std::borrow::Cow;
+
 use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{Issues, read_legacy};
 use planlog_format::{Channel, Timestamp};
@@ -56,7 +58,8 @@ impl Open<'_, '_> {
         writer: &Writer,
         dry_run: bool,
     ) -> Result<ImportReport> {
-        let (mut after, mut events) = self.intake(&plan, writer, true)?;
+        let (after, mut events) = self.intake(&plan, writer, true)?;
+        let mut after = after.into_owned();
         let save = Command::SAVE;
         let gathered = self.gather(&after, &save, writer.not_a_secret)?;
         for event in self.propose(&after, writer, save, &gathered)? {
@@ -79,7 +82,12 @@ impl Open<'_, '_> {
     }
 
     /// The events that bring the log up to the files, and the plan after them.
-    fn intake(&mut self, plan: &Plan, writer: &Writer, all: bool) -> Result<(Plan, Vec<Event>)> {
+    fn intake<'p>(
+        &mut self,
+        plan: &'p Plan,
+        writer: &Writer,
+        all: bool,
+    ) -> Result<(Cow<'p, Plan>, Vec<Event>)> {
         let writer = Writer {
             channel: Channel::Import,
             key: None,
@@ -88,10 +96,10 @@ impl Open<'_, '_> {
             ..writer.clone()
         };
         self.catch_up(plan)?;
-        let (mut after, mut events) = (plan.clone(), Vec::new());
+        let (mut after, mut events) = (Cow::Borrowed(plan), Vec::new());
         for order in self.orders(plan, all) {
             for event in self.propose(&after, &writer, Command::Phases(Box::new(order)), &now())? {
-                after.apply(&event);
+                after.to_mut().apply(&event);
                 events.push(event);
             }
         }
