@@ -13,13 +13,12 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use planlog_format::{Actor, Channel};
 use planlog_ledger::{
-    Assignment, Delivery, Error, Outcome, PlanName, Request, Result, Standing, Writer, text_of,
+    Assignment, Delivery, Error, Outcome, PlanName, Request, Result, Standing, Target, Writer,
+    text_of,
 };
 use planlog_render::Story;
 use planlog_workers::{Answer, Fault, Finished, Pool};
-use planlog_workflow::{
-    Code, Command, Due, Failure, Next, Purpose, Setback, State, Step, Usage, clip,
-};
+use planlog_workflow::{Code, Command, Conclusion, Failure, Setback, State, Step, Usage, clip};
 
 pub use check::check;
 
@@ -87,15 +86,15 @@ impl Runner<'_> {
     /// Does one stage's steps and completes it. It says whether there may be more to do.
     fn stage(&mut self) -> Result<bool> {
         let deadline = Instant::now() + self.options.stage_limit;
-        let (standing, _) = self.context.ledger.assignments(Some(&self.name))?;
-        let (position, due) = (&standing.summary.position, Next::of(&standing.summary, false).due);
+        let standing = self.context.ledger.standing(&Target::now(Some(self.name.clone())))?;
+        let position = &standing.summary.position;
         let Some(stage) = position.stage() else { return Ok(false) };
-        if stage.def.purpose == Purpose::Review && due == Due::Review {
+        if standing.summary.is_at_review() {
             match self.options.review.take() {
                 Some(choice) => self.write(&Request::Command(choice), None)?,
                 None if stage.pass.reviewers.is_empty() => {
-                    return self
-                        .stop("The reviewers are yours to choose; `planlog review` shows them.");
+                    self.say("The reviewers are yours to choose; `planlog review` shows them.");
+                    return Ok(false);
                 }
                 None => {}
             }
@@ -230,36 +229,25 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Completes a stage whose steps are done, with the confidence that its last role stated.
+    /// Ends a stage that has no step left for a worker. It says whether there may be more to do.
     fn conclude(&mut self, now: &Standing) -> Result<bool> {
         let summary = &now.summary;
-        if let Some(file) =
-            self.context.ledger.next(now)?.output.filter(|_| summary.position.kiln.is_some())
-        {
+        if let Some(file) = now.due().output.filter(|_| summary.position.kiln.is_some()) {
             let message = format!(
                 "{} is missing or empty",
                 self.context.ledger.display(&now.path_of(file.as_str()))
             );
             return Err(Error::new(Code::NotReady, message, "Write it, then run this again."));
         }
-        let due = Next::of(summary, false).due;
-        if due == Due::Review {
-            return self.stop("No reviewer answered. `planlog review` shows the choices.");
+        match summary.conclusion() {
+            Conclusion::Complete(command) => {
+                self.write(&Request::Command(*command), None).map(|()| true)
+            }
+            Conclusion::Stop(why) => {
+                why.into_iter().for_each(|why| self.say(why));
+                Ok(false)
+            }
         }
-        let stage = summary.position.stage().filter(|_| due == Due::Complete);
-        let Some(stage) = stage else { return Ok(false) };
-        let confidence = stage.pass.stated_confidence();
-        if (confidence.is_none() && summary.position.is_blueprint()) || stage.pass.turns.is_empty()
-        {
-            return self.stop("No confidence was stated, so the stage is yours to complete.");
-        }
-        let complete = Command::Complete {
-            stage: Some(stage.def.key.to_string()),
-            confidence,
-            note: None,
-            carry: None,
-        };
-        self.write(&Request::Command(complete), None).map(|()| true)
     }
 
     /// A role's reply is that role's event; everything else is the caller's.
@@ -278,11 +266,6 @@ impl Runner<'_> {
         }
         self.last = Some(outcome);
         Ok(())
-    }
-
-    fn stop(&self, why: &str) -> Result<bool> {
-        self.say(why);
-        Ok(false)
     }
 
     fn say(&self, line: &str) {

@@ -52,7 +52,7 @@ pub use record::*;
 pub use report::*;
 pub use roles::{ReviewOption, review_choice, review_menu};
 pub use roster::*;
-pub use running::Setback;
+pub use running::{Conclusion, Setback};
 pub use spec::*;
 pub use step::*;
 pub use summary::*;

@@ -1,4 +1,5 @@
-//! The rules for steps that are given to workers: who gets one, and what follows if it fails.
+//! The rules for steps that are given to workers: who gets one, what follows if it fails, and
+//! where a run stops.
 
 use std::time::Duration;
 
@@ -20,6 +21,45 @@ pub enum Setback {
     OutOfTime(Box<Command>),
     /// The run cannot go on.
     Fatal,
+}
+
+/// What a run does when no step is left for a worker.
+pub enum Conclusion {
+    /// It completes the stage with this command, and goes on.
+    Complete(Box<Command>),
+    /// It stops, with the reason unless the plan's status shows that.
+    Stop(Option<&'static str>),
+}
+
+impl Summary {
+    /// Whether the review stage is under way, so that its reviewers can be chosen.
+    pub fn is_at_review(&self) -> bool {
+        self.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Review)
+            && Next::of(self, false).due == Due::Review
+    }
+
+    /// A stage is completed with the confidence that its last role stated.
+    pub fn conclusion(&self) -> Conclusion {
+        let stop = |why| Conclusion::Stop(Some(why));
+        let stage = match (Next::of(self, false).due, self.position.stage()) {
+            (Due::Complete, Some(stage)) => stage,
+            (Due::Review, _) => {
+                return stop("No reviewer answered. `planlog review` shows the choices.");
+            }
+            _ => return Conclusion::Stop(None),
+        };
+        let confidence = stage.pass.stated_confidence();
+        if (confidence.is_none() && self.position.is_blueprint()) || stage.pass.turns.is_empty() {
+            return stop("No confidence was stated, so the stage is yours to complete.");
+        }
+        let stage = Some(stage.def.key.to_string());
+        Conclusion::Complete(Box::new(Command::Complete {
+            stage,
+            confidence,
+            note: None,
+            carry: None,
+        }))
+    }
 }
 
 impl Step {
