@@ -270,6 +270,16 @@ fn a_finished_debate_is_not_held_again_and_its_log_names_the_plans() {
 }
 
 #[test]
+fn rounds_that_run_out_of_time_are_still_resolved() {
+    let repo = debated();
+    repo.run(
+        "run --stage-timeout 1 --worker '[ $PLANLOG_ROLE = planner-b ] && sleep 600; echo PASS'",
+    );
+    has(&events(&repo), &["error debate_complete"]);
+    assert_eq!(file(&repo, ".kiln/plans/debate_resolution.md"), "PASS\n");
+}
+
+#[test]
 fn a_late_critique_does_not_pass_for_a_revision() {
     let repo = debated();
     for name in ["critique_of_claude_r1", "plan_claude_v2"] {

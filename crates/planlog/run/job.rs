@@ -1,4 +1,4 @@
-//! Which worker and model get a step, and for how long.
+//! Which worker and model get a step.
 
 use std::time::Duration;
 
@@ -30,6 +30,6 @@ pub fn of(
         agent: step.agent(),
         prompt: prompt.clone(),
         directory: (!step.blind).then(|| ledger.checkout().into()),
-        limit: step.time_limit(limit),
+        limit,
     })
 }

@@ -139,7 +139,8 @@ impl Runner<'_> {
     }
 
     fn start(&mut self, assignment: Assignment, deadline: Instant) -> Result<()> {
-        let limit = self.options.step_limit.min(deadline.saturating_duration_since(Instant::now()));
+        let left = deadline.saturating_duration_since(Instant::now());
+        let limit = assignment.step.time_limit(self.options.step_limit, left);
         let job =
             job::of(&assignment, &self.context.ledger, self.options.worker.as_deref(), limit)?;
         let (role, worker) = (job.role.clone(), job.worker.name());

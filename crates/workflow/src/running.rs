@@ -74,8 +74,14 @@ impl Step {
         Some(if self.is_probe() { format!("{plugin}:code-reviewer") } else { self.role.clone() })
     }
 
-    pub fn time_limit(&self, usual: Duration) -> Duration {
-        if self.is_probe() { usual.min(PROBE_LIMIT) } else { usual }
+    /// `left` is the rest of the stage's time. A dual plan's resolution is not held to that, or
+    /// long rounds would leave the debate without one.
+    pub fn time_limit(&self, usual: Duration, left: Duration) -> Duration {
+        match &self.reply {
+            Expected::Document(name) if name.as_str() == kiln::RESOLUTION => usual,
+            _ if self.is_probe() => usual.min(left).min(PROBE_LIMIT),
+            _ => usual.min(left),
+        }
     }
 
     /// `plan` already has the failure, and `left` is the rest of the stage's time.
