@@ -1,5 +1,6 @@
 //! Handing steps out, and taking their replies back.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -78,17 +79,13 @@ impl Ledger {
                 .filter(|step| !step.by_author)
                 .zip(plan.position.stage().into_iter().cycle())
             {
-                let (mut materials, mut spec) = (Vec::new(), None);
+                let (mut materials, mut inputs) = (Vec::new(), BTreeMap::new());
                 for name in &step.inputs {
                     let bytes = open
                         .folder
                         .read_document(name.as_str())?
                         .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
-                    if *name == plan.position.spec_file
-                        && (plan.position.is_specified() || plan.kiln.is_some())
-                    {
-                        spec = Some(facts::text_hash(&bytes));
-                    }
+                    inputs.insert(name.clone(), facts::text_hash(&bytes));
                     materials.push(Material::Text {
                         title: name.to_string(),
                         text: text_of(name.as_str(), &bytes)?,
@@ -100,11 +97,9 @@ impl Ledger {
                 });
                 materials.extend(replies.chain(self.computed_checks(&standing, &step)));
                 let prompt = prompt(open.name.as_str(), &standing.summary, &step, &materials);
-                assignments.push(Assignment {
-                    step,
-                    prompt,
-                    pass: Handout { stage: stage.def.key.clone(), cause: stage.pass.cause, spec },
-                });
+                let (key, reply) = (stage.def.key.clone(), step.reply.clone());
+                let pass = Handout { stage: key, cause: stage.pass.cause, reply, inputs };
+                assignments.push(Assignment { step, prompt, pass });
             }
             Ok((standing, assignments))
         })
@@ -139,7 +134,7 @@ impl Ledger {
     pub fn review_menu(&self) -> Vec<ReviewOption> {
         #[derive(serde::Deserialize)]
         struct Installed {
-            plugins: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+            plugins: BTreeMap<String, serde::de::IgnoredAny>,
         }
         let file = settings::home_file(".claude/plugins/installed_plugins.json");
         let installed = file.and_then(|text| serde_json::from_str::<Installed>(&text).ok());
@@ -199,7 +194,6 @@ impl Open<'_, '_> {
         let vote = match plan.position.stage().map(|stage| stage.def.purpose) {
             Some(Purpose::Panel) => stated_vote(&text, Vote::PANEL),
             Some(Purpose::Validate) => stated_vote(&text, Vote::VALIDATOR),
-            Some(Purpose::Debate) if crate::kiln::was_found(&turn) => Some(Vote::Converged),
             Some(Purpose::Debate) => stated_vote(&text, &[Vote::Converged]),
             _ => None,
         };
@@ -221,12 +215,11 @@ impl Open<'_, '_> {
         let version =
             self.reply_version(&bytes, !self.private([file.as_str()])?.is_empty(), writer)?;
         let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
-        let log_bytes = self.debate_log(plan, &turn, &text);
-        let log = log_bytes.as_ref().map(|log| Version {
-            blob: BlobHash::of(log),
-            text: facts::text_hash(log),
-            ..version
-        });
+        let log_bytes = self.debate_log(plan, &file);
+        let version_of_log = |bytes: &Vec<u8>| {
+            self.reply_version(bytes, !self.private([kiln::DEBATE_LOG])?.is_empty(), writer)
+        };
+        let log = log_bytes.as_ref().map(version_of_log).transpose()?;
         let submission = Submission { turn, reply: Some(reply), log, pass };
         Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
     }

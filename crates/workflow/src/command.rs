@@ -140,7 +140,7 @@ pub struct Submission {
     pub turn: Turn,
     /// Absent if the step failed.
     pub reply: Option<Reply>,
-    /// A debate's log, with this reply in it.
+    /// The log of the debate that this reply resolves.
     pub log: Option<Version>,
     /// Known only if planlog gave the step to a worker.
     pub pass: Option<Handout>,
@@ -152,8 +152,9 @@ pub struct Handout {
     pub stage: StageKey,
     /// The cause of the stage's pass.
     pub cause: Option<planlog_format::EventId>,
-    /// The text hash of the settled spec, if the prompt held it.
-    pub spec: Option<planlog_format::BlobHash>,
+    pub reply: Expected,
+    /// The text hash of each document that the prompt held.
+    pub inputs: BTreeMap<DocName, planlog_format::BlobHash>,
 }
 
 /// What was read from a hand-kept folder, apart from its documents.
@@ -187,7 +188,7 @@ impl Command {
             (Self::Submit(_) | Self::Answer { .. } | Self::Resume, _)
                 if position.kiln.is_some() =>
             {
-                [kiln::VISION, kiln::MASTER_PLAN].map(DocName::known).into()
+                kiln::JUDGED.map(DocName::known).into()
             }
             (Self::Complete { .. }, _) if position.kiln.is_some() => return Reads::All,
             (Self::Triage { .. }, _) => vec![DocName::known(DocName::DESCRIPTION)],
@@ -223,6 +224,8 @@ pub struct Facts {
     pub teams: bool,
     /// Tracked files outside the plan's folder that changed during the current stage.
     pub outside: Vec<String>,
+    /// How many other questions a phase's `CONTEXT` file answers already.
+    pub questions: usize,
 }
 
 /// A document as it stands now, with what its reader found in it.

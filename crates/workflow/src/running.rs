@@ -1,4 +1,5 @@
-//! The rules for steps that are given to workers: who gets one, and what follows if it fails.
+//! The rules for steps that are given to workers: who gets one, what follows if it fails, and
+//! where a run stops.
 
 use std::time::Duration;
 
@@ -22,6 +23,45 @@ pub enum Setback {
     Fatal,
 }
 
+/// What a run does when no step is left for a worker.
+pub enum Conclusion {
+    /// It completes the stage with this command, and goes on.
+    Complete(Box<Command>),
+    /// It stops, with the reason unless the plan's status shows that.
+    Stop(Option<&'static str>),
+}
+
+impl Summary {
+    /// Whether the review stage is under way, so that its reviewers can be chosen.
+    pub fn is_at_review(&self) -> bool {
+        self.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Review)
+            && Next::of(self, false).due == Due::Review
+    }
+
+    /// A stage is completed with the confidence that its last role stated.
+    pub fn conclusion(&self) -> Conclusion {
+        let stop = |why| Conclusion::Stop(Some(why));
+        let stage = match (Next::of(self, false).due, self.position.stage()) {
+            (Due::Complete, Some(stage)) => stage,
+            (Due::Review, _) => {
+                return stop("No reviewer answered. `planlog review` shows the choices.");
+            }
+            _ => return Conclusion::Stop(None),
+        };
+        let confidence = stage.pass.stated_confidence();
+        if (confidence.is_none() && self.position.is_blueprint()) || stage.pass.turns.is_empty() {
+            return stop("No confidence was stated, so the stage is yours to complete.");
+        }
+        let stage = Some(stage.def.key.to_string());
+        Conclusion::Complete(Box::new(Command::Complete {
+            stage,
+            confidence,
+            note: None,
+            carry: None,
+        }))
+    }
+}
+
 impl Step {
     /// Whether its point is to come from another model family than the rest.
     pub fn wants_other_family(&self) -> bool {
@@ -34,8 +74,14 @@ impl Step {
         Some(if self.is_probe() { format!("{plugin}:code-reviewer") } else { self.role.clone() })
     }
 
-    pub fn time_limit(&self, usual: Duration) -> Duration {
-        if self.is_probe() { usual.min(PROBE_LIMIT) } else { usual }
+    /// `left` is the rest of the stage's time. A dual plan's resolution is not held to that, or
+    /// long rounds would leave the debate without one.
+    pub fn time_limit(&self, usual: Duration, left: Duration) -> Duration {
+        match &self.reply {
+            Expected::Document(name) if name.as_str() == kiln::RESOLUTION => usual,
+            _ if self.is_probe() => usual.min(left).min(PROBE_LIMIT),
+            _ => usual.min(left),
+        }
     }
 
     /// `plan` already has the failure, and `left` is the rest of the stage's time.

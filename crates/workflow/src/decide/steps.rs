@@ -29,13 +29,15 @@ pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Deci
     let Submission { turn, reply, pass, .. } = submission.clone();
     let step = due_step(plan, Some(&turn.role), facts.teams)?;
     let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
-    let seen = pass.as_ref().and_then(|pass| pass.spec);
-    if reply.is_some() && seen.zip(plan.spec.settled).is_some_and(|(seen, now)| seen != now.text) {
+    let seen = pass.as_ref().and_then(|pass| pass.inputs.get(&plan.position.spec_file));
+    let settled = plan.spec.settled.filter(|_| plan.position.is_specified());
+    if reply.is_some() && seen.zip(settled).is_some_and(|(seen, now)| *seen != now.text) {
         let message =
             format!("{} has changed since this step was handed out", plan.position.spec_file);
         return Err(Code::Moved.because(message, "Run `planlog save`, then `planlog run` again."));
     }
-    if pass.is_some_and(|pass| (&pass.stage, pass.cause) != (&stage.def.key, stage.pass.cause)) {
+    let now = (&stage.def.key, stage.pass.cause, &step.reply);
+    if pass.is_some_and(|pass| (&pass.stage, pass.cause, &pass.reply) != now) {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
     }
     if let Expected::Document(name) = &step.reply
