@@ -1,8 +1,9 @@
 //! Claims: one winner, no shared files, dead workers, and specs that change under way.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Stdio;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
@@ -165,20 +166,18 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
             if n == 1 { "-".into() } else { named.join(", ") }
         )
     };
-    let repo = executing(&(1..=200).map(row).collect::<String>());
-    let claims = AtomicUsize::new(0);
+    let repo = executing(&(1..=200).map(row).collect::<String>()).with("PLANLOG_LOCK_WAIT", "120");
+    let (claims, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let work = |number: usize| {
         let mut life = 0;
         let tree = repo.at(&format!("../w{number}"));
-        loop {
+        while !has_failed.load(Ordering::Relaxed) {
             let worker = tree.with("PLANLOG_ACTOR", &format!("agent:w{number}-{life}"));
             let won: Value = serde_json::from_str(&worker.run("unit claim --json").out).unwrap();
             let Some(unit) = won["unit"].as_str() else {
                 match won["error"]["code"].as_str() {
                     Some("none_left") => return,
-                    Some("not_ready" | "locked") => {
-                        std::thread::sleep(std::time::Duration::from_millis(200))
-                    }
+                    Some("not_ready") => std::thread::sleep(std::time::Duration::from_millis(200)),
                     _ => panic!("{won}"),
                 }
                 continue;
@@ -195,10 +194,19 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
             dying.wait().unwrap();
             life += 1;
             let heir = tree.with("PLANLOG_ACTOR", &format!("agent:w{number}-{life}"));
-            if heir.run(&format!("unit claim {unit} --take-over --reason Killed")).status == 0 {
+            let taken = heir.run(&format!("unit claim {unit} --take-over --reason Killed"));
+            if taken.status == 0 {
                 heir.ok(&format!("unit done {unit}"));
+            } else {
+                has(&taken.err, &["done"]);
             }
         }
+    };
+    // The others would wait for ever on the unit of a worker that has failed.
+    let work = |number| {
+        let ended = catch_unwind(AssertUnwindSafe(|| work(number)));
+        has_failed.fetch_or(ended.is_err(), Ordering::Relaxed);
+        assert!(ended.is_ok());
     };
     (0..8).for_each(|number| _ = repo.git(&format!("worktree add -q ../w{number}")));
     std::thread::scope(|scope| (0..8).for_each(|number| _ = scope.spawn(move || work(number))));

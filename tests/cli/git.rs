@@ -130,3 +130,54 @@ fn a_git_that_fails_lets_nothing_ignored_through() {
     assert!(repo.files() == before);
     repo.ok("note 'Needs no git' -p search");
 }
+
+#[test]
+#[cfg(unix)]
+fn git_is_asked_what_it_ignores_beyond_links_and_submodules() {
+    for arrange in [
+        "mkdir settings && ln -s settings .claude",
+        "git init -q .claude && git -C .claude commit -qm First --allow-empty && git add .claude",
+    ] {
+        let repo = Repo::new().with("GIT_LITERAL_PATHSPECS", "1");
+        assert_eq!(repo.spawn("sh", &format!("-c '{arrange}'"), "").status, 0);
+        repo.put(".claude/.gitignore", "plans/hidden/\n");
+        for name in ["hidden", "search"] {
+            repo.ok(&format!("new {name}"));
+            repo.ok(&format!("triage --steps 2 --path full --reason Of-{name} -p {name}"));
+        }
+        repo.ok("verify");
+        let overrides = fs::read_to_string(repo.root.join(".claude/overrides.json")).unwrap();
+        assert!(overrides.contains("Of-search") && !overrides.contains("Of-hidden"));
+    }
+}
+
+#[test]
+fn ignored_text_stays_out_whatever_its_name_or_worktree() {
+    let repo = Repo::reach("challenge");
+    repo.write("notes1.md", "Tracked");
+    repo.commit();
+    repo.put(".git/info/exclude", "notes*\nreply.txt\nhidden/\n");
+    repo.git("worktree add -q ../other");
+    repo.write("notes[1].md", "Confidential");
+    repo.ok("save");
+    repo.put("../other/reply.txt", r#"Confidential {"findings": [], "verdict": "PASS"}"#);
+    repo.ok("verdict ../other/reply.txt");
+    repo.commit();
+    assert_eq!(repo.spawn("git", "grep -l Confidential", "").out, "");
+    has(&repo.spawn("git", "grep -l Tracked", "").out, &[".ledger/blobs"]);
+    repo.ok("new hidden");
+    repo.refused("replay --at 1 --out ../other/out -p hidden", "not_allowed");
+}
+
+#[test]
+fn a_git_that_fails_brings_no_event_back_from_another_branch() {
+    let repo = Repo::reach("specify");
+    repo.commit();
+    repo.git("checkout -qb side");
+    repo.ok("note Aside");
+    repo.commit();
+    repo.git("checkout -q -");
+    repo.put(".git/config", "[broken");
+    has(&repo.refused("note Here", "io"), &["has lost events", "bad config"]);
+    assert!(!repo.read("HISTORY.md").contains("Aside"));
+}

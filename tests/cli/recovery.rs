@@ -397,11 +397,13 @@ mod interrupted {
         repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
         repo.ok("save");
         repo.write("drafts/mine.txt", "swordfish-1234");
+        repo.write("later.txt", "swordfish-1234");
         let log = repo.log();
         for (path, call, line) in [
             (repo.path("spec.md"), "openat", "undo"),
             (repo.path("drafts"), "openat", "redact swordfish-1234"),
             (repo.root.join(".git/planlog/ledger.redb"), "statx", "note Lost"),
+            (repo.root.join(".claude/plans"), "openat", "verify"),
         ] {
             let options =
                 format!("-o /dev/null -P '{}' -e inject={call}:error=EACCES", path.display());
@@ -409,6 +411,7 @@ mod interrupted {
             assert_eq!(ran.status, 4, "{line}: {}", ran.err);
             has(&ran.err, &[path.file_name().unwrap().to_str().unwrap(), "Permission denied"]);
         }
+        assert_eq!(repo.read("later.txt"), "[redacted]");
         assert_eq!(repo.log(), log);
     }
 

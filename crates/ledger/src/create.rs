@@ -255,7 +255,7 @@ impl<'a> Session<'a> {
             ));
         }
         let folded = name.as_str().to_lowercase();
-        let mut others = repo::folder_names(&self.ledger.repo.checkout).into_iter();
+        let mut others = repo::folder_names(&self.ledger.repo.checkout)?.into_iter();
         match others.find(|other| other != name.as_str() && other.to_lowercase() == folded) {
             Some(other) => {
                 let message =

@@ -125,7 +125,8 @@ impl Open<'_, '_> {
     pub fn file_names(&self) -> Result<Vec<DocName>> {
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let mut names = Vec::new();
-        for entry in walk::files(self.folder.path(), is_visible)? {
+        for entry in walk::files(self.folder.path(), is_visible) {
+            let entry = entry?;
             let relative = entry.path().strip_prefix(self.folder.path()).unwrap_or(entry.path());
             let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
             let fits = entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_DOCUMENT_BYTES);

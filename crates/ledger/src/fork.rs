@@ -120,7 +120,7 @@ impl Ledger {
             }
             std::fs::create_dir_all(out).map_err(Error::io(out))?;
             let folder = Folder::new(out.canonicalize().map_err(Error::io(out))?);
-            let is_tracked = folder.path().starts_with(&self.repo.checkout)
+            let is_tracked = repo::is_in_work_tree(folder.path())
                 && !self.git(folder.path()).ignores(JOURNAL)?;
             if is_tracked && self.git(open.folder.path()).ignores(JOURNAL)? {
                 let message =

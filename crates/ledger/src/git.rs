@@ -12,6 +12,22 @@ use planlog_workflow::{Code, Shelf, clip};
 
 use crate::{Error, PlanName, Result, program, repo};
 
+/// Few enough for a command line on Windows.
+const NAMES_PER_CALL: usize = 100;
+
+/// What the caller, or one of git's own hooks, may have set for another checkout or other paths.
+const FOREIGN_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
 /// Git, run in one directory. If there is no repository or no git, every answer is empty.
 pub(crate) struct Git<'a>(pub Option<&'a Path>);
 
@@ -19,22 +35,45 @@ impl Git<'_> {
     /// Those of `names` that git ignores. A git that fails, as in a repository of another user,
     /// is an error: to take that for "none" would let ignored text into tracked files.
     pub fn ignored<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Result<HashSet<String>> {
-        if !self.0.is_some_and(repo::is_in_work_tree) {
+        let names: Vec<_> = names.into_iter().collect();
+        let Some(folder) = self.0.filter(|folder| repo::is_in_work_tree(folder)) else {
+            return Ok(HashSet::new());
+        };
+        let input: String = names.iter().flat_map(|name| ["./", name, "\0"]).collect();
+        // With the index, git would take a name such as `a[1]` for a pattern.
+        let cause = match self.ask(&["check-ignore", "--no-index", "-z", "--stdin"], &input) {
+            Ok(output) => return Ok(self.untracked(&output)),
+            Err(cause) => cause,
+        };
+        if self.line(&["rev-parse", "--is-inside-work-tree"]).as_deref() == Some("false") {
             return Ok(HashSet::new());
         }
-        let input: String = names.into_iter().flat_map(|name| ["./", name, "\0"]).collect();
-        let cause = match self.output(&["check-ignore", "-z", "--stdin"], &input) {
-            Ok(output) if matches!(output.status.code(), Some(0 | 1)) => {
-                let names = String::from_utf8_lossy(&output.stdout);
-                let names = names.split_terminator('\0');
-                return Ok(names.map(|name| name.trim_start_matches("./").into()).collect());
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(HashSet::new()),
-            Err(error) => error.to_string(),
-            Ok(output) => clip(&String::from_utf8_lossy(&output.stderr), 400),
+        // Git answers for no path beyond a link, but does from inside the folder that it leads to.
+        let is_link = |path: &Path| !path.as_os_str().is_empty() && folder.join(path).is_symlink();
+        let mut folders = names.iter().flat_map(|name| Path::new(name).ancestors().skip(1));
+        let Some(link) = folders.find(|path| is_link(path)) else {
+            let message = format!("git could not say which files it ignores: {cause}");
+            return Err(Error::new(Code::Io, message, "Try again once `git status` works here."));
         };
-        let message = format!("git could not say which files it ignores: {cause}");
-        Err(Error::new(Code::Io, message, "Try again once `git status` works here."))
+        let prefix = format!("{}/", link.display());
+        let beyond = names.iter().filter_map(|name| name.strip_prefix(&prefix));
+        let beyond = Git(Some(&folder.join(link))).ignored(beyond.collect::<Vec<_>>())?;
+        let others = names.iter().copied().filter(|name| !name.starts_with(&prefix));
+        let mut ignored = self.ignored(others.collect::<Vec<_>>())?;
+        ignored.extend(beyond.iter().map(|name| format!("{prefix}{name}")));
+        Ok(ignored)
+    }
+
+    /// The names in a list of git's, without those that it tracks.
+    fn untracked(&self, list: &[u8]) -> HashSet<String> {
+        let list = String::from_utf8_lossy(list);
+        let names: Vec<_> =
+            list.split_terminator('\0').map(|n| n.trim_start_matches("./")).collect();
+        let tracked = names.chunks(NAMES_PER_CALL).flat_map(|names| {
+            self.paths(&[&["--literal-pathspecs", "ls-files", "-z", "--"], names].concat(), "")
+        });
+        let all: HashSet<_> = names.iter().map(ToString::to_string).collect();
+        &all - &tracked.collect()
     }
 
     pub fn ignores(&self, name: &str) -> Result<bool> {
@@ -42,7 +81,7 @@ impl Git<'_> {
     }
 
     pub fn tracks(&self, name: &str) -> bool {
-        self.line(&["ls-files", "--cached", "--", name]).is_some()
+        self.line(&["--literal-pathspecs", "ls-files", "--cached", "--", name]).is_some()
     }
 
     pub fn setting(&self, name: &str) -> Option<String> {
@@ -165,7 +204,8 @@ impl Git<'_> {
 
     /// Whether git can give this file's bytes back: it is as staged, or as a merge left it.
     pub fn holds(&self, name: &str) -> bool {
-        let listed = |option| self.line(&["ls-files", option, "--", name]).is_some();
+        let listed =
+            |option| self.line(&["--literal-pathspecs", "ls-files", option, "--", name]).is_some();
         listed("--unmerged") || (self.tracks(name) && !listed("--modified"))
     }
 
@@ -180,13 +220,22 @@ impl Git<'_> {
         output.status.success().then_some(output.stdout)
     }
 
+    /// The output of a command that says "no" with status 1, or else why it failed.
+    fn ask(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
+        match self.output(arguments, input) {
+            Ok(output) if matches!(output.status.code(), Some(0 | 1)) => Ok(output.stdout),
+            Ok(output) => Err(clip(&String::from_utf8_lossy(&output.stderr), 400)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
     fn output(&self, arguments: &[&str], input: &str) -> io::Result<Output> {
         let mut git = Command::new("git");
         git.current_dir(self.0.ok_or(ErrorKind::NotFound)?)
             .args(arguments)
             .env("GIT_OPTIONAL_LOCKS", "0");
-        // Inside one of git's own hooks these describe the caller's checkout, not this directory.
-        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
+        for variable in FOREIGN_VARIABLES {
             git.env_remove(variable);
         }
         program::output(&mut git, input)
@@ -195,9 +244,11 @@ impl Git<'_> {
 
 /// For a `Git` in the plan's folder.
 impl Committed for Git<'_> {
-    fn set_aside(&self, lost: &HashSet<EventId>) -> HashSet<EventId> {
+    fn set_aside(&self, lost: &HashSet<EventId>) -> io::Result<HashSet<EventId>> {
         // A revert that is not committed yet takes events out on purpose, though HEAD has them.
-        let is_reverting = self.commit("REVERT_HEAD").is_some();
+        let revert = self.ask(&["rev-parse", "--quiet", "--verify", "REVERT_HEAD"], "");
+        let unknown = |cause| format!("it has lost events, and git could not say why: {cause}");
+        let is_reverting = !revert.map_err(unknown).map_err(io::Error::other)?.is_empty();
         let current = self
             .run(&["cat-file", "blob", &format!("HEAD:./{JOURNAL}")], "")
             .filter(|_| !is_reverting);
@@ -206,7 +257,7 @@ impl Committed for Git<'_> {
             candidates.remove(&entry.id());
         }
         if candidates.is_empty() {
-            return candidates;
+            return Ok(candidates);
         }
         // Each line that any commit added to the journal, stashes and reflogs included.
         let options = "log --all --reflog --full-history --root --diff-merges=first-parent -p -U0 \
@@ -216,6 +267,6 @@ impl Committed for Git<'_> {
         let added = patches.split(|&byte| byte == b'\n').filter_map(|line| {
             str::from_utf8(line.strip_prefix(br#"+{"id":""#)?.get(..64)?).ok()?.parse().ok()
         });
-        added.filter(|id| candidates.contains(id)).collect()
+        Ok(added.filter(|id| candidates.contains(id)).collect())
     }
 }

@@ -24,8 +24,11 @@ impl Ledger {
         let checkout = &self.repo.checkout;
         let read =
             |name: &PlanName| Some(chain(&repo::folder(checkout, name).ok()?.read(JOURNAL).ok()??));
-        let mut names: Vec<PlanName> =
-            repo::folder_names(checkout).iter().filter_map(|name| name.parse().ok()).collect();
+        let mut names: Vec<PlanName> = repo::folder_names(checkout)
+            .iter()
+            .flatten()
+            .filter_map(|name| name.parse().ok())
+            .collect();
         names.sort();
         let compare = |(name, bytes): (PlanName, Vec<u8>)| {
             let old = chain(&bytes);

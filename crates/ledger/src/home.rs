@@ -48,7 +48,11 @@ impl Open<'_, '_> {
         }
         let copy = repo::folder(checkout, &self.name)?;
         for name in plan.document_names() {
-            let Ok(Some(here)) = copy.read_document(name.as_str()) else { continue };
+            let here = match copy.read_document(name.as_str()) {
+                Ok(Some(here)) => here,
+                Err(error @ planlog_store::Error::Io { .. }) => return Err(error.into()),
+                _ => continue,
+            };
             let there = self.folder.read_document(name.as_str()).ok().flatten();
             if !is_recorded(plan, name, &here)
                 && there.and_then(|bytes| text(name, bytes)) != text(name, here)

@@ -58,8 +58,8 @@ impl Inspection {
 pub(crate) struct NothingSetAside;
 
 impl Committed for NothingSetAside {
-    fn set_aside(&self, _: &HashSet<EventId>) -> HashSet<EventId> {
-        HashSet::new()
+    fn set_aside(&self, _: &HashSet<EventId>) -> std::io::Result<HashSet<EventId>> {
+        Ok(HashSet::new())
     }
 }
 

@@ -129,7 +129,7 @@ pub(crate) fn folder_on(checkout: &Path, shelf: Shelf, name: &PlanName) -> Resul
 }
 
 /// The folders in a checkout that could be plans, with their names, in no order.
-pub(crate) fn folders(checkout: &Path) -> Vec<(String, PathBuf)> {
+pub(crate) fn folders(checkout: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut found = Vec::new();
     for (shelf, path) in Shelf::ALL.iter().map(|shelf| (shelf, checkout.join(shelf.as_str()))) {
         if let Some(name) = shelf.only_plan() {
@@ -138,17 +138,25 @@ pub(crate) fn folders(checkout: &Path) -> Vec<(String, PathBuf)> {
             );
             continue;
         }
-        let entries = fs::read_dir(path).into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let entries = match fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                continue;
+            }
+            entries => entries.map_err(Error::io(&path))?,
+        };
+        let folders =
+            entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         found.extend(
             folders.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))),
         );
     }
-    found
+    Ok(found)
 }
 
-pub(crate) fn folder_names(checkout: &Path) -> Vec<String> {
-    folders(checkout).into_iter().map(|(name, _)| name).collect()
+pub(crate) fn folder_names(checkout: &Path) -> Result<Vec<String>> {
+    Ok(folders(checkout)?.into_iter().map(|(name, _)| name).collect())
 }
 
 /// A plan's journal, as git names it.

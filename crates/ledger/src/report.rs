@@ -121,7 +121,7 @@ impl Ledger {
         plans: impl IntoIterator<Item = &'a Standing>,
     ) -> BTreeMap<PathBuf, Option<Stamp>> {
         let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
-        let folders = self.checkouts().flat_map(repo::folders).chain(elsewhere);
+        let folders = self.checkouts().flat_map(repo::folders).flatten().chain(elsewhere);
         let wanted = folders.filter(|(name, _)| only.is_none_or(|only| only.as_str() == name));
         wanted.map(|(_, path)| (path.clone(), Folder::new(path).stamp(JOURNAL))).collect()
     }

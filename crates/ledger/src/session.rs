@@ -47,7 +47,10 @@ impl Ledger {
     }
 
     pub(crate) fn has_journals(&self) -> bool {
-        self.checkouts().flat_map(repo::folders).any(|(_, folder)| folder.join(JOURNAL).exists())
+        self.checkouts()
+            .flat_map(repo::folders)
+            .flatten()
+            .any(|(_, folder)| folder.join(JOURNAL).exists())
     }
 
     /// Where a plan that the store does not know may be: the main working tree, else this one.
@@ -71,7 +74,7 @@ impl<'a> Session<'a> {
     pub fn names(&self) -> Result<BTreeSet<PlanName>> {
         let mut names = Vec::new();
         for checkout in self.ledger.checkouts() {
-            let mut own = repo::folder_names(checkout);
+            let mut own = repo::folder_names(checkout)?;
             own.sort();
             for name in own.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
                 let mut plans = repo::candidates(checkout, name)

@@ -233,10 +233,9 @@ impl Open<'_, '_> {
     ) -> Result<Command> {
         let is_ignored = |file: &PathBuf| {
             let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
-            let inside = file.starts_with(&self.session.ledger.repo.checkout);
-            inside.then(|| self.session.ledger.git(folder).ignores(name))
+            Some(self.session.ledger.git(folder).ignores(name) != Ok(false))
         };
-        let private = file.and_then(is_ignored).transpose()?.unwrap_or(false);
+        let private = file.and_then(is_ignored).unwrap_or(false);
         let version = self.reply_version(bytes, private, writer)?;
         Ok(Command::Verdict { reply: read_reply(&text_of("the reply", bytes)?), version })
     }

@@ -9,19 +9,22 @@ use crate::{Error, Result};
 
 /// All but the folders themselves. A missing folder is empty; one that cannot be listed is an
 /// error, since its files would otherwise be passed over in silence.
-pub(crate) fn files(folder: &Path, wanted: fn(&DirEntry) -> bool) -> Result<Vec<DirEntry>> {
-    let mut files = Vec::new();
+pub(crate) fn files(
+    folder: &Path,
+    wanted: fn(&DirEntry) -> bool,
+) -> impl Iterator<Item = Result<DirEntry>> {
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(wanted) {
-        match entry {
-            Ok(entry) if entry.file_type().is_dir() => {}
-            Ok(entry) => files.push(entry),
-            Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                let cause = error.into_io_error().filter(|e| e.kind() != ErrorKind::NotFound);
-                cause.map_or(Ok(()), |cause| Err(Error::io(&path)(cause)))?;
-            }
+    walk.filter_entry(wanted).filter_map(|entry| match entry {
+        Ok(entry) => (!entry.file_type().is_dir()).then_some(Ok(entry)),
+        Err(error) => {
+            let path = error.path().unwrap_or(folder).to_owned();
+            let cause = error.into_io_error().filter(|cause| cause.kind() != ErrorKind::NotFound);
+            cause.map(|cause| Err(Error::io(&path)(cause)))
         }
-    }
-    Ok(files)
+    })
+}
+
+/// Leaves out links, sockets and the like.
+pub(crate) fn is_plain(entry: &DirEntry) -> bool {
+    entry.file_type().is_file() || entry.file_type().is_dir()
 }

@@ -11,12 +11,12 @@ use planlog_format::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Folder, JOURNAL, Record, Result, Stamp, Store};
+use crate::{Error, Folder, JOURNAL, Record, Result, Stamp, Store};
 
 /// What version control knows about a journal. It is asked only when events have been lost.
 pub trait Committed {
     /// Those of `lost` that some commit holds, but the current commit does not.
-    fn set_aside(&self, lost: &HashSet<EventId>) -> HashSet<EventId>;
+    fn set_aside(&self, lost: &HashSet<EventId>) -> std::io::Result<HashSet<EventId>>;
 }
 
 /// The events of a plan that count.
@@ -95,7 +95,8 @@ pub fn reconcile(
     found.just_set_aside.retain(|id| !in_journal.contains(id));
     lost.retain(|id| !found.set_aside.contains(id));
     if !lost.is_empty() {
-        let set_aside = committed.set_aside(&lost);
+        let set_aside =
+            committed.set_aside(&lost).map_err(Error::at(&folder.path().join(JOURNAL)))?;
         found.set_aside.extend(&set_aside);
         found.just_set_aside.extend(set_aside);
     }

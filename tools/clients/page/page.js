@@ -215,7 +215,9 @@ test("a watched page follows, and keeps its place", async (t) => {
   const project = await exampleReport(t);
   const file = "a #1? 計画 100%/plan.html";
   const watcher = project.start(PLANLOG, "report", "--out", file, "--watch");
-  await once(watcher.stdout, "data");
+  await once(watcher.stdout, "readable");
+  has(`${watcher.stdout.read()}`, "shows export");
+  watcher.stdout.resume();
   const { page, shows } = await open(project, "#view=findings", 1200, file);
   await page.click("#F1");
   await page.fill("#findings-search", "rows");

@@ -131,8 +131,12 @@ impl Ledger {
 /// the plans in it.
 fn plan_folders(path: &Path) -> Vec<PathBuf> {
     let is_plan = |folder: &PathBuf| inferred::workflow_of(folder).is_some();
-    let shelved: Vec<_> =
-        repo::folders(path).into_iter().map(|(_, folder)| folder).filter(is_plan).collect();
+    let shelved: Vec<_> = repo::folders(path)
+        .into_iter()
+        .flatten()
+        .map(|(_, folder)| folder)
+        .filter(is_plan)
+        .collect();
     match path.to_owned() {
         _ if !shelved.is_empty() => shelved,
         path if is_plan(&path) => vec![path],
@@ -150,7 +154,8 @@ fn plan_folders(path: &Path) -> Vec<PathBuf> {
 /// passed over; a different file of the same name stops it before anything is written.
 pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
     let mut missing = Vec::new();
-    for entry in walk::files(source, |_| true)?.iter().filter(|file| file.file_type().is_file()) {
+    for entry in walk::files(source, walk::is_plain) {
+        let entry = entry?;
         let relative = entry.path().strip_prefix(source).unwrap_or(entry.path());
         let file = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;

@@ -105,7 +105,7 @@ impl<'s, 'a> Open<'s, 'a> {
                 }
             }
             // A file system that ignores letter case would otherwise match another spelling.
-            None if !repo::folder_names(&home).iter().any(|found| found == name.as_str()) => {
+            None if !repo::folder_names(&home)?.iter().any(|found| found == name.as_str()) => {
                 return Ok(None);
             }
             None => {}

@@ -3,12 +3,12 @@
 //! The store is replaced first, in one step. If the command is interrupted after that, the next
 //! write brings the journals in line, and running it again finishes the other files.
 
+mod folders;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
 
 use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction};
-use planlog_render::Projection;
-use planlog_store::{Access, BLOBS, Folder, JOURNAL, Record};
+use planlog_store::{Access, JOURNAL, Record};
 use planlog_workflow::{Action, Code, DocName, Event, Proposal, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use crate::needles::Needles;
 use crate::open::{Open, Trust};
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Writer, facts, files, overrides, repo, walk};
+use crate::{Error, Ledger, PlanName, Result, Writer, facts, repo};
 
 /// How many replacements one event lists, to stay within the limit on its size.
 const MAPPINGS_PER_EVENT: usize = 3_000;
@@ -86,84 +86,8 @@ impl Ledger {
             (done.events, done.blobs) = (job.replaced.len(), blobs.len());
             session.store().purge(&job.replaced, &blobs)?;
 
-            for old in live {
-                let (home, git) = (&old.record.home, self.git(old.folder.path()));
-                // An earlier redaction may have been interrupted before it reached the files.
-                let is_changed = done.plans.contains(&old.record.name)
-                    || old.cache.summary.position.redactions > 0;
-                if is_changed
-                    && let Some(mut open) =
-                        Open::reconciled(session, &old.name, home, old.cache.files, &git)?
-                {
-                    open.write_out()?;
-                    open.folder.sync()?;
-                    session.write_overrides(home)?;
-                }
-                for folder in [old.folder.path()].into_iter().chain(old.folder.mounted()) {
-                    self.scrub_folder(folder, &needles, &mut done)?;
-                }
-            }
-            let salvage = session.store().salvage_folder();
-            self.scrub_folder(&salvage, &needles, &mut done)?;
-            self.scrub_file(
-                &overrides::folder(&self.repo.checkout)?,
-                overrides::FILE,
-                &needles,
-                &mut done,
-            )?;
-            Ok(done)
+            self.scrub_everywhere(session, live, &needles, done)
         })
-    }
-
-    fn scrub_folder(&self, path: &Path, needles: &Needles, done: &mut Redacted) -> Result<()> {
-        for file in walk::files(path, |_| true)?.iter().filter(|file| file.file_type().is_file()) {
-            let name = file
-                .path()
-                .strip_prefix(path)
-                .unwrap_or(file.path())
-                .to_string_lossy()
-                .replace('\\', "/");
-            // A generated file has been made from the redacted log; what is left in it is layout.
-            let is_layout = Projection::named(&name).is_some_and(|projection| {
-                let Ok(bytes) = std::fs::read(file.path()) else { return false };
-                let authored = || {
-                    files::parts(&name, &bytes)
-                        .is_ok_and(|parts| !needles.is_in(parts.authored().as_bytes()))
-                };
-                if projection.is_region() {
-                    authored()
-                } else {
-                    Projection::is_stamped(&bytes) || projection == Projection::Attributes
-                }
-            });
-            if !is_layout {
-                self.scrub_file(&Folder::new(path.into()), &name, needles, done)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn scrub_file(
-        &self,
-        folder: &Folder,
-        name: &str,
-        needles: &Needles,
-        done: &mut Redacted,
-    ) -> Result<()> {
-        let Some(bytes) = folder.read(name)?.filter(|_| name != JOURNAL) else { return Ok(()) };
-        let Some(clean) =
-            (if name.ends_with(".redb") { needles.blank(&bytes) } else { needles.scrub(&bytes) })
-        else {
-            return Ok(());
-        };
-        if name.starts_with(BLOBS) {
-            folder.write(&Folder::blob_name(BlobHash::of(&clean)), &clean)?;
-            folder.remove(name)?;
-        } else {
-            folder.write(name, &clean)?;
-        }
-        done.files.push(self.display(&folder.path().join(name)));
-        Ok(())
     }
 }
 
