@@ -231,10 +231,10 @@ impl Git<'_> {
     }
 
     fn output(&self, arguments: &[&str], input: &str) -> io::Result<Output> {
+        let folder = self.0.filter(|folder| folder.is_dir()).ok_or(ErrorKind::NotFound)?;
+        // With `current_dir`, a static binary would fork, which is slow in a long-lived server.
         let mut git = Command::new("git");
-        git.current_dir(self.0.ok_or(ErrorKind::NotFound)?)
-            .args(arguments)
-            .env("GIT_OPTIONAL_LOCKS", "0");
+        git.arg("-C").arg(folder).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
         for variable in FOREIGN_VARIABLES {
             git.env_remove(variable);
         }

@@ -1,5 +1,7 @@
 //! Works out what in a plan's folder would have to change to match its log. It changes nothing.
 
+use std::borrow::Cow;
+
 use planlog_documents::decode;
 use planlog_format::BlobHash;
 use planlog_render::{Mark, Projection, Update, shipyard};
@@ -197,13 +199,15 @@ impl Open<'_, '_> {
         region: &[u8],
     ) -> Result<(Vec<u8>, bool)> {
         let present = actual.filter(|bytes| !bytes.trim_ascii().is_empty());
-        let recorded = || self.blob(plan.document(file)?.blob);
-        let bytes = present.map(Vec::from).or_else(recorded).unwrap_or_default();
+        let recorded = || self.blob(plan.document(file)?.blob).map(Cow::from);
+        let bytes = present.map(Cow::from).or_else(recorded).unwrap_or_default();
         let region = String::from_utf8_lossy(region);
-        let parts = parts(file, &bytes)?;
+        let mut parts = parts(file, &bytes)?;
         if present.is_some() && parts.region.as_deref() == Some(&region) {
-            return Ok((bytes, true));
+            return Ok((bytes.into(), true));
         }
+        // The old region can be a megabyte, and only its place is still needed.
+        parts.region = parts.region.map(|_| String::new());
         let whole = parts.around(&region).into_bytes();
         let survives = whole.starts_with(present.unwrap_or_default());
         Ok((whole, survives))
