@@ -231,7 +231,8 @@ impl Git<'_> {
     }
 
     fn output(&self, arguments: &[&str], input: &str) -> io::Result<Output> {
-        let folder = self.0.filter(|folder| folder.is_dir()).ok_or(ErrorKind::NotFound)?;
+        let is_there = |folder: &&Path| folder.try_exists().unwrap_or(true);
+        let folder = self.0.filter(is_there).ok_or(ErrorKind::NotFound)?;
         // With `current_dir`, a static binary would fork, which is slow in a long-lived server.
         let mut git = Command::new("git");
         git.arg("-C").arg(folder).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
