@@ -24,9 +24,10 @@ def run(stores: dict[str, Scratch], home: Path, author: Author) -> None:
         rows.append([f"{name} (one run)", taken, None, remark])
 
     deep, wide = stores["deep"], stores["wide"]
-    events = deep.planlog("status")["events"]
+    status = deep.planlog("status")
+    events = status["events"]
     row("Replay of the deep plan: `status --at`", planlog(deep, f"status --at {events}"), events)
-    by_id = f"status --at {deep.planlog('status')['head']}"
+    by_id = f"status --at {status['head']}"
     row("The same with all events in memory: `--at ID`", planlog(deep, by_id), events)
     everything = sum(len(path.read_bytes().splitlines()) for path in journals(wide))
     row("Replay of the wide store: `list --at`", planlog(wide, "list --at 2999-01-01"), everything)

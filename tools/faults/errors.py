@@ -4,7 +4,7 @@ from functools import partial
 from random import Random
 
 from faults.run import Run
-from faults.trace import KILL, Call, traced
+from faults.trace import CHANGING, KILL, Call, traced
 from faults.writes import WRITES, Subject, subjects
 
 FAULTS = {"EIO": "error=EIO", "ENOSPC": "error=ENOSPC", "kill": KILL}
@@ -15,9 +15,9 @@ def steps(subject: Subject) -> list[Call]:
     return [call for call in traced(subject.repo, subject.write.command)[1] if call.is_step()]
 
 
-def attempt(subject: Subject, injection: tuple[str, ...], _: Random) -> None:
+def attempt(subject: Subject, injection: tuple[str, ...], _: Random, calls: str = CHANGING) -> None:
     subject.set_up()
-    subject.judge_by(traced(subject.repo, subject.write.command, *injection)[0])
+    subject.judge_by(traced(subject.repo, subject.write.command, *injection, calls=calls)[0])
 
 
 def run(run: Run) -> str:

@@ -1,8 +1,8 @@
 """An error at each system call by which a write looks at the disk."""
 
 from functools import partial
-from random import Random
 
+from faults.errors import FAULTS, attempt
 from faults.run import Run
 from faults.trace import READING, Call, traced
 from faults.writes import WRITES, Subject, subjects
@@ -14,15 +14,12 @@ def steps(subject: Subject) -> list[Call]:
     return [call for call in calls if call.name != "close"]
 
 
-def attempt(subject: Subject, call: Call, _: Random) -> None:
-    subject.set_up()
-    injection = call.injection("error=EIO")
-    subject.judge_by(traced(subject.repo, subject.write.command, *injection, calls=READING)[0])
-
-
 def run(run: Run) -> str:
     tried = 0
     for subject in subjects(run):
-        cases = {f"{subject.write.name}: {call}.": call for call in steps(subject)}
-        tried += run.each(cases, 2, partial(attempt, subject))
+        cases = {
+            f"{subject.write.name}: {call}.": call.injection(FAULTS["EIO"])
+            for call in steps(subject)
+        }
+        tried += run.each(cases, 2, partial(attempt, subject, calls=READING))
     return f"{tried} errors, at calls that open, read, list or look up in {len(WRITES)} writes"

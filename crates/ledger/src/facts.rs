@@ -108,6 +108,10 @@ impl Open<'_, '_> {
         Ok(if ignored.contains(JOURNAL) { BTreeSet::new() } else { ignored.into_iter().collect() })
     }
 
+    pub fn is_private(&self, name: &str) -> Result<bool> {
+        Ok(!self.private([name])?.is_empty())
+    }
+
     pub fn check_for_secrets(
         &self,
         name: &DocName,

@@ -69,9 +69,7 @@ impl Git<'_> {
         let list = String::from_utf8_lossy(list);
         let names: Vec<_> =
             list.split_terminator('\0').map(|n| n.trim_start_matches("./")).collect();
-        let tracked = names.chunks(NAMES_PER_CALL).flat_map(|names| {
-            self.paths(&[&["--literal-pathspecs", "ls-files", "-z", "--"], names].concat(), "")
-        });
+        let tracked = names.chunks(NAMES_PER_CALL).flat_map(|names| self.listed("--cached", names));
         let all: HashSet<_> = names.iter().map(ToString::to_string).collect();
         &all - &tracked.collect()
     }
@@ -81,7 +79,12 @@ impl Git<'_> {
     }
 
     pub fn tracks(&self, name: &str) -> bool {
-        self.line(&["--literal-pathspecs", "ls-files", "--cached", "--", name]).is_some()
+        !self.listed("--cached", &[name]).is_empty()
+    }
+
+    /// What `ls-files` lists of `names`, none of which is taken for a pattern.
+    fn listed(&self, option: &str, names: &[&str]) -> Vec<String> {
+        self.paths(&[&["--literal-pathspecs", "ls-files", "-z", option, "--"], names].concat(), "")
     }
 
     pub fn setting(&self, name: &str) -> Option<String> {
@@ -204,8 +207,7 @@ impl Git<'_> {
 
     /// Whether git can give this file's bytes back: it is as staged, or as a merge left it.
     pub fn holds(&self, name: &str) -> bool {
-        let listed =
-            |option| self.line(&["--literal-pathspecs", "ls-files", option, "--", name]).is_some();
+        let listed = |option| !self.listed(option, &[name]).is_empty();
         listed("--unmerged") || (self.tracks(name) && !listed("--modified"))
     }
 

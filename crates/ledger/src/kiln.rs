@@ -121,7 +121,7 @@ impl Standing {
     fn follow_debate_log(&self, inputs: &mut [DocName]) {
         let is_read = inputs.iter().any(|name| name.as_str() == DEBATE_LOG);
         let Some(Ok(log)) = is_read.then(|| read_input(&self.path_of(DEBATE_LOG))) else { return };
-        for side in Side::BOTH {
+        for &side in Side::ALL {
             if let Some(last) = final_plan(&lossy_text(&log), side)
                 && self.summary.documents.contains(&last)
                 && let Some(input) = inputs.iter_mut().find(|name| side.wrote(name))

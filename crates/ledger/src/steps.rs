@@ -212,13 +212,11 @@ impl Open<'_, '_> {
             }
             _ => DocName::known(DocName::TRANSCRIPT),
         };
-        let version =
-            self.reply_version(&bytes, !self.private([file.as_str()])?.is_empty(), writer)?;
+        let version = self.reply_version(&bytes, self.is_private(file.as_str())?, writer)?;
         let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
         let log_bytes = self.debate_log(plan, &file);
-        let version_of_log = |bytes: &Vec<u8>| {
-            self.reply_version(bytes, !self.private([kiln::DEBATE_LOG])?.is_empty(), writer)
-        };
+        let version_of_log =
+            |bytes: &Vec<u8>| self.reply_version(bytes, self.is_private(kiln::DEBATE_LOG)?, writer);
         let log = log_bytes.as_ref().map(version_of_log).transpose()?;
         let submission = Submission { turn, reply: Some(reply), log, pass };
         Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))

@@ -43,7 +43,7 @@ pub fn debate_log(debate: &Debate, earlier: Option<&str>) -> String {
         out.extend(files.iter().map(|file| format!("- {file}\n")));
     }
     out += "\n## Outcome\n";
-    for (side, plan) in Side::BOTH.iter().zip(&debate.plans) {
+    for (side, plan) in Side::ALL.iter().zip(&debate.plans) {
         let _ = writeln!(out, "- {}: {plan}", side.final_label());
     }
     out

@@ -123,7 +123,7 @@ impl Open<'_, '_> {
         let own_state = self.unedited_state(plan, edited.map(AsRef::as_ref))?;
         let document = |name| decoded(&self.folder, name).ok().flatten();
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
-        let is_private = !self.private([DocName::DESCRIPTION])?.is_empty();
+        let is_private = self.is_private(DocName::DESCRIPTION)?;
         let text = |name| texts.get(name).map(AsRef::as_ref);
         let read = |folder| {
             legacy::read(folder, &Workflow::blueprint()).map_err(|error| unreadable(error.0))

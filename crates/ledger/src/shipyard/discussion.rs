@@ -77,7 +77,7 @@ impl Open<'_, '_> {
         if !writer.not_a_secret {
             self.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
         }
-        version.private = !self.private([file.as_str()])?.is_empty();
+        version.private = self.is_private(file.as_str())?;
         let others = questions(&old).difference(&questions(&passage.entry)).count();
         let facts = Facts { questions: others, ..Facts::default() };
         let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), spec_stamp: None };

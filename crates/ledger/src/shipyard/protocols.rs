@@ -32,6 +32,13 @@ pub struct Errand {
     pub plan: Option<(u64, u64)>,
 }
 
+impl Errand {
+    /// Unless the caller has counted the files, the plans say how many there are.
+    fn is_sized_by_plans(self) -> bool {
+        self.scope.files.is_none() && self.role.follows_plans()
+    }
+}
+
 impl Shipyard<'_> {
     /// Those of `files` that are in `directory`, as an agent that works here must name them.
     pub(super) fn paths(
@@ -74,24 +81,21 @@ impl Shipyard<'_> {
         Ok((phase, plans))
     }
 
-    /// Unless the caller has counted the files, the plans say how many there are.
-    fn scope(&self, errand: Errand) -> Result<Scope> {
-        let Errand { role, scope, .. } = errand;
-        if scope.files.is_some() || !role.follows_plans() {
-            return Ok(scope);
+    fn scope(&self, errand @ Errand { scope, .. }: Errand, plans: &[String]) -> Scope {
+        if !errand.is_sized_by_plans() {
+            return scope;
         }
-        let (_, plans) = self.plans(errand)?;
         let texts = plans.iter().filter_map(|plan| self.text(plan));
         let files = BTreeSet::from_iter(texts.flat_map(|text| plan_files(&text))).len();
-        Ok(Scope {
-            files: (files > 0).then_some(files),
-            plans: scope.plans.max(plans.len()),
-            ..scope
-        })
+        Scope { files: (files > 0).then_some(files), plans: scope.plans.max(plans.len()), ..scope }
     }
 
     pub fn route(&self, errand: Errand) -> Result<Value> {
-        let (role, scope) = (errand.role, self.scope(errand)?);
+        let plans = if errand.is_sized_by_plans() { self.plans(errand)?.1 } else { Vec::new() };
+        self.routing(errand.role, self.scope(errand, &plans))
+    }
+
+    fn routing(&self, role: Role, scope: Scope) -> Result<Value> {
         let (config, (key, default, turns)) = (self.config()?, role.defaults());
         let routing = &config["model_routing"];
         let chosen = routing[key].as_str().or(routing[role.as_str()].as_str());
@@ -127,6 +131,7 @@ impl Shipyard<'_> {
         use Role::*;
         self.require()?;
         let (Errand { role, plan, .. }, (phase, plans)) = (errand, self.plans(errand)?);
+        let scope = self.scope(errand, &plans);
         let mut own = Vec::from(["PROJECT.md", "config.json"].map(String::from));
         let mut results = self.artifacts(phase, "SUMMARY");
         if let (Builder, Some((wave, _))) = (role, plan) {
@@ -161,7 +166,7 @@ impl Shipyard<'_> {
             Documenter => self.paths(&self.here, ["docs"]),
             _ => Vec::new(),
         });
-        let mut bundle = self.route(errand)?;
+        let mut bundle = self.routing(role, scope)?;
         (bundle["files"], bundle["checkout"]) = (json!(files), self.worktree());
         if matches!(role, Reviewer | Auditor | Simplifier) {
             let base =

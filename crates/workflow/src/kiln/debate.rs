@@ -10,8 +10,6 @@ words! {
 }
 
 impl Side {
-    pub const BOTH: [Self; 2] = [Self::Claude, Self::Codex];
-
     /// What the debate's log calls the plan with which this side ended.
     pub fn final_label(self) -> &'static str {
         match self {
@@ -50,7 +48,7 @@ pub struct Debate {
 
 impl Debate {
     pub fn of(position: &Position) -> Self {
-        let plans = Side::BOTH.map(Side::draft);
+        let plans = [Side::Claude.draft(), Side::Codex.draft()];
         let mut debate = Self { rounds: Vec::new(), plans, due: Vec::new() };
         let stage = position.index_for(Purpose::Debate).map(|index| &position.stages[index]);
         let Some((stage, settings)) = stage.zip(position.kiln.as_ref()) else { return debate };
@@ -72,7 +70,7 @@ impl Debate {
     /// Follows one round through the `turns` that are left. Another follows if it changed a plan.
     fn round(&mut self, round: usize, limit: usize, turns: &mut Vec<&Turn>) -> bool {
         let mut objections = Vec::new();
-        for side in Side::BOTH {
+        for &side in Side::ALL {
             let task = format!(
                 "This is round {round} of at most {limit} in a debate between two plans. Criticise the other planner's: say \
                  where it misses the vision, cannot work or is in the wrong order, and what would mend that. If you have \

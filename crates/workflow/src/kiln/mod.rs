@@ -73,7 +73,7 @@ pub struct Outline {
 
 /// Whether a re-plan deletes this file.
 pub fn is_draft(name: &DocName) -> bool {
-    Side::BOTH.iter().any(|side| side.wrote(name)) || is_of_debate(name)
+    Side::ALL.iter().any(|side| side.wrote(name)) || is_of_debate(name)
 }
 
 /// Whether the debate writes this file.
@@ -112,7 +112,7 @@ pub(crate) fn steps(position: &Position, stage: &Stage) -> Vec<Step> {
     let Stage { def, pass, .. } = stage;
     let failures =
         |role: &str| pass.turns.iter().filter(|t| t.role == role && t.failure.is_some()).count();
-    let debate = Debate::of(position);
+    let drafts;
     let corrected = position.regression_log.last().filter(|last| last.to_stage == def.key);
     let mut inputs = vec![VISION];
     let (task, tries) = match def.purpose {
@@ -125,13 +125,14 @@ pub(crate) fn steps(position: &Position, stage: &Stage) -> Vec<Step> {
                 Another planner does the same, and you do not see their work.";
             (format!("{task}{}", guidance.unwrap_or_default()), 2)
         }
-        Purpose::Debate => return debate.due,
+        Purpose::Debate => return Debate::of(position).due,
         Purpose::Synthesis if corrected.is_some() => {
             inputs.extend([MASTER_PLAN, VALIDATION]);
             ("Revise the master plan as the operator asks. Keep its structure and the numbers of its phases.".into(), 1)
         }
         Purpose::Synthesis => {
-            inputs.extend(debate.plans.iter().map(DocName::as_str).chain([RESOLUTION, DEBATE_LOG]));
+            drafts = Debate::of(position).plans;
+            inputs.extend(drafts.iter().map(DocName::as_str).chain([RESOLUTION, DEBATE_LOG]));
             ("Make one master plan from the best of the two, following the debate's resolution where there is one.".into(), 1)
         }
         Purpose::Validate => {
