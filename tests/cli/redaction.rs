@@ -190,3 +190,20 @@ fn replaced_files_keep_their_permissions() {
     let mode = |file| fs::metadata(repo.path(file)).unwrap().permissions().mode() & 0o777;
     assert_eq!(files.map(mode), [0o600; 3]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_odd_file_name_hides_nothing() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let repo = Repo::reach("specify");
+    let latin = repo.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt"));
+    repo.write("back\\slash.txt", "swordfish-1234");
+    std::fs::write(&latin, "swordfish-1234").unwrap();
+    let ran = repo.run("redact swordfish-1234");
+    assert_eq!(ran.status, 1);
+    has(&ran.err, &["caf", "not UTF-8"]);
+    assert_eq!(repo.read("back\\slash.txt"), "[redacted]");
+    std::fs::write(&latin, "Harmless").unwrap();
+    repo.ok("redact swordfish-1234");
+}

@@ -28,3 +28,9 @@ pub(crate) fn files(
 pub(crate) fn is_plain(entry: &DirEntry) -> bool {
     entry.file_type().is_file() || entry.file_type().is_dir()
 }
+
+/// What a `Folder` calls a file below it. Bytes that are not UTF-8 are replaced.
+pub(crate) fn name(folder: &Path, file: &Path) -> String {
+    let relative = file.strip_prefix(folder).unwrap_or(file);
+    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

@@ -156,8 +156,7 @@ pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
     let mut missing = Vec::new();
     for entry in walk::files(source, walk::is_plain) {
         let entry = entry?;
-        let relative = entry.path().strip_prefix(source).unwrap_or(entry.path());
-        let file = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let file = walk::name(source, entry.path());
         let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
         match target.read(&file)? {
             None => missing.push((file, bytes)),

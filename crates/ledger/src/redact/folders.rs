@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use planlog_format::BlobHash;
 use planlog_render::Projection;
 use planlog_store::{BLOBS, Folder, JOURNAL};
+use planlog_workflow::Code;
 
 use super::Redacted;
 use crate::needles::Needles;
@@ -62,7 +63,14 @@ impl Ledger {
         needles: &Needles,
         done: &mut Redacted,
     ) -> Result<()> {
-        let name = file.strip_prefix(folder).unwrap_or(file).to_string_lossy().replace('\\', "/");
+        let name = walk::name(folder, file);
+        if folder.join(&name) != file
+            && needles.is_in(&std::fs::read(file).map_err(Error::io(file))?)
+        {
+            let message =
+                format!("{} holds the text, and its name is not UTF-8", self.display(file));
+            return Err(Error::new(Code::Invalid, message, "Rename it."));
+        }
         let is_layout = Projection::named(&name).is_some_and(|projection| {
             let Ok(bytes) = std::fs::read(file) else { return false };
             if projection.is_region() {
