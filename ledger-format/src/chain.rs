@@ -1,15 +1,33 @@
 //! Puts a set of entries in the one order in which every reader replays them.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::order::order;
 use crate::{Entry, EventId, Redaction};
+
+/// Where a plan's next event goes. The default is the place of a first event.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tip {
+    pub heads: Vec<EventId>,
+    /// The depth of the deepest head.
+    pub depth: u64,
+    /// The event that identifies the plan.
+    pub plan: Option<EventId>,
+}
+
+impl Tip {
+    /// Where the next event goes once `entry` has been put here.
+    pub fn after(&self, entry: &Entry) -> Self {
+        let plan = Some(entry.plan_among(self.plan));
+        Self { heads: vec![entry.id()], depth: entry.depth(), plan }
+    }
+}
 
 /// Entries in replay order: parents first, and otherwise the lowest id first.
 #[derive(Debug, Default)]
 pub struct Chain {
     pub entries: Vec<Entry>,
-    /// Entries that cannot be placed, because an ancestor is missing.
+    /// Entries that cannot be placed, because their plan's first event is missing.
     pub orphans: Vec<Entry>,
     /// Versions of placed events that lost to another, as an original does to its replacement.
     pub superseded: Vec<Entry>,
@@ -20,6 +38,10 @@ impl Chain {
     /// with no redaction in the chain, the original.
     pub fn new(mut entries: Vec<Entry>) -> Self {
         if is_line(&entries) {
+            for (entry, depth) in entries.iter_mut().zip(1..) {
+                entry.forget_gap();
+                entry.set_depth(depth);
+            }
             return Self { entries, ..Self::default() };
         }
         entries.sort_by_key(|entry| (entry.id(), entry.is_replacement(), entry.hash()));
@@ -29,7 +51,8 @@ impl Chain {
             .extract_if(.., |entry| previous.replace(entry.id()) == Some(entry.id()))
             .map(|entry| ((entry.id(), entry.hash()), entry))
             .collect();
-        let mut chain = Self::order(entries);
+        let (entries, orphans) = order(entries);
+        let mut chain = Self { entries, orphans, superseded: Vec::new() };
         if !others.is_empty() {
             let places: HashMap<_, _> = chain.entries.iter().map(Entry::id).zip(0..).collect();
             let redactions: Vec<_> = chain.entries.iter().filter_map(Redaction::of).collect();
@@ -38,45 +61,19 @@ impl Chain {
                     continue;
                 };
                 if others.get(&(id, hash)).is_some_and(|new| new.envelope() == placed.envelope()) {
-                    let loser =
-                        std::mem::replace(placed, others.remove(&(id, hash)).expect("it is there"));
+                    let mut winner = others.remove(&(id, hash)).expect("it is there");
+                    winner.set_depth(placed.depth());
+                    winner.forget_gap();
+                    if placed.follows_gap() {
+                        winner.bridge_gap(placed.follows().into());
+                    }
+                    let loser = std::mem::replace(placed, winner);
                     others.insert((id, loser.hash()), loser);
                 }
             }
             chain.superseded = others.into_values().collect();
         }
         chain
-    }
-
-    fn order(entries: Vec<Entry>) -> Self {
-        let mut children: HashMap<EventId, Vec<usize>> = HashMap::new();
-        let mut ready = BinaryHeap::new();
-        for (index, entry) in entries.iter().enumerate() {
-            if entry.parents().is_empty() {
-                ready.push(Reverse((entry.id(), index)));
-            }
-            for parent in entry.parents() {
-                children.entry(*parent).or_default().push(index);
-            }
-        }
-        let mut waiting: Vec<_> = entries.iter().map(|e| (e.id(), e.parents().len())).collect();
-        let mut unplaced: Vec<_> = entries.into_iter().map(Some).collect();
-        let mut placed = Vec::with_capacity(unplaced.len());
-        while let Some(Reverse((id, index))) = ready.pop() {
-            placed.extend(unplaced[index].take());
-            for child in children.remove(&id).unwrap_or_default() {
-                let (child_id, parents_left) = &mut waiting[child];
-                *parents_left -= 1;
-                if *parents_left == 0 {
-                    ready.push(Reverse((*child_id, child)));
-                }
-            }
-        }
-        Self {
-            entries: placed,
-            orphans: unplaced.into_iter().flatten().collect(),
-            superseded: Vec::new(),
-        }
     }
 
     /// The placed entries that have no child, lowest id first: the parents of the next event.
@@ -93,12 +90,12 @@ impl Chain {
     pub fn plans(&self) -> BTreeMap<EventId, HashSet<EventId>> {
         let mut origins = HashMap::new();
         for entry in &self.entries {
-            let inherited = entry.parents().iter().filter_map(|parent| origins.get(parent)).min();
-            let origin = inherited.filter(|_| !entry.is_of_type("forked")).copied();
-            origins.insert(entry.id(), origin.unwrap_or(entry.id()));
+            let inherited = entry.follows().iter().filter_map(|id| origins.get(id)).copied();
+            origins.insert(entry.id(), entry.plan_among(inherited));
         }
+        let followed: HashSet<_> = self.entries.iter().flat_map(Entry::follows).collect();
         let mut plans = BTreeMap::<_, Vec<_>>::new();
-        for head in self.heads() {
+        for head in self.heads().into_iter().filter(|head| !followed.contains(head)) {
             plans.entry(origins[&head]).or_default().push(head);
         }
         plans
@@ -108,18 +105,36 @@ impl Chain {
     }
 }
 
-/// `tips` and all their ancestors, among entries in replay order.
+/// `tips` and all that they [follow](Entry::follows), among entries in replay order.
 pub fn ancestry<'a>(
     entries: impl DoubleEndedIterator<Item = &'a Entry>,
     tips: &[EventId],
 ) -> HashSet<EventId> {
+    reach(entries, tips, Entry::follows)
+}
+
+/// As [`ancestry`], but it stops at a gap: the hashes of `tips` cover each of these events.
+pub fn proven_ancestry<'a>(
+    entries: impl DoubleEndedIterator<Item = &'a Entry>,
+    tips: &[EventId],
+) -> HashSet<EventId> {
+    reach(entries, tips, Entry::parents)
+}
+
+fn reach<'a>(
+    entries: impl DoubleEndedIterator<Item = &'a Entry>,
+    tips: &[EventId],
+    earlier: fn(&Entry) -> &[EventId],
+) -> HashSet<EventId> {
     let mut wanted: HashSet<_> = tips.iter().copied().collect();
+    let mut found = HashSet::new();
     for entry in entries.rev() {
-        if wanted.contains(&entry.id()) {
-            wanted.extend(entry.parents());
+        if wanted.remove(&entry.id()) {
+            found.insert(entry.id());
+            wanted.extend(earlier(entry));
         }
     }
-    wanted
+    found
 }
 
 fn is_line(entries: &[Entry]) -> bool {

@@ -4,12 +4,17 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{Actor, Channel, EventId, Timestamp};
+use crate::{Actor, Channel, EventId, Timestamp, Tip};
 
-/// The format that this crate reads and writes.
-pub const VERSION: u32 = 1;
+/// The format that this crate writes. It reads the earlier ones too.
+pub const VERSION: u32 = 2;
 /// The largest event that may be written.
 pub const MAX_EVENT_BYTES: usize = 1 << 20;
+
+/// The type of the event that closes a journal of format 1.
+pub(crate) const FENCE: &str = "upgraded";
+/// How many digits of an id stand for it in an envelope's `plan`, and in a segment's name.
+const SHORT_ID_DIGITS: usize = 16;
 
 pub(crate) const BEFORE_ID: &str = r#"{"id":""#;
 pub(crate) const BEFORE_EVENT: &str = r#"","event":"#;
@@ -20,6 +25,13 @@ pub struct Envelope {
     pub v: u32,
     /// The heads of the plan when this was written. Empty in a plan's first event.
     pub parents: SmallVec<[EventId; 1]>,
+    /// One more than the depth of the deepest parent. Format 1 does not state it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<u64>,
+    /// The start of the id that identifies the parents' plan. With the depth, it says where the
+    /// event belongs if they are missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<SmolStr>,
     pub at: Timestamp,
     pub actor: Actor,
     /// The git user for whom an agent acted.
@@ -38,7 +50,31 @@ pub struct Envelope {
     pub kind: SmolStr,
 }
 
-/// An event whose bytes hash to its id, or the redacted replacement of one. The bytes are kept and never serialised again.
+impl Envelope {
+    /// The envelope of an event that follows `tip`, with none of the optional keys.
+    pub fn after(tip: &Tip, at: Timestamp, actor: Actor, channel: Channel) -> Self {
+        Self {
+            v: VERSION,
+            parents: tip.heads.as_slice().into(),
+            depth: Some(tip.depth.saturating_add(1)),
+            plan: tip.plan.map(short_id),
+            at,
+            actor,
+            user: None,
+            channel,
+            key: None,
+            causes: Vec::new(),
+            kind: SmolStr::default(),
+        }
+    }
+}
+
+fn short_id(id: EventId) -> SmolStr {
+    id.to_string()[..SHORT_ID_DIGITS].into()
+}
+
+/// An event whose bytes hash to its id, or the redacted replacement of one. The bytes are kept and
+/// never serialised again.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     id: EventId,
@@ -46,6 +82,10 @@ pub struct Entry {
     hash: EventId,
     json: String,
     header: Header,
+    /// As the envelope states it, until a [`Chain`](crate::Chain) has worked it out.
+    depth: u64,
+    /// What it follows in its chain, if a parent is missing there.
+    bridge: Option<Box<[EventId]>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -110,13 +150,27 @@ impl Entry {
             parents: Vec<EventId>,
         }
         let header = match serde_json::from_str::<Box<Envelope>>(json) {
-            Ok(envelope) if envelope.v == VERSION => Header::Known(envelope),
+            Ok(envelope) if (1..=VERSION).contains(&envelope.v) => Header::Known(envelope),
             _ => match serde_json::from_str(json) {
                 Ok(Parents { parents }) => Header::Foreign { parents },
                 Err(_) => return Err(LineError::Malformed),
             },
         };
-        Ok(Self { id, hash, json: json.into(), header })
+        let depth = match &header {
+            Header::Known(envelope) => envelope.depth.unwrap_or(0),
+            Header::Foreign { .. } => 0,
+        };
+        Ok(Self { id, hash, json: json.into(), header, depth, bridge: None })
+    }
+
+    /// The line that closes `events.jsonl`, given the event that identifies its plan. A program
+    /// that knows only format 1 cannot read it, and so adds nothing to a plan whose later segments
+    /// it does not see. It depends on nothing else, so every clone writes the same bytes.
+    pub fn fence(origin: &Self) -> Option<Self> {
+        let tip = Tip { heads: vec![origin.id], depth: origin.depth, plan: Some(origin.id) };
+        let actor = Actor::Agent("planlog".into());
+        let envelope = Envelope::after(&tip, origin.envelope()?.at, actor, Channel::Import);
+        Self::seal(&envelope, &serde_json::json!({ "type": FENCE, "data": {} })).ok()
     }
 
     pub fn id(&self) -> EventId {
@@ -155,11 +209,56 @@ impl Entry {
         }
     }
 
-    /// Whether `line` of a journal holds this version of the event.
-    pub fn is_line(&self, line: &[u8]) -> bool {
-        line.trim_ascii()
-            .strip_suffix(b"}")
-            .is_some_and(|line| line.ends_with(self.json.as_bytes()))
+    /// The events that come just before this one in its chain: its parents, or where one of them
+    /// is missing, the events on the other side of that gap.
+    pub fn follows(&self) -> &[EventId] {
+        self.bridge.as_deref().unwrap_or_else(|| self.parents())
+    }
+
+    /// Whether one of its parents is missing from its chain.
+    pub fn follows_gap(&self) -> bool {
+        self.bridge.is_some()
+    }
+
+    /// The length of the longest line of parents that leads here. A first event has 1.
+    pub fn depth(&self) -> u64 {
+        self.depth
+    }
+
+    /// The name of a segment that starts with this event.
+    pub fn segment_name(&self) -> String {
+        format!("{:04}-{}.jsonl", self.depth, short_id(self.id))
+    }
+
+    /// Whether a segment of this name was named for this event.
+    pub fn gave_name_to(&self, segment: &str) -> bool {
+        segment.ends_with(&format!("-{}.jsonl", short_id(self.id)))
+    }
+
+    pub(crate) fn set_depth(&mut self, depth: u64) {
+        self.depth = depth;
+    }
+
+    pub(crate) fn bridge_gap(&mut self, follows: Vec<EventId>) {
+        self.bridge = Some(follows.into());
+    }
+
+    pub(crate) fn forget_gap(&mut self) {
+        self.bridge = None;
+    }
+
+    /// False only if the envelope names another plan.
+    pub(crate) fn may_be_of(&self, plan: EventId) -> bool {
+        let stated = self.envelope().and_then(|envelope| envelope.plan.as_ref());
+        stated.is_none_or(|stated| *stated == short_id(plan))
+    }
+
+    /// The event that identifies this one's plan, given the plans of the events that it follows.
+    pub(crate) fn plan_among(&self, inherited: impl IntoIterator<Item = EventId>) -> EventId {
+        if self.is_of_type("forked") {
+            return self.id;
+        }
+        inherited.into_iter().min().unwrap_or(self.id)
     }
 
     /// The journal line, with its line end.

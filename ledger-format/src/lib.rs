@@ -1,22 +1,25 @@
 //! The journal format: the event envelope, ids, lines and the order of a chain.
 //!
 //! `FORMAT.md`, beside this crate, specifies the same things for other implementations. Of the
-//! event types, only `forked` and `redaction` mean anything here.
+//! event types, only `forked`, `redaction` and `upgraded` mean anything here.
 
 mod actor;
+mod blob;
 mod chain;
 mod entry;
 mod hash;
-mod journal;
+mod order;
 mod redaction;
+mod segment;
 mod timestamp;
 
 pub use actor::{Actor, Channel};
-pub use chain::{Chain, ancestry};
+pub use blob::Blob;
+pub use chain::{Chain, Tip, ancestry, proven_ancestry};
 pub use entry::{Entry, Envelope, LineError, MAX_EVENT_BYTES, TooLarge, VERSION};
 pub use hash::{BlobHash, EventId};
-pub use journal::{DamagedLine, Journal, is_conflict_marker};
 pub use redaction::Redaction;
+pub use segment::{DamagedLine, Segment, is_conflict_marker};
 pub use timestamp::Timestamp;
 
 /// Text that is not a valid value of some type. The message says what would be valid.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use planlog_format::{Chain, Entry, Journal};
+use planlog_format::{Chain, Entry, Segment};
 use serde_json::{Map, Value, json};
 
 fn vector(file: &str) -> Vec<u8> {
@@ -14,7 +14,7 @@ fn each_vector_gives_its_expected_result() {
     let expected: Map<String, Value> = serde_json::from_slice(&vector("expected.json")).unwrap();
     assert!(!expected.is_empty());
     for (name, expected) in expected {
-        let journal = Journal::parse(&vector(&format!("{name}.jsonl")));
+        let journal = Segment::parse(&vector(&format!("{name}.jsonl")));
         let damaged: Vec<_> = journal.damaged.iter().map(|line| line.number).collect();
         let chain = Chain::new(journal.entries);
         let ids = |entries: &[Entry]| entries.iter().map(Entry::id).collect::<Vec<_>>();
@@ -30,7 +30,7 @@ fn each_vector_gives_its_expected_result() {
 fn a_line_is_written_back_as_it_was_read() {
     let bytes = vector("own-spelling.jsonl");
     assert_eq!(
-        Journal::parse(&bytes).entries.iter().map(Entry::line).collect::<String>().as_bytes(),
+        Segment::parse(&bytes).entries.iter().map(Entry::line).collect::<String>().as_bytes(),
         bytes
     );
 }
@@ -38,11 +38,14 @@ fn a_line_is_written_back_as_it_was_read() {
 #[test]
 fn a_journal_cut_at_any_byte_gives_a_prefix_and_nothing_that_the_store_lacks() {
     let bytes = vector("line.jsonl");
-    let whole = Journal::parse(&bytes).entries;
+    let whole = Segment::parse(&bytes).entries;
     let known: BTreeSet<_> = whole.iter().map(Entry::id).collect();
     for length in 0..bytes.len() {
-        let cut = Journal::parse(&bytes[..length]);
+        let cut = Segment::parse(&bytes[..length]);
         assert!(whole.starts_with(&cut.entries));
-        assert!(cut.damaged.iter().all(|line| !line.is_only_copy(&known)), "at {length}");
+        assert!(
+            cut.damaged.iter().all(|line| !line.was_event() || line.identify(&known).is_some()),
+            "at {length}"
+        );
     }
 }

@@ -56,6 +56,7 @@ impl From<store::Error> for Error {
             Damaged(_) | NeedsWriter => {
                 (Code::Io, "Run `planlog rebuild` to restore it from the journals.")
             }
+            Newer(_) => (Code::NewerFormat, "It is left as it is. Upgrade planlog."),
             Symlink(_) => {
                 (Code::Invalid, "Move the link aside and put a copy of its target there.")
             }

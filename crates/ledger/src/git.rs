@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Output};
 
-use planlog_format::{EventId, Journal};
+use planlog_format::{EventId, Segment};
 use planlog_store::{Committed, JOURNAL};
 use planlog_workflow::{Code, Shelf, clip};
 
@@ -256,7 +256,7 @@ impl Committed for Git<'_> {
             .run(&["cat-file", "blob", &format!("HEAD:./{JOURNAL}")], "")
             .filter(|_| !is_reverting);
         let mut candidates = lost.clone();
-        for entry in Journal::parse(&current.unwrap_or_default()).entries {
+        for entry in Segment::parse(&current.unwrap_or_default()).entries {
             candidates.remove(&entry.id());
         }
         if candidates.is_empty() {

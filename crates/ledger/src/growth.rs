@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use planlog_format::{BlobHash, Chain, Entry, EventId, Journal, Redaction};
+use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction, Segment};
 use planlog_store::{Folder, JOURNAL};
 use planlog_workflow::{Action, Event};
 use serde_json::Value;
@@ -125,7 +125,7 @@ fn is_masked(old: &str, new: &str) -> bool {
 }
 
 pub(crate) fn chain(journal: &[u8]) -> Chain {
-    Chain::new(Journal::parse(journal).entries)
+    Chain::new(Segment::parse(journal).entries)
 }
 
 fn growth(old: &Chain, new: &Chain, commit: &str) -> Growth {

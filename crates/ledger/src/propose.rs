@@ -88,16 +88,12 @@ impl Session<'_> {
             ));
         }
         let (actor, user) = self.identify(writer)?;
+        let tip = planlog_format::Tip { heads: parents.into(), ..Default::default() };
         let envelope = Envelope {
-            v: planlog_format::VERSION,
-            parents: parents.into(),
-            at: Timestamp::now(),
-            actor,
             user,
-            channel: writer.channel,
             key: writer.key.clone(),
-            kind: Default::default(),
             causes: proposal.causes,
+            ..Envelope::after(&tip, Timestamp::now(), actor, writer.channel)
         };
         let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
             let hint = "Record it in smaller parts, or put long text in a document and run `planlog save`.";
@@ -126,7 +122,7 @@ pub(crate) fn check_expectation(position: &Position, writer: &Writer) -> Result<
         let message = format!("`--expect` takes at least {MIN_ID_DIGITS} digits of the head's id");
         return Err(Error::new(Code::Usage, message, "`planlog status --json` gives the head."));
     }
-    if head.to_string().starts_with(&expected.to_lowercase()) {
+    if position.head_token().to_string().starts_with(&expected.to_lowercase()) {
         return Ok(());
     }
     let message = format!(

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
-use planlog_format::{Entry, EventId, Journal};
+use planlog_format::{Entry, EventId, Segment};
 use planlog_render::report::{Page, Subject};
 use planlog_store::{Folder, JOURNAL, Stamp, Survives, replace};
 use planlog_workflow::{Action, Audit, Code, Event, Shelf, count, list_some};
@@ -230,7 +230,7 @@ impl Open<'_, '_> {
 
 /// Checks the hash of every line, and that the journal has each of `events`.
 fn journal_faults(bytes: &[u8], events: &[Event]) -> Vec<String> {
-    let Journal { entries, damaged } = Journal::parse(bytes);
+    let Segment { entries, damaged, .. } = Segment::parse(bytes);
     let written: HashSet<_> = entries.iter().map(Entry::hash).collect();
     let damaged =
         damaged.first().map(|line| format!("line {} of the journal is damaged", line.number));

@@ -83,7 +83,7 @@ impl Ledger {
                 hint,
             ));
         }
-        let expect = writer.expect.clone().or_else(|| Some(position.head.to_string()));
+        let expect = writer.expect.clone().or_else(|| Some(position.head_token().to_string()));
         let request = Request::Command(Command::Seal { signature });
         self.write(Some(&standing.name), &Writer { expect, ..writer.clone() }, &request)
     }

@@ -121,7 +121,7 @@ impl Call {
             message: message.plain(),
             options: open.gate.options.iter().map(ToString::to_string).collect(),
             reason: reason.clone().unwrap_or_default(),
-            head: position.head,
+            head: position.head_token(),
         })
     }
 }

@@ -45,7 +45,8 @@ pub fn fixed_keys(standing: &Standing) -> Value {
         "revision": position.revision,
         "regressions": position.regressions,
         "events": position.events,
-        "head": position.head,
+        "head": position.head_token(),
+        "heads": position.heads,
         "gate": gate,
         "signal": position.signal(summary.state),
     })

@@ -177,6 +177,10 @@ fn headline(action: &Action, plan: &Plan) -> String {
                 (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
             with(format!("Redacted text in {events} and {blobs}"), &made.reason)
         }
+        Action::GapsAccepted { events, blobs } => {
+            let (events, blobs) = (count(events.len(), "event"), count(blobs.len(), "blob"));
+            format!("Went on without {events} and {blobs} that the journal lacks")
+        }
         _ => delegating(action, plan),
     }
 }

@@ -114,6 +114,29 @@ impl Database {
         })
     }
 
+    /// The last key from `first` to `last`, if its row is sound. A damaged one is an error.
+    pub fn last_key(&mut self, first: &[u8], last: &[u8]) -> Result<Option<Vec<u8>>> {
+        fn find(
+            table: &impl ReadableTable<Bytes, Bytes>,
+            range: std::ops::RangeInclusive<&[u8]>,
+        ) -> Result<Option<Vec<u8>>, redb::Error> {
+            let Some((key, value)) = table.range(range.clone())?.next_back().transpose()? else {
+                return Ok(None);
+            };
+            if !range.contains(&key.value()) || unseal(key.value(), value.value()).is_none() {
+                return Err(redb::Error::Corrupted("a row does not match its checksum".into()));
+            }
+            Ok(Some(key.value().to_vec()))
+        }
+        guarded(&self.path, || match &mut self.handle {
+            Some(Handle::Reader { table: Some(table), .. }) => find(table, first..=last),
+            Some(Handle::Writer { transaction, database, .. }) => {
+                find(&begin(transaction, database)?.open_table(ROWS)?, first..=last)
+            }
+            _ => Ok(None),
+        })
+    }
+
     pub fn put(&mut self, rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<()> {
         let Some(Handle::Writer { transaction, database, dirty }) = &mut self.handle else {
             return Err(Error::NeedsWriter);

@@ -36,6 +36,8 @@ pub enum Error {
     Locked(Duration),
     #[error("the store is damaged: {0}")]
     Damaged(String),
+    #[error("the store was written by a newer planlog: {0}")]
+    Newer(String),
     #[error("{} is a symbolic link, which planlog does not follow", .0.display())]
     Symlink(PathBuf),
     #[error("{} is over the limit of 16 MiB", .0.display())]

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use planlog_format::{
-    Chain, DamagedLine, Entry, EventId, Journal, Redaction, ancestry, is_conflict_marker,
+    Chain, DamagedLine, Entry, EventId, Redaction, Segment, ancestry, is_conflict_marker,
 };
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,7 @@ pub fn reconcile(
     store.require_writer()?;
     let stamp = folder.stamp(JOURNAL);
     let bytes = folder.read(JOURNAL)?.unwrap_or_default();
-    let Journal { entries: written, damaged } = Journal::parse(&bytes);
+    let Segment { entries: written, damaged, .. } = Segment::parse(&bytes);
     let mut journal =
         JournalState { stamp, has_stray_bytes: !damaged.is_empty(), ..JournalState::default() };
 
@@ -116,7 +116,9 @@ pub fn reconcile(
     }
     if !unwanted.is_empty()
         && line_where(&bytes, |line| {
-            superseded.iter().any(|old| unwanted.contains(&old.hash()) && old.is_line(line))
+            superseded.iter().any(|old| {
+                unwanted.contains(&old.hash()) && old.line().trim().as_bytes() == line.trim_ascii()
+            })
         })
         .is_some()
     {
@@ -204,7 +206,8 @@ impl JournalState {
             lines.filter(|(_, line)| line.contains(&0)).map(|(n, _)| n).collect();
         for line in damaged {
             let fault = format!("line {} is damaged: {}", line.number, line.error);
-            if line.is_only_copy(&sorted) && !torn.contains(&line.number) {
+            if line.was_event() && line.identify(&sorted).is_none() && !torn.contains(&line.number)
+            {
                 self.loss.get_or_insert(fault);
             } else {
                 self.faults.push(fault);
@@ -226,7 +229,7 @@ fn gap<'a>(
     let (orphan, parent) = written.find_map(|orphan| {
         Some((orphan, orphan.parents().iter().find(|parent| !known.contains(parent))?))
     })?;
-    let number = line_where(bytes, |line| orphan.is_line(line));
+    let number = line_where(bytes, |line| orphan.line().trim().as_bytes() == line.trim_ascii());
     Some(format!("line {} follows event {}, which is missing", number.unwrap_or(1), parent.short()))
 }
 

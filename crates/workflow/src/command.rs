@@ -261,6 +261,8 @@ words! {
         Credential = "credential",
         Moved = "moved",
         NotAllowed = "not_allowed",
+        /// What a unit builds on was finished on a branch that this checkout has not merged.
+        NeedsMerge = "needs_merge",
         Elsewhere = "elsewhere",
         Forbidden = "forbidden",
         WrongStage = "wrong_stage",

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::{Actor, Entry, Envelope, EventId, Redaction};
+use planlog_format::{Actor, BlobHash, Entry, Envelope, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -190,6 +190,11 @@ pub enum Action {
         signature: String,
     },
     Redaction(Redaction),
+    /// The plan goes on without these, which its journal lacks.
+    GapsAccepted {
+        events: Vec<EventId>,
+        blobs: Vec<BlobHash>,
+    },
     /// A change to the files of the `phases` workflow.
     Shipyard(Box<phases::Change>),
 }
@@ -233,6 +238,7 @@ impl Action {
         "settled",
         "sealed",
         "redaction",
+        "gaps_accepted",
         "shipyard",
     ];
 

@@ -1,6 +1,6 @@
 //! Where a plan stands: the part of its state whose size does not grow with its log.
 
-use planlog_format::{EventId, Timestamp};
+use planlog_format::{EventId, Timestamp, Tip};
 use serde::{Deserialize, Serialize};
 
 use crate::words::words;
@@ -26,6 +26,8 @@ pub struct Position {
     pub last_move: EventId,
     /// The parents of the next event.
     pub heads: Vec<EventId>,
+    /// The depth of the deepest of them.
+    pub depth: u64,
     /// The number of the first event that this version cannot read.
     pub unknown_event: Option<usize>,
     pub created: Timestamp,
@@ -139,6 +141,19 @@ impl State {
 }
 
 impl Position {
+    /// Where the next event goes.
+    pub fn tip(&self) -> Tip {
+        Tip { heads: self.heads.clone(), depth: self.depth, plan: Some(self.origin) }
+    }
+
+    /// What `--expect` compares: the id of the only head, or after a merge, a hash of all of them.
+    pub fn head_token(&self) -> EventId {
+        match self.heads[..] {
+            [only] => only,
+            _ => EventId::of(&self.heads.iter().flat_map(|id| *id.as_bytes()).collect::<Vec<_>>()),
+        }
+    }
+
     pub fn stage(&self) -> Option<&Stage> {
         self.stages.get(self.current?)
     }

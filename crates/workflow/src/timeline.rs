@@ -127,7 +127,8 @@ impl<'a> Timeline<'a> {
                 Action::Created(_)
                 | Action::Forked { .. }
                 | Action::Sealed { .. }
-                | Action::Redaction(_),
+                | Action::Redaction(_)
+                | Action::GapsAccepted { .. },
             ) => {}
             Some(_) => {
                 self.undo_stack.push(event);

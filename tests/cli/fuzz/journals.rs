@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use planlog_format::{Chain, Entry, EventId, Journal};
+use planlog_format::{Chain, Entry, EventId, Segment};
 use planlog_render::{Projection, Story, View};
 use planlog_workflow::{Audit, Concern, Event, Next, Plan, Purpose};
 use proptest::prelude::*;
@@ -152,7 +152,7 @@ fn rearrange(first: &mut Value, edit: &Edit) {
 }
 
 fn chain(journal: &str) -> Vec<Entry> {
-    Chain::new(Journal::parse(journal.as_bytes()).entries).entries
+    Chain::new(Segment::parse(journal.as_bytes()).entries).entries
 }
 
 proptest! {
@@ -162,7 +162,7 @@ proptest! {
     fn a_damaged_line_costs_no_other_and_invents_none(seed: Index, edits in edits(4)) {
         let text = str::from_utf8(&seed.get(&SEEDS).files[&PathBuf::from(JOURNAL)]).unwrap();
         let damaged = edits.iter().fold(text.to_owned(), |text, edit| edit.text(&text, &text));
-        let [sound, found] = [text, &damaged].map(|it| Journal::parse(it.as_bytes()).entries);
+        let [sound, found] = [text, &damaged].map(|it| Segment::parse(it.as_bytes()).entries);
         assert!(found.iter().all(|entry| sound.contains(entry)));
         let is_intact = |entry: &&Entry| damaged.lines().any(|line| line == entry.line().trim_end());
         let mut intact = sound.iter().filter(is_intact).filter(|entry| !entry.is_replacement());

@@ -122,6 +122,7 @@ impl Plan {
         let position = &mut self.position;
         position.events += 1;
         position.head = event.id();
+        position.depth = position.depth.max(event.entry.depth());
         for parent in event.entry.parents() {
             if let Ok(place) = position.heads.binary_search(parent) {
                 position.heads.remove(place);

@@ -186,6 +186,7 @@ impl Position {
             head: origin,
             last_move: origin,
             heads: Vec::new(),
+            depth: 0,
             unknown_event: None,
             created: at,
             updated: at,
