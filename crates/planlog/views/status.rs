@@ -68,6 +68,7 @@ pub fn json(standing: &Standing) -> Value {
         "outdated_reviews": position.outdated_reviews().collect::<Vec<_>>(),
         "graph": summary.graph,
         "units": summary.work.as_ref().map(|work| &work.counts),
+        "elsewhere": super::units::elsewhere(summary.work.as_ref()),
         "claims": super::units::claims(summary.work.as_ref()),
     });
     merged(fixed_keys(standing), more)

@@ -17,17 +17,18 @@ pub struct Row<'a> {
     status: UnitStatus,
     ready: bool,
     holder: Option<&'a Actor>,
+    /// The worktree or branch that has claimed or finished it, if that is not this checkout.
+    elsewhere: Option<&'a str>,
     /// Why a pending unit is not ready.
     hindrance: Option<String>,
 }
 
 /// `is_held` says that nothing can be claimed at present.
-pub fn rows(plan: &Plan, all: bool, is_held: bool) -> Vec<Row<'_>> {
-    let running: Vec<_> = plan.units_that_are(UnitStatus::Claimed).collect();
-    let rows = plan.spec.units().iter().map(|unit| {
-        let status = plan.unit_status(&unit.id);
+pub fn rows<'a>(board: &Board<'a>, all: bool, is_held: bool) -> Vec<Row<'a>> {
+    let rows = board.plan.spec.units().iter().map(|unit| {
+        let status = board.status(&unit.id);
         let is_pending = status == UnitStatus::Pending;
-        let hindrance = plan.hindrance(unit, &running).filter(|_| is_pending);
+        let hindrance = if is_pending { board.hindrance(unit) } else { None };
         Row {
             id: &unit.id,
             description: &unit.description,
@@ -35,7 +36,8 @@ pub fn rows(plan: &Plan, all: bool, is_held: bool) -> Vec<Row<'_>> {
             files: &unit.files,
             status,
             ready: is_pending && !is_held && hindrance.is_none(),
-            holder: plan.work.units.get(&unit.id).and_then(|p| Some(&p.claims.first()?.holder)),
+            holder: board.claims(&unit.id).next().map(|claim| &claim.holder),
+            elsewhere: board.elsewhere(&unit.id).next().map(|work| work.place.as_str()),
             hindrance: hindrance.map(|hindrance| hindrance.to_string()),
         }
     });
@@ -77,6 +79,9 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
         let outdated = if claim.outdated { "; the unit has changed since" } else { "" };
         screen.line(format!("  {id} is held by {}, for {age}{outdated}", claim.holder));
     }
+    for other in &work.elsewhere {
+        screen.line(format!("  {} {other}", other.unit));
+    }
     if !work.failed.is_empty() {
         screen.styled(WARN, "  Failed: ").line(planlog_workflow::list(&work.failed));
     }
@@ -88,6 +93,15 @@ pub fn claims(work: Option<&WorkFigures>) -> Value {
         json!({ "unit": id, "holder": claim.holder, "since": claim.since, "age_seconds": age })
     });
     claims.collect()
+}
+
+/// The units that other worktrees and branches have claimed or finished.
+pub fn elsewhere(work: Option<&WorkFigures>) -> Value {
+    let units = work.iter().flat_map(|work| &work.elsewhere).map(|other| {
+        let Elsewhere { unit, place, holder, since, is_finished, .. } = other;
+        json!({ "unit": unit, "place": place, "holder": holder, "since": since, "finished": is_finished })
+    });
+    units.collect()
 }
 
 /// What the winner of a claim needs to know.

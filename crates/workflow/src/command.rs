@@ -181,6 +181,18 @@ pub enum Reads {
 impl Command {
     /// Records the documents as they are, and nothing more.
     pub const SAVE: Self = Self::Save { fixes: Vec::new(), forget: Vec::new(), note: None };
+
+    /// Whether the rules for it depend on the claims in other worktrees and branches.
+    pub fn needs_other_work(&self, plan: &Plan) -> bool {
+        match self {
+            Self::Unit(_) => true,
+            Self::Complete { .. } => {
+                plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
+            }
+            _ => false,
+        }
+    }
+
     pub fn reads(&self, plan: &Plan) -> Reads {
         let position = &plan.position;
         let mut names = match (self, position.current) {
@@ -226,6 +238,8 @@ pub struct Facts {
     pub outside: Vec<String>,
     /// How many other questions a phase's `CONTEXT` file answers already.
     pub questions: usize,
+    /// Needed only where [`Command::needs_other_work`] says so.
+    pub other_work: OtherWork,
 }
 
 /// A document as it stands now, with what its reader found in it.

@@ -343,6 +343,16 @@ impl Action {
         }
     }
 
+    /// The claims that this action ends with no result.
+    pub fn ended_claims(&self) -> &[EventId] {
+        match self {
+            Self::UnitClaimed { replaces: claims, .. }
+            | Self::UnitFailed { claims, .. }
+            | Self::UnitReleased { claims, .. } => claims,
+            _ => &[],
+        }
+    }
+
     /// The decisions that this action took up from documents.
     pub fn decisions(&self) -> &[Taken] {
         match self {

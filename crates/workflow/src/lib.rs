@@ -5,10 +5,12 @@
 
 mod apply;
 mod audit;
+mod board;
 mod causes;
 mod command;
 mod decide;
 mod document;
+mod elsewhere;
 mod event;
 mod gate;
 mod graph;
@@ -36,10 +38,12 @@ mod work;
 
 pub use apply::When;
 pub use audit::*;
+pub use board::{Board, Hindrance, WorkFigures};
 pub use causes::Causes;
 pub use command::*;
 pub use decide::{Proposal, amendment, check_executing, decide, due_step, held_unit, is_retry};
 pub use document::*;
+pub use elsewhere::{Elsewhere, OtherWork};
 pub use event::*;
 pub use gate::*;
 pub use graph::*;

@@ -239,6 +239,7 @@ impl Next {
         let (position, work) = (&summary.position, summary.work.clone().unwrap_or_default());
 
         let running = work.count(UnitStatus::Claimed);
+        let unmerged = work.elsewhere.iter().find(|other| other.is_finished);
         let (instruction, command) = match (&work.ready[..], work.failed.first()) {
             _ if !work.has_begun() && position.is_blueprint() => {
                 let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
@@ -253,19 +254,26 @@ impl Next {
                 format!("Claim a unit, and do what its brief says. Ready: {}.", list(&work.ready)),
                 "unit claim",
             ),
-            _ if running > 0 => (
+            _ if running > 0 && unmerged.is_none() => (
                 format!(
                     "Nothing can start before the {} under way is done.",
                     count(running, "unit")
                 ),
                 "unit done ID",
             ),
+            _ if let Some(other) = unmerged => {
+                (format!("{} {other}. Bring it here with `git merge` first.", other.unit), "next")
+            }
             (_, Some(failed)) => (
                 format!(
                     "{failed} has failed. Claim it again, or change it in {}.",
                     position.spec_file
                 ),
                 "unit claim ID",
+            ),
+            _ if let Some(other) = work.elsewhere.first() => (
+                format!("{} {other}. Wait until it is finished, and merge it.", other.unit),
+                "next",
             ),
             _ if summary.work.is_none() => ("Carry the plan out.".into(), complete(position)),
             _ if work.count(UnitStatus::Deferred) > 0 => {

@@ -117,6 +117,11 @@ impl Spec {
     pub fn edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
         self.log.iter().filter_map(SpecEntry::edit)
     }
+
+    pub fn has_unit(&self, id: &str) -> bool {
+        self.units().iter().any(|unit| unit.id == id)
+    }
+
     pub fn units(&self) -> &[Unit] {
         self.graph.as_ref().map_or(&[], |graph| &graph.units)
     }

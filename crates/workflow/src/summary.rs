@@ -57,6 +57,13 @@ pub struct GraphFigures {
     pub advice: Advice,
 }
 
+impl Summary {
+    /// Takes the work of other worktrees and branches into account. This summary is of `plan`.
+    pub fn beside(&mut self, plan: &Plan, other: &OtherWork) {
+        self.work = Board::new(plan, other).figures();
+    }
+}
+
 impl Plan {
     pub fn summary(&self) -> Summary {
         let those = |keep: &dyn Fn(&Finding) -> bool| {
@@ -91,7 +98,7 @@ impl Plan {
                 .map(|v| v.text),
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, 300)),
-            work: self.work_figures(),
+            work: Board::alone(self).figures(),
             is_working: self.is_working(),
             high_overlap: self.has_high_overlap(),
         }

@@ -14,6 +14,10 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
         let earlier: Vec<_> = events.iter().filter(|event| seen.contains(&event.id())).collect();
         Timeline::inform(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
     }
+    if let Action::UnitClaimed { replaces, .. } = action {
+        // A claim names those that other branches had ended, which this log may not show.
+        facts.other_work.ended_claims.extend(replaces);
+    }
     if let Action::Completed(done) = action {
         let picks = done.advance.gates.iter().flat_map(|gate| gate.members.clone());
         for name in before

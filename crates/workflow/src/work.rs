@@ -1,4 +1,4 @@
-//! How far the work units have come: who holds which, and which can be taken next.
+//! How far the work units have come: who holds which, and what has become of each.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::words;
 use crate::*;
-
-/// How many claims a summary shows.
-const SHOWN_CLAIMS: usize = 64;
-const SHOWN_UNITS: usize = 8;
 
 words! {
     #[derive(Default)]
@@ -33,6 +29,9 @@ words! {
 pub struct Work {
     /// By unit. One that nobody has touched has no entry.
     pub units: BTreeMap<String, Progress>,
+    /// Each claim that ended with no result to keep, and the event that ended it. The claim
+    /// itself may be on a branch that has not been merged yet.
+    pub ended_claims: BTreeMap<EventId, EventId>,
     /// Task gates approved in a row, with no change asked for.
     pub approvals_in_a_row: usize,
     /// Work that merged histories did twice, or at once on one file.
@@ -44,6 +43,8 @@ pub struct Progress {
     pub status: UnitStatus,
     /// More than one only after a merge, until a gate has been answered.
     pub claims: Vec<Claim>,
+    /// Empty while the unit is open. More than one only if merged histories each finished it.
+    pub results: Vec<UnitResult>,
     /// The answer at its gate, until it is finished again.
     pub answer: Option<Answer>,
     /// How often its gate has sent it back.
@@ -64,6 +65,15 @@ pub struct Claim {
     pub commit: Option<String>,
     /// The spec has changed the unit since its brief was handed out.
     pub outdated: bool,
+}
+
+/// One worker's report that a unit is finished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnitResult {
+    pub event: EventId,
+    pub claim: EventId,
+    pub worker: Actor,
+    pub at: Timestamp,
 }
 
 /// What a worker leaves behind.
@@ -88,21 +98,11 @@ pub struct Check {
     pub millis: u64,
 }
 
-/// Why a unit cannot be handed out now.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Hindrance<'a> {
-    Waits(Vec<&'a str>),
-    Shares { file: &'a str, with: &'a str },
-}
-
-/// The state of the work, of bounded size.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct WorkFigures {
-    pub counts: BTreeMap<UnitStatus, usize>,
-    /// The first few that can be claimed.
-    pub ready: Vec<String>,
-    pub failed: Vec<String>,
-    pub claims: Vec<(String, Claim)>,
+impl Work {
+    /// The claims on a unit that this log has not ended.
+    pub fn claims(&self, id: &str) -> &[Claim] {
+        self.units.get(id).map_or(&[], |progress| &progress.claims)
+    }
 }
 
 impl Plan {
@@ -137,25 +137,6 @@ impl Plan {
         self.spec.units().iter().filter(move |unit| self.unit_status(&unit.id) == status)
     }
 
-    /// The units that could each be claimed now, in the plan's order.
-    pub fn ready_units(&self) -> impl Iterator<Item = &Unit> {
-        let running: Vec<_> = self.units_that_are(UnitStatus::Claimed).collect();
-        let pending = self.units_that_are(UnitStatus::Pending);
-        pending.filter(move |unit| self.hindrance(unit, &running).is_none())
-    }
-
-    pub fn hindrance<'a>(&self, unit: &'a Unit, running: &[&'a Unit]) -> Option<Hindrance<'a>> {
-        let deps = unit.deps.iter().map(String::as_str);
-        let unmet: Vec<_> = deps.filter(|dep| self.unit_status(dep) != UnitStatus::Done).collect();
-        if !unmet.is_empty() {
-            return Some(Hindrance::Waits(unmet));
-        }
-        running.iter().filter(|other| other.id != unit.id).find_map(|other| {
-            let is_shared = |file: &&String| other.files.iter().any(|own| overlaps(own, file));
-            Some(Hindrance::Shares { file: unit.files.iter().find(is_shared)?, with: &other.id })
-        })
-    }
-
     /// Every unit that depends on this one, at any remove.
     pub fn dependents(&self, id: &str) -> Vec<String> {
         let Some(graph) = &self.spec.graph else { return Vec::new() };
@@ -168,51 +149,12 @@ impl Plan {
         }
         reached.into_iter().skip(1).map(String::from).collect()
     }
-
-    /// Nothing before `execute` has been reached.
-    pub(crate) fn work_figures(&self) -> Option<WorkFigures> {
-        let executing = self.position.stage().is_some_and(|s| s.def.purpose == Purpose::Execute);
-        if self.spec.graph.is_none() || (!executing && self.work.units.is_empty()) {
-            return None;
-        }
-        let mut figures = WorkFigures::default();
-        for unit in self.spec.units() {
-            *figures.counts.entry(self.unit_status(&unit.id)).or_default() += 1;
-        }
-        let id = |unit: &Unit| unit.id.clone();
-        figures.ready = self.ready_units().take(SHOWN_UNITS).map(id).collect();
-        figures.failed =
-            self.units_that_are(UnitStatus::Failed).take(SHOWN_UNITS).map(id).collect();
-        let claims = self.work.units.iter().flat_map(|(id, progress)| {
-            progress.claims.iter().map(|claim| (id.clone(), claim.clone()))
-        });
-        figures.claims = claims.take(SHOWN_CLAIMS).collect();
-        Some(figures)
-    }
 }
 
 impl UnitStatus {
     /// Whether a worker can still take it up or finish it.
     pub(crate) fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Claimed | Self::Failed)
-    }
-}
-
-impl WorkFigures {
-    pub fn has_begun(&self) -> bool {
-        self.counts.keys().any(|status| *status != UnitStatus::Pending)
-    }
-    pub fn count(&self, status: UnitStatus) -> usize {
-        self.counts.get(&status).copied().unwrap_or(0)
-    }
-}
-
-impl std::fmt::Display for Hindrance<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Waits(deps) => write!(f, "waits for {}", list_some(deps, SHOWN_UNITS)),
-            Self::Shares { file, with } => write!(f, "shares {file} with {with}, which is running"),
-        }
     }
 }
 

@@ -155,7 +155,13 @@ impl Plan {
                 self.chronicle(origin, action);
             }
             Fate::Overruled => self.record(origin, action),
-            Fate::Undone => {}
+            Fate::Undone => {
+                // A branch that was cut before the undo still has the claim, and must not keep
+                // the unit from others.
+                if let Action::UnitClaimed { .. } = action {
+                    self.work.ended_claims.insert(origin.id, origin.id);
+                }
+            }
         }
     }
 }

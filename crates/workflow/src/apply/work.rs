@@ -1,24 +1,23 @@
 //! What events do to the work units.
 
-use planlog_format::EventId;
-
 use super::Origin;
 use crate::UnitStatus::*;
 use crate::*;
 
 impl Plan {
     pub(super) fn track(&mut self, origin: Origin, action: &Action) {
-        let Some(id) = action.unit().filter(|id| self.spec.units().iter().any(|u| u.id == *id))
-        else {
+        self.end_claims(origin, action);
+        let Some(id) = action.unit().filter(|id| self.spec.has_unit(id)) else { return };
+        if self.work.ended_claims.contains_key(&origin.id) {
+            // Another branch ended this claim without having it, and came first in replay.
             return;
-        };
+        }
         self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
         let progress = self.work.units.entry(id.into()).or_default();
         // After a merge, a claim may follow the unit's end on the other side.
         let is_open = progress.status.is_open();
         match action {
-            Action::UnitClaimed { commit, replaces, .. } if is_open => {
-                progress.let_go(replaces, Claimed);
+            Action::UnitClaimed { commit, .. } if is_open => {
                 progress.status = Claimed;
                 progress.claims.push(Claim {
                     event: origin.id,
@@ -33,16 +32,28 @@ impl Plan {
                 progress.commit.clone_from(&done.evidence.commit);
                 progress.finished = Some(origin.envelope.at);
                 progress.claims.clear();
+                progress.results = vec![UnitResult {
+                    event: origin.id,
+                    claim: done.claim,
+                    worker: origin.envelope.actor.clone(),
+                    at: origin.envelope.at,
+                }];
                 (progress.feedback, progress.answer) = (None, None);
                 self.position.open_gates(origin, done.gate.clone());
             }
-            Action::UnitFailed { claims, reason, .. } if is_open => {
-                progress.let_go(claims, Failed);
+            Action::UnitFailed { reason, .. } if is_open => {
+                if progress.claims.is_empty() {
+                    progress.status = Failed;
+                }
                 progress.feedback = Some(format!("An earlier attempt failed: {reason}"));
             }
-            Action::UnitReleased { claims, .. } if is_open => progress.let_go(claims, Pending),
+            Action::UnitReleased { claims, .. }
+                if claims.is_empty() && progress.status == Failed =>
+            {
+                progress.status = Pending;
+            }
             Action::Answered(answered) if progress.status == AwaitingApproval => {
-                self.judge(id, answered);
+                self.judge(origin, id, answered);
             }
             Action::Answered(answered)
                 if progress.answer.is_some_and(|first| first != answered.option) =>
@@ -52,6 +63,27 @@ impl Plan {
             _ => {}
         }
         self.tidy(id);
+    }
+
+    /// Ends the claims that `action` names, on whichever unit they are. They are remembered, since
+    /// one that was made on another branch may come later in replay.
+    fn end_claims(&mut self, origin: Origin, action: &Action) {
+        let ended = action.ended_claims();
+        if ended.is_empty() {
+            return;
+        }
+        self.work.ended_claims.extend(ended.iter().map(|claim| (*claim, origin.id)));
+        let mut changed = Vec::new();
+        for (id, progress) in &mut self.work.units {
+            if progress.claims.iter().any(|claim| ended.contains(&claim.event)) {
+                progress.claims.retain(|claim| !ended.contains(&claim.event));
+                if progress.claims.is_empty() {
+                    progress.status = Pending;
+                }
+                changed.push(id.clone());
+            }
+        }
+        changed.iter().for_each(|id| self.tidy(id));
     }
 
     /// What is amiss with a claim or a result that its author could not see, as after a merge.
@@ -67,8 +99,8 @@ impl Plan {
                 Some(format!("{id} was also held by {}", other.holder))
             }
             Action::UnitClaimed { .. } => {
-                let running: Vec<_> = self.units_that_are(Claimed).collect();
-                Some(format!("{id} {}", self.hindrance(self.unit(id).ok()?, &running)?))
+                let hindrance = Board::alone(self).hindrance(self.unit(id).ok()?)?;
+                Some(format!("{id} {hindrance}"))
             }
             _ => None,
         }
@@ -89,7 +121,12 @@ impl Plan {
         self.position.open_gates(origin, [gate]);
     }
 
-    fn judge(&mut self, id: &str, Answered { option, reason, dropped, .. }: &Answered) {
+    fn judge(
+        &mut self,
+        origin: Origin,
+        id: &str,
+        Answered { option, reason, dropped, .. }: &Answered,
+    ) {
         let work = &mut self.work;
         work.approvals_in_a_row =
             if *option == Answer::Approve { work.approvals_in_a_row + 1 } else { 0 };
@@ -102,6 +139,8 @@ impl Plan {
             _ => Deferred,
         };
         if *option == Answer::Changes {
+            let sent_back = progress.results.drain(..);
+            work.ended_claims.extend(sent_back.map(|result| (result.claim, origin.id)));
             progress.revisions += 1;
             progress.feedback =
                 reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
@@ -160,16 +199,6 @@ impl Plan {
             if let Some(progress) = self.work.units.get_mut(id) {
                 progress.status = AwaitingApproval;
             }
-        }
-    }
-}
-
-impl Progress {
-    /// Ends these claims. If none is left, the unit has the status `then`.
-    fn let_go(&mut self, claims: &[EventId], then: UnitStatus) {
-        self.claims.retain(|claim| !claims.contains(&claim.event));
-        if self.claims.is_empty() {
-            self.status = then;
         }
     }
 }

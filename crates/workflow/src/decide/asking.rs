@@ -39,7 +39,7 @@ pub(super) fn instead_of_completing(
             blockers if blockers.is_empty() => Vec::new(),
             blockers => return Ok(Some(blocked(position, index, blockers))),
         },
-        Purpose::Execute => units::wrap_up(plan)?,
+        Purpose::Execute => units::wrap_up(plan, &facts.other_work)?,
         purpose if purpose.is_dual_plan() => {
             return kiln::instead_of_completing(plan, facts, index, documents);
         }

@@ -3,6 +3,7 @@
 mod answers;
 mod approvals;
 mod asking;
+mod claims;
 mod documents;
 mod findings;
 mod history;
@@ -20,9 +21,10 @@ mod units;
 
 use planlog_format::EventId;
 
+pub use claims::held_unit;
 pub use documents::amendment;
 pub use steps::due_step;
-pub use units::{check_executing, held_unit};
+pub use units::check_executing;
 
 use crate::*;
 
@@ -152,9 +154,9 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
             position.gates.iter().filter(is_it).flat_map(|open| open.raised_by.clone()).collect()
         }
         Action::UnitDone(done) => vec![done.claim],
-        Action::UnitClaimed { replaces: claims, .. }
-        | Action::UnitFailed { claims, .. }
-        | Action::UnitReleased { claims, .. } => claims.clone(),
+        Action::UnitClaimed { .. } | Action::UnitFailed { .. } | Action::UnitReleased { .. } => {
+            action.ended_claims().to_vec()
+        }
         Action::Regressed(regressed) if regressed.free => {
             let before = position.stage().map_or(0, |stage| stage.pass.findings_before);
             let of_pass =

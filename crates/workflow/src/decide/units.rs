@@ -1,9 +1,7 @@
-//! Claiming, finishing and giving up work units, and the gates on their results.
-
-use planlog_format::Actor;
+//! The commands on work units, and the gates on their results.
 
 use super::lifecycle::movable;
-use super::{Decided, approvals, documents, optional, refusal, refuse, required, stages};
+use super::{Decided, approvals, claims, documents, optional, refuse, required, stages};
 use crate::UnitStatus::*;
 use crate::*;
 
@@ -13,12 +11,16 @@ const MAX_REVISIONS: usize = 2;
 const CALIBRATION_AFTER: usize = 5;
 
 pub(super) fn decide(plan: &Plan, facts: &Facts, command: UnitCommand) -> Decided<Option<Action>> {
+    let (board, actor) = (Board::new(plan, &facts.other_work), facts.actor.as_ref());
     Ok(Some(match command {
         UnitCommand::Claim { unit, commit, take_over } => {
-            claim(plan, facts, unit, commit, take_over)?
+            check_executing(plan)?;
+            approvals::are_current(plan, facts)?;
+            documents::spec_is_recorded(plan, facts)?;
+            claims::claim(&board, facts, unit, commit, take_over)?
         }
         UnitCommand::Done { unit, evidence, note } => {
-            let (unit, claim) = held_unit(plan, facts.actor.as_ref(), &unit)?;
+            let (unit, claim) = board.held_unit(actor, &unit)?;
             documents::spec_is_recorded(plan, facts).or_else(|refusal| {
                 // An edit that awaits approval does not count yet, so it stops no finished work.
                 if approvals::guards(plan, &plan.position.spec_file) {
@@ -39,12 +41,12 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, command: UnitCommand) -> Decide
             }
         }
         UnitCommand::Fail { unit, reason } => {
-            let (unit, claim) = claim_of(plan, facts.actor.as_ref(), &unit)?;
+            let (unit, claim) = claims::claim_of(&board, actor, &unit)?;
             let (unit, reason) = (unit.id.clone(), required(reason, "--reason")?);
             Action::UnitFailed { unit, claims: vec![claim.event], reason }
         }
         UnitCommand::Release { unit, reason } => {
-            return release(plan, facts, &unit, optional(reason));
+            return claims::release(&board, actor, &unit, optional(reason));
         }
     }))
 }
@@ -66,151 +68,6 @@ pub fn check_executing(plan: &Plan) -> Decided<()> {
         return refuse(plan, Code::NoGraph, "the plan has no work units");
     }
     Ok(())
-}
-
-fn claim(
-    plan: &Plan,
-    facts: &Facts,
-    named: Option<String>,
-    commit: Option<String>,
-    take_over: Option<TakeOver>,
-) -> Decided {
-    check_executing(plan)?;
-    approvals::are_current(plan, facts)?;
-    documents::spec_is_recorded(plan, facts)?;
-    let claims = |unit: &Unit| plan.work.units.get(&unit.id).map_or(&[][..], |p| &p.claims);
-    let may_take = |unit: &Unit| {
-        let is_old = |claim: &Claim, TakeOver { older_than, .. }: &TakeOver| {
-            older_than.zip(facts.now).is_none_or(|(age, now)| now.seconds_since(claim.since) >= age)
-        };
-        take_over.as_ref().is_some_and(|how| claims(unit).iter().all(|claim| is_old(claim, how)))
-    };
-    let running: Vec<_> = plan.units_that_are(Claimed).collect();
-    let unit = match &named {
-        Some(name) => plan.unit(name)?,
-        None => {
-            let abandoned = running.iter().copied().find(|unit| may_take(unit));
-            abandoned.or_else(|| plan.ready_units().next()).ok_or_else(|| none_ready(plan))?
-        }
-    };
-    let (id, old) = (&unit.id, claims(unit));
-    let is_own = |claim: &Claim| Some(&claim.holder) == facts.actor.as_ref();
-    let renews = matches!(old, [claim] if claim.outdated && is_own(claim));
-    match (plan.unit_status(id), old.first()) {
-        (Claimed, Some(claim)) if !renews && !may_take(unit) => {
-            let hint = "Run `planlog unit claim` for another unit. If that worker is dead, \
-                        `--take-over --reason TEXT` takes its claim.";
-            let message =
-                format!("{id} is held by {} since {}", claim.holder, claim.since.to_second());
-            return Err(Code::Claimed.because(message, hint));
-        }
-        (Pending | Failed | Claimed, _) => {}
-        (status, _) => return Err(wrong_status(id, status)),
-    }
-    if let Some(hindrance) = plan.hindrance(unit, &running) {
-        let hint = "Run `planlog unit claim` for a unit that is ready.";
-        return Err(Code::NotReady.because(format!("{id} {hindrance}"), hint));
-    }
-    let reason = take_over.filter(|_| !old.is_empty() && !renews).map(|how| how.reason);
-    Ok(Action::UnitClaimed {
-        unit: id.clone(),
-        commit,
-        replaces: old.iter().map(|claim| claim.event).collect(),
-        from: old.first().filter(|_| !renews).map(|claim| claim.holder.clone()),
-        reason: reason.map(|reason| required(reason, "--reason")).transpose()?,
-    })
-}
-
-/// A worker's loop needs to know whether to wait or to stop.
-fn none_ready(plan: &Plan) -> Refusal {
-    let those = |status| list_some(plan.units_that_are(status).map(|unit| &unit.id), 8);
-    let causes =
-        [Claimed, AwaitingApproval, Failed, Deferred].map(|status| (status, those(status)));
-    let causes: Vec<_> = causes.into_iter().filter(|(_, units)| !units.is_empty()).collect();
-    let told =
-        causes.iter().map(|(status, units)| format!("{status}: {units}")).collect::<Vec<_>>();
-    let message = format!("no unit is ready ({})", told.join("; "));
-    match causes.first() {
-        Some((Claimed | AwaitingApproval, _)) => {
-            Code::NotReady.because(message, "Try again later.")
-        }
-        Some(_) => refusal(plan, Code::Blocked, message),
-        None => refusal(plan, Code::NoneLeft, "no unit is left"),
-    }
-}
-
-fn wrong_status(id: &str, status: UnitStatus) -> Refusal {
-    let words = match status {
-        Pending => "is not claimed",
-        Claimed => "is claimed",
-        AwaitingApproval | Deferred => "is finished and waits for approval",
-        Done => "is already done",
-        Failed => "has failed",
-        Dropped => "was dropped at a gate",
-    };
-    let hint = "`planlog unit ready` shows what `planlog unit claim` can take.";
-    Code::NotReady.because(format!("{id} {words}"), hint)
-}
-
-/// A unit that `actor` may finish, and their claim on it.
-pub fn held_unit<'a>(
-    plan: &'a Plan,
-    actor: Option<&Actor>,
-    name: &str,
-) -> Decided<(&'a Unit, &'a Claim)> {
-    let (unit, claim) = claim_of(plan, actor, name)?;
-    if claim.outdated {
-        let hint = "Run `planlog unit claim ID` for its new brief; the claim is still yours.";
-        return Err(
-            Code::Moved.because(format!("{} has changed since it was claimed", unit.id), hint)
-        );
-    }
-    if let Some(hindrance) = plan.hindrance(unit, &[]) {
-        let hint =
-            "What it builds on has changed. Wait for that, or run `planlog unit release ID`.";
-        return Err(Code::NotReady.because(format!("{} {hindrance}", unit.id), hint));
-    }
-    Ok((unit, claim))
-}
-
-fn claim_of<'a>(
-    plan: &'a Plan,
-    actor: Option<&Actor>,
-    name: &str,
-) -> Decided<(&'a Unit, &'a Claim)> {
-    let unit = plan.unit(name)?;
-    let claims = plan.work.units.get(&unit.id).map_or(&[][..], |progress| &progress.claims);
-    match (claims.iter().find(|claim| Some(&claim.holder) == actor), claims.first()) {
-        (Some(claim), _) => Ok((unit, claim)),
-        (None, Some(other)) => {
-            let hint = "Use the `--actor` that claimed it. If it was taken over, stop work on it.";
-            Err(Code::Claimed.because(format!("{} is held by {}", unit.id, other.holder), hint))
-        }
-        (None, None) => Err(wrong_status(&unit.id, plan.unit_status(&unit.id))),
-    }
-}
-
-fn release(
-    plan: &Plan,
-    facts: &Facts,
-    name: &str,
-    reason: Option<String>,
-) -> Decided<Option<Action>> {
-    let id = &plan.unit(name)?.id;
-    let claims = match (plan.unit_status(id), claim_of(plan, facts.actor.as_ref(), name)) {
-        (Pending, _) => return Ok(None),
-        (Failed, _) => Vec::new(),
-        (_, Ok((_, own))) => vec![own.event],
-        (Claimed, Err(_)) if reason.is_some() => {
-            plan.work.units[id].claims.iter().map(|claim| claim.event).collect()
-        }
-        (Claimed, Err(refusal)) => {
-            let hint = "If that worker is dead, run it again with `--reason TEXT`.";
-            return Err(Refusal { hint: hint.into(), ..refusal });
-        }
-        (_, Err(refusal)) => return Err(refusal),
-    };
-    Ok(Some(Action::UnitReleased { unit: id.clone(), claims, reason }))
 }
 
 fn task_gate(plan: &Plan, unit: &Unit) -> Gate {
@@ -251,7 +108,10 @@ pub(super) fn settle(open: &OpenGate, side: usize, reason: Option<String>) -> Ac
 
 /// The skipped gates that must be asked before execution can end. A plan whose units nobody
 /// tracks, and that has no gates, may end at any time.
-pub(super) fn wrap_up(plan: &Plan) -> Decided<Vec<Gate>> {
+pub(super) fn wrap_up(plan: &Plan, other: &OtherWork) -> Decided<Vec<Gate>> {
+    if let Some(work) = other.units.iter().find(|work| work.is_finished) {
+        return Err(claims::needs_merge(format!("{} {work}", work.unit), work));
+    }
     let again = |unit| {
         let mut gate = task_gate(plan, unit);
         gate.options.retain(|option| *option != Answer::Skip);
@@ -259,7 +119,9 @@ pub(super) fn wrap_up(plan: &Plan) -> Decided<Vec<Gate>> {
     };
     let gates: Vec<_> = plan.units_that_are(Deferred).map(again).collect();
     let units = plan.spec.units().iter();
-    let is_tracked = !plan.work.units.is_empty() || units.clone().any(|unit| unit.gate.is_some());
+    let is_tracked = !plan.work.units.is_empty()
+        || !other.units.is_empty()
+        || units.clone().any(|unit| unit.gate.is_some());
     let left = units.filter(|unit| !matches!(plan.unit_status(&unit.id), Done | Dropped));
     let left = list_some(left.map(|unit| &unit.id), 8);
     if is_tracked && gates.is_empty() && !left.is_empty() {
