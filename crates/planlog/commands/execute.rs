@@ -95,7 +95,8 @@ impl Command {
                 if let Some(refusal) = held.clone().filter(|_| !all) {
                     return Err(Error(refusal).about(&name));
                 }
-                let rows = views::units::rows(&plan, all, held.is_some());
+                let rows =
+                    views::units::rows(&planlog_workflow::Board::alone(&plan), all, held.is_some());
                 return context.show(|| &rows, |screen, _| views::units::list(screen, &rows));
             }
             Verb::Claim { id, older_than, reason, .. } => {
