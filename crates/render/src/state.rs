@@ -105,7 +105,7 @@ fn stage_entry(plan: &Plan, state: State, stage: &Stage) -> Value {
         "mode": debated.then_some(position.mode),
         "verdict": stage.ruling,
         "roster": Some(&stage.pass.roster.members).filter(|members| !members.is_empty()),
-        "approved_by": Some(&stage.pass.approved).filter(|roles| !roles.is_empty()),
+        "approved_by": approved_by(stage),
         "debate_progress": (stage.def.purpose.needs_verdict() && !stage.pass.turns.is_empty()).then(|| {
             let replied = stage.pass.turns.iter().filter(|turn| turn.reply.is_some());
             let due = position.steps(true).into_iter().find(|_| stage.status == StageStatus::InProgress);
@@ -143,4 +143,10 @@ fn regression(entry: &Regression) -> Value {
         "revision": entry.revision,
     });
     with_extras(without_nulls(known), &entry.extras)
+}
+
+/// The roles whose sign-off holds, if there are any.
+fn approved_by(stage: &Stage) -> Option<Vec<&String>> {
+    let roles: Vec<_> = stage.pass.approvals.iter().flat_map(|given| &given.gate.subject).collect();
+    if roles.is_empty() { None } else { Some(roles) }
 }

@@ -37,6 +37,7 @@ words! {
         Redaction = "redaction",
         Overruled = "overruled",
         NoEffect = "no_effect",
+        AcceptedGap = "accepted_gap",
         SetAside = "set_aside",
         Deleted = "deleted",
     }
@@ -83,7 +84,7 @@ impl Audit {
     /// `plan` is what `events` replay to.
     pub fn of(plan: &Plan, events: &[Event]) -> Self {
         let mut audit = Self::default();
-        let timeline = Timeline::of(&events.iter().collect::<Vec<_>>());
+        let timeline = Timeline::of_replayed(plan, events);
         Plan::walk(events, |when, before, index| {
             if when == When::After {
                 return;
@@ -92,9 +93,7 @@ impl Audit {
             let suffix = if fate == Fate::Undone { " (undone since)" } else { "" };
             let mut found = concerns(before, event, events);
             found.extend(violation(before, event, events).map(|why| (Concern::RuleViolation, why)));
-            if fate == Fate::Overruled {
-                found.push((Concern::Overruled, "this move does not count after a merge".into()));
-            }
+            found.extend(void_move(fate).map(|(concern, why)| (concern, why.into())));
             let subjects = event.action().map_or(&[][..], Action::subjects);
             if fate == Fate::Stands && subjects.iter().any(|id| !plan.findings.contains_key(id)) {
                 found
@@ -185,6 +184,20 @@ impl Audit {
     }
 }
 
+/// Why a move that was not undone does not count.
+fn void_move(fate: Fate) -> Option<(Concern, &'static str)> {
+    match fate {
+        Fate::Stands | Fate::Undone => None,
+        Fate::Repeated => {
+            Some((Concern::Overruled, "another branch made this move, so it counts once"))
+        }
+        Fate::Overruled => Some((Concern::Overruled, "this move does not count after a merge")),
+        Fate::Stranded => {
+            Some((Concern::NoEffect, "it follows a gap, and its stage or gate no longer holds"))
+        }
+    }
+}
+
 /// What is notable about one event, given the plan before it.
 fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, String)> {
     use Concern::*;
@@ -192,7 +205,6 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
         return vec![(NoEffect, "this version of planlog cannot read it".into())];
     };
 
-    let went_back = |r: &Regressed| format!("from {} to {}: {}", r.from, r.to, r.reason);
     let mut found =
         Vec::from_iter(action.regression().map(|regressed| (Regression, went_back(regressed))));
     match action {
@@ -246,24 +258,10 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
                     .then(|| (AmendmentAfterReview, format!("the spec changed after {reviews}"))),
             );
         }
-        Action::Undone { event: id } | Action::Redone { event: id } => {
-            let verb = if matches!(action, Action::Undone { .. }) { "undid" } else { "redid" };
-            let place = events.iter().position(|event| event.id() == *id);
-            let target = place.and_then(|place| events[place].known());
-            let kind = target.map_or("missing", |(envelope, _)| &envelope.kind);
-            found.push((
-                Undo,
-                format!("{verb} event {} ({kind})", place.map_or(0, |place| place + 1)),
-            ));
-            let regression =
-                target.and_then(|(_, action)| action.regression()).filter(|_| verb == "undid");
-            found.extend(regression.map(|regressed| (UndoneRegression, went_back(regressed))));
-        }
-        Action::Redaction(made) => {
-            let (events, blobs) =
-                (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
-            found.push((Redaction, format!("{events} and {blobs}: {}", because(&made.reason))));
-        }
+        Action::Undone { .. }
+        | Action::Redone { .. }
+        | Action::Redaction(_)
+        | Action::GapsAccepted { .. } => found.extend(about_the_log(action, events)),
         Action::Imported(imported) => {
             found.extend(imported.state.iter().flat_map(|state| inherited(before, state)))
         }
@@ -287,6 +285,42 @@ fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, Str
     found
 }
 
+fn went_back(Regressed { from, to, reason, .. }: &Regressed) -> String {
+    format!("from {from} to {to}: {reason}")
+}
+
+/// What is notable about an action that changes what the log says.
+fn about_the_log(action: &Action, events: &[Event]) -> Vec<(Concern, String)> {
+    use Concern::*;
+    let mut found = Vec::new();
+    match action {
+        Action::Undone { event: id } | Action::Redone { event: id } => {
+            let verb = if matches!(action, Action::Undone { .. }) { "undid" } else { "redid" };
+            let place = events.iter().position(|event| event.id() == *id);
+            let target = place.and_then(|place| events[place].known());
+            let kind = target.map_or("missing", |(envelope, _)| &envelope.kind);
+            found.push((
+                Undo,
+                format!("{verb} event {} ({kind})", place.map_or(0, |place| place + 1)),
+            ));
+            let regression =
+                target.and_then(|(_, action)| action.regression()).filter(|_| verb == "undid");
+            found.extend(regression.map(|regressed| (UndoneRegression, went_back(regressed))));
+        }
+        Action::Redaction(made) => {
+            let (events, blobs) =
+                (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
+            found.push((Redaction, format!("{events} and {blobs}: {}", because(&made.reason))));
+        }
+        Action::GapsAccepted { events, blobs } => {
+            let (events, blobs) = (count(events.len(), "event"), count(blobs.len(), "blob"));
+            found.push((AcceptedGap, format!("the plan goes on without {events} and {blobs}")));
+        }
+        _ => {}
+    }
+    found
+}
+
 fn about_units(
     before: &Plan,
     envelope: &planlog_format::Envelope,
@@ -303,6 +337,13 @@ fn about_units(
                 before.work.units.get(unit).into_iter().flat_map(|progress| &progress.claims);
             let others = held
                 .filter(|claim| claims.contains(&claim.event) && claim.holder != envelope.actor);
+            // A claim that this log does not have was made on another branch.
+            let is_known = |id| before.work.claims(unit).iter().any(|claim| claim.event == id);
+            if reason.is_some() && !claims.iter().copied().all(is_known) {
+                let detail =
+                    format!("{unit} was released from another branch: {}", because(reason));
+                found.push((TakeOver, detail));
+            }
             found.extend(others.map(|claim| {
                 (
                     TakeOver,

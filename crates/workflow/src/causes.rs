@@ -25,7 +25,7 @@ impl<'a> Causes<'a> {
         let mut causes = Self {
             plan,
             events,
-            timeline: Timeline::of(&events.iter().collect::<Vec<_>>()),
+            timeline: Timeline::of_replayed(plan, events),
             places: events.iter().map(Event::id).zip(0..).collect(),
             effects: HashMap::new(),
             mentions: HashMap::new(),

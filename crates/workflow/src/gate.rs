@@ -4,7 +4,7 @@ use planlog_format::{EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::words::words;
-use crate::{RecordId, StageKey, list};
+use crate::{Documents, RecordId, StageKey, list};
 
 words! {
     /// In the order in which open gates are asked.
@@ -38,6 +38,11 @@ impl GateKind {
     /// Whether all work waits for it. The others hold back a unit at most.
     pub fn holds_plan(self) -> bool {
         self < Self::Claim
+    }
+
+    /// Whether only replay can open it, where histories meet. No event can.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Merge | Self::Claim)
     }
 
     pub fn is_roster(self) -> bool {
@@ -237,11 +242,41 @@ pub struct OpenGate {
     pub gate: Gate,
     pub since: Timestamp,
     pub raised_by: Vec<EventId>,
-    /// For a merge gate, what each option's side did.
+    /// For a derived gate, what each option's side did. `raised_by` then has the sides' events.
     pub sides: Vec<String>,
+    /// For any other gate, what each of those events asked. `gate` is their sum.
+    pub(crate) questions: Vec<Question>,
+}
+
+/// What one event asks at a gate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub event: EventId,
+    pub at: Timestamp,
+    /// How many events its author had. This orders questions without regard to ids.
+    pub rank: usize,
+    /// Its place among the gates that the event opened.
+    pub place: usize,
+    pub gate: Gate,
+}
+
+/// An approval that holds, and the texts that it holds for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub event: EventId,
+    /// The gate that it closed, which opens again if it lapses. Its subject is the role.
+    pub gate: Gate,
+    pub(crate) place: usize,
+    pub versions: Documents,
 }
 
 impl OpenGate {
+    /// A gate that chooses between sides, each given as its event and what it did.
+    pub(crate) fn between(gate: Gate, since: Timestamp, sides: Vec<(EventId, String)>) -> Self {
+        let (raised_by, sides) = sides.into_iter().unzip();
+        Self { gate, since, raised_by, sides, questions: Vec::new() }
+    }
+
     /// Each option, and what choosing it does.
     pub fn choices(&self) -> impl Iterator<Item = (Answer, &str)> {
         let meaning = |(index, option): (usize, &Answer)| {

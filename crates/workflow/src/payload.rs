@@ -105,6 +105,15 @@ impl Answered {
         }
     }
 
+    /// Whether it accepts the versions in `approved`.
+    pub fn approves_documents(&self) -> bool {
+        match self.gate {
+            GateKind::Approval => self.option == Answer::Approve,
+            GateKind::Operator => !self.approved.is_empty(),
+            _ => false,
+        }
+    }
+
     /// Whether it closes the plan.
     pub fn gives_up(&self) -> bool {
         matches!(self.option, Answer::Abandon | Answer::Restart | Answer::Reject)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use planlog_format::{BlobHash, Timestamp};
+use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -37,6 +37,17 @@ pub struct Plan {
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,
     pub extras: PlanExtras,
+    pub gaps: Vec<Gap>,
+    /// The moves and answers that a gap has left without effect.
+    pub stranded: Vec<EventId>,
+}
+
+/// A place in the log where an event's parent is missing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    /// The event that follows it.
+    pub before: EventId,
+    pub is_accepted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

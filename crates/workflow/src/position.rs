@@ -94,8 +94,8 @@ pub struct Pass {
     /// The roles chosen from the review stage's menu.
     pub reviewers: Vec<String>,
     pub roster: Roster,
-    /// The roles that have signed off.
-    pub approved: Vec<String>,
+    /// At most one for each role.
+    pub approvals: Vec<Approval>,
     /// The spec was amended after the review.
     pub outdated: bool,
     /// A HALT over its confidence was overridden.

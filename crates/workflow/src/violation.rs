@@ -1,17 +1,19 @@
 //! Checks a stored event against today's rules.
 
-use planlog_format::ancestry;
-
+use crate::apply::ancestors;
 use crate::*;
 
 /// Why today's rules would not have produced this event. It is put to `decide` again, as the
 /// command that it stands for.
 pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Option<String> {
     let (envelope, action) = event.known()?;
+    // Its author may have had events that are gone. After the gap was accepted, none did.
+    if event.entry.follows_gap() || before.gaps.iter().any(|gap| !gap.is_accepted) {
+        return None;
+    }
     let mut facts = Facts { actor: Some(envelope.actor.clone()), ..Facts::default() };
     if let Action::Undone { .. } | Action::Redone { .. } = action {
-        let seen = ancestry(events.iter().map(|event| &event.entry), event.entry.parents());
-        let earlier: Vec<_> = events.iter().filter(|event| seen.contains(&event.id())).collect();
+        let earlier = ancestors(events, event.entry.follows());
         Timeline::inform(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
     }
     if let Action::UnitClaimed { replaces, .. } = action {

@@ -32,6 +32,8 @@ pub struct Work {
     /// Each claim that ended with no result to keep, and the event that ended it. The claim
     /// itself may be on a branch that has not been merged yet.
     pub ended_claims: BTreeMap<EventId, EventId>,
+    /// For each unit, the events that changed its work.
+    pub reworked: BTreeMap<String, Vec<EventId>>,
     /// Task gates approved in a row, with no change asked for.
     pub approvals_in_a_row: usize,
     /// Work that merged histories did twice, or at once on one file.

@@ -47,6 +47,7 @@ fn heading(concern: Concern) -> Option<(&'static str, bool)> {
         OutsideChange => ("Files changed while planning", true),
         OutsideOwnership => ("Changes outside a unit's files", true),
         Clash => ("Work that clashed in a merge", true),
+        AcceptedGap => ("Gaps accepted", true),
         LapsedApproval => ("Lapsed approvals", true),
         LowConfidence => ("Low confidence", true),
         Skip => ("Skipped stages", false),

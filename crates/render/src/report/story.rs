@@ -152,9 +152,9 @@ impl Chronicle {
     }
 }
 
-/// Whether the event at `index` has the one before it as its only parent.
+/// Whether the event at `index` follows the one before it, and no other.
 fn follows(events: &[Event], index: usize) -> bool {
-    index > 0 && events[index].entry.parents() == [events[index - 1].id()]
+    index > 0 && events[index].entry.follows() == [events[index - 1].id()]
 }
 
 /// The records that an action can have changed, if it can have changed nothing else but gates.
@@ -174,7 +174,9 @@ fn records_touched(event: &Event, action: &Action) -> Option<Vec<RecordId>> {
 /// The unit that an action moved, if it can have moved no other.
 fn unit_touched<'a>(plan: &'a Plan, action: &Action) -> Option<&'a String> {
     // The first unit to be touched ends the time in which all went by their stage.
-    let is_alone = action.answer().is_none() && plan.work.units.len() > 1;
+    // A claim that replaces others may end them on other units.
+    let is_alone =
+        action.answer().is_none() && action.ended_claims().is_empty() && plan.work.units.len() > 1;
     Some(plan.work.units.get_key_value(action.unit().filter(|_| is_alone)?)?.0)
 }
 
@@ -188,7 +190,7 @@ impl EventRow {
         });
         let Story { headline, details } = Story::of(event, causes.plan, causes.events);
         let lines = [headline].into_iter().chain(details);
-        let parents = event.entry.parents().iter().filter_map(|id| Some(causes.place(id)? + 1));
+        let parents = event.entry.follows().iter().filter_map(|id| Some(causes.place(id)? + 1));
         Self {
             id: event.id().short(),
             at: envelope.map(|envelope| envelope.at.to_second()),
@@ -206,6 +208,8 @@ impl EventRow {
             parents: (index > 0 && !follows(causes.events, index)).then(|| parents.collect()),
             void: match causes.timeline.fate(event) {
                 Fate::Stands => None,
+                Fate::Repeated => Some("made on another branch too"),
+                Fate::Stranded => Some("without effect after a gap"),
                 Fate::Overruled => Some("overruled in a merge"),
                 Fate::Undone => Some("undone"),
             },

@@ -1,33 +1,25 @@
 //! Folds events into a plan. Nothing here fails or checks a rule, so an old log replays the
 //! same after a rule changes. An event whose target is gone has no effect.
 
+mod approvals;
+mod gaps;
+mod gates;
 mod import;
 mod kiln;
 mod moves;
+mod origin;
 mod phases;
 mod records;
 mod spec;
+mod tasks;
+mod walk;
 mod work;
 
-use std::collections::HashMap;
+pub use self::walk::When;
+pub(crate) use self::walk::ancestors;
 
-use planlog_format::{Envelope, EventId, ancestry};
-
+use self::origin::Origin;
 use crate::*;
-
-/// Which side of an event [`Plan::walk`] is showing.
-#[derive(Clone, Copy, PartialEq)]
-pub enum When {
-    Before,
-    After,
-}
-
-/// The event that is being applied, apart from its action.
-#[derive(Clone, Copy)]
-struct Origin<'a> {
-    id: EventId,
-    envelope: &'a Envelope,
-}
 
 impl Plan {
     /// The plan that `events` make, given in replay order. There is none unless the first of
@@ -37,53 +29,17 @@ impl Plan {
     }
 
     fn replay_some(events: &[&Event]) -> Option<Self> {
-        let (mut plan, timeline) = (Self::begin(events.first()?)?, Timeline::of(events));
-        for event in events {
-            plan.apply_as(event, timeline.fate(event));
-        }
-        plan.position.gates.splice(..0, timeline.gate());
-        Some(plan)
+        Some(Self::begin(events.first()?)?.replay_on(events))
     }
 
-    /// Shows `visit` the plan before and after each event, with the event's index. Each is the
-    /// plan that its author had: of merged histories, only the event's ancestors count.
-    pub fn walk(events: &[Event], mut visit: impl FnMut(When, &Self, usize)) {
-        let mut children = HashMap::<_, usize>::new();
-        for parent in events.iter().flat_map(|event| event.entry.parents()) {
-            *children.entry(*parent).or_default() += 1;
+    /// Adds events that have each seen all that the plan has.
+    fn replay_on(mut self, events: &[&Event]) -> Self {
+        let timeline = Timeline::after(self.position.events, events);
+        for event in events {
+            self.apply_in(&timeline, event);
         }
-        let at = |tips: &[EventId]| {
-            let wanted = ancestry(events.iter().map(|event| &event.entry), tips);
-            Self::replay_some(
-                &events.iter().filter(|e| wanted.contains(&e.id())).collect::<Vec<_>>(),
-            )
-        };
-        // The state after each event that has a child still to come.
-        let mut states = HashMap::<EventId, Self>::new();
-        for (index, event) in events.iter().enumerate() {
-            let mut before = None;
-            for parent in event.entry.parents() {
-                let left = children.entry(*parent).and_modify(|left| *left -= 1).or_default();
-                before =
-                    if *left == 0 { states.remove(parent) } else { states.get(parent).cloned() };
-            }
-            if event.entry.parents().len() > 1 {
-                before = at(event.entry.parents());
-            }
-            before.iter().for_each(|plan| visit(When::Before, plan, index));
-            let after =
-                match before.filter(|_| !event.action().is_some_and(Action::revises_history)) {
-                    Some(mut plan) => {
-                        plan.apply(event);
-                        Some(plan)
-                    }
-                    None => at(&[event.id()]),
-                };
-            after.iter().for_each(|plan| visit(When::After, plan, index));
-            states.extend(
-                after.filter(|_| children.contains_key(&event.id())).map(|plan| (event.id(), plan)),
-            );
-        }
+        self.position.gates.splice(..0, timeline.gate());
+        self
     }
 
     fn begin(event: &Event) -> Option<Self> {
@@ -110,15 +66,17 @@ impl Plan {
             premortem: Default::default(),
             keys: Default::default(),
             extras: Default::default(),
+            gaps: Vec::new(),
+            stranded: Vec::new(),
         })
     }
 
     /// Adds an event that follows all of the plan's heads and does not revise its history.
     pub fn apply(&mut self, event: &Event) {
-        self.apply_as(event, Fate::Stands);
+        self.apply_in(&Timeline::default(), event);
     }
 
-    fn apply_as(&mut self, event: &Event, fate: Fate) {
+    fn apply_in(&mut self, timeline: &Timeline, event: &Event) {
         let position = &mut self.position;
         position.events += 1;
         position.head = event.id();
@@ -129,10 +87,14 @@ impl Plan {
             }
         }
         position.heads.insert(position.heads.partition_point(|id| *id < event.id()), event.id());
-        let Some((envelope, action)) = event.known() else {
+        if event.entry.follows_gap() {
+            self.gaps.push(Gap { before: event.id(), is_accepted: false });
+        }
+        let Some((origin, action)) = Origin::of(event, position.events, timeline) else {
             position.unknown_event.get_or_insert(position.events);
             return;
         };
+        let envelope = origin.envelope;
         position.updated = position.updated.max(envelope.at);
         if !action.only_records() {
             position.last_move = event.id();
@@ -145,16 +107,36 @@ impl Plan {
         {
             *self.blobs.entry(version.blob).or_insert(true) &= version.private;
         }
-        let origin = Origin { id: event.id(), envelope };
+        let mut fate = timeline.fate(event);
+        if fate == Fate::Stands && self.is_after_gap(origin) && !self.still_holds(origin, action) {
+            fate = Fate::Stranded;
+        }
+        self.take_effect(origin, action, fate);
+    }
+
+    fn take_effect(&mut self, origin: Origin, action: &Action, fate: Fate) {
         match fate {
             Fate::Stands => {
                 self.record_documents(origin, action);
                 self.record(origin, action);
                 self.step(origin, action);
+                self.lapse_approvals(origin, action);
                 self.track(origin, action);
                 self.chronicle(origin, action);
+                self.resume_at_operator_gate(origin);
+            }
+            Fate::Repeated => {
+                self.record(origin, action);
+                // The move counts once, but each answer was given to questions of its own.
+                if let Some(answered) = action.answer().filter(|answered| !answered.gives_up()) {
+                    self.settle_questions(origin, answered);
+                }
             }
             Fate::Overruled => self.record(origin, action),
+            Fate::Stranded => {
+                self.record(origin, action);
+                self.stranded.push(origin.id);
+            }
             Fate::Undone => {
                 // A branch that was cut before the undo still has the claim, and must not keep
                 // the unit from others.

@@ -48,14 +48,16 @@ impl Plan {
                 position.gates.retain(|open| !open.gate.kind.is_roster());
                 position.open_gates(origin, adjustment.gate.clone());
             }
-            Action::FindingAdded(review) => position.review(origin, review, None),
+            Action::FindingAdded(review) => self.review(origin, review, None),
             Action::Verdict { review, ruling, turn, .. } => {
-                position.review(origin, review, *ruling);
-                if let Some(stage) = review.stage.as_ref().and_then(|key| position.stage_mut(key)) {
+                self.review(origin, review, *ruling);
+                // In a merge, an amendment that the reviewer never saw may come first.
+                let settled = self.spec.settled.map(|version| version.text);
+                let is_outdated = review.spec.is_some()
+                    && (review.spec != settled || self.is_amended_elsewhere(origin));
+                if let Some(stage) = self.reviewed_stage(origin, review.stage.as_ref()) {
                     stage.pass.judged |= turn.is_none();
-                    // In a merge, an amendment that the reviewer never saw may come first.
-                    stage.pass.outdated = review.spec.is_some()
-                        && review.spec != self.spec.settled.map(|version| version.text);
+                    stage.pass.outdated = is_outdated;
                 }
             }
             Action::ReviewersChosen { stage, roles } => {
@@ -64,10 +66,11 @@ impl Plan {
                 pass.turns.retain(|turn| turn.failure.is_none() || !roles.contains(&turn.role));
             }
             Action::Saved(saved) => {
-                position.open_gates(origin, saved.gates.clone());
+                position.ask_approvals_again(origin, saved);
                 self.amend(at, saved);
             }
             Action::Forked { .. } => (position.origin, position.forked) = (origin.id, true),
+            Action::GapsAccepted { .. } => self.accept_gaps(origin),
             Action::Paused { .. } => position.paused = true,
             Action::Resumed {} => position.paused = false,
             Action::Abandoned { .. } => position.abandoned = true,
@@ -77,6 +80,37 @@ impl Plan {
             }
             _ => {}
         }
+    }
+
+    fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
+        if review.stage.as_ref().is_some_and(|key| self.is_out_of_reach(origin, key)) {
+            return;
+        }
+        if let Some(stage) = self.reviewed_stage(origin, review.stage.as_ref()) {
+            stage.pass.reviewed = true;
+            stage.ruling = ruling.or(stage.ruling);
+        }
+        self.position.open_review_gate(origin, review);
+    }
+
+    /// The stage that a review or a reply counts for. There is none if another branch has begun a
+    /// new pass of it, or has amended the spec while its panel was sitting.
+    pub(super) fn reviewed_stage(
+        &mut self,
+        origin: Origin,
+        key: Option<&StageKey>,
+    ) -> Option<&mut Stage> {
+        let index = self.position.index_of(key?)?;
+        let Stage { def, status, pass, .. } = &self.position.stages[index];
+        let is_sitting = def.purpose == Purpose::Panel && !status.is_done();
+        let is_stale = pass.cause.is_some_and(|cause| !origin.has_seen(cause))
+            || (is_sitting && self.is_amended_elsewhere(origin))
+            || self.is_out_of_reach(origin, &def.key);
+        if is_stale { None } else { Some(&mut self.position.stages[index]) }
+    }
+
+    fn is_amended_elsewhere(&self, origin: Origin) -> bool {
+        self.spec.edits().any(|edit| !origin.has_seen(edit.event))
     }
 
     fn complete(&mut self, origin: Origin, completed: &Completed) {
@@ -133,15 +167,15 @@ impl Plan {
     }
 
     fn answer(&mut self, origin: Origin, answered: &Answered) {
-        let Answered { gate, subject, option, reason, findings, stages, .. } = answered;
-        let (at, position) = (origin.envelope.at, &mut self.position);
+        let Answered { gate, option, reason, stages, .. } = answered;
         // Giving up leaves the question open, in case the plan is taken up again.
         if answered.gives_up() {
-            position.abandoned = true;
-            position.archived |= *option == Answer::Restart;
+            self.position.abandoned = true;
+            self.position.archived |= *option == Answer::Restart;
             return;
         }
-        position.gates.retain(|open| !open.gate.is(*gate, subject, stages));
+        self.settle_questions(origin, answered);
+        let (at, position) = (origin.envelope.at, &mut self.position);
         position.open_gates(origin, answered.gates.clone());
         if *gate == GateKind::Halt {
             position.note_override(origin, None, reason.as_deref().unwrap_or_default());
@@ -149,18 +183,29 @@ impl Plan {
         for stage in position.stages.iter_mut().filter(|stage| stages.contains(&stage.def.key)) {
             stage.pass.turns.retain(|turn| turn.failure.is_none() || *option != Answer::Retry);
             stage.pass.low_accepted |= *gate == GateKind::Halt;
-            stage.pass.approved.extend(subject.clone().filter(|_| *option == Answer::Approve));
             if answered.advance.is_some() {
                 stage.complete(at, position.revision);
             }
         }
         answered.advance.iter().for_each(|advance| position.advance(origin, advance, Some(at)));
+        answered.regression.iter().for_each(|regressed| self.regress(origin, regressed));
+    }
+
+    /// The part of an answer that concerns its questions and their findings, and moves no stage.
+    pub(super) fn settle_questions(&mut self, origin: Origin, answered: &Answered) {
+        let Answered { gate, subject, option, findings, .. } = answered;
+        let is_on_unit = subject.as_ref().is_some_and(|id| self.spec.has_unit(id));
+        match gate {
+            // The unit's status goes with this gate, so the two are changed together.
+            GateKind::Task if is_on_unit => {}
+            _ if answered.approves_documents() => self.approve(origin, answered),
+            _ => _ = self.position.settle(answered, |question| origin.answers(question)),
+        }
         match option {
             Answer::Block => self.change_findings(findings, |f| f.hold = Some(Hold::Plan)),
             Answer::Amend => self.change_findings(findings, |f| f.hold = Some(Hold::Execution)),
             _ => {}
         }
-        answered.regression.iter().for_each(|regressed| self.regress(origin, regressed));
     }
 }
 
@@ -220,7 +265,7 @@ impl Position {
     }
 
     /// Makes a stage the one in progress. One that this interrupts waits for its turn again.
-    fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
+    pub(super) fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
         self.current = index;
         for (other, stage) in self.stages.iter_mut().enumerate() {
             if Some(other) == index && stage.status != InProgress {
@@ -245,66 +290,9 @@ impl Position {
         self.open_gates(origin, advance.gates.clone());
     }
 
-    fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
-        if let Some(stage) = review.stage.as_ref().and_then(|key| self.stage_mut(key)) {
-            stage.pass.reviewed = true;
-
-            stage.ruling = ruling.or(stage.ruling);
-        }
-        self.open_review_gate(origin, review);
-    }
-
-    fn open_review_gate(&mut self, origin: Origin, review: &Review) {
-        let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
-        let own = raised.map(|(index, _)| RecordId { event: origin.id, index });
-        let gate = review.gate.clone().map(|mut gate| {
-            gate.findings.extend(own);
-            gate
-        });
-        self.open_gates(origin, gate);
-    }
-
-    /// A gate joins an open one that asks the same.
-    pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
-        let (event, since) = (origin.id, origin.envelope.at);
-        for gate in gates {
-            if let Some(stage) = gate.stages.first().and_then(|key| self.stage_mut(key)) {
-                stage.pass.approved.retain(|role| Some(role) != gate.subject.as_ref());
-                if gate.kind.is_roster() {
-                    stage.pass.roster.members.clone_from(&gate.members);
-                }
-            }
-            let asks_the_same =
-                |open: &&mut OpenGate| open.gate.is(gate.kind, &gate.subject, &gate.stages);
-            match self.gates.iter_mut().find(asks_the_same) {
-                Some(open) => open.join(event, gate),
-                None => self.gates.push(OpenGate {
-                    gate,
-                    since,
-                    raised_by: vec![event],
-                    sides: Vec::new(),
-                }),
-            }
-        }
-        self.gates.sort_by_key(|open| open.gate.kind);
-    }
-
     fn note_override(&mut self, origin: Origin, paths: Option<(Path, Path)>, reason: &str) {
         let (event, at, stage) = (origin.id, origin.envelope.at, self.stage_key());
         self.overrides.push(Override { event, at, paths, reason: reason.into(), stage });
-    }
-}
-
-impl OpenGate {
-    fn join(&mut self, event: EventId, later: Gate) {
-        fn extend<T: PartialEq>(known: &mut Vec<T>, mut more: Vec<T>) {
-            more.retain(|item| !known.contains(item));
-            known.append(&mut more);
-        }
-        self.raised_by.push(event);
-        self.gate.options = later.options;
-        extend(&mut self.gate.triggers, later.triggers);
-        extend(&mut self.gate.findings, later.findings);
     }
 }
 

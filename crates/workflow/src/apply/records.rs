@@ -24,9 +24,11 @@ impl Plan {
 
     pub(super) fn record(&mut self, origin: Origin, action: &Action) {
         if let Some((key, turn)) = action.turn()
-            && let Some(stage) = self.position.stage_mut(key)
+            && self.position.index_of(key).is_some()
         {
-            stage.pass.turns.push(turn.clone());
+            if let Some(stage) = self.reviewed_stage(origin, Some(key)) {
+                stage.pass.turns.push(turn.clone());
+            }
             if action.documents().is_none_or(Documents::is_empty) && self.kiln.is_none() {
                 self.transcript.push(Spoken {
                     stage: key.clone(),

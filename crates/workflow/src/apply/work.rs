@@ -1,4 +1,6 @@
-//! What events do to the work units.
+//! What claims and amendments do to the work units.
+
+use planlog_format::EventId;
 
 use super::Origin;
 use crate::UnitStatus::*;
@@ -13,6 +15,7 @@ impl Plan {
             return;
         }
         self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
+        let outdated = self.is_reworked_elsewhere(origin, id);
         let progress = self.work.units.entry(id.into()).or_default();
         // After a merge, a claim may follow the unit's end on the other side.
         let is_open = progress.status.is_open();
@@ -24,23 +27,10 @@ impl Plan {
                     holder: origin.envelope.actor.clone(),
                     since: origin.envelope.at,
                     commit: commit.clone(),
-                    outdated: false,
+                    outdated,
                 });
             }
-            Action::UnitDone(done) if is_open => {
-                progress.status = if done.gate.is_some() { AwaitingApproval } else { Done };
-                progress.commit.clone_from(&done.evidence.commit);
-                progress.finished = Some(origin.envelope.at);
-                progress.claims.clear();
-                progress.results = vec![UnitResult {
-                    event: origin.id,
-                    claim: done.claim,
-                    worker: origin.envelope.actor.clone(),
-                    at: origin.envelope.at,
-                }];
-                (progress.feedback, progress.answer) = (None, None);
-                self.position.open_gates(origin, done.gate.clone());
-            }
+            Action::UnitDone(done) => self.finish(origin, done),
             Action::UnitFailed { reason, .. } if is_open => {
                 if progress.claims.is_empty() {
                     progress.status = Failed;
@@ -52,14 +42,7 @@ impl Plan {
             {
                 progress.status = Pending;
             }
-            Action::Answered(answered) if progress.status == AwaitingApproval => {
-                self.judge(origin, id, answered);
-            }
-            Action::Answered(answered)
-                if progress.answer.is_some_and(|first| first != answered.option) =>
-            {
-                self.dispute(origin, id);
-            }
+            Action::Answered(answered) => self.answer_task(origin, id, answered),
             _ => {}
         }
         self.tidy(id);
@@ -76,10 +59,7 @@ impl Plan {
         let mut changed = Vec::new();
         for (id, progress) in &mut self.work.units {
             if progress.claims.iter().any(|claim| ended.contains(&claim.event)) {
-                progress.claims.retain(|claim| !ended.contains(&claim.event));
-                if progress.claims.is_empty() {
-                    progress.status = Pending;
-                }
+                progress.drop_claims(ended);
                 changed.push(id.clone());
             }
         }
@@ -106,55 +86,20 @@ impl Plan {
         }
     }
 
-    /// Merged histories answered a task's gate differently, so neither holds and it is asked again.
-    fn dispute(&mut self, origin: Origin, id: &str) {
-        for dependent in self.dependents(id) {
-            self.work.units.retain(|id, progress| *id != dependent || progress.status != Dropped);
-        }
-        let progress = self.work.units.entry(id.into()).or_default();
-        (progress.status, progress.answer, progress.claims) = (AwaitingApproval, None, Vec::new());
-        let gate = Gate {
-            subject: Some(id.into()),
-            reason: Some("The merged histories answered this differently.".into()),
-            ..Gate::new(GateKind::Task, [Answer::Approve, Answer::Changes, Answer::Reject])
-        };
-        self.position.open_gates(origin, [gate]);
-    }
-
-    fn judge(
-        &mut self,
-        origin: Origin,
-        id: &str,
-        Answered { option, reason, dropped, .. }: &Answered,
-    ) {
-        let work = &mut self.work;
-        work.approvals_in_a_row =
-            if *option == Answer::Approve { work.approvals_in_a_row + 1 } else { 0 };
-        let progress = work.units.entry(id.into()).or_default();
-        progress.answer = Some(*option);
-        progress.status = match option {
-            Answer::Approve => Done,
-            Answer::Changes => Pending,
-            Answer::Reject => Dropped,
-            _ => Deferred,
-        };
-        if *option == Answer::Changes {
-            let sent_back = progress.results.drain(..);
-            work.ended_claims.extend(sent_back.map(|result| (result.claim, origin.id)));
-            progress.revisions += 1;
-            progress.feedback =
-                reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
-        }
-        for id in dropped {
-            self.work.units.insert(id.clone(), Progress { status: Dropped, ..Progress::default() });
-            self.tidy(id);
-        }
+    /// Whether an amendment that the author had not seen has made other work of this unit.
+    pub(super) fn is_reworked_elsewhere(&self, origin: Origin, id: &str) -> bool {
+        self.work.reworked.get(id).into_iter().flatten().any(|edit| !origin.has_seen(*edit))
     }
 
     /// The spec has new units. Whatever was done for one that is the same work still counts.
     pub(super) fn rework(&mut self, new: &[Unit]) {
         let old = self.spec.units();
         let find = |units: &[Unit], id: &String| units.iter().position(|unit| unit.id == *id);
+        for was in old {
+            if find(new, &was.id).is_none_or(|index| !was.is_same_work(&new[index])) {
+                self.work.reworked.entry(was.id.clone()).or_default().push(self.position.head);
+            }
+        }
         let mut changed = Vec::new();
         for (id, progress) in &mut self.work.units {
             match find(old, id).zip(find(new, id)) {
@@ -171,34 +116,33 @@ impl Plan {
 
     /// Keeps the gates on a unit in step with it. Two claims on it can only come from a merge,
     /// so that gate is derived and not recorded.
-    fn tidy(&mut self, id: &str) {
+    pub(super) fn tidy(&mut self, id: &str) {
         let Some(progress) = self.work.units.get(id) else { return };
         self.position.gates.retain(|open| match open.gate.kind {
             _ if open.gate.subject.as_deref() != Some(id) => true,
             GateKind::Task => progress.status == AwaitingApproval,
             kind => kind != GateKind::Claim,
         });
-        if let claims @ [_, .., last] = &progress.claims[..] {
+        if let claims @ [_, _, ..] = &progress.claims[..] {
             let options = Answer::SIDES.into_iter().take(claims.len());
-            self.position.gates.push(OpenGate {
-                gate: Gate { subject: Some(id.into()), ..Gate::new(GateKind::Claim, options) },
-                since: last.since,
-                raised_by: claims.iter().map(|claim| claim.event).collect(),
-                sides: claims.iter().map(|claim| format!("{} keeps it", claim.holder)).collect(),
-            });
-            self.position.gates.sort_by_key(|open| open.gate.kind);
+            let gate = Gate { subject: Some(id.into()), ..Gate::new(GateKind::Claim, options) };
+            let since = claims.iter().map(|claim| claim.since).max().unwrap_or_default();
+            let sides = claims.iter().map(|it| (it.event, format!("{} keeps it", it.holder)));
+            self.position.gates.push(OpenGate::between(gate, since, sides.collect()));
+            self.position.sort_gates();
         }
         if *progress == Progress::default() {
             self.work.units.remove(id);
         }
     }
+}
 
-    /// Skipped task gates are asked again.
-    pub(super) fn ask_again(&mut self, gates: &[Gate]) {
-        for id in gates.iter().filter(|g| g.kind == GateKind::Task).flat_map(|g| &g.subject) {
-            if let Some(progress) = self.work.units.get_mut(id) {
-                progress.status = AwaitingApproval;
-            }
+impl Progress {
+    /// A claimed unit that is left with no claim is pending again.
+    pub(super) fn drop_claims(&mut self, claims: &[EventId]) {
+        self.claims.retain(|claim| !claims.contains(&claim.event));
+        if self.claims.is_empty() && self.status == Claimed {
+            self.status = Pending;
         }
     }
 }

@@ -13,18 +13,10 @@ pub(super) fn answer(
     on: Option<String>,
     reason: Option<String>,
 ) -> Decided<Option<Action>> {
-    let open = open_gate(plan, on)?;
+    let (open, option) = chosen(plan, word, on)?;
     let (position, gate) = (&plan.position, &open.gate);
-    let option = option(position, gate, word)?;
-    if let Some(side) = Answer::SIDES.iter().position(|side| *side == option) {
-        if gate.kind == GateKind::Claim {
-            return Ok(Some(units::settle(open, side, reason)));
-        }
-        let mut overruled = open.raised_by.clone();
-        if side < overruled.len() {
-            let (holds, side) = (overruled.remove(side), open.sides[side].clone());
-            return Ok(Some(Action::Settled { holds, side, overruled, reason }));
-        }
+    if gate.kind.is_derived() {
+        return choose_side(plan, open, option, reason).map(Some);
     }
     if option == Answer::Adjust {
         let hint = "Run `planlog roster add NAME remove NAME`, with all of the changes at once.";
@@ -71,6 +63,30 @@ pub(super) fn answer(
         _ => {}
     }
     Ok(Some(Action::Answered(Box::new(answered))))
+}
+
+/// The gate and the option that a person means.
+pub(super) fn chosen<'a>(
+    plan: &'a Plan,
+    word: &str,
+    on: Option<String>,
+) -> Decided<(&'a OpenGate, Answer)> {
+    let open = open_gate(plan, on)?;
+    Ok((open, option(&plan.position, &open.gate, word)?))
+}
+
+/// The answer at a gate between merged histories: the other sides are overruled, or if they are
+/// claims on one unit, released.
+fn choose_side(plan: &Plan, open: &OpenGate, option: Answer, reason: Option<String>) -> Decided {
+    let mut sides = Answer::SIDES.iter().zip(open.raised_by.iter().zip(&open.sides));
+    let Some((_, (&holds, side))) = sides.find(|(letter, _)| **letter == option) else {
+        return refuse(plan, Code::Invalid, format!("this gate has no side {option}"));
+    };
+    let others = open.raised_by.iter().copied().filter(|id| *id != holds).collect();
+    Ok(match &open.gate.subject {
+        Some(unit) => Action::UnitReleased { unit: unit.clone(), claims: others, reason },
+        None => Action::Settled { holds, side: side.clone(), overruled: others, reason },
+    })
 }
 
 /// The last answer that a stage waits for completes it.

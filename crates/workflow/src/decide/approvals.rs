@@ -9,19 +9,21 @@ impl Position {
         self.stages[..index].iter().rposition(|stage| stage.def.is_approvable())
     }
 
-    fn under_approval(&self, index: usize) -> &[DocName] {
+    pub(crate) fn under_approval(&self, index: usize) -> &[DocName] {
         self.source_of(index).map_or(&[], |source| &self.stages[source].def.documents)
     }
 
-    /// The approval stages that have been asked, whether or not they have been answered.
+    /// Whether the stage at `index` has asked for approval, answered or not.
+    pub(crate) fn is_asked(&self, index: usize) -> bool {
+        let stage = &self.stages[index];
+        stage.def.purpose == Purpose::Approve
+            && (stage.status == StageStatus::Complete
+                || !stage.pass.approvals.is_empty()
+                || self.gates.iter().any(|open| open.gate.stages.contains(&stage.def.key)))
+    }
+
     fn asked(&self) -> impl Iterator<Item = usize> {
-        let is_asked = |stage: &Stage| {
-            stage.def.purpose == Purpose::Approve
-                && (stage.status == StageStatus::Complete
-                    || !stage.pass.approved.is_empty()
-                    || self.gates.iter().any(|open| open.gate.stages.contains(&stage.def.key)))
-        };
-        (0..self.stages.len()).filter(move |&index| is_asked(&self.stages[index]))
+        (0..self.stages.len()).filter(|&index| self.is_asked(index))
     }
 
     /// The documents that have been put to someone for approval.

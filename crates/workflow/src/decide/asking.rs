@@ -46,7 +46,8 @@ pub(super) fn instead_of_completing(
         _ => on_arrival(position, index, &[]),
     };
     // Sign-offs given in different clones meet in a merge, and leave nothing to ask.
-    gates.retain(|gate| gate.subject.as_ref().is_none_or(|role| !pass.approved.contains(role)));
+    let is_given = |gate: &Gate| pass.approvals.iter().any(|it| it.gate.subject == gate.subject);
+    gates.retain(|gate| gate.kind != GateKind::Approval || !is_given(gate));
     let refreshed = (pass.roster.rerun == Rerun::Due).then_some(pass.roster.last_change);
     let (stage, documents) = (def.key.clone(), documents.clone());
     Ok((!gates.is_empty()).then_some(Action::Asked { stage, documents, refreshed, gates }))

@@ -14,6 +14,7 @@ mod lookup;
 mod phases;
 mod records;
 mod regression;
+mod retry;
 mod roster;
 mod stages;
 mod steps;
@@ -23,6 +24,7 @@ use planlog_format::EventId;
 
 pub use claims::held_unit;
 pub use documents::amendment;
+pub use retry::is_retry;
 pub use steps::due_step;
 pub use units::check_executing;
 
@@ -98,47 +100,6 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Import(adoption) => import::adopt(plan, facts, *adoption)?,
     };
     Ok(action.map(|action| Proposal { causes: causes(plan, &action), action }))
-}
-
-/// Whether `command`, given to `plan`, is the one that made `action`.
-pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
-    // What some commands make depends on files or on the log, which may have changed since.
-    match (command, action) {
-        (Command::Complete { stage, confidence, note, carry }, Action::Completed(done)) => {
-            stage.is_none_or(|name| plan.position.find(&name) == plan.position.current)
-                && confidence.is_none_or(|confidence| Some(confidence) == done.confidence)
-                && (&optional(note), &optional(carry)) == (&done.note, &done.carried)
-        }
-        (Command::Triage { steps, .. }, Action::Triaged { triage, .. }) => {
-            Some(steps) == triage.steps
-        }
-        (Command::Save { note, .. }, Action::Saved(saved)) => optional(note) == saved.note,
-        (Command::Submit(submission), _) => {
-            action.turn().is_some_and(|(_, turn)| turn.reply == submission.turn.reply)
-        }
-        (Command::Unit(command), _) => {
-            let named = match (command, action) {
-                (UnitCommand::Claim { unit, .. }, Action::UnitClaimed { .. }) => unit,
-                (
-                    UnitCommand::Done { unit, .. },
-                    Action::UnitDone(_) | Action::CheckFailed { .. },
-                )
-                | (UnitCommand::Fail { unit, .. }, Action::UnitFailed { .. })
-                | (UnitCommand::Release { unit, .. }, Action::UnitReleased { .. }) => Some(unit),
-                _ => return false,
-            };
-            named.is_none_or(|name| {
-                plan.unit(&name).is_ok_and(|unit| Some(&*unit.id) == action.unit())
-            })
-        }
-        (Command::Phases(order), Action::Shipyard(made)) => phases::is_retry(plan, *order, made),
-        (Command::Complete { .. }, Action::Asked { .. })
-        | (Command::Undo, Action::Undone { .. })
-        | (Command::Redo, Action::Redone { .. })
-        | (Command::Seal { .. }, Action::Sealed { .. }) => true,
-        (command, _) => decide(plan, command, &Facts::default())
-            .is_ok_and(|again| again.is_some_and(|again| again.action == *action)),
-    }
 }
 
 fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {

@@ -82,10 +82,18 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
 pub(super) fn is_retry(plan: &Plan, order: Order, change: &Change) -> bool {
     let gist = |change: &Change| {
         let state = change.state.as_deref().and_then(StateFile::read);
-        let issues = change.review.findings.iter().map(|raised| raised.finding.text.clone());
+        // A state that is not in the known form was given whole, so all of it counts.
+        let raw_state = if state.is_none() { change.state.clone() } else { None };
+        let rolled_back_to =
+            if change.kind == Kind::RolledBack { change.tag.clone() } else { None };
+        let issues = change.review.findings.iter();
+        let issues = issues.map(|raised| Report { alias: None, ..raised.finding.clone() });
         (
             change.kind,
             state.map(|state| StateFile { updated_at: String::new(), ..state }),
+            raw_state,
+            rolled_back_to,
+            change.source.clone(),
             change.notes.adds.split_once("] ").map(|(_, note)| note.to_owned()),
             Vec::from_iter(issues),
             change.decisions.clone(),

@@ -99,13 +99,6 @@ pub(super) fn answer(plan: &Plan, id: &str, answered: &mut Answered) -> Decided<
     Ok(())
 }
 
-/// The answer to two claims on one unit: the others are released.
-pub(super) fn settle(open: &OpenGate, side: usize, reason: Option<String>) -> Action {
-    let mut claims = open.raised_by.clone();
-    claims.remove(side);
-    Action::UnitReleased { unit: open.gate.subject.clone().unwrap_or_default(), claims, reason }
-}
-
 /// The skipped gates that must be asked before execution can end. A plan whose units nobody
 /// tracks, and that has no gates, may end at any time.
 pub(super) fn wrap_up(plan: &Plan, other: &OtherWork) -> Decided<Vec<Gate>> {

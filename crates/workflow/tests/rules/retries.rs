@@ -1,0 +1,63 @@
+//! A key that is used again stands for the whole command.
+
+use planlog_workflow::*;
+
+use crate::harness::*;
+
+/// Gives `command`, and checks that it is a retry of itself and that none of `others` is.
+#[track_caller]
+fn check(branch: &mut Branch, command: Command, others: &[Command]) {
+    branch.ok(command.clone());
+    let last = branch.events.len() - 1;
+    let (before, action) =
+        (Plan::before(&branch.events, last).unwrap(), branch.events[last].action());
+    assert!(is_retry(&before, command, action.unwrap()));
+    for other in others {
+        assert!(!is_retry(&before, other.clone(), action.unwrap()), "{other:?}");
+    }
+}
+
+#[test]
+fn every_argument_of_a_triage_counts() {
+    let with = |path, reason: Option<&str>, with: &[&str]| Command::Triage {
+        steps: 2,
+        risks: vec![Risk::Auth],
+        path,
+        reason: reason.map(String::from),
+        with: with.iter().map(|stage| stage.to_string()).collect(),
+    };
+    let others = [
+        triage(3, Risk::Auth),
+        triage(2, Risk::Deletion),
+        with(Some(Path::Full), Some("Careful"), &[]),
+        with(None, None, &["premortem"]),
+        note("Other"),
+    ];
+    check(Branch::blueprint().write("describe.md", "A change"), triage(2, Risk::Auth), &others);
+}
+
+#[test]
+fn so_does_every_argument_of_an_answer_a_save_and_a_completion() {
+    let mut branch = Branch::at_challenge(gated_units());
+    let unexplained = Command::Answer { option: "amend".into(), on: None, reason: None };
+    check(branch.ok(critical("first")), answer("amend"), &[answer("block"), unexplained]);
+
+    let fix = Command::Save { fixes: vec!["F1".into()], forget: Vec::new(), note: None };
+    check(branch.write_spec(vec![unit("W1", "a.rs", &[])]), fix, &[Command::SAVE]);
+
+    let unsure = Command::Complete { stage: None, confidence: None, note: None, carry: None };
+    check(&mut branch, complete(), &[unsure, skip()]);
+}
+
+#[test]
+fn so_does_every_argument_of_a_command_on_a_unit() {
+    let mut branch = Branch::at_execute(gated_units());
+    check(&mut branch, claim("W1"), &[claim("W2"), done("W1")]);
+    let mut other = branch.fork("ben", Ids::Low);
+    check(&mut other, take_over("W1", "Dead"), &[claim("W1"), take_over("W1", "Slow")]);
+    check(&mut other, release("W1", Some("Stuck")), &[release("W1", None)]);
+
+    let (unit, note) = ("W1".into(), Some("Partly".into()));
+    let noted = Command::Unit(UnitCommand::Done { unit, evidence: Evidence::default(), note });
+    check(&mut branch, done("W1"), &[noted]);
+}
