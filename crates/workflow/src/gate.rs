@@ -266,7 +266,6 @@ pub struct Approval {
     pub event: EventId,
     /// The gate that it closed, which opens again if it lapses. Its subject is the role.
     pub gate: Gate,
-    pub(crate) place: usize,
     pub versions: Documents,
 }
 

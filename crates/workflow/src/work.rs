@@ -51,6 +51,8 @@ pub struct Progress {
     pub answer: Option<Answer>,
     /// How often its gate has sent it back.
     pub revisions: usize,
+    /// The answers that did so, on any branch.
+    pub sent_back_by: Vec<EventId>,
     /// What its next worker should know: why it failed, or the changes that were asked for.
     pub feedback: Option<String>,
     /// When its worker finished, and at which commit.

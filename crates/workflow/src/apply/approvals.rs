@@ -16,6 +16,9 @@ impl Plan {
             self.position.settle(answered, |question| origin.answers(question));
             return;
         };
+        if !origin.knows_pass(&self.position.stages[index].pass) {
+            return;
+        }
         let guarded = self.position.under_approval(index).to_vec();
         let (mut rivals, mut alike) = (Vec::new(), Vec::new());
         for (edit, action) in origin.unseen() {
@@ -35,16 +38,15 @@ impl Plan {
                 || origin.has_seen(question.event)
                 || alike.contains(&question.event)
         };
-        let Some(Question { gate, place, .. }) = self.position.settle(answered, is_settled).pop()
-        else {
+        let Some(Question { gate, .. }) = self.position.settle(answered, is_settled).pop() else {
             return;
         };
         for edit in rivals {
-            self.position.open_gate(edit, place, gate.clone());
+            self.position.open_gate(edit, gate.clone());
         }
         if self.position.gate_of(answered).is_none() {
             let versions = answered.approved.clone();
-            let approval = Approval { event: origin.id, gate, place, versions };
+            let approval = Approval { event: origin.id, gate, versions };
             self.position.stages[index].pass.approvals.push(approval);
         }
     }
@@ -78,8 +80,8 @@ impl Plan {
                 }
             }
         }
-        for Approval { gate, place, .. } in lapsed {
-            position.open_gate(origin, place, gate);
+        for Approval { gate, .. } in lapsed {
+            position.open_gate(origin, gate);
         }
     }
 
@@ -102,7 +104,7 @@ impl Plan {
 impl Position {
     /// Opens the gates that an edit asks for again, where other branches have left a need for them.
     pub(super) fn ask_approvals_again(&mut self, origin: Origin, saved: &Saved) {
-        for (place, gate) in saved.gates.iter().enumerate() {
+        for gate in &saved.gates {
             let Some(index) = gate.stages.first().and_then(|key| self.index_of(key)) else {
                 continue;
             };
@@ -110,9 +112,8 @@ impl Position {
             // An approval that the edit had not seen lapses only if the texts differ.
             let is_answered_elsewhere = (pass.approvals.iter())
                 .any(|given| given.gate.subject == gate.subject && !origin.has_seen(given.event));
-            let is_of_this_pass = pass.cause.is_none_or(|cause| origin.has_seen(cause));
-            if is_of_this_pass && self.is_asked(index) && !is_answered_elsewhere {
-                self.open_gate(origin, place, gate.clone());
+            if origin.knows_pass(pass) && self.is_asked(index) && !is_answered_elsewhere {
+                self.open_gate(origin, gate.clone());
             }
         }
     }

@@ -6,17 +6,24 @@
 use planlog_format::EventId;
 
 use super::Origin;
-use crate::{Answer, Answered, Gate, OpenGate, Position, Question, RecordId, Review};
+use crate::{
+    Answer, Answered, Gate, GateKind, OpenGate, Position, Question, RecordId, Review, StageKey,
+};
 
 impl Position {
     pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
         for (place, gate) in gates.into_iter().enumerate() {
-            self.open_gate(origin, place, gate);
+            self.open_gate_at(origin, place, gate);
         }
     }
 
-    /// `place` is that of the gate among those of its event. It joins an open one that asks the same.
-    pub(super) fn open_gate(&mut self, origin: Origin, place: usize, mut gate: Gate) {
+    /// A gate joins an open one that asks the same.
+    pub(super) fn open_gate(&mut self, origin: Origin, gate: Gate) {
+        self.open_gate_at(origin, 0, gate);
+    }
+
+    /// `place` is that of the gate among those of its event.
+    fn open_gate_at(&mut self, origin: Origin, place: usize, mut gate: Gate) {
         // Sides exist only at the gates that replay derives, whatever an event claims.
         if gate.kind.is_derived() {
             return;
@@ -45,7 +52,7 @@ impl Position {
         let Some(mut gate) = review.gate.clone() else { return };
         let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
         gate.findings.extend(raised.map(|(index, _)| RecordId { event: origin.id, index }));
-        self.open_gate(origin, 0, gate);
+        self.open_gate(origin, gate);
     }
 
     /// Takes the questions that `is_settled` picks from the gate of an answer, and gives them.
@@ -73,20 +80,27 @@ impl Position {
 
     fn gate_index(
         &self,
-        kind: crate::GateKind,
+        kind: GateKind,
         subject: &Option<String>,
-        stages: &[crate::StageKey],
+        stages: &[StageKey],
     ) -> Option<usize> {
         self.gates.iter().position(|open| open.gate.is(kind, subject, stages))
     }
 
-    /// Gates of one kind are asked oldest first. No id has a say, since `answer` takes the first.
+    /// No id has a say in the order of gates, since `answer` takes the first. Approvals are asked
+    /// in the order of the stage table and its roles, and other gates of one kind oldest first.
     pub(super) fn sort_gates(&mut self) {
-        fn key(open: &OpenGate) -> impl Ord {
-            let age = open.questions.first().map(|first| (first.rank, first.place));
-            (open.gate.kind, age, &open.gate.subject, &open.gate.stages)
-        }
-        self.gates.sort_by(|a, b| key(a).cmp(&key(b)));
+        let stages = &self.stages;
+        let turn = |open: &OpenGate| {
+            if open.gate.kind != GateKind::Approval {
+                return open.questions.first().map(|first| (first.rank, first.place));
+            }
+            let stage = stages.iter().position(|it| open.gate.stages.contains(&it.def.key))?;
+            let mut roles = stages[stage].def.roles.iter();
+            Some((stage, roles.position(|it| Some(it) == open.gate.subject.as_ref()).unwrap_or(0)))
+        };
+        self.gates
+            .sort_by_cached_key(|open| (open.gate.kind, turn(open), open.gate.subject.clone()));
     }
 }
 

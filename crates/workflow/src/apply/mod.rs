@@ -127,8 +127,11 @@ impl Plan {
             }
             Fate::Repeated => {
                 self.record(origin, action);
-                // The move counts once, but each answer was given to questions of its own.
-                if let Some(answered) = action.answer().filter(|answered| !answered.gives_up()) {
+                // The move counts once, but each side's answer was about findings or edits of its
+                // own. Any other gate went with the original.
+                if let Some(answered) = action.answer()
+                    && (answered.gate == GateKind::Regression || answered.approves_documents())
+                {
                     self.settle_questions(origin, answered);
                 }
             }

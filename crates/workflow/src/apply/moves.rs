@@ -103,7 +103,7 @@ impl Plan {
         let index = self.position.index_of(key?)?;
         let Stage { def, status, pass, .. } = &self.position.stages[index];
         let is_sitting = def.purpose == Purpose::Panel && !status.is_done();
-        let is_stale = pass.cause.is_some_and(|cause| !origin.has_seen(cause))
+        let is_stale = !origin.knows_pass(pass)
             || (is_sitting && self.is_amended_elsewhere(origin))
             || self.is_out_of_reach(origin, &def.key);
         if is_stale { None } else { Some(&mut self.position.stages[index]) }

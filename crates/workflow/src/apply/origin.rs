@@ -2,7 +2,7 @@
 
 use planlog_format::{Envelope, EventId};
 
-use crate::{Action, Event, Question, Timeline};
+use crate::{Action, Event, Pass, Question, Timeline};
 
 #[derive(Clone, Copy)]
 pub(super) struct Origin<'a> {
@@ -28,6 +28,11 @@ impl<'a> Origin<'a> {
     /// Whether the author had an event that replay has applied already.
     pub fn has_seen(self, earlier: EventId) -> bool {
         self.timeline.has_seen(self.id, earlier)
+    }
+
+    /// False if another branch began this pass, so that the event belongs to an earlier one.
+    pub fn knows_pass(self, pass: &Pass) -> bool {
+        pass.cause.is_none_or(|cause| self.has_seen(cause))
     }
 
     /// The standing events of other branches that replay has applied already. Had the tie fallen

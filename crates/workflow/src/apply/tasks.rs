@@ -33,9 +33,12 @@ impl Plan {
         let others: Vec<_> = (origin.unseen().filter(|(_, action)| action.unit() == Some(id)))
             .filter_map(|(other, action)| Some((other, action.answer()?.option)))
             .collect();
-        let is_repeated = others.iter().any(|(_, option)| *option == answered.option);
-        if answered.option == Answer::Changes && !is_repeated {
-            self.work.units.entry(id.into()).or_default().revisions += 1;
+        if answered.option == Answer::Changes {
+            // Branches that each sent it back once have sent it back once.
+            let progress = self.work.units.entry(id.into()).or_default();
+            let earlier = progress.sent_back_by.iter().filter(|id| origin.has_seen(**id)).count();
+            progress.revisions = progress.revisions.max(earlier + 1);
+            progress.sent_back_by.push(origin.id);
         }
 
         // Where merged histories answered differently, neither holds and the gate is asked again.
@@ -60,7 +63,7 @@ impl Plan {
         }
         let progress = self.work.units.entry(id.into()).or_default();
         (progress.status, progress.answer, progress.claims) = (AwaitingApproval, None, Vec::new());
-        self.position.open_gate(origin, 0, gate);
+        self.position.open_gate(origin, gate);
     }
 
     fn judge(&mut self, origin: Origin, id: &str, answered: &Answered) {

@@ -17,8 +17,10 @@ impl Plan {
         self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
         let outdated = self.is_reworked_elsewhere(origin, id);
         let progress = self.work.units.entry(id.into()).or_default();
-        // After a merge, a claim may follow the unit's end on the other side.
-        let is_open = progress.status.is_open();
+        // A result from another branch ends every claim that had not seen it, in either order.
+        let is_result = |other: &Action| matches!(other, Action::UnitDone(done) if done.unit == id);
+        let is_open =
+            progress.status.is_open() && !origin.unseen().any(|(_, other)| is_result(other));
         match action {
             Action::UnitClaimed { commit, .. } if is_open => {
                 progress.status = Claimed;

@@ -19,8 +19,10 @@ type Line = Option<EventId>;
 #[derive(Default)]
 pub(super) struct Lines<'a> {
     moves: HashMap<EventId, Link<'a>>,
-    /// For each move that repeats another, an earlier one that it repeats.
-    repeated: HashMap<EventId, EventId>,
+    /// For each move that repeats another, the original.
+    originals: HashMap<EventId, EventId>,
+    /// For each original, the moves that repeat it.
+    repeats: HashMap<EventId, Vec<EventId>>,
     /// The lines that are left at the heads, lowest id first.
     heads: Vec<Line>,
     /// The originals of the moves that all of those lines have.
@@ -79,22 +81,19 @@ impl<'a> Lines<'a> {
             lines_at.remove(parent);
         }
         all.heads = all.join(lines_at.values());
-        let each = all.heads.iter().map(|line| all.originals(*line));
+        let each = all.heads.iter().map(|line| all.moves_of(*line));
         all.shared = each.reduce(|shared, line| &shared & &line).unwrap_or_default();
         all
     }
 
     /// The move that this one repeats, or else the event itself.
-    pub fn original(&self, mut id: EventId) -> EventId {
-        while let Some(earlier) = self.repeated.get(&id) {
-            id = *earlier;
-        }
-        id
+    pub fn original(&self, id: EventId) -> EventId {
+        self.originals.get(&id).copied().unwrap_or(id)
     }
 
     /// The moves that repeat this one.
     pub fn repeats(&self, original: EventId) -> impl Iterator<Item = EventId> {
-        self.repeated.keys().copied().filter(move |id| self.original(*id) == original)
+        self.repeats.get(&original).into_iter().flatten().copied()
     }
 
     pub fn is_overruled(&self, id: EventId) -> bool {
@@ -177,30 +176,34 @@ impl<'a> Lines<'a> {
 
     /// Notes the steps that two lines both took after they parted, up to their first difference.
     fn match_repeats(&mut self, line: Line, other: Line) {
-        let own = self.steps(line, &self.originals(other));
-        let theirs = self.steps(other, &self.originals(line));
+        let own = self.steps(line, &self.moves_of(other));
+        let theirs = self.steps(other, &self.moves_of(line));
         for ((one, step), (two, other_step)) in own.into_iter().zip(theirs) {
             if step != other_step {
                 break;
             }
             let mut pair = [self.original(one), self.original(two)];
             pair.sort_by_key(|id| self.moves[id].place);
-            if pair[0] != pair[1] {
-                self.repeated.insert(pair[1], pair[0]);
+            let [original, repeat] = pair;
+            if original != repeat {
+                let mut repeats = self.repeats.remove(&repeat).unwrap_or_default();
+                repeats.push(repeat);
+                self.originals.extend(repeats.iter().map(|id| (*id, original)));
+                self.repeats.entry(original).or_default().extend(repeats);
             }
         }
     }
 
     /// Whether `other` has all that `line` did, or has an answer that overruled it.
     fn gives_way(&self, line: Line, other: Line) -> bool {
-        let own = self.originals(line);
+        let own = self.moves_of(line);
         let overrules = |event: &Event| match event.action() {
             Some(Action::Settled { overruled, .. }) => {
-                overruled.iter().any(|tip| own.is_subset(&self.originals(Some(*tip))))
+                overruled.iter().any(|tip| own.is_subset(&self.moves_of(Some(*tip))))
             }
             _ => false,
         };
-        self.steps(line, &self.originals(other)).is_empty() || self.back(other).any(overrules)
+        self.steps(line, &self.moves_of(other)).is_empty() || self.back(other).any(overrules)
     }
 
     /// A line's moves, last first.
@@ -209,7 +212,8 @@ impl<'a> Lines<'a> {
         std::iter::successors(link(line), move |last| link(last.before)).map(|link| link.event)
     }
 
-    fn originals(&self, line: Line) -> HashSet<EventId> {
+    /// The originals of a line's moves.
+    fn moves_of(&self, line: Line) -> HashSet<EventId> {
         self.back(line).map(|event| self.original(event.id())).collect()
     }
 

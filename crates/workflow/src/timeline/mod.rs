@@ -118,8 +118,10 @@ impl<'a> Timeline<'a> {
 
     /// How many events the plan had for its author, with this one. Unlike its place in replay,
     /// that depends on no id. Nothing, in a log with no branches, where the two are the same.
+    /// A move that several branches made has the least of their ranks.
     pub(crate) fn rank(&self, event: EventId) -> Option<usize> {
-        Some(self.earlier_events + self.sight.rank(event)?)
+        let authors = self.lines.repeats(event).chain([event]);
+        Some(self.earlier_events + authors.filter_map(|id| self.sight.rank(id)).min()?)
     }
 
     fn is_undone(&self, id: EventId) -> bool {

@@ -31,7 +31,8 @@ impl Branch {
         let (name, mode) = ("test".into(), Mode::Vanilla);
         let created = Created { name, summary: None, mode, preference: None, workflow, kiln };
         let actor = Actor::Human("ana".into());
-        let envelope = Envelope::after(&Tip::default(), Timestamp::default(), actor, Channel::Terminal);
+        let envelope =
+            Envelope::after(&Tip::default(), Timestamp::default(), actor, Channel::Terminal);
         let first = Entry::seal(&envelope, &Action::Created(Box::new(created))).unwrap();
         let events = vec![Event::from(first)];
         Self {

@@ -6,8 +6,8 @@ use planlog_workflow::*;
 
 use crate::harness::*;
 
-const STORIES: u64 = 12;
-const STEPS: usize = 24;
+const STORIES: u64 = 20;
+const STEPS: usize = 36;
 const TELLINGS: u64 = 3;
 
 /// A linear congruential generator, which is random enough to pick commands.
@@ -30,7 +30,10 @@ type Act = fn(&mut Branch, &mut Dice, usize);
 /// What must be the same in every telling.
 fn outcome(branch: &Branch) -> String {
     let plan = &branch.plan;
-    let offers = plan.position.gates.iter().map(|open| (&open.gate.options, &open.gate.stages));
+    let offer = |OpenGate { gate, .. }: &OpenGate| {
+        format!("{} at {}", list(&gate.options), list(&gate.stages))
+    };
+    let offers = plan.position.gates.iter().map(offer);
     let is_done = |unit: &Unit| plan.unit_status(&unit.id) == UnitStatus::Done;
     let units: Vec<_> = plan.spec.units().iter().map(is_done).collect();
     let place = (branch.stage(), plan.state(), plan.position.regressions);
@@ -43,16 +46,22 @@ fn tell(base: &Branch, act: Act, seed: u64, salt: u64) -> (Vec<String>, Branch) 
     let mut branches = ["ana", "ben", "cy"].map(|name| base.fork(name, Ids::Salted(salt)));
     let mut outcomes = Vec::new();
     for step in 0..STEPS {
-        let (own, other) = (dice.below(3), dice.below(3));
-        let other = branches[other].clone();
+        let (own, from) = (dice.below(3), dice.below(3));
+        let other = branches[from].clone();
         let branch = &mut branches[own];
         if dice.below(4) == 0 {
-            outcomes.push(outcome(branch.merge(&other)));
+            outcomes.push(format!("{own} merges {from}: {}", outcome(branch.merge(&other))));
             resolve_conflicts(branch, &other, step);
         } else {
+            let known = branch.events.len();
             act(branch, &mut dice, step);
+            let new = branch.events[known..].iter().filter_map(Event::known);
+            let new = new.map(|(envelope, action)| match action {
+                Action::Answered(answered) => format!("{} {:?}", answered.option, answered.subject),
+                _ => envelope.kind.to_string(),
+            });
+            outcomes.push(format!("{own} adds [{}]: {}", list(new), outcome(branch)));
         }
-        outcomes.push(outcome(branch));
     }
     let [mut all, second, third] = branches;
     outcomes.push(outcome(all.merge(&second).merge(&third)));
@@ -78,7 +87,7 @@ fn check(base: &Branch, act: Act, expected_gate: &str) {
         for salt in 1..TELLINGS {
             let (again, _) = tell(base, act, seed, salt);
             for (step, (one, other)) in first.iter().zip(&again).enumerate() {
-                assert_eq!(one, other, "outcome {step} of story {seed}, telling {salt}");
+                assert_eq!(one, other, "story {seed}, after:\n{}", first[..step].join("\n"));
             }
         }
     }
@@ -111,10 +120,11 @@ fn pick_a_side(branch: &mut Branch) -> bool {
     else {
         return false;
     };
-    let deeds =
-        open.sides.iter().map(|side| side.split_once(": ").map_or(&**side, |(_, deed)| deed));
-    let first = deeds.min().unwrap().to_owned();
-    let index = open.sides.iter().position(|side| side.ends_with(&first)).unwrap();
+    let deed = |index: &usize| {
+        let side = &open.sides[*index];
+        side.split_once(": ").map_or(side.as_str(), |(_, deed)| deed)
+    };
+    let index = (0..open.sides.len()).min_by_key(deed).unwrap();
     branch.ok(answer(Answer::SIDES[index].as_str()));
     true
 }
