@@ -47,6 +47,7 @@ impl Context {
             expect: global.expect.clone(),
             key: global.key.clone(),
             not_a_secret: global.not_a_secret,
+            shares_ignored: global.share_ignored,
             ..Writer::new(Channel::Terminal)
         };
         let plan = plan.map(|name| name.parse()).transpose()?;
@@ -67,7 +68,9 @@ impl Context {
         let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
             Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
         })?;
-        Ok(Writer { actor: self.writer.actor.clone().or(actor), ..self.writer.clone() })
+        let (actor, quoted_files) =
+            (self.writer.actor.clone().or(actor), self.input.files.borrow().clone());
+        Ok(Writer { actor, quoted_files, ..self.writer.clone() })
     }
 
     pub fn target(&self, at: At) -> Target {

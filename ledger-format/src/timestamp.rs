@@ -44,6 +44,10 @@ impl Timestamp {
         self.utc().date_naive().to_string()
     }
 
+    pub fn unix_seconds(self) -> i64 {
+        self.unix_millis.div_euclid(1000)
+    }
+
     /// Whole days that have passed since `earlier`.
     pub fn days_since(self, earlier: Self) -> i64 {
         (self.unix_millis - earlier.unix_millis) / MILLIS_PER_DAY

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use planlog_format::{Actor, EventId, Timestamp, ancestry};
+use planlog_format::{Actor, Entry, EventId, Timestamp, proven_ancestry};
 use planlog_render::Story;
-use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
+use planlog_workflow::{Audit, Concern, Event, Observation, Shelf, StageKey};
 use serde::Serialize;
 
 use crate::histories::History;
+use crate::log::chain_of;
 use crate::settings::Settings;
-use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Standard, Target, growth};
+use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Standard, Target};
 
 #[derive(Clone, Debug, Default)]
 pub struct AuditScope {
@@ -32,7 +33,7 @@ pub struct AuditItem {
     pub plan: PlanName,
     pub kind: Concern,
     pub detail: String,
-    /// The event's number. One that is set aside has none.
+    /// The event's number. One that is lost or stray has none.
     pub n: Option<usize>,
     pub id: EventId,
     pub at: Option<Timestamp>,
@@ -68,10 +69,12 @@ impl Ledger {
     ) -> Result<AuditReport> {
         let commit = self.base_commit(standard)?;
         let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(standard)?);
-        let journals =
-            commit.iter().flat_map(|commit| self.git(&self.repo.checkout).journals(commit));
-        let trusted: HashSet<_> =
-            journals.flat_map(|(_, bytes)| growth::chain(&bytes).entries).map(|e| e.id()).collect();
+        let mut trusted = HashSet::new();
+        if let Some(commit) = &commit {
+            for journal in self.journals_in(commit, Shelf::WORDS)? {
+                trusted.extend(chain_of(&journal.segments).entries.iter().map(Entry::id));
+            }
+        }
         let forbid = settings.audit.forbid.clone();
 
         let parts = self.histories(target, |history, is_own| {
@@ -111,7 +114,7 @@ impl Ledger {
                 .map(|o| item(&events[o.event], Some(o.event + 1), o.concern, o.detail))
                 .collect();
             items.sort_by_key(|item| item.n);
-            items.extend(history.set_aside.iter().map(|event| {
+            items.extend(history.left_out.iter().map(|event| {
                 item(event, None, Concern::SetAside, Story::of(event, plan, &[]).headline)
             }));
             items.retain(|item| {
@@ -157,7 +160,8 @@ pub(crate) fn ledger_observations(
             detail,
         }));
     }
-    let open = events.len() - ancestry(events.iter().map(|event| &event.entry), &vouched).len();
+    let open =
+        events.len() - proven_ancestry(events.iter().map(|event| &event.entry), &vouched).len();
     if open > 0 {
         let detail = format!("no allowed signer has sealed {open} of its events");
         found.push(Observation { event: last, concern: Concern::Unsealed, detail });

@@ -27,15 +27,15 @@ pub struct BlameRow {
 impl Ledger {
     /// The sections of the last recorded version, in their order.
     pub fn blame(&self, target: &Target, file: &str) -> Result<Vec<BlameRow>> {
-        self.read(target, |open| {
-            let plan = open.load()?;
+        self.read(target, |reader| {
+            let plan = reader.log.load()?;
             if plan.document(file).is_none() {
                 let hint = format!("The documents are {}.", list_some(plan.documents.keys(), 20));
                 return Err(Code::NotFound
                     .because(format!("{file} is no recorded document"), hint)
                     .into());
             }
-            let events = open.take_events()?;
+            let events = reader.log.take_events()?;
             let causes = Causes::new(&plan, &events);
             // What each event did is measured against the version that its author had.
             let (mut revisions, mut seen) = (vec![1; events.len()], vec![None; events.len()]);
@@ -44,7 +44,7 @@ impl Ledger {
                 When::After => revisions[index] = then.position.revision,
             });
             let bodies = |version| {
-                let text = open.text(version);
+                let text = reader.log.text(version);
                 sections(&text)
                     .into_iter()
                     .map(|section| (section.title, section.body.trim().to_owned()))

@@ -8,7 +8,7 @@ use planlog_render::{SectionChange, line_diff, section_changes};
 use planlog_workflow::{Difference, Plan, Version, differences, list};
 use serde::Serialize;
 
-use crate::open::Open;
+use crate::reader::PlanReader;
 use crate::{Ledger, Result, Target};
 
 #[derive(Debug, Serialize)]
@@ -34,9 +34,9 @@ pub struct Contrast {
 
 impl Ledger {
     pub fn diff(&self, before: &Target, after: &Target) -> Result<Comparison> {
-        let side = |open: &mut Open| {
-            let plan = open.load()?;
-            Ok((open.text(plan.document(plan.position.spec_file.as_str())), plan))
+        let side = |reader: &mut PlanReader| {
+            let plan = reader.log.load()?;
+            Ok((reader.log.text(plan.document(plan.position.spec_file.as_str())), plan))
         };
         let ((old_spec, old), (new_spec, new)) =
             (self.read(before, side)?, self.read(after, side)?);
@@ -88,14 +88,6 @@ impl Ledger {
             sections,
             spec_diff: line_diff(&old_spec, &new_spec),
         })
-    }
-}
-
-impl Open<'_, '_> {
-    /// The text of a recorded version. One that is absent or lost reads as empty.
-    pub fn text(&self, version: Option<Version>) -> String {
-        let bytes = version.and_then(|version| self.blob(version.blob)).unwrap_or_default();
-        decode(&bytes).map(String::from).unwrap_or_default()
     }
 }
 

@@ -1,16 +1,17 @@
 //! Starting a plan, and what happens when its name is taken.
 
 use std::fs;
-use std::path::Path;
 
-use planlog_format::Timestamp;
-use planlog_store::{Access, JOURNAL, Record};
+use planlog_format::{Timestamp, Tip};
+use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::facts::Gathered;
-use crate::open::{Open, Trust};
+use crate::log::{Found, Journal, LEDGER, PlanLog, Trust};
+use crate::reader::PlanReader;
+use crate::repo::Checkout;
 use crate::session::Session;
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer, repo};
+use crate::write::{Gathered, Transaction, seal};
+use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer, coordinator, repo};
 
 #[derive(Clone, Debug, Default)]
 pub struct NewPlan {
@@ -60,103 +61,102 @@ impl Ledger {
             workflow,
         };
         let outcome = self.session_creating(Access::Write, |session| {
-            let checkout = &self.repo.checkout;
             let fresh = || {
                 let kiln = is_dual.then(|| self.kiln_settings(new)).transpose()?;
-                Ok::<_, Error>(Created { kiln, ..created.clone() })
+                session.first_event(writer, Created { kiln, ..created.clone() })
             };
-            let start = |created| {
-                is_dual.then(|| session.set_memory_dir(new.memory_dir.as_ref())).transpose()?;
-                session.start(name, checkout, writer, created)
+            let start = |journal, first| {
+                if is_dual {
+                    session.set_memory_dir(new.memory_dir.as_ref())?;
+                }
+                start(journal, first, writer)
             };
-            let Some(mut old) = Open::find(session, name, Trust::Caches)? else {
-                session.check_name_is_free(name)?;
-                return start(fresh()?);
+            let Some(old) = session.journal(name, Trust::Caches)?.into_log() else {
+                return start(session.free_journal(name)?, fresh()?);
             };
-            if !old.cache.summary.state.is_closed() || (new.memory_dir.is_some() && !new.archive) {
-                return old.resume_instead(writer, new);
+            if !old.summary.state.is_closed() || (new.memory_dir.is_some() && !new.archive) {
+                return resume_instead(old, writer, new);
             }
-            if !new.archive && !old.cache.summary.position.archived {
+            if !new.archive && !old.summary.position.archived {
                 return Err(session.name_is_taken(&old));
             }
             // The new plan must be acceptable before the old one is touched.
-            let created = fresh()?;
-            session.begin(name, checkout, writer, created.clone())?;
+            let first = fresh()?;
+            let mut old = Transaction::on(PlanReader::new(old)?)?;
             let reason = Some("its name was wanted for a new plan".into());
-            let archiving = writer.unkeyed();
-            old.request(&archiving, &Request::Command(Command::Archive { reason }))?;
-            session.move_aside(old)?;
-            start(created)
+            old.request(&writer.unkeyed(), &Request::Command(Command::Archive { reason }))?;
+            start(session.move_aside(old)?, first)
         })?;
         Ok(self.follow_up(writer, outcome))
     }
 }
 
-impl Open<'_, '_> {
-    fn resume_instead(&mut self, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
-        let (name, position) = (&self.name, &self.cache.summary.position);
-        let debates = position.kiln.as_ref().map(|kiln| kiln.debate_mode.to_string());
-        let differs = new.archive
-            || (new.debate_mode.is_some() && new.debate_mode != debates)
-            || new.workflow.as_ref().is_some_and(|name| *name != position.workflow)
-            || new.mode.is_some_and(|mode| mode != position.mode)
-            || new.preference.is_some_and(|preference| preference != position.preference());
-        if differs {
-            let message =
-                format!("{name} is in progress, and its settings were fixed when it began");
-            let hint = format!(
-                "Run `{}` to go on with it, or choose another name.",
-                name.command("resume")
-            );
-            return Err(Error::new(Code::Exists, message, hint));
-        }
-        self.session.ledger.notice(format!(
-            "{name} already exists, so it is resumed and nothing new was started."
-        ));
-        if let Some(path) = &new.memory_dir {
-            self.session.set_memory_dir(Some(path))?;
-            self.folder = self.session.with_memory(self.folder.clone());
-        }
-        let resumed = self.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
-        self.coordinate(writer, resumed)
+fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
+    let (name, position) = (log.name(), &log.summary.position);
+    let debates = position.kiln.as_ref().map(|kiln| kiln.debate_mode.to_string());
+    let differs = new.archive
+        || (new.debate_mode.is_some() && new.debate_mode != debates)
+        || new.workflow.as_ref().is_some_and(|name| *name != position.workflow)
+        || new.mode.is_some_and(|mode| mode != position.mode)
+        || new.preference.is_some_and(|preference| preference != position.preference());
+    if differs {
+        let message = format!("{name} is in progress, and its settings were fixed when it began");
+        let hint =
+            format!("Run `{}` to go on with it, or choose another name.", name.command("resume"));
+        return Err(Error::new(Code::Exists, message, hint));
     }
+    log.session()
+        .ledger
+        .notice(format!("{name} already exists, so it is resumed and nothing new was started."));
+    if let Some(path) = &new.memory_dir {
+        log.session().set_memory_dir(Some(path))?;
+    }
+    let mut transaction = Transaction::on(PlanReader::new(log)?)?;
+    let resumed = transaction.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
+    coordinator::coordinate(&mut transaction, writer, resumed)
+}
+
+/// Stores the `first` event of a plan in an empty journal.
+fn start(journal: Journal, (plan, event): (Plan, Event), writer: &Writer) -> Result<Outcome> {
+    let mut transaction = Transaction::begin(journal, &plan)?;
+    let name = transaction.name().clone();
+    let outcome = transaction.commit(plan, vec![event], &Gathered::default());
+    let outcome = outcome.map_err(|error| error.about(&name))?;
+    transaction.folder().warn_if_ignored();
+    coordinator::coordinate(&mut transaction, writer, outcome).map_err(|error| error.about(&name))
 }
 
 impl<'a> Session<'a> {
     /// A plan that exists only in memory so far, with its first event.
-    pub fn begin(
-        &self,
-        name: &PlanName,
-        home: &Path,
-        writer: &Writer,
-        created: Created,
-    ) -> Result<(Open<'_, 'a>, Plan, Event)> {
-        let folder = repo::folder_on(home, created.workflow.shelf, name)?;
+    fn first_event(&self, writer: &Writer, created: Created) -> Result<(Plan, Event)> {
         let proposal = Proposal { action: Action::Created(Box::new(created)), causes: Vec::new() };
-        let event = self.seal(writer, &[], proposal, &[])?;
+        let event = seal(self, writer, &Tip::default(), proposal, &[])?;
         let plan = Plan::replay(std::slice::from_ref(&event)).expect("the event creates a plan");
-        let record = Record::new(name.as_str(), event.id(), home.into());
-        let mut open = Open::new(self, name, folder, record, &plan);
-        // A link in place of the folder is refused before anything is stored.
-        open.folder.read(JOURNAL)?;
-        open.cache.journal.stamp = open.folder.stamp(JOURNAL);
-        Ok((open, plan, event))
+        Ok((plan, event))
     }
 
     /// The plan in a folder that may have been there first, ready for a write. If it has no ledger
     /// yet, also its first event, which is still to be stored.
     pub fn find_or_begin(
-        &self,
+        &'a self,
         name: &PlanName,
-        home: &Path,
+        checkout: &Checkout,
         writer: &Writer,
         workflow: impl FnOnce() -> Result<Workflow>,
-    ) -> Result<(Open<'_, 'a>, Plan, Option<Event>)> {
-        if let Some(mut open) = Open::find(self, name, Trust::Caches)? {
-            open.check_writable()?;
-            let plan = open.load()?;
-            return Ok((open, plan, None));
+    ) -> Result<(Transaction<'a>, Plan, Option<Event>)> {
+        let journal = match Journal::open(self, name, checkout, Trust::Caches)? {
+            Found::Plan(log) => {
+                let transaction = Transaction::on(PlanReader::new(log)?)?;
+                let plan = transaction.log().load()?;
+                return Ok((transaction, plan, None));
+            }
+            Found::Nothing(journal) => journal,
+        };
+        // A new log would take the place of a history that can still be had.
+        if let Some(trouble) = journal.trouble().first() {
+            return Err(trouble.error(&journal));
         }
+        check_is_not_sparse(&journal)?;
         let created = Created {
             name: name.to_string(),
             summary: None,
@@ -165,62 +165,53 @@ impl<'a> Session<'a> {
             workflow: workflow()?,
             kiln: None,
         };
-        let (open, plan, event) = self.begin(name, home, &writer.unkeyed(), created)?;
-        Ok((open, plan, Some(event)))
-    }
-
-    fn start(
-        &self,
-        name: &PlanName,
-        home: &Path,
-        writer: &Writer,
-        created: Created,
-    ) -> Result<Outcome> {
-        let (mut open, plan, event) = self.begin(name, home, writer, created)?;
-        let outcome =
-            open.record(plan, vec![event], &Gathered::default()).map_err(|e| e.about(name))?;
-        open.warn_if_ignored();
-        open.coordinate(writer, outcome).map_err(|error| error.about(name))
+        let (plan, event) = self.first_event(&writer.unkeyed(), created)?;
+        Ok((Transaction::begin(journal, &plan)?, plan, Some(event)))
     }
 
     /// Follows the answer `restart`: the halted plan makes way for a new one of its name.
-    pub fn restart(&self, old: Open<'_, 'a>, halted: Outcome, writer: &Writer) -> Result<Outcome> {
-        let (name, home, position) =
-            (old.name.clone(), old.record.home.clone(), halted.plan.position);
+    pub fn restart(
+        &'a self,
+        old: Transaction<'a>,
+        halted: Outcome,
+        writer: &Writer,
+    ) -> Result<Outcome> {
+        let position = halted.plan.position;
         let created = Created {
-            name: name.to_string(),
+            name: old.name().to_string(),
             workflow: position.table(),
             kiln: position.kiln.clone(),
             summary: position.summary,
             mode: position.mode,
             preference: position.stated_preference,
         };
-        self.move_aside(old)?;
         let writer = Writer { key: None, not_a_secret: true, ..writer.clone() };
-        self.start(&name, &home, &writer, created)
+        let first = self.first_event(&writer, created)?;
+        start(self.move_aside(old)?, first, &writer)
     }
 
-    /// Renames an archived plan's folder, to free its name.
-    fn move_aside(&self, old: Open<'_, 'a>) -> Result<()> {
-        let word = if old.cache.summary.position.abandoned { "abandoned" } else { "archived" };
-        let (home, suffix) = (&old.record.home, format!("{word}-{}", Timestamp::now().date()));
-        let name = self.free_name(&old.name, &suffix)?;
-        let folder = repo::folder_on(home, old.cache.summary.position.shelf, &name)?;
-        folder
-            .path()
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .map_err(Error::io(folder.path()))?;
-        fs::rename(old.folder.path(), folder.path()).map_err(Error::io(old.folder.path()))?;
-        self.ledger.notice(format!("The earlier {} is now {name}.", old.name));
+    /// Renames an archived plan's folder, and gives the empty journal that is left under its name.
+    fn move_aside(&'a self, old: Transaction<'a>) -> Result<Journal<'a>> {
+        let PlanReader { log, folder: old_folder } = old.into_reader();
+        let (position, checkout) = (&log.summary.position, &log.journal.site.checkout);
+        let word = if position.abandoned { "abandoned" } else { "archived" };
+        let name = self.free_name(log.name(), &format!("{word}-{}", Timestamp::now().date()))?;
+        let folder = repo::folder_on(&checkout.root, position.shelf, &name)?;
+        let (from, to) = (old_folder.files.path(), folder.path());
+        to.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::io(to))?;
+        fs::rename(from, to).map_err(Error::io(from))?;
+        self.ledger.notice(format!("The earlier {} is now {name}.", log.name()));
 
-        let files = old.cache.files;
-        if let Some(mut moved) =
-            Open::reconciled(self, &name, home, files, &self.ledger.git(folder.path()))?
-        {
-            moved.write_out()?;
+        self.indexes.forget();
+        if let Found::Plan(moved) = Journal::open(self, &name, checkout, Trust::Nothing)? {
+            let mut moved = PlanReader::new(moved)?;
+            moved.folder.state = old_folder.state;
+            Transaction::sync_in_full(moved)?;
         }
-        self.write_overrides(home).map(drop)
+        let checkout = checkout.clone();
+        let left = log.journal.reopen()?.into_journal();
+        self.write_overrides(&checkout)?;
+        Ok(left)
     }
 
     /// `name` with `suffix`, or with a number after that, whichever is free.
@@ -233,8 +224,8 @@ impl<'a> Session<'a> {
         Ok(names.find(|name| !taken.contains(name)).expect("the numbers never run out"))
     }
 
-    fn name_is_taken(&self, old: &Open) -> Error {
-        let (name, state) = (&old.name, old.cache.summary.state);
+    fn name_is_taken(&self, old: &PlanLog) -> Error {
+        let (name, state) = (old.name(), old.summary.state);
         let other = self.free_name(name, "").map_or("NAME".into(), |other| other.quoted());
         let hint = format!(
             "Run `planlog new {other}` for a second plan, `{}` to see this one, or `planlog new {} --archive` to archive it and start again.",
@@ -244,7 +235,23 @@ impl<'a> Session<'a> {
         Error::new(Code::Exists, format!("{name} exists and is {state}"), hint)
     }
 
-    pub fn check_name_is_free(&self, name: &PlanName) -> Result<()> {
+    /// The journal of a name that a new plan may take in this checkout.
+    pub fn free_journal(&'a self, name: &PlanName) -> Result<Journal<'a>> {
+        let journal = self.own_journal(name, Trust::Nothing)?.into_journal();
+        check_is_not_sparse(&journal)?;
+        if let Some(trouble) = journal.trouble().first() {
+            if journal.site.files.has(LEDGER)? {
+                return Err(trouble.error(&journal));
+            }
+            self.ledger.notice(format!(
+                "An earlier {name} was deleted from this checkout, and is let go. `planlog audit` still lists it."
+            ));
+        }
+        self.check_name_is_free(name)?;
+        Ok(journal)
+    }
+
+    fn check_name_is_free(&self, name: &PlanName) -> Result<()> {
         if self.is_hand_kept(name) {
             let hint =
                 format!("Run `{}` to bring it in, or choose another name.", name.command("import"));
@@ -271,13 +278,12 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Open<'_, '_> {
-    pub fn warn_if_ignored(&self) {
-        if self.session.ledger.git(self.folder.path()).ignores(JOURNAL) == Ok(true) {
-            self.session.ledger.notice(format!(
-                "Git ignores {}, so it stays on this machine and will not travel with commits.",
-                self.name
-            ));
+fn check_is_not_sparse(journal: &Journal) -> Result<()> {
+    match journal.outside_sparse_checkout()? {
+        Some(hint) => {
+            let message = format!("git tracks a plan named {}", journal.site.name);
+            Err(Error::new(Code::Exists, message, hint + " Or choose another name."))
         }
+        None => Ok(()),
     }
 }

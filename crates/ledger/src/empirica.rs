@@ -38,13 +38,13 @@ impl Ledger {
     fn empirica_session(&self, outcome: &Outcome) -> Result<String, String> {
         let key = format!("empirica/{}", outcome.plan.position.origin);
         if let Ok(Some(session)) =
-            self.session(Access::Read, |session| Ok(session.store().local(&key)?))
+            self.session(Access::Read, |session| Ok(session.store.local(&key)?))
         {
             return Ok(session);
         }
         let reply = self.empirica("session-create", &json!({ "ai_id": "planlog" }))?;
         let id = reply["session_id"].as_str().ok_or("it gave no session id")?;
-        self.session(Access::Write, |session| Ok(session.store().set_local(&key, &id)?))
+        self.session(Access::Write, |session| Ok(session.store.set_local(&key, &id)?))
             .map_err(|error| error.to_string())?;
         Ok(id.into())
     }

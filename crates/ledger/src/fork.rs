@@ -2,95 +2,66 @@
 
 use std::path::Path;
 
-use planlog_format::{Actor, Channel, Redaction};
-use planlog_store::{Access, Folder, JOURNAL, JournalState, Record};
-use planlog_workflow::{Action, Code, Event, Proposal};
+use planlog_format::{Actor, Channel};
+use planlog_store::{Access, Folder};
+use planlog_workflow::{Action, Code, Event, Plan, Proposal};
 
-use crate::open::{Files, Open, Trust};
-use crate::repair::NothingSetAside;
-use crate::{Error, Ledger, Outcome, PlanName, Result, Standing, Target, Writer, redact, repo};
+use crate::folder::{GITIGNORE, IgnoreFile, is_plan_ignored};
+use crate::log::Trouble;
+use crate::reader::PlanReader;
+use crate::write::{Gathered, Transaction, check_expectation, seal};
+use crate::{
+    Error, Ledger, Outcome, PlanName, Result, Standing, Target, Writer, inferred, redact, repo,
+};
 
 impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
     pub fn fork(&self, target: &Target, name: &PlanName, writer: &Writer) -> Result<Outcome> {
         let outcome = self.session(Access::Write, |session| {
-            let checkout = &self.repo.checkout;
-            let folder = repo::folder(checkout, name)?;
-            if folder.path().symlink_metadata().is_ok()
-                || Open::find(session, name, Trust::Caches)?.is_some()
-            {
-                return Err(Error::new(
-                    Code::Exists,
-                    format!("{name} already exists"),
-                    "Choose another name for the fork.",
-                ));
+            let taken = repo::folder(&self.repo.checkout, name)?;
+            let has_files =
+                taken.path().symlink_metadata().is_ok() && !inferred::has_leftovers(&taken);
+            if has_files || session.find(name)?.is_some() {
+                let message = format!("{name} already exists");
+                return Err(Error::new(Code::Exists, message, "Choose another name for the fork."));
             }
-            session.check_name_is_free(name)?;
+            let journal = session.free_journal(name)?;
             let mut source = session.select(target.plan.as_ref())?;
-            crate::propose::check_expectation(&source.cache.summary.position, writer)?;
-            let journal = repo::journal_path(source.cache.summary.position.shelf, name.as_str());
+            check_expectation(&source.log.summary.position, writer)?;
+            check_can_be_copied(&source)?;
+            let shelf = source.log.summary.position.shelf;
+            let folder = session.for_writing(repo::folder_on(&self.repo.checkout, shelf, name)?);
             // A folder that hides itself from git, as Shipyard's does, has a fork that does too.
-            let hides =
-                source.folder.read(".gitignore")?.filter(|rules| rules.trim_ascii() == b"*");
-            if hides.is_none()
-                && self.git(source.folder.path()).ignores(JOURNAL)?
-                && !self.git(checkout).ignores(&journal)?
-            {
+            let hides = IgnoreFile::read(&source.folder.files)?.hides_everything();
+            if !hides && would_expose(&source, folder.path())? {
                 let message = format!(
                     "git ignores {} but would track {name}, which would hold its history",
-                    source.name
+                    source.name()
                 );
-                return Err(Error::new(
-                    Code::NotAllowed,
-                    message,
-                    "Have git ignore the fork's folder too, then try again.",
-                ));
+                let hint = "Have git ignore the fork's folder too, then try again.";
+                return Err(Error::new(Code::NotAllowed, message, hint));
             }
-            target
-                .at
-                .iter()
-                .try_for_each(|at| source.rewind(at))
-                .map_err(|error| error.about(&source.name))?;
-            // A damaged journal is no obstacle, since a fork is the way out of that.
-            source.cache.journal.loss = None;
-            source.check_writable()?;
-
-            let mut log = source.take_events()?;
-            let action = Action::Forked { from: source.name.to_string() };
-            let forked = session.seal(
-                writer,
-                &source.cache.summary.position.heads,
-                Proposal { action, causes: Vec::new() },
-                &[],
-            )?;
-            let record = Record::new(name.as_str(), forked.id(), checkout.clone());
-            let mut events = vec![forked];
-            events.extend(redact::events(session, writer, &[record.origin], unvouched(&log))?);
-            log.extend_from_slice(&events);
-            let folder = repo::folder_on(checkout, source.cache.summary.position.shelf, name)?;
-            hides.iter().try_for_each(|rules| folder.write(".gitignore", rules))?;
-            session.store().set_record(&record)?;
-            session.store().append(&record, 0, log.iter().map(|event| &event.entry))?;
-            session.store().commit()?;
-
-            let mut fork =
-                Open::reconciled(session, name, checkout, Files::default(), &NothingSetAside)?
-                    .expect("it has events");
-            let plan = fork.write_out().map_err(|error| {
-                let message =
-                    format!("the fork was stored, but then a file could not be written: {error}");
-                Error::new(
-                    Code::Stored,
-                    message,
-                    "Make that file writable, then run `planlog rebuild`.",
-                )
-                .about(name)
-            })?;
-            if !plan.position.overrides.is_empty() {
-                session.write_overrides(checkout)?;
+            if let Some(at) = &target.at {
+                source.log.rewind(at).map_err(|error| error.about(source.name()))?;
             }
-            fork.warn_if_ignored();
-            Ok(Outcome { standing: fork.standing(), plan, events, log: Vec::new(), retried: None })
+            source.log.newer_event().map_or(Ok(()), Err)?;
+
+            let (tip, mut events) = (source.log.summary.position.tip(), source.log.take_events()?);
+            let (copied, unvouched) = (events.len(), redact::unvouched(&events));
+            let action = Action::Forked { from: source.name().to_string() };
+            let forked = seal(session, writer, &tip, Proposal { action, causes: Vec::new() }, &[])?;
+            let vouching = redact::events(session, writer, &tip.after(&forked.entry), unvouched)?;
+            events.extend([forked].into_iter().chain(vouching));
+            let plan = Plan::replay(&events).expect("the source has a first event");
+            if hides {
+                folder.write(GITIGNORE, b"*\n")?;
+            }
+            let mut transaction = Transaction::begin(journal, &plan)?;
+            let outcome = transaction.commit(plan, events, &Gathered::default());
+            let mut outcome = outcome.map_err(|error| error.about(name))?;
+            transaction.folder().warn_if_ignored();
+            let own: Vec<Event> = outcome.events.split_off(copied);
+            Ok(Outcome { events: own, log: Vec::new(), ..outcome })
         })?;
         Ok(self.follow_up(writer, outcome))
     }
@@ -103,57 +74,43 @@ impl Ledger {
             let message = format!("{} exists and is not an empty folder", out.display());
             return Err(Error::new(Code::Exists, message, "Give `--out` a new folder."));
         }
-        self.read(target, |open| {
-            let mut plan = open.load()?;
-            let writer = Writer {
-                actor: Some(Actor::Agent("planlog".into())),
-                ..Writer::new(Channel::Terminal)
-            };
-            for event in redact::events(
-                open.session,
-                &writer,
-                &plan.position.heads.clone(),
-                unvouched(open.events()?),
-            )? {
+        let whole = std::path::absolute(out).map_err(Error::io(out))?;
+        self.read(target, |reader| {
+            if repo::is_in_work_tree(&whole) && would_expose(reader, &whole)? {
+                let message =
+                    format!("git ignores {} but would track {}", reader.name(), out.display());
+                let hint = "Give `--out` a folder that git ignores, or one elsewhere.";
+                return Err(Error::new(Code::NotAllowed, message, hint));
+            }
+            let PlanReader { log, folder } = reader;
+            let mut plan = log.load()?;
+            let actor = Some(Actor::Agent("planlog".into()));
+            let writer = Writer { actor, ..Writer::new(Channel::Terminal) };
+            let (tip, unvouched) = (plan.position.tip(), redact::unvouched(log.events()?));
+            for event in redact::events(log.session(), &writer, &tip, unvouched)? {
                 plan.apply(&event);
-                open.pretend(event);
+                log.pretend(event);
             }
             std::fs::create_dir_all(out).map_err(Error::io(out))?;
-            let folder = Folder::new(out.canonicalize().map_err(Error::io(out))?);
-            let is_tracked = repo::is_in_work_tree(folder.path())
-                && !self.git(folder.path()).ignores(JOURNAL)?;
-            if is_tracked && self.git(open.folder.path()).ignores(JOURNAL)? {
-                let message =
-                    format!("git ignores {} but would track {}", open.name, out.display());
-                return Err(Error::new(
-                    Code::NotAllowed,
-                    message,
-                    "Give `--out` a folder that git ignores, or one elsewhere.",
-                ));
-            }
-            // Nothing that is set here is saved.
-            open.folder = folder;
-            (open.cache.journal, open.cache.files) = (JournalState::default(), Files::default());
-
-            open.align(&plan, &[], Trust::Nothing)?;
-            Ok(open.standing())
+            folder.export(log, &plan, Folder::new(out.canonicalize().map_err(Error::io(out))?))?;
+            Ok(reader.standing())
         })
     }
 }
 
-/// The replacements in `log` whose redaction came after it. A copy must vouch for them itself.
-fn unvouched(log: &[Event]) -> Redaction {
-    let entries = || log.iter().map(|event| &event.entry);
-    let mut events: std::collections::BTreeMap<_, _> = entries()
-        .filter(|entry| entry.is_replacement())
-        .map(|entry| (entry.id(), entry.hash()))
-        .collect();
-    for made in entries().filter_map(Redaction::of) {
-        events.retain(|id, hash| made.events.get(id) != Some(hash));
+/// What only the store still has of a damaged journal must not reach git by way of a copy.
+fn check_can_be_copied(source: &PlanReader) -> Result<()> {
+    let journal = &source.log.journal;
+    match journal.trouble().iter().find(|it| matches!(it, Trouble::Damaged { .. })) {
+        Some(damage) => Err(damage.error(journal)),
+        None => {
+            journal.warn();
+            Ok(())
+        }
     }
-    Redaction {
-        events,
-        reason: Some("carried over from a later redaction".into()),
-        ..Redaction::default()
-    }
+}
+
+/// Whether git ignores the source, and would track a copy of it in `folder`.
+fn would_expose(source: &PlanReader, folder: &Path) -> Result<bool> {
+    Ok(is_plan_ignored(source.folder.files.path())? && !is_plan_ignored(folder)?)
 }

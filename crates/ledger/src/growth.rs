@@ -4,110 +4,149 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction, Segment};
-use planlog_store::{Folder, JOURNAL};
-use planlog_workflow::{Action, Event};
+use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction};
+use planlog_store::Folder;
+use planlog_workflow::{Action, Event, Shelf};
 use serde_json::Value;
 
+use crate::git::{Git, Index};
 use crate::input::lossy_text;
+use crate::log::{
+    LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, old_blob_path,
+};
 use crate::needles::MASK;
 use crate::redact::last_replacement;
-use crate::{Ledger, PlanName, repo};
+use crate::{Ledger, PlanName, Result, repo};
 
 /// The events that were redacted, or how the journal did more than grow.
 pub(crate) type Growth = Result<Vec<EventId>, String>;
 
-impl Ledger {
-    /// Compares the files themselves, since the store would fill in what they have lost. A plan
-    /// is followed by its identity, so it may have been renamed.
-    pub(crate) fn growth_since(&self, commit: &str) -> Vec<(PlanName, Growth)> {
-        let checkout = &self.repo.checkout;
-        let read =
-            |name: &PlanName| Some(chain(&repo::folder(checkout, name).ok()?.read(JOURNAL).ok()??));
-        let mut names: Vec<PlanName> = repo::folder_names(checkout)
-            .iter()
-            .flatten()
-            .filter_map(|name| name.parse().ok())
-            .collect();
-        names.sort();
-        let compare = |(name, bytes): (PlanName, Vec<u8>)| {
-            let old = chain(&bytes);
-            let origin = old.plans().into_keys().next();
-            let is_same_plan =
-                |new: &Chain| origin.is_some_and(|origin| new.plans().contains_key(&origin));
-            let mut candidates =
-                std::iter::once(&name).chain(&names).filter_map(|name| Some((name, read(name)?)));
-            match candidates
-                .find(|(_, new)| is_same_plan(new))
-                .or_else(|| Some((&name, read(&name)?)))
-            {
-                Some((now, new)) => {
-                    let blobs = self.check_blobs(commit, (&name, now), &old, &new);
-                    (now.clone(), blobs.and_then(|()| growth(&old, &new, commit)))
-                }
-                None => {
-                    (name, Err(format!("the plan was in {}, and has been deleted", &commit[..12])))
-                }
-            }
-        };
-        self.git(checkout).journals(commit).into_iter().map(compare).collect()
-    }
+/// A journal as one commit has it.
+pub(crate) struct CommittedJournal {
+    pub name: PlanName,
+    /// The plan's folder, from the top of the checkout.
+    pub folder: String,
+    /// Each segment's name and bytes.
+    pub segments: Vec<(String, Vec<u8>)>,
+}
 
-    /// Each blob that the commit has, and that the journal now gives another for, must only have
-    /// been masked.
-    fn check_blobs(
+/// The plan, its folder and the segment, if `path` is that of a segment.
+pub(crate) fn split_segment_path(path: &str) -> Option<(PlanName, &str, &str)> {
+    let (name, file) = Shelf::plan_of(path)?;
+    let segment = file.strip_prefix(LEDGER)?.strip_prefix('/')?;
+    let folder = path.strip_suffix(file)?.trim_end_matches('/');
+    (is_segment(segment) && !segment.contains('/')).then_some((name.parse().ok()?, folder, segment))
+}
+
+impl Ledger {
+    /// The journals that a commit has at or below `paths`.
+    pub(crate) fn journals_in(
         &self,
         commit: &str,
-        (was, is): (&PlanName, &PlanName),
-        old: &Chain,
-        new: &Chain,
-    ) -> Result<(), String> {
-        let blobs = |entry: &Entry| {
-            let event = Event::from(entry.clone());
-            event
-                .action()
-                .into_iter()
-                .flat_map(Action::versions)
-                .map(|version| version.blob)
-                .collect::<Vec<_>>()
-        };
-        let now: HashMap<_, _> = new.entries.iter().map(|entry| (entry.id(), entry)).collect();
-        let replaced = old
-            .entries
-            .iter()
-            .filter_map(|old| Some((old, *now.get(&old.id())?)))
-            .filter(|(a, b)| a.hash() != b.hash());
-        let mapped: BTreeMap<_, _> =
-            new.entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs).collect();
-        let swaps = replaced
-            .flat_map(|(old, new)| blobs(old).into_iter().zip(blobs(new)))
-            .chain(mapped.clone());
-        let swaps: Vec<_> = swaps
-            .map(|(old, new)| (old, last_replacement(&mapped, new)))
-            .filter(|(old, new)| old != new)
-            .collect();
-        let folder = repo::folder(&self.repo.checkout, is).map_err(|error| error.to_string())?;
-        let on_it = repo::candidates(&self.repo.checkout, is.as_str())
-            .find(|(_, path)| path == folder.path());
-        let old_folder = on_it.map(|(shelf, _)| shelf).unwrap_or_default().folder(was.as_str());
-        let names: Vec<_> = swaps
-            .iter()
-            .map(|(old, _)| format!("{commit}:./{old_folder}/{}", Folder::blob_name(*old)))
-            .collect();
-        for ((old, new), before) in
-            swaps.into_iter().zip(self.git(&self.repo.checkout).files(&names))
-        {
-            let is_only_masked = |before: &[u8]| {
-                folder
-                    .blob(new)
-                    .is_some_and(|after| is_masked(&lossy_text(before), &lossy_text(&after)))
-            };
-            if before.is_some_and(|before| !is_only_masked(&before)) {
-                return Err(format!("blob {} was changed by more than a redaction", old.short()));
+        paths: &[&str],
+    ) -> Result<Vec<CommittedJournal>> {
+        let git = Git::at(&self.repo.checkout).fetching();
+        let mut journals = Vec::<CommittedJournal>::new();
+        for (path, bytes) in git.files_in(commit, paths, |it| split_segment_path(it).is_some())? {
+            let Some((name, folder, segment)) = split_segment_path(&path) else { continue };
+            let segment = (segment.to_owned(), bytes);
+            match journals.last_mut() {
+                Some(last) if last.folder == folder => last.segments.push(segment),
+                _ => journals.push(CommittedJournal {
+                    name,
+                    folder: folder.into(),
+                    segments: vec![segment],
+                }),
             }
         }
-        Ok(())
+        Ok(journals)
     }
+
+    /// Compares the files themselves, since the store would fill in what they have lost.
+    pub(crate) fn growth_since(&self, commit: &str) -> Result<Vec<(PlanName, Growth)>> {
+        let mut found = Vec::new();
+        for then in self.journals_in(commit, Shelf::WORDS)? {
+            let old = chain_of(&then.segments);
+            let Some((name, folder, new)) = self.follow(&then.name, &old)? else {
+                let index = Index::read(Git::at(&self.repo.checkout), &[&then.folder])?;
+                let problem = match index.tracked().any(|file| index.is_sparse(file)) {
+                    true => {
+                        "the sparse checkout leaves the plan out, so it cannot be compared".into()
+                    }
+                    false => format!("the plan was in {commit:.12}, and has been deleted"),
+                };
+                found.push((then.name, Err(problem)));
+                continue;
+            };
+            let mut outcome = growth(&old, &new, commit);
+            for (was, is) in replaced_blobs(&old, &new) {
+                let Some(before) = self.committed_blob(commit, &then, was)? else { continue };
+                let is_masking =
+                    |after: Vec<u8>| is_masked(&lossy_text(&before), &lossy_text(&after));
+                if !blob_in_files(&folder, is).is_some_and(is_masking) {
+                    outcome =
+                        Err(format!("blob {} was changed by more than a redaction", was.short()));
+                }
+            }
+            found.push((name, outcome));
+        }
+        Ok(found)
+    }
+
+    /// Where the plan of `old` is now, as it may have been renamed; or else what has its name.
+    fn follow(&self, name: &PlanName, old: &Chain) -> Result<Option<(PlanName, Folder, Chain)>> {
+        let checkout = &self.repo.checkout;
+        let origin = old.plans().into_keys().next();
+        let mut others: Vec<PlanName> =
+            repo::folder_names(checkout)?.iter().filter_map(|name| name.parse().ok()).collect();
+        others.sort();
+        let mut namesake = None;
+        for candidate in std::iter::once(name.clone()).chain(others) {
+            let folder = repo::folder(checkout, &candidate)?;
+            let segments = Listing::of(&folder)?.read(&folder)?;
+            let chain = chain_of(&segments);
+            if origin.is_some_and(|origin| chain.plans().contains_key(&origin)) {
+                return Ok(Some((candidate, folder, chain)));
+            }
+            if candidate == *name && !segments.is_empty() {
+                namesake = Some((candidate, folder, chain));
+            }
+        }
+        Ok(namesake)
+    }
+
+    fn committed_blob(
+        &self,
+        commit: &str,
+        journal: &CommittedJournal,
+        hash: BlobHash,
+    ) -> Result<Option<Vec<u8>>> {
+        if let Some(bytes) = journal.segments.iter().find_map(|(_, it)| blob_in_segment(it, hash)) {
+            return Ok(Some(bytes));
+        }
+        let path = format!("{}/{}", journal.folder, old_blob_path(hash));
+        let git = Git::at(&self.repo.checkout).fetching();
+        Ok(git.files_in(commit, &[&path], |_| true)?.pop().map(|(_, bytes)| bytes))
+    }
+}
+
+/// Each blob for which the new journal gives another, with that one.
+fn replaced_blobs(old: &Chain, new: &Chain) -> Vec<(BlobHash, BlobHash)> {
+    let blobs = |entry: &Entry| -> Vec<_> {
+        let event = Event::from(entry.clone());
+        event.action().into_iter().flat_map(Action::versions).map(|it| it.blob).collect()
+    };
+    let now: HashMap<_, _> = new.entries.iter().map(|entry| (entry.id(), entry)).collect();
+    let mapped: BTreeMap<_, _> =
+        new.entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs).collect();
+    let mut swaps: Vec<_> = mapped.clone().into_iter().collect();
+    for was in &old.entries {
+        if let Some(is) = now.get(&was.id()).filter(|is| is.hash() != was.hash()) {
+            swaps.extend(blobs(was).into_iter().zip(blobs(is)));
+        }
+    }
+    let swaps = swaps.into_iter().map(|(was, is)| (was, last_replacement(&mapped, is)));
+    swaps.filter(|(was, is)| was != is).collect()
 }
 
 /// Whether `new` is `old` with some stretches replaced by the mask.
@@ -122,10 +161,6 @@ fn is_masked(old: &str, new: &str) -> bool {
             middle.into_iter().try_fold(rest, |rest, kept| Some(rest.split_once(kept)?.1))
         })
         .is_some()
-}
-
-pub(crate) fn chain(journal: &[u8]) -> Chain {
-    Chain::new(Segment::parse(journal).entries)
 }
 
 fn growth(old: &Chain, new: &Chain, commit: &str) -> Growth {

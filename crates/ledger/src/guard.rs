@@ -3,16 +3,14 @@
 //!
 //! Which plan that is stands in a small file of its own, so that most edits need no lock.
 
-use std::cell::LazyCell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use planlog_format::BlobHash;
-use planlog_render::Projection;
-use planlog_render::shipyard::File;
-use planlog_store::JOURNAL;
+use planlog_render::{FileTable, Owner, Projection};
 use planlog_workflow::{Code, Next, Shelf, State, Writes};
 
+use crate::log::{LEDGER, has_journal};
 use crate::repo::Repo;
 use crate::{Ledger, PlanName, Result, Standing, Target};
 
@@ -40,7 +38,8 @@ impl Ledger {
         }
     }
 
-    /// Runs a read. If the lock is not to be had in time, it reads the journals alone.
+    /// Runs a read. If the lock is not to be had in time, it reads the journals alone, and so
+    /// do later reads. A write always takes the lock.
     pub fn promptly<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
         read().or_else(|error| {
             if error.0.code != Code::Locked {
@@ -80,10 +79,10 @@ impl Ledger {
         };
         let in_plan = Shelf::ALL.iter().find_map(on_shelf);
         if let Some((name, file, folder)) = &in_plan {
-            if !folder.join(JOURNAL).exists() {
+            if !has_journal(folder) {
                 return Ok(None);
             }
-            if let Some(advice) = self.protection(name, file) {
+            if let Some(advice) = self.in_checkout(tree.clone()).protection(name, file) {
                 return Ok(Some(advice));
             }
         }
@@ -116,19 +115,47 @@ impl Ledger {
     /// What to do instead of editing a file that planlog generates. Letter case is ignored, as
     /// some file systems do.
     fn protection(&self, plan: &PlanName, file: &str) -> Option<String> {
-        let file = file.to_lowercase();
-        let is_phases = LazyCell::new(|| {
-            let target = Target::now(Some(plan.clone()));
-            let standing = self.promptly(|| self.standing(&target));
-            standing.is_ok_and(|standing| standing.summary.position.shelf == Shelf::Shipyard)
-        });
-        let states = [File::State, File::Backup, File::Checksum].map(File::name);
-        if states.iter().any(|name| name.eq_ignore_ascii_case(&file)) && *is_phases {
-            let command = plan.command("shipyard state-write");
-            return Some(format!("planlog writes STATE.json. Use `{command}`."));
+        let use_instead = |command| {
+            let command = plan.command(command);
+            format!(
+                "planlog writes {file}, and an edit would not change the plan. Use a command, such as `{command}`."
+            )
+        };
+        if file.to_lowercase().starts_with(&format!("{LEDGER}/")) {
+            return Some(use_instead("undo"));
         }
-        // Others may write in the rest of Shipyard's files, whatever their names mean elsewhere.
-        advice(plan, &file).filter(|_| file.starts_with('.') || !*is_phases)
+        let target = Target::now(Some(plan.clone()));
+        let table = FileTable::of(&self.promptly(|| self.standing(&target)).ok()?.summary.position);
+        let projection = table.projection_in_any_case(file)?;
+        if table.owner(&projection.file_name()) != Owner::Generated {
+            return None;
+        }
+        Some(match projection {
+            Projection::Shipyard(_) => {
+                format!(
+                    "planlog writes STATE.json. Use `{}`.",
+                    plan.command("shipyard state-write")
+                )
+            }
+            Projection::State | Projection::Manifest => use_instead("next"),
+            Projection::History | Projection::PlanningState => use_instead("note TEXT"),
+            _ => {
+                let save = plan.command("save");
+                format!("{file} is generated from the spec. Edit that, then run `{save}`.")
+            }
+        })
+    }
+
+    /// This ledger, as seen from another of the repository's checkouts.
+    fn in_checkout(&self, repo: Repo) -> Self {
+        Self {
+            repo,
+            lock_wait: self.lock_wait,
+            progress: Default::default(),
+            shows_notices: false,
+            journals_only: self.journals_only.clone(),
+            notices: Default::default(),
+        }
     }
 
     fn binding(&self, conversation: &str) -> PathBuf {
@@ -136,27 +163,6 @@ impl Ledger {
             .join("conversations")
             .join(BlobHash::of(conversation.as_bytes()).to_string())
     }
-}
-
-/// The advice for a generated file, given its name in lower case.
-fn advice(plan: &PlanName, file: &str) -> Option<String> {
-    let instead = match Projection::named(if file == "history.md" { "HISTORY.md" } else { file }) {
-        _ if file.starts_with(".ledger/") => "undo",
-        Some(Projection::State | Projection::Manifest | Projection::Attributes) => "next",
-        Some(Projection::History | Projection::PlanningState) => "note TEXT",
-        Some(Projection::Memory) => return None,
-        Some(projection) if !projection.is_region() => {
-            return Some(format!(
-                "{file} is generated from the spec. Edit that, then run `{}`.",
-                plan.command("save")
-            ));
-        }
-        _ => return None,
-    };
-    Some(format!(
-        "planlog writes {file}, and an edit would not change the plan. Use a command, such as `{}`.",
-        plan.command(instead)
-    ))
 }
 
 /// The real path of a file that may not exist yet.

@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
-use planlog_format::{Chain, Entry, EventId, Timestamp};
-use planlog_store::{Access, Record};
-use planlog_workflow::{Event, Plan};
+use indexmap::IndexMap;
 
-use crate::open::Open;
-use crate::session::Session;
-use crate::{Ledger, Moment, PlanName, Result, Target, growth};
+use planlog_format::{Chain, Entry, EventId, Timestamp};
+use planlog_store::Access;
+use planlog_workflow::{Event, Plan, Shelf};
+
+use crate::git::Git;
+use crate::growth::split_segment_path;
+use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
+use crate::{Ledger, Moment, PlanName, Result, Target, repair};
 
 /// A stretch of time. An end that is absent is open.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,8 +30,9 @@ pub(crate) struct History {
     pub moment: Moment,
     /// Its folder is not in the checkout.
     pub is_gone: bool,
-    pub set_aside: Vec<Event>,
-    /// Why its journal cannot be read whole.
+    /// The events that are lost or stray.
+    pub left_out: Vec<Event>,
+    /// What is damaged in its journal.
     pub damage: Option<String>,
 }
 
@@ -49,10 +53,11 @@ impl Ledger {
         keep: impl Fn(&History, &dyn Fn(EventId) -> bool) -> T,
     ) -> Result<Vec<T>> {
         if target.at.is_some() {
-            return self.read(target, |open| Ok(vec![keep(&open.history(false)?, &|_| true)]));
+            return self
+                .read(target, |reader| Ok(vec![keep(&History::of(&mut reader.log)?, &|_| true)]));
         }
         let is_wanted = |name: &PlanName| target.plan.as_ref().is_none_or(|wanted| wanted == name);
-        let deleted = self.git(&self.repo.checkout).deleted_journals();
+        let deleted = self.deleted_journals()?;
         self.session(Access::Read, |session| {
             let (mut kept, mut seen, mut origins) = (Vec::new(), HashSet::new(), HashSet::new());
             let mut visit = |history: History| {
@@ -67,75 +72,105 @@ impl Ledger {
             };
             // The older plan comes first, so that shared events are told as its own.
             let mut live = Vec::new();
-            session.each_plan(|open| {
-                let is_fork = open.cache.summary.position.forked;
-                live.extend(is_wanted(&open.name).then_some((
-                    is_fork,
-                    open.name,
-                    open.record.origin,
-                )));
+            session.each_plan(|log| {
+                let position = &log.summary.position;
+                if is_wanted(log.name()) {
+                    live.push((
+                        position.forked,
+                        log.name().clone(),
+                        position.origin,
+                        position.events,
+                    ));
+                }
                 Ok(())
             })?;
             live.sort();
-            for (_, name, _) in self.progress.over(&live) {
-                let mut open = session.choose(Some(name))?;
-                open.warn();
-                visit(open.history(true)?);
+            for (_, name, ..) in self.progress.over(&live) {
+                let mut log = session.named(name)?;
+                log.warn();
+                let history = History::of(&mut log)?;
+                visit(History { left_out: left_out(&log)?, ..history });
             }
-            let records = session.store().all_records()?;
-            for (record, name) in
-                records.iter().filter_map(|record| Some((record, record.name.parse().ok()?)))
-            {
-                if is_wanted(&name)
-                    && !live
-                        .iter()
-                        .any(|(_, known, origin)| (known, *origin) == (&name, record.origin))
-                {
-                    let entries = session.store().entries(record)?.0;
-                    gone(name, Chain::new(entries).entries).into_iter().for_each(&mut visit);
+            let stored = session.store.names()?;
+            for name in stored.iter().filter_map(|name| name.parse().ok()).filter(is_wanted) {
+                let here = live.iter().find(|(_, known, ..)| *known == name);
+                let here = here.map(|(_, _, origin, events)| (*origin, *events as u64));
+                if Some(session.store.next_row(name.as_str())?) == here.map(|(_, events)| events) {
+                    continue;
+                }
+                let rows = session.store.all_events(name.as_str())?;
+                let chain = Chain::new(rows.into_iter().map(|row| row.entry).collect());
+                for (origin, ids) in chain.plans() {
+                    if Some(origin) != here.map(|(origin, _)| origin) {
+                        let entries = chain.entries.iter().filter(|it| ids.contains(&it.id()));
+                        gone(name.clone(), entries.cloned().collect())
+                            .into_iter()
+                            .for_each(&mut visit);
+                    }
                 }
             }
-            for (name, journal) in deleted.iter().filter(|(name, _)| is_wanted(name)) {
-                gone(name.clone(), growth::chain(journal).entries).into_iter().for_each(&mut visit);
+            for (name, entries) in deleted.iter().filter(|(name, _)| is_wanted(name)) {
+                gone(name.clone(), entries.clone()).into_iter().for_each(&mut visit);
             }
             match &target.plan {
-                Some(name) if kept.is_empty() => Err(session.no_such_plan(name)),
+                Some(name) if kept.is_empty() => Err(session.no_such_plan(name)?),
                 _ => Ok(kept),
             }
         })
     }
-}
 
-impl Open<'_, '_> {
-    pub fn history(&mut self, with_set_aside: bool) -> Result<History> {
-        let moment =
-            Moment { name: self.name.clone(), plan: self.load()?, events: self.take_events()? };
-        let set_aside = if with_set_aside {
-            self.session.set_aside(&self.record, &moment.events)?
-        } else {
-            Vec::new()
-        };
-        Ok(History { moment, is_gone: false, set_aside, damage: self.cache.journal.loss.clone() })
-    }
-}
-
-impl Session<'_> {
-    fn set_aside(&self, record: &Record, counted: &[Event]) -> Result<Vec<Event>> {
-        if record.set_aside.is_empty() {
+    /// The plans that this branch's history has deleted, as they last were, newest first.
+    fn deleted_journals(&self) -> Result<Vec<(PlanName, Vec<Entry>)>> {
+        if self.repo.common().is_none() {
             return Ok(Vec::new());
         }
-        let counted: HashSet<_> = counted.iter().map(Event::id).collect();
-        let all = Chain::new(self.store().entries(record)?.0).entries;
-        Ok(all
-            .into_iter()
-            .filter(|entry| !counted.contains(&entry.id()))
-            .map(Event::from)
-            .collect())
+        let pattern = |shelf: &Shelf| {
+            format!("{}/{LEDGER}/*.jsonl", shelf.folder(shelf.only_plan().unwrap_or("*")))
+        };
+        let patterns: Vec<_> = Shelf::ALL.iter().map(pattern).collect();
+        let mut deletions = IndexMap::<_, Vec<_>>::new();
+        for (path, commit) in Git::at(&self.repo.checkout).deleted(&patterns)? {
+            if let Some((_, folder, segment)) = split_segment_path(&path) {
+                deletions.entry((commit, folder.to_owned())).or_default().push(segment.to_owned());
+            }
+        }
+        let mut plans = Vec::new();
+        for ((commit, folder), deleted) in deletions {
+            for mut journal in self.journals_in(&commit, &[&folder])? {
+                let entries = chain_of(&journal.segments).entries;
+                // A commit that leaves the first event only took some events back.
+                journal.segments.retain(|(segment, _)| !deleted.contains(segment));
+                if chain_of(&journal.segments).entries.is_empty() {
+                    plans.push((journal.name, entries));
+                }
+            }
+        }
+        Ok(plans)
     }
+}
+
+impl History {
+    pub fn of(log: &mut PlanLog) -> Result<Self> {
+        let moment =
+            Moment { name: log.name().clone(), plan: log.load()?, events: log.take_events()? };
+        let damage = log.journal.trouble().iter().find(|it| it.is_damage()).map(Trouble::fault);
+        let damage = damage.map(|fault| format!("{}: {}", fault.file, fault.problem));
+        Ok(Self { moment, is_gone: false, left_out: Vec::new(), damage })
+    }
+}
+
+fn left_out(log: &PlanLog) -> Result<Vec<Event>> {
+    let leaves_out = |it: &Trouble| matches!(it, Trouble::Lost { .. } | Trouble::Stray { .. });
+    if !log.journal.trouble().iter().any(leaves_out) {
+        return Ok(Vec::new());
+    }
+    let site = &log.journal.site;
+    let read = Journal::open(log.session(), &site.name, &site.checkout, Trust::Nothing)?;
+    Ok(repair::repairs(read.journal()).left_out.iter().cloned().map(Event::from).collect())
 }
 
 fn gone(name: PlanName, entries: Vec<Entry>) -> Option<History> {
     let events: Vec<_> = entries.into_iter().map(Event::from).collect();
     let moment = Moment { name, plan: Plan::replay(&events)?, events };
-    Some(History { moment, is_gone: true, set_aside: Vec::new(), damage: None })
+    Some(History { moment, is_gone: true, left_out: Vec::new(), damage: None })
 }

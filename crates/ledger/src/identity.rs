@@ -34,6 +34,10 @@ pub struct Writer {
     pub key: Option<String>,
     /// Text that looks like a credential is not one.
     pub not_a_secret: bool,
+    /// The files whose text the command holds. One that git ignores is refused.
+    pub quoted_files: Vec<PathBuf>,
+    /// Such a file may be quoted after all. If git cannot say what it ignores, nothing is private.
+    pub shares_ignored: bool,
     /// The agent's conversation, which the plan then governs.
     pub conversation: Option<String>,
 }
@@ -42,7 +46,16 @@ impl Writer {
     pub fn new(channel: Channel) -> Self {
         let conversation =
             variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
-        Self { actor: None, channel, expect: None, key: None, not_a_secret: false, conversation }
+        Self {
+            actor: None,
+            channel,
+            expect: None,
+            key: None,
+            not_a_secret: false,
+            quoted_files: Vec::new(),
+            shares_ignored: false,
+            conversation,
+        }
     }
 
     /// For the events that go with the one that has the key.
@@ -83,18 +96,27 @@ impl Session<'_> {
             |variable, rest| env::var_os(variable).map(|root| PathBuf::from(root).join(rest));
         let repo = &self.ledger.repo;
         let files = [
-            repo.git.as_ref().map(|common| common.join("config")),
+            repo.common().map(|common| common.join("config")),
             env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from),
             under("HOME", ".gitconfig"),
             under("XDG_CONFIG_HOME", "git/config").or_else(|| under("HOME", ".config/git/config")),
         ];
         let stamps = files.map(|file| file?.metadata().ok().as_ref().map(Stamp::from));
-        let cached = self.store().local::<([Option<Stamp>; 4], Option<String>)>("git-user")?;
+        let cached = self.store.local::<([Option<Stamp>; 4], Option<String>)>("git-user")?;
         if let Some((_, name)) = cached.filter(|(known, _)| *known == stamps) {
             return Ok(name);
         }
-        let name = Git(Some(&repo.checkout)).setting("user.name").and_then(tidy);
-        self.store().set_local("git-user", &(stamps, &name))?;
+        let name = match Git::at(&repo.checkout).setting("user.name") {
+            Ok(name) => name.and_then(tidy),
+            // Where no repository uses git, it need not be installed.
+            Err(_) if repo.tree.is_none() => None,
+            Err(error) => {
+                self.ledger
+                    .notice(format!("Warning: the git user is unknown: {}.", error.0.message));
+                return Ok(None);
+            }
+        };
+        self.store.set_local("git-user", &(stamps, &name))?;
         Ok(name)
     }
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use planlog_documents::decode;
+use planlog_format::BlobHash;
 use planlog_store::{Folder, MAX_DOCUMENT_BYTES};
 use planlog_workflow::Code;
 
@@ -54,6 +55,11 @@ pub(crate) fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
 /// Whether a merge has left its markers in these bytes.
 pub(crate) fn is_conflicted(bytes: &[u8]) -> bool {
     planlog_documents::conflict_line(&String::from_utf8_lossy(bytes)).is_some()
+}
+
+/// The hash by which two versions of a text that differ only in line ends are the same.
+pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
+    BlobHash::of(decode(bytes).as_deref().map_or(bytes, str::as_bytes))
 }
 
 /// For searching and comparing bytes that need not be text.

@@ -10,8 +10,8 @@ use planlog_store::Folder;
 use planlog_workflow::kiln::*;
 use planlog_workflow::*;
 
-use crate::input::lossy_text;
-use crate::open::Open;
+use crate::input::{lossy_text, unreadable};
+use crate::reader::PlanReader;
 use crate::session::Session;
 use crate::{Error, Ledger, NewPlan, Result, Standing, read_input, text_of};
 
@@ -38,8 +38,10 @@ impl Ledger {
                 hint,
             ));
         }
-        let config: serde_json::Value =
-            serde_json::from_str(&text("config.json")?).unwrap_or_default();
+        let config: serde_json::Value = match text("config.json")?.trim() {
+            "" => serde_json::Value::Null,
+            json => serde_json::from_str(json).map_err(|error| unreadable("config.json", error))?,
+        };
         let configured = config["preferences"]["debate_mode"].to_string();
         let mode =
             new.debate_mode.as_deref().or(field(&memory, "debate_mode")).unwrap_or(&configured);
@@ -160,35 +162,35 @@ impl Standing {
 impl Session<'_> {
     /// An outside folder is this machine's own affair, so it stays in the store.
     pub fn set_memory_dir(&self, path: Option<&PathBuf>) -> Result<()> {
-        Ok(self.store().set_local(MEMORY_KEY, &path)?)
+        Ok(self.store.set_local(MEMORY_KEY, &path)?)
     }
 
     /// `folder`, with Kiln's own memory folder in it if one was named.
-    pub fn with_memory(&self, mut folder: Folder) -> Folder {
+    pub fn with_memory(&self, mut folder: Folder) -> Result<Folder> {
         if folder.path().ends_with(Shelf::Kiln.as_str())
             && folder.path().parent().is_some_and(|root| self.ledger.repo.owns(root))
-            && let Ok(Some(Some(path))) = self.store().local(MEMORY_KEY)
+            && let Some(Some(path)) = self.store.local(MEMORY_KEY)?
         {
             folder.mount(MEMORY_FOLDER, path);
         }
-        folder
+        Ok(folder)
     }
 }
 
-impl Open<'_, '_> {
-    /// Refuses to write to a second memory folder, as in a clone that has not been told the first.
-    pub fn check_memory_dir(&self) -> Result<()> {
-        let is_outside =
-            self.cache.summary.position.kiln.as_ref().is_some_and(|kiln| kiln.outside_memory);
-        if is_outside && self.folder.mounted().is_none() && Shelf::Kiln.holds(self.name.as_str()) {
-            let hint =
-                "Run `planlog new kiln --workflow dual-plan --memory-dir DIR` to name it here.";
-            return Err(Error::new(
-                Code::NotReady,
-                "this plan's memory folder is outside the checkout, and not known here",
-                hint,
-            ));
-        }
-        Ok(())
+/// Refuses to write to a second memory folder, as in a clone that has not been told the first.
+pub(crate) fn check_memory_dir(reader: &PlanReader) -> Result<()> {
+    let is_outside =
+        reader.log.summary.position.kiln.as_ref().is_some_and(|kiln| kiln.outside_memory);
+    if is_outside
+        && reader.folder.files.mounted().is_none()
+        && Shelf::Kiln.holds(reader.name().as_str())
+    {
+        let hint = "Run `planlog new kiln --workflow dual-plan --memory-dir DIR` to name it here.";
+        return Err(Error::new(
+            Code::NotReady,
+            "this plan's memory folder is outside the checkout, and not known here",
+            hint,
+        ));
     }
+    Ok(())
 }

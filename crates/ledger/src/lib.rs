@@ -11,30 +11,27 @@ mod coordinator;
 mod create;
 mod empirica;
 mod error;
-mod facts;
-mod files;
+mod folder;
 mod fork;
 mod git;
 mod graph;
 mod growth;
 mod guard;
 mod histories;
-mod home;
 mod identity;
 mod import;
 mod inferred;
 mod input;
 mod kiln;
+mod log;
 mod name;
 mod needles;
-mod open;
 mod outside;
 mod overrides;
-mod overtaken;
 mod program;
 mod progress;
-mod propose;
 mod query;
+mod reader;
 mod redact;
 mod reference;
 mod repair;
@@ -46,9 +43,7 @@ mod secrets;
 mod session;
 mod settings;
 pub mod shipyard;
-mod split;
 mod steps;
-mod survey;
 mod units;
 mod vault;
 mod walk;
@@ -65,7 +60,7 @@ pub use blame::BlameRow;
 pub use compare::{Comparison, Contrast};
 pub use create::NewPlan;
 pub use error::{Error, Result};
-pub use files::Fault;
+pub use folder::Fault;
 pub use graph::{Disorder, Graph, Ordered};
 pub use histories::Period;
 pub use identity::Writer;
@@ -78,7 +73,7 @@ pub use progress::Progress;
 pub use query::{Moment, Standing, Target};
 pub use redact::Redacted;
 pub use reference::Reference;
-pub use repair::Inspection;
+pub use repair::{Inspection, Remedies};
 pub use report::Reported;
 pub use seal::{SealCheck, Standard};
 pub use search::Filter;
@@ -97,6 +92,8 @@ pub struct Ledger {
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
     pub progress: Progress,
+    /// False for a caller that passes no notice on, so that what is said only once is not spent.
+    pub shows_notices: bool,
     /// Reads leave the store alone, because its lock is held.
     journals_only: Cell<bool>,
     notices: RefCell<Vec<String>>,
@@ -109,6 +106,7 @@ impl Ledger {
             repo: Repo::discover(directory)?,
             lock_wait: LOCK_WAIT,
             progress: Progress::default(),
+            shows_notices: true,
             journals_only: Cell::new(false),
             notices: RefCell::default(),
         })
@@ -134,6 +132,17 @@ impl Ledger {
         path.strip_prefix(&self.repo.checkout).unwrap_or(path).display().to_string()
     }
 
+    /// Says of a failure that does not stop the command what it would have said as an error.
+    fn warn(&self, error: &Error) {
+        self.notice(warning(error));
+    }
+
+    /// Takes back the warning of a failure that now does stop the command.
+    fn instead_of_warning(&self, error: Error) -> Error {
+        self.notices.borrow_mut().retain(|notice| *notice != warning(&error));
+        error
+    }
+
     /// A call may be run twice by the store, so a notice is kept only once.
     fn notice(&self, text: String) {
         let mut notices = self.notices.borrow_mut();
@@ -141,4 +150,8 @@ impl Ledger {
             notices.push(text);
         }
     }
+}
+
+fn warning(Error(refusal): &Error) -> String {
+    format!("Warning: {}. {}", refusal.message.trim_end_matches('.'), refusal.hint)
 }

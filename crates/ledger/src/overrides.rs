@@ -5,12 +5,17 @@ use std::path::Path;
 use planlog_documents::decode;
 use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
-use planlog_store::{Access, Folder};
+use planlog_store::{Access, Folder, Stamp};
 use planlog_workflow::{Override, Position, Shelf, StageKey, StageStatus, State};
 use serde::Serialize;
 
+use crate::folder::{GITIGNORE, IgnoreFile};
+use crate::git::GitFolder;
 use crate::input::is_conflicted;
+use crate::log::{Found, Journal, Trust};
+use crate::repo::Checkout;
 use crate::session::Session;
+use crate::settings::Settings;
 use crate::{Fault, Ledger, PlanName, Result, Standing, Target, repo};
 
 pub(crate) const FILE: &str = "overrides.json";
@@ -36,8 +41,9 @@ impl Ledger {
         let plans = if one_plan { vec![self.standing(target)?] } else { self.list(None)? };
         let mut rows: Vec<_> = plans.iter().flat_map(rows).collect();
         if !one_plan {
-            let file = self
-                .session(Access::Read, |_| Ok(folder(&self.repo.checkout)?.read_document(FILE)?))?;
+            let file = self.session(Access::Read, |session| {
+                Ok(folder(session, &self.repo.checkout)?.read_document(FILE)?)
+            })?;
             rows.extend(file.as_deref().and_then(parse).iter().flat_map(Overrides::foreign).map(
                 |entry| {
                     let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
@@ -83,47 +89,85 @@ fn rows(Standing { name, summary, .. }: &Standing) -> Vec<OverrideRow> {
     overrides.chain(skips).collect()
 }
 
-/// How the file differs from the logs, and what would mend it.
-struct Mismatch {
-    fault: Fault,
+/// A checkout's file beside its logs.
+struct Comparison {
+    folder: Folder,
+    /// How they differ, if they do.
+    problem: Option<&'static str>,
+    /// The file as it should be.
     bytes: String,
+    /// What it holds, if writing it would lose something that is not planlog's own.
     displaced: Option<Vec<u8>>,
+    /// The rules that keep it out of git. There are none if other tools have entries in it.
+    ignore_rules: Vec<String>,
 }
 
-impl Session<'_> {
-    pub fn overrides_fault(&self, checkout: &Path) -> Result<Option<Fault>> {
-        Ok(self.compare_overrides(checkout)?.map(|mismatch| mismatch.fault))
+const MISSING: &str = "it is missing";
+
+impl Comparison {
+    fn fault(&self) -> Option<Fault> {
+        Some(Fault { file: format!(".claude/{FILE}"), problem: self.problem?.into() })
+    }
+}
+
+impl<'a> Session<'a> {
+    /// For `verify`. Git does not carry the file, so its absence is no fault.
+    pub fn overrides_fault(&'a self) -> Result<Option<Fault>> {
+        self.refresh_overrides(true)?;
+        let comparison = self.compare_overrides(&self.here)?;
+        Ok(comparison.filter(|it| it.problem != Some(MISSING)).and_then(|it| it.fault()))
     }
 
     /// Writes the file if planlog's entries in it are not those of the logs, and says why.
-    pub fn write_overrides(&self, checkout: &Path) -> Result<Option<Fault>> {
-        let Some(Mismatch { fault, bytes, displaced }) = self.compare_overrides(checkout)? else {
-            return Ok(None);
-        };
+    pub fn write_overrides(&'a self, checkout: &Checkout) -> Result<Option<Fault>> {
+        match self.compare_overrides(checkout)? {
+            Some(comparison) => self.mend_overrides(checkout, &comparison),
+            None => Ok(None),
+        }
+    }
+
+    /// For a read, which leaves the file alone if git tracks it or someone has edited it.
+    pub fn refresh_overrides(&'a self, has_any: bool) -> Result<()> {
+        if !self.store.is_on_disk()
+            || (!has_any && folder(self, &self.here.root)?.stamp(FILE).is_none())
+        {
+            return Ok(());
+        }
+        let Some(comparison) = self.compare_overrides(&self.here)? else { return Ok(()) };
+        if comparison.problem.is_none() || comparison.displaced.is_some() {
+            return Ok(());
+        }
+        if let Some(git) = GitFolder::around(comparison.folder.path())? {
+            let has_rules =
+                IgnoreFile::read(&comparison.folder)?.has_rules(&comparison.ignore_rules);
+            let tracks = |file| git.git().tracks(&git.path_of(file));
+            if tracks(FILE)? || (!has_rules && tracks(GITIGNORE)?) {
+                return Ok(());
+            }
+        }
+        self.mend_overrides(&self.here, &comparison).map(drop)
+    }
+
+    fn mend_overrides(
+        &self,
+        checkout: &Checkout,
+        comparison: &Comparison,
+    ) -> Result<Option<Fault>> {
+        let Comparison { folder, bytes, displaced, ignore_rules, .. } = comparison;
+        IgnoreFile::read(folder)?.set_rules(folder, ignore_rules)?;
+        let Some(fault) = comparison.fault() else { return Ok(None) };
         if let Some(old) = displaced {
-            let kept = self.ledger.display(&self.store().salvage(".claude", FILE, &old)?);
+            let kept = self.ledger.display(&self.store.salvage(".claude", FILE, old)?);
             self.ledger.notice(format!("What {} held is kept as {kept}.", fault.file));
         }
-        folder(checkout)?.write(FILE, bytes.as_bytes())?;
+        folder.write(FILE, bytes.as_bytes())?;
+        self.store.set_local(&stamp_key(checkout), &folder.stamp(FILE))?;
         Ok(Some(fault))
     }
 
-    fn compare_overrides(&self, checkout: &Path) -> Result<Option<Mismatch>> {
-        let mut plans: Vec<(PlanName, Vec<Override>)> = Vec::new();
-        self.each_plan(|open| {
-            let Position { overrides, shelf, .. } = open.cache.summary.position;
-            plans.extend(
-                (open.record.home == checkout && !overrides.is_empty() && shelf == Shelf::Plans)
-                    .then_some((open.name, overrides)),
-            );
-            Ok(())
-        })?;
-        if !plans.is_empty() {
-            let journal = |name: &PlanName| repo::journal_path(Shelf::Plans, name.as_str());
-            let journals: Vec<_> = plans.iter().map(|(name, _)| journal(name)).collect();
-            let ignored = self.ledger.git(checkout).ignored(journals.iter().map(String::as_str))?;
-            plans.retain(|(name, _)| !ignored.contains(&journal(name)));
-        }
+    /// Nothing if planlog has no entry for the file, and none in it.
+    fn compare_overrides(&'a self, checkout: &Checkout) -> Result<Option<Comparison>> {
+        let (plans, unreadable) = self.overrides_in(checkout)?;
         let each =
             plans.iter().flat_map(|(name, made)| made.iter().map(|one| (name.as_str(), one)));
         let mut own: Vec<_> = each.collect();
@@ -131,33 +175,73 @@ impl Session<'_> {
         // A fork shares its earlier overrides with the plan that it came from.
         own.dedup_by_key(|(_, made)| made.event);
 
-        let actual = folder(checkout)?.read_document(FILE)?;
-        let has_markers = actual.as_deref().is_some_and(is_conflicted);
-        let (parsed, problem, is_lossy) = match actual.as_deref().map(parse) {
-            None if own.is_empty() => return Ok(None),
-            None => (Overrides::default(), "it is missing", false),
-            Some(None) if own.is_empty() => return Ok(None),
-            Some(None) => {
-                (Overrides::default(), "it is not valid JSON of the documented form", true)
-            }
-            Some(Some(parsed)) => match parsed.mismatches(&own) {
-                (0, 0) if !has_markers => return Ok(None),
-                (stray, _) => (parsed, "it does not match the logs", stray > 0),
-            },
+        let folder = folder(self, &checkout.root)?;
+        let actual = folder.read_document(FILE)?;
+        let mut parsed = actual.as_deref().and_then(parse);
+        parsed.iter_mut().for_each(|parsed| parsed.keep_entries_of(&unreadable));
+        let (stray, absent) = parsed.as_ref().map_or((0, own.len()), |it| it.mismatches(&own));
+        let has_markers = parsed.is_some() && actual.as_deref().is_some_and(is_conflicted);
+        if own.is_empty() && stray == 0 && !has_markers {
+            return Ok(None);
+        }
+        let problem = match (&actual, &parsed) {
+            (None, _) => Some(MISSING),
+            (Some(_), None) => Some("it is not valid JSON of the documented form"),
+            _ if stray + absent > 0 || has_markers => Some("it does not match the logs"),
+            _ => None,
         };
-        let fault = Fault { file: format!(".claude/{FILE}"), problem: problem.into() };
-        Ok(Some(Mismatch {
-            fault,
+        let written = self.store.local::<Option<Stamp>>(&stamp_key(checkout))?;
+        let is_lossy = (parsed.is_none() || stray > 0) && written != Some(folder.stamp(FILE));
+        let parsed = parsed.unwrap_or_default();
+        let is_for_git = parsed.foreign().next().is_some()
+            || Settings::in_checkout(&checkout.root)?.commit_generated;
+        Ok(Some(Comparison {
+            folder,
+            problem,
             bytes: parsed.render(&own),
-            displaced: actual.filter(|_| is_lossy),
+            displaced: if is_lossy { actual } else { None },
+            ignore_rules: if is_for_git { Vec::new() } else { vec![format!("/{FILE}")] },
         }))
+    }
+
+    /// The overrides of each plan in a checkout that git does not ignore, and the names of the
+    /// plans whose overrides cannot be known.
+    fn overrides_in(&'a self, checkout: &Checkout) -> Result<(Vec<PlanOverrides>, Vec<String>)> {
+        let (mut plans, mut unreadable) = (Vec::new(), Vec::new());
+        let mut names = repo::folder_names(&checkout.root)?;
+        names.sort();
+        names.dedup();
+        for name in names.iter().filter_map(|name| name.parse::<PlanName>().ok()) {
+            match Journal::open(self, &name, checkout, Trust::Caches) {
+                Ok(Found::Plan(log)) if !log.journal.is_damaged() => {
+                    let Position { overrides, shelf, .. } = log.summary.position;
+                    if shelf == Shelf::Plans && !overrides.is_empty() {
+                        plans.push((name, overrides));
+                    }
+                }
+                Ok(Found::Nothing(journal)) if journal.trouble().is_empty() => {}
+                _ => unreadable.push(name.to_string()),
+            }
+            self.store.check()?;
+        }
+        let names: Vec<_> = plans.iter().map(|(name, _)| name.as_str()).collect();
+        let ignored =
+            crate::folder::ignored_plans(&repo::plans(&checkout.root, Shelf::Plans)?, &names)?;
+        plans.retain(|(name, _)| !ignored.contains(name.as_str()));
+        Ok((plans, unreadable))
     }
 }
 
-pub(crate) fn folder(checkout: &Path) -> Result<Folder> {
+type PlanOverrides = (PlanName, Vec<Override>);
+
+fn stamp_key(checkout: &Checkout) -> String {
+    format!("overrides/{}", checkout.id)
+}
+
+pub(crate) fn folder(session: &Session, checkout: &Path) -> Result<Folder> {
     let plans = repo::plans(checkout, Shelf::Plans)?;
     let claude = plans.parent().unwrap_or(checkout);
-    Ok(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into())))
+    Ok(session.for_writing(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into()))))
 }
 
 fn parse(bytes: &[u8]) -> Option<Overrides> {

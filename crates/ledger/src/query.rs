@@ -1,14 +1,12 @@
-//! Reads. None of them changes a file in a plan's folder.
+//! Reads. None of them changes a file that git tracks.
 
 use std::path::PathBuf;
 
-use planlog_render::Projection;
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::files::parts;
-use crate::open::Open;
-use crate::{Error, Graph, Ledger, PlanName, Reference, Result, facts};
+use crate::reader::PlanReader;
+use crate::{Error, Graph, Ledger, PlanName, Reference, Result};
 
 /// Which plan a read is about, and at which moment.
 #[derive(Clone, Debug, Default)]
@@ -42,12 +40,12 @@ pub struct Moment {
 
 impl Ledger {
     pub fn standing(&self, target: &Target) -> Result<Standing> {
-        self.read_now(target, |open| {
+        self.read_now(target, |reader| {
             match &target.at {
-                Some(at) => _ = open.state_at(at)?,
-                None => open.warn_of_edited_spec(),
+                Some(at) => _ = reader.log.state_at(at)?,
+                None => reader.warn_of_edited_spec(),
             }
-            Ok(open.standing())
+            Ok(reader.standing_with(reader.log.summary_beside_others(None)?))
         })
     }
 
@@ -55,11 +53,14 @@ impl Ledger {
     pub fn list(&self, at: Option<&Reference>) -> Result<Vec<Standing>> {
         self.session(Access::Read, |session| {
             let mut plans = Vec::new();
-            session.each_plan(|mut open| {
-                open.warn();
-                match at.map_or(Ok(()), |at| open.state_at(at).map(drop)) {
+            session.each_plan(|log| {
+                let mut reader = PlanReader::new(log)?;
+                reader.folder.refresh(&mut reader.log)?;
+                reader.log.warn();
+                reader.folder.warn_if_held();
+                match at.map_or(Ok(()), |at| reader.log.state_at(at).map(drop)) {
                     Err(error) if error.0.code == Code::NotFound => {}
-                    rewound => plans.push(rewound.map(|()| open.standing())?),
+                    rewound => plans.push(rewound.map(|()| reader.standing())?),
                 }
                 Ok(())
             })?;
@@ -93,39 +94,57 @@ impl Ledger {
     }
 
     pub fn plan(&self, target: &Target) -> Result<(PlanName, Plan)> {
-        self.read_now(target, |open| {
-            let plan = if let Some(at) = &target.at { open.state_at(at) } else { open.load() };
-            Ok((open.name.clone(), plan?))
+        self.read_now(target, |reader| {
+            let plan =
+                if let Some(at) = &target.at { reader.log.state_at(at) } else { reader.log.load() };
+            Ok((reader.name().clone(), plan?))
+        })
+    }
+
+    /// As [`Self::plan`], with what other worktrees and branches are doing with its units.
+    pub fn plan_beside_others(&self, target: &Target) -> Result<(PlanName, Plan, OtherWork)> {
+        self.read(target, |reader| {
+            let plan = reader.log.load()?;
+            let is_now = target.at.is_none();
+            let other = if is_now { reader.log.other_work(&plan)? } else { OtherWork::default() };
+            Ok((reader.name().clone(), plan, other))
         })
     }
 
     pub fn moment(&self, target: &Target) -> Result<Moment> {
-        self.read(target, |open| {
-            Ok(Moment { name: open.name.clone(), plan: open.load()?, events: open.take_events()? })
+        self.read(target, |reader| {
+            Ok(Moment {
+                name: reader.name().clone(),
+                plan: reader.log.load()?,
+                events: reader.log.take_events()?,
+            })
         })
     }
 
     /// A file as the log has it. `original` asks for the one that an import replaced.
     pub fn cat(&self, target: &Target, file: &str, original: bool) -> Result<Vec<u8>> {
-        self.read(target, |open| {
-            let plan = open.load()?;
+        self.read(target, |reader| {
+            let plan = reader.log.load()?;
             if !original {
-                return open.file(&plan, file);
+                return reader.folder.expected(&reader.log, &plan, file);
             }
-            plan.originals.get(file).and_then(|version| open.blob(version.blob)).ok_or_else(|| {
-                let hint =
-                    format!("The originals that were kept: {}.", list(plan.originals.keys()));
-                Error::new(Code::NotFound, format!("no import replaced {file}"), hint)
-            })
+            plan.originals.get(file).and_then(|version| reader.log.blob(version.blob)).ok_or_else(
+                || {
+                    let hint =
+                        format!("The originals that were kept: {}.", list(plan.originals.keys()));
+                    Error::new(Code::NotFound, format!("no import replaced {file}"), hint)
+                },
+            )
         })
     }
 
     /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
     pub fn graph(&self, target: &Target) -> Result<crate::Ordered> {
-        self.read(target, |open| {
-            let plan = open.load()?;
-            let is_there =
-                |name: &&DocName| target.at.is_none() && open.folder.stamp(name.as_str()).is_some();
+        self.read(target, |reader| {
+            let plan = reader.log.load()?;
+            let is_there = |name: &&DocName| {
+                target.at.is_none() && reader.folder.files.stamp(name.as_str()).is_some()
+            };
             let spec = plan
                 .position
                 .spec_files()
@@ -133,8 +152,9 @@ impl Ledger {
                 .rfind(is_there)
                 .unwrap_or(&plan.position.spec_file)
                 .as_str();
-            let on_disk = open.folder.read_document(spec)?.filter(|_| target.at.is_none());
-            let bytes = on_disk.map_or_else(|| open.file(&plan, spec), Ok);
+            let on_disk = reader.folder.files.read_document(spec)?.filter(|_| target.at.is_none());
+            let bytes =
+                on_disk.map_or_else(|| reader.folder.expected(&reader.log, &plan, spec), Ok);
             let preference = plan.position.preference();
             let from_spec = bytes.and_then(|bytes| Graph::of_spec(spec, &bytes, preference));
             match plan.spec.graph {
@@ -154,81 +174,26 @@ impl Ledger {
     pub(crate) fn read<T>(
         &self,
         target: &Target,
-        look: impl Fn(&mut Open) -> Result<T>,
+        look: impl Fn(&mut PlanReader) -> Result<T>,
     ) -> Result<T> {
-        self.read_now(target, |open| {
-            target.at.iter().try_for_each(|at| open.rewind(at))?;
-            look(open)
+        self.read_now(target, |reader| {
+            target.at.iter().try_for_each(|at| reader.log.rewind(at))?;
+            look(reader)
         })
     }
 
     /// Leaves the target's moment to `look`.
-    fn read_now<T>(&self, target: &Target, look: impl Fn(&mut Open) -> Result<T>) -> Result<T> {
+    fn read_now<T>(
+        &self,
+        target: &Target,
+        look: impl Fn(&mut PlanReader) -> Result<T>,
+    ) -> Result<T> {
         self.session(Access::Read, |session| {
-            let mut open = session.select(target.plan.as_ref())?;
-            open.warn();
-            let seen = look(&mut open);
-            session.store().check()?;
-            seen.map_err(|error| error.about(&open.name))
+            let mut reader = session.select(target.plan.as_ref())?;
+            reader.prepare()?;
+            let seen = look(&mut reader);
+            session.store.check()?;
+            seen.map_err(|error| error.about(reader.name()))
         })
-    }
-}
-
-impl Open<'_, '_> {
-    pub fn standing(&self) -> Standing {
-        Standing {
-            name: self.name.clone(),
-            folder: self.folder.path().into(),
-            memory: self.folder.mounted().map(PathBuf::from),
-            summary: self.cache.summary.clone(),
-        }
-    }
-
-    /// A generated file or a document, as it should be for `plan`.
-    pub fn file(&mut self, plan: &Plan, file: &str) -> Result<Vec<u8>> {
-        let projections = Projection::all(plan);
-        let recorded = plan.document(file).map(|version| self.blob(version.blob));
-        let bytes = match Projection::of(plan, file).filter(|p| projections.contains(p)) {
-            Some(projection) if projection.is_region() => {
-                let region = self.render(plan, projection)?.unwrap_or_default();
-                let parts = parts(file, &recorded.flatten().unwrap_or_default())?;
-                Some(parts.around(&String::from_utf8_lossy(&region)).into())
-            }
-            Some(projection) => self.render(plan, projection)?,
-            None => recorded.ok_or_else(|| {
-                let generated = projections.iter().map(|projection| projection.file_name());
-                let known: std::collections::BTreeSet<_> =
-                    plan.documents.keys().map(DocName::to_string).chain(generated).collect();
-                let hint = format!(
-                    "It has {}. `planlog save` records a new document.",
-                    list_some(known, 20)
-                );
-                Error::new(Code::NotFound, format!("the log has no version of {file}"), hint)
-            })?,
-        };
-        bytes.ok_or_else(|| {
-            let message =
-                format!("the recorded bytes for {file} are in neither the store nor the folder");
-            Error::new(
-                Code::Damaged,
-                message,
-                "`planlog verify` names the blob, which git may still have.",
-            )
-        })
-    }
-
-    fn warn_of_edited_spec(&self) {
-        let Some(settled) = self.cache.summary.settled_spec else { return };
-        let spec = self.cache.summary.position.spec_file.as_str();
-        if self.is_untouched(spec) || self.cache.summary.state.is_closed() {
-            return;
-        }
-        let Ok(Some(bytes)) = self.folder.read_document(spec) else { return };
-        if facts::text_hash(&bytes) != settled {
-            let save = self.name.command("save");
-            self.session.ledger.notice(format!(
-                "{spec} has edits that are not recorded yet; `{save}` records them."
-            ));
-        }
     }
 }

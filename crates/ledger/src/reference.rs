@@ -5,7 +5,7 @@ use std::str::FromStr;
 use planlog_format::{Entry, Invalid, Timestamp, ancestry};
 use planlog_workflow::{Action, Code, Event, Plan, When};
 
-use crate::propose::MIN_ID_DIGITS;
+use crate::write::MIN_ID_DIGITS;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,9 +97,20 @@ impl Reference {
         }
     }
 
+    /// After a merge, `status` gives as the head a hash of all heads, which is no event's id.
+    fn names_all_heads(&self, events: &[Event]) -> bool {
+        let Self::IdPrefix(prefix) = self else { return false };
+        self.find(events).is_err()
+            && Plan::replay(events)
+                .is_some_and(|plan| plan.position.head_token().to_string().starts_with(prefix))
+    }
+
     /// The events that the plan had at this moment. Where two histories were merged, those are
     /// the event and its ancestors; only the last number, or a later time, means all of them.
     pub fn cut(&self, mut events: Vec<Event>) -> Result<Vec<Event>> {
+        if self.names_all_heads(&events) {
+            return Ok(events);
+        }
         let index = self.find(&events)?;
         if index + 1 == events.len() && !matches!(self, Self::IdPrefix(_)) {
             return Ok(events);

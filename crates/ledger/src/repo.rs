@@ -4,79 +4,190 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use planlog_store::{Folder, JOURNAL};
+use planlog_store::{Folder, Stamp};
 use planlog_workflow::Shelf;
 
+use crate::log::{self, LEDGER};
 use crate::{Error, PlanName, Result};
 
-/// Files that show a folder to be a plan's, the surest first.
-pub(crate) const MARKS: [&str; 3] = [".ledger", "HISTORY.md", ".gitattributes"];
 const STORE_WITHOUT_GIT: &str = ".planlog";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Repo {
     /// The root of the working tree in which the command was given.
     pub checkout: PathBuf,
-    /// The directory that all of the repository's worktrees share. Absent without git.
-    pub git: Option<PathBuf>,
+    /// Absent without git.
+    pub tree: Option<WorkTree>,
+}
+
+/// A working tree of git's.
+#[derive(Clone, Debug)]
+pub(crate) struct WorkTree {
+    pub root: PathBuf,
+    /// The git directory that has this tree's index.
+    pub own: PathBuf,
+    /// The one that all of the repository's worktrees share. It is absent if `.git` points to a
+    /// place that is out of reach, as when only a linked worktree is mounted in a container.
+    pub common: Option<PathBuf>,
+}
+
+/// One of a repository's working trees.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Checkout {
+    pub root: PathBuf,
+    /// Git's name for a linked worktree, which stays when it is moved. Empty for the main one.
+    pub id: String,
 }
 
 impl Repo {
     pub fn discover(directory: &Path) -> Result<Self> {
         let directory = directory.canonicalize().map_err(Error::io(directory))?;
-        let in_git = work_tree(&directory)?.map(|(root, common)| (root, Some(common)));
-        let without_git =
-            || directory.ancestors().find(|root| root.join(STORE_WITHOUT_GIT).is_dir());
-        let (checkout, git) = in_git.unwrap_or_else(|| (without_git().unwrap_or(&directory), None));
-        Ok(Self { checkout: checkout.into(), git })
+        let tree = WorkTree::above(&directory)?;
+        let has_store = |root: &&Path| root.join(STORE_WITHOUT_GIT).is_dir();
+        let checkout = match &tree {
+            Some(tree) => &tree.root,
+            None => directory.ancestors().find(has_store).unwrap_or(&directory),
+        };
+        Ok(Self { checkout: checkout.into(), tree })
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common(&self) -> Option<&Path> {
+        self.tree.as_ref()?.common.as_deref()
+    }
+
+    /// Whether this is a linked worktree whose repository is out of reach.
+    pub fn is_cut_off(&self) -> bool {
+        self.tree.is_some() && self.common().is_none()
     }
 
     pub fn store(&self) -> PathBuf {
-        match &self.git {
+        match self.common() {
             Some(common) => common.join("planlog"),
             None => self.checkout.join(STORE_WITHOUT_GIT),
         }
     }
 
-    /// The main working tree. A bare repository has none.
-    pub fn main_tree(&self) -> Option<&Path> {
-        self.git.as_deref().filter(|common| common.ends_with(".git"))?.parent()
+    /// The checkout in which the command was given.
+    pub fn here(&self) -> Checkout {
+        let id = match &self.tree {
+            Some(WorkTree { own, common: Some(common), .. }) if own != common => own.file_name(),
+            _ => None,
+        };
+        Checkout {
+            root: self.checkout.clone(),
+            id: id.unwrap_or_default().to_string_lossy().into(),
+        }
     }
 
-    /// Whether `root` is a working tree of this repository. After a copy of the whole
-    /// repository, a remembered path is not.
+    /// The main working tree. A bare repository has none.
+    pub fn main_tree(&self) -> Option<&Path> {
+        self.common().filter(|common| common.ends_with(".git"))?.parent()
+    }
+
+    /// The main working tree, if the command was given in another.
+    pub fn main_from_elsewhere(&self) -> Option<Checkout> {
+        let root = self.main_tree().filter(|main| *main != self.checkout)?;
+        Some(Checkout { root: root.into(), id: String::new() })
+    }
+
+    /// Every working tree that git knows, the main one first.
+    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
+        let main = self.main_tree().map(|root| Checkout { root: root.into(), id: String::new() });
+        let mut checkouts = Vec::from_iter(main);
+        let Some(common) = self.common() else { return Ok(checkouts) };
+        let mut linked = Folder::new(common.into()).list("worktrees")?;
+        linked.sort_by(|a, b| a.0.cmp(&b.0));
+        for (id, _) in linked {
+            let own = common.join("worktrees").join(&id);
+            if let Some(dot_git) = found(&own.join("gitdir"), fs::read_to_string)?
+                && let Some(root) = own.join(dot_git.trim()).parent()
+                && let Some(root) = found(root, fs::canonicalize)?
+            {
+                checkouts.push(Checkout { root, id });
+            }
+        }
+        Ok(checkouts)
+    }
+
+    /// Whether git has forgotten the linked worktree of this name. One whose folder is merely
+    /// missing may be on a disk that is not mounted.
+    pub fn has_removed(&self, id: &str) -> bool {
+        let is_missing = |common: &Path| {
+            common.join("worktrees").join(id).try_exists().is_ok_and(|exists| !exists)
+        };
+        !id.is_empty() && self.common().is_some_and(is_missing)
+    }
+
+    /// Whether `root` is a working tree of this repository.
     pub fn owns(&self, root: &Path) -> bool {
-        root == self.checkout
-            || (self.git.is_some() && common_directory(root).is_ok_and(|common| common == self.git))
+        let shares_git =
+            |tree: WorkTree| tree.common.is_some() && tree.common.as_deref() == self.common();
+        root == self.checkout || WorkTree::at(root).is_ok_and(|tree| tree.is_some_and(shares_git))
     }
 }
 
 /// Whether a folder is in the working tree of any repository. In doubt, it is.
 pub(crate) fn is_in_work_tree(folder: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else { return folder.exists() };
-    let is_inside = |(top, _): (&Path, _)| !folder.starts_with(top.join(".git"));
-    work_tree(&folder).map_or(true, |found| found.is_some_and(is_inside))
+    !matches!(WorkTree::around(folder), Ok(None))
 }
 
-/// The top of the working tree around `directory`, and git's common directory.
-fn work_tree(directory: &Path) -> Result<Option<(&Path, PathBuf)>> {
-    let top = |root| common_directory(root).map(|common| common.map(|common| (root, common)));
-    directory.ancestors().find_map(|root| top(root).transpose()).transpose()
-}
-
-/// Git's common directory, if `root` is the top of a working tree.
-fn common_directory(root: &Path) -> Result<Option<PathBuf>> {
-    let dot_git = root.join(".git");
-    if found(&dot_git.join("HEAD"), fs::metadata)?.is_some() {
-        return Ok(Some(dot_git));
+impl Checkout {
+    /// How a message names it, with its branch if it is on one.
+    pub fn description(&self) -> String {
+        let tree = WorkTree::at(&self.root).ok().flatten();
+        let head = tree.and_then(|tree| fs::read_to_string(tree.own.join("HEAD")).ok());
+        let branch = head.as_deref().and_then(|head| head.trim().strip_prefix("ref: refs/heads/"));
+        // Where refs are kept in tables, the file names no real branch.
+        match branch.filter(|branch| *branch != ".invalid") {
+            Some(branch) => format!("branch {branch} (worktree {})", self.root.display()),
+            None => format!("worktree {}", self.root.display()),
+        }
     }
-    // In a linked worktree or a submodule, `.git` is a file that points to the real directory.
-    let pointer = found(&dot_git, fs::read_to_string)?.unwrap_or_default();
-    let Some(own) = pointer.strip_prefix("gitdir:").map(|own| root.join(own.trim())) else {
-        return Ok(None);
-    };
-    let common = found(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
-    found(&own.join(common.trim()), fs::canonicalize)
+}
+
+impl WorkTree {
+    /// Changes whenever `git commit` runs in this tree.
+    pub fn commit_stamp(&self) -> Option<Stamp> {
+        Stamp::of(&self.own.join("COMMIT_EDITMSG"))
+    }
+
+    /// The working tree that holds `path`, and that path without links. It need not exist.
+    pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
+        for ancestor in path.ancestors() {
+            let Some(real) = found(ancestor, fs::canonicalize)? else { continue };
+            let tree = Self::above(&real)?.filter(|tree| !real.starts_with(tree.root.join(".git")));
+            let missing = path.strip_prefix(ancestor).unwrap_or(path);
+            let whole = real.components().chain(missing.components()).collect();
+            return Ok(tree.map(|tree| (tree, whole)));
+        }
+        Ok(None)
+    }
+
+    fn above(directory: &Path) -> Result<Option<Self>> {
+        directory.ancestors().find_map(|root| Self::at(root).transpose()).transpose()
+    }
+
+    /// The working tree whose top is `root`.
+    fn at(root: &Path) -> Result<Option<Self>> {
+        let dot_git = root.join(".git");
+        if found(&dot_git.join("HEAD"), fs::metadata)?.is_some() {
+            return Ok(Some(Self {
+                root: root.into(),
+                own: dot_git.clone(),
+                common: Some(dot_git),
+            }));
+        }
+        // In a linked worktree or a submodule, `.git` is a file that points to the real directory.
+        let pointer = found(&dot_git, fs::read_to_string)?.unwrap_or_default();
+        let Some(own) = pointer.strip_prefix("gitdir:").map(|own| root.join(own.trim())) else {
+            return Ok(None);
+        };
+        let own = found(&own, fs::canonicalize)?.unwrap_or(own);
+        let common = found(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
+        let common = found(&own.join(common.trim()), fs::canonicalize)?;
+        Ok(Some(Self { root: root.into(), own, common }))
+    }
 }
 
 /// As for git itself, a repository that is closed to this user is none.
@@ -113,14 +224,21 @@ pub(crate) fn candidates(checkout: &Path, name: &str) -> impl Iterator<Item = (S
     shelves.map(move |shelf| (*shelf, checkout.join(shelf.folder(name))))
 }
 
-/// The folder of this name that has a ledger; else any of this name; else where one would be.
+/// The shelf on which this name has a journal; else one on which it has a `.ledger`, or any folder.
+pub(crate) fn shelf_of(checkout: &Path, name: &str) -> Option<Shelf> {
+    let existing: Vec<_> =
+        candidates(checkout, name).filter(|(_, path)| path.symlink_metadata().is_ok()).collect();
+    if let [(only, _)] = existing[..] {
+        return Some(only);
+    }
+    let with_journal = existing.iter().find(|(_, path)| log::has_journal(path));
+    let with_ledger = || existing.iter().find(|(_, path)| path.join(LEDGER).exists());
+    with_journal.or_else(with_ledger).or(existing.first()).map(|(shelf, _)| *shelf)
+}
+
+/// The folder of this name, or else where one would be.
 pub(crate) fn folder(checkout: &Path, name: &PlanName) -> Result<Folder> {
-    let has = |file: &str| {
-        candidates(checkout, name.as_str())
-            .find(|(_, path)| path.join(file).symlink_metadata().is_ok())
-    };
-    let found = MARKS.into_iter().chain([""]).find_map(has);
-    folder_on(checkout, found.map(|(shelf, _)| shelf).unwrap_or_default(), name)
+    folder_on(checkout, shelf_of(checkout, name.as_str()).unwrap_or_default(), name)
 }
 
 pub(crate) fn folder_on(checkout: &Path, shelf: Shelf, name: &PlanName) -> Result<Folder> {
@@ -157,9 +275,4 @@ pub(crate) fn folders(checkout: &Path) -> Result<Vec<(String, PathBuf)>> {
 
 pub(crate) fn folder_names(checkout: &Path) -> Result<Vec<String>> {
     Ok(folders(checkout)?.into_iter().map(|(name, _)| name).collect())
-}
-
-/// A plan's journal, as git names it.
-pub(crate) fn journal_path(shelf: Shelf, name: &str) -> String {
-    format!("{}/{JOURNAL}", shelf.folder(name))
 }

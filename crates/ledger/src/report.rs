@@ -2,20 +2,21 @@
 //!
 //! The lock is held only while one plan is read, and not while its page is made.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
-use planlog_format::{Entry, EventId, Segment};
+use planlog_format::EventId;
 use planlog_render::report::{Page, Subject};
-use planlog_store::{Folder, JOURNAL, Stamp, Survives, replace};
-use planlog_workflow::{Action, Audit, Code, Event, Shelf, count, list_some};
+use planlog_store::{Folder, Survives, replace};
+use planlog_workflow::{Action, Audit, Code, Shelf, count, list_some};
 
+use crate::folder::ignored_plans;
 use crate::git::Git;
 use crate::histories::History;
-use crate::open::Open;
+use crate::log::{Listing, PlanLog};
 use crate::{Error, Ledger, Moment, PlanName, Result, Standard, Standing, Target, audit, repo};
 
 /// What a report was made from.
@@ -23,7 +24,7 @@ pub struct Reported {
     pub plans: Vec<Standing>,
     pub bytes: usize,
     only: Option<PlanName>,
-    journals: BTreeMap<PathBuf, Option<Stamp>>,
+    journals: BTreeMap<PathBuf, Option<u64>>,
 }
 
 /// What git makes of the report's file, in whichever checkout that lies.
@@ -44,10 +45,9 @@ struct Fork {
 /// What is read of one plan under the lock.
 struct Reading {
     history: History,
-    journal: Vec<u8>,
     texts: HashMap<planlog_format::BlobHash, String>,
-    /// Recorded versions that are not at hand.
-    lost: Vec<String>,
+    /// What is wrong with the journal, and the recorded versions that are not at hand.
+    damage: Vec<String>,
 }
 
 impl Ledger {
@@ -80,12 +80,9 @@ impl Ledger {
         let mut page = Page::default();
         for Standing { name, .. } in self.progress.over(&plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
-            let Reading { history, journal, texts, lost } =
-                self.read(&target, |open| open.reading(page.has_room()))?;
+            let Reading { history, texts, damage } =
+                self.read(&target, |reader| Reading::of(&mut reader.log, page.has_room()))?;
             let Moment { plan, events, .. } = &history.moment;
-            let mut damage = journal_faults(&journal, events);
-            damage.extend(history.damage.clone().filter(|_| damage.is_empty()));
-            damage.extend(lost);
             let mut observations = Audit::of(plan, events).observations;
             observations.extend(audit::ledger_observations(&history, signers.as_deref())?);
             observations.retain(|seen| settings.reports(seen.concern));
@@ -99,16 +96,19 @@ impl Ledger {
             page.add(&Subject { name, plan, events, texts, observations, damage, forks });
         }
         let html = page.html(follows);
-        let temporary = out.with_added_extension(format!("{}.tmp", std::process::id()));
-        replace(out, &temporary, html.as_bytes(), Survives::Anything)?;
+        // No lock is held, so the name is this process's own. In the store's folder, git never sees it.
+        let suffix = format!("{}.tmp", std::process::id());
+        let in_store = self.store_folder().join("report").with_extension(&suffix);
+        let temporaries = [in_store.as_path(), &out.with_added_extension(&suffix)];
+        // The store's folder may be missing or read-only.
+        replace(out, &temporaries[..1], html.as_bytes(), Survives::Anything)
+            .or_else(|_| replace(out, &temporaries[1..], html.as_bytes(), Survives::Anything))?;
         Ok(Reported { plans, bytes: html.len(), only: target.plan.clone(), journals })
     }
 
     /// Whether a journal has changed since the report was made. This takes no lock.
     pub fn is_stale(&self, reported: &Reported) -> bool {
-        let has_moved = |(folder, stamp): (&PathBuf, &Option<Stamp>)| {
-            Folder::new(folder.clone()).stamp(JOURNAL) != *stamp
-        };
+        let has_moved = |(folder, stamp): (&PathBuf, &Option<u64>)| fingerprint(folder) != *stamp;
         let now = self.journals(reported.only.as_ref(), []);
         reported.journals.iter().any(has_moved)
             || now.keys().any(|folder| !reported.journals.contains_key(folder))
@@ -119,11 +119,16 @@ impl Ledger {
         &self,
         only: Option<&PlanName>,
         plans: impl IntoIterator<Item = &'a Standing>,
-    ) -> BTreeMap<PathBuf, Option<Stamp>> {
+    ) -> BTreeMap<PathBuf, Option<u64>> {
         let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
-        let folders = self.checkouts().flat_map(repo::folders).flatten().chain(elsewhere);
+        let folders = self
+            .checkouts()
+            .into_iter()
+            .flat_map(|it| repo::folders(&it.root))
+            .flatten()
+            .chain(elsewhere);
         let wanted = folders.filter(|(name, _)| only.is_none_or(|only| only.as_str() == name));
-        wanted.map(|(_, path)| (path.clone(), Folder::new(path).stamp(JOURNAL))).collect()
+        wanted.map(|(_, path)| (path.clone(), fingerprint(&path))).collect()
     }
 
     /// The plans that git ignores where they live, which may be in another worktree.
@@ -131,12 +136,12 @@ impl Ledger {
         let mut shelves = BTreeMap::<_, BTreeMap<_, _>>::new();
         for Standing { name, folder, .. } in plans {
             let Some((shelf, own)) = folder.parent().zip(folder.file_name()) else { continue };
-            shelves.entry(shelf).or_default().insert(format!("{}/{JOURNAL}", own.display()), name);
+            shelves.entry(shelf).or_default().insert(own.to_string_lossy(), name);
         }
         let mut hidden = BTreeSet::new();
-        for (shelf, journals) in shelves {
-            let ignored = self.git(shelf).ignored(journals.keys().map(String::as_str))?;
-            hidden.extend(ignored.iter().filter_map(|file| journals.get(file).copied().cloned()));
+        for (shelf, plans) in shelves {
+            let ignored = ignored_plans(shelf, &Vec::from_iter(plans.keys().map(AsRef::as_ref)))?;
+            hidden.extend(ignored.iter().map(|folder| plans[folder.as_str()].clone()));
         }
         Ok(hidden)
     }
@@ -195,11 +200,14 @@ impl Exposure {
     fn of(out: &Path) -> Result<Self> {
         let out = std::path::absolute(out).unwrap_or_else(|_| out.into());
         let folder = out.ancestors().skip(1).find(|folder| folder.is_dir());
-        let file = folder.and_then(|folder| out.strip_prefix(folder).ok()).unwrap_or(&out);
-        let (git, file) = (Git(folder), file.to_string_lossy());
-        Ok(if !folder.is_some_and(repo::is_in_work_tree) || git.ignores(&file)? {
+        let Some(folder) = folder.filter(|folder| repo::is_in_work_tree(folder)) else {
+            return Ok(Self::None);
+        };
+        let (git, file) =
+            (Git::at(folder), out.strip_prefix(folder).unwrap_or(&out).to_string_lossy());
+        Ok(if git.ignores(&file)? {
             Self::None
-        } else if git.tracks(&file) {
+        } else if git.tracks(&file)? {
             Self::Tracked
         } else {
             Self::Untracked
@@ -207,38 +215,37 @@ impl Exposure {
     }
 }
 
-impl Open<'_, '_> {
-    fn reading(&mut self, with_texts: bool) -> Result<Reading> {
-        let history = self.history(false)?;
+impl Reading {
+    fn of(log: &mut PlanLog, with_texts: bool) -> Result<Self> {
+        let history = History::of(log)?;
         let Moment { plan, events, .. } = &history.moment;
-        let lost = self.lost_blobs(plan).into_iter();
-        let lost = lost.map(|fault| format!("{}: {}", fault.file, fault.problem)).collect();
+        let faults = log.journal.trouble().iter().map(|trouble| trouble.fault());
+        let mut damage: Vec<_> = faults.map(|it| format!("{}: {}", it.file, it.problem)).collect();
+        for (hash, is_private) in &plan.blobs {
+            if !is_private && log.blob(*hash).is_none() {
+                damage.push(format!(
+                    "blob {}: it is a recorded version that no copy has",
+                    hash.short()
+                ));
+            }
+        }
         let documents = events.iter().filter_map(|e| e.action()?.documents());
         let mut texts = HashMap::new();
         let versions = documents.flat_map(BTreeMap::values).chain(plan.spec.backups.values());
         for version in versions.filter(|version| with_texts && !version.private) {
             if !texts.contains_key(&version.blob)
-                && let Some(bytes) = self.blob(version.blob)
+                && let Some(bytes) = log.blob(version.blob)
             {
                 texts.extend(decode(&bytes).ok().map(|text| (version.blob, text.into())));
             }
         }
-        let journal = self.folder.read(JOURNAL)?.unwrap_or_default();
-        Ok(Reading { history, journal, texts, lost })
+        Ok(Self { history, texts, damage })
     }
 }
 
-/// Checks the hash of every line, and that the journal has each of `events`.
-fn journal_faults(bytes: &[u8], events: &[Event]) -> Vec<String> {
-    let Segment { entries, damaged, .. } = Segment::parse(bytes);
-    let written: HashSet<_> = entries.iter().map(Entry::hash).collect();
-    let damaged =
-        damaged.first().map(|line| format!("line {} of the journal is damaged", line.number));
-    let missing = events.iter().position(|event| !written.contains(&event.entry.hash()));
-    damaged
-        .into_iter()
-        .chain(missing.map(|at| format!("the journal lacks event {}", at + 1)))
-        .collect()
+/// Changes with any segment of the journal in `folder`.
+fn fingerprint(folder: &Path) -> Option<u64> {
+    Listing::of(&Folder::new(folder.into())).ok().map(|listing| listing.fingerprint())
 }
 
 /// Only an earlier report is overwritten.

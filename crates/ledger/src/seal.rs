@@ -49,8 +49,11 @@ impl Ledger {
     ) -> Result<Outcome> {
         let standing = self.standing(&Target::now(name.cloned()))?;
         let position = &standing.summary.position;
-        let configured = || Git(Some(&self.repo.checkout)).setting("user.signingkey");
-        let Some(key) = key.map(|path| path.display().to_string()).or_else(configured) else {
+        let key = match key {
+            Some(path) => Some(path.display().to_string()),
+            None => Git::at(&self.repo.checkout).setting("user.signingkey")?,
+        };
+        let Some(key) = key else {
             let hint = "Give `--signing-key FILE`, or set git's user.signingkey to an SSH key.";
             return Err(Error::new(Code::NotFound, "no signing key is set", hint));
         };
@@ -90,7 +93,9 @@ impl Ledger {
 
     pub(crate) fn base_commit(&self, standard: &Standard) -> Result<Option<String>> {
         let find = |revision: &String| {
-            self.git(&self.repo.checkout).commit(revision).ok_or_else(|| {
+            let git = Git::at(&self.repo.checkout);
+            let commit = if self.repo.tree.is_some() { git.commit(revision)? } else { None };
+            commit.ok_or_else(|| {
                 let hint = "Name a commit that this clone has. A shallow clone may need `git fetch` first.";
                 Error::new(Code::NotFound, format!("git knows no commit `{revision}` here"), hint)
             })
@@ -109,9 +114,13 @@ impl Ledger {
             Some(file) => {
                 Ok(Some(self.repository_file(&file, commit.as_deref())?.unwrap_or_default()))
             }
+            None if self.repo.tree.is_none() => Ok(None),
             None => {
-                let file = self.git(&self.repo.checkout).setting("gpg.ssh.allowedSignersFile");
-                Ok(file.map(|file| read_input(&self.repo.checkout.join(file)).unwrap_or_default()))
+                let file = Git::at(&self.repo.checkout).setting("gpg.ssh.allowedSignersFile")?;
+                match file.map(|file| read_input(&self.repo.checkout.join(file))) {
+                    Some(Err(error)) if error.0.code == Code::NotFound => Ok(Some(Vec::new())),
+                    read => read.transpose(),
+                }
             }
         }
     }
@@ -158,7 +167,8 @@ impl SealCheck {
 /// Runs `ssh-keygen -Y` on the message for these heads. It gives its output, or its complaint.
 fn keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
     let message: String = heads.iter().map(|head| format!("{head}\n")).collect();
-    let ran = program::output(Process::new("ssh-keygen").arg("-Y").args(arguments), &message);
+    let ran =
+        program::output(Process::new("ssh-keygen").arg("-Y").args(arguments), message.as_bytes());
     let output = ran.map_err(|error| {
         Error::new(
             Code::Io,

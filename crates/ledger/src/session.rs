@@ -1,19 +1,28 @@
 //! One command's hold on the store, and how it finds the plans that it is about.
 
-use std::cell::{RefCell, RefMut};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeSet, HashSet};
 
-use planlog_store::{Access, Folder, JOURNAL, Record, Store};
-use planlog_workflow::{Code, list_some};
+use planlog_store::{Access, Folder, Inherited, Memo, Place, Store};
+use planlog_workflow::{Code, Position, list_some};
 
-use crate::git::Git;
-use crate::open::{Open, Trust};
+use crate::git::Indexes;
+use crate::log::{self, Found, Journal, LEDGER, PlanLog, Trust};
+use crate::reader::PlanReader;
+use crate::repo::Checkout;
 use crate::{Error, Ledger, PlanName, Result, inferred, repo};
 
 pub(crate) struct Session<'a> {
     pub ledger: &'a Ledger,
-    store: RefCell<&'a mut Store>,
+    pub store: &'a Store,
+    pub indexes: Indexes,
+    /// The checkout in which the command was given.
+    pub here: Checkout,
+    /// The names of the folders here that could be plans, as first listed.
+    folders: OnceCell<HashSet<String>>,
+    /// A journal was read again, so `overrides.json` may be out of date.
+    has_read_journal: Cell<bool>,
+    has_seen_overrides: Cell<bool>,
 }
 
 impl Ledger {
@@ -24,7 +33,8 @@ impl Ledger {
         access: Access,
         work: impl FnMut(&Session) -> Result<T>,
     ) -> Result<T> {
-        let in_use = !self.journals_only.get() && self.has_plans();
+        let skips_store = access == Access::Read && self.journals_only.get();
+        let in_use = !skips_store && self.has_plans();
         self.session_creating(if in_use { access } else { Access::Memory }, work)
     }
 
@@ -34,93 +44,149 @@ impl Ledger {
         mut work: impl FnMut(&Session) -> Result<T>,
     ) -> Result<T> {
         let directory = self.repo.store();
-        if self.repo.git.is_none() && directory.is_symlink() {
+        if self.repo.common().is_none() && directory.is_symlink() {
             return Err(planlog_store::Error::Symlink(directory).into());
+        }
+        if self.repo.is_cut_off() && access != Access::Memory {
+            self.notice(format!(
+                "Warning: the repository that .git points to is out of reach, so {} stands in for its store.",
+                self.display(&directory)
+            ));
         }
         Store::with(&directory, access, self.lock_wait, |store| {
             if let Some(kept) = &store.salvaged {
                 let kept = self.display(kept);
                 self.notice(format!("The store was damaged. It is kept as {kept}; a new one is filled from the journals."));
             }
-            work(&Session { ledger: self, store: RefCell::new(store) })
+            let session = Session {
+                ledger: self,
+                store,
+                indexes: Indexes::default(),
+                here: self.repo.here(),
+                folders: OnceCell::new(),
+                has_read_journal: Cell::new(false),
+                has_seen_overrides: Cell::new(false),
+            };
+            let result = work(&session)?;
+            session.finish();
+            Ok(result)
         })
     }
 
     pub(crate) fn has_journals(&self) -> bool {
-        self.checkouts()
-            .flat_map(repo::folders)
-            .flatten()
-            .any(|(_, folder)| folder.join(JOURNAL).exists())
+        let folders = self.checkouts().into_iter().flat_map(|it| repo::folders(&it.root));
+        folders.flatten().any(|(_, folder)| folder.join(LEDGER).exists())
     }
 
-    /// Where a plan that the store does not know may be: the main working tree, else this one.
-    pub(crate) fn checkouts(&self) -> impl Iterator<Item = &Path> {
-        let main = self.repo.main_tree().filter(|main| *main != self.repo.checkout);
-        main.into_iter().chain([self.repo.checkout.as_path()])
-    }
-
-    /// Git in `directory`, if this is a repository at all.
-    pub(crate) fn git<'p>(&self, directory: &'p Path) -> Git<'p> {
-        Git(self.repo.git.as_ref().map(|_| directory))
+    /// Where a plan may be: this checkout, and for a linked worktree the main one too.
+    pub(crate) fn checkouts(&self) -> Vec<Checkout> {
+        [self.repo.here()].into_iter().chain(self.repo.main_from_elsewhere()).collect()
     }
 }
 
 impl<'a> Session<'a> {
-    pub fn store(&self) -> RefMut<'_, &'a mut Store> {
-        self.store.borrow_mut()
+    /// `folder`, set up to have its files replaced by way of the store's folder.
+    pub fn for_writing(&self, folder: Folder) -> Folder {
+        if self.store.is_on_disk() { folder.with_temporary(self.store.temporary()) } else { folder }
     }
 
-    /// Every name that may be a plan's, in order.
-    pub fn names(&self) -> Result<BTreeSet<PlanName>> {
-        let mut names = Vec::new();
-        for checkout in self.ledger.checkouts() {
-            let mut own = repo::folder_names(checkout)?;
-            own.sort();
-            for name in own.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
-                let mut plans = repo::candidates(checkout, name)
-                    .filter(|(_, folder)| folder.join(JOURNAL).exists());
-                if let Some((shelf, _)) = plans.nth(1) {
-                    self.ledger.notice(format!("Two plans are named {name}, and the one in {shelf} is hidden. Rename one of the folders."));
-                }
-            }
-            names.append(&mut own);
+    /// Whether a folder has just this name, letter case included.
+    pub fn has_folder(&self, checkout: &Checkout, name: &PlanName) -> Result<bool> {
+        if repo::shelf_of(&checkout.root, name.as_str()).is_none() {
+            return Ok(false);
         }
-        names.extend(self.store().records()?.into_iter().map(|record| record.name));
+        if *checkout == self.here && self.folders.get().is_some_and(|it| it.contains(name.as_str()))
+        {
+            return Ok(true);
+        }
+        let names: HashSet<_> = repo::folder_names(&checkout.root)?.into_iter().collect();
+        let has_it = names.contains(name.as_str());
+        if *checkout == self.here {
+            let _ = self.folders.set(names);
+        }
+        Ok(has_it)
+    }
+
+    /// Whether `checkout` takes over what is remembered about `place`, which no checkout has now.
+    /// That falls to the main checkout, or in a bare repository to any.
+    pub fn heir_is(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
+        let repo = &self.ledger.repo;
+        let is_main = checkout.id.is_empty() || repo.main_tree().is_none();
+        if *place != Inherited::place(&place.plan) {
+            return Ok(is_main && repo.has_removed(&place.checkout));
+        }
+        let home = self.store.memo::<Inherited>(place, Memo::Inherited)?.map(|it| it.home);
+        Ok(home.is_some_and(|home| home == checkout.root || (is_main && !repo.owns(&home))))
+    }
+
+    /// Every name that may be a plan's in this checkout, in order.
+    pub fn names(&self) -> Result<BTreeSet<PlanName>> {
+        let mut names = repo::folder_names(&self.here.root)?;
+        names.sort();
+        for name in names.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
+            let mut plans = repo::candidates(&self.here.root, name)
+                .filter(|(_, folder)| log::has_journal(folder));
+            if let Some((shelf, _)) = plans.nth(1) {
+                self.ledger.notice(format!("Two plans are named {name}, and the one in {shelf} is hidden. Rename one of the folders."));
+            }
+        }
+        for place in self.store.places()? {
+            if place.checkout == self.here.id || self.heir_is(&self.here, &place)? {
+                names.push(place.plan);
+            }
+        }
+        if let Some(main) = self.ledger.repo.main_from_elsewhere() {
+            names.append(&mut repo::folder_names(&main.root)?);
+        }
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
-    /// The checkout whose copy of a plan counts: the one on record, while it has the folder.
-    pub fn home(
-        &self,
-        name: &PlanName,
-        record: Option<&Record>,
-    ) -> Result<Option<(PathBuf, Folder)>> {
-        let repo = &self.ledger.repo;
-        let known = record.map(|record| [record.home.as_path(), &repo.checkout]);
-        for home in known.into_iter().flatten().chain(self.ledger.checkouts()) {
-            if !repo.owns(home) {
-                continue;
-            }
-            let folder = repo::folder(home, name)?;
-            // A folder with none of planlog's files is not the plan that once had its name.
-            let marks = if record.is_some() { &repo::MARKS[..] } else { &repo::MARKS[..1] };
-            for mark in marks {
-                if folder.has(mark)? {
-                    return Ok(Some((home.into(), folder)));
-                }
+    /// The journal of this name in this checkout.
+    pub fn own_journal(&'a self, name: &PlanName, trust: Trust) -> Result<Found<'a>> {
+        let found = Journal::open(self, name, &self.here, trust)?;
+        if found.journal().repairs.is_some() {
+            self.has_read_journal.set(true);
+            if let Found::Plan(log) = &found {
+                self.note_overrides(&log.summary.position);
             }
         }
-        Ok(None)
+        Ok(found)
+    }
+
+    /// As [`Self::own_journal`]. A linked worktree that lacks the plan gets the main checkout's, if
+    /// git tracks none of that: there is then no other way for it to come here.
+    pub fn journal(&'a self, name: &PlanName, trust: Trust) -> Result<Found<'a>> {
+        let found = self.own_journal(name, trust)?;
+        let Found::Nothing(own) = &found else { return Ok(found) };
+        if let Some(main) = self.ledger.repo.main_from_elsewhere()
+            && own.trouble().is_empty()
+            && let Found::Plan(borrowed) = Journal::open(self, name, &main, trust)?
+            && !borrowed.journal.is_tracked()?
+        {
+            return Ok(Found::Plan(borrowed));
+        }
+        Ok(found)
+    }
+
+    /// Nothing if no event of that name counts here. What is lost or stray then is warned of.
+    pub fn find(&'a self, name: &PlanName) -> Result<Option<PlanLog<'a>>> {
+        match self.journal(name, Trust::Caches)? {
+            Found::Plan(log) => Ok(Some(log)),
+            Found::Nothing(journal) => {
+                journal.warn();
+                Ok(None)
+            }
+        }
     }
 
     /// Visits each plan in turn, so that only one is in memory. One that cannot be read is
     /// named in a notice.
-    pub fn each_plan(&self, mut visit: impl FnMut(Open<'_, 'a>) -> Result<()>) -> Result<()> {
+    pub fn each_plan(&'a self, mut visit: impl FnMut(PlanLog<'a>) -> Result<()>) -> Result<()> {
         for name in self.ledger.progress.over(self.names()?) {
-            match Open::find(self, &name, Trust::Caches) {
-                Ok(open) => open.into_iter().try_for_each(&mut visit)?,
+            match self.find(&name) {
+                Ok(log) => log.into_iter().try_for_each(&mut visit)?,
                 Err(error) => {
-                    self.store().check()?;
+                    self.store.check()?;
                     self.ledger.notice(format!("{name} is left out: {error}"));
                 }
             }
@@ -129,49 +195,59 @@ impl<'a> Session<'a> {
     }
 
     /// The named plan; else the only open one; else the only one.
-    pub fn choose(&self, name: Option<&PlanName>) -> Result<Open<'_, 'a>> {
-        name.map_or_else(|| self.only_plan(), |name| self.named(name, Trust::Caches))
-    }
-
-    /// As [`Self::choose`], and says so if the plan's files are in another worktree.
-    pub fn select(&self, name: Option<&PlanName>) -> Result<Open<'_, 'a>> {
-        let open = self.choose(name)?;
-        if open.record.home != self.ledger.repo.checkout {
-            let (name, home) = (&open.name, open.record.home.display());
-            self.ledger
-                .notice(format!("{name} lives in {home}; this command acts on the files there."));
+    pub fn choose(&'a self, name: Option<&PlanName>) -> Result<PlanLog<'a>> {
+        match name {
+            Some(name) => self.named(name),
+            None => self.only_plan(),
         }
-        Ok(open)
     }
 
-    pub fn named(&self, name: &PlanName, trust: Trust) -> Result<Open<'_, 'a>> {
-        Open::find(self, name, trust)?.ok_or_else(|| self.no_such_plan(name))
+    /// As [`Self::choose`], and says so if the plan's files are in the main checkout.
+    pub fn select(&'a self, name: Option<&PlanName>) -> Result<PlanReader<'a>> {
+        let log = self.choose(name)?;
+        if log.journal.is_borrowed() {
+            let (name, main) = (log.name(), log.journal.site.checkout.root.display());
+            self.ledger.notice(format!(
+                "Git does not track {name}, so this command acts on its files in {main}."
+            ));
+        }
+        PlanReader::new(log)
     }
 
-    fn only_plan(&self) -> Result<Open<'_, 'a>> {
-        let (mut open, mut closed, mut unreadable) = (Vec::new(), Vec::new(), None);
+    pub fn named(&'a self, name: &PlanName) -> Result<PlanLog<'a>> {
+        match self.journal(name, Trust::Caches)? {
+            Found::Plan(log) => Ok(log),
+            Found::Nothing(_) => Err(self.no_such_plan(name)?),
+        }
+    }
+
+    fn only_plan(&'a self) -> Result<PlanLog<'a>> {
+        let (mut open, mut closed) = (Vec::new(), Vec::new());
+        let (mut first_open, mut unreadable) = (None, None);
         for name in self.names()? {
-            match Open::find(self, &name, Trust::Caches) {
-                Ok(Some(plan)) if plan.cache.summary.state.is_closed() => closed.push((name, None)),
-                Ok(Some(plan)) => open.push((name, Some(plan).filter(|_| open.is_empty()))),
+            match self.find(&name) {
+                Ok(Some(log)) if log.summary.state.is_closed() => closed.push(name),
+                Ok(Some(log)) => {
+                    first_open.get_or_insert(log);
+                    open.push(name);
+                }
                 Ok(None) => {}
                 // It may be the open one, so no other can be assumed.
                 Err(error) => {
-                    self.store().check()?;
+                    self.store.check()?;
                     unreadable = Some(error);
-                    open.push((name, None));
+                    open.push(name);
                 }
             }
         }
-        let mut candidates = if open.is_empty() { closed } else { open };
-        match (&mut candidates[..], unreadable) {
-            ([_], Some(error)) => Err(error),
-            ([(name, plan)], None) => {
-                plan.take().map_or_else(|| self.named(name, Trust::Caches), Ok)
-            }
-            ([], _) => Err(self.no_plans()?),
-            (several, _) => {
-                let names = list_some(several.iter().map(|(name, _)| name), 8);
+        let candidates = if open.is_empty() { closed } else { open };
+        match (&candidates[..], first_open, unreadable) {
+            ([], ..) => Err(self.no_plans()?),
+            ([_], _, Some(error)) => Err(error),
+            ([_], Some(log), None) => Ok(log),
+            ([name], None, None) => self.named(name),
+            (several, ..) => {
+                let names = list_some(several, 8);
                 let hint =
                     "Name one with `-p NAME`, or set PLANLOG_PLAN. `planlog list` shows them.";
                 Err(Error::new(Code::Ambiguous, format!("there are several plans: {names}"), hint))
@@ -179,37 +255,79 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn no_plans(&self) -> Result<Error> {
-        let names = self.names()?;
-        let hint =
-            match self.store().records()?.first().and_then(|r| r.name.parse::<PlanName>().ok()) {
-                _ if names.iter().any(|name| self.is_hand_kept(name)) => {
-                    "Run `planlog import --dry-run` to see the folders that can be brought in."
-                        .into()
-                }
-                Some(gone) => format!(
-                    "Run `planlog new NAME`, or `{}` to bring back a plan whose folder is gone.",
-                    gone.command("rebuild")
-                ),
-                None => "Run `planlog new NAME` to start one.".into(),
-            };
+    fn no_plans(&'a self) -> Result<Error> {
+        let (mut departed, mut is_any_hand_kept) = (None, false);
+        for name in self.names()? {
+            let journal = self.own_journal(&name, Trust::Caches)?.into_journal();
+            if let Some(trouble) = journal.trouble().first() {
+                return Ok(self.ledger.instead_of_warning(trouble.error(&journal)));
+            }
+            is_any_hand_kept |= self.is_hand_kept(&name);
+            if departed.is_none() && journal.has_departed()? {
+                departed = Some(name);
+            }
+        }
+        let hint = match departed {
+            _ if is_any_hand_kept => {
+                "Run `planlog import --dry-run` to see the folders that can be brought in.".into()
+            }
+            Some(gone) => format!(
+                "Run `planlog new NAME`, or switch to the branch that has {gone}. `{}` copies it to this one.",
+                gone.command("rebuild")
+            ),
+            None => "Run `planlog new NAME` to start one.".into(),
+        };
         Ok(Error::new(Code::NotFound, "there is no plan here", hint))
     }
 
-    pub fn no_such_plan(&self, name: &PlanName) -> Error {
-        let hint = if self.is_hand_kept(name) {
+    /// Why no event of this name counts here.
+    pub fn no_such_plan(&'a self, name: &PlanName) -> Result<Error> {
+        let journal = self.own_journal(name, Trust::Nothing)?.into_journal();
+        let mut message = format!("there is no plan named {name}");
+        let hint = if let Some(trouble) = journal.trouble().first() {
+            let Error(refusal) = trouble.error(&journal);
+            if trouble.is_damage() {
+                return Ok(Error(refusal));
+            }
+            message += &format!(" here: {}", refusal.message);
+            refusal.hint
+        } else if let Some(hint) = journal.outside_sparse_checkout()? {
+            hint
+        } else if self.is_hand_kept(name) {
             format!("Its folder has no ledger yet. Run `{}`.", name.command("import"))
-        } else if self.store().record(name.as_str()).is_ok_and(|record| record.is_some()) {
-            format!("Its folder is gone. `{}` brings it back.", name.command("rebuild"))
+        } else if journal.has_departed()? {
+            let rebuild = name.command("rebuild");
+            format!(
+                "Git took it away. Switch to the branch that has it, or copy it here with `{rebuild}`."
+            )
         } else {
             "`planlog list --all` shows the plans.".into()
         };
-        Error::new(Code::NotFound, format!("there is no plan named {name}"), hint)
+        Ok(Error::new(Code::NotFound, message, hint))
     }
 
     /// Whether this checkout has a hand-kept folder of that name.
     pub fn is_hand_kept(&self, name: &PlanName) -> bool {
-        repo::folder(&self.ledger.repo.checkout, name)
+        repo::folder(&self.here.root, name)
             .is_ok_and(|folder| inferred::workflow_of(folder.path()).is_some())
+    }
+
+    /// Notes that a plan whose files were out of date has overrides.
+    pub fn note_overrides(&self, position: &Position) {
+        if !position.overrides.is_empty() {
+            self.has_seen_overrides.set(true);
+            self.has_read_journal.set(true);
+        }
+    }
+
+    /// What is left for the end of a command. None of it can fail the command.
+    fn finish(&'a self) {
+        if self.has_read_journal.get()
+            && self.store.is_on_disk()
+            && let Err(error) = self.refresh_overrides(self.has_seen_overrides.get())
+            && self.store.check().is_ok()
+        {
+            self.ledger.warn(&error);
+        }
     }
 }

@@ -9,16 +9,19 @@ use planlog_store::Folder;
 use planlog_workflow::{Code, Concern};
 use serde::Deserialize;
 
+use crate::git::Git;
 use crate::workflows::{Rosters, Table};
 use crate::{Error, Ledger, Result, text_of};
 
-const FILE: &str = "planlog.toml";
+pub(crate) const FILE: &str = "planlog.toml";
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     /// Whether `next` asks for self-assessments.
     pub assessments: bool,
+    /// Whether git is to track the generated files too.
+    pub commit_generated: bool,
     pub audit: Policy,
     /// By role, with `default` for the rest.
     pub workers: BTreeMap<String, WorkerChoice>,
@@ -79,7 +82,13 @@ impl Default for Policy {
 impl Default for Settings {
     fn default() -> Self {
         let (audit, workers, rosters, workflows) = Default::default();
-        Self { assessments: true, audit, workers, rosters, workflows }
+        Self { assessments: true, commit_generated: false, audit, workers, rosters, workflows }
+    }
+}
+
+impl Settings {
+    pub fn in_checkout(root: &Path) -> Result<Self> {
+        parse(FILE, &Folder::new(root.into()).read_document(FILE)?.unwrap_or_default())
     }
 }
 
@@ -133,7 +142,8 @@ impl Ledger {
         let checkout = &self.repo.checkout;
         Ok(match commit {
             Some(commit) => {
-                self.git(checkout).files(&[format!("{commit}:./{path}")]).pop().flatten()
+                let git = Git::at(checkout).fetching();
+                git.files_in(commit, &[path], |_| true)?.pop().map(|(_, bytes)| bytes)
             }
             None => Folder::new(checkout.clone()).read_document(path)?,
         })

@@ -12,9 +12,11 @@ use planlog_render::{Material, prompt};
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::open::Open;
+use crate::reader::PlanReader;
+use crate::write::read_draft;
 use crate::{
-    Error, Ledger, PlanName, Result, Standing, Target, Writer, facts, secrets, settings, text_of,
+    Error, Ledger, PlanName, Result, Standing, Target, Writer, coordinator, input, secrets,
+    settings, text_of,
 };
 
 /// A plugin's agent may say this much: about 2,000 tokens.
@@ -68,9 +70,9 @@ impl Ledger {
 
     /// The steps that a worker can do now, with their inputs' text in their prompts.
     pub fn assignments(&self, name: Option<&PlanName>) -> Result<(Standing, Vec<Assignment>)> {
-        self.read(&Target::now(name.cloned()), |open| {
-            open.check_writable()?;
-            let (standing, plan) = (open.standing(), open.load()?);
+        self.read(&Target::now(name.cloned()), |reader| {
+            reader.log.check_writable()?;
+            let (standing, plan) = (reader.standing(), reader.log.load()?);
             let next = standing.due();
             let mut assignments = Vec::new();
             for (step, stage) in next
@@ -81,11 +83,11 @@ impl Ledger {
             {
                 let (mut materials, mut inputs) = (Vec::new(), BTreeMap::new());
                 for name in &step.inputs {
-                    let bytes = open
-                        .folder
-                        .read_document(name.as_str())?
-                        .map_or_else(|| open.file(&plan, name.as_str()), Ok)?;
-                    inputs.insert(name.clone(), facts::text_hash(&bytes));
+                    let bytes = reader.folder.files.read_document(name.as_str())?.map_or_else(
+                        || reader.folder.expected(&reader.log, &plan, name.as_str()),
+                        Ok,
+                    )?;
+                    inputs.insert(name.clone(), input::text_hash(&bytes));
                     materials.push(Material::Text {
                         title: name.to_string(),
                         text: text_of(name.as_str(), &bytes)?,
@@ -93,10 +95,10 @@ impl Ledger {
                 }
                 let replies = step.sees.iter().map(|(role, reply)| Material::Text {
                     title: format!("The reply of {role}"),
-                    text: open.text(Some(*reply)),
+                    text: reader.log.text(Some(*reply)),
                 });
                 materials.extend(replies.chain(self.computed_checks(&standing, &step)));
-                let prompt = prompt(open.name.as_str(), &standing.summary, &step, &materials);
+                let prompt = prompt(reader.name().as_str(), &standing.summary, &step, &materials);
                 let (key, reply) = (stage.def.key.clone(), step.reply.clone());
                 let pass = Handout { stage: key, cause: stage.pass.cause, reply, inputs };
                 assignments.push(Assignment { step, prompt, pass });
@@ -106,7 +108,7 @@ impl Ledger {
     }
 
     pub fn lease(&self, standing: &Standing) -> Result<Lease> {
-        let key = BlobHash::of(standing.name.as_str().as_bytes()).short();
+        let key = BlobHash::of(standing.folder.as_os_str().as_encoded_bytes()).short();
         let path = self.store_folder().join(format!("run-{key}"));
         let file =
             File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
@@ -126,7 +128,7 @@ impl Ledger {
     /// Keeps a reply that was paid for and then could not be recorded.
     pub fn keep_reply(&self, name: &PlanName, reply: &[u8]) -> Result<PathBuf> {
         self.session(Access::Read, |session| {
-            Ok(session.store().salvage(name.as_str(), "reply.md", reply)?)
+            Ok(session.store.salvage(name.as_str(), "reply.md", reply)?)
         })
     }
 
@@ -145,104 +147,91 @@ impl Ledger {
     }
 }
 
-impl Open<'_, '_> {
-    /// The command for a step's end, and the bytes that it records.
-    pub fn submission(
-        &self,
-        plan: &Plan,
-        delivery: &Delivery,
-        writer: &Writer,
-    ) -> Result<(Command, Vec<Vec<u8>>)> {
-        let Delivery { role, reply, usage, pass } = delivery.clone();
-        let retried = writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key));
-        let step = due_step(plan, role.as_deref(), settings::teams_are_on());
-        let step = if retried { step.ok() } else { Some(step?) };
-        let turn = Turn {
-            role: role.or(step.as_ref().map(|step| step.role.clone())).unwrap_or_default(),
-            usage,
-            ..Turn::default()
-        };
-        let is_nothing =
-            |bytes: &[u8]| plan.kiln.is_some() && is_unwritten(&String::from_utf8_lossy(bytes));
-        let mut bytes = match reply {
-            Ok(bytes) if !is_nothing(&bytes) => bytes,
-            reply => {
-                let turn = Turn { failure: reply.err(), ..turn };
-                return Ok((
-                    Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass })),
-                    Vec::new(),
-                ));
-            }
-        };
-        let mut text = text_of("the reply", &bytes)?;
-        // A model often wraps a whole document in a fence.
-        let is_document =
-            step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Document(_)));
-        if is_document && unfenced(&text).len() < text.len() {
-            text = unfenced(&text).into();
-            bytes = text.clone().into();
+/// The command for a step's end, and the bytes that it records.
+pub(crate) fn submission(
+    reader: &PlanReader,
+    plan: &Plan,
+    delivery: &Delivery,
+    writer: &Writer,
+) -> Result<(Command, Vec<Vec<u8>>)> {
+    let Delivery { role, reply, usage, pass } = delivery.clone();
+    let retried = writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key));
+    let step = due_step(plan, role.as_deref(), settings::teams_are_on());
+    let step = if retried { step.ok() } else { Some(step?) };
+    let turn = Turn {
+        role: role.or(step.as_ref().map(|step| step.role.clone())).unwrap_or_default(),
+        usage,
+        ..Turn::default()
+    };
+    let is_nothing =
+        |bytes: &[u8]| plan.kiln.is_some() && is_unwritten(&String::from_utf8_lossy(bytes));
+    let mut bytes = match reply {
+        Ok(bytes) if !is_nothing(&bytes) => bytes,
+        reply => {
+            let turn = Turn { failure: reply.err(), ..turn };
+            return Ok((
+                Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass })),
+                Vec::new(),
+            ));
         }
-        let (reply, confidence) = (read_reply(&text), stated_confidence(&text));
-        if step.as_ref().is_some_and(|step| step.plugin().is_some())
-            && text.len() > PLUGIN_REPLY_BYTES
-        {
-            text.truncate(text.floor_char_boundary(PLUGIN_REPLY_BYTES));
-            text += "\n\n[truncated; call the plugin's agent yourself for all of it]\n";
-            bytes = text.clone().into();
-        }
-        let reply = if reply.form == ReplyForm::Json { reply } else { read_reply(&text) };
-        let vote = match plan.position.stage().map(|stage| stage.def.purpose) {
-            Some(Purpose::Panel) => stated_vote(&text, Vote::PANEL),
-            Some(Purpose::Validate) => stated_vote(&text, Vote::VALIDATOR),
-            Some(Purpose::Debate) => stated_vote(&text, &[Vote::Converged]),
-            _ => None,
-        };
-        let is_pick = plan.position.current == plan.position.index_for(Purpose::Reviewers);
-        let picks = named_agents(&text)
-            .into_iter()
-            .filter(|name| is_pick && is_role(name))
-            .take(MAX_ROLES)
-            .collect();
-        let file = match step.map(|step| step.reply) {
-            Some(Expected::Document(name)) => {
-                facts::read(&name, bytes.clone(), Some(&plan.position)).map(|_| name)?
-            }
-            _ if plan.position.current == plan.position.index_for(Purpose::Premortem) => {
-                DocName::known(DocName::PREMORTEM)
-            }
-            _ => DocName::known(DocName::TRANSCRIPT),
-        };
-        let version = self.reply_version(&bytes, self.is_private(file.as_str())?, writer)?;
-        let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
-        let log_bytes = self.debate_log(plan, &file);
-        let version_of_log =
-            |bytes: &Vec<u8>| self.reply_version(bytes, self.is_private(kiln::DEBATE_LOG)?, writer);
-        let log = log_bytes.as_ref().map(version_of_log).transpose()?;
-        let submission = Submission { turn, reply: Some(reply), log, pass };
-        Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
+    };
+    let mut text = text_of("the reply", &bytes)?;
+    // A model often wraps a whole document in a fence.
+    let is_document = step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Document(_)));
+    if is_document && unfenced(&text).len() < text.len() {
+        text = unfenced(&text).into();
+        bytes = text.clone().into();
     }
+    let (reply, confidence) = (read_reply(&text), stated_confidence(&text));
+    if step.as_ref().is_some_and(|step| step.plugin().is_some()) && text.len() > PLUGIN_REPLY_BYTES
+    {
+        text.truncate(text.floor_char_boundary(PLUGIN_REPLY_BYTES));
+        text += "\n\n[truncated; call the plugin's agent yourself for all of it]\n";
+        bytes = text.clone().into();
+    }
+    let reply = if reply.form == ReplyForm::Json { reply } else { read_reply(&text) };
+    let vote = match plan.position.stage().map(|stage| stage.def.purpose) {
+        Some(Purpose::Panel) => stated_vote(&text, Vote::PANEL),
+        Some(Purpose::Validate) => stated_vote(&text, Vote::VALIDATOR),
+        Some(Purpose::Debate) => stated_vote(&text, &[Vote::Converged]),
+        _ => None,
+    };
+    let is_pick = plan.position.current == plan.position.index_for(Purpose::Reviewers);
+    let picks = named_agents(&text)
+        .into_iter()
+        .filter(|name| is_pick && is_role(name))
+        .take(MAX_ROLES)
+        .collect();
+    let file = match step.map(|step| step.reply) {
+        Some(Expected::Document(name)) => {
+            read_draft(&name, bytes.clone(), Some(&plan.position)).map(|_| name)?
+        }
+        _ if plan.position.current == plan.position.index_for(Purpose::Premortem) => {
+            DocName::known(DocName::PREMORTEM)
+        }
+        _ => DocName::known(DocName::TRANSCRIPT),
+    };
+    let version = reply_version(&bytes, reader.folder.is_private(file.as_str(), writer)?, writer)?;
+    let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
+    let log_bytes = coordinator::debate_log_for(&reader.folder.files, plan, &file);
+    let version_of_log = |bytes: &Vec<u8>| {
+        reply_version(bytes, reader.folder.is_private(kiln::DEBATE_LOG, writer)?, writer)
+    };
+    let log = log_bytes.as_ref().map(version_of_log).transpose()?;
+    let submission = Submission { turn, reply: Some(reply), log, pass };
+    Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
+}
 
-    /// The command for a whole verdict. The text of a file that git ignores stays in the store.
-    pub fn verdict(
-        &self,
-        bytes: &[u8],
-        file: Option<&PathBuf>,
-        writer: &Writer,
-    ) -> Result<Command> {
-        let is_ignored = |file: &PathBuf| {
-            let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
-            Some(self.session.ledger.git(folder).ignores(name) != Ok(false))
-        };
-        let private = file.and_then(is_ignored).unwrap_or(false);
-        let version = self.reply_version(bytes, private, writer)?;
-        Ok(Command::Verdict { reply: read_reply(&text_of("the reply", bytes)?), version })
-    }
+/// The command for a whole verdict.
+pub(crate) fn verdict(bytes: &[u8], writer: &Writer) -> Result<Command> {
+    let version = reply_version(bytes, false, writer)?;
+    Ok(Command::Verdict { reply: read_reply(&text_of("the reply", bytes)?), version })
+}
 
-    fn reply_version(&self, bytes: &[u8], private: bool, writer: &Writer) -> Result<Version> {
-        let text = text_of("the reply", bytes)?;
-        if !writer.not_a_secret {
-            secrets::check(&text, &[], "the reply")?;
-        }
-        Ok(Version { blob: BlobHash::of(bytes), text: BlobHash::of(text.as_bytes()), private })
+fn reply_version(bytes: &[u8], private: bool, writer: &Writer) -> Result<Version> {
+    let text = text_of("the reply", bytes)?;
+    if !writer.not_a_secret {
+        secrets::check(&text, &[], "the reply")?;
     }
+    Ok(Version { blob: BlobHash::of(bytes), text: BlobHash::of(text.as_bytes()), private })
 }

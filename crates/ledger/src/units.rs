@@ -9,8 +9,9 @@ use std::path::PathBuf;
 use planlog_format::EventId;
 use planlog_workflow::*;
 
+use crate::git::Git;
 use crate::outside::Tree;
-use crate::{Ledger, Outcome, PlanName, Request, Result, Target, Writer};
+use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer};
 
 /// How many changed files an event lists.
 const LISTED: usize = 200;
@@ -23,7 +24,8 @@ impl Ledger {
         unit: Option<String>,
         take_over: Option<TakeOver>,
     ) -> Result<Outcome> {
-        let tree = self.tree(&self.repo.checkout, true);
+        self.check_claims_are_shared()?;
+        let tree = self.tree(&self.repo.checkout, true)?;
         let claim = UnitCommand::Claim { unit, commit: tree.commit.clone(), take_over };
         let outcome = self.write(name, writer, &Request::Command(Command::Unit(claim)))?;
         if let Some((event, bytes)) = outcome.events.last().zip(serde_json::to_vec(&tree).ok()) {
@@ -34,6 +36,16 @@ impl Ledger {
         Ok(outcome)
     }
 
+    /// Refuses a claim where other workers' claims cannot be seen.
+    pub(crate) fn check_claims_are_shared(&self) -> Result<()> {
+        if !self.repo.is_cut_off() {
+            return Ok(());
+        }
+        let message = "this worktree's repository is out of reach, and with it the other claims";
+        let hint = "Mount the main checkout at the path that `.git` names, or claim from there.";
+        Err(Error::new(Code::NotAllowed, message, hint))
+    }
+
     /// The unit that `writer` means to finish, and what they have changed for it.
     pub fn evidence(
         &self,
@@ -41,17 +53,27 @@ impl Ledger {
         writer: &Writer,
         unit: &str,
     ) -> Result<(Unit, Evidence)> {
-        let (plan, actor) = self.read(&Target::now(name.cloned()), |open| {
-            Ok((open.load()?, open.session.identify(writer)?.0))
+        let (plan, actor) = self.read(&Target::now(name.cloned()), |reader| {
+            Ok((reader.log.load()?, reader.log.session().identify(writer)?.0))
         })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
         let (unit, claim) = held_unit(&plan, Some(&actor), unit)?;
-        let (checkout, now) = (&self.repo.checkout, self.tree(&self.repo.checkout, true));
+        let (checkout, now) = (&self.repo.checkout, self.tree(&self.repo.checkout, true)?);
         let then = self.baseline_of(claim).filter(|then| then.root == *checkout);
-        let then = then.unwrap_or(Tree { commit: claim.commit.clone(), ..Tree::default() });
-        let mut files = self.changed_between(&then, &now);
+        let then = match (then, &claim.commit) {
+            (Some(then), _) => then,
+            // A claim that was made in another clone may name a commit that this one lacks.
+            (None, Some(commit)) if self.repo.tree.is_some() => {
+                match Git::at(checkout).commit(commit)? {
+                    Some(commit) => Tree { commit: Some(commit), ..Tree::default() },
+                    None => Tree { commit: now.commit.clone(), ..Tree::default() },
+                }
+            }
+            (None, _) => Tree::default(),
+        };
+        let mut files = self.changed_between(&then, &now)?;
 
         // In a shared checkout, or after a merge, the other workers' changes are here too.
         let mut theirs = Vec::new();
@@ -68,7 +90,7 @@ impl Ledger {
         let finished = plan.work.units.values().filter_map(|progress| progress.commit.as_deref());
         let mut own: BTreeSet<_> = now.changed.keys().cloned().collect();
         if let Some(new) = &now.commit {
-            own.extend(self.git(checkout).committed(new, finished.chain(then.commit.as_deref())));
+            own.extend(Git::at(checkout).committed(new, finished.chain(then.commit.as_deref()))?);
         }
         files.retain(|file| {
             unit.owns(file) || (own.contains(file) && !theirs.iter().any(|other| other.owns(file)))

@@ -30,7 +30,7 @@ impl Ledger {
     fn write_note(&self, vault: &Path, Outcome { standing, plan, .. }: &Outcome) -> Result<String> {
         vault.read_dir().map_err(Error::io(vault))?;
         let root =
-            self.repo.main_tree().or(self.repo.git.as_ref().map(|_| self.repo.checkout.as_path()));
+            self.repo.main_tree().or(self.repo.tree.as_ref().map(|_| self.repo.checkout.as_path()));
         let project =
             root.and_then(Path::file_name).map_or("unknown".into(), |name| name.to_string_lossy());
         let (folder, ending) = (

@@ -7,7 +7,7 @@ use planlog_render::{SectionChange, Story, section_changes};
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::open::Open;
+use crate::reader::PlanReader;
 use crate::{Error, Ledger, Reference, Result, Target};
 
 #[derive(Debug, Serialize)]
@@ -38,12 +38,12 @@ pub struct Link {
 
 impl Ledger {
     pub fn why(&self, target: &Target, subject: &str) -> Result<Explanation> {
-        self.read(target, |open| {
-            let (plan, events) = (open.load()?, open.take_events()?);
+        self.read(target, |reader| {
+            let (plan, events) = (reader.log.load()?, reader.log.take_events()?);
             let causes = Causes::new(&plan, &events);
             let (subject, seeds) = seeds(&causes, subject)?;
             let chain = causes.with_causes(seeds).into_iter();
-            let chain = chain.filter_map(|index| link(&causes, open, index));
+            let chain = chain.filter_map(|index| link(&causes, reader, index));
             Ok(Explanation { subject, chain: chain.collect() })
         })
     }
@@ -106,14 +106,14 @@ fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     seeds
 }
 
-fn link(causes: &Causes, open: &Open, index: usize) -> Option<Link> {
+fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
     let event = &causes.events[index];
     let envelope = event.entry.envelope()?;
     let Story { headline, details } = Story::of(event, causes.plan, causes.events);
     let edit = causes.plan.spec.edits().find(|edit| edit.event == event.id());
-    let changes = edit
-        .into_iter()
-        .flat_map(|edit| section_changes(&open.text(Some(edit.from)), &open.text(Some(edit.to))));
+    let changes = edit.into_iter().flat_map(|edit| {
+        section_changes(&reader.log.text(Some(edit.from)), &reader.log.text(Some(edit.to)))
+    });
     Some(Link {
         n: index + 1,
         id: event.id(),

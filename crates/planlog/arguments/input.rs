@@ -1,5 +1,6 @@
 //! Text and files that a command is given: as an argument, by path, or on standard input.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,6 +15,8 @@ pub struct Input {
     /// Stands in for standard input.
     pub given: Option<String>,
     pub confined_to: Option<PathBuf>,
+    /// The files that have been read so far.
+    pub files: RefCell<Vec<PathBuf>>,
 }
 
 impl Input {
@@ -35,7 +38,15 @@ impl Input {
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
         match &self.given {
             Some(text) if path == Path::new("-") => within_limit(path, text.as_bytes().to_vec()),
-            _ => read_input(&self.path(path)?),
+            _ => {
+                let path = self.path(path)?;
+                let bytes = read_input(&path)?;
+                // A pipe, such as a shell makes for `<(…)`, is no file that git could ignore.
+                if path.is_file() && path != Path::new("-") {
+                    self.files.borrow_mut().push(std::path::absolute(&path).unwrap_or(path));
+                }
+                Ok(bytes)
+            }
         }
     }
 

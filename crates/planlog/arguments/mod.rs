@@ -77,6 +77,9 @@ pub struct Global {
     /// Record text although it looks like a credential
     #[arg(long, global = true)]
     pub not_a_secret: bool,
+    /// Record the text of a given file although git ignores it
+    #[arg(long, global = true)]
+    pub share_ignored: bool,
 }
 
 #[derive(Args)]

@@ -33,16 +33,14 @@ impl Command {
             | Self::Start(start::Command::New { .. })
             | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })
             | Self::History(History::Undo | History::Redo | History::Fork { .. })
-            | Self::Repair(
-                Repair::Rebuild | Repair::Restore { .. } | Repair::Home { here: true },
-            ) => Door::Write,
+            | Self::Repair(Repair::Rebuild { .. } | Repair::Restore { .. }) => Door::Write,
             Self::Record(record::Command::Finding(record::Finding::List { .. })) => Door::Read,
             Self::Move(_) | Self::Record(_) | Self::Stop(_) => Door::Write,
             Self::Start(start::Command::Import { paths, .. }) if paths.is_empty() => Door::Write,
             Self::Look(_)
             | Self::History(History::Log { .. } | History::Show { .. } | History::Diff { .. })
             | Self::Audit(Audit::Why { .. } | Audit::Blame { .. } | Audit::Audit { .. })
-            | Self::Repair(Repair::Verify(_) | Repair::Home { .. }) => Door::Read,
+            | Self::Repair(Repair::Verify(_)) => Door::Read,
             _ => Door::TerminalOnly,
         }
     }

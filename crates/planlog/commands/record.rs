@@ -165,11 +165,8 @@ impl Command {
         let command = match self {
             Self::Finding(finding) => return finding.run(context),
             Self::Verdict { file } => {
-                let (reply, file) = (
-                    context.input.bytes(&file)?,
-                    context.input.directory.join(file).canonicalize().ok(),
-                );
-                return context.request(&Request::Verdict { reply, file });
+                let reply = context.input.bytes(&file)?;
+                return context.request(&Request::Verdict(reply));
             }
             Self::Decide { topic, chosen, reason, rejected, supersedes } => {
                 let (topic, chosen, reason) = (

@@ -1,7 +1,7 @@
 //! Checking and mending a plan's files.
 
 use clap::Subcommand;
-use planlog_ledger::Result;
+use planlog_ledger::{Remedies, Result};
 use serde_json::json;
 
 use super::examples;
@@ -18,12 +18,20 @@ pub enum Command {
         "verify --since origin/main   # and that journals have only grown",
     ))]
     Verify(Trusted),
-    /// Write damaged or missing files again from the log; hand edits are kept aside
+    /// Write damaged, missing or lost files again from the log; hand edits are kept aside
     #[command(after_help = examples!(
         "rebuild",
-        "rebuild -p login   # also brings back a deleted folder",
+        "rebuild -p login   # also brings back a plan that git removed",
+        "rebuild --accept-gaps",
     ))]
-    Rebuild,
+    Rebuild {
+        /// Let lost events go, instead of bringing them back
+        #[arg(long)]
+        forget_lost: bool,
+        /// Record that the plan goes on without the events that its journal lacks
+        #[arg(long)]
+        accept_gaps: bool,
+    },
     /// Put back the recorded version of a file; what it holds now is kept aside
     #[command(after_help = examples!("restore spec.md", "restore spec.md --at rev:1"))]
     Restore {
@@ -31,13 +39,6 @@ pub enum Command {
         file: String,
         #[command(flatten)]
         at: At,
-    },
-    /// Show which worktree holds the plan's files, or move them to this one
-    #[command(after_help = examples!("home", "home --here"))]
-    Home {
-        /// Make this worktree the plan's home
-        #[arg(long)]
-        here: bool,
     },
 }
 
@@ -48,13 +49,9 @@ impl Command {
             Self::Verify(trusted) => {
                 Inspected::new(Job::Verify, ledger.verify(plan, &trusted.into())?)
             }
-            Self::Rebuild => Inspected::new(Job::Rebuild, ledger.rebuild(plan)?),
-            Self::Home { here } => {
-                let (name, home) = ledger.home(plan, here)?;
-                let json = || json!({ "plan": name, "home": home.to_string_lossy() });
-                return context.show(json, |screen, _| {
-                    screen.line(format!("{name} lives in {}.", home.display()))
-                });
+            Self::Rebuild { forget_lost, accept_gaps } => {
+                let remedies = Remedies { forget_lost, accept_gaps };
+                Inspected::new(Job::Rebuild, ledger.rebuild(plan, remedies, &context.writer()?)?)
             }
             Self::Restore { file, at } => {
                 let (name, changed) = ledger.restore(&context.target(at), &file)?;

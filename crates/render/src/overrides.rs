@@ -12,7 +12,11 @@ const OWN: &str = "planlog_event";
 
 /// The file's contents.
 #[derive(Debug, Default)]
-pub struct Overrides(Map<String, Value>);
+pub struct Overrides {
+    object: Map<String, Value>,
+    /// The plans whose entries stay as they are.
+    kept: Vec<String>,
+}
 
 impl Overrides {
     /// Nothing if the text is not an object whose `overrides` is a list.
@@ -24,27 +28,40 @@ impl Overrides {
             let mut entries: Vec<_> = ours.foreign().chain(theirs.foreign()).cloned().collect();
             entries.sort_by_cached_key(|entry| (entry["date"].to_string(), entry.to_string()));
             entries.dedup();
-            ours.0.insert("overrides".into(), entries.into());
+            ours.object.insert("overrides".into(), entries.into());
             Some(ours)
         })
     }
 
     fn parse_whole(text: &str) -> Option<Self> {
         let object: Map<_, _> = serde_json::from_str(text).ok()?;
-        object.get("overrides").is_none_or(Value::is_array).then_some(Self(object))
+        object
+            .get("overrides")
+            .is_none_or(Value::is_array)
+            .then_some(Self { object, kept: Vec::new() })
+    }
+
+    /// Leaves the entries of these plans as they are, since their logs cannot be read.
+    pub fn keep_entries_of(&mut self, plans: &[String]) {
+        self.kept = plans.into();
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Value> {
+        self.object.get("overrides").and_then(Value::as_array).into_iter().flatten()
     }
 
     /// The entries that planlog did not write.
     pub fn foreign(&self) -> impl Iterator<Item = &Value> {
-        let entries = self.0.get("overrides").and_then(Value::as_array);
-        entries.into_iter().flatten().filter(|entry| entry.get(OWN).is_none())
+        self.entries().filter(|entry| entry.get(OWN).is_none())
+    }
+
+    fn is_from_logs(&self, entry: &Value) -> bool {
+        entry.get(OWN).is_some() && !self.kept.iter().any(|plan| entry["plan"] == **plan)
     }
 
     /// Those of planlog's entries that `own` does not explain, and those of `own` that are absent.
     pub fn mismatches(&self, own: &[(&str, &Override)]) -> (usize, usize) {
-        let entries = self.0.get("overrides").and_then(Value::as_array);
-        let written: Vec<_> =
-            entries.into_iter().flatten().filter(|e| e.get(OWN).is_some()).collect();
+        let written: Vec<_> = self.entries().filter(|it| self.is_from_logs(it)).collect();
         let wanted: Vec<_> = own.iter().map(entry).collect();
         let stray = written.iter().filter(|entry| !wanted.contains(entry)).count();
         (stray, wanted.iter().filter(|entry| !written.contains(entry)).count())
@@ -52,7 +69,8 @@ impl Overrides {
 
     /// The file with `own` as planlog's entries, and everything else as it was.
     pub fn render(&self, own: &[(&str, &Override)]) -> String {
-        let entries: Vec<_> = self.foreign().cloned().chain(own.iter().map(entry)).collect();
+        let others = self.entries().filter(|it| !self.is_from_logs(it));
+        let entries: Vec<_> = others.cloned().chain(own.iter().map(entry)).collect();
         let pairs =
             Path::WORDS.iter().flat_map(|from| Path::WORDS.iter().map(move |to| (from, to)));
         let by_direction = pairs.filter(|(from, to)| from != to).map(|(from, to)| {
@@ -64,10 +82,10 @@ impl Overrides {
             (format!("{from}_to_{to}"), these.count())
         });
         let mut summary =
-            self.0.get("summary").and_then(Value::as_object).cloned().unwrap_or_default();
+            self.object.get("summary").and_then(Value::as_object).cloned().unwrap_or_default();
         summary.insert("total".into(), json!(entries.len()));
         summary.insert("by_direction".into(), by_direction.collect());
-        let mut object = self.0.clone();
+        let mut object = self.object.clone();
         object.insert("overrides".into(), entries.into());
         object.insert("summary".into(), summary.into());
         object.insert("planlog".into(), json!({ "layout": LAYOUT }));

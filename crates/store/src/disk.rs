@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::{Error, Result};
 
 /// Writers hold the lock, so one name is enough, and a killed writer leaves at most one file.
-pub(crate) const TEMPORARY: &str = ".planlog.tmp";
+pub const TEMPORARY: &str = ".planlog.tmp";
 
 /// What a replaced file may hold after a power cut. Each step costs one sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +19,11 @@ pub enum Survives {
     New,
 }
 
-/// Replaces a file in one step, so that no reader sees half of it.
-pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) -> Result<()> {
-    let create = || File::create_new(temporary);
-    let write = || {
+/// Replaces a file in one step, so that no reader sees half of it. It goes by way of the first of
+/// `temporaries` that is on the same file system.
+pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survives) -> Result<()> {
+    let write = |temporary: &Path| {
+        let create = || File::create_new(temporary);
         let mut file = create().or_else(|_| {
             let _ = fs::remove_file(temporary);
             create_parent(path).and_then(|()| create())
@@ -38,7 +39,16 @@ pub fn replace(path: &Path, temporary: &Path, bytes: &[u8], survives: Survives) 
         let rename = || fs::rename(temporary, path);
         rename().or_else(|_| create_parent(path).and_then(|()| rename()))
     };
-    write().inspect_err(|_| drop(fs::remove_file(temporary))).map_err(Error::at(path))?;
+    let mut written = Err(ErrorKind::CrossesDevices.into());
+    for temporary in temporaries {
+        written = write(temporary);
+        let Err(error) = &written else { break };
+        let _ = fs::remove_file(temporary);
+        if error.kind() != ErrorKind::CrossesDevices {
+            break;
+        }
+    }
+    written.map_err(Error::at(path))?;
     if survives == Survives::New { sync_name(path) } else { Ok(()) }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn replace(directory: &Path, rows: Rows) -> Result<Database> {
     succeed(directory)
 }
 
-/// Also says where the damaged file is kept. Set-aside events and deleted plans are in no
+/// Also says where the damaged file is kept. Lost events and deleted plans are in no
 /// journal, so its sound rows start the new one.
 pub(crate) fn replace_damaged(directory: &Path) -> Result<(PathBuf, Database)> {
     let path = directory.join(FILE);

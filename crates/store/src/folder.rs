@@ -4,22 +4,26 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Survives, disk};
 
-pub const JOURNAL: &str = ".ledger/events.jsonl";
-pub const BLOBS: &str = ".ledger/blobs";
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
 /// Enough about a file to notice, without reading it, that it has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
-    size: u64,
+    pub size: u64,
     pub modified: Option<std::time::Duration>,
     /// The inode, and the time of its last change, which no tool can set back.
     inode: (u64, i64, i64),
+}
+
+impl Stamp {
+    /// Nothing if the file is missing or out of reach.
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::symlink_metadata(path).ok().as_ref().map(Self::from)
+    }
 }
 
 impl From<&Metadata> for Stamp {
@@ -43,11 +47,18 @@ pub struct Folder {
     path: PathBuf,
     /// A subfolder that stands for one elsewhere, which the user has named.
     mounted: Option<(&'static str, PathBuf)>,
+    /// Where a file's new bytes are put together, if not in the folder itself.
+    temporary: Option<PathBuf>,
 }
 
 impl Folder {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, mounted: None }
+        Self { path, mounted: None, temporary: None }
+    }
+
+    /// Has files replaced by way of `temporary`, so that `git add` never meets half of one.
+    pub fn with_temporary(self, temporary: PathBuf) -> Self {
+        Self { temporary: Some(temporary), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -76,7 +87,7 @@ impl Folder {
     /// Nothing if the file is missing or out of reach.
     pub fn stamp(&self, name: &str) -> Option<Stamp> {
         let (root, name) = self.locate(name);
-        fs::symlink_metadata(root.join(name)).ok().as_ref().map(Stamp::from)
+        Stamp::of(&root.join(name))
     }
 
     /// Unlike [`Self::stamp`], this fails for a file that is out of reach.
@@ -124,17 +135,44 @@ impl Folder {
 
     /// As [`Self::write`], with only the syncs that the file needs.
     pub fn replace(&self, name: &str, bytes: &[u8], survives: Survives) -> Result<()> {
-        let temporary = self.locate(name).0.join(disk::TEMPORARY);
-        disk::replace(&self.inside(name)?, &temporary, bytes, survives)
+        let beside = self.locate(name).0.join(disk::TEMPORARY);
+        let temporaries: Vec<_> = self.temporary.iter().chain([&beside]).map(|p| &**p).collect();
+        disk::replace(&self.inside(name)?, &temporaries, bytes, survives)
     }
 
-    /// Makes the journal's folder, durably all the way from `checkout`. Without it, a plan that
-    /// is in the store would look deleted.
-    pub fn establish(&self, checkout: &Path) -> Result<()> {
-        let journal = self.inside(JOURNAL)?;
-        let folder = journal.parent().unwrap_or(&self.path);
+    /// Makes a subfolder, durably all the way from `top`.
+    pub fn establish(&self, subfolder: &str, top: &Path) -> Result<()> {
+        let inside = self.inside(&format!("{subfolder}/file"))?;
+        let folder = inside.parent().unwrap_or(&self.path);
         fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        disk::sync_names(folder, checkout)
+        disk::sync_names(folder, top)
+    }
+
+    /// The names in a subfolder, each with its stamp, in no order. A missing subfolder is empty.
+    pub fn list(&self, subfolder: &str) -> Result<Vec<(String, Stamp)>> {
+        let inside = self.inside(&format!("{subfolder}/file"))?;
+        let folder = inside.parent().unwrap_or(&self.path);
+        let is_missing = |error: &io::Error| {
+            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+        };
+        let entries = match fs::read_dir(folder) {
+            Err(error) if is_missing(&error) => return Ok(Vec::new()),
+            entries => entries.map_err(Error::at(folder))?,
+        };
+        let mut listed = Vec::new();
+        for entry in entries {
+            let entry = entry.map_err(Error::at(folder))?;
+            match entry.metadata() {
+                Ok(metadata) => {
+                    let name = entry.file_name().to_string_lossy().into_owned();
+                    listed.push((name, Stamp::from(&metadata)));
+                }
+                // Git may be removing it at this moment.
+                Err(error) if is_missing(&error) => {}
+                Err(error) => return Err(Error::at(&entry.path())(error)),
+            }
+        }
+        Ok(listed)
     }
 
     /// Makes all that is in the folder durable, so that no older version can come back.
@@ -145,6 +183,7 @@ impl Folder {
     /// Removes what an interrupted replacement left, which was only ever a copy.
     pub fn tidy(&self) {
         let _ = self.inside(disk::TEMPORARY).map(fs::remove_file);
+        let _ = self.temporary.as_ref().map(fs::remove_file);
     }
 
     /// Adds to a file that the caller knows, by its stamp, to be a plain one. It is not synced.
@@ -162,16 +201,6 @@ impl Folder {
         let path = self.inside(name)?;
         fs::remove_file(&path).map_err(Error::at(&path))?;
         disk::sync_name(&path)
-    }
-
-    /// Nothing if the blob is missing, or is not what its name says.
-    pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        let bytes = self.read_document(&Self::blob_name(hash)).ok()??;
-        (BlobHash::of(&bytes) == hash).then_some(bytes)
-    }
-
-    pub fn blob_name(hash: BlobHash) -> String {
-        format!("{BLOBS}/{hash}")
     }
 
     /// The path of `name`, once no folder on the way to it is a link.

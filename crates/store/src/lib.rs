@@ -1,6 +1,6 @@
 //! The two copies of every event: the redb [`Store`], and the journal in a plan's [`Folder`].
 //!
-//! This crate keeps bytes safe and works out which events count. It does not know what they mean.
+//! This crate keeps bytes safe. It does not know what they mean, or which events count.
 
 mod backend;
 mod database;
@@ -8,21 +8,21 @@ mod disk;
 mod file;
 mod folder;
 mod lock;
-mod reconcile;
 mod rows;
 mod salvage;
 mod session;
+mod upgrade;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use disk::{Survives, replace};
-pub use folder::{BLOBS, Folder, JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
+pub use disk::{Survives, TEMPORARY, replace};
+pub use folder::{Folder, MAX_DOCUMENT_BYTES, Stamp};
 pub use lock::is_waiting_for_lock;
-pub use reconcile::{Committed, Counted, JournalState, reconcile};
-pub use rows::{Record, Slot};
+pub use rows::{EventRow, Memo, Place, Slot};
 pub use session::{Access, Store};
+pub use upgrade::{Inherited, OLD_SEGMENT};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

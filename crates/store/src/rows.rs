@@ -2,70 +2,73 @@
 //!
 //! | Letter | Rest of the key | Value |
 //! |---|---|---|
-//! | `n` | a folder's name | the [`Record`] of the plan that has that name now, as JSON |
-//! | `r` | a log id | the [`Record`] of a plan whose name another has taken |
-//! | `e` | a log id, a row number | an event's id, hash and bytes, in the order of arrival |
+//! | `F` | | the store's format |
+//! | `E` | a name's hash, a row number | an event's id, hash, segment and bytes, in order of arrival |
+//! | `N` | a name, a checkout | whether that [`Place`] is still in use |
+//! | `P` | a place's hash, a [`Memo`] | what must be remembered about the place, as JSON |
+//! | `P` | a place's hash, a [`Slot`] | a cache, which may be dropped at any time |
 //! | `b` | a hash | a blob |
-//! | `c` | a log id, a [`Slot`] | a cache, which may be dropped at any time |
 //! | `l` | a name | a local setting, as JSON |
+//!
+//! The events under one name are all that any checkout has had in a folder of that name. The store
+//! does not say which of them count: each checkout's files do.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
-use std::path::PathBuf;
 
-use planlog_format::{BlobHash, Chain, Entry, EventId};
+use planlog_format::{BlobHash, Entry, EventId};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use crate::database::Database;
 use crate::file::Rows;
-use crate::{Error, Result, Store};
+use crate::{Error, Result, Store, upgrade};
 
-const NAMED: u8 = b'n';
-const RETIRED: u8 = b'r';
-const EVENT: u8 = b'e';
+pub(crate) const FORMAT: u8 = b'F';
+pub(crate) const EVENT: u8 = b'E';
+const NAME: u8 = b'N';
+const PLACE: u8 = b'P';
 const BLOB: u8 = b'b';
-const CACHE: u8 = b'c';
 const LOCAL: u8 = b'l';
-const LOG_ID_BYTES: usize = 16;
+const NAME_HASH_BYTES: usize = 16;
+const CHECKOUT_HASH_BYTES: usize = 8;
+/// In a place's rows, the byte after the hashes is at least this for a cache.
+const FIRST_SLOT: u8 = 16;
 
-/// What the store must remember about a plan, beyond its events.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub name: String,
-    /// The event that identifies the plan.
-    pub origin: EventId,
-    /// The checkout whose files commands act on.
-    pub home: PathBuf,
-    /// Events that git holds and this checkout's journal lacks. They do not count.
-    pub set_aside: BTreeSet<EventId>,
-    /// Those of them that no command in the home has seen go yet.
-    pub just_set_aside: BTreeSet<EventId>,
+/// A plan's folder in one checkout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub plan: String,
+    /// Git's name for a linked worktree. It is empty for the main one.
+    pub checkout: String,
 }
 
-impl Record {
-    pub fn new(name: &str, origin: EventId, home: PathBuf) -> Self {
-        Self {
-            name: name.into(),
-            origin,
-            home,
-            set_aside: BTreeSet::new(),
-            just_set_aside: BTreeSet::new(),
-        }
-    }
-
-    /// A log belongs to a name and an origin together. So a copied folder goes its own way, and
-    /// a new plan inherits nothing from a deleted one.
-    fn key(&self, letter: u8, rest: &[u8]) -> Vec<u8> {
-        let log = BlobHash::of(&[self.origin.as_bytes(), self.name.as_bytes()].concat());
-        [&[letter], &log.as_bytes()[..LOG_ID_BYTES], rest].concat()
+impl Place {
+    fn key(&self, rest: &[u8]) -> Vec<u8> {
+        let checkout = BlobHash::of(self.checkout.as_bytes());
+        [&name_key(PLACE, &self.plan), &checkout.as_bytes()[..CHECKOUT_HASH_BYTES], rest].concat()
     }
 }
 
-/// A plan's caches. The summary is apart, so that everyday reads need load no other.
+/// What is remembered about a place, and cannot be worked out again.
+#[derive(Clone, Copy)]
+pub enum Memo {
+    /// Which segments it had.
+    Segments = 0,
+    /// Where its next event goes, and which events its journal is still owed.
+    Tail = 1,
+    /// How its other files stand.
+    Files = 2,
+    /// An [`Inherited`](crate::Inherited).
+    Inherited = 3,
+}
+
+/// A place's caches. The summary is apart, so that everyday reads need load no other.
 #[derive(Clone, Copy)]
 pub enum Slot {
     Summary,
+    /// What other worktrees and branches are working on.
+    OtherWork,
     State,
     /// A page of the state's findings, by its number.
     Findings(usize),
@@ -73,195 +76,214 @@ pub enum Slot {
 }
 
 impl Slot {
-    fn key(self, record: &Record) -> Vec<u8> {
-        let paged = |kind, number: usize| [&[kind], &number.to_be_bytes()[..]].concat();
-        let rest = match self {
-            Self::Summary => vec![0],
-            Self::State => vec![1],
-            Self::Findings(number) => paged(2, number),
-            Self::Decisions(number) => paged(3, number),
+    fn key(self, place: &Place) -> Vec<u8> {
+        let (kind, page) = match self {
+            Self::Summary => (0, 0),
+            Self::OtherWork => (1, 0),
+            Self::State => (2, 0),
+            Self::Findings(page) => (3, page),
+            Self::Decisions(page) => (4, page),
         };
-        record.key(CACHE, &rest)
+        place.key(&[&[FIRST_SLOT + kind], &(page as u64).to_be_bytes()[..]].concat())
     }
 }
 
+/// One version of an event, as it was found in one segment.
+#[derive(Clone, Debug)]
+pub struct EventRow {
+    pub number: u64,
+    pub entry: Entry,
+    /// Absent until the event has been written to a journal.
+    pub segment: Option<String>,
+}
+
 impl Store {
-    pub fn record(&mut self, name: &str) -> Result<Option<Record>> {
-        self.get(&key(NAMED, name.as_bytes()), |value| serde_json::from_slice(value).ok())
+    /// The places that are in use, in the order of the plans' names.
+    pub fn places(&self) -> Result<Vec<Place>> {
+        self.places_from(&[NAME], &[NAME + 1], false)
     }
 
-    /// The record of every name, in the order of the names.
-    pub fn records(&mut self) -> Result<Vec<Record>> {
-        self.rows(&[NAMED], &[NAMED + 1], |_, value| serde_json::from_slice(value).ok())
+    /// The places of one name that are in use.
+    pub fn places_of(&self, plan: &str) -> Result<Vec<Place>> {
+        let [first, last] = [0, 1].map(|end| [&[NAME], plan.as_bytes(), &[end]].concat());
+        self.places_from(&first, &last, false)
     }
 
-    /// The record of every plan that ever had a name, each once.
-    pub fn all_records(&mut self) -> Result<Vec<Record>> {
-        let mut records = self.records()?;
-        let named: HashSet<_> = records.iter().map(|record| record.key(RETIRED, &[])).collect();
-        let retired = self.rows(&[RETIRED], &[RETIRED + 1], |_, value| {
-            serde_json::from_slice::<Record>(value).ok()
+    /// Every name that a plan has ever had, in order.
+    pub fn names(&self) -> Result<Vec<String>> {
+        let places = self.places_from(&[NAME], &[NAME + 1], true)?;
+        let mut names: Vec<_> = places.into_iter().map(|place| place.plan).collect();
+        names.dedup();
+        Ok(names)
+    }
+
+    fn places_from(&self, first: &[u8], last: &[u8], with_retired: bool) -> Result<Vec<Place>> {
+        let places = self.rows(first, last, |key, value| {
+            let (plan, checkout) = str::from_utf8(&key[1..]).ok()?.split_once('\0')?;
+            Some((Place { plan: plan.into(), checkout: checkout.into() }, value == [1]))
         })?;
-        records.extend(
-            retired.into_iter().filter(|record| !named.contains(&record.key(RETIRED, &[]))),
-        );
-        Ok(records)
+        let wanted = places.into_iter().filter(|(_, is_in_use)| *is_in_use || with_retired);
+        Ok(wanted.map(|(place, _)| place).collect())
     }
 
-    /// Removes for good the event versions with these hashes, these blobs, and the caches of the
-    /// logs that lose an event. redb leaves old bytes in its file, so this writes a new one.
-    pub fn purge(&mut self, versions: &HashSet<EventId>, blobs: &HashSet<BlobHash>) -> Result<()> {
-        let doomed = |key: &[u8], value: &[u8]| match key.split_first() {
-            Some((&EVENT, _)) => postcard::from_bytes::<(EventId, EventId)>(value)
-                .is_ok_and(|(_, hash)| versions.contains(&hash)),
-            Some((&BLOB, hash)) => {
-                postcard::from_bytes(hash).is_ok_and(|hash| blobs.contains(&hash))
+    /// Lists a place, as one that is in use or as one whose checkout is gone.
+    pub fn set_place(&self, place: &Place, is_in_use: bool) -> Result<()> {
+        let key = [&[NAME], place.plan.as_bytes(), &[0], place.checkout.as_bytes()].concat();
+        self.put([(key, vec![is_in_use.into()])])
+    }
+
+    /// The events under a name that are in these rows.
+    pub fn events(&self, plan: &str, rows: Range<u64>) -> Result<Vec<EventRow>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.rows(&event_key(plan, rows.start), &event_key(plan, rows.end - 1), |key, value| {
+            let ((id, hash, segment), json) =
+                postcard::take_from_bytes::<(EventId, EventId, Option<String>)>(value).ok()?;
+            let entry = Entry::from_parts(id, hash, str::from_utf8(json).ok()?).ok()?;
+            Some(EventRow { number: u64::from_be_bytes(*key.last_chunk()?), entry, segment })
+        })
+    }
+
+    pub fn all_events(&self, plan: &str) -> Result<Vec<EventRow>> {
+        self.events(plan, 0..u64::MAX)
+    }
+
+    /// The number of the first row after all of a name's events.
+    pub fn next_row(&self, plan: &str) -> Result<u64> {
+        let (first, last) = (event_key(plan, 0), event_key(plan, u64::MAX));
+        let key = self.attempt(|database| database.last_key(&first, &last))?;
+        Ok(key.and_then(|key| Some(u64::from_be_bytes(*key.last_chunk()?) + 1)).unwrap_or(0))
+    }
+
+    /// Fills or replaces rows, each given as its number, its event and its segment.
+    pub fn put_events<'a>(
+        &self,
+        plan: &str,
+        rows: impl IntoIterator<Item = (u64, &'a Entry, Option<&'a str>)>,
+    ) -> Result<()> {
+        let log = name_key(EVENT, plan);
+        self.put(rows.into_iter().map(|(number, entry, segment)| {
+            let mut value = postcard::to_stdvec(&(entry.id(), entry.hash(), segment))
+                .expect("hashes and a name serialise");
+            value.extend(entry.json().as_bytes());
+            ([&log[..], &number.to_be_bytes()].concat(), value)
+        }))
+    }
+
+    /// Removes for good the event versions with these hashes, these blobs, and every cache of the
+    /// named plans. redb leaves old bytes in its file, so this writes a new one, which also
+    /// commits all that has been put so far.
+    pub fn purge(
+        &self,
+        plans: &[&str],
+        versions: &HashSet<EventId>,
+        blobs: &HashSet<BlobHash>,
+    ) -> Result<()> {
+        let mut stale: HashSet<_> = plans.iter().map(|plan| name_key(PLACE, plan)).collect();
+        let mut rows = self.all_rows()?;
+        rows.retain(|(key, value)| match key.split_first() {
+            Some((&EVENT, rest)) => {
+                let is_doomed = postcard::from_bytes::<(EventId, EventId)>(value)
+                    .is_ok_and(|(_, hash)| versions.contains(&hash));
+                if is_doomed {
+                    stale.insert([&[PLACE], &rest[..NAME_HASH_BYTES]].concat());
+                }
+                !is_doomed
             }
-            _ => false,
-        };
-        let mut rows =
-            self.rows(&[], &[u8::MAX], |key, value| Some((key.to_vec(), value.to_vec())))?;
-        let gone: Vec<_> = rows.extract_if(.., |(key, value)| doomed(key, value)).collect();
-        let logs: HashSet<_> =
-            gone.iter().filter_map(|(key, _)| key.get(1..=LOG_ID_BYTES)).collect();
-        rows.retain(|(key, _)| key[0] != CACHE || !logs.contains(&key[1..=LOG_ID_BYTES]));
+            Some((&BLOB, hash)) => {
+                !postcard::from_bytes(hash).is_ok_and(|hash| blobs.contains(&hash))
+            }
+            _ => true,
+        });
+        rows.retain(|(key, _)| !is_cache(key) || !stale.contains(&key[..=NAME_HASH_BYTES]));
         self.rewrite(rows)
     }
 
-    /// The record that this plan had before, or a new one.
-    pub fn record_for(&mut self, name: &str, origin: EventId, home: PathBuf) -> Result<Record> {
-        let fresh = Record::new(name, origin, home);
-        let known = match self.record(name)? {
-            Some(record) if record.origin == origin => Some(record),
-            _ => self.get(&fresh.key(RETIRED, &[]), |value| serde_json::from_slice(value).ok())?,
-        };
-        Ok(known.map_or(fresh.clone(), |known| Record { home: fresh.home, ..known }))
-    }
-
-    /// Gives the plan its name. Another plan that had it is kept, as retired.
-    pub fn set_record(&mut self, record: &Record) -> Result<()> {
-        let displaced = match self.record(&record.name)? {
-            Some(known) if known == *record => return Ok(()),
-            known => known.filter(|known| known.origin != record.origin),
-        };
-        let retired = displaced.as_ref().map(|old| (old.key(RETIRED, &[]), old));
-        let mut rows = Vec::new();
-        for (key, record) in
-            retired.into_iter().chain([(key(NAMED, record.name.as_bytes()), record)])
-        {
-            let json = serde_json::to_vec(record).map_err(std::io::Error::other);
-            rows.push((key, json.map_err(Error::at(&record.home))?));
-        }
-        self.attempt(|database| database.put(rows))
-    }
-
-    /// All of a plan's entries, and the number of the next free row.
-    pub fn entries(&mut self, record: &Record) -> Result<(Vec<Entry>, u64)> {
-        self.entries_in(record, 0..u64::MAX)
-    }
-
-    /// A plan's entries in some rows, and the number of the row after the last that was found.
-    pub fn entries_in(&mut self, record: &Record, rows: Range<u64>) -> Result<(Vec<Entry>, u64)> {
-        let [from, to] =
-            [rows.start, rows.end - 1].map(|row| record.key(EVENT, &row.to_be_bytes()));
-        let mut next = rows.start;
-        let entries = self.rows(&from, &to, |key, value| {
-            next = u64::from_be_bytes(*key.last_chunk()?) + 1;
-            let ((id, hash), json) = postcard::take_from_bytes(value).ok()?;
-            Entry::from_parts(id, hash, str::from_utf8(json).ok()?).ok()
-        })?;
-        Ok((entries, next))
-    }
-
-    /// The entries of a plan that are not set aside, in replay order.
-    pub fn counted(&mut self, record: &Record) -> Result<Vec<Entry>> {
-        let (mut entries, _) = self.entries(record)?;
-        entries.retain(|entry| !record.set_aside.contains(&entry.id()));
-        Ok(Chain::new(entries).entries)
-    }
-
-    /// Puts entries in the rows from `first` on, and gives the number of the next free row.
-    pub fn append<'a>(
-        &mut self,
-        record: &Record,
-        first: u64,
-        entries: impl IntoIterator<Item = &'a Entry>,
-    ) -> Result<u64> {
-        let (log, mut next) = (record.key(EVENT, &[]), first);
-        let rows = entries.into_iter().map(|entry| {
-            let key = [&log[..], &next.to_be_bytes()].concat();
-            next += 1;
-            (
-                key,
-                [entry.id().as_bytes(), entry.hash().as_bytes(), entry.json().as_bytes()].concat(),
-            )
-        });
-        self.attempt(|database| database.put(rows))?;
-        Ok(next)
-    }
-
-    pub fn blob(&mut self, hash: BlobHash) -> Result<Option<Vec<u8>>> {
+    pub fn blob(&self, hash: BlobHash) -> Result<Option<Vec<u8>>> {
         self.get(&key(BLOB, hash.as_bytes()), |value| Some(value.to_vec()))
     }
 
-    pub fn put_blob(&mut self, hash: BlobHash, bytes: &[u8]) -> Result<()> {
-        self.attempt(|database| database.put([(key(BLOB, hash.as_bytes()), bytes.to_vec())]))
+    pub fn put_blob(&self, hash: BlobHash, bytes: &[u8]) -> Result<()> {
+        self.put([(key(BLOB, hash.as_bytes()), bytes.to_vec())])
+    }
+
+    pub fn memo<T: DeserializeOwned>(&self, place: &Place, memo: Memo) -> Result<Option<T>> {
+        self.get(&place.key(&[memo as u8]), |value| serde_json::from_slice(value).ok())
+    }
+
+    pub fn set_memo(&self, place: &Place, memo: Memo, value: &impl Serialize) -> Result<()> {
+        let value = serde_json::to_vec(value).expect("a memo serialises");
+        self.put([(place.key(&[memo as u8]), value)])
     }
 
     /// A cached value, unless code with another `version` wrote it.
     pub fn cached<T: DeserializeOwned>(
-        &mut self,
-        record: &Record,
+        &self,
+        place: &Place,
         slot: Slot,
-        version: [&str; 2],
+        version: &[&str],
     ) -> Result<Option<T>> {
         let read = |value: &[u8]| {
             postcard::from_bytes(value.strip_prefix(version.concat().as_bytes())?).ok()
         };
-        Ok(self.get(&slot.key(record), |value| Some(read(value)))?.flatten())
+        Ok(self.get(&slot.key(place), |value| Some(read(value)))?.flatten())
     }
 
     pub fn cache(
-        &mut self,
-        record: &Record,
+        &self,
+        place: &Place,
         slot: Slot,
-        version: [&str; 2],
+        version: &[&str],
         value: &impl Serialize,
     ) -> Result<()> {
         let value =
             postcard::to_extend(value, Vec::from(version.concat())).expect("a cache serialises");
-        self.attempt(|database| database.put([(slot.key(record), value)]))
+        self.put([(slot.key(place), value)])
     }
 
     /// Something remembered about this machine, which may be dropped at any time.
-    pub fn local<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+    pub fn local<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let read = |value: &[u8]| Some(serde_json::from_slice(value).ok());
         Ok(self.get(&key(LOCAL, name.as_bytes()), read)?.flatten())
     }
 
-    pub fn set_local(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub fn set_local(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let value = serde_json::to_vec(value).expect("a setting serialises");
-        self.attempt(|database| database.put([(key(LOCAL, name.as_bytes()), value)]))
+        self.put([(key(LOCAL, name.as_bytes()), value)])
     }
 
-    fn get<T>(&mut self, key: &[u8], read: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>> {
+    pub(crate) fn put(&self, rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<()> {
+        self.attempt(|database| database.put(rows))
+    }
+
+    pub(crate) fn get<T>(
+        &self,
+        key: &[u8],
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
         Ok(self.rows(key, key, |_, value| read(value))?.pop())
     }
 
+    pub(crate) fn all_rows(&self) -> Result<Rows> {
+        self.rows(&[], &[u8::MAX], |key, value| Some((key.to_vec(), value.to_vec())))
+    }
+
     /// A row that fails its checksum, lies outside the range or cannot be read is damage.
-    fn rows<T>(
-        &mut self,
+    pub(crate) fn rows<T>(
+        &self,
         first: &[u8],
         last: &[u8],
         mut read: impl FnMut(&[u8], &[u8]) -> Option<T>,
     ) -> Result<Vec<T>> {
         self.attempt(|database| {
             let (mut rows, mut is_sound) = (Vec::new(), true);
-            database.scan(first, last, |key, value| {
-                let value = value.filter(|_| (first..=last).contains(&key));
-                let row = value.and_then(|value| read(key, value));
-                is_sound &= row.is_some();
-                rows.extend(row);
+            database.scan(first, last, |key, value| match value {
+                Some(value) if (first..=last).contains(&key) => match read(key, value) {
+                    Some(row) => rows.push(row),
+                    None => is_sound = false,
+                },
+                _ => is_sound = false,
             })?;
             is_sound.then_some(rows).ok_or_else(wrong_row)
         })
@@ -270,6 +292,19 @@ impl Store {
 
 fn key(letter: u8, rest: &[u8]) -> Vec<u8> {
     [&[letter], rest].concat()
+}
+
+fn name_key(letter: u8, plan: &str) -> Vec<u8> {
+    key(letter, &BlobHash::of(plan.as_bytes()).as_bytes()[..NAME_HASH_BYTES])
+}
+
+fn event_key(plan: &str, row: u64) -> Vec<u8> {
+    [&name_key(EVENT, plan)[..], &row.to_be_bytes()].concat()
+}
+
+fn is_cache(key: &[u8]) -> bool {
+    let kind = key.get(1 + NAME_HASH_BYTES + CHECKOUT_HASH_BYTES);
+    key.first() == Some(&PLACE) && kind.is_some_and(|kind| *kind >= FIRST_SLOT)
 }
 
 fn wrong_row() -> Error {
@@ -285,11 +320,15 @@ pub(crate) fn check_all(database: &mut Database) -> Result<()> {
 /// Every sound row that can still be reached, without the caches.
 pub(crate) fn rescue(mut damaged: Database) -> Result<Rows> {
     let mut rows = Vec::new();
-    for letter in [NAMED, RETIRED, EVENT, BLOB] {
+    for letter in [FORMAT, EVENT, NAME, PLACE, BLOB, LOCAL].into_iter().chain(upgrade::OLD_ROWS) {
         // A scan that ends early has still given the rows before the damage.
         let scanned = damaged.scan(&[letter], &[letter + 1], |key, value| {
-            let value = value.filter(|_| key.first() == Some(&letter));
-            rows.extend(value.map(|value| (key.to_vec(), value.to_vec())));
+            if let Some(value) = value
+                && key.first() == Some(&letter)
+                && !is_cache(key)
+            {
+                rows.push((key.to_vec(), value.to_vec()));
+            }
         });
         if let Err(error @ Error::Io { .. }) = scanned {
             return Err(error);

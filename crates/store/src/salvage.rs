@@ -32,7 +32,7 @@ pub(crate) fn keep_store(directory: &Path, damaged: &[u8]) -> Result<PathBuf> {
 fn keep(directory: &Path, path: PathBuf, bytes: &[u8]) -> Result<PathBuf> {
     // It is inside `salvage/`, so that `redact` finds one that was left behind.
     let temporary = directory.join(FOLDER).join(disk::TEMPORARY);
-    disk::replace(&path, &temporary, bytes, Survives::OldOrNew)?;
+    disk::replace(&path, &[&temporary], bytes, Survives::OldOrNew)?;
     disk::sync_names(&path, directory)?;
     Ok(path)
 }

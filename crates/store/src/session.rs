@@ -1,5 +1,6 @@
 //! Opening the store for one command: the lock, and recovery from damage.
 
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -24,12 +25,12 @@ pub enum Access {
 
 /// The store, locked and open.
 pub struct Store {
-    database: Database,
+    database: RefCell<Database>,
     pub(crate) directory: PathBuf,
     /// The first failure. After one, nothing more is committed.
-    failure: Option<Failure>,
+    failure: Cell<Option<Failure>>,
     /// An event is on disk, so the command must not be run a second time.
-    committed: bool,
+    committed: Cell<bool>,
     /// Where the store that this one replaces was put, if it was found damaged.
     pub salvaged: Option<PathBuf>,
     lock: Option<Lock>,
@@ -68,9 +69,9 @@ impl Store {
     /// If the store cannot be written, a read works from the journals alone.
     pub fn with<T, E: From<Error>>(
         directory: &Path,
-        mut access: Access,
+        access: Access,
         wait: Duration,
-        mut command: impl FnMut(&mut Self) -> Result<T, E>,
+        mut command: impl FnMut(&Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let reads_only = access == Access::Read;
         let journals = || Self::open(directory, Access::Memory, wait);
@@ -78,34 +79,40 @@ impl Store {
             Err(error) if reads_only && Failure::of(&error) == Failure::Unwritable => journals(),
             opened => opened,
         };
-        let mut store = loop {
-            match Self::open(directory, access, wait) {
-                Err(Error::NeedsWriter | Error::Damaged(_)) if access == Access::Read => {}
-                Ok(mut store) if access == Access::Read => {
-                    let outcome = command(&mut store);
-                    if !matches!(store.failure, Some(Failure::NeedsWriter | Failure::Damage)) {
-                        return outcome;
-                    }
-                }
-                opened => break or_journals(opened)?,
+        let mut store = match Self::open(directory, access, wait) {
+            Err(Error::NeedsWriter | Error::Damaged(_)) if reads_only => {
+                or_journals(Self::open(directory, Access::Write, wait))?
             }
-            access = Access::Write;
+            Ok(reader) if reads_only => {
+                let outcome = command(&reader);
+                if !matches!(reader.failure.get(), Some(Failure::NeedsWriter | Failure::Damage)) {
+                    return outcome;
+                }
+                drop(reader);
+                or_journals(Self::open(directory, Access::Write, wait))?
+            }
+            opened => or_journals(opened)?,
         };
-        let mut outcome = command(&mut store);
-        if store.failure == Some(Failure::Damage) && !store.committed {
-            let Self { database, lock, .. } = store;
-            drop(database);
-            store = or_journals(Self::replace_damaged(directory, lock))?;
-            outcome = command(&mut store);
+        let mut outcome = command(&store);
+        if store.failure.get() == Some(Failure::Damage) && !store.committed.get() {
+            store = or_journals(store.into_replacement())?;
+            outcome = command(&store);
         }
-        if reads_only && store.failure == Some(Failure::Unwritable) {
-            return command(&mut journals()?);
+        if reads_only && store.failure.get() == Some(Failure::Unwritable) {
+            return command(&journals()?);
         }
-        // After a commit, what is left can be worked out again. Without one, events may have been
-        // taken in from a journal.
-        let durable = !store.committed;
-        let _ = store.attempt(|database| database.commit(durable));
-        outcome
+        if store.failure.get().is_some() {
+            return outcome;
+        }
+        // After the commit point, what is left can be worked out again, so a failure loses nothing.
+        // Before it, this commit holds what was taken in from a journal, which has no other
+        // second copy.
+        let is_needed = !store.committed.get();
+        match store.attempt(|database| database.commit(is_needed)) {
+            Err(error) if reads_only && Failure::of(&error) == Failure::Unwritable => outcome,
+            Err(error) if is_needed && outcome.is_ok() => Err(error.into()),
+            _ => outcome,
+        }
     }
 
     fn open(directory: &Path, access: Access, wait: Duration) -> Result<Self> {
@@ -121,47 +128,78 @@ impl Store {
         }
         let lock = Some(Lock::acquire(&directory.join("lock"), access != Access::Read, wait)?);
         if access == Access::Read {
-            return Ok(Self::new(Database::reader(&path)?, directory, lock));
+            let store = Self::new(Database::reader(&path)?, directory, lock);
+            store.upgrade(false)?;
+            return Ok(store);
         }
-        if !disk::exists(&path)? {
-            return Ok(Self::new(file::replace(directory, Vec::new())?, directory, lock));
+        let opened = if disk::exists(&path)? {
+            Database::writer(&path, access == Access::Verify)
+        } else {
+            file::replace(directory, Vec::new())
+        };
+        let store = match opened {
+            Err(Error::Damaged(_)) => return Self::replace_damaged(directory, lock),
+            opened => Self::new(opened?, directory, lock),
+        };
+        // The format comes first, since a newer one may check its rows in another way.
+        let mut checked = store.upgrade(true);
+        if checked.is_ok() && access == Access::Verify {
+            checked = store.attempt(rows::check_all);
         }
-        let opened = Database::writer(&path, access == Access::Verify).and_then(|mut database| {
-            if access == Access::Verify {
-                rows::check_all(&mut database)?;
-            }
-            Ok(database)
-        });
-        match opened {
-            Err(Error::Damaged(_)) => Self::replace_damaged(directory, lock),
+        match checked {
+            Err(Error::Damaged(_)) => store.into_replacement(),
             Err(error) => Err(error),
-            Ok(database) => file::settle(directory).map(|()| Self::new(database, directory, lock)),
+            Ok(()) => file::settle(directory).map(|()| store),
         }
     }
 
     fn new(database: Database, directory: &Path, lock: Option<Lock>) -> Self {
-        let directory = directory.into();
-        Self { database, directory, failure: None, committed: false, salvaged: None, lock }
+        Self {
+            database: database.into(),
+            directory: directory.into(),
+            failure: Cell::new(None),
+            committed: Cell::new(false),
+            salvaged: None,
+            lock,
+        }
+    }
+
+    /// Closes a store that was found damaged, and opens its successor under the same lock.
+    fn into_replacement(self) -> Result<Self> {
+        let Self { database, directory, lock, .. } = self;
+        drop(database);
+        Self::replace_damaged(&directory, lock)
     }
 
     /// The damaged file stays in place until its copy and its successor are both durable.
     fn replace_damaged(directory: &Path, lock: Option<Lock>) -> Result<Self> {
         let (kept, database) = file::replace_damaged(directory)?;
-        Ok(Self { salvaged: Some(kept), ..Self::new(database, directory, lock) })
+        let store = Self { salvaged: Some(kept), ..Self::new(database, directory, lock) };
+        store.upgrade(true)?;
+        Ok(store)
+    }
+
+    /// False for the store in memory, which holds no lock and is never saved.
+    pub fn is_on_disk(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    /// A file that the holder of the write lock may use while it replaces another. Git never
+    /// looks there.
+    pub fn temporary(&self) -> PathBuf {
+        self.directory.join(disk::TEMPORARY)
     }
 
     /// Runs one operation, and remembers how it failed.
-    pub(crate) fn attempt<T>(
-        &mut self,
-        call: impl FnOnce(&mut Database) -> Result<T>,
-    ) -> Result<T> {
+    pub(crate) fn attempt<T>(&self, call: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
         self.check()?;
-        call(&mut self.database).inspect_err(|error| self.failure = Some(Failure::of(error)))
+        let result = call(&mut self.database.borrow_mut());
+        result.inspect_err(|error| self.failure.set(Some(Failure::of(error))))
     }
 
     /// Fails if an earlier operation did, for callers that could not pass its error on.
     pub fn check(&self) -> Result<()> {
-        match self.failure {
+        match self.failure.get() {
             None => Ok(()),
             Some(Failure::NeedsWriter) => Err(Error::NeedsWriter),
             Some(_) => Err(Error::Damaged("an earlier read or write failed".into())),
@@ -169,18 +207,18 @@ impl Store {
     }
 
     /// Reports damage that only the caller could see, so that the store is replaced.
-    pub fn mistrust(&mut self, reason: &str) -> Error {
-        self.failure.get_or_insert(Failure::Damage);
+    pub fn mistrust(&self, reason: &str) -> Error {
+        self.failure.set(self.failure.get().or(Some(Failure::Damage)));
         Error::Damaged(reason.into())
     }
 
     /// Asks for the write lock before work that would be wasted without it.
-    pub fn require_writer(&mut self) -> Result<()> {
+    pub fn require_writer(&self) -> Result<()> {
         self.attempt(|database| database.is_writer().then_some(()).ok_or(Error::NeedsWriter))
     }
 
     /// The commit point: once this returns, everything put so far is on disk.
-    pub fn commit(&mut self) -> Result<()> {
+    pub fn commit(&self) -> Result<()> {
         self.attempt(|database| database.commit(true)).map_err(|error| match error {
             Error::Io { path, source }
                 if source.get_ref().is_some_and(|e| e.is::<FailedSync>()) =>
@@ -189,18 +227,19 @@ impl Store {
             }
             error => error,
         })?;
-        self.committed = true;
+        self.committed.set(true);
         Ok(())
     }
 
     /// Replaces the store's file, in one step, by one that holds only `rows`.
-    pub(crate) fn rewrite(&mut self, rows: Rows) -> Result<()> {
-        let on_disk = self.lock.as_ref().map(|_| self.directory.clone());
+    pub(crate) fn rewrite(&self, rows: Rows) -> Result<()> {
         self.attempt(|database| {
             *database = Database::in_memory()?;
-            match on_disk {
-                Some(directory) => file::replace(&directory, rows).map(|new| *database = new),
-                None => database.put(rows),
+            if self.is_on_disk() {
+                *database = file::replace(&self.directory, rows)?;
+                Ok(())
+            } else {
+                database.put(rows)
             }
         })
     }

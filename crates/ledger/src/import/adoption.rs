@@ -10,23 +10,32 @@ use planlog_workflow::*;
 
 use super::STATE;
 use crate::input::decoded;
-use crate::open::Open;
-use crate::{Error, Reference, Result, Writer, facts};
+use crate::write::Transaction;
+use crate::{Error, Reference, Result, Writer, folder, input};
 
-impl Open<'_, '_> {
+/// The plan that is being imported into.
+pub(super) struct Adopter<'t, 'a>(pub &'t Transaction<'a>);
+
+impl Adopter<'_, '_> {
     /// The files with a generated one's name that planlog has neither written nor kept.
     pub(super) fn foreign_files(
-        &mut self,
+        &self,
         plan: &Plan,
         is_new: bool,
     ) -> Result<BTreeMap<DocName, Vec<u8>>> {
+        let has_leftovers = crate::inferred::has_leftovers(&self.0.folder().files);
         let mut foreign = BTreeMap::new();
-        for name in self.file_names()?.into_iter().chain([DocName::known(STATE)]) {
-            let Some(projection) = Projection::named(name.as_str()) else { continue };
-            if projection.is_region() || self.is_untouched(name.as_str()) {
+        for name in self.0.folder().file_names()?.into_iter().chain([DocName::known(STATE)]) {
+            let Some(projection) = self.0.folder().table.projection(name.as_str()) else {
+                continue;
+            };
+            if projection.is_region() || self.0.folder().is_untouched(name.as_str()) {
                 continue;
             }
-            let Some(bytes) = self.folder.read_document(name.as_str())? else { continue };
+            let Some(bytes) = self.0.folder().files.read_document(name.as_str())? else { continue };
+            if is_new && has_leftovers && Projection::is_stamped(&bytes) {
+                continue;
+            }
             let is_known = plan.has_recorded(&bytes);
             if is_new || !(is_known || self.is_own_copy(plan, projection, &bytes)?) {
                 foreign.insert(name, bytes);
@@ -36,27 +45,36 @@ impl Open<'_, '_> {
     }
 
     /// Whether there is nothing in these bytes to adopt, as in a generated file that is out of date.
-    fn is_own_copy(&mut self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
+    fn is_own_copy(&self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
         let is_derived = matches!(projection, Projection::History | Projection::WorkGraph);
         Ok((is_derived && Projection::is_stamped(bytes))
-            || crate::files::is_torn(bytes)
-            || self.render(plan, projection)?.is_some_and(|now| now.starts_with(bytes)))
+            || folder::is_torn(bytes)
+            || self
+                .0
+                .folder()
+                .render(self.0.log(), plan, projection)?
+                .is_some_and(|now| now.starts_with(bytes)))
     }
 
     /// The `state.json` from which `edited` was made, which it names. A file that is merely out
     /// of date, as after a reset, must not be taken for an edit that moves the plan back.
-    fn unedited_state(&mut self, plan: &Plan, edited: Option<&str>) -> Result<String> {
+    fn unedited_state(&self, plan: &Plan, edited: Option<&str>) -> Result<String> {
         let named = edited.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok());
         let named = named.as_ref().and_then(|file| file["planlog"]["last_move"].as_str());
         let mut then = None;
         if let Some(id) = named.filter(|id| *id != plan.position.last_move.short()) {
-            let events = self.events()?;
+            let events = self.0.log().events()?;
             then = Reference::IdPrefix(id.into())
                 .cut(events.to_vec())
                 .ok()
                 .and_then(|events| Plan::replay(&events));
         }
-        Ok(String::from_utf8_lossy(&self.file(then.as_ref().unwrap_or(plan), STATE)?).into())
+        Ok(String::from_utf8_lossy(&self.0.folder().expected(
+            self.0.log(),
+            then.as_ref().unwrap_or(plan),
+            STATE,
+        )?)
+        .into())
     }
 
     /// The versions under which the files that generated ones replace are kept.
@@ -66,22 +84,22 @@ impl Open<'_, '_> {
         replaced: &BTreeMap<DocName, Vec<u8>>,
         writer: &Writer,
     ) -> Result<Documents> {
-        let private = self.private(replaced.keys().map(DocName::as_str))?;
+        let private = self.0.folder().private(replaced.keys().map(DocName::as_str), writer)?;
         let version = |(name, bytes): (&DocName, &Vec<u8>)| {
             if !writer.not_a_secret {
-                self.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
+                self.0.check_for_secrets(name, bytes, plan.originals.get(name).copied())?;
             }
             let private = private.contains(name.as_str());
             Ok((
                 name.clone(),
-                Version { blob: BlobHash::of(bytes), text: facts::text_hash(bytes), private },
+                Version { blob: BlobHash::of(bytes), text: input::text_hash(bytes), private },
             ))
         };
         replaced.iter().map(version).collect()
     }
 
     pub(super) fn adoption(
-        &mut self,
+        &self,
         plan: &Plan,
         replaced: &BTreeMap<DocName, Vec<u8>>,
         is_new: bool,
@@ -121,9 +139,9 @@ impl Open<'_, '_> {
 
         let edited = texts.get(STATE).filter(|_| !is_new);
         let own_state = self.unedited_state(plan, edited.map(AsRef::as_ref))?;
-        let document = |name| decoded(&self.folder, name).ok().flatten();
+        let document = |name| decoded(&self.0.folder().files, name).ok().flatten();
         let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
-        let is_private = self.is_private(DocName::DESCRIPTION)?;
+        let is_private = self.0.folder().is_private(DocName::DESCRIPTION, writer)?;
         let text = |name| texts.get(name).map(AsRef::as_ref);
         let read = |folder| {
             legacy::read(folder, &Workflow::blueprint()).map_err(|error| unreadable(error.0))

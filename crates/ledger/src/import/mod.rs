@@ -7,12 +7,16 @@ use std::path::PathBuf;
 
 use planlog_documents::legacy::Drift;
 use planlog_format::{BlobHash, Channel};
-use planlog_store::{Access, Folder, JOURNAL};
+use planlog_store::{Access, Folder};
 use planlog_workflow::*;
 use serde::Serialize;
 
+use crate::log::has_journal;
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Standing, Writer, read_input, repo};
+use crate::{
+    Error, Ledger, PlanName, Result, Standing, Writer, inferred, read_input, repo, shipyard,
+};
+use adoption::Adopter;
 use sources::{Source, copy_in};
 
 const STATE: &str = "state.json";
@@ -64,15 +68,15 @@ impl Ledger {
     }
 }
 
-impl Session<'_> {
-    fn import(&self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
+impl<'a> Session<'a> {
+    fn import(&'a self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
         let (name, checkout) = (&source.name, &self.ledger.repo.checkout);
         if let Some(outside) = source.outside.as_ref().filter(|_| !dry_run) {
             let (target, taken) = (
                 repo::folder_on(checkout, source.workflow.shelf, name)?,
                 repo::folder(checkout, name)?,
             );
-            if taken.path() != target.path() && taken.stamp(JOURNAL).is_some() {
+            if taken.path() != target.path() && has_journal(taken.path()) {
                 let hint = "Give the folder another name, then import it again.";
                 return Err(Error::new(
                     Code::Exists,
@@ -80,32 +84,38 @@ impl Session<'_> {
                     hint,
                 ));
             }
-            copy_in(outside, &target, name)?;
+            copy_in(outside, &self.for_writing(target), name, writer)?;
         }
-        let (mut open, plan, created) =
-            self.find_or_begin(name, checkout, writer, || Ok(source.workflow.clone()))?;
+        let (mut transaction, plan, created) =
+            self.find_or_begin(name, &self.here, writer, || Ok(source.workflow.clone()))?;
         if let Some(outside) = source.outside.clone().filter(|_| dry_run && created.is_some()) {
-            open.folder = Folder::new(outside);
+            transaction.folder_mut().files = Folder::new(outside);
         }
         if plan.phases.is_some() {
-            return open.import_phases(plan, created, writer, dry_run);
+            return shipyard::import(&mut transaction, plan, created, writer, dry_run);
         }
         let is_new = created.is_some();
-        let mut replaced = open.foreign_files(&plan, is_new)?;
+        let mut replaced = Adopter(&transaction).foreign_files(&plan, is_new)?;
         if let Some(path) = &source.state {
+            crate::folder::check_shareable(
+                self.ledger,
+                transaction.folder().files.path(),
+                path,
+                writer,
+            )?;
             replaced.insert(DocName::known(STATE), read_input(path)?);
         }
         let (mut command, mut drift, mut migrated) = (Command::SAVE, Vec::new(), false);
         if plan.position.is_blueprint() {
             let adoption;
-            (adoption, drift) = open.adoption(&plan, &replaced, is_new, writer)?;
+            (adoption, drift) = Adopter(&transaction).adoption(&plan, &replaced, is_new, writer)?;
             migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
             command = Command::Import(Box::new(adoption));
         } else if is_new {
-            let state = Some(open.inferred_state(&plan.position));
+            let state = Some(inferred::state_of(transaction.folder(), &plan.position));
             command = Command::Import(Box::new(Adoption {
                 state,
-                originals: open.originals(&plan, &replaced, writer)?,
+                originals: Adopter(&transaction).originals(&plan, &replaced, writer)?,
                 ..Adoption::default()
             }));
         } else if replaced.contains_key(STATE) {
@@ -116,9 +126,9 @@ impl Session<'_> {
                 "Run `planlog rebuild`, which keeps a copy of it.",
             ));
         }
-        let mut gathered = open.gather(&plan, &command, writer.not_a_secret)?;
+        let mut gathered = transaction.gather(&plan, &command, writer)?;
         gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
-        let events = open.propose(&plan, writer, command, &gathered)?;
+        let events = transaction.propose(&plan, writer, command, &gathered)?;
 
         let (outcome, files, findings, decisions) = match events.last().and_then(Event::action) {
             Some(Action::Imported(new)) => (
@@ -135,14 +145,15 @@ impl Session<'_> {
         let standing = if dry_run {
             let mut plan = plan;
             events.iter().for_each(|event| plan.apply(event));
-            Standing { summary: plan.summary(), ..open.standing() }
+            transaction.reader().standing_with(plan.summary())
         } else {
             // Adopted files differ from the log anywhere, so none can be appended to.
-            open.cache.files.written = None;
-            let standing =
-                open.record(plan, created.into_iter().chain(events).collect(), &gathered)?.standing;
+            transaction.folder_mut().forget_progress();
+            let standing = transaction
+                .commit(plan, created.into_iter().chain(events).collect(), &gathered)?
+                .standing;
             if is_new {
-                open.warn_if_ignored();
+                transaction.folder().warn_if_ignored();
             }
             standing
         };

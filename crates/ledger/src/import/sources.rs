@@ -5,11 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use planlog_format::BlobHash;
-use planlog_store::{Access, Folder, JOURNAL};
+use planlog_store::{Access, Folder};
 use planlog_workflow::{Code, Shelf, Workflow, phases};
 
 use super::STATE;
-use crate::{Error, Ledger, PlanName, Result, inferred, repo, walk};
+use crate::folder::GITIGNORE;
+use crate::git::Git;
+use crate::log::{blob_in_files, has_journal};
+use crate::{Error, Ledger, PlanName, Result, Writer, inferred, repo, walk};
 
 /// One plan to import, and where its files are.
 pub struct Source {
@@ -51,8 +54,9 @@ impl Ledger {
                     (parent.into(), None)
                 }
                 Some(_) => {
-                    let name =
-                        self.session(Access::Read, |session| Ok(session.select(name)?.name))?;
+                    let name = self.session(Access::Read, |session| {
+                        Ok(session.choose(name)?.name().clone())
+                    })?;
                     (own(&name)?, Some(path))
                 }
                 None => (path, None),
@@ -117,7 +121,7 @@ impl Ledger {
         let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
         let is_here = state.is_some()
             || usual.path().canonicalize().is_ok_and(|own| own == folder)
-            || (is_shelved && folder.join(JOURNAL).exists());
+            || (is_shelved && has_journal(&folder));
         if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
             let hint =
                 format!("Put the plan's files in a folder of their own under {}.", workflow.shelf);
@@ -152,7 +156,7 @@ fn plan_folders(path: &Path) -> Vec<PathBuf> {
 
 /// Copies a plan's folder into the checkout. Files that an earlier, interrupted copy left are
 /// passed over; a different file of the same name stops it before anything is written.
-pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
+pub fn copy_in(source: &Path, target: &Folder, name: &PlanName, writer: &Writer) -> Result<()> {
     let mut missing = Vec::new();
     for entry in walk::files(source, walk::is_plain) {
         let entry = entry?;
@@ -160,7 +164,8 @@ pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
         let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
         match target.read(&file)? {
             None => missing.push((file, bytes)),
-            Some(there) if there == bytes || target.blob(BlobHash::of(&bytes)).is_some() => {}
+            Some(there)
+                if there == bytes || blob_in_files(target, BlobHash::of(&bytes)).is_some() => {}
             Some(_) => {
                 let message =
                     format!("this checkout already has a {name}, with a different {file}");
@@ -169,5 +174,34 @@ pub fn copy_in(source: &Path, target: &Folder, name: &PlanName) -> Result<()> {
             }
         }
     }
+    // The folder's own rules come first, since they hold in the copy too.
+    let rules = missing.iter().find(|(file, _)| file == GITIGNORE);
+    if let Some((file, bytes)) = rules {
+        target.write(file, bytes)?;
+    }
+    let files: Vec<_> = missing.iter().map(|(file, _)| file.as_str()).collect();
+    if !writer.shares_ignored
+        && let Err(refusal) = check_stays_ignored(source, target, &files)
+    {
+        if rules.is_some() {
+            target.remove(GITIGNORE)?;
+            let _ = fs::remove_dir(target.path());
+        }
+        return Err(refusal);
+    }
     Ok(missing.iter().try_for_each(|(file, bytes)| target.write(file, bytes))?)
+}
+
+/// Refuses to copy a file that git ignores to a place where git would track it.
+fn check_stays_ignored(source: &Path, target: &Folder, files: &[&str]) -> Result<()> {
+    let ignored = Git::at(source).ignored(files.iter().copied())?;
+    if ignored.is_empty() || !repo::is_in_work_tree(target.path()) {
+        return Ok(());
+    }
+    let still_ignored = Git::at(target.path()).ignored(ignored.iter().map(String::as_str))?;
+    let Some(exposed) = ignored.difference(&still_ignored).min() else { return Ok(()) };
+    let message =
+        format!("git ignores {}, but would track its copy", source.join(exposed).display());
+    let hint = "If that is meant, run the command again with `--share-ignored`.";
+    Err(Error::new(Code::NotAllowed, message, hint))
 }

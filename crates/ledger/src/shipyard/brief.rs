@@ -59,7 +59,9 @@ impl Shipyard<'_> {
             (Some(actual), None) => Ok(StateFile::read(&actual).map(|state| (state, plan))),
             (_, Some(flaw)) if backup().is_none() => Err(corrupt(File::State.name(), &flaw)),
             // Taking the files in migrates or restores, unless a write came first.
-            _ => self.transact(writer, |open, plan| open.mend(&plan).map(|()| logged(plan))),
+            _ => self.transact(writer, |transaction, plan| {
+                transaction.repair_before_write(&plan).map(|()| logged(plan))
+            }),
         }
     }
 
@@ -147,7 +149,7 @@ impl Shipyard<'_> {
         let (from, to) = ("HANDOFF.md", "HANDOFF.md.consumed");
         if let Some(earlier) = self.folder.read(to)? {
             self.ledger.session_creating(planlog_store::Access::Write, |session| {
-                Ok(session.store().salvage(self.name.as_str(), to, &earlier)?)
+                Ok(session.store.salvage(self.name.as_str(), to, &earlier)?)
             })?;
         }
         // If another reader has renamed it first, both have read it.

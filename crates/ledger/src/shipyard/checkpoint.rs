@@ -16,7 +16,7 @@ pub(super) const CODE: [&str; 3] = ["--", ":/", ":!.shipyard"];
 
 impl Shipyard<'_> {
     pub(super) fn git(&self, arguments: &[&str]) -> Option<String> {
-        let output = Git(Some(&self.here)).run(arguments, "")?;
+        let output = Git::at(&self.here).fetching().run(arguments, b"").ok()?;
         Some(String::from_utf8_lossy(&output).trim_end().into())
     }
 

@@ -7,9 +7,8 @@ use planlog_workflow::phases::{Order, Passage};
 use planlog_workflow::*;
 use serde_json::{Value, json};
 
-use super::Shipyard;
-use crate::facts::{Gathered, read};
-use crate::open::Open;
+use super::{Shipyard, intake};
+use crate::write::{Gathered, Transaction, read_draft};
 use crate::{Error, Result, Writer};
 
 impl Shipyard<'_> {
@@ -40,11 +39,11 @@ impl Shipyard<'_> {
             reason: if reason.is_empty() { "None was given".into() } else { reason.clone() },
             ..answer.clone()
         };
-        let plan = self.transact(writer, |open, plan| {
-            let old = open.folder.read_document(file.as_str())?.unwrap_or_default();
+        let plan = self.transact(writer, |transaction, plan| {
+            let old = transaction.folder().files.read_document(file.as_str())?.unwrap_or_default();
             let opening = if old.is_empty() { self.context_opening(phase) } else { String::new() };
             let passage = Passage { file: file.clone(), opening, entry: entry.clone() };
-            open.answer(plan, writer, choice.clone(), passage, old)
+            record_answer(transaction, plan, writer, choice.clone(), passage, old)
         })?;
         let label = plan.labelled_decisions().rfind(|(_, made)| made.choice.topic == choice.topic);
         let asked = questions(&self.text(file.as_str()).unwrap_or_default()).len();
@@ -60,55 +59,31 @@ impl Shipyard<'_> {
     }
 }
 
-impl Open<'_, '_> {
-    fn answer(
-        &mut self,
-        plan: Plan,
-        writer: &Writer,
-        choice: Choice,
-        passage: Passage,
-        old: Vec<u8>,
-    ) -> Result<Plan> {
-        let file = &passage.file;
-        let old = String::from_utf8(old).map_err(|_| {
-            Error::new(Code::Invalid, format!("{file} is not UTF-8"), "Save the file as UTF-8.")
-        })?;
-        let (Draft { mut version, .. }, bytes) = read(file, passage.added_to(&old).into(), None)?;
-        if !writer.not_a_secret {
-            self.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
-        }
-        version.private = self.is_private(file.as_str())?;
-        let others = questions(&old).difference(&questions(&passage.entry)).count();
-        let facts = Facts { questions: others, ..Facts::default() };
-        let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), spec_stamp: None };
-        self.order_with(plan, writer, Order::Answer { choice, passage, version }, &gathered)
+fn record_answer(
+    transaction: &mut Transaction,
+    plan: Plan,
+    writer: &Writer,
+    choice: Choice,
+    passage: Passage,
+    old: Vec<u8>,
+) -> Result<Plan> {
+    let file = &passage.file;
+    let old = String::from_utf8(old).map_err(|_| {
+        Error::new(Code::Invalid, format!("{file} is not UTF-8"), "Save the file as UTF-8.")
+    })?;
+    let (Draft { mut version, .. }, bytes) = read_draft(file, passage.added_to(&old).into(), None)?;
+    if !writer.not_a_secret {
+        transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
     }
-
-    /// The `CONTEXT` file that `event` changes by giving, undoing or redoing an answer, and its new
-    /// text. The rest of the file is its author's, and stays as it is now.
-    pub(crate) fn context_after(&mut self, event: &Event) -> Result<Option<(DocName, String)>> {
-        let (answer, stands) = match event.action() {
-            Some(action @ (Action::Undone { event: id } | Action::Redone { event: id })) => {
-                let target = self.events()?.iter().find(|event| event.id() == *id).cloned();
-                (target, matches!(action, Action::Redone { .. }))
-            }
-            Some(Action::Shipyard(_)) => (Some(event.clone()), true),
-            _ => return Ok(None),
-        };
-        let Some(Action::Shipyard(change)) = answer.as_ref().and_then(Event::action) else {
-            return Ok(None);
-        };
-        let Some(passage) = &change.passage else { return Ok(None) };
-        let old = self.folder.read_document(passage.file.as_str())?.unwrap_or_default();
-        let edit = if stands { Passage::added_to } else { Passage::taken_from };
-        let new = str::from_utf8(&old).ok().map(|old| edit(passage, old));
-        let new = new.filter(|new| new.as_bytes() != old);
-        if new.is_none() && !old.is_empty() {
-            self.session.ledger.notice(format!(
-                "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
-                passage.file
-            ));
-        }
-        Ok(new.map(|new| (passage.file.clone(), new)))
-    }
+    version.private = transaction.folder().is_private(file.as_str(), writer)?;
+    let others = questions(&old).difference(&questions(&passage.entry)).count();
+    let facts = Facts { questions: others, ..Facts::default() };
+    let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), spec_stamp: None };
+    intake::order_with(
+        transaction,
+        plan,
+        writer,
+        Order::Answer { choice, passage, version },
+        &gathered,
+    )
 }

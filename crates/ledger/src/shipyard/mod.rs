@@ -10,20 +10,24 @@ mod state;
 mod tasks;
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use planlog_documents::shipyard::{read_legacy, sha256};
 use planlog_render::shipyard::File;
-use planlog_store::{Access, Folder, JOURNAL};
+use planlog_store::{Access, Folder};
 use planlog_workflow::phases::{self, Order, StateFile};
 use planlog_workflow::*;
 use serde_json::Value;
 
+use crate::git::GitFolder;
 use crate::input::{decoded, unreadable};
-use crate::open::Open;
-use crate::repo::Repo;
+use crate::log::{LEDGER, has_journal, is_segment};
+use crate::repo::{Checkout, Repo};
+use crate::write::Transaction;
 use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer};
 
+pub(crate) use intake::{import, take_in};
 pub use planlog_documents::shipyard::severity;
 pub use protocols::Errand;
 
@@ -34,7 +38,8 @@ pub struct Shipyard<'a> {
     ledger: &'a Ledger,
     /// Where the command was given.
     here: PathBuf,
-    /// The directory that holds the folder. For a linked worktree, the main one.
+    /// The directory that holds the folder. It is the main worktree if this one lacks the plan and
+    /// git does not track it.
     root: PathBuf,
     name: PlanName,
     folder: Folder,
@@ -59,11 +64,18 @@ impl Ledger {
         }
         let has_folder =
             |root: &&Path| root.join(Shelf::Shipyard.as_str()).symlink_metadata().is_ok();
-        let main = self.repo.main_tree().filter(|_| here == self.repo.checkout).filter(has_folder);
-        let root = main.unwrap_or(&here).to_owned();
+        let mut root = here.clone();
+        if let Some(main) = self.repo.main_tree().filter(has_folder)
+            && here == self.repo.checkout
+            && here != main
+            && !has_journal(&here.join(Shelf::Shipyard.as_str()))
+            && !is_tracked(&main.join(Shelf::Shipyard.as_str()))?
+        {
+            root = main.into();
+        }
         if !self.repo.owns(&root) {
             // A project below the top of a checkout gets a store of its own.
-            self.repo = Repo { checkout: root.clone(), git: None };
+            self.repo = Repo { checkout: root.clone(), tree: None };
         }
         let folder = Folder::new(root.join(Shelf::Shipyard.as_str()));
         Ok(Shipyard { ledger: self, here, root, name: own, folder })
@@ -103,9 +115,7 @@ impl Shipyard<'_> {
         }
         let target = Target::now(Some(self.name.clone()));
         match self.ledger.plan(&target) {
-            Err(error)
-                if error.0.code == Code::NotFound && self.folder.stamp(JOURNAL).is_none() =>
-            {
+            Err(error) if error.0.code == Code::NotFound && !has_journal(self.folder.path()) => {
                 Ok(None)
             }
             found => Ok(Some(found?.1)),
@@ -116,24 +126,30 @@ impl Shipyard<'_> {
     fn transact<T>(
         &self,
         writer: &Writer,
-        work: impl Fn(&mut Open, Plan) -> Result<T>,
+        work: impl Fn(&mut Transaction, Plan) -> Result<T>,
     ) -> Result<T> {
         self.require()?;
         self.ledger.session_creating(Access::Write, |session| {
             let workflow = || self.ledger.workflow(phases::NAME);
-            let (mut open, plan, first) =
-                session.find_or_begin(&self.name, &self.root, writer, workflow)?;
+            let checkout = match self.root == session.here.root {
+                true => session.here.clone(),
+                false => Checkout { root: self.root.clone(), id: String::new() },
+            };
+            let (mut transaction, plan, first) =
+                session.find_or_begin(&self.name, &checkout, writer, workflow)?;
             if plan.phases.is_none() {
                 let message = "a plan of another workflow is named shipyard";
                 return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));
             }
-            let plan = open.take_in(plan, writer, first)?;
-            work(&mut open, plan)
+            let plan = take_in(&mut transaction, plan, writer, first)?;
+            work(&mut transaction, plan)
         })
     }
 
     fn order(&self, writer: &Writer, order: &Order) -> Result<Plan> {
-        self.transact(writer, |open, plan| open.order(plan, writer, order.clone()))
+        self.transact(writer, |transaction, plan| {
+            intake::order(transaction, plan, writer, order.clone())
+        })
     }
 
     /// A file in the folder. One that cannot be read is left out, with a warning.
@@ -196,7 +212,19 @@ impl Shipyard<'_> {
     fn artifacts(&self, phase: u64, prefix: &str) -> Vec<String> {
         let directory = self.folder.path().join(self.phase_directory(phase));
         let walk = walkdir::WalkDir::new(directory).follow_root_links(false).sort_by_file_name();
-        let files = walk.into_iter().flatten().filter(|entry| {
+        let readable = walk.into_iter().filter_map(|entry| {
+            let is_missing = |it: &walkdir::Error| {
+                it.io_error().is_some_and(|it| it.kind() == ErrorKind::NotFound)
+            };
+            entry
+                .inspect_err(|error| {
+                    if !is_missing(error) {
+                        self.say(format!("Warning: {error}"))
+                    }
+                })
+                .ok()
+        });
+        let files = readable.filter(|entry| {
             let name = entry.file_name().to_string_lossy();
             entry.file_type().is_file() && name.starts_with(prefix) && name.ends_with(".md")
         });
@@ -219,6 +247,12 @@ impl Shipyard<'_> {
             None => (Folder::new(self.root.clone()), path.into()),
         }
     }
+}
+
+/// Whether git tracks any segment in a plan's folder.
+fn is_tracked(folder: &Path) -> Result<bool> {
+    let Some(git) = GitFolder::around(folder)? else { return Ok(false) };
+    Ok(git.index()?.within(LEDGER).tracked().any(is_segment))
 }
 
 /// A file with its line ends as they are.

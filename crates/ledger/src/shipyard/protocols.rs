@@ -216,18 +216,18 @@ impl Shipyard<'_> {
     }
 
     pub fn add_issue(&self, writer: &Writer, report: &Report, source: &str) -> Result<Value> {
-        self.transact(writer, |open, plan| {
+        self.transact(writer, |transaction, plan| {
             let id = Issues::read(&File::Issues.text(&plan).unwrap_or_default())
                 .highest()
                 .saturating_add(1);
             let order = Order::File { id, report: report.clone(), source: source.into() };
-            let plan = open.order(plan, writer, order)?;
+            let plan = super::intake::order(transaction, plan, writer, order)?;
             Ok(json!({ "added": plan.findings.last().map(|(_, finding)| &finding.alias) }))
         })
     }
 
     pub fn resolve_issue(&self, writer: &Writer, id: &str, note: &str) -> Result<Value> {
-        self.transact(writer, |open, plan| {
+        self.transact(writer, |transaction, plan| {
             let mut open_ones = plan.labelled_findings().filter(|(_, finding)| finding.is_open());
             let found = open_ones.find(|(_, finding)| finding.alias.as_deref() == Some(id));
             let (label, _) = found.ok_or_else(|| {
@@ -236,7 +236,7 @@ impl Shipyard<'_> {
             })?;
             let (findings, resolution) = (vec![label.to_string()], Resolution::Fixed);
             let command = Command::Resolve { findings, resolution, note: note.into() };
-            open.request(writer, &Request::Command(command))?;
+            transaction.request(writer, &Request::Command(command))?;
             Ok(json!({ "resolved": id }))
         })
     }

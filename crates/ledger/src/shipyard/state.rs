@@ -8,6 +8,7 @@ use planlog_workflow::phases::{Fields, Order, StateFile, Status};
 use super::Shipyard;
 use super::checkpoint::label_and_stamp;
 use super::lock::TeamLock;
+use crate::folder::{GITIGNORE, IgnoreFile};
 use crate::session::Session;
 use crate::{Error, Result, Writer, secrets};
 
@@ -19,10 +20,7 @@ impl Shipyard<'_> {
     /// Does what `arguments` ask, and gives the lines to print.
     pub fn write_state(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
         self.require()?;
-        if !self.is_fork() && self.folder.stamp(".gitignore").is_none() {
-            let hide = |_: &Session| Ok(self.folder.write(".gitignore", b"*\n")?);
-            self.ledger.session_creating(Access::Write, hide)?;
-        }
+        self.hide_from_git()?;
         let _lock = TeamLock::take(&self.root)?;
         let (fields, raw, recover) = self.parse(writer, arguments)?;
         let shown = |value: Option<String>| value.unwrap_or("?".into());
@@ -54,6 +52,19 @@ impl Shipyard<'_> {
         let updated = is_structured.then(|| format!("STATE.json updated at {now}: {structured}"));
         let noted = has_note.then(|| format!("Note added to NOTES.md at {now}"));
         Ok(updated.into_iter().chain(noted).collect())
+    }
+
+    /// As the script does, has git ignore a folder that has no rules of its own. One whose journal
+    /// git tracks is meant to be shared, and would lose its new segments.
+    fn hide_from_git(&self) -> Result<()> {
+        let has_own_rules = !IgnoreFile::read(&self.folder)?.is_only_planlogs();
+        if self.is_fork() || has_own_rules || super::is_tracked(self.folder.path())? {
+            return Ok(());
+        }
+        let hide = |session: &Session| {
+            Ok(session.for_writing(self.folder.clone()).write(GITIGNORE, b"*\n")?)
+        };
+        self.ledger.session_creating(Access::Write, hide)
     }
 
     /// The fields, the text of `--raw`, and whether `--recover` is there.

@@ -10,7 +10,7 @@ use super::Subject;
 use super::markup::to_html;
 use super::track::{Text, Texts, Track};
 use super::weave::Weave;
-use crate::Projection;
+use crate::FileTable;
 
 #[derive(Default)]
 pub struct Documents(BTreeMap<DocName, Document>);
@@ -64,7 +64,9 @@ impl Documents {
     pub fn record(&mut self, causes: &Causes, index: usize, plan: &Plan, texts: &mut Texts) {
         let event = &causes.events[index];
         for (name, version) in recorded_in(event) {
-            let is_generated = Projection::of(plan, name.as_str()).is_some_and(|p| !p.is_region());
+            let is_generated = FileTable::of(&plan.position)
+                .projection(name.as_str())
+                .is_some_and(|p| !p.is_region());
             if is_generated || !name.as_str().to_lowercase().ends_with(".md") {
                 continue;
             }

@@ -7,18 +7,13 @@ use planlog_documents::{
     read_reviewer_picks, read_spec,
 };
 use planlog_format::BlobHash;
-use planlog_render::Projection;
 use planlog_render::region::Parts;
-use planlog_store::{JOURNAL, MAX_DOCUMENT_BYTES, Stamp};
+use planlog_store::Stamp;
 use planlog_workflow::*;
-use walkdir::DirEntry;
 
+use super::Transaction;
 use crate::input::lossy_text;
-use crate::open::Open;
-use crate::{Error, Result, secrets, walk};
-
-/// The endings of files that editors and merge tools leave behind.
-const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
+use crate::{Error, Result, Writer, secrets};
 
 /// The facts, and the bytes of each version that they name.
 #[derive(Default)]
@@ -29,8 +24,9 @@ pub(crate) struct Gathered {
     pub spec_stamp: Option<Stamp>,
 }
 
-impl Open<'_, '_> {
-    pub fn gather(&self, plan: &Plan, command: &Command, not_a_secret: bool) -> Result<Gathered> {
+impl Transaction<'_> {
+    pub fn gather(&self, plan: &Plan, command: &Command, writer: &Writer) -> Result<Gathered> {
+        let (log, folder) = (self.log(), self.folder());
         let reads = command.reads(plan);
         let mut names: BTreeSet<_> = match &reads {
             Reads::Named(names) => names.iter().cloned().collect(),
@@ -39,31 +35,31 @@ impl Open<'_, '_> {
         let (position, spec) = (&plan.position, &plan.position.spec_file);
         if position.is_specified()
             && plan.spec.settled.is_some()
-            && !self.is_untouched(spec.as_str())
+            && !folder.is_untouched(spec.as_str())
         {
             names.insert(spec.clone());
         }
 
         let mut gathered =
-            Gathered { spec_stamp: self.folder.stamp(spec.as_str()), ..Gathered::default() };
+            Gathered { spec_stamp: folder.files.stamp(spec.as_str()), ..Gathered::default() };
         let mut changed = Vec::new();
         for name in names {
             let recorded = plan.document(name.as_str());
-            let bytes = match self.folder.read_document(name.as_str()) {
+            let bytes = match folder.files.read_document(name.as_str()) {
                 Ok(Some(bytes)) => Some(bytes),
                 Ok(None) if name.as_str() == DocName::DESCRIPTION && recorded.is_none() => {
-                    first_description(self.name.as_str(), plan, command)
+                    first_description(self.name().as_str(), plan, command)
                 }
-                Ok(None) => recorded.and_then(|version| self.blob(version.blob)),
+                Ok(None) => recorded.and_then(|version| log.blob(version.blob)),
                 Err(error) => {
                     gathered.facts.documents.insert(name, Err(Error::from(error).0));
                     continue;
                 }
             };
             let Some(bytes) = bytes else { continue };
-            let draft = read(&name, bytes, Some(position)).and_then(|(mut draft, bytes)| {
+            let draft = read_draft(&name, bytes, Some(position)).and_then(|(mut draft, bytes)| {
                 let is_new = recorded.is_none_or(|known| known.text != draft.version.text);
-                if is_new && !not_a_secret {
+                if is_new && !writer.not_a_secret {
                     self.check_for_secrets(&name, &bytes, recorded)?;
                 }
                 draft.version.private = recorded.is_some_and(|known| known.private);
@@ -74,42 +70,21 @@ impl Open<'_, '_> {
             gathered.facts.documents.insert(name, draft);
         }
 
-        let private = self.private(changed.iter().map(DocName::as_str))?;
+        let private = folder.private(changed.iter().map(DocName::as_str), writer)?;
         for (name, draft) in &mut gathered.facts.documents {
             let Ok(draft) = draft else { continue };
             if changed.contains(name) {
                 draft.version.private = private.contains(name.as_str());
             }
             if draft.version.private && !draft.findings.is_empty() {
-                self.session.ledger.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
+                self.session().ledger.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
             }
             if draft.version.private {
                 withhold(draft);
             }
         }
-        self.session.store().check()?;
+        self.session().store.check()?;
         Ok(gathered)
-    }
-
-    /// Those of `names` that git ignores while it would track the journal.
-    pub fn private<'n>(
-        &self,
-        names: impl IntoIterator<Item = &'n str>,
-    ) -> Result<BTreeSet<String>> {
-        let names: Vec<_> = names.into_iter().collect();
-        if names.is_empty() {
-            return Ok(BTreeSet::new());
-        }
-        let ignored = self
-            .session
-            .ledger
-            .git(self.folder.path())
-            .ignored(names.into_iter().chain([JOURNAL]))?;
-        Ok(if ignored.contains(JOURNAL) { BTreeSet::new() } else { ignored.into_iter().collect() })
-    }
-
-    pub fn is_private(&self, name: &str) -> Result<bool> {
-        Ok(!self.private([name])?.is_empty())
     }
 
     pub fn check_for_secrets(
@@ -120,42 +95,23 @@ impl Open<'_, '_> {
     ) -> Result<(), Refusal> {
         let (new, place) = (lossy_text(bytes), name.as_str());
         secrets::check(&new, &[], place).or_else(|_| {
-            let earlier = recorded.and_then(|version| self.blob(version.blob)).unwrap_or_default();
+            let earlier =
+                recorded.and_then(|version| self.log().blob(version.blob)).unwrap_or_default();
             secrets::check(&new, &[&lossy_text(&earlier)], place)
         })
-    }
-
-    /// Every file in the folder, generated ones included, that could be recorded.
-    pub fn file_names(&self) -> Result<Vec<DocName>> {
-        let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-        let mut names = Vec::new();
-        for entry in walk::files(self.folder.path(), is_visible) {
-            let entry = entry?;
-            let relative = entry.path().strip_prefix(self.folder.path()).unwrap_or(entry.path());
-            let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
-            let fits = entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_DOCUMENT_BYTES);
-            match parts.and_then(|parts| parts.join("/").parse::<DocName>().ok()).filter(|_| fits) {
-                Some(name) if LITTER.iter().any(|ending| name.as_str().ends_with(ending)) => {}
-                Some(name) => names.push(name),
-                None => self.session.ledger.notice(format!(
-                    "{} is left as it is and not recorded: it is a link, is over 16 MiB, or has an unportable name.",
-                    self.session.ledger.display(entry.path())
-                )),
-            }
-        }
-        Ok(names)
     }
 
     /// What the stages name, and whatever else the author keeps in the folder.
     fn document_names(&self, plan: &Plan) -> Result<BTreeSet<DocName>> {
         let staged =
             (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
-        let others = self
-            .file_names()?
-            .into_iter()
-            .filter(|name| Projection::of(plan, name.as_str()).is_none());
-        // Shipyard's handoff is read once and then gone.
-        let others = others.filter(|name| plan.phases.is_none() || name.as_str() != "HANDOFF.md");
+        let table = &self.folder().table;
+        let mut others = self.folder().file_names()?;
+        others.retain(|name| match table.projection(name.as_str()) {
+            Some(projection) => projection.is_region(),
+            // Shipyard's handoff is read once and then gone.
+            None => plan.phases.is_none() || name.as_str() != "HANDOFF.md",
+        });
         let memory = [kiln::VISION, kiln::MEMORY]
             .map(DocName::known)
             .into_iter()
@@ -166,7 +122,7 @@ impl Open<'_, '_> {
 
 /// A document's facts, and the bytes to record. For a file with a generated region those are the author's part.
 /// What a stage's document holds is read only if the plan's `position` is given.
-pub(crate) fn read(
+pub(crate) fn read_draft(
     name: &DocName,
     mut bytes: Vec<u8>,
     position: Option<&Position>,
@@ -241,11 +197,6 @@ pub(crate) fn read(
     Ok((Draft { version, blank, spec, findings, premortem, decisions, picks, outline }, bytes))
 }
 
-/// The hash by which two versions of a text that differ only in line ends are the same.
-pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
-    BlobHash::of(decode(bytes).as_deref().map_or(bytes, str::as_bytes))
-}
-
 /// Keeps the words of a document that git ignores out of the log. Only the shape of its work
 /// graph remains.
 fn withhold(draft: &mut Draft) {
@@ -270,6 +221,7 @@ fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u
     Some(planlog_render::first_description(name, plan.about(), *steps, risks, path).into())
 }
 
-pub(crate) fn has_region(file: &str) -> bool {
-    Projection::named(file).is_some_and(Projection::is_region)
+/// Whether a file of this name may hold planlog's markers, in any workflow.
+fn has_region(file: &str) -> bool {
+    [DocName::FINDINGS, DocName::TRANSCRIPT, DocName::PREMORTEM].contains(&file)
 }

@@ -1,11 +1,11 @@
 //! From a command to its events: the writer's conditions, the rules, and the envelope.
 
 use planlog_documents::decode;
-use planlog_format::{Entry, Envelope, EventId, Timestamp};
+use planlog_format::{Entry, Envelope, Timestamp, Tip};
 use planlog_workflow::*;
 
-use crate::facts::Gathered;
-use crate::open::Open;
+use super::{Gathered, Transaction};
+use crate::folder::check_shareable;
 use crate::session::Session;
 use crate::{Error, Result, Writer, secrets};
 
@@ -13,10 +13,10 @@ use crate::{Error, Result, Writer, secrets};
 pub(crate) const MIN_ID_DIGITS: usize = 8;
 const MAX_KEY_BYTES: usize = 200;
 
-impl Open<'_, '_> {
+impl Transaction<'_> {
     /// The events that a command adds: an amendment that was waiting, and then its own.
     pub fn propose(
-        &mut self,
+        &self,
         plan: &Plan,
         writer: &Writer,
         command: Command,
@@ -27,6 +27,9 @@ impl Open<'_, '_> {
             return self.retry(number, command).map(|()| Vec::new());
         }
         check_expectation(&plan.position, writer)?;
+        for file in &writer.quoted_files {
+            check_shareable(self.session().ledger, self.folder().files.path(), file, writer)?;
+        }
         // Documents have been checked already, so only other text can bring a credential in.
         let documents: Vec<_> =
             gathered.blobs.values().filter_map(|bytes| decode(bytes).ok()).collect();
@@ -34,23 +37,23 @@ impl Open<'_, '_> {
         let (mut events, mut amended) = (Vec::new(), None);
         if let Some(proposal) = amendment(plan, &command, facts) {
             let unkeyed = writer.unkeyed();
-            let event = self.session.seal(&unkeyed, &plan.position.heads, proposal, &accepted)?;
+            let event = seal(self.session(), &unkeyed, &plan.position.tip(), proposal, &accepted)?;
             amended.insert(plan.clone()).apply(&event);
             events.push(event);
         }
         let plan = amended.as_ref().unwrap_or(plan);
         if let Some(proposal) = decide(plan, command, facts)? {
-            events.push(self.session.seal(writer, &plan.position.heads, proposal, &accepted)?);
+            events.push(seal(self.session(), writer, &plan.position.tip(), proposal, &accepted)?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
-            self.session.ledger.notice(format!("Not recorded: {refusal}."));
+            self.session().ledger.notice(format!("Not recorded: {refusal}."));
         }
         Ok(events)
     }
 
     /// Accepts a command whose key event `number` has, if it is the same command again.
-    fn retry(&mut self, number: usize, command: Command) -> Result<()> {
-        let events = &self.events()?[..number];
+    fn retry(&self, number: usize, command: Command) -> Result<()> {
+        let events = &self.log().events()?[..number];
         let (stored, earlier) = events.split_last().expect("an event has the key");
         let is_same = Plan::replay(earlier)
             .zip(stored.action())
@@ -63,66 +66,64 @@ impl Open<'_, '_> {
                 "Run the command again with a new `--key`.",
             ));
         }
-        self.session
+        self.session()
             .ledger
             .notice(format!("Event {number} already has this key, so nothing was added."));
         Ok(())
     }
 }
 
-impl Session<'_> {
-    /// Makes an event of a proposal. A credential in it is refused unless `accepted` has it too.
-    pub fn seal(
-        &self,
-        writer: &Writer,
-        parents: &[EventId],
-        proposal: Proposal,
-        accepted: &[&str],
-    ) -> Result<Event> {
-        if writer.key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
-            let message = format!("a key has 1 to {MAX_KEY_BYTES} bytes");
-            return Err(Error::new(
-                Code::Invalid,
-                message,
-                "Run the command again with another `--key`.",
-            ));
-        }
-        let (actor, user) = self.identify(writer)?;
-        let tip = planlog_format::Tip { heads: parents.into(), ..Default::default() };
-        let envelope = Envelope {
-            user,
-            key: writer.key.clone(),
-            causes: proposal.causes,
-            ..Envelope::after(&tip, Timestamp::now(), actor, writer.channel)
-        };
-        let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
-            let hint = "Record it in smaller parts, or put long text in a document and run `planlog save`.";
-            Error::new(Code::TooLarge, error.to_string(), hint)
-        })?;
-        // A regression's reason may quote findings that were let in before; a signature is random.
-        let quotes_the_log = matches!(proposal.action, Action::Sealed { .. })
-            || proposal.action.answer().is_some_and(|answered| answered.reason.is_none());
-        if !writer.not_a_secret && !quotes_the_log {
-            secrets::check(entry.json(), accepted, "this command")?;
-        }
-        // What is applied is what a later replay will read, and never store what it could not.
-        let event = Event::from(entry);
-        if event.action().is_none() {
-            let hint = "Look for JSON that is nested very deeply, or a date that is out of range.";
-            return Err(Error::new(Code::Invalid, "this event could not be read back", hint));
-        }
-        Ok(event)
+/// Makes an event of a proposal. A credential in it is refused unless `accepted` has it too.
+pub(crate) fn seal(
+    session: &Session,
+    writer: &Writer,
+    tip: &Tip,
+    proposal: Proposal,
+    accepted: &[&str],
+) -> Result<Event> {
+    if writer.key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
+        let message = format!("a key has 1 to {MAX_KEY_BYTES} bytes");
+        return Err(Error::new(
+            Code::Invalid,
+            message,
+            "Run the command again with another `--key`.",
+        ));
     }
+    let (actor, user) = session.identify(writer)?;
+    let envelope = Envelope {
+        user,
+        key: writer.key.clone(),
+        causes: proposal.causes,
+        ..Envelope::after(tip, Timestamp::now(), actor, writer.channel)
+    };
+    let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
+        let hint =
+            "Record it in smaller parts, or put long text in a document and run `planlog save`.";
+        Error::new(Code::TooLarge, error.to_string(), hint)
+    })?;
+    // A regression's reason may quote findings that were let in before; a signature is random.
+    let quotes_the_log = matches!(proposal.action, Action::Sealed { .. })
+        || proposal.action.answer().is_some_and(|answered| answered.reason.is_none());
+    if !writer.not_a_secret && !quotes_the_log {
+        secrets::check(entry.json(), accepted, "this command")?;
+    }
+    // What is applied is what a later replay will read, and never store what it could not.
+    let event = Event::from(entry);
+    if event.action().is_none() {
+        let hint = "Look for JSON that is nested very deeply, or a date that is out of range.";
+        return Err(Error::new(Code::Invalid, "this event could not be read back", hint));
+    }
+    Ok(event)
 }
 
 pub(crate) fn check_expectation(position: &Position, writer: &Writer) -> Result<()> {
-    let Position { head, events, revision, .. } = position;
+    let (Position { events, revision, .. }, head) = (position, position.head_token());
     let Some(expected) = &writer.expect else { return Ok(()) };
     if expected.len() < MIN_ID_DIGITS {
         let message = format!("`--expect` takes at least {MIN_ID_DIGITS} digits of the head's id");
         return Err(Error::new(Code::Usage, message, "`planlog status --json` gives the head."));
     }
-    if position.head_token().to_string().starts_with(&expected.to_lowercase()) {
+    if head.to_string().starts_with(&expected.to_lowercase()) {
         return Ok(());
     }
     let message = format!(

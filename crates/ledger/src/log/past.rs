@@ -1,19 +1,21 @@
-//! An open plan as it was at an earlier moment.
+//! A plan as it was at an earlier moment.
 
+use planlog_store::EventRow;
 use planlog_workflow::{Action, Event, Plan};
 
-use super::{Open, newer_format};
+use super::{PlanLog, newer_format};
 use crate::{Reference, Result};
 
 const EVENTS_PER_BATCH: u64 = 128;
 
-impl Open<'_, '_> {
+impl PlanLog<'_> {
     /// Makes this the plan as it was at an earlier moment. It must not be written after that.
     pub fn rewind(&mut self, at: &Reference) -> Result<()> {
         let events = at.cut(self.take_events()?)?;
-        let plan = Plan::replay(&events).ok_or_else(|| newer_format(&self.name, 1))?;
-        self.cache.summary = plan.summary();
-        (self.plan, self.events) = (Some(plan), Some(events));
+        let plan = Plan::replay(&events).ok_or_else(|| newer_format(self.name(), 1))?;
+        (self.summary, self.is_rewound) = (plan.summary(), true);
+        self.replayed.set(Some(Box::new(plan)));
+        self.events = events.into();
         Ok(())
     }
 
@@ -23,7 +25,7 @@ impl Open<'_, '_> {
             self.rewind(at)?;
             return self.load();
         };
-        self.cache.summary = plan.summary();
+        (self.summary, self.is_rewound) = (plan.summary(), true);
         Ok(plan)
     }
 
@@ -31,14 +33,17 @@ impl Open<'_, '_> {
     /// if the log is one line, of which `at` names a beginning with nothing undone.
     fn replay_line(&self, at: &Reference) -> Result<Option<Plan>> {
         let (mut plan, mut last, mut number) = (None::<Plan>, None, 0);
-        let position = &self.cache.summary.position;
-        if !at.is_within(position.events) || self.cache.rows != position.events as u64 {
+        let position = &self.summary.position;
+        if !at.is_within(position.events) {
             return Ok(None);
         }
-        for first in (0..self.cache.rows).step_by(EVENTS_PER_BATCH as usize) {
-            let rows = first..first + EVENTS_PER_BATCH;
-            let (entries, _) = self.session.store().entries_in(&self.record, rows)?;
-            for entry in entries {
+        let runs = self.journal.cache.rows.runs().iter();
+        let batches = runs.flat_map(|run| {
+            let starts = run.clone().step_by(EVENTS_PER_BATCH as usize);
+            starts.map(|first| first..run.end.min(first + EVENTS_PER_BATCH))
+        });
+        for rows in batches {
+            for EventRow { entry, .. } in self.session().store.events(self.name().as_str(), rows)? {
                 number += 1;
                 if entry.parents() != last.replace(entry.id()).as_slice() {
                     return Ok(None);
@@ -64,6 +69,8 @@ impl Open<'_, '_> {
 
     /// Adds an event to a plan that was rewound, for a copy of it.
     pub fn pretend(&mut self, event: Event) {
-        self.events.get_or_insert_default().push(event);
+        if let Some(events) = self.events.get_mut() {
+            events.push(event);
+        }
     }
 }

@@ -1,0 +1,88 @@
+//! planlog's block in a `.gitignore`, whose other lines are its author's.
+
+use planlog_store::{Folder, Survives, TEMPORARY};
+
+use crate::Result;
+
+pub(crate) const GITIGNORE: &str = ".gitignore";
+const BEGIN: &str = "# planlog:begin";
+const END: &str = "# planlog:end";
+
+/// A folder's `.gitignore`, taken apart.
+pub(crate) struct IgnoreFile {
+    bytes: Option<Vec<u8>>,
+    /// Every line outside planlog's block.
+    authored: Vec<u8>,
+    pub has_block: bool,
+}
+
+impl IgnoreFile {
+    pub fn read(folder: &Folder) -> Result<Self> {
+        let bytes = folder.read_document(GITIGNORE)?;
+        let (mut authored, mut has_block, mut block) = (Vec::new(), false, None::<Vec<u8>>);
+        for line in bytes.iter().flat_map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n')) {
+            if line.starts_with(BEGIN.as_bytes()) {
+                (has_block, block) = (true, Some(Vec::new()));
+            } else if line.starts_with(END.as_bytes()) {
+                block = None;
+            } else {
+                block.as_mut().unwrap_or(&mut authored).extend(line);
+            }
+        }
+        // In a block that was never closed, only lines of the block's own form are planlog's.
+        for line in block.iter().flat_map(|block| block.split_inclusive(|byte| *byte == b'\n')) {
+            if !line.starts_with(b"/") {
+                authored.extend(line);
+            }
+        }
+        Ok(Self { bytes, authored, has_block })
+    }
+
+    /// Whether its author hides the whole folder from git, as Shipyard does.
+    pub fn hides_everything(&self) -> bool {
+        self.authored.trim_ascii() == b"*"
+    }
+
+    pub fn is_only_planlogs(&self) -> bool {
+        self.authored.trim_ascii().is_empty()
+    }
+
+    /// The file with `rules` as its block. A file that holds nothing else also ignores itself.
+    fn with_rules(&self, rules: &[String]) -> Option<Vec<u8>> {
+        let mut bytes = if self.is_only_planlogs() { Vec::new() } else { self.authored.clone() };
+        if rules.is_empty() || self.hides_everything() {
+            return if self.has_block {
+                Some(bytes).filter(|it| !it.is_empty())
+            } else {
+                self.bytes.clone()
+            };
+        }
+        let mut block =
+            format!("{BEGIN} (generated; `commit_generated` in planlog.toml turns it off)\n");
+        if bytes.is_empty() {
+            block += &format!("/{GITIGNORE}\n");
+        } else if !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
+        block += &format!("/{TEMPORARY}\n{}\n{END}\n", rules.join("\n"));
+        bytes.extend(block.as_bytes());
+        Some(bytes)
+    }
+
+    /// Whether its block is just `rules`, whatever line ends git has given it.
+    pub fn has_rules(&self, rules: &[String]) -> bool {
+        let plain = |bytes: &Vec<u8>| super::without_carriage_returns(bytes);
+        self.bytes.as_ref().map(plain) == self.with_rules(rules).as_ref().map(plain)
+    }
+
+    /// Makes `rules` its block. With none, the block goes, and so does a file that held no more.
+    pub fn set_rules(&self, folder: &Folder, rules: &[String]) -> Result<()> {
+        if self.has_rules(rules) {
+            return Ok(());
+        }
+        Ok(match self.with_rules(rules) {
+            Some(bytes) => folder.replace(GITIGNORE, &bytes, Survives::OldOrNew),
+            None => folder.remove(GITIGNORE),
+        }?)
+    }
+}

@@ -1,0 +1,148 @@
+//! Documents that an event replaces or removes: by a reply, a regression, an undo, an issue or a
+//! discussion.
+//!
+//! One that was left as it is would pass for its author's next edit. So what each must become is
+//! committed with the event, and a write that ends early leaves the rest to the next.
+
+use planlog_format::BlobHash;
+use planlog_render::shipyard::File;
+use planlog_workflow::phases::Passage;
+use planlog_workflow::{Action, DocName, Event, Plan, Version};
+use serde::{Deserialize, Serialize};
+
+use super::PlanFolder;
+use crate::Result;
+use crate::input::text_hash;
+use crate::log::PlanLog;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct PendingEdit {
+    name: DocName,
+    /// What the file held. If it holds anything else, it is done, or has been edited since.
+    held: Option<BlobHash>,
+    becomes: Becomes,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Becomes {
+    Blob(BlobHash),
+    Absent,
+    /// What it held, with a passage added or taken out. If nothing is left, it goes.
+    Edited(String),
+    /// Generated again, like a file that still has its stamp.
+    Generated,
+}
+
+impl PlanFolder<'_> {
+    /// Notes the edits that `events` call for. They took the settled spec from `settled` to that
+    /// of `plan`.
+    pub fn plan_edits(
+        &mut self,
+        log: &PlanLog,
+        plan: &Plan,
+        events: &[Event],
+        settled: Option<Version>,
+    ) -> Result<()> {
+        let issues = File::Issues.name();
+        if self.is_untouched(issues) {
+            self.plan_edit(&DocName::known(issues), Becomes::Generated)?;
+        }
+        for action in events.iter().filter_map(Event::action) {
+            if let Action::Replied { documents, .. } = action {
+                for (name, new) in documents {
+                    self.plan_edit(name, Becomes::Blob(new.blob))?;
+                }
+            }
+            for name in action.regression().into_iter().flat_map(|made| &made.discarded) {
+                self.plan_edit(name, Becomes::Absent)?;
+            }
+            if action.revises_history() {
+                self.follow_spec(settled, plan)?;
+            }
+        }
+        match events.last() {
+            Some(last) if plan.phases.is_some() => self.follow_discussion(log, last),
+            _ => Ok(()),
+        }
+    }
+
+    /// After an undo or a redo, a spec that was as settled becomes what is settled now.
+    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
+        let spec = &plan.position.spec_file;
+        self.set_stamp(spec.as_str(), None);
+        let (Some(was), Some(is)) = (was, plan.spec.settled) else { return Ok(()) };
+        if !plan.position.is_specified() || was.text == is.text {
+            return Ok(());
+        }
+        if self.files.displaced(spec.as_str())?.is_some_and(|bytes| text_hash(&bytes) == was.text) {
+            self.plan_edit(spec, Becomes::Blob(is.blob))?;
+            self.session.ledger.notice(format!(
+                "{spec} now holds the version that counts. The other stays in the log."
+            ));
+        }
+        Ok(())
+    }
+
+    /// Changes the `CONTEXT` file in which `event` gives, undoes or redoes an answer. The rest of
+    /// the file is its author's, and stays as it is now.
+    fn follow_discussion(&mut self, log: &PlanLog, event: &Event) -> Result<()> {
+        let (answer, stands) = match event.action() {
+            Some(action @ (Action::Undone { event: id } | Action::Redone { event: id })) => {
+                let target = log.events()?.iter().find(|event| event.id() == *id);
+                (target, matches!(action, Action::Redone { .. }))
+            }
+            _ => (Some(event), true),
+        };
+        let Some(Action::Shipyard(change)) = answer.and_then(Event::action) else { return Ok(()) };
+        let Some(passage) = &change.passage else { return Ok(()) };
+        let old = self.files.read_document(passage.file.as_str())?.unwrap_or_default();
+        let edit = if stands { Passage::added_to } else { Passage::taken_from };
+        match str::from_utf8(&old).map(|old| edit(passage, old)) {
+            Ok(new) if new.as_bytes() != old => self.plan_edit(&passage.file, Becomes::Edited(new))?,
+            _ if old.is_empty() => {}
+            _ => self.session.ledger.notice(format!(
+                "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
+                passage.file
+            )),
+        }
+        Ok(())
+    }
+
+    fn plan_edit(&mut self, name: &DocName, becomes: Becomes) -> Result<()> {
+        let held = self.files.displaced(name.as_str())?.as_deref().map(BlobHash::of);
+        self.state.pending.push(PendingEdit { name: name.clone(), held, becomes });
+        Ok(())
+    }
+
+    /// Makes the edits that are still pending, keeping any bytes that are not recorded.
+    pub fn apply_pending_edits(&mut self, log: &PlanLog, plan: &Plan) -> Result<()> {
+        for PendingEdit { name, held, becomes } in self.state.pending.clone() {
+            let (old, file) = (self.files.displaced(name.as_str())?, name.as_str());
+            if old.as_deref().map(BlobHash::of) != held {
+                continue;
+            }
+            let unrecorded = old.filter(|old| !plan.has_recorded(old));
+            let keep = || unrecorded.iter().try_for_each(|old| self.keep(log, file, old));
+            match becomes {
+                // The branch may have been switched since, to one without the event.
+                Becomes::Blob(new) if !plan.blobs.contains_key(&new) => {}
+                Becomes::Blob(new) => {
+                    keep()?;
+                    if let Some(bytes) = log.blob(new) {
+                        self.files.write(file, &bytes)?;
+                    }
+                }
+                Becomes::Absent if held.is_none() => {}
+                Becomes::Absent => {
+                    keep()?;
+                    self.files.remove(file)?;
+                }
+                Becomes::Edited(text) if text.is_empty() => self.files.remove(file)?,
+                Becomes::Edited(text) => self.files.write(file, text.as_bytes())?,
+                Becomes::Generated => self.set_stamp(file, self.files.stamp(file)),
+            }
+        }
+        self.state.pending.clear();
+        Ok(self.session.store.check()?)
+    }
+}

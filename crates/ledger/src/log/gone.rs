@@ -1,0 +1,126 @@
+//! Segments that a checkout had and has no longer: did git take them, or are they lost?
+
+use std::collections::HashSet;
+
+use planlog_format::{Entry, EventId, Timestamp};
+use planlog_store::{Folder, OLD_SEGMENT};
+
+use super::copies::Asker;
+use super::memory::SeenSegment;
+use super::{Journal, LEDGER, segment_path};
+use crate::git::Versions;
+use crate::{Result, folder, repo};
+
+/// How many versions of a file are read from git at a time.
+const VERSIONS_PER_CALL: usize = 8;
+
+/// Events that one segment had, and that the journal now lacks.
+pub(super) struct Gone {
+    pub segment: String,
+    pub seen: SeenSegment,
+    /// All that the segment had.
+    pub entries: Vec<Entry>,
+    pub missing: Vec<EventId>,
+}
+
+#[derive(Default)]
+pub(super) struct Verdicts {
+    /// A commit or a stash holds these, so a switch, a reset or a revert took them.
+    pub with_git: Vec<Gone>,
+    pub lost: Vec<Gone>,
+}
+
+/// Sorts out what is gone. What has moved to another plan's folder is in neither list.
+pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Result<Verdicts> {
+    let (mut verdicts, mut doubtful) = (Verdicts::default(), Vec::new());
+    for each in gone {
+        if asker.index().is_some_and(|index| index.is_deleted(&segment_path(&each.segment))) {
+            verdicts.lost.push(each);
+        } else {
+            doubtful.push(each);
+        }
+    }
+    // The commits since a segment began are few, and nearly always enough. A clock can be wrong,
+    // though, so all of them are searched before anything is called lost.
+    let began = earliest(doubtful.iter().flat_map(|each| &each.entries));
+    for since in [began, None] {
+        if doubtful.is_empty() {
+            break;
+        }
+        let versions = asker.ask(|git| git.versions(&journal_paths(journal, &git.path), since));
+        let held = doubtful.extract_if(.., |each| is_held(journal, asker, &versions, each));
+        verdicts.with_git.extend(held);
+    }
+    verdicts.lost.append(&mut doubtful);
+
+    let mut lost = Vec::new();
+    for each in verdicts.lost {
+        if !has_moved(journal, &each.segment, &each.missing)? {
+            lost.push(each);
+        }
+    }
+    Ok(Verdicts { lost, ..verdicts })
+}
+
+pub(super) fn earliest<'e>(entries: impl Iterator<Item = &'e Entry>) -> Option<Timestamp> {
+    entries.filter_map(|entry| Some(entry.envelope()?.at)).min()
+}
+
+/// Where git may have had this journal: in its folder, or in that of its name on another shelf.
+fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
+    let site = &journal.site;
+    let mut folders = vec![own.to_owned()];
+    if let Some(above) = own.strip_suffix(&site.shelf.folder(site.name.as_str())) {
+        let shelves = repo::candidates(&site.checkout.root, site.name.as_str());
+        folders
+            .extend(shelves.map(|(shelf, _)| above.to_owned() + &shelf.folder(site.name.as_str())));
+    }
+    folders
+        .iter()
+        .map(|folder| format!("{folder}/{LEDGER}").trim_start_matches('/').into())
+        .collect()
+}
+
+fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -> bool {
+    let objects = versions.of(&gone.segment);
+    if objects.is_empty() {
+        return false;
+    }
+    if gone.seen.was_tracked && gone.segment != OLD_SEGMENT {
+        return true;
+    }
+    // Git may have been given the segment before its last events were added.
+    for some in objects.chunks(VERSIONS_PER_CALL) {
+        if asker.contents(some).iter().any(|bytes| names_all(bytes, &gone.missing)) {
+            return true;
+        }
+    }
+    // A filter may have turned the bytes into others, as an encrypting one does.
+    let bytes = folder::segment_bytes(journal, &gone.segment, &gone.entries);
+    objects.contains(&asker.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
+}
+
+/// Whether another plan's folder has a segment of this name with these events, as after `mv`.
+pub(super) fn has_moved(journal: &Journal, segment: &str, events: &[EventId]) -> Result<bool> {
+    for (_, path) in repo::folders(&journal.site.checkout.root)? {
+        if path != journal.site.files.path()
+            && let Ok(Some(bytes)) = Folder::new(path).read(&segment_path(segment))
+            && names_all(&bytes, events)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether a segment has a line for each of these events, sound or not.
+pub(super) fn names_all(segment: &[u8], events: &[EventId]) -> bool {
+    const BEFORE_ID: &[u8] = br#"{"id":""#;
+    let id_at = |start: usize| {
+        let digits = segment.get(start + BEFORE_ID.len()..)?.get(..64)?;
+        str::from_utf8(digits).ok()?.parse::<EventId>().ok()
+    };
+    let named: HashSet<_> =
+        memchr::memmem::find_iter(segment, BEFORE_ID).filter_map(id_at).collect();
+    events.iter().all(|id| named.contains(id))
+}

@@ -1,0 +1,460 @@
+//! One checkout's journal for one name, whether or not any event in it counts.
+//!
+//! The usual case costs three rows of the store and a `stat` of each segment. Only when a stamp has
+//! changed are the segments read again.
+
+use std::cell::OnceCell;
+
+use planlog_format::{Blob, BlobHash, EventId};
+use planlog_store::{EventRow, Inherited, Memo, OLD_SEGMENT, Place, Slot, Stamp};
+use planlog_workflow::{Event, Shelf, Summary};
+
+use super::memory::{CACHE_VERSION, Cache, OpenSegment, RowSet, Seen, SeenSegment, Tail};
+use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
+use crate::git::{GitFolder, Index};
+use crate::name::quote;
+use crate::repo::{self, Checkout};
+use crate::session::Session;
+use crate::{PlanName, Result, redact};
+
+/// How many kinds of trouble with one journal a command names. `verify` names them all.
+const WARNINGS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Trust {
+    /// Believe stamps and cached states.
+    Caches,
+    /// Read and compare everything.
+    Nothing,
+}
+
+#[expect(clippy::large_enum_variant, reason = "it is taken apart as soon as it is returned")]
+pub(crate) enum Found<'a> {
+    Plan(PlanLog<'a>),
+    /// No event counts here, though some may be lost or stray.
+    Nothing(Journal<'a>),
+}
+
+impl<'a> Found<'a> {
+    pub fn into_log(self) -> Option<PlanLog<'a>> {
+        match self {
+            Self::Plan(log) => Some(log),
+            Self::Nothing(_) => None,
+        }
+    }
+
+    pub fn into_journal(self) -> Journal<'a> {
+        match self {
+            Self::Plan(log) => log.journal,
+            Self::Nothing(journal) => journal,
+        }
+    }
+
+    pub fn journal(&self) -> &Journal<'a> {
+        match self {
+            Self::Plan(log) => &log.journal,
+            Self::Nothing(journal) => journal,
+        }
+    }
+}
+
+pub(crate) struct Journal<'a> {
+    pub session: &'a Session<'a>,
+    pub site: Site,
+    pub place: Place,
+    pub listing: Listing,
+    /// What would put the trouble right. It is known only if this command read the segments.
+    pub repairs: Option<Box<Repairs>>,
+    pub(super) tail: Tail,
+    pub(super) cache: Cache,
+    git: OnceCell<Result<Option<GitFolder>>>,
+    index: OnceCell<Result<Option<Index>>>,
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(
+        session: &'a Session<'a>,
+        name: &PlanName,
+        checkout: &Checkout,
+        trust: Trust,
+    ) -> Result<Found<'a>> {
+        let place = Site::place_of(name, checkout);
+        let tail = session.store.memo::<Tail>(&place, Memo::Tail)?;
+        let is_known = tail.is_some();
+        let mut journal = Self::locate(session, name, checkout, tail.unwrap_or_default())?;
+        let predecessors = journal.predecessors()?;
+        if !is_known {
+            // A file system that ignores letter case would otherwise match another spelling.
+            let has_folder = session.has_folder(checkout, name)?;
+            if !has_folder && journal.site.files.exists() {
+                journal.listing = Listing::default();
+                return Ok(Found::Nothing(journal));
+            }
+            if !has_folder && predecessors.is_empty() && trust == Trust::Caches {
+                return Ok(Found::Nothing(journal));
+            }
+        }
+        if trust == Trust::Caches
+            && predecessors.is_empty()
+            && let Some((cache, summary)) = journal.current_cache()?
+        {
+            journal.cache = cache;
+            if journal.notice_passed_over()? {
+                journal.save_tail()?;
+            }
+            return Ok(match summary {
+                Some(summary) => Found::Plan(PlanLog::new(journal, summary)),
+                None => Found::Nothing(journal),
+            });
+        }
+        session.store.require_writer()?;
+        for predecessor in &predecessors {
+            journal.take_over(predecessor)?;
+        }
+        journal.notice_passed_over()?;
+        reading::read(journal)
+    }
+
+    /// Reads the journal again, after its files have been changed.
+    pub fn reopen(self) -> Result<Found<'a>> {
+        self.session.indexes.forget();
+        Self::open(self.session, &self.site.name, &self.site.checkout, Trust::Nothing)
+    }
+
+    fn locate(
+        session: &'a Session<'a>,
+        name: &PlanName,
+        checkout: &Checkout,
+        tail: Tail,
+    ) -> Result<Self> {
+        let at = |shelf| -> Result<_> {
+            let site = Site::new(session, name, checkout, shelf)?;
+            Ok((Listing::of(&site.files)?, site))
+        };
+        let usual = tail.shelf.or_else(|| repo::shelf_of(&checkout.root, name.as_str()));
+        let (mut listing, mut site) = at(usual.unwrap_or_default())?;
+        if listing.segments.is_empty()
+            && let Some(other) = repo::shelf_of(&checkout.root, name.as_str())
+            && other != site.shelf
+        {
+            let (other_listing, other_site) = at(other)?;
+            if !other_listing.segments.is_empty() {
+                (listing, site) = (other_listing, other_site);
+            }
+        }
+        Ok(Self {
+            session,
+            place: Site::place_of(name, checkout),
+            site,
+            listing,
+            repairs: None,
+            tail,
+            cache: Cache::default(),
+            git: OnceCell::new(),
+            index: OnceCell::new(),
+        })
+    }
+
+    /// Makes this empty journal the place for a new plan on `shelf`. What an earlier plan of the
+    /// name has lost stays in the store, and is no longer missed.
+    pub fn start_afresh(&mut self, shelf: Shelf) -> Result<()> {
+        self.forget_lost()?;
+        self.repairs = None;
+        self.site = Site::new(self.session, &self.site.name, &self.site.checkout, shelf)?;
+        (self.git, self.index) = Default::default();
+        self.listing = Listing::of(&self.site.files)?;
+        self.tail = Tail::default();
+        self.cache = Cache { fingerprint: self.listing.fingerprint(), ..Cache::default() };
+        Ok(self.session.store.set_place(&self.place, true)?)
+    }
+
+    fn current_cache(&self) -> Result<Option<(Cache, Option<Summary>)>> {
+        let store = self.session.store;
+        let cached = store.cached::<(Cache, _)>(&self.place, Slot::Summary, CACHE_VERSION)?;
+        let Some((cache, summary)) = cached else { return Ok(None) };
+        let mut is_current =
+            !cache.is_provisional && cache.fingerprint == self.listing.fingerprint();
+        if is_current && !cache.trouble.is_empty() {
+            is_current = cache.index == self.git()?.and_then(GitFolder::index_stamp);
+        }
+        Ok(is_current.then_some((cache, summary)))
+    }
+
+    /// The places whose memory this one takes over: that of format 1, and those of worktrees that
+    /// were removed, perhaps with events that no commit holds.
+    fn predecessors(&self) -> Result<Vec<Place>> {
+        let mut places = self.session.store.places_of(&self.place.plan)?;
+        places.retain(|place| *place != self.place);
+        let mut taken = Vec::new();
+        for place in places {
+            if self.session.heir_is(&self.site.checkout, &place)? {
+                taken.push(place);
+            }
+        }
+        Ok(taken)
+    }
+
+    fn take_over(&mut self, predecessor: &Place) -> Result<()> {
+        let store = self.session.store;
+        let mut seen = self.seen()?;
+        let mut theirs = store.memo::<Seen>(predecessor, Memo::Segments)?.unwrap_or_default();
+        if let Some(Inherited { heads, .. }) = store.memo(predecessor, Memo::Inherited)? {
+            let segment = SeenSegment { was_tracked: false, heads };
+            // Format 1 counted nothing in a folder that was gone.
+            if self.site.files.has(LEDGER)? {
+                theirs.segments.insert(OLD_SEGMENT.into(), segment);
+            } else {
+                seen.departed.insert(OLD_SEGMENT.into(), segment);
+            }
+        }
+        for (name, segment) in theirs.segments {
+            let own = seen.segments.entry(name).or_insert_with(|| segment.clone());
+            own.heads.extend(segment.heads);
+        }
+        let their_tail = store.memo::<Tail>(predecessor, Memo::Tail)?.unwrap_or_default();
+        if self.tail.shelf.is_none()
+            && !self.site.files.exists()
+            && let Some(shelf) = their_tail.shelf
+        {
+            self.site = Site::new(self.session, &self.site.name, &self.site.checkout, shelf)?;
+        }
+        store.set_memo(predecessor, Memo::Segments, &Seen::default())?;
+        store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
+        store.set_place(predecessor, false)?;
+        self.set_seen(&seen)
+    }
+
+    /// Says once of each new segment that a commit has left it behind, as `git commit -a` does.
+    /// It gives whether the tail has changed.
+    fn notice_passed_over(&mut self) -> Result<bool> {
+        let ledger = self.session.ledger;
+        if self.tail.uncommitted.is_empty() || !ledger.shows_notices || self.is_borrowed() {
+            return Ok(false);
+        }
+        let last_commit = ledger.repo.tree.as_ref().and_then(repo::WorkTree::commit_stamp);
+        if last_commit == self.tail.last_commit {
+            return Ok(false);
+        }
+        self.session.store.require_writer()?;
+        let uncommitted = std::mem::take(&mut self.tail.uncommitted);
+        let index = match self.index() {
+            Ok(index) => index,
+            Err(error) => {
+                ledger.warn(&error);
+                None
+            }
+        };
+        let Some(index) = index else { return Ok(true) };
+        let is_plan_tracked = self.is_tracked_in(index);
+        let passed_over = uncommitted.iter().map(|segment| segment_path(segment)).find(|file| {
+            let is_meant_for_git = index.would_add(file) || is_plan_tracked;
+            is_meant_for_git && !index.tracks(file) && self.site.files.stamp(file).is_some()
+        });
+        if let Some(file) = passed_over {
+            let force = if index.would_add(&file) { "" } else { " -f" };
+            let journal = quote(&ledger.display(&self.site.files.path().join(LEDGER)));
+            ledger.notice(format!(
+                "`git commit` has passed over new events of {}, which are in an untracked file. `git add{force} {journal}` puts them in the next commit.",
+                self.site.name
+            ));
+        }
+        Ok(true)
+    }
+
+    /// Whether these are the files of another checkout than the one in which the command was given.
+    pub fn is_borrowed(&self) -> bool {
+        self.site.checkout.root != self.session.ledger.repo.checkout
+    }
+
+    /// The folder as git sees it. Nothing outside a working tree.
+    pub fn git(&self) -> Result<Option<&GitFolder>> {
+        let found = self.git.get_or_init(|| GitFolder::around(self.site.files.path()));
+        found.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// What git's index said about the folder when this command first asked.
+    pub fn index(&self) -> Result<Option<&Index>> {
+        let ask = || self.git()?.map(|folder| self.session.indexes.of(folder)).transpose();
+        self.index.get_or_init(ask).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Whether git tracks any segment, even one that is not in the folder.
+    pub fn is_tracked(&self) -> Result<bool> {
+        Ok(self.index()?.is_some_and(|index| self.is_tracked_in(index)))
+    }
+
+    fn is_tracked_in(&self, index: &Index) -> bool {
+        index.within(LEDGER).tracked().any(super::is_segment)
+    }
+
+    /// How to get a plan that git tracks, if a sparse checkout leaves it out.
+    pub fn outside_sparse_checkout(&self) -> Result<Option<String>> {
+        for (shelf, path) in repo::candidates(&self.site.checkout.root, self.site.name.as_str()) {
+            let Some(git) = GitFolder::around(&path)? else { continue };
+            if git.tree.own.join("info/sparse-checkout").exists() {
+                let journal = git.index()?.within(LEDGER);
+                if journal.tracked().any(|file| journal.is_sparse(file)) {
+                    let folder = quote(&shelf.folder(self.site.name.as_str()));
+                    let add = format!("git sparse-checkout add {folder}");
+                    return Ok(Some(format!("The sparse checkout leaves it out. Run `{add}`.")));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn trouble(&self) -> &[Trouble] {
+        &self.cache.trouble
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        self.trouble().iter().any(Trouble::is_damage)
+    }
+
+    pub fn warn(&self) {
+        let ledger = self.session.ledger;
+        for trouble in self.trouble().iter().take(WARNINGS) {
+            ledger.warn(&trouble.error(self));
+        }
+        if self.trouble().len() > WARNINGS {
+            let (more, verify) =
+                (self.trouble().len() - WARNINGS, self.site.name.command("verify"));
+            ledger.notice(format!("`{verify}` lists {more} more."));
+        }
+    }
+
+    /// A blob, or what a redaction has put in its place, from whichever copy has it.
+    pub fn blob(&self, hash: BlobHash) -> Option<Blob> {
+        let hash = redact::last_replacement(&self.cache.redacted, hash);
+        // A failure of the store stays with it, and fails the command when that ends.
+        let stored = self.session.store.blob(hash).ok()?;
+        let bytes = stored.or_else(|| blobs::blob_in_files(&self.site.files, hash))?;
+        Some(Blob { hash, bytes })
+    }
+
+    /// Whether someone has taken this blob out of the journal.
+    pub fn has_removed(&self, blob: BlobHash) -> bool {
+        self.cache.removed_blobs.contains(&blob)
+    }
+
+    pub(super) fn rows(&self, rows: &RowSet) -> Result<Vec<EventRow>> {
+        let mut found = Vec::new();
+        for run in rows.runs() {
+            found.append(&mut self.session.store.events(&self.place.plan, run.clone())?);
+        }
+        Ok(found)
+    }
+
+    /// Stores events that no segment has yet.
+    pub(super) fn owe(&mut self, events: &[Event]) -> Result<()> {
+        let first = self.session.store.next_row(&self.place.plan)?;
+        let rows = (first..).zip(events).map(|(number, event)| (number, &event.entry, None));
+        self.session.store.put_events(&self.place.plan, rows)?;
+        for set in [&mut self.tail.owed, &mut self.cache.rows, &mut self.cache.since_snapshot] {
+            set.push(first..first + events.len() as u64);
+        }
+        Ok(())
+    }
+
+    pub fn is_owed_events(&self) -> bool {
+        !self.tail.owed.is_empty()
+    }
+
+    /// The events that are in the store and in no segment yet.
+    pub fn owed(&self) -> Result<Vec<EventRow>> {
+        self.rows(&self.tail.owed)
+    }
+
+    /// The segment to which events may be added, unless something else has touched it.
+    pub fn open_segment(&self) -> Option<&OpenSegment> {
+        let open = self.tail.open.as_ref()?;
+        (self.site.files.stamp(&segment_path(&open.name)) == Some(open.stamp)).then_some(open)
+    }
+
+    /// Notes that the `owed` events are now at the end of `segment`.
+    pub fn settle(&mut self, owed: &[EventRow], segment: OpenSegment) -> Result<()> {
+        let rows = owed.iter().map(|row| (row.number, &row.entry, Some(segment.name.as_str())));
+        self.session.store.put_events(&self.place.plan, rows)?;
+        if !self.listing.segments.contains_key(&segment.name) {
+            let mut seen = self.seen()?;
+            seen.segments.insert(segment.name.clone(), SeenSegment::default());
+            seen.departed.clear();
+            self.set_seen(&seen)?;
+            if let Some(tree) = &self.session.ledger.repo.tree {
+                self.tail.uncommitted.push(segment.name.clone());
+                self.tail.last_commit = tree.commit_stamp();
+            }
+        }
+        self.restamp(&segment.name, segment.stamp);
+        // The damage may have been that these very events were cut short.
+        self.cache.is_provisional |= self.is_damaged();
+        self.tail.owed = RowSet::default();
+        self.tail.open = Some(segment);
+        Ok(())
+    }
+
+    pub fn needs_fence(&self) -> bool {
+        self.cache.needs_fence
+    }
+
+    /// Notes that the journal of format 1 is closed.
+    pub fn fenced(&mut self, stamp: Stamp) {
+        self.cache.needs_fence = false;
+        self.restamp(OLD_SEGMENT, stamp);
+    }
+
+    /// Only the segment that planlog itself has changed gets a new stamp, so that the next command
+    /// still notices whatever git has done meanwhile.
+    pub fn restamp(&mut self, segment: &str, stamp: Stamp) {
+        self.listing.segments.insert(segment.into(), stamp);
+        self.cache.fingerprint = self.listing.fingerprint();
+    }
+
+    /// Stops missing the lost segments. Their events stay in the store.
+    pub fn forget_lost(&mut self) -> Result<()> {
+        let mut seen = self.seen()?;
+        for trouble in &self.cache.trouble {
+            if let Trouble::Lost { segment, .. } = trouble {
+                seen.segments.remove(segment);
+                seen.forgotten.insert(segment.clone());
+            }
+        }
+        self.set_seen(&seen)
+    }
+
+    /// Stops expecting these events in any segment, as they now have a folder of their own.
+    pub fn disown(&self, is_gone: impl Fn(EventId) -> bool) -> Result<()> {
+        let store = self.session.store;
+        let rows = store.all_events(&self.place.plan)?;
+        let in_kept_file = |row: &&EventRow| {
+            let segment = row.segment.as_deref();
+            segment.is_some_and(|name| self.site.files.stamp(&segment_path(name)).is_some())
+        };
+        let gone = rows.iter().filter(|row| is_gone(row.entry.id())).filter(in_kept_file);
+        Ok(store.put_events(&self.place.plan, gone.map(|row| (row.number, &row.entry, None)))?)
+    }
+
+    /// Whether `rebuild -p` could bring a plan back here.
+    pub fn has_departed(&self) -> Result<bool> {
+        Ok(!self.seen()?.departed.is_empty())
+    }
+
+    pub(super) fn seen(&self) -> Result<Seen> {
+        Ok(self.session.store.memo(&self.place, Memo::Segments)?.unwrap_or_default())
+    }
+
+    pub(super) fn set_seen(&self, seen: &Seen) -> Result<()> {
+        Ok(self.session.store.set_memo(&self.place, Memo::Segments, seen)?)
+    }
+
+    fn save_tail(&self) -> Result<()> {
+        let tail = Tail { shelf: Some(self.site.shelf), ..self.tail.clone() };
+        Ok(self.session.store.set_memo(&self.place, Memo::Tail, &tail)?)
+    }
+
+    pub(super) fn save(&self, summary: Option<&Summary>) -> Result<()> {
+        self.save_tail()?;
+        let store = self.session.store;
+        Ok(store.cache(&self.place, Slot::Summary, CACHE_VERSION, &(&self.cache, summary))?)
+    }
+}

@@ -1,0 +1,196 @@
+//! A plan's log in one checkout: which events count, and the state that they make.
+//!
+//! The checkout's journal decides what counts. The store holds a second copy of every event,
+//! which mends damage, and the caches that spare an everyday command from reading the journal.
+//! Nothing here writes to a plan's folder.
+
+mod blobs;
+mod copies;
+mod gone;
+mod journal;
+mod memory;
+mod other_work;
+mod past;
+mod reading;
+mod site;
+mod snapshot;
+mod strays;
+mod trouble;
+
+use std::cell::{Cell, OnceCell};
+
+use planlog_documents::decode;
+use planlog_format::{BlobHash, Chain};
+use planlog_workflow::{Action, Code, Event, Plan, Summary, Version};
+
+pub(crate) use self::blobs::{blob_in_files, blob_in_segment};
+pub(crate) use self::journal::{Found, Journal, Trust};
+pub(crate) use self::memory::OpenSegment;
+pub(crate) use self::reading::{Repairs, Rewrite};
+pub(crate) use self::site::{
+    LEDGER, Listing, Site, chain_of, has_journal, is_segment, old_blob_path, segment_path,
+};
+use self::snapshot::Snapshot;
+pub(crate) use self::trouble::Trouble;
+use crate::session::Session;
+use crate::{Error, PlanName, Result};
+
+/// The cached state is written again after this many events; until then they are replayed on it.
+const EVENTS_PER_SNAPSHOT: u64 = 32;
+
+/// A journal in which some events count.
+///
+/// The summary is always at hand. The full state and the events are loaded only for the commands
+/// that need them.
+pub(crate) struct PlanLog<'a> {
+    pub journal: Journal<'a>,
+    pub summary: Summary,
+    /// The state, if opening the log has already meant replaying it.
+    replayed: Cell<Option<Box<Plan>>>,
+    events: OnceCell<Vec<Event>>,
+    /// It shows an earlier moment, and so cannot be written.
+    is_rewound: bool,
+}
+
+impl<'a> PlanLog<'a> {
+    fn new(journal: Journal<'a>, summary: Summary) -> Self {
+        let (replayed, events) = Default::default();
+        Self { journal, summary, replayed, events, is_rewound: false }
+    }
+
+    /// The log of a new plan, whose first events are still to be stored.
+    pub fn begin(mut journal: Journal<'a>, plan: &Plan) -> Self {
+        journal.cache.redacted = plan.redacted.clone();
+        Self { events: Vec::new().into(), ..Self::new(journal, plan.summary()) }
+    }
+
+    pub fn session(&self) -> &'a Session<'a> {
+        self.journal.session
+    }
+
+    pub fn name(&self) -> &PlanName {
+        &self.journal.site.name
+    }
+
+    /// Whether none of its events is stored yet.
+    pub fn is_new(&self) -> bool {
+        self.journal.cache.rows.is_empty()
+    }
+
+    /// The state at the head: the cached one with the newest events on top, else a full replay.
+    pub fn load(&self) -> Result<Plan> {
+        if let Some(plan) = self.replayed.take() {
+            return Ok(*plan);
+        }
+        if let Some(mut plan) = self.snapshot().load()? {
+            for row in self.journal.rows(&self.journal.cache.since_snapshot)? {
+                plan.apply(&row.entry.into());
+            }
+            if plan.position == self.summary.position {
+                return Ok(plan);
+            }
+        }
+        Plan::replay(self.events()?).ok_or_else(|| newer_format(self.name(), 1))
+    }
+
+    /// Hands back what [`Self::load`] gave, for its next caller.
+    pub fn keep_replayed(&self, plan: Plan) {
+        self.replayed.set(Some(Box::new(plan)));
+    }
+
+    /// The events that count, in replay order.
+    pub fn events(&self) -> Result<&[Event]> {
+        if let Some(events) = self.events.get() {
+            return Ok(events);
+        }
+        let rows = self.journal.rows(&self.journal.cache.rows)?;
+        let entries = Chain::new(rows.into_iter().map(|row| row.entry).collect()).entries;
+        let position = &self.summary.position;
+        let last = entries.last().map(|entry| entry.id());
+        if entries.len() != position.events || last != Some(position.head) {
+            return Err(self.session().store.mistrust("some of its rows are missing").into());
+        }
+        Ok(self.events.get_or_init(|| entries.into_iter().map(Event::from).collect()))
+    }
+
+    pub fn take_events(&mut self) -> Result<Vec<Event>> {
+        self.events()?;
+        Ok(self.events.take().unwrap_or_default())
+    }
+
+    pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        self.journal.blob(hash).map(|blob| blob.bytes)
+    }
+
+    /// The text of a recorded version. One that is absent or lost reads as empty.
+    pub fn text(&self, version: Option<Version>) -> String {
+        let bytes = version.and_then(|version| self.blob(version.blob)).unwrap_or_default();
+        decode(&bytes).map(String::from).unwrap_or_default()
+    }
+
+    /// Puts `events`, which led to `plan`, in the store as owed to the journal. They are not
+    /// durable until the store commits.
+    pub fn add(&mut self, plan: &Plan, events: &[Event]) -> Result<()> {
+        assert!(!self.is_rewound, "a past plan is never written");
+        self.replayed.take();
+        let is_new = self.is_new();
+        self.journal.owe(events)?;
+        self.summary = plan.summary();
+        self.journal.cache.redacted.clone_from(&plan.redacted);
+        let revised = events.iter().filter_map(Event::action).any(Action::revises_history);
+        if is_new || revised || self.journal.cache.since_snapshot.len() >= EVENTS_PER_SNAPSHOT {
+            self.save_snapshot(plan)?;
+        }
+        if let Some(known) = self.events.get_mut() {
+            known.extend_from_slice(events);
+        }
+        self.save()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.journal.save(Some(&self.summary))
+    }
+
+    fn save_snapshot(&mut self, plan: &Plan) -> Result<()> {
+        self.journal.cache.since_snapshot = Default::default();
+        Ok(self.snapshot().save(plan)?)
+    }
+
+    fn snapshot(&self) -> Snapshot<'_> {
+        Snapshot { store: self.session().store, place: &self.journal.place }
+    }
+
+    /// What stops every write to this plan, if anything does.
+    pub fn obstacle(&self) -> Option<Error> {
+        let mut trouble = self.journal.trouble().iter();
+        match trouble.find(|trouble| matches!(trouble, Trouble::Unreadable { .. })) {
+            Some(unreadable) => Some(unreadable.error(&self.journal)),
+            None => self.newer_event(),
+        }
+    }
+
+    pub fn newer_event(&self) -> Option<Error> {
+        self.summary.position.unknown_event.map(|number| newer_format(self.name(), number))
+    }
+
+    pub fn check_writable(&self) -> Result<()> {
+        self.obstacle().map_or(Ok(()), Err)
+    }
+
+    /// Says all that is wrong with the log.
+    pub fn warn(&self) {
+        self.journal.warn();
+        if let Some(error) = self.newer_event() {
+            self.session().ledger.warn(&error);
+        }
+    }
+}
+
+fn newer_format(name: &PlanName, number: usize) -> Error {
+    let (program, format) = (env!("CARGO_PKG_VERSION"), planlog_format::VERSION);
+    let message = format!(
+        "event {number} of {name} has a newer format or an unknown type; this is planlog {program}, which knows format {format}"
+    );
+    let hint = "The event is kept. Upgrade planlog to write to this plan.";
+    Error::new(Code::NewerFormat, message, hint)
+}

@@ -1,0 +1,109 @@
+//! Where a plan's journal is, and which files it has.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use planlog_format::{BlobHash, Chain, Segment};
+use planlog_store::{Folder, Place, Stamp};
+use planlog_workflow::Shelf;
+
+use crate::repo::{self, Checkout};
+use crate::session::Session;
+use crate::{PlanName, Result};
+
+/// The journal's folder, within a plan's.
+pub(crate) const LEDGER: &str = ".ledger";
+/// Format 1 keeps each blob in a file of its own, in this folder of the journal's.
+const OLD_BLOBS: &str = "blobs";
+
+/// A plan's folder in one checkout. It need not exist.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub name: PlanName,
+    pub checkout: Checkout,
+    pub shelf: Shelf,
+    pub files: Folder,
+}
+
+impl Site {
+    pub fn new(
+        session: &Session,
+        name: &PlanName,
+        checkout: &Checkout,
+        shelf: Shelf,
+    ) -> Result<Self> {
+        let files = session.for_writing(repo::folder_on(&checkout.root, shelf, name)?);
+        Ok(Self { name: name.clone(), checkout: checkout.clone(), shelf, files })
+    }
+
+    pub fn place_of(name: &PlanName, checkout: &Checkout) -> Place {
+        Place { plan: name.to_string(), checkout: checkout.id.clone() }
+    }
+}
+
+/// A journal's segments and their stamps, at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Listing {
+    pub segments: BTreeMap<String, Stamp>,
+    old_blobs: Option<Stamp>,
+}
+
+impl Listing {
+    pub fn of(files: &Folder) -> Result<Self> {
+        let mut listing = Self::default();
+        for (name, stamp) in files.list(LEDGER)? {
+            if is_segment(&name) {
+                listing.segments.insert(name, stamp);
+            } else if name == OLD_BLOBS {
+                listing.old_blobs = Some(stamp);
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Differs once any segment has been added, removed or touched.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (&self.segments, self.old_blobs).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Each segment's name and bytes. One that git has removed since the listing is left out.
+    pub fn read(&self, files: &Folder) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut read = Vec::new();
+        for name in self.segments.keys() {
+            if let Some(bytes) = files.read(&segment_path(name))? {
+                read.push((name.clone(), bytes));
+            }
+        }
+        Ok(read)
+    }
+}
+
+/// Whether a file of this name, directly in the journal's folder, is a segment. Hidden files are
+/// those of editors and of file systems.
+pub(crate) fn is_segment(name: &str) -> bool {
+    name.ends_with(".jsonl") && !name.starts_with('.')
+}
+
+/// Whether a plan's folder has any segment. In doubt, it has.
+pub(crate) fn has_journal(folder: &Path) -> bool {
+    !Listing::of(&Folder::new(folder.into())).is_ok_and(|listing| listing.segments.is_empty())
+}
+
+/// A segment's path within its plan's folder.
+pub(crate) fn segment_path(segment: &str) -> String {
+    format!("{LEDGER}/{segment}")
+}
+
+pub(crate) fn old_blob_path(hash: BlobHash) -> String {
+    format!("{LEDGER}/{OLD_BLOBS}/{hash}")
+}
+
+/// The sound events of these segments, with nothing mended.
+pub(crate) fn chain_of(segments: &[(String, Vec<u8>)]) -> Chain {
+    let bytes: Vec<_> = segments.iter().map(|(_, bytes)| &bytes[..]).collect();
+    let parsed = Segment::parse_all(&bytes);
+    Chain::new(parsed.into_iter().flat_map(|segment| segment.entries).collect())
+}

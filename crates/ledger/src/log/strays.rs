@@ -1,0 +1,72 @@
+//! Events whose history is not in this checkout, and where that history is.
+
+use std::collections::HashSet;
+
+use planlog_format::{Entry, EventId};
+use planlog_store::Folder;
+
+use super::copies::{Asker, Mended, Stored};
+use super::gone::names_all;
+use super::trouble::Belongs;
+use super::{Journal, LEDGER, Listing};
+use crate::{Result, repo, walk};
+
+/// The untracked events that follow one which is not `known`, with those that follow them in turn.
+/// They were written on another branch, and git left their file in place when it switched.
+///
+/// In a journal of which git tracks nothing, no switch has happened, and so there are none.
+pub(super) fn find(
+    asker: &Asker,
+    segments: &[Mended],
+    owed: &[Entry],
+    known: &HashSet<EventId>,
+) -> HashSet<EventId> {
+    let follows_unknown = |entry: &Entry| !entry.parents().iter().all(|id| known.contains(id));
+    let all = || segments.iter().flat_map(|segment| &segment.content.entries).chain(owed);
+    let mut strays = HashSet::new();
+    if !all().any(follows_unknown) || !segments.iter().any(|segment| asker.tracks(&segment.name)) {
+        return strays;
+    }
+    let in_git = segments.iter().filter(|segment| asker.tracks(&segment.name));
+    let tracked: HashSet<_> = in_git.flat_map(Mended::ids).collect();
+    let mut untracked: Vec<_> = all().filter(|entry| !tracked.contains(&entry.id())).collect();
+    untracked.sort_by_key(|entry| entry.depth());
+    for entry in untracked {
+        if follows_unknown(entry) || entry.parents().iter().any(|id| strays.contains(id)) {
+            strays.insert(entry.id());
+        }
+    }
+    strays
+}
+
+/// Looks for one of the `missing` events on the other branches, and then in the other plans.
+pub(super) fn home_of(
+    journal: &Journal,
+    asker: &Asker,
+    stored: &Stored,
+    missing: &[EventId],
+) -> Result<Belongs> {
+    let rows = missing.iter().flat_map(|id| stored.rows_of(*id));
+    let segments: HashSet<_> = rows.filter_map(|row| row.segment.as_ref()).collect();
+    if !segments.is_empty() {
+        for (branch, files) in asker.ask(|git| git.on_unmerged_branches(LEDGER)) {
+            if segments.iter().any(|segment| files.contains_key(*segment)) {
+                return Ok(Belongs::Branch(branch));
+            }
+        }
+    }
+    let root = &journal.site.checkout.root;
+    let mut folders = repo::folders(root)?;
+    folders.sort();
+    for (_, path) in folders.into_iter().filter(|(_, path)| path != journal.site.files.path()) {
+        let files = Folder::new(path);
+        let Ok(segments) = Listing::of(&files).and_then(|listing| listing.read(&files)) else {
+            continue;
+        };
+        let holds = |id: &EventId| segments.iter().any(|(_, bytes)| names_all(bytes, &[*id]));
+        if missing.iter().any(holds) {
+            return Ok(Belongs::Folder(walk::name(root, files.path())));
+        }
+    }
+    Ok(Belongs::Unknown)
+}

@@ -1,0 +1,116 @@
+//! What can be wrong with a journal, and what to tell its user.
+
+use planlog_format::EventId;
+use planlog_workflow::{Code, count};
+use serde::{Deserialize, Serialize};
+
+use super::{Journal, LEDGER, segment_path};
+use crate::name::quote;
+use crate::{Error, Fault};
+
+/// Every command warns of these, and `verify` fails, until they are dealt with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Trouble {
+    /// A file is not as it was written, and the store or git has a sound copy, which counts.
+    Damaged { file: String, problem: String },
+    /// A line is damaged, and there is no sound copy. Writes wait.
+    Unreadable { segment: String, problem: String },
+    /// A segment is gone, and git did not take it. `events` is 0 if only git's index knows it.
+    Lost { segment: String, events: usize },
+    /// Events that count follow these, which are not here.
+    Gap { missing: Vec<EventId> },
+    /// A segment holds events that follow none of this checkout's. They are left out.
+    Stray { segment: String, events: usize, belongs: Belongs },
+    /// Plans that took one name were merged. The one with the lowest id counts.
+    OtherPlans,
+}
+
+/// Where the events are that a stray follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Belongs {
+    Branch(String),
+    /// Another plan's folder, from the top of the checkout.
+    Folder(String),
+    Unknown,
+}
+
+impl Trouble {
+    /// Whether the journal's bytes differ from the events that count.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::Unreadable { .. })
+    }
+
+    /// Whether `rebuild` puts it right with no option.
+    pub fn is_mendable(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::Lost { .. } | Self::OtherPlans)
+    }
+
+    pub fn fault(&self) -> Fault {
+        let (file, problem) = match self {
+            Self::Damaged { file, problem } => (file.clone(), problem.clone()),
+            Self::Unreadable { segment, problem } => {
+                (segment_path(segment), format!("{problem}, and there is no sound copy"))
+            }
+            Self::Lost { segment, events: 0 } => {
+                (segment_path(segment), "it was deleted, though git tracks it".into())
+            }
+            Self::Lost { segment, events } => {
+                let events = count(*events, "event");
+                (segment_path(segment), format!("it has lost {events}, now left out"))
+            }
+            Self::Gap { missing } => {
+                let first = missing.first().map(EventId::short).unwrap_or_default();
+                let gaps = count(missing.len(), "gap");
+                (
+                    LEDGER.into(),
+                    format!("it has {gaps}: later events follow {first}, which is not here"),
+                )
+            }
+            Self::Stray { segment, events, .. } => {
+                let events = count(*events, "event");
+                let problem =
+                    format!("it is a stray, whose history is not here; {events} left out");
+                (segment_path(segment), problem)
+            }
+            Self::OtherPlans => {
+                (LEDGER.into(), "it also holds another plan that took this name".into())
+            }
+        };
+        Fault { file, problem }
+    }
+
+    /// The fault with its whole path, and the way out.
+    pub fn error(&self, journal: &Journal) -> Error {
+        let Fault { file, problem } = self.fault();
+        let path = journal.session.ledger.display(&journal.site.files.path().join(file));
+        let command = |arguments| journal.site.name.command(arguments);
+        let (rebuild, accept) = (command("rebuild"), command("rebuild --accept-gaps"));
+        let hint = match self {
+            Self::Damaged { .. } => {
+                format!("The sound copy counts, and `{rebuild}` mends the file from it.")
+            }
+            Self::Unreadable { .. } => format!(
+                "Writes wait. Fetch or copy the file from a clone that has it whole, or run `{accept}` to go on without that line."
+            ),
+            Self::Lost { .. } => format!(
+                "`{rebuild}` brings it back, and `{}` lets it go.",
+                command("rebuild --forget-lost")
+            ),
+            Self::Gap { .. } => format!(
+                "If a commit was reverted, dropped or not picked on purpose, `{accept}` records that."
+            ),
+            Self::Stray { belongs: Belongs::Branch(branch), .. } => {
+                format!("It belongs on the branch {branch}: switch there and commit it.")
+            }
+            Self::Stray { belongs: Belongs::Folder(folder), .. } => {
+                format!("It belongs in {folder}/{LEDGER}: move it there.")
+            }
+            Self::Stray { belongs: Belongs::Unknown, .. } => format!(
+                "No branch has that history. If the plan is here, `git add {}` makes it count after a gap; otherwise delete the file.",
+                quote(&path)
+            ),
+            Self::OtherPlans => format!("`{rebuild}` gives one of them another name."),
+        };
+        Error::new(Code::Damaged, format!("{path}: {problem}"), hint)
+    }
+}

@@ -1,0 +1,62 @@
+//! A plan that is open for reading: its log, and its folder.
+
+use std::path::PathBuf;
+
+use planlog_workflow::Summary;
+
+use crate::folder::PlanFolder;
+use crate::log::PlanLog;
+use crate::{PlanName, Result, Standing, input};
+
+pub(crate) struct PlanReader<'a> {
+    pub log: PlanLog<'a>,
+    pub folder: PlanFolder<'a>,
+}
+
+impl<'a> PlanReader<'a> {
+    pub fn new(log: PlanLog<'a>) -> Result<Self> {
+        Ok(Self { folder: PlanFolder::of(&log)?, log })
+    }
+
+    pub fn name(&self) -> &PlanName {
+        self.log.name()
+    }
+
+    /// What every read does first: it says what is wrong, and writes the generated files that are
+    /// absent or out of date.
+    pub fn prepare(&mut self) -> Result<()> {
+        self.folder.refresh(&mut self.log)?;
+        self.log.warn();
+        self.folder.warn_if_held();
+        self.folder.advise_untracking()
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.standing_with(self.log.summary.clone())
+    }
+
+    pub fn standing_with(&self, summary: Summary) -> Standing {
+        Standing {
+            name: self.name().clone(),
+            folder: self.folder.files.path().into(),
+            memory: self.folder.files.mounted().map(PathBuf::from),
+            summary,
+        }
+    }
+
+    pub fn warn_of_edited_spec(&self) {
+        let summary = &self.log.summary;
+        let Some(settled) = summary.settled_spec else { return };
+        let spec = summary.position.spec_file.as_str();
+        if self.folder.is_untouched(spec) || summary.state.is_closed() {
+            return;
+        }
+        let Ok(Some(bytes)) = self.folder.files.read_document(spec) else { return };
+        if input::text_hash(&bytes) != settled {
+            let save = self.name().command("save");
+            self.log.session().ledger.notice(format!(
+                "{spec} has edits that are not recorded yet; `{save}` records them."
+            ));
+        }
+    }
+}
