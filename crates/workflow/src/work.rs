@@ -47,6 +47,8 @@ pub struct Progress {
     pub claims: Vec<Claim>,
     /// Empty while the unit is open. More than one only if merged histories each finished it.
     pub results: Vec<UnitResult>,
+    /// The results and the disputed answers, each of which ended all claims that had not seen it.
+    pub closed_by: Vec<EventId>,
     /// The answer at its gate, until it is finished again.
     pub answer: Option<Answer>,
     /// How often its gate has sent it back.

@@ -17,11 +17,10 @@ impl Plan {
         let (at, worker) = (origin.envelope.at, origin.envelope.actor.clone());
         progress.results.push(UnitResult { event: origin.id, claim: done.claim, worker, at });
         if progress.status.is_open() {
-            progress.status = Done;
+            progress.close(origin.id, Done);
             progress.commit.clone_from(&done.evidence.commit);
             progress.finished = Some(at);
-            progress.claims.clear();
-            (progress.feedback, progress.answer) = (None, None);
+            progress.feedback = None;
         }
         if let Some(gate) = &done.gate {
             self.await_approval(origin, &done.unit, gate.clone());
@@ -61,8 +60,7 @@ impl Plan {
             let units = &mut self.work.units;
             units.retain(|id, progress| progress.status != Dropped || !dependents.contains(id));
         }
-        let progress = self.work.units.entry(id.into()).or_default();
-        (progress.status, progress.answer, progress.claims) = (AwaitingApproval, None, Vec::new());
+        self.work.units.entry(id.into()).or_default().close(origin.id, AwaitingApproval);
         self.position.open_gate(origin, gate);
     }
 

@@ -17,10 +17,9 @@ impl Plan {
         self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
         let outdated = self.is_reworked_elsewhere(origin, id);
         let progress = self.work.units.entry(id.into()).or_default();
-        // A result from another branch ends every claim that had not seen it, in either order.
-        let is_result = |other: &Action| matches!(other, Action::UnitDone(done) if done.unit == id);
-        let is_open =
-            progress.status.is_open() && !origin.unseen().any(|(_, other)| is_result(other));
+        // What another branch did to end all claims holds for this one too, in either order.
+        let is_open = progress.status.is_open()
+            && progress.closed_by.iter().all(|event| origin.has_seen(*event));
         match action {
             Action::UnitClaimed { commit, .. } if is_open => {
                 progress.status = Claimed;
@@ -140,6 +139,15 @@ impl Plan {
 }
 
 impl Progress {
+    /// Ends all claims, since the unit has a result that is done or waits for its answer.
+    pub(super) fn close(&mut self, event: EventId, status: UnitStatus) {
+        (self.status, self.answer) = (status, None);
+        self.claims.clear();
+        if !self.closed_by.contains(&event) {
+            self.closed_by.push(event);
+        }
+    }
+
     /// A claimed unit that is left with no claim is pending again.
     pub(super) fn drop_claims(&mut self, claims: &[EventId]) {
         self.claims.retain(|claim| !claims.contains(&claim.event));

@@ -11,6 +11,7 @@ use std::collections::{HashMap, HashSet};
 use planlog_format::EventId;
 
 use super::moves::Move;
+use super::sight::Sight;
 use crate::{Action, Answer, Event, Gate, GateKind, OpenGate, list_some};
 
 /// A line is named by its last move. The line with no move is `None`.
@@ -38,6 +39,13 @@ struct Link<'a> {
     before: Line,
 }
 
+/// An answer to a merge gate, with the last move of each side.
+struct Choice<'a> {
+    event: EventId,
+    holds: EventId,
+    overruled: &'a [EventId],
+}
+
 /// One thing that a line did and did not take back.
 #[derive(PartialEq)]
 enum Step<'a> {
@@ -48,18 +56,21 @@ enum Step<'a> {
 
 impl<'a> Lines<'a> {
     /// Follows every line through `events`, which are in replay order.
-    pub fn of(events: &[&'a Event]) -> Self {
+    pub fn of(events: &[&'a Event], sight: &Sight) -> Self {
         let mut all = Self::default();
         let mut lines_at = HashMap::<EventId, Vec<Line>>::with_capacity(events.len());
         let mut after_gap = HashSet::new();
+        let mut choices: Vec<Choice> = Vec::new();
         for (place, &event) in events.iter().enumerate() {
             let (id, parents) = (event.id(), event.entry.follows());
             if event.entry.follows_gap() || parents.iter().any(|id| after_gap.contains(id)) {
                 after_gap.insert(id);
             }
-            let mut lines = all.join(parents.iter().filter_map(|id| lines_at.get(id)));
+            let seen = choices.iter().filter(|choice| sight.has_seen(id, choice.event));
+            let mut lines = all.join(parents.iter().filter_map(|id| lines_at.get(id)), seen);
             let before = match event.action() {
-                Some(Action::Settled { holds, .. }) if all.moves.contains_key(holds) => {
+                Some(Action::Settled { holds, overruled, .. }) if all.moves.contains_key(holds) => {
+                    choices.push(Choice { event: id, holds: *holds, overruled });
                     Some(Some(*holds))
                 }
                 Some(action) if !all.is_move(action) => None,
@@ -80,7 +91,7 @@ impl<'a> Lines<'a> {
         for parent in events.iter().flat_map(|event| event.entry.follows()) {
             lines_at.remove(parent);
         }
-        all.heads = all.join(lines_at.values());
+        all.heads = all.join(lines_at.values(), choices.iter());
         let each = all.heads.iter().map(|line| all.moves_of(*line));
         all.shared = each.reduce(|shared, line| &shared & &line).unwrap_or_default();
         all
@@ -138,7 +149,11 @@ impl<'a> Lines<'a> {
     }
 
     /// The lines that do not give way to another; always at least one, lowest id first.
-    fn join<'l>(&mut self, sides: impl Iterator<Item = &'l Vec<Line>>) -> Vec<Line> {
+    fn join<'l>(
+        &mut self,
+        sides: impl Iterator<Item = &'l Vec<Line>>,
+        choices: impl Iterator<Item = &'l Choice<'l>>,
+    ) -> Vec<Line> {
         let mut lines: Vec<_> = sides.flatten().copied().collect();
         lines.sort();
         lines.dedup();
@@ -151,8 +166,10 @@ impl<'a> Lines<'a> {
             }
         }
 
+        let choices: Vec<_> = choices.collect();
+        let gives_way = |line, other| self.gives_way(line, other, &choices);
         // Each line is held against all the others, so that their order has no say.
-        let loses = |line, other| self.gives_way(line, other) && !self.gives_way(other, line);
+        let loses = |line, other| gives_way(line, other) && !gives_way(other, line);
         let mut winners = lines.clone();
         winners.retain(|&line| !lines.iter().any(|&other| loses(line, other)));
         if winners.is_empty() {
@@ -161,7 +178,7 @@ impl<'a> Lines<'a> {
         // Of lines that come to the same, the longest is kept: it may have the answer to a gate.
         let mut kept: Vec<Line> = Vec::new();
         for line in self.longest_first(winners) {
-            if !kept.iter().any(|&other| self.gives_way(line, other)) {
+            if !kept.iter().any(|&other| gives_way(line, other)) {
                 kept.push(line);
             }
         }
@@ -194,16 +211,15 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Whether `other` has all that `line` did, or has an answer that overruled it.
-    fn gives_way(&self, line: Line, other: Line) -> bool {
-        let own = self.moves_of(line);
-        let overrules = |event: &Event| match event.action() {
-            Some(Action::Settled { overruled, .. }) => {
-                overruled.iter().any(|tip| own.is_subset(&self.moves_of(Some(*tip))))
-            }
-            _ => false,
+    /// Whether `other` has all that `line` did, or all that an answer chose over it.
+    fn gives_way(&self, line: Line, other: Line, choices: &[&Choice]) -> bool {
+        let (own, others) = (self.moves_of(line), self.moves_of(other));
+        let other_has = |line| self.steps(line, &others).is_empty();
+        let overrules = |Choice { holds, overruled, .. }: &&Choice| {
+            overruled.iter().any(|tip| own.is_subset(&self.moves_of(Some(*tip))))
+                && other_has(Some(*holds))
         };
-        self.steps(line, &self.moves_of(other)).is_empty() || self.back(other).any(overrules)
+        other_has(line) || choices.iter().any(overrules)
     }
 
     /// A line's moves, last first.

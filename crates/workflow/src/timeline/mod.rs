@@ -57,7 +57,7 @@ impl<'a> Timeline<'a> {
         let mut timeline = Self { earlier_events, ..Self::default() };
         if !events.windows(2).all(|pair| pair[1].entry.follows() == [pair[0].id()]) {
             timeline.sight = Sight::of(events);
-            timeline.lines = Lines::of(events);
+            timeline.lines = Lines::of(events, &timeline.sight);
         }
         for (index, &event) in events.iter().enumerate() {
             timeline.stack(earlier_events + index, event);
