@@ -55,8 +55,9 @@ fn again(plan: &Plan, command: Command) -> Option<Action> {
 }
 
 fn is_same_turn(Submission { turn: new, .. }: &Submission, stored: &Turn) -> bool {
-    // The rules word the failure of an empty reply themselves.
-    (&new.role, new.reply, new.confidence) == (&stored.role, stored.reply, stored.confidence)
+    // A command that named no role has none here. The rules word the failure of an empty reply.
+    (new.role.is_empty() || new.role == stored.role)
+        && new.reply == stored.reply
         && (new.failure.is_none() || new.failure == stored.failure)
 }
 

@@ -61,3 +61,20 @@ fn so_does_every_argument_of_a_command_on_a_unit() {
     let noted = Command::Unit(UnitCommand::Done { unit, evidence: Evidence::default(), note });
     check(&mut branch, done("W1"), &[noted]);
 }
+
+#[test]
+fn a_reply_is_a_retry_only_for_its_own_role() {
+    let submit = |role: &str, text| {
+        let turn = Turn { role: role.into(), reply: Some(version(text)), ..Turn::default() };
+        Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass: None }))
+    };
+    let plan = Branch::at_challenge(gated_units()).plan;
+    let turn = Turn { role: "challenger".into(), reply: Some(version("No")), ..Turn::default() };
+    let stage = plan.position.stage_key().unwrap();
+    let stored = Action::Replied { stage, turn, documents: Documents::new() };
+
+    assert!(is_retry(&plan, submit("challenger", "No"), &stored));
+    assert!(is_retry(&plan, submit("", "No"), &stored));
+    assert!(!is_retry(&plan, submit("defender", "No"), &stored));
+    assert!(!is_retry(&plan, submit("challenger", "Yes"), &stored));
+}
