@@ -158,11 +158,9 @@ pub(crate) fn submission(
     let retried = writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key));
     let step = due_step(plan, role.as_deref(), settings::teams_are_on());
     let step = if retried { step.ok() } else { Some(step?) };
-    let turn = Turn {
-        role: role.or(step.as_ref().map(|step| step.role.clone())).unwrap_or_default(),
-        usage,
-        ..Turn::default()
-    };
+    // By the time of a retry another role is due, and the command did not mean that one.
+    let due_role = if retried { None } else { step.as_ref().map(|step| step.role.clone()) };
+    let turn = Turn { role: role.or(due_role).unwrap_or_default(), usage, ..Turn::default() };
     let is_nothing =
         |bytes: &[u8]| plan.kiln.is_some() && is_unwritten(&String::from_utf8_lossy(bytes));
     let mut bytes = match reply {
