@@ -85,12 +85,7 @@ fn headline(action: &Action, plan: &Plan) -> String {
         known => known,
     };
     match action {
-        Action::Created(created) => {
-            let Created { name, workflow, mode, .. } = &**created;
-            let debates = workflow.stages.iter().any(|stage| stage.purpose.needs_verdict());
-            let mode = if debates { format!(", {mode} mode") } else { String::new() };
-            with(format!("Created {name} ({}{mode})", workflow.name), &created.summary)
-        }
+        Action::Created(created) => creation(created),
         Action::Imported(imported) => format!(
             "Imported {}, {} and {}",
             count(imported.documents.len() + imported.originals.len(), "file"),
@@ -173,16 +168,25 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Shipyard(change) => crate::shipyard::headline(change),
         Action::Sealed { .. } => "Sealed the log up to here".into(),
         Action::Redaction(made) => {
-            let (events, blobs) =
-                (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
-            with(format!("Redacted text in {events} and {blobs}"), &made.reason)
+            let size = events_and_blobs(made.events.len(), made.blobs.len());
+            with(format!("Redacted text in {size}"), &made.reason)
         }
         Action::GapsAccepted { events, blobs } => {
-            let (events, blobs) = (count(events.len(), "event"), count(blobs.len(), "blob"));
-            format!("Went on without {events} and {blobs} that the journal lacks")
+            let size = events_and_blobs(events.len(), blobs.len());
+            format!("Went on without {size} that the journal lacks")
         }
         _ => delegating(action, plan),
     }
+}
+
+fn creation(Created { name, workflow, mode, summary, .. }: &Created) -> String {
+    let debates = workflow.stages.iter().any(|stage| stage.purpose.needs_verdict());
+    let mode = if debates { format!(", {mode} mode") } else { String::new() };
+    with(format!("Created {name} ({}{mode})", workflow.name), summary)
+}
+
+fn events_and_blobs(events: usize, blobs: usize) -> String {
+    format!("{} and {}", count(events, "event"), count(blobs, "blob"))
 }
 
 /// The headline of an event about rosters, panels or work units.
