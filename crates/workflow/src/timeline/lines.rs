@@ -28,6 +28,8 @@ pub(super) struct Lines<'a> {
     heads: Vec<Line>,
     /// The originals of the moves that all of those lines have.
     shared: HashSet<EventId>,
+    /// The events that follow a gap, at any remove.
+    after_gap: HashSet<EventId>,
     /// Moves that a gap has cut off from the answer to a merge gate.
     stranded: HashSet<EventId>,
 }
@@ -59,12 +61,11 @@ impl<'a> Lines<'a> {
     pub fn of(events: &[&'a Event], sight: &Sight) -> Self {
         let mut all = Self::default();
         let mut lines_at = HashMap::<EventId, Vec<Line>>::with_capacity(events.len());
-        let mut after_gap = HashSet::new();
         let mut choices: Vec<Choice> = Vec::new();
         for (place, &event) in events.iter().enumerate() {
             let (id, parents) = (event.id(), event.entry.follows());
-            if event.entry.follows_gap() || parents.iter().any(|id| after_gap.contains(id)) {
-                after_gap.insert(id);
+            if event.entry.follows_gap() || parents.iter().any(|id| all.after_gap.contains(id)) {
+                all.after_gap.insert(id);
             }
             let seen = choices.iter().filter(|choice| sight.has_seen(id, choice.event));
             let mut lines = all.join(parents.iter().filter_map(|id| lines_at.get(id)), seen);
@@ -74,7 +75,7 @@ impl<'a> Lines<'a> {
                     Some(Some(*holds))
                 }
                 Some(action) if !all.is_move(action) => None,
-                Some(_) if lines.len() > 1 && after_gap.contains(&id) => {
+                Some(_) if lines.len() > 1 && all.after_gap.contains(&id) => {
                     all.stranded.insert(id);
                     None
                 }
@@ -196,7 +197,9 @@ impl<'a> Lines<'a> {
         let own = self.steps(line, &self.moves_of(other));
         let theirs = self.steps(other, &self.moves_of(line));
         for ((one, step), (two, other_step)) in own.into_iter().zip(theirs) {
-            if step != other_step {
+            // A move after a gap may prove to have no effect, so it cannot stand for a sound one.
+            let is_as_sound = self.after_gap.contains(&one) == self.after_gap.contains(&two);
+            if step != other_step || !is_as_sound {
                 break;
             }
             let mut pair = [self.original(one), self.original(two)];

@@ -103,3 +103,13 @@ fn an_accepted_gap_is_audited_and_the_rules_are_checked_again_after_it() {
     branch.append(out_of_place, Vec::new());
     assert_eq!(branch.audit(Concern::RuleViolation).len(), 1);
 }
+
+#[test]
+fn a_picked_answer_does_not_stand_in_for_one_that_was_given_here() {
+    in_both_orders(&at_challenge(), |mut a, mut b| {
+        b.ok(critical("theirs")).ok(answer("regress"));
+        a.ok(critical("ours")).ok(answer("regress")).cherry_pick(&b);
+        assert_eq!(a.gates(), ["merge", "regression ours"]);
+        assert_eq!((a.choose("ana").stage(), a.gates().len()), ("specify", 0));
+    });
+}
