@@ -110,6 +110,7 @@ fn a_picked_answer_does_not_stand_in_for_one_that_was_given_here() {
         b.ok(critical("theirs")).ok(answer("regress"));
         a.ok(critical("ours")).ok(answer("regress")).cherry_pick(&b);
         assert_eq!(a.gates(), ["merge", "regression ours"]);
-        assert_eq!((a.choose("ana").stage(), a.gates().len()), ("specify", 0));
+        a.choose("ana");
+        assert_eq!((a.stage(), a.gates().len()), ("specify", 0));
     });
 }
