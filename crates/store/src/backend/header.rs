@@ -1,0 +1,77 @@
+//! What planlog reads of redb's header: which format the file has, and how long it is.
+
+/// The header ends with its second commit slot.
+pub(super) const HEADER_BYTES: usize = 320;
+/// The byte and the bit by which redb marks a file that was not closed.
+pub(crate) const UNCLOSED: (usize, u8) = (9, 2);
+
+const MAGIC: &[u8] = b"redb\x1a\n\xa9\r\n";
+/// The file format of the pinned redb. The offsets here hold for no other.
+const VERSION: u8 = 3;
+/// Where each of the two commit slots starts. A slot's first byte is the file's version.
+pub(super) const SLOTS: [usize; 2] = [64, 192];
+
+const PAGE_BYTES_AT: usize = 12;
+const REGION_HEAD_PAGES_AT: usize = 16;
+const REGION_DATA_PAGES_AT: usize = 20;
+const FULL_REGIONS_AT: usize = 24;
+const LAST_REGION_DATA_PAGES_AT: usize = 28;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Header {
+    /// The last writer closed the file, and took it to be this long.
+    Closed { length: u64 },
+    /// A later redb wrote the file.
+    Newer { version: u8 },
+    /// The file is empty, was not closed, or is damaged. redb finds out which.
+    Other,
+}
+
+impl Header {
+    pub fn read(bytes: &[u8; HEADER_BYTES]) -> Self {
+        if !bytes.starts_with(MAGIC) {
+            return Self::Other;
+        }
+        if let Some(version) = newer_version(bytes) {
+            return Self::Newer { version };
+        }
+        let is_known = SLOTS.iter().all(|&slot| bytes[slot] == VERSION);
+        let is_closed = bytes[UNCLOSED.0] & UNCLOSED.1 == 0;
+        match stated_length(bytes) {
+            Some(length) if is_known && is_closed && length > 0 => Self::Closed { length },
+            _ => Self::Other,
+        }
+    }
+}
+
+/// A newer file must be left alone and a damaged one replaced, so one odd byte is not believed.
+/// The slots' checksums cannot decide this, since a newer format is free to change them.
+fn newer_version(bytes: &[u8; HEADER_BYTES]) -> Option<u8> {
+    let [first, second] = SLOTS.map(|slot| bytes[slot]);
+    // Slots are written in turn, so a file that is being upgraded has the next version in only
+    // one of them. No single flipped bit makes that number of ours.
+    if first == VERSION + 1 || second == VERSION + 1 {
+        return Some(VERSION + 1);
+    }
+    // The slots also agree if a run of one byte was written over both.
+    let is_overwritten = bytes[SLOTS[0]..SLOTS[1]].iter().all(|&byte| byte == first);
+    if first > VERSION && first == second && !is_overwritten {
+        return Some(first);
+    }
+    None
+}
+
+/// The file is one page for the header, then full regions, then perhaps a shorter region.
+fn stated_length(bytes: &[u8; HEADER_BYTES]) -> Option<u64> {
+    let number = |at: usize| {
+        u64::from(u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]))
+    };
+    let head_pages = number(REGION_HEAD_PAGES_AT);
+    let full_region_pages = head_pages + number(REGION_DATA_PAGES_AT);
+    let last_region_pages = match number(LAST_REGION_DATA_PAGES_AT) {
+        0 => 0,
+        data_pages => head_pages + data_pages,
+    };
+    let full_pages = number(FULL_REGIONS_AT).checked_mul(full_region_pages)?;
+    full_pages.checked_add(1 + last_region_pages)?.checked_mul(number(PAGE_BYTES_AT))
+}

@@ -1,0 +1,241 @@
+//! redb as one table of checksummed rows.
+//!
+//! redb does not check its pages on an ordinary read: after a flipped bit it may return wrong
+//! bytes, or panic. So each value carries a hash of itself and its key, and every call into redb
+//! goes through [`guarded`], which turns a panic into [`Error::Damaged`].
+
+mod guard;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use redb::backends::InMemoryBackend;
+use redb::{ReadableDatabase, ReadableTable, TableDefinition};
+
+use crate::backend::Backend;
+use crate::{Error, Result};
+use guard::{Held, guarded};
+
+type Bytes = &'static [u8];
+const ROWS: TableDefinition<Bytes, Bytes> = TableDefinition::new("rows");
+const CACHE_BYTES: usize = 256 << 10;
+const CHECKSUM_BYTES: usize = 16;
+
+pub(crate) struct Database {
+    path: PathBuf,
+    handle: Held<Handle>,
+}
+
+/// Each variant lists what borrows from the database first, so that it is dropped first.
+enum Handle {
+    Reader {
+        /// A store in which nothing was ever put has no table.
+        table: Option<redb::ReadOnlyTable<Bytes, Bytes>>,
+        _database: redb::ReadOnlyDatabase,
+    },
+    Writer(Writer),
+}
+
+struct Writer {
+    transaction: Option<Box<redb::WriteTransaction>>,
+    progress: Progress,
+    database: redb::Database,
+    backend: Backend,
+}
+
+/// How far the last row that was put has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Put,
+    Committed,
+    Durable,
+}
+
+impl Database {
+    /// Fails with [`Error::NeedsWriter`] if a killed writer left the file in need of repair.
+    pub fn reader(path: &Path) -> Result<Self> {
+        Self::reader_of(Backend::open(path, false)?, path)
+    }
+
+    /// `thorough` has redb check every page first, which reads the whole file.
+    pub fn writer(path: &Path, thorough: bool) -> Result<Self> {
+        Self::writer_of(Backend::open(path, true)?, path, thorough)
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        let path = Path::new("memory");
+        Self::writer_of(Backend::over(InMemoryBackend::new(), path)?, path, false)
+    }
+
+    fn reader_of(backend: Backend, path: &Path) -> Result<Self> {
+        let handle = Held::new(path, || {
+            let database = builder().open_read_only_with_backend(backend)?;
+            let table = match database.begin_read()?.open_table(ROWS) {
+                Err(redb::TableError::TableDoesNotExist(_)) => None,
+                table => Some(table?),
+            };
+            Ok(Handle::Reader { table, _database: database })
+        })?;
+        Ok(Self { path: path.into(), handle })
+    }
+
+    fn writer_of(backend: Backend, path: &Path, thorough: bool) -> Result<Self> {
+        let handle = Held::new(path, || {
+            let mut builder = builder();
+            builder.set_check_integrity_on_open(thorough);
+            let database = builder.create_with_backend(backend.clone())?;
+            let progress = Progress::Durable;
+            Ok(Handle::Writer(Writer { transaction: None, progress, database, backend }))
+        })?;
+        Ok(Self { path: path.into(), handle })
+    }
+
+    pub fn is_writer(&self) -> bool {
+        matches!(*self.handle, Handle::Writer(_))
+    }
+
+    /// Visits the rows from `first` to `last`, both included. A row whose checksum is wrong is
+    /// given as `None`.
+    pub fn scan(
+        &mut self,
+        first: &[u8],
+        last: &[u8],
+        visit: impl FnMut(&[u8], Option<&[u8]>),
+    ) -> Result<()> {
+        let path = &self.path;
+        match &mut *self.handle {
+            Handle::Reader { table: None, .. } => Ok(()),
+            Handle::Reader { table: Some(table), .. } => scan(path, table, first, last, visit),
+            Handle::Writer(writer) => scan(path, &*writer.table(path)?, first, last, visit),
+        }
+    }
+
+    /// The last key from `first` to `last`, if its row is sound. A damaged one is an error.
+    pub fn last_key(&mut self, first: &[u8], last: &[u8]) -> Result<Option<Vec<u8>>> {
+        let path = &self.path;
+        match &mut *self.handle {
+            Handle::Reader { table: None, .. } => Ok(None),
+            Handle::Reader { table: Some(table), .. } => last_key(path, table, first, last),
+            Handle::Writer(writer) => last_key(path, &*writer.table(path)?, first, last),
+        }
+    }
+
+    pub fn put(&mut self, rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<()> {
+        let Handle::Writer(writer) = &mut *self.handle else {
+            return Err(Error::NeedsWriter);
+        };
+        let mut rows = rows.into_iter().peekable();
+        if rows.peek().is_some() {
+            writer.progress = Progress::Put;
+        }
+        let mut table = writer.table(&self.path)?;
+        for (key, mut value) in rows {
+            value.extend(checksum(&key, &value));
+            guarded(&self.path, || {
+                table.insert(key.as_slice(), value.as_slice())?;
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Once a durable commit returns, every row put so far is on disk. One that is not durable
+    /// costs no sync of its own, and a power cut may lose it.
+    pub fn commit(&mut self, durable: bool) -> Result<()> {
+        let Handle::Writer(writer) = &mut *self.handle else { return Ok(()) };
+        let goal = if durable { Progress::Durable } else { Progress::Committed };
+        if writer.progress == goal || writer.progress == Progress::Durable {
+            return Ok(());
+        }
+        guarded(&self.path, || {
+            let mut transaction = writer.take_transaction()?;
+            if !durable {
+                transaction.set_durability(redb::Durability::None)?;
+            }
+            Ok(transaction.commit()?)
+        })?;
+        if durable {
+            // The backend may have put off the last sync that redb asked for.
+            writer.backend.flush().map_err(|error| Error::at(&self.path)(error.into()))?;
+        }
+        writer.progress = goal;
+        Ok(())
+    }
+}
+
+impl Writer {
+    /// The table as the open transaction sees it. A transaction is begun if none is open.
+    fn table(&mut self, path: &Path) -> Result<Held<redb::Table<'_, Bytes, Bytes>>> {
+        Held::new(path, move || {
+            let transaction = self.take_transaction()?;
+            Ok(self.transaction.insert(transaction).open_table(ROWS)?)
+        })
+    }
+
+    /// The open transaction, or else a new one.
+    fn take_transaction(&mut self) -> Result<Box<redb::WriteTransaction>, redb::Error> {
+        match self.transaction.take() {
+            Some(open) => Ok(open),
+            None => Ok(Box::new(self.database.begin_write()?)),
+        }
+    }
+}
+
+fn builder() -> redb::Builder {
+    let mut builder = redb::Builder::new();
+    builder.set_cache_size(CACHE_BYTES);
+    builder
+}
+
+/// Each step of redb's has a guard of its own, so that `visit` runs under none.
+fn scan(
+    path: &Path,
+    table: &impl ReadableTable<Bytes, Bytes>,
+    first: &[u8],
+    last: &[u8],
+    mut visit: impl FnMut(&[u8], Option<&[u8]>),
+) -> Result<()> {
+    // A range also reads the page after its last row, which may be a large one.
+    if first == last {
+        let row = Held::new(path, || Ok(table.get(first)?))?;
+        if let Some(value) = &*row {
+            let sealed = guarded(path, || Ok(value.value()))?;
+            visit(first, unseal(first, sealed));
+        }
+        return Ok(());
+    }
+    let mut rows = Held::new(path, || Ok(table.range(first..=last)?))?;
+    loop {
+        let row = Held::new(path, || Ok(rows.next().transpose()?))?;
+        let Some((key, value)) = &*row else { return Ok(()) };
+        let (key, sealed) = guarded(path, || Ok((key.value(), value.value())))?;
+        visit(key, unseal(key, sealed));
+    }
+}
+
+fn last_key(
+    path: &Path,
+    table: &impl ReadableTable<Bytes, Bytes>,
+    first: &[u8],
+    last: &[u8],
+) -> Result<Option<Vec<u8>>> {
+    let row = Held::new(path, || Ok(table.range(first..=last)?.next_back().transpose()?))?;
+    let Some((key, value)) = &*row else { return Ok(None) };
+    let (key, sealed) = guarded(path, || Ok((key.value(), value.value())))?;
+    if !(first..=last).contains(&key) || unseal(key, sealed).is_none() {
+        return Err(Error::Damaged("a row does not match its checksum".into()));
+    }
+    Ok(Some(key.to_vec()))
+}
+
+fn checksum(key: &[u8], value: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    let length = (key.len() as u64).to_le_bytes();
+    let hash = blake3::Hasher::new().update(value).update(key).update(&length).finalize();
+    *hash.as_bytes().first_chunk().expect("a hash is longer")
+}
+
+fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Option<&'a [u8]> {
+    let (value, sum) = sealed.split_last_chunk()?;
+    (*sum == checksum(key, value)).then_some(value)
+}
