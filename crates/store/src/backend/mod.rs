@@ -46,6 +46,8 @@ const SECTOR_BYTES: u64 = 512;
 pub(crate) struct Backend {
     file: Arc<dyn StorageBackend>,
     state: Arc<Mutex<State>>,
+    /// The file is not new, and its last writer did not close it.
+    pub was_left_open: bool,
 }
 
 #[derive(Debug)]
@@ -88,7 +90,9 @@ impl Backend {
         if file_length >= HEADER_BYTES as u64 {
             file.read(0, &mut header).map_err(failed)?;
         }
-        let (length, unsynced) = match Header::read(&header) {
+        let header = Header::read(&header);
+        let was_left_open = file_length > 0 && header == Header::Other;
+        let (length, unsynced) = match header {
             Header::Closed { length } => (length.min(file_length), Unsynced::Header),
             Header::Other => (file_length, Unsynced::Pages),
             Header::Newer { version } => {
@@ -96,7 +100,7 @@ impl Backend {
             }
         };
         let state = State { length, unsynced, is_sync_owed: true, has_sync_failed: false };
-        Ok(Self { file: Arc::new(file), state: Arc::new(Mutex::new(state)) })
+        Ok(Self { file: Arc::new(file), state: Arc::new(Mutex::new(state)), was_left_open })
     }
 
     /// Once this returns, everything written so far is on disk. It costs no sync if that is so

@@ -58,7 +58,8 @@ impl Database {
         Self::reader_of(Backend::open(path, false)?, path)
     }
 
-    /// `thorough` has redb check every page first, which reads the whole file.
+    /// `thorough` has redb check every page first, which reads the whole file. So does a file that
+    /// was not closed.
     pub fn writer(path: &Path, thorough: bool) -> Result<Self> {
         Self::writer_of(Backend::open(path, true)?, path, thorough)
     }
@@ -83,7 +84,9 @@ impl Database {
     fn writer_of(backend: Backend, path: &Path, thorough: bool) -> Result<Self> {
         let handle = Held::new(path, || {
             let mut builder = builder();
-            builder.set_check_integrity_on_open(thorough);
+            // Damage to redb's lists of free pages can make a commit abort the process, which no
+            // guard can catch. That leaves the file open, so the next writer finds the damage here.
+            builder.set_check_integrity_on_open(thorough || backend.was_left_open);
             let database = builder.create_with_backend(backend.clone())?;
             let progress = Progress::Durable;
             Ok(Handle::Writer(Writer { transaction: None, progress, database, backend }))

@@ -5,14 +5,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use super::Database;
-use crate::backend::FailedSync;
 use crate::backend::model_disk::ModelDisk;
+use crate::backend::{FailedSync, UNCLOSED};
 use crate::{Error, Result};
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
 
 /// Where the header's two slots state the file's version.
 const VERSION_OFFSETS: [usize; 2] = [64, 192];
+const PAGE_BYTES: usize = 4096;
 
 fn reader(disk: &ModelDisk) -> Result<Database> {
     Database::reader_of(disk.backend()?, Path::new("model"))
@@ -249,30 +250,58 @@ fn a_flipped_bit_in_the_version_or_the_magic_number_is_damage() {
     }
 }
 
-#[test]
-fn a_flipped_bit_at_the_start_of_a_page_lets_no_panic_out() {
-    let file = used_store().0.live();
-    let mut damage_count = 0;
-    for (page, bytes) in file.chunks(4096).enumerate().skip(1) {
-        if bytes.iter().all(|&byte| byte == 0) {
+/// Copies of `file`, each with one bit flipped near the start of a page that `is_chosen`.
+fn with_flipped_bits(file: &[u8], is_chosen: impl Fn(&[u8]) -> bool) -> Vec<ModelDisk> {
+    let mut disks = Vec::new();
+    for (number, page) in file.chunks(PAGE_BYTES).enumerate().skip(1) {
+        if !is_chosen(page) {
             continue;
         }
-        for offset in 0..24 {
-            let mut flipped = file.clone();
-            flipped[page * 4096 + offset] ^= 0x40;
-            let disk = ModelDisk::holding(flipped);
-            let read = match reader(&disk).and_then(all_rows) {
-                Ok(_) | Err(Error::NeedsWriter) => Ok(()),
-                Err(error) => Err(error),
-            };
-            let scanned = writer(&disk).and_then(all_rows).map(drop);
-            for outcome in [read, scanned, write(&disk, batch(7, 1, 100))] {
-                match outcome {
-                    Ok(()) => {}
-                    Err(Error::Damaged(_)) => damage_count += 1,
-                    Err(error) => panic!("page {page}, byte {offset}: {error}"),
-                }
-            }
+        for offset in 0..12 {
+            let mut flipped = file.to_vec();
+            flipped[number * PAGE_BYTES + offset] ^= 0x40;
+            disks.push(ModelDisk::holding(flipped));
+        }
+    }
+    disks
+}
+
+/// Whether a call met damage. It may fail in no other way.
+fn met_damage<T>(outcome: Result<T>) -> bool {
+    match outcome {
+        Ok(_) => false,
+        Err(Error::Damaged(_)) => true,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_a_page_of_rows_lets_no_panic_out() {
+    let (disk, rows) = used_store();
+    let value = &rows[&vec![6, 3]];
+    let holds_row = |page: &[u8]| page.windows(value.len()).any(|bytes| bytes == value);
+    let mut damage_count = 0;
+    for disk in with_flipped_bits(&disk.live(), holds_row) {
+        damage_count += usize::from(met_damage(reader(&disk).and_then(all_rows)));
+        damage_count += usize::from(met_damage(writer(&disk).and_then(all_rows)));
+        damage_count += usize::from(met_damage(write(&disk, batch(7, 1, 100))));
+    }
+    assert!(damage_count > 0);
+}
+
+#[test]
+fn damage_in_a_file_that_was_left_open_is_found_before_any_commit() {
+    let (disk, rows) = used_store();
+    let mut file = disk.live();
+    file[UNCLOSED.0] |= UNCLOSED.1;
+    let mut damage_count = 0;
+    for disk in with_flipped_bits(&file, |page| page.iter().any(|&byte| byte != 0)) {
+        let opened = writer(&disk);
+        if let Ok(database) = opened {
+            assert_eq!(all_rows(database).unwrap(), rows);
+        } else {
+            assert!(met_damage(opened));
+            damage_count += 1;
         }
     }
     assert!(damage_count > 0);
