@@ -1,4 +1,4 @@
-//! The test vectors, whose expected results were computed apart from this crate.
+//! The test vectors of format 1, whose expected results were computed apart from this crate.
 
 use std::collections::BTreeSet;
 
@@ -17,11 +17,28 @@ fn each_vector_gives_its_expected_result() {
         let journal = Segment::parse(&vector(&format!("{name}.jsonl")));
         let damaged: Vec<_> = journal.damaged.iter().map(|line| line.number).collect();
         let chain = Chain::new(journal.entries);
-        let ids = |entries: &[Entry]| entries.iter().map(Entry::id).collect::<Vec<_>>();
-        let (order, orphans) = (ids(&chain.entries), ids(&chain.orphans));
+        assert!(chain.orphans.is_empty(), "{name}: every gap here has a first event before it");
+
+        // These results bridge no gap, so they call whatever comes after one an orphan.
+        let mut unbroken = Vec::new();
+        let mut after_gaps = BTreeSet::new();
+        for entry in chain.entries {
+            if entry.follows_gap() || entry.parents().iter().any(|id| after_gaps.contains(id)) {
+                after_gaps.insert(entry.id());
+            } else {
+                unbroken.push(entry);
+            }
+        }
+        let order: Vec<_> = unbroken.iter().map(Entry::id).collect();
         let replaced: Vec<_> =
-            chain.entries.iter().filter(|e| e.is_replacement()).map(Entry::id).collect();
-        let found = json!({ "order": order, "heads": chain.heads(), "orphans": orphans, "damaged": damaged, "replaced": replaced });
+            unbroken.iter().filter(|entry| entry.is_replacement()).map(Entry::id).collect();
+        let found = json!({
+            "order": order,
+            "heads": Chain::new(unbroken).heads(),
+            "orphans": after_gaps,
+            "damaged": damaged,
+            "replaced": replaced,
+        });
         assert_eq!(found, expected, "{name}");
     }
 }
