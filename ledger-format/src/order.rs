@@ -57,27 +57,37 @@ fn sort(entries: Vec<Entry>, before: impl Fn(&Entry) -> Vec<EventId>) -> (Vec<En
 /// Works out each depth, among entries whose parents come first. A stated depth is believed only
 /// of an event with a missing parent, and never if it is less than its other parents imply.
 fn set_depths(entries: &mut [Entry], present: &HashSet<EventId>) {
-    let mut depths = HashMap::with_capacity(entries.len());
-    let mut after_gaps = Vec::new();
-    let mut deepest = 0;
-    for (index, entry) in entries.iter_mut().enumerate() {
-        let is_whole = entry.parents().iter().all(|parent| present.contains(parent));
-        let stated = entry.envelope().and_then(|envelope| envelope.depth);
-        let parents = entry.parents().iter().filter(|parent| present.contains(parent));
-        let known: Option<Vec<u64>> = parents.map(|parent| depths.get(parent).copied()).collect();
-        let Some(known) = known.filter(|_| is_whole || stated.is_some()) else {
-            after_gaps.push(index);
-            continue;
-        };
-        let implied = known.into_iter().max().unwrap_or(0).saturating_add(1);
-        entry.set_depth(if is_whole { implied } else { implied.max(stated.unwrap_or(0)) });
-        depths.insert(entry.id(), entry.depth());
-        deepest = deepest.max(entry.depth());
+    let stated_depth = |entry: &Entry| entry.envelope().and_then(|envelope| envelope.depth);
+    let lacks_parent = |entry: &Entry| entry.parents().iter().any(|id| !present.contains(id));
+
+    // Format 1 states no depth, so an event after a gap there goes after the other events that
+    // state none. It and its descendants must wait until the depths of those are known.
+    let mut waiting = HashSet::new();
+    let (mut first, mut last) = (Vec::with_capacity(entries.len()), Vec::new());
+    for entry in entries {
+        let has_no_place = lacks_parent(entry) && stated_depth(entry).is_none();
+        if has_no_place || entry.parents().iter().any(|parent| waiting.contains(parent)) {
+            waiting.insert(entry.id());
+            last.push(entry);
+        } else {
+            first.push(entry);
+        }
     }
-    // Format 1 states no depth, so what follows a gap there comes after everything else.
-    for index in after_gaps {
-        deepest = deepest.saturating_add(2);
-        entries[index].set_depth(deepest);
+
+    let mut depths = HashMap::with_capacity(present.len());
+    let mut deepest_unstated: u64 = 1;
+    for entry in first.into_iter().chain(last) {
+        let parent_depths = entry.parents().iter().filter_map(|parent| depths.get(parent).copied());
+        let mut depth = parent_depths.max().unwrap_or(0_u64).saturating_add(1);
+        let stated = stated_depth(entry);
+        if lacks_parent(entry) {
+            depth = depth.max(stated.unwrap_or(deepest_unstated.saturating_add(2)));
+        }
+        if stated.is_none() {
+            deepest_unstated = deepest_unstated.max(depth);
+        }
+        entry.set_depth(depth);
+        depths.insert(entry.id(), depth);
     }
 }
 
