@@ -3,9 +3,8 @@
 use std::fmt::Display;
 
 use indexmap::IndexMap;
-use planlog_documents::decode;
 use planlog_render::{SectionChange, line_diff, section_changes};
-use planlog_workflow::{Difference, Plan, Version, differences, list};
+use planlog_workflow::{Difference, Plan, differences, list};
 use serde::Serialize;
 
 use crate::reader::PlanReader;

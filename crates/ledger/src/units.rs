@@ -53,13 +53,15 @@ impl Ledger {
         writer: &Writer,
         unit: &str,
     ) -> Result<(Unit, Evidence)> {
-        let (plan, actor) = self.read(&Target::now(name.cloned()), |reader| {
-            Ok((reader.log.load()?, reader.log.session().identify(writer)?.0))
+        let (plan, actor, other) = self.read(&Target::now(name.cloned()), |reader| {
+            let plan = reader.log.load()?;
+            let other = reader.log.other_work(&plan)?;
+            Ok((plan, reader.log.session().identify(writer)?.0, other))
         })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
-        let (unit, claim) = held_unit(&plan, Some(&actor), unit)?;
+        let (unit, claim) = Board::new(&plan, &other).held_unit(Some(&actor), unit)?;
         let (checkout, now) = (&self.repo.checkout, self.tree(&self.repo.checkout, true)?);
         let then = self.baseline_of(claim).filter(|then| then.root == *checkout);
         let then = match (then, &claim.commit) {

@@ -90,13 +90,13 @@ impl Command {
         let (ledger, input) = (&context.ledger, &context.input);
         let command = match verb {
             Verb::Ready { all, at } => {
-                let (name, plan) = ledger.plan(&context.target(at))?;
+                let (name, plan, other) = ledger.plan_beside_others(&context.target(at))?;
                 let held = workflow::check_executing(&plan).err();
                 if let Some(refusal) = held.clone().filter(|_| !all) {
                     return Err(Error(refusal).about(&name));
                 }
                 let rows =
-                    views::units::rows(&planlog_workflow::Board::alone(&plan), all, held.is_some());
+                    views::units::rows(&workflow::Board::new(&plan, &other), all, held.is_some());
                 return context.show(|| &rows, |screen, _| views::units::list(screen, &rows));
             }
             Verb::Claim { id, older_than, reason, .. } => {

@@ -88,8 +88,12 @@ impl Call {
             context.plan = Some(plan.parse()?);
         }
         let given = Some(self.arguments.text.clone().unwrap_or_default());
-        context.input =
-            Input { directory, given, confined_to: Some(context.ledger.checkout().into()) };
+        context.input = Input {
+            directory,
+            given,
+            confined_to: Some(context.ledger.checkout().into()),
+            ..Input::default()
+        };
         context.writer.channel = Channel::Mcp;
         context.writer.expect = self.expect.clone().or(context.writer.expect);
         context.writer.actor = match &self.actor {

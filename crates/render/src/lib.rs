@@ -137,9 +137,12 @@ impl Projection {
         named.chain(backups.map(|(revision, _)| Self::Backup(*revision))).collect()
     }
 
-    /// The backup that has this name, in a plan that keeps backups.
-    pub fn backup_named(name: &str) -> Option<Self> {
-        name.parse::<DocName>().ok()?.backup_of().map(Self::Backup)
+    /// What a file of this name is in some workflow other than `phases`. A [`FileTable`] says what
+    /// it is in one plan.
+    pub fn named(name: &str) -> Option<Self> {
+        let fixed = Self::NAMED.into_iter().find(|(_, known)| *known == name);
+        let backup = || name.parse::<DocName>().ok()?.backup_of().map(Self::Backup);
+        fixed.map(|(projection, _)| projection).or_else(backup)
     }
 
     /// The file's name, unless it has a number in it.

@@ -73,10 +73,7 @@ impl FileTable {
     /// How a file is rendered, unless it is its author's alone.
     pub fn projection(&self, file: &str) -> Option<Projection> {
         let fixed = self.fixed.iter().copied().find(|it| it.fixed_name() == Some(file));
-        match Projection::backup_named(file) {
-            Some(backup) if self.has_backups => Some(backup),
-            _ => fixed,
-        }
+        fixed.or_else(|| Projection::named(file).filter(|it| self.has(*it)))
     }
 
     /// As [`Self::projection`], on a file system that ignores letter case.

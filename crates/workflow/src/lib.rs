@@ -41,7 +41,7 @@ pub use audit::*;
 pub use board::{Board, Hindrance, WorkFigures};
 pub use causes::Causes;
 pub use command::*;
-pub use decide::{Proposal, amendment, check_executing, decide, due_step, held_unit, is_retry};
+pub use decide::{Proposal, amendment, check_executing, decide, due_step, is_retry};
 pub use document::*;
 pub use elsewhere::{Elsewhere, OtherWork};
 pub use event::*;

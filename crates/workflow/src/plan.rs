@@ -14,8 +14,6 @@ pub struct Plan {
     /// In the order of their labels. A cache keeps these and the decisions apart from the rest.
     #[serde(skip)]
     pub findings: IndexMap<RecordId, Finding>,
-    /// The number of the last event that changed a finding.
-    pub findings_changed: usize,
     /// Every role's turn, in every pass.
     pub transcript: Vec<Spoken>,
     #[serde(skip)]

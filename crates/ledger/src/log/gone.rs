@@ -59,7 +59,31 @@ pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Result
             lost.push(each);
         }
     }
-    Ok(Verdicts { lost, ..verdicts })
+    verdicts.lost = lost;
+    verdicts.add_what_lost_events_follow(asker);
+    Ok(verdicts)
+}
+
+impl Verdicts {
+    /// A lost event is of no use without those that it follows. So a segment that went with it is
+    /// lost too, if only a reflog or a stash holds it, as after a `reset` and a `clean`.
+    fn add_what_lost_events_follow(&mut self, asker: &Asker) {
+        if self.lost.is_empty() || self.with_git.is_empty() {
+            return;
+        }
+        let branches = asker.ask(|git| git.on_unmerged_branches(LEDGER));
+        let mut next = 0;
+        while let Some(lost) = self.lost.get(next) {
+            let parents: HashSet<_> =
+                lost.entries.iter().flat_map(Entry::parents).copied().collect();
+            let is_needed = |each: &mut Gone| {
+                each.missing.iter().any(|id| parents.contains(id))
+                    && !branches.iter().any(|(_, files)| files.contains_key(&each.segment))
+            };
+            self.lost.extend(self.with_git.extract_if(.., is_needed));
+            next += 1;
+        }
+    }
 }
 
 pub(super) fn earliest<'e>(entries: impl Iterator<Item = &'e Entry>) -> Option<Timestamp> {

@@ -7,7 +7,7 @@ use planlog_store::Folder;
 use planlog_workflow::{Code, list_some};
 
 use super::Redacted;
-use crate::log::{Found, LEDGER, Listing, Trust, is_segment};
+use crate::log::{Found, LEDGER, Listing, is_segment};
 use crate::needles::Needles;
 use crate::reader::PlanReader;
 use crate::repair::Mending;

@@ -53,10 +53,9 @@ impl Transaction<'_> {
 
     /// Accepts a command whose key event `number` has, if it is the same command again.
     fn retry(&self, number: usize, command: Command) -> Result<()> {
-        let events = &self.log().events()?[..number];
-        let (stored, earlier) = events.split_last().expect("an event has the key");
-        let is_same = Plan::replay(earlier)
-            .zip(stored.action())
+        let events = self.log().events()?;
+        let is_same = Plan::before(events, number - 1)
+            .zip(events[number - 1].action())
             .is_some_and(|(plan, action)| is_retry(&plan, command, action));
         if !is_same {
             let message = format!("event {number} has this key, and came from a different command");

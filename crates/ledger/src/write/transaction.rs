@@ -20,7 +20,7 @@ pub(crate) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     /// Refuses a plan that cannot be written.
-    pub fn on(mut reader: PlanReader<'a>) -> Result<Self> {
+    pub fn on(reader: PlanReader<'a>) -> Result<Self> {
         reader.log.check_writable()?;
         reader.log.journal.warn();
         Self::for_repair(reader)

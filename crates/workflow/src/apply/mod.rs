@@ -47,7 +47,6 @@ impl Plan {
         Some(Self {
             position: Position::new(event.id(), envelope.at, created),
             findings: Default::default(),
-            findings_changed: 0,
             transcript: Vec::new(),
             decisions: Default::default(),
             documents: Default::default(),

@@ -105,7 +105,6 @@ impl Plan {
                 remarks: Vec::new(),
             };
             self.findings.insert(RecordId { event: origin.id, index }, finding);
-            self.findings_changed = self.position.events;
         }
     }
 
@@ -126,7 +125,6 @@ impl Plan {
         for id in ids {
             if let Some(finding) = self.findings.get_mut(id) {
                 change(finding);
-                self.findings_changed = self.position.events;
             }
         }
     }

@@ -7,8 +7,7 @@ use crate::UnitStatus::{
     self, AwaitingApproval, Claimed, Deferred, Done, Dropped, Failed, Pending,
 };
 use crate::{
-    Action, Board, Claim, Code, Elsewhere, Facts, Hindrance, Plan, Refusal, TakeOver, Unit,
-    list_some,
+    Action, Board, Claim, Code, Elsewhere, Facts, Hindrance, Refusal, TakeOver, Unit, list_some,
 };
 
 /// A claim that keeps others from a unit, in this checkout or in another place.
@@ -153,15 +152,6 @@ fn wrong_status(id: &str, status: UnitStatus) -> Refusal {
     };
     let hint = "`planlog unit ready` shows what `planlog unit claim` can take.";
     Code::NotReady.because(format!("{id} {words}"), hint)
-}
-
-/// As [`Board::held_unit`], where no other place is known.
-pub fn held_unit<'a>(
-    plan: &'a Plan,
-    actor: Option<&Actor>,
-    name: &str,
-) -> Decided<(&'a Unit, &'a Claim)> {
-    Board::alone(plan).held_unit(actor, name)
 }
 
 impl<'a> Board<'a> {

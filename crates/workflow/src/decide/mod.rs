@@ -22,7 +22,6 @@ mod units;
 
 use planlog_format::EventId;
 
-pub use claims::held_unit;
 pub use documents::amendment;
 pub use retry::is_retry;
 pub use steps::due_step;
