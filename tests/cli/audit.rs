@@ -76,16 +76,16 @@ fn an_event_that_the_rules_would_have_refused_is_found() {
 }
 
 #[test]
-fn deleted_plans_and_events_set_aside_are_covered() {
+fn deleted_plans_and_lost_events_are_covered() {
     let repo = Repo::reach("premortem");
     repo.ok("decide Index --chosen Trie --reason Small");
     repo.commit();
-    repo.ok("note Stashed");
-    repo.git("stash -q");
-    has(&repo.text("audit"), &["set_aside: Noted: Stashed"]);
+    repo.ok("note Cleaned");
+    repo.git("clean -qfd");
+    has(&repo.text("audit"), &["set_aside: Noted: Cleaned"]);
+    repo.ok("rebuild --forget-lost");
     fs::rename(repo.path(""), repo.path("../renamed")).unwrap();
     repo.ok("note Here");
-    repo.git("stash drop -q");
     repo.commit();
     let clone = repo.clone_as("before");
     assert!(!kinds(&clone, "").contains(&"deleted".into()));
@@ -120,7 +120,11 @@ fn in_ci_the_policy_comes_from_the_base_and_judges_only_what_is_new() {
 /// Writes the journal again with one text changed, and every hash made right.
 fn rewrite(repo: &Repo, from: &str, to: &str) {
     let (mut parents, mut lines) = (json!([]), String::new());
-    for line in repo.read(JOURNAL).lines() {
+    for line in repo.journal().lines() {
+        if line.starts_with(r#"{"blob""#) {
+            lines += &format!("{line}\n");
+            continue;
+        }
         let mut event =
             serde_json::from_str::<Value>(&line.replace(from, to)).unwrap()["event"].take();
         event["parents"] = parents;
@@ -128,7 +132,14 @@ fn rewrite(repo: &Repo, from: &str, to: &str) {
         lines += &format!("{{\"id\":\"{id}\",\"event\":{event}}}\n");
         parents = json!([id]);
     }
-    repo.write(JOURNAL, lines);
+    replace_journal(repo, &lines);
+}
+
+/// Puts these lines in a segment of another name, so that none is seen to have changed.
+fn replace_journal(repo: &Repo, lines: &str) {
+    repo.segments().iter().for_each(|segment| fs::remove_file(repo.path(segment)).unwrap());
+    repo.write(".ledger/forged.jsonl", lines);
+    repo.git("add -A");
 }
 
 #[test]
@@ -139,10 +150,7 @@ fn verify_since_allows_growth_and_renames_only() {
     let tampers: [(&str, Tamper); 3] = [
         ("event 5 of", |repo| rewrite(repo, "unbounded", "bounded")),
         ("event 4 of", |repo| {
-            repo.write(
-                JOURNAL,
-                repo.read(JOURNAL).split_inclusive('\n').take(3).collect::<String>(),
-            )
+            replace_journal(repo, &String::from_iter(repo.journal().split_inclusive('\n').take(4)))
         }),
         ("deleted", |repo| fs::remove_dir_all(repo.path("")).unwrap()),
     ];

@@ -90,7 +90,7 @@ fn done_records_the_commit_the_files_and_the_check() {
     let worker = repo.at("../worker");
     worker.put("dirty-before.txt", "x");
     worker.ok("unit claim A");
-    has(&worker.refused("unit done A --check", "check_failed"), &["exit status: 1"]);
+    has(&worker.fails("unit done A --check", "check_failed"), &["exit status: 1"]);
     worker.put("src/store/mod.rs", "");
     worker.put("src/main.rs", "");
     worker.git("add src");
@@ -101,7 +101,7 @@ fn done_records_the_commit_the_files_and_the_check() {
     assert_eq!(done["files"], json!(["notes.txt", "src/main.rs", "src/store/mod.rs"]));
     assert_eq!(done["outside"], json!(["notes.txt", "src/main.rs"]));
     assert!(done["check"]["failure"].is_null());
-    has(&repo.text("audit"), &["failed_check", "A changed notes.txt, src/main.rs"]);
+    has(&worker.text("audit"), &["failed_check", "A changed notes.txt, src/main.rs"]);
 
     // Another unit's work, merged in or going on in the same checkout, is not this one's.
     repo.ok("unit claim B");
@@ -154,7 +154,16 @@ fn two_clones_that_claim_one_unit_meet_a_gate() {
 }
 
 #[test]
-fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
+fn eight_workers_finish_two_hundred_units_though_some_are_killed() {
+    finish_all(8, 200, false);
+}
+
+#[test]
+fn workers_in_worktrees_finish_every_unit_once_by_merging_each_other() {
+    finish_all(4, 40, true);
+}
+
+fn finish_all(workers: usize, units: usize, in_worktrees: bool) {
     let deps = |n: usize| {
         [n / 2, n.saturating_sub(13)].into_iter().filter(|dep| *dep > 0).collect::<BTreeSet<_>>()
     };
@@ -166,20 +175,32 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
             if n == 1 { "-".into() } else { named.join(", ") }
         )
     };
-    let repo = executing(&(1..=200).map(row).collect::<String>()).with("PLANLOG_LOCK_WAIT", "120");
+    let repo =
+        executing(&(1..=units).map(row).collect::<String>()).with("PLANLOG_LOCK_WAIT", "120");
     let (claims, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let merge_all = |tree: &Repo| {
+        for number in (0..workers).filter(|_| in_worktrees) {
+            tree.git(&format!("merge -q --no-edit w{number}"));
+        }
+    };
     let work = |number: usize| {
         let mut life = 0;
-        let tree = repo.at(&format!("../w{number}"));
+        let tree = if in_worktrees { repo.at(&format!("../w{number}")) } else { repo.clone() };
         while !has_failed.load(Ordering::Relaxed) {
+            if in_worktrees {
+                tree.git("add -A");
+                tree.spawn("git", "commit -qm work", "");
+            }
             let worker = tree.with("PLANLOG_ACTOR", &format!("agent:w{number}-{life}"));
             let won: Value = serde_json::from_str(&worker.run("unit claim --json").out).unwrap();
             let Some(unit) = won["unit"].as_str() else {
                 match won["error"]["code"].as_str() {
                     Some("none_left") => return,
-                    Some("not_ready") => std::thread::sleep(std::time::Duration::from_millis(200)),
+                    Some("not_ready" | "needs_merge") => {}
                     _ => panic!("{won}"),
                 }
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                merge_all(&tree);
                 continue;
             };
             let count = claims.fetch_add(1, Ordering::Relaxed);
@@ -208,11 +229,17 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
         has_failed.fetch_or(ended.is_err(), Ordering::Relaxed);
         assert!(ended.is_ok());
     };
-    (0..8).for_each(|number| _ = repo.git(&format!("worktree add -q ../w{number}")));
-    std::thread::scope(|scope| (0..8).for_each(|number| _ = scope.spawn(move || work(number))));
+    for number in (0..workers).filter(|_| in_worktrees) {
+        repo.git(&format!("worktree add -q ../w{number}"));
+    }
+    std::thread::scope(|scope| (0..workers).for_each(|n| _ = scope.spawn(move || work(n))));
+    merge_all(&repo);
 
+    // The workers shared one lock and one clock, so the times give the true order.
+    let mut log = repo.ok("log").as_array().unwrap().clone();
+    log.sort_by_key(|entry| entry["event"]["at"].to_string());
     let (mut done, mut running) = (BTreeSet::new(), BTreeMap::new());
-    for entry in repo.ok("log").as_array().unwrap() {
+    for entry in log {
         let Some(id) = entry["event"]["data"]["unit"].as_str() else { continue };
         let unit: usize = id[1..].parse().unwrap();
         if entry["event"]["type"] == "unit_done" {
@@ -226,7 +253,7 @@ fn eight_worktrees_finish_two_hundred_units_though_some_are_killed() {
             assert_eq!(*running.entry(unit % 23).or_insert(unit), unit, "{id} shared a file");
         }
     }
-    assert_eq!(done.len(), 200);
+    assert_eq!(done.len(), units);
     repo.ok("rebuild");
     repo.ok("verify");
 }

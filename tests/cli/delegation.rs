@@ -126,7 +126,7 @@ fn reviewers_follow_the_same_rules_and_mandatory_ones_are_fixed() {
         members,
         json!(["user-docs-minion", "observability-minion", "accessibility-minion"])
     );
-    assert_eq!(repo.files().len(), before + 2, "only the reply's blob and the transcript are new");
+    assert_eq!(repo.files().len(), before + 1, "only the transcript is new");
     repo.ok("answer approve");
     assert_eq!(repo.ok("next")["steps"].as_array().unwrap().len(), 8);
     is_sound(&repo);

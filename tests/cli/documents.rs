@@ -182,6 +182,7 @@ fn the_authors_text_survives_a_lost_marker_and_a_wrong_encoding_stores_nothing()
     has(&repo.refused("finding add One --severity low", "invalid"), &["UTF-8"]);
     repo.write("adversarial.md", "");
     repo.ok("finding add One --severity low");
+    repo.ok("skip --reason Short");
     repo.append("adversarial.md", "## Mine\nWords\n");
     let whole = repo.read("adversarial.md");
     repo.edit("adversarial.md", "<!-- planlog:end -->\n", "");

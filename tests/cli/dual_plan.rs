@@ -288,7 +288,7 @@ fn a_late_critique_does_not_pass_for_a_revision() {
     let planlog = env!("CARGO_BIN_EXE_planlog");
     let overtaken =
         format!("run --worker '\"{planlog}\" submit plan --role planner-b >&2; echo Late'");
-    has(&repo.refused(&overtaken, "moved"), &["moved on"]);
+    has(&repo.fails(&overtaken, "moved"), &["moved on"]);
     assert_eq!(round_files(&repo), "critique_of_claude_r1 critique_of_codex_r1");
 }
 
@@ -326,7 +326,7 @@ fn artifacts_are_taken_up_and_the_authors_memory_is_kept() {
     );
     assert!(
         !kept.contains("Old.")
-            && !file(&repo, ".kiln/.ledger/events.jsonl")
+            && !journal(&repo.root.join(".kiln"))
                 .contains(repo.root.parent().unwrap().to_str().unwrap())
     );
     std::fs::remove_file(repo.root.join("../memory/MEMORY.md")).unwrap();
@@ -378,7 +378,7 @@ fn a_validation_and_an_approval_are_of_one_vision() {
     let meddler = format!(
         "run --worker 'if [ $PLANLOG_ROLE = validator ]; then echo Sync >> {vision}; echo PASS; else cat plan; fi'"
     );
-    has(&repo.refused(&meddler, "moved"), &["vision.md has changed during the validation"]);
+    has(&repo.fails(&meddler, "moved"), &["vision.md has changed during the validation"]);
     run(&repo, "");
 
     repo.put(vision, "Share notes\n");

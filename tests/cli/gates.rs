@@ -73,6 +73,7 @@ fn only_a_new_critical_failure_is_a_premortem_trigger() {
         json!(null),
         "four of five is not over 80%"
     );
+    repo.ok("answer continue");
     has(&repo.read("adversarial.md"), &["[pre-mortem] No alarms"]);
 }
 
@@ -152,8 +153,9 @@ fn a_blocked_plan_moves_when_its_finding_is_resolved() {
         repo.ok("finding resolve F1 --as accepted --note 'Internal only'")["state"],
         "active"
     );
-    has(&repo.read("adversarial.md"), &["Resolved as accepted: Internal only"]);
     assert_eq!(repo.ok("finding reopen F1")["state"], "blocked");
+    repo.ok("abandon --reason Leaky");
+    has(&repo.read("adversarial.md"), &["Resolved as accepted: Internal only"]);
 }
 
 #[test]

@@ -1,36 +1,8 @@
-//! Living in a git repository: where the store is, which events count, and what is ignored.
+//! Living in a git repository: where the store is, what planlog asks git, and what is ignored.
 
 use std::fs;
 
 use crate::harness::*;
-
-#[test]
-fn events_set_aside_with_git_stop_counting_and_lost_ones_do_not() {
-    let repo = Repo::reach("challenge");
-    repo.commit();
-    repo.git("switch -qc side");
-    repo.ok("note on-side");
-    repo.commit();
-    repo.git("switch -q main");
-    assert!(!repo.log().contains("on-side"));
-
-    repo.ok("note uncommitted");
-    repo.git("reset -q --hard");
-    has(&repo.log(), &["uncommitted"]);
-    assert_eq!(repo.git("status --porcelain"), "", "a read wrote the journal back");
-    repo.ok("note next");
-    has(&repo.read(JOURNAL), &["uncommitted"]);
-
-    repo.git("stash -q");
-    assert!(!repo.log().contains("uncommitted"));
-    repo.git("switch -q side");
-    has(&repo.log(), &["on-side"]);
-    repo.ok("verify");
-    repo.git("switch -q main");
-    repo.git("stash pop -q");
-    assert!(repo.log().contains("next") && !repo.log().contains("on-side"));
-    repo.ok("verify");
-}
 
 #[test]
 fn reads_and_rebuild_leave_git_as_it_was() {
@@ -83,7 +55,7 @@ fn the_store_is_found_from_a_subfolder_with_or_without_git() {
         fs::create_dir_all(repo.root.join("src/deep")).unwrap();
         repo.at("src/deep").ok("note below");
         has(&repo.at("..").text("-C repo log"), &["below"]);
-        repo.write(JOURNAL, "");
+        repo.write(&repo.segment(), "");
         has(&repo.log(), &["below"]);
         assert!(repo.root.join(store).exists());
     }
@@ -103,7 +75,8 @@ fn nothing_that_git_ignores_reaches_a_tracked_file() {
     repo.ok("save");
     repo.advance("challenge");
     repo.put("reply.txt", r#"Tokeniser {"findings": [], "verdict": "PASS"}"#);
-    repo.ok("verdict reply.txt");
+    repo.refused("verdict reply.txt", "not_allowed");
+    repo.verdict(r#"{"findings": [], "verdict": "PASS"}"#);
     repo.ok("back --reason Again");
     repo.append("spec.md", "\n## Tokeniser\n");
     repo.advance("execute");
@@ -125,7 +98,7 @@ fn a_git_that_fails_lets_nothing_ignored_through() {
     repo.put(".git/config", "[broken");
     let before = repo.files();
     for line in ["save -p search", "report --out plans.html", "fork open --at 1 -p hidden"] {
-        has(&repo.refused(line, "io"), &["which files it ignores", "bad config"]);
+        has(&repo.refused(line, "io"), &["bad config"]);
     }
     assert!(repo.files() == before);
     repo.ok("note 'Needs no git' -p search");
@@ -161,10 +134,10 @@ fn ignored_text_stays_out_whatever_its_name_or_worktree() {
     repo.write("notes[1].md", "Confidential");
     repo.ok("save");
     repo.put("../other/reply.txt", r#"Confidential {"findings": [], "verdict": "PASS"}"#);
-    repo.ok("verdict ../other/reply.txt");
+    repo.refused("verdict ../other/reply.txt", "not_allowed");
     repo.commit();
     assert_eq!(repo.spawn("git", "grep -l Confidential", "").out, "");
-    has(&repo.spawn("git", "grep -l Tracked", "").out, &[".ledger/blobs"]);
+    has(&repo.spawn("git", "grep -l Tracked", "").out, &[".jsonl"]);
     repo.ok("new hidden");
     repo.refused("replay --at 1 --out ../other/out -p hidden", "not_allowed");
 }
@@ -178,6 +151,79 @@ fn a_git_that_fails_brings_no_event_back_from_another_branch() {
     repo.commit();
     repo.git("checkout -q -");
     repo.put(".git/config", "[broken");
-    has(&repo.refused("note Here", "io"), &["has lost events", "bad config"]);
-    assert!(!repo.read("HISTORY.md").contains("Aside"));
+    let ran = repo.run("note Here");
+    has(&ran.err, &["bad config"]);
+    has(&repo.refused("rebuild", "io"), &["bad config"]);
+    assert!(ran.status == 0 && !repo.read("HISTORY.md").contains("Aside"));
+    assert!(!repo.journal().contains("Aside"));
+}
+
+#[test]
+fn the_text_of_an_ignored_file_is_refused_until_the_flag_shares_it() {
+    let repo = Repo::reach("challenge");
+    repo.put(".gitignore", "*.local\nkept/\n");
+    repo.put("words.local", "Confidential");
+    repo.put("kept/old/state.json", r#"{"name": "old", "current_stage": 1}"#);
+    let mut lines = vec!["note --file words.local", "submit words.local", "verdict words.local"];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("words.local", repo.root.join("harmless.txt")).unwrap();
+        lines.push("note --file harmless.txt");
+    }
+    for line in lines {
+        has(&repo.refused(line, "not_allowed"), &["words.local", "--share-ignored"]);
+    }
+    has(&repo.run("import kept/old").err, &["--share-ignored"]);
+    assert!(!repo.path("../old").exists());
+    repo.ok("note --file words.local --share-ignored");
+    has(&repo.journal(), &["Confidential"]);
+
+    // A plan that git ignores shares nothing.
+    repo.put(".git/info/exclude", "mine/\n");
+    repo.ok("new mine");
+    repo.ok("note --file words.local -p mine");
+}
+
+#[test]
+fn without_git_on_the_path_no_document_is_taken_for_shared() {
+    let repo = Repo::reach("specify");
+    repo.put(".gitignore", "*.local\n");
+    repo.write("mine.local", "Confidential");
+    let without = repo.with("PATH", "/nonexistent");
+    has(&without.refused("save", "io"), &["not on the PATH", "--share-ignored"]);
+    without.ok("note 'Needs no git'");
+    without.ok("status");
+    assert!(!repo.journal().contains("Confidential"));
+}
+
+#[test]
+fn a_rule_that_ignores_only_the_journal_leaves_ignored_documents_private() {
+    let repo = Repo::new();
+    repo.put(".gitignore", "*.jsonl\nprivate.md\n");
+    has(&repo.run("new search").err, &["ignores the journal", "!**/.ledger/*.jsonl"]);
+    repo.write("private.md", "Confidential");
+    repo.ok("save");
+    assert!(!repo.journal().contains("Confidential"));
+}
+
+#[test]
+fn verify_since_fails_if_git_cannot_read_the_base() {
+    let repo = Repo::reach("specify");
+    repo.commit();
+    let object = repo.git(&format!("rev-parse HEAD:.claude/plans/search/{}", repo.segment()));
+    repo.git("rm -rq .claude");
+    repo.commit();
+    let (folder, file) = object.trim().split_at(2);
+    fs::remove_file(repo.root.join(format!(".git/objects/{folder}/{file}"))).unwrap();
+    for line in ["verify --since HEAD~", "audit --strict --since HEAD~"] {
+        has(&repo.refused(line, "io"), &["git could not read"]);
+    }
+}
+
+#[test]
+fn broken_settings_stop_a_write_before_it_is_stored() {
+    let repo = Repo::reach("specify");
+    repo.put("planlog.toml", "commit_generated = maybe");
+    has(&repo.refused("note More", "invalid"), &["planlog.toml"]);
+    assert!(!repo.log().contains("More"));
 }

@@ -25,7 +25,6 @@ Find notes by their words.
 | W3 | Query parser | `src/query.rs` | W1 | Medium |
 | W4 | Command | `src/main.rs` | W2, W3 | Low |
 ";
-pub const JOURNAL: &str = ".ledger/events.jsonl";
 pub const STORE: &str = ".git/planlog/ledger.redb";
 
 #[derive(Clone)]
@@ -141,12 +140,21 @@ impl Repo {
     /// The message and hint of a command that must fail with `code`, changing no file.
     #[track_caller]
     pub fn refused(&self, line: &str, code: &str) -> String {
-        let before = tree(&self.root.join(".claude"));
+        // Any command writes the generated files that are absent.
+        self.run("list --all");
+        let before = self.plan_files();
+        let said = self.fails(line, code);
+        assert!(self.plan_files() == before, "{line} changed files");
+        said
+    }
+
+    /// As [`Self::refused`], for a command that records something before it fails.
+    #[track_caller]
+    pub fn fails(&self, line: &str, code: &str) -> String {
         let ran = self.run(&format!("--json {line}"));
         let error = &serde_json::from_str::<Value>(&ran.out).unwrap()["error"];
         assert_eq!(error["code"], code, "{line}: {}", ran.out);
         assert!(ran.status > 0 && !error["hint"].as_str().unwrap().is_empty());
-        assert!(tree(&self.root.join(".claude")) == before, "{line} changed files");
         format!("{} {}", error["message"].as_str().unwrap(), error["hint"].as_str().unwrap())
     }
 
@@ -171,11 +179,11 @@ impl Repo {
     /// Runs a merge or a rebase, and lets `rebuild` settle its conflicts.
     #[track_caller]
     pub fn integrate(&self, how: &str) {
-        self.spawn("git", how, "");
+        let stopped = self.spawn("git", how, "").status != 0;
         self.ok("rebuild");
         self.ok("verify");
         self.commit();
-        if how.starts_with("rebase") {
+        if stopped && how.starts_with("rebase") {
             self.with("GIT_EDITOR", "true").git("rebase --continue");
         }
     }
@@ -188,7 +196,7 @@ impl Repo {
         for repo in [self, other] {
             repo.integrate("merge --no-edit theirs");
         }
-        let [ours, theirs] = [self, other].map(|repo| tree(&repo.root.join(".claude")));
+        let [ours, theirs] = [self, other].map(Self::plan_files);
         let differing: Vec<_> = ours
             .keys()
             .chain(theirs.keys())
@@ -205,6 +213,22 @@ impl Repo {
     #[track_caller]
     pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    /// The paths of the plan's segments within its folder, oldest first.
+    pub fn segments(&self) -> Vec<String> {
+        segments(&self.path(""))
+    }
+
+    /// The newest segment. It is the only one until git has been given it.
+    #[track_caller]
+    pub fn segment(&self) -> String {
+        self.segments().pop().unwrap()
+    }
+
+    /// All the lines of the plan's journal.
+    pub fn journal(&self) -> String {
+        journal(&self.path(""))
     }
 
     pub fn json(&self, file: &str) -> Value {
@@ -237,6 +261,15 @@ impl Repo {
         tree(&self.path(""))
     }
 
+    /// The files of every plan, of any workflow.
+    pub fn plan_files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let under = |shelf: &'static str| {
+            let files = tree(&self.root.join(shelf)).into_iter();
+            files.map(move |(path, bytes)| (Path::new(shelf).join(path), bytes))
+        };
+        [".claude", ".gsd", ".shipyard", ".kiln"].into_iter().flat_map(under).collect()
+    }
+
     /// Whether anything in `salvage/` holds this text.
     pub fn salvaged(&self, text: &str) -> bool {
         let kept = tree(&self.root.join(".git/planlog/salvage"));
@@ -256,12 +289,14 @@ impl Repo {
 
     /// Adds a line to the journal, as another program might: its last event with `changes`.
     pub fn forge(&self, changes: Value) {
-        let last: Value = serde_json::from_str(self.read(JOURNAL).lines().last().unwrap()).unwrap();
+        let last: Value =
+            serde_json::from_str(self.read(&self.segment()).lines().last().unwrap()).unwrap();
         let mut event = last["event"].clone();
         event["parents"] = json!([last["id"]]);
+        event["depth"] = json!(event["depth"].as_u64().unwrap() + 1);
         event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         let id = EventId::of(event.to_string().as_bytes());
-        self.append(JOURNAL, &format!("{{\"id\":\"{id}\",\"event\":{event}}}\n"));
+        self.append(&self.segment(), &format!("{{\"id\":\"{id}\",\"event\":{event}}}\n"));
     }
 
     #[track_caller]
@@ -312,6 +347,18 @@ pub fn judged(severity: &str, convergence: &str, addressed: &str) -> String {
         "addressed": addressed,
     });
     json!({ "findings": [finding], "verdict": "PASS_WITH_NOTES", "critical_count": 0 }).to_string()
+}
+
+pub fn segments(plan: &Path) -> Vec<String> {
+    let files = fs::read_dir(plan.join(".ledger")).into_iter().flatten();
+    let names = files.map(|file| format!(".ledger/{}", file.unwrap().file_name().display()));
+    let mut names: Vec<_> = names.filter(|name| name.ends_with(".jsonl")).collect();
+    names.sort_by_key(|name| (!name.ends_with("events.jsonl"), name.clone()));
+    names
+}
+
+pub fn journal(plan: &Path) -> String {
+    segments(plan).iter().map(|name| fs::read_to_string(plan.join(name)).unwrap()).collect()
 }
 
 pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {

@@ -11,6 +11,12 @@ fn column(rows: &Value, key: &str) -> Value {
 #[test]
 fn replay_gives_the_folder_as_it_stood() {
     let repo = Repo::reach("challenge");
+    // A copy has its journal in a segment of another name, and hides nothing from git.
+    let contents = |folder: &std::path::Path| {
+        let mut files = tree(folder);
+        files.retain(|file, _| !file.to_str().unwrap().starts_with('.'));
+        (files, journal(folder))
+    };
     let mut moments = Vec::new();
     for line in [
         "finding add Slow --severity critical",
@@ -23,11 +29,11 @@ fn replay_gives_the_folder_as_it_stood() {
         if line == "save" {
             repo.append("spec.md", "\n## More\n");
         }
-        moments.push((repo.ok(line)["events"].clone(), repo.files()));
+        moments.push((repo.ok(line)["events"].clone(), contents(&repo.path(""))));
     }
     for (n, files) in moments {
         repo.ok(&format!("replay --at {n} --out ../at-{n}"));
-        assert!(tree(&repo.root.join(format!("../at-{n}"))) == files, "at {n}");
+        assert!(contents(&repo.root.join(format!("../at-{n}"))) == files, "at {n}");
     }
     repo.refused("replay --out .claude", "exists");
     assert_eq!(repo.ok("list --at 3")[0]["stage"], "specify");
@@ -66,7 +72,10 @@ fn a_fork_has_its_ancestry_and_its_own_events_only() {
     assert_eq!(alone.text("cat spec.md"), SPEC);
 
     // Cut back to before the fork event, it must not pass for the plan that it came from.
-    repo.write("../twig/.ledger/events.jsonl", repo.read(JOURNAL).lines().next().unwrap());
+    repo.write(
+        &format!("../twig/{}", segments(&repo.path("../twig"))[0]),
+        repo.journal().lines().next().unwrap(),
+    );
     has(&repo.text("log -p twig"), &["on-twig"]);
 }
 
@@ -79,26 +88,13 @@ fn an_answer_given_later_does_not_come_along_in_a_fork() {
 }
 
 #[test]
-fn a_fork_is_the_way_out_of_a_damaged_journal() {
-    let repo = Repo::reach("challenge");
-    repo.ok("note Damaged");
-    repo.commit();
-    let clone = repo.clone_as("clone");
-    clone.edit(JOURNAL, "Damaged", "Changed");
-    let hint = clone.refused("note More", "damaged");
-    let fork = hint.split('`').find_map(|part| part.strip_prefix("planlog fork")).unwrap();
-    assert_eq!(clone.ok(&format!("fork{fork}"))["stage"], "challenge");
-    has(&clone.read(JOURNAL), &["Changed"]);
-}
-
-#[test]
 fn undo_and_redo_are_a_stack_on_a_log_that_only_grows() {
     let repo = Repo::reach("premortem");
     repo.refused("redo", "not_found");
     for line in ["finding add One --severity low", "skip --reason Two", "skip --reason Three"] {
         repo.ok(line);
     }
-    let journal = repo.read(JOURNAL);
+    let journal = repo.journal();
     has(&repo.text("undo"), &["Undid event 11: Skipped review: Three"]);
     has(&repo.text("undo"), &["Undid event 10: Skipped premortem: Two"]);
     assert_eq!(repo.ok("undo")["open_findings"], 0);
@@ -107,7 +103,7 @@ fn undo_and_redo_are_a_stack_on_a_log_that_only_grows() {
     assert_eq!(repo.ok("redo")["stage"], "review");
     repo.ok("note Onwards");
     repo.refused("redo", "not_found");
-    assert!(repo.read(JOURNAL).starts_with(&journal));
+    assert!(repo.journal().starts_with(&journal));
     repo.ok("verify");
 
     let fresh = Repo::new();

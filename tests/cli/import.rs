@@ -79,7 +79,9 @@ fn import_keeps_every_byte_and_key_and_the_plan_goes_on() {
         repo.read("spec.diff.md").starts_with("# My own history\n\n## Revision 2 → Revision 3")
     );
     let now = repo.files();
-    assert!(originals.values().all(|bytes| now.values().any(|kept| kept == bytes)));
+    let blobs = planlog_format::Segment::parse(repo.journal().as_bytes()).blobs;
+    let kept: Vec<_> = now.values().chain(blobs.iter().map(|blob| &blob.bytes)).collect();
+    assert!(originals.values().all(|bytes| kept.contains(&bytes)));
 }
 
 #[test]
@@ -126,9 +128,7 @@ fn a_second_import_adopts_edits_but_not_a_stale_file() {
 
 fn leave(folder: &std::path::Path) {
     fs::remove_dir_all(folder.join(".ledger")).unwrap();
-    for file in [".gitattributes", "HISTORY.md"] {
-        fs::remove_file(folder.join(file)).unwrap();
-    }
+    fs::remove_file(folder.join("HISTORY.md")).unwrap();
 }
 
 #[test]
@@ -137,6 +137,7 @@ fn a_plan_that_left_can_come_back() {
     let place = |status: serde_json::Value| ["stage", "revision"].map(|key| status[key].clone());
     let before = place(repo.ok("status"));
     leave(&repo.path(""));
+    fs::remove_file(repo.path(".gitignore")).unwrap();
     repo.commit();
     repo.clone_as("other").ok("import --dry-run");
     repo.ok("import");
@@ -160,7 +161,7 @@ fn a_plan_that_left_keeps_its_workflow_and_its_place() {
 
 #[test]
 fn an_interrupted_import_is_finished_by_the_next() {
-    for written in [&[][..], &[".ledger/blobs"], &[".ledger"], &[".ledger", "state.json"]] {
+    for written in [&[][..], &[".ledger"], &[".ledger", "state.json"]] {
         let repo = hand_kept();
         let originals = repo.files();
         repo.ok("import");

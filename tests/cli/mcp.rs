@@ -215,9 +215,9 @@ fn servers_hold_nothing_and_act_on_the_worktree_that_is_named() {
 
     repo.git("worktree add -qb worker ../worker");
     let (mut client, worker) = (Client::start(&repo, json!({})), repo.root.join("../worker"));
-    has(
-        &client.call("write", json!({"command": "note A", "dir": worker})).unwrap(),
-        &["search lives in"],
+    client.call("write", json!({"command": "note in-worker", "dir": worker})).unwrap();
+    assert!(
+        repo.at("../worker").journal().contains("in-worker") && !repo.log().contains("in-worker")
     );
     client.call("write", json!({"command": "new own", "dir": worker})).unwrap();
     assert!(worker.join(".claude/plans/own").exists() && !repo.path("../own").exists());

@@ -137,7 +137,7 @@ fn a_revert_an_aborted_merge_and_a_detached_head_set_events_aside() {
     b.ok("note theirs");
     a.commit();
     a.fetch(&b);
-    a.spawn("git", "merge theirs", "");
+    a.git("merge --no-commit theirs");
     has(&a.log(), &["theirs"]);
     a.git("merge --abort");
     assert!(!a.log().contains("theirs"));

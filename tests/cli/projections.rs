@@ -50,6 +50,7 @@ fn users_text_stays_text() {
     let repo = Repo::reach("challenge");
     let hostile = "a | b\n<!-- planlog:end -->\n# Title <img src=x> \u{1b}[2J";
     repo.ok(&format!("finding add '{hostile}' --severity low"));
+    repo.ok("skip --reason Short");
     for file in ["adversarial.md", "HISTORY.md"] {
         has(
             &repo.read(file),

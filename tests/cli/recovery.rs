@@ -12,7 +12,7 @@ fn every_file_comes_back_byte_for_byte() {
     let (whole, head) = (repo.files(), repo.ok("status")["head"].clone());
     for (file, bytes) in &whole {
         let file = file.to_str().unwrap();
-        let is_document = ["spec.md", "describe.md"].contains(&file);
+        let is_document = ["spec.md", "describe.md", ".gitignore"].contains(&file);
         for cut in
             [None, Some(0), Some(bytes.len() / 2)].into_iter().take(if is_document { 1 } else { 3 })
         {
@@ -20,20 +20,21 @@ fn every_file_comes_back_byte_for_byte() {
                 Some(length) => repo.write(file, &bytes[..length]),
                 None => fs::remove_file(repo.path(file)).unwrap(),
             }
+            // Git does not carry a generated file, so that one is absent is no fault.
+            let is_for_git = is_document
+                || file.ends_with(".jsonl")
+                || file == "adversarial.md"
+                || file == "debate-log.md";
+            let is_fault = (cut.is_some() || is_for_git) && !file.contains(".git");
             let verify = repo.run("verify");
-            assert!(
-                verify.status == 3 && verify.out.contains(file),
-                "{file} {cut:?}: {}",
-                verify.out
-            );
+            let is_named = verify.status == 3 && verify.out.contains(file);
+            assert_eq!(is_named, is_fault, "{file} {cut:?}: {}", verify.out);
             repo.ok("rebuild");
             assert!(repo.files() == whole, "{file} {cut:?}");
         }
     }
     fs::remove_dir_all(repo.path("")).unwrap();
     repo.ok("rebuild");
-    assert!(!repo.path("").exists(), "only a named plan is brought back");
-    repo.ok("rebuild -p search");
     assert!(repo.files() == whole && repo.ok("status")["head"] == head);
 }
 
@@ -113,7 +114,7 @@ fn sound_rows_of_a_damaged_store_are_rescued() {
 fn every_part_of_an_event_is_under_its_hash() {
     let repo = Repo::reach("specify");
     repo.ok("note Original");
-    let sound = repo.read(JOURNAL);
+    let sound = repo.journal();
     let (earlier, last) = sound.trim_end().rsplit_once('\n').unwrap();
     for (from, to) in [
         ("human:tester", "human:forger"),
@@ -121,66 +122,58 @@ fn every_part_of_an_event_is_under_its_hash() {
         ("noted", "paused"),
         ("Original", "Altered"),
     ] {
-        repo.write(JOURNAL, format!("{earlier}\n{}\n", last.replace(from, to)));
+        repo.write(&repo.segment(), format!("{earlier}\n{}\n", last.replace(from, to)));
         let verify = repo.run("verify");
-        assert!(verify.status == 3 && verify.out.contains("line 4 is damaged"), "{}", verify.out);
+        assert!(verify.status == 3 && verify.out.contains("line 5 is damaged"), "{}", verify.out);
         repo.ok("rebuild");
-        assert!(repo.read(JOURNAL) == sound && repo.salvaged(to));
+        assert!(repo.journal() == sound && repo.salvaged(to));
     }
 }
 
 #[test]
 fn a_journal_is_read_as_a_set() {
     let repo = Repo::revised();
-    let (sound, log) = (repo.read(JOURNAL), repo.log());
+    let (sound, log) = (repo.journal(), repo.log());
     let shuffled: Vec<_> = sound
         .lines()
         .rev()
         .chain(["", "<<<<<<< ours", "=======", ">>>>>>> theirs"])
         .chain(sound.lines())
         .collect();
-    repo.write(JOURNAL, format!("\u{feff}{}", shuffled.join("\r\n")));
+    repo.write(&repo.segment(), format!("\u{feff}{}", shuffled.join("\r\n")));
     fs::remove_file(repo.root.join(STORE)).unwrap();
     assert_eq!(repo.log(), log);
-    has(&repo.run("verify").out, &["line 9 is a merge-conflict marker"]);
+    let marker = format!("line {} is a merge-conflict marker", sound.lines().count() + 2);
+    has(&repo.run("verify").out, &[&marker]);
     repo.ok("rebuild");
-    assert_eq!(repo.read(JOURNAL), sound);
+    assert_eq!(repo.journal(), sound);
 }
 
 #[test]
-fn when_the_only_copy_is_damaged_reads_warn_and_writes_refuse() {
+fn when_the_only_copy_is_damaged_writes_wait_until_the_gap_is_accepted() {
     let repo = Repo::reach("specify");
     (4..=10).for_each(|n| drop(repo.ok(&format!("note number-{n}"))));
+    repo.edit(&repo.segment(), "number-6", "number-X");
     repo.commit();
     let clone = repo.clone_as("clone");
-    clone.edit(JOURNAL, "number-6", "number-X");
-    has(&clone.run("verify").out, &["line 6 is damaged"]);
+    has(&clone.run("verify").out, &["line 7 is damaged"]);
     let status = clone.run("status --json");
-    assert!(status.out.contains(r#""events":5"#) && status.err.contains("line 6"));
-    clone.refused("note More", "damaged");
-    let hint = clone.refused("rebuild", "damaged");
+    assert!(status.out.contains(r#""events":9"#) && status.err.contains("line 7"));
+    has(&clone.refused("note More", "damaged"), &["rebuild --accept-gaps"]);
+    clone.refused("rebuild", "damaged");
 
-    // The way out that the hint names destroys nothing.
-    let command =
-        hint.split('`').find(|part| part.starts_with("git show")).unwrap().replace("REV", "HEAD");
-    assert_eq!(clone.spawn("sh", &format!("-c '{command}'"), "").status, 0);
-    clone.ok("rebuild");
-    assert!(clone.files() == repo.files() && clone.salvaged("number-X"));
-
-    let gapped = repo.clone_as("gapped");
-    let lines: Vec<_> = repo
-        .read(JOURNAL)
-        .lines()
-        .filter(|line| !line.contains("number-6"))
-        .map(String::from)
-        .collect();
-    gapped.write(JOURNAL, lines.join("\n"));
-    has(&gapped.refused("note More", "damaged"), &["line 6 follows event"]);
+    clone.ok("rebuild --accept-gaps");
+    clone.ok("note More");
+    clone.ok("verify");
+    assert!(clone.log().contains("number-7") && !clone.journal().contains("number-X"));
+    has(&clone.text("audit"), &["accepted_gap"]);
+    clone.commit();
+    clone.clone_as("third").ok("verify");
 }
 
 #[test]
 fn an_event_from_a_newer_planlog_is_kept_and_stops_writes() {
-    for changes in [json!({ "type": "teleported" }), json!({ "v": 2, "actor": { "id": 7 } })] {
+    for changes in [json!({ "type": "teleported" }), json!({ "v": 3, "actor": { "id": 7 } })] {
         let repo = Repo::reach("challenge");
         repo.forge(changes);
         let before = repo.files();
@@ -202,7 +195,7 @@ fn an_event_from_a_newer_planlog_is_kept_and_stops_writes() {
                 ran.err
             );
         }
-        has(&repo.refused("note More", "newer_format"), &["knows format 1"]);
+        has(&repo.refused("note More", "newer_format"), &["knows format 2"]);
         assert!(repo.files() == before);
     }
 }
@@ -237,7 +230,7 @@ fn a_full_disk_loses_nothing_and_tears_no_file() {
         let ran = repo.spawn("sh", &script, "");
         let is_stored = ran.status == 0 || ran.err.contains("was stored");
         failures += usize::from(ran.status == 4);
-        assert!(repo.json("state.json").is_object() && repo.read(JOURNAL).ends_with('\n'));
+        assert!(repo.json("state.json").is_object() && repo.journal().ends_with('\n'));
         assert_eq!(
             repo.ok("status")["events"],
             before + u64::from(is_stored),
@@ -265,11 +258,11 @@ fn zeros_that_a_power_cut_leaves_are_neither_a_loss_nor_an_edit() {
     let repo = Repo::reach("specify");
     repo.ok("save");
     let whole = repo.files();
-    let mut journal = repo.read(JOURNAL).into_bytes();
+    let mut journal = repo.journal().into_bytes();
     let second = journal.iter().position(|&byte| byte == b'\n').unwrap() + 1;
     journal[second..second + 70].fill(0);
     journal[second + 100..second + 120].fill(0);
-    repo.write(JOURNAL, journal);
+    repo.write(&repo.segment(), journal);
     repo.write("state.json", [0; 512]);
     repo.write("spec.diff.md", "");
     repo.ok("import");
@@ -282,9 +275,9 @@ fn zeros_that_a_power_cut_leaves_are_neither_a_loss_nor_an_edit() {
 fn an_only_copy_is_named_when_its_id_is_what_is_damaged() {
     let repo = Repo::reach("specify");
     let head = repo.ok("status")["head"].as_str().unwrap().to_owned();
-    repo.edit(JOURNAL, &head, &format!("x{}", &head[1..]));
+    repo.edit(&repo.segment(), &head, &format!("x{}", &head[1..]));
     fs::remove_file(repo.root.join(STORE)).unwrap();
-    has(&repo.refused("note More", "damaged"), &["line 3 is damaged"]);
+    has(&repo.refused("note More", "damaged"), &["line 4 is damaged"]);
 }
 
 /// Faults that `tools/faults` found, which take strace to bring about.
@@ -319,14 +312,16 @@ mod interrupted {
         let repo = Repo::new();
         has(
             &syncs(&repo, "new search"),
-            &["sync:search sync:plans sync:.claude sync:repo sync:.planlog.tmp events.jsonl"],
+            &[
+                "sync:search sync:plans sync:.claude sync:repo",
+                "sync:.planlog.tmp 0001-",
+                ".jsonl sync:.ledger",
+            ],
         );
         let repo = Repo::revised();
         assert!(!syncs(&repo, "note Plain").contains("sync:"));
-        has(
-            &syncs(&repo, "finding add Slow --severity low"),
-            &["sync:.planlog.tmp adversarial.md"],
-        );
+        assert!(!syncs(&repo, "finding add Slow --severity low").contains("sync:"));
+        has(&syncs(&repo, "skip --reason Short"), &["sync:.planlog.tmp adversarial.md"]);
         fs::remove_file(repo.path("spec.md")).unwrap();
         has(&syncs(&repo, "rebuild"), &["sync:.planlog.tmp spec.md sync:search"]);
         repo.append("state.json", "Mine");
@@ -335,7 +330,7 @@ mod interrupted {
             &["sync:.planlog.tmp state.json sync:", "sync:salvage sync:planlog state.json"],
         );
         repo.ok("note swordfish-1234");
-        has(&syncs(&repo, "redact swordfish-1234"), &["sync:HISTORY.md", "sync:events.jsonl"]);
+        has(&syncs(&repo, "redact swordfish-1234"), &["sync:HISTORY.md", "sync:0001-"]);
         has(
             &syncs(&crate::shipyard::project(), "shipyard state-write --phase 1"),
             &[".gitignore sync:.shipyard"],
@@ -444,11 +439,24 @@ mod interrupted {
 }
 
 #[test]
+fn a_store_of_a_newer_redb_is_refused_and_left_as_it_is() {
+    let repo = Repo::reach("specify");
+    let mut store = fs::read(repo.root.join(STORE)).unwrap();
+    // The two commit slots of redb's header each start with the file's version.
+    (store[64], store[192]) = (4, 4);
+    repo.put(STORE, &store);
+    for line in ["status", "note More", "verify", "rebuild"] {
+        has(&repo.refused(line, "newer_format"), &["newer planlog"]);
+    }
+    assert!(fs::read(repo.root.join(STORE)).unwrap() == store);
+}
+
+#[test]
 fn a_journal_with_no_event_left_is_named_and_not_passed_over() {
     let repo = Repo::reach("challenge");
     fs::remove_file(repo.root.join(STORE)).unwrap();
-    repo.write(JOURNAL, "Something else\n");
-    has(&repo.run("list").err, &["search is left out", "no line of it is an event"]);
+    repo.write(&repo.segment(), "Something else\n");
+    has(&repo.run("list").err, &["search/.ledger/0001-", "it holds no event"]);
     assert_eq!(repo.run("verify").status, 3);
 }
 
@@ -456,13 +464,16 @@ fn a_journal_with_no_event_left_is_named_and_not_passed_over() {
 fn rebuild_fails_if_a_version_is_lost_in_both_copies() {
     let repo = Repo::revised();
     let state = repo.read("state.json");
-    for folder in [repo.root.join(".git/planlog"), repo.path(".ledger/blobs")] {
-        fs::remove_dir_all(folder).unwrap();
-    }
+    fs::remove_dir_all(repo.root.join(".git/planlog")).unwrap();
+    let journal = repo.journal();
+    let events = journal.split_inclusive('\n').filter(|line| !line.starts_with(r#"{"blob""#));
+    repo.write(&repo.segment(), events.collect::<String>());
     fs::remove_file(repo.path("state.json")).unwrap();
     let ran = repo.run("rebuild");
     assert_eq!(ran.status, 1);
-    has(&ran.err, &["of search cannot be restored", "git show REV:"]);
+    has(&ran.err, &["of search cannot be restored", "--accept-gaps"]);
     assert_eq!(repo.read("state.json"), state);
     repo.ok("note Onwards");
+    repo.ok("rebuild --accept-gaps");
+    repo.ok("verify");
 }

@@ -35,10 +35,10 @@ fn the_string_goes_from_everywhere_and_verify_still_passes() {
     let repo = leaked();
     repo.ok("fork copy");
     repo.ok("fork deleted -p search");
-    fs::remove_dir_all(repo.path("../deleted")).unwrap();
     repo.write("draft.md", SECRET);
     repo.append("HISTORY.md", "A hand edit");
     repo.ok("rebuild");
+    fs::remove_dir_all(repo.path("../deleted")).unwrap();
     fs::copy(repo.root.join(STORE), repo.root.join(".git/planlog/salvage/ledger-1.redb")).unwrap();
     let before = repo.ok("log -p search");
 
@@ -111,10 +111,15 @@ fn what_holds_the_log_together_cannot_be_redacted() {
 fn a_redaction_cannot_be_used_to_rewrite_history_unseen() {
     let repo = Repo::revised();
     repo.commit();
-    let line = repo.read(JOURNAL).lines().nth(4).unwrap().to_owned();
+    let line = repo
+        .journal()
+        .lines()
+        .find(|line| line.contains(r#""type":"verdict""#))
+        .unwrap()
+        .to_owned();
     let forged = line.replace("Results are unbounded", "All is well");
     let hash = planlog_format::EventId::of(&forged.as_bytes()[81..forged.len() - 1]);
-    repo.edit(JOURNAL, &line, &forged);
+    repo.edit(&repo.segment(), &line, &forged);
     repo.forge(json!({"type": "redaction", "data": {"events": {&line[7..71]: hash}, "blobs": {}}}));
     repo.ok("rebuild");
     has(&repo.run("verify --since HEAD").out, &["more than a redaction"]);
@@ -182,7 +187,8 @@ fn replaced_files_keep_their_permissions() {
     use std::os::unix::fs::PermissionsExt;
     let repo = Repo::reach("challenge");
     repo.ok("finding add swordfish-1234 --severity low");
-    let files = [".ledger/events.jsonl", "adversarial.md", "../../../.git/planlog/ledger.redb"];
+    repo.ok("skip --reason Short");
+    let files = [&repo.segment(), "adversarial.md", "../../../.git/planlog/ledger.redb"];
     for file in files {
         fs::set_permissions(repo.path(file), fs::Permissions::from_mode(0o600)).unwrap();
     }

@@ -92,10 +92,10 @@ fn a_damaged_journal_does_not_verify_and_an_earlier_moment_hides_what_followed()
     let repo = Repo::revised();
     let early = &plans(&repo, "--at 4")[0];
     assert!(early["events"] == 4 && !early.to_string().contains("unbounded"));
-    repo.edit(JOURNAL, "unbounded", "bounded");
-    assert_eq!(plans(&repo, "")[0]["damage"][0], "line 5 of the journal is damaged");
+    repo.edit(&repo.segment(), "unbounded", "bounded");
+    has(plans(&repo, "")[0]["damage"][0].as_str().unwrap(), &["line 7 is damaged"]);
     fs::remove_file(repo.root.join(STORE)).unwrap();
-    assert_eq!(plans(&repo, "")[0]["damage"], json!(["line 5 of the journal is damaged"]));
+    has(plans(&repo, "")[0]["damage"][0].as_str().unwrap(), &["line 7 is damaged"]);
 }
 
 #[test]

@@ -57,6 +57,7 @@ fn a_generated_region_is_found_with_any_line_end() {
             format!("Above\n{}Below\n", repo.read("adversarial.md")).replace('\n', end),
         );
         repo.ok("finding add Slow --severity low");
+        repo.ok("skip --reason Short");
         let after = repo.read("adversarial.md");
         for part in ["Above", "Results are unbounded", "Slow", "Below"] {
             assert_eq!(after.matches(part).count(), 1, "{after}");

@@ -128,7 +128,8 @@ fn a_write_waits_for_the_team_lock_as_often_as_it_may() {
 #[test]
 fn with_no_temporary_file_a_write_exits_3_and_the_state_stays_whole() {
     let repo = started();
-    let (before, temporary) = (file(&repo, "STATE.json"), repo.root.join(".shipyard/.planlog.tmp"));
+    let (before, temporary) =
+        (file(&repo, "STATE.json"), repo.root.join(".git/planlog/.planlog.tmp"));
     fs::create_dir(&temporary).unwrap();
     for (phase, said) in [(3, "was stored"), (4, "nothing was added")] {
         let ran = repo.run(&format!("shipyard state-write --phase {phase}"));
@@ -146,7 +147,7 @@ fn a_credential_is_stored_masked() {
     let (repo, token) = (project(), format!("ghp_{}", "a1B2".repeat(10)));
     let ran = repo.run(&format!("shipyard state-write --position 'use {token}'"));
     assert!(ran.status == 0 && ran.err.contains("possible secret detected"));
-    assert!(!file(&repo, ".ledger/events.jsonl").contains(&token));
+    assert!(!crate::harness::journal(&repo.root.join(".shipyard")).contains(&token));
     assert_eq!(repo.run("shipyard state-write --position task-1").err, "");
 }
 

@@ -47,8 +47,7 @@ fn another_path_needs_a_reason_and_is_reported() {
     has(&repo.read("HISTORY.md"), &["overriding full: Nine renames"]);
 
     std::fs::remove_file(repo.path("../../overrides.json")).unwrap();
-    assert_eq!(repo.run("verify").status, 3);
-    repo.ok("rebuild");
+    repo.ok("verify");
     assert_eq!(repo.json("../../overrides.json")["summary"]["total"], 1);
 }
 

@@ -11,7 +11,9 @@ use crate::reader::PlanReader;
 use crate::repo::Checkout;
 use crate::session::Session;
 use crate::write::{Gathered, Transaction, seal};
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer, coordinator, repo};
+use crate::{
+    Error, Ledger, Outcome, PlanName, Request, Result, Writer, coordinator, inferred, repo,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct NewPlan {
@@ -81,11 +83,11 @@ impl Ledger {
                 return Err(session.name_is_taken(&old));
             }
             // The new plan must be acceptable before the old one is touched.
-            let first = fresh()?;
+            fresh()?;
             let mut old = Transaction::on(PlanReader::new(old)?)?;
             let reason = Some("its name was wanted for a new plan".into());
             old.request(&writer.unkeyed(), &Request::Command(Command::Archive { reason }))?;
-            start(session.move_aside(old)?, first)
+            start(session.move_aside(old)?, fresh()?)
         })?;
         Ok(self.follow_up(writer, outcome))
     }
@@ -152,11 +154,16 @@ impl<'a> Session<'a> {
             }
             Found::Nothing(journal) => journal,
         };
-        // A new log would take the place of a history that can still be had.
-        if let Some(trouble) = journal.trouble().first() {
+        // The ignore rules outlast a `git clean`, but not a user who takes planlog out of a folder.
+        let was_taken_out = || {
+            Ok::<_, Error>(!inferred::has_leftovers(&journal.site.files) && !journal.is_tracked()?)
+        };
+        if let Some(trouble) = journal.trouble().first()
+            && !was_taken_out()?
+        {
             return Err(trouble.error(&journal));
         }
-        check_is_not_sparse(&journal)?;
+        check_can_begin(&journal)?;
         let created = Created {
             name: name.to_string(),
             summary: None,
@@ -238,15 +245,7 @@ impl<'a> Session<'a> {
     /// The journal of a name that a new plan may take in this checkout.
     pub fn free_journal(&'a self, name: &PlanName) -> Result<Journal<'a>> {
         let journal = self.own_journal(name, Trust::Nothing)?.into_journal();
-        check_is_not_sparse(&journal)?;
-        if let Some(trouble) = journal.trouble().first() {
-            if journal.site.files.has(LEDGER)? {
-                return Err(trouble.error(&journal));
-            }
-            self.ledger.notice(format!(
-                "An earlier {name} was deleted from this checkout, and is let go. `planlog audit` still lists it."
-            ));
-        }
+        check_can_begin(&journal)?;
         self.check_name_is_free(name)?;
         Ok(journal)
     }
@@ -278,12 +277,20 @@ impl<'a> Session<'a> {
     }
 }
 
-fn check_is_not_sparse(journal: &Journal) -> Result<()> {
-    match journal.outside_sparse_checkout()? {
-        Some(hint) => {
-            let message = format!("git tracks a plan named {}", journal.site.name);
-            Err(Error::new(Code::Exists, message, hint + " Or choose another name."))
-        }
-        None => Ok(()),
+/// Refuses a new log where it would mix with, or hide, a history that can still be had. A journal
+/// that was deleted whole is let go.
+fn check_can_begin(journal: &Journal) -> Result<()> {
+    let name = &journal.site.name;
+    if let Some(hint) = journal.outside_sparse_checkout()? {
+        let message = format!("git tracks a plan named {name}");
+        return Err(Error::new(Code::Exists, message, hint + " Or choose another name."));
     }
+    match journal.trouble().first() {
+        Some(trouble) if journal.site.files.has(LEDGER)? => return Err(trouble.error(journal)),
+        Some(_) => journal.session.ledger.notice(format!(
+            "The journal of an earlier {name} was deleted, and is let go. `planlog audit` still lists that plan."
+        )),
+        None => {}
+    }
+    Ok(())
 }

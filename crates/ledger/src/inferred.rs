@@ -46,9 +46,12 @@ pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
     SIGNS.into_iter().filter(|_| !folder.is_symlink()).find(is_there).map(|(_, workflow)| workflow)
 }
 
-/// Whether git has taken a plan away, as in a switch, and left the files that it ignores.
+/// Whether git has taken a plan away, as in a switch, and left the files that it ignores. A user
+/// who takes planlog out of a folder deletes `HISTORY.md` too.
 pub(crate) fn has_leftovers(folder: &Folder) -> bool {
-    !has_journal(folder.path()) && IgnoreFile::read(folder).is_ok_and(|rules| rules.has_block)
+    !has_journal(folder.path())
+        && folder.stamp(&Projection::History.file_name()).is_some()
+        && IgnoreFile::read(folder).is_ok_and(|rules| rules.has_block)
 }
 
 /// The workflow that a generated `state.json` names, if its folder has left planlog since.

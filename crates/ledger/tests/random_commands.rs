@@ -51,7 +51,7 @@ fn step() -> impl Strategy<Value = Step> {
         "HISTORY.md",
         "spec.diff.md",
         "adversarial.md",
-        ".ledger/events.jsonl",
+        SEGMENT,
     ][..];
     prop_oneof![
         2 => select(&[2, 5, 9, 9][..]).prop_map(move |steps| {
@@ -72,7 +72,7 @@ fn step() -> impl Strategy<Value = Step> {
         3 => label().prop_map(move |findings| command(Resolve { findings, resolution: Resolution::Fixed, note: text() })),
         1 => label().prop_map(move |findings| command(ReopenFindings { findings, note: None })),
         1 => label().prop_map(move |fixes| command(Save { fixes, forget: Vec::new(), note: Some(text()) })),
-        3 => select(replies).prop_map(|reply| Step::Write(Request::Verdict { reply: reply.into(), file: None })),
+        3 => select(replies).prop_map(|reply| Step::Write(Request::Verdict(reply.into()))),
         3 => (0..12_usize).prop_map(Step::EditSpec),
         2 => select(files).prop_map(Step::Cut),
         1 => Just(Step::LoseStore),
@@ -86,6 +86,9 @@ fn spec(units: usize) -> String {
     let rows: String = (1..=units).map(row).collect();
     format!("## Work Units\n| ID | Description | Dependencies |\n|---|---|---|\n{rows}")
 }
+
+/// Stands for the newest segment, whose name is not known beforehand.
+const SEGMENT: &str = ".ledger";
 
 fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let files =
@@ -120,23 +123,27 @@ fn run(steps: Vec<Step>) {
     let folder = ledger.create(&name, &writer, &NewPlan::default()).unwrap().standing.folder;
     fs::write(folder.join("spec.md"), spec(3)).unwrap();
     let (target, mut known, mut is_whole) = (Target::default(), Vec::new(), true);
+    let mut is_journal_cut = false;
     for step in steps {
         let before = tree(&folder);
         match step {
             Step::Write(request) => match ledger.write(None, &writer, &request) {
-                Ok(_) => is_whole = true,
+                Ok(_) => is_whole = !is_journal_cut,
                 Err(error) => assert!(tree(&folder) == before, "a refusal changed files: {error}"),
             },
             Step::EditSpec(units) => fs::write(folder.join("spec.md"), spec(units)).unwrap(),
             Step::Cut(file) => {
-                let Some(bytes) = before.get(&folder.join(file)).filter(|_| is_whole) else {
-                    continue;
-                };
-                fs::write(folder.join(file), &bytes[..bytes.len() / 2]).unwrap();
-                is_whole = false;
+                let found = before.iter().rfind(|(path, _)| path.starts_with(folder.join(file)));
+                let Some((path, bytes)) = found.filter(|_| is_whole) else { continue };
+                fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
+                (is_whole, is_journal_cut) = (false, file == SEGMENT);
             }
             Step::LoseStore if is_whole => {
                 fs::remove_dir_all(root.path().join(".planlog")).unwrap()
+            }
+            Step::LoseStore if is_journal_cut => {
+                ledger.rebuild(None, Default::default(), &writer).unwrap();
+                (is_whole, is_journal_cut) = (true, false);
             }
             Step::LoseStore => {}
         }
@@ -152,7 +159,8 @@ fn run(steps: Vec<Step>) {
             .filter(|_| is_whole)
         {
             assert!(
-                ledger.cat(&target, &file, false).unwrap() == written[&folder.join(&file)],
+                ledger.cat(&target, &file, false).unwrap()
+                    == written.get(&folder.join(&file)).cloned().unwrap_or_default(),
                 "{file}"
             );
         }
@@ -166,7 +174,7 @@ fn run(steps: Vec<Step>) {
             assert_eq!(ledger.plan(&Target { plan: None, at: Some(at) }).unwrap().1, replayed);
         }
     }
-    ledger.rebuild(None).unwrap();
+    ledger.rebuild(None, Default::default(), &writer).unwrap();
     assert!(
         ledger
             .verify(None, &Default::default())

@@ -277,7 +277,6 @@ words! {
         NotAllowed = "not_allowed",
         /// What a unit builds on was finished on a branch that this checkout has not merged.
         NeedsMerge = "needs_merge",
-        Elsewhere = "elsewhere",
         Forbidden = "forbidden",
         WrongStage = "wrong_stage",
         NotReady = "not_ready",

@@ -13,7 +13,10 @@ use serde_json::{Value, json};
 
 use super::documents::*;
 use super::edits::{Edit, edits};
-use crate::harness::{JOURNAL, Repo, tree};
+use crate::harness::{Repo, journal, tree};
+
+/// Where a forged journal goes. Its name says nothing about its events.
+const JOURNAL: &str = ".ledger/forged.jsonl";
 
 /// A plan's folder, and the commands that fill it. `FILE <` writes the next of the texts.
 const SCRIPTS: [(&str, &str, &[&str]); 5] = [
@@ -71,6 +74,8 @@ const COMMANDS: &str = "status; next; resume; log; show 2; audit; why F1; why W1
 struct Seed {
     folder: &'static str,
     files: BTreeMap<PathBuf, Vec<u8>>,
+    journal: String,
+    /// Its events, without its blobs.
     lines: Vec<Value>,
 }
 
@@ -86,9 +91,13 @@ fn grow((folder, script, texts): (&'static str, &str, &[&str])) -> Seed {
             None => drop(repo.text(step)),
         }
     }
-    let files = tree(&repo.root.join(folder));
-    let journal = serde_json::Deserializer::from_slice(&files[&PathBuf::from(JOURNAL)]);
-    Seed { folder, lines: journal.into_iter().map(Result::unwrap).collect(), files }
+    let (mut files, journal) = (tree(&repo.root.join(folder)), journal(&repo.root.join(folder)));
+    let (events, blobs): (Vec<_>, Vec<_>) =
+        journal.lines().partition(|it| it.starts_with(r#"{"id""#));
+    let lines = events.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    files.retain(|path, _| path.extension().is_none_or(|ending| ending != "jsonl"));
+    files.insert(".ledger/blobs.jsonl".into(), blobs.join("\n").into());
+    Seed { folder, files, journal, lines }
 }
 
 /// The start of a seed's journal after some edits.
@@ -126,7 +135,9 @@ fn sealed(lines: &[Value]) -> String {
     let mut journal = String::new();
     for line in lines {
         let event = line["event"].to_string();
-        let event = renamed.iter().fold(event, |event, (old, new)| event.replace(old, new));
+        let event = renamed.iter().fold(event, |event, (old, new)| {
+            event.replace(old, new).replace(&old[..16], &new[..16])
+        });
         let id = EventId::of(event.as_bytes());
         journal += &format!("{{\"id\":\"{id}\",\"event\":{event}}}\n");
         renamed.push((line["id"].as_str().unwrap(), id.to_string()));
@@ -160,7 +171,7 @@ proptest! {
 
     #[test]
     fn a_damaged_line_costs_no_other_and_invents_none(seed: Index, edits in edits(4)) {
-        let text = str::from_utf8(&seed.get(&SEEDS).files[&PathBuf::from(JOURNAL)]).unwrap();
+        let text = seed.get(&SEEDS).journal.as_str();
         let damaged = edits.iter().fold(text.to_owned(), |text, edit| edit.text(&text, &text));
         let [sound, found] = [text, &damaged].map(|it| Segment::parse(it.as_bytes()).entries);
         assert!(found.iter().all(|entry| sound.contains(entry)));

@@ -14,6 +14,8 @@ pub(crate) struct IgnoreFile {
     /// Every line outside planlog's block.
     authored: Vec<u8>,
     pub has_block: bool,
+    /// planlog made the file. An empty one is its author's, and tells Shipyard to hide nothing.
+    is_planlogs: bool,
 }
 
 impl IgnoreFile {
@@ -35,7 +37,12 @@ impl IgnoreFile {
                 authored.extend(line);
             }
         }
-        Ok(Self { bytes, authored, has_block })
+        let own_rule = format!("/{GITIGNORE}");
+        let ignores_itself = |bytes: &Vec<u8>| {
+            bytes.split(|byte| *byte == b'\n').any(|line| line.trim_ascii() == own_rule.as_bytes())
+        };
+        let is_planlogs = block.is_some() || bytes.as_ref().is_none_or(ignores_itself);
+        Ok(Self { bytes, authored, has_block, is_planlogs })
     }
 
     /// Whether its author hides the whole folder from git, as Shipyard does.
@@ -44,24 +51,20 @@ impl IgnoreFile {
     }
 
     pub fn is_only_planlogs(&self) -> bool {
-        self.authored.trim_ascii().is_empty()
+        self.is_planlogs && self.authored.trim_ascii().is_empty()
     }
 
     /// The file with `rules` as its block. A file that holds nothing else also ignores itself.
     fn with_rules(&self, rules: &[String]) -> Option<Vec<u8>> {
-        let mut bytes = if self.is_only_planlogs() { Vec::new() } else { self.authored.clone() };
         if rules.is_empty() || self.hides_everything() {
-            return if self.has_block {
-                Some(bytes).filter(|it| !it.is_empty())
-            } else {
-                self.bytes.clone()
-            };
+            return if self.is_only_planlogs() { None } else { Some(self.authored.clone()) };
         }
+        let mut bytes = if self.is_only_planlogs() { Vec::new() } else { self.authored.clone() };
         let mut block =
             format!("{BEGIN} (generated; `commit_generated` in planlog.toml turns it off)\n");
-        if bytes.is_empty() {
+        if self.is_only_planlogs() {
             block += &format!("/{GITIGNORE}\n");
-        } else if !bytes.ends_with(b"\n") {
+        } else if !bytes.is_empty() && !bytes.ends_with(b"\n") {
             bytes.push(b'\n');
         }
         block += &format!("/{TEMPORARY}\n{}\n{END}\n", rules.join("\n"));

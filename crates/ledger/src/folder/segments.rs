@@ -149,8 +149,10 @@ fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     Ok(())
 }
 
+/// Writes the journal's attributes if they are absent or cut short. Any others are their author's.
 pub(crate) fn write_attributes(files: &Folder) -> Result<()> {
-    if files.stamp(ATTRIBUTES_FILE).is_none_or(|stamp| stamp.size == 0) {
+    let actual = files.read(ATTRIBUTES_FILE)?.unwrap_or_default();
+    if actual.len() < ATTRIBUTES.len() && ATTRIBUTES.as_bytes().starts_with(&actual) {
         files.replace(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes(), Survives::OldOrNew)?;
     }
     Ok(())

@@ -3,7 +3,7 @@
 use planlog_render::Owner;
 use planlog_render::shipyard::File;
 use planlog_store::{Folder, Stamp, Survives};
-use planlog_workflow::{Event, Plan};
+use planlog_workflow::{DocName, Event, Plan};
 
 use super::diff::{Change, Diff, Fix};
 use super::{Fault, FolderState, GITIGNORE, IgnoreFile, PlanFolder, Written, segments};
@@ -180,8 +180,11 @@ impl PlanFolder<'_> {
         }
         self.state.behind.remove(file);
         self.state.removed.remove(file);
-        if self.table.owner(file) != Owner::Author {
+        if file == DocName::FINDINGS && self.table.owner(file) == Owner::Both {
+            // That it is rightly absent is worth noting too, since finding that out takes a replay.
             self.state.stamps.insert(file.clone(), self.files.stamp(file));
+        } else if self.table.owner(file) != Owner::Author {
+            self.set_stamp(file, self.files.stamp(file));
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ impl Adopter<'_, '_> {
             let Some(projection) = self.0.folder().table.projection(name.as_str()) else {
                 continue;
             };
-            if projection.is_region() || self.0.folder().is_untouched(name.as_str()) {
+            if projection.is_region() || (!is_new && self.0.folder().is_untouched(name.as_str())) {
                 continue;
             }
             let Some(bytes) = self.0.folder().files.read_document(name.as_str())? else { continue };

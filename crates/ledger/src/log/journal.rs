@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use planlog_format::{Blob, BlobHash, EventId};
 use planlog_store::{EventRow, Inherited, Memo, OLD_SEGMENT, Place, Slot, Stamp};
-use planlog_workflow::{Event, Shelf, Summary};
+use planlog_workflow::{Event, Plan, Shelf, Summary};
 
 use super::memory::{CACHE_VERSION, Cache, OpenSegment, RowSet, Seen, SeenSegment, Tail};
 use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
@@ -198,6 +198,7 @@ impl<'a> Journal<'a> {
         let store = self.session.store;
         let mut seen = self.seen()?;
         let mut theirs = store.memo::<Seen>(predecessor, Memo::Segments)?.unwrap_or_default();
+        let mut their_tail = store.memo::<Tail>(predecessor, Memo::Tail)?.unwrap_or_default();
         if let Some(Inherited { heads, .. }) = store.memo(predecessor, Memo::Inherited)? {
             let segment = SeenSegment { was_tracked: false, heads };
             // Format 1 counted nothing in a folder that was gone.
@@ -205,13 +206,13 @@ impl<'a> Journal<'a> {
                 theirs.segments.insert(OLD_SEGMENT.into(), segment);
             } else {
                 seen.departed.insert(OLD_SEGMENT.into(), segment);
+                their_tail.shelf = self.stored_shelf()?;
             }
         }
         for (name, segment) in theirs.segments {
             let own = seen.segments.entry(name).or_insert_with(|| segment.clone());
             own.heads.extend(segment.heads);
         }
-        let their_tail = store.memo::<Tail>(predecessor, Memo::Tail)?.unwrap_or_default();
         if self.tail.shelf.is_none()
             && !self.site.files.exists()
             && let Some(shelf) = their_tail.shelf
@@ -222,6 +223,13 @@ impl<'a> Journal<'a> {
         store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
         store.set_place(predecessor, false)?;
         self.set_seen(&seen)
+    }
+
+    /// The shelf of the last plan of this name that the store has.
+    fn stored_shelf(&self) -> Result<Option<Shelf>> {
+        let mut rows = self.session.store.all_events(&self.place.plan)?.into_iter();
+        let first = rows.rfind(|row| row.entry.parents().is_empty()).map(|row| row.entry.into());
+        Ok(Plan::replay(first.as_slice()).map(|plan| plan.position.shelf))
     }
 
     /// Says once of each new segment that a commit has left it behind, as `git commit -a` does.

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use planlog_format::{Blob, BlobHash, Chain, Entry, EventId, Redaction, Segment};
-use planlog_store::OLD_SEGMENT;
+use planlog_store::{EventRow, OLD_SEGMENT};
 use planlog_workflow::{Action, Event, Plan};
 
 use super::copies::{Asker, Mended, Stored, Vouched, take_from};
@@ -339,7 +339,10 @@ impl<'j> Reading<'j> {
     fn restoration(&self, gone: Gone) -> Rewrite {
         let Some(file) = self.segments.iter().find(|segment| segment.name == gone.segment) else {
             let Gone { segment, entries, missing: put_back, .. } = gone;
-            return Rewrite { segment, entries, put_back, junk: Vec::new(), has_fence: false };
+            // Format 1's journal has had its fence since the first later segment was begun.
+            let mut known = self.stored.rows.iter().filter_map(|row| row.segment.as_deref());
+            let has_fence = known.any(|name| name != OLD_SEGMENT);
+            return Rewrite { segment, entries, put_back, junk: Vec::new(), has_fence };
         };
         let mut rewrite = rewrite_of(file, file.content.entries.clone());
         rewrite.entries.extend(gone.entries.into_iter().filter(|e| gone.missing.contains(&e.id())));
@@ -427,6 +430,20 @@ impl<'j> Reading<'j> {
                 self.repairs.rivals.push(loser);
             }
         }
+        // The store has these from a branch that lacks the redaction.
+        for EventRow { entry, .. } in &self.stored.rows {
+            let has_replacement = || {
+                let mut versions = self.stored.rows_of(entry.id());
+                self.redacted.contains_key(&entry.id())
+                    || versions.any(|row| self.vouched.covers(&row.entry))
+            };
+            if !entry.is_replacement()
+                && self.vouched.hashes.contains_key(&entry.id())
+                && has_replacement()
+            {
+                replaced.insert(entry.hash());
+            }
+        }
         replaced
     }
 
@@ -461,9 +478,16 @@ impl<'j> Reading<'j> {
         row_of.extend(self.owed.iter().map(Entry::id).zip(self.owed_rows.iter().copied()));
         store.put_events(name, new_rows)?;
 
-        if self.stored.rows.iter().any(|row| replaced.contains(&row.entry.hash())) {
-            let redactions = events.iter().filter_map(|event| Redaction::of(&event.entry));
-            let blobs = redactions.flat_map(|made| made.blobs.into_keys()).collect();
+        let redactions = events.iter().filter_map(|event| Redaction::of(&event.entry));
+        let mut blobs = HashSet::new();
+        for hash in redactions.flat_map(|made| made.blobs.into_keys()) {
+            if store.blob(hash)?.is_some() {
+                blobs.insert(hash);
+            }
+        }
+        if !blobs.is_empty()
+            || self.stored.rows.iter().any(|row| replaced.contains(&row.entry.hash()))
+        {
             store.purge(&[name], &replaced, &blobs)?;
         }
         Ok(RowSet::of(events.iter().filter_map(|e| row_of.get(&e.id()).copied()).collect()))

@@ -145,13 +145,7 @@ impl Ledger {
 
 /// Writes the plan's files anew, now that the store has another log for it.
 fn write_redacted(transaction: Transaction, writer: &Writer) -> Result<()> {
-    let Found::Plan(mut log) = transaction.into_reader().log.journal.reopen()? else {
-        return Ok(());
-    };
-    // The redaction goes into the journal before any line that it vouches for.
-    folder::write_owed(&mut log)?;
-    log.save()?;
-
+    let Found::Plan(log) = super::write_redaction(transaction)? else { return Ok(()) };
     let mut mending = Mending::default();
     let mended = mending.mend_damage(log, false, writer)?;
     let Found::Plan(log) = mended else { return Ok(()) };

@@ -161,12 +161,20 @@ pub(crate) fn complete_redactions<'a>(log: PlanLog<'a>, writer: &Writer) -> Resu
     let mut live = [Transaction::for_repair(PlanReader::new(log)?)?];
     replacements.store(session, vec![Change { name, rows, made }], &mut live, writer)?;
     let [transaction] = live;
-    // The redaction goes into the journal before any line that it vouches for.
-    let found = transaction.into_reader().log.journal.reopen()?;
-    let Found::Plan(mut log) = found else { return Ok(found) };
-    crate::folder::write_owed(&mut log)?;
-    log.save()?;
-    Ok(Found::Plan(log))
+    write_redaction(transaction)
+}
+
+/// Opens a plan again whose store has been redacted. The redaction goes into the journal before any
+/// line that it vouches for.
+fn write_redaction(transaction: Transaction<'_>) -> Result<Found<'_>> {
+    match transaction.into_reader().log.journal.reopen()? {
+        Found::Plan(mut log) if log.journal.is_owed_events() => {
+            crate::folder::write_owed(&mut log)?;
+            log.save()?;
+            log.journal.reopen()
+        }
+        found => Ok(found),
+    }
 }
 
 impl Replacements {
@@ -234,12 +242,13 @@ impl Replacements {
         old: &Version,
         needles: &Needles,
     ) -> Result<()> {
-        if !self.blobs.contains_key(&old.blob) {
-            self.blobs.insert(old.blob, None);
-            let bytes = session.store.blob(old.blob)?.unwrap_or_default();
-            if let Some(clean) = needles.scrub(&bytes) {
-                self.replace_blob(name, old, &bytes, clean);
-            }
+        if self.blobs.contains_key(&old.blob) {
+            return Ok(());
+        }
+        let bytes = session.store.blob(old.blob)?.unwrap_or_default();
+        self.blobs.insert(old.blob, None);
+        if let Some(clean) = needles.scrub(&bytes) {
+            self.replace_blob(name, old, &bytes, clean);
         }
         Ok(())
     }

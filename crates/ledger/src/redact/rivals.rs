@@ -64,13 +64,17 @@ fn merge_values(ours: &mut Value, theirs: &Value, hashes: &HashMap<String, Strin
 fn merge_bytes(ours: &[u8], theirs: &[u8]) -> Vec<u8> {
     let (ours, theirs) = (words(ours), words(theirs));
     let mut merged = Vec::new();
+    let mut push = |word: &[u8]| {
+        if word != MASK.as_bytes() || !merged.ends_with(word) {
+            merged.extend(word);
+        }
+    };
     for change in capture_diff_slices(Algorithm::Myers, &ours, &theirs) {
         match change {
             DiffOp::Equal { old_index, len, .. } => {
-                merged.extend(ours[old_index..][..len].concat())
+                ours[old_index..][..len].iter().for_each(|it| push(it))
             }
-            _ if merged.ends_with(MASK.as_bytes()) => {}
-            _ => merged.extend(MASK.as_bytes()),
+            _ => push(MASK.as_bytes()),
         }
     }
     merged

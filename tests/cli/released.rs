@@ -1,0 +1,77 @@
+//! What the released planlog writes, opened by this one. `PLANLOG_RELEASED` names that program.
+
+use crate::harness::*;
+
+fn old(repo: &Repo, line: &str) -> Ran {
+    repo.spawn(&std::env::var("PLANLOG_RELEASED").unwrap(), line, "")
+}
+
+#[track_caller]
+fn run_old(repo: &Repo, lines: &[&str]) {
+    for line in lines {
+        let ran = old(repo, line);
+        assert_eq!(ran.status, 0, "{line}: {}", ran.err);
+    }
+}
+
+fn old_plan() -> Repo {
+    let repo = Repo::new();
+    repo.write("spec.md", SPEC);
+    run_old(&repo, &["new search", "triage --steps 9", "complete --confidence 0.9"]);
+    run_old(&repo, &["complete --confidence 0.9", "finding add Slow --severity low"]);
+    repo.commit();
+    repo
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn a_plan_opens_as_it_was_and_the_old_program_stops_at_the_first_new_event() {
+    let repo = old_plan();
+    run_old(&repo, &["note uncommitted"]);
+    let (log, changes) = (old(&repo, "log --json").out, repo.git("status --porcelain"));
+    assert_eq!(repo.log(), log);
+    repo.ok("verify");
+    assert_eq!(repo.git("status --porcelain"), changes);
+
+    repo.ok("note new");
+    repo.commit();
+    for repo in [&repo, &repo.clone_as("clone")] {
+        let journal = repo.journal();
+        has(&old(repo, "note old").err, &["newer format"]);
+        assert_eq!(repo.journal(), journal);
+        has(&repo.log(), &["uncommitted", "new"]);
+        repo.ok("verify");
+    }
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn what_the_old_program_counted_and_the_files_lack_is_lost() {
+    let repo = old_plan();
+    run_old(&repo, &["note reset-away"]);
+    repo.git("reset -q --hard");
+    has(&old(&repo, "log").out, &["reset-away"]);
+    has(&repo.run("status").err, &["lost 1 event"]);
+    repo.ok("rebuild");
+    has(&repo.journal(), &["reset-away"]);
+    repo.ok("verify");
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn branches_of_the_old_program_switch_quietly_and_merge_with_new_ones() {
+    let repo = old_plan();
+    repo.git("switch -qc side");
+    run_old(&repo, &["note on-side"]);
+    repo.commit();
+    repo.git("switch -q main");
+    for branch in ["main", "side", "main"] {
+        repo.git(&format!("switch -q {branch}"));
+        assert_eq!(repo.log().contains("on-side"), branch == "side");
+        repo.ok("verify");
+    }
+    repo.ok("note on-main");
+    repo.commit();
+    repo.integrate("merge --no-edit side");
+    has(&repo.clone_as("clone").log(), &["on-side", "on-main"]);
+}
