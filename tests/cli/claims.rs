@@ -106,6 +106,8 @@ fn done_records_the_commit_the_files_and_the_check() {
     // Another unit's work, merged in or going on in the same checkout, is not this one's.
     repo.ok("unit claim B");
     repo.ok("unit claim C --actor agent:other");
+    worker.git("add .claude");
+    worker.git("commit -qm done");
     repo.git("merge -q worker");
     repo.put("docs/a.md", "");
     assert_eq!(repo.ok("unit done B")["outside"], json!([]));
