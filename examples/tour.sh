@@ -23,7 +23,9 @@ say "Damage: edit state.json by hand, delete the manifest, and cut the journal s
 cp -R "$plan" ../before
 sed 's/"revision": 2/"revision": 9/' ../before/state.json >"$plan/state.json"
 rm "$plan/manifest.json"
-head -n 3 ../before/.ledger/events.jsonl >"$plan/.ledger/events.jsonl"
+for segment in ../before/.ledger/*.jsonl; do
+    head -n 3 "$segment" >"$plan/.ledger/${segment##*/}"
+done
 planlog verify || [ $? -eq 3 ]
 planlog rebuild
 

@@ -32,9 +32,26 @@ class Scratch:
     def folder(self) -> Path:
         return self.root / ".claude/plans" / self.plan
 
-    @property
-    def journal(self) -> Path:
-        return self.folder / ".ledger/events.jsonl"
+    def segments(self) -> list[Path]:
+        """Those of format 2, by the depth of their first events."""
+        found = self.folder.glob(".ledger/*-*.jsonl")
+        return sorted(found, key=lambda path: int(path.name.partition("-")[0]))
+
+    def last_line(self) -> Json:
+        """The newest event of a plan that has had no merge, with its id."""
+        line: Json = json.loads(self.segments()[-1].read_bytes().splitlines()[-1])
+        return line
+
+    def add_segment(self, lines: str) -> None:
+        """Gives the journal a segment from elsewhere, as a pull would."""
+        first = json.loads(lines.partition("\n")[0])
+        name = f"{first['event']['depth']:04}-{first['id'][:16]}.jsonl"
+        (self.folder / ".ledger" / name).write_text(lines)
+
+    def commit(self) -> None:
+        """Commits every file, so that the next write begins a segment."""
+        self.run("git", "add", "-A").check_returncode()
+        self.run("git", "commit", "-qm", "Plan").check_returncode()
 
     def run(self, *command: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -59,8 +76,11 @@ class Scratch:
 def journal_lines(last: Json, changes: Iterable[Json]) -> str:
     """Lines that follow the journal's `last`, each with its event but for some keys."""
     head, lines = last["id"], []
-    for changed in changes:
-        event = json.dumps({**last["event"], **changed, "parents": [head]}, separators=(",", ":"))
+    # A first event does not state its plan, which is named for that event.
+    envelope = {"plan": head[:16], **last["event"]}
+    for depth, changed in enumerate(changes, start=envelope["depth"] + 1):
+        place = {"parents": [head], "depth": depth}
+        event = json.dumps(envelope | changed | place, separators=(",", ":"))
         head = blake3(event.encode()).hexdigest()
         lines.append(f'{{"id":"{head}","event":{event}}}\n')
     return "".join(lines)

@@ -70,11 +70,10 @@ class Author:
 
     def extend(self, scratch: Scratch, count: int, open_findings: list[str]) -> None:
         """Adds records to the journal, as a pull would."""
-        last = json.loads(scratch.journal.read_bytes().rsplit(b"\n", 2)[-2])
+        last = scratch.last_line()
         last["event"].pop("causes", None)
         lines = journal_lines(last, self.records(count, open_findings))
-        with scratch.journal.open("a") as journal:
-            journal.write(lines)
+        scratch.add_segment(lines)
         open_findings += [line[7:71] for line in lines.splitlines() if '"finding_added"' in line]
 
 

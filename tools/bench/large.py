@@ -29,7 +29,7 @@ def run(stores: dict[str, Scratch], home: Path, author: Author) -> None:
     row("Replay of the deep plan: `status --at`", planlog(deep, f"status --at {events}"), events)
     by_id = f"status --at {status['head']}"
     row("The same with all events in memory: `--at ID`", planlog(deep, by_id), events)
-    everything = sum(len(path.read_bytes().splitlines()) for path in journals(wide))
+    everything = sum(events_in(path) for path in journals(wide))
     row("Replay of the wide store: `list --at`", planlog(wide, "list --at 2999-01-01"), everything)
     row("`verify`, deep", planlog(deep, "verify"), events)
     row("`verify`, wide", Process(wide, [PLANLOG, "verify"]), everything)
@@ -76,5 +76,10 @@ def run(stores: dict[str, Scratch], home: Path, author: Author) -> None:
     table("Size, MB", ["Store", "`ledger.redb`", "Journals"], sizes)
 
 
+def events_in(segment: Path) -> int:
+    """Its other lines are blobs."""
+    return sum(line.startswith(b'{"id":') for line in segment.read_bytes().splitlines())
+
+
 def journals(scratch: Scratch) -> list[Path]:
-    return list(scratch.folder.parent.glob("*/.ledger/events.jsonl"))
+    return list(scratch.folder.parent.glob("*/.ledger/*.jsonl"))

@@ -29,7 +29,7 @@ def steps(base: Scratch, name: str, author: Author) -> Iterator[Step]:
         return ((plan, line, "") for line in lines)
 
     yield base.plan, f"fork {name}", ""
-    yield from each(name, "status", "next", "resume", "list", "cat spec.md", "graph", "home")
+    yield from each(name, "status", "next", "resume", "list", "cat spec.md", "graph")
     yield from each(name, "log", "show 3", "decisions", "overrides", "finding list", "why F1")
     yield from each(name, "blame", "diff 4", "audit", "verify", "rebuild", "restore spec.md")
     yield from each(name, f"replay --out ../{name}", f"report --out ../{name}.html")

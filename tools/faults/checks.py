@@ -13,7 +13,10 @@ Ran = CompletedProcess[str]
 # What reads printed, or what files hold, by name.
 Seen = dict[str, str]
 
-VARYING = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|\b[0-9a-f]{8,}\b")
+# The exit status of `verify` when it finds a fault.
+DAMAGED = 3
+VARYING = re.compile(r'\d{4}-\d\d-\d\dT[\d:.]+Z|"age_seconds":\d+|\b[0-9a-f]{8,}\b')
+SEGMENT = re.compile(r"(.*/\.ledger)/\d+-[0-9a-f]{16}\.jsonl")
 
 
 def planlog(repo: Scratch, *arguments: str, under: tuple[str, ...] = ()) -> Ran:
@@ -50,9 +53,27 @@ def mended(repo: Scratch) -> Seen:
     }
 
 
+def require_reported(repo: Scratch, file: str) -> None:
+    """A read warns of the trouble with a journal's file, and `verify` fails for it."""
+    warnings = planlog(repo, "log").stderr
+    require(file in warnings, f"log does not warn of {file}: {warnings}")
+    verified = planlog(repo, "verify")
+    require(verified.returncode == DAMAGED, f"verify overlooks {file}: {verified.stdout}")
+
+
 def steady(seen: Seen) -> Seen:
-    """Without times and ids, which differ between two runs of the same commands."""
-    return {name: VARYING.sub("*", text) for name, text in seen.items()}
+    """Without what differs between two runs of the same commands: times, ids, and where a segment
+    ends. A journal's segments become the one set of lines that a reader takes them for."""
+    same: Seen = {}
+    journals: dict[str, set[str]] = {}
+    for name, text in seen.items():
+        if segment := SEGMENT.fullmatch(name):
+            journals.setdefault(segment[1], set()).update(text.splitlines(keepends=True))
+        else:
+            same[name] = VARYING.sub("*", text)
+    for folder, lines in journals.items():
+        same[folder] = "".join(sorted(VARYING.sub("*", line) for line in lines))
+    return same
 
 
 def require_same(found: Seen, expected: Seen) -> None:

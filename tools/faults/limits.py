@@ -102,7 +102,7 @@ def reply(trial: Trial, size: int, _: random.Random) -> Command:
 def event(trial: Trial, size: int, _: random.Random) -> Command:
     trial.begin()
     trial.planlog("note", "x")
-    last = json.loads(trial.journal.read_text().splitlines()[-1])["event"]
+    last = trial.last_line()["event"]
     # A time on the second has no fraction, and the next one all but surely has.
     last["at"] = "2027-01-31T09:30:00.001Z"
     return ["note", "-"], "x" * (size + 1 - len(json.dumps(last, separators=(",", ":"))))
@@ -148,9 +148,9 @@ def try_limits(home: Path, chance: random.Random) -> Iterator[Ran]:
             raise RuntimeError(f"{make.__name__} at its limit: {inside.output}")
         trial = Trial(home)
         arguments, stdin = make(trial, limit + step, chance)
-        before = trial.journal.exists() and trial.journal.read_bytes()
+        before = [segment.read_bytes() for segment in trial.segments()]
         past = trial.capped(*arguments, stdin=stdin, seconds=REFUSAL_CAP_SECONDS)
-        after = trial.journal.exists() and trial.journal.read_bytes()
+        after = [segment.read_bytes() for segment in trial.segments()]
         if past.status != 1 or words not in past.output or before != after:
             raise RuntimeError(f"{make.__name__} past its limit: {past.status} {past.output}")
         yield from (inside, past)
@@ -195,8 +195,7 @@ def journal(lines: Callable[[Json, int], str]) -> Callable[[Trial, str], Command
     def extend(trial: Trial, text: str) -> Command:
         trial.begin()
         trial.planlog("note", "x")
-        own = trial.journal.read_text()
-        trial.journal.write_text(own + lines(json.loads(own.splitlines()[-1]), text.count("\n")))
+        trial.add_segment(lines(trial.last_line(), text.count("\n")))
         return ["verify"], ""
 
     return extend

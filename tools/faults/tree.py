@@ -1,6 +1,7 @@
 """A repository's files as a value. Of `.git`, only planlog's folder is part of it."""
 
 import os
+import shutil
 from pathlib import Path
 
 STORE_FOLDER = ".git/planlog"
@@ -35,6 +36,14 @@ def restore(root: Path, tree: Tree) -> None:
                 (root / name).mkdir()
         elif content != present.get(name):
             (root / name).write_bytes(content)
+
+
+def forget_commits(root: Path) -> None:
+    """Leaves git as `git init` did, but for objects to which nothing leads."""
+    git = root / ".git"
+    shutil.rmtree(git / "logs", ignore_errors=True)
+    for file in git / "index", git / "COMMIT_EDITMSG", *git.glob("refs/heads/*"):
+        file.unlink(missing_ok=True)
 
 
 def flipped(content: bytes, at: int, bit: int) -> bytes:

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from faults import checks, tree
 from faults.checks import Ran, Seen
@@ -18,6 +19,7 @@ NOTE = ("note", "An earlier note")
 HAND = "Written by hand"
 SECRET = "swordfish-in-the-notes"
 READS = ("list --all", "log")
+FORMAT_1 = SOURCE / "tests/fixtures/format-1"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Write:
     plan: str = "export"
     # The manual says to run it again if it is interrupted.
     is_repeated: bool = False
+    # Git commits what the earlier commands wrote, so the write may not add to their segment.
+    follows_commit: bool = False
+    # A plan that is in the store alone, and that no fault may take from there.
+    stored_plan: str | None = None
+    # What a read must warn of for as long as the write has not happened.
+    warning: str | None = None
 
 
 def at_specify(repo: Scratch) -> None:
@@ -72,6 +80,40 @@ def with_damaged_store(repo: Scratch) -> None:
     deleted.planlog("decide", "Format", "--chosen", "CSV", "--reason", "Simple")
     shutil.rmtree(deleted.folder)
     repo.store.write_bytes(repo.store.read_bytes().replace(b'"triaged"', b'"trIaged"'))
+
+
+def with_old_journal(repo: Scratch) -> None:
+    """A clone of a plan of format 1, which has been read but not yet written to."""
+    shutil.copytree(FORMAT_1 / FOLDER, repo.folder)
+    repo.planlog("rebuild")
+    repo.commit()
+
+
+def with_old_store(repo: Scratch) -> None:
+    """The same plan beside the store of format 1, which has other plans too."""
+    with_old_journal(repo)
+    shutil.copyfile(FORMAT_1 / "ledger.redb", repo.store)
+
+
+def in_three_segments(repo: Scratch) -> list[Path]:
+    """Only the last one is not committed."""
+    repo.reach_challenge()
+    for text in "In the second segment", "In the third segment":
+        repo.commit()
+        repo.planlog("note", text)
+    return repo.segments()
+
+
+def cut_and_lost(repo: Scratch) -> None:
+    first, _, last = in_three_segments(repo)
+    first.write_bytes(first.read_bytes()[:-100])
+    last.unlink()
+
+
+def with_gap(repo: Scratch) -> None:
+    _, middle, _ = in_three_segments(repo)
+    middle.unlink()
+    repo.commit()
 
 
 def discussed(repo: Scratch) -> None:
@@ -145,7 +187,47 @@ WRITES = [
         edits={".shipyard/phases/1/CONTEXT-1.md": f"\n{HAND}\n"},
         plan="shipyard",
     ),
-    Write("recovery", ("note", "A note"), prepare=with_damaged_store, earlier=()),
+    Write(
+        "recovery",
+        ("note", "A note"),
+        prepare=with_damaged_store,
+        earlier=(),
+        stored_plan="deleted",
+    ),
+    Write(
+        "segment",
+        ("save",),
+        earlier=(NOTE, ("note", "A note that is appended")),
+        edits={f"{FOLDER}/spec.md": f"\n## Limits\n{HAND}\n"},
+        follows_commit=True,
+    ),
+    Write("fence", ("note", "A note"), prepare=with_old_journal, earlier=()),
+    Write("upgrade", ("note", "A note"), prepare=with_old_store, earlier=(), stored_plan="team"),
+    Write(
+        "rebuild",
+        ("rebuild",),
+        prepare=cut_and_lost,
+        earlier=(),
+        edits={f"{FOLDER}/state.json": HAND},
+        is_repeated=True,
+        warning="it has lost 1 event",
+    ),
+    Write(
+        "accept-gaps",
+        ("rebuild", "--accept-gaps"),
+        prepare=with_gap,
+        earlier=(),
+        is_repeated=True,
+        warning="it has 1 gap",
+    ),
+    Write(
+        "redact-committed",
+        ("redact", SECRET),
+        prepare=with_secret,
+        earlier=(("note", f"It is still {SECRET}"),),
+        is_repeated=True,
+        follows_commit=True,
+    ),
 ]
 
 
@@ -157,32 +239,43 @@ class Subject:
         write.prepare(self.repo)
         self.base = tree.read(self.repo.root)
         self.is_hand_written = HAND in "".join(write.edits.values()) or write.name == "import"
-        self.reads = (*READS, "decisions -p deleted") if write.name == "recovery" else READS
         self.set_up()
-        self.before = self.answers(), checks.steady(checks.mended(self.repo))
+        answers = self.answers()
+        # A write that is repeated always ends with the files of a whole one.
+        self.before = answers, {} if write.is_repeated else self.files()
         self.set_up()
         checks.succeed(self.repo, *write.command)
-        self.after = self.answers(), checks.steady(checks.mended(self.repo))
+        self.after = self.answers(), self.files()
         require(self.before[0] != self.after[0], f"{write.name} changes nothing")
 
     def set_up(self, give: Callable[[Command], object] | None = None) -> None:
         """Brings the repository to just before the write; `give` runs the earlier commands."""
         tree.restore(self.repo.root, self.base)
-        if self.repo.journal.exists():
-            # Whether or not it was restored, the first command replays and makes a snapshot.
-            self.repo.journal.touch()
+        if self.write.follows_commit:
+            tree.forget_commits(self.repo.root)
+        # Whether or not they were restored, the first command replays and begins a segment.
+        for segment in self.repo.folder.glob(".ledger/*.jsonl"):
+            segment.touch()
         for command in self.write.earlier:
             give(command) if give else checks.succeed(self.repo, *command)
+        if self.write.follows_commit:
+            self.repo.commit()
         for name, text in self.write.edits.items():
             with (self.repo.root / name).open("a") as file:
                 file.write(text)
 
     def answers(self) -> Seen:
-        seen = checks.answers(self.repo, *self.reads)
+        seen = checks.answers(self.repo, *READS)
         if seen["list --all"].strip() == "[]":
             # A first event whose folder was never made is a deleted plan's, which `log` shows.
             del seen["log"]
         return checks.steady(seen)
+
+    def files(self) -> Seen:
+        """The working tree once it is mended, with the plan that only the store had."""
+        if self.write.stored_plan:
+            checks.succeed(Scratch(self.repo.root.parent, self.write.stored_plan), "rebuild")
+        return checks.steady(checks.mended(self.repo))
 
     def require_readable(self) -> None:
         """A read gives one of the two outcomes, even while the disk takes no writes."""
@@ -206,10 +299,13 @@ class Subject:
         is_whole = seen == self.after[0] if happened is None else happened
         answers, files = self.after if is_whole else self.before
         checks.require_same(seen, answers)
+        if self.write.warning and not is_whole:
+            warnings = checks.planlog(self.repo, "log").stderr
+            require(self.write.warning in warnings, f"left out in silence: {warnings}")
         if self.write.is_repeated and not happened:
             checks.succeed(self.repo, *self.write.command)
             files = self.after[1]
-        checks.require_same(checks.steady(checks.mended(self.repo)), files)
+        checks.require_same(self.files(), files)
         self.require_nothing_lost()
 
     def require_nothing_lost(self) -> None:
@@ -225,4 +321,6 @@ class Subject:
 
 
 def subjects(run: Run) -> Iterator[Subject]:
-    return (Subject(run, write) for write in WRITES)
+    """A step's name starts with its write's, so `--step NAME:` needs no other write."""
+    name, colon, _ = run.step.partition(":")
+    return (Subject(run, write) for write in WRITES if not colon or write.name == name)
