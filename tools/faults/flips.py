@@ -1,5 +1,6 @@
 """One flipped bit in the store, an event's line or a blob's. The other copy must make up for it."""
 
+import re
 from random import Random
 
 from faults import checks, tree
@@ -10,6 +11,7 @@ from faults.writes import with_findings
 COUNTS = {"store": 6_000, "events": 3_000, "blobs": 1_000}
 READS = ("status", "log", "cat spec.md")
 PAGE, PAGE_HEADER = 4096, 64
+OWN_HASH = re.compile(rb'^\{"(?:id|blob)":"(\w{64})', re.MULTILINE)
 
 
 def offsets(segment: bytes, opening: bytes) -> list[int]:
@@ -32,6 +34,7 @@ def run(run: Run) -> str:
     # Much of the store is unused, and a flip there would prove little.
     used = [at for at, byte in enumerate(store) if byte]
     lines = {"events": offsets(journal, b'{"id":'), "blobs": offsets(journal, b'{"blob":')}
+    hashes = {at for found in OWN_HASH.finditer(journal) for at in range(*found.span(1))}
 
     def require_right_answer(random: Random) -> None:
         read = random.choice(READS)
@@ -45,7 +48,11 @@ def run(run: Run) -> str:
         require_right_answer(random)
 
     def in_segment(place: str, random: Random) -> None:
-        damaged = tree.flipped(journal, random.choice(lines[place]), random.randrange(8))
+        at = random.choice(lines[place])
+        damaged = tree.flipped(journal, at, random.randrange(8))
+        while at in hashes and damaged.lower() == journal.lower():
+            # A line's own hash with a capital letter is the same hash, and so no damage.
+            damaged = tree.flipped(journal, at, random.randrange(8))
         tree.restore(repo.root, base)
         segment.write_bytes(damaged)
         require_right_answer(random)
