@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use memchr::memmem;
+
 use crate::blob::BEFORE_HASH;
 use crate::entry::{BEFORE_EVENT, BEFORE_ID, FENCE};
 use crate::{Blob, Entry, EventId, LineError, Redaction};
@@ -127,17 +129,33 @@ pub struct DamagedLine {
     stated: Option<String>,
     /// The hash of the event's bytes, which is the true id if only the stated one was hit.
     computed: Option<EventId>,
+    /// If the line has zeros, as a power cut leaves for bytes that did not reach the disk: the
+    /// stretch between them in which its event begins.
+    remains: Option<Vec<u8>>,
 }
 
 impl DamagedLine {
     fn new(number: usize, line: &[u8], error: LineError) -> Self {
+        let mut remains = None;
+        if line.contains(&0) {
+            let begins_event = |part: &&[u8]| memmem::find(part, BEFORE_EVENT.as_bytes()).is_some();
+            remains = line.split(|byte| *byte == 0).find(begins_event).map(Vec::from);
+        }
         let line = String::from_utf8_lossy(line);
         let stated = line.strip_prefix(BEFORE_ID).map(|rest| {
             rest.chars().take_while(char::is_ascii_hexdigit).take(64).collect::<String>()
         });
         let event = line.split_once(BEFORE_EVENT).map(|(_, rest)| rest);
         let computed = event.map(|rest| rest.strip_suffix('}').unwrap_or(rest).as_bytes());
-        Self { number, error, stated, computed: computed.map(EventId::of) }
+        Self { number, error, stated, computed: computed.map(EventId::of), remains }
+    }
+
+    /// Whether this is what a power cut has left of the line of one of `entries`. It may have lost
+    /// both its id and a part of its event, and then [`Self::identify`] has nothing to go by.
+    pub fn is_torn_from<'e>(&self, mut entries: impl Iterator<Item = &'e Entry>) -> bool {
+        let Some(remains) = &self.remains else { return false };
+        let finder = memmem::Finder::new(remains);
+        entries.any(|entry| finder.find(entry.line().as_bytes()).is_some())
     }
 
     /// Whether this was an event's line, and not a blob's or stray text.

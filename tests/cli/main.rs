@@ -23,6 +23,7 @@ mod manual;
 mod mcp;
 mod merging;
 mod phases;
+mod power_cuts;
 mod projections;
 mod recovery;
 mod redaction;

@@ -185,6 +185,11 @@ impl<'j> Reading<'j> {
         let has_damage = self.segments.iter().any(|segment| !segment.unexplained.is_empty());
         let known = if has_damage { self.stored.ids() } else { BTreeSet::new() };
         for segment in &mut self.segments {
+            // The event of a torn append is still owed, or has gone into the next segment since.
+            segment.unexplained.retain(|line| {
+                let stored = self.stored.rows.iter().map(|row| &row.entry);
+                !line.is_torn_from(stored.filter(|entry| self.present.contains(&entry.id())))
+            });
             let seen = self.seen.segments.get(&segment.name).cloned().unwrap_or_default();
             let had = self.stored.ids_in(&segment.name, &seen.heads);
             let named: HashSet<_> =
