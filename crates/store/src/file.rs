@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::backend::UNCLOSED;
+use crate::backend::mark_closed;
 use crate::database::Database;
 use crate::{Error, Folder, Result, Survives, disk, rows, salvage};
 
@@ -35,7 +35,7 @@ pub(crate) fn replace_damaged(directory: &Path) -> Result<(PathBuf, Database)> {
 /// redb will neither read an unclosed file before repairing it, nor repair a damaged one. So this
 /// reads a copy at `scratch` that is marked as closed.
 fn sound_rows(mut damaged: Vec<u8>, scratch: &Path) -> Result<Rows> {
-    damaged.get_mut(UNCLOSED.0).into_iter().for_each(|flags| *flags &= !UNCLOSED.1);
+    mark_closed(&mut damaged);
     fs::write(scratch, damaged).map_err(Error::at(scratch))?;
     match Database::reader(scratch) {
         Err(error @ Error::Io { .. }) => Err(error),

@@ -61,11 +61,36 @@ fn newer_version(bytes: &[u8; HEADER_BYTES]) -> Option<u8> {
     None
 }
 
+/// Makes a copy of a file that was not closed look as if it had been, so that a reader takes it.
+///
+/// The length that such a file states cannot be believed: a commit that trims the file states the
+/// new length before its pages are written, while the last commit may still use pages beyond it.
+/// So the copy is made to state all of its length.
+pub(crate) fn mark_closed(file: &mut [u8]) {
+    let length = file.len() as u64;
+    let Some(header) = file.first_chunk_mut::<HEADER_BYTES>() else { return };
+    if header[UNCLOSED.0] & UNCLOSED.1 == 0 {
+        return;
+    }
+    header[UNCLOSED.0] &= !UNCLOSED.1;
+    let head_pages = number_at(header, REGION_HEAD_PAGES_AT);
+    let full_region_pages = head_pages + number_at(header, REGION_DATA_PAGES_AT);
+    let Some(pages) = length.checked_div(number_at(header, PAGE_BYTES_AT)) else { return };
+    let region_pages = pages.saturating_sub(1);
+    let Some(full_regions) = region_pages.checked_div(full_region_pages) else { return };
+    let last_pages = (region_pages % full_region_pages).saturating_sub(head_pages);
+    for (at, number) in [(FULL_REGIONS_AT, full_regions), (LAST_REGION_DATA_PAGES_AT, last_pages)] {
+        header[at..at + 4].copy_from_slice(&(number as u32).to_le_bytes());
+    }
+}
+
+fn number_at(bytes: &[u8; HEADER_BYTES], at: usize) -> u64 {
+    u64::from(u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]))
+}
+
 /// The file is one page for the header, then full regions, then perhaps a shorter region.
 fn stated_length(bytes: &[u8; HEADER_BYTES]) -> Option<u64> {
-    let number = |at: usize| {
-        u64::from(u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]))
-    };
+    let number = |at| number_at(bytes, at);
     let head_pages = number(REGION_HEAD_PAGES_AT);
     let full_region_pages = head_pages + number(REGION_DATA_PAGES_AT);
     let last_region_pages = match number(LAST_REGION_DATA_PAGES_AT) {

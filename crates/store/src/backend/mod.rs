@@ -33,7 +33,9 @@ use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 use crate::Error;
+#[cfg(test)]
 pub(crate) use header::UNCLOSED;
+pub(crate) use header::mark_closed;
 use header::{HEADER_BYTES, Header};
 
 type Result<T = ()> = std::result::Result<T, BackendError>;

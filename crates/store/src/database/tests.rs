@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Database;
 use crate::backend::model_disk::ModelDisk;
-use crate::backend::{FailedSync, UNCLOSED};
+use crate::backend::{FailedSync, UNCLOSED, mark_closed};
 use crate::{Error, Result};
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
@@ -305,6 +305,18 @@ fn damage_in_a_file_that_was_left_open_is_found_before_any_commit() {
         }
     }
     assert!(damage_count > 0);
+}
+
+#[test]
+fn a_file_that_states_too_short_a_length_is_read_once_it_is_marked_as_closed() {
+    const LAST_REGION_PAGES: std::ops::Range<usize> = 28..32;
+    let (disk, rows) = used_store();
+    // This is the header of a commit that was to trim the file, and never wrote its pages.
+    let mut file = disk.live();
+    file[UNCLOSED.0] |= UNCLOSED.1;
+    file[LAST_REGION_PAGES].copy_from_slice(&2_u32.to_le_bytes());
+    mark_closed(&mut file);
+    assert_eq!(reader(&ModelDisk::holding(file)).and_then(all_rows).unwrap(), rows);
 }
 
 #[test]
