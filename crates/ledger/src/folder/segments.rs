@@ -12,7 +12,9 @@ use planlog_store::{EventRow, Folder, OLD_SEGMENT, Stamp, Survives};
 use planlog_workflow::{Action, Code, Event};
 
 use crate::git::GitFolder;
-use crate::log::{Journal, LEDGER, OpenSegment, PlanLog, Rewrite, old_blob_path, segment_path};
+use crate::log::{
+    Journal, LEDGER, Listing, OpenSegment, PlanLog, Rewrite, old_blob_path, segment_path,
+};
 use crate::{Error, Result};
 
 const ATTRIBUTES_FILE: &str = ".ledger/.gitattributes";
@@ -136,14 +138,16 @@ fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     let (files, file) = (&log.journal.site.files, segment_path(OLD_SEGMENT));
     let mut bytes = files.read(&file)?.unwrap_or_default();
     // Git has changed it during this command. The next one will read it again.
-    if files.stamp(&file) != log.journal.listing.segments.get(OLD_SEGMENT).copied() {
+    let now = Listing::of(files)?;
+    if now.segments.get(OLD_SEGMENT) != log.journal.listing.segments.get(OLD_SEGMENT) {
         return Ok(());
     }
     if !bytes.is_empty() && !bytes.ends_with(b"\n") {
         bytes.push(b'\n');
     }
     bytes.extend(fence.line().as_bytes());
-    files.replace(&file, &bytes, Survives::OldOrNew)?;
+    // The fence is durable first, so that no power cut leaves a segment beside an open journal.
+    files.write(&file, &bytes)?;
     let stamp = stamp_of(files, &file)?;
     log.journal.fenced(stamp);
     Ok(())
