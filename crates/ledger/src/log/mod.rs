@@ -5,8 +5,6 @@
 //! Nothing here writes to a plan's folder.
 
 mod blobs;
-mod copies;
-mod gone;
 mod journal;
 mod memory;
 mod other_work;
@@ -14,7 +12,6 @@ mod past;
 mod reading;
 mod site;
 mod snapshot;
-mod strays;
 mod trouble;
 
 use std::cell::{Cell, OnceCell};

@@ -8,7 +8,7 @@ use planlog_workflow::Event;
 use serde_json::Value;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::{Replacements, data_of, named_versions, with_data};
+use super::replacements::{Replacements, data_of, named_versions, with_data};
 use crate::log::Journal;
 use crate::needles::MASK;
 

@@ -7,8 +7,8 @@ use planlog_store::Folder;
 
 use super::copies::{Asker, Mended, Stored};
 use super::gone::names_all;
-use super::trouble::Belongs;
-use super::{Journal, LEDGER, Listing};
+use crate::log::trouble::Belongs;
+use crate::log::{Journal, LEDGER, Listing};
 use crate::{Result, repo, walk};
 
 /// The untracked events that follow one which is not `known`, with those that follow them in turn.

@@ -7,8 +7,8 @@ use planlog_format::{BlobHash, DamagedLine, Entry, EventId, Redaction, Segment, 
 use planlog_store::{EventRow, OLD_SEGMENT};
 use planlog_workflow::count;
 
-use super::{Journal, LEDGER, segment_path};
 use crate::git::{GitFolder, Index, Versions};
+use crate::log::{Journal, LEDGER, segment_path};
 use crate::{Error, Result};
 
 /// How many of a file's versions are tried, newest first.

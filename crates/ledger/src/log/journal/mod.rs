@@ -3,13 +3,16 @@
 //! The usual case costs three rows of the store and a `stat` of each segment. Only when a stamp has
 //! changed are the segments read again.
 
+mod succession;
+mod tail;
+
 use std::cell::OnceCell;
 
 use planlog_format::{Blob, BlobHash, EventId};
-use planlog_store::{EventRow, Inherited, Memo, OLD_SEGMENT, Place, Slot, Stamp};
-use planlog_workflow::{Event, Plan, Shelf, Summary};
+use planlog_store::{EventRow, Memo, Place, Slot};
+use planlog_workflow::{Shelf, Summary};
 
-use super::memory::{CACHE_VERSION, Cache, OpenSegment, RowSet, Seen, SeenSegment, Tail};
+use super::memory::{CACHE_VERSION, Cache, RowSet, Seen, Tail};
 use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
 use crate::git::{GitFolder, Index};
 use crate::name::quote;
@@ -180,95 +183,6 @@ impl<'a> Journal<'a> {
         Ok(is_current.then_some((cache, summary)))
     }
 
-    /// The places whose memory this one takes over: that of format 1, and those of worktrees that
-    /// were removed, perhaps with events that no commit holds.
-    fn predecessors(&self) -> Result<Vec<Place>> {
-        let mut places = self.session.store.places_of(&self.place.plan)?;
-        places.retain(|place| *place != self.place);
-        let mut taken = Vec::new();
-        for place in places {
-            if self.session.heir_is(&self.site.checkout, &place)? {
-                taken.push(place);
-            }
-        }
-        Ok(taken)
-    }
-
-    fn take_over(&mut self, predecessor: &Place) -> Result<()> {
-        let store = self.session.store;
-        let mut seen = self.seen()?;
-        let mut theirs = store.memo::<Seen>(predecessor, Memo::Segments)?.unwrap_or_default();
-        let mut their_tail = store.memo::<Tail>(predecessor, Memo::Tail)?.unwrap_or_default();
-        if let Some(Inherited { heads, .. }) = store.memo(predecessor, Memo::Inherited)? {
-            let segment = SeenSegment { was_tracked: false, heads };
-            // Format 1 counted nothing in a folder that was gone.
-            if self.site.files.has(LEDGER)? {
-                theirs.segments.insert(OLD_SEGMENT.into(), segment);
-            } else {
-                seen.departed.insert(OLD_SEGMENT.into(), segment);
-                their_tail.shelf = self.stored_shelf()?;
-            }
-        }
-        for (name, segment) in theirs.segments {
-            let own = seen.segments.entry(name).or_insert_with(|| segment.clone());
-            own.heads.extend(segment.heads);
-        }
-        if self.tail.shelf.is_none()
-            && !self.site.files.exists()
-            && let Some(shelf) = their_tail.shelf
-        {
-            self.site = Site::new(self.session, &self.site.name, &self.site.checkout, shelf)?;
-        }
-        store.set_memo(predecessor, Memo::Segments, &Seen::default())?;
-        store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
-        store.set_place(predecessor, false)?;
-        self.set_seen(&seen)
-    }
-
-    /// The shelf of the last plan of this name that the store has.
-    fn stored_shelf(&self) -> Result<Option<Shelf>> {
-        let mut rows = self.session.store.all_events(&self.place.plan)?.into_iter();
-        let first = rows.rfind(|row| row.entry.parents().is_empty()).map(|row| row.entry.into());
-        Ok(Plan::replay(first.as_slice()).map(|plan| plan.position.shelf))
-    }
-
-    /// Says once of each new segment that a commit has left it behind, as `git commit -a` does.
-    /// It gives whether the tail has changed.
-    fn notice_passed_over(&mut self) -> Result<bool> {
-        let ledger = self.session.ledger;
-        if self.tail.uncommitted.is_empty() || !ledger.shows_notices || self.is_borrowed() {
-            return Ok(false);
-        }
-        let last_commit = ledger.repo.tree.as_ref().and_then(repo::WorkTree::commit_stamp);
-        if last_commit == self.tail.last_commit {
-            return Ok(false);
-        }
-        self.session.store.require_writer()?;
-        let uncommitted = std::mem::take(&mut self.tail.uncommitted);
-        let index = match self.index() {
-            Ok(index) => index,
-            Err(error) => {
-                ledger.warn(&error);
-                None
-            }
-        };
-        let Some(index) = index else { return Ok(true) };
-        let is_plan_tracked = self.is_tracked_in(index);
-        let passed_over = uncommitted.iter().map(|segment| segment_path(segment)).find(|file| {
-            let is_meant_for_git = index.would_add(file) || is_plan_tracked;
-            is_meant_for_git && !index.tracks(file) && self.site.files.stamp(file).is_some()
-        });
-        if let Some(file) = passed_over {
-            let force = if index.would_add(&file) { "" } else { " -f" };
-            let journal = quote(&ledger.display(&self.site.files.path().join(LEDGER)));
-            ledger.notice(format!(
-                "`git commit` has passed over new events of {}, which are in an untracked file. `git add{force} {journal}` puts them in the next commit.",
-                self.site.name
-            ));
-        }
-        Ok(true)
-    }
-
     /// Whether these are the files of another checkout than the one in which the command was given.
     pub fn is_borrowed(&self) -> bool {
         self.site.checkout.root != self.session.ledger.repo.checkout
@@ -351,71 +265,6 @@ impl<'a> Journal<'a> {
             found.append(&mut self.session.store.events(&self.place.plan, run.clone())?);
         }
         Ok(found)
-    }
-
-    /// Stores events that no segment has yet.
-    pub(super) fn owe(&mut self, events: &[Event]) -> Result<()> {
-        let first = self.session.store.next_row(&self.place.plan)?;
-        let rows = (first..).zip(events).map(|(number, event)| (number, &event.entry, None));
-        self.session.store.put_events(&self.place.plan, rows)?;
-        for set in [&mut self.tail.owed, &mut self.cache.rows, &mut self.cache.since_snapshot] {
-            set.push(first..first + events.len() as u64);
-        }
-        Ok(())
-    }
-
-    pub fn is_owed_events(&self) -> bool {
-        !self.tail.owed.is_empty()
-    }
-
-    /// The events that are in the store and in no segment yet.
-    pub fn owed(&self) -> Result<Vec<EventRow>> {
-        self.rows(&self.tail.owed)
-    }
-
-    /// The segment to which events may be added, unless something else has touched it.
-    pub fn open_segment(&self) -> Option<&OpenSegment> {
-        let open = self.tail.open.as_ref()?;
-        (self.site.files.stamp(&segment_path(&open.name)) == Some(open.stamp)).then_some(open)
-    }
-
-    /// Notes that the `owed` events are now at the end of `segment`.
-    pub fn settle(&mut self, owed: &[EventRow], segment: OpenSegment) -> Result<()> {
-        let rows = owed.iter().map(|row| (row.number, &row.entry, Some(segment.name.as_str())));
-        self.session.store.put_events(&self.place.plan, rows)?;
-        if !self.listing.segments.contains_key(&segment.name) {
-            let mut seen = self.seen()?;
-            seen.segments.insert(segment.name.clone(), SeenSegment::default());
-            seen.departed.clear();
-            self.set_seen(&seen)?;
-            if let Some(tree) = &self.session.ledger.repo.tree {
-                self.tail.uncommitted.push(segment.name.clone());
-                self.tail.last_commit = tree.commit_stamp();
-            }
-        }
-        self.restamp(&segment.name, segment.stamp);
-        // The damage may have been that these very events were cut short.
-        self.cache.is_provisional |= self.is_damaged();
-        self.tail.owed = RowSet::default();
-        self.tail.open = Some(segment);
-        Ok(())
-    }
-
-    pub fn needs_fence(&self) -> bool {
-        self.cache.needs_fence
-    }
-
-    /// Notes that the journal of format 1 is closed.
-    pub fn fenced(&mut self, stamp: Stamp) {
-        self.cache.needs_fence = false;
-        self.restamp(OLD_SEGMENT, stamp);
-    }
-
-    /// Only the segment that planlog itself has changed gets a new stamp, so that the next command
-    /// still notices whatever git has done meanwhile.
-    pub fn restamp(&mut self, segment: &str, stamp: Stamp) {
-        self.listing.segments.insert(segment.into(), stamp);
-        self.cache.fingerprint = self.listing.fingerprint();
     }
 
     /// Stops missing the lost segments. Their events stay in the store.

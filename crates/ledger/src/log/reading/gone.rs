@@ -6,9 +6,9 @@ use planlog_format::{Entry, EventId, Timestamp};
 use planlog_store::{Folder, OLD_SEGMENT};
 
 use super::copies::Asker;
-use super::memory::SeenSegment;
-use super::{Journal, LEDGER, segment_path};
 use crate::git::Versions;
+use crate::log::memory::SeenSegment;
+use crate::log::{Journal, LEDGER, segment_path};
 use crate::{Result, folder, repo};
 
 /// How many versions of a file are read from git at a time.

@@ -1,0 +1,102 @@
+//! The steps that compare the segments that are here with those that were.
+
+use std::collections::HashSet;
+
+use planlog_format::Entry;
+use planlog_store::OLD_SEGMENT;
+
+use super::gone::Gone;
+use crate::Result;
+use crate::log::memory::SeenSegment;
+use crate::log::{LEDGER, Trouble, is_segment, segment_path};
+
+use super::repairs::{Rewrite, rewrite_of};
+use super::{Reading, gone};
+
+impl Reading<'_> {
+    pub(super) fn find_gone(&mut self) -> Result<()> {
+        let mut expected = std::mem::take(&mut self.seen.segments);
+        expected.retain(|name, _| !self.has_segment(name));
+        let mut gone = std::mem::take(&mut self.gone);
+        gone.extend(expected.iter().map(|(name, seen)| self.gone_from(name, seen)));
+        gone.retain(|each| !each.missing.is_empty());
+        let verdicts = gone::judge(self.journal, &self.asker, gone)?;
+
+        let journal = self.asker.index().map(|index| index.within(LEDGER)).unwrap_or_default();
+        self.seen.forgotten.retain(|name| journal.is_deleted(name));
+        let mut lost = verdicts.lost;
+        for name in journal.tracked().filter(|name| is_segment(name) && journal.is_deleted(name)) {
+            let is_judged = expected.contains_key(name) || self.seen.forgotten.contains(name);
+            if !is_judged && !gone::has_moved(self.journal, name, &[])? {
+                let (seen, entries, missing) = Default::default();
+                lost.push(Gone { segment: name.into(), seen, entries, missing });
+            }
+        }
+        for each in lost {
+            let (segment, events) = (each.segment.clone(), each.missing.len());
+            if events > 0 {
+                self.seen.segments.insert(segment.clone(), each.seen.clone());
+            }
+            self.trouble.push(Trouble::Lost { segment, events });
+            let missing = each.entries.iter().filter(|entry| !self.present.contains(&entry.id()));
+            self.repairs.left_out.extend(missing.cloned());
+            self.repairs.lost.push(self.restoration(each));
+        }
+
+        if !self.segments.is_empty() {
+            self.seen.departed.clear();
+        } else if !verdicts.with_git.is_empty() {
+            let taken = verdicts.with_git.into_iter().map(|each| (each.segment, each.seen));
+            self.seen.departed = taken.collect();
+        }
+        let departed = self.seen.departed.iter().map(|(name, seen)| self.gone_from(name, seen));
+        self.repairs.departed = departed.map(|each| self.restoration(each)).collect();
+        Ok(())
+    }
+
+    fn has_segment(&self, name: &str) -> bool {
+        self.segments.iter().any(|segment| segment.name == name)
+    }
+
+    /// What a segment had, by the store's copy.
+    fn gone_from(&self, segment: &str, seen: &SeenSegment) -> Gone {
+        let mut missing = self.stored.ids_in(segment, &seen.heads);
+        let entries = missing.iter().filter_map(|id| self.stored.copy_of(*id, &self.vouched));
+        let entries = entries.collect();
+        missing.retain(|id| !self.present.contains(id));
+        Gone { segment: segment.into(), seen: seen.clone(), entries, missing }
+    }
+
+    /// A segment with the events that are gone from it, and with what its file still has.
+    fn restoration(&self, gone: Gone) -> Rewrite {
+        let Some(file) = self.segments.iter().find(|segment| segment.name == gone.segment) else {
+            let Gone { segment, entries, missing: put_back, .. } = gone;
+            // Format 1's journal has had its fence since the first later segment was begun.
+            let mut known = self.stored.rows.iter().filter_map(|row| row.segment.as_deref());
+            let has_fence = known.any(|name| name != OLD_SEGMENT);
+            return Rewrite { segment, entries, put_back, junk: Vec::new(), has_fence };
+        };
+        let mut rewrite = rewrite_of(file, file.content.entries.clone());
+        rewrite.entries.extend(gone.entries.into_iter().filter(|e| gone.missing.contains(&e.id())));
+        rewrite.put_back.extend(gone.missing);
+        rewrite
+    }
+
+    /// Expects the segments that are here, besides the lost ones.
+    pub(super) fn remember_segments(&mut self) {
+        for segment in &self.segments {
+            let file = segment_path(&segment.name);
+            let was_tracked = self.asker.index().is_some_and(|index| index.holds(&file));
+            let seen = self.seen.segments.entry(segment.name.clone()).or_default();
+            seen.was_tracked = was_tracked && segment.put_back.is_empty();
+            if segment.name == OLD_SEGMENT {
+                let parents: HashSet<_> =
+                    segment.content.entries.iter().flat_map(Entry::parents).collect();
+                seen.heads.extend(segment.ids());
+                seen.heads.retain(|id| !parents.contains(id));
+                seen.heads.sort();
+                seen.heads.dedup();
+            }
+        }
+    }
+}
