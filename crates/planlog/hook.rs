@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::shell::planlog_commands;
 use crate::views::next::Step;
 
+const WARNINGS_IN_BRIEF: usize = 3;
 /// After this the journals are read instead, so that the answer comes well inside any timeout.
 const LOCK_WAIT: Duration = Duration::from_millis(250);
 const INPUT_WAIT: Duration = Duration::from_secs(5);
@@ -125,7 +126,15 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
         ..
     } = payload;
     match (event.as_str(), tool.as_str()) {
-        ("SessionStart", _) => Ok(brief(ledger, conversation)?.map(Reply::Context)),
+        ("SessionStart", _) => {
+            let mut text = brief(ledger, conversation)?.unwrap_or_default();
+            // The agent must not take a plan that has lost events for the whole of it.
+            let warnings = ledger.take_notices().into_iter().filter(|it| it.starts_with("Warning"));
+            for warning in warnings.take(WARNINGS_IN_BRIEF) {
+                text += &format!("planlog: {warning}\n");
+            }
+            Ok(if text.is_empty() { None } else { Some(Reply::Context(text)) })
+        }
         ("PreToolUse" | "BeforeTool", "Bash" | "PowerShell" | "run_shell_command") => {
             let reason = "This command answers a planlog gate, which is a person's decision.";
             Ok(answers_a_gate(&text(&input["command"])).then(|| Reply::Ask(reason.into())))

@@ -170,9 +170,13 @@ fn the_text_of_an_ignored_file_is_refused_until_the_flag_shares_it() {
         std::os::unix::fs::symlink("words.local", repo.root.join("harmless.txt")).unwrap();
         lines.push("note --file harmless.txt");
     }
+    repo.put("kept/words.local.txt", "Confidential");
+    repo.git("init -q kept");
+    lines.push("note --file kept/words.local.txt");
     for line in lines {
         has(&repo.refused(line, "not_allowed"), &["words.local", "--share-ignored"]);
     }
+    fs::remove_dir_all(repo.root.join("kept/.git")).unwrap();
     has(&repo.run("import kept/old").err, &["--share-ignored"]);
     assert!(!repo.path("../old").exists());
     repo.ok("note --file words.local --share-ignored");

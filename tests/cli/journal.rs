@@ -204,7 +204,9 @@ fn text_that_was_taken_out_of_a_journal_reaches_no_tracked_file() {
     repo.edit(&repo.segment(), "hunter2", "XXX");
     repo.commit();
     repo.ok("skip --reason Short");
-    repo.refused("fork copy", "damaged");
+    for line in ["fork copy", "replay --out copy", "report --out page.html"] {
+        repo.refused(line, "damaged");
+    }
     repo.commit();
     assert_eq!(repo.spawn("git", "grep -l hunter2", "").out, "");
 
@@ -360,4 +362,99 @@ fn two_redactions_of_one_event_both_hold_however_git_merges_them() {
         let store = fs::read(repo.root.join(STORE)).unwrap();
         assert!(!String::from_utf8_lossy(&store).contains("-secret") && !repo.salvaged("-secret"));
     }
+}
+
+#[test]
+fn a_failure_of_git_is_not_remembered_as_an_answer() {
+    let repo = committed_plan();
+    commit_notes(&repo, &["last"]);
+    let clone = repo.clone_as("clone");
+    fs::remove_file(clone.path(&clone.segment())).unwrap();
+    let without = clone.with("PATH", "/nonexistent");
+    has(&without.run("list").err, &["git could not be run"]);
+    assert_eq!(without.run("verify").status, 3);
+    is_troubled(&clone, &["git tracks it"]);
+    fs::remove_dir_all(clone.path("")).unwrap();
+    assert_eq!(without.run("verify").status, 3);
+}
+
+#[test]
+fn events_in_a_stash_are_lost_when_it_is_dropped() {
+    for stash in [&["stash -qu"][..], &["add -A", "stash -q"]] {
+        let repo = committed_plan();
+        repo.ok("note precious");
+        stash.iter().for_each(|line| drop(repo.git(line)));
+        is_quiet(&repo);
+        repo.git("stash drop -q");
+        is_troubled(&repo, &["lost 1 event"]);
+    }
+}
+
+#[test]
+fn a_stray_whose_history_is_stashed_says_so() {
+    let repo = committed_plan();
+    repo.ok("note staged");
+    repo.git("add -A");
+    repo.ok("note unstaged");
+    repo.git("stash -q");
+    is_troubled(&repo, &["stray", "git stash pop"]);
+}
+
+#[test]
+fn a_renamed_plan_keeps_its_sound_copy_and_what_it_has_lost() {
+    let repo = committed_plan();
+    commit_notes(&repo, &["original"]);
+    repo.edit(&repo.segment(), "original", "altered");
+    repo.commit();
+    repo.ok("note cleaned");
+    repo.git("clean -qfd");
+    repo.git("mv .claude/plans/search .claude/plans/find");
+    repo.commit();
+    let said = repo.run("status -p find").err;
+    has(&said, &["The sound copy counts", "lost 1 event", "rebuild -p find"]);
+    has(&repo.clone_as("clone").run("status").err, &["The sound copy counts"]);
+    repo.ok("rebuild");
+    has(&repo.log(), &["original", "cleaned"]);
+    is_quiet(&repo);
+}
+
+#[test]
+fn a_plain_rename_is_no_fault() {
+    let repo = committed_plan();
+    repo.git("mv .claude/plans/search .claude/plans/find");
+    repo.ok("verify");
+    assert_eq!(repo.run("note More").err, "");
+}
+
+#[test]
+fn verify_finds_a_last_line_that_a_commit_has_cut_off() {
+    let repo = Repo::reach("challenge");
+    repo.ok("note unwelcome");
+    repo.commit();
+    let journal = repo.journal();
+    repo.write(&repo.segment(), &journal[..=journal.trim_end().rfind('\n').unwrap()]);
+    repo.commit();
+    let clone = repo.clone_as("clone");
+    has(&clone.run("verify").out, &["it lacks 1 event"]);
+    has(&clone.log(), &["unwelcome"]);
+}
+
+#[test]
+fn a_claim_in_a_stray_still_holds() {
+    let repo = Repo::reach("execute");
+    repo.commit();
+    repo.git("switch -qc side");
+    commit_notes(&repo, &["first"]);
+    repo.ok("unit claim W1 --actor agent:w");
+    repo.git("switch -q main");
+    has(&repo.refused("unit claim W1", "claimed"), &["branch side"]);
+}
+
+#[test]
+fn the_opening_brief_warns_of_lost_events() {
+    let repo = committed_plan();
+    repo.ok("note cleaned");
+    repo.git("clean -qfd");
+    let payload = r#"{"hook_event_name": "SessionStart", "session_id": "s"}"#;
+    has(&repo.spawn("planlog", "hook", payload).out, &["lost 1 event"]);
 }

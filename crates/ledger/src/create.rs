@@ -84,7 +84,9 @@ impl Ledger {
             }
             // The new plan must be acceptable before the old one is touched.
             fresh()?;
-            let mut old = Transaction::on(PlanReader::new(old)?)?;
+            // A warning would name commands for the old name, which is about to be the new plan's.
+            old.check_writable()?;
+            let mut old = Transaction::for_repair(PlanReader::new(old)?)?;
             let reason = Some("its name was wanted for a new plan".into());
             old.request(&writer.unkeyed(), &Request::Command(Command::Archive { reason }))?;
             start(session.move_aside(old)?, fresh()?)
@@ -209,14 +211,13 @@ impl<'a> Session<'a> {
         fs::rename(from, to).map_err(Error::io(from))?;
         self.ledger.notice(format!("The earlier {} is now {name}.", log.name()));
 
-        self.indexes.forget();
-        if let Found::Plan(moved) = Journal::open(self, &name, checkout, Trust::Nothing)? {
-            let mut moved = PlanReader::new(moved)?;
-            moved.folder.state = old_folder.state;
-            Transaction::sync_in_full(moved)?;
-        }
+        // The old name is read first, and hands over what the store knows of the plan.
         let checkout = checkout.clone();
         let left = log.journal.reopen()?.into_journal();
+        if let Found::Plan(moved) = Journal::open(self, &name, &checkout, Trust::Nothing)? {
+            moved.journal.warn();
+            Transaction::sync_in_full(PlanReader::new(moved)?)?;
+        }
         self.write_overrides(&checkout)?;
         Ok(left)
     }

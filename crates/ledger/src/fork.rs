@@ -7,7 +7,6 @@ use planlog_store::{Access, Folder};
 use planlog_workflow::{Action, Code, Event, Plan, Proposal};
 
 use crate::folder::{GITIGNORE, IgnoreFile, is_plan_ignored};
-use crate::log::Trouble;
 use crate::reader::PlanReader;
 use crate::write::{Gathered, Transaction, check_expectation, seal};
 use crate::{
@@ -28,7 +27,8 @@ impl Ledger {
             let journal = session.free_journal(name)?;
             let mut source = session.select(target.plan.as_ref())?;
             check_expectation(&source.log.summary.position, writer)?;
-            check_can_be_copied(&source)?;
+            source.log.journal.check_can_be_copied()?;
+            source.log.journal.warn();
             let shelf = source.log.summary.position.shelf;
             let folder = session.for_writing(repo::folder_on(&self.repo.checkout, shelf, name)?);
             // A folder that hides itself from git, as Shipyard's does, has a fork that does too.
@@ -82,6 +82,9 @@ impl Ledger {
                 let hint = "Give `--out` a folder that git ignores, or one elsewhere.";
                 return Err(Error::new(Code::NotAllowed, message, hint));
             }
+            if repo::is_in_work_tree(&whole) && !is_plan_ignored(&whole)? {
+                reader.log.journal.check_can_be_copied()?;
+            }
             let PlanReader { log, folder } = reader;
             let mut plan = log.load()?;
             let actor = Some(Actor::Agent("planlog".into()));
@@ -95,18 +98,6 @@ impl Ledger {
             folder.export(log, &plan, Folder::new(out.canonicalize().map_err(Error::io(out))?))?;
             Ok(reader.standing())
         })
-    }
-}
-
-/// What only the store still has of a damaged journal must not reach git by way of a copy.
-fn check_can_be_copied(source: &PlanReader) -> Result<()> {
-    let journal = &source.log.journal;
-    match journal.trouble().iter().find(|it| matches!(it, Trouble::Damaged { .. })) {
-        Some(damage) => Err(damage.error(journal)),
-        None => {
-            journal.warn();
-            Ok(())
-        }
     }
 }
 

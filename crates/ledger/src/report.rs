@@ -80,8 +80,12 @@ impl Ledger {
         let mut page = Page::default();
         for Standing { name, .. } in self.progress.over(&plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
-            let Reading { history, texts, damage } =
-                self.read(&target, |reader| Reading::of(&mut reader.log, page.has_room()))?;
+            let Reading { history, texts, damage } = self.read(&target, |reader| {
+                if exposure != Exposure::None {
+                    reader.log.journal.check_can_be_copied()?;
+                }
+                Reading::of(&mut reader.log, page.has_room())
+            })?;
             let Moment { plan, events, .. } = &history.moment;
             let mut observations = Audit::of(plan, events).observations;
             observations.extend(audit::ledger_observations(&history, signers.as_deref())?);

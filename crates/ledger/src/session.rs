@@ -18,6 +18,12 @@ pub(crate) struct Session<'a> {
     pub indexes: Indexes,
     /// The checkout in which the command was given.
     pub here: Checkout,
+    /// Whether a reading also looks through git's history for segments that a commit has changed.
+    pub searches_history: Cell<bool>,
+    /// The names of those, once git has been asked.
+    pub changed_segments: OnceCell<HashSet<String>>,
+    /// Whether this command has looked for plans whose folders were renamed.
+    pub has_followed_moves: Cell<bool>,
     /// The names of the folders here that could be plans, as first listed.
     folders: OnceCell<HashSet<String>>,
     /// A journal was read again, so `overrides.json` may be out of date.
@@ -63,6 +69,9 @@ impl Ledger {
                 store,
                 indexes: Indexes::default(),
                 here: self.repo.here(),
+                searches_history: Cell::new(false),
+                changed_segments: OnceCell::new(),
+                has_followed_moves: Cell::new(false),
                 folders: OnceCell::new(),
                 has_read_journal: Cell::new(false),
                 has_seen_overrides: Cell::new(false),
@@ -272,7 +281,7 @@ impl<'a> Session<'a> {
                 "Run `planlog import --dry-run` to see the folders that can be brought in.".into()
             }
             Some(gone) => format!(
-                "Run `planlog new NAME`, or switch to the branch that has {gone}. `{}` copies it to this one.",
+                "Run `planlog new NAME`, or switch to a branch that has {gone}. `{}` brings it back here.",
                 gone.command("rebuild")
             ),
             None => "Run `planlog new NAME` to start one.".into(),
@@ -298,7 +307,7 @@ impl<'a> Session<'a> {
         } else if journal.has_departed()? {
             let rebuild = name.command("rebuild");
             format!(
-                "Git took it away. Switch to the branch that has it, or copy it here with `{rebuild}`."
+                "Its journal is gone. Switch to a branch that has it, or bring it back here with `{rebuild}`."
             )
         } else {
             "`planlog list --all` shows the plans.".into()

@@ -8,8 +8,10 @@ use super::with_failure;
 use crate::screen::*;
 
 const REBUILD: &str = "Run `planlog rebuild`. It keeps a copy of anything that it replaces.";
-const BEYOND_REBUILD: &str = "`planlog rebuild` cannot mend this. Look at what changed with \
-    `git log -p`; if a seal is by someone whom you trust, add their key to the allowed signers.";
+const BEYOND_REBUILD: &str =
+    "`planlog rebuild` cannot mend this. Look at what changed with `git diff` and `git log -p`.";
+const BAD_SEAL: &str = "If the seal is by someone whom you trust, add their key to the allowed \
+    signers. Otherwise look at what changed with `git log -p`.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Job {
@@ -28,12 +30,15 @@ impl Inspected {
         let refusal = inspections.iter().find_map(|found| found.refusal.clone());
         let mendable: Vec<_> = inspections.iter().flat_map(|found| &found.faults).collect();
         let others: Vec<_> = inspections.iter().flat_map(|found| &found.beyond_repair).collect();
+        let mut seals = inspections.iter().flat_map(|found| &found.seals);
+        let has_bad_seal = seals.any(|seal| seal.problem.is_some());
         let failure = match (job, others.iter().chain(&mendable).next()) {
             (Job::Rebuild, _) => refusal,
             (Job::Verify, None) => None,
             (Job::Verify, Some(Fault { file, problem })) => {
                 let hint = match refusal {
                     Some(Error(refusal)) => refusal.hint,
+                    None if mendable.is_empty() && has_bad_seal => BAD_SEAL.into(),
                     None if mendable.is_empty() => BEYOND_REBUILD.into(),
                     None => REBUILD.into(),
                 };

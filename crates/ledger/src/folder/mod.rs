@@ -27,7 +27,8 @@ pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
 use self::pending::PendingEdit;
 pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
 pub(crate) use self::segments::{
-    restore_from_index, rewrite_segment, segment_bytes, write_attributes, write_owed,
+    close_old_journal, restore_from_index, rewrite_segment, segment_bytes, write_attributes,
+    write_owed,
 };
 use crate::input::unreadable;
 use crate::log::PlanLog;
@@ -60,6 +61,8 @@ pub(crate) struct PlanFolder<'a> {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct FolderState {
+    /// The name that the files were written for.
+    plan: String,
     /// The point in the log that the files showed, apart from those that are `behind`.
     written: Option<Written>,
     /// A file that still has its stamp, or is still absent, has not been touched since.
@@ -104,6 +107,10 @@ impl<'a> PlanFolder<'a> {
     pub fn of(log: &PlanLog<'a>) -> Result<Self> {
         let (session, site, place) = (log.session(), &log.journal.site, &log.journal.place);
         let mut state: FolderState = session.store.memo(place, Memo::Files)?.unwrap_or_default();
+        // A renamed plan has the state of its earlier name, which its generated files still show.
+        if state.plan != place.plan {
+            (state.written, state.plan) = (None, place.plan.clone());
+        }
         // After a pull or a switch the recorded spec may have changed, even if the file has not.
         let position = &log.summary.position;
         if !state.written.as_ref().is_some_and(|it| it.is_at(&position.heads, position.events)) {
@@ -125,7 +132,8 @@ impl<'a> PlanFolder<'a> {
     pub fn start_afresh(&mut self) {
         let mut stamps = std::mem::take(&mut self.state.stamps);
         stamps.retain(|file, _| self.table.owner(file).is_kept_out_of_git());
-        self.state = FolderState { stamps, ..FolderState::default() };
+        self.state =
+            FolderState { plan: self.place.plan.clone(), stamps, ..FolderState::default() };
     }
 
     pub fn save(&self) -> Result<()> {

@@ -7,6 +7,7 @@ use planlog_workflow::{Code, DocName};
 
 use super::{IgnoreFile, PlanFolder};
 use crate::git::Git;
+use crate::repo::WorkTree;
 use crate::{Error, Ledger, Result, Writer};
 
 /// Names that stand for the places to which a plan's text goes: a new segment, and a document.
@@ -47,7 +48,15 @@ pub(crate) fn check_shareable(
     }
     for path in spellings {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
-        let is_ignored = Git::at(parent).ignores(&name.to_string_lossy()).map_err(or_share)?;
+        let mut is_ignored = Git::at(parent).ignores(&name.to_string_lossy()).map_err(or_share)?;
+        // This repository may ignore the whole of another that lies inside it.
+        if let Some((inner, _)) = WorkTree::around(parent)?
+            && inner.root != ledger.checkout()
+            && let Ok(nested) = inner.root.strip_prefix(ledger.checkout())
+        {
+            let nested = format!("{}/", nested.display());
+            is_ignored |= Git::at(ledger.checkout()).ignores(&nested).map_err(or_share)?;
+        }
         if is_ignored && !is_plan_ignored(folder).map_err(or_share)? {
             let message = format!(
                 "git ignores {}, and its text would go into files that git tracks",

@@ -131,7 +131,7 @@ fn stamp_of(files: &Folder, file: &str) -> Result<Stamp> {
 }
 
 /// Makes an older planlog refuse to add to `events.jsonl`, since it would not see the segments.
-fn close_old_journal(log: &mut PlanLog) -> Result<()> {
+pub(crate) fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     let origin = log.summary.position.origin;
     let origin = log.events()?.iter().find(|event| event.id() == origin);
     let Some(fence) = origin.and_then(|event| Entry::fence(&event.entry)) else { return Ok(()) };

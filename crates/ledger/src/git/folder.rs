@@ -1,6 +1,6 @@
 //! A plan's folder as git sees it: what is staged, and what commits and branches hold.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use planlog_format::Timestamp;
@@ -105,6 +105,47 @@ impl GitFolder {
             }
         }
         Ok(Versions(versions))
+    }
+
+    /// The last names of the files below `paths` that a commit on this branch has changed.
+    pub fn ever_modified(&self, paths: &[String]) -> Result<HashSet<String>> {
+        if self.git().commit("HEAD")?.is_none() {
+            return Ok(HashSet::new());
+        }
+        let options = "-c log.follow=false log --full-history --diff-filter=M --no-renames \
+                       --no-show-signature --name-only -z --format= --";
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        let changed = self.git().list(&words(options, &paths), b"")?;
+        Ok(changed.iter().filter_map(|path| path.rsplit('/').next()).map(String::from).collect())
+    }
+
+    /// Changes whenever a stash is made or dropped. Nothing if there is none.
+    pub fn stash_stamp(&self) -> Option<Stamp> {
+        let common = self.tree.common.as_ref()?;
+        Stamp::of(&common.join("logs/refs/stash")).or_else(|| Stamp::of(&common.join("reftable")))
+    }
+
+    /// Those of `files` that a stash has and the commit under it has not.
+    pub fn stashed<'f>(&self, files: &[&'f str]) -> Result<HashSet<&'f str>> {
+        let git = self.git();
+        if files.is_empty() || self.stash_stamp().is_none() || git.commit("refs/stash")?.is_none() {
+            return Ok(HashSet::new());
+        }
+        let stashes = line(&git.run(&["rev-list", "--walk-reflogs", "refs/stash", "--"], b"")?);
+        let (mut names, mut asked) = (Vec::new(), Vec::new());
+        for stash in stashes.lines() {
+            for file in files {
+                // The first parent is the commit under the stash, and the third its untracked files.
+                names.extend(
+                    ["^1", "", "^3"].map(|it| format!("{stash}{it}:{}", self.path_of(file))),
+                );
+                asked.push(*file);
+            }
+        }
+        let answers = git.has_objects(&names)?;
+        let is_stashed = |has: &[bool]| matches!(has, [false, true, _] | [false, _, true]);
+        let stashed = asked.into_iter().zip(answers.chunks(3)).filter(|(_, has)| is_stashed(has));
+        Ok(stashed.map(|(file, _)| file).collect())
     }
 
     /// Each local branch that is not merged here, with the files directly in `subfolder` there

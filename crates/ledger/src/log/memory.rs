@@ -12,7 +12,7 @@ use super::Trouble;
 
 /// A cache that other code wrote is ignored. The workflow crate's part of this changes by itself.
 /// The last part is raised whenever a cached type in this crate changes.
-pub(super) const CACHE_VERSION: &[&str] = &[FINGERPRINT, env!("CARGO_PKG_VERSION"), "/2"];
+pub(super) const CACHE_VERSION: &[&str] = &[FINGERPRINT, env!("CARGO_PKG_VERSION"), "/3"];
 
 /// The segments that a checkout is expected to have. One that goes is looked for in git, and is
 /// forgotten if git holds it.
@@ -69,6 +69,8 @@ pub(super) struct Cache {
     pub fingerprint: u64,
     /// The stamp of git's index then. It matters only while there is trouble.
     pub index: Option<Stamp>,
+    /// The stamp of the list of stashes, while one of them has a segment of this journal.
+    pub stash: Option<Stamp>,
     /// Git failed to answer a question, so the next command asks again.
     pub is_provisional: bool,
     pub trouble: Vec<Trouble>,

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::memory::CACHE_VERSION;
-use super::{LEDGER, Listing, PlanLog, chain_of, is_segment, segment_path};
+use super::trouble::Belongs;
+use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
 use crate::repo::{self, Checkout};
 use crate::{Error, Result};
 
@@ -120,7 +121,12 @@ impl PlanLog<'_> {
     fn other_places(&self) -> Result<Vec<Place>> {
         let own = &self.journal.listing.segments;
         let mut places = Vec::new();
-        for (checkout, files, mut listing) in self.other_checkouts()? {
+        for (checkout, mut files, mut listing) in self.other_checkouts()? {
+            if listing.segments.is_empty()
+                && let Some(renamed) = self.under_another_name(&checkout)?
+            {
+                (listing, files) = (Listing::of(&renamed)?, renamed);
+            }
             listing
                 .segments
                 .retain(|name, stamp| own.get(name).is_none_or(|it| it.size != stamp.size));
@@ -148,11 +154,34 @@ impl PlanLog<'_> {
                     };
                     segments.push((name, bytes));
                 }
+                segments.append(&mut self.strays_of(&branch)?);
                 places.push(Place { words: format!("branch {branch}"), segments });
             }
         }
         places.retain(|place| !place.segments.is_empty());
         Ok(places)
+    }
+
+    /// This plan's folder in a checkout that has it under another name.
+    fn under_another_name(&self, checkout: &Checkout) -> Result<Option<Folder>> {
+        let mut names = self.journal.listing.segments.keys();
+        let Some(first) = names.find(|name| *name != OLD_SEGMENT) else { return Ok(None) };
+        let mut folders = repo::folders(&checkout.root)?.into_iter().map(|(_, it)| Folder::new(it));
+        Ok(folders.find(|files| files.stamp(&segment_path(first)).is_some()))
+    }
+
+    /// The segments that were written on a branch and never committed, and that lie here now.
+    fn strays_of(&self, branch: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut strays = Vec::new();
+        for trouble in self.journal.trouble() {
+            if let Trouble::Stray { segment, belongs: Belongs::Branch(own), .. } = trouble
+                && own == branch
+                && let Some(bytes) = self.journal.site.files.read(&segment_path(segment))?
+            {
+                strays.push((segment.clone(), bytes));
+            }
+        }
+        Ok(strays)
     }
 
     /// Nothing if no place has an event of its own.

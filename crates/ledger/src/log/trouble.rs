@@ -31,6 +31,9 @@ pub(crate) enum Belongs {
     Branch(String),
     /// Another plan's folder, from the top of the checkout.
     Folder(String),
+    Stash,
+    /// A sparse checkout leaves the rest of the journal out.
+    OutsideSparseCheckout,
     Unknown,
 }
 
@@ -105,8 +108,17 @@ impl Trouble {
             Self::Stray { belongs: Belongs::Folder(folder), .. } => {
                 format!("It belongs in {folder}/{LEDGER}: move it there.")
             }
+            Self::Stray { belongs: Belongs::Stash, .. } => {
+                "Its history is in a stash, and `git stash pop` brings that back.".into()
+            }
+            Self::Stray { belongs: Belongs::OutsideSparseCheckout, .. } => {
+                let folder = quote(&journal.site.shelf.folder(journal.site.name.as_str()));
+                format!(
+                    "The sparse checkout leaves its history out. Run `git sparse-checkout add {folder}`."
+                )
+            }
             Self::Stray { belongs: Belongs::Unknown, .. } => format!(
-                "No branch has that history. If the plan is here, `git add {}` makes it count after a gap; otherwise delete the file.",
+                "Switch to where that history is, if you have it. In a plan that is here, `git add {}` makes it count after a gap.",
                 quote(&path)
             ),
             Self::OtherPlans => format!("`{rebuild}` gives one of them another name."),

@@ -152,5 +152,13 @@ fn write_redacted(transaction: Transaction, writer: &Writer) -> Result<()> {
     mending.announce(&log)?;
     let transaction = Transaction::sync_in_full(PlanReader::new(log)?)?;
     transaction.folder().files.sync()?;
+    let journal = &transaction.log().journal;
+    if !mending.faults.is_empty() && journal.is_tracked()? {
+        let ledger = journal.session.ledger;
+        let folder = crate::quote(&ledger.display(journal.site.files.path()));
+        ledger.notice(format!(
+            "Run `git add {folder}` before you commit. `git commit -a` would leave out the redaction, and other clones would take the change for damage."
+        ));
+    }
     transaction.session().write_overrides(&transaction.log().journal.site.checkout).map(drop)
 }

@@ -7,7 +7,7 @@ mod split;
 use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::{Channel, EventId, Redaction, ancestry};
-use planlog_store::Access;
+use planlog_store::{Access, OLD_SEGMENT};
 use planlog_workflow::{Code, DocName, Event, Plan, Shelf, count};
 use serde::Serialize;
 
@@ -70,6 +70,12 @@ impl Inspection {
         Self { refusal: Some(error), ..self }
     }
 
+    /// Without git's answers, a deleted or shortened segment can pass unseen.
+    fn add_git_failure(&mut self, failure: &Error) {
+        self.beyond_repair.push(Fault { file: "git".into(), problem: failure.0.message.clone() });
+        self.refusal.get_or_insert(failure.clone());
+    }
+
     /// Notes the trouble that a journal has now.
     fn add_trouble(&mut self, journal: &Journal, can_be_mended: impl Fn(&Trouble) -> bool) {
         for trouble in journal.trouble() {
@@ -95,7 +101,15 @@ impl Ledger {
                 shared.faults.push(Fault { file: "the store".into(), problem });
             }
             shared.faults.extend(session.overrides_fault()?);
-            found.extend(Some(shared).filter(|shared| !shared.faults.is_empty()));
+            if name.is_none()
+                && found.is_empty()
+                && let Err(failure) = session.tracked_names()
+            {
+                shared.add_git_failure(&failure);
+            }
+            if !shared.faults.is_empty() || !shared.beyond_repair.is_empty() {
+                found.push(shared);
+            }
             Ok(found)
         })?;
         let signers = if found.iter().all(|plan| plan.seals.is_empty()) {
@@ -161,6 +175,9 @@ impl Ledger {
 
 fn verify_plan(found: Found, inspection: &mut Inspection) -> Result<()> {
     inspection.add_trouble(found.journal(), Trouble::is_mendable);
+    if let Some(failure) = &repairs(found.journal()).git_failure {
+        inspection.add_git_failure(failure);
+    }
     let Found::Plan(log) = found else { return Ok(()) };
     let mut reader = PlanReader::new(log)?;
     reader.folder.refresh(&mut reader.log)?;
@@ -176,13 +193,20 @@ fn verify_plan(found: Found, inspection: &mut Inspection) -> Result<()> {
 
 fn rebuild_plan(found: Found, mending: &Mending, inspection: &mut Inspection) -> Result<()> {
     inspection.add_trouble(found.journal(), |_| false);
-    let Found::Plan(log) = found else { return Ok(()) };
+    let Found::Plan(mut log) = found else { return Ok(()) };
     mending.announce(&log)?;
     let mut plan = log.load()?;
     (inspection.events, inspection.head) = (plan.position.events, Some(plan.position.head_token()));
     log.newer_event().map_or(Ok(()), Err)?;
 
     let is_writable = log.obstacle().is_none();
+    let has_segments = log.journal.listing.segments.keys().any(|name| name != OLD_SEGMENT);
+    if has_segments {
+        folder::write_attributes(&log.journal.site.files)?;
+        if log.journal.needs_fence() {
+            folder::close_old_journal(&mut log)?;
+        }
+    }
     let mut transaction = Transaction::for_repair(PlanReader::new(log)?)?;
     transaction.folder().files.tidy();
     if plan.phases.is_some() && is_writable {
@@ -191,10 +215,6 @@ fn rebuild_plan(found: Found, mending: &Mending, inspection: &mut Inspection) ->
     let repaired = transaction.sync(&plan, &[], Trust::Nothing);
     transaction.save()?;
     inspection.faults.extend(repaired?);
-    let journal = &transaction.log().journal;
-    if journal.listing.segments.keys().any(|name| name != planlog_store::OLD_SEGMENT) {
-        folder::write_attributes(&journal.site.files)?;
-    }
     (inspection.events, inspection.head) = (plan.position.events, Some(plan.position.head_token()));
     describe(transaction.reader(), &plan, inspection)
 }
@@ -206,9 +226,13 @@ impl<'a> Session<'a> {
         name: Option<&PlanName>,
         look: impl Fn(Found<'a>, &mut Inspection) -> Result<()>,
     ) -> Result<Vec<Inspection>> {
+        self.searches_history.set(true);
         let names = match name {
             Some(name) => [name.clone()].into(),
-            None => &self.names()? | &self.tracked_names(),
+            None => {
+                let tracked = self.tracked_names().inspect_err(|error| self.ledger.warn(error));
+                &self.names()? | &tracked.unwrap_or_default()
+            }
         };
         let mut inspections = Vec::new();
         for each in self.ledger.progress.over(names) {
@@ -234,15 +258,14 @@ impl<'a> Session<'a> {
     }
 
     /// The plans that git tracks here, whether or not their folders are there.
-    fn tracked_names(&self) -> BTreeSet<PlanName> {
+    fn tracked_names(&self) -> Result<BTreeSet<PlanName>> {
         if self.ledger.repo.common().is_none() {
-            return BTreeSet::new();
+            return Ok(BTreeSet::new());
         }
-        let index = Index::read(Git::at(&self.here.root), Shelf::WORDS);
-        let index = index.inspect_err(|error| self.ledger.warn(error)).unwrap_or_default();
+        let index = Index::read(Git::at(&self.here.root), Shelf::WORDS)?;
         let files = index.tracked().filter_map(Shelf::plan_of);
         let journals = files.filter(|(_, file)| file.starts_with(LEDGER));
-        journals.filter_map(|(name, _)| name.parse().ok()).collect()
+        Ok(journals.filter_map(|(name, _)| name.parse().ok()).collect())
     }
 
     /// A branch or a fork from elsewhere can bring back an event that was redacted here.

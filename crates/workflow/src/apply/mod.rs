@@ -123,6 +123,7 @@ impl Plan {
                 self.track(origin, action);
                 self.chronicle(origin, action);
                 self.resume_at_operator_gate(origin);
+                self.return_to_execution(origin, action);
             }
             Fate::Repeated => {
                 self.record(origin, action);
@@ -133,6 +134,7 @@ impl Plan {
                 {
                     self.settle_questions(origin, answered);
                 }
+                self.return_to_execution(origin, action);
             }
             Fate::Overruled => self.record(origin, action),
             Fate::Stranded => {

@@ -110,7 +110,16 @@ impl Plan {
 
     /// A finding that is already resolved keeps its resolution and gains the note.
     fn resolve(&mut self, origin: Origin, ids: &[RecordId], resolution: Resolution, note: &str) {
-        self.change_findings(ids, |finding| _ = finding.resolution.get_or_insert(resolution));
+        // A finding that another branch has reopened stays open, whichever came first in replay.
+        let mut settled = ids.to_vec();
+        if !ids.is_empty() {
+            for (_, other) in origin.unseen() {
+                if let Action::FindingsReopened { findings, .. } = other {
+                    settled.retain(|id| !findings.contains(id));
+                }
+            }
+        }
+        self.change_findings(&settled, |finding| _ = finding.resolution.get_or_insert(resolution));
         self.remark(origin, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
     }
 

@@ -142,3 +142,33 @@ fn an_event_cannot_open_a_gate_between_sides() {
         }
     }
 }
+
+#[test]
+fn execution_is_not_complete_for_a_unit_that_another_branch_has_added() {
+    let one = || unit("W1", "a.rs", &[]);
+    in_both_orders(&Branch::at_execute(vec![one()]), |mut a, mut b| {
+        a.ok(claim("W1")).ok(done("W1")).ok(complete());
+        assert_eq!(a.plan.state(), State::Complete);
+        a.merge(b.write_spec(vec![one(), unit("W2", "b.rs", &[])]).ok(Command::SAVE));
+        assert_eq!((a.plan.state(), a.stage()), (State::Active, "execute"));
+        a.refused(complete(), Code::NotReady);
+        a.ok(claim("W2")).ok(done("W2")).ok(complete());
+        assert_eq!(a.plan.state(), State::Complete);
+        assert!(a.audit(Concern::RuleViolation).is_empty());
+    });
+}
+
+#[test]
+fn a_resolution_does_not_cancel_a_reopening_that_its_author_had_not_seen() {
+    let findings = || vec!["F1".to_owned()];
+    let resolve = || Command::Resolve {
+        findings: findings(),
+        resolution: planlog_workflow::Resolution::Fixed,
+        note: "Done".into(),
+    };
+    in_both_orders(at_regression_gate().ok(answer("continue")), |mut a, mut b| {
+        a.ok(resolve()).ok(Command::ReopenFindings { findings: findings(), note: None });
+        assert_eq!(a.merge(b.ok(resolve())).plan.summary().open.count, 1);
+        assert_eq!(a.ok(resolve()).plan.summary().open.count, 0);
+    });
+}

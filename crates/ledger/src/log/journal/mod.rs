@@ -111,6 +111,9 @@ impl<'a> Journal<'a> {
             });
         }
         session.store.require_writer()?;
+        if !is_known && !journal.listing.segments.is_empty() {
+            journal.follow_moves()?;
+        }
         for predecessor in &predecessors {
             journal.take_over(predecessor)?;
         }
@@ -180,6 +183,9 @@ impl<'a> Journal<'a> {
         if is_current && !cache.trouble.is_empty() {
             is_current = cache.index == self.git()?.and_then(GitFolder::index_stamp);
         }
+        if is_current && cache.stash.is_some() {
+            is_current = cache.stash == self.git()?.and_then(GitFolder::stash_stamp);
+        }
         Ok(is_current.then_some((cache, summary)))
     }
 
@@ -231,6 +237,14 @@ impl<'a> Journal<'a> {
 
     pub fn is_damaged(&self) -> bool {
         self.trouble().iter().any(Trouble::is_damage)
+    }
+
+    /// What only the store still has of a damaged journal must not reach git by way of a copy.
+    pub fn check_can_be_copied(&self) -> Result<()> {
+        match self.trouble().iter().find(|it| matches!(it, Trouble::Damaged { .. })) {
+            Some(damage) => Err(self.session.ledger.instead_of_warning(damage.error(self))),
+            None => Ok(()),
+        }
     }
 
     pub fn warn(&self) {

@@ -1,13 +1,15 @@
-//! Taking over what the store remembers of a place that no checkout has now.
+//! Taking over what the store remembers of a place that no checkout has now, or that was renamed.
 
-use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place};
-use planlog_workflow::{Plan, Shelf};
+use std::collections::HashSet;
 
-use crate::Result;
-use crate::log::memory::{Seen, SeenSegment, Tail};
-use crate::log::{LEDGER, Site};
+use planlog_format::Entry;
+use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place, Slot};
+use planlog_workflow::{Plan, Shelf, Summary};
 
-use super::Journal;
+use super::{Journal, Trust};
+use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
+use crate::log::{LEDGER, Site, has_journal};
+use crate::{PlanName, Result, repo};
 
 impl Journal<'_> {
     /// The places whose memory this one takes over: that of format 1, and those of worktrees that
@@ -53,6 +55,57 @@ impl Journal<'_> {
         store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
         store.set_place(predecessor, false)?;
         self.set_seen(&seen)
+    }
+
+    /// A name that is new to this checkout may be that of a renamed plan. This reads the places that
+    /// have no journal now, each of which hands over what has moved.
+    pub(super) fn follow_moves(&self) -> Result<()> {
+        let (session, checkout) = (self.session, &self.site.checkout);
+        if session.has_followed_moves.replace(true) {
+            return Ok(());
+        }
+        for place in session.store.places()? {
+            if place.checkout == checkout.id
+                && let Ok(name) = place.plan.parse::<PlanName>()
+                && repo::folder(&checkout.root, &name).is_ok_and(|it| !has_journal(it.path()))
+            {
+                Self::open(session, &name, checkout, Trust::Caches)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Has the plan `name`, in this checkout, expect these segments, and gives it their events.
+    pub(in crate::log) fn hand_over<'s>(
+        &self,
+        name: &PlanName,
+        segments: impl Iterator<Item = (&'s str, &'s SeenSegment, &'s [Entry])>,
+    ) -> Result<()> {
+        let (store, place) = (self.session.store, Site::place_of(name, &self.site.checkout));
+        let known = store.all_events(&place.plan)?;
+        let known: HashSet<_> =
+            known.iter().map(|it| (it.entry.id(), it.segment.as_deref())).collect();
+        let mut seen = store.memo::<Seen>(&place, Memo::Segments)?.unwrap_or_default();
+        let mut new = Vec::new();
+        for (segment, was_seen, entries) in segments {
+            seen.segments.entry(segment.into()).or_insert_with(|| was_seen.clone());
+            let unknown = entries.iter().filter(|it| !known.contains(&(it.id(), Some(segment))));
+            new.extend(unknown.map(|entry| (entry, segment)));
+        }
+        let rows = (store.next_row(&place.plan)?..).zip(new);
+        store.put_events(&place.plan, rows.map(|(row, (entry, name))| (row, entry, Some(name))))?;
+        store.set_memo(&place, Memo::Segments, &seen)?;
+        store.set_place(&place, true)?;
+        if store.memo::<Tail>(&place, Memo::Tail)?.is_none() {
+            let shelf = repo::shelf_of(&self.site.checkout.root, name.as_str());
+            store.set_memo(&place, Memo::Tail, &Tail { shelf, ..Tail::default() })?;
+            // The generated files have moved too, and their stamps show them to be planlog's own.
+            if let Some(files) = store.memo::<serde_json::Value>(&self.place, Memo::Files)? {
+                store.set_memo(&place, Memo::Files, &files)?;
+            }
+        }
+        let stale = (Cache { is_provisional: true, ..Cache::default() }, None::<Summary>);
+        Ok(store.cache(&place, Slot::Summary, CACHE_VERSION, &stale)?)
     }
 
     /// The shelf of the last plan of this name that the store has.

@@ -6,7 +6,9 @@ use planlog_format::{Chain, Entry, EventId};
 use planlog_workflow::Event;
 
 use crate::Result;
+use crate::git::Index;
 use crate::log::Trouble;
+use crate::log::trouble::Belongs;
 
 use super::{Reading, strays};
 
@@ -59,7 +61,14 @@ impl Reading<'_> {
         let missing: Vec<_> = parents.filter(|id| !self.present.contains(id)).collect();
         // Events that wait for lost ones count again when those are back.
         if !missing.iter().all(|id| lost.contains(id)) {
-            let belongs = strays::home_of(self.journal, &self.asker, &self.stored, &missing)?;
+            let is_sparse = |index: &Index| index.tracked().any(|file| index.is_sparse(file));
+            let belongs = if missing.iter().any(|id| self.stashed.contains(id)) {
+                Belongs::Stash
+            } else if self.asker.index().is_some_and(is_sparse) {
+                Belongs::OutsideSparseCheckout
+            } else {
+                strays::home_of(self.journal, &self.asker, &self.stored, &missing)?
+            };
             for segment in &self.segments {
                 let events = segment.ids().filter(|id| strays.contains(id)).count();
                 if events > 0 {

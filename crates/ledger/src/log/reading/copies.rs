@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use planlog_format::{BlobHash, DamagedLine, Entry, EventId, Redaction, Segment, Timestamp};
 use planlog_store::{EventRow, OLD_SEGMENT};
-use planlog_workflow::count;
+use planlog_workflow::{Shelf, count};
 
 use crate::git::{GitFolder, Index, Versions};
 use crate::log::{Journal, LEDGER, segment_path};
@@ -206,12 +206,19 @@ pub(super) struct Asker<'j> {
     /// No commit before this can hold any of the journal.
     pub since: Option<Timestamp>,
     history: OnceCell<Versions>,
+    own_history: OnceCell<Versions>,
     pub failure: RefCell<Option<Error>>,
 }
 
 impl<'j> Asker<'j> {
     pub fn new(journal: &'j Journal<'j>, since: Option<Timestamp>) -> Self {
-        Self { journal, since, history: OnceCell::new(), failure: RefCell::new(None) }
+        Self {
+            journal,
+            since,
+            history: OnceCell::new(),
+            own_history: OnceCell::new(),
+            failure: RefCell::new(None),
+        }
     }
 
     pub fn ask<T: Default>(&self, question: impl FnOnce(&GitFolder) -> Result<T>) -> T {
@@ -249,15 +256,42 @@ impl<'j> Asker<'j> {
 
     /// What commits have had in a file of the journal, other than what it holds now.
     pub fn committed(&self, file: &str) -> Vec<Vec<u8>> {
-        let history = self
-            .history
-            .get_or_init(|| self.ask(|git| git.versions(&[git.path_of(LEDGER)], self.since)));
+        // A segment's name is its own in any folder, so it is found after a rename too. The name of
+        // format 1's journal is not.
+        let history = if file == segment_path(OLD_SEGMENT) {
+            let ask = || self.ask(|git| git.versions(&[git.path_of(LEDGER)], self.since));
+            self.own_history.get_or_init(ask)
+        } else {
+            self.history
+                .get_or_init(|| self.ask(|git| git.versions(&self.shelves(git), self.since)))
+        };
         let mut objects = history.of(file.rsplit('/').next().unwrap_or(file)).to_vec();
         if let Some(index) = self.index() {
             objects.retain(|object| !index.objects(file).contains(object));
         }
         objects.truncate(VERSIONS_TRIED);
         self.contents(&objects)
+    }
+
+    /// Whether a commit has changed this segment. Only `verify` and `rebuild` take the time to ask.
+    pub fn was_changed_in_git(&self, segment: &str) -> bool {
+        let session = self.journal.session;
+        let ask = |git: &GitFolder| {
+            let patterns: Vec<_> =
+                self.shelves(git).iter().map(|it| format!("{it}/*.jsonl")).collect();
+            git.ever_modified(&patterns)
+        };
+        session.searches_history.get()
+            && session.changed_segments.get_or_init(|| self.ask(ask)).contains(segment)
+    }
+
+    /// The folders that hold this checkout's plans, as git names them.
+    fn shelves(&self, git: &GitFolder) -> Vec<String> {
+        let site = &self.journal.site;
+        match git.path.strip_suffix(&site.shelf.folder(site.name.as_str())) {
+            Some(above) => Shelf::WORDS.iter().map(|shelf| format!("{above}{shelf}")).collect(),
+            None => vec![git.path_of(LEDGER)],
+        }
     }
 
     pub fn contents(&self, objects: &[String]) -> Vec<Vec<u8>> {

@@ -1,14 +1,14 @@
 //! The steps that compare the segments that are here with those that were.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use planlog_format::Entry;
 use planlog_store::OLD_SEGMENT;
 
-use super::gone::Gone;
-use crate::Result;
+use super::gone::{Gone, Verdicts};
 use crate::log::memory::SeenSegment;
 use crate::log::{LEDGER, Trouble, is_segment, segment_path};
+use crate::{PlanName, Result, repo};
 
 use super::repairs::{Rewrite, rewrite_of};
 use super::{Reading, gone};
@@ -20,14 +20,17 @@ impl Reading<'_> {
         let mut gone = std::mem::take(&mut self.gone);
         gone.extend(expected.iter().map(|(name, seen)| self.gone_from(name, seen)));
         gone.retain(|each| !each.missing.is_empty());
-        let verdicts = gone::judge(self.journal, &self.asker, gone)?;
+        let mut verdicts = gone::judge(self.journal, &self.asker, gone);
+        self.hand_over_moved(&mut verdicts)?;
+        verdicts.add_what_lost_events_follow(&self.asker);
+        self.watch_stashed(&verdicts.with_git);
 
         let journal = self.asker.index().map(|index| index.within(LEDGER)).unwrap_or_default();
         self.seen.forgotten.retain(|name| journal.is_deleted(name));
         let mut lost = verdicts.lost;
         for name in journal.tracked().filter(|name| is_segment(name) && journal.is_deleted(name)) {
             let is_judged = expected.contains_key(name) || self.seen.forgotten.contains(name);
-            if !is_judged && !gone::has_moved(self.journal, name, &[])? {
+            if !is_judged && gone::moved_to(self.journal, name, &[])?.is_none() {
                 let (seen, entries, missing) = Default::default();
                 lost.push(Gone { segment: name.into(), seen, entries, missing });
             }
@@ -52,6 +55,50 @@ impl Reading<'_> {
         let departed = self.seen.departed.iter().map(|(name, seen)| self.gone_from(name, seen));
         self.repairs.departed = departed.map(|each| self.restoration(each)).collect();
         Ok(())
+    }
+
+    /// Segments that another plan's folder has now are that plan's to expect, and to miss.
+    fn hand_over_moved(&self, verdicts: &mut Verdicts) -> Result<()> {
+        let moved_to = |each: &Gone| gone::moved_to(self.journal, &each.segment, &each.missing);
+        let (mut moved, mut lost) = (BTreeMap::<PlanName, Vec<Gone>>::new(), Vec::new());
+        for each in verdicts.lost.drain(..) {
+            match moved_to(&each)? {
+                Some(name) => moved.entry(name).or_default().push(each),
+                None => lost.push(each),
+            }
+        }
+        // When the whole plan was renamed, what it had lost goes with it.
+        if self.segments.is_empty() {
+            let in_git = verdicts.with_git.first().map(moved_to).transpose()?.flatten();
+            if let Some(name) = in_git.or_else(|| moved.keys().next().cloned()) {
+                let files = repo::folder(&self.journal.site.checkout.root, &name)?;
+                let is_there =
+                    |each: &mut Gone| files.stamp(&segment_path(&each.segment)).is_some();
+                let segments = moved.entry(name).or_default();
+                segments.extend(verdicts.with_git.extract_if(.., is_there));
+                segments.append(&mut lost);
+            }
+        }
+        verdicts.lost = lost;
+        for (name, segments) in moved {
+            let copies = segments.iter().map(|it| (it.segment.as_str(), &it.seen, &it.entries[..]));
+            self.journal.hand_over(&name, copies)?;
+        }
+        Ok(())
+    }
+
+    /// A stash can be dropped, so a segment that only a stash has is expected still.
+    fn watch_stashed(&mut self, with_git: &[Gone]) {
+        let files: Vec<_> = with_git.iter().map(|each| segment_path(&each.segment)).collect();
+        let names: Vec<_> = files.iter().map(String::as_str).collect();
+        let stashed = self.asker.ask(|git| git.stashed(&names));
+        for (each, file) in with_git.iter().zip(&names) {
+            if stashed.contains(file) {
+                let seen = SeenSegment { was_tracked: false, ..each.seen.clone() };
+                self.seen.segments.insert(each.segment.clone(), seen);
+                self.stashed.extend(&each.missing);
+            }
+        }
     }
 
     fn has_segment(&self, name: &str) -> bool {

@@ -9,7 +9,7 @@ use super::copies::Asker;
 use crate::git::Versions;
 use crate::log::memory::SeenSegment;
 use crate::log::{Journal, LEDGER, segment_path};
-use crate::{Result, folder, repo};
+use crate::{PlanName, Result, folder, repo};
 
 /// How many versions of a file are read from git at a time.
 const VERSIONS_PER_CALL: usize = 8;
@@ -30,8 +30,8 @@ pub(super) struct Verdicts {
     pub lost: Vec<Gone>,
 }
 
-/// Sorts out what is gone. What has moved to another plan's folder is in neither list.
-pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Result<Verdicts> {
+/// Sorts out what is gone.
+pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Verdicts {
     let (mut verdicts, mut doubtful) = (Verdicts::default(), Vec::new());
     for each in gone {
         if asker.index().is_some_and(|index| index.is_deleted(&segment_path(&each.segment))) {
@@ -52,22 +52,13 @@ pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Result
         verdicts.with_git.extend(held);
     }
     verdicts.lost.append(&mut doubtful);
-
-    let mut lost = Vec::new();
-    for each in verdicts.lost {
-        if !has_moved(journal, &each.segment, &each.missing)? {
-            lost.push(each);
-        }
-    }
-    verdicts.lost = lost;
-    verdicts.add_what_lost_events_follow(asker);
-    Ok(verdicts)
+    verdicts
 }
 
 impl Verdicts {
     /// A lost event is of no use without those that it follows. So a segment that went with it is
     /// lost too, if only a reflog or a stash holds it, as after a `reset` and a `clean`.
-    fn add_what_lost_events_follow(&mut self, asker: &Asker) {
+    pub fn add_what_lost_events_follow(&mut self, asker: &Asker) {
         if self.lost.is_empty() || self.with_git.is_empty() {
             return;
         }
@@ -124,17 +115,26 @@ fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -
     objects.contains(&asker.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
 }
 
-/// Whether another plan's folder has a segment of this name with these events, as after `mv`.
-pub(super) fn has_moved(journal: &Journal, segment: &str, events: &[EventId]) -> Result<bool> {
-    for (_, path) in repo::folders(&journal.site.checkout.root)? {
-        if path != journal.site.files.path()
-            && let Ok(Some(bytes)) = Folder::new(path).read(&segment_path(segment))
-            && names_all(&bytes, events)
+/// The other plan whose folder has this segment, as after `mv`. Only format 1's journal shares its
+/// name with those of other plans, and so must have these events too.
+pub(super) fn moved_to(
+    journal: &Journal,
+    segment: &str,
+    events: &[EventId],
+) -> Result<Option<PlanName>> {
+    let file = segment_path(segment);
+    for (name, path) in repo::folders(&journal.site.checkout.root)? {
+        let files = Folder::new(path);
+        let has_events =
+            || files.read(&file).is_ok_and(|it| it.is_some_and(|it| names_all(&it, events)));
+        if files.path() != journal.site.files.path()
+            && files.stamp(&file).is_some()
+            && (segment != OLD_SEGMENT || has_events())
         {
-            return Ok(true);
+            return Ok(name.parse().ok());
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// Whether a segment has a line for each of these events, sound or not.

@@ -59,7 +59,10 @@ impl Reading<'_> {
         let elsewhere = self.versions_not_at_hand();
         for segment in &mut self.segments {
             let wants_versions = segment.ids().any(|id| elsewhere.contains(&id));
-            let may_lack_lines = !segment.is_old() && (has_gap || segment.lacks_namesake());
+            let may_lack_lines = !segment.is_old()
+                && (has_gap
+                    || segment.lacks_namesake()
+                    || self.asker.was_changed_in_git(&segment.name));
             if segment.unexplained.is_empty() && !may_lack_lines && !wants_versions {
                 continue;
             }

@@ -46,6 +46,8 @@ struct Reading<'j> {
     /// The version that holds, for each present event that was redacted.
     redacted: HashMap<EventId, Entry>,
     gone: Vec<Gone>,
+    /// The events that are gone into a stash.
+    stashed: HashSet<EventId>,
     trouble: Vec<Trouble>,
     repairs: Repairs,
 }
@@ -53,6 +55,7 @@ struct Reading<'j> {
 pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
     // Taken first, so that whatever git does during the reading makes the result stale.
     let index = journal.git()?.and_then(GitFolder::index_stamp);
+    let stash = journal.git()?.and_then(GitFolder::stash_stamp);
     let mut reading = Reading::begin(&journal)?;
     reading.mend_from_store();
     reading.mend_from_git();
@@ -69,6 +72,9 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
     reading.list_damage();
     cache.needs_fence = reading.needs_fence();
     reading.remember_segments();
+    if !reading.stashed.is_empty() {
+        cache.stash = stash;
+    }
 
     let Reading { asker, seen, owed_rows, mut trouble, mut repairs, .. } = reading;
     repairs.git_failure = asker.failure.into_inner();
@@ -76,7 +82,7 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
         journal.session.ledger.warn(failure);
     }
     trouble.sort_by_key(|trouble| !trouble.is_damage());
-    cache.is_provisional = repairs.git_failure.is_some() && !trouble.is_empty();
+    cache.is_provisional = repairs.git_failure.is_some();
     journal.cache = Cache { trouble, ..cache };
     journal.tail.owed = RowSet::of(owed_rows);
     journal.repairs = Some(Box::new(repairs));
@@ -142,6 +148,7 @@ impl<'j> Reading<'j> {
             other_blobs: Vec::new(),
             redacted: HashMap::new(),
             gone: Vec::new(),
+            stashed: HashSet::new(),
             trouble: Vec::new(),
             repairs: Repairs::default(),
         })
