@@ -78,13 +78,32 @@ impl GitFolder {
     /// What any commit or stash, reflogs included, has had at or below `paths`. They start at the
     /// top of the tree. This reads trees alone, and with `since` no older commits.
     pub fn versions(&self, paths: &[String], since: Option<Timestamp>) -> Result<Versions> {
+        self.log_versions(paths, since, None)
+    }
+
+    /// As [`Self::versions`], for only the newest `commits` that have changed any of `paths`.
+    pub fn newest_versions(
+        &self,
+        paths: &[String],
+        since: Option<Timestamp>,
+        commits: usize,
+    ) -> Result<Versions> {
+        self.log_versions(paths, since, Some(format!("--max-count={commits}")).as_deref())
+    }
+
+    fn log_versions(
+        &self,
+        paths: &[String],
+        since: Option<Timestamp>,
+        limit: Option<&str>,
+    ) -> Result<Versions> {
         let options = "--literal-pathspecs -c log.follow=false log --all --reflog --full-history \
                        --root --diff-merges=separate --raw --no-abbrev --no-renames \
                        --no-show-signature -z --format=";
         let since =
             since.map(|at| format!("--max-age={}", at.unix_seconds() - CLOCK_SLACK_SECONDS));
         let mut arguments = words(options, &[]);
-        arguments.extend(since.as_deref());
+        arguments.extend(since.as_deref().into_iter().chain(limit));
         arguments.push("--");
         arguments.extend(paths.iter().map(String::as_str));
 

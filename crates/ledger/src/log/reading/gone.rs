@@ -11,6 +11,8 @@ use crate::log::memory::SeenSegment;
 use crate::log::{Journal, LEDGER, segment_path};
 use crate::{PlanName, Result, folder, repo};
 
+/// Few enough paths for a command line on Windows.
+const NAMED_PATHS: usize = 100;
 /// How many versions of a file are read from git at a time.
 const VERSIONS_PER_CALL: usize = 8;
 
@@ -40,14 +42,19 @@ pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Verdic
             doubtful.push(each);
         }
     }
-    // The commits since a segment began are few, and nearly always enough. A clock can be wrong,
-    // though, so all of them are searched before anything is called lost.
-    let began = earliest(doubtful.iter().flat_map(|each| &each.entries));
-    for since in [began, None] {
-        if doubtful.is_empty() {
-            break;
-        }
-        let versions = asker.ask(|git| git.versions(&journal_paths(journal, &git.path), since));
+    // After a switch, the last few commits that touched these files have them all. Before anything
+    // is called lost, though, every commit is searched, since a clock can be wrong.
+    if (1..=NAMED_PATHS).contains(&doubtful.len()) {
+        let began = earliest(doubtful.iter().flat_map(|each| &each.entries));
+        let versions = asker.ask(|git| {
+            let files = doubtful.iter().map(|each| git.path_of(&segment_path(&each.segment)));
+            git.newest_versions(&Vec::from_iter(files), began, doubtful.len())
+        });
+        let held = doubtful.extract_if(.., |each| is_held(journal, asker, &versions, each));
+        verdicts.with_git.extend(held);
+    }
+    if !doubtful.is_empty() {
+        let versions = asker.ask(|git| git.versions(&journal_paths(journal, &git.path), None));
         let held = doubtful.extract_if(.., |each| is_held(journal, asker, &versions, each));
         verdicts.with_git.extend(held);
     }
