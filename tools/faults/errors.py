@@ -5,7 +5,7 @@ from random import Random
 
 from faults.run import Run
 from faults.trace import CHANGING, KILL, Call, traced
-from faults.writes import WRITES, Subject, subjects
+from faults.writes import Subject, chosen, subjects
 
 FAULTS = {"EIO": "error=EIO", "ENOSPC": "error=ENOSPC", "kill": KILL}
 
@@ -31,4 +31,4 @@ def run(run: Run) -> str:
         }
         calls += len(found)
         tried += run.each(cases, 4, partial(attempt, subject))
-    return f"{tried} faults (EIO, ENOSPC, kill) among the {calls} steps of {len(WRITES)} writes"
+    return f"{tried} errors and kills among the {calls} steps of {len(chosen(run))} writes"

@@ -7,7 +7,7 @@ from faults import checks, errors, tree
 from faults.disk import LOSSES, Disk, Loss
 from faults.run import Run, require
 from faults.trace import KILL, Call, traced
-from faults.writes import WRITES, Command, Subject, subjects
+from faults.writes import Command, Subject, chosen, subjects
 
 
 class Recording:
@@ -53,7 +53,7 @@ def run(run: Run) -> str:
         cases = {f"{name}: acknowledged, {how}": (last, loss) for how, loss in LOSSES.items()}
         tried += run.each(cases, len(cases), cut)
         count += len(during) + 1
-    return f"{tried} images among the {count} steps of {len(WRITES)} writes"
+    return f"{tried} images among the {count} steps of {len(chosen(run))} writes"
 
 
 def attempt_after_kill(subject: Subject, call: Call, random: Random) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from faults.errors import FAULTS, attempt
 from faults.run import Run
 from faults.trace import READING, Call, traced
-from faults.writes import WRITES, Subject, subjects
+from faults.writes import Subject, chosen, subjects
 
 
 def steps(subject: Subject) -> list[Call]:
@@ -22,4 +22,4 @@ def run(run: Run) -> str:
             for call in steps(subject)
         }
         tried += run.each(cases, 2, partial(attempt, subject, calls=READING))
-    return f"{tried} errors, at calls that open, read, list or look up in {len(WRITES)} writes"
+    return f"{tried} errors at the calls that read, in {len(chosen(run))} writes"

@@ -265,11 +265,7 @@ class Subject:
                 file.write(text)
 
     def answers(self) -> Seen:
-        seen = checks.answers(self.repo, *READS)
-        if seen["list --all"].strip() == "[]":
-            # A first event whose folder was never made is a deleted plan's, which `log` shows.
-            del seen["log"]
-        return checks.steady(seen)
+        return checks.steady(checks.answers(self.repo, *READS))
 
     def files(self) -> Seen:
         """The working tree once it is mended, with the plan that only the store had."""
@@ -320,7 +316,11 @@ class Subject:
         require(is_salvaged == (self.write.name == "recovery"), "the store was damaged")
 
 
-def subjects(run: Run) -> Iterator[Subject]:
+def chosen(run: Run) -> list[Write]:
     """A step's name starts with its write's, so `--step NAME:` needs no other write."""
     name, colon, _ = run.step.partition(":")
-    return (Subject(run, write) for write in WRITES if not colon or write.name == name)
+    return [write for write in WRITES if not colon or write.name.endswith(name)]
+
+
+def subjects(run: Run) -> Iterator[Subject]:
+    return (Subject(run, write) for write in chosen(run))
