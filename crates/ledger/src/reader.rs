@@ -6,7 +6,8 @@ use planlog_workflow::Summary;
 
 use crate::folder::PlanFolder;
 use crate::log::PlanLog;
-use crate::{PlanName, Result, Standing, input};
+use crate::text::input;
+use crate::{PlanName, Result, Standing};
 
 pub(crate) struct PlanReader<'a> {
     pub log: PlanLog<'a>,

@@ -6,11 +6,13 @@ use std::collections::{BTreeSet, HashSet};
 use planlog_store::{Access, Folder, Inherited, Memo, Place, Store};
 use planlog_workflow::{Code, Position, list_some};
 
-use crate::git::Indexes;
+use crate::env::git::Indexes;
+use crate::env::repo;
+use crate::env::repo::Checkout;
+use crate::flows::inferred;
 use crate::log::{self, Found, Journal, LEDGER, PlanLog, Trust};
 use crate::reader::PlanReader;
-use crate::repo::Checkout;
-use crate::{Error, Ledger, PlanName, Result, inferred, repo};
+use crate::{Error, Ledger, PlanName, Result};
 
 pub(crate) struct Session<'a> {
     pub ledger: &'a Ledger,

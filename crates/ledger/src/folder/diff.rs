@@ -7,8 +7,8 @@ use planlog_workflow::{DocName, Event, Plan, Version, kiln};
 use super::{
     Fault, PlanFolder, exact_text, is_review_or_move, is_torn, parts, without_carriage_returns,
 };
-use crate::input::is_conflicted;
 use crate::log::{PlanLog, Trust};
+use crate::text::input::is_conflicted;
 use crate::{Error, Result};
 
 const MISSING: &str = "it is missing";

@@ -30,10 +30,10 @@ pub(crate) use self::segments::{
     close_old_journal, restore_from_index, rewrite_segment, segment_bytes, write_attributes,
     write_owed,
 };
-use crate::input::unreadable;
 use crate::log::PlanLog;
 use crate::name::quote;
 use crate::session::Session;
+use crate::text::input::unreadable;
 use crate::{Error, PlanName, Result, walk};
 
 /// The endings of files that editors and merge tools leave behind.

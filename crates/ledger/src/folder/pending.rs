@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::PlanFolder;
 use crate::Result;
-use crate::input::text_hash;
 use crate::log::PlanLog;
+use crate::text::input::text_hash;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct PendingEdit {

@@ -6,8 +6,8 @@ use std::path::Path;
 use planlog_workflow::{Code, DocName};
 
 use super::{IgnoreFile, PlanFolder};
-use crate::git::Git;
-use crate::repo::WorkTree;
+use crate::env::git::Git;
+use crate::env::repo::WorkTree;
 use crate::{Error, Ledger, Result, Writer};
 
 /// Names that stand for the places to which a plan's text goes: a new segment, and a document.
@@ -112,7 +112,7 @@ impl PlanFolder<'_> {
 
     /// Whether a private document can be written here. If git cannot say, it cannot.
     pub(super) fn is_out_of_gits_sight(&self, file: &str) -> bool {
-        !crate::repo::is_in_work_tree(self.files.path())
+        !crate::env::repo::is_in_work_tree(self.files.path())
             || Git::at(self.files.path()).ignores(file) == Ok(true)
     }
 

@@ -11,7 +11,7 @@ use planlog_format::{Blob, BlobHash, Chain, Entry};
 use planlog_store::{EventRow, Folder, OLD_SEGMENT, Stamp, Survives};
 use planlog_workflow::{Action, Code, Event};
 
-use crate::git::GitFolder;
+use crate::env::git::GitFolder;
 use crate::log::{
     Journal, LEDGER, Listing, OpenSegment, PlanLog, Rewrite, old_blob_path, segment_path,
 };

@@ -8,8 +8,8 @@ use planlog_workflow::{DocName, Event, Plan};
 use super::diff::{Change, Diff, Fix};
 use super::{Fault, FolderState, GITIGNORE, IgnoreFile, PlanFolder, Written, segments};
 use crate::Result;
+use crate::env::settings::{self, Settings};
 use crate::log::{PlanLog, Trust};
-use crate::settings::{self, Settings};
 
 impl PlanFolder<'_> {
     /// Brings the folder in line with `plan`, of whose events `newer` have just been stored, and

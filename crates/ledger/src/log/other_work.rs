@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::memory::CACHE_VERSION;
 use super::trouble::Belongs;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
-use crate::repo::{self, Checkout};
+use crate::env::repo::{self, Checkout};
 use crate::{Error, Result};
 
 /// Segments, each with its name, that another place has and this checkout may lack.

@@ -8,7 +8,7 @@ use planlog_format::{BlobHash, Chain, Segment};
 use planlog_store::{Folder, Place, Stamp};
 use planlog_workflow::Shelf;
 
-use crate::repo::{self, Checkout};
+use crate::env::repo::{self, Checkout};
 use crate::session::Session;
 use crate::{PlanName, Result};
 

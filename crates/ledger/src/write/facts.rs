@@ -12,8 +12,9 @@ use planlog_store::Stamp;
 use planlog_workflow::*;
 
 use super::Transaction;
-use crate::input::lossy_text;
-use crate::{Error, Result, Writer, secrets};
+use crate::text::input::lossy_text;
+use crate::text::secrets;
+use crate::{Error, Result, Writer};
 
 /// The facts, and the bytes of each version that they name.
 #[derive(Default)]

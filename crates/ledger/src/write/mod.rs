@@ -10,7 +10,9 @@ use planlog_workflow::*;
 pub(crate) use self::facts::{Gathered, read_draft};
 pub(crate) use self::propose::{MIN_ID_DIGITS, check_expectation, seal};
 pub(crate) use self::transaction::Transaction;
-use crate::{Delivery, Ledger, PlanName, Result, Standing, Writer, coordinator, settings};
+use crate::env::settings;
+use crate::flows::coordinator;
+use crate::{Delivery, Ledger, PlanName, Result, Standing, Writer};
 
 #[derive(Clone, Debug)]
 pub enum Request {

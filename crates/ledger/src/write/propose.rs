@@ -7,7 +7,8 @@ use planlog_workflow::*;
 use super::{Gathered, Transaction};
 use crate::folder::check_shareable;
 use crate::session::Session;
-use crate::{Error, Result, Writer, secrets};
+use crate::text::secrets;
+use crate::{Error, Result, Writer};
 
 /// The fewest digits of an id that name an event.
 pub(crate) const MIN_ID_DIGITS: usize = 8;

@@ -7,11 +7,14 @@ use planlog_format::{BlobHash, Timestamp};
 use planlog_workflow::*;
 
 use super::{Gathered, Outcome, Request};
+use crate::commands::{outside, steps};
+use crate::env::settings;
+use crate::flows::{kiln, shipyard};
 use crate::folder::{PlanFolder, parts};
 use crate::log::{Journal, PlanLog, Trust};
 use crate::reader::PlanReader;
 use crate::session::Session;
-use crate::{Error, Fault, PlanName, Result, Writer, kiln, outside, settings, shipyard, steps};
+use crate::{Error, Fault, PlanName, Result, Writer};
 
 /// A plan at its head, under the write lock.
 pub(crate) struct Transaction<'a> {

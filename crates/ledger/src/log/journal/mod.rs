@@ -14,11 +14,12 @@ use planlog_workflow::{Shelf, Summary};
 
 use super::memory::{CACHE_VERSION, Cache, RowSet, Seen, Tail};
 use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
-use crate::git::{GitFolder, Index};
+use crate::commands::redact;
+use crate::env::git::{GitFolder, Index};
+use crate::env::repo::{self, Checkout};
 use crate::name::quote;
-use crate::repo::{self, Checkout};
 use crate::session::Session;
-use crate::{PlanName, Result, redact};
+use crate::{PlanName, Result};
 
 /// How many kinds of trouble with one journal a command names. `verify` names them all.
 const WARNINGS: usize = 3;

@@ -7,9 +7,10 @@ use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place, Slot};
 use planlog_workflow::{Plan, Shelf, Summary};
 
 use super::{Journal, Trust};
+use crate::env::repo;
 use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
 use crate::log::{LEDGER, Site, has_journal};
-use crate::{PlanName, Result, repo};
+use crate::{PlanName, Result};
 
 impl Journal<'_> {
     /// The places whose memory this one takes over: that of format 1, and those of worktrees that

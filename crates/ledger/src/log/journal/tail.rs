@@ -4,10 +4,10 @@ use planlog_store::{EventRow, OLD_SEGMENT, Stamp};
 use planlog_workflow::Event;
 
 use crate::Result;
+use crate::env::repo::{self};
 use crate::log::memory::{OpenSegment, RowSet, SeenSegment};
 use crate::log::{LEDGER, segment_path};
 use crate::name::quote;
-use crate::repo::{self};
 
 use super::Journal;
 

@@ -96,7 +96,7 @@ fn segment_naming(
         let mut versions = event.action().into_iter().flat_map(Action::versions);
         versions.any(|version| {
             !version.private
-                && crate::redact::last_replacement(&plan.redacted, version.blob) == hash
+                && crate::commands::redact::last_replacement(&plan.redacted, version.blob) == hash
         })
     };
     let naming: HashSet<EventId> = events.iter().filter(names_it).map(Event::id).collect();

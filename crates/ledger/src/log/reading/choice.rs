@@ -6,7 +6,7 @@ use planlog_format::{Chain, Entry, EventId};
 use planlog_workflow::Event;
 
 use crate::Result;
-use crate::git::Index;
+use crate::env::git::Index;
 use crate::log::Trouble;
 use crate::log::trouble::Belongs;
 

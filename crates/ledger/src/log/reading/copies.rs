@@ -7,7 +7,7 @@ use planlog_format::{BlobHash, DamagedLine, Entry, EventId, Redaction, Segment, 
 use planlog_store::{EventRow, OLD_SEGMENT};
 use planlog_workflow::{Shelf, count};
 
-use crate::git::{GitFolder, Index, Versions};
+use crate::env::git::{GitFolder, Index, Versions};
 use crate::log::{Journal, LEDGER, segment_path};
 use crate::{Error, Result};
 

@@ -6,9 +6,10 @@ use planlog_format::Entry;
 use planlog_store::OLD_SEGMENT;
 
 use super::gone::{Gone, Verdicts};
+use crate::env::repo;
 use crate::log::memory::SeenSegment;
 use crate::log::{LEDGER, Trouble, is_segment, segment_path};
-use crate::{PlanName, Result, repo};
+use crate::{PlanName, Result};
 
 use super::repairs::{Rewrite, rewrite_of};
 use super::{Reading, gone};

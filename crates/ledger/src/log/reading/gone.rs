@@ -6,10 +6,11 @@ use planlog_format::{Entry, EventId, Timestamp};
 use planlog_store::{Folder, OLD_SEGMENT};
 
 use super::copies::Asker;
-use crate::git::Versions;
+use crate::env::git::Versions;
+use crate::env::repo;
 use crate::log::memory::SeenSegment;
 use crate::log::{Journal, LEDGER, segment_path};
-use crate::{PlanName, Result, folder, repo};
+use crate::{PlanName, Result, folder};
 
 /// Few enough paths for a command line on Windows.
 const NAMED_PATHS: usize = 100;

@@ -6,9 +6,10 @@ use planlog_format::{BlobHash, Entry, EventId, Redaction};
 use planlog_store::EventRow;
 use planlog_workflow::{Event, Plan};
 
+use crate::Result;
+use crate::commands::redact;
 use crate::log::memory::RowSet;
 use crate::log::{Trouble, old_blob_path};
-use crate::{Result, redact};
 
 use super::{Reading, blobs};
 

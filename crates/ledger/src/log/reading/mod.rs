@@ -24,7 +24,7 @@ pub(crate) use self::repairs::{Repairs, Rewrite};
 use super::memory::{Cache, RowSet, Seen};
 use super::{Found, Journal, PlanLog, Trouble, newer_format};
 use crate::Result;
-use crate::git::GitFolder;
+use crate::env::git::GitFolder;
 
 /// One reading, step by step.
 struct Reading<'j> {

@@ -1,0 +1,182 @@
+//! The guard: whether an agent may edit a file now. It must never block unrelated work, so it
+//! governs only a conversation that has itself written to a plan.
+//!
+//! Which plan that is stands in a small file of its own, so that most edits need no lock.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use planlog_format::BlobHash;
+use planlog_render::{FileTable, Owner, Projection};
+use planlog_workflow::{Code, Next, Shelf, State, Writes};
+
+use crate::env::repo::Repo;
+use crate::log::{LEDGER, has_journal};
+use crate::{Ledger, PlanName, Result, Standing, Target};
+
+impl Ledger {
+    /// Makes `name` the plan that governs a conversation.
+    pub fn bind(&self, conversation: &str, name: &PlanName) {
+        let path = self.binding(conversation);
+        if fs::read(&path).ok().as_deref() != Some(name.as_str().as_bytes()) {
+            // A conversation that cannot be bound is merely not guarded.
+            let _ = path.parent().map(fs::create_dir_all).map(|_| fs::write(&path, name.as_str()));
+        }
+    }
+
+    /// The open plan that governs a conversation.
+    pub fn governing(&self, conversation: &str) -> Result<Option<Standing>> {
+        let Some(plan) =
+            fs::read_to_string(self.binding(conversation)).ok().and_then(|name| name.parse().ok())
+        else {
+            return Ok(None);
+        };
+        let target = Target::now(Some(plan));
+        match self.promptly(|| self.standing(&target)) {
+            Err(error) if error.0.code == Code::NotFound => Ok(None),
+            standing => Ok(Some(standing?).filter(|standing| !standing.summary.state.is_closed())),
+        }
+    }
+
+    /// Runs a read. If the lock is not to be had in time, it reads the journals alone, and so
+    /// do later reads. A write always takes the lock.
+    pub fn promptly<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
+        read().or_else(|error| {
+            if error.0.code != Code::Locked {
+                return Err(error);
+            }
+            self.journals_only.set(true);
+            read()
+        })
+    }
+
+    pub fn has_plans(&self) -> bool {
+        self.store_folder().exists() || self.has_journals()
+    }
+
+    /// Why the file at `path` may not be edited now, or nothing if it may.
+    pub fn objection(&self, conversation: &str, path: &Path) -> Result<Option<String>> {
+        let path = resolve(path);
+        if path.starts_with(self.store_folder()) {
+            return Ok(Some(
+                "That is planlog's store. It changes only through planlog's commands.".into(),
+            ));
+        }
+        let tree =
+            path.ancestors().find(|folder| folder.is_dir()).map(Repo::discover).transpose()?;
+        let Some(tree) = tree.filter(|tree| tree.store() == self.store_folder()) else {
+            return Ok(None);
+        };
+        let on_shelf = |shelf: &Shelf| {
+            let rest = path.strip_prefix(resolve(&tree.checkout.join(shelf.as_str()))).ok()?;
+            let relative = format!("{shelf}/{}", rest.to_str()?.replace('\\', "/"));
+            let (name, file) = Shelf::plan_of(&relative)?;
+            Some((
+                name.parse::<PlanName>().ok()?,
+                file.to_owned(),
+                tree.checkout.join(shelf.folder(name)),
+            ))
+        };
+        let in_plan = Shelf::ALL.iter().find_map(on_shelf);
+        if let Some((name, file, folder)) = &in_plan {
+            if !has_journal(folder) {
+                return Ok(None);
+            }
+            if let Some(advice) = self.in_checkout(tree.clone()).protection(name, file) {
+                return Ok(Some(advice));
+            }
+        }
+        let Some(standing) = self.governing(conversation)? else { return Ok(None) };
+        let Standing { name, summary, .. } = &standing;
+        let Some(stage) = summary.position.stage().filter(|_| summary.state != State::Paused)
+        else {
+            return Ok(None);
+        };
+        let allowed = match (stage.def.writes, summary.is_working) {
+            (Writes::Anything, true) => return Ok(None),
+            (Writes::Nothing, _) if in_plan.as_ref().is_none_or(|(plan, ..)| plan == name) => {
+                "no file may be edited".into()
+            }
+            _ if in_plan.is_some() => return Ok(None),
+            _ => format!("only the documents in {} may be edited", self.display(&standing.folder)),
+        };
+        let next = Next::of(summary, false)
+            .command
+            .map(|command| format!(" The next command is `{}`.", name.command(&command)));
+        Ok(Some(format!(
+            "The plan {name} is {} at {}, where {allowed}.{} If this edit has nothing to do with the plan, `{}` lifts the guard and is recorded.",
+            summary.state,
+            stage.def.key,
+            next.unwrap_or_default(),
+            name.command("pause --reason TEXT"),
+        )))
+    }
+
+    /// What to do instead of editing a file that planlog generates. Letter case is ignored, as
+    /// some file systems do.
+    fn protection(&self, plan: &PlanName, file: &str) -> Option<String> {
+        let use_instead = |command| {
+            let command = plan.command(command);
+            format!(
+                "planlog writes {file}, and an edit would not change the plan. Use a command, such as `{command}`."
+            )
+        };
+        if file.to_lowercase().starts_with(&format!("{LEDGER}/")) {
+            return Some(use_instead("undo"));
+        }
+        let target = Target::now(Some(plan.clone()));
+        let table = FileTable::of(&self.promptly(|| self.standing(&target)).ok()?.summary.position);
+        let projection = table.projection_in_any_case(file)?;
+        if table.owner(&projection.file_name()) != Owner::Generated {
+            return None;
+        }
+        Some(match projection {
+            Projection::Shipyard(_) => {
+                format!(
+                    "planlog writes STATE.json. Use `{}`.",
+                    plan.command("shipyard state-write")
+                )
+            }
+            Projection::State | Projection::Manifest => use_instead("next"),
+            Projection::History | Projection::PlanningState => use_instead("note TEXT"),
+            _ => {
+                let save = plan.command("save");
+                format!("{file} is generated from the spec. Edit that, then run `{save}`.")
+            }
+        })
+    }
+
+    /// This ledger, as seen from another of the repository's checkouts.
+    fn in_checkout(&self, repo: Repo) -> Self {
+        Self {
+            repo,
+            lock_wait: self.lock_wait,
+            progress: Default::default(),
+            shows_notices: false,
+            journals_only: self.journals_only.clone(),
+            notices: Default::default(),
+        }
+    }
+
+    fn binding(&self, conversation: &str) -> PathBuf {
+        self.store_folder()
+            .join("conversations")
+            .join(BlobHash::of(conversation.as_bytes()).to_string())
+    }
+}
+
+/// The real path of a file that may not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+            if real.is_symlink() {
+                real = real.canonicalize().unwrap_or(real);
+            }
+        }
+    }
+    real
+}

@@ -1,0 +1,13 @@
+//! Reads. None of them changes a file that git tracks.
+
+pub(crate) mod audit;
+pub(crate) mod blame;
+pub(crate) mod compare;
+pub(crate) mod graph;
+pub(crate) mod growth;
+pub(crate) mod histories;
+pub(crate) mod query;
+pub(crate) mod reference;
+pub(crate) mod report;
+pub(crate) mod search;
+pub(crate) mod why;
