@@ -2,8 +2,13 @@
 
 use super::lifecycle::closed;
 use super::{Decided, approvals, kiln, refuse, regression, stages, units};
-use crate::words::same_word;
-use crate::*;
+use crate::decide::{Code, Facts};
+use crate::event::{Action, Answered};
+use crate::model::words::same_word;
+use crate::model::{
+    Answer, Gate, GateKind, OpenGate, Purpose, StageStatus, Trigger, clip, list, list_some,
+};
+use crate::state::{Plan, Position, State};
 
 /// `on` names the role or the unit, where several gates are open.
 pub(super) fn answer(

@@ -1,7 +1,10 @@
 //! Approvals: what one is of, when it is asked for, and when it lapses.
 
 use super::Decided;
-use crate::*;
+use crate::decide::{Code, Facts, Refusal};
+use crate::event::Documents;
+use crate::model::{Answer, DocName, Gate, GateKind, Purpose, StageStatus};
+use crate::state::{Plan, Position};
 
 impl Position {
     /// The stage whose documents the stage at `index` passes judgement on.

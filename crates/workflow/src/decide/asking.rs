@@ -1,7 +1,10 @@
 //! Stages that end in a question, and not in `complete`.
 
 use super::{Decided, approvals, kiln, refuse, regression, roster, stages, units};
-use crate::*;
+use crate::decide::{Code, Facts};
+use crate::event::{Action, Documents};
+use crate::model::{Answer, Gate, GateKind, Purpose, Rerun, Trigger, Vote, list};
+use crate::state::{Plan, Position, Stage};
 
 /// How often a panel's BLOCK sends the plan back before a person must step in.
 const MAX_REVISIONS: usize = 2;

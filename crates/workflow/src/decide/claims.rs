@@ -3,12 +3,14 @@
 use planlog_format::{Actor, EventId, Timestamp};
 
 use super::{Decided, refusal, required};
-use crate::UnitStatus::{
+use crate::decide::{Code, Facts, Refusal, TakeOver};
+use crate::event::Action;
+use crate::graph::Unit;
+use crate::model::list_some;
+use crate::state::UnitStatus::{
     self, AwaitingApproval, Claimed, Deferred, Done, Dropped, Failed, Pending,
 };
-use crate::{
-    Action, Board, Claim, Code, Elsewhere, Facts, Hindrance, Refusal, TakeOver, Unit, list_some,
-};
+use crate::state::{Board, Claim, Elsewhere, Hindrance};
 
 /// A claim that keeps others from a unit, in this checkout or in another place.
 struct Holding<'a> {

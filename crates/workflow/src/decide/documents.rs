@@ -1,7 +1,10 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
 use super::{Decided, Proposal, approvals, lookup};
-use crate::*;
+use crate::decide::{Code, Command, Draft, Facts, Reads, Refusal};
+use crate::event::{Action, Documents, Saved, Taken};
+use crate::model::{Choice, DocName, SpecReading, list_some};
+use crate::state::Plan;
 
 /// The amendment that any write records first, if the settled spec has been edited.
 ///

@@ -3,8 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Decided, lookup, refuse, regression, required};
-use crate::report::Wording;
-use crate::*;
+use crate::decide::{Code, Facts};
+use crate::event::{Action, Raised, Review};
+use crate::model::report::Wording;
+use crate::model::{
+    Addressed, Convergence, Coverage, Finding, GateKind, Purpose, Reply, ReplyForm, Report,
+    Resolution, Severity, Source, Trigger, Version,
+};
+use crate::state::Plan;
 
 /// How alike two texts under one id must be to count as one finding, reworded.
 const REWORDED: f64 = 0.7;

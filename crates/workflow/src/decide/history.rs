@@ -3,7 +3,10 @@
 use planlog_format::EventId;
 
 use super::{Decided, refuse};
-use crate::*;
+use crate::decide::{Code, Command, Facts};
+use crate::event::Action;
+use crate::model::list;
+use crate::state::Plan;
 
 /// At a merge gate nothing may move the plan, since nobody knows yet where it stands.
 pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {

@@ -3,7 +3,9 @@
 use indexmap::IndexSet;
 
 use super::Decided;
-use crate::*;
+use crate::decide::{Code, Refusal};
+use crate::model::{Finding, Label, RecordId, list, list_some};
+use crate::state::{Plan, Position};
 
 impl Position {
     /// As [`Self::find`], for a stage that must exist.

@@ -4,6 +4,7 @@ mod answers;
 mod approvals;
 mod asking;
 mod claims;
+pub(crate) mod command;
 mod documents;
 mod findings;
 mod history;
@@ -16,10 +17,13 @@ mod records;
 mod regression;
 mod retry;
 mod roster;
+pub(crate) mod running;
 mod stages;
 mod steps;
 mod units;
 
+pub use self::command::*;
+pub use self::running::{Conclusion, Setback};
 use planlog_format::EventId;
 
 pub use documents::amendment;
@@ -27,7 +31,10 @@ pub use retry::is_retry;
 pub use steps::due_step;
 pub use units::check_executing;
 
-use crate::*;
+use crate::event::Action;
+use crate::guidance::Next;
+use crate::model::{OpenGate, RecordId};
+use crate::state::{Plan, SpecEntry, State};
 
 type Decided<T = Action> = Result<T, Refusal>;
 

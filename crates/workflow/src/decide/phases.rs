@@ -1,9 +1,12 @@
 //! The rules of the `phases` workflow.
 
 use super::{Decided, refuse, required};
-use crate::phases::{Change, Edit, Fields, Kind, Order, Record, StateFile, Status};
-use crate::report::Wording;
-use crate::*;
+use crate::decide::{Code, Facts};
+use crate::event::{Action, Raised, Review, Taken};
+use crate::flows::phases::{Change, Edit, Fields, Kind, Order, Record, StateFile, Status};
+use crate::model::report::Wording;
+use crate::model::{Finding, Report, Severity};
+use crate::state::Plan;
 
 /// How many questions the discussion of one phase may have.
 const MAX_QUESTIONS: usize = 5;

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Decided, optional, required};
-use crate::*;
+use crate::decide::Code;
+use crate::event::Action;
+use crate::model::{Choice, Confidence, Phase, Vector, list};
+use crate::state::Plan;
 
 pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
     let supersedes = supersedes.map(|name| plan.find_decision(&name)).transpose()?;

@@ -2,7 +2,13 @@
 
 use super::lifecycle::movable;
 use super::{Decided, refuse, required};
-use crate::*;
+use crate::decide::Code;
+use crate::event::{Action, Regressed, Review};
+use crate::model::{
+    Answer, Confidence, Finding, Gate, GateKind, Purpose, RecordId, Severity, Source, StageKey,
+    StageStatus, Trigger,
+};
+use crate::state::{Plan, Position, Stage};
 
 const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
 

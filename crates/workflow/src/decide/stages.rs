@@ -4,7 +4,14 @@ use super::lifecycle::movable;
 use super::{
     Decided, approvals, asking, documents, findings, kiln, refuse, regression, required, roster,
 };
-use crate::*;
+use crate::decide::{Code, Draft, Facts, Refusal};
+use crate::event::{Action, Advance, Completed, Documents};
+use crate::graph::{GraphError, Schedule};
+use crate::model::{
+    Confidence, DocName, Hold, Path, Purpose, Risk, Source, SpecReading, StageDef, StageKey,
+    StageStatus, Triage, Writes, list_some,
+};
+use crate::state::{Plan, Position, Stage};
 
 pub(super) fn triage(
     plan: &Plan,
@@ -187,7 +194,7 @@ fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
         let later = &plan.position.stages[current + 1..];
         let writes = |stage: &Stage, name: &DocName| {
             stage.def.documents.contains(name)
-                || (stage.def.purpose == Purpose::Debate && crate::kiln::is_of_debate(name))
+                || (stage.def.purpose == Purpose::Debate && crate::flows::kiln::is_of_debate(name))
         };
         own.documents.retain(|name, _| !later.iter().any(|stage| writes(stage, name)));
     }

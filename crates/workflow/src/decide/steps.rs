@@ -2,7 +2,10 @@
 
 use super::lifecycle::movable;
 use super::{Decided, findings, kiln, refuse};
-use crate::*;
+use crate::decide::{Code, Facts, Submission};
+use crate::event::{Action, Documents};
+use crate::model::{Expected, Purpose, Reply, ReplyForm, Step, Turn, Vote, list};
+use crate::state::Plan;
 
 /// The step that `role` means, or the first that is due.
 pub fn due_step(plan: &Plan, role: Option<&str>, teams: bool) -> Decided<Step> {

@@ -2,8 +2,12 @@
 
 use super::lifecycle::movable;
 use super::{Decided, approvals, claims, documents, optional, refuse, required, stages};
-use crate::UnitStatus::*;
-use crate::*;
+use crate::decide::{Code, Facts, UnitCommand};
+use crate::event::{Action, Answered, UnitDone};
+use crate::graph::Unit;
+use crate::model::{Answer, Gate, GateKind, Purpose, clip, list_some};
+use crate::state::UnitStatus::*;
+use crate::state::{Board, OtherWork, Plan};
 
 /// How often a task's gate may send it back.
 const MAX_REVISIONS: usize = 2;

@@ -14,8 +14,8 @@ pub use paths::overlaps;
 pub use workers::{ASSUMED_MINUTES, Forecast, Workers};
 
 use self::order::Order;
-use crate::Preference;
-use crate::words::{list_some, words};
+use crate::model::Preference;
+use crate::model::words::{list_some, words};
 
 /// The most work units that a plan may have.
 pub const MAX_PLAN_UNITS: usize = 2_000;

@@ -1,0 +1,4 @@
+//! What is particular to one workflow.
+
+pub mod kiln;
+pub mod phases;

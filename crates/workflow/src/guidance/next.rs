@@ -1,0 +1,294 @@
+//! What to do now, in words and as commands.
+
+use crate::flows::kiln;
+use crate::model::words::words;
+use crate::model::{
+    DocName, Expected, Mode, Path, Phase, Purpose, Risk, Shelf, Step, Vector, count, list,
+};
+use crate::state::{Position, Stage, State, Summary, UnitStatus};
+
+words! {
+    /// The kind of thing that is due.
+    Due {
+        Triage = "triage",
+        Assess = "assess",
+        Write = "write",
+        /// The author's own work, which leaves no document.
+        Work = "work",
+        Review = "review",
+        Complete = "complete",
+        Execute = "execute",
+        Answer = "answer",
+        Resolve = "resolve",
+        Amend = "amend",
+        Resume = "resume",
+        Nothing = "nothing",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Next {
+    pub due: Due,
+    pub instruction: String,
+    /// The steps to do, if the work is a role's.
+    pub steps: Vec<Step>,
+    /// The document to write, and a form for it.
+    pub output: Option<DocName>,
+    pub template: Option<&'static str>,
+    /// The arguments of the command that records the work.
+    pub command: Option<String>,
+    /// The arguments of other commands that are legal here.
+    pub alternatives: Vec<String>,
+}
+
+impl Next {
+    /// `teams` says whether the host has agent teams turned on.
+    pub fn of(summary: &Summary, teams: bool) -> Self {
+        let position = &summary.position;
+        match (summary.state, position.stage(), position.gate()) {
+            (State::Paused, ..) => Self::new(Due::Resume, "The plan is paused.", "resume"),
+            (State::Waiting | State::Halted | State::Blocked, _, Some(gate)) => {
+                let instruction = format!(
+                    "{} A person chooses one of: {}.",
+                    gate.question(),
+                    list(&gate.options)
+                );
+                let mut next = Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT");
+                let has_work =
+                    summary.is_working && summary.work.iter().any(|work| !work.ready.is_empty());
+                next.alternatives.extend(has_work.then(|| "unit claim".into()));
+                next
+            }
+            (State::Blocked, ..) => {
+                let command = format!("finding resolve {} --note TEXT", summary.blocking.labels());
+                Self::new(Due::Resolve, "Deal with the findings that block the plan.", command)
+            }
+            (State::Active, Some(stage), _) => Self::at_stage(summary, stage, teams),
+            (state, ..) => {
+                let nothing = Self::new(Due::Nothing, format!("The plan is {state}."), "");
+                Self { command: None, ..nothing }
+            }
+        }
+    }
+
+    /// The self-assessment that is due now. Each is asked for at one point only, and holds
+    /// nothing up.
+    pub fn assessment(summary: &Summary) -> Option<Self> {
+        let position = &summary.position;
+        let describing = position.stage().is_some_and(|s| s.def.purpose == Purpose::Describe);
+        let (phase, when) = match summary.state {
+            State::Active if describing && position.regressions == 0 => {
+                (Phase::Preflight, "begins")
+            }
+            State::Complete | State::Abandoned => (Phase::Postflight, "has ended"),
+            _ => return None,
+        };
+        let vectors: Vec<_> = Vector::WORDS.iter().map(|name| format!("{name}=V")).collect();
+        let instruction = format!("Rate yourself from 0 to 1 on each vector, as the work {when}.");
+        let mut next =
+            Self::new(Due::Assess, instruction, format!("assess {phase} {}", vectors.join(" ")));
+        next.alternatives.extend(Self::of(summary, false).command);
+        (position.path()? != Path::Light && !position.assessed.contains(&phase)).then_some(next)
+    }
+
+    /// What a dual plan needs before its planners can start.
+    pub fn vision() -> Self {
+        let instruction = "Write the project's vision, with its goals under `## Goals`. The planners work from it.";
+        Self {
+            output: Some(DocName::known(kiln::VISION)),
+            ..Self::new(Due::Write, instruction, "run")
+        }
+    }
+
+    /// One sentence for a refusal.
+    pub fn hint(&self) -> String {
+        match &self.command {
+            Some(command) => format!("Next: `planlog {command}`. `planlog next` explains."),
+            None => "`planlog status` shows where the plan stands.".into(),
+        }
+    }
+
+    fn new(due: Due, instruction: impl Into<String>, command: impl Into<String>) -> Self {
+        let (instruction, command) = (instruction.into(), Some(command.into()));
+        let (steps, alternatives) = (Vec::new(), Vec::new());
+        Self { due, instruction, steps, output: None, template: None, command, alternatives }
+    }
+
+    fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {
+        if let Some(amendment) = Self::amendment(summary) {
+            return amendment;
+        }
+        let position = &summary.position;
+        if position.shelf == Shelf::Shipyard {
+            return Self::new(
+                Due::Work,
+                stage.def.task.clone().unwrap_or_default(),
+                "shipyard load",
+            );
+        }
+        if stage.def.purpose == Purpose::Describe && position.triage.is_none() {
+            let risks = list(Risk::WORDS);
+            let instruction =
+                format!("Count the steps of the change, and name each risk that applies: {risks}.");
+            return Self::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]...");
+        }
+        let mut next = Self::stage_work(summary, stage, teams);
+        if stage.pass.can_carry && stage.def.purpose.may_carry() {
+            let start = if stage.confidence.is_some() { "complete" } else { complete(position) };
+            next.alternatives.push(format!("{start} --carry --reason TEXT"));
+        }
+        if stage.def.skippable {
+            next.alternatives.push("skip --reason TEXT".into());
+        }
+        next
+    }
+
+    /// What holds execution back comes first, since later reviews should see the amended spec.
+    fn amendment(summary: &Summary) -> Option<Self> {
+        let mut next = match &summary.graph_problem {
+            _ if !summary.position.is_specified() => return None,
+            Some(problem) => {
+                Self::new(Due::Amend, format!("Mend the work units: {problem}."), "save")
+            }
+            None if summary.awaiting_amendment.count == 0 => return None,
+            None => {
+                let command = format!("save --fixes {}", summary.awaiting_amendment.labels());
+                Self::new(
+                    Due::Amend,
+                    "Amend the spec for the findings that execution waits on.",
+                    command,
+                )
+            }
+        };
+        next.output = Some(summary.position.spec_file.clone());
+        Some(next)
+    }
+
+    fn stage_work(summary: &Summary, stage: &Stage, teams: bool) -> Self {
+        let (position, def) = (&summary.position, &stage.def);
+        let mut steps = position.steps(teams);
+        for step in &mut steps {
+            step.inputs.retain(|name| {
+                name.as_str() == kiln::VISION
+                    || summary.documents.contains(name)
+                    || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
+            });
+        }
+        let mut next = match steps.first() {
+            Some(Step { reply: Expected::Document(name), task, template, .. })
+                if def.purpose != Purpose::Consult && position.kiln.is_none() =>
+            {
+                Self {
+                    output: Some(name.clone()),
+                    template: *template,
+                    ..Self::new(Due::Write, task, complete(position))
+                }
+            }
+            Some(Step { role, mode, template, .. }) => {
+                let roles = list(steps.iter().map(|step| &step.role));
+                let mut instruction = format!(
+                    "Have a fresh agent take each of these roles, and send its reply back: {roles}."
+                );
+                if position.mode == Mode::Team && *mode == Some(Mode::Debate) {
+                    instruction += " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
+                }
+                let mut next =
+                    Self::new(Due::Review, instruction, format!("submit FILE --role {role}"));
+                let whole = if stage.pass.reviewed { complete(position) } else { "verdict FILE" };
+                let takes_verdict = def.purpose.is_review() && def.purpose != Purpose::Panel;
+                next.alternatives = ["run"]
+                    .into_iter()
+                    .chain(takes_verdict.then_some(whole))
+                    .map(String::from)
+                    .collect();
+                Self { template: *template, ..next }
+            }
+            None if def.purpose == Purpose::Execute => Self::execution(summary),
+            None if def.purpose == Purpose::Write && def.documents.is_empty() => {
+                let task =
+                    def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
+                Self::new(Due::Work, task, complete(position))
+            }
+            None if def.purpose == Purpose::Review && !stage.pass.reviewed => Self::new(
+                Due::Review,
+                "No reviewer answered. Choose again; `planlog review` shows the menu.",
+                "review N",
+            ),
+            None if !position.is_blueprint() => Self::new(
+                Due::Complete,
+                format!("The work of {} is recorded.", def.key),
+                "complete",
+            ),
+            None => {
+                let stated = stage
+                    .pass
+                    .stated_confidence()
+                    .map(|confidence| format!("complete --confidence {confidence}"));
+                let instruction = format!(
+                    "The work of {} is recorded. Say how far you trust it, from 0 to 1.",
+                    def.key
+                );
+                Self::new(
+                    Due::Complete,
+                    instruction,
+                    stated.as_deref().unwrap_or(complete(position)),
+                )
+            }
+        };
+        next.steps = steps;
+        next
+    }
+
+    fn execution(summary: &Summary) -> Self {
+        let (position, work) = (&summary.position, summary.work.clone().unwrap_or_default());
+
+        let running = work.count(UnitStatus::Claimed);
+        let unmerged = work.elsewhere.iter().find(|other| other.is_finished);
+        let (instruction, command) = match (&work.ready[..], work.failed.first()) {
+            _ if !work.has_begun() && position.is_blueprint() => {
+                let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
+                let for_workers = summary.work.iter().flat_map(|_| ["unit claim", "graph"]);
+                return Self {
+                    alternatives: for_workers.map(String::from).collect(),
+                    template: Some(include_str!("templates/preflight.md")),
+                    ..Self::new(Due::Execute, instruction, complete(position))
+                };
+            }
+            ([_, ..], _) => (
+                format!("Claim a unit, and do what its brief says. Ready: {}.", list(&work.ready)),
+                "unit claim",
+            ),
+            _ if running > 0 && unmerged.is_none() => (
+                format!(
+                    "Nothing can start before the {} under way is done.",
+                    count(running, "unit")
+                ),
+                "unit done ID",
+            ),
+            _ if let Some(other) = unmerged => {
+                (format!("{} {other}. Bring it here with `git merge` first.", other.unit), "next")
+            }
+            (_, Some(failed)) => (
+                format!(
+                    "{failed} has failed. Claim it again, or change it in {}.",
+                    position.spec_file
+                ),
+                "unit claim ID",
+            ),
+            _ if let Some(other) = work.elsewhere.first() => (
+                format!("{} {other}. Wait until it is finished, and merge it.", other.unit),
+                "next",
+            ),
+            _ if summary.work.is_none() => ("Carry the plan out.".into(), complete(position)),
+            _ if work.count(UnitStatus::Deferred) > 0 => {
+                ("Completing the stage asks the skipped gates again.".into(), complete(position))
+            }
+            _ => ("No unit is left to do.".into(), complete(position)),
+        };
+        Self::new(Due::Execute, instruction, command)
+    }
+}
+
+fn complete(position: &Position) -> &'static str {
+    if position.is_blueprint() { "complete --confidence C" } else { "complete" }
+}

@@ -1,0 +1,287 @@
+//! Gates: questions with fixed options, at which a plan waits.
+
+use planlog_format::{EventId, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::event::Documents;
+use crate::model::words::words;
+use crate::model::{RecordId, StageKey, list};
+
+words! {
+    /// In the order in which open gates are asked.
+    GateKind {
+        /// Merged histories moved the plan in ways that contradict each other.
+        Merge = "merge",
+        /// The regression budget is spent and confidence is still low.
+        Halt = "halt",
+        /// Something was found that suggests going back.
+        Regression = "regression",
+        /// A panel still blocks the plan after its revisions.
+        Impasse = "impasse",
+        Team = "team",
+        Reviewers = "reviewers",
+        Approval = "approval",
+        Stop = "stop",
+        /// A dual plan cannot go on by itself.
+        Blocked = "blocked",
+        /// A dual plan has passed validation.
+        Operator = "operator",
+        /// Merged histories gave one unit to several workers.
+        Claim = "claim",
+        /// A finished task needs approval.
+        Task = "task",
+        /// Many tasks in a row were approved as they were.
+        Calibration = "calibration",
+    }
+}
+
+impl GateKind {
+    /// Whether all work waits for it. The others hold back a unit at most.
+    pub fn holds_plan(self) -> bool {
+        self < Self::Claim
+    }
+
+    /// Whether only replay can open it, where histories meet. No event can.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Merge | Self::Claim)
+    }
+
+    pub fn is_roster(self) -> bool {
+        matches!(self, Self::Team | Self::Reviewers)
+    }
+
+    /// Whether passing it completes the stage that asked it.
+    pub fn ends_its_stage(self) -> bool {
+        (Self::Impasse..=Self::Operator).contains(&self)
+    }
+}
+
+words! {
+    /// An option at a gate.
+    Answer {
+        Regress = "regress",
+        Continue = "continue",
+        Block = "block",
+        Amend = "amend",
+        Override = "override",
+        Restart = "restart",
+        Abandon = "abandon",
+        Approve = "approve",
+        Adjust = "adjust",
+        Changes = "changes",
+        Reject = "reject",
+        Skip = "skip",
+        Direct = "direct",
+        Finish = "finish",
+        Fine = "fine",
+        Fewer = "fewer",
+        Yes = "yes",
+        Edit = "edit",
+        Show = "show",
+        Revalidate = "revalidate",
+        Retry = "retry",
+        Abort = "abort",
+        SideA = "a",
+        SideB = "b",
+        SideC = "c",
+        SideD = "d",
+    }
+}
+
+impl Answer {
+    pub const SIDES: [Self; 4] = [Self::SideA, Self::SideB, Self::SideC, Self::SideD];
+
+    pub fn meaning(self, at: GateKind) -> &'static str {
+        match self {
+            Self::Continue if at == GateKind::Stop => "go on to the next stage",
+            Self::Override if at == GateKind::Impasse => {
+                "go on despite the blockers; needs --reason"
+            }
+            Self::Reject if at == GateKind::Task => "drop the task, and all that depend on it",
+            Self::Skip if at == GateKind::Task => "decide later; its dependents wait",
+            Self::Approve => "accept it as it is",
+            Self::Adjust => "change it, with `planlog roster add NAME remove NAME`",
+            Self::Changes => "send it back; --reason says what to change",
+            Self::Direct => "send it back once more; --reason gives the direction",
+            Self::Skip => "go on without a review",
+            Self::Yes => "approve the plan, and hand over to execution",
+            Self::Edit => "have it revised and validated again; --reason gives your corrections",
+            Self::Show => "print the whole master plan",
+            Self::Revalidate => "validate it again, after you have edited the file",
+            Self::Retry => "ask the roles that failed once more",
+            Self::Abort => "stop here; `planlog resume` comes back to this question",
+            Self::Finish => "close the plan",
+            Self::Fine => "the gates are where they should be",
+            Self::Fewer => "later plans should have fewer gates",
+            Self::Regress => "go back and rework; this spends one regression",
+            Self::Continue => "keep the findings on record and go on",
+            Self::Block => "stop the plan until the findings are resolved",
+            Self::Amend => "fix the spec in place; execution waits until the findings are resolved",
+            Self::Override => "go on despite the low confidence; needs --reason",
+            Self::Restart => "set this plan aside and start a smaller one under its name",
+            Self::Abandon | Self::Reject => "stop planning; every file is kept",
+            Self::SideA | Self::SideB | Self::SideC | Self::SideD => "this side's moves hold",
+        }
+    }
+}
+
+words! {
+    /// Why a regression is suggested.
+    Trigger {
+        CriticalFinding = "critical_finding",
+        Convergence = "converged_critical_finding",
+        Architecture = "edge_case_architectural_impact",
+        NewFailure = "premortem_new_critical",
+        LowConfidence = "low_confidence",
+        AlarmingReply = "unreadable_critical_reply",
+        Blocked = "blocked_by_review",
+        ChangesAsked = "changes_asked",
+        FailedValidation = "failed_validation",
+    }
+}
+
+impl Trigger {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::CriticalFinding => "a critical finding needs a spec change",
+            Self::Convergence => "the reviewers agree on a critical finding",
+            Self::Architecture => "an edge case implies a change of architecture",
+            Self::NewFailure => "the pre-mortem found a new critical failure",
+            Self::LowConfidence => "confidence is low after a critical finding or an invalid reply",
+            Self::Blocked => "a reviewer ruled BLOCK",
+            Self::FailedValidation => "the plan failed validation",
+            Self::ChangesAsked => "changes were asked for",
+            Self::AlarmingReply => {
+                "a reply without valid JSON says REGRESS or speaks of a critical finding"
+            }
+        }
+    }
+}
+
+/// A question, as the event that raised it records it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub kind: GateKind,
+    pub options: Vec<Answer>,
+    /// The stage that raised a regression, or the stages whose confidence is too low.
+    pub stages: Vec<StageKey>,
+    /// Where `regress` leads.
+    pub target: Option<StageKey>,
+    pub triggers: Vec<Trigger>,
+    /// The findings at issue. In an event this lists earlier ones; the event's own are those
+    /// that have a `trigger`.
+    pub findings: Vec<RecordId>,
+    /// The role or the unit that it is on. Gates of one kind differ in this.
+    pub subject: Option<String>,
+    /// The roster that is proposed, or the reviewers who block.
+    pub members: Vec<String>,
+    /// What else the person should know.
+    pub reason: Option<String>,
+    /// A few lines on what is to be approved.
+    pub summary: Vec<String>,
+}
+
+impl Gate {
+    pub(crate) fn new(kind: GateKind, options: impl IntoIterator<Item = Answer>) -> Self {
+        let (stages, target, triggers, findings, subject, members, reason, summary) =
+            Default::default();
+        let options = options.into_iter().collect();
+        Self {
+            kind,
+            options,
+            stages,
+            target,
+            triggers,
+            findings,
+            subject,
+            members,
+            reason,
+            summary,
+        }
+    }
+
+    /// Whether it is the gate of this kind on this subject. Two stages may each ask for approval.
+    pub(crate) fn is(&self, kind: GateKind, subject: &Option<String>, stages: &[StageKey]) -> bool {
+        (self.kind, &self.subject) == (kind, subject)
+            && (kind != GateKind::Approval || self.stages == stages)
+    }
+
+    /// What the gate asks, as a sentence or two.
+    pub fn question(&self) -> String {
+        let (stages, members) = (list(&self.stages), list(&self.members));
+        let (subject, target) = (self.subject.as_deref().unwrap_or_default(), list(&self.target));
+        let question = match self.kind {
+            GateKind::Regression => {
+                let why: Vec<_> = self.triggers.iter().map(|trigger| trigger.meaning()).collect();
+                format!("Going back from {stages} to {target} is suggested: {}.", why.join("; "))
+            }
+            GateKind::Merge => {
+                "The merged histories moved this plan in different ways. Which side holds? Findings, decisions and notes from all sides stay.".into()
+            }
+            GateKind::Halt if stages.is_empty() => "The plan was halted before it was imported.".into(),
+            GateKind::Halt => format!("Every regression is spent, and confidence is still under 0.5 in {stages}."),
+            GateKind::Impasse => format!("The revisions are spent, and the plan is still blocked by {members}."),
+            GateKind::Team => format!("Is this the team to consult: {members}?"),
+            GateKind::Reviewers if members.is_empty() => "Is it right to have no further reviewers?".into(),
+            GateKind::Reviewers => format!("Should these review as well: {members}?"),
+            GateKind::Approval if subject.is_empty() => format!("Do you approve the documents of {target}?"),
+            GateKind::Approval => format!("Does {subject} approve the documents of {target}?"),
+            GateKind::Blocked => "Planning is blocked.".into(),
+            GateKind::Operator => "Do you approve the master plan?".into(),
+            GateKind::Stop => "The work stops here, until a person asks for more.".into(),
+            GateKind::Claim => format!("The merged histories gave {subject} to several workers. Who keeps it?"),
+            GateKind::Task => format!("Task {subject} is finished. Do you approve its result?"),
+            GateKind::Calibration => "You have approved five tasks in a row as they were. Are the gates worth your time?".into(),
+        };
+        self.reason.iter().fold(question, |question, reason| format!("{question} {reason}"))
+    }
+}
+
+/// A gate that waits for its answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenGate {
+    pub gate: Gate,
+    pub since: Timestamp,
+    pub raised_by: Vec<EventId>,
+    /// For a derived gate, what each option's side did. `raised_by` then has the sides' events.
+    pub sides: Vec<String>,
+    /// For any other gate, what each of those events asked. `gate` is their sum.
+    pub(crate) questions: Vec<Question>,
+}
+
+/// What one event asks at a gate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub event: EventId,
+    pub at: Timestamp,
+    /// How many events its author had. This orders questions without regard to ids.
+    pub rank: usize,
+    /// Its place among the gates that the event opened.
+    pub place: usize,
+    pub gate: Gate,
+}
+
+/// An approval that holds, and the texts that it holds for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub event: EventId,
+    /// The gate that it closed, which opens again if it lapses. Its subject is the role.
+    pub gate: Gate,
+    pub versions: Documents,
+}
+
+impl OpenGate {
+    /// A gate that chooses between sides, each given as its event and what it did.
+    pub(crate) fn between(gate: Gate, since: Timestamp, sides: Vec<(EventId, String)>) -> Self {
+        let (raised_by, sides) = sides.into_iter().unzip();
+        Self { gate, since, raised_by, sides, questions: Vec::new() }
+    }
+
+    /// Each option, and what choosing it does.
+    pub fn choices(&self) -> impl Iterator<Item = (Answer, &str)> {
+        let meaning = |(index, option): (usize, &Answer)| {
+            (*option, self.sides.get(index).map_or(option.meaning(self.gate.kind), String::as_str))
+        };
+        self.gate.options.iter().enumerate().map(meaning)
+    }
+}

@@ -1,0 +1,132 @@
+//! Findings and verdicts as a reviewer reports them, before the ledger gives them labels.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::words::words;
+
+words! {
+    /// Ordered from the most severe.
+    Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" }
+}
+
+words! {
+    /// Whether the sides of a debate agreed on a finding.
+    Convergence {
+        BothAgreed = "both-agreed",
+        Disputed = "disputed",
+        NewlyIdentified = "newly-identified",
+    }
+}
+
+words! {
+    /// What the spec must do about a finding.
+    Addressed {
+        AlreadyInSpec = "already-in-spec",
+        NeedsSpecUpdate = "needs-spec-update",
+        NeedsNewSection = "needs-new-section",
+    }
+}
+
+words! {
+    Likelihood {
+        Common = "common",
+        Uncommon = "uncommon",
+        Rare = "rare",
+        Theoretical = "theoretical",
+    }
+}
+
+words! {
+    /// Whether an earlier review had already found a pre-mortem's failure.
+    Coverage { New = "new", Covered = "covered" }
+}
+
+words! {
+    /// How a finding was closed.
+    Resolution {
+        Fixed = "fixed",
+        Accepted = "accepted",
+        Deferred = "deferred",
+        Duplicate = "duplicate",
+        Invalid = "invalid",
+    }
+}
+
+/// One finding. Every optional field is absent where the reviewer did not state it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The id that its source gave it, such as `E1` or `PM-1`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
+    pub text: String,
+    /// An edge case's impact is its severity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<Convergence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub addressed: Option<Addressed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub likelihood: Option<Likelihood>,
+    /// It implies a change of architecture.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub architectural: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// The source says plainly that it has been closed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<Resolution>,
+}
+
+words! {
+    /// A reviewer's overall ruling. It is kept as said; the findings decide what follows.
+    Ruling {
+        Pass = "PASS",
+        PassWithNotes = "PASS_WITH_NOTES",
+        Regress = "REGRESS",
+        NoRegression = "NO_REGRESSION",
+    }
+}
+
+words! {
+    /// How a reply could be read.
+    ReplyForm {
+        /// JSON that fits the debate, edge-case or pre-mortem form.
+        Json = "json",
+        /// Markdown findings that state their severities.
+        Markdown = "markdown",
+        /// Anything else: list items, or the whole text, for a person to review.
+        Fallback = "fallback",
+    }
+}
+
+/// A reviewer's reply, as far as it could be read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub form: ReplyForm,
+    pub ruling: Option<Ruling>,
+    pub findings: Vec<Report>,
+    /// Why the reply is not valid JSON of a known form.
+    pub problem: Option<String>,
+    /// It is not JSON, and speaks of trouble that none of the findings as read accounts for.
+    pub alarming: bool,
+}
+
+/// The words of a text, for telling whether two findings say the same.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Wording(BTreeSet<String>);
+
+impl Wording {
+    pub fn of(text: &str) -> Self {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        Self(words.map(str::to_lowercase).collect())
+    }
+
+    /// The share of all their words that both texts have, from 0 to 1.
+    pub fn likeness(&self, other: &Self) -> f64 {
+        let shared = self.0.intersection(&other.0).count();
+        shared as f64 / (self.0.len() + other.0.len() - shared).max(1) as f64
+    }
+}

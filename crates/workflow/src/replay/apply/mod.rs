@@ -1,0 +1,156 @@
+//! Folds events into a plan. Nothing here fails or checks a rule, so an old log replays the
+//! same after a rule changes. An event whose target is gone has no effect.
+
+mod approvals;
+mod gaps;
+mod gates;
+mod import;
+mod kiln;
+mod moves;
+mod origin;
+mod phases;
+mod records;
+mod spec;
+mod tasks;
+mod walk;
+mod work;
+
+pub use self::walk::When;
+pub(crate) use self::walk::ancestors;
+
+use self::origin::Origin;
+use crate::event::{Action, Documents, Event};
+use crate::model::{GateKind, Shelf};
+use crate::replay::{Fate, Timeline};
+use crate::state::{Gap, Plan, Position};
+
+impl Plan {
+    /// The plan that `events` make, given in replay order. There is none unless the first of
+    /// them creates one.
+    pub fn replay(events: &[Event]) -> Option<Self> {
+        Self::replay_some(&events.iter().collect::<Vec<_>>())
+    }
+
+    fn replay_some(events: &[&Event]) -> Option<Self> {
+        Some(Self::begin(events.first()?)?.replay_on(events))
+    }
+
+    /// Adds events that have each seen all that the plan has.
+    fn replay_on(mut self, events: &[&Event]) -> Self {
+        let timeline = Timeline::after(self.position.events, events);
+        for event in events {
+            self.apply_in(&timeline, event);
+        }
+        self.position.gates.splice(..0, timeline.gate());
+        self
+    }
+
+    fn begin(event: &Event) -> Option<Self> {
+        let (envelope, Action::Created(created)) = event.known()? else { return None };
+        Some(Self {
+            position: Position::new(event.id(), envelope.at, created),
+            findings: Default::default(),
+            transcript: Vec::new(),
+            decisions: Default::default(),
+            documents: Default::default(),
+            originals: Default::default(),
+            blobs: Default::default(),
+            redacted: Default::default(),
+            spec: Default::default(),
+            work: Default::default(),
+            phases: (created.workflow.shelf == Shelf::Shipyard).then(Default::default),
+            kiln: created.kiln.as_ref().map(|settings| crate::flows::kiln::Record {
+                earlier_events: settings.earlier_events.clone(),
+                events: Vec::new(),
+                validated: Documents::new(),
+                approved: None,
+            }),
+            premortem: Default::default(),
+            keys: Default::default(),
+            extras: Default::default(),
+            gaps: Vec::new(),
+            stranded: Vec::new(),
+        })
+    }
+
+    /// Adds an event that follows all of the plan's heads and does not revise its history.
+    pub fn apply(&mut self, event: &Event) {
+        self.apply_in(&Timeline::default(), event);
+    }
+
+    fn apply_in(&mut self, timeline: &Timeline, event: &Event) {
+        let position = &mut self.position;
+        position.events += 1;
+        position.head = event.id();
+        position.depth = position.depth.max(event.entry.depth());
+        for parent in event.entry.parents() {
+            if let Ok(place) = position.heads.binary_search(parent) {
+                position.heads.remove(place);
+            }
+        }
+        position.heads.insert(position.heads.partition_point(|id| *id < event.id()), event.id());
+        if event.entry.follows_gap() {
+            self.gaps.push(Gap { before: event.id(), is_accepted: false });
+        }
+        let Some((origin, action)) = Origin::of(event, position.events, timeline) else {
+            position.unknown_event.get_or_insert(position.events);
+            return;
+        };
+        let envelope = origin.envelope;
+        position.updated = position.updated.max(envelope.at);
+        if !action.only_records() {
+            position.last_move = event.id();
+        }
+        if let Some(key) = &envelope.key {
+            self.keys.insert(key.clone(), position.events);
+        }
+        for version in
+            action.versions().filter(|version| !self.redacted.contains_key(&version.blob))
+        {
+            *self.blobs.entry(version.blob).or_insert(true) &= version.private;
+        }
+        let mut fate = timeline.fate(event);
+        if fate == Fate::Stands && self.is_after_gap(origin) && !self.still_holds(origin, action) {
+            fate = Fate::Stranded;
+        }
+        self.take_effect(origin, action, fate);
+    }
+
+    fn take_effect(&mut self, origin: Origin, action: &Action, fate: Fate) {
+        match fate {
+            Fate::Stands => {
+                self.record_documents(origin, action);
+                self.record(origin, action);
+                self.step(origin, action);
+                self.lapse_approvals(origin, action);
+                self.track(origin, action);
+                self.chronicle(origin, action);
+                self.resume_at_operator_gate(origin);
+                self.return_to_execution(origin, action);
+            }
+            Fate::Repeated => {
+                self.record(origin, action);
+                // The move counts once, but each side's answer was about findings or edits of its
+                // own. Any other gate went with the original.
+                if let Some(answered) = action.answer()
+                    && (answered.gate == GateKind::Regression || answered.approves_documents())
+                {
+                    self.settle_questions(origin, answered);
+                }
+                self.return_to_execution(origin, action);
+            }
+            Fate::Overruled => self.record(origin, action),
+            Fate::Stranded => {
+                self.record(origin, action);
+                self.stranded.push(origin.id);
+            }
+            Fate::Undone => {
+                // A branch that was cut before the undo still has the claim, and must not keep
+                // the unit from others.
+                if let Action::UnitClaimed { .. } = action {
+                    self.work.ended_claims.insert(origin.id, origin.id);
+                }
+            }
+        }
+    }
+}

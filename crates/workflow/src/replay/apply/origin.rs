@@ -1,0 +1,58 @@
+//! The event that is being applied, and what its author knew.
+
+use planlog_format::{Envelope, EventId};
+
+use crate::event::{Action, Event};
+use crate::model::Question;
+use crate::replay::Timeline;
+use crate::state::Pass;
+
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub id: EventId,
+    pub envelope: &'a Envelope,
+    /// See [`Timeline::rank`].
+    pub rank: usize,
+    timeline: &'a Timeline<'a>,
+}
+
+impl<'a> Origin<'a> {
+    /// `number` is the event's place in replay, from 1. Nothing, if this version cannot read it.
+    pub fn of(
+        event: &'a Event,
+        number: usize,
+        timeline: &'a Timeline<'a>,
+    ) -> Option<(Self, &'a Action)> {
+        let (id, (envelope, action)) = (event.id(), event.known()?);
+        let rank = timeline.rank(id).unwrap_or(number);
+        Some((Self { id, envelope, rank, timeline }, action))
+    }
+
+    /// Whether the author had an event that replay has applied already.
+    pub fn has_seen(self, earlier: EventId) -> bool {
+        self.timeline.has_seen(self.id, earlier)
+    }
+
+    /// False if another branch began this pass, so that the event belongs to an earlier one.
+    pub fn knows_pass(self, pass: &Pass) -> bool {
+        pass.cause.is_none_or(|cause| self.has_seen(cause))
+    }
+
+    /// The standing events of other branches that replay has applied already. Had the tie fallen
+    /// the other way, they would come after this one, so both orders must give the same result.
+    pub fn unseen(self) -> impl Iterator<Item = (Self, &'a Action)> {
+        let unseen = self.timeline.unseen(self.id);
+        unseen.filter_map(move |event| Self::of(event, self.rank, self.timeline))
+    }
+
+    /// Whether this answer was given to that question. Its `causes` name the questions that were
+    /// open for its author. An answer that names none is taken for all that it had seen.
+    pub fn answers(self, question: &Question) -> bool {
+        let causes = &self.envelope.causes;
+        if causes.is_empty() {
+            return self.has_seen(question.event);
+        }
+        causes.contains(&question.event)
+            || causes.iter().any(|cause| self.timeline.original(*cause) == question.event)
+    }
+}

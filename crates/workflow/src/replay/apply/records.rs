@@ -1,0 +1,169 @@
+//! The half of an event that adds to the record: documents, findings, decisions and remarks.
+
+use super::Origin;
+use crate::event::{Action, Documents, Raised, Review, Taken};
+use crate::model::{
+    Choice, Decision, Finding, Label, RecordId, Remark, Resolution, Severity, Source, plugin,
+};
+use crate::state::{Plan, Spoken};
+
+impl Plan {
+    pub(super) fn record_documents(&mut self, origin: Origin, action: &Action) {
+        for (name, version) in action.documents().into_iter().flatten() {
+            self.documents.insert(name.clone(), (*version, origin.envelope.at));
+            if self.position.spec_files().contains(name) {
+                self.spec.versions.push(version.text);
+                let recorded = self
+                    .position
+                    .spec_files()
+                    .iter()
+                    .rfind(|name| self.documents.contains_key(*name));
+                self.position.spec_file = recorded.unwrap_or(name).clone();
+            }
+        }
+        if let Action::Saved(saved) = action {
+            self.documents.retain(|name, _| !saved.forgotten.contains(name));
+        }
+    }
+
+    pub(super) fn record(&mut self, origin: Origin, action: &Action) {
+        if let Some((key, turn)) = action.turn()
+            && self.position.index_of(key).is_some()
+        {
+            if let Some(stage) = self.reviewed_stage(origin, Some(key)) {
+                stage.pass.turns.push(turn.clone());
+            }
+            if action.documents().is_none_or(Documents::is_empty) && self.kiln.is_none() {
+                self.transcript.push(Spoken {
+                    stage: key.clone(),
+                    revision: self.position.revision,
+                    turn: turn.clone(),
+                });
+            }
+        }
+        for (index, Taken { choice, supersedes }) in action.decisions().iter().enumerate() {
+            self.add_decision(origin, index, choice, *supersedes);
+        }
+        match action {
+            Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),
+            Action::Verdict { review, form, turn, .. } => {
+                let is_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
+                self.raise(origin, review, if is_advice { Source::Plugin } else { (*form).into() });
+            }
+            Action::Completed(completed) => self.raise(origin, &completed.review, Source::Document),
+            Action::Imported(imported) => {
+                self.raise(origin, &imported.review, Source::Import);
+                for (index, choice) in imported.decisions.iter().enumerate() {
+                    self.add_decision(origin, index, choice, None);
+                }
+            }
+            Action::FindingsResolved { findings, resolution, note } => {
+                self.resolve(origin, findings, *resolution, note);
+            }
+            Action::FindingsReopened { findings, note } => {
+                self.change_findings(findings, |finding| finding.resolution = None);
+                self.remark(origin, findings, &titled("Reopened", note.as_deref()));
+            }
+            Action::Saved(saved) => {
+                let note = saved.note.as_deref().unwrap_or("the spec was changed");
+                self.resolve(origin, &saved.fixes, Resolution::Fixed, note);
+            }
+            Action::Shipyard(change) => {
+                self.change_phases(origin, change);
+                self.raise(origin, &change.review, Source::Hand);
+                self.resolve(origin, &change.resolved, Resolution::Fixed, "moved in ISSUES.md");
+            }
+            Action::Noted { text, findings, .. } => self.remark(origin, findings, text),
+            Action::Decided { choice, supersedes } => {
+                self.add_decision(origin, 0, choice, *supersedes);
+            }
+            Action::Redaction(redaction) => {
+                self.position.redactions += 1;
+                self.blobs.retain(|blob, _| !redaction.blobs.contains_key(blob));
+                self.redacted.extend(&redaction.blobs);
+            }
+            Action::Assessed { phase, .. } if !self.position.assessed.contains(phase) => {
+                self.position.assessed.push(*phase);
+            }
+            _ => {}
+        }
+    }
+
+    fn raise(&mut self, origin: Origin, review: &Review, source: Source) {
+        for (index, Raised { finding, .. }) in review.findings.iter().enumerate() {
+            let finding = Finding {
+                alias: finding.alias.clone(),
+                text: finding.text.clone(),
+                severity: finding.severity.unwrap_or(Severity::Medium),
+                convergence: finding.convergence,
+                addressed: finding.addressed,
+                likelihood: finding.likelihood,
+                architectural: finding.architectural,
+                coverage: finding.coverage,
+                source,
+                stage: review.stage.clone(),
+                revision: self.position.revision,
+                spec_versions: self.spec.versions.len(),
+                hold: None,
+                resolution: finding.resolved,
+                remarks: Vec::new(),
+            };
+            self.findings.insert(RecordId { event: origin.id, index }, finding);
+        }
+    }
+
+    /// A finding that is already resolved keeps its resolution and gains the note.
+    fn resolve(&mut self, origin: Origin, ids: &[RecordId], resolution: Resolution, note: &str) {
+        // A finding that another branch has reopened stays open, whichever came first in replay.
+        let mut settled = ids.to_vec();
+        if !ids.is_empty() {
+            for (_, other) in origin.unseen() {
+                if let Action::FindingsReopened { findings, .. } = other {
+                    settled.retain(|id| !findings.contains(id));
+                }
+            }
+        }
+        self.change_findings(&settled, |finding| _ = finding.resolution.get_or_insert(resolution));
+        self.remark(origin, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
+    }
+
+    fn remark(&mut self, origin: Origin, ids: &[RecordId], text: &str) {
+        let (at, actor) = (origin.envelope.at, &origin.envelope.actor);
+        self.change_findings(ids, |finding| {
+            finding.remarks.push(Remark { at, actor: actor.clone(), text: text.into() });
+        });
+    }
+
+    pub(super) fn change_findings(&mut self, ids: &[RecordId], change: impl Fn(&mut Finding)) {
+        for id in ids {
+            if let Some(finding) = self.findings.get_mut(id) {
+                change(finding);
+            }
+        }
+    }
+
+    fn add_decision(
+        &mut self,
+        origin: Origin,
+        index: usize,
+        choice: &Choice,
+        old: Option<RecordId>,
+    ) {
+        let label = Label::decision(self.decisions.len());
+        if let Some(earlier) = old.and_then(|id| self.decisions.get_mut(&id)) {
+            earlier.superseded_by = Some(label);
+        }
+        let decision = Decision {
+            choice: choice.clone(),
+            at: origin.envelope.at,
+            actor: origin.envelope.actor.clone(),
+            stage: self.position.stage_key(),
+            superseded_by: None,
+        };
+        self.decisions.insert(RecordId { event: origin.id, index }, decision);
+    }
+}
+
+fn titled(title: &str, note: Option<&str>) -> String {
+    note.map_or_else(|| title.into(), |note| format!("{title}: {note}"))
+}

@@ -1,0 +1,110 @@
+//! A unit's result, and the answers at its gate.
+
+use super::Origin;
+use crate::event::{Answered, UnitDone};
+use crate::model::{Answer, Gate, GateKind};
+use crate::state::UnitStatus::{AwaitingApproval, Deferred, Done, Dropped, Pending};
+use crate::state::{Plan, Progress, UnitResult};
+
+impl Plan {
+    /// After a merge a unit may have several results, and each that has a gate needs its answer.
+    pub(super) fn finish(&mut self, origin: Origin, done: &UnitDone) {
+        let is_outdated = self.is_reworked_elsewhere(origin, &done.unit);
+        let progress = self.work.units.entry(done.unit.clone()).or_default();
+        if is_outdated {
+            // Had the amendment come second, it would have set this result aside too.
+            progress.drop_claims(&[done.claim]);
+            return;
+        }
+        let (at, worker) = (origin.envelope.at, origin.envelope.actor.clone());
+        progress.results.push(UnitResult { event: origin.id, claim: done.claim, worker, at });
+        if progress.status.is_open() {
+            progress.close(origin.id, Done);
+            progress.commit.clone_from(&done.evidence.commit);
+            progress.finished = Some(at);
+            progress.feedback = None;
+        }
+        if let Some(gate) = &done.gate {
+            self.await_approval(origin, &done.unit, gate.clone());
+        }
+    }
+
+    pub(super) fn answer_task(&mut self, origin: Origin, id: &str, answered: &Answered) {
+        let settled = self.position.settle(answered, |question| origin.answers(question));
+        let others: Vec<_> = (origin.unseen().filter(|(_, action)| action.unit() == Some(id)))
+            .filter_map(|(other, action)| Some((other, action.answer()?.option)))
+            .collect();
+        if answered.option == Answer::Changes {
+            // Branches that each sent it back once have sent it back once.
+            let progress = self.work.units.entry(id.into()).or_default();
+            let earlier = progress.sent_back_by.iter().filter(|id| origin.has_seen(**id)).count();
+            progress.revisions = progress.revisions.max(earlier + 1);
+            progress.sent_back_by.push(origin.id);
+        }
+
+        // Where merged histories answered differently, neither holds and the gate is asked again.
+        let mut is_disputed = false;
+        for (other, _) in others.into_iter().filter(|(_, option)| *option != answered.option) {
+            is_disputed = true;
+            self.await_approval(other, id, disputed_gate(id));
+        }
+        if is_disputed {
+            self.await_approval(origin, id, disputed_gate(id));
+        } else if !settled.is_empty() && self.position.gate_of(answered).is_none() {
+            self.judge(origin, id, answered);
+        }
+    }
+
+    /// Opens a task's gate, and takes back what an earlier answer at it had set off.
+    fn await_approval(&mut self, origin: Origin, id: &str, gate: Gate) {
+        if self.unit_status(id) == Dropped {
+            let dependents = self.dependents(id);
+            let units = &mut self.work.units;
+            units.retain(|id, progress| progress.status != Dropped || !dependents.contains(id));
+        }
+        self.work.units.entry(id.into()).or_default().close(origin.id, AwaitingApproval);
+        self.position.open_gate(origin, gate);
+    }
+
+    fn judge(&mut self, origin: Origin, id: &str, answered: &Answered) {
+        let Answered { option, reason, dropped, .. } = answered;
+        let work = &mut self.work;
+        work.approvals_in_a_row =
+            if *option == Answer::Approve { work.approvals_in_a_row + 1 } else { 0 };
+        let progress = work.units.entry(id.into()).or_default();
+        progress.answer = Some(*option);
+        progress.status = match option {
+            Answer::Approve => Done,
+            Answer::Changes => Pending,
+            Answer::Reject => Dropped,
+            _ => Deferred,
+        };
+        if *option == Answer::Changes {
+            let sent_back = progress.results.drain(..);
+            work.ended_claims.extend(sent_back.map(|result| (result.claim, origin.id)));
+            progress.feedback =
+                reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
+        }
+        for id in dropped {
+            self.work.units.insert(id.clone(), Progress { status: Dropped, ..Progress::default() });
+            self.tidy(id);
+        }
+    }
+
+    /// Skipped task gates are asked again.
+    pub(super) fn ask_again(&mut self, gates: &[Gate]) {
+        for id in gates.iter().filter(|g| g.kind == GateKind::Task).flat_map(|g| &g.subject) {
+            if let Some(progress) = self.work.units.get_mut(id) {
+                progress.status = AwaitingApproval;
+            }
+        }
+    }
+}
+
+fn disputed_gate(id: &str) -> Gate {
+    Gate {
+        subject: Some(id.into()),
+        reason: Some("The merged histories answered this differently.".into()),
+        ..Gate::new(GateKind::Task, [Answer::Approve, Answer::Changes, Answer::Reject])
+    }
+}

@@ -1,0 +1,209 @@
+//! Which units can be handed out, given this checkout's plan and the work in other places.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use planlog_format::EventId;
+use serde::{Deserialize, Serialize};
+
+use crate::graph::{Unit, overlaps};
+use crate::model::{Purpose, list_some};
+use crate::state::{Claim, Elsewhere, OtherWork, Plan, UnitStatus};
+
+/// How many claims a summary shows.
+const SHOWN_CLAIMS: usize = 64;
+const SHOWN_UNITS: usize = 8;
+
+/// A plan's units as they stand across a clone.
+pub struct Board<'a> {
+    pub plan: &'a Plan,
+    other: &'a OtherWork,
+    /// The units that a worker holds, each with its place unless that is this checkout.
+    running: Vec<(&'a Unit, Option<&'a str>)>,
+}
+
+/// Why a unit cannot be handed out now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hindrance<'a> {
+    /// The unit itself is claimed or finished in another place.
+    Taken(&'a Elsewhere),
+    /// A unit that it depends on was finished in another place.
+    NeedsMerge(&'a Elsewhere),
+    Waits(Vec<&'a str>),
+    Shares {
+        file: &'a str,
+        with: &'a str,
+        place: Option<&'a str>,
+    },
+}
+
+/// The state of the work, of bounded size.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WorkFigures {
+    /// A unit that only another place has taken up counts as pending.
+    pub counts: BTreeMap<UnitStatus, usize>,
+    /// The first few that can be claimed.
+    pub ready: Vec<String>,
+    pub failed: Vec<String>,
+    pub claims: Vec<(String, Claim)>,
+    /// The finished ones come first.
+    pub elsewhere: Vec<Elsewhere>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(plan: &'a Plan, other: &'a OtherWork) -> Self {
+        let mut board = Self { plan, other, running: Vec::new() };
+        for unit in plan.spec.units() {
+            if board.status(&unit.id) == UnitStatus::Claimed {
+                board.running.push((unit, None));
+            } else if let Some(work) = board.elsewhere(&unit.id).find(|work| !work.is_finished) {
+                board.running.push((unit, Some(&work.place)));
+            }
+        }
+        board
+    }
+
+    /// The board of a checkout that has no other places beside it.
+    pub fn alone(plan: &'a Plan) -> Self {
+        static NO_OTHER_WORK: OtherWork =
+            OtherWork { units: Vec::new(), ended_claims: std::collections::BTreeSet::new() };
+        Self::new(plan, &NO_OTHER_WORK)
+    }
+
+    /// A unit's status in this checkout. It is pending again once other places have ended or
+    /// finished all of its claims.
+    pub fn status(&self, id: &str) -> UnitStatus {
+        match self.plan.unit_status(id) {
+            UnitStatus::Claimed if self.claims(id).next().is_none() => UnitStatus::Pending,
+            status => status,
+        }
+    }
+
+    pub fn units_that_are(&self, status: UnitStatus) -> impl Iterator<Item = &'a Unit> {
+        self.plan.spec.units().iter().filter(move |unit| self.status(&unit.id) == status)
+    }
+
+    /// This checkout's claims on a unit, without those that another place has ended or finished.
+    pub fn claims(&self, id: &str) -> impl Iterator<Item = &'a Claim> {
+        self.plan.work.claims(id).iter().filter(|claim| {
+            !self.has_ended(&claim.event)
+                && !self.other.units.iter().any(|work| work.claim == claim.event)
+        })
+    }
+
+    /// Whether another place has ended one of this checkout's claims.
+    pub(crate) fn has_ended(&self, claim: &EventId) -> bool {
+        self.other.ended_claims.contains(claim)
+    }
+
+    /// What other places have done with a unit.
+    pub fn elsewhere<'b>(&self, id: &'b str) -> impl Iterator<Item = &'a Elsewhere> + use<'a, 'b> {
+        self.other.units.iter().filter(move |work| work.unit == id)
+    }
+
+    pub(crate) fn all_elsewhere(&self) -> &'a [Elsewhere] {
+        &self.other.units
+    }
+
+    /// The units that a worker holds, here or in another place.
+    pub(crate) fn running(&self) -> impl Iterator<Item = &'a Unit> {
+        self.running.iter().map(|(unit, _)| *unit)
+    }
+
+    /// The units that could each be claimed now, in the plan's order.
+    pub fn ready_units(&self) -> impl Iterator<Item = &'a Unit> {
+        self.units_that_are(UnitStatus::Pending).filter(|unit| self.hindrance(unit).is_none())
+    }
+
+    pub fn hindrance(&self, unit: &'a Unit) -> Option<Hindrance<'a>> {
+        match self.elsewhere(&unit.id).next() {
+            Some(work) => Some(Hindrance::Taken(work)),
+            None => self.hindrance_from_others(unit),
+        }
+    }
+
+    /// What would hold a unit back even if its own claims were taken over.
+    pub(crate) fn hindrance_from_others(&self, unit: &'a Unit) -> Option<Hindrance<'a>> {
+        self.unmet_dependencies(unit).or_else(|| self.shared_file(unit))
+    }
+
+    /// A dependency is done only when its result is in this checkout, since its code travels
+    /// the same way.
+    pub(crate) fn unmet_dependencies(&self, unit: &'a Unit) -> Option<Hindrance<'a>> {
+        let deps = unit.deps.iter().map(String::as_str);
+        let unmet: Vec<_> = deps.filter(|dep| self.status(dep) != UnitStatus::Done).collect();
+        if unmet.is_empty() {
+            return None;
+        }
+        let unmerged = unmet.iter().flat_map(|dep| self.elsewhere(dep)).find(|it| it.is_finished);
+        Some(unmerged.map_or(Hindrance::Waits(unmet), Hindrance::NeedsMerge))
+    }
+
+    fn shared_file(&self, unit: &'a Unit) -> Option<Hindrance<'a>> {
+        let mut others = self.running.iter().filter(|(other, _)| other.id != unit.id);
+        others.find_map(|&(other, place)| {
+            Some(Hindrance::Shares { file: unit.file_shared_with(other)?, with: &other.id, place })
+        })
+    }
+
+    /// Nothing, until some place has reached `execute`.
+    pub(crate) fn figures(&self) -> Option<WorkFigures> {
+        let plan = self.plan;
+        let executing = plan.position.stage().is_some_and(|s| s.def.purpose == Purpose::Execute);
+        let is_untouched = plan.work.units.is_empty() && self.other.units.is_empty();
+        if plan.spec.graph.is_none() || (!executing && is_untouched) {
+            return None;
+        }
+        let mut figures = WorkFigures::default();
+        for unit in plan.spec.units() {
+            *figures.counts.entry(self.status(&unit.id)).or_default() += 1;
+        }
+        let id = |unit: &Unit| unit.id.clone();
+        figures.ready = self.ready_units().take(SHOWN_UNITS).map(id).collect();
+        let failed = self.units_that_are(UnitStatus::Failed);
+        let failed = failed.filter(|unit| self.elsewhere(&unit.id).next().is_none());
+        figures.failed = failed.take(SHOWN_UNITS).map(id).collect();
+        let claims = plan.work.units.keys();
+        let claims = claims.flat_map(|id| self.claims(id).map(|claim| (id.clone(), claim.clone())));
+        figures.claims = claims.take(SHOWN_CLAIMS).collect();
+        figures.elsewhere = self.other.units.clone();
+        figures.elsewhere.sort_by_key(|work| !work.is_finished);
+        figures.elsewhere.truncate(SHOWN_CLAIMS);
+        Some(figures)
+    }
+}
+
+impl WorkFigures {
+    pub fn has_begun(&self) -> bool {
+        !self.elsewhere.is_empty() || self.counts.keys().any(|it| *it != UnitStatus::Pending)
+    }
+
+    pub fn count(&self, status: UnitStatus) -> usize {
+        self.counts.get(&status).copied().unwrap_or(0)
+    }
+}
+
+impl Unit {
+    /// The first of its files that `other` owns too.
+    pub(crate) fn file_shared_with(&self, other: &Self) -> Option<&str> {
+        let is_shared = |file: &&str| other.files.iter().any(|theirs| overlaps(theirs, file));
+        self.files.iter().map(String::as_str).find(is_shared)
+    }
+}
+
+/// The rest of a sentence that starts with the unit's id.
+impl fmt::Display for Hindrance<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Taken(work) => work.fmt(f),
+            Self::NeedsMerge(work) => write!(f, "waits for {}, which {work}", work.unit),
+            Self::Waits(deps) => write!(f, "waits for {}", list_some(deps, SHOWN_UNITS)),
+            Self::Shares { file, with, place: None } => {
+                write!(f, "shares {file} with {with}, which is running")
+            }
+            Self::Shares { file, with, place: Some(place) } => {
+                write!(f, "shares {file} with {with}, which is running in {place}")
+            }
+        }
+    }
+}

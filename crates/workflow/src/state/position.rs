@@ -1,0 +1,274 @@
+//! Where a plan stands: the part of its state whose size does not grow with its log.
+
+use planlog_format::{EventId, Timestamp, Tip};
+use serde::{Deserialize, Serialize};
+
+use crate::flows::kiln;
+use crate::model::words::words;
+use crate::model::{
+    Approval, Confidence, DocName, Extras, Gate, GateKind, Mode, OpenGate, Path, Phase, Preference,
+    Purpose, Regression, Roster, Ruling, Shelf, StageDef, StageKey, StageStatus, Triage, Turn,
+    Workflow,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub workflow: String,
+    pub budget: usize,
+    pub shelf: Shelf,
+    pub may_be_advisory: bool,
+    /// Without its earlier events.
+    pub kiln: Option<kiln::Settings>,
+    /// The document that holds the work units.
+    pub spec_file: DocName,
+    /// The event that identifies the plan.
+    pub origin: EventId,
+    pub forked: bool,
+    pub events: usize,
+    /// The last event in replay order.
+    pub head: EventId,
+    /// The last event that did more than add to the record.
+    pub last_move: EventId,
+    /// The parents of the next event.
+    pub heads: Vec<EventId>,
+    /// The depth of the deepest of them.
+    pub depth: u64,
+    /// The number of the first event that this version cannot read.
+    pub unknown_event: Option<usize>,
+    pub created: Timestamp,
+    pub updated: Timestamp,
+    pub summary: Option<String>,
+    pub mode: Mode,
+    pub stated_preference: Option<Preference>,
+    pub triage: Option<Triage>,
+    pub stages: Vec<Stage>,
+    /// An index into `stages`.
+    pub current: Option<usize>,
+    pub revision: u32,
+    /// How much of the budget is spent.
+    pub regressions: usize,
+    pub regression_log: Vec<Regression>,
+    /// The first is the one that `answer` answers.
+    pub gates: Vec<OpenGate>,
+    pub overrides: Vec<Override>,
+    pub assessed: Vec<Phase>,
+    /// What the workflow's readers know as the Empirica session. An imported plan keeps its own.
+    pub session: Option<String>,
+    pub redactions: usize,
+    pub paused: bool,
+    pub abandoned: bool,
+    pub archived: bool,
+}
+
+/// A row of the stage table, and what has become of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub def: StageDef,
+    pub status: StageStatus,
+    pub started: Option<Timestamp>,
+    pub completed: Option<Timestamp>,
+    /// The revision in which it was last completed.
+    pub revision: Option<u32>,
+    /// As last stated; it stays while the stage is revalidated.
+    pub confidence: Option<Confidence>,
+    pub note: Option<String>,
+    pub skipped: Option<Timestamp>,
+    pub skip_reason: Option<String>,
+    /// It was skipped because the path leaves it out, not by a choice.
+    pub off_path: bool,
+    pub ruling: Option<Ruling>,
+    pub pass: Pass,
+    pub extras: Extras,
+}
+
+/// What holds for one run through a stage. A regression or a recheck begins another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pass {
+    /// The event that called for this pass, if it is not the first.
+    pub cause: Option<EventId>,
+    /// How many findings the plan had when it began.
+    pub findings_before: usize,
+    /// An earlier pass left a result that could be kept.
+    pub can_carry: bool,
+    pub carried: bool,
+    /// A verdict or a finding has been recorded.
+    pub reviewed: bool,
+    /// A whole verdict was given, so no step is left.
+    pub judged: bool,
+    pub turns: Vec<Turn>,
+    /// The roles chosen from the review stage's menu.
+    pub reviewers: Vec<String>,
+    pub roster: Roster,
+    /// At most one for each role.
+    pub approvals: Vec<Approval>,
+    /// The spec was amended after the review.
+    pub outdated: bool,
+    /// A HALT over its confidence was overridden.
+    pub low_accepted: bool,
+}
+
+/// A choice against the workflow's recommendation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Override {
+    pub event: EventId,
+    pub at: Timestamp,
+    /// The recommended and the chosen path. Absent for an override of HALT.
+    pub paths: Option<(Path, Path)>,
+    pub reason: String,
+    pub stage: Option<StageKey>,
+}
+
+impl Override {
+    /// What was recommended and what was chosen.
+    pub fn words(&self) -> (&'static str, &'static str) {
+        self.paths.map_or(("halt", "continue"), |(from, to)| (from.as_str(), to.as_str()))
+    }
+}
+
+words! {
+    /// A plan's condition, in one word.
+    State {
+        Active = "active",
+        Waiting = "waiting",
+        Blocked = "blocked",
+        Halted = "halted",
+        Paused = "paused",
+        Complete = "complete",
+        Abandoned = "abandoned",
+        Archived = "archived",
+    }
+}
+
+impl State {
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Complete | Self::Abandoned | Self::Archived)
+    }
+}
+
+impl Position {
+    /// Where the next event goes.
+    pub fn tip(&self) -> Tip {
+        Tip { heads: self.heads.clone(), depth: self.depth, plan: Some(self.origin) }
+    }
+
+    /// What `--expect` compares: the id of the only head, or after a merge, a hash of all of them.
+    pub fn head_token(&self) -> EventId {
+        match self.heads[..] {
+            [only] => only,
+            _ => EventId::of(&self.heads.iter().flat_map(|id| *id.as_bytes()).collect::<Vec<_>>()),
+        }
+    }
+
+    pub fn stage(&self) -> Option<&Stage> {
+        self.stages.get(self.current?)
+    }
+
+    pub fn stage_key(&self) -> Option<StageKey> {
+        self.stage().map(|stage| stage.def.key.clone())
+    }
+
+    pub fn index_of(&self, key: &StageKey) -> Option<usize> {
+        self.stages.iter().position(|stage| stage.def.key == *key)
+    }
+
+    pub fn index_for(&self, purpose: Purpose) -> Option<usize> {
+        self.stages.iter().position(|stage| stage.def.purpose == purpose)
+    }
+
+    /// The stage that a person means by a key, in any spelling, or by its number.
+    pub fn find(&self, text: &str) -> Option<usize> {
+        self.stages.iter().position(|stage| stage.def.is_called(text))
+    }
+
+    pub fn gate(&self) -> Option<&Gate> {
+        self.gates.first().map(|open| &open.gate)
+    }
+
+    /// Whether merged histories disagree about where the plan stands.
+    pub fn is_contested(&self) -> bool {
+        self.gate().is_some_and(|gate| gate.kind == GateKind::Merge)
+    }
+
+    /// Whether the plan has Blueprint's triage, confidences and files.
+    pub fn is_blueprint(&self) -> bool {
+        self.index_for(Purpose::Describe).is_some()
+    }
+
+    /// The stage table that the plan began with.
+    pub fn table(&self) -> Workflow {
+        Workflow {
+            name: self.workflow.clone(),
+            stages: self.stages.iter().map(|stage| stage.def.clone()).collect(),
+            budget: self.budget,
+            shelf: self.shelf,
+            may_be_advisory: self.may_be_advisory,
+        }
+    }
+
+    /// The fixed and the picked members of the roster that a stage of this purpose settled.
+    pub fn roster(&self, purpose: Purpose) -> impl Iterator<Item = &String> {
+        let stages = self.stages.iter().filter(move |stage| stage.def.purpose == purpose);
+        stages.flat_map(|stage| {
+            let fixed = stage.def.roles.iter().filter(|_| stage.def.purpose == Purpose::Reviewers);
+            fixed.chain(&stage.pass.roster.members)
+        })
+    }
+
+    /// The documents of the stage at `index`. Those of a consultation depend on the team.
+    pub fn documents_of(&self, index: usize) -> Vec<DocName> {
+        match &self.stages[index].def {
+            def if def.purpose != Purpose::Consult => def.documents.clone(),
+            _ => {
+                self.roster(Purpose::Team).filter_map(|name| DocName::contribution(name)).collect()
+            }
+        }
+    }
+
+    /// The documents that could hold the work units. The last of them that exists does.
+    pub fn spec_files(&self) -> &[DocName] {
+        self.index_for(Purpose::Specify).map_or(&[], |index| &self.stages[index].def.documents)
+    }
+
+    pub fn path(&self) -> Option<Path> {
+        self.triage.as_ref().map(|triage| triage.path)
+    }
+
+    pub fn preference(&self) -> Preference {
+        let light = self.path() == Some(Path::Light);
+        self.stated_preference.unwrap_or(if light {
+            Preference::Simplicity
+        } else {
+            Preference::Auto
+        })
+    }
+
+    /// Whether the plan's path, or its triage by name, calls for this stage.
+    pub fn is_on_path(&self, def: &StageDef) -> bool {
+        match &self.triage {
+            Some(triage) => def.paths.contains(&triage.path) || triage.with.contains(&def.key),
+            None => !def.paths.is_empty(),
+        }
+    }
+
+    /// Whether the stage is part of this plan at all, even as a skipped one.
+    pub fn has(&self, stage: &Stage) -> bool {
+        !stage.def.paths.is_empty()
+            || stage.status != StageStatus::Pending
+            || self.is_on_path(&stage.def)
+    }
+
+    /// The stages that are part of this plan, in order.
+    pub fn rail(&self) -> impl Iterator<Item = &Stage> {
+        self.stages.iter().filter(|stage| self.has(stage))
+    }
+
+    /// The reviews that were made before the spec's last amendment.
+    pub fn outdated_reviews(&self) -> impl Iterator<Item = &StageKey> {
+        self.stages.iter().filter(|stage| stage.pass.outdated).map(|stage| &stage.def.key)
+    }
+
+    /// Whether the spec is settled, so that a change to it is an amendment.
+    pub fn is_specified(&self) -> bool {
+        self.index_for(Purpose::Specify).is_some_and(|index| self.stages[index].status.is_done())
+    }
+}
