@@ -50,7 +50,10 @@ def run(run: Run) -> str:
             require("rebuild --accept-gaps" in log.stderr, f"no way out: {log.stderr}")
             checks.succeed(repo, "rebuild", "--accept-gaps")
             accepted = checks.event_ids(checks.succeed(repo, "log"))
-            require(accepted[:-1] == others, "accepting the gap has cost other events")
+            require(accepted[: len(others)] == others, "accepting the gap has cost other events")
+            # If the last event's id cannot be read, nothing names it, and no gap is left to record.
+            is_recorded = len(accepted) == len(others) + 1
+            require(is_recorded or index == len(ids) - 1, "the gap was not recorded")
             checks.succeed(repo, "verify")
             checks.succeed(repo, "note", "More")
 
