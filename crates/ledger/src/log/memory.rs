@@ -12,7 +12,7 @@ use super::Trouble;
 
 /// A cache that other code wrote is ignored. The workflow crate's part of this changes by itself.
 /// The last part is raised whenever a cached type in this crate changes.
-pub(super) const CACHE_VERSION: &[&str] = &[FINGERPRINT, env!("CARGO_PKG_VERSION"), "/3"];
+pub(super) const CACHE_VERSION: &[&str] = &[FINGERPRINT, env!("CARGO_PKG_VERSION"), "/4"];
 
 /// The segments that a checkout is expected to have. One that goes is looked for in git, and is
 /// forgotten if git holds it.

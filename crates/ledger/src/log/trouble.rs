@@ -11,8 +11,9 @@ use crate::{Error, Fault};
 /// Every command warns of these, and `verify` fails, until they are dealt with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Trouble {
-    /// A file is not as it was written, and the store or git has a sound copy, which counts.
-    Damaged { file: String, problem: String },
+    /// A file is not as it was written, and none of its events is missing for good. `has_copy` is
+    /// false if all that is wrong are lines that stand for no event.
+    Damaged { file: String, problem: String, has_copy: bool },
     /// A line is damaged, and there is no sound copy. Writes wait.
     Unreadable { segment: String, problem: String },
     /// A segment is gone, and git did not take it. `events` is 0 if only git's index knows it.
@@ -50,7 +51,7 @@ impl Trouble {
 
     pub fn fault(&self) -> Fault {
         let (file, problem) = match self {
-            Self::Damaged { file, problem } => (file.clone(), problem.clone()),
+            Self::Damaged { file, problem, .. } => (file.clone(), problem.clone()),
             Self::Unreadable { segment, problem } => {
                 (segment_path(segment), format!("{problem}, and there is no sound copy"))
             }
@@ -89,6 +90,12 @@ impl Trouble {
         let command = |arguments| journal.site.name.command(arguments);
         let (rebuild, accept) = (command("rebuild"), command("rebuild --accept-gaps"));
         let hint = match self {
+            Self::Damaged { has_copy: false, .. } => {
+                format!("`{rebuild}` writes the file again with its sound lines.")
+            }
+            Self::Unreadable { .. } if journal.cache.rows.is_empty() => {
+                "No event counts without the first. Fetch or copy the file from a clone that has it whole.".into()
+            }
             Self::Damaged { .. } => {
                 format!("The sound copy counts, and `{rebuild}` mends the file from it.")
             }

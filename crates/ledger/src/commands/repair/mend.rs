@@ -34,7 +34,14 @@ impl Mending {
         writer: &Writer,
     ) -> Result<Found<'a>> {
         let found = self.deal_with_lost(found, remedies, is_named)?;
-        let Found::Plan(log) = found else { return Ok(found) };
+        let log = match found {
+            Found::Plan(log) => log,
+            Found::Nothing(journal) if journal.is_damaged() => {
+                self.write_sound_copies(&journal, false)?;
+                return journal.reopen();
+            }
+            Found::Nothing(_) => return Ok(found),
+        };
         let mut accepted = None;
         if remedies.accept_gaps {
             let Repairs { missing_events, missing_blobs, .. } = repairs(&log.journal);
@@ -103,7 +110,11 @@ impl Mending {
             return Ok(Found::Plan(log));
         }
         let found = redact::complete_redactions(log, writer)?;
-        let journal = found.journal();
+        self.write_sound_copies(found.journal(), drops_lines)?;
+        found.into_journal().reopen()
+    }
+
+    fn write_sound_copies(&mut self, journal: &Journal, drops_lines: bool) -> Result<()> {
         let repairs = repairs(journal);
         let unreadable = if drops_lines { &repairs.unreadable[..] } else { &[] };
         for rewrite in repairs.damaged.iter().chain(unreadable) {
@@ -126,7 +137,7 @@ impl Mending {
             self.faults
                 .push(Fault { file, problem: "it holds text that has been redacted".into() });
         }
-        found.into_journal().reopen()
+        Ok(())
     }
 
     fn write(&mut self, journal: &Journal, rewrite: &Rewrite, problem: &str) -> Result<()> {

@@ -111,6 +111,7 @@ impl Reading<'_> {
             let damage = |hash: &BlobHash| Trouble::Damaged {
                 file: old_blob_path(*hash),
                 problem: problem.into(),
+                has_copy: true,
             };
             self.trouble.extend(blobs.iter().map(damage));
         };

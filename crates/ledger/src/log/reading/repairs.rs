@@ -72,7 +72,9 @@ impl Reading<'_> {
                 let stated = segment.unexplained.iter().filter_map(|line| line.stated_id());
                 self.repairs.missing_events.extend(stated);
             } else if let Some(problem) = segment.problem() {
-                self.trouble.push(Trouble::Damaged { file: segment_path(&segment.name), problem });
+                let has_copy = !segment.put_back.is_empty() || segment.other_problem.is_some();
+                let file = segment_path(&segment.name);
+                self.trouble.push(Trouble::Damaged { file, problem, has_copy });
                 self.repairs.damaged.push(as_it_should_be());
             }
         }

@@ -4,7 +4,8 @@
 //! author had seen is then one count for each strand. A strand is taken up again after a merge, so
 //! there are about as many as there were branches at one time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use planlog_format::EventId;
 
@@ -21,13 +22,24 @@ pub(super) struct Sight<'a> {
 struct View {
     place: usize,
     strand: usize,
-    /// How many events of each strand are this one or its ancestors.
-    counts: Vec<usize>,
+    /// How many events of its own strand are this one or its ancestors.
+    own_count: usize,
+    /// The same for each other strand of which it has seen any. A stretch with no merge shares one
+    /// map, so that memory does not grow with events times branches.
+    other_counts: Rc<BTreeMap<usize, usize>>,
 }
 
 impl View {
     fn count(&self, strand: usize) -> usize {
-        self.counts.get(strand).copied().unwrap_or(0)
+        if strand == self.strand {
+            return self.own_count;
+        }
+        self.other_counts.get(&strand).copied().unwrap_or(0)
+    }
+
+    fn counts(&self) -> impl Iterator<Item = (usize, usize)> {
+        let others = self.other_counts.iter().map(|(strand, count)| (*strand, *count));
+        others.chain([(self.strand, self.own_count)])
     }
 }
 
@@ -36,23 +48,35 @@ impl<'a> Sight<'a> {
     pub fn of(events: &[&'a Event]) -> Self {
         let mut sight = Self { strands: Vec::new(), views: HashMap::with_capacity(events.len()) };
         for (place, &event) in events.iter().enumerate() {
-            let mut counts = vec![0; sight.strands.len()];
-            for parent in event.entry.follows().iter().filter_map(|id| sight.views.get(id)) {
-                for (own, theirs) in counts.iter_mut().zip(&parent.counts) {
-                    *own = (*own).max(*theirs);
-                }
-            }
-            let is_wholly_seen = |&strand: &usize| counts[strand] == sight.strands[strand].len();
-            let strand = (0..counts.len()).find(is_wholly_seen).unwrap_or(counts.len());
-            if strand == counts.len() {
+            let (strand, other_counts) = sight.strand_for(event);
+            if strand == sight.strands.len() {
                 sight.strands.push(Vec::new());
-                counts.push(0);
             }
             sight.strands[strand].push((place, event));
-            counts[strand] += 1;
-            sight.views.insert(event.id(), View { place, strand, counts });
+            let own_count = sight.strands[strand].len();
+            sight.views.insert(event.id(), View { place, strand, own_count, other_counts });
         }
         sight
+    }
+
+    /// A strand all of which the event has seen, or else a new one; and what it has seen of the rest.
+    fn strand_for(&self, event: &Event) -> (usize, Rc<BTreeMap<usize, usize>>) {
+        let parents: Vec<_> =
+            event.entry.follows().iter().filter_map(|id| self.views.get(id)).collect();
+        if let [only] = parents[..]
+            && only.own_count == self.strands[only.strand].len()
+        {
+            return (only.strand, Rc::clone(&only.other_counts));
+        }
+        let mut counts = BTreeMap::new();
+        for (strand, count) in parents.into_iter().flat_map(View::counts) {
+            let known = counts.entry(strand).or_insert(count);
+            *known = count.max(*known);
+        }
+        let whole = counts.iter().find(|(strand, count)| **count == self.strands[**strand].len());
+        let strand = whole.map_or(self.strands.len(), |(strand, _)| *strand);
+        counts.remove(&strand);
+        (strand, Rc::new(counts))
     }
 
     /// Whether `earlier`, which does not come after `event` in replay, is it or an ancestor of it.
@@ -75,6 +99,6 @@ impl<'a> Sight<'a> {
 
     /// How many ancestors the event has, itself included.
     pub fn rank(&self, event: EventId) -> Option<usize> {
-        Some(self.views.get(&event)?.counts.iter().sum())
+        Some(self.views.get(&event)?.counts().map(|(_, count)| count).sum())
     }
 }
