@@ -183,7 +183,7 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// By the environment alone: a static binary cannot ask the system's user database.
+/// By the environment alone, so that a process with no home there reads no one's settings.
 pub fn home_folder() -> Option<PathBuf> {
     std::env::var_os(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
         .filter(|home| !home.is_empty())

@@ -40,10 +40,9 @@ pub struct Moment {
 
 impl Ledger {
     pub fn standing(&self, target: &Target) -> Result<Standing> {
-        self.read_now(target, |reader| {
-            match &target.at {
-                Some(at) => _ = reader.log.state_at(at)?,
-                None => reader.warn_of_edited_spec(),
+        self.read(target, |reader| {
+            if target.at.is_none() {
+                reader.warn_of_edited_spec();
             }
             Ok(reader.standing_with(reader.log.summary_beside_others(None)?))
         })
@@ -58,7 +57,7 @@ impl Ledger {
                 reader.folder.refresh(&mut reader.log)?;
                 reader.log.warn();
                 reader.folder.warn_if_held();
-                match at.map_or(Ok(()), |at| reader.log.state_at(at).map(drop)) {
+                match at.map_or(Ok(()), |at| reader.log.rewind(at)) {
                     Err(error) if error.0.code == Code::NotFound => {}
                     rewound => plans.push(rewound.map(|()| reader.standing())?),
                 }
@@ -94,11 +93,7 @@ impl Ledger {
     }
 
     pub fn plan(&self, target: &Target) -> Result<(PlanName, Plan)> {
-        self.read_now(target, |reader| {
-            let plan =
-                if let Some(at) = &target.at { reader.log.state_at(at) } else { reader.log.load() };
-            Ok((reader.name().clone(), plan?))
-        })
+        self.read(target, |reader| Ok((reader.name().clone(), reader.log.load()?)))
     }
 
     /// As [`Self::plan`], with what other worktrees and branches are doing with its units.
@@ -176,22 +171,11 @@ impl Ledger {
         target: &Target,
         look: impl Fn(&mut PlanReader) -> Result<T>,
     ) -> Result<T> {
-        self.read_now(target, |reader| {
-            target.at.iter().try_for_each(|at| reader.log.rewind(at))?;
-            look(reader)
-        })
-    }
-
-    /// Leaves the target's moment to `look`.
-    fn read_now<T>(
-        &self,
-        target: &Target,
-        look: impl Fn(&mut PlanReader) -> Result<T>,
-    ) -> Result<T> {
         self.session(Access::Read, |session| {
             let mut reader = session.select(target.plan.as_ref())?;
             reader.prepare()?;
-            let seen = look(&mut reader);
+            let rewound = target.at.iter().try_for_each(|at| reader.log.rewind(at));
+            let seen = rewound.and_then(|()| look(&mut reader));
             session.store.check()?;
             seen.map_err(|error| error.about(reader.name()))
         })

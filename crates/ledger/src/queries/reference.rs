@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use planlog_format::{Entry, Invalid, Timestamp, ancestry};
+use planlog_format::{Invalid, Timestamp, ancestry};
 use planlog_workflow::{Action, Code, Event, Plan, When};
 
 use crate::write::MIN_ID_DIGITS;
@@ -63,7 +63,9 @@ impl Reference {
                 }
                 first
             }
-            Self::Time(_) => (0..events.len()).rfind(|&i| self.reaches(i + 1, &events[i].entry)),
+            Self::Time(time) => {
+                events.iter().rposition(|it| it.entry.envelope().is_some_and(|it| it.at <= *time))
+            }
             Self::Revision(revision) => {
                 last_where(events, |plan, _| plan.position.revision == *revision)
             }
@@ -81,20 +83,6 @@ impl Reference {
             let message = format!("none of the plan's {} events is at that moment", events.len());
             Error::new(Code::NotFound, message, "`planlog log` shows the events.")
         })
-    }
-
-    /// Whether this is a time, or the number of one of `count` events.
-    pub(crate) fn is_within(&self, count: usize) -> bool {
-        matches!(self, Self::Time(_)) || matches!(self, Self::Number(number) if *number <= count)
-    }
-
-    /// Whether the event of that number is no later than this number or time.
-    pub(crate) fn reaches(&self, number: usize, entry: &Entry) -> bool {
-        match self {
-            Self::Number(last) => number <= *last,
-            Self::Time(time) => entry.envelope().is_some_and(|envelope| envelope.at <= *time),
-            _ => false,
-        }
     }
 
     /// After a merge, `status` gives as the head a hash of all heads, which is no event's id.

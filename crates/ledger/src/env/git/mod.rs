@@ -124,7 +124,6 @@ impl<'a> Git<'a> {
     }
 
     fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
-        // With `current_dir`, a static binary would fork, which is slow in a long-lived server.
         let mut git = Command::new("git");
         git.arg("-C").arg(self.directory).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
         if !self.may_fetch {
