@@ -239,7 +239,9 @@ fn finish_all(workers: usize, units: usize, in_worktrees: bool) {
 
     // The workers shared one lock and one clock, so the times give the true order.
     let mut log = repo.ok("log").as_array().unwrap().clone();
-    log.sort_by_key(|entry| entry["event"]["at"].to_string());
+    log.sort_by_key(|entry| {
+        entry["event"]["at"].as_str().unwrap().parse::<planlog_format::Timestamp>().unwrap()
+    });
     let (mut done, mut running) = (BTreeSet::new(), BTreeMap::new());
     for entry in log {
         let Some(id) = entry["event"]["data"]["unit"].as_str() else { continue };

@@ -35,7 +35,7 @@ fn a_torn_line_of_an_event_that_was_written_again_holds_up_nothing() {
     let (whole, log) = (fs::read(&segment).unwrap(), repo.ok("log"));
     fs::write(&segment, [&whole[..], &line].concat()).unwrap();
 
-    has(&repo.run("log").err, &["is damaged", "The sound copy counts"]);
+    has(&repo.run("log").err, &["is damaged", "with its sound lines"]);
     assert_eq!(repo.run("verify").status, 3);
     repo.ok("rebuild");
     assert_eq!(fs::read(&segment).unwrap(), whole);

@@ -109,20 +109,18 @@ fn a_held_team_lock_stops_a_write() {
 
 #[test]
 #[cfg(unix)]
-fn a_write_waits_for_the_team_lock_as_often_as_it_may() {
+fn a_write_waits_for_the_team_lock_while_its_holder_lives() {
     let (team, lock) = locked();
-    fs::write(lock.join("pid"), "4242\n").unwrap();
-    // Each try asks `sh` whether the holder lives. This one does, and lets go at the fifth.
-    let holder = format!("echo >> tries; [ $(wc -l < tries) -lt 5 ] || rm -r '{}'", lock.display());
-    let team = team.with_program("sh", &holder).with("SHIPYARD_LOCK_MAX_RETRIES", "3");
-    let tries = || fs::read_to_string(team.root.join("tries")).unwrap().lines().count();
-
-    let ran = team.run("shipyard state-write --phase 1");
+    fs::write(lock.join("pid"), format!("{}\n", std::process::id())).unwrap();
+    let ran = team.with("SHIPYARD_LOCK_MAX_RETRIES", "3").run("shipyard state-write --phase 1");
     has(&ran.err, &["Could not acquire state lock"]);
-    assert_eq!((ran.status, tries(), &*file(&team, "STATE.json")), (4, 3, ""));
-    write(&team, "--phase 1");
+    assert_eq!((ran.status, &*file(&team, "STATE.json")), (4, ""));
+
+    let patient = team.with("SHIPYARD_LOCK_MAX_RETRIES", "600");
+    let mut writer = patient.command("planlog", "shipyard state-write --phase 1").spawn().unwrap();
+    fs::remove_dir_all(&lock).unwrap();
+    assert!(writer.wait().unwrap().success() && !lock.exists());
     has(&file(&team, "STATE.json"), &["\"phase\": 1"]);
-    assert_eq!((tries(), lock.exists()), (5, false));
 }
 
 #[test]

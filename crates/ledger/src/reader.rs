@@ -7,7 +7,7 @@ use planlog_workflow::Summary;
 use crate::folder::PlanFolder;
 use crate::log::PlanLog;
 use crate::text::input;
-use crate::{PlanName, Result, Standing};
+use crate::{PlanName, PlanStatus, Result};
 
 pub(crate) struct PlanReader<'a> {
     pub log: PlanLog<'a>,
@@ -32,12 +32,12 @@ impl<'a> PlanReader<'a> {
         self.folder.advise_untracking()
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn standing(&self) -> PlanStatus {
         self.standing_with(self.log.summary.clone())
     }
 
-    pub fn standing_with(&self, summary: Summary) -> Standing {
-        Standing {
+    pub fn standing_with(&self, summary: Summary) -> PlanStatus {
+        PlanStatus {
             name: self.name().clone(),
             folder: self.folder.files.path().into(),
             memory: self.folder.files.mounted().map(PathBuf::from),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use planlog_format::Channel;
 use planlog_ledger::{
-    Error, Ledger, Outcome, PlanName, Request, Result, Standing, Target, Writer, variable,
+    Error, Ledger, Outcome, PlanName, PlanStatus, Request, Result, Target, Writer, variable,
 };
 use planlog_workflow::{Code, Command};
 use serde::Serialize;
@@ -77,7 +77,7 @@ impl Context {
         Target { plan: self.plan.clone(), at: at.at }
     }
 
-    pub fn standing(&self) -> Result<Standing> {
+    pub fn standing(&self) -> Result<PlanStatus> {
         self.ledger.standing(&Target::now(self.plan.clone()))
     }
 

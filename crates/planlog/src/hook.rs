@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{Cli, command_name};
-use crate::commands::Door;
+use crate::commands::McpAccess;
 use crate::context::Context;
 use crate::shell::planlog_commands;
 use crate::views::next::Step;
@@ -176,8 +176,8 @@ fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str
     let Ok(Cli { global, command }) = Cli::read(words) else { return };
     let named = command.new_plan().or(global.plan.as_deref()).or(plan);
     let target = Target::now(named.and_then(|name| name.parse().ok()));
-    if matches!(command.door(), Door::Write | Door::Answer)
-        && let Ok(standing) = ledger.promptly(|| ledger.standing(&target))
+    if matches!(command.mcp_access(), McpAccess::Write | McpAccess::Answer)
+        && let Ok(standing) = ledger.read_or_use_journals(|| ledger.standing(&target))
     {
         ledger.bind(conversation, &standing.name);
     }
@@ -187,7 +187,7 @@ fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str
 fn brief(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
     let plans = match ledger.governing(conversation)? {
         Some(own) => vec![own],
-        None => ledger.promptly(|| ledger.list(None))?,
+        None => ledger.read_or_use_journals(|| ledger.list(None))?,
     };
     let mut open = plans.iter().filter(|plan| !plan.summary.state.is_closed());
     let Some(first) = open.next() else { return Ok(None) };

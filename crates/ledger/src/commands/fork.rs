@@ -12,7 +12,7 @@ use crate::flows::inferred;
 use crate::folder::{GITIGNORE, IgnoreFile, is_plan_ignored};
 use crate::reader::PlanReader;
 use crate::write::{Gathered, Transaction, check_expectation, seal};
-use crate::{Error, Ledger, Outcome, PlanName, Result, Standing, Target, Writer};
+use crate::{Error, Ledger, Outcome, PlanName, PlanStatus, Result, Target, Writer};
 
 impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
@@ -68,7 +68,7 @@ impl Ledger {
     }
 
     /// Fills `out`, which must be new or empty, as the plan's folder stood at the target's moment.
-    pub fn replay(&self, target: &Target, out: &Path) -> Result<Standing> {
+    pub fn replay(&self, target: &Target, out: &Path) -> Result<PlanStatus> {
         if out.symlink_metadata().is_ok()
             && !out.read_dir().is_ok_and(|mut entries| entries.next().is_none())
         {

@@ -17,7 +17,7 @@ use crate::folder::{GITIGNORE, IgnoreFile};
 use crate::log::{Found, Journal, Trust};
 use crate::session::Session;
 use crate::text::input::is_conflicted;
-use crate::{Fault, Ledger, PlanName, Result, Standing, Target};
+use crate::{Fault, Ledger, PlanName, PlanStatus, Result, Target};
 
 pub(crate) const FILE: &str = "overrides.json";
 
@@ -65,7 +65,7 @@ impl Ledger {
     }
 }
 
-fn rows(Standing { name, summary, .. }: &Standing) -> Vec<OverrideRow> {
+fn rows(PlanStatus { name, summary, .. }: &PlanStatus) -> Vec<OverrideRow> {
     let row = |date: Option<Timestamp>,
                (recommended, chosen): (&str, &str),
                reason: &str,

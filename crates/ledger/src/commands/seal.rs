@@ -18,7 +18,7 @@ const NAMESPACE: &str = "planlog";
 
 /// What a check is held to.
 #[derive(Clone, Debug, Default)]
-pub struct Standard {
+pub struct VerifyOptions {
     /// A revision that is trusted. Policy and signers then come from it, not from the checkout.
     pub since: Option<String>,
     /// An allowed-signers file, instead of the one that the settings name.
@@ -76,7 +76,7 @@ impl Ledger {
             heads: position.heads.clone(),
             signature: signature.clone(),
         };
-        seal.check(self.signers(&Standard::default())?.as_deref())?;
+        seal.check(self.signers(&VerifyOptions::default())?.as_deref())?;
         if seal.problem.is_some() {
             let hint = "Use another key, or add this one to the allowed-signers file.";
             return Err(Error::new(
@@ -90,7 +90,7 @@ impl Ledger {
         self.write(Some(&standing.name), &Writer { expect, ..writer.clone() }, &request)
     }
 
-    pub(crate) fn base_commit(&self, standard: &Standard) -> Result<Option<String>> {
+    pub(crate) fn base_commit(&self, options: &VerifyOptions) -> Result<Option<String>> {
         let find = |revision: &String| {
             let git = Git::at(&self.repo.checkout);
             let commit = if self.repo.tree.is_some() { git.commit(revision)? } else { None };
@@ -99,15 +99,15 @@ impl Ledger {
                 Error::new(Code::NotFound, format!("git knows no commit `{revision}` here"), hint)
             })
         };
-        standard.since.as_ref().map(find).transpose()
+        options.since.as_ref().map(find).transpose()
     }
 
     /// The allowed signers: from the flag, else `planlog.toml`, else git's own setting.
-    pub(crate) fn signers(&self, standard: &Standard) -> Result<Option<Vec<u8>>> {
-        if let Some(file) = &standard.signers {
+    pub(crate) fn signers(&self, options: &VerifyOptions) -> Result<Option<Vec<u8>>> {
+        if let Some(file) = &options.signers {
             return read_input(file).map(Some);
         }
-        let commit = self.base_commit(standard)?;
+        let commit = self.base_commit(options)?;
         match self.settings(commit.as_deref())?.audit.signers {
             // A file that is named but missing allows nobody.
             Some(file) => {

@@ -17,7 +17,7 @@ use crate::flows::coordinator;
 use crate::reader::PlanReader;
 use crate::text::{input, secrets};
 use crate::write::read_draft;
-use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer, text_of};
+use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer, text_of};
 
 /// A plugin's agent may say this much: about 2,000 tokens.
 const PLUGIN_REPLY_BYTES: usize = 8_000;
@@ -46,8 +46,8 @@ pub struct Lease(#[expect(dead_code, reason = "closing the file ends the lease")
 
 impl Ledger {
     /// The prompts of `steps` for an agent that can read files, naming their inputs by path.
-    pub fn prompts(&self, standing: &Standing, steps: &[Step]) -> Vec<String> {
-        let Standing { name, summary, .. } = standing;
+    pub fn prompts(&self, standing: &PlanStatus, steps: &[Step]) -> Vec<String> {
+        let PlanStatus { name, summary, .. } = standing;
         let path = |file: &str| self.display(&standing.path_of(file));
         let each = steps.iter().map(|step| {
             let documents = step.inputs.iter().map(|name| path(name.as_str()));
@@ -69,7 +69,7 @@ impl Ledger {
     }
 
     /// The steps that a worker can do now, with their inputs' text in their prompts.
-    pub fn assignments(&self, name: Option<&PlanName>) -> Result<(Standing, Vec<Assignment>)> {
+    pub fn assignments(&self, name: Option<&PlanName>) -> Result<(PlanStatus, Vec<Assignment>)> {
         self.read(&Target::now(name.cloned()), |reader| {
             reader.log.check_writable()?;
             let (standing, plan) = (reader.standing(), reader.log.load()?);
@@ -107,7 +107,7 @@ impl Ledger {
         })
     }
 
-    pub fn lease(&self, standing: &Standing) -> Result<Lease> {
+    pub fn lease(&self, standing: &PlanStatus) -> Result<Lease> {
         let key = BlobHash::of(standing.folder.as_os_str().as_encoded_bytes()).short();
         let path = self.store_folder().join(format!("run-{key}"));
         let file =

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use planlog_format::EventId;
 use planlog_workflow::*;
 
-use crate::commands::outside::Tree;
+use crate::commands::worktree_changes::Tree;
 use crate::env::git::Git;
 use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer};
 

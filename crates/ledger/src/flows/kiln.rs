@@ -13,7 +13,7 @@ use planlog_workflow::*;
 use crate::reader::PlanReader;
 use crate::session::Session;
 use crate::text::input::{lossy_text, unreadable};
-use crate::{Error, Ledger, NewPlan, Result, Standing, read_input, text_of};
+use crate::{Error, Ledger, NewPlan, PlanStatus, Result, read_input, text_of};
 
 const MEMORY_FOLDER: &str = "memory";
 const MEMORY_KEY: &str = "kiln/memory-dir";
@@ -60,7 +60,7 @@ impl Ledger {
     }
 
     /// For the validator: what can be computed about the master plan.
-    pub(crate) fn computed_checks(&self, standing: &Standing, step: &Step) -> Option<Material> {
+    pub(crate) fn computed_checks(&self, standing: &PlanStatus, step: &Step) -> Option<Material> {
         standing.summary.position.kiln.as_ref()?;
         (step.reply == Expected::Document(DocName::known(VALIDATION))).then_some(())?;
         let plan =
@@ -98,7 +98,7 @@ impl Ledger {
     }
 }
 
-impl Standing {
+impl PlanStatus {
     /// What the rules say is due. A dual plan's inputs are its author's, and may not be recorded yet.
     pub fn due(&self) -> Next {
         let mut next = Next::of(&self.summary, crate::env::settings::teams_are_on());

@@ -12,7 +12,7 @@ use planlog_workflow::{Code, Next, Shelf, State, Writes};
 
 use crate::env::repo::Repo;
 use crate::log::{LEDGER, has_journal};
-use crate::{Ledger, PlanName, Result, Standing, Target};
+use crate::{Ledger, PlanName, PlanStatus, Result, Target};
 
 impl Ledger {
     /// Makes `name` the plan that governs a conversation.
@@ -25,14 +25,14 @@ impl Ledger {
     }
 
     /// The open plan that governs a conversation.
-    pub fn governing(&self, conversation: &str) -> Result<Option<Standing>> {
+    pub fn governing(&self, conversation: &str) -> Result<Option<PlanStatus>> {
         let Some(plan) =
             fs::read_to_string(self.binding(conversation)).ok().and_then(|name| name.parse().ok())
         else {
             return Ok(None);
         };
         let target = Target::now(Some(plan));
-        match self.promptly(|| self.standing(&target)) {
+        match self.read_or_use_journals(|| self.standing(&target)) {
             Err(error) if error.0.code == Code::NotFound => Ok(None),
             standing => Ok(Some(standing?).filter(|standing| !standing.summary.state.is_closed())),
         }
@@ -40,7 +40,7 @@ impl Ledger {
 
     /// Runs a read. If the lock is not to be had in time, it reads the journals alone, and so
     /// do later reads. A write always takes the lock.
-    pub fn promptly<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
+    pub fn read_or_use_journals<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
         read().or_else(|error| {
             if error.0.code != Code::Locked {
                 return Err(error);
@@ -87,7 +87,7 @@ impl Ledger {
             }
         }
         let Some(standing) = self.governing(conversation)? else { return Ok(None) };
-        let Standing { name, summary, .. } = &standing;
+        let PlanStatus { name, summary, .. } = &standing;
         let Some(stage) = summary.position.stage().filter(|_| summary.state != State::Paused)
         else {
             return Ok(None);
@@ -125,7 +125,9 @@ impl Ledger {
             return Some(use_instead("undo"));
         }
         let target = Target::now(Some(plan.clone()));
-        let table = FileTable::of(&self.promptly(|| self.standing(&target)).ok()?.summary.position);
+        let table = FileTable::of(
+            &self.read_or_use_journals(|| self.standing(&target)).ok()?.summary.position,
+        );
         let projection = table.projection_in_any_case(file)?;
         if table.owner(&projection.file_name()) != Owner::Generated {
             return None;

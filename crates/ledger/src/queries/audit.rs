@@ -10,13 +10,13 @@ use serde::Serialize;
 use crate::env::settings::Settings;
 use crate::log::chain_of;
 use crate::queries::histories::History;
-use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Standard, Target};
+use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Target, VerifyOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct AuditScope {
     pub target: Target,
     pub period: Period,
-    pub standard: Standard,
+    pub options: VerifyOptions,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -65,10 +65,10 @@ impl Settings {
 impl Ledger {
     pub fn audit(
         &self,
-        AuditScope { target, period, standard }: &AuditScope,
+        AuditScope { target, period, options }: &AuditScope,
     ) -> Result<AuditReport> {
-        let commit = self.base_commit(standard)?;
-        let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(standard)?);
+        let commit = self.base_commit(options)?;
+        let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(options)?);
         let mut trusted = HashSet::new();
         if let Some(commit) = &commit {
             for journal in self.journals_in(commit, Shelf::WORDS)? {

@@ -28,18 +28,18 @@ pub struct Graph {
 }
 
 /// Units that were read, but allow no order.
-pub struct Disorder {
+pub struct InvalidGraph {
     pub file: Option<String>,
     pub problems: Vec<GraphProblem>,
     /// How many more problems there are than are listed.
     pub unlisted: usize,
 }
 
-pub type Ordered = Result<Graph, Disorder>;
+pub type CheckedGraph = Result<Graph, InvalidGraph>;
 
 impl Graph {
     /// The graph of the document in `bytes`, of any kind, which `name` stands for in messages.
-    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<Ordered> {
+    pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<CheckedGraph> {
         let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
         if let Some(Flaw { line, message }) = work.flaw.take() {
             let mut error = no_graph(name, &located(line, &message));
@@ -59,22 +59,22 @@ impl Graph {
         Ok(Self::of(Some(name), work, preference))
     }
 
-    pub fn of_units(units: Vec<Unit>, preference: Preference) -> Ordered {
+    pub fn of_units(units: Vec<Unit>, preference: Preference) -> CheckedGraph {
         Self::of(None, Work { units, ..Work::default() }, preference)
     }
 
-    fn of(name: Option<&str>, work: Work, preference: Preference) -> Ordered {
+    fn of(name: Option<&str>, work: Work, preference: Preference) -> CheckedGraph {
         let Work { format, units, lines, placements, .. } = work;
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
-                .map_err(|all| Disorder::new(name, &all, &lines))?;
+                .map_err(|all| InvalidGraph::new(name, &all, &lines))?;
         let (source, advice) =
             (name.map(|name| (name.into(), format)), schedule.advice(preference));
         Ok(Self { source, units, lines, schedule, advice, workers, forecast, problems, unlisted })
     }
 }
 
-impl Disorder {
+impl InvalidGraph {
     fn new(file: Option<&str>, obstacles: &[Obstacle], lines: &[usize]) -> Self {
         let problem = |(unit, error): &Obstacle| {
             let kind = match error {

@@ -11,7 +11,7 @@ use planlog_workflow::{Event, Plan, Shelf};
 use crate::commands::repair;
 use crate::env::git::Git;
 use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
-use crate::queries::growth::split_segment_path;
+use crate::queries::verify_since::split_segment_path;
 use crate::{Ledger, Moment, PlanName, Result, Target};
 
 /// A stretch of time. An end that is absent is open.

@@ -23,7 +23,7 @@ impl Target {
 
 /// Where a plan stands.
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct PlanStatus {
     pub name: PlanName,
     pub folder: PathBuf,
     /// A dual plan's memory folder, if it is outside.
@@ -39,7 +39,7 @@ pub struct Moment {
 }
 
 impl Ledger {
-    pub fn standing(&self, target: &Target) -> Result<Standing> {
+    pub fn standing(&self, target: &Target) -> Result<PlanStatus> {
         self.read(target, |reader| {
             if target.at.is_none() {
                 reader.warn_of_edited_spec();
@@ -49,7 +49,7 @@ impl Ledger {
     }
 
     /// Every plan that has such a moment, most recently active first.
-    pub fn list(&self, at: Option<&Reference>) -> Result<Vec<Standing>> {
+    pub fn list(&self, at: Option<&Reference>) -> Result<Vec<PlanStatus>> {
         self.session(Access::Read, |session| {
             let mut plans = Vec::new();
             session.each_plan(|log| {
@@ -69,7 +69,7 @@ impl Ledger {
     }
 
     /// What to do now.
-    pub fn next(&self, standing: &Standing) -> Result<Next> {
+    pub fn next(&self, standing: &PlanStatus) -> Result<Next> {
         let summary = &standing.summary;
         if let Some(assessment) = Next::assessment(summary)
             && self.settings(None)?.assessments
@@ -80,10 +80,10 @@ impl Ledger {
         if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
             let risks =
                 |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());
-            let is_alike = |other: &Standing| {
+            let is_alike = |other: &PlanStatus| {
                 other.summary.high_overlap && risks(&other.summary) == risks(summary)
             };
-            if let Some(Standing { name, .. }) = self.list(None)?.into_iter().find(is_alike) {
+            if let Some(PlanStatus { name, .. }) = self.list(None)?.into_iter().find(is_alike) {
                 next.instruction += &format!(
                     " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
                 );
@@ -134,7 +134,7 @@ impl Ledger {
     }
 
     /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
-    pub fn graph(&self, target: &Target) -> Result<crate::Ordered> {
+    pub fn graph(&self, target: &Target) -> Result<crate::CheckedGraph> {
         self.read(target, |reader| {
             let plan = reader.log.load()?;
             let is_there = |name: &&DocName| {

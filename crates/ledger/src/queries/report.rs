@@ -19,11 +19,11 @@ use crate::folder::ignored_plans;
 use crate::log::{Listing, PlanLog};
 use crate::queries::audit;
 use crate::queries::histories::History;
-use crate::{Error, Ledger, Moment, PlanName, Result, Standard, Standing, Target};
+use crate::{Error, Ledger, Moment, PlanName, PlanStatus, Result, Target, VerifyOptions};
 
 /// What a report was made from.
 pub struct Reported {
-    pub plans: Vec<Standing>,
+    pub plans: Vec<PlanStatus>,
     pub bytes: usize,
     only: Option<PlanName>,
     journals: BTreeMap<PathBuf, Option<u64>>,
@@ -78,9 +78,9 @@ impl Ledger {
         all.retain(|plan| plan.summary.position.forked && !hidden.contains(&plan.name));
         let forks = self.forks(&all)?;
 
-        let (settings, signers) = (self.settings(None)?, self.signers(&Standard::default())?);
+        let (settings, signers) = (self.settings(None)?, self.signers(&VerifyOptions::default())?);
         let mut page = Page::default();
-        for Standing { name, .. } in self.progress.over(&plans) {
+        for PlanStatus { name, .. } in self.progress.over(&plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
             let Reading { history, texts, damage } = self.read(&target, |reader| {
                 if exposure != Exposure::None {
@@ -124,7 +124,7 @@ impl Ledger {
     fn journals<'a>(
         &self,
         only: Option<&PlanName>,
-        plans: impl IntoIterator<Item = &'a Standing>,
+        plans: impl IntoIterator<Item = &'a PlanStatus>,
     ) -> BTreeMap<PathBuf, Option<u64>> {
         let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
         let folders = self
@@ -138,9 +138,9 @@ impl Ledger {
     }
 
     /// The plans that git ignores where they live, which may be in another worktree.
-    fn ignored(&self, plans: &[Standing]) -> Result<BTreeSet<PlanName>> {
+    fn ignored(&self, plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
         let mut shelves = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for Standing { name, folder, .. } in plans {
+        for PlanStatus { name, folder, .. } in plans {
             let Some((shelf, own)) = folder.parent().zip(folder.file_name()) else { continue };
             shelves.entry(shelf).or_default().insert(own.to_string_lossy(), name);
         }
@@ -155,7 +155,7 @@ impl Ledger {
     /// Keeps what git ignores out of a file that it would track.
     fn withhold(
         &self,
-        plans: &mut Vec<Standing>,
+        plans: &mut Vec<PlanStatus>,
         hidden: &BTreeSet<PlanName>,
         out: &Path,
         exposure: Exposure,
@@ -187,9 +187,9 @@ impl Ledger {
         Ok(())
     }
 
-    fn forks(&self, forks: &[Standing]) -> Result<Vec<Fork>> {
+    fn forks(&self, forks: &[PlanStatus]) -> Result<Vec<Fork>> {
         let mut found = Vec::new();
-        for Standing { name, summary, .. } in forks {
+        for PlanStatus { name, summary, .. } in forks {
             let Moment { events, .. } = self.moment(&Target::now(Some(name.clone())))?;
             if let Some(event) = events.iter().find(|event| event.id() == summary.position.origin)
                 && let Some(Action::Forked { .. }) = event.action()

@@ -1,5 +1,5 @@
 //! Text that users give: reading it, and finding secrets in it.
 
 pub(crate) mod input;
-pub(crate) mod needles;
+pub(crate) mod patterns;
 pub(crate) mod secrets;

@@ -12,7 +12,7 @@ pub(crate) use self::propose::{MIN_ID_DIGITS, check_expectation, seal};
 pub(crate) use self::transaction::Transaction;
 use crate::env::settings;
 use crate::flows::coordinator;
-use crate::{Delivery, Ledger, PlanName, Result, Standing, Writer};
+use crate::{Delivery, Ledger, PlanName, PlanStatus, Result, Writer};
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -24,7 +24,7 @@ pub enum Request {
 
 /// What a write did.
 pub struct Outcome {
-    pub standing: Standing,
+    pub standing: PlanStatus,
     pub plan: Plan,
     /// Empty if the plan was already as asked.
     pub events: Vec<Event>,

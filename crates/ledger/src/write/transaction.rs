@@ -7,7 +7,7 @@ use planlog_format::{BlobHash, Timestamp};
 use planlog_workflow::*;
 
 use super::{Gathered, Outcome, Request};
-use crate::commands::{outside, steps};
+use crate::commands::{steps, worktree_changes};
 use crate::env::settings;
 use crate::flows::{kiln, shipyard};
 use crate::folder::{PlanFolder, parts};
@@ -128,7 +128,7 @@ impl<'a> Transaction<'a> {
     ) -> Result<()> {
         facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
-            facts.outside = outside::changed_during_stage(self.log(), plan)?;
+            facts.outside = worktree_changes::changed_during_stage(self.log(), plan)?;
         }
         if let Command::Unit(UnitCommand::Claim { .. }) = command {
             self.session().ledger.check_claims_are_shared()?;
@@ -214,7 +214,7 @@ impl<'a> Transaction<'a> {
         self.note_spec(&plan, gathered);
         let mut written = synced.and(self.save());
         if is_new || plan.position.current != stage {
-            written = written.and(outside::mark_stage_start(self.log(), &plan));
+            written = written.and(worktree_changes::mark_stage_start(self.log(), &plan));
         }
         if plan.position.overrides != overrides || (is_new && !overrides.is_empty()) {
             let checkout = &self.log().journal.site.checkout;

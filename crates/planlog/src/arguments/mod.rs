@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::{Args, FromArgMatches, Parser};
 use planlog_format::Timestamp;
-use planlog_ledger::{Period, Reference, Standard};
+use planlog_ledger::{Period, Reference, VerifyOptions};
 
 pub use input::{Body, Input, Text};
 pub use words::one_of;
@@ -115,7 +115,7 @@ pub struct Trusted {
     signers: Option<PathBuf>,
 }
 
-impl From<Trusted> for Standard {
+impl From<Trusted> for VerifyOptions {
     fn from(Trusted { since, signers }: Trusted) -> Self {
         Self { since, signers }
     }

@@ -100,7 +100,7 @@ impl Command {
                 let scope = AuditScope {
                     target: context.target(at),
                     period: dates.into(),
-                    standard: trusted.into(),
+                    options: trusted.into(),
                 };
                 let report = ledger.audit(&scope)?;
                 let failure = views::audit::failure(&report).filter(|_| strict);

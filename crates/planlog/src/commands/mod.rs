@@ -2,10 +2,10 @@
 
 pub mod agents;
 pub mod audit;
-mod door;
 pub mod execute;
 pub mod history;
 pub mod look;
+mod mcp_access;
 pub mod moves;
 pub mod record;
 pub mod repair;
@@ -17,7 +17,7 @@ pub mod stop;
 use clap::Subcommand;
 use planlog_ledger::Result;
 
-pub use door::Door;
+pub use mcp_access::McpAccess;
 
 use crate::context::Context;
 

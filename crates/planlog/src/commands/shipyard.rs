@@ -1,7 +1,7 @@
 //! The `phases` workflow: stand-ins for Shipyard's scripts, and its protocols.
 
 use clap::{Args, Subcommand};
-use planlog_ledger::shipyard::{Errand, Shipyard, severity};
+use planlog_ledger::shipyard::{AgentRequest, Shipyard, severity};
 use planlog_ledger::{Error, Result};
 use planlog_workflow::phases::{Role, Scope, commit_problems};
 use planlog_workflow::{Choice, Code, Report, Severity};
@@ -170,9 +170,9 @@ pub struct Work {
 }
 
 impl Work {
-    fn errand(self) -> Errand {
+    fn request(self) -> AgentRequest {
         let Self { role, phase, plan_number, files, plans, sensitive, cross_phase } = self;
-        Errand {
+        AgentRequest {
             role,
             scope: Scope { files, plans, sensitive, cross_phase },
             phase,
@@ -218,10 +218,10 @@ impl Command {
                 yard.roll_back(&writer, &name, state_only)?
             }
             Verb::Load => yard.load()?,
-            Verb::Route(work) => yard.route(work.errand())?,
+            Verb::Route(work) => yard.route(work.request())?,
             Verb::Worktree => yard.worktree(),
             Verb::Docs => json!({ "files": yard.codebase_docs()? }),
-            Verb::Context(work) => yard.bundle(work.errand())?,
+            Verb::Context(work) => yard.bundle(work.request())?,
             Verb::Tasks { roadmap: true, .. } => yard.phase_tasks()?,
             Verb::Tasks { phase, .. } => yard.tasks(phase)?,
             Verb::Issues { add: Some(text), severity, source, .. } => {

@@ -9,7 +9,7 @@ use planlog_workflow::Code;
 use super::pages;
 use super::tools::{Arguments, Tool};
 use crate::arguments::{Cli, Global, Input};
-use crate::commands::{Command, Door};
+use crate::commands::{Command, McpAccess};
 use crate::context::Context;
 use crate::screen::Screen;
 use crate::{help, views};
@@ -44,8 +44,10 @@ impl Call {
         let outcome = command.run(&mut context);
         let notices = context.ledger.take_notices();
         let text = notices.iter().fold(context.screen.plain(), |text, notice| text + notice + "\n");
-        let page = match self.tool.door() {
-            Door::Read => pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?,
+        let page = match self.tool.mcp_access() {
+            McpAccess::Read => {
+                pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?
+            }
             _ => pages::of_write(&text),
         };
         let Err(Error(refusal)) = outcome else { return Ok(page) };
@@ -55,17 +57,19 @@ impl Call {
 
     /// Refuses a command that this tool does not offer.
     fn admit(&self, global: &Global, command: &Command) -> Result<()> {
-        let own = self.tool.door();
+        let own = self.tool.mcp_access();
         let names_person = global.actor.as_ref().is_some_and(|actor| !actor.starts_with("agent:"));
-        let hint = match command.door() {
+        let hint = match command.mcp_access() {
             // To a read, `--actor` is only a filter.
-            _ if global.directory.is_some() || (names_person && own != Door::Read) => {
+            _ if global.directory.is_some() || (names_person && own != McpAccess::Read) => {
                 "Leave out `-C`, for which there is `dir`, and name no person in `--actor`."
             }
-            door if door == own || (door, own) == (Door::Read, Door::Write) => return Ok(()),
-            Door::Answer => "Use the `answer` tool.",
-            Door::TerminalOnly => "Run it in a shell.",
-            Door::Read | Door::Write => "Use the `write` tool.",
+            access if access == own || (access, own) == (McpAccess::Read, McpAccess::Write) => {
+                return Ok(());
+            }
+            McpAccess::Answer => "Use the `answer` tool.",
+            McpAccess::TerminalOnly => "Run it in a shell.",
+            McpAccess::Read | McpAccess::Write => "Use the `write` tool.",
         };
         let message = format!("the `{}` tool does not take that command", self.tool);
         Err(Error::new(Code::NotAllowed, message, hint))

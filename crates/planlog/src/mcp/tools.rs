@@ -7,7 +7,7 @@ use planlog_workflow::Code;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::commands::Door;
+use crate::commands::McpAccess;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,11 +20,11 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub fn door(self) -> Door {
+    pub fn mcp_access(self) -> McpAccess {
         match self {
-            Self::Next | Self::Read => Door::Read,
-            Self::Write | Self::Submit => Door::Write,
-            Self::Answer => Door::Answer,
+            Self::Next | Self::Read => McpAccess::Read,
+            Self::Write | Self::Submit => McpAccess::Write,
+            Self::Answer => McpAccess::Answer,
         }
     }
 

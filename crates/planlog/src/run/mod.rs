@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use planlog_format::{Actor, Channel};
 use planlog_ledger::{
-    Assignment, Delivery, Error, Outcome, PlanName, Request, Result, Standing, Target, Writer,
+    Assignment, Delivery, Error, Outcome, PlanName, PlanStatus, Request, Result, Target, Writer,
     text_of,
 };
 use planlog_render::Story;
@@ -117,7 +117,7 @@ impl Runner<'_> {
     /// Starts the steps that are due, and ends workers whose step no longer is.
     fn dispatch(
         &mut self,
-        now: &Standing,
+        now: &PlanStatus,
         assignments: Vec<Assignment>,
         deadline: Instant,
         may_start: bool,
@@ -231,7 +231,7 @@ impl Runner<'_> {
     }
 
     /// Ends a stage that has no step left for a worker. It says whether there may be more to do.
-    fn conclude(&mut self, now: &Standing) -> Result<bool> {
+    fn conclude(&mut self, now: &PlanStatus) -> Result<bool> {
         let summary = &now.summary;
         if let Some(file) = now.due().output.filter(|_| summary.position.kiln.is_some()) {
             let message = format!(

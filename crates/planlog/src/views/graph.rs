@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_ledger::{Disorder, Graph};
+use planlog_ledger::{Graph, InvalidGraph};
 use planlog_workflow::{
     ASSUMED_MINUTES, Advice, Forecast, GraphProblem, Unit, Workers, clip, count, list_some,
 };
@@ -56,7 +56,7 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
     }
 }
 
-pub fn disorder(disorder: &Disorder) -> Value {
+pub fn disorder(disorder: &InvalidGraph) -> Value {
     json!({
         "problems": listed(&disorder.problems, disorder.file.as_ref()),
         "more_problems": disorder.unlisted,

@@ -1,6 +1,6 @@
 //! What to do now: `next`, and the brief that `resume` gives.
 
-use planlog_ledger::{Ledger, PlanName, Result, Standing};
+use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
 use planlog_workflow::{
     self as workflow, DocName, Due, Expected, Next, Purpose, ReviewOption, Stage, StageStatus,
     clip, list,
@@ -14,7 +14,7 @@ use crate::screen::*;
 const BRIEF_BYTES: usize = 3_000;
 
 pub struct Step<'a> {
-    standing: &'a Standing,
+    standing: &'a PlanStatus,
     next: Next,
     folder: String,
     /// One for each of `next`'s steps.
@@ -24,7 +24,7 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    pub fn of(ledger: &Ledger, standing: &'a Standing) -> Result<Self> {
+    pub fn of(ledger: &Ledger, standing: &'a PlanStatus) -> Result<Self> {
         let next = ledger.next(standing)?;
         let is_open =
             |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();

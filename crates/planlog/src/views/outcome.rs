@@ -1,6 +1,6 @@
 //! What a write did.
 
-use planlog_ledger::{Ledger, Outcome, Standing};
+use planlog_ledger::{Ledger, Outcome, PlanStatus};
 use planlog_render::Story;
 use planlog_workflow::*;
 use serde_json::{Value, json};
@@ -98,7 +98,7 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
 }
 
 /// The lines with which a dual plan's coordinator ends.
-pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &Standing, ledger: &Ledger) {
+pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &PlanStatus, ledger: &Ledger) {
     let Some(signal) = standing.summary.position.signal(standing.summary.state) else { return };
     screen.line(signal);
     if let Some(phases) = phases {
@@ -114,7 +114,7 @@ pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &Standing, l
 pub fn standing(
     screen: &mut Screen,
     ledger: &Ledger,
-    standing: &Standing,
+    standing: &PlanStatus,
     planning_has_ended: bool,
 ) {
     status::headline(screen, standing);
@@ -127,7 +127,11 @@ pub fn standing(
 }
 
 /// The summary that ends planning.
-pub fn planning_summary(screen: &mut Screen, Standing { summary, .. }: &Standing, folder: &str) {
+pub fn planning_summary(
+    screen: &mut Screen,
+    PlanStatus { summary, .. }: &PlanStatus,
+    folder: &str,
+) {
     let position = &summary.position;
     let with = |status| position.rail().filter(move |stage| stage.status == status);
     let skipped = list(with(StageStatus::Skipped).map(|stage| &stage.def.key));

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use planlog_format::Timestamp;
-use planlog_ledger::Standing;
+use planlog_ledger::PlanStatus;
 use planlog_render::stage_status;
 use planlog_workflow::{
     Findings, Next, Severity, Stage, StageStatus, State, Summary, clip, count, list_some,
@@ -16,8 +16,8 @@ use crate::screen::*;
 const STALE_DAYS: i64 = 7;
 
 /// The keys that every write, `status` and `list` promise.
-pub fn fixed_keys(standing: &Standing) -> Value {
-    let Standing { name, summary, .. } = standing;
+pub fn fixed_keys(standing: &PlanStatus) -> Value {
+    let PlanStatus { name, summary, .. } = standing;
     let position = &summary.position;
     let gate = position.gate().filter(|_| !summary.state.is_closed()).map(|gate| {
         let meanings = position.gates[0].choices().map(|(_, meaning)| meaning);
@@ -52,7 +52,7 @@ pub fn fixed_keys(standing: &Standing) -> Value {
     })
 }
 
-pub fn json(standing: &Standing) -> Value {
+pub fn json(standing: &PlanStatus) -> Value {
     let (summary, position) = (&standing.summary, &standing.summary.position);
     let stages = position.rail().map(|stage| {
         let status = stage_status(position, summary.state, stage);
@@ -74,7 +74,7 @@ pub fn json(standing: &Standing) -> Value {
     merged(fixed_keys(standing), more)
 }
 
-pub fn text(screen: &mut Screen, standing: &Standing) {
+pub fn text(screen: &mut Screen, standing: &PlanStatus) {
     let (summary, position) = (&standing.summary, &standing.summary.position);
     headline(screen, standing);
     let path = position.path().map_or("not triaged".into(), |path| path.to_string());
@@ -108,7 +108,7 @@ pub fn text(screen: &mut Screen, standing: &Standing) {
 }
 
 /// The plan's name, stage and state.
-pub fn headline(screen: &mut Screen, Standing { name, summary, .. }: &Standing) {
+pub fn headline(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
     let position = &summary.position;
     screen.styled(BOLD, name);
     if let Some(stage) = position.stage() {
@@ -118,7 +118,7 @@ pub fn headline(screen: &mut Screen, Standing { name, summary, .. }: &Standing) 
     screen.text(" │ ").styled(state_style(summary.state), summary.state).end();
 }
 
-pub fn next_line(screen: &mut Screen, standing: &Standing) {
+pub fn next_line(screen: &mut Screen, standing: &PlanStatus) {
     let Next { command, output, .. } = standing.due();
     if let Some(command) = command {
         let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
@@ -172,8 +172,8 @@ fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
 }
 
 /// The open gate, and whatever else holds the plan or deserves a look.
-pub fn obstacles(screen: &mut Screen, standing: &Standing) {
-    let Standing { name, summary, .. } = standing;
+pub fn obstacles(screen: &mut Screen, standing: &PlanStatus) {
+    let PlanStatus { name, summary, .. } = standing;
     let position = &summary.position;
     if summary.state.is_closed() {
         return;
@@ -242,9 +242,9 @@ pub fn findings(screen: &mut Screen, findings: &Findings) {
     }
 }
 
-pub fn list(screen: &mut Screen, plans: &[Standing], hidden: usize) {
+pub fn list(screen: &mut Screen, plans: &[PlanStatus], hidden: usize) {
     let width = plans.iter().map(|plan| plan.name.as_str().chars().count()).max().unwrap_or(0);
-    for Standing { name, summary, .. } in plans {
+    for PlanStatus { name, summary, .. } in plans {
         let position = &summary.position;
         let stage = position.stage().map_or("-", |stage| stage.def.key.as_str());
         screen.styled(BOLD, format!("{name:<width$}  ")).text(format!("{stage:<12} "));

@@ -7,9 +7,9 @@ use planlog_workflow::{Causes, DocName, Event, Fate, Label, Plan};
 use serde::Serialize;
 
 use super::Subject;
+use super::line_history::LineHistory;
 use super::markup::to_html;
 use super::track::{Text, Texts, Track};
-use super::weave::Weave;
 use crate::FileTable;
 
 #[derive(Default)]
@@ -21,9 +21,9 @@ pub struct Document {
     versions: Vec<Version>,
     /// An index into `versions`.
     current: Track<Option<usize>>,
-    html: Weave<Text>,
+    html: LineHistory<Text>,
     /// Each line with the title of its section. Empty if there is only one version.
-    source: Weave<(Text, Text)>,
+    source: LineHistory<(Text, Text)>,
     /// The version that the author of the event at hand had.
     #[serde(skip)]
     had: Option<usize>,
@@ -119,7 +119,7 @@ impl Documents {
         all.sort_by_key(|(name, _)| leading.iter().take_while(|n| **n != name.as_str()).count());
         for (name, document) in &mut all {
             document.name = Some(texts.add(name.as_str()));
-            document.weave(subject, texts);
+            document.trace_lines(subject, texts);
         }
         all.into_iter().map(|(_, document)| document).collect()
     }
@@ -131,7 +131,7 @@ impl Document {
         self.versions.iter().rposition(|version| version.recorded.text == text)
     }
 
-    fn weave(&mut self, subject: &Subject, texts: &mut Texts) {
+    fn trace_lines(&mut self, subject: &Subject, texts: &mut Texts) {
         let has_changes = self.versions.len() > 1;
         let mut bodies = vec![Bodies::new(); self.versions.len()];
         // For each section, the last version that changed it and still counts.

@@ -5,12 +5,12 @@
 
 mod attention;
 mod documents;
+mod line_history;
 mod markup;
 mod records;
 mod standing;
 mod story;
 mod track;
-mod weave;
 mod work;
 
 use std::borrow::Cow;

@@ -15,7 +15,7 @@ use crate::env::repo;
 use crate::flows::{inferred, shipyard};
 use crate::log::has_journal;
 use crate::session::Session;
-use crate::{Error, Ledger, PlanName, Result, Standing, Writer, read_input};
+use crate::{Error, Ledger, PlanName, PlanStatus, Result, Writer, read_input};
 use adoption::Adopter;
 use sources::{Source, copy_in};
 
@@ -34,7 +34,7 @@ pub enum ImportOutcome {
 /// What an import did to one folder, or in a dry run would do.
 pub struct ImportReport {
     pub outcome: ImportOutcome,
-    pub standing: Standing,
+    pub standing: PlanStatus,
     /// Where the folder's files contradict each other or today's rules.
     pub drift: Vec<Drift>,
     /// It was from before Blueprint v2, and got that version's defaults.

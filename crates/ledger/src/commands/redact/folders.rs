@@ -13,7 +13,7 @@ use crate::env::repo;
 use crate::log::{Found, LEDGER, Listing, is_segment};
 use crate::reader::PlanReader;
 use crate::session::Session;
-use crate::text::needles::Needles;
+use crate::text::patterns::Patterns;
 use crate::write::Transaction;
 use crate::{Error, Ledger, Result, Writer, folder, walk};
 
@@ -23,7 +23,7 @@ impl Ledger {
         &self,
         session: &Session,
         live: Vec<Transaction>,
-        needles: &Needles,
+        patterns: &Patterns,
         writer: &Writer,
         mut done: Redacted,
     ) -> Result<Redacted> {
@@ -50,15 +50,16 @@ impl Ledger {
             folder.tidy();
             for file in walk::files(path, walk::is_plain) {
                 outcomes.push(file.and_then(|file| {
-                    self.scrub_own(&folder, table.as_ref(), file.path(), needles, &mut done)
+                    self.scrub_own(&folder, table.as_ref(), file.path(), patterns, &mut done)
                 }));
             }
         }
         let shared = overrides::folder(session, &session.here.root);
         outcomes.push(
-            shared.and_then(|shared| self.scrub_file(&shared, overrides::FILE, needles, &mut done)),
+            shared
+                .and_then(|shared| self.scrub_file(&shared, overrides::FILE, patterns, &mut done)),
         );
-        outcomes.push(self.name_other_worktrees(needles));
+        outcomes.push(self.name_other_worktrees(patterns));
         outcomes.into_iter().collect::<Result<()>>().map(|()| done).map_err(|Error(refusal)| {
             let message = format!("the store is redacted, but not every file: {}", refusal.message);
             Error::new(refusal.code, message, "Mend that, then run the command again to finish.")
@@ -71,12 +72,12 @@ impl Ledger {
         folder: &Folder,
         table: Option<&FileTable>,
         file: &Path,
-        needles: &Needles,
+        patterns: &Patterns,
         done: &mut Redacted,
     ) -> Result<()> {
         let (name, bytes) = (walk::name(folder.path(), file), std::fs::read(file));
         let bytes = bytes.map_err(Error::io(file))?;
-        if !needles.is_in(&bytes) {
+        if !patterns.is_in(&bytes) {
             return Ok(());
         }
         if folder.path().join(&name) != file {
@@ -98,23 +99,24 @@ impl Ledger {
         }
         let is_layout = match table.and_then(|table| table.projection(&name)) {
             Some(projection) if projection.is_region() => folder::parts(&name, &bytes)
-                .is_ok_and(|parts| !needles.is_in(parts.authored().as_bytes())),
+                .is_ok_and(|parts| !patterns.is_in(parts.authored().as_bytes())),
             Some(_) => Projection::is_stamped(&bytes),
             None => name.ends_with(".gitattributes") || name == folder::GITIGNORE,
         };
-        if is_layout { Ok(()) } else { self.scrub_file(folder, &name, needles, done) }
+        if is_layout { Ok(()) } else { self.scrub_file(folder, &name, patterns, done) }
     }
 
     fn scrub_file(
         &self,
         folder: &Folder,
         name: &str,
-        needles: &Needles,
+        patterns: &Patterns,
         done: &mut Redacted,
     ) -> Result<()> {
         let Some(bytes) = folder.read(name)? else { return Ok(()) };
         let is_store = name.ends_with(".redb");
-        if let Some(clean) = if is_store { needles.blank(&bytes) } else { needles.scrub(&bytes) } {
+        if let Some(clean) = if is_store { patterns.blank(&bytes) } else { patterns.scrub(&bytes) }
+        {
             folder.write(name, &clean)?;
             done.files.push(self.display(&folder.path().join(name)));
         }
@@ -122,13 +124,13 @@ impl Ledger {
     }
 
     /// Another worktree's files are its own, and the redaction reaches them with git.
-    fn name_other_worktrees(&self, needles: &Needles) -> Result<()> {
+    fn name_other_worktrees(&self, patterns: &Patterns) -> Result<()> {
         let mut holding = Vec::new();
         for checkout in self.repo.checkouts()? {
             for (_, path) in repo::folders(&checkout.root)? {
                 let files = Folder::new(path);
                 if checkout.root != self.repo.checkout
-                    && Listing::of(&files)?.read(&files)?.iter().any(|(_, it)| needles.is_in(it))
+                    && Listing::of(&files)?.read(&files)?.iter().any(|(_, it)| patterns.is_in(it))
                 {
                     holding.push(checkout.root.display().to_string());
                     break;

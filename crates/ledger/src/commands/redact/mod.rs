@@ -20,7 +20,7 @@ use crate::env::repo;
 use crate::log::{Found, Listing, PlanLog, Trust};
 use crate::reader::PlanReader;
 use crate::session::Session;
-use crate::text::needles::Needles;
+use crate::text::patterns::Patterns;
 use crate::write::{Transaction, check_expectation, seal};
 use crate::{Error, Ledger, PlanName, Result, Writer};
 
@@ -46,19 +46,19 @@ impl Ledger {
         reason: Option<&str>,
         writer: &Writer,
     ) -> Result<Redacted> {
-        let needles = Needles::new(secret)?;
+        let patterns = Patterns::new(secret)?;
         let writer = writer.unkeyed();
         let reason =
-            reason.map(|reason| needles.scrub_text(reason).unwrap_or_else(|| reason.into()));
+            reason.map(|reason| patterns.scrub_text(reason).unwrap_or_else(|| reason.into()));
         self.session(Access::Write, |session| {
             if writer.expect.is_some() {
                 check_expectation(&session.choose(name)?.summary.position, &writer)?;
             }
-            let mut live = session.open_for_redaction(&needles)?;
+            let mut live = session.open_for_redaction(&patterns)?;
             let (mut replacements, mut changes) = (Replacements::default(), Vec::new());
             for name in session.store.names()? {
                 let log = live.iter().find(|it| it.name().as_str() == name).map(Transaction::log);
-                let mut change = replacements.scrub_plan(session, &name, log, &needles)?;
+                let mut change = replacements.scrub_plan(session, &name, log, &patterns)?;
                 change.made.reason.clone_from(&reason);
                 if !change.rows.is_empty() || !change.made.blobs.is_empty() {
                     changes.push(change);
@@ -71,7 +71,7 @@ impl Ledger {
                 files: Vec::new(),
             };
             replacements.store(session, changes, &mut live, &writer)?;
-            self.scrub_everywhere(session, live, &needles, &writer, done)
+            self.scrub_everywhere(session, live, &patterns, &writer, done)
         })
     }
 }
@@ -79,10 +79,10 @@ impl Ledger {
 impl<'a> Session<'a> {
     /// Every plan that is here, with its journal taken in. One that holds the string must be
     /// writable.
-    fn open_for_redaction(&'a self, needles: &Needles) -> Result<Vec<Transaction<'a>>> {
+    fn open_for_redaction(&'a self, patterns: &Patterns) -> Result<Vec<Transaction<'a>>> {
         let mut live = Vec::new();
         for name in self.names()? {
-            if needles.is_in(name.as_str().as_bytes()) {
+            if patterns.is_in(name.as_str().as_bytes()) {
                 return Err(structural("a plan's name"));
             }
             let obstacle = match self.journal(&name, Trust::Nothing) {
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
             self.store.check()?;
             let files = repo::folder(&self.here.root, &name)?;
             let holds_it = match Listing::of(&files).and_then(|listing| listing.read(&files)) {
-                Ok(segments) => segments.iter().any(|(_, bytes)| needles.is_in(bytes)),
+                Ok(segments) => segments.iter().any(|(_, bytes)| patterns.is_in(bytes)),
                 Err(error) => error.0.code == Code::Io,
             };
             if holds_it {

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::log::PlanLog;
 use crate::session::Session;
 use crate::text::input;
-use crate::text::needles::Needles;
+use crate::text::patterns::Patterns;
 use crate::write::{Transaction, read_draft};
 use crate::{Result, Writer};
 
@@ -46,7 +46,7 @@ impl Replacements {
         session: &Session,
         name: &str,
         log: Option<&PlanLog>,
-        needles: &Needles,
+        patterns: &Patterns,
     ) -> Result<Change> {
         let rows = session.store.all_events(name)?;
         // Of an event's versions, the one that counts is scrubbed, or else one that was redacted.
@@ -61,17 +61,17 @@ impl Replacements {
         let (mut made, mut new) = (Redaction::default(), HashMap::new());
         let events: Vec<_> = current.values().map(|entry| Event::from((*entry).clone())).collect();
         for (name, version) in events.iter().filter_map(Event::action).flat_map(named_versions) {
-            self.scrub_blob(session, name, version, needles)?;
+            self.scrub_blob(session, name, version, patterns)?;
             made.blobs.extend(self.blobs[&version.blob].map(|new| (version.blob, new)));
         }
         for event in &events {
-            if let Some(replacement) = self.scrub_event(event, needles)? {
+            if let Some(replacement) = self.scrub_event(event, patterns)? {
                 made.events.insert(event.id(), replacement.hash());
                 new.insert(event.id(), replacement);
             }
         }
         for older in stored().filter(|entry| entry.hash() != current[&entry.id()].hash()) {
-            if needles.is_in(older.json().as_bytes()) {
+            if patterns.is_in(older.json().as_bytes()) {
                 new.entry(older.id()).or_insert_with(|| current[&older.id()].clone());
             }
         }
@@ -101,14 +101,14 @@ impl Replacements {
         session: &Session,
         name: Option<&DocName>,
         old: &Version,
-        needles: &Needles,
+        patterns: &Patterns,
     ) -> Result<()> {
         if self.blobs.contains_key(&old.blob) {
             return Ok(());
         }
         let bytes = session.store.blob(old.blob)?.unwrap_or_default();
         self.blobs.insert(old.blob, None);
-        if let Some(clean) = needles.scrub(&bytes) {
+        if let Some(clean) = patterns.scrub(&bytes) {
             self.replace_blob(name, old, &bytes, clean);
         }
         Ok(())
@@ -142,13 +142,13 @@ impl Replacements {
     }
 
     /// The event with its `data` scrubbed, and every other byte as it was.
-    fn scrub_event(&self, event: &Event, needles: &Needles) -> Result<Option<Entry>> {
+    fn scrub_event(&self, event: &Event, patterns: &Patterns) -> Result<Option<Entry>> {
         let mut data = data_of(&event.entry);
         let follows_blobs = !event.entry.is_of_type("redaction");
         let changed =
-            !event.entry.is_of_type("sealed") && self.scrub(&mut data, needles, follows_blobs);
+            !event.entry.is_of_type("sealed") && self.scrub(&mut data, patterns, follows_blobs);
         let new = if changed { with_data(&event.entry, &data) } else { Some(event.entry.clone()) };
-        if new.as_ref().is_some_and(|entry| needles.is_in(entry.json().as_bytes())) {
+        if new.as_ref().is_some_and(|entry| patterns.is_in(entry.json().as_bytes())) {
             return Err(structural("an actor, a key, a file's name or an id"));
         }
         let is_whole = |entry: &Entry| {
@@ -162,14 +162,14 @@ impl Replacements {
     }
 
     /// Says whether anything in `value` was changed.
-    fn scrub(&self, value: &mut Value, needles: &Needles, follows_blobs: bool) -> bool {
+    fn scrub(&self, value: &mut Value, patterns: &Patterns, follows_blobs: bool) -> bool {
         let inner: Vec<&mut Value> = match value {
             Value::Array(items) => items.iter_mut().collect(),
             Value::Object(fields) => fields.values_mut().collect(),
             Value::String(text) => {
                 let new = match self.hashes.get(text) {
                     Some(hash) if follows_blobs && hash != text => Some(hash.clone()),
-                    _ => needles.scrub_text(text),
+                    _ => patterns.scrub_text(text),
                 };
                 return new.map(|new| *text = new).is_some();
             }
@@ -177,7 +177,7 @@ impl Replacements {
         };
         let mut changed = false;
         for value in inner {
-            changed |= self.scrub(value, needles, follows_blobs);
+            changed |= self.scrub(value, patterns, follows_blobs);
         }
         changed
     }

@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::replacements::{Replacements, data_of, named_versions, with_data};
 use crate::log::Journal;
-use crate::text::needles::MASK;
+use crate::text::patterns::MASK;
 
 /// `winner` with all masked that `rival` masks. Blobs that had to be merged go in `replacements`.
 pub(super) fn merge(

@@ -19,7 +19,7 @@ use crate::reader::PlanReader;
 use crate::session::Session;
 use crate::text::input::is_conflicted;
 use crate::write::{Transaction, read_draft};
-use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, Standard, Writer, folder};
+use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, VerifyOptions, Writer, folder};
 
 /// What `rebuild` may do besides mending.
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,8 +90,12 @@ impl Inspection {
 
 impl Ledger {
     /// Checks every hash and compares every file, in the named plan or in all.
-    pub fn verify(&self, name: Option<&PlanName>, standard: &Standard) -> Result<Vec<Inspection>> {
-        let commit = self.base_commit(standard)?;
+    pub fn verify(
+        &self,
+        name: Option<&PlanName>,
+        options: &VerifyOptions,
+    ) -> Result<Vec<Inspection>> {
+        let commit = self.base_commit(options)?;
         let mut found = self.session(Access::Verify, |session| {
             let mut found = session.inspect(name, verify_plan)?;
             let mut shared = Inspection::new(None);
@@ -114,7 +118,7 @@ impl Ledger {
         let signers = if found.iter().all(|plan| plan.seals.is_empty()) {
             None
         } else {
-            self.signers(standard)?
+            self.signers(options)?
         };
         for Inspection { seals, beyond_repair, .. } in &mut found {
             for seal in seals {

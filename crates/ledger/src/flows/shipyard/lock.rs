@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use planlog_documents::shipyard::sha256;
 use planlog_workflow::Code;
 
+use crate::env::program;
 use crate::{Error, Result, variable};
 
 pub(super) struct TeamLock(PathBuf);
@@ -47,10 +47,8 @@ impl TeamLock {
 fn is_abandoned(lock: &Path) -> bool {
     let holder = || fs::read_to_string(lock.join("pid")).ok()?.trim().parse::<u32>().ok();
     let Some(pid) = holder() else { return false };
-    let probe =
-        Command::new("sh").args(["-c", &format!("kill -0 {pid}")]).stderr(Stdio::null()).status();
     // The holder may have finished meanwhile, and another taken its place.
-    probe.is_ok_and(|status| !status.success()) && holder() == Some(pid)
+    program::has_ended(pid) && holder() == Some(pid)
 }
 
 impl Drop for TeamLock {

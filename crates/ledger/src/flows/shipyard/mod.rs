@@ -25,11 +25,11 @@ use crate::env::repo::{Checkout, Repo};
 use crate::log::{LEDGER, has_journal, is_segment};
 use crate::text::input::{decoded, unreadable};
 use crate::write::Transaction;
-use crate::{Error, Ledger, PlanName, Result, Standing, Target, Writer};
+use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer};
 
 pub(crate) use intake::{import, take_in};
 pub use planlog_documents::shipyard::severity;
-pub use protocols::Errand;
+pub use protocols::AgentRequest;
 
 const CONFIG: &str = "config.json";
 
@@ -55,7 +55,7 @@ impl Ledger {
         let here = directory.canonicalize().map_err(Error::io(directory))?;
         let own: PlanName = "shipyard".parse().expect("it is a plan's name");
         if let Some(chosen) = chosen.filter(|chosen| **chosen != own) {
-            let Standing { name, folder, summary, .. } =
+            let PlanStatus { name, folder, summary, .. } =
                 self.standing(&Target::now(Some(chosen.clone())))?;
             if summary.position.shelf == Shelf::Shipyard {
                 let (root, folder) = (self.repo.checkout.clone(), Folder::new(folder));

@@ -22,7 +22,7 @@ const MANIFESTS: [&str; 6] =
 
 /// What an agent is about to work on.
 #[derive(Clone, Copy)]
-pub struct Errand {
+pub struct AgentRequest {
     pub role: Role,
     /// As far as the caller has stated it.
     pub scope: Scope,
@@ -32,7 +32,7 @@ pub struct Errand {
     pub plan: Option<(u64, u64)>,
 }
 
-impl Errand {
+impl AgentRequest {
     /// Unless the caller has counted the files, the plans say how many there are.
     fn is_sized_by_plans(self) -> bool {
         self.scope.files.is_none() && self.role.follows_plans()
@@ -65,8 +65,8 @@ impl Shipyard<'_> {
         Ok(json!({ "state": state, "files": self.paths(self.folder.path(), files) }))
     }
 
-    /// An errand's phase, and those of its plans that the errand is about.
-    fn plans(&self, Errand { phase, plan, .. }: Errand) -> Result<(u64, Vec<String>)> {
+    /// The phase of a request, and those of its plans that the request is about.
+    fn plans(&self, AgentRequest { phase, plan, .. }: AgentRequest) -> Result<(u64, Vec<String>)> {
         let phase = phase.map_or_else(|| self.state().map(|state| state.phase), Ok)?;
         let mut plans = self.artifacts(phase, "PLAN");
         plans.retain(|file| plan.is_none() || plan_number(file) == plan);
@@ -81,8 +81,8 @@ impl Shipyard<'_> {
         Ok((phase, plans))
     }
 
-    fn scope(&self, errand @ Errand { scope, .. }: Errand, plans: &[String]) -> Scope {
-        if !errand.is_sized_by_plans() {
+    fn scope(&self, request @ AgentRequest { scope, .. }: AgentRequest, plans: &[String]) -> Scope {
+        if !request.is_sized_by_plans() {
             return scope;
         }
         let texts = plans.iter().filter_map(|plan| self.text(plan));
@@ -90,9 +90,9 @@ impl Shipyard<'_> {
         Scope { files: (files > 0).then_some(files), plans: scope.plans.max(plans.len()), ..scope }
     }
 
-    pub fn route(&self, errand: Errand) -> Result<Value> {
-        let plans = if errand.is_sized_by_plans() { self.plans(errand)?.1 } else { Vec::new() };
-        self.routing(errand.role, self.scope(errand, &plans))
+    pub fn route(&self, request: AgentRequest) -> Result<Value> {
+        let plans = if request.is_sized_by_plans() { self.plans(request)?.1 } else { Vec::new() };
+        self.routing(request.role, self.scope(request, &plans))
     }
 
     fn routing(&self, role: Role, scope: Scope) -> Result<Value> {
@@ -127,11 +127,11 @@ impl Shipyard<'_> {
     }
 
     /// What to give an agent.
-    pub fn bundle(&self, errand: Errand) -> Result<Value> {
+    pub fn bundle(&self, request: AgentRequest) -> Result<Value> {
         use Role::*;
         self.require()?;
-        let (Errand { role, plan, .. }, (phase, plans)) = (errand, self.plans(errand)?);
-        let scope = self.scope(errand, &plans);
+        let (AgentRequest { role, plan, .. }, (phase, plans)) = (request, self.plans(request)?);
+        let scope = self.scope(request, &plans);
         let mut own = Vec::from(["PROJECT.md", "config.json"].map(String::from));
         let mut results = self.artifacts(phase, "SUMMARY");
         if let (Builder, Some((wave, _))) = (role, plan) {

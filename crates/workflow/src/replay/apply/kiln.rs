@@ -8,7 +8,7 @@ use crate::state::Plan;
 
 impl Plan {
     /// Follows an action that has just been applied.
-    pub(super) fn chronicle(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn apply_kiln(&mut self, origin: Origin, action: &Action) {
         let (position, at) = (&self.position, origin.envelope.at);
         let Some((record, settings)) = self.kiln.as_mut().zip(position.kiln.as_ref()) else {
             return;

@@ -121,10 +121,10 @@ impl Plan {
             Fate::Stands => {
                 self.record_documents(origin, action);
                 self.record(origin, action);
-                self.step(origin, action);
+                self.apply_moves(origin, action);
                 self.lapse_approvals(origin, action);
-                self.track(origin, action);
-                self.chronicle(origin, action);
+                self.apply_units(origin, action);
+                self.apply_kiln(origin, action);
                 self.resume_at_operator_gate(origin);
                 self.return_to_execution(origin, action);
             }

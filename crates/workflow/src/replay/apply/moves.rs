@@ -13,7 +13,7 @@ use crate::model::{
 use crate::state::{Override, Pass, Plan, Position, Stage};
 
 impl Plan {
-    pub(super) fn step(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn apply_moves(&mut self, origin: Origin, action: &Action) {
         let (at, position) = (origin.envelope.at, &mut self.position);
         match action {
             Action::Imported(imported) => self.import(origin, imported),

@@ -10,7 +10,7 @@ use crate::state::UnitStatus::*;
 use crate::state::{Board, Claim, Plan, Progress, UnitStatus};
 
 impl Plan {
-    pub(super) fn track(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn apply_units(&mut self, origin: Origin, action: &Action) {
         self.end_claims(origin, action);
         let Some(id) = action.unit().filter(|id| self.spec.has_unit(id)) else { return };
         if self.work.ended_claims.contains_key(&origin.id) {

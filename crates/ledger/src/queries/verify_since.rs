@@ -16,7 +16,7 @@ use crate::log::{
     LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, old_blob_path,
 };
 use crate::text::input::lossy_text;
-use crate::text::needles::MASK;
+use crate::text::patterns::MASK;
 use crate::{Ledger, PlanName, Result};
 
 /// The events that were redacted, or how the journal did more than grow.

@@ -10,15 +10,15 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// With each line are the versions in which it came and went, by turns.
 #[derive(Serialize)]
-pub struct Weave<L>(Vec<(L, Vec<usize>)>);
+pub struct LineHistory<L>(Vec<(L, Vec<usize>)>);
 
-impl<L> Default for Weave<L> {
+impl<L> Default for LineHistory<L> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<L: Copy + Hash + Ord> Weave<L> {
+impl<L: Copy + Hash + Ord> LineHistory<L> {
     /// Adds the next version.
     pub fn add(&mut self, version: usize, new: &[L]) {
         let (mut old, mut done) = (std::mem::take(&mut self.0), (0, 0));
@@ -72,16 +72,17 @@ mod tests {
     #[test]
     fn every_version_can_be_read_back_and_a_line_that_returns_is_the_same_line() {
         let versions = ["abc", "axc", "abc", "", "cba", "aabbcc", "abc"];
-        let mut weave = Weave::default();
+        let mut line_history = LineHistory::default();
         for (index, version) in versions.iter().enumerate() {
-            weave.add(index, version.as_bytes());
+            line_history.add(index, version.as_bytes());
             if index == 2 {
-                assert_eq!(weave.0.len(), 4);
+                assert_eq!(line_history.0.len(), 4);
             }
         }
         for (index, version) in versions.iter().enumerate() {
             let has = |turns: &[usize]| turns.partition_point(|turn| *turn <= index) % 2 == 1;
-            let lines = weave.0.iter().filter(|(_, turns)| has(turns)).map(|(line, _)| *line);
+            let lines =
+                line_history.0.iter().filter(|(_, turns)| has(turns)).map(|(line, _)| *line);
             assert_eq!(lines.collect::<Vec<_>>(), version.as_bytes());
         }
     }

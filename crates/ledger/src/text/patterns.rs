@@ -13,15 +13,15 @@ const MIN_CHARS: usize = 4;
 const DIGEST_CHARS: usize = 300;
 
 /// A spelling, and what takes its place.
-type Needle = (Vec<u8>, Vec<u8>);
+type Pattern = (Vec<u8>, Vec<u8>);
 
-pub(crate) struct Needles {
-    whole: Vec<Needle>,
+pub(crate) struct Patterns {
+    whole: Vec<Pattern>,
     /// Each start of the string that a digest may have left, with its ellipsis, longest first.
-    cut: Vec<Needle>,
+    cut: Vec<Pattern>,
 }
 
-impl Needles {
+impl Patterns {
     pub fn new(secret: &str) -> Result<Self> {
         let secret = secret.trim();
         if secret.chars().count() < MIN_CHARS || MASK.contains(secret) || secret.contains(MASK) {
@@ -54,27 +54,27 @@ impl Needles {
             .flat_map(|encode| texts.iter().map(|text| (encode(text), encode(MASK))));
         let mut whole: Vec<_> = spellings.collect();
         let mut seen = std::collections::HashSet::new();
-        whole.retain(|(needle, _)| seen.insert(needle.clone()));
+        whole.retain(|(pattern, _)| seen.insert(pattern.clone()));
         let starts = flat
             .char_indices()
             .take(DIGEST_CHARS)
             .skip(MIN_CHARS)
             .map(|(end, _)| format!("{}…", &flat[..end]));
         let cut = starts.flat_map(|start| [in_json(&start), for_markdown(&start), start]);
-        let mut cut: Vec<Needle> =
+        let mut cut: Vec<Pattern> =
             cut.map(|start| (start.into(), format!("{MASK}…").into())).collect();
         cut.dedup();
         cut.reverse();
         Ok(Self { whole, cut })
     }
 
-    fn for_text(&self, bytes: &[u8]) -> impl Iterator<Item = &Needle> + use<'_> {
+    fn for_text(&self, bytes: &[u8]) -> impl Iterator<Item = &Pattern> + use<'_> {
         let has_ellipsis = memchr::memmem::find(bytes, "…".as_bytes()).is_some();
         self.whole.iter().chain(self.cut.iter().filter(move |_| has_ellipsis))
     }
 
     pub fn is_in(&self, bytes: &[u8]) -> bool {
-        self.for_text(bytes).any(|(needle, _)| memchr::memmem::find(bytes, needle).is_some())
+        self.for_text(bytes).any(|(pattern, _)| memchr::memmem::find(bytes, pattern).is_some())
     }
 
     /// `bytes` without the string, or nothing if it is not there.
@@ -84,7 +84,7 @@ impl Needles {
 
     /// As [`Self::scrub`], for a file whose offsets must stay as they are.
     pub fn blank(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        self.replace(bytes, |needle, _| vec![b'#'; needle.len()])
+        self.replace(bytes, |pattern, _| vec![b'#'; pattern.len()])
     }
 
     pub fn scrub_text(&self, text: &str) -> Option<String> {
@@ -93,12 +93,12 @@ impl Needles {
 
     fn replace(&self, bytes: &[u8], filler: impl Fn(&[u8], &[u8]) -> Vec<u8>) -> Option<Vec<u8>> {
         let mut bytes = Some(bytes).filter(|bytes| self.is_in(bytes))?.to_vec();
-        for (needle, mask) in self.for_text(&bytes) {
+        for (pattern, mask) in self.for_text(&bytes) {
             let (mut out, mut done) = (Vec::with_capacity(bytes.len()), 0);
-            for start in memchr::memmem::find_iter(&bytes, needle) {
+            for start in memchr::memmem::find_iter(&bytes, pattern) {
                 out.extend(&bytes[done..start]);
-                out.extend(filler(needle, mask));
-                done = start + needle.len();
+                out.extend(filler(pattern, mask));
+                done = start + pattern.len();
             }
             out.extend(&bytes[done..]);
             bytes = out;
