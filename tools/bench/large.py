@@ -24,11 +24,8 @@ def run(stores: dict[str, Scratch], home: Path, author: Author) -> None:
         rows.append([f"{name} (one run)", taken, None, remark])
 
     deep, wide = stores["deep"], stores["wide"]
-    status = deep.planlog("status")
-    events = status["events"]
+    events = deep.planlog("status")["events"]
     row("Replay of the deep plan: `status --at`", planlog(deep, f"status --at {events}"), events)
-    by_id = f"status --at {status['head']}"
-    row("The same with all events in memory: `--at ID`", planlog(deep, by_id), events)
     everything = sum(events_in(path) for path in journals(wide))
     row("Replay of the wide store: `list --at`", planlog(wide, "list --at 2999-01-01"), everything)
     row("`verify`, deep", planlog(deep, "verify"), events)
