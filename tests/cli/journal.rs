@@ -419,6 +419,42 @@ fn a_renamed_plan_keeps_its_sound_copy_and_what_it_has_lost() {
 }
 
 #[test]
+fn what_a_plan_has_lost_follows_it_back_to_its_first_name() {
+    let repo = committed_plan();
+    repo.git("mv .claude/plans/search .claude/plans/find");
+    repo.commit();
+    repo.ok("note cleaned -p find");
+    repo.git("clean -qfd");
+    repo.git("mv .claude/plans/find .claude/plans/search");
+    repo.commit();
+    has(&repo.run("status -p search").err, &["lost 1 event", "rebuild -p search"]);
+    repo.ok("rebuild -p search");
+    has(&repo.log(), &["cleaned"]);
+}
+
+#[test]
+fn the_first_command_over_all_plans_sees_what_a_removed_plan_leaves_to_its_copy() {
+    let removed_beside_its_copy = || {
+        let repo = committed_plan();
+        repo.spawn("cp", "-R .claude/plans/search .claude/plans/find", "");
+        repo.commit();
+        repo.ok("list");
+        repo.ok("note cleaned -p search");
+        repo.git("clean -qfd");
+        repo.git("rm -rq .claude/plans/search");
+        repo.git("commit -qm removed");
+        repo
+    };
+    for command in ["list", "status"] {
+        let said = removed_beside_its_copy().run(command).err;
+        has(&said, &["lost 1 event", "rebuild -p find"]);
+    }
+    let repo = removed_beside_its_copy();
+    repo.ok("rebuild");
+    has(&repo.ok("log -p find").to_string(), &["cleaned"]);
+}
+
+#[test]
 fn a_plain_rename_is_no_fault() {
     let repo = committed_plan();
     repo.git("mv .claude/plans/search .claude/plans/find");

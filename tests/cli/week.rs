@@ -111,6 +111,9 @@ impl Shown {
         let mut shown = Self { warnings: warnings.collect(), ..Self::default() };
         for plan in serde_json::from_str::<Vec<Value>>(&listed.out).unwrap() {
             let name = plan["plan"].as_str().unwrap();
+            if belongs_to_main_checkout(repo, name) {
+                continue;
+            }
             let events = repo.ok(&format!("log -p {name}")).as_array().unwrap().clone();
             shown.plans.insert(name.into(), (events, plan["gate"]["kind"].clone()));
         }
@@ -353,6 +356,18 @@ impl Team {
             assert!(self.has_replaced || changed.is_empty(), "{changed}");
         }
     }
+}
+
+/// A linked worktree that lacks a plan shows the main checkout's, if git does not track that one.
+fn belongs_to_main_checkout(repo: &Repo, plan: &str) -> bool {
+    let folder = format!(".claude/plans/{plan}");
+    let has_segments = |repo: &Repo| !segments(&repo.root.join(&folder)).is_empty();
+    let is_linked_worktree = repo.root.join(".git").is_file();
+    if !is_linked_worktree || has_segments(repo) {
+        return false;
+    }
+    let main = repo.at("../repo");
+    has_segments(&main) && main.git(&format!("ls-files {folder}/.ledger")).is_empty()
 }
 
 /// A plan whose first segment is in the checkout.

@@ -25,7 +25,7 @@ pub(crate) struct Session<'a> {
     /// The names of those, once git has been asked.
     pub changed_segments: OnceCell<HashSet<String>>,
     /// Whether this command has looked for plans whose folders were renamed.
-    pub has_followed_moves: Cell<bool>,
+    has_followed_moves: Cell<bool>,
     /// The names of the folders here that could be plans, as first listed.
     folders: OnceCell<HashSet<String>>,
     /// A journal was read again, so `overrides.json` may be out of date.
@@ -130,8 +130,35 @@ impl<'a> Session<'a> {
         Ok(home.is_some_and(|home| home == checkout.root || (is_main && !repo.owns(&home))))
     }
 
+    /// Reads the places of `checkout` that have no journal now. One that was renamed hands over what
+    /// it has lost, so this must come before the plan is read under its other name.
+    pub fn follow_moves(&'a self, checkout: &Checkout) -> Result<()> {
+        if self.has_followed_moves.replace(true) {
+            return Ok(());
+        }
+        for place in self.store.places()? {
+            if place.checkout == checkout.id
+                && let Ok(name) = place.plan.parse::<PlanName>()
+                && repo::folder(&checkout.root, &name).is_ok_and(|it| !log::has_journal(it.path()))
+            {
+                match Journal::open(self, &name, checkout, Trust::Caches) {
+                    Ok(found) if found.journal().repairs.is_some() => {
+                        self.has_read_journal.set(true);
+                    }
+                    Ok(_) => {}
+                    Err(error) => {
+                        self.store.check()?;
+                        self.ledger.notice(format!("{name} is left out: {error}"));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Every name that may be a plan's in this checkout, in order.
-    pub fn names(&self) -> Result<BTreeSet<PlanName>> {
+    pub fn names(&'a self) -> Result<BTreeSet<PlanName>> {
+        self.follow_moves(&self.here)?;
         let mut names = repo::folder_names(&self.here.root)?;
         names.sort();
         for name in names.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {

@@ -112,8 +112,9 @@ impl<'a> Journal<'a> {
             });
         }
         session.store.require_writer()?;
-        if !is_known && !journal.listing.segments.is_empty() {
-            journal.follow_moves()?;
+        // A journal where there was none may be that of a renamed plan.
+        if !journal.listing.segments.is_empty() && journal.seen()?.segments.is_empty() {
+            session.follow_moves(checkout)?;
         }
         for predecessor in &predecessors {
             journal.take_over(predecessor)?;

@@ -6,10 +6,10 @@ use planlog_format::Entry;
 use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place, Slot};
 use planlog_workflow::{Plan, Shelf, Summary};
 
-use super::{Journal, Trust};
+use super::Journal;
 use crate::env::repo;
 use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
-use crate::log::{LEDGER, Site, has_journal};
+use crate::log::{LEDGER, Site};
 use crate::{PlanName, Result};
 
 impl Journal<'_> {
@@ -56,24 +56,6 @@ impl Journal<'_> {
         store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
         store.set_place(predecessor, false)?;
         self.set_seen(&seen)
-    }
-
-    /// A name that is new to this checkout may be that of a renamed plan. This reads the places that
-    /// have no journal now, each of which hands over what has moved.
-    pub(super) fn follow_moves(&self) -> Result<()> {
-        let (session, checkout) = (self.session, &self.site.checkout);
-        if session.has_followed_moves.replace(true) {
-            return Ok(());
-        }
-        for place in session.store.places()? {
-            if place.checkout == checkout.id
-                && let Ok(name) = place.plan.parse::<PlanName>()
-                && repo::folder(&checkout.root, &name).is_ok_and(|it| !has_journal(it.path()))
-            {
-                Self::open(session, &name, checkout, Trust::Caches)?;
-            }
-        }
-        Ok(())
     }
 
     /// Has the plan `name`, in this checkout, expect these segments, and gives it their events.
