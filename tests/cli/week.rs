@@ -389,7 +389,7 @@ fn words_for_git(repo: &Repo) -> Words {
 }
 
 fn words_in_journals(repo: &Repo) -> Words {
-    search(repo, "--untracked w[0-9]+w -- *.jsonl")
+    search(repo, "--untracked w[0-9]+w -- :(glob).claude/plans/*/.ledger/*.jsonl")
 }
 
 fn words_in_commits(repo: &Repo) -> Words {
