@@ -146,3 +146,15 @@ fn overrides_keep_the_entries_of_a_plan_that_cannot_be_read() {
     let overrides = fs::read_to_string(repo.root.join(".claude/overrides.json")).unwrap();
     has(&overrides, &["Of-search", "Of-other"]);
 }
+
+#[test]
+fn an_ignore_file_with_a_byte_order_mark_keeps_one_block_and_its_authors_rules_reach_git() {
+    let repo = Repo::reach("challenge");
+    let saved = format!("\u{feff}{}drafts/\n", repo.read(".gitignore")).replace('\n', "\r\n");
+    repo.write(".gitignore", saved);
+    repo.ok("note More");
+    repo.commit();
+    let rules = repo.read(".gitignore");
+    assert_eq!(rules.matches("/state.json").count(), 1, "{rules}");
+    has(&repo.git("show HEAD:.claude/plans/search/.gitignore"), &["drafts/"]);
+}

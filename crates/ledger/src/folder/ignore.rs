@@ -7,6 +7,7 @@ use crate::Result;
 pub(crate) const GITIGNORE: &str = ".gitignore";
 const BEGIN: &str = "# planlog:begin";
 const END: &str = "# planlog:end";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A folder's `.gitignore`, taken apart.
 pub(crate) struct IgnoreFile {
@@ -20,7 +21,13 @@ pub(crate) struct IgnoreFile {
 
 impl IgnoreFile {
     pub fn read(folder: &Folder) -> Result<Self> {
-        let bytes = folder.read_document(GITIGNORE)?;
+        let mut bytes = folder.read_document(GITIGNORE)?;
+        // Git passes over the mark too.
+        if let Some(bytes) = &mut bytes
+            && bytes.starts_with(BYTE_ORDER_MARK)
+        {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
         let (mut authored, mut has_block, mut block) = (Vec::new(), false, None::<Vec<u8>>);
         for line in bytes.iter().flat_map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n')) {
             if line.starts_with(BEGIN.as_bytes()) {
