@@ -146,10 +146,7 @@ impl<'a> Session<'a> {
                         self.has_read_journal.set(true);
                     }
                     Ok(_) => {}
-                    Err(error) => {
-                        self.store.check()?;
-                        self.ledger.notice(format!("{name} is left out: {error}"));
-                    }
+                    Err(error) => self.leave_out(&name, &error)?,
                 }
             }
         }
@@ -223,12 +220,16 @@ impl<'a> Session<'a> {
         for name in self.ledger.progress.over(self.names()?) {
             match self.find(&name) {
                 Ok(log) => log.into_iter().try_for_each(&mut visit)?,
-                Err(error) => {
-                    self.store.check()?;
-                    self.ledger.notice(format!("{name} is left out: {error}"));
-                }
+                Err(error) => self.leave_out(&name, &error)?,
             }
         }
+        Ok(())
+    }
+
+    /// Says that a plan cannot be read, and goes on. A failure of the store stops the command.
+    fn leave_out(&self, name: &PlanName, error: &Error) -> Result<()> {
+        self.store.check()?;
+        self.ledger.notice(format!("{name} is left out: {error}"));
         Ok(())
     }
 
