@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use planlog_documents::shipyard::{Issue, IssueTable, Issues, sha256};
-use planlog_workflow::phases::{Change, Edit, Kind, Record, StateFile, with_ends_of};
+use planlog_workflow::shipyard::{
+    ChangeKind, ShipyardChange, ShipyardState, StateFile, TextEdit, with_ends_of,
+};
 use planlog_workflow::{Finding, Plan, RecordId, clip};
 
 const OPEN: &str = "## Open Issues\n\n| ID | Severity | Source | Description | Date |\n\
@@ -65,7 +67,7 @@ impl File {
 }
 
 /// The author's text, with each issue on the side where its finding says that it belongs.
-fn issues(plan: &Plan, record: &Record) -> String {
+fn issues(plan: &Plan, record: &ShipyardState) -> String {
     let read = Issues::read(&record.issues);
     let is_numbered = |alias: &Option<String>| alias.iter().any(|id| id.parse::<u64>().is_ok());
     // Every row became a finding, so one without was filed and then undone.
@@ -128,7 +130,7 @@ fn spliced(text: &str, mut edits: Vec<Splice>) -> String {
     for (span, lines) in edits {
         out += &text[done..span.start.max(done)];
         if !lines.is_empty() {
-            out += &with_ends_of(text, &Edit::lines(&out, &lines).adds);
+            out += &with_ends_of(text, &TextEdit::lines(&out, &lines).adds);
         }
         done = span.end.max(done);
     }
@@ -145,7 +147,7 @@ fn resolution(finding: &Finding) -> Option<String> {
     Some(remark.text.trim_start_matches("Resolved as fixed: ").into())
 }
 
-fn row(table: &IssueTable, record: &Record, id: &RecordId, finding: &Finding) -> String {
+fn row(table: &IssueTable, record: &ShipyardState, id: &RecordId, finding: &Finding) -> String {
     let filing = record.filings.get(id);
     let cell = |column: &String| match column.as_str() {
         "id" => finding.alias.clone(),
@@ -162,30 +164,32 @@ fn row(table: &IssueTable, record: &Record, id: &RecordId, finding: &Finding) ->
     format!("| {} |\n", cells.join(" | "))
 }
 
-pub(crate) fn headline(change: &Change) -> String {
+pub(crate) fn headline(change: &ShipyardChange) -> String {
     let state = change.state.as_deref().and_then(StateFile::read).unwrap_or_default();
     let position = format!("phase {}, {}: {}", state.phase, state.status, state.position);
     let (position, tag) = (position.trim_end_matches([':', ' ']), change.tag.as_deref());
     match change.kind {
-        Kind::TakenIn => {
+        ChangeKind::TakenIn => {
             let edits = [&change.history, &change.notes, &change.issues];
             let files = [File::History, File::Notes, File::Issues].into_iter().zip(edits);
             let edited = files.filter(|(_, edit)| !edit.adds.is_empty());
             let names = planlog_workflow::list(edited.map(|(file, _)| file.name()));
             format!("Took in what others wrote to {names}")
         }
-        Kind::Adopted => format!("Imported {position}"),
-        Kind::Written => format!("Moved to {position}"),
-        Kind::Recovered => format!("Recovered {position}"),
-        Kind::Noted => {
+        ChangeKind::Adopted => format!("Imported {position}"),
+        ChangeKind::Written => format!("Moved to {position}"),
+        ChangeKind::Recovered => format!("Recovered {position}"),
+        ChangeKind::Noted => {
             let note = change.notes.adds.split_once("] ").unwrap_or_default().1;
             format!("Working note: {}", clip(note.trim(), 200))
         }
-        Kind::Checkpoint => format!("Made the checkpoint {}", tag.unwrap_or_default()),
-        Kind::RolledBack => format!("Rolled back to {}", tag.unwrap_or_default()),
-        Kind::Discussed => {
+        ChangeKind::Checkpoint => format!("Made the checkpoint {}", tag.unwrap_or_default()),
+        ChangeKind::RolledBack => format!("Rolled back to {}", tag.unwrap_or_default()),
+        ChangeKind::Discussed => {
             format!("Added an answer to {}", planlog_workflow::list(change.documents.keys()))
         }
-        Kind::Filed => format!("Filed an issue from {}", change.source.as_deref().unwrap_or("?")),
+        ChangeKind::Filed => {
+            format!("Filed an issue from {}", change.source.as_deref().unwrap_or("?"))
+        }
     }
 }

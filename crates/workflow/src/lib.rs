@@ -10,18 +10,24 @@ mod flows;
 mod graph;
 mod guidance;
 mod model;
+mod refusal;
 mod replay;
+mod seam;
 mod state;
+mod words;
 
 pub use audit::*;
 pub use decide::*;
 pub use event::*;
-pub use flows::{kiln, phases};
+pub use flows::{kiln, shipyard};
 pub use graph::*;
 pub use guidance::*;
 pub use model::*;
+pub use refusal::*;
 pub use replay::*;
+pub use seam::*;
 pub use state::*;
+pub use words::{clip, count, list, list_some, same_word};
 
 /// Differs between any two builds whose [`Plan`] might be laid out or computed differently.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");

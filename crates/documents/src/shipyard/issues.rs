@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use planlog_workflow::phases::leading_number;
+use planlog_workflow::shipyard::leading_number;
 use planlog_workflow::{Report, Resolution, Severity};
 
 use super::{field, without_marks};

@@ -4,7 +4,7 @@ mod issues;
 
 use std::collections::HashSet;
 
-use planlog_workflow::phases::{StateFile, leading_number};
+use planlog_workflow::shipyard::{StateFile, leading_number};
 
 pub use crate::text::sha256;
 pub use issues::{Issue, IssueTable, Issues, severity};

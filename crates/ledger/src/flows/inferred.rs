@@ -36,7 +36,7 @@ pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
         return None;
     }
     if has_state && !folder.is_symlink() && (folder.ends_with(".shipyard") || has("config.json")) {
-        return Some(phases::NAME);
+        return Some(shipyard::NAME);
     }
     let is_there = |(file, _): &(&str, _)| {
         let is_leftover =

@@ -21,7 +21,7 @@ const MAX_ROUNDS: u64 = 20;
 
 impl Ledger {
     /// The settings of a new dual plan: its flags, else what Kiln's own files say.
-    pub(crate) fn kiln_settings(&self, new: &NewPlan) -> Result<Settings> {
+    pub(crate) fn kiln_settings(&self, new: &NewPlan) -> Result<KilnSettings> {
         let mut folder = Folder::new(self.repo.checkout.join(Shelf::Kiln.as_str()));
         new.memory_dir.iter().for_each(|path| folder.mount(MEMORY_FOLDER, path.clone()));
         let text = |name| {
@@ -46,7 +46,7 @@ impl Ledger {
         let mode =
             new.debate_mode.as_deref().or(field(&memory, "debate_mode")).unwrap_or(&configured);
         let rounds = config["preferences"]["debate_rounds_max"].as_u64().unwrap_or(3);
-        Ok(Settings {
+        Ok(KilnSettings {
             project: self.repo.checkout.file_name().unwrap_or_default().to_string_lossy().into(),
             outside_memory: new.memory_dir.is_some(),
             debate_mode: mode.parse().ok().filter(|mode| (1..=3).contains(mode)).unwrap_or(2),

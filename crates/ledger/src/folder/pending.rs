@@ -6,7 +6,7 @@
 
 use planlog_format::BlobHash;
 use planlog_render::shipyard::File;
-use planlog_workflow::phases::Passage;
+use planlog_workflow::shipyard::Passage;
 use planlog_workflow::{Action, DocName, Event, Plan, Version};
 use serde::{Deserialize, Serialize};
 

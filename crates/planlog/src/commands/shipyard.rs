@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use planlog_ledger::shipyard::{AgentRequest, Shipyard, severity};
 use planlog_ledger::{Error, Result};
-use planlog_workflow::phases::{Role, Scope, commit_problems};
+use planlog_workflow::shipyard::{Role, Scope, commit_problems};
 use planlog_workflow::{Choice, Code, Report, Severity};
 use serde_json::{Value, json};
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use planlog_format::EventId;
 
 use crate::event::{Action, Event};
-use crate::model::{Label, RecordId};
+use crate::model::RecordId;
 use crate::replay::Timeline;
-use crate::state::Plan;
+use crate::state::{Label, Plan};
 
 pub struct Causes<'a> {
     pub plan: &'a Plan,

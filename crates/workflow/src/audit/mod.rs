@@ -4,17 +4,15 @@ pub(crate) mod causes;
 pub(crate) mod violation;
 
 pub use self::causes::Causes;
+
 use std::collections::BTreeMap;
 
 use crate::audit::violation::violation;
 use crate::event::{Action, Completed, Event, Regressed};
-use crate::model::words::words;
-use crate::model::{
-    Answer, GateKind, LegacyState, Path, Phase, Severity, StageKey, StageStatus, count, list,
-    list_some,
-};
+use crate::model::{Answer, GateKind, LegacyState, Path, Phase, Severity, StageKey, StageStatus};
 use crate::replay::{Fate, Timeline, When};
 use crate::state::Plan;
+use crate::words::{count, list, list_some, words};
 
 /// A stage completed at this or above counts as confident.
 const CONFIDENT: f64 = 0.8;

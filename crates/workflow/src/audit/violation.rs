@@ -1,11 +1,12 @@
 //! Checks a stored event against today's rules.
 
-use crate::decide::{Command, Draft, Facts, TakeOver, UnitCommand, decide};
+use crate::decide::decide;
 use crate::event::{Action, Event, Review};
 use crate::flows::kiln;
-use crate::model::{Confidence, DocName, Reply, StageKey, Triage, Trigger, Turn};
+use crate::model::{Confidence, DocName, StageKey, Triage, Trigger, Turn};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
+use crate::seam::{Command, Draft, Facts, Reply, TakeOver, UnitCommand};
 use crate::state::Plan;
 
 /// Why today's rules would not have produced this event. It is put to `decide` again, as the

@@ -2,13 +2,12 @@
 
 use super::lifecycle::closed;
 use super::{Decided, approvals, kiln, refuse, regression, stages, units};
-use crate::decide::{Code, Facts};
 use crate::event::{Action, Answered};
-use crate::model::words::same_word;
-use crate::model::{
-    Answer, Gate, GateKind, OpenGate, Purpose, StageStatus, Trigger, clip, list, list_some,
-};
-use crate::state::{Plan, Position, State};
+use crate::model::{Answer, Gate, GateKind, Purpose, StageStatus, Trigger};
+use crate::refusal::Code;
+use crate::seam::Facts;
+use crate::state::{OpenGate, Plan, Position, State};
+use crate::words::{clip, list, list_some, same_word};
 
 /// `on` names the role or the unit, where several gates are open.
 pub(super) fn answer(

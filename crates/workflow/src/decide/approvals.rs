@@ -1,39 +1,10 @@
 //! Approvals: what one is of, when it is asked for, and when it lapses.
 
 use super::Decided;
-use crate::decide::{Code, Facts, Refusal};
-use crate::event::Documents;
-use crate::model::{Answer, DocName, Gate, GateKind, Purpose, StageStatus};
+use crate::model::{Answer, DocName, Documents, Gate, GateKind};
+use crate::refusal::{Code, Refusal};
+use crate::seam::Facts;
 use crate::state::{Plan, Position};
-
-impl Position {
-    /// The stage whose documents the stage at `index` passes judgement on.
-    pub fn source_of(&self, index: usize) -> Option<usize> {
-        self.stages[..index].iter().rposition(|stage| stage.def.is_approvable())
-    }
-
-    pub(crate) fn under_approval(&self, index: usize) -> &[DocName] {
-        self.source_of(index).map_or(&[], |source| &self.stages[source].def.documents)
-    }
-
-    /// Whether the stage at `index` has asked for approval, answered or not.
-    pub(crate) fn is_asked(&self, index: usize) -> bool {
-        let stage = &self.stages[index];
-        stage.def.purpose == Purpose::Approve
-            && (stage.status == StageStatus::Complete
-                || !stage.pass.approvals.is_empty()
-                || self.gates.iter().any(|open| open.gate.stages.contains(&stage.def.key)))
-    }
-
-    fn asked(&self) -> impl Iterator<Item = usize> {
-        (0..self.stages.len()).filter(|&index| self.is_asked(index))
-    }
-
-    /// The documents that have been put to someone for approval.
-    pub fn guarded_documents(&self) -> impl Iterator<Item = &DocName> {
-        self.asked().flat_map(|index| self.under_approval(index))
-    }
-}
 
 pub(super) fn guards(plan: &Plan, name: &DocName) -> bool {
     plan.position.guarded_documents().any(|guarded| guarded == name)

@@ -1,10 +1,12 @@
 //! Stages that end in a question, and not in `complete`.
 
 use super::{Decided, approvals, kiln, refuse, regression, roster, stages, units};
-use crate::decide::{Code, Facts};
-use crate::event::{Action, Documents};
-use crate::model::{Answer, Gate, GateKind, Purpose, Rerun, Trigger, Vote, list};
-use crate::state::{Plan, Position, Stage};
+use crate::event::Action;
+use crate::model::{Answer, Documents, Gate, GateKind, Purpose, Trigger, Vote};
+use crate::refusal::Code;
+use crate::seam::Facts;
+use crate::state::{Plan, Position, Rerun, Stage};
+use crate::words::list;
 
 /// How often a panel's BLOCK sends the plan back before a person must step in.
 const MAX_REVISIONS: usize = 2;

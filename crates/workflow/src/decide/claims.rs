@@ -3,14 +3,15 @@
 use planlog_format::{Actor, EventId, Timestamp};
 
 use super::{Decided, refusal, required};
-use crate::decide::{Code, Facts, Refusal, TakeOver};
 use crate::event::Action;
-use crate::graph::Unit;
-use crate::model::list_some;
+use crate::model::Unit;
+use crate::refusal::{Code, Refusal};
+use crate::seam::{Facts, TakeOver};
 use crate::state::UnitStatus::{
     self, AwaitingApproval, Claimed, Deferred, Done, Dropped, Failed, Pending,
 };
 use crate::state::{Board, Claim, Elsewhere, Hindrance};
+use crate::words::list_some;
 
 /// A claim that keeps others from a unit, in this checkout or in another place.
 struct Holding<'a> {

@@ -1,10 +1,12 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
 use super::{Decided, Proposal, approvals, lookup};
-use crate::decide::{Code, Command, Draft, Facts, Reads, Refusal};
-use crate::event::{Action, Documents, Saved, Taken};
-use crate::model::{Choice, DocName, SpecReading, list_some};
+use crate::event::{Action, Saved, Taken};
+use crate::model::{Choice, DocName, Documents, SpecReading};
+use crate::refusal::{Code, Refusal};
+use crate::seam::{Command, Facts, Reads};
 use crate::state::Plan;
+use crate::words::list_some;
 
 /// The amendment that any write records first, if the settled spec has been edited.
 ///
@@ -124,24 +126,4 @@ pub(super) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
                 recorded version back."
     );
     Err(Code::NotReady.because(format!("{spec} has gone back to an earlier version"), hint))
-}
-
-impl Facts {
-    /// The document that holds the work units, if it was read.
-    pub(super) fn spec(&self, plan: &Plan) -> Option<(&DocName, &Draft)> {
-        for name in plan.position.spec_files().iter().rev() {
-            let is_recorded = plan.documents.contains_key(name);
-            match self.documents.get_key_value(name) {
-                Some((name, Ok(draft))) if is_recorded || !draft.blank => {
-                    return Some((name, draft));
-                }
-                _ if is_recorded => return None,
-                _ => {}
-            }
-        }
-        None
-    }
-    pub(super) fn draft(&self, name: &str) -> Option<&Draft> {
-        self.documents.get(name)?.as_ref().ok()
-    }
 }

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Decided, lookup, refuse, regression, required};
-use crate::decide::{Code, Facts};
+use crate::decide::Wording;
 use crate::event::{Action, Raised, Review};
-use crate::model::report::Wording;
 use crate::model::{
-    Addressed, Convergence, Coverage, Finding, GateKind, Purpose, Reply, ReplyForm, Report,
-    Resolution, Severity, Source, Trigger, Version,
+    Addressed, Convergence, Coverage, GateKind, Purpose, ReplyForm, Report, Resolution, Severity,
+    Trigger, Version,
 };
-use crate::state::Plan;
+use crate::refusal::Code;
+use crate::seam::{Facts, Reply};
+use crate::state::{Finding, Plan, Source};
 
 /// How alike two texts under one id must be to count as one finding, reworded.
 const REWORDED: f64 = 0.7;

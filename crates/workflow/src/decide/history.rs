@@ -3,10 +3,11 @@
 use planlog_format::EventId;
 
 use super::{Decided, refuse};
-use crate::decide::{Code, Command, Facts};
 use crate::event::Action;
-use crate::model::list;
+use crate::refusal::Code;
+use crate::seam::{Command, Facts};
 use crate::state::Plan;
+use crate::words::list;
 
 /// At a merge gate nothing may move the plan, since nobody knows yet where it stands.
 pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {

@@ -1,13 +1,14 @@
 //! Adopting a hand-kept folder. Its past is taken as it is, whatever rules it broke.
 
 use super::{Decided, documents, findings, regression, stages};
-use crate::decide::{Adoption, Draft, Facts};
 use crate::event::{Action, Advance, Imported, Raised, Review};
-use crate::graph::{MAX_PLAN_UNITS, Schedule, Unit};
+use crate::graph::{MAX_PLAN_UNITS, Schedule};
 use crate::model::{
-    Choice, DocName, LegacyState, Purpose, Report, Severity, Source, SpecReading, StageStatus, clip,
+    Choice, DocName, LegacyState, Purpose, Report, Severity, SpecReading, StageStatus, Unit,
 };
-use crate::state::{Plan, Position, Stage};
+use crate::seam::{Adoption, Draft, Facts};
+use crate::state::{Plan, Position, Source, Stage};
+use crate::words::clip;
 
 pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<Option<Action>> {
     let Adoption { mut state, unedited, originals, mut decisions, manifest_extras, graph_units } =

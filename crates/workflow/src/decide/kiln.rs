@@ -1,14 +1,16 @@
 //! The dual-plan coordinator's rules: failures, the validation loop, and the operator's gate.
 
 use super::{Decided, documents, refuse, regression, stages};
-use crate::decide::{Code, Facts, Submission};
-use crate::event::{Action, Advance, Answered, Documents};
+use crate::event::{Action, Advance, Answered};
 use crate::flows::kiln::*;
 use crate::model::Answer::*;
 use crate::model::{
-    Answer, DocName, Failure, Gate, GateKind, Purpose, StageDef, Trigger, Vote, clip, count, list,
+    Answer, DocName, Documents, Failure, Gate, GateKind, Purpose, StageDef, Trigger, Vote,
 };
+use crate::refusal::Code;
+use crate::seam::{Facts, Submission};
 use crate::state::{Plan, Stage};
+use crate::words::{clip, count, list};
 
 /// The operator's summary has 10 to 15 lines: these lists share what the fixed lines leave.
 const LISTED_LINES: usize = 7;

@@ -1,10 +1,11 @@
 //! Whether a plan may move at all, and pausing, closing and reopening it.
 
 use super::{Decided, refuse, required};
-use crate::decide::{Code, Refusal};
 use crate::event::Action;
-use crate::model::{Hold, Purpose, StageStatus, list_some};
-use crate::state::{Plan, Stage, State};
+use crate::model::{Purpose, StageStatus};
+use crate::refusal::{Code, Refusal};
+use crate::state::{Hold, Plan, Stage, State};
+use crate::words::list_some;
 
 /// The current stage, if the plan may move. A blocked plan may still go back.
 pub(super) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {

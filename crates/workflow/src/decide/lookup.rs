@@ -3,9 +3,10 @@
 use indexmap::IndexSet;
 
 use super::Decided;
-use crate::decide::{Code, Refusal};
-use crate::model::{Finding, Label, RecordId, list, list_some};
-use crate::state::{Plan, Position};
+use crate::model::RecordId;
+use crate::refusal::{Code, Refusal};
+use crate::state::{Finding, Label, Plan, Position};
+use crate::words::{list, list_some};
 
 impl Position {
     /// As [`Self::find`], for a stage that must exist.

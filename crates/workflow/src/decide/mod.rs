@@ -4,7 +4,6 @@ mod answers;
 mod approvals;
 mod asking;
 mod claims;
-pub(crate) mod command;
 mod documents;
 mod findings;
 mod history;
@@ -21,20 +20,23 @@ pub(crate) mod running;
 mod stages;
 mod steps;
 mod units;
+mod wording;
 
-pub use self::command::*;
 pub use self::running::{Conclusion, Setback};
+pub(crate) use self::wording::Wording;
+
 use planlog_format::EventId;
+
+use crate::event::Action;
+use crate::model::RecordId;
+use crate::refusal::{Code, Refusal};
+use crate::seam::{Command, Facts, Next};
+use crate::state::{OpenGate, Plan, SpecEntry, State};
 
 pub use documents::amendment;
 pub use retry::is_retry;
 pub use steps::due_step;
 pub use units::check_executing;
-
-use crate::event::Action;
-use crate::guidance::Next;
-use crate::model::{OpenGate, RecordId};
-use crate::state::{Plan, SpecEntry, State};
 
 type Decided<T = Action> = Result<T, Refusal>;
 

@@ -1,54 +1,65 @@
 //! The rules of the `phases` workflow.
 
 use super::{Decided, refuse, required};
-use crate::decide::{Code, Facts};
+use crate::decide::Wording;
+use crate::event::shipyard::{ChangeKind, ShipyardChange, TextEdit};
 use crate::event::{Action, Raised, Review, Taken};
-use crate::flows::phases::{Change, Edit, Fields, Kind, Order, Record, StateFile, Status};
-use crate::model::report::Wording;
-use crate::model::{Finding, Report, Severity};
-use crate::state::Plan;
+use crate::flows::shipyard::{Fields, ShipyardCommand, ShipyardState, StateFile, Status};
+use crate::model::{Report, Severity};
+use crate::refusal::Code;
+use crate::seam::Facts;
+use crate::state::{Finding, Plan};
 
 /// How many questions the discussion of one phase may have.
 const MAX_QUESTIONS: usize = 5;
 
-pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
+pub(super) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Decided {
     let Some(record) = &plan.phases else {
         return refuse(plan, Code::NotAllowed, "the plan does not follow the phases workflow");
     };
     let now = facts.now.unwrap_or_default().to_second();
     let line = |text: &str| format!("- [{now}] {}\n", text.replace(['\r', '\n'], " "));
-    let history = |text: &str| Edit::lines(&record.history, &line(text));
-    let of = |kind| Change { kind, ..Change::default() };
+    let history = |text: &str| TextEdit::lines(&record.history, &line(text));
+    let of = |kind| ShipyardChange { kind, ..ShipyardChange::default() };
     let change = match order {
-        Order::Write(fields) => write(record, fields, now.to_string(), line),
-        Order::Raw(text) => Change { state: Some(text + "\n"), ..of(Kind::Written) },
-        Order::Note(text) => {
-            Change { notes: Edit::lines(&record.notes, &line(&text)), ..of(Kind::Noted) }
+        ShipyardCommand::Write(fields) => write(record, fields, now.to_string(), line),
+        ShipyardCommand::Raw(text) => {
+            ShipyardChange { state: Some(text + "\n"), ..of(ChangeKind::Written) }
         }
-        Order::Recover { phase, position, status, tags } => {
+        ShipyardCommand::Note(text) => ShipyardChange {
+            notes: TextEdit::lines(&record.notes, &line(&text)),
+            ..of(ChangeKind::Noted)
+        },
+        ShipyardCommand::Recover { phase, position, status, tags } => {
             let (status, updated_at) = (status.to_string(), now.to_string());
             let state = StateFile { phase, position, status, updated_at, ..StateFile::default() };
             let mut history = history("State recovered from .shipyard/ artifacts");
             for (stamp, label) in tags {
                 history.adds += &format!("- [{stamp}] Checkpoint: {label}\n");
             }
-            Change { state: Some(state.text()), history, ..of(Kind::Recovered) }
+            ShipyardChange { state: Some(state.text()), history, ..of(ChangeKind::Recovered) }
         }
-        Order::Checkpoint { tag } => Change { tag: Some(tag), ..of(Kind::Checkpoint) },
-        Order::RollBack { tag } => {
+        ShipyardCommand::Checkpoint { tag } => {
+            ShipyardChange { tag: Some(tag), ..of(ChangeKind::Checkpoint) }
+        }
+        ShipyardCommand::RollBack { tag } => {
             let Some((state, notes)) = record.checkpoints.get(&tag).cloned() else {
                 let hint = "`planlog shipyard rollback` lists the checkpoints.";
                 return Err(Code::NotFound.because(format!("the log does not name {tag}"), hint));
             };
             let history = history(&format!("Rolled back to {tag}"));
-            let notes = Edit { clears: true, adds: notes };
-            Change { state, notes, history, tag: Some(tag), ..of(Kind::RolledBack) }
+            let notes = TextEdit { clears: true, adds: notes };
+            ShipyardChange { state, notes, history, tag: Some(tag), ..of(ChangeKind::RolledBack) }
         }
-        Order::File { id, report, source } => {
+        ShipyardCommand::File { id, report, source } => {
             let review = review(vec![issue(plan, id, report)?]);
-            Change { review, source: Some(required(source, "--source")?), ..of(Kind::Filed) }
+            ShipyardChange {
+                review,
+                source: Some(required(source, "--source")?),
+                ..of(ChangeKind::Filed)
+            }
         }
-        Order::Answer { passage, .. } if facts.questions >= MAX_QUESTIONS => {
+        ShipyardCommand::Answer { passage, .. } if facts.questions >= MAX_QUESTIONS => {
             let message = format!(
                 "a phase has at most {MAX_QUESTIONS} questions, and {} answers {} already",
                 passage.file, facts.questions
@@ -56,17 +67,21 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
             let hint = "Go on to planning. `planlog decide` records any further decision.";
             return Err(Code::BudgetSpent.because(message, hint));
         }
-        Order::Answer { choice, passage, version } => Change {
+        ShipyardCommand::Answer { choice, passage, version } => ShipyardChange {
             decisions: vec![Taken { choice: super::records::checked(choice)?, supersedes: None }],
             documents: [(passage.file.clone(), version)].into(),
             passage: Some(passage),
-            ..of(Kind::Discussed)
+            ..of(ChangeKind::Discussed)
         },
-        Order::Adopt { state, migrated } => {
+        ShipyardCommand::Adopt { state, migrated } => {
             let said = migrated.then(|| history("Migrated from STATE.md to STATE.json (schema 3)"));
-            Change { state: Some(state), history: said.unwrap_or_default(), ..of(Kind::Adopted) }
+            ShipyardChange {
+                state: Some(state),
+                history: said.unwrap_or_default(),
+                ..of(ChangeKind::Adopted)
+            }
         }
-        Order::TakeIn { history, notes, issues, mut rows } => {
+        ShipyardCommand::TakeIn { history, notes, issues, mut rows } => {
             // Hand-kept files can give two issues one id.
             let known = |row: &Report| {
                 let namesakes = plan.findings.iter().filter(|(_, f)| f.alias == row.alias);
@@ -75,20 +90,27 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: Order) -> Decided {
             let closed = rows.iter().filter(|row| row.resolved.is_some()).filter_map(known);
             let resolved = closed.filter(|(_, f)| f.is_open()).map(|(id, _)| *id).collect();
             rows.retain(|row| known(row).is_none());
-            Change { history, notes, issues, resolved, review: review(rows), ..of(Kind::TakenIn) }
+            ShipyardChange {
+                history,
+                notes,
+                issues,
+                resolved,
+                review: review(rows),
+                ..of(ChangeKind::TakenIn)
+            }
         }
     };
     Ok(Action::Shipyard(Box::new(change)))
 }
 
 /// Whether `order` made `change`. Times, tags and the numbers of issues differ on each try.
-pub(super) fn is_retry(plan: &Plan, order: Order, change: &Change) -> bool {
-    let gist = |change: &Change| {
+pub(super) fn is_retry(plan: &Plan, order: ShipyardCommand, change: &ShipyardChange) -> bool {
+    let gist = |change: &ShipyardChange| {
         let state = change.state.as_deref().and_then(StateFile::read);
         // A state that is not in the known form was given whole, so all of it counts.
         let raw_state = if state.is_none() { change.state.clone() } else { None };
         let rolled_back_to =
-            if change.kind == Kind::RolledBack { change.tag.clone() } else { None };
+            if change.kind == ChangeKind::RolledBack { change.tag.clone() } else { None };
         let issues = change.review.findings.iter();
         let issues = issues.map(|raised| Report { alias: None, ..raised.finding.clone() });
         (
@@ -105,7 +127,12 @@ pub(super) fn is_retry(plan: &Plan, order: Order, change: &Change) -> bool {
     matches!(decide(plan, &Facts::default(), order), Ok(Action::Shipyard(again)) if gist(&again) == gist(change))
 }
 
-fn write(record: &Record, fields: Fields, now: String, line: impl Fn(&str) -> String) -> Change {
+fn write(
+    record: &ShipyardState,
+    fields: Fields,
+    now: String,
+    line: impl Fn(&str) -> String,
+) -> ShipyardChange {
     let Fields { phase, position, status, blocker, note } = fields;
     let said = format!(
         "Phase {}: {} ({})",
@@ -124,13 +151,13 @@ fn write(record: &Record, fields: Fields, now: String, line: impl Fn(&str) -> St
     };
     let clears = matches!(status, Some(Status::Complete | Status::CompleteWithGaps));
     let kept = if clears { "" } else { &record.notes };
-    let notes = note.map(|text| Edit::lines(kept, &line(&text))).unwrap_or_default();
-    Change {
-        kind: Kind::Written,
+    let notes = note.map(|text| TextEdit::lines(kept, &line(&text))).unwrap_or_default();
+    ShipyardChange {
+        kind: ChangeKind::Written,
         state: Some(state.text()),
-        history: Edit::lines(&record.history, &line(&said)),
-        notes: Edit { clears, ..notes },
-        ..Change::default()
+        history: TextEdit::lines(&record.history, &line(&said)),
+        notes: TextEdit { clears, ..notes },
+        ..ShipyardChange::default()
     }
 }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{Decided, optional, required};
-use crate::decide::Code;
 use crate::event::Action;
-use crate::model::{Choice, Confidence, Phase, Vector, list};
+use crate::model::{Choice, Confidence, Phase, Vector};
+use crate::refusal::Code;
 use crate::state::Plan;
+use crate::words::list;
 
 pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
     let supersedes = supersedes.map(|name| plan.find_decision(&name)).transpose()?;

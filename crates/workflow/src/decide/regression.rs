@@ -2,13 +2,12 @@
 
 use super::lifecycle::movable;
 use super::{Decided, refuse, required};
-use crate::decide::Code;
 use crate::event::{Action, Regressed, Review};
 use crate::model::{
-    Answer, Confidence, Finding, Gate, GateKind, Purpose, RecordId, Severity, Source, StageKey,
-    StageStatus, Trigger,
+    Answer, Confidence, Gate, GateKind, Purpose, RecordId, Severity, StageKey, StageStatus, Trigger,
 };
-use crate::state::{Plan, Position, Stage};
+use crate::refusal::Code;
+use crate::state::{Finding, Plan, Position, Source, Stage};
 
 const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
 

@@ -1,9 +1,9 @@
 //! Whether a command that reuses a key is the one that first used it.
 
 use super::{answers, decide, lookup, optional, phases};
-use crate::decide::{Command, Facts, Submission, UnitCommand};
 use crate::event::Action;
 use crate::model::Turn;
+use crate::seam::{Command, Facts, Submission, UnitCommand};
 use crate::state::Plan;
 
 /// Whether `command`, given to `plan`, is the one that made `action`. `plan` is

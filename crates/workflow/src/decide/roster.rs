@@ -3,13 +3,13 @@
 use indexmap::IndexSet;
 
 use super::{Decided, refuse};
-use crate::decide::Code;
 use crate::event::Action;
 use crate::model::{
-    Adjustment, Answer, Gate, GateKind, Handling, MAX_ROLES, Purpose, Rerun, StageDef, is_role,
-    list,
+    Adjustment, Answer, Gate, GateKind, Handling, MAX_ROLES, Purpose, StageDef, is_role,
 };
-use crate::state::{Plan, Position, Stage, State};
+use crate::refusal::Code;
+use crate::state::{Plan, Position, Rerun, Stage, State};
+use crate::words::list;
 
 const MAX_ROUNDS: usize = 2;
 /// From this many changes on, the step that proposed the roster is run again.

@@ -3,10 +3,9 @@
 
 use std::time::Duration;
 
-use crate::decide::Command;
 use crate::flows::kiln;
-use crate::guidance::{Due, Next};
-use crate::model::{Confidence, Expected, Mode, OUTSIDER, Purpose, Step};
+use crate::model::{Confidence, Mode, OUTSIDER, Purpose};
+use crate::seam::{Command, Due, Expected, Next, Step};
 use crate::state::{Plan, Summary};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);

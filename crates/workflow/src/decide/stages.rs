@@ -4,14 +4,16 @@ use super::lifecycle::movable;
 use super::{
     Decided, approvals, asking, documents, findings, kiln, refuse, regression, required, roster,
 };
-use crate::decide::{Code, Draft, Facts, Refusal};
-use crate::event::{Action, Advance, Completed, Documents};
+use crate::event::{Action, Advance, Completed};
 use crate::graph::{GraphError, Schedule};
 use crate::model::{
-    Confidence, DocName, Hold, Path, Purpose, Risk, Source, SpecReading, StageDef, StageKey,
-    StageStatus, Triage, Writes, list_some,
+    Confidence, DocName, Documents, Path, Purpose, Risk, SpecReading, StageDef, StageKey,
+    StageStatus, Triage, Writes,
 };
-use crate::state::{Plan, Position, Stage};
+use crate::refusal::{Code, Refusal};
+use crate::seam::{Draft, Facts};
+use crate::state::{Hold, Plan, Position, Source, Stage};
+use crate::words::list_some;
 
 pub(super) fn triage(
     plan: &Plan,

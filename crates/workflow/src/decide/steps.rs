@@ -2,10 +2,12 @@
 
 use super::lifecycle::movable;
 use super::{Decided, findings, kiln, refuse};
-use crate::decide::{Code, Facts, Submission};
-use crate::event::{Action, Documents};
-use crate::model::{Expected, Purpose, Reply, ReplyForm, Step, Turn, Vote, list};
+use crate::event::Action;
+use crate::model::{Documents, Purpose, ReplyForm, Turn, Vote};
+use crate::refusal::Code;
+use crate::seam::{Expected, Facts, Reply, Step, Submission};
 use crate::state::Plan;
+use crate::words::list;
 
 /// The step that `role` means, or the first that is due.
 pub fn due_step(plan: &Plan, role: Option<&str>, teams: bool) -> Decided<Step> {

@@ -2,12 +2,13 @@
 
 use super::lifecycle::movable;
 use super::{Decided, approvals, claims, documents, optional, refuse, required, stages};
-use crate::decide::{Code, Facts, UnitCommand};
 use crate::event::{Action, Answered, UnitDone};
-use crate::graph::Unit;
-use crate::model::{Answer, Gate, GateKind, Purpose, clip, list_some};
+use crate::model::{Answer, Gate, GateKind, Purpose, Unit};
+use crate::refusal::Code;
+use crate::seam::{Facts, UnitCommand};
 use crate::state::UnitStatus::*;
 use crate::state::{Board, OtherWork, Plan};
+use crate::words::{clip, list_some};
 
 /// How often a task's gate may send it back.
 const MAX_REVISIONS: usize = 2;

@@ -2,20 +2,21 @@
 //!
 //! An event holds what the rules made of the action, so replay needs no rule.
 
-pub(crate) mod payload;
+pub(crate) mod kiln;
+mod payload;
+pub(crate) mod shipyard;
 
 pub use self::payload::*;
+
 use std::collections::BTreeMap;
 
 use planlog_format::{Actor, BlobHash, Entry, Envelope, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
-use crate::flows::phases;
 use crate::model::{
-    Adjustment, Choice, Confidence, DocName, Gate, GateKind, NoteKind, Phase, RecordId, ReplyForm,
-    Resolution, Ruling, StageKey, Triage, Turn, Vector, Version,
+    Adjustment, Choice, Confidence, Documents, Gate, GateKind, NoteKind, Phase, RecordId,
+    ReplyForm, Resolution, Ruling, StageKey, Triage, Turn, Vector, Version,
 };
-use crate::state::Check;
 
 /// An entry of the log, with its meaning if this version knows it.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,9 +45,6 @@ impl From<Entry> for Event {
         Self { action: serde_json::from_str(entry.json()).ok(), entry }
     }
 }
-
-/// Versions of documents, by name.
-pub type Documents = BTreeMap<DocName, Version>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", content = "data", rename_all = "snake_case")]
@@ -204,7 +202,7 @@ pub enum Action {
         blobs: Vec<BlobHash>,
     },
     /// A change to the files of the `phases` workflow.
-    Shipyard(Box<phases::Change>),
+    Shipyard(Box<shipyard::ShipyardChange>),
 }
 
 impl Action {

@@ -3,13 +3,11 @@
 use planlog_format::{BlobHash, EventId};
 use serde::{Deserialize, Serialize};
 
-use crate::event::Documents;
-use crate::flows::kiln;
+use crate::event::kiln;
 use crate::model::{
-    Answer, Choice, Confidence, DocName, Extras, Gate, GateKind, LegacyState, Mode, Preference,
-    PremortemDigest, RecordId, Report, SpecReading, StageKey, Trigger, Workflow,
+    Answer, Choice, Confidence, DocName, Documents, Extras, Gate, GateKind, LegacyState, Mode,
+    Preference, PremortemDigest, RecordId, Report, SpecReading, StageKey, Trigger, Workflow,
 };
-use crate::state::Evidence;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Created {
@@ -21,7 +19,7 @@ pub struct Created {
     pub preference: Option<Preference>,
     pub workflow: Workflow,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub kiln: Option<kiln::Settings>,
+    pub kiln: Option<kiln::KilnSettings>,
 }
 
 /// The state of a hand-kept folder, adopted.
@@ -220,4 +218,26 @@ pub struct Saved {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<Gate>,
     pub note: Option<String>,
+}
+
+/// What a worker leaves behind.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub commit: Option<String>,
+    /// The files changed since the claim, up to a limit.
+    pub files: Vec<String>,
+    /// Those that the unit does not own, up to the same limit.
+    pub outside: Vec<String>,
+    /// How many files the limit left out.
+    pub unlisted: usize,
+    pub check: Option<Check>,
+}
+
+/// A run of a unit's verification command. Its output is not kept, since it may hold anything.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: String,
+    /// Absent if it passed.
+    pub failure: Option<String>,
+    pub millis: u64,
 }

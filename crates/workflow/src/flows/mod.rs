@@ -1,4 +1,4 @@
 //! What is particular to one workflow.
 
 pub mod kiln;
-pub mod phases;
+pub mod shipyard;

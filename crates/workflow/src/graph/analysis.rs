@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::order::{Obstacle, Order};
 use super::workers::{self, Forecast, Workers};
-use super::{Conflict, Schedule, Unit};
-use crate::model::words::{count, list_some, words};
+use super::{Conflict, Schedule};
+use crate::model::Unit;
+use crate::words::{count, list_some, words};
 
 /// Problems of one kind past these are counted, not listed.
 const MAX_LISTED: usize = 50;

@@ -8,43 +8,21 @@ mod workers;
 
 use serde::{Deserialize, Serialize};
 
+use self::order::Order;
+use crate::model::{Preference, Unit};
+use crate::words::{list_some, words};
+
 pub use analysis::{Analysis, GraphProblem, Placement, ProblemKind};
 pub use order::Obstacle;
 pub use paths::overlaps;
 pub use workers::{ASSUMED_MINUTES, Forecast, Workers};
 
-use self::order::Order;
-use crate::model::Preference;
-use crate::model::words::{list_some, words};
-
 /// The most work units that a plan may have.
 pub const MAX_PLAN_UNITS: usize = 2_000;
 
 words! {
-    Complexity { Low = "low", Medium = "medium", High = "high" }
-}
-
-words! {
     /// How strongly to suggest running units in parallel.
     Advice { None = "none", Moderate = "moderate", Strong = "strong" }
-}
-
-/// A piece of work that one worker can take.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Unit {
-    /// As the plan spells it.
-    pub id: String,
-    pub description: String,
-    pub files: Vec<String>,
-    /// The ids of the units that must finish first.
-    pub deps: Vec<String>,
-    pub complexity: Option<Complexity>,
-    /// The plan's estimate.
-    pub minutes: Option<u32>,
-    pub verification: Option<Verification>,
-    pub assignment: Option<Box<Assignment>>,
-    /// Why its result needs a person's approval, if it does. The reason may be empty.
-    pub gate: Option<String>,
 }
 
 impl Unit {
@@ -52,23 +30,6 @@ impl Unit {
     pub fn owns(&self, path: &str) -> bool {
         self.files.iter().any(|owned| paths::covers(owned, path))
     }
-}
-
-/// The command that shows whether a unit is done. Only `--check` runs it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Verification {
-    pub command: String,
-    pub timeout_seconds: Option<u32>,
-}
-
-/// Who is to do a unit, and what they are told.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Assignment {
-    pub agent: Option<String>,
-    pub model: Option<String>,
-    pub prompt: Option<String>,
-    pub deliverables: Option<String>,
-    pub success_criteria: Option<String>,
 }
 
 /// Why some units make no graph.

@@ -6,7 +6,8 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{GraphError, Unit};
+use super::GraphError;
+use crate::model::Unit;
 
 /// How many units one sweep of [`Order::reaches`] follows, in words of 64.
 const LANES: usize = 4;

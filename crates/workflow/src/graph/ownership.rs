@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use super::Conflict;
 use super::order::Order;
 use super::paths::Pattern;
-use super::{Conflict, Unit};
+use crate::model::Unit;
 
 /// The work that globs may cost, in bytes of one pattern times bytes of the other.
 const MAX_GLOB_STEPS: usize = 1_000_000_000;

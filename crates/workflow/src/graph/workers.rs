@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use serde::Serialize;
 
-use super::Unit;
 use super::order::Order;
+use crate::model::Unit;
 
 /// What a unit with no estimate is taken to need.
 pub const ASSUMED_MINUTES: u32 = 15;

@@ -1,7 +1,7 @@
 //! What to do next, and who does it with which prompt.
 
-pub(crate) mod next;
-pub(crate) mod roles;
+mod next;
+mod roles;
+mod steps;
 
-pub use self::next::*;
 pub use self::roles::{ReviewOption, review_choice, review_menu};

@@ -1,45 +1,10 @@
 //! What to do now, in words and as commands.
 
 use crate::flows::kiln;
-use crate::model::words::words;
-use crate::model::{
-    DocName, Expected, Mode, Path, Phase, Purpose, Risk, Shelf, Step, Vector, count, list,
-};
+use crate::model::{DocName, Mode, Path, Phase, Purpose, Risk, Shelf, Vector};
+use crate::seam::{Due, Expected, Next, Step};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
-
-words! {
-    /// The kind of thing that is due.
-    Due {
-        Triage = "triage",
-        Assess = "assess",
-        Write = "write",
-        /// The author's own work, which leaves no document.
-        Work = "work",
-        Review = "review",
-        Complete = "complete",
-        Execute = "execute",
-        Answer = "answer",
-        Resolve = "resolve",
-        Amend = "amend",
-        Resume = "resume",
-        Nothing = "nothing",
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Next {
-    pub due: Due,
-    pub instruction: String,
-    /// The steps to do, if the work is a role's.
-    pub steps: Vec<Step>,
-    /// The document to write, and a form for it.
-    pub output: Option<DocName>,
-    pub template: Option<&'static str>,
-    /// The arguments of the command that records the work.
-    pub command: Option<String>,
-    /// The arguments of other commands that are legal here.
-    pub alternatives: Vec<String>,
-}
+use crate::words::{count, list};
 
 impl Next {
     /// `teams` says whether the host has agent teams turned on.
@@ -98,20 +63,6 @@ impl Next {
             output: Some(DocName::known(kiln::VISION)),
             ..Self::new(Due::Write, instruction, "run")
         }
-    }
-
-    /// One sentence for a refusal.
-    pub fn hint(&self) -> String {
-        match &self.command {
-            Some(command) => format!("Next: `planlog {command}`. `planlog next` explains."),
-            None => "`planlog status` shows where the plan stands.".into(),
-        }
-    }
-
-    fn new(due: Due, instruction: impl Into<String>, command: impl Into<String>) -> Self {
-        let (instruction, command) = (instruction.into(), Some(command.into()));
-        let (steps, alternatives) = (Vec::new(), Vec::new());
-        Self { due, instruction, steps, output: None, template: None, command, alternatives }
     }
 
     fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {

@@ -1,9 +1,11 @@
 //! Who does what in each stage, round by round.
 
-use crate::decide::{Code, Command, Refusal};
-use crate::model::Expected::{Document, Findings, Notes};
-use crate::model::{DocName, Expected, Mode, OUTSIDER, PROBE, Purpose, Rerun, Roster, Step, list};
-use crate::state::{Pass, Position, Stage};
+use crate::model::{DocName, Mode, OUTSIDER, PROBE, Purpose};
+use crate::refusal::{Code, Refusal};
+use crate::seam::Expected::{self, Document, Findings, Notes};
+use crate::seam::{Command, Step};
+use crate::state::{Pass, Position, Rerun, Roster, Stage};
+use crate::words::list;
 
 const VERDICT: Expected = Findings(
     r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low", "convergence": "both-agreed|disputed|newly-identified", "addressed": "already-in-spec|needs-spec-update|needs-new-section"}], "verdict": "PASS|PASS_WITH_NOTES|REGRESS", "confidence": "0 to 1"}"#,

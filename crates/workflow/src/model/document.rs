@@ -1,13 +1,14 @@
 //! The documents that people and agents write, and what the rules know about them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use planlog_format::{BlobHash, Invalid};
 use serde::{Deserialize, Serialize};
 
-use crate::graph::Unit;
-use crate::model::words::words;
+use crate::model::Unit;
+use crate::words::words;
 
 /// A file's path inside a plan's folder, with `/` between its parts. It cannot lead out of the
 /// folder or name a hidden file, whatever a journal says.
@@ -89,14 +90,6 @@ pub struct Version {
     pub private: bool,
 }
 
-/// A part of a document under one heading.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Section<'a> {
-    pub title: String,
-    /// The lines below the heading, subsections included.
-    pub body: &'a str,
-}
-
 /// What was read out of one version of a spec.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SpecReading {
@@ -136,3 +129,6 @@ pub struct PremortemDigest {
     pub top_failure: Option<String>,
     pub contributing_factors: Vec<String>,
 }
+
+/// Versions of documents, by name.
+pub type Documents = BTreeMap<DocName, Version>;

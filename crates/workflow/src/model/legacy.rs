@@ -5,8 +5,8 @@ use planlog_format::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::model::words::words;
 use crate::model::{Confidence, Mode, Preference, Ruling, StageKey, StageStatus, Triage};
+use crate::words::words;
 
 /// JSON keys that planlog does not know, kept in their order so that it can write them back.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,13 +96,4 @@ pub struct Regression {
     pub revision: Option<u32>,
     /// An imported entry's other keys.
     pub extras: Extras,
-}
-
-/// A choice, why it was made, and what was turned down.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
-    pub topic: String,
-    pub chosen: String,
-    pub reason: String,
-    pub rejected: Vec<String>,
 }

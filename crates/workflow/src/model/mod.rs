@@ -1,23 +1,27 @@
-//! The things that a plan is made of: documents, stage tables, gates, findings and steps.
+//! The values that events are made of: documents, stage tables, gates, findings and units.
+//!
+//! Every type here is stored in logs. Its names in JSON are part of the format, and do not change.
 
-pub(crate) mod document;
-pub(crate) mod gate;
-pub(crate) mod legacy;
-pub(crate) mod record;
-pub(crate) mod report;
-pub(crate) mod roster;
-pub(crate) mod step;
-pub(crate) mod table;
-pub(crate) mod triage;
-pub(crate) mod words;
+mod confidence;
+mod document;
+mod gate;
+mod legacy;
+mod record;
+mod report;
+mod roster;
+mod table;
+mod triage;
+mod turn;
+mod unit;
 
+pub use self::confidence::*;
 pub use self::document::*;
 pub use self::gate::*;
 pub use self::legacy::*;
 pub use self::record::*;
 pub use self::report::*;
 pub use self::roster::*;
-pub use self::step::*;
 pub use self::table::*;
 pub use self::triage::*;
-pub use self::words::{Confidence, clip, count, list, list_some, same_word};
+pub use self::turn::*;
+pub use self::unit::*;

@@ -1,10 +1,8 @@
 //! Findings and verdicts as a reviewer reports them, before the ledger gives them labels.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
-use crate::model::words::words;
+use crate::words::words;
 
 words! {
     /// Ordered from the most severe.
@@ -99,34 +97,5 @@ words! {
         Markdown = "markdown",
         /// Anything else: list items, or the whole text, for a person to review.
         Fallback = "fallback",
-    }
-}
-
-/// A reviewer's reply, as far as it could be read.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reply {
-    pub form: ReplyForm,
-    pub ruling: Option<Ruling>,
-    pub findings: Vec<Report>,
-    /// Why the reply is not valid JSON of a known form.
-    pub problem: Option<String>,
-    /// It is not JSON, and speaks of trouble that none of the findings as read accounts for.
-    pub alarming: bool,
-}
-
-/// The words of a text, for telling whether two findings say the same.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Wording(BTreeSet<String>);
-
-impl Wording {
-    pub fn of(text: &str) -> Self {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        Self(words.map(str::to_lowercase).collect())
-    }
-
-    /// The share of all their words that both texts have, from 0 to 1.
-    pub fn likeness(&self, other: &Self) -> f64 {
-        let shared = self.0.intersection(&other.0).count();
-        shared as f64 / (self.0.len() + other.0.len() - shared).max(1) as f64
     }
 }

@@ -7,8 +7,8 @@ use std::str::FromStr;
 use planlog_format::Invalid;
 use serde::{Deserialize, Serialize};
 
-use crate::model::words::{same_word, words};
 use crate::model::{DocName, Path};
+use crate::words::{same_word, words};
 
 /// A stage's name in commands and files, such as `edge_cases`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::StageKey;
-use crate::model::words::words;
+use crate::words::words;
 
 words! {
     /// How many of the workflow's stages a plan goes through.

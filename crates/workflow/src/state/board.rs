@@ -6,9 +6,10 @@ use std::fmt;
 use planlog_format::EventId;
 use serde::{Deserialize, Serialize};
 
-use crate::graph::{Unit, overlaps};
-use crate::model::{Purpose, list_some};
+use crate::graph::overlaps;
+use crate::model::{Purpose, Unit};
 use crate::state::{Claim, Elsewhere, OtherWork, Plan, UnitStatus};
+use crate::words::list_some;
 
 /// How many claims a summary shows.
 const SHOWN_CLAIMS: usize = 64;

@@ -1,17 +1,25 @@
 //! A plan as replay leaves it, and the digests that everyday reads use.
 
-pub(crate) mod board;
-pub(crate) mod elsewhere;
-pub(crate) mod plan;
-pub(crate) mod position;
-pub(crate) mod spec;
-pub(crate) mod summary;
-pub(crate) mod work;
+mod board;
+mod elsewhere;
+mod gate;
+mod pass;
+mod plan;
+mod position;
+mod record;
+mod roster;
+mod spec;
+mod summary;
+mod work;
 
-pub use self::board::{Board, Hindrance, WorkFigures};
-pub use self::elsewhere::{Elsewhere, OtherWork};
+pub use self::board::*;
+pub use self::elsewhere::*;
+pub use self::gate::*;
+pub use self::pass::*;
 pub use self::plan::*;
 pub use self::position::*;
+pub use self::record::*;
+pub use self::roster::*;
 pub use self::spec::*;
 pub use self::summary::*;
 pub use self::work::*;

@@ -6,13 +6,12 @@ use indexmap::IndexMap;
 use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::event::Documents;
-use crate::flows::{kiln, phases};
+use crate::flows::{kiln, shipyard};
 use crate::model::{
-    Coverage, Decision, DocName, Extras, Finding, GateKind, Hold, Label, PremortemDigest, RecordId,
-    StageKey, Turn, Version,
+    Coverage, DocName, Documents, Extras, GateKind, PremortemDigest, RecordId, StageKey, Turn,
+    Version,
 };
-use crate::state::{Position, Spec, State, Work};
+use crate::state::{Decision, Finding, Hold, Label, Position, Spec, State, Work};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -34,9 +33,9 @@ pub struct Plan {
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
     pub work: Work,
-    pub kiln: Option<kiln::Record>,
+    pub kiln: Option<kiln::KilnState>,
     /// Present in a plan of the `phases` workflow.
-    pub phases: Option<phases::Record>,
+    pub phases: Option<shipyard::ShipyardState>,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,

@@ -4,12 +4,12 @@ use planlog_format::{EventId, Timestamp, Tip};
 use serde::{Deserialize, Serialize};
 
 use crate::flows::kiln;
-use crate::model::words::words;
 use crate::model::{
-    Approval, Confidence, DocName, Extras, Gate, GateKind, Mode, OpenGate, Path, Phase, Preference,
-    Purpose, Regression, Roster, Ruling, Shelf, StageDef, StageKey, StageStatus, Triage, Turn,
-    Workflow,
+    Confidence, DocName, Extras, Gate, GateKind, Mode, Path, Phase, Preference, Purpose,
+    Regression, Ruling, Shelf, StageDef, StageKey, StageStatus, Triage, Workflow,
 };
+use crate::state::{OpenGate, Pass};
+use crate::words::words;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
@@ -18,7 +18,7 @@ pub struct Position {
     pub shelf: Shelf,
     pub may_be_advisory: bool,
     /// Without its earlier events.
-    pub kiln: Option<kiln::Settings>,
+    pub kiln: Option<kiln::KilnSettings>,
     /// The document that holds the work units.
     pub spec_file: DocName,
     /// The event that identifies the plan.
@@ -79,32 +79,6 @@ pub struct Stage {
     pub ruling: Option<Ruling>,
     pub pass: Pass,
     pub extras: Extras,
-}
-
-/// What holds for one run through a stage. A regression or a recheck begins another.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Pass {
-    /// The event that called for this pass, if it is not the first.
-    pub cause: Option<EventId>,
-    /// How many findings the plan had when it began.
-    pub findings_before: usize,
-    /// An earlier pass left a result that could be kept.
-    pub can_carry: bool,
-    pub carried: bool,
-    /// A verdict or a finding has been recorded.
-    pub reviewed: bool,
-    /// A whole verdict was given, so no step is left.
-    pub judged: bool,
-    pub turns: Vec<Turn>,
-    /// The roles chosen from the review stage's menu.
-    pub reviewers: Vec<String>,
-    pub roster: Roster,
-    /// At most one for each role.
-    pub approvals: Vec<Approval>,
-    /// The spec was amended after the review.
-    pub outdated: bool,
-    /// A HALT over its confidence was overridden.
-    pub low_accepted: bool,
 }
 
 /// A choice against the workflow's recommendation.
@@ -270,5 +244,34 @@ impl Position {
     /// Whether the spec is settled, so that a change to it is an amendment.
     pub fn is_specified(&self) -> bool {
         self.index_for(Purpose::Specify).is_some_and(|index| self.stages[index].status.is_done())
+    }
+}
+
+impl Position {
+    /// The stage whose documents the stage at `index` passes judgement on.
+    pub fn source_of(&self, index: usize) -> Option<usize> {
+        self.stages[..index].iter().rposition(|stage| stage.def.is_approvable())
+    }
+
+    pub(crate) fn under_approval(&self, index: usize) -> &[DocName] {
+        self.source_of(index).map_or(&[], |source| &self.stages[source].def.documents)
+    }
+
+    /// Whether the stage at `index` has asked for approval, answered or not.
+    pub(crate) fn is_asked(&self, index: usize) -> bool {
+        let stage = &self.stages[index];
+        stage.def.purpose == Purpose::Approve
+            && (stage.status == StageStatus::Complete
+                || !stage.pass.approvals.is_empty()
+                || self.gates.iter().any(|open| open.gate.stages.contains(&stage.def.key)))
+    }
+
+    pub(crate) fn asked(&self) -> impl Iterator<Item = usize> {
+        (0..self.stages.len()).filter(|&index| self.is_asked(index))
+    }
+
+    /// The documents that have been put to someone for approval.
+    pub fn guarded_documents(&self) -> impl Iterator<Item = &DocName> {
+        self.asked().flat_map(|index| self.under_approval(index))
     }
 }

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::graph::{Schedule, Unit};
-use crate::model::{Label, SpecDigest, Version};
+use crate::graph::Schedule;
+use crate::model::{SpecDigest, Unit, Version};
+use crate::state::Label;
+use crate::words::words;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -77,7 +79,7 @@ pub struct Edit {
     pub units: Vec<(String, Difference)>,
 }
 
-crate::model::words::words! {
+words! {
     Difference { Added = "added", Modified = "modified", Removed = "removed" }
 }
 
@@ -126,4 +128,12 @@ impl Spec {
     pub fn units(&self) -> &[Unit] {
         self.graph.as_ref().map_or(&[], |graph| &graph.units)
     }
+}
+
+/// A part of a document under one heading.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section<'a> {
+    pub title: String,
+    /// The lines below the heading, subsections included.
+    pub body: &'a str,
 }

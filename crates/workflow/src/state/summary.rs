@@ -3,10 +3,13 @@
 use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
-use crate::flows::phases;
+use crate::flows::shipyard;
 use crate::graph::Advice;
-use crate::model::{Decision, DocName, Finding, Hold, Label, MAX_ROLES, Severity, clip};
-use crate::state::{Board, OtherWork, Plan, Position, State, WorkFigures, WorkGraph};
+use crate::model::{DocName, MAX_ROLES, Severity};
+use crate::state::{
+    Board, Decision, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
+};
+use crate::words::clip;
 
 /// How many items each list of a summary shows.
 const SHOWN: usize = 8;
@@ -113,7 +116,7 @@ impl Plan {
 
     /// Where a Shipyard project stands, which its one stage does not say.
     fn phase_line(&self) -> Option<String> {
-        let state = phases::StateFile::read(self.phases.as_ref()?.state.as_deref()?)?;
+        let state = shipyard::StateFile::read(self.phases.as_ref()?.state.as_deref()?)?;
         Some(format!("Phase {}: {} ({})", state.phase, state.position, state.status))
     }
 

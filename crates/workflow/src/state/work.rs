@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use planlog_format::{Actor, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::decide::{Code, Refusal};
-use crate::graph::Unit;
-use crate::model::words::words;
-use crate::model::{Answer, Purpose};
+use crate::model::{Answer, Purpose, Unit};
+use crate::refusal::{Code, Refusal};
 use crate::state::Plan;
+use crate::words::words;
 
 words! {
     #[derive(Default)]
@@ -83,28 +82,6 @@ pub struct UnitResult {
     pub claim: EventId,
     pub worker: Actor,
     pub at: Timestamp,
-}
-
-/// What a worker leaves behind.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub commit: Option<String>,
-    /// The files changed since the claim, up to a limit.
-    pub files: Vec<String>,
-    /// Those that the unit does not own, up to the same limit.
-    pub outside: Vec<String>,
-    /// How many files the limit left out.
-    pub unlisted: usize,
-    pub check: Option<Check>,
-}
-
-/// A run of a unit's verification command. Its output is not kept, since it may hold anything.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub command: String,
-    /// Absent if it passed.
-    pub failure: Option<String>,
-    pub millis: u64,
 }
 
 impl Work {

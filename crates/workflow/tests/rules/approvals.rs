@@ -95,7 +95,7 @@ fn at_operator_gate() -> Branch {
     let mut validation = stage("validation", Purpose::Validate, &[kiln::VALIDATION]);
     validation.roles = vec!["validator".into()];
     let stages = vec![validation, stage("approval", Purpose::Operator, &[])];
-    let settings = kiln::Settings {
+    let settings = kiln::KilnSettings {
         project: "test".into(),
         outside_memory: false,
         debate_mode: 1,

@@ -27,7 +27,7 @@ pub struct Branch {
 }
 
 impl Branch {
-    pub fn new(workflow: Workflow, kiln: Option<kiln::Settings>) -> Self {
+    pub fn new(workflow: Workflow, kiln: Option<kiln::KilnSettings>) -> Self {
         let (name, mode) = ("test".into(), Mode::Vanilla);
         let created = Created { name, summary: None, mode, preference: None, workflow, kiln };
         let actor = Actor::Human("ana".into());

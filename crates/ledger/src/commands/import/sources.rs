@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use planlog_format::BlobHash;
 use planlog_store::{Access, Folder};
-use planlog_workflow::{Code, Shelf, Workflow, phases};
+use planlog_workflow::{Code, Shelf, Workflow, shipyard};
 
 use super::STATE;
 use crate::env::git::Git;
@@ -80,7 +80,7 @@ impl Ledger {
             for folder in folders {
                 let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let is_shipyard =
-                    inferred::workflow_of(&folder) == Some(phases::NAME) && !is_shelved(&folder);
+                    inferred::workflow_of(&folder) == Some(shipyard::NAME) && !is_shelved(&folder);
                 let label = if is_shipyard { "shipyard".into() } else { label };
                 let is_shelved = is_shelved(&folder);
                 let source = label

@@ -6,7 +6,7 @@ use planlog_documents::shipyard::Issues;
 use planlog_render::shipyard::File;
 use planlog_store::Folder;
 use planlog_workflow::Plan;
-use planlog_workflow::phases::{StateFile, leading_number};
+use planlog_workflow::shipyard::{StateFile, leading_number};
 use serde_json::Value;
 
 use super::{Shipyard, corrupt, state_flaw, text};

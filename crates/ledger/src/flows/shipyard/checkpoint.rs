@@ -1,7 +1,7 @@
 //! Checkpoints, each a git tag and an event, and the way back to one.
 
 use planlog_format::Timestamp;
-use planlog_workflow::phases::Order;
+use planlog_workflow::shipyard::ShipyardCommand;
 use planlog_workflow::{Code, list_some};
 use serde_json::{Value, json};
 
@@ -80,8 +80,9 @@ impl Shipyard<'_> {
             return Ok(tag);
         }
         let untag = || self.git(&["tag", "-d", &tag]);
-        let plan =
-            self.order(writer, &Order::Checkpoint { tag: tag.clone() }).inspect_err(|error| {
+        let plan = self
+            .order(writer, &ShipyardCommand::Checkpoint { tag: tag.clone() })
+            .inspect_err(|error| {
                 if error.0.code != Code::Stored {
                     untag();
                 }
@@ -141,7 +142,7 @@ impl Shipyard<'_> {
             }
         }
         if has_state {
-            self.order(writer, &Order::RollBack { tag: tag.clone() })?;
+            self.order(writer, &ShipyardCommand::RollBack { tag: tag.clone() })?;
         } else {
             self.say("The log has no event for that tag, so the state stays as it is.");
         }

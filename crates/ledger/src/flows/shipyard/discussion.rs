@@ -3,7 +3,7 @@
 
 use planlog_documents::shipyard::{questions, roadmap_phases};
 use planlog_format::Timestamp;
-use planlog_workflow::phases::{Order, Passage};
+use planlog_workflow::shipyard::{Passage, ShipyardCommand};
 use planlog_workflow::*;
 use serde_json::{Value, json};
 
@@ -83,7 +83,7 @@ fn record_answer(
         transaction,
         plan,
         writer,
-        Order::Answer { choice, passage, version },
+        ShipyardCommand::Answer { choice, passage, version },
         &gathered,
     )
 }

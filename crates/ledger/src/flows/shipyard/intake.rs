@@ -6,7 +6,7 @@ use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{Issues, read_legacy};
 use planlog_format::{Channel, Timestamp};
 use planlog_render::shipyard::File;
-use planlog_workflow::phases::{Edit, Order, StateFile};
+use planlog_workflow::shipyard::{ShipyardCommand, StateFile, TextEdit};
 use planlog_workflow::*;
 
 use super::{state_flaw, text};
@@ -37,7 +37,7 @@ pub(super) fn order(
     transaction: &mut Transaction,
     plan: Plan,
     writer: &Writer,
-    order: Order,
+    order: ShipyardCommand,
 ) -> Result<Plan> {
     order_with(transaction, plan, writer, order, &now())
 }
@@ -46,7 +46,7 @@ pub(super) fn order_with(
     transaction: &mut Transaction,
     plan: Plan,
     writer: &Writer,
-    order: Order,
+    order: ShipyardCommand,
     gathered: &Gathered,
 ) -> Result<Plan> {
     let events = transaction.propose(&plan, writer, Command::Phases(Box::new(order)), gathered)?;
@@ -114,7 +114,7 @@ fn intake<'p>(
 }
 
 /// With `all`, a rewritten file counts too, and not only one that has grown.
-fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<Order> {
+fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardCommand> {
     let Some(record) = &plan.phases else { return Vec::new() };
     let read = |file: &str| {
         let text =
@@ -140,10 +140,10 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<Order> {
     let mut orders = Vec::new();
     let mut add = |file: File, clears: bool, text: &str| {
         for (index, adds) in pieces(text).enumerate() {
-            let mut edit = Some(Edit { clears: clears && index == 0, adds: adds.into() });
+            let mut edit = Some(TextEdit { clears: clears && index == 0, adds: adds.into() });
             let mut of = |wanted| edit.take_if(|_| file == wanted).unwrap_or_default();
             let read = (file == File::Issues && index == 0).then(|| Issues::read(text));
-            orders.push(Order::TakeIn {
+            orders.push(ShipyardCommand::TakeIn {
                 history: of(File::History),
                 notes: of(File::Notes),
                 issues: of(File::Issues),
@@ -164,7 +164,7 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<Order> {
     }
     legacy.iter().for_each(|(_, history)| add(File::History, false, history));
     let states = backup.into_iter().chain(state.filter(|s| Some(s) != record.state.as_ref()));
-    orders.extend(states.map(|state| Order::Adopt { state, migrated: false }));
+    orders.extend(states.map(|state| ShipyardCommand::Adopt { state, migrated: false }));
     if let Some((state, _)) = legacy {
         if !all {
             transaction
@@ -172,7 +172,7 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<Order> {
                 .ledger
                 .notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
         }
-        orders.push(Order::Adopt { state: state.text(), migrated: true });
+        orders.push(ShipyardCommand::Adopt { state: state.text(), migrated: true });
     }
     orders
 }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use planlog_documents::shipyard::{read_legacy, sha256};
 use planlog_render::shipyard::File;
 use planlog_store::{Access, Folder};
-use planlog_workflow::phases::{self, Order, StateFile};
+use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile};
 use planlog_workflow::*;
 use serde_json::Value;
 
@@ -130,7 +130,7 @@ impl Shipyard<'_> {
     ) -> Result<T> {
         self.require()?;
         self.ledger.session_creating(Access::Write, |session| {
-            let workflow = || self.ledger.workflow(phases::NAME);
+            let workflow = || self.ledger.workflow(shipyard::NAME);
             let checkout = match self.root == session.here.root {
                 true => session.here.clone(),
                 false => Checkout { root: self.root.clone(), id: String::new() },
@@ -146,7 +146,7 @@ impl Shipyard<'_> {
         })
     }
 
-    fn order(&self, writer: &Writer, order: &Order) -> Result<Plan> {
+    fn order(&self, writer: &Writer, order: &ShipyardCommand) -> Result<Plan> {
         self.transact(writer, |transaction, plan| {
             intake::order(transaction, plan, writer, order.clone())
         })
@@ -204,7 +204,7 @@ impl Shipyard<'_> {
     /// A phase's directory, which may be named `3`, `03` or `03-auth`.
     fn phase_directory(&self, phase: u64) -> String {
         let mut names = self.entries("phases").into_iter();
-        let found = names.find(|name| phases::leading_number(name) == Some(phase));
+        let found = names.find(|name| shipyard::leading_number(name) == Some(phase));
         format!("phases/{}", found.unwrap_or(phase.to_string()))
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use planlog_documents::shipyard::{Issues, plan_files};
 use planlog_render::shipyard::File;
-use planlog_workflow::phases::{Order, Role, Scope, leading_number};
+use planlog_workflow::shipyard::{Role, Scope, ShipyardCommand, leading_number};
 use planlog_workflow::{Code, Command, Report, Resolution};
 use serde_json::{Value, json};
 
@@ -220,7 +220,7 @@ impl Shipyard<'_> {
             let id = Issues::read(&File::Issues.text(&plan).unwrap_or_default())
                 .highest()
                 .saturating_add(1);
-            let order = Order::File { id, report: report.clone(), source: source.into() };
+            let order = ShipyardCommand::File { id, report: report.clone(), source: source.into() };
             let plan = super::intake::order(transaction, plan, writer, order)?;
             Ok(json!({ "added": plan.findings.last().map(|(_, finding)| &finding.alias) }))
         })

@@ -3,7 +3,7 @@
 use planlog_format::Timestamp;
 use planlog_store::Access;
 use planlog_workflow::Code;
-use planlog_workflow::phases::{Fields, Order, StateFile, Status};
+use planlog_workflow::shipyard::{Fields, ShipyardCommand, StateFile, Status};
 
 use super::Shipyard;
 use super::checkpoint::label_and_stamp;
@@ -36,18 +36,18 @@ impl Shipyard<'_> {
         let has_note = fields.note.is_some();
         let order = match (raw, fields.note.clone()) {
             _ if recover => return self.recover(writer).map(|()| Vec::new()),
-            (Some(raw), _) => Order::Raw(checked(raw)?),
-            _ if is_structured => Order::Write(fields),
-            (_, Some(note)) => Order::Note(note),
+            (Some(raw), _) => ShipyardCommand::Raw(checked(raw)?),
+            _ if is_structured => ShipyardCommand::Write(fields),
+            (_, Some(note)) => ShipyardCommand::Note(note),
             _ => return Err(wrong("No updates provided")),
         };
         let plan = self.order(writer, &order)?;
         let state = plan.phases.and_then(|record| StateFile::read(&record.state?));
         let now = match (&order, state) {
-            (Order::Write(_), Some(state)) => state.updated_at,
+            (ShipyardCommand::Write(_), Some(state)) => state.updated_at,
             _ => Timestamp::now().to_second().to_string(),
         };
-        if let Order::Raw(_) = order {
+        if let ShipyardCommand::Raw(_) = order {
             return Ok(vec![format!("STATE.json updated (raw write) at {now}")]);
         }
         let updated = is_structured.then(|| format!("STATE.json updated at {now}: {structured}"));
@@ -124,7 +124,10 @@ impl Shipyard<'_> {
         let (phase, tags) = (latest.unwrap_or(1), self.tags());
         let tags = tags.iter().map(|tag| label_and_stamp(tag));
         let tags = tags.map(|(label, stamp)| (stamp.unwrap_or("unknown").into(), label.into()));
-        self.order(writer, &Order::Recover { phase, position, status, tags: tags.collect() })?;
+        self.order(
+            writer,
+            &ShipyardCommand::Recover { phase, position, status, tags: tags.collect() },
+        )?;
         self.say(format!("STATE.json recovered: Phase={phase} Status={status}"));
         Ok(())
     }

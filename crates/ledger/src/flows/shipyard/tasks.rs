@@ -1,7 +1,7 @@
 //! The task list for an agent host, from the roadmap and from a phase's plans and waves.
 
 use planlog_documents::shipyard::{is_critical, plan_title, reports_success, roadmap_phases};
-use planlog_workflow::phases::leading_number;
+use planlog_workflow::shipyard::leading_number;
 use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
 use serde_json::{Value, json};
 

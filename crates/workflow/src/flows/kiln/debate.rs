@@ -1,9 +1,10 @@
 //! The debate between the two drafts: its rounds in mode 3, and its resolution.
 
 use super::{PLAN_FORM, RESOLUTION, VISION};
-use crate::model::words::words;
-use crate::model::{DocName, Expected, Purpose, Step, Turn, Vote};
+use crate::model::{DocName, Purpose, Turn, Vote};
+use crate::seam::{Expected, Step};
 use crate::state::Position;
+use crate::words::words;
 
 words! {
     /// A planner, as Kiln's files name it.

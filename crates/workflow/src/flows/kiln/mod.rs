@@ -5,12 +5,13 @@ mod debate;
 use planlog_format::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use debate::{Debate, Side};
-
-use crate::event::Documents;
-use crate::model::words::words;
-use crate::model::{DocName, Expected, Purpose, Regression, Step, Trigger};
+use crate::model::{DocName, Documents, Purpose, Regression, Trigger};
+use crate::seam::{Expected, Step};
 use crate::state::{Position, Stage, State};
+use crate::words::words;
+
+pub use crate::event::kiln::KilnSettings;
+pub use debate::{Debate, Side};
 
 pub const VISION: &str = "memory/vision.md";
 pub const MASTER_PLAN: &str = "memory/master-plan.md";
@@ -28,22 +29,9 @@ pub const AUTOMATIC_VALIDATIONS: usize = 3;
 
 const PLAN_FORM: &str = include_str!("../../guidance/templates/master-plan.md");
 
-/// What is fixed when the plan begins.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    pub project: String,
-    /// The memory folder is Kiln's own. Its path stays on each machine.
-    pub outside_memory: bool,
-    /// 1 for no debate, 2 for one round, 3 for several.
-    pub debate_mode: u8,
-    pub max_rounds: usize,
-    /// The event lines that `planning_state.md` already had.
-    pub earlier_events: Vec<String>,
-}
-
 /// What a dual plan's two files are made from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct KilnState {
     pub earlier_events: Vec<String>,
     pub events: Vec<(Timestamp, Milestone, String)>,
     /// The versions that the validator last ruled on.

@@ -4,9 +4,9 @@
 //! cannot, so replay reopens the gate, whichever of the two it meets first.
 
 use super::Origin;
-use crate::event::{Action, Answered, Documents, Saved};
-use crate::model::{Approval, DocName, GateKind, Question};
-use crate::state::{Plan, Position};
+use crate::event::{Action, Answered, Saved};
+use crate::model::{DocName, Documents, GateKind};
+use crate::state::{Approval, Plan, Position, Question};
 
 impl Plan {
     /// Applies an answer that approves documents.

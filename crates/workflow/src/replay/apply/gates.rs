@@ -7,8 +7,8 @@ use planlog_format::EventId;
 
 use super::Origin;
 use crate::event::{Answered, Review};
-use crate::model::{Answer, Gate, GateKind, OpenGate, Question, RecordId, StageKey};
-use crate::state::Position;
+use crate::model::{Answer, Gate, GateKind, RecordId, StageKey};
+use crate::state::{OpenGate, Position, Question};
 
 impl Position {
     pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {

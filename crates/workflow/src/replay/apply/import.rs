@@ -2,8 +2,8 @@
 
 use super::Origin;
 use crate::event::Imported;
-use crate::model::{DocName, Hold, LegacyState, Phase, StageStatus, Triage};
-use crate::state::{Plan, Position, SpecEntry};
+use crate::model::{DocName, LegacyState, Phase, StageStatus, Triage};
+use crate::state::{Hold, Plan, Position, SpecEntry};
 
 impl Plan {
     pub(super) fn import(&mut self, origin: Origin, imported: &Imported) {

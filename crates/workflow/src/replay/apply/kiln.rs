@@ -2,9 +2,11 @@
 
 use super::Origin;
 use crate::event::Action;
-use crate::flows::kiln::{Milestone::*, *};
-use crate::model::{GateKind, Purpose, StageKey, list};
+use crate::flows::kiln::Milestone::*;
+use crate::flows::kiln::*;
+use crate::model::{GateKind, Purpose, StageKey};
 use crate::state::Plan;
+use crate::words::list;
 
 impl Plan {
     /// Follows an action that has just been applied.

@@ -19,8 +19,8 @@ pub use self::walk::When;
 pub(crate) use self::walk::ancestors;
 
 use self::origin::Origin;
-use crate::event::{Action, Documents, Event};
-use crate::model::{GateKind, Shelf};
+use crate::event::{Action, Event};
+use crate::model::{Documents, GateKind, Shelf};
 use crate::replay::{Fate, Timeline};
 use crate::state::{Gap, Plan, Position};
 
@@ -59,7 +59,7 @@ impl Plan {
             spec: Default::default(),
             work: Default::default(),
             phases: (created.workflow.shelf == Shelf::Shipyard).then(Default::default),
-            kiln: created.kiln.as_ref().map(|settings| crate::flows::kiln::Record {
+            kiln: created.kiln.as_ref().map(|settings| crate::flows::kiln::KilnState {
                 earlier_events: settings.earlier_events.clone(),
                 events: Vec::new(),
                 validated: Documents::new(),

@@ -7,10 +7,10 @@ use crate::event::{Action, Advance, Answered, Completed, Created, Regressed, Rev
 use crate::flows::kiln;
 use crate::model::StageStatus::*;
 use crate::model::{
-    Answer, DocName, Extras, GateKind, Hold, Path, Purpose, Regression, Rerun, Ruling, StageDef,
-    StageKey, TriggerType,
+    Answer, DocName, Extras, GateKind, Path, Purpose, Regression, Ruling, StageDef, StageKey,
+    TriggerType,
 };
-use crate::state::{Override, Pass, Plan, Position, Stage};
+use crate::state::{Hold, Override, Pass, Plan, Position, Rerun, Stage};
 
 impl Plan {
     pub(super) fn apply_moves(&mut self, origin: Origin, action: &Action) {
@@ -253,7 +253,7 @@ impl Position {
             kiln: created
                 .kiln
                 .clone()
-                .map(|settings| kiln::Settings { earlier_events: Vec::new(), ..settings }),
+                .map(|settings| kiln::KilnSettings { earlier_events: Vec::new(), ..settings }),
             spec_file: DocName::known(if created.kiln.is_some() {
                 kiln::MASTER_PLAN
             } else {

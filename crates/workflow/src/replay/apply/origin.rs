@@ -3,9 +3,8 @@
 use planlog_format::{Envelope, EventId};
 
 use crate::event::{Action, Event};
-use crate::model::Question;
 use crate::replay::Timeline;
-use crate::state::Pass;
+use crate::state::{Pass, Question};
 
 #[derive(Clone, Copy)]
 pub(super) struct Origin<'a> {

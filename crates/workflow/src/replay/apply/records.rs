@@ -1,11 +1,9 @@
 //! The half of an event that adds to the record: documents, findings, decisions and remarks.
 
 use super::Origin;
-use crate::event::{Action, Documents, Raised, Review, Taken};
-use crate::model::{
-    Choice, Decision, Finding, Label, RecordId, Remark, Resolution, Severity, Source, plugin,
-};
-use crate::state::{Plan, Spoken};
+use crate::event::{Action, Raised, Review, Taken};
+use crate::model::{Choice, Documents, RecordId, Resolution, Severity, plugin};
+use crate::state::{Decision, Finding, Label, Plan, Remark, Source, Spoken};
 
 impl Plan {
     pub(super) fn record_documents(&mut self, origin: Origin, action: &Action) {

@@ -4,10 +4,9 @@ use planlog_format::EventId;
 
 use super::Origin;
 use crate::event::Action;
-use crate::graph::Unit;
-use crate::model::{Answer, Gate, GateKind, OpenGate};
+use crate::model::{Answer, Gate, GateKind, Unit};
 use crate::state::UnitStatus::*;
-use crate::state::{Board, Claim, Plan, Progress, UnitStatus};
+use crate::state::{Board, Claim, OpenGate, Plan, Progress, UnitStatus};
 
 impl Plan {
     pub(super) fn apply_units(&mut self, origin: Origin, action: &Action) {

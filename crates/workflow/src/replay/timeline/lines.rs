@@ -13,7 +13,9 @@ use planlog_format::EventId;
 use super::moves::Move;
 use super::sight::Sight;
 use crate::event::{Action, Event};
-use crate::model::{Answer, Gate, GateKind, OpenGate, list_some};
+use crate::model::{Answer, Gate, GateKind};
+use crate::state::OpenGate;
+use crate::words::list_some;
 
 /// A line is named by its last move. The line with no move is `None`.
 type Line = Option<EventId>;

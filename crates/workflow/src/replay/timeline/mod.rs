@@ -11,11 +11,9 @@ use planlog_format::EventId;
 
 use self::lines::Lines;
 use self::sight::Sight;
-use crate::decide::Facts;
-use crate::event::{Action, Answered, Event};
-use crate::flows::phases;
-use crate::model::OpenGate;
-use crate::state::Plan;
+use crate::event::{Action, Answered, Event, shipyard};
+use crate::seam::Facts;
+use crate::state::{OpenGate, Plan};
 
 /// What replay makes of an event. The findings of all but an undone one count.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -183,7 +181,7 @@ fn take<'a>(stack: &mut Vec<&'a Event>, id: EventId) -> Option<&'a Event> {
 fn can_be_undone(index: usize, action: &Action) -> bool {
     match action {
         Action::Imported(_) => index != 1,
-        Action::Shipyard(change) => change.kind != phases::Kind::TakenIn,
+        Action::Shipyard(change) => change.kind != shipyard::ChangeKind::TakenIn,
         Action::Created(_)
         | Action::Forked { .. }
         | Action::Sealed { .. }

@@ -5,11 +5,11 @@ use std::fmt;
 use planlog_format::BlobHash;
 
 use crate::event::{Action, Answered};
-use crate::graph::Unit;
 use crate::model::{
     Answer, Confidence, DocName, Gate, GateKind, Handling, LegacyState, Path, Report, Risk,
-    StageKey, Triage, count, list,
+    StageKey, Triage, Unit,
 };
+use crate::words::{count, list};
 
 #[derive(PartialEq)]
 pub(super) struct Move<'a> {

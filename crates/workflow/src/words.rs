@@ -1,10 +1,6 @@
-//! Closed sets of words, and small checked values.
+//! Closed sets of words, and the small phrases that messages are made of.
 
 use std::fmt;
-use std::str::FromStr;
-
-use planlog_format::Invalid;
-use serde::{Deserialize, Serialize};
 
 /// Defines an enum whose values are spelt as the given words, in events and on the command line.
 /// Parsing ignores letter case, and takes `-`, `_` and a space as the same.
@@ -56,58 +52,6 @@ pub fn same_word(a: &str, b: &str) -> bool {
         text.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).map(|c| c.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
-}
-
-/// A number from 0 to 1: a stage's confidence, or one vector of an assessment.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Confidence(f64);
-
-impl Confidence {
-    /// Under this, a trigger suggests going back and a spent budget halts the plan.
-    pub const THRESHOLD: Self = Self(0.5);
-
-    pub(crate) const PLUGIN_REVIEW: Self = Self(0.8);
-    /// Of a review stage that was skipped because its time ran out.
-    pub const OUT_OF_TIME: Self = Self(0.3);
-
-    pub fn is_low(self) -> bool {
-        self < Self::THRESHOLD
-    }
-}
-
-impl TryFrom<f64> for Confidence {
-    type Error = Invalid;
-
-    fn try_from(value: f64) -> Result<Self, Invalid> {
-        if (0.0..=1.0).contains(&value) {
-            Ok(Self(value.abs()))
-        } else {
-            Err(Invalid(format!("{value} is not from 0 to 1; write 80% as 0.8")))
-        }
-    }
-}
-
-impl From<Confidence> for f64 {
-    fn from(confidence: Confidence) -> Self {
-        confidence.0
-    }
-}
-
-impl FromStr for Confidence {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        let not_a_number =
-            |_| Invalid(format!("`{text}` is not a number from 0 to 1, such as 0.8"));
-        text.trim().parse::<f64>().map_err(not_a_number)?.try_into()
-    }
-}
-
-impl fmt::Display for Confidence {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
 }
 
 /// `text` on one line and in at most `limit` characters, for places whose size is bounded.

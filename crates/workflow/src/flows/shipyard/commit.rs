@@ -1,6 +1,6 @@
 //! Shipyard's convention for commit messages: `type(scope): description`.
 
-use crate::model::list;
+use crate::words::list;
 
 const TYPES: [&str; 7] = ["feat", "fix", "refactor", "test", "docs", "chore", "infra"];
 const INFRA_SCOPES: [&str; 4] = ["terraform", "ansible", "docker", "ci"];

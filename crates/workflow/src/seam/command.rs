@@ -1,17 +1,15 @@
-//! What can be asked of a plan, the facts that come with it, and the answer when it is no.
+//! What can be asked of a plan.
 
 use std::collections::BTreeMap;
 
-use crate::event::{Documents, Event};
-use crate::flows::{kiln, phases};
-use crate::graph::Unit;
-use crate::model::words::words;
+use crate::event::Evidence;
+use crate::flows::{kiln, shipyard};
 use crate::model::{
-    Choice, Confidence, DocName, Expected, Extras, LegacyState, NoteKind, Path, Phase,
-    PremortemDigest, Purpose, Reply, Report, Resolution, Risk, SpecReading, StageKey, Turn, Vector,
-    Version,
+    Choice, Confidence, DocName, Documents, Extras, LegacyState, NoteKind, Path, Phase, Purpose,
+    ReplyForm, Report, Resolution, Risk, Ruling, StageKey, Turn, Unit, Vector, Version,
 };
-use crate::state::{Evidence, OtherWork, Plan};
+use crate::seam::Expected;
+use crate::state::Plan;
 
 /// Stages, findings and decisions are named as a person typed them; `decide` looks them up.
 #[derive(Clone, Debug)]
@@ -103,7 +101,7 @@ pub enum Command {
     },
     Reopen,
     Import(Box<Adoption>),
-    Phases(Box<phases::Order>),
+    Phases(Box<shipyard::ShipyardCommand>),
     Undo,
     Redo,
     Seal {
@@ -228,99 +226,14 @@ impl Command {
     }
 }
 
-/// What the world outside the log looks like, as far as a command needs to know.
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
-    /// Each document that was read, or why it cannot be recorded.
-    pub documents: BTreeMap<DocName, Result<Draft, Refusal>>,
-    /// For `undo` and `redo`, the event that is next in turn.
-    pub top: Option<Event>,
-    /// The person who gave that event's answer, in this clone or a merged one.
-    pub answered_by: Option<planlog_format::Actor>,
-    /// Who gives the command, and when. Only rules that need them are told.
-    pub actor: Option<planlog_format::Actor>,
-    pub now: Option<planlog_format::Timestamp>,
-    /// The agent host has its teams feature turned on.
-    pub teams: bool,
-    /// Tracked files outside the plan's folder that changed during the current stage.
-    pub outside: Vec<String>,
-    /// How many other questions a phase's `CONTEXT` file answers already.
-    pub questions: usize,
-    /// Needed only where [`Command::needs_other_work`] says so.
-    pub other_work: OtherWork,
-}
-
-/// A document as it stands now, with what its reader found in it.
-#[derive(Clone, Debug)]
-pub struct Draft {
-    pub version: Version,
-    pub blank: bool,
-    pub spec: Option<SpecReading>,
+/// A reviewer's reply, as far as it could be read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub form: ReplyForm,
+    pub ruling: Option<Ruling>,
     pub findings: Vec<Report>,
-    pub premortem: Option<PremortemDigest>,
-    pub decisions: Vec<Choice>,
-    /// The agents that it proposes for a roster.
-    pub picks: Vec<String>,
-    pub outline: Option<kiln::Outline>,
-}
-
-impl Draft {
-    pub fn new(version: Version) -> Self {
-        let (blank, spec, findings, premortem, decisions, picks, outline) = Default::default();
-        Self { version, blank, spec, findings, premortem, decisions, picks, outline }
-    }
-}
-
-words! {
-    /// Why something was not done. The words are the `code` of a JSON error.
-    Code {
-        Usage = "usage",
-        NotFound = "not_found",
-        Ambiguous = "ambiguous",
-        Exists = "exists",
-        Invalid = "invalid",
-        TooLarge = "too_large",
-        Credential = "credential",
-        Moved = "moved",
-        NotAllowed = "not_allowed",
-        /// What a unit builds on was finished on a branch that this checkout has not merged.
-        NeedsMerge = "needs_merge",
-        Forbidden = "forbidden",
-        WrongStage = "wrong_stage",
-        NotReady = "not_ready",
-        AtGate = "at_gate",
-        Blocked = "blocked",
-        Paused = "paused",
-        Closed = "closed",
-        BudgetSpent = "budget_spent",
-        NoGraph = "no_graph",
-        Claimed = "claimed",
-        NoneLeft = "none_left",
-        CheckFailed = "check_failed",
-        NewerFormat = "newer_format",
-        Damaged = "damaged",
-        Drift = "drift",
-        Locked = "locked",
-        Busy = "busy",
-        Worker = "worker",
-        Io = "io",
-        /// The event is in the log, but a file could not be written afterwards.
-        Stored = "stored",
-        Held = "held",
-    }
-}
-
-/// A no, with its cause and what to do next. A hint never suggests destroying anything.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    pub code: Code,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Code {
-    pub fn because(self, message: impl Into<String>, hint: impl Into<String>) -> Refusal {
-        Refusal { code: self, message: message.into(), hint: hint.into() }
-    }
+    /// Why the reply is not valid JSON of a known form.
+    pub problem: Option<String>,
+    /// It is not JSON, and speaks of trouble that none of the findings as read accounts for.
+    pub alarming: bool,
 }

@@ -1,6 +1,6 @@
 //! Which model each of Shipyard's roles gets, and for how many turns.
 
-use crate::model::words::words;
+use crate::words::words;
 
 words! {
     Role {
