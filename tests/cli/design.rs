@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const DESIGN: &str = include_str!("../../crates/workflow/src/guidance/templates/design.md");
+const DESIGN: &str = include_str!("../../crates/workflow/src/flows/design/design.md");
 const TASKS: &str = r#"{"feature": "csv", "tasks": [{"id": "T1", "title": "Writer", "level": 1, "dependencies": []}]}"#;
 
 fn may_edit(repo: &Repo, path: &str) -> bool {

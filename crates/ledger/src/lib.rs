@@ -15,6 +15,7 @@ mod name;
 mod progress;
 mod queries;
 mod reader;
+mod registry;
 mod session;
 mod text;
 mod walk;
@@ -24,7 +25,6 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use commands::create::NewPlan;
 pub use commands::import::{ImportOutcome, ImportReport};
 pub use commands::overrides::OverrideRow;
 pub use commands::redact::Redacted;
@@ -50,7 +50,7 @@ pub use queries::report::Reported;
 pub use queries::search::Filter;
 pub use queries::why::{Explanation, Link};
 pub use text::input::{read_input, text_of, within_limit};
-pub use write::{Outcome, Request};
+pub use write::{NewPlan, Outcome, Request};
 
 use crate::env::repo::Repo;
 

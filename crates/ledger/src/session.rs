@@ -7,8 +7,8 @@ use planlog_store::{Access, Folder, Inherited, Memo, Place, Store};
 use planlog_workflow::{Code, Position, list_some};
 
 use crate::env::git::Indexes;
-use crate::env::repo;
 use crate::env::repo::Checkout;
+use crate::env::roots::Root;
 use crate::flows::inferred;
 use crate::log::{self, Found, Journal, LEDGER, PlanLog, Trust};
 use crate::reader::PlanReader;
@@ -78,14 +78,14 @@ impl Ledger {
                 has_read_journal: Cell::new(false),
                 has_seen_overrides: Cell::new(false),
             };
-            let result = work(&session)?;
+            let result = work(&session).map_err(|error| self.instead_of_warning(error))?;
             session.finish();
             Ok(result)
         })
     }
 
     pub(crate) fn has_journals(&self) -> bool {
-        let folders = self.checkouts().into_iter().flat_map(|it| repo::folders(&it.root));
+        let folders = self.checkouts().into_iter().flat_map(|it| it.folders());
         folders.flatten().any(|(_, folder)| folder.join(LEDGER).exists())
     }
 
@@ -103,14 +103,14 @@ impl<'a> Session<'a> {
 
     /// Whether a folder has just this name, letter case included.
     pub fn has_folder(&self, checkout: &Checkout, name: &PlanName) -> Result<bool> {
-        if repo::shelf_of(&checkout.root, name.as_str()).is_none() {
+        if checkout.root_of(name.as_str()).is_none() {
             return Ok(false);
         }
         if *checkout == self.here && self.folders.get().is_some_and(|it| it.contains(name.as_str()))
         {
             return Ok(true);
         }
-        let names: HashSet<_> = repo::folder_names(&checkout.root)?.into_iter().collect();
+        let names: HashSet<_> = checkout.folder_names()?.into_iter().collect();
         let has_it = names.contains(name.as_str());
         if *checkout == self.here {
             let _ = self.folders.set(names);
@@ -139,7 +139,7 @@ impl<'a> Session<'a> {
         for place in self.store.places()? {
             if place.checkout == checkout.id
                 && let Ok(name) = place.plan.parse::<PlanName>()
-                && repo::folder(&checkout.root, &name).is_ok_and(|it| !log::has_journal(it.path()))
+                && checkout.folder(&name).is_ok_and(|it| !log::has_journal(it.path()))
             {
                 match Journal::open(self, &name, checkout, Trust::Caches) {
                     Ok(found) if found.journal().repairs.is_some() => {
@@ -155,14 +155,15 @@ impl<'a> Session<'a> {
 
     /// Every name that may be a plan's in this checkout, in order.
     pub fn names(&'a self) -> Result<BTreeSet<PlanName>> {
+        self.warn_of_unknown_roots();
         self.follow_moves(&self.here)?;
-        let mut names = repo::folder_names(&self.here.root)?;
+        let mut names = self.here.folder_names()?;
         names.sort();
         for name in names.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
-            let mut plans = repo::candidates(&self.here.root, name)
-                .filter(|(_, folder)| log::has_journal(folder));
-            if let Some((shelf, _)) = plans.nth(1) {
-                self.ledger.notice(format!("Two plans are named {name}, and the one in {shelf} is hidden. Rename one of the folders."));
+            let mut plans =
+                self.here.candidates(name).filter(|(_, folder)| log::has_journal(folder));
+            if let Some((Root { path, .. }, _)) = plans.nth(1) {
+                self.ledger.notice(format!("Two plans are named {name}, and the one in {path} is hidden. Rename one of the folders."));
             }
         }
         for place in self.store.places()? {
@@ -171,9 +172,16 @@ impl<'a> Session<'a> {
             }
         }
         if let Some(main) = self.ledger.repo.main_from_elsewhere() {
-            names.append(&mut repo::folder_names(&main.root)?);
+            names.append(&mut main.folder_names()?);
         }
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+
+    /// Plans may be missing from what is found, if `planlog.toml` cannot be read.
+    fn warn_of_unknown_roots(&self) {
+        if let Err(error) = self.here.roots.check() {
+            self.ledger.warn(&error);
+        }
     }
 
     /// The journal of this name in this checkout.
@@ -322,6 +330,7 @@ impl<'a> Session<'a> {
     /// Why no event of this name counts here.
     pub fn no_such_plan(&'a self, name: &PlanName) -> Result<Error> {
         let journal = self.own_journal(name, Trust::Nothing)?.into_journal();
+        self.warn_of_unknown_roots();
         let mut message = format!("there is no plan named {name}");
         let hint = if let Some(trouble) = journal.trouble().first() {
             let Error(refusal) = trouble.error(&journal);
@@ -347,8 +356,7 @@ impl<'a> Session<'a> {
 
     /// Whether this checkout has a hand-kept folder of that name.
     pub fn is_hand_kept(&self, name: &PlanName) -> bool {
-        repo::folder(&self.here.root, name)
-            .is_ok_and(|folder| inferred::workflow_of(folder.path()).is_some())
+        self.here.folder(name).is_ok_and(|folder| inferred::workflow_of(folder.path()).is_some())
     }
 
     /// Notes that a plan whose files were out of date has overrides.

@@ -55,7 +55,7 @@ fn step() -> impl Strategy<Value = Step> {
     ][..];
     prop_oneof![
         2 => select(&[2, 5, 9, 9][..]).prop_map(move |steps| {
-            command(Triage { steps, risks: Vec::new(), path: None, reason: None, with: Vec::new() })
+            command(Triage(planlog_workflow::TriageRequest { steps, risks: Vec::new(), path: None, reason: None, with: Vec::new() }))
         }),
         12 => (select(&["0.3", "0.5", "0.9"][..]), prop::bool::weighted(0.2)).prop_map(move |(confidence, carry)| {
             command(Complete { stage: None, confidence: confidence.parse().ok(), note: None, carry: carry.then(text) })

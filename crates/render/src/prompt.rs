@@ -30,7 +30,7 @@ pub fn prompt(name: &str, summary: &Summary, step: &Step, materials: &[Material]
     if let Some(template) = step.template {
         let _ = write!(out, "\nA form to start from:\n{}", fenced("markdown", template));
     }
-    let _ = match (&step.reply, step.concludes && summary.position.is_blueprint()) {
+    let _ = match (&step.reply, step.concludes && summary.position.needs_confidence) {
         (Expected::Notes, _) => writeln!(out, "\nReply in plain Markdown. Change no file."),
         (Expected::Findings(form), _) => writeln!(
             out,
@@ -60,7 +60,7 @@ fn after_going_back(summary: &Summary, step: &Step) -> String {
     if position.stage().is_none_or(|stage| stage.pass.cause.is_none()) {
         return String::new();
     }
-    let mut out = String::from(if position.kiln.is_some() {
+    let mut out = String::from(if position.flow.habits().starts_passes_afresh {
         "\n"
     } else {
         "\nThis stage has been done before. Bring the earlier work up to date; do not start again.\n"

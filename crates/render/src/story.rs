@@ -165,7 +165,7 @@ fn headline(action: &Action, plan: &Plan) -> String {
         Action::Settled { side, reason, .. } => {
             with(format!("Settled a merge in favour of ({side})"), reason)
         }
-        Action::Shipyard(change) => crate::shipyard::headline(change),
+        own_actions!() => crate::registry::headline(action),
         Action::Sealed { .. } => "Sealed the log up to here".into(),
         Action::Redaction(made) => {
             let size = events_and_blobs(made.events.len(), made.blobs.len());
@@ -295,7 +295,7 @@ fn particulars(action: &Action) -> Vec<String> {
             vec![listed("Vectors", vectors.iter().map(|(name, value)| format!("{name} {value}")))]
         }
         Action::Imported(imported) if imported.state.as_ref().is_some_and(|s| s.pre_v2) => {
-            vec![Some("Migrated to Blueprint v2".into())]
+            vec![Some(crate::registry::MIGRATED.into())]
         }
         _ => Vec::new(),
     };

@@ -2,11 +2,11 @@
 //! go by it. A name that is not in a plan's table is its author's, whatever it means in another
 //! workflow.
 
-use planlog_workflow::{Position, Purpose, Shelf};
+use planlog_workflow::{DocName, Flow, Plan, Position, Purpose};
 
-use crate::Projection;
-use crate::shipyard::File;
+use crate::{Projection, View, registry};
 
+/// Who writes a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     /// A document. planlog records it, and git tracks it.
@@ -22,20 +22,12 @@ pub enum Owner {
 impl Owner {
     fn of(projection: Projection) -> Self {
         match projection {
-            Projection::Findings
-            | Projection::Transcript
-            | Projection::Premortem
-            | Projection::Memory
-            | Projection::Shipyard(File::Issues) => Self::Both,
-            Projection::Shipyard(File::History | File::Notes) => Self::Shared,
-            Projection::State
-            | Projection::Manifest
-            | Projection::History
+            Projection::Findings | Projection::Transcript | Projection::Premortem => Self::Both,
+            Projection::History
             | Projection::WorkGraph
             | Projection::SpecDiff
-            | Projection::PlanningState
-            | Projection::Backup(_)
-            | Projection::Shipyard(File::State | File::Backup | File::Checksum) => Self::Generated,
+            | Projection::Backup(_) => Self::Generated,
+            Projection::Own(file) => file.owner,
         }
     }
 
@@ -44,36 +36,157 @@ impl Owner {
     }
 }
 
+/// How the folders of one workflow's plans differ from others.
+#[derive(Debug)]
+pub struct Layout {
+    /// The generated files besides those that most workflows have.
+    pub own_files: &'static [OwnFile],
+    /// The folder is another program's, which moves the documents about and may hide it from git.
+    /// It gets only `own_files`, and only `rebuild` puts a missing document back.
+    pub is_guest: bool,
+    /// Documents that `save` records even if the folder's listing does not show them.
+    pub always_saved: &'static [&'static str],
+    /// Files that `save` passes over.
+    pub never_saved: &'static [&'static str],
+    /// A subfolder that the user may keep outside the checkout.
+    pub outside_folder: Option<OutsideFolder>,
+}
+
+impl Layout {
+    pub(crate) const PLAIN: Self = Self {
+        own_files: &[],
+        is_guest: false,
+        always_saved: &[],
+        never_saved: &[],
+        outside_folder: None,
+    };
+}
+
+/// A subfolder whose real place is this machine's own affair, so only the store knows it.
+/// A fork has none: it keeps all of its files in its own folder.
+#[derive(Clone, Copy, Debug)]
+pub struct OutsideFolder {
+    /// Its name among the plan's files.
+    pub name: &'static str,
+    /// The key under which the store keeps its path.
+    pub key: &'static str,
+}
+
+/// A generated file that only some workflows have.
+#[derive(Debug)]
+pub struct OwnFile {
+    /// Its path in the plan's folder.
+    pub name: &'static str,
+    /// Never [`Owner::Author`].
+    pub owner: Owner,
+    /// How others' text stands beside planlog's.
+    pub sharing: Sharing,
+    /// The arguments of a command to use instead of editing it.
+    pub command: &'static str,
+    pub(crate) exists: fn(&Plan) -> bool,
+    pub(crate) render: fn(View) -> Option<String>,
+}
+
+impl OwnFile {
+    /// Whether others may change any part of it, and not only add to its end.
+    pub fn is_rewritten_by_others(&self) -> bool {
+        self.owner == Owner::Both && matches!(self.sharing, Sharing::Edits { .. })
+    }
+
+    /// A file that every plan of the workflow has, and that only planlog writes.
+    pub(crate) const fn generated(
+        name: &'static str,
+        command: &'static str,
+        render: fn(View) -> Option<String>,
+    ) -> Self {
+        Self {
+            name,
+            owner: Owner::Generated,
+            sharing: Sharing::None,
+            command,
+            exists: |_| true,
+            render,
+        }
+    }
+}
+
+impl PartialEq for OwnFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// How others' text stands beside planlog's in one file.
+#[derive(Clone, Copy, Debug)]
+pub enum Sharing {
+    /// There is none.
+    None,
+    /// Others change the file, and the next write records what they did.
+    Edits {
+        /// Whether a file that should hold the first bytes may hold the second.
+        allows: fn(&[u8], &[u8]) -> bool,
+    },
+    /// planlog sets some fields in a text that is otherwise its author's.
+    Fields {
+        /// Sets the fields in the text, if there is one. The last argument is the project's path.
+        fill: fn(&Plan, Option<&str>, &str) -> Option<String>,
+        /// The text without the fields.
+        authored: fn(&str) -> String,
+    },
+}
+
 /// Every file that planlog may come to write in one plan's folder.
 #[derive(Clone, Debug)]
 pub struct FileTable {
+    /// What is particular to the plan's workflow.
+    pub layout: &'static Layout,
+    /// All but the backups of the spec, whose names have a revision's number in them.
     fixed: Vec<Projection>,
-    /// Whether it keeps each revision's spec, under a name with the revision's number.
-    has_backups: bool,
 }
 
 impl FileTable {
+    /// The table of a plan.
     pub fn of(position: &Position) -> Self {
-        use Projection::*;
-        if position.shelf == Shelf::Shipyard {
-            return Self { fixed: File::ALL.map(Shipyard).into(), has_backups: false };
+        Self::new(&position.flow, position.index_for(Purpose::Premortem).is_some())
+    }
+
+    /// The table that has every file which a plan of this flow could have.
+    pub fn widest(flow: &Flow) -> Self {
+        Self::new(flow, true)
+    }
+
+    fn new(flow: &Flow, has_premortem: bool) -> Self {
+        use Projection::{Findings, History, Premortem, SpecDiff, Transcript, WorkGraph};
+        let layout = registry::layout(flow);
+        let mut fixed: Vec<_> = layout.own_files.iter().map(Projection::Own).collect();
+        if !layout.is_guest {
+            fixed.extend([History, WorkGraph, SpecDiff, Findings, Transcript]);
+            if has_premortem {
+                fixed.push(Premortem);
+            }
         }
-        let mut fixed =
-            if position.kiln.is_some() { vec![PlanningState, Memory] } else { vec![State] };
-        if position.is_blueprint() {
-            fixed.push(Manifest);
-        }
-        fixed.extend([History, WorkGraph, SpecDiff, Findings, Transcript]);
-        if position.index_for(Purpose::Premortem).is_some() {
-            fixed.push(Premortem);
-        }
-        Self { fixed, has_backups: true }
+        Self { layout, fixed }
+    }
+
+    pub(crate) fn into_fixed(self) -> Vec<Projection> {
+        self.fixed
     }
 
     /// How a file is rendered, unless it is its author's alone.
     pub fn projection(&self, file: &str) -> Option<Projection> {
-        let fixed = self.fixed.iter().copied().find(|it| it.fixed_name() == Some(file));
-        fixed.or_else(|| Projection::named(file).filter(|it| self.has(*it)))
+        if let Some(fixed) = self.fixed.iter().find(|fixed| fixed.fixed_name() == Some(file)) {
+            return Some(*fixed);
+        }
+        let backup = Projection::Backup(file.parse::<DocName>().ok()?.backup_of()?);
+        self.has(backup).then_some(backup)
+    }
+
+    /// How others' text stands beside planlog's in a file, apart from a marked region.
+    pub fn sharing(&self, file: &str) -> Sharing {
+        match self.projection(file) {
+            Some(Projection::Own(own)) => own.sharing,
+            _ => Sharing::None,
+        }
     }
 
     /// As [`Self::projection`], on a file system that ignores letter case.
@@ -89,14 +202,14 @@ impl FileTable {
 
     pub fn has(&self, projection: Projection) -> bool {
         self.fixed.contains(&projection)
-            || (self.has_backups && matches!(projection, Projection::Backup(_)))
+            || (!self.layout.is_guest && matches!(projection, Projection::Backup(_)))
     }
 
     /// The patterns that keep the generated files out of git.
     pub fn ignore_rules(&self) -> Vec<String> {
         let ignored = self.fixed.iter().filter(|it| Owner::of(**it).is_kept_out_of_git());
         let mut names: Vec<_> = ignored.filter_map(|it| it.fixed_name()).collect();
-        if self.has_backups {
+        if !self.layout.is_guest {
             names.push(Projection::BACKUP_PATTERN);
         }
         names.into_iter().map(|name| format!("/{name}")).collect()

@@ -75,7 +75,7 @@ pub(crate) fn render(plan: &Plan) -> Option<String> {
     }))
 }
 
-/// In the words that Blueprint's readers know.
+/// In the words that the programs which read this file know.
 pub(crate) fn unit_status(plan: &Plan, id: &str) -> &'static str {
     match plan.unit_status(id) {
         UnitStatus::AwaitingApproval | UnitStatus::Deferred => UnitStatus::Claimed.as_str(),

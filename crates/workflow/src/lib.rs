@@ -5,12 +5,14 @@
 
 mod audit;
 mod decide;
+mod definition;
 mod event;
 mod flows;
 mod graph;
 mod guidance;
 mod model;
 mod refusal;
+mod registry;
 mod replay;
 mod seam;
 mod state;
@@ -18,12 +20,13 @@ mod words;
 
 pub use audit::*;
 pub use decide::*;
+pub use definition::{Rosters, Table};
 pub use event::*;
-pub use flows::{kiln, shipyard};
+pub use flows::{blueprint, kiln, shipyard};
 pub use graph::*;
-pub use guidance::*;
 pub use model::*;
 pub use refusal::*;
+pub use registry::{BUILT_IN, BuiltIn, Extension, Flow, OwnCommand};
 pub use replay::*;
 pub use seam::*;
 pub use state::*;

@@ -82,7 +82,7 @@ proptest! {
     ) {
         let [manifest, work_graph, spec] = [&manifest, &work_graph, &spec].map(|it| Some(&**it));
         let folder = legacy::Folder { state: &state, manifest, work_graph, spec, description: spec };
-        let Ok(reading) = legacy::read(folder, &Workflow::blueprint()) else { return Ok(()) };
+        let Ok(reading) = legacy::read(folder, &planlog_workflow::blueprint::table()) else { return Ok(()) };
         let stored = serde_json::to_string(&reading.state).unwrap();
         assert_eq!(serde_json::from_str::<LegacyState>(&stored).unwrap(), reading.state);
     }

@@ -195,7 +195,7 @@ proptest! {
         let view = View { name: "a", plan: &plan, blob: &|_| Some(SPEC.into()) };
         for projection in Projection::all(&plan) {
             let bytes = projection.render(view, &events).unwrap_or_default();
-            if matches!(projection, Projection::State | Projection::Manifest | Projection::WorkGraph) {
+            if projection.file_name().ends_with(".json") && !projection.file_name().starts_with("STATE") {
                 serde_json::from_slice::<Value>(&bytes).unwrap();
             }
         }

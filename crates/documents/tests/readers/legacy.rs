@@ -7,7 +7,11 @@ const SPEC: &str =
     "# Plan\n## Work Units\n| ID | Deps |\n|-|-|\n| W1 | |\n| W2 | W1 |\n| W3 | W1 |\n\n## End\n";
 
 fn read(state: &Value, folder: Folder) -> Reading {
-    legacy::read(Folder { state: &state.to_string(), ..folder }, &Workflow::blueprint()).unwrap()
+    legacy::read(
+        Folder { state: &state.to_string(), ..folder },
+        &planlog_workflow::blueprint::table(),
+    )
+    .unwrap()
 }
 
 /// A state with no drift, in the challenge stage, with `changes` laid over it.
@@ -37,7 +41,10 @@ fn only_a_state_with_no_position_fails() {
         ("\n[]", "line 2 column 1"),
         ("{}", "neither `stages` nor"),
     ] {
-        let error = legacy::read(Folder { state, ..Folder::default() }, &Workflow::blueprint());
+        let error = legacy::read(
+            Folder { state, ..Folder::default() },
+            &planlog_workflow::blueprint::table(),
+        );
         assert!(error.unwrap_err().0.contains(part), "{state}");
     }
     let reading = read(

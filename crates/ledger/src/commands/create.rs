@@ -3,36 +3,37 @@
 use std::fs;
 
 use planlog_format::{Timestamp, Tip};
+use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::env::repo;
 use crate::env::repo::Checkout;
-use crate::flows::{coordinator, inferred};
+use crate::env::roots::Roots;
+use crate::flows::inferred;
 use crate::log::{Found, Journal, LEDGER, PlanLog, Trust};
 use crate::reader::PlanReader;
 use crate::session::Session;
-use crate::write::{Gathered, Transaction, seal};
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer};
-
-#[derive(Clone, Debug, Default)]
-pub struct NewPlan {
-    pub workflow: Option<String>,
-    pub mode: Option<Mode>,
-    pub preference: Option<Preference>,
-    pub summary: Option<String>,
-    /// Archive a closed plan that has the name.
-    pub archive: bool,
-    /// These two are for dual-plan.
-    pub debate_mode: Option<String>,
-    pub memory_dir: Option<std::path::PathBuf>,
-}
+use crate::write::{Gathered, NewPlan, Transaction, seal};
+use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer, registry};
 
 impl Ledger {
+    /// The stage table with which a new plan of this workflow would begin.
+    pub(crate) fn workflow(&self, name: &str) -> Result<Workflow> {
+        let settings = self.settings(None)?;
+        Roots::of(self.checkout()).check()?;
+        let workflow = Workflow::define(name, &settings.workflows, &settings.rosters)?;
+        if BuiltIn::named(name).is_none() {
+            check_documents_are_authors(&workflow)?;
+        }
+        Ok(workflow)
+    }
+
     /// Starts a plan. If an open plan has the name, that one is resumed instead.
     pub fn create(&self, name: &PlanName, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
-        let workflow = self.workflow(new.workflow.as_deref().unwrap_or("blueprint"))?;
-        if let Some(only) = workflow.shelf.only_plan().filter(|only| *only != name.as_str()) {
+        let workflow = self.workflow(new.workflow.as_deref().unwrap_or(BuiltIn::DEFAULT.name))?;
+        if let Some(only) = BuiltIn::named(&workflow.name).and_then(|built_in| built_in.only_plan)
+            && only != name.as_str()
+        {
             let message =
                 format!("a repository has one {} plan, and its name is {only}", workflow.name);
             return Err(Error::new(
@@ -41,36 +42,19 @@ impl Ledger {
                 format!("Run `planlog new {only} --workflow {}`.", workflow.name),
             ));
         }
-        let is_dual = workflow.shelf == Shelf::Kiln;
-        if !is_dual && (new.debate_mode.is_some() || new.memory_dir.is_some()) {
-            return Err(Error::new(
-                Code::Usage,
-                "`--debate-mode` and `--memory-dir` are for dual-plan",
-                "Add `--workflow dual-plan`, or leave them out.",
-            ));
-        }
+        let driver = registry::driver_for_new(&workflow, new)?;
+        let summary = new.summary.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let created = Created {
-            kiln: None,
-            name: name.to_string(),
-            summary: new
-                .summary
-                .as_deref()
-                .map(str::trim)
-                .filter(|s| !s.is_empty())
-                .map(String::from),
-            mode: new.mode.unwrap_or(Mode::Debate),
+            summary: summary.map(String::from),
+            mode: new.mode.unwrap_or_default(),
             preference: new.preference,
-            workflow,
+            ..Created::new(name.to_string(), workflow)
         };
         let outcome = self.session_creating(Access::Write, |session| {
-            let fresh = || {
-                let kiln = is_dual.then(|| self.kiln_settings(new)).transpose()?;
-                session.first_event(writer, Created { kiln, ..created.clone() })
-            };
+            let fresh =
+                || session.first_event(writer, driver.configure(session, new, created.clone())?);
             let start = |journal, first| {
-                if is_dual {
-                    session.set_memory_dir(new.memory_dir.as_ref())?;
-                }
+                driver.remember(session, new, false)?;
                 start(journal, first, writer)
             };
             let Some(old) = session.journal(name, Trust::Caches)?.into_log() else {
@@ -95,11 +79,34 @@ impl Ledger {
     }
 }
 
+/// Refuses a team's table in which a stage's document has the name of a generated file. A review
+/// may have one of the files that its author shares with planlog.
+fn check_documents_are_authors(workflow: &Workflow) -> Result<()> {
+    let table = FileTable::widest(&Flow::Plain);
+    for def in &workflow.stages {
+        for name in &def.documents {
+            let Some(projection) = table.projection(name.as_str()) else { continue };
+            if !(projection.is_region() && def.purpose.is_review()) {
+                let message = format!(
+                    "planlog.toml, workflow {}: the stage {} cannot have {name}, which planlog generates",
+                    workflow.name, def.key
+                );
+                return Err(Error::new(
+                    Code::Invalid,
+                    message,
+                    "Correct the file, then run the command again.",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
     let (name, position) = (log.name(), &log.summary.position);
-    let debates = position.kiln.as_ref().map(|kiln| kiln.debate_mode.to_string());
+    let driver = registry::driver(&position.flow);
     let differs = new.archive
-        || (new.debate_mode.is_some() && new.debate_mode != debates)
+        || driver.contradicts(position, new)
         || new.workflow.as_ref().is_some_and(|name| *name != position.workflow)
         || new.mode.is_some_and(|mode| mode != position.mode)
         || new.preference.is_some_and(|preference| preference != position.preference());
@@ -112,22 +119,23 @@ fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcom
     log.session()
         .ledger
         .notice(format!("{name} already exists, so it is resumed and nothing new was started."));
-    if let Some(path) = &new.memory_dir {
-        log.session().set_memory_dir(Some(path))?;
-    }
+    driver.remember(log.session(), new, true)?;
     let mut transaction = Transaction::on(PlanReader::new(log)?)?;
     let resumed = transaction.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
-    coordinator::coordinate(&mut transaction, writer, resumed)
+    driver.go_on(&mut transaction, writer, resumed)
 }
 
 /// Stores the `first` event of a plan in an empty journal.
 fn start(journal: Journal, (plan, event): (Plan, Event), writer: &Writer) -> Result<Outcome> {
-    let mut transaction = Transaction::begin(journal, &plan)?;
+    let mut transaction = Transaction::begin(journal, &plan, &plan.position.root)?;
     let name = transaction.name().clone();
     let outcome = transaction.commit(plan, vec![event], &Gathered::default());
     let outcome = outcome.map_err(|error| error.about(&name))?;
     transaction.folder().warn_if_ignored();
-    coordinator::coordinate(&mut transaction, writer, outcome).map_err(|error| error.about(&name))
+    transaction
+        .driver()
+        .go_on(&mut transaction, writer, outcome)
+        .map_err(|error| error.about(&name))
 }
 
 impl<'a> Session<'a> {
@@ -166,16 +174,9 @@ impl<'a> Session<'a> {
             return Err(trouble.error(&journal));
         }
         check_can_begin(&journal)?;
-        let created = Created {
-            name: name.to_string(),
-            summary: None,
-            mode: Mode::Debate,
-            preference: None,
-            workflow: workflow()?,
-            kiln: None,
-        };
+        let created = Created::new(name.to_string(), workflow()?);
         let (plan, event) = self.first_event(&writer.unkeyed(), created)?;
-        Ok((Transaction::begin(journal, &plan)?, plan, Some(event)))
+        Ok((Transaction::begin(journal, &plan, &plan.position.root)?, plan, Some(event)))
     }
 
     /// Follows the answer `restart`: the halted plan makes way for a new one of its name.
@@ -186,14 +187,14 @@ impl<'a> Session<'a> {
         writer: &Writer,
     ) -> Result<Outcome> {
         let position = halted.plan.position;
-        let created = Created {
-            name: old.name().to_string(),
-            workflow: position.table(),
-            kiln: position.kiln.clone(),
+        let workflow =
+            Workflow { root: old.log().journal.site.root.path.clone(), ..position.table() };
+        let created = position.flow.restore_settings(Created {
             summary: position.summary,
             mode: position.mode,
             preference: position.stated_preference,
-        };
+            ..Created::new(old.name().to_string(), workflow)
+        });
         let writer = Writer { key: None, not_a_secret: true, ..writer.clone() };
         let first = self.first_event(&writer, created)?;
         start(self.move_aside(old)?, first, &writer)
@@ -205,7 +206,8 @@ impl<'a> Session<'a> {
         let (position, checkout) = (&log.summary.position, &log.journal.site.checkout);
         let word = if position.abandoned { "abandoned" } else { "archived" };
         let name = self.free_name(log.name(), &format!("{word}-{}", Timestamp::now().date()))?;
-        let folder = repo::folder_on(&checkout.root, position.shelf, &name)?;
+        let root = checkout.roots.for_plan(&log.journal.site.root.path, name.as_str());
+        let folder = checkout.folder_in(&root, &name)?;
         let (from, to) = (old_folder.files.path(), folder.path());
         to.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::io(to))?;
         fs::rename(from, to).map_err(Error::io(from))?;
@@ -262,7 +264,7 @@ impl<'a> Session<'a> {
             ));
         }
         let folded = name.as_str().to_lowercase();
-        let mut others = repo::folder_names(&self.ledger.repo.checkout)?.into_iter();
+        let mut others = self.here.folder_names()?.into_iter();
         match others.find(|other| other != name.as_str() && other.to_lowercase() == folded) {
             Some(other) => {
                 let message =

@@ -18,7 +18,7 @@ impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
     pub fn fork(&self, target: &Target, name: &PlanName, writer: &Writer) -> Result<Outcome> {
         let outcome = self.session(Access::Write, |session| {
-            let taken = repo::folder(&self.repo.checkout, name)?;
+            let taken = session.here.folder(name)?;
             let has_files =
                 taken.path().symlink_metadata().is_ok() && !inferred::has_leftovers(&taken);
             if has_files || session.find(name)?.is_some() {
@@ -30,9 +30,10 @@ impl Ledger {
             check_expectation(&source.log.summary.position, writer)?;
             source.log.journal.check_can_be_copied()?;
             source.log.journal.warn();
-            let shelf = source.log.summary.position.shelf;
-            let folder = session.for_writing(repo::folder_on(&self.repo.checkout, shelf, name)?);
-            // A folder that hides itself from git, as Shipyard's does, has a fork that does too.
+            let root =
+                session.here.roots.for_plan(&source.log.journal.site.root.path, name.as_str());
+            let folder = session.for_writing(session.here.folder_in(&root, name)?);
+            // A folder that hides itself from git has a fork that does too.
             let hides = IgnoreFile::read(&source.folder.files)?.hides_everything();
             if !hides && would_expose(&source, folder.path())? {
                 let message = format!(
@@ -57,7 +58,7 @@ impl Ledger {
             if hides {
                 folder.write(GITIGNORE, b"*\n")?;
             }
-            let mut transaction = Transaction::begin(journal, &plan)?;
+            let mut transaction = Transaction::begin(journal, &plan, &root.path)?;
             let outcome = transaction.commit(plan, events, &Gathered::default());
             let mut outcome = outcome.map_err(|error| error.about(name))?;
             transaction.folder().warn_if_ignored();

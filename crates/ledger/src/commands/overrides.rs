@@ -1,19 +1,17 @@
 //! Overrides across plans: the report, and `.claude/overrides.json`.
 
-use std::path::Path;
-
 use planlog_documents::decode;
 use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
 use planlog_store::{Access, Folder, Stamp};
-use planlog_workflow::{Override, Position, Shelf, StageKey, StageStatus, State};
+use planlog_workflow::{BuiltIn, Override, StageKey, StageStatus, State};
 use serde::Serialize;
 
 use crate::env::git::GitFolder;
-use crate::env::repo;
 use crate::env::repo::Checkout;
+use crate::env::roots::Root;
 use crate::env::settings::Settings;
-use crate::folder::{GITIGNORE, IgnoreFile};
+use crate::folder::{GITIGNORE, IgnoreFile, ignored_plans};
 use crate::log::{Found, Journal, Trust};
 use crate::session::Session;
 use crate::text::input::is_conflicted;
@@ -43,7 +41,7 @@ impl Ledger {
         let mut rows: Vec<_> = plans.iter().flat_map(rows).collect();
         if !one_plan {
             let file = self.session(Access::Read, |session| {
-                Ok(folder(session, &self.repo.checkout)?.read_document(FILE)?)
+                Ok(folder(session, &session.here)?.read_document(FILE)?)
             })?;
             rows.extend(file.as_deref().and_then(parse).iter().flat_map(Overrides::foreign).map(
                 |entry| {
@@ -129,8 +127,7 @@ impl<'a> Session<'a> {
 
     /// For a read, which leaves the file alone if git tracks it or someone has edited it.
     pub fn refresh_overrides(&'a self, has_any: bool) -> Result<()> {
-        if !self.store.is_on_disk()
-            || (!has_any && folder(self, &self.here.root)?.stamp(FILE).is_none())
+        if !self.store.is_on_disk() || (!has_any && folder(self, &self.here)?.stamp(FILE).is_none())
         {
             return Ok(());
         }
@@ -176,7 +173,7 @@ impl<'a> Session<'a> {
         // A fork shares its earlier overrides with the plan that it came from.
         own.dedup_by_key(|(_, made)| made.event);
 
-        let folder = folder(self, &checkout.root)?;
+        let folder = folder(self, checkout)?;
         let actual = folder.read_document(FILE)?;
         let mut parsed = actual.as_deref().and_then(parse);
         parsed.iter_mut().for_each(|parsed| parsed.keep_entries_of(&unreadable));
@@ -208,15 +205,19 @@ impl<'a> Session<'a> {
     /// The overrides of each plan in a checkout that git does not ignore, and the names of the
     /// plans whose overrides cannot be known.
     fn overrides_in(&'a self, checkout: &Checkout) -> Result<(Vec<PlanOverrides>, Vec<String>)> {
-        let (mut plans, mut unreadable) = (Vec::new(), Vec::new());
-        let mut names = repo::folder_names(&checkout.root)?;
+        let (mut plans, mut folders, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = checkout.folder_names()?;
         names.sort();
         names.dedup();
         for name in names.iter().filter_map(|name| name.parse::<PlanName>().ok()) {
             match Journal::open(self, &name, checkout, Trust::Caches) {
                 Ok(Found::Plan(log)) if !log.journal.is_damaged() => {
-                    let Position { overrides, shelf, .. } = log.summary.position;
-                    if shelf == Shelf::Plans && !overrides.is_empty() {
+                    let root = &log.journal.site.root;
+                    let overrides = log.summary.position.overrides;
+                    let is_listed = *root == checkout.roots.usual()
+                        || root.path.as_str() == BuiltIn::DEFAULT.folder;
+                    if is_listed && !overrides.is_empty() {
+                        folders.push(log.journal.site.files.path().to_owned());
                         plans.push((name, overrides));
                     }
                 }
@@ -225,10 +226,9 @@ impl<'a> Session<'a> {
             }
             self.store.check()?;
         }
-        let names: Vec<_> = plans.iter().map(|(name, _)| name.as_str()).collect();
-        let ignored =
-            crate::folder::ignored_plans(&repo::plans(&checkout.root, Shelf::Plans)?, &names)?;
-        plans.retain(|(name, _)| !ignored.contains(name.as_str()));
+        let ignored = ignored_plans(&folders)?;
+        let mut folders = folders.iter();
+        plans.retain(|_| folders.next().is_some_and(|folder| !ignored.contains(folder)));
         Ok((plans, unreadable))
     }
 }
@@ -239,9 +239,10 @@ fn stamp_key(checkout: &Checkout) -> String {
     format!("overrides/{}", checkout.id)
 }
 
-pub(crate) fn folder(session: &Session, checkout: &Path) -> Result<Folder> {
-    let plans = repo::plans(checkout, Shelf::Plans)?;
-    let claude = plans.parent().unwrap_or(checkout);
+/// `.claude`, which holds the file wherever the plans are.
+pub(crate) fn folder(session: &Session, checkout: &Checkout) -> Result<Folder> {
+    let plans = checkout.path_of(&Root { path: BuiltIn::DEFAULT.root(), only_plan: None })?;
+    let claude = plans.parent().unwrap_or(&checkout.root);
     Ok(session.for_writing(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into()))))
 }
 

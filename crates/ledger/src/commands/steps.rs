@@ -4,20 +4,17 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 
-use planlog_documents::{
-    is_unwritten, named_agents, read_reply, stated_confidence, stated_vote, unfenced,
-};
+use planlog_documents::{named_agents, read_reply, stated_confidence, stated_vote, unfenced};
 use planlog_format::BlobHash;
 use planlog_render::{Material, prompt};
 use planlog_store::Access;
 use planlog_workflow::*;
 
 use crate::env::settings;
-use crate::flows::coordinator;
 use crate::reader::PlanReader;
 use crate::text::{input, secrets};
 use crate::write::read_draft;
-use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer, text_of};
+use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer, registry, text_of};
 
 /// A plugin's agent may say this much: about 2,000 tokens.
 const PLUGIN_REPLY_BYTES: usize = 8_000;
@@ -61,7 +58,7 @@ impl Ledger {
                 &documents
                     .chain(replies)
                     .map(Material::Path)
-                    .chain(self.computed_checks(standing, step))
+                    .chain(self.own_material(standing, step))
                     .collect::<Vec<_>>(),
             )
         });
@@ -97,7 +94,7 @@ impl Ledger {
                     title: format!("The reply of {role}"),
                     text: reader.log.text(Some(*reply)),
                 });
-                materials.extend(replies.chain(self.computed_checks(&standing, &step)));
+                materials.extend(replies.chain(self.own_material(&standing, &step)));
                 let prompt = prompt(reader.name().as_str(), &standing.summary, &step, &materials);
                 let (key, reply) = (stage.def.key.clone(), step.reply.clone());
                 let pass = Handout { stage: key, cause: stage.pass.cause, reply, inputs };
@@ -105,6 +102,10 @@ impl Ledger {
             }
             Ok((standing, assignments))
         })
+    }
+
+    fn own_material(&self, status: &PlanStatus, step: &Step) -> Option<Material> {
+        registry::driver(&status.summary.position.flow).material(self.checkout(), status, step)
     }
 
     pub fn lease(&self, standing: &PlanStatus) -> Result<Lease> {
@@ -131,20 +132,6 @@ impl Ledger {
             Ok(session.store.salvage(name.as_str(), "reply.md", reply)?)
         })
     }
-
-    /// The review stage's menu, for the plugins that this user has installed.
-    pub fn review_menu(&self) -> Vec<ReviewOption> {
-        #[derive(serde::Deserialize)]
-        struct Installed {
-            plugins: BTreeMap<String, serde::de::IgnoredAny>,
-        }
-        let file = settings::home_file(".claude/plugins/installed_plugins.json");
-        let installed = file.and_then(|text| serde_json::from_str::<Installed>(&text).ok());
-        let keys = installed.into_iter().flat_map(|installed| installed.plugins.into_keys());
-        review_menu(
-            &keys.filter_map(|key| Some(key.split('@').next()?.to_owned())).collect::<Vec<_>>(),
-        )
-    }
 }
 
 /// The command for a step's end, and the bytes that it records.
@@ -161,14 +148,18 @@ pub(crate) fn submission(
     // By the time of a retry another role is due, and the command did not mean that one.
     let due_role = if retried { None } else { step.as_ref().map(|step| step.role.clone()) };
     let turn = Turn { role: role.or(due_role).unwrap_or_default(), usage, ..Turn::default() };
-    let is_nothing =
-        |bytes: &[u8]| plan.kiln.is_some() && is_unwritten(&String::from_utf8_lossy(bytes));
+    let driver = registry::driver(&plan.position.flow);
     let mut bytes = match reply {
-        Ok(bytes) if !is_nothing(&bytes) => bytes,
+        Ok(bytes) if !driver.is_empty_reply(&bytes) => bytes,
         reply => {
             let turn = Turn { failure: reply.err(), ..turn };
             return Ok((
-                Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass })),
+                Command::Submit(Box::new(Submission {
+                    turn,
+                    reply: None,
+                    companions: Documents::new(),
+                    pass,
+                })),
                 Vec::new(),
             ));
         }
@@ -211,13 +202,14 @@ pub(crate) fn submission(
     };
     let version = reply_version(&bytes, reader.folder.is_private(file.as_str(), writer)?, writer)?;
     let turn = Turn { reply: Some(version), confidence, vote, picks, ..turn };
-    let log_bytes = coordinator::debate_log_for(&reader.folder.files, plan, &file);
-    let version_of_log = |bytes: &Vec<u8>| {
-        reply_version(bytes, reader.folder.is_private(kiln::DEBATE_LOG, writer)?, writer)
-    };
-    let log = log_bytes.as_ref().map(version_of_log).transpose()?;
-    let submission = Submission { turn, reply: Some(reply), log, pass };
-    Ok((Command::Submit(Box::new(submission)), [bytes].into_iter().chain(log_bytes).collect()))
+    let (mut blobs, mut companions) = (vec![bytes], Documents::new());
+    if let Some((name, bytes)) = driver.companion(&reader.folder.files, plan, &file) {
+        let is_private = reader.folder.is_private(name.as_str(), writer)?;
+        companions.insert(name, reply_version(&bytes, is_private, writer)?);
+        blobs.push(bytes);
+    }
+    let submission = Submission { turn, reply: Some(reply), companions, pass };
+    Ok((Command::Submit(Box::new(submission)), blobs))
 }
 
 /// The command for a whole verdict.

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use planlog_store::{Folder, Stamp};
-use planlog_workflow::{Plan, Shelf, StageKey};
+use planlog_workflow::{Plan, StageKey};
 use serde::{Deserialize, Serialize};
 
 use crate::env::git::Git;
+use crate::env::roots::{Root, Roots};
 use crate::log::PlanLog;
 use crate::{Ledger, Result};
 
@@ -29,10 +30,10 @@ impl Ledger {
             return Ok(Tree { root: root.into(), ..Tree::default() });
         }
         let (commit, files) = Git::at(root).status(with_untracked)?;
-        let folder = Folder::new(root.into());
+        let (folder, roots) = (Folder::new(root.into()), Roots::of(root));
         let stamped = files
             .into_iter()
-            .filter(|file| !is_planlogs(file))
+            .filter(|file| !is_planlogs(&roots, file))
             .map(|file| (folder.stamp(&file), file));
         Ok(Tree {
             root: root.into(),
@@ -47,9 +48,9 @@ impl Ledger {
         if let Some(new) = now.commit.as_ref().filter(|_| then.commit != now.commit) {
             files.extend(Git::at(&now.root).differing(then.commit.as_deref(), new)?);
         }
-        let folder = Folder::new(now.root.clone());
+        let (folder, roots) = (Folder::new(now.root.clone()), Roots::of(&now.root));
         files.retain(|file| {
-            then.changed.get(file) != Some(&folder.stamp(file)) && !is_planlogs(file)
+            then.changed.get(file) != Some(&folder.stamp(file)) && !is_planlogs(&roots, file)
         });
         Ok(files)
     }
@@ -99,7 +100,8 @@ fn baseline_key(log: &PlanLog) -> String {
     format!("stage-start/{}/{}", log.journal.place.checkout, log.name())
 }
 
-fn is_planlogs(file: &str) -> bool {
-    Shelf::WORDS.iter().any(|shelf| Path::new(file).starts_with(shelf))
-        || file == ".claude/overrides.json"
+/// Whether a file belongs to a plan, or is one that planlog keeps for all of them.
+fn is_planlogs(roots: &Roots, file: &str) -> bool {
+    let is_in = |root: &Root| Path::new(file).starts_with(root.path.as_str());
+    roots.iter().any(is_in) || file == ".claude/overrides.json"
 }

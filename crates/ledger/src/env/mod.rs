@@ -4,4 +4,5 @@ pub(crate) mod git;
 pub(crate) mod identity;
 pub(crate) mod program;
 pub(crate) mod repo;
+pub(crate) mod roots;
 pub(crate) mod settings;

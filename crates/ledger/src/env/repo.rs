@@ -3,12 +3,12 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use planlog_store::{Folder, Stamp};
-use planlog_workflow::Shelf;
 
-use crate::log::{self, LEDGER};
-use crate::{Error, PlanName, Result};
+use super::roots::Roots;
+use crate::{Error, Result};
 
 const STORE_WITHOUT_GIT: &str = ".planlog";
 
@@ -32,11 +32,19 @@ pub(crate) struct WorkTree {
 }
 
 /// One of a repository's working trees.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Checkout {
     pub root: PathBuf,
     /// Git's name for a linked worktree, which stays when it is moved. Empty for the main one.
     pub id: String,
+    /// The folders in which it keeps plans, as its `planlog.toml` had them when this was made.
+    pub roots: Rc<Roots>,
+}
+
+impl PartialEq for Checkout {
+    fn eq(&self, other: &Self) -> bool {
+        self.root == other.root && self.id == other.id
+    }
 }
 
 impl Repo {
@@ -74,10 +82,7 @@ impl Repo {
             Some(WorkTree { own, common: Some(common), .. }) if own != common => own.file_name(),
             _ => None,
         };
-        Checkout {
-            root: self.checkout.clone(),
-            id: id.unwrap_or_default().to_string_lossy().into(),
-        }
+        Checkout::new(self.checkout.clone(), id.unwrap_or_default().to_string_lossy().into())
     }
 
     /// The main working tree. A bare repository has none.
@@ -88,12 +93,12 @@ impl Repo {
     /// The main working tree, if the command was given in another.
     pub fn main_from_elsewhere(&self) -> Option<Checkout> {
         let root = self.main_tree().filter(|main| *main != self.checkout)?;
-        Some(Checkout { root: root.into(), id: String::new() })
+        Some(Checkout::main(root))
     }
 
     /// Every working tree that git knows, the main one first.
     pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let main = self.main_tree().map(|root| Checkout { root: root.into(), id: String::new() });
+        let main = self.main_tree().map(|root| Checkout::main(root));
         let mut checkouts = Vec::from_iter(main);
         let Some(common) = self.common() else { return Ok(checkouts) };
         let mut linked = Folder::new(common.into()).list("worktrees")?;
@@ -104,7 +109,7 @@ impl Repo {
                 && let Some(root) = own.join(dot_git.trim()).parent()
                 && let Some(root) = found(root, fs::canonicalize)?
             {
-                checkouts.push(Checkout { root, id });
+                checkouts.push(Checkout::new(root, id));
             }
         }
         Ok(checkouts)
@@ -133,6 +138,15 @@ pub(crate) fn is_in_work_tree(folder: &Path) -> bool {
 }
 
 impl Checkout {
+    fn new(root: PathBuf, id: String) -> Self {
+        Self { roots: Rc::new(Roots::of(&root)), root, id }
+    }
+
+    /// The checkout at `root`, which is no linked worktree.
+    pub fn main(root: &Path) -> Self {
+        Self::new(root.into(), String::new())
+    }
+
     /// How a message names it, with its branch if it is on one.
     pub fn description(&self) -> String {
         let tree = WorkTree::at(&self.root).ok().flatten();
@@ -204,75 +218,4 @@ fn found<'p, T>(path: &'p Path, look: impl Fn(&'p Path) -> io::Result<T>) -> Res
         }
         looked => looked.map(Some).map_err(Error::io(path)),
     }
-}
-
-/// A folder of plans in a checkout. A link on the way may not lead out of the checkout.
-pub(crate) fn plans(checkout: &Path, shelf: Shelf) -> Result<PathBuf> {
-    let plans = checkout.join(shelf.as_str());
-    let leads_out = |path: &&Path| {
-        path.is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(checkout))
-    };
-    match plans.ancestors().take_while(|path| *path != checkout).find(leads_out) {
-        Some(link) => Err(planlog_store::Error::Symlink(link.into()).into()),
-        None => Ok(plans),
-    }
-}
-
-/// The folders that a plan of this name could have, whether or not they exist.
-pub(crate) fn candidates(checkout: &Path, name: &str) -> impl Iterator<Item = (Shelf, PathBuf)> {
-    let shelves = Shelf::ALL.iter().filter(move |shelf| shelf.holds(name));
-    shelves.map(move |shelf| (*shelf, checkout.join(shelf.folder(name))))
-}
-
-/// The shelf on which this name has a journal; else one on which it has a `.ledger`, or any folder.
-pub(crate) fn shelf_of(checkout: &Path, name: &str) -> Option<Shelf> {
-    let existing: Vec<_> =
-        candidates(checkout, name).filter(|(_, path)| path.symlink_metadata().is_ok()).collect();
-    if let [(only, _)] = existing[..] {
-        return Some(only);
-    }
-    let with_journal = existing.iter().find(|(_, path)| log::has_journal(path));
-    let with_ledger = || existing.iter().find(|(_, path)| path.join(LEDGER).exists());
-    with_journal.or_else(with_ledger).or(existing.first()).map(|(shelf, _)| *shelf)
-}
-
-/// The folder of this name, or else where one would be.
-pub(crate) fn folder(checkout: &Path, name: &PlanName) -> Result<Folder> {
-    folder_on(checkout, shelf_of(checkout, name.as_str()).unwrap_or_default(), name)
-}
-
-pub(crate) fn folder_on(checkout: &Path, shelf: Shelf, name: &PlanName) -> Result<Folder> {
-    plans(checkout, if shelf.holds(name.as_str()) { shelf } else { Shelf::Plans })?;
-    Ok(Folder::new(checkout.join(shelf.folder(name.as_str()))))
-}
-
-/// The folders in a checkout that could be plans, with their names, in no order.
-pub(crate) fn folders(checkout: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let mut found = Vec::new();
-    for (shelf, path) in Shelf::ALL.iter().map(|shelf| (shelf, checkout.join(shelf.as_str()))) {
-        if let Some(name) = shelf.only_plan() {
-            found.extend(
-                path.symlink_metadata().is_ok_and(|m| m.is_dir()).then(|| (name.into(), path)),
-            );
-            continue;
-        }
-        let entries = match fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                continue;
-            }
-            entries => entries.map_err(Error::io(&path))?,
-        };
-        let folders =
-            entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        found.extend(
-            folders.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))),
-        );
-    }
-    Ok(found)
-}
-
-pub(crate) fn folder_names(checkout: &Path) -> Result<Vec<String>> {
-    Ok(folders(checkout)?.into_iter().map(|(name, _)| name).collect())
 }

@@ -6,11 +6,10 @@ use std::path::{Component, Path, PathBuf};
 
 use planlog_documents::lookalike;
 use planlog_store::Folder;
-use planlog_workflow::{Code, Concern};
+use planlog_workflow::{Code, Concern, Rosters, Table};
 use serde::Deserialize;
 
 use crate::env::git::Git;
-use crate::flows::workflows::{Rosters, Table};
 use crate::{Error, Ledger, Result, text_of};
 
 pub(crate) const FILE: &str = "planlog.toml";
@@ -163,7 +162,7 @@ impl Personal {
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
+pub(super) fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
     let text = text_of(file, bytes)?;
     toml::from_str(&text).map_err(|error: toml::de::Error| {
         let start = error.span().and_then(|span| text.get(..span.start)?.rfind('\n'));

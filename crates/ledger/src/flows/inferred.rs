@@ -1,6 +1,7 @@
 //! A hand-kept folder with no state file: its documents say which workflow it follows, and how
 //! far it has come.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use planlog_documents::says_approved;
@@ -12,38 +13,25 @@ use serde::de::IgnoredAny;
 
 use crate::folder::{IgnoreFile, PlanFolder};
 use crate::log::has_journal;
+use crate::registry;
 use crate::text::input::decoded;
 
-/// A file that gives a folder away, and its workflow. The first that is there decides.
-const SIGNS: [(&str, &str); 9] = [
-    ("state.json", "blueprint"),
-    ("phase3-synthesis.md", "delegation"),
-    ("phase1-metaplan.md", "delegation"),
-    ("requirements.md", "design"),
-    ("design.md", "design"),
-    ("task-graph.json", "design"),
-    ("issues.md", "brainstorm"),
-    ("transcript.md", "brainstorm"),
-    ("research.md", "brainstorm"),
-];
-
-pub(crate) fn workflow_of(folder: &Path) -> Option<&'static str> {
-    let has = |file: &str| folder.join(file).is_file();
-    let has_state = has("STATE.json") || has("STATE.md");
-    let files = Folder::new(folder.into());
-    let has_leftovers = has_leftovers(&files);
-    if has_leftovers && has_state && !has("config.json") {
+/// The workflow of a hand-kept folder, if it is one.
+pub(crate) fn workflow_of(folder: &Path) -> Option<&'static BuiltIn> {
+    if folder.is_symlink() {
         return None;
     }
-    if has_state && !folder.is_symlink() && (folder.ends_with(".shipyard") || has("config.json")) {
-        return Some(shipyard::NAME);
+    let files = Folder::new(folder.into());
+    let has_leftovers = has_leftovers(&files);
+    if let ControlFlow::Break(workflow) = registry::recognise_own_folder(folder, has_leftovers) {
+        return workflow;
     }
-    let is_there = |(file, _): &(&str, _)| {
+    let is_there = |file: &&str| {
         let is_leftover =
             || files.read(file).is_ok_and(|it| it.is_some_and(|it| Projection::is_stamped(&it)));
         files.stamp(file).is_some() && !(has_leftovers && is_leftover())
     };
-    SIGNS.into_iter().filter(|_| !folder.is_symlink()).find(is_there).map(|(_, workflow)| workflow)
+    BUILT_IN.iter().find(|workflow| workflow.signs.iter().any(is_there))
 }
 
 /// Whether git has taken a plan away, as in a switch, and left the files that it ignores. A user
@@ -69,9 +57,11 @@ pub(crate) fn former_workflow(folder: &Folder) -> Option<String> {
     Some(serde_json::from_str::<Generated>(&text).ok()?.workflow)
 }
 
-/// Whether a file of this name stands for its folder.
+/// Whether a file of this name stands for its folder. A `state.json` does not: named by itself, it
+/// is an edit to adopt.
 pub(crate) fn is_sign(file: &Path) -> bool {
-    SIGNS[1..].iter().any(|(name, _)| file.ends_with(name))
+    let mut signs = BUILT_IN.iter().flat_map(|workflow| workflow.signs);
+    signs.any(|sign| file.ends_with(sign)) && !file.ends_with("state.json")
 }
 
 /// Stages with a document are complete, and so is an approval that its document states.

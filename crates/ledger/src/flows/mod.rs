@@ -1,7 +1,6 @@
-//! What is particular to one workflow, and the tables of all of them.
+//! What is particular to one workflow, each in its own folder.
 
-pub(crate) mod coordinator;
+pub(crate) mod blueprint;
 pub(crate) mod inferred;
 pub(crate) mod kiln;
 pub mod shipyard;
-pub(crate) mod workflows;

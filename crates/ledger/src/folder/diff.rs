@@ -1,8 +1,8 @@
 //! Works out what in a plan's folder would have to change to match its log. It changes nothing.
 
 use planlog_format::BlobHash;
-use planlog_render::{Mark, Projection, Update, View};
-use planlog_workflow::{DocName, Event, Plan, Version, kiln};
+use planlog_render::{Mark, Projection, Sharing, Update, View};
+use planlog_workflow::{DocName, Event, Plan, Version};
 
 use super::{
     Fault, PlanFolder, exact_text, is_review_or_move, is_torn, parts, without_carriage_returns,
@@ -112,11 +112,11 @@ impl<'d> Diff<'d> {
             projections.push(Projection::Findings);
         }
 
-        // Any file may be left over after a jump in the log. Otherwise only Shipyard's can be.
+        // Any file may be left over after a jump in the log. Otherwise only a guest's can be.
         let mut others: Vec<_> = self.folder.state.stamps.keys().cloned().collect();
-        if self.since.is_none() && self.plan.phases.is_none() {
+        if self.since.is_none() && !self.folder.table.layout.is_guest {
             others = self.folder.file_names()?.iter().map(DocName::to_string).collect();
-        } else if self.plan.phases.is_none() {
+        } else if !self.folder.table.layout.is_guest {
             others = self.folder.state.behind.iter().cloned().collect();
         }
         for file in others {
@@ -132,8 +132,8 @@ impl<'d> Diff<'d> {
     /// The recorded documents that are missing, or that hold what has been redacted.
     fn of_documents(&self) -> Vec<Fix> {
         let (generated, mut fixes) = (Projection::all(self.plan), Vec::new());
-        // Shipyard moves its documents when a milestone ships, so only `rebuild` puts them back.
-        let restores = self.plan.phases.is_none() || self.trust == Trust::Nothing;
+        // In another program's folder a document may have been moved on purpose.
+        let restores = !self.folder.table.layout.is_guest || self.trust == Trust::Nothing;
         let checks_redacted = self.since.is_none() && !self.plan.redacted.is_empty();
         for (name, (version, _)) in &self.plan.documents {
             let projection = self.folder.table.projection(name.as_str());
@@ -204,18 +204,21 @@ impl<'d> Diff<'d> {
             Err(error) => return Some(Fix::unreadable(file, error)),
         };
         let is_untouched = self.folder.is_untouched(file);
-        if let (Projection::Shipyard(shared), Some(actual)) = (projection, &actual)
+        let sharing = self.folder.table.sharing(file);
+        if let (Sharing::Edits { allows }, Some(actual)) = (sharing, &actual)
             && self.newer.is_empty()
             && !is_untouched
             && *actual != rendered
-            && shared.allows(&rendered, actual)
+            && allows(&rendered, actual)
             && !is_conflicted(actual)
         {
             // Others may write there, and the next write records it.
             return None;
         }
-        let wanted = match projection {
-            Projection::Memory => self.with_memory_fields(actual.as_deref(), rendered),
+        let wanted = match sharing {
+            Sharing::Fields { fill, .. } => {
+                self.with_fields(file, fill, actual.as_deref(), rendered)
+            }
             _ if projection.is_region() => self.with_region(file, actual.as_deref(), &rendered),
             _ => {
                 let is_cut = actual.as_ref().is_none_or(|actual| rendered.starts_with(actual));
@@ -268,16 +271,22 @@ impl<'d> Diff<'d> {
         Ok(Wanted { bytes, is_harmless })
     }
 
-    fn with_memory_fields(&self, actual: Option<&[u8]>, rendered: Vec<u8>) -> Result<Wanted> {
-        let around = self.authored(kiln::MEMORY, actual);
-        let text = around.as_deref().map(|bytes| exact_text(kiln::MEMORY, bytes)).transpose()?;
+    fn with_fields(
+        &self,
+        file: &str,
+        fill: fn(&Plan, Option<&str>, &str) -> Option<String>,
+        actual: Option<&[u8]>,
+        rendered: Vec<u8>,
+    ) -> Result<Wanted> {
+        let around = self.authored(file, actual);
+        let text = around.as_deref().map(|bytes| exact_text(file, bytes)).transpose()?;
         let project = match self.folder.files.mounted() {
             Some(_) => self.folder.checkout.to_string_lossy(),
             None => ".".into(),
         };
-        let memory = planlog_render::kiln::memory(self.plan, text.as_deref(), &project);
+        let filled = fill(self.plan, text.as_deref(), &project);
         let is_harmless = actual.is_none_or(<[u8]>::is_empty);
-        Ok(Wanted { bytes: memory.map_or(rendered, Vec::from), is_harmless })
+        Ok(Wanted { bytes: filled.map_or(rendered, Vec::from), is_harmless })
     }
 
     /// A generated file or region that the plan no longer has goes, as after an undo or a switch.
@@ -297,7 +306,7 @@ impl<'d> Diff<'d> {
             };
             return Some(Fix::new(file, None, change));
         }
-        if self.plan.phases.is_some() {
+        if self.folder.table.layout.is_guest {
             return is_untouched.then(|| Fix::new(file, None, Change::Remove { displaced: None }));
         }
         let problem = Some("the plan no longer has it");

@@ -15,7 +15,7 @@ pub(crate) struct IgnoreFile {
     /// Every line outside planlog's block.
     authored: Vec<u8>,
     pub has_block: bool,
-    /// planlog made the file. An empty one is its author's, and tells Shipyard to hide nothing.
+    /// planlog made the file. An empty one is its author's, and tells other programs to hide nothing.
     is_planlogs: bool,
 }
 
@@ -52,7 +52,7 @@ impl IgnoreFile {
         Ok(Self { bytes, authored, has_block, is_planlogs })
     }
 
-    /// Whether its author hides the whole folder from git, as Shipyard does.
+    /// Whether its author hides the whole folder from git.
     pub fn hides_everything(&self) -> bool {
         self.authored.trim_ascii() == b"*"
     }

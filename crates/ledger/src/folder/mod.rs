@@ -19,22 +19,23 @@ use planlog_format::{EventId, ancestry};
 use planlog_render::region::Parts;
 use planlog_render::{FileTable, Mark, Projection, View};
 use planlog_store::{Folder, MAX_DOCUMENT_BYTES, Memo, Place, Stamp};
-use planlog_workflow::{Action, Code, DocName, Event, Plan, list_some};
+use planlog_workflow::{Code, DocName, Event, Plan, list_some};
 use serde::{Deserialize, Serialize};
 use walkdir::DirEntry;
 
-pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
 use self::pending::PendingEdit;
-pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
-pub(crate) use self::segments::{
-    close_old_journal, restore_from_index, rewrite_segment, segment_bytes, write_attributes,
-    write_owed,
-};
 use crate::log::PlanLog;
 use crate::name::quote;
 use crate::session::Session;
 use crate::text::input::unreadable;
 use crate::{Error, PlanName, Result, walk};
+
+pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
+pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
+pub(crate) use self::segments::{
+    close_old_journal, restore_from_index, rewrite_segment, segment_bytes, write_attributes,
+    write_owed,
+};
 
 /// The endings of files that editors and merge tools leave behind.
 const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
@@ -116,13 +117,21 @@ impl<'a> PlanFolder<'a> {
         if !state.written.as_ref().is_some_and(|it| it.is_at(&position.heads, position.events)) {
             state.stamps.remove(position.spec_file.as_str());
         }
+        let table = FileTable::of(position);
+        let mut files = site.files.clone();
+        if let Some(outside) = table.layout.outside_folder
+            && site.root.only_plan.is_some()
+            && let Some(Some(path)) = session.store.local(outside.key)?
+        {
+            files.mount(outside.name, path);
+        }
         Ok(Self {
             session,
             name: site.name.clone(),
             place: place.clone(),
             checkout: site.checkout.root.clone(),
-            files: session.with_memory(site.files.clone())?,
-            table: FileTable::of(position),
+            files,
+            table,
             state,
         })
     }
@@ -314,28 +323,7 @@ fn as_of_last_review<'p>(
 
 /// In format 1, every event brought the file up to date.
 fn is_review_or_move(event: &Event) -> bool {
-    use Action::*;
-    match event.known() {
-        Some((envelope, _)) if envelope.v == 1 => true,
-        Some((_, Answered(answered))) => answered.gate.holds_plan(),
-        Some((_, action)) => {
-            action.revises_history()
-                || matches!(
-                    action,
-                    Imported(_)
-                        | Verdict { .. }
-                        | Replied { .. }
-                        | Completed(_)
-                        | Skipped { .. }
-                        | Regressed(_)
-                        | Rechecked { .. }
-                        | Abandoned { .. }
-                        | Archived { .. }
-                        | Reopened { .. }
-                )
-        }
-        None => false,
-    }
+    event.known().is_some_and(|(envelope, action)| envelope.v == 1 || action.is_review_or_move())
 }
 
 /// Whether this is what a power cut leaves of a generated file: nothing, or a hole of zeros.

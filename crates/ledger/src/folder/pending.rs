@@ -5,8 +5,6 @@
 //! committed with the event, and a write that ends early leaves the rest to the next.
 
 use planlog_format::BlobHash;
-use planlog_render::shipyard::File;
-use planlog_workflow::shipyard::Passage;
 use planlog_workflow::{Action, DocName, Event, Plan, Version};
 use serde::{Deserialize, Serialize};
 
@@ -38,14 +36,15 @@ impl PlanFolder<'_> {
     /// of `plan`.
     pub fn plan_edits(
         &mut self,
-        log: &PlanLog,
         plan: &Plan,
         events: &[Event],
         settled: Option<Version>,
     ) -> Result<()> {
-        let issues = File::Issues.name();
-        if self.is_untouched(issues) {
-            self.plan_edit(&DocName::known(issues), Becomes::Generated)?;
+        // A file that others edit is merged with what it holds, unless it still has its stamp.
+        for file in self.table.layout.own_files {
+            if file.is_rewritten_by_others() && self.is_untouched(file.name) {
+                self.plan_edit(&DocName::known(file.name), Becomes::Generated)?;
+            }
         }
         for action in events.iter().filter_map(Event::action) {
             if let Action::Replied { documents, .. } = action {
@@ -60,10 +59,13 @@ impl PlanFolder<'_> {
                 self.follow_spec(settled, plan)?;
             }
         }
-        match events.last() {
-            Some(last) if plan.phases.is_some() => self.follow_discussion(log, last),
-            _ => Ok(()),
-        }
+        Ok(())
+    }
+
+    /// Notes that a document is to hold `text`, or to go if that is empty. `text` must have all
+    /// that the author wrote there.
+    pub fn plan_new_text(&mut self, name: &DocName, text: String) -> Result<()> {
+        self.plan_edit(name, Becomes::Edited(text))
     }
 
     /// After an undo or a redo, a spec that was as settled becomes what is settled now.
@@ -79,31 +81,6 @@ impl PlanFolder<'_> {
             self.session.ledger.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
             ));
-        }
-        Ok(())
-    }
-
-    /// Changes the `CONTEXT` file in which `event` gives, undoes or redoes an answer. The rest of
-    /// the file is its author's, and stays as it is now.
-    fn follow_discussion(&mut self, log: &PlanLog, event: &Event) -> Result<()> {
-        let (answer, stands) = match event.action() {
-            Some(action @ (Action::Undone { event: id } | Action::Redone { event: id })) => {
-                let target = log.events()?.iter().find(|event| event.id() == *id);
-                (target, matches!(action, Action::Redone { .. }))
-            }
-            _ => (Some(event), true),
-        };
-        let Some(Action::Shipyard(change)) = answer.and_then(Event::action) else { return Ok(()) };
-        let Some(passage) = &change.passage else { return Ok(()) };
-        let old = self.files.read_document(passage.file.as_str())?.unwrap_or_default();
-        let edit = if stands { Passage::added_to } else { Passage::taken_from };
-        match str::from_utf8(&old).map(|old| edit(passage, old)) {
-            Ok(new) if new.as_bytes() != old => self.plan_edit(&passage.file, Becomes::Edited(new))?,
-            _ if old.is_empty() => {}
-            _ => self.session.ledger.notice(format!(
-                "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
-                passage.file
-            )),
         }
         Ok(())
     }

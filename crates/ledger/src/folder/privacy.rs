@@ -1,7 +1,7 @@
 //! Keeps the text of files that git ignores out of those that it tracks.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use planlog_workflow::{Code, DocName};
 
@@ -20,13 +20,26 @@ pub(crate) fn is_plan_ignored(folder: &Path) -> Result<bool> {
     Ok(Git::at(folder).ignored(PROBES)?.len() == PROBES.len())
 }
 
-/// Those of the plans in `shelf`, by their folders' names, that git ignores as a whole.
-pub(crate) fn ignored_plans(shelf: &Path, names: &[&str]) -> Result<BTreeSet<String>> {
-    let probes = |name: &str| PROBES.map(|probe| format!("{name}/{probe}"));
-    let paths: Vec<_> = names.iter().flat_map(|name| probes(name)).collect();
-    let ignored = Git::at(shelf).ignored(paths.iter().map(String::as_str))?;
-    let is_ignored = |name: &&&str| probes(name).iter().all(|path| ignored.contains(path));
-    Ok(names.iter().filter(is_ignored).map(ToString::to_string).collect())
+/// Those of the plans' `folders` that git ignores as a whole. Git is asked once for each root.
+pub(crate) fn ignored_plans(folders: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+    let mut names_by_parent = BTreeMap::<&Path, Vec<String>>::new();
+    for folder in folders {
+        if let Some((parent, name)) = folder.parent().zip(folder.file_name()) {
+            names_by_parent.entry(parent).or_default().push(name.to_string_lossy().into());
+        }
+    }
+    let probes = |name: &String| PROBES.map(|probe| format!("{name}/{probe}"));
+    let mut found = BTreeSet::new();
+    for (parent, names) in names_by_parent {
+        let paths: Vec<_> = names.iter().flat_map(probes).collect();
+        let ignored = Git::at(parent).ignored(paths.iter().map(String::as_str))?;
+        for name in names {
+            if probes(&name).iter().all(|path| ignored.contains(path)) {
+                found.insert(parent.join(name));
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// Refuses to take the text of an ignored `file` into the plan in `folder`, unless the writer has

@@ -1,7 +1,6 @@
 //! Makes the changes that a diff calls for, keeping first any bytes that are not planlog's own.
 
-use planlog_render::Owner;
-use planlog_render::shipyard::File;
+use planlog_render::{Owner, Projection};
 use planlog_store::{Folder, Stamp, Survives};
 use planlog_workflow::{DocName, Event, Plan};
 
@@ -192,10 +191,15 @@ impl PlanFolder<'_> {
     /// What a file must hold after a power cut. Only one that the log can make again whole needs
     /// no sync.
     fn must_survive(&self, file: &str) -> Survives {
+        // Otherwise the old text would pass for someone's edit, and be recorded.
+        if matches!(self.table.projection(file), Some(Projection::Own(own)) if own.is_rewritten_by_others())
+        {
+            return Survives::New;
+        }
         match self.table.owner(file) {
             Owner::Generated | Owner::Shared => Survives::Anything,
-            Owner::Both if file != File::Issues.name() => Survives::OldOrNew,
-            Owner::Both | Owner::Author => Survives::New,
+            Owner::Both => Survives::OldOrNew,
+            Owner::Author => Survives::New,
         }
     }
 

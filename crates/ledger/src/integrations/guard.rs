@@ -8,9 +8,9 @@ use std::path::{Component, Path, PathBuf};
 
 use planlog_format::BlobHash;
 use planlog_render::{FileTable, Owner, Projection};
-use planlog_workflow::{Code, Next, Shelf, State, Writes};
+use planlog_workflow::{Code, Next, State, Writes};
 
-use crate::env::repo::Repo;
+use crate::env::repo::{Checkout, Repo};
 use crate::log::{LEDGER, has_journal};
 use crate::{Ledger, PlanName, PlanStatus, Result, Target};
 
@@ -67,17 +67,7 @@ impl Ledger {
         let Some(tree) = tree.filter(|tree| tree.store() == self.store_folder()) else {
             return Ok(None);
         };
-        let on_shelf = |shelf: &Shelf| {
-            let rest = path.strip_prefix(resolve(&tree.checkout.join(shelf.as_str()))).ok()?;
-            let relative = format!("{shelf}/{}", rest.to_str()?.replace('\\', "/"));
-            let (name, file) = Shelf::plan_of(&relative)?;
-            Some((
-                name.parse::<PlanName>().ok()?,
-                file.to_owned(),
-                tree.checkout.join(shelf.folder(name)),
-            ))
-        };
-        let in_plan = Shelf::ALL.iter().find_map(on_shelf);
+        let in_plan = plan_file_at(&tree.here(), &path);
         if let Some((name, file, folder)) = &in_plan {
             if !has_journal(folder) {
                 return Ok(None);
@@ -97,7 +87,7 @@ impl Ledger {
             (Writes::Nothing, _) if in_plan.as_ref().is_none_or(|(plan, ..)| plan == name) => {
                 "no file may be edited".into()
             }
-            _ if in_plan.is_some() => return Ok(None),
+            _ if in_plan.is_some() || path.starts_with(&standing.folder) => return Ok(None),
             _ => format!("only the documents in {} may be edited", self.display(&standing.folder)),
         };
         let next = Next::of(summary, false)
@@ -133,14 +123,8 @@ impl Ledger {
             return None;
         }
         Some(match projection {
-            Projection::Shipyard(_) => {
-                format!(
-                    "planlog writes STATE.json. Use `{}`.",
-                    plan.command("shipyard state-write")
-                )
-            }
-            Projection::State | Projection::Manifest => use_instead("next"),
-            Projection::History | Projection::PlanningState => use_instead("note TEXT"),
+            Projection::Own(own) => use_instead(own.command),
+            Projection::History => use_instead("note TEXT"),
             _ => {
                 let save = plan.command("save");
                 format!("{file} is generated from the spec. Edit that, then run `{save}`.")
@@ -165,6 +149,16 @@ impl Ledger {
             .join("conversations")
             .join(BlobHash::of(conversation.as_bytes()).to_string())
     }
+}
+
+/// The plan in whose folder `path` lies, the file's name there, and the folder. `path` has no links.
+fn plan_file_at(checkout: &Checkout, path: &Path) -> Option<(PlanName, String, PathBuf)> {
+    checkout.roots.iter().find_map(|root| {
+        let rest = path.strip_prefix(resolve(&checkout.root.join(root.path.as_str()))).ok()?;
+        let relative = format!("{}/{}", root.path, rest.to_str()?.replace('\\', "/"));
+        let (name, file) = root.plan_of(&relative)?;
+        Some((name.parse().ok()?, file.to_owned(), checkout.root.join(root.folder(name))))
+    })
 }
 
 /// The real path of a file that may not exist yet.

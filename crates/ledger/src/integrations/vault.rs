@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use planlog_format::Timestamp;
-use planlog_render::vault::{note, slug};
+use planlog_render::vault::{FOLDER, note, slug};
 use planlog_store::Folder;
 
 use crate::env::settings;
-use crate::text_of;
-use crate::{Error, Ledger, Outcome, Result};
+use crate::{Error, Ledger, Outcome, Result, text_of};
 
 const CONFIG: &str = ".claude/hooks/vault-config.sh";
-const FOLDER: &str = "Engineering/Blueprints";
-
 impl Ledger {
     pub(crate) fn export_to_vault(&self, outcome: &Outcome) {
         let config = settings::home_file(CONFIG).unwrap_or_default();

@@ -5,10 +5,13 @@ use std::ops::Range;
 
 use planlog_format::{BlobHash, EventId};
 use planlog_store::Stamp;
-use planlog_workflow::{FINGERPRINT, Shelf};
+use planlog_workflow::{FINGERPRINT, PlanRoot};
 use serde::{Deserialize, Serialize};
 
 use super::Trouble;
+use crate::env::repo::Checkout;
+use crate::env::roots::Root;
+use crate::name::PlanName;
 
 /// A cache that other code wrote is ignored. The workflow crate's part of this changes by itself.
 /// The last part is raised whenever a cached type in this crate changes.
@@ -41,7 +44,10 @@ pub(super) struct SeenSegment {
 #[serde(default)]
 pub(super) struct Tail {
     /// Where the folder last was.
-    pub shelf: Option<Shelf>,
+    #[serde(rename = "shelf")]
+    pub root: Option<PlanRoot>,
+    /// The root is the plan's own folder, and not a folder of plans.
+    pub is_own_root: bool,
     /// Events that are in the store and in no segment yet. They count.
     pub owed: RowSet,
     pub open: Option<OpenSegment>,
@@ -123,5 +129,20 @@ impl RowSet {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+}
+
+impl Tail {
+    /// Where the plan last was. A root that `planlog.toml` no longer names still counts here.
+    pub fn root(&self, checkout: &Checkout, name: &PlanName) -> Option<Root> {
+        let path = self.root.as_ref()?;
+        if checkout.roots.at(path).is_some() {
+            return Some(checkout.roots.for_plan(path, name.as_str()));
+        }
+        Some(Root { path: path.clone(), only_plan: self.is_own_root.then(|| name.to_string()) })
+    }
+
+    pub fn with_root(self, root: &Root) -> Self {
+        Self { root: Some(root.path.clone()), is_own_root: root.only_plan.is_some(), ..self }
     }
 }

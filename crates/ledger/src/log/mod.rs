@@ -5,6 +5,7 @@
 //! Nothing here writes to a plan's folder.
 
 mod blobs;
+mod folders;
 mod journal;
 mod memory;
 mod other_work;

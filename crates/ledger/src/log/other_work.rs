@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::memory::CACHE_VERSION;
 use super::trouble::Belongs;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
-use crate::env::repo::{self, Checkout};
+use crate::env::repo::Checkout;
 use crate::{Error, Result};
 
 /// Segments, each with its name, that another place has and this checkout may lack.
@@ -109,7 +109,7 @@ impl PlanLog<'_> {
         let mut others = Vec::new();
         for checkout in self.session().ledger.repo.checkouts()? {
             if checkout.root != site.checkout.root {
-                let files = repo::folder_on(&checkout.root, site.shelf, &site.name)?;
+                let files = checkout.folder_in(&site.root, &site.name)?;
                 let listing = Listing::of(&files)?;
                 others.push((checkout, files, listing));
             }
@@ -166,7 +166,7 @@ impl PlanLog<'_> {
     fn under_another_name(&self, checkout: &Checkout) -> Result<Option<Folder>> {
         let mut names = self.journal.listing.segments.keys();
         let Some(first) = names.find(|name| *name != OLD_SEGMENT) else { return Ok(None) };
-        let mut folders = repo::folders(&checkout.root)?.into_iter().map(|(_, it)| Folder::new(it));
+        let mut folders = checkout.folders()?.into_iter().map(|(_, it)| Folder::new(it));
         Ok(folders.find(|files| files.stamp(&segment_path(first)).is_some()))
     }
 

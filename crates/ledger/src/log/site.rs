@@ -6,9 +6,9 @@ use std::path::Path;
 
 use planlog_format::{BlobHash, Chain, Segment};
 use planlog_store::{Folder, Place, Stamp};
-use planlog_workflow::Shelf;
 
-use crate::env::repo::{self, Checkout};
+use crate::env::repo::Checkout;
+use crate::env::roots::Root;
 use crate::session::Session;
 use crate::{PlanName, Result};
 
@@ -22,7 +22,7 @@ const OLD_BLOBS: &str = "blobs";
 pub(crate) struct Site {
     pub name: PlanName,
     pub checkout: Checkout,
-    pub shelf: Shelf,
+    pub root: Root,
     pub files: Folder,
 }
 
@@ -31,10 +31,10 @@ impl Site {
         session: &Session,
         name: &PlanName,
         checkout: &Checkout,
-        shelf: Shelf,
+        root: Root,
     ) -> Result<Self> {
-        let files = session.for_writing(repo::folder_on(&checkout.root, shelf, name)?);
-        Ok(Self { name: name.clone(), checkout: checkout.clone(), shelf, files })
+        let files = session.for_writing(checkout.folder_in(&root, name)?);
+        Ok(Self { name: name.clone(), checkout: checkout.clone(), root, files })
     }
 
     pub fn place_of(name: &PlanName, checkout: &Checkout) -> Place {

@@ -119,7 +119,7 @@ impl Trouble {
                 "Its history is in a stash, and `git stash pop` brings that back.".into()
             }
             Self::Stray { belongs: Belongs::OutsideSparseCheckout, .. } => {
-                let folder = quote(&journal.site.shelf.folder(journal.site.name.as_str()));
+                let folder = quote(&journal.site.root.folder(journal.site.name.as_str()));
                 format!(
                     "The sparse checkout leaves its history out. Run `git sparse-checkout add {folder}`."
                 )

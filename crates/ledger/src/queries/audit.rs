@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planlog_format::{Actor, Entry, EventId, Timestamp, proven_ancestry};
 use planlog_render::Story;
-use planlog_workflow::{Audit, Concern, Event, Observation, Shelf, StageKey};
+use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
 use serde::Serialize;
 
 use crate::env::settings::Settings;
@@ -71,7 +71,7 @@ impl Ledger {
         let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(options)?);
         let mut trusted = HashSet::new();
         if let Some(commit) = &commit {
-            for journal in self.journals_in(commit, Shelf::WORDS)? {
+            for journal in self.journals_at(commit)? {
                 trusted.extend(chain_of(&journal.segments).entries.iter().map(Entry::id));
             }
         }

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-
 use planlog_format::{Chain, Entry, EventId, Timestamp};
 use planlog_store::Access;
-use planlog_workflow::{Event, Plan, Shelf};
+use planlog_workflow::{Event, Plan};
 
 use crate::commands::repair;
 use crate::env::git::Git;
+use crate::env::roots::Root;
 use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
 use crate::queries::verify_since::split_segment_path;
 use crate::{Ledger, Moment, PlanName, Result, Target};
@@ -125,19 +125,18 @@ impl Ledger {
         if self.repo.common().is_none() {
             return Ok(Vec::new());
         }
-        let pattern = |shelf: &Shelf| {
-            format!("{}/{LEDGER}/*.jsonl", shelf.folder(shelf.only_plan().unwrap_or("*")))
-        };
-        let patterns: Vec<_> = Shelf::ALL.iter().map(pattern).collect();
+        let roots = self.repo.here().roots;
+        let pattern = |root: &Root| format!("{}/{LEDGER}/*.jsonl", root.folder("*"));
+        let patterns: Vec<_> = roots.iter().map(pattern).collect();
         let mut deletions = IndexMap::<_, Vec<_>>::new();
         for (path, commit) in Git::at(&self.repo.checkout).deleted(&patterns)? {
-            if let Some((_, folder, segment)) = split_segment_path(&path) {
+            if let Some((_, folder, segment)) = split_segment_path(&roots, &path) {
                 deletions.entry((commit, folder.to_owned())).or_default().push(segment.to_owned());
             }
         }
         let mut plans = Vec::new();
         for ((commit, folder), deleted) in deletions {
-            for mut journal in self.journals_in(&commit, &[&folder])? {
+            for mut journal in self.journals_in(&commit, &roots, &[&folder])? {
                 let entries = chain_of(&journal.segments).entries;
                 // A commit that leaves the first event only took some events back.
                 journal.segments.retain(|(segment, _)| !deleted.contains(segment));

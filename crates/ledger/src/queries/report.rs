@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
 use planlog_format::EventId;
+use planlog_render::FileTable;
 use planlog_render::report::{Page, Subject};
 use planlog_store::{Folder, Survives, replace};
-use planlog_workflow::{Action, Audit, Code, Shelf, count, list_some};
+use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
 use crate::env::repo;
@@ -65,7 +66,8 @@ impl Ledger {
             journals.entry(path).or_insert(stamp);
         }
         let exposure = Exposure::of(out)?;
-        let hidden = if exposure == Exposure::None { BTreeSet::new() } else { self.ignored(&all)? };
+        let hidden =
+            if exposure == Exposure::None { BTreeSet::new() } else { Self::ignored(&all)? };
         let mut plans = match named {
             Some(plan) => vec![plan],
             None if target.at.is_some() => self.list(target.at.as_ref())?,
@@ -127,29 +129,18 @@ impl Ledger {
         plans: impl IntoIterator<Item = &'a PlanStatus>,
     ) -> BTreeMap<PathBuf, Option<u64>> {
         let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
-        let folders = self
-            .checkouts()
-            .into_iter()
-            .flat_map(|it| repo::folders(&it.root))
-            .flatten()
-            .chain(elsewhere);
+        let folders =
+            self.checkouts().into_iter().flat_map(|it| it.folders()).flatten().chain(elsewhere);
         let wanted = folders.filter(|(name, _)| only.is_none_or(|only| only.as_str() == name));
         wanted.map(|(_, path)| (path.clone(), fingerprint(&path))).collect()
     }
 
     /// The plans that git ignores where they live, which may be in another worktree.
-    fn ignored(&self, plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
-        let mut shelves = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for PlanStatus { name, folder, .. } in plans {
-            let Some((shelf, own)) = folder.parent().zip(folder.file_name()) else { continue };
-            shelves.entry(shelf).or_default().insert(own.to_string_lossy(), name);
-        }
-        let mut hidden = BTreeSet::new();
-        for (shelf, plans) in shelves {
-            let ignored = ignored_plans(shelf, &Vec::from_iter(plans.keys().map(AsRef::as_ref)))?;
-            hidden.extend(ignored.iter().map(|folder| plans[folder.as_str()].clone()));
-        }
-        Ok(hidden)
+    fn ignored(plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
+        let folders: Vec<_> = plans.iter().map(|plan| plan.folder.clone()).collect();
+        let ignored = ignored_plans(&folders)?;
+        let hidden = plans.iter().filter(|plan| ignored.contains(&plan.folder));
+        Ok(hidden.map(|plan| plan.name.clone()).collect())
     }
 
     /// Keeps what git ignores out of a file that it would track.
@@ -161,10 +152,10 @@ impl Ledger {
         exposure: Exposure,
     ) -> Result<()> {
         let file = out.display();
-        // Shipyard hides its folder unasked, and a page of that plan alone was asked for.
+        // Another program has hidden its folder unasked, and a page of that plan alone was asked for.
         if let [only] = &plans[..]
             && hidden.contains(&only.name)
-            && only.summary.position.shelf == Shelf::Shipyard
+            && FileTable::of(&only.summary.position).layout.is_guest
             && exposure == Exposure::Untracked
         {
             self.notice(format!("git ignores {}, but not {file}.", only.name));

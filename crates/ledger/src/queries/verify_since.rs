@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use planlog_format::{BlobHash, Chain, Entry, EventId, Redaction};
 use planlog_store::Folder;
-use planlog_workflow::{Action, Event, Shelf};
+use planlog_workflow::{Action, Event};
 use serde_json::Value;
 
 use crate::commands::redact::last_replacement;
 use crate::env::git::{Git, Index};
-use crate::env::repo;
+use crate::env::roots::Roots;
+use crate::env::settings;
 use crate::log::{
     LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, old_blob_path,
 };
@@ -32,24 +33,37 @@ pub(crate) struct CommittedJournal {
 }
 
 /// The plan, its folder and the segment, if `path` is that of a segment.
-pub(crate) fn split_segment_path(path: &str) -> Option<(PlanName, &str, &str)> {
-    let (name, file) = Shelf::plan_of(path)?;
+pub(crate) fn split_segment_path<'a>(
+    roots: &'a Roots,
+    path: &'a str,
+) -> Option<(PlanName, &'a str, &'a str)> {
+    let (name, file) = roots.plan_of(path)?;
     let segment = file.strip_prefix(LEDGER)?.strip_prefix('/')?;
     let folder = path.strip_suffix(file)?.trim_end_matches('/');
     (is_segment(segment) && !segment.contains('/')).then_some((name.parse().ok()?, folder, segment))
 }
 
 impl Ledger {
+    /// Every journal that a commit has, in the folders that its own `planlog.toml` names.
+    pub(crate) fn journals_at(&self, commit: &str) -> Result<Vec<CommittedJournal>> {
+        let settings = self.repository_file(settings::FILE, Some(commit))?;
+        let roots = Roots::of_settings(&settings.unwrap_or_default())?;
+        self.journals_in(commit, &roots, &roots.paths())
+    }
+
     /// The journals that a commit has at or below `paths`.
     pub(crate) fn journals_in(
         &self,
         commit: &str,
+        roots: &Roots,
         paths: &[&str],
     ) -> Result<Vec<CommittedJournal>> {
         let git = Git::at(&self.repo.checkout).fetching();
         let mut journals = Vec::<CommittedJournal>::new();
-        for (path, bytes) in git.files_in(commit, paths, |it| split_segment_path(it).is_some())? {
-            let Some((name, folder, segment)) = split_segment_path(&path) else { continue };
+        for (path, bytes) in
+            git.files_in(commit, paths, |it| split_segment_path(roots, it).is_some())?
+        {
+            let Some((name, folder, segment)) = split_segment_path(roots, &path) else { continue };
             let segment = (segment.to_owned(), bytes);
             match journals.last_mut() {
                 Some(last) if last.folder == folder => last.segments.push(segment),
@@ -66,7 +80,7 @@ impl Ledger {
     /// Compares the files themselves, since the store would fill in what they have lost.
     pub(crate) fn growth_since(&self, commit: &str) -> Result<Vec<(PlanName, Growth)>> {
         let mut found = Vec::new();
-        for then in self.journals_in(commit, Shelf::WORDS)? {
+        for then in self.journals_at(commit)? {
             let old = chain_of(&then.segments);
             let Some((name, folder, new)) = self.follow(&then.name, &old)? else {
                 let index = Index::read(Git::at(&self.repo.checkout), &[&then.folder])?;
@@ -96,14 +110,14 @@ impl Ledger {
 
     /// Where the plan of `old` is now, as it may have been renamed; or else what has its name.
     fn follow(&self, name: &PlanName, old: &Chain) -> Result<Option<(PlanName, Folder, Chain)>> {
-        let checkout = &self.repo.checkout;
+        let checkout = self.repo.here();
         let origin = old.plans().into_keys().next();
         let mut others: Vec<PlanName> =
-            repo::folder_names(checkout)?.iter().filter_map(|name| name.parse().ok()).collect();
+            checkout.folder_names()?.iter().filter_map(|name| name.parse().ok()).collect();
         others.sort();
         let mut namesake = None;
         for candidate in std::iter::once(name.clone()).chain(others) {
-            let folder = repo::folder(checkout, &candidate)?;
+            let folder = checkout.folder(&candidate)?;
             let segments = Listing::of(&folder)?.read(&folder)?;
             let chain = chain_of(&segments);
             if origin.is_some_and(|origin| chain.plans().contains_key(&origin)) {

@@ -8,13 +8,14 @@ use planlog_documents::{
 };
 use planlog_format::BlobHash;
 use planlog_render::region::Parts;
+use planlog_render::{LAYOUTS, Sharing};
 use planlog_store::Stamp;
 use planlog_workflow::*;
 
 use super::Transaction;
 use crate::text::input::lossy_text;
 use crate::text::secrets;
-use crate::{Error, Result, Writer};
+use crate::{Error, Result, Writer, registry};
 
 /// The facts, and the bytes of each version that they name.
 #[derive(Default)]
@@ -110,14 +111,10 @@ impl Transaction<'_> {
         let mut others = self.folder().file_names()?;
         others.retain(|name| match table.projection(name.as_str()) {
             Some(projection) => projection.is_region(),
-            // Shipyard's handoff is read once and then gone.
-            None => plan.phases.is_none() || name.as_str() != "HANDOFF.md",
+            None => !table.layout.never_saved.contains(&name.as_str()),
         });
-        let memory = [kiln::VISION, kiln::MEMORY]
-            .map(DocName::known)
-            .into_iter()
-            .filter(|_| plan.kiln.is_some());
-        Ok(staged.chain(others).chain(memory).collect())
+        let always = table.layout.always_saved.iter().map(|name| DocName::known(name));
+        Ok(staged.chain(others).chain(always).collect())
     }
 }
 
@@ -152,8 +149,8 @@ pub(crate) fn read_draft(
             *whole = prose;
         }
     }
-    if let Some(whole) = text.as_mut().filter(|_| name.as_str() == kiln::MEMORY) {
-        *whole = planlog_render::kiln::authored(whole);
+    if let (Some(whole), Some(authored)) = (&mut text, without_fields(name)) {
+        *whole = authored(whole);
         bytes = whole.clone().into();
     }
     if let Some(line) = text.as_deref().and_then(conflict_line) {
@@ -188,14 +185,27 @@ pub(crate) fn read_draft(
     let findings =
         of(&[DocName::FINDINGS, DocName::PREMORTEM]).map(read_findings).unwrap_or_default();
     let premortem = of(&[DocName::PREMORTEM]).map(read_premortem);
-    let spec_text = spec_text.filter(|_| position.is_some_and(|position| !position.is_blueprint()));
+    let spec_text =
+        spec_text.filter(|_| position.is_some_and(|position| position.reader == TaskReader::Plan));
     let decisions = spec_text.map(read_decisions).unwrap_or_default();
     let meta_plan = text.as_deref().filter(|_| purpose == Some(Purpose::Team));
     let picks =
         meta_plan.map(named_agents).or(spec_text.map(read_reviewer_picks)).unwrap_or_default();
-    let outline =
-        of(&[kiln::MASTER_PLAN]).map(|text| planlog_documents::read_master_plan(text).outline);
-    Ok((Draft { version, blank, spec, findings, premortem, decisions, picks, outline }, bytes))
+    let mut draft =
+        Draft { version, blank, spec, findings, premortem, decisions, picks, outline: None };
+    if let (Some(position), Some(text)) = (position, &text) {
+        registry::driver(&position.flow).read(name, text, &mut draft);
+    }
+    Ok((draft, bytes))
+}
+
+/// What takes planlog's fields out of a file of this name, if it has any in some workflow.
+fn without_fields(name: &DocName) -> Option<fn(&str) -> String> {
+    let mut files = LAYOUTS.iter().flat_map(|layout| layout.own_files);
+    match files.find(|file| file.name == name.as_str())?.sharing {
+        Sharing::Fields { authored, .. } => Some(authored),
+        Sharing::None | Sharing::Edits { .. } => None,
+    }
 }
 
 /// Keeps the words of a document that git ignores out of the log. Only the shape of its work
@@ -217,7 +227,7 @@ fn withhold(draft: &mut Draft) {
 }
 
 fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u8>> {
-    let Command::Triage { steps, risks, path, .. } = command else { return None };
+    let Command::Triage(TriageRequest { steps, risks, path, .. }) = command else { return None };
     let path = path.unwrap_or(Path::recommended(*steps, risks));
     Some(planlog_render::first_description(name, plan.about(), *steps, risks, path).into())
 }

@@ -1,5 +1,6 @@
 //! A write, from request to files: facts, decide, commit, sync. Only this room knows that order.
 
+mod driver;
 mod facts;
 mod propose;
 mod transaction;
@@ -7,11 +8,12 @@ mod transaction;
 use planlog_store::Access;
 use planlog_workflow::*;
 
+pub(crate) use self::driver::Driver;
+pub use self::driver::NewPlan;
 pub(crate) use self::facts::{Gathered, read_draft};
 pub(crate) use self::propose::{MIN_ID_DIGITS, check_expectation, seal};
 pub(crate) use self::transaction::Transaction;
 use crate::env::settings;
-use crate::flows::coordinator;
 use crate::{Delivery, Ledger, PlanName, PlanStatus, Result, Writer};
 
 #[derive(Clone, Debug)]
@@ -47,7 +49,9 @@ impl Ledger {
         let outcome = self.session(Access::Write, |session| {
             let mut transaction = Transaction::on(session.select(name)?)?;
             let name = transaction.name().clone();
-            let outcome = coordinator::request_and_go_on(&mut transaction, writer, request)
+            let outcome = transaction
+                .driver()
+                .request(&mut transaction, writer, request)
                 .map_err(|error| error.about(&name))?;
             let restarts = |event: &Event| {
                 event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use planlog_format::{BlobHash, Timestamp};
 use planlog_workflow::*;
 
+use super::Driver;
 use super::{Gathered, Outcome, Request};
 use crate::commands::{steps, worktree_changes};
 use crate::env::settings;
-use crate::flows::{kiln, shipyard};
 use crate::folder::{PlanFolder, parts};
 use crate::log::{Journal, PlanLog, Trust};
 use crate::reader::PlanReader;
+use crate::registry;
 use crate::session::Session;
 use crate::{Error, Fault, PlanName, Result, Writer};
 
@@ -45,9 +46,10 @@ impl<'a> Transaction<'a> {
     }
 
     /// Starts a plan in an empty journal. `plan` is what its first events make, which are still to
-    /// be committed.
-    pub fn begin(mut journal: Journal<'a>, plan: &Plan) -> Result<Self> {
-        journal.start_afresh(plan.position.shelf)?;
+    /// be committed. Its folder goes in `root`, if that can hold it.
+    pub fn begin(mut journal: Journal<'a>, plan: &Plan, root: &PlanRoot) -> Result<Self> {
+        let root = journal.site.checkout.roots.for_plan(root, journal.site.name.as_str());
+        journal.start_afresh(root)?;
         let mut reader = PlanReader::new(PlanLog::begin(journal, plan))?;
         reader.folder.start_afresh();
         Self::for_repair(reader)
@@ -63,6 +65,11 @@ impl<'a> Transaction<'a> {
 
     pub fn session(&self) -> &'a Session<'a> {
         self.reader.log.session()
+    }
+
+    /// The handling that is particular to the plan's workflow.
+    pub fn driver(&self) -> &'static dyn Driver {
+        registry::driver(&self.log().summary.position.flow)
     }
 
     pub fn name(&self) -> &PlanName {
@@ -106,12 +113,12 @@ impl<'a> Transaction<'a> {
     }
 
     /// The plan, once the folder has what the last write owed it and the log has what other
-    /// programs have added to Shipyard's files.
+    /// programs have added to its files.
     fn load(&mut self, writer: &Writer) -> Result<Plan> {
-        kiln::check_memory_dir(&self.reader)?;
+        self.driver().check(&self.reader)?;
         let plan = self.log().load()?;
         self.apply_pending_edits(&plan)?;
-        if plan.phases.is_some() { shipyard::take_in(self, plan, writer, None) } else { Ok(plan) }
+        self.driver().take_in(self, plan, writer)
     }
 
     pub fn apply_pending_edits(&mut self, plan: &Plan) -> Result<()> {
@@ -260,7 +267,8 @@ impl<'a> Transaction<'a> {
                 log.session().store.put_blob(version.blob, bytes)?;
             }
         }
-        folder.plan_edits(log, &plan, unapplied, settled)?;
+        folder.plan_edits(&plan, unapplied, settled)?;
+        registry::driver(&plan.position.flow).plan_edits(folder, log, unapplied)?;
         log.add(&plan, events)?;
         folder.save()?;
         Ok(plan)

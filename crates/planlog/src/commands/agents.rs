@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Subcommand;
 use planlog_ledger::{Delivery, Request, Result};
-use planlog_workflow::review_choice;
+use planlog_workflow::blueprint::review_choice;
 
 use super::examples;
 use crate::arguments::Text;

@@ -126,7 +126,13 @@ impl Command {
         let optional = |text| context.input.optional(text);
         let command = match self {
             Self::Triage { steps, risks, path, reason, with } => {
-                Triage { steps, risks, path, reason: optional(reason)?, with }
+                Triage(planlog_workflow::TriageRequest {
+                    steps,
+                    risks,
+                    path,
+                    reason: optional(reason)?,
+                    with,
+                })
             }
             Self::Complete { stage, confidence, note, reason, .. } => {
                 Complete { stage, confidence, note: optional(note)?, carry: optional(reason)? }

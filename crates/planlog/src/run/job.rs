@@ -13,7 +13,7 @@ pub fn of(
     limit: Duration,
 ) -> Result<Job> {
     let choice = ledger.worker_for(&step.role)?;
-    let default = if step.wants_other_family() { Worker::Codex } else { Worker::Claude };
+    let default = if step.wants_other_family { Worker::Codex } else { Worker::Claude };
     let usual = choice.worker().map_or(default, Worker::from);
     let worker = match flag {
         Some(flag) => flag.into(),

@@ -60,7 +60,9 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let writer = Writer { key: None, ..context.writer()? };
     let (name, spinners, running) = (standing.name.clone(), Spinners::default(), HashMap::new());
     let mut runner = Runner { context, options, name, writer, pool, spinners, running, last: None };
-    if standing.summary.position.kiln.is_some() && standing.summary.state != State::Paused {
+    if standing.summary.position.flow.habits().goes_on_by_itself
+        && standing.summary.state != State::Paused
+    {
         runner.write(&Request::Command(Command::Resume), None)?;
     }
     while runner.stage()? {}
@@ -233,7 +235,9 @@ impl Runner<'_> {
     /// Ends a stage that has no step left for a worker. It says whether there may be more to do.
     fn conclude(&mut self, now: &PlanStatus) -> Result<bool> {
         let summary = &now.summary;
-        if let Some(file) = now.due().output.filter(|_| summary.position.kiln.is_some()) {
+        if let Some(file) =
+            now.due().output.filter(|_| summary.position.flow.habits().goes_on_by_itself)
+        {
             let message = format!(
                 "{} is missing or empty",
                 self.context.ledger.display(&now.path_of(file.as_str()))

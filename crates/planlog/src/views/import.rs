@@ -65,7 +65,8 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
         screen.styled(BOLD, format!("{problems} in {drifted} of {plans}.")).end();
     }
     let mut read = reports.iter().flat_map(|(_, report)| report);
-    let replaces_files = read.any(|report| report.standing.summary.position.is_blueprint());
+    let replaces_files = read
+        .any(|report| report.standing.summary.position.flow == planlog_workflow::Flow::Blueprint);
     screen.line(match changed.len() {
         0 => "There was nothing to bring in.".into(),
         _ if dry_run => format!(

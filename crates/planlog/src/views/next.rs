@@ -2,8 +2,8 @@
 
 use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
 use planlog_workflow::{
-    self as workflow, DocName, Due, Expected, Next, Purpose, ReviewOption, Stage, StageStatus,
-    clip, list,
+    self as workflow, DocName, Due, Expected, Next, Purpose, Stage, StageStatus,
+    blueprint::ReviewOption, clip, list,
 };
 use serde_json::{Value, json};
 

@@ -49,7 +49,7 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     {
         signal(
             screen,
-            outcome.plan.kiln.as_ref().and_then(|record| record.approved).map(|(_, phases)| phases),
+            kiln::state(plan).and_then(|record| record.approved).map(|(_, phases)| phases),
             standing,
             ledger,
         );
@@ -99,7 +99,9 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
 
 /// The lines with which a dual plan's coordinator ends.
 pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &PlanStatus, ledger: &Ledger) {
-    let Some(signal) = standing.summary.position.signal(standing.summary.state) else { return };
+    let Some(signal) = standing.summary.position.flow.signal(standing.summary.state) else {
+        return;
+    };
     screen.line(signal);
     if let Some(phases) = phases {
         screen.line(format!("phase_total: {phases}"));
@@ -140,7 +142,7 @@ pub fn planning_summary(
         position.rail().take_while(|stage| stage.def.purpose != Purpose::Execute).count();
     let path = position.path().unwrap_or(Path::Full);
     screen.heading("Planning is complete");
-    if position.is_blueprint() {
+    if position.has_triage() {
         screen.line(format!("  Path: {path}, in {} mode", position.mode));
     }
     screen.line(format!(
@@ -160,8 +162,7 @@ pub fn planning_summary(
     if let Some((lowest, highest)) = lowest.zip(highest) {
         screen.line(format!("  Confidence: {lowest} to {highest}"));
     }
-    let generated = position
-        .is_blueprint()
+    let generated = (position.flow == Flow::Blueprint)
         .then_some("manifest.json")
         .into_iter()
         .chain(summary.graph.map(|_| "work-graph.json"));

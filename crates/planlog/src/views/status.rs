@@ -48,7 +48,7 @@ pub fn fixed_keys(standing: &PlanStatus) -> Value {
         "head": position.head_token(),
         "heads": position.heads,
         "gate": gate,
-        "signal": position.signal(summary.state),
+        "signal": position.flow.signal(summary.state),
     })
 }
 
@@ -80,7 +80,7 @@ pub fn text(screen: &mut Screen, standing: &PlanStatus) {
     let path = position.path().map_or("not triaged".into(), |path| path.to_string());
     let (mode, revision, spent, budget) =
         (position.mode, position.revision, position.regressions, position.budget);
-    let kind = if position.is_blueprint() {
+    let kind = if position.has_triage() {
         format!("Path: {path} │ Mode: {mode}")
     } else {
         format!("Workflow: {}", position.workflow)

@@ -389,7 +389,7 @@ fn inherited(before: &Plan, state: &LegacyState) -> Vec<(Concern, String)> {
                 let reason = stage.skip_reason.as_deref().unwrap_or("no reason given");
                 Some((Concern::Skip, format!("{key}, as imported: {reason}")))
             }
-            (StageStatus::Complete, None) if position.is_blueprint() => {
+            (StageStatus::Complete, None) if position.needs_confidence => {
                 Some((Concern::MissingConfidence, format!("{key}, as imported")))
             }
             (StageStatus::Complete, Some(low)) if low.is_low() => {

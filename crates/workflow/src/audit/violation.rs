@@ -2,11 +2,10 @@
 
 use crate::decide::decide;
 use crate::event::{Action, Event, Review};
-use crate::flows::kiln;
-use crate::model::{Confidence, DocName, StageKey, Triage, Trigger, Turn};
+use crate::model::{Confidence, StageKey, Triage, Trigger, Turn};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
-use crate::seam::{Command, Draft, Facts, Reply, TakeOver, UnitCommand};
+use crate::seam::{Command, Draft, Facts, Reply, TakeOver, TriageRequest, UnitCommand};
 use crate::state::Plan;
 
 /// Why today's rules would not have produced this event. It is put to `decide` again, as the
@@ -58,24 +57,7 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
             }
         }
     }
-    if let Some(record) = &before.kiln {
-        // What these rules read from the folder is in the event, or was recorded before it.
-        let gates = action.advance().map_or(&[][..], |advance| &advance.gates);
-        let phases = action.answer().and_then(|answered| answered.phases).unwrap_or(gates.len());
-        // The event is not trusted, and no true plan has this many.
-        let phases = phases.min(crate::MAX_PLAN_UNITS);
-        let outline =
-            Some(kiln::Outline { phases: vec![String::new(); phases], risks: Vec::new() });
-        for name in kiln::JUDGED {
-            let approved = action.answer().and_then(|answered| answered.approved.get(name));
-            let version =
-                approved.or(record.validated.get(name)).copied().or(before.document(name));
-            let draft = |version| Draft { outline: outline.clone(), ..Draft::new(version) };
-            facts
-                .documents
-                .extend(version.map(|version| (DocName::known(name), Ok(draft(version)))));
-        }
-    }
+    before.position.flow.rules().recall_facts(before, action, &mut facts);
     match decide(before, command(before, action)?, &facts) {
         Err(refusal) => Some(format!("the rules would have refused it: {refusal}")),
         Ok(proposal) => {
@@ -94,13 +76,13 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
     };
     Some(match action.clone() {
         Action::Triaged { triage: Triage { steps, risks, path, reason, with, .. }, .. } => {
-            Command::Triage {
+            Command::Triage(TriageRequest {
                 steps: steps?,
                 risks,
                 path: Some(path),
                 reason,
                 with: with.iter().filter_map(text).collect(),
-            }
+            })
         }
         Action::Completed(done) => Command::Complete {
             stage: text(&done.stage),

@@ -1,11 +1,11 @@
 //! Answering a gate, and what each answer sets off.
 
 use super::lifecycle::closed;
-use super::{Decided, approvals, kiln, refuse, regression, stages, units};
+use super::{approvals, refuse, regression, stages, units};
 use crate::event::{Action, Answered};
 use crate::model::{Answer, Gate, GateKind, Purpose, StageStatus, Trigger};
 use crate::refusal::Code;
-use crate::seam::Facts;
+use crate::seam::{Decided, Facts};
 use crate::state::{OpenGate, Plan, Position, State};
 use crate::words::{clip, list, list_some, same_word};
 
@@ -35,8 +35,8 @@ pub(super) fn answer(
     }
 
     let mut answered = Answered::new(gate, option, reason);
-    if matches!(gate.kind, GateKind::Blocked | GateKind::Operator) {
-        return kiln::answer(plan, facts, answered);
+    if gate.kind.is_own() {
+        return position.flow.rules().answer(plan, facts, answered);
     }
     let asked_at = gate.stages.first().and_then(|key| position.index_of(key));
     let target = gate.target.as_ref().and_then(|key| position.index_of(key));

@@ -1,9 +1,8 @@
 //! Approvals: what one is of, when it is asked for, and when it lapses.
 
-use super::Decided;
 use crate::model::{Answer, DocName, Documents, Gate, GateKind};
 use crate::refusal::{Code, Refusal};
-use crate::seam::Facts;
+use crate::seam::{Decided, Facts};
 use crate::state::{Plan, Position};
 
 pub(super) fn guards(plan: &Plan, name: &DocName) -> bool {

@@ -2,11 +2,11 @@
 
 use planlog_format::{Actor, EventId, Timestamp};
 
-use super::{Decided, refusal, required};
+use super::{refusal, required};
 use crate::event::Action;
 use crate::model::Unit;
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Facts, TakeOver};
+use crate::seam::{Decided, Facts, TakeOver};
 use crate::state::UnitStatus::{
     self, AwaitingApproval, Claimed, Deferred, Done, Dropped, Failed, Pending,
 };

@@ -1,10 +1,10 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
-use super::{Decided, Proposal, approvals, lookup};
+use super::{Proposal, approvals, lookup};
 use crate::event::{Action, Saved, Taken};
 use crate::model::{Choice, DocName, Documents, SpecReading};
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Command, Facts, Reads};
+use crate::seam::{Command, Decided, Facts, Reads};
 use crate::state::Plan;
 use crate::words::list_some;
 
@@ -31,7 +31,7 @@ pub fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Propos
     (!plan.spec.versions.contains(&draft.version.text)).then_some(proposal)
 }
 
-pub(super) fn save(
+pub(crate) fn save(
     plan: &Plan,
     facts: &Facts,
     fixes: &[String],
@@ -74,7 +74,7 @@ pub(super) fn save(
 }
 
 /// The decisions in the documents that are new, or differ from the last on their topic.
-pub(super) fn decisions(plan: &Plan, facts: &Facts) -> Vec<Taken> {
+pub(crate) fn decisions(plan: &Plan, facts: &Facts) -> Vec<Taken> {
     let written = facts.documents.values().flatten().flat_map(|draft| &draft.decisions);
     let take = |choice: &Choice| {
         let mut earlier =
@@ -94,7 +94,7 @@ fn amended_spec(plan: &Plan, facts: &Facts) -> Option<SpecReading> {
 }
 
 /// Every document that was read and differs from its recorded version.
-pub(super) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+pub(crate) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     let mut documents = Documents::new();
     for (name, draft) in &facts.documents {
         let draft = draft.as_ref().map_err(Refusal::clone)?;
@@ -113,7 +113,7 @@ pub(super) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
 
 /// Refuses to move on while the settled spec on disk is not the recorded one, since the next
 /// stage would work from a text that the log does not have.
-pub(super) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
+pub(crate) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
     let spec = &plan.position.spec_file;
     if let Some(Err(refusal)) = facts.documents.get(spec) {
         return Err(refusal.clone());

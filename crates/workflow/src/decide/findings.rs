@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Decided, lookup, refuse, regression, required};
+use super::{lookup, refuse, regression, required};
 use crate::decide::Wording;
 use crate::event::{Action, Raised, Review};
 use crate::model::{
@@ -10,7 +10,7 @@ use crate::model::{
     Trigger, Version,
 };
 use crate::refusal::Code;
-use crate::seam::{Facts, Reply};
+use crate::seam::{Decided, Facts, Reply};
 use crate::state::{Finding, Plan, Source};
 
 /// How alike two texts under one id must be to count as one finding, reworded.

@@ -2,10 +2,10 @@
 
 use planlog_format::EventId;
 
-use super::{Decided, refuse};
+use super::refuse;
 use crate::event::Action;
 use crate::refusal::Code;
-use crate::seam::{Command, Facts};
+use crate::seam::{Command, Decided, Facts};
 use crate::state::Plan;
 use crate::words::list;
 

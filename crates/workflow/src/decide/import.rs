@@ -1,12 +1,12 @@
 //! Adopting a hand-kept folder. Its past is taken as it is, whatever rules it broke.
 
-use super::{Decided, documents, findings, regression, stages};
+use super::{documents, findings, regression, stages};
 use crate::event::{Action, Advance, Imported, Raised, Review};
 use crate::graph::{MAX_PLAN_UNITS, Schedule};
 use crate::model::{
     Choice, DocName, LegacyState, Purpose, Report, Severity, SpecReading, StageStatus, Unit,
 };
-use crate::seam::{Adoption, Draft, Facts};
+use crate::seam::{Adoption, Decided, Draft, Facts};
 use crate::state::{Plan, Position, Source, Stage};
 use crate::words::clip;
 

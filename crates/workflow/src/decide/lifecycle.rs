@@ -1,14 +1,15 @@
 //! Whether a plan may move at all, and pausing, closing and reopening it.
 
-use super::{Decided, refuse, required};
+use super::{refuse, required};
 use crate::event::Action;
 use crate::model::{Purpose, StageStatus};
 use crate::refusal::{Code, Refusal};
+use crate::seam::Decided;
 use crate::state::{Hold, Plan, Stage, State};
 use crate::words::list_some;
 
 /// The current stage, if the plan may move. A blocked plan may still go back.
-pub(super) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
+pub(crate) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
     let (code, message) = match (plan.state(), plan.position.current) {
         (State::Active, Some(current)) => return Ok(current),
         (State::Blocked, _) if plan.position.gate().is_some() => {
@@ -27,12 +28,12 @@ pub(super) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
     refuse(plan, code, message)
 }
 
-pub(super) fn closed(plan: &Plan) -> Refusal {
+pub(crate) fn closed(plan: &Plan) -> Refusal {
     let hint = "Run `planlog reopen` to work on it again.";
     Code::Closed.because(format!("the plan is {}", plan.state()), hint)
 }
 
-pub(super) fn pause(plan: &Plan, reason: Option<String>) -> Decided<Option<Action>> {
+pub(crate) fn pause(plan: &Plan, reason: Option<String>) -> Decided<Option<Action>> {
     match plan.state() {
         State::Paused => Ok(None),
         state if state.is_closed() => Err(closed(plan)),
@@ -40,14 +41,14 @@ pub(super) fn pause(plan: &Plan, reason: Option<String>) -> Decided<Option<Actio
     }
 }
 
-pub(super) fn abandon(plan: &Plan, reason: String) -> Decided {
+pub(crate) fn abandon(plan: &Plan, reason: String) -> Decided {
     if plan.state().is_closed() {
         return Err(closed(plan));
     }
     Ok(Action::Abandoned { reason: required(reason, "--reason")? })
 }
 
-pub(super) fn reopen(plan: &Plan) -> Decided {
+pub(crate) fn reopen(plan: &Plan) -> Decided {
     let position = &plan.position;
     match plan.state() {
         State::Archived | State::Abandoned => Ok(Action::Reopened { stage: None }),

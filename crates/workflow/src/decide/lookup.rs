@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 
-use super::Decided;
 use crate::model::RecordId;
 use crate::refusal::{Code, Refusal};
+use crate::seam::Decided;
 use crate::state::{Finding, Label, Plan, Position};
 use crate::words::{list, list_some};
 

@@ -4,20 +4,17 @@ mod answers;
 mod approvals;
 mod asking;
 mod claims;
-mod documents;
+pub(crate) mod documents;
 mod findings;
 mod history;
 mod import;
-mod kiln;
-mod lifecycle;
+pub(crate) mod lifecycle;
 mod lookup;
-mod phases;
-mod records;
-mod regression;
+pub(crate) mod records;
+pub(crate) mod regression;
 mod retry;
-mod roster;
-pub(crate) mod running;
-mod stages;
+mod running;
+pub(crate) mod stages;
 mod steps;
 mod units;
 mod wording;
@@ -30,15 +27,14 @@ use planlog_format::EventId;
 use crate::event::Action;
 use crate::model::RecordId;
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Command, Facts, Next};
+use crate::registry;
+use crate::seam::{Command, Decided, Facts, Next};
 use crate::state::{OpenGate, Plan, SpecEntry, State};
 
 pub use documents::amendment;
 pub use retry::is_retry;
 pub use steps::due_step;
 pub use units::check_executing;
-
-type Decided<T = Action> = Result<T, Refusal>;
 
 /// An action that the rules allow, with the earlier events that prompted it.
 #[derive(Clone, Debug)]
@@ -50,13 +46,9 @@ pub struct Proposal {
 /// The event that `command` adds to `plan`, or nothing if the plan is already as asked.
 pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Proposal>> {
     history::check_merge_gate(plan, &command)?;
-    if let Command::Save { .. } | Command::Resume = command {
-        kiln::approval_holds(plan, facts)?;
-    }
+    plan.position.flow.rules().check(plan, &command, facts)?;
     let action = match command {
-        Command::Triage { steps, risks, path, reason, with } => {
-            Some(stages::triage(plan, facts, steps, risks, path, optional(reason), &with)?)
-        }
+        Command::Triage(request) => Some(registry::triage(plan, facts, request)?),
         Command::Complete { stage, confidence, note, carry } => {
             Some(stages::complete(plan, facts, stage, confidence, optional(note), carry)?)
         }
@@ -64,13 +56,13 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
             Some(stages::skip(plan, facts, stage, reason, confidence)?)
         }
         Command::Submit(submission) => Some(steps::submit(plan, facts, *submission)?),
-        Command::ChooseReviewers { roles } => steps::choose_reviewers(plan, roles)?,
+        Command::ChooseReviewers { roles } => registry::choose_reviewers(plan, roles)?,
         Command::Regress { stage, reason } => Some(regression::regress(plan, stage, reason)?),
         Command::Recheck { stage } => Some(stages::recheck(plan, &stage)?),
         Command::Answer { option, on, reason } => {
             answers::answer(plan, facts, &option, on, optional(reason))?
         }
-        Command::Roster { add, remove } => roster::adjust(plan, &add, &remove)?,
+        Command::Roster { add, remove } => registry::adjust_roster(plan, &add, &remove)?,
         Command::Unit(command) => units::decide(plan, facts, command)?,
         Command::AddFinding(report) => Some(findings::add(plan, report)?),
         Command::Verdict { reply, version } => Some(findings::verdict(plan, reply, version)?),
@@ -104,7 +96,7 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Undo => Some(Action::Undone { event: history::top(plan, facts, "undo")? }),
         Command::Redo => Some(Action::Redone { event: history::top(plan, facts, "redo")? }),
         Command::Seal { signature } => Some(Action::Sealed { signature }),
-        Command::Phases(order) => Some(phases::decide(plan, facts, *order)?),
+        Command::Own(own) => Some(own.decide(plan, facts)?),
         Command::Import(adoption) => import::adopt(plan, facts, *adoption)?,
     };
     Ok(action.map(|action| Proposal { causes: causes(plan, &action), action }))
@@ -155,7 +147,7 @@ fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
 }
 
 /// Refuses with the plan's own next step as the hint.
-fn refuse<T>(plan: &Plan, code: Code, message: impl Into<String>) -> Decided<T> {
+pub(crate) fn refuse<T>(plan: &Plan, code: Code, message: impl Into<String>) -> Decided<T> {
     Err(refusal(plan, code, message))
 }
 
@@ -163,11 +155,11 @@ fn refusal(plan: &Plan, code: Code, message: impl Into<String>) -> Refusal {
     code.because(message, Next::of(&plan.summary(), false).hint())
 }
 
-fn optional(text: Option<String>) -> Option<String> {
+pub(crate) fn optional(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn required(text: String, what: &str) -> Decided<String> {
+pub(crate) fn required(text: String, what: &str) -> Decided<String> {
     optional(Some(text)).ok_or_else(|| {
         let hint = format!("Run the command again with a few words for {what}.");
         Code::Invalid.because(format!("{what} is blank"), hint)

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Decided, optional, required};
+use super::{optional, required};
 use crate::event::Action;
 use crate::model::{Choice, Confidence, Phase, Vector};
 use crate::refusal::Code;
+use crate::seam::Decided;
 use crate::state::Plan;
 use crate::words::list;
 
-pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
+pub(crate) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
     let supersedes = supersedes.map(|name| plan.find_decision(&name)).transpose()?;
     if let Some(later) = supersedes.and_then(|id| plan.decisions[&id].superseded_by) {
         let hint = format!("Run the command again with `--supersedes {later}`.");
@@ -20,7 +21,7 @@ pub(super) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) ->
     Ok(Action::Decided { choice: checked(choice)?, supersedes })
 }
 
-pub(super) fn checked(choice: Choice) -> Decided<Choice> {
+pub(crate) fn checked(choice: Choice) -> Decided<Choice> {
     Ok(Choice {
         topic: required(choice.topic, "the topic")?,
         chosen: required(choice.chosen, "--chosen")?,
@@ -29,7 +30,7 @@ pub(super) fn checked(choice: Choice) -> Decided<Choice> {
     })
 }
 
-pub(super) fn assess(
+pub(crate) fn assess(
     phase: Phase,
     given: Vec<(Vector, Confidence)>,
     note: Option<String>,

@@ -1,17 +1,18 @@
 //! Going back: suggestions, the budget and HALT.
 
 use super::lifecycle::movable;
-use super::{Decided, refuse, required};
+use super::{refuse, required};
 use crate::event::{Action, Regressed, Review};
 use crate::model::{
     Answer, Confidence, Gate, GateKind, Purpose, RecordId, Severity, StageKey, StageStatus, Trigger,
 };
 use crate::refusal::Code;
+use crate::seam::Decided;
 use crate::state::{Finding, Plan, Position, Source, Stage};
 
 const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
 
-pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Decided {
+pub(crate) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Decided {
     let (position, from) = (&plan.position, movable(plan, false)?);
     let here = &position.stages[from].def.key;
     let to = match named {
@@ -36,7 +37,7 @@ pub(super) fn regress(plan: &Plan, named: Option<String>, reason: String) -> Dec
 }
 
 /// Goes back because a panel or an approver asks for it. The choice of reviewers stands.
-pub(super) fn revise(
+pub(crate) fn revise(
     position: &Position,
     from: usize,
     to: usize,
@@ -54,7 +55,7 @@ pub(super) fn revise(
     regressed
 }
 
-pub(super) fn go_back(
+pub(crate) fn go_back(
     position: &Position,
     from: usize,
     to: usize,
@@ -86,7 +87,7 @@ fn previous(position: &Position, index: usize) -> Option<usize> {
 }
 
 /// The completed stages whose low confidence has not been accepted.
-pub(super) fn low_stages(stages: &[Stage]) -> impl Iterator<Item = StageKey> {
+pub(crate) fn low_stages(stages: &[Stage]) -> impl Iterator<Item = StageKey> {
     let is_low = |stage: &&Stage| {
         stage.status == StageStatus::Complete
             && stage.confidence.is_some_and(Confidence::is_low)
@@ -95,16 +96,16 @@ pub(super) fn low_stages(stages: &[Stage]) -> impl Iterator<Item = StageKey> {
     stages.iter().filter(is_low).map(|stage| stage.def.key.clone())
 }
 
-pub(super) fn halt(position: &Position, regressions: usize, low: Vec<StageKey>) -> Option<Gate> {
+pub(crate) fn halt(position: &Position, regressions: usize, low: Vec<StageKey>) -> Option<Gate> {
     (regressions >= position.budget && !low.is_empty()).then(|| halt_gate(low))
 }
 
-pub(super) fn halt_gate(stages: Vec<StageKey>) -> Gate {
+pub(crate) fn halt_gate(stages: Vec<StageKey>) -> Gate {
     Gate { stages, ..Gate::new(GateKind::Halt, HALT_OPTIONS) }
 }
 
 /// The gate that suggests going from the stage at `index` back to `target`.
-pub(super) fn suggest(
+pub(crate) fn suggest(
     position: &Position,
     index: usize,
     target: usize,
@@ -122,7 +123,7 @@ pub(super) fn suggest(
 
 /// Low confidence alone suggests nothing. With a critical finding or an invalid reply in the
 /// same pass, it suggests the previous stage.
-pub(super) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut Review) {
+pub(crate) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut Review) {
     let (position, stage) = (&plan.position, &plan.position.stages[index]);
     let Some(target) = previous(position, index) else { return };
     let is_trouble = |(_, finding): &(&RecordId, &Finding)| {

@@ -1,6 +1,6 @@
 //! Whether a command that reuses a key is the one that first used it.
 
-use super::{answers, decide, lookup, optional, phases};
+use super::{answers, decide, lookup, optional};
 use crate::event::Action;
 use crate::model::Turn;
 use crate::seam::{Command, Facts, Submission, UnitCommand};
@@ -26,7 +26,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
         (Command::Complete { stage, .. }, Action::Regressed(regressed)) => {
             regressed.free && is_current(stage)
         }
-        (command @ Command::Triage { .. }, Action::Triaged { triage, .. }) => {
+        (command @ Command::Triage(_), Action::Triaged { triage, .. }) => {
             matches!(again(plan, command), Some(Action::Triaged { triage: new, .. }) if new == *triage)
         }
         (Command::Save { fixes, forget, note }, Action::Saved(saved)) => {
@@ -44,7 +44,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
             action.turn().is_some_and(|(_, turn)| is_same_turn(&submission, turn))
         }
         (Command::Unit(command), _) => is_same_unit_command(plan, command, action),
-        (Command::Phases(order), Action::Shipyard(made)) => phases::is_retry(plan, *order, made),
+        (Command::Own(own), _) => own.made(plan, action),
         (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,

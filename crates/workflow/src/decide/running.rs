@@ -3,9 +3,8 @@
 
 use std::time::Duration;
 
-use crate::flows::kiln;
-use crate::model::{Confidence, Mode, OUTSIDER, Purpose};
-use crate::seam::{Command, Due, Expected, Next, Step};
+use crate::model::{Confidence, Mode, Purpose};
+use crate::seam::{Command, Due, Next, Step};
 use crate::state::{Plan, Summary};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
@@ -52,7 +51,7 @@ impl Summary {
             _ => return Conclusion::Stop(None),
         };
         let confidence = stage.pass.stated_confidence();
-        if (confidence.is_none() && self.position.is_blueprint()) || stage.pass.turns.is_empty() {
+        if (confidence.is_none() && self.position.needs_confidence) || stage.pass.turns.is_empty() {
             return stop("No confidence was stated, so the stage is yours to complete.");
         }
         let stage = Some(stage.def.key.to_string());
@@ -66,30 +65,26 @@ impl Summary {
 }
 
 impl Step {
-    /// Whether its point is to come from another model family than the rest.
-    pub fn wants_other_family(&self) -> bool {
-        [OUTSIDER, "planner-b"].contains(&&*self.role)
-    }
-
     /// The plugin's agent that does it.
     pub fn agent(&self) -> Option<String> {
         let plugin = self.plugin()?;
         Some(if self.is_probe() { format!("{plugin}:code-reviewer") } else { self.role.clone() })
     }
 
-    /// `left` is the rest of the stage's time. A dual plan's resolution is not held to that, or
-    /// long rounds would leave the debate without one.
+    /// How long a worker may take. `left` is the rest of the stage's time.
     pub fn time_limit(&self, usual: Duration, left: Duration) -> Duration {
-        match &self.reply {
-            Expected::Document(name) if name.as_str() == kiln::RESOLUTION => usual,
-            _ if self.is_probe() => usual.min(left).min(PROBE_LIMIT),
-            _ => usual.min(left),
+        if self.outlasts_stage {
+            usual
+        } else if self.is_probe() {
+            usual.min(left).min(PROBE_LIMIT)
+        } else {
+            usual.min(left)
         }
     }
 
     /// `plan` already has the failure, and `left` is the rest of the stage's time.
     pub fn setback(&self, plan: &Plan, timed_out: bool, left: Duration) -> Setback {
-        if plan.kiln.is_some() && self.role != "validator" {
+        if self.may_fail {
             return Setback::Absorbed;
         }
         if let Some(plugin) = self.plugin() {

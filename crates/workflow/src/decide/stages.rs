@@ -1,55 +1,18 @@
-//! Moving forward: triage, completing, skipping and running a review again.
+//! Moving forward: completing, skipping and running a review again.
 
 use super::lifecycle::movable;
-use super::{
-    Decided, approvals, asking, documents, findings, kiln, refuse, regression, required, roster,
-};
+use super::{approvals, asking, documents, findings, refuse, regression, required};
 use crate::event::{Action, Advance, Completed};
 use crate::graph::{GraphError, Schedule};
 use crate::model::{
-    Confidence, DocName, Documents, Path, Purpose, Risk, SpecReading, StageDef, StageKey,
-    StageStatus, Triage, Writes,
+    Confidence, DocName, Documents, Purpose, SpecReading, StageDef, StageKey, StageStatus, Writes,
 };
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Draft, Facts};
-use crate::state::{Hold, Plan, Position, Source, Stage};
+use crate::seam::{Arrival, Completion, Decided, Draft, Facts};
+use crate::state::{Hold, Plan, Position, Source};
 use crate::words::list_some;
 
-pub(super) fn triage(
-    plan: &Plan,
-    facts: &Facts,
-    steps: u32,
-    mut risks: Vec<Risk>,
-    path: Option<Path>,
-    reason: Option<String>,
-    with: &[String],
-) -> Decided {
-    let position = &plan.position;
-    if position.stages[movable(plan, false)?].def.purpose != Purpose::Describe {
-        let hint = "Run `planlog recheck STAGE` for a review that was skipped, or \
-                    `planlog regress describe --reason TEXT` to triage again.";
-        return Err(Code::WrongStage.because("the triage is settled: describe is complete", hint));
-    }
-    if steps == 0 {
-        let hint = "Count each action of the change, and run `planlog triage --steps N`.";
-        return Err(Code::Invalid.because("a change has at least one step", hint));
-    }
-    risks.sort();
-    risks.dedup();
-    let recommended = Path::recommended(steps, &risks);
-    let path = path.unwrap_or(recommended);
-    if path != recommended && reason.is_none() {
-        let message =
-            format!("the triage recommends the {recommended} path, so {path} needs a reason");
-        return Err(Code::NotReady.because(message, "Run it again with `--reason TEXT`."));
-    }
-    let key = |name: &String| Ok(position.stages[position.named(name)?].def.key.clone());
-    let with = with.iter().map(key).collect::<Decided<_>>()?;
-    let triage = Triage { steps: Some(steps), risks, recommended, path, reason, with };
-    Ok(Action::Triaged { triage, documents: own_documents(plan, facts)? })
-}
-
-pub(super) fn complete(
+pub(crate) fn complete(
     plan: &Plan,
     facts: &Facts,
     named: Option<String>,
@@ -65,7 +28,7 @@ pub(super) fn complete(
         return refuse(plan, Code::NotReady, format!("{key} has no earlier result to carry"));
     }
     let confidence = confidence.or(stage.confidence.filter(|_| carried.is_some()));
-    if confidence.is_none() && plan.position.is_blueprint() {
+    if confidence.is_none() && plan.position.needs_confidence {
         let hint = "Run it again with `--confidence C`, from 0 to 1.";
         return Err(Code::NotReady.because(format!("completing {key} needs a confidence"), hint));
     }
@@ -73,29 +36,23 @@ pub(super) fn complete(
 
     let documents = own_documents(plan, facts)?;
     let written = if purpose.is_review() { findings::written(plan, facts) } else { Vec::new() };
-    let has_evidence = stage.pass.reviewed || !written.is_empty() || carried.is_some();
+    let is_reviewed = stage.pass.reviewed || !written.is_empty() || carried.is_some();
+    let completion = Completion { plan, facts, index, stage, documents: &documents, is_reviewed };
+    let own_rules = plan.position.flow.stage_rules(&stage.def);
+    own_rules.check_done(&completion)?;
     let mut spec = None;
-    match purpose {
-        Purpose::Describe if plan.position.triage.is_none() => {
-            return refuse(plan, Code::NotReady, format!("{key} needs a triage"));
-        }
-        Purpose::Consult => {
-            for name in plan.position.documents_of(index) {
-                needed(facts, name.as_str(), key)?;
-            }
-        }
-        Purpose::Specify => spec = Some(work_units(plan, facts, &stage.def)?),
-        Purpose::Execute => ready_to_execute(plan)?,
-        _ if purpose.needs_verdict() && !has_evidence => {
-            let message = format!("{key} needs a verdict or a finding from this pass");
-            return refuse(plan, Code::NotReady, message);
-        }
-        _ => {}
+    if purpose == Purpose::Specify {
+        spec = Some(work_units(plan, facts, &stage.def)?);
+    } else if purpose == Purpose::Execute {
+        ready_to_execute(plan)?;
     }
     if let Some(name) = stage.def.documents.first().filter(|_| stage.def.needs_document) {
         needed(facts, name.as_str(), key)?;
     }
-    if let Some(action) = asking::instead_of_completing(plan, facts, index, &documents)? {
+    if let Some(action) = own_rules.instead_of_completing(&completion)? {
+        return Ok(action);
+    }
+    if let Some(action) = asking::instead_of_completing(&completion)? {
         return Ok(action);
     }
     let mut advance = match &spec {
@@ -107,7 +64,7 @@ pub(super) fn complete(
         }
     };
 
-    kiln::arrive(plan, facts, &mut advance);
+    plan.position.flow.rules().adjust_advance(plan, facts, &mut advance);
     let mut review = findings::review(plan, Some(index), written, Source::Document, false);
     if is_low {
         regression::suggest_for_low_confidence(plan, index, &mut review);
@@ -135,7 +92,7 @@ pub(super) fn complete(
     })))
 }
 
-pub(super) fn skip(
+pub(crate) fn skip(
     plan: &Plan,
     facts: &Facts,
     named: Option<String>,
@@ -156,7 +113,7 @@ pub(super) fn skip(
     })
 }
 
-pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {
+pub(crate) fn recheck(plan: &Plan, name: &str) -> Decided {
     let current = movable(plan, false)?;
     let index = plan.position.named(name)?;
     let def = &plan.position.stages[index].def;
@@ -186,24 +143,16 @@ fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> 
 }
 
 /// The changed documents, without a spec that is not the current stage's to record.
-fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+pub(crate) fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     let mut own = facts.clone();
     if plan.position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
         own.documents.retain(|name, _| !plan.position.spec_files().contains(name));
     }
-    if let Some(current) = plan.position.current.filter(|_| plan.kiln.is_some()) {
-        // A later step takes its file up only if the log has not seen it.
-        let later = &plan.position.stages[current + 1..];
-        let writes = |stage: &Stage, name: &DocName| {
-            stage.def.documents.contains(name)
-                || (stage.def.purpose == Purpose::Debate && crate::flows::kiln::is_of_debate(name))
-        };
-        own.documents.retain(|name, _| !later.iter().any(|stage| writes(stage, name)));
-    }
+    own.documents.retain(|name, _| !plan.position.flow.rules().is_for_later(&plan.position, name));
     documents::changed(plan, &own)
 }
 
-pub(super) fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
+pub(crate) fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
     facts.draft(name).filter(|draft| !draft.blank).ok_or_else(|| {
         let hint = format!("Write {name} in the plan's folder; `planlog next` says what it holds.");
         Code::NotReady.because(format!("{stage} needs {name}, which is missing or empty"), hint)
@@ -239,7 +188,7 @@ fn no_graph(file: &DocName, problem: &str) -> Refusal {
 }
 
 /// A plan with nothing to carry out ends after the stage at `index`.
-pub(super) fn advisory(position: &Position, index: usize) -> Advance {
+pub(crate) fn advisory(position: &Position, index: usize) -> Advance {
     Advance {
         passed: position.stages[index + 1..].iter().map(|stage| stage.def.key.clone()).collect(),
         because: Some("the plan is advisory: it has no tasks".into()),
@@ -249,7 +198,7 @@ pub(super) fn advisory(position: &Position, index: usize) -> Advance {
 
 /// Where the plan goes after the stage at `index`. `respecified` says that a sound spec comes
 /// with this move.
-pub(super) fn leave(
+pub(crate) fn leave(
     plan: &Plan,
     position: &Position,
     index: usize,
@@ -266,7 +215,7 @@ pub(super) fn leave(
 
 /// The first stage from `start` on that is still to be done, and those that the path leaves out.
 /// `picks` are the reviewers that the spec proposes.
-pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
+pub(crate) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
     let mut advance = Advance::default();
     for (index, stage) in
         position.stages.iter().enumerate().skip(start).filter(|(_, stage)| position.has(stage))
@@ -275,23 +224,23 @@ pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Ad
             (_, StageStatus::Complete) => {}
             (_, StageStatus::Skipped) if !stage.off_path => {}
             (false, _) => advance.passed.push(stage.def.key.clone()),
-            _ if stage.def.purpose == Purpose::Reviewers
-                && roster::proposed(&stage.def, picks).is_empty() =>
-            {
-                advance.passed.push(stage.def.key.clone());
-                advance.because = Some("no further reviewer was picked".into());
-            }
-            (true, _) => {
-                advance.gates = asking::on_arrival(position, index, picks);
-                advance.next = Some(stage.def.key.clone());
-                break;
-            }
+            (true, _) => match asking::on_arrival(position, index, picks) {
+                Arrival::PassOver(reason) => {
+                    advance.passed.push(stage.def.key.clone());
+                    advance.because = Some(reason.into());
+                }
+                Arrival::Begin(gates) => {
+                    advance.gates = gates;
+                    advance.next = Some(stage.def.key.clone());
+                    break;
+                }
+            },
         }
     }
     advance
 }
 
-pub(super) fn ready_to_execute(plan: &Plan) -> Decided<()> {
+pub(crate) fn ready_to_execute(plan: &Plan) -> Decided<()> {
     amendments_are_made(plan)?;
     plan.spec
         .problem

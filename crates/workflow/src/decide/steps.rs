@@ -1,11 +1,11 @@
 //! Taking a role's reply, or its failure to give one.
 
 use super::lifecycle::movable;
-use super::{Decided, findings, kiln, refuse};
+use super::{findings, refuse};
 use crate::event::Action;
 use crate::model::{Documents, Purpose, ReplyForm, Turn, Vote};
 use crate::refusal::Code;
-use crate::seam::{Expected, Facts, Reply, Step, Submission};
+use crate::seam::{Decided, Expected, Facts, Reply, Step, Submission};
 use crate::state::Plan;
 use crate::words::list;
 
@@ -45,10 +45,8 @@ pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Deci
     if pass.is_some_and(|pass| (&pass.stage, pass.cause, &pass.reply) != now) {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
     }
-    if let Expected::Document(name) = &step.reply
-        && plan.position.kiln.is_some()
-    {
-        return kiln::submit(plan, facts, name, submission);
+    if let Some(action) = plan.position.flow.rules().submit(plan, facts, &step, &submission)? {
+        return Ok(action);
     }
     let (stage, turn) = (stage.def.key.clone(), Turn { mode: step.mode, ..turn });
     let Some((reply, version)) = reply.zip(turn.reply) else {
@@ -77,18 +75,4 @@ pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Deci
             Action::Verdict { form, ruling, problem, reply: version, review, turn: Some(turn) }
         }
     })
-}
-
-pub(super) fn choose_reviewers(plan: &Plan, roles: Vec<String>) -> Decided<Option<Action>> {
-    let stage = &plan.position.stages[movable(plan, true)?];
-    if stage.def.purpose != Purpose::Review {
-        return refuse(
-            plan,
-            Code::WrongStage,
-            format!("the plan is at {}, and reviewers are chosen at review", stage.def.key),
-        );
-    }
-    let retries = stage.pass.turns.iter().any(|turn| turn.failure.is_some());
-    Ok((retries || roles != stage.pass.reviewers)
-        .then(|| Action::ReviewersChosen { stage: stage.def.key.clone(), roles }))
 }

@@ -1,11 +1,11 @@
 //! The commands on work units, and the gates on their results.
 
 use super::lifecycle::movable;
-use super::{Decided, approvals, claims, documents, optional, refuse, required, stages};
+use super::{approvals, claims, documents, optional, refuse, required, stages};
 use crate::event::{Action, Answered, UnitDone};
 use crate::model::{Answer, Gate, GateKind, Purpose, Unit};
 use crate::refusal::Code;
-use crate::seam::{Facts, UnitCommand};
+use crate::seam::{Decided, Facts, UnitCommand};
 use crate::state::UnitStatus::*;
 use crate::state::{Board, OtherWork, Plan};
 use crate::words::{clip, list_some};

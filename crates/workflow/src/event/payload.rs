@@ -22,6 +22,13 @@ pub struct Created {
     pub kiln: Option<kiln::KilnSettings>,
 }
 
+impl Created {
+    /// The start of a plan with no summary, and with the usual settings.
+    pub fn new(name: String, workflow: Workflow) -> Self {
+        Self { name, summary: None, mode: Mode::default(), preference: None, workflow, kiln: None }
+    }
+}
+
 /// The state of a hand-kept folder, adopted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Imported {
@@ -118,6 +125,11 @@ impl Answered {
         }
     }
 
+    /// The task that the gate was on, if it was a task's gate.
+    pub fn unit(&self) -> Option<&str> {
+        if self.gate == GateKind::Task { self.subject.as_deref() } else { None }
+    }
+
     /// Whether it closes the plan.
     pub fn gives_up(&self) -> bool {
         matches!(self.option, Answer::Abandon | Answer::Restart | Answer::Reject)
@@ -145,7 +157,7 @@ pub struct Taken {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completed {
     pub stage: StageKey,
-    /// Only Blueprint's stages need one.
+    /// Absent only in a workflow that needs none.
     pub confidence: Option<Confidence>,
     pub note: Option<String>,
     /// Why the stage's earlier result was kept, instead of doing it again.

@@ -4,4 +4,5 @@ mod next;
 mod roles;
 mod steps;
 
-pub use self::roles::{ReviewOption, review_choice, review_menu};
+pub(crate) use self::next::complete_command;
+pub(crate) use self::roles::writing;

@@ -1,7 +1,6 @@
 //! What to do now, in words and as commands.
 
-use crate::flows::kiln;
-use crate::model::{DocName, Mode, Path, Phase, Purpose, Risk, Shelf, Vector};
+use crate::model::{DocName, Mode, Path, Phase, Purpose, Vector};
 use crate::seam::{Due, Expected, Next, Step};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
 use crate::words::{count, list};
@@ -56,42 +55,28 @@ impl Next {
         (position.path()? != Path::Light && !position.assessed.contains(&phase)).then_some(next)
     }
 
-    /// What a dual plan needs before its planners can start.
-    pub fn vision() -> Self {
-        let instruction = "Write the project's vision, with its goals under `## Goals`. The planners work from it.";
-        Self {
-            output: Some(DocName::known(kiln::VISION)),
-            ..Self::new(Due::Write, instruction, "run")
-        }
-    }
-
     fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {
         if let Some(amendment) = Self::amendment(summary) {
             return amendment;
         }
         let position = &summary.position;
-        if position.shelf == Shelf::Shipyard {
-            return Self::new(
-                Due::Work,
-                stage.def.task.clone().unwrap_or_default(),
-                "shipyard load",
-            );
+        match position.flow.stage_rules(&stage.def).next(summary, stage) {
+            Some(own) => own,
+            None => Self::stage_work(summary, stage, teams).with_shortcuts(position, stage),
         }
-        if stage.def.purpose == Purpose::Describe && position.triage.is_none() {
-            let risks = list(Risk::WORDS);
-            let instruction =
-                format!("Count the steps of the change, and name each risk that applies: {risks}.");
-            return Self::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]...");
-        }
-        let mut next = Self::stage_work(summary, stage, teams);
+    }
+
+    /// Offers the ways to leave the stage without doing its work, where it has any.
+    pub(crate) fn with_shortcuts(mut self, position: &Position, stage: &Stage) -> Self {
         if stage.pass.can_carry && stage.def.purpose.may_carry() {
-            let start = if stage.confidence.is_some() { "complete" } else { complete(position) };
-            next.alternatives.push(format!("{start} --carry --reason TEXT"));
+            let start =
+                if stage.confidence.is_some() { "complete" } else { complete_command(position) };
+            self.alternatives.push(format!("{start} --carry --reason TEXT"));
         }
         if stage.def.skippable {
-            next.alternatives.push("skip --reason TEXT".into());
+            self.alternatives.push("skip --reason TEXT".into());
         }
-        next
+        self
     }
 
     /// What holds execution back comes first, since later reviews should see the amended spec.
@@ -120,21 +105,23 @@ impl Next {
         let mut steps = position.steps(teams);
         for step in &mut steps {
             step.inputs.retain(|name| {
-                name.as_str() == kiln::VISION
+                position.flow.habits().first_input == Some(name.as_str())
                     || summary.documents.contains(name)
                     || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
             });
         }
         let mut next = match steps.first() {
-            Some(Step { reply: Expected::Document(name), task, template, .. })
-                if def.purpose != Purpose::Consult && position.kiln.is_none() =>
-            {
-                Self {
-                    output: Some(name.clone()),
-                    template: *template,
-                    ..Self::new(Due::Write, task, complete(position))
-                }
-            }
+            Some(Step {
+                reply: Expected::Document(name),
+                task,
+                template,
+                needs_own_agent: false,
+                ..
+            }) => Self {
+                output: Some(name.clone()),
+                template: *template,
+                ..Self::new(Due::Write, task, complete_command(position))
+            },
             Some(Step { role, mode, template, .. }) => {
                 let roles = list(steps.iter().map(|step| &step.role));
                 let mut instruction = format!(
@@ -145,7 +132,8 @@ impl Next {
                 }
                 let mut next =
                     Self::new(Due::Review, instruction, format!("submit FILE --role {role}"));
-                let whole = if stage.pass.reviewed { complete(position) } else { "verdict FILE" };
+                let whole =
+                    if stage.pass.reviewed { complete_command(position) } else { "verdict FILE" };
                 let takes_verdict = def.purpose.is_review() && def.purpose != Purpose::Panel;
                 next.alternatives = ["run"]
                     .into_iter()
@@ -158,14 +146,9 @@ impl Next {
             None if def.purpose == Purpose::Write && def.documents.is_empty() => {
                 let task =
                     def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
-                Self::new(Due::Work, task, complete(position))
+                Self::new(Due::Work, task, complete_command(position))
             }
-            None if def.purpose == Purpose::Review && !stage.pass.reviewed => Self::new(
-                Due::Review,
-                "No reviewer answered. Choose again; `planlog review` shows the menu.",
-                "review N",
-            ),
-            None if !position.is_blueprint() => Self::new(
+            None if !position.needs_confidence => Self::new(
                 Due::Complete,
                 format!("The work of {} is recorded.", def.key),
                 "complete",
@@ -182,7 +165,7 @@ impl Next {
                 Self::new(
                     Due::Complete,
                     instruction,
-                    stated.as_deref().unwrap_or(complete(position)),
+                    stated.as_deref().unwrap_or(complete_command(position)),
                 )
             }
         };
@@ -196,15 +179,6 @@ impl Next {
         let running = work.count(UnitStatus::Claimed);
         let unmerged = work.elsewhere.iter().find(|other| other.is_finished);
         let (instruction, command) = match (&work.ready[..], work.failed.first()) {
-            _ if !work.has_begun() && position.is_blueprint() => {
-                let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
-                let for_workers = summary.work.iter().flat_map(|_| ["unit claim", "graph"]);
-                return Self {
-                    alternatives: for_workers.map(String::from).collect(),
-                    template: Some(include_str!("templates/preflight.md")),
-                    ..Self::new(Due::Execute, instruction, complete(position))
-                };
-            }
             ([_, ..], _) => (
                 format!("Claim a unit, and do what its brief says. Ready: {}.", list(&work.ready)),
                 "unit claim",
@@ -230,16 +204,20 @@ impl Next {
                 format!("{} {other}. Wait until it is finished, and merge it.", other.unit),
                 "next",
             ),
-            _ if summary.work.is_none() => ("Carry the plan out.".into(), complete(position)),
-            _ if work.count(UnitStatus::Deferred) > 0 => {
-                ("Completing the stage asks the skipped gates again.".into(), complete(position))
+            _ if summary.work.is_none() => {
+                ("Carry the plan out.".into(), complete_command(position))
             }
-            _ => ("No unit is left to do.".into(), complete(position)),
+            _ if work.count(UnitStatus::Deferred) > 0 => (
+                "Completing the stage asks the skipped gates again.".into(),
+                complete_command(position),
+            ),
+            _ => ("No unit is left to do.".into(), complete_command(position)),
         };
         Self::new(Due::Execute, instruction, command)
     }
 }
 
-fn complete(position: &Position) -> &'static str {
-    if position.is_blueprint() { "complete --confidence C" } else { "complete" }
+/// The arguments that complete a stage of this plan.
+pub(crate) fn complete_command(position: &Position) -> &'static str {
+    if position.needs_confidence { "complete --confidence C" } else { "complete" }
 }

@@ -1,10 +1,9 @@
 //! Which steps of the current stage are due.
 
 use super::roles;
-use crate::flows::kiln;
-use crate::model::{Mode, Turn};
-use crate::seam::{Expected, Step};
-use crate::state::{Position, Stage};
+use crate::model::Turn;
+use crate::seam::{Expected, Step, Steps};
+use crate::state::Position;
 
 impl Position {
     /// The steps that are due in the current stage; several can be done at once. `teams` says
@@ -13,11 +12,13 @@ impl Position {
         let Some(stage) = self.stage().filter(|stage| !stage.pass.judged) else {
             return Vec::new();
         };
-        if self.kiln.is_some() {
-            return kiln::steps(self, stage);
-        }
+        let own_steps = self.flow.stage_rules(&stage.def).steps(self, stage, teams);
+        let mut rounds = match own_steps.unwrap_or_else(|| roles::usual_steps(&stage.def)) {
+            Steps::Due(steps) => return steps,
+            Steps::Rounds(rounds) => rounds,
+        };
+        roles::add_inputs(self, stage, &mut rounds);
         let (pass, mut seen) = (&stage.pass, Vec::new());
-        let rounds = roles::rounds(self, stage, self.mode_in(stage, teams));
         // A lone reviewer who takes over from a debate reads the rounds that were finished.
         let is_planned = |turn: &&Turn| rounds.iter().flatten().any(|step| step.role == turn.role);
         seen.extend(
@@ -52,23 +53,5 @@ impl Position {
             seen.extend(replies);
         }
         Vec::new()
-    }
-
-    /// A pass keeps the mode that it began in, until a round runs out of time.
-    pub fn mode_in(&self, stage: &Stage, teams: bool) -> Mode {
-        let turns = &stage.pass.turns;
-        let timed_out =
-            turns.iter().any(|turn| turn.failure.as_ref().is_some_and(|failure| failure.timed_out));
-        match turns
-            .iter()
-            .find(|turn| turn.reply.is_some())
-            .and_then(|turn| turn.mode)
-            .unwrap_or(self.mode)
-        {
-            _ if timed_out => Mode::Vanilla,
-            Mode::Team if teams || turns.iter().any(|turn| turn.reply.is_some()) => Mode::Team,
-            Mode::Vanilla => Mode::Vanilla,
-            _ => Mode::Debate,
-        }
     }
 }

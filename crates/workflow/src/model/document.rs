@@ -32,11 +32,6 @@ impl DocName {
         &self.0
     }
 
-    /// What a consulted agent writes.
-    pub fn contribution(agent: &str) -> Option<Self> {
-        format!("phase2-{agent}.md").parse().ok()
-    }
-
     pub fn backup(revision: u32) -> Self {
         Self(format!("spec.md.revision-{revision}.bak"))
     }

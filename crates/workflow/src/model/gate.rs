@@ -44,6 +44,11 @@ impl GateKind {
         matches!(self, Self::Merge | Self::Claim)
     }
 
+    /// Whether the plan's workflow decides what an answer does, and not the shared rules.
+    pub fn is_own(self) -> bool {
+        matches!(self, Self::Blocked | Self::Operator)
+    }
+
     pub fn is_roster(self) -> bool {
         matches!(self, Self::Team | Self::Reviewers)
     }

@@ -37,7 +37,7 @@ impl<'de> Deserialize<'de> for Extras {
 /// Where a plan stands according to its `state.json`, with gaps filled from `manifest.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LegacyState {
-    /// The file has no `blueprint_version`, and the migration's defaults have been applied.
+    /// The file is from before version 2 of its schema, and has got that version's defaults.
     pub pre_v2: bool,
     pub created: Option<Timestamp>,
     pub updated: Option<Timestamp>,

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use planlog_format::Invalid;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DocName, Path};
+use crate::model::{DocName, Path, PlanRoot};
 use crate::words::{same_word, words};
 
 /// A stage's name in commands and files, such as `edge_cases`.
@@ -109,42 +109,6 @@ words! {
     Writes { Nothing = "nothing", Folder = "folder", Anything = "anything" }
 }
 
-words! {
-    /// Where, in a checkout, a workflow keeps its plans: a folder of them, or the only one's own.
-    #[derive(Default)]
-    Shelf { #[default] Plans = ".claude/plans", Specs = ".gsd/specs", Shipyard = ".shipyard", Kiln = ".kiln" }
-}
-
-impl Shelf {
-    /// The name of its plan, if it has room for one only.
-    pub fn only_plan(self) -> Option<&'static str> {
-        matches!(self, Self::Shipyard | Self::Kiln).then(|| &self.as_str()[1..])
-    }
-
-    /// Whether a plan of this name can be on it.
-    pub fn holds(self, name: &str) -> bool {
-        self.only_plan().is_none_or(|only| only == name)
-    }
-
-    /// A plan's folder, from the checkout's root. One that it cannot hold, as a fork, gets an
-    /// ordinary folder.
-    pub fn folder(self, name: &str) -> String {
-        match self.only_plan() {
-            None => format!("{self}/{name}"),
-            Some(only) if only == name => self.to_string(),
-            Some(_) => Self::Plans.folder(name),
-        }
-    }
-
-    /// The plan in whose folder `path` lies, and the rest of the path.
-    pub fn plan_of(path: &str) -> Option<(&str, &str)> {
-        Self::ALL.iter().find_map(|shelf| {
-            let rest = path.strip_prefix(shelf.as_str())?.strip_prefix('/')?;
-            shelf.only_plan().map(|name| (name, rest)).or(rest.split_once('/'))
-        })
-    }
-}
-
 /// One row of the stage table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StageDef {
@@ -180,59 +144,42 @@ impl StageDef {
     }
 }
 
-/// A named stage table.
+/// A named stage table, and what else is fixed when a plan begins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {
+    /// The name that `new --workflow` takes.
     pub name: String,
+    /// In the order in which a plan goes through them.
     pub stages: Vec<StageDef>,
     /// How many regressions a plan may have.
     pub budget: usize,
-    pub shelf: Shelf,
+    /// Where the plan began. It may have been moved since.
+    #[serde(rename = "shelf")]
+    pub root: PlanRoot,
     /// A spec with no work units is advice, and ends the plan.
     pub may_be_advisory: bool,
+    /// Whether completing a stage needs a confidence. If absent, it does in a table with a triage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_confidence: Option<bool>,
+    /// How the spec is read. If absent, it is `spec` in a table with a triage, and else `plan`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reader: Option<TaskReader>,
+}
+
+words! {
+    /// What is taken from the document that holds the work units.
+    TaskReader {
+        /// The units and the gist.
+        Spec = "spec",
+        /// Those, and also its decisions and the reviewers that it picks.
+        Plan = "plan",
+    }
 }
 
 impl Workflow {
-    pub fn blueprint() -> Self {
-        use Purpose::*;
-        let (all, planned, full) = (Path::ALL, &Path::ALL[1..], &Path::ALL[2..]);
-        let debate = ["adversarial.md", "debate-log.md"];
-        let stage =
-            |number: &str, key: &str, title: &str, purpose, paths: &[Path], docs: &[&str]| {
-                let carries_out = purpose == Execute || paths.is_empty();
-                StageDef {
-                    key: StageKey(key.into()),
-                    number: number.into(),
-                    title: title.into(),
-                    purpose,
-                    paths: paths.into(),
-                    skippable: !carries_out && purpose != Describe,
-                    documents: docs.iter().map(|name| DocName::known(name)).collect(),
-                    writes: if carries_out { Writes::Anything } else { Writes::Folder },
-                    needs_document: matches!(purpose, Describe | Specify),
-                    task: None,
-                    roles: Vec::new(),
-                    pool: Vec::new(),
-                }
-            };
-        let stages = vec![
-            stage("1", "describe", "Describe", Describe, all, &["describe.md"]),
-            stage("2", "specify", "Specify", Specify, planned, &["spec.md"]),
-            stage("3", "challenge", "Challenge", Challenge, full, &debate),
-            stage("4", "edge_cases", "Edge Cases", EdgeCases, full, &debate),
-            stage("4.5", "premortem", "Pre-Mortem", Premortem, full, &["premortem.md"]),
-            stage("5", "review", "Review", Review, full, &["review.md"]),
-            stage("6", "test", "Test", Write, full, &["tests.md"]),
-            stage("7", "execute", "Execute", Execute, all, &["preflight.md"]),
-            stage("8", "debrief", "Debrief", Write, &[], &["debrief.md"]),
-        ];
-        Self {
-            name: "blueprint".into(),
-            stages,
-            budget: 3,
-            shelf: Shelf::Plans,
-            may_be_advisory: false,
-        }
+    /// Whether a plan begins with a triage, which chooses its path.
+    pub fn has_triage(&self) -> bool {
+        self.stages.iter().any(|def| def.purpose == Purpose::Describe)
     }
 
     /// The stage that a person means by a key, in any spelling, or by its number.

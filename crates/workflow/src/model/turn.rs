@@ -6,9 +6,6 @@ use crate::model::{Confidence, Mode, Version, Vote};
 
 /// The role that only finds out whether a plugin answers.
 pub const PROBE: &str = "probe";
-/// The reviewer of another model family.
-pub const OUTSIDER: &str = "external-reviewer";
-
 /// One role's reply, or its failure to give one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Turn {

@@ -3,24 +3,18 @@
 use std::collections::BTreeMap;
 
 use crate::event::Evidence;
-use crate::flows::{kiln, shipyard};
 use crate::model::{
     Choice, Confidence, DocName, Documents, Extras, LegacyState, NoteKind, Path, Phase, Purpose,
     ReplyForm, Report, Resolution, Risk, Ruling, StageKey, Turn, Unit, Vector, Version,
 };
+use crate::registry::OwnCommand;
 use crate::seam::Expected;
 use crate::state::Plan;
 
 /// Stages, findings and decisions are named as a person typed them; `decide` looks them up.
 #[derive(Clone, Debug)]
 pub enum Command {
-    Triage {
-        steps: u32,
-        risks: Vec<Risk>,
-        path: Option<Path>,
-        reason: Option<String>,
-        with: Vec<String>,
-    },
+    Triage(TriageRequest),
     /// `carry` is the reason for keeping the stage's earlier result.
     Complete {
         stage: Option<String>,
@@ -101,12 +95,28 @@ pub enum Command {
     },
     Reopen,
     Import(Box<Adoption>),
-    Phases(Box<shipyard::ShipyardCommand>),
+    /// A command that only one workflow has.
+    Own(Box<OwnCommand>),
     Undo,
     Redo,
     Seal {
         signature: String,
     },
+}
+
+/// How large and risky a change is, in its author's view.
+#[derive(Clone, Debug)]
+pub struct TriageRequest {
+    /// How many separate actions the change takes.
+    pub steps: u32,
+    /// In any order.
+    pub risks: Vec<Risk>,
+    /// Absent to take the recommended one.
+    pub path: Option<Path>,
+    /// Why `path` is not the recommended one.
+    pub reason: Option<String>,
+    /// Stages to run although the path leaves them out.
+    pub with: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -146,8 +156,8 @@ pub struct Submission {
     pub turn: Turn,
     /// Absent if the step failed.
     pub reply: Option<Reply>,
-    /// The log of the debate that this reply resolves.
-    pub log: Option<Version>,
+    /// Documents that planlog wrote to go with the reply, such as the log of a debate.
+    pub companions: Documents,
     /// Known only if planlog gave the step to a worker.
     pub pass: Option<Handout>,
 }
@@ -199,26 +209,28 @@ impl Command {
         }
     }
 
+    /// The documents that must be in the facts for this command.
     pub fn reads(&self, plan: &Plan) -> Reads {
         let position = &plan.position;
+        if let Some(reads) = position.flow.rules().reads(self) {
+            return reads;
+        }
         let mut names = match (self, position.current) {
             (Self::Save { .. } | Self::Import(_), _) => return Reads::All,
-            (Self::Submit(_) | Self::Answer { .. } | Self::Resume, _)
-                if position.kiln.is_some() =>
-            {
-                kiln::JUDGED.map(DocName::known).into()
-            }
-            (Self::Complete { .. }, _) if position.kiln.is_some() => return Reads::All,
-            (Self::Triage { .. }, _) => vec![DocName::known(DocName::DESCRIPTION)],
+            (Self::Triage(_), _) => vec![DocName::known(DocName::DESCRIPTION)],
             (Self::Complete { .. }, Some(index)) => {
-                let purpose = position.stages[index].def.purpose;
+                let def = &position.stages[index].def;
                 let mut names = position.documents_of(index);
-                names.extend(purpose.is_review().then(|| DocName::known(DocName::FINDINGS)));
-                names.extend((purpose == Purpose::Reviewers).then(|| position.spec_file.clone()));
+                if def.purpose.is_review() {
+                    names.push(DocName::known(DocName::FINDINGS));
+                }
+                names.extend(position.flow.stage_rules(def).also_reads(position));
                 names
             }
-            (Self::Skip { .. } | Self::Answer { .. }, _) => Vec::new(),
-            (Self::Unit(UnitCommand::Claim { .. }), _) => Vec::new(),
+            (
+                Self::Skip { .. } | Self::Answer { .. } | Self::Unit(UnitCommand::Claim { .. }),
+                _,
+            ) => Vec::new(),
             _ => return Reads::Named(Vec::new()),
         };
         names.extend(position.guarded_documents().cloned());

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::event::Event;
-use crate::flows::kiln;
 use crate::model::{Choice, DocName, PremortemDigest, Report, SpecReading, Version};
 use crate::refusal::Refusal;
 use crate::state::{OtherWork, Plan};
@@ -41,7 +40,7 @@ pub struct Draft {
     pub decisions: Vec<Choice>,
     /// The agents that it proposes for a roster.
     pub picks: Vec<String>,
-    pub outline: Option<kiln::Outline>,
+    pub outline: Option<Outline>,
 }
 
 impl Draft {
@@ -69,4 +68,11 @@ impl Facts {
     pub(crate) fn draft(&self, name: &str) -> Option<&Draft> {
         self.documents.get(name)?.as_ref().ok()
     }
+}
+
+/// The gist of a plan that is made of phases, for the person who approves it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outline {
+    pub phases: Vec<String>,
+    pub risks: Vec<String>,
 }

@@ -20,6 +20,14 @@ pub struct Step {
     pub blind: bool,
     /// It is the last of its stage, and so is asked for a confidence.
     pub concludes: bool,
+    /// Its document comes back as an agent's reply, and is not for the reader of `next` to write.
+    pub needs_own_agent: bool,
+    /// Its point is to come from another model family than the rest.
+    pub wants_other_family: bool,
+    /// If it fails, the workflow's own rules retry, go on or block.
+    pub may_fail: bool,
+    /// It gets its full time, even when the stage's time is up.
+    pub outlasts_stage: bool,
 }
 
 /// What a step's reply is.
@@ -47,6 +55,10 @@ impl Step {
             by_author: false,
             blind: false,
             concludes: false,
+            needs_own_agent: false,
+            wants_other_family: false,
+            may_fail: false,
+            outlasts_stage: false,
         }
     }
 

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::flows::{kiln, shipyard};
 use crate::model::{
     Coverage, DocName, Documents, Extras, GateKind, PremortemDigest, RecordId, StageKey, Turn,
     Version,
 };
+use crate::registry::Extension;
 use crate::state::{Decision, Finding, Hold, Label, Position, Spec, State, Work};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,9 +33,8 @@ pub struct Plan {
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
     pub work: Work,
-    pub kiln: Option<kiln::KilnState>,
-    /// Present in a plan of the `phases` workflow.
-    pub phases: Option<shipyard::ShipyardState>,
+    /// What the plan's workflow keeps besides all this.
+    pub extension: Extension,
     pub premortem: PremortemDigest,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,

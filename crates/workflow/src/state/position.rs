@@ -3,11 +3,11 @@
 use planlog_format::{EventId, Timestamp, Tip};
 use serde::{Deserialize, Serialize};
 
-use crate::flows::kiln;
 use crate::model::{
-    Confidence, DocName, Extras, Gate, GateKind, Mode, Path, Phase, Preference, Purpose,
-    Regression, Ruling, Shelf, StageDef, StageKey, StageStatus, Triage, Workflow,
+    Confidence, DocName, Extras, Gate, GateKind, Mode, Path, Phase, PlanRoot, Preference, Purpose,
+    Regression, Ruling, StageDef, StageKey, StageStatus, TaskReader, Triage, Workflow,
 };
+use crate::registry::Flow;
 use crate::state::{OpenGate, Pass};
 use crate::words::words;
 
@@ -15,10 +15,15 @@ use crate::words::words;
 pub struct Position {
     pub workflow: String,
     pub budget: usize,
-    pub shelf: Shelf,
+    /// Where the plan began. It may have been moved since.
+    pub root: PlanRoot,
     pub may_be_advisory: bool,
-    /// Without its earlier events.
-    pub kiln: Option<kiln::KilnSettings>,
+    /// Whether completing a stage needs a confidence.
+    pub needs_confidence: bool,
+    /// How the spec is read.
+    pub reader: TaskReader,
+    /// Whose code the plan follows, besides its stage table.
+    pub flow: Flow,
     /// The document that holds the work units.
     pub spec_file: DocName,
     /// The event that identifies the plan.
@@ -163,8 +168,8 @@ impl Position {
         self.gate().is_some_and(|gate| gate.kind == GateKind::Merge)
     }
 
-    /// Whether the plan has Blueprint's triage, confidences and files.
-    pub fn is_blueprint(&self) -> bool {
+    /// Whether the plan begins with a triage, which chooses its path.
+    pub fn has_triage(&self) -> bool {
         self.index_for(Purpose::Describe).is_some()
     }
 
@@ -174,28 +179,17 @@ impl Position {
             name: self.workflow.clone(),
             stages: self.stages.iter().map(|stage| stage.def.clone()).collect(),
             budget: self.budget,
-            shelf: self.shelf,
+            root: self.root.clone(),
             may_be_advisory: self.may_be_advisory,
+            needs_confidence: Some(self.needs_confidence),
+            reader: Some(self.reader),
         }
     }
 
-    /// The fixed and the picked members of the roster that a stage of this purpose settled.
-    pub fn roster(&self, purpose: Purpose) -> impl Iterator<Item = &String> {
-        let stages = self.stages.iter().filter(move |stage| stage.def.purpose == purpose);
-        stages.flat_map(|stage| {
-            let fixed = stage.def.roles.iter().filter(|_| stage.def.purpose == Purpose::Reviewers);
-            fixed.chain(&stage.pass.roster.members)
-        })
-    }
-
-    /// The documents of the stage at `index`. Those of a consultation depend on the team.
+    /// The documents that completing the stage at `index` records.
     pub fn documents_of(&self, index: usize) -> Vec<DocName> {
-        match &self.stages[index].def {
-            def if def.purpose != Purpose::Consult => def.documents.clone(),
-            _ => {
-                self.roster(Purpose::Team).filter_map(|name| DocName::contribution(name)).collect()
-            }
-        }
+        let def = &self.stages[index].def;
+        self.flow.stage_rules(def).documents(self, def)
     }
 
     /// The documents that could hold the work units. The last of them that exists does.

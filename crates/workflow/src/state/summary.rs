@@ -3,7 +3,6 @@
 use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
-use crate::flows::shipyard;
 use crate::graph::Advice;
 use crate::model::{DocName, MAX_ROLES, Severity};
 use crate::state::{
@@ -84,7 +83,14 @@ impl Plan {
         Summary {
             position: self.position.clone(),
             state: self.state(),
-            about: self.phase_line().as_deref().or(self.about()).map(|text| clip(text, 300)),
+            about: self
+                .position
+                .flow
+                .rules()
+                .about(self)
+                .as_deref()
+                .or(self.about())
+                .map(|text| clip(text, 300)),
             findings: self.findings.len(),
             open: those(&|_| true),
             needing_spec_change: those(&Finding::needs_spec_change),
@@ -112,12 +118,6 @@ impl Plan {
 
     pub fn about(&self) -> Option<&str> {
         self.position.summary.as_deref().or(self.spec.digest.summary.as_deref())
-    }
-
-    /// Where a Shipyard project stands, which its one stage does not say.
-    fn phase_line(&self) -> Option<String> {
-        let state = shipyard::StateFile::read(self.phases.as_ref()?.state.as_deref()?)?;
-        Some(format!("Phase {}: {} ({})", state.phase, state.position, state.status))
     }
 
     pub fn graph_figures(&self) -> Option<GraphFigures> {

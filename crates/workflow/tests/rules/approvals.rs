@@ -102,13 +102,19 @@ fn at_operator_gate() -> Branch {
         max_rounds: 1,
         earlier_events: Vec::new(),
     };
-    let mut branch = Branch::new(Workflow { stages, ..Workflow::blueprint() }, Some(settings));
+    let mut branch =
+        Branch::new(Workflow { stages, ..planlog_workflow::blueprint::table() }, Some(settings));
     branch.write(kiln::VISION, "Goals").write(kiln::MASTER_PLAN, "One phase");
     branch.files.get_mut(kiln::MASTER_PLAN).unwrap().outline =
-        Some(kiln::Outline { phases: vec!["Build".into()], risks: Vec::new() });
+        Some(Outline { phases: vec!["Build".into()], risks: Vec::new() });
     let (reply, vote) = (Some(version("Verdict: PASS")), Some(Vote::Pass));
     let turn = Turn { role: "validator".into(), reply, vote, ..Turn::default() };
-    branch.ok(Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass: None })));
+    branch.ok(Command::Submit(Box::new(Submission {
+        turn,
+        reply: None,
+        companions: Documents::new(),
+        pass: None,
+    })));
     branch.ok(complete());
     branch
 }
@@ -119,7 +125,7 @@ fn an_operator_is_asked_again_about_a_master_plan_that_another_branch_edited() {
         assert_eq!(a.ok(answer("yes")).plan.state(), State::Complete);
         a.merge(b.write(kiln::MASTER_PLAN, "Two phases").ok(Command::SAVE));
         assert_eq!((a.stage(), a.gates()), ("approval", vec!["operator".to_owned()]));
-        assert!(a.plan.kiln.as_ref().unwrap().approved.is_none());
+        assert!(kiln::state(&a.plan).unwrap().approved.is_none());
 
         a.write(kiln::MASTER_PLAN, "Two phases").refused(answer("yes"), Code::NotReady);
         assert_eq!(a.ok(answer("revalidate")).stage(), "validation");

@@ -46,7 +46,7 @@ impl Branch {
     }
 
     pub fn blueprint() -> Self {
-        Self::new(Workflow::blueprint(), None)
+        Self::new(planlog_workflow::blueprint::table(), None)
     }
 
     /// A Blueprint plan on the full path, with these units.
@@ -73,7 +73,8 @@ impl Branch {
         approval.roles = roles.iter().map(|role| role.to_string()).collect();
         let notes = stage("notes", Purpose::Write, &["notes.md"]);
         let stages = vec![notes, approval, stage("build", Purpose::Write, &[])];
-        let mut branch = Self::new(Workflow { stages, ..Workflow::blueprint() }, None);
+        let mut branch =
+            Self::new(Workflow { stages, ..planlog_workflow::blueprint::table() }, None);
         branch.write("notes.md", "Keep");
         branch
     }
@@ -266,7 +267,13 @@ pub fn gated_units() -> Vec<Unit> {
 }
 
 pub fn triage(steps: u32, risk: Risk) -> Command {
-    Command::Triage { steps, risks: vec![risk], path: None, reason: None, with: Vec::new() }
+    Command::Triage(planlog_workflow::TriageRequest {
+        steps,
+        risks: vec![risk],
+        path: None,
+        reason: None,
+        with: Vec::new(),
+    })
 }
 
 pub fn complete() -> Command {

@@ -19,12 +19,14 @@ fn check(branch: &mut Branch, command: Command, others: &[Command]) {
 
 #[test]
 fn every_argument_of_a_triage_counts() {
-    let with = |path, reason: Option<&str>, with: &[&str]| Command::Triage {
-        steps: 2,
-        risks: vec![Risk::Auth],
-        path,
-        reason: reason.map(String::from),
-        with: with.iter().map(|stage| stage.to_string()).collect(),
+    let with = |path, reason: Option<&str>, with: &[&str]| {
+        Command::Triage(planlog_workflow::TriageRequest {
+            steps: 2,
+            risks: vec![Risk::Auth],
+            path,
+            reason: reason.map(String::from),
+            with: with.iter().map(|stage| stage.to_string()).collect(),
+        })
     };
     let others = [
         triage(3, Risk::Auth),
@@ -66,7 +68,12 @@ fn so_does_every_argument_of_a_command_on_a_unit() {
 fn a_reply_is_a_retry_only_for_its_own_role() {
     let submit = |role: &str, text| {
         let turn = Turn { role: role.into(), reply: Some(version(text)), ..Turn::default() };
-        Command::Submit(Box::new(Submission { turn, reply: None, log: None, pass: None }))
+        Command::Submit(Box::new(Submission {
+            turn,
+            reply: None,
+            companions: Documents::new(),
+            pass: None,
+        }))
     };
     let plan = Branch::at_challenge(gated_units()).plan;
     let turn = Turn { role: "challenger".into(), reply: Some(version("No")), ..Turn::default() };

@@ -1,25 +1,24 @@
 //! Brings hand-kept folders in, and later adopts what other tools write to them.
 
-mod adoption;
+mod job;
 mod sources;
 
 use std::path::PathBuf;
 
 use planlog_documents::legacy::Drift;
-use planlog_format::{BlobHash, Channel};
+use planlog_format::Channel;
 use planlog_store::{Access, Folder};
 use planlog_workflow::*;
 use serde::Serialize;
-
-use crate::env::repo;
-use crate::flows::{inferred, shipyard};
-use crate::log::has_journal;
-use crate::session::Session;
-use crate::{Error, Ledger, PlanName, PlanStatus, Result, Writer, read_input};
-use adoption::Adopter;
 use sources::{Source, copy_in};
 
-const STATE: &str = "state.json";
+use crate::log::has_journal;
+use crate::session::Session;
+use crate::{Error, Ledger, PlanName, PlanStatus, Result, Writer, registry};
+
+pub(crate) use self::job::{ImportJob, by_documents};
+
+pub(crate) const STATE: &str = "state.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,7 +36,7 @@ pub struct ImportReport {
     pub standing: PlanStatus,
     /// Where the folder's files contradict each other or today's rules.
     pub drift: Vec<Drift>,
-    /// It was from before Blueprint v2, and got that version's defaults.
+    /// It was from before version 2 of `state.json`, and got that version's defaults.
     pub migrated: bool,
     pub files: usize,
     pub findings: usize,
@@ -70,12 +69,10 @@ impl Ledger {
 
 impl<'a> Session<'a> {
     fn import(&'a self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
-        let (name, checkout) = (&source.name, &self.ledger.repo.checkout);
+        let name = &source.name;
         if let Some(outside) = source.outside.as_ref().filter(|_| !dry_run) {
-            let (target, taken) = (
-                repo::folder_on(checkout, source.workflow.shelf, name)?,
-                repo::folder(checkout, name)?,
-            );
+            let target = self.here.folder_in(&source.root, name)?;
+            let taken = self.here.folder(name)?;
             if taken.path() != target.path() && has_journal(taken.path()) {
                 let hint = "Give the folder another name, then import it again.";
                 return Err(Error::new(
@@ -91,72 +88,7 @@ impl<'a> Session<'a> {
         if let Some(outside) = source.outside.clone().filter(|_| dry_run && created.is_some()) {
             transaction.folder_mut().files = Folder::new(outside);
         }
-        if plan.phases.is_some() {
-            return shipyard::import(&mut transaction, plan, created, writer, dry_run);
-        }
-        let is_new = created.is_some();
-        let mut replaced = Adopter(&transaction).foreign_files(&plan, is_new)?;
-        if let Some(path) = &source.state {
-            crate::folder::check_shareable(
-                self.ledger,
-                transaction.folder().files.path(),
-                path,
-                writer,
-            )?;
-            replaced.insert(DocName::known(STATE), read_input(path)?);
-        }
-        let (mut command, mut drift, mut migrated) = (Command::SAVE, Vec::new(), false);
-        if plan.position.is_blueprint() {
-            let adoption;
-            (adoption, drift) = Adopter(&transaction).adoption(&plan, &replaced, is_new, writer)?;
-            migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
-            command = Command::Import(Box::new(adoption));
-        } else if is_new {
-            let state = Some(inferred::state_of(transaction.folder(), &plan.position));
-            command = Command::Import(Box::new(Adoption {
-                state,
-                originals: Adopter(&transaction).originals(&plan, &replaced, writer)?,
-                ..Adoption::default()
-            }));
-        } else if replaced.contains_key(STATE) {
-            let message = format!("only a Blueprint plan can adopt an edit to {STATE}");
-            return Err(Error::new(
-                Code::NotAllowed,
-                message,
-                "Run `planlog rebuild`, which keeps a copy of it.",
-            ));
-        }
-        let mut gathered = transaction.gather(&plan, &command, writer)?;
-        gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
-        let events = transaction.propose(&plan, writer, command, &gathered)?;
-
-        let (outcome, files, findings, decisions) = match events.last().and_then(Event::action) {
-            Some(Action::Imported(new)) => (
-                if is_new { ImportOutcome::Imported } else { ImportOutcome::Adopted },
-                new.documents.len() + new.originals.len(),
-                new.review.findings.len(),
-                new.decisions.len(),
-            ),
-            Some(Action::Saved(saved)) => {
-                (ImportOutcome::Adopted, saved.documents.len(), 0, saved.decisions.len())
-            }
-            _ => (ImportOutcome::Unchanged, 0, 0, 0),
-        };
-        let standing = if dry_run {
-            let mut plan = plan;
-            events.iter().for_each(|event| plan.apply(event));
-            transaction.reader().standing_with(plan.summary())
-        } else {
-            // Adopted files differ from the log anywhere, so none can be appended to.
-            transaction.folder_mut().forget_progress();
-            let standing = transaction
-                .commit(plan, created.into_iter().chain(events).collect(), &gathered)?
-                .standing;
-            if is_new {
-                transaction.folder().warn_if_ignored();
-            }
-            standing
-        };
-        Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions })
+        let state_file = source.state.as_deref();
+        registry::import(ImportJob { transaction, plan, created, state_file, writer, dry_run })
     }
 }

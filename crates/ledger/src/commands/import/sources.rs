@@ -6,21 +6,24 @@ use std::path::{Path, PathBuf};
 
 use planlog_format::BlobHash;
 use planlog_store::{Access, Folder};
-use planlog_workflow::{Code, Shelf, Workflow, shipyard};
+use planlog_workflow::{BuiltIn, Code, Workflow};
 
 use super::STATE;
 use crate::env::git::Git;
-use crate::env::repo;
+use crate::env::repo::{self, Checkout};
+use crate::env::roots::Root;
 use crate::flows::inferred;
 use crate::folder::GITIGNORE;
 use crate::log::{blob_in_files, has_journal};
 use crate::{Error, Ledger, PlanName, Result, Writer, walk};
 
 /// One plan to import, and where its files are.
-pub struct Source {
+pub(crate) struct Source {
     pub name: PlanName,
     /// Its stage table, if it is new.
     pub workflow: Workflow,
+    /// Where it goes, if it is new.
+    pub root: Root,
     /// A folder elsewhere, which is copied in and left as it is.
     pub outside: Option<PathBuf>,
     /// A `state.json` elsewhere, such as one in `salvage/`.
@@ -34,25 +37,30 @@ impl Ledger {
         name: Option<&PlanName>,
         paths: &[PathBuf],
     ) -> Result<BTreeMap<String, Result<Source>>> {
-        let checkout = &self.repo.checkout;
-        let own =
-            |name: &PlanName| repo::folder(checkout, name).map(|folder| folder.path().to_owned());
-        let shelves = [Shelf::Plans, Shelf::Specs]
-            .iter()
-            .map(|shelf| repo::plans(checkout, *shelf))
-            .collect::<Result<Vec<_>>>()?;
-        let shelves: Vec<_> = shelves.iter().flat_map(|shelf| shelf.canonicalize()).collect();
-        let is_shelved = |folder: &Path| shelves.iter().any(|shelf| folder.parent() == Some(shelf));
-        let shipyard = Some(checkout.join(Shelf::Shipyard.as_str())).filter(|path| path.is_dir());
-        let everything = name
-            .map_or(Ok(shelves.iter().cloned().chain(shipyard).collect()), |name| {
-                own(name).map(|path| vec![path])
-            })?;
+        let checkout = self.repo.here();
+        checkout.roots.check()?;
+        let own = |name: &PlanName| checkout.folder(name).map(|folder| folder.path().to_owned());
+        let (mut roots, mut everything) = (Vec::new(), Vec::new());
+        for root in checkout.roots.iter() {
+            if root.only_plan.is_none() {
+                roots.extend(checkout.path_of(root)?.canonicalize());
+            } else {
+                let folder = checkout.root.join(root.path.as_str());
+                if inferred::workflow_of(&folder).is_some() {
+                    everything.push(folder);
+                }
+            }
+        }
+        everything.extend_from_slice(&roots);
+        if let Some(name) = name {
+            everything = vec![own(name)?];
+        }
+        let is_in_root = |folder: &Path| roots.iter().any(|root| folder.parent() == Some(root));
         let mut sources = BTreeMap::new();
         for path in if paths.is_empty() { &everything } else { paths } {
             let path = path.canonicalize().map_err(Error::io(path))?;
             let (path, state) = match path.parent().filter(|_| path.is_file()) {
-                Some(parent) if is_shelved(parent) || inferred::is_sign(&path) => {
+                Some(parent) if is_in_root(parent) || inferred::is_sign(&path) => {
                     (parent.into(), None)
                 }
                 Some(_) => {
@@ -78,14 +86,15 @@ impl Ledger {
                 ));
             }
             for folder in folders {
-                let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let is_shipyard =
-                    inferred::workflow_of(&folder) == Some(shipyard::NAME) && !is_shelved(&folder);
-                let label = if is_shipyard { "shipyard".into() } else { label };
-                let is_shelved = is_shelved(&folder);
-                let source = label
-                    .parse()
-                    .and_then(|name| self.source(name, folder, state.clone(), is_shelved));
+                let is_in_root = is_in_root(&folder);
+                let label =
+                    match inferred::workflow_of(&folder).and_then(|workflow| workflow.only_plan) {
+                        Some(only) if !is_in_root => only.into(),
+                        _ => folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                    };
+                let source = label.parse().and_then(|name| {
+                    self.source(&checkout, name, folder, state.clone(), is_in_root)
+                });
                 let source = match (sources.remove(&label), source) {
                     (Some(Ok(Source { outside, .. })), Ok(new)) if outside != new.outside => {
                         let hint =
@@ -107,44 +116,61 @@ impl Ledger {
 
     fn source(
         &self,
+        checkout: &Checkout,
         name: PlanName,
         folder: PathBuf,
         state: Option<PathBuf>,
-        is_shelved: bool,
+        is_in_root: bool,
     ) -> Result<Source> {
-        let checkout = &self.repo.checkout;
         let former = inferred::former_workflow(&Folder::new(folder.clone()));
-        let named = former.as_deref().or(inferred::workflow_of(&folder));
-        let workflow = self.workflow(named.unwrap_or("blueprint"))?;
-        if former.is_some() && ![Shelf::Plans, Shelf::Specs].contains(&workflow.shelf) {
+        let named =
+            former.as_deref().or(inferred::workflow_of(&folder).map(|workflow| workflow.name));
+        let workflow = self.workflow(named.unwrap_or(BuiltIn::DEFAULT.name))?;
+        let built_in = BuiltIn::named(&workflow.name);
+        if former.is_some() && built_in.is_some_and(|built_in| built_in.only_plan.is_some()) {
             let message = format!("a fork of a {} plan needs its journal", workflow.name);
             return Err(Error::new(Code::Invalid, message, "Put its `.ledger` folder back."));
         }
-        let usual = repo::folder_on(checkout, workflow.shelf, &name)?;
+        let mut root = checkout.roots.for_plan(&workflow.root, name.as_str());
+        // A folder that is where the workflow's plans were before they were moved stays there.
+        if let Some(built_in) = built_in {
+            let earlier = checkout.roots.for_plan(&built_in.root(), name.as_str());
+            if checkout
+                .folder_in(&earlier, &name)?
+                .path()
+                .canonicalize()
+                .is_ok_and(|own| own == folder)
+            {
+                root = earlier;
+            }
+        }
+        let workflow = Workflow { root: root.path.clone(), ..workflow };
+        let usual = checkout.folder_in(&root, &name)?;
         let is_here = state.is_some()
             || usual.path().canonicalize().is_ok_and(|own| own == folder)
-            || (is_shelved && has_journal(&folder));
-        if !is_here && folder.is_dir() && checkout.starts_with(&folder) {
+            || (is_in_root && has_journal(&folder));
+        if !is_here && folder.is_dir() && checkout.root.starts_with(&folder) {
             let hint =
-                format!("Put the plan's files in a folder of their own under {}.", workflow.shelf);
+                format!("Put the plan's files in a folder of their own under {}.", workflow.root);
             return Err(Error::new(Code::Invalid, "that folder holds the whole checkout", hint));
         }
-        Ok(Source { name, workflow, outside: (!is_here).then_some(folder), state })
+        Ok(Source { name, workflow, root, outside: (!is_here).then_some(folder), state })
     }
 }
 
-/// The plans on `path`'s shelves, if it is a checkout; else `path` if it is a plan's folder; else
+/// The plans in `path`'s roots, if it is a checkout; else `path` if it is a plan's folder; else
 /// the plans in it.
 fn plan_folders(path: &Path) -> Vec<PathBuf> {
     let is_plan = |folder: &PathBuf| inferred::workflow_of(folder).is_some();
-    let shelved: Vec<_> = repo::folders(path)
+    let in_roots: Vec<_> = Checkout::main(path)
+        .folders()
         .into_iter()
         .flatten()
         .map(|(_, folder)| folder)
         .filter(is_plan)
         .collect();
     match path.to_owned() {
-        _ if !shelved.is_empty() => shelved,
+        _ if !in_roots.is_empty() => in_roots,
         path if is_plan(&path) => vec![path],
         path => fs::read_dir(path)
             .into_iter()

@@ -9,7 +9,6 @@ use planlog_workflow::{Code, list_some};
 use super::Redacted;
 use crate::commands::overrides;
 use crate::commands::repair::Mending;
-use crate::env::repo;
 use crate::log::{Found, LEDGER, Listing, is_segment};
 use crate::reader::PlanReader;
 use crate::session::Session;
@@ -54,7 +53,7 @@ impl Ledger {
                 }));
             }
         }
-        let shared = overrides::folder(session, &session.here.root);
+        let shared = overrides::folder(session, &session.here);
         outcomes.push(
             shared
                 .and_then(|shared| self.scrub_file(&shared, overrides::FILE, patterns, &mut done)),
@@ -127,7 +126,7 @@ impl Ledger {
     fn name_other_worktrees(&self, patterns: &Patterns) -> Result<()> {
         let mut holding = Vec::new();
         for checkout in self.repo.checkouts()? {
-            for (_, path) in repo::folders(&checkout.root)? {
+            for (_, path) in checkout.folders()? {
                 let files = Folder::new(path);
                 if checkout.root != self.repo.checkout
                     && Listing::of(&files)?.read(&files)?.iter().any(|(_, it)| patterns.is_in(it))

@@ -16,7 +16,6 @@ use serde::Serialize;
 
 use self::replacements::{Change, Replacements};
 use crate::commands::repair;
-use crate::env::repo;
 use crate::log::{Found, Listing, PlanLog, Trust};
 use crate::reader::PlanReader;
 use crate::session::Session;
@@ -102,7 +101,7 @@ impl<'a> Session<'a> {
                 Err(error) => error,
             };
             self.store.check()?;
-            let files = repo::folder(&self.here.root, &name)?;
+            let files = self.here.folder(&name)?;
             let holds_it = match Listing::of(&files).and_then(|listing| listing.read(&files)) {
                 Ok(segments) => segments.iter().any(|(_, bytes)| patterns.is_in(bytes)),
                 Err(error) => error.0.code == Code::Io,

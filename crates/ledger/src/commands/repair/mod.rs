@@ -8,18 +8,18 @@ use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::{Channel, EventId, Redaction, ancestry};
 use planlog_store::{Access, OLD_SEGMENT};
-use planlog_workflow::{Code, DocName, Event, Plan, Shelf, count};
+use planlog_workflow::{Code, DocName, Event, Plan, count};
 use serde::Serialize;
 
-pub(crate) use self::mend::{Mending, repairs};
 use crate::env::git::{Git, Index};
-use crate::flows::shipyard;
 use crate::log::{Found, Journal, LEDGER, Trouble, Trust};
 use crate::reader::PlanReader;
 use crate::session::Session;
 use crate::text::input::is_conflicted;
 use crate::write::{Transaction, read_draft};
 use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, VerifyOptions, Writer, folder};
+
+pub(crate) use self::mend::{Mending, repairs};
 
 /// What `rebuild` may do besides mending.
 #[derive(Clone, Copy, Debug, Default)]
@@ -212,8 +212,9 @@ fn rebuild_plan(found: Found, mending: &Mending, inspection: &mut Inspection) ->
     }
     let mut transaction = Transaction::for_repair(PlanReader::new(log)?)?;
     transaction.folder().files.tidy();
-    if plan.phases.is_some() && is_writable {
-        plan = shipyard::take_in(&mut transaction, plan, &Writer::new(Channel::Import), None)?;
+    if is_writable {
+        plan =
+            transaction.driver().take_in(&mut transaction, plan, &Writer::new(Channel::Import))?;
     }
     let repaired = transaction.sync(&plan, &[], Trust::Nothing);
     transaction.save()?;
@@ -233,6 +234,7 @@ impl<'a> Session<'a> {
         let names = match name {
             Some(name) => [name.clone()].into(),
             None => {
+                self.here.roots.check()?;
                 let tracked = self.tracked_names().inspect_err(|error| self.ledger.warn(error));
                 &self.names()? | &tracked.unwrap_or_default()
             }
@@ -265,8 +267,8 @@ impl<'a> Session<'a> {
         if self.ledger.repo.common().is_none() {
             return Ok(BTreeSet::new());
         }
-        let index = Index::read(Git::at(&self.here.root), Shelf::WORDS)?;
-        let files = index.tracked().filter_map(Shelf::plan_of);
+        let index = Index::read(Git::at(&self.here.root), &self.here.roots.paths())?;
+        let files = index.tracked().filter_map(|path| self.here.roots.plan_of(path));
         let journals = files.filter(|(_, file)| file.starts_with(LEDGER));
         Ok(journals.filter_map(|(name, _)| name.parse().ok()).collect())
     }

@@ -38,7 +38,8 @@ pub(super) fn move_other_plans_out(log: PlanLog<'_>) -> Result<Found<'_>> {
         let Some(other) = Plan::replay(&events) else { continue };
         let ids: HashSet<_> = entries.iter().map(Entry::id).collect();
         let name = name_for(&reader.log, *origin)?;
-        let theirs = Site::new(session, &name, checkout, other.position.shelf)?.files;
+        let root = checkout.roots.for_plan(&other.position.root, name.as_str());
+        let theirs = Site::new(session, &name, checkout, root)?.files;
         for rewrite in segments.iter().map(|(name, segment)| part(name, segment, &ids)) {
             if !rewrite.entries.is_empty() {
                 folder::rewrite_segment(journal, &theirs, &rewrite)?;

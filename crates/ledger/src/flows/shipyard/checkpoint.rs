@@ -11,13 +11,15 @@ use crate::{Error, Result, Writer};
 
 const PREFIX: &str = "shipyard-checkpoint-";
 const MAX_LABEL_CHARS: usize = 64;
-/// The whole working tree but the plan's folder, whose log must only grow.
-pub(super) const CODE: [&str; 3] = ["--", ":/", ":!.shipyard"];
-
 impl Shipyard<'_> {
     pub(super) fn git(&self, arguments: &[&str]) -> Option<String> {
         let output = Git::at(&self.here).fetching().run(arguments, b"").ok()?;
         Some(String::from_utf8_lossy(&output).trim_end().into())
+    }
+
+    /// Limits a git command to the working tree without the plan's folder, whose log must only grow.
+    pub(super) fn on_code<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
+        [arguments, &["--", ":/", &self.without_folder]].concat()
     }
 
     fn must(&self, arguments: &[&str]) -> Result<String> {
@@ -56,8 +58,7 @@ impl Shipyard<'_> {
             return Ok(Vec::new());
         }
         let tag = self.mark(writer, &label[..label.len().min(MAX_LABEL_CHARS)])?;
-        let status =
-            self.git(&[&["status", "--porcelain"], &CODE[..]].concat()).unwrap_or_default();
+        let status = self.git(&self.on_code(&["status", "--porcelain"])).unwrap_or_default();
         if status.lines().any(|line| !line.starts_with("??")) {
             self.say("Warning: the checkpoint does not hold your uncommitted changes");
         } else if !status.is_empty() {
@@ -87,7 +88,9 @@ impl Shipyard<'_> {
                     untag();
                 }
             })?;
-        if plan.phases.is_some_and(|record| record.checkpoints.contains_key(&tag)) {
+        if planlog_workflow::shipyard::state(&plan)
+            .is_some_and(|record| record.checkpoints.contains_key(&tag))
+        {
             return Ok(tag);
         }
         // The writer's key has made this checkpoint before.
@@ -121,7 +124,8 @@ impl Shipyard<'_> {
             let hint = "Run the command again with `--state-only`.";
             return Err(Error::new(Code::NotAllowed, "a fork has no code of its own", hint));
         }
-        let record = self.plan()?.and_then(|plan| plan.phases);
+        let record =
+            self.plan()?.and_then(|plan| planlog_workflow::shipyard::state(&plan).cloned());
         let has_state = record.is_some_and(|record| record.checkpoints.contains_key(&tag));
         if !state_only {
             self.check_nothing_is_in_the_way(&tag)?;
@@ -137,8 +141,8 @@ impl Shipyard<'_> {
                 uncommitted = Some(name);
             }
             self.must(&["reset", "--soft", &format!("{tag}^{{commit}}")])?;
-            if !self.must(&[&["status", "--porcelain", "-uno"], &CODE[..]].concat())?.is_empty() {
-                self.must(&[&["restore", "--staged", "--worktree"], &CODE[..]].concat())?;
+            if !self.must(&self.on_code(&["status", "--porcelain", "-uno"]))?.is_empty() {
+                self.must(&self.on_code(&["restore", "--staged", "--worktree"]))?;
             }
         }
         if has_state {
@@ -156,7 +160,7 @@ impl Shipyard<'_> {
         let top = std::path::PathBuf::from(self.must(&["rev-parse", "--show-toplevel"])?);
         let diff =
             ["diff", "--cached", "--no-renames", "--name-only", "-z", "--diff-filter=D", tag];
-        let returning = self.must(&[&diff[..], &CODE].concat())?;
+        let returning = self.must(&self.on_code(&diff))?;
         let is_taken = |file: &&str| {
             let path = top.join(file);
             path.symlink_metadata().is_ok() || path.ancestors().any(std::path::Path::is_file)

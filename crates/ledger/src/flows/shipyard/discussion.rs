@@ -8,6 +8,8 @@ use planlog_workflow::*;
 use serde_json::{Value, json};
 
 use super::{Shipyard, intake};
+use crate::folder::PlanFolder;
+use crate::log::PlanLog;
 use crate::write::{Gathered, Transaction, read_draft};
 use crate::{Error, Result, Writer};
 
@@ -86,4 +88,29 @@ fn record_answer(
         ShipyardCommand::Answer { choice, passage, version },
         &gathered,
     )
+}
+
+/// Changes the `CONTEXT` file in which `event` gives, undoes or redoes an answer. The rest of
+/// the file is its author's, and stays as it is now.
+pub(super) fn follow(folder: &mut PlanFolder, log: &PlanLog, event: &Event) -> Result<()> {
+    let (answer, stands) = match event.action() {
+        Some(action @ (Action::Undone { event: id } | Action::Redone { event: id })) => {
+            let target = log.events()?.iter().find(|event| event.id() == *id);
+            (target, matches!(action, Action::Redone { .. }))
+        }
+        _ => (Some(event), true),
+    };
+    let Some(Action::Shipyard(change)) = answer.and_then(Event::action) else { return Ok(()) };
+    let Some(passage) = &change.passage else { return Ok(()) };
+    let old = folder.files.read_document(passage.file.as_str())?.unwrap_or_default();
+    let edit = if stands { Passage::added_to } else { Passage::taken_from };
+    match str::from_utf8(&old).map(|old| edit(passage, old)) {
+        Ok(new) if new.as_bytes() != old => folder.plan_new_text(&passage.file, new)?,
+        _ if old.is_empty() => {}
+        _ => log.session().ledger.notice(format!(
+            "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
+            passage.file
+        )),
+    }
+    Ok(())
 }

@@ -6,10 +6,11 @@ use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{Issues, read_legacy};
 use planlog_format::{Channel, Timestamp};
 use planlog_render::shipyard::File;
-use planlog_workflow::shipyard::{ShipyardCommand, StateFile, TextEdit};
+use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
 use planlog_workflow::*;
 
 use super::{state_flaw, text};
+use crate::commands::import::ImportJob;
 use crate::text::input::decoded;
 use crate::text::secrets;
 use crate::write::{Gathered, Transaction};
@@ -19,7 +20,7 @@ use crate::{ImportOutcome, ImportReport, Result, Writer};
 const PIECE_BYTES: usize = 128 << 10;
 
 /// Stores the edits. A new plan, whose `first` event is given, also adopts its state.
-pub(crate) fn take_in(
+pub(super) fn take_in(
     transaction: &mut Transaction,
     plan: Plan,
     writer: &Writer,
@@ -49,20 +50,15 @@ pub(super) fn order_with(
     order: ShipyardCommand,
     gathered: &Gathered,
 ) -> Result<Plan> {
-    let events = transaction.propose(&plan, writer, Command::Phases(Box::new(order)), gathered)?;
+    let events = transaction.propose(&plan, writer, order.into(), gathered)?;
     transaction.repair_before_write(&plan)?;
     Ok(transaction.commit(plan, events, gathered)?.plan)
 }
 
 /// `planlog import`, which also adopts an edited state and records the documents.
-pub(crate) fn import(
-    transaction: &mut Transaction,
-    plan: Plan,
-    first: Option<Event>,
-    writer: &Writer,
-    dry_run: bool,
-) -> Result<ImportReport> {
-    let (after, mut events) = intake(transaction, &plan, writer, true)?;
+pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
+    let ImportJob { mut transaction, plan, created: first, writer, dry_run, .. } = job;
+    let (after, mut events) = intake(&mut transaction, &plan, writer, true)?;
     let mut after = after.into_owned();
     let save = Command::SAVE;
     let gathered = transaction.gather(&after, &save, writer)?;
@@ -103,9 +99,7 @@ fn intake<'p>(
     transaction.apply_pending_edits(plan)?;
     let (mut after, mut events) = (Cow::Borrowed(plan), Vec::new());
     for order in orders(transaction, plan, all) {
-        for event in
-            transaction.propose(&after, &writer, Command::Phases(Box::new(order)), &now())?
-        {
+        for event in transaction.propose(&after, &writer, order.into(), &now())? {
             after.to_mut().apply(&event);
             events.push(event);
         }
@@ -115,7 +109,7 @@ fn intake<'p>(
 
 /// With `all`, a rewritten file counts too, and not only one that has grown.
 fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardCommand> {
-    let Some(record) = &plan.phases else { return Vec::new() };
+    let Some(record) = shipyard::state(plan) else { return Vec::new() };
     let read = |file: &str| {
         let text =
             text(&transaction.folder().files, file).filter(|text| conflict_line(text).is_none())?;

@@ -3,6 +3,7 @@
 mod brief;
 mod checkpoint;
 mod discussion;
+mod driver;
 mod intake;
 mod lock;
 mod protocols;
@@ -22,12 +23,14 @@ use serde_json::Value;
 
 use crate::env::git::GitFolder;
 use crate::env::repo::{Checkout, Repo};
+use crate::env::roots::{Root, Roots};
 use crate::log::{LEDGER, has_journal, is_segment};
 use crate::text::input::{decoded, unreadable};
 use crate::write::Transaction;
 use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer};
 
-pub(crate) use intake::{import, take_in};
+pub(crate) use self::driver::{ShipyardDriver, recognise};
+pub(crate) use self::intake::import;
 pub use planlog_documents::shipyard::severity;
 pub use protocols::AgentRequest;
 
@@ -43,6 +46,8 @@ pub struct Shipyard<'a> {
     root: PathBuf,
     name: PlanName,
     folder: Folder,
+    /// The pathspec that leaves the project's folder out of a git command.
+    without_folder: String,
 }
 
 impl Ledger {
@@ -53,23 +58,23 @@ impl Ledger {
         chosen: Option<&PlanName>,
     ) -> Result<Shipyard<'_>> {
         let here = directory.canonicalize().map_err(Error::io(directory))?;
-        let own: PlanName = "shipyard".parse().expect("it is a plan's name");
+        let own: PlanName = shipyard::PLAN.parse().expect("it is a plan's name");
+        let without_folder = format!(":!{}", project_root(&here).path);
         if let Some(chosen) = chosen.filter(|chosen| **chosen != own) {
             let PlanStatus { name, folder, summary, .. } =
                 self.standing(&Target::now(Some(chosen.clone())))?;
-            if summary.position.shelf == Shelf::Shipyard {
+            if summary.position.flow == Flow::Shipyard {
                 let (root, folder) = (self.repo.checkout.clone(), Folder::new(folder));
-                return Ok(Shipyard { ledger: self, here, root, name, folder });
+                return Ok(Shipyard { ledger: self, here, root, name, folder, without_folder });
             }
         }
-        let has_folder =
-            |root: &&Path| root.join(Shelf::Shipyard.as_str()).symlink_metadata().is_ok();
+        let has_folder = |root: &&Path| project_folder(root).symlink_metadata().is_ok();
         let mut root = here.clone();
         if let Some(main) = self.repo.main_tree().filter(has_folder)
             && here == self.repo.checkout
             && here != main
-            && !has_journal(&here.join(Shelf::Shipyard.as_str()))
-            && !is_tracked(&main.join(Shelf::Shipyard.as_str()))?
+            && !has_journal(&project_folder(&here))
+            && !is_tracked(&project_folder(main))?
         {
             root = main.into();
         }
@@ -77,8 +82,9 @@ impl Ledger {
             // A project below the top of a checkout gets a store of its own.
             self.repo = Repo { checkout: root.clone(), tree: None };
         }
-        let folder = Folder::new(root.join(Shelf::Shipyard.as_str()));
-        Ok(Shipyard { ledger: self, here, root, name: own, folder })
+        Roots::of(&root).check()?;
+        let folder = Folder::new(project_folder(&root));
+        Ok(Shipyard { ledger: self, here, root, name: own, folder, without_folder })
     }
 }
 
@@ -88,7 +94,12 @@ impl Shipyard<'_> {
     }
 
     fn is_fork(&self) -> bool {
-        !Shelf::Shipyard.holds(self.name.as_str())
+        self.name.as_str() != shipyard::PLAN
+    }
+
+    /// The folder, from the project's root.
+    fn relative_folder(&self) -> String {
+        crate::walk::name(&self.root, self.folder.path())
     }
 
     /// Refuses unless the folder is there, and is no link.
@@ -98,7 +109,8 @@ impl Shipyard<'_> {
         }
         if !self.folder.exists() {
             let hint = "Run the command at the project's root, or `planlog new shipyard --workflow phases`.";
-            return Err(Error::new(Code::NotFound, ".shipyard/ directory does not exist", hint));
+            let message = format!("{}/ directory does not exist", self.relative_folder());
+            return Err(Error::new(Code::NotFound, message, hint));
         }
         Ok(())
     }
@@ -130,18 +142,21 @@ impl Shipyard<'_> {
     ) -> Result<T> {
         self.require()?;
         self.ledger.session_creating(Access::Write, |session| {
-            let workflow = || self.ledger.workflow(shipyard::NAME);
+            let workflow = || {
+                let table = self.ledger.workflow(shipyard::NAME)?;
+                Ok(Workflow { root: project_root(&self.root).path, ..table })
+            };
             let checkout = match self.root == session.here.root {
                 true => session.here.clone(),
-                false => Checkout { root: self.root.clone(), id: String::new() },
+                false => Checkout::main(&self.root),
             };
             let (mut transaction, plan, first) =
                 session.find_or_begin(&self.name, &checkout, writer, workflow)?;
-            if plan.phases.is_none() {
+            if plan.position.flow != Flow::Shipyard {
                 let message = "a plan of another workflow is named shipyard";
                 return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));
             }
-            let plan = take_in(&mut transaction, plan, writer, first)?;
+            let plan = intake::take_in(&mut transaction, plan, writer, first)?;
             work(&mut transaction, plan)
         })
     }
@@ -247,6 +262,19 @@ impl Shipyard<'_> {
             None => (Folder::new(self.root.clone()), path.into()),
         }
     }
+}
+
+/// The root of the `phases` plan of the project in `directory`: the one that is there, or else
+/// where one would go.
+fn project_root(directory: &Path) -> Root {
+    let checkout = Checkout::main(directory);
+    let workflow = BuiltIn::named(shipyard::NAME).expect("it is built in");
+    let existing = checkout.root_of(shipyard::PLAN).filter(|root| root.only_plan.is_some());
+    existing.unwrap_or_else(|| checkout.roots.of_workflow(workflow))
+}
+
+fn project_folder(directory: &Path) -> PathBuf {
+    directory.join(project_root(directory).path.as_str())
 }
 
 /// Whether git tracks any segment in a plan's folder.

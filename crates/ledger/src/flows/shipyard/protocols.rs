@@ -10,7 +10,6 @@ use planlog_workflow::{Code, Command, Report, Resolution};
 use serde_json::{Value, json};
 
 use super::Shipyard;
-use super::checkpoint::CODE;
 use super::tasks::plan_number;
 use crate::{Error, Request, Result, Writer, variable};
 
@@ -171,9 +170,9 @@ impl Shipyard<'_> {
         if matches!(role, Reviewer | Auditor | Simplifier) {
             let base =
                 self.latest_tag(&format!("pre-build-phase-{phase}")).unwrap_or("HEAD".into());
-            let tracked = self
-                .git(&[&["diff", "--relative", "--name-only", "-z", &base], &CODE[..]].concat());
-            let new = self.git(&[&["ls-files", "-oz", "--exclude-standard"], &CODE[..]].concat());
+            let tracked =
+                self.git(&self.on_code(&["diff", "--relative", "--name-only", "-z", &base]));
+            let new = self.git(&self.on_code(&["ls-files", "-oz", "--exclude-standard"]));
             let changed = String::from_iter(tracked.into_iter().chain(new));
             bundle["changed"] = changed.split_terminator('\0').collect();
             bundle["diff"] = json!(format!("git diff {base}"));

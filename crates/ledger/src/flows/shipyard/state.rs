@@ -42,7 +42,8 @@ impl Shipyard<'_> {
             _ => return Err(wrong("No updates provided")),
         };
         let plan = self.order(writer, &order)?;
-        let state = plan.phases.and_then(|record| StateFile::read(&record.state?));
+        let state = planlog_workflow::shipyard::state(&plan)
+            .and_then(|record| StateFile::read(record.state.as_ref()?));
         let now = match (&order, state) {
             (ShipyardCommand::Write(_), Some(state)) => state.updated_at,
             _ => Timestamp::now().to_second().to_string(),

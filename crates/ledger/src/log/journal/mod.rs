@@ -10,13 +10,15 @@ use std::cell::OnceCell;
 
 use planlog_format::{Blob, BlobHash, EventId};
 use planlog_store::{EventRow, Memo, Place, Slot};
-use planlog_workflow::{Shelf, Summary};
+use planlog_workflow::{Code, Summary};
 
 use super::memory::{CACHE_VERSION, Cache, RowSet, Seen, Tail};
 use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
 use crate::commands::redact;
 use crate::env::git::{GitFolder, Index};
-use crate::env::repo::{self, Checkout};
+use crate::env::repo::Checkout;
+use crate::env::roots::Root;
+use crate::error::Error;
 use crate::name::quote;
 use crate::session::Session;
 use crate::{PlanName, Result};
@@ -135,15 +137,15 @@ impl<'a> Journal<'a> {
         checkout: &Checkout,
         tail: Tail,
     ) -> Result<Self> {
-        let at = |shelf| -> Result<_> {
-            let site = Site::new(session, name, checkout, shelf)?;
+        let at = |root| -> Result<_> {
+            let site = Site::new(session, name, checkout, root)?;
             Ok((Listing::of(&site.files)?, site))
         };
-        let usual = tail.shelf.or_else(|| repo::shelf_of(&checkout.root, name.as_str()));
-        let (mut listing, mut site) = at(usual.unwrap_or_default())?;
+        let last = tail.root(checkout, name).or_else(|| checkout.root_of(name.as_str()));
+        let (mut listing, mut site) = at(last.unwrap_or_else(|| checkout.roots.usual()))?;
         if listing.segments.is_empty()
-            && let Some(other) = repo::shelf_of(&checkout.root, name.as_str())
-            && other != site.shelf
+            && let Some(other) = checkout.root_of(name.as_str())
+            && other != site.root
         {
             let (other_listing, other_site) = at(other)?;
             if !other_listing.segments.is_empty() {
@@ -163,12 +165,12 @@ impl<'a> Journal<'a> {
         })
     }
 
-    /// Makes this empty journal the place for a new plan on `shelf`. What an earlier plan of the
+    /// Makes this empty journal the place for a new plan in `root`. What an earlier plan of the
     /// name has lost stays in the store, and is no longer missed.
-    pub fn start_afresh(&mut self, shelf: Shelf) -> Result<()> {
+    pub fn start_afresh(&mut self, root: Root) -> Result<()> {
         self.forget_lost()?;
         self.repairs = None;
-        self.site = Site::new(self.session, &self.site.name, &self.site.checkout, shelf)?;
+        self.site = Site::new(self.session, &self.site.name, &self.site.checkout, root)?;
         (self.git, self.index) = Default::default();
         self.listing = Listing::of(&self.site.files)?;
         self.tail = Tail::default();
@@ -219,12 +221,12 @@ impl<'a> Journal<'a> {
 
     /// How to get a plan that git tracks, if a sparse checkout leaves it out.
     pub fn outside_sparse_checkout(&self) -> Result<Option<String>> {
-        for (shelf, path) in repo::candidates(&self.site.checkout.root, self.site.name.as_str()) {
+        for (root, path) in self.site.checkout.candidates(self.site.name.as_str()) {
             let Some(git) = GitFolder::around(&path)? else { continue };
             if git.tree.own.join("info/sparse-checkout").exists() {
                 let journal = git.index()?.within(LEDGER);
                 if journal.tracked().any(|file| journal.is_sparse(file)) {
-                    let folder = quote(&shelf.folder(self.site.name.as_str()));
+                    let folder = quote(&root.folder(self.site.name.as_str()));
                     let add = format!("git sparse-checkout add {folder}");
                     return Ok(Some(format!("The sparse checkout leaves it out. Run `{add}`.")));
                 }
@@ -251,6 +253,7 @@ impl<'a> Journal<'a> {
 
     pub fn warn(&self) {
         let ledger = self.session.ledger;
+        self.warn_of_unnamed_root();
         for trouble in self.trouble().iter().take(WARNINGS) {
             ledger.warn(&trouble.error(self));
         }
@@ -259,6 +262,25 @@ impl<'a> Journal<'a> {
                 (self.trouble().len() - WARNINGS, self.site.name.command("verify"));
             ledger.notice(format!("`{verify}` lists {more} more."));
         }
+    }
+
+    /// Only this clone's store knows of a plan in a root that `planlog.toml` no longer names.
+    fn warn_of_unnamed_root(&self) {
+        let Site { name, checkout, root, .. } = &self.site;
+        let roots = &checkout.roots;
+        if self.listing.segments.is_empty()
+            || roots.at(&root.path).is_some()
+            || roots.check().is_err()
+        {
+            return;
+        }
+        let path = &root.path;
+        let message = format!(
+            "{name} is in {path}, which planlog.toml does not name, so a fresh clone will not find it"
+        );
+        let hint =
+            format!("Make {path} a workflow's `folder` again, or move the plan to one that is.");
+        self.session.ledger.warn(&Error::new(Code::NotFound, message, hint));
     }
 
     /// A blob, or what a redaction has put in its place, from whichever copy has it.
@@ -321,7 +343,7 @@ impl<'a> Journal<'a> {
     }
 
     fn save_tail(&self) -> Result<()> {
-        let tail = Tail { shelf: Some(self.site.shelf), ..self.tail.clone() };
+        let tail = self.tail.clone().with_root(&self.site.root);
         Ok(self.session.store.set_memo(&self.place, Memo::Tail, &tail)?)
     }
 

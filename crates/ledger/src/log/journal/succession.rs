@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use planlog_format::Entry;
 use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place, Slot};
-use planlog_workflow::{Plan, Shelf, Summary};
+use planlog_workflow::{Plan, Summary};
 
 use super::Journal;
-use crate::env::repo;
+use crate::env::roots::Root;
 use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
 use crate::log::{LEDGER, Site};
 use crate::{PlanName, Result};
@@ -39,18 +39,18 @@ impl Journal<'_> {
                 theirs.segments.insert(OLD_SEGMENT.into(), segment);
             } else {
                 seen.departed.insert(OLD_SEGMENT.into(), segment);
-                their_tail.shelf = self.stored_shelf()?;
+                their_tail = their_tail.with_root(&self.first_root()?);
             }
         }
         for (name, segment) in theirs.segments {
             let own = seen.segments.entry(name).or_insert_with(|| segment.clone());
             own.heads.extend(segment.heads);
         }
-        if self.tail.shelf.is_none()
+        if self.tail.root.is_none()
             && !self.site.files.exists()
-            && let Some(shelf) = their_tail.shelf
+            && let Some(root) = their_tail.root(&self.site.checkout, &self.site.name)
         {
-            self.site = Site::new(self.session, &self.site.name, &self.site.checkout, shelf)?;
+            self.site = Site::new(self.session, &self.site.name, &self.site.checkout, root)?;
         }
         store.set_memo(predecessor, Memo::Segments, &Seen::default())?;
         store.set_memo(predecessor, Memo::Tail, &Tail::default())?;
@@ -80,8 +80,11 @@ impl Journal<'_> {
         store.set_memo(&place, Memo::Segments, &seen)?;
         store.set_place(&place, true)?;
         if store.memo::<Tail>(&place, Memo::Tail)?.is_none() {
-            let shelf = repo::shelf_of(&self.site.checkout.root, name.as_str());
-            store.set_memo(&place, Memo::Tail, &Tail { shelf, ..Tail::default() })?;
+            let tail = match self.site.checkout.root_of(name.as_str()) {
+                Some(root) => Tail::default().with_root(&root),
+                None => Tail::default(),
+            };
+            store.set_memo(&place, Memo::Tail, &tail)?;
             // The generated files have moved too, and their stamps show them to be planlog's own.
             if let Some(files) = store.memo::<serde_json::Value>(&self.place, Memo::Files)? {
                 store.set_memo(&place, Memo::Files, &files)?;
@@ -91,10 +94,14 @@ impl Journal<'_> {
         Ok(store.cache(&place, Slot::Summary, CACHE_VERSION, &stale)?)
     }
 
-    /// The shelf of the last plan of this name that the store has.
-    fn stored_shelf(&self) -> Result<Option<Shelf>> {
+    /// Where the last plan of this name that the store has began.
+    fn first_root(&self) -> Result<Root> {
         let mut rows = self.session.store.all_events(&self.place.plan)?.into_iter();
         let first = rows.rfind(|row| row.entry.parents().is_empty()).map(|row| row.entry.into());
-        Ok(Plan::replay(first.as_slice()).map(|plan| plan.position.shelf))
+        let roots = &self.site.checkout.roots;
+        Ok(match Plan::replay(first.as_slice()) {
+            Some(plan) => roots.for_plan(&plan.position.root, &self.place.plan),
+            None => roots.usual(),
+        })
     }
 }

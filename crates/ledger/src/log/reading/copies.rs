@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use planlog_format::{BlobHash, DamagedLine, Entry, EventId, Redaction, Segment, Timestamp};
 use planlog_store::{EventRow, OLD_SEGMENT};
-use planlog_workflow::{Shelf, count};
+use planlog_workflow::count;
 
 use crate::env::git::{GitFolder, Index, Versions};
 use crate::log::{Journal, LEDGER, segment_path};
@@ -263,7 +263,7 @@ impl<'j> Asker<'j> {
             self.own_history.get_or_init(ask)
         } else {
             self.history
-                .get_or_init(|| self.ask(|git| git.versions(&self.shelves(git), self.since)))
+                .get_or_init(|| self.ask(|git| git.versions(&self.root_paths(git), self.since)))
         };
         let mut objects = history.of(file.rsplit('/').next().unwrap_or(file)).to_vec();
         if let Some(index) = self.index() {
@@ -278,7 +278,7 @@ impl<'j> Asker<'j> {
         let session = self.journal.session;
         let ask = |git: &GitFolder| {
             let patterns: Vec<_> =
-                self.shelves(git).iter().map(|it| format!("{it}/*.jsonl")).collect();
+                self.root_paths(git).iter().map(|it| format!("{it}/*.jsonl")).collect();
             git.ever_modified(&patterns)
         };
         session.searches_history.get()
@@ -286,10 +286,12 @@ impl<'j> Asker<'j> {
     }
 
     /// The folders that hold this checkout's plans, as git names them.
-    fn shelves(&self, git: &GitFolder) -> Vec<String> {
+    fn root_paths(&self, git: &GitFolder) -> Vec<String> {
         let site = &self.journal.site;
-        match git.path.strip_suffix(&site.shelf.folder(site.name.as_str())) {
-            Some(above) => Shelf::WORDS.iter().map(|shelf| format!("{above}{shelf}")).collect(),
+        match git.path.strip_suffix(&site.root.folder(site.name.as_str())) {
+            Some(above) => {
+                site.checkout.roots.iter().map(|root| format!("{above}{}", root.path)).collect()
+            }
             None => vec![git.path_of(LEDGER)],
         }
     }

@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use planlog_format::Entry;
 use planlog_store::OLD_SEGMENT;
 
-use super::gone::{Gone, Verdicts};
-use crate::env::repo;
+use super::Reading;
+use super::gone::{self, Gone, Verdicts};
+use super::repairs::{Rewrite, rewrite_of};
 use crate::log::memory::SeenSegment;
 use crate::log::{LEDGER, Trouble, is_segment, segment_path};
 use crate::{PlanName, Result};
-
-use super::repairs::{Rewrite, rewrite_of};
-use super::{Reading, gone};
 
 impl Reading<'_> {
     pub(super) fn find_gone(&mut self) -> Result<()> {
@@ -72,7 +70,7 @@ impl Reading<'_> {
         if self.segments.is_empty() {
             let in_git = verdicts.with_git.first().map(moved_to).transpose()?.flatten();
             if let Some(name) = in_git.or_else(|| moved.keys().next().cloned()) {
-                let files = repo::folder(&self.journal.site.checkout.root, &name)?;
+                let files = self.journal.site.checkout.folder(&name)?;
                 let is_there =
                     |each: &mut Gone| files.stamp(&segment_path(&each.segment)).is_some();
                 let segments = moved.entry(name).or_default();

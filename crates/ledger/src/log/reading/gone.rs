@@ -7,7 +7,6 @@ use planlog_store::{Folder, OLD_SEGMENT};
 
 use super::copies::Asker;
 use crate::env::git::Versions;
-use crate::env::repo;
 use crate::log::memory::SeenSegment;
 use crate::log::{Journal, LEDGER, segment_path};
 use crate::{PlanName, Result, folder};
@@ -89,14 +88,13 @@ pub(super) fn earliest<'e>(entries: impl Iterator<Item = &'e Entry>) -> Option<T
     entries.filter_map(|entry| Some(entry.envelope()?.at)).min()
 }
 
-/// Where git may have had this journal: in its folder, or in that of its name on another shelf.
+/// Where git may have had this journal: in its folder, or in that of its name in another root.
 fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
     let site = &journal.site;
     let mut folders = vec![own.to_owned()];
-    if let Some(above) = own.strip_suffix(&site.shelf.folder(site.name.as_str())) {
-        let shelves = repo::candidates(&site.checkout.root, site.name.as_str());
-        folders
-            .extend(shelves.map(|(shelf, _)| above.to_owned() + &shelf.folder(site.name.as_str())));
+    if let Some(above) = own.strip_suffix(&site.root.folder(site.name.as_str())) {
+        let roots = site.checkout.candidates(site.name.as_str());
+        folders.extend(roots.map(|(root, _)| above.to_owned() + &root.folder(site.name.as_str())));
     }
     folders
         .iter()
@@ -131,7 +129,7 @@ pub(super) fn moved_to(
     events: &[EventId],
 ) -> Result<Option<PlanName>> {
     let file = segment_path(segment);
-    for (name, path) in repo::folders(&journal.site.checkout.root)? {
+    for (name, path) in journal.site.checkout.folders()? {
         let files = Folder::new(path);
         let has_events =
             || files.read(&file).is_ok_and(|it| it.is_some_and(|it| names_all(&it, events)));

@@ -91,7 +91,7 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
     }
 
     // A name that was only mistyped leaves nothing in the store.
-    let is_worth_keeping = journal.tail.shelf.is_some()
+    let is_worth_keeping = journal.tail.root.is_some()
         || journal.site.files.exists()
         || !journal.trouble().is_empty()
         || !seen.departed.is_empty();

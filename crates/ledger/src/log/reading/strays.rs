@@ -7,7 +7,6 @@ use planlog_store::Folder;
 
 use super::copies::{Asker, Mended, Stored};
 use super::gone::names_all;
-use crate::env::repo;
 use crate::log::trouble::Belongs;
 use crate::log::{Journal, LEDGER, Listing};
 use crate::{Result, walk};
@@ -57,7 +56,7 @@ pub(super) fn home_of(
         }
     }
     let root = &journal.site.checkout.root;
-    let mut folders = repo::folders(root)?;
+    let mut folders = journal.site.checkout.folders()?;
     folders.sort();
     for (_, path) in folders.into_iter().filter(|(_, path)| path != journal.site.files.path()) {
         let files = Folder::new(path);

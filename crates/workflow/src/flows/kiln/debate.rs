@@ -53,7 +53,7 @@ impl Debate {
         let plans = [Side::Claude.draft(), Side::Codex.draft()];
         let mut debate = Self { rounds: Vec::new(), plans, due: Vec::new() };
         let stage = position.index_for(Purpose::Debate).map(|index| &position.stages[index]);
-        let Some((stage, settings)) = stage.zip(position.kiln.as_ref()) else { return debate };
+        let Some((stage, settings)) = stage.zip(super::settings(position)) else { return debate };
         let mut turns = Vec::from_iter(&stage.pass.turns);
         let limit = if settings.debate_mode == 3 { settings.max_rounds } else { 0 };
         for round in 1..=limit {
@@ -139,5 +139,5 @@ fn step<'a>(
     file: &DocName,
 ) -> Step {
     let inputs = [DocName::known(VISION)].into_iter().chain(inputs.into_iter().cloned()).collect();
-    Step { inputs, ..Step::new(role, task, Expected::Document(file.clone())) }
+    Step { inputs, ..super::step(role, task, file) }
 }

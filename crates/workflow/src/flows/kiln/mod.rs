@@ -1,17 +1,30 @@
 //! The dual-plan workflow: its files, its settings, and who does what in it.
 
 mod debate;
+mod decide;
+mod replay;
+mod steps;
 
 use planlog_format::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DocName, Documents, Purpose, Regression, Trigger};
-use crate::seam::{Expected, Step};
-use crate::state::{Position, Stage, State};
+use crate::event::{Action, Advance, Answered, Created};
+use crate::model::{DocName, Documents, Purpose, Regression, Trigger, Version};
+use crate::registry::{Extension, Flow};
+use crate::seam::{
+    Command, Completion, Decided, Due, Expected, Facts, Habits, Next, Reads, Rules, StageRules,
+    Step, Steps, Submission,
+};
+use crate::state::{Plan, Position, Stage, State};
 use crate::words::words;
 
 pub use crate::event::kiln::KilnSettings;
 pub use debate::{Debate, Side};
+
+/// The workflow's name.
+pub const NAME: &str = "dual-plan";
+/// The name of a repository's one such plan.
+pub const PLAN: &str = "kiln";
 
 pub const VISION: &str = "memory/vision.md";
 pub const MASTER_PLAN: &str = "memory/master-plan.md";
@@ -27,7 +40,7 @@ pub const JUDGED: [&str; 2] = [VISION, MASTER_PLAN];
 /// How many validations run before a person must step in.
 pub const AUTOMATIC_VALIDATIONS: usize = 3;
 
-const PLAN_FORM: &str = include_str!("../../guidance/templates/master-plan.md");
+const PLAN_FORM: &str = include_str!("master-plan.md");
 
 /// What a dual plan's two files are made from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,13 +67,6 @@ words! {
     }
 }
 
-/// The gist of a master plan, for the operator.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outline {
-    pub phases: Vec<String>,
-    pub risks: Vec<String>,
-}
-
 /// Whether a re-plan deletes this file.
 pub fn is_draft(name: &DocName) -> bool {
     Side::ALL.iter().any(|side| side.wrote(name)) || is_of_debate(name)
@@ -78,68 +84,141 @@ pub fn is_of_debate(name: &DocName) -> bool {
             && file.rsplit_once("_v").is_some_and(|(_, n)| n.parse::<u32>().is_ok()))
 }
 
-impl Position {
-    /// How many validations have failed and sent the plan back, or nothing once the operator
-    /// has taken over.
-    pub fn replans(&self) -> Option<usize> {
-        let is_automatic = |entry: &Regression| entry.trigger == Trigger::FailedValidation.as_str();
-        self.regression_log.iter().all(is_automatic).then_some(self.regression_log.len())
+/// The settings of a dual plan. Any other plan has none.
+pub fn settings(position: &Position) -> Option<&KilnSettings> {
+    if let Flow::Kiln(settings) = &position.flow { Some(settings) } else { None }
+}
+
+/// The state of a dual plan. Any other plan has none.
+pub fn state(plan: &Plan) -> Option<&KilnState> {
+    if let Extension::Kiln(state) = &plan.extension { Some(state) } else { None }
+}
+
+/// What is due while the planners have no vision to work from.
+pub fn vision_is_due() -> Next {
+    let instruction =
+        "Write the project's vision, with its goals under `## Goals`. The planners work from it.";
+    Next { output: Some(DocName::known(VISION)), ..Next::new(Due::Write, instruction, "run") }
+}
+
+/// How many validations have failed and sent the plan back, or nothing once the operator has
+/// taken over.
+fn replans(position: &Position) -> Option<usize> {
+    let is_automatic = |entry: &Regression| entry.trigger == Trigger::FailedValidation.as_str();
+    position.regression_log.iter().all(is_automatic).then_some(position.regression_log.len())
+}
+
+/// The step in which `role` writes `file`.
+fn step(role: &str, task: &str, file: &DocName) -> Step {
+    Step {
+        needs_own_agent: true,
+        wants_other_family: role == "planner-b",
+        may_fail: role != "validator",
+        // Otherwise long rounds would leave the debate with no resolution.
+        outlasts_stage: file.as_str() == RESOLUTION,
+        ..Step::new(role, task, Expected::Document(file.clone()))
+    }
+}
+
+pub(crate) struct Kiln;
+
+impl Rules for Kiln {
+    fn habits(&self) -> Habits {
+        Habits {
+            spec_file: MASTER_PLAN,
+            first_input: Some(VISION),
+            keeps_backups: false,
+            keeps_transcript: false,
+            starts_passes_afresh: true,
+            goes_on_by_itself: true,
+        }
+    }
+
+    fn reads(&self, command: &Command) -> Option<Reads> {
+        match command {
+            Command::Submit(_) | Command::Answer { .. } | Command::Resume => {
+                Some(Reads::Named(JUDGED.map(DocName::known).into()))
+            }
+            Command::Complete { .. } => Some(Reads::All),
+            _ => None,
+        }
+    }
+
+    fn check(&self, plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
+        match command {
+            Command::Save { .. } | Command::Resume => decide::approval_holds(plan, facts),
+            _ => Ok(()),
+        }
+    }
+
+    /// A later step takes its file up only if the log has not seen it.
+    fn is_for_later(&self, position: &Position, name: &DocName) -> bool {
+        let Some(current) = position.current else { return false };
+        position.stages[current + 1..].iter().any(|Stage { def, .. }| {
+            def.documents.contains(name) || (def.purpose == Purpose::Debate && is_of_debate(name))
+        })
+    }
+
+    fn adjust_advance(&self, plan: &Plan, facts: &Facts, advance: &mut Advance) {
+        decide::arrive(plan, facts, advance);
+    }
+
+    fn submit(
+        &self,
+        plan: &Plan,
+        facts: &Facts,
+        step: &Step,
+        end: &Submission,
+    ) -> Decided<Option<Action>> {
+        let Expected::Document(name) = &step.reply else { return Ok(None) };
+        decide::submit(plan, facts, name, end.clone()).map(Some)
+    }
+
+    fn answer(&self, plan: &Plan, facts: &Facts, answered: Answered) -> Decided<Option<Action>> {
+        decide::answer(plan, facts, answered)
+    }
+
+    fn recall_facts(&self, before: &Plan, action: &Action, facts: &mut Facts) {
+        decide::recall_facts(before, action, facts);
+    }
+
+    fn begin(&self, created: &Created) -> Extension {
+        let earlier = created.kiln.iter().flat_map(|settings| &settings.earlier_events);
+        Extension::Kiln(KilnState {
+            earlier_events: earlier.cloned().collect(),
+            events: Vec::new(),
+            validated: Documents::new(),
+            approved: None,
+        })
+    }
+
+    fn apply(&self, plan: &mut Plan, at: Timestamp, action: &Action) {
+        replay::apply(plan, at, action);
+        replay::return_to_operator_gate(plan, at);
+    }
+
+    /// The operator approves what the validator ruled on, whatever has been recorded since.
+    fn up_for_approval(&self, plan: &Plan, name: &DocName) -> Option<Version> {
+        state(plan)?.validated.get(name).copied()
     }
 
     /// The first line that Kiln expects from a coordinator that has ended.
-    pub fn signal(&self, state: State) -> Option<&'static str> {
+    fn signal(&self, state: State) -> Option<&'static str> {
         match state {
-            _ if self.kiln.is_none() => None,
             State::Complete => Some("PLAN_APPROVED"),
             State::Blocked | State::Paused | State::Abandoned => Some("PLAN_BLOCKED"),
-            _ => None,
+            State::Active | State::Waiting | State::Halted | State::Archived => None,
         }
     }
 }
 
-/// The steps that are due. A role that has failed too often has none, so the stage can end.
-pub(crate) fn steps(position: &Position, stage: &Stage) -> Vec<Step> {
-    let Stage { def, pass, .. } = stage;
-    let failures =
-        |role: &str| pass.turns.iter().filter(|t| t.role == role && t.failure.is_some()).count();
-    let drafts;
-    let corrected = position.regression_log.last().filter(|last| last.to_stage == def.key);
-    let mut inputs = vec![VISION];
-    let (task, tries) = match def.purpose {
-        Purpose::Draft => {
-            inputs.extend([SNAPSHOT].into_iter().chain(pass.cause.map(|_| VALIDATION)));
-            let guidance = pass
-                .cause
-                .map(|_| " The last plan failed validation; follow the guidance in its report.");
-            let task = "Plan the whole project from its vision, in phases of one to four hours that can each be tested. \
-                Another planner does the same, and you do not see their work.";
-            (format!("{task}{}", guidance.unwrap_or_default()), 2)
-        }
-        Purpose::Debate => return Debate::of(position).due,
-        Purpose::Synthesis if corrected.is_some() => {
-            inputs.extend([MASTER_PLAN, VALIDATION]);
-            ("Revise the master plan as the operator asks. Keep its structure and the numbers of its phases.".into(), 1)
-        }
-        Purpose::Synthesis => {
-            drafts = Debate::of(position).plans;
-            inputs.extend(drafts.iter().map(DocName::as_str).chain([RESOLUTION, DEBATE_LOG]));
-            ("Make one master plan from the best of the two, following the debate's resolution where there is one.".into(), 1)
-        }
-        Purpose::Validate => {
-            inputs.push(MASTER_PLAN);
-            let task = "Score the master plan from 0 to 5 on each of: coverage of the vision's goals, one job to a task, file actions, \
-                dependencies, size of phases, scope, and testable acceptance criteria. A score under 3 fails; say how to mend each \
-                that does. Give a line `Verdict:` with PASS if none fails, WARN if one does, and otherwise FAIL.";
-            (task.into(), usize::MAX)
-        }
-        _ => return Vec::new(),
-    };
-    let is_due = |role: &str| !pass.has_replied(role) && failures(role) < tries;
-    let due = def.roles.iter().zip(&def.documents).filter(|(role, _)| is_due(role));
-    let step = |(role, document): (&String, &DocName)| Step {
-        inputs: inputs.iter().map(|name| DocName::known(name)).collect(),
-        template: matches!(def.purpose, Purpose::Draft | Purpose::Synthesis).then_some(PLAN_FORM),
-        ..Step::new(role, &task, Expected::Document(document.clone()))
-    };
-    due.map(step).collect()
+impl StageRules for Kiln {
+    fn steps(&self, position: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+        Some(Steps::Due(steps::due(position, stage)))
+    }
+
+    fn instead_of_completing(&self, completion: &Completion) -> Decided<Option<Action>> {
+        let Completion { plan, facts, index, documents, .. } = *completion;
+        decide::instead_of_completing(plan, facts, index, documents)
+    }
 }

@@ -3,6 +3,8 @@
 use crate::event::shipyard::{Passage, TextEdit};
 use crate::flows::shipyard::Status;
 use crate::model::{Choice, Report, Version};
+use crate::registry::OwnCommand;
+use crate::seam::Command;
 
 /// What can be asked of a `phases` plan.
 #[derive(Clone, Debug)]
@@ -57,4 +59,10 @@ pub struct Fields {
     /// Empty to clear it.
     pub blocker: Option<String>,
     pub note: Option<String>,
+}
+
+impl From<ShipyardCommand> for Command {
+    fn from(command: ShipyardCommand) -> Self {
+        Self::Own(Box::new(OwnCommand::Shipyard(command)))
+    }
 }

@@ -2,26 +2,34 @@
 
 mod command;
 mod commit;
+mod decide;
 mod routing;
 mod state_file;
 mod text;
 
 use std::collections::BTreeMap;
 
-use planlog_format::Timestamp;
+use planlog_format::{EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::RecordId;
+use crate::event::{Action, Created};
+use crate::model::{RecordId, StageDef};
+use crate::registry::Extension;
+use crate::seam::{Due, Next, Rules, StageRules};
+use crate::state::{Plan, Stage, Summary};
 
 pub use crate::event::shipyard::{ChangeKind, Passage, ShipyardChange, TextEdit};
 pub use command::{Fields, ShipyardCommand};
 pub use commit::commit_problems;
+pub(crate) use decide::{decide, is_retry};
 pub use routing::{Model, Role, Scope, Tier};
 pub use state_file::{StateFile, Status, leading_number};
 pub use text::with_ends_of;
 
 /// The workflow's name.
 pub const NAME: &str = "phases";
+/// The name of a repository's one such plan.
+pub const PLAN: &str = "shipyard";
 
 /// What replay leaves of the workflow's files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,4 +44,60 @@ pub struct ShipyardState {
     pub filings: BTreeMap<RecordId, (String, Timestamp)>,
     /// The state and the notes at each checkpoint, by its tag.
     pub checkpoints: BTreeMap<String, (Option<String>, String)>,
+}
+
+/// The state of a `phases` plan. Any other plan has none.
+pub fn state(plan: &Plan) -> Option<&ShipyardState> {
+    if let Extension::Shipyard(state) = &plan.extension { Some(state) } else { None }
+}
+
+pub(crate) struct Shipyard;
+
+impl Rules for Shipyard {
+    fn stage_rules(&self, _: &StageDef) -> Option<&'static dyn StageRules> {
+        Some(&Shipyard)
+    }
+
+    fn begin(&self, _: &Created) -> Extension {
+        Extension::Shipyard(ShipyardState::default())
+    }
+
+    fn record(&self, plan: &mut Plan, event: EventId, at: Timestamp, action: &Action) {
+        if let (Extension::Shipyard(state), Action::Shipyard(change)) =
+            (&mut plan.extension, action)
+        {
+            state.apply(event, at, change);
+        }
+    }
+
+    /// Where the project stands, which its one stage does not say.
+    fn about(&self, plan: &Plan) -> Option<String> {
+        let file = StateFile::read(state(plan)?.state.as_deref()?)?;
+        Some(format!("Phase {}: {} ({})", file.phase, file.position, file.status))
+    }
+}
+
+impl StageRules for Shipyard {
+    fn next(&self, _: &Summary, stage: &Stage) -> Option<Next> {
+        Some(Next::new(Due::Work, stage.def.task.clone().unwrap_or_default(), "shipyard load"))
+    }
+}
+
+impl ShipyardState {
+    fn apply(&mut self, event: EventId, at: Timestamp, change: &ShipyardChange) {
+        if let Some(state) = &change.state {
+            self.backup = self.state.replace(state.clone());
+        }
+        change.history.apply(&mut self.history);
+        change.notes.apply(&mut self.notes);
+        change.issues.apply(&mut self.issues);
+        if let Some(source) = &change.source {
+            self.filings.insert(RecordId { event, index: 0 }, (source.clone(), at));
+        }
+        if change.kind == ChangeKind::Checkpoint
+            && let Some(tag) = &change.tag
+        {
+            self.checkpoints.insert(tag.clone(), (self.state.clone(), self.notes.clone()));
+        }
+    }
 }

@@ -5,7 +5,7 @@
 
 use super::Origin;
 use crate::event::{Action, Answered, Saved};
-use crate::model::{DocName, Documents, GateKind};
+use crate::model::{DocName, Documents};
 use crate::state::{Approval, Plan, Position, Question};
 
 impl Plan {
@@ -54,10 +54,7 @@ impl Plan {
     /// Whether the texts that an answer approves are those that the plan has put up for it.
     pub(super) fn has_approved_texts(&self, answered: &Answered) -> bool {
         answered.approved.iter().all(|(name, approved)| {
-            let current = match &self.kiln {
-                Some(record) => record.validated.get(name).copied(),
-                None => self.document(name.as_str()),
-            };
+            let current = self.position.flow.rules().up_for_approval(self, name);
             current.is_some_and(|current| current.text == approved.text)
         })
     }
@@ -83,21 +80,6 @@ impl Plan {
         for Approval { gate, .. } in lapsed {
             position.open_gate(origin, gate);
         }
-    }
-
-    /// A dual plan ends with its approval, so one that is asked again must take up its last stage.
-    pub(super) fn resume_at_operator_gate(&mut self, origin: Origin) {
-        let position = &mut self.position;
-        let Some(record) = self.kiln.as_mut().filter(|record| record.approved.is_some()) else {
-            return;
-        };
-        let Some(open) = position.gates.iter().find(|open| open.gate.kind == GateKind::Operator)
-        else {
-            return;
-        };
-        record.approved = None;
-        let index = open.gate.stages.first().and_then(|key| position.index_of(key));
-        position.enter(index, Some(origin.envelope.at));
     }
 }
 

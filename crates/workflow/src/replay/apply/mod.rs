@@ -5,10 +5,8 @@ mod approvals;
 mod gaps;
 mod gates;
 mod import;
-mod kiln;
 mod moves;
 mod origin;
-mod phases;
 mod records;
 mod spec;
 mod tasks;
@@ -20,7 +18,7 @@ pub(crate) use self::walk::ancestors;
 
 use self::origin::Origin;
 use crate::event::{Action, Event};
-use crate::model::{Documents, GateKind, Shelf};
+use crate::model::GateKind;
 use crate::replay::{Fate, Timeline};
 use crate::state::{Gap, Plan, Position};
 
@@ -47,8 +45,10 @@ impl Plan {
 
     fn begin(event: &Event) -> Option<Self> {
         let (envelope, Action::Created(created)) = event.known()? else { return None };
+        let position = Position::new(event.id(), envelope.at, created);
+        let extension = position.flow.rules().begin(created);
         Some(Self {
-            position: Position::new(event.id(), envelope.at, created),
+            position,
             findings: Default::default(),
             transcript: Vec::new(),
             decisions: Default::default(),
@@ -58,13 +58,7 @@ impl Plan {
             redacted: Default::default(),
             spec: Default::default(),
             work: Default::default(),
-            phases: (created.workflow.shelf == Shelf::Shipyard).then(Default::default),
-            kiln: created.kiln.as_ref().map(|settings| crate::flows::kiln::KilnState {
-                earlier_events: settings.earlier_events.clone(),
-                events: Vec::new(),
-                validated: Documents::new(),
-                approved: None,
-            }),
+            extension,
             premortem: Default::default(),
             keys: Default::default(),
             extras: Default::default(),
@@ -124,8 +118,7 @@ impl Plan {
                 self.apply_moves(origin, action);
                 self.lapse_approvals(origin, action);
                 self.apply_units(origin, action);
-                self.apply_kiln(origin, action);
-                self.resume_at_operator_gate(origin);
+                self.position.flow.rules().apply(self, origin.envelope.at, action);
                 self.return_to_execution(origin, action);
             }
             Fate::Repeated => {

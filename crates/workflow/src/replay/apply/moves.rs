@@ -4,12 +4,12 @@ use planlog_format::{EventId, Timestamp};
 
 use super::Origin;
 use crate::event::{Action, Advance, Answered, Completed, Created, Regressed, Review};
-use crate::flows::kiln;
 use crate::model::StageStatus::*;
 use crate::model::{
     Answer, DocName, Extras, GateKind, Path, Purpose, Regression, Ruling, StageDef, StageKey,
-    TriggerType,
+    TaskReader, TriggerType,
 };
+use crate::registry::Flow;
 use crate::state::{Hold, Override, Pass, Plan, Position, Rerun, Stage};
 
 impl Plan {
@@ -245,20 +245,18 @@ impl Plan {
 
 impl Position {
     pub(super) fn new(origin: EventId, at: Timestamp, created: &Created) -> Self {
+        let flow = Flow::of(created);
+        let has_triage = created.workflow.has_triage();
+        let usual_reader = if has_triage { TaskReader::Spec } else { TaskReader::Plan };
         let mut position = Self {
             workflow: created.workflow.name.clone(),
             budget: created.workflow.budget,
-            shelf: created.workflow.shelf,
+            root: created.workflow.root.clone(),
             may_be_advisory: created.workflow.may_be_advisory,
-            kiln: created
-                .kiln
-                .clone()
-                .map(|settings| kiln::KilnSettings { earlier_events: Vec::new(), ..settings }),
-            spec_file: DocName::known(if created.kiln.is_some() {
-                kiln::MASTER_PLAN
-            } else {
-                DocName::SPEC
-            }),
+            needs_confidence: created.workflow.needs_confidence.unwrap_or(has_triage),
+            reader: created.workflow.reader.unwrap_or(usual_reader),
+            spec_file: DocName::known(flow.habits().spec_file),
+            flow,
             origin,
             forked: false,
             events: 0,
@@ -299,7 +297,7 @@ impl Position {
     }
 
     /// Makes a stage the one in progress. One that this interrupts waits for its turn again.
-    pub(super) fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
+    pub(crate) fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
         self.current = index;
         for (other, stage) in self.stages.iter_mut().enumerate() {
             if Some(other) == index && stage.status != InProgress {

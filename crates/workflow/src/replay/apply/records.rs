@@ -3,6 +3,7 @@
 use super::Origin;
 use crate::event::{Action, Raised, Review, Taken};
 use crate::model::{Choice, Documents, RecordId, Resolution, Severity, plugin};
+use crate::own_actions;
 use crate::state::{Decision, Finding, Label, Plan, Remark, Source, Spoken};
 
 impl Plan {
@@ -31,7 +32,9 @@ impl Plan {
             if let Some(stage) = self.reviewed_stage(origin, Some(key)) {
                 stage.pass.turns.push(turn.clone());
             }
-            if action.documents().is_none_or(Documents::is_empty) && self.kiln.is_none() {
+            if action.documents().is_none_or(Documents::is_empty)
+                && self.position.flow.habits().keeps_transcript
+            {
                 self.transcript.push(Spoken {
                     stage: key.clone(),
                     revision: self.position.revision,
@@ -42,6 +45,7 @@ impl Plan {
         for (index, Taken { choice, supersedes }) in action.decisions().iter().enumerate() {
             self.add_decision(origin, index, choice, *supersedes);
         }
+        self.position.flow.rules().record(self, origin.id, origin.envelope.at, action);
         match action {
             Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),
             Action::Verdict { review, form, turn, .. } => {
@@ -66,10 +70,13 @@ impl Plan {
                 let note = saved.note.as_deref().unwrap_or("the spec was changed");
                 self.resolve(origin, &saved.fixes, Resolution::Fixed, note);
             }
-            Action::Shipyard(change) => {
-                self.change_phases(origin, change);
-                self.raise(origin, &change.review, Source::Hand);
-                self.resolve(origin, &change.resolved, Resolution::Fixed, "moved in ISSUES.md");
+            own_actions!() => {
+                if let Some(review) = action.review() {
+                    self.raise(origin, review, Source::Hand);
+                }
+                if let Some((findings, note)) = action.parts().fixed {
+                    self.resolve(origin, findings, Resolution::Fixed, note);
+                }
             }
             Action::Noted { text, findings, .. } => self.remark(origin, findings, text),
             Action::Decided { choice, supersedes } => {

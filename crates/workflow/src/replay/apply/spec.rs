@@ -49,9 +49,13 @@ impl Plan {
 
     /// A regression has just raised the revision.
     pub(super) fn begin_revision(&mut self, at: Timestamp, reason: &str, spec: Option<Version>) {
-        let Some(version) = spec.filter(|_| self.kiln.is_none()) else { return };
+        let Some(version) = spec else { return };
+        let habits = self.position.flow.habits();
+        if habits.starts_passes_afresh {
+            return;
+        }
         let (revision, reworks) = (self.position.revision, !self.position.is_specified());
-        if self.position.is_blueprint() {
+        if habits.keeps_backups {
             self.spec.backups.insert(revision - 1, version);
         }
         self.spec.log.push(SpecEntry::Regression { at, revision, reason: reason.into(), reworks });

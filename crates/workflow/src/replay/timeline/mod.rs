@@ -11,7 +11,7 @@ use planlog_format::EventId;
 
 use self::lines::Lines;
 use self::sight::Sight;
-use crate::event::{Action, Answered, Event, shipyard};
+use crate::event::{Action, Answered, Event};
 use crate::seam::Facts;
 use crate::state::{OpenGate, Plan};
 
@@ -177,16 +177,8 @@ fn take<'a>(stack: &mut Vec<&'a Event>, id: EventId) -> Option<&'a Event> {
     Some(stack.remove(stack.iter().rposition(|event| event.id() == id)?))
 }
 
-/// False for what made the plan, or says something about its log and not about its work.
+/// The import that brings a plan in, as its second event, is part of how the plan began.
 fn can_be_undone(index: usize, action: &Action) -> bool {
-    match action {
-        Action::Imported(_) => index != 1,
-        Action::Shipyard(change) => change.kind != shipyard::ChangeKind::TakenIn,
-        Action::Created(_)
-        | Action::Forked { .. }
-        | Action::Sealed { .. }
-        | Action::Redaction(_)
-        | Action::GapsAccepted { .. } => false,
-        _ => true,
-    }
+    let is_first_import = index == 1 && matches!(action, Action::Imported(_));
+    action.can_be_undone() && !is_first_import
 }

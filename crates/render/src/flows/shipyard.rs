@@ -8,6 +8,36 @@ use planlog_workflow::shipyard::{
 };
 use planlog_workflow::{Finding, Plan, RecordId, clip};
 
+use crate::table::{Layout, OwnFile, Owner, Sharing};
+
+/// The entry of a [`File`] in the layout.
+macro_rules! own_file {
+    ($file:expr, $owner:expr) => {
+        OwnFile {
+            owner: $owner,
+            sharing: Sharing::Edits { allows: |expected, actual| $file.allows(expected, actual) },
+            exists: |plan| $file.text(plan).is_some(),
+            ..OwnFile::generated($file.name(), "shipyard state-write", |view| $file.text(view.plan))
+        }
+    };
+}
+
+pub(crate) const LAYOUT: Layout = Layout {
+    // The backup is written before the state, so that an interruption leaves one of them whole.
+    own_files: &[
+        own_file!(File::Backup, Owner::Generated),
+        own_file!(File::State, Owner::Generated),
+        own_file!(File::Checksum, Owner::Generated),
+        own_file!(File::History, Owner::Shared),
+        own_file!(File::Notes, Owner::Shared),
+        own_file!(File::Issues, Owner::Both),
+    ],
+    is_guest: true,
+    // A handoff is read once and then deleted.
+    never_saved: &["HANDOFF.md"],
+    ..Layout::PLAIN
+};
+
 const OPEN: &str = "## Open Issues\n\n| ID | Severity | Source | Description | Date |\n\
     |----|----------|--------|-------------|------|";
 const RESOLVED: &str = "## Resolved Issues\n\n| ID | Description | Resolved | Resolution |\n\
@@ -24,10 +54,7 @@ pub enum File {
 }
 
 impl File {
-    pub const ALL: [Self; 6] =
-        [Self::Backup, Self::State, Self::Checksum, Self::History, Self::Notes, Self::Issues];
-
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::State => "STATE.json",
             Self::Backup => "STATE.json.bak",
@@ -38,13 +65,9 @@ impl File {
         }
     }
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|file| file.name() == name)
-    }
-
     /// Nothing if the plan has no such file.
     pub fn text(self, plan: &Plan) -> Option<String> {
-        let record = plan.phases.as_ref()?;
+        let record = planlog_workflow::shipyard::state(plan)?;
         let text = match self {
             Self::State => record.state.clone()?,
             Self::Backup => record.backup.clone()?,

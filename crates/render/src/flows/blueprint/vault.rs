@@ -7,6 +7,8 @@ use serde_json::json;
 
 use crate::text::for_markdown;
 
+/// Where in the vault the notes go.
+pub const FOLDER: &str = "Engineering/Blueprints";
 /// What stands below this line is the user's.
 pub const MARKER: &str = "<!-- user-content -->";
 const SLUG_BYTES: usize = 80;

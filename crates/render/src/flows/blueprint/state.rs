@@ -55,7 +55,7 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
     if plan.has_high_overlap() {
         state["premortem_overlap"] = json!("high");
     }
-    if let Some(keys) = state.as_object_mut().filter(|_| !position.is_blueprint()) {
+    if let Some(keys) = state.as_object_mut().filter(|_| position.flow != Flow::Blueprint) {
         keys.retain(|key, _| !BLUEPRINT_ONLY.contains(&key.as_str()));
         keys.shift_insert(1, "workflow".into(), json!(position.workflow));
     }

@@ -2,12 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::{Decided, refuse};
+use crate::decide::refuse;
 use crate::event::Action;
 use crate::model::{
     Adjustment, Answer, Gate, GateKind, Handling, MAX_ROLES, Purpose, StageDef, is_role,
 };
 use crate::refusal::Code;
+use crate::seam::Decided;
 use crate::state::{Plan, Position, Rerun, Stage, State};
 use crate::words::list;
 
@@ -57,7 +58,11 @@ pub(super) fn refreshed(stage: &Stage, picks: &[String]) -> Vec<String> {
 }
 
 /// Nothing, if the roster would stay as it is. That uses no round.
-pub(super) fn adjust(plan: &Plan, add: &[String], remove: &[String]) -> Decided<Option<Action>> {
+pub(crate) fn adjust_roster(
+    plan: &Plan,
+    add: &[String],
+    remove: &[String],
+) -> Decided<Option<Action>> {
     let position = &plan.position;
     let at_gate =
         position.gate().filter(|gate| gate.kind.is_roster() && plan.state() == State::Waiting);
@@ -127,4 +132,15 @@ fn unknown(def: &StageDef, name: &str) -> String {
     let closest = def.pool.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let closest = closest.map(|known| format!("; the closest is {known}")).unwrap_or_default();
     format!("`{name}` is not in the roster for {}{closest}", def.key)
+}
+
+impl Position {
+    /// The fixed and the picked members of the roster that a stage of this purpose settled.
+    pub(super) fn roster(&self, purpose: Purpose) -> impl Iterator<Item = &String> {
+        let stages = self.stages.iter().filter(move |stage| stage.def.purpose == purpose);
+        stages.flat_map(|stage| {
+            let fixed = stage.def.roles.iter().filter(|_| stage.def.purpose == Purpose::Reviewers);
+            fixed.chain(&stage.pass.roster.members)
+        })
+    }
 }

@@ -1,14 +1,18 @@
 //! The dual-plan coordinator's rules: failures, the validation loop, and the operator's gate.
 
-use super::{Decided, documents, refuse, regression, stages};
+use super::{
+    AUTOMATIC_VALIDATIONS, Debate, JUDGED, MASTER_PLAN, RESOLUTION, VALIDATION, VISION, is_draft,
+    replans, settings, state,
+};
+use crate::decide::{documents, refuse, regression, stages};
 use crate::event::{Action, Advance, Answered};
-use crate::flows::kiln::*;
+use crate::graph::MAX_PLAN_UNITS;
 use crate::model::Answer::*;
 use crate::model::{
     Answer, DocName, Documents, Failure, Gate, GateKind, Purpose, StageDef, Trigger, Vote,
 };
 use crate::refusal::Code;
-use crate::seam::{Facts, Submission};
+use crate::seam::{Decided, Draft, Facts, Outline, Submission};
 use crate::state::{Plan, Stage};
 use crate::words::{clip, count, list};
 
@@ -22,7 +26,7 @@ pub(super) fn submit(
     name: &DocName,
     submission: Submission,
 ) -> Decided {
-    let Submission { mut turn, pass, log, .. } = submission;
+    let Submission { mut turn, pass, companions, .. } = submission;
     let stage = plan.position.stage().expect("a step is due");
     let (purpose, stage) = (stage.def.purpose, stage.def.key.clone());
     stages::needed(facts, VISION, &stage)?;
@@ -53,7 +57,7 @@ pub(super) fn submit(
         name.as_str() == VISION || (purpose == Purpose::Validate && name.as_str() == MASTER_PLAN)
     });
     documents.insert(name.clone(), version);
-    documents.extend(log.map(|log| (DocName::known(DEBATE_LOG), log)));
+    documents.extend(companions);
     Ok(Action::Replied { stage, turn, documents })
 }
 
@@ -78,7 +82,7 @@ pub(super) fn instead_of_completing(
         .iter()
         .rfind(|turn| turn.reply.is_some())
         .is_some_and(|turn| turn.vote == Some(Vote::Fail));
-    let gate = match (def.purpose, position.replans()) {
+    let gate = match (def.purpose, replans(position)) {
         (Purpose::Draft | Purpose::Synthesis, _) if !missing.is_empty() => {
             blocked(def, format!("No plan came from {missing}."), [Retry, Abort])
         }
@@ -118,7 +122,7 @@ pub(super) fn arrive(plan: &Plan, facts: &Facts, advance: &mut Advance) {
     let next = advance.next.as_ref().and_then(|key| position.index_of(key));
     match next.map(|index| (index, position.stages[index].def.purpose)) {
         Some((index, Purpose::Debate))
-            if position.kiln.as_ref().is_some_and(|kiln| kiln.debate_mode == 1) =>
+            if settings(position).is_some_and(|kiln| kiln.debate_mode == 1) =>
         {
             let after = position.stages.get(index + 1).map(|stage| stage.def.key.clone());
             advance.passed.extend(std::mem::replace(&mut advance.next, after));
@@ -230,7 +234,7 @@ pub(super) fn answer(
 
 /// Refuses to treat a plan as approved when its vision or master plan is not the approved text.
 pub(super) fn approval_holds(plan: &Plan, facts: &Facts) -> Decided<()> {
-    let is_approved = plan.kiln.as_ref().is_some_and(|record| record.approved.is_some());
+    let is_approved = state(plan).is_some_and(|record| record.approved.is_some());
     let Some(name) = changed_since_validation(plan, facts).filter(|_| is_approved) else {
         return Ok(());
     };
@@ -241,9 +245,25 @@ pub(super) fn approval_holds(plan: &Plan, facts: &Facts) -> Decided<()> {
 
 /// A document that is not the text that the validator last ruled on.
 fn changed_since_validation(plan: &Plan, facts: &Facts) -> Option<&'static str> {
-    let validated = &plan.kiln.as_ref()?.validated;
+    let validated = &state(plan)?.validated;
     JUDGED.into_iter().find(|name| {
         let seen = validated.get(*name).map(|version| version.text);
         facts.draft(name).is_some_and(|draft| Some(draft.version.text) != seen)
     })
+}
+
+/// What these rules read from the folder is in the event, or was recorded before it.
+pub(super) fn recall_facts(before: &Plan, action: &Action, facts: &mut Facts) {
+    let Some(record) = state(before) else { return };
+    let gates = action.advance().map_or(&[][..], |advance| &advance.gates);
+    let phases = action.answer().and_then(|answered| answered.phases).unwrap_or(gates.len());
+    // The event is not trusted, and no true plan has this many.
+    let phases = phases.min(MAX_PLAN_UNITS);
+    let outline = Some(Outline { phases: vec![String::new(); phases], risks: Vec::new() });
+    for name in JUDGED {
+        let approved = action.answer().and_then(|answered| answered.approved.get(name));
+        let version = approved.or(record.validated.get(name)).copied().or(before.document(name));
+        let draft = |version| Draft { outline: outline.clone(), ..Draft::new(version) };
+        facts.documents.extend(version.map(|version| (DocName::known(name), Ok(draft(version)))));
+    }
 }

@@ -16,7 +16,7 @@ const FOUND: &str = "file";
 
 /// Carries out a request. A dual plan then goes on by itself, and takes `complete` as an order to
 /// do so.
-pub(crate) fn request_and_go_on(
+pub(super) fn request_and_go_on(
     transaction: &mut Transaction,
     writer: &Writer,
     request: &Request,
@@ -24,7 +24,6 @@ pub(crate) fn request_and_go_on(
     use Command::*;
     let summary = &transaction.log().summary;
     match request {
-        _ if summary.position.kiln.is_none() => transaction.request(writer, request),
         Request::Command(Complete { .. }) if summary.state == State::Active => {
             let unmoved = transaction.request(writer, &Request::Command(Resume))?;
             let outcome = coordinate(transaction, writer, unmoved)?;
@@ -44,7 +43,7 @@ pub(crate) fn request_and_go_on(
 
 /// Takes up artifacts and ends stages, until a role or a person is needed. Each is an event
 /// of its own, so an interruption anywhere repeats nothing.
-pub(crate) fn coordinate(
+pub(super) fn coordinate(
     transaction: &mut Transaction,
     writer: &Writer,
     mut outcome: Outcome,
@@ -54,7 +53,7 @@ pub(crate) fn coordinate(
     let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
     let save = Request::Command(Command::SAVE);
     let mut first = answers.any(|answered| answered.option == Answer::Edit).then_some(save);
-    while outcome.plan.position.kiln.is_some() && outcome.plan.state() == State::Active {
+    while outcome.plan.state() == State::Active {
         let Some(request) =
             first.take().or_else(|| own_move(&transaction.folder().files, &outcome.plan))
         else {
@@ -119,8 +118,8 @@ fn artifact(files: &Folder, plan: &Plan, file: &str) -> Option<Vec<u8>> {
 
 /// The log that goes with `reply`, if that resolves a debate in rounds. A resolution that was
 /// found on disk has its own.
-pub(crate) fn debate_log_for(files: &Folder, plan: &Plan, reply: &DocName) -> Option<Vec<u8>> {
-    let has_rounds = plan.position.kiln.as_ref()?.debate_mode == 3;
+pub(super) fn debate_log_for(files: &Folder, plan: &Plan, reply: &DocName) -> Option<Vec<u8>> {
+    let has_rounds = settings(&plan.position)?.debate_mode == 3;
     if !has_rounds || reply.as_str() != RESOLUTION || artifact(files, plan, RESOLUTION).is_some() {
         return None;
     }

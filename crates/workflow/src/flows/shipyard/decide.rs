@@ -1,20 +1,19 @@
 //! The rules of the `phases` workflow.
 
-use super::{Decided, refuse, required};
-use crate::decide::Wording;
+use crate::decide::{Wording, records, refuse, required};
 use crate::event::shipyard::{ChangeKind, ShipyardChange, TextEdit};
 use crate::event::{Action, Raised, Review, Taken};
 use crate::flows::shipyard::{Fields, ShipyardCommand, ShipyardState, StateFile, Status};
 use crate::model::{Report, Severity};
 use crate::refusal::Code;
-use crate::seam::Facts;
+use crate::seam::{Decided, Facts};
 use crate::state::{Finding, Plan};
 
 /// How many questions the discussion of one phase may have.
 const MAX_QUESTIONS: usize = 5;
 
-pub(super) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Decided {
-    let Some(record) = &plan.phases else {
+pub(crate) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Decided {
+    let Some(record) = super::state(plan) else {
         return refuse(plan, Code::NotAllowed, "the plan does not follow the phases workflow");
     };
     let now = facts.now.unwrap_or_default().to_second();
@@ -68,7 +67,7 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Deci
             return Err(Code::BudgetSpent.because(message, hint));
         }
         ShipyardCommand::Answer { choice, passage, version } => ShipyardChange {
-            decisions: vec![Taken { choice: super::records::checked(choice)?, supersedes: None }],
+            decisions: vec![Taken { choice: records::checked(choice)?, supersedes: None }],
             documents: [(passage.file.clone(), version)].into(),
             passage: Some(passage),
             ..of(ChangeKind::Discussed)
@@ -103,8 +102,9 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Deci
     Ok(Action::Shipyard(Box::new(change)))
 }
 
-/// Whether `order` made `change`. Times, tags and the numbers of issues differ on each try.
-pub(super) fn is_retry(plan: &Plan, order: ShipyardCommand, change: &ShipyardChange) -> bool {
+/// Whether `order` made `action`. Times, tags and the numbers of issues differ on each try.
+pub(crate) fn is_retry(plan: &Plan, order: ShipyardCommand, action: &Action) -> bool {
+    let Action::Shipyard(change) = action else { return false };
     let gist = |change: &ShipyardChange| {
         let state = change.state.as_deref().and_then(StateFile::read);
         // A state that is not in the known form was given whole, so all of it counts.

@@ -1,0 +1,134 @@
+//! The trait behind which a workflow's own handling of files stands. Each method's default is what
+//! a plain stage table needs, so a workflow implements only those in which it differs.
+
+use std::path::Path;
+
+use planlog_render::Material;
+use planlog_store::Folder;
+use planlog_workflow::{
+    Created, DocName, Draft, Event, Mode, Next, Plan, Position, Preference, Step,
+};
+
+use super::{Outcome, Request, Transaction};
+use crate::env::identity::Writer;
+use crate::error::Result;
+use crate::folder::PlanFolder;
+use crate::log::PlanLog;
+use crate::queries::query::PlanStatus;
+use crate::reader::PlanReader;
+use crate::session::Session;
+
+#[derive(Clone, Debug, Default)]
+pub struct NewPlan {
+    pub workflow: Option<String>,
+    pub mode: Option<Mode>,
+    pub preference: Option<Preference>,
+    pub summary: Option<String>,
+    /// Archive a closed plan that has the name.
+    pub archive: bool,
+    /// These two are for dual-plan.
+    pub debate_mode: Option<String>,
+    pub memory_dir: Option<std::path::PathBuf>,
+}
+
+/// What one workflow adds to the shared way of starting, writing and reading a plan.
+pub(crate) trait Driver {
+    // Starting a plan.
+
+    /// Adds the workflow's own settings to a new plan's first event. It changes no file.
+    fn configure(&self, _session: &Session, _new: &NewPlan, created: Created) -> Result<Created> {
+        Ok(created)
+    }
+
+    /// Keeps the options that belong to this machine, for a plan that begins or is resumed.
+    fn remember(&self, _session: &Session, _new: &NewPlan, _is_resumed: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether `new` asks for other settings of the workflow's own than the plan began with.
+    fn contradicts(&self, _position: &Position, new: &NewPlan) -> bool {
+        new.debate_mode.is_some()
+    }
+
+    // Writing.
+
+    /// Refuses any write while the plan's surroundings are not as it needs them.
+    fn check(&self, _reader: &PlanReader) -> Result<()> {
+        Ok(())
+    }
+
+    /// Records what other programs have written to the plan's files, and gives the plan after that.
+    fn take_in(
+        &self,
+        _transaction: &mut Transaction,
+        plan: Plan,
+        _writer: &Writer,
+    ) -> Result<Plan> {
+        Ok(plan)
+    }
+
+    /// Carries out a caller's request.
+    fn request(
+        &self,
+        transaction: &mut Transaction,
+        writer: &Writer,
+        request: &Request,
+    ) -> Result<Outcome> {
+        transaction.request(writer, request)
+    }
+
+    /// Makes the moves that need nobody, after a plan has begun or been resumed.
+    fn go_on(
+        &self,
+        _transaction: &mut Transaction,
+        _writer: &Writer,
+        outcome: Outcome,
+    ) -> Result<Outcome> {
+        Ok(outcome)
+    }
+
+    /// Adds to a document's facts what only this workflow reads in it.
+    fn read(&self, _name: &DocName, _text: &str, _draft: &mut Draft) {}
+
+    /// Whether a role's reply has nothing in it, and so counts as a failure.
+    fn is_empty_reply(&self, _reply: &[u8]) -> bool {
+        false
+    }
+
+    /// A document that planlog writes to go with the reply that becomes the file `reply`.
+    fn companion(
+        &self,
+        _files: &Folder,
+        _plan: &Plan,
+        _reply: &DocName,
+    ) -> Option<(DocName, Vec<u8>)> {
+        None
+    }
+
+    /// Notes the changes to authors' files that `events` call for, to be committed with them.
+    fn plan_edits(
+        &self,
+        _folder: &mut PlanFolder,
+        _log: &PlanLog,
+        _events: &[Event],
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    // Reading.
+
+    /// Corrects what the rules say is due, in the light of files that are not recorded yet.
+    fn adjust_next(&self, _status: &PlanStatus, next: Next) -> Next {
+        next
+    }
+
+    /// What planlog has worked out for the role of a step. `checkout` is the top of the checkout.
+    fn material(&self, _checkout: &Path, _status: &PlanStatus, _step: &Step) -> Option<Material> {
+        None
+    }
+
+    /// The files that a gate's summary may name at the end of a line.
+    fn files_at_gates(&self) -> &'static [&'static str] {
+        &[]
+    }
+}

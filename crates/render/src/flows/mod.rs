@@ -1,0 +1,5 @@
+//! The files that only some workflows have.
+
+pub mod blueprint;
+pub mod kiln;
+pub mod shipyard;

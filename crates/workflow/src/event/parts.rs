@@ -1,0 +1,173 @@
+//! The questions that can be asked of an action of any type. [`Action::parts`] answers them all.
+
+use std::collections::BTreeMap;
+
+use planlog_format::EventId;
+
+use crate::event::{Action, Advance, Answered, Regressed, Review, Taken};
+use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
+
+/// How much of a plan an action can change.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    /// It adds to the record, and leaves the stages and the spec as they were.
+    Records,
+    Changes,
+    /// It changes what earlier events mean.
+    RevisesHistory,
+}
+
+/// What an action holds. Each field is explained at the method of [`Action`] that gives it.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts<'a> {
+    pub effect: Effect,
+    pub can_be_undone: bool,
+    pub is_review_or_move: bool,
+    pub documents: Option<&'a Documents>,
+    /// The files that an import replaced.
+    pub originals: Option<&'a Documents>,
+    /// A role's reply, as it was given.
+    pub reply: Option<&'a Version>,
+    pub review: Option<&'a Review>,
+    pub subjects: Option<&'a [RecordId]>,
+    /// Findings that a workflow's own action resolves, and the note that they get.
+    pub fixed: Option<(&'a [RecordId], &'a str)>,
+    pub decisions: &'a [Taken],
+    /// The decision that the action's own replaces.
+    pub supersedes: Option<RecordId>,
+    pub turn: Option<(&'a StageKey, &'a Turn)>,
+    pub regression: Option<&'a Regressed>,
+    pub advance: Option<&'a Advance>,
+    /// The gates that it opens, besides those of its review, regression and advance.
+    pub gates: &'a [Gate],
+    pub unit: Option<&'a str>,
+    pub ended_claims: &'a [EventId],
+}
+
+impl Parts<'_> {
+    /// The parts of an action that holds none of these things.
+    #[inline]
+    pub fn of(effect: Effect) -> Self {
+        Self {
+            effect,
+            can_be_undone: true,
+            is_review_or_move: false,
+            documents: None,
+            originals: None,
+            reply: None,
+            review: None,
+            subjects: None,
+            fixed: None,
+            decisions: &[],
+            supersedes: None,
+            turn: None,
+            regression: None,
+            advance: None,
+            gates: &[],
+            unit: None,
+            ended_claims: &[],
+        }
+    }
+}
+
+impl Action {
+    /// Whether this changes what earlier events mean, so that the plan must be replayed afresh.
+    pub fn revises_history(&self) -> bool {
+        self.parts().effect == Effect::RevisesHistory
+    }
+
+    /// Whether this only adds to the record, leaving the stages and the spec as they were.
+    pub fn only_records(&self) -> bool {
+        self.parts().effect == Effect::Records
+    }
+
+    /// False for what made the plan, or says something about its log and not about its work.
+    pub fn can_be_undone(&self) -> bool {
+        self.parts().can_be_undone
+    }
+
+    /// Whether this is a review or a move between stages. Only those bring the findings in
+    /// `adversarial.md` up to date.
+    pub fn is_review_or_move(&self) -> bool {
+        self.parts().is_review_or_move
+    }
+
+    /// The earlier findings that this action is about.
+    pub fn subjects(&self) -> &[RecordId] {
+        let parts = self.parts();
+        if let Some(named) = parts.subjects {
+            return named;
+        }
+        match parts.review.and_then(|review| review.gate.as_ref()) {
+            Some(gate) => &gate.findings,
+            None => &[],
+        }
+    }
+
+    /// The earlier decisions that this action replaces.
+    pub fn superseded(&self) -> impl Iterator<Item = RecordId> {
+        let Parts { supersedes, decisions, .. } = self.parts();
+        supersedes.into_iter().chain(decisions.iter().filter_map(|written| written.supersedes))
+    }
+
+    /// The findings that this action raised, if it is of a type that can raise any.
+    pub fn review(&self) -> Option<&Review> {
+        self.parts().review
+    }
+
+    /// The step that this action ended, and its stage.
+    pub fn turn(&self) -> Option<(&StageKey, &Turn)> {
+        self.parts().turn
+    }
+
+    /// The way back to an earlier stage, if this action took one.
+    pub fn regression(&self) -> Option<&Regressed> {
+        self.parts().regression
+    }
+
+    /// The answer, if this action is one.
+    pub fn answer(&self) -> Option<&Answered> {
+        if let Self::Answered(answered) = self { Some(answered) } else { None }
+    }
+
+    /// Where this action took the plan, if it ended a stage.
+    pub fn advance(&self) -> Option<&Advance> {
+        self.parts().advance
+    }
+
+    /// The work unit that this action is about.
+    pub fn unit(&self) -> Option<&str> {
+        self.parts().unit
+    }
+
+    /// The claims that this action ends with no result.
+    pub fn ended_claims(&self) -> &[EventId] {
+        self.parts().ended_claims
+    }
+
+    /// The decisions that this action took up from documents.
+    pub fn decisions(&self) -> &[Taken] {
+        self.parts().decisions
+    }
+
+    /// The gates that this action opened.
+    pub fn gates(&self) -> impl Iterator<Item = &Gate> {
+        let Parts { gates, regression, review, advance, .. } = self.parts();
+        gates
+            .iter()
+            .chain(regression.and_then(|regressed| regressed.halt.as_ref()))
+            .chain(review.and_then(|review| review.gate.as_ref()))
+            .chain(advance.into_iter().flat_map(|advance| &advance.gates))
+    }
+
+    /// The documents that this action recorded.
+    pub fn documents(&self) -> Option<&Documents> {
+        self.parts().documents
+    }
+
+    /// Every blob that this action brings into the plan.
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        let Parts { documents, originals, reply, .. } = self.parts();
+        documents.into_iter().chain(originals).flat_map(BTreeMap::values).chain(reply)
+    }
+}

@@ -1,0 +1,66 @@
+//! The first stage: a description of the change, and the triage that chooses its path.
+
+use crate::decide::lifecycle::movable;
+use crate::decide::stages::own_documents;
+use crate::decide::{optional, refuse};
+use crate::event::Action;
+use crate::guidance::writing;
+use crate::model::{Path, Purpose, Risk, Triage};
+use crate::refusal::Code;
+use crate::seam::{Completion, Decided, Due, Facts, Next, StageRules, Steps, TriageRequest};
+use crate::state::{Plan, Position, Stage, Summary};
+use crate::words::list;
+
+pub(crate) struct Describe;
+
+impl StageRules for Describe {
+    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+        let task = "Say what is to change, why, and what is left out.";
+        Some(writing(&stage.def, "author", task, Some(include_str!("describe.md"))))
+    }
+
+    fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
+        if summary.position.triage.is_some() {
+            return None;
+        }
+        let risks = list(Risk::WORDS);
+        let instruction =
+            format!("Count the steps of the change, and name each risk that applies: {risks}.");
+        Some(Next::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]..."))
+    }
+
+    fn check_done(&self, Completion { plan, stage, .. }: &Completion) -> Decided<()> {
+        if plan.position.triage.is_none() {
+            return refuse(plan, Code::NotReady, format!("{} needs a triage", stage.def.key));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn triage(plan: &Plan, facts: &Facts, request: TriageRequest) -> Decided {
+    let TriageRequest { steps, mut risks, path, reason, with } = request;
+    let reason = optional(reason);
+    let position = &plan.position;
+    if position.stages[movable(plan, false)?].def.purpose != Purpose::Describe {
+        let hint = "Run `planlog recheck STAGE` for a review that was skipped, or \
+                    `planlog regress describe --reason TEXT` to triage again.";
+        return Err(Code::WrongStage.because("the triage is settled: describe is complete", hint));
+    }
+    if steps == 0 {
+        let hint = "Count each action of the change, and run `planlog triage --steps N`.";
+        return Err(Code::Invalid.because("a change has at least one step", hint));
+    }
+    risks.sort();
+    risks.dedup();
+    let recommended = Path::recommended(steps, &risks);
+    let path = path.unwrap_or(recommended);
+    if path != recommended && reason.is_none() {
+        let message =
+            format!("the triage recommends the {recommended} path, so {path} needs a reason");
+        return Err(Code::NotReady.because(message, "Run it again with `--reason TEXT`."));
+    }
+    let key = |name: &String| Ok(position.stages[position.named(name)?].def.key.clone());
+    let with = with.iter().map(key).collect::<Decided<_>>()?;
+    let triage = Triage { steps: Some(steps), risks, recommended, path, reason, with };
+    Ok(Action::Triaged { triage, documents: own_documents(plan, facts)? })
+}

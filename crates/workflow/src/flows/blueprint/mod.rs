@@ -1,0 +1,71 @@
+//! The `blueprint` workflow: describe, specify, challenge, execute. A team's table may use its four
+//! kinds of review too.
+
+mod adversaries;
+mod describe;
+mod outside_review;
+
+pub(crate) use self::adversaries::{Adversaries, Premortem};
+pub(crate) use self::describe::{Describe, triage};
+pub(crate) use self::outside_review::{OutsideReview, choose_reviewers};
+pub use self::outside_review::{ReviewOption, review_choice, review_menu};
+
+use crate::guidance::{complete_command, writing};
+use crate::model::{Purpose, StageDef, Workflow};
+use crate::seam::{Due, Habits, Next, Rules, StageRules, Steps};
+use crate::state::{Position, Stage, Summary, WorkFigures};
+
+/// The workflow's name.
+pub const NAME: &str = "blueprint";
+
+/// The workflow's stage table.
+#[expect(clippy::missing_panics_doc, reason = "a test reads every built-in table")]
+pub fn table() -> Workflow {
+    Workflow::built_in(NAME).expect("a built-in table is valid")
+}
+
+pub(crate) struct Blueprint;
+
+impl Rules for Blueprint {
+    fn habits(&self) -> Habits {
+        Habits { keeps_backups: true, ..Habits::PLAIN }
+    }
+
+    fn stage_rules(&self, def: &StageDef) -> Option<&'static dyn StageRules> {
+        match def.purpose {
+            Purpose::Write if def.key.as_str() == "test" => Some(&BlindTests),
+            Purpose::Execute => Some(&Preflight),
+            _ => None,
+        }
+    }
+}
+
+/// The stage in which a tester, who has not seen the code, writes the test cases.
+struct BlindTests;
+
+impl StageRules for BlindTests {
+    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+        let task = "Derive test cases from the spec alone. Do not read the implementation or its tests: a test that \
+            was taken from the code can only agree with it.";
+        Some(writing(&stage.def, "tester", task, Some(include_str!("tests.md"))))
+    }
+}
+
+/// Execution, which begins with a preflight check.
+struct Preflight;
+
+impl StageRules for Preflight {
+    fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
+        if summary.work.as_ref().is_some_and(WorkFigures::has_begun) {
+            return None;
+        }
+        let position = &summary.position;
+        let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
+        let mut next = Next::new(Due::Execute, instruction, complete_command(position));
+        next.template = Some(include_str!("preflight.md"));
+        if summary.work.is_some() {
+            next.alternatives = vec!["unit claim".into(), "graph".into()];
+        }
+        Some(next.with_shortcuts(position, stage))
+    }
+}
