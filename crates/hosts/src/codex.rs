@@ -9,7 +9,7 @@ use std::fs;
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 
 use crate::part::Edited;
-use crate::{SERVER, Setup, files, text};
+use crate::{SERVER, Setup, files, line_ends};
 
 pub(crate) const CONFIG: &str = ".codex/config.toml";
 
@@ -54,7 +54,7 @@ pub(crate) fn needs_grant(setup: &Setup) -> bool {
 pub(crate) fn obstacle(setup: &Setup) -> Option<String> {
     let user = setup.user_folder.as_ref().map(|folder| folder.join("config.toml"));
     files::resolve(setup.checkout, CONFIG).into_iter().chain(user).find_map(|path| {
-        let config = parse(&text::plain(&fs::read_to_string(&path).ok()?)).ok()?;
+        let config = parse(&line_ends::plain(&fs::read_to_string(&path).ok()?)).ok()?;
         let keys = ["sandbox_mode", "sandbox_workspace_write", CHOSEN_PROFILE];
         let is_chosen = |key: &&str| config.get(key).is_some_and(|v| v.as_str() != Some(PROFILE));
         let key = keys.into_iter().find(is_chosen)?;

@@ -3,17 +3,17 @@
 //! Every file is read and edited in memory before any is written, so one that cannot be parsed
 //! stops the whole change. Nothing outside the checkout and the store is ever written.
 
-mod advice;
 mod codex;
+mod copies;
 mod files;
 mod hooks;
 mod host;
 mod json;
 mod leftovers;
+mod line_ends;
 mod part;
-mod receipt;
 mod section;
-mod text;
+mod warnings;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -75,12 +75,12 @@ impl Setup<'_> {
         let changes = self.read(self.host.parts(self), |part, change| {
             part.added_to(change.before.as_deref().unwrap_or_default()).map(Some)
         })?;
-        let mut report = self.write(&changes, receipt::keep)?;
+        let mut report = self.write(&changes, copies::keep)?;
         if self.host == Host::Codex && !self.dry_run {
             // The sandbox can open only a folder that is already there.
             std::fs::create_dir_all(self.store).map_err(files::failed(self.store))?;
         }
-        report.warnings.extend(advice::warnings(self));
+        report.warnings.extend(warnings::warnings(self));
         report.leftovers = leftovers::find(self);
         Ok(report)
     }
@@ -92,11 +92,11 @@ impl Setup<'_> {
             parts.retain(|part| part.path != host::AGENTS);
         }
         let changes =
-            self.read(parts, |part, change| match receipt::original(self, part, change) {
+            self.read(parts, |part, change| match copies::original(self, part, change) {
                 Some(original) => Ok(Some(original)),
                 None => change.before.as_deref().map_or(Ok(None), |text| part.taken_from(text)),
             })?;
-        self.write(&changes, receipt::discard)
+        self.write(&changes, copies::discard)
     }
 
     /// Reads each part's file, and has `edit` say what it should become.
@@ -127,7 +127,7 @@ impl Setup<'_> {
         let mut report = Report::default();
         if !self.dry_run {
             for (part, change) in changes {
-                report.warnings.extend(receipt::salvage(self, part, change)?);
+                report.warnings.extend(copies::salvage(self, part, change)?);
             }
             files::apply(self.checkout, changes.iter().map(|(_, change)| change))?;
             changes.iter().try_for_each(|(part, change)| account(self, part, change))?;

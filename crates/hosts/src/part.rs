@@ -3,7 +3,7 @@
 use planlog_workflow::Refusal;
 use serde_json::Value;
 
-use crate::{Result, codex, files, json, section, text};
+use crate::{Result, codex, files, json, line_ends, section};
 
 pub(crate) struct Part {
     pub path: &'static str,
@@ -25,18 +25,18 @@ pub(crate) type Edited = Result<String, String>;
 
 impl Part {
     pub fn added_to(&self, original: &str) -> Result<String> {
-        let plain = text::plain(original);
+        let plain = line_ends::plain(original);
         let edited = match &self.content {
             Content::Json { server, hooks } => json::add(&plain, server.as_ref(), hooks.as_ref()),
             Content::Codex { grant } => codex::add(&plain, *grant),
             Content::Section { head, body } => section::add(&plain, head, body),
         };
-        Ok(text::in_style_of(original, &edited.map_err(|why| self.unreadable(why))?))
+        Ok(line_ends::in_style_of(original, &edited.map_err(|why| self.unreadable(why))?))
     }
 
     /// The text without this part; nothing, if this part was all of it.
     pub fn taken_from(&self, original: &str) -> Result<Option<String>> {
-        let plain = text::plain(original);
+        let plain = line_ends::plain(original);
         let edited = match &self.content {
             Content::Json { .. } => json::remove(&plain),
             Content::Codex { .. } => codex::remove(&plain),
@@ -44,7 +44,7 @@ impl Part {
         };
         let edited = edited.map_err(|why| self.unreadable(why))?;
         let emptied = edited.trim().is_empty() && edited != plain;
-        Ok((!emptied).then(|| text::in_style_of(original, &edited)))
+        Ok((!emptied).then(|| line_ends::in_style_of(original, &edited)))
     }
 
     /// Whether the text holds some version of this part.

@@ -5,12 +5,12 @@
 mod backend;
 mod database;
 mod disk;
-mod file;
 mod folder;
 mod lock;
 mod rows;
 mod salvage;
-mod session;
+mod store;
+mod successor;
 mod upgrade;
 
 use std::io;
@@ -21,7 +21,7 @@ pub use disk::{Survives, TEMPORARY, replace};
 pub use folder::{Folder, MAX_DOCUMENT_BYTES, Stamp};
 pub use lock::is_waiting_for_lock;
 pub use rows::{EventRow, Memo, Place, Slot};
-pub use session::{Access, Store};
+pub use store::{Access, Store};
 pub use upgrade::{Inherited, OLD_SEGMENT};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

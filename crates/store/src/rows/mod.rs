@@ -21,7 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::database::Database;
-use crate::file::Rows;
+use crate::successor::Rows;
 use crate::{Error, Result, Store, upgrade};
 
 pub(crate) const FORMAT: u8 = b'F';

@@ -6,7 +6,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 use crate::host::{AGENTS, GEMINI};
-use crate::{Host, Setup, codex, files, json, text};
+use crate::{Host, Setup, codex, files, json, line_ends};
 
 pub(crate) fn warnings(setup: &Setup) -> Vec<String> {
     let specific = match setup.host {
@@ -78,6 +78,7 @@ fn settings(setup: &Setup) -> impl Iterator<Item = Value> {
         files::resolve(setup.checkout, &format!("{}/{name}", setup.host.folder())).ok()
     });
     let user = setup.user_folder.iter().map(|folder| folder.join("settings.json"));
-    let read = |path: PathBuf| Some(json::value(&text::plain(&fs::read_to_string(path).ok()?)));
+    let read =
+        |path: PathBuf| Some(json::value(&line_ends::plain(&fs::read_to_string(path).ok()?)));
     user.chain(project).filter_map(read)
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use crate::backend::FailedSync;
 use crate::database::Database;
-use crate::file::{self, FILE, Rows};
 use crate::lock::Lock;
+use crate::successor::{self, FILE, Rows};
 use crate::{Error, Result, disk, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +135,7 @@ impl Store {
         let opened = if disk::exists(&path)? {
             Database::writer(&path, access == Access::Verify)
         } else {
-            file::replace(directory, Vec::new())
+            successor::replace(directory, Vec::new())
         };
         let store = match opened {
             Err(Error::Damaged(_)) => return Self::replace_damaged(directory, lock),
@@ -149,7 +149,7 @@ impl Store {
         match checked {
             Err(Error::Damaged(_)) => store.into_replacement(),
             Err(error) => Err(error),
-            Ok(()) => file::settle(directory).map(|()| store),
+            Ok(()) => successor::settle(directory).map(|()| store),
         }
     }
 
@@ -173,7 +173,7 @@ impl Store {
 
     /// The damaged file stays in place until its copy and its successor are both durable.
     fn replace_damaged(directory: &Path, lock: Option<Lock>) -> Result<Self> {
-        let (kept, database) = file::replace_damaged(directory)?;
+        let (kept, database) = successor::replace_damaged(directory)?;
         let store = Self { salvaged: Some(kept), ..Self::new(database, directory, lock) };
         store.upgrade(true)?;
         Ok(store)
@@ -236,7 +236,7 @@ impl Store {
         self.attempt(|database| {
             *database = Database::in_memory()?;
             if self.is_on_disk() {
-                *database = file::replace(&self.directory, rows)?;
+                *database = successor::replace(&self.directory, rows)?;
                 Ok(())
             } else {
                 database.put(rows)
