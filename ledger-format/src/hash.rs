@@ -1,11 +1,11 @@
-//! BLAKE3 hashes, with a type for each thing that one can name.
+//! BLAKE3 hashes, with one type for events and another for blobs.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Invalid;
+use crate::{HASH_DIGITS, Invalid};
 
 macro_rules! hash_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -14,21 +14,23 @@ macro_rules! hash_type {
         pub struct $name([u8; 32]);
 
         impl $name {
+            /// Hashes `bytes`.
             pub fn of(bytes: &[u8]) -> Self {
                 Self(*blake3::hash(bytes).as_bytes())
             }
 
+            /// The hash in binary.
             pub fn as_bytes(&self) -> &[u8; 32] {
                 &self.0
             }
 
-            /// The first twelve digits, which is how people see it.
+            /// The first twelve hexadecimal digits, which is the form shown to people.
             pub fn short(&self) -> String {
                 const_hex::encode(&self.0[..6])
             }
         }
 
-        /// It is a hash already, so a few of its bytes will do.
+        /// The value is already a hash, so its first bytes are enough for a hash table.
         impl std::hash::Hash for $name {
             fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
                 state.write(&self.0[..8]);
@@ -52,7 +54,7 @@ macro_rules! hash_type {
 
             fn from_str(text: &str) -> Result<Self, Invalid> {
                 match const_hex::decode_to_array(text) {
-                    Ok(bytes) if text.len() == 64 => Ok(Self(bytes)),
+                    Ok(bytes) if text.len() == HASH_DIGITS => Ok(Self(bytes)),
                     _ => Err(Invalid("a hash is 64 hexadecimal digits".into())),
                 }
             }

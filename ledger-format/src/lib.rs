@@ -6,6 +6,7 @@
 mod actor;
 mod blob;
 mod chain;
+mod damaged_line;
 mod entry;
 mod hash;
 mod order;
@@ -16,11 +17,15 @@ mod timestamp;
 pub use actor::{Actor, Channel};
 pub use blob::Blob;
 pub use chain::{Chain, Tip, ancestry, proven_ancestry};
-pub use entry::{Entry, Envelope, LineError, MAX_EVENT_BYTES, TooLarge, VERSION};
+pub use damaged_line::DamagedLine;
+pub use entry::{Entry, Envelope, LineError, TooLarge, VERSION};
 pub use hash::{BlobHash, EventId};
 pub use redaction::Redaction;
-pub use segment::{DamagedLine, Segment, is_conflict_marker};
+pub use segment::{Segment, is_conflict_marker};
 pub use timestamp::Timestamp;
+
+/// How many hexadecimal digits a hash has when it is written in full.
+const HASH_DIGITS: usize = 64;
 
 /// Text that is not a valid value of some type. The message says what would be valid.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,7 +33,7 @@ pub use timestamp::Timestamp;
 pub struct Invalid(pub String);
 
 /// Implements serde's traits through `Display` and `FromStr`, so that a stored value is checked
-/// exactly as a typed one is.
+/// exactly as a value from the command line is.
 #[macro_export]
 macro_rules! serde_as_text {
     ($type:ty) => {

@@ -1,28 +1,29 @@
 //! Reads the files of a journal as sets of lines, whatever git or an editor did to them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use memchr::memmem;
-
-use crate::blob::BEFORE_HASH;
-use crate::entry::{BEFORE_EVENT, BEFORE_ID, FENCE};
-use crate::{Blob, Entry, EventId, LineError, Redaction};
+use crate::blob::BLOB_LINE_START;
+use crate::entry::FENCE_TYPE;
+use crate::{Blob, DamagedLine, Entry, LineError, Redaction};
 
 /// What one file of a journal holds.
 #[derive(Debug, Default)]
 pub struct Segment {
-    /// Each sound event once. An event and its replacement may both be here.
+    /// Each sound event, once. An event and its replacement may both be here.
     pub entries: Vec<Entry>,
+    /// The sound blobs, in the order of their lines.
     pub blobs: Vec<Blob>,
+    /// The lines that could not be used, in the order of the file.
     pub damaged: Vec<DamagedLine>,
-    /// The number of the first line that git wrote to mark a conflict.
+    /// The number, counted from 1, of the first line that git wrote to mark a conflict.
     pub conflict: Option<usize>,
-    /// It has the line that [closes a journal of format 1](Entry::fence).
+    /// Whether the file has the line that [closes a journal of format 1](Entry::fence).
     pub has_fence: bool,
 }
 
-/// A line whose bytes do not match its id. It is sound only if a redaction vouches for it.
-struct Doubtful<'a> {
+/// A line whose bytes do not match its id. The line is sound only if a redaction vouches for it.
+struct Mismatch<'a> {
+    /// The index of the line's file among the files that are read together.
     segment: usize,
     number: usize,
     line: &'a [u8],
@@ -35,21 +36,22 @@ impl Segment {
         Self::parse_all(&[bytes]).remove(0)
     }
 
-    /// Reads the files of one journal. They are read together because a redaction in one vouches
-    /// for lines in the others.
+    /// Reads the files of one journal, and gives a segment for each. The files are read together
+    /// because a redaction in one file vouches for lines in the others.
     pub fn parse_all(files: &[&[u8]]) -> Vec<Self> {
-        let mut doubtful = Vec::new();
+        let mut mismatches = Vec::new();
         let mut segments = Vec::new();
         for (index, bytes) in files.iter().enumerate() {
-            segments.push(Self::read_lines(index, bytes, &mut doubtful));
+            segments.push(Self::read_lines(index, bytes, &mut mismatches));
         }
-        if !doubtful.is_empty() {
-            admit_replacements(&mut segments, doubtful);
+        if !mismatches.is_empty() {
+            admit_replacements(&mut segments, mismatches);
         }
         segments
     }
 
-    fn read_lines<'a>(index: usize, bytes: &'a [u8], doubtful: &mut Vec<Doubtful<'a>>) -> Self {
+    /// Reads the file that has this `index`. Lines that need a redaction are added to `mismatches`.
+    fn read_lines<'a>(index: usize, bytes: &'a [u8], mismatches: &mut Vec<Mismatch<'a>>) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let mut segment = Self::default();
         let mut seen = HashSet::new();
@@ -65,7 +67,7 @@ impl Segment {
                 segment.conflict.get_or_insert(number);
                 continue;
             }
-            if line.starts_with(BEFORE_HASH.as_bytes()) {
+            if line.starts_with(BLOB_LINE_START.as_bytes()) {
                 match Blob::from_line(line) {
                     Ok(blob) => segment.blobs.push(blob),
                     Err(error) => segment.damaged.push(DamagedLine::new(number, line, error)),
@@ -74,11 +76,14 @@ impl Segment {
             }
             match Entry::from_line(line) {
                 Ok(entry) if entry.is_replacement() => {
-                    doubtful.push(Doubtful { segment: index, number, line, entry });
+                    mismatches.push(Mismatch { segment: index, number, line, entry });
                 }
-                Ok(entry) if entry.is_of_type(FENCE) => segment.has_fence = true,
-                Ok(entry) if seen.insert(entry.hash()) => segment.entries.push(entry),
-                Ok(_) => {}
+                Ok(entry) if entry.is_of_type(FENCE_TYPE) => segment.has_fence = true,
+                Ok(entry) => {
+                    if seen.insert(entry.hash()) {
+                        segment.entries.push(entry);
+                    }
+                }
                 Err(error) => segment.damaged.push(DamagedLine::new(number, line, error)),
             }
         }
@@ -86,18 +91,20 @@ impl Segment {
     }
 }
 
-/// Adds each doubtful line to its segment: as an event if a redaction maps it, or else as damage.
-fn admit_replacements(segments: &mut [Segment], doubtful: Vec<Doubtful>) {
+/// Adds each mismatched line to its segment: as an event if a redaction names the line's id and
+/// hash, or else as damage.
+fn admit_replacements(segments: &mut [Segment], mismatches: Vec<Mismatch>) {
     let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
-    for line in doubtful {
+    for line in mismatches {
         waiting.entry((line.entry.id(), line.entry.hash())).or_default().push(line);
     }
     let entries = segments.iter().flat_map(|segment| &segment.entries);
     let mut redactions: Vec<_> = entries.filter_map(Redaction::of).collect();
     let mut admitted = HashSet::new();
     while let Some(redaction) = redactions.pop() {
-        for mapping in redaction.events {
-            for Doubtful { segment, entry, .. } in waiting.remove(&mapping).unwrap_or_default() {
+        for id_and_hash in redaction.events {
+            for Mismatch { segment, entry, .. } in waiting.remove(&id_and_hash).unwrap_or_default()
+            {
                 if admitted.insert((segment, entry.hash())) {
                     // A replacement may itself be a redaction, which vouches for further lines.
                     redactions.extend(Redaction::of(&entry));
@@ -106,7 +113,7 @@ fn admit_replacements(segments: &mut [Segment], doubtful: Vec<Doubtful>) {
             }
         }
     }
-    for Doubtful { segment, number, line, .. } in waiting.into_values().flatten() {
+    for Mismatch { segment, number, line, .. } in waiting.into_values().flatten() {
         segments[segment].damaged.push(DamagedLine::new(number, line, LineError::WrongHash));
     }
     for segment in segments {
@@ -117,69 +124,4 @@ fn admit_replacements(segments: &mut [Segment], doubtful: Vec<Doubtful>) {
 /// Whether git wrote this line to mark a conflict.
 pub fn is_conflict_marker(line: &[u8]) -> bool {
     [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"].iter().any(|mark| line.starts_with(*mark))
-}
-
-/// A line that is neither a sound event nor a sound blob, with what is left of its identity.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DamagedLine {
-    /// Counted from 1.
-    pub number: usize,
-    pub error: LineError,
-    /// As much of the stated id as is there.
-    stated: Option<String>,
-    /// The hash of the event's bytes, which is the true id if only the stated one was hit.
-    computed: Option<EventId>,
-    /// If the line has zeros, as a power cut leaves for bytes that did not reach the disk: the
-    /// stretch between them in which its event begins.
-    remains: Option<Vec<u8>>,
-}
-
-impl DamagedLine {
-    fn new(number: usize, line: &[u8], error: LineError) -> Self {
-        let mut remains = None;
-        if line.contains(&0) {
-            let begins_event = |part: &&[u8]| memmem::find(part, BEFORE_EVENT.as_bytes()).is_some();
-            remains = line.split(|byte| *byte == 0).find(begins_event).map(Vec::from);
-        }
-        let line = String::from_utf8_lossy(line);
-        let stated = line.strip_prefix(BEFORE_ID).map(|rest| {
-            rest.chars().take_while(char::is_ascii_hexdigit).take(64).collect::<String>()
-        });
-        let event = line.split_once(BEFORE_EVENT).map(|(_, rest)| rest);
-        let computed = event.map(|rest| rest.strip_suffix('}').unwrap_or(rest).as_bytes());
-        Self { number, error, stated, computed: computed.map(EventId::of), remains }
-    }
-
-    /// Whether this is what a power cut has left of the line of one of `entries`. It may have lost
-    /// both its id and a part of its event, and then [`Self::identify`] has nothing to go by.
-    pub fn is_torn_from<'e>(&self, mut entries: impl Iterator<Item = &'e Entry>) -> bool {
-        let Some(remains) = &self.remains else { return false };
-        let finder = memmem::Finder::new(remains);
-        entries.any(|entry| finder.find(entry.line().as_bytes()).is_some())
-    }
-
-    /// Whether this was an event's line, and not a blob's or stray text.
-    pub fn was_event(&self) -> bool {
-        self.stated.is_some() || self.computed.is_some()
-    }
-
-    /// The id that the line gives itself, if it is all there.
-    pub fn stated_id(&self) -> Option<EventId> {
-        self.stated.as_ref()?.parse().ok()
-    }
-
-    /// The one of `known` that this line held.
-    pub fn identify(&self, known: &BTreeSet<EventId>) -> Option<EventId> {
-        if let Some(id) = self.computed.filter(|id| known.contains(id)) {
-            return Some(id);
-        }
-        let stated = self.stated.as_ref()?;
-        // The start of an id is all that a line has only if it was cut there.
-        if stated.len() < 64 && self.computed.is_some() {
-            return None;
-        }
-        let lowest = format!("{stated:0<64}").parse::<EventId>().ok()?;
-        let next = known.range(lowest..).next()?;
-        next.to_string()[..stated.len()].eq_ignore_ascii_case(stated).then_some(*next)
-    }
 }

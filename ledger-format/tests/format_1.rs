@@ -60,6 +60,10 @@ fn a_journal_cut_at_any_byte_gives_a_prefix_and_nothing_that_the_store_lacks() {
     for length in 0..bytes.len() {
         let cut = Segment::parse(&bytes[..length]);
         assert!(whole.starts_with(&cut.entries));
+        // An empty result is a prefix too, so each line must also be accounted for.
+        let lines_begun = bytes[..length].split_inclusive(|&byte| byte == b'\n').count();
+        assert_eq!(cut.entries.len() + cut.damaged.len(), lines_begun, "at {length}");
+        assert!(cut.damaged.iter().all(|line| line.number == lines_begun), "at {length}");
         assert!(
             cut.damaged.iter().all(|line| !line.was_event() || line.identify(&known).is_some()),
             "at {length}"

@@ -39,7 +39,7 @@ fn chain_of(files: &Files) -> Chain {
 }
 
 /// What this crate makes of a journal, in the form of `expected.json`.
-fn reading(files: &Files) -> Value {
+fn read_as_json(files: &Files) -> Value {
     let mut blobs = BTreeSet::new();
     let mut damaged = Vec::new();
     let mut fenced = Vec::new();
@@ -79,7 +79,7 @@ fn each_vector_gives_its_expected_result() {
     folders.remove("expected.json");
     assert_eq!(folders, expected.keys().cloned().collect());
     for (name, expected) in expected {
-        assert_eq!(reading(&files_of(&name)), expected, "{name}");
+        assert_eq!(read_as_json(&files_of(&name)), expected, "{name}");
     }
 }
 
