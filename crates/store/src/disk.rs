@@ -6,69 +6,102 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
-/// Writers hold the lock, so one name is enough, and a killed writer leaves at most one file.
+/// The name of the file in which a replacement is put together. Writers hold the store's lock, so
+/// one name is enough, and a killed writer leaves at most one such file in a folder.
 pub const TEMPORARY: &str = ".planlog.tmp";
 
-/// What a replaced file may hold after a power cut. Each step costs one sync.
+/// What a replaced file may hold after a power cut. Each variant costs one sync more than the
+/// variant before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Survives {
-    /// Any bytes at all. For a file that can be told to be wrong, and made again.
+    /// Any bytes at all. This suits a file that can be checked and generated again.
     Anything,
-    /// The old bytes or the new. For a file of which a part is someone's own.
+    /// The old bytes or the new. This suits a file in which a person has written.
     OldOrNew,
+    /// The new bytes.
     New,
 }
 
-/// Replaces a file in one step, so that no reader sees half of it. It goes by way of the first of
-/// `temporaries` that is on the same file system.
+/// Replaces or creates a file in one step, so that no reader sees half of it.
+///
+/// The bytes are first written to one of `temporaries`: the first that is on the same file system
+/// as `path`. Whatever is at a temporary path is deleted. A missing parent of `path` is created.
 pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survives) -> Result<()> {
-    let write = |temporary: &Path| {
-        let create = || File::create_new(temporary);
-        let mut file = create().or_else(|_| {
-            let _ = fs::remove_file(temporary);
-            create_parent(path).and_then(|()| create())
-        })?;
-        let old = plain_file(path);
-        old.iter().for_each(|old| keep_mode(old, temporary));
-        file.write_all(bytes)?;
-        if survives >= Survives::OldOrNew {
-            file.sync_data()?;
-        } else if old.is_some() && exchange(temporary, path) {
-            return fs::remove_file(temporary);
-        }
-        let rename = || fs::rename(temporary, path);
-        rename().or_else(|_| create_parent(path).and_then(|()| rename()))
-    };
-    let mut written = Err(ErrorKind::CrossesDevices.into());
+    let mut outcome = Err(ErrorKind::CrossesDevices.into());
     for temporary in temporaries {
-        written = write(temporary);
-        let Err(error) = &written else { break };
+        outcome = replace_through(temporary, path, bytes, survives);
+        let Err(error) = &outcome else { break };
         let _ = fs::remove_file(temporary);
         if error.kind() != ErrorKind::CrossesDevices {
             break;
         }
     }
-    written.map_err(Error::at(path))?;
-    if survives == Survives::New { sync_name(path) } else { Ok(()) }
+    outcome.map_err(Error::at(path))?;
+    if survives == Survives::New {
+        sync_name(path)?;
+    }
+    Ok(())
 }
 
-/// Only a plain "no" from the system counts as one. A link exists, wherever it leads.
+/// Writes `bytes` to `temporary`, and moves that file to `path`.
+fn replace_through(
+    temporary: &Path,
+    path: &Path,
+    bytes: &[u8],
+    survives: Survives,
+) -> io::Result<()> {
+    let mut file = create_temporary(temporary, path)?;
+    let old = plain_file(path);
+    if let Some(old) = &old {
+        keep_mode(old, temporary);
+    }
+    file.write_all(bytes)?;
+    if survives >= Survives::OldOrNew {
+        file.sync_data()?;
+    } else if old.is_some() && exchange(temporary, path) {
+        // After the exchange, the temporary name holds the old bytes.
+        return fs::remove_file(temporary);
+    }
+    if fs::rename(temporary, path).is_err() {
+        create_parent(path)?;
+        fs::rename(temporary, path)?;
+    }
+    Ok(())
+}
+
+/// Creates a new file, and so never writes through a link. The first attempt fails if a killed
+/// writer left the file behind, or if the folder of `destination` is still to be made.
+fn create_temporary(temporary: &Path, destination: &Path) -> io::Result<File> {
+    if let Ok(file) = File::create_new(temporary) {
+        return Ok(file);
+    }
+    let _ = fs::remove_file(temporary);
+    create_parent(destination)?;
+    File::create_new(temporary)
+}
+
+/// Whether anything has this name. A link exists wherever it leads, and a path that cannot be
+/// examined is an error.
 pub(crate) fn exists(path: &Path) -> Result<bool> {
     match fs::symlink_metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(false)
-        }
-        found => found.map(|_| true).map_err(Error::at(path)),
+        Ok(_) => Ok(true),
+        Err(error) if is_missing(&error) => Ok(false),
+        Err(error) => Err(Error::at(path)(error)),
     }
 }
 
-/// Nothing for a link, a folder or a missing file.
+/// Whether an error says that nothing is at a path, rather than that the path is out of reach.
+pub(crate) fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// The metadata of a regular file. `None` for a link, a folder, or a file that cannot be examined.
 pub(crate) fn plain_file(path: &Path) -> Option<Metadata> {
     fs::symlink_metadata(path).ok().filter(Metadata::is_file)
 }
 
-/// Gives a file's successor its permissions, where the file system has any. The owner can always
-/// write to it.
+/// Gives `new` the permissions of the file that it will replace, if the file system has
+/// permissions. The owner can always read and write `new`.
 pub(crate) fn keep_mode(old: &Metadata, new: &Path) {
     #[cfg(unix)]
     {
@@ -80,8 +113,8 @@ pub(crate) fn keep_mode(old: &Metadata, new: &Path) {
     let _ = (old, new);
 }
 
-/// Swaps two files. A rename onto a file would make ext4 write the new one out first, which costs
-/// as much as a sync.
+/// Swaps two files, and says whether that worked. A rename onto a file would make ext4 write the
+/// new file out first, which costs as much as a sync.
 #[cfg(target_os = "linux")]
 fn exchange(new: &Path, old: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -94,12 +127,14 @@ fn exchange(_: &Path, _: &Path) -> bool {
 }
 
 fn create_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
+    let Some(parent) = path.parent() else { return Ok(()) };
+    fs::create_dir_all(parent)
 }
 
-/// Makes it durable that `path` names what it does now, or nothing.
+/// Makes the creation, renaming or removal of `path` durable, by syncing its folder.
 pub(crate) fn sync_name(path: &Path) -> Result<()> {
-    path.parent().map_or(Ok(()), sync)
+    let Some(parent) = path.parent() else { return Ok(()) };
+    sync(parent)
 }
 
 /// As [`sync_name`], for `path` and every folder between it and `top`.
@@ -119,13 +154,13 @@ pub(crate) fn sync_tree(folder: &Path) -> Result<()> {
     sync(folder)
 }
 
-/// Windows, and some file systems elsewhere, cannot sync a folder.
+/// Syncs a file or a folder. Windows, and some file systems elsewhere, cannot sync a folder, so
+/// their refusal is not an error.
 fn sync(path: &Path) -> Result<()> {
-    match File::open(path).and_then(|file| file.sync_all()) {
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
-            Ok(())
-        }
-        synced if cfg!(unix) => synced.map_err(Error::at(path)),
-        _ => Ok(()),
+    let Err(error) = File::open(path).and_then(|file| file.sync_all()) else { return Ok(()) };
+    let is_unsupported = matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported);
+    if is_unsupported || !cfg!(unix) {
+        return Ok(());
     }
+    Err(Error::at(path)(error))
 }

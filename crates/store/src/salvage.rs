@@ -9,30 +9,37 @@ use crate::{Result, Store, Survives, disk};
 const FOLDER: &str = "salvage";
 
 impl Store {
+    /// The folder that holds everything that was salvaged. The folder may not exist yet.
     pub fn salvage_folder(&self) -> PathBuf {
         self.directory.join(FOLDER)
     }
 
-    /// Keeps bytes that are about to be overwritten, and says where.
+    /// Durably keeps the bytes of the file `name`, which is about to be overwritten, and gives the
+    /// path of the copy. `owner` names the subfolder, and is usually a plan's name.
     pub fn salvage(&self, owner: &str, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let folder = self.salvage_folder().join(owner).join(BlobHash::of(bytes).short());
-        keep(&self.directory, folder.join(Path::new(name).file_name().unwrap_or_default()), bytes)
+        let path = folder.join(Path::new(name).file_name().unwrap_or_default());
+        write_durably(&self.directory, &path, bytes)?;
+        Ok(path)
     }
 }
 
-pub(crate) fn keep_store(directory: &Path, damaged: &[u8]) -> Result<PathBuf> {
-    let name = |number: u32| directory.join(FOLDER).join(format!("ledger-{number}.redb"));
+/// Durably keeps the bytes of a damaged store under a name that is still free, and gives the path.
+pub(crate) fn keep_damaged_store(directory: &Path, damaged: &[u8]) -> Result<PathBuf> {
     let mut number = 1;
-    while disk::exists(&name(number))? {
+    loop {
+        let path = directory.join(FOLDER).join(format!("ledger-{number}.redb"));
+        if !disk::exists(&path)? {
+            write_durably(directory, &path, damaged)?;
+            return Ok(path);
+        }
         number += 1;
     }
-    keep(directory, name(number), damaged)
 }
 
-fn keep(directory: &Path, path: PathBuf, bytes: &[u8]) -> Result<PathBuf> {
-    // It is inside `salvage/`, so that `redact` finds one that was left behind.
+fn write_durably(directory: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    // The temporary file is inside `salvage/`, so that `redact` finds it if it is left behind.
     let temporary = directory.join(FOLDER).join(disk::TEMPORARY);
-    disk::replace(&path, &[&temporary], bytes, Survives::OldOrNew)?;
-    disk::sync_names(&path, directory)?;
-    Ok(path)
+    disk::replace(path, &[&temporary], bytes, Survives::OldOrNew)?;
+    disk::sync_names(path, directory)
 }

@@ -2,11 +2,13 @@
 
 /// The header ends with its second commit slot.
 pub(super) const HEADER_BYTES: usize = 320;
-/// The byte and the bit by which redb marks a file that was not closed.
-pub(crate) const UNCLOSED: (usize, u8) = (9, 2);
+/// Where the byte of flags is. It follows the magic number.
+pub(super) const FLAGS_AT: usize = 9;
+/// The flag by which redb marks a file that was not closed.
+const UNCLOSED: u8 = 2;
 
 const MAGIC: &[u8] = b"redb\x1a\n\xa9\r\n";
-/// The file format of the pinned redb. The offsets here hold for no other.
+/// The file format of the pinned redb. The offsets here hold for no other format.
 const VERSION: u8 = 3;
 /// Where each of the two commit slots starts. A slot's first byte is the file's version.
 pub(super) const SLOTS: [usize; 2] = [64, 192];
@@ -19,7 +21,7 @@ const LAST_REGION_DATA_PAGES_AT: usize = 28;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Header {
-    /// The last writer closed the file, and took it to be this long.
+    /// The last writer closed the file, and stated this length in bytes.
     Closed { length: u64 },
     /// A later redb wrote the file.
     Newer { version: u8 },
@@ -36,7 +38,7 @@ impl Header {
             return Self::Newer { version };
         }
         let is_known = SLOTS.iter().all(|&slot| bytes[slot] == VERSION);
-        let is_closed = bytes[UNCLOSED.0] & UNCLOSED.1 == 0;
+        let is_closed = bytes[FLAGS_AT] & UNCLOSED == 0;
         match stated_length(bytes) {
             Some(length) if is_known && is_closed && length > 0 => Self::Closed { length },
             _ => Self::Other,
@@ -44,12 +46,14 @@ impl Header {
     }
 }
 
-/// A newer file must be left alone and a damaged one replaced, so one odd byte is not believed.
+/// The file's version, if it is newer than ours.
+///
+/// A newer file must be left alone and a damaged file replaced, so one odd byte is not believed.
 /// The slots' checksums cannot decide this, since a newer format is free to change them.
 fn newer_version(bytes: &[u8; HEADER_BYTES]) -> Option<u8> {
     let [first, second] = SLOTS.map(|slot| bytes[slot]);
     // Slots are written in turn, so a file that is being upgraded has the next version in only
-    // one of them. No single flipped bit makes that number of ours.
+    // one slot. No single flipped bit turns the current version into the next.
     if first == VERSION + 1 || second == VERSION + 1 {
         return Some(VERSION + 1);
     }
@@ -69,10 +73,10 @@ fn newer_version(bytes: &[u8; HEADER_BYTES]) -> Option<u8> {
 pub(crate) fn mark_closed(file: &mut [u8]) {
     let length = file.len() as u64;
     let Some(header) = file.first_chunk_mut::<HEADER_BYTES>() else { return };
-    if header[UNCLOSED.0] & UNCLOSED.1 == 0 {
+    if header[FLAGS_AT] & UNCLOSED == 0 {
         return;
     }
-    header[UNCLOSED.0] &= !UNCLOSED.1;
+    header[FLAGS_AT] &= !UNCLOSED;
     let head_pages = number_at(header, REGION_HEAD_PAGES_AT);
     let full_region_pages = head_pages + number_at(header, REGION_DATA_PAGES_AT);
     let Some(pages) = length.checked_div(number_at(header, PAGE_BYTES_AT)) else { return };
@@ -80,8 +84,16 @@ pub(crate) fn mark_closed(file: &mut [u8]) {
     let Some(full_regions) = region_pages.checked_div(full_region_pages) else { return };
     let last_pages = (region_pages % full_region_pages).saturating_sub(head_pages);
     for (at, number) in [(FULL_REGIONS_AT, full_regions), (LAST_REGION_DATA_PAGES_AT, last_pages)] {
-        header[at..at + 4].copy_from_slice(&(number as u32).to_le_bytes());
+        #[expect(clippy::cast_possible_truncation, reason = "only a damaged header overflows")]
+        let number = number as u32;
+        header[at..at + 4].copy_from_slice(&number.to_le_bytes());
     }
+}
+
+/// Makes a file look as if its writer had been killed.
+#[cfg(test)]
+pub(crate) fn mark_unclosed(file: &mut [u8]) {
+    file[FLAGS_AT] |= UNCLOSED;
 }
 
 fn number_at(bytes: &[u8; HEADER_BYTES], at: usize) -> u64 {

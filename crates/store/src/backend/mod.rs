@@ -16,7 +16,7 @@
 //!   so a second sync would prove nothing.
 //! - The file never shrinks. redb is told the length that it last asked for.
 //!
-//! The store has a lock of its own, so this takes none of redb's.
+//! The store has a lock of its own, so the backend takes none of redb's.
 
 mod header;
 #[cfg(test)]
@@ -32,10 +32,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
-use crate::Error;
-#[cfg(test)]
-pub(crate) use header::UNCLOSED;
+use crate::{Error, NewerFormat};
 pub(crate) use header::mark_closed;
+#[cfg(test)]
+pub(crate) use header::mark_unclosed;
 use header::{HEADER_BYTES, Header};
 
 type Result<T = ()> = std::result::Result<T, BackendError>;
@@ -43,7 +43,8 @@ type Result<T = ()> = std::result::Result<T, BackendError>;
 /// A write within one sector is whole or absent after a power cut.
 const SECTOR_BYTES: u64 = 512;
 
-/// Clones share the file, so that one can be kept after redb has taken the other.
+/// The store's file as redb sees it. Clones share the file, so that planlog can keep a clone after
+/// redb has taken the backend.
 #[derive(Clone, Debug)]
 pub(crate) struct Backend {
     file: Arc<dyn StorageBackend>,
@@ -71,20 +72,31 @@ enum Unsynced {
     Pages,
 }
 
-/// The cause of an I/O error that came from a sync that may have ended a commit. Whatever else
-/// fails, a commit is incomplete; after this, nobody can tell.
+/// Marks the error of a sync that may have ended a commit. After any other failure the commit is
+/// known to be incomplete, but after this failure nobody can tell.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub(crate) struct FailedSync(io::Error);
+struct FailedSync(io::Error);
+
+/// Whether an error came from a sync that may have ended a commit.
+pub(crate) fn is_failed_sync(error: &io::Error) -> bool {
+    matches!(error.get_ref(), Some(cause) if cause.is::<FailedSync>())
+}
 
 impl Backend {
-    /// Fails with [`Error::Newer`], having written nothing, if a later redb wrote the file.
-    pub fn open(path: &Path, writable: bool) -> crate::Result<Self> {
-        let file = File::options().read(true).write(writable).create(writable).open(path);
-        Self::over(FileBackend::new(file.map_err(Error::at(path))?), path)
+    pub fn for_reading(path: &Path) -> crate::Result<Self> {
+        let file = File::open(path).map_err(Error::at(path))?;
+        Self::over(FileBackend::new(file), path)
     }
 
-    /// As [`Backend::open`], for a file that is open. `path` names it in errors.
+    /// Creates the file if it is missing.
+    pub fn for_writing(path: &Path) -> crate::Result<Self> {
+        let opened = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        Self::over(FileBackend::new(opened.map_err(Error::at(path))?), path)
+    }
+
+    /// Wraps a file that is open, and that `path` names in errors. Fails with [`Error::Newer`],
+    /// having written nothing, if a later redb wrote the file.
     pub fn over(file: impl StorageBackend, path: &Path) -> crate::Result<Self> {
         let failed = |error: BackendError| Error::at(path)(error.into());
         let file_length = file.len().map_err(failed)?;
@@ -98,15 +110,15 @@ impl Backend {
             Header::Closed { length } => (length.min(file_length), Unsynced::Header),
             Header::Other => (file_length, Unsynced::Pages),
             Header::Newer { version } => {
-                return Err(Error::Newer(format!("its file has redb's format {version}")));
+                return Err(Error::Newer(NewerFormat::File(version)));
             }
         };
         let state = State { length, unsynced, is_sync_owed: true, has_sync_failed: false };
         Ok(Self { file: Arc::new(file), state: Arc::new(Mutex::new(state)), was_left_open })
     }
 
-    /// Once this returns, everything written so far is on disk. It costs no sync if that is so
-    /// already.
+    /// Once this returns, everything written so far is on disk. If nothing is unsynced, no sync is
+    /// made.
     pub fn flush(&self) -> Result {
         let mut state = self.state_for_writing()?;
         if state.unsynced == Unsynced::Nothing {

@@ -60,7 +60,7 @@ impl ModelDisk {
         step_count: usize,
         mut survives: impl FnMut() -> bool,
     ) -> Vec<u8> {
-        const SECTOR: usize = SECTOR_BYTES as usize;
+        let sector_bytes = to_usize(SECTOR_BYTES);
         let state = self.state();
         let steps = &state.steps[..step_count];
         let last_sync = steps.iter().rposition(|step| *step == Step::Sync).unwrap_or(0);
@@ -70,7 +70,8 @@ impl ModelDisk {
             match step {
                 Step::SetLength(length) if is_synced || survives() => image.resize(*length, 0),
                 Step::Write { offset, bytes } => {
-                    for (start, sector) in (*offset..).step_by(SECTOR).zip(bytes.chunks(SECTOR)) {
+                    let starts = (*offset..).step_by(sector_bytes);
+                    for (start, sector) in starts.zip(bytes.chunks(sector_bytes)) {
                         let end = start + sector.len();
                         if end <= image.len() && (is_synced || survives()) {
                             image[start..end].copy_from_slice(sector);
@@ -125,7 +126,7 @@ impl StorageBackend for ModelDisk {
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result {
         let state = self.state();
-        let start = offset as usize;
+        let start = to_usize(offset);
         let Some(bytes) = state.live.get(start..start + out.len()) else {
             return Err(BackendError::Io(ErrorKind::UnexpectedEof.into()));
         };
@@ -135,8 +136,8 @@ impl StorageBackend for ModelDisk {
 
     fn set_len(&self, length: u64) -> Result {
         let mut state = self.state();
-        state.live.resize(length as usize, 0);
-        state.steps.push(Step::SetLength(length as usize));
+        state.live.resize(to_usize(length), 0);
+        state.steps.push(Step::SetLength(to_usize(length)));
         Ok(())
     }
 
@@ -153,7 +154,7 @@ impl StorageBackend for ModelDisk {
 
     fn write(&self, offset: u64, data: &[u8]) -> Result {
         let mut state = self.state();
-        let offset = offset as usize;
+        let offset = to_usize(offset);
         let Some(place) = state.live.get_mut(offset..offset + data.len()) else {
             return Err(BackendError::Io(ErrorKind::UnexpectedEof.into()));
         };
@@ -161,4 +162,8 @@ impl StorageBackend for ModelDisk {
         state.steps.push(Step::Write { offset, bytes: data.to_vec() });
         Ok(())
     }
+}
+
+fn to_usize(number: u64) -> usize {
+    usize::try_from(number).unwrap()
 }

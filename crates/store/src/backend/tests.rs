@@ -2,11 +2,12 @@
 
 use redb::StorageBackend;
 
-use super::header::{HEADER_BYTES, Header, SLOTS};
+use super::header::{FLAGS_AT, HEADER_BYTES, Header, SLOTS};
 use super::model_disk::ModelDisk;
-use super::{Backend, UNCLOSED};
+use super::{Backend, mark_unclosed};
 
-const PAGE: u64 = 4096;
+const PAGE_BYTES: usize = 4096;
+const SECOND_PAGE_AT: u64 = PAGE_BYTES as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Call {
@@ -34,8 +35,8 @@ fn run(file: &[u8], calls: &[Call]) -> (ModelDisk, Backend) {
     for (number, call) in (1..).zip(calls) {
         match call {
             Call::Header => backend.write(0, &[number; HEADER_BYTES]),
-            Call::Page => backend.write(PAGE, &[number; PAGE as usize]),
-            Call::Grow => backend.set_len(disk.len().unwrap() + PAGE),
+            Call::Page => backend.write(SECOND_PAGE_AT, &[number; PAGE_BYTES]),
+            Call::Grow => backend.set_len(disk.len().unwrap() + PAGE_BYTES as u64),
             Call::Sync => backend.sync_data(),
         }
         .unwrap();
@@ -92,7 +93,7 @@ fn a_commit_that_ends_with_the_header_is_synced_by_the_flush() {
 #[test]
 fn a_write_that_reaches_past_the_first_sector_is_not_taken_for_the_header() {
     let (disk, backend) = run(&closed_file(), &[]);
-    backend.write(0, &[1; PAGE as usize]).unwrap();
+    backend.write(0, &[1; PAGE_BYTES]).unwrap();
     backend.sync_data().unwrap();
     assert!(disk.synced() == disk.live());
 }
@@ -101,7 +102,7 @@ fn a_write_that_reaches_past_the_first_sector_is_not_taken_for_the_header() {
 fn the_first_sync_is_put_off_only_in_a_file_that_was_closed() {
     let mut file = closed_file();
     assert_eq!(run(&file, &[Call::Header, Call::Sync]).0.trace(), ["header"]);
-    file[UNCLOSED.0] |= UNCLOSED.1;
+    mark_unclosed(&mut file);
     assert_eq!(run(&file, &[Call::Header, Call::Sync]).0.trace(), ["header", "sync"]);
 }
 
@@ -126,7 +127,7 @@ fn the_header_of_the_pinned_redb_gives_the_length_of_its_file() {
 #[test]
 fn a_header_with_a_wrong_magic_number_or_one_odd_version_is_not_relied_on() {
     let file = closed_file();
-    for offset in (0..UNCLOSED.0).chain(SLOTS) {
+    for offset in (0..FLAGS_AT).chain(SLOTS) {
         for bit in 0..8 {
             let mut flipped = file.clone();
             flipped[offset] ^= 1 << bit;

@@ -10,32 +10,32 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Once;
 
-use crate::{Error, Result};
+use crate::{Damage, Error, Result};
 
 /// Calls into redb, and tells a damaged file from a failing disk.
 pub(super) fn guarded<T>(path: &Path, call: impl FnOnce() -> Result<T, redb::Error>) -> Result<T> {
     match catch_quietly(call) {
         Some(Ok(value)) => Ok(value),
         Some(Err(error)) => Err(classify(path, error)),
-        None => Err(Error::Damaged("its pages cannot be read".into())),
+        None => Err(Error::Damaged(Damage::UnreadablePages)),
     }
 }
 
 fn classify(path: &Path, error: redb::Error) -> Error {
     match error {
         redb::Error::RepairAborted => Error::NeedsWriter,
-        // No error code of the system has one of these kinds. They say that a page lies past the
-        // end of the file, or that the file is not redb's.
+        // No error code of the system has either of these kinds. They mean that a page lies past
+        // the end of the file, or that the file is not redb's.
         redb::Error::Io(ref cause)
             if matches!(cause.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidData) =>
         {
-            Error::Damaged(error.to_string())
+            Error::Damaged(Damage::Database(Box::new(error)))
         }
         redb::Error::Io(cause) => Error::at(path)(cause),
         redb::Error::PreviousIo | redb::Error::DatabaseAlreadyOpen => {
-            Error::at(path)(io::Error::other(error.to_string()))
+            Error::at(path)(io::Error::other(error))
         }
-        _ => Error::Damaged(error.to_string()),
+        _ => Error::Damaged(Damage::Database(Box::new(error))),
     }
 }
 
@@ -43,7 +43,7 @@ thread_local! {
     static EXPECTING_PANIC: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Gives `None` if `call` panics, and prints nothing about it.
+/// Gives `None` if `call` panics, and prints nothing about the panic.
 fn catch_quietly<T>(call: impl FnOnce() -> T) -> Option<T> {
     static INSTALL_HOOK: Once = Once::new();
     INSTALL_HOOK.call_once(|| {
@@ -54,14 +54,14 @@ fn catch_quietly<T>(call: impl FnOnce() -> T) -> Option<T> {
             }
         }));
     });
-    let outer = EXPECTING_PANIC.replace(true);
+    let was_expecting = EXPECTING_PANIC.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(call));
-    EXPECTING_PANIC.set(outer);
+    EXPECTING_PANIC.set(was_expecting);
     outcome.ok()
 }
 
-/// One of redb's values, kept between guarded calls. Dropping it runs redb's code, so that is
-/// guarded too. Damage that is met only then is left for the next call or open to find.
+/// One of redb's values, kept between guarded calls. Dropping the value runs redb's code, so the
+/// drop is guarded too. Damage that only the drop meets is left for the next call to find.
 pub(super) struct Held<T>(Option<T>);
 
 impl<T> Held<T> {

@@ -14,7 +14,7 @@ use redb::backends::InMemoryBackend;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 
 use crate::backend::Backend;
-use crate::{Error, Result};
+use crate::{Damage, Error, Result};
 use guard::{Held, guarded};
 
 type Bytes = &'static [u8];
@@ -22,12 +22,33 @@ const ROWS: TableDefinition<Bytes, Bytes> = TableDefinition::new("rows");
 const CACHE_BYTES: usize = 256 << 10;
 const CHECKSUM_BYTES: usize = 16;
 
+/// A key and its value.
+pub(crate) type Row = (Vec<u8>, Vec<u8>);
+
+/// When a writer has redb check every page on opening, which reads the whole file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PageCheck {
+    Always,
+    /// Only if the last writer did not close the file.
+    IfLeftOpen,
+}
+
+/// Whether a commit waits for the disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Durability {
+    /// Once the commit returns, every row put so far is on disk.
+    Synced,
+    /// The commit costs no sync of its own, and a power cut may lose it.
+    Unsynced,
+}
+
+/// An open redb file, for reading only or for writing too.
 pub(crate) struct Database {
     path: PathBuf,
     handle: Held<Handle>,
 }
 
-/// Each variant lists what borrows from the database first, so that it is dropped first.
+/// In each variant, whatever borrows from redb's database comes first, so as to be dropped first.
 enum Handle {
     Reader {
         /// A store in which nothing was ever put has no table.
@@ -55,18 +76,17 @@ enum Progress {
 impl Database {
     /// Fails with [`Error::NeedsWriter`] if a killed writer left the file in need of repair.
     pub fn reader(path: &Path) -> Result<Self> {
-        Self::reader_of(Backend::open(path, false)?, path)
+        Self::reader_of(Backend::for_reading(path)?, path)
     }
 
-    /// `thorough` has redb check every page first, which reads the whole file. So does a file that
-    /// was not closed.
-    pub fn writer(path: &Path, thorough: bool) -> Result<Self> {
-        Self::writer_of(Backend::open(path, true)?, path, thorough)
+    /// Opens a file for writing, and creates the file if it is missing.
+    pub fn writer(path: &Path, check: PageCheck) -> Result<Self> {
+        Self::writer_of(Backend::for_writing(path)?, path, check)
     }
 
     pub fn in_memory() -> Result<Self> {
         let path = Path::new("memory");
-        Self::writer_of(Backend::over(InMemoryBackend::new(), path)?, path, false)
+        Self::writer_of(Backend::over(InMemoryBackend::new(), path)?, path, PageCheck::IfLeftOpen)
     }
 
     fn reader_of(backend: Backend, path: &Path) -> Result<Self> {
@@ -81,12 +101,13 @@ impl Database {
         Ok(Self { path: path.into(), handle })
     }
 
-    fn writer_of(backend: Backend, path: &Path, thorough: bool) -> Result<Self> {
+    fn writer_of(backend: Backend, path: &Path, check: PageCheck) -> Result<Self> {
         let handle = Held::new(path, || {
             let mut builder = builder();
             // Damage to redb's lists of free pages can make a commit abort the process, which no
             // guard can catch. That leaves the file open, so the next writer finds the damage here.
-            builder.set_check_integrity_on_open(thorough || backend.was_left_open);
+            builder
+                .set_check_integrity_on_open(check == PageCheck::Always || backend.was_left_open);
             let database = builder.create_with_backend(backend.clone())?;
             let progress = Progress::Durable;
             Ok(Handle::Writer(Writer { transaction: None, progress, database, backend }))
@@ -98,8 +119,8 @@ impl Database {
         matches!(*self.handle, Handle::Writer(_))
     }
 
-    /// Visits the rows from `first` to `last`, both included. A row whose checksum is wrong is
-    /// given as `None`.
+    /// Visits the key and value of each row from `first` to `last`, both included. The value is
+    /// `None` if the row's checksum is wrong.
     pub fn scan(
         &mut self,
         first: &[u8],
@@ -114,7 +135,7 @@ impl Database {
         }
     }
 
-    /// The last key from `first` to `last`, if its row is sound. A damaged one is an error.
+    /// The last key from `first` to `last`, both included. Fails if that key's row is damaged.
     pub fn last_key(&mut self, first: &[u8], last: &[u8]) -> Result<Option<Vec<u8>>> {
         let path = &self.path;
         match &mut *self.handle {
@@ -124,7 +145,8 @@ impl Database {
         }
     }
 
-    pub fn put(&mut self, rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<()> {
+    /// Adds or replaces rows in the open transaction.
+    pub fn put(&mut self, rows: impl IntoIterator<Item = Row>) -> Result<()> {
         let Handle::Writer(writer) = &mut *self.handle else {
             return Err(Error::NeedsWriter);
         };
@@ -143,22 +165,24 @@ impl Database {
         Ok(())
     }
 
-    /// Once a durable commit returns, every row put so far is on disk. One that is not durable
-    /// costs no sync of its own, and a power cut may lose it.
-    pub fn commit(&mut self, durable: bool) -> Result<()> {
+    /// Commits the rows put so far. This does nothing for a reader, or if nothing is left to do.
+    pub fn commit(&mut self, durability: Durability) -> Result<()> {
         let Handle::Writer(writer) = &mut *self.handle else { return Ok(()) };
-        let goal = if durable { Progress::Durable } else { Progress::Committed };
+        let goal = match durability {
+            Durability::Synced => Progress::Durable,
+            Durability::Unsynced => Progress::Committed,
+        };
         if writer.progress == goal || writer.progress == Progress::Durable {
             return Ok(());
         }
         guarded(&self.path, || {
             let mut transaction = writer.take_transaction()?;
-            if !durable {
+            if durability == Durability::Unsynced {
                 transaction.set_durability(redb::Durability::None)?;
             }
             Ok(transaction.commit()?)
         })?;
-        if durable {
+        if durability == Durability::Synced {
             // The backend may have put off the last sync that redb asked for.
             writer.backend.flush().map_err(|error| Error::at(&self.path)(error.into()))?;
         }
@@ -176,7 +200,7 @@ impl Writer {
         })
     }
 
-    /// The open transaction, or else a new one.
+    /// Takes the open transaction, or else begins a transaction.
     fn take_transaction(&mut self) -> Result<Box<redb::WriteTransaction>, redb::Error> {
         match self.transaction.take() {
             Some(open) => Ok(open),
@@ -191,7 +215,7 @@ fn builder() -> redb::Builder {
     builder
 }
 
-/// Each step of redb's has a guard of its own, so that `visit` runs under none.
+/// Each call into redb has a guard of its own, so that `visit` runs outside any guard.
 fn scan(
     path: &Path,
     table: &impl ReadableTable<Bytes, Bytes>,
@@ -199,12 +223,12 @@ fn scan(
     last: &[u8],
     mut visit: impl FnMut(&[u8], Option<&[u8]>),
 ) -> Result<()> {
-    // A range also reads the page after its last row, which may be a large one.
+    // A range also reads the page after its last row, and that page may be large.
     if first == last {
         let row = Held::new(path, || Ok(table.get(first)?))?;
         if let Some(value) = &*row {
-            let sealed = guarded(path, || Ok(value.value()))?;
-            visit(first, unseal(first, sealed));
+            let stored = guarded(path, || Ok(value.value()))?;
+            visit(first, verified_value(first, stored));
         }
         return Ok(());
     }
@@ -212,8 +236,8 @@ fn scan(
     loop {
         let row = Held::new(path, || Ok(rows.next().transpose()?))?;
         let Some((key, value)) = &*row else { return Ok(()) };
-        let (key, sealed) = guarded(path, || Ok((key.value(), value.value())))?;
-        visit(key, unseal(key, sealed));
+        let (key, stored) = guarded(path, || Ok((key.value(), value.value())))?;
+        visit(key, verified_value(key, stored));
     }
 }
 
@@ -225,9 +249,9 @@ fn last_key(
 ) -> Result<Option<Vec<u8>>> {
     let row = Held::new(path, || Ok(table.range(first..=last)?.next_back().transpose()?))?;
     let Some((key, value)) = &*row else { return Ok(None) };
-    let (key, sealed) = guarded(path, || Ok((key.value(), value.value())))?;
-    if !(first..=last).contains(&key) || unseal(key, sealed).is_none() {
-        return Err(Error::Damaged("a row does not match its checksum".into()));
+    let (key, stored) = guarded(path, || Ok((key.value(), value.value())))?;
+    if !(first..=last).contains(&key) || verified_value(key, stored).is_none() {
+        return Err(Error::Damaged(Damage::BadRow(None)));
     }
     Ok(Some(key.to_vec()))
 }
@@ -235,10 +259,11 @@ fn last_key(
 fn checksum(key: &[u8], value: &[u8]) -> [u8; CHECKSUM_BYTES] {
     let length = (key.len() as u64).to_le_bytes();
     let hash = blake3::Hasher::new().update(value).update(key).update(&length).finalize();
-    *hash.as_bytes().first_chunk().expect("a hash is longer")
+    *hash.as_bytes().first_chunk().expect("a hash is longer than a checksum")
 }
 
-fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Option<&'a [u8]> {
-    let (value, sum) = sealed.split_last_chunk()?;
+/// A stored value without the checksum at its end, or `None` if the checksum is wrong.
+fn verified_value<'a>(key: &[u8], stored: &'a [u8]) -> Option<&'a [u8]> {
+    let (value, sum) = stored.split_last_chunk()?;
     (*sum == checksum(key, value)).then_some(value)
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::Database;
+use super::{Database, Durability, PageCheck};
 use crate::backend::model_disk::ModelDisk;
-use crate::backend::{FailedSync, UNCLOSED, mark_closed};
-use crate::{Error, Result};
+use crate::backend::{is_failed_sync, mark_closed, mark_unclosed};
+use crate::{Damage, Error, Result};
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
 
@@ -20,7 +20,7 @@ fn reader(disk: &ModelDisk) -> Result<Database> {
 }
 
 fn writer(disk: &ModelDisk) -> Result<Database> {
-    Database::writer_of(disk.backend()?, Path::new("model"), false)
+    Database::writer_of(disk.backend()?, Path::new("model"), PageCheck::IfLeftOpen)
 }
 
 /// The rows of one write: some of its own, and one that every write replaces.
@@ -36,7 +36,7 @@ fn batch(number: u8, count: u8, value_bytes: usize) -> Rows {
 fn write(disk: &ModelDisk, rows: Rows) -> Result<()> {
     let mut database = writer(disk)?;
     database.put(rows)?;
-    database.commit(true)
+    database.commit(Durability::Synced)
 }
 
 /// A closed store with its rows, on a disk that has recorded no step yet. Several writes made it,
@@ -58,14 +58,15 @@ fn all_rows(mut database: Database) -> Result<Rows> {
         Some(value) => drop(rows.insert(key.to_vec(), value.to_vec())),
         None => is_sound = false,
     })?;
-    if is_sound { Ok(rows) } else { Err(Error::Damaged("a row is not sound".into())) }
+    if is_sound { Ok(rows) } else { Err(Error::Damaged(Damage::BadRow(None))) }
 }
 
 /// What the next command finds in a file. A writer, which checks every page, must find the same.
 fn recovered(image: Vec<u8>) -> Rows {
     let disk = ModelDisk::holding(image);
     let read = reader(&disk).and_then(all_rows);
-    let checked = Database::writer_of(disk.backend().unwrap(), Path::new("model"), true);
+    let checked =
+        Database::writer_of(disk.backend().unwrap(), Path::new("model"), PageCheck::Always);
     let rows = all_rows(checked.unwrap()).unwrap();
     match read {
         Ok(read) => assert!(read == rows, "a reader and a writer disagree"),
@@ -80,7 +81,8 @@ fn crash_images(disk: &ModelDisk, step: usize) -> Vec<Vec<u8>> {
     let mut images =
         vec![disk.after_power_cut(step, || false), disk.after_power_cut(step, || true)];
     for seed in 0..3 {
-        let mut random = blake3::Hasher::new().update(&[seed, step as u8]).finalize_xof();
+        let mut random =
+            blake3::Hasher::new().update(&[seed, step.to_le_bytes()[0]]).finalize_xof();
         let mut next_byte = move || {
             let mut byte = [0];
             random.fill(&mut byte);
@@ -102,7 +104,7 @@ fn check_power_cuts(disk: &ModelDisk, mut database: Database, old: &Rows, added:
     new.extend(added.clone());
     let first_step = disk.step_count();
     database.put(added).unwrap();
-    database.commit(true).unwrap();
+    database.commit(Durability::Synced).unwrap();
     let committed_at = disk.step_count();
     drop(database);
     for step in first_step..=disk.step_count() {
@@ -120,7 +122,7 @@ fn a_write_syncs_before_its_first_page_at_its_commit_and_on_closing() {
     let (disk, _) = used_store();
     let mut database = writer(&disk).unwrap();
     database.put(batch(7, 1, 100)).unwrap();
-    database.commit(true).unwrap();
+    database.commit(Durability::Synced).unwrap();
     let trace = disk.trace();
     let first = |word| trace.iter().position(|step| *step == word).unwrap();
     assert!(first("header") < first("sync") && first("sync") < first("page"), "{trace:?}");
@@ -128,7 +130,7 @@ fn a_write_syncs_before_its_first_page_at_its_commit_and_on_closing() {
     assert_eq!(disk.sync_count(), 2, "{trace:?}");
 
     database.put(batch(8, 1, 100)).unwrap();
-    database.commit(false).unwrap();
+    database.commit(Durability::Unsynced).unwrap();
     drop(database);
     assert_eq!(disk.sync_count(), 3, "{:?}", disk.trace());
     assert!(!disk.trace().contains(&"length"));
@@ -156,9 +158,9 @@ fn a_durable_commit_covers_an_earlier_one_that_was_not() {
     let (disk, mut rows) = used_store();
     let mut database = writer(&disk).unwrap();
     database.put(batch(7, 1, 100)).unwrap();
-    database.commit(false).unwrap();
+    database.commit(Durability::Unsynced).unwrap();
     assert_eq!(recovered(disk.synced()), rows);
-    database.commit(true).unwrap();
+    database.commit(Durability::Synced).unwrap();
     rows.extend(batch(7, 1, 100));
     assert_eq!(recovered(disk.synced()), rows);
 }
@@ -170,7 +172,7 @@ fn a_commit_is_on_disk_even_if_redb_writes_its_header_last() {
     database.put(batch(7, 1, 100)).unwrap();
     let super::Handle::Writer(open) = &mut *database.handle else { panic!("it is a writer") };
     open.transaction.as_mut().unwrap().set_two_phase_commit(true);
-    database.commit(true).unwrap();
+    database.commit(Durability::Synced).unwrap();
     assert!(disk.trace().ends_with(&["sync", "header", "sync"]), "{:?}", disk.trace());
     rows.extend(batch(7, 1, 100));
     assert_eq!(recovered(disk.synced()), rows);
@@ -220,7 +222,7 @@ fn a_failed_sync_is_an_io_error_that_says_whether_the_commit_may_be_stored() {
         disk.fail_sync_after(good_syncs);
         let error = write(&disk, batch(7, 1, 100)).unwrap_err();
         let Error::Io { source, .. } = error else { panic!("{error}") };
-        assert_eq!(source.get_ref().is_some_and(|cause| cause.is::<FailedSync>()), may_be_stored);
+        assert_eq!(is_failed_sync(&source), may_be_stored);
         assert_eq!(recovered(disk.live()) != old, may_be_stored);
     }
 }
@@ -293,7 +295,7 @@ fn a_flipped_bit_in_a_page_of_rows_lets_no_panic_out() {
 fn damage_in_a_file_that_was_left_open_is_found_before_any_commit() {
     let (disk, rows) = used_store();
     let mut file = disk.live();
-    file[UNCLOSED.0] |= UNCLOSED.1;
+    mark_unclosed(&mut file);
     let mut damage_count = 0;
     for disk in with_flipped_bits(&file, |page| page.iter().any(|&byte| byte != 0)) {
         let opened = writer(&disk);
@@ -313,7 +315,7 @@ fn a_file_that_states_too_short_a_length_is_read_once_it_is_marked_as_closed() {
     let (disk, rows) = used_store();
     // This is the header of a commit that was to trim the file, and never wrote its pages.
     let mut file = disk.live();
-    file[UNCLOSED.0] |= UNCLOSED.1;
+    mark_unclosed(&mut file);
     file[LAST_REGION_PAGES].copy_from_slice(&2_u32.to_le_bytes());
     mark_closed(&mut file);
     assert_eq!(reader(&ModelDisk::holding(file)).and_then(all_rows).unwrap(), rows);
