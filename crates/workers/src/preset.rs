@@ -1,25 +1,33 @@
-//! How each kind of worker is started, and how its answer is read. No preset ever gets a flag
-//! that lets it write, or that turns its sandbox or approvals off.
+//! The kinds of worker, and how each kind is started.
+//!
+//! Neither Claude Code nor Codex is ever given a flag that lets it write, or that turns its sandbox
+//! or its approvals off.
 
 use std::process::Command;
 
-use serde::Deserialize;
-
 use crate::Job;
+use crate::replies::{self, NoAnswer};
 
+/// A program that can do a [`Job`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Worker {
+    /// Claude Code, with at most the tools that read files.
     Claude,
+    /// Codex, in its read-only sandbox.
     Codex,
-    /// A shell command: the prompt on standard input, the reply on standard output.
+    /// A shell command that reads the prompt from standard input, and writes the reply to standard
+    /// output.
     Shell(String),
     /// A shell command of which only the exit status counts.
     Check(String),
 }
 
+/// What a worker gave back from a job that succeeded.
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
+    /// The reply, which need not be UTF-8. Empty only for a [`Worker::Check`].
     pub reply: Vec<u8>,
+    /// The tokens of the prompt and the reply together, if the worker reported them.
     pub tokens: Option<u64>,
 }
 
@@ -34,7 +42,8 @@ impl From<&str> for Worker {
 }
 
 impl Worker {
-    /// What the ledger calls it. A command's own text may hold paths and secrets.
+    /// The name under which the ledger records the worker. A shell command is not named by its
+    /// text, which may hold paths and secrets.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Claude => "claude",
@@ -44,131 +53,87 @@ impl Worker {
     }
 
     pub(crate) fn command(&self, job: &Job) -> Command {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let is_script = matches!(self, Self::Shell(_) | Self::Check(_));
-        let mut command = Command::new(if is_script { shell } else { self.name() });
-        let model = job.model.iter().map(|model| format!("--model={model}"));
         match self {
-            Self::Claude => command
-                .args([
-                    "-p",
-                    "--output-format=json",
-                    "--no-session-persistence",
-                    "--permission-mode=dontAsk",
-                    // The repository's own settings could name hooks and servers.
-                    "--setting-sources=user",
-                    "--strict-mcp-config",
-                    "--disallowedTools=mcp__*",
-                ])
-                .args(["--tools", if job.directory.is_some() { "Read,Grep,Glob" } else { "" }])
-                .args(job.agent.iter().map(|agent| format!("--agent={agent}")))
-                .args(model),
-            Self::Codex => command
-                .args([
-                    "exec",
-                    "--json",
-                    "--sandbox=read-only",
-                    "--ephemeral",
-                    "--skip-git-repo-check",
-                    // The sandbox does not bind MCP servers, and planlog's own can write the plan.
-                    "--config=mcp_servers.planlog={command='planlog',enabled=false}",
-                ])
-                .args(model)
-                .arg("-"),
-            Self::Check(line) => command.args([flag, &format!("({line}\n) 1>&2")]),
-            Self::Shell(line) => command
-                .args([flag, line])
-                .envs(job.model.iter().map(|model| ("PLANLOG_MODEL", model))),
-        };
-        command
+            Self::Claude => claude_command(job),
+            Self::Codex => codex_command(job),
+            Self::Shell(line) => {
+                let mut command = shell_command(line);
+                if let Some(model) = &job.model {
+                    command.env("PLANLOG_MODEL", model);
+                }
+                command
+            }
+            // All output goes to the error stream, whose end is reported if the check fails. The
+            // line end keeps a comment in `line` from swallowing the closing bracket.
+            Self::Check(line) => shell_command(&format!("({line}\n) 1>&2")),
+        }
     }
 
-    /// What a step cost, which a worker may report even when it fails.
-    pub(crate) fn cost(&self, output: &[u8]) -> Option<f64> {
-        let result: serde_json::Value =
-            serde_json::from_slice(output).ok().filter(|_| *self == Self::Claude)?;
-        result["total_cost_usd"].as_f64()
+    /// The cost that the worker reports in its output. Only Claude Code reports a cost.
+    pub(crate) fn cost_usd(&self, output: &[u8]) -> Option<f64> {
+        match self {
+            Self::Claude => replies::claude_cost_usd(output),
+            Self::Codex | Self::Shell(_) | Self::Check(_) => None,
+        }
     }
 
-    /// The answer in a worker's output, or what it said instead.
-    pub(crate) fn answer(&self, output: Vec<u8>) -> Result<Answer, String> {
+    /// The answer in the worker's standard output.
+    pub(crate) fn answer(&self, output: Vec<u8>) -> Result<Answer, NoAnswer> {
         let answer = match self {
-            Self::Claude => claude(&output)?,
-            Self::Codex => codex(&output)?,
+            Self::Claude => replies::claude_answer(&output)?,
+            Self::Codex => replies::codex_answer(&output)?,
             Self::Check(_) => return Ok(Answer::default()),
             Self::Shell(_) => Answer { reply: output, tokens: None },
         };
-        if answer.reply.trim_ascii().is_empty() { Err(String::new()) } else { Ok(answer) }
+        if answer.reply.trim_ascii().is_empty() { Err(NoAnswer::Empty) } else { Ok(answer) }
     }
 }
 
-#[derive(Deserialize)]
-struct Tokens {
-    input_tokens: u64,
-    output_tokens: u64,
-    /// Claude counts these two apart from `input_tokens`, and they are most of a prompt.
-    #[serde(default)]
-    cache_creation_input_tokens: u64,
-    #[serde(default)]
-    cache_read_input_tokens: u64,
+fn claude_command(job: &Job) -> Command {
+    let mut command = Command::new("claude");
+    command.args([
+        "-p",
+        "--output-format=json",
+        "--no-session-persistence",
+        "--permission-mode=dontAsk",
+        // The repository's own settings could name hooks and servers.
+        "--setting-sources=user",
+        "--strict-mcp-config",
+        "--disallowedTools=mcp__*",
+    ]);
+    let tools = if job.directory.is_some() { "Read,Grep,Glob" } else { "" };
+    command.args(["--tools", tools]);
+    if let Some(agent) = &job.agent {
+        command.arg(format!("--agent={agent}"));
+    }
+    if let Some(model) = &job.model {
+        command.arg(format!("--model={model}"));
+    }
+    command
 }
 
-impl Tokens {
-    fn total(self) -> u64 {
-        let cached = self.cache_creation_input_tokens.saturating_add(self.cache_read_input_tokens);
-        self.input_tokens.saturating_add(self.output_tokens).saturating_add(cached)
+fn codex_command(job: &Job) -> Command {
+    let mut command = Command::new("codex");
+    command.args([
+        "exec",
+        "--json",
+        "--sandbox=read-only",
+        "--ephemeral",
+        "--skip-git-repo-check",
+        // The sandbox does not bind MCP servers, and planlog's own server can write the plan.
+        "--config=mcp_servers.planlog={command='planlog',enabled=false}",
+    ]);
+    if let Some(model) = &job.model {
+        command.arg(format!("--model={model}"));
     }
+    // The dash has Codex read its prompt from standard input.
+    command.arg("-");
+    command
 }
 
-fn claude(output: &[u8]) -> Result<Answer, String> {
-    #[derive(Deserialize)]
-    struct Outcome {
-        subtype: String,
-        is_error: bool,
-        result: Option<String>,
-        #[serde(default)]
-        errors: Vec<String>,
-        usage: Option<Tokens>,
-    }
-    let outcome: Outcome =
-        serde_json::from_slice(output).map_err(|_| "Its output is not a JSON result.")?;
-    match outcome.result {
-        Some(text) if outcome.subtype == "success" && !outcome.is_error => {
-            Ok(Answer { reply: text.into(), tokens: outcome.usage.map(Tokens::total) })
-        }
-        text => Err(text.into_iter().chain(outcome.errors).next().unwrap_or(outcome.subtype)),
-    }
-}
-
-fn codex(output: &[u8]) -> Result<Answer, String> {
-    #[derive(Deserialize)]
-    #[serde(tag = "type")]
-    enum Line {
-        #[serde(rename = "item.completed")]
-        Item { item: Item },
-        #[serde(rename = "turn.completed")]
-        Completed { usage: Option<Tokens> },
-        #[serde(rename = "turn.failed")]
-        Failed { error: Problem },
-    }
-    #[derive(Deserialize)]
-    #[serde(tag = "type", rename_all = "snake_case")]
-    enum Item {
-        AgentMessage { text: String },
-    }
-    #[derive(Deserialize)]
-    struct Problem {
-        message: String,
-    }
-    let mut answer = Answer::default();
-    for line in
-        output.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
-    {
-        match line {
-            Line::Item { item: Item::AgentMessage { text } } => answer.reply = text.into(),
-            Line::Completed { usage } => answer.tokens = usage.map(Tokens::total),
-            Line::Failed { error } => return Err(error.message),
-        }
-    }
-    Ok(answer)
+fn shell_command(line: &str) -> Command {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(shell);
+    command.args([flag, line]);
+    command
 }
