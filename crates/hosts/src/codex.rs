@@ -5,10 +5,11 @@
 //! clone, and as `.git/` is in a linked worktree.
 
 use std::fs;
+use std::path::Path;
 
-use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
-use crate::part::Edited;
+use crate::error::Malformed;
 use crate::{SERVER, Setup, files, line_ends};
 
 pub(crate) const CONFIG: &str = ".codex/config.toml";
@@ -19,75 +20,85 @@ const CHOSEN_PROFILE: &str = "default_permissions";
 const PROFILE: &str = "planlog";
 const STORE: &str = ".git/planlog";
 
-pub(crate) fn add(text: &str, grant: bool) -> Edited {
+/// Adds the server. The permission profile is added if `grants_store`, and otherwise taken out.
+pub(crate) fn add(text: &str, grants_store: bool) -> Result<String, Malformed> {
     let mut config = parse(text)?;
-    let server = table(config.as_table_mut(), &[SERVERS, SERVER])?;
+    let server = table_or_create(config.as_table_mut(), &[SERVERS, SERVER])?;
     set(server, "command", "planlog");
     let args = server.get("args").and_then(Item::as_array);
-    if !args.is_some_and(|args| args.iter().map(|arg| arg.as_str()).eq([Some("mcp")])) {
+    let has_right_args = args.is_some_and(|args| args.iter().map(Value::as_str).eq([Some("mcp")]));
+    if !has_right_args {
         server.insert("args", value(Array::from_iter(["mcp"])));
     }
-    if grant {
+    if grants_store {
         set(config.as_table_mut(), CHOSEN_PROFILE, PROFILE);
-        let profile = table(config.as_table_mut(), &[PROFILES, PROFILE])?;
+        let profile = table_or_create(config.as_table_mut(), &[PROFILES, PROFILE])?;
         set(profile, "extends", ":workspace");
-        set(table(profile, &["filesystem", ":workspace_roots"])?, STORE, "write");
+        set(table_or_create(profile, &["filesystem", ":workspace_roots"])?, STORE, "write");
     } else {
-        revoke(&mut config);
+        revoke_grant(&mut config);
     }
     Ok(print(&config, text))
 }
 
-pub(crate) fn remove(text: &str) -> Edited {
+pub(crate) fn remove(text: &str) -> Result<String, Malformed> {
     let mut config = parse(text)?;
-    take(&mut config, SERVERS, SERVER);
-    revoke(&mut config);
+    remove_table(&mut config, SERVERS, SERVER);
+    revoke_grant(&mut config);
     Ok(print(&config, text))
 }
 
-/// Without git the store is an ordinary folder of the workspace.
+/// Whether the sandbox would keep Codex from writing the store. Without git the store is an
+/// ordinary folder of the workspace, and needs no grant.
 pub(crate) fn needs_grant(setup: &Setup) -> bool {
     setup.store.parent() != Some(setup.checkout)
 }
 
-/// Why the store cannot be granted. A sandbox that someone chose is never replaced.
-pub(crate) fn obstacle(setup: &Setup) -> Option<String> {
+/// Why the store cannot be granted, if there is a reason. A sandbox that someone chose is never
+/// replaced.
+pub(crate) fn grant_obstacle(setup: &Setup) -> Option<String> {
+    let project = files::resolve(setup.checkout, CONFIG).ok();
     let user = setup.user_folder.as_ref().map(|folder| folder.join("config.toml"));
-    files::resolve(setup.checkout, CONFIG).into_iter().chain(user).find_map(|path| {
-        let config = parse(&line_ends::plain(&fs::read_to_string(&path).ok()?)).ok()?;
-        let keys = ["sandbox_mode", "sandbox_workspace_write", CHOSEN_PROFILE];
-        let is_chosen = |key: &&str| config.get(key).is_some_and(|v| v.as_str() != Some(PROFILE));
-        let key = keys.into_iter().find(is_chosen)?;
-        Some(format!(
-            "{} sets `{key}`",
-            path.strip_prefix(setup.checkout).unwrap_or(&path).display()
-        ))
-    })
+    for path in [project, user].into_iter().flatten() {
+        if let Some(key) = sandbox_setting(&path) {
+            return Some(format!("{} sets `{key}`", setup.display(&path)));
+        }
+    }
+    None
 }
 
-fn revoke(config: &mut DocumentMut) {
+/// The first key by which a configuration file chooses a sandbox other than planlog's profile.
+fn sandbox_setting(path: &Path) -> Option<&'static str> {
+    let text = fs::read_to_string(path).ok()?;
+    let config = parse(&line_ends::normalize(&text)).ok()?;
+    ["sandbox_mode", "sandbox_workspace_write", CHOSEN_PROFILE]
+        .into_iter()
+        .find(|key| config.get(key).is_some_and(|setting| setting.as_str() != Some(PROFILE)))
+}
+
+fn revoke_grant(config: &mut DocumentMut) {
     if config.get(CHOSEN_PROFILE).and_then(Item::as_str) == Some(PROFILE) {
         config.remove(CHOSEN_PROFILE);
     }
-    take(config, PROFILES, PROFILE);
+    remove_table(config, PROFILES, PROFILE);
 }
 
-fn parse(text: &str) -> Result<DocumentMut, String> {
-    text.parse().map_err(|error: toml_edit::TomlError| error.to_string())
+fn parse(text: &str) -> Result<DocumentMut, Malformed> {
+    Ok(text.parse()?)
 }
 
-/// Printing tidies a little, so an unchanged document keeps its own text.
+/// Printing tidies the layout a little, so an unchanged document keeps its original text.
 fn print(config: &DocumentMut, original: &str) -> String {
     let printed = config.to_string();
     let is_same = parse(original).is_ok_and(|old| old.to_string() == printed);
     if is_same { original.into() } else { printed }
 }
 
-/// The table at a path, made if it is missing.
-fn table<'a>(
+/// The table at a path of keys. Missing tables on the way are created.
+fn table_or_create<'a>(
     mut parent: &'a mut dyn TableLike,
     path: &[&str],
-) -> Result<&'a mut dyn TableLike, String> {
+) -> Result<&'a mut dyn TableLike, Malformed> {
     for name in path {
         if !parent.contains_key(name) {
             let mut new = Table::new();
@@ -95,19 +106,21 @@ fn table<'a>(
             parent.insert(name, Item::Table(new));
         }
         let child = parent.get_mut(name).and_then(Item::as_table_like_mut);
-        parent = child.ok_or_else(|| format!("`{name}` is not a table"))?;
+        parent = child.ok_or_else(|| Malformed::NotTable((*name).into()))?;
     }
     Ok(parent)
 }
 
+/// Sets a key, but leaves an equal value alone so that its quotes and comments stay.
 fn set(table: &mut dyn TableLike, key: &str, text: &str) {
     if table.get(key).and_then(Item::as_str) != Some(text) {
         table.insert(key, value(text));
     }
 }
 
-/// Removes `parent.key`. A comment above its header may be about anything, so that stays.
-fn take(config: &mut DocumentMut, parent: &str, key: &str) {
+/// Removes `parent.key`. A comment above the table's header may be about anything, so the comment
+/// is moved to the end of the file.
+fn remove_table(config: &mut DocumentMut, parent: &str, key: &str) {
     let parent = config.get_mut(parent).and_then(Item::as_table_like_mut);
     let Some(Item::Table(old)) = parent.and_then(|parent| parent.remove(key)) else { return };
     let above = old.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();

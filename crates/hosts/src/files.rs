@@ -4,98 +4,127 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use planlog_workflow::{Code, Refusal};
-
-use crate::{Outcome, Result};
+use crate::Outcome;
+use crate::error::{Error, NotText, Result};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// A file's text now and afterwards. `None` is no file.
-pub(crate) struct Change {
-    /// With links resolved, so that writing keeps them.
+/// A file's text now, and the text that the file is to have.
+pub(crate) struct FileEdit {
+    /// The file's path with links resolved, so that writing the file keeps the links.
     pub path: PathBuf,
+    /// Whether the name that the host reads is itself a link.
     is_linked: bool,
+    /// Absent if the file does not exist.
     pub before: Option<String>,
+    /// Absent if the file should not exist.
     pub after: Option<String>,
 }
 
-impl Change {
-    pub fn read(checkout: &Path, name: &str) -> Result<Self> {
+impl FileEdit {
+    /// Reads a file of the checkout, and gives an edit that so far changes nothing.
+    pub fn read(checkout: &Path, name: &'static str) -> Result<Self> {
         let path = resolve(checkout, name)?;
-        let unfit = |why| uneditable(name, why, "Correct it or move it aside, then try again.");
-        let before = match fs::metadata(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Ok(found) if !found.is_file() => return Err(unfit("it is not a file")),
-            Ok(found) if found.len() > MAX_FILE_BYTES => return Err(unfit("it is over 16 MiB")),
-            _ => {
-                let bytes = fs::read(&path).map_err(failed(&path))?;
-                Some(String::from_utf8(bytes).map_err(|_| unfit("it is not UTF-8"))?)
-            }
-        };
+        let before = read_text(&path, name)?;
         let is_linked = checkout.join(name).is_symlink();
         Ok(Self { path, is_linked, after: before.clone(), before })
     }
 
     pub fn outcome(&self) -> Outcome {
-        match (self.before.as_deref(), self.wanted()) {
-            (before, after) if before == after => Outcome::Unchanged,
-            (None, _) => Outcome::Created,
-            (_, None) => Outcome::Deleted,
-            _ => Outcome::Updated,
+        match (self.before.as_deref(), self.text_to_write()) {
+            (None, None) => Outcome::Unchanged,
+            (None, Some(_)) => Outcome::Created,
+            (Some(_), None) => Outcome::Deleted,
+            (Some(before), Some(after)) if before == after => Outcome::Unchanged,
+            (Some(_), Some(_)) => Outcome::Updated,
         }
     }
 
-    /// A link's target is emptied instead of deleted, or the link would dangle.
-    fn wanted(&self) -> Option<&str> {
-        self.after.as_deref().or(self.is_linked.then_some(""))
+    /// `None` if the file is to be deleted.
+    fn text_to_write(&self) -> Option<&str> {
+        // A link's target is emptied instead of deleted, or the link would dangle.
+        if self.after.is_none() && self.is_linked {
+            return Some("");
+        }
+        self.after.as_deref()
     }
 }
 
-/// Where a file of the checkout really is. A link on the way may not lead out, or into `.git`.
+/// The text at `path`, or `None` if nothing is there. Errors call the file `name`.
+fn read_text(path: &Path, name: &'static str) -> Result<Option<String>> {
+    let not_text = |source| Error::NotText { name, source };
+    match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Ok(found) if !found.is_file() => return Err(not_text(NotText::NotFile)),
+        Ok(found) if found.len() > MAX_FILE_BYTES => return Err(not_text(NotText::TooLarge)),
+        // If the file is out of reach, the read reports that.
+        _ => {}
+    }
+    let bytes = fs::read(path).map_err(Error::at(path))?;
+    String::from_utf8(bytes).map(Some).map_err(|error| not_text(NotText::Encoding(error)))
+}
+
+/// Where a file of the checkout really is. Fails if a link on the way dangles, leads out of the
+/// checkout, or leads into `.git`.
 pub(crate) fn resolve(checkout: &Path, name: &str) -> Result<PathBuf> {
     let mut path = checkout.to_owned();
-    for step in name.split('/') {
-        path.push(step);
-        if path.is_symlink() {
-            let is_inside = |real: &PathBuf| {
-                real.starts_with(checkout) && !real.starts_with(checkout.join(".git"))
-            };
-            path = path.canonicalize().ok().filter(is_inside).ok_or_else(|| {
-                let link = path.strip_prefix(checkout).unwrap_or(&path).display();
-                let cause = "is a link that leads out of the working tree";
-                Code::Invalid.because(
-                    format!("{link} {cause}, so no file was changed"),
-                    "Move the link aside and put a copy of its target there.",
-                )
-            })?;
+    for component in name.split('/') {
+        path.push(component);
+        if !path.is_symlink() {
+            continue;
+        }
+        match path.canonicalize() {
+            Ok(target) if is_in_working_tree(checkout, &target) => path = target,
+            _ => {
+                let link = path.strip_prefix(checkout).unwrap_or(&path);
+                return Err(Error::LinkLeadsOut(link.into()));
+            }
         }
     }
     Ok(path)
 }
 
-/// Makes all of the changes, or takes back those that were made.
-pub(crate) fn apply<'a>(checkout: &Path, changes: impl Iterator<Item = &'a Change>) -> Result<()> {
-    let changes = Vec::from_iter(changes.filter(|change| change.outcome() != Outcome::Unchanged));
-    for (index, change) in changes.iter().enumerate() {
-        if let Err(error) = put(checkout, &change.path, change.wanted()) {
-            for done in &changes[..index] {
-                let _ = put(checkout, &done.path, done.before.as_deref());
+fn is_in_working_tree(checkout: &Path, path: &Path) -> bool {
+    path.starts_with(checkout) && !path.starts_with(checkout.join(".git"))
+}
+
+/// Makes all of the edits. If an edit fails, the earlier edits are undone as far as possible.
+pub(crate) fn apply<'a>(checkout: &Path, edits: impl Iterator<Item = &'a FileEdit>) -> Result<()> {
+    let mut done: Vec<&FileEdit> = Vec::new();
+    for edit in edits.filter(|edit| edit.outcome() != Outcome::Unchanged) {
+        if let Err(error) = replace_or_delete(checkout, &edit.path, edit.text_to_write()) {
+            for earlier in done {
+                let _ = replace_or_delete(checkout, &earlier.path, earlier.before.as_deref());
             }
-            return Err(failed(&change.path)(error));
+            return Err(error);
+        }
+        done.push(edit);
+    }
+    Ok(())
+}
+
+fn replace_or_delete(checkout: &Path, path: &Path, text: Option<&str>) -> Result<()> {
+    match text {
+        Some(text) => replace(path, text).map_err(Error::at(path)),
+        None => delete(checkout, path),
+    }
+}
+
+/// Deletes a file, and each folder below `root` that is then empty.
+pub(crate) fn delete(root: &Path, path: &Path) -> Result<()> {
+    fs::remove_file(path).map_err(Error::at(path))?;
+    for folder in path.ancestors().skip(1) {
+        // `remove_dir` refuses a folder that holds anything.
+        if folder == root || fs::remove_dir(folder).is_err() {
+            break;
         }
     }
     Ok(())
 }
 
-/// Replaces a file in one step, or deletes it with the folders below `root` that this empties.
-pub(crate) fn put(root: &Path, path: &Path, text: Option<&str>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(root);
-    let Some(text) = text else {
-        fs::remove_file(path)?;
-        let _ =
-            folder.ancestors().take_while(|&folder| folder != root).try_for_each(fs::remove_dir);
-        return Ok(());
-    };
+/// Replaces a file in one step.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     // Unlike a temporary file's usual mode, this one follows the umask.
     let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -106,17 +135,4 @@ pub(crate) fn put(root: &Path, path: &Path, text: Option<&str>) -> io::Result<()
     new.as_file().sync_all()?;
     new.persist(path)?;
     Ok(())
-}
-
-pub(crate) fn uneditable(name: &str, why: &str, hint: &str) -> Refusal {
-    Code::Invalid.because(format!("{name} cannot be edited, so no file was changed: {why}"), hint)
-}
-
-pub(crate) fn failed(path: &Path) -> impl FnOnce(io::Error) -> Refusal {
-    move |error| {
-        Code::Io.because(
-            format!("{}: {error}", path.display()),
-            "Check the path, its permissions and the free space, then try again.",
-        )
-    }
 }

@@ -1,80 +1,118 @@
-//! The `hooks` object, which has one shape in every host: events, then groups, then handlers.
+//! The `hooks` object, which has one shape in every host: each event has a list of groups, and
+//! each group has a list of handlers.
 
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::{Map, Value};
 
+use crate::error::Malformed;
 use crate::json;
 
-/// Makes `wanted` the only planlog hooks. If they already are, they stay where they stand.
-pub(crate) fn add(events: &CstObject, wanted: &Value) -> Result<(), String> {
-    if installed(&events.to_serde_value().unwrap_or_default()) == *wanted {
+/// The key of a group's list of handlers.
+const HANDLERS: &str = "hooks";
+
+/// Makes `wanted` the only planlog hooks. If those hooks are already installed, nothing moves.
+pub(crate) fn add(events: &CstObject, wanted: &Value) -> Result<(), Malformed> {
+    if planlog_hooks(&events.to_serde_value().unwrap_or_default()) == *wanted {
         return Ok(());
     }
     remove(events);
-    for (event, groups) in wanted.as_object().into_iter().flatten() {
-        json::property(events, event)?;
-        let list = events.array_value_or_create(event);
-        let list = list.ok_or_else(|| format!("`hooks.{event}` is not an array"))?;
+    for (event, groups) in fields(wanted) {
+        json::unique_property(events, event)?;
+        let Some(list) = events.array_value_or_create(event) else {
+            return Err(Malformed::EventNotArray(event.clone()));
+        };
         for group in items(groups) {
-            list.append(json::input(group));
+            list.append(json::to_input(group));
         }
     }
     Ok(())
 }
 
-/// Takes out planlog's handlers, and groups and events that had no others. False if there were none.
+/// Takes out planlog's handlers, and each group and event that had no other handler. Returns
+/// whether planlog had any handler.
 pub(crate) fn remove(events: &CstObject) -> bool {
-    let mut found = false;
+    let mut has_removed = false;
     for event in events.properties() {
-        for group in event.array_value().map(|list| list.elements()).unwrap_or_default() {
-            let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
-            let handlers = handlers.map(|list| list.elements()).unwrap_or_default();
-            let (ours, theirs): (Vec<_>, Vec<_>) = handlers
+        let Some(groups) = event.array_value() else { continue };
+        for group in groups.elements() {
+            let (ours, theirs): (Vec<_>, Vec<_>) = handlers_of(&group)
                 .into_iter()
-                .partition(|handler| is_ours(&handler.to_serde_value().unwrap_or_default()));
-            found |= !ours.is_empty();
-            if theirs.is_empty() && !ours.is_empty() {
+                .partition(|handler| runs_planlog(&handler.to_serde_value().unwrap_or_default()));
+            if ours.is_empty() {
+                continue;
+            }
+            has_removed = true;
+            if theirs.is_empty() {
                 group.remove();
-                json::prune(events, &event.decoded_name().unwrap_or_default());
+                json::remove_if_empty(events, &event.decoded_name().unwrap_or_default());
             } else {
                 ours.into_iter().for_each(CstNode::remove);
             }
         }
     }
-    found
+    has_removed
 }
 
-/// The same object with only planlog's handlers in it.
-fn installed(events: &Value) -> Value {
-    let own_share = |group: &Value| {
-        let ours = Vec::from_iter(items(&group["hooks"]).filter(|h| is_ours(h)).cloned());
-        (!ours.is_empty()).then(|| {
-            let mut group = group.clone();
-            group["hooks"] = ours.into();
-            group
-        })
-    };
-    let events = events.as_object().into_iter().flatten().filter_map(|(event, groups)| {
-        let groups = Vec::from_iter(items(groups).filter_map(own_share));
-        (!groups.is_empty()).then(|| (event.clone(), groups.into()))
-    });
-    Map::from_iter(events).into()
+fn handlers_of(group: &CstNode) -> Vec<CstNode> {
+    match group.as_object().and_then(|group| group.array_value(HANDLERS)) {
+        Some(handlers) => handlers.elements(),
+        None => Vec::new(),
+    }
+}
+
+/// A copy of `events` with only planlog's handlers, and the groups and events that have them.
+fn planlog_hooks(events: &Value) -> Value {
+    let mut our_events = Map::new();
+    for (event, groups) in fields(events) {
+        let our_groups: Vec<_> = items(groups).filter_map(with_planlog_handlers_only).collect();
+        if !our_groups.is_empty() {
+            our_events.insert(event.clone(), our_groups.into());
+        }
+    }
+    our_events.into()
+}
+
+/// `None` if the group has no handler of planlog's.
+fn with_planlog_handlers_only(group: &Value) -> Option<Value> {
+    let ours: Vec<_> =
+        items(&group[HANDLERS]).filter(|handler| runs_planlog(handler)).cloned().collect();
+    if ours.is_empty() {
+        return None;
+    }
+    let mut group = group.clone();
+    group[HANDLERS] = ours.into();
+    Some(group)
 }
 
 /// Whether a handler runs `planlog hook` and nothing else. A longer script is the user's own.
-fn is_ours(handler: &Value) -> bool {
+fn runs_planlog(handler: &Value) -> bool {
     let command = handler["command"].as_str().unwrap_or_default().trim();
-    let (program, rest) = match command.strip_prefix(['"', '\'']) {
-        Some(quoted) => quoted.split_once(['"', '\'']),
-        None => command.split_once(' '),
-    }
-    .unwrap_or((command, ""));
-    let mut words = rest.split_whitespace().chain(items(&handler["args"]).flat_map(Value::as_str));
-    matches!(program.rsplit(['/', '\\']).next(), Some("planlog" | "planlog.exe"))
-        && words.next() == Some("hook")
-        && !rest.contains([';', '&', '|', '\n'])
+    let (program, rest) = split_program(command);
+    let program_name = program.rsplit(['/', '\\']).next();
+    let listed_arguments = items(&handler["args"]).filter_map(Value::as_str);
+    let first_argument = rest.split_whitespace().chain(listed_arguments).next();
+    let has_more_commands = rest.contains([';', '&', '|', '\n']);
+    matches!(program_name, Some("planlog" | "planlog.exe"))
+        && first_argument == Some("hook")
+        && !has_more_commands
 }
 
+/// Splits a command line into its program, which may be in quotes, and the rest.
+fn split_program(command: &str) -> (&str, &str) {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let split = match command.strip_prefix(QUOTES) {
+        Some(quoted) => quoted.split_once(QUOTES),
+        None => command.split_once(' '),
+    };
+    split.unwrap_or((command, ""))
+}
+
+/// The elements of an array. Any other value has none.
 fn items(array: &Value) -> impl Iterator<Item = &Value> {
     array.as_array().into_iter().flatten()
+}
+
+/// The fields of an object. Any other value has none.
+fn fields(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
 }

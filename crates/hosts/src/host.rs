@@ -3,12 +3,12 @@
 use planlog_workflow::words;
 use serde_json::{Value, json};
 
-use crate::files::Change;
+use crate::files::FileEdit;
 use crate::part::{Content, Part};
 use crate::{SERVER, Setup, codex, section};
 
-pub(crate) const AGENTS: &str = "AGENTS.md";
-pub(crate) const GEMINI: &str = "GEMINI.md";
+pub(crate) const AGENTS_FILE: &str = "AGENTS.md";
+pub(crate) const GEMINI_FILE: &str = "GEMINI.md";
 
 const SKILL: &str = include_str!("../../../tools/plugin/skills/planlog/SKILL.md");
 const SERVERS: &str = include_str!("../../../tools/plugin/.mcp.json");
@@ -17,11 +17,21 @@ const CODEX_HOOKS: &str = include_str!("../files/codex-hooks.json");
 const GEMINI_HOOKS: &str = include_str!("../files/gemini-hooks.json");
 
 words! {
-    Host { Claude = "claude", Codex = "codex", Cursor = "cursor", Gemini = "gemini" }
+    /// An agent program in which planlog can be installed.
+    Host {
+        /// Claude Code.
+        Claude = "claude",
+        /// The Codex command-line agent.
+        Codex = "codex",
+        /// The Cursor editor.
+        Cursor = "cursor",
+        /// Gemini CLI.
+        Gemini = "gemini",
+    }
 }
 
 impl Host {
-    /// The name of its folder, in a project and in the user's home.
+    /// The name of the host's folder, in a project and in the user's home.
     pub fn folder(self) -> &'static str {
         match self {
             Self::Claude => ".claude",
@@ -31,7 +41,7 @@ impl Host {
         }
     }
 
-    /// The environment variable that moves the user's folder elsewhere.
+    /// The environment variable that moves the user's folder elsewhere, if the host has such a variable.
     pub fn folder_variable(self) -> Option<&'static str> {
         match self {
             Self::Claude => Some("CLAUDE_CONFIG_DIR"),
@@ -50,70 +60,95 @@ impl Host {
         }
     }
 
-    /// The first part is always the one that holds the server.
+    /// What planlog keeps in each of the host's files. The first part always holds the server.
     pub(crate) fn parts(self, setup: &Setup) -> Vec<Part> {
-        let part = |path, holds, content| Part { path, holds, content };
-        let server = || embedded(SERVERS)["mcpServers"][SERVER].take();
-        let events = |file| embedded(file)["hooks"].take();
-        let only_server = |server| Content::Json { server: Some(server), hooks: None };
-        let only_hooks = |file| Content::Json { server: None, hooks: Some(events(file)) };
-        let skill = SKILL.replace("\r\n", "\n");
-        let (head, body) = section::split(&skill).expect("the skill has a marked section");
-        let instructions = part(
-            AGENTS,
-            "instructions",
-            Content::Section { head: String::new(), body: body.into() },
-        );
         match self {
-            Self::Claude => vec![
-                part(".mcp.json", "MCP server", only_server(server())),
-                part(".claude/settings.json", "hooks", only_hooks(CLAUDE_HOOKS)),
-                part(
-                    ".claude/skills/planlog/SKILL.md",
-                    "skill",
-                    Content::Section { head: head.into(), body: body.into() },
-                ),
-            ],
-            Self::Codex => {
-                let grant = codex::obstacle(setup).is_none() && codex::needs_grant(setup);
-                let holds =
-                    if grant { "MCP server, sandbox access to the store" } else { "MCP server" };
+            Self::Claude => {
                 vec![
-                    part(codex::CONFIG, holds, Content::Codex { grant }),
-                    part(".codex/hooks.json", "hooks", only_hooks(CODEX_HOOKS)),
-                    instructions,
+                    server(".mcp.json", server_entry()),
+                    hooks(".claude/settings.json", CLAUDE_HOOKS),
+                    skill(),
                 ]
+            }
+            Self::Codex => {
+                vec![codex_config(setup), hooks(".codex/hooks.json", CODEX_HOOKS), instructions()]
             }
             Self::Cursor => {
                 // Cursor does not promise to start a server in the project.
                 let args = ["mcp", "-C", "${workspaceFolder}"];
-                let server = json!({ "command": "planlog", "args": args });
-                vec![part(".cursor/mcp.json", "MCP server", only_server(server)), instructions]
+                let entry = json!({ "command": "planlog", "args": args });
+                vec![server(".cursor/mcp.json", entry), instructions()]
             }
-            Self::Gemini => vec![
-                part(
-                    ".gemini/settings.json",
-                    "MCP server, hooks",
-                    Content::Json { server: Some(server()), hooks: Some(events(GEMINI_HOOKS)) },
-                ),
-                instructions,
-                // Setting `context.fileName` instead would hide the user's own list.
-                part(
-                    GEMINI,
-                    "import of AGENTS.md",
-                    Content::Section { head: String::new(), body: "@./AGENTS.md\n".into() },
-                ),
-            ],
+            Self::Gemini => vec![gemini_settings(), instructions(), gemini_import()],
         }
     }
 
+    /// Whether the host's settings in this checkout have planlog's server.
     pub(crate) fn is_installed(self, setup: &Setup) -> bool {
         let server = &self.parts(setup)[0];
-        let text = Change::read(setup.checkout, server.path).ok().and_then(|file| file.before);
-        text.is_some_and(|text| server.is_in(&text))
+        match FileEdit::read(setup.checkout, server.path) {
+            Ok(FileEdit { before: Some(text), .. }) => server.is_in(&text),
+            _ => false,
+        }
     }
 }
 
-fn embedded(file: &str) -> Value {
+fn server(path: &'static str, entry: Value) -> Part {
+    Part { path, holds: "MCP server", content: Content::Json { server: Some(entry), hooks: None } }
+}
+
+fn hooks(path: &'static str, embedded_file: &str) -> Part {
+    let content = Content::Json { server: None, hooks: Some(hook_events(embedded_file)) };
+    Part { path, holds: "hooks", content }
+}
+
+fn skill() -> Part {
+    let (head, body) = skill_head_and_body();
+    let content = Content::Section { head, body };
+    Part { path: ".claude/skills/planlog/SKILL.md", holds: "skill", content }
+}
+
+/// The skill's text without its front matter, for the hosts that read `AGENTS.md`.
+fn instructions() -> Part {
+    let (_, body) = skill_head_and_body();
+    let content = Content::Section { head: String::new(), body };
+    Part { path: AGENTS_FILE, holds: "instructions", content }
+}
+
+fn codex_config(setup: &Setup) -> Part {
+    let grants_store = codex::grant_obstacle(setup).is_none() && codex::needs_grant(setup);
+    let holds = if grants_store { "MCP server, sandbox access to the store" } else { "MCP server" };
+    Part { path: codex::CONFIG, holds, content: Content::Codex { grants_store } }
+}
+
+fn gemini_settings() -> Part {
+    let content =
+        Content::Json { server: Some(server_entry()), hooks: Some(hook_events(GEMINI_HOOKS)) };
+    Part { path: ".gemini/settings.json", holds: "MCP server, hooks", content }
+}
+
+/// Has Gemini CLI read `AGENTS.md`. Setting `context.fileName` instead would hide the user's own
+/// list of files.
+fn gemini_import() -> Part {
+    let content = Content::Section { head: String::new(), body: "@./AGENTS.md\n".into() };
+    Part { path: GEMINI_FILE, holds: "import of AGENTS.md", content }
+}
+
+fn skill_head_and_body() -> (String, String) {
+    // Git may have checked the embedded file out with Windows line ends.
+    let skill = SKILL.replace("\r\n", "\n");
+    let (head, body) = section::split(&skill).expect("the skill has a marked section");
+    (head.into(), body.into())
+}
+
+fn server_entry() -> Value {
+    parse_embedded(SERVERS)["mcpServers"][SERVER].take()
+}
+
+fn hook_events(embedded_file: &str) -> Value {
+    parse_embedded(embedded_file)["hooks"].take()
+}
+
+fn parse_embedded(file: &str) -> Value {
     serde_json::from_str(file).expect("the embedded files are JSON")
 }

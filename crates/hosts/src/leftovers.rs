@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::{Setup, files};
 
 /// Where hosts keep instructions and scripts, within their folders.
-const PLACES: [&str; 11] = [
+const INSTRUCTION_PATHS: [&str; 11] = [
     "agents",
     "commands",
     "extensions",
@@ -22,6 +22,7 @@ const PLACES: [&str; 11] = [
     "settings.local.json",
     "skills",
 ];
+/// The files that planlog generates, and that nothing else should write.
 const STATE_FILES: [&str; 8] = [
     "state.json",
     "manifest.json",
@@ -34,7 +35,8 @@ const STATE_FILES: [&str; 8] = [
 ];
 /// Many programs have a `manifest.json`, so a file must also be about plans.
 const TOPICS: [&str; 4] = [".claude/plans", "blueprint", "shipyard", "kiln"];
-const VERBS: [&str; 15] = [
+/// The stems of verbs that order a write.
+const VERB_STEMS: [&str; 15] = [
     "append",
     "creat",
     "edit",
@@ -51,68 +53,107 @@ const VERBS: [&str; 15] = [
     "updat",
     "writ",
 ];
-const ENDINGS: [&str; 8] = ["", "e", "es", "s", "ing", "ten", "se", "ze"];
+/// What may follow a stem in one word.
+const VERB_ENDINGS: [&str; 8] = ["", "e", "es", "s", "ing", "ten", "se", "ze"];
+/// A verb after one of these words forbids a write. "don" is the first half of "don't".
+const NEGATIONS: [&str; 3] = ["never", "not", "don"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 8;
 
-/// The first line of a file that has a state file written.
+/// A file of instructions that tells an agent to write a state file by hand.
 #[derive(Debug, Serialize)]
 pub struct Leftover {
-    /// From the root of the checkout, if it is inside.
+    /// The file's path, from the root of the checkout if the file is inside the checkout.
     pub path: String,
+    /// The number, counted from 1, of the first line that orders such a write.
     pub line: usize,
+    /// The name of the state file that the line has written.
     pub writes: &'static str,
 }
 
+/// The leftovers in the project's and the user's folders for the host, sorted by path.
 pub(crate) fn find(setup: &Setup) -> Vec<Leftover> {
-    let project = PLACES.iter().map(|place| format!("{}/{place}", setup.host.folder()));
-    let project = project.chain([".agents/skills".into()]);
-    let project = project.filter_map(|place| files::resolve(setup.checkout, &place).ok());
-    let user = setup.user_folder.iter().flat_map(|folder| PLACES.map(|place| folder.join(place)));
-    // The user's own folders are often links into a dotfiles repository.
-    let project = project.flat_map(|place| walk(&place, false));
-    let mut paths = Vec::from_iter(project.chain(user.flat_map(|place| walk(&place, true))));
+    instruction_files(setup).iter().filter_map(|path| examine(setup, path)).collect()
+}
+
+fn instruction_files(setup: &Setup) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    let in_project = INSTRUCTION_PATHS.map(|name| format!("{}/{name}", setup.host.folder()));
+    for name in in_project.iter().map(String::as_str).chain([".agents/skills"]) {
+        if let Ok(root) = files::resolve(setup.checkout, name) {
+            paths.extend(small_files(WalkDir::new(root)));
+        }
+    }
+    if let Some(folder) = &setup.user_folder {
+        for name in INSTRUCTION_PATHS {
+            // The user's own folders are often links into a dotfiles repository.
+            paths.extend(small_files(WalkDir::new(folder.join(name)).follow_links(true)));
+        }
+    }
     paths.sort();
     paths.dedup();
-    let examine = |path: PathBuf| {
-        let (line, writes) = first_write(&fs::read_to_string(&path).ok()?)?;
-        let path = path.strip_prefix(setup.checkout).unwrap_or(&path).display().to_string();
-        Some(Leftover { path, line, writes })
-    };
-    paths.into_iter().filter_map(examine).collect()
+    paths
 }
 
-fn walk(place: &Path, follow_links: bool) -> Vec<PathBuf> {
-    let entries = WalkDir::new(place).follow_links(follow_links).max_depth(MAX_DEPTH).into_iter();
-    entries
+/// The files on a walk that are small enough to be instructions.
+fn small_files(walk: WalkDir) -> impl Iterator<Item = PathBuf> {
+    walk.max_depth(MAX_DEPTH)
+        .into_iter()
         .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules")
         .flatten()
-        .filter(|entry| entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_FILE_BYTES))
+        .filter(|entry| {
+            entry.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)
+        })
         .map(walkdir::DirEntry::into_path)
-        .collect()
 }
 
-fn first_write(text: &str) -> Option<(usize, &'static str)> {
-    let lower = text.to_lowercase();
-    TOPICS.iter().find(|topic| lower.contains(*topic))?;
-    (1..).zip(text.lines()).find_map(|(number, line)| {
-        let file = STATE_FILES.into_iter().find(|file| line.contains(file))?;
-        let mut sentences = line.split(". ").filter(|sentence| sentence.contains(file));
-        sentences.any(|sentence| writes(sentence, file)).then_some((number, file))
+fn examine(setup: &Setup, path: &Path) -> Option<Leftover> {
+    let text = fs::read_to_string(path).ok()?;
+    let lowercase = text.to_lowercase();
+    if !TOPICS.iter().any(|topic| lowercase.contains(topic)) {
+        return None;
+    }
+    for (number, line) in (1..).zip(text.lines()) {
+        if let Some(writes) = state_file_written_by(line) {
+            return Some(Leftover { path: setup.display(path), line: number, writes });
+        }
+    }
+    None
+}
+
+fn state_file_written_by(line: &str) -> Option<&'static str> {
+    let file = STATE_FILES.into_iter().find(|file| line.contains(file))?;
+    for sentence in line.split(". ") {
+        if sentence.contains(file) && (redirects_to(sentence, file) || orders_write(sentence)) {
+            return Some(file);
+        }
+    }
+    None
+}
+
+/// Whether a shell redirection has `file` as its target. A `>` at the start of the text is
+/// Markdown's mark for a quotation, and does not count.
+fn redirects_to(sentence: &str, file: &str) -> bool {
+    sentence.trim_start().split(" >").skip(1).any(|rest| {
+        let target = rest.trim_start_matches('>').split_whitespace().next();
+        target.is_some_and(|target| target.contains(file))
     })
 }
 
-/// Whether a sentence orders a write, in prose or as a redirection. A ban on writing does not.
-fn writes(sentence: &str, file: &str) -> bool {
-    let lower = sentence.to_lowercase();
-    let words = Vec::from_iter(lower.split(|c: char| !c.is_alphabetic()));
-    let is_verb = |word: &&str| {
-        VERBS.iter().filter_map(|verb| word.strip_prefix(verb)).any(|end| ENDINGS.contains(&end))
-    };
-    let is_banned = |verb: usize| words[..verb].iter().any(|w| ["never", "not", "don"].contains(w));
-    let mut targets = sentence.trim_start().split(" >").skip(1);
-    let is_redirected = targets.any(|rest| {
-        rest.trim_start_matches('>').split_whitespace().next().is_some_and(|to| to.contains(file))
-    });
-    is_redirected || words.iter().position(is_verb).is_some_and(|verb| !is_banned(verb))
+/// Whether a sentence has a verb for writing, with no negation before the verb.
+fn orders_write(sentence: &str) -> bool {
+    for word in sentence.to_lowercase().split(|character: char| !character.is_alphabetic()) {
+        if NEGATIONS.contains(&word) {
+            return false;
+        }
+        if is_verb_for_writing(word) {
+            return true;
+        }
+    }
+    false
+}
+
+fn is_verb_for_writing(word: &str) -> bool {
+    let mut endings = VERB_STEMS.iter().filter_map(|stem| word.strip_prefix(stem));
+    endings.any(|ending| VERB_ENDINGS.contains(&ending))
 }

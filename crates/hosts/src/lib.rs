@@ -1,10 +1,11 @@
-//! Installs planlog in the project settings of an agent host, and removes it again.
+//! Installs planlog in the project settings of an agent host, and removes planlog again.
 //!
-//! Every file is read and edited in memory before any is written, so one that cannot be parsed
-//! stops the whole change. Nothing outside the checkout and the store is ever written.
+//! Every file is read and edited in memory before any is written, so a file that cannot be parsed
+//! stops the whole setup. Nothing outside the checkout and the store is ever written.
 
 mod codex;
 mod copies;
+mod error;
 mod files;
 mod hooks;
 mod host;
@@ -24,119 +25,163 @@ use serde::Serialize;
 pub use host::Host;
 pub use leftovers::Leftover;
 
-use crate::files::Change;
+use crate::error::{Error, Result};
+use crate::files::FileEdit;
 use crate::part::Part;
-
-type Result<T, E = Refusal> = std::result::Result<T, E>;
 
 /// The name under which each host knows the MCP server.
 const SERVER: &str = "planlog";
 
-/// One host in one checkout.
+/// An installation or removal for one host in one checkout.
 pub struct Setup<'a> {
+    /// The agent program whose settings are edited.
     pub host: Host,
     /// The root of the working tree, with no link on the way to it.
     pub checkout: &'a Path,
+    /// The store's folder, where copies of replaced text are kept. The folder need not exist.
     pub store: &'a Path,
-    /// The folder of the user's own settings for this host, which is only read.
+    /// The folder of the user's own settings for this host, which is only read. Absent if the user
+    /// has no home folder.
     pub user_folder: Option<PathBuf>,
-    /// The value of `PATH`.
+    /// The value of `PATH`, on which the host will look for `planlog`.
     pub search_path: OsString,
+    /// Whether to report what would change, and write nothing.
     pub dry_run: bool,
 }
 
+/// What an installation or removal did, or in a dry run would do.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
+    /// Each file in which planlog has a part, whether or not the file changed.
     pub files: Vec<FileReport>,
+    /// Sentences for the user about copies that were kept, and about what would keep the
+    /// installation from working.
     pub warnings: Vec<String>,
-    /// Instructions that still have an agent write the state files by hand.
+    /// Instructions that still have an agent write the state files by hand. Empty after a removal.
     pub leftovers: Vec<Leftover>,
 }
 
+/// What happened to one of the host's files.
 #[derive(Debug, Serialize)]
 pub struct FileReport {
-    /// From the root of the checkout.
+    /// The file's path from the root of the checkout.
     pub path: &'static str,
+    /// A few words on what planlog keeps in the file, such as "hooks".
     pub holds: &'static str,
+    /// Whether and how the file changed.
     pub outcome: Outcome,
 }
 
+/// Whether and how a file changed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// The file did not exist before.
     Created,
+    /// The file has a new text.
     Updated,
+    /// The file held nothing but planlog's part, and is gone.
     Deleted,
+    /// The file was already as it should be, or was missing and stays so.
     Unchanged,
 }
 
 impl Setup<'_> {
-    pub fn install(&self) -> Result<Report> {
-        let changes = self.read(self.host.parts(self), |part, change| {
-            part.added_to(change.before.as_deref().unwrap_or_default()).map(Some)
-        })?;
-        let mut report = self.write(&changes, copies::keep)?;
-        if self.host == Host::Codex && !self.dry_run {
-            // The sandbox can open only a folder that is already there.
-            std::fs::create_dir_all(self.store).map_err(files::failed(self.store))?;
+    /// Adds planlog to the host's files, or brings an earlier installation up to date.
+    pub fn install(&self) -> Result<Report, Refusal> {
+        let mut edits = Vec::new();
+        for part in self.host.parts(self) {
+            let Some(mut edit) = self.read(&part)? else { continue };
+            edit.after = Some(part.added_to(edit.before.as_deref().unwrap_or_default())?);
+            edits.push((part, edit));
         }
-        report.warnings.extend(warnings::warnings(self));
+        let mut report = Report::of(&edits);
+        if !self.dry_run {
+            report.warnings = self.write(&edits)?;
+            for (part, edit) in &edits {
+                copies::keep_original(self, part, edit)?;
+            }
+            if self.host == Host::Codex {
+                // The sandbox can open only a folder that is already there.
+                std::fs::create_dir_all(self.store).map_err(Error::at(self.store))?;
+            }
+        }
+        report.warnings.extend(warnings::find(self));
         report.leftovers = leftovers::find(self);
         Ok(report)
     }
 
-    pub fn remove(&self) -> Result<Report> {
+    /// Takes planlog out of the host's files. The section in `AGENTS.md` stays while another
+    /// installed host reads that file.
+    pub fn remove(&self) -> Result<Report, Refusal> {
         let mut parts = self.host.parts(self);
-        let mut sharing = Host::ALL.iter().copied().filter(|&host| host != self.host);
-        if sharing.any(|host| host != Host::Claude && host.is_installed(self)) {
-            parts.retain(|part| part.path != host::AGENTS);
+        if self.another_host_reads_agents_file() {
+            parts.retain(|part| part.path != host::AGENTS_FILE);
         }
-        let changes =
-            self.read(parts, |part, change| match copies::original(self, part, change) {
-                Some(original) => Ok(Some(original)),
-                None => change.before.as_deref().map_or(Ok(None), |text| part.taken_from(text)),
-            })?;
-        self.write(&changes, copies::discard)
-    }
-
-    /// Reads each part's file, and has `edit` say what it should become.
-    fn read(
-        &self,
-        parts: Vec<Part>,
-        edit: impl Fn(&Part, &Change) -> Result<Option<String>>,
-    ) -> Result<Vec<(Part, Change)>> {
-        let mut changes: Vec<(Part, Change)> = Vec::new();
+        let mut edits = Vec::new();
         for part in parts {
-            let mut change = Change::read(self.checkout, part.path)?;
-            // GEMINI.md is often a link to AGENTS.md, which must not then import itself.
-            let agents = || files::resolve(self.checkout, host::AGENTS);
-            if part.path == host::GEMINI && agents().is_ok_and(|path| path == change.path) {
-                continue;
+            let Some(mut edit) = self.read(&part)? else { continue };
+            if let Some(installed) = &edit.before {
+                edit.after = match copies::original(self, &part, installed) {
+                    Some(original) => Some(original),
+                    None => part.taken_from(installed)?,
+                };
             }
-            change.after = edit(&part, &change)?;
-            changes.push((part, change));
+            edits.push((part, edit));
         }
-        Ok(changes)
+        let mut report = Report::of(&edits);
+        if !self.dry_run {
+            report.warnings = self.write(&edits)?;
+            for (part, _) in &edits {
+                copies::discard_original(self, part)?;
+            }
+        }
+        Ok(report)
     }
 
-    fn write(
-        &self,
-        changes: &[(Part, Change)],
-        account: fn(&Self, &Part, &Change) -> Result<()>,
-    ) -> Result<Report> {
-        let mut report = Report::default();
-        if !self.dry_run {
-            for (part, change) in changes {
-                report.warnings.extend(copies::salvage(self, part, change)?);
-            }
-            files::apply(self.checkout, changes.iter().map(|(_, change)| change))?;
-            changes.iter().try_for_each(|(part, change)| account(self, part, change))?;
+    fn another_host_reads_agents_file(&self) -> bool {
+        // Claude Code gets its instructions as a skill instead.
+        let mut others =
+            Host::ALL.iter().filter(|&&host| host != self.host && host != Host::Claude);
+        others.any(|host| host.is_installed(self))
+    }
+
+    /// Reads a part's file, or gives `None` if the part must be left out.
+    fn read(&self, part: &Part) -> Result<Option<FileEdit>> {
+        let edit = FileEdit::read(self.checkout, part.path)?;
+        // GEMINI.md is often a link to AGENTS.md, which must not then import itself.
+        if part.path == host::GEMINI_FILE
+            && files::resolve(self.checkout, host::AGENTS_FILE).is_ok_and(|path| path == edit.path)
+        {
+            return Ok(None);
         }
-        report.files.extend(changes.iter().map(|(part, change)| FileReport {
+        Ok(Some(edit))
+    }
+
+    /// Writes the edits, after copying each file in which a person's text might be lost. Gives a
+    /// warning for each such copy.
+    fn write(&self, edits: &[(Part, FileEdit)]) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for (part, edit) in edits {
+            warnings.extend(copies::salvage(self, part, edit)?);
+        }
+        files::apply(self.checkout, edits.iter().map(|(_, edit)| edit))?;
+        Ok(warnings)
+    }
+
+    /// A path as the user should see it: from the root of the checkout, if the path is inside.
+    fn display(&self, path: &Path) -> String {
+        path.strip_prefix(self.checkout).unwrap_or(path).display().to_string()
+    }
+}
+
+impl Report {
+    fn of(edits: &[(Part, FileEdit)]) -> Self {
+        let files = edits.iter().map(|(part, edit)| FileReport {
             path: part.path,
             holds: part.holds,
-            outcome: change.outcome(),
-        }));
-        Ok(report)
+            outcome: edit.outcome(),
+        });
+        Self { files: files.collect(), ..Self::default() }
     }
 }

@@ -1,12 +1,15 @@
-//! planlog's share of one file, and how it is put in and taken out.
+//! planlog's share of one file, and how that share is put in and taken out.
 
-use planlog_workflow::Refusal;
 use serde_json::Value;
 
-use crate::{Result, codex, files, json, line_ends, section};
+use crate::error::{Error, Malformed, Result};
+use crate::{codex, json, line_ends, section};
 
+/// What planlog keeps in one of a host's files.
 pub(crate) struct Part {
+    /// The file's path from the root of the checkout.
     pub path: &'static str,
+    /// A few words on the content, for the report.
     pub holds: &'static str,
     pub content: Content,
 }
@@ -15,36 +18,37 @@ pub(crate) enum Content {
     /// The server's entry in `mcpServers`, and groups of handlers by event.
     Json { server: Option<Value>, hooks: Option<Value> },
     /// Codex's TOML: the server, and perhaps a sandbox that can write the store.
-    Codex { grant: bool },
-    /// Marked Markdown. A new file starts with `head`.
+    Codex { grants_store: bool },
+    /// A marked section of Markdown. A new file has `head` before the section.
     Section { head: String, body: String },
 }
 
-/// An edited text, or what is wrong with the old one.
-pub(crate) type Edited = Result<String, String>;
-
 impl Part {
+    /// The text with the current version of this part, in place of any older version.
     pub fn added_to(&self, original: &str) -> Result<String> {
-        let plain = line_ends::plain(original);
+        let plain = line_ends::normalize(original);
         let edited = match &self.content {
             Content::Json { server, hooks } => json::add(&plain, server.as_ref(), hooks.as_ref()),
-            Content::Codex { grant } => codex::add(&plain, *grant),
+            Content::Codex { grants_store } => codex::add(&plain, *grants_store),
             Content::Section { head, body } => section::add(&plain, head, body),
         };
-        Ok(line_ends::in_style_of(original, &edited.map_err(|why| self.unreadable(why))?))
+        let edited = edited.map_err(|source| self.malformed(source))?;
+        Ok(line_ends::restore(original, &edited))
     }
 
-    /// The text without this part; nothing, if this part was all of it.
+    /// The text without this part, or `None` if this part was the whole text.
     pub fn taken_from(&self, original: &str) -> Result<Option<String>> {
-        let plain = line_ends::plain(original);
+        let plain = line_ends::normalize(original);
         let edited = match &self.content {
             Content::Json { .. } => json::remove(&plain),
             Content::Codex { .. } => codex::remove(&plain),
             Content::Section { head, .. } => section::remove(&plain, head),
         };
-        let edited = edited.map_err(|why| self.unreadable(why))?;
-        let emptied = edited.trim().is_empty() && edited != plain;
-        Ok((!emptied).then(|| line_ends::in_style_of(original, &edited)))
+        let edited = edited.map_err(|source| self.malformed(source))?;
+        if edited != plain && edited.trim().is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(line_ends::restore(original, &edited)))
     }
 
     /// Whether the text holds some version of this part.
@@ -52,8 +56,7 @@ impl Part {
         self.taken_from(text).is_ok_and(|rest| rest.as_deref() != Some(text))
     }
 
-    fn unreadable(&self, why: String) -> Refusal {
-        let hint = "Correct the file, then run the command again.";
-        files::uneditable(self.path, why.trim_end(), hint)
+    fn malformed(&self, source: Malformed) -> Error {
+        Error::Malformed { name: self.path, source }
     }
 }

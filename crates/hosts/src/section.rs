@@ -1,8 +1,8 @@
-//! A marked section in a Markdown file. The text around it is the user's.
+//! A marked section in a Markdown file. The text around the section is the user's.
 
 use std::ops::Range;
 
-use crate::part::Edited;
+use crate::error::Malformed;
 
 const BEGIN: &str = "<!-- planlog:begin";
 const NOTICE: &str = " (`planlog setup` replaces the text from here to planlog:end) -->";
@@ -11,10 +11,14 @@ const END: &str = "<!-- planlog:end -->";
 /// What stands before the section, and what stands between its markers.
 pub(crate) fn split(text: &str) -> Option<(&str, &str)> {
     let (head, rest) = text.split_once(BEGIN)?;
-    Some((head, rest.split_once('\n')?.1.split_once(END)?.0))
+    let (_notice, rest) = rest.split_once('\n')?;
+    let (body, _) = rest.split_once(END)?;
+    Some((head, body))
 }
 
-pub(crate) fn add(text: &str, head: &str, body: &str) -> Edited {
+/// Replaces the section, or appends a section if the text has none. An empty text gets `head`
+/// first.
+pub(crate) fn add(text: &str, head: &str, body: &str) -> Result<String, Malformed> {
     let section = format!("{BEGIN}{NOTICE}\n{body}{END}\n");
     Ok(match find(text)? {
         Some(old) => format!("{}{section}{}", &text[..old.start], &text[old.end..]),
@@ -24,19 +28,26 @@ pub(crate) fn add(text: &str, head: &str, body: &str) -> Edited {
     })
 }
 
-pub(crate) fn remove(text: &str, head: &str) -> Edited {
+/// Takes the section out. If only `head` would be left, the result is empty.
+pub(crate) fn remove(text: &str, head: &str) -> Result<String, Malformed> {
     let Some(section) = find(text)? else { return Ok(text.into()) };
-    let (before, after) = (&text[..section.start], &text[section.end..]);
+    let mut before = &text[..section.start];
+    let after = &text[section.end..];
     if before == head && after.is_empty() {
         return Ok(String::new());
     }
-    let before = if before.ends_with("\n\n") { &before[..before.len() - 1] } else { before };
+    // The blank line that `add` put before the section goes with the section.
+    if before.ends_with("\n\n") {
+        before = &before[..before.len() - 1];
+    }
     Ok(format!("{before}{after}"))
 }
 
-/// The section's lines, markers included.
-fn find(text: &str) -> Result<Option<Range<usize>>, String> {
-    let (mut begins, mut ends, mut offset) = (Vec::new(), Vec::new(), 0);
+/// The byte range of the section's lines, markers included.
+fn find(text: &str) -> Result<Option<Range<usize>>, Malformed> {
+    let mut begins = Vec::new();
+    let mut ends = Vec::new();
+    let mut offset = 0;
     for line in text.split_inclusive('\n') {
         if line.starts_with(BEGIN) {
             begins.push(offset);
@@ -49,8 +60,6 @@ fn find(text: &str) -> Result<Option<Range<usize>>, String> {
     match (&begins[..], &ends[..]) {
         ([], []) => Ok(None),
         (&[begin], &[end]) if begin < end => Ok(Some(begin..end)),
-        _ => {
-            Err("it needs one planlog:begin line and then one planlog:end line, or neither".into())
-        }
+        _ => Err(Malformed::Markers),
     }
 }
