@@ -33,8 +33,6 @@ const STATE_FILES: [&str; 8] = [
     "HISTORY.md",
     "planning_state.md",
 ];
-/// Many programs have a `manifest.json`, so a file must also be about plans.
-const TOPICS: [&str; 4] = [".claude/plans", "blueprint", "shipyard", "kiln"];
 /// The stems of verbs that order a write.
 const VERB_STEMS: [&str; 15] = [
     "append",
@@ -110,7 +108,7 @@ fn small_files(walk: WalkDir) -> impl Iterator<Item = PathBuf> {
 fn examine(setup: &Setup, path: &Path) -> Option<Leftover> {
     let text = fs::read_to_string(path).ok()?;
     let lowercase = text.to_lowercase();
-    if !TOPICS.iter().any(|topic| lowercase.contains(topic)) {
+    if !setup.plan_keywords.iter().any(|keyword| lowercase.contains(keyword)) {
         return None;
     }
     for (number, line) in (1..).zip(text.lines()) {

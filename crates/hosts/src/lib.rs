@@ -45,6 +45,9 @@ pub struct Setup<'a> {
     pub user_folder: Option<PathBuf>,
     /// The value of `PATH`, on which the host will look for `planlog`.
     pub search_path: OsString,
+    /// Lowercase words that show a file to be about plans. Many programs have a `manifest.json`, so
+    /// a file is reported as a [`Leftover`] only if it contains one of these words.
+    pub plan_keywords: &'a [&'a str],
     /// Whether to report what would change, and write nothing.
     pub dry_run: bool,
 }

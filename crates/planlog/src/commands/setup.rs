@@ -12,6 +12,9 @@ use crate::arguments::one_of;
 use crate::context::Context;
 use crate::views;
 
+/// Words that show a file of instructions to be about plans.
+const PLAN_KEYWORDS: &[&str] = &[".claude/plans", "blueprint", "shipyard", "kiln"];
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -44,6 +47,7 @@ impl Command {
             store: &context.ledger.store_folder(),
             user_folder: moved.or_else(|| Some(planlog_ledger::home_folder()?.join(host.folder()))),
             search_path: env::var_os("PATH").unwrap_or_default(),
+            plan_keywords: PLAN_KEYWORDS,
             dry_run,
         };
         let report = if remove { setup.remove() } else { setup.install() }?;
