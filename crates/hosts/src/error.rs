@@ -18,6 +18,8 @@ pub(crate) enum Error {
     LinkLeadsOut(PathBuf),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    NotReplaced(#[from] planlog_store::Error),
 }
 
 impl Error {
@@ -71,7 +73,7 @@ impl From<Error> for Refusal {
             Error::LinkLeadsOut(_) => {
                 (Code::Invalid, "Move the link aside and put a copy of its target there.")
             }
-            Error::Io { .. } => {
+            Error::Io { .. } | Error::NotReplaced(_) => {
                 (Code::Io, "Check the path, its permissions and the free space, then try again.")
             }
         };

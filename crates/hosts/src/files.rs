@@ -1,7 +1,7 @@
 //! Reading and replacing files, inside the checkout only.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::Outcome;
@@ -105,7 +105,7 @@ pub(crate) fn apply<'a>(checkout: &Path, edits: impl Iterator<Item = &'a FileEdi
 
 fn replace_or_delete(checkout: &Path, path: &Path, text: Option<&str>) -> Result<()> {
     match text {
-        Some(text) => replace(path, text).map_err(Error::at(path)),
+        Some(text) => Ok(planlog_store::replace_without_lock(path, text.as_bytes())?),
         None => delete(checkout, path),
     }
 }
@@ -119,20 +119,5 @@ pub(crate) fn delete(root: &Path, path: &Path) -> Result<()> {
             break;
         }
     }
-    Ok(())
-}
-
-/// Replaces a file in one step.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    // Unlike a temporary file's usual mode, this one follows the umask.
-    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Ok(old) = fs::metadata(path) {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.write_all(text.as_bytes())?;
-    new.as_file().sync_all()?;
-    new.persist(path)?;
     Ok(())
 }

@@ -22,6 +22,15 @@ pub enum Survives {
     New,
 }
 
+/// Which permissions a file has after it is replaced. A new file follows the umask.
+#[derive(Clone, Copy)]
+enum Mode {
+    /// The old permissions if they can be set, and the owner can always read and write.
+    OwnerWritable,
+    /// Exactly the old permissions, or the replacement fails.
+    Unchanged,
+}
+
 /// Replaces or creates a file in one step, so that no reader sees half of it.
 ///
 /// The bytes are first written to one of `temporaries`: the first that is on the same file system
@@ -29,7 +38,7 @@ pub enum Survives {
 pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survives) -> Result<()> {
     let mut outcome = Err(ErrorKind::CrossesDevices.into());
     for temporary in temporaries {
-        outcome = replace_through(temporary, path, bytes, survives);
+        outcome = replace_through(temporary, path, bytes, survives, Mode::OwnerWritable);
         let Err(error) = &outcome else { break };
         let _ = fs::remove_file(temporary);
         if error.kind() != ErrorKind::CrossesDevices {
@@ -43,17 +52,36 @@ pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survi
     Ok(())
 }
 
+/// As [`replace`] with [`Survives::OldOrNew`], for a file that is not planlog's, such as another
+/// program's settings. The caller need not hold the store's lock, and the file keeps exactly the
+/// permissions that it had.
+///
+/// A link at `path` is replaced and not followed, so resolve a link first to keep it.
+pub fn replace_without_lock(path: &Path, bytes: &[u8]) -> Result<()> {
+    // Without the lock, each process needs a temporary name of its own.
+    let temporary = path.with_file_name(format!("{TEMPORARY}.{}", std::process::id()));
+    let outcome = replace_through(&temporary, path, bytes, Survives::OldOrNew, Mode::Unchanged);
+    if outcome.is_err() {
+        let _ = fs::remove_file(&temporary);
+    }
+    outcome.map_err(Error::at(path))
+}
+
 /// Writes `bytes` to `temporary`, and moves that file to `path`.
 fn replace_through(
     temporary: &Path,
     path: &Path,
     bytes: &[u8],
     survives: Survives,
+    mode: Mode,
 ) -> io::Result<()> {
     let mut file = create_temporary(temporary, path)?;
     let old = plain_file(path);
     if let Some(old) = &old {
-        keep_mode(old, temporary);
+        match mode {
+            Mode::OwnerWritable => keep_mode(old, temporary),
+            Mode::Unchanged => file.set_permissions(old.permissions())?,
+        }
     }
     file.write_all(bytes)?;
     if survives >= Survives::OldOrNew {
@@ -163,4 +191,43 @@ fn sync(path: &Path) -> Result<()> {
         return Ok(());
     }
     Err(Error::at(path)(error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names_in(folder: &Path) -> Vec<std::ffi::OsString> {
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect()
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn only_a_replacement_under_the_lock_makes_a_file_writable() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("settings.json");
+        let mode = || fs::metadata(&path).unwrap().permissions().mode() & 0o777;
+        fs::write(&path, "old").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o440)).unwrap();
+
+        replace_without_lock(&path, b"new").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(mode(), 0o440);
+
+        replace(&path, &[&folder.path().join(TEMPORARY)], b"newer", Survives::OldOrNew).unwrap();
+        assert_eq!(mode(), 0o640);
+    }
+
+    #[test]
+    fn a_replacement_without_the_lock_leaves_no_temporary_file() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("missing");
+        replace_without_lock(&folder.join("settings.json"), b"new").unwrap();
+        assert_eq!(names_in(&folder), ["settings.json"]);
+
+        // A file cannot be renamed onto a folder.
+        assert!(replace_without_lock(&folder, b"new").is_err());
+        assert_eq!(names_in(root.path()), ["missing"]);
+    }
 }

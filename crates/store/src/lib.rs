@@ -15,7 +15,7 @@ mod store;
 mod successor;
 mod upgrade;
 
-pub use disk::{Survives, TEMPORARY, replace};
+pub use disk::{Survives, TEMPORARY, replace, replace_without_lock};
 pub use error::{Damage, Error, NewerFormat, Result};
 pub use folder::{Folder, MAX_DOCUMENT_BYTES};
 pub use lock::is_waiting_for_lock;
