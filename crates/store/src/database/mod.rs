@@ -101,7 +101,7 @@ impl Database {
         Ok(Self { path: path.into(), handle })
     }
 
-    fn writer_of(backend: Backend, path: &Path, check: PageCheck) -> Result<Self> {
+    pub fn writer_of(backend: Backend, path: &Path, check: PageCheck) -> Result<Self> {
         let handle = Held::new(path, || {
             let mut builder = builder();
             // Damage to redb's lists of free pages can make a commit abort the process, which no

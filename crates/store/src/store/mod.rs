@@ -1,6 +1,8 @@
 //! The open store of one command: its commit point, and its memory of a failure.
 
 mod open;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
