@@ -97,11 +97,9 @@ impl Store {
         self.failure.get() == Some(Failure::Damage) && !self.has_committed.get()
     }
 
-    /// Commits the rows that the command has put and not committed.
+    /// Commits the rows that the command has put and not committed. Before the commit point, this
+    /// also fails if an earlier operation failed, even if the command dropped that error.
     fn commit_remainder(&self) -> Result<()> {
-        if self.failure.get().is_some() {
-            return Ok(());
-        }
         if self.has_committed.get() {
             // Rows that are put after the commit point can be worked out again, so a failure here
             // loses nothing.

@@ -36,6 +36,18 @@ fn a_command_fails_if_the_rows_that_it_took_in_cannot_be_committed() {
 }
 
 #[test]
+fn a_command_that_drops_an_error_of_the_store_still_fails_if_its_rows_are_lost() {
+    for access in [Access::Read, Access::Write] {
+        let outcome = run(access, |store| {
+            store.set_local("taken in", &true)?;
+            fail_a_read(store);
+            Ok(())
+        });
+        assert!(outcome.is_err(), "{access:?}");
+    }
+}
+
+#[test]
 fn a_failure_after_the_commit_point_does_not_fail_the_command() {
     let outcome = run(Access::Write, |store| {
         store.commit()?;
