@@ -14,7 +14,10 @@ pub(crate) enum Error {
     NotText { name: &'static str, source: NotText },
     #[error("{name} cannot be edited, so no file was changed: {}", source.to_string().trim_end())]
     Malformed { name: &'static str, source: Malformed },
-    #[error("{} is a link that leads out of the working tree, so no file was changed", .0.display())]
+    #[error(
+        "{} is a link that leads out of the working tree, so no file was changed",
+        .0.display()
+    )]
     LinkLeadsOut(PathBuf),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },

@@ -41,7 +41,7 @@ impl Host {
         }
     }
 
-    /// The environment variable that moves the user's folder elsewhere, if the host has such a variable.
+    /// The environment variable that moves the user's folder elsewhere. Not every host has one.
     pub fn folder_variable(self) -> Option<&'static str> {
         match self {
             Self::Claude => Some("CLAUDE_CONFIG_DIR"),

@@ -1,4 +1,4 @@
-//! Gives the store a new file: when it is created, after a redaction or an upgrade, or after damage.
+//! Gives the store a new file: at first use, after a redaction or an upgrade, or after damage.
 //!
 //! The new file, called the successor, is whole and durable before it takes the store's name in
 //! one step.

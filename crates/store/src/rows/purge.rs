@@ -11,7 +11,7 @@ use crate::{Result, Store};
 
 impl Store {
     /// Removes the event versions whose hashes are in `versions`, and the `blobs`. Caches may quote
-    /// those bytes, so this also removes the caches of `plans` and of every plan that loses an event.
+    /// those bytes, so the caches of `plans` and of every plan that loses an event go too.
     ///
     /// redb leaves old bytes in its file, so this writes a new file. That also commits everything
     /// that has been put so far.
