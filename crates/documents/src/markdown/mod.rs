@@ -2,7 +2,9 @@
 
 mod fences;
 mod inline;
+pub mod outline;
 mod parse;
+mod sections;
 mod table;
 
 use std::ops::Range;
@@ -10,6 +12,7 @@ use std::ops::Range;
 pub use fences::{document, whole_fence};
 pub use inline::{Line, plain, unstruck};
 pub use parse::parse;
+pub use sections::sections;
 pub use table::{Row, Table};
 
 use crate::text::{Phrase, head};

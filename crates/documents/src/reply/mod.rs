@@ -7,8 +7,9 @@ mod scan;
 use planlog_workflow::{Confidence, Reply, ReplyForm, Report, Ruling, Severity};
 
 use crate::findings::marks::first_clause;
+use crate::findings::read_findings;
 use crate::text::{Phrase, confidence, line_at};
-use crate::{json, markdown, read_findings};
+use crate::{json, markdown};
 use scan::Found;
 
 pub fn read_reply(text: &str) -> Reply {

@@ -13,8 +13,7 @@ pub(crate) use digest::{MAX_SUMMARY_CHARS, items, read as digest, summary};
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, line_at, lines_at};
-use crate::units::{self, Draft, Problem};
-use crate::work::Flaw;
+use crate::units::{self, Draft, Flaw, Problem};
 
 const EXPECTED: &str = "a `## Work Units` heading above a table with the columns \
                         `| ID | Description | Files | Dependencies | Complexity |`";

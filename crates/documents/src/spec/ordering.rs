@@ -2,8 +2,8 @@
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, lines_at, offset_in};
+use crate::units::mermaid::Chart;
 use crate::units::{self, Draft, Ids, Problem};
-use crate::work::mermaid::Chart;
 
 const TITLES: &[&str] = &["work graph", "dependency graph", "dependency order", "execution order"];
 const ARROWS: [char; 12] = ['→', '←', '↓', '▶', '►', '▼', '┐', '┘', '┤', '├', '└', '┼'];

@@ -2,11 +2,13 @@
 
 mod dependencies;
 mod fields;
+pub mod graph_file;
 mod ids;
+pub mod mermaid;
 
 use std::collections::BTreeSet;
 
-use planlog_workflow::{Unit, clip};
+use planlog_workflow::{Placement, Unit, clip};
 
 pub use fields::{Field, check, complexity, files, minutes};
 pub use ids::{Ids, MAX_ID_CHARS, rank};
@@ -157,4 +159,19 @@ fn spend(budget: &mut usize, amount: usize, draft: &Draft) -> Result<(), Problem
         ),
     })?;
     Ok(())
+}
+
+/// Why a document gives no units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flaw {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// What a reader found, with offsets in place of lines.
+#[derive(Default)]
+pub struct Listing {
+    pub units: Vec<Unit>,
+    pub starts: Vec<usize>,
+    pub placements: Vec<Placement>,
 }

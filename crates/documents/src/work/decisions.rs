@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Choice, clip};
 
-use super::outline::Outline;
+use crate::markdown::outline::Outline;
 use crate::markdown::{self, Block, Line, Prose, Table};
 use crate::text::{Phrase, starts_with_digit};
 

@@ -3,10 +3,10 @@
 
 use planlog_workflow::{Placement, ProblemKind, Schedule, Unit, clip};
 
-use super::Listing;
-use super::mermaid::Chart;
 use crate::markdown::{self, Block, Table};
 use crate::text::{Phrase, has_digit, offset_in, without_remarks};
+use crate::units::Listing;
+use crate::units::mermaid::Chart;
 use crate::units::{self, Ids, MAX_ID_CHARS, Problem};
 
 const AUTHORITY: &str = "use the task-graph.json beside this design";

@@ -9,12 +9,12 @@ use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Format, Listing};
-use crate::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, GROUPS, Graph, UNIT_KEYS};
+use super::Format;
 use crate::json::{self, Object};
 use crate::markdown::whole_fence;
 use crate::text::{Phrase, offset_in};
-use crate::units::{self, Ids, Problem};
+use crate::units::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, GROUPS, Graph, UNIT_KEYS};
+use crate::units::{self, Ids, Listing, Problem};
 
 const BATCH_KEYS: &[&str] = &["levels", "batches"];
 

@@ -1,22 +1,18 @@
 //! One way in for every kind of document that lists work. The content says which kind it is.
 
 mod decisions;
-mod delegation;
 mod design;
 mod json;
-pub(crate) mod mermaid;
-mod outline;
-mod reviewers;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
 
 pub use decisions::read_decisions;
-pub use reviewers::read_reviewer_picks;
 
-use crate::markdown;
+use crate::flows::delegation::tasks as delegation;
+use crate::markdown::{self, outline};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
 use crate::text::{conflict_line, lines_at, sha256};
-use crate::units::Problem;
+use crate::units::{Flaw, Listing, Problem};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,21 +39,6 @@ pub struct Work {
     /// exactly when the document lists no work, as opposed to work that cannot be read.
     pub checksum: Option<String>,
     pub digest: SpecDigest,
-}
-
-/// Why a document gives no units.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Flaw {
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-/// What a reader found, with offsets in place of lines.
-#[derive(Default)]
-struct Listing {
-    units: Vec<Unit>,
-    starts: Vec<usize>,
-    placements: Vec<Placement>,
 }
 
 /// [`read_work`], in the form that a plan records.

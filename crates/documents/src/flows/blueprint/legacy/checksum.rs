@@ -3,10 +3,10 @@
 use sha2::{Digest, Sha256};
 
 use super::drift::{DriftKind, GRAPH, Log};
-use crate::graph_file::Graph;
 use crate::json;
 use crate::spec::WorkUnits;
 use crate::text::{head, lines_at, sha256};
+use crate::units::graph_file::Graph;
 
 const KEYS: &[&str] =
     &["spec_work_units_checksum", "spec_checksum", "checksum", "spec_digest_sha256", "spec_hash"];

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::outline::{Outline, SourceLine};
+use crate::markdown::outline::{Outline, SourceLine};
 use crate::markdown::plain;
 use crate::text::{Phrase, split_comment, without_remarks};
 

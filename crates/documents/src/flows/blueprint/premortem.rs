@@ -11,7 +11,9 @@ pub fn read_premortem(text: &str) -> PremortemDigest {
     let blocks = markdown::parse(text);
     let is_cause = |title: &Phrase| title.has(&["most likely", "top failure", "primary cause"]);
     let most_severe = || {
-        let rated = crate::read_findings(text).into_iter().filter(|found| found.severity.is_some());
+        let rated = crate::findings::read_findings(text)
+            .into_iter()
+            .filter(|found| found.severity.is_some());
         rated.min_by_key(|found| found.severity).map(|found| found.text)
     };
     let top_failure = (markdown::prose(markdown::section(&blocks, is_cause)).next())

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use planlog_workflow::{Assignment, Placement, ProblemKind, Unit, clip};
 
-use super::Listing;
-use super::outline::{Outline, SourceLine, numbered};
+use crate::markdown::outline::{Outline, SourceLine, numbered};
 use crate::markdown::plain;
 use crate::text::{Phrase, without_remarks};
+use crate::units::Listing;
 use crate::units::{self, Draft, Field, Problem};
 
 /// The plan's own sections, which end even a prompt that is written at the margin.
@@ -79,7 +79,7 @@ fn plan_field(outline: &Outline, name: &str) -> Option<String> {
 }
 
 /// `None` if there are no tasks.
-pub(super) fn read(outline: &Outline) -> Option<Result<Listing, Problem>> {
+pub fn read(outline: &Outline) -> Option<Result<Listing, Problem>> {
     let lines = &outline.lines;
     let mut heads: Vec<(usize, (usize, String, String))> = Vec::new();
     for (index, line) in lines.iter().enumerate() {

@@ -6,10 +6,10 @@ use planlog_workflow::{GraphError, Schedule, Unit, count, list_some};
 use serde_json::Value;
 
 use super::drift::{DriftKind, GRAPH, Log};
-use crate::graph_file::{self, Edge, Graph};
 use crate::json;
 use crate::spec::WorkUnits;
 use crate::units::Ids;
+use crate::units::graph_file::{self, Edge, Graph};
 
 /// How many ids one message names.
 const SHOWN: usize = 8;

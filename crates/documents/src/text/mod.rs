@@ -1,34 +1,13 @@
 //! Bytes into text, and the small questions that every reader asks about text.
 
-use std::borrow::Cow;
+mod decode;
+mod phrase;
 
 use planlog_workflow::Confidence;
 use sha2::{Digest, Sha256};
 
-use crate::Unreadable;
-
-/// The text of a file, with LF line ends, and without a byte-order mark or a terminal's colours.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
-    let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
-    }
-    if text.contains("\u{1b}[") {
-        // Line by line, so that a sequence that never ends cannot take the rest with it.
-        let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
-        text = lines.collect::<Vec<_>>().join("\n").into();
-    }
-    // UTF-16 with no byte-order mark is often valid UTF-8, in which every other byte is NUL.
-    let suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
-    match text.find(suspect) {
-        None => Ok(text),
-        Some(offset) => Err(Unreadable(format!(
-            "line {} is not {} text; save the file as UTF-8",
-            line_at(&text, offset),
-            encoding.name()
-        ))),
-    }
-}
+pub use decode::{Unreadable, decode};
+pub(crate) use phrase::Phrase;
 
 /// The line, counted from 1, on which the first unresolved git conflict begins.
 pub fn conflict_line(text: &str) -> Option<usize> {
@@ -129,63 +108,4 @@ pub(crate) fn without_remarks(text: &str) -> Option<String> {
         }
     }
     (depth == 0).then(|| kept.trim().into())
-}
-
-/// The opening words of a title, label or value, for matching whatever their letter case and
-/// punctuation. Patterns are lower-case words with one space between them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Phrase(String);
-
-impl Phrase {
-    const MAX_CHARS: usize = 200;
-
-    pub fn of(text: &str) -> Self {
-        let text = head(text, Self::MAX_CHARS).to_lowercase();
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        Self(words.collect::<Vec<_>>().join(" "))
-    }
-
-    /// The words of a heading or column's name, without numbering or remarks.
-    pub fn of_title(text: &str) -> Self {
-        let text = head(text, Self::MAX_CHARS);
-        let whole = Self::of(without_remarks(text).as_deref().unwrap_or(text));
-        let numbering = |word: &&str| {
-            starts_with_digit(word)
-                || matches!(*word, "section" | "part" | "appendix")
-                || word.chars().all(|c| matches!(c, 'i' | 'v' | 'x'))
-                || word.len() == 1
-        };
-        Self(whole.words().skip_while(numbering).collect::<Vec<_>>().join(" "))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.split_terminator(' ')
-    }
-
-    pub fn is(&self, patterns: &[&str]) -> bool {
-        patterns.contains(&self.as_str())
-    }
-
-    pub fn starts(&self, patterns: &[&str]) -> bool {
-        patterns.iter().any(|pattern| begins(&self.0, pattern))
-    }
-
-    pub fn has(&self, patterns: &[&str]) -> bool {
-        let later = self.0.match_indices(' ').map(|(space, _)| &self.0[space + 1..]);
-        let mut tails = std::iter::once(self.as_str()).chain(later);
-        tails.any(|tail| patterns.iter().any(|pattern| begins(tail, pattern)))
-    }
-
-    /// The value of the first entry with a pattern that these words start with.
-    pub fn pick<T: Copy>(&self, entries: &[(T, &[&str])]) -> Option<T> {
-        entries.iter().find(|(_, patterns)| self.starts(patterns)).map(|(value, _)| *value)
-    }
-}
-
-fn begins(words: &str, pattern: &str) -> bool {
-    words.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }

@@ -19,10 +19,11 @@ use serde_json::Value;
 
 pub use drift::{Drift, DriftKind};
 
-use crate::graph_file::Graph;
 use crate::json::{self, Object};
+use crate::markdown;
 use crate::spec::WorkUnits;
-use crate::{Unreadable, markdown};
+use crate::text::Unreadable;
+use crate::units::graph_file::Graph;
 use drift::{GRAPH, Log, MANIFEST, STATE};
 
 /// The texts of a plan's files.
@@ -103,7 +104,7 @@ fn object(text: &str) -> Result<Object, String> {
         Ok(other) => {
             Err(format!("is not a JSON object: {} holds {}", opening(text), json::quoted(&other)))
         }
-        Err(error) => Err(match crate::conflict_line(text) {
+        Err(error) => Err(match crate::text::conflict_line(text) {
             Some(line) => format!("has an unresolved git conflict at line {line} column 1"),
             None => format!(
                 "is not valid JSON: {} at line {} column {}",

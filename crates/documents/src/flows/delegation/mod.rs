@@ -1,0 +1,8 @@
+//! Readers for a delegation plan, and for the replies of the agents that write and review it.
+
+mod agents;
+mod reviewers;
+pub mod tasks;
+
+pub use agents::{is_advice, named_agents, says_approved, stated_vote};
+pub use reviewers::read_reviewer_picks;

@@ -1,0 +1,7 @@
+//! Readers for Kiln's files: the master plan and the log of a debate.
+
+mod debate_log;
+mod master_plan;
+
+pub use debate_log::final_plan;
+pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};

@@ -1,0 +1,33 @@
+//! Turns a file's bytes into the text that the readers take.
+
+use std::borrow::Cow;
+
+use super::line_at;
+
+/// Why a document could not be read. The message names the cause, and the line where there is one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+/// The text of a file, with LF line ends, and without a byte-order mark or a terminal's colours.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
+    let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    if text.contains("\u{1b}[") {
+        // Line by line, so that a sequence that never ends cannot take the rest with it.
+        let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+        text = lines.collect::<Vec<_>>().join("\n").into();
+    }
+    // UTF-16 with no byte-order mark is often valid UTF-8, in which every other byte is NUL.
+    let suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
+    match text.find(suspect) {
+        None => Ok(text),
+        Some(offset) => Err(Unreadable(format!(
+            "line {} is not {} text; save the file as UTF-8",
+            line_at(&text, offset),
+            encoding.name()
+        ))),
+    }
+}
