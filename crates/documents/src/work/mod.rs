@@ -2,7 +2,7 @@
 
 mod decisions;
 mod design;
-mod json;
+mod graph_json;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
 
@@ -66,8 +66,8 @@ pub fn read_work(text: &str) -> Work {
 }
 
 fn recognise(text: &str) -> Work {
-    if let Some(source) = json::source(text) {
-        let (format, listing) = json::read(text, source);
+    if let Some(source) = graph_json::source(text) {
+        let (format, listing) = graph_json::read(text, source);
         return Work::new(format, text, text, listing);
     }
     let blocks = markdown::parse(text);
