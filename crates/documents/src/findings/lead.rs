@@ -1,4 +1,4 @@
-//! The line that opens a finding: its id, its tags and its text.
+//! Reads the line that opens a finding, called its lead: the id, the tags and the text.
 
 use planlog_workflow::Report;
 
@@ -11,39 +11,50 @@ const SEPARATORS: &[char] = &[':', '：', '—', '–', '-', '.', ')', ']', '|',
 const OTHER_IDS: &[&str] =
     &["W", "WU", "AC", "V", "SHA", "UTF", "HTTP", "RFC", "ISO", "WSL", "REV"];
 
+/// What a line that may open a finding says.
 pub struct Lead {
     pub report: Report,
-    /// It has a number, but no lettered id.
-    pub numbered: bool,
-    /// It calls itself a finding: `Finding 3: …`.
-    named: bool,
-    /// It has a tag that only findings have.
-    pub tagged: bool,
+    /// The line begins with a plain number, as in `3. No lock`.
+    pub is_numbered: bool,
+    /// The line calls itself a finding, as in `Finding 3: No lock`.
+    calls_itself_finding: bool,
+    /// The line has a tag that only findings have, such as `[NEW]` or `(disputed)`.
+    pub has_finding_tag: bool,
 }
 
 impl Lead {
-    /// Reads `text`, which begins with `first`. In a title, nothing need follow the id.
-    pub fn of(first: &Line, text: &str, is_title: bool) -> Self {
+    /// Reads a heading or a cell, in which no punctuation need follow the id.
+    pub fn of_title(first_line: &Line, text: &str) -> Self {
+        Self::read(text, true, first_line.struck)
+    }
+
+    /// Reads a paragraph or a list item whose `text` begins with `first_line`.
+    pub fn of_prose(first_line: &Line, text: &str) -> Self {
+        Self::read(text, first_line.bold, first_line.struck)
+    }
+
+    fn read(text: &str, stands_out: bool, is_struck: bool) -> Self {
         let mut report = Report::default();
         let text = head(text, 2 * super::MAX_FINDING_CHARS);
         let untagged = marks::take_tags(text, &mut report);
-        let mut rest = untagged
-            .trim_start_matches(|c: char| !c.is_alphanumeric() && !c.is_ascii() || c == ' ');
+        let is_decoration = |c: char| c == ' ' || (!c.is_ascii() && !c.is_alphanumeric());
+        let mut rest = untagged.trim_start_matches(is_decoration);
         rest = marks::take_leading_severity(rest, &mut report);
 
-        let (mut numbered, mut named) = (false, false);
-        if let Some((label, tail)) = split_noun(rest) {
-            marks::take_leading_severity(&format!("{label}: x"), &mut report);
-            named = starts_with_digit(tail);
-            if named || split_id(tail, true).is_some() {
+        let mut calls_itself_finding = false;
+        if let Some((label, tail)) = split_at_noun(rest) {
+            marks::take_leading_severity(&format!("{label}:"), &mut report);
+            calls_itself_finding = starts_with_digit(tail);
+            if calls_itself_finding || split_id(tail, true).is_some() {
                 rest = tail;
             }
         }
-        if let Some(tail) = strip_number(rest, named) {
-            (numbered, rest) = (true, tail);
-        }
-        let emphatic = is_title || first.bold || report != Report::default();
-        if let Some((id, tail)) = split_id(rest, emphatic) {
+        let after_number = strip_number(rest, calls_itself_finding);
+        let is_numbered = after_number.is_some();
+        rest = after_number.unwrap_or(rest);
+
+        let is_marked = report != Report::default();
+        if let Some((id, tail)) = split_id(rest, stands_out || is_marked) {
             report.alias = Some(id.into());
             rest = marks::take_leading_severity(tail, &mut report);
         }
@@ -52,82 +63,104 @@ impl Lead {
         if report.alias.is_some() && marks::is_outcome(rest) {
             marks::read_status(rest, &mut report);
         }
-        if first.struck {
-            let verdict = rest
-                .split(['—', '–'])
-                .skip(1)
-                .find_map(|part| marks::resolution(&Phrase::of(part)));
-            report.resolved = report.resolved.or(verdict);
+        if is_struck && report.resolved.is_none() {
+            let mut remarks = rest.split(['—', '–']).skip(1);
+            report.resolved = remarks.find_map(|remark| marks::resolution(&Phrase::of(remark)));
         }
         report.text = rest.trim().into();
-        let shouted = text.contains("NEW") || text.contains("COVERED");
-        let tagged = report.convergence.is_some() || (report.coverage.is_some() && shouted);
-        Self { report, numbered, named, tagged }
+
+        let has_coverage_tag =
+            report.coverage.is_some() && (text.contains("NEW") || text.contains("COVERED"));
+        let has_finding_tag = report.convergence.is_some() || has_coverage_tag;
+        Self { report, is_numbered, calls_itself_finding, has_finding_tag }
     }
 
-    pub fn rated(&self) -> bool {
+    /// Whether the line states a severity.
+    pub fn is_rated(&self) -> bool {
         self.report.severity.is_some()
     }
 
-    /// Whether it is clearly a finding, even with no id.
+    /// Whether the line is clearly a finding, even with no id.
     pub fn is_finding(&self) -> bool {
-        let says_more = self.report.text.contains(char::is_alphabetic);
-        self.named || (says_more && (self.rated() || (self.numbered && self.tagged)))
+        let has_text = self.report.text.contains(char::is_alphabetic);
+        let is_marked = self.is_rated() || (self.is_numbered && self.has_finding_tag);
+        self.calls_itself_finding || (has_text && is_marked)
     }
 }
 
-/// Splits `Finding 3: …` or `Critical Finding: F6 …` around the noun.
-fn split_noun(text: &str) -> Option<(&str, &str)> {
-    let lower = head(text, 20).to_ascii_lowercase();
-    let (at, noun) =
-        ["finding", "issue"].iter().find_map(|noun| Some((lower.find(noun)?, noun)))?;
-    let (label, tail) = (text[..at].trim(), &text[at + noun.len()..]);
-    let plain = label.is_empty() || marks::severity(label).is_some();
-    (plain && tail.starts_with([' ', ':']))
-        .then(|| (label, tail.trim_start_matches([' ', ':', '#'])))
+/// The text before and after the noun in `Finding 3: …` or `Critical Issue: F6 …`.
+fn split_at_noun(text: &str) -> Option<(&str, &str)> {
+    let opening = head(text, 20).to_ascii_lowercase();
+    let noun = ["finding", "issue"].into_iter().find(|noun| opening.contains(noun))?;
+    let at = opening.find(noun)?;
+    let label = text[..at].trim();
+    let tail = &text[at + noun.len()..];
+    let label_fits = label.is_empty() || marks::severity(label).is_some();
+    if !label_fits || !tail.starts_with([' ', ':']) {
+        return None;
+    }
+    Some((label, tail.trim_start_matches([' ', ':', '#'])))
 }
 
-fn strip_number(text: &str, named: bool) -> Option<&str> {
+/// The text after a leading number. Punctuation must follow the number, unless the word "finding"
+/// or "issue" came before it.
+fn strip_number(text: &str, follows_noun: bool) -> Option<&str> {
+    if !starts_with_digit(text) {
+        return None;
+    }
     let tail = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let marked = [". ", ") ", ": ", " — "].iter().any(|mark| tail.starts_with(mark));
-    (tail.len() < text.len() && (marked || named)).then(|| after_separators(tail))
+    let is_punctuated = [". ", ") ", ": ", " — "].iter().any(|mark| tail.starts_with(mark));
+    if is_punctuated || follows_noun { Some(after_separators(tail)) } else { None }
 }
 
-/// Splits off a leading id such as `F1`, `M-NEW-1` or `F1/NEW-3`. Unless the line is `emphatic`,
-/// punctuation must follow it, or the sentence `F1 and F2 overlap` would be a finding.
-pub fn split_id(text: &str, emphatic: bool) -> Option<(&str, &str)> {
+/// Splits off a leading id such as `F1`, `M-NEW-1` or `F1/NEW-3`. Unless the line `stands_out`,
+/// punctuation must follow the id, or the sentence `F1 and F2 overlap` would be a finding.
+pub fn split_id(text: &str, stands_out: bool) -> Option<(&str, &str)> {
     let text = text.strip_prefix('[').unwrap_or(text);
     let in_id = |c: char| c.is_alphanumeric() || matches!(c, '-' | '/' | '_' | '.');
     let end = text.find(|c| !in_id(c)).unwrap_or(text.len());
     let id = text[..end].trim_end_matches(['.', '-']);
+    if !is_id(id) {
+        return None;
+    }
     let tail = &text[id.len()..];
-    let marked = tail.trim_start().starts_with([':', '：', '—', '–', '(', '[', ']', ')'])
+    let is_punctuated = tail.trim_start().starts_with([':', '：', '—', '–', '(', '[', ']', ')'])
         || tail.starts_with(" - ")
         || tail.starts_with(". ");
-    let joined = Phrase::of(head(tail, 10)).starts(&["and", "through", "to", "is", "was"]);
-    let spaced = emphatic && (tail.is_empty() || (tail.starts_with(' ') && !joined));
-    (is_id(id) && (marked || spaced)).then(|| (id, after_separators(tail)))
+    let is_sentence = Phrase::of(head(tail, 10)).starts(&["and", "through", "to", "is", "was"]);
+    let is_set_apart = tail.is_empty() || (tail.starts_with(' ') && !is_sentence);
+    if is_punctuated || (stands_out && is_set_apart) {
+        Some((id, after_separators(tail)))
+    } else {
+        None
+    }
 }
 
-/// Punctuation that touches the text is part of it, as in `.gitignore` or `--force`.
+/// Skips the punctuation after an id. Punctuation that touches the next word is part of that word,
+/// as in `.gitignore` or `--force`.
 fn after_separators(tail: &str) -> &str {
     let rest = tail.trim_start_matches(SEPARATORS);
     let skipped = &tail[..tail.len() - rest.len()];
-    skipped.rfind(' ').map_or(rest, |space| &tail[space + 1..])
+    match skipped.rfind(' ') {
+        Some(space) => &tail[space + 1..],
+        None => rest,
+    }
 }
 
+/// Whether `id` has the shape of a finding's id: letters, a number, and at most one more letter.
 pub fn is_id(id: &str) -> bool {
     let prefix = id.split(|c: char| !c.is_alphabetic()).next().unwrap_or("");
-    let number = id.trim_end_matches(|c: char| c.is_ascii_lowercase());
-    let is_range = id.split_once('-').is_some_and(|(a, b)| has_digit(a) && b.starts_with(prefix));
-    let short = prefix.chars().count() <= 2;
-    let capitals =
-        !number.contains(char::is_lowercase) && prefix.chars().count() <= "FINDING".len();
+    let without_suffix = id.trim_end_matches(|c: char| c.is_ascii_lowercase());
+    let is_range =
+        id.split_once('-').is_some_and(|(from, to)| has_digit(from) && to.starts_with(prefix));
+    let prefix_chars = prefix.chars().count();
+    let is_in_capitals = !without_suffix.contains(char::is_lowercase);
+    let prefix_fits = prefix_chars <= 2 || (is_in_capitals && prefix_chars <= "FINDING".len());
     !prefix.is_empty()
+        && prefix_fits
         && id.len() <= 24
-        && id.len() - number.len() <= 1
-        && number.ends_with(|c: char| c.is_ascii_digit())
-        && (capitals || short)
+        && id.len() - without_suffix.len() <= 1
+        && without_suffix.ends_with(|c: char| c.is_ascii_digit())
         && !is_range
         && !id.contains(' ')
         && !OTHER_IDS.iter().any(|other| other.eq_ignore_ascii_case(prefix))

@@ -1,6 +1,7 @@
 //! The words with which reviewers mark a finding, in tags, labelled lines and cells.
 //!
-//! Every reader here fills only what the report lacks, so the first statement stands.
+//! A mark is anything in a report but its id and text: a severity, a resolution and so on. Every
+//! reader here fills only what the report lacks, so the first statement of a mark stands.
 
 use planlog_workflow::{
     Addressed, Convergence, Coverage, Likelihood, Report, Resolution, Severity,
@@ -37,7 +38,7 @@ const RESOLUTIONS: &[(Resolution, &[&str])] = &[
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mark {
     Severity,
-    /// A severity if that is all it says, since it may as well be a sentence.
+    /// An impact may be a whole sentence, so it counts only where it is just a severity.
     Impact,
     Convergence,
     Likelihood,
@@ -48,6 +49,7 @@ pub enum Mark {
 }
 
 impl Mark {
+    /// The mark that a column or label of this name holds.
     pub fn named(name: &Phrase) -> Option<Self> {
         if name.has(&["severity", "sev"]) {
             return Some(Self::Severity);
@@ -67,32 +69,35 @@ impl Mark {
         })
     }
 
+    /// Reads the cell or labelled value that holds this mark into `report`.
     pub fn read(self, value: &str, report: &mut Report) {
         let words = Phrase::of(value);
         let mut found = Report::default();
         match self {
             Self::Severity => {
-                let latest =
-                    value.split(['(', '.']).next().and_then(|v| v.rsplit(['→', '>']).next());
-                found.severity =
-                    latest.and_then(|v| Phrase::of(v).pick(SEVERITIES)).or(initial(&words));
+                found.severity = latest_severity(value).or(severity_by_initial(&words));
             }
-            Self::Impact => found.severity = severity(first_clause(value)).or(initial(&words)),
+            Self::Impact => {
+                found.severity = severity(first_clause(value)).or(severity_by_initial(&words));
+            }
             Self::Convergence => found.convergence = convergence(&words),
             Self::Likelihood => found.likelihood = likelihood(&words),
             Self::Architectural => found.architectural = words.starts(&["yes", "true"]),
             Self::Fixed if words.starts(&["yes", "true"]) => {
-                found.resolved = Some(Resolution::Fixed)
+                found.resolved = Some(Resolution::Fixed);
             }
+            // As a status, "false" would mean a false positive.
             Self::Fixed if words.starts(&["false"]) => {}
-            Self::Addressed if answer(&words).is_some() => found.addressed = answer(&words),
+            Self::Addressed if let Some(answer) = addressed(&words) => {
+                found.addressed = Some(answer);
+            }
             Self::Addressed | Self::Fixed | Self::Status => read_status(value, &mut found),
         }
         fill(report, &found);
     }
 }
 
-/// Gives `report` the marks that it lacks.
+/// Copies into `report` each mark that it lacks and `from` has.
 pub fn fill(report: &mut Report, from: &Report) {
     report.severity = report.severity.or(from.severity);
     report.convergence = report.convergence.or(from.convergence);
@@ -105,28 +110,45 @@ pub fn fill(report: &mut Report, from: &Report) {
 
 /// The severity that `text` states, if it says nothing else.
 pub fn severity(text: &str) -> Option<Severity> {
-    let words = Phrase::of(text);
-    let mut rest =
-        words.words().filter(|w| !matches!(*w, "severity" | "priority" | "impact" | "risk"));
-    let word = rest.next().filter(|_| rest.next().is_none())?;
-    Phrase::of(word).pick(SEVERITIES)
+    let phrase = Phrase::of(text);
+    let is_label = |word: &str| matches!(word, "severity" | "priority" | "impact" | "risk");
+    let mut words = phrase.words().filter(|word| !is_label(word));
+    let only_word = words.next()?;
+    if words.next().is_some() {
+        return None;
+    }
+    Phrase::of(only_word).pick(SEVERITIES)
 }
 
-fn initial(words: &Phrase) -> Option<Severity> {
-    let mut initials = Severity::ALL.iter().zip(["c", "h", "m", "l"]);
-    initials.find(|(_, initial)| words.is(&[initial])).map(|(severity, _)| *severity)
+/// The severity in a value that may show a change, as `High → Low (mitigated)` does.
+fn latest_severity(value: &str) -> Option<Severity> {
+    let before_remark = value.split(['(', '.']).next()?;
+    let latest = before_remark.rsplit(['→', '>']).next()?;
+    Phrase::of(latest).pick(SEVERITIES)
 }
 
+fn severity_by_initial(words: &Phrase) -> Option<Severity> {
+    match words.as_str() {
+        "c" => Some(Severity::Critical),
+        "h" => Some(Severity::High),
+        "m" => Some(Severity::Medium),
+        "l" => Some(Severity::Low),
+        _ => None,
+    }
+}
+
+/// Whether the reviewers agreed, if `words` begin by saying so.
 pub fn convergence(words: &Phrase) -> Option<Convergence> {
     words.pick(CONVERGENCES)
 }
 
+/// The likelihood that the first of `words` names.
 pub fn likelihood(words: &Phrase) -> Option<Likelihood> {
     words.words().next()?.parse().ok()
 }
 
 /// The answer to "is it addressed?".
-pub fn answer(words: &Phrase) -> Option<Addressed> {
+pub fn addressed(words: &Phrase) -> Option<Addressed> {
     words.pick(ADDRESSED).or_else(|| {
         words.pick(&[
             (Addressed::AlreadyInSpec, &["yes", "true"]),
@@ -135,6 +157,7 @@ pub fn answer(words: &Phrase) -> Option<Addressed> {
     })
 }
 
+/// Whether a finding is new or covered, if `words` begin by saying so.
 pub fn coverage(words: &Phrase) -> Option<Coverage> {
     words.pick(&[
         (Coverage::New, &["new"]),
@@ -142,11 +165,12 @@ pub fn coverage(words: &Phrase) -> Option<Coverage> {
     ])
 }
 
+/// How a finding ended, if `words` begin by saying so.
 pub fn resolution(words: &Phrase) -> Option<Resolution> {
     words.pick(RESOLUTIONS)
 }
 
-/// What comes before the first remark.
+/// The part of `value` before its first bracket, dash or other punctuation.
 pub fn first_clause(value: &str) -> &str {
     let clause = value.split(['(', '[', '—', '–', ':', ';', ',', '.', '|']).next().unwrap_or(value);
     clause.split(" - ").next().unwrap_or(clause)
@@ -154,39 +178,34 @@ pub fn first_clause(value: &str) -> &str {
 
 /// Whether `text` only says how a finding ended: `Fixed in revision 2`, but not `Fixed timeout`.
 pub fn is_outcome(text: &str) -> bool {
+    // The "t" is the end of "won't".
+    const SECOND_WORDS: &[&str] = &[
+        "in", "inline", "by", "as", "to", "of", "with", "via", "risk", "positive", "accepted", "t",
+    ];
     let words = Phrase::of(first_clause(text));
-    let next = words.words().nth(1);
     resolution(&words).is_some()
-        && next.is_none_or(|next| {
-            matches!(
-                next,
-                "in" | "inline"
-                    | "by"
-                    | "as"
-                    | "to"
-                    | "of"
-                    | "with"
-                    | "via"
-                    | "risk"
-                    | "positive"
-                    | "accepted"
-                    | "t"
-            )
-        })
+        && words.words().nth(1).is_none_or(|second| SECOND_WORDS.contains(&second))
 }
 
+/// Reads a status, which may stand for any of several marks.
 pub fn read_status(value: &str, report: &mut Report) {
     let words = Phrase::of(value);
-    let alone = Phrase::of(first_clause(value));
-    let found = Report {
+    let mut found = Report {
         addressed: words.pick(ADDRESSED),
         convergence: convergence(&words),
-        // "New section added" is no coverage, and "Invalid input is refused" no resolution.
-        coverage: coverage(&words)
-            .filter(|found| *found == Coverage::Covered || alone.is(&["new", "new finding"])),
-        resolved: resolution(&words).filter(|_| is_outcome(value)),
+        coverage: coverage(&words),
         ..Report::default()
     };
+    // "New section added" says nothing about coverage.
+    if found.coverage == Some(Coverage::New)
+        && !Phrase::of(first_clause(value)).is(&["new", "new finding"])
+    {
+        found.coverage = None;
+    }
+    // "Invalid input is refused" is no resolution.
+    if is_outcome(value) {
+        found.resolved = resolution(&words);
+    }
     fill(report, &found);
 }
 
@@ -200,24 +219,30 @@ pub fn read_fields(text: &str, report: &mut Report) {
     }
 }
 
+/// The mark and the value in `Label: value`, if the label names a mark.
 fn field(text: &str) -> Option<(Mark, &str)> {
-    let (name, value) = markdown::labelled(text).filter(|(name, _)| name.words().count() <= 3)?;
-    Some((Mark::named(&name)?, value))
+    let (label, value) = short_label(text)?;
+    Some((Mark::named(&label)?, value))
 }
 
+/// Splits `Label: value`, unless the label is so long that it is more likely a sentence.
+fn short_label(text: &str) -> Option<(Phrase, &str)> {
+    markdown::labelled(text).filter(|(label, _)| label.words().count() <= 3)
+}
+
+/// Whether `text` begins with a mark's label, such as `Severity:`, that is not part of a tag.
 pub fn opens_with_field(text: &str) -> bool {
-    field(text).is_some_and(|_| !text.starts_with(['[', '(']))
+    !text.starts_with(['[', '(']) && field(text).is_some()
 }
 
 /// Whether a line begins a statement of its own, such as `**Fix:** …`.
 pub fn is_labelled(line: &Line) -> bool {
-    let short = markdown::labelled(&line.text).is_some_and(|(name, _)| name.words().count() <= 3);
-    (line.bold && short) || opens_with_field(&line.text)
+    (line.bold && short_label(&line.text).is_some()) || opens_with_field(&line.text)
 }
 
-/// Reads one tag, and says whether it was one.
+/// Reads a tag such as `HIGH` or `severity: low` into `report`. Returns false if it is no tag.
 fn read_tag(tag: &str, report: &mut Report) -> bool {
-    // Quotes make it a piece of JSON, whose faults the reply reader must be left to report.
+    // Quotes mean a piece of JSON, whose faults the reply reader must be left to report.
     if tag.contains('"') {
         return false;
     }
@@ -227,75 +252,97 @@ fn read_tag(tag: &str, report: &mut Report) -> bool {
     if let Some((mark, value)) = field(tag) {
         mark.read(value, &mut found);
     } else {
+        let word_count = words.words().count();
         found.addressed = words.pick(ADDRESSED);
-        found.convergence = convergence(&words).filter(|_| words.words().count() <= 2);
-        found.likelihood = likelihood(&words).filter(|_| words.words().count() == 1);
-        found.coverage = coverage(&words).filter(|_| {
-            words.is(&["new", "covered", "partially covered"]) || words.starts(&["covered by"])
-        });
-        found.resolved = resolution(&words).filter(|_| is_outcome(tag) && !words.is(&["false"]));
         found.architectural = words.is(&["architectural", "architectural change"]);
+        if word_count <= 2 {
+            found.convergence = convergence(&words);
+        }
+        if word_count == 1 {
+            found.likelihood = likelihood(&words);
+        }
+        if words.is(&["new", "covered", "partially covered"]) || words.starts(&["covered by"]) {
+            found.coverage = coverage(&words);
+        }
+        if !words.is(&["false"]) && is_outcome(tag) {
+            found.resolved = resolution(&words);
+        }
     }
     fill(report, &found);
     found != Report::default() || words.is(&["pre mortem", "premortem", "plugin review"])
 }
 
-/// `text` without the bracketed tags that it has, which go into `report`.
+/// Reads the bracketed tags in `text` into `report`, and returns the text without them.
 pub fn take_tags(text: &str, report: &mut Report) -> String {
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some(open) = rest.find(['(', '[']) {
-        let (before, group) = rest.split_at(open);
-        let inner = head(&group[1..], 120);
-        let close =
-            inner.find(['(', '[', ')', ']']).filter(|&at| inner[at..].starts_with([')', ']']));
+        let before = &rest[..open];
         // A bracket that touches a word is code, as in `retry(high)`.
-        let Some(close) = close.filter(|_| !before.ends_with(char::is_alphabetic)) else {
+        if !before.ends_with(char::is_alphabetic)
+            && let Some(inside) = up_to_closing_bracket(&rest[open + 1..])
+        {
+            let end = open + inside.len() + "()".len();
+            let is_only_tags = read_bracketed(inside, report);
+            kept.push_str(if is_only_tags { before.trim_end() } else { &rest[..end] });
+            rest = &rest[end..];
+        } else {
             kept.push_str(&rest[..=open]);
-            rest = &group[1..];
-            continue;
-        };
-        let tags =
-            inner[..close].split([',', ';', '/', '|', '—', '–']).flat_map(|tag| tag.split(" - "));
-        let tags: Vec<_> = tags.collect();
-        let is_prose = |tag: &&str| {
-            tag.split_whitespace().count() > 3 && !read_tag(tag, &mut Report::default())
-        };
-        let wordy = tags.iter().any(is_prose);
-        // In a remark, a lone lower-case word such as "rare" or "low" is only a word.
-        let is_word = |tag: &str| tag.trim().chars().all(char::is_lowercase);
-        let mut any = false;
-        for tag in tags.into_iter().filter(|tag| !(wordy && is_word(tag))) {
-            any |= read_tag(tag, report);
+            rest = &rest[open + 1..];
         }
-        let end = open + close + 2;
-        kept.push_str(if any && !wordy { before.trim_end() } else { &rest[..end] });
-        rest = &rest[end..];
     }
-    (kept + rest).trim_start_matches([' ', ':']).into()
+    kept.push_str(rest);
+    kept.trim_start_matches([' ', ':']).into()
 }
 
-/// Takes `HIGH:` or `Critical —` off the front.
+/// The text before the next bracket, if that bracket is near and is a closing one.
+fn up_to_closing_bracket(text: &str) -> Option<&str> {
+    let at = head(text, 120).find(['(', '[', ')', ']'])?;
+    if text[at..].starts_with([')', ']']) { Some(&text[..at]) } else { None }
+}
+
+/// Reads the tags between two brackets. Returns whether there are some, with no prose beside them.
+fn read_bracketed(inside: &str, report: &mut Report) -> bool {
+    let parts: Vec<_> =
+        inside.split([',', ';', '/', '|', '—', '–']).flat_map(|part| part.split(" - ")).collect();
+    let has_prose = parts
+        .iter()
+        .any(|part| part.split_whitespace().count() > 3 && !read_tag(part, &mut Report::default()));
+    let mut has_tag = false;
+    for part in parts {
+        // Beside prose, a lone lower-case word such as "rare" or "low" is only a word.
+        let is_plain_word = has_prose && part.trim().chars().all(char::is_lowercase);
+        if !is_plain_word {
+            has_tag |= read_tag(part, report);
+        }
+    }
+    has_tag && !has_prose
+}
+
+/// Reads a leading `HIGH:` or `Critical —` into `report`, and returns the rest of `text`.
 pub fn take_leading_severity<'t>(text: &'t str, report: &mut Report) -> &'t str {
     let splits = [":", "—", "–", " - "].iter().filter_map(|mark| text.split_once(mark));
-    let first = splits.min_by_key(|(label, _)| label.len());
-    match first.and_then(|(label, rest)| Some((severity(label)?, rest))) {
-        Some((found, rest)) => {
-            report.severity.get_or_insert(found);
-            rest.trim_start()
-        }
-        None => text,
+    if let Some((label, rest)) = splits.min_by_key(|(label, _)| label.len())
+        && let Some(stated) = severity(label)
+    {
+        report.severity.get_or_insert(stated);
+        return rest.trim_start();
     }
+    text
 }
 
-/// Takes marks such as `— HIGH` or `— FIXED` off the end.
+/// Reads trailing marks such as `— HIGH` or `— FIXED` into `report`, and returns the text before.
 pub fn take_trailing_marks<'t>(mut text: &'t str, report: &mut Report) -> &'t str {
-    loop {
-        let splits = [" — ", " – ", " - ", " | "].iter().filter_map(|mark| text.rsplit_once(mark));
-        match splits.max_by_key(|(before, _)| before.len()) {
-            Some((before, tag)) if tag.split_whitespace().count() <= 3 && read_tag(tag, report) => {
-                text = before;
-            }
-            _ => return text,
-        }
+    while let Some((before, tag)) = split_at_last_dash(text)
+        && tag.split_whitespace().count() <= 3
+        && read_tag(tag, report)
+    {
+        text = before;
     }
+    text
+}
+
+fn split_at_last_dash(text: &str) -> Option<(&str, &str)> {
+    let splits = [" — ", " – ", " - ", " | "].iter().filter_map(|mark| text.rsplit_once(mark));
+    splits.max_by_key(|(before, _)| before.len())
 }

@@ -13,56 +13,116 @@ use crate::text::{Phrase, split_at_digit};
 /// How many earlier findings one mention is compared with, which keeps merging linear.
 const LOOK_BACK: usize = 12;
 
+/// Turns the mentions of a review into its findings, in order.
+pub fn merge(mentions: Vec<Mention>) -> Vec<Report> {
+    let mut findings: Vec<Finding> = Vec::new();
+    // Findings with no id share the empty key.
+    let mut positions_by_id: HashMap<String, Vec<usize>> = HashMap::new();
+    for mention in mentions {
+        if !mention.is_certain && !mention.has_id() {
+            continue;
+        }
+        let stems = stems(&mention.report.text);
+        let keys = id_keys(mention.report.alias.as_deref().unwrap_or(""));
+        let with_same_id = keys.iter().find_map(|key| positions_by_id.get(key));
+        let repeated =
+            with_same_id.and_then(|earlier| find_repeated(&mention, &stems, earlier, &findings));
+        if let Some(index) = repeated {
+            findings[index].mention.update(mention);
+        } else if mention.is_certain && (mention.is_rated() || !mention.place.lists_advice) {
+            for key in keys {
+                positions_by_id.entry(key).or_default().push(findings.len());
+            }
+            findings.push(Finding { mention, stems });
+        }
+    }
+    findings.into_iter().filter_map(|finding| finding.mention.into_report()).collect()
+}
+
+/// The first mention of a finding, with what later mentions have added.
+struct Finding {
+    mention: Mention,
+    stems: HashSet<String>,
+}
+
+/// The finding that `mention` repeats, among the `findings` at the positions `with_same_id`.
+fn find_repeated(
+    mention: &Mention,
+    stems: &HashSet<String>,
+    with_same_id: &[usize],
+    findings: &[Finding],
+) -> Option<usize> {
+    let mut recent = with_same_id.iter().rev().take(LOOK_BACK).copied();
+    if !mention.has_id() {
+        return recent.find(|&index| {
+            let other = &findings[index];
+            other.mention.style != mention.style && overlap_exceeds(80, stems, &other.stems)
+        });
+    }
+    let latest = *with_same_id.last()?;
+    let returns_to_latest = mention.returns_to(&findings[latest].mention);
+    if returns_to_latest && findings[latest].mention.place.round == mention.place.round {
+        return Some(latest);
+    }
+    let similar = recent.find(|&index| overlap_exceeds(50, stems, &findings[index].stems));
+    if similar.is_none() && returns_to_latest { Some(latest) } else { similar }
+}
+
+/// The kind of Markdown in which a mention is written.
 #[derive(Clone, PartialEq)]
 pub enum Style {
     Heading,
     Paragraph,
     Item,
-    /// With its table's column names.
+    /// A table's row. The text is the column names, which tell one kind of table from another.
     Row(String),
 }
 
 /// One place that names a finding.
 pub struct Mention {
     report: Report,
-    /// What the headings above it say.
+    /// The marks that the headings above the mention give.
     defaults: Report,
     style: Style,
-    round: usize,
-    follows_up: bool,
-    among_advice: bool,
-    /// It is a finding even if nothing else mentions it.
-    pub certain: bool,
-    /// It stands in a table that has no column for a finding's text.
+    place: Place,
+    /// The mention is a finding even if nothing else mentions that finding.
+    pub is_certain: bool,
+    /// The mention stands in a table that has no column for a finding's text.
     pub refers_only: bool,
 }
 
+/// The part of a review in which a mention stands. [`Outline`] explains each field.
+struct Place {
+    round: usize,
+    follows_up: bool,
+    lists_advice: bool,
+}
+
 impl Mention {
-    pub fn new(mut report: Report, style: Style, certain: bool, outline: &Outline) -> Self {
-        if outline.is_edge_cases() && report.coverage.take() == Some(Coverage::Covered) {
+    /// A mention at the place that `outline` has reached.
+    pub fn new(mut report: Report, style: Style, is_certain: bool, outline: &Outline) -> Self {
+        // Among edge cases, "covered" means covered by the spec, and not by an earlier review.
+        if outline.lists_edge_cases() && report.coverage.take() == Some(Coverage::Covered) {
             report.addressed.get_or_insert(Addressed::AlreadyInSpec);
         }
-        Self {
-            report,
-            defaults: outline.defaults(),
-            style,
+        let place = Place {
             round: outline.round,
             follows_up: outline.follows_up(),
-            among_advice: outline.lists_advice(),
-            certain,
-            refers_only: false,
-        }
+            lists_advice: outline.lists_advice(),
+        };
+        Self { report, defaults: outline.defaults(), style, place, is_certain, refers_only: false }
     }
 
-    /// Takes in a line of its body.
-    pub fn absorb(&mut self, text: &str) {
-        marks::read_fields(text, &mut self.report);
-        self.certain |= self.report.severity.is_some();
-        if self.report.text.is_empty() && !marks::opens_with_field(text) {
-            let described =
-                |(label, _): &(Phrase, _)| label.is(&["finding", "issue", "description", "title"]);
-            self.report.text =
-                markdown::labelled(text).filter(described).map_or(text, |(_, v)| v).into();
+    /// Takes the marks from a line below the mention, and the text too if the mention has none.
+    pub fn read_body_line(&mut self, line: &str) {
+        const TEXT_LABELS: &[&str] = &["finding", "issue", "description", "title"];
+        marks::read_fields(line, &mut self.report);
+        self.is_certain |= self.report.severity.is_some();
+        if self.report.text.is_empty() && !marks::opens_with_field(line) {
+            self.report.text = match markdown::labelled(line) {
+                Some((label, value)) if label.is(TEXT_LABELS) => value.into(),
+                _ => line.into(),
+            };
         }
     }
 
@@ -71,88 +131,66 @@ impl Mention {
     }
 
     fn is_rated(&self) -> bool {
-        self.report.severity.or(self.defaults.severity).is_some()
+        self.report.severity.is_some() || self.defaults.severity.is_some()
     }
 
-    /// Whether it is about `earlier`, which has the same id but other words.
+    /// Whether this mention is about `earlier`, which has the same id, however their words differ.
     fn returns_to(&self, earlier: &Mention) -> bool {
-        let restyled = self.style != earlier.style;
-        let in_passing = restyled && matches!(self.style, Style::Item | Style::Paragraph);
-        let closes =
-            self.report.resolved.is_some() && (restyled || marks::is_outcome(&self.report.text));
-        self.report.text.is_empty()
-            || (self.refers_only && (restyled || !self.certain))
-            || (self.round == earlier.round && (restyled || self.follows_up))
-            || (!self.is_rated() && (closes || in_passing || (restyled && self.follows_up)))
+        let is_restyled = self.style != earlier.style;
+        let is_same_round = self.place.round == earlier.place.round;
+        if self.report.text.is_empty()
+            || (self.refers_only && (is_restyled || !self.is_certain))
+            || (is_same_round && (is_restyled || self.place.follows_up))
+        {
+            return true;
+        }
+        if self.is_rated() {
+            return false;
+        }
+        let closes_it =
+            self.report.resolved.is_some() && (is_restyled || marks::is_outcome(&self.report.text));
+        let is_prose = matches!(self.style, Style::Item | Style::Paragraph);
+        closes_it || (is_restyled && (is_prose || self.place.follows_up))
     }
-}
 
-pub fn merge(mentions: Vec<Mention>) -> Vec<Report> {
-    let mut findings: Vec<(Mention, HashSet<String>)> = Vec::new();
-    // Findings with no id share the empty key.
-    let mut by_id: HashMap<String, Vec<usize>> = HashMap::new();
-    for mention in mentions.into_iter().filter(|m| m.certain || m.report.alias.is_some()) {
-        let words = stems(&mention.report.text);
-        let keys = keys(mention.report.alias.as_deref().unwrap_or(""));
-        let earlier = keys.iter().find_map(|key| by_id.get(key)).map_or(&[][..], Vec::as_slice);
-        let mut recent = earlier.iter().rev().take(LOOK_BACK).copied();
-        let same = if mention.report.alias.is_some() {
-            let latest =
-                earlier.last().copied().filter(|&index| mention.returns_to(&findings[index].0));
-            let in_round = latest.filter(|&index| findings[index].0.round == mention.round);
-            in_round
-                .or_else(|| recent.find(|&index| overlap(&words, &findings[index].1) > 0.5))
-                .or(latest)
-        } else {
-            recent.find(|&index| {
-                let (other, other_words) = &findings[index];
-                other.style != mention.style && overlap(&words, other_words) > 0.8
-            })
-        };
-        match same {
-            Some(index) => update(&mut findings[index].0, mention),
-            None if mention.certain && (mention.is_rated() || !mention.among_advice) => {
-                keys.into_iter().for_each(|key| by_id.entry(key).or_default().push(findings.len()));
-                findings.push((mention, words));
-            }
-            None => {}
+    /// Adds what a later mention says. Only the resolution replaces what was said before.
+    fn update(&mut self, later: Mention) {
+        self.report.resolved = later.report.resolved.or(self.report.resolved);
+        marks::fill(&mut self.report, &later.report);
+        marks::fill(&mut self.defaults, &later.defaults);
+        if self.report.text.is_empty() {
+            self.report.text = later.report.text;
         }
     }
-    let finish = |(Mention { mut report, defaults, .. }, _)| {
-        marks::fill(&mut report, &defaults);
-        report.text = clip(&report.text, super::MAX_FINDING_CHARS);
-        (!report.text.is_empty()).then_some(report)
-    };
-    findings.into_iter().filter_map(finish).collect()
-}
 
-fn update(finding: &mut Mention, later: Mention) {
-    finding.report.resolved = later.report.resolved.or(finding.report.resolved);
-    marks::fill(&mut finding.report, &later.report);
-    marks::fill(&mut finding.defaults, &later.defaults);
-    if finding.report.text.is_empty() {
-        finding.report.text = later.report.text;
+    /// The finished report, or `None` if no mention gave the finding a text.
+    fn into_report(self) -> Option<Report> {
+        let mut report = self.report;
+        marks::fill(&mut report, &self.defaults);
+        report.text = clip(&report.text, super::MAX_FINDING_CHARS);
+        if report.text.is_empty() { None } else { Some(report) }
     }
 }
 
-/// `F1/NEW-3` answers to both of its ids, and `PM-1` to `pm1`.
-fn keys(alias: &str) -> Vec<String> {
-    let key = |id: &str| {
+/// The keys under which an id is found: `F1/NEW-3` has two, and that of `PM-1` is `pm1`.
+fn id_keys(alias: &str) -> Vec<String> {
+    let mut keys = Vec::new();
+    for id in alias.split('/') {
         let (prefix, number) = split_at_digit(id);
-        format!("{}{number}", prefix.replace(['-', '_'], "")).to_lowercase()
-    };
-    alias.split('/').map(key).collect()
+        keys.push(format!("{}{number}", prefix.replace(['-', '_'], "")).to_lowercase());
+    }
+    keys
 }
 
-/// The beginnings of a text's longer words, so that `truncated` meets `truncation`.
+/// The beginnings of a text's longer words, so that `truncated` matches `truncation`.
 fn stems(text: &str) -> HashSet<String> {
     const COMMON: &[&str] = &["the", "and", "not", "for", "with", "are", "when", "that", "missing"];
     let phrase = Phrase::of(text);
-    let telling = phrase.words().filter(|word| word.len() > 2 && !COMMON.contains(word));
-    telling.map(|word| word.chars().take(6).collect()).collect()
+    let significant = phrase.words().filter(|word| word.len() > 2 && !COMMON.contains(word));
+    significant.map(|word| word.chars().take(6).collect()).collect()
 }
 
-/// The share of the shorter text's words that the other has too.
-fn overlap(a: &HashSet<String>, b: &HashSet<String>) -> f64 {
-    a.intersection(b).count() as f64 / a.len().min(b.len()).max(1) as f64
+/// Whether more than `percent` of the smaller set is in the other set too.
+fn overlap_exceeds(percent: usize, a: &HashSet<String>, b: &HashSet<String>) -> bool {
+    100 * a.intersection(b).count() > percent * a.len().min(b.len())
 }

@@ -1,4 +1,4 @@
-//! What the headings above a finding say about it.
+//! Tracks the headings above a finding, and what they say about that finding.
 
 use planlog_workflow::{Addressed, Coverage, Report, Resolution, Severity};
 
@@ -12,6 +12,7 @@ const ROUNDS: &[&str] =
     &["round", "revalidation", "re run", "rerun", "iteration", "second pass", "pass 2", "pass 3"];
 const STAGES: &[&str] =
     &["stage", "challenge", "edge case", "edge cases", "pre mortem", "premortem", "review"];
+/// Words in the title of a part that comes back to earlier findings.
 const FOLLOW_UPS: &[&str] = &[
     "resolution",
     "resolutions",
@@ -28,15 +29,18 @@ const FOLLOW_UPS: &[&str] = &[
     "verification",
 ];
 
+/// The headings that enclose the place being read.
 #[derive(Default)]
 pub struct Outline {
+    /// The outermost group comes first.
     groups: Vec<Group>,
-    /// Counts the stages and rounds so far. An id is unique only within one of them.
+    /// How many stages and rounds have begun. An id is unique only within one stage or round.
     pub round: usize,
     /// The level of the heading that opened the current stage.
     stage_level: Option<usize>,
 }
 
+/// A heading that may have several findings below it.
 struct Group {
     level: usize,
     title: Phrase,
@@ -50,90 +54,103 @@ impl Outline {
         self.stage_level = self.stage_level.filter(|stage| *stage < level);
     }
 
+    /// Opens a group under a heading of this level and text.
     pub fn enter(&mut self, level: usize, text: &str) {
         self.leave(level);
         let title = Phrase::of(text);
+        let is_document_title = level <= 1;
         let opens_stage = self.stage_level.is_none() && title.has(STAGES);
         if opens_stage || title.has(ROUNDS) {
             self.round += 1;
-            // The document's title is no stage that the others stand in.
-            self.stage_level = self.stage_level.or(Some(level).filter(|level| *level > 1));
+            // The document's title encloses every stage, so it must not count as the current one.
+            if !is_document_title {
+                self.stage_level.get_or_insert(level);
+            }
         }
-        let marks = if level > 1 || severity(text).is_some() {
-            group_marks(text, &title)
-        } else {
+        let marks = if is_document_title && group_severity(text).is_none() {
             Report::default()
+        } else {
+            group_marks(text, &title)
         };
         self.groups.push(Group { level, title, marks });
     }
 
-    /// The marks that hold for a finding here, unless it states its own.
+    /// The marks that hold for a finding here, unless the finding states its own.
     pub fn defaults(&self) -> Report {
         let mut defaults = Report::default();
-        self.groups.iter().rev().for_each(|group| marks::fill(&mut defaults, &group.marks));
+        for group in self.groups.iter().rev() {
+            marks::fill(&mut defaults, &group.marks);
+        }
         defaults
     }
 
-    /// Here "covered" means by the spec, and not by an earlier review.
-    pub fn is_edge_cases(&self) -> bool {
+    /// Whether a heading gives a severity to the findings here.
+    pub fn gives_severity(&self) -> bool {
+        self.groups.iter().any(|group| group.marks.severity.is_some())
+    }
+
+    /// Whether this part is about edge cases, and outside any pre-mortem.
+    pub fn lists_edge_cases(&self) -> bool {
         let within = |names: &[&str]| self.groups.iter().any(|group| group.title.has(names));
         within(&["edge case", "edge cases"]) && !within(&["pre mortem", "premortem"])
     }
 
-    /// This part comes back to earlier findings.
+    /// Whether this part comes back to earlier findings.
     pub fn follows_up(&self) -> bool {
         self.groups.last().is_some_and(|group| group.title.has(FOLLOW_UPS))
     }
 
-    /// This part lists things with ids of their own, such as `R1`, that are not findings.
+    /// Whether this part lists things that have ids, such as `R1`, but are not findings.
     pub fn lists_advice(&self) -> bool {
         let advice = ["recommendations", "decisions", "next steps", "action items", "questions"];
-        let about = |group: &Group| group.title.has(&advice) && !group.title.has(&["findings"]);
-        self.groups.last().is_some_and(|group| group.level > 1 && about(group))
+        let Some(group) = self.groups.last() else { return false };
+        group.level > 1 && group.title.has(&advice) && !group.title.has(&["findings"])
     }
 }
 
 /// Whether a title such as `Must Fix` or `Security issues` names several findings and not one.
 pub fn names_group(text: &str) -> bool {
     let title = Phrase::of_title(text);
-    let last = title.words().next_back();
+    let ends_in_plural =
+        title.words().next_back().is_some_and(|word| word.ends_with('s') && is_group_noun(word));
     title.starts(&["must", "should", "nice to", "blocking", "blockers", "non blocking"])
-        || (title.words().count() <= 3
-            && last.is_some_and(|word| word.ends_with('s') && is_group_noun(word)))
+        || (ends_in_plural && title.words().count() <= 3)
 }
 
 /// Whether a line only names a severity for what follows.
 pub fn is_caption(text: &str) -> bool {
-    let name = Phrase::of_title(text);
-    let mut rest = name.words().filter(|word| !is_group_noun(word));
-    !text.trim_end_matches(':').contains(':')
-        && severity(text).is_some()
-        && rest.next().is_some_and(|_| rest.next().is_none())
+    let has_value = text.trim_end_matches(':').contains(':');
+    !has_value
+        && group_severity(text).is_some()
+        && Phrase::of_title(text).words().filter(|word| !is_group_noun(word)).count() == 1
 }
 
 /// The one severity that a heading gives to what follows. `Critical Path`, `Non-critical` and
 /// `Critical/High` give none.
-pub fn severity(text: &str) -> Option<Severity> {
-    let (mut found, mut named) = (None, 0);
-    for clause in head(text, 200).split(['(', ')', ':', '—', '–', ',']).flat_map(|c| c.split(" - "))
-    {
+pub fn group_severity(text: &str) -> Option<Severity> {
+    let mut found = None;
+    let mut severities_named = 0;
+    let parts = head(text, 200).split(['(', ')', ':', '—', '–', ',']);
+    for clause in parts.flat_map(|part| part.split(" - ")) {
         let phrase = Phrase::of(clause);
         let words: Vec<_> = phrase.words().collect();
         for (index, word) in words.iter().enumerate() {
             let Some(severity) = marks::severity(word) else { continue };
-            named += usize::from(found != Some(severity));
-            let before = index.checked_sub(1).map(|index| words[index]);
-            let counted = before.is_some_and(starts_with_digit) && !starts_with_digit(text);
-            let denied = before.is_some_and(|word| matches!(word, "no" | "non" | "not" | "zero"));
-            let heads = words
-                .get(index + 1)
-                .is_none_or(|next| is_group_noun(next) || starts_with_digit(next));
-            if heads && !counted && !denied && index <= 2 {
+            if found != Some(severity) {
+                severities_named += 1;
+            }
+            let previous = words[..index].last().copied();
+            let next = words.get(index + 1);
+            let is_counted = previous.is_some_and(starts_with_digit) && !starts_with_digit(text);
+            let is_denied = matches!(previous, Some("no" | "non" | "not" | "zero"));
+            let rates_findings =
+                next.is_none_or(|next| is_group_noun(next) || starts_with_digit(next));
+            if rates_findings && !is_counted && !is_denied && index <= 2 {
                 found = Some(severity);
             }
         }
     }
-    found.filter(|_| named == 1)
+    if severities_named == 1 { found } else { None }
 }
 
 fn is_group_noun(word: &str) -> bool {
@@ -144,8 +161,9 @@ fn is_group_noun(word: &str) -> bool {
     nouns.contains(&word.trim_end_matches('s'))
 }
 
+/// The marks that a heading gives to the findings below it.
 fn group_marks(text: &str, title: &Phrase) -> Report {
-    let mut marks = Report { severity: severity(text), ..Report::default() };
+    let mut marks = Report { severity: group_severity(text), ..Report::default() };
     if text.starts_with("NEW") {
         marks.coverage = Some(Coverage::New);
     } else if title.starts(&["covered", "already covered"]) {
@@ -154,16 +172,20 @@ fn group_marks(text: &str, title: &Phrase) -> Report {
     if title.starts(&["already handled", "already in spec", "already addressed"]) {
         marks.addressed = Some(Addressed::AlreadyInSpec);
     }
-    let hedged =
+    let is_hedged =
         title.has(&["not", "be", "or", "and", "partially", "partly", "if"]) || text.contains('/');
-    let closes = |clause: &str| {
-        let words = Phrase::of(clause);
-        let of_findings =
-            words.words().nth(1).is_some_and(|noun| is_group_noun(noun) || noun == "positives");
-        marks::resolution(&words).filter(|_| of_findings || marks::is_outcome(clause))
-    };
-    let resolved: Option<Resolution> =
-        head(text, 200).split(['(', ')', ',', '—', ':']).find_map(closes);
-    marks.resolved = resolved.filter(|found| !hedged || *found == Resolution::Invalid);
+    let resolved = head(text, 200).split(['(', ')', ',', '—', ':']).find_map(group_resolution);
+    if !is_hedged || resolved == Some(Resolution::Invalid) {
+        marks.resolved = resolved;
+    }
     marks
+}
+
+/// The resolution in a heading's clause such as `Deferred items` or `fixed in revision 2`.
+fn group_resolution(clause: &str) -> Option<Resolution> {
+    let words = Phrase::of(clause);
+    let resolution = marks::resolution(&words)?;
+    let is_about_findings =
+        words.words().nth(1).is_some_and(|noun| is_group_noun(noun) || noun == "positives");
+    (is_about_findings || marks::is_outcome(clause)).then_some(resolution)
 }

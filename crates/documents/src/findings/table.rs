@@ -1,4 +1,4 @@
-//! Findings in the rows of a table.
+//! Reads findings from the rows of a table.
 
 use planlog_workflow::Report;
 
@@ -31,28 +31,35 @@ const TEXT_NAMES: &[&str] = &[
     "risk",
 ];
 
-/// The findings of a table; none if it is about something else.
+/// The mentions in a table's rows. There are none if the table is about something else.
 pub fn read(table: &Table, outline: &Outline) -> Vec<Mention> {
     let names = table.columns();
+    // A table of what a vault search returned quotes the findings of other plans.
     if names.first().is_none_or(|name| name.has(&["vault"])) {
         return Vec::new();
     }
     let columns = Columns::of(table, &names);
     let style = Style::Row(names.iter().flat_map(Phrase::words).take(12).collect());
-    let read = |row: &Row| {
-        let (report, certain) = columns.read(row, outline)?;
-        let mut mention = Mention::new(report, style.clone(), certain, outline);
-        mention.refers_only = columns.text.is_none();
-        Some(mention)
-    };
-    table.rows.iter().filter_map(read).collect()
+    let mut mentions = Vec::new();
+    for row in &table.rows {
+        let report = columns.report(row);
+        let is_certain = columns.is_certain_finding(row, &report, outline);
+        if is_certain || report.alias.is_some() {
+            let mut mention = Mention::new(report, style.clone(), is_certain, outline);
+            mention.refers_only = columns.text.is_none();
+            mentions.push(mention);
+        }
+    }
+    mentions
 }
 
+/// Which column holds which part of a finding.
 struct Columns {
     id: usize,
     text: Option<usize>,
     /// The text column is named `Finding`.
-    named_finding: bool,
+    text_is_named_finding: bool,
+    /// A severity comes first, so that it counts before an impact.
     marks: Vec<(usize, Mark)>,
     /// The first column that holds neither the id nor a mark.
     spare: Option<usize>,
@@ -60,74 +67,94 @@ struct Columns {
 
 impl Columns {
     fn of(table: &Table, names: &[Phrase]) -> Self {
-        let all = 0..names.len();
-        let holds = |column: usize, test: &dyn Fn(&str) -> bool| {
-            table.rows.first().is_some_and(|row| test(&row.text(column)))
-        };
-        let ids =
-            || all.clone().filter(|&column| names[column].is(&["id", "finding id", "no", "ref"]));
-        let id = ids().find(|&column| holds(column, &lead::is_id)).or(ids().next()).unwrap_or(0);
-        let is_text = |column: usize| {
-            !holds(column, &|cell| {
-                lead::is_id(cell)
-                    || marks::severity(marks::first_clause(cell)).is_some()
-                    || cell.len() == 1
-            })
-        };
-        let named = |test: &dyn Fn(&Phrase, &str) -> bool| {
-            TEXT_NAMES.iter().find_map(|wanted| {
-                all.clone().find(|&column| test(&names[column], wanted) && is_text(column))
-            })
-        };
-        let text = named(&|name, wanted| name.is(&[wanted])).or_else(|| {
-            named(&|name, wanted| {
-                name.starts(&[wanted]) && !name.has(&["id", "count", "type", "made", "applied"])
-            })
-        });
-        let mut marks: Vec<_> = (all.clone().filter(|&column| Some(column) != text))
-            .filter_map(|column| Some((column, Mark::named(&names[column])?)))
-            .collect();
+        let id = id_column(table, names);
+        let text = text_column(table, names);
+        let mut marks = Vec::new();
+        let mut spare = None;
+        for (column, name) in names.iter().enumerate() {
+            match Mark::named(name) {
+                Some(mark) if Some(column) != text => marks.push((column, mark)),
+                None if column != id && spare.is_none() => spare = Some(column),
+                _ => {}
+            }
+        }
         marks.sort_by_key(|(_, mark)| *mark != Mark::Severity);
-        let spare =
-            all.clone().find(|&column| column != id && Mark::named(&names[column]).is_none());
-        let named_finding = text.is_some_and(|column| names[column].is(&["finding"]));
-        Self { id, text, named_finding, marks, spare }
+        let text_is_named_finding = text.is_some_and(|column| names[column].is(&["finding"]));
+        Self { id, text, text_is_named_finding, marks, spare }
     }
 
-    /// The row's report, and whether it is a finding even if nothing else mentions it.
-    fn read(&self, row: &Row, outline: &Outline) -> Option<(Report, bool)> {
+    fn report(&self, row: &Row) -> Report {
         let mut report = Report::default();
         for &(column, mark) in &self.marks {
             mark.read(&row.text(column), &mut report);
         }
-        let lead =
-            |column: usize| Lead::of(&Line::of(row.source(column)), &row.text(column), true).report;
-        let first = lead(self.id);
-        marks::fill(&mut report, &first);
-        report.alias = first.alias;
-        report.text = match self.text.or(self.spare.filter(|_| first.text.is_empty())) {
+        let id_cell = Lead::of_title(&Line::of(row.source(self.id)), &row.text(self.id)).report;
+        marks::fill(&mut report, &id_cell);
+        report.alias = id_cell.alias;
+
+        let text_column =
+            if id_cell.text.is_empty() { self.text.or(self.spare) } else { self.text };
+        report.text = match text_column {
             Some(column) if column != self.id => marks::take_tags(&row.text(column), &mut report),
-            _ => first.text,
+            _ => id_cell.text,
         };
         if report.alias.is_none()
             && let Some((id, text)) = lead::split_id(&report.text, false)
         {
-            (report.alias, report.text) = (Some(id.into()), text.into());
+            report.alias = Some(id.into());
+            report.text = text.into();
         }
-
-        let rated = report.severity.or(outline.defaults().severity).is_some();
-        let id = row.text(self.id);
-        let numbered = has_digit(&id) && !id.contains(char::is_alphabetic);
-        let certain = match (&report.alias, self.text) {
-            (Some(_), Some(_)) => true,
-            (Some(_), None) => rated || report.coverage.is_some(),
-            (None, _) if row.filled() < 2 || !report.text.contains(char::is_alphabetic) => {
-                return None;
-            }
-            (None, Some(_)) if rated || self.named_finding => true,
-            (None, None) if rated && numbered => true,
-            (None, _) => return None,
-        };
-        Some((report, certain))
+        report
     }
+
+    /// Whether a row is a finding even if nothing else mentions that finding.
+    fn is_certain_finding(&self, row: &Row, report: &Report, outline: &Outline) -> bool {
+        let is_rated = report.severity.is_some() || outline.gives_severity();
+        if report.alias.is_some() {
+            return self.text.is_some() || is_rated || report.coverage.is_some();
+        }
+        if row.filled() < 2 || !report.text.contains(char::is_alphabetic) {
+            return false;
+        }
+        if self.text.is_some() {
+            return is_rated || self.text_is_named_finding;
+        }
+        let id = row.text(self.id);
+        let is_numbered = has_digit(&id) && !id.contains(char::is_alphabetic);
+        is_rated && is_numbered
+    }
+}
+
+/// Of several columns with an id's name, the one whose first cell is an id is preferred.
+fn id_column(table: &Table, names: &[Phrase]) -> usize {
+    let candidates: Vec<_> = (0..names.len())
+        .filter(|&column| names[column].is(&["id", "finding id", "no", "ref"]))
+        .collect();
+    let holds_id = |column| table.rows.first().is_some_and(|row| lead::is_id(&row.text(column)));
+    let best = candidates.iter().find(|&&column| holds_id(column));
+    best.or(candidates.first()).copied().unwrap_or(0)
+}
+
+/// A column whose name is one of [`TEXT_NAMES`], or failing that, begins with one.
+fn text_column(table: &Table, names: &[Phrase]) -> Option<usize> {
+    const NOT_TEXT: &[&str] = &["id", "count", "type", "made", "applied"];
+    for is_exact in [true, false] {
+        for wanted in TEXT_NAMES {
+            for (column, name) in names.iter().enumerate() {
+                let fits = if is_exact {
+                    name.is(&[wanted])
+                } else {
+                    name.starts(&[wanted]) && !name.has(NOT_TEXT)
+                };
+                if fits && table.rows.first().is_none_or(|row| is_prose(&row.text(column))) {
+                    return Some(column);
+                }
+            }
+        }
+    }
+    None
+}
+
+fn is_prose(cell: &str) -> bool {
+    cell.len() != 1 && !lead::is_id(cell) && marks::severity(marks::first_clause(cell)).is_none()
 }

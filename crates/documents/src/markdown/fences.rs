@@ -1,49 +1,72 @@
-//! Code fences that would hide a document's text: nested ones, and one around the whole of it.
+//! Removes code fences that would hide a document's text: nested ones, and one around the whole.
 //!
-//! CommonMark ends an outer fence at the inner one's close, as in a Markdown template that holds a
-//! shell snippet. From there on it takes code for text and text for code.
+//! A Markdown parser ends an outer fence at the inner one's close, as in a template that holds a
+//! shell snippet. From there on the parser takes code for text and text for code.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use crate::text::{Phrase, lines_at};
+use crate::text::{Phrase, lines_at, split_while};
 
-/// `text` with its inner fences blanked out, at the same offsets. It is left alone unless every
-/// fence then closes, since that is the evidence that they were meant to nest.
+/// `text` with its inner fences blanked out, at the same offsets. The text is left alone unless every
+/// fence then closes, since that is the evidence that the fences were meant to nest.
 pub fn flatten(text: &str) -> Cow<'_, str> {
-    let mut inner = Vec::new();
-    // The outermost fence's mark and indentation, and how many fences are open inside it.
-    let mut open: Option<(&str, usize, usize)> = None;
-    for (start, line) in lines_at(text) {
-        let Some((indent, mark, info)) = fence(line) else { continue };
-        match &mut open {
-            None => open = Some((mark, indent, 0)),
-            Some((outer, margin, _)) if !mark.starts_with(*outer) || indent > *margin + 3 => {}
-            Some((_, _, 0)) if info.is_empty() => open = None,
-            Some((_, _, depth)) => {
-                *depth = if info.is_empty() { *depth - 1 } else { *depth + 1 };
-                inner.push(start + indent..start + indent + mark.len());
-            }
-        }
+    let mut flat = Cow::Borrowed(text);
+    for mark in inner_marks(text) {
+        let spaces = " ".repeat(mark.len());
+        flat.to_mut().replace_range(mark, &spaces);
     }
-    if open.is_some() || inner.is_empty() {
-        return text.into();
-    }
-    let (mut flat, mut done) = (String::with_capacity(text.len()), 0);
-    for mark in inner {
-        flat.extend([&text[done..mark.start], &" ".repeat(mark.len())]);
-        done = mark.end;
-    }
-    (flat + &text[done..]).into()
+    flat
 }
 
-/// A fence line's indentation, mark and language.
-fn fence(line: &str) -> Option<(usize, &str, &str)> {
-    let body = line.trim_start_matches(' ');
-    let symbol = body.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let info = body.trim_start_matches(symbol);
-    let mark = &body[..body.len() - info.len()];
-    (mark.len() >= 3 && !info.contains(symbol))
-        .then(|| (line.len() - body.len(), mark, info.trim()))
+/// The bytes of the marks of nested fences. There are none if a fence is left open.
+fn inner_marks(text: &str) -> Vec<Range<usize>> {
+    let mut marks = Vec::new();
+    let mut outermost: Option<Fence> = None;
+    let mut open_inside = 0;
+    for (start, line) in lines_at(text) {
+        let Some(fence) = Fence::on(line) else { continue };
+        let Some(outer) = &outermost else {
+            outermost = Some(fence);
+            continue;
+        };
+        let could_end_outer =
+            fence.mark.starts_with(outer.mark) && fence.indent <= outer.indent + 3;
+        if !could_end_outer {
+            continue;
+        }
+        if !fence.language.is_empty() {
+            open_inside += 1;
+        } else if open_inside > 0 {
+            open_inside -= 1;
+        } else {
+            outermost = None;
+            continue;
+        }
+        let mark_start = start + fence.indent;
+        marks.push(mark_start..mark_start + fence.mark.len());
+    }
+    if outermost.is_some() { Vec::new() } else { marks }
+}
+
+/// A line that opens or closes a code block.
+struct Fence<'a> {
+    indent: usize,
+    /// The run of backticks or tildes.
+    mark: &'a str,
+    language: &'a str,
+}
+
+impl<'a> Fence<'a> {
+    fn on(line: &'a str) -> Option<Self> {
+        let (indent, body) = split_while(line, |c| c == ' ');
+        let symbol = body.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+        let (mark, language) = split_while(body, |c| c == symbol);
+        if mark.len() < 3 || language.contains(symbol) {
+            return None;
+        }
+        Some(Self { indent: indent.len(), mark, language: language.trim() })
+    }
 }
 
 /// The language and the inside of a text that is one fence from end to end.
@@ -54,6 +77,8 @@ pub fn whole_fence(text: &str) -> Option<(Phrase, &str)> {
 
 /// The inside of a fence that says it holds Markdown, or else all of `text`.
 pub fn document(text: &str) -> &str {
-    let marked = whole_fence(text).filter(|(language, _)| language.is(&["markdown", "md"]));
-    marked.map_or(text, |(_, inside)| inside)
+    match whole_fence(text) {
+        Some((language, inside)) if language.is(&["markdown", "md"]) => inside,
+        _ => text,
+    }
 }

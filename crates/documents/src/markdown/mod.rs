@@ -1,4 +1,4 @@
-//! A document as a flat list of headings, prose and tables, which is all that the readers need.
+//! Reads a document as a flat list of headings, prose and tables, which is all the readers need.
 
 mod fences;
 mod inline;
@@ -17,33 +17,37 @@ pub use table::{Row, Table};
 
 use crate::text::{Phrase, head};
 
+/// One part of a document. Lists and quotations are not blocks; their contents are.
 #[derive(Debug)]
 pub enum Block<'a> {
     Heading(Heading),
     Prose(Prose),
     Table(Table<'a>),
+    /// A code block with its fences, as a slice of the document.
     Code(&'a str),
 }
 
+/// A heading, with its title as plain text.
 #[derive(Debug)]
 pub struct Heading {
     pub level: usize,
     pub text: String,
-    /// Its whole lines, with the last line end.
+    /// The bytes of the heading's whole lines, with the last line end.
     pub span: Range<usize>,
 }
 
 /// A paragraph, or a list item's own text.
 #[derive(Debug)]
 pub struct Prose {
-    /// Never empty.
+    /// There is always at least one line.
     pub lines: Vec<Line>,
-    /// How many lists it stands in.
+    /// How many lists the text stands in.
     pub depth: usize,
-    /// Set where it opens a list item.
+    /// Absent unless the text opens a list item.
     pub marker: Option<Marker>,
 }
 
+/// What a list item begins with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
     Bullet,
@@ -51,12 +55,13 @@ pub enum Marker {
 }
 
 impl Prose {
+    /// The plain text, on one line.
     pub fn text(&self) -> String {
         join(&self.lines)
     }
 }
 
-/// Wrapped lines as one.
+/// Joins wrapped lines with spaces.
 pub fn join(lines: &[Line]) -> String {
     lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" ")
 }
@@ -64,11 +69,16 @@ pub fn join(lines: &[Line]) -> String {
 /// Splits `Label: value`, which may still have its emphasis: `**Label:** value`.
 pub fn labelled(text: &str) -> Option<(Phrase, &str)> {
     let (at, colon) = head(text, 60).match_indices([':', '：']).next()?;
-    let (label, value) = (&text[..at], &text[at + colon.len()..]);
-    let mut open = ["**", "__", "*", "_"].into_iter().filter(|it| label.matches(it).count() == 1);
-    let value = open.find_map(|mark| value.strip_prefix(mark)).unwrap_or(value);
+    let label = &text[..at];
     // A quoted name is a key of some JSON.
-    (!label.ends_with('"')).then(|| (Phrase::of_title(label), value.trim()))
+    if label.ends_with('"') {
+        return None;
+    }
+    let value = &text[at + colon.len()..];
+    let mut unclosed_emphasis =
+        ["**", "__", "*", "_"].into_iter().filter(|mark| label.matches(mark).count() == 1);
+    let value = unclosed_emphasis.find_map(|mark| value.strip_prefix(mark)).unwrap_or(value);
+    Some((Phrase::of_title(label), value.trim()))
 }
 
 /// The Markdown beside `label` on each line of `text` that has it, unless that is empty.
@@ -101,7 +111,8 @@ pub fn span(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
     start_of(index)..start_of(index + 1 + under(blocks, index).len())
 }
 
-/// The body of the highest heading whose title is wanted; the first, if there are several.
+/// The body of the highest heading whose title is wanted; the first, if there are several. It
+/// is empty if there is none.
 pub fn section<'b, 'a>(
     blocks: &'b [Block<'a>],
     wanted: impl Fn(&Phrase) -> bool,
@@ -109,7 +120,10 @@ pub fn section<'b, 'a>(
     let found = headings(blocks).filter(|(_, heading)| wanted(&Phrase::of_title(&heading.text)));
     // A level-1 heading is more often the document's title than a section.
     let best = found.min_by_key(|(_, heading)| (heading.level == 1, heading.level));
-    best.map_or(&[], |(index, _)| under(blocks, index))
+    match best {
+        Some((index, _)) => under(blocks, index),
+        None => &[],
+    }
 }
 
 /// The tables among `blocks`.

@@ -1,36 +1,51 @@
-//! A document line by line. Prompts leave fences unbalanced, and CommonMark would then take the
-//! rest of the plan for code; here only the margin counts.
+//! Reads a document line by line, for plans that hold prompts.
+//!
+//! Prompts leave fences unbalanced, and a Markdown parser would then take the rest of the plan for
+//! code. Here only the fences and headings at the left margin count.
 
-use crate::markdown::{labelled, plain};
-use crate::text::{Phrase, lines_at};
+use super::{labelled, plain};
+use crate::text::{Phrase, lines_at, split_while, starts_with_digit};
 
+/// A document's lines.
 pub struct Outline<'a> {
-    pub text: &'a str,
+    text: &'a str,
     pub lines: Vec<SourceLine<'a>>,
 }
 
+/// One line as it was written, without its line end.
 #[derive(Clone, Copy)]
 pub struct SourceLine<'a> {
+    /// The byte offset in the document.
     pub start: usize,
     pub text: &'a str,
-    /// It is part of a fence that opens and closes at the margin.
+    /// The line is part of a fence that opens and closes at the margin.
     pub fenced: bool,
+}
+
+/// A heading such as `### Task 2: Title`.
+pub struct TaskHeading {
+    pub level: usize,
+    /// The task's number, without leading zeros.
+    pub id: String,
+    pub title: String,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut lines: Vec<_> =
             lines_at(text).map(|(start, text)| SourceLine { start, text, fenced: false }).collect();
-        let mut open: Option<(usize, &str)> = None;
+        let mut open_fence: Option<(usize, &str)> = None;
         for index in 0..lines.len() {
-            let line = lines[index].text.trim_end();
-            let info = line.trim_start_matches(['`', '~']);
-            let mark = &line[..line.len() - info.len()];
-            match open {
-                None if mark.len() >= 3 && !info.contains('`') => open = Some((index, mark)),
-                Some((first, opener)) if info.is_empty() && mark.starts_with(opener) => {
-                    lines[first..=index].iter_mut().for_each(|line| line.fenced = true);
-                    open = None;
+            let (mark, language) = split_while(lines[index].text.trim_end(), |c| "`~".contains(c));
+            match open_fence {
+                None if mark.len() >= 3 && !language.contains('`') => {
+                    open_fence = Some((index, mark));
+                }
+                Some((first, opener)) if language.is_empty() && mark.starts_with(opener) => {
+                    for line in &mut lines[first..=index] {
+                        line.fenced = true;
+                    }
+                    open_fence = None;
                 }
                 _ => {}
             }
@@ -38,18 +53,16 @@ impl<'a> Outline<'a> {
         Self { text, lines }
     }
 
-    /// Each section whose title is wanted, from its heading on.
+    /// Each section whose title is wanted, from its heading on. A task's heading ends any section.
     pub fn sections(&self, wanted: impl Fn(&Phrase) -> bool) -> Vec<&[SourceLine<'a>]> {
-        let (mut sections, mut rest) = (Vec::new(), &self.lines[..]);
+        let mut sections = Vec::new();
+        let mut rest = self.lines.as_slice();
         while let [first, tail @ ..] = rest {
             let mut length = 1;
             if let Some((level, title)) = first.heading()
                 && wanted(&Phrase::of_title(&title))
             {
-                let inside = |line: &&SourceLine| {
-                    line.heading().is_none_or(|(next, _)| next > level) && line.task().is_none()
-                };
-                length += tail.iter().take_while(inside).count();
+                length += tail.iter().take_while(|line| !line.ends_section(level)).count();
                 sections.push(&rest[..length]);
             }
             rest = &rest[length..];
@@ -57,13 +70,17 @@ impl<'a> Outline<'a> {
         sections
     }
 
+    /// The text of a run of this document's lines.
     pub fn source(&self, lines: &[SourceLine]) -> &'a str {
-        let ends = lines.first().zip(lines.last());
-        ends.map_or("", |(first, last)| &self.text[first.start..last.start + last.text.len()])
+        match (lines.first(), lines.last()) {
+            (Some(first), Some(last)) => &self.text[first.start..last.start + last.text.len()],
+            _ => "",
+        }
     }
 }
 
 impl<'a> SourceLine<'a> {
+    /// The width of the leading white space, in which a tab counts as four.
     pub fn indent(&self) -> usize {
         let margin = self.text.chars().take_while(|c| c.is_whitespace());
         margin.map(|c| if c == '\t' { 4 } else { 1 }).sum()
@@ -73,41 +90,38 @@ impl<'a> SourceLine<'a> {
         self.text.trim().is_empty()
     }
 
-    /// Its level and title, if it is a heading at the margin.
+    /// The level and the plain title, if the line is a heading at the margin.
     pub fn heading(&self) -> Option<(usize, String)> {
-        self.hashed().filter(|_| !self.fenced && self.indent() < 2)
+        if self.is_at_margin() { self.heading_anywhere() } else { None }
     }
 
-    fn hashed(&self) -> Option<(usize, String)> {
-        let text = self.text.trim();
-        let title = text.trim_start_matches('#');
-        let level = text.len() - title.len();
-        (level > 0).then(|| (level, plain(title.trim_end_matches('#'))))
+    /// The task that the line opens, if it is a task's heading at the margin.
+    pub fn task(&self) -> Option<TaskHeading> {
+        if self.is_at_margin() { self.task_anywhere() } else { None }
     }
 
-    /// The level, id and title of `### Task 2: Title`, wherever it stands.
-    pub fn task_like(&self) -> Option<(usize, String, String)> {
-        let (level, title) = self.hashed()?;
+    /// As [`Self::task`], but the line may be indented or inside a fence.
+    pub fn task_anywhere(&self) -> Option<TaskHeading> {
+        const MARKS: [char; 7] = [':', '：', '.', '-', '–', '—', ')'];
+        let (level, title) = self.heading_anywhere()?;
         let (id, rest) = numbered(title.trim_start_matches(|c: char| !c.is_alphabetic()), "task")?;
-        let marks = [':', '：', '.', '-', '–', '—', ')'];
         let rest = rest.trim_start();
-        (rest.is_empty() || rest.starts_with(marks) || rest.starts_with(['(', '[']))
-            .then(|| (level, id, rest.trim_start_matches(marks).trim().into()))
-    }
-
-    pub fn task(&self) -> Option<(usize, String, String)> {
-        self.task_like().filter(|_| !self.fenced && self.indent() < 2)
+        // `Task 2 results` is about a task, and opens none.
+        if !rest.is_empty() && !rest.starts_with(MARKS) && !rest.starts_with(['(', '[']) {
+            return None;
+        }
+        Some(TaskHeading { level, id, title: rest.trim_start_matches(MARKS).trim().into() })
     }
 
     /// The text after any list marker.
     pub fn item(&self) -> &'a str {
         let text = self.text.trim();
-        let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let marks: &[char] =
-            if after_number == text { &['-', '*', '+', '•'] } else { &['.', ')'] };
-        let item =
-            after_number.strip_prefix(marks).filter(|it| it.starts_with(char::is_whitespace));
-        item.map_or(text, str::trim_start)
+        let (number, rest) = split_while(text, |c| c.is_ascii_digit());
+        let marks: &[char] = if number.is_empty() { &['-', '*', '+', '•'] } else { &['.', ')'] };
+        match rest.strip_prefix(marks) {
+            Some(item) if item.starts_with(char::is_whitespace) => item.trim_start(),
+            _ => text,
+        }
     }
 
     pub fn is_item(&self) -> bool {
@@ -118,14 +132,40 @@ impl<'a> SourceLine<'a> {
     pub fn field(&self) -> Option<(Phrase, &'a str)> {
         labelled(self.item())
     }
+
+    fn is_at_margin(&self) -> bool {
+        !self.fenced && self.indent() < 2
+    }
+
+    fn heading_anywhere(&self) -> Option<(usize, String)> {
+        let (hashes, title) = split_while(self.text.trim(), |c| c == '#');
+        if hashes.is_empty() {
+            return None;
+        }
+        Some((hashes.len(), plain(title.trim_end_matches('#'))))
+    }
+
+    fn ends_section(&self, level: usize) -> bool {
+        self.heading().is_some_and(|(own_level, _)| own_level <= level) || self.task().is_some()
+    }
 }
 
-/// Divides `Task 02b: x`, given `task`, into `2b` and `: x`.
+/// Divides `Task 02: x`, given the `word` `task`, into the id `2` and the rest `: x`. An id may have
+/// letters and dots too, as `2b` does.
 pub fn numbered<'t>(text: &'t str, word: &str) -> Option<(String, &'t str)> {
-    let rest = text.get(word.len()..).filter(|_| text[..word.len()].eq_ignore_ascii_case(word))?;
+    let (first, rest) = text.split_at_checked(word.len())?;
+    if !first.eq_ignore_ascii_case(word) {
+        return None;
+    }
     let rest = rest.trim_start_matches([' ', '#', '-']);
-    let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '.').unwrap_or(rest.len());
-    let id = rest[..end].trim_end_matches('.');
-    let short = id.parse::<u32>().map_or_else(|_| id.into(), |number| number.to_string());
-    (crate::text::starts_with_digit(id) && id.len() <= 12).then(|| (short, &rest[id.len()..]))
+    let (id, _) = split_while(rest, |c| c.is_ascii_alphanumeric() || c == '.');
+    let id = id.trim_end_matches('.');
+    if !starts_with_digit(id) || id.len() > 12 {
+        return None;
+    }
+    let without_zeros = match id.parse::<u32>() {
+        Ok(number) => number.to_string(),
+        Err(_) => id.into(),
+    };
+    Some((without_zeros, &rest[id.len()..]))
 }

@@ -1,7 +1,7 @@
-//! Text into blocks.
+//! Divides a document into blocks.
 //!
 //! pulldown-cmark decides what is a heading, a list item, a fence or a comment. Table rows are
-//! split here, because CommonMark ends a table at a blank line and silently drops surplus cells.
+//! split here, because it ends a table at a blank line and silently drops surplus cells.
 
 use std::ops::Range;
 
@@ -14,6 +14,7 @@ use crate::text::{lines_at, offset_in};
 const PASTED_MARKERS: [(&str, &str); 5] =
     [("#\u{a0}", "#  "), ("-\u{a0}", "-  "), ("*\u{a0}", "*  "), (".\u{a0}", ".  "), ("•", "-  ")];
 
+/// The blocks of a document, without its front matter. Every offset in them is one in `text`.
 pub fn parse(text: &str) -> Vec<Block<'_>> {
     let body = document(text);
     let body = &body[front_matter_len(body)..];
@@ -28,48 +29,53 @@ pub fn parse(text: &str) -> Vec<Block<'_>> {
     }
     let mut events = Parser::new_ext(&flat, options).into_offset_iter();
     while let Some((event, span)) = events.next() {
-        let (start, end) = (span.start + skipped, span.end + skipped);
-        let span = text.floor_char_boundary(start)..text.ceil_char_boundary(end);
+        let start = text.floor_char_boundary(skipped + span.start);
+        let span = start..text.ceil_char_boundary(skipped + span.end);
         match event {
             Event::Start(
                 tag @ (Tag::Heading { .. } | Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock),
             ) => {
+                // These blocks are read from their source, so the events inside them are skipped.
                 let end = Event::End(tag.to_end());
                 events.find(|(event, _)| *event == end);
-                scanner.flush();
-                scanner.leaf(&tag, span);
+                scanner.finish_pending();
+                scanner.add_whole_block(&tag, span);
             }
-            event => scanner.step(&event, span),
+            event => scanner.add_event(&event, span),
         }
     }
-    scanner.flush();
+    scanner.finish_pending();
     scanner.blocks
 }
 
+/// The bytes of YAML front matter at the start of `text`, or 0 if there is none.
+///
 /// pulldown-cmark's own option would also take any later pair of rules for front matter.
 fn front_matter_len(text: &str) -> usize {
     let mut lines = lines_at(text).skip_while(|(_, line)| line.trim().is_empty());
     if lines.next().is_none_or(|(_, line)| line.trim_end() != "---") {
         return 0;
     }
-    let mut keyed = false;
+    let mut has_key = false;
     for (start, line) in lines {
         if matches!(line.trim_end(), "---" | "...") {
-            return if keyed { start + line.len() } else { 0 };
+            return if has_key { start + line.len() } else { 0 };
         }
-        let key = line.split_once(':').is_some_and(|(key, _)| !key.contains(['*', '#', '|']));
-        if !(key || keyed || line.starts_with('#')) {
+        let is_key = line.split_once(':').is_some_and(|(key, _)| !key.contains(['*', '#', '|']));
+        if !is_key && !has_key && !line.starts_with('#') {
             break;
         }
-        keyed |= key;
+        has_key |= is_key;
     }
     0
 }
 
+/// Builds blocks from the parser's events.
 #[derive(Default)]
 struct Scanner<'a> {
     text: &'a str,
     blocks: Vec<Block<'a>>,
+    /// The marker of each list that is open, the outermost first.
     lists: Vec<Marker>,
     /// The marker of an item whose text has not come yet.
     marker: Option<Marker>,
@@ -79,11 +85,18 @@ struct Scanner<'a> {
     last_table: Option<usize>,
 }
 
+/// What the parser took a run of lines for.
+#[derive(Clone, Copy, PartialEq)]
+enum Context {
+    Table,
+    Text,
+}
+
 impl Scanner<'_> {
-    fn step(&mut self, event: &Event, span: Range<usize>) {
+    fn add_event(&mut self, event: &Event, span: Range<usize>) {
         match event {
             Event::Start(Tag::List(first)) => {
-                self.flush();
+                self.finish_pending();
                 self.lists.push(if first.is_some() { Marker::Number } else { Marker::Bullet });
             }
             Event::End(TagEnd::List(_)) => {
@@ -94,7 +107,7 @@ impl Scanner<'_> {
             Event::Start(Tag::Paragraph | Tag::BlockQuote(_))
             | Event::End(TagEnd::Paragraph | TagEnd::BlockQuote(_) | TagEnd::Item)
             | Event::TaskListMarker(_)
-            | Event::Rule => self.flush(),
+            | Event::Rule => self.finish_pending(),
             _ => {
                 let pending = self.pending.get_or_insert(span.clone());
                 pending.end = pending.end.max(span.end);
@@ -102,42 +115,34 @@ impl Scanner<'_> {
         }
     }
 
-    fn flush(&mut self) {
+    fn finish_pending(&mut self) {
         if let Some(span) = self.pending.take() {
-            self.lines(span, false);
+            self.add_lines(span, Context::Text);
         }
     }
 
-    fn leaf(&mut self, tag: &Tag, span: Range<usize>) {
+    fn add_whole_block(&mut self, tag: &Tag, span: Range<usize>) {
         let source = &self.text[span.clone()];
         match tag {
-            Tag::Heading { level, .. } => self.heading(*level as usize, span),
-            Tag::Table(_) => self.lines(span, true),
+            Tag::Heading { level, .. } => self.add_heading(*level as usize, span),
+            Tag::Table(_) => self.add_lines(span, Context::Table),
             Tag::CodeBlock(CodeBlockKind::Indented) if source.starts_with('|') => {
-                self.lines(span, false);
+                self.add_lines(span, Context::Text);
             }
             Tag::CodeBlock(_) => self.blocks.push(Block::Code(source)),
-            _ if source.contains("<!--") => {}
-            _ => self.lines(span, false),
+            Tag::HtmlBlock if source.contains("<!--") => {}
+            _ => self.add_lines(span, Context::Text),
         }
     }
 
-    fn heading(&mut self, level: usize, span: Range<usize>) {
+    fn add_heading(&mut self, level: usize, span: Range<usize>) {
         let source = self.text[span.clone()].trim();
         let title = match source.rsplit_once('\n') {
-            None => {
-                let title = source.trim_start_matches('#');
-                let open = title.trim_end_matches('#');
-                if open.ends_with([' ', '\t']) { open } else { title }
-            }
+            None => without_hashes(source),
             // A rule typed right below a row or a sentence was not meant as an underline.
-            Some((above, _))
-                if level == 2
-                    && (above.contains(['\n', '|'])
-                        || above.replace('*', "").contains(": ")
-                        || above.ends_with('.')) =>
-            {
-                return self.lines(span.start..span.start + above.len(), false);
+            Some((above, _)) if level == 2 && is_body_text(above) => {
+                self.add_lines(span.start..span.start + above.len(), Context::Text);
+                return;
             }
             Some((above, _)) => above,
         };
@@ -150,33 +155,51 @@ impl Scanner<'_> {
     }
 
     /// Divides a run of source lines into table rows and prose.
-    fn lines(&mut self, span: Range<usize>, in_table: bool) {
+    fn add_lines(&mut self, span: Range<usize>, context: Context) {
         let lines: Vec<_> = lines_at(&self.text[span.clone()])
             .map(|(at, line)| (span.start + at, line.trim_start_matches(['>', ' ', '\t']).trim()))
             .collect();
+        // A table with no outer pipes goes on with any line that has as many cells.
         let open_width = match self.blocks.last() {
-            Some(Block::Table(table)) if self.marker.is_none() => table.unfenced_width(),
+            Some(Block::Table(table)) if self.marker.is_none() => table.width_without_outer_pipes(),
             _ => None,
         };
-        // CommonMark does not let a table with no outer pipes interrupt a paragraph.
-        let ruled = |line: &str| line.contains("-|") || line.contains("- |");
-        let in_table = in_table
-            || lines.iter().any(|(_, line)| ruled(line) && !line.contains(char::is_alphanumeric));
+        // The parser does not let a table with no outer pipes interrupt a paragraph.
+        let in_table =
+            context == Context::Table || lines.iter().any(|(_, line)| is_table_rule(line));
         let is_row = |line: &str| {
             line.starts_with('|')
                 || (in_table && line.contains('|'))
                 || open_width == Some(line.split('|').count())
         };
-        for run in lines.chunk_by(|a, b| is_row(a.1) == is_row(b.1)) {
-            if is_row(run[0].1) {
+        for run in lines.chunk_by(|(_, line), (_, next)| is_row(line) == is_row(next)) {
+            let (_, first_line) = run[0];
+            if is_row(first_line) {
                 table::add_rows(&mut self.blocks, &mut self.last_table, run);
                 continue;
             }
             let lines = inline::lines(run);
             if !lines.is_empty() {
-                let (depth, marker) = (self.lists.len(), self.marker.take());
+                let depth = self.lists.len();
+                let marker = self.marker.take();
                 self.blocks.push(Block::Prose(Prose { lines, depth, marker }));
             }
         }
     }
+}
+
+/// The title in `## Title` or `## Title ##`. A hash that touches the title, as in `C#`, stays.
+fn without_hashes(heading: &str) -> &str {
+    let title = heading.trim_start_matches('#');
+    let without_closing = title.trim_end_matches('#');
+    if without_closing.ends_with([' ', '\t']) { without_closing } else { title }
+}
+
+/// Whether `text` is several lines, a row, a labelled value or a sentence, and so no title.
+fn is_body_text(text: &str) -> bool {
+    text.contains(['\n', '|']) || text.replace('*', "").contains(": ") || text.ends_with('.')
+}
+
+fn is_table_rule(line: &str) -> bool {
+    (line.contains("-|") || line.contains("- |")) && !line.contains(char::is_alphanumeric)
 }

@@ -1,47 +1,65 @@
-//! A document's top-level sections, for comparing two versions part by part.
+//! Divides a document into its top-level sections, for comparing two versions part by part.
 
 use std::collections::{HashMap, HashSet};
 
 use planlog_workflow::Section;
 
-use crate::markdown::{self, Heading};
+use super::{Block, Heading};
 
 /// The top-level sections in order, with unique titles. A document's own title is no section: it
 /// belongs to the `(preamble)`, with whatever else comes before the first one.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let blocks = markdown::parse(text);
-    let mut headings: Vec<&Heading> = markdown::headings(&blocks).map(|(_, h)| h).collect();
-    if let [first, rest @ ..] = &headings[..]
-        && first.level == 1
+    let blocks = super::parse(text);
+    let headings = top_level_headings(&blocks);
+    let start_of = |index: usize| headings.get(index).map_or(text.len(), |next| next.span.start);
+    let mut titles = UniqueTitles::default();
+    let mut sections = Vec::new();
+    let preamble = &text[..start_of(0)];
+    if !preamble.trim().is_empty() {
+        sections.push(Section { title: titles.claim("(preamble)"), body: preamble });
+    }
+    for (index, heading) in headings.iter().enumerate() {
+        let title = if heading.text.is_empty() { "(untitled)" } else { &heading.text };
+        let body = text.get(heading.span.end..start_of(index + 1)).unwrap_or("");
+        sections.push(Section { title: titles.claim(title), body });
+    }
+    sections
+}
+
+/// The headings that stand under no earlier, higher heading but the document's title.
+fn top_level_headings<'b>(blocks: &'b [Block]) -> Vec<&'b Heading> {
+    let mut headings: Vec<_> = super::headings(blocks).map(|(_, heading)| heading).collect();
+    if let [title, rest @ ..] = &headings[..]
+        && title.level == 1
         && !rest.is_empty()
         && rest.iter().all(|heading| heading.level > 1)
     {
         headings.remove(0);
     }
-    // A heading opens a section unless it stands under an earlier, higher one.
-    let mut top = usize::MAX;
+    let mut top_level = usize::MAX;
     headings.retain(|heading| {
-        top = top.min(heading.level);
-        heading.level == top
+        top_level = top_level.min(heading.level);
+        heading.level == top_level
     });
+    headings
+}
 
-    let start_of = |index: usize| headings.get(index).map_or(text.len(), |next| next.span.start);
-    let preamble = Some(("(preamble)", &text[..start_of(0)]));
-    let preamble = preamble.filter(|(_, body)| !body.trim().is_empty());
-    let titled = headings.iter().enumerate().map(|(index, heading)| {
-        let title = if heading.text.is_empty() { "(untitled)" } else { &heading.text };
-        (title, text.get(heading.span.end..start_of(index + 1)).unwrap_or(""))
-    });
+#[derive(Default)]
+struct UniqueTitles {
+    taken: HashSet<String>,
+    /// The last number that was given to each title, so that many repeats take linear time.
+    last_numbers: HashMap<String, usize>,
+}
 
-    let (mut taken, mut repeats) = (HashSet::new(), HashMap::new());
-    let section = |(base, body): (&str, _)| {
-        let mut title = base.to_owned();
-        while !taken.insert(title.clone()) {
-            let repeat = repeats.entry(base.to_owned()).or_insert(1);
-            *repeat += 1;
-            title = format!("{base} ({repeat})");
+impl UniqueTitles {
+    /// `wanted` if that is still free, or else `wanted (2)`, `wanted (3)` and so on.
+    fn claim(&mut self, wanted: &str) -> String {
+        let mut title = wanted.to_owned();
+        while !self.taken.insert(title.clone()) {
+            let number = self.last_numbers.entry(wanted.to_owned()).or_insert(1);
+            *number += 1;
+            title = format!("{wanted} ({number})");
         }
-        Section { title, body }
-    };
-    preamble.into_iter().chain(titled).map(section).collect()
+        title
+    }
 }

@@ -1,10 +1,10 @@
-//! The last resort for a reply: nothing is dropped, and a person is to look at it.
+//! Reads a reply that is neither valid JSON nor rated Markdown, for a person to look at.
 
 use planlog_workflow::{Convergence, Report, Severity, clip};
 
-use crate::findings::MAX_FINDING_CHARS;
+use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS};
 use crate::markdown::plain;
-use crate::text::{Phrase, head};
+use crate::text::{Phrase, head, starts_with_digit};
 
 /// The findings salvaged from JSON, else the list items, else the whole text.
 pub fn findings(text: &str, salvaged: Vec<Report>) -> Vec<Report> {
@@ -22,21 +22,23 @@ pub fn findings(text: &str, salvaged: Vec<Report>) -> Vec<Report> {
 fn list_items(text: &str) -> Vec<Report> {
     let mut items: Vec<Report> = Vec::new();
     // The indentation of the item that is still being read.
-    let mut open = None;
+    let mut open_indent = None;
     for line in text.lines() {
         let body = line.trim_start();
         let indent = line.len() - body.len();
-        match (item(body).filter(|_| open.is_none_or(|open| indent <= open)), items.last_mut()) {
-            (Some(report), _) => {
-                items.push(report);
-                open = Some(indent);
-            }
-            (None, Some(last))
-                if open.is_some() && !body.is_empty() && !body.starts_with(['#', '`']) =>
-            {
-                last.text.extend([" ", body]);
-            }
-            _ => open = None,
+        let is_nested = open_indent.is_some_and(|open| indent > open);
+        if !is_nested && let Some(report) = item(body) {
+            items.push(report);
+            open_indent = Some(indent);
+        } else if open_indent.is_some()
+            && !body.is_empty()
+            && !body.starts_with(['#', '`'])
+            && let Some(last) = items.last_mut()
+        {
+            last.text.push(' ');
+            last.text.push_str(body);
+        } else {
+            open_indent = None;
         }
     }
     for item in &mut items {
@@ -46,35 +48,51 @@ fn list_items(text: &str) -> Vec<Report> {
     items
 }
 
-/// A line that begins with `F1`, `1.` or `-`.
+/// The finding on a line that begins with `F1`, `1.` or `-`.
 fn item(line: &str) -> Option<Report> {
-    let digit = |c: char| c.is_ascii_digit();
-    let unnumbered = line.trim_start_matches(digit);
-    let marks: &[&str] =
-        if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "• "] };
-    let listed = marks.iter().find_map(|mark| unnumbered.strip_prefix(mark));
-    let text = plain(head(listed.unwrap_or(line).trim_start_matches('#'), 2 * MAX_FINDING_CHARS));
-    let after_id = text.strip_prefix(['F', 'f']).filter(|rest| rest.starts_with(digit));
-    let after_id = after_id.map(|rest| rest.trim_start_matches(digit));
-    match after_id.filter(|rest| !rest.starts_with(char::is_alphanumeric)) {
-        Some(rest) => Some(Report {
-            alias: Some(clip(&text[..text.len() - rest.len()], 64)),
+    let after_marker = strip_list_marker(line);
+    let source = after_marker.unwrap_or(line).trim_start_matches('#');
+    let text = plain(head(source, 2 * MAX_FINDING_CHARS));
+    if let Some((id, rest)) = split_id(&text) {
+        return Some(Report {
+            alias: Some(clip(id, MAX_ALIAS_CHARS)),
             text: rest.trim_start_matches([' ', ':', '.', ')', '-', '–', '—']).into(),
             ..Report::default()
-        }),
-        None => listed.map(|_| Report { text, ..Report::default() }),
+        });
     }
+    if after_marker.is_some() { Some(Report { text, ..Report::default() }) } else { None }
+}
+
+fn strip_list_marker(line: &str) -> Option<&str> {
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let marks: &[&str] =
+        if starts_with_digit(line) { &[". ", ") "] } else { &["- ", "* ", "• "] };
+    marks.iter().find_map(|mark| after_number.strip_prefix(mark))
+}
+
+/// Splits off a leading id of the form `F1`.
+fn split_id(text: &str) -> Option<(&str, &str)> {
+    let after_letter = text.strip_prefix(['F', 'f'])?;
+    let rest = after_letter.trim_start_matches(|c: char| c.is_ascii_digit());
+    if !starts_with_digit(after_letter) || rest.starts_with(char::is_alphanumeric) {
+        return None;
+    }
+    Some(text.split_at(text.len() - rest.len()))
 }
 
 /// Whether the text speaks of a critical finding or says `REGRESS`, other than to deny it.
 pub fn is_alarming(text: &str) -> bool {
-    let is_meant = |(before, after): (&str, &str)| {
-        let after = after.strip_prefix('s').unwrap_or(after);
-        stands_alone(before, after) && !is_denied(before) && !is_empty_count(after)
-    };
-    surroundings(&text.to_ascii_lowercase(), "critical").any(is_meant) || says_regress(text)
+    says_critical(text) || says_regress(text)
 }
 
+fn says_critical(text: &str) -> bool {
+    surroundings(&text.to_ascii_lowercase(), "critical").any(|(before, after)| {
+        let after = after.strip_prefix('s').unwrap_or(after);
+        stands_alone(before, after) && !is_denied(before) && !is_harmless_ending(after)
+    })
+}
+
+/// Whether the text says `REGRESS` in capitals, other than to deny it.
 pub fn says_regress(text: &str) -> bool {
     surroundings(text, "REGRESS").any(|(before, after)| {
         stands_alone(before, after) && !is_denied(&before.to_ascii_lowercase())
@@ -84,26 +102,29 @@ pub fn says_regress(text: &str) -> bool {
 /// The text just before and just after each occurrence of `word`.
 fn surroundings<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     text.match_indices(word).map(|(at, word)| {
-        (
-            &text[text.ceil_char_boundary(at.saturating_sub(60))..at],
-            head(&text[at + word.len()..], 60),
-        )
+        let before = &text[text.ceil_char_boundary(at.saturating_sub(60))..at];
+        let after = head(&text[at + word.len()..], 60);
+        (before, after)
     })
 }
 
-/// It is a whole word, and not one choice in a template's `high|critical|low`.
+/// Whether the text between `before` and `after` is a whole word, and not the first or last choice
+/// in a template such as `critical|high|low`.
 fn stands_alone(before: &str, after: &str) -> bool {
-    let choice = |mut side: std::str::Chars| {
-        side.next() == Some('|') && side.next().is_some_and(char::is_alphabetic)
-    };
-    let reversed: String = before.chars().rev().take(2).collect();
-    let in_template = (choice(reversed.chars()) && !after.starts_with('|'))
-        || (choice(after.chars()) && !before.ends_with('|'));
-    let letter = |c: char| c.is_ascii_alphabetic();
-    !before.ends_with(letter) && !after.starts_with(letter) && !in_template
+    let follows_choice =
+        before.strip_suffix('|').is_some_and(|choice| choice.ends_with(char::is_alphabetic));
+    let precedes_choice =
+        after.strip_prefix('|').is_some_and(|choice| choice.starts_with(char::is_alphabetic));
+    // With a pipe on both sides, the word may be a table's cell.
+    let is_in_template =
+        (follows_choice && !after.starts_with('|')) || (precedes_choice && !before.ends_with('|'));
+    let is_letter = |c: char| c.is_ascii_alphabetic();
+    !before.ends_with(is_letter) && !after.starts_with(is_letter) && !is_in_template
 }
 
+/// Whether the lower-case text before a word denies that word, as `no new or` does.
 fn is_denied(before: &str) -> bool {
+    /// The words that may stand between a denial and the word that is denied.
     const BETWEEN: &[&str] = &[
         "new",
         "remaining",
@@ -134,20 +155,22 @@ fn is_denied(before: &str) -> bool {
         before.rsplit(['.', ',', ';', ':', '\n', '(', '|', '—']).next().unwrap_or(before),
     );
     let word = clause.words().rev().find(|word| !BETWEEN.contains(word));
+    // The "t" is the end of "isn't" or "don't".
     word.is_some_and(|word| {
         matches!(word, "no" | "not" | "non" | "none" | "nothing" | "zero" | "0" | "without" | "t")
     })
 }
 
-/// What follows is `: 0`, `_count": 0`, `findings: none`, or makes it a critical path.
-fn is_empty_count(after: &str) -> bool {
+/// Whether the text after "critical" makes it harmless: `: 0`, `_count": 0`, `findings: none` or
+/// `path`.
+fn is_harmless_ending(after: &str) -> bool {
     let line = after.lines().next().unwrap_or("");
     let Some((label, value)) = line.split_once([':', '=', '|', '(']) else {
         return Phrase::of(line).starts(&["path"]);
     };
     let label = Phrase::of(label);
-    let counts = label.is(&["", "count", "findings", "issues", "findings count"]);
+    let is_count = label.is(&["", "count", "findings", "issues", "findings count"]);
     let value = Phrase::of(value.split([',', ';', '|', '}', ')']).next().unwrap_or(value));
     label.starts(&["path"])
-        || (counts && value.is(&["0", "none", "zero", "none found", "false", "null"]))
+        || (is_count && value.is(&["0", "none", "zero", "none found", "false", "null"]))
 }

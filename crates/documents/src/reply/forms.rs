@@ -1,14 +1,15 @@
-//! The JSON forms of a reply: debate, edge cases and pre-mortem.
+//! Reads the JSON forms of a reply: debate, edge cases and pre-mortem.
 
 use planlog_workflow::{
     Addressed, Convergence, Coverage, Likelihood, Reply, ReplyForm, Report, Ruling, Severity, clip,
 };
 use serde_json::Value;
 
-use crate::findings::{MAX_FINDING_CHARS, marks};
-use crate::json::{self, Object};
+use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS, marks};
+use crate::json::{self, Object, has_key};
 use crate::text::Phrase;
 
+/// The keys under which a reply may list its findings.
 pub const LIST_KEYS: &[&str] = &["findings", "edge_cases", "failures", "failure_modes"];
 const TEXT_KEYS: &[&str] = &[
     "finding",
@@ -23,6 +24,8 @@ const TEXT_KEYS: &[&str] = &[
     "issue",
     "text",
 ];
+/// The keys that can only be meant for a coverage, so that another value under one is an error.
+const PLAIN_COVERAGE_KEYS: &[&str] = &["coverage", "status", "classification"];
 const COVERAGE_KEYS: &[&str] =
     &["coverage", "status", "classification", "new_or_covered", "novelty", "type", "tag"];
 const ARCHITECTURAL_KEYS: &[&str] = &[
@@ -38,138 +41,180 @@ const ARCHITECTURAL_KEYS: &[&str] = &[
     "arch_change",
 ];
 
-/// `None` if `value` is not meant as a reply at all.
+/// The reply in `value`, or what is wrong with it. `None` if `value` is not meant as a reply.
 pub fn read(value: &Value) -> Option<Result<Reply, String>> {
     match value {
         Value::Array(items) if items.first().and_then(text_of).is_some() => {
-            Some(read_list(items, None, false))
+            Some(read_list(items, None, true))
         }
         Value::Array(items) => items.iter().rev().find_map(read),
-        _ => {
-            let object = envelope(value)?;
-            let verdict = json::get(object, &["verdict"]);
-            let lists: Vec<_> = json::all(object, LIST_KEYS).collect();
-            let items: Vec<_> =
-                lists.iter().filter_map(|list| list.as_array()).flatten().cloned().collect();
-            Some(match lists.first() {
-                None => Err("`findings` is missing; write `[]` if there are none".into()),
-                Some(list) if !list.is_array() => {
-                    Err(format!("`findings` is {}, not a list", json::quoted(list)))
-                }
-                Some(_) => read_list(&items, verdict, json::get(object, &["findings"]).is_none()),
-            })
-        }
+        _ => envelope(value).map(read_envelope),
     }
 }
 
 /// The object that holds the findings, which may be wrapped: `{"result": {…}}`.
 fn envelope(value: &Value) -> Option<&Object> {
     let object = value.as_object()?;
-    if json::get(object, LIST_KEYS).is_some() {
+    if has_key(object, LIST_KEYS) {
         return Some(object);
     }
-    let ruled = json::get(object, &["verdict"]).is_some() && json::get(object, &["id"]).is_none();
-    object.values().find_map(envelope).or(ruled.then_some(object))
+    if let Some(inner) = object.values().find_map(envelope) {
+        return Some(inner);
+    }
+    // With an `id`, the verdict is that on a single finding.
+    (has_key(object, &["verdict"]) && !has_key(object, &["id"])).then_some(object)
 }
 
-/// With `named`, the list's own name shows that this is not a debate.
-fn read_list(items: &[Value], verdict: Option<&Value>, named: bool) -> Result<Reply, String> {
+fn read_envelope(object: &Object) -> Result<Reply, String> {
+    let first_list = json::get(object, LIST_KEYS)
+        .ok_or("`findings` is missing; write `[]` if there are none")?;
+    if !first_list.is_array() {
+        return Err(format!("`findings` is {}, not a list", json::quoted(first_list)));
+    }
+    // A list with another name, such as `edge_cases`, shows that the reply is not from a debate.
+    let may_be_debate = has_key(object, &["findings"]);
+    read_list(listed_items(object), json::get(object, &["verdict"]), may_be_debate)
+}
+
+fn listed_items(envelope: &Object) -> impl Iterator<Item = &Value> {
+    json::all(envelope, LIST_KEYS).filter_map(Value::as_array).flatten()
+}
+
+/// Only a debate needs a verdict. The findings show whether the reply is from a debate, and
+/// `may_be_debate` decides where there are none.
+fn read_list<'v>(
+    items: impl IntoIterator<Item = &'v Value>,
+    verdict: Option<&Value>,
+    may_be_debate: bool,
+) -> Result<Reply, String> {
+    const RULINGS: &str = "PASS, PASS_WITH_NOTES, REGRESS";
     let mut findings = Vec::new();
-    for (index, item) in items.iter().enumerate() {
+    for (number, item) in (1..).zip(items) {
         findings.push(read_finding(item).map_err(|why| match alias_of(item) {
-            Some(id) => format!("finding {} ({id}): {why}", index + 1),
-            None => format!("finding {}: {why}", index + 1),
+            Some(id) => format!("finding {number} ({id}): {why}"),
+            None => format!("finding {number}: {why}"),
         })?);
     }
-    let debated = |found: &Report| found.likelihood.is_none() && found.coverage.is_none();
-    let required = findings.iter().any(debated) || (findings.is_empty() && !named);
+    let is_debate = if findings.is_empty() {
+        may_be_debate
+    } else {
+        findings.iter().any(|found| found.likelihood.is_none() && found.coverage.is_none())
+    };
     let ruling = verdict.and_then(ruling);
-    match verdict {
-        None if required => {
-            Err("`verdict` is missing; it is one of PASS, PASS_WITH_NOTES, REGRESS".into())
-        }
-        Some(word) if required && ruling.is_none() => Err(format!(
-            "`verdict` is {}, not one of PASS, PASS_WITH_NOTES, REGRESS",
-            json::quoted(word)
-        )),
-        _ => Ok(Reply { form: ReplyForm::Json, ruling, findings, problem: None, alarming: false }),
+    if is_debate && ruling.is_none() {
+        return Err(match verdict {
+            Some(word) => format!("`verdict` is {}, not one of {RULINGS}", json::quoted(word)),
+            None => format!("`verdict` is missing; it is one of {RULINGS}"),
+        });
     }
+    Ok(Reply { form: ReplyForm::Json, ruling, findings, problem: None, alarming: false })
 }
 
 fn read_finding(item: &Value) -> Result<Report, String> {
-    let object =
-        item.as_object().ok_or_else(|| format!("it is {}, not an object", json::quoted(item)))?;
-    let has = |key| json::get(object, &[key]).is_some();
-    let (rating, other) = if has("severity") || !has("impact") {
-        ("severity", "impact")
-    } else {
-        ("impact", "severity")
+    let Some(object) = item.as_object() else {
+        return Err(format!("it is {}, not an object", json::quoted(item)));
     };
-    let severity = |words: &Phrase| marks::severity(words.as_str());
-    let coverage = |words: &Phrase| {
-        marks::coverage(words).filter(|_| !words.has(&["or"]) && !words.is(&["new covered"]))
-    };
-    let flagged = |key, when_true: bool| {
-        let flag = json::read(object, &[key], json::flag)?;
-        Some(if flag == when_true { Coverage::New } else { Coverage::Covered })
-    };
+    let says_yes = |words: &Phrase| Some(words.starts(&["true", "yes", "1"]));
     let report = Report {
         alias: alias_of(item),
         text: text_of(item).ok_or("`finding` is missing or empty")?,
-        severity: word(object, &[rating, other], severity),
-        convergence: word(object, &["convergence"], marks::convergence),
-        addressed: word(object, &["addressed"], marks::answer),
-        likelihood: word(object, &["likelihood"], marks::likelihood),
-        architectural: word(object, ARCHITECTURAL_KEYS, |words| {
-            Some(words.starts(&["true", "yes", "1"]))
-        }) == Some(true),
-        coverage: word(object, COVERAGE_KEYS, coverage).or_else(|| {
-            flagged("new", true).or(flagged("is_new", true)).or(flagged("covered", false))
-        }),
+        severity: read_word(object, &["severity", "impact"], |word| marks::severity(word.as_str())),
+        convergence: read_word(object, &["convergence"], marks::convergence),
+        addressed: read_word(object, &["addressed"], marks::addressed),
+        likelihood: read_word(object, &["likelihood"], marks::likelihood),
+        architectural: read_word(object, ARCHITECTURAL_KEYS, says_yes).unwrap_or(false),
+        coverage: read_coverage(object),
         resolved: None,
     };
-
-    let require = |found: bool, key: &str, words: &[&str]| match json::get(object, &[key]) {
-        _ if found => Ok(()),
-        Some(value) => {
-            Err(format!("`{key}` is {}, not one of {}", json::quoted(value), words.join(", ")))
-        }
-        None => Err(format!("`{key}` is missing; it is one of {}", words.join(", "))),
-    };
-    require(report.severity.is_some(), rating, Severity::WORDS)?;
-    if report.coverage.is_some() {
-        return Ok(report);
-    }
-    let debated = has("convergence") && has("severity");
-    if report.likelihood.is_some() || (!debated && (has("likelihood") || rating == "impact")) {
-        require(report.likelihood.is_some(), "likelihood", Likelihood::WORDS)?;
-        require(report.addressed.is_some(), "addressed", &["yes", "no", "partial"])?;
-    } else if let Some(key) =
-        COVERAGE_KEYS[..3].iter().find(|key| !debated && !has("addressed") && has(key))
-    {
-        require(false, key, Coverage::WORDS)?;
-    } else {
-        report.alias.as_ref().ok_or("`id` is missing")?;
-        require(report.convergence.is_some(), "convergence", Convergence::WORDS)?;
-        require(report.addressed.is_some(), "addressed", Addressed::WORDS)?;
-    }
+    check_form(object, &report)?;
     Ok(report)
 }
 
-/// One of a set of words, perhaps with a remark. A template's `high|low` is none.
-fn word<T>(object: &Object, keys: &[&str], read: impl Fn(&Phrase) -> Option<T>) -> Option<T> {
+fn read_coverage(finding: &Object) -> Option<Coverage> {
+    let in_words = read_word(finding, COVERAGE_KEYS, |words| {
+        let is_template = words.has(&["or"]) || words.is(&["new covered"]);
+        if is_template { None } else { marks::coverage(words) }
+    });
+    if in_words.is_some() {
+        return in_words;
+    }
+    let is_new = match json::read(finding, &["new", "is_new"], json::flag) {
+        Some(is_new) => is_new,
+        None => !json::read(finding, &["covered"], json::flag)?,
+    };
+    Some(if is_new { Coverage::New } else { Coverage::Covered })
+}
+
+/// Works out from its keys which form a finding is in, and checks that it has that form's fields.
+fn check_form(finding: &Object, report: &Report) -> Result<(), String> {
+    let has = |key| has_key(finding, &[key]);
+    let refuse = |key, words: &[&str]| Err(bad_field(finding, key, words));
+
+    let is_rated_by_impact = has("impact") && !has("severity");
+    if report.severity.is_none() {
+        return refuse(if is_rated_by_impact { "impact" } else { "severity" }, Severity::WORDS);
+    }
+    let is_premortem = report.coverage.is_some();
+    if is_premortem {
+        return Ok(());
+    }
+    let has_debate_keys = has("convergence") && has("severity");
+    let has_edge_case_keys = has("likelihood") || is_rated_by_impact;
+    if report.likelihood.is_some() || (has_edge_case_keys && !has_debate_keys) {
+        if report.likelihood.is_none() {
+            return refuse("likelihood", Likelihood::WORDS);
+        }
+        if report.addressed.is_none() {
+            return refuse("addressed", &["yes", "no", "partial"]);
+        }
+        return Ok(());
+    }
+    if !has_debate_keys
+        && !has("addressed")
+        && let Some(key) = PLAIN_COVERAGE_KEYS.iter().find(|key| has(key))
+    {
+        return refuse(key, Coverage::WORDS);
+    }
+    if report.alias.is_none() {
+        return Err("`id` is missing".into());
+    }
+    if report.convergence.is_none() {
+        return refuse("convergence", Convergence::WORDS);
+    }
+    if report.addressed.is_none() {
+        return refuse("addressed", Addressed::WORDS);
+    }
+    Ok(())
+}
+
+/// The message for a field that is missing, or is none of the `allowed` words.
+fn bad_field(finding: &Object, key: &str, allowed: &[&str]) -> String {
+    let allowed = allowed.join(", ");
+    match json::get(finding, &[key]) {
+        Some(value) => format!("`{key}` is {}, not one of {allowed}", json::quoted(value)),
+        None => format!("`{key}` is missing; it is one of {allowed}"),
+    }
+}
+
+/// Reads a field that holds one of a set of words, perhaps with a remark. A template's `high|low`
+/// is none of them.
+fn read_word<T>(object: &Object, keys: &[&str], read: impl Fn(&Phrase) -> Option<T>) -> Option<T> {
     json::read(object, keys, |value| {
-        let text = value.as_bool().map(|flag| flag.to_string()).or_else(|| json::text(value))?;
-        read(&Phrase::of(marks::first_clause(&text))).filter(|_| !text.contains('|'))
+        let text = json::text_or_flag(value)?;
+        if text.contains('|') {
+            return None;
+        }
+        read(&Phrase::of(marks::first_clause(&text)))
     })
 }
 
 fn ruling(value: &Value) -> Option<Ruling> {
-    json::parsed(value).or_else(|| super::ruling(value.as_str()?))
+    json::parsed(value).or_else(|| super::ruling_in(value.as_str()?))
 }
 
 fn alias_of(item: &Value) -> Option<String> {
-    json::read(item.as_object()?, &["id", "finding_id"], json::text).map(|id| clip(&id, 64))
+    let id = json::read(item.as_object()?, &["id", "finding_id"], json::text)?;
+    Some(clip(&id, MAX_ALIAS_CHARS))
 }
 
 fn text_of(item: &Value) -> Option<String> {
@@ -177,23 +222,31 @@ fn text_of(item: &Value) -> Option<String> {
     Some(clip(&text, MAX_FINDING_CHARS))
 }
 
-/// The findings' ids and texts, and the verdict, of JSON that is not a valid reply.
-pub fn salvage(value: &Value) -> (Vec<Report>, Option<Ruling>) {
-    let report = |item: &Value| {
-        let whole = || {
-            clip(&item.as_str().map_or_else(|| item.to_string(), String::from), MAX_FINDING_CHARS)
-        };
-        let text = text_of(item).unwrap_or_else(whole);
-        (!text.is_empty()).then(|| Report { alias: alias_of(item), text, ..Report::default() })
-    };
-    match (envelope(value), value) {
-        (Some(object), _) => {
-            let items = json::all(object, LIST_KEYS).filter_map(Value::as_array).flatten();
-            (items.filter_map(report).collect(), json::read(object, &["verdict"], ruling))
-        }
-        (None, Value::Array(items)) => {
-            (items.iter().filter(|item| text_of(item).is_some()).filter_map(report).collect(), None)
-        }
-        (None, item) => (text_of(item).and_then(|_| report(item)).into_iter().collect(), None),
+/// The ids and texts of the findings in JSON that is not a valid reply.
+pub fn salvage_findings(value: &Value) -> Vec<Report> {
+    if let Some(object) = envelope(value) {
+        return listed_items(object).filter_map(salvage_finding).collect();
     }
+    let items = match value {
+        Value::Array(items) => items.as_slice(),
+        item => std::slice::from_ref(item),
+    };
+    items.iter().filter(|item| text_of(item).is_some()).filter_map(salvage_finding).collect()
+}
+
+/// An item with no field for its text is kept whole, so that nothing is lost.
+fn salvage_finding(item: &Value) -> Option<Report> {
+    let text = text_of(item).unwrap_or_else(|| match item {
+        Value::String(text) => clip(text, MAX_FINDING_CHARS),
+        other => clip(&other.to_string(), MAX_FINDING_CHARS),
+    });
+    if text.is_empty() {
+        return None;
+    }
+    Some(Report { alias: alias_of(item), text, ..Report::default() })
+}
+
+/// The verdict in JSON that is not a valid reply.
+pub fn salvage_ruling(value: &Value) -> Option<Ruling> {
+    json::read(envelope(value)?, &["verdict"], ruling)
 }

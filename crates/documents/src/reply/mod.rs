@@ -5,6 +5,7 @@ mod forms;
 mod scan;
 
 use planlog_workflow::{Confidence, Reply, ReplyForm, Report, Ruling, Severity};
+use serde_json::Value;
 
 use crate::findings::marks::first_clause;
 use crate::findings::read_findings;
@@ -12,33 +13,46 @@ use crate::text::{Phrase, confidence, line_at};
 use crate::{json, markdown};
 use scan::Found;
 
+/// Reads a reviewer's reply. This never fails: a reply with no valid JSON is read more loosely,
+/// and its `problem` then says what was wrong.
 pub fn read_reply(text: &str) -> Reply {
-    let mut valid = None;
+    let mut best: Option<Reply> = None;
     let mut rejected = Rejected::default();
     scan::scan(text, |found| match found {
         Found::Value(value) => match forms::read(&value) {
-            // Of several, a mere example must not displace the one that reports something.
-            Some(Ok(reply)) => valid = valid.take().into_iter().chain([reply]).max_by_key(weight),
-            Some(Err(problem)) => {
-                let (texts, ruling) = forms::salvage(&value);
-                rejected = Rejected { cause: Cause::Invalid(problem), texts, ruling };
+            // Of several valid replies, a mere example must not displace one that reports something.
+            Some(Ok(reply)) => {
+                if best.as_ref().is_none_or(|best| importance(&reply) >= importance(best)) {
+                    best = Some(reply);
+                }
             }
-            None => rejected.texts.extend(forms::salvage(&value).0),
+            Some(Err(problem)) => {
+                rejected = Rejected {
+                    cause: Cause::Invalid(problem),
+                    findings: forms::salvage_findings(&value),
+                    ruling: forms::salvage_ruling(&value),
+                };
+            }
+            None => rejected.findings.extend(forms::salvage_findings(&value)),
         },
-        Found::Fragment(value) => rejected.texts.extend(forms::salvage(&value).0),
+        Found::Fragment(value) => rejected.findings.extend(forms::salvage_findings(&value)),
         Found::Broken { at, why } => {
             rejected = Rejected { cause: Cause::Broken { at, why }, ..Rejected::default() };
         }
     });
-    let hides_trouble = |reply: &Reply| {
-        let was_attempted =
-            matches!(rejected.cause, Cause::Broken { .. }) || !rejected.texts.is_empty();
-        reply.findings.is_empty() && was_attempted && fallback::is_alarming(text)
-    };
-    valid.filter(|reply| !hides_trouble(reply)).unwrap_or_else(|| read_loosely(text, rejected))
+    let Some(reply) = best else { return read_loosely(text, rejected) };
+
+    // An empty example must not hide a critical finding in JSON that could not be read.
+    let has_failed_attempt =
+        matches!(rejected.cause, Cause::Broken { .. }) || !rejected.findings.is_empty();
+    if reply.findings.is_empty() && has_failed_attempt && fallback::is_alarming(text) {
+        return read_loosely(text, rejected);
+    }
+    reply
 }
 
-fn weight(reply: &Reply) -> (bool, usize) {
+/// Orders replies: first by whether they have a critical finding, then by how many findings.
+fn importance(reply: &Reply) -> (bool, usize) {
     (has_critical(&reply.findings), reply.findings.len())
 }
 
@@ -46,25 +60,28 @@ fn has_critical(findings: &[Report]) -> bool {
     findings.iter().any(|finding| finding.severity == Some(Severity::Critical))
 }
 
-/// What is left of the last attempt at JSON.
+/// What could be saved from the last JSON that was not a valid reply.
 #[derive(Default)]
 struct Rejected {
     cause: Cause,
-    texts: Vec<Report>,
+    /// These have only an id and a text.
+    findings: Vec<Report>,
     ruling: Option<Ruling>,
 }
 
+/// Why a reply has no valid JSON.
 #[derive(Default)]
 enum Cause {
+    /// Nothing in the text was meant as the reply's JSON.
     #[default]
     Absent,
+    /// The JSON parses, but breaks the form in the way that the message says.
     Invalid(String),
-    Broken {
-        at: usize,
-        why: String,
-    },
+    /// The JSON stops parsing at the byte `at`.
+    Broken { at: usize, why: String },
 }
 
+/// Reads a reply with no valid JSON: as Markdown if it rates its findings, else as bare text.
 fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     let problem = Some(match rejected.cause {
         Cause::Absent if text.trim().is_empty() => "the reply is empty".into(),
@@ -79,18 +96,19 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     let findings = read_findings(prose);
     // A few remarks beside the JSON must not stand in for the findings inside it.
     if findings.iter().any(|found| found.severity.is_some())
-        && findings.len() >= rejected.texts.len()
+        && findings.len() >= rejected.findings.len()
     {
         let alarming = !has_critical(&findings)
             && (ruling == Some(Ruling::Regress) || fallback::says_regress(text));
         return Reply { form: ReplyForm::Markdown, ruling, findings, problem, alarming };
     }
-    let findings = fallback::findings(prose, rejected.texts);
+    let findings = fallback::findings(prose, rejected.findings);
     let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);
     Reply { form: ReplyForm::Fallback, ruling, findings, problem, alarming }
 }
 
-/// The inside of a reply that is one fence of Markdown or text from end to end.
+/// The inside of a reply that is one fence of Markdown or text from end to end. Any other reply
+/// comes back whole.
 pub fn unfenced(text: &str) -> &str {
     match markdown::whole_fence(text) {
         Some((language, inside)) if language.is(&["", "text"]) && !inside.contains("```") => inside,
@@ -100,20 +118,24 @@ pub fn unfenced(text: &str) -> &str {
 
 /// The last `Verdict: X`, where X may also stand on the next line.
 fn stated_ruling(text: &str) -> Option<Ruling> {
-    let (mut stated, mut expected) = (None, false);
+    let mut stated = None;
+    let mut follows_bare_label = false;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let (label, value) = line.split_once([':', '—']).unwrap_or((line, ""));
-        let labelled =
+        let is_labelled =
             label.len() <= 40 && Phrase::of(label).words().next_back() == Some("verdict");
-        if labelled || expected {
-            stated = ruling(if labelled { value } else { line }).or(stated);
+        if is_labelled {
+            stated = ruling_in(value).or(stated);
+        } else if follows_bare_label {
+            stated = ruling_in(line).or(stated);
         }
-        expected = labelled && !value.contains(char::is_alphabetic);
+        follows_bare_label = is_labelled && !value.contains(char::is_alphabetic);
     }
     stated
 }
 
-fn ruling(value: &str) -> Option<Ruling> {
+/// The ruling that `value` begins with. A template's `PASS|REGRESS` is none.
+fn ruling_in(value: &str) -> Option<Ruling> {
     if value.contains('|') {
         return None;
     }
@@ -125,29 +147,32 @@ fn ruling(value: &str) -> Option<Ruling> {
     ])
 }
 
-/// The last confidence that a reply states, as a field of its JSON or on a line of its own.
+/// The last confidence that a reply's JSON states, or failing that, the last one on a line of its
+/// own.
 pub fn stated_confidence(text: &str) -> Option<Confidence> {
-    let mut stated = None;
+    let mut in_json = None;
     scan::scan(text, |found| {
-        if let Found::Value(serde_json::Value::Object(fields)) = found {
-            stated = json::read(&fields, &["confidence"], |value| {
-                share(&json::text(value).unwrap_or_else(|| value.to_string()))
-            })
-            .or(stated);
+        if let Found::Value(Value::Object(fields)) = found {
+            in_json = json::read(&fields, &["confidence"], confidence_in_value).or(in_json);
         }
     });
-    let on_a_line = text.lines().rev().find_map(|line| {
-        let (label, value) = line.split_once([':', '='])?;
-        (label.len() < 40
-            && !label.contains('"')
-            && Phrase::of(label).is(&["confidence", "overall confidence"]))
-        .then(|| share(value))?
-    });
-    stated.or(on_a_line)
+    in_json.or_else(|| text.lines().rev().find_map(confidence_on_line))
 }
 
-/// `0.8` or `80%`, among emphasis and remarks.
-fn share(text: &str) -> Option<Confidence> {
+fn confidence_in_value(value: &Value) -> Option<Confidence> {
+    leading_confidence(&json::text(value).unwrap_or_else(|| value.to_string()))
+}
+
+fn confidence_on_line(line: &str) -> Option<Confidence> {
+    let (label, value) = line.split_once([':', '='])?;
+    let is_labelled = label.len() < 40
+        && !label.contains('"')
+        && Phrase::of(label).is(&["confidence", "overall confidence"]);
+    if is_labelled { leading_confidence(value) } else { None }
+}
+
+/// The `0.8` or `80%` that `text` begins with, perhaps in emphasis and before a remark.
+fn leading_confidence(text: &str) -> Option<Confidence> {
     let word = text
         .split_whitespace()
         .map(|word| word.trim_matches(['*', '_', '`', ',']).trim_end_matches('.'))

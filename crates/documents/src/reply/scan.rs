@@ -6,58 +6,45 @@ use super::forms::LIST_KEYS;
 use crate::json;
 use crate::text::head;
 
+/// A piece of JSON in a reply.
 pub enum Found {
+    /// A whole value that is inside no other.
     Value(Value),
-    /// Something that was meant as the reply's JSON and does not parse.
-    Broken {
-        at: usize,
-        why: String,
-    },
-    /// A whole value inside such a thing.
+    /// Text that was meant as the reply's JSON, and stops parsing at the byte `at`.
+    Broken { at: usize, why: String },
+    /// A whole value inside broken JSON.
     Fragment(Value),
 }
 
 /// Reports each outermost value in order, in linear time.
 pub fn scan(text: &str, mut report: impl FnMut(Found)) {
-    // Looking inside what failed to parse reads it again, which only this many bytes may be.
-    let mut patience = 2 * text.len() + 65_536;
-    let (mut next, mut broken_until) = (0, 0);
-    while let Some(start) = text[next..].find(['{', '[']).map(|at| next + at) {
+    // To look inside what failed to parse is to read it again. This budget keeps that linear.
+    let mut reread_budget_bytes = 2 * text.len() + 65_536;
+    let mut next = 0;
+    let mut broken_until = 0;
+    while let Some(distance) = text[next..].find(['{', '[']) {
+        let start = next + distance;
         let rest = &text[start..];
         next = start + 1;
-        let inner = rest[1..].trim_start();
-        let opens = if rest.starts_with('{') {
-            inner.starts_with(['"', '\'', '“'])
-        } else {
-            inner.starts_with('{')
-        };
-        if !opens {
+        if !looks_like_json(rest) {
             continue;
         }
+        let is_inside_broken = start < broken_until;
         match parse(rest) {
             Ok((value, length)) => {
                 next = start + length;
-                report(if start < broken_until {
-                    Found::Fragment(value)
-                } else {
-                    Found::Value(value)
-                });
+                report(if is_inside_broken { Found::Fragment(value) } else { Found::Value(value) });
             }
             Err(error) => {
                 let length =
                     if error.is_eof() { rest.len() } else { json::offset(rest, &error) + 1 };
-                let opening = head(rest, length.min(2_000) + 16).to_lowercase();
-                if start >= broken_until
-                    && LIST_KEYS.iter().chain(&["verdict"]).any(|key| opening.contains(key))
-                {
+                if !is_inside_broken && names_reply_key(head(rest, length.min(2_000) + 16)) {
                     broken_until = start + length;
-                    report(Found::Broken {
-                        at: start + length.saturating_sub(1),
-                        why: json::cause(rest, &error),
-                    });
+                    let at = start + length.saturating_sub(1);
+                    report(Found::Broken { at, why: json::cause(rest, &error) });
                 }
-                match patience.checked_sub(length) {
-                    Some(left) => patience = left,
+                match reread_budget_bytes.checked_sub(length) {
+                    Some(left) => reread_budget_bytes = left,
                     None => next = text.ceil_char_boundary(start + length.max(1)),
                 }
             }
@@ -65,7 +52,22 @@ pub fn scan(text: &str, mut report: impl FnMut(Found)) {
     }
 }
 
-/// The value at the start of `text`, and its length.
+/// Whether the bracket that `text` begins with opens an object with a key, or a list of objects.
+fn looks_like_json(text: &str) -> bool {
+    let inside = text[1..].trim_start();
+    if text.starts_with('{') {
+        inside.starts_with(['"', '\'', '“'])
+    } else {
+        inside.starts_with('{')
+    }
+}
+
+fn names_reply_key(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.contains("verdict") || LIST_KEYS.iter().any(|key| text.contains(key))
+}
+
+/// The value at the start of `text`, and its length in bytes.
 fn parse(text: &str) -> Result<(Value, usize), serde_json::Error> {
     let mut stream = Deserializer::from_str(text).into_iter();
     let value = stream.next().transpose()?.unwrap_or_default();

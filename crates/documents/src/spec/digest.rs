@@ -1,12 +1,14 @@
-//! The gist of a spec, within the bounds that keep a manifest small.
+//! Sums up a spec, within the bounds that keep a manifest small.
 
 use planlog_workflow::{Change, ChangeAction, SpecDigest, clip};
 
-use crate::markdown::{self, Block, Table};
+use crate::markdown::{self, Block, Prose, Table};
 use crate::text::{Phrase, split_comment};
 
 const MAX_ITEMS: usize = 8;
-const MAX_ITEM_CHARS: usize = 160;
+/// The most characters of one item in a digest's list.
+pub const MAX_ITEM_CHARS: usize = 160;
+/// The most characters of a summary.
 pub const MAX_SUMMARY_CHARS: usize = 300;
 
 const ACTIONS: &[(ChangeAction, &[&str])] = &[
@@ -15,6 +17,7 @@ const ACTIONS: &[(ChangeAction, &[&str])] = &[
     (ChangeAction::Modify, &["modify", "modified", "update", "updated", "edit", "change"]),
 ];
 
+/// The summary and the main lists of a spec. A part that the spec lacks is left empty.
 pub fn read(blocks: &[Block]) -> SpecDigest {
     let section = |titles: &[&str]| markdown::section(blocks, |title| title.starts(titles));
     SpecDigest {
@@ -52,50 +55,62 @@ pub fn summary(blocks: &[Block]) -> Option<String> {
 
 /// What a section lists: its items and rows, else its subheadings, else its paragraphs.
 pub fn items(section: &[Block]) -> Vec<String> {
-    let mut listed = Vec::new();
-    // The depth of the items that count. Those under a mere caption do; details do not.
-    let mut depth = 1;
-    for block in section {
-        match block {
-            Block::Prose(item) if item.marker.is_some() && item.depth <= depth => {
-                let text = item.text();
-                depth = item.depth + usize::from(text.ends_with(':'));
-                listed.extend(Some(text).filter(|text| !text.ends_with(':')));
-            }
-            Block::Table(table) => {
-                let column =
-                    usize::from(table.columns().first().is_some_and(|name| name.is(&["id"])));
-                listed.extend(table.rows.iter().take(MAX_ITEMS).map(|row| row.text(column)));
-            }
-            _ => {}
-        }
-    }
-    let subheadings: Vec<_> = markdown::headings(section).map(|(_, h)| h.text.clone()).collect();
+    let mut listed = items_and_rows(section);
+    let subheadings: Vec<_> =
+        markdown::headings(section).map(|(_, heading)| heading.text.clone()).collect();
     // Subheadings that are numbered or lettered are the list, and their bullets are details.
-    let enumerated =
-        |title: &String| title.split_once([':', '.']).is_some_and(|(n, _)| !n.contains(' '));
-    if listed.is_empty() || (!subheadings.is_empty() && subheadings.iter().all(enumerated)) {
+    let is_numbered = |title: &String| {
+        title.split_once([':', '.']).is_some_and(|(number, _)| !number.contains(' '))
+    };
+    if listed.is_empty() || (!subheadings.is_empty() && subheadings.iter().all(is_numbered)) {
         listed = subheadings;
     }
     if listed.is_empty() {
-        listed = markdown::prose(section).map(|prose| prose.text()).collect();
+        listed = markdown::prose(section).map(Prose::text).collect();
     }
     let filled = listed.iter().filter(|item| !item.is_empty());
     filled.take(MAX_ITEMS).map(|item| clip(item, MAX_ITEM_CHARS)).collect()
 }
 
+fn items_and_rows(section: &[Block]) -> Vec<String> {
+    let mut listed = Vec::new();
+    // Items nested under a caption such as "Keep:" count. Other nested items are only details.
+    let mut max_depth = 1;
+    for block in section {
+        match block {
+            Block::Prose(item) if item.marker.is_some() && item.depth <= max_depth => {
+                let text = item.text();
+                if text.ends_with(':') {
+                    max_depth = item.depth + 1;
+                } else {
+                    max_depth = item.depth;
+                    listed.push(text);
+                }
+            }
+            Block::Table(table) => {
+                let column = table.first_column_after_id();
+                listed.extend(table.rows.iter().take(MAX_ITEMS).map(|row| row.text(column)));
+            }
+            _ => {}
+        }
+    }
+    listed
+}
+
 fn changes(section: &[Block]) -> Vec<Change> {
     let mut changes = Vec::new();
-    let (mut implied, mut wanted) = (None, true);
+    // The action that the latest subheading, such as "New files", implies.
+    let mut implied = None;
+    let mut lists_files = true;
     for block in section {
         match block {
             Block::Heading(heading) => {
                 let title = Phrase::of_title(&heading.text);
                 implied = ACTIONS.iter().find(|(_, words)| title.has(words)).map(|entry| entry.0);
-                wanted = !title.has(&["dependencies", "database", "state changes"]);
+                lists_files = !title.has(&["dependencies", "database", "state changes"]);
             }
-            Block::Table(table) if wanted => changes.extend(table_changes(table, implied)),
-            Block::Prose(item) if wanted && item.marker.is_some() && item.depth == 1 => {
+            Block::Table(table) if lists_files => changes.extend(table_changes(table, implied)),
+            Block::Prose(item) if lists_files && item.marker.is_some() && item.depth == 1 => {
                 changes.extend(item_change(&item.text(), implied));
             }
             _ => {}
@@ -111,7 +126,8 @@ fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<Change> {
         names.iter().position(|name| name.is(&["action", "type", "change type", "status"]));
     let mut rest =
         (0..names.len()).filter(|&column| Some(column) != action && !names[column].is(&["id"]));
-    let (Some(target), desc) = (rest.next(), rest.next().or(action)) else { return Vec::new() };
+    let Some(target) = rest.next() else { return Vec::new() };
+    let desc = rest.next().or(action);
     let rows = table.rows.iter().filter(|row| !row.source(target).is_empty()).take(MAX_ITEMS);
     rows.map(|row| {
         let stated = action.and_then(|column| Phrase::of(&row.text(column)).pick(ACTIONS));
@@ -126,18 +142,22 @@ fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<Change> {
     if words.starts(&["none"]) {
         return None;
     }
-    let stated = words.pick(ACTIONS).zip(text.split_once(' '));
-    let text = stated.map_or(text, |(_, (_, rest))| rest);
+    if let Some(action) = words.pick(ACTIONS)
+        && let Some((_verb, rest)) = text.split_once(' ')
+    {
+        let (target, desc) = split_comment(rest);
+        return Some(change(Some(action), target, desc));
+    }
     let (target, desc) = split_comment(text);
-    Some(change(stated.map(|(action, _)| action).or(implied), target, desc))
+    Some(change(implied, target, desc))
 }
 
 fn change(stated: Option<ChangeAction>, target: &str, desc: &str) -> Change {
     // "Add — a parser" creates its target, whereas "Add a flag" modifies it.
     let (lead, rest) = split_comment(desc);
     let lead = Phrase::of_title(lead);
-    let leading =
-        lead.pick(ACTIONS).filter(|_| lead.words().count() == 1 || lead.is(&["new file"]));
+    let is_only_action = lead.words().count() == 1 || lead.is(&["new file"]);
+    let leading = if is_only_action { lead.pick(ACTIONS) } else { None };
     let desc = if leading.is_some() && !rest.is_empty() { rest } else { desc };
     Change {
         action: stated.or(leading).unwrap_or(ChangeAction::Modify),

@@ -1,4 +1,4 @@
-//! Reads `spec.md`: its work units, their checksum, and its gist.
+//! Reads `spec.md`: its work units, their checksum, and its digest.
 
 mod digest;
 mod ordering;
@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use planlog_workflow::Unit;
 
-pub(crate) use digest::{MAX_SUMMARY_CHARS, items, read as digest, summary};
+pub(crate) use digest::{MAX_ITEM_CHARS, MAX_SUMMARY_CHARS, items, read as digest, summary};
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, line_at, lines_at};
@@ -20,55 +20,28 @@ const EXPECTED: &str = "a `## Work Units` heading above a table with the columns
 
 /// The part of a spec that lists its units.
 pub(crate) struct WorkUnits {
+    /// The bytes of the spec that the checksum covers.
     pub span: Range<usize>,
-    /// Where each unit begins.
+    /// The byte offset at which each unit begins.
     pub starts: Vec<usize>,
-    /// The units have a column or lines for their dependencies, so that none means none.
+    /// The units have a column or lines for their dependencies, so a unit that names none has none.
     pub states_dependencies: bool,
     pub units: Result<Vec<Unit>, Problem>,
 }
 
+/// The units as they are written, and the bytes of the spec in which they stand.
+struct Written {
+    span: Range<usize>,
+    drafts: Result<Vec<Draft>, Problem>,
+}
+
 impl WorkUnits {
+    /// `None` if the spec has neither a Work Units section nor a heading for any unit.
     pub fn find(text: &str, blocks: &[Block]) -> Option<Self> {
-        let (mut span, mut drafts) = (None::<Range<usize>>, Ok(Vec::new()));
-        let mut empty = None;
-        for index in candidates(blocks) {
-            let (own, body) = (markdown::span(text, blocks, index), markdown::under(blocks, index));
-            match (read_section(body), &mut drafts) {
-                (Ok(more), _) if more.is_empty() => {
-                    empty.get_or_insert(own);
-                    continue;
-                }
-                // A later section goes on with the list, unless it restates it.
-                (Ok(more), Ok(known)) if known.is_empty() || !restates(known, &more) => {
-                    known.extend(more);
-                }
-                (Err(problem), Ok(known)) if known.is_empty() || is_phase(&blocks[index]) => {
-                    drafts = Err(problem);
-                }
-                _ => continue,
-            }
-            span.get_or_insert(own.clone()).end = own.end;
-        }
-        if span.is_none() {
-            let loose = subsections::read(blocks, false);
-            if let (Some(first), Some(last)) = (loose.first(), loose.last()) {
-                let mut headings = markdown::headings(blocks);
-                let (index, _) = headings.find(|(_, heading)| heading.span.start == last.start)?;
-                span = Some(first.start..markdown::span(text, blocks, index).end);
-                drafts = Ok(loose);
-            } else {
-                let is_pasted = |line: &str| line.trim().matches('\t').count() > 1;
-                let cause = if text[empty.clone()?].lines().any(is_pasted) {
-                    "has cells that are divided by tabs, not by `|`"
-                } else {
-                    "lists no work units"
-                };
-                let message = format!("this section {cause}; write {EXPECTED}");
-                drafts = Err(Problem { at: empty.as_ref()?.start, message });
-                span = empty;
-            }
-        }
+        let sections = section_headings(blocks);
+        let Written { span, drafts } = read_sections(text, blocks, &sections)
+            .or_else(|| read_unit_headings(text, blocks))
+            .or_else(|| Some(refuse_empty_section(text, blocks, *sections.first()?)))?;
 
         let listed = drafts.as_deref().unwrap_or(&[]);
         let starts = listed.iter().map(|draft| draft.start).collect();
@@ -76,51 +49,111 @@ impl WorkUnits {
             listed.iter().any(|draft| !draft.needs.is_empty() || !draft.blocks.is_empty());
         let units = drafts.and_then(|mut drafts| {
             if !states_dependencies {
-                ordering::add(&mut drafts, text, blocks)?;
+                ordering::add_dependencies(&mut drafts, text, blocks)?;
             }
             units::link(drafts)
         });
-        Some(Self { span: span?, starts, states_dependencies, units })
+        Some(Self { span, starts, states_dependencies, units })
     }
 }
 
-/// The positions of the headings that may open the units: the plainest kind that there is.
-fn candidates(blocks: &[Block]) -> Vec<usize> {
-    let ranked: Vec<_> = markdown::headings(blocks)
-        .filter_map(|(index, heading)| Some((title_rank(&heading.text)?, index)))
-        .collect();
-    let best = ranked.iter().map(|(rank, _)| *rank).min();
-    let (mut chosen, mut end) = (Vec::new(), 0);
-    for (rank, index) in ranked {
-        let is_title = index == 0 && markdown::under(blocks, 0).len() + 1 == blocks.len();
-        if Some(rank) == best && index >= end {
-            // A title such as "Work Units rework" must not hide the real section below it.
-            if is_title && candidates_below(blocks) {
-                continue;
+/// Reads the sections under the headings at the positions `sections`. `None` if all are empty.
+fn read_sections(text: &str, blocks: &[Block], sections: &[usize]) -> Option<Written> {
+    let mut span: Option<Range<usize>> = None;
+    let mut known = Vec::new();
+    for &index in sections {
+        let own = markdown::span(text, blocks, index);
+        let widened = span.as_ref().map_or(own.start, |span| span.start)..own.end;
+        match read_section(markdown::under(blocks, index)) {
+            // A later section goes on with the list, unless it restates the list.
+            Ok(more) if !more.is_empty() && (known.is_empty() || !restates(&known, &more)) => {
+                known.extend(more);
+                span = Some(widened);
             }
-            end = index + 1 + markdown::under(blocks, index).len();
-            chosen.push(index);
+            // Once there are units, only a section for a further phase has to be readable.
+            Err(problem) if known.is_empty() || is_phase(&blocks[index]) => {
+                return Some(Written { span: widened, drafts: Err(problem) });
+            }
+            _ => {}
         }
+    }
+    Some(Written { span: span?, drafts: Ok(known) })
+}
+
+/// Reads units that have headings such as `## W1: Title`, but no Work Units section around them.
+fn read_unit_headings(text: &str, blocks: &[Block]) -> Option<Written> {
+    let drafts = subsections::read_anywhere(blocks);
+    let first_start = drafts.first()?.start;
+    let last_start = drafts.last()?.start;
+    let (last, _) =
+        markdown::headings(blocks).find(|(_, heading)| heading.span.start == last_start)?;
+    Some(Written { span: first_start..markdown::span(text, blocks, last).end, drafts: Ok(drafts) })
+}
+
+fn refuse_empty_section(text: &str, blocks: &[Block], heading: usize) -> Written {
+    let span = markdown::span(text, blocks, heading);
+    let is_from_spreadsheet = |line: &str| line.trim().matches('\t').count() > 1;
+    let cause = if text[span.clone()].lines().any(is_from_spreadsheet) {
+        "has cells that are divided by tabs, not by `|`"
+    } else {
+        "lists no work units"
+    };
+    let message = format!("this section {cause}; write {EXPECTED}");
+    Written { drafts: Err(Problem { at: span.start, message }), span }
+}
+
+/// The positions of the headings that may open the units: those whose titles match best, without
+/// any that stands below another.
+fn section_headings(blocks: &[Block]) -> Vec<usize> {
+    let matches: Vec<_> = markdown::headings(blocks)
+        .filter_map(|(index, heading)| Some((index, title_match(&heading.text)?)))
+        .collect();
+    let best = matches.iter().map(|(_, quality)| *quality).min();
+    let mut chosen = Vec::new();
+    let mut chosen_end = 0;
+    for (index, quality) in matches {
+        if Some(quality) != best || index < chosen_end {
+            continue;
+        }
+        let end = index + 1 + markdown::under(blocks, index).len();
+        // A document's title such as "Work Units: rework" must not hide the real section below it.
+        let is_document_title = index == 0 && end == blocks.len();
+        if is_document_title && has_exact_title(&blocks[1..]) {
+            continue;
+        }
+        chosen_end = end;
+        chosen.push(index);
     }
     chosen
 }
 
-fn candidates_below(blocks: &[Block]) -> bool {
-    markdown::headings(blocks).skip(1).any(|(_, heading)| title_rank(&heading.text) == Some(0))
+fn has_exact_title(blocks: &[Block]) -> bool {
+    markdown::headings(blocks).any(|(_, heading)| is_exact_title(&heading.text))
 }
 
-/// 0 for `Work Units`, with or without a phase; 1 for a longer title that mentions them.
-fn title_rank(title: &str) -> Option<u8> {
+fn is_exact_title(title: &str) -> bool {
+    title_match(title) == Some(TitleMatch::Exact)
+}
+
+/// How well a title fits the section that lists the units. The better match sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum TitleMatch {
+    /// The title is `Work Units`, with or without a phase.
+    Exact,
+    /// The title only mentions work units.
+    Mention,
+}
+
+fn title_match(title: &str) -> Option<TitleMatch> {
     const NAMES: &[&str] = &["work units", "workunits", "units of work", "work unit breakdown"];
-    const ABOUT: &[&str] = &["schema", "format", "template", "example", "examples"];
-    let is_name = |part: &str| Phrase::of_title(part).is(NAMES);
-    let words = Phrase::of_title(title);
-    if title.split([':', '—', '–']).flat_map(|part| part.split(" - ")).any(is_name) {
-        Some(0)
-    } else {
-        ((words.has(NAMES) || words.is(&["work unit", "work unit table"])) && !words.has(ABOUT))
-            .then_some(1)
+    const ABOUT_FORMAT: &[&str] = &["schema", "format", "template", "example", "examples"];
+    let mut parts = title.split([':', '—', '–']).flat_map(|part| part.split(" - "));
+    if parts.any(|part| Phrase::of_title(part).is(NAMES)) {
+        return Some(TitleMatch::Exact);
     }
+    let words = Phrase::of_title(title);
+    let mentions_units = words.has(NAMES) || words.is(&["work unit", "work unit table"]);
+    (mentions_units && !words.has(ABOUT_FORMAT)).then_some(TitleMatch::Mention)
 }
 
 fn is_phase(heading: &Block) -> bool {
@@ -131,11 +164,14 @@ fn restates(known: &[Draft], more: &[Draft]) -> bool {
     known.iter().zip(more).all(|(a, b)| a.unit.id == b.unit.id)
 }
 
-/// A table with dependencies is the list. Failing that subsections are, and any table beside them
-/// is only an overview.
+/// The units are those of a table with dependencies. Without such a table they are the
+/// subsections, and any other table is only an overview.
 fn read_section(body: &[Block]) -> Result<Vec<Draft>, Problem> {
-    let described = subsections::read(body, true);
-    let mut listed = table::read(body, !described.is_empty())?;
+    let described = subsections::read_in_section(body);
+    let mut listed = table::read(body)?;
+    if described.is_empty() {
+        table::check_unordered_tables(body, &listed)?;
+    }
     if listed.is_empty() {
         return Ok(described);
     }
@@ -143,15 +179,16 @@ fn read_section(body: &[Block]) -> Result<Vec<Draft>, Problem> {
     Ok(listed)
 }
 
-pub(crate) fn absence(text: &str) -> Flaw {
-    let hidden = |line: &str| line.starts_with('#') && title_rank(line) == Some(0);
-    let line = lines_at(text).find(|(_, line)| hidden(line)).map(|(at, _)| line_at(text, at));
-    let message = match line {
-        Some(_) => format!(
-            "this is not a heading (it is inside a code fence or comment, or lacks a \
-             space after `#`), so there are no work units; write {EXPECTED}"
-        ),
-        None => format!("there are no work units; add {EXPECTED}"),
+/// The flaw of a spec in which [`WorkUnits::find`] found nothing.
+pub(crate) fn no_units_flaw(text: &str) -> Flaw {
+    let would_be_heading =
+        lines_at(text).find(|(_, line)| line.starts_with('#') && is_exact_title(line));
+    let Some((at, _)) = would_be_heading else {
+        return Flaw { line: None, message: format!("there are no work units; add {EXPECTED}") };
     };
-    Flaw { line, message }
+    let message = format!(
+        "this is not a heading (it is inside a code fence or comment, or lacks a \
+         space after `#`), so there are no work units; write {EXPECTED}"
+    );
+    Flaw { line: Some(line_at(text, at)), message }
 }

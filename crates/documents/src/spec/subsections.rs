@@ -1,50 +1,65 @@
-//! Work units that each have a heading, such as `### WU-1: Title`, and labelled lines below it.
-
-use planlog_workflow::Unit;
+//! Reads work units that each have a heading, such as `### WU-1: Title`, above labelled lines.
 
 use crate::markdown::{self, Block, Line, Prose};
-use crate::text::{Phrase, has_digit};
-use crate::units::{Draft, Field, Ids, MAX_ID_CHARS};
+use crate::text::{Phrase, has_digit, split_while};
+use crate::units::{Draft, Field, MAX_ID_CHARS};
 
-/// The units among `blocks`. Outside a Work Units section a heading must say `WU1`, `W1` or
-/// `Work Unit 1`; inside one, any id will do.
-pub fn read(blocks: &[Block], in_section: bool) -> Vec<Draft> {
-    let drafts = read_headed(blocks, false);
-    if drafts.is_empty() && in_section { read_headed(blocks, true) } else { drafts }
+/// Which headings count as a unit's.
+#[derive(Clone, Copy, PartialEq)]
+enum IdStyle {
+    /// Only `WU1`, `W1` or `Work Unit 1`.
+    WorkUnit,
+    /// Any id with a number, such as `A1`, `Step 2` or `3`.
+    Any,
 }
 
-fn read_headed(blocks: &[Block], any_id: bool) -> Vec<Draft> {
-    let (mut drafts, mut end) = (Vec::new(), 0);
-    for (index, heading) in markdown::headings(blocks) {
-        let Some((id, title)) = split_heading(&heading.text, any_id) else { continue };
-        let mut body = markdown::under(blocks, index);
-        if any_id && index < end {
-            continue;
-        }
-        // `WU-5a` may stand under `WU-5`, and its lines are its own.
-        let is_unit = |text: &str| !any_id && split_heading(text, false).is_some();
-        if let Some((inner, _)) = markdown::headings(body).find(|(_, next)| is_unit(&next.text)) {
-            body = &body[..inner];
-        }
-        end = index + 1 + body.len();
-        let unit = Unit { id, description: title.into(), ..Unit::default() };
-        let mut draft = Draft { unit, start: heading.span.start, ..Draft::default() };
-        read_body(&mut draft, body);
-        drafts.push(draft);
+/// The units of a document with no Work Units section, where a heading must say that it is a unit's.
+pub fn read_anywhere(blocks: &[Block]) -> Vec<Draft> {
+    read_headings(blocks, IdStyle::WorkUnit)
+}
+
+/// The units inside a Work Units section, where any id will do.
+pub fn read_in_section(body: &[Block]) -> Vec<Draft> {
+    let drafts = read_headings(body, IdStyle::WorkUnit);
+    if !drafts.is_empty() {
+        return drafts;
     }
     // Numbered headings with none of a unit's fields only divide the section.
+    let drafts = read_headings(body, IdStyle::Any);
     let has_fields = |draft: &Draft| !draft.needs.is_empty() || !draft.unit.files.is_empty();
-    if any_id && !drafts.iter().any(has_fields) {
-        drafts.clear();
+    if drafts.iter().any(has_fields) { drafts } else { Vec::new() }
+}
+
+fn read_headings(blocks: &[Block], style: IdStyle) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    let mut previous_end = 0;
+    for (index, heading) in markdown::headings(blocks) {
+        let Some((id, title)) = split_heading(&heading.text, style) else { continue };
+        if index < previous_end {
+            continue;
+        }
+        let mut body = markdown::under(blocks, index);
+        // `WU-5a` may stand under `WU-5`, and the lines below `WU-5a` are then its own.
+        if style == IdStyle::WorkUnit
+            && let Some((inner_unit, _)) = markdown::headings(body)
+                .find(|(_, inner)| split_heading(&inner.text, style).is_some())
+        {
+            body = &body[..inner_unit];
+        }
+        previous_end = index + 1 + body.len();
+        let mut draft = Draft::new(id, title.into(), heading.span.start);
+        read_body(&mut draft, body);
+        drafts.push(draft);
     }
     drafts
 }
 
-fn split_heading(text: &str, any_id: bool) -> Option<(String, &str)> {
+/// The id and the title in a unit's heading.
+fn split_heading(text: &str, style: IdStyle) -> Option<(String, &str)> {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
     let (prefix, rest) = text.split_at(text.find(|c: char| c.is_ascii_digit())?);
     let in_id = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
-    let (number, title) = rest.split_at(rest.find(|c| !in_id(c)).unwrap_or(rest.len()));
+    let (number, title) = split_while(rest, in_id);
     let number = number.trim_end_matches(['.', '-']);
     let title = title.trim_start_matches([' ', ':', '：', '-', '–', '—', ')', ']']);
     let words = Phrase::of(prefix);
@@ -54,13 +69,14 @@ fn split_heading(text: &str, any_id: bool) -> Option<(String, &str)> {
         format!("{}{number}", prefix.replace(' ', ""))
     } else if prefix.is_empty()
         && title.starts_with(['W', 'w'])
-        && let Some(inner) = split_heading(title, false)
+        && let Some(inner) = split_heading(title, IdStyle::WorkUnit)
     {
         // The heading is numbered as a section too: `6.1 WU-1: Title`.
         return Some(inner);
-    } else if any_id && words.is(&["unit", "task", "step"]) && prefix.ends_with(' ') {
+    } else if style == IdStyle::Any && words.is(&["unit", "task", "step"]) && prefix.ends_with(' ')
+    {
         number.into()
-    } else if any_id && !prefix.contains(' ') {
+    } else if style == IdStyle::Any && !prefix.contains(' ') {
         format!("{prefix}{number}")
     } else {
         return None;
@@ -68,6 +84,7 @@ fn split_heading(text: &str, any_id: bool) -> Option<(String, &str)> {
     (id.len() <= MAX_ID_CHARS).then_some((id, title))
 }
 
+/// Reads the fields below a unit's heading: labelled lines, subheadings and two-column tables.
 fn read_body(draft: &mut Draft, body: &[Block]) {
     for (index, block) in body.iter().enumerate() {
         let after = &body[index + 1..];
@@ -76,7 +93,8 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
             Block::Heading(heading) => {
                 let name = Phrase::of_title(&heading.text);
                 if let Some(field) = Field::named(&name)
-                    .filter(|field| name.words().count() <= 2 && *field != Field::Check)
+                    && field != Field::Check
+                    && name.words().count() <= 2
                 {
                     for prose in markdown::prose(markdown::under(body, index)) {
                         draft.set(field, prose.lines[0].start, &prose.text());
@@ -96,28 +114,34 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
 }
 
 fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
-    let continues = |a: &Line, b: &Line| {
-        let open = a.text.ends_with([',', ':']) || a.text.ends_with(" and") || (a.bold && !b.bold);
-        open && !b.bold && markdown::labelled(&b.text).is_none()
-    };
-    let mut unfilled = None;
-    for lines in prose.lines.chunk_by(continues) {
+    let mut field_without_value = None;
+    for lines in prose.lines.chunk_by(wraps_onto) {
         for (field, value) in labelled_values(&markdown::join(lines)) {
-            unfilled = value.is_empty().then_some(field);
-            if !value.is_empty() {
+            if value.is_empty() {
+                field_without_value = Some(field);
+            } else {
+                field_without_value = None;
                 draft.set(field, lines[0].start, value);
             }
         }
     }
-    // The values of a label that has none beside it are the list below it.
-    let Some(field) = unfilled else { return };
-    let items = after.iter().map_while(|block| match block {
-        Block::Prose(item) if item.depth > prose.depth => Some(item),
-        _ => None,
-    });
-    for item in items.filter(|item| item.depth == prose.depth + 1) {
-        draft.set(field, item.lines[0].start, &item.text());
+    // A label with no value beside it has its values in the list below it.
+    let Some(field) = field_without_value else { return };
+    for block in after {
+        let Block::Prose(item) = block else { break };
+        if item.depth <= prose.depth {
+            break;
+        }
+        if item.depth == prose.depth + 1 {
+            draft.set(field, item.lines[0].start, &item.text());
+        }
     }
+}
+
+/// Whether the value on `line` goes on in the `next` line.
+fn wraps_onto(line: &Line, next: &Line) -> bool {
+    let is_unfinished = line.bold || line.text.ends_with([',', ':']) || line.text.ends_with(" and");
+    is_unfinished && !next.bold && markdown::labelled(&next.text).is_none()
 }
 
 /// The fields on a line, which may hold several: `Complexity: Low | Depends on: W1`.
@@ -126,13 +150,13 @@ fn labelled_values(text: &str) -> Vec<(Field, &str)> {
     for part in text.split(['|', '·', '•']).flat_map(|part| part.split(". ")).map(str::trim) {
         let words = Phrase::of(part);
         // A second sentence may add to the list, as in `W1. Also W2`, or only comment on it.
-        let adds = matches!(fields.last(), Some((Field::Dependencies, _)))
+        let adds_dependencies = matches!(fields.last(), Some((Field::Dependencies, _)))
             && words.starts(&["also", "and", "plus", "then", "requires", "needs", "after"]);
         match markdown::labelled(part) {
             Some((name, value)) => {
-                fields.extend(Field::labelled(&name).map(|field| (field, value)))
+                fields.extend(Field::labelled(&name).map(|field| (field, value)));
             }
-            None if has_digit(part) && (adds || words.starts(&["depends on"])) => {
+            None if has_digit(part) && (adds_dependencies || words.starts(&["depends on"])) => {
                 fields.push((Field::Dependencies, part));
             }
             None => {}
@@ -143,11 +167,10 @@ fn labelled_values(text: &str) -> Vec<(Field, &str)> {
 
 /// Completes a table's units with what their subsections say.
 pub fn fill_in(listed: &mut [Draft], described: Vec<Draft>) {
-    let ids = Ids::new(listed.iter().map(|draft| draft.unit.id.as_str()));
-    let places: Vec<_> = described.iter().map(|draft| ids.find(&draft.unit.id)).collect();
-    for (place, Draft { unit: more, .. }) in places.into_iter().zip(described) {
-        let Some(place) = place else { continue };
-        let unit = &mut listed[place].unit;
+    let ids = Draft::ids(listed);
+    for Draft { unit: more, .. } in described {
+        let Some(index) = ids.find(&more.id) else { continue };
+        let unit = &mut listed[index].unit;
         unit.complexity = unit.complexity.or(more.complexity);
         unit.minutes = unit.minutes.or(more.minutes);
         unit.verification = unit.verification.take().or(more.verification);

@@ -1,44 +1,48 @@
-//! Work units from the rows of tables.
+//! Reads work units from the rows of tables.
 
 use std::collections::HashSet;
 
-use planlog_workflow::{Unit, clip, list_some};
+use planlog_workflow::{clip, list_some};
 
 use crate::markdown::{self, Block, Row, Table};
 use crate::text::{Phrase, has_digit, split_at_digit, starts_with_digit, without_remarks};
-use crate::units::{self, Draft, Field, Problem};
+use crate::units::{self, Draft, Field, MINUTES_PER_DAY, MINUTES_PER_HOUR, Problem};
 
 const ID_NAMES: &[&str] =
     &["id", "wu", "wu id", "unit id", "work unit id", "task id", "no", "nr", "num", "number"];
-/// These hold the id where no other column does, and otherwise the description.
+/// A column with one of these names holds the id if no other does, and otherwise the description.
 const UNIT_NAMES: &[&str] = &["unit", "work unit", "task", "step", "item", "component"];
 const DESCRIPTION_NAMES: &[&str] =
     &["description", "desc", "name", "title", "summary", "what", "work", "label", "deliverable"];
 
-/// The units of every table in a section. With `described`, subsections list the units too, and a
-/// table without dependencies is no problem.
-pub fn read(section: &[Block], described: bool) -> Result<Vec<Draft>, Problem> {
-    let (mut drafts, mut others) = (Vec::new(), Vec::new());
+/// The units of every table in a section that has a column for dependencies.
+pub fn read(section: &[Block]) -> Result<Vec<Draft>, Problem> {
+    let mut drafts = Vec::new();
     for table in markdown::tables(section) {
         let Some(columns) = Columns::of(table) else { continue };
-        if columns.dependencies.is_some() {
-            for row in &table.rows {
-                drafts.extend(columns.read(row)?);
-            }
-        } else if !described {
-            others.push((table, columns));
+        for row in &table.rows {
+            drafts.extend(columns.read(row)?);
         }
     }
-    // Another table may say more about known units, but must not bring new ones with no order.
-    let known: HashSet<_> = drafts.iter().map(|draft| draft.unit.id.as_str()).collect();
+    Ok(drafts)
+}
+
+/// Refuses a table that brings new units but has no column for their dependencies. Such a table may
+/// only say more about the `known` units.
+pub fn check_unordered_tables(section: &[Block], known: &[Draft]) -> Result<(), Problem> {
+    let known: HashSet<_> = known.iter().map(|draft| draft.unit.id.as_str()).collect();
     let prefixes: HashSet<_> = known.iter().map(|id| split_at_digit(id).0).collect();
-    for (table, columns) in others {
-        let mut ids = table.rows.iter().map(|row| row.text(columns.id));
-        let is_new = |id: String| {
-            let numbered = has_digit(&id) && !id.contains([' ', ',']);
-            numbered && !known.contains(&*id) && prefixes.contains(split_at_digit(&id).0)
-        };
-        if (known.is_empty() && !table.rows.is_empty()) || ids.any(is_new) {
+    let is_new_unit = |id: &str| {
+        let is_numbered = has_digit(id) && !id.contains([' ', ',']);
+        is_numbered && !known.contains(id) && prefixes.contains(split_at_digit(id).0)
+    };
+    for table in markdown::tables(section) {
+        let names = table.columns();
+        if field_columns(&names, Field::Dependencies).next().is_some() {
+            continue;
+        }
+        let Some(id) = id_column(table, &names) else { continue };
+        if table.rows.iter().any(|row| known.is_empty() || is_new_unit(&row.text(id))) {
             let names = list_some(table.header.cells.iter().map(|name| clip(name, 30)), 12);
             let message = format!(
                 "the table of work units has no Dependencies column (it has {names}); \
@@ -47,90 +51,49 @@ pub fn read(section: &[Block], described: bool) -> Result<Vec<Draft>, Problem> {
             return Err(Problem { at: table.header.start, message });
         }
     }
-    Ok(drafts)
+    Ok(())
 }
 
+/// Which column holds which part of a unit.
 struct Columns {
+    /// How many cells the header has.
     width: usize,
     id: usize,
     description: Vec<usize>,
     files: Vec<usize>,
-    dependencies: Option<usize>,
+    dependencies: usize,
     complexity: Option<usize>,
     blocks: Option<usize>,
-    /// The column, and the minutes that a bare number in it stands for.
-    estimate: Option<(usize, f64)>,
+    estimate: Option<usize>,
+    /// The minutes that a bare number in the column of estimates stands for.
+    estimate_scale: f64,
     check: Option<usize>,
 }
 
 impl Columns {
-    /// `None` for a table that is about something else, such as batches or a legend.
+    /// `None` for a table with no dependencies, or one about something else, such as batches.
     fn of(table: &Table) -> Option<Self> {
         let names = table.columns();
-        let all = 0..names.len();
-        let named = |wanted: &[&str]| names.iter().position(|name| name.is(wanted));
-        let holding = |field| -> Vec<usize> {
-            all.clone().filter(|&column| Field::named(&names[column]) == Some(field)).collect()
-        };
-        let dependencies = holding(Field::Dependencies).first().copied();
-        let holds = |column: usize, test: fn(&str) -> bool| {
-            table.rows.iter().take(3).any(|row| test(&row.text(column)))
-        };
-        let lettered = |id: &str| has_digit(id) && !starts_with_digit(id) && !id.contains(' ');
-        let grouping =
-            |column: usize| names[column].has(&["batch", "wave", "phase", "level", "track"]);
-        // Beside a column of ids, `#` only counts the rows.
-        let counter = |column: usize| matches!(table.header.source(column), "#" | "No." | "No");
-        let id = (all.clone().find(|&column| names[column].is(ID_NAMES) && !counter(column)))
-            .or_else(|| named(UNIT_NAMES).filter(|&column| holds(column, lettered)))
-            .or_else(|| named(ID_NAMES))
-            .or_else(|| named(UNIT_NAMES).filter(|_| !grouping(0)))
-            .or_else(|| {
-                let unnamed = dependencies.is_some_and(|column| column > 0) && !grouping(0);
-                (unnamed && holds(0, has_digit)).then_some(0)
-            })?;
-
-        let free = |column: &usize| *column != id && Field::named(&names[*column]).is_none();
-        let mut described = DESCRIPTION_NAMES.iter().flat_map(|wanted| {
-            all.clone().filter(free).find(|&column| names[column].has(&[wanted]))
-        });
-        let mut description = Vec::from_iter(described.next());
-        if description.is_empty() {
-            let titled =
-                |column: &usize| names[*column].is(UNIT_NAMES) || names[*column].is(&["feature"]);
-            description = all.clone().filter(free).filter(titled).collect();
-        }
-        if description.is_empty() {
-            description.extend(all.clone().find(free));
-        }
-        let (files, complexity) =
-            (holding(Field::Files), holding(Field::Complexity).first().copied());
-        let scale = |column| {
-            let header = Phrase::of(table.header.source(column));
-            if header.has(&["h", "hrs", "hours"]) {
-                60.0
-            } else if header.has(&["d", "days"]) {
-                480.0
-            } else {
-                1.0
-            }
-        };
+        let first = |field| field_columns(&names, field).next();
+        let dependencies = first(Field::Dependencies)?;
+        let id = id_column(table, &names)?;
+        let estimate = first(Field::Estimate);
         Some(Self {
-            blocks: holding(Field::Blocks).first().copied(),
-            estimate: holding(Field::Estimate).first().map(|&column| (column, scale(column))),
-            check: holding(Field::Check).first().copied(),
             width: table.header.cells.len(),
             id,
-            description,
-            files,
+            description: description_columns(&names, id),
+            files: field_columns(&names, Field::Files).collect(),
             dependencies,
-            complexity,
+            complexity: first(Field::Complexity),
+            blocks: first(Field::Blocks),
+            estimate,
+            estimate_scale: estimate.map_or(1.0, |column| time_scale(table.header.source(column))),
+            check: first(Field::Check),
         })
     }
 
-    /// `None` for a row that is no unit: a caption, a total, or one that is struck out.
+    /// `None` for a row that is no unit: a caption, a total, or a row that is struck out.
     fn read(&self, row: &Row) -> Result<Option<Draft>, Problem> {
-        let problem = |message: String| Err(Problem { at: row.start, message });
         let cell = markdown::unstruck(row.source(self.id));
         let (id, title) = split_id(&cell);
         let is_caption = row.filled() == 1 && (cell.contains(' ') || !has_digit(&cell));
@@ -139,42 +102,118 @@ impl Columns {
         if is_caption || is_struck || (is_total && !has_digit(&id)) {
             return Ok(None);
         }
-        if !id.contains(char::is_alphanumeric) {
-            return problem("this work unit has no id; give it one such as `W1`".into());
+        self.check_row(row, &id)?;
+
+        let mut draft = Draft::new(id, self.description(row, title), row.start);
+        let needs = markdown::unstruck(row.source(self.dependencies));
+        draft.set(Field::Dependencies, row.start, &needs);
+        if let Some(column) = self.blocks {
+            draft.set(Field::Blocks, row.start, &markdown::unstruck(row.source(column)));
         }
-        units::check_id(&id, row.start)?;
-        let dependencies = self.dependencies.unwrap_or(0);
-        let surplus = row.cells.iter().skip(self.width).any(|cell| !cell.is_empty());
-        if surplus || row.cells.len() <= dependencies {
-            return problem(format!(
+        for &column in &self.files {
+            draft.set(Field::Files, row.start, &row.text(column));
+        }
+        if let Some(column) = self.complexity {
+            draft.set(Field::Complexity, row.start, &row.text(column));
+        }
+        if let Some(column) = self.check {
+            draft.set(Field::Check, row.start, row.source(column));
+        }
+        if let Some(column) = self.estimate {
+            draft.unit.minutes = units::minutes(&row.text(column), self.estimate_scale);
+        }
+        Ok(Some(draft))
+    }
+
+    /// Refuses a row with a bad id, or whose cells may have slipped into the wrong columns.
+    fn check_row(&self, row: &Row, id: &str) -> Result<(), Problem> {
+        if !id.contains(char::is_alphanumeric) {
+            let message = "this work unit has no id; give it one such as `W1`".into();
+            return Err(Problem { at: row.start, message });
+        }
+        units::check_id(id, row.start)?;
+        let has_surplus = row.cells.iter().skip(self.width).any(|cell| !cell.is_empty());
+        if has_surplus || row.cells.len() <= self.dependencies {
+            let message = format!(
                 "the row of {id} has {} cells and the header has {}, so its dependencies are \
                  unclear; fill every cell, and write a pipe inside one as `\\|`",
                 row.cells.len(),
                 self.width
-            ));
+            );
+            return Err(Problem { at: row.start, message });
         }
+        Ok(())
+    }
 
-        let parts = self.description.iter().map(|&column| row.text(column));
-        let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        let unit = Unit {
-            id,
-            description: if title.is_empty() || !parts.is_empty() {
-                parts.join(": ")
-            } else {
-                title.into()
-            },
-            files: self.files.iter().flat_map(|&column| units::files(&row.text(column))).collect(),
-            deps: Vec::new(),
-            complexity: self.complexity.and_then(|column| units::complexity(&row.text(column))),
-            minutes: self
-                .estimate
-                .and_then(|(column, bare)| units::minutes(&row.text(column), bare)),
-            verification: self.check.and_then(|column| units::check(row.source(column))),
-            ..Unit::default()
-        };
-        let needs = vec![(row.start, markdown::unstruck(row.source(dependencies)))];
-        let blocks = self.blocks.map(|column| (row.start, markdown::unstruck(row.source(column))));
-        Ok(Some(Draft { unit, start: row.start, needs, blocks: Vec::from_iter(blocks) }))
+    /// The text of the description's columns, or else the `title` that stood beside the id.
+    fn description(&self, row: &Row, title: &str) -> String {
+        let cells = self.description.iter().map(|&column| row.text(column));
+        let filled: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+        if filled.is_empty() { title.into() } else { filled.join(": ") }
+    }
+}
+
+fn field_columns(names: &[Phrase], field: Field) -> impl Iterator<Item = usize> {
+    (0..names.len()).filter(move |&column| Field::named(&names[column]) == Some(field))
+}
+
+/// The column of the units' ids, by the surest sign that the table gives.
+fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
+    let first_cells = |column| table.rows.iter().take(3).map(move |row| row.text(column));
+
+    // Beside a column of ids, `#` only counts the rows.
+    let is_counter = |column| matches!(table.header.source(column), "#" | "No." | "No");
+    let named_id: Vec<_> = (0..names.len()).filter(|&column| names[column].is(ID_NAMES)).collect();
+    if let Some(&column) = named_id.iter().find(|&&column| !is_counter(column)) {
+        return Some(column);
+    }
+    let named_unit = names.iter().position(|name| name.is(UNIT_NAMES));
+    let is_lettered_id = |id: &str| has_digit(id) && !starts_with_digit(id) && !id.contains(' ');
+    if let Some(column) = named_unit
+        && first_cells(column).any(|cell| is_lettered_id(&cell))
+    {
+        return Some(column);
+    }
+    if let Some(&counter) = named_id.first() {
+        return Some(counter);
+    }
+    let rows_are_groups = names.first()?.has(&["batch", "wave", "phase", "level", "track"]);
+    if rows_are_groups {
+        return None;
+    }
+    if named_unit.is_some() {
+        return named_unit;
+    }
+    let dependencies = field_columns(names, Field::Dependencies).next()?;
+    (dependencies > 0 && first_cells(0).any(|cell| has_digit(&cell))).then_some(0)
+}
+
+/// The column that is named for a description, else those named for a unit, else the first that
+/// holds nothing else.
+fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
+    let free: Vec<_> = (0..names.len())
+        .filter(|&column| column != id && Field::named(&names[column]).is_none())
+        .collect();
+    for wanted in DESCRIPTION_NAMES {
+        if let Some(&column) = free.iter().find(|&&column| names[column].has(&[wanted])) {
+            return vec![column];
+        }
+    }
+    let is_title =
+        |column: &usize| names[*column].is(UNIT_NAMES) || names[*column].is(&["feature"]);
+    let titles: Vec<_> = free.iter().copied().filter(is_title).collect();
+    if titles.is_empty() { free.into_iter().take(1).collect() } else { titles }
+}
+
+/// The minutes in the unit of time that a header such as `Estimate (h)` names.
+fn time_scale(header: &str) -> f64 {
+    let header = Phrase::of(header);
+    if header.has(&["h", "hrs", "hours"]) {
+        MINUTES_PER_HOUR
+    } else if header.has(&["d", "days"]) {
+        MINUTES_PER_DAY
+    } else {
+        1.0
     }
 }
 

@@ -10,6 +10,8 @@ use super::line_at;
 pub struct Unreadable(pub String);
 
 /// The text of a file, with LF line ends, and without a byte-order mark or a terminal's colours.
+///
+/// The bytes are read as UTF-8, or as UTF-16 if a byte-order mark says so. Anything else is refused.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
@@ -21,8 +23,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
         text = lines.collect::<Vec<_>>().join("\n").into();
     }
     // UTF-16 with no byte-order mark is often valid UTF-8, in which every other byte is NUL.
-    let suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
-    match text.find(suspect) {
+    let is_suspect = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
+    match text.find(is_suspect) {
         None => Ok(text),
         Some(offset) => Err(Unreadable(format!(
             "line {} is not {} text; save the file as UTF-8",

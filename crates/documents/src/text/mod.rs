@@ -1,4 +1,4 @@
-//! Bytes into text, and the small questions that every reader asks about text.
+//! Decodes bytes, and answers the small questions that every reader asks about text.
 
 mod decode;
 mod phrase;
@@ -11,16 +11,17 @@ pub(crate) use phrase::Phrase;
 
 /// The line, counted from 1, on which the first unresolved git conflict begins.
 pub fn conflict_line(text: &str) -> Option<usize> {
-    let marks = |line: &str, marker: &str| {
+    let is_marker = |line: &str, marker: &str| {
         line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(' '))
     };
-    let (mut opened, mut divided) = (None, false);
+    let mut opened = None;
+    let mut divided = false;
     for (index, line) in text.lines().enumerate() {
-        if marks(line, "<<<<<<<") && !divided {
+        if is_marker(line, "<<<<<<<") && !divided {
             opened = Some(index + 1);
         } else if line.trim_end() == "=======" {
             divided = opened.is_some();
-        } else if divided && marks(line, ">>>>>>>") {
+        } else if divided && is_marker(line, ">>>>>>>") {
             return opened;
         }
     }
@@ -31,18 +32,19 @@ pub fn conflict_line(text: &str) -> Option<usize> {
 pub fn lookalike(line: &str) -> Option<&'static str> {
     if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         Some("the line has a no-break space, so type its spaces again")
+    } else if line.contains(['“', '”', '„', '‘', '’']) {
+        Some("the line has curly quotes, so type them again as straight ones")
     } else {
-        line.contains(['“', '”', '„', '‘', '’'])
-            .then_some("the line has curly quotes, so type them again as straight ones")
+        None
     }
 }
 
-/// In lower-case hexadecimal.
+/// The SHA-256 of `bytes`, in lower-case hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha256::digest(bytes))
 }
 
-/// `0.8`, `0,8` or `80%`. A bare 85 is refused, since nothing says that its scale is 100.
+/// Reads `0.8`, `0,8` or `80%`. A bare 85 is refused, since nothing says that its scale is 100.
 pub(crate) fn confidence(text: &str) -> Option<Confidence> {
     let text = text.replace(',', ".");
     match text.strip_suffix('%') {
@@ -61,12 +63,9 @@ pub(crate) fn offset_in(text: &str, part: &str) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()
 }
 
-/// The lines of `text` with their offsets.
+/// The lines of `text` without their line ends, each after its byte offset.
 pub(crate) fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        let start = std::mem::replace(next, *next + line.len());
-        Some((start, line.trim_end_matches('\n')))
-    })
+    text.split_terminator('\n').map(move |line| (offset_in(text, line), line))
 }
 
 /// At most the first `limit` characters.
@@ -82,20 +81,27 @@ pub(crate) fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
+/// Divides `text` after the leading characters that `accepts` is true of.
+pub(crate) fn split_while(text: &str, accepts: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|c| !accepts(c)).unwrap_or(text.len()))
+}
+
 /// Divides an id before its first digit.
 pub(crate) fn split_at_digit(id: &str) -> (&str, &str) {
-    id.split_at(id.find(|c: char| c.is_ascii_digit()).unwrap_or(id.len()))
+    split_while(id, |c| !c.is_ascii_digit())
 }
 
 /// Divides `text` at its first dash or colon. What follows is empty if it has neither.
 pub(crate) fn split_comment(text: &str) -> (&str, &str) {
-    let splits = [" — ", " – ", " - ", " -- ", ": "].iter().filter_map(|it| text.split_once(it));
+    let splits =
+        [" — ", " – ", " - ", " -- ", ": "].iter().filter_map(|mark| text.split_once(mark));
     splits.min_by_key(|(before, _)| before.len()).unwrap_or((text, ""))
 }
 
 /// `text` without its bracketed remarks, or `None` if a bracket is never closed.
 pub(crate) fn without_remarks(text: &str) -> Option<String> {
-    let (mut kept, mut depth) = (String::new(), 0usize);
+    let mut kept = String::new();
+    let mut depth = 0usize;
     for c in text.chars() {
         match c {
             '(' | '[' | '（' => depth += 1,
@@ -107,5 +113,5 @@ pub(crate) fn without_remarks(text: &str) -> Option<String> {
             _ => {}
         }
     }
-    (depth == 0).then(|| kept.trim().into())
+    if depth == 0 { Some(kept.trim().into()) } else { None }
 }

@@ -6,9 +6,11 @@ use std::collections::HashSet;
 
 use planlog_workflow::clip;
 
+use super::MAX_EXPANSION;
 use super::ids::{self, Ids, MAX_ID_CHARS};
 use crate::text::{Phrase, split_at_digit, starts_with_digit, without_remarks};
 
+/// Words that say that a unit waits for nothing.
 const NOTHING: &[&str] = &[
     "none",
     "nothing",
@@ -74,6 +76,7 @@ const HEDGES: &[&str] = &[
     "onward",
     "etc",
 ];
+/// Words that narrow `All` to the units that are listed before this one.
 const EARLIER: &[&str] = &["above", "previous", "prior", "preceding", "earlier"];
 /// The words that can go with `All` and leave its meaning whole.
 const ALL_WORDS: &[&str] = &[
@@ -99,62 +102,60 @@ const ALL_WORDS: &[&str] = &[
     "first",
     "implementation",
 ];
+/// What may stand between the ends of a range as a word of its own.
 const RANGE_WORDS: &[&str] = &["-", "–", "—", "..", "...", "…", "to", "through", "thru"];
+/// What may join the ends of a range within one word.
 const RANGE_MARKS: &[&str] = &["...", "..", "…", "–", "—", "−", "‑", "-", "~"];
+const SEPARATORS: [char; 10] = [',', ';', '+', '&', '/', '|', '·', '，', '、', '；'];
 const ADVICE: &str = "list ids such as `W1, W3-W5`, or write `None`, and put remarks in brackets";
 
 /// What one unit waits for.
 #[derive(Debug, Default)]
-pub struct Wanted {
+pub struct Dependencies {
+    /// The positions of the units that were named, perhaps with repeats.
     pub known: Vec<usize>,
     /// Well-formed ids that no unit has. The schedule reports them.
     pub unknown: Vec<String>,
-    /// It says `All`, which can only be expanded once every other unit has been read.
-    pub all: bool,
-    /// How many of `known` came from ranges.
+    /// A statement says `All`, which can only be expanded once every other unit has been read.
+    pub says_all: bool,
+    /// How many of `known` came from ranges or from `All above`.
     pub expanded: usize,
 }
 
-impl Wanted {
-    /// Adds what `text` says about the unit at position `own`.
-    pub fn read(&mut self, text: &str, own: usize, ids: &Ids) -> Result<(), String> {
+impl Dependencies {
+    /// Adds the units that `text` names. `own` is the position of the unit that the text is about,
+    /// if it is about one: a range leaves that unit out, and `All above` ends before it.
+    pub fn read(&mut self, text: &str, own: Option<usize>, ids: &Ids) -> Result<(), String> {
         let text = text.trim();
-        if let Some(index) = ids.find(text) {
-            self.known.push(index);
+        if self.add_if_id(text, ids) {
             return Ok(());
         }
-        let mut bare = without_remarks(text).ok_or("a bracket is not closed")?;
-        if bare.is_empty() {
-            bare = text.replace(['(', ')', '[', ']', '（', '）'], " ");
+        let mut unbracketed = without_remarks(text).ok_or("a bracket is not closed")?;
+        if unbracketed.is_empty() {
+            // Brackets around the whole text make a list, as in `[W1, W2]`, and not a remark.
+            unbracketed = text.replace(['(', ')', '[', ']', '（', '）'], " ");
         }
-        let statement = before_comment(&bare, ids);
-        let comment = Phrase::of(&bare[statement.len()..]);
-        let mut waited_for = comment
-            .words()
-            .skip_while(|word| !["needs", "after", "requires", "depends", "waits"].contains(word));
-        if let Some(id) = waited_for.find(|word| {
-            ids.find(word).is_some_and(|index| index != own) && !Phrase::of(statement).has(&[word])
-        }) {
-            return Err(format!("its remark seems to add {id}; {ADVICE}"));
-        }
-        let bare = statement.replace(['"', '\''], "");
-        if bare.chars().all(|c| c.is_whitespace() || "-–—−∅.".contains(c)) {
+        let statement = before_comment(&unbracketed, ids);
+        check_comment(statement, &unbracketed[statement.len()..], own, ids)?;
+
+        let statement = statement.replace(['"', '\''], "");
+        if statement.chars().all(|c| c.is_whitespace() || "-–—−∅.".contains(c)) {
             return Ok(());
         }
-        if Phrase::of(&bare).starts(NOTHING) {
-            let mut words = bare.split(|c: char| !c.is_alphanumeric() && c != '-');
+        if Phrase::of(&statement).starts(NOTHING) {
+            let mut words = statement.split(|c: char| !c.is_alphanumeric() && c != '-');
             return match words.find(|word| ids.find(word).is_some()) {
                 Some(id) => Err(format!("it says both none and {id}; {ADVICE}")),
                 None => Ok(()),
             };
         }
-        let separators = [',', ';', '+', '&', '/', '|', '·', '，', '、', '；'];
-        for part in bare.split(separators).flat_map(|part| part.split(" and ")) {
+        for part in statement.split(SEPARATORS).flat_map(|part| part.split(" and ")) {
             self.read_part(part.trim().trim_end_matches('.'), own, ids)?;
         }
         Ok(())
     }
 
+    /// The ids of the known units, each once, and then the unknown ids.
     pub fn into_ids(self, ids: &Ids) -> Vec<String> {
         let mut seen = HashSet::new();
         let known = self.known.into_iter().filter(|index| seen.insert(*index));
@@ -162,49 +163,59 @@ impl Wanted {
     }
 
     /// Reads the text between two separators: ids and ranges, and then perhaps their purpose.
-    fn read_part(&mut self, part: &str, own: usize, ids: &Ids) -> Result<(), String> {
-        if let Some(index) = ids.find(part) {
-            self.known.push(index);
+    fn read_part(&mut self, part: &str, own: Option<usize>, ids: &Ids) -> Result<(), String> {
+        if self.add_if_id(part, ids) {
             return Ok(());
         }
         let phrase = Phrase::of(part);
         if phrase.starts(&["all", "everything"])
             && phrase.words().all(|word| ALL_WORDS.contains(&word) || EARLIER.contains(&word))
         {
-            if phrase.has(EARLIER) && own != usize::MAX {
-                return self.expand((0..own).collect());
+            match own {
+                Some(own) if phrase.has(EARLIER) => self.add_expansion((0..own).collect())?,
+                _ => self.says_all = true,
             }
-            self.all = true;
             return Ok(());
         }
 
         let words = words(part, ids);
-        let (mut rest, mut found, mut in_prose) = (&words[..], false, false);
+        let mut rest = words.as_slice();
+        let mut names_unit = false;
+        // In the purpose that follows the ids, a number is only a number unless a unit has it.
+        let mut in_purpose = false;
         while let [word, tail @ ..] = rest {
             rest = tail;
-            let lower = word.to_lowercase();
-            if let [link, last, tail @ ..] = tail
+            if let [link, last, after_range @ ..] = tail
                 && RANGE_WORDS.contains(&link.to_lowercase().as_str())
                 && self.read_range(word, last, own, ids)?
             {
-                (rest, found) = (tail, true);
-            } else if in_prose && starts_with_digit(word) && ids.find(word).is_none() {
+                rest = after_range;
+                names_unit = true;
                 continue;
-            } else if self.read_word(word, own, ids)? {
-                found = true;
-            } else if found && !HEDGES.contains(&lower.as_str()) && !Phrase::of(word).is(&[""]) {
-                in_prose = true;
+            }
+            if in_purpose && starts_with_digit(word) && ids.find(word).is_none() {
+                continue;
+            }
+            let lower = word.to_lowercase();
+            if self.read_word(word, own, ids)? {
+                names_unit = true;
+            } else if names_unit && !HEDGES.contains(&lower.as_str()) && !Phrase::of(word).is(&[""])
+            {
+                in_purpose = true;
             } else if lower != "and" && !LEAD_INS.contains(&lower.as_str()) {
                 return Err(format!("`{}` is not a unit's id; {ADVICE}", clip(word, 40)));
             }
         }
-        if found || part.is_empty() { Ok(()) } else { Err(format!("it names no unit; {ADVICE}")) }
+        if !names_unit && !part.is_empty() {
+            return Err(format!("it names no unit; {ADVICE}"));
+        }
+        Ok(())
     }
 
-    /// A hyphen is not always a range, so the whole word is tried first.
-    fn read_word(&mut self, word: &str, own: usize, ids: &Ids) -> Result<bool, String> {
-        if let Some(index) = ids.find(word) {
-            self.known.push(index);
+    /// Adds an id, or a range such as `W1-W3`. Returns false if the word is neither.
+    fn read_word(&mut self, word: &str, own: Option<usize>, ids: &Ids) -> Result<bool, String> {
+        // A hyphen may be part of an id, so the whole word is tried before any range.
+        if self.add_if_id(word, ids) {
             return Ok(true);
         }
         if word.len() > 4 * MAX_ID_CHARS {
@@ -217,14 +228,23 @@ impl Wanted {
                 }
             }
         }
-        let well_formed = ids::well_formed(word);
-        self.unknown.extend(well_formed.then(|| word.to_owned()));
-        Ok(well_formed)
+        if !ids::well_formed(word) {
+            return Ok(false);
+        }
+        self.unknown.push(word.into());
+        Ok(true)
     }
 
-    /// Returns false if these are not the two ends of a range.
-    fn read_range(&mut self, from: &str, to: &str, own: usize, ids: &Ids) -> Result<bool, String> {
+    /// Adds the units of a range. Returns false if `from` and `to` are not the ends of one.
+    fn read_range(
+        &mut self,
+        from: &str,
+        to: &str,
+        own: Option<usize>,
+        ids: &Ids,
+    ) -> Result<bool, String> {
         let Some(first) = ids.find(from) else { return Ok(false) };
+        // `W2-5` means `W2-W5`.
         let prefix = if starts_with_digit(to) { split_at_digit(from).0 } else { "" };
         let to = format!("{prefix}{to}");
         match ids.find(&to) {
@@ -233,8 +253,8 @@ impl Wanted {
                 if members.is_empty() {
                     return Err(format!("the range from {from} to {to} runs backwards"));
                 }
-                members.retain(|&index| index != own);
-                self.expand(members)?;
+                members.retain(|&index| Some(index) != own);
+                self.add_expansion(members)?;
             }
             None if ids::well_formed(&to) => {
                 self.known.push(first);
@@ -245,14 +265,38 @@ impl Wanted {
         Ok(true)
     }
 
-    fn expand(&mut self, members: Vec<usize>) -> Result<(), String> {
+    /// Adds the unit whose id is all of `text`. Returns false if there is no such unit.
+    fn add_if_id(&mut self, text: &str, ids: &Ids) -> bool {
+        let Some(index) = ids.find(text) else { return false };
+        self.known.push(index);
+        true
+    }
+
+    fn add_expansion(&mut self, members: Vec<usize>) -> Result<(), String> {
         self.expanded += members.len();
-        if self.expanded > super::MAX_EXPANSION {
-            return Err(format!("they stand for more than {} units", super::MAX_EXPANSION));
+        if self.expanded > MAX_EXPANSION {
+            return Err(format!("they stand for more than {MAX_EXPANSION} units"));
         }
         self.known.extend(members);
         Ok(())
     }
+}
+
+/// Refuses a comment that seems to name a dependency which the statement before it lacks.
+fn check_comment(
+    statement: &str,
+    comment: &str,
+    own: Option<usize>,
+    ids: &Ids,
+) -> Result<(), String> {
+    const WAITING: &[&str] = &["needs", "after", "requires", "depends", "waits"];
+    for word in Phrase::of(comment).words().skip_while(|word| !WAITING.contains(word)) {
+        let is_other_unit = ids.find(word).is_some_and(|index| Some(index) != own);
+        if is_other_unit && !Phrase::of(statement).has(&[word]) {
+            return Err(format!("its remark seems to add {word}; {ADVICE}"));
+        }
+    }
+    Ok(())
 }
 
 /// The words of `part`, with a prefix that was typed apart (`WU 3`) joined to its number.
@@ -260,22 +304,24 @@ fn words(part: &str, ids: &Ids) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     for word in part.split_whitespace().map(|word| word.trim_end_matches([':', '.'])) {
         let number = word.split(['-', '–']).next().unwrap_or(word);
-        match words.last_mut() {
-            Some(last)
-                if starts_with_digit(word)
-                    && last.len() <= MAX_ID_CHARS
-                    && last.chars().all(char::is_alphabetic)
-                    && ids.find(&format!("{last}{number}")).is_some() =>
-            {
-                last.push_str(word);
-            }
-            _ => words.push(if word.is_empty() { ".." } else { word }.into()),
+        if let Some(prefix) = words.last_mut()
+            && starts_with_digit(word)
+            && prefix.len() <= MAX_ID_CHARS
+            && prefix.chars().all(char::is_alphabetic)
+            && ids.find(&format!("{prefix}{number}")).is_some()
+        {
+            prefix.push_str(word);
+        } else if word.is_empty() {
+            // The trimming took the whole word, which is how the dots in `W1 ... W3` arrive.
+            words.push("..".into());
+        } else {
+            words.push(word.into());
         }
     }
     words
 }
 
-/// Cuts a comment that follows a dash, which is not the dash of a range such as `W1 - W3`.
+/// The text before a comment that follows a dash. The dash in `W1 - W3` begins no comment.
 fn before_comment<'t>(text: &'t str, ids: &Ids) -> &'t str {
     let dashes =
         [" — ", " – ", " - ", " -- "].into_iter().flat_map(|dash| text.match_indices(dash));

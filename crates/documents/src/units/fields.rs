@@ -1,8 +1,43 @@
-//! The names and values of a unit's fields, apart from its dependencies.
+//! Reads the names and values of a unit's fields, apart from its dependencies.
 
 use planlog_workflow::{Complexity, Verification};
 
-use crate::text::{Phrase, split_comment, starts_with_digit, without_remarks};
+use crate::text::{Phrase, split_comment, split_while, starts_with_digit, without_remarks};
+
+pub const MINUTES_PER_HOUR: f64 = 60.0;
+/// A working day has eight hours.
+pub const MINUTES_PER_DAY: f64 = 8.0 * MINUTES_PER_HOUR;
+
+const DEPENDENCIES: &[&str] = &[
+    "dependencies",
+    "dependency",
+    "depends",
+    "dependson",
+    "deps",
+    "dep",
+    "blocked by",
+    "blockedby",
+    "requires",
+    "prerequisites",
+    "prerequisite",
+    "prereqs",
+    "predecessors",
+    "waits for",
+    "dependent on",
+];
+const ESTIMATES: &[&str] = &[
+    "estimate",
+    "est",
+    "est time",
+    "estimated time",
+    "time",
+    "duration",
+    "minutes",
+    "estimate minutes",
+    "hours",
+];
+const CHECKS: &[&str] =
+    &["verification", "verify", "check", "verification command", "check command"];
 
 /// What a column or a labelled line holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,43 +48,16 @@ pub enum Field {
     /// The units that wait for this one.
     Blocks,
     Estimate,
+    /// The command that verifies the unit.
     Check,
 }
 
 impl Field {
+    /// The field that a column or heading of this name holds.
     pub fn named(name: &Phrase) -> Option<Self> {
-        const DEPENDENCIES: &[&str] = &[
-            "dependencies",
-            "dependency",
-            "depends",
-            "dependson",
-            "deps",
-            "dep",
-            "blocked by",
-            "blockedby",
-            "requires",
-            "prerequisites",
-            "prerequisite",
-            "prereqs",
-            "predecessors",
-            "waits for",
-            "dependent on",
-        ];
-        const ESTIMATES: &[&str] = &[
-            "estimate",
-            "est",
-            "est time",
-            "estimated time",
-            "time",
-            "duration",
-            "minutes",
-            "estimate minutes",
-            "hours",
-        ];
-        const CHECKS: &[&str] =
-            &["verification", "verify", "check", "verification command", "check command"];
         if name.has(DEPENDENCIES) || name.is(&["after", "needs"]) {
-            (!name.has(&["external", "tdd"])).then_some(Self::Dependencies)
+            // "External dependencies" are not other units.
+            if name.has(&["external", "tdd"]) { None } else { Some(Self::Dependencies) }
         } else if name.is(&["blocks", "unblocks", "required by"]) {
             Some(Self::Blocks)
         } else if name.is(ESTIMATES) {
@@ -58,8 +66,10 @@ impl Field {
             Some(Self::Check)
         } else if name.has(&["complexity", "size", "effort"]) {
             Some(Self::Complexity)
+        } else if name.has(&["files", "file", "paths", "touches"]) {
+            Some(Self::Files)
         } else {
-            name.has(&["files", "file", "paths", "touches"]).then_some(Self::Files)
+            None
         }
     }
 
@@ -67,15 +77,19 @@ impl Field {
     /// its field's name; and what follows a bare `Verification:` is seldom a command.
     pub fn labelled(name: &Phrase) -> Option<Self> {
         let field = Self::named(name)?;
-        let qualified = name.starts(&["est", "estimated", "new", "target", "affected", "modified"]);
-        let first = Phrase::of(name.words().nth(usize::from(qualified))?);
-        let leads = Self::named(&first).is_some()
+        let has_qualifier =
+            name.starts(&["est", "estimated", "new", "target", "affected", "modified"]);
+        let main_word = name.words().nth(usize::from(has_qualifier))?;
+        let leads_with_field = Self::named(&Phrase::of(main_word)).is_some()
             || name.starts(&["blocked by", "waits for", "required by"]);
-        let short = name.words().count() <= 3 && !name.is(&["after", "needs"]);
-        (leads && short && (field != Self::Check || name.has(&["command"]))).then_some(field)
+        let may_be_prose = name.words().count() > 3
+            || name.is(&["after", "needs"])
+            || (field == Self::Check && !name.has(&["command"]));
+        (leads_with_field && !may_be_prose).then_some(field)
     }
 }
 
+/// The complexity that `text` begins with, as a word or a shirt size.
 pub fn complexity(text: &str) -> Option<Complexity> {
     Phrase::of(text).pick(&[
         (Complexity::Low, &["low", "trivial", "small", "tiny", "simple", "very low", "xs", "s"]),
@@ -84,78 +98,83 @@ pub fn complexity(text: &str) -> Option<Complexity> {
     ])
 }
 
-/// `45`, `~20 min`, `1.5h`, `1h 30m` or `2 days` (of eight hours). A range counts as its upper end,
-/// and a bare number as `bare` minutes each.
-pub fn minutes(text: &str, bare: f64) -> Option<u32> {
+/// The minutes in `45`, `~20 min`, `1.5h`, `1h 30m` or `2 days`, rounded up. A range counts as its
+/// upper end, and a number with no unit is multiplied by `default_scale`.
+pub fn minutes(text: &str, default_scale: f64) -> Option<u32> {
     let text = without_remarks(text)?.to_lowercase().replace(" to ", "-");
     let mut rest = text.rsplit(['-', '–']).next()?.trim_start_matches(['~', '≈', '<', ' ']);
-    let mut total = None;
+    let mut total: Option<f64> = None;
     while starts_with_digit(rest) {
-        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let number: f64 = rest[..rest.len() - after.len()].parse().ok()?;
-        let after = after.trim_start();
-        rest = after.trim_start_matches(char::is_alphabetic);
-        let scale = match &after[..after.len() - rest.len()] {
-            "" if rest.is_empty() => {
-                if total.is_some() {
-                    1.0
-                } else {
-                    bare
-                }
-            }
-            "m" | "min" | "mins" | "minute" | "minutes" => 1.0,
-            "h" | "hr" | "hrs" | "hour" | "hours" => 60.0,
-            "d" | "day" | "days" => 480.0,
+        let (number, after_number) = split_while(rest, |c| c.is_ascii_digit() || c == '.');
+        let (unit, after_unit) = split_while(after_number.trim_start(), char::is_alphabetic);
+        let scale = match unit {
+            "" if !after_unit.is_empty() => return None,
+            "" if total.is_none() => default_scale,
+            // The last number in `1h 30` is in minutes.
+            "" | "m" | "min" | "mins" | "minute" | "minutes" => 1.0,
+            "h" | "hr" | "hrs" | "hour" | "hours" => MINUTES_PER_HOUR,
+            "d" | "day" | "days" => MINUTES_PER_DAY,
             _ => return None,
         };
-        total = Some(total.unwrap_or(0.0) + number * scale);
-        rest = rest.trim_start();
+        total = Some(total.unwrap_or(0.0) + number.parse::<f64>().ok()? * scale);
+        rest = after_unit.trim_start();
     }
-    total.map(|total: f64| total.ceil() as u32)
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "no sign is read, and a total that is too large is meant to saturate"
+    )]
+    Some(total?.ceil() as u32)
 }
 
-/// The command in a cell's Markdown: its one code span, or all of it if it has none.
-pub fn check(source: &str) -> Option<Verification> {
-    let command = match source.split('`').collect::<Vec<_>>()[..] {
+/// The command in a cell's Markdown: its one code span, or the whole cell if it has none.
+pub fn verification(source: &str) -> Option<Verification> {
+    let pieces: Vec<_> = source.split('`').collect();
+    let command = match pieces[..] {
         [_, command, _] => command,
         [text] if !Phrase::of(text).starts(&["none", "n a", "tbd", "manual", "manually"]) => text,
         _ => source.strip_prefix("``")?.strip_suffix("``")?,
     };
-    let command = command.trim().replace("\\|", "|");
-    command
-        .contains(char::is_alphanumeric)
-        .then_some(Verification { command, timeout_seconds: None })
+    if !command.contains(char::is_alphanumeric) {
+        return None;
+    }
+    Some(Verification { command: command.trim().replace("\\|", "|"), timeout_seconds: None })
 }
 
 /// The paths in a list of files. Remarks and prose are left out, or units that both say
 /// "various docs" would seem to own one file.
 pub fn files(text: &str) -> Vec<String> {
+    let mut files = Vec::new();
+    for part in list_items(text).map(before_remark).flat_map(|part| part.split(" and ")) {
+        let part = part.trim().trim_end_matches('.');
+        let names_no_file =
+            Phrase::of(part).is(&["", "none", "n a", "tbd", "various", "multiple", "all"]);
+        if names_no_file || (part.starts_with('(') && part.ends_with(')')) {
+            continue;
+        }
+        let words: Vec<_> = part.split_whitespace().filter(|w| !matches!(*w, "+" | "→")).collect();
+        let is_path = |word: &&str| word.contains(['/', '.', '\\']);
+        if words.len() == 1 || words.iter().all(is_path) {
+            files.extend(words.into_iter().map(String::from));
+        } else if words.len() <= 4 && words.last().is_some_and(is_path) {
+            // This is one path with spaces in it.
+            files.push(part.into());
+        }
+    }
+    files
+}
+
+/// Divides `text` at the commas and semicolons that are outside brackets.
+fn list_items(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0usize;
-    let divides = |c| {
+    text.split(move |c| {
         match c {
             '(' | '{' | '[' => depth += 1,
             ')' | '}' | ']' => depth = depth.saturating_sub(1),
             _ => {}
         }
         depth == 0 && matches!(c, ',' | ';' | '，' | '、')
-    };
-    let mut files = Vec::new();
-    for part in text.split(divides).map(before_remark).flat_map(|part| part.split(" and ")) {
-        let part = part.trim().trim_end_matches('.');
-        let words: Vec<_> = part.split_whitespace().filter(|w| !matches!(*w, "+" | "→")).collect();
-        let is_path = |word: &&str| word.contains(['/', '.', '\\']);
-        let nothing =
-            Phrase::of(part).is(&["", "none", "n a", "tbd", "various", "multiple", "all"]);
-        if nothing || (part.starts_with('(') && part.ends_with(')')) {
-            continue;
-        }
-        if words.len() == 1 || words.iter().all(is_path) {
-            files.extend(words.into_iter().map(String::from));
-        } else if words.len() <= 4 && words.last().is_some_and(is_path) {
-            files.push(part.into());
-        }
-    }
-    files
+    })
 }
 
 fn before_remark(part: &str) -> &str {

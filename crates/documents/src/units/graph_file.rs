@@ -1,13 +1,15 @@
-//! `work-graph.json` in all of its shapes, of which `task-graph.json` is one.
+//! Reads `work-graph.json` in all of its shapes, of which `task-graph.json` is one.
 
 use std::collections::{BTreeSet, HashMap};
 
 use planlog_workflow::{Unit, Verification, clip};
 use serde_json::Value;
 
-use crate::json::{self, Object};
-use crate::units::{self, Ids, MAX_ID_CHARS};
+use super::{Ids, MAX_ID_CHARS};
+use crate::json::{self, Entry, Object};
+use crate::text::Phrase;
 
+/// The keys under which a unit may list what it waits for.
 pub const DEPENDENCY_KEYS: &[&str] = &[
     "depends_on",
     "dependencies",
@@ -19,180 +21,211 @@ pub const DEPENDENCY_KEYS: &[&str] = &[
     "needs",
     "after",
 ];
+/// The keys under which a file may list its units.
 pub const UNIT_KEYS: &[&str] = &["nodes", "units", "work_units", "tasks"];
+/// The keys under which a file may list dependencies apart from its units.
 pub const EDGE_KEYS: &[&str] = &["edges", "dependencies"];
 /// The objects that may hold what is not at the top level.
 pub const GROUPS: &[&str] =
     &["analysis", "graph", "graph_metrics", "parallel_score", "metrics", "metadata"];
 
-/// A prerequisite and the unit that waits for it.
-pub type Edge = (String, String);
+/// One dependency: the unit `to` waits for the unit `from`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub from: String,
+    pub to: String,
+}
 
+/// What can be read from a graph file. Whatever cannot be read is left out without an error.
 pub struct Graph<'a> {
     file: &'a Object,
-    /// What the units were read from, with their keys if they stand in a map.
-    pub entries: Vec<(Option<&'a str>, &'a Value)>,
+    /// The entries under the key for units. An entry with no id gives no unit.
+    pub entries: Vec<Entry<'a>>,
     pub units: Vec<Unit>,
-    /// The edges, where the units list their dependencies too and the two might disagree.
-    pub second_opinion: Option<BTreeSet<Edge>>,
-    /// Ids by the keys of a map whose units have an `id` of their own.
-    slugs: HashMap<&'a str, String>,
+    pub ids: Ids,
+    /// The file's edges, where the units list their dependencies too and the two might disagree.
+    /// These edges are not added to the units.
+    pub separate_edges: Option<BTreeSet<Edge>>,
+    /// Where the units stand in a map, the id of the unit under each key.
+    ids_by_key: HashMap<&'a str, String>,
 }
 
 impl<'a> Graph<'a> {
     pub fn read(file: &'a Object) -> Self {
-        let mut graph = Self {
-            file,
-            entries: Vec::new(),
-            units: Vec::new(),
-            second_opinion: None,
-            slugs: HashMap::new(),
-        };
-        let entries =
-            graph.find(UNIT_KEYS, |all| Some(json::entries(all)).filter(|all| !all.is_empty()));
-        let mut states_dependencies = false;
-        graph.entries = entries.unwrap_or_default();
-        for &(slug, entry) in &graph.entries {
-            let empty = Object::new();
-            let fields = entry.as_object().unwrap_or(&empty);
-            let id = json::read(fields, &["id"], json::text).or(slug.map(String::from));
-            let Some(id) = id.or_else(|| json::text(entry)).map(bounded) else { continue };
-            graph.slugs.extend(slug.map(|slug| (slug, id.clone())));
-            states_dependencies |= json::get(fields, DEPENDENCY_KEYS).is_some();
-            graph.units.push(unit(id, fields));
+        let entries = find(file, UNIT_KEYS, json::non_empty_entries).unwrap_or_default();
+        let no_fields = Object::new();
+        let mut units = Vec::new();
+        let mut ids_by_key = HashMap::new();
+        let mut units_state_dependencies = false;
+        for &entry in &entries {
+            let Some(id) = unit_id(entry) else { continue };
+            let id = shorten_id(id);
+            if let Some(key) = entry.key {
+                ids_by_key.insert(key, id.clone());
+            }
+            let fields = entry.value.as_object().unwrap_or(&no_fields);
+            units_state_dependencies |= json::has_key(fields, DEPENDENCY_KEYS);
+            units.push(read_unit(id, fields));
         }
 
-        let mut units = std::mem::take(&mut graph.units);
-        let spelt: Vec<_> = units.iter().map(|unit| unit.id.clone()).collect();
-        let ids = Ids::new(spelt.iter().map(String::as_str));
-        let edges = graph.find(EDGE_KEYS, |all| Some(edges(all)).filter(|all| !all.is_empty()));
-        let edges = edges.map(|all| {
-            all.into_iter().map(|(from, to)| (graph.id(&from, &ids), graph.id(&to, &ids)))
-        });
-        match edges {
-            Some(edges) if states_dependencies => graph.second_opinion = Some(edges.collect()),
-            Some(edges) => {
-                for (from, to) in edges {
-                    ids.find(&to)
-                        .into_iter()
-                        .for_each(|index| units[index].deps.push(from.clone()));
+        let ids = Ids::of_units(&units);
+        let mut graph = Self { file, entries, units, ids, separate_edges: None, ids_by_key };
+        let edges = graph.edges();
+        if !units_state_dependencies {
+            for edge in edges {
+                if let Some(waiting) = graph.ids.find(&edge.to) {
+                    graph.units[waiting].deps.push(edge.from);
                 }
             }
-            None => {}
+        } else if !edges.is_empty() {
+            graph.separate_edges = Some(edges.into_iter().collect());
         }
-        for unit in &mut units {
-            let mut seen = BTreeSet::new();
-            let named = unit.deps.iter().map(|name| graph.id(name, &ids));
-            unit.deps = named.filter(|id| seen.insert(id.clone())).collect();
-        }
-        Self { units, ..graph }
+        graph.respell_dependencies();
+        graph
     }
 
     /// The id of the unit that `name` means, or `name` itself if there is none.
-    pub fn id(&self, name: &str, ids: &Ids) -> String {
-        let own = self.slugs.get(name).map(String::as_str);
-        own.or_else(|| ids.find(name).map(|index| ids.spelt(index))).unwrap_or(name).into()
+    pub fn id(&self, name: &str) -> String {
+        if let Some(id) = self.ids_by_key.get(name) {
+            return id.clone();
+        }
+        match self.ids.find(name) {
+            Some(index) => self.ids.spelt(index).into(),
+            None => name.into(),
+        }
     }
 
-    /// The first readable value under one of `keys`, at the top level or among the figures.
+    /// The first readable value under one of `keys`, at the top level or in one of the [`GROUPS`].
     pub fn find<T>(&self, keys: &[&str], read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
-        let groups = GROUPS.iter().filter_map(|name| json::child(self.file, name));
-        std::iter::once(self.file).chain(groups).find_map(|place| json::read(place, keys, &read))
+        find(self.file, keys, read)
+    }
+
+    /// The edges in a list of edges, or in a map from each unit to its dependencies.
+    fn edges(&self) -> Vec<Edge> {
+        let stated = self.find(EDGE_KEYS, |collection| {
+            let edges: Vec<_> = json::entries(collection).into_iter().flat_map(edges_of).collect();
+            if edges.is_empty() { None } else { Some(edges) }
+        });
+        let respell = |edge: Edge| Edge { from: self.id(&edge.from), to: self.id(&edge.to) };
+        stated.into_iter().flatten().map(respell).collect()
+    }
+
+    /// Spells each dependency as its unit spells its id, and drops the repeats.
+    fn respell_dependencies(&mut self) {
+        for index in 0..self.units.len() {
+            let mut seen = BTreeSet::new();
+            let respelt = self.units[index].deps.iter().map(|name| self.id(name));
+            self.units[index].deps = respelt.filter(|id| seen.insert(id.clone())).collect();
+        }
     }
 }
 
-/// An id is copied once for each edge, so one that is far too long is cut.
-fn bounded(id: String) -> String {
+fn find<'a, T>(
+    file: &'a Object,
+    keys: &[&str],
+    read: impl Fn(&'a Value) -> Option<T>,
+) -> Option<T> {
+    let groups = GROUPS.iter().filter_map(|name| json::child(file, name));
+    std::iter::once(file).chain(groups).find_map(|place| json::read(place, keys, &read))
+}
+
+/// A unit's `id` field, else its key in the map, else the text that is the whole entry.
+pub fn unit_id(entry: Entry) -> Option<String> {
+    let stated = entry.value.as_object().and_then(|fields| json::read(fields, &["id"], json::text));
+    stated.or_else(|| entry.key.map(String::from)).or_else(|| json::text(entry.value))
+}
+
+/// An id is copied once for each edge, so one that is too long is cut. It stays one character too
+/// long, so that a strict reader still refuses it.
+fn shorten_id(id: String) -> String {
     if id.chars().count() > MAX_ID_CHARS { clip(&id, MAX_ID_CHARS + 1) } else { id }
 }
 
-fn unit(id: String, fields: &Object) -> Unit {
-    let names = |value: &Value| match value.as_str() {
-        Some(list) => list.split(',').map(|name| name.trim().to_owned()).collect(),
-        None => json::texts(value),
-    };
-    let mut deps: Vec<String> = json::all(fields, DEPENDENCY_KEYS).flat_map(names).collect();
-    deps.retain(|name| !crate::text::Phrase::of(name).is(&["", "none"]));
+fn read_unit(id: String, fields: &Object) -> Unit {
+    const DESCRIPTION: &[&str] = &["label", "title", "description", "desc", "name"];
+    const FILES: &[&str] = &["files", "file", "files_created", "files_modified", "files_owned"];
+    const COMPLEXITY: &[&str] = &["complexity", "estimated_complexity", "size"];
+    const ESTIMATE: &[&str] = &["estimate_minutes", "estimated_minutes", "minutes", "estimate"];
+
+    let mut deps: Vec<_> = json::all(fields, DEPENDENCY_KEYS).flat_map(listed_names).collect();
+    deps.retain(|name| !Phrase::of(name).is(&["", "none"]));
     Unit {
         id,
-        description: json::read(
-            fields,
-            &["label", "title", "description", "desc", "name"],
-            json::text,
-        )
-        .unwrap_or_default(),
-        files: json::all(
-            fields,
-            &["files", "file", "files_created", "files_modified", "files_owned"],
-        )
-        .flat_map(owned)
-        .collect(),
+        description: json::read(fields, DESCRIPTION, json::text).unwrap_or_default(),
+        files: json::all(fields, FILES).flat_map(owned_files).collect(),
         deps,
-        complexity: json::read(fields, &["complexity", "estimated_complexity", "size"], |size| {
-            units::complexity(size.as_str()?)
-        }),
-        minutes: json::read(
-            fields,
-            &["estimate_minutes", "estimated_minutes", "minutes", "estimate"],
-            |time| units::minutes(&json::text(time)?, 1.0),
-        ),
-        verification: json::read(fields, &["verification"], |check| {
-            let field = |name| json::get(check.as_object()?, &[name]);
-            let command = json::text(field("command").unwrap_or(check))?;
-            Some(Verification {
-                command,
-                timeout_seconds: field("timeout_seconds").and_then(json::whole),
-            })
-        }),
+        complexity: json::read(fields, COMPLEXITY, |size| super::complexity(size.as_str()?)),
+        minutes: json::read(fields, ESTIMATE, |time| super::minutes(&json::text(time)?, 1.0)),
+        verification: json::read(fields, &["verification"], read_verification),
         ..Unit::default()
     }
 }
 
-/// A list of files, or lists by operation. A file that is only read is not owned.
-fn owned(files: &Value) -> Vec<String> {
+/// The names in `["A", "B"]` or `"A, B"`.
+fn listed_names(value: &Value) -> Vec<String> {
+    match value.as_str() {
+        Some(list) => list.split(',').map(|name| name.trim().to_owned()).collect(),
+        None => json::texts(value),
+    }
+}
+
+/// Reads a command, or an object with a command and a timeout.
+fn read_verification(value: &Value) -> Option<Verification> {
+    let field = |name| json::get(value.as_object()?, &[name]);
+    Some(Verification {
+        command: json::text(field("command").unwrap_or(value))?,
+        timeout_seconds: field("timeout_seconds").and_then(json::whole),
+    })
+}
+
+/// Reads a list of files, or lists by operation. A file that is only read is not owned.
+fn owned_files(files: &Value) -> Vec<String> {
     let Some(lists) = files.as_object() else { return json::texts(files) };
+    let mut owned: Vec<_> =
+        json::all(lists, &["create", "modify", "delete", "move"]).flat_map(json::texts).collect();
     let moves = json::all(lists, &["move"]).filter_map(Value::as_array).flatten();
-    let ends = moves.filter_map(Value::as_object).flat_map(|ends| json::all(ends, &["from", "to"]));
-    json::all(lists, &["create", "modify", "delete", "move"])
-        .chain(ends)
-        .flat_map(json::texts)
-        .collect()
+    for ends in moves.filter_map(Value::as_object) {
+        owned.extend(json::all(ends, &["from", "to"]).flat_map(json::texts));
+    }
+    owned
 }
 
-/// Reads a list of edges, or a map from each unit to its dependencies.
-fn edges(all: &Value) -> Vec<Edge> {
-    json::entries(all).into_iter().flat_map(edges_of).collect()
+/// The edges that one entry states: a unit with its dependencies, an object, or a pair.
+pub fn edges_of(entry: Entry) -> Vec<Edge> {
+    if let Some(unit) = entry.key {
+        let to = shorten_id(unit.into());
+        let dependencies = json::texts(entry.value).into_iter();
+        return dependencies.map(|from| Edge { from, to: to.clone() }).collect();
+    }
+    if let Some(fields) = entry.value.as_object() {
+        return edges_of_object(fields);
+    }
+    match <[String; 2]>::try_from(chain(entry.value)) {
+        Ok([from, to]) => vec![Edge { from, to }],
+        Err(_) => Vec::new(),
+    }
 }
 
-pub fn edges_of(entry: (Option<&str>, &Value)) -> Vec<Edge> {
+fn edges_of_object(fields: &Object) -> Vec<Edge> {
+    let mut sources = edge_end(fields, &["from", "source"]);
+    let mut targets = edge_end(fields, &["to", "target"]);
+    let kind = json::read(fields, &["type"], Value::as_str);
+    if kind.is_some_and(|kind| json::same_key(kind, "depends_on")) {
+        std::mem::swap(&mut sources, &mut targets);
+    }
+    // Only one end may be a list, since two lists would multiply the number of edges.
+    if sources.len() > 1 && targets.len() > 1 {
+        return Vec::new();
+    }
     let mut edges = Vec::new();
-    match entry {
-        (Some(unit), needs) => {
-            let unit = bounded(unit.into());
-            edges.extend(json::texts(needs).into_iter().map(|from| (from, unit.clone())))
-        }
-        (None, Value::Object(edge)) => {
-            let end = |names: &[&str]| {
-                Vec::from_iter(
-                    json::get(edge, names).into_iter().flat_map(json::texts).map(bounded),
-                )
-            };
-            let (mut from, mut to) = (end(&["from", "source"]), end(&["to", "target"]));
-            if json::read(edge, &["type"], Value::as_str)
-                .is_some_and(|kind| json::same_key(kind, "depends_on"))
-            {
-                std::mem::swap(&mut from, &mut to);
-            }
-            // One end may be a list. Two would multiply.
-            if from.len().min(to.len()) == 1 {
-                edges.extend(
-                    from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone()))),
-                );
-            }
-        }
-        (None, pair) => edges.extend(<[String; 2]>::try_from(chain(pair)).map(Edge::from)),
+    for from in &sources {
+        edges.extend(targets.iter().map(|to| Edge { from: from.clone(), to: to.clone() }));
     }
     edges
+}
+
+fn edge_end(fields: &Object, keys: &[&str]) -> Vec<String> {
+    json::get(fields, keys).into_iter().flat_map(json::texts).map(shorten_id).collect()
 }
 
 /// The names in `["A", "B"]` or `"A → B"`.

@@ -3,9 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::text::{split_at_digit, starts_with_digit};
+use planlog_workflow::Unit;
 
-/// Longer text is a description, not an id.
+use crate::text::{split_at_digit, split_while, starts_with_digit};
+
+/// The most characters of an id. Longer text is a description.
 pub const MAX_ID_CHARS: usize = 64;
 
 /// Prefixes that only say "unit", so that `W1`, `WU1` and `1` can name the same one.
@@ -14,12 +16,14 @@ const UNIT_WORDS: &[&str] = &["", "w", "wu", "wus", "unit", "units", "workunit",
 /// Positions by spelling. `None` marks a spelling that several units share.
 type Lookup = HashMap<String, Option<usize>>;
 
-pub struct Ids<'a> {
-    spelt: Vec<&'a str>,
-    exact: HashMap<&'a str, usize>,
+/// The ids of a document's units. A unit is known by its position in the list that was given.
+pub struct Ids {
+    /// Each id as its unit spells it.
+    spellings: Vec<String>,
+    exact: HashMap<String, usize>,
     by_key: Lookup,
     by_number: Lookup,
-    /// Any prefix will do, if the number fits one unit.
+    /// Any short prefix will do, if the number fits one unit.
     any_prefix: bool,
     /// The units in numeric order, which only ranges need.
     sorted: OnceCell<Vec<(Rank, usize)>>,
@@ -28,31 +32,38 @@ pub struct Ids<'a> {
 /// An id as alternating text and numbers, so that `W2` sorts before `W10`.
 pub type Rank = Vec<(String, Option<u64>)>;
 
-impl<'a> Ids<'a> {
-    pub fn new(ids: impl IntoIterator<Item = &'a str>) -> Self {
-        let spelt: Vec<_> = ids.into_iter().collect();
-        let (mut exact, mut by_key, mut by_number) = (HashMap::new(), Lookup::new(), Lookup::new());
-        for (index, id) in spelt.iter().enumerate() {
-            exact.entry(*id).or_insert(index);
+impl Ids {
+    pub fn new<'a>(ids: impl IntoIterator<Item = &'a str>) -> Self {
+        let spellings: Vec<String> = ids.into_iter().map(String::from).collect();
+        let mut exact = HashMap::new();
+        let mut by_key = Lookup::new();
+        let mut by_number = Lookup::new();
+        for (index, id) in spellings.iter().enumerate() {
+            exact.entry(id.clone()).or_insert(index);
             let key = key(id);
             let number = split_at_digit(&key).1.to_owned();
             by_number.entry(number).and_modify(|slot| *slot = None).or_insert(Some(index));
             by_key.entry(key).and_modify(|slot| *slot = None).or_insert(Some(index));
         }
         by_number.remove("");
-        Self { spelt, exact, by_key, by_number, any_prefix: false, sorted: OnceCell::new() }
+        Self { spellings, exact, by_key, by_number, any_prefix: false, sorted: OnceCell::new() }
     }
 
-    /// For a document that calls one task both `T3` and `TASK-003`.
-    pub fn by_number_alone(self) -> Self {
+    pub fn of_units(units: &[Unit]) -> Self {
+        Self::new(units.iter().map(|unit| unit.id.as_str()))
+    }
+
+    /// Lets the number alone decide, for a document that calls one task both `T3` and `TASK-003`.
+    pub fn with_any_prefix(self) -> Self {
         Self { any_prefix: true, ..self }
     }
 
-    pub fn spelt(&self, index: usize) -> &'a str {
-        self.spelt[index]
+    /// The id of the unit at `index`, as that unit spells it.
+    pub fn spelt(&self, index: usize) -> &str {
+        &self.spellings[index]
     }
 
-    /// The one unit that `text` can mean.
+    /// The position of the one unit that `text` can mean.
     pub fn find(&self, text: &str) -> Option<usize> {
         if let Some(&index) = self.exact.get(text) {
             return Some(index);
@@ -61,28 +72,33 @@ impl<'a> Ids<'a> {
             return None;
         }
         let wanted = key(text);
+        if wanted.is_empty() {
+            return None;
+        }
         if let Some(&found) = self.by_key.get(&wanted) {
-            return found.filter(|_| !wanted.is_empty());
+            return found;
         }
         let (prefix, number) = split_at_digit(&wanted);
         let index = (*self.by_number.get(number)?)?;
-        let generic = |prefix| UNIT_WORDS.contains(&prefix);
-        let own = key(self.spelt[index]);
-        let is_prefix =
-            self.any_prefix && prefix.len() <= 6 && prefix.chars().all(char::is_alphabetic);
-        (prefix.is_empty() || is_prefix || (generic(prefix) && generic(split_at_digit(&own).0)))
-            .then_some(index)
+        let own_key = key(&self.spellings[index]);
+        let (own_prefix, _) = split_at_digit(&own_key);
+        let is_short_word = prefix.len() <= 6 && prefix.chars().all(char::is_alphabetic);
+        let prefix_fits = prefix.is_empty()
+            || (self.any_prefix && is_short_word)
+            || (UNIT_WORDS.contains(&prefix) && UNIT_WORDS.contains(&own_prefix));
+        prefix_fits.then_some(index)
     }
 
     /// The units from `first` to `last`: by number where they share a prefix, since rows may be
-    /// out of order, and otherwise as listed. It is empty if the range runs backwards.
+    /// out of order, and otherwise as listed. There are none if the range runs backwards.
     pub fn between(&self, first: usize, last: usize) -> Vec<usize> {
-        let (from, to) = (rank(self.spelt[first]), rank(self.spelt[last]));
+        let from = rank(&self.spellings[first]);
+        let to = rank(&self.spellings[last]);
         if from.first().map(|part| &part.0) != to.first().map(|part| &part.0) {
             return (first..=last).collect();
         }
         let sorted = self.sorted.get_or_init(|| {
-            let mut sorted: Vec<_> = self.spelt.iter().map(|id| rank(id)).zip(0..).collect();
+            let mut sorted: Vec<_> = self.spellings.iter().map(|id| rank(id)).zip(0..).collect();
             sorted.sort();
             sorted
         });
@@ -102,7 +118,8 @@ pub fn well_formed(text: &str) -> bool {
         && text.chars().all(allowed)
 }
 
-/// Drops letter case, leading zeros and separators, except the ones that tell `1.1` from `11`.
+/// An id without letter case, leading zeros and separators. A separator between two digits stays,
+/// since it tells `1.1` from `11`.
 fn key(id: &str) -> String {
     let mut key = String::new();
     for (index, c) in id.char_indices() {
@@ -120,13 +137,16 @@ fn key(id: &str) -> String {
     key
 }
 
+/// The key by which ids sort in numeric order.
 pub fn rank(id: &str) -> Rank {
-    let (key, mut rank) = (key(id), Rank::new());
+    let key = key(id);
+    let mut rank = Rank::new();
     let mut rest = key.as_str();
     while !rest.is_empty() {
         let (text, tail) = split_at_digit(rest);
-        rest = tail.trim_start_matches(|c: char| c.is_ascii_digit());
-        rank.push((text.into(), tail[..tail.len() - rest.len()].parse().ok()));
+        let (digits, after_digits) = split_while(tail, |c| c.is_ascii_digit());
+        rank.push((text.into(), digits.parse().ok()));
+        rest = after_digits;
     }
     rank
 }

@@ -1,103 +1,120 @@
-//! The nodes and arrows of a Mermaid flowchart. A line that is not understood is an error.
+//! Reads the nodes and arrows of a Mermaid flowchart. A line that is not understood is an error.
 
 use std::collections::HashMap;
 
 use planlog_workflow::clip;
 
-use crate::text::{Phrase, lines_at};
-use crate::units::Problem;
+use super::Problem;
+use crate::text::{Phrase, lines_at, offset_in};
 
+/// The first words of lines that draw no node and no arrow.
 const KEYWORDS: &[&str] =
     &["subgraph", "end", "style", "classdef", "class", "linkstyle", "click", "direction"];
 /// `A & B --> C & D` multiplies, so the number of arrows is bounded apart from the text's size.
-const MAX_EDGES: usize = 2_000_000;
+const MAX_ARROWS: usize = 2_000_000;
 
+/// A flowchart whose nodes are in the order of their first mention.
 #[derive(Default)]
 pub struct Chart<'a> {
     pub nodes: Vec<Node<'a>>,
-    /// Positions in `nodes`, the prerequisite first.
-    pub edges: Vec<(usize, usize)>,
-    by_key: HashMap<&'a str, usize>,
+    pub arrows: Vec<Arrow>,
+    positions_by_key: HashMap<&'a str, usize>,
 }
 
+/// A node, which is written `KEY` or `KEY[label]`.
 pub struct Node<'a> {
     pub key: &'a str,
+    /// Empty if the node has none.
     pub label: &'a str,
+    /// The byte offset in the document of the line that first mentions the node.
     pub start: usize,
 }
 
+/// An arrow between two positions in [`Chart::nodes`]. The node `to` waits for the node `from`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+}
+
 impl<'a> Chart<'a> {
-    /// `None` if the code block, which is a part of `text`, is not a flowchart.
+    /// `None` if the code block, which is a slice of `text`, is not a flowchart.
     pub fn read(text: &str, code: &'a str) -> Option<Result<Self, Problem>> {
-        let base = crate::text::offset_in(text, code);
+        let base = offset_in(text, code);
         let lines = lines_at(code).map(|(at, line)| (base + at, line.trim()));
         let mut lines = lines.filter(|(_, line)| {
             !line.is_empty() && !["```", "~~~", "%%"].iter().any(|mark| line.starts_with(mark))
         });
-        let (start, first) = lines.next()?;
-        if !Phrase::of(first).starts(&["graph", "flowchart"]) {
+        let (start, header) = lines.next()?;
+        if !Phrase::of(header).starts(&["graph", "flowchart"]) {
             return None;
         }
-        let (mut chart, mut groups) = (Self::default(), Vec::new());
-        for (at, line) in
-            first.split_once(';').map(|(_, rest)| (start, rest)).into_iter().chain(lines)
-        {
+        let after_header = header.split_once(';').map(|(_, rest)| (start, rest));
+        Some(Self::from_lines(after_header.into_iter().chain(lines)))
+    }
+
+    fn from_lines(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Self, Problem> {
+        let mut chart = Self::default();
+        let mut subgraphs = Vec::new();
+        for (at, line) in lines {
             let mut words = line.split(|c: char| c.is_whitespace() || "[;".contains(c));
             let keyword = words.next().unwrap_or("").to_lowercase();
-            groups.extend(words.next().filter(|_| keyword == "subgraph"));
-            if !KEYWORDS.contains(&keyword.as_str()) && chart.statements(line, at).is_none() {
+            if keyword == "subgraph" {
+                subgraphs.extend(words.next());
+            }
+            if !KEYWORDS.contains(&keyword.as_str()) && chart.read_line(line, at).is_none() {
                 let message = format!(
                     "cannot read `{}` in the dependency graph; write each arrow as `A --> B`",
                     clip(line, 60)
                 );
-                return Some(Err(Problem { at, message }));
+                return Err(Problem { at, message });
             }
         }
-        if let Some(node) = groups.iter().find_map(|key| chart.by_key.get(key)) {
-            let Node { key, start, .. } = chart.nodes[*node];
+        if let Some(&index) = subgraphs.iter().find_map(|key| chart.positions_by_key.get(key)) {
+            let Node { key, start, .. } = chart.nodes[index];
             let message = format!("{key} is a subgraph; draw the arrows between its tasks");
-            return Some(Err(Problem { at: start, message }));
+            return Err(Problem { at: start, message });
         }
-        Some(Ok(chart))
+        Ok(chart)
     }
 
-    fn statements(&mut self, line: &'a str, at: usize) -> Option<()> {
-        let (mut rest, mut before) = (line.trim(), Vec::new());
-        while !rest.is_empty() && !rest.starts_with("%%") {
-            let mut group = vec![self.node(&mut rest, at)?];
+    /// Adds the nodes and arrows of a line such as `A --> B & C; D`. `None` if it cannot be read.
+    fn read_line(&mut self, line: &'a str, at: usize) -> Option<()> {
+        let mut rest = line.trim();
+        // The nodes from which an arrow leads to whatever comes next.
+        let mut sources = Vec::new();
+        while !is_line_end(rest) {
+            let mut group = vec![self.take_node(&mut rest, at)?];
             while let Some(more) = rest.strip_prefix('&') {
                 rest = more.trim_start();
-                group.push(self.node(&mut rest, at)?);
+                group.push(self.take_node(&mut rest, at)?);
             }
-            if self.edges.len() + before.len() * group.len() > MAX_EDGES {
+            if self.arrows.len() + sources.len() * group.len() > MAX_ARROWS {
                 return None;
             }
-            self.edges.extend(before.iter().flat_map(|&a| group.iter().map(move |&b| (a, b))));
-            (before, rest) = match rest.strip_prefix(';') {
-                None if !rest.is_empty() && !rest.starts_with("%%") => (group, after_arrow(rest)?),
-                next => (Vec::new(), next.unwrap_or("").trim_start()),
-            };
+            for from in sources.drain(..) {
+                self.arrows.extend(group.iter().map(|&to| Arrow { from, to }));
+            }
+            if let Some(next_statement) = rest.strip_prefix(';') {
+                rest = next_statement.trim_start();
+            } else if !is_line_end(rest) {
+                rest = after_arrow(rest)?;
+                sources = group;
+            }
         }
-        before.is_empty().then_some(())
+        let ends_in_arrow = !sources.is_empty();
+        if ends_in_arrow { None } else { Some(()) }
     }
 
-    /// Takes `KEY` or `KEY[label]`, in any of its shapes, off the front of `rest`.
-    fn node(&mut self, rest: &mut &'a str, start: usize) -> Option<usize> {
-        let ends = |&(at, c): &(usize, char)| {
-            let joins = matches!(c, '-' | '.') && rest[at + 1..].starts_with(char::is_alphanumeric);
-            !c.is_alphanumeric() && c != '_' && !joins
-        };
-        let (key, mut tail) =
-            rest.split_at(rest.char_indices().find(ends).map_or(rest.len(), |it| it.0));
+    /// Takes a node, in any of its shapes, off the front of `rest`, and returns its position.
+    fn take_node(&mut self, rest: &mut &'a str, start: usize) -> Option<usize> {
+        let (key, mut tail) = rest.split_at(key_len(rest));
+        if key.is_empty() {
+            return None;
+        }
         let mut label = "";
         if tail.starts_with(['[', '(', '{']) {
-            let (mut depth, mut quoted) = (0, false);
-            let end = tail.find(|c| {
-                quoted ^= c == '"';
-                depth += i32::from(!quoted)
-                    * (i32::from("[({".contains(c)) - i32::from("])}".contains(c)));
-                depth == 0
-            })?;
+            let end = closing_bracket(tail)?;
             label = tail[1..end].trim_start_matches(['[', '(', '{']).trim().trim_matches('"');
             tail = &tail[end + 1..];
         }
@@ -105,22 +122,59 @@ impl<'a> Chart<'a> {
             tail = class.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
         }
         *rest = tail.trim_start();
-        let index = *self.by_key.entry(key).or_insert(self.nodes.len());
+
+        let index = *self.positions_by_key.entry(key).or_insert(self.nodes.len());
         match self.nodes.get_mut(index) {
             Some(node) if node.label.is_empty() => node.label = label,
             Some(_) => {}
             None => self.nodes.push(Node { key, label, start }),
         }
-        (!key.is_empty()).then_some(index)
+        Some(index)
     }
+}
+
+/// Whether nothing but perhaps a comment is left of a line.
+fn is_line_end(rest: &str) -> bool {
+    rest.is_empty() || rest.starts_with("%%")
+}
+
+/// The length of the key that `text` begins with. A hyphen or a dot before a letter or digit is part
+/// of the key, and any other may begin an arrow.
+fn key_len(text: &str) -> usize {
+    for (at, c) in text.char_indices() {
+        let joins = matches!(c, '-' | '.') && text[at + 1..].starts_with(char::is_alphanumeric);
+        if !c.is_alphanumeric() && c != '_' && !joins {
+            return at;
+        }
+    }
+    text.len()
+}
+
+/// Where the bracket that `text` begins with is closed. Brackets in quotes do not count.
+fn closing_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    let mut is_quoted = false;
+    for (at, c) in text.char_indices() {
+        match c {
+            '"' => is_quoted = !is_quoted,
+            '[' | '(' | '{' if !is_quoted => depth += 1,
+            ']' | ')' | '}' if !is_quoted => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(at);
+        }
+    }
+    None
 }
 
 /// What follows `-->`, `-.->`, `==>`, `-- text -->` or `-->|text|`.
 fn after_arrow(text: &str) -> Option<&str> {
     let (shaft, rest) = text.split_once('>')?;
     let opens = ["--", "-.", "=="].iter().any(|mark| shaft.starts_with(mark));
-    let is_captioned = shaft.starts_with("---") && shaft.contains(char::is_alphanumeric);
-    if !opens || is_captioned || !shaft.ends_with(['-', '=']) {
+    // `--- text` is a line with no direction, whatever arrow may follow it.
+    let is_captioned_line = shaft.starts_with("---") && shaft.contains(char::is_alphanumeric);
+    if !opens || is_captioned_line || !shaft.ends_with(['-', '=']) {
         return None;
     }
     match rest.trim_start().strip_prefix('|') {
@@ -131,16 +185,11 @@ fn after_arrow(text: &str) -> Option<&str> {
 
 impl Node<'_> {
     /// The id and the title in a label such as `TASK-001: Writer`.
-    pub fn titled(&self) -> (&str, &str) {
+    pub fn id_and_title(&self) -> (&str, &str) {
         let ends = |c: char| c.is_whitespace() || ":<".contains(c);
         let (id, title) = self.label.split_once(ends).unwrap_or((self.label, ""));
-        (
-            id,
-            title
-                .trim_start_matches(':')
-                .trim_start_matches("br/>")
-                .trim_start_matches("br>")
-                .trim(),
-        )
+        let title = title.trim_start_matches(':');
+        let title = title.trim_start_matches("br/>").trim_start_matches("br>");
+        (id, title.trim())
     }
 }

@@ -1,4 +1,7 @@
-//! Work units, whatever kind of document lists them.
+//! The parts of reading work units that every kind of document shares.
+//!
+//! A reader collects a [`Draft`] for each unit. [`link`] then turns the dependencies, as they were
+//! written, into the ids of units.
 
 mod dependencies;
 mod fields;
@@ -10,46 +13,117 @@ use std::collections::BTreeSet;
 
 use planlog_workflow::{Placement, Unit, clip};
 
-pub use fields::{Field, check, complexity, files, minutes};
+pub use fields::{
+    Field, MINUTES_PER_DAY, MINUTES_PER_HOUR, complexity, files, minutes, verification,
+};
 pub use ids::{Ids, MAX_ID_CHARS, rank};
 
-use dependencies::Wanted;
+use crate::text::has_digit;
+use dependencies::Dependencies;
 
 /// The most dependencies that ranges and `All` may stand for in one document. A plan of the
 /// largest size fits even if each unit waits for all before it.
 const MAX_EXPANSION: usize = 2_000_000;
 
+/// The units that a reader found. Every position in it is a byte offset in the document.
+#[derive(Default)]
+pub struct Listing {
+    pub units: Vec<Unit>,
+    /// Where each unit begins.
+    pub starts: Vec<usize>,
+    /// Until the listing becomes a `Work`, the `line` of a placement holds an offset too.
+    pub placements: Vec<Placement>,
+}
+
+/// Why a document gives no units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flaw {
+    /// The line, counted from 1. It is absent if no one line is at fault.
+    pub line: Option<usize>,
+    /// What is wrong, and usually how to mend it. The message does not repeat the line.
+    pub message: String,
+}
+
+/// Why units cannot be read. It becomes a [`Flaw`] once its line has been worked out.
+#[derive(Debug)]
+pub struct Problem {
+    /// The byte offset in the document.
+    pub at: usize,
+    pub message: String,
+}
+
 /// A unit whose dependencies are still as they were written.
 #[derive(Debug, Default)]
 pub struct Draft {
     pub unit: Unit,
-    /// Where it begins in the document.
+    /// The byte offset at which the unit begins in the document.
     pub start: usize,
-    /// Each statement of its dependencies, with its offset.
-    pub needs: Vec<(usize, String)>,
-    /// Each statement of the units that wait for it.
-    pub blocks: Vec<(usize, String)>,
+    /// What the document says that this unit waits for.
+    pub needs: Vec<Statement>,
+    /// What the document says waits for this unit.
+    pub blocks: Vec<Statement>,
+}
+
+/// Text that names units, such as `W1, W3-W5` or `None`.
+#[derive(Debug)]
+pub struct Statement {
+    /// The byte offset in the document at which to report a problem with the text.
+    pub at: usize,
+    pub text: String,
 }
 
 impl Draft {
+    /// A draft that has only an id and a description so far.
+    pub fn new(id: String, description: String, start: usize) -> Self {
+        Self { unit: Unit { id, description, ..Unit::default() }, start, ..Self::default() }
+    }
+
+    /// The ids of `drafts`, for finding a draft's position.
+    pub fn ids(drafts: &[Self]) -> Ids {
+        Ids::new(drafts.iter().map(|draft| draft.unit.id.as_str()))
+    }
+
+    /// Takes in a field that stands at the offset `at`. Files and statements add up; of any other
+    /// field, the first readable value counts.
     pub fn set(&mut self, field: Field, at: usize, value: &str) {
         let unit = &mut self.unit;
         match field {
             Field::Files => unit.files.extend(files(value)),
-            Field::Dependencies => self.needs.push((at, value.into())),
-            Field::Blocks => self.blocks.push((at, value.into())),
+            Field::Dependencies => self.needs.push(Statement { at, text: value.into() }),
+            Field::Blocks => self.blocks.push(Statement { at, text: value.into() }),
             Field::Complexity => unit.complexity = unit.complexity.or(complexity(value)),
             Field::Estimate => unit.minutes = unit.minutes.or(minutes(value, 1.0)),
-            Field::Check => unit.verification = unit.verification.take().or(check(value)),
+            Field::Check => unit.verification = unit.verification.take().or(verification(value)),
         }
     }
 }
 
-/// What is wrong, and at which offset in the document.
-#[derive(Debug)]
-pub struct Problem {
-    pub at: usize,
-    pub message: String,
+/// Turns the written dependencies into the units' own ids.
+pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
+    let ids = Draft::ids(&drafts);
+    let mut budget = ExpansionBudget(MAX_EXPANSION);
+    let mut by_unit = Vec::with_capacity(drafts.len());
+    for (index, draft) in drafts.iter().enumerate() {
+        let dependencies = read_needs(draft, index, &ids)?;
+        budget.spend(dependencies.expanded, draft)?;
+        by_unit.push(dependencies);
+    }
+    add_blocked(&mut by_unit, &drafts, &ids, &mut budget)?;
+    expand_all(&mut by_unit, &drafts, &mut budget)?;
+
+    let deps: Vec<_> = by_unit.into_iter().map(|found| found.into_ids(&ids)).collect();
+    Ok(drafts.into_iter().zip(deps).map(|(draft, deps)| Unit { deps, ..draft.unit }).collect())
+}
+
+/// The positions of the units that `text` names. `None` if the text cannot be read, names an
+/// unknown unit, or says `All`.
+pub fn named(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
+    let mut found = Dependencies::default();
+    found.read(text, None, ids).ok()?;
+    if found.says_all || !found.unknown.is_empty() {
+        return None;
+    }
+    Some(found.known.into_iter().collect())
 }
 
 /// Refuses an id that is longer than [`MAX_ID_CHARS`], for the unit that begins at `at`.
@@ -61,117 +135,105 @@ pub fn check_id(id: &str, at: usize) -> Result<(), Problem> {
     Err(Problem { at, message })
 }
 
-/// Turns the written dependencies into the units' own ids.
-pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
-    let ids = Ids::new(drafts.iter().map(|draft| draft.unit.id.as_str()));
-    let mut budget = MAX_EXPANSION;
-    let mut all_wanted = Vec::with_capacity(drafts.len());
-    for (index, draft) in drafts.iter().enumerate() {
-        let mut wanted = Wanted::default();
-        for (at, text) in &draft.needs {
-            wanted.read(text, index, &ids).map_err(|why| {
-                let (id, text) = (&draft.unit.id, clip(text, 80));
-                let message = format!("cannot read the dependencies of {id}, `{text}`: {why}");
-                Problem { at: *at, message }
-            })?;
+fn read_needs(draft: &Draft, index: usize, ids: &Ids) -> Result<Dependencies, Problem> {
+    let mut dependencies = Dependencies::default();
+    for Statement { at, text } in &draft.needs {
+        if let Err(why) = dependencies.read(text, Some(index), ids) {
+            let id = &draft.unit.id;
+            let text = clip(text, 80);
+            let message = format!("cannot read the dependencies of {id}, `{text}`: {why}");
+            return Err(Problem { at: *at, message });
         }
-        spend(&mut budget, wanted.expanded, draft)?;
-        all_wanted.push(wanted);
     }
-    add_blocked(&mut all_wanted, &drafts, &ids, &mut budget)?;
-    expand_all(&mut all_wanted, &drafts, &mut budget)?;
-
-    let deps: Vec<_> = all_wanted.into_iter().map(|wanted| wanted.into_ids(&ids)).collect();
-    Ok(drafts.into_iter().zip(deps).map(|(draft, deps)| Unit { deps, ..draft.unit }).collect())
-}
-
-/// The positions of the units that a statement of dependencies names, if it can be read.
-pub fn named(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
-    let mut wanted = Wanted::default();
-    wanted.read(text, usize::MAX, ids).ok()?;
-    (wanted.unknown.is_empty() && !wanted.all).then(|| wanted.known.into_iter().collect())
+    Ok(dependencies)
 }
 
 /// Turns each `Blocks: W3` into a dependency of W3.
 fn add_blocked(
-    all: &mut [Wanted],
+    by_unit: &mut [Dependencies],
     drafts: &[Draft],
     ids: &Ids,
-    budget: &mut usize,
+    budget: &mut ExpansionBudget,
 ) -> Result<(), Problem> {
     for (index, draft) in drafts.iter().enumerate() {
-        for (at, text) in &draft.blocks {
-            let mut blocked = Wanted::default();
-            let why = match blocked.read(text, index, ids) {
-                // With no number it is about something else, such as what a hook blocks.
-                Err(_) if !crate::text::has_digit(text) => continue,
+        for Statement { at, text } in &draft.blocks {
+            let mut blocked = Dependencies::default();
+            let fault = match blocked.read(text, Some(index), ids) {
+                // Text with no number is about something else, such as what a hook blocks.
+                Err(_) if !has_digit(text) => continue,
                 Err(why) => Some(why),
                 Ok(()) => blocked.unknown.first().map(|id| format!("{id} is not a work unit")),
             };
-            if let Some(why) = why {
-                let (id, text) = (&draft.unit.id, clip(text, 80));
-                let message = format!("cannot read what {id} blocks, `{text}`: {why}");
+            if let Some(why) = fault {
+                let id = &draft.unit.id;
+                let message = format!("cannot read what {id} blocks, `{}`: {why}", clip(text, 80));
                 return Err(Problem { at: *at, message });
             }
-            if blocked.all {
+            if blocked.says_all {
                 blocked.known.extend(index + 1..drafts.len());
             }
-            spend(budget, blocked.known.len(), draft)?;
-            blocked.known.into_iter().for_each(|waiting| all[waiting].known.push(index));
-        }
-    }
-    Ok(())
-}
-
-/// `All` is every unit that does not itself wait for this one. Of two that say it, the later
-/// waits for the earlier.
-fn expand_all(wanted: &mut [Wanted], drafts: &[Draft], budget: &mut usize) -> Result<(), Problem> {
-    let closers: Vec<usize> = (0..wanted.len()).filter(|&index| wanted[index].all).collect();
-    if closers.is_empty() {
-        return Ok(());
-    }
-    let mut dependents = vec![Vec::new(); wanted.len()];
-    for (index, wanted) in wanted.iter().enumerate() {
-        wanted.known.iter().for_each(|&dependency| dependents[dependency].push(index));
-    }
-    let mut waits = vec![false; wanted.len()];
-    for &closer in closers.iter().rev() {
-        let mut queue = vec![closer];
-        while let Some(index) = queue.pop() {
-            if !std::mem::replace(&mut waits[index], true) {
-                queue.extend(&dependents[index]);
+            budget.spend(blocked.known.len(), draft)?;
+            for waiting in blocked.known {
+                by_unit[waiting].known.push(index);
             }
         }
-        let before = wanted[closer].known.len();
-        wanted[closer].known.extend((0..waits.len()).filter(|&index| !waits[index]));
-        spend(budget, (wanted[closer].known.len() - before).max(waits.len() / 2), &drafts[closer])?;
     }
     Ok(())
 }
 
-fn spend(budget: &mut usize, amount: usize, draft: &Draft) -> Result<(), Problem> {
-    *budget = budget.checked_sub(amount).ok_or_else(|| Problem {
-        at: draft.start,
-        message: format!(
-            "ranges and `All` stand for more than {MAX_EXPANSION} dependencies at {}; \
-             list only each unit's direct dependencies",
-            draft.unit.id
-        ),
-    })?;
+/// Replaces `All` by every unit that does not itself wait for the unit that says so. Of two units
+/// that say `All`, the later waits for the earlier.
+fn expand_all(
+    by_unit: &mut [Dependencies],
+    drafts: &[Draft],
+    budget: &mut ExpansionBudget,
+) -> Result<(), Problem> {
+    if !by_unit.iter().any(|dependencies| dependencies.says_all) {
+        return Ok(());
+    }
+    let unit_count = by_unit.len();
+    let mut dependents = vec![Vec::new(); unit_count];
+    for (index, dependencies) in by_unit.iter().enumerate() {
+        for &dependency in &dependencies.known {
+            dependents[dependency].push(index);
+        }
+    }
+    // The marks are kept from one unit to the next, which is what orders two that say `All`.
+    let mut comes_later = vec![false; unit_count];
+    for (index, dependencies) in by_unit.iter_mut().enumerate().rev() {
+        if !dependencies.says_all {
+            continue;
+        }
+        let mut to_mark = vec![index];
+        while let Some(unit) = to_mark.pop() {
+            if !comes_later[unit] {
+                comes_later[unit] = true;
+                to_mark.extend(&dependents[unit]);
+            }
+        }
+        let before = dependencies.known.len();
+        dependencies.known.extend((0..unit_count).filter(|&unit| !comes_later[unit]));
+        let added = dependencies.known.len() - before;
+        // Looking at every unit takes time even where few are added.
+        budget.spend(added.max(unit_count / 2), &drafts[index])?;
+    }
     Ok(())
 }
 
-/// Why a document gives no units.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Flaw {
-    pub line: Option<usize>,
-    pub message: String,
-}
+/// How many more dependencies ranges and `All` may stand for.
+struct ExpansionBudget(usize);
 
-/// What a reader found, with offsets in place of lines.
-#[derive(Default)]
-pub struct Listing {
-    pub units: Vec<Unit>,
-    pub starts: Vec<usize>,
-    pub placements: Vec<Placement>,
+impl ExpansionBudget {
+    fn spend(&mut self, amount: usize, draft: &Draft) -> Result<(), Problem> {
+        if amount > self.0 {
+            let message = format!(
+                "ranges and `All` stand for more than {MAX_EXPANSION} dependencies at {}; \
+                 list only each unit's direct dependencies",
+                draft.unit.id
+            );
+            return Err(Problem { at: draft.start, message });
+        }
+        self.0 -= amount;
+        Ok(())
+    }
 }

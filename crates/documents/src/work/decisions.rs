@@ -1,9 +1,9 @@
-//! The choices that a design or a delegation plan records.
+//! Reads the choices that a design or a delegation plan records.
 
 use planlog_workflow::{Choice, clip};
 
 use crate::markdown::outline::Outline;
-use crate::markdown::{self, Block, Line, Prose, Table};
+use crate::markdown::{self, Block, Line, Marker, Prose, Table};
 use crate::text::{Phrase, starts_with_digit};
 
 const TITLES: &[&str] = &[
@@ -15,12 +15,14 @@ const TITLES: &[&str] = &[
 ];
 const MAX_TOPIC_CHARS: usize = 120;
 
+/// The part of a decision that a label or a column introduces.
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     Chosen,
     Reason,
     Options,
     Rejected,
+    /// This part is recognised only so that it ends the part before it.
     Background,
 }
 
@@ -35,173 +37,231 @@ const LABELS: &[(Part, &[&str])] = &[
     ),
 ];
 
-/// A design's Key Decisions, or a delegation plan's Conflict Resolutions or Decisions.
+/// The choices under a design's Key Decisions, or a delegation plan's Conflict Resolutions or
+/// Decisions.
 pub fn read_decisions(text: &str) -> Vec<Choice> {
     let outline = Outline::of(text);
     let mut reader = Reader::default();
     for section in outline.sections(|title| title.starts(TITLES) || title.is(&["decisions"])) {
         for (index, block) in markdown::parse(outline.source(section)).iter().enumerate() {
             match block {
+                // The section's own heading may name a topic: `Conflict Resolution: Units`.
                 Block::Heading(heading) if index == 0 => {
-                    reader.open(heading.text.split_once(':').map_or("", |(_, topic)| topic), true);
+                    let topic = heading.text.split_once(':').map_or("", |(_, topic)| topic);
+                    reader.begin_under_heading(topic);
                 }
-                Block::Heading(heading) => reader.open(&heading.text, true),
-                Block::Prose(prose) => reader.prose(prose),
-                Block::Table(table) => reader.done.extend(rows(table)),
+                Block::Heading(heading) => reader.begin_under_heading(&heading.text),
+                Block::Prose(prose) => reader.read_prose(prose),
+                Block::Table(table) => reader.finished.extend(table_choices(table)),
                 Block::Code(_) => {}
             }
         }
     }
-    reader.open("", false);
-    reader.done
+    reader.finish_current();
+    reader.finished
 }
 
 #[derive(Default)]
 struct Reader {
-    done: Vec<Choice>,
+    finished: Vec<Choice>,
+    current: Draft,
+}
+
+/// The decision that is being read.
+#[derive(Default)]
+struct Draft {
     choice: Choice,
     options: Vec<String>,
-    /// The topic is a heading, so that bold text below it opens no other.
-    headed: bool,
-    /// What the last label was, which any list below it continues.
-    part: Option<Part>,
+    /// The topic is a heading, so bold text below it begins no other decision.
+    has_heading: bool,
+    /// The part that the last label introduced, which any list below that label continues.
+    open_part: Option<Part>,
 }
 
 impl Reader {
-    /// Ends the current decision, which counts only if something was chosen.
-    fn open(&mut self, title: &str, headed: bool) {
-        let (mut choice, options) =
-            (std::mem::take(&mut self.choice), std::mem::take(&mut self.options));
-        if self.headed && choice.chosen.is_empty() && !choice.reason.is_empty() {
-            choice.chosen = choice.topic.clone();
+    fn finish_current(&mut self) {
+        self.finished.extend(std::mem::take(&mut self.current).into_choice());
+    }
+
+    fn begin(&mut self, title: &str) {
+        self.finish_current();
+        self.current.choice.topic = topic(title);
+    }
+
+    fn begin_under_heading(&mut self, title: &str) {
+        self.begin(title);
+        self.current.has_heading = !title.is_empty();
+    }
+
+    fn read_prose(&mut self, prose: &Prose) {
+        for lines in prose.lines.chunk_by(|_, next| labelled_part(next).is_none()) {
+            self.read_passage(prose, &lines[0], markdown::join(lines));
         }
-        if !choice.chosen.is_empty() {
-            if let Some(taken) = taken(&choice.chosen, &options) {
-                if Phrase::of(&choice.chosen).words().count() == 2
-                    && Phrase::of(&choice.chosen).starts(&["option"])
-                {
-                    choice.chosen = format!("{}: {}", choice.chosen, options[taken]);
+    }
+
+    /// Reads `text`, which is the line `first` of `prose` with the unlabelled lines after it.
+    fn read_passage(&mut self, prose: &Prose, first: &Line, text: String) {
+        let value = markdown::labelled(&text).map_or("", |(_, value)| value);
+        if let Some(part) = labelled_part(first) {
+            self.current.add(part, value);
+            return;
+        }
+        let is_item = prose.marker.is_some();
+        let current = &mut self.current;
+        let may_begin = !current.has_heading
+            && prose.depth <= 1
+            && (!is_item || current.choice.topic.is_empty() || current.open_part.is_some());
+        let is_bold_title = may_begin && first.bold;
+        if is_item
+            && !(is_bold_title && prose.marker == Some(Marker::Bullet))
+            && let Some(part) = current.part_awaiting_items()
+        {
+            current.add(part, &text);
+        } else if is_bold_title {
+            // Much text after a colon is the decision's body, and no part of its title.
+            match first.text.split_once(": ") {
+                Some((title, body)) if body.len() > 80 => {
+                    self.begin(title);
+                    self.current.find_outcome(value);
                 }
-                let others = options.into_iter().enumerate().filter(|(at, _)| *at != taken);
-                choice.rejected.extend(others.map(|(_, option)| option));
+                _ => {
+                    self.begin(&first.text);
+                    self.current.find_outcome(&text[first.text.len()..]);
+                }
             }
-            if choice.topic.is_empty() {
-                choice.topic = topic(&choice.chosen);
-            }
-            self.done.push(choice);
-        }
-        self.choice.topic = topic(title);
-        (self.headed, self.part) = (headed && !title.is_empty(), None);
-    }
-
-    fn prose(&mut self, prose: &Prose) {
-        let label = |line: &Line| {
-            let (name, _) = markdown::labelled(&line.text)?;
-            name.pick(LABELS).filter(|_| name.words().count() <= 4)
-        };
-        for lines in prose.lines.chunk_by(|_, next| label(next).is_none()) {
-            let (text, is_item) = (markdown::join(lines), prose.marker.is_some());
-            let value = markdown::labelled(&text).map_or("", |(_, value)| value);
-            let continues = matches!(self.part, Some(part) if part != Part::Chosen || self.choice.chosen.is_empty());
-            let opens = !self.headed
-                && prose.depth <= 1
-                && (!is_item || self.choice.topic.is_empty() || self.part.is_some());
-            if let Some(part) = label(&lines[0]) {
-                self.add(part, value);
-            } else if let Some(part) = self.part.filter(|_| {
-                continues
-                    && is_item
-                    && !(opens && lines[0].bold && prose.marker == Some(markdown::Marker::Bullet))
-            }) {
-                self.add(part, &text);
-            } else if opens && lines[0].bold {
-                let (title, rest) = lines[0]
-                    .text
-                    .split_once(": ")
-                    .filter(|(_, rest)| rest.len() > 80)
-                    .unwrap_or((&lines[0].text, ""));
-                self.open(title, false);
-                self.settle(if rest.is_empty() { &text[lines[0].text.len()..] } else { value });
-            } else if opens && prose.marker == Some(markdown::Marker::Number) {
-                self.open("", false);
-                self.choice.chosen = text;
-            } else {
-                self.settle(&text);
-            }
+        } else if may_begin && prose.marker == Some(Marker::Number) {
+            self.begin("");
+            self.current.choice.chosen = text;
+        } else {
+            current.find_outcome(&text);
         }
     }
+}
 
-    /// Takes the outcome from a paragraph that has no label.
-    fn settle(&mut self, text: &str) {
-        let marks = ["Resolution:", "Resolved in favo", "Resolved:"];
-        if let Some(at) = marks.iter().find_map(|mark| text.find(mark)) {
-            let outcome = &text[at..];
-            self.add(
-                Part::Chosen,
-                marks
-                    .iter()
-                    .filter(|it| it.ends_with(':'))
-                    .find_map(|it| outcome.strip_prefix(it))
-                    .unwrap_or(outcome),
-            );
+impl Draft {
+    /// The part that a list item would continue. What was chosen takes only one item.
+    fn part_awaiting_items(&self) -> Option<Part> {
+        self.open_part.filter(|part| *part != Part::Chosen || self.choice.chosen.is_empty())
+    }
+
+    /// Takes what was chosen from the middle of a paragraph, if the paragraph says so.
+    fn find_outcome(&mut self, text: &str) {
+        if let Some((_, outcome)) = text.split_once("Resolution:") {
+            self.add(Part::Chosen, outcome);
+        } else if let Some(at) = text.find("Resolved in favo") {
+            self.add(Part::Chosen, &text[at..]);
+        } else if let Some((_, outcome)) = text.split_once("Resolved:") {
+            self.add(Part::Chosen, outcome);
         }
     }
 
     fn add(&mut self, part: Part, text: &str) {
-        self.part = Some(part);
+        self.open_part = Some(part);
         let text = text.trim();
-        let append = |to: &mut String| to.extend([if to.is_empty() { "" } else { " " }, text]);
+        if text.is_empty() {
+            return;
+        }
         match part {
             Part::Chosen if let Some((chosen, reason)) = text.split_once("Rationale:") => {
                 self.add(Part::Chosen, chosen);
                 self.add(Part::Reason, reason);
             }
-            _ if text.is_empty() => {}
-            Part::Chosen => append(&mut self.choice.chosen),
-            Part::Reason => append(&mut self.choice.reason),
+            Part::Chosen => append_sentence(&mut self.choice.chosen, text),
+            Part::Reason => append_sentence(&mut self.choice.reason, text),
             Part::Options => self.options.push(text.into()),
             Part::Rejected => self.choice.rejected.push(text.into()),
             Part::Background => {}
         }
     }
+
+    /// `None` if nothing was chosen.
+    fn into_choice(self) -> Option<Choice> {
+        let Self { mut choice, mut options, has_heading, .. } = self;
+        // A heading with only a reason below it states the choice itself.
+        if has_heading && choice.chosen.is_empty() && !choice.reason.is_empty() {
+            choice.chosen.clone_from(&choice.topic);
+        }
+        if choice.chosen.is_empty() {
+            return None;
+        }
+        if let Some(index) = chosen_option(&choice.chosen, &options) {
+            let option = options.remove(index);
+            let words = Phrase::of(&choice.chosen);
+            let only_names_option = words.starts(&["option"]) && words.words().count() == 2;
+            if only_names_option {
+                choice.chosen = format!("{}: {option}", choice.chosen);
+            }
+            choice.rejected.extend(options);
+        }
+        if choice.topic.is_empty() {
+            choice.topic = topic(&choice.chosen);
+        }
+        Some(choice)
+    }
 }
 
-/// Which option a decision names, by number or by its opening words.
-fn taken(chosen: &str, options: &[String]) -> Option<usize> {
+fn labelled_part(line: &Line) -> Option<Part> {
+    let (label, _) = markdown::labelled(&line.text)?;
+    if label.words().count() <= 4 { label.pick(LABELS) } else { None }
+}
+
+fn append_sentence(text: &mut String, sentence: &str) {
+    if !text.is_empty() {
+        text.push(' ');
+    }
+    text.push_str(sentence);
+}
+
+/// The position of the option that a decision names, by number or by its opening words.
+fn chosen_option(chosen: &str, options: &[String]) -> Option<usize> {
     let words = Phrase::of(chosen);
-    let number = words.words().skip_while(|word| *word != "option").nth(1);
-    let by_number = number.and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-    by_number.filter(|at| *at < options.len()).or_else(|| {
-        options.iter().position(|option| {
-            let name = Phrase::of_title(option.split([':', '—']).next().unwrap_or(option));
-            words.has(&[name.as_str()]) || Phrase::of(option).starts(&[words.as_str()])
-        })
+    if let Some(number) = words.words().skip_while(|word| *word != "option").nth(1)
+        && let Ok(number) = number.parse::<usize>()
+        && (1..=options.len()).contains(&number)
+    {
+        return Some(number - 1);
+    }
+    options.iter().position(|option| {
+        let name = Phrase::of_title(option.split([':', '—']).next().unwrap_or(option));
+        words.has(&[name.as_str()]) || Phrase::of(option).starts(&[words.as_str()])
     })
 }
 
 /// A title without `4.1`, `Decision:` or `Conflict 2:`.
-fn topic(title: &str) -> String {
-    let numbered =
-        title.split_once(' ').filter(|(first, _)| starts_with_digit(first) && first.contains('.'));
-    let title = numbered.map_or(title, |(_, rest)| rest);
-    let named = markdown::labelled(title)
-        .filter(|(name, _)| name.starts(&["decision", "conflict"]) && name.words().count() <= 2);
-    clip(named.map_or(title, |(_, rest)| rest).trim_matches([' ', ':', '.']), MAX_TOPIC_CHARS)
+fn topic(mut title: &str) -> String {
+    if let Some((number, rest)) = title.split_once(' ')
+        && starts_with_digit(number)
+        && number.contains('.')
+    {
+        title = rest;
+    }
+    if let Some((label, rest)) = markdown::labelled(title)
+        && label.starts(&["decision", "conflict"])
+        && label.words().count() <= 2
+    {
+        title = rest;
+    }
+    clip(title.trim_matches([' ', ':', '.']), MAX_TOPIC_CHARS)
 }
 
-fn rows(table: &Table) -> Vec<Choice> {
+/// One choice for each row. There are none if no column says what was chosen.
+fn table_choices(table: &Table) -> Vec<Choice> {
     let names = table.columns();
-    let first = usize::from(names.first().is_some_and(|name| name.is(&["id"])));
-    let column = |part| (first + 1..names.len()).find(|&at| names[at].pick(LABELS) == Some(part));
-    let leads = names.get(first).is_some_and(|name| name.pick(LABELS) == Some(Part::Chosen));
-    let Some(chosen) = column(Part::Chosen).or(leads.then_some(first)) else { return Vec::new() };
+    let topic_column = table.first_column_after_id();
+    let holds = |column: usize, part| names[column].pick(LABELS) == Some(part);
+    let column_of = |part| (topic_column + 1..names.len()).find(|&column| holds(column, part));
+    let chosen_column = match column_of(Part::Chosen) {
+        Some(column) => column,
+        None if topic_column < names.len() && holds(topic_column, Part::Chosen) => topic_column,
+        None => return Vec::new(),
+    };
     let choices = table.rows.iter().map(|row| {
-        let cell = |part| column(part).map(|at| row.text(at)).filter(|text| !text.is_empty());
+        let cell = |part| column_of(part).map(|at| row.text(at)).filter(|text| !text.is_empty());
         Choice {
-            topic: topic(&row.text(first)),
-            chosen: row.text(chosen),
+            topic: topic(&row.text(topic_column)),
+            chosen: row.text(chosen_column),
             reason: cell(Part::Reason).unwrap_or_default(),
-            rejected: Vec::from_iter(cell(Part::Rejected)),
+            rejected: cell(Part::Rejected).into_iter().collect(),
         }
     });
     choices.filter(|choice| !choice.chosen.is_empty()).collect()

@@ -1,179 +1,210 @@
-//! `design.md`: tasks from its Mermaid graph, files from its ownership table, levels from its
-//! phase summary.
+//! Reads `design.md`: tasks from its Mermaid chart, files from its ownership table, and levels from
+//! its phase summary.
 
 use planlog_workflow::{Placement, ProblemKind, Schedule, Unit, clip};
 
 use crate::markdown::{self, Block, Table};
 use crate::text::{Phrase, has_digit, offset_in, without_remarks};
 use crate::units::Listing;
-use crate::units::mermaid::Chart;
+use crate::units::mermaid::{Chart, Node};
 use crate::units::{self, Ids, MAX_ID_CHARS, Problem};
 
-const AUTHORITY: &str = "use the task-graph.json beside this design";
-/// A row with a range of tasks multiplies its files.
+const ADVICE: &str = "use the task-graph.json beside this design";
+/// A row with a range of tasks multiplies its files, so their total size is bounded.
 const MAX_OWNERSHIP_BYTES: usize = 64 << 20;
-const GRAPH: &[&str] = &["dependency graph", "task graph", "task dependencies"];
+const GRAPH_TITLES: &[&str] = &["dependency graph", "task graph", "task dependencies"];
 
+/// Whether the document has a design's title, or a section that only designs have.
 pub fn announces_itself(blocks: &[Block]) -> bool {
     markdown::headings(blocks).any(|(index, heading)| {
         let title = Phrase::of_title(&heading.text);
         title.starts(&["file ownership"])
-            || title.is(GRAPH)
+            || title.is(GRAPH_TITLES)
             || (index == 0 && title.starts(&["technical design", "design"]))
     })
 }
 
-/// `None` if it lists no tasks.
-pub(super) fn read(text: &str, blocks: &[Block]) -> Option<Result<Listing, Problem>> {
-    let sections = |titles: &'static [&str]| {
-        let named = markdown::headings(blocks)
-            .filter(move |(_, heading)| Phrase::of_title(&heading.text).has(titles));
-        named.map(|(index, _)| markdown::under(blocks, index))
-    };
-    let tables = |titles| sections(titles).flat_map(markdown::tables);
-    let drawings = sections(GRAPH).flatten().filter_map(|block| match block {
-        Block::Code(code) => Some(*code),
-        _ => None,
-    });
-    let drawings: Vec<_> = drawings.collect();
-    let ownership: Vec<_> = tables(&["file ownership"]).collect();
-    // An earlier chart under such a title is one of modules, not of tasks.
+/// `None` if the design lists no tasks.
+pub fn read(text: &str, blocks: &[Block]) -> Option<Result<Listing, Problem>> {
+    let mut drawings = Vec::new();
+    for block in sections(blocks, GRAPH_TITLES).flatten() {
+        if let Block::Code(code) = block {
+            drawings.push(*code);
+        }
+    }
+    let ownership: Vec<_> =
+        sections(blocks, &["file ownership"]).flat_map(markdown::tables).collect();
+
+    // An earlier chart under such a title shows modules, and not tasks.
     let Some(chart) = drawings.iter().rev().find_map(|code| Chart::read(text, code)) else {
-        let (at, what) = match drawings.last() {
-            Some(code) => {
-                (offset_in(text, code), "the dependency graph is drawn as text, not in Mermaid")
-            }
-            None => {
-                (ownership.first()?.header.start, "these tasks have no Dependency Graph section")
-            }
-        };
-        let message = format!("{what}, so the order cannot be read; {AUTHORITY}");
-        return Some(Err(Problem { at, message }));
+        return no_chart_problem(text, &drawings, &ownership).map(Err);
     };
     Some(chart.and_then(|chart| {
         let mut listing = tasks(&chart, offset_in(text, drawings[0]))?;
-        own_files(&mut listing, &ownership)?;
-        if let Some(table) = tables(&["phase summary"]).next() {
+        add_files(&mut listing.units, &ownership)?;
+        if let Some(table) = sections(blocks, &["phase summary"]).flat_map(markdown::tables).next()
+        {
             listing.placements = levels(table, &listing.units).unwrap_or_default();
         }
         Ok(listing)
     }))
 }
 
-fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
-    let mut listing = Listing::default();
-    for node in &chart.nodes {
-        let (id, title) = node.titled();
-        let is_level = id.strip_prefix('L').is_some_and(|number| number.parse::<u32>().is_ok());
-        let labelled =
-            has_digit(id) && !is_level && !id.contains(['.', '/']) && id.len() <= MAX_ID_CHARS;
-        let (id, title) = if labelled { (id, title) } else { (node.key, node.label) };
-        if !has_digit(id) {
-            let message = format!(
-                "`{}` in the dependency graph is not a task's id; {AUTHORITY}",
-                clip(id, 40)
-            );
-            return Err(Problem { at: node.start, message });
+/// The body of each heading that has one of `titles` in it.
+fn sections<'b, 'a>(
+    blocks: &'b [Block<'a>],
+    titles: &[&str],
+) -> impl Iterator<Item = &'b [Block<'a>]> {
+    markdown::headings(blocks)
+        .filter(|(_, heading)| Phrase::of_title(&heading.text).has(titles))
+        .map(|(index, _)| markdown::under(blocks, index))
+}
+
+/// `None` if the design shows no sign of tasks, so that it needs no chart.
+fn no_chart_problem(text: &str, drawings: &[&str], ownership: &[&Table]) -> Option<Problem> {
+    let (at, what) = match drawings.last() {
+        Some(code) => {
+            (offset_in(text, code), "the dependency graph is drawn as text, not in Mermaid")
         }
-        units::check_id(id, node.start)?;
-        listing.units.push(Unit { id: id.into(), description: title.into(), ..Unit::default() });
-        listing.starts.push(node.start);
+        None => (ownership.first()?.header.start, "these tasks have no Dependency Graph section"),
+    };
+    Some(Problem { at, message: format!("{what}, so the order cannot be read; {ADVICE}") })
+}
+
+/// The tasks of a chart, in the order of their ids. An empty chart is reported at `start`.
+fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
+    if chart.nodes.is_empty() {
+        let message = format!("the dependency graph is empty; {ADVICE}");
+        return Err(Problem { at: start, message });
     }
-    if listing.units.is_empty() {
-        return Err(Problem {
-            at: start,
-            message: format!("the dependency graph is empty; {AUTHORITY}"),
-        });
+    let mut units = chart.nodes.iter().map(task).collect::<Result<Vec<_>, _>>()?;
+    let mut arrows = chart.arrows.clone();
+    arrows.sort_unstable();
+    arrows.dedup();
+    for arrow in arrows {
+        let dependency = units[arrow.from].id.clone();
+        units[arrow.to].deps.push(dependency);
     }
-    let mut edges = chart.edges.clone();
-    edges.sort_unstable();
-    edges.dedup();
-    for (from, to) in edges {
-        let dependency = listing.units[from].id.clone();
-        listing.units[to].deps.push(dependency);
-    }
-    // A chart names tasks in the order of its arrows, and people expect that of their ids.
-    let mut sorted: Vec<_> = listing.units.into_iter().zip(listing.starts).collect();
+    let starts = chart.nodes.iter().map(|node| node.start);
+    let mut sorted: Vec<_> = units.into_iter().zip(starts).collect();
     sorted.sort_by_cached_key(|(unit, _)| units::rank(&unit.id));
     let (units, starts) = sorted.into_iter().unzip();
     Ok(Listing { units, starts, placements: Vec::new() })
 }
 
-fn own_files(listing: &mut Listing, tables: &[&Table]) -> Result<(), Problem> {
-    let spelt: Vec<_> = listing.units.iter().map(|unit| unit.id.clone()).collect();
-    let ids = Ids::new(spelt.iter().map(String::as_str)).by_number_alone();
-    let mut total = 0;
+/// A task's id is the first word of its node's label if that looks like an id, and else the key.
+fn task(node: &Node) -> Result<Unit, Problem> {
+    let (word, title) = node.id_and_title();
+    let is_level = word.strip_prefix('L').is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_id =
+        has_digit(word) && !is_level && !word.contains(['.', '/']) && word.len() <= MAX_ID_CHARS;
+    let (id, title) = if is_id { (word, title) } else { (node.key, node.label) };
+    if !has_digit(id) {
+        let message =
+            format!("`{}` in the dependency graph is not a task's id; {ADVICE}", clip(id, 40));
+        return Err(Problem { at: node.start, message });
+    }
+    units::check_id(id, node.start)?;
+    Ok(Unit { id: id.into(), description: title.into(), ..Unit::default() })
+}
+
+/// Gives each task the files that the ownership tables say it changes.
+fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
+    const OVERHEAD_BYTES_PER_FILE: usize = 32;
+    let ids = Ids::of_units(tasks).with_any_prefix();
+    let mut total_bytes = 0;
     for table in tables {
         let names = table.columns();
         let column = |wanted: &[&str]| names.iter().position(|name| name.has(wanted));
-        let (Some(file), Some(task)) =
-            (column(&["file", "files", "path"]), column(&["task", "tasks", "owner"]))
-        else {
+        let file_column = column(&["file", "files", "path"]);
+        let task_column = column(&["task", "tasks", "owner"]);
+        let operation_column = column(&["operation", "op", "action"]);
+        let (Some(file_column), Some(task_column)) = (file_column, task_column) else {
             let message = "the ownership table needs the columns File and Task".into();
             return Err(Problem { at: table.header.start, message });
         };
-        let operation = column(&["operation", "op", "action"]);
         for row in &table.rows {
-            let cell = row.text(task);
-            let only_read = operation.is_some_and(|it| Phrase::of(&row.text(it)).starts(&["read"]));
-            if only_read || !has_digit(&cell) {
+            let cell = row.text(task_column);
+            let is_only_read = operation_column
+                .is_some_and(|column| Phrase::of(&row.text(column)).starts(&["read"]));
+            if is_only_read || !has_digit(&cell) {
                 continue;
             }
-            let owners = units::named(&cell.replace(['→', '>'], ","), &ids).ok_or_else(|| Problem {
-                at: row.start,
-                message: format!(
-                    "`{}` owns a file but is not in the dependency graph; add it there, or {AUTHORITY}",
+            let Some(owners) = units::named(&cell.replace(['→', '>'], ","), &ids) else {
+                let message = format!(
+                    "`{}` owns a file but is not in the dependency graph; add it there, or {ADVICE}",
                     clip(&cell, 40)
-                ),
-            })?;
-            let files = units::files(&row.text(file));
-            total += owners.len() * (1 + files.iter().map(|file| 32 + file.len()).sum::<usize>());
-            if total > MAX_OWNERSHIP_BYTES {
-                let message = format!("too many tasks own too many files; {AUTHORITY}");
+                );
+                return Err(Problem { at: row.start, message });
+            };
+            let files = units::files(&row.text(file_column));
+            let bytes: usize = files.iter().map(|file| OVERHEAD_BYTES_PER_FILE + file.len()).sum();
+            total_bytes += owners.len() * (1 + bytes);
+            if total_bytes > MAX_OWNERSHIP_BYTES {
+                let message = format!("too many tasks own too many files; {ADVICE}");
                 return Err(Problem { at: row.start, message });
             }
-            owners.into_iter().for_each(|owner| listing.units[owner].files.extend(files.clone()));
+            for owner in owners {
+                tasks[owner].files.extend_from_slice(&files);
+            }
         }
     }
     Ok(())
 }
 
-/// The summary either names each phase's tasks or only counts them. Counts are dealt out in the
-/// order of the ids, which is a guess; so it is used only where no other order could fit either.
+/// The level of each task, from a summary that either names each phase's tasks or only counts them.
+///
+/// Counted tasks are assigned in the order of their ids, which is a guess. A guess is returned only
+/// if the longest chain would not fit into the phases in any order, so it causes no false alarm.
 fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
     let names = table.columns();
     let column = |wanted: &[&str]| names.iter().position(|name| name.starts(wanted));
-    let (tasks, parallel) = (column(&["tasks", "task"])?, column(&["parallel"]));
-    let ids = Ids::new(units.iter().map(|unit| unit.id.as_str())).by_number_alone();
-    let (mut placements, mut dealt, mut room) = (Vec::new(), 0usize, 0);
+    let tasks_column = column(&["tasks", "task"])?;
+    let parallel_column = column(&["parallel"]);
+    let ids = Ids::of_units(units).with_any_prefix();
+
+    let mut placements = Vec::new();
+    let mut counted = 0usize;
+    let mut longest_chain_that_fits = 0;
     let rows = table.rows.iter().filter(|row| !Phrase::of(&row.text(0)).starts(&["total"]));
-    for (row, number) in rows.zip(1..) {
-        let cell = without_remarks(&row.text(tasks))?;
-        let members: Vec<_> = match cell.parse() {
-            Ok(count) => {
-                let first = dealt;
-                dealt = first.checked_add(count).filter(|&end| end <= units.len())?;
-                (first..dealt).collect()
-            }
-            Err(_) => units::named(&cell, &ids)?.into_iter().collect(),
+    for (number, row) in (1..).zip(rows) {
+        let cell = without_remarks(&row.text(tasks_column))?;
+        let members: Vec<_> = if let Ok(count) = cell.parse() {
+            let first = counted;
+            counted = first.checked_add(count).filter(|&end| end <= units.len())?;
+            (first..counted).collect()
+        } else {
+            units::named(&cell, &ids)?.into_iter().collect()
         };
-        let manner = Phrase::of(&parallel.map(|it| row.text(it)).unwrap_or_default());
-        let sequential = manner.starts(&["no", "sequential", "partial", "partially", "mixed"]);
-        room += if sequential { members.len() } else { members.len().min(1) };
-        let (kind, line) = (ProblemKind::Level, row.start);
-        let place = |at: usize| Placement {
-            unit: units[at].id.clone(),
-            kind,
-            number,
-            sequential,
-            guessed: dealt > 0,
-            line,
-        };
-        placements.extend(members.into_iter().map(place));
+        let sequential = parallel_column.is_some_and(|column| {
+            Phrase::of(&row.text(column)).starts(&[
+                "no",
+                "sequential",
+                "partial",
+                "partially",
+                "mixed",
+            ])
+        });
+        longest_chain_that_fits += if sequential { members.len() } else { members.len().min(1) };
+        for member in members {
+            placements.push(Placement {
+                unit: units[member].id.clone(),
+                kind: ProblemKind::Level,
+                number,
+                sequential,
+                guessed: counted > 0,
+                line: row.start,
+            });
+        }
         if placements.len() > 2 * units.len() {
             return None;
         }
     }
-    let cannot_fit = || Schedule::of(units).is_ok_and(|it| it.critical_path.len() > room);
-    (dealt == 0 || (dealt == units.len() && cannot_fit())).then_some(placements)
+    if counted == 0 {
+        return Some(placements);
+    }
+    let cannot_fit = counted == units.len()
+        && Schedule::of(units)
+            .is_ok_and(|schedule| schedule.critical_path.len() > longest_chain_that_fits);
+    cannot_fit.then_some(placements)
 }

@@ -1,33 +1,31 @@
-//! `task-graph.json` and `work-graph.json`. Import takes what it can from these; here, whatever
-//! might be a dependency and cannot be read is an error.
+//! Reads `task-graph.json` and `work-graph.json` strictly: whatever might be a dependency and cannot
+//! be read is an error. [`Graph`] alone, which an import uses, takes what it can.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use planlog_workflow::{Placement, ProblemKind};
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::Format;
-use crate::json::{self, Object};
+use super::json_source::{self, Member};
+use crate::json::{self, Entry, Object};
 use crate::markdown::whole_fence;
 use crate::text::{Phrase, offset_in};
-use crate::units::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, GROUPS, Graph, UNIT_KEYS};
-use crate::units::{self, Ids, Listing, Problem};
-
-const BATCH_KEYS: &[&str] = &["levels", "batches"];
+use crate::units::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, Edge, Graph, UNIT_KEYS};
+use crate::units::{self, Listing, Problem};
 
 /// The JSON, if that is all there is in `text` but for a code fence around it.
 pub fn source(text: &str) -> Option<&str> {
     let text = whole_fence(text).map_or(text, |(_, inside)| inside).trim();
-    let is_json = text.strip_prefix('{').is_some_and(|rest| !rest.starts_with(['{', '%']))
-        || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
-        || (text.starts_with('/') && text.ends_with('}'));
-    is_json.then_some(text)
+    // `{{` and `{%` begin the tags of a template.
+    let is_object = text.strip_prefix('{').is_some_and(|rest| !rest.starts_with(['{', '%']));
+    let is_list = text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+    let opens_with_comment = text.starts_with('/') && text.ends_with('}');
+    (is_object || is_list || opens_with_comment).then_some(text)
 }
 
-pub(super) fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, Problem>>) {
+/// Reads `source`, which is a slice of `text`. The listing is absent if the JSON lists no units.
+pub fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, Problem>>) {
     let file = match serde_json::from_str(source) {
         Ok(Value::Object(file)) => file,
         Ok(_) => return (Format::WorkGraph, None),
@@ -38,163 +36,201 @@ pub(super) fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, 
             return (Format::WorkGraph, Some(Err(Problem { at, message })));
         }
     };
-    let format = json::get(&file, &["tasks"]).map_or(Format::WorkGraph, |_| Format::TaskGraph);
+    let format =
+        if json::has_key(&file, &["tasks"]) { Format::TaskGraph } else { Format::WorkGraph };
     let graph = Graph::read(&file);
-    (format, (!graph.entries.is_empty()).then(|| listing(text, source, graph)))
+    if graph.entries.is_empty() {
+        return (format, None);
+    }
+    (format, Some(listing(graph, &Positions { text, top: json_source::members(source) })))
 }
 
-fn listing(text: &str, source: &str, mut graph: Graph) -> Result<Listing, Problem> {
-    let top = children(source);
-    let sources = locate(&top, UNIT_KEYS);
-    let mut keys = HashSet::new();
-    if let Some((key, source)) =
-        sources.iter().find(|(key, _)| !key.is_empty() && !keys.insert(key))
-    {
-        let message = format!("two work units have the key {key}");
-        return Err(Problem { at: offset_in(text, source), message });
+/// Says where in the document the entries of the graph stand.
+struct Positions<'t> {
+    text: &'t str,
+    top: Vec<Member<'t>>,
+}
+
+impl Positions<'_> {
+    /// The byte offset of each entry under the first of `keys` that has any.
+    fn starts(&self, keys: &[&str]) -> Vec<usize> {
+        let entries = json_source::locate(&self.top, keys);
+        entries.iter().map(|entry| offset_in(self.text, entry.source)).collect()
     }
-    let offsets = |sources: Vec<(String, &str)>| -> Vec<_> {
-        sources.iter().map(|(_, source)| offset_in(text, source)).collect()
-    };
-    let mut starts = offsets(sources);
+
+    /// The byte offset of each unit. A repeated key is refused, since parsing drops a unit for it.
+    fn unit_starts(&self) -> Result<Vec<usize>, Problem> {
+        let mut starts = Vec::new();
+        let mut seen = HashSet::new();
+        for Member { key, source } in json_source::locate(&self.top, UNIT_KEYS) {
+            let at = offset_in(self.text, source);
+            if !key.is_empty() && !seen.insert(key.clone()) {
+                return Err(Problem { at, message: format!("two work units have the key {key}") });
+            }
+            starts.push(at);
+        }
+        Ok(starts)
+    }
+}
+
+fn listing(mut graph: Graph, positions: &Positions) -> Result<Listing, Problem> {
+    let mut starts = positions.unit_starts()?;
     starts.resize(graph.entries.len(), 0);
-    for (&(slug, entry), &at) in graph.entries.iter().zip(&starts) {
-        check(slug, entry).map_err(|message| Problem { at, message })?;
+    // Once these checks pass, each entry has given a unit, so the two lists are in step.
+    for (&entry, &at) in graph.entries.iter().zip(&starts) {
+        check_unit(entry).map_err(|message| Problem { at, message })?;
     }
     for (unit, &at) in graph.units.iter().zip(&starts) {
         units::check_id(&unit.id, at)?;
     }
-    let spelt: Vec<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
-    let ids = Ids::new(spelt.iter().map(String::as_str));
-    let has_edges = add_edges(&mut graph, &ids, &offsets(locate(&top, EDGE_KEYS)))?;
-    let fields = || graph.entries.iter().map(|(_, entry)| entry.as_object());
-    let is_ordering = |key: &String| DEPENDENCY_KEYS.iter().any(|name| json::same_key(key, name));
-    if spelt.len() > 1 && !has_edges && !fields().flatten().flat_map(Object::keys).any(is_ordering)
-    {
+
+    let edges = stated_edges(&graph, &positions.starts(EDGE_KEYS))?;
+    if !edges.is_empty() || graph.find(&["edges"], Value::as_array).is_some() {
+        add_edges(&mut graph, edges)?;
+    } else if graph.units.len() > 1 && !graph.entries.iter().any(has_dependency_key) {
         let message = "no unit says what it waits for; give each a `dependencies` list".into();
         return Err(Problem { at: starts[0], message });
     }
 
-    let mut placements = Vec::new();
-    let mut place = |unit, kind, number, line| {
-        placements.push(Placement { unit, kind, number, sequential: false, guessed: false, line });
-    };
-    for ((fields, id), &start) in fields().zip(&spelt).zip(&starts) {
-        for (key, kind) in [("level", ProblemKind::Level), ("batch", ProblemKind::Batch)] {
-            if let Some(number) = fields.and_then(|it| json::read(it, &[key], json::whole)) {
-                place(id.clone(), kind, number, start);
-            }
-        }
-    }
-    for (key, kind) in BATCH_KEYS.iter().zip([ProblemKind::Level, ProblemKind::Batch]) {
-        let groups = graph.find(&[key], |all| Some(json::entries(all))).unwrap_or_default();
-        for (((name, group), at), position) in
-            groups.into_iter().zip(offsets(locate(&top, &[key]))).zip(1..)
-        {
-            let field = |keys| group.as_object().and_then(|fields| json::get(fields, keys));
-            let number = field(&["level", "batch"]).and_then(json::whole);
-            let number = number.or_else(|| name?.parse().ok()).unwrap_or(position);
-            for member in json::texts(field(UNIT_KEYS).unwrap_or(group)) {
-                place(graph.id(&member, &ids), kind, number, at);
-            }
-        }
-    }
+    let mut placements = placements_in_units(&graph, &starts);
+    placements.extend(placements_in_groups(&graph, "levels", ProblemKind::Level, positions));
+    placements.extend(placements_in_groups(&graph, "batches", ProblemKind::Batch, positions));
     Ok(Listing { units: graph.units, starts, placements })
 }
 
-fn check(slug: Option<&str>, entry: &Value) -> Result<(), String> {
-    let Some(fields) = entry.as_object() else {
-        let is_id = slug.is_none() && json::text(entry).is_some();
-        return is_id
-            .then_some(())
-            .ok_or_else(|| format!("{} is not a work unit", json::quoted(entry)));
+/// Refuses an entry that is no unit, or whose dependencies might be misread.
+fn check_unit(entry: Entry) -> Result<(), String> {
+    let Some(fields) = entry.value.as_object() else {
+        let is_bare_id = entry.key.is_none() && json::text(entry.value).is_some();
+        if is_bare_id {
+            return Ok(());
+        }
+        return Err(format!("{} is not a work unit", json::quoted(entry.value)));
     };
-    let id = json::read(fields, &["id"], json::text).or(slug.map(String::from));
-    let id = id.ok_or("this work unit has no `id`")?;
+    let id = graph_file::unit_id(entry).ok_or("this work unit has no `id`")?;
     for (key, value) in fields {
-        let is_known = DEPENDENCY_KEYS.iter().chain(&["blocks"]).any(|it| json::same_key(key, it));
         let lower = key.to_lowercase();
-        if is_known && !is_names(value) {
-            let value = json::quoted(value);
-            return Err(format!("cannot read `{key}` of {id}, {value}; write a list of ids"));
-        } else if !is_known && lower.starts_with("depend") && !lower.starts_with("dependents") {
+        if is_dependency_key(key) || json::same_key(key, "blocks") {
+            if !holds_names(value) {
+                let value = json::quoted(value);
+                return Err(format!("cannot read `{key}` of {id}, {value}; write a list of ids"));
+            }
+        } else if lower.starts_with("depend") && !lower.starts_with("dependents") {
             return Err(format!("{id} has the key `{key}`; call it `dependencies`"));
         }
     }
     Ok(())
 }
 
-fn is_names(value: &Value) -> bool {
-    let is_name = |value: &Value| value.is_string() || value.is_number();
-    value.as_array().map_or(is_name(value) || value.is_null(), |all| all.iter().all(is_name))
+fn is_dependency_key(key: &str) -> bool {
+    DEPENDENCY_KEYS.iter().any(|name| json::same_key(key, name))
 }
 
-/// Adds every dependency that is stated apart from the unit that waits, so that one holds if
-/// either place has it. Returns whether there is such a place.
-fn add_edges(graph: &mut Graph, ids: &Ids, starts: &[usize]) -> Result<bool, Problem> {
-    let mut edges = Vec::new();
-    let stated = graph.find(EDGE_KEYS, |all| Some(json::entries(all)).filter(|it| !it.is_empty()));
-    for (index, entry) in stated.into_iter().flatten().enumerate() {
-        let (found, at) = (graph_file::edges_of(entry), starts.get(index).copied().unwrap_or(0));
-        let is_read = if entry.0.is_some() { is_names(entry.1) } else { !found.is_empty() };
+/// A key whose value is null counts too, since it says that the unit waits for nothing.
+fn has_dependency_key(entry: &Entry) -> bool {
+    entry.value.as_object().into_iter().flat_map(Object::keys).any(|key| is_dependency_key(key))
+}
+
+/// Whether `value` is a name, a list of names, or null.
+fn holds_names(value: &Value) -> bool {
+    let is_name = |value: &Value| value.is_string() || value.is_number();
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.iter().all(is_name),
+        single => is_name(single),
+    }
+}
+
+/// An edge, with the byte offset at which to report a problem with it.
+struct StatedEdge {
+    edge: Edge,
+    at: usize,
+}
+
+/// Every dependency that is stated apart from the unit that waits: among the edges, which begin at
+/// `starts`, or under another unit's `blocks`.
+fn stated_edges(graph: &Graph, starts: &[usize]) -> Result<Vec<StatedEdge>, Problem> {
+    let mut stated = Vec::new();
+    let entries = graph.find(EDGE_KEYS, json::non_empty_entries).unwrap_or_default();
+    for (index, entry) in entries.into_iter().enumerate() {
+        let edges = graph_file::edges_of(entry);
+        let at = starts.get(index).copied().unwrap_or(0);
+        // In a map, a unit may well have no dependencies.
+        let is_read =
+            if entry.key.is_some() { holds_names(entry.value) } else { !edges.is_empty() };
         if !is_read {
-            let edge = json::quoted(entry.1);
+            let edge = json::quoted(entry.value);
             let message = format!("cannot read the edge {edge}; give it a `from` and a `to`");
             return Err(Problem { at, message });
         }
-        edges.extend(found.into_iter().map(|edge| (edge, at)));
+        stated.extend(edges.into_iter().map(|edge| StatedEdge { edge, at }));
     }
-    for ((_, entry), unit) in graph.entries.iter().zip(&graph.units) {
-        let blocked = entry.as_object().and_then(|fields| json::get(fields, &["blocks"]));
-        let blocked = blocked.map(json::texts).unwrap_or_default().into_iter();
-        let blocked = blocked.filter(|to| !Phrase::of(to).is(&["none", "nothing"]));
-        edges.extend(blocked.map(|to| ((unit.id.clone(), to), 0)));
+    for (entry, unit) in graph.entries.iter().zip(&graph.units) {
+        let Some(blocked) = field(entry.value, &["blocks"]) else { continue };
+        for to in json::texts(blocked) {
+            if !Phrase::of(&to).is(&["none", "nothing"]) {
+                stated.push(StatedEdge { edge: Edge { from: unit.id.clone(), to }, at: 0 });
+            }
+        }
     }
-    let is_stated = !edges.is_empty() || graph.find(&["edges"], Value::as_array).is_some();
-    for ((from, to), at) in edges {
-        let Some(waiting) = ids.find(&graph.id(&to, ids)) else {
+    Ok(stated)
+}
+
+/// Adds the edges to the units' own dependencies, so that a dependency holds if either place has it.
+fn add_edges(graph: &mut Graph, edges: Vec<StatedEdge>) -> Result<(), Problem> {
+    for StatedEdge { edge: Edge { from, to }, at } in edges {
+        let Some(waiting) = graph.ids.find(&graph.id(&to)) else {
             let message = format!("{from} comes before {to}, which is not a work unit");
             return Err(Problem { at, message });
         };
-        let from = graph.id(&from, ids);
-        graph.units[waiting].deps.push(from);
+        let dependency = graph.id(&from);
+        graph.units[waiting].deps.push(dependency);
     }
-    for unit in graph.units.iter_mut().filter(|_| is_stated) {
+    for unit in &mut graph.units {
         let mut seen = HashSet::new();
         unit.deps.retain(|id| seen.insert(id.clone()));
     }
-    Ok(is_stated)
+    Ok(())
 }
 
-/// The source of each entry that [`Graph::find`] gives for `keys`.
-fn locate<'t>(top: &[(String, &'t str)], keys: &[&str]) -> Vec<(String, &'t str)> {
-    fn named<'t>(all: &[(String, &'t str)], keys: &[&str]) -> Vec<Vec<(String, &'t str)>> {
-        let under = |key| all.iter().filter(move |(name, _)| json::same_key(name, key));
-        keys.iter().copied().flat_map(under).map(|(_, source)| children(source)).collect()
+/// The `level` and `batch` that each unit states for itself.
+fn placements_in_units(graph: &Graph, starts: &[usize]) -> Vec<Placement> {
+    let mut placements = Vec::new();
+    for ((entry, unit), &at) in graph.entries.iter().zip(&graph.units).zip(starts) {
+        let Some(fields) = entry.value.as_object() else { continue };
+        for (key, kind) in [("level", ProblemKind::Level), ("batch", ProblemKind::Batch)] {
+            if let Some(number) = json::read(fields, &[key], json::whole) {
+                placements.push(placement(unit.id.clone(), kind, number, at));
+            }
+        }
     }
-    let first = |all: &[_]| named(all, keys).into_iter().find(|entries| !entries.is_empty());
-    first(top).or_else(|| named(top, GROUPS).iter().find_map(|it| first(it))).unwrap_or_default()
+    placements
 }
 
-/// The keys and sources of an object's members, or the sources of an array's.
-fn children(source: &str) -> Vec<(String, &str)> {
-    struct Children;
-    impl<'t> Visitor<'t> for Children {
-        type Value = Vec<(String, &'t str)>;
-
-        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-            f.write_str("an object or an array")
-        }
-
-        fn visit_seq<A: SeqAccess<'t>>(self, mut all: A) -> Result<Self::Value, A::Error> {
-            let next = std::iter::from_fn(|| all.next_element::<&RawValue>().transpose());
-            next.map(|raw| Ok((String::new(), raw?.get()))).collect()
-        }
-
-        fn visit_map<A: MapAccess<'t>>(self, mut all: A) -> Result<Self::Value, A::Error> {
-            let next = std::iter::from_fn(|| all.next_entry::<String, &RawValue>().transpose());
-            next.map(|entry| entry.map(|(key, raw)| (key, raw.get()))).collect()
+/// The members of each group under `key`. A group's number is in a field of the group, or is its
+/// key, or else its position.
+fn placements_in_groups(
+    graph: &Graph,
+    key: &str,
+    kind: ProblemKind,
+    positions: &Positions,
+) -> Vec<Placement> {
+    let mut placements = Vec::new();
+    let groups = graph.find(&[key], |groups| Some(json::entries(groups))).unwrap_or_default();
+    for (position, (group, at)) in (1..).zip(groups.into_iter().zip(positions.starts(&[key]))) {
+        let stated = field(group.value, &["level", "batch"]).and_then(json::whole);
+        let number = stated.or_else(|| group.key?.parse().ok()).unwrap_or(position);
+        for member in json::texts(field(group.value, UNIT_KEYS).unwrap_or(group.value)) {
+            placements.push(placement(graph.id(&member), kind, number, at));
         }
     }
-    serde_json::Deserializer::from_str(source).deserialize_any(Children).unwrap_or_default()
+    placements
+}
+
+fn placement(unit: String, kind: ProblemKind, number: u32, at: usize) -> Placement {
+    Placement { unit, kind, number, sequential: false, guessed: false, line: at }
+}
+
+fn field<'v>(value: &'v Value, keys: &[&str]) -> Option<&'v Value> {
+    json::get(value.as_object()?, keys)
 }

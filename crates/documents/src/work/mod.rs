@@ -1,44 +1,75 @@
-//! One way in for every kind of document that lists work. The content says which kind it is.
+//! Reads any kind of document that lists work. The content says which kind it is.
 
 mod decisions;
 mod design;
 mod graph_json;
+mod json_source;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
 
 pub use decisions::read_decisions;
 
 use crate::flows::delegation::tasks as delegation;
-use crate::markdown::{self, outline};
+use crate::markdown::{self, outline::Outline};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
 use crate::text::{conflict_line, lines_at, sha256};
 use crate::units::{Flaw, Listing, Problem};
 
+/// The kinds of document that list work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
+    /// Markdown with work units. Markdown that is of no other kind counts as a spec too.
     #[default]
     Spec,
+    /// JSON with no `tasks` at its top level, such as `work-graph.json`.
     WorkGraph,
+    /// A delegation plan, with a heading such as `### Task 1: Title` for each task.
     Delegation,
+    /// A `design.md`, which draws its tasks in a Mermaid chart.
     Design,
+    /// JSON with `tasks` at its top level, such as `task-graph.json`.
     TaskGraph,
 }
 
 /// The work that a document lists. It has either units or a flaw.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Work {
+    /// The kind of document that the text was taken for.
     pub format: Format,
+    /// The units. They may still have a cycle, a repeated id or an unknown dependency.
     pub units: Vec<Unit>,
-    /// The line on which each unit begins.
+    /// The line, counted from 1, on which each unit begins.
     pub lines: Vec<usize>,
     /// The levels or batches that the document states.
     pub placements: Vec<Placement>,
+    /// Why there are no units. It is absent if the units could be read.
     pub flaw: Option<Flaw>,
     /// SHA-256 of a spec's Work Units section, or of any other document's whole text. It is absent
     /// exactly when the document lists no work, as opposed to work that cannot be read.
     pub checksum: Option<String>,
+    /// The summary and the main lists of a Markdown document. It is empty for JSON.
     pub digest: SpecDigest,
+}
+
+/// Reads a spec, a delegation plan, a design, `work-graph.json` or `task-graph.json`.
+pub fn read_work(text: &str) -> Work {
+    let work = match graph_json::source(text) {
+        Some(source) => {
+            let (format, listing) = graph_json::read(text, source);
+            Work::new(format, text, text, listing)
+        }
+        None => read_markdown(text),
+    };
+    if work.checksum.is_some()
+        && work.format != Format::Spec
+        && let Some(line) = conflict_line(text)
+    {
+        let message = "a merge conflict begins here; resolve it".into();
+        let flaw = Some(Flaw { line: Some(line), message });
+        return Work { flaw, units: Vec::new(), lines: Vec::new(), placements: Vec::new(), ..work };
+    }
+    work
 }
 
 /// [`read_work`], in the form that a plan records.
@@ -51,52 +82,39 @@ pub fn read_spec(text: &str) -> SpecReading {
     SpecReading { units, problem, checksum, digest }
 }
 
-/// Reads a spec, a delegation plan, a design, `work-graph.json` or `task-graph.json`.
-pub fn read_work(text: &str) -> Work {
-    let mut work = recognise(text);
-    if work.checksum.is_some()
-        && work.format != Format::Spec
-        && let Some(line) = conflict_line(text)
-    {
-        let message = "a merge conflict begins here; resolve it".into();
-        work = Work { flaw: Some(Flaw { line: Some(line), message }), ..work };
-        (work.units, work.lines, work.placements) = Default::default();
-    }
-    work
-}
-
-fn recognise(text: &str) -> Work {
-    if let Some(source) = graph_json::source(text) {
-        let (format, listing) = graph_json::read(text, source);
-        return Work::new(format, text, text, listing);
-    }
+fn read_markdown(text: &str) -> Work {
     let blocks = markdown::parse(text);
     let mut digest = spec::digest(&blocks);
-    let outline = outline::Outline::of(text);
-    let is_delegation = delegation::announces_itself(&outline);
-    let found = WorkUnits::find(text, &blocks);
-    let is_design = !is_delegation && design::announces_itself(&blocks);
-    // A prompt may quote a spec, and a spec may call its units tasks.
-    let tasks = (is_delegation || found.is_none()).then(|| delegation::read(&outline)).flatten();
-    let work = match (found, tasks) {
-        (Some(WorkUnits { span, starts, units, .. }), None) => {
-            let listing = units.map(|units| Listing { units, starts, ..Listing::default() });
-            Work::new(Format::Spec, text, &text[span], Some(listing))
+    let outline = Outline::of(text);
+    let says_delegation = delegation::announces_itself(&outline);
+    let spec_units = WorkUnits::find(text, &blocks);
+    // A prompt may quote a spec, so a delegation plan's tasks come before any work units. A spec
+    // may call its units tasks, so in any other document the work units come first.
+    let tasks =
+        if says_delegation || spec_units.is_none() { delegation::read(&outline) } else { None };
+    let has_readable_tasks = matches!(tasks, Some(Ok(_)));
+
+    let work = if tasks.is_none()
+        && let Some(WorkUnits { span, starts, units, .. }) = spec_units
+    {
+        let listing = units.map(|units| Listing { units, starts, placements: Vec::new() });
+        Work::new(Format::Spec, text, &text[span], Some(listing))
+    } else if !says_delegation && !has_readable_tasks && design::announces_itself(&blocks) {
+        Work::new(Format::Design, text, text, design::read(text, &blocks))
+    } else if says_delegation || tasks.is_some() {
+        if let Some(description) = delegation::description(&outline) {
+            digest.summary = Some(clip(&description, MAX_SUMMARY_CHARS));
         }
-        (_, None | Some(Err(_))) if is_design => {
-            Work::new(Format::Design, text, text, design::read(text, &blocks))
-        }
-        (_, None) if !is_delegation => Work::new(Format::Spec, text, text, None),
-        (_, tasks) => {
-            let description = delegation::description(&outline);
-            digest.summary = description.map(|it| clip(&it, MAX_SUMMARY_CHARS)).or(digest.summary);
-            Work::new(Format::Delegation, text, text, tasks)
-        }
+        Work::new(Format::Delegation, text, text, tasks)
+    } else {
+        Work::new(Format::Spec, text, text, None)
     };
     Work { digest, ..work }
 }
 
 impl Work {
+    /// Turns a reader's offsets in `text` into lines, and takes the checksum of `hashed`. `listing`
+    /// is absent if the document lists no work.
     fn new(
         format: Format,
         text: &str,
@@ -104,27 +122,28 @@ impl Work {
         listing: Option<Result<Listing, Problem>>,
     ) -> Self {
         let Some(listing) = listing else {
-            return Self { format, flaw: Some(absence(format, text)), ..Self::default() };
+            return Self { format, flaw: Some(no_work_flaw(format, text)), ..Self::default() };
         };
         let line_starts: Vec<_> = lines_at(text).map(|(start, _)| start).collect();
-        let line = |offset: usize| line_starts.partition_point(|&start| start <= offset).max(1);
-        let checksum = Some(sha256(hashed));
-        let work = Self { format, checksum, ..Self::default() };
+        let line_of = |offset: usize| line_starts.partition_point(|&start| start <= offset).max(1);
+        let work = Self { format, checksum: Some(sha256(hashed)), ..Self::default() };
         match listing {
             Ok(Listing { units, starts, mut placements }) => {
-                placements.iter_mut().for_each(|placement| placement.line = line(placement.line));
-                Self { units, lines: starts.into_iter().map(line).collect(), placements, ..work }
+                for placement in &mut placements {
+                    placement.line = line_of(placement.line);
+                }
+                Self { units, lines: starts.into_iter().map(line_of).collect(), placements, ..work }
             }
             Err(Problem { at, message }) => {
-                Self { flaw: Some(Flaw { line: Some(line(at)), message }), ..work }
+                Self { flaw: Some(Flaw { line: Some(line_of(at)), message }), ..work }
             }
         }
     }
 }
 
-fn absence(format: Format, text: &str) -> Flaw {
+fn no_work_flaw(format: Format, text: &str) -> Flaw {
     let message = match format {
-        Format::Spec => return spec::absence(text),
+        Format::Spec => return spec::no_units_flaw(text),
         Format::Delegation => {
             "it has no tasks, so it is advice and there is nothing to carry out; \
              a task begins with a heading such as `### Task 1: Title`"

@@ -1,32 +1,39 @@
-//! What a delegation's documents and replies say about agents, verdicts and approval.
+//! Reads what a delegation's documents and replies say about agents, verdicts and approval.
 
 use planlog_workflow::Vote;
 
 use crate::markdown::{plain, values};
 use crate::text::Phrase;
 
-/// The words that may stand before a verdict. One of the first three must.
-const LABELS: [&str; 9] =
-    ["verdict", "overall", "result", "final", "my", "the", "is", "validation", "review"];
+/// The words of which a verdict's label must have at least one.
+const LABEL_WORDS: &[&str] = &["verdict", "overall", "result"];
+/// The other words that a verdict's label may have.
+const FILLER_WORDS: &[&str] = &["final", "my", "the", "is", "validation", "review"];
 
-/// The names on the lines `Agent: NAME`, in order.
+/// The names on the lines `Agent: NAME`, in order. Those under a heading such as "Not selected" are
+/// left out.
 pub fn named_agents(text: &str) -> Vec<String> {
-    let first_word =
-        |item: &str| Some(item.split_whitespace().next()?.trim_end_matches(['.', ':']).to_owned());
-    let names = |value: String| {
-        let listed = value.split(['(', '—']).next().unwrap_or_default();
-        listed.split([',', '+']).filter_map(first_word).collect::<Vec<_>>()
-    };
+    let mut names = Vec::new();
     let mut is_left_out = false;
-    let wanted = text.split_inclusive('\n').filter(|line| {
+    for line in text.lines() {
         if line.starts_with('#') {
             is_left_out = Phrase::of(line).has(&["not selected", "not consulted", "excluded"]);
         }
-        !is_left_out
-    });
-    let wanted: String = wanted.collect();
-    let all = values(&wanted, "agent").map(plain).flat_map(names);
-    all.filter(|name| !["none", "name"].contains(&name.to_lowercase().as_str())).collect()
+        if !is_left_out && let Some(value) = values(line, "agent").next() {
+            names.extend(listed_agents(&plain(value)));
+        }
+    }
+    names
+}
+
+/// The first word of each item in a list such as `lucy, margo + gru (if needed)`.
+fn listed_agents(list: &str) -> impl Iterator<Item = String> {
+    let before_remark = list.split(['(', '—']).next().unwrap_or_default();
+    before_remark
+        .split([',', '+'])
+        .filter_map(|item| item.split_whitespace().next())
+        .map(|word| word.trim_end_matches(['.', ':']).to_owned())
+        .filter(|name| !matches!(name.to_lowercase().as_str(), "none" | "name"))
 }
 
 /// Whether a document in which no task was found is a report, and not a plan in an unknown form
@@ -44,36 +51,73 @@ pub fn says_approved(text: &str) -> bool {
     values(text, "status").next().is_some_and(|value| Phrase::of(value).starts(&["approved"]))
 }
 
-/// The verdict that is a line or a field of its own. An overall one counts before one that is
-/// only labelled, and that before a bare word. Among equals the worst counts; `options` has it last.
+/// The one of `options` that the text gives as its verdict, on a line or in a field of its own.
+///
+/// An overall verdict counts before one that is only labelled, and that before a bare word. Among
+/// equals the worst counts, which is the greatest in the order of [`Vote`].
 pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
-    let (mut found, mut expected) = (Vec::new(), None);
+    let mut found = Vec::new();
+    // The strength of a label that stood alone on the line before.
+    let mut label_above = None;
     for (index, line) in text.lines().filter(|line| !line.trim().is_empty()).enumerate() {
-        let json = line.find("\"verdict\"").and_then(|field| line[field..].split(',').next());
-        let line = json.unwrap_or(line);
+        let line = json_verdict_field(line).unwrap_or(line);
         let words: Vec<_> =
-            line.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-        let is =
-            |word: &str, any: &[&str]| any.iter().any(|known| word.eq_ignore_ascii_case(known));
-        let label = words.iter().take_while(|word| is(word, &LABELS)).count();
-        let is_label = words[..label].iter().any(|word| is(word, &LABELS[..3]));
-        let rank = is_label.then(|| {
-            if words[..label].iter().any(|word| is(word, &["overall", "final"])) { 2 } else { 1 }
-        });
-        let vote = |at: usize| words.get(at)?.parse().ok().filter(|vote| options.contains(vote));
-        let is_bare = words.len() == 1
-            || (index == 0
-                && words
-                    .first()
-                    .is_some_and(|word| line.contains(&format!("{}:", word.to_uppercase()))));
-        let hedges = |own: &Vote| {
-            options.iter().any(|other| other != own && words.contains(&other.as_str()))
-        };
-        let stated = vote(label).filter(|own| !hedges(own) && !line.trim_start().starts_with('>'));
-        found.extend(rank.or(expected).or(is_bare.then_some(0)).zip(stated));
-        expected = rank.filter(|_| label == words.len());
+            line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let in_label = |word: &&&str| is_among(word, LABEL_WORDS) || is_among(word, FILLER_WORDS);
+        let (label, value) = words.split_at(words.iter().take_while(in_label).count());
+        let own_label = label_strength(label);
+
+        let opens_reply = index == 0
+            && words
+                .first()
+                .is_some_and(|word| line.contains(&format!("{}:", word.to_uppercase())));
+        let bare = (words.len() == 1 || opens_reply).then_some(Strength::Bare);
+        let is_quotation = line.trim_start().starts_with('>');
+        if !is_quotation
+            && let Some(strength) = own_label.or(label_above).or(bare)
+            && let Some(vote) = only_vote(value, options)
+        {
+            found.push((strength, vote));
+        }
+        label_above = if value.is_empty() { own_label } else { None };
     }
     found.into_iter().max().map(|(_, vote)| vote)
+}
+
+/// How clearly a vote is marked as the verdict, the weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    /// The vote is alone on its line, or opens the reply as in `BLOCK: tokens never expire`.
+    Bare,
+    Labelled,
+    Overall,
+}
+
+fn label_strength(label: &[&str]) -> Option<Strength> {
+    if !label.iter().any(|word| is_among(word, LABEL_WORDS)) {
+        None
+    } else if label.iter().any(|word| is_among(word, &["overall", "final"])) {
+        Some(Strength::Overall)
+    } else {
+        Some(Strength::Labelled)
+    }
+}
+
+/// The vote that `words` begin with, unless they name another of the `options` too.
+fn only_vote(words: &[&str], options: &[Vote]) -> Option<Vote> {
+    let vote: Vote = words.first()?.parse().ok()?;
+    let names_another =
+        options.iter().any(|other| *other != vote && words.contains(&other.as_str()));
+    (options.contains(&vote) && !names_another).then_some(vote)
+}
+
+/// The `"verdict": "…"` on a line of JSON.
+fn json_verdict_field(line: &str) -> Option<&str> {
+    line[line.find("\"verdict\"")?..].split(',').next()
+}
+
+fn is_among(word: &str, known: &[&str]) -> bool {
+    known.iter().any(|other| word.eq_ignore_ascii_case(other))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Readers for a delegation plan, and for the replies of the agents that write and review it.
 
 mod agents;
+mod batches;
+mod fields;
 mod reviewers;
 pub mod tasks;
 

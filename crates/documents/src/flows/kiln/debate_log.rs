@@ -1,4 +1,4 @@
-//! The log of a Kiln debate.
+//! Reads the log of a Kiln debate.
 
 use planlog_workflow::DocName;
 use planlog_workflow::kiln::Side;
@@ -10,7 +10,6 @@ use crate::markdown;
 pub fn final_plan(log: &str, side: Side) -> Option<DocName> {
     let path = markdown::values(log, &side.final_label().to_lowercase()).last()?;
     let words = path.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'));
-    let mut names =
-        words.filter_map(|word| format!("plans/{}", word.trim_end_matches('.')).parse().ok());
-    names.rfind(|name| side.wrote(name))
+    let names = words.map(|word| format!("plans/{}", word.trim_end_matches('.')));
+    names.filter_map(|name| name.parse().ok()).rfind(|name| side.wrote(name))
 }

@@ -1,19 +1,21 @@
-//! A Kiln master plan: its phases, and what can be checked in them without judgement.
+//! Reads a Kiln master plan: its phases, and what can be checked in them without judgement.
 
 use std::collections::HashSet;
 
-use planlog_workflow::Outline;
-use planlog_workflow::{ChangeAction, clip};
+use planlog_workflow::kiln::Outline;
+use planlog_workflow::{ChangeAction, Unit, clip};
 
 use crate::markdown::{self, Block, labelled};
 use crate::text::{Phrase, starts_with_digit};
 use crate::units::{self, Draft, Field};
 
-/// Each of a phase's files and problems repeats its title.
+/// Each of a phase's files and problems repeats the title, so the title's length is bounded.
 const MAX_TITLE_CHARS: usize = 200;
 
+/// What a master plan says.
 #[derive(Debug, Default)]
 pub struct MasterPlan {
+    /// The titles of the phases, and the risks.
     pub outline: Outline,
     /// What is wrong with the phases' dependencies, sizes and criteria.
     pub problems: Vec<String>,
@@ -21,78 +23,99 @@ pub struct MasterPlan {
     pub files: Vec<(String, ChangeAction, String)>,
 }
 
-/// Whether there is nothing in it but Kiln's empty form.
+/// Whether there is nothing in a master plan but Kiln's empty form.
 pub fn is_unwritten(text: &str) -> bool {
     text.trim().is_empty()
         || (text.contains("To be populated after planning")
             && read_master_plan(text).outline.phases.is_empty())
 }
 
+/// Reads the phases under the level-3 headings that begin with "Phase" or "Milestone".
 pub fn read_master_plan(text: &str) -> MasterPlan {
-    let (blocks, mut plan, mut drafts) = (markdown::parse(text), MasterPlan::default(), Vec::new());
+    let blocks = markdown::parse(text);
+    let mut plan = MasterPlan::default();
+    let risks = markdown::section(&blocks, |title| title.has(&["risk", "risks"]));
+    plan.outline.risks.extend(markdown::prose(risks).map(markdown::Prose::text));
+
+    let mut drafts = Vec::new();
     for (index, heading) in markdown::headings(&blocks).filter(|(_, heading)| heading.level == 3) {
-        let title = Phrase::of(&heading.text);
-        if !title.starts(&["phase", "milestone"]) || title.is(&["phase summary"]) {
+        let words = Phrase::of(&heading.text);
+        if !words.starts(&["phase", "milestone"]) || words.is(&["phase summary"]) {
             continue;
         }
-        let number = title.words().nth(1).filter(|word| starts_with_digit(word));
         let mut draft = Draft::default();
-        draft.unit.id = number.map_or((drafts.len() + 1).to_string(), String::from);
+        draft.unit.id = match words.words().nth(1) {
+            Some(number) if starts_with_digit(number) => number.into(),
+            _ => (drafts.len() + 1).to_string(),
+        };
         let title = clip(&heading.text, MAX_TITLE_CHARS);
         plan.read_phase(&title, markdown::under(&blocks, index), &mut draft);
         plan.outline.phases.push(title);
         drafts.push(draft);
     }
     match units::link(drafts) {
+        Ok(phases) => plan.check_order(&phases),
         Err(problem) => plan.problems.push(problem.message),
-        Ok(phases) => {
-            let mut earlier = HashSet::new();
-            for (phase, title) in phases.iter().zip(&plan.outline.phases) {
-                for dep in phase.deps.iter().filter(|dep| !earlier.contains(dep)) {
-                    plan.problems
-                        .push(format!("{title} depends on {dep}, which is not an earlier phase"));
-                }
-                earlier.insert(&phase.id);
-            }
-        }
     }
-    let risks = markdown::prose(markdown::section(&blocks, |title| title.has(&["risk", "risks"])));
-    plan.outline.risks.splice(..0, risks.map(markdown::Prose::text));
     plan
 }
 
 impl MasterPlan {
+    /// Takes in a phase's risks, files and problems. Its dependencies go into `draft`.
     fn read_phase(&mut self, title: &str, body: &[Block], draft: &mut Draft) {
-        let is_criteria = |label: &Phrase| label.has(&["acceptance", "success criteria"]);
-        let mut has_criteria =
-            markdown::headings(body).any(|(_, heading)| is_criteria(&Phrase::of(&heading.text)));
         for line in markdown::prose(body).flat_map(|prose| &prose.lines) {
-            has_criteria |= Phrase::of(&line.text).starts(&["acceptance criteria"]);
             let Some((label, value)) = labelled(&line.text) else { continue };
-            has_criteria |= is_criteria(&label);
             if let Some(field @ (Field::Dependencies | Field::Estimate)) = Field::labelled(&label) {
-                // In a spec these words would name no unit; here they are the units.
-                let words = ["milestones", "milestone", "phases", "phase"];
-                draft.set(
-                    field,
-                    0,
-                    &words.iter().fold(value.to_lowercase(), |text, word| text.replace(word, "")),
-                );
+                draft.set(field, 0, &without_phase_words(value));
             }
-            self.outline
-                .risks
-                .extend((label.is(&["risk", "risks"]) && !value.is_empty()).then(|| value.into()));
+            if label.is(&["risk", "risks"]) && !value.is_empty() {
+                self.outline.risks.push(value.into());
+            }
             if let Some(action) = label.words().next_back().and_then(|word| word.parse().ok()) {
-                self.files.extend(
-                    units::files(value).into_iter().map(|file| (title.into(), action, file)),
-                );
+                for file in units::files(value) {
+                    self.files.push((title.into(), action, file));
+                }
             }
         }
-        self.problems
-            .extend((!has_criteria).then(|| format!("{title} has no acceptance criteria")));
-        if let Some(minutes) = draft.unit.minutes.filter(|minutes| !(60..=240).contains(minutes)) {
+        if !has_criteria(body) {
+            self.problems.push(format!("{title} has no acceptance criteria"));
+        }
+        if let Some(minutes) = draft.unit.minutes
+            && !(60..=240).contains(&minutes)
+        {
             self.problems
                 .push(format!("{title} is estimated at {minutes} minutes, not one to four hours"));
         }
     }
+
+    /// Phases run in the order in which they are written, so each may depend only on earlier ones.
+    fn check_order(&mut self, phases: &[Unit]) {
+        let mut earlier = HashSet::new();
+        for (phase, title) in phases.iter().zip(&self.outline.phases) {
+            for dep in phase.deps.iter().filter(|dep| !earlier.contains(dep)) {
+                self.problems
+                    .push(format!("{title} depends on {dep}, which is not an earlier phase"));
+            }
+            earlier.insert(&phase.id);
+        }
+    }
+}
+
+fn has_criteria(phase: &[Block]) -> bool {
+    const NAMES: &[&str] = &["acceptance", "success criteria"];
+    let mut lines = markdown::prose(phase).flat_map(|prose| &prose.lines);
+    markdown::headings(phase).any(|(_, heading)| Phrase::of(&heading.text).has(NAMES))
+        || lines.any(|line| {
+            Phrase::of(&line.text).starts(&["acceptance criteria"])
+                || labelled(&line.text).is_some_and(|(label, _)| label.has(NAMES))
+        })
+}
+
+/// Turns `Phase 1, Phase 2` into bare numbers, which the reader of dependencies understands.
+fn without_phase_words(value: &str) -> String {
+    let mut text = value.to_lowercase();
+    for word in ["milestones", "milestone", "phases", "phase"] {
+        text = text.replace(word, "");
+    }
+    text
 }

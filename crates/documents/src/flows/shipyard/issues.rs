@@ -1,34 +1,41 @@
-//! `ISSUES.md`, whose issues are table rows or, in many real files, sections with an id for a title.
+//! Reads `ISSUES.md`, whose issues are table rows, or sections with an id in their titles.
 
 use std::ops::Range;
 
 use planlog_workflow::shipyard::leading_number;
 use planlog_workflow::{Report, Resolution, Severity};
 
-use super::{field, without_marks};
+use super::{field, trim_separators};
 use crate::markdown::{self, Block, Heading, Row, Table};
-use crate::text::{Phrase, has_digit, lines_at};
+use crate::text::{Phrase, has_digit};
 
 const CLOSED: &[&str] = &["resolved", "closed", "fixed", "done"];
 
-/// Positions are byte offsets in the text as it was given.
+/// The issues of a file. Every position is a byte offset in the text as it was given.
 #[derive(Default)]
 pub struct Issues {
+    /// The open and the resolved issues, in the order of the file.
     pub entries: Vec<Issue>,
-    /// Those that have an ID column.
+    /// The tables that have an ID column.
     pub tables: Vec<IssueTable>,
 }
 
+/// One issue, and where it is written.
 pub struct Issue {
+    /// The issue's id, text and severity, and whether it is resolved.
     pub report: Report,
-    /// Its whole lines.
+    /// The issue's whole lines, with the last line end.
     pub span: Range<usize>,
+    /// The issue is a table's row, and not a section.
     pub is_row: bool,
 }
 
+/// A table to which issues can be added.
 pub struct IssueTable {
+    /// The table stands under a heading for resolved issues.
     pub is_resolved: bool,
-    /// In lower case. The one for an issue's text is `description`, whatever the file calls it.
+    /// The columns' names in lower case. The column for an issue's text is named `description`,
+    /// also where the file calls it `issue`, `title` or `summary`.
     pub columns: Vec<String>,
     /// Where another row would go.
     pub end: usize,
@@ -44,38 +51,41 @@ pub fn severity(word: &str) -> Option<Severity> {
 }
 
 impl Issues {
+    /// Reads the file's text as it is stored. Callers edit the file by the positions, so the text
+    /// does not go through [`decode`](crate::decode), and may have a byte-order mark and CRLF.
     pub fn read(text: &str) -> Self {
-        // Each replacement has the length of what it replaces.
-        let text =
-            text.strip_prefix('\u{feff}').map_or(text.into(), |rest| format!("\n\n\n{rest}"));
-        let text = text.replace("\r\n", " \n").replace('\r', "\n");
-        let (blocks, mut issues) = (markdown::parse(&text), Self::default());
-        // The level of the heading under which issues are resolved.
-        let mut closed_at = None;
+        let text = normalise_keeping_offsets(text);
+        let blocks = markdown::parse(&text);
+        let mut issues = Self::default();
+        // The level of the enclosing heading for resolved issues.
+        let mut resolved_level = None;
         for (index, block) in blocks.iter().enumerate() {
             match block {
-                Block::Table(table) => issues.add_table(&text, table, closed_at.is_some()),
+                Block::Table(table) => issues.add_table(&text, table, resolved_level.is_some()),
                 Block::Heading(heading) => {
-                    closed_at = closed_at.filter(|level| *level < heading.level);
+                    resolved_level = resolved_level.filter(|level| *level < heading.level);
                     let end = markdown::span(&text, &blocks, index).end;
                     let title = Phrase::of(&heading.text);
-                    if let Some(issue) = section(&text[..end], heading, closed_at.is_some()) {
+                    if let Some(issue) =
+                        section_issue(&text[..end], heading, resolved_level.is_some())
+                    {
                         issues.entries.push(issue);
                     } else if title.has(CLOSED) && !title.has(&["open", "not", "be"]) {
-                        closed_at.get_or_insert(heading.level);
+                        resolved_level.get_or_insert(heading.level);
                     }
                 }
-                _ => {}
+                Block::Prose(_) | Block::Code(_) => {}
             }
         }
         issues
     }
 
+    /// The issues that are not resolved.
     pub fn open(&self) -> impl Iterator<Item = &Report> {
         self.entries.iter().map(|issue| &issue.report).filter(|report| report.resolved.is_none())
     }
 
-    /// The highest number of an issue, as in `7` or `ISSUE-007`.
+    /// The highest number of an issue, as in `7` or `ISSUE-007`. It is 0 if no issue has a number.
     pub fn highest(&self) -> u64 {
         let ids = self.entries.iter().filter_map(|issue| issue.report.alias.as_deref());
         ids.filter_map(|id| leading_number(id.trim_start_matches("ISSUE-"))).max().unwrap_or(0)
@@ -90,52 +100,81 @@ impl Issues {
         if let Some(index) = names.find_map(|name| columns.iter().position(|c| c == name)) {
             columns[index] = "description".into();
         }
-        self.entries.extend(table.rows.iter().filter_map(|row| {
-            let report = row_report(row, &columns, is_resolved)?;
-            Some(Issue { report, span: line_around(text, row.start), is_row: true })
-        }));
-        let last = line_around(text, table.rows.last().unwrap_or(&table.header).start);
-        let rule = lines_at(&text[last.end..]).next().filter(|(_, line)| line.contains('|'));
-        let end = rule.map_or(last.end, |_| line_around(text, last.end).end);
+        for row in &table.rows {
+            if let Some(report) = row_report(row, &columns, is_resolved) {
+                self.entries.push(Issue {
+                    report,
+                    span: line_around(text, row.start),
+                    is_row: true,
+                });
+            }
+        }
+        let last_row = table.rows.last().unwrap_or(&table.header);
+        let mut end = line_around(text, last_row.start).end;
+        // A new row goes below the rule that follows the header of an empty table.
+        let next_line = line_around(text, end);
+        if text[end..next_line.end].contains('|') {
+            end = next_line.end;
+        }
         self.tables.push(IssueTable { is_resolved, columns, end });
     }
 }
 
+/// Replaces a byte-order mark and every CR by white space of the same length in bytes.
+fn normalise_keeping_offsets(text: &str) -> String {
+    let text = text.replace("\r\n", " \n").replace('\r', "\n");
+    match text.strip_prefix('\u{feff}') {
+        Some(rest) => format!("\n\n\n{rest}"),
+        None => text,
+    }
+}
+
+/// `None` for a row with no id.
 fn row_report(row: &Row, columns: &[String], is_resolved: bool) -> Option<Report> {
     let column = |name: &str| columns.iter().position(|column| column == name);
     let id = row.text(column("id")?);
-    let id = Some(id.trim_start_matches('#')).filter(|id| has_digit(id) && !id.contains(' '))?;
-    // Agents also write rows in an order of their own, with a date where the text belongs.
-    let text = column("description").map(|index| row.source(index));
-    let text = text.filter(|text| text.contains(char::is_alphabetic));
-    let mut severities = column("severity").into_iter().chain(0..row.cells.len());
+    let id = id.trim_start_matches('#');
+    if !has_digit(id) || id.contains(' ') {
+        return None;
+    }
+    let alias = match id.parse::<u64>() {
+        Ok(number) => number.to_string(),
+        Err(_) => id.into(),
+    };
+    // Agents also write cells in an order of their own, with a date where the text belongs. The
+    // longest cell is then taken for the text, and any cell may hold the severity.
+    let text = match column("description").map(|index| row.source(index)) {
+        Some(text) if text.contains(char::is_alphabetic) => text,
+        _ => row.cells.iter().max_by_key(|cell| cell.len())?,
+    };
+    let mut severity_columns = column("severity").into_iter().chain(0..row.cells.len());
     Some(Report {
-        alias: Some(id.parse::<u64>().map_or(id.into(), |number| number.to_string())),
-        text: text.or(row.cells.iter().copied().max_by_key(|c| c.len()))?.replace("\\|", "|"),
-        severity: severities.find_map(|index| severity(&row.text(index))),
+        alias: Some(alias),
+        text: text.replace("\\|", "|"),
+        severity: severity_columns.find_map(|index| severity(&row.text(index))),
         resolved: resolution(is_resolved, column("status").map(|index| row.text(index))),
         ..Report::default()
     })
 }
 
 /// The issue under a heading such as `### ISSUE-007: Title`. `text` ends where the section does.
-fn section(text: &str, heading: &Heading, is_resolved: bool) -> Option<Issue> {
+fn section_issue(text: &str, heading: &Heading, is_resolved: bool) -> Option<Issue> {
     let (id, title) = heading.text.split_once([' ', ':'])?;
-    let (kind, number) = id.split_once('-')?;
+    let (prefix, number) = id.split_once('-')?;
     let body = &text[heading.span.end..];
     let rating = field(body, "severity");
-    let is_id = has_digit(number) && kind.chars().all(|c| c.is_ascii_uppercase());
-    (heading.level > 1 && is_id && (kind == "ISSUE" || rating.is_some())).then(|| Issue {
-        report: Report {
-            alias: Some(id.into()),
-            text: without_marks(title).into(),
-            severity: rating.and_then(|words| Phrase::of(&words).words().find_map(severity)),
-            resolved: resolution(is_resolved, field(body, "status")),
-            ..Report::default()
-        },
-        span: heading.span.start..text.len(),
-        is_row: false,
-    })
+    let is_id = has_digit(number) && prefix.chars().all(|c| c.is_ascii_uppercase());
+    if heading.level == 1 || !is_id || (prefix != "ISSUE" && rating.is_none()) {
+        return None;
+    }
+    let report = Report {
+        alias: Some(id.into()),
+        text: trim_separators(title).into(),
+        severity: rating.and_then(|words| Phrase::of(&words).words().find_map(severity)),
+        resolved: resolution(is_resolved, field(body, "status")),
+        ..Report::default()
+    };
+    Some(Issue { report, span: heading.span.start..text.len(), is_row: false })
 }
 
 fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
@@ -143,6 +182,7 @@ fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
     (is_resolved || says_so).then_some(Resolution::Fixed)
 }
 
+/// The whole line that holds a byte, with its line end.
 fn line_around(text: &str, offset: usize) -> Range<usize> {
     let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     start..text[offset..].find('\n').map_or(text.len(), |end| offset + end + 1)

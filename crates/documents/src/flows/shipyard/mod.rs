@@ -1,4 +1,4 @@
-//! Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, and a phase's documents.
+//! Reads Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, and a phase's documents.
 
 mod issues;
 
@@ -9,7 +9,7 @@ use planlog_workflow::shipyard::{StateFile, leading_number};
 pub use crate::text::sha256;
 pub use issues::{Issue, IssueTable, Issues, severity};
 
-use crate::markdown::{self, Block};
+use crate::markdown;
 use crate::text::Phrase;
 use crate::units;
 
@@ -18,14 +18,14 @@ fn field(text: &str, key: &str) -> Option<String> {
     markdown::values(text, key).next().map(String::from)
 }
 
-/// As [`field`], or else the first line under a heading of that name.
+/// As [`field`], or else the first paragraph under a heading of that name.
 fn statement(text: &str, key: &str) -> Option<Phrase> {
-    let below = || {
-        let blocks = markdown::parse(text);
-        let section = markdown::section(&blocks, |title| title.is(&[key]));
-        markdown::prose(section).next().map(markdown::Prose::text)
-    };
-    field(text, key).or_else(below).map(|value| Phrase::of(&value))
+    if let Some(value) = field(text, key) {
+        return Some(Phrase::of(&value));
+    }
+    let blocks = markdown::parse(text);
+    let section = markdown::section(&blocks, |title| title.is(&[key]));
+    markdown::prose(section).next().map(|first| Phrase::of(&first.text()))
 }
 
 /// The questions that a `CONTEXT` file answers.
@@ -33,15 +33,18 @@ pub fn questions(context: &str) -> HashSet<&str> {
     markdown::values(context, "question").collect()
 }
 
-/// Whether a summary reports a finished plan, as one with no status does.
+/// Whether a summary reports a finished plan. A summary with text but no status does.
 pub fn reports_success(summary: &str) -> bool {
     let Some(status) = statement(summary, "status") else { return !summary.trim().is_empty() };
-    let mut verdicts = status.words().filter_map(|word| match word {
-        "complete" | "completed" | "done" | "success" | "pass" | "passed" => Some(true),
-        "partial" | "partially" | "failed" | "blocked" | "not" => Some(false),
-        _ => None,
-    });
-    verdicts.next().unwrap_or(false)
+    // The first word that tells decides, as in "not complete".
+    for word in status.words() {
+        match word {
+            "complete" | "completed" | "done" | "success" | "pass" | "passed" => return true,
+            "partial" | "partially" | "failed" | "blocked" | "not" => return false,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether a review's verdict is `CRITICAL_ISSUES`.
@@ -66,27 +69,32 @@ pub fn read_legacy(text: &str) -> Option<(StateFile, String)> {
 
 /// The number and title of each phase that a roadmap has a heading for.
 pub fn roadmap_phases(text: &str) -> Vec<(u64, String)> {
-    let (mut phases, mut seen) = (Vec::new(), HashSet::new());
+    let mut phases = Vec::new();
+    let mut seen = HashSet::new();
     for (_, heading) in markdown::headings(&markdown::parse(text)) {
         let Some(rest) = after_word(&heading.text, "phase") else { continue };
-        let new = leading_number(rest).filter(|number| seen.insert(*number));
-        phases.extend(new.map(|number| (number, after_number(rest).into())));
+        if let Some(number) = leading_number(rest)
+            && seen.insert(number)
+        {
+            phases.push((number, after_number(rest).into()));
+        }
     }
     phases
 }
 
 /// A plan's first heading, without the plan's number.
 pub fn plan_title(text: &str) -> Option<String> {
-    markdown::parse(text).iter().find_map(|block| {
-        let Block::Heading(heading) = block else { return None };
-        let numbered = after_word(&heading.text, "plan").filter(|t| leading_number(t).is_some());
-        Some(numbered.map_or(heading.text.as_str(), after_number).into())
-    })
+    let blocks = markdown::parse(text);
+    let (_, heading) = markdown::headings(&blocks).next()?;
+    match after_word(&heading.text, "plan") {
+        Some(rest) if leading_number(rest).is_some() => Some(after_number(rest).into()),
+        _ => Some(heading.text.clone()),
+    }
 }
 
 /// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after `Files:`.
 pub fn plan_files(text: &str) -> Vec<String> {
-    let mut lists = Vec::from_iter(markdown::values(text, "files"));
+    let mut lists = markdown::values(text, "files").collect::<Vec<_>>();
     let tasks = text.split("<task ").skip(1).filter_map(|rest| rest.split('>').next());
     lists.extend(tasks.filter_map(|task| task.split_once("files=\"")?.1.split('"').next()));
     if let Some((_, rest)) = text.split_once("\nfiles_touched:") {
@@ -97,15 +105,16 @@ pub fn plan_files(text: &str) -> Vec<String> {
     lists.into_iter().flat_map(|list| units::files(&list.replace(['`', '"', '\''], ""))).collect()
 }
 
+/// The text after `word`, if `text` begins with that word in any letter case.
 fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let (first, rest) = text.split_at_checked(word.len())?;
-    first.eq_ignore_ascii_case(word).then(|| without_marks(rest))
+    if first.eq_ignore_ascii_case(word) { Some(trim_separators(rest)) } else { None }
 }
 
 fn after_number(text: &str) -> &str {
-    without_marks(text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    trim_separators(text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }
 
-fn without_marks(text: &str) -> &str {
+fn trim_separators(text: &str) -> &str {
     text.trim_start_matches([' ', ':', '-', '–', '—']).trim_end()
 }

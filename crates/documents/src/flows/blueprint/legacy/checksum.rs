@@ -13,58 +13,74 @@ const KEYS: &[&str] =
 /// How many lines past the last unit a hashed section may end.
 const MAX_TAIL_LINES: usize = 2_000;
 
+/// Logs a checksum that is missing or a placeholder, or does not fit the spec's text and units.
 pub fn check(graph: &Graph, spec: Option<(&str, &WorkUnits)>, log: &mut Log) {
-    if graph.units.is_empty() {
-        return;
+    if !graph.units.is_empty()
+        && let Some(message) = fault(graph, spec)
+    {
+        log.add(GRAPH, DriftKind::Checksum, message);
     }
-    let mut report = |message| log.add(GRAPH, DriftKind::Checksum, message);
+}
+
+fn fault(graph: &Graph, spec: Option<(&str, &WorkUnits)>) -> Option<String> {
     let Some(stated) = graph.find(KEYS, json::text) else {
-        return report(
-            "it has no checksum of the spec's work units, so a change to them would go unnoticed"
-                .into(),
-        );
+        let message =
+            "it has no checksum of the spec's work units, so a change to them would go unnoticed";
+        return Some(message.into());
     };
     let lower = stated.to_lowercase();
     let digits = lower.trim_start_matches("sha256").trim_start_matches([':', '-']);
     if digits.len() < 8 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return report(format!(
-            "its checksum is the placeholder {}, not a SHA-256",
-            json::quoted(&stated.into())
-        ));
+        let placeholder = json::quoted(&stated.into());
+        return Some(format!("its checksum is the placeholder {placeholder}, not a SHA-256"));
     }
-    if let Some((text, units)) = spec
-        && !could_be(digits, text, units)
-    {
-        let actual = sha256(&text[units.span.clone()]);
-        report(format!(
-            "its checksum is {}…, but the spec's Work Units section has {}…",
-            head(digits, 12),
-            head(&actual, 12)
-        ));
+    let (text, units) = spec?;
+    if fits_any_bounds(digits, text, units) {
+        return None;
     }
+    let actual = sha256(&text[units.span.clone()]);
+    Some(format!(
+        "its checksum is {}…, but the spec's Work Units section has {}…",
+        head(digits, 12),
+        head(&actual, 12)
+    ))
 }
 
-/// No bounds were ever defined for the section, so any that take in every unit will do.
-fn could_be(digits: &str, text: &str, units: &WorkUnits) -> bool {
-    let matches = |hasher: Sha256| const_hex::encode(hasher.finalize()).starts_with(digits);
+/// Whether `digits` begin the hash of some part of the spec that takes in every unit. Blueprint
+/// defines no bounds for the section, so any such part will do.
+fn fits_any_bounds(digits: &str, text: &str, units: &WorkUnits) -> bool {
     let section = &text[units.span.clone()];
-    let first = |wanted: fn(&str) -> bool| lines_at(section).skip(1).find(|(_, line)| wanted(line));
-    let below =
-        [first(|_| true), first(|line| !line.is_empty()), first(|line| line.starts_with('|'))];
-    let starts =
-        below.into_iter().flatten().map(|(at, _)| at).chain([0]).map(|at| units.span.start + at);
-    let last_start = units.starts.last().copied().unwrap_or(0);
-    let mut starts = starts.filter(|start| *start <= last_start);
+    if sha256(section).starts_with(digits) || sha256(text).starts_with(digits) {
+        return true;
+    }
+    let last_unit = units.starts.last().copied().unwrap_or(0);
+    likely_starts(section).any(|offset| {
+        let start = units.span.start + offset;
+        start <= last_unit && fits_any_end(digits, &text[start..last_unit], &text[last_unit..])
+    })
+}
 
-    let ends_somewhere = |start: usize| {
-        let mut hasher = Sha256::new_with_prefix(&text[start..last_start]);
-        text[last_start..].lines().take(MAX_TAIL_LINES).any(|line| {
-            hasher.update(line);
-            let without_line_end = matches(hasher.clone());
-            hasher.update("\n");
-            without_line_end || matches(hasher.clone())
-        })
-    };
-    [section, text].into_iter().any(|whole| sha256(whole).starts_with(digits))
-        || starts.any(ends_somewhere)
+/// The offsets in a section at which a hash may have begun: the heading, the line below it, the
+/// first line with text, and the first row of a table.
+fn likely_starts(section: &str) -> impl Iterator<Item = usize> {
+    let mut body = lines_at(section).skip(1).peekable();
+    let second_line = body.peek().copied();
+    let first_text = body.find(|(_, line)| !line.is_empty());
+    let first_row = lines_at(section).skip(1).find(|(_, line)| line.starts_with('|'));
+    [second_line, first_text, first_row].into_iter().flatten().map(|(at, _)| at).chain([0])
+}
+
+/// Whether `digits` begin the hash of `prefix` and some lines of `rest`, with or without the last
+/// line end.
+fn fits_any_end(digits: &str, prefix: &str, rest: &str) -> bool {
+    let mut hasher = Sha256::new_with_prefix(prefix);
+    for line in rest.lines().take(MAX_TAIL_LINES) {
+        for piece in [line, "\n"] {
+            hasher.update(piece);
+            if const_hex::encode(hasher.clone().finalize()).starts_with(digits) {
+                return true;
+            }
+        }
+    }
+    false
 }

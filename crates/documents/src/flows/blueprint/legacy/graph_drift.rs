@@ -3,90 +3,67 @@
 use std::collections::BTreeSet;
 
 use planlog_workflow::{GraphError, Schedule, Unit, count, list_some};
-use serde_json::Value;
 
 use super::drift::{DriftKind, GRAPH, Log};
 use crate::json;
 use crate::spec::WorkUnits;
-use crate::units::Ids;
 use crate::units::graph_file::{self, Edge, Graph};
 
 /// How many ids one message names.
 const SHOWN: usize = 8;
 
+/// Logs each figure or list in the graph that its own dependencies or the spec contradict.
 pub fn check(graph: &Graph, spec: Option<&WorkUnits>, log: &mut Log) {
-    let ids = Ids::new(graph.units.iter().map(|unit| unit.id.as_str()));
     match Schedule::of(&graph.units) {
         Ok(schedule) => {
             check_width(graph, &schedule, log);
-            check_critical_path(graph, &ids, &schedule, log);
+            check_critical_path(graph, &schedule, log);
         }
         Err(GraphError::NoUnits) => {
             let message = "it lists no units under `nodes`, `units` or `work_units`";
-            return log.add(GRAPH, DriftKind::Unreadable, message.into());
+            log.add(GRAPH, DriftKind::Unreadable, message.into());
+            return;
         }
         Err(error) => log.add(GRAPH, DriftKind::InvalidGraph, error.to_string()),
     }
-    let own = edges(&graph.units, str::to_owned);
-    if let Some(listed) = &graph.second_opinion
-        && let Some(sides) = differences(("`edges`", listed), ("the units", &own), arrow)
+    let own_edges = edges(&graph.units, str::to_owned);
+    if let Some(listed) = &graph.separate_edges
+        && let Some(sides) = differences(("`edges`", listed), ("the units", &own_edges), arrow)
     {
-        log.add(
-            GRAPH,
-            DriftKind::Edges,
-            format!("`edges` and the units' own dependencies disagree: {sides}"),
-        );
+        let message = format!("`edges` and the units' own dependencies disagree: {sides}");
+        log.add(GRAPH, DriftKind::Edges, message);
     }
     if let Some(spec) = spec {
-        check_units(graph, &ids, &own, spec, log);
+        check_against_spec(graph, own_edges, spec, log);
     }
 }
 
 fn check_width(graph: &Graph, schedule: &Schedule, log: &mut Log) {
     let keys = ["max_parallel_width", "max_parallelism", "max_width", "width", "graph_width"];
     let width = schedule.width();
-    if let Some(stated) = graph.find(&keys, json::whole).filter(|stated| *stated as usize != width)
+    if let Some(stated) = graph.find(&keys, json::count)
+        && stated != width
     {
-        let widest =
-            schedule.batches.iter().find(|batch| batch.len() == width).into_iter().flatten();
+        let widest = schedule.batches.iter().find(|batch| batch.len() == width);
         let message = format!(
             "it gives the width as {stated}, but by its own dependencies the largest batch has {} ({})",
             count(width, "unit"),
-            list_some(widest, SHOWN)
+            list_some(widest.into_iter().flatten(), SHOWN)
         );
         log.add(GRAPH, DriftKind::Width, message);
     }
 }
 
 /// Makes at most one entry, since a wrong length and a wrong list are usually one mistake.
-fn check_critical_path(graph: &Graph, ids: &Ids, schedule: &Schedule, log: &mut Log) {
+fn check_critical_path(graph: &Graph, schedule: &Schedule, log: &mut Log) {
     let longest = schedule.critical_path.len();
-    let length = graph.find(&["critical_path_length", "critical_path"], json::whole);
-    let listed = graph.find(&["critical_path"], |path: &Value| {
-        Some(graph_file::chain(path)).filter(|names| path.is_array() || names.len() > 1)
-    });
-    let listed = listed.unwrap_or_default();
-    // A step such as "any of W1-W3" cannot be checked.
-    let places: Option<Vec<usize>> =
-        listed.iter().map(|name| ids.find(&graph.id(name, ids))).collect();
-
     let mut faults = Vec::new();
-    if let Some(stated) = length.filter(|stated| *stated as usize != longest) {
+    if let Some(stated) = graph.find(&["critical_path_length", "critical_path"], json::count)
+        && stated != longest
+    {
         faults.push(format!("it gives the critical path's length as {stated}"));
     }
-    if let Some(places) = places.filter(|places| !places.is_empty()) {
-        let linked = |pair: &[usize]| graph.units[pair[1]].deps.contains(&graph.units[pair[0]].id);
-        if let Some(gap) = places.windows(2).position(|pair| !linked(pair)) {
-            let (path, before, after) = (path(&listed), &listed[gap], &listed[gap + 1]);
-            faults.push(format!("its critical path {path} is not a chain, as {after} does not list {before} as a dependency"));
-        } else if places.len() != longest {
-            faults.push(format!(
-                "its critical path {} has {}",
-                path(&listed),
-                count(places.len(), "unit")
-            ));
-        }
-    }
+    faults.extend(listed_path_fault(graph, longest));
     if !faults.is_empty() {
         let message = format!(
             "{}; by its own dependencies the longest chain has {} ({})",
@@ -98,57 +75,102 @@ fn check_critical_path(graph: &Graph, ids: &Ids, schedule: &Schedule, log: &mut 
     }
 }
 
-fn check_units(graph: &Graph, ids: &Ids, own: &BTreeSet<Edge>, spec: &WorkUnits, log: &mut Log) {
-    let Ok(units) = &spec.units else { return };
-    let here: BTreeSet<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
-    let there: BTreeSet<_> = units.iter().map(|unit| graph.id(&unit.id, ids)).collect();
-    if let Some(sides) = differences(("the graph", &here), ("the spec", &there), String::clone) {
+/// What is wrong with the units that the graph lists as its critical path. A path with a step such
+/// as "any of W1-W3" cannot be checked, and gives `None`.
+fn listed_path_fault(graph: &Graph, longest: usize) -> Option<String> {
+    let names = graph.find(&["critical_path"], |value| {
+        let names = graph_file::chain(value);
+        (value.is_array() || names.len() > 1).then_some(names)
+    })?;
+    let mut units = Vec::new();
+    for name in &names {
+        units.push(&graph.units[graph.ids.find(&graph.id(name))?]);
+    }
+    let shown = path(&names);
+    if let Some(gap) = units.windows(2).position(|pair| !pair[1].deps.contains(&pair[0].id)) {
+        let before = &names[gap];
+        let after = &names[gap + 1];
+        return Some(format!(
+            "its critical path {shown} is not a chain, as {after} does not list {before} as a \
+             dependency"
+        ));
+    }
+    if units.is_empty() || units.len() == longest {
+        return None;
+    }
+    Some(format!("its critical path {shown} has {}", count(units.len(), "unit")))
+}
+
+fn check_against_spec(
+    graph: &Graph,
+    mut graph_edges: BTreeSet<Edge>,
+    spec: &WorkUnits,
+    log: &mut Log,
+) {
+    let Ok(spec_units) = &spec.units else { return };
+    let graph_ids: BTreeSet<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
+    let spec_ids: BTreeSet<_> = spec_units.iter().map(|unit| graph.id(&unit.id)).collect();
+    if let Some(sides) =
+        differences(("the graph", &graph_ids), ("the spec", &spec_ids), String::clone)
+    {
         let message = format!(
             "it has {} and spec.md has {}: {sides}",
-            count(here.len(), "unit"),
-            there.len()
+            count(graph_ids.len(), "unit"),
+            spec_ids.len()
         );
         log.add(GRAPH, DriftKind::Units, message);
     }
-    let shared =
-        |(from, to): &Edge| [from, to].iter().all(|id| here.contains(*id) && there.contains(*id));
-    let own: BTreeSet<_> = own.iter().filter(|edge| shared(edge)).cloned().collect();
-    let specified: BTreeSet<_> =
-        edges(units, |id| graph.id(id, ids)).into_iter().filter(shared).collect();
-    if spec.states_dependencies
-        && let Some(sides) = differences(("the graph", &own), ("the spec", &specified), arrow)
+    if !spec.states_dependencies {
+        return;
+    }
+    // An edge to a unit that only one side has would report that unit a second time.
+    let is_in_both = |id: &String| graph_ids.contains(id) && spec_ids.contains(id);
+    let joins_shared_units = |edge: &Edge| is_in_both(&edge.from) && is_in_both(&edge.to);
+    let mut spec_edges = edges(spec_units, |id| graph.id(id));
+    spec_edges.retain(joins_shared_units);
+    graph_edges.retain(joins_shared_units);
+    if let Some(sides) = differences(("the graph", &graph_edges), ("the spec", &spec_edges), arrow)
     {
-        log.add(
-            GRAPH,
-            DriftKind::Units,
-            format!("its dependencies are not those of spec.md: {sides}"),
-        );
+        let message = format!("its dependencies are not those of spec.md: {sides}");
+        log.add(GRAPH, DriftKind::Units, message);
     }
 }
 
+/// The dependencies of `units`, with each id as `spell` writes it.
 fn edges(units: &[Unit], spell: impl Fn(&str) -> String) -> BTreeSet<Edge> {
-    let pairs = units.iter().flat_map(|unit| unit.deps.iter().map(move |from| (from, &unit.id)));
-    pairs.map(|(from, to)| (spell(from), spell(to))).collect()
+    let mut edges = BTreeSet::new();
+    for unit in units {
+        edges.extend(unit.deps.iter().map(|from| Edge { from: spell(from), to: spell(&unit.id) }));
+    }
+    edges
 }
 
-/// What only one of two named sets has, if they differ.
+/// Says what only one of two named sets has. `None` if the sets are equal.
 fn differences<T: Ord>(
-    a: (&str, &BTreeSet<T>),
-    b: (&str, &BTreeSet<T>),
+    first: (&str, &BTreeSet<T>),
+    second: (&str, &BTreeSet<T>),
     show: fn(&T) -> String,
 ) -> Option<String> {
-    let sides = [(a, b), (b, a)].into_iter().filter(|((_, own), (_, other))| !own.is_subset(other));
-    let sides = sides.map(|((name, own), (_, other))| {
-        format!("{} only in {name}", list_some(own.difference(other).map(show), SHOWN))
-    });
-    Some(sides.collect::<Vec<_>>().join("; ")).filter(|sides| !sides.is_empty())
+    let mut sides = Vec::new();
+    for ((name, own), (_, other)) in [(first, second), (second, first)] {
+        if !own.is_subset(other) {
+            let only_here = list_some(own.difference(other).map(show), SHOWN);
+            sides.push(format!("{only_here} only in {name}"));
+        }
+    }
+    if sides.is_empty() { None } else { Some(sides.join("; ")) }
 }
 
-fn arrow((from, to): &Edge) -> String {
+fn arrow(Edge { from, to }: &Edge) -> String {
     format!("{from} → {to}")
 }
 
+/// A chain of ids for a message, cut short if it is long.
 fn path(ids: &[String]) -> String {
-    let shown = ids.iter().take(2 * SHOWN).map(String::as_str);
-    shown.chain((ids.len() > 2 * SHOWN).then_some("…")).collect::<Vec<_>>().join(" → ")
+    const MAX_STEPS: usize = 2 * SHOWN;
+    if ids.len() > MAX_STEPS {
+        format!("{} → …", ids[..MAX_STEPS].join(" → "))
+    } else {
+        ids.join(" → ")
+    }
 }

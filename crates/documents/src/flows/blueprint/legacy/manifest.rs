@@ -1,13 +1,15 @@
-//! What is worth keeping of `manifest.json`, and where it has fallen behind.
+//! Picks what is worth keeping of `manifest.json`, and finds where that file has fallen behind.
 
 use planlog_workflow::{Extras, LegacyState, Mode, count, list};
 use serde_json::Value;
 
-use super::drift::{DriftKind, Log, MANIFEST, STATE};
-use super::state::Sources;
+use super::drift::{DriftKind, GRAPH, Log, MANIFEST, STATE};
+use super::sources::Sources;
 use super::{decisions, position, triage};
 use crate::json::{self, Object};
+use crate::spec::WorkUnits;
 use crate::text::Phrase;
+use crate::units::graph_file::Graph;
 
 const MAX_EXTRAS_BYTES: usize = 8_000;
 const REQUIRED: &[&str] = &["v", "name", "summary", "scope"];
@@ -63,72 +65,83 @@ const PERISHABLE: &[&str] = &[
     "progress",
 ];
 
+/// The keys that planlog neither writes nor expects to go stale, as far as they fit the budget.
 pub fn extras(manifest: &Object) -> Extras {
-    let mut room = MAX_EXTRAS_BYTES;
-    let keep = |(key, value): &(&String, &Value)| {
-        let known = [REQUIRED, WRITTEN, decisions::KEYS]
-            .concat()
-            .iter()
-            .any(|name| json::same_key(key, name));
-        if known || value.is_number() || Phrase::of(key).has(PERISHABLE) {
-            return false;
+    let mut kept = Object::new();
+    let mut room_bytes = MAX_EXTRAS_BYTES;
+    for (key, value) in manifest {
+        let mut known_keys = REQUIRED.iter().chain(WRITTEN).chain(decisions::KEYS);
+        let is_known = known_keys.any(|name| json::same_key(key, name));
+        if is_known || value.is_number() || Phrase::of(key).has(PERISHABLE) {
+            continue;
         }
-        let size = key.len() + value.to_string().len() + "\"\":,".len();
-        room.checked_sub(size).map(|left| room = left).is_some()
-    };
-    Extras(manifest.iter().filter(keep).map(|(key, value)| (key.clone(), value.clone())).collect())
+        let bytes = key.len() + value.to_string().len() + "\"\":,".len();
+        if bytes <= room_bytes {
+            room_bytes -= bytes;
+            kept.insert(key.clone(), value.clone());
+        }
+    }
+    Extras(kept)
 }
 
-/// `units` is the true number of work units, with the file that it comes from.
-pub fn check(
-    manifest: &Object,
-    sources: &Sources,
-    state: &LegacyState,
-    units: Option<(&str, usize)>,
-    log: &mut Log,
-) {
-    let missing: Vec<_> =
-        REQUIRED.iter().filter(|key| json::get(manifest, &[key]).is_none()).collect();
+/// Logs the required keys that the manifest lacks, and where it contradicts `state.json`.
+pub fn check(manifest: &Object, sources: &Sources, state: &LegacyState, log: &mut Log) {
+    let missing: Vec<_> = REQUIRED.iter().filter(|key| !json::has_key(manifest, &[key])).collect();
     if !missing.is_empty() {
-        let keys = if missing.len() == 1 { "key" } else { "keys" };
-        let message = format!(
-            "it lacks the required {keys} {}",
-            list(missing.iter().map(|key| format!("`{key}`")))
-        );
-        log.add(MANIFEST, DriftKind::MissingKeys, message);
+        let noun = if missing.len() == 1 { "key" } else { "keys" };
+        let keys = list(missing.iter().map(|key| format!("`{key}`")));
+        log.add(MANIFEST, DriftKind::MissingKeys, format!("it lacks the required {noun} {keys}"));
     }
-    let mut report = |message| log.add(MANIFEST, DriftKind::ManifestMismatch, message);
-
     if let Some(stated) = json::get(manifest, &["current_stage", "stage"])
         && let Some(actual) = position::contradiction(stated, state, sources.workflow)
     {
-        report(format!("it gives the stage as {}, but in {STATE} {actual}", json::quoted(stated)));
+        let message =
+            format!("it gives the stage as {}, but in {STATE} {actual}", json::quoted(stated));
+        log.add(MANIFEST, DriftKind::ManifestMismatch, message);
     }
-    let mut compare = |subject: &str, keys: &[&str], read: &dyn Fn(&Value) -> Option<String>| {
-        let stated = sources.in_manifest().find_map(|place| json::read(place, keys, read));
-        let actual = sources.in_state().find_map(|place| json::read(place, keys, read));
-        if let Some((stated, actual)) =
-            stated.zip(actual).filter(|(stated, actual)| stated != actual)
-        {
-            report(format!("it gives the {subject} as {stated}, but {STATE} has {actual}"));
-        }
-    };
-    compare("revision", &["revision"], &|value| Some(json::whole(value)?.to_string()));
-    compare("challenge mode", &["challenge_mode"], &|value| {
-        Some(json::parsed::<Mode>(value)?.to_string())
-    });
-    compare("path", triage::PATH_KEYS, &|value| Some(triage::path(value)?.to_string()));
+    compare_setting(sources, "revision", &["revision"], json::whole, log);
+    compare_setting(sources, "challenge mode", &["challenge_mode"], json::parsed::<Mode>, log);
+    compare_setting(sources, "path", triage::PATH_KEYS, triage::path, log);
+}
 
-    let size =
-        |value: &Value| value.as_array().map(Vec::len).or(json::whole(value).map(|n| n as usize));
-    let stated = json::read(
-        manifest,
-        &["work_units", "work_unit_count", "work_units_count", "total_units"],
-        size,
-    );
-    if let Some((stated, (file, actual))) =
-        stated.zip(units).filter(|(stated, (_, actual))| stated != actual)
+/// Logs a setting that both the manifest and `state.json` have, with different values.
+fn compare_setting<T: PartialEq + std::fmt::Display>(
+    sources: &Sources,
+    subject: &str,
+    keys: &[&str],
+    read: fn(&Value) -> Option<T>,
+    log: &mut Log,
+) {
+    if let Some(stated) = sources.in_manifest().find_map(|place| json::read(place, keys, read))
+        && let Some(actual) = sources.in_state().find_map(|place| json::read(place, keys, read))
+        && stated != actual
     {
-        report(format!("it has {}, but {file} has {actual}", count(stated, "work unit")));
+        let message = format!("it gives the {subject} as {stated}, but {STATE} has {actual}");
+        log.add(MANIFEST, DriftKind::ManifestMismatch, message);
+    }
+}
+
+/// Compares the manifest's number of work units with the spec's, or failing that with the graph's.
+pub fn check_unit_count(
+    manifest: &Object,
+    spec: Option<&WorkUnits>,
+    graph: Option<&Graph>,
+    log: &mut Log,
+) {
+    const KEYS: &[&str] = &["work_units", "work_unit_count", "work_units_count", "total_units"];
+    let (file, actual) = match (spec, graph) {
+        (Some(WorkUnits { units: Ok(units), .. }), _) => ("spec.md", units.len()),
+        (_, Some(graph)) if !graph.units.is_empty() => (GRAPH, graph.units.len()),
+        _ => return,
+    };
+    let stated = json::read(manifest, KEYS, |value| match value {
+        Value::Array(units) => Some(units.len()),
+        number => json::count(number),
+    });
+    if let Some(stated) = stated
+        && stated != actual
+    {
+        let message = format!("it has {}, but {file} has {actual}", count(stated, "work unit"));
+        log.add(MANIFEST, DriftKind::ManifestMismatch, message);
     }
 }

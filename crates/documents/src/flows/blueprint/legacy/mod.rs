@@ -10,6 +10,7 @@ mod graph_drift;
 mod manifest;
 mod position;
 mod regressions;
+mod sources;
 mod stages;
 mod state;
 mod triage;
@@ -22,75 +23,65 @@ pub use drift::{Drift, DriftKind};
 use crate::json::{self, Object};
 use crate::markdown;
 use crate::spec::WorkUnits;
-use crate::text::Unreadable;
+use crate::text::{Unreadable, conflict_line, line_at};
 use crate::units::graph_file::Graph;
 use drift::{GRAPH, Log, MANIFEST, STATE};
+use sources::Sources;
 
-/// The texts of a plan's files.
+/// The decoded texts of a plan's files. A text is absent if the plan lacks that file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Folder<'a> {
+    /// The text of `state.json`.
     pub state: &'a str,
+    /// The text of `manifest.json`.
     pub manifest: Option<&'a str>,
+    /// The text of `work-graph.json`.
     pub work_graph: Option<&'a str>,
+    /// The text of `spec.md`.
     pub spec: Option<&'a str>,
+    /// The text of `describe.md`.
     pub description: Option<&'a str>,
 }
 
 /// What a plan's files say.
 #[derive(Clone, Debug)]
 pub struct Reading {
+    /// What `state.json` says, with its gaps filled from the manifest and the description.
     pub state: LegacyState,
+    /// The decisions of `state.json` and then those of the manifest, each once.
     pub decisions: Vec<Choice>,
-    /// The manifest's undocumented keys, except those that would go stale.
+    /// The manifest's undocumented keys, except those that would go stale or are too large.
     pub manifest_extras: Extras,
-    /// The units of `work-graph.json`; empty if it cannot be read.
+    /// The units of `work-graph.json`. There are none if that file is absent or cannot be read.
     pub graph_units: Vec<Unit>,
+    /// What is wrong with the files: first `state.json`, then the manifest, then the graph.
     pub drift: Vec<Drift>,
 }
 
-/// Fails only if `state.json` is not a JSON object, or says nothing about stages.
+/// Reads a plan's files against the stages of `workflow`. This fails only if `state.json` is not a
+/// JSON object, or says nothing about stages. Any other fault is reported as drift.
 pub fn read(folder: Folder, workflow: &Workflow) -> Result<Reading, Unreadable> {
-    let file = object(folder.state).map_err(|why| Unreadable(format!("{STATE} {why}")))?;
-    if json::get(&file, &["stages", "current_stage"]).is_none() {
-        return Err(Unreadable(format!(
-            "{STATE} has neither `stages` nor `current_stage` in the object at {}, \
-             so it does not say where the plan stands",
-            opening(folder.state)
-        )));
-    }
+    let file = read_state_file(folder.state)?;
     let mut log = Log::default();
-    let mut side_file = |name, text: Option<&str>| {
-        object(text?).map_err(|why| log.add(name, DriftKind::Unreadable, format!("it {why}"))).ok()
-    };
-    let manifest = side_file(MANIFEST, folder.manifest);
-    let graph_file = side_file(GRAPH, folder.work_graph);
-
+    let manifest = read_optional_file(MANIFEST, folder.manifest, &mut log);
+    let graph_file = read_optional_file(GRAPH, folder.work_graph, &mut log);
     let description = markdown::parse(folder.description.unwrap_or(""));
-    let sources = state::Sources {
-        file: &file,
-        manifest: manifest.as_ref(),
-        description: &description,
-        workflow,
-    };
+    let sources =
+        Sources { file: &file, manifest: manifest.as_ref(), description: &description, workflow };
     let state = state::read(&sources, &mut log);
 
-    let spec =
-        folder.spec.and_then(|text| Some((text, WorkUnits::find(text, &markdown::parse(text))?)));
-    let spec_units = spec.as_ref().and_then(|(_, found)| found.units.as_deref().ok());
+    let spec = folder.spec.and_then(|text| WorkUnits::find(text, &markdown::parse(text)));
     let graph = graph_file.as_ref().map(Graph::read);
     if let Some(manifest) = &manifest {
-        let listed = graph.as_ref().map(|graph| &graph.units[..]).filter(|units| !units.is_empty());
-        let units = spec_units
-            .map(|units| ("spec.md", units.len()))
-            .or(listed.map(|units| (GRAPH, units.len())));
-        manifest::check(manifest, &sources, &state, units, &mut log);
+        manifest::check(manifest, &sources, &state, &mut log);
+        manifest::check_unit_count(manifest, spec.as_ref(), graph.as_ref(), &mut log);
     }
     if let Some(graph) = &graph {
-        graph_drift::check(graph, spec.as_ref().map(|(_, found)| found), &mut log);
-        checksum::check(graph, spec.as_ref().map(|(text, found)| (*text, found)), &mut log);
+        graph_drift::check(graph, spec.as_ref(), &mut log);
+        checksum::check(graph, folder.spec.zip(spec.as_ref()), &mut log);
     }
     Ok(Reading {
-        decisions: decisions::read([Some(&file), manifest.as_ref()].into_iter().flatten()),
+        decisions: decisions::read(std::iter::once(&file).chain(&manifest)),
         manifest_extras: manifest.as_ref().map(manifest::extras).unwrap_or_default(),
         graph_units: graph.map(|graph| graph.units).unwrap_or_default(),
         drift: log.into_entries(),
@@ -98,13 +89,39 @@ pub fn read(folder: Folder, workflow: &Workflow) -> Result<Reading, Unreadable> 
     })
 }
 
-fn object(text: &str) -> Result<Object, String> {
+fn read_state_file(text: &str) -> Result<Object, Unreadable> {
+    let file = parse_object(text).map_err(|why| Unreadable(format!("{STATE} {why}")))?;
+    if !json::has_key(&file, &["stages", "current_stage"]) {
+        return Err(Unreadable(format!(
+            "{STATE} has neither `stages` nor `current_stage` in the object at {}, \
+             so it does not say where the plan stands",
+            start_position(text)
+        )));
+    }
+    Ok(file)
+}
+
+/// A file that cannot be read is reported as drift, and then treated as absent.
+fn read_optional_file(name: &'static str, text: Option<&str>, log: &mut Log) -> Option<Object> {
+    match parse_object(text?) {
+        Ok(file) => Some(file),
+        Err(why) => {
+            log.add(name, DriftKind::Unreadable, format!("it {why}"));
+            None
+        }
+    }
+}
+
+/// The error is the rest of a sentence that begins with the file's name.
+fn parse_object(text: &str) -> Result<Object, String> {
     match serde_json::from_str(text) {
         Ok(Value::Object(object)) => Ok(object),
-        Ok(other) => {
-            Err(format!("is not a JSON object: {} holds {}", opening(text), json::quoted(&other)))
-        }
-        Err(error) => Err(match crate::text::conflict_line(text) {
+        Ok(other) => Err(format!(
+            "is not a JSON object: {} holds {}",
+            start_position(text),
+            json::quoted(&other)
+        )),
+        Err(error) => Err(match conflict_line(text) {
             Some(line) => format!("has an unresolved git conflict at line {line} column 1"),
             None => format!(
                 "is not valid JSON: {} at line {} column {}",
@@ -116,9 +133,9 @@ fn object(text: &str) -> Result<Object, String> {
     }
 }
 
-/// Where the first value begins.
-fn opening(text: &str) -> String {
+/// The line and the column at which the first value begins, in words.
+fn start_position(text: &str) -> String {
     let blank = &text[..text.len() - text.trim_start().len()];
     let column = blank.rsplit('\n').next().map_or(0, str::len) + 1;
-    format!("line {} column {column}", crate::text::line_at(text, blank.len()))
+    format!("line {} column {column}", line_at(text, blank.len()))
 }

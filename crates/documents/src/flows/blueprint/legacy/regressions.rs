@@ -1,4 +1,4 @@
-//! The regression log, and the counters that are kept beside it.
+//! Reads the regression log, and the counters that are kept beside it.
 
 use planlog_workflow::{Regression, StageKey, TriggerType, Workflow, count};
 use serde_json::Value;
@@ -7,22 +7,31 @@ use super::drift::{DriftKind, Fate, Log, STATE};
 use super::position::stage_index;
 use crate::json::{self, Object};
 
-/// The entries that name their stages, and how much of the budget is spent.
-pub fn read(file: &Object, workflow: &Workflow, log: &mut Log) -> (Vec<Regression>, usize) {
-    // Where both keys hold a list, one is a copy or was left empty. The first wins a tie.
-    let lists: Vec<_> =
-        json::all(file, &["regression_log", "regressions"]).filter_map(Value::as_array).collect();
-    let listed =
-        lists.into_iter().rev().max_by_key(|list| list.len()).map_or(&[][..], Vec::as_slice);
-    let entries = listed
-        .iter()
-        .enumerate()
-        .filter_map(|(index, entry)| read_entry(index, entry, workflow, log));
-    let entries = entries.collect();
+/// The times that a plan went back to an earlier stage.
+pub struct Regressions {
+    /// The entries of the log that name both of their stages.
+    pub entries: Vec<Regression>,
+    /// How much of the budget is spent: the length of the log, or any counter that is higher.
+    pub spent: usize,
+}
+
+/// Reads the log, and reports any counter that contradicts it and any overspent budget.
+pub fn read(file: &Object, workflow: &Workflow, log: &mut Log) -> Regressions {
+    // Where both keys hold a list, one is a copy or was left empty.
+    let mut listed: &[Value] = &[];
+    for list in json::all(file, &["regression_log", "regressions"]).filter_map(Value::as_array) {
+        if list.len() > listed.len() {
+            listed = list;
+        }
+    }
+    let mut entries = Vec::new();
+    for (index, entry) in listed.iter().enumerate() {
+        entries.extend(read_entry(index, entry, workflow, log));
+    }
 
     let mut spent = listed.len();
     for key in ["regression_count", "regressions_used", "regressions"] {
-        let Some(stated) = json::read(file, &[key], json::whole).map(|n| n as usize) else {
+        let Some(stated) = json::read(file, &[key], json::count) else {
             continue;
         };
         if stated != listed.len() {
@@ -41,24 +50,25 @@ pub fn read(file: &Object, workflow: &Workflow, log: &mut Log) -> (Vec<Regressio
         );
         log.add(STATE, DriftKind::RegressionBudget, message);
     }
-    (entries, spent)
+    Regressions { entries, spent }
 }
 
+/// Whether `list` is a list of entries that each name two stages.
 pub fn all_readable(list: &Value, workflow: &Workflow) -> bool {
     let readable =
-        |entry: &Value| entry.as_object().and_then(|entry| ends(entry, workflow)).is_some();
+        |entry: &Value| entry.as_object().and_then(|entry| from_and_to(entry, workflow)).is_some();
     list.as_array().is_some_and(|entries| entries.iter().all(readable))
 }
 
-fn ends(entry: &Object, workflow: &Workflow) -> Option<(StageKey, StageKey)> {
-    let stage = |value: &Value| {
-        Some(workflow.stages[stage_index(&json::text(value)?, workflow)?].key.clone())
-    };
-    json::read(entry, &["from_stage", "from"], stage).zip(json::read(
-        entry,
-        &["to_stage", "to"],
-        stage,
-    ))
+fn from_and_to(entry: &Object, workflow: &Workflow) -> Option<(StageKey, StageKey)> {
+    let from = json::read(entry, &["from_stage", "from"], |name| stage_key(name, workflow))?;
+    let to = json::read(entry, &["to_stage", "to"], |name| stage_key(name, workflow))?;
+    Some((from, to))
+}
+
+fn stage_key(name: &Value, workflow: &Workflow) -> Option<StageKey> {
+    let index = stage_index(&json::text(name)?, workflow)?;
+    Some(workflow.stages[index].key.clone())
 }
 
 fn read_entry(
@@ -68,21 +78,8 @@ fn read_entry(
     log: &mut Log,
 ) -> Option<Regression> {
     let entry = entry.as_object()?;
-    let (from_stage, to_stage) = ends(entry, workflow)?;
-    let fate = |key: &str, value: &Value| match key {
-        "from_stage" | "to_stage" | "from" | "to" => {
-            let known = json::text(value).and_then(|name| stage_index(&name, workflow));
-            Fate::own(known.is_some(), "a stage")
-        }
-        "trigger_type" => Fate::own(
-            json::parsed::<TriggerType>(value).is_some(),
-            "automatic, manual or debate_verdict",
-        ),
-        "trigger" | "reason" => Fate::own(value.is_string(), "text"),
-        "timestamp" => Fate::time(value),
-        "revision" => Fate::own(json::whole(value).is_some(), "a whole number"),
-        _ => Fate::Foreign,
-    };
+    let (from_stage, to_stage) = from_and_to(entry, workflow)?;
+    let place = format!("regression_log[{index}].");
     Some(Regression {
         from_stage,
         to_stage,
@@ -93,6 +90,23 @@ fn read_entry(
         reason: json::read(entry, &["reason"], json::text).unwrap_or_default(),
         timestamp: json::read(entry, &["timestamp", "at", "date"], json::parsed),
         revision: json::read(entry, &["revision"], json::whole),
-        extras: log.extras(entry, &format!("regression_log[{index}]."), fate),
+        extras: log.extras(entry, &place, |key, value| fate(key, value, workflow)),
     })
+}
+
+/// What becomes of a key in an entry of the log.
+fn fate(key: &str, value: &Value, workflow: &Workflow) -> Fate {
+    match key {
+        "from_stage" | "to_stage" | "from" | "to" => {
+            Fate::own(stage_key(value, workflow).is_some(), "a stage")
+        }
+        "trigger_type" => Fate::own(
+            json::parsed::<TriggerType>(value).is_some(),
+            "automatic, manual or debate_verdict",
+        ),
+        "trigger" | "reason" => Fate::own(value.is_string(), "text"),
+        "timestamp" => Fate::time(value),
+        "revision" => Fate::own(json::whole(value).is_some(), "a whole number"),
+        _ => Fate::Foreign,
+    }
 }

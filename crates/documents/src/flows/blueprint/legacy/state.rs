@@ -1,80 +1,35 @@
-//! The top level of `state.json`.
+//! Reads the top level of `state.json`.
 
-use planlog_workflow::{LegacyState, Mode, Path, Preference, Workflow, clip};
+use planlog_workflow::{LegacyState, Mode, Path, Preference, clip};
 use serde_json::Value;
 
 use super::drift::{DriftKind, Fate, Log, STATE};
 use super::position::{self, Position};
+use super::sources::Sources;
 use super::{regressions, stages, triage};
 use crate::json::{self, Object};
-use crate::markdown::Block;
 use crate::spec::{self, MAX_SUMMARY_CHARS};
 
-/// Where a fact about the plan may be found, the most trusted first.
-pub struct Sources<'a> {
-    pub file: &'a Object,
-    pub manifest: Option<&'a Object>,
-    pub description: &'a [Block<'a>],
-    pub workflow: &'a Workflow,
-}
-
-impl<'a> Sources<'a> {
-    /// The objects of `state.json` that may hold a setting.
-    pub fn in_state(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let describe =
-            json::child(self.file, "stages").and_then(|all| json::child(all, "describe"));
-        let triages = [Some(self.file), describe].map(|place| json::child(place?, "triage"));
-        [Some(self.file), describe].into_iter().chain(triages).flatten()
-    }
-
-    /// The objects of the manifest that may hold a setting.
-    pub fn in_manifest(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let within = |name| json::child(self.manifest?, name);
-        let describe = within("stage_summaries").and_then(|all| json::child(all, "describe"));
-        [within("scope"), self.manifest, within("triage"), describe].into_iter().flatten()
-    }
-
-    pub fn setting<T>(&self, names: &[&str], read: impl Fn(&Value) -> Option<T>) -> Option<T> {
-        self.in_state().chain(self.in_manifest()).find_map(|place| json::read(place, names, &read))
-    }
-}
-
+/// Reads the state, and logs where `state.json` contradicts itself.
 pub fn read(sources: &Sources, log: &mut Log) -> LegacyState {
+    const CREATED: &[&str] = &["created", "created_at", "started_at", "started"];
+    const UPDATED: &[&str] = &["updated", "updated_at", "last_updated"];
+    const PREFLIGHT: &[&str] = &["empirica_preflight_complete", "epistemic_preflight_complete"];
+
     let Sources { file, workflow, .. } = *sources;
-    let pre_v2 = json::get(file, &["blueprint_version"]).is_none();
+    let pre_v2 = !json::has_key(file, &["blueprint_version"]);
     let extras = log.extras(file, "", |key, value| fate(key, value, sources));
     let stages = stages::read(file, workflow, pre_v2, log);
-    let (regression_log, regressions) = regressions::read(file, workflow, log);
-
-    let challenge = json::child(file, "stages").and_then(|all| json::child(all, "challenge"));
-    let mode = json::read(file, &["challenge_mode", "mode"], json::parsed)
-        .or_else(|| json::read(challenge?, &["mode"], json::parsed))
-        .or_else(|| sources.setting(&["challenge_mode"], json::parsed));
-    let stated_summary =
-        |place: &Object| json::read(place, &["summary", "description", "title"], json::text);
-    let summary =
-        (sources.manifest.and_then(|manifest| json::read(manifest, &["summary"], json::text)))
-            .or_else(|| stated_summary(file))
-            .or_else(|| stated_summary(sources.manifest?))
-            .or_else(|| spec::summary(sources.description));
-    let logged_revision = regression_log.iter().filter_map(|entry| entry.revision).max();
-    let says = |wanted: Position| {
-        let mut stated = json::all(file, &["current_stage", "status"]);
-        stated.any(|value| Position::read(value, workflow) == Some(wanted))
-    };
+    let regressions = regressions::read(file, workflow, log);
+    let logged_revision = regressions.entries.iter().filter_map(|entry| entry.revision).max();
+    let default_mode = if pre_v2 { Mode::Vanilla } else { Mode::Debate };
 
     let state = LegacyState {
         pre_v2,
-        created: json::read(
-            file,
-            &["created", "created_at", "started_at", "started"],
-            json::parsed,
-        ),
-        updated: json::all(file, &["updated", "updated_at", "last_updated"])
-            .filter_map(json::parsed)
-            .max(),
-        summary: summary.map(|summary| clip(&summary, MAX_SUMMARY_CHARS)),
-        mode: mode.unwrap_or(if pre_v2 { Mode::Vanilla } else { Mode::Debate }),
+        created: json::read(file, CREATED, json::parsed),
+        updated: json::all(file, UPDATED).filter_map(json::parsed).max(),
+        summary: summary(sources).map(|summary| clip(&summary, MAX_SUMMARY_CHARS)),
+        mode: challenge_mode(sources).unwrap_or(default_mode),
         preference: sources
             .setting(&["execution_preference"], json::parsed)
             .unwrap_or(Preference::Auto),
@@ -82,35 +37,60 @@ pub fn read(sources: &Sources, log: &mut Log) -> LegacyState {
         revision: json::read(file, &["revision"], json::whole).or(logged_revision).unwrap_or(1),
         stages: stages.known.into_iter().collect(),
         other_stages: stages.others,
-        regression_log,
-        regressions,
+        regression_log: regressions.entries,
+        regressions: regressions.spent,
         session: json::read(file, &["empirica_session_id", "epistemic_session_id"], json::text),
-        preflight_done: json::all(
-            file,
-            &["empirica_preflight_complete", "epistemic_preflight_complete"],
-        )
-        .any(|done| json::flag(done) == Some(true)),
-        halted: stages.halted || says(Position::Halted),
+        preflight_done: json::all(file, PREFLIGHT).any(|done| json::flag(done) == Some(true)),
+        halted: stages.halted || states_position(sources, Position::Halted),
         blocked: stages.blocked,
         blocking_finding: stages.blocking_finding,
-        archived: says(Position::Archived)
-            || json::read(file, &["archived"], json::flag) == Some(true),
+        archived: states_position(sources, Position::Archived) || is_set(file, "archived"),
         extras,
     };
-    if stages.stated {
+    if stages.has_statuses {
         position::check(file, &state, workflow, log);
     }
+    check_stale_flags(file, log);
+    state
+}
+
+fn summary(sources: &Sources) -> Option<String> {
+    const KEYS: &[&str] = &["summary", "description", "title"];
+    let in_manifest = |keys: &[&str]| json::read(sources.manifest?, keys, json::text);
+    in_manifest(&["summary"])
+        .or_else(|| json::read(sources.file, KEYS, json::text))
+        .or_else(|| in_manifest(KEYS))
+        .or_else(|| spec::summary(sources.description))
+}
+
+fn challenge_mode(sources: &Sources) -> Option<Mode> {
+    json::read(sources.file, &["challenge_mode", "mode"], json::parsed)
+        .or_else(|| json::read(sources.stage("challenge")?, &["mode"], json::parsed))
+        .or_else(|| sources.setting(&["challenge_mode"], json::parsed))
+}
+
+fn states_position(sources: &Sources, wanted: Position) -> bool {
+    json::all(sources.file, &["current_stage", "status"])
+        .any(|value| Position::read(value, sources.workflow) == Some(wanted))
+}
+
+fn is_set(file: &Object, flag: &str) -> bool {
+    json::read(file, &[flag], json::flag) == Some(true)
+}
+
+fn check_stale_flags(file: &Object, log: &mut Log) {
     for (flag, subject) in [("manifest_stale", "manifest"), ("work_graph_stale", "work graph")] {
-        if json::read(file, &[flag], json::flag) == Some(true) {
+        if is_set(file, flag) {
             let message = format!(
-                "`{flag}` is still true: the {subject} was marked out of date and the mark was never cleared"
+                "`{flag}` is still true: the {subject} was marked out of date and the mark was \
+                 never cleared"
             );
             log.add(STATE, DriftKind::StaleFlag, message);
         }
     }
-    state
 }
 
+/// What becomes of a key at the top level.
 fn fate(key: &str, value: &Value, sources: &Sources) -> Fate {
     let workflow = sources.workflow;
     match key {
@@ -140,7 +120,7 @@ fn fate(key: &str, value: &Value, sources: &Sources) -> Fate {
             regressions::all_readable(value, workflow),
             "a list of entries that each name two stages",
         ),
-        "planlog" => Fate::Held,
+        "planlog" => Fate::Read,
         _ => Fate::Foreign,
     }
 }

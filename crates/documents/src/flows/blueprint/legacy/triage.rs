@@ -1,15 +1,14 @@
-//! A plan's path and risks, from wherever they were written down.
+//! Reads a plan's path and risks, from wherever they were written down.
 
-use planlog_workflow::{
-    LegacyStage, Path, Purpose, Risk, StageDef, StageKey, StageStatus, Triage, Workflow,
-};
+use planlog_workflow::{LegacyStage, Path, Purpose, Risk, StageKey, StageStatus, Triage, Workflow};
 use serde_json::Value;
 
-use super::state::Sources;
+use super::sources::Sources;
 use crate::json;
 use crate::markdown::{self, Block};
 use crate::text::Phrase;
 
+/// The keys under which a plan's chosen path may stand.
 pub const PATH_KEYS: &[&str] = &["chosen_path", "path"];
 
 const RISK_WORDS: &[(Risk, &[&str])] = &[
@@ -51,26 +50,19 @@ const RISK_WORDS: &[(Risk, &[&str])] = &[
 /// `None` for a plan that has neither a stated path nor a finished stage.
 pub fn read(sources: &Sources, stages: &[(StageKey, LegacyStage)]) -> Option<Triage> {
     let described = labelled_values(sources.description);
-    let in_description = |labels: &[&str]| {
-        described.iter().filter(|(label, _)| label.is(labels)).find_map(|(_, value)| path_in(value))
-    };
-    let in_state =
-        |keys: &[&str]| sources.in_state().find_map(|place| json::read(place, keys, path));
-    let recommended = in_state(&["recommended_path"]);
-    let chosen = (in_state(PATH_KEYS).or_else(|| sources.setting(PATH_KEYS, path)))
+    let in_description = |labels: &[&str]| values_of(&described, labels).find_map(path_in);
+    let chosen = sources
+        .setting(PATH_KEYS, path)
         .or_else(|| in_description(&["path", "chosen path", "selected path", "planning path"]));
-    let recommended = recommended.or_else(|| in_description(&["recommended path"]));
-    let path = chosen.or(recommended).or_else(|| infer(stages, sources.workflow))?;
+    let recommended = sources
+        .in_state()
+        .find_map(|place| json::read(place, &["recommended_path"], path))
+        .or_else(|| in_description(&["recommended path"]));
+    let path = chosen.or(recommended).or_else(|| infer_path(stages, sources.workflow))?;
 
     let flags = sources
-        .setting(&["risk_flags"], |flags| Some(flag_texts(flags)).filter(|all| !all.is_empty()));
-    let flags = flags.unwrap_or_else(|| {
-        described
-            .iter()
-            .filter(|(label, _)| label.is(&["risk flags"]))
-            .map(|(_, value)| value.clone())
-            .collect()
-    });
+        .setting(&["risk_flags"], |flags| Some(flag_texts(flags)).filter(|flags| !flags.is_empty()))
+        .unwrap_or_else(|| values_of(&described, &["risk flags"]).map(String::from).collect());
     Some(Triage {
         steps: None,
         risks: risks(&flags),
@@ -82,6 +74,11 @@ pub fn read(sources: &Sources, stages: &[(StageKey, LegacyStage)]) -> Option<Tri
     })
 }
 
+fn values_of<'a>(pairs: &'a [(Phrase, String)], labels: &[&str]) -> impl Iterator<Item = &'a str> {
+    pairs.iter().filter(|(label, _)| label.is(labels)).map(|(_, value)| value.as_str())
+}
+
+/// The path that a string begins with, as in `Light (2 steps)`.
 pub fn path(value: &Value) -> Option<Path> {
     path_in(value.as_str()?)
 }
@@ -90,29 +87,32 @@ fn path_in(text: &str) -> Option<Path> {
     Phrase::of(text).words().next()?.parse().ok()
 }
 
-/// The shortest path that explains the stages. While a stage is still to come, it counts.
-fn infer(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<Path> {
-    stages.iter().find(|(_, stage)| stage.status == StageStatus::Complete)?;
-    // The file has not ruled out the stages after the last one that it names.
-    let stated = |def: &StageDef| {
-        stages.iter().find(|(key, _)| *key == def.key).map(|(_, stage)| stage.status)
+/// The shortest path that has every stage which ran or is still to come. `None` until a stage is
+/// complete.
+fn infer_path(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<Path> {
+    if !stages.iter().any(|(_, stage)| stage.status == StageStatus::Complete) {
+        return None;
+    }
+    let stated_status = |wanted: &StageKey| {
+        stages.iter().find(|(key, _)| key == wanted).map(|(_, stage)| stage.status)
     };
-    let last = workflow.stages.iter().rposition(|def| stated(def).is_some())?;
-    let unnamed = |index| if index < last { StageStatus::Skipped } else { StageStatus::Pending };
-    let defined = || {
-        workflow
-            .stages
-            .iter()
-            .enumerate()
-            .map(|(index, def)| (def, stated(def).unwrap_or(unnamed(index))))
-    };
-    let executing = defined()
-        .any(|(def, status)| def.purpose == Purpose::Execute && status != StageStatus::Pending);
-    let runs =
-        |status| status != StageStatus::Skipped && (status != StageStatus::Pending || !executing);
-    let shortest =
-        defined().filter(|(_, status)| runs(*status)).filter_map(|(def, _)| def.paths.iter().min());
-    shortest.max().copied()
+    let last_named = workflow.stages.iter().rposition(|def| stated_status(&def.key).is_some())?;
+    let mut statuses = Vec::new();
+    for (index, def) in workflow.stages.iter().enumerate() {
+        // The file has not ruled out the stages after the last one that it names.
+        let assumed = if index < last_named { StageStatus::Skipped } else { StageStatus::Pending };
+        statuses.push((def, stated_status(&def.key).unwrap_or(assumed)));
+    }
+    let has_reached_execution = statuses
+        .iter()
+        .any(|(def, status)| def.purpose == Purpose::Execute && *status != StageStatus::Pending);
+    statuses.retain(|(_, status)| match status {
+        StageStatus::Skipped => false,
+        StageStatus::Pending => !has_reached_execution,
+        _ => true,
+    });
+    let shortest_for_each_stage = statuses.iter().filter_map(|(def, _)| def.paths.iter().min());
+    shortest_for_each_stage.max().copied()
 }
 
 /// The `Label: value` pairs of a description, from its lines, headings and tables.
@@ -124,11 +124,11 @@ fn labelled_values(blocks: &[Block]) -> Vec<(Phrase, String)> {
         match block {
             Block::Heading(heading) => pairs.extend(pair(&heading.text)),
             Block::Prose(prose) => {
-                pairs.extend(prose.lines.iter().filter_map(|line| pair(&line.text)))
+                pairs.extend(prose.lines.iter().filter_map(|line| pair(&line.text)));
             }
             Block::Table(table) => {
                 pairs.extend(table.rows.iter().map(|row| (Phrase::of(&row.text(0)), row.text(1))));
-                // With more rows it is the triage rule, and not its outcome.
+                // A table with more rows states the triage rule, and not its outcome.
                 if let [row] = &table.rows[..] {
                     pairs.extend(
                         table.columns().into_iter().zip((0..).map(|column| row.text(column))),
@@ -141,6 +141,7 @@ fn labelled_values(blocks: &[Block]) -> Vec<(Phrase, String)> {
     pairs
 }
 
+/// The flags in a list, or the keys that are true in a map.
 fn flag_texts(flags: &Value) -> Vec<String> {
     match flags {
         Value::Object(flags) => flags
@@ -152,6 +153,7 @@ fn flag_texts(flags: &Value) -> Vec<String> {
     }
 }
 
+/// The risks that the flags name. A clause such as "no database work" names none.
 fn risks(flags: &[String]) -> Vec<Risk> {
     let raised = flags.iter().filter(|flag| !Phrase::of(flag).starts(&["none", "0"]));
     let clauses = raised.flat_map(|flag| flag.split([',', ';', '(', '—'])).map(Phrase::of);
