@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::{head, lookalike};
+use crate::text::{first_chars, lookalike};
 
 /// A JSON object, with its keys in the order of the file.
 pub type Object = Map<String, Value>;
@@ -19,7 +19,7 @@ pub fn has_key(object: &Object, names: &[&str]) -> bool {
 }
 
 /// The first value under any of `names` that `read` accepts.
-pub fn read<'v, T>(
+pub fn read_first<'v, T>(
     object: &'v Object,
     names: &[&str],
     read: impl FnMut(&'v Value) -> Option<T>,
@@ -48,7 +48,7 @@ pub fn same_key(a: &str, b: &str) -> bool {
 
 /// The object under the key `name`.
 pub fn child<'v>(object: &'v Object, name: &str) -> Option<&'v Object> {
-    read(object, &[name], Value::as_object)
+    read_first(object, &[name], Value::as_object)
 }
 
 /// An item of a list, or a member of a map.
@@ -106,7 +106,7 @@ pub fn parsed<T: std::str::FromStr>(value: &Value) -> Option<T> {
 }
 
 /// A whole number, which may be written `2`, `2.0` or `"2"`.
-pub fn whole(value: &Value) -> Option<u32> {
+pub fn whole_number(value: &Value) -> Option<u32> {
     let number: f64 = parsed(value)?;
     #[expect(
         clippy::cast_possible_truncation,
@@ -119,9 +119,9 @@ pub fn whole(value: &Value) -> Option<u32> {
     is_exact.then_some(whole)
 }
 
-/// As [`whole`], for comparing with a length.
+/// As [`whole_number`], for comparing with a length.
 pub fn count(value: &Value) -> Option<usize> {
-    whole(value)?.try_into().ok()
+    whole_number(value)?.try_into().ok()
 }
 
 /// A truth value, which may also be written as `"yes"`, `"no"`, `1` or `0`.
@@ -139,21 +139,21 @@ pub fn quoted(value: &Value) -> String {
 }
 
 /// Why `source` does not parse, without the position, which may not be the document's own.
-pub fn cause(source: &str, error: &serde_json::Error) -> String {
+pub fn error_cause(source: &str, error: &serde_json::Error) -> String {
     if error.is_eof() {
         return "it stops before its end".into();
     }
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    let found = &source[source.floor_char_boundary(offset(source, error))..];
-    match lookalike(head(found, 1)) {
+    let found = &source[source.floor_char_boundary(error_offset(source, error))..];
+    match lookalike(first_chars(found, 1)) {
         Some(advice) => format!("{cause} ({advice})"),
         None => cause.into(),
     }
 }
 
 /// The byte of `source` at which it stops being JSON.
-pub fn offset(source: &str, error: &serde_json::Error) -> usize {
+pub fn error_offset(source: &str, error: &serde_json::Error) -> usize {
     let lines = source.split_inclusive('\n').take(error.line().saturating_sub(1));
     (lines.map(str::len).sum::<usize>() + error.column()).saturating_sub(1)
 }

@@ -4,7 +4,7 @@ use planlog_workflow::Report;
 
 use super::marks;
 use crate::markdown::Line;
-use crate::text::{Phrase, has_digit, head, starts_with_digit};
+use crate::text::{Phrase, first_chars, has_digit, starts_with_digit};
 
 const SEPARATORS: &[char] = &[':', '：', '—', '–', '-', '.', ')', ']', '|', ' '];
 /// The prefixes of things that reviews mention and that are not findings.
@@ -35,7 +35,7 @@ impl Lead {
 
     fn read(text: &str, stands_out: bool, is_struck: bool) -> Self {
         let mut report = Report::default();
-        let text = head(text, 2 * super::MAX_FINDING_CHARS);
+        let text = first_chars(text, 2 * super::MAX_FINDING_CHARS);
         let untagged = marks::take_tags(text, &mut report);
         let is_decoration = |c: char| c == ' ' || (!c.is_ascii() && !c.is_alphanumeric());
         let mut rest = untagged.trim_start_matches(is_decoration);
@@ -90,7 +90,7 @@ impl Lead {
 
 /// The text before and after the noun in `Finding 3: …` or `Critical Issue: F6 …`.
 fn split_at_noun(text: &str) -> Option<(&str, &str)> {
-    let opening = head(text, 20).to_ascii_lowercase();
+    let opening = first_chars(text, 20).to_ascii_lowercase();
     let noun = ["finding", "issue"].into_iter().find(|noun| opening.contains(noun))?;
     let at = opening.find(noun)?;
     let label = text[..at].trim();
@@ -127,7 +127,8 @@ pub fn split_id(text: &str, stands_out: bool) -> Option<(&str, &str)> {
     let is_punctuated = tail.trim_start().starts_with([':', '：', '—', '–', '(', '[', ']', ')'])
         || tail.starts_with(" - ")
         || tail.starts_with(". ");
-    let is_sentence = Phrase::of(head(tail, 10)).starts(&["and", "through", "to", "is", "was"]);
+    let is_sentence =
+        Phrase::of(first_chars(tail, 10)).starts_with_any(&["and", "through", "to", "is", "was"]);
     let is_set_apart = tail.is_empty() || (tail.starts_with(' ') && !is_sentence);
     if is_punctuated || (stands_out && is_set_apart) {
         Some((id, after_separators(tail)))

@@ -8,7 +8,7 @@ use planlog_workflow::{
 };
 
 use crate::markdown::{self, Line};
-use crate::text::{Phrase, head};
+use crate::text::{Phrase, first_chars};
 
 const SEVERITIES: &[(Severity, &[&str])] = &[
     (Severity::Critical, &["critical", "crit", "blocker"]),
@@ -51,7 +51,7 @@ pub enum Mark {
 impl Mark {
     /// The mark that a column or label of this name holds.
     pub fn named(name: &Phrase) -> Option<Self> {
-        if name.has(&["severity", "sev"]) {
+        if name.contains_any(&["severity", "sev"]) {
             return Some(Self::Severity);
         }
         Some(match name.as_str() {
@@ -82,12 +82,12 @@ impl Mark {
             }
             Self::Convergence => found.convergence = convergence(&words),
             Self::Likelihood => found.likelihood = likelihood(&words),
-            Self::Architectural => found.architectural = words.starts(&["yes", "true"]),
-            Self::Fixed if words.starts(&["yes", "true"]) => {
+            Self::Architectural => found.architectural = words.starts_with_any(&["yes", "true"]),
+            Self::Fixed if words.starts_with_any(&["yes", "true"]) => {
                 found.resolved = Some(Resolution::Fixed);
             }
             // As a status, "false" would mean a false positive.
-            Self::Fixed if words.starts(&["false"]) => {}
+            Self::Fixed if words.starts_with_any(&["false"]) => {}
             Self::Addressed if let Some(answer) = addressed(&words) => {
                 found.addressed = Some(answer);
             }
@@ -117,14 +117,14 @@ pub fn severity(text: &str) -> Option<Severity> {
     if words.next().is_some() {
         return None;
     }
-    Phrase::of(only_word).pick(SEVERITIES)
+    Phrase::of(only_word).look_up(SEVERITIES)
 }
 
 /// The severity in a value that may show a change, as `High → Low (mitigated)` does.
 fn latest_severity(value: &str) -> Option<Severity> {
     let before_remark = value.split(['(', '.']).next()?;
     let latest = before_remark.rsplit(['→', '>']).next()?;
-    Phrase::of(latest).pick(SEVERITIES)
+    Phrase::of(latest).look_up(SEVERITIES)
 }
 
 fn severity_by_initial(words: &Phrase) -> Option<Severity> {
@@ -139,7 +139,7 @@ fn severity_by_initial(words: &Phrase) -> Option<Severity> {
 
 /// Whether the reviewers agreed, if `words` begin by saying so.
 pub fn convergence(words: &Phrase) -> Option<Convergence> {
-    words.pick(CONVERGENCES)
+    words.look_up(CONVERGENCES)
 }
 
 /// The likelihood that the first of `words` names.
@@ -149,8 +149,8 @@ pub fn likelihood(words: &Phrase) -> Option<Likelihood> {
 
 /// The answer to "is it addressed?".
 pub fn addressed(words: &Phrase) -> Option<Addressed> {
-    words.pick(ADDRESSED).or_else(|| {
-        words.pick(&[
+    words.look_up(ADDRESSED).or_else(|| {
+        words.look_up(&[
             (Addressed::AlreadyInSpec, &["yes", "true"]),
             (Addressed::NeedsSpecUpdate, &["no", "false", "partial", "partially", "partly"]),
         ])
@@ -159,7 +159,7 @@ pub fn addressed(words: &Phrase) -> Option<Addressed> {
 
 /// Whether a finding is new or covered, if `words` begin by saying so.
 pub fn coverage(words: &Phrase) -> Option<Coverage> {
-    words.pick(&[
+    words.look_up(&[
         (Coverage::New, &["new"]),
         (Coverage::Covered, &["covered", "already covered", "partially covered"]),
     ])
@@ -167,7 +167,7 @@ pub fn coverage(words: &Phrase) -> Option<Coverage> {
 
 /// How a finding ended, if `words` begin by saying so.
 pub fn resolution(words: &Phrase) -> Option<Resolution> {
-    words.pick(RESOLUTIONS)
+    words.look_up(RESOLUTIONS)
 }
 
 /// The part of `value` before its first bracket, dash or other punctuation.
@@ -191,14 +191,14 @@ pub fn is_outcome(text: &str) -> bool {
 pub fn read_status(value: &str, report: &mut Report) {
     let words = Phrase::of(value);
     let mut found = Report {
-        addressed: words.pick(ADDRESSED),
+        addressed: words.look_up(ADDRESSED),
         convergence: convergence(&words),
         coverage: coverage(&words),
         ..Report::default()
     };
     // "New section added" says nothing about coverage.
     if found.coverage == Some(Coverage::New)
-        && !Phrase::of(first_clause(value)).is(&["new", "new finding"])
+        && !Phrase::of(first_clause(value)).is_any(&["new", "new finding"])
     {
         found.coverage = None;
     }
@@ -227,7 +227,7 @@ fn field(text: &str) -> Option<(Mark, &str)> {
 
 /// Splits `Label: value`, unless the label is so long that it is more likely a sentence.
 fn short_label(text: &str) -> Option<(Phrase, &str)> {
-    markdown::labelled(text).filter(|(label, _)| label.words().count() <= 3)
+    markdown::split_label(text).filter(|(label, _)| label.words().count() <= 3)
 }
 
 /// Whether `text` begins with a mark's label, such as `Severity:`, that is not part of a tag.
@@ -253,23 +253,25 @@ fn read_tag(tag: &str, report: &mut Report) -> bool {
         mark.read(value, &mut found);
     } else {
         let word_count = words.words().count();
-        found.addressed = words.pick(ADDRESSED);
-        found.architectural = words.is(&["architectural", "architectural change"]);
+        found.addressed = words.look_up(ADDRESSED);
+        found.architectural = words.is_any(&["architectural", "architectural change"]);
         if word_count <= 2 {
             found.convergence = convergence(&words);
         }
         if word_count == 1 {
             found.likelihood = likelihood(&words);
         }
-        if words.is(&["new", "covered", "partially covered"]) || words.starts(&["covered by"]) {
+        if words.is_any(&["new", "covered", "partially covered"])
+            || words.starts_with_any(&["covered by"])
+        {
             found.coverage = coverage(&words);
         }
-        if !words.is(&["false"]) && is_outcome(tag) {
+        if !words.is_any(&["false"]) && is_outcome(tag) {
             found.resolved = resolution(&words);
         }
     }
     fill(report, &found);
-    found != Report::default() || words.is(&["pre mortem", "premortem", "plugin review"])
+    found != Report::default() || words.is_any(&["pre mortem", "premortem", "plugin review"])
 }
 
 /// Reads the bracketed tags in `text` into `report`, and returns the text without them.
@@ -297,7 +299,7 @@ pub fn take_tags(text: &str, report: &mut Report) -> String {
 
 /// The text before the next bracket, if that bracket is near and is a closing one.
 fn up_to_closing_bracket(text: &str) -> Option<&str> {
-    let at = head(text, 120).find(['(', '[', ')', ']'])?;
+    let at = first_chars(text, 120).find(['(', '[', ')', ']'])?;
     if text[at..].starts_with([')', ']']) { Some(&text[..at]) } else { None }
 }
 

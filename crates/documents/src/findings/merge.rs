@@ -119,8 +119,8 @@ impl Mention {
         marks::read_fields(line, &mut self.report);
         self.is_certain |= self.report.severity.is_some();
         if self.report.text.is_empty() && !marks::opens_with_field(line) {
-            self.report.text = match markdown::labelled(line) {
-                Some((label, value)) if label.is(TEXT_LABELS) => value.into(),
+            self.report.text = match markdown::split_label(line) {
+                Some((label, value)) if label.is_any(TEXT_LABELS) => value.into(),
                 _ => line.into(),
             };
         }

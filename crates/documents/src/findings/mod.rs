@@ -117,7 +117,7 @@ impl Reader {
         for lines in prose.lines.chunk_by(|_, next| !begins_passage(next)) {
             self.read_passage(&Passage {
                 first_line: &lines[0],
-                text: &markdown::join(lines),
+                text: &markdown::join_lines(lines),
                 marker: marker.take(),
                 depth: prose.depth,
             });
@@ -228,7 +228,7 @@ fn is_tally(text: &str) -> bool {
 
     let words = Phrase::of(text);
     let lists_only_ids = words.words().all(|word| has_id_shape(word) || word == "and");
-    if lists_only_ids || words.starts(NOTHING) {
+    if lists_only_ids || words.starts_with_any(NOTHING) {
         return true;
     }
     if !starts_with_digit(text) {

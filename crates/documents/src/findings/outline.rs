@@ -3,7 +3,7 @@
 use planlog_workflow::{Addressed, Coverage, Report, Resolution, Severity};
 
 use super::marks;
-use crate::text::{Phrase, head, starts_with_digit};
+use crate::text::{Phrase, first_chars, starts_with_digit};
 
 /// The level of a line such as `**Critical:**`, which serves as the lowest kind of heading.
 pub const CAPTION_LEVEL: usize = 7;
@@ -59,8 +59,8 @@ impl Outline {
         self.leave(level);
         let title = Phrase::of(text);
         let is_document_title = level <= 1;
-        let opens_stage = self.stage_level.is_none() && title.has(STAGES);
-        if opens_stage || title.has(ROUNDS) {
+        let opens_stage = self.stage_level.is_none() && title.contains_any(STAGES);
+        if opens_stage || title.contains_any(ROUNDS) {
             self.round += 1;
             // The document's title encloses every stage, so it must not count as the current one.
             if !is_document_title {
@@ -91,20 +91,23 @@ impl Outline {
 
     /// Whether this part is about edge cases, and outside any pre-mortem.
     pub fn lists_edge_cases(&self) -> bool {
-        let within = |names: &[&str]| self.groups.iter().any(|group| group.title.has(names));
+        let within =
+            |names: &[&str]| self.groups.iter().any(|group| group.title.contains_any(names));
         within(&["edge case", "edge cases"]) && !within(&["pre mortem", "premortem"])
     }
 
     /// Whether this part comes back to earlier findings.
     pub fn follows_up(&self) -> bool {
-        self.groups.last().is_some_and(|group| group.title.has(FOLLOW_UPS))
+        self.groups.last().is_some_and(|group| group.title.contains_any(FOLLOW_UPS))
     }
 
     /// Whether this part lists things that have ids, such as `R1`, but are not findings.
     pub fn lists_advice(&self) -> bool {
         let advice = ["recommendations", "decisions", "next steps", "action items", "questions"];
         let Some(group) = self.groups.last() else { return false };
-        group.level > 1 && group.title.has(&advice) && !group.title.has(&["findings"])
+        group.level > 1
+            && group.title.contains_any(&advice)
+            && !group.title.contains_any(&["findings"])
     }
 }
 
@@ -113,7 +116,7 @@ pub fn names_group(text: &str) -> bool {
     let title = Phrase::of_title(text);
     let ends_in_plural =
         title.words().next_back().is_some_and(|word| word.ends_with('s') && is_group_noun(word));
-    title.starts(&["must", "should", "nice to", "blocking", "blockers", "non blocking"])
+    title.starts_with_any(&["must", "should", "nice to", "blocking", "blockers", "non blocking"])
         || (ends_in_plural && title.words().count() <= 3)
 }
 
@@ -130,7 +133,7 @@ pub fn is_caption(text: &str) -> bool {
 pub fn group_severity(text: &str) -> Option<Severity> {
     let mut found = None;
     let mut severities_named = 0;
-    let parts = head(text, 200).split(['(', ')', ':', '—', '–', ',']);
+    let parts = first_chars(text, 200).split(['(', ')', ':', '—', '–', ',']);
     for clause in parts.flat_map(|part| part.split(" - ")) {
         let phrase = Phrase::of(clause);
         let words: Vec<_> = phrase.words().collect();
@@ -166,15 +169,16 @@ fn group_marks(text: &str, title: &Phrase) -> Report {
     let mut marks = Report { severity: group_severity(text), ..Report::default() };
     if text.starts_with("NEW") {
         marks.coverage = Some(Coverage::New);
-    } else if title.starts(&["covered", "already covered"]) {
+    } else if title.starts_with_any(&["covered", "already covered"]) {
         marks.coverage = Some(Coverage::Covered);
     }
-    if title.starts(&["already handled", "already in spec", "already addressed"]) {
+    if title.starts_with_any(&["already handled", "already in spec", "already addressed"]) {
         marks.addressed = Some(Addressed::AlreadyInSpec);
     }
-    let is_hedged =
-        title.has(&["not", "be", "or", "and", "partially", "partly", "if"]) || text.contains('/');
-    let resolved = head(text, 200).split(['(', ')', ',', '—', ':']).find_map(group_resolution);
+    let is_hedged = title.contains_any(&["not", "be", "or", "and", "partially", "partly", "if"])
+        || text.contains('/');
+    let resolved =
+        first_chars(text, 200).split(['(', ')', ',', '—', ':']).find_map(group_resolution);
     if !is_hedged || resolved == Some(Resolution::Invalid) {
         marks.resolved = resolved;
     }

@@ -35,7 +35,7 @@ const TEXT_NAMES: &[&str] = &[
 pub fn read(table: &Table, outline: &Outline) -> Vec<Mention> {
     let names = table.columns();
     // A table of what a vault search returned quotes the findings of other plans.
-    if names.first().is_none_or(|name| name.has(&["vault"])) {
+    if names.first().is_none_or(|name| name.contains_any(&["vault"])) {
         return Vec::new();
     }
     let columns = Columns::of(table, &names);
@@ -79,7 +79,7 @@ impl Columns {
             }
         }
         marks.sort_by_key(|(_, mark)| *mark != Mark::Severity);
-        let text_is_named_finding = text.is_some_and(|column| names[column].is(&["finding"]));
+        let text_is_named_finding = text.is_some_and(|column| names[column].is_any(&["finding"]));
         Self { id, text, text_is_named_finding, marks, spare }
     }
 
@@ -113,7 +113,7 @@ impl Columns {
         if report.alias.is_some() {
             return self.text.is_some() || is_rated || report.coverage.is_some();
         }
-        if row.filled() < 2 || !report.text.contains(char::is_alphabetic) {
+        if row.filled_cells() < 2 || !report.text.contains(char::is_alphabetic) {
             return false;
         }
         if self.text.is_some() {
@@ -128,7 +128,7 @@ impl Columns {
 /// Of several columns with an id's name, the one whose first cell is an id is preferred.
 fn id_column(table: &Table, names: &[Phrase]) -> usize {
     let candidates: Vec<_> = (0..names.len())
-        .filter(|&column| names[column].is(&["id", "finding id", "no", "ref"]))
+        .filter(|&column| names[column].is_any(&["id", "finding id", "no", "ref"]))
         .collect();
     let holds_id = |column| table.rows.first().is_some_and(|row| lead::is_id(&row.text(column)));
     let best = candidates.iter().find(|&&column| holds_id(column));
@@ -142,9 +142,9 @@ fn text_column(table: &Table, names: &[Phrase]) -> Option<usize> {
         for wanted in TEXT_NAMES {
             for (column, name) in names.iter().enumerate() {
                 let fits = if is_exact {
-                    name.is(&[wanted])
+                    name.is_any(&[wanted])
                 } else {
-                    name.starts(&[wanted]) && !name.has(NOT_TEXT)
+                    name.starts_with_any(&[wanted]) && !name.contains_any(NOT_TEXT)
                 };
                 if fits && table.rows.first().is_none_or(|row| is_prose(&row.text(column))) {
                     return Some(column);

@@ -6,10 +6,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::text::{Phrase, lines_at, split_while};
+use crate::text::{Phrase, lines_with_offsets, split_while};
 
-/// `text` with its inner fences blanked out, at the same offsets. The text is left alone unless every
-/// fence then closes, since that is the evidence that the fences were meant to nest.
+/// `text` with its inner fences blanked out, at the same offsets. The text is left alone unless
+/// every fence then closes, since that is the evidence that the fences were meant to nest.
 pub fn flatten(text: &str) -> Cow<'_, str> {
     let mut flat = Cow::Borrowed(text);
     for mark in inner_marks(text) {
@@ -24,7 +24,7 @@ fn inner_marks(text: &str) -> Vec<Range<usize>> {
     let mut marks = Vec::new();
     let mut outermost: Option<Fence> = None;
     let mut open_inside = 0;
-    for (start, line) in lines_at(text) {
+    for (start, line) in lines_with_offsets(text) {
         let Some(fence) = Fence::on(line) else { continue };
         let Some(outer) = &outermost else {
             outermost = Some(fence);
@@ -78,7 +78,7 @@ pub fn whole_fence(text: &str) -> Option<(Phrase, &str)> {
 /// The inside of a fence that says it holds Markdown, or else all of `text`.
 pub fn document(text: &str) -> &str {
     match whole_fence(text) {
-        Some((language, inside)) if language.is(&["markdown", "md"]) => inside,
+        Some((language, inside)) if language.is_any(&["markdown", "md"]) => inside,
         _ => text,
     }
 }

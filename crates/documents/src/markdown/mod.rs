@@ -15,7 +15,7 @@ pub use parse::parse;
 pub use sections::sections;
 pub use table::{Row, Table};
 
-use crate::text::{Phrase, head};
+use crate::text::{Phrase, first_chars};
 
 /// One part of a document. Lists and quotations are not blocks; their contents are.
 #[derive(Debug)]
@@ -57,18 +57,18 @@ pub enum Marker {
 impl Prose {
     /// The plain text, on one line.
     pub fn text(&self) -> String {
-        join(&self.lines)
+        join_lines(&self.lines)
     }
 }
 
 /// Joins wrapped lines with spaces.
-pub fn join(lines: &[Line]) -> String {
+pub fn join_lines(lines: &[Line]) -> String {
     lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 /// Splits `Label: value`, which may still have its emphasis: `**Label:** value`.
-pub fn labelled(text: &str) -> Option<(Phrase, &str)> {
-    let (at, colon) = head(text, 60).match_indices([':', '：']).next()?;
+pub fn split_label(text: &str) -> Option<(Phrase, &str)> {
+    let (at, colon) = first_chars(text, 60).match_indices([':', '：']).next()?;
     let label = &text[..at];
     // A quoted name is a key of some JSON.
     if label.ends_with('"') {
@@ -82,8 +82,8 @@ pub fn labelled(text: &str) -> Option<(Phrase, &str)> {
 }
 
 /// The Markdown beside `label` on each line of `text` that has it, unless that is empty.
-pub fn values<'t>(text: &'t str, label: &str) -> impl Iterator<Item = &'t str> {
-    let named = text.lines().filter_map(labelled).filter(move |(name, _)| name.is(&[label]));
+pub fn labelled_values<'t>(text: &'t str, label: &str) -> impl Iterator<Item = &'t str> {
+    let named = text.lines().filter_map(split_label).filter(move |(name, _)| name.is_any(&[label]));
     named.map(|(_, value)| value).filter(|value| !value.is_empty())
 }
 
@@ -96,19 +96,19 @@ pub fn headings<'b>(blocks: &'b [Block]) -> impl Iterator<Item = (usize, &'b Hea
 }
 
 /// The blocks below the heading at `index`, up to the next one of the same or a higher level.
-pub fn under<'b, 'a>(blocks: &'b [Block<'a>], index: usize) -> &'b [Block<'a>] {
+pub fn blocks_under<'b, 'a>(blocks: &'b [Block<'a>], index: usize) -> &'b [Block<'a>] {
     let Some([Block::Heading(own), rest @ ..]) = blocks.get(index..) else { return &[] };
     let end = headings(rest).find(|(_, next)| next.level <= own.level);
     &rest[..end.map_or(rest.len(), |(end, _)| end)]
 }
 
 /// Where the heading at `index` and all below it stand in `text`.
-pub fn span(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
+pub fn section_span(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
     let start_of = |index: usize| match blocks.get(index) {
         Some(Block::Heading(heading)) => heading.span.start,
         _ => text.len(),
     };
-    start_of(index)..start_of(index + 1 + under(blocks, index).len())
+    start_of(index)..start_of(index + 1 + blocks_under(blocks, index).len())
 }
 
 /// The body of the highest heading whose title is wanted; the first, if there are several. It
@@ -121,7 +121,7 @@ pub fn section<'b, 'a>(
     // A level-1 heading is more often the document's title than a section.
     let best = found.min_by_key(|(_, heading)| (heading.level == 1, heading.level));
     match best {
-        Some((index, _)) => under(blocks, index),
+        Some((index, _)) => blocks_under(blocks, index),
         None => &[],
     }
 }

@@ -3,8 +3,8 @@
 //! Prompts leave fences unbalanced, and a Markdown parser would then take the rest of the plan for
 //! code. Here only the fences and headings at the left margin count.
 
-use super::{labelled, plain};
-use crate::text::{Phrase, lines_at, split_while, starts_with_digit};
+use super::{plain, split_label};
+use crate::text::{Phrase, lines_with_offsets, split_while, starts_with_digit};
 
 /// A document's lines.
 pub struct Outline<'a> {
@@ -32,8 +32,9 @@ pub struct TaskHeading {
 
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut lines: Vec<_> =
-            lines_at(text).map(|(start, text)| SourceLine { start, text, fenced: false }).collect();
+        let mut lines: Vec<_> = lines_with_offsets(text)
+            .map(|(start, text)| SourceLine { start, text, fenced: false })
+            .collect();
         let mut open_fence: Option<(usize, &str)> = None;
         for index in 0..lines.len() {
             let (mark, language) = split_while(lines[index].text.trim_end(), |c| "`~".contains(c));
@@ -130,7 +131,7 @@ impl<'a> SourceLine<'a> {
 
     /// The label of `- **Label**: value`, and the value's Markdown.
     pub fn field(&self) -> Option<(Phrase, &'a str)> {
-        labelled(self.item())
+        split_label(self.item())
     }
 
     fn is_at_margin(&self) -> bool {
@@ -150,8 +151,8 @@ impl<'a> SourceLine<'a> {
     }
 }
 
-/// Divides `Task 02: x`, given the `word` `task`, into the id `2` and the rest `: x`. An id may have
-/// letters and dots too, as `2b` does.
+/// Divides `Task 02: x`, given the `word` `task`, into the id `2` and the rest `: x`. An id may
+/// have letters and dots too, as `2b` does.
 pub fn numbered<'t>(text: &'t str, word: &str) -> Option<(String, &'t str)> {
     let (first, rest) = text.split_at_checked(word.len())?;
     if !first.eq_ignore_ascii_case(word) {

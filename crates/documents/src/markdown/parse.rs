@@ -1,14 +1,14 @@
 //! Divides a document into blocks.
 //!
 //! pulldown-cmark decides what is a heading, a list item, a fence or a comment. Table rows are
-//! split here, because it ends a table at a blank line and silently drops surplus cells.
+//! split here, because that parser ends a table at a blank line and silently drops surplus cells.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{Block, Heading, Marker, Prose, document, fences, inline, plain, table};
-use crate::text::{lines_at, offset_in};
+use crate::text::{lines_with_offsets, offset_in};
 
 /// The markers of pasted text, and Markdown of as many bytes, so that offsets stay true.
 const PASTED_MARKERS: [(&str, &str); 5] =
@@ -52,7 +52,7 @@ pub fn parse(text: &str) -> Vec<Block<'_>> {
 ///
 /// pulldown-cmark's own option would also take any later pair of rules for front matter.
 fn front_matter_len(text: &str) -> usize {
-    let mut lines = lines_at(text).skip_while(|(_, line)| line.trim().is_empty());
+    let mut lines = lines_with_offsets(text).skip_while(|(_, line)| line.trim().is_empty());
     if lines.next().is_none_or(|(_, line)| line.trim_end() != "---") {
         return 0;
     }
@@ -156,7 +156,7 @@ impl Scanner<'_> {
 
     /// Divides a run of source lines into table rows and prose.
     fn add_lines(&mut self, span: Range<usize>, context: Context) {
-        let lines: Vec<_> = lines_at(&self.text[span.clone()])
+        let lines: Vec<_> = lines_with_offsets(&self.text[span.clone()])
             .map(|(at, line)| (span.start + at, line.trim_start_matches(['>', ' ', '\t']).trim()))
             .collect();
         // A table with no outer pipes goes on with any line that has as many cells.

@@ -36,7 +36,7 @@ impl<'a> Table<'a> {
     /// The first column, or the second if the first holds ids or row numbers.
     pub fn first_column_after_id(&self) -> usize {
         match self.columns().first() {
-            Some(name) if name.is(&["id"]) => 1,
+            Some(name) if name.is_any(&["id"]) => 1,
             _ => 0,
         }
     }
@@ -51,7 +51,8 @@ impl<'a> Table<'a> {
         if row.cells.len() > self.header.cells.len() {
             row.cells = split(row.source, PipeInCode::IsText);
         }
-        let header_is_title = self.rows.is_empty() && self.header.filled() == 1 && row.filled() > 1;
+        let header_is_title =
+            self.rows.is_empty() && self.header.filled_cells() == 1 && row.filled_cells() > 1;
         if header_is_title {
             self.header = row;
         } else if row.cells != self.header.cells {
@@ -76,7 +77,7 @@ impl<'a> Row<'a> {
     }
 
     /// How many cells are not empty.
-    pub fn filled(&self) -> usize {
+    pub fn filled_cells(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 

@@ -4,7 +4,7 @@ use planlog_workflow::{Convergence, Report, Severity, clip};
 
 use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS};
 use crate::markdown::plain;
-use crate::text::{Phrase, head, starts_with_digit};
+use crate::text::{Phrase, first_chars, starts_with_digit};
 
 /// The findings salvaged from JSON, else the list items, else the whole text.
 pub fn findings(text: &str, salvaged: Vec<Report>) -> Vec<Report> {
@@ -42,7 +42,7 @@ fn list_items(text: &str) -> Vec<Report> {
         }
     }
     for item in &mut items {
-        item.text = clip(&plain(head(&item.text, 2 * MAX_FINDING_CHARS)), MAX_FINDING_CHARS);
+        item.text = clip(&plain(first_chars(&item.text, 2 * MAX_FINDING_CHARS)), MAX_FINDING_CHARS);
     }
     items.retain(|item| item.text.contains(char::is_alphanumeric));
     items
@@ -52,7 +52,7 @@ fn list_items(text: &str) -> Vec<Report> {
 fn item(line: &str) -> Option<Report> {
     let after_marker = strip_list_marker(line);
     let source = after_marker.unwrap_or(line).trim_start_matches('#');
-    let text = plain(head(source, 2 * MAX_FINDING_CHARS));
+    let text = plain(first_chars(source, 2 * MAX_FINDING_CHARS));
     if let Some((id, rest)) = split_id(&text) {
         return Some(Report {
             alias: Some(clip(id, MAX_ALIAS_CHARS)),
@@ -103,7 +103,7 @@ pub fn says_regress(text: &str) -> bool {
 fn surroundings<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     text.match_indices(word).map(|(at, word)| {
         let before = &text[text.ceil_char_boundary(at.saturating_sub(60))..at];
-        let after = head(&text[at + word.len()..], 60);
+        let after = first_chars(&text[at + word.len()..], 60);
         (before, after)
     })
 }
@@ -166,11 +166,11 @@ fn is_denied(before: &str) -> bool {
 fn is_harmless_ending(after: &str) -> bool {
     let line = after.lines().next().unwrap_or("");
     let Some((label, value)) = line.split_once([':', '=', '|', '(']) else {
-        return Phrase::of(line).starts(&["path"]);
+        return Phrase::of(line).starts_with_any(&["path"]);
     };
     let label = Phrase::of(label);
-    let is_count = label.is(&["", "count", "findings", "issues", "findings count"]);
+    let is_count = label.is_any(&["", "count", "findings", "issues", "findings count"]);
     let value = Phrase::of(value.split([',', ';', '|', '}', ')']).next().unwrap_or(value));
-    label.starts(&["path"])
-        || (is_count && value.is(&["0", "none", "zero", "none found", "false", "null"]))
+    label.starts_with_any(&["path"])
+        || (is_count && value.is_any(&["0", "none", "zero", "none found", "false", "null"]))
 }

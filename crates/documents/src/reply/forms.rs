@@ -114,7 +114,7 @@ fn read_finding(item: &Value) -> Result<Report, String> {
     let Some(object) = item.as_object() else {
         return Err(format!("it is {}, not an object", json::quoted(item)));
     };
-    let says_yes = |words: &Phrase| Some(words.starts(&["true", "yes", "1"]));
+    let says_yes = |words: &Phrase| Some(words.starts_with_any(&["true", "yes", "1"]));
     let report = Report {
         alias: alias_of(item),
         text: text_of(item).ok_or("`finding` is missing or empty")?,
@@ -132,15 +132,15 @@ fn read_finding(item: &Value) -> Result<Report, String> {
 
 fn read_coverage(finding: &Object) -> Option<Coverage> {
     let in_words = read_word(finding, COVERAGE_KEYS, |words| {
-        let is_template = words.has(&["or"]) || words.is(&["new covered"]);
+        let is_template = words.contains_any(&["or"]) || words.is_any(&["new covered"]);
         if is_template { None } else { marks::coverage(words) }
     });
     if in_words.is_some() {
         return in_words;
     }
-    let is_new = match json::read(finding, &["new", "is_new"], json::flag) {
+    let is_new = match json::read_first(finding, &["new", "is_new"], json::flag) {
         Some(is_new) => is_new,
-        None => !json::read(finding, &["covered"], json::flag)?,
+        None => !json::read_first(finding, &["covered"], json::flag)?,
     };
     Some(if is_new { Coverage::New } else { Coverage::Covered })
 }
@@ -199,7 +199,7 @@ fn bad_field(finding: &Object, key: &str, allowed: &[&str]) -> String {
 /// Reads a field that holds one of a set of words, perhaps with a remark. A template's `high|low`
 /// is none of them.
 fn read_word<T>(object: &Object, keys: &[&str], read: impl Fn(&Phrase) -> Option<T>) -> Option<T> {
-    json::read(object, keys, |value| {
+    json::read_first(object, keys, |value| {
         let text = json::text_or_flag(value)?;
         if text.contains('|') {
             return None;
@@ -213,12 +213,12 @@ fn ruling(value: &Value) -> Option<Ruling> {
 }
 
 fn alias_of(item: &Value) -> Option<String> {
-    let id = json::read(item.as_object()?, &["id", "finding_id"], json::text)?;
+    let id = json::read_first(item.as_object()?, &["id", "finding_id"], json::text)?;
     Some(clip(&id, MAX_ALIAS_CHARS))
 }
 
 fn text_of(item: &Value) -> Option<String> {
-    let text = json::read(item.as_object()?, TEXT_KEYS, json::text)?;
+    let text = json::read_first(item.as_object()?, TEXT_KEYS, json::text)?;
     Some(clip(&text, MAX_FINDING_CHARS))
 }
 
@@ -248,5 +248,5 @@ fn salvage_finding(item: &Value) -> Option<Report> {
 
 /// The verdict in JSON that is not a valid reply.
 pub fn salvage_ruling(value: &Value) -> Option<Ruling> {
-    json::read(envelope(value)?, &["verdict"], ruling)
+    json::read_first(envelope(value)?, &["verdict"], ruling)
 }

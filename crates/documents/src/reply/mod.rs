@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::findings::marks::first_clause;
 use crate::findings::read_findings;
-use crate::text::{Phrase, confidence, line_at};
+use crate::text::{Phrase, confidence, line_number_at};
 use crate::{json, markdown};
 use scan::Found;
 
@@ -20,7 +20,8 @@ pub fn read_reply(text: &str) -> Reply {
     let mut rejected = Rejected::default();
     scan::scan(text, |found| match found {
         Found::Value(value) => match forms::read(&value) {
-            // Of several valid replies, a mere example must not displace one that reports something.
+            // Of several valid replies, a mere example must not displace one that reports
+            // something.
             Some(Ok(reply)) => {
                 if best.as_ref().is_none_or(|best| importance(&reply) >= importance(best)) {
                     best = Some(reply);
@@ -88,7 +89,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
         Cause::Absent => "the reply holds no JSON object with a `findings` list".into(),
         Cause::Invalid(problem) => problem,
         Cause::Broken { at, why } => {
-            format!("line {}: the JSON is not valid: {why}", line_at(text, at))
+            format!("line {}: the JSON is not valid: {why}", line_number_at(text, at))
         }
     });
     let ruling = rejected.ruling.or_else(|| stated_ruling(text));
@@ -111,7 +112,9 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
 /// comes back whole.
 pub fn unfenced(text: &str) -> &str {
     match markdown::whole_fence(text) {
-        Some((language, inside)) if language.is(&["", "text"]) && !inside.contains("```") => inside,
+        Some((language, inside)) if language.is_any(&["", "text"]) && !inside.contains("```") => {
+            inside
+        }
         _ => markdown::document(text),
     }
 }
@@ -139,7 +142,7 @@ fn ruling_in(value: &str) -> Option<Ruling> {
     if value.contains('|') {
         return None;
     }
-    Phrase::of(first_clause(value)).pick(&[
+    Phrase::of(first_clause(value)).look_up(&[
         (Ruling::PassWithNotes, &["pass with notes"]),
         (Ruling::NoRegression, &["no regression"]),
         (Ruling::Regress, &["regress"]),
@@ -153,7 +156,7 @@ pub fn stated_confidence(text: &str) -> Option<Confidence> {
     let mut in_json = None;
     scan::scan(text, |found| {
         if let Found::Value(Value::Object(fields)) = found {
-            in_json = json::read(&fields, &["confidence"], confidence_in_value).or(in_json);
+            in_json = json::read_first(&fields, &["confidence"], confidence_in_value).or(in_json);
         }
     });
     in_json.or_else(|| text.lines().rev().find_map(confidence_on_line))
@@ -167,7 +170,7 @@ fn confidence_on_line(line: &str) -> Option<Confidence> {
     let (label, value) = line.split_once([':', '='])?;
     let is_labelled = label.len() < 40
         && !label.contains('"')
-        && Phrase::of(label).is(&["confidence", "overall confidence"]);
+        && Phrase::of(label).is_any(&["confidence", "overall confidence"]);
     if is_labelled { leading_confidence(value) } else { None }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Deserializer, Value};
 
 use super::forms::LIST_KEYS;
 use crate::json;
-use crate::text::head;
+use crate::text::first_chars;
 
 /// A piece of JSON in a reply.
 pub enum Found {
@@ -37,11 +37,11 @@ pub fn scan(text: &str, mut report: impl FnMut(Found)) {
             }
             Err(error) => {
                 let length =
-                    if error.is_eof() { rest.len() } else { json::offset(rest, &error) + 1 };
-                if !is_inside_broken && names_reply_key(head(rest, length.min(2_000) + 16)) {
+                    if error.is_eof() { rest.len() } else { json::error_offset(rest, &error) + 1 };
+                if !is_inside_broken && names_reply_key(first_chars(rest, length.min(2_000) + 16)) {
                     broken_until = start + length;
                     let at = start + length.saturating_sub(1);
-                    report(Found::Broken { at, why: json::cause(rest, &error) });
+                    report(Found::Broken { at, why: json::error_cause(rest, &error) });
                 }
                 match reread_budget_bytes.checked_sub(length) {
                     Some(left) => reread_budget_bytes = left,

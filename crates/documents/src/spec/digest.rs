@@ -19,7 +19,8 @@ const ACTIONS: &[(ChangeAction, &[&str])] = &[
 
 /// The summary and the main lists of a spec. A part that the spec lacks is left empty.
 pub fn read(blocks: &[Block]) -> SpecDigest {
-    let section = |titles: &[&str]| markdown::section(blocks, |title| title.starts(titles));
+    let section =
+        |titles: &[&str]| markdown::section(blocks, |title| title.starts_with_any(titles));
     SpecDigest {
         summary: summary(blocks),
         changes: changes(section(&[
@@ -48,7 +49,7 @@ pub fn summary(blocks: &[Block]) -> Option<String> {
     ];
     titles.iter().find_map(|wanted| {
         let first =
-            markdown::prose(markdown::section(blocks, |title| title.is(&[wanted]))).next()?;
+            markdown::prose(markdown::section(blocks, |title| title.is_any(&[wanted]))).next()?;
         Some(clip(&first.text(), MAX_SUMMARY_CHARS))
     })
 }
@@ -106,8 +107,11 @@ fn changes(section: &[Block]) -> Vec<Change> {
         match block {
             Block::Heading(heading) => {
                 let title = Phrase::of_title(&heading.text);
-                implied = ACTIONS.iter().find(|(_, words)| title.has(words)).map(|entry| entry.0);
-                lists_files = !title.has(&["dependencies", "database", "state changes"]);
+                implied = ACTIONS
+                    .iter()
+                    .find(|(_, words)| title.contains_any(words))
+                    .map(|entry| entry.0);
+                lists_files = !title.contains_any(&["dependencies", "database", "state changes"]);
             }
             Block::Table(table) if lists_files => changes.extend(table_changes(table, implied)),
             Block::Prose(item) if lists_files && item.marker.is_some() && item.depth == 1 => {
@@ -123,14 +127,14 @@ fn changes(section: &[Block]) -> Vec<Change> {
 fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<Change> {
     let names = table.columns();
     let action =
-        names.iter().position(|name| name.is(&["action", "type", "change type", "status"]));
+        names.iter().position(|name| name.is_any(&["action", "type", "change type", "status"]));
     let mut rest =
-        (0..names.len()).filter(|&column| Some(column) != action && !names[column].is(&["id"]));
+        (0..names.len()).filter(|&column| Some(column) != action && !names[column].is_any(&["id"]));
     let Some(target) = rest.next() else { return Vec::new() };
     let desc = rest.next().or(action);
     let rows = table.rows.iter().filter(|row| !row.source(target).is_empty()).take(MAX_ITEMS);
     rows.map(|row| {
-        let stated = action.and_then(|column| Phrase::of(&row.text(column)).pick(ACTIONS));
+        let stated = action.and_then(|column| Phrase::of(&row.text(column)).look_up(ACTIONS));
         let desc = desc.map(|column| row.text(column)).unwrap_or_default();
         change(stated.or(implied), &row.text(target), &desc)
     })
@@ -139,10 +143,10 @@ fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<Change> {
 
 fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<Change> {
     let words = Phrase::of(text);
-    if words.starts(&["none"]) {
+    if words.starts_with_any(&["none"]) {
         return None;
     }
-    if let Some(action) = words.pick(ACTIONS)
+    if let Some(action) = words.look_up(ACTIONS)
         && let Some((_verb, rest)) = text.split_once(' ')
     {
         let (target, desc) = split_comment(rest);
@@ -156,8 +160,8 @@ fn change(stated: Option<ChangeAction>, target: &str, desc: &str) -> Change {
     // "Add — a parser" creates its target, whereas "Add a flag" modifies it.
     let (lead, rest) = split_comment(desc);
     let lead = Phrase::of_title(lead);
-    let is_only_action = lead.words().count() == 1 || lead.is(&["new file"]);
-    let leading = if is_only_action { lead.pick(ACTIONS) } else { None };
+    let is_only_action = lead.words().count() == 1 || lead.is_any(&["new file"]);
+    let leading = if is_only_action { lead.look_up(ACTIONS) } else { None };
     let desc = if leading.is_some() && !rest.is_empty() { rest } else { desc };
     Change {
         action: stated.or(leading).unwrap_or(ChangeAction::Modify),

@@ -12,7 +12,7 @@ use planlog_workflow::Unit;
 pub(crate) use digest::{MAX_ITEM_CHARS, MAX_SUMMARY_CHARS, items, read as digest, summary};
 
 use crate::markdown::{self, Block};
-use crate::text::{Phrase, line_at, lines_at};
+use crate::text::{Phrase, line_number_at, lines_with_offsets};
 use crate::units::{self, Draft, Flaw, Problem};
 
 const EXPECTED: &str = "a `## Work Units` heading above a table with the columns \
@@ -51,7 +51,7 @@ impl WorkUnits {
             if !states_dependencies {
                 ordering::add_dependencies(&mut drafts, text, blocks)?;
             }
-            units::link(drafts)
+            units::resolve_dependencies(drafts)
         });
         Some(Self { span, starts, states_dependencies, units })
     }
@@ -62,9 +62,9 @@ fn read_sections(text: &str, blocks: &[Block], sections: &[usize]) -> Option<Wri
     let mut span: Option<Range<usize>> = None;
     let mut known = Vec::new();
     for &index in sections {
-        let own = markdown::span(text, blocks, index);
+        let own = markdown::section_span(text, blocks, index);
         let widened = span.as_ref().map_or(own.start, |span| span.start)..own.end;
-        match read_section(markdown::under(blocks, index)) {
+        match read_section(markdown::blocks_under(blocks, index)) {
             // A later section goes on with the list, unless it restates the list.
             Ok(more) if !more.is_empty() && (known.is_empty() || !restates(&known, &more)) => {
                 known.extend(more);
@@ -87,11 +87,14 @@ fn read_unit_headings(text: &str, blocks: &[Block]) -> Option<Written> {
     let last_start = drafts.last()?.start;
     let (last, _) =
         markdown::headings(blocks).find(|(_, heading)| heading.span.start == last_start)?;
-    Some(Written { span: first_start..markdown::span(text, blocks, last).end, drafts: Ok(drafts) })
+    Some(Written {
+        span: first_start..markdown::section_span(text, blocks, last).end,
+        drafts: Ok(drafts),
+    })
 }
 
 fn refuse_empty_section(text: &str, blocks: &[Block], heading: usize) -> Written {
-    let span = markdown::span(text, blocks, heading);
+    let span = markdown::section_span(text, blocks, heading);
     let is_from_spreadsheet = |line: &str| line.trim().matches('\t').count() > 1;
     let cause = if text[span.clone()].lines().any(is_from_spreadsheet) {
         "has cells that are divided by tabs, not by `|`"
@@ -115,7 +118,7 @@ fn section_headings(blocks: &[Block]) -> Vec<usize> {
         if Some(quality) != best || index < chosen_end {
             continue;
         }
-        let end = index + 1 + markdown::under(blocks, index).len();
+        let end = index + 1 + markdown::blocks_under(blocks, index).len();
         // A document's title such as "Work Units: rework" must not hide the real section below it.
         let is_document_title = index == 0 && end == blocks.len();
         if is_document_title && has_exact_title(&blocks[1..]) {
@@ -148,16 +151,17 @@ fn title_match(title: &str) -> Option<TitleMatch> {
     const NAMES: &[&str] = &["work units", "workunits", "units of work", "work unit breakdown"];
     const ABOUT_FORMAT: &[&str] = &["schema", "format", "template", "example", "examples"];
     let mut parts = title.split([':', '—', '–']).flat_map(|part| part.split(" - "));
-    if parts.any(|part| Phrase::of_title(part).is(NAMES)) {
+    if parts.any(|part| Phrase::of_title(part).is_any(NAMES)) {
         return Some(TitleMatch::Exact);
     }
     let words = Phrase::of_title(title);
-    let mentions_units = words.has(NAMES) || words.is(&["work unit", "work unit table"]);
-    (mentions_units && !words.has(ABOUT_FORMAT)).then_some(TitleMatch::Mention)
+    let mentions_units =
+        words.contains_any(NAMES) || words.is_any(&["work unit", "work unit table"]);
+    (mentions_units && !words.contains_any(ABOUT_FORMAT)).then_some(TitleMatch::Mention)
 }
 
 fn is_phase(heading: &Block) -> bool {
-    matches!(heading, Block::Heading(heading) if Phrase::of(&heading.text).has(&["phase"]))
+    matches!(heading, Block::Heading(heading) if Phrase::of(&heading.text).contains_any(&["phase"]))
 }
 
 fn restates(known: &[Draft], more: &[Draft]) -> bool {
@@ -182,7 +186,7 @@ fn read_section(body: &[Block]) -> Result<Vec<Draft>, Problem> {
 /// The flaw of a spec in which [`WorkUnits::find`] found nothing.
 pub(crate) fn no_units_flaw(text: &str) -> Flaw {
     let would_be_heading =
-        lines_at(text).find(|(_, line)| line.starts_with('#') && is_exact_title(line));
+        lines_with_offsets(text).find(|(_, line)| line.starts_with('#') && is_exact_title(line));
     let Some((at, _)) = would_be_heading else {
         return Flaw { line: None, message: format!("there are no work units; add {EXPECTED}") };
     };
@@ -190,5 +194,5 @@ pub(crate) fn no_units_flaw(text: &str) -> Flaw {
         "this is not a heading (it is inside a code fence or comment, or lacks a \
          space after `#`), so there are no work units; write {EXPECTED}"
     );
-    Flaw { line: Some(line_at(text, at)), message }
+    Flaw { line: Some(line_number_at(text, at)), message }
 }

@@ -1,7 +1,7 @@
 //! Reads the dependencies that a spec states in a section of their own, such as `## Work Graph`.
 
 use crate::markdown::{self, Block};
-use crate::text::{Phrase, lines_at, offset_in};
+use crate::text::{Phrase, lines_with_offsets, offset_in};
 use crate::units::mermaid::Chart;
 use crate::units::{self, Draft, Field, Ids, Problem};
 
@@ -11,7 +11,7 @@ const ORDERING_WORDS: &[&str] =
     &["depends", "depend", "after", "before", "requires", "blocks", "blocked", "waits", "then"];
 const MAX_SENTENCE_BYTES: usize = 400;
 /// Each sentence may name every unit, so the product of their numbers is bounded.
-const MAX_PAIRS: usize = 1_000_000;
+const MAX_SENTENCE_UNIT_PAIRS: usize = 1_000_000;
 
 const ADVICE: &str = "give each unit a line such as `Depends on: W1`, or `Depends on: none`";
 
@@ -20,8 +20,9 @@ const ADVICE: &str = "give each unit a line such as `Depends on: W1`, or `Depend
 /// drawing, or a sentence that cannot be read, may be the only record of a dependency, and is an
 /// error.
 pub fn add_dependencies(drafts: &mut [Draft], text: &str, blocks: &[Block]) -> Result<(), Problem> {
-    let section =
-        markdown::section(blocks, |title| title.has(TITLES) || title.is(&["dependencies"]));
+    let section = markdown::section(blocks, |title| {
+        title.contains_any(TITLES) || title.is_any(&["dependencies"])
+    });
     let ids = Draft::ids(drafts);
     for row in super::table::read(section).unwrap_or_default() {
         if let Some(index) = ids.find(&row.unit.id) {
@@ -37,7 +38,7 @@ pub fn add_dependencies(drafts: &mut [Draft], text: &str, blocks: &[Block]) -> R
             }
             Block::Code(code) => {
                 let base = offset_in(text, code);
-                for (at, line) in lines_at(code) {
+                for (at, line) in lines_with_offsets(code) {
                     passages.push(Passage { at: base + at, text: line.into(), is_code: true });
                 }
             }
@@ -57,7 +58,8 @@ pub fn add_dependencies(drafts: &mut [Draft], text: &str, blocks: &[Block]) -> R
     if let Some(problem) = first_unread {
         return Err(problem);
     }
-    let says_independent = |passage: &Passage| Phrase::of(&passage.text).has(&["independent"]);
+    let says_independent =
+        |passage: &Passage| Phrase::of(&passage.text).contains_any(&["independent"]);
     if stated > 0 || passages.iter().any(says_independent) {
         return Ok(());
     }
@@ -87,14 +89,14 @@ fn add_sentences(
             if parts.is_some() {
                 pairs += drafts.len();
             }
-            if pairs > MAX_PAIRS {
+            if pairs > MAX_SENTENCE_UNIT_PAIRS {
                 return Err(problem(at, "too many dependencies are stated in sentences"));
             }
             let is_drawn = is_code && (sentence.contains(ARROWS) || sentence.contains("->"));
             if let Some((subject, object)) = parts
                 && !(is_drawn && object.is_empty())
-                && units::named(object, ids).is_some()
-                && let Some(waiting) = units::named(subject, ids)
+                && units::named_positions(object, ids).is_some()
+                && let Some(waiting) = units::named_positions(subject, ids)
             {
                 for index in waiting {
                     drafts[index].set(Field::Dependencies, at, object);
@@ -111,7 +113,7 @@ fn add_sentences(
 
 fn seems_to_order_units(sentence: &str, ids: &Ids) -> bool {
     let mut words = sentence.split(|c: char| !c.is_alphanumeric() && c != '-');
-    Phrase::of(sentence).has(ORDERING_WORDS)
+    Phrase::of(sentence).contains_any(ORDERING_WORDS)
         && words.any(|word| word.starts_with(char::is_alphabetic) && ids.find(word).is_some())
 }
 
@@ -128,7 +130,7 @@ fn add_chart(drafts: &mut [Draft], chart: &Chart, ids: &Ids) -> Result<(), Probl
         unit_of_node.push(index);
     }
     for arrow in &chart.arrows {
-        let dependency = ids.spelt(unit_of_node[arrow.from]);
+        let dependency = ids.spelling(unit_of_node[arrow.from]);
         let at = chart.nodes[arrow.to].start;
         drafts[unit_of_node[arrow.to]].set(Field::Dependencies, at, dependency);
     }

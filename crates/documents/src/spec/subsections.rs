@@ -13,7 +13,8 @@ enum IdStyle {
     Any,
 }
 
-/// The units of a document with no Work Units section, where a heading must say that it is a unit's.
+/// The units of a document with no Work Units section, where a heading must say that it is a
+/// unit's.
 pub fn read_anywhere(blocks: &[Block]) -> Vec<Draft> {
     read_headings(blocks, IdStyle::WorkUnit)
 }
@@ -38,7 +39,7 @@ fn read_headings(blocks: &[Block], style: IdStyle) -> Vec<Draft> {
         if index < previous_end {
             continue;
         }
-        let mut body = markdown::under(blocks, index);
+        let mut body = markdown::blocks_under(blocks, index);
         // `WU-5a` may stand under `WU-5`, and the lines below `WU-5a` are then its own.
         if style == IdStyle::WorkUnit
             && let Some((inner_unit, _)) = markdown::headings(body)
@@ -63,9 +64,9 @@ fn split_heading(text: &str, style: IdStyle) -> Option<(String, &str)> {
     let number = number.trim_end_matches(['.', '-']);
     let title = title.trim_start_matches([' ', ':', '：', '-', '–', '—', ')', ']']);
     let words = Phrase::of(prefix);
-    let id = if words.is(&["work unit", "workunit"]) {
+    let id = if words.is_any(&["work unit", "workunit"]) {
         format!("WU{number}")
-    } else if words.is(&["w", "wu"]) {
+    } else if words.is_any(&["w", "wu"]) {
         format!("{}{number}", prefix.replace(' ', ""))
     } else if prefix.is_empty()
         && title.starts_with(['W', 'w'])
@@ -73,7 +74,9 @@ fn split_heading(text: &str, style: IdStyle) -> Option<(String, &str)> {
     {
         // The heading is numbered as a section too: `6.1 WU-1: Title`.
         return Some(inner);
-    } else if style == IdStyle::Any && words.is(&["unit", "task", "step"]) && prefix.ends_with(' ')
+    } else if style == IdStyle::Any
+        && words.is_any(&["unit", "task", "step"])
+        && prefix.ends_with(' ')
     {
         number.into()
     } else if style == IdStyle::Any && !prefix.contains(' ') {
@@ -96,14 +99,14 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
                     && field != Field::Check
                     && name.words().count() <= 2
                 {
-                    for prose in markdown::prose(markdown::under(body, index)) {
+                    for prose in markdown::prose(markdown::blocks_under(body, index)) {
                         draft.set(field, prose.lines[0].start, &prose.text());
                     }
                 }
             }
             Block::Table(table) if table.header.cells.len() == 2 => {
                 for row in &table.rows {
-                    if let Some(field) = Field::labelled(&Phrase::of_title(&row.text(0))) {
+                    if let Some(field) = Field::of_label(&Phrase::of_title(&row.text(0))) {
                         draft.set(field, row.start, &row.text(1));
                     }
                 }
@@ -116,7 +119,7 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
 fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
     let mut field_without_value = None;
     for lines in prose.lines.chunk_by(wraps_onto) {
-        for (field, value) in labelled_values(&markdown::join(lines)) {
+        for (field, value) in fields_on_line(&markdown::join_lines(lines)) {
             if value.is_empty() {
                 field_without_value = Some(field);
             } else {
@@ -141,22 +144,25 @@ fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
 /// Whether the value on `line` goes on in the `next` line.
 fn wraps_onto(line: &Line, next: &Line) -> bool {
     let is_unfinished = line.bold || line.text.ends_with([',', ':']) || line.text.ends_with(" and");
-    is_unfinished && !next.bold && markdown::labelled(&next.text).is_none()
+    is_unfinished && !next.bold && markdown::split_label(&next.text).is_none()
 }
 
 /// The fields on a line, which may hold several: `Complexity: Low | Depends on: W1`.
-fn labelled_values(text: &str) -> Vec<(Field, &str)> {
+fn fields_on_line(text: &str) -> Vec<(Field, &str)> {
     let mut fields = Vec::new();
     for part in text.split(['|', '·', '•']).flat_map(|part| part.split(". ")).map(str::trim) {
         let words = Phrase::of(part);
         // A second sentence may add to the list, as in `W1. Also W2`, or only comment on it.
         let adds_dependencies = matches!(fields.last(), Some((Field::Dependencies, _)))
-            && words.starts(&["also", "and", "plus", "then", "requires", "needs", "after"]);
-        match markdown::labelled(part) {
+            && words
+                .starts_with_any(&["also", "and", "plus", "then", "requires", "needs", "after"]);
+        match markdown::split_label(part) {
             Some((name, value)) => {
-                fields.extend(Field::labelled(&name).map(|field| (field, value)));
+                fields.extend(Field::of_label(&name).map(|field| (field, value)));
             }
-            None if has_digit(part) && (adds_dependencies || words.starts(&["depends on"])) => {
+            None if has_digit(part)
+                && (adds_dependencies || words.starts_with_any(&["depends on"])) =>
+            {
                 fields.push((Field::Dependencies, part));
             }
             None => {}

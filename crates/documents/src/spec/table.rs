@@ -96,8 +96,9 @@ impl Columns {
     fn read(&self, row: &Row) -> Result<Option<Draft>, Problem> {
         let cell = markdown::unstruck(row.source(self.id));
         let (id, title) = split_id(&cell);
-        let is_caption = row.filled() == 1 && (cell.contains(' ') || !has_digit(&cell));
-        let is_total = (0..2).any(|column| Phrase::of(&row.text(column)).is(&["total", "totals"]));
+        let is_caption = row.filled_cells() == 1 && (cell.contains(' ') || !has_digit(&cell));
+        let is_total =
+            (0..2).any(|column| Phrase::of(&row.text(column)).is_any(&["total", "totals"]));
         let is_struck = id.is_empty() && row.source(self.id).contains("~~");
         if is_caption || is_struck || (is_total && !has_digit(&id)) {
             return Ok(None);
@@ -163,11 +164,12 @@ fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
 
     // Beside a column of ids, `#` only counts the rows.
     let is_counter = |column| matches!(table.header.source(column), "#" | "No." | "No");
-    let named_id: Vec<_> = (0..names.len()).filter(|&column| names[column].is(ID_NAMES)).collect();
+    let named_id: Vec<_> =
+        (0..names.len()).filter(|&column| names[column].is_any(ID_NAMES)).collect();
     if let Some(&column) = named_id.iter().find(|&&column| !is_counter(column)) {
         return Some(column);
     }
-    let named_unit = names.iter().position(|name| name.is(UNIT_NAMES));
+    let named_unit = names.iter().position(|name| name.is_any(UNIT_NAMES));
     let is_lettered_id = |id: &str| has_digit(id) && !starts_with_digit(id) && !id.contains(' ');
     if let Some(column) = named_unit
         && first_cells(column).any(|cell| is_lettered_id(&cell))
@@ -177,7 +179,8 @@ fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
     if let Some(&counter) = named_id.first() {
         return Some(counter);
     }
-    let rows_are_groups = names.first()?.has(&["batch", "wave", "phase", "level", "track"]);
+    let rows_are_groups =
+        names.first()?.contains_any(&["batch", "wave", "phase", "level", "track"]);
     if rows_are_groups {
         return None;
     }
@@ -195,12 +198,12 @@ fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
         .filter(|&column| column != id && Field::named(&names[column]).is_none())
         .collect();
     for wanted in DESCRIPTION_NAMES {
-        if let Some(&column) = free.iter().find(|&&column| names[column].has(&[wanted])) {
+        if let Some(&column) = free.iter().find(|&&column| names[column].contains_any(&[wanted])) {
             return vec![column];
         }
     }
     let is_title =
-        |column: &usize| names[*column].is(UNIT_NAMES) || names[*column].is(&["feature"]);
+        |column: &usize| names[*column].is_any(UNIT_NAMES) || names[*column].is_any(&["feature"]);
     let titles: Vec<_> = free.iter().copied().filter(is_title).collect();
     if titles.is_empty() { free.into_iter().take(1).collect() } else { titles }
 }
@@ -208,9 +211,9 @@ fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
 /// The minutes in the unit of time that a header such as `Estimate (h)` names.
 fn time_scale(header: &str) -> f64 {
     let header = Phrase::of(header);
-    if header.has(&["h", "hrs", "hours"]) {
+    if header.contains_any(&["h", "hrs", "hours"]) {
         MINUTES_PER_HOUR
-    } else if header.has(&["d", "days"]) {
+    } else if header.contains_any(&["d", "days"]) {
         MINUTES_PER_DAY
     } else {
         1.0

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::line_at;
+use super::line_number_at;
 
 /// Why a document could not be read. The message names the cause, and the line where there is one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -11,7 +11,8 @@ pub struct Unreadable(pub String);
 
 /// The text of a file, with LF line ends, and without a byte-order mark or a terminal's colours.
 ///
-/// The bytes are read as UTF-8, or as UTF-16 if a byte-order mark says so. Anything else is refused.
+/// The bytes are read as UTF-8, or as UTF-16 if a byte-order mark says so. Anything else is
+/// refused.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
@@ -28,7 +29,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
         None => Ok(text),
         Some(offset) => Err(Unreadable(format!(
             "line {} is not {} text; save the file as UTF-8",
-            line_at(&text, offset),
+            line_number_at(&text, offset),
             encoding.name()
         ))),
     }

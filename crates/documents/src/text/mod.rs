@@ -54,7 +54,7 @@ pub(crate) fn confidence(text: &str) -> Option<Confidence> {
 }
 
 /// The line, counted from 1, that holds a byte. This takes linear time, so it is for messages.
-pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+pub(crate) fn line_number_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
@@ -64,12 +64,12 @@ pub(crate) fn offset_in(text: &str, part: &str) -> usize {
 }
 
 /// The lines of `text` without their line ends, each after its byte offset.
-pub(crate) fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_terminator('\n').map(move |line| (offset_in(text, line), line))
 }
 
 /// At most the first `limit` characters.
-pub(crate) fn head(text: &str, limit: usize) -> &str {
+pub(crate) fn first_chars(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 

@@ -142,7 +142,7 @@ impl Dependencies {
         if statement.chars().all(|c| c.is_whitespace() || "-–—−∅.".contains(c)) {
             return Ok(());
         }
-        if Phrase::of(&statement).starts(NOTHING) {
+        if Phrase::of(&statement).starts_with_any(NOTHING) {
             let mut words = statement.split(|c: char| !c.is_alphanumeric() && c != '-');
             return match words.find(|word| ids.find(word).is_some()) {
                 Some(id) => Err(format!("it says both none and {id}; {ADVICE}")),
@@ -159,7 +159,7 @@ impl Dependencies {
     pub fn into_ids(self, ids: &Ids) -> Vec<String> {
         let mut seen = HashSet::new();
         let known = self.known.into_iter().filter(|index| seen.insert(*index));
-        known.map(|index| ids.spelt(index).to_owned()).chain(self.unknown).collect()
+        known.map(|index| ids.spelling(index).to_owned()).chain(self.unknown).collect()
     }
 
     /// Reads the text between two separators: ids and ranges, and then perhaps their purpose.
@@ -168,11 +168,13 @@ impl Dependencies {
             return Ok(());
         }
         let phrase = Phrase::of(part);
-        if phrase.starts(&["all", "everything"])
+        if phrase.starts_with_any(&["all", "everything"])
             && phrase.words().all(|word| ALL_WORDS.contains(&word) || EARLIER.contains(&word))
         {
             match own {
-                Some(own) if phrase.has(EARLIER) => self.add_expansion((0..own).collect())?,
+                Some(own) if phrase.contains_any(EARLIER) => {
+                    self.add_expansion((0..own).collect())?;
+                }
                 _ => self.says_all = true,
             }
             return Ok(());
@@ -199,7 +201,9 @@ impl Dependencies {
             let lower = word.to_lowercase();
             if self.read_word(word, own, ids)? {
                 names_unit = true;
-            } else if names_unit && !HEDGES.contains(&lower.as_str()) && !Phrase::of(word).is(&[""])
+            } else if names_unit
+                && !HEDGES.contains(&lower.as_str())
+                && !Phrase::of(word).is_any(&[""])
             {
                 in_purpose = true;
             } else if lower != "and" && !LEAD_INS.contains(&lower.as_str()) {
@@ -228,7 +232,7 @@ impl Dependencies {
                 }
             }
         }
-        if !ids::well_formed(word) {
+        if !ids::is_well_formed(word) {
             return Ok(false);
         }
         self.unknown.push(word.into());
@@ -256,7 +260,7 @@ impl Dependencies {
                 members.retain(|&index| Some(index) != own);
                 self.add_expansion(members)?;
             }
-            None if ids::well_formed(&to) => {
+            None if ids::is_well_formed(&to) => {
                 self.known.push(first);
                 self.unknown.push(to);
             }
@@ -292,7 +296,7 @@ fn check_comment(
     const WAITING: &[&str] = &["needs", "after", "requires", "depends", "waits"];
     for word in Phrase::of(comment).words().skip_while(|word| !WAITING.contains(word)) {
         let is_other_unit = ids.find(word).is_some_and(|index| Some(index) != own);
-        if is_other_unit && !Phrase::of(statement).has(&[word]) {
+        if is_other_unit && !Phrase::of(statement).contains_any(&[word]) {
             return Err(format!("its remark seems to add {word}; {ADVICE}"));
         }
     }
@@ -327,7 +331,7 @@ fn before_comment<'t>(text: &'t str, ids: &Ids) -> &'t str {
         [" — ", " – ", " - ", " -- "].into_iter().flat_map(|dash| text.match_indices(dash));
     let comments = dashes.filter(|(at, dash)| {
         let next = text[at + dash.len()..].split([' ', ',', ';']).next().unwrap_or("");
-        ids.find(next).is_none() && !ids::well_formed(next)
+        ids.find(next).is_none() && !ids::is_well_formed(next)
     });
     &text[..comments.map(|(at, _)| at).min().unwrap_or(text.len())]
 }

@@ -55,18 +55,18 @@ pub enum Field {
 impl Field {
     /// The field that a column or heading of this name holds.
     pub fn named(name: &Phrase) -> Option<Self> {
-        if name.has(DEPENDENCIES) || name.is(&["after", "needs"]) {
+        if name.contains_any(DEPENDENCIES) || name.is_any(&["after", "needs"]) {
             // "External dependencies" are not other units.
-            if name.has(&["external", "tdd"]) { None } else { Some(Self::Dependencies) }
-        } else if name.is(&["blocks", "unblocks", "required by"]) {
+            if name.contains_any(&["external", "tdd"]) { None } else { Some(Self::Dependencies) }
+        } else if name.is_any(&["blocks", "unblocks", "required by"]) {
             Some(Self::Blocks)
-        } else if name.is(ESTIMATES) {
+        } else if name.is_any(ESTIMATES) {
             Some(Self::Estimate)
-        } else if name.is(CHECKS) {
+        } else if name.is_any(CHECKS) {
             Some(Self::Check)
-        } else if name.has(&["complexity", "size", "effort"]) {
+        } else if name.contains_any(&["complexity", "size", "effort"]) {
             Some(Self::Complexity)
-        } else if name.has(&["files", "file", "paths", "touches"]) {
+        } else if name.contains_any(&["files", "file", "paths", "touches"]) {
             Some(Self::Files)
         } else {
             None
@@ -75,23 +75,23 @@ impl Field {
 
     /// The field of a labelled line. Prose has colons too, so a label must be short and lead with
     /// its field's name; and what follows a bare `Verification:` is seldom a command.
-    pub fn labelled(name: &Phrase) -> Option<Self> {
+    pub fn of_label(name: &Phrase) -> Option<Self> {
         let field = Self::named(name)?;
         let has_qualifier =
-            name.starts(&["est", "estimated", "new", "target", "affected", "modified"]);
+            name.starts_with_any(&["est", "estimated", "new", "target", "affected", "modified"]);
         let main_word = name.words().nth(usize::from(has_qualifier))?;
         let leads_with_field = Self::named(&Phrase::of(main_word)).is_some()
-            || name.starts(&["blocked by", "waits for", "required by"]);
+            || name.starts_with_any(&["blocked by", "waits for", "required by"]);
         let may_be_prose = name.words().count() > 3
-            || name.is(&["after", "needs"])
-            || (field == Self::Check && !name.has(&["command"]));
+            || name.is_any(&["after", "needs"])
+            || (field == Self::Check && !name.contains_any(&["command"]));
         (leads_with_field && !may_be_prose).then_some(field)
     }
 }
 
 /// The complexity that `text` begins with, as a word or a shirt size.
 pub fn complexity(text: &str) -> Option<Complexity> {
-    Phrase::of(text).pick(&[
+    Phrase::of(text).look_up(&[
         (Complexity::Low, &["low", "trivial", "small", "tiny", "simple", "very low", "xs", "s"]),
         (Complexity::Medium, &["medium", "med", "moderate", "m"]),
         (Complexity::High, &["high", "large", "complex", "very high", "xl", "h"]),
@@ -132,7 +132,11 @@ pub fn verification(source: &str) -> Option<Verification> {
     let pieces: Vec<_> = source.split('`').collect();
     let command = match pieces[..] {
         [_, command, _] => command,
-        [text] if !Phrase::of(text).starts(&["none", "n a", "tbd", "manual", "manually"]) => text,
+        [text]
+            if !Phrase::of(text).starts_with_any(&["none", "n a", "tbd", "manual", "manually"]) =>
+        {
+            text
+        }
         _ => source.strip_prefix("``")?.strip_suffix("``")?,
     };
     if !command.contains(char::is_alphanumeric) {
@@ -148,7 +152,7 @@ pub fn files(text: &str) -> Vec<String> {
     for part in list_items(text).map(before_remark).flat_map(|part| part.split(" and ")) {
         let part = part.trim().trim_end_matches('.');
         let names_no_file =
-            Phrase::of(part).is(&["", "none", "n a", "tbd", "various", "multiple", "all"]);
+            Phrase::of(part).is_any(&["", "none", "n a", "tbd", "various", "multiple", "all"]);
         if names_no_file || (part.starts_with('(') && part.ends_with(')')) {
             continue;
         }

@@ -90,7 +90,7 @@ impl<'a> Graph<'a> {
             return id.clone();
         }
         match self.ids.find(name) {
-            Some(index) => self.ids.spelt(index).into(),
+            Some(index) => self.ids.spelling(index).into(),
             None => name.into(),
         }
     }
@@ -126,12 +126,13 @@ fn find<'a, T>(
     read: impl Fn(&'a Value) -> Option<T>,
 ) -> Option<T> {
     let groups = GROUPS.iter().filter_map(|name| json::child(file, name));
-    std::iter::once(file).chain(groups).find_map(|place| json::read(place, keys, &read))
+    std::iter::once(file).chain(groups).find_map(|place| json::read_first(place, keys, &read))
 }
 
 /// A unit's `id` field, else its key in the map, else the text that is the whole entry.
 pub fn unit_id(entry: Entry) -> Option<String> {
-    let stated = entry.value.as_object().and_then(|fields| json::read(fields, &["id"], json::text));
+    let stated =
+        entry.value.as_object().and_then(|fields| json::read_first(fields, &["id"], json::text));
     stated.or_else(|| entry.key.map(String::from)).or_else(|| json::text(entry.value))
 }
 
@@ -148,15 +149,15 @@ fn read_unit(id: String, fields: &Object) -> Unit {
     const ESTIMATE: &[&str] = &["estimate_minutes", "estimated_minutes", "minutes", "estimate"];
 
     let mut deps: Vec<_> = json::all(fields, DEPENDENCY_KEYS).flat_map(listed_names).collect();
-    deps.retain(|name| !Phrase::of(name).is(&["", "none"]));
+    deps.retain(|name| !Phrase::of(name).is_any(&["", "none"]));
     Unit {
         id,
-        description: json::read(fields, DESCRIPTION, json::text).unwrap_or_default(),
+        description: json::read_first(fields, DESCRIPTION, json::text).unwrap_or_default(),
         files: json::all(fields, FILES).flat_map(owned_files).collect(),
         deps,
-        complexity: json::read(fields, COMPLEXITY, |size| super::complexity(size.as_str()?)),
-        minutes: json::read(fields, ESTIMATE, |time| super::minutes(&json::text(time)?, 1.0)),
-        verification: json::read(fields, &["verification"], read_verification),
+        complexity: json::read_first(fields, COMPLEXITY, |size| super::complexity(size.as_str()?)),
+        minutes: json::read_first(fields, ESTIMATE, |time| super::minutes(&json::text(time)?, 1.0)),
+        verification: json::read_first(fields, &["verification"], read_verification),
         ..Unit::default()
     }
 }
@@ -174,7 +175,7 @@ fn read_verification(value: &Value) -> Option<Verification> {
     let field = |name| json::get(value.as_object()?, &[name]);
     Some(Verification {
         command: json::text(field("command").unwrap_or(value))?,
-        timeout_seconds: field("timeout_seconds").and_then(json::whole),
+        timeout_seconds: field("timeout_seconds").and_then(json::whole_number),
     })
 }
 
@@ -209,7 +210,7 @@ pub fn edges_of(entry: Entry) -> Vec<Edge> {
 fn edges_of_object(fields: &Object) -> Vec<Edge> {
     let mut sources = edge_end(fields, &["from", "source"]);
     let mut targets = edge_end(fields, &["to", "target"]);
-    let kind = json::read(fields, &["type"], Value::as_str);
+    let kind = json::read_first(fields, &["type"], Value::as_str);
     if kind.is_some_and(|kind| json::same_key(kind, "depends_on")) {
         std::mem::swap(&mut sources, &mut targets);
     }

@@ -59,7 +59,7 @@ impl Ids {
     }
 
     /// The id of the unit at `index`, as that unit spells it.
-    pub fn spelt(&self, index: usize) -> &str {
+    pub fn spelling(&self, index: usize) -> &str {
         &self.spellings[index]
     }
 
@@ -109,7 +109,7 @@ impl Ids {
 }
 
 /// Whether `text` has the shape of an id, such as `W9`, `WU-5a` or `3`.
-pub fn well_formed(text: &str) -> bool {
+pub fn is_well_formed(text: &str) -> bool {
     let (prefix, number) = split_at_digit(text);
     let allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '#');
     prefix.chars().count() <= 6

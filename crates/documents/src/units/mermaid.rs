@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use planlog_workflow::clip;
 
 use super::Problem;
-use crate::text::{Phrase, lines_at, offset_in};
+use crate::text::{Phrase, lines_with_offsets, offset_in};
 
 /// The first words of lines that draw no node and no arrow.
 const KEYWORDS: &[&str] =
@@ -41,12 +41,12 @@ impl<'a> Chart<'a> {
     /// `None` if the code block, which is a slice of `text`, is not a flowchart.
     pub fn read(text: &str, code: &'a str) -> Option<Result<Self, Problem>> {
         let base = offset_in(text, code);
-        let lines = lines_at(code).map(|(at, line)| (base + at, line.trim()));
+        let lines = lines_with_offsets(code).map(|(at, line)| (base + at, line.trim()));
         let mut lines = lines.filter(|(_, line)| {
             !line.is_empty() && !["```", "~~~", "%%"].iter().any(|mark| line.starts_with(mark))
         });
         let (start, header) = lines.next()?;
-        if !Phrase::of(header).starts(&["graph", "flowchart"]) {
+        if !Phrase::of(header).starts_with_any(&["graph", "flowchart"]) {
             return None;
         }
         let after_header = header.split_once(';').map(|(_, rest)| (start, rest));
@@ -138,8 +138,8 @@ fn is_line_end(rest: &str) -> bool {
     rest.is_empty() || rest.starts_with("%%")
 }
 
-/// The length of the key that `text` begins with. A hyphen or a dot before a letter or digit is part
-/// of the key, and any other may begin an arrow.
+/// The length of the key that `text` begins with. A hyphen or a dot before a letter or digit is
+/// part of the key, and any other may begin an arrow.
 fn key_len(text: &str) -> usize {
     for (at, c) in text.char_indices() {
         let joins = matches!(c, '-' | '.') && text[at + 1..].starts_with(char::is_alphanumeric);

@@ -1,7 +1,7 @@
 //! The parts of reading work units that every kind of document shares.
 //!
-//! A reader collects a [`Draft`] for each unit. [`link`] then turns the dependencies, as they were
-//! written, into the ids of units.
+//! A reader collects a [`Draft`] for each unit. [`resolve_dependencies`] then turns the
+//! dependencies, as they were written, into the ids of units.
 
 mod dependencies;
 mod fields;
@@ -99,7 +99,7 @@ impl Draft {
 }
 
 /// Turns the written dependencies into the units' own ids.
-pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
+pub fn resolve_dependencies(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
     let ids = Draft::ids(&drafts);
     let mut budget = ExpansionBudget(MAX_EXPANSION);
     let mut by_unit = Vec::with_capacity(drafts.len());
@@ -117,7 +117,7 @@ pub fn link(drafts: Vec<Draft>) -> Result<Vec<Unit>, Problem> {
 
 /// The positions of the units that `text` names. `None` if the text cannot be read, names an
 /// unknown unit, or says `All`.
-pub fn named(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
+pub fn named_positions(text: &str, ids: &Ids) -> Option<BTreeSet<usize>> {
     let mut found = Dependencies::default();
     found.read(text, None, ids).ok()?;
     if found.says_all || !found.unknown.is_empty() {

@@ -42,7 +42,9 @@ const LABELS: &[(Part, &[&str])] = &[
 pub fn read_decisions(text: &str) -> Vec<Choice> {
     let outline = Outline::of(text);
     let mut reader = Reader::default();
-    for section in outline.sections(|title| title.starts(TITLES) || title.is(&["decisions"])) {
+    for section in
+        outline.sections(|title| title.starts_with_any(TITLES) || title.is_any(&["decisions"]))
+    {
         for (index, block) in markdown::parse(outline.source(section)).iter().enumerate() {
             match block {
                 // The section's own heading may name a topic: `Conflict Resolution: Units`.
@@ -95,13 +97,13 @@ impl Reader {
 
     fn read_prose(&mut self, prose: &Prose) {
         for lines in prose.lines.chunk_by(|_, next| labelled_part(next).is_none()) {
-            self.read_passage(prose, &lines[0], markdown::join(lines));
+            self.read_passage(prose, &lines[0], markdown::join_lines(lines));
         }
     }
 
     /// Reads `text`, which is the line `first` of `prose` with the unlabelled lines after it.
     fn read_passage(&mut self, prose: &Prose, first: &Line, text: String) {
-        let value = markdown::labelled(&text).map_or("", |(_, value)| value);
+        let value = markdown::split_label(&text).map_or("", |(_, value)| value);
         if let Some(part) = labelled_part(first) {
             self.current.add(part, value);
             return;
@@ -187,7 +189,8 @@ impl Draft {
         if let Some(index) = chosen_option(&choice.chosen, &options) {
             let option = options.remove(index);
             let words = Phrase::of(&choice.chosen);
-            let only_names_option = words.starts(&["option"]) && words.words().count() == 2;
+            let only_names_option =
+                words.starts_with_any(&["option"]) && words.words().count() == 2;
             if only_names_option {
                 choice.chosen = format!("{}: {option}", choice.chosen);
             }
@@ -201,8 +204,8 @@ impl Draft {
 }
 
 fn labelled_part(line: &Line) -> Option<Part> {
-    let (label, _) = markdown::labelled(&line.text)?;
-    if label.words().count() <= 4 { label.pick(LABELS) } else { None }
+    let (label, _) = markdown::split_label(&line.text)?;
+    if label.words().count() <= 4 { label.look_up(LABELS) } else { None }
 }
 
 fn append_sentence(text: &mut String, sentence: &str) {
@@ -223,7 +226,8 @@ fn chosen_option(chosen: &str, options: &[String]) -> Option<usize> {
     }
     options.iter().position(|option| {
         let name = Phrase::of_title(option.split([':', '—']).next().unwrap_or(option));
-        words.has(&[name.as_str()]) || Phrase::of(option).starts(&[words.as_str()])
+        words.contains_any(&[name.as_str()])
+            || Phrase::of(option).starts_with_any(&[words.as_str()])
     })
 }
 
@@ -235,8 +239,8 @@ fn topic(mut title: &str) -> String {
     {
         title = rest;
     }
-    if let Some((label, rest)) = markdown::labelled(title)
-        && label.starts(&["decision", "conflict"])
+    if let Some((label, rest)) = markdown::split_label(title)
+        && label.starts_with_any(&["decision", "conflict"])
         && label.words().count() <= 2
     {
         title = rest;
@@ -248,7 +252,7 @@ fn topic(mut title: &str) -> String {
 fn table_choices(table: &Table) -> Vec<Choice> {
     let names = table.columns();
     let topic_column = table.first_column_after_id();
-    let holds = |column: usize, part| names[column].pick(LABELS) == Some(part);
+    let holds = |column: usize, part| names[column].look_up(LABELS) == Some(part);
     let column_of = |part| (topic_column + 1..names.len()).find(|&column| holds(column, part));
     let chosen_column = match column_of(Part::Chosen) {
         Some(column) => column,

@@ -18,9 +18,9 @@ const GRAPH_TITLES: &[&str] = &["dependency graph", "task graph", "task dependen
 pub fn announces_itself(blocks: &[Block]) -> bool {
     markdown::headings(blocks).any(|(index, heading)| {
         let title = Phrase::of_title(&heading.text);
-        title.starts(&["file ownership"])
-            || title.is(GRAPH_TITLES)
-            || (index == 0 && title.starts(&["technical design", "design"]))
+        title.starts_with_any(&["file ownership"])
+            || title.is_any(GRAPH_TITLES)
+            || (index == 0 && title.starts_with_any(&["technical design", "design"]))
     })
 }
 
@@ -56,8 +56,8 @@ fn sections<'b, 'a>(
     titles: &[&str],
 ) -> impl Iterator<Item = &'b [Block<'a>]> {
     markdown::headings(blocks)
-        .filter(|(_, heading)| Phrase::of_title(&heading.text).has(titles))
-        .map(|(index, _)| markdown::under(blocks, index))
+        .filter(|(_, heading)| Phrase::of_title(&heading.text).contains_any(titles))
+        .map(|(index, _)| markdown::blocks_under(blocks, index))
 }
 
 /// `None` if the design shows no sign of tasks, so that it needs no chart.
@@ -115,7 +115,7 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
     let mut total_bytes = 0;
     for table in tables {
         let names = table.columns();
-        let column = |wanted: &[&str]| names.iter().position(|name| name.has(wanted));
+        let column = |wanted: &[&str]| names.iter().position(|name| name.contains_any(wanted));
         let file_column = column(&["file", "files", "path"]);
         let task_column = column(&["task", "tasks", "owner"]);
         let operation_column = column(&["operation", "op", "action"]);
@@ -126,11 +126,12 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
         for row in &table.rows {
             let cell = row.text(task_column);
             let is_only_read = operation_column
-                .is_some_and(|column| Phrase::of(&row.text(column)).starts(&["read"]));
+                .is_some_and(|column| Phrase::of(&row.text(column)).starts_with_any(&["read"]));
             if is_only_read || !has_digit(&cell) {
                 continue;
             }
-            let Some(owners) = units::named(&cell.replace(['→', '>'], ","), &ids) else {
+            let Some(owners) = units::named_positions(&cell.replace(['→', '>'], ","), &ids)
+            else {
                 let message = format!(
                     "`{}` owns a file but is not in the dependency graph; add it there, or {ADVICE}",
                     clip(&cell, 40)
@@ -158,7 +159,7 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
 /// if the longest chain would not fit into the phases in any order, so it causes no false alarm.
 fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
     let names = table.columns();
-    let column = |wanted: &[&str]| names.iter().position(|name| name.starts(wanted));
+    let column = |wanted: &[&str]| names.iter().position(|name| name.starts_with_any(wanted));
     let tasks_column = column(&["tasks", "task"])?;
     let parallel_column = column(&["parallel"]);
     let ids = Ids::of_units(units).with_any_prefix();
@@ -166,7 +167,8 @@ fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
     let mut placements = Vec::new();
     let mut counted = 0usize;
     let mut longest_chain_that_fits = 0;
-    let rows = table.rows.iter().filter(|row| !Phrase::of(&row.text(0)).starts(&["total"]));
+    let rows =
+        table.rows.iter().filter(|row| !Phrase::of(&row.text(0)).starts_with_any(&["total"]));
     for (number, row) in (1..).zip(rows) {
         let cell = without_remarks(&row.text(tasks_column))?;
         let members: Vec<_> = if let Ok(count) = cell.parse() {
@@ -174,10 +176,10 @@ fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
             counted = first.checked_add(count).filter(|&end| end <= units.len())?;
             (first..counted).collect()
         } else {
-            units::named(&cell, &ids)?.into_iter().collect()
+            units::named_positions(&cell, &ids)?.into_iter().collect()
         };
         let sequential = parallel_column.is_some_and(|column| {
-            Phrase::of(&row.text(column)).starts(&[
+            Phrase::of(&row.text(column)).starts_with_any(&[
                 "no",
                 "sequential",
                 "partial",

@@ -1,5 +1,5 @@
-//! Reads `task-graph.json` and `work-graph.json` strictly: whatever might be a dependency and cannot
-//! be read is an error. [`Graph`] alone, which an import uses, takes what it can.
+//! Reads `task-graph.json` and `work-graph.json` strictly: whatever might be a dependency and
+//! cannot be read is an error. [`Graph`] alone, which an import uses, takes what it can.
 
 use std::collections::HashSet;
 
@@ -30,8 +30,8 @@ pub fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, Problem
         Ok(Value::Object(file)) => file,
         Ok(_) => return (Format::WorkGraph, None),
         Err(error) => {
-            let at = offset_in(text, source) + json::offset(source, &error);
-            let cause = json::cause(source, &error);
+            let at = offset_in(text, source) + json::error_offset(source, &error);
+            let cause = json::error_cause(source, &error);
             let message = format!("this is not valid JSON: {cause} at column {}", error.column());
             return (Format::WorkGraph, Some(Err(Problem { at, message })));
         }
@@ -53,7 +53,7 @@ struct Positions<'t> {
 
 impl Positions<'_> {
     /// The byte offset of each entry under the first of `keys` that has any.
-    fn starts(&self, keys: &[&str]) -> Vec<usize> {
+    fn entry_starts(&self, keys: &[&str]) -> Vec<usize> {
         let entries = json_source::locate(&self.top, keys);
         entries.iter().map(|entry| offset_in(self.text, entry.source)).collect()
     }
@@ -84,7 +84,7 @@ fn listing(mut graph: Graph, positions: &Positions) -> Result<Listing, Problem> 
         units::check_id(&unit.id, at)?;
     }
 
-    let edges = stated_edges(&graph, &positions.starts(EDGE_KEYS))?;
+    let edges = stated_edges(&graph, &positions.entry_starts(EDGE_KEYS))?;
     if !edges.is_empty() || graph.find(&["edges"], Value::as_array).is_some() {
         add_edges(&mut graph, edges)?;
     } else if graph.units.len() > 1 && !graph.entries.iter().any(has_dependency_key) {
@@ -168,7 +168,7 @@ fn stated_edges(graph: &Graph, starts: &[usize]) -> Result<Vec<StatedEdge>, Prob
     for (entry, unit) in graph.entries.iter().zip(&graph.units) {
         let Some(blocked) = field(entry.value, &["blocks"]) else { continue };
         for to in json::texts(blocked) {
-            if !Phrase::of(&to).is(&["none", "nothing"]) {
+            if !Phrase::of(&to).is_any(&["none", "nothing"]) {
                 stated.push(StatedEdge { edge: Edge { from: unit.id.clone(), to }, at: 0 });
             }
         }
@@ -176,7 +176,8 @@ fn stated_edges(graph: &Graph, starts: &[usize]) -> Result<Vec<StatedEdge>, Prob
     Ok(stated)
 }
 
-/// Adds the edges to the units' own dependencies, so that a dependency holds if either place has it.
+/// Adds the edges to the units' own dependencies, so that a dependency holds if either place has
+/// it.
 fn add_edges(graph: &mut Graph, edges: Vec<StatedEdge>) -> Result<(), Problem> {
     for StatedEdge { edge: Edge { from, to }, at } in edges {
         let Some(waiting) = graph.ids.find(&graph.id(&to)) else {
@@ -199,7 +200,7 @@ fn placements_in_units(graph: &Graph, starts: &[usize]) -> Vec<Placement> {
     for ((entry, unit), &at) in graph.entries.iter().zip(&graph.units).zip(starts) {
         let Some(fields) = entry.value.as_object() else { continue };
         for (key, kind) in [("level", ProblemKind::Level), ("batch", ProblemKind::Batch)] {
-            if let Some(number) = json::read(fields, &[key], json::whole) {
+            if let Some(number) = json::read_first(fields, &[key], json::whole_number) {
                 placements.push(placement(unit.id.clone(), kind, number, at));
             }
         }
@@ -217,8 +218,9 @@ fn placements_in_groups(
 ) -> Vec<Placement> {
     let mut placements = Vec::new();
     let groups = graph.find(&[key], |groups| Some(json::entries(groups))).unwrap_or_default();
-    for (position, (group, at)) in (1..).zip(groups.into_iter().zip(positions.starts(&[key]))) {
-        let stated = field(group.value, &["level", "batch"]).and_then(json::whole);
+    for (position, (group, at)) in (1..).zip(groups.into_iter().zip(positions.entry_starts(&[key])))
+    {
+        let stated = field(group.value, &["level", "batch"]).and_then(json::whole_number);
         let number = stated.or_else(|| group.key?.parse().ok()).unwrap_or(position);
         for member in json::texts(field(group.value, UNIT_KEYS).unwrap_or(group.value)) {
             placements.push(placement(graph.id(&member), kind, number, at));

@@ -12,7 +12,7 @@ pub use decisions::read_decisions;
 use crate::flows::delegation::tasks as delegation;
 use crate::markdown::{self, outline::Outline};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
-use crate::text::{conflict_line, lines_at, sha256};
+use crate::text::{conflict_line, lines_with_offsets, sha256};
 use crate::units::{Flaw, Listing, Problem};
 
 /// The kinds of document that list work.
@@ -124,7 +124,7 @@ impl Work {
         let Some(listing) = listing else {
             return Self { format, flaw: Some(no_work_flaw(format, text)), ..Self::default() };
         };
-        let line_starts: Vec<_> = lines_at(text).map(|(start, _)| start).collect();
+        let line_starts: Vec<_> = lines_with_offsets(text).map(|(start, _)| start).collect();
         let line_of = |offset: usize| line_starts.partition_point(|&start| start <= offset).max(1);
         let work = Self { format, checksum: Some(sha256(hashed)), ..Self::default() };
         match listing {

@@ -10,7 +10,8 @@ use crate::text::Phrase;
 /// The stated most likely failure, or else the most severe finding, and what contributed to it.
 pub fn read_premortem(text: &str) -> PremortemDigest {
     let blocks = markdown::parse(text);
-    let is_cause = |title: &Phrase| title.has(&["most likely", "top failure", "primary cause"]);
+    let is_cause =
+        |title: &Phrase| title.contains_any(&["most likely", "top failure", "primary cause"]);
     let top_failure = markdown::prose(markdown::section(&blocks, is_cause))
         .next()
         .map(Prose::text)
@@ -18,7 +19,8 @@ pub fn read_premortem(text: &str) -> PremortemDigest {
         .or_else(|| most_severe_finding(text))
         .map(|failure| clip(&failure, MAX_SUMMARY_CHARS));
 
-    let is_factors = |title: &Phrase| title.has(&["contributing factors", "contributing factor"]);
+    let is_factors =
+        |title: &Phrase| title.contains_any(&["contributing factors", "contributing factor"]);
     let mut contributing_factors = items(markdown::section(&blocks, is_factors));
     if contributing_factors.is_empty() {
         contributing_factors = after_label(&blocks, is_factors);
@@ -31,8 +33,8 @@ fn most_severe_finding(text: &str) -> Option<String> {
     rated.min_by_key(|found| found.severity).map(|found| found.text)
 }
 
-/// The value of the first wanted label in a paragraph or a heading. If the label has no value beside
-/// it, the values are the list below the label, or else the one block below it.
+/// The value of the first wanted label in a paragraph or a heading. If the label has no value
+/// beside it, the values are the list below the label, or else the one block below it.
 fn after_label(blocks: &[Block], wanted: impl Fn(&Phrase) -> bool) -> Vec<String> {
     for (index, block) in blocks.iter().enumerate() {
         let text = match block {
@@ -40,7 +42,7 @@ fn after_label(blocks: &[Block], wanted: impl Fn(&Phrase) -> bool) -> Vec<String
             Block::Heading(heading) => heading.text.clone(),
             Block::Table(_) | Block::Code(_) => continue,
         };
-        let Some((label, value)) = markdown::labelled(&text) else { continue };
+        let Some((label, value)) = markdown::split_label(&text) else { continue };
         if !wanted(&label) {
             continue;
         }

@@ -2,7 +2,7 @@
 
 use planlog_workflow::Vote;
 
-use crate::markdown::{plain, values};
+use crate::markdown::{labelled_values, plain};
 use crate::text::Phrase;
 
 /// The words of which a verdict's label must have at least one.
@@ -17,9 +17,10 @@ pub fn named_agents(text: &str) -> Vec<String> {
     let mut is_left_out = false;
     for line in text.lines() {
         if line.starts_with('#') {
-            is_left_out = Phrase::of(line).has(&["not selected", "not consulted", "excluded"]);
+            is_left_out =
+                Phrase::of(line).contains_any(&["not selected", "not consulted", "excluded"]);
         }
-        if !is_left_out && let Some(value) = values(line, "agent").next() {
+        if !is_left_out && let Some(value) = labelled_values(line, "agent").next() {
             names.extend(listed_agents(&plain(value)));
         }
     }
@@ -40,15 +41,18 @@ fn listed_agents(list: &str) -> impl Iterator<Item = String> {
 /// or a stray sentence.
 pub fn is_advice(text: &str) -> bool {
     let lists_tasks = |line: &str| {
-        Phrase::of(line).starts(&["blocked by"])
-            || (line.starts_with('|') && Phrase::of(line).has(&["blocked by", "depends on"]))
+        Phrase::of(line).starts_with_any(&["blocked by"])
+            || (line.starts_with('|')
+                && Phrase::of(line).contains_any(&["blocked by", "depends on"]))
     };
     text.lines().any(|line| line.starts_with('#')) && !text.lines().any(lists_tasks)
 }
 
 /// Whether the document's first `Status` line says that it is approved.
 pub fn says_approved(text: &str) -> bool {
-    values(text, "status").next().is_some_and(|value| Phrase::of(value).starts(&["approved"]))
+    labelled_values(text, "status")
+        .next()
+        .is_some_and(|value| Phrase::of(value).starts_with_any(&["approved"]))
 }
 
 /// The one of `options` that the text gives as its verdict, on a line or in a field of its own.

@@ -17,11 +17,11 @@ struct Batch {
 pub fn read(outline: &Outline) -> Vec<Placement> {
     let mut placements = Vec::new();
     let mut batch = None;
-    for line in outline.sections(|title| title.starts(&["execution order"])).concat() {
+    for line in outline.sections(|title| title.starts_with_any(&["execution order"])).concat() {
         let text = plain(line.item());
         let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
         let listed = if let Some((number, rest)) = numbered(text, "batch") {
-            let sequential = Phrase::of(rest).has(&["sequential", "sequentially", "then"])
+            let sequential = Phrase::of(rest).contains_any(&["sequential", "sequentially", "then"])
                 || rest.contains(['→', '>']);
             batch = number.parse().ok().map(|number| Batch { number, sequential });
             let rest = without_remarks(rest).unwrap_or_default();

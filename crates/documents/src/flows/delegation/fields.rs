@@ -42,7 +42,7 @@ impl Label {
             "prompt" => Some(Self::Prompt),
             "deliverables" | "deliverable" => Some(Self::Deliverables),
             "success criteria" | "acceptance criteria" => Some(Self::SuccessCriteria),
-            _ => Field::labelled(name).map(Self::Unit),
+            _ => Field::of_label(name).map(Self::Unit),
         }
     }
 }
@@ -86,7 +86,7 @@ pub fn read<'a>(lines: &[SourceLine<'a>], level: usize) -> Vec<TaskField<'a>> {
             has_prompt |= label == Label::Prompt;
         } else if let Some((own_level, title)) = &heading
             && *own_level <= level
-            && (!in_prompt || title.starts(PLAN_SECTIONS))
+            && (!in_prompt || title.starts_with_any(PLAN_SECTIONS))
         {
             break;
         } else if last_is_open && let Some(last) = fields.last_mut() {

@@ -10,7 +10,8 @@ use crate::text::{Phrase, split_comment, without_remarks};
 /// each once.
 pub fn read_reviewer_picks(text: &str) -> Vec<String> {
     let outline = Outline::of(text);
-    let section = outline.sections(|title| title.starts(&["architecture review"])).concat();
+    let section =
+        outline.sections(|title| title.starts_with_any(&["architecture review"])).concat();
     let entries = discretionary_entries(&section);
     let mut picks: Vec<_> = entries.iter().flat_map(|entry| picked_names(entry)).collect();
     let mut seen = HashSet::new();
@@ -22,11 +23,11 @@ pub fn read_reviewer_picks(text: &str) -> Vec<String> {
 fn discretionary_entries(section: &[SourceLine]) -> Vec<String> {
     for (index, label) in section.iter().enumerate() {
         let Some((name, value)) = label.field() else { continue };
-        if !name.starts(&["discretionary"]) {
+        if !name.starts_with_any(&["discretionary"]) {
             continue;
         }
         let beside = plain(value);
-        if Phrase::of(&beside).starts(&["none", "no", "n a"]) {
+        if Phrase::of(&beside).starts_with_any(&["none", "no", "n a"]) {
             break;
         }
         let mut entries = vec![beside];
@@ -48,7 +49,7 @@ fn discretionary_entries(section: &[SourceLine]) -> Vec<String> {
 fn picked_names(entry: &str) -> Vec<String> {
     let entry = without_remarks(entry).as_deref().unwrap_or(entry).to_lowercase();
     let (names, comment) = split_comment(&entry);
-    if Phrase::of(comment).starts(&["not selected", "not needed", "no"]) {
+    if Phrase::of(comment).starts_with_any(&["not selected", "not needed", "no"]) {
         return Vec::new();
     }
     names

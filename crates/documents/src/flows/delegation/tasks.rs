@@ -21,7 +21,7 @@ pub fn read(outline: &Outline) -> Option<Result<Listing, Problem>> {
 pub fn announces_itself(outline: &Outline) -> bool {
     const TITLES: &[&str] = &["delegation plan", "advisory report", "phase 3 synthesis"];
     let mut headings = outline.lines.iter().filter_map(SourceLine::heading).take(3);
-    headings.any(|(_, title)| Phrase::of_title(&title).starts(TITLES))
+    headings.any(|(_, title)| Phrase::of_title(&title).starts_with_any(TITLES))
         || plan_field(outline, "team name").is_some()
 }
 
@@ -50,7 +50,7 @@ fn plan_field(outline: &Outline, name: &str) -> Option<String> {
 }
 
 fn has_label(line: &SourceLine, name: &str) -> bool {
-    line.field().is_some_and(|(label, _)| label.is(&[name]))
+    line.field().is_some_and(|(label, _)| label.is_any(&[name]))
 }
 
 /// Each task's heading, with its position in `lines`.
@@ -58,8 +58,8 @@ fn task_headings(lines: &[SourceLine]) -> Vec<(usize, TaskHeading)> {
     let mut headings = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some(heading) = line.task_anywhere() else { continue };
-        // Away from the margin a heading may be part of a prompt. There it counts only if it has the
-        // next number, and dependencies close below it.
+        // Away from the margin a heading may be part of a prompt. There it counts only if it has
+        // the next number, and dependencies close below it.
         let has_next_number = heading.id == (headings.len() + 1).to_string();
         if line.task().is_some()
             || (has_next_number && line.indent() < 4 && has_dependencies_soon(&lines[index..]))
@@ -92,7 +92,11 @@ fn listing(outline: &Outline, headings: &[(usize, TaskHeading)]) -> Result<Listi
     }
     refuse_stray_dependencies(lines, &drafts)?;
     let starts = drafts.iter().map(|draft| draft.start).collect();
-    Ok(Listing { units: units::link(drafts)?, starts, placements: batches::read(outline) })
+    Ok(Listing {
+        units: units::resolve_dependencies(drafts)?,
+        starts,
+        placements: batches::read(outline),
+    })
 }
 
 /// A task that lists no files owns the paths that its deliverables and its title name.
@@ -127,10 +131,10 @@ fn gate(fields: &[TaskField], task_id: &str) -> Result<Option<String>, Problem> 
     let Some(field) = find(fields, Label::Gate) else { return Ok(None) };
     let value = plain(&field.text());
     let words = Phrase::of(&value);
-    if words.starts(&["no", "none", "false", "n a", "not"]) {
+    if words.starts_with_any(&["no", "none", "false", "n a", "not"]) {
         return Ok(None);
     }
-    if !words.starts(&["yes", "true", "required"]) {
+    if !words.starts_with_any(&["yes", "true", "required"]) {
         let value = clip(&value, 40);
         let message = format!("the approval gate of task {task_id} is `{value}`; write yes or no");
         return Err(Problem { at: field.start, message });

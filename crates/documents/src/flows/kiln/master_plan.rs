@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use planlog_workflow::kiln::Outline;
 use planlog_workflow::{ChangeAction, Unit, clip};
 
-use crate::markdown::{self, Block, labelled};
+use crate::markdown::{self, Block, split_label};
 use crate::text::{Phrase, starts_with_digit};
 use crate::units::{self, Draft, Field};
 
@@ -34,13 +34,13 @@ pub fn is_unwritten(text: &str) -> bool {
 pub fn read_master_plan(text: &str) -> MasterPlan {
     let blocks = markdown::parse(text);
     let mut plan = MasterPlan::default();
-    let risks = markdown::section(&blocks, |title| title.has(&["risk", "risks"]));
+    let risks = markdown::section(&blocks, |title| title.contains_any(&["risk", "risks"]));
     plan.outline.risks.extend(markdown::prose(risks).map(markdown::Prose::text));
 
     let mut drafts = Vec::new();
     for (index, heading) in markdown::headings(&blocks).filter(|(_, heading)| heading.level == 3) {
         let words = Phrase::of(&heading.text);
-        if !words.starts(&["phase", "milestone"]) || words.is(&["phase summary"]) {
+        if !words.starts_with_any(&["phase", "milestone"]) || words.is_any(&["phase summary"]) {
             continue;
         }
         let mut draft = Draft::default();
@@ -49,11 +49,11 @@ pub fn read_master_plan(text: &str) -> MasterPlan {
             _ => (drafts.len() + 1).to_string(),
         };
         let title = clip(&heading.text, MAX_TITLE_CHARS);
-        plan.read_phase(&title, markdown::under(&blocks, index), &mut draft);
+        plan.read_phase(&title, markdown::blocks_under(&blocks, index), &mut draft);
         plan.outline.phases.push(title);
         drafts.push(draft);
     }
-    match units::link(drafts) {
+    match units::resolve_dependencies(drafts) {
         Ok(phases) => plan.check_order(&phases),
         Err(problem) => plan.problems.push(problem.message),
     }
@@ -64,11 +64,11 @@ impl MasterPlan {
     /// Takes in a phase's risks, files and problems. Its dependencies go into `draft`.
     fn read_phase(&mut self, title: &str, body: &[Block], draft: &mut Draft) {
         for line in markdown::prose(body).flat_map(|prose| &prose.lines) {
-            let Some((label, value)) = labelled(&line.text) else { continue };
-            if let Some(field @ (Field::Dependencies | Field::Estimate)) = Field::labelled(&label) {
+            let Some((label, value)) = split_label(&line.text) else { continue };
+            if let Some(field @ (Field::Dependencies | Field::Estimate)) = Field::of_label(&label) {
                 draft.set(field, 0, &without_phase_words(value));
             }
-            if label.is(&["risk", "risks"]) && !value.is_empty() {
+            if label.is_any(&["risk", "risks"]) && !value.is_empty() {
                 self.outline.risks.push(value.into());
             }
             if let Some(action) = label.words().next_back().and_then(|word| word.parse().ok()) {
@@ -104,10 +104,10 @@ impl MasterPlan {
 fn has_criteria(phase: &[Block]) -> bool {
     const NAMES: &[&str] = &["acceptance", "success criteria"];
     let mut lines = markdown::prose(phase).flat_map(|prose| &prose.lines);
-    markdown::headings(phase).any(|(_, heading)| Phrase::of(&heading.text).has(NAMES))
+    markdown::headings(phase).any(|(_, heading)| Phrase::of(&heading.text).contains_any(NAMES))
         || lines.any(|line| {
-            Phrase::of(&line.text).starts(&["acceptance criteria"])
-                || labelled(&line.text).is_some_and(|(label, _)| label.has(NAMES))
+            Phrase::of(&line.text).starts_with_any(&["acceptance criteria"])
+                || split_label(&line.text).is_some_and(|(label, _)| label.contains_any(NAMES))
         })
 }
 

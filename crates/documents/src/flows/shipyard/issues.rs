@@ -64,13 +64,15 @@ impl Issues {
                 Block::Table(table) => issues.add_table(&text, table, resolved_level.is_some()),
                 Block::Heading(heading) => {
                     resolved_level = resolved_level.filter(|level| *level < heading.level);
-                    let end = markdown::span(&text, &blocks, index).end;
+                    let end = markdown::section_span(&text, &blocks, index).end;
                     let title = Phrase::of(&heading.text);
                     if let Some(issue) =
                         section_issue(&text[..end], heading, resolved_level.is_some())
                     {
                         issues.entries.push(issue);
-                    } else if title.has(CLOSED) && !title.has(&["open", "not", "be"]) {
+                    } else if title.contains_any(CLOSED)
+                        && !title.contains_any(&["open", "not", "be"])
+                    {
                         resolved_level.get_or_insert(heading.level);
                     }
                 }
@@ -178,7 +180,7 @@ fn section_issue(text: &str, heading: &Heading, is_resolved: bool) -> Option<Iss
 }
 
 fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
-    let says_so = status.is_some_and(|status| Phrase::of(&status).starts(CLOSED));
+    let says_so = status.is_some_and(|status| Phrase::of(&status).starts_with_any(CLOSED));
     (is_resolved || says_so).then_some(Resolution::Fixed)
 }
 

@@ -1,4 +1,5 @@
-//! Reads Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, and a phase's documents.
+//! Reads Shipyard's hand-written files: `STATE.md`, `ISSUES.md`, the roadmap, and a phase's
+//! documents.
 
 mod issues;
 
@@ -15,7 +16,7 @@ use crate::units;
 
 /// The value of the first line that reads `key: value`.
 fn field(text: &str, key: &str) -> Option<String> {
-    markdown::values(text, key).next().map(String::from)
+    markdown::labelled_values(text, key).next().map(String::from)
 }
 
 /// As [`field`], or else the first paragraph under a heading of that name.
@@ -24,13 +25,13 @@ fn statement(text: &str, key: &str) -> Option<Phrase> {
         return Some(Phrase::of(&value));
     }
     let blocks = markdown::parse(text);
-    let section = markdown::section(&blocks, |title| title.is(&[key]));
+    let section = markdown::section(&blocks, |title| title.is_any(&[key]));
     markdown::prose(section).next().map(|first| Phrase::of(&first.text()))
 }
 
 /// The questions that a `CONTEXT` file answers.
 pub fn questions(context: &str) -> HashSet<&str> {
-    markdown::values(context, "question").collect()
+    markdown::labelled_values(context, "question").collect()
 }
 
 /// Whether a summary reports a finished plan. A summary with text but no status does.
@@ -49,7 +50,7 @@ pub fn reports_success(summary: &str) -> bool {
 
 /// Whether a review's verdict is `CRITICAL_ISSUES`.
 pub fn is_critical(review: &str) -> bool {
-    statement(review, "verdict").is_some_and(|verdict| verdict.starts(&["critical"]))
+    statement(review, "verdict").is_some_and(|verdict| verdict.starts_with_any(&["critical"]))
 }
 
 /// The state and the history lines in a `STATE.md`, if it has a phase and a status.
@@ -92,9 +93,10 @@ pub fn plan_title(text: &str) -> Option<String> {
     }
 }
 
-/// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after `Files:`.
+/// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after
+/// `Files:`.
 pub fn plan_files(text: &str) -> Vec<String> {
-    let mut lists = markdown::values(text, "files").collect::<Vec<_>>();
+    let mut lists = markdown::labelled_values(text, "files").collect::<Vec<_>>();
     let tasks = text.split("<task ").skip(1).filter_map(|rest| rest.split('>').next());
     lists.extend(tasks.filter_map(|task| task.split_once("files=\"")?.1.split('"').next()));
     if let Some((_, rest)) = text.split_once("\nfiles_touched:") {

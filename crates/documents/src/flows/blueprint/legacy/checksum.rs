@@ -2,10 +2,10 @@
 
 use sha2::{Digest, Sha256};
 
-use super::drift::{DriftKind, GRAPH, Log};
+use super::drift::{DriftKind, DriftLog, GRAPH};
 use crate::json;
 use crate::spec::WorkUnits;
-use crate::text::{head, lines_at, sha256};
+use crate::text::{first_chars, lines_with_offsets, sha256};
 use crate::units::graph_file::Graph;
 
 const KEYS: &[&str] =
@@ -14,7 +14,7 @@ const KEYS: &[&str] =
 const MAX_TAIL_LINES: usize = 2_000;
 
 /// Logs a checksum that is missing or a placeholder, or does not fit the spec's text and units.
-pub fn check(graph: &Graph, spec: Option<(&str, &WorkUnits)>, log: &mut Log) {
+pub fn check(graph: &Graph, spec: Option<(&str, &WorkUnits)>, log: &mut DriftLog) {
     if !graph.units.is_empty()
         && let Some(message) = fault(graph, spec)
     {
@@ -41,8 +41,8 @@ fn fault(graph: &Graph, spec: Option<(&str, &WorkUnits)>) -> Option<String> {
     let actual = sha256(&text[units.span.clone()]);
     Some(format!(
         "its checksum is {}…, but the spec's Work Units section has {}…",
-        head(digits, 12),
-        head(&actual, 12)
+        first_chars(digits, 12),
+        first_chars(&actual, 12)
     ))
 }
 
@@ -63,10 +63,10 @@ fn fits_any_bounds(digits: &str, text: &str, units: &WorkUnits) -> bool {
 /// The offsets in a section at which a hash may have begun: the heading, the line below it, the
 /// first line with text, and the first row of a table.
 fn likely_starts(section: &str) -> impl Iterator<Item = usize> {
-    let mut body = lines_at(section).skip(1).peekable();
+    let mut body = lines_with_offsets(section).skip(1).peekable();
     let second_line = body.peek().copied();
     let first_text = body.find(|(_, line)| !line.is_empty());
-    let first_row = lines_at(section).skip(1).find(|(_, line)| line.starts_with('|'));
+    let first_row = lines_with_offsets(section).skip(1).find(|(_, line)| line.starts_with('|'));
     [second_line, first_text, first_row].into_iter().flatten().map(|(at, _)| at).chain([0])
 }
 

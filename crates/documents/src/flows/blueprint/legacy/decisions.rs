@@ -70,7 +70,7 @@ fn read_choice(Entry { key, value }: Entry) -> Option<Choice> {
             rejected: Vec::new(),
         });
     };
-    let text = |names: &[&str]| json::read(fields, names, json::text);
+    let text = |names: &[&str]| json::read_first(fields, names, json::text);
     // An object with no known key for what was chosen is kept whole, so that nothing is lost.
     let chosen = text(CHOSEN_KEYS).unwrap_or_else(|| value.to_string());
     let mut topic = text(&["topic", "question", "title", "name"]).unwrap_or(key);

@@ -63,9 +63,9 @@ pub enum DriftKind {
 
 /// The drift that has been found so far.
 #[derive(Default)]
-pub struct Log(Vec<Drift>);
+pub struct DriftLog(Vec<Drift>);
 
-impl Log {
+impl DriftLog {
     pub fn add(&mut self, file: &'static str, kind: DriftKind, message: String) {
         self.0.push(Drift { file, kind, message });
     }
@@ -78,8 +78,8 @@ impl Log {
         self.0
     }
 
-    /// Everything in an object of `state.json` that no typed field holds, in order. A value that does
-    /// not fit its field is logged too, with `place` before the name of its key.
+    /// Everything in an object of `state.json` that no typed field holds, in order. A value that
+    /// does not fit its field is logged too, with `place` before the name of its key.
     pub fn extras(
         &mut self,
         object: &Object,
@@ -122,13 +122,13 @@ pub enum Fate {
 
 impl Fate {
     /// The fate of a key that planlog writes, whose value `fits` or is not what is `expected`.
-    pub fn own(fits: bool, expected: &'static str) -> Self {
+    pub fn of_own_key(fits: bool, expected: &'static str) -> Self {
         if fits { Self::Read } else { Self::Unfit(expected) }
     }
 
     /// The fate of a key under which planlog writes a time.
-    pub fn time(value: &Value) -> Self {
+    pub fn of_time(value: &Value) -> Self {
         let fits = json::parsed::<planlog_format::Timestamp>(value).is_some();
-        Self::own(fits, "a time such as 2027-01-31T09:30:00Z")
+        Self::of_own_key(fits, "a time such as 2027-01-31T09:30:00Z")
     }
 }

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use planlog_workflow::{GraphError, Schedule, Unit, count, list_some};
 
-use super::drift::{DriftKind, GRAPH, Log};
+use super::drift::{DriftKind, DriftLog, GRAPH};
 use crate::json;
 use crate::spec::WorkUnits;
 use crate::units::graph_file::{self, Edge, Graph};
 
 /// How many ids one message names.
-const SHOWN: usize = 8;
+const MAX_IDS_SHOWN: usize = 8;
 
 /// Logs each figure or list in the graph that its own dependencies or the spec contradict.
-pub fn check(graph: &Graph, spec: Option<&WorkUnits>, log: &mut Log) {
+pub fn check(graph: &Graph, spec: Option<&WorkUnits>, log: &mut DriftLog) {
     match Schedule::of(&graph.units) {
         Ok(schedule) => {
             check_width(graph, &schedule, log);
@@ -38,7 +38,7 @@ pub fn check(graph: &Graph, spec: Option<&WorkUnits>, log: &mut Log) {
     }
 }
 
-fn check_width(graph: &Graph, schedule: &Schedule, log: &mut Log) {
+fn check_width(graph: &Graph, schedule: &Schedule, log: &mut DriftLog) {
     let keys = ["max_parallel_width", "max_parallelism", "max_width", "width", "graph_width"];
     let width = schedule.width();
     if let Some(stated) = graph.find(&keys, json::count)
@@ -48,14 +48,14 @@ fn check_width(graph: &Graph, schedule: &Schedule, log: &mut Log) {
         let message = format!(
             "it gives the width as {stated}, but by its own dependencies the largest batch has {} ({})",
             count(width, "unit"),
-            list_some(widest.into_iter().flatten(), SHOWN)
+            list_some(widest.into_iter().flatten(), MAX_IDS_SHOWN)
         );
         log.add(GRAPH, DriftKind::Width, message);
     }
 }
 
 /// Makes at most one entry, since a wrong length and a wrong list are usually one mistake.
-fn check_critical_path(graph: &Graph, schedule: &Schedule, log: &mut Log) {
+fn check_critical_path(graph: &Graph, schedule: &Schedule, log: &mut DriftLog) {
     let longest = schedule.critical_path.len();
     let mut faults = Vec::new();
     if let Some(stated) = graph.find(&["critical_path_length", "critical_path"], json::count)
@@ -105,7 +105,7 @@ fn check_against_spec(
     graph: &Graph,
     mut graph_edges: BTreeSet<Edge>,
     spec: &WorkUnits,
-    log: &mut Log,
+    log: &mut DriftLog,
 ) {
     let Ok(spec_units) = &spec.units else { return };
     let graph_ids: BTreeSet<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
@@ -154,7 +154,7 @@ fn differences<T: Ord>(
     let mut sides = Vec::new();
     for ((name, own), (_, other)) in [(first, second), (second, first)] {
         if !own.is_subset(other) {
-            let only_here = list_some(own.difference(other).map(show), SHOWN);
+            let only_here = list_some(own.difference(other).map(show), MAX_IDS_SHOWN);
             sides.push(format!("{only_here} only in {name}"));
         }
     }
@@ -167,7 +167,7 @@ fn arrow(Edge { from, to }: &Edge) -> String {
 
 /// A chain of ids for a message, cut short if it is long.
 fn path(ids: &[String]) -> String {
-    const MAX_STEPS: usize = 2 * SHOWN;
+    const MAX_STEPS: usize = 2 * MAX_IDS_SHOWN;
     if ids.len() > MAX_STEPS {
         format!("{} → …", ids[..MAX_STEPS].join(" → "))
     } else {

@@ -3,7 +3,7 @@
 use planlog_workflow::{Extras, LegacyState, Mode, count, list};
 use serde_json::Value;
 
-use super::drift::{DriftKind, GRAPH, Log, MANIFEST, STATE};
+use super::drift::{DriftKind, DriftLog, GRAPH, MANIFEST, STATE};
 use super::sources::Sources;
 use super::{decisions, position, triage};
 use crate::json::{self, Object};
@@ -72,7 +72,7 @@ pub fn extras(manifest: &Object) -> Extras {
     for (key, value) in manifest {
         let mut known_keys = REQUIRED.iter().chain(WRITTEN).chain(decisions::KEYS);
         let is_known = known_keys.any(|name| json::same_key(key, name));
-        if is_known || value.is_number() || Phrase::of(key).has(PERISHABLE) {
+        if is_known || value.is_number() || Phrase::of(key).contains_any(PERISHABLE) {
             continue;
         }
         let bytes = key.len() + value.to_string().len() + "\"\":,".len();
@@ -85,7 +85,7 @@ pub fn extras(manifest: &Object) -> Extras {
 }
 
 /// Logs the required keys that the manifest lacks, and where it contradicts `state.json`.
-pub fn check(manifest: &Object, sources: &Sources, state: &LegacyState, log: &mut Log) {
+pub fn check(manifest: &Object, sources: &Sources, state: &LegacyState, log: &mut DriftLog) {
     let missing: Vec<_> = REQUIRED.iter().filter(|key| !json::has_key(manifest, &[key])).collect();
     if !missing.is_empty() {
         let noun = if missing.len() == 1 { "key" } else { "keys" };
@@ -99,7 +99,7 @@ pub fn check(manifest: &Object, sources: &Sources, state: &LegacyState, log: &mu
             format!("it gives the stage as {}, but in {STATE} {actual}", json::quoted(stated));
         log.add(MANIFEST, DriftKind::ManifestMismatch, message);
     }
-    compare_setting(sources, "revision", &["revision"], json::whole, log);
+    compare_setting(sources, "revision", &["revision"], json::whole_number, log);
     compare_setting(sources, "challenge mode", &["challenge_mode"], json::parsed::<Mode>, log);
     compare_setting(sources, "path", triage::PATH_KEYS, triage::path, log);
 }
@@ -110,10 +110,12 @@ fn compare_setting<T: PartialEq + std::fmt::Display>(
     subject: &str,
     keys: &[&str],
     read: fn(&Value) -> Option<T>,
-    log: &mut Log,
+    log: &mut DriftLog,
 ) {
-    if let Some(stated) = sources.in_manifest().find_map(|place| json::read(place, keys, read))
-        && let Some(actual) = sources.in_state().find_map(|place| json::read(place, keys, read))
+    if let Some(stated) =
+        sources.in_manifest().find_map(|place| json::read_first(place, keys, read))
+        && let Some(actual) =
+            sources.in_state().find_map(|place| json::read_first(place, keys, read))
         && stated != actual
     {
         let message = format!("it gives the {subject} as {stated}, but {STATE} has {actual}");
@@ -126,7 +128,7 @@ pub fn check_unit_count(
     manifest: &Object,
     spec: Option<&WorkUnits>,
     graph: Option<&Graph>,
-    log: &mut Log,
+    log: &mut DriftLog,
 ) {
     const KEYS: &[&str] = &["work_units", "work_unit_count", "work_units_count", "total_units"];
     let (file, actual) = match (spec, graph) {
@@ -134,7 +136,7 @@ pub fn check_unit_count(
         (_, Some(graph)) if !graph.units.is_empty() => (GRAPH, graph.units.len()),
         _ => return,
     };
-    let stated = json::read(manifest, KEYS, |value| match value {
+    let stated = json::read_first(manifest, KEYS, |value| match value {
         Value::Array(units) => Some(units.len()),
         number => json::count(number),
     });

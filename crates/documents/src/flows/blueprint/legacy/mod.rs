@@ -23,9 +23,9 @@ pub use drift::{Drift, DriftKind};
 use crate::json::{self, Object};
 use crate::markdown;
 use crate::spec::WorkUnits;
-use crate::text::{Unreadable, conflict_line, line_at};
+use crate::text::{Unreadable, conflict_line, line_number_at};
 use crate::units::graph_file::Graph;
-use drift::{GRAPH, Log, MANIFEST, STATE};
+use drift::{DriftLog, GRAPH, MANIFEST, STATE};
 use sources::Sources;
 
 /// The decoded texts of a plan's files. A text is absent if the plan lacks that file.
@@ -62,7 +62,7 @@ pub struct Reading {
 /// JSON object, or says nothing about stages. Any other fault is reported as drift.
 pub fn read(folder: Folder, workflow: &Workflow) -> Result<Reading, Unreadable> {
     let file = read_state_file(folder.state)?;
-    let mut log = Log::default();
+    let mut log = DriftLog::default();
     let manifest = read_optional_file(MANIFEST, folder.manifest, &mut log);
     let graph_file = read_optional_file(GRAPH, folder.work_graph, &mut log);
     let description = markdown::parse(folder.description.unwrap_or(""));
@@ -102,7 +102,11 @@ fn read_state_file(text: &str) -> Result<Object, Unreadable> {
 }
 
 /// A file that cannot be read is reported as drift, and then treated as absent.
-fn read_optional_file(name: &'static str, text: Option<&str>, log: &mut Log) -> Option<Object> {
+fn read_optional_file(
+    name: &'static str,
+    text: Option<&str>,
+    log: &mut DriftLog,
+) -> Option<Object> {
     match parse_object(text?) {
         Ok(file) => Some(file),
         Err(why) => {
@@ -125,7 +129,7 @@ fn parse_object(text: &str) -> Result<Object, String> {
             Some(line) => format!("has an unresolved git conflict at line {line} column 1"),
             None => format!(
                 "is not valid JSON: {} at line {} column {}",
-                json::cause(text, &error),
+                json::error_cause(text, &error),
                 error.line(),
                 error.column()
             ),
@@ -137,5 +141,5 @@ fn parse_object(text: &str) -> Result<Object, String> {
 fn start_position(text: &str) -> String {
     let blank = &text[..text.len() - text.trim_start().len()];
     let column = blank.rsplit('\n').next().map_or(0, str::len) + 1;
-    format!("line {} column {column}", line_at(text, blank.len()))
+    format!("line {} column {column}", line_number_at(text, blank.len()))
 }

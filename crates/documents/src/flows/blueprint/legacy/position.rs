@@ -3,7 +3,7 @@
 use planlog_workflow::{LegacyStage, LegacyState, StageDef, StageStatus, Workflow, list};
 use serde_json::Value;
 
-use super::drift::{DriftKind, Log, STATE};
+use super::drift::{DriftKind, DriftLog, STATE};
 use crate::json::{self, Object};
 
 /// What `current_stage` may say.
@@ -36,14 +36,14 @@ pub fn stage_index(name: &str, workflow: &Workflow) -> Option<usize> {
 }
 
 /// Checks the statuses against the stated position and against the workflow's rules.
-pub fn check(file: &Object, state: &LegacyState, workflow: &Workflow, log: &mut Log) {
+pub fn check(file: &Object, state: &LegacyState, workflow: &Workflow, log: &mut DriftLog) {
     if let Some(stated) = json::get(file, &["current_stage"])
         && let Some(actual) = contradiction(stated, state, workflow)
     {
         let message = format!("`current_stage` is {}, but {actual}", json::quoted(stated));
         log.add(STATE, DriftKind::Position, message);
     }
-    if json::read(file, &["completed"], Value::as_bool) == Some(true)
+    if json::read_first(file, &["completed"], Value::as_bool) == Some(true)
         && let Some(actual) = contradiction(&"complete".into(), state, workflow)
     {
         log.add(STATE, DriftKind::Position, format!("`completed` is true, but {actual}"));
@@ -63,7 +63,7 @@ pub fn contradiction(stated: &Value, state: &LegacyState, workflow: &Workflow) -
             let status = state.stages.get(&def.key).map(|stage| stage.status);
             let is_next = next.is_some_and(|next| next.index == index);
             // A whole number cannot say 4.5, so 4 stands for both.
-            let rounds_to_next = json::whole(stated).is_some()
+            let rounds_to_next = json::whole_number(stated).is_some()
                 && next.is_some_and(|next| next.def.number.split('.').next() == Some(&def.number));
             // Between two stages, the stage just finished is as fair an answer as the next.
             let is_just_finished = next.is_none_or(|next| next.index > index)
@@ -120,7 +120,7 @@ fn planned_stages<'a>(plan: &'a LegacyState, workflow: &'a Workflow) -> Vec<Plan
     planned
 }
 
-fn check_rules(stages: &[PlannedStage], log: &mut Log) {
+fn check_rules(stages: &[PlannedStage], log: &mut DriftLog) {
     let unrated = stages.iter().filter(|planned| {
         planned.is_complete()
             && planned.stage.confidence.is_none()
@@ -155,7 +155,7 @@ fn report<'a>(
     stages: impl Iterator<Item = &'a PlannedStage<'a>>,
     fault: &str,
     kind: DriftKind,
-    log: &mut Log,
+    log: &mut DriftLog,
 ) {
     let keys: Vec<_> = stages.map(|planned| &planned.def.key).collect();
     let verb = match keys.len() {

@@ -3,7 +3,7 @@
 use planlog_workflow::{Regression, StageKey, TriggerType, Workflow, count};
 use serde_json::Value;
 
-use super::drift::{DriftKind, Fate, Log, STATE};
+use super::drift::{DriftKind, DriftLog, Fate, STATE};
 use super::position::stage_index;
 use crate::json::{self, Object};
 
@@ -16,7 +16,7 @@ pub struct Regressions {
 }
 
 /// Reads the log, and reports any counter that contradicts it and any overspent budget.
-pub fn read(file: &Object, workflow: &Workflow, log: &mut Log) -> Regressions {
+pub fn read(file: &Object, workflow: &Workflow, log: &mut DriftLog) -> Regressions {
     // Where both keys hold a list, one is a copy or was left empty.
     let mut listed: &[Value] = &[];
     for list in json::all(file, &["regression_log", "regressions"]).filter_map(Value::as_array) {
@@ -31,7 +31,7 @@ pub fn read(file: &Object, workflow: &Workflow, log: &mut Log) -> Regressions {
 
     let mut spent = listed.len();
     for key in ["regression_count", "regressions_used", "regressions"] {
-        let Some(stated) = json::read(file, &[key], json::count) else {
+        let Some(stated) = json::read_first(file, &[key], json::count) else {
             continue;
         };
         if stated != listed.len() {
@@ -61,8 +61,8 @@ pub fn all_readable(list: &Value, workflow: &Workflow) -> bool {
 }
 
 fn from_and_to(entry: &Object, workflow: &Workflow) -> Option<(StageKey, StageKey)> {
-    let from = json::read(entry, &["from_stage", "from"], |name| stage_key(name, workflow))?;
-    let to = json::read(entry, &["to_stage", "to"], |name| stage_key(name, workflow))?;
+    let from = json::read_first(entry, &["from_stage", "from"], |name| stage_key(name, workflow))?;
+    let to = json::read_first(entry, &["to_stage", "to"], |name| stage_key(name, workflow))?;
     Some((from, to))
 }
 
@@ -75,7 +75,7 @@ fn read_entry(
     index: usize,
     entry: &Value,
     workflow: &Workflow,
-    log: &mut Log,
+    log: &mut DriftLog,
 ) -> Option<Regression> {
     let entry = entry.as_object()?;
     let (from_stage, to_stage) = from_and_to(entry, workflow)?;
@@ -84,12 +84,12 @@ fn read_entry(
         from_stage,
         to_stage,
         // With no trigger on record, all that is known is that someone chose to go back.
-        trigger_type: json::read(entry, &["trigger_type"], json::parsed)
+        trigger_type: json::read_first(entry, &["trigger_type"], json::parsed)
             .unwrap_or(TriggerType::Manual),
-        trigger: json::read(entry, &["trigger"], json::text).unwrap_or_default(),
-        reason: json::read(entry, &["reason"], json::text).unwrap_or_default(),
-        timestamp: json::read(entry, &["timestamp", "at", "date"], json::parsed),
-        revision: json::read(entry, &["revision"], json::whole),
+        trigger: json::read_first(entry, &["trigger"], json::text).unwrap_or_default(),
+        reason: json::read_first(entry, &["reason"], json::text).unwrap_or_default(),
+        timestamp: json::read_first(entry, &["timestamp", "at", "date"], json::parsed),
+        revision: json::read_first(entry, &["revision"], json::whole_number),
         extras: log.extras(entry, &place, |key, value| fate(key, value, workflow)),
     })
 }
@@ -98,15 +98,15 @@ fn read_entry(
 fn fate(key: &str, value: &Value, workflow: &Workflow) -> Fate {
     match key {
         "from_stage" | "to_stage" | "from" | "to" => {
-            Fate::own(stage_key(value, workflow).is_some(), "a stage")
+            Fate::of_own_key(stage_key(value, workflow).is_some(), "a stage")
         }
-        "trigger_type" => Fate::own(
+        "trigger_type" => Fate::of_own_key(
             json::parsed::<TriggerType>(value).is_some(),
             "automatic, manual or debate_verdict",
         ),
-        "trigger" | "reason" => Fate::own(value.is_string(), "text"),
-        "timestamp" => Fate::time(value),
-        "revision" => Fate::own(json::whole(value).is_some(), "a whole number"),
+        "trigger" | "reason" => Fate::of_own_key(value.is_string(), "text"),
+        "timestamp" => Fate::of_time(value),
+        "revision" => Fate::of_own_key(json::whole_number(value).is_some(), "a whole number"),
         _ => Fate::Foreign,
     }
 }

@@ -37,6 +37,8 @@ impl<'a> Sources<'a> {
 
     /// The first readable value under one of `names`, in `state.json` or else in the manifest.
     pub fn setting<T>(&self, names: &[&str], read: impl Fn(&Value) -> Option<T>) -> Option<T> {
-        self.in_state().chain(self.in_manifest()).find_map(|place| json::read(place, names, &read))
+        self.in_state()
+            .chain(self.in_manifest())
+            .find_map(|place| json::read_first(place, names, &read))
     }
 }

@@ -5,7 +5,7 @@ use planlog_workflow::{
 };
 use serde_json::Value;
 
-use super::drift::{Fate, Log};
+use super::drift::{DriftLog, Fate};
 use super::position::{self, Position};
 use crate::json::{self, Object};
 use crate::text::Phrase;
@@ -36,12 +36,13 @@ enum Status {
 
 /// Reads the stages. A plan from before version 2 (`pre_v2`) had no pre-mortem, so it skips that
 /// stage unless it has an entry for it.
-pub fn read(file: &Object, workflow: &Workflow, pre_v2: bool, log: &mut Log) -> Stages {
+pub fn read(file: &Object, workflow: &Workflow, pre_v2: bool, log: &mut DriftLog) -> Stages {
     let Entries { by_stage, others } = Entries::of(file, workflow);
     let statuses: Vec<_> = by_stage.iter().flatten().filter_map(status_of).collect();
     let has_statuses = !statuses.is_empty();
-    let current =
-        json::read(file, &["stage", "current_stage"], |value| Position::read(value, workflow));
+    let current = json::read_first(file, &["stage", "current_stage"], |value| {
+        Position::read(value, workflow)
+    });
     let skipped_names = json::get(file, &["skipped"]).map(json::texts).unwrap_or_default();
     let skipped: Vec<_> =
         skipped_names.iter().filter_map(|name| position::stage_index(name, workflow)).collect();
@@ -99,7 +100,7 @@ fn blocking_finding(file: &Object, entries: &[Option<Object>]) -> Option<String>
     let stages = entries.iter().flatten();
     let blocked = stages.clone().filter(|entry| status_of(entry) == Some(Status::Blocked));
     let mut places = blocked.chain([file]).chain(stages);
-    places.find_map(|place| json::read(place, &["blocking_finding"], finding_id))
+    places.find_map(|place| json::read_first(place, &["blocking_finding"], finding_id))
 }
 
 /// Whether `list` names only stages that are read as skipped, so that it need not be kept.
@@ -155,34 +156,36 @@ impl Entries {
 fn stage_name(entry: json::Entry) -> Option<String> {
     match entry.key {
         Some(key) => Some(key.into()),
-        None => json::read(entry.value.as_object()?, &["key", "name", "stage", "id"], json::text),
+        None => {
+            json::read_first(entry.value.as_object()?, &["key", "name", "stage", "id"], json::text)
+        }
     }
 }
 
 /// Reads everything but the status, which depends on the other stages.
-fn read_stage(def: &StageDef, entry: &Object, file: &Object, log: &mut Log) -> LegacyStage {
+fn read_stage(def: &StageDef, entry: &Object, file: &Object, log: &mut DriftLog) -> LegacyStage {
     LegacyStage {
         status: StageStatus::Pending,
-        started: json::read(entry, &["started", "started_at"], json::parsed),
-        completed: json::read(entry, &["completed", "completed_at"], json::parsed)
+        started: json::read_first(entry, &["started", "started_at"], json::parsed),
+        completed: json::read_first(entry, &["completed", "completed_at"], json::parsed)
             .or_else(|| latest_revision(entry, "completed_at", json::parsed)),
-        confidence: json::read(entry, &["confidence"], confidence)
+        confidence: json::read_first(entry, &["confidence"], confidence)
             .or_else(|| latest_revision(entry, "confidence", confidence))
             .or_else(|| {
-                json::read(json::child(file, "confidence")?, &[def.key.as_str()], confidence)
+                json::read_first(json::child(file, "confidence")?, &[def.key.as_str()], confidence)
             }),
-        note: json::read(entry, &["confidence_note"], json::text),
+        note: json::read_first(entry, &["confidence_note"], json::text),
         skip_reason: skip_reason(entry),
-        ruling: json::read(entry, &["verdict"], json::parsed),
+        ruling: json::read_first(entry, &["verdict"], json::parsed),
         extras: log.extras(entry, &format!("stages.{}.", def.key), fate),
     }
 }
 
 /// In a skipped stage, any note counts as the reason.
 fn skip_reason(entry: &Object) -> Option<String> {
-    let stated = json::read(entry, &["skip_reason", "skipped_reason"], json::text);
+    let stated = json::read_first(entry, &["skip_reason", "skipped_reason"], json::text);
     if stated.is_none() && status_of(entry) == Some(Status::Plain(StageStatus::Skipped)) {
-        return json::read(entry, &["reason", "note", "notes"], json::text);
+        return json::read_first(entry, &["reason", "note", "notes"], json::text);
     }
     stated
 }
@@ -190,10 +193,10 @@ fn skip_reason(entry: &Object) -> Option<String> {
 /// What becomes of a key in a stage's entry.
 fn fate(key: &str, value: &Value) -> Fate {
     match key {
-        "status" => Fate::own(status(value).is_some(), "a known status"),
-        "started" | "completed" => Fate::time(value),
-        "confidence" => Fate::own(confidence(value).is_some(), "a number from 0 to 1"),
-        "confidence_note" | "skip_reason" => Fate::own(value.is_string(), "text"),
+        "status" => Fate::of_own_key(status(value).is_some(), "a known status"),
+        "started" | "completed" => Fate::of_time(value),
+        "confidence" => Fate::of_own_key(confidence(value).is_some(), "a number from 0 to 1"),
+        "confidence_note" | "skip_reason" => Fate::of_own_key(value.is_string(), "text"),
         "skippable" => Fate::Read,
         "verdict" if json::parsed::<Ruling>(value).is_some() => Fate::Read,
         _ => Fate::Foreign,
@@ -201,13 +204,13 @@ fn fate(key: &str, value: &Value) -> Fate {
 }
 
 fn status_of(entry: &Object) -> Option<Status> {
-    json::read(entry, &["status"], status)
+    json::read_first(entry, &["status"], status)
 }
 
 fn status(value: &Value) -> Option<Status> {
     use StageStatus::{Complete, InProgress, Pending, Skipped};
     json::parsed(value).map(Status::Plain).or_else(|| {
-        Phrase::of(value.as_str()?).pick(&[
+        Phrase::of(value.as_str()?).look_up(&[
             (Status::Plain(Complete), &["complete", "completed", "done", "finished"]),
             (Status::Plain(Skipped), &["skipped", "skip"]),
             (Status::Plain(InProgress), &["in progress", "active", "started", "running"]),
@@ -235,5 +238,5 @@ fn latest_revision<T>(entry: &Object, name: &str, read: fn(&Value) -> Option<T>)
 }
 
 fn finding_id(value: &Value) -> Option<String> {
-    json::text(value).or_else(|| json::read(value.as_object()?, &["id"], json::text))
+    json::text(value).or_else(|| json::read_first(value.as_object()?, &["id"], json::text))
 }

@@ -49,14 +49,14 @@ const RISK_WORDS: &[(Risk, &[&str])] = &[
 
 /// `None` for a plan that has neither a stated path nor a finished stage.
 pub fn read(sources: &Sources, stages: &[(StageKey, LegacyStage)]) -> Option<Triage> {
-    let described = labelled_values(sources.description);
+    let described = label_value_pairs(sources.description);
     let in_description = |labels: &[&str]| values_of(&described, labels).find_map(path_in);
     let chosen = sources
         .setting(PATH_KEYS, path)
         .or_else(|| in_description(&["path", "chosen path", "selected path", "planning path"]));
     let recommended = sources
         .in_state()
-        .find_map(|place| json::read(place, &["recommended_path"], path))
+        .find_map(|place| json::read_first(place, &["recommended_path"], path))
         .or_else(|| in_description(&["recommended path"]));
     let path = chosen.or(recommended).or_else(|| infer_path(stages, sources.workflow))?;
 
@@ -75,7 +75,7 @@ pub fn read(sources: &Sources, stages: &[(StageKey, LegacyStage)]) -> Option<Tri
 }
 
 fn values_of<'a>(pairs: &'a [(Phrase, String)], labels: &[&str]) -> impl Iterator<Item = &'a str> {
-    pairs.iter().filter(|(label, _)| label.is(labels)).map(|(_, value)| value.as_str())
+    pairs.iter().filter(|(label, _)| label.is_any(labels)).map(|(_, value)| value.as_str())
 }
 
 /// The path that a string begins with, as in `Light (2 steps)`.
@@ -116,9 +116,9 @@ fn infer_path(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option
 }
 
 /// The `Label: value` pairs of a description, from its lines, headings and tables.
-fn labelled_values(blocks: &[Block]) -> Vec<(Phrase, String)> {
+fn label_value_pairs(blocks: &[Block]) -> Vec<(Phrase, String)> {
     let pair =
-        |text: &str| markdown::labelled(text).map(|(label, value)| (label, value.to_owned()));
+        |text: &str| markdown::split_label(text).map(|(label, value)| (label, value.to_owned()));
     let mut pairs = Vec::new();
     for block in blocks {
         match block {
@@ -155,10 +155,12 @@ fn flag_texts(flags: &Value) -> Vec<String> {
 
 /// The risks that the flags name. A clause such as "no database work" names none.
 fn risks(flags: &[String]) -> Vec<Risk> {
-    let raised = flags.iter().filter(|flag| !Phrase::of(flag).starts(&["none", "0"]));
+    let raised = flags.iter().filter(|flag| !Phrase::of(flag).starts_with_any(&["none", "0"]));
     let clauses = raised.flat_map(|flag| flag.split([',', ';', '(', '—'])).map(Phrase::of);
-    let clauses: Vec<_> = clauses.filter(|clause| !clause.starts(&["no", "not", "non"])).collect();
-    let named =
-        RISK_WORDS.iter().filter(|(_, words)| clauses.iter().any(|clause| clause.has(words)));
+    let clauses: Vec<_> =
+        clauses.filter(|clause| !clause.starts_with_any(&["no", "not", "non"])).collect();
+    let named = RISK_WORDS
+        .iter()
+        .filter(|(_, words)| clauses.iter().any(|clause| clause.contains_any(words)));
     named.map(|(risk, _)| *risk).collect()
 }
