@@ -1,3 +1,5 @@
+//! Findings in Markdown, and the digest of a pre-mortem.
+
 use planlog_documents::{read_findings, read_premortem};
 
 fn check(cases: &[(&str, &[&str])]) {

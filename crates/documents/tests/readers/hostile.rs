@@ -1,19 +1,26 @@
-//! Input that is large or senseless must neither panic nor take quadratic time.
+//! Input that is large or senseless must give a bounded result, and no panic.
 
 use planlog_documents::{read_reply, read_spec};
+use planlog_workflow::ReplyForm;
 
 #[test]
-fn unclosed_json_is_read_in_linear_time() {
+fn deeply_unclosed_json_becomes_one_short_finding() {
     for piece in ["{", "{\"a\":", "[{", "{\"findings\":["] {
-        assert_eq!(read_reply(&piece.repeat(200_000 / piece.len())).findings.len(), 1);
+        let reply = read_reply(&piece.repeat(200_000 / piece.len()));
+        let lengths: Vec<_> =
+            reply.findings.iter().map(|found| found.text.chars().count()).collect();
+        assert_eq!((reply.form, lengths), (ReplyForm::Fallback, vec![4_000]), "{piece}");
     }
 }
 
 #[test]
 fn expansion_is_bounded() {
     for cell in ["All", "all above", "W1-W3000"] {
-        let rows: String = (1..=3_000).map(|n| format!("| W{n} | {cell} |\n")).collect();
-        let problem = read_spec(&format!("## Work Units\n| ID | Deps |\n|-|-|\n{rows}")).problem;
+        let mut spec = String::from("## Work Units\n| ID | Deps |\n|-|-|\n");
+        for number in 1..=3_000 {
+            spec += &format!("| W{number} | {cell} |\n");
+        }
+        let problem = read_spec(&spec).problem;
         assert!(problem.unwrap().contains("more than 2000000 dependencies"), "{cell}");
     }
 }

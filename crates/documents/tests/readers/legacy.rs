@@ -1,3 +1,5 @@
+//! Plans that were kept by hand: what is read from them, and what is reported as drift.
+
 use planlog_documents::legacy::{self, DriftKind, Folder, Reading};
 use planlog_workflow::{Mode, Path, Risk, Workflow};
 use serde_json::{Value, json};
@@ -15,14 +17,18 @@ fn read(state: &Value, folder: Folder) -> Reading {
 }
 
 /// A state with no drift, in the challenge stage, with `changes` laid over it.
-fn state(changes: Value) -> Value {
+fn state(changes: &Value) -> Value {
     let done = json!({"status": "complete", "confidence": 0.9});
     let mut state = json!({
         "blueprint_version": 2, "revision": 2, "chosen_path": "full", "current_stage": 3,
         "stages": {"describe": done, "specify": done, "challenge": {"status": "in_progress"}},
     });
-    state.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    overlay(&mut state, changes);
     state
+}
+
+fn overlay(object: &mut Value, changes: &Value) {
+    object.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
 }
 
 fn statuses(reading: &Reading) -> String {
@@ -48,7 +54,7 @@ fn only_a_state_with_no_position_fails() {
         assert!(error.unwrap_err().0.contains(part), "{state}");
     }
     let reading = read(
-        &state(json!({})),
+        &state(&json!({})),
         Folder { manifest: Some("{"), work_graph: Some("{}"), ..Folder::default() },
     );
     assert_eq!(
@@ -69,12 +75,12 @@ fn statuses_decide_the_position() {
             "describe:complete premortem:skipped",
         ),
         (
-            state(json!({"stages": {"execute": {"status": "halted"}, "test": "blocked"}})),
+            state(&json!({"stages": {"execute": {"status": "halted"}, "test": "blocked"}})),
             "test:in_progress execute:pending",
         ),
         (
             state(
-                json!({"stages": {}, "premortem": {"status": "complete"}, "skipped": ["review"]}),
+                &json!({"stages": {}, "premortem": {"status": "complete"}, "skipped": ["review"]}),
             ),
             "premortem:complete review:skipped",
         ),
@@ -171,7 +177,7 @@ fn state_drift() {
             ],
         ),
     ] {
-        assert_eq!(messages(&read(&state(changes), Folder::default())), expected);
+        assert_eq!(messages(&read(&state(&changes), Folder::default())), expected);
     }
 }
 
@@ -182,7 +188,7 @@ fn the_manifest_fills_gaps_and_is_checked() {
         "risk_flags": ["User-facing change", "author names", "no database work"], "graph_width": 2, "owner": "Ann",
         "key_decisions": ["SQLite — it is there", "No daemon"], "essay": "x".repeat(9_000),
     });
-    let file = state(json!({"decisions": [{"topic": "Store", "decision": "SQLite"}]}));
+    let file = state(&json!({"decisions": [{"topic": "Store", "decision": "SQLite"}]}));
     let reading = read(
         &file,
         Folder { manifest: Some(&manifest.to_string()), spec: Some(SPEC), ..Folder::default() },
@@ -227,11 +233,11 @@ fn graph_shapes_and_drift() {
         (json!({"checksum": hash(table.rsplit_once('\n').unwrap().0)}), &[Checksum]),
     ] {
         let mut graph = json!({"units": units, "checksum": hash(table)});
-        graph.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        overlay(&mut graph, &changes);
         let folder =
             Folder { work_graph: Some(&graph.to_string()), spec: Some(SPEC), ..Folder::default() };
         let kinds: Vec<_> =
-            read(&state(json!({})), folder).drift.iter().map(|drift| drift.kind).collect();
+            read(&state(&json!({})), folder).drift.iter().map(|drift| drift.kind).collect();
         assert_eq!(kinds, expected, "{changes}");
     }
 }

@@ -9,6 +9,7 @@ mod spec;
 mod text;
 mod work;
 
+use planlog_documents::{decode, read_spec};
 use planlog_workflow::Report;
 use serde_json::Value;
 
@@ -20,4 +21,12 @@ fn shown(reports: &[Report]) -> Vec<String> {
         words.collect::<Vec<_>>().join(" ")
     };
     reports.iter().map(fields).collect()
+}
+
+/// The units of a document as `ID<DEP,DEP`, or else its problem.
+fn graph(text: &str) -> String {
+    let reading = read_spec(&decode(text.as_bytes()).unwrap());
+    assert_eq!(reading.units.is_empty(), reading.problem.is_some());
+    let units = reading.units.iter().map(|unit| format!("{}<{}", unit.id, unit.deps.join(",")));
+    reading.problem.unwrap_or(units.collect::<Vec<_>>().join(" "))
 }

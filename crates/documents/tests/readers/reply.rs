@@ -1,3 +1,5 @@
+//! Reviewers' replies: as JSON, as Markdown and as bare text.
+
 use planlog_documents::read_reply;
 use planlog_workflow::{ReplyForm, Ruling};
 

@@ -2,6 +2,7 @@
 
 use planlog_documents::shipyard::Issues;
 use planlog_documents::{decode, read_reply, read_work};
+use planlog_workflow::ReplyForm;
 use serde_json::json;
 
 const SPEC: &str = include_str!("../../../../examples/spec.md");
@@ -15,6 +16,7 @@ const PLANS: [&str; 4] = [
     include_str!("../samples/design.md"),
 ];
 
+/// The name of a way to save a file, and the bytes that it makes of a clean text.
 type Way = (&'static str, fn(&str) -> Vec<u8>);
 
 const FOR_ANY_FILE: &[Way] = &[
@@ -32,7 +34,9 @@ const FOR_ANY_FILE: &[Way] = &[
     ("capitals", |text| {
         let is_name = |word: &str| word.trim().trim_end_matches('.').contains('.');
         let words = text.split_inclusive([' ', '\n']);
-        String::from_iter(words.map(|it| if is_name(it) { it.into() } else { it.to_uppercase() }))
+        words
+            .map(|word| if is_name(word) { word.into() } else { word.to_uppercase() })
+            .collect::<String>()
             .into()
     }),
     ("no capitals", |text| text.to_lowercase().into()),
@@ -76,14 +80,16 @@ fn each_row(text: &str, change: fn(&str) -> String) -> Vec<u8> {
     each_line(text, |line| if line.starts_with('|') { change(line) } else { line.into() })
 }
 
+/// What a document says about its units, or else its flaw.
 fn graph(text: &str) -> String {
     let work = read_work(text);
+    if let Some(flaw) = work.flaw {
+        return flaw.message;
+    }
     let units = work.units.iter().map(|unit| {
         json!([unit.id, unit.deps, unit.files, unit.minutes, unit.complexity, unit.gate.is_some()])
     });
-    let shown =
-        work.flaw.map_or(String::from_iter(units.map(|it| it.to_string())), |it| it.message);
-    shown.replace('\u{2011}', "-")
+    units.map(|unit| unit.to_string()).collect::<String>().replace('\u{2011}', "-")
 }
 
 fn verdict(text: &str) -> String {
@@ -91,24 +97,48 @@ fn verdict(text: &str) -> String {
     json!([reply.form, reply.ruling, crate::shown(&reply.findings)]).to_string()
 }
 
+fn assert_same_result(sample: &str, read: fn(&str) -> String, ways: &[Way]) {
+    let clean = read(sample).to_ascii_lowercase();
+    for (name, save) in ways {
+        let found = read(&decode(&save(sample)).unwrap()).to_ascii_lowercase();
+        assert_eq!(found, clean, "{name}");
+    }
+}
+
 #[test]
 fn ordinary_files_give_the_clean_result() {
-    let mut wrong = Vec::new();
-    let mut compare = |sample: &str, read: fn(&str) -> String, ways: &[Way]| {
-        for (name, save) in ways {
-            let (clean, found) = (read(sample), read(&decode(&save(sample)).unwrap()));
-            if !clean.eq_ignore_ascii_case(&found) {
-                wrong.push(format!("{name}:\n  {found}\n  {clean}"));
-            }
-        }
-    };
     for ways in [FOR_ANY_FILE, FOR_MARKDOWN] {
-        PLANS.iter().for_each(|plan| compare(plan, graph, ways));
-        compare(REVIEW, verdict, ways);
+        for plan in PLANS {
+            assert_same_result(plan, graph, ways);
+        }
+        assert_same_result(REVIEW, verdict, ways);
     }
-    compare(TASK_GRAPH, graph, FOR_ANY_FILE);
-    compare(VERDICT, verdict, FOR_ANY_FILE);
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_same_result(TASK_GRAPH, graph, FOR_ANY_FILE);
+    assert_same_result(VERDICT, verdict, FOR_ANY_FILE);
+}
+
+/// The comparison above would also pass if a sample were unreadable in every form.
+#[test]
+fn the_clean_samples_are_readable() {
+    for plan in PLANS.into_iter().chain([TASK_GRAPH]) {
+        let work = read_work(plan);
+        assert_eq!(work.flaw, None);
+        assert!(work.units.iter().any(|unit| !unit.deps.is_empty()), "{plan}");
+    }
+    for (sample, form) in [(REVIEW, ReplyForm::Markdown), (VERDICT, ReplyForm::Json)] {
+        let reply = read_reply(sample);
+        assert_eq!(reply.form, form);
+        assert!(reply.ruling.is_some() && !reply.findings.is_empty(), "{sample}");
+    }
+}
+
+/// The comparison above would also pass for a way of saving that changes nothing.
+#[test]
+fn each_way_of_saving_changes_a_sample() {
+    for (name, save) in FOR_ANY_FILE.iter().chain(FOR_MARKDOWN) {
+        let mut samples = PLANS.into_iter().chain([REVIEW]);
+        assert!(samples.any(|sample| save(sample) != sample.as_bytes()), "{name}");
+    }
 }
 
 #[test]
@@ -130,6 +160,8 @@ fn cells_pasted_from_a_spreadsheet_are_named() {
 
 #[test]
 fn a_byte_order_mark_is_no_indentation() {
-    let issues = Issues::read("\u{feff} # Resolved\r\n### ISSUE-1: Slow\r\n");
+    let text = "\u{feff} # Resolved\r\n### ISSUE-1: Slow\r\n";
+    let issues = Issues::read(text);
     assert_eq!((issues.entries.len(), issues.open().count()), (1, 0));
+    assert_eq!(&text[issues.entries[0].span.clone()], "### ISSUE-1: Slow\r\n");
 }

@@ -1,14 +1,10 @@
-use planlog_documents::{decode, read_spec};
+//! The work units and the digest of a spec.
+
+use planlog_documents::read_spec;
 use planlog_workflow::{ChangeAction, Complexity};
 use sha2::{Digest, Sha256};
 
-/// The units as `ID<DEP,DEP`, or the problem.
-fn graph(text: &str) -> String {
-    let reading = read_spec(&decode(text.as_bytes()).unwrap());
-    assert_eq!(reading.units.is_empty(), reading.problem.is_some());
-    let units = reading.units.iter().map(|unit| format!("{}<{}", unit.id, unit.deps.join(",")));
-    reading.problem.unwrap_or(units.collect::<Vec<_>>().join(" "))
-}
+use crate::graph;
 
 fn last_unit_needing(cell: &str) -> String {
     let rows = "| W1 | |\n| W1-review | |\n| W5 | |\n| W2 | |\n| W3a | |";

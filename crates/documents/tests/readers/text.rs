@@ -1,3 +1,5 @@
+//! Decoding, merge conflicts and sections.
+
 use planlog_documents::{conflict_line, decode, sections};
 
 #[test]

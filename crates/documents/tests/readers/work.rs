@@ -1,17 +1,13 @@
+//! Delegation plans, designs and JSON graphs.
+
 use planlog_documents::{Format, read_decisions, read_reviewer_picks, read_spec, read_work};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::graph;
+
 const DELEGATION: &str = include_str!("../samples/delegation.md");
 const DESIGN: &str = include_str!("../samples/design.md");
-
-/// The units as `ID<DEP,DEP`, or the problem.
-fn graph(text: &str) -> String {
-    let reading = read_spec(text);
-    assert_eq!(reading.units.is_empty(), reading.problem.is_some());
-    let units = reading.units.iter().map(|unit| format!("{}<{}", unit.id, unit.deps.join(",")));
-    reading.problem.unwrap_or(units.collect::<Vec<_>>().join(" "))
-}
 
 #[test]
 fn a_delegation_plan_gives_briefs_gates_and_batches() {
@@ -30,7 +26,8 @@ fn a_delegation_plan_gives_briefs_gates_and_batches() {
     assert!(brief.prompt.unwrap().starts_with("Read the feed.\n\n### Task 9"));
     assert_eq!(brief.success_criteria.unwrap(), "Every row parses");
     assert!(second.assignment.clone().unwrap().prompt.unwrap().ends_with("your concern."));
-    let placed = Vec::from_iter(work.placements.iter().map(|it| (&*it.unit, it.number)));
+    let placed: Vec<_> =
+        work.placements.iter().map(|placed| (&*placed.unit, placed.number)).collect();
     assert_eq!(placed, [("1", 1), ("2", 2), ("3", 2)]);
     assert_eq!(read_reviewer_picks(DELEGATION), ["user-docs-minion"]);
 }
@@ -38,7 +35,7 @@ fn a_delegation_plan_gives_briefs_gates_and_batches() {
 #[test]
 fn a_design_gives_its_chart_and_ownership() {
     assert_eq!(graph(DESIGN), "TASK-001< TASK-002< TASK-003<TASK-001,TASK-002");
-    let files = Vec::from_iter(read_work(DESIGN).units.iter().map(|unit| unit.files.join(",")));
+    let files: Vec<_> = read_work(DESIGN).units.iter().map(|unit| unit.files.join(",")).collect();
     assert_eq!(files, ["src/a.rs", "", "src/a.rs"]);
 }
 
@@ -46,7 +43,9 @@ fn a_design_gives_its_chart_and_ownership() {
 fn decisions() {
     let shown = |text| {
         let choices = read_decisions(text).into_iter();
-        Vec::from_iter(choices.map(|it| [it.topic, it.chosen, it.reason, it.rejected.join("+")]))
+        choices
+            .map(|choice| [choice.topic, choice.chosen, choice.reason, choice.rejected.join("+")])
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         shown(DESIGN),
@@ -145,13 +144,26 @@ fn a_document_with_no_work_has_no_checksum() {
 }
 
 #[test]
-fn no_cut_makes_a_reader_panic() {
-    for text in [DELEGATION, DESIGN].map(|text| text.replace("sk", "ské").replace("-->", "-é->"))
-    {
-        for (at, _) in text.char_indices() {
-            for part in [&text[..at], &text[at..]] {
-                let _ = (read_work(part), read_decisions(part), read_reviewer_picks(part));
+fn a_document_that_is_cut_anywhere_gives_a_consistent_result() {
+    for sample in [DELEGATION, DESIGN] {
+        // Characters of two bytes show any offset that is not on a character's boundary.
+        let text = sample.replace("sk", "ské").replace("-->", "-é->");
+        for text in [sample, &text] {
+            for (at, _) in text.char_indices() {
+                assert_consistent(&text[..at]);
+                assert_consistent(&text[at..]);
             }
         }
     }
+}
+
+fn assert_consistent(text: &str) {
+    let work = read_work(text);
+    assert_eq!(work.units.is_empty(), work.flaw.is_some(), "{text}");
+    assert_eq!(work.lines.len(), work.units.len(), "{text}");
+    let lines_of_text = 1..=text.lines().count();
+    let flaw_line = work.flaw.and_then(|flaw| flaw.line);
+    assert!(work.lines.iter().chain(&flaw_line).all(|line| lines_of_text.contains(line)), "{text}");
+    assert!(read_decisions(text).iter().all(|choice| !choice.chosen.is_empty()), "{text}");
+    assert!(read_reviewer_picks(text).iter().all(|name| text.contains(name)), "{text}");
 }
