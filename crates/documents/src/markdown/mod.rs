@@ -2,9 +2,9 @@
 
 mod fences;
 mod inline;
-pub mod outline;
 mod parse;
 mod sections;
+pub mod source_lines;
 mod table;
 
 use std::ops::Range;

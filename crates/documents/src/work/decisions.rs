@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Choice, clip};
 
-use crate::markdown::outline::Outline;
+use crate::markdown::source_lines::SourceLines;
 use crate::markdown::{self, Block, Line, Marker, Prose, Table};
 use crate::text::{Phrase, starts_with_digit};
 
@@ -40,12 +40,12 @@ const LABELS: &[(Part, &[&str])] = &[
 /// The choices under a design's Key Decisions, or a delegation plan's Conflict Resolutions or
 /// Decisions.
 pub fn read_decisions(text: &str) -> Vec<Choice> {
-    let outline = Outline::of(text);
+    let document = SourceLines::of(text);
     let mut reader = Reader::default();
     for section in
-        outline.sections(|title| title.starts_with_any(TITLES) || title.is_any(&["decisions"]))
+        document.sections(|title| title.starts_with_any(TITLES) || title.is_any(&["decisions"]))
     {
-        for (index, block) in markdown::parse(outline.source(section)).iter().enumerate() {
+        for (index, block) in markdown::parse(document.source(section)).iter().enumerate() {
             match block {
                 // The section's own heading may name a topic: `Conflict Resolution: Units`.
                 Block::Heading(heading) if index == 0 => {
@@ -66,12 +66,12 @@ pub fn read_decisions(text: &str) -> Vec<Choice> {
 #[derive(Default)]
 struct Reader {
     finished: Vec<Choice>,
-    current: Draft,
+    current: OpenDecision,
 }
 
 /// The decision that is being read.
 #[derive(Default)]
-struct Draft {
+struct OpenDecision {
     choice: Choice,
     options: Vec<String>,
     /// The topic is a heading, so bold text below it begins no other decision.
@@ -140,7 +140,7 @@ impl Reader {
     }
 }
 
-impl Draft {
+impl OpenDecision {
     /// The part that a list item would continue. What was chosen takes only one item.
     fn part_awaiting_items(&self) -> Option<Part> {
         self.open_part.filter(|part| *part != Part::Chosen || self.choice.chosen.is_empty())

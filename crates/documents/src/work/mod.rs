@@ -10,7 +10,7 @@ use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
 pub use decisions::read_decisions;
 
 use crate::flows::delegation::tasks as delegation;
-use crate::markdown::{self, outline::Outline};
+use crate::markdown::{self, source_lines::SourceLines};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
 use crate::text::{conflict_line, lines_with_offsets, sha256};
 use crate::units::{Flaw, Listing, Problem};
@@ -85,13 +85,13 @@ pub fn read_spec(text: &str) -> SpecReading {
 fn read_markdown(text: &str) -> Work {
     let blocks = markdown::parse(text);
     let mut digest = spec::digest(&blocks);
-    let outline = Outline::of(text);
-    let says_delegation = delegation::announces_itself(&outline);
+    let document = SourceLines::of(text);
+    let says_delegation = delegation::announces_itself(&document);
     let spec_units = WorkUnits::find(text, &blocks);
     // A prompt may quote a spec, so a delegation plan's tasks come before any work units. A spec
     // may call its units tasks, so in any other document the work units come first.
     let tasks =
-        if says_delegation || spec_units.is_none() { delegation::read(&outline) } else { None };
+        if says_delegation || spec_units.is_none() { delegation::read(&document) } else { None };
     let has_readable_tasks = matches!(tasks, Some(Ok(_)));
 
     let work = if tasks.is_none()
@@ -102,7 +102,7 @@ fn read_markdown(text: &str) -> Work {
     } else if !says_delegation && !has_readable_tasks && design::announces_itself(&blocks) {
         Work::new(Format::Design, text, text, design::read(text, &blocks))
     } else if says_delegation || tasks.is_some() {
-        if let Some(description) = delegation::description(&outline) {
+        if let Some(description) = delegation::description(&document) {
             digest.summary = Some(clip(&description, MAX_SUMMARY_CHARS));
         }
         Work::new(Format::Delegation, text, text, tasks)

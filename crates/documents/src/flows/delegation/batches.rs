@@ -2,8 +2,8 @@
 
 use planlog_workflow::{Placement, ProblemKind};
 
-use crate::markdown::outline::{Outline, numbered};
 use crate::markdown::plain;
+use crate::markdown::source_lines::{SourceLines, numbered};
 use crate::text::{Phrase, without_remarks};
 
 #[derive(Clone, Copy)]
@@ -14,10 +14,10 @@ struct Batch {
 
 /// Reads `Batch 2: Task 2 + Task 3`, and `Batch 2 (remark):` with a task on each line below. The
 /// `line` of each placement is a byte offset.
-pub fn read(outline: &Outline) -> Vec<Placement> {
+pub fn read(document: &SourceLines) -> Vec<Placement> {
     let mut placements = Vec::new();
     let mut batch = None;
-    for line in outline.sections(|title| title.starts_with_any(&["execution order"])).concat() {
+    for line in document.sections(|title| title.starts_with_any(&["execution order"])).concat() {
         let text = plain(line.item());
         let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
         let listed = if let Some((number, rest)) = numbered(text, "batch") {

@@ -1,7 +1,7 @@
 //! Divides the lines below a task's heading into labelled fields.
 
-use crate::markdown::outline::SourceLine;
 use crate::markdown::plain;
+use crate::markdown::source_lines::SourceLine;
 use crate::text::Phrase;
 use crate::units::Field;
 

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::markdown::outline::{Outline, SourceLine};
 use crate::markdown::plain;
+use crate::markdown::source_lines::{SourceLine, SourceLines};
 use crate::text::{Phrase, split_comment, without_remarks};
 
 /// The names of the discretionary reviewers under Architecture Review Agents, in lower case and
 /// each once.
 pub fn read_reviewer_picks(text: &str) -> Vec<String> {
-    let outline = Outline::of(text);
+    let document = SourceLines::of(text);
     let section =
-        outline.sections(|title| title.starts_with_any(&["architecture review"])).concat();
+        document.sections(|title| title.starts_with_any(&["architecture review"])).concat();
     let entries = discretionary_entries(&section);
     let mut picks: Vec<_> = entries.iter().flat_map(|entry| picked_names(entry)).collect();
     let mut seen = HashSet::new();

@@ -6,33 +6,33 @@ use planlog_workflow::{Assignment, clip};
 
 use super::batches;
 use super::fields::{self, Label, TaskField};
-use crate::markdown::outline::{Outline, SourceLine, TaskHeading};
 use crate::markdown::plain;
+use crate::markdown::source_lines::{SourceLine, SourceLines, TaskHeading};
 use crate::text::{Phrase, without_remarks};
 use crate::units::{self, Draft, Field, Listing, Problem};
 
 /// The plan's tasks and batches. `None` if there are no tasks.
-pub fn read(outline: &Outline) -> Option<Result<Listing, Problem>> {
-    let headings = task_headings(&outline.lines);
-    if headings.is_empty() { None } else { Some(listing(outline, &headings)) }
+pub fn read(document: &SourceLines) -> Option<Result<Listing, Problem>> {
+    let headings = task_headings(&document.lines);
+    if headings.is_empty() { None } else { Some(listing(document, &headings)) }
 }
 
 /// Whether the document has the title of a delegation's document, or names a team.
-pub fn announces_itself(outline: &Outline) -> bool {
+pub fn announces_itself(document: &SourceLines) -> bool {
     const TITLES: &[&str] = &["delegation plan", "advisory report", "phase 3 synthesis"];
-    let mut headings = outline.lines.iter().filter_map(SourceLine::heading).take(3);
+    let mut headings = document.lines.iter().filter_map(SourceLine::heading).take(3);
     headings.any(|(_, title)| Phrase::of_title(&title).starts_with_any(TITLES))
-        || plan_field(outline, "team name").is_some()
+        || plan_field(document, "team name").is_some()
 }
 
 /// The plain text of the plan's own `Description` field.
-pub fn description(outline: &Outline) -> Option<String> {
-    plan_field(outline, "description")
+pub fn description(document: &SourceLines) -> Option<String> {
+    plan_field(document, "description")
 }
 
 /// The value of a labelled paragraph above the first task.
-fn plan_field(outline: &Outline, name: &str) -> Option<String> {
-    let mut lines = outline.lines.iter().take_while(|line| line.task().is_none());
+fn plan_field(document: &SourceLines, name: &str) -> Option<String> {
+    let mut lines = document.lines.iter().take_while(|line| line.task().is_none());
     let first = lines.find(|line| has_label(line, name))?;
     if first.fenced {
         return None;
@@ -75,8 +75,8 @@ fn has_dependencies_soon(lines: &[SourceLine]) -> bool {
     fields.any(|(name, _)| Field::named(&name) == Some(Field::Dependencies))
 }
 
-fn listing(outline: &Outline, headings: &[(usize, TaskHeading)]) -> Result<Listing, Problem> {
-    let lines = &outline.lines;
+fn listing(document: &SourceLines, headings: &[(usize, TaskHeading)]) -> Result<Listing, Problem> {
+    let lines = &document.lines;
     let mut drafts = Vec::new();
     for (position, (first, heading)) in headings.iter().enumerate() {
         let end = headings.get(position + 1).map_or(lines.len(), |(next, _)| *next);
@@ -95,7 +95,7 @@ fn listing(outline: &Outline, headings: &[(usize, TaskHeading)]) -> Result<Listi
     Ok(Listing {
         units: units::resolve_dependencies(drafts)?,
         starts,
-        placements: batches::read(outline),
+        placements: batches::read(document),
     })
 }
 

@@ -7,7 +7,7 @@ use super::{plain, split_label};
 use crate::text::{Phrase, lines_with_offsets, split_while, starts_with_digit};
 
 /// A document's lines.
-pub struct Outline<'a> {
+pub struct SourceLines<'a> {
     text: &'a str,
     pub lines: Vec<SourceLine<'a>>,
 }
@@ -30,7 +30,7 @@ pub struct TaskHeading {
     pub title: String,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> SourceLines<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut lines: Vec<_> = lines_with_offsets(text)
             .map(|(start, text)| SourceLine { start, text, fenced: false })
