@@ -1,7 +1,7 @@
 //! Plans that were kept by hand: what is read from them, and what is reported as drift.
 
 use planlog_documents::legacy::{self, DriftKind, Folder, Reading};
-use planlog_workflow::{Mode, Path, Risk, Workflow};
+use planlog_workflow::{Mode, Path, Risk};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 

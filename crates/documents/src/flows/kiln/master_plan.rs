@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::kiln::Outline;
+use planlog_workflow::Outline;
 use planlog_workflow::{ChangeAction, Unit, clip};
 
 use crate::markdown::{self, Block, split_label};
