@@ -6,7 +6,7 @@ use std::path::Path;
 use planlog_store as store;
 use planlog_workflow::{Code, Refusal};
 
-use crate::PlanName;
+use crate::name::PlanName;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use planlog_render::text::for_terminal;
 use planlog_workflow::Code;
 
-use crate::Error;
+use crate::error::Error;
 
 /// Leaves room for an archive's suffix within the 255 bytes that file systems allow.
 const MAX_BYTES: usize = 200;

@@ -2,10 +2,10 @@
 
 use planlog_workflow::{Flow, Workflow};
 
-use crate::commands::import::{self, ImportJob};
+use crate::commands::import::{self, ImportJob, ImportReport};
+use crate::error::Result;
 use crate::flows::{blueprint, kiln, shipyard};
-use crate::write::Driver;
-use crate::{ImportReport, NewPlan, Result};
+use crate::write::{Driver, NewPlan};
 
 pub(crate) use crate::flows::shipyard::recognise as recognise_own_folder;
 

@@ -35,13 +35,14 @@ impl Context {
         if let Some(text) = variable("PLANLOG_LOCK_WAIT") {
             let wait =
                 text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
-            ledger.lock_wait = wait.ok_or_else(|| {
+            let wait = wait.ok_or_else(|| {
                 Error::new(
                     Code::Usage,
                     "PLANLOG_LOCK_WAIT is not a number of seconds",
                     "Correct or unset it.",
                 )
             })?;
+            ledger.set_lock_wait(wait);
         }
         let writer = Writer {
             expect: global.expect.clone(),

@@ -57,8 +57,8 @@ pub fn answer(context: &mut Context, host: Host) -> Result<()> {
     let directory =
         payload.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or(context.ledger.checkout().into());
     let reply = Ledger::at(&directory).and_then(|mut ledger| {
-        ledger.lock_wait = LOCK_WAIT;
-        ledger.shows_notices = false;
+        ledger.set_lock_wait(LOCK_WAIT);
+        ledger.keep_advice_for_later();
         if ledger.has_plans() { consider(&ledger, &payload, directory) } else { Ok(None) }
     });
     // A host takes status 2 as an order to block, and goes on after status 1.

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
     let failure = if is_typed || cli.command.has_the_terminal() {
         cli.command.run(&mut context).err()
     } else {
-        progress::showing(&context.ledger.progress.clone(), || cli.command.run(&mut context)).err()
+        progress::showing(&context.ledger.progress(), || cli.command.run(&mut context)).err()
     };
     let status = finish(context.screen, context.json, &context.ledger.take_notices(), failure);
     context.script_status.map_or(status, ExitCode::from)

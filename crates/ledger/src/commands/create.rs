@@ -7,19 +7,21 @@ use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::*;
 
+use crate::env::identity::Writer;
 use crate::env::repo::Checkout;
 use crate::env::roots::Roots;
-use crate::flows::inferred;
-use crate::log::{Found, Journal, LEDGER, PlanLog, Trust};
-use crate::reader::PlanReader;
-use crate::session::Session;
-use crate::write::{Gathered, NewPlan, Transaction, seal};
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Writer, registry};
+use crate::error::{Error, Result};
+use crate::folder::hand_kept;
+use crate::log::{Found, Journal, LEDGER, PlanLog, Session, Trust};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader};
+use crate::registry;
+use crate::write::{Gathered, NewPlan, Outcome, Request, Transaction, seal};
 
 impl Ledger {
     /// The stage table with which a new plan of this workflow would begin.
     pub(crate) fn workflow(&self, name: &str) -> Result<Workflow> {
-        let settings = self.settings(None)?;
+        let settings = self.env.settings(None)?;
         Roots::of(self.checkout()).check()?;
         let workflow = Workflow::define(name, &settings.workflows, &settings.rosters)?;
         if BuiltIn::named(name).is_none() {
@@ -117,7 +119,7 @@ fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcom
         return Err(Error::new(Code::Exists, message, hint));
     }
     log.session()
-        .ledger
+        .env
         .notice(format!("{name} already exists, so it is resumed and nothing new was started."));
     driver.remember(log.session(), new, true)?;
     let mut transaction = Transaction::on(PlanReader::new(log)?)?;
@@ -166,7 +168,7 @@ impl<'a> Session<'a> {
         };
         // The ignore rules outlast a `git clean`, but not a user who takes planlog out of a folder.
         let was_taken_out = || {
-            Ok::<_, Error>(!inferred::has_leftovers(&journal.site.files) && !journal.is_tracked()?)
+            Ok::<_, Error>(!hand_kept::has_leftovers(&journal.site.files) && !journal.is_tracked()?)
         };
         if let Some(trouble) = journal.trouble().first()
             && !was_taken_out()?
@@ -211,7 +213,7 @@ impl<'a> Session<'a> {
         let (from, to) = (old_folder.files.path(), folder.path());
         to.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::io(to))?;
         fs::rename(from, to).map_err(Error::io(from))?;
-        self.ledger.notice(format!("The earlier {} is now {name}.", log.name()));
+        self.env.notice(format!("The earlier {} is now {name}.", log.name()));
 
         // The old name is read first, and hands over what the store knows of the plan.
         let checkout = checkout.clone();
@@ -290,7 +292,7 @@ fn check_can_begin(journal: &Journal) -> Result<()> {
     }
     match journal.trouble().first() {
         Some(trouble) if journal.site.files.has(LEDGER)? => return Err(trouble.error(journal)),
-        Some(_) => journal.session.ledger.notice(format!(
+        Some(_) => journal.session.env.notice(format!(
             "The journal of an earlier {name} was deleted, and is let go. `planlog audit` still lists that plan."
         )),
         None => {}

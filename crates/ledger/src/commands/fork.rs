@@ -7,12 +7,13 @@ use planlog_store::{Access, Folder};
 use planlog_workflow::{Action, Code, Event, Plan, Proposal};
 
 use crate::commands::redact;
+use crate::env::identity::Writer;
 use crate::env::repo;
-use crate::flows::inferred;
-use crate::folder::{GITIGNORE, IgnoreFile, is_plan_ignored};
-use crate::reader::PlanReader;
-use crate::write::{Gathered, Transaction, check_expectation, seal};
-use crate::{Error, Ledger, Outcome, PlanName, PlanStatus, Result, Target, Writer};
+use crate::error::{Error, Result};
+use crate::folder::{GITIGNORE, IgnoreFile, hand_kept, is_plan_ignored};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader, PlanStatus, Target};
+use crate::write::{Gathered, Outcome, Transaction, check_expectation, seal};
 
 impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
@@ -20,7 +21,7 @@ impl Ledger {
         let outcome = self.session(Access::Write, |session| {
             let taken = session.here.folder(name)?;
             let has_files =
-                taken.path().symlink_metadata().is_ok() && !inferred::has_leftovers(&taken);
+                taken.path().symlink_metadata().is_ok() && !hand_kept::has_leftovers(&taken);
             if has_files || session.find(name)?.is_some() {
                 let message = format!("{name} already exists");
                 return Err(Error::new(Code::Exists, message, "Choose another name for the fork."));

@@ -1,12 +1,11 @@
-//! The commands that do more than one ordinary write.
+//! The calls that change a plan.
 
 pub(crate) mod create;
 pub(crate) mod fork;
 pub(crate) mod import;
-pub(crate) mod overrides;
 pub(crate) mod redact;
 pub(crate) mod repair;
 pub(crate) mod seal;
 pub(crate) mod steps;
 pub(crate) mod units;
-pub(crate) mod worktree_changes;
+pub(crate) mod write;

@@ -9,9 +9,13 @@ use std::path::PathBuf;
 use planlog_format::EventId;
 use planlog_workflow::*;
 
-use crate::commands::worktree_changes::Tree;
 use crate::env::git::Git;
-use crate::{Error, Ledger, Outcome, PlanName, Request, Result, Target, Writer};
+use crate::env::identity::Writer;
+use crate::env::tree::Tree;
+use crate::error::Result;
+use crate::name::PlanName;
+use crate::open::{Ledger, Target};
+use crate::write::{Outcome, Request};
 
 /// How many changed files an event lists.
 const LISTED: usize = 200;
@@ -24,8 +28,8 @@ impl Ledger {
         unit: Option<String>,
         take_over: Option<TakeOver>,
     ) -> Result<Outcome> {
-        self.check_claims_are_shared()?;
-        let tree = self.tree(&self.repo.checkout, true)?;
+        self.env.check_claims_are_shared()?;
+        let tree = self.env.tree(&self.env.repo.checkout, true)?;
         let claim = UnitCommand::Claim { unit, commit: tree.commit.clone(), take_over };
         let outcome = self.write(name, writer, &Request::Command(Command::Unit(claim)))?;
         if let Some((event, bytes)) = outcome.events.last().zip(serde_json::to_vec(&tree).ok()) {
@@ -34,16 +38,6 @@ impl Ledger {
             let _ = path.parent().map(fs::create_dir_all).map(|_| fs::write(&path, bytes));
         }
         Ok(outcome)
-    }
-
-    /// Refuses a claim where other workers' claims cannot be seen.
-    pub(crate) fn check_claims_are_shared(&self) -> Result<()> {
-        if !self.repo.is_cut_off() {
-            return Ok(());
-        }
-        let message = "this worktree's repository is out of reach, and with it the other claims";
-        let hint = "Mount the main checkout at the path that `.git` names, or claim from there.";
-        Err(Error::new(Code::NotAllowed, message, hint))
     }
 
     /// The unit that `writer` means to finish, and what they have changed for it.
@@ -62,12 +56,13 @@ impl Ledger {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
         let (unit, claim) = Board::new(&plan, &other).held_unit(Some(&actor), unit)?;
-        let (checkout, now) = (&self.repo.checkout, self.tree(&self.repo.checkout, true)?);
+        let (checkout, now) =
+            (&self.env.repo.checkout, self.env.tree(&self.env.repo.checkout, true)?);
         let then = self.baseline_of(claim).filter(|then| then.root == *checkout);
         let then = match (then, &claim.commit) {
             (Some(then), _) => then,
             // A claim that was made in another clone may name a commit that this one lacks.
-            (None, Some(commit)) if self.repo.tree.is_some() => {
+            (None, Some(commit)) if self.env.repo.tree.is_some() => {
                 match Git::at(checkout).commit(commit)? {
                     Some(commit) => Tree { commit: Some(commit), ..Tree::default() },
                     None => Tree { commit: now.commit.clone(), ..Tree::default() },
@@ -75,7 +70,7 @@ impl Ledger {
             }
             (None, _) => Tree::default(),
         };
-        let mut files = self.changed_between(&then, &now)?;
+        let mut files = self.env.changed_between(&then, &now)?;
 
         // In a shared checkout, or after a merge, the other workers' changes are here too.
         let mut theirs = Vec::new();

@@ -5,13 +5,13 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use planlog_format::{Actor, Channel};
-use planlog_store::{Access, Stamp};
+use planlog_store::{Stamp, Store};
 use planlog_workflow::clip;
 
+use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::settings::variable;
-use crate::session::Session;
-use crate::{Ledger, Result};
+use crate::error::Result;
 
 /// The variables by which agent hosts mark the commands that they run.
 const AGENTS: [(&str, &str); 5] = [
@@ -64,28 +64,22 @@ impl Writer {
     }
 }
 
-impl Ledger {
+impl Env {
     /// The person at this machine, as git knows them.
-    pub fn person(&self) -> Result<Actor> {
-        self.session(Access::Write, |session| session.person())
-    }
-}
-
-impl Session<'_> {
-    fn person(&self) -> Result<Actor> {
-        Ok(Actor::Human(self.git_user()?.as_deref().unwrap_or("unknown").into()))
+    pub fn person(&self, store: &Store) -> Result<Actor> {
+        Ok(Actor::Human(self.git_user(store)?.as_deref().unwrap_or("unknown").into()))
     }
     /// The actor, and for an agent the git user behind it.
-    pub fn identify(&self, writer: &Writer) -> Result<(Actor, Option<String>)> {
+    pub fn identify(&self, store: &Store, writer: &Writer) -> Result<(Actor, Option<String>)> {
         Ok(match writer.actor.clone().or_else(detect_agent) {
             Some(human @ Actor::Human(_)) => (human, None),
-            Some(agent) => (agent, self.git_user()?),
-            None => (self.person()?, None),
+            Some(agent) => (agent, self.git_user(store)?),
+            None => (self.person(store)?, None),
         })
     }
 
     /// Git is asked again only when one of its settings files has changed.
-    fn git_user(&self) -> Result<Option<String>> {
+    fn git_user(&self, store: &Store) -> Result<Option<String>> {
         let tidy = |name: String| {
             Some(clip(&name.replace(char::is_control, " "), 50)).filter(|n| !n.is_empty())
         };
@@ -94,7 +88,7 @@ impl Session<'_> {
         }
         let under =
             |variable, rest| env::var_os(variable).map(|root| PathBuf::from(root).join(rest));
-        let repo = &self.ledger.repo;
+        let repo = &self.repo;
         let files = [
             repo.common().map(|common| common.join("config")),
             env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from),
@@ -102,7 +96,7 @@ impl Session<'_> {
             under("XDG_CONFIG_HOME", "git/config").or_else(|| under("HOME", ".config/git/config")),
         ];
         let stamps = files.map(|file| file?.metadata().ok().as_ref().map(Stamp::from));
-        let cached = self.store.local::<([Option<Stamp>; 4], Option<String>)>("git-user")?;
+        let cached = store.local::<([Option<Stamp>; 4], Option<String>)>("git-user")?;
         if let Some((_, name)) = cached.filter(|(known, _)| *known == stamps) {
             return Ok(name);
         }
@@ -111,12 +105,11 @@ impl Session<'_> {
             // Where no repository uses git, it need not be installed.
             Err(_) if repo.tree.is_none() => None,
             Err(error) => {
-                self.ledger
-                    .notice(format!("Warning: the git user is unknown: {}.", error.0.message));
+                self.notice(format!("Warning: the git user is unknown: {}.", error.0.message));
                 return Ok(None);
             }
         };
-        self.store.set_local("git-user", &(stamps, &name))?;
+        store.set_local("git-user", &(stamps, &name))?;
         Ok(name)
     }
 }

@@ -1,8 +1,119 @@
 //! What planlog learns from its surroundings: the repository, git, settings and who is writing.
+//!
+//! This is the only room that reads the environment or the clock, or starts a process.
 
 pub(crate) mod git;
 pub(crate) mod identity;
 pub(crate) mod program;
+pub(crate) mod progress;
 pub(crate) mod repo;
 pub(crate) mod roots;
 pub(crate) mod settings;
+pub(crate) mod tree;
+pub(crate) mod walk;
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use planlog_workflow::Code;
+
+use crate::env::progress::Progress;
+use crate::env::repo::{Checkout, Repo};
+use crate::error::{Error, Result};
+
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+/// The surroundings of one [`Ledger`](crate::Ledger), and what it has to tell its caller.
+pub(crate) struct Env {
+    pub repo: Repo,
+    /// How long to wait for another command to finish.
+    pub lock_wait: Duration,
+    pub progress: Progress,
+    /// False for a caller that passes no notice on, so that what is said only once is not spent.
+    pub shows_notices: bool,
+    /// Reads leave the store alone, because its lock is held.
+    pub journals_only: Cell<bool>,
+    notices: RefCell<Vec<String>>,
+}
+
+impl Env {
+    pub fn new(repo: Repo) -> Self {
+        Self {
+            repo,
+            lock_wait: LOCK_WAIT,
+            progress: Progress::default(),
+            shows_notices: true,
+            journals_only: Cell::new(false),
+            notices: RefCell::default(),
+        }
+    }
+
+    /// The same, as seen from another of the repository's checkouts. Its notices go nowhere.
+    pub fn in_checkout(&self, repo: Repo) -> Self {
+        Self {
+            lock_wait: self.lock_wait,
+            shows_notices: false,
+            journals_only: self.journals_only.clone(),
+            ..Self::new(repo)
+        }
+    }
+
+    /// The root of the working tree.
+    pub fn checkout(&self) -> &Path {
+        &self.repo.checkout
+    }
+
+    /// The folder of the store, which all of a repository's worktrees share.
+    pub fn store_folder(&self) -> PathBuf {
+        self.repo.store()
+    }
+
+    /// What the calls so far had to say besides their results: repairs, warnings and advice.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    /// A path as a person in this checkout would type it.
+    pub fn display(&self, path: &Path) -> String {
+        path.strip_prefix(&self.repo.checkout).unwrap_or(path).display().to_string()
+    }
+
+    /// Where a plan may be: this checkout, and for a linked worktree the main one too.
+    pub fn checkouts(&self) -> Vec<Checkout> {
+        [self.repo.here()].into_iter().chain(self.repo.main_from_elsewhere()).collect()
+    }
+
+    /// Refuses a claim where other workers' claims cannot be seen.
+    pub fn check_claims_are_shared(&self) -> Result<()> {
+        if !self.repo.is_cut_off() {
+            return Ok(());
+        }
+        let message = "this worktree's repository is out of reach, and with it the other claims";
+        let hint = "Mount the main checkout at the path that `.git` names, or claim from there.";
+        Err(Error::new(Code::NotAllowed, message, hint))
+    }
+
+    /// Says of a failure that does not stop the command what it would have said as an error.
+    pub fn warn(&self, error: &Error) {
+        self.notice(warning(error));
+    }
+
+    /// Takes back the warning of a failure that now does stop the command.
+    pub fn instead_of_warning(&self, error: Error) -> Error {
+        self.notices.borrow_mut().retain(|notice| *notice != warning(&error));
+        error
+    }
+
+    /// A call may be run twice by the store, so a notice is kept only once.
+    pub fn notice(&self, text: String) {
+        let mut notices = self.notices.borrow_mut();
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+}
+
+fn warning(Error(refusal): &Error) -> String {
+    format!("Warning: {}. {}", refusal.message.trim_end_matches('.'), refusal.hint)
+}

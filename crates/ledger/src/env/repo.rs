@@ -8,7 +8,7 @@ use std::rc::Rc;
 use planlog_store::{Folder, Stamp};
 
 use super::roots::Roots;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const STORE_WITHOUT_GIT: &str = ".planlog";
 

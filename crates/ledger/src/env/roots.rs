@@ -8,7 +8,7 @@ use planlog_workflow::{BUILT_IN, BuiltIn, Code, PlanRoot};
 use serde::Deserialize;
 
 use super::settings;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A folder of plans, or the folder of a workflow's only plan.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,8 +9,10 @@ use planlog_store::Folder;
 use planlog_workflow::{Code, Concern, Rosters, Table};
 use serde::Deserialize;
 
+use crate::env::Env;
 use crate::env::git::Git;
-use crate::{Error, Ledger, Result, text_of};
+use crate::error::{Error, Result};
+use crate::text::input::{read_input, text_of};
 
 pub(crate) const FILE: &str = "planlog.toml";
 
@@ -91,7 +93,7 @@ impl Settings {
     }
 }
 
-impl Ledger {
+impl Env {
     /// The settings in the checkout, or in a commit.
     pub(crate) fn settings(&self, commit: Option<&str>) -> Result<Settings> {
         let settings: Settings =
@@ -156,7 +158,7 @@ impl Personal {
             .or_else(|| Some(home_folder()?.join(".config")));
         match folder.map(|folder| folder.join("planlog/config.toml")).filter(|path| path.is_file())
         {
-            Some(path) => parse(&path.display().to_string(), &crate::read_input(&path)?),
+            Some(path) => parse(&path.display().to_string(), &read_input(&path)?),
             None => Ok(Self::default()),
         }
     }
@@ -197,5 +199,5 @@ pub(crate) fn teams_are_on() -> bool {
 /// A plain file in the user's home, if it is there and can be read.
 pub(crate) fn home_file(name: &str) -> Option<String> {
     let path = Some(home_folder()?.join(name)).filter(|path| path.is_file())?;
-    text_of(name, &crate::read_input(&path).ok()?).ok()
+    text_of(name, &read_input(&path).ok()?).ok()
 }

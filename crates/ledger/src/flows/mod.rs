@@ -1,6 +1,5 @@
 //! What is particular to one workflow, each in its own folder.
 
 pub(crate) mod blueprint;
-pub(crate) mod inferred;
 pub(crate) mod kiln;
 pub mod shipyard;

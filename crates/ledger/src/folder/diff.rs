@@ -4,12 +4,10 @@ use planlog_format::BlobHash;
 use planlog_render::{Mark, Projection, Sharing, Update, View};
 use planlog_workflow::{DocName, Event, Plan, Version};
 
-use super::{
-    Fault, PlanFolder, exact_text, is_review_or_move, is_torn, parts, without_carriage_returns,
-};
-use crate::log::{PlanLog, Trust};
+use super::{PlanFolder, exact_text, is_review_or_move, is_torn, parts, without_carriage_returns};
+use crate::error::{Error, Result};
+use crate::log::{Fault, PlanLog, Trust};
 use crate::text::input::is_conflicted;
-use crate::{Error, Result};
 
 const MISSING: &str = "it is missing";
 const DIFFERS: &str = "it does not match the log";
@@ -333,7 +331,7 @@ impl<'d> Diff<'d> {
                 Ok(false) => {}
                 Ok(true) => return Some(Fix::new(file, None, Change::LeaveRemoved)),
                 Err(error) => {
-                    self.folder.session.ledger.warn(&error);
+                    self.folder.session.env.warn(&error);
                     return None;
                 }
             }

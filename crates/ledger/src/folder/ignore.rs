@@ -2,7 +2,7 @@
 
 use planlog_store::{Folder, Survives, TEMPORARY};
 
-use crate::Result;
+use crate::error::Result;
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
 const BEGIN: &str = "# planlog:begin";

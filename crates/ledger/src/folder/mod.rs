@@ -4,7 +4,9 @@
 //! when it was last written or checked is not read again.
 
 mod diff;
+pub(crate) mod hand_kept;
 mod ignore;
+pub(crate) mod overrides;
 mod pending;
 mod privacy;
 mod segments;
@@ -24,28 +26,20 @@ use serde::{Deserialize, Serialize};
 use walkdir::DirEntry;
 
 use self::pending::PendingEdit;
-use crate::log::PlanLog;
-use crate::name::quote;
-use crate::session::Session;
+use crate::env::walk;
+use crate::error::{Error, Result};
+use crate::log::{PlanLog, Session};
+use crate::name::{PlanName, quote};
 use crate::text::input::unreadable;
-use crate::{Error, PlanName, Result, walk};
 
 pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
 pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
 pub(crate) use self::segments::{
-    close_old_journal, restore_from_index, rewrite_segment, segment_bytes, write_attributes,
-    write_owed,
+    close_old_journal, restore_from_index, rewrite_segment, write_attributes, write_owed,
 };
 
 /// The endings of files that editors and merge tools leave behind.
 const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
-
-/// A file that is not as the log says.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Fault {
-    pub file: String,
-    pub problem: String,
-}
 
 pub(crate) struct PlanFolder<'a> {
     session: &'a Session<'a>,
@@ -168,10 +162,10 @@ impl<'a> PlanFolder<'a> {
     }
 
     pub fn warn_if_held(&self) {
-        let ledger = self.session.ledger;
+        let env = self.session.env;
         if let Some(failure) = &self.state.failure {
             let (name, rebuild) = (&self.name, self.name.command("rebuild"));
-            ledger.notice(format!(
+            env.notice(format!(
                 "Warning: {name} is held until its files can be written ({failure}). Then run `{rebuild}`."
             ));
         }
@@ -179,17 +173,17 @@ impl<'a> PlanFolder<'a> {
 
     /// Says once how to untrack the generated files that git tracks.
     pub fn advise_untracking(&mut self) -> Result<()> {
-        let ledger = self.session.ledger;
-        if self.state.tracked.is_empty() || !ledger.shows_notices {
+        let env = self.session.env;
+        if self.state.tracked.is_empty() || !env.shows_notices {
             return Ok(());
         }
         self.session.store.require_writer()?;
         let files = std::mem::take(&mut self.state.tracked);
         let files: Vec<_> = files.iter().map(|file| quote(file)).collect();
-        ledger.notice(format!(
+        env.notice(format!(
             "Git tracks generated files of {}, which conflict in merges. `git -C {} rm --cached {}` untracks them; `commit_generated = true` in planlog.toml keeps them.",
             self.name,
-            quote(&ledger.display(self.files.path())),
+            quote(&env.display(self.files.path())),
             files.join(" "),
         ));
         self.state.has_advised_untracking = true;
@@ -208,9 +202,9 @@ impl<'a> PlanFolder<'a> {
             match parts.and_then(|parts| parts.join("/").parse::<DocName>().ok()) {
                 Some(name) if fits && LITTER.iter().any(|end| name.as_str().ends_with(end)) => {}
                 Some(name) if fits => names.push(name),
-                _ => self.session.ledger.notice(format!(
+                _ => self.session.env.notice(format!(
                     "{} is left as it is and not recorded: it is a link, is over 16 MiB, or has an unportable name.",
-                    self.session.ledger.display(entry.path())
+                    self.session.env.display(entry.path())
                 )),
             }
         }
@@ -285,15 +279,15 @@ impl<'a> PlanFolder<'a> {
         if log.summary.position.redactions > 0 && is_in_git() {
             return Ok(());
         }
-        let ledger = self.session.ledger;
-        let kept = ledger.display(&self.session.store.salvage(self.name.as_str(), file, bytes)?);
+        let env = self.session.env;
+        let kept = env.display(&self.session.store.salvage(self.name.as_str(), file, bytes)?);
         let mut notice = format!("What {file} held is kept as {kept}.");
         if file == "state.json" && serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() {
             let import = self.name.command(&format!("import {}", quote(&kept)));
             notice +=
                 &format!(" An edit changes nothing by itself; `{import}` adopts it as an event.");
         }
-        ledger.notice(notice);
+        env.notice(notice);
         Ok(())
     }
 }

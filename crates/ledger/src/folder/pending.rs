@@ -9,7 +9,7 @@ use planlog_workflow::{Action, DocName, Event, Plan, Version};
 use serde::{Deserialize, Serialize};
 
 use super::PlanFolder;
-use crate::Result;
+use crate::error::Result;
 use crate::log::PlanLog;
 use crate::text::input::text_hash;
 
@@ -78,7 +78,7 @@ impl PlanFolder<'_> {
         }
         if self.files.displaced(spec.as_str())?.is_some_and(|bytes| text_hash(&bytes) == was.text) {
             self.plan_edit(spec, Becomes::Blob(is.blob))?;
-            self.session.ledger.notice(format!(
+            self.session.env.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
             ));
         }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use planlog_workflow::{Code, DocName};
 
 use super::{IgnoreFile, PlanFolder};
+use crate::env::Env;
 use crate::env::git::Git;
+use crate::env::identity::Writer;
 use crate::env::repo::WorkTree;
-use crate::{Error, Ledger, Result, Writer};
+use crate::error::{Error, Result};
 
 /// Names that stand for the places to which a plan's text goes: a new segment, and a document.
 const PROBES: [&str; 2] = [".ledger/0000-0000000000000000.jsonl", DocName::FINDINGS];
@@ -45,7 +47,7 @@ pub(crate) fn ignored_plans(folders: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
 /// Refuses to take the text of an ignored `file` into the plan in `folder`, unless the writer has
 /// asked for that.
 pub(crate) fn check_shareable(
-    ledger: &Ledger,
+    env: &Env,
     folder: &Path,
     file: &Path,
     writer: &Writer,
@@ -64,16 +66,16 @@ pub(crate) fn check_shareable(
         let mut is_ignored = Git::at(parent).ignores(&name.to_string_lossy()).map_err(or_share)?;
         // This repository may ignore the whole of another that lies inside it.
         if let Some((inner, _)) = WorkTree::around(parent)?
-            && inner.root != ledger.checkout()
-            && let Ok(nested) = inner.root.strip_prefix(ledger.checkout())
+            && inner.root != env.checkout()
+            && let Ok(nested) = inner.root.strip_prefix(env.checkout())
         {
             let nested = format!("{}/", nested.display());
-            is_ignored |= Git::at(ledger.checkout()).ignores(&nested).map_err(or_share)?;
+            is_ignored |= Git::at(env.checkout()).ignores(&nested).map_err(or_share)?;
         }
         if is_ignored && !is_plan_ignored(folder).map_err(or_share)? {
             let message = format!(
                 "git ignores {}, and its text would go into files that git tracks",
-                ledger.display(path)
+                env.display(path)
             );
             let hint = "If that is meant, run the command again with `--share-ignored`.";
             return Err(Error::new(Code::NotAllowed, message, hint));
@@ -134,14 +136,14 @@ impl PlanFolder<'_> {
         let name = &self.name;
         let ignored = match Git::at(self.files.path()).ignored(PROBES) {
             Ok(ignored) => ignored,
-            Err(error) => return self.session.ledger.warn(&error),
+            Err(error) => return self.session.env.warn(&error),
         };
         if ignored.len() == PROBES.len() {
-            self.session.ledger.notice(format!(
+            self.session.env.notice(format!(
                 "Git ignores {name}, so it stays on this machine and will not travel with commits."
             ));
         } else if ignored.contains(PROBES[0]) {
-            self.session.ledger.notice(format!(
+            self.session.env.notice(format!(
                 "Git ignores the journal of {name}, so only its documents will travel with commits. The rule `!**/.ledger/*.jsonl` lets the journal through."
             ));
         }

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 
 use planlog_format::{Blob, BlobHash, Chain, Entry};
 use planlog_store::{EventRow, Folder, OLD_SEGMENT, Stamp, Survives};
-use planlog_workflow::{Action, Code, Event};
+use planlog_workflow::Code;
 
 use crate::env::git::GitFolder;
+use crate::error::{Error, Result};
 use crate::log::{
-    Journal, LEDGER, Listing, OpenSegment, PlanLog, Rewrite, old_blob_path, segment_path,
+    Journal, LEDGER, Listing, OpenSegment, PlanLog, Rewrite, lines, old_blob_path, segment_bytes,
+    segment_path, shared_blobs,
 };
-use crate::{Error, Result};
 
 const ATTRIBUTES_FILE: &str = ".ledger/.gitattributes";
 const ATTRIBUTES: &str = "\
@@ -167,56 +168,14 @@ fn owed_lines(journal: &Journal, owed: &[EventRow], written: &mut BTreeSet<BlobH
     lines(owed.iter().map(|row| &row.entry), &blob, written)
 }
 
-/// Each event's line, after those of its blobs that are not `written` in the segment yet. A segment
-/// carries them even if another does, since git may take that one away.
-fn lines<'e>(
-    entries: impl Iterator<Item = &'e Entry>,
-    blob: &dyn Fn(BlobHash) -> Option<Blob>,
-    written: &mut BTreeSet<BlobHash>,
-) -> String {
-    let mut lines = String::new();
-    for entry in entries {
-        for hash in shared_blobs(entry) {
-            if !written.contains(&hash)
-                && let Some(Blob { hash, bytes }) = blob(hash)
-                && written.insert(hash)
-            {
-                lines += &Blob::line(hash, &bytes);
-            }
-        }
-        lines += &entry.line();
-    }
-    lines
-}
-
-/// The blobs that an event names and that are not private.
-fn shared_blobs(entry: &Entry) -> Vec<BlobHash> {
-    let event = Event::from(entry.clone());
-    let versions = event.action().into_iter().flat_map(Action::versions);
-    versions.filter(|version| !version.private).map(|version| version.blob).collect()
-}
-
-/// A whole segment with these events, just as planlog would have written it.
-pub(crate) fn segment_bytes(journal: &Journal, segment: &str, entries: &[Entry]) -> Vec<u8> {
-    let mut ordered = entries.to_vec();
-    if entries.iter().any(|entry| entry.parents().is_empty()) {
-        let Chain { entries, orphans, .. } = Chain::new(ordered);
-        ordered = [entries, orphans].concat();
-    } else {
-        ordered.sort_by_key(|entry| entry.envelope().and_then(|envelope| envelope.depth));
-    }
-    let blob = |hash| if segment == OLD_SEGMENT { None } else { journal.blob(hash) };
-    lines(ordered.iter(), &blob, &mut BTreeSet::new()).into()
-}
-
 /// Writes a segment anew in `files`, keeping first any lines of it that are not sound.
 pub(crate) fn rewrite_segment(journal: &Journal, files: &Folder, rewrite: &Rewrite) -> Result<()> {
     let Rewrite { segment, entries, junk, has_fence, .. } = rewrite;
     let (session, file) = (journal.session, segment_path(segment));
     if !junk.is_empty() && !matches!(journal.index(), Ok(Some(index)) if index.holds(&file)) {
         let kept = session.store.salvage(journal.site.name.as_str(), segment, junk)?;
-        let kept = session.ledger.display(&kept);
-        session.ledger.notice(format!("The damaged lines of {file} are kept as {kept}."));
+        let kept = session.env.display(&kept);
+        session.env.notice(format!("The damaged lines of {file} are kept as {kept}."));
     }
     if entries.is_empty() {
         return Ok(files.remove(&file)?);

@@ -5,10 +5,11 @@ use planlog_store::{Folder, Stamp, Survives};
 use planlog_workflow::{DocName, Event, Plan};
 
 use super::diff::{Change, Diff, Fix};
-use super::{Fault, FolderState, GITIGNORE, IgnoreFile, PlanFolder, Written, segments};
-use crate::Result;
+use super::{FolderState, GITIGNORE, IgnoreFile, PlanFolder, Written, segments};
 use crate::env::settings::{self, Settings};
-use crate::log::{PlanLog, Trust};
+use crate::error::Result;
+use crate::log::{Fault, PlanLog, Trust};
+use crate::name::quote;
 
 impl PlanFolder<'_> {
     /// Brings the folder in line with `plan`, of whose events `newer` have just been stored, and
@@ -84,7 +85,7 @@ impl PlanFolder<'_> {
             let plan = log.load()?;
             if let Err(error) = self.write_untracked(log, &plan) {
                 store.check()?;
-                self.session.ledger.notice(format!(
+                self.session.env.notice(format!(
                     "Warning: the files of {} are not up to date: {}.",
                     self.name, error.0.message
                 ));
@@ -162,10 +163,9 @@ impl PlanFolder<'_> {
                 self.files.remove(file)?;
             }
             Change::LeaveRemoved => {
-                let [rebuild, forget] =
-                    ["rebuild", &format!("save --forget {}", crate::quote(file))]
-                        .map(|arguments| self.name.command(arguments));
-                self.session.ledger.notice(format!(
+                let [rebuild, forget] = ["rebuild", &format!("save --forget {}", quote(file))]
+                    .map(|arguments| self.name.command(arguments));
+                self.session.env.notice(format!(
                     "{file} was removed with git, so it is not put back. `{rebuild}` restores it, and `{forget}` lets it go."
                 ));
                 self.state.removed.insert(file.clone());

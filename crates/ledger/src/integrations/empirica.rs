@@ -11,7 +11,8 @@ use planlog_store::Access;
 use planlog_workflow::{Action, Event, NoteKind, clip};
 use serde_json::{Value, json};
 
-use crate::{Ledger, Outcome};
+use crate::open::Ledger;
+use crate::write::Outcome;
 
 const WAIT: Duration = Duration::from_secs(20);
 
@@ -31,7 +32,7 @@ impl Ledger {
             })
         };
         if let Err(problem) = forward() {
-            self.notice(format!("Empirica did not get this: {problem}."));
+            self.env.notice(format!("Empirica did not get this: {problem}."));
         }
     }
 
@@ -51,7 +52,7 @@ impl Ledger {
 
     fn empirica(&self, verb: &str, input: &Value) -> Result<Value, String> {
         let mut command = Command::new("empirica");
-        command.args([verb, "--output", "json"]).current_dir(&self.repo.checkout);
+        command.args([verb, "--output", "json"]).current_dir(&self.env.repo.checkout);
         // This one verb takes flags, and no JSON.
         match input.as_object().filter(|_| verb == "mistake-log") {
             Some(fields) => command.args(fields.iter().map(|(key, value)| {

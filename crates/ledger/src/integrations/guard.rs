@@ -11,8 +11,10 @@ use planlog_render::{FileTable, Owner, Projection};
 use planlog_workflow::{Code, Next, State, Writes};
 
 use crate::env::repo::{Checkout, Repo};
+use crate::error::Result;
 use crate::log::{LEDGER, has_journal};
-use crate::{Ledger, PlanName, PlanStatus, Result, Target};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanStatus, Target};
 
 impl Ledger {
     /// Makes `name` the plan that governs a conversation.
@@ -38,22 +40,6 @@ impl Ledger {
         }
     }
 
-    /// Runs a read. If the lock is not to be had in time, it reads the journals alone, and so
-    /// do later reads. A write always takes the lock.
-    pub fn read_or_use_journals<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
-        read().or_else(|error| {
-            if error.0.code != Code::Locked {
-                return Err(error);
-            }
-            self.journals_only.set(true);
-            read()
-        })
-    }
-
-    pub fn has_plans(&self) -> bool {
-        self.store_folder().exists() || self.has_journals()
-    }
-
     /// Why the file at `path` may not be edited now, or nothing if it may.
     pub fn objection(&self, conversation: &str, path: &Path) -> Result<Option<String>> {
         let path = resolve(path);
@@ -72,7 +58,9 @@ impl Ledger {
             if !has_journal(folder) {
                 return Ok(None);
             }
-            if let Some(advice) = self.in_checkout(tree.clone()).protection(name, file) {
+            if let Some(advice) =
+                (Self { env: self.env.in_checkout(tree.clone()) }).protection(name, file)
+            {
                 return Ok(Some(advice));
             }
         }
@@ -130,18 +118,6 @@ impl Ledger {
                 format!("{file} is generated from the spec. Edit that, then run `{save}`.")
             }
         })
-    }
-
-    /// This ledger, as seen from another of the repository's checkouts.
-    fn in_checkout(&self, repo: Repo) -> Self {
-        Self {
-            repo,
-            lock_wait: self.lock_wait,
-            progress: Default::default(),
-            shows_notices: false,
-            journals_only: self.journals_only.clone(),
-            notices: Default::default(),
-        }
     }
 
     fn binding(&self, conversation: &str) -> PathBuf {

@@ -7,7 +7,10 @@ use planlog_render::vault::{FOLDER, note, slug};
 use planlog_store::Folder;
 
 use crate::env::settings;
-use crate::{Error, Ledger, Outcome, Result, text_of};
+use crate::error::{Error, Result};
+use crate::open::Ledger;
+use crate::text::input::text_of;
+use crate::write::Outcome;
 
 const CONFIG: &str = ".claude/hooks/vault-config.sh";
 impl Ledger {
@@ -19,7 +22,7 @@ impl Ledger {
         else {
             return;
         };
-        self.notice(match self.write_note(Path::new(&vault), outcome) {
+        self.env.notice(match self.write_note(Path::new(&vault), outcome) {
             Ok(file) => format!("Vault: the summary is in {FOLDER}/{file}."),
             Err(error) => format!("Vault: the summary was not written: {error}."),
         });
@@ -27,8 +30,12 @@ impl Ledger {
 
     fn write_note(&self, vault: &Path, Outcome { standing, plan, .. }: &Outcome) -> Result<String> {
         vault.read_dir().map_err(Error::io(vault))?;
-        let root =
-            self.repo.main_tree().or(self.repo.tree.as_ref().map(|_| self.repo.checkout.as_path()));
+        let root = self.env.repo.main_tree().or(self
+            .env
+            .repo
+            .tree
+            .as_ref()
+            .map(|_| self.env.repo.checkout.as_path()));
         let project =
             root.and_then(Path::file_name).map_or("unknown".into(), |name| name.to_string_lossy());
         let (folder, ending) = (

@@ -9,7 +9,8 @@ use planlog_store::Folder;
 use super::{LEDGER, has_journal};
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
-use crate::{Error, PlanName, Result};
+use crate::error::{Error, Result};
+use crate::name::PlanName;
 
 impl Checkout {
     /// The whole path of a root. A link on the way may not lead out of the checkout, or into `.git`.

@@ -7,10 +7,14 @@
 mod blobs;
 mod folders;
 mod journal;
+mod lines;
 mod memory;
 mod other_work;
 mod past;
 mod reading;
+mod redactions;
+mod reference;
+mod session;
 mod site;
 mod snapshot;
 mod trouble;
@@ -21,17 +25,24 @@ use planlog_documents::decode;
 use planlog_format::{BlobHash, Chain};
 use planlog_workflow::{Action, Code, Event, Plan, Summary, Version};
 
+use self::snapshot::Snapshot;
+use crate::error::{Error, Result};
+use crate::name::PlanName;
+
 pub(crate) use self::blobs::{blob_in_files, blob_in_segment};
 pub(crate) use self::journal::{Found, Journal, Trust};
+pub(crate) use self::lines::{lines, segment_bytes, shared_blobs};
 pub(crate) use self::memory::OpenSegment;
 pub(crate) use self::reading::{Repairs, Rewrite};
+pub(crate) use self::redactions::{last_replacement, was_built_on};
+pub(crate) use self::reference::MIN_ID_DIGITS;
+pub use self::reference::Reference;
+pub(crate) use self::session::Session;
 pub(crate) use self::site::{
     LEDGER, Listing, Site, chain_of, has_journal, is_segment, old_blob_path, segment_path,
 };
-use self::snapshot::Snapshot;
+pub use self::trouble::Fault;
 pub(crate) use self::trouble::Trouble;
-use crate::session::Session;
-use crate::{Error, PlanName, Result};
 
 /// The cached state is written again after this many events; until then they are replayed on it.
 const EVENTS_PER_SNAPSHOT: u64 = 32;
@@ -179,7 +190,7 @@ impl<'a> PlanLog<'a> {
     pub fn warn(&self) {
         self.journal.warn();
         if let Some(error) = self.newer_event() {
-            self.session().ledger.warn(&error);
+            self.session().env.warn(&error);
         }
     }
 }

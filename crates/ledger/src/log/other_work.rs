@@ -15,7 +15,7 @@ use super::memory::CACHE_VERSION;
 use super::trouble::Belongs;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
 use crate::env::repo::Checkout;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Segments, each with its name, that another place has and this checkout may lack.
 struct Place {
@@ -63,7 +63,7 @@ impl PlanLog<'_> {
         let places = match self.other_places() {
             Ok(places) => places,
             Err(error) => {
-                session.ledger.warn(&error);
+                session.env.warn(&error);
                 return Ok(summary);
             }
         };
@@ -87,7 +87,7 @@ impl PlanLog<'_> {
 
     /// Changes with any branch, and with the segments of any checkout. Nothing without git.
     fn stamps_elsewhere(&self) -> Result<Option<u64>> {
-        let repo = &self.session().ledger.repo;
+        let repo = &self.session().env.repo;
         let Some((tree, common)) = repo.tree.as_ref().zip(repo.common()) else { return Ok(None) };
         let mut hasher = DefaultHasher::new();
         Vec::from_iter(self.journal.listing.segments.keys()).hash(&mut hasher);
@@ -107,7 +107,7 @@ impl PlanLog<'_> {
     fn other_checkouts(&self) -> Result<Vec<(Checkout, Folder, Listing)>> {
         let site = &self.journal.site;
         let mut others = Vec::new();
-        for checkout in self.session().ledger.repo.checkouts()? {
+        for checkout in self.session().env.repo.checkouts()? {
             if checkout.root != site.checkout.root {
                 let files = checkout.folder_in(&site.root, &site.name)?;
                 let listing = Listing::of(&files)?;

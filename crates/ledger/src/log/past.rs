@@ -3,7 +3,8 @@
 use planlog_workflow::{Event, Plan};
 
 use super::{PlanLog, newer_format};
-use crate::{Reference, Result};
+use crate::error::Result;
+use crate::log::Reference;
 
 impl PlanLog<'_> {
     /// Makes this the plan as it was at an earlier moment. It must not be written after that.

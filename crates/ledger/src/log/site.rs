@@ -9,8 +9,9 @@ use planlog_store::{Folder, Place, Stamp};
 
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
-use crate::session::Session;
-use crate::{PlanName, Result};
+use crate::error::Result;
+use crate::log::Session;
+use crate::name::PlanName;
 
 /// The journal's folder, within a plan's.
 pub(crate) const LEDGER: &str = ".ledger";

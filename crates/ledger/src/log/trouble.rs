@@ -5,8 +5,8 @@ use planlog_workflow::{Code, count};
 use serde::{Deserialize, Serialize};
 
 use super::{Journal, LEDGER, segment_path};
+use crate::error::Error;
 use crate::name::quote;
-use crate::{Error, Fault};
 
 /// Every command warns of these, and `verify` fails, until they are dealt with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Trouble {
     /// The fault with its whole path, and the way out.
     pub fn error(&self, journal: &Journal) -> Error {
         let Fault { file, problem } = self.fault();
-        let path = journal.session.ledger.display(&journal.site.files.path().join(file));
+        let path = journal.session.env.display(&journal.site.files.path().join(file));
         let command = |arguments| journal.site.name.command(arguments);
         let (rebuild, accept) = (command("rebuild"), command("rebuild --accept-gaps"));
         let hint = match self {
@@ -132,4 +132,11 @@ impl Trouble {
         };
         Error::new(Code::Damaged, format!("{path}: {problem}"), hint)
     }
+}
+
+/// A file that is not as the log says.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fault {
+    pub file: String,
+    pub problem: String,
 }

@@ -8,9 +8,13 @@ use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
 use serde::Serialize;
 
 use crate::env::settings::Settings;
+use crate::error::Result;
 use crate::log::chain_of;
-use crate::queries::histories::History;
-use crate::{Ledger, Moment, Period, PlanName, Result, SealCheck, Target, VerifyOptions};
+use crate::name::PlanName;
+use crate::open::{Ledger, Target};
+use crate::queries::histories::{History, Period};
+use crate::queries::query::Moment;
+use crate::queries::seals::{SealCheck, VerifyOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct AuditScope {
@@ -68,7 +72,7 @@ impl Ledger {
         AuditScope { target, period, options }: &AuditScope,
     ) -> Result<AuditReport> {
         let commit = self.base_commit(options)?;
-        let (settings, signers) = (self.settings(commit.as_deref())?, self.signers(options)?);
+        let (settings, signers) = (self.env.settings(commit.as_deref())?, self.signers(options)?);
         let mut trusted = HashSet::new();
         if let Some(commit) = &commit {
             for journal in self.journals_at(commit)? {

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use planlog_documents::sections;
 use planlog_format::{Actor, EventId, Timestamp};
-
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::{Ledger, Result, Target};
+use crate::error::Result;
+use crate::open::{Ledger, Target};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct BlameRow {

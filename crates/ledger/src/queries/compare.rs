@@ -7,8 +7,8 @@ use planlog_render::{SectionChange, line_diff, section_changes};
 use planlog_workflow::{Difference, Plan, differences, list};
 use serde::Serialize;
 
-use crate::reader::PlanReader;
-use crate::{Ledger, Result, Target};
+use crate::error::Result;
+use crate::open::{Ledger, PlanReader, Target};
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {

@@ -6,7 +6,7 @@ use planlog_workflow::{
     Schedule, Unit, Workers,
 };
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_FILE_UNITS: usize = 100_000;
 const MAX_OBSTACLES: usize = 10;

@@ -7,12 +7,14 @@ use planlog_format::{Chain, Entry, EventId, Timestamp};
 use planlog_store::Access;
 use planlog_workflow::{Event, Plan};
 
-use crate::commands::repair;
 use crate::env::git::Git;
 use crate::env::roots::Root;
+use crate::error::Result;
 use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
+use crate::name::PlanName;
+use crate::open::{Ledger, Target};
+use crate::queries::query::Moment;
 use crate::queries::verify_since::split_segment_path;
-use crate::{Ledger, Moment, PlanName, Result, Target};
 
 /// A stretch of time. An end that is absent is open.
 #[derive(Clone, Copy, Debug, Default)]
@@ -86,7 +88,7 @@ impl Ledger {
                 Ok(())
             })?;
             live.sort();
-            for (_, name, ..) in self.progress.over(&live) {
+            for (_, name, ..) in self.env.progress.over(&live) {
                 let mut log = session.named(name)?;
                 log.warn();
                 let history = History::of(&mut log)?;
@@ -122,14 +124,14 @@ impl Ledger {
 
     /// The plans that this branch's history has deleted, as they last were, newest first.
     fn deleted_journals(&self) -> Result<Vec<(PlanName, Vec<Entry>)>> {
-        if self.repo.common().is_none() {
+        if self.env.repo.common().is_none() {
             return Ok(Vec::new());
         }
-        let roots = self.repo.here().roots;
+        let roots = self.env.repo.here().roots;
         let pattern = |root: &Root| format!("{}/{LEDGER}/*.jsonl", root.folder("*"));
         let patterns: Vec<_> = roots.iter().map(pattern).collect();
         let mut deletions = IndexMap::<_, Vec<_>>::new();
-        for (path, commit) in Git::at(&self.repo.checkout).deleted(&patterns)? {
+        for (path, commit) in Git::at(&self.env.repo.checkout).deleted(&patterns)? {
             if let Some((_, folder, segment)) = split_segment_path(&roots, &path) {
                 deletions.entry((commit, folder.to_owned())).or_default().push(segment.to_owned());
             }
@@ -166,7 +168,7 @@ fn left_out(log: &PlanLog) -> Result<Vec<Event>> {
     }
     let site = &log.journal.site;
     let read = Journal::open(log.session(), &site.name, &site.checkout, Trust::Nothing)?;
-    Ok(repair::repairs(read.journal()).left_out.iter().cloned().map(Event::from).collect())
+    Ok(read.journal().repairs().left_out.iter().cloned().map(Event::from).collect())
 }
 
 fn gone(name: PlanName, entries: Vec<Entry>) -> Option<History> {

@@ -1,37 +1,13 @@
 //! Where plans stand, and what their files hold.
 
-use std::path::PathBuf;
-
-use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::*;
 
-use crate::env::settings;
-use crate::reader::PlanReader;
-use crate::{Error, Graph, Ledger, PlanName, Reference, Result, registry};
-
-/// Which plan a read is about, and at which moment.
-#[derive(Clone, Debug, Default)]
-pub struct Target {
-    pub plan: Option<PlanName>,
-    pub at: Option<Reference>,
-}
-
-impl Target {
-    pub fn now(plan: Option<PlanName>) -> Self {
-        Self { plan, at: None }
-    }
-}
-
-/// Where a plan stands.
-#[derive(Clone, Debug)]
-pub struct PlanStatus {
-    pub name: PlanName,
-    pub folder: PathBuf,
-    /// A dual plan's memory folder, if it is outside.
-    pub memory: Option<PathBuf>,
-    pub summary: Summary,
-}
+use crate::error::{Error, Result};
+use crate::log::Reference;
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader, PlanStatus, Target};
+use crate::queries::graph::{CheckedGraph, Graph};
 
 /// A plan's state and the events that led to it.
 pub struct Moment {
@@ -74,7 +50,7 @@ impl Ledger {
     pub fn next(&self, standing: &PlanStatus) -> Result<Next> {
         let summary = &standing.summary;
         if let Some(assessment) = Next::assessment(summary)
-            && self.settings(None)?.assessments
+            && self.env.settings(None)?.assessments
         {
             return Ok(assessment);
         }
@@ -136,7 +112,7 @@ impl Ledger {
     }
 
     /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
-    pub fn graph(&self, target: &Target) -> Result<crate::CheckedGraph> {
+    pub fn graph(&self, target: &Target) -> Result<CheckedGraph> {
         self.read(target, |reader| {
             let plan = reader.log.load()?;
             let is_there = |name: &&DocName| {
@@ -158,7 +134,7 @@ impl Ledger {
                 Some(WorkGraph { units, checksum: None, .. })
                     if !matches!(from_spec, Ok(Ok(_))) =>
                 {
-                    self.notice(
+                    self.env.notice(
                         "The spec gives no graph, so this is the one that was imported.".into(),
                     );
                     Ok(Graph::of_units(units, preference))
@@ -166,53 +142,5 @@ impl Ledger {
                 _ => from_spec,
             }
         })
-    }
-
-    pub(crate) fn read<T>(
-        &self,
-        target: &Target,
-        look: impl Fn(&mut PlanReader) -> Result<T>,
-    ) -> Result<T> {
-        self.session(Access::Read, |session| {
-            let mut reader = session.select(target.plan.as_ref())?;
-            reader.prepare()?;
-            let rewound = target.at.iter().try_for_each(|at| reader.log.rewind(at));
-            let seen = rewound.and_then(|()| look(&mut reader));
-            session.store.check()?;
-            seen.map_err(|error| error.about(reader.name()))
-        })
-    }
-}
-
-impl PlanStatus {
-    /// What the rules say is due.
-    pub fn due(&self) -> Next {
-        let next = Next::of(&self.summary, settings::teams_are_on());
-        registry::driver(&self.summary.position.flow).adjust_next(self, next)
-    }
-
-    /// The open gate's summary, with paths that can be opened.
-    pub fn gate_summary(&self) -> Vec<String> {
-        let position = &self.summary.position;
-        let mut lines = position.gate().map(|gate| gate.summary.clone()).unwrap_or_default();
-        let files = registry::driver(&position.flow).files_at_gates();
-        for line in &mut lines {
-            if let Some(file) = files.iter().find(|file| line.ends_with(**file)) {
-                line.truncate(line.len() - file.len());
-                *line += &self.path_of(file).to_string_lossy();
-            }
-        }
-        lines
-    }
-
-    /// Where one of the plan's files is.
-    pub fn path_of(&self, file: &str) -> PathBuf {
-        if let Some(memory) = &self.memory
-            && let Some(outside) = FileTable::of(&self.summary.position).layout.outside_folder
-            && let Ok(rest) = std::path::Path::new(file).strip_prefix(outside.name)
-        {
-            return memory.join(rest);
-        }
-        self.folder.join(file)
     }
 }

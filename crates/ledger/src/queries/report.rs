@@ -16,11 +16,15 @@ use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
 use crate::env::repo;
+use crate::error::{Error, Result};
 use crate::folder::ignored_plans;
 use crate::log::{Listing, PlanLog};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanStatus, Target};
 use crate::queries::audit;
 use crate::queries::histories::History;
-use crate::{Error, Ledger, Moment, PlanName, PlanStatus, Result, Target, VerifyOptions};
+use crate::queries::query::Moment;
+use crate::queries::seals::VerifyOptions;
 
 /// What a report was made from.
 pub struct Reported {
@@ -80,9 +84,10 @@ impl Ledger {
         all.retain(|plan| plan.summary.position.forked && !hidden.contains(&plan.name));
         let forks = self.forks(&all)?;
 
-        let (settings, signers) = (self.settings(None)?, self.signers(&VerifyOptions::default())?);
+        let (settings, signers) =
+            (self.env.settings(None)?, self.signers(&VerifyOptions::default())?);
         let mut page = Page::default();
-        for PlanStatus { name, .. } in self.progress.over(&plans) {
+        for PlanStatus { name, .. } in self.env.progress.over(&plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
             let Reading { history, texts, damage } = self.read(&target, |reader| {
                 if exposure != Exposure::None {
@@ -130,7 +135,7 @@ impl Ledger {
     ) -> BTreeMap<PathBuf, Option<u64>> {
         let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
         let folders =
-            self.checkouts().into_iter().flat_map(|it| it.folders()).flatten().chain(elsewhere);
+            self.env.checkouts().into_iter().flat_map(|it| it.folders()).flatten().chain(elsewhere);
         let wanted = folders.filter(|(name, _)| only.is_none_or(|only| only.as_str() == name));
         wanted.map(|(_, path)| (path.clone(), fingerprint(&path))).collect()
     }
@@ -158,7 +163,7 @@ impl Ledger {
             && FileTable::of(&only.summary.position).layout.is_guest
             && exposure == Exposure::Untracked
         {
-            self.notice(format!("git ignores {}, but not {file}.", only.name));
+            self.env.notice(format!("git ignores {}, but not {file}.", only.name));
             return Ok(());
         }
         let left_out: Vec<_> = plans.extract_if(.., |plan| hidden.contains(&plan.name)).collect();
@@ -171,7 +176,7 @@ impl Ledger {
             let hint = "Give `--out` a file that git ignores, or one outside the checkout.";
             return Err(Error::new(Code::NotAllowed, message, hint));
         }
-        self.notice(format!(
+        self.env.notice(format!(
             "{message}, so the page leaves out {}.",
             count(left_out.len(), "plan")
         ));

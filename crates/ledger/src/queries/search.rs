@@ -3,7 +3,8 @@
 use planlog_render::Story;
 use planlog_workflow::{Event, Plan, When};
 
-use crate::{Moment, Period};
+use crate::queries::histories::Period;
+use crate::queries::query::Moment;
 
 /// An event must meet every condition that is given, and any one value of a list.
 #[derive(Clone, Debug, Default)]

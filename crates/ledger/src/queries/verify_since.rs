@@ -9,16 +9,18 @@ use planlog_store::Folder;
 use planlog_workflow::{Action, Event};
 use serde_json::Value;
 
-use crate::commands::redact::last_replacement;
 use crate::env::git::{Git, Index};
 use crate::env::roots::Roots;
 use crate::env::settings;
+use crate::error::Result;
 use crate::log::{
-    LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, old_blob_path,
+    LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, last_replacement,
+    old_blob_path,
 };
+use crate::name::PlanName;
+use crate::open::Ledger;
 use crate::text::input::lossy_text;
 use crate::text::patterns::MASK;
-use crate::{Ledger, PlanName, Result};
 
 /// The events that were redacted, or how the journal did more than grow.
 pub(crate) type Growth = Result<Vec<EventId>, String>;
@@ -46,7 +48,7 @@ pub(crate) fn split_segment_path<'a>(
 impl Ledger {
     /// Every journal that a commit has, in the folders that its own `planlog.toml` names.
     pub(crate) fn journals_at(&self, commit: &str) -> Result<Vec<CommittedJournal>> {
-        let settings = self.repository_file(settings::FILE, Some(commit))?;
+        let settings = self.env.repository_file(settings::FILE, Some(commit))?;
         let roots = Roots::of_settings(&settings.unwrap_or_default())?;
         self.journals_in(commit, &roots, &roots.paths())
     }
@@ -58,7 +60,7 @@ impl Ledger {
         roots: &Roots,
         paths: &[&str],
     ) -> Result<Vec<CommittedJournal>> {
-        let git = Git::at(&self.repo.checkout).fetching();
+        let git = Git::at(&self.env.repo.checkout).fetching();
         let mut journals = Vec::<CommittedJournal>::new();
         for (path, bytes) in
             git.files_in(commit, paths, |it| split_segment_path(roots, it).is_some())?
@@ -83,7 +85,7 @@ impl Ledger {
         for then in self.journals_at(commit)? {
             let old = chain_of(&then.segments);
             let Some((name, folder, new)) = self.follow(&then.name, &old)? else {
-                let index = Index::read(Git::at(&self.repo.checkout), &[&then.folder])?;
+                let index = Index::read(Git::at(&self.env.repo.checkout), &[&then.folder])?;
                 let problem = match index.tracked().any(|file| index.is_sparse(file)) {
                     true => {
                         "the sparse checkout leaves the plan out, so it cannot be compared".into()
@@ -110,7 +112,7 @@ impl Ledger {
 
     /// Where the plan of `old` is now, as it may have been renamed; or else what has its name.
     fn follow(&self, name: &PlanName, old: &Chain) -> Result<Option<(PlanName, Folder, Chain)>> {
-        let checkout = self.repo.here();
+        let checkout = self.env.repo.here();
         let origin = old.plans().into_keys().next();
         let mut others: Vec<PlanName> =
             checkout.folder_names()?.iter().filter_map(|name| name.parse().ok()).collect();
@@ -140,7 +142,7 @@ impl Ledger {
             return Ok(Some(bytes));
         }
         let path = format!("{}/{}", journal.folder, old_blob_path(hash));
-        let git = Git::at(&self.repo.checkout).fetching();
+        let git = Git::at(&self.env.repo.checkout).fetching();
         Ok(git.files_in(commit, &[&path], |_| true)?.pop().map(|(_, bytes)| bytes))
     }
 }

@@ -7,8 +7,9 @@ use planlog_render::{SectionChange, Story, section_changes};
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::reader::PlanReader;
-use crate::{Error, Ledger, Reference, Result, Target};
+use crate::error::{Error, Result};
+use crate::log::Reference;
+use crate::open::{Ledger, PlanReader, Target};
 
 #[derive(Debug, Serialize)]
 pub struct Explanation {

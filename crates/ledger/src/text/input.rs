@@ -8,7 +8,7 @@ use planlog_format::BlobHash;
 use planlog_store::{Folder, MAX_DOCUMENT_BYTES};
 use planlog_workflow::Code;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The bytes of a file, or of standard input for `-`, within the limit for documents.
 pub fn read_input(path: &Path) -> Result<Vec<u8>> {

@@ -3,7 +3,7 @@
 use planlog_render::text::for_markdown;
 use planlog_workflow::{Code, clip};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(crate) const MASK: &str = "[redacted]";
 /// Anything shorter would be found in ids and in ordinary words.

@@ -13,10 +13,8 @@ use super::{Outcome, Request, Transaction};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
-use crate::log::PlanLog;
-use crate::queries::query::PlanStatus;
-use crate::reader::PlanReader;
-use crate::session::Session;
+use crate::log::{PlanLog, Session};
+use crate::open::{PlanReader, PlanStatus};
 
 #[derive(Clone, Debug, Default)]
 pub struct NewPlan {

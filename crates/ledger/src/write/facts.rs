@@ -13,9 +13,11 @@ use planlog_store::Stamp;
 use planlog_workflow::*;
 
 use super::Transaction;
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
+use crate::registry;
 use crate::text::input::lossy_text;
 use crate::text::secrets;
-use crate::{Error, Result, Writer, registry};
 
 /// The facts, and the bytes of each version that they name.
 #[derive(Default)]
@@ -79,7 +81,7 @@ impl Transaction<'_> {
                 draft.version.private = private.contains(name.as_str());
             }
             if draft.version.private && !draft.findings.is_empty() {
-                self.session().ledger.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
+                self.session().env.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
             }
             if draft.version.private {
                 withhold(draft);

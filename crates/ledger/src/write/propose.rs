@@ -5,13 +5,12 @@ use planlog_format::{Entry, Envelope, Timestamp, Tip};
 use planlog_workflow::*;
 
 use super::{Gathered, Transaction};
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
 use crate::folder::check_shareable;
-use crate::session::Session;
+use crate::log::{MIN_ID_DIGITS, Session};
 use crate::text::secrets;
-use crate::{Error, Result, Writer};
 
-/// The fewest digits of an id that name an event.
-pub(crate) const MIN_ID_DIGITS: usize = 8;
 const MAX_KEY_BYTES: usize = 200;
 
 impl Transaction<'_> {
@@ -29,7 +28,7 @@ impl Transaction<'_> {
         }
         check_expectation(&plan.position, writer)?;
         for file in &writer.quoted_files {
-            check_shareable(self.session().ledger, self.folder().files.path(), file, writer)?;
+            check_shareable(self.session().env, self.folder().files.path(), file, writer)?;
         }
         // Documents have been checked already, so only other text can bring a credential in.
         let documents: Vec<_> =
@@ -47,7 +46,7 @@ impl Transaction<'_> {
             events.push(seal(self.session(), writer, &plan.position.tip(), proposal, &accepted)?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
-            self.session().ledger.notice(format!("Not recorded: {refusal}."));
+            self.session().env.notice(format!("Not recorded: {refusal}."));
         }
         Ok(events)
     }
@@ -67,7 +66,7 @@ impl Transaction<'_> {
             ));
         }
         self.session()
-            .ledger
+            .env
             .notice(format!("Event {number} already has this key, so nothing was added."));
         Ok(())
     }

@@ -6,16 +6,15 @@ use std::collections::BTreeMap;
 use planlog_format::{BlobHash, Timestamp};
 use planlog_workflow::*;
 
-use super::Driver;
-use super::{Gathered, Outcome, Request};
-use crate::commands::{steps, worktree_changes};
+use super::{Driver, Gathered, Outcome, Request, replies, stage_changes};
+use crate::env::identity::Writer;
 use crate::env::settings;
+use crate::error::{Error, Result};
 use crate::folder::{PlanFolder, parts};
-use crate::log::{Journal, PlanLog, Trust};
-use crate::reader::PlanReader;
+use crate::log::{Fault, Journal, PlanLog, Session, Trust};
+use crate::name::PlanName;
+use crate::open::PlanReader;
 use crate::registry;
-use crate::session::Session;
-use crate::{Error, Fault, PlanName, Result, Writer};
 
 /// A plan at its head, under the write lock.
 pub(crate) struct Transaction<'a> {
@@ -93,8 +92,10 @@ impl<'a> Transaction<'a> {
         let mut plan = self.load(writer)?;
         let (command, replies) = match request {
             Request::Command(command) => (command.clone(), Vec::new()),
-            Request::Verdict(reply) => (steps::verdict(reply, writer)?, vec![reply.clone()]),
-            Request::Submit(delivery) => steps::submission(&self.reader, &plan, delivery, writer)?,
+            Request::Verdict(reply) => (replies::verdict(reply, writer)?, vec![reply.clone()]),
+            Request::Submit(delivery) => {
+                replies::submission(&self.reader, &plan, delivery, writer)?
+            }
         };
         let mut gathered = self.gather(&plan, &command, writer)?;
         gathered.blobs.extend(replies.into_iter().map(|bytes| (BlobHash::of(&bytes), bytes)));
@@ -135,10 +136,10 @@ impl<'a> Transaction<'a> {
     ) -> Result<()> {
         facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
-            facts.outside = worktree_changes::changed_during_stage(self.log(), plan)?;
+            facts.outside = stage_changes::changed_during_stage(self.log(), plan)?;
         }
         if let Command::Unit(UnitCommand::Claim { .. }) = command {
-            self.session().ledger.check_claims_are_shared()?;
+            self.session().env.check_claims_are_shared()?;
         }
         if command.needs_other_work(plan) {
             facts.other_work = self.log().other_work(plan)?;
@@ -183,7 +184,7 @@ impl<'a> Transaction<'a> {
         match folder.sync(log, plan, &[], Trust::Caches) {
             Ok(repaired) => {
                 for Fault { file, problem } in repaired {
-                    log.session().ledger.notice(format!("Repaired {file}: {problem}."));
+                    log.session().env.notice(format!("Repaired {file}: {problem}."));
                 }
                 folder.state.failure = None;
                 folder.advise_untracking()
@@ -221,7 +222,7 @@ impl<'a> Transaction<'a> {
         self.note_spec(&plan, gathered);
         let mut written = synced.and(self.save());
         if is_new || plan.position.current != stage {
-            written = written.and(worktree_changes::mark_stage_start(self.log(), &plan));
+            written = written.and(stage_changes::mark_stage_start(self.log(), &plan));
         }
         if plan.position.overrides != overrides || (is_new && !overrides.is_empty()) {
             let checkout = &self.log().journal.site.checkout;
@@ -303,7 +304,7 @@ impl<'a> Transaction<'a> {
         let log = if revised { self.log().events()?.to_vec() } else { Vec::new() };
         // The write has happened, so a failure to look at other worktrees must not fail it.
         let summary = self.log().summary_beside_others(Some(&plan)).unwrap_or_else(|error| {
-            self.session().ledger.warn(&error);
+            self.session().env.warn(&error);
             self.log().summary.clone()
         });
         Ok(Outcome {

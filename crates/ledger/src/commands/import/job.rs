@@ -9,10 +9,11 @@ use planlog_workflow::*;
 
 use super::STATE;
 use crate::commands::import::{ImportOutcome, ImportReport};
-use crate::flows::inferred;
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
+use crate::folder::{self, hand_kept};
 use crate::text::input;
 use crate::write::Transaction;
-use crate::{Error, Result, Writer, folder};
 
 /// One folder that is being imported, or adopted again.
 pub(crate) struct ImportJob<'a> {
@@ -31,7 +32,7 @@ pub(crate) fn by_documents(job: ImportJob) -> Result<ImportReport> {
     let replaced = job.replaced_files()?;
     if job.is_new() {
         let adoption = Adoption {
-            state: Some(inferred::state_of(job.transaction.folder(), &job.plan.position)),
+            state: Some(hand_kept::state_of(job.transaction.folder(), &job.plan.position)),
             originals: job.originals(&replaced)?,
             ..Adoption::default()
         };
@@ -55,9 +56,9 @@ impl ImportJob<'_> {
     pub fn replaced_files(&self) -> Result<BTreeMap<DocName, Vec<u8>>> {
         let mut replaced = self.foreign_files()?;
         if let Some(path) = self.state_file {
-            let (ledger, folder) =
-                (self.transaction.session().ledger, self.transaction.folder().files.path());
-            folder::check_shareable(ledger, folder, path, self.writer)?;
+            let (env, folder) =
+                (self.transaction.session().env, self.transaction.folder().files.path());
+            folder::check_shareable(env, folder, path, self.writer)?;
             replaced.insert(DocName::known(STATE), input::read_input(path)?);
         }
         Ok(replaced)
@@ -116,7 +117,7 @@ impl ImportJob<'_> {
     /// The files with a generated one's name that planlog has neither written nor kept.
     fn foreign_files(&self) -> Result<BTreeMap<DocName, Vec<u8>>> {
         let (plan, is_new) = (&self.plan, self.is_new());
-        let has_leftovers = inferred::has_leftovers(&self.transaction.folder().files);
+        let has_leftovers = hand_kept::has_leftovers(&self.transaction.folder().files);
         let mut foreign = BTreeMap::new();
         for name in
             self.transaction.folder().file_names()?.into_iter().chain([DocName::known(STATE)])

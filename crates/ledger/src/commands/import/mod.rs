@@ -12,9 +12,12 @@ use planlog_workflow::*;
 use serde::Serialize;
 use sources::{Source, copy_in};
 
-use crate::log::has_journal;
-use crate::session::Session;
-use crate::{Error, Ledger, PlanName, PlanStatus, Result, Writer, registry};
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
+use crate::log::{Session, has_journal};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanStatus};
+use crate::registry;
 
 pub(crate) use self::job::{ImportJob, by_documents};
 
@@ -55,7 +58,7 @@ impl Ledger {
     ) -> Result<Vec<(String, Result<ImportReport>)>> {
         let writer = Writer { channel: Channel::Import, key: None, ..writer.clone() };
         let mut reports = Vec::new();
-        for (label, source) in self.progress.over(self.sources(name, paths)?) {
+        for (label, source) in self.env.progress.over(self.sources(name, paths)?) {
             let report = source.and_then(|source| {
                 let access = if dry_run { Access::Memory } else { Access::Write };
                 let import = |session: &Session| session.import(&source, &writer, dry_run);

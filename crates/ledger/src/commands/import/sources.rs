@@ -10,12 +10,15 @@ use planlog_workflow::{BuiltIn, Code, Workflow};
 
 use super::STATE;
 use crate::env::git::Git;
+use crate::env::identity::Writer;
 use crate::env::repo::{self, Checkout};
 use crate::env::roots::Root;
-use crate::flows::inferred;
-use crate::folder::GITIGNORE;
+use crate::env::walk;
+use crate::error::{Error, Result};
+use crate::folder::{GITIGNORE, hand_kept};
 use crate::log::{blob_in_files, has_journal};
-use crate::{Error, Ledger, PlanName, Result, Writer, walk};
+use crate::name::PlanName;
+use crate::open::Ledger;
 
 /// One plan to import, and where its files are.
 pub(crate) struct Source {
@@ -37,7 +40,7 @@ impl Ledger {
         name: Option<&PlanName>,
         paths: &[PathBuf],
     ) -> Result<BTreeMap<String, Result<Source>>> {
-        let checkout = self.repo.here();
+        let checkout = self.env.repo.here();
         checkout.roots.check()?;
         let own = |name: &PlanName| checkout.folder(name).map(|folder| folder.path().to_owned());
         let (mut roots, mut everything) = (Vec::new(), Vec::new());
@@ -46,7 +49,7 @@ impl Ledger {
                 roots.extend(checkout.path_of(root)?.canonicalize());
             } else {
                 let folder = checkout.root.join(root.path.as_str());
-                if inferred::workflow_of(&folder).is_some() {
+                if hand_kept::workflow_of(&folder).is_some() {
                     everything.push(folder);
                 }
             }
@@ -60,7 +63,7 @@ impl Ledger {
         for path in if paths.is_empty() { &everything } else { paths } {
             let path = path.canonicalize().map_err(Error::io(path))?;
             let (path, state) = match path.parent().filter(|_| path.is_file()) {
-                Some(parent) if is_in_root(parent) || inferred::is_sign(&path) => {
+                Some(parent) if is_in_root(parent) || hand_kept::is_sign(&path) => {
                     (parent.into(), None)
                 }
                 Some(_) => {
@@ -88,7 +91,7 @@ impl Ledger {
             for folder in folders {
                 let is_in_root = is_in_root(&folder);
                 let label =
-                    match inferred::workflow_of(&folder).and_then(|workflow| workflow.only_plan) {
+                    match hand_kept::workflow_of(&folder).and_then(|workflow| workflow.only_plan) {
                         Some(only) if !is_in_root => only.into(),
                         _ => folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
                     };
@@ -122,9 +125,9 @@ impl Ledger {
         state: Option<PathBuf>,
         is_in_root: bool,
     ) -> Result<Source> {
-        let former = inferred::former_workflow(&Folder::new(folder.clone()));
+        let former = hand_kept::former_workflow(&Folder::new(folder.clone()));
         let named =
-            former.as_deref().or(inferred::workflow_of(&folder).map(|workflow| workflow.name));
+            former.as_deref().or(hand_kept::workflow_of(&folder).map(|workflow| workflow.name));
         let workflow = self.workflow(named.unwrap_or(BuiltIn::DEFAULT.name))?;
         let built_in = BuiltIn::named(&workflow.name);
         if former.is_some() && built_in.is_some_and(|built_in| built_in.only_plan.is_some()) {
@@ -161,7 +164,7 @@ impl Ledger {
 /// The plans in `path`'s roots, if it is a checkout; else `path` if it is a plan's folder; else
 /// the plans in it.
 fn plan_folders(path: &Path) -> Vec<PathBuf> {
-    let is_plan = |folder: &PathBuf| inferred::workflow_of(folder).is_some();
+    let is_plan = |folder: &PathBuf| hand_kept::workflow_of(folder).is_some();
     let in_roots: Vec<_> = Checkout::main(path)
         .folders()
         .into_iter()

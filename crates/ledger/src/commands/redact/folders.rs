@@ -7,14 +7,16 @@ use planlog_store::Folder;
 use planlog_workflow::{Code, list_some};
 
 use super::Redacted;
-use crate::commands::overrides;
 use crate::commands::repair::Mending;
-use crate::log::{Found, LEDGER, Listing, is_segment};
-use crate::reader::PlanReader;
-use crate::session::Session;
+use crate::env::identity::Writer;
+use crate::env::walk;
+use crate::error::{Error, Result};
+use crate::folder::{self, overrides};
+use crate::log::{Found, LEDGER, Listing, Session, is_segment};
+use crate::name::quote;
+use crate::open::{Ledger, PlanReader};
 use crate::text::patterns::Patterns;
 use crate::write::Transaction;
-use crate::{Error, Ledger, Result, Writer, folder, walk};
 
 impl Ledger {
     /// Goes on past what cannot be read or written, so that one such file shields no other.
@@ -28,7 +30,7 @@ impl Ledger {
     ) -> Result<Redacted> {
         for name in &done.plans {
             if live.iter().all(|transaction| transaction.name().as_str() != name) {
-                self.notice(format!(
+                self.env.notice(format!(
                     "No folder of {name} is in reach, so only the store's copy was redacted."
                 ));
             }
@@ -125,10 +127,10 @@ impl Ledger {
     /// Another worktree's files are its own, and the redaction reaches them with git.
     fn name_other_worktrees(&self, patterns: &Patterns) -> Result<()> {
         let mut holding = Vec::new();
-        for checkout in self.repo.checkouts()? {
+        for checkout in self.env.repo.checkouts()? {
             for (_, path) in checkout.folders()? {
                 let files = Folder::new(path);
-                if checkout.root != self.repo.checkout
+                if checkout.root != self.env.repo.checkout
                     && Listing::of(&files)?.read(&files)?.iter().any(|(_, it)| patterns.is_in(it))
                 {
                     holding.push(checkout.root.display().to_string());
@@ -137,7 +139,7 @@ impl Ledger {
             }
         }
         if !holding.is_empty() {
-            self.notice(format!(
+            self.env.notice(format!(
                 "Warning: the text is still in the journals of {}. Merge this redaction there, or run the command there too.",
                 list_some(holding, 8)
             ));
@@ -157,9 +159,9 @@ fn write_redacted(transaction: Transaction, writer: &Writer) -> Result<()> {
     transaction.folder().files.sync()?;
     let journal = &transaction.log().journal;
     if !mending.faults.is_empty() && journal.is_tracked()? {
-        let ledger = journal.session.ledger;
-        let folder = crate::quote(&ledger.display(journal.site.files.path()));
-        ledger.notice(format!(
+        let env = journal.session.env;
+        let folder = quote(&env.display(journal.site.files.path()));
+        env.notice(format!(
             "Run `git add {folder}` before you commit. `git commit -a` would leave out the redaction, and other clones would take the change for damage."
         ));
     }

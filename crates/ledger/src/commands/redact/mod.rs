@@ -9,19 +9,19 @@ mod rivals;
 
 use std::collections::{BTreeMap, HashMap};
 
-use planlog_format::{BlobHash, Entry, EventId, Redaction, Tip, ancestry};
+use planlog_format::{Entry, EventId, Redaction, Tip};
 use planlog_store::Access;
 use planlog_workflow::{Action, Code, Event, Proposal};
 use serde::Serialize;
 
 use self::replacements::{Change, Replacements};
-use crate::commands::repair;
-use crate::log::{Found, Listing, PlanLog, Trust};
-use crate::reader::PlanReader;
-use crate::session::Session;
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
+use crate::log::{Found, Listing, PlanLog, Session, Trust};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader};
 use crate::text::patterns::Patterns;
 use crate::write::{Transaction, check_expectation, seal};
-use crate::{Error, Ledger, PlanName, Result, Writer};
 
 /// How many replacements one event lists, to stay within the limit on its size.
 const MAPPINGS_PER_EVENT: usize = 3_000;
@@ -109,8 +109,7 @@ impl<'a> Session<'a> {
             if holds_it {
                 return Err(obstacle);
             }
-            self.ledger
-                .notice(format!("Warning: the files of {name} were not searched: {obstacle}"));
+            self.env.notice(format!("Warning: the files of {name} were not searched: {obstacle}"));
         }
         Ok(live)
     }
@@ -119,7 +118,7 @@ impl<'a> Session<'a> {
 /// Records what a journal's redactions still need before its files can be written whole: that rival
 /// versions are merged, and that each replacement is vouched for.
 pub(crate) fn complete_redactions<'a>(log: PlanLog<'a>, writer: &Writer) -> Result<Found<'a>> {
-    let (session, rivals) = (log.session(), &repair::repairs(&log.journal).rivals);
+    let (session, rivals) = (log.session(), &log.journal.repairs().rivals);
     let mut made = unvouched(log.events()?);
     if rivals.is_empty() && made.events.is_empty() {
         return Ok(Found::Plan(log));
@@ -156,20 +155,6 @@ fn write_redaction(transaction: Transaction<'_>) -> Result<Found<'_>> {
         }
         found => Ok(found),
     }
-}
-
-/// Whether the redaction that made `newer` had seen the one that made `older`.
-pub(crate) fn was_built_on(events: &[Event], older: &Entry, newer: &Entry) -> bool {
-    let makers = |version: &Entry| -> Vec<_> {
-        let makes = |made: Redaction| made.events.get(&version.id()) == Some(&version.hash());
-        events
-            .iter()
-            .filter(|it| Redaction::of(&it.entry).is_some_and(makes))
-            .map(Event::id)
-            .collect()
-    };
-    let seen = ancestry(events.iter().map(|event| &event.entry), &makers(newer));
-    makers(older).iter().all(|maker| seen.contains(maker))
 }
 
 /// The replacements in `log` that no redaction in it vouches for, as in a copy that was cut off
@@ -216,10 +201,4 @@ fn structural(what: &str) -> Error {
         message,
         "Give a longer stretch of the text, which occurs only where it should go.",
     )
-}
-
-/// The blob that stands for `hash` after every redaction. A forged map may go in a circle.
-pub(crate) fn last_replacement(map: &BTreeMap<BlobHash, BlobHash>, hash: BlobHash) -> BlobHash {
-    let replacements = std::iter::successors(Some(hash), |hash| map.get(hash).copied());
-    replacements.take(map.len() + 1).last().unwrap_or(hash)
 }

@@ -9,14 +9,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::log::PlanLog;
-use crate::session::Session;
+use super::{events, structural};
+use crate::env::identity::Writer;
+use crate::error::Result;
+use crate::log::{PlanLog, Session};
 use crate::text::input;
 use crate::text::patterns::Patterns;
 use crate::write::{Transaction, read_draft};
-use crate::{Result, Writer};
-
-use super::{events, structural};
 
 /// The blobs and the event versions that are to be replaced, in any plan.
 #[derive(Default)]

@@ -7,11 +7,15 @@ use planlog_workflow::{Action, Proposal, clip, count};
 
 use super::split;
 use crate::commands::redact;
+use crate::commands::repair::Remedies;
+use crate::env::identity::Writer;
+use crate::error::Result;
 use crate::folder::{self, IgnoreFile};
-use crate::log::{Found, Journal, PlanLog, Repairs, Rewrite, Trouble, old_blob_path, segment_path};
-use crate::reader::PlanReader;
+use crate::log::{
+    Fault, Found, Journal, PlanLog, Repairs, Rewrite, Trouble, old_blob_path, segment_path,
+};
+use crate::open::PlanReader;
 use crate::write::{Gathered, Transaction, seal};
-use crate::{Fault, Remedies, Result, Writer};
 
 /// How many of the events that were put back are named.
 const LISTED: usize = 10;
@@ -44,11 +48,11 @@ impl Mending {
         };
         let mut accepted = None;
         if remedies.accept_gaps {
-            let Repairs { missing_events, missing_blobs, .. } = repairs(&log.journal);
+            let Repairs { missing_events, missing_blobs, .. } = log.journal.repairs();
             accepted = Some((missing_events.clone(), missing_blobs.clone()));
         }
         let mut found = self.mend_damage(log, remedies.accept_gaps, writer)?;
-        if !repairs(found.journal()).other_plans.is_empty()
+        if !found.journal().repairs().other_plans.is_empty()
             && let Found::Plan(log) = found
         {
             self.faults.push(Trouble::OtherPlans.fault());
@@ -69,7 +73,7 @@ impl Mending {
         remedies: Remedies,
         is_named: bool,
     ) -> Result<Found<'a>> {
-        let Repairs { lost, departed, git_failure, .. } = repairs(found.journal());
+        let Repairs { lost, departed, git_failure, .. } = found.journal().repairs();
         let departed = if is_named && !remedies.forget_lost { &departed[..] } else { &[] };
         if lost.is_empty() && departed.is_empty() {
             return Ok(found);
@@ -86,7 +90,7 @@ impl Mending {
     }
 
     fn forget_lost<'a>(&mut self, mut journal: Journal<'a>) -> Result<Found<'a>> {
-        for lost in &repairs(&journal).lost {
+        for lost in &journal.repairs().lost {
             let problem = "it was lost, and has been let go".into();
             self.faults.push(Fault { file: segment_path(&lost.segment), problem });
         }
@@ -115,7 +119,7 @@ impl Mending {
     }
 
     fn write_sound_copies(&mut self, journal: &Journal, drops_lines: bool) -> Result<()> {
-        let repairs = repairs(journal);
+        let repairs = journal.repairs();
         let unreadable = if drops_lines { &repairs.unreadable[..] } else { &[] };
         for rewrite in repairs.damaged.iter().chain(unreadable) {
             let file = segment_path(&rewrite.segment);
@@ -187,12 +191,8 @@ impl Mending {
             notice += &format!("\n  and {} more, which `--json` lists", back.len() - LISTED);
         }
         notice += "\nIf one was removed because it holds a secret, run `planlog redact -` before you commit.";
-        log.session().ledger.notice(notice);
+        log.session().env.notice(notice);
         log.keep_replayed(plan);
         Ok(())
     }
-}
-
-pub(crate) fn repairs<'j>(journal: &'j Journal) -> &'j Repairs {
-    journal.repairs.as_deref().expect("a journal that is opened with no trust is read in full")
 }

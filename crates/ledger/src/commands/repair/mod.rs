@@ -12,14 +12,17 @@ use planlog_workflow::{Code, DocName, Event, Plan, count};
 use serde::Serialize;
 
 use crate::env::git::{Git, Index};
-use crate::log::{Found, Journal, LEDGER, Trouble, Trust};
-use crate::reader::PlanReader;
-use crate::session::Session;
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
+use crate::folder;
+use crate::log::{Fault, Found, Journal, LEDGER, Session, Trouble, Trust};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader};
+use crate::queries::seals::{SealCheck, VerifyOptions};
 use crate::text::input::is_conflicted;
 use crate::write::{Transaction, read_draft};
-use crate::{Error, Fault, Ledger, PlanName, Result, SealCheck, VerifyOptions, Writer, folder};
 
-pub(crate) use self::mend::{Mending, repairs};
+pub(crate) use self::mend::Mending;
 
 /// What `rebuild` may do besides mending.
 #[derive(Clone, Copy, Debug, Default)]
@@ -178,7 +181,7 @@ impl Ledger {
 
 fn verify_plan(found: Found, inspection: &mut Inspection) -> Result<()> {
     inspection.add_trouble(found.journal(), Trouble::is_mendable);
-    if let Some(failure) = &repairs(found.journal()).git_failure {
+    if let Some(failure) = &found.journal().repairs().git_failure {
         inspection.add_git_failure(failure);
     }
     let Found::Plan(log) = found else { return Ok(()) };
@@ -235,12 +238,12 @@ impl<'a> Session<'a> {
             Some(name) => [name.clone()].into(),
             None => {
                 self.here.roots.check()?;
-                let tracked = self.tracked_names().inspect_err(|error| self.ledger.warn(error));
+                let tracked = self.tracked_names().inspect_err(|error| self.env.warn(error));
                 &self.names()? | &tracked.unwrap_or_default()
             }
         };
         let mut inspections = Vec::new();
-        for each in self.ledger.progress.over(names) {
+        for each in self.env.progress.over(names) {
             let found = match name {
                 Some(_) => self.journal(&each, Trust::Nothing),
                 None => self.own_journal(&each, Trust::Nothing),
@@ -264,7 +267,7 @@ impl<'a> Session<'a> {
 
     /// The plans that git tracks here, whether or not their folders are there.
     fn tracked_names(&self) -> Result<BTreeSet<PlanName>> {
-        if self.ledger.repo.common().is_none() {
+        if self.env.repo.common().is_none() {
             return Ok(BTreeSet::new());
         }
         let index = Index::read(Git::at(&self.here.root), &self.here.roots.paths())?;
@@ -299,7 +302,7 @@ impl<'a> Session<'a> {
 
 /// Adds what both `verify` and `rebuild` say of a plan that could be read.
 fn describe(reader: &PlanReader, plan: &Plan, found: &mut Inspection) -> Result<()> {
-    let missing = &repairs(&reader.log.journal).missing_blobs;
+    let missing = &reader.log.journal.repairs().missing_blobs;
     for hash in missing {
         let problem = "it is a recorded version that no copy has".into();
         found.beyond_repair.push(Fault { file: format!("blob {}", hash.short()), problem });
@@ -320,7 +323,7 @@ fn describe(reader: &PlanReader, plan: &Plan, found: &mut Inspection) -> Result<
     for name in plan.document_names() {
         let bytes = reader.folder.files.read_document(name.as_str()).unwrap_or_else(|error| {
             let warning = format!("Warning: {name} was not compared: {error}.");
-            reader.log.session().ledger.notice(warning);
+            reader.log.session().env.notice(warning);
             None
         });
         let Some(bytes) = bytes else { continue };

@@ -3,8 +3,9 @@
 use planlog_store::Access;
 use planlog_workflow::Code;
 
-use crate::reader::PlanReader;
-use crate::{Error, Ledger, PlanName, Result, Target};
+use crate::error::{Error, Result};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanReader, Target};
 
 impl Ledger {
     /// Puts back a file as the log has it, and says whether that changed it.
@@ -41,7 +42,7 @@ fn restore(
             let bytes = folder.expected(log, &mixed, file)?;
             if mixed.document(file).map(|it| it.text) != now.document(file).map(|it| it.text) {
                 let save = log.name().command("save");
-                log.session().ledger.notice(format!(
+                log.session().env.notice(format!(
                     "That is an earlier version. Run `{save}` to record the return to it."
                 ));
             }

@@ -7,12 +7,13 @@ use planlog_format::{Entry, EventId, Segment};
 use planlog_store::Folder;
 use planlog_workflow::{DocName, Event, Plan};
 
-use super::mend::repairs;
+use crate::error::Result;
+use crate::folder;
 use crate::log::{Found, Journal, PlanLog, Rewrite, Site, Trust, old_blob_path};
-use crate::reader::PlanReader;
+use crate::name::PlanName;
+use crate::open::PlanReader;
 use crate::text::input::is_conflicted;
 use crate::write::Transaction;
-use crate::{PlanName, Result, folder};
 
 /// Each other plan gets its own folder before it leaves this one, so that an interrupted split
 /// loses nothing and starts again.
@@ -33,7 +34,7 @@ pub(super) fn move_other_plans_out(log: PlanLog<'_>) -> Result<Found<'_>> {
 
     let own_ids: HashSet<_> = reader.log.events()?.iter().map(Event::id).collect();
     let mut moved_ids = HashSet::new();
-    for (origin, entries) in &repairs(journal).other_plans {
+    for (origin, entries) in &journal.repairs().other_plans {
         let events: Vec<_> = entries.iter().cloned().map(Event::from).collect();
         let Some(other) = Plan::replay(&events) else { continue };
         let ids: HashSet<_> = entries.iter().map(Entry::id).collect();
@@ -51,9 +52,7 @@ pub(super) fn move_other_plans_out(log: PlanLog<'_>) -> Result<Found<'_>> {
             Transaction::sync_in_full(PlanReader::new(moved)?)?;
         }
         let own_name = reader.name();
-        session
-            .ledger
-            .notice(format!("Two plans were named {own_name}. One of them is now {name}."));
+        session.env.notice(format!("Two plans were named {own_name}. One of them is now {name}."));
         moved_ids.extend(&ids - &own_ids);
     }
 

@@ -8,7 +8,8 @@ use planlog_store::Stamp;
 
 use super::{Git, Index, line, words};
 use crate::env::repo::WorkTree;
-use crate::{Result, walk};
+use crate::env::walk;
+use crate::error::Result;
 
 /// A commit may be dated this long before an event that it holds.
 const CLOCK_SLACK_SECONDS: i64 = 24 * 60 * 60;

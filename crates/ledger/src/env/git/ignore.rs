@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Git, words};
-use crate::Result;
 use crate::env::repo;
+use crate::error::Result;
 
 /// Few enough for a command line on Windows.
 const NAMES_PER_CALL: usize = 100;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use super::{Git, GitFolder, words};
-use crate::Result;
+use crate::error::Result;
 
 /// After this many folders, a command asks about all the folders beside them at once.
 const SINGLE_QUESTIONS: usize = 2;

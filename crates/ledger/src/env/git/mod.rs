@@ -12,10 +12,11 @@ use std::process::{Command, Output};
 
 use planlog_workflow::{Code, clip};
 
+use crate::env::program;
+use crate::error::{Error, Result};
+
 pub(crate) use self::folder::{GitFolder, Versions};
 pub(crate) use self::index::{Index, Indexes};
-use crate::env::program;
-use crate::{Error, Result};
 
 /// What the caller, or one of git's own hooks, may have set for another checkout or other paths.
 const FOREIGN_VARIABLES: [&str; 9] = [

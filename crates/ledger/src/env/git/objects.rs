@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use planlog_workflow::Code;
 
 use super::{Git, words};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// An object's id and bytes.
 type Object = (String, Vec<u8>);

@@ -8,7 +8,7 @@ use planlog_workflow::{Adoption, Code, Command, DocName, Plan, blueprint};
 
 use crate::commands::import::{ImportJob, ImportReport, STATE};
 use crate::error::{Error, Result};
-use crate::queries::reference::Reference;
+use crate::log::Reference;
 use crate::text::input::decoded;
 
 pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {

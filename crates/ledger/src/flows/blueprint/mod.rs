@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 
 use planlog_workflow::blueprint::{self, ReviewOption};
 
-pub(crate) use self::import::import;
-use crate::Ledger;
 use crate::env::settings;
+use crate::open::Ledger;
+
+pub(crate) use self::import::import;
 
 impl Ledger {
     /// The review stage's menu, for the plugins that this user has installed.

@@ -7,9 +7,10 @@ use planlog_store::Folder;
 use planlog_workflow::kiln::*;
 use planlog_workflow::*;
 
+use crate::env::identity::Writer;
+use crate::error::Result;
 use crate::text::input::lossy_text;
-use crate::write::Transaction;
-use crate::{Delivery, Outcome, Request, Result, Writer};
+use crate::write::{Delivery, Outcome, Request, Transaction};
 
 /// The worker's name for a reply that was found on disk.
 const FOUND: &str = "file";

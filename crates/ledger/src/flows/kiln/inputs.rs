@@ -11,7 +11,7 @@ use planlog_workflow::kiln::{
 };
 use planlog_workflow::{ChangeAction, DocName, Expected, Next, Step, count};
 
-use crate::queries::query::PlanStatus;
+use crate::open::PlanStatus;
 use crate::text::input::{lossy_text, read_input};
 
 /// The inputs are their author's, and count even if they are not recorded yet.

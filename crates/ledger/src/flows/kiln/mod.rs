@@ -15,9 +15,8 @@ use planlog_workflow::{Code, Created, DocName, Draft, Next, Plan, Position, Step
 
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
-use crate::queries::query::PlanStatus;
-use crate::reader::PlanReader;
-use crate::session::Session;
+use crate::log::Session;
+use crate::open::{PlanReader, PlanStatus};
 use crate::write::{Driver, NewPlan, Outcome, Request, Transaction};
 
 pub(crate) struct Kiln;

@@ -10,8 +10,9 @@ use planlog_workflow::shipyard::{StateFile, leading_number};
 use serde_json::Value;
 
 use super::{Shipyard, corrupt, state_flaw, text};
+use crate::env::identity::Writer;
+use crate::error::Result;
 use crate::text::input::decoded;
-use crate::{Result, Writer};
 
 const NO_PROJECT: &str = "No Shipyard project detected. Run /shipyard:init to get started.";
 const COMMANDS: &str = "### Commands\n\

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::Shipyard;
 use crate::env::git::Git;
-use crate::{Error, Result, Writer};
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
 
 const PREFIX: &str = "shipyard-checkpoint-";
 const MAX_LABEL_CHARS: usize = 64;

@@ -8,10 +8,11 @@ use planlog_workflow::*;
 use serde_json::{Value, json};
 
 use super::{Shipyard, intake};
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
 use crate::folder::PlanFolder;
 use crate::log::PlanLog;
 use crate::write::{Gathered, Transaction, read_draft};
-use crate::{Error, Result, Writer};
 
 impl Shipyard<'_> {
     pub fn discuss(
@@ -107,7 +108,7 @@ pub(super) fn follow(folder: &mut PlanFolder, log: &PlanLog, event: &Event) -> R
     match str::from_utf8(&old).map(|old| edit(passage, old)) {
         Ok(new) if new.as_bytes() != old => folder.plan_new_text(&passage.file, new)?,
         _ if old.is_empty() => {}
-        _ => log.session().ledger.notice(format!(
+        _ => log.session().env.notice(format!(
             "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
             passage.file
         )),

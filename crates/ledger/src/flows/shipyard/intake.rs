@@ -10,11 +10,12 @@ use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
 use planlog_workflow::*;
 
 use super::{state_flaw, text};
-use crate::commands::import::ImportJob;
+use crate::commands::import::{ImportJob, ImportOutcome, ImportReport};
+use crate::env::identity::Writer;
+use crate::error::Result;
 use crate::text::input::decoded;
 use crate::text::secrets;
 use crate::write::{Gathered, Transaction};
-use crate::{ImportOutcome, ImportReport, Result, Writer};
 
 /// Even if every byte is escaped, this much text fits in an event.
 const PIECE_BYTES: usize = 128 << 10;
@@ -161,10 +162,7 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardComm
     orders.extend(states.map(|state| ShipyardCommand::Adopt { state, migrated: false }));
     if let Some((state, _)) = legacy {
         if !all {
-            transaction
-                .session()
-                .ledger
-                .notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
+            transaction.session().env.notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
         }
         orders.push(ShipyardCommand::Adopt { state: state.text(), migrated: true });
     }

@@ -8,7 +8,8 @@ use planlog_documents::shipyard::sha256;
 use planlog_workflow::Code;
 
 use crate::env::program;
-use crate::{Error, Result, variable};
+use crate::env::settings::variable;
+use crate::error::{Error, Result};
 
 pub(super) struct TeamLock(PathBuf);
 

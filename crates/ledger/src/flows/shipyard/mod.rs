@@ -22,12 +22,15 @@ use planlog_workflow::*;
 use serde_json::Value;
 
 use crate::env::git::GitFolder;
+use crate::env::identity::Writer;
 use crate::env::repo::{Checkout, Repo};
 use crate::env::roots::{Root, Roots};
+use crate::error::{Error, Result};
 use crate::log::{LEDGER, has_journal, is_segment};
+use crate::name::PlanName;
+use crate::open::{Ledger, PlanStatus, Target};
 use crate::text::input::{decoded, unreadable};
 use crate::write::Transaction;
-use crate::{Error, Ledger, PlanName, PlanStatus, Result, Target, Writer};
 
 pub(crate) use self::driver::{ShipyardDriver, recognise};
 pub(crate) use self::intake::import;
@@ -64,23 +67,23 @@ impl Ledger {
             let PlanStatus { name, folder, summary, .. } =
                 self.standing(&Target::now(Some(chosen.clone())))?;
             if summary.position.flow == Flow::Shipyard {
-                let (root, folder) = (self.repo.checkout.clone(), Folder::new(folder));
+                let (root, folder) = (self.env.repo.checkout.clone(), Folder::new(folder));
                 return Ok(Shipyard { ledger: self, here, root, name, folder, without_folder });
             }
         }
         let has_folder = |root: &&Path| project_folder(root).symlink_metadata().is_ok();
         let mut root = here.clone();
-        if let Some(main) = self.repo.main_tree().filter(has_folder)
-            && here == self.repo.checkout
+        if let Some(main) = self.env.repo.main_tree().filter(has_folder)
+            && here == self.env.repo.checkout
             && here != main
             && !has_journal(&project_folder(&here))
             && !is_tracked(&project_folder(main))?
         {
             root = main.into();
         }
-        if !self.repo.owns(&root) {
+        if !self.env.repo.owns(&root) {
             // A project below the top of a checkout gets a store of its own.
-            self.repo = Repo { checkout: root.clone(), tree: None };
+            self.env.repo = Repo { checkout: root.clone(), tree: None };
         }
         Roots::of(&root).check()?;
         let folder = Folder::new(project_folder(&root));
@@ -99,7 +102,7 @@ impl Shipyard<'_> {
 
     /// The folder, from the project's root.
     fn relative_folder(&self) -> String {
-        crate::walk::name(&self.root, self.folder.path())
+        crate::env::walk::name(&self.root, self.folder.path())
     }
 
     /// Refuses unless the folder is there, and is no link.
@@ -117,7 +120,7 @@ impl Shipyard<'_> {
 
     /// Adds a line to what the command says on standard error.
     pub fn say(&self, text: impl Into<String>) {
-        self.ledger.notice(text.into());
+        self.ledger.env.notice(text.into());
     }
 
     /// The plan, if the folder has a ledger.

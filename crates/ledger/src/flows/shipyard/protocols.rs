@@ -11,7 +11,10 @@ use serde_json::{Value, json};
 
 use super::Shipyard;
 use super::tasks::plan_number;
-use crate::{Error, Request, Result, Writer, variable};
+use crate::env::identity::Writer;
+use crate::env::settings::variable;
+use crate::error::{Error, Result};
+use crate::write::Request;
 
 /// The most important comes first.
 const CODEBASE_DOCS: [&str; 7] =

@@ -8,10 +8,11 @@ use planlog_workflow::shipyard::{Fields, ShipyardCommand, StateFile, Status};
 use super::Shipyard;
 use super::checkpoint::label_and_stamp;
 use super::lock::TeamLock;
+use crate::env::identity::Writer;
+use crate::error::{Error, Result};
 use crate::folder::{GITIGNORE, IgnoreFile};
-use crate::session::Session;
+use crate::log::Session;
 use crate::text::secrets;
-use crate::{Error, Result, Writer};
 
 fn wrong(message: impl Into<String>) -> Error {
     Error::new(Code::Invalid, message, "`planlog help shipyard state-write` shows the flags.")

@@ -6,7 +6,7 @@ use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
 use serde_json::{Value, json};
 
 use super::Shipyard;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The wave and number in `PLAN-2.1.md` or `wave-2/plan-1/SUMMARY.md`.
 pub(super) fn plan_number(file: &str) -> Option<(u64, u64)> {

@@ -14,14 +14,12 @@ use planlog_workflow::{Code, Summary};
 
 use super::memory::{CACHE_VERSION, Cache, RowSet, Seen, Tail};
 use super::{LEDGER, Listing, PlanLog, Repairs, Site, Trouble, blobs, reading, segment_path};
-use crate::commands::redact;
 use crate::env::git::{GitFolder, Index};
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
-use crate::error::Error;
-use crate::name::quote;
-use crate::session::Session;
-use crate::{PlanName, Result};
+use crate::error::{Error, Result};
+use crate::log::{Session, last_replacement};
+use crate::name::{PlanName, quote};
 
 /// How many kinds of trouble with one journal a command names. `verify` names them all.
 const WARNINGS: usize = 3;
@@ -195,7 +193,7 @@ impl<'a> Journal<'a> {
 
     /// Whether these are the files of another checkout than the one in which the command was given.
     pub fn is_borrowed(&self) -> bool {
-        self.site.checkout.root != self.session.ledger.repo.checkout
+        self.site.checkout.root != self.session.env.repo.checkout
     }
 
     /// The folder as git sees it. Nothing outside a working tree.
@@ -235,6 +233,11 @@ impl<'a> Journal<'a> {
         Ok(None)
     }
 
+    /// What would put the trouble right, for a journal that was opened with [`Trust::Nothing`].
+    pub fn repairs(&self) -> &Repairs {
+        self.repairs.as_ref().expect("the segments have been read")
+    }
+
     pub fn trouble(&self) -> &[Trouble] {
         &self.cache.trouble
     }
@@ -246,21 +249,21 @@ impl<'a> Journal<'a> {
     /// What only the store still has of a damaged journal must not reach git by way of a copy.
     pub fn check_can_be_copied(&self) -> Result<()> {
         match self.trouble().iter().find(|it| matches!(it, Trouble::Damaged { .. })) {
-            Some(damage) => Err(self.session.ledger.instead_of_warning(damage.error(self))),
+            Some(damage) => Err(self.session.env.instead_of_warning(damage.error(self))),
             None => Ok(()),
         }
     }
 
     pub fn warn(&self) {
-        let ledger = self.session.ledger;
+        let env = self.session.env;
         self.warn_of_unnamed_root();
         for trouble in self.trouble().iter().take(WARNINGS) {
-            ledger.warn(&trouble.error(self));
+            env.warn(&trouble.error(self));
         }
         if self.trouble().len() > WARNINGS {
             let (more, verify) =
                 (self.trouble().len() - WARNINGS, self.site.name.command("verify"));
-            ledger.notice(format!("`{verify}` lists {more} more."));
+            env.notice(format!("`{verify}` lists {more} more."));
         }
     }
 
@@ -280,12 +283,12 @@ impl<'a> Journal<'a> {
         );
         let hint =
             format!("Make {path} a workflow's `folder` again, or move the plan to one that is.");
-        self.session.ledger.warn(&Error::new(Code::NotFound, message, hint));
+        self.session.env.warn(&Error::new(Code::NotFound, message, hint));
     }
 
     /// A blob, or what a redaction has put in its place, from whichever copy has it.
     pub fn blob(&self, hash: BlobHash) -> Option<Blob> {
-        let hash = redact::last_replacement(&self.cache.redacted, hash);
+        let hash = last_replacement(&self.cache.redacted, hash);
         // A failure of the store stays with it, and fails the command when that ends.
         let stored = self.session.store.blob(hash).ok()?;
         let bytes = stored.or_else(|| blobs::blob_in_files(&self.site.files, hash))?;

@@ -8,9 +8,10 @@ use planlog_workflow::{Plan, Summary};
 
 use super::Journal;
 use crate::env::roots::Root;
+use crate::error::Result;
 use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
 use crate::log::{LEDGER, Site};
-use crate::{PlanName, Result};
+use crate::name::PlanName;
 
 impl Journal<'_> {
     /// The places whose memory this one takes over: that of format 1, and those of worktrees that

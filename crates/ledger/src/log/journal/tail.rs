@@ -3,13 +3,12 @@
 use planlog_store::{EventRow, OLD_SEGMENT, Stamp};
 use planlog_workflow::Event;
 
-use crate::Result;
-use crate::env::repo::{self};
+use super::Journal;
+use crate::env::repo;
+use crate::error::Result;
 use crate::log::memory::{OpenSegment, RowSet, SeenSegment};
 use crate::log::{LEDGER, segment_path};
 use crate::name::quote;
-
-use super::Journal;
 
 impl Journal<'_> {
     /// Stores events that no segment has yet.
@@ -47,7 +46,7 @@ impl Journal<'_> {
             seen.segments.insert(segment.name.clone(), SeenSegment::default());
             seen.departed.clear();
             self.set_seen(&seen)?;
-            if let Some(tree) = &self.session.ledger.repo.tree {
+            if let Some(tree) = &self.session.env.repo.tree {
                 self.tail.uncommitted.push(segment.name.clone());
                 self.tail.last_commit = tree.commit_stamp();
             }
@@ -80,11 +79,11 @@ impl Journal<'_> {
     /// Says once of each new segment that a commit has left it behind, as `git commit -a` does.
     /// It gives whether the tail has changed.
     pub(super) fn notice_passed_over(&mut self) -> Result<bool> {
-        let ledger = self.session.ledger;
-        if self.tail.uncommitted.is_empty() || !ledger.shows_notices || self.is_borrowed() {
+        let env = self.session.env;
+        if self.tail.uncommitted.is_empty() || !env.shows_notices || self.is_borrowed() {
             return Ok(false);
         }
-        let last_commit = ledger.repo.tree.as_ref().and_then(repo::WorkTree::commit_stamp);
+        let last_commit = env.repo.tree.as_ref().and_then(repo::WorkTree::commit_stamp);
         if last_commit == self.tail.last_commit {
             return Ok(false);
         }
@@ -93,7 +92,7 @@ impl Journal<'_> {
         let index = match self.index() {
             Ok(index) => index,
             Err(error) => {
-                ledger.warn(&error);
+                env.warn(&error);
                 None
             }
         };
@@ -105,8 +104,8 @@ impl Journal<'_> {
         });
         if let Some(file) = passed_over {
             let force = if index.would_add(&file) { "" } else { " -f" };
-            let journal = quote(&ledger.display(&self.site.files.path().join(LEDGER)));
-            ledger.notice(format!(
+            let journal = quote(&env.display(&self.site.files.path().join(LEDGER)));
+            env.notice(format!(
                 "`git commit` has passed over new events of {}, which are in an untracked file. `git add{force} {journal}` puts them in the next commit.",
                 self.site.name
             ));

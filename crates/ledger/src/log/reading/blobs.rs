@@ -7,9 +7,9 @@ use planlog_store::Folder;
 use planlog_workflow::{Action, Event, Plan};
 
 use super::copies::{Asker, Mended};
-use crate::Result;
+use crate::error::Result;
 use crate::log::blobs::{blob_in_segment, old_blob};
-use crate::log::{Journal, old_blob_path, segment_path};
+use crate::log::{Journal, last_replacement, old_blob_path, segment_path};
 
 /// How a journal's blobs differ from those that its events name.
 #[derive(Default)]
@@ -95,8 +95,7 @@ fn segment_naming(
     let names_it = |event: &&Event| {
         let mut versions = event.action().into_iter().flat_map(Action::versions);
         versions.any(|version| {
-            !version.private
-                && crate::commands::redact::last_replacement(&plan.redacted, version.blob) == hash
+            !version.private && last_replacement(&plan.redacted, version.blob) == hash
         })
     };
     let naming: HashSet<EventId> = events.iter().filter(names_it).map(Event::id).collect();

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use planlog_format::{Chain, Entry, EventId};
 use planlog_workflow::Event;
 
-use crate::Result;
+use super::{Reading, strays};
 use crate::env::git::Index;
+use crate::error::Result;
 use crate::log::Trouble;
 use crate::log::trouble::Belongs;
-
-use super::{Reading, strays};
 
 impl Reading<'_> {
     /// The events that count, in replay order, and the versions of them that have lost to others.

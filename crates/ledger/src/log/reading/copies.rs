@@ -8,8 +8,8 @@ use planlog_store::{EventRow, OLD_SEGMENT};
 use planlog_workflow::count;
 
 use crate::env::git::{GitFolder, Index, Versions};
+use crate::error::{Error, Result};
 use crate::log::{Journal, LEDGER, segment_path};
-use crate::{Error, Result};
 
 /// How many of a file's versions are tried, newest first.
 const VERSIONS_TRIED: usize = 32;

@@ -8,9 +8,10 @@ use planlog_store::OLD_SEGMENT;
 use super::Reading;
 use super::gone::{self, Gone, Verdicts};
 use super::repairs::{Rewrite, rewrite_of};
+use crate::error::Result;
 use crate::log::memory::SeenSegment;
 use crate::log::{LEDGER, Trouble, is_segment, segment_path};
-use crate::{PlanName, Result};
+use crate::name::PlanName;
 
 impl Reading<'_> {
     pub(super) fn find_gone(&mut self) -> Result<()> {

@@ -7,9 +7,10 @@ use planlog_store::{Folder, OLD_SEGMENT};
 
 use super::copies::Asker;
 use crate::env::git::Versions;
+use crate::error::Result;
 use crate::log::memory::SeenSegment;
-use crate::log::{Journal, LEDGER, segment_path};
-use crate::{PlanName, Result, folder};
+use crate::log::{Journal, LEDGER, segment_bytes, segment_path};
+use crate::name::PlanName;
 
 /// Few enough paths for a command line on Windows.
 const NAMED_PATHS: usize = 100;
@@ -117,7 +118,7 @@ fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -
         }
     }
     // A filter may have turned the bytes into others, as an encrypting one does.
-    let bytes = folder::segment_bytes(journal, &gone.segment, &gone.entries);
+    let bytes = segment_bytes(journal, &gone.segment, &gone.entries);
     objects.contains(&asker.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
 }
 

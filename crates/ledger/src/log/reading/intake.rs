@@ -6,12 +6,10 @@ use planlog_format::{BlobHash, Entry, EventId, Redaction};
 use planlog_store::EventRow;
 use planlog_workflow::{Event, Plan};
 
-use crate::Result;
-use crate::commands::redact;
-use crate::log::memory::RowSet;
-use crate::log::{Trouble, old_blob_path};
-
 use super::{Reading, blobs};
+use crate::error::Result;
+use crate::log::memory::RowSet;
+use crate::log::{Trouble, old_blob_path, was_built_on};
 
 impl Reading<'_> {
     /// Gives the store each event with its segment, and drops the versions that a redaction has
@@ -73,7 +71,7 @@ impl Reading<'_> {
             if winner.hash() == loser.hash() {
                 continue;
             }
-            if !loser.is_replacement() || redact::was_built_on(events, &loser, winner) {
+            if !loser.is_replacement() || was_built_on(events, &loser, winner) {
                 replaced.insert(loser.hash());
             } else {
                 self.repairs.rivals.push(loser);

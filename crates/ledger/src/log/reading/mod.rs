@@ -20,11 +20,12 @@ use planlog_workflow::{Action, Event, Plan};
 
 use self::copies::{Asker, Mended, Stored, Vouched};
 use self::gone::Gone;
-pub(crate) use self::repairs::{Repairs, Rewrite};
 use super::memory::{Cache, RowSet, Seen};
 use super::{Found, Journal, PlanLog, Trouble, newer_format};
-use crate::Result;
 use crate::env::git::GitFolder;
+use crate::error::Result;
+
+pub(crate) use self::repairs::{Repairs, Rewrite};
 
 /// One reading, step by step.
 struct Reading<'j> {
@@ -79,7 +80,7 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
     let Reading { asker, seen, owed_rows, mut trouble, mut repairs, .. } = reading;
     repairs.git_failure = asker.failure.into_inner();
     if let Some(failure) = &repairs.git_failure {
-        journal.session.ledger.warn(failure);
+        journal.session.env.warn(failure);
     }
     trouble.sort_by_key(|trouble| !trouble.is_damage());
     cache.is_provisional = repairs.git_failure.is_some();

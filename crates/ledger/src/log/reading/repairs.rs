@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use planlog_format::{BlobHash, Entry, EventId};
 
-use super::copies::Mended;
-use crate::Error;
-use crate::log::{Trouble, segment_path};
-
 use super::Reading;
+use super::copies::Mended;
+use crate::error::Error;
+use crate::log::{Trouble, segment_path};
 
 /// What `rebuild` needs in order to put a journal right.
 #[derive(Default)]

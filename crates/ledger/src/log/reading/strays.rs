@@ -7,9 +7,10 @@ use planlog_store::Folder;
 
 use super::copies::{Asker, Mended, Stored};
 use super::gone::names_all;
+use crate::env::walk;
+use crate::error::Result;
 use crate::log::trouble::Belongs;
 use crate::log::{Journal, LEDGER, Listing};
-use crate::{Result, walk};
 
 /// The untracked events that follow one which is not `known`, with those that follow them in turn.
 /// They were written on another branch, and git left their file in place when it switched.

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use planlog_workflow::Summary;
 
+use crate::error::Result;
 use crate::folder::PlanFolder;
 use crate::log::PlanLog;
+use crate::name::PlanName;
+use crate::open::PlanStatus;
 use crate::text::input;
-use crate::{PlanName, PlanStatus, Result};
 
 pub(crate) struct PlanReader<'a> {
     pub log: PlanLog<'a>,
@@ -55,7 +57,7 @@ impl<'a> PlanReader<'a> {
         let Ok(Some(bytes)) = self.folder.files.read_document(spec) else { return };
         if input::text_hash(&bytes) != settled {
             let save = self.name().command("save");
-            self.log.session().ledger.notice(format!(
+            self.log.session().env.notice(format!(
                 "{spec} has edits that are not recorded yet; `{save}` records them."
             ));
         }

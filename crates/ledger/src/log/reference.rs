@@ -5,8 +5,10 @@ use std::str::FromStr;
 use planlog_format::{Invalid, Timestamp, ancestry};
 use planlog_workflow::{Action, Code, Event, Plan, When};
 
-use crate::write::MIN_ID_DIGITS;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+
+/// The fewest digits of an id that name an event.
+pub(crate) const MIN_ID_DIGITS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reference {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// All but the folders themselves. A missing folder is empty; one that cannot be listed is an
 /// error, since its files would otherwise be passed over in silence.

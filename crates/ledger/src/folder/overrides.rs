@@ -1,92 +1,21 @@
-//! Overrides across plans: the report, and `.claude/overrides.json`.
+//! `.claude/overrides.json`, which lists the overrides of all of a checkout's plans.
 
 use planlog_documents::decode;
-use planlog_format::Timestamp;
 use planlog_render::overrides::Overrides;
-use planlog_store::{Access, Folder, Stamp};
-use planlog_workflow::{BuiltIn, Override, StageKey, StageStatus, State};
-use serde::Serialize;
+use planlog_store::{Folder, Stamp};
+use planlog_workflow::{BuiltIn, Override};
 
 use crate::env::git::GitFolder;
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
 use crate::env::settings::Settings;
+use crate::error::Result;
 use crate::folder::{GITIGNORE, IgnoreFile, ignored_plans};
-use crate::log::{Found, Journal, Trust};
-use crate::session::Session;
+use crate::log::{Fault, Found, Journal, Session, Trust};
+use crate::name::PlanName;
 use crate::text::input::is_conflicted;
-use crate::{Fault, Ledger, PlanName, PlanStatus, Result, Target};
 
 pub(crate) const FILE: &str = "overrides.json";
-
-/// A choice against the workflow's advice: another path, going on past HALT, or a skipped stage.
-#[derive(Clone, Debug, Serialize)]
-pub struct OverrideRow {
-    pub plan: String,
-    /// Unknown for a skip that was imported.
-    pub date: Option<Timestamp>,
-    pub recommended: String,
-    pub chosen: String,
-    pub reason: String,
-    pub stage: Option<StageKey>,
-    /// What has become of the plan. Absent for an entry that another tool wrote.
-    pub outcome: Option<State>,
-}
-
-impl Ledger {
-    /// The overrides of the target, or of every plan, oldest first.
-    pub fn overrides(&self, target: &Target) -> Result<Vec<OverrideRow>> {
-        let one_plan = target.plan.is_some() || target.at.is_some();
-        let plans = if one_plan { vec![self.standing(target)?] } else { self.list(None)? };
-        let mut rows: Vec<_> = plans.iter().flat_map(rows).collect();
-        if !one_plan {
-            let file = self.session(Access::Read, |session| {
-                Ok(folder(session, &session.here)?.read_document(FILE)?)
-            })?;
-            rows.extend(file.as_deref().and_then(parse).iter().flat_map(Overrides::foreign).map(
-                |entry| {
-                    let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
-                    OverrideRow {
-                        plan: text("plan"),
-                        date: text("date").parse().ok(),
-                        recommended: text("recommended"),
-                        chosen: text("chosen"),
-                        reason: text("reason"),
-                        stage: text("stage_at_override").parse().ok(),
-                        outcome: None,
-                    }
-                },
-            ));
-        }
-        rows.sort_by_key(|row| row.date);
-        Ok(rows)
-    }
-}
-
-fn rows(PlanStatus { name, summary, .. }: &PlanStatus) -> Vec<OverrideRow> {
-    let row = |date: Option<Timestamp>,
-               (recommended, chosen): (&str, &str),
-               reason: &str,
-               stage| OverrideRow {
-        plan: name.to_string(),
-        date: date.map(Timestamp::to_second),
-        recommended: recommended.into(),
-        chosen: chosen.into(),
-        reason: reason.into(),
-        stage,
-        outcome: Some(summary.state),
-    };
-    let position = &summary.position;
-    let overrides =
-        position.overrides.iter().map(|o| row(Some(o.at), o.words(), &o.reason, o.stage.clone()));
-    let skipped =
-        position.stages.iter().filter(|s| s.status == StageStatus::Skipped && !s.off_path);
-    let skips = skipped.map(|stage| {
-        let reason = stage.skip_reason.as_deref().unwrap_or_default();
-        row(stage.skipped, ("run", "skip"), reason, Some(stage.def.key.clone()))
-    });
-    overrides.chain(skips).collect()
-}
 
 /// A checkout's file beside its logs.
 struct Comparison {
@@ -125,6 +54,17 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// For the end of a command that has read a journal again. Only a failure of the store fails it.
+    pub fn follow_overrides(&'a self) {
+        if self.has_read_journal.get()
+            && self.store.is_on_disk()
+            && let Err(error) = self.refresh_overrides(self.has_seen_overrides.get())
+            && self.store.check().is_ok()
+        {
+            self.env.warn(&error);
+        }
+    }
+
     /// For a read, which leaves the file alone if git tracks it or someone has edited it.
     pub fn refresh_overrides(&'a self, has_any: bool) -> Result<()> {
         if !self.store.is_on_disk() || (!has_any && folder(self, &self.here)?.stamp(FILE).is_none())
@@ -155,8 +95,8 @@ impl<'a> Session<'a> {
         IgnoreFile::read(folder)?.set_rules(folder, ignore_rules)?;
         let Some(fault) = comparison.fault() else { return Ok(None) };
         if let Some(old) = displaced {
-            let kept = self.ledger.display(&self.store.salvage(".claude", FILE, old)?);
-            self.ledger.notice(format!("What {} held is kept as {kept}.", fault.file));
+            let kept = self.env.display(&self.store.salvage(".claude", FILE, old)?);
+            self.env.notice(format!("What {} held is kept as {kept}.", fault.file));
         }
         folder.write(FILE, bytes.as_bytes())?;
         self.store.set_local(&stamp_key(checkout), &folder.stamp(FILE))?;
@@ -246,6 +186,6 @@ pub(crate) fn folder(session: &Session, checkout: &Checkout) -> Result<Folder> {
     Ok(session.for_writing(Folder::new(claude.canonicalize().unwrap_or_else(|_| claude.into()))))
 }
 
-fn parse(bytes: &[u8]) -> Option<Overrides> {
+pub(crate) fn parse(bytes: &[u8]) -> Option<Overrides> {
     Overrides::parse(&decode(bytes).ok()?)
 }

@@ -1,0 +1,54 @@
+//! One request on one plan, and what follows any write.
+
+use planlog_store::Access;
+use planlog_workflow::{Action, Answer, Event, State};
+
+use crate::env::identity::Writer;
+use crate::env::settings;
+use crate::error::Result;
+use crate::name::PlanName;
+use crate::open::Ledger;
+use crate::write::{Outcome, Request, Transaction};
+
+impl Ledger {
+    /// Carries out one request on the named plan, or on the only one. Under the store's lock it
+    /// reads what the rules need, lets them decide, commits their events and writes the files. A
+    /// refusal stores nothing.
+    pub fn write(
+        &self,
+        name: Option<&PlanName>,
+        writer: &Writer,
+        request: &Request,
+    ) -> Result<Outcome> {
+        let outcome = self.session(Access::Write, |session| {
+            let mut transaction = Transaction::on(session.select(name)?)?;
+            let name = transaction.name().clone();
+            let outcome = transaction
+                .driver()
+                .request(&mut transaction, writer, request)
+                .map_err(|error| error.about(&name))?;
+            let restarts = |event: &Event| {
+                event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)
+            };
+            if outcome.events.iter().any(restarts) {
+                return session.restart(transaction, outcome, writer);
+            }
+            Ok(outcome)
+        })?;
+        Ok(self.follow_up(writer, outcome))
+    }
+
+    /// What follows a write once the lock is free again. None of it can fail the write.
+    pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
+        writer.conversation.iter().for_each(|id| self.bind(id, &outcome.standing.name));
+        self.forget_claims(&outcome.events);
+        let is_finished = outcome.standing.summary.state == State::Complete && outcome.has_moved();
+        if outcome.enters_execution() || is_finished {
+            self.export_to_vault(&outcome);
+        }
+        if settings::Personal::read().is_ok_and(|personal| personal.empirica) {
+            self.forward_to_empirica(&outcome);
+        }
+        outcome
+    }
+}
