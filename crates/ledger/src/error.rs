@@ -1,77 +1,201 @@
-//! One shape for every failure: a stable code, the cause, and what to do next.
+//! Why a call failed.
 
-use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use planlog_store as store;
 use planlog_workflow::{Code, Refusal};
 
 use crate::name::PlanName;
 
+/// The result of a call on a [`Ledger`](crate::Ledger).
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Error(pub Refusal);
+/// A failure, and the plan that it happened in. It displays as one line on the cause.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: Arc<ErrorKind>,
+    plan: Option<PlanName>,
+}
+
+/// What went wrong. Only a refusal comes with advice: what to do about the others depends on the
+/// program that asked.
+#[derive(Debug, thiserror::Error)]
+pub enum ErrorKind {
+    /// The request is not allowed as things stand, or is not valid. Nothing was stored.
+    #[error(transparent)]
+    Refused(Refusal),
+    /// The store, or a file, could not be read or written.
+    #[error(transparent)]
+    Storage(store::Error),
+    /// Git ran, and failed.
+    #[error("`git {verb}` failed: {complaint}")]
+    GitFailed {
+        /// The subcommand, such as `ls-files`.
+        verb: String,
+        /// The start of what git wrote on standard error.
+        complaint: String,
+    },
+    /// The checkout is a git repository, and git could not be started.
+    #[error("this is a git repository, but git could not be run: {}", why_not_started(.0))]
+    GitNotStarted(#[source] io::Error),
+    /// `ssh-keygen`, which makes and checks seals, could not be started.
+    #[error("ssh-keygen could not be run: {0}")]
+    KeygenNotStarted(#[source] io::Error),
+    /// Text may be private, and git could not say whether it is.
+    #[error("git could not say which files it ignores: {0}")]
+    IgnoredUnknown(#[source] Error),
+    /// A file in the checkout, or a file of settings, is not in the form that it must have.
+    #[error("{file} cannot be read: {source}")]
+    Malformed {
+        /// Its name, as its author knows it.
+        file: String,
+        /// The error of its parser.
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// Bytes that the caller gave are not text.
+    #[error("{what} cannot be read: {source}")]
+    NotText {
+        /// What they were given as, such as `the reply`.
+        what: String,
+        /// Why they cannot be decoded.
+        source: planlog_documents::Unreadable,
+    },
+    /// The plan has an event that this version cannot read, so it must not be written.
+    #[error(
+        "event {number} of {plan} has a newer format or an unknown type; this is planlog {}, which knows format {}",
+        env!("CARGO_PKG_VERSION"),
+        planlog_format::VERSION
+    )]
+    NewerEvent {
+        /// The plan.
+        plan: PlanName,
+        /// The event's place in the log, from 1.
+        number: usize,
+    },
+    /// An event is in the log, but the plan's files do not show it yet. A write that ends so is a
+    /// success, and has this in [`Outcome::unwritten`](crate::Outcome::unwritten).
+    #[error("event {last_event} was stored, but then a file could not be written: {source}")]
+    Unwritten {
+        /// The number of the plan's last event.
+        last_event: usize,
+        /// Why the file could not be written.
+        source: Error,
+    },
+    /// An earlier write left a file unwritten, and it still cannot be written. Nothing was stored.
+    #[error(
+        "the plan is held, and nothing was added after event {last_event}, which is stored: {source}"
+    )]
+    Held {
+        /// The number of the plan's last event.
+        last_event: usize,
+        /// Why the file cannot be written.
+        source: Error,
+    },
+    /// A redaction has reached the store, but a file may still hold the text.
+    #[error("the store is redacted, but not every file: {0}")]
+    PartlyRedacted(#[source] Error),
+}
+
+fn why_not_started(error: &io::Error) -> String {
+    if error.kind() == io::ErrorKind::NotFound {
+        "it is not on the PATH".into()
+    } else {
+        error.to_string()
+    }
+}
 
 impl Error {
+    /// A refusal. The `hint` says what to do instead, and never suggests destroying anything.
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self(code.because(message, hint))
+        code.because(message, hint).into()
     }
 
-    pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+    /// For `map_err`: the failure of an operation on the file at `path`.
+    pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| store::Error::Io { path: path.into(), source }.into()
     }
 
-    /// Makes the hint's commands work as they stand, however many plans there are.
-    pub fn about(mut self, plan: &PlanName) -> Self {
-        let mut parts: Vec<_> = self.0.hint.split('`').map(String::from).collect();
-        for part in &mut parts {
-            if part.starts_with("planlog ") && !part.contains(" -p ") {
-                *part = plan.command(&part["planlog ".len()..]);
-            }
+    /// The same failure, as one that happened in `plan`, unless it already names another.
+    pub fn about(self, plan: &PlanName) -> Self {
+        Self { plan: self.plan.or_else(|| Some(plan.clone())), ..self }
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
+    }
+
+    /// The plan that the call had chosen when it failed.
+    pub fn plan(&self) -> Option<&PlanName> {
+        self.plan.as_ref()
+    }
+
+    /// The failure in one word, which stays the same from release to release.
+    pub fn code(&self) -> Code {
+        match self.kind() {
+            ErrorKind::Refused(refusal) => refusal.code,
+            ErrorKind::Storage(error) => code_of_storage(error),
+            ErrorKind::GitFailed { .. }
+            | ErrorKind::GitNotStarted(_)
+            | ErrorKind::KeygenNotStarted(_) => Code::Io,
+            ErrorKind::Malformed { .. } | ErrorKind::NotText { .. } => Code::Invalid,
+            ErrorKind::NewerEvent { .. } => Code::NewerFormat,
+            ErrorKind::Unwritten { .. } => Code::Stored,
+            ErrorKind::Held { .. } => Code::Held,
+            ErrorKind::IgnoredUnknown(cause) | ErrorKind::PartlyRedacted(cause) => cause.code(),
         }
-        self.0.hint = parts.join("`");
-        self
+    }
+
+    /// Whether a user would be told the same of both.
+    pub(crate) fn says_the_same(&self, other: &Self) -> bool {
+        self.code() == other.code() && self.to_string() == other.to_string()
+    }
+}
+
+fn code_of_storage(error: &store::Error) -> Code {
+    match error {
+        store::Error::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => {
+            Code::NotFound
+        }
+        store::Error::Io { .. }
+        | store::Error::Unconfirmed { .. }
+        | store::Error::Damaged(_)
+        | store::Error::NeedsWriter => Code::Io,
+        store::Error::Locked(_) => Code::Locked,
+        store::Error::Newer(_) => Code::NewerFormat,
+        store::Error::Symlink(_) => Code::Invalid,
+        store::Error::TooLarge(_) => Code::TooLarge,
+    }
+}
+
+impl From<ErrorKind> for Error {
+    fn from(kind: ErrorKind) -> Self {
+        Self { kind: Arc::new(kind), plan: None }
     }
 }
 
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
-        Self(refusal)
+        ErrorKind::Refused(refusal).into()
     }
 }
 
 impl From<store::Error> for Error {
     fn from(error: store::Error) -> Self {
-        use store::Error::*;
-        let (code, hint) = match &error {
-            Io { source, .. } if source.kind() == std::io::ErrorKind::NotFound => {
-                (Code::NotFound, "Check the path, then run the command again.")
-            }
-            Io { .. } => {
-                (Code::Io, "Check the path, its permissions and the free space, then try again.")
-            }
-            Unconfirmed { .. } => (Code::Io, "Look at `planlog log` before you repeat it."),
-            Locked(_) => (Code::Locked, "Run the command again when the other one has finished."),
-            Damaged(_) | NeedsWriter => {
-                (Code::Io, "Run `planlog rebuild` to restore it from the journals.")
-            }
-            Newer(_) => (Code::NewerFormat, "It is left as it is. Upgrade planlog."),
-            Symlink(_) => {
-                (Code::Invalid, "Move the link aside and put a copy of its target there.")
-            }
-            TooLarge(_) => {
-                (Code::TooLarge, "Split it, or keep the bulk outside the plan's folder.")
-            }
-        };
-        Self::new(code, error.to_string(), hint)
+        ErrorKind::Storage(error).into()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
+        self.kind.fmt(f)
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.kind.source()
+    }
+}

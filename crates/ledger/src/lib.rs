@@ -1,8 +1,45 @@
-//! The one way into planlog. The command line and every other interface call [`Ledger`].
+//! planlog as a library. The command line and every other interface call [`Ledger`].
 //!
 //! It finds the repository, gathers the facts that the rules need, commits what they decide, and
 //! keeps each plan's folder in line with its log. Every call opens the store, does one thing and
 //! closes it again.
+//!
+//! This is the only crate that a program needs. Commands, events and a plan's state are in
+//! [`workflow`], and ids, actors and times in [`format`](mod@format).
+//!
+//! ```
+//! use planlog_ledger::format::{Channel, Timestamp};
+//! use planlog_ledger::workflow::{Choice, Code, Command};
+//! use planlog_ledger::{Ledger, NewPlan, PlanName, Request, Target, Writer};
+//!
+//! # let project = tempfile::tempdir()?;
+//! # let project = project.path();
+//! let noon: Timestamp = "2027-01-04T12:00:00Z".parse()?;
+//! let ledger = Ledger::at(project)?.with_clock(move || noon);
+//! let writer = Writer { actor: Some("agent:docs".parse()?), ..Writer::new(Channel::Terminal) };
+//!
+//! let name: PlanName = "login".parse()?;
+//! ledger.create(&name, &writer, &NewPlan::default())?;
+//!
+//! let choice = Choice {
+//!     topic: "Sessions".into(),
+//!     chosen: "Signed cookies".into(),
+//!     reason: "They need no shared store".into(),
+//!     rejected: vec!["Redis".into()],
+//! };
+//! let decide = Request::Command(Command::Decide { choice, supersedes: None });
+//! ledger.write(Some(&name), &writer, &decide)?;
+//!
+//! // The rules refuse what the workflow does not allow, and store nothing.
+//! let skip = Command::Skip { stage: None, reason: "No time".into(), confidence: None };
+//! let refused = ledger.write(Some(&name), &writer, &Request::Command(skip));
+//! assert_eq!(refused.err().map(|error| error.code()), Some(Code::Invalid));
+//!
+//! let (_, plan) = ledger.plan(&Target::now(Some(name)))?;
+//! assert_eq!(plan.decisions[0].choice.chosen, "Signed cookies");
+//! assert_eq!((plan.position.events, plan.position.updated), (2, noon));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod commands;
 mod env;
@@ -23,14 +60,19 @@ pub use commands::redact::Redacted;
 pub use commands::repair::{Inspection, Remedies};
 pub use commands::steps::{Assignment, Lease};
 pub use env::identity::Writer;
+pub use env::notices::Notice;
 pub use env::progress::Progress;
 pub use env::settings::{WorkerChoice, home_folder, variable};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use flows::shipyard;
 pub use log::{Fault, Reference};
 pub use name::{PlanName, quote};
 pub use open::{Ledger, PlanStatus, Target};
 pub use planlog_documents::legacy::Drift;
+pub use planlog_format as format;
+pub use planlog_render as render;
+pub use planlog_store::Error as StorageError;
+pub use planlog_workflow as workflow;
 pub use queries::audit::{AuditItem, AuditReport, AuditScope, Calibration};
 pub use queries::blame::BlameRow;
 pub use queries::compare::{Comparison, Contrast};

@@ -4,9 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use planlog_render::text::for_terminal;
-use planlog_workflow::Code;
-
-use crate::error::Error;
+use planlog_workflow::{Code, Refusal};
 
 /// Leaves room for an archive's suffix within the 255 bytes that file systems allow.
 const MAX_BYTES: usize = 200;
@@ -46,9 +44,9 @@ pub fn quote(word: &str) -> String {
 }
 
 impl FromStr for PlanName {
-    type Err = Error;
+    type Err = Refusal;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self, Refusal> {
         let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
         let is_port =
             |kind| stem.strip_prefix(kind).is_some_and(|n| n.parse::<u8>().is_ok_and(|n| n < 10));
@@ -67,11 +65,7 @@ impl FromStr for PlanName {
             return Ok(Self(name.into()));
         };
         let message = format!("{name:?} cannot name a plan: {problem}");
-        Err(Error::new(
-            Code::Invalid,
-            message,
-            "Use a name that suits a folder, such as token-login.",
-        ))
+        Err(Code::Invalid.because(message, "Use a name that suits a folder, such as token-login."))
     }
 }
 

@@ -112,10 +112,14 @@ impl Context {
 
     /// Writes, and leaves the answer to the caller.
     pub fn record(&self, request: &Request) -> Result<Outcome> {
-        self.ledger.write(self.plan.as_ref(), &self.writer()?, request)
+        let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
+        outcome.require_files()?;
+        Ok(outcome)
     }
 
+    /// Shows what a write did. One that left a file unwritten fails, with the code `stored`.
     pub fn report(&mut self, outcome: &Outcome) -> Result<()> {
+        outcome.require_files()?;
         self.show(
             || views::outcome::json(outcome),
             |screen, ledger| views::outcome::text(screen, ledger, outcome),

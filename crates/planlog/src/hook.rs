@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use planlog_ledger::{Error, Ledger, Result, Target, variable};
 use planlog_workers::WORKER_VARIABLE;
-use planlog_workflow::{Code, Writes, list, list_some};
+use planlog_workflow::{Code, Refusal, Writes, list, list_some};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{Cli, command_name};
 use crate::commands::McpAccess;
 use crate::context::Context;
+use crate::hints;
 use crate::shell::planlog_commands;
 use crate::views::next::Step;
 
@@ -62,8 +63,8 @@ pub fn answer(context: &mut Context, host: Host) -> Result<()> {
         if ledger.has_plans() { consider(&ledger, &payload, directory) } else { Ok(None) }
     });
     // A host takes status 2 as an order to block, and goes on after status 1.
-    let Some(reply) =
-        reply.map_err(|Error(refusal)| Error::new(Code::Invalid, refusal.message, refusal.hint))?
+    let Some(reply) = reply
+        .map_err(|error| Error::from(Refusal { code: Code::Invalid, ..hints::explain(&error) }))?
     else {
         return Ok(());
     };
@@ -129,7 +130,9 @@ fn consider(ledger: &Ledger, payload: &Payload, directory: PathBuf) -> Result<Op
         ("SessionStart", _) => {
             let mut text = brief(ledger, conversation)?.unwrap_or_default();
             // The agent must not take a plan that has lost events for the whole of it.
-            let warnings = ledger.take_notices().into_iter().filter(|it| it.starts_with("Warning"));
+            let notices = ledger.take_notices();
+            let warnings =
+                notices.iter().map(hints::notice_line).filter(|it| it.starts_with("Warning"));
             for warning in warnings.take(WARNINGS_IN_BRIEF) {
                 text += &format!("planlog: {warning}\n");
             }

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod context;
 mod help;
+mod hints;
 mod hook;
 mod mcp;
 mod progress;
@@ -17,7 +18,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use planlog_ledger::Error;
+use planlog_ledger::{Error, Notice};
 use planlog_workflow::Code;
 
 use crate::arguments::Cli;
@@ -50,14 +51,15 @@ fn main() -> ExitCode {
 }
 
 /// Prints the result on standard output, and notices and any error on standard error.
-fn finish(mut out: Screen, json: bool, notices: &[String], failure: Option<Error>) -> ExitCode {
+fn finish(mut out: Screen, json: bool, notices: &[Notice], failure: Option<Error>) -> ExitCode {
     let mut err = Screen::default();
-    notices.iter().for_each(|notice| err.line(notice));
+    notices.iter().for_each(|notice| err.line(hints::notice_line(notice)));
+    let failure = failure.as_ref().map(hints::explain);
     match &failure {
-        Some(Error(refusal)) if json && out.is_empty() => {
+        Some(refusal) if json && out.is_empty() => {
             out.json(&serde_json::json!({ "error": refusal }))
         }
-        Some(Error(refusal)) if !json => {
+        Some(refusal) if !json => {
             err.styled(BAD, "error: ").line(&refusal.message);
             err.text("hint: ").line(&refusal.hint);
         }
@@ -66,7 +68,7 @@ fn finish(mut out: Screen, json: bool, notices: &[String], failure: Option<Error
     let printed = out.print(io::stdout().lock());
     let _ = err.print(io::stderr().lock());
     ExitCode::from(match (failure, printed) {
-        (Some(Error(refusal)), _) => exit_status(refusal.code),
+        (Some(refusal), _) => exit_status(refusal.code),
         (None, Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
             let _ = writeln!(
                 io::stderr(),

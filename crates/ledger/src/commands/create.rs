@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use planlog_format::{Timestamp, Tip};
+use planlog_format::Tip;
 use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::*;
@@ -74,7 +74,8 @@ impl Ledger {
             old.check_writable()?;
             let mut old = Transaction::for_repair(PlanReader::new(old)?)?;
             let reason = Some("its name was wanted for a new plan".into());
-            old.request(&writer.unkeyed(), &Request::Command(Command::Archive { reason }))?;
+            old.request(&writer.unkeyed(), &Request::Command(Command::Archive { reason }))?
+                .require_files()?;
             start(session.move_aside(old)?, fresh()?)
         })?;
         Ok(self.follow_up(writer, outcome))
@@ -207,7 +208,7 @@ impl<'a> Session<'a> {
         let PlanReader { log, folder: old_folder } = old.into_reader();
         let (position, checkout) = (&log.summary.position, &log.journal.site.checkout);
         let word = if position.abandoned { "abandoned" } else { "archived" };
-        let name = self.free_name(log.name(), &format!("{word}-{}", Timestamp::now().date()))?;
+        let name = self.free_name(log.name(), &format!("{word}-{}", self.env.now().date()))?;
         let root = checkout.roots.for_plan(&log.journal.site.root.path, name.as_str());
         let folder = checkout.folder_in(&root, &name)?;
         let (from, to) = (old_folder.files.path(), folder.path());

@@ -6,10 +6,11 @@ use planlog_workflow::{Code, Command};
 
 use crate::env::git::Git;
 use crate::env::identity::Writer;
+use crate::env::program::scratch_file;
 use crate::error::{Error, Result};
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
-use crate::queries::seals::{NAMESPACE, SealCheck, VerifyOptions, keygen, path, scratch};
+use crate::queries::seals::{NAMESPACE, SealCheck, VerifyOptions, keygen, path};
 use crate::write::{Outcome, Request};
 
 impl Ledger {
@@ -32,7 +33,7 @@ impl Ledger {
         };
         // Git's setting may be a public key itself, whose other half is in the SSH agent.
         let literal = key.strip_prefix("key::").or(key.starts_with("ssh-").then_some(&key));
-        let literal = literal.map(|key| scratch(key.as_bytes())).transpose()?;
+        let literal = literal.map(|key| scratch_file(key.as_bytes())).transpose()?;
         let mut arguments =
             vec!["sign", "-n", NAMESPACE, "-f", literal.as_ref().map_or(&key, |file| path(file))];
         arguments.extend(literal.as_ref().map(|_| "-U"));

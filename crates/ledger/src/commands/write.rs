@@ -14,6 +14,9 @@ impl Ledger {
     /// Carries out one request on the named plan, or on the only one. Under the store's lock it
     /// reads what the rules need, lets them decide, commits their events and writes the files. A
     /// refusal stores nothing.
+    ///
+    /// Once its events are stored the call succeeds, even if a file then cannot be written; see
+    /// [`Outcome::unwritten`].
     pub fn write(
         &self,
         name: Option<&PlanName>,
@@ -30,7 +33,7 @@ impl Ledger {
             let restarts = |event: &Event| {
                 event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)
             };
-            if outcome.events.iter().any(restarts) {
+            if outcome.unwritten.is_none() && outcome.events.iter().any(restarts) {
                 return session.restart(transaction, outcome, writer);
             }
             Ok(outcome)

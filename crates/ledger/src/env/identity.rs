@@ -105,7 +105,7 @@ impl Env {
             // Where no repository uses git, it need not be installed.
             Err(_) if repo.tree.is_none() => None,
             Err(error) => {
-                self.notice(format!("Warning: the git user is unknown: {}.", error.0.message));
+                self.notice(format!("Warning: the git user is unknown: {}.", error));
                 return Ok(None);
             }
         };

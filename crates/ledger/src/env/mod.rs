@@ -2,8 +2,10 @@
 //!
 //! This is the only room that reads the environment or the clock, or starts a process.
 
+pub(crate) mod clock;
 pub(crate) mod git;
 pub(crate) mod identity;
+pub(crate) mod notices;
 pub(crate) mod program;
 pub(crate) mod progress;
 pub(crate) mod repo;
@@ -16,8 +18,11 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use planlog_format::Timestamp;
 use planlog_workflow::Code;
 
+use crate::env::clock::Clock;
+use crate::env::notices::Notice;
 use crate::env::progress::Progress;
 use crate::env::repo::{Checkout, Repo};
 use crate::error::{Error, Result};
@@ -29,12 +34,13 @@ pub(crate) struct Env {
     pub repo: Repo,
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
+    pub clock: Clock,
     pub progress: Progress,
     /// False for a caller that passes no notice on, so that what is said only once is not spent.
     pub shows_notices: bool,
     /// Reads leave the store alone, because its lock is held.
     pub journals_only: Cell<bool>,
-    notices: RefCell<Vec<String>>,
+    notices: RefCell<Vec<Notice>>,
 }
 
 impl Env {
@@ -42,6 +48,7 @@ impl Env {
         Self {
             repo,
             lock_wait: LOCK_WAIT,
+            clock: clock::system(),
             progress: Progress::default(),
             shows_notices: true,
             journals_only: Cell::new(false),
@@ -53,10 +60,15 @@ impl Env {
     pub fn in_checkout(&self, repo: Repo) -> Self {
         Self {
             lock_wait: self.lock_wait,
+            clock: self.clock.clone(),
             shows_notices: false,
             journals_only: self.journals_only.clone(),
             ..Self::new(repo)
         }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
     }
 
     /// The root of the working tree.
@@ -67,11 +79,6 @@ impl Env {
     /// The folder of the store, which all of a repository's worktrees share.
     pub fn store_folder(&self) -> PathBuf {
         self.repo.store()
-    }
-
-    /// What the calls so far had to say besides their results: repairs, warnings and advice.
-    pub fn take_notices(&self) -> Vec<String> {
-        self.notices.take()
     }
 
     /// A path as a person in this checkout would type it.
@@ -93,27 +100,4 @@ impl Env {
         let hint = "Mount the main checkout at the path that `.git` names, or claim from there.";
         Err(Error::new(Code::NotAllowed, message, hint))
     }
-
-    /// Says of a failure that does not stop the command what it would have said as an error.
-    pub fn warn(&self, error: &Error) {
-        self.notice(warning(error));
-    }
-
-    /// Takes back the warning of a failure that now does stop the command.
-    pub fn instead_of_warning(&self, error: Error) -> Error {
-        self.notices.borrow_mut().retain(|notice| *notice != warning(&error));
-        error
-    }
-
-    /// A call may be run twice by the store, so a notice is kept only once.
-    pub fn notice(&self, text: String) {
-        let mut notices = self.notices.borrow_mut();
-        if !notices.contains(&text) {
-            notices.push(text);
-        }
-    }
-}
-
-fn warning(Error(refusal): &Error) -> String {
-    format!("Warning: {}. {}", refusal.message.trim_end_matches('.'), refusal.hint)
 }

@@ -1,10 +1,17 @@
 //! Other programs: running one to its end, and asking whether one has ended.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
 
 /// The program may end without reading all of `input`, or write while it reads.
-pub(crate) fn output(command: &mut Command, input: &[u8]) -> io::Result<Output> {
+pub(super) fn output(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
     let stdin = child.stdin.take();
@@ -12,6 +19,59 @@ pub(crate) fn output(command: &mut Command, input: &[u8]) -> io::Result<Output> 
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
         child.wait_with_output()
     })
+}
+
+/// Runs the program `name` to its end, with `input` on its standard input.
+pub(crate) fn run(name: &str, arguments: &[&str], input: &[u8]) -> io::Result<Output> {
+    output(Command::new(name).args(arguments), input)
+}
+
+/// Runs the program `name` in `directory`, and gives its standard output if it succeeds. One that
+/// takes longer than `limit` is killed.
+pub(crate) fn run_within(
+    limit: Duration,
+    name: &str,
+    arguments: &[String],
+    directory: &Path,
+    input: Vec<u8>,
+) -> io::Result<Option<Vec<u8>>> {
+    let mut command = Command::new(name);
+    command.args(arguments).current_dir(directory);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        // A program that ends early is judged by its exit status, and not by a broken pipe.
+        if let Some(mut stdin) = stdin {
+            let _ = stdin.write_all(&input);
+        }
+        let mut reply = Vec::new();
+        if let Some(mut stdout) = stdout {
+            let _ = stdout.read_to_end(&mut reply);
+        }
+        sender.send(reply)
+    });
+    let reply = receiver.recv_timeout(limit).ok();
+    if reply.is_none() {
+        let _ = child.kill();
+    }
+    Ok(if child.wait()?.success() { reply } else { None })
+}
+
+/// The id of this process.
+pub(crate) fn own_id() -> u32 {
+    std::process::id()
+}
+
+/// A file that holds `bytes` for another program to read. It is deleted when dropped.
+pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
+    let write = || {
+        let mut file = NamedTempFile::new()?;
+        file.write_all(bytes)?;
+        Ok(file)
+    };
+    write().map_err(Error::io(&std::env::temp_dir()))
 }
 
 /// Whether no process has this id. One that belongs to another user is still running.

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::env::Env;
 use crate::env::git::Git;
 use crate::error::{Error, Result};
-use crate::text::input::{read_input, text_of};
+use crate::text::input::{read_input, text_of, unreadable};
 
 pub(crate) const FILE: &str = "planlog.toml";
 
@@ -166,17 +166,22 @@ impl Personal {
 
 pub(super) fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
     let text = text_of(file, bytes)?;
-    toml::from_str(&text).map_err(|error: toml::de::Error| {
-        let start = error.span().and_then(|span| text.get(..span.start)?.rfind('\n'));
-        let line = text[start.map_or(0, |end| end + 1)..].lines().next();
+    toml::from_str(&text).map_err(|source: toml::de::Error| {
+        let end_of_earlier_line =
+            source.span().and_then(|span| text.get(..span.start)?.rfind('\n'));
+        let line = text[end_of_earlier_line.map_or(0, |end| end + 1)..].lines().next();
         let advice = line.and_then(lookalike).map(|advice| format!("\n({advice})"));
-        let message = format!(
-            "{file} cannot be read: {}{}",
-            error.to_string().trim_end(),
-            advice.unwrap_or_default()
-        );
-        Error::new(Code::Invalid, message, "Correct the file, then run the command again.")
+        unreadable(file, TomlError { source, advice: advice.unwrap_or_default() })
     })
+}
+
+/// A mistake in a file of settings.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{advice}", source.to_string().trim_end())]
+struct TomlError {
+    source: toml::de::Error,
+    /// A line on a character there that only looks like the one that was meant. It may be empty.
+    advice: String,
 }
 
 /// An environment variable, unless it is unset or empty.

@@ -10,7 +10,7 @@ use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::env::repo::WorkTree;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Names that stand for the places to which a plan's text goes: a new segment, and a document.
 const PROBES: [&str; 2] = [".ledger/0000-0000000000000000.jsonl", DocName::FINDINGS];
@@ -63,16 +63,17 @@ pub(crate) fn check_shareable(
     }
     for path in spellings {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
-        let mut is_ignored = Git::at(parent).ignores(&name.to_string_lossy()).map_err(or_share)?;
+        let mut is_ignored =
+            Git::at(parent).ignores(&name.to_string_lossy()).map_err(ignored_unknown)?;
         // This repository may ignore the whole of another that lies inside it.
         if let Some((inner, _)) = WorkTree::around(parent)?
             && inner.root != env.checkout()
             && let Ok(nested) = inner.root.strip_prefix(env.checkout())
         {
             let nested = format!("{}/", nested.display());
-            is_ignored |= Git::at(env.checkout()).ignores(&nested).map_err(or_share)?;
+            is_ignored |= Git::at(env.checkout()).ignores(&nested).map_err(ignored_unknown)?;
         }
-        if is_ignored && !is_plan_ignored(folder).map_err(or_share)? {
+        if is_ignored && !is_plan_ignored(folder).map_err(ignored_unknown)? {
             let message = format!(
                 "git ignores {}, and its text would go into files that git tracks",
                 env.display(path)
@@ -82,13 +83,6 @@ pub(crate) fn check_shareable(
         }
     }
     Ok(())
-}
-
-fn or_share(Error(refusal): Error) -> Error {
-    let message = format!("git could not say which files it ignores: {}", refusal.message);
-    let hint =
-        "Try again once `git status` works here, or add `--share-ignored` to record them all.";
-    Error::new(refusal.code, message, hint)
 }
 
 impl PlanFolder<'_> {
@@ -112,7 +106,7 @@ impl PlanFolder<'_> {
         let ignored = match Git::at(self.files.path()).ignored(paths) {
             Ok(ignored) => ignored,
             Err(_) if writer.shares_ignored => return Ok(BTreeSet::new()),
-            Err(error) => return Err(or_share(error)),
+            Err(error) => return Err(ignored_unknown(error)),
         };
         if PROBES.iter().all(|probe| ignored.contains(*probe)) {
             return Ok(BTreeSet::new());
@@ -128,7 +122,7 @@ impl PlanFolder<'_> {
     /// Whether a private document can be written here. If git cannot say, it cannot.
     pub(super) fn is_out_of_gits_sight(&self, file: &str) -> bool {
         !crate::env::repo::is_in_work_tree(self.files.path())
-            || Git::at(self.files.path()).ignores(file) == Ok(true)
+            || Git::at(self.files.path()).ignores(file).unwrap_or(false)
     }
 
     /// Says so if git ignores a new plan's journal.
@@ -148,4 +142,8 @@ impl PlanFolder<'_> {
             ));
         }
     }
+}
+
+fn ignored_unknown(cause: Error) -> Error {
+    ErrorKind::IgnoredUnknown(cause).into()
 }

@@ -5,12 +5,13 @@
 //! adding files.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use planlog_format::{Blob, BlobHash, Chain, Entry};
 use planlog_store::{EventRow, Folder, OLD_SEGMENT, Stamp, Survives};
 use planlog_workflow::Code;
 
+use crate::env::clock;
 use crate::env::git::GitFolder;
 use crate::error::{Error, Result};
 use crate::log::{
@@ -96,10 +97,7 @@ fn may_be_in_git(git: &GitFolder, files: &Folder, file: &str, length: Option<u64
 /// Git began to stage files between the last look at its index and the append. Once it has ended,
 /// this says whether it took the segment as it was before.
 fn staged_before_append(git: &GitFolder, files: &Folder, file: &str, length: u64) -> bool {
-    let began = Instant::now();
-    while git.is_index_locked() && began.elapsed() < GIT_WAIT {
-        std::thread::sleep(GIT_POLL);
-    }
+    clock::wait_until(GIT_WAIT, GIT_POLL, || !git.is_index_locked());
     !may_be_in_git(git, files, file, None) && may_be_in_git(git, files, file, Some(length))
 }
 

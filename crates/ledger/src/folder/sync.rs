@@ -87,7 +87,7 @@ impl PlanFolder<'_> {
                 store.check()?;
                 self.session.env.notice(format!(
                     "Warning: the files of {} are not up to date: {}.",
-                    self.name, error.0.message
+                    self.name, error
                 ));
             }
             self.session.note_overrides(&plan.position);

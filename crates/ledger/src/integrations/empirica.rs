@@ -2,15 +2,13 @@
 //!
 //! That tool can upload what it is given, so only the user's own settings can turn this on.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use planlog_store::Access;
 use planlog_workflow::{Action, Event, NoteKind, clip};
 use serde_json::{Value, json};
 
+use crate::env::program;
 use crate::open::Ledger;
 use crate::write::Outcome;
 
@@ -51,28 +49,30 @@ impl Ledger {
     }
 
     fn empirica(&self, verb: &str, input: &Value) -> Result<Value, String> {
-        let mut command = Command::new("empirica");
-        command.args([verb, "--output", "json"]).current_dir(&self.env.repo.checkout);
-        // This one verb takes flags, and no JSON.
-        match input.as_object().filter(|_| verb == "mistake-log") {
-            Some(fields) => command.args(fields.iter().map(|(key, value)| {
-                format!("--{}={}", key.replace('_', "-"), value.as_str().unwrap_or_default())
-            })),
-            None => command.arg("-"),
-        };
-        let spawned =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut child = spawned.map_err(|error| format!("it could not be started ({error})"))?;
-        let (stdin, stdout, input) = (child.stdin.take(), child.stdout.take(), input.to_string());
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            drop(stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-            sender.send(stdout.and_then(|stdout| serde_json::from_reader::<_, Value>(stdout).ok()))
-        });
-        let reply = receiver.recv_timeout(WAIT).inspect_err(|_| drop(child.kill()));
-        match (reply, child.wait()) {
-            (Ok(reply), Ok(status)) if status.success() => Ok(reply.unwrap_or_default()),
-            _ => Err(format!("`empirica {verb}` failed")),
+        let mut arguments = vec![verb.to_owned(), "--output".into(), "json".into()];
+        match input.as_object() {
+            // This one verb takes flags, and no JSON.
+            Some(fields) if verb == "mistake-log" => {
+                for (key, value) in fields {
+                    arguments.push(format!(
+                        "--{}={}",
+                        key.replace('_', "-"),
+                        value.as_str().unwrap_or_default()
+                    ));
+                }
+            }
+            _ => arguments.push("-".into()),
+        }
+        match program::run_within(
+            WAIT,
+            "empirica",
+            &arguments,
+            self.checkout(),
+            input.to_string().into(),
+        ) {
+            Ok(Some(reply)) => Ok(serde_json::from_slice(&reply).unwrap_or_default()),
+            Ok(None) => Err(format!("`empirica {verb}` failed")),
+            Err(error) => Err(format!("it could not be started ({error})")),
         }
     }
 }

@@ -35,7 +35,7 @@ impl Ledger {
         };
         let target = Target::now(Some(plan));
         match self.read_or_use_journals(|| self.standing(&target)) {
-            Err(error) if error.0.code == Code::NotFound => Ok(None),
+            Err(error) if error.code() == Code::NotFound => Ok(None),
             standing => Ok(Some(standing?).filter(|standing| !standing.summary.state.is_closed())),
         }
     }

@@ -57,7 +57,7 @@ impl Ledger {
         let date = dates
             .filter(|date| *date >= plan.position.created.date())
             .max()
-            .unwrap_or_else(|| Timestamp::now().date());
+            .unwrap_or_else(|| self.env.now().date());
         let (folder, file) = (Folder::new(folder), format!("{date}{ending}"));
         let existing = folder.read(&file)?.unwrap_or_default();
         let existing =

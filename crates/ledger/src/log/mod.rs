@@ -23,10 +23,10 @@ use std::cell::{Cell, OnceCell};
 
 use planlog_documents::decode;
 use planlog_format::{BlobHash, Chain};
-use planlog_workflow::{Action, Code, Event, Plan, Summary, Version};
+use planlog_workflow::{Action, Event, Plan, Summary, Version};
 
 use self::snapshot::Snapshot;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::name::PlanName;
 
 pub(crate) use self::blobs::{blob_in_files, blob_in_segment};
@@ -196,10 +196,5 @@ impl<'a> PlanLog<'a> {
 }
 
 fn newer_format(name: &PlanName, number: usize) -> Error {
-    let (program, format) = (env!("CARGO_PKG_VERSION"), planlog_format::VERSION);
-    let message = format!(
-        "event {number} of {name} has a newer format or an unknown type; this is planlog {program}, which knows format {format}"
-    );
-    let hint = "The event is kept. Upgrade planlog to write to this plan.";
-    Error::new(Code::NewerFormat, message, hint)
+    ErrorKind::NewerEvent { plan: name.clone(), number }.into()
 }

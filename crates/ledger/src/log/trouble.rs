@@ -1,7 +1,7 @@
 //! What can be wrong with a journal, and what to tell its user.
 
 use planlog_format::EventId;
-use planlog_workflow::{Code, count};
+use planlog_workflow::{Code, Refusal, count};
 use serde::{Deserialize, Serialize};
 
 use super::{Journal, LEDGER, segment_path};
@@ -83,8 +83,12 @@ impl Trouble {
         Fault { file, problem }
     }
 
-    /// The fault with its whole path, and the way out.
     pub fn error(&self, journal: &Journal) -> Error {
+        self.refusal(journal).into()
+    }
+
+    /// The fault with its whole path, and the way out.
+    pub fn refusal(&self, journal: &Journal) -> Refusal {
         let Fault { file, problem } = self.fault();
         let path = journal.session.env.display(&journal.site.files.path().join(file));
         let command = |arguments| journal.site.name.command(arguments);
@@ -130,7 +134,7 @@ impl Trouble {
             ),
             Self::OtherPlans => format!("`{rebuild}` gives one of them another name."),
         };
-        Error::new(Code::Damaged, format!("{path}: {problem}"), hint)
+        Code::Damaged.because(format!("{path}: {problem}"), hint)
     }
 }
 

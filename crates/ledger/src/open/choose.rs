@@ -101,9 +101,9 @@ impl<'a> Session<'a> {
         self.warn_of_unknown_roots();
         let mut message = format!("there is no plan named {name}");
         let hint = if let Some(trouble) = journal.trouble().first() {
-            let Error(refusal) = trouble.error(&journal);
+            let refusal = trouble.refusal(&journal);
             if trouble.is_damage() {
-                return Ok(Error(refusal));
+                return Ok(refusal.into());
             }
             message += &format!(" here: {}", refusal.message);
             refusal.hint

@@ -5,13 +5,15 @@ mod reader;
 mod status;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use planlog_format::Actor;
+use planlog_format::{Actor, Timestamp};
 use planlog_store::{Access, Store};
 use planlog_workflow::Code;
 
 use crate::env::Env;
+use crate::env::notices::Notice;
 use crate::env::progress::Progress;
 use crate::env::repo::Repo;
 use crate::error::Result;
@@ -45,6 +47,13 @@ impl Ledger {
         Ok(Self { env: Env::new(Repo::discover(directory)?) })
     }
 
+    /// Has events take their time from `clock`, and not from the system. With a fixed clock and a
+    /// stated actor, the same calls give the same event ids.
+    pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        self.env.clock = Arc::new(clock);
+        self
+    }
+
     /// Sets how long a call waits for another command to finish. The default is ten seconds.
     pub fn set_lock_wait(&mut self, wait: Duration) {
         self.env.lock_wait = wait;
@@ -71,7 +80,7 @@ impl Ledger {
     }
 
     /// What the calls so far had to say besides their results: repairs, warnings and advice.
-    pub fn take_notices(&self) -> Vec<String> {
+    pub fn take_notices(&self) -> Vec<Notice> {
         self.env.take_notices()
     }
 
@@ -93,7 +102,7 @@ impl Ledger {
     /// do later reads. A write always takes the lock.
     pub fn read_or_use_journals<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
         read().or_else(|error| {
-            if error.0.code != Code::Locked {
+            if error.code() != Code::Locked {
                 return Err(error);
             }
             self.env.journals_only.set(true);

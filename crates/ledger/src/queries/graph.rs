@@ -3,7 +3,7 @@
 use planlog_documents::{Flaw, Format, Work, decode, read_work};
 use planlog_workflow::{
     Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
-    Schedule, Unit, Workers,
+    Refusal, Schedule, Unit, Workers,
 };
 
 use crate::error::{Error, Result};
@@ -42,13 +42,13 @@ impl Graph {
     pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<CheckedGraph> {
         let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
         if let Some(Flaw { line, message }) = work.flaw.take() {
-            let mut error = no_graph(name, &located(line, &message));
+            let mut refusal = no_graph(name, &located(line, &message));
             if work.checksum.is_none() {
-                error.0.hint = "`planlog graph` reads a spec, a delegation plan, a design, \
+                refusal.hint = "`planlog graph` reads a spec, a delegation plan, a design, \
                                 work-graph.json or task-graph.json."
                     .into();
             }
-            return Err(error);
+            return Err(refusal.into());
         }
         if work.units.len() > MAX_FILE_UNITS {
             let found = work.units.len();
@@ -95,15 +95,15 @@ impl InvalidGraph {
             Vec::from_iter(self.problems.iter().map(|it| located(it.line, &it.message)));
         shown.extend(shown.is_empty().then(|| GraphError::NoUnits.to_string()));
         shown.extend((self.unlisted > 0).then(|| format!("and {} more", self.unlisted)));
-        no_graph(self.file.as_deref().unwrap_or("the plan"), &shown.join("\n"))
+        no_graph(self.file.as_deref().unwrap_or("the plan"), &shown.join("\n")).into()
     }
-}
-
-fn no_graph(name: &str, why: &str) -> Error {
-    let hint = "Correct that, then run the command again.";
-    Error::new(Code::NoGraph, format!("{name} gives no work graph: {why}"), hint)
 }
 
 fn located(line: Option<usize>, message: &str) -> String {
     line.map_or_else(|| message.into(), |line| format!("line {line}: {message}"))
+}
+
+fn no_graph(name: &str, why: &str) -> Refusal {
+    let hint = "Correct that, then run the command again.";
+    Code::NoGraph.because(format!("{name} gives no work graph: {why}"), hint)
 }

@@ -36,7 +36,7 @@ impl Ledger {
                 reader.log.warn();
                 reader.folder.warn_if_held();
                 match at.map_or(Ok(()), |at| reader.log.rewind(at)) {
-                    Err(error) if error.0.code == Code::NotFound => {}
+                    Err(error) if error.code() == Code::NotFound => {}
                     rewound => plans.push(rewound.map(|()| reader.standing())?),
                 }
                 Ok(())

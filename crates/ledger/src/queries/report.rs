@@ -15,7 +15,7 @@ use planlog_store::{Folder, Survives, replace};
 use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
-use crate::env::repo;
+use crate::env::{program, repo};
 use crate::error::{Error, Result};
 use crate::folder::ignored_plans;
 use crate::log::{Listing, PlanLog};
@@ -110,7 +110,7 @@ impl Ledger {
         }
         let html = page.html(follows);
         // No lock is held, so the name is this process's own. In the store's folder, git never sees it.
-        let suffix = format!("{}.tmp", std::process::id());
+        let suffix = format!("{}.tmp", program::own_id());
         let in_store = self.store_folder().join("report").with_extension(&suffix);
         let temporaries = [in_store.as_path(), &out.with_added_extension(&suffix)];
         // The store's folder may be missing or read-only.

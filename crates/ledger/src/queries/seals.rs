@@ -1,8 +1,6 @@
 //! Checks seals: SSH signatures over a plan's heads, made by `ssh-keygen -Y`, as git does.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::Command as Process;
 
 use planlog_format::EventId;
 use planlog_workflow::{Action, Code, Event};
@@ -10,8 +8,8 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::env::git::Git;
-use crate::env::program;
-use crate::error::{Error, Result};
+use crate::env::program::{self, scratch_file};
+use crate::error::{Error, ErrorKind, Result};
 use crate::open::Ledger;
 use crate::text::input::read_input;
 
@@ -69,7 +67,7 @@ impl Ledger {
                 let file =
                     Git::at(&self.env.repo.checkout).setting("gpg.ssh.allowedSignersFile")?;
                 match file.map(|file| read_input(&self.env.repo.checkout.join(file))) {
-                    Some(Err(error)) if error.0.code == Code::NotFound => Ok(Some(Vec::new())),
+                    Some(Err(error)) if error.code() == Code::NotFound => Ok(Some(Vec::new())),
                     read => read.transpose(),
                 }
             }
@@ -91,13 +89,13 @@ impl SealCheck {
     }
 
     pub(crate) fn check(&mut self, signers: Option<&[u8]>) -> Result<()> {
-        let signature = scratch(self.signature.as_bytes())?;
+        let signature = scratch_file(self.signature.as_bytes())?;
         let run = |arguments: &[&str]| {
             keygen(&[arguments, &["-s", path(&signature)]].concat(), &self.heads)
         };
         if run(&["check-novalidate", "-n", NAMESPACE])?.is_err() {
             self.problem = Some("its seal is not a signature of the events before it".into());
-        } else if let Some(signers) = signers.map(scratch).transpose()? {
+        } else if let Some(signers) = signers.map(scratch_file).transpose()? {
             let principals = run(&["find-principals", "-f", path(&signers)])?.unwrap_or_default();
             let mut allowed = None;
             for principal in principals.lines() {
@@ -118,26 +116,15 @@ impl SealCheck {
 /// Runs `ssh-keygen -Y` on the message for these heads. It gives its output, or its complaint.
 pub(crate) fn keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
     let message: String = heads.iter().map(|head| format!("{head}\n")).collect();
-    let ran =
-        program::output(Process::new("ssh-keygen").arg("-Y").args(arguments), message.as_bytes());
-    let output = ran.map_err(|error| {
-        Error::new(
-            Code::Io,
-            format!("ssh-keygen could not be run: {error}"),
-            "Install OpenSSH 8.2 or later.",
-        )
-    })?;
+    let arguments = [&["-Y"], arguments].concat();
+    let output = program::run("ssh-keygen", &arguments, message.as_bytes())
+        .map_err(ErrorKind::KeygenNotStarted)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ok(if output.status.success() {
         Ok(text(&output.stdout))
     } else {
         Err(text(output.stderr.trim_ascii()))
     })
-}
-
-pub(crate) fn scratch(bytes: &[u8]) -> Result<NamedTempFile> {
-    let write = || NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
-    write().map_err(Error::io(&std::env::temp_dir()))
 }
 
 pub(crate) fn path(file: &NamedTempFile) -> &str {

@@ -7,7 +7,7 @@ use planlog_render::{SectionChange, Story, section_changes};
 use planlog_workflow::*;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::log::Reference;
 use crate::open::{Ledger, PlanReader, Target};
 
@@ -81,7 +81,7 @@ fn seeds(causes: &Causes, name: &str) -> Result<(String, BTreeSet<usize>)> {
     let ambiguity = finding.err().filter(|refusal| refusal.code == Code::Ambiguous);
     let hint = "Name a finding (F2), a decision (D1), a work unit (W3), a stage or an event.";
     let unknown = || Code::NotFound.because(format!("this plan has nothing called `{name}`"), hint);
-    Err(Error(ambiguity.unwrap_or_else(unknown)))
+    Err(ambiguity.unwrap_or_else(unknown).into())
 }
 
 fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {

@@ -6,9 +6,8 @@ use std::path::Path;
 use planlog_documents::decode;
 use planlog_format::BlobHash;
 use planlog_store::{Folder, MAX_DOCUMENT_BYTES};
-use planlog_workflow::Code;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The bytes of a file, or of standard input for `-`, within the limit for documents.
 pub fn read_input(path: &Path) -> Result<Vec<u8>> {
@@ -29,16 +28,12 @@ pub fn within_limit(path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `what` names the bytes in a refusal.
+/// The text in `bytes`. `what` names them in an error.
 pub fn text_of(what: &str, bytes: &[u8]) -> Result<String> {
-    let unreadable = |error| {
-        Error::new(
-            Code::Invalid,
-            format!("{what} cannot be read: {error}"),
-            "Give it again as UTF-8.",
-        )
-    };
-    decode(bytes).map(String::from).map_err(unreadable)
+    match decode(bytes) {
+        Ok(text) => Ok(text.into()),
+        Err(source) => Err(ErrorKind::NotText { what: what.into(), source }.into()),
+    }
 }
 
 /// The text of a file in a folder. Nothing if it is missing.
@@ -47,9 +42,12 @@ pub(crate) fn decoded(folder: &Folder, file: &str) -> Result<Option<String>> {
     Ok(Some(decode(&bytes).map_err(|error| unreadable(file, error))?.into()))
 }
 
-pub(crate) fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
-    let hint = "Correct the file, then run the command again.";
-    Error::new(Code::Invalid, format!("{file} cannot be read: {cause}"), hint)
+/// The error for a file that its parser refused.
+pub(crate) fn unreadable(
+    file: &str,
+    cause: impl std::error::Error + Send + Sync + 'static,
+) -> Error {
+    ErrorKind::Malformed { file: file.into(), source: Box::new(cause) }.into()
 }
 
 /// Whether a merge has left its markers in these bytes.

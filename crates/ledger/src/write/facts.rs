@@ -26,6 +26,23 @@ pub(crate) struct Gathered {
     pub blobs: BTreeMap<BlobHash, Vec<u8>>,
     /// Taken before the spec was read, so that an edit meanwhile is not missed.
     pub spec_stamp: Option<Stamp>,
+    /// Why documents could not be read. The rules know each as a refusal with the same message.
+    pub failures: Vec<Error>,
+}
+
+impl Gathered {
+    /// A document that cannot be read fails only a command whose rules need it.
+    fn add_failure(&mut self, name: DocName, failure: Error) {
+        let stand_in = failure.code().because(failure.to_string(), "");
+        self.facts.documents.insert(name, Err(stand_in));
+        self.failures.push(failure);
+    }
+
+    /// The failure that a refusal of the rules stands for, or else the refusal itself.
+    pub fn cause_of(&self, refusal: Refusal) -> Error {
+        let failure = self.failures.iter().find(|failure| failure.to_string() == refusal.message);
+        failure.cloned().unwrap_or_else(|| refusal.into())
+    }
 }
 
 impl Transaction<'_> {
@@ -56,7 +73,7 @@ impl Transaction<'_> {
                 }
                 Ok(None) => recorded.and_then(|version| log.blob(version.blob)),
                 Err(error) => {
-                    gathered.facts.documents.insert(name, Err(Error::from(error).0));
+                    gathered.add_failure(name, error.into());
                     continue;
                 }
             };

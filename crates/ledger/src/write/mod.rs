@@ -9,6 +9,7 @@ mod transaction;
 
 use planlog_workflow::*;
 
+use crate::error::{Error, Result};
 use crate::open::PlanStatus;
 
 pub(crate) use self::driver::Driver;
@@ -36,9 +37,18 @@ pub struct Outcome {
     pub log: Vec<Event>,
     /// The event that the same command, with the same key, made before.
     pub retried: Option<Event>,
+    /// Present if the events are stored, but a file could not be written afterwards. The request
+    /// must not be repeated. Later writes to the plan are refused until that file can be written.
+    pub unwritten: Option<Error>,
 }
 
 impl Outcome {
+    /// For a caller that cannot go on unless the files show the write: fails with
+    /// [`Self::unwritten`], if there is that.
+    pub fn require_files(&self) -> Result<()> {
+        self.unwritten.clone().map_or(Ok(()), Err)
+    }
+
     pub fn enters_execution(&self) -> bool {
         let summary = &self.standing.summary;
         summary.state == State::Active

@@ -1,7 +1,7 @@
 //! From a command to its events: the writer's conditions, the rules, and the envelope.
 
 use planlog_documents::decode;
-use planlog_format::{Entry, Envelope, Timestamp, Tip};
+use planlog_format::{Entry, Envelope, Tip};
 use planlog_workflow::*;
 
 use super::{Gathered, Transaction};
@@ -42,7 +42,9 @@ impl Transaction<'_> {
             events.push(event);
         }
         let plan = amended.as_ref().unwrap_or(plan);
-        if let Some(proposal) = decide(plan, command, facts)? {
+        if let Some(proposal) =
+            decide(plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?
+        {
             events.push(seal(self.session(), writer, &plan.position.tip(), proposal, &accepted)?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
@@ -93,7 +95,7 @@ pub(crate) fn seal(
         user,
         key: writer.key.clone(),
         causes: proposal.causes,
-        ..Envelope::after(tip, Timestamp::now(), actor, writer.channel)
+        ..Envelope::after(tip, session.env.now(), actor, writer.channel)
     };
     let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
         let hint =

@@ -18,7 +18,7 @@ pub(crate) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
         && session.env.repo.tree.is_some()
     {
         let tree = session.env.tree(&log.journal.site.checkout.root, false);
-        let baseline: Baseline = (stage, tree.map_err(|error| error.0.message));
+        let baseline: Baseline = (stage, tree.map_err(|error| error.to_string()));
         session.store.set_local(&baseline_key(log), &baseline)?;
     }
     Ok(())
@@ -34,7 +34,7 @@ pub(crate) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Vec<Str
     };
     let env = session.env;
     let compare = |then: Tree| env.changed_between(&then, &env.tree(root, false)?);
-    let files = match then.and_then(|then| compare(then).map_err(|error| error.0.message)) {
+    let files = match then.and_then(|then| compare(then).map_err(|error| error.to_string())) {
         Ok(files) => files,
         Err(cause) => {
             env.notice(format!("Warning: what changed during this stage is unknown: {cause}."));

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use planlog_format::{BlobHash, Timestamp};
+use planlog_format::BlobHash;
 use planlog_workflow::*;
 
 use super::{Driver, Gathered, Outcome, Request, replies, stage_changes};
 use crate::env::identity::Writer;
 use crate::env::settings;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::folder::{PlanFolder, parts};
 use crate::log::{Fault, Journal, PlanLog, Session, Trust};
 use crate::name::PlanName;
@@ -146,7 +146,7 @@ impl<'a> Transaction<'a> {
         }
         if let Command::Undo | Command::Redo | Command::Unit(_) = command {
             facts.actor = Some(self.session().identify(writer)?.0);
-            facts.now = Some(Timestamp::now());
+            facts.now = Some(self.session().env.now());
         }
         if let Command::Undo | Command::Redo = command {
             let events: Vec<_> = self.log().events()?.iter().collect();
@@ -191,12 +191,7 @@ impl<'a> Transaction<'a> {
             }
             Err(error) if folder.state.failure.is_some() => {
                 self.save()?;
-                let last = plan.position.events;
-                let message = format!(
-                    "the plan is held, and nothing was added after event {last}, which is stored: {error}"
-                );
-                let hint = "Make that file writable, then run `planlog rebuild`.";
-                Err(Error::new(Code::Held, message, hint))
+                Err(ErrorKind::Held { last_event: plan.position.events, source: error }.into())
             }
             Err(_) => Ok(log.session().store.check()?),
         }
@@ -231,13 +226,13 @@ impl<'a> Transaction<'a> {
         match written {
             Ok(()) => self.outcome(plan, events),
             Err(error) if events.is_empty() => Err(error),
-            Err(error) => {
-                let last = plan.position.events;
-                let message = format!(
-                    "event {last} was stored, but then a file could not be written: {error}"
-                );
-                let hint = "Do not repeat the command. Make that file writable, then run `planlog rebuild`.";
-                Err(Error::new(Code::Stored, message, hint))
+            Err(source) => {
+                let error =
+                    Error::from(ErrorKind::Unwritten { last_event: plan.position.events, source });
+                Ok(Outcome {
+                    unwritten: Some(error.about(self.name())),
+                    ..self.outcome(plan, events)?
+                })
             }
         }
     }
@@ -313,6 +308,7 @@ impl<'a> Transaction<'a> {
             events,
             log,
             retried: None,
+            unwritten: None,
         })
     }
 }

@@ -93,7 +93,7 @@ impl Command {
                 let (name, plan, other) = ledger.plan_beside_others(&context.target(at))?;
                 let held = workflow::check_executing(&plan).err();
                 if let Some(refusal) = held.clone().filter(|_| !all) {
-                    return Err(Error(refusal).about(&name));
+                    return Err(Error::from(refusal).about(&name));
                 }
                 let rows =
                     views::units::rows(&workflow::Board::new(&plan, &other), all, held.is_some());
@@ -104,6 +104,7 @@ impl Command {
                     input.optional(reason)?.map(|reason| TakeOver { reason, older_than });
                 let outcome =
                     ledger.claim(context.plan.as_ref(), &context.writer()?, id, take_over)?;
+                outcome.require_files()?;
                 let brief = views::units::Brief::of(&outcome, ledger);
                 return context.show(
                     || views::merged(views::outcome::json(&outcome), brief.json()),

@@ -165,7 +165,7 @@ fn log(
     let moment = Some(&target).filter(|_| !everywhere).map(|target| context.ledger.moment(target));
     // A plan whose folder is gone can still be read.
     let is_gone = |error: &Error| {
-        error.0.code == Code::NotFound && target.plan.is_some() && target.at.is_none()
+        error.code() == Code::NotFound && target.plan.is_some() && target.at.is_none()
     };
     let mut rows;
     if moment.as_ref().is_none_or(|moment| moment.as_ref().is_err_and(is_gone)) {

@@ -192,7 +192,7 @@ impl Command {
         let Context { ledger, screen, input, plan, script_status, json, .. } = context;
         let yard = ledger.shipyard(&input.directory, plan.as_ref())?;
         let mut as_script = |error: &Error| {
-            *script_status = Some(match error.0.code {
+            *script_status = Some(match error.code() {
                 Code::Locked => 4,
                 Code::NotFound | Code::Io | Code::Stored | Code::Held => 3,
                 Code::Invalid if yard.is_link() => 3,

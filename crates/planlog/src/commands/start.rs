@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Subcommand, ValueEnum};
-use planlog_ledger::{NewPlan, Result};
+use planlog_ledger::{ImportReport, NewPlan, Result};
 use planlog_workflow::{Mode, Preference};
 
 use super::examples;
@@ -108,12 +108,17 @@ impl Command {
                 context.report(&outcome)
             }
             Self::Import { paths, dry_run } => {
-                let reports = context.ledger.import(
+                let mut reports = context.ledger.import(
                     context.plan.as_ref(),
                     &paths,
                     &context.writer()?,
                     dry_run,
                 )?;
+                for (_, report) in &mut reports {
+                    if let Ok(ImportReport { unwritten: Some(error), .. }) = report {
+                        *report = Err(error.clone());
+                    }
+                }
                 let failure = views::import::failure(&reports);
                 context.show(
                     || views::import::json(&reports, dry_run, failure.as_ref()),

@@ -11,6 +11,7 @@ use super::tools::{Arguments, Tool};
 use crate::arguments::{Cli, Global, Input};
 use crate::commands::{Command, McpAccess};
 use crate::context::Context;
+use crate::hints::{explain, notice_line};
 use crate::screen::Screen;
 use crate::{help, views};
 
@@ -43,14 +44,17 @@ impl Call {
         let mut context = self.context(&global)?;
         let outcome = command.run(&mut context);
         let notices = context.ledger.take_notices();
-        let text = notices.iter().fold(context.screen.plain(), |text, notice| text + notice + "\n");
+        let text = notices
+            .iter()
+            .fold(context.screen.plain(), |text, notice| text + &notice_line(notice) + "\n");
         let page = match self.tool.mcp_access() {
             McpAccess::Read => {
                 pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?
             }
             _ => pages::of_write(&text),
         };
-        let Err(Error(refusal)) = outcome else { return Ok(page) };
+        let Err(error) = outcome else { return Ok(page) };
+        let refusal = explain(&error);
         let message = format!("{}\n{page}", refusal.message);
         Err(Error::new(refusal.code, message.trim_end(), refusal.hint))
     }

@@ -15,11 +15,12 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
-pub use tools::command_line;
-
 use self::call::{Call, Question};
 use self::tools::Tool;
 use crate::context::Context;
+use crate::hints::explain;
+
+pub use tools::command_line;
 
 const INSTRUCTIONS: &str = "planlog keeps this repository's plans. Call `next`, do what it says, \
     and send the command that it gives to `write` (or the reply to `submit`). \
@@ -167,7 +168,8 @@ async fn blocking<T: Send + 'static>(
 fn result(outcome: Result<String>) -> CallToolResponse {
     match outcome {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
-        Err(Error(refusal)) => {
+        Err(error) => {
+            let refusal = explain(&error);
             let text =
                 format!("error ({}): {}\nhint: {}", refusal.code, refusal.message, refusal.hint);
             CallToolResult::error(vec![ContentBlock::text(text)]).into()

@@ -20,11 +20,12 @@ use planlog_render::Story;
 use planlog_workers::{Answer, Fault, Finished, Pool};
 use planlog_workflow::{Code, Command, Conclusion, Failure, Setback, State, Step, Usage, clip};
 
-pub use check::check;
-
 use self::spinners::Spinners;
 use crate::context::Context;
+use crate::hints::explain;
 use crate::views;
+
+pub use check::check;
 
 pub struct Options {
     pub worker: Option<String>,
@@ -182,13 +183,14 @@ impl Runner<'_> {
         match (self.write(&Request::Submit(Box::new(delivery)), Some(&step.role)), result) {
             (Ok(()), Ok(_)) => Ok(()),
             (Ok(()), Err(fault)) => self.recover(&step, &fault, deadline),
-            (Err(error), Ok(reply)) => self.keep_refused(&step.role, &reply, error),
+            (Err(error), Ok(reply)) => self.keep_refused(&step.role, &reply, &error),
             (Err(error), Err(_)) => Err(error),
         }
     }
 
     /// Keeps a reply that could not be recorded, and fails with the way to record it later.
-    fn keep_refused(&self, role: &str, reply: &[u8], Error(refusal): Error) -> Result<()> {
+    fn keep_refused(&self, role: &str, reply: &[u8], error: &Error) -> Result<()> {
+        let refusal = explain(error);
         let ledger = &self.context.ledger;
         let kept = ledger.display(&ledger.keep_reply(&self.name, reply)?);
         self.say(&format!("The reply of {role} is kept as {kept}."));
@@ -263,6 +265,7 @@ impl Runner<'_> {
             &Writer { actor, channel: Channel::Worker, ..self.writer.clone() },
             request,
         )?;
+        outcome.require_files()?;
         self.writer.expect = None;
         for event in &outcome.events {
             let Story { headline, details } = Story::of(event, &outcome.plan, &[]);

@@ -60,7 +60,7 @@ pub fn disorder(disorder: &InvalidGraph) -> Value {
     json!({
         "problems": listed(&disorder.problems, disorder.file.as_ref()),
         "more_problems": disorder.unlisted,
-        "error": disorder.error().0,
+        "error": crate::hints::explain(&disorder.error()),
     })
 }
 

@@ -5,6 +5,7 @@ use planlog_workflow::count;
 use serde_json::{Value, json};
 
 use super::{merged, status, with_failure};
+use crate::hints::explain;
 use crate::screen::*;
 
 type Reports = [(String, Result<ImportReport>)];
@@ -12,7 +13,7 @@ type Reports = [(String, Result<ImportReport>)];
 /// The first plan's failure, if any plan could not be imported.
 pub fn failure(reports: &Reports) -> Option<Error> {
     let mut failed =
-        reports.iter().filter_map(|(name, report)| Some((name, &report.as_ref().err()?.0)));
+        reports.iter().filter_map(|(name, report)| Some((name, explain(report.as_ref().err()?))));
     let (name, first) = failed.next()?;
     let others = Some(failed.count())
         .filter(|n| *n > 0)
@@ -24,7 +25,9 @@ pub fn failure(reports: &Reports) -> Option<Error> {
 
 pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value {
     let plans = reports.iter().map(|(name, report)| match report {
-        Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions }) => {
+        Ok(ImportReport {
+            outcome, standing, drift, migrated, files, findings, decisions, ..
+        }) => {
             let counts = json!({ "files": files, "findings": findings, "decisions": decisions });
             let more = json!({
                 "outcome": outcome,
@@ -34,7 +37,7 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
             });
             merged(status::fixed_keys(standing), more)
         }
-        Err(Error(refusal)) => json!({ "plan": name, "outcome": "failed", "error": refusal }),
+        Err(error) => json!({ "plan": name, "outcome": "failed", "error": explain(error) }),
     });
     with_failure(json!({ "dry_run": dry_run, "plans": plans.collect::<Value>() }), failure)
 }

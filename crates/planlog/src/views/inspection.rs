@@ -5,6 +5,7 @@ use planlog_workflow::{Code, count, list};
 use serde_json::{Value, json};
 
 use super::with_failure;
+use crate::hints::explain;
 use crate::screen::*;
 
 const REBUILD: &str = "Run `planlog rebuild`. It keeps a copy of anything that it replaces.";
@@ -37,7 +38,7 @@ impl Inspected {
             (Job::Verify, None) => None,
             (Job::Verify, Some(Fault { file, problem })) => {
                 let hint = match refusal {
-                    Some(Error(refusal)) => refusal.hint,
+                    Some(error) => explain(&error).hint,
                     None if mendable.is_empty() && has_bad_seal => BAD_SEAL.into(),
                     None if mendable.is_empty() => BEYOND_REBUILD.into(),
                     None => REBUILD.into(),

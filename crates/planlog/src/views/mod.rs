@@ -19,10 +19,12 @@ pub mod units;
 use planlog_ledger::Error;
 use serde_json::{Value, json};
 
+use crate::hints::explain;
+
 /// A report, with the `error` key if its command fails because of what it says.
 fn with_failure(mut report: Value, failure: Option<&Error>) -> Value {
-    if let Some(Error(refusal)) = failure {
-        report["error"] = json!(refusal);
+    if let Some(error) = failure {
+        report["error"] = json!(explain(error));
     }
     report
 }

@@ -4,6 +4,7 @@ use planlog_ledger::{Error, Result};
 use planlog_workflow::Code;
 use serde_json::{Value, json};
 
+use crate::hints::explain;
 use crate::screen::Screen;
 
 /// What `state-read.sh` prints, failures included.
@@ -13,7 +14,8 @@ pub fn state(screen: &mut Screen, read: &Result<String>, human: bool) {
         Ok(text) => screen.json(&json!({
             "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text }
         })),
-        Err(Error(refusal)) => {
+        Err(error) => {
+            let refusal = explain(error);
             let message = refusal.message.as_str();
             let (error, details) = message.split_once(": ").unwrap_or((message, message));
             let mut failure =

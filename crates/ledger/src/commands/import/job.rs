@@ -88,6 +88,7 @@ impl ImportJob<'_> {
             }
             _ => (ImportOutcome::Unchanged, 0, 0, 0),
         };
+        let mut unwritten = None;
         let standing = if dry_run {
             let mut plan = plan;
             events.iter().for_each(|event| plan.apply(event));
@@ -95,13 +96,13 @@ impl ImportJob<'_> {
         } else {
             // Adopted files differ from the log anywhere, so none can be appended to.
             transaction.folder_mut().forget_progress();
-            let standing = transaction
-                .commit(plan, created.into_iter().chain(events).collect(), &gathered)?
-                .standing;
+            let written =
+                transaction.commit(plan, created.into_iter().chain(events).collect(), &gathered)?;
+            unwritten = written.unwritten;
             if is_new {
                 transaction.folder().warn_if_ignored();
             }
-            standing
+            written.standing
         };
         Ok(ImportReport {
             outcome,
@@ -111,6 +112,7 @@ impl ImportJob<'_> {
             files,
             findings,
             decisions,
+            unwritten,
         })
     }
 

@@ -44,6 +44,8 @@ pub struct ImportReport {
     pub files: usize,
     pub findings: usize,
     pub decisions: usize,
+    /// As [`Outcome::unwritten`](crate::Outcome::unwritten).
+    pub unwritten: Option<Error>,
 }
 
 impl Ledger {

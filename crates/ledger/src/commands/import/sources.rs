@@ -95,7 +95,7 @@ impl Ledger {
                         Some(only) if !is_in_root => only.into(),
                         _ => folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
                     };
-                let source = label.parse().and_then(|name| {
+                let source = label.parse().map_err(Error::from).and_then(|name| {
                     self.source(&checkout, name, folder, state.clone(), is_in_root)
                 });
                 let source = match (sources.remove(&label), source) {

@@ -10,7 +10,7 @@ use super::Redacted;
 use crate::commands::repair::Mending;
 use crate::env::identity::Writer;
 use crate::env::walk;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::folder::{self, overrides};
 use crate::log::{Found, LEDGER, Listing, Session, is_segment};
 use crate::name::quote;
@@ -61,10 +61,10 @@ impl Ledger {
                 .and_then(|shared| self.scrub_file(&shared, overrides::FILE, patterns, &mut done)),
         );
         outcomes.push(self.name_other_worktrees(patterns));
-        outcomes.into_iter().collect::<Result<()>>().map(|()| done).map_err(|Error(refusal)| {
-            let message = format!("the store is redacted, but not every file: {}", refusal.message);
-            Error::new(refusal.code, message, "Mend that, then run the command again to finish.")
-        })
+        match outcomes.into_iter().find_map(Result::err) {
+            Some(first) => Err(ErrorKind::PartlyRedacted(first).into()),
+            None => Ok(done),
+        }
     }
 
     /// A generated file has been made from the redacted log; what is left in it is layout.

@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
             let files = self.here.folder(&name)?;
             let holds_it = match Listing::of(&files).and_then(|listing| listing.read(&files)) {
                 Ok(segments) => segments.iter().any(|(_, bytes)| patterns.is_in(bytes)),
-                Err(error) => error.0.code == Code::Io,
+                Err(error) => error.code() == Code::Io,
             };
             if holds_it {
                 return Err(obstacle);

@@ -169,7 +169,7 @@ impl Mending {
         let problem =
             format!("what it lacks is accepted as a gap, by event {}", plan.position.events + 1);
         let mut transaction = Transaction::for_repair(PlanReader::new(log)?)?;
-        transaction.commit(plan, vec![event], &Gathered::default())?;
+        transaction.commit(plan, vec![event], &Gathered::default())?.require_files()?;
         self.faults.push(Fault { file: crate::log::LEDGER.into(), problem });
         transaction.into_reader().log.journal.reopen()
     }

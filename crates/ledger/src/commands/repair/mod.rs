@@ -74,7 +74,7 @@ impl Inspection {
 
     /// Without git's answers, a deleted or shortened segment can pass unseen.
     fn add_git_failure(&mut self, failure: &Error) {
-        self.beyond_repair.push(Fault { file: "git".into(), problem: failure.0.message.clone() });
+        self.beyond_repair.push(Fault { file: "git".into(), problem: failure.to_string() });
         self.refusal.get_or_insert(failure.clone());
     }
 
@@ -250,7 +250,7 @@ impl<'a> Session<'a> {
             };
             let mut inspection = Inspection::new(Some(each.clone()));
             if let Err(error) = found.and_then(|found| look(found, &mut inspection)) {
-                let file = if error.0.code == Code::NewerFormat { LEDGER } else { "the folder" };
+                let file = if error.code() == Code::NewerFormat { LEDGER } else { "the folder" };
                 inspection = inspection.refused(file, error);
             }
             self.store.check()?;

@@ -6,14 +6,13 @@ mod ignore;
 mod index;
 mod objects;
 
-use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Output};
 
-use planlog_workflow::{Code, clip};
+use planlog_workflow::clip;
 
 use crate::env::program;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) use self::folder::{GitFolder, Versions};
 pub(crate) use self::index::{Index, Indexes};
@@ -133,7 +132,7 @@ impl<'a> Git<'a> {
         for variable in FOREIGN_VARIABLES {
             git.env_remove(variable);
         }
-        program::output(&mut git, input).map_err(|error| not_started(&error))
+        program::output(&mut git, input).map_err(|error| ErrorKind::GitNotStarted(error).into())
     }
 }
 
@@ -148,16 +147,6 @@ fn line(output: &[u8]) -> String {
 
 fn failed(arguments: &[&str], output: &Output) -> Error {
     let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('='));
-    let cause = clip(&String::from_utf8_lossy(&output.stderr), 400);
-    let message = format!("`git {}` failed: {cause}", verb.unwrap_or(&""));
-    Error::new(Code::Io, message, "Try again once `git status` works here.")
-}
-
-fn not_started(error: &io::Error) -> Error {
-    let cause = match error.kind() {
-        ErrorKind::NotFound => "it is not on the PATH".into(),
-        _ => error.to_string(),
-    };
-    let message = format!("this is a git repository, but git could not be run: {cause}");
-    Error::new(Code::Io, message, "Try again once `git status` works here.")
+    let complaint = clip(&String::from_utf8_lossy(&output.stderr), 400);
+    ErrorKind::GitFailed { verb: verb.copied().unwrap_or_default().into(), complaint }.into()
 }

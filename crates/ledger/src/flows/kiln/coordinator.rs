@@ -54,7 +54,7 @@ pub(super) fn coordinate(
     let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
     let save = Request::Command(Command::SAVE);
     let mut first = answers.any(|answered| answered.option == Answer::Edit).then_some(save);
-    while outcome.plan.state() == State::Active {
+    while outcome.unwritten.is_none() && outcome.plan.state() == State::Active {
         let Some(request) =
             first.take().or_else(|| own_move(&transaction.folder().files, &outcome.plan))
         else {

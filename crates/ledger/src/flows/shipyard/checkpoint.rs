@@ -6,6 +6,7 @@ use planlog_workflow::{Code, list_some};
 use serde_json::{Value, json};
 
 use super::Shipyard;
+use crate::env::clock;
 use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -70,11 +71,11 @@ impl Shipyard<'_> {
 
     fn mark(&self, writer: &Writer, label: &str) -> Result<String> {
         let name = || {
-            let stamp = Timestamp::now().to_second().to_string().replace(['-', ':'], "");
+            let stamp = self.ledger.env.now().to_second().to_string().replace(['-', ':'], "");
             format!("{PREFIX}{label}-{stamp}")
         };
         if self.tags().contains(&name()) {
-            std::thread::sleep(std::time::Duration::from_secs(1));
+            clock::pause(std::time::Duration::from_secs(1));
         }
         let tag = name();
         self.must(&["tag", &tag, "-a", "-m", &format!("Shipyard checkpoint: {label}")])?;
@@ -85,7 +86,7 @@ impl Shipyard<'_> {
         let plan = self
             .order(writer, &ShipyardCommand::Checkpoint { tag: tag.clone() })
             .inspect_err(|error| {
-                if error.0.code != Code::Stored {
+                if error.code() != Code::Stored {
                     untag();
                 }
             })?;
@@ -107,7 +108,7 @@ impl Shipyard<'_> {
         let is_old = |tag: &String| {
             let made = label_and_stamp(tag).1.and_then(time);
             made.is_some_and(|at| {
-                Timestamp::now().seconds_since(at) > number.saturating_mul(86_400)
+                self.ledger.env.now().seconds_since(at) > number.saturating_mul(86_400)
             })
         };
         let old: Vec<_> = self.tags().into_iter().filter(is_old).collect();

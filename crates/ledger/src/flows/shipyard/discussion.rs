@@ -2,7 +2,6 @@
 //! `CONTEXT` file, and the version of that file which results.
 
 use planlog_documents::shipyard::{questions, roadmap_phases};
-use planlog_format::Timestamp;
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};
 use planlog_workflow::*;
 use serde_json::{Value, json};
@@ -57,7 +56,7 @@ impl Shipyard<'_> {
     fn context_opening(&self, phase: u64) -> String {
         let phases = roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default());
         let title = phases.iter().find(|(n, _)| *n == phase).map(|(_, title)| format!(": {title}"));
-        let (title, today) = (title.unwrap_or_default(), Timestamp::now().date());
+        let (title, today) = (title.unwrap_or_default(), self.ledger.env.now().date());
         format!("# Phase {phase} Context{title}\n\n**Captured:** {today}\n\n## Decisions\n")
     }
 }
@@ -81,7 +80,7 @@ fn record_answer(
     version.private = transaction.folder().is_private(file.as_str(), writer)?;
     let others = questions(&old).difference(&questions(&passage.entry)).count();
     let facts = Facts { questions: others, ..Facts::default() };
-    let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), spec_stamp: None };
+    let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), ..Gathered::default() };
     intake::order_with(
         transaction,
         plan,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use planlog_documents::conflict_line;
 use planlog_documents::shipyard::{Issues, read_legacy};
-use planlog_format::{Channel, Timestamp};
+use planlog_format::Channel;
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
 use planlog_workflow::*;
@@ -32,7 +32,7 @@ pub(super) fn take_in(
         return Ok(plan);
     }
     let events = first.into_iter().chain(events).collect();
-    Ok(transaction.commit(plan, events, &Gathered::default())?.plan)
+    commit(transaction, plan, events, &Gathered::default())
 }
 
 pub(super) fn order(
@@ -41,7 +41,8 @@ pub(super) fn order(
     writer: &Writer,
     order: ShipyardCommand,
 ) -> Result<Plan> {
-    order_with(transaction, plan, writer, order, &now())
+    let gathered = now(transaction);
+    order_with(transaction, plan, writer, order, &gathered)
 }
 
 pub(super) fn order_with(
@@ -53,7 +54,19 @@ pub(super) fn order_with(
 ) -> Result<Plan> {
     let events = transaction.propose(&plan, writer, order.into(), gathered)?;
     transaction.repair_before_write(&plan)?;
-    Ok(transaction.commit(plan, events, gathered)?.plan)
+    commit(transaction, plan, events, gathered)
+}
+
+/// Shipyard's agents read the files, so as in its scripts, a command fails unless they are written.
+fn commit(
+    transaction: &mut Transaction,
+    plan: Plan,
+    events: Vec<Event>,
+    gathered: &Gathered,
+) -> Result<Plan> {
+    let outcome = transaction.commit(plan, events, gathered)?;
+    outcome.require_files()?;
+    Ok(outcome.plan)
 }
 
 /// `planlog import`, which also adopts an edited state and records the documents.
@@ -74,12 +87,15 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     };
     let files = events.iter().filter_map(|e| e.action()?.documents()).flatten().count();
     let findings = after.findings.len() - plan.findings.len();
+    let mut unwritten = None;
     if !dry_run {
-        transaction.commit(plan, first.into_iter().chain(events).collect(), &gathered)?;
+        unwritten = transaction
+            .commit(plan, first.into_iter().chain(events).collect(), &gathered)?
+            .unwritten;
     }
     let standing = transaction.reader().standing_with(after.summary());
     let (drift, migrated, decisions) = Default::default();
-    Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions })
+    Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions, unwritten })
 }
 
 /// The events that bring the log up to the files, and the plan after them.
@@ -100,7 +116,7 @@ fn intake<'p>(
     transaction.apply_pending_edits(plan)?;
     let (mut after, mut events) = (Cow::Borrowed(plan), Vec::new());
     for order in orders(transaction, plan, all) {
-        for event in transaction.propose(&after, &writer, order.into(), &now())? {
+        for event in transaction.propose(&after, &writer, order.into(), &now(transaction))? {
             after.to_mut().apply(&event);
             events.push(event);
         }
@@ -169,8 +185,9 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardComm
     orders
 }
 
-fn now() -> Gathered {
-    let facts = Facts { now: Some(Timestamp::now()), ..Facts::default() };
+/// The facts for a command that needs only the time.
+fn now(transaction: &Transaction) -> Gathered {
+    let facts = Facts { now: Some(transaction.session().env.now()), ..Facts::default() };
     Gathered { facts, ..Gathered::default() }
 }
 

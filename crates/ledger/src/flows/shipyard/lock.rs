@@ -7,8 +7,8 @@ use std::time::Duration;
 use planlog_documents::shipyard::sha256;
 use planlog_workflow::Code;
 
-use crate::env::program;
 use crate::env::settings::variable;
+use crate::env::{clock, program};
 use crate::error::{Error, Result};
 
 pub(super) struct TeamLock(PathBuf);
@@ -34,10 +34,10 @@ impl TeamLock {
             }
             if fs::create_dir(&lock).is_ok() {
                 let (pid, held) = (lock.join("pid"), Self(lock));
-                fs::write(&pid, format!("{}\n", std::process::id())).map_err(Error::io(&pid))?;
+                fs::write(&pid, format!("{}\n", program::own_id())).map_err(Error::io(&pid))?;
                 return Ok(Some(held));
             }
-            std::thread::sleep(wait);
+            clock::pause(wait);
             wait = (wait * 2).min(Duration::from_secs(1));
         }
         let hint = "Run the command again when the other writer has finished.";

@@ -130,7 +130,7 @@ impl Shipyard<'_> {
         }
         let target = Target::now(Some(self.name.clone()));
         match self.ledger.plan(&target) {
-            Err(error) if error.0.code == Code::NotFound && !has_journal(self.folder.path()) => {
+            Err(error) if error.code() == Code::NotFound && !has_journal(self.folder.path()) => {
                 Ok(None)
             }
             found => Ok(Some(found?.1)),
@@ -176,8 +176,7 @@ impl Shipyard<'_> {
     }
 
     fn or_warn<T: Default>(&self, read: Result<T>) -> T {
-        read.inspect_err(|error| self.say(format!("Warning: {}", error.0.message)))
-            .unwrap_or_default()
+        read.inspect_err(|error| self.say(format!("Warning: {}", error))).unwrap_or_default()
     }
 
     /// A file as the log has it, with what others have added since.

@@ -1,6 +1,5 @@
 //! `state-write`: the script's flags, checks and messages.
 
-use planlog_format::Timestamp;
 use planlog_store::Access;
 use planlog_workflow::Code;
 use planlog_workflow::shipyard::{Fields, ShipyardCommand, StateFile, Status};
@@ -47,7 +46,7 @@ impl Shipyard<'_> {
             .and_then(|record| StateFile::read(record.state.as_ref()?));
         let now = match (&order, state) {
             (ShipyardCommand::Write(_), Some(state)) => state.updated_at,
-            _ => Timestamp::now().to_second().to_string(),
+            _ => self.ledger.env.now().to_second().to_string(),
         };
         if let ShipyardCommand::Raw(_) = order {
             return Ok(vec![format!("STATE.json updated (raw write) at {now}")]);
