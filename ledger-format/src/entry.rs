@@ -142,7 +142,7 @@ impl Entry {
     /// # Panics
     ///
     /// Panics unless `body` serialises as a JSON object. The object should have `type` and `data`.
-    pub fn seal(envelope: &Envelope, body: &impl Serialize) -> Result<Self, TooLarge> {
+    pub fn encode(envelope: &Envelope, body: &impl Serialize) -> Result<Self, TooLarge> {
         #[derive(Serialize)]
         struct Event<'a, B> {
             #[serde(flatten)]
@@ -187,7 +187,7 @@ impl Entry {
         let tip = Tip { heads: vec![origin.id], depth: origin.depth, plan: Some(origin.id) };
         let actor = Actor::Agent("planlog".into());
         let envelope = Envelope::after(&tip, origin.envelope()?.at, actor, Channel::Import);
-        Self::seal(&envelope, &serde_json::json!({ "type": FENCE_TYPE, "data": {} })).ok()
+        Self::encode(&envelope, &serde_json::json!({ "type": FENCE_TYPE, "data": {} })).ok()
     }
 
     /// The hash of the event's original bytes. A redaction does not change the id.

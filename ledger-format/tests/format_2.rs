@@ -94,7 +94,7 @@ fn sealing_a_line_of_events_gives_the_bytes_of_the_vectors() {
                     Envelope::after(&tip, stated.at, stated.actor.clone(), stated.channel);
                 let event: Value = serde_json::from_str(entry.json()).unwrap();
                 let body = json!({ "type": event["type"], "data": event["data"] });
-                assert_eq!(Entry::seal(&envelope, &body).unwrap().line(), entry.line());
+                assert_eq!(Entry::encode(&envelope, &body).unwrap().line(), entry.line());
             }
             tip = tip.after(&entry);
         }

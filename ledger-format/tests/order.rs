@@ -50,7 +50,7 @@ fn history(random: &mut Random, shape: Shape) -> Vec<Entry> {
             envelope = Envelope { v: 1, depth: None, plan: None, ..envelope };
         }
         let kind = if is_mixed && random.one_in(12) { "forked" } else { "noted" };
-        let entry = Entry::seal(&envelope, &json!({ "type": kind, "data": number })).unwrap();
+        let entry = Entry::encode(&envelope, &json!({ "type": kind, "data": number })).unwrap();
         tips.push(Tip { depth: tip.depth + 1, ..tip.after(&entry) });
         entries.push(entry);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::{first_chars, lookalike};
+use crate::text::{first_chars, lookalike_advice};
 
 /// A JSON object, with its keys in the order of the file.
 pub type Object = Map<String, Value>;
@@ -146,7 +146,7 @@ pub fn error_cause(source: &str, error: &serde_json::Error) -> String {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let found = &source[source.floor_char_boundary(error_offset(source, error))..];
-    match lookalike(first_chars(found, 1)) {
+    match lookalike_advice(first_chars(found, 1)) {
         Some(advice) => format!("{cause} ({advice})"),
         None => cause.into(),
     }

@@ -19,12 +19,12 @@ mod work;
 pub use findings::read_findings;
 pub use flows::blueprint::{legacy, read_premortem};
 pub use flows::delegation::{
-    is_advice, named_agents, read_reviewer_picks, says_approved, stated_vote,
+    is_advisory_report, named_agents, read_reviewer_picks, says_approved, stated_vote,
 };
-pub use flows::kiln::{MasterPlan, final_plan, is_unwritten, read_master_plan};
+pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};
 pub use flows::shipyard;
 pub use markdown::{plain, sections};
-pub use reply::{read_reply, stated_confidence, unfenced};
-pub use text::{Unreadable, conflict_line, decode, lookalike};
+pub use reply::{read_reply, stated_confidence, without_outer_fence};
+pub use text::{ReadError, conflict_line, decode, lookalike_advice};
 pub use units::Flaw;
-pub use work::{Format, Work, read_decisions, read_spec, read_work};
+pub use work::{WorkDocument, WorkFormat, read_decisions, read_spec, read_work};

@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::error::{Error, Result};
 use crate::files::{self, FileEdit};
 use crate::part::Part;
-use crate::{Outcome, Setup};
+use crate::{FileOutcome, Setup};
 
 const ORIGINALS_FOLDER: &str = "setup";
 const SALVAGE_FOLDER: &str = "salvage";
@@ -57,7 +57,7 @@ pub(crate) fn discard_original(setup: &Setup, part: &Part) -> Result<()> {
 pub(crate) fn salvage(setup: &Setup, part: &Part, edit: &FileEdit) -> Result<Option<String>> {
     let Some(before) = &edit.before else { return Ok(None) };
     let after = edit.after.as_deref().unwrap_or_default();
-    if edit.outcome() == Outcome::Unchanged || !may_lose_text(part, before, after) {
+    if edit.outcome() == FileOutcome::Unchanged || !may_lose_text(part, before, after) {
         return Ok(None);
     }
     let folder = setup.store.join(SALVAGE_FOLDER);

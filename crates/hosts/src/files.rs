@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::Outcome;
+use crate::FileOutcome;
 use crate::error::{Error, NotText, Result};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -30,13 +30,13 @@ impl FileEdit {
         Ok(Self { path, is_linked, after: before.clone(), before })
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> FileOutcome {
         match (self.before.as_deref(), self.text_to_write()) {
-            (None, None) => Outcome::Unchanged,
-            (None, Some(_)) => Outcome::Created,
-            (Some(_), None) => Outcome::Deleted,
-            (Some(before), Some(after)) if before == after => Outcome::Unchanged,
-            (Some(_), Some(_)) => Outcome::Updated,
+            (None, None) => FileOutcome::Unchanged,
+            (None, Some(_)) => FileOutcome::Created,
+            (Some(_), None) => FileOutcome::Deleted,
+            (Some(before), Some(after)) if before == after => FileOutcome::Unchanged,
+            (Some(_), Some(_)) => FileOutcome::Updated,
         }
     }
 
@@ -91,7 +91,7 @@ fn is_in_working_tree(checkout: &Path, path: &Path) -> bool {
 /// Makes all of the edits. If an edit fails, the earlier edits are undone as far as possible.
 pub(crate) fn apply<'a>(checkout: &Path, edits: impl Iterator<Item = &'a FileEdit>) -> Result<()> {
     let mut done: Vec<&FileEdit> = Vec::new();
-    for edit in edits.filter(|edit| edit.outcome() != Outcome::Unchanged) {
+    for edit in edits.filter(|edit| edit.outcome() != FileOutcome::Unchanged) {
         if let Err(error) = replace_or_delete(checkout, &edit.path, edit.text_to_write()) {
             for earlier in done {
                 let _ = replace_or_delete(checkout, &earlier.path, earlier.before.as_deref());

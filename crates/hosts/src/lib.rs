@@ -54,7 +54,7 @@ pub struct Setup<'a> {
 
 /// What an installation or removal did, or in a dry run would do.
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub struct SetupReport {
     /// Each file in which planlog has a part, whether or not the file changed.
     pub files: Vec<FileReport>,
     /// Sentences for the user about copies that were kept, and about what would keep the
@@ -72,13 +72,13 @@ pub struct FileReport {
     /// A few words on what planlog keeps in the file, such as "hooks".
     pub holds: &'static str,
     /// Whether and how the file changed.
-    pub outcome: Outcome,
+    pub outcome: FileOutcome,
 }
 
 /// Whether and how a file changed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum FileOutcome {
     /// The file did not exist before.
     Created,
     /// The file has a new text.
@@ -91,14 +91,14 @@ pub enum Outcome {
 
 impl Setup<'_> {
     /// Adds planlog to the host's files, or brings an earlier installation up to date.
-    pub fn install(&self) -> Result<Report, Refusal> {
+    pub fn install(&self) -> Result<SetupReport, Refusal> {
         let mut edits = Vec::new();
         for part in self.host.parts(self) {
             let Some(mut edit) = self.read(&part)? else { continue };
             edit.after = Some(part.added_to(edit.before.as_deref().unwrap_or_default())?);
             edits.push((part, edit));
         }
-        let mut report = Report::of(&edits);
+        let mut report = SetupReport::of(&edits);
         if !self.dry_run {
             report.warnings = self.write(&edits)?;
             for (part, edit) in &edits {
@@ -116,7 +116,7 @@ impl Setup<'_> {
 
     /// Takes planlog out of the host's files. The section in `AGENTS.md` stays while another
     /// installed host reads that file.
-    pub fn remove(&self) -> Result<Report, Refusal> {
+    pub fn remove(&self) -> Result<SetupReport, Refusal> {
         let mut parts = self.host.parts(self);
         if self.another_host_reads_agents_file() {
             parts.retain(|part| part.path != host::AGENTS_FILE);
@@ -132,7 +132,7 @@ impl Setup<'_> {
             }
             edits.push((part, edit));
         }
-        let mut report = Report::of(&edits);
+        let mut report = SetupReport::of(&edits);
         if !self.dry_run {
             report.warnings = self.write(&edits)?;
             for (part, _) in &edits {
@@ -178,7 +178,7 @@ impl Setup<'_> {
     }
 }
 
-impl Report {
+impl SetupReport {
     fn of(edits: &[(Part, FileEdit)]) -> Self {
         let files = edits.iter().map(|(part, edit)| FileReport {
             path: part.path,

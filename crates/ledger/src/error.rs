@@ -60,7 +60,7 @@ pub enum ErrorKind {
         /// What they were given as, such as `the reply`.
         what: String,
         /// Why they cannot be decoded.
-        source: planlog_documents::Unreadable,
+        source: planlog_documents::ReadError,
     },
     /// The plan has an event that this version cannot read, so it must not be written.
     #[error(

@@ -67,7 +67,7 @@ fn step() -> impl Strategy<Value = Step> {
         8 => select(&["regress", "continue", "block", "amend", "override"][..])
             .prop_map(move |option| command(Answer { option: option.into(), on: None, reason: Some(text()) })),
         4 => select(Severity::ALL).prop_map(move |severity| {
-            command(AddFinding(Report { text: text(), severity: Some(severity), ..Report::default() }))
+            command(AddFinding(FindingReport { text: text(), severity: Some(severity), ..FindingReport::default() }))
         }),
         3 => label().prop_map(move |findings| command(Resolve { findings, resolution: Resolution::Fixed, note: text() })),
         1 => label().prop_map(move |findings| command(ReopenFindings { findings, note: None })),
@@ -120,7 +120,7 @@ fn run(steps: Vec<Step>) {
     let (ledger, name) = (Ledger::at(root.path()).unwrap(), "plan".parse::<PlanName>().unwrap());
     let writer =
         Writer { actor: Some(Actor::Human("tester".into())), ..Writer::new(Channel::Terminal) };
-    let folder = ledger.create(&name, &writer, &NewPlan::default()).unwrap().standing.folder;
+    let folder = ledger.create(&name, &writer, &NewPlan::default()).unwrap().status.folder;
     fs::write(folder.join("spec.md"), spec(3)).unwrap();
     let (target, mut known, mut is_whole) = (Target::default(), Vec::new(), true);
     let mut is_journal_cut = false;
@@ -152,7 +152,7 @@ fn run(steps: Vec<Step>) {
         assert!(moment.events.starts_with(&known), "the log did more than grow");
         let replayed = Plan::replay(&moment.events).unwrap();
         assert_eq!(moment.plan, replayed);
-        assert_eq!(ledger.standing(&target).unwrap().summary, replayed.summary());
+        assert_eq!(ledger.status(&target).unwrap().summary, replayed.summary());
         for file in planlog_render::Projection::all(&replayed)
             .iter()
             .map(|p| p.file_name())
@@ -189,7 +189,11 @@ fn a_plan_of_several_pages_and_batches_equals_a_fresh_replay() {
     let records = (0..115).flat_map(|n| {
         let text = || format!("Item {n}");
         let choice = Choice { topic: text(), chosen: text(), reason: text(), rejected: Vec::new() };
-        let finding = Report { text: text(), severity: Some(Severity::Low), ..Report::default() };
+        let finding = FindingReport {
+            text: text(),
+            severity: Some(Severity::Low),
+            ..FindingReport::default()
+        };
         [Command::AddFinding(finding), Command::Decide { choice, supersedes: None }]
     });
     run(records.map(|command| Step::Write(Request::Command(command))).collect());

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use planlog_format::Channel;
+use planlog_ledger::format::Channel;
+use planlog_ledger::workflow::{Code, Command};
 use planlog_ledger::{
     Error, Ledger, Outcome, PlanName, PlanStatus, Request, Result, Target, Writer, variable,
 };
-use planlog_workflow::{Code, Command};
 use serde::Serialize;
 
 use crate::arguments::{At, Global, Input};
@@ -78,8 +78,8 @@ impl Context {
         Target { plan: self.plan.clone(), at: at.at }
     }
 
-    pub fn standing(&self) -> Result<PlanStatus> {
-        self.ledger.standing(&Target::now(self.plan.clone()))
+    pub fn status(&self) -> Result<PlanStatus> {
+        self.ledger.status(&Target::now(self.plan.clone()))
     }
 
     /// Answers in JSON or in text, whichever was asked for.

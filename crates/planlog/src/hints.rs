@@ -1,7 +1,7 @@
 //! What the command line tells its user to do about a failure.
 
+use planlog_ledger::workflow::Refusal;
 use planlog_ledger::{Error, ErrorKind, Notice, PlanName, StorageError};
-use planlog_workflow::Refusal;
 
 /// A failure as a user sees it: a code, the cause, and what to do next.
 pub fn explain(error: &Error) -> Refusal {
@@ -84,7 +84,7 @@ fn with_plan(hint: &str, plan: &PlanName) -> String {
 
 #[cfg(test)]
 mod tests {
-    use planlog_workflow::Code;
+    use planlog_ledger::workflow::Code;
 
     use super::*;
 

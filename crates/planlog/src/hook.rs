@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use planlog_ledger::workflow::{Code, Refusal, Writes, list, list_some};
 use planlog_ledger::{Error, Ledger, Result, Target, variable};
 use planlog_workers::WORKER_VARIABLE;
-use planlog_workflow::{Code, Refusal, Writes, list, list_some};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -180,9 +180,9 @@ fn bind(ledger: &Ledger, conversation: &str, words: &[String], plan: Option<&str
     let named = command.new_plan().or(global.plan.as_deref()).or(plan);
     let target = Target::now(named.and_then(|name| name.parse().ok()));
     if matches!(command.mcp_access(), McpAccess::Write | McpAccess::Answer)
-        && let Ok(standing) = ledger.read_or_use_journals(|| ledger.standing(&target))
+        && let Ok(status) = ledger.read_or_use_journals(|| ledger.status(&target))
     {
-        ledger.bind(conversation, &standing.name);
+        ledger.bind(conversation, &status.name);
     }
 }
 
@@ -205,8 +205,8 @@ fn brief(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
 
 /// Leaving the host's plan mode is no approval to implement.
 fn remaining(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
-    let Some(standing) = ledger.governing(conversation)? else { return Ok(None) };
-    let position = &standing.summary.position;
+    let Some(status) = ledger.governing(conversation)? else { return Ok(None) };
+    let position = &status.summary.position;
     let ahead = position
         .stages
         .iter()
@@ -220,7 +220,7 @@ fn remaining(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
     let text = format!(
         "Plan mode has ended, but planning has not. Before any implementation, these stages remain: {ahead}.\n"
     );
-    let brief = Step::of(ledger, &standing)?.brief();
+    let brief = Step::of(ledger, &status)?.brief();
     Ok((!ahead.is_empty() && !position.paused).then(|| text + &brief))
 }
 

@@ -18,8 +18,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Notice};
-use planlog_workflow::Code;
 
 use crate::arguments::Cli;
 use crate::context::Context;

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+use planlog_ledger::workflow::count;
 use planlog_ledger::{Reported, Result, Target};
-use planlog_workflow::count;
 use serde_json::json;
 
 use crate::context::Context;

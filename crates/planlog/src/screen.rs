@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use planlog_render::text::for_terminal;
+use planlog_ledger::render::text::for_terminal;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

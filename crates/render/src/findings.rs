@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use planlog_workflow::{Coverage, Finding, Hold, Label, Plan, Source};
+use planlog_workflow::{Coverage, Finding, FindingSource, Hold, Label, Plan};
 
 use crate::text::for_markdown;
 
@@ -12,7 +12,7 @@ pub(crate) fn render(plan: &Plan) -> String {
     let mut out = String::from(TITLE);
     let mut group = None;
     for (label, finding) in plan.labelled_findings() {
-        let key = (&finding.stage, finding.revision, finding.source == Source::Plugin);
+        let key = (&finding.stage, finding.revision, finding.source == FindingSource::Plugin);
         if group.replace(key) != Some(key) {
             let _ = write!(
                 out,
@@ -46,7 +46,7 @@ pub(crate) fn could_start(line: &str) -> bool {
 fn heading(plan: &Plan, finding: &Finding) -> String {
     let position = &plan.position;
     match finding.stage.as_ref().and_then(|key| position.index_of(key)) {
-        _ if finding.source == Source::Plugin => "Plugin Review Findings".into(),
+        _ if finding.source == FindingSource::Plugin => "Plugin Review Findings".into(),
         Some(index) => {
             format!(
                 "From {}, revision {}",
@@ -54,7 +54,7 @@ fn heading(plan: &Plan, finding: &Finding) -> String {
                 finding.revision
             )
         }
-        None if finding.source == Source::Import => "Imported".into(),
+        None if finding.source == FindingSource::Import => "Imported".into(),
         None => "After the plan closed".into(),
     }
 }
@@ -65,9 +65,9 @@ fn row(out: &mut String, label: Label, finding: &Finding) {
         (finding.is_open() && finding.hold == Some(Hold::Plan), "[BLOCKING] "),
         (finding.coverage == Some(Coverage::New), "[pre-mortem] "),
         (finding.coverage == Some(Coverage::Covered), "[pre-mortem] [COVERED] "),
-        (finding.source == Source::Plugin, "[plugin-review] "),
+        (finding.source == FindingSource::Plugin, "[plugin-review] "),
         (finding.architectural, "[architectural] "),
-        (finding.is_open() && finding.source == Source::Fallback, "[needs human review] "),
+        (finding.is_open() && finding.source == FindingSource::Fallback, "[needs human review] "),
     ];
     out.extend(tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag));
     out.push_str(&for_markdown(&finding.text));

@@ -1,6 +1,6 @@
 //! `.claude/overrides.json`, which all of a checkout's plans share with other tools.
 
-use planlog_workflow::{Override, Path};
+use planlog_workflow::{Override, TriagePath};
 use serde_json::{Map, Value, json};
 
 use crate::LAYOUT;
@@ -71,8 +71,9 @@ impl Overrides {
     pub fn render(&self, own: &[(&str, &Override)]) -> String {
         let others = self.entries().filter(|it| !self.is_from_logs(it));
         let entries: Vec<_> = others.cloned().chain(own.iter().map(entry)).collect();
-        let pairs =
-            Path::WORDS.iter().flat_map(|from| Path::WORDS.iter().map(move |to| (from, to)));
+        let pairs = TriagePath::WORDS
+            .iter()
+            .flat_map(|from| TriagePath::WORDS.iter().map(move |to| (from, to)));
         let by_direction = pairs.filter(|(from, to)| from != to).map(|(from, to)| {
             let is = |value: &Value, word: &str| {
                 value.as_str().is_some_and(|v| v.eq_ignore_ascii_case(word))

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use planlog_workflow::{Expected, Findings, Step, Summary};
+use planlog_workflow::{Expected, FindingSet, Step, Summary};
 
 use crate::text::fenced;
 
@@ -72,7 +72,7 @@ fn after_going_back(summary: &Summary, step: &Step) -> String {
             last.from_stage, last.to_stage, last.reason
         );
     }
-    let lines = |findings: &Findings| {
+    let lines = |findings: &FindingSet| {
         findings
             .worst
             .iter()

@@ -69,7 +69,7 @@ fn text_of(view: View, version: Version) -> Option<String> {
     decode(&(view.blob)(version.blob)?).ok().map(String::from)
 }
 
-fn changes(view: View, edit: &Edit) -> Option<String> {
+fn changes(view: View, edit: &SpecEdit) -> Option<String> {
     if edit.from.private || edit.to.private {
         return Some("- Sections: not shown, because git ignores the spec\n".into());
     }

@@ -19,7 +19,7 @@ impl Story {
         let own = |index| RecordId { event: event.id(), index };
         let mut details = particulars(action);
         let findings = action.review().into_iter().flat_map(|review| &review.findings);
-        let mut raised = findings.enumerate().map(|(index, Raised { finding, .. })| {
+        let mut raised = findings.enumerate().map(|(index, RaisedFinding { finding, .. })| {
             let label = plan
                 .labels(&[own(index)])
                 .next()
@@ -69,11 +69,9 @@ impl Story {
                 },
             ),
         );
-        details.extend(
-            action.decisions().iter().map(|Taken { choice, .. }| {
-                format!("Decided, {}: {}", choice.topic, choice.chosen)
-            }),
-        );
+        details.extend(action.decisions().iter().map(|WrittenDecision { choice, .. }| {
+            format!("Decided, {}: {}", choice.topic, choice.chosen)
+        }));
         details.extend(action.gates().map(|gate| format!("Gate: {}", gate.question())));
         Self { headline, details }
     }

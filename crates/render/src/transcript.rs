@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use planlog_documents::decode;
-use planlog_workflow::{Plan, Purpose, Spoken};
+use planlog_workflow::{Plan, Purpose, TranscriptEntry};
 
 use crate::text::{fenced, for_markdown};
 use crate::{Projection, View};
@@ -12,7 +12,7 @@ const TITLE: &str = "## Replies in the ledger";
 const TURN: &str = "### Revision ";
 
 /// The turns that belong in one of the two files.
-pub(crate) fn turns(plan: &Plan, file: Projection) -> impl Iterator<Item = &Spoken> {
+pub(crate) fn turns(plan: &Plan, file: Projection) -> impl Iterator<Item = &TranscriptEntry> {
     let premortem = plan.position.index_for(Purpose::Premortem);
     plan.transcript.iter().filter(move |spoken| {
         (plan.position.index_of(&spoken.stage) == premortem) == (file == Projection::Premortem)
@@ -21,7 +21,7 @@ pub(crate) fn turns(plan: &Plan, file: Projection) -> impl Iterator<Item = &Spok
 
 pub(crate) fn render(view: View, file: Projection) -> Option<String> {
     let mut out = format!("{TITLE}\n");
-    for Spoken { stage, revision, turn } in turns(view.plan, file) {
+    for TranscriptEntry { stage, revision, turn } in turns(view.plan, file) {
         let _ = write!(
             out,
             "\n{TURN}{revision}, {}: {}\n\n",

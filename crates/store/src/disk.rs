@@ -13,7 +13,7 @@ pub const TEMPORARY: &str = ".planlog.tmp";
 /// What a replaced file may hold after a power cut. Each variant costs one sync more than the
 /// variant before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Survives {
+pub enum AfterPowerCut {
     /// Any bytes at all. This suits a file that can be checked and generated again.
     Anything,
     /// The old bytes or the new. This suits a file in which a person has written.
@@ -35,7 +35,12 @@ enum Mode {
 ///
 /// The bytes are first written to one of `temporaries`: the first that is on the same file system
 /// as `path`. Whatever is at a temporary path is deleted. A missing parent of `path` is created.
-pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survives) -> Result<()> {
+pub fn replace(
+    path: &Path,
+    temporaries: &[&Path],
+    bytes: &[u8],
+    survives: AfterPowerCut,
+) -> Result<()> {
     let mut outcome = Err(ErrorKind::CrossesDevices.into());
     for temporary in temporaries {
         outcome = replace_through(temporary, path, bytes, survives, Mode::OwnerWritable);
@@ -46,7 +51,7 @@ pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survi
         }
     }
     outcome.map_err(Error::at(path))?;
-    if survives == Survives::New {
+    if survives == AfterPowerCut::New {
         sync_name(path)?;
     }
     Ok(())
@@ -60,7 +65,8 @@ pub fn replace(path: &Path, temporaries: &[&Path], bytes: &[u8], survives: Survi
 pub fn replace_without_lock(path: &Path, bytes: &[u8]) -> Result<()> {
     // Without the lock, each process needs a temporary name of its own.
     let temporary = path.with_file_name(format!("{TEMPORARY}.{}", std::process::id()));
-    let outcome = replace_through(&temporary, path, bytes, Survives::OldOrNew, Mode::Unchanged);
+    let outcome =
+        replace_through(&temporary, path, bytes, AfterPowerCut::OldOrNew, Mode::Unchanged);
     if outcome.is_err() {
         let _ = fs::remove_file(&temporary);
     }
@@ -72,7 +78,7 @@ fn replace_through(
     temporary: &Path,
     path: &Path,
     bytes: &[u8],
-    survives: Survives,
+    survives: AfterPowerCut,
     mode: Mode,
 ) -> io::Result<()> {
     let mut file = create_temporary(temporary, path)?;
@@ -84,7 +90,7 @@ fn replace_through(
         }
     }
     file.write_all(bytes)?;
-    if survives >= Survives::OldOrNew {
+    if survives >= AfterPowerCut::OldOrNew {
         file.sync_data()?;
     } else if old.is_some() && exchange(temporary, path) {
         // After the exchange, the temporary name holds the old bytes.
@@ -215,7 +221,8 @@ mod tests {
         assert_eq!(fs::read(&path).unwrap(), b"new");
         assert_eq!(mode(), 0o440);
 
-        replace(&path, &[&folder.path().join(TEMPORARY)], b"newer", Survives::OldOrNew).unwrap();
+        replace(&path, &[&folder.path().join(TEMPORARY)], b"newer", AfterPowerCut::OldOrNew)
+            .unwrap();
         assert_eq!(mode(), 0o640);
     }
 

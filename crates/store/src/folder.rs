@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, Stamp, Survives, disk};
+use crate::{AfterPowerCut, Error, Result, Stamp, disk};
 
 /// The size of the largest file that [`Folder::read_document`] reads.
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
@@ -73,7 +73,7 @@ impl Folder {
 
     /// The bytes that replacing `name` would destroy. `None` for a missing file, and also for a
     /// link, since a rename onto a link leaves the link's target alone.
-    pub fn displaced(&self, name: &str) -> Result<Option<Vec<u8>>> {
+    pub fn read_before_replace(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let (_, relative) = self.locate(name);
         match self.read(name) {
             Err(Error::Symlink(link)) if link.ends_with(relative) => Ok(None),
@@ -112,11 +112,11 @@ impl Folder {
 
     /// Replaces a file in one step, and durably.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.replace(name, bytes, Survives::New)
+        self.replace(name, bytes, AfterPowerCut::New)
     }
 
     /// As [`Self::write`], with only the syncs that `survives` needs.
-    pub fn replace(&self, name: &str, bytes: &[u8], survives: Survives) -> Result<()> {
+    pub fn replace(&self, name: &str, bytes: &[u8], survives: AfterPowerCut) -> Result<()> {
         let path = self.checked_path(name)?;
         let (root, _) = self.locate(name);
         let in_folder = root.join(disk::TEMPORARY);
@@ -128,7 +128,7 @@ impl Folder {
 
     /// Creates a subfolder, and makes the name of each folder between `top` and the subfolder
     /// durable.
-    pub fn establish(&self, subfolder: &str, top: &Path) -> Result<()> {
+    pub fn create_subfolder(&self, subfolder: &str, top: &Path) -> Result<()> {
         let folder = &self.subfolder_path(subfolder)?;
         fs::create_dir_all(folder).map_err(Error::at(folder))?;
         disk::sync_names(folder, top)
@@ -164,7 +164,7 @@ impl Folder {
 
     /// Removes the temporary files that an interrupted replacement left. They only ever hold
     /// copies, so nothing is lost, and a failure is ignored.
-    pub fn tidy(&self) {
+    pub fn remove_temporaries(&self) {
         if let Ok(in_folder) = self.checked_path(disk::TEMPORARY) {
             let _ = fs::remove_file(in_folder);
         }

@@ -15,11 +15,11 @@ mod store;
 mod successor;
 mod upgrade;
 
-pub use disk::{Survives, TEMPORARY, replace, replace_without_lock};
+pub use disk::{AfterPowerCut, TEMPORARY, replace, replace_without_lock};
 pub use error::{Damage, Error, NewerFormat, Result};
 pub use folder::{Folder, MAX_DOCUMENT_BYTES};
 pub use lock::is_waiting_for_lock;
-pub use rows::{EventRow, Memo, Place, Slot};
+pub use rows::{CacheSlot, EventRow, Memo, Place};
 pub use stamp::Stamp;
 pub use store::{Access, Store};
-pub use upgrade::{Inherited, OLD_SEGMENT};
+pub use upgrade::{FORMAT_1_SEGMENT, Format1Plan};

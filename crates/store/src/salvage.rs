@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use planlog_format::BlobHash;
 
-use crate::{Result, Store, Survives, disk};
+use crate::{AfterPowerCut, Result, Store, disk};
 
 const FOLDER: &str = "salvage";
 
@@ -40,6 +40,6 @@ pub(crate) fn keep_damaged_store(directory: &Path, damaged: &[u8]) -> Result<Pat
 fn write_durably(directory: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
     // The temporary file is inside `salvage/`, so that `redact` finds it if it is left behind.
     let temporary = directory.join(FOLDER).join(disk::TEMPORARY);
-    disk::replace(path, &[&temporary], bytes, Survives::OldOrNew)?;
+    disk::replace(path, &[&temporary], bytes, AfterPowerCut::OldOrNew)?;
     disk::sync_names(path, directory)
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::backend::mark_closed;
 use crate::database::{Database, Durability, PageCheck, Row};
-use crate::{Error, Folder, Result, Survives, disk, rows, salvage};
+use crate::{AfterPowerCut, Error, Folder, Result, disk, rows, salvage};
 
 pub(crate) const STORE_FILE: &str = "ledger.redb";
 const SUCCESSOR_FILE: &str = "rewritten.redb";
@@ -84,5 +84,5 @@ pub(crate) fn make_name_durable(directory: &Path) -> Result<()> {
         return Ok(());
     }
     disk::sync_names(&directory.join(STORE_FILE), directory.parent().unwrap_or(directory))?;
-    Folder::new(directory.into()).replace(IGNORE_FILE, b"*\n", Survives::OldOrNew)
+    Folder::new(directory.into()).replace(IGNORE_FILE, b"*\n", AfterPowerCut::OldOrNew)
 }

@@ -28,18 +28,18 @@ const LOG_ID_BYTES: usize = 16;
 pub(crate) const OLD_ROWS: [u8; 3] = [NAMED, RETIRED, OLD_EVENT];
 
 /// The only segment that a journal of format 1 has.
-pub const OLD_SEGMENT: &str = "events.jsonl";
+pub const FORMAT_1_SEGMENT: &str = "events.jsonl";
 
 /// What a store of format 1 knew about a plan.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Inherited {
+pub struct Format1Plan {
     /// The one checkout in which format 1 kept the plan's files.
     pub home: PathBuf,
     /// The heads of the events that counted in the plan.
     pub heads: Vec<EventId>,
 }
 
-impl Inherited {
+impl Format1Plan {
     /// The place that holds this memo until a checkout takes the plan over. No worktree can have
     /// the name that this place uses.
     pub fn place(plan: &str) -> Place {
@@ -76,7 +76,7 @@ impl Store {
         }
         for plan in self.old_plans(RETIRED)? {
             self.copy_events(&plan)?;
-            self.set_place(&Inherited::place(&plan.name), false)?;
+            self.set_place(&Format1Plan::place(&plan.name), false)?;
         }
         for plan in named {
             self.take_over(plan)?;
@@ -107,8 +107,8 @@ impl Store {
     fn take_over(&self, plan: OldPlan) -> Result<()> {
         let mut counted = self.copy_events(&plan)?;
         counted.retain(|entry| !plan.set_aside.contains(&entry.id()));
-        let place = Inherited::place(&plan.name);
-        let inherited = Inherited { home: plan.home, heads: Chain::new(counted).heads() };
+        let place = Format1Plan::place(&plan.name);
+        let inherited = Format1Plan { home: plan.home, heads: Chain::new(counted).heads() };
         self.set_place(&place, true)?;
         self.set_memo(&place, Memo::Inherited, &inherited)
     }
@@ -124,7 +124,7 @@ impl Store {
         let known: HashSet<_> = known.iter().map(|row| row.entry.hash()).collect();
         let new = entries.iter().filter(|entry| !known.contains(&entry.hash()));
         let numbers = self.next_row(&plan.name)?..;
-        let rows = numbers.zip(new).map(|(number, entry)| (number, entry, Some(OLD_SEGMENT)));
+        let rows = numbers.zip(new).map(|(number, entry)| (number, entry, Some(FORMAT_1_SEGMENT)));
         self.put_events(&plan.name, rows)?;
         Ok(entries)
     }

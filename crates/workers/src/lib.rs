@@ -44,7 +44,7 @@ pub struct Job {
 
 /// Why a worker gave no answer.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum WorkerError {
     /// The worker was killed at this time limit.
     #[error("it ran out of time after {} seconds", .0.as_secs_f32())]
     TimedOut(Duration),
@@ -60,7 +60,7 @@ pub enum Fault {
     Failed(String, String),
 }
 
-impl Fault {
+impl WorkerError {
     /// Whether the worker ran out of time.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::TimedOut(_))
@@ -85,7 +85,7 @@ pub struct Finished {
     /// cost.
     pub cost_usd: Option<f64>,
     /// The worker's answer, or why there is no answer.
-    pub result: Result<Answer, Fault>,
+    pub result: Result<Answer, WorkerError>,
 }
 
 impl Finished {
@@ -179,7 +179,7 @@ async fn run(job: Job) -> Finished {
 }
 
 /// A worker has answered only if its process succeeded and its output holds a reply.
-fn answer_of(worker: &Worker, output: Output) -> Result<Answer, Fault> {
+fn answer_of(worker: &Worker, output: Output) -> Result<Answer, WorkerError> {
     let Output { status, stdout, stderr } = output;
     let stderr = String::from_utf8_lossy(&stderr);
     let last_words = match worker.answer(stdout) {
@@ -192,5 +192,5 @@ fn answer_of(worker: &Worker, output: Output) -> Result<Answer, Fault> {
     } else {
         format!("it ended with {status}")
     };
-    Err(Fault::Failed(cause, last_words))
+    Err(WorkerError::Failed(cause, last_words))
 }

@@ -8,7 +8,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use crate::{Fault, Job, WORKER_VARIABLE, Worker};
+use crate::{Job, WORKER_VARIABLE, Worker, WorkerError};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
 const KEPT_ERROR_BYTES: usize = 2_000;
@@ -19,14 +19,14 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(2);
 /// Runs a job's process to its end. Only the end of the error output is kept.
 ///
 /// The process and its group are killed when this returns or is cancelled.
-pub(crate) async fn run(job: &Job) -> Result<Output, Fault> {
-    let empty_folder = tempfile::tempdir().map_err(Fault::NotStarted)?;
+pub(crate) async fn run(job: &Job) -> Result<Output, WorkerError> {
+    let empty_folder = tempfile::tempdir().map_err(WorkerError::NotStarted)?;
     let directory = job.directory.as_deref().unwrap_or(empty_folder.path());
-    let mut child = command(job, directory).spawn().map_err(Fault::NotStarted)?;
+    let mut child = command(job, directory).spawn().map_err(WorkerError::NotStarted)?;
     let group = ProcessGroup { leader: child.id() };
     match timeout(job.limit, communicate(&mut child, group, &job.prompt)).await {
         Ok(output) => output,
-        Err(_) => Err(Fault::TimedOut(job.limit)),
+        Err(_) => Err(WorkerError::TimedOut(job.limit)),
     }
 }
 
@@ -48,7 +48,7 @@ async fn communicate(
     child: &mut Child,
     group: ProcessGroup,
     prompt: &str,
-) -> Result<Output, Fault> {
+) -> Result<Output, WorkerError> {
     let input_pipe = child.stdin.take().expect("standard input is piped");
     let output_pipe = child.stdout.take().expect("standard output is piped");
     let error_pipe = child.stderr.take().expect("the error output is piped");
@@ -78,21 +78,21 @@ async fn communicate(
             }
         }
     };
-    Ok(Output { status: status.map_err(Fault::NotStarted)?, stdout, stderr })
+    Ok(Output { status: status.map_err(WorkerError::NotStarted)?, stdout, stderr })
 }
 
 /// A worker need not read its prompt, so a failed write is no fault.
-async fn write_prompt(mut pipe: ChildStdin, prompt: &str) -> Result<(), Fault> {
+async fn write_prompt(mut pipe: ChildStdin, prompt: &str) -> Result<(), WorkerError> {
     let _ = pipe.write_all(prompt.as_bytes()).await;
     Ok(())
 }
 
-async fn read_reply(pipe: ChildStdout, reply: &mut Vec<u8>) -> Result<(), Fault> {
+async fn read_reply(pipe: ChildStdout, reply: &mut Vec<u8>) -> Result<(), WorkerError> {
     let _ = pipe.take(MAX_REPLY_BYTES as u64 + 1).read_to_end(reply).await;
-    if reply.len() > MAX_REPLY_BYTES { Err(Fault::Flooded) } else { Ok(()) }
+    if reply.len() > MAX_REPLY_BYTES { Err(WorkerError::Flooded) } else { Ok(()) }
 }
 
-async fn read_end_of_errors(mut pipe: ChildStderr, kept: &mut Vec<u8>) -> Result<(), Fault> {
+async fn read_end_of_errors(mut pipe: ChildStderr, kept: &mut Vec<u8>) -> Result<(), WorkerError> {
     let mut buffer = [0; 8192];
     while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
         kept.extend(&buffer[..length]);

@@ -11,13 +11,16 @@ macro_rules! words {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $name {
-            $($(#[$attr])* #[serde(rename = $word)] $variant),+
+            $($(#[$attr])* #[doc = concat!("\n\nWritten `", $word, "`.")] #[serde(rename = $word)] $variant),+
         }
 
         impl $name {
+            /// Every value, in the order of its definition.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
+            /// The word of each value, in the same order.
             pub const WORDS: &[&str] = &[$($word),+];
 
+            /// The word that stands for this value.
             pub fn as_str(self) -> &'static str {
                 Self::WORDS[self as usize]
             }

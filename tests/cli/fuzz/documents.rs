@@ -66,7 +66,7 @@ proptest! {
     #[test]
     fn a_reply_is_valid_or_says_why_not(text in mutant(REPLIES)) {
         let reply = read_reply(&text);
-        assert!(reply.problem.is_none() || !reply.findings.is_empty() || unfenced(&text).trim().is_empty());
+        assert!(reply.problem.is_none() || !reply.findings.is_empty() || without_outer_fence(&text).trim().is_empty());
         assert!(reply.findings.iter().all(|found| !found.text.is_empty()));
         assert!(read_findings(&text).iter().all(|found| !found.text.is_empty()));
         let _ = (read_premortem(&text), stated_confidence(&text), named_agents(&text));
@@ -81,7 +81,7 @@ proptest! {
         spec in mutant(PLANS),
     ) {
         let [manifest, work_graph, spec] = [&manifest, &work_graph, &spec].map(|it| Some(&**it));
-        let folder = legacy::Folder { state: &state, manifest, work_graph, spec, description: spec };
+        let folder = legacy::PlanFiles { state: &state, manifest, work_graph, spec, description: spec };
         let Ok(reading) = legacy::read(folder, &planlog_workflow::blueprint::table()) else { return Ok(()) };
         let stored = serde_json::to_string(&reading.state).unwrap();
         assert_eq!(serde_json::from_str::<LegacyState>(&stored).unwrap(), reading.state);
@@ -98,7 +98,7 @@ proptest! {
         let reports = |text| Vec::from_iter(Issues::read(text).entries.into_iter().map(|it| it.report));
         assert_eq!(reports(&text), reports(&windows));
         assert!(read_master_plan(&text).outline.phases.iter().all(|title| !title.is_empty()));
-        let _ = (shipyard::read_legacy(&text), shipyard::roadmap_phases(&text));
+        let _ = (shipyard::read_state_md(&text), shipyard::roadmap_phases(&text));
         let _ = (shipyard::plan_title(&text), shipyard::reports_success(&text));
     }
 

@@ -1,6 +1,6 @@
 //! Reads the line that opens a finding, called its lead: the id, the tags and the text.
 
-use planlog_workflow::Report;
+use planlog_workflow::FindingReport;
 
 use super::marks;
 use crate::markdown::Line;
@@ -13,7 +13,7 @@ const OTHER_IDS: &[&str] =
 
 /// What a line that may open a finding says.
 pub struct Lead {
-    pub report: Report,
+    pub report: FindingReport,
     /// The line begins with a plain number, as in `3. No lock`.
     pub is_numbered: bool,
     /// The line calls itself a finding, as in `Finding 3: No lock`.
@@ -34,7 +34,7 @@ impl Lead {
     }
 
     fn read(text: &str, stands_out: bool, is_struck: bool) -> Self {
-        let mut report = Report::default();
+        let mut report = FindingReport::default();
         let text = first_chars(text, 2 * super::MAX_FINDING_CHARS);
         let untagged = marks::take_tags(text, &mut report);
         let is_decoration = |c: char| c == ' ' || (!c.is_ascii() && !c.is_alphanumeric());
@@ -53,7 +53,7 @@ impl Lead {
         let is_numbered = after_number.is_some();
         rest = after_number.unwrap_or(rest);
 
-        let is_marked = report != Report::default();
+        let is_marked = report != FindingReport::default();
         if let Some((id, tail)) = split_id(rest, stands_out || is_marked) {
             report.alias = Some(id.into());
             rest = marks::take_leading_severity(tail, &mut report);

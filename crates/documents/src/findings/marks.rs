@@ -4,7 +4,7 @@
 //! reader here fills only what the report lacks, so the first statement of a mark stands.
 
 use planlog_workflow::{
-    Addressed, Convergence, Coverage, Likelihood, Report, Resolution, Severity,
+    Addressed, Convergence, Coverage, FindingReport, Likelihood, Resolution, Severity,
 };
 
 use crate::markdown::{self, Line};
@@ -70,9 +70,9 @@ impl Mark {
     }
 
     /// Reads the cell or labelled value that holds this mark into `report`.
-    pub fn read(self, value: &str, report: &mut Report) {
+    pub fn read(self, value: &str, report: &mut FindingReport) {
         let words = Phrase::of(value);
-        let mut found = Report::default();
+        let mut found = FindingReport::default();
         match self {
             Self::Severity => {
                 found.severity = latest_severity(value).or(severity_by_initial(&words));
@@ -98,7 +98,7 @@ impl Mark {
 }
 
 /// Copies into `report` each mark that it lacks and `from` has.
-pub fn fill(report: &mut Report, from: &Report) {
+pub fn fill(report: &mut FindingReport, from: &FindingReport) {
     report.severity = report.severity.or(from.severity);
     report.convergence = report.convergence.or(from.convergence);
     report.addressed = report.addressed.or(from.addressed);
@@ -188,13 +188,13 @@ pub fn is_outcome(text: &str) -> bool {
 }
 
 /// Reads a status, which may stand for any of several marks.
-pub fn read_status(value: &str, report: &mut Report) {
+pub fn read_status(value: &str, report: &mut FindingReport) {
     let words = Phrase::of(value);
-    let mut found = Report {
+    let mut found = FindingReport {
         addressed: words.look_up(ADDRESSED),
         convergence: convergence(&words),
         coverage: coverage(&words),
-        ..Report::default()
+        ..FindingReport::default()
     };
     // "New section added" says nothing about coverage.
     if found.coverage == Some(Coverage::New)
@@ -210,7 +210,7 @@ pub fn read_status(value: &str, report: &mut Report) {
 }
 
 /// Reads every `Label: value` on a line.
-pub fn read_fields(text: &str, report: &mut Report) {
+pub fn read_fields(text: &str, report: &mut FindingReport) {
     let parts = text.split(['|', '·', ';', ',', '(', '—']).flat_map(|part| part.split(". "));
     for part in parts {
         if let Some((mark, value)) = field(part) {
@@ -241,14 +241,16 @@ pub fn is_labelled(line: &Line) -> bool {
 }
 
 /// Reads a tag such as `HIGH` or `severity: low` into `report`. Returns false if it is no tag.
-fn read_tag(tag: &str, report: &mut Report) -> bool {
+fn read_tag(tag: &str, report: &mut FindingReport) -> bool {
     // Quotes mean a piece of JSON, whose faults the reply reader must be left to report.
     if tag.contains('"') {
         return false;
     }
     let words = Phrase::of(tag);
-    let mut found =
-        Report { severity: tag.rsplit('→').next().and_then(severity), ..Report::default() };
+    let mut found = FindingReport {
+        severity: tag.rsplit('→').next().and_then(severity),
+        ..FindingReport::default()
+    };
     if let Some((mark, value)) = field(tag) {
         mark.read(value, &mut found);
     } else {
@@ -271,11 +273,11 @@ fn read_tag(tag: &str, report: &mut Report) -> bool {
         }
     }
     fill(report, &found);
-    found != Report::default() || words.is_any(&["pre mortem", "premortem", "plugin review"])
+    found != FindingReport::default() || words.is_any(&["pre mortem", "premortem", "plugin review"])
 }
 
 /// Reads the bracketed tags in `text` into `report`, and returns the text without them.
-pub fn take_tags(text: &str, report: &mut Report) -> String {
+pub fn take_tags(text: &str, report: &mut FindingReport) -> String {
     let mut kept = String::new();
     let mut rest = text;
     while let Some(open) = rest.find(['(', '[']) {
@@ -304,12 +306,12 @@ fn up_to_closing_bracket(text: &str) -> Option<&str> {
 }
 
 /// Reads the tags between two brackets. Returns whether there are some, with no prose beside them.
-fn read_bracketed(inside: &str, report: &mut Report) -> bool {
+fn read_bracketed(inside: &str, report: &mut FindingReport) -> bool {
     let parts: Vec<_> =
         inside.split([',', ';', '/', '|', '—', '–']).flat_map(|part| part.split(" - ")).collect();
-    let has_prose = parts
-        .iter()
-        .any(|part| part.split_whitespace().count() > 3 && !read_tag(part, &mut Report::default()));
+    let has_prose = parts.iter().any(|part| {
+        part.split_whitespace().count() > 3 && !read_tag(part, &mut FindingReport::default())
+    });
     let mut has_tag = false;
     for part in parts {
         // Beside prose, a lone lower-case word such as "rare" or "low" is only a word.
@@ -322,7 +324,7 @@ fn read_bracketed(inside: &str, report: &mut Report) -> bool {
 }
 
 /// Reads a leading `HIGH:` or `Critical —` into `report`, and returns the rest of `text`.
-pub fn take_leading_severity<'t>(text: &'t str, report: &mut Report) -> &'t str {
+pub fn take_leading_severity<'t>(text: &'t str, report: &mut FindingReport) -> &'t str {
     let splits = [":", "—", "–", " - "].iter().filter_map(|mark| text.split_once(mark));
     if let Some((label, rest)) = splits.min_by_key(|(label, _)| label.len())
         && let Some(stated) = severity(label)
@@ -334,7 +336,7 @@ pub fn take_leading_severity<'t>(text: &'t str, report: &mut Report) -> &'t str 
 }
 
 /// Reads trailing marks such as `— HIGH` or `— FIXED` into `report`, and returns the text before.
-pub fn take_trailing_marks<'t>(mut text: &'t str, report: &mut Report) -> &'t str {
+pub fn take_trailing_marks<'t>(mut text: &'t str, report: &mut FindingReport) -> &'t str {
     while let Some((before, tag)) = split_at_last_dash(text)
         && tag.split_whitespace().count() <= 3
         && read_tag(tag, report)

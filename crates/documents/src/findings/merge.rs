@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_workflow::{Addressed, Coverage, Report, clip};
+use planlog_workflow::{Addressed, Coverage, FindingReport, clip};
 
 use super::marks;
 use super::outline::Outline;
@@ -14,7 +14,7 @@ use crate::text::{Phrase, split_at_digit};
 const LOOK_BACK: usize = 12;
 
 /// Turns the mentions of a review into its findings, in order.
-pub fn merge(mentions: Vec<Mention>) -> Vec<Report> {
+pub fn merge(mentions: Vec<Mention>) -> Vec<FindingReport> {
     let mut findings: Vec<Finding> = Vec::new();
     // Findings with no id share the empty key.
     let mut positions_by_id: HashMap<String, Vec<usize>> = HashMap::new();
@@ -80,9 +80,9 @@ pub enum Style {
 
 /// One place that names a finding.
 pub struct Mention {
-    report: Report,
+    report: FindingReport,
     /// The marks that the headings above the mention give.
-    defaults: Report,
+    defaults: FindingReport,
     style: Style,
     place: Place,
     /// The mention is a finding even if nothing else mentions that finding.
@@ -100,7 +100,12 @@ struct Place {
 
 impl Mention {
     /// A mention at the place that `outline` has reached.
-    pub fn new(mut report: Report, style: Style, is_certain: bool, outline: &Outline) -> Self {
+    pub fn new(
+        mut report: FindingReport,
+        style: Style,
+        is_certain: bool,
+        outline: &Outline,
+    ) -> Self {
         // Among edge cases, "covered" means covered by the spec, and not by an earlier review.
         if outline.lists_edge_cases() && report.coverage.take() == Some(Coverage::Covered) {
             report.addressed.get_or_insert(Addressed::AlreadyInSpec);
@@ -164,7 +169,7 @@ impl Mention {
     }
 
     /// The finished report, or `None` if no mention gave the finding a text.
-    fn into_report(self) -> Option<Report> {
+    fn into_report(self) -> Option<FindingReport> {
         let mut report = self.report;
         marks::fill(&mut report, &self.defaults);
         report.text = clip(&report.text, super::MAX_FINDING_CHARS);

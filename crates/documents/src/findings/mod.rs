@@ -9,7 +9,7 @@ mod merge;
 mod outline;
 mod table;
 
-use planlog_workflow::Report;
+use planlog_workflow::FindingReport;
 
 use crate::markdown::{self, Block, Heading, Line, Marker, Prose};
 use crate::text::{Phrase, has_digit, starts_with_digit};
@@ -23,7 +23,7 @@ pub(crate) const MAX_FINDING_CHARS: usize = 4_000;
 pub(crate) const MAX_ALIAS_CHARS: usize = 64;
 
 /// The findings of a review, in order, each once however often it is mentioned.
-pub fn read_findings(text: &str) -> Vec<Report> {
+pub fn read_findings(text: &str) -> Vec<FindingReport> {
     let mut reader = Reader::default();
     for block in markdown::parse(text) {
         match block {

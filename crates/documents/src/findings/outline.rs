@@ -1,6 +1,6 @@
 //! Tracks the headings above a finding, and what they say about that finding.
 
-use planlog_workflow::{Addressed, Coverage, Report, Resolution, Severity};
+use planlog_workflow::{Addressed, Coverage, FindingReport, Resolution, Severity};
 
 use super::marks;
 use crate::text::{Phrase, first_chars, starts_with_digit};
@@ -44,7 +44,7 @@ pub struct Outline {
 struct Group {
     level: usize,
     title: Phrase,
-    marks: Report,
+    marks: FindingReport,
 }
 
 impl Outline {
@@ -68,7 +68,7 @@ impl Outline {
             }
         }
         let marks = if is_document_title && group_severity(text).is_none() {
-            Report::default()
+            FindingReport::default()
         } else {
             group_marks(text, &title)
         };
@@ -76,8 +76,8 @@ impl Outline {
     }
 
     /// The marks that hold for a finding here, unless the finding states its own.
-    pub fn defaults(&self) -> Report {
-        let mut defaults = Report::default();
+    pub fn defaults(&self) -> FindingReport {
+        let mut defaults = FindingReport::default();
         for group in self.groups.iter().rev() {
             marks::fill(&mut defaults, &group.marks);
         }
@@ -165,8 +165,8 @@ fn is_group_noun(word: &str) -> bool {
 }
 
 /// The marks that a heading gives to the findings below it.
-fn group_marks(text: &str, title: &Phrase) -> Report {
-    let mut marks = Report { severity: group_severity(text), ..Report::default() };
+fn group_marks(text: &str, title: &Phrase) -> FindingReport {
+    let mut marks = FindingReport { severity: group_severity(text), ..FindingReport::default() };
     if text.starts_with("NEW") {
         marks.coverage = Some(Coverage::New);
     } else if title.starts_with_any(&["covered", "already covered"]) {

@@ -1,6 +1,6 @@
 //! Reads findings from the rows of a table.
 
-use planlog_workflow::Report;
+use planlog_workflow::FindingReport;
 
 use super::lead::{self, Lead};
 use super::marks::{self, Mark};
@@ -83,8 +83,8 @@ impl Columns {
         Self { id, text, text_is_named_finding, marks, spare }
     }
 
-    fn report(&self, row: &Row) -> Report {
-        let mut report = Report::default();
+    fn report(&self, row: &Row) -> FindingReport {
+        let mut report = FindingReport::default();
         for &(column, mark) in &self.marks {
             mark.read(&row.text(column), &mut report);
         }
@@ -108,7 +108,7 @@ impl Columns {
     }
 
     /// Whether a row is a finding even if nothing else mentions that finding.
-    fn is_certain_finding(&self, row: &Row, report: &Report, outline: &Outline) -> bool {
+    fn is_certain_finding(&self, row: &Row, report: &FindingReport, outline: &Outline) -> bool {
         let is_rated = report.severity.is_some() || outline.gives_severity();
         if report.alias.is_some() {
             return self.text.is_some() || is_rated || report.coverage.is_some();

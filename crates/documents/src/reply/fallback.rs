@@ -1,16 +1,19 @@
 //! Reads a reply that is neither valid JSON nor rated Markdown, for a person to look at.
 
-use planlog_workflow::{Convergence, Report, Severity, clip};
+use planlog_workflow::{Convergence, FindingReport, Severity, clip};
 
 use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS};
 use crate::markdown::plain;
 use crate::text::{Phrase, first_chars, starts_with_digit};
 
 /// The findings salvaged from JSON, else the list items, else the whole text.
-pub fn findings(text: &str, salvaged: Vec<Report>) -> Vec<Report> {
+pub fn findings(text: &str, salvaged: Vec<FindingReport>) -> Vec<FindingReport> {
     let mut found = if salvaged.is_empty() { list_items(text) } else { salvaged };
     if found.is_empty() && !text.trim().is_empty() {
-        found.push(Report { text: clip(text, MAX_FINDING_CHARS), ..Report::default() });
+        found.push(FindingReport {
+            text: clip(text, MAX_FINDING_CHARS),
+            ..FindingReport::default()
+        });
     }
     for report in &mut found {
         report.severity = Some(Severity::Medium);
@@ -19,8 +22,8 @@ pub fn findings(text: &str, salvaged: Vec<Report>) -> Vec<Report> {
     found
 }
 
-fn list_items(text: &str) -> Vec<Report> {
-    let mut items: Vec<Report> = Vec::new();
+fn list_items(text: &str) -> Vec<FindingReport> {
+    let mut items: Vec<FindingReport> = Vec::new();
     // The indentation of the item that is still being read.
     let mut open_indent = None;
     for line in text.lines() {
@@ -49,18 +52,22 @@ fn list_items(text: &str) -> Vec<Report> {
 }
 
 /// The finding on a line that begins with `F1`, `1.` or `-`.
-fn item(line: &str) -> Option<Report> {
+fn item(line: &str) -> Option<FindingReport> {
     let after_marker = strip_list_marker(line);
     let source = after_marker.unwrap_or(line).trim_start_matches('#');
     let text = plain(first_chars(source, 2 * MAX_FINDING_CHARS));
     if let Some((id, rest)) = split_id(&text) {
-        return Some(Report {
+        return Some(FindingReport {
             alias: Some(clip(id, MAX_ALIAS_CHARS)),
             text: rest.trim_start_matches([' ', ':', '.', ')', '-', '–', '—']).into(),
-            ..Report::default()
+            ..FindingReport::default()
         });
     }
-    if after_marker.is_some() { Some(Report { text, ..Report::default() }) } else { None }
+    if after_marker.is_some() {
+        Some(FindingReport { text, ..FindingReport::default() })
+    } else {
+        None
+    }
 }
 
 fn strip_list_marker(line: &str) -> Option<&str> {

@@ -1,7 +1,8 @@
 //! Reads the JSON forms of a reply: debate, edge cases and pre-mortem.
 
 use planlog_workflow::{
-    Addressed, Convergence, Coverage, Likelihood, Reply, ReplyForm, Report, Ruling, Severity, clip,
+    Addressed, Convergence, Coverage, FindingReport, Likelihood, Reply, ReplyForm, Ruling,
+    Severity, clip,
 };
 use serde_json::Value;
 
@@ -110,12 +111,12 @@ fn read_list<'v>(
     Ok(Reply { form: ReplyForm::Json, ruling, findings, problem: None, alarming: false })
 }
 
-fn read_finding(item: &Value) -> Result<Report, String> {
+fn read_finding(item: &Value) -> Result<FindingReport, String> {
     let Some(object) = item.as_object() else {
         return Err(format!("it is {}, not an object", json::quoted(item)));
     };
     let says_yes = |words: &Phrase| Some(words.starts_with_any(&["true", "yes", "1"]));
-    let report = Report {
+    let report = FindingReport {
         alias: alias_of(item),
         text: text_of(item).ok_or("`finding` is missing or empty")?,
         severity: read_word(object, &["severity", "impact"], |word| marks::severity(word.as_str())),
@@ -146,7 +147,7 @@ fn read_coverage(finding: &Object) -> Option<Coverage> {
 }
 
 /// Works out from its keys which form a finding is in, and checks that it has that form's fields.
-fn check_form(finding: &Object, report: &Report) -> Result<(), String> {
+fn check_form(finding: &Object, report: &FindingReport) -> Result<(), String> {
     let has = |key| has_key(finding, &[key]);
     let refuse = |key, words: &[&str]| Err(bad_field(finding, key, words));
 
@@ -223,7 +224,7 @@ fn text_of(item: &Value) -> Option<String> {
 }
 
 /// The ids and texts of the findings in JSON that is not a valid reply.
-pub fn salvage_findings(value: &Value) -> Vec<Report> {
+pub fn salvage_findings(value: &Value) -> Vec<FindingReport> {
     if let Some(object) = envelope(value) {
         return listed_items(object).filter_map(salvage_finding).collect();
     }
@@ -235,7 +236,7 @@ pub fn salvage_findings(value: &Value) -> Vec<Report> {
 }
 
 /// An item with no field for its text is kept whole, so that nothing is lost.
-fn salvage_finding(item: &Value) -> Option<Report> {
+fn salvage_finding(item: &Value) -> Option<FindingReport> {
     let text = text_of(item).unwrap_or_else(|| match item {
         Value::String(text) => clip(text, MAX_FINDING_CHARS),
         other => clip(&other.to_string(), MAX_FINDING_CHARS),
@@ -243,7 +244,7 @@ fn salvage_finding(item: &Value) -> Option<Report> {
     if text.is_empty() {
         return None;
     }
-    Some(Report { alias: alias_of(item), text, ..Report::default() })
+    Some(FindingReport { alias: alias_of(item), text, ..FindingReport::default() })
 }
 
 /// The verdict in JSON that is not a valid reply.

@@ -4,7 +4,7 @@ mod fallback;
 mod forms;
 mod scan;
 
-use planlog_workflow::{Confidence, Reply, ReplyForm, Report, Ruling, Severity};
+use planlog_workflow::{Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity};
 use serde_json::Value;
 
 use crate::findings::marks::first_clause;
@@ -57,7 +57,7 @@ fn importance(reply: &Reply) -> (bool, usize) {
     (has_critical(&reply.findings), reply.findings.len())
 }
 
-fn has_critical(findings: &[Report]) -> bool {
+fn has_critical(findings: &[FindingReport]) -> bool {
     findings.iter().any(|finding| finding.severity == Some(Severity::Critical))
 }
 
@@ -66,7 +66,7 @@ fn has_critical(findings: &[Report]) -> bool {
 struct Rejected {
     cause: Cause,
     /// These have only an id and a text.
-    findings: Vec<Report>,
+    findings: Vec<FindingReport>,
     ruling: Option<Ruling>,
 }
 
@@ -93,7 +93,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
         }
     });
     let ruling = rejected.ruling.or_else(|| stated_ruling(text));
-    let prose = unfenced(text);
+    let prose = without_outer_fence(text);
     let findings = read_findings(prose);
     // A few remarks beside the JSON must not stand in for the findings inside it.
     if findings.iter().any(|found| found.severity.is_some())
@@ -110,7 +110,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
 
 /// The inside of a reply that is one fence of Markdown or text from end to end. Any other reply
 /// comes back whole.
-pub fn unfenced(text: &str) -> &str {
+pub fn without_outer_fence(text: &str) -> &str {
     match markdown::whole_fence(text) {
         Some((language, inside)) if language.is_any(&["", "text"]) && !inside.contains("```") => {
             inside

@@ -1,6 +1,6 @@
 //! Sums up a spec, within the bounds that keep a manifest small.
 
-use planlog_workflow::{Change, ChangeAction, SpecDigest, clip};
+use planlog_workflow::{ChangeAction, SpecChange, SpecDigest, clip};
 
 use crate::markdown::{self, Block, Prose, Table};
 use crate::text::{Phrase, split_comment};
@@ -98,7 +98,7 @@ fn items_and_rows(section: &[Block]) -> Vec<String> {
     listed
 }
 
-fn changes(section: &[Block]) -> Vec<Change> {
+fn changes(section: &[Block]) -> Vec<SpecChange> {
     let mut changes = Vec::new();
     // The action that the latest subheading, such as "New files", implies.
     let mut implied = None;
@@ -124,7 +124,7 @@ fn changes(section: &[Block]) -> Vec<Change> {
     changes
 }
 
-fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<Change> {
+fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<SpecChange> {
     let names = table.columns();
     let action =
         names.iter().position(|name| name.is_any(&["action", "type", "change type", "status"]));
@@ -141,7 +141,7 @@ fn table_changes(table: &Table, implied: Option<ChangeAction>) -> Vec<Change> {
     .collect()
 }
 
-fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<Change> {
+fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<SpecChange> {
     let words = Phrase::of(text);
     if words.starts_with_any(&["none"]) {
         return None;
@@ -156,14 +156,14 @@ fn item_change(text: &str, implied: Option<ChangeAction>) -> Option<Change> {
     Some(change(implied, target, desc))
 }
 
-fn change(stated: Option<ChangeAction>, target: &str, desc: &str) -> Change {
+fn change(stated: Option<ChangeAction>, target: &str, desc: &str) -> SpecChange {
     // "Add — a parser" creates its target, whereas "Add a flag" modifies it.
     let (lead, rest) = split_comment(desc);
     let lead = Phrase::of_title(lead);
     let is_only_action = lead.words().count() == 1 || lead.is_any(&["new file"]);
     let leading = if is_only_action { lead.look_up(ACTIONS) } else { None };
     let desc = if leading.is_some() && !rest.is_empty() { rest } else { desc };
-    Change {
+    SpecChange {
         action: stated.or(leading).unwrap_or(ChangeAction::Modify),
         target: clip(target, MAX_ITEM_CHARS),
         desc: clip(desc, MAX_ITEM_CHARS),

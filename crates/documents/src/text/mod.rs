@@ -6,7 +6,7 @@ mod phrase;
 use planlog_workflow::Confidence;
 use sha2::{Digest, Sha256};
 
-pub use decode::{Unreadable, decode};
+pub use decode::{ReadError, decode};
 pub(crate) use phrase::Phrase;
 
 /// The line, counted from 1, on which the first unresolved git conflict begins.
@@ -29,7 +29,7 @@ pub fn conflict_line(text: &str) -> Option<usize> {
 }
 
 /// Advice, if a line that would not parse has what a word processor puts in for plain characters.
-pub fn lookalike(line: &str) -> Option<&'static str> {
+pub fn lookalike_advice(line: &str) -> Option<&'static str> {
     if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         Some("the line has a no-break space, so type its spaces again")
     } else if line.contains(['“', '”', '„', '‘', '’']) {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use planlog_workflow::{Placement, ProblemKind};
 use serde_json::Value;
 
-use super::Format;
+use super::WorkFormat;
 use super::json_source::{self, Member};
 use crate::json::{self, Entry, Object};
 use crate::markdown::whole_fence;
@@ -25,19 +25,22 @@ pub fn source(text: &str) -> Option<&str> {
 }
 
 /// Reads `source`, which is a slice of `text`. The listing is absent if the JSON lists no units.
-pub fn read(text: &str, source: &str) -> (Format, Option<Result<Listing, Problem>>) {
+pub fn read(text: &str, source: &str) -> (WorkFormat, Option<Result<Listing, Problem>>) {
     let file = match serde_json::from_str(source) {
         Ok(Value::Object(file)) => file,
-        Ok(_) => return (Format::WorkGraph, None),
+        Ok(_) => return (WorkFormat::WorkGraph, None),
         Err(error) => {
             let at = offset_in(text, source) + json::error_offset(source, &error);
             let cause = json::error_cause(source, &error);
             let message = format!("this is not valid JSON: {cause} at column {}", error.column());
-            return (Format::WorkGraph, Some(Err(Problem { at, message })));
+            return (WorkFormat::WorkGraph, Some(Err(Problem { at, message })));
         }
     };
-    let format =
-        if json::has_key(&file, &["tasks"]) { Format::TaskGraph } else { Format::WorkGraph };
+    let format = if json::has_key(&file, &["tasks"]) {
+        WorkFormat::TaskGraph
+    } else {
+        WorkFormat::WorkGraph
+    };
     let graph = Graph::read(&file);
     if graph.entries.is_empty() {
         return (format, None);

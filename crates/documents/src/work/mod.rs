@@ -18,7 +18,7 @@ use crate::units::{Flaw, Listing, Problem};
 /// The kinds of document that list work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Format {
+pub enum WorkFormat {
     /// Markdown with work units. Markdown that is of no other kind counts as a spec too.
     #[default]
     Spec,
@@ -34,9 +34,9 @@ pub enum Format {
 
 /// The work that a document lists. It has either units or a flaw.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Work {
+pub struct WorkDocument {
     /// The kind of document that the text was taken for.
-    pub format: Format,
+    pub format: WorkFormat,
     /// The units. They may still have a cycle, a repeated id or an unknown dependency.
     pub units: Vec<Unit>,
     /// The line, counted from 1, on which each unit begins.
@@ -53,28 +53,34 @@ pub struct Work {
 }
 
 /// Reads a spec, a delegation plan, a design, `work-graph.json` or `task-graph.json`.
-pub fn read_work(text: &str) -> Work {
+pub fn read_work(text: &str) -> WorkDocument {
     let work = match graph_json::source(text) {
         Some(source) => {
             let (format, listing) = graph_json::read(text, source);
-            Work::new(format, text, text, listing)
+            WorkDocument::new(format, text, text, listing)
         }
         None => read_markdown(text),
     };
     if work.checksum.is_some()
-        && work.format != Format::Spec
+        && work.format != WorkFormat::Spec
         && let Some(line) = conflict_line(text)
     {
         let message = "a merge conflict begins here; resolve it".into();
         let flaw = Some(Flaw { line: Some(line), message });
-        return Work { flaw, units: Vec::new(), lines: Vec::new(), placements: Vec::new(), ..work };
+        return WorkDocument {
+            flaw,
+            units: Vec::new(),
+            lines: Vec::new(),
+            placements: Vec::new(),
+            ..work
+        };
     }
     work
 }
 
 /// [`read_work`], in the form that a plan records.
 pub fn read_spec(text: &str) -> SpecReading {
-    let Work { units, flaw, checksum, digest, .. } = read_work(text);
+    let WorkDocument { units, flaw, checksum, digest, .. } = read_work(text);
     let problem = flaw.map(|Flaw { line, message }| match line {
         Some(line) => format!("line {line}: {message}"),
         None => message,
@@ -82,7 +88,7 @@ pub fn read_spec(text: &str) -> SpecReading {
     SpecReading { units, problem, checksum, digest }
 }
 
-fn read_markdown(text: &str) -> Work {
+fn read_markdown(text: &str) -> WorkDocument {
     let blocks = markdown::parse(text);
     let mut digest = spec::digest(&blocks);
     let document = SourceLines::of(text);
@@ -98,25 +104,25 @@ fn read_markdown(text: &str) -> Work {
         && let Some(WorkUnits { span, starts, units, .. }) = spec_units
     {
         let listing = units.map(|units| Listing { units, starts, placements: Vec::new() });
-        Work::new(Format::Spec, text, &text[span], Some(listing))
+        WorkDocument::new(WorkFormat::Spec, text, &text[span], Some(listing))
     } else if !says_delegation && !has_readable_tasks && design::announces_itself(&blocks) {
-        Work::new(Format::Design, text, text, design::read(text, &blocks))
+        WorkDocument::new(WorkFormat::Design, text, text, design::read(text, &blocks))
     } else if says_delegation || tasks.is_some() {
         if let Some(description) = delegation::description(&document) {
             digest.summary = Some(clip(&description, MAX_SUMMARY_CHARS));
         }
-        Work::new(Format::Delegation, text, text, tasks)
+        WorkDocument::new(WorkFormat::Delegation, text, text, tasks)
     } else {
-        Work::new(Format::Spec, text, text, None)
+        WorkDocument::new(WorkFormat::Spec, text, text, None)
     };
-    Work { digest, ..work }
+    WorkDocument { digest, ..work }
 }
 
-impl Work {
+impl WorkDocument {
     /// Turns a reader's offsets in `text` into lines, and takes the checksum of `hashed`. `listing`
     /// is absent if the document lists no work.
     fn new(
-        format: Format,
+        format: WorkFormat,
         text: &str,
         hashed: &str,
         listing: Option<Result<Listing, Problem>>,
@@ -141,15 +147,15 @@ impl Work {
     }
 }
 
-fn no_work_flaw(format: Format, text: &str) -> Flaw {
+fn no_work_flaw(format: WorkFormat, text: &str) -> Flaw {
     let message = match format {
-        Format::Spec => return spec::no_units_flaw(text),
-        Format::Delegation => {
+        WorkFormat::Spec => return spec::no_units_flaw(text),
+        WorkFormat::Delegation => {
             "it has no tasks, so it is advice and there is nothing to carry out; \
              a task begins with a heading such as `### Task 1: Title`"
         }
-        Format::Design => "this design lists no tasks; use the task-graph.json beside it",
-        Format::WorkGraph | Format::TaskGraph => {
+        WorkFormat::Design => "this design lists no tasks; use the task-graph.json beside it",
+        WorkFormat::WorkGraph | WorkFormat::TaskGraph => {
             "this JSON has no `tasks`, `units`, `work_units` or `nodes` with anything in it"
         }
     };

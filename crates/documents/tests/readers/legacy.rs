@@ -1,16 +1,16 @@
 //! Plans that were kept by hand: what is read from them, and what is reported as drift.
 
-use planlog_documents::legacy::{self, DriftKind, Folder, Reading};
-use planlog_workflow::{Mode, Path, Risk};
+use planlog_documents::legacy::{self, DriftKind, PlanFiles, Reading};
+use planlog_workflow::{Mode, Risk, TriagePath};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 const SPEC: &str =
     "# Plan\n## Work Units\n| ID | Deps |\n|-|-|\n| W1 | |\n| W2 | W1 |\n| W3 | W1 |\n\n## End\n";
 
-fn read(state: &Value, folder: Folder) -> Reading {
+fn read(state: &Value, folder: PlanFiles) -> Reading {
     legacy::read(
-        Folder { state: &state.to_string(), ..folder },
+        PlanFiles { state: &state.to_string(), ..folder },
         &planlog_workflow::blueprint::table(),
     )
     .unwrap()
@@ -48,14 +48,14 @@ fn only_a_state_with_no_position_fails() {
         ("{}", "neither `stages` nor"),
     ] {
         let error = legacy::read(
-            Folder { state, ..Folder::default() },
+            PlanFiles { state, ..PlanFiles::default() },
             &planlog_workflow::blueprint::table(),
         );
         assert!(error.unwrap_err().0.contains(part), "{state}");
     }
     let reading = read(
         &state(&json!({})),
-        Folder { manifest: Some("{"), work_graph: Some("{}"), ..Folder::default() },
+        PlanFiles { manifest: Some("{"), work_graph: Some("{}"), ..PlanFiles::default() },
     );
     assert_eq!(
         reading.drift.iter().map(|drift| drift.kind).collect::<Vec<_>>(),
@@ -85,10 +85,10 @@ fn statuses_decide_the_position() {
             "premortem:complete review:skipped",
         ),
     ] {
-        assert_eq!(statuses(&read(&file, Folder::default())), expected);
+        assert_eq!(statuses(&read(&file, PlanFiles::default())), expected);
     }
     let blocked = json!({"stages": {"challenge": {"status": "blocked_pending_resolution", "blocking_finding": "F2"}}});
-    let old = read(&blocked, Folder::default()).state;
+    let old = read(&blocked, PlanFiles::default()).state;
     assert_eq!(
         (old.pre_v2, old.mode, old.blocking_finding.as_deref()),
         (true, Mode::Vanilla, Some("F2"))
@@ -103,7 +103,7 @@ fn nothing_is_lost() {
         "regression_log": [{"from": "challenge", "to": 2, "by": "me"}],
         "stages": {"describe": {"status": "complete", "verdict": "FINE", "completed_at": "2027-02-01"}, "extra": 1},
     });
-    let state = read(&file, Folder::default()).state;
+    let state = read(&file, PlanFiles::default()).state;
     let keys: Vec<_> = state.extras.0.keys().map(String::as_str).collect();
     assert_eq!(
         keys,
@@ -117,7 +117,7 @@ fn nothing_is_lost() {
             "confidence"
         ]
     );
-    assert_eq!((state.revision, state.triage.unwrap().path), (3, Path::Standard));
+    assert_eq!((state.revision, state.triage.unwrap().path), (3, TriagePath::Standard));
     assert_eq!(state.created.unwrap().date(), "2027-01-31");
     assert_eq!(state.stages[0].confidence.unwrap().to_string(), "0.8");
     assert_eq!(
@@ -134,21 +134,27 @@ fn the_path_is_found_or_inferred() {
     let path = |stages: Value, description| {
         let reading = read(
             &json!({"blueprint_version": 2, "stages": stages}),
-            Folder { description, ..Folder::default() },
+            PlanFiles { description, ..PlanFiles::default() },
         );
         reading.state.triage.map(|triage| triage.path)
     };
     assert_eq!(path(json!({"describe": "in_progress"}), None), None);
     assert_eq!(
         path(json!({}), Some("Critical path: long\n\n- **Path:** Light (2 steps)")),
-        Some(Path::Light)
+        Some(TriagePath::Light)
     );
     assert_eq!(
         path(json!({"describe": "complete", "specify": "skipped", "execute": "pending"}), None),
-        Some(Path::Light)
+        Some(TriagePath::Light)
     );
-    assert_eq!(path(json!({"specify": "complete", "test": "skipped"}), None), Some(Path::Standard));
-    assert_eq!(path(json!({"specify": "complete", "test": "pending"}), None), Some(Path::Full));
+    assert_eq!(
+        path(json!({"specify": "complete", "test": "skipped"}), None),
+        Some(TriagePath::Standard)
+    );
+    assert_eq!(
+        path(json!({"specify": "complete", "test": "pending"}), None),
+        Some(TriagePath::Full)
+    );
 }
 
 #[test]
@@ -177,7 +183,7 @@ fn state_drift() {
             ],
         ),
     ] {
-        assert_eq!(messages(&read(&state(&changes), Folder::default())), expected);
+        assert_eq!(messages(&read(&state(&changes), PlanFiles::default())), expected);
     }
 }
 
@@ -191,7 +197,11 @@ fn the_manifest_fills_gaps_and_is_checked() {
     let file = state(&json!({"decisions": [{"topic": "Store", "decision": "SQLite"}]}));
     let reading = read(
         &file,
-        Folder { manifest: Some(&manifest.to_string()), spec: Some(SPEC), ..Folder::default() },
+        PlanFiles {
+            manifest: Some(&manifest.to_string()),
+            spec: Some(SPEC),
+            ..PlanFiles::default()
+        },
     );
     assert_eq!(
         messages(&reading),
@@ -234,8 +244,11 @@ fn graph_shapes_and_drift() {
     ] {
         let mut graph = json!({"units": units, "checksum": hash(table)});
         overlay(&mut graph, &changes);
-        let folder =
-            Folder { work_graph: Some(&graph.to_string()), spec: Some(SPEC), ..Folder::default() };
+        let folder = PlanFiles {
+            work_graph: Some(&graph.to_string()),
+            spec: Some(SPEC),
+            ..PlanFiles::default()
+        };
         let kinds: Vec<_> =
             read(&state(&json!({})), folder).drift.iter().map(|drift| drift.kind).collect();
         assert_eq!(kinds, expected, "{changes}");

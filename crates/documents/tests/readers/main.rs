@@ -10,11 +10,11 @@ mod text;
 mod work;
 
 use planlog_documents::{decode, read_spec};
-use planlog_workflow::Report;
+use planlog_workflow::FindingReport;
 use serde_json::Value;
 
 /// Each report as its stated fields, in order, with spaces between them.
-fn shown(reports: &[Report]) -> Vec<String> {
+fn shown(reports: &[FindingReport]) -> Vec<String> {
     let fields = |report| {
         let Value::Object(fields) = serde_json::to_value(report).unwrap() else { unreachable!() };
         let words = fields.iter().map(|(key, value)| value.as_str().unwrap_or(key));

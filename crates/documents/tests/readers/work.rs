@@ -1,6 +1,6 @@
 //! Delegation plans, designs and JSON graphs.
 
-use planlog_documents::{Format, read_decisions, read_reviewer_picks, read_spec, read_work};
+use planlog_documents::{WorkFormat, read_decisions, read_reviewer_picks, read_spec, read_work};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -15,7 +15,7 @@ fn a_delegation_plan_gives_briefs_gates_and_batches() {
         assert_eq!(graph(&DELEGATION.replace("Tasks 1-2", needs)), "1< 2< 3<1,2", "{needs}");
     }
     let work = read_work(DELEGATION);
-    assert_eq!((work.format, &work.lines[..]), (Format::Delegation, &[5, 20, 28][..]));
+    assert_eq!((work.format, &work.lines[..]), (WorkFormat::Delegation, &[5, 20, 28][..]));
     assert_eq!(work.digest.summary.unwrap(), "Publish tide tables");
     assert_eq!(work.checksum.unwrap(), const_hex::encode(Sha256::digest(DELEGATION)));
     let [first, second, _] = &work.units[..] else { panic!() };
@@ -70,7 +70,7 @@ fn json_graphs() {
     ]});
     let text = serde_json::to_string_pretty(&tasks).unwrap();
     let work = read_work(&text);
-    assert_eq!((graph(&text), work.format), ("A-1< A-2<A-1".into(), Format::TaskGraph));
+    assert_eq!((graph(&text), work.format), ("A-1< A-2<A-1".into(), WorkFormat::TaskGraph));
     assert!(text.lines().nth(work.lines[1]).unwrap().contains("A-2"));
     let first = &work.units[0];
     assert_eq!((first.files.join(","), first.minutes), ("a,c,d".into(), Some(20)));

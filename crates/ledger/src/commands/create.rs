@@ -16,7 +16,7 @@ use crate::log::{Found, Journal, LEDGER, PlanLog, Session, Trust};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader};
 use crate::registry;
-use crate::write::{Gathered, NewPlan, Outcome, Request, Transaction, seal};
+use crate::write::{Gathered, NewPlan, Outcome, Request, Transaction, make_event};
 
 impl Ledger {
     /// The stage table with which a new plan of this workflow would begin.
@@ -145,7 +145,7 @@ impl<'a> Session<'a> {
     /// A plan that exists only in memory so far, with its first event.
     fn first_event(&self, writer: &Writer, created: Created) -> Result<(Plan, Event)> {
         let proposal = Proposal { action: Action::Created(Box::new(created)), causes: Vec::new() };
-        let event = seal(self, writer, &Tip::default(), proposal, &[])?;
+        let event = make_event(self, writer, &Tip::default(), proposal, &[])?;
         let plan = Plan::replay(std::slice::from_ref(&event)).expect("the event creates a plan");
         Ok((plan, event))
     }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::folder::{GITIGNORE, IgnoreFile, hand_kept, is_plan_ignored};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader, PlanStatus, Target};
-use crate::write::{Gathered, Outcome, Transaction, check_expectation, seal};
+use crate::write::{Gathered, Outcome, Transaction, check_expectation, make_event};
 
 impl Ledger {
     /// Starts `name` with the target's history up to its moment, and nothing after.
@@ -52,7 +52,8 @@ impl Ledger {
             let (tip, mut events) = (source.log.summary.position.tip(), source.log.take_events()?);
             let (copied, unvouched) = (events.len(), redact::unvouched(&events));
             let action = Action::Forked { from: source.name().to_string() };
-            let forked = seal(session, writer, &tip, Proposal { action, causes: Vec::new() }, &[])?;
+            let forked =
+                make_event(session, writer, &tip, Proposal { action, causes: Vec::new() }, &[])?;
             let vouching = redact::events(session, writer, &tip.after(&forked.entry), unvouched)?;
             events.extend([forked].into_iter().chain(vouching));
             let plan = Plan::replay(&events).expect("the source has a first event");
@@ -99,7 +100,7 @@ impl Ledger {
             }
             std::fs::create_dir_all(out).map_err(Error::io(out))?;
             folder.export(log, &plan, Folder::new(out.canonicalize().map_err(Error::io(out))?))?;
-            Ok(reader.standing())
+            Ok(reader.status())
         })
     }
 }

@@ -21,8 +21,8 @@ impl Ledger {
         key: Option<&Path>,
         writer: &Writer,
     ) -> Result<Outcome> {
-        let standing = self.standing(&Target::now(name.cloned()))?;
-        let position = &standing.summary.position;
+        let status = self.status(&Target::now(name.cloned()))?;
+        let position = &status.summary.position;
         let key = match key {
             Some(path) => Some(path.display().to_string()),
             None => Git::at(&self.env.repo.checkout).setting("user.signingkey")?,
@@ -62,6 +62,6 @@ impl Ledger {
         }
         let expect = writer.expect.clone().or_else(|| Some(position.head_token().to_string()));
         let request = Request::Command(Command::Seal { signature });
-        self.write(Some(&standing.name), &Writer { expect, ..writer.clone() }, &request)
+        self.write(Some(&status.name), &Writer { expect, ..writer.clone() }, &request)
     }
 }

@@ -30,9 +30,9 @@ pub struct Lease(#[expect(dead_code, reason = "closing the file ends the lease")
 
 impl Ledger {
     /// The prompts of `steps` for an agent that can read files, naming their inputs by path.
-    pub fn prompts(&self, standing: &PlanStatus, steps: &[Step]) -> Vec<String> {
-        let PlanStatus { name, summary, .. } = standing;
-        let path = |file: &str| self.display(&standing.path_of(file));
+    pub fn prompts(&self, status: &PlanStatus, steps: &[Step]) -> Vec<String> {
+        let PlanStatus { name, summary, .. } = status;
+        let path = |file: &str| self.display(&status.path_of(file));
         let each = steps.iter().map(|step| {
             let documents = step.inputs.iter().map(|name| path(name.as_str()));
             let roles = list(step.sees.iter().map(|(role, _)| role));
@@ -45,7 +45,7 @@ impl Ledger {
                 &documents
                     .chain(replies)
                     .map(Material::Path)
-                    .chain(self.own_material(standing, step))
+                    .chain(self.own_material(status, step))
                     .collect::<Vec<_>>(),
             )
         });
@@ -56,8 +56,8 @@ impl Ledger {
     pub fn assignments(&self, name: Option<&PlanName>) -> Result<(PlanStatus, Vec<Assignment>)> {
         self.read(&Target::now(name.cloned()), |reader| {
             reader.log.check_writable()?;
-            let (standing, plan) = (reader.standing(), reader.log.load()?);
-            let next = standing.due();
+            let (status, plan) = (reader.status(), reader.log.load()?);
+            let next = status.due();
             let mut assignments = Vec::new();
             for (step, stage) in next
                 .steps
@@ -81,13 +81,13 @@ impl Ledger {
                     title: format!("The reply of {role}"),
                     text: reader.log.text(Some(*reply)),
                 });
-                materials.extend(replies.chain(self.own_material(&standing, &step)));
-                let prompt = prompt(reader.name().as_str(), &standing.summary, &step, &materials);
+                materials.extend(replies.chain(self.own_material(&status, &step)));
+                let prompt = prompt(reader.name().as_str(), &status.summary, &step, &materials);
                 let (key, reply) = (stage.def.key.clone(), step.reply.clone());
                 let pass = Handout { stage: key, cause: stage.pass.cause, reply, inputs };
                 assignments.push(Assignment { step, prompt, pass });
             }
-            Ok((standing, assignments))
+            Ok((status, assignments))
         })
     }
 
@@ -100,19 +100,19 @@ impl Ledger {
         registry::driver(&status.summary.position.flow).material(self.checkout(), status, step)
     }
 
-    pub fn lease(&self, standing: &PlanStatus) -> Result<Lease> {
-        let key = BlobHash::of(standing.folder.as_os_str().as_encoded_bytes()).short();
+    pub fn lease(&self, status: &PlanStatus) -> Result<Lease> {
+        let key = BlobHash::of(status.folder.as_os_str().as_encoded_bytes()).short();
         let path = self.store_folder().join(format!("run-{key}"));
         let file =
             File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
         file.try_lock().map(|()| Lease(file)).map_err(|_| {
             let hint = format!(
                 "Wait for it to finish; `{}` shows how far it is.",
-                standing.name.command("status")
+                status.name.command("status")
             );
             Error::new(
                 Code::Busy,
-                format!("another `planlog run` is working on {}", standing.name),
+                format!("another `planlog run` is working on {}", status.name),
                 hint,
             )
         })

@@ -43,9 +43,9 @@ impl Ledger {
 
     /// What follows a write once the lock is free again. None of it can fail the write.
     pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
-        writer.conversation.iter().for_each(|id| self.bind(id, &outcome.standing.name));
+        writer.conversation.iter().for_each(|id| self.bind(id, &outcome.status.name));
         self.forget_claims(&outcome.events);
-        let is_finished = outcome.standing.summary.state == State::Complete && outcome.has_moved();
+        let is_finished = outcome.status.summary.state == State::Complete && outcome.has_moved();
         if outcome.enters_execution() || is_finished {
             self.export_to_vault(&outcome);
         }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use planlog_documents::lookalike;
+use planlog_documents::lookalike_advice;
 use planlog_store::Folder;
 use planlog_workflow::{Code, Concern, Rosters, Table};
 use serde::Deserialize;
@@ -170,7 +170,7 @@ pub(super) fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) ->
         let end_of_earlier_line =
             source.span().and_then(|span| text.get(..span.start)?.rfind('\n'));
         let line = text[end_of_earlier_line.map_or(0, |end| end + 1)..].lines().next();
-        let advice = line.and_then(lookalike).map(|advice| format!("\n({advice})"));
+        let advice = line.and_then(lookalike_advice).map(|advice| format!("\n({advice})"));
         unreadable(file, TomlError { source, advice: advice.unwrap_or_default() })
     })
 }

@@ -16,10 +16,10 @@ pub(super) struct Fix {
     pub file: String,
     /// Absent when the file is right so far, and has only to follow newer events.
     pub problem: Option<&'static str>,
-    pub change: Change,
+    pub change: FileChange,
 }
 
-pub(super) enum Change {
+pub(super) enum FileChange {
     /// It is right, and needs only a new stamp.
     Keep,
     Append(String),
@@ -39,12 +39,12 @@ pub(super) enum Change {
 }
 
 impl Fix {
-    fn new(file: &str, problem: Option<&'static str>, change: Change) -> Self {
+    fn new(file: &str, problem: Option<&'static str>, change: FileChange) -> Self {
         Self { file: file.into(), problem, change }
     }
 
     fn unreadable(file: &str, error: impl Into<Error>) -> Self {
-        Self::new(file, Some("it cannot be read"), Change::Unreadable(error.into()))
+        Self::new(file, Some("it cannot be read"), FileChange::Unreadable(error.into()))
     }
 
     pub fn fault(&self) -> Option<Fault> {
@@ -162,14 +162,14 @@ impl<'d> Diff<'d> {
             match projection.update(view, since, self.newer) {
                 Update::Nothing => return Ok(None),
                 Update::Append(text) => {
-                    return Ok(Some(Fix::new(&file, None, Change::Append(text))));
+                    return Ok(Some(Fix::new(&file, None, FileChange::Append(text))));
                 }
                 Update::Render => {}
             }
         }
         Ok(match self.folder.render(self.log, self.plan, projection)? {
             Some(rendered) => self.compare(projection, &file, rendered),
-            None => Some(Fix::new(&file, None, Change::Impossible)),
+            None => Some(Fix::new(&file, None, FileChange::Impossible)),
         })
     }
 
@@ -192,12 +192,12 @@ impl<'d> Diff<'d> {
         {
             return Ok(self.missing_document_fix(name, version));
         }
-        Ok(self.leftover_fix(projection, file).or(Some(Fix::new(file, None, Change::Keep))))
+        Ok(self.leftover_fix(projection, file).or(Some(Fix::new(file, None, FileChange::Keep))))
     }
 
     /// `rendered` is all of the file, or its region.
     fn compare(&self, projection: Projection, file: &str, rendered: Vec<u8>) -> Option<Fix> {
-        let actual = match self.folder.files.displaced(file) {
+        let actual = match self.folder.files.read_before_replace(file) {
             Ok(actual) => actual,
             Err(error) => return Some(Fix::unreadable(file, error)),
         };
@@ -233,7 +233,7 @@ impl<'d> Diff<'d> {
         if let Some(actual) = actual {
             // Git may have given a tracked file other line ends.
             if actual == bytes || (!is_untouched && without_carriage_returns(&actual) == bytes) {
-                return Some(Fix::new(file, None, Change::Keep));
+                return Some(Fix::new(file, None, FileChange::Keep));
             }
             problem = Some(DIFFERS);
             if !is_untouched && !is_harmless && !self.plan.has_recorded(&actual) {
@@ -243,7 +243,7 @@ impl<'d> Diff<'d> {
         if !self.newer.is_empty() {
             problem = None;
         }
-        Some(Fix::new(file, problem, Change::Write { bytes, displaced }))
+        Some(Fix::new(file, problem, FileChange::Write { bytes, displaced }))
     }
 
     /// The file's own text as it is now, or if it has none, as last recorded.
@@ -299,21 +299,22 @@ impl<'d> Diff<'d> {
             }
             let displaced = if is_untouched { None } else { Some(actual) };
             let change = match authored.is_empty() {
-                true => Change::Remove { displaced },
-                false => Change::Write { bytes: authored.into(), displaced },
+                true => FileChange::Remove { displaced },
+                false => FileChange::Write { bytes: authored.into(), displaced },
             };
             return Some(Fix::new(file, None, change));
         }
         if self.folder.table.layout.is_guest {
-            return is_untouched.then(|| Fix::new(file, None, Change::Remove { displaced: None }));
+            return is_untouched
+                .then(|| Fix::new(file, None, FileChange::Remove { displaced: None }));
         }
         let problem = Some("the plan no longer has it");
         let is_recorded = self.plan.has_recorded(&actual);
         if is_untouched || (is_recorded && !self.plan.originals.contains_key(file)) {
-            return Some(Fix::new(file, problem, Change::Remove { displaced: None }));
+            return Some(Fix::new(file, problem, FileChange::Remove { displaced: None }));
         }
         let is_stale = !is_recorded && (Projection::is_stamped(&actual) || is_torn(&actual));
-        is_stale.then(|| Fix::new(file, problem, Change::Remove { displaced: Some(actual) }))
+        is_stale.then(|| Fix::new(file, problem, FileChange::Remove { displaced: Some(actual) }))
     }
 
     fn missing_document_fix(&self, name: &DocName, version: &Version) -> Option<Fix> {
@@ -329,7 +330,7 @@ impl<'d> Diff<'d> {
             }
             match self.was_removed_with_git(file) {
                 Ok(false) => {}
-                Ok(true) => return Some(Fix::new(file, None, Change::LeaveRemoved)),
+                Ok(true) => return Some(Fix::new(file, None, FileChange::LeaveRemoved)),
                 Err(error) => {
                     self.folder.session.env.warn(&error);
                     return None;
@@ -339,9 +340,9 @@ impl<'d> Diff<'d> {
         Some(match self.log.blob(version.blob) {
             Some(bytes) => {
                 let problem = if is_new { None } else { Some(MISSING) };
-                Fix::new(file, problem, Change::Write { bytes, displaced: None })
+                Fix::new(file, problem, FileChange::Write { bytes, displaced: None })
             }
-            None => Fix::new(file, None, Change::Impossible),
+            None => Fix::new(file, None, FileChange::Impossible),
         })
     }
 
@@ -360,6 +361,6 @@ impl<'d> Diff<'d> {
         let hash = BlobHash::of(&self.folder.files.read_document(file).ok()??);
         let bytes = self.log.blob(*self.plan.redacted.get(&hash)?)?;
         let problem = Some("it holds text that has been redacted");
-        Some(Fix::new(file, problem, Change::Write { bytes, displaced: None }))
+        Some(Fix::new(file, problem, FileChange::Write { bytes, displaced: None }))
     }
 }

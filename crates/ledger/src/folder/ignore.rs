@@ -1,6 +1,6 @@
 //! planlog's block in a `.gitignore`, whose other lines are its author's.
 
-use planlog_store::{Folder, Survives, TEMPORARY};
+use planlog_store::{AfterPowerCut, Folder, TEMPORARY};
 
 use crate::error::Result;
 
@@ -91,7 +91,7 @@ impl IgnoreFile {
             return Ok(());
         }
         Ok(match self.with_rules(rules) {
-            Some(bytes) => folder.replace(GITIGNORE, &bytes, Survives::OldOrNew),
+            Some(bytes) => folder.replace(GITIGNORE, &bytes, AfterPowerCut::OldOrNew),
             None => folder.remove(GITIGNORE),
         }?)
     }

@@ -76,7 +76,11 @@ impl PlanFolder<'_> {
         if !plan.position.is_specified() || was.text == is.text {
             return Ok(());
         }
-        if self.files.displaced(spec.as_str())?.is_some_and(|bytes| text_hash(&bytes) == was.text) {
+        if self
+            .files
+            .read_before_replace(spec.as_str())?
+            .is_some_and(|bytes| text_hash(&bytes) == was.text)
+        {
             self.plan_edit(spec, Becomes::Blob(is.blob))?;
             self.session.env.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
@@ -86,7 +90,7 @@ impl PlanFolder<'_> {
     }
 
     fn plan_edit(&mut self, name: &DocName, becomes: Becomes) -> Result<()> {
-        let held = self.files.displaced(name.as_str())?.as_deref().map(BlobHash::of);
+        let held = self.files.read_before_replace(name.as_str())?.as_deref().map(BlobHash::of);
         self.state.pending.push(PendingEdit { name: name.clone(), held, becomes });
         Ok(())
     }
@@ -94,7 +98,7 @@ impl PlanFolder<'_> {
     /// Makes the edits that are still pending, keeping any bytes that are not recorded.
     pub fn apply_pending_edits(&mut self, log: &PlanLog, plan: &Plan) -> Result<()> {
         for PendingEdit { name, held, becomes } in self.state.pending.clone() {
-            let (old, file) = (self.files.displaced(name.as_str())?, name.as_str());
+            let (old, file) = (self.files.read_before_replace(name.as_str())?, name.as_str());
             if old.as_deref().map(BlobHash::of) != held {
                 continue;
             }

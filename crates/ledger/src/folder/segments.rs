@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use planlog_format::{Blob, BlobHash, Chain, Entry};
-use planlog_store::{EventRow, Folder, OLD_SEGMENT, Stamp, Survives};
+use planlog_store::{AfterPowerCut, EventRow, FORMAT_1_SEGMENT, Folder, Stamp};
 use planlog_workflow::Code;
 
 use crate::env::clock;
@@ -104,7 +104,7 @@ fn staged_before_append(git: &GitFolder, files: &Folder, file: &str, length: u64
 fn begin(journal: &Journal, owed: &[EventRow]) -> Result<OpenSegment> {
     let files = &journal.site.files;
     if journal.listing.segments.is_empty() {
-        files.establish(LEDGER, &journal.site.checkout.root)?;
+        files.create_subfolder(LEDGER, &journal.site.checkout.root)?;
     }
     write_attributes(files)?;
     let name = name_for(owed.iter().map(|row| &row.entry));
@@ -134,11 +134,11 @@ pub(crate) fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     let origin = log.summary.position.origin;
     let origin = log.events()?.iter().find(|event| event.id() == origin);
     let Some(fence) = origin.and_then(|event| Entry::fence(&event.entry)) else { return Ok(()) };
-    let (files, file) = (&log.journal.site.files, segment_path(OLD_SEGMENT));
+    let (files, file) = (&log.journal.site.files, segment_path(FORMAT_1_SEGMENT));
     let mut bytes = files.read(&file)?.unwrap_or_default();
     // Git has changed it during this command. The next one will read it again.
     let now = Listing::of(files)?;
-    if now.segments.get(OLD_SEGMENT) != log.journal.listing.segments.get(OLD_SEGMENT) {
+    if now.segments.get(FORMAT_1_SEGMENT) != log.journal.listing.segments.get(FORMAT_1_SEGMENT) {
         return Ok(());
     }
     if !bytes.is_empty() && !bytes.ends_with(b"\n") {
@@ -156,7 +156,7 @@ pub(crate) fn close_old_journal(log: &mut PlanLog) -> Result<()> {
 pub(crate) fn write_attributes(files: &Folder) -> Result<()> {
     let actual = files.read(ATTRIBUTES_FILE)?.unwrap_or_default();
     if actual.len() < ATTRIBUTES.len() && ATTRIBUTES.as_bytes().starts_with(&actual) {
-        files.replace(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes(), Survives::OldOrNew)?;
+        files.replace(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes(), AfterPowerCut::OldOrNew)?;
     }
     Ok(())
 }
@@ -178,9 +178,9 @@ pub(crate) fn rewrite_segment(journal: &Journal, files: &Folder, rewrite: &Rewri
     if entries.is_empty() {
         return Ok(files.remove(&file)?);
     }
-    files.establish(LEDGER, &journal.site.checkout.root)?;
+    files.create_subfolder(LEDGER, &journal.site.checkout.root)?;
     let mut bytes = segment_bytes(journal, segment, entries);
-    if segment == OLD_SEGMENT {
+    if segment == FORMAT_1_SEGMENT {
         write_old_blobs(journal, files, entries)?;
         let chain = Chain::new(entries.clone());
         let origin = chain.plans().into_keys().next();
@@ -207,7 +207,7 @@ pub(crate) fn restore_from_index(journal: &Journal, segment: &str) -> Result<()>
     let file = segment_path(segment);
     let staged = format!(":0:{}", git.path_of(&file));
     let bytes = git.git().run(&["cat-file", "--filters", &staged], b"")?;
-    journal.site.files.establish(LEDGER, &journal.site.checkout.root)?;
+    journal.site.files.create_subfolder(LEDGER, &journal.site.checkout.root)?;
     Ok(journal.site.files.write(&file, &bytes)?)
 }
 

@@ -1,10 +1,10 @@
 //! Makes the changes that a diff calls for, keeping first any bytes that are not planlog's own.
 
 use planlog_render::{Owner, Projection};
-use planlog_store::{Folder, Stamp, Survives};
+use planlog_store::{AfterPowerCut, Folder, Stamp};
 use planlog_workflow::{DocName, Event, Plan};
 
-use super::diff::{Change, Diff, Fix};
+use super::diff::{Diff, FileChange, Fix};
 use super::{FolderState, GITIGNORE, IgnoreFile, PlanFolder, Written, segments};
 use crate::env::settings::{self, Settings};
 use crate::error::Result;
@@ -128,7 +128,7 @@ impl PlanFolder<'_> {
         }
         for fix in Diff::new(self, log, plan, &[], Trust::Caches).of_generated()? {
             let is_allowed = match (&fix.change, self.files.stamp(&fix.file)) {
-                (Change::Keep, _) => true,
+                (FileChange::Keep, _) => true,
                 _ if is_tracked(&fix.file) || !self.is_kept_out_of_git(&fix.file) => false,
                 _ if self.state.commits_generated && log.journal.is_damaged() => false,
                 (_, None) => may_create,
@@ -152,17 +152,17 @@ impl PlanFolder<'_> {
             None => Ok(()),
         };
         match change {
-            Change::Keep => {}
-            Change::Append(text) => self.files.append(file, text.as_bytes())?,
-            Change::Write { bytes, displaced } => {
+            FileChange::Keep => {}
+            FileChange::Append(text) => self.files.append(file, text.as_bytes())?,
+            FileChange::Write { bytes, displaced } => {
                 keep(displaced)?;
                 self.files.replace(file, bytes, self.must_survive(file))?;
             }
-            Change::Remove { displaced } => {
+            FileChange::Remove { displaced } => {
                 keep(displaced)?;
                 self.files.remove(file)?;
             }
-            Change::LeaveRemoved => {
+            FileChange::LeaveRemoved => {
                 let [rebuild, forget] = ["rebuild", &format!("save --forget {}", quote(file))]
                     .map(|arguments| self.name.command(arguments));
                 self.session.env.notice(format!(
@@ -171,11 +171,11 @@ impl PlanFolder<'_> {
                 self.state.removed.insert(file.clone());
                 return Ok(());
             }
-            Change::Impossible => {
+            FileChange::Impossible => {
                 self.state.behind.insert(file.clone());
                 return Ok(());
             }
-            Change::Unreadable(error) => return Err(error.clone()),
+            FileChange::Unreadable(error) => return Err(error.clone()),
         }
         self.state.behind.remove(file);
         self.state.removed.remove(file);
@@ -190,16 +190,16 @@ impl PlanFolder<'_> {
 
     /// What a file must hold after a power cut. Only one that the log can make again whole needs
     /// no sync.
-    fn must_survive(&self, file: &str) -> Survives {
+    fn must_survive(&self, file: &str) -> AfterPowerCut {
         // Otherwise the old text would pass for someone's edit, and be recorded.
         if matches!(self.table.projection(file), Some(Projection::Own(own)) if own.is_rewritten_by_others())
         {
-            return Survives::New;
+            return AfterPowerCut::New;
         }
         match self.table.owner(file) {
-            Owner::Generated | Owner::Shared => Survives::Anything,
-            Owner::Both => Survives::OldOrNew,
-            Owner::Author => Survives::New,
+            Owner::Generated | Owner::Shared => AfterPowerCut::Anything,
+            Owner::Both => AfterPowerCut::OldOrNew,
+            Owner::Author => AfterPowerCut::New,
         }
     }
 
@@ -209,7 +209,7 @@ impl PlanFolder<'_> {
 
     /// Whether the change would put bytes where git tracks them or would. In doubt, it would.
     fn reaches_git(&self, log: &PlanLog, fix: &Fix) -> bool {
-        if !matches!(fix.change, Change::Append(_) | Change::Write { .. }) {
+        if !matches!(fix.change, FileChange::Append(_) | FileChange::Write { .. }) {
             return false;
         }
         if self.state.commits_generated || !self.is_kept_out_of_git(&fix.file) {

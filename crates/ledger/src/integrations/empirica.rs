@@ -84,7 +84,7 @@ fn calls(action: &Action) -> Vec<(&'static str, Value)> {
     };
     let mut calls = match action {
         Action::Assessed { phase, vectors, note } => {
-            let verb = if *phase == planlog_workflow::Phase::Preflight {
+            let verb = if *phase == planlog_workflow::AssessmentPhase::Preflight {
                 "preflight-submit"
             } else {
                 "postflight-submit"

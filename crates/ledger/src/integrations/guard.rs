@@ -34,9 +34,9 @@ impl Ledger {
             return Ok(None);
         };
         let target = Target::now(Some(plan));
-        match self.read_or_use_journals(|| self.standing(&target)) {
+        match self.read_or_use_journals(|| self.status(&target)) {
             Err(error) if error.code() == Code::NotFound => Ok(None),
-            standing => Ok(Some(standing?).filter(|standing| !standing.summary.state.is_closed())),
+            status => Ok(Some(status?).filter(|status| !status.summary.state.is_closed())),
         }
     }
 
@@ -64,8 +64,8 @@ impl Ledger {
                 return Ok(Some(advice));
             }
         }
-        let Some(standing) = self.governing(conversation)? else { return Ok(None) };
-        let PlanStatus { name, summary, .. } = &standing;
+        let Some(status) = self.governing(conversation)? else { return Ok(None) };
+        let PlanStatus { name, summary, .. } = &status;
         let Some(stage) = summary.position.stage().filter(|_| summary.state != State::Paused)
         else {
             return Ok(None);
@@ -75,8 +75,8 @@ impl Ledger {
             (Writes::Nothing, _) if in_plan.as_ref().is_none_or(|(plan, ..)| plan == name) => {
                 "no file may be edited".into()
             }
-            _ if in_plan.is_some() || path.starts_with(&standing.folder) => return Ok(None),
-            _ => format!("only the documents in {} may be edited", self.display(&standing.folder)),
+            _ if in_plan.is_some() || path.starts_with(&status.folder) => return Ok(None),
+            _ => format!("only the documents in {} may be edited", self.display(&status.folder)),
         };
         let next = Next::of(summary, false)
             .command
@@ -104,7 +104,7 @@ impl Ledger {
         }
         let target = Target::now(Some(plan.clone()));
         let table = FileTable::of(
-            &self.read_or_use_journals(|| self.standing(&target)).ok()?.summary.position,
+            &self.read_or_use_journals(|| self.status(&target)).ok()?.summary.position,
         );
         let projection = table.projection_in_any_case(file)?;
         if table.owner(&projection.file_name()) != Owner::Generated {

@@ -28,7 +28,7 @@ impl Ledger {
         });
     }
 
-    fn write_note(&self, vault: &Path, Outcome { standing, plan, .. }: &Outcome) -> Result<String> {
+    fn write_note(&self, vault: &Path, Outcome { status, plan, .. }: &Outcome) -> Result<String> {
         vault.read_dir().map_err(Error::io(vault))?;
         let root = self.env.repo.main_tree().or(self
             .env
@@ -38,10 +38,8 @@ impl Ledger {
             .map(|_| self.env.repo.checkout.as_path()));
         let project =
             root.and_then(Path::file_name).map_or("unknown".into(), |name| name.to_string_lossy());
-        let (folder, ending) = (
-            vault.join(FOLDER),
-            format!("-{}-{}.md", slug(&project), slug(standing.name.as_str())),
-        );
+        let (folder, ending) =
+            (vault.join(FOLDER), format!("-{}-{}.md", slug(&project), slug(status.name.as_str())));
         // A later export goes to the note that this plan's first one made.
         let names = folder
             .read_dir()
@@ -64,7 +62,7 @@ impl Ledger {
             String::from_utf8(existing).or_else(|error| text_of(&file, error.as_bytes()))?;
         folder.write(
             &file,
-            note(standing.name.as_str(), &project, &date, plan, &existing).as_bytes(),
+            note(status.name.as_str(), &project, &date, plan, &existing).as_bytes(),
         )?;
         Ok(file)
     }

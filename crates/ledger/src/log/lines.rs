@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use planlog_format::{Blob, BlobHash, Chain, Entry};
-use planlog_store::OLD_SEGMENT;
+use planlog_store::FORMAT_1_SEGMENT;
 use planlog_workflow::{Action, Event};
 
 use crate::log::Journal;
@@ -17,7 +17,7 @@ pub(crate) fn segment_bytes(journal: &Journal, segment: &str, entries: &[Entry])
     } else {
         ordered.sort_by_key(|entry| entry.envelope().and_then(|envelope| envelope.depth));
     }
-    let blob = |hash| if segment == OLD_SEGMENT { None } else { journal.blob(hash) };
+    let blob = |hash| if segment == FORMAT_1_SEGMENT { None } else { journal.blob(hash) };
     lines(ordered.iter(), &blob, &mut BTreeSet::new()).into()
 }
 

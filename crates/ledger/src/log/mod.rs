@@ -117,7 +117,7 @@ impl<'a> PlanLog<'a> {
         let position = &self.summary.position;
         let last = entries.last().map(|entry| entry.id());
         if entries.len() != position.events || last != Some(position.head) {
-            return Err(self.session().store.mistrust("some of its rows are missing").into());
+            return Err(self.session().store.report_damage("some of its rows are missing").into());
         }
         Ok(self.events.get_or_init(|| entries.into_iter().map(Event::from).collect()))
     }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use planlog_format::{Chain, Entry, EventId, ancestry};
-use planlog_store::{Folder, OLD_SEGMENT, Slot, Stamp};
+use planlog_store::{CacheSlot, FORMAT_1_SEGMENT, Folder, Stamp};
 use planlog_workflow::{Code, Event, OtherWork, Plan, Summary, WorkFigures};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -49,7 +49,7 @@ impl PlanLog<'_> {
         }
         let Some(stamps) = self.stamps_elsewhere()? else { return Ok(summary) };
         let (place, head) = (&self.journal.place, summary.position.head_token());
-        match session.store.cached(place, Slot::OtherWork, CACHE_VERSION)? {
+        match session.store.cached(place, CacheSlot::OtherWork, CACHE_VERSION)? {
             Some(Remembered { stamps: known, beside: None }) if known == stamps => {
                 return Ok(summary);
             }
@@ -72,13 +72,13 @@ impl PlanLog<'_> {
             let plan =
                 plan.map_or_else(|| self.load().map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
             if let Some(other) = self.compare(&plan, &places)? {
-                summary.beside(&plan, &other);
+                summary.add_other_work(&plan, &other);
                 beside = Some((head, summary.work.clone()));
             }
         }
         session.store.cache(
             place,
-            Slot::OtherWork,
+            CacheSlot::OtherWork,
             CACHE_VERSION,
             &Remembered { stamps, beside },
         )?;
@@ -137,7 +137,7 @@ impl PlanLog<'_> {
             let mut contents = BTreeMap::new();
             for (_, files) in &mut branches {
                 files.retain(|name, _| {
-                    is_segment(name) && (name == OLD_SEGMENT || !own.contains_key(name))
+                    is_segment(name) && (name == FORMAT_1_SEGMENT || !own.contains_key(name))
                 });
                 contents.extend(files.values().map(|object| (object.clone(), None)));
             }
@@ -165,7 +165,7 @@ impl PlanLog<'_> {
     /// This plan's folder in a checkout that has it under another name.
     fn under_another_name(&self, checkout: &Checkout) -> Result<Option<Folder>> {
         let mut names = self.journal.listing.segments.keys();
-        let Some(first) = names.find(|name| *name != OLD_SEGMENT) else { return Ok(None) };
+        let Some(first) = names.find(|name| *name != FORMAT_1_SEGMENT) else { return Ok(None) };
         let mut folders = checkout.folders()?.into_iter().map(|(_, it)| Folder::new(it));
         Ok(folders.find(|files| files.stamp(&segment_path(first)).is_some()))
     }

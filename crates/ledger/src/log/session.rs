@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::Actor;
-use planlog_store::{Folder, Inherited, Memo, Place, Store};
+use planlog_store::{Folder, Format1Plan, Memo, Place, Store};
 use planlog_workflow::Position;
 
 use crate::env::Env;
@@ -84,10 +84,10 @@ impl<'a> Session<'a> {
     pub fn heir_is(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
         let repo = &self.env.repo;
         let is_main = checkout.id.is_empty() || repo.main_tree().is_none();
-        if *place != Inherited::place(&place.plan) {
+        if *place != Format1Plan::place(&place.plan) {
             return Ok(is_main && repo.has_removed(&place.checkout));
         }
-        let home = self.store.memo::<Inherited>(place, Memo::Inherited)?.map(|it| it.home);
+        let home = self.store.memo::<Format1Plan>(place, Memo::Inherited)?.map(|it| it.home);
         Ok(home.is_some_and(|home| home == checkout.root || (is_main && !repo.owns(&home))))
     }
 

@@ -2,7 +2,7 @@
 //! plan is decoded through a small buffer and its bytes are never all in memory beside it.
 
 use indexmap::IndexMap;
-use planlog_store::{Place, Result, Slot, Store};
+use planlog_store::{CacheSlot, Place, Result, Store};
 use planlog_workflow::{Plan, RecordId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,23 +19,24 @@ pub(super) struct Snapshot<'a> {
 impl Snapshot<'_> {
     pub fn save(&self, plan: &Plan) -> Result<()> {
         let state = (plan, plan.findings.len(), plan.decisions.len());
-        self.store.cache(self.place, Slot::State, CACHE_VERSION, &state)?;
-        self.save_pages(Slot::Findings, &plan.findings)?;
-        self.save_pages(Slot::Decisions, &plan.decisions)
+        self.store.cache(self.place, CacheSlot::State, CACHE_VERSION, &state)?;
+        self.save_pages(CacheSlot::Findings, &plan.findings)?;
+        self.save_pages(CacheSlot::Decisions, &plan.decisions)
     }
 
     /// Nothing, if any part is missing or is from other code.
     pub fn load(&self) -> Result<Option<Plan>> {
-        let state = self.store.cached::<(Plan, _, _)>(self.place, Slot::State, CACHE_VERSION)?;
+        let state =
+            self.store.cached::<(Plan, _, _)>(self.place, CacheSlot::State, CACHE_VERSION)?;
         let Some((plan, findings, decisions)) = state else { return Ok(None) };
-        let findings = self.load_pages(Slot::Findings, findings)?;
-        let records = findings.zip(self.load_pages(Slot::Decisions, decisions)?);
+        let findings = self.load_pages(CacheSlot::Findings, findings)?;
+        let records = findings.zip(self.load_pages(CacheSlot::Decisions, decisions)?);
         Ok(records.map(|(findings, decisions)| Plan { findings, decisions, ..plan }))
     }
 
     fn save_pages<T: Serialize>(
         &self,
-        slot: fn(usize) -> Slot,
+        slot: fn(usize) -> CacheSlot,
         records: &IndexMap<RecordId, T>,
     ) -> Result<()> {
         for (number, page) in Vec::from_iter(records).chunks(RECORDS_PER_PAGE).enumerate() {
@@ -46,7 +47,7 @@ impl Snapshot<'_> {
 
     fn load_pages<T: DeserializeOwned>(
         &self,
-        slot: fn(usize) -> Slot,
+        slot: fn(usize) -> CacheSlot,
         count: usize,
     ) -> Result<Option<IndexMap<RecordId, T>>> {
         // The room to spare is for the events since, which would otherwise move every record.

@@ -34,11 +34,11 @@ impl<'a> PlanReader<'a> {
         self.folder.advise_untracking()
     }
 
-    pub fn standing(&self) -> PlanStatus {
-        self.standing_with(self.log.summary.clone())
+    pub fn status(&self) -> PlanStatus {
+        self.status_with(self.log.summary.clone())
     }
 
-    pub fn standing_with(&self, summary: Summary) -> PlanStatus {
+    pub fn status_with(&self, summary: Summary) -> PlanStatus {
         PlanStatus {
             name: self.name().clone(),
             folder: self.folder.files.path().into(),

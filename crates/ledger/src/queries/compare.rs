@@ -47,7 +47,7 @@ impl Ledger {
                 both.map(|plan| overview(plan).map(|(name, value)| (name, (name, value)))),
             ),
             stages: contrast(both.map(|plan| {
-                plan.position.rail().map(|stage| {
+                plan.position.included_stages().map(|stage| {
                     let confidence =
                         stage.confidence.map(|confidence| format!(", confidence {confidence}"));
                     (

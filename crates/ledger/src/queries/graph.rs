@@ -1,6 +1,6 @@
 //! The work graph of a document, which needs no ledger.
 
-use planlog_documents::{Flaw, Format, Work, decode, read_work};
+use planlog_documents::{Flaw, WorkDocument, WorkFormat, decode, read_work};
 use planlog_workflow::{
     Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
     Refusal, Schedule, Unit, Workers,
@@ -14,7 +14,7 @@ const MAX_OBSTACLES: usize = 10;
 /// Work units, the order that they allow, and what is wrong with them.
 pub struct Graph {
     /// The document's name and kind, if the units came from one.
-    pub source: Option<(String, Format)>,
+    pub source: Option<(String, WorkFormat)>,
     pub units: Vec<Unit>,
     /// Each unit's line in that document.
     pub lines: Vec<usize>,
@@ -60,11 +60,11 @@ impl Graph {
     }
 
     pub fn of_units(units: Vec<Unit>, preference: Preference) -> CheckedGraph {
-        Self::of(None, Work { units, ..Work::default() }, preference)
+        Self::of(None, WorkDocument { units, ..WorkDocument::default() }, preference)
     }
 
-    fn of(name: Option<&str>, work: Work, preference: Preference) -> CheckedGraph {
-        let Work { format, units, lines, placements, .. } = work;
+    fn of(name: Option<&str>, work: WorkDocument, preference: Preference) -> CheckedGraph {
+        let WorkDocument { format, units, lines, placements, .. } = work;
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
                 .map_err(|all| InvalidGraph::new(name, &all, &lines))?;

@@ -28,7 +28,7 @@ impl Ledger {
     /// The overrides of the target, or of every plan, oldest first.
     pub fn overrides(&self, target: &Target) -> Result<Vec<OverrideRow>> {
         let one_plan = target.plan.is_some() || target.at.is_some();
-        let plans = if one_plan { vec![self.standing(target)?] } else { self.list(None)? };
+        let plans = if one_plan { vec![self.status(target)?] } else { self.list(None)? };
         let mut rows: Vec<_> = plans.iter().flat_map(rows).collect();
         if !one_plan {
             let file = self.session(Access::Read, |session| {

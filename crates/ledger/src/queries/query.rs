@@ -17,12 +17,12 @@ pub struct Moment {
 }
 
 impl Ledger {
-    pub fn standing(&self, target: &Target) -> Result<PlanStatus> {
+    pub fn status(&self, target: &Target) -> Result<PlanStatus> {
         self.read(target, |reader| {
             if target.at.is_none() {
                 reader.warn_of_edited_spec();
             }
-            Ok(reader.standing_with(reader.log.summary_beside_others(None)?))
+            Ok(reader.status_with(reader.log.summary_beside_others(None)?))
         })
     }
 
@@ -37,7 +37,7 @@ impl Ledger {
                 reader.folder.warn_if_held();
                 match at.map_or(Ok(()), |at| reader.log.rewind(at)) {
                     Err(error) if error.code() == Code::NotFound => {}
-                    rewound => plans.push(rewound.map(|()| reader.standing())?),
+                    rewound => plans.push(rewound.map(|()| reader.status())?),
                 }
                 Ok(())
             })?;
@@ -47,14 +47,14 @@ impl Ledger {
     }
 
     /// What to do now.
-    pub fn next(&self, standing: &PlanStatus) -> Result<Next> {
-        let summary = &standing.summary;
+    pub fn next(&self, status: &PlanStatus) -> Result<Next> {
+        let summary = &status.summary;
         if let Some(assessment) = Next::assessment(summary)
             && self.env.settings(None)?.assessments
         {
             return Ok(assessment);
         }
-        let (mut next, position) = (standing.due(), &summary.position);
+        let (mut next, position) = (status.due(), &summary.position);
         if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
             let risks =
                 |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());

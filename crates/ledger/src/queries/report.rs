@@ -11,7 +11,7 @@ use planlog_documents::decode;
 use planlog_format::EventId;
 use planlog_render::FileTable;
 use planlog_render::report::{Page, Subject};
-use planlog_store::{Folder, Survives, replace};
+use planlog_store::{AfterPowerCut, Folder, replace};
 use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
@@ -64,7 +64,7 @@ impl Ledger {
         check_replaceable(out)?;
         // Stamps come first, so that an event that arrives meanwhile makes the page stale.
         let mut journals = self.journals(target.plan.as_ref(), []);
-        let named = target.plan.as_ref().map(|_| self.standing(target)).transpose()?;
+        let named = target.plan.as_ref().map(|_| self.status(target)).transpose()?;
         let mut all = self.list(None)?;
         for (path, stamp) in self.journals(target.plan.as_ref(), &all) {
             journals.entry(path).or_insert(stamp);
@@ -78,7 +78,7 @@ impl Ledger {
             None => all.clone(),
         };
         if plans.is_empty() {
-            plans.push(self.standing(target)?);
+            plans.push(self.status(target)?);
         }
         self.withhold(&mut plans, &hidden, out, exposure)?;
         all.retain(|plan| plan.summary.position.forked && !hidden.contains(&plan.name));
@@ -114,8 +114,9 @@ impl Ledger {
         let in_store = self.store_folder().join("report").with_extension(&suffix);
         let temporaries = [in_store.as_path(), &out.with_added_extension(&suffix)];
         // The store's folder may be missing or read-only.
-        replace(out, &temporaries[..1], html.as_bytes(), Survives::Anything)
-            .or_else(|_| replace(out, &temporaries[1..], html.as_bytes(), Survives::Anything))?;
+        replace(out, &temporaries[..1], html.as_bytes(), AfterPowerCut::Anything).or_else(
+            |_| replace(out, &temporaries[1..], html.as_bytes(), AfterPowerCut::Anything),
+        )?;
         Ok(Reported { plans, bytes: html.len(), only: target.plan.clone(), journals })
     }
 

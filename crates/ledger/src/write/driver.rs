@@ -6,7 +6,7 @@ use std::path::Path;
 use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
-    Created, DocName, Draft, Event, Mode, Next, Plan, Position, Preference, Step,
+    Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Step,
 };
 
 use super::{Outcome, Request, Transaction};
@@ -86,7 +86,7 @@ pub(crate) trait Driver {
     }
 
     /// Adds to a document's facts what only this workflow reads in it.
-    fn read(&self, _name: &DocName, _text: &str, _draft: &mut Draft) {}
+    fn read(&self, _name: &DocName, _text: &str, _draft: &mut DocumentFacts) {}
 
     /// Whether a role's reply has nothing in it, and so counts as a failure.
     fn is_empty_reply(&self, _reply: &[u8]) -> bool {

@@ -143,7 +143,7 @@ pub(crate) fn read_draft(
     name: &DocName,
     mut bytes: Vec<u8>,
     position: Option<&Position>,
-) -> Result<(Draft, Vec<u8>), Refusal> {
+) -> Result<(DocumentFacts, Vec<u8>), Refusal> {
     let unreadable = |problem: String| {
         Code::Invalid
             .because(format!("{name} {problem}"), "Correct the file, then run the command again.")
@@ -190,7 +190,7 @@ pub(crate) fn read_draft(
     // Only a document that has no tasks at all gives no checksum.
     if let Some(advice) = spec.as_mut().filter(|spec| {
         spec.checksum.is_none()
-            && spec_text.is_some_and(planlog_documents::is_advice)
+            && spec_text.is_some_and(planlog_documents::is_advisory_report)
             && position.is_some_and(|p| p.may_be_advisory)
     }) {
         advice.problem = None;
@@ -210,8 +210,16 @@ pub(crate) fn read_draft(
     let meta_plan = text.as_deref().filter(|_| purpose == Some(Purpose::Team));
     let picks =
         meta_plan.map(named_agents).or(spec_text.map(read_reviewer_picks)).unwrap_or_default();
-    let mut draft =
-        Draft { version, blank, spec, findings, premortem, decisions, picks, outline: None };
+    let mut draft = DocumentFacts {
+        version,
+        blank,
+        spec,
+        findings,
+        premortem,
+        decisions,
+        picks,
+        outline: None,
+    };
     if let (Some(position), Some(text)) = (position, &text) {
         registry::driver(&position.flow).read(name, text, &mut draft);
     }
@@ -229,7 +237,7 @@ fn without_fields(name: &DocName) -> Option<fn(&str) -> String> {
 
 /// Keeps the words of a document that git ignores out of the log. Only the shape of its work
 /// graph remains.
-fn withhold(draft: &mut Draft) {
+fn withhold(draft: &mut DocumentFacts) {
     (draft.findings, draft.premortem, draft.decisions) = Default::default();
     if let Some(outline) = &mut draft.outline {
         outline.risks.clear();
@@ -247,7 +255,7 @@ fn withhold(draft: &mut Draft) {
 
 fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u8>> {
     let Command::Triage(TriageRequest { steps, risks, path, .. }) = command else { return None };
-    let path = path.unwrap_or(Path::recommended(*steps, risks));
+    let path = path.unwrap_or(TriagePath::recommended(*steps, risks));
     Some(planlog_render::first_description(name, plan.about(), *steps, risks, path).into())
 }
 

@@ -15,7 +15,7 @@ use crate::open::PlanStatus;
 pub(crate) use self::driver::Driver;
 pub use self::driver::NewPlan;
 pub(crate) use self::facts::{Gathered, read_draft};
-pub(crate) use self::propose::{check_expectation, seal};
+pub(crate) use self::propose::{check_expectation, make_event};
 pub use self::replies::Delivery;
 pub(crate) use self::transaction::Transaction;
 
@@ -29,7 +29,7 @@ pub enum Request {
 
 /// What a write did.
 pub struct Outcome {
-    pub standing: PlanStatus,
+    pub status: PlanStatus,
     pub plan: Plan,
     /// Empty if the plan was already as asked.
     pub events: Vec<Event>,
@@ -50,7 +50,7 @@ impl Outcome {
     }
 
     pub fn enters_execution(&self) -> bool {
-        let summary = &self.standing.summary;
+        let summary = &self.status.summary;
         summary.state == State::Active
             && summary.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
             && self.has_moved()

@@ -37,7 +37,8 @@ impl Transaction<'_> {
         let (mut events, mut amended) = (Vec::new(), None);
         if let Some(proposal) = amendment(plan, &command, facts) {
             let unkeyed = writer.unkeyed();
-            let event = seal(self.session(), &unkeyed, &plan.position.tip(), proposal, &accepted)?;
+            let event =
+                make_event(self.session(), &unkeyed, &plan.position.tip(), proposal, &accepted)?;
             amended.insert(plan.clone()).apply(&event);
             events.push(event);
         }
@@ -45,7 +46,13 @@ impl Transaction<'_> {
         if let Some(proposal) =
             decide(plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?
         {
-            events.push(seal(self.session(), writer, &plan.position.tip(), proposal, &accepted)?);
+            events.push(make_event(
+                self.session(),
+                writer,
+                &plan.position.tip(),
+                proposal,
+                &accepted,
+            )?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
             self.session().env.notice(format!("Not recorded: {refusal}."));
@@ -75,7 +82,7 @@ impl Transaction<'_> {
 }
 
 /// Makes an event of a proposal. A credential in it is refused unless `accepted` has it too.
-pub(crate) fn seal(
+pub(crate) fn make_event(
     session: &Session,
     writer: &Writer,
     tip: &Tip,
@@ -97,7 +104,7 @@ pub(crate) fn seal(
         causes: proposal.causes,
         ..Envelope::after(tip, session.env.now(), actor, writer.channel)
     };
-    let entry = Entry::seal(&envelope, &proposal.action).map_err(|error| {
+    let entry = Entry::encode(&envelope, &proposal.action).map_err(|error| {
         let hint =
             "Record it in smaller parts, or put long text in a document and run `planlog save`.";
         Error::new(Code::TooLarge, error.to_string(), hint)

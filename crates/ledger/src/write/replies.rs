@@ -1,6 +1,8 @@
 //! Turns a role's reply into a command, and the bytes that it records.
 
-use planlog_documents::{named_agents, read_reply, stated_confidence, stated_vote, unfenced};
+use planlog_documents::{
+    named_agents, read_reply, stated_confidence, stated_vote, without_outer_fence,
+};
 use planlog_format::BlobHash;
 use planlog_workflow::{
     Command, DocName, Documents, Expected, Failure, Handout, MAX_ROLES, Plan, Purpose, ReplyForm,
@@ -62,8 +64,8 @@ pub(crate) fn submission(
     let mut text = text_of("the reply", &bytes)?;
     // A model often wraps a whole document in a fence.
     let is_document = step.as_ref().is_some_and(|step| matches!(step.reply, Expected::Document(_)));
-    if is_document && unfenced(&text).len() < text.len() {
-        text = unfenced(&text).into();
+    if is_document && without_outer_fence(&text).len() < text.len() {
+        text = without_outer_fence(&text).into();
         bytes = text.clone().into();
     }
     let (reply, confidence) = (read_reply(&text), stated_confidence(&text));

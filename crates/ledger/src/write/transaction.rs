@@ -150,7 +150,7 @@ impl<'a> Transaction<'a> {
         }
         if let Command::Undo | Command::Redo = command {
             let events: Vec<_> = self.log().events()?.iter().collect();
-            Timeline::inform(&events, matches!(command, Command::Undo), facts);
+            Timeline::add_undo_facts(&events, matches!(command, Command::Undo), facts);
         }
         Ok(())
     }
@@ -303,7 +303,7 @@ impl<'a> Transaction<'a> {
             self.log().summary.clone()
         });
         Ok(Outcome {
-            standing: self.reader.standing_with(summary),
+            status: self.reader.status_with(summary),
             plan,
             events,
             log,

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result, read_input, text_of, within_limit};
-use planlog_workflow::Code;
 
 /// Where a command's files and standard input come from.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, FromArgMatches, Parser};
-use planlog_format::Timestamp;
+use planlog_ledger::format::Timestamp;
 use planlog_ledger::{Period, Reference, VerifyOptions};
 
 pub use input::{Body, Input, Text};

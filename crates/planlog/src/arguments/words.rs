@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use planlog_format::Invalid;
+use planlog_ledger::format::Invalid;
 
 /// Parses one of a closed set of words, and offers them in help and completions.
 #[derive(Clone)]

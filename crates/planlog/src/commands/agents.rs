@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Subcommand;
+use planlog_ledger::workflow::blueprint::review_choice;
 use planlog_ledger::{Delivery, Request, Result};
-use planlog_workflow::blueprint::review_choice;
 
 use super::examples;
 use crate::arguments::Text;
@@ -103,8 +103,8 @@ impl Command {
                 )
             }
             Self::Review { options, .. } if options.is_empty() => {
-                let (menu, standing) = (context.ledger.review_menu(), context.standing()?);
-                context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &standing.name))
+                let (menu, status) = (context.ledger.review_menu(), context.status()?);
+                context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &status.name))
             }
             Self::Review { options, reason } => {
                 let reason = context.input.optional(reason)?;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{AuditScope, Error, Result, variable};
-use planlog_workflow::Code;
 
 use super::examples;
 use crate::arguments::{At, Body, Dates, Text, Trusted};
@@ -84,11 +84,8 @@ impl Command {
                 context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation))
             }
             Self::Blame { file, at } => {
-                let spec = || {
-                    context
-                        .standing()
-                        .map(|standing| standing.summary.position.spec_file.to_string())
-                };
+                let spec =
+                    || context.status().map(|status| status.summary.position.spec_file.to_string());
                 let file = file.map_or_else(spec, Ok)?;
                 let rows = ledger.blame(&context.target(at), &file)?;
                 context.show(|| &rows, |screen, _| views::causes::blame(screen, &rows))

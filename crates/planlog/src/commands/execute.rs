@@ -1,8 +1,8 @@
 //! Carrying a plan out, unit by unit.
 
 use clap::Subcommand;
+use planlog_ledger::workflow::{self, Code, TakeOver, UnitCommand};
 use planlog_ledger::{Error, Request, Result};
-use planlog_workflow::{self as workflow, Code, TakeOver, UnitCommand};
 
 use super::examples;
 use crate::arguments::{At, Text};
@@ -140,5 +140,5 @@ fn done(context: &mut Context, id: String, check: bool, note: Option<String>) ->
         format!("the check of {} failed: {failure}. {}", unit.id, last_words.unwrap_or_default());
     let hint = "That is recorded, and the claim is still yours. Mend the work and run this again, \
         or run `planlog unit fail ID --reason TEXT`.";
-    Err(Error::new(Code::CheckFailed, message.trim_end(), hint).about(&outcome.standing.name))
+    Err(Error::new(Code::CheckFailed, message.trim_end(), hint).about(&outcome.status.name))
 }

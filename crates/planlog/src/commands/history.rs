@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use planlog_ledger::workflow::{self, Action, Code, list};
 use planlog_ledger::{Error, Filter, Moment, Reference, Result, Target};
-use planlog_workflow::{self as workflow, Action, Code, list};
 use serde_json::json;
 
 use super::examples;
@@ -125,14 +125,14 @@ impl Command {
                 context.report(&outcome)
             }
             Self::Replay { out, at } => {
-                let standing = context.ledger.replay(&context.target(at), &out)?;
+                let status = context.ledger.replay(&context.target(at), &out)?;
                 let json = || {
                     views::merged(
-                        views::status::json(&standing),
+                        views::status::json(&status),
                         json!({ "out": out.to_string_lossy() }),
                     )
                 };
-                let (name, events) = (&standing.name, standing.summary.position.events);
+                let (name, events) = (&status.name, status.summary.position.events);
                 context.show(json, |screen, _| {
                     screen.line(format!(
                         "{} holds {name} as it was after {events} events.",
@@ -185,7 +185,7 @@ fn log(
 fn side(context: &Context, text: &str) -> Result<Target> {
     let plan = |name: &str| {
         let target = Target::now(Some(name.parse().ok()?));
-        context.ledger.standing(&target).ok().and(target.plan)
+        context.ledger.status(&target).ok().and(target.plan)
     };
     if let Some(plan) = plan(text) {
         return Ok(Target::now(Some(plan)));

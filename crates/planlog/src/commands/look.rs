@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use planlog_format::Timestamp;
+use planlog_ledger::format::Timestamp;
+use planlog_ledger::workflow::{self, Preference};
 use planlog_ledger::{Graph, Moment, Period, Request, Result};
-use planlog_workflow::{self as workflow, Preference};
 use serde_json::json;
 
 use super::examples;
@@ -106,24 +106,23 @@ impl Command {
         let ledger = &context.ledger;
         match self {
             Self::Status(at) => {
-                let standing = ledger.standing(&context.target(at))?;
+                let status = ledger.status(&context.target(at))?;
                 context.show(
-                    || views::status::json(&standing),
-                    |screen, _| views::status::text(screen, &standing),
+                    || views::status::json(&status),
+                    |screen, _| views::status::text(screen, &status),
                 )
             }
             Self::Next(at) => {
-                let standing = ledger.standing(&context.target(at))?;
-                let step = views::next::Step::of(ledger, &standing)?;
+                let status = ledger.status(&context.target(at))?;
+                let step = views::next::Step::of(ledger, &status)?;
                 context.show(|| step.json(), |screen, _| step.text(screen))
             }
             Self::Resume => {
                 let outcome = context.record(&Request::Command(workflow::Command::Resume))?;
-                let standing = &outcome.standing;
-                let brief = views::next::Step::of(ledger, standing)?.brief();
-                let json = || {
-                    views::merged(views::status::fixed_keys(standing), json!({ "brief": brief }))
-                };
+                let status = &outcome.status;
+                let brief = views::next::Step::of(ledger, status)?.brief();
+                let json =
+                    || views::merged(views::status::fixed_keys(status), json!({ "brief": brief }));
                 context.show(json, |screen, _| screen.file(brief.as_bytes()))
             }
             Self::List { all, at } => {

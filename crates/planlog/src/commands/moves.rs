@@ -1,8 +1,8 @@
 //! Moving a plan through its stages.
 
 use clap::Subcommand;
+use planlog_ledger::workflow::{self, Code, Confidence, Risk, TriagePath};
 use planlog_ledger::{Error, Outcome, Request, Result, read_input, text_of};
-use planlog_workflow::{self as workflow, Code, Confidence, Path, Risk};
 
 use super::examples;
 use crate::arguments::{Text, one_of};
@@ -27,8 +27,8 @@ pub enum Command {
         #[arg(value_parser = one_of::<Risk>(Risk::WORDS))]
         risks: Vec<Risk>,
         /// Take another path than the recommended one; needs --reason
-        #[arg(long, value_parser = one_of::<Path>(Path::WORDS))]
-        path: Option<Path>,
+        #[arg(long, value_parser = one_of::<TriagePath>(TriagePath::WORDS))]
+        path: Option<TriagePath>,
         /// Why that path
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
@@ -126,7 +126,7 @@ impl Command {
         let optional = |text| context.input.optional(text);
         let command = match self {
             Self::Triage { steps, risks, path, reason, with } => {
-                Triage(planlog_workflow::TriageRequest {
+                Triage(planlog_ledger::workflow::TriageRequest {
                     steps,
                     risks,
                     path,
@@ -162,7 +162,7 @@ impl Command {
 
 fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
     if words.is_empty() {
-        let position = context.standing()?.summary.position;
+        let position = context.status()?.summary.position;
         return context.show(
             || views::roster::json(&position),
             |screen, _| views::roster::text(screen, &position),
@@ -203,12 +203,12 @@ fn recorded_nothing(outcome: &Outcome) -> bool {
 
 /// The answer `show`, which records nothing.
 fn show_plan(context: &mut Context, outcome: &Outcome) -> Result<()> {
-    let file = outcome.standing.summary.position.spec_file.as_str();
-    let text = text_of(file, &read_input(&outcome.standing.path_of(file))?)?;
+    let file = outcome.status.summary.position.spec_file.as_str();
+    let text = text_of(file, &read_input(&outcome.status.path_of(file))?)?;
     context.show(
         || views::merged(views::outcome::json(outcome), serde_json::json!({ "content": text })),
         |screen, ledger| {
-            views::outcome::standing(screen.text(&text).blank(), ledger, &outcome.standing, false)
+            views::outcome::status(screen.text(&text).blank(), ledger, &outcome.status, false)
         },
     )
 }

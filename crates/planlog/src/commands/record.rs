@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use planlog_format::Invalid;
-use planlog_ledger::{Request, Result};
-use planlog_workflow::{
-    self as workflow, Choice, Confidence, Coverage, DocName, NoteKind, Phase, Report, Resolution,
-    Severity, Vector,
+use planlog_ledger::format::Invalid;
+use planlog_ledger::workflow::{
+    self, AssessmentPhase, Choice, Confidence, Coverage, DocName, FindingReport, NoteKind,
+    Resolution, Severity, Vector,
 };
+use planlog_ledger::{Request, Result};
 
 use super::examples;
 use crate::arguments::{At, Body, Text, one_of};
@@ -71,8 +71,8 @@ pub enum Command {
     #[command(after_help = examples!("assess preflight know=0.6 context=0.8 uncertainty=0.4"))]
     Assess {
         /// Before the work, or after it
-        #[arg(value_parser = one_of::<Phase>(Phase::WORDS))]
-        phase: Phase,
+        #[arg(value_parser = one_of::<AssessmentPhase>(AssessmentPhase::WORDS))]
+        phase: AssessmentPhase,
         /// From 0 to 1: engagement, know, do, context, clarity, coherence, signal, density, state,
         /// change, completion, impact, uncertainty
         #[arg(required = true, value_name = "VECTOR=VALUE", value_parser = rating)]
@@ -194,12 +194,12 @@ impl Finding {
     fn run(self, context: &mut Context) -> Result<()> {
         use workflow::Command::*;
         let command = match self {
-            Self::Add { body, severity, architectural, covered } => AddFinding(Report {
+            Self::Add { body, severity, architectural, covered } => AddFinding(FindingReport {
                 text: context.input.body(body)?,
                 severity: Some(severity),
                 architectural,
                 coverage: covered.then_some(Coverage::Covered),
-                ..Report::default()
+                ..FindingReport::default()
             }),
             Self::Resolve { findings, resolution, note } => {
                 Resolve { findings, resolution, note: context.input.text(note)? }

@@ -2,9 +2,9 @@
 
 use clap::{Args, Subcommand};
 use planlog_ledger::shipyard::{AgentRequest, Shipyard, severity};
+use planlog_ledger::workflow::shipyard::{Role, Scope, commit_problems};
+use planlog_ledger::workflow::{Choice, Code, FindingReport, Severity};
 use planlog_ledger::{Error, Result};
-use planlog_workflow::shipyard::{Role, Scope, commit_problems};
-use planlog_workflow::{Choice, Code, Report, Severity};
 use serde_json::{Value, json};
 
 use super::examples;
@@ -225,7 +225,8 @@ impl Command {
             Verb::Tasks { roadmap: true, .. } => yard.phase_tasks()?,
             Verb::Tasks { phase, .. } => yard.tasks(phase)?,
             Verb::Issues { add: Some(text), severity, source, .. } => {
-                let report = Report { text, severity: Some(severity), ..Report::default() };
+                let report =
+                    FindingReport { text, severity: Some(severity), ..FindingReport::default() };
                 yard.add_issue(&writer, &report, &source)?
             }
             Verb::Issues { resolve: Some(id), note, .. } => {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Subcommand, ValueEnum};
+use planlog_ledger::workflow::{Mode, Preference};
 use planlog_ledger::{ImportReport, NewPlan, Result};
-use planlog_workflow::{Mode, Preference};
 
 use super::examples;
 use crate::arguments::{Cli, Text, one_of};

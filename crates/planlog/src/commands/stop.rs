@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use planlog_ledger::Result;
-use planlog_workflow as workflow;
+use planlog_ledger::workflow;
 
 use super::examples;
 use crate::arguments::Text;

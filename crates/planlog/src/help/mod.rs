@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use planlog_ledger::Error;
-use planlog_workflow::Code;
+use planlog_ledger::workflow::Code;
 
 use crate::arguments::{Cli, command_name};
 use crate::commands::{GROUPS, Group};

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use clap::{Arg, Command, CommandFactory};
-use planlog_workflow::list;
+use planlog_ledger::workflow::list;
 
 use crate::arguments::Cli;
 use crate::commands::GROUPS;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use planlog_format::{Actor, Channel, EventId};
+use planlog_ledger::format::{Actor, Channel, EventId};
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Ledger, Result};
-use planlog_workflow::Code;
 
 use super::pages;
 use super::tools::{Arguments, Tool};
@@ -113,19 +113,19 @@ impl Call {
 
     pub fn question(&self) -> Result<Question> {
         let Arguments { option, on, reason, .. } = &self.arguments;
-        let mut standing = self.context(&Global::default())?.standing()?;
+        let mut status = self.context(&Global::default())?.status()?;
         if let Some(on) = on {
             let is_meant = |subject: &String| subject.eq_ignore_ascii_case(on);
-            let gates = &mut standing.summary.position.gates;
+            let gates = &mut status.summary.position.gates;
             gates.retain(|open| open.gate.subject.as_ref().is_some_and(is_meant));
         }
-        let position = &standing.summary.position;
+        let position = &status.summary.position;
         let Some(open) = position.gates.first() else {
             return Err(Error::new(Code::NotFound, "no such gate is open", "Call `next`."));
         };
         let mut message = Screen::default();
-        views::status::headline(&mut message, &standing);
-        views::status::obstacles(&mut message, &standing);
+        views::status::headline(&mut message, &status);
+        views::status::obstacles(&mut message, &status);
         if let Some(option) = option {
             message.blank().line(format!("The agent suggests: {option}"));
         }

@@ -7,9 +7,9 @@ mod tools;
 
 use std::path::PathBuf;
 
-use planlog_format::Actor;
+use planlog_ledger::format::Actor;
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
-use planlog_workflow::Code;
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};

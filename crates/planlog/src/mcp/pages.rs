@@ -1,7 +1,7 @@
 //! Long replies, in pages that a host will show whole.
 
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
-use planlog_workflow::Code;
 
 /// Hosts warn at about 10,000 tokens.
 const PAGE_BYTES: usize = 20_000;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
-use planlog_workflow::Code;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use planlog_ledger::workflow::{Check, Code, Unit};
 use planlog_ledger::{Error, Result};
-use planlog_workers::{Fault, Job, Pool, Worker};
-use planlog_workflow::{Check, Code, Unit};
+use planlog_workers::{Job, Pool, Worker, WorkerError};
 
 /// For a command whose plan states no limit.
 const LIMIT_SECONDS: u32 = 600;
@@ -35,8 +35,8 @@ pub fn check(unit: &Unit, checkout: &Path) -> Result<(Check, String)> {
     let fault = finished.result.as_ref().err();
     let check = Check {
         command: verification.command.clone(),
-        failure: fault.map(Fault::to_string),
+        failure: fault.map(WorkerError::to_string),
         millis: finished.millis(),
     };
-    Ok((check, fault.map_or("", Fault::last_words).into()))
+    Ok((check, fault.map_or("", WorkerError::last_words).into()))
 }

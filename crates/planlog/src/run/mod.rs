@@ -11,14 +11,16 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use planlog_format::{Actor, Channel};
+use planlog_ledger::format::{Actor, Channel};
+use planlog_ledger::render::Story;
+use planlog_ledger::workflow::{
+    Code, Command, Conclusion, Failure, Setback, State, Step, Usage, clip,
+};
 use planlog_ledger::{
     Assignment, Delivery, Error, Outcome, PlanName, PlanStatus, Request, Result, Target, Writer,
     text_of,
 };
-use planlog_render::Story;
-use planlog_workers::{Answer, Fault, Finished, Pool};
-use planlog_workflow::{Code, Command, Conclusion, Failure, Setback, State, Step, Usage, clip};
+use planlog_workers::{Answer, Finished, Pool, WorkerError};
 
 use self::spinners::Spinners;
 use crate::context::Context;
@@ -53,16 +55,16 @@ struct Running {
 }
 
 pub fn run(context: &mut Context, options: Options) -> Result<()> {
-    let standing = context.standing()?;
-    let _lease = context.ledger.lease(&standing)?;
+    let status = context.status()?;
+    let _lease = context.ledger.lease(&status)?;
     let pool = Pool::new().map_err(|error| {
         Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
     })?;
     let writer = Writer { key: None, ..context.writer()? };
-    let (name, spinners, running) = (standing.name.clone(), Spinners::default(), HashMap::new());
+    let (name, spinners, running) = (status.name.clone(), Spinners::default(), HashMap::new());
     let mut runner = Runner { context, options, name, writer, pool, spinners, running, last: None };
-    if standing.summary.position.flow.habits().goes_on_by_itself
-        && standing.summary.state != State::Paused
+    if status.summary.position.flow.habits().goes_on_by_itself
+        && status.summary.state != State::Paused
     {
         runner.write(&Request::Command(Command::Resume), None)?;
     }
@@ -70,15 +72,15 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let (last, name) = (runner.last.take(), runner.name.clone());
     drop(runner);
     context.plan = Some(name);
-    let standing = context.standing()?;
+    let status = context.status()?;
     context.show(
-        || views::status::json(&standing),
+        || views::status::json(&status),
         |screen, ledger| {
-            views::outcome::signal(screen, None, &standing, ledger);
-            views::outcome::standing(
+            views::outcome::signal(screen, None, &status, ledger);
+            views::outcome::status(
                 screen,
                 ledger,
-                &standing,
+                &status,
                 last.is_some_and(|last| last.enters_execution()),
             )
         },
@@ -89,10 +91,10 @@ impl Runner<'_> {
     /// Does one stage's steps and completes it. It says whether there may be more to do.
     fn stage(&mut self) -> Result<bool> {
         let deadline = Instant::now() + self.options.stage_limit;
-        let standing = self.context.ledger.standing(&Target::now(Some(self.name.clone())))?;
-        let position = &standing.summary.position;
+        let status = self.context.ledger.status(&Target::now(Some(self.name.clone())))?;
+        let position = &status.summary.position;
         let Some(stage) = position.stage() else { return Ok(false) };
-        if standing.summary.is_at_review() {
+        if status.summary.is_at_review() {
             match self.options.review.take() {
                 Some(choice) => self.write(&Request::Command(choice), None)?,
                 None if stage.pass.reviewers.is_empty() => {
@@ -170,10 +172,12 @@ impl Runner<'_> {
             usage.tokens = tokens;
             text_of("it", &reply)
                 .map(|_| reply)
-                .map_err(|_| Fault::Failed("its reply is not text".into(), String::new()))
+                .map_err(|_| WorkerError::Failed("its reply is not text".into(), String::new()))
         });
-        let failure =
-            |fault: &Fault| Failure { timed_out: fault.is_timeout(), reason: fault.to_string() };
+        let failure = |fault: &WorkerError| Failure {
+            timed_out: fault.is_timeout(),
+            reason: fault.to_string(),
+        };
         let delivery = Delivery {
             role: Some(step.role.clone()),
             reply: result.as_ref().cloned().map_err(failure),
@@ -206,7 +210,7 @@ impl Runner<'_> {
     }
 
     /// Goes on after a worker's failure, if the workflow can.
-    fn recover(&mut self, step: &Step, fault: &Fault, deadline: Instant) -> Result<()> {
+    fn recover(&mut self, step: &Step, fault: &WorkerError, deadline: Instant) -> Result<()> {
         let (role, left) = (&step.role, deadline.saturating_duration_since(Instant::now()));
         let plan = &self.last.as_ref().expect("the failure was recorded").plan;
         match step.setback(plan, fault.is_timeout(), left) {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use planlog_render::text::for_terminal;
+use planlog_ledger::render::text::for_terminal;
 
 #[derive(Default)]
 pub struct Spinners(MultiProgress);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use planlog_ledger::render::text::for_markdown;
+use planlog_ledger::workflow::{Code, Concern, clip, count, list};
 use planlog_ledger::{AuditItem, AuditReport, Calibration, Error, Redacted};
-use planlog_render::text::for_markdown;
-use planlog_workflow::{Code, Concern, clip, count, list};
 use serde_json::{Value, json};
 
 use super::{merged, with_failure};

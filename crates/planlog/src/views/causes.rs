@@ -1,7 +1,7 @@
 //! `why` and `blame`.
 
+use planlog_ledger::workflow::{clip, list};
 use planlog_ledger::{BlameRow, Explanation, Link};
-use planlog_workflow::{clip, list};
 
 use crate::screen::*;
 

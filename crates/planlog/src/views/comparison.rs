@@ -1,8 +1,8 @@
 //! `diff`.
 
 use anstyle::{AnsiColor, Style};
+use planlog_ledger::workflow::{Difference, clip};
 use planlog_ledger::{Comparison, Contrast};
-use planlog_workflow::{Difference, clip};
 
 use crate::screen::*;
 

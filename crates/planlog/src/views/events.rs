@@ -1,9 +1,9 @@
 //! Events: `log` and `show`.
 
-use planlog_format::{Entry, EventId, Timestamp};
+use planlog_ledger::format::{Entry, EventId, Timestamp};
+use planlog_ledger::render::Story;
+use planlog_ledger::workflow::{clip, list};
 use planlog_ledger::{Moment, PlanName};
-use planlog_render::Story;
-use planlog_workflow::{clip, list};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 

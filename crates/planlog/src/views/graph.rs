@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_ledger::{Graph, InvalidGraph};
-use planlog_workflow::{
+use planlog_ledger::workflow::{
     ASSUMED_MINUTES, Advice, Forecast, GraphProblem, Unit, Workers, clip, count, list_some,
 };
+use planlog_ledger::{Graph, InvalidGraph};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! What `import` did, and the drift report of a dry run.
 
+use planlog_ledger::workflow::count;
 use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
-use planlog_workflow::count;
 use serde_json::{Value, json};
 
 use super::{merged, status, with_failure};
@@ -26,7 +26,7 @@ pub fn failure(reports: &Reports) -> Option<Error> {
 pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value {
     let plans = reports.iter().map(|(name, report)| match report {
         Ok(ImportReport {
-            outcome, standing, drift, migrated, files, findings, decisions, ..
+            outcome, status, drift, migrated, files, findings, decisions, ..
         }) => {
             let counts = json!({ "files": files, "findings": findings, "decisions": decisions });
             let more = json!({
@@ -35,7 +35,7 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
                 "recorded": counts,
                 "drift": drift,
             });
-            merged(status::fixed_keys(standing), more)
+            merged(status::fixed_keys(status), more)
         }
         Err(error) => json!({ "plan": name, "outcome": "failed", "error": explain(error) }),
     });
@@ -68,8 +68,9 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
         screen.styled(BOLD, format!("{problems} in {drifted} of {plans}.")).end();
     }
     let mut read = reports.iter().flat_map(|(_, report)| report);
-    let replaces_files = read
-        .any(|report| report.standing.summary.position.flow == planlog_workflow::Flow::Blueprint);
+    let replaces_files = read.any(|report| {
+        report.status.summary.position.flow == planlog_ledger::workflow::Flow::Blueprint
+    });
     screen.line(match changed.len() {
         0 => "There was nothing to bring in.".into(),
         _ if dry_run => format!(
@@ -85,7 +86,7 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
 }
 
 fn plan(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
-    let summary = &report.standing.summary;
+    let summary = &report.status.summary;
     let stage =
         summary.position.stage_key().map(|stage| format!(" at {stage}")).unwrap_or_default();
     let done = match (report.outcome, dry_run) {

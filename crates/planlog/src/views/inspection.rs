@@ -1,7 +1,7 @@
 //! What `verify` found, or `rebuild` did.
 
+use planlog_ledger::workflow::{Code, count, list};
 use planlog_ledger::{Error, Fault, Inspection, SealCheck};
-use planlog_workflow::{Code, count, list};
 use serde_json::{Value, json};
 
 use super::with_failure;

@@ -1,10 +1,10 @@
 //! What to do now: `next`, and the brief that `resume` gives.
 
-use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
-use planlog_workflow::{
-    self as workflow, DocName, Due, Expected, Next, Purpose, Stage, StageStatus,
-    blueprint::ReviewOption, clip, list,
+use planlog_ledger::workflow::{
+    self, DocName, Due, Expected, Next, Purpose, Stage, StageStatus, blueprint::ReviewOption, clip,
+    list,
 };
+use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
 use serde_json::{Value, json};
 
 use super::{merged, outcome, status};
@@ -14,7 +14,7 @@ use crate::screen::*;
 const BRIEF_BYTES: usize = 3_000;
 
 pub struct Step<'a> {
-    standing: &'a PlanStatus,
+    status: &'a PlanStatus,
     next: Next,
     folder: String,
     /// One for each of `next`'s steps.
@@ -24,37 +24,37 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    pub fn of(ledger: &Ledger, standing: &'a PlanStatus) -> Result<Self> {
-        let next = ledger.next(standing)?;
+    pub fn of(ledger: &Ledger, status: &'a PlanStatus) -> Result<Self> {
+        let next = ledger.next(status)?;
         let is_open =
             |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();
         let offers_menu =
-            next.due == Due::Review && standing.summary.position.stage().is_some_and(is_open);
+            next.due == Due::Review && status.summary.position.stage().is_some_and(is_open);
         let menu = if offers_menu { ledger.review_menu() } else { Vec::new() };
         Ok(Self {
-            standing,
-            prompts: ledger.prompts(standing, &next.steps),
+            status,
+            prompts: ledger.prompts(status, &next.steps),
             next,
-            folder: ledger.display(&standing.folder),
+            folder: ledger.display(&status.folder),
             menu,
         })
     }
 
     fn path(&self, name: &DocName) -> String {
-        match &self.standing.memory {
-            Some(_) => self.standing.path_of(name.as_str()).display().to_string(),
+        match &self.status.memory {
+            Some(_) => self.status.path_of(name.as_str()).display().to_string(),
             None => format!("{}/{name}", self.folder),
         }
     }
 
     /// The command that sends a role's reply back.
     fn submit(&self, step: &workflow::Step) -> String {
-        self.standing.name.command(&format!("submit FILE --role {}", step.role))
+        self.status.name.command(&format!("submit FILE --role {}", step.role))
     }
 
     pub fn json(&self) -> Value {
         let (next, command) =
-            (&self.next, |arguments: &String| self.standing.name.command(arguments));
+            (&self.next, |arguments: &String| self.status.name.command(arguments));
         let steps = next.steps.iter().zip(&self.prompts).map(|(step, prompt)| {
             let form = match step.reply {
                 Expected::Findings(form) | Expected::Vote(form) => Some(form),
@@ -78,17 +78,17 @@ impl<'a> Step<'a> {
             "command": next.command.as_ref().map(command),
             "alternatives": next.alternatives.iter().map(command).collect::<Value>(),
         });
-        merged(status::fixed_keys(self.standing), step)
+        merged(status::fixed_keys(self.status), step)
     }
 
     pub fn text(&self, screen: &mut Screen) {
-        let (next, name) = (&self.next, &self.standing.name);
-        status::headline(screen, self.standing);
-        status::obstacles(screen, self.standing);
-        match &self.standing.summary.work {
+        let (next, name) = (&self.next, &self.status.name);
+        status::headline(screen, self.status);
+        status::obstacles(screen, self.status);
+        match &self.status.summary.work {
             Some(work) if work.has_begun() => super::units::progress(screen, work),
             _ if next.due == Due::Execute => {
-                outcome::planning_summary(screen, self.standing, &self.folder)
+                outcome::planning_summary(screen, self.status, &self.folder)
             }
             _ => {}
         }
@@ -123,8 +123,7 @@ impl<'a> Step<'a> {
 
     fn command(&self, screen: &mut Screen) {
         self.next.output.iter().for_each(|name| screen.text("Write: ").line(self.path(name)));
-        for command in
-            self.next.command.iter().map(|arguments| self.standing.name.command(arguments))
+        for command in self.next.command.iter().map(|arguments| self.status.name.command(arguments))
         {
             screen.text("Run:   ").styled(COMMAND, command).end();
         }
@@ -132,20 +131,23 @@ impl<'a> Step<'a> {
 
     /// The stage and the next step first; then as much of the rest as there is room for.
     pub fn brief(&self) -> String {
-        let (summary, position) = (&self.standing.summary, &self.standing.summary.position);
+        let (summary, position) = (&self.status.summary, &self.status.summary.position);
         let mut screen = Screen::default();
-        status::headline(&mut screen, self.standing);
+        status::headline(&mut screen, self.status);
         screen.line(&self.next.instruction);
         self.command(&mut screen);
-        screen.line(format!("`{}` gives the whole step.", self.standing.name.command("next")));
+        screen.line(format!("`{}` gives the whole step.", self.status.name.command("next")));
         screen.blank().line(format!("Folder: {}", self.folder));
         summary.about.iter().for_each(|about| screen.line(format!("About: {about}")));
-        let done = position.rail().filter(|stage| stage.status.is_done() && !stage.off_path).map(
-            |stage| match stage.confidence.filter(|_| stage.status == StageStatus::Complete) {
-                Some(confidence) => format!("{} {confidence}", stage.def.key),
-                None => format!("{} {}", stage.def.key, stage.status),
-            },
-        );
+        let done = position
+            .included_stages()
+            .filter(|stage| stage.status.is_done() && !stage.off_path)
+            .map(|stage| {
+                match stage.confidence.filter(|_| stage.status == StageStatus::Complete) {
+                    Some(confidence) => format!("{} {confidence}", stage.def.key),
+                    None => format!("{} {}", stage.def.key, stage.status),
+                }
+            });
         let (revision, spent, budget, done) =
             (position.revision, position.regressions, position.budget, list(done));
         screen.text(format!("Revision {revision}, {spent} of {budget} regressions spent."));

@@ -1,15 +1,15 @@
 //! What a write did.
 
+use planlog_ledger::render::Story;
+use planlog_ledger::workflow::*;
 use planlog_ledger::{Ledger, Outcome, PlanStatus};
-use planlog_render::Story;
-use planlog_workflow::*;
 use serde_json::{Value, json};
 
 use super::{merged, records, status};
 use crate::screen::*;
 
 pub fn json(outcome: &Outcome) -> Value {
-    let Outcome { standing, plan, events, .. } = outcome;
+    let Outcome { status, plan, events, .. } = outcome;
     let is_new = |id: &RecordId| events.iter().any(|event| event.id() == id.event);
     let mut raised: Vec<_> =
         records::findings(plan).rev().take_while(|row| is_new(&row.id)).collect();
@@ -37,11 +37,11 @@ pub fn json(outcome: &Outcome) -> Value {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
     }
-    merged(status::json(standing), more)
+    merged(status::json(status), more)
 }
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
-    let Outcome { standing, plan, events, log, .. } = outcome;
+    let Outcome { status, plan, events, log, .. } = outcome;
     if events
         .iter()
         .filter_map(Event::action)
@@ -50,7 +50,7 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         signal(
             screen,
             kiln::state(plan).and_then(|record| record.approved).map(|(_, phases)| phases),
-            standing,
+            status,
             ledger,
         );
     }
@@ -89,17 +89,17 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
                 ));
             }
         }
-        Some(Action::Reopened { .. }) if standing.summary.state == State::Complete => {
+        Some(Action::Reopened { .. }) if status.summary.state == State::Complete => {
             screen.line("All of its stages are done. A second `reopen` takes up execute again.");
         }
         Some(_) => {}
     }
-    self::standing(screen.blank(), ledger, standing, outcome.enters_execution());
+    self::status(screen.blank(), ledger, status, outcome.enters_execution());
 }
 
 /// The lines with which a dual plan's coordinator ends.
-pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &PlanStatus, ledger: &Ledger) {
-    let Some(signal) = standing.summary.position.flow.signal(standing.summary.state) else {
+pub fn signal(screen: &mut Screen, phases: Option<usize>, status: &PlanStatus, ledger: &Ledger) {
+    let Some(signal) = status.summary.position.flow.signal(status.summary.state) else {
         return;
     };
     screen.line(signal);
@@ -107,25 +107,20 @@ pub fn signal(screen: &mut Screen, phases: Option<usize>, standing: &PlanStatus,
         screen.line(format!("phase_total: {phases}"));
         for (title, file) in [("Master plan", kiln::MASTER_PLAN), ("Validation", kiln::VALIDATION)]
         {
-            screen.line(format!("{title}: {}", ledger.display(&standing.path_of(file))));
+            screen.line(format!("{title}: {}", ledger.display(&status.path_of(file))));
         }
     }
 }
 
 /// Where a write has left the plan, and what comes next.
-pub fn standing(
-    screen: &mut Screen,
-    ledger: &Ledger,
-    standing: &PlanStatus,
-    planning_has_ended: bool,
-) {
-    status::headline(screen, standing);
-    status::obstacles(screen, standing);
+pub fn status(screen: &mut Screen, ledger: &Ledger, status: &PlanStatus, planning_has_ended: bool) {
+    status::headline(screen, status);
+    status::obstacles(screen, status);
     if planning_has_ended {
-        planning_summary(screen, standing, &ledger.display(&standing.folder));
+        planning_summary(screen, status, &ledger.display(&status.folder));
         screen.end();
     }
-    status::next_line(screen, standing);
+    status::next_line(screen, status);
 }
 
 /// The summary that ends planning.
@@ -135,12 +130,14 @@ pub fn planning_summary(
     folder: &str,
 ) {
     let position = &summary.position;
-    let with = |status| position.rail().filter(move |stage| stage.status == status);
+    let with = |status| position.included_stages().filter(move |stage| stage.status == status);
     let skipped = list(with(StageStatus::Skipped).map(|stage| &stage.def.key));
     let skipped = if skipped.is_empty() { skipped } else { format!("; skipped: {skipped}") };
-    let planning =
-        position.rail().take_while(|stage| stage.def.purpose != Purpose::Execute).count();
-    let path = position.path().unwrap_or(Path::Full);
+    let planning = position
+        .included_stages()
+        .take_while(|stage| stage.def.purpose != Purpose::Execute)
+        .count();
+    let path = position.path().unwrap_or(TriagePath::Full);
     screen.heading("Planning is complete");
     if position.has_triage() {
         screen.line(format!("  Path: {path}, in {} mode", position.mode));

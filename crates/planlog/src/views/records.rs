@@ -1,7 +1,7 @@
 //! Findings, decisions and overrides.
 
+use planlog_ledger::workflow::*;
 use planlog_ledger::{OverrideRow, PlanName};
-use planlog_workflow::*;
 use serde::Serialize;
 use serde_json::json;
 
@@ -29,7 +29,7 @@ pub fn findings(plan: &Plan) -> impl DoubleEndedIterator<Item = FindingRow<'_>> 
         label: Label::finding(index),
         id,
         status: if finding.is_open() { "open" } else { "resolved" },
-        needs_review: finding.is_open() && finding.source == Source::Fallback,
+        needs_review: finding.is_open() && finding.source == FindingSource::Fallback,
         finding,
     })
 }

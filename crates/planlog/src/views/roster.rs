@@ -1,6 +1,6 @@
 //! The team and the reviewers.
 
-use planlog_workflow::{Position, Purpose, Stage, list};
+use planlog_ledger::workflow::{Position, Purpose, Stage, list};
 use serde_json::{Value, json};
 
 use crate::screen::*;

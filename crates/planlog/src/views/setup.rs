@@ -1,6 +1,6 @@
 //! What `setup` did.
 
-use planlog_hosts::{Host, Outcome, Report};
+use planlog_hosts::{FileOutcome, Host, SetupReport};
 use serde_json::{Value, json};
 
 use super::merged;
@@ -10,7 +10,7 @@ pub struct Done {
     pub host: Host,
     pub remove: bool,
     pub dry_run: bool,
-    pub report: Report,
+    pub report: SetupReport,
 }
 
 impl Done {
@@ -34,18 +34,18 @@ impl Done {
     }
 
     fn is_change(&self) -> bool {
-        self.report.files.iter().any(|file| file.outcome != Outcome::Unchanged)
+        self.report.files.iter().any(|file| file.outcome != FileOutcome::Unchanged)
     }
 }
 
-fn files(screen: &mut Screen, report: &Report, dry_run: bool) {
+fn files(screen: &mut Screen, report: &SetupReport, dry_run: bool) {
     let path_width = report.files.iter().map(|file| file.path.len()).max().unwrap_or(0);
     for file in &report.files {
         let (style, done, planned) = match file.outcome {
-            Outcome::Created => (GOOD, "created", "would create"),
-            Outcome::Updated => (GOOD, "updated", "would update"),
-            Outcome::Deleted => (GOOD, "deleted", "would delete"),
-            Outcome::Unchanged => (DIM, "unchanged", "unchanged"),
+            FileOutcome::Created => (GOOD, "created", "would create"),
+            FileOutcome::Updated => (GOOD, "updated", "would update"),
+            FileOutcome::Deleted => (GOOD, "deleted", "would delete"),
+            FileOutcome::Unchanged => (DIM, "unchanged", "unchanged"),
         };
         screen
             .styled(style, if dry_run { format!("{planned:<14}") } else { format!("{done:<11}") });

@@ -1,7 +1,7 @@
 //! The answers of Shipyard's scripts and protocols.
 
-use planlog_ledger::{Error, Result};
-use planlog_workflow::Code;
+use planlog_ledger::Result;
+use planlog_ledger::workflow::Code;
 use serde_json::{Value, json};
 
 use crate::hints::explain;

@@ -1,11 +1,11 @@
 //! Where a plan stands: `status` and `list`.
 
 use anstyle::Style;
-use planlog_format::Timestamp;
 use planlog_ledger::PlanStatus;
-use planlog_render::stage_status;
-use planlog_workflow::{
-    Findings, Next, Severity, Stage, StageStatus, State, Summary, clip, count, list_some,
+use planlog_ledger::format::Timestamp;
+use planlog_ledger::render::stage_status;
+use planlog_ledger::workflow::{
+    FindingSet, Next, Severity, Stage, StageStatus, State, Summary, clip, count, list_some,
 };
 use serde_json::{Value, json};
 
@@ -16,8 +16,8 @@ use crate::screen::*;
 const STALE_DAYS: i64 = 7;
 
 /// The keys that every write, `status` and `list` promise.
-pub fn fixed_keys(standing: &PlanStatus) -> Value {
-    let PlanStatus { name, summary, .. } = standing;
+pub fn fixed_keys(status: &PlanStatus) -> Value {
+    let PlanStatus { name, summary, .. } = status;
     let position = &summary.position;
     let gate = position.gate().filter(|_| !summary.state.is_closed()).map(|gate| {
         let meanings = position.gates[0].choices().map(|(_, meaning)| meaning);
@@ -30,7 +30,7 @@ pub fn fixed_keys(standing: &PlanStatus) -> Value {
             "meanings": meanings.collect::<Vec<_>>(),
             "target": gate.target,
             "on": gate.subject,
-            "summary": standing.gate_summary(),
+            "summary": status.gate_summary(),
             "members": gate.members,
             "also_open": others.collect::<Value>(),
             "triggers": gate.triggers,
@@ -52,9 +52,9 @@ pub fn fixed_keys(standing: &PlanStatus) -> Value {
     })
 }
 
-pub fn json(standing: &PlanStatus) -> Value {
-    let (summary, position) = (&standing.summary, &standing.summary.position);
-    let stages = position.rail().map(|stage| {
+pub fn json(status: &PlanStatus) -> Value {
+    let (summary, position) = (&status.summary, &status.summary.position);
+    let stages = position.included_stages().map(|stage| {
         let status = stage_status(position, summary.state, stage);
         json!({ "key": stage.def.key, "status": status, "confidence": stage.confidence })
     });
@@ -71,12 +71,12 @@ pub fn json(standing: &PlanStatus) -> Value {
         "elsewhere": super::units::elsewhere(summary.work.as_ref()),
         "claims": super::units::claims(summary.work.as_ref()),
     });
-    merged(fixed_keys(standing), more)
+    merged(fixed_keys(status), more)
 }
 
-pub fn text(screen: &mut Screen, standing: &PlanStatus) {
-    let (summary, position) = (&standing.summary, &standing.summary.position);
-    headline(screen, standing);
+pub fn text(screen: &mut Screen, status: &PlanStatus) {
+    let (summary, position) = (&status.summary, &status.summary.position);
+    headline(screen, status);
     let path = position.path().map_or("not triaged".into(), |path| path.to_string());
     let (mode, revision, spent, budget) =
         (position.mode, position.revision, position.regressions, position.budget);
@@ -87,7 +87,7 @@ pub fn text(screen: &mut Screen, standing: &PlanStatus) {
     };
     screen.text(format!("{kind} │ Revision: {revision} │ Regressions: {spent}/{budget}"));
     let latest = position
-        .rail()
+        .included_stages()
         .filter(|s| s.status == StageStatus::Complete)
         .filter_map(|s| s.confidence)
         .last();
@@ -95,7 +95,7 @@ pub fn text(screen: &mut Screen, standing: &PlanStatus) {
         .line(latest.map(|confidence| format!(" │ Confidence: {confidence}")).unwrap_or_default());
     summary.about.iter().for_each(|about| screen.line(about));
     screen.end();
-    position.rail().for_each(|stage| rail_line(screen, summary, stage));
+    position.included_stages().for_each(|stage| rail_line(screen, summary, stage));
 
     if summary.findings + summary.decisions > 0 {
         let (findings, decisions) =
@@ -103,8 +103,8 @@ pub fn text(screen: &mut Screen, standing: &PlanStatus) {
         screen.blank().line(format!("{findings}, {} open; {decisions}", summary.open.count));
     }
     summary.work.iter().for_each(|work| super::units::progress(screen, work));
-    obstacles(screen, standing);
-    next_line(screen.blank(), standing);
+    obstacles(screen, status);
+    next_line(screen.blank(), status);
 }
 
 /// The plan's name, stage and state.
@@ -112,17 +112,17 @@ pub fn headline(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStat
     let position = &summary.position;
     screen.styled(BOLD, name);
     if let Some(stage) = position.stage() {
-        let last = position.rail().last().map_or("", |stage| &stage.def.number);
+        let last = position.included_stages().last().map_or("", |stage| &stage.def.number);
         screen.text(format!(" │ Stage {} of {last}: {}", stage.def.number, stage.def.title));
     }
     screen.text(" │ ").styled(state_style(summary.state), summary.state).end();
 }
 
-pub fn next_line(screen: &mut Screen, standing: &PlanStatus) {
-    let Next { command, output, .. } = standing.due();
+pub fn next_line(screen: &mut Screen, status: &PlanStatus) {
+    let Next { command, output, .. } = status.due();
     if let Some(command) = command {
         let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
-        screen.text("Next: ").text(first).styled(COMMAND, standing.name.command(&command));
+        screen.text("Next: ").text(first).styled(COMMAND, status.name.command(&command));
         screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 }
@@ -162,7 +162,7 @@ fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
     }
     let width = summary
         .position
-        .rail()
+        .included_stages()
         .map(|stage| stage.def.title.chars().count())
         .max()
         .unwrap_or(0)
@@ -172,15 +172,15 @@ fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
 }
 
 /// The open gate, and whatever else holds the plan or deserves a look.
-pub fn obstacles(screen: &mut Screen, standing: &PlanStatus) {
-    let PlanStatus { name, summary, .. } = standing;
+pub fn obstacles(screen: &mut Screen, status: &PlanStatus) {
+    let PlanStatus { name, summary, .. } = status;
     let position = &summary.position;
     if summary.state.is_closed() {
         return;
     }
     if let Some(gate) = position.gate() {
         screen.blank();
-        standing.gate_summary().iter().for_each(|line| screen.line(line));
+        status.gate_summary().iter().for_each(|line| screen.line(line));
         screen.styled(WARN, gate.question()).end();
         findings(screen, &summary.at_gate);
         if summary.state == State::Halted {
@@ -216,7 +216,7 @@ pub fn obstacles(screen: &mut Screen, standing: &PlanStatus) {
         screen.blank().styled(WARN, "The work graph is stale: ").line(problem);
     }
     if let Some(first) = position.outdated_reviews().next() {
-        let reviews = planlog_workflow::list(position.outdated_reviews());
+        let reviews = planlog_ledger::workflow::list(position.outdated_reviews());
         screen
             .blank()
             .styled(WARN, format!("The spec was amended after these reviews: {reviews}."));
@@ -227,7 +227,7 @@ pub fn obstacles(screen: &mut Screen, standing: &PlanStatus) {
     }
 }
 
-pub fn findings(screen: &mut Screen, findings: &Findings) {
+pub fn findings(screen: &mut Screen, findings: &FindingSet) {
     for line in &findings.worst {
         screen
             .text(format!("  {} ", line.label))

@@ -1,8 +1,8 @@
 //! Work units: their list, a claim's brief, and who holds what.
 
-use planlog_format::{Actor, Timestamp};
+use planlog_ledger::format::{Actor, Timestamp};
+use planlog_ledger::workflow::*;
 use planlog_ledger::{Ledger, Outcome, quote};
-use planlog_workflow::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -69,7 +69,7 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
         .iter()
         .rev()
         .map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
-    screen.blank().line(format!("Units: {}", planlog_workflow::list(counts)));
+    screen.blank().line(format!("Units: {}", planlog_ledger::workflow::list(counts)));
     for (id, claim) in &work.claims {
         let age = match Timestamp::now().seconds_since(claim.since) {
             seconds @ ..120 => format!("{seconds} s"),
@@ -83,7 +83,7 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
         screen.line(format!("  {} {other}", other.unit));
     }
     if !work.failed.is_empty() {
-        screen.styled(WARN, "  Failed: ").line(planlog_workflow::list(&work.failed));
+        screen.styled(WARN, "  Failed: ").line(planlog_ledger::workflow::list(&work.failed));
     }
 }
 
@@ -120,13 +120,13 @@ impl<'a> Brief<'a> {
         let Some((unit, envelope)) = claimed else {
             return Self { outcome, unit: None, text: String::new() };
         };
-        let spec = ledger.display(&outcome.standing.folder.join(plan.position.spec_file.as_str()));
+        let spec = ledger.display(&outcome.status.folder.join(plan.position.spec_file.as_str()));
         let command = |verb: &str, more: &str| {
             let (id, actor) = (quote(&unit.id), quote(&envelope.actor.to_string()));
-            outcome.standing.name.command(&format!("unit {verb} {id}{more} --actor {actor}"))
+            outcome.status.name.command(&format!("unit {verb} {id}{more} --actor {actor}"))
         };
         let done = command("done", if unit.verification.is_some() { " --check" } else { "" });
-        let mut text = planlog_render::brief(plan, unit, &spec);
+        let mut text = planlog_ledger::render::brief(plan, unit, &spec);
         text += &format!(
             "\nWhen it is finished: {done}\nIf it cannot be:     {}\n",
             command("fail", " --reason TEXT")
@@ -140,7 +140,7 @@ impl<'a> Brief<'a> {
 
     pub fn text(&self, screen: &mut Screen) {
         for event in &self.outcome.events {
-            screen.line(planlog_render::Story::of(event, &self.outcome.plan, &[]).headline);
+            screen.line(planlog_ledger::render::Story::of(event, &self.outcome.plan, &[]).headline);
         }
         screen.blank().text(&self.text);
     }

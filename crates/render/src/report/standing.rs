@@ -13,7 +13,7 @@ pub struct Standing {
     revision: u32,
     regressions: usize,
     budget: usize,
-    path: Option<Path>,
+    path: Option<TriagePath>,
     about: Option<String>,
 }
 
@@ -56,7 +56,8 @@ impl Wait {
     pub fn of(summary: &Summary, place: impl Fn(Label) -> Option<usize>) -> Self {
         let (position, next) = (&summary.position, Next::of(summary, false));
         let stage = position.stage().map_or("", |stage| &stage.def.title);
-        let places = |those: &Findings| those.worst.iter().filter_map(|f| place(f.label)).collect();
+        let places =
+            |those: &FindingSet| those.worst.iter().filter_map(|f| place(f.label)).collect();
         let mut wait = Self::default();
         wait.what = match (next.due, position.gates.first()) {
             (Due::Answer, Some(open)) => {

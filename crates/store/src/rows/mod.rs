@@ -27,7 +27,7 @@ use crate::database::{Database, Row};
 use crate::error::DecodeError;
 use crate::{Damage, Error, Result, Store, upgrade};
 pub use events::EventRow;
-pub use places::{Memo, Place, Slot};
+pub use places::{CacheSlot, Memo, Place};
 
 pub(crate) const FORMAT: u8 = b'F';
 const EVENT: u8 = b'E';

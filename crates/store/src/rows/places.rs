@@ -48,7 +48,7 @@ pub enum Memo {
 
 /// The caches of a place.
 #[derive(Clone, Copy)]
-pub enum Slot {
+pub enum CacheSlot {
     /// The plan's summary. It has a slot of its own, so that everyday reads load nothing else.
     Summary,
     /// What other worktrees and branches are working on.
@@ -61,7 +61,7 @@ pub enum Slot {
     Decisions(usize),
 }
 
-impl Slot {
+impl CacheSlot {
     fn key(self, place: &Place) -> Vec<u8> {
         let (kind, page) = match self {
             Self::Summary => (0, 0),
@@ -142,7 +142,7 @@ impl Store {
     pub fn cached<T: DeserializeOwned>(
         &self,
         place: &Place,
-        slot: Slot,
+        slot: CacheSlot,
         version: &[&str],
     ) -> Result<Option<T>> {
         self.get_if_readable(&slot.key(place), |value| {
@@ -159,7 +159,7 @@ impl Store {
     pub fn cache(
         &self,
         place: &Place,
-        slot: Slot,
+        slot: CacheSlot,
         version: &[&str],
         value: &impl Serialize,
     ) -> Result<()> {

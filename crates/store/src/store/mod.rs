@@ -102,7 +102,7 @@ impl Store {
 
     /// Reports damage that only the caller could see, so that the store is replaced. The caller
     /// should fail with the error that this returns.
-    pub fn mistrust(&self, reason: &str) -> Error {
+    pub fn report_damage(&self, reason: &str) -> Error {
         if self.failure.get().is_none() {
             self.failure.set(Some(Failure::Damage));
         }

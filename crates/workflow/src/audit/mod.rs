@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 
 use crate::audit::violation::violation;
 use crate::event::{Action, Completed, Event, Regressed};
-use crate::model::{Answer, GateKind, LegacyState, Path, Phase, Severity, StageKey, StageStatus};
+use crate::model::{
+    Answer, AssessmentPhase, GateKind, LegacyState, Severity, StageKey, StageStatus, TriagePath,
+};
 use crate::replay::{Fate, Timeline, When};
 use crate::state::Plan;
 use crate::words::{count, list, list_some, words};
@@ -175,11 +177,12 @@ impl Audit {
         let was_imported =
             matches!(events.get(1).and_then(Event::action), Some(Action::Imported(_)));
         let due = [
-            (Phase::Preflight, position.current != Some(0)),
-            (Phase::Postflight, position.current.is_none() || position.abandoned),
+            (AssessmentPhase::Preflight, position.current != Some(0)),
+            (AssessmentPhase::Postflight, position.current.is_none() || position.abandoned),
         ];
         for (phase, is_due) in due {
-            let applies = !was_imported && position.path().is_some_and(|path| path != Path::Light);
+            let applies =
+                !was_imported && position.path().is_some_and(|path| path != TriagePath::Light);
             if applies && is_due && !position.assessed.contains(&phase) {
                 let detail = format!("no {phase} assessment was made");
                 self.observations.push(Observation {

@@ -5,7 +5,7 @@ use crate::event::{Action, Event, Review};
 use crate::model::{Confidence, StageKey, Triage, Trigger, Turn};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
-use crate::seam::{Command, Draft, Facts, Reply, TakeOver, TriageRequest, UnitCommand};
+use crate::seam::{Command, DocumentFacts, Facts, Reply, TakeOver, TriageRequest, UnitCommand};
 use crate::state::Plan;
 
 /// Why today's rules would not have produced this event. It is put to `decide` again, as the
@@ -19,7 +19,7 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
     let mut facts = Facts { actor: Some(envelope.actor.clone()), ..Facts::default() };
     if let Action::Undone { .. } | Action::Redone { .. } = action {
         let earlier = ancestors(events, event.entry.follows());
-        Timeline::inform(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
+        Timeline::add_undo_facts(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
     }
     if let Action::UnitClaimed { replaces, .. } = action {
         // A claim names those that other branches had ended, which this log may not show.
@@ -34,10 +34,10 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
             .flat_map(|index| before.position.documents_of(index))
         {
             let version = done.documents.get(&name).copied().or(before.document(name.as_str()));
-            let draft = |version| Draft {
+            let draft = |version| DocumentFacts {
                 spec: done.spec.clone(),
                 picks: picks.clone().collect(),
-                ..Draft::new(version)
+                ..DocumentFacts::new(version)
             };
             facts.documents.extend(version.map(|version| (name, Ok(draft(version)))));
         }
@@ -51,7 +51,8 @@ pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
         {
             let findings =
                 done.review.findings.iter().map(|raised| raised.finding.clone()).collect();
-            let draft = facts.documents.entry(name.clone()).or_insert(Ok(Draft::new(*version)));
+            let draft =
+                facts.documents.entry(name.clone()).or_insert(Ok(DocumentFacts::new(*version)));
             if let Ok(draft) = draft {
                 draft.findings = findings;
             }

@@ -1,7 +1,7 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
 use super::{Proposal, approvals, lookup};
-use crate::event::{Action, Saved, Taken};
+use crate::event::{Action, Saved, WrittenDecision};
 use crate::model::{Choice, DocName, Documents, SpecReading};
 use crate::refusal::{Code, Refusal};
 use crate::seam::{Command, Decided, Facts, Reads};
@@ -74,14 +74,14 @@ pub(crate) fn save(
 }
 
 /// The decisions in the documents that are new, or differ from the last on their topic.
-pub(crate) fn decisions(plan: &Plan, facts: &Facts) -> Vec<Taken> {
+pub(crate) fn decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
     let written = facts.documents.values().flatten().flat_map(|draft| &draft.decisions);
     let take = |choice: &Choice| {
         let mut earlier =
             plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
         let is_known = earlier.clone().any(|(_, made)| made.choice.chosen == choice.chosen);
         let supersedes = earlier.rfind(|(_, made)| made.superseded_by.is_none()).map(|(id, _)| *id);
-        (!is_known).then(|| Taken { choice: choice.clone(), supersedes })
+        (!is_known).then(|| WrittenDecision { choice: choice.clone(), supersedes })
     };
     written.filter_map(take).collect()
 }

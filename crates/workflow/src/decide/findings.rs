@@ -4,23 +4,23 @@ use std::collections::{HashMap, HashSet};
 
 use super::{lookup, refuse, regression, required};
 use crate::decide::Wording;
-use crate::event::{Action, Raised, Review};
+use crate::event::{Action, RaisedFinding, Review};
 use crate::model::{
-    Addressed, Convergence, Coverage, GateKind, Purpose, ReplyForm, Report, Resolution, Severity,
-    Trigger, Version,
+    Addressed, Convergence, Coverage, FindingReport, GateKind, Purpose, ReplyForm, Resolution,
+    Severity, Trigger, Version,
 };
 use crate::refusal::Code;
 use crate::seam::{Decided, Facts, Reply};
-use crate::state::{Finding, Plan, Source};
+use crate::state::{Finding, FindingSource, Plan};
 
 /// How alike two texts under one id must be to count as one finding, reworded.
 const REWORDED: f64 = 0.7;
 /// How alike two texts must be to say the same, whatever their ids.
 const SAME: f64 = 0.9;
 
-pub(super) fn add(plan: &Plan, mut report: Report) -> Decided {
+pub(super) fn add(plan: &Plan, mut report: FindingReport) -> Decided {
     report.text = required(report.text, "the finding")?;
-    let review = review(plan, stage_under_review(plan), vec![report], Source::Hand, false);
+    let review = review(plan, stage_under_review(plan), vec![report], FindingSource::Hand, false);
     Ok(Action::FindingAdded(Box::new(review)))
 }
 
@@ -68,8 +68,8 @@ fn stage_under_review(plan: &Plan) -> Option<usize> {
 pub(super) fn review(
     plan: &Plan,
     index: Option<usize>,
-    reports: Vec<Report>,
-    source: Source,
+    reports: Vec<FindingReport>,
+    source: FindingSource,
     alarming: bool,
 ) -> Review {
     let position = &plan.position;
@@ -81,8 +81,8 @@ pub(super) fn review(
     for mut finding in reports {
         // A reviewer who accepts a finding agrees with it. Only the author can accept its risk.
         finding.resolved.take_if(|resolved| match source {
-            Source::Import => false,
-            Source::Document => *resolved == Resolution::Accepted,
+            FindingSource::Import => false,
+            FindingSource::Document => *resolved == Resolution::Accepted,
             _ => *resolved != Resolution::Invalid,
         });
         if purpose == Some(Purpose::Premortem) {
@@ -90,14 +90,15 @@ pub(super) fn review(
         }
         let trigger = purpose.and_then(|purpose| trigger(purpose, &finding, alarming));
         triggers.extend(trigger);
-        findings.push(Raised { finding, trigger });
+        findings.push(RaisedFinding { finding, trigger });
     }
     triggers.sort();
     triggers.dedup();
     let ends = index.zip(position.index_for(Purpose::Specify)).filter(|_| !triggers.is_empty());
     let gate = ends.map(|(index, target)| regression::suggest(position, index, target, triggers));
     let spec = plan.spec.settled.filter(|_| {
-        !matches!(source, Source::Hand | Source::Import) && purpose.is_some_and(Purpose::is_review)
+        !matches!(source, FindingSource::Hand | FindingSource::Import)
+            && purpose.is_some_and(Purpose::is_review)
     });
     Review {
         stage: def.map(|def| def.key.clone()),
@@ -107,7 +108,7 @@ pub(super) fn review(
     }
 }
 
-fn trigger(purpose: Purpose, finding: &Report, alarming: bool) -> Option<Trigger> {
+fn trigger(purpose: Purpose, finding: &FindingReport, alarming: bool) -> Option<Trigger> {
     use Purpose::*;
     let critical = finding.severity == Some(Severity::Critical);
     let unaddressed = finding.addressed != Some(Addressed::AlreadyInSpec);
@@ -126,7 +127,7 @@ fn trigger(purpose: Purpose, finding: &Report, alarming: bool) -> Option<Trigger
 
 /// A failure is covered if its reviewer says so, or if an earlier review found the same and
 /// rated it no lower.
-fn coverage(report: &Report, earlier: &[(&Finding, Wording)]) -> Coverage {
+fn coverage(report: &FindingReport, earlier: &[(&Finding, Wording)]) -> Coverage {
     let (wording, severity) =
         (Wording::of(&report.text), report.severity.unwrap_or(Severity::Medium));
     let found_before = earlier.iter().any(|(finding, words)| {
@@ -147,7 +148,7 @@ fn wordings(plan: &Plan) -> Vec<(&Finding, Wording)> {
 }
 
 /// The findings in the documents that the plan does not have yet.
-pub(super) fn written(plan: &Plan, facts: &Facts) -> Vec<Report> {
+pub(super) fn written(plan: &Plan, facts: &Facts) -> Vec<FindingReport> {
     let reports = || facts.documents.values().flatten().flat_map(|draft| &draft.findings);
     if reports().next().is_none() {
         return Vec::new();
@@ -164,7 +165,7 @@ pub(super) fn written(plan: &Plan, facts: &Facts) -> Vec<Report> {
             .and_modify(|known| *known = finding.severity.min(*known))
             .or_insert(finding.severity);
     }
-    let mut is_new = |report: &&Report| {
+    let mut is_new = |report: &&FindingReport| {
         let wording = Wording::of(&report.text);
         let is_no_worse =
             |known: &Severity| report.severity.is_none_or(|severity| *known <= severity);

@@ -1,13 +1,13 @@
 //! Adopting a hand-kept folder. Its past is taken as it is, whatever rules it broke.
 
 use super::{documents, findings, regression, stages};
-use crate::event::{Action, Advance, Imported, Raised, Review};
+use crate::event::{Action, Advance, Imported, RaisedFinding, Review};
 use crate::graph::{MAX_PLAN_UNITS, Schedule};
 use crate::model::{
-    Choice, DocName, LegacyState, Purpose, Report, Severity, SpecReading, StageStatus, Unit,
+    Choice, DocName, FindingReport, LegacyState, Purpose, Severity, SpecReading, StageStatus, Unit,
 };
-use crate::seam::{Adoption, Decided, Draft, Facts};
-use crate::state::{Plan, Position, Source, Stage};
+use crate::seam::{Adoption, Decided, DocumentFacts, Facts};
+use crate::state::{FindingSource, Plan, Position, Stage};
 use crate::words::clip;
 
 pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<Option<Action>> {
@@ -38,7 +38,7 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     let written = documents::decisions(plan, facts).into_iter().map(|taken| taken.choice);
     decisions.extend(written);
     let review =
-        findings::review(plan, None, findings::written(plan, facts), Source::Import, false);
+        findings::review(plan, None, findings::written(plan, facts), FindingSource::Import, false);
 
     let mut position = plan.position.clone();
     state.iter().for_each(|state| position.adopt(state, false));
@@ -74,7 +74,7 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
         None => (review, None),
     };
 
-    let is_new = |draft: &&Draft| {
+    let is_new = |draft: &&DocumentFacts| {
         !plan.position.is_specified()
             || plan.spec.settled.is_none_or(|v| v.text != draft.version.text)
     };
@@ -123,13 +123,13 @@ fn with_blocker(plan: &Plan, mut review: Review, id: Option<&String>) -> (Review
     if found.is_none() {
         let text =
             "state.json says that a finding blocks the plan, and no document describes it".into();
-        let finding = Report {
+        let finding = FindingReport {
             alias: id.cloned(),
             text,
             severity: Some(Severity::Critical),
-            ..Report::default()
+            ..FindingReport::default()
         };
-        review.findings.push(Raised { finding, trigger: None });
+        review.findings.push(RaisedFinding { finding, trigger: None });
     }
     (review, Some(found.unwrap_or(end)))
 }

@@ -18,7 +18,7 @@ pub(crate) fn movable(plan: &Plan, forward: bool) -> Decided<usize> {
         (State::Blocked, Some(current)) if !forward => return Ok(current),
         (State::Blocked, _) => (
             Code::Blocked,
-            format!("the plan is blocked by {}", list_some(plan.held(Hold::Plan), 10)),
+            format!("the plan is blocked by {}", list_some(plan.findings_holding(Hold::Plan), 10)),
         ),
         (State::Waiting, _) => (Code::AtGate, "the plan is waiting at a gate".into()),
         (State::Halted, _) => (Code::AtGate, "the plan is halted".into()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{optional, required};
 use crate::event::Action;
-use crate::model::{Choice, Confidence, Phase, Vector};
+use crate::model::{AssessmentPhase, Choice, Confidence, Vector};
 use crate::refusal::Code;
 use crate::seam::Decided;
 use crate::state::Plan;
@@ -31,7 +31,7 @@ pub(crate) fn checked(choice: Choice) -> Decided<Choice> {
 }
 
 pub(crate) fn assess(
-    phase: Phase,
+    phase: AssessmentPhase,
     given: Vec<(Vector, Confidence)>,
     note: Option<String>,
 ) -> Decided {

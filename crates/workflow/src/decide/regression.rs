@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::refusal::Code;
 use crate::seam::Decided;
-use crate::state::{Finding, Plan, Position, Source, Stage};
+use crate::state::{Finding, FindingSource, Plan, Position, Stage};
 
 const HALT_OPTIONS: [Answer; 3] = [Answer::Override, Answer::Restart, Answer::Abandon];
 
@@ -128,9 +128,9 @@ pub(crate) fn suggest_for_low_confidence(plan: &Plan, index: usize, review: &mut
     let Some(target) = previous(position, index) else { return };
     let is_trouble = |(_, finding): &(&RecordId, &Finding)| {
         finding.stage.as_ref() == Some(&stage.def.key)
-            && finding.source != Source::Plugin
+            && finding.source != FindingSource::Plugin
             && (finding.severity == Severity::Critical
-                || matches!(finding.source, Source::Markdown | Source::Fallback))
+                || matches!(finding.source, FindingSource::Markdown | FindingSource::Fallback))
     };
     let this_pass = plan.findings.iter().skip(stage.pass.findings_before);
     let earlier: Vec<_> = this_pass.filter(is_trouble).map(|(id, _)| *id).collect();

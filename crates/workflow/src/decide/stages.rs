@@ -8,8 +8,8 @@ use crate::model::{
     Confidence, DocName, Documents, Purpose, SpecReading, StageDef, StageKey, StageStatus, Writes,
 };
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Arrival, Completion, Decided, Draft, Facts};
-use crate::state::{Hold, Plan, Position, Source};
+use crate::seam::{Arrival, Completion, Decided, DocumentFacts, Facts};
+use crate::state::{FindingSource, Hold, Plan, Position};
 use crate::words::list_some;
 
 pub(crate) fn complete(
@@ -65,7 +65,7 @@ pub(crate) fn complete(
     };
 
     plan.position.flow.rules().adjust_advance(plan, facts, &mut advance);
-    let mut review = findings::review(plan, Some(index), written, Source::Document, false);
+    let mut review = findings::review(plan, Some(index), written, FindingSource::Document, false);
     if is_low {
         regression::suggest_for_low_confidence(plan, index, &mut review);
     }
@@ -152,7 +152,11 @@ pub(crate) fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     documents::changed(plan, &own)
 }
 
-pub(crate) fn needed<'a>(facts: &'a Facts, name: &str, stage: &StageKey) -> Decided<&'a Draft> {
+pub(crate) fn needed<'a>(
+    facts: &'a Facts,
+    name: &str,
+    stage: &StageKey,
+) -> Decided<&'a DocumentFacts> {
     facts.draft(name).filter(|draft| !draft.blank).ok_or_else(|| {
         let hint = format!("Write {name} in the plan's folder; `planlog next` says what it holds.");
         Code::NotReady.because(format!("{stage} needs {name}, which is missing or empty"), hint)
@@ -249,8 +253,8 @@ pub(crate) fn ready_to_execute(plan: &Plan) -> Decided<()> {
 }
 
 fn amendments_are_made(plan: &Plan) -> Decided<()> {
-    let Some(first) = plan.held(Hold::Execution).next() else { return Ok(()) };
-    let labels = list_some(plan.held(Hold::Execution), 10);
+    let Some(first) = plan.findings_holding(Hold::Execution).next() else { return Ok(()) };
+    let labels = list_some(plan.findings_holding(Hold::Execution), 10);
     let hint =
         format!("Edit {}, then run `planlog save --fixes {first}`.", plan.position.spec_file);
     Err(Code::Blocked

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::model::{
-    DocName, Path, PlanRoot, Purpose, StageDef, StageKey, TaskReader, Workflow, Writes,
+    DocName, PlanRoot, Purpose, StageDef, StageKey, TaskReader, TriagePath, Workflow, Writes,
 };
 use crate::refusal::{Code, Refusal};
 use crate::registry::{self, BUILT_IN, BuiltIn};
@@ -46,7 +46,7 @@ struct Row {
     pool: Vec<String>,
     // Only built-in tables may have these three.
     number: Option<String>,
-    paths: Option<Vec<Path>>,
+    paths: Option<Vec<TriagePath>>,
     needs_document: Option<bool>,
 }
 
@@ -193,7 +193,7 @@ impl Row {
             number: self.number.unwrap_or_else(|| number.to_string()),
             title: self.title.unwrap_or(title),
             purpose,
-            paths: self.paths.unwrap_or_else(|| Path::ALL.into()),
+            paths: self.paths.unwrap_or_else(|| TriagePath::ALL.into()),
             skippable: self.skippable,
             needs_document: self
                 .needs_document

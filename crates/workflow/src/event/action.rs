@@ -14,8 +14,8 @@ use crate::event::{
     Advance, Answered, Check, Completed, Created, Imported, Regressed, Review, Saved, UnitDone,
 };
 use crate::model::{
-    Adjustment, Choice, Confidence, Documents, Gate, NoteKind, Phase, RecordId, ReplyForm,
-    Resolution, Ruling, StageKey, Triage, Turn, Vector, Version,
+    Adjustment, AssessmentPhase, Choice, Confidence, Documents, Gate, NoteKind, RecordId,
+    ReplyForm, Resolution, Ruling, StageKey, Triage, Turn, Vector, Version,
 };
 
 /// What an event did. The variant is the event's `type`, and its fields are the `data`.
@@ -126,7 +126,7 @@ pub enum Action {
         findings: Vec<RecordId>,
     },
     Assessed {
-        phase: Phase,
+        phase: AssessmentPhase,
         vectors: BTreeMap<Vector, Confidence>,
         note: Option<String>,
     },

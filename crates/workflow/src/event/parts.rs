@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use planlog_format::EventId;
 
-use crate::event::{Action, Advance, Answered, Regressed, Review, Taken};
+use crate::event::{Action, Advance, Answered, Regressed, Review, WrittenDecision};
 use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
 
 /// How much of a plan an action can change.
@@ -32,7 +32,7 @@ pub(crate) struct Parts<'a> {
     pub subjects: Option<&'a [RecordId]>,
     /// Findings that a workflow's own action resolves, and the note that they get.
     pub fixed: Option<(&'a [RecordId], &'a str)>,
-    pub decisions: &'a [Taken],
+    pub decisions: &'a [WrittenDecision],
     /// The decision that the action's own replaces.
     pub supersedes: Option<RecordId>,
     pub turn: Option<(&'a StageKey, &'a Turn)>,
@@ -146,7 +146,7 @@ impl Action {
     }
 
     /// The decisions that this action took up from documents.
-    pub fn decisions(&self) -> &[Taken] {
+    pub fn decisions(&self) -> &[WrittenDecision] {
         self.parts().decisions
     }
 

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::kiln;
 use crate::model::{
-    Answer, Choice, Confidence, DocName, Documents, Extras, Gate, GateKind, LegacyState, Mode,
-    Preference, PremortemDigest, RecordId, Report, SpecReading, StageKey, Trigger, Workflow,
+    Answer, Choice, Confidence, DocName, Documents, Extras, FindingReport, Gate, GateKind,
+    LegacyState, Mode, Preference, PremortemDigest, RecordId, SpecReading, StageKey, Trigger,
+    Workflow,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -148,7 +149,7 @@ pub struct UnitDone {
 
 /// A decision that stands in a document.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Taken {
+pub struct WrittenDecision {
     pub choice: Choice,
     /// An earlier decision on its topic.
     pub supersedes: Option<RecordId>,
@@ -168,7 +169,7 @@ pub struct Completed {
     /// Findings taken up from the documents, and the regression that the completion suggests.
     pub review: Review,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub decisions: Vec<Taken>,
+    pub decisions: Vec<WrittenDecision>,
     pub halt: Option<Gate>,
     /// Tracked files outside the plan's folder that changed during a planning stage.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -201,14 +202,14 @@ pub struct Review {
     /// The text hash of the spec that was reviewed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spec: Option<BlobHash>,
-    pub findings: Vec<Raised>,
+    pub findings: Vec<RaisedFinding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Raised {
-    pub finding: Report,
+pub struct RaisedFinding {
+    pub finding: FindingReport,
     /// Why this finding suggests a regression.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<Trigger>,
@@ -225,7 +226,7 @@ pub struct Saved {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forgotten: Vec<DocName>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub decisions: Vec<Taken>,
+    pub decisions: Vec<WrittenDecision>,
     /// The approvals that lapse, to be asked for again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<Gate>,

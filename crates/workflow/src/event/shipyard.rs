@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Review, Taken};
+use crate::event::{Review, WrittenDecision};
 use crate::model::{DocName, Documents, RecordId};
 use crate::words::words;
 
@@ -21,7 +21,7 @@ pub struct ShipyardChange {
     pub resolved: Vec<RecordId>,
     pub passage: Option<Passage>,
     #[serde(default)]
-    pub decisions: Vec<Taken>,
+    pub decisions: Vec<WrittenDecision>,
     #[serde(default)]
     pub documents: Documents,
 }

@@ -1,6 +1,6 @@
 //! What to do now, in words and as commands.
 
-use crate::model::{DocName, Mode, Path, Phase, Purpose, Vector};
+use crate::model::{AssessmentPhase, DocName, Mode, Purpose, TriagePath, Vector};
 use crate::seam::{Due, Expected, Next, Step};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
 use crate::words::{count, list};
@@ -42,9 +42,9 @@ impl Next {
         let describing = position.stage().is_some_and(|s| s.def.purpose == Purpose::Describe);
         let (phase, when) = match summary.state {
             State::Active if describing && position.regressions == 0 => {
-                (Phase::Preflight, "begins")
+                (AssessmentPhase::Preflight, "begins")
             }
-            State::Complete | State::Abandoned => (Phase::Postflight, "has ended"),
+            State::Complete | State::Abandoned => (AssessmentPhase::Postflight, "has ended"),
             _ => return None,
         };
         let vectors: Vec<_> = Vector::WORDS.iter().map(|name| format!("{name}=V")).collect();
@@ -52,7 +52,8 @@ impl Next {
         let mut next =
             Self::new(Due::Assess, instruction, format!("assess {phase} {}", vectors.join(" ")));
         next.alternatives.extend(Self::of(summary, false).command);
-        (position.path()? != Path::Light && !position.assessed.contains(&phase)).then_some(next)
+        (position.path()? != TriagePath::Light && !position.assessed.contains(&phase))
+            .then_some(next)
     }
 
     fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {

@@ -100,7 +100,7 @@ pub struct SpecReading {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SpecDigest {
     pub summary: Option<String>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
     pub preserve: Vec<String>,
     pub success_criteria: Vec<String>,
     pub failure_modes: Vec<String>,
@@ -108,7 +108,7 @@ pub struct SpecDigest {
 
 /// One row of a spec's "What Changes".
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
+pub struct SpecChange {
     pub action: ChangeAction,
     pub target: String,
     pub desc: String,

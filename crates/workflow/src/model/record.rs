@@ -60,7 +60,7 @@ words! {
 
 words! {
     /// When a self-assessment is made.
-    Phase { Preflight = "preflight", Postflight = "postflight" }
+    AssessmentPhase { Preflight = "preflight", Postflight = "postflight" }
 }
 
 words! {

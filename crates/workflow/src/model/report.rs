@@ -54,7 +54,7 @@ words! {
 
 /// One finding. Every optional field is absent where the reviewer did not state it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report {
+pub struct FindingReport {
     /// The id that its source gave it, such as `E1` or `PM-1`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<String>,

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use planlog_format::Invalid;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DocName, Path, PlanRoot};
+use crate::model::{DocName, PlanRoot, TriagePath};
 use crate::words::{same_word, words};
 
 /// A stage's name in commands and files, such as `edge_cases`.
@@ -118,7 +118,7 @@ pub struct StageDef {
     pub title: String,
     pub purpose: Purpose,
     /// The paths that include it. With none, it exists only where a triage names it.
-    pub paths: Vec<Path>,
+    pub paths: Vec<TriagePath>,
     pub skippable: bool,
     /// The documents that completing it records.
     pub documents: Vec<DocName>,

@@ -7,7 +7,7 @@ use crate::words::words;
 
 words! {
     /// How many of the workflow's stages a plan goes through.
-    Path { Light = "light", Standard = "standard", Full = "full" }
+    TriagePath { Light = "light", Standard = "standard", Full = "full" }
 }
 
 words! {
@@ -44,7 +44,7 @@ words! {
     Preference { Speed = "speed", Simplicity = "simplicity", #[default] Auto = "auto" }
 }
 
-impl Path {
+impl TriagePath {
     pub fn recommended(steps: u32, risks: &[Risk]) -> Self {
         match (steps, risks.is_empty()) {
             (..=3, true) => Self::Light,
@@ -60,8 +60,8 @@ pub struct Triage {
     /// Unknown in an imported plan.
     pub steps: Option<u32>,
     pub risks: Vec<Risk>,
-    pub recommended: Path,
-    pub path: Path,
+    pub recommended: TriagePath,
+    pub path: TriagePath,
     /// Why `path` is not the recommended one.
     pub reason: Option<String>,
     /// Stages to run although the path leaves them out.

@@ -17,7 +17,7 @@ pub struct Unit {
     /// The plan's estimate.
     pub minutes: Option<u32>,
     pub verification: Option<Verification>,
-    pub assignment: Option<Box<Assignment>>,
+    pub assignment: Option<Box<UnitAssignment>>,
     /// Why its result needs a person's approval, if it does. The reason may be empty.
     pub gate: Option<String>,
 }
@@ -35,7 +35,7 @@ pub struct Verification {
 
 /// Who is to do a unit, and what they are told.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Assignment {
+pub struct UnitAssignment {
     pub agent: Option<String>,
     pub model: Option<String>,
     pub prompt: Option<String>,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::event::Evidence;
 use crate::model::{
-    Choice, Confidence, DocName, Documents, Extras, LegacyState, NoteKind, Path, Phase, Purpose,
-    ReplyForm, Report, Resolution, Risk, Ruling, StageKey, Turn, Unit, Vector, Version,
+    AssessmentPhase, Choice, Confidence, DocName, Documents, Extras, FindingReport, LegacyState,
+    NoteKind, Purpose, ReplyForm, Resolution, Risk, Ruling, StageKey, TriagePath, Turn, Unit,
+    Vector, Version,
 };
 use crate::registry::OwnCommand;
 use crate::seam::Expected;
@@ -50,7 +51,7 @@ pub enum Command {
         on: Option<String>,
         reason: Option<String>,
     },
-    AddFinding(Report),
+    AddFinding(FindingReport),
     Verdict {
         reply: Reply,
         version: Version,
@@ -74,7 +75,7 @@ pub enum Command {
         findings: Vec<String>,
     },
     Assess {
-        phase: Phase,
+        phase: AssessmentPhase,
         vectors: Vec<(Vector, Confidence)>,
         note: Option<String>,
     },
@@ -112,7 +113,7 @@ pub struct TriageRequest {
     /// In any order.
     pub risks: Vec<Risk>,
     /// Absent to take the recommended one.
-    pub path: Option<Path>,
+    pub path: Option<TriagePath>,
     /// Why `path` is not the recommended one.
     pub reason: Option<String>,
     /// Stages to run although the path leaves them out.
@@ -243,7 +244,7 @@ impl Command {
 pub struct Reply {
     pub form: ReplyForm,
     pub ruling: Option<Ruling>,
-    pub findings: Vec<Report>,
+    pub findings: Vec<FindingReport>,
     /// Why the reply is not valid JSON of a known form.
     pub problem: Option<String>,
     /// It is not JSON, and speaks of trouble that none of the findings as read accounts for.

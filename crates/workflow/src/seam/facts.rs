@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::event::Event;
-use crate::model::{Choice, DocName, PremortemDigest, Report, SpecReading, Version};
+use crate::model::{Choice, DocName, FindingReport, PremortemDigest, SpecReading, Version};
 use crate::refusal::Refusal;
 use crate::state::{OtherWork, Plan};
 
@@ -11,7 +11,7 @@ use crate::state::{OtherWork, Plan};
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// Each document that was read, or why it cannot be recorded.
-    pub documents: BTreeMap<DocName, Result<Draft, Refusal>>,
+    pub documents: BTreeMap<DocName, Result<DocumentFacts, Refusal>>,
     /// For `undo` and `redo`, the event that is next in turn.
     pub top: Option<Event>,
     /// The person who gave that event's answer, in this clone or a merged one.
@@ -31,11 +31,11 @@ pub struct Facts {
 
 /// A document as it stands now, with what its reader found in it.
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct DocumentFacts {
     pub version: Version,
     pub blank: bool,
     pub spec: Option<SpecReading>,
-    pub findings: Vec<Report>,
+    pub findings: Vec<FindingReport>,
     pub premortem: Option<PremortemDigest>,
     pub decisions: Vec<Choice>,
     /// The agents that it proposes for a roster.
@@ -43,7 +43,7 @@ pub struct Draft {
     pub outline: Option<Outline>,
 }
 
-impl Draft {
+impl DocumentFacts {
     pub fn new(version: Version) -> Self {
         let (blank, spec, findings, premortem, decisions, picks, outline) = Default::default();
         Self { version, blank, spec, findings, premortem, decisions, picks, outline }
@@ -52,7 +52,7 @@ impl Draft {
 
 impl Facts {
     /// The document that holds the work units, if it was read.
-    pub(crate) fn spec(&self, plan: &Plan) -> Option<(&DocName, &Draft)> {
+    pub(crate) fn spec(&self, plan: &Plan) -> Option<(&DocName, &DocumentFacts)> {
         for name in plan.position.spec_files().iter().rev() {
             let is_recorded = plan.documents.contains_key(name);
             match self.documents.get_key_value(name) {
@@ -65,7 +65,7 @@ impl Facts {
         }
         None
     }
-    pub(crate) fn draft(&self, name: &str) -> Option<&Draft> {
+    pub(crate) fn draft(&self, name: &str) -> Option<&DocumentFacts> {
         self.documents.get(name)?.as_ref().ok()
     }
 }

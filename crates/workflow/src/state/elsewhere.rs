@@ -6,7 +6,7 @@ use std::fmt;
 use planlog_format::{Actor, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::state::{Plan, Progress};
+use crate::state::{Plan, UnitProgress};
 
 /// A unit that is claimed or finished in another place, by an event that this checkout lacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ impl OtherWork {
 
 impl Elsewhere {
     /// The claims and results that one place has for a unit, each with the event that made it.
-    fn all_in(place: &str, unit: &str, progress: &Progress) -> Vec<(EventId, Self)> {
+    fn all_in(place: &str, unit: &str, progress: &UnitProgress) -> Vec<(EventId, Self)> {
         let work = |claim, holder: &Actor, since, is_finished| Self {
             unit: unit.into(),
             place: place.into(),

@@ -11,7 +11,7 @@ use crate::model::{
     Version,
 };
 use crate::registry::Extension;
-use crate::state::{Decision, Finding, Hold, Label, Position, Spec, State, Work};
+use crate::state::{Decision, Finding, Hold, Label, Position, Spec, State, WorkProgress};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -20,7 +20,7 @@ pub struct Plan {
     #[serde(skip)]
     pub findings: IndexMap<RecordId, Finding>,
     /// Every role's turn, in every pass.
-    pub transcript: Vec<Spoken>,
+    pub transcript: Vec<TranscriptEntry>,
     #[serde(skip)]
     pub decisions: IndexMap<RecordId, Decision>,
     /// The last recorded version of each document, and when it was recorded.
@@ -32,7 +32,7 @@ pub struct Plan {
     /// The blob that stands for each one that was redacted.
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     pub spec: Spec,
-    pub work: Work,
+    pub work: WorkProgress,
     /// What the plan's workflow keeps besides all this.
     pub extension: Extension,
     pub premortem: PremortemDigest,
@@ -53,7 +53,7 @@ pub struct Gap {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spoken {
+pub struct TranscriptEntry {
     pub stage: StageKey,
     pub revision: u32,
     pub turn: Turn,
@@ -79,7 +79,7 @@ impl Plan {
             Some(GateKind::Blocked) => State::Blocked,
             Some(_) => State::Waiting,
             None if position.current.is_none() => State::Complete,
-            None if self.held(Hold::Plan).next().is_some() => State::Blocked,
+            None if self.findings_holding(Hold::Plan).next().is_some() => State::Blocked,
             None => State::Active,
         }
     }
@@ -89,7 +89,7 @@ impl Plan {
         let is_held = self.position.gate().is_some_and(|gate| gate.kind.holds_plan());
         matches!(self.state(), State::Active | State::Waiting)
             && !is_held
-            && self.held(Hold::Plan).next().is_none()
+            && self.findings_holding(Hold::Plan).next().is_none()
     }
 
     pub fn document(&self, name: &str) -> Option<Version> {
@@ -126,7 +126,7 @@ impl Plan {
     }
 
     /// The open findings that have this hold.
-    pub fn held(&self, hold: Hold) -> impl Iterator<Item = Label> {
+    pub fn findings_holding(&self, hold: Hold) -> impl Iterator<Item = Label> {
         let holds = move |finding: &Finding| finding.is_open() && finding.hold == Some(hold);
         self.labelled_findings().filter(move |(_, finding)| holds(finding)).map(|(label, _)| label)
     }

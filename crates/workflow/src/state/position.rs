@@ -4,8 +4,9 @@ use planlog_format::{EventId, Timestamp, Tip};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Confidence, DocName, Extras, Gate, GateKind, Mode, Path, Phase, PlanRoot, Preference, Purpose,
-    Regression, Ruling, StageDef, StageKey, StageStatus, TaskReader, Triage, Workflow,
+    AssessmentPhase, Confidence, DocName, Extras, Gate, GateKind, Mode, PlanRoot, Preference,
+    Purpose, Regression, Ruling, StageDef, StageKey, StageStatus, TaskReader, Triage, TriagePath,
+    Workflow,
 };
 use crate::registry::Flow;
 use crate::state::{OpenGate, Pass};
@@ -56,7 +57,7 @@ pub struct Position {
     /// The first is the one that `answer` answers.
     pub gates: Vec<OpenGate>,
     pub overrides: Vec<Override>,
-    pub assessed: Vec<Phase>,
+    pub assessed: Vec<AssessmentPhase>,
     /// What the workflow's readers know as the Empirica session. An imported plan keeps its own.
     pub session: Option<String>,
     pub redactions: usize,
@@ -92,7 +93,7 @@ pub struct Override {
     pub event: EventId,
     pub at: Timestamp,
     /// The recommended and the chosen path. Absent for an override of HALT.
-    pub paths: Option<(Path, Path)>,
+    pub paths: Option<(TriagePath, TriagePath)>,
     pub reason: String,
     pub stage: Option<StageKey>,
 }
@@ -197,12 +198,12 @@ impl Position {
         self.index_for(Purpose::Specify).map_or(&[], |index| &self.stages[index].def.documents)
     }
 
-    pub fn path(&self) -> Option<Path> {
+    pub fn path(&self) -> Option<TriagePath> {
         self.triage.as_ref().map(|triage| triage.path)
     }
 
     pub fn preference(&self) -> Preference {
-        let light = self.path() == Some(Path::Light);
+        let light = self.path() == Some(TriagePath::Light);
         self.stated_preference.unwrap_or(if light {
             Preference::Simplicity
         } else {
@@ -226,7 +227,7 @@ impl Position {
     }
 
     /// The stages that are part of this plan, in order.
-    pub fn rail(&self) -> impl Iterator<Item = &Stage> {
+    pub fn included_stages(&self) -> impl Iterator<Item = &Stage> {
         self.stages.iter().filter(|stage| self.has(stage))
     }
 

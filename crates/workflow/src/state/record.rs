@@ -50,7 +50,7 @@ planlog_format::serde_as_text!(Label);
 
 words! {
     /// How a finding reached the ledger.
-    Source {
+    FindingSource {
         /// `finding add`.
         Hand = "hand",
         /// A reply in valid JSON.
@@ -67,7 +67,7 @@ words! {
     }
 }
 
-impl From<ReplyForm> for Source {
+impl From<ReplyForm> for FindingSource {
     fn from(form: ReplyForm) -> Self {
         match form {
             ReplyForm::Json => Self::Verdict,
@@ -97,7 +97,7 @@ pub struct Finding {
     pub likelihood: Option<Likelihood>,
     pub architectural: bool,
     pub coverage: Option<Coverage>,
-    pub source: Source,
+    pub source: FindingSource,
     pub stage: Option<StageKey>,
     pub revision: u32,
     /// How many versions of the spec had been recorded when it was raised.

@@ -55,11 +55,11 @@ pub enum SpecEntry {
         reworks: bool,
     },
     /// `specify` was completed again.
-    Revised(Edit),
+    Revised(SpecEdit),
     Amended {
         at: Timestamp,
         revision: u32,
-        edit: Edit,
+        edit: SpecEdit,
     },
     /// What the change before this was for.
     Purpose {
@@ -70,7 +70,7 @@ pub enum SpecEntry {
 
 /// The difference between two settled versions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Edit {
+pub struct SpecEdit {
     pub event: EventId,
     pub from: Version,
     pub to: Version,
@@ -108,7 +108,7 @@ where
 }
 
 impl SpecEntry {
-    pub fn edit(&self) -> Option<&Edit> {
+    pub fn edit(&self) -> Option<&SpecEdit> {
         match self {
             Self::Revised(edit) | Self::Amended { edit, .. } => Some(edit),
             _ => None,
@@ -117,7 +117,7 @@ impl SpecEntry {
 }
 
 impl Spec {
-    pub fn edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
+    pub fn edits(&self) -> impl DoubleEndedIterator<Item = &SpecEdit> {
         self.log.iter().filter_map(SpecEntry::edit)
     }
 

@@ -21,12 +21,12 @@ pub struct Summary {
     /// The stated summary, or else the spec's.
     pub about: Option<String>,
     pub findings: usize,
-    pub open: Findings,
-    pub needing_spec_change: Findings,
-    pub blocking: Findings,
-    pub awaiting_amendment: Findings,
-    pub at_gate: Findings,
-    pub resolved: Findings,
+    pub open: FindingSet,
+    pub needing_spec_change: FindingSet,
+    pub blocking: FindingSet,
+    pub awaiting_amendment: FindingSet,
+    pub at_gate: FindingSet,
+    pub resolved: FindingSet,
     pub decisions: usize,
     /// The newest that still stand, as `topic: choice`.
     pub recent_decisions: Vec<(Label, String)>,
@@ -42,7 +42,7 @@ pub struct Summary {
 
 /// A set of findings: its size, and its most severe members.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Findings {
+pub struct FindingSet {
     pub count: usize,
     pub worst: Vec<Headline>,
 }
@@ -64,7 +64,7 @@ pub struct GraphFigures {
 
 impl Summary {
     /// Takes the work of other worktrees and branches into account. This summary is of `plan`.
-    pub fn beside(&mut self, plan: &Plan, other: &OtherWork) {
+    pub fn add_other_work(&mut self, plan: &Plan, other: &OtherWork) {
         self.work = Board::new(plan, other).figures();
     }
 }
@@ -72,7 +72,7 @@ impl Summary {
 impl Plan {
     pub fn summary(&self) -> Summary {
         let those = |keep: &dyn Fn(&Finding) -> bool| {
-            Findings::of(self.labelled_findings().filter(|(_, f)| f.is_open() && keep(f)))
+            FindingSet::of(self.labelled_findings().filter(|(_, f)| f.is_open() && keep(f)))
         };
         let gate_findings = self.position.gate().map_or(&[][..], |gate| &gate.findings);
         let at_gate = self.labels(gate_findings).map(|l| (l, &self.findings[l.number - 1]));
@@ -96,8 +96,8 @@ impl Plan {
             needing_spec_change: those(&Finding::needs_spec_change),
             blocking: those(&|finding| finding.hold == Some(Hold::Plan)),
             awaiting_amendment: those(&|finding| finding.hold == Some(Hold::Execution)),
-            at_gate: Findings::of(at_gate),
-            resolved: Findings::of(
+            at_gate: FindingSet::of(at_gate),
+            resolved: FindingSet::of(
                 self.labelled_findings().filter(|(_, finding)| !finding.is_open()),
             ),
             decisions: self.decisions.len(),
@@ -130,7 +130,7 @@ impl Plan {
     }
 }
 
-impl Findings {
+impl FindingSet {
     fn of<'a>(findings: impl Iterator<Item = (Label, &'a Finding)>) -> Self {
         let (mut count, mut worst) = (0, Vec::<(Label, &Finding)>::new());
         for (label, finding) in findings {

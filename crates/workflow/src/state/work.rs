@@ -28,9 +28,9 @@ words! {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Work {
+pub struct WorkProgress {
     /// By unit. One that nobody has touched has no entry.
-    pub units: BTreeMap<String, Progress>,
+    pub units: BTreeMap<String, UnitProgress>,
     /// Each claim that ended with no result to keep, and the event that ended it. The claim
     /// itself may be on a branch that has not been merged yet.
     pub ended_claims: BTreeMap<EventId, EventId>,
@@ -43,7 +43,7 @@ pub struct Work {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct UnitProgress {
     pub status: UnitStatus,
     /// More than one only after a merge, until a gate has been answered.
     pub claims: Vec<Claim>,
@@ -84,7 +84,7 @@ pub struct UnitResult {
     pub at: Timestamp,
 }
 
-impl Work {
+impl WorkProgress {
     /// The claims on a unit that this log has not ended.
     pub fn claims(&self, id: &str) -> &[Claim] {
         self.units.get(id).map_or(&[], |progress| &progress.claims)

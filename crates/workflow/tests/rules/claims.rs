@@ -16,7 +16,7 @@ fn two_places() -> (Branch, Branch) {
 
 fn figures(branch: &Branch) -> WorkFigures {
     let mut summary = branch.plan.summary();
-    summary.beside(&branch.plan, &branch.other_work);
+    summary.add_other_work(&branch.plan, &branch.other_work);
     summary.work.unwrap()
 }
 
@@ -50,7 +50,7 @@ fn a_dependency_is_done_only_once_it_is_merged() {
         assert!(b.refused(command, Code::NeedsMerge).message.contains("branch a"));
     }
     let mut summary = b.plan.summary();
-    summary.beside(&b.plan, &b.other_work);
+    summary.add_other_work(&b.plan, &b.other_work);
     assert!(Next::of(&summary, false).instruction.contains("git merge"));
 
     b.merge(&a).look_at(&[("a", &a)]).ok(claim_any());

@@ -20,7 +20,7 @@ pub struct Branch {
     pub events: Vec<Event>,
     pub plan: Plan,
     /// The documents as they stand in its folder.
-    pub files: BTreeMap<DocName, Draft>,
+    pub files: BTreeMap<DocName, DocumentFacts>,
     pub other_work: OtherWork,
     actor: Actor,
     ids: Ids,
@@ -33,7 +33,7 @@ impl Branch {
         let actor = Actor::Human("ana".into());
         let envelope =
             Envelope::after(&Tip::default(), Timestamp::default(), actor, Channel::Terminal);
-        let first = Entry::seal(&envelope, &Action::Created(Box::new(created))).unwrap();
+        let first = Entry::encode(&envelope, &Action::Created(Box::new(created))).unwrap();
         let events = vec![Event::from(first)];
         Self {
             plan: Plan::replay(&events).unwrap(),
@@ -84,12 +84,12 @@ impl Branch {
     }
 
     pub fn write(&mut self, name: &str, text: &str) -> &mut Self {
-        self.files.insert(DocName::known(name), Draft::new(version(text)));
+        self.files.insert(DocName::known(name), DocumentFacts::new(version(text)));
         self
     }
 
     pub fn write_spec(&mut self, units: Vec<Unit>) -> &mut Self {
-        let mut draft = Draft::new(version(&format!("{units:?}")));
+        let mut draft = DocumentFacts::new(version(&format!("{units:?}")));
         draft.spec = Some(SpecReading { units, ..SpecReading::default() });
         self.files.insert(DocName::known(DocName::SPEC), draft);
         self
@@ -110,7 +110,7 @@ impl Branch {
         }
         if let Command::Undo | Command::Redo = command {
             let events: Vec<_> = self.events.iter().collect();
-            Timeline::inform(&events, matches!(command, Command::Undo), &mut facts);
+            Timeline::add_undo_facts(&events, matches!(command, Command::Undo), &mut facts);
         }
         if let Some(Proposal { action, causes }) = decide(&self.plan, command, &facts)? {
             self.append(action, causes);
@@ -138,7 +138,7 @@ impl Branch {
             Envelope { causes, ..Envelope::after(&tip, at, self.actor.clone(), Channel::Terminal) };
         let seal = |salt: u64| {
             let user = Some(salt.to_string());
-            Entry::seal(&Envelope { user, ..envelope.clone() }, &action).unwrap()
+            Entry::encode(&Envelope { user, ..envelope.clone() }, &action).unwrap()
         };
         let is_low = |entry: &Entry| entry.id().as_bytes()[0] < 0x80;
         let entry = match self.ids {
@@ -239,7 +239,7 @@ pub fn stage(key: &str, purpose: Purpose, documents: &[&str]) -> StageDef {
         number: key.into(),
         title: key.into(),
         purpose,
-        paths: Path::ALL.into(),
+        paths: TriagePath::ALL.into(),
         skippable: false,
         documents: documents.iter().map(|name| DocName::known(name)).collect(),
         needs_document: false,
@@ -294,7 +294,7 @@ pub fn note(text: &str) -> Command {
 
 pub fn critical(text: &str) -> Command {
     let severity = Some(Severity::Critical);
-    Command::AddFinding(Report { text: text.into(), severity, ..Report::default() })
+    Command::AddFinding(FindingReport { text: text.into(), severity, ..FindingReport::default() })
 }
 
 pub fn answer(option: &str) -> Command {

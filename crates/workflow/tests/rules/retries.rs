@@ -31,7 +31,7 @@ fn every_argument_of_a_triage_counts() {
     let others = [
         triage(3, Risk::Auth),
         triage(2, Risk::Deletion),
-        with(Some(Path::Full), Some("Careful"), &[]),
+        with(Some(TriagePath::Full), Some("Careful"), &[]),
         with(None, None, &["premortem"]),
         note("Other"),
     ];

@@ -39,7 +39,7 @@ fn listed_agents(list: &str) -> impl Iterator<Item = String> {
 
 /// Whether a document in which no task was found is a report, and not a plan in an unknown form
 /// or a stray sentence.
-pub fn is_advice(text: &str) -> bool {
+pub fn is_advisory_report(text: &str) -> bool {
     let lists_tasks = |line: &str| {
         Phrase::of(line).starts_with_any(&["blocked by"])
             || (line.starts_with('|')

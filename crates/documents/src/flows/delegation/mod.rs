@@ -6,5 +6,5 @@ mod fields;
 mod reviewers;
 pub mod tasks;
 
-pub use agents::{is_advice, named_agents, says_approved, stated_vote};
+pub use agents::{is_advisory_report, named_agents, says_approved, stated_vote};
 pub use reviewers::read_reviewer_picks;

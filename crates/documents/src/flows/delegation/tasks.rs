@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::{Assignment, clip};
+use planlog_workflow::{UnitAssignment, clip};
 
 use super::batches;
 use super::fields::{self, Label, TaskField};
@@ -146,8 +146,8 @@ fn gate(fields: &[TaskField], task_id: &str) -> Result<Option<String>, Problem> 
     Ok(Some(remark.trim_matches([' ', '(', ')', '-', '—', '–']).into()))
 }
 
-fn assignment(fields: &[TaskField]) -> Assignment {
-    Assignment {
+fn assignment(fields: &[TaskField]) -> UnitAssignment {
+    UnitAssignment {
         agent: name_in(fields, Label::Agent),
         model: name_in(fields, Label::Model),
         prompt: text_of(fields, Label::Prompt),

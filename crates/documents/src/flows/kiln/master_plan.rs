@@ -24,7 +24,7 @@ pub struct MasterPlan {
 }
 
 /// Whether there is nothing in a master plan but Kiln's empty form.
-pub fn is_unwritten(text: &str) -> bool {
+pub fn is_blank_master_plan(text: &str) -> bool {
     text.trim().is_empty()
         || (text.contains("To be populated after planning")
             && read_master_plan(text).outline.phases.is_empty())

@@ -4,4 +4,4 @@ mod debate_log;
 mod master_plan;
 
 pub use debate_log::final_plan;
-pub use master_plan::{MasterPlan, is_unwritten, read_master_plan};
+pub use master_plan::{MasterPlan, is_blank_master_plan, read_master_plan};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use planlog_workflow::shipyard::leading_number;
-use planlog_workflow::{Report, Resolution, Severity};
+use planlog_workflow::{FindingReport, Resolution, Severity};
 
 use super::{field, trim_separators};
 use crate::markdown::{self, Block, Heading, Row, Table};
@@ -23,7 +23,7 @@ pub struct Issues {
 /// One issue, and where it is written.
 pub struct Issue {
     /// The issue's id, text and severity, and whether it is resolved.
-    pub report: Report,
+    pub report: FindingReport,
     /// The issue's whole lines, with the last line end.
     pub span: Range<usize>,
     /// The issue is a table's row, and not a section.
@@ -83,7 +83,7 @@ impl Issues {
     }
 
     /// The issues that are not resolved.
-    pub fn open(&self) -> impl Iterator<Item = &Report> {
+    pub fn open(&self) -> impl Iterator<Item = &FindingReport> {
         self.entries.iter().map(|issue| &issue.report).filter(|report| report.resolved.is_none())
     }
 
@@ -132,7 +132,7 @@ fn normalise_keeping_offsets(text: &str) -> String {
 }
 
 /// `None` for a row with no id.
-fn row_report(row: &Row, columns: &[String], is_resolved: bool) -> Option<Report> {
+fn row_report(row: &Row, columns: &[String], is_resolved: bool) -> Option<FindingReport> {
     let column = |name: &str| columns.iter().position(|column| column == name);
     let id = row.text(column("id")?);
     let id = id.trim_start_matches('#');
@@ -150,12 +150,12 @@ fn row_report(row: &Row, columns: &[String], is_resolved: bool) -> Option<Report
         _ => row.cells.iter().max_by_key(|cell| cell.len())?,
     };
     let mut severity_columns = column("severity").into_iter().chain(0..row.cells.len());
-    Some(Report {
+    Some(FindingReport {
         alias: Some(alias),
         text: text.replace("\\|", "|"),
         severity: severity_columns.find_map(|index| severity(&row.text(index))),
         resolved: resolution(is_resolved, column("status").map(|index| row.text(index))),
-        ..Report::default()
+        ..FindingReport::default()
     })
 }
 
@@ -169,12 +169,12 @@ fn section_issue(text: &str, heading: &Heading, is_resolved: bool) -> Option<Iss
     if heading.level == 1 || !is_id || (prefix != "ISSUE" && rating.is_none()) {
         return None;
     }
-    let report = Report {
+    let report = FindingReport {
         alias: Some(id.into()),
         text: trim_separators(title).into(),
         severity: rating.and_then(|words| Phrase::of(&words).words().find_map(severity)),
         resolved: resolution(is_resolved, field(body, "status")),
-        ..Report::default()
+        ..FindingReport::default()
     };
     Some(Issue { report, span: heading.span.start..text.len(), is_row: false })
 }

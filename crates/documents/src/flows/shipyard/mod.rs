@@ -30,7 +30,7 @@ fn statement(text: &str, key: &str) -> Option<Phrase> {
 }
 
 /// The questions that a `CONTEXT` file answers.
-pub fn questions(context: &str) -> HashSet<&str> {
+pub fn answered_questions(context: &str) -> HashSet<&str> {
     markdown::labelled_values(context, "question").collect()
 }
 
@@ -54,7 +54,7 @@ pub fn is_critical(review: &str) -> bool {
 }
 
 /// The state and the history lines in a `STATE.md`, if it has a phase and a status.
-pub fn read_legacy(text: &str) -> Option<(StateFile, String)> {
+pub fn read_state_md(text: &str) -> Option<(StateFile, String)> {
     let (head, history) = text.split_once("## History").unwrap_or((text, ""));
     let state = StateFile {
         schema: StateFile::SCHEMA,

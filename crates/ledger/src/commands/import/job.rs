@@ -89,10 +89,10 @@ impl ImportJob<'_> {
             _ => (ImportOutcome::Unchanged, 0, 0, 0),
         };
         let mut unwritten = None;
-        let standing = if dry_run {
+        let status = if dry_run {
             let mut plan = plan;
             events.iter().for_each(|event| plan.apply(event));
-            transaction.reader().standing_with(plan.summary())
+            transaction.reader().status_with(plan.summary())
         } else {
             // Adopted files differ from the log anywhere, so none can be appended to.
             transaction.folder_mut().forget_progress();
@@ -102,11 +102,11 @@ impl ImportJob<'_> {
             if is_new {
                 transaction.folder().warn_if_ignored();
             }
-            written.standing
+            written.status
         };
         Ok(ImportReport {
             outcome,
-            standing,
+            status,
             drift: Vec::new(),
             migrated: false,
             files,

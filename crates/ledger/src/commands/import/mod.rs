@@ -36,7 +36,7 @@ pub enum ImportOutcome {
 /// What an import did to one folder, or in a dry run would do.
 pub struct ImportReport {
     pub outcome: ImportOutcome,
-    pub standing: PlanStatus,
+    pub status: PlanStatus,
     /// Where the folder's files contradict each other or today's rules.
     pub drift: Vec<Drift>,
     /// It was from before version 2 of `state.json`, and got that version's defaults.

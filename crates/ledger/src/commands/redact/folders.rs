@@ -48,7 +48,7 @@ impl Ledger {
         folders.push((session.store.salvage_folder(), None));
         for (path, table) in &folders {
             let folder = session.for_writing(Folder::new(path.clone()));
-            folder.tidy();
+            folder.remove_temporaries();
             for file in walk::files(path, walk::is_plain) {
                 outcomes.push(file.and_then(|file| {
                     self.scrub_own(&folder, table.as_ref(), file.path(), patterns, &mut done)

@@ -21,7 +21,7 @@ use crate::log::{Found, Listing, PlanLog, Session, Trust};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader};
 use crate::text::patterns::Patterns;
-use crate::write::{Transaction, check_expectation, seal};
+use crate::write::{Transaction, check_expectation, make_event};
 
 /// How many replacements one event lists, to stay within the limit on its size.
 const MAPPINGS_PER_EVENT: usize = 3_000;
@@ -186,7 +186,7 @@ pub(crate) fn events(
         let part =
             Redaction { events: some(&mut left), blobs: some(&mut blobs), reason: reason.clone() };
         let proposal = Proposal { action: Action::Redaction(part), causes: Vec::new() };
-        let event = seal(session, &writer, &tip, proposal, &[])?;
+        let event = make_event(session, &writer, &tip, proposal, &[])?;
         tip = tip.after(&event.entry);
         recorded.push(event);
     }

@@ -15,7 +15,7 @@ use crate::log::{
     Fault, Found, Journal, PlanLog, Repairs, Rewrite, Trouble, old_blob_path, segment_path,
 };
 use crate::open::PlanReader;
-use crate::write::{Gathered, Transaction, seal};
+use crate::write::{Gathered, Transaction, make_event};
 
 /// How many of the events that were put back are named.
 const LISTED: usize = 10;
@@ -165,7 +165,7 @@ impl Mending {
         log.check_writable()?;
         let plan = log.load()?;
         let proposal = Proposal { action, causes: Vec::new() };
-        let event = seal(log.session(), writer, &plan.position.tip(), proposal, &[])?;
+        let event = make_event(log.session(), writer, &plan.position.tip(), proposal, &[])?;
         let problem =
             format!("what it lacks is accepted as a gap, by event {}", plan.position.events + 1);
         let mut transaction = Transaction::for_repair(PlanReader::new(log)?)?;

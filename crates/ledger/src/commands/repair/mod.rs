@@ -7,7 +7,7 @@ mod split;
 use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::{Channel, EventId, Redaction, ancestry};
-use planlog_store::{Access, OLD_SEGMENT};
+use planlog_store::{Access, FORMAT_1_SEGMENT};
 use planlog_workflow::{Code, DocName, Event, Plan, count};
 use serde::Serialize;
 
@@ -206,7 +206,7 @@ fn rebuild_plan(found: Found, mending: &Mending, inspection: &mut Inspection) ->
     log.newer_event().map_or(Ok(()), Err)?;
 
     let is_writable = log.obstacle().is_none();
-    let has_segments = log.journal.listing.segments.keys().any(|name| name != OLD_SEGMENT);
+    let has_segments = log.journal.listing.segments.keys().any(|name| name != FORMAT_1_SEGMENT);
     if has_segments {
         folder::write_attributes(&log.journal.site.files)?;
         if log.journal.needs_fence() {
@@ -214,7 +214,7 @@ fn rebuild_plan(found: Found, mending: &Mending, inspection: &mut Inspection) ->
         }
     }
     let mut transaction = Transaction::for_repair(PlanReader::new(log)?)?;
-    transaction.folder().files.tidy();
+    transaction.folder().files.remove_temporaries();
     if is_writable {
         plan =
             transaction.driver().take_in(&mut transaction, plan, &Writer::new(Channel::Import))?;

@@ -83,7 +83,7 @@ fn adoption(
     let text = |name| texts.get(name).map(AsRef::as_ref);
     let read =
         |folder| legacy::read(folder, &blueprint::table()).map_err(|error| unreadable(error.0));
-    let folder = legacy::Folder {
+    let folder = legacy::PlanFiles {
         state: text(STATE).unwrap_or(&own_state),
         manifest: text("manifest.json"),
         work_graph: text("work-graph.json"),
@@ -91,7 +91,7 @@ fn adoption(
         description: description.as_deref().filter(|_| is_new && !is_private),
     };
     let reading = read(folder)?;
-    let unedited = (!is_new).then(|| read(legacy::Folder { state: &own_state, ..folder }));
+    let unedited = (!is_new).then(|| read(legacy::PlanFiles { state: &own_state, ..folder }));
     let adoption = Adoption {
         state: text(STATE).map(|_| reading.state),
         unedited: unedited.transpose()?.map(|reading| reading.state),

@@ -1,6 +1,6 @@
 //! A dual plan goes on by itself: it takes up artifacts that are on disk, and ends its stages.
 
-use planlog_documents::{decode, is_unwritten};
+use planlog_documents::{decode, is_blank_master_plan};
 use planlog_format::BlobHash;
 use planlog_render::kiln::debate_log;
 use planlog_store::Folder;
@@ -113,7 +113,7 @@ fn artifact(files: &Folder, plan: &Plan, file: &str) -> Option<Vec<u8>> {
     };
     let is_known = plan.has_recorded(&bytes)
         || plan.document(file).is_some_and(|known| known.text == BlobHash::of(text.as_bytes()));
-    let is_new = !is_known && !is_unwritten(&text) && (file != VALIDATION || is_report());
+    let is_new = !is_known && !is_blank_master_plan(&text) && (file != VALIDATION || is_report());
     is_new.then_some(bytes)
 }
 

@@ -50,11 +50,11 @@ fn follow_debate_log(status: &PlanStatus, inputs: &mut [DocName]) {
 /// For the validator: what can be computed about the master plan.
 pub(super) fn computed_checks(
     checkout: &Path,
-    standing: &PlanStatus,
+    status: &PlanStatus,
     step: &Step,
 ) -> Option<Material> {
     (step.reply == Expected::Document(DocName::known(VALIDATION))).then_some(())?;
-    let plan = read_master_plan(&decode(&read_input(&standing.path_of(MASTER_PLAN)).ok()?).ok()?);
+    let plan = read_master_plan(&decode(&read_input(&status.path_of(MASTER_PLAN)).ok()?).ok()?);
     let (tree, mut problems) = (Folder::new(checkout.into()), plan.problems);
     problems.extend(
         plan.outline

@@ -6,12 +6,12 @@ mod settings;
 
 use std::path::Path;
 
-use planlog_documents::{is_unwritten, read_master_plan};
+use planlog_documents::{is_blank_master_plan, read_master_plan};
 use planlog_render::Material;
 use planlog_render::kiln::MEMORY_FOLDER;
 use planlog_store::Folder;
 use planlog_workflow::kiln::{self, DEBATE_LOG, MASTER_PLAN, VALIDATION};
-use planlog_workflow::{Code, Created, DocName, Draft, Next, Plan, Position, Step};
+use planlog_workflow::{Code, Created, DocName, DocumentFacts, Next, Plan, Position, Step};
 
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -72,14 +72,14 @@ impl Driver for Kiln {
         coordinator::coordinate(transaction, writer, outcome)
     }
 
-    fn read(&self, name: &DocName, text: &str, draft: &mut Draft) {
+    fn read(&self, name: &DocName, text: &str, draft: &mut DocumentFacts) {
         if name.as_str() == MASTER_PLAN {
             draft.outline = Some(read_master_plan(text).outline);
         }
     }
 
     fn is_empty_reply(&self, reply: &[u8]) -> bool {
-        is_unwritten(&String::from_utf8_lossy(reply))
+        is_blank_master_plan(&String::from_utf8_lossy(reply))
     }
 
     fn companion(

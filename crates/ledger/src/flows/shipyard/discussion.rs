@@ -1,7 +1,7 @@
 //! Discussion capture. An answer is one event, which holds a decision, the text added to the phase's
 //! `CONTEXT` file, and the version of that file which results.
 
-use planlog_documents::shipyard::{questions, roadmap_phases};
+use planlog_documents::shipyard::{answered_questions, roadmap_phases};
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};
 use planlog_workflow::*;
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ impl Shipyard<'_> {
             record_answer(transaction, plan, writer, choice.clone(), passage, old)
         })?;
         let label = plan.labelled_decisions().rfind(|(_, made)| made.choice.topic == choice.topic);
-        let asked = questions(&self.text(file.as_str()).unwrap_or_default()).len();
+        let asked = answered_questions(&self.text(file.as_str()).unwrap_or_default()).len();
         let file = self.paths(self.folder.path(), [file.as_str()]).pop();
         Ok(json!({ "decision": label.map(|(label, _)| label), "file": file, "questions": asked }))
     }
@@ -73,12 +73,13 @@ fn record_answer(
     let old = String::from_utf8(old).map_err(|_| {
         Error::new(Code::Invalid, format!("{file} is not UTF-8"), "Save the file as UTF-8.")
     })?;
-    let (Draft { mut version, .. }, bytes) = read_draft(file, passage.added_to(&old).into(), None)?;
+    let (DocumentFacts { mut version, .. }, bytes) =
+        read_draft(file, passage.added_to(&old).into(), None)?;
     if !writer.not_a_secret {
         transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
     }
     version.private = transaction.folder().is_private(file.as_str(), writer)?;
-    let others = questions(&old).difference(&questions(&passage.entry)).count();
+    let others = answered_questions(&old).difference(&answered_questions(&passage.entry)).count();
     let facts = Facts { questions: others, ..Facts::default() };
     let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), ..Gathered::default() };
     intake::order_with(

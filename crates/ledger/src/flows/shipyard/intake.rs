@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use planlog_documents::conflict_line;
-use planlog_documents::shipyard::{Issues, read_legacy};
+use planlog_documents::shipyard::{Issues, read_state_md};
 use planlog_format::Channel;
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
@@ -93,9 +93,9 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
             .commit(plan, first.into_iter().chain(events).collect(), &gathered)?
             .unwritten;
     }
-    let standing = transaction.reader().standing_with(after.summary());
+    let status = transaction.reader().status_with(after.summary());
     let (drift, migrated, decisions) = Default::default();
-    Ok(ImportReport { outcome, standing, drift, migrated, files, findings, decisions, unwritten })
+    Ok(ImportReport { outcome, status, drift, migrated, files, findings, decisions, unwritten })
 }
 
 /// The events that bring the log up to the files, and the plan after them.
@@ -145,7 +145,7 @@ fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardComm
     let wants_legacy =
         record.state.is_none() && transaction.folder().files.stamp(File::State.name()).is_none();
     let legacy =
-        || read_legacy(&secrets::mask(&decoded(&transaction.folder().files, "STATE.md").ok()??));
+        || read_state_md(&secrets::mask(&decoded(&transaction.folder().files, "STATE.md").ok()??));
     let legacy = wants_legacy.then(legacy).flatten();
 
     let mut orders = Vec::new();

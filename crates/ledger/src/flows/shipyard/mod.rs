@@ -14,7 +14,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use planlog_documents::shipyard::{read_legacy, sha256};
+use planlog_documents::shipyard::{read_state_md, sha256};
 use planlog_render::shipyard::File;
 use planlog_store::{Access, Folder};
 use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile};
@@ -65,7 +65,7 @@ impl Ledger {
         let without_folder = format!(":!{}", project_root(&here).path);
         if let Some(chosen) = chosen.filter(|chosen| **chosen != own) {
             let PlanStatus { name, folder, summary, .. } =
-                self.standing(&Target::now(Some(chosen.clone())))?;
+                self.status(&Target::now(Some(chosen.clone())))?;
             if summary.position.flow == Flow::Shipyard {
                 let (root, folder) = (self.env.repo.checkout.clone(), Folder::new(folder));
                 return Ok(Shipyard { ledger: self, here, root, name, folder, without_folder });
@@ -200,7 +200,7 @@ impl Shipyard<'_> {
 
     fn legacy(&self) -> Result<Option<StateFile>> {
         let Some(text) = self.text("STATE.md") else { return Ok(None) };
-        let found = read_legacy(&text).map(|(state, _)| Some(state));
+        let found = read_state_md(&text).map(|(state, _)| Some(state));
         found.ok_or_else(|| corrupt("STATE.md", "it needs a Current Phase and a Status"))
     }
 

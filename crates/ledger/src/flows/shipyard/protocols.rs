@@ -6,7 +6,7 @@ use std::path::Path;
 use planlog_documents::shipyard::{Issues, plan_files};
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{Role, Scope, ShipyardCommand, leading_number};
-use planlog_workflow::{Code, Command, Report, Resolution};
+use planlog_workflow::{Code, Command, FindingReport, Resolution};
 use serde_json::{Value, json};
 
 use super::Shipyard;
@@ -217,7 +217,12 @@ impl Shipyard<'_> {
         Ok(json!({ "issues": Vec::from_iter(rows) }))
     }
 
-    pub fn add_issue(&self, writer: &Writer, report: &Report, source: &str) -> Result<Value> {
+    pub fn add_issue(
+        &self,
+        writer: &Writer,
+        report: &FindingReport,
+        source: &str,
+    ) -> Result<Value> {
         self.transact(writer, |transaction, plan| {
             let id = Issues::read(&File::Issues.text(&plan).unwrap_or_default())
                 .highest()

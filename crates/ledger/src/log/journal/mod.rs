@@ -9,7 +9,7 @@ mod tail;
 use std::cell::OnceCell;
 
 use planlog_format::{Blob, BlobHash, EventId};
-use planlog_store::{EventRow, Memo, Place, Slot};
+use planlog_store::{CacheSlot, EventRow, Memo, Place};
 use planlog_workflow::{Code, Summary};
 
 use super::memory::{CACHE_VERSION, Cache, RowSet, Seen, Tail};
@@ -178,7 +178,7 @@ impl<'a> Journal<'a> {
 
     fn current_cache(&self) -> Result<Option<(Cache, Option<Summary>)>> {
         let store = self.session.store;
-        let cached = store.cached::<(Cache, _)>(&self.place, Slot::Summary, CACHE_VERSION)?;
+        let cached = store.cached::<(Cache, _)>(&self.place, CacheSlot::Summary, CACHE_VERSION)?;
         let Some((cache, summary)) = cached else { return Ok(None) };
         let mut is_current =
             !cache.is_provisional && cache.fingerprint == self.listing.fingerprint();
@@ -353,6 +353,6 @@ impl<'a> Journal<'a> {
     pub(super) fn save(&self, summary: Option<&Summary>) -> Result<()> {
         self.save_tail()?;
         let store = self.session.store;
-        Ok(store.cache(&self.place, Slot::Summary, CACHE_VERSION, &(&self.cache, summary))?)
+        Ok(store.cache(&self.place, CacheSlot::Summary, CACHE_VERSION, &(&self.cache, summary))?)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use planlog_format::Entry;
-use planlog_store::{Inherited, Memo, OLD_SEGMENT, Place, Slot};
+use planlog_store::{CacheSlot, FORMAT_1_SEGMENT, Format1Plan, Memo, Place};
 use planlog_workflow::{Plan, Summary};
 
 use super::Journal;
@@ -33,13 +33,13 @@ impl Journal<'_> {
         let mut seen = self.seen()?;
         let mut theirs = store.memo::<Seen>(predecessor, Memo::Segments)?.unwrap_or_default();
         let mut their_tail = store.memo::<Tail>(predecessor, Memo::Tail)?.unwrap_or_default();
-        if let Some(Inherited { heads, .. }) = store.memo(predecessor, Memo::Inherited)? {
+        if let Some(Format1Plan { heads, .. }) = store.memo(predecessor, Memo::Inherited)? {
             let segment = SeenSegment { was_tracked: false, heads };
             // Format 1 counted nothing in a folder that was gone.
             if self.site.files.has(LEDGER)? {
-                theirs.segments.insert(OLD_SEGMENT.into(), segment);
+                theirs.segments.insert(FORMAT_1_SEGMENT.into(), segment);
             } else {
-                seen.departed.insert(OLD_SEGMENT.into(), segment);
+                seen.departed.insert(FORMAT_1_SEGMENT.into(), segment);
                 their_tail = their_tail.with_root(&self.first_root()?);
             }
         }
@@ -92,7 +92,7 @@ impl Journal<'_> {
             }
         }
         let stale = (Cache { is_provisional: true, ..Cache::default() }, None::<Summary>);
-        Ok(store.cache(&place, Slot::Summary, CACHE_VERSION, &stale)?)
+        Ok(store.cache(&place, CacheSlot::Summary, CACHE_VERSION, &stale)?)
     }
 
     /// Where the last plan of this name that the store has began.

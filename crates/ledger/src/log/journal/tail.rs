@@ -1,6 +1,6 @@
 //! The end of a journal: the events that it is owed, and the segment that they go to.
 
-use planlog_store::{EventRow, OLD_SEGMENT, Stamp};
+use planlog_store::{EventRow, FORMAT_1_SEGMENT, Stamp};
 use planlog_workflow::Event;
 
 use super::Journal;
@@ -66,7 +66,7 @@ impl Journal<'_> {
     /// Notes that the journal of format 1 is closed.
     pub fn fenced(&mut self, stamp: Stamp) {
         self.cache.needs_fence = false;
-        self.restamp(OLD_SEGMENT, stamp);
+        self.restamp(FORMAT_1_SEGMENT, stamp);
     }
 
     /// Only the segment that planlog itself has changed gets a new stamp, so that the next command

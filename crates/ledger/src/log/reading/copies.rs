@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use planlog_format::{BlobHash, DamagedLine, Entry, EventId, Redaction, Segment, Timestamp};
-use planlog_store::{EventRow, OLD_SEGMENT};
+use planlog_store::{EventRow, FORMAT_1_SEGMENT};
 use planlog_workflow::count;
 
 use crate::env::git::{GitFolder, Index, Versions};
@@ -35,7 +35,7 @@ impl Mended {
     }
 
     pub fn is_old(&self) -> bool {
-        self.name == OLD_SEGMENT
+        self.name == FORMAT_1_SEGMENT
     }
 
     pub fn ids(&self) -> impl Iterator<Item = EventId> {
@@ -173,7 +173,7 @@ impl Stored {
     pub fn ids_in(&self, segment: &str, heads: &[EventId]) -> Vec<EventId> {
         let indexes = self.by_segment.get(segment).into_iter().flatten();
         let mut ids: Vec<_> = indexes.map(|index| self.rows[*index].entry.id()).collect();
-        let mut wanted: HashSet<_> = if segment == OLD_SEGMENT {
+        let mut wanted: HashSet<_> = if segment == FORMAT_1_SEGMENT {
             self.ancestry(heads)
         } else {
             ids.iter().copied().collect()
@@ -258,7 +258,7 @@ impl<'j> Asker<'j> {
     pub fn committed(&self, file: &str) -> Vec<Vec<u8>> {
         // A segment's name is its own in any folder, so it is found after a rename too. The name of
         // format 1's journal is not.
-        let history = if file == segment_path(OLD_SEGMENT) {
+        let history = if file == segment_path(FORMAT_1_SEGMENT) {
             let ask = || self.ask(|git| git.versions(&[git.path_of(LEDGER)], self.since));
             self.own_history.get_or_init(ask)
         } else {

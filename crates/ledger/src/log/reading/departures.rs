@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use planlog_format::Entry;
-use planlog_store::OLD_SEGMENT;
+use planlog_store::FORMAT_1_SEGMENT;
 
 use super::Reading;
 use super::gone::{self, Gone, Verdicts};
@@ -120,7 +120,7 @@ impl Reading<'_> {
             let Gone { segment, entries, missing: put_back, .. } = gone;
             // Format 1's journal has had its fence since the first later segment was begun.
             let mut known = self.stored.rows.iter().filter_map(|row| row.segment.as_deref());
-            let has_fence = known.any(|name| name != OLD_SEGMENT);
+            let has_fence = known.any(|name| name != FORMAT_1_SEGMENT);
             return Rewrite { segment, entries, put_back, junk: Vec::new(), has_fence };
         };
         let mut rewrite = rewrite_of(file, file.content.entries.clone());
@@ -136,7 +136,7 @@ impl Reading<'_> {
             let was_tracked = self.asker.index().is_some_and(|index| index.holds(&file));
             let seen = self.seen.segments.entry(segment.name.clone()).or_default();
             seen.was_tracked = was_tracked && segment.put_back.is_empty();
-            if segment.name == OLD_SEGMENT {
+            if segment.name == FORMAT_1_SEGMENT {
                 let parents: HashSet<_> =
                     segment.content.entries.iter().flat_map(Entry::parents).collect();
                 seen.heads.extend(segment.ids());

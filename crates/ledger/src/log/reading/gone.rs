@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use planlog_format::{Entry, EventId, Timestamp};
-use planlog_store::{Folder, OLD_SEGMENT};
+use planlog_store::{FORMAT_1_SEGMENT, Folder};
 
 use super::copies::Asker;
 use crate::env::git::Versions;
@@ -108,7 +108,7 @@ fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -
     if objects.is_empty() {
         return false;
     }
-    if gone.seen.was_tracked && gone.segment != OLD_SEGMENT {
+    if gone.seen.was_tracked && gone.segment != FORMAT_1_SEGMENT {
         return true;
     }
     // Git may have been given the segment before its last events were added.
@@ -136,7 +136,7 @@ pub(super) fn moved_to(
             || files.read(&file).is_ok_and(|it| it.is_some_and(|it| names_all(&it, events)));
         if files.path() != journal.site.files.path()
             && files.stamp(&file).is_some()
-            && (segment != OLD_SEGMENT || has_events())
+            && (segment != FORMAT_1_SEGMENT || has_events())
         {
             return Ok(name.parse().ok());
         }

@@ -1,6 +1,6 @@
 //! The `describe.md` that a triage starts. From then on it is the author's document.
 
-use planlog_workflow::{Path, Risk, list};
+use planlog_workflow::{Risk, TriagePath, list};
 
 use crate::text::for_markdown;
 
@@ -9,7 +9,7 @@ pub fn first_description(
     summary: Option<&str>,
     steps: u32,
     risks: &[Risk],
-    path: Path,
+    path: TriagePath,
 ) -> String {
     let summary = summary.map(|text| format!("**Summary:** {}\n\n", for_markdown(text)));
     let risks = if risks.is_empty() { "none".into() } else { list(risks) };

@@ -22,7 +22,7 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
     decisions.reverse();
     let (findings, findings_shown) = adversarial_digest(plan);
     let (new, covered) = plan.premortem_counts();
-    let rated = position.rail().filter(|stage| stage.status == StageStatus::Complete);
+    let rated = position.included_stages().filter(|stage| stage.status == StageStatus::Complete);
     let confidence = rated.filter_map(|s| Some((s.def.key.as_str(), json!(s.confidence?))));
     let documents = plan.documents.iter().take(UNITS);
     let times = documents.map(|(name, (_, at))| (name.as_str(), json!(at.to_second())));
@@ -37,7 +37,7 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         "scope": {
             "files_touched": some(files, UNITS),
             "risk_flags": position.triage.as_ref().map_or(&[][..], |triage| &triage.risks),
-            "path": position.path().unwrap_or(Path::Full),
+            "path": position.path().unwrap_or(TriagePath::Full),
             "challenge_mode": position.mode,
             "execution_preference": position.preference(),
         },
@@ -121,7 +121,7 @@ fn role(plan: &Plan, finding: &Finding) -> Option<&'static str> {
     let stage = &plan.position.stages[plan.position.index_of(finding.stage.as_ref()?)?];
     match (stage.def.purpose, finding.source) {
         (Purpose::Premortem, _) => Some("pre-mortem"),
-        (_, Source::Hand | Source::Document) => None,
+        (_, FindingSource::Hand | FindingSource::Document) => None,
         (Purpose::Challenge, _) => Some("judge"),
         (Purpose::EdgeCases, _) => Some("synthesizer"),
         _ => None,

@@ -26,9 +26,10 @@ const BLUEPRINT_ONLY: [&str; 7] = [
 
 pub(crate) fn render(View { name, plan, .. }: View) -> String {
     let (position, now) = (&plan.position, plan.state());
-    let stages =
-        position.rail().map(|stage| (stage.def.key.to_string(), stage_entry(plan, now, stage)));
-    let skipped = position.rail().filter(|stage| stage.status == StageStatus::Skipped);
+    let stages = position
+        .included_stages()
+        .map(|stage| (stage.def.key.to_string(), stage_entry(plan, now, stage)));
+    let skipped = position.included_stages().filter(|stage| stage.status == StageStatus::Skipped);
     let whole_number = |stage: &Stage| stage.def.number.split('.').next()?.parse::<u32>().ok();
     let number = position.stage().and_then(whole_number).unwrap_or(LAST_STAGE).min(LAST_STAGE);
     let mut state = json!({
@@ -37,15 +38,15 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         "created": position.created.to_second(),
         "updated": position.updated.to_second(),
         // The key is required, and until the triage no stage has been ruled out.
-        "recommended_path": position.triage.as_ref().map_or(Path::Full, |t| t.recommended),
-        "chosen_path": position.path().unwrap_or(Path::Full),
+        "recommended_path": position.triage.as_ref().map_or(TriagePath::Full, |t| t.recommended),
+        "chosen_path": position.path().unwrap_or(TriagePath::Full),
         "current_stage": if position.archived { json!("archived") } else { json!(number) },
         "stage": position.stage_key(),
         "challenge_mode": position.mode,
         "execution_preference": position.preference(),
         "revision": position.revision,
         "empirica_session_id": position.session,
-        "empirica_preflight_complete": position.assessed.contains(&Phase::Preflight),
+        "empirica_preflight_complete": position.assessed.contains(&AssessmentPhase::Preflight),
         "manifest_stale": false,
         "work_graph_stale": plan.is_graph_stale(),
         "stages": with_extras(stages.collect(), &plan.extras.stages),
@@ -93,7 +94,8 @@ fn stage_entry(plan: &Plan, state: State, stage: &Stage) -> Value {
     let status = stage_status(position, state, stage);
     let debated = stage.def.purpose.needs_verdict() && stage.pass.reviewed;
     let halt = position.gates.first().filter(|_| status == "halted");
-    let blocker = (status == "blocked_pending_resolution").then(|| plan.held(Hold::Plan).next());
+    let blocker =
+        (status == "blocked_pending_resolution").then(|| plan.findings_holding(Hold::Plan).next());
     let entry = without_nulls(json!({
         "status": status,
         "started": stage.started.map(Timestamp::to_second),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use planlog_workflow::{Path, Plan};
+use planlog_workflow::{Plan, TriagePath};
 use serde_json::json;
 
 use crate::text::for_markdown;
@@ -29,11 +29,11 @@ pub fn note(name: &str, project: &str, date: &str, plan: &Plan, existing: &str) 
     let mut out = format!(
         "---\ntype: blueprint\ndate: {date}\nproject: {project}\nblueprint: {blueprint}\nstage: {stage}\npath: {}\n\
          tags: [blueprint]\nschema_version: 1\n---\n\n# Blueprint: {}\n\n## Summary\n\nAbout: {}\n\n## Current Status\n\n",
-        position.path().unwrap_or(Path::Full),
+        position.path().unwrap_or(TriagePath::Full),
         for_markdown(name),
         for_markdown(plan.about().unwrap_or(name)),
     );
-    for stage in position.rail() {
+    for stage in position.included_stages() {
         let confidence =
             stage.confidence.map(|confidence| format!(" ({confidence})")).unwrap_or_default();
         let _ = writeln!(out, "- {}: {}{confidence}", for_markdown(&stage.def.title), stage.status);

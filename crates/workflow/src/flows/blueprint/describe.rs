@@ -5,7 +5,7 @@ use crate::decide::stages::own_documents;
 use crate::decide::{optional, refuse};
 use crate::event::Action;
 use crate::guidance::writing;
-use crate::model::{Path, Purpose, Risk, Triage};
+use crate::model::{Purpose, Risk, Triage, TriagePath};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Due, Facts, Next, StageRules, Steps, TriageRequest};
 use crate::state::{Plan, Position, Stage, Summary};
@@ -52,7 +52,7 @@ pub(crate) fn triage(plan: &Plan, facts: &Facts, request: TriageRequest) -> Deci
     }
     risks.sort();
     risks.dedup();
-    let recommended = Path::recommended(steps, &risks);
+    let recommended = TriagePath::recommended(steps, &risks);
     let path = path.unwrap_or(recommended);
     if path != recommended && reason.is_none() {
         let message =

@@ -12,7 +12,7 @@ use crate::model::{
     Answer, DocName, Documents, Failure, Gate, GateKind, Purpose, StageDef, Trigger, Vote,
 };
 use crate::refusal::Code;
-use crate::seam::{Decided, Draft, Facts, Outline, Submission};
+use crate::seam::{Decided, DocumentFacts, Facts, Outline, Submission};
 use crate::state::{Plan, Stage};
 use crate::words::{clip, count, list};
 
@@ -263,7 +263,8 @@ pub(super) fn recall_facts(before: &Plan, action: &Action, facts: &mut Facts) {
     for name in JUDGED {
         let approved = action.answer().and_then(|answered| answered.approved.get(name));
         let version = approved.or(record.validated.get(name)).copied().or(before.document(name));
-        let draft = |version| Draft { outline: outline.clone(), ..Draft::new(version) };
+        let draft =
+            |version| DocumentFacts { outline: outline.clone(), ..DocumentFacts::new(version) };
         facts.documents.extend(version.map(|version| (DocName::known(name), Ok(draft(version)))));
     }
 }

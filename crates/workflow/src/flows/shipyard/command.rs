@@ -2,7 +2,7 @@
 
 use crate::event::shipyard::{Passage, TextEdit};
 use crate::flows::shipyard::Status;
-use crate::model::{Choice, Report, Version};
+use crate::model::{Choice, FindingReport, Version};
 use crate::registry::OwnCommand;
 use crate::seam::Command;
 
@@ -27,7 +27,7 @@ pub enum ShipyardCommand {
     },
     File {
         id: u64,
-        report: Report,
+        report: FindingReport,
         source: String,
     },
     /// A discussion's answer, and the version of the `CONTEXT` file that has it.
@@ -46,7 +46,7 @@ pub enum ShipyardCommand {
         history: TextEdit,
         notes: TextEdit,
         issues: TextEdit,
-        rows: Vec<Report>,
+        rows: Vec<FindingReport>,
     },
 }
 

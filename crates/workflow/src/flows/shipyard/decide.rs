@@ -2,9 +2,9 @@
 
 use crate::decide::{Wording, records, refuse, required};
 use crate::event::shipyard::{ChangeKind, ShipyardChange, TextEdit};
-use crate::event::{Action, Raised, Review, Taken};
+use crate::event::{Action, RaisedFinding, Review, WrittenDecision};
 use crate::flows::shipyard::{Fields, ShipyardCommand, ShipyardState, StateFile, Status};
-use crate::model::{Report, Severity};
+use crate::model::{FindingReport, Severity};
 use crate::refusal::Code;
 use crate::seam::{Decided, Facts};
 use crate::state::{Finding, Plan};
@@ -67,7 +67,10 @@ pub(crate) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Deci
             return Err(Code::BudgetSpent.because(message, hint));
         }
         ShipyardCommand::Answer { choice, passage, version } => ShipyardChange {
-            decisions: vec![Taken { choice: records::checked(choice)?, supersedes: None }],
+            decisions: vec![WrittenDecision {
+                choice: records::checked(choice)?,
+                supersedes: None,
+            }],
             documents: [(passage.file.clone(), version)].into(),
             passage: Some(passage),
             ..of(ChangeKind::Discussed)
@@ -82,7 +85,7 @@ pub(crate) fn decide(plan: &Plan, facts: &Facts, order: ShipyardCommand) -> Deci
         }
         ShipyardCommand::TakeIn { history, notes, issues, mut rows } => {
             // Hand-kept files can give two issues one id.
-            let known = |row: &Report| {
+            let known = |row: &FindingReport| {
                 let namesakes = plan.findings.iter().filter(|(_, f)| f.alias == row.alias);
                 namesakes.min_by_key(|(_, finding)| finding.text != row.text)
             };
@@ -112,7 +115,7 @@ pub(crate) fn is_retry(plan: &Plan, order: ShipyardCommand, action: &Action) -> 
         let rolled_back_to =
             if change.kind == ChangeKind::RolledBack { change.tag.clone() } else { None };
         let issues = change.review.findings.iter();
-        let issues = issues.map(|raised| Report { alias: None, ..raised.finding.clone() });
+        let issues = issues.map(|raised| FindingReport { alias: None, ..raised.finding.clone() });
         (
             change.kind,
             state.map(|state| StateFile { updated_at: String::new(), ..state }),
@@ -161,7 +164,7 @@ fn write(
     }
 }
 
-fn issue(plan: &Plan, id: u64, report: Report) -> Decided<Report> {
+fn issue(plan: &Plan, id: u64, report: FindingReport) -> Decided<FindingReport> {
     let text = required(report.text, "the issue")?;
     if report.severity == Some(Severity::Critical) {
         let hint =
@@ -174,11 +177,12 @@ fn issue(plan: &Plan, id: u64, report: Report) -> Decided<Report> {
         let hint = "`planlog shipyard issues` lists the open ones.";
         return Err(Code::Exists.because(format!("issue {alias} already says that"), hint));
     }
-    Ok(Report { alias: Some(id.to_string()), text, ..report })
+    Ok(FindingReport { alias: Some(id.to_string()), text, ..report })
 }
 
 /// Issues open no gate.
-fn review(reports: Vec<Report>) -> Review {
-    let findings = reports.into_iter().map(|finding| Raised { finding, trigger: None }).collect();
+fn review(reports: Vec<FindingReport>) -> Review {
+    let findings =
+        reports.into_iter().map(|finding| RaisedFinding { finding, trigger: None }).collect();
     Review { findings, ..Review::default() }
 }

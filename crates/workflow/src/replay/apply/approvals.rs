@@ -3,14 +3,14 @@
 //! An edit that knows of an approval asks for it again in its own event. One from another branch
 //! cannot, so replay reopens the gate, whichever of the two it meets first.
 
-use super::Origin;
+use super::EventContext;
 use crate::event::{Action, Answered, Saved};
 use crate::model::{DocName, Documents};
 use crate::state::{Approval, Plan, Position, Question};
 
 impl Plan {
     /// Applies an answer that approves documents.
-    pub(super) fn approve(&mut self, origin: Origin, answered: &Answered) {
+    pub(super) fn approve(&mut self, origin: EventContext, answered: &Answered) {
         let Some(index) = answered.stages.first().and_then(|key| self.position.index_of(key))
         else {
             self.position.settle(answered, |question| origin.answers(question));
@@ -60,7 +60,7 @@ impl Plan {
     }
 
     /// Reopens the gate of each approval that does not name the texts that `action` records.
-    pub(super) fn lapse_approvals(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn lapse_approvals(&mut self, origin: EventContext, action: &Action) {
         if action.documents().is_none_or(Documents::is_empty) {
             return;
         }
@@ -85,7 +85,7 @@ impl Plan {
 
 impl Position {
     /// Opens the gates that an edit asks for again, where other branches have left a need for them.
-    pub(super) fn ask_approvals_again(&mut self, origin: Origin, saved: &Saved) {
+    pub(super) fn ask_approvals_again(&mut self, origin: EventContext, saved: &Saved) {
         for gate in &saved.gates {
             let Some(index) = gate.stages.first().and_then(|key| self.index_of(key)) else {
                 continue;

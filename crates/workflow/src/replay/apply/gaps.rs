@@ -1,18 +1,18 @@
 //! What counts after a gap. Its author saw events that the log no longer has, so what the rules
 //! made of a move or an answer may not fit the plan that is left.
 
-use super::Origin;
+use super::EventContext;
 use crate::event::{Action, Answered};
 use crate::model::{Purpose, StageKey, StageStatus};
 use crate::state::Plan;
 
 impl Plan {
-    pub(super) fn is_after_gap(&self, origin: Origin) -> bool {
+    pub(super) fn is_after_gap(&self, origin: EventContext) -> bool {
         self.gaps.iter().any(|gap| origin.has_seen(gap.before))
     }
 
     /// Whether the plan is at the stage, or at the gate, for which `action` was meant.
-    pub(super) fn still_holds(&self, origin: Origin, action: &Action) -> bool {
+    pub(super) fn still_holds(&self, origin: EventContext, action: &Action) -> bool {
         let position = &self.position;
         let is_at = |key: &StageKey| position.stage().is_some_and(|stage| stage.def.key == *key);
         // A gate that another branch opened meanwhile does not stop a move in any merge.
@@ -37,7 +37,7 @@ impl Plan {
         }
     }
 
-    fn is_still_asked(&self, origin: Origin, answered: &Answered) -> bool {
+    fn is_still_asked(&self, origin: EventContext, answered: &Answered) -> bool {
         let Answered { gate, subject, .. } = answered;
         let mut questions =
             self.position.gate_of(answered).into_iter().flat_map(|it| &it.questions);
@@ -52,12 +52,12 @@ impl Plan {
     }
 
     /// Whether a gap has taken away the moves that led to this stage.
-    pub(super) fn is_out_of_reach(&self, origin: Origin, key: &StageKey) -> bool {
+    pub(super) fn is_out_of_reach(&self, origin: EventContext, key: &StageKey) -> bool {
         let stage = self.position.index_of(key).map(|index| &self.position.stages[index]);
         stage.is_some_and(|stage| stage.status == StageStatus::Pending) && self.is_after_gap(origin)
     }
 
-    pub(super) fn accept_gaps(&mut self, origin: Origin) {
+    pub(super) fn accept_gaps(&mut self, origin: EventContext) {
         for gap in self.gaps.iter_mut().filter(|gap| origin.has_seen(gap.before)) {
             gap.is_accepted = true;
         }

@@ -5,25 +5,29 @@
 
 use planlog_format::EventId;
 
-use super::Origin;
+use super::EventContext;
 use crate::event::{Answered, Review};
 use crate::model::{Answer, Gate, GateKind, RecordId, StageKey};
 use crate::state::{OpenGate, Position, Question};
 
 impl Position {
-    pub(super) fn open_gates(&mut self, origin: Origin, gates: impl IntoIterator<Item = Gate>) {
+    pub(super) fn open_gates(
+        &mut self,
+        origin: EventContext,
+        gates: impl IntoIterator<Item = Gate>,
+    ) {
         for (place, gate) in gates.into_iter().enumerate() {
             self.open_gate_at(origin, place, gate);
         }
     }
 
     /// A gate joins an open one that asks the same.
-    pub(super) fn open_gate(&mut self, origin: Origin, gate: Gate) {
+    pub(super) fn open_gate(&mut self, origin: EventContext, gate: Gate) {
         self.open_gate_at(origin, 0, gate);
     }
 
     /// `place` is that of the gate among those of its event.
-    fn open_gate_at(&mut self, origin: Origin, place: usize, mut gate: Gate) {
+    fn open_gate_at(&mut self, origin: EventContext, place: usize, mut gate: Gate) {
         // Sides exist only at the gates that replay derives, whatever an event claims.
         if gate.kind.is_derived() {
             return;
@@ -48,7 +52,7 @@ impl Position {
     }
 
     /// The gate that a review opens is about the findings of it that have a trigger.
-    pub(super) fn open_review_gate(&mut self, origin: Origin, review: &Review) {
+    pub(super) fn open_review_gate(&mut self, origin: EventContext, review: &Review) {
         let Some(mut gate) = review.gate.clone() else { return };
         let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
         gate.findings.extend(raised.map(|(index, _)| RecordId { event: origin.id, index }));

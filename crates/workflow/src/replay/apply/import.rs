@@ -1,12 +1,12 @@
 //! Takes over the state of a hand-kept folder.
 
-use super::Origin;
+use super::EventContext;
 use crate::event::Imported;
-use crate::model::{DocName, LegacyState, Phase, StageStatus, Triage};
+use crate::model::{AssessmentPhase, DocName, LegacyState, StageStatus, Triage};
 use crate::state::{Hold, Plan, Position, SpecEntry};
 
 impl Plan {
-    pub(super) fn import(&mut self, origin: Origin, imported: &Imported) {
+    pub(super) fn import(&mut self, origin: EventContext, imported: &Imported) {
         let (at, first) = (origin.envelope.at, self.position.events == 2);
         let was_specified = self.position.is_specified();
         if let Some(state) = &imported.state {
@@ -87,8 +87,8 @@ impl Position {
         if state.preference != self.preference() {
             self.stated_preference = Some(state.preference);
         }
-        if state.preflight_done && !self.assessed.contains(&Phase::Preflight) {
-            self.assessed.push(Phase::Preflight);
+        if state.preflight_done && !self.assessed.contains(&AssessmentPhase::Preflight) {
+            self.assessed.push(AssessmentPhase::Preflight);
         }
         self.summary = self.summary.take().or(state.summary.clone());
         self.session = state.session.clone().or(self.session.take());

@@ -16,7 +16,7 @@ mod work;
 pub use self::walk::When;
 pub(crate) use self::walk::ancestors;
 
-use self::origin::Origin;
+use self::origin::EventContext;
 use crate::event::{Action, Event};
 use crate::model::GateKind;
 use crate::replay::{Fate, Timeline};
@@ -86,7 +86,7 @@ impl Plan {
         if event.entry.follows_gap() {
             self.gaps.push(Gap { before: event.id(), is_accepted: false });
         }
-        let Some((origin, action)) = Origin::of(event, position.events, timeline) else {
+        let Some((origin, action)) = EventContext::of(event, position.events, timeline) else {
             position.unknown_event.get_or_insert(position.events);
             return;
         };
@@ -110,7 +110,7 @@ impl Plan {
         self.take_effect(origin, action, fate);
     }
 
-    fn take_effect(&mut self, origin: Origin, action: &Action, fate: Fate) {
+    fn take_effect(&mut self, origin: EventContext, action: &Action, fate: Fate) {
         match fate {
             Fate::Stands => {
                 self.record_documents(origin, action);

@@ -2,18 +2,18 @@
 
 use planlog_format::{EventId, Timestamp};
 
-use super::Origin;
+use super::EventContext;
 use crate::event::{Action, Advance, Answered, Completed, Created, Regressed, Review};
 use crate::model::StageStatus::*;
 use crate::model::{
-    Answer, DocName, Extras, GateKind, Path, Purpose, Regression, Ruling, StageDef, StageKey,
-    TaskReader, TriggerType,
+    Answer, DocName, Extras, GateKind, Purpose, Regression, Ruling, StageDef, StageKey, TaskReader,
+    TriagePath, TriggerType,
 };
 use crate::registry::Flow;
 use crate::state::{Hold, Override, Pass, Plan, Position, Rerun, Stage};
 
 impl Plan {
-    pub(super) fn apply_moves(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn apply_moves(&mut self, origin: EventContext, action: &Action) {
         let (at, position) = (origin.envelope.at, &mut self.position);
         match action {
             Action::Imported(imported) => self.import(origin, imported),
@@ -88,7 +88,7 @@ impl Plan {
         }
     }
 
-    fn review(&mut self, origin: Origin, review: &Review, ruling: Option<Ruling>) {
+    fn review(&mut self, origin: EventContext, review: &Review, ruling: Option<Ruling>) {
         if review.stage.as_ref().is_some_and(|key| self.is_out_of_reach(origin, key)) {
             return;
         }
@@ -103,7 +103,7 @@ impl Plan {
     /// new pass of it, or has amended the spec while its panel was sitting.
     pub(super) fn reviewed_stage(
         &mut self,
-        origin: Origin,
+        origin: EventContext,
         key: Option<&StageKey>,
     ) -> Option<&mut Stage> {
         let index = self.position.index_of(key?)?;
@@ -115,13 +115,13 @@ impl Plan {
         if is_stale { None } else { Some(&mut self.position.stages[index]) }
     }
 
-    fn is_amended_elsewhere(&self, origin: Origin) -> bool {
+    fn is_amended_elsewhere(&self, origin: EventContext) -> bool {
         self.spec.edits().any(|edit| !origin.has_seen(edit.event))
     }
 
     /// Execution is complete only for the spec that its author saw. If another branch has amended
     /// that, the plan is back in execution, whichever of the two events came first in replay.
-    pub(super) fn return_to_execution(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn return_to_execution(&mut self, origin: EventContext, action: &Action) {
         let position = &self.position;
         let Some(execution) = position.index_for(Purpose::Execute) else { return };
         let ends_execution = |action: &Action| match action {
@@ -147,7 +147,7 @@ impl Plan {
         }
     }
 
-    fn complete(&mut self, origin: Origin, completed: &Completed) {
+    fn complete(&mut self, origin: EventContext, completed: &Completed) {
         let (at, revision) = (origin.envelope.at, self.position.revision);
         let Some(stage) = self.position.stage_mut(&completed.stage) else { return };
         stage.complete(at, revision);
@@ -169,7 +169,7 @@ impl Plan {
         self.position.advance(origin, &completed.advance, Some(at));
     }
 
-    fn regress(&mut self, origin: Origin, regressed: &Regressed) {
+    fn regress(&mut self, origin: EventContext, regressed: &Regressed) {
         let (at, position) = (origin.envelope.at, &mut self.position);
         let Some(target) = position.index_of(&regressed.to) else { return };
         for key in regressed.invalidated.iter().chain([&regressed.to]) {
@@ -200,7 +200,7 @@ impl Plan {
         self.begin_revision(at, &regressed.reason, self.document(self.position.spec_file.as_str()));
     }
 
-    fn answer(&mut self, origin: Origin, answered: &Answered) {
+    fn answer(&mut self, origin: EventContext, answered: &Answered) {
         let Answered { gate, option, reason, stages, .. } = answered;
         // Giving up leaves the question open, in case the plan is taken up again.
         if answered.gives_up() {
@@ -226,7 +226,7 @@ impl Plan {
     }
 
     /// The part of an answer that concerns its questions and their findings, and moves no stage.
-    pub(super) fn settle_questions(&mut self, origin: Origin, answered: &Answered) {
+    pub(super) fn settle_questions(&mut self, origin: EventContext, answered: &Answered) {
         let Answered { gate, subject, option, findings, .. } = answered;
         let is_on_unit = subject.as_ref().is_some_and(|id| self.spec.has_unit(id));
         match gate {
@@ -309,8 +309,13 @@ impl Position {
         }
     }
 
-    pub(super) fn advance(&mut self, origin: Origin, advance: &Advance, at: Option<Timestamp>) {
-        let off_path = format!("not on the {} path", self.path().unwrap_or(Path::Full));
+    pub(super) fn advance(
+        &mut self,
+        origin: EventContext,
+        advance: &Advance,
+        at: Option<Timestamp>,
+    ) {
+        let off_path = format!("not on the {} path", self.path().unwrap_or(TriagePath::Full));
         for stage in &mut self.stages {
             if advance.passed.contains(&stage.def.key) {
                 stage.skip(advance.because.as_ref().unwrap_or(&off_path).clone(), true);
@@ -322,7 +327,12 @@ impl Position {
         self.open_gates(origin, advance.gates.clone());
     }
 
-    fn note_override(&mut self, origin: Origin, paths: Option<(Path, Path)>, reason: &str) {
+    fn note_override(
+        &mut self,
+        origin: EventContext,
+        paths: Option<(TriagePath, TriagePath)>,
+        reason: &str,
+    ) {
         let (event, at, stage) = (origin.id, origin.envelope.at, self.stage_key());
         self.overrides.push(Override { event, at, paths, reason: reason.into(), stage });
     }

@@ -7,7 +7,7 @@ use crate::replay::Timeline;
 use crate::state::{Pass, Question};
 
 #[derive(Clone, Copy)]
-pub(super) struct Origin<'a> {
+pub(super) struct EventContext<'a> {
     pub id: EventId,
     pub envelope: &'a Envelope,
     /// See [`Timeline::rank`].
@@ -15,7 +15,7 @@ pub(super) struct Origin<'a> {
     timeline: &'a Timeline<'a>,
 }
 
-impl<'a> Origin<'a> {
+impl<'a> EventContext<'a> {
     /// `number` is the event's place in replay, from 1. Nothing, if this version cannot read it.
     pub fn of(
         event: &'a Event,

@@ -1,13 +1,13 @@
 //! The half of an event that adds to the record: documents, findings, decisions and remarks.
 
-use super::Origin;
-use crate::event::{Action, Raised, Review, Taken};
+use super::EventContext;
+use crate::event::{Action, RaisedFinding, Review, WrittenDecision};
 use crate::model::{Choice, Documents, RecordId, Resolution, Severity, plugin};
 use crate::own_actions;
-use crate::state::{Decision, Finding, Label, Plan, Remark, Source, Spoken};
+use crate::state::{Decision, Finding, FindingSource, Label, Plan, Remark, TranscriptEntry};
 
 impl Plan {
-    pub(super) fn record_documents(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn record_documents(&mut self, origin: EventContext, action: &Action) {
         for (name, version) in action.documents().into_iter().flatten() {
             self.documents.insert(name.clone(), (*version, origin.envelope.at));
             if self.position.spec_files().contains(name) {
@@ -25,7 +25,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn record(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn record(&mut self, origin: EventContext, action: &Action) {
         if let Some((key, turn)) = action.turn()
             && self.position.index_of(key).is_some()
         {
@@ -35,26 +35,33 @@ impl Plan {
             if action.documents().is_none_or(Documents::is_empty)
                 && self.position.flow.habits().keeps_transcript
             {
-                self.transcript.push(Spoken {
+                self.transcript.push(TranscriptEntry {
                     stage: key.clone(),
                     revision: self.position.revision,
                     turn: turn.clone(),
                 });
             }
         }
-        for (index, Taken { choice, supersedes }) in action.decisions().iter().enumerate() {
+        for (index, WrittenDecision { choice, supersedes }) in action.decisions().iter().enumerate()
+        {
             self.add_decision(origin, index, choice, *supersedes);
         }
         self.position.flow.rules().record(self, origin.id, origin.envelope.at, action);
         match action {
-            Action::FindingAdded(review) => self.raise(origin, review, Source::Hand),
+            Action::FindingAdded(review) => self.raise(origin, review, FindingSource::Hand),
             Action::Verdict { review, form, turn, .. } => {
                 let is_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
-                self.raise(origin, review, if is_advice { Source::Plugin } else { (*form).into() });
+                self.raise(
+                    origin,
+                    review,
+                    if is_advice { FindingSource::Plugin } else { (*form).into() },
+                );
             }
-            Action::Completed(completed) => self.raise(origin, &completed.review, Source::Document),
+            Action::Completed(completed) => {
+                self.raise(origin, &completed.review, FindingSource::Document)
+            }
             Action::Imported(imported) => {
-                self.raise(origin, &imported.review, Source::Import);
+                self.raise(origin, &imported.review, FindingSource::Import);
                 for (index, choice) in imported.decisions.iter().enumerate() {
                     self.add_decision(origin, index, choice, None);
                 }
@@ -72,7 +79,7 @@ impl Plan {
             }
             own_actions!() => {
                 if let Some(review) = action.review() {
-                    self.raise(origin, review, Source::Hand);
+                    self.raise(origin, review, FindingSource::Hand);
                 }
                 if let Some((findings, note)) = action.parts().fixed {
                     self.resolve(origin, findings, Resolution::Fixed, note);
@@ -94,8 +101,8 @@ impl Plan {
         }
     }
 
-    fn raise(&mut self, origin: Origin, review: &Review, source: Source) {
-        for (index, Raised { finding, .. }) in review.findings.iter().enumerate() {
+    fn raise(&mut self, origin: EventContext, review: &Review, source: FindingSource) {
+        for (index, RaisedFinding { finding, .. }) in review.findings.iter().enumerate() {
             let finding = Finding {
                 alias: finding.alias.clone(),
                 text: finding.text.clone(),
@@ -118,7 +125,13 @@ impl Plan {
     }
 
     /// A finding that is already resolved keeps its resolution and gains the note.
-    fn resolve(&mut self, origin: Origin, ids: &[RecordId], resolution: Resolution, note: &str) {
+    fn resolve(
+        &mut self,
+        origin: EventContext,
+        ids: &[RecordId],
+        resolution: Resolution,
+        note: &str,
+    ) {
         // A finding that another branch has reopened stays open, whichever came first in replay.
         let mut settled = ids.to_vec();
         if !ids.is_empty() {
@@ -132,7 +145,7 @@ impl Plan {
         self.remark(origin, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
     }
 
-    fn remark(&mut self, origin: Origin, ids: &[RecordId], text: &str) {
+    fn remark(&mut self, origin: EventContext, ids: &[RecordId], text: &str) {
         let (at, actor) = (origin.envelope.at, &origin.envelope.actor);
         self.change_findings(ids, |finding| {
             finding.remarks.push(Remark { at, actor: actor.clone(), text: text.into() });
@@ -149,7 +162,7 @@ impl Plan {
 
     fn add_decision(
         &mut self,
-        origin: Origin,
+        origin: EventContext,
         index: usize,
         choice: &Choice,
         old: Option<RecordId>,

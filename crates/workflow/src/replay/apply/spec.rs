@@ -5,7 +5,7 @@ use planlog_format::Timestamp;
 use crate::event::Saved;
 use crate::graph::Schedule;
 use crate::model::{Purpose, SpecReading, StageStatus, Version};
-use crate::state::{Edit, Plan, SpecEntry, WorkGraph, differences};
+use crate::state::{Plan, SpecEdit, SpecEntry, WorkGraph, differences};
 
 impl Plan {
     /// `specify` was completed, or imported as complete.
@@ -62,7 +62,12 @@ impl Plan {
     }
 
     /// Makes `version` the settled one, and gives its difference from the one before.
-    fn take_spec(&mut self, at: Timestamp, version: Version, new: &SpecReading) -> Option<Edit> {
+    fn take_spec(
+        &mut self,
+        at: Timestamp,
+        version: Version,
+        new: &SpecReading,
+    ) -> Option<SpecEdit> {
         let schedule = match &new.problem {
             Some(problem) => Err(problem.clone()),
             None => Schedule::of(&new.units).map_err(|error| error.to_string()),
@@ -88,7 +93,7 @@ impl Plan {
         spec.digest = new.digest.clone();
         let from = spec.settled.replace(version)?;
         let findings_resolved = self.findings.values().filter(|f| !f.is_open()).count();
-        Some(Edit {
+        Some(SpecEdit {
             event: self.position.head,
             from,
             to: version,

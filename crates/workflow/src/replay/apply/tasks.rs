@@ -1,14 +1,14 @@
 //! A unit's result, and the answers at its gate.
 
-use super::Origin;
+use super::EventContext;
 use crate::event::{Answered, UnitDone};
 use crate::model::{Answer, Gate, GateKind};
 use crate::state::UnitStatus::{AwaitingApproval, Deferred, Done, Dropped, Pending};
-use crate::state::{Plan, Progress, UnitResult};
+use crate::state::{Plan, UnitProgress, UnitResult};
 
 impl Plan {
     /// After a merge a unit may have several results, and each that has a gate needs its answer.
-    pub(super) fn finish(&mut self, origin: Origin, done: &UnitDone) {
+    pub(super) fn finish(&mut self, origin: EventContext, done: &UnitDone) {
         let is_outdated = self.is_reworked_elsewhere(origin, &done.unit);
         let progress = self.work.units.entry(done.unit.clone()).or_default();
         if is_outdated {
@@ -29,7 +29,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn answer_task(&mut self, origin: Origin, id: &str, answered: &Answered) {
+    pub(super) fn answer_task(&mut self, origin: EventContext, id: &str, answered: &Answered) {
         let settled = self.position.settle(answered, |question| origin.answers(question));
         let others: Vec<_> = (origin.unseen().filter(|(_, action)| action.unit() == Some(id)))
             .filter_map(|(other, action)| Some((other, action.answer()?.option)))
@@ -56,7 +56,7 @@ impl Plan {
     }
 
     /// Opens a task's gate, and takes back what an earlier answer at it had set off.
-    fn await_approval(&mut self, origin: Origin, id: &str, gate: Gate) {
+    fn await_approval(&mut self, origin: EventContext, id: &str, gate: Gate) {
         if self.unit_status(id) == Dropped {
             let dependents = self.dependents(id);
             let units = &mut self.work.units;
@@ -66,7 +66,7 @@ impl Plan {
         self.position.open_gate(origin, gate);
     }
 
-    fn judge(&mut self, origin: Origin, id: &str, answered: &Answered) {
+    fn judge(&mut self, origin: EventContext, id: &str, answered: &Answered) {
         let Answered { option, reason, dropped, .. } = answered;
         let work = &mut self.work;
         work.approvals_in_a_row =
@@ -86,7 +86,9 @@ impl Plan {
                 reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
         }
         for id in dropped {
-            self.work.units.insert(id.clone(), Progress { status: Dropped, ..Progress::default() });
+            self.work
+                .units
+                .insert(id.clone(), UnitProgress { status: Dropped, ..UnitProgress::default() });
             self.tidy(id);
         }
     }

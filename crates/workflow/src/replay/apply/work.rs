@@ -2,14 +2,14 @@
 
 use planlog_format::EventId;
 
-use super::Origin;
+use super::EventContext;
 use crate::event::Action;
 use crate::model::{Answer, Gate, GateKind, Unit};
 use crate::state::UnitStatus::*;
-use crate::state::{Board, Claim, OpenGate, Plan, Progress, UnitStatus};
+use crate::state::{Board, Claim, OpenGate, Plan, UnitProgress, UnitStatus};
 
 impl Plan {
-    pub(super) fn apply_units(&mut self, origin: Origin, action: &Action) {
+    pub(super) fn apply_units(&mut self, origin: EventContext, action: &Action) {
         self.end_claims(origin, action);
         let Some(id) = action.unit().filter(|id| self.spec.has_unit(id)) else { return };
         if self.work.ended_claims.contains_key(&origin.id) {
@@ -53,7 +53,7 @@ impl Plan {
 
     /// Ends the claims that `action` names, on whichever unit they are. They are remembered, since
     /// one that was made on another branch may come later in replay.
-    fn end_claims(&mut self, origin: Origin, action: &Action) {
+    fn end_claims(&mut self, origin: EventContext, action: &Action) {
         let ended = action.ended_claims();
         if ended.is_empty() {
             return;
@@ -90,7 +90,7 @@ impl Plan {
     }
 
     /// Whether an amendment that the author had not seen has made other work of this unit.
-    pub(super) fn is_reworked_elsewhere(&self, origin: Origin, id: &str) -> bool {
+    pub(super) fn is_reworked_elsewhere(&self, origin: EventContext, id: &str) -> bool {
         self.work.reworked.get(id).into_iter().flatten().any(|edit| !origin.has_seen(*edit))
     }
 
@@ -110,7 +110,7 @@ impl Plan {
                 Some(_) if progress.status == Claimed => {
                     progress.claims.iter_mut().for_each(|claim| claim.outdated = true);
                 }
-                _ => *progress = Progress::default(),
+                _ => *progress = UnitProgress::default(),
             }
             changed.push(id.clone());
         }
@@ -134,13 +134,13 @@ impl Plan {
             self.position.gates.push(OpenGate::between(gate, since, sides.collect()));
             self.position.sort_gates();
         }
-        if *progress == Progress::default() {
+        if *progress == UnitProgress::default() {
             self.work.units.remove(id);
         }
     }
 }
 
-impl Progress {
+impl UnitProgress {
     /// Ends all claims, since the unit has a result that is done or waits for its answer.
     pub(super) fn close(&mut self, event: EventId, status: UnitStatus) {
         (self.status, self.answer) = (status, None);

@@ -83,7 +83,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Tells `facts` which event an undo, or else a redo, would act on.
-    pub fn inform(events: &[&'a Event], undo: bool, facts: &mut Facts) {
+    pub fn add_undo_facts(events: &[&'a Event], undo: bool, facts: &mut Facts) {
         let timeline = Self::of(events);
         let stack = if undo { &timeline.undo_stack } else { &timeline.redo_stack };
         facts.top = stack.last().map(|event| (*event).clone());

@@ -6,8 +6,8 @@ use planlog_format::BlobHash;
 
 use crate::event::{Action, Answered};
 use crate::model::{
-    Answer, Confidence, DocName, Gate, GateKind, Handling, LegacyState, Path, Report, Risk,
-    StageKey, Triage, Unit,
+    Answer, Confidence, DocName, FindingReport, Gate, GateKind, Handling, LegacyState, Risk,
+    StageKey, Triage, TriagePath, Unit,
 };
 use crate::words::{count, list};
 
@@ -27,7 +27,7 @@ enum Kind<'a> {
     Triage {
         steps: Option<u32>,
         risks: &'a [Risk],
-        path: Path,
+        path: TriagePath,
         with: &'a [StageKey],
     },
     Complete {
@@ -36,7 +36,7 @@ enum Kind<'a> {
         is_low: bool,
         units: Option<&'a [Unit]>,
         /// The findings that suggest a regression.
-        alarms: Vec<&'a Report>,
+        alarms: Vec<&'a FindingReport>,
     },
     Skip(&'a StageKey),
     GoBack {

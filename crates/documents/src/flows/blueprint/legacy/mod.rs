@@ -23,14 +23,14 @@ pub use drift::{Drift, DriftKind};
 use crate::json::{self, Object};
 use crate::markdown;
 use crate::spec::WorkUnits;
-use crate::text::{Unreadable, conflict_line, line_number_at};
+use crate::text::{ReadError, conflict_line, line_number_at};
 use crate::units::graph_file::Graph;
 use drift::{DriftLog, GRAPH, MANIFEST, STATE};
 use sources::Sources;
 
 /// The decoded texts of a plan's files. A text is absent if the plan lacks that file.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Folder<'a> {
+pub struct PlanFiles<'a> {
     /// The text of `state.json`.
     pub state: &'a str,
     /// The text of `manifest.json`.
@@ -60,7 +60,7 @@ pub struct Reading {
 
 /// Reads a plan's files against the stages of `workflow`. This fails only if `state.json` is not a
 /// JSON object, or says nothing about stages. Any other fault is reported as drift.
-pub fn read(folder: Folder, workflow: &Workflow) -> Result<Reading, Unreadable> {
+pub fn read(folder: PlanFiles, workflow: &Workflow) -> Result<Reading, ReadError> {
     let file = read_state_file(folder.state)?;
     let mut log = DriftLog::default();
     let manifest = read_optional_file(MANIFEST, folder.manifest, &mut log);
@@ -89,10 +89,10 @@ pub fn read(folder: Folder, workflow: &Workflow) -> Result<Reading, Unreadable> 
     })
 }
 
-fn read_state_file(text: &str) -> Result<Object, Unreadable> {
-    let file = parse_object(text).map_err(|why| Unreadable(format!("{STATE} {why}")))?;
+fn read_state_file(text: &str) -> Result<Object, ReadError> {
+    let file = parse_object(text).map_err(|why| ReadError(format!("{STATE} {why}")))?;
     if !json::has_key(&file, &["stages", "current_stage"]) {
-        return Err(Unreadable(format!(
+        return Err(ReadError(format!(
             "{STATE} has neither `stages` nor `current_stage` in the object at {}, \
              so it does not say where the plan stands",
             start_position(text)

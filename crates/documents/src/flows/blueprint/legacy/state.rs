@@ -1,6 +1,6 @@
 //! Reads the top level of `state.json`.
 
-use planlog_workflow::{LegacyState, Mode, Path, Preference, clip};
+use planlog_workflow::{LegacyState, Mode, Preference, TriagePath, clip};
 use serde_json::Value;
 
 use super::drift::{DriftKind, DriftLog, Fate, STATE};
@@ -104,7 +104,7 @@ fn fate(key: &str, value: &Value, sources: &Sources) -> Fate {
         "created" | "updated" => Fate::of_time(value),
         "blueprint_version" => Fate::of_own_key(json::whole_number(value) == Some(2), "2"),
         "recommended_path" | "chosen_path" => {
-            Fate::of_own_key(json::parsed::<Path>(value).is_some(), "light, standard or full")
+            Fate::of_own_key(json::parsed::<TriagePath>(value).is_some(), "light, standard or full")
         }
         "current_stage" | "stage" => {
             Fate::of_own_key(Position::read(value, workflow).is_some(), "a stage")

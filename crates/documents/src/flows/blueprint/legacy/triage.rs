@@ -1,6 +1,8 @@
 //! Reads a plan's path and risks, from wherever they were written down.
 
-use planlog_workflow::{LegacyStage, Path, Purpose, Risk, StageKey, StageStatus, Triage, Workflow};
+use planlog_workflow::{
+    LegacyStage, Purpose, Risk, StageKey, StageStatus, Triage, TriagePath, Workflow,
+};
 use serde_json::Value;
 
 use super::sources::Sources;
@@ -79,17 +81,17 @@ fn values_of<'a>(pairs: &'a [(Phrase, String)], labels: &[&str]) -> impl Iterato
 }
 
 /// The path that a string begins with, as in `Light (2 steps)`.
-pub fn path(value: &Value) -> Option<Path> {
+pub fn path(value: &Value) -> Option<TriagePath> {
     path_in(value.as_str()?)
 }
 
-fn path_in(text: &str) -> Option<Path> {
+fn path_in(text: &str) -> Option<TriagePath> {
     Phrase::of(text).words().next()?.parse().ok()
 }
 
 /// The shortest path that has every stage which ran or is still to come. `None` until a stage is
 /// complete.
-fn infer_path(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<Path> {
+fn infer_path(stages: &[(StageKey, LegacyStage)], workflow: &Workflow) -> Option<TriagePath> {
     if !stages.iter().any(|(_, stage)| stage.status == StageStatus::Complete) {
         return None;
     }
