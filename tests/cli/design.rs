@@ -117,14 +117,16 @@ fn a_brainstorm_writes_only_its_issues_and_then_stops() {
 #[test]
 fn the_manuals_own_workflow_runs_and_outlives_its_settings() {
     let manual = include_str!("../../docs/workflows.md");
-    let table = manual.rsplit("```toml\n").next().unwrap().split("```").next().unwrap();
+    let table =
+        manual.split("```toml\n").find(|block| block.starts_with("[workflows.rfc]")).unwrap();
+    let table = table.split("```").next().unwrap();
     let repo = Repo::new();
     repo.put("planlog.toml", table.replace("purpose = \"panel\"", "purpose = \"consult\""));
     has(&repo.refused("new search --workflow rfc", "invalid"), &["needs a team stage"]);
     repo.put("planlog.toml", table);
     repo.ok("new search --workflow rfc");
     repo.put("planlog.toml", "");
-    repo.write("rfc.md", "A proposal.");
+    repo.put("docs/rfcs/search/rfc.md", "A proposal.");
     repo.ok("complete");
     assert_eq!(repo.ok("run --worker 'echo APPROVE'")["gate"]["on"], "Tech lead");
     assert_eq!(repo.ok("answer approve")["stage"], "build");

@@ -46,17 +46,49 @@ fn opens_whole(repo: &Repo, (format, onwards): (&str, &str)) {
     repo.ok("verify");
 }
 
+/// The envelope of every frozen event.
+fn frozen_events() -> Vec<Value> {
+    let files = FORMATS.iter().flat_map(|(format, _)| folders(format));
+    let segments = files.filter(|(path, _)| path.contains(".jsonl"));
+    let bytes: Vec<u8> = segments.flat_map(|(_, bytes)| bytes).collect();
+    let lines = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>();
+    lines.map(|line| line.unwrap()["event"].take()).filter(Value::is_object).collect()
+}
+
 #[test]
 fn every_type_of_event_is_frozen() {
-    let files = FORMATS.iter().flat_map(|(format, _)| folders(format));
-    let lines: Vec<u8> =
-        files.filter(|(path, _)| path.ends_with(".jsonl")).flat_map(|(_, bytes)| bytes).collect();
-    let lines = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
-    let frozen: BTreeSet<_> = lines
-        .filter_map(|line| line.unwrap()["event"]["type"].as_str().map(String::from))
-        .collect();
-    let known = Action::TYPES.iter().chain(&["upgraded"]);
-    assert_eq!(frozen, known.map(ToString::to_string).collect());
+    let events = frozen_events();
+    let frozen: BTreeSet<_> = events.iter().map(|event| event["type"].as_str().unwrap()).collect();
+    assert_eq!(frozen, Action::TYPES.iter().copied().chain(["upgraded"]).collect());
+}
+
+/// A reader ignores keys that it does not know, so a field that is renamed in the code would
+/// otherwise be lost in silence.
+#[test]
+fn the_stored_types_keep_every_frozen_value() {
+    for event in frozen_events().iter().filter(|event| event["type"] != "upgraded") {
+        let action: Action = serde_json::from_value(event.clone()).unwrap();
+        let again = serde_json::to_value(action).unwrap();
+        assert_keeps(&event["data"], &again["data"], event["type"].as_str().unwrap());
+    }
+}
+
+/// Asserts that `new` has all that `old` has. It may have further keys.
+fn assert_keeps(old: &Value, new: &Value, place: &str) {
+    match old {
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                assert_keeps(value, &new[key], &format!("{place}.{key}"));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(Some(items.len()), new.as_array().map(Vec::len), "{place}");
+            for (index, item) in items.iter().enumerate() {
+                assert_keeps(item, &new[index], &format!("{place}[{index}]"));
+            }
+        }
+        _ => assert_eq!(old, new, "{place}"),
+    }
 }
 
 #[test]

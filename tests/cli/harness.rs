@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use planlog_format::EventId;
+use planlog_workflow::BUILT_IN;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -261,13 +262,17 @@ impl Repo {
         tree(&self.path(""))
     }
 
-    /// The files of every plan, of any workflow.
+    /// The files of every plan, of any workflow, and those that all plans share.
     pub fn plan_files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let under = |shelf: &'static str| {
-            let files = tree(&self.root.join(shelf)).into_iter();
-            files.map(move |(path, bytes)| (Path::new(shelf).join(path), bytes))
-        };
-        [".claude", ".gsd", ".shipyard", ".kiln"].into_iter().flat_map(under).collect()
+        // The tests' own `planlog.toml` files put plans under `docs` and `plan`.
+        let others = [".claude", "docs", "plan"];
+        let mut files = BTreeMap::new();
+        for root in BUILT_IN.iter().map(|workflow| workflow.folder).chain(others) {
+            for (path, bytes) in tree(&self.root.join(root)) {
+                files.insert(Path::new(root).join(path), bytes);
+            }
+        }
+        files
     }
 
     /// Whether anything in `salvage/` holds this text.
