@@ -144,13 +144,16 @@ fn replace_journal(repo: &Repo, lines: &str) {
 
 #[test]
 fn verify_since_allows_growth_and_renames_only() {
+    type Tamper = fn(&Repo);
     let repo = Repo::revised();
     repo.commit();
-    type Tamper = fn(&Repo);
     let tampers: [(&str, Tamper); 3] = [
         ("event 5 of", |repo| rewrite(repo, "unbounded", "bounded")),
         ("event 4 of", |repo| {
-            replace_journal(repo, &String::from_iter(repo.journal().split_inclusive('\n').take(4)))
+            replace_journal(
+                repo,
+                &repo.journal().split_inclusive('\n').take(4).collect::<String>(),
+            );
         }),
         ("deleted", |repo| fs::remove_dir_all(repo.path("")).unwrap()),
     ];

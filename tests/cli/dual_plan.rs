@@ -157,7 +157,7 @@ const PLANNERS: &str = "planner-*) echo Reply $(grep -c $PLANLOG_ROLE ../calls) 
 fn round_files(repo: &Repo) -> String {
     let files = tree(&repo.root.join(".kiln/plans")).into_keys();
     let names = files.map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned());
-    Vec::from_iter(names.filter(|name| name.ends_with(char::is_numeric))).join(" ")
+    names.filter(|name| name.ends_with(char::is_numeric)).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -391,7 +391,7 @@ fn a_validation_and_an_approval_are_of_one_vision() {
     repo.ok("answer yes");
     let log = repo.ok("log");
     let approved = &log.as_array().unwrap().last().unwrap()["event"]["data"]["approved"];
-    let names = Vec::from_iter(approved.as_object().unwrap().keys());
+    let names = approved.as_object().unwrap().keys().collect::<Vec<_>>();
     assert_eq!(names, ["memory/master-plan.md", "memory/vision.md"]);
 
     repo.put(vision, "Sell notes\n");

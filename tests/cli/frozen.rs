@@ -29,8 +29,8 @@ fn folders(format: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
 
 /// Every plan comes back as it was, to the last byte of its journal and blobs, and can go on.
 fn opens_whole(repo: &Repo, (format, onwards): (&str, &str)) {
-    let states = fs::read(fixture(format).join("states.json")).unwrap();
-    for (plan, state) in serde_json::from_slice::<Map<String, Value>>(&states).unwrap() {
+    let expected = fs::read(fixture(format).join("states.json")).unwrap();
+    for (plan, state) in serde_json::from_slice::<Map<String, Value>>(&expected).unwrap() {
         let rebuilt = repo.run(&format!("rebuild -p {plan}"));
         assert!(rebuilt.status == 0 && !rebuilt.err.contains("damaged"), "{}", rebuilt.err);
         let status = repo.ok(&format!("status -p {plan}"));
@@ -118,4 +118,43 @@ fn the_store_and_the_journals_together_open_whole() {
         assert_eq!(repo.run("list --all").err, "");
         opens_whole(&repo, format);
     }
+}
+
+/// The snapshots change only if a release is meant to replay an old log differently.
+#[test]
+fn the_journals_replay_to_the_same_states() {
+    for (format, _) in FORMATS {
+        let repo = Repo::new();
+        folders(format).for_each(|(path, bytes)| repo.put(&path, bytes));
+        let listed = repo.ok("list --all");
+        let plans = listed.as_array().unwrap().iter().map(|plan| plan["plan"].as_str().unwrap());
+        let mut text = String::new();
+        for plan in plans.collect::<BTreeSet<_>>() {
+            text += &format!("# {plan}\n{}\n", replayed_state(&repo, plan));
+        }
+        insta::assert_snapshot!(format, text);
+    }
+}
+
+/// A plan's stages, gate, findings and decisions, without any of planlog's wording.
+fn replayed_state(repo: &Repo, plan: &str) -> String {
+    let row = |item: &Value, keys: &[&str]| {
+        let cells: Vec<_> = keys.iter().map(|key| item[key].to_string()).collect();
+        cells.join(" ") + "\n"
+    };
+    let status = repo.ok(&format!("status -p {plan}"));
+    let mut text = row(&status, &["state", "stage", "revision", "regressions", "units"]);
+    text += &row(&status["gate"], &["kind", "on", "options"]);
+    let findings = repo.ok(&format!("finding list -p {plan}"));
+    let decisions = repo.ok(&format!("decisions -p {plan}"));
+    for (list, keys) in [
+        (&status["stages"], &["key", "status", "confidence"][..]),
+        (&findings, &["label", "severity", "status", "stage", "text"]),
+        (&decisions, &["label", "topic", "chosen", "superseded_by"]),
+    ] {
+        for item in list.as_array().unwrap() {
+            text += &row(item, keys);
+        }
+    }
+    text
 }

@@ -51,7 +51,7 @@ fn a_design_has_fewer_levels_than_its_longest_chain() {
     let design = |counts: &str| {
         let chart = "graph TD\nT1 & T2 & T3 & T4 --> T5 --> T6";
         let rows =
-            String::from_iter(counts.chars().map(|count| format!("| a | {count} | Yes |\n")));
+            counts.chars().map(|count| format!("| a | {count} | Yes |\n")).collect::<String>();
         let text = format!(
             "## Phase Summary\n| Phase | Tasks | Parallel |\n|-|-|-|\n{rows}\n\
              ## Dependency Graph\n```mermaid\n{chart}\n```\n"
@@ -126,7 +126,7 @@ fn mermaid_labels_stay_text() {
 #[test]
 fn a_large_graph_lists_only_some_of_its_problems() {
     let row = |n: usize| format!("| W{n} | | all.rs, m{}/*.rs | None |\n", n / 2);
-    let graph = holding("spec.md", HEADER.to_owned() + &String::from_iter((0..5000).map(row)))
+    let graph = holding("spec.md", HEADER.to_owned() + &(0..5000).map(row).collect::<String>())
         .ok("graph spec.md");
     assert_eq!((problems(&graph).len(), &graph["more_problems"]), (50, &json!(2451)));
     assert!(problems(&graph).iter().all(|problem| problem.len() < 300));

@@ -65,9 +65,9 @@ fn a_fork_has_its_ancestry_and_its_own_events_only() {
     }
 
     let alone = Repo::new();
-    tree(&repo.path("../twig"))
-        .iter()
-        .for_each(|(file, bytes)| alone.write(&format!("../twig/{}", file.display()), bytes));
+    for (file, bytes) in tree(&repo.path("../twig")) {
+        alone.write(&format!("../twig/{}", file.display()), bytes);
+    }
     alone.ok("verify");
     assert_eq!(alone.text("cat spec.md"), SPEC);
 

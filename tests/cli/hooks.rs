@@ -160,9 +160,9 @@ fn it_never_exits_2() {
 #[test]
 fn files_changed_from_a_shell_during_planning_show_in_the_audit() {
     let repo = Repo::new();
-    ["before.rs", "edited.rs", "committed.rs", "still.rs"]
-        .iter()
-        .for_each(|file| repo.put(file, "1"));
+    for file in ["before.rs", "edited.rs", "committed.rs", "still.rs"] {
+        repo.put(file, "1");
+    }
     repo.commit();
     repo.put("before.rs", "22");
     repo.ok("new search");

@@ -106,9 +106,9 @@ fn a_pre_v2_plan_gets_the_migrations_defaults() {
 #[test]
 fn a_second_import_adopts_edits_but_not_a_stale_file() {
     let repo = Repo::reach("premortem");
-    let stale = repo.read("state.json");
+    let outdated = repo.read("state.json");
     repo.ok("skip --reason Small");
-    repo.write("state.json", stale);
+    repo.write("state.json", outdated);
     assert_eq!(repo.ok("import")["plans"][0]["outcome"], "unchanged");
 
     let mut state = repo.json("state.json");

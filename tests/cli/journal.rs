@@ -95,7 +95,9 @@ fn lost_events_are_missed_aloud_and_come_back_only_on_request() {
     for lose in [&["clean -qfd"][..], &["add -A", "reset -q --hard"]] {
         let repo = committed_plan();
         repo.ok("note hunter2");
-        lose.iter().for_each(|line| drop(repo.git(line)));
+        for line in lose.iter() {
+            repo.git(line);
+        }
         is_troubled(&repo, &["lost 1 event", "--forget-lost"]);
         repo.ok("note later");
         assert!(!repo.log().contains("hunter2") && !repo.journal().contains("hunter2"));
@@ -383,7 +385,9 @@ fn events_in_a_stash_are_lost_when_it_is_dropped() {
     for stash in [&["stash -qu"][..], &["add -A", "stash -q"]] {
         let repo = committed_plan();
         repo.ok("note precious");
-        stash.iter().for_each(|line| drop(repo.git(line)));
+        for line in stash.iter() {
+            repo.git(line);
+        }
         is_quiet(&repo);
         repo.git("stash drop -q");
         is_troubled(&repo, &["lost 1 event"]);

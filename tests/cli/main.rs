@@ -1,4 +1,10 @@
 //! End-to-end tests: the real binary, in scratch repositories, with a cleared environment.
+#![expect(clippy::needless_pass_by_value, reason = "helpers take `json!(…)` as it is written")]
+#![expect(
+    clippy::case_sensitive_file_extension_comparisons,
+    reason = "planlog's file names are exact"
+)]
+#![expect(clippy::format_collect, reason = "it is the plainest way to make a test's input")]
 
 mod audit;
 mod claims;

@@ -45,7 +45,7 @@ fn every_link_leads_somewhere() {
 #[test]
 fn the_readme_links_to_every_page() {
     let readme = Path::new(ROOT).join("README.md");
-    let linked = Vec::from_iter(links(&readme).map(|link| readme.with_file_name(link)));
+    let linked = links(&readme).map(|link| readme.with_file_name(link)).collect::<Vec<_>>();
     for page in pages().filter(|page| *page != readme) {
         assert!(linked.contains(&page), "{}", page.display());
     }
@@ -110,7 +110,7 @@ fn converses(repo: &Repo, transcript: &str) {
         let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
         let ran = shell(repo, command);
         let [shown, printed] = [shown, &ran.out].map(steady);
-        let lines = [&shown, &printed].map(|text| Vec::from_iter(text.trim_end().lines()));
+        let lines = [&shown, &printed].map(|text| text.trim_end().lines().collect::<Vec<_>>());
         assert!(fits(&lines[0], &lines[1]), "{command}\nshown:\n{shown}\nprinted:\n{printed}");
         assert_eq!(ran.status != 0, shown.contains("error: "), "{command}\n{printed}");
     }
@@ -150,7 +150,9 @@ fn elements(page: &Path) -> Vec<(Tag<'static>, String)> {
             Event::Start(tag) => open.push((tag.into_static(), String::new())),
             Event::End(_) => ended.extend(open.pop()),
             Event::Text(text) | Event::Code(text) | Event::Html(text) => {
-                open.iter_mut().for_each(|(_, inside)| *inside += &text);
+                for (_, inside) in open.iter_mut() {
+                    *inside += &text;
+                }
             }
             _ => {}
         }

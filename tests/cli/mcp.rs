@@ -155,7 +155,7 @@ fn long_replies_come_in_pages() {
     (0..50).for_each(|_| {
         repo.forge(
             json!({"type": "noted", "data": {"kind": "insight", "text": "word ".repeat(200)}}),
-        )
+        );
     });
     let mut client = Client::start(&repo, json!({}));
     let mut whole = String::new();

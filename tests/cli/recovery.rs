@@ -94,7 +94,9 @@ fn damage_store(repo: &Repo, text: &str) {
     let mut bytes = fs::read(repo.root.join(STORE)).unwrap();
     let hits: Vec<_> =
         (0..bytes.len()).filter(|&at| bytes[at..].starts_with(text.as_bytes())).collect();
-    hits.into_iter().for_each(|at| bytes[at] ^= 1);
+    for at in hits {
+        bytes[at] ^= 1;
+    }
     repo.put(STORE, bytes);
 }
 
@@ -249,7 +251,7 @@ fn rebuild_finds_damage_in_rows_that_it_does_not_need() {
     repo.ok("new other --summary only-in-other");
     fs::remove_dir_all(repo.path("../other")).unwrap();
     damage_store(&repo, "only-in-other");
-    repo.ok("rebuild");
+    has(&repo.run("rebuild").err, &["The store was damaged"]);
     repo.ok("verify");
 }
 

@@ -44,7 +44,8 @@ fn every_moment_is_what_a_read_at_that_event_gives() {
     }
 
     let story = &plans(&repo, "")[0]["story"];
-    let text = |said: &Value| story["texts"][said.as_u64().unwrap() as usize].clone();
+    let text =
+        |said: &Value| story["texts"][usize::try_from(said.as_u64().unwrap()).unwrap()].clone();
     for n in 1..=items(&story["events"]).count() as u64 {
         let (status, standing) =
             (repo.ok(&format!("status --at {n}")), held(&story["standing"], n));

@@ -8,7 +8,7 @@ const SETTINGS: &str =
 #[test]
 fn settings_are_read_in_any_marked_encoding_and_with_any_line_end() {
     let windows = format!("\u{feff}{}", SETTINGS.replace('\n', "\r\n"));
-    let wide = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
+    let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let tabs = SETTINGS.replace(' ', "\t");
     for bytes in [windows.into(), wide, SETTINGS.replace('\n', "\r").into(), tabs.into()] {
         let repo = Repo::without_git();

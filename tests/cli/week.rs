@@ -248,7 +248,9 @@ impl Team {
             }
             _ => Vec::new(),
         };
-        lines.iter().for_each(|line| drop(git(line)));
+        for line in lines.iter() {
+            git(line);
+        }
 
         let conflicts = git("diff --name-only --diff-filter=U").out;
         let changed_by_hand = self.has_replaced || self.has_moved;
@@ -309,7 +311,7 @@ impl Team {
         let repo = self.checkouts[checkout].repo.clone();
         let others = || {
             let others = self.checkouts.iter().enumerate().filter(|(index, _)| *index != checkout);
-            Vec::from_iter(others.map(|(_, other)| other.repo.plan_files()))
+            others.map(|(_, other)| other.repo.plan_files()).collect::<Vec<_>>()
         };
         let for_git = || (repo.git("diff HEAD"), words_for_git(&repo));
         let before = (for_git(), others());

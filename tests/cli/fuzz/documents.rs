@@ -57,7 +57,7 @@ proptest! {
     #[test]
     fn line_ends_and_encodings_change_nothing(text in mutant(PLANS)) {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let wide = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
+        let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
         for bytes in [text.replace('\n', "\r").into(), windows.into(), wide] {
             assert_eq!(decode(&bytes), decode(text.as_bytes()));
         }
@@ -95,7 +95,7 @@ proptest! {
             assert!(issues.entries.iter().all(|issue| text.get(issue.span.clone()).is_some()));
             assert!(issues.tables.iter().all(|table| text.is_char_boundary(table.end)));
         }
-        let reports = |text| Vec::from_iter(Issues::read(text).entries.into_iter().map(|it| it.report));
+        let reports = |text| Issues::read(text).entries.into_iter().map(|it| it.report).collect::<Vec<_>>();
         assert_eq!(reports(&text), reports(&windows));
         assert!(read_master_plan(&text).outline.phases.iter().all(|title| !title.is_empty()));
         let _ = (shipyard::read_state_md(&text), shipyard::roadmap_phases(&text));

@@ -33,14 +33,15 @@ impl Edit {
     pub fn text(&self, text: &str, donor: &str) -> String {
         let kind = self.kind.index(12);
         let ends: fn(char) -> bool = [|_| true, |c| c == ' ', |c| c == '\n'][kind % 3];
-        let pieces = |text| Vec::from_iter(str::split_inclusive(text, ends).chain([""]));
+        let pieces = |text| str::split_inclusive(text, ends).chain([""]).collect::<Vec<_>>();
         let mut own = pieces(text);
         let place = self.place.index(own.len());
         match kind / 3 {
             0 => own[place] = "",
             1 => own[place] = self.source.get::<&str>(&pieces(donor)),
             2 => own.insert(place, self.source.get::<&str>(&pieces(text))),
-            _ => own.insert(place, self.source.get::<&str>(&Vec::from_iter(FRAGMENTS.split('¦')))),
+            _ => own
+                .insert(place, self.source.get::<&str>(&FRAGMENTS.split('¦').collect::<Vec<_>>())),
         }
         own.concat()
     }
@@ -114,7 +115,9 @@ pub fn mutant(samples: &'static [&'static str]) -> impl Strategy<Value = String>
         |(text, donor, edits, as_json)| match serde_json::from_str::<Value>(text) {
             Ok(mut json) if as_json => {
                 let donors = json!([json, serde_json::from_str::<Value>(donor).ok()]);
-                edits.iter().for_each(|edit| edit.json(&mut json, &donors));
+                for edit in edits.iter() {
+                    edit.json(&mut json, &donors);
+                }
                 format!("{json:#}")
             }
             _ => edits.iter().fold(text.to_owned(), |text, edit| edit.text(&text, donor)),

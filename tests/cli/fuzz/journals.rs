@@ -110,7 +110,7 @@ fn forged(seed: &Seed, end: Index, edits: &[Edit]) -> String {
         let event = &mut lines[place]["event"];
         match edit.kind.index(16) {
             0 | 1 => {
-                (event["type"], event["data"]) = (donor["type"].clone(), donor["data"].clone())
+                (event["type"], event["data"]) = (donor["type"].clone(), donor["data"].clone());
             }
             2 => event["parents"] = json!([earlier]),
             3 => event["parents"] = json!([event["parents"][0], earlier]),
@@ -184,14 +184,14 @@ proptest! {
     fn whatever_parses_replays_and_renders(seed: Index, end: Index, edits in edits(6)) {
         let journal = forged(seed.get(&SEEDS), end, &edits);
         let entries = chain(&journal);
-        let untidy = String::from_iter(journal.lines().rev().map(|line| format!("{line}\r\n{line}\r\n")));
+        let untidy = journal.lines().rev().map(|line| format!("{line}\r\n{line}\r\n")).collect::<String>();
         assert_eq!(chain(&format!("\u{feff}{untidy}")), entries);
 
-        let events = Vec::from_iter(entries.into_iter().map(Event::from));
+        let events = entries.into_iter().map(Event::from).collect::<Vec<_>>();
         let Some(plan) = Plan::replay(&events) else { return Ok(()) };
         assert!(Audit::of(&plan, &events).observations.iter().all(|it| it.event < events.len()));
         assert!(!Next::of(&plan.summary(), false).hint().is_empty());
-        events.iter().for_each(|event| drop(Story::of(event, &plan, &events)));
+        for event in events.iter() { Story::of(event, &plan, &events); }
         let view = View { name: "a", plan: &plan, blob: &|_| Some(SPEC.into()) };
         for projection in Projection::all(&plan) {
             let bytes = projection.render(view, &events).unwrap_or_default();
@@ -224,7 +224,7 @@ proptest! {
 }
 
 fn breaks_a_rule(lines: &[Value]) -> bool {
-    let events = Vec::from_iter(chain(&sealed(lines)).into_iter().map(Event::from));
+    let events = chain(&sealed(lines)).into_iter().map(Event::from).collect::<Vec<_>>();
     let plan = Plan::replay(&events).unwrap();
     Audit::of(&plan, &events).observations.iter().any(|it| it.concern == Concern::RuleViolation)
 }
