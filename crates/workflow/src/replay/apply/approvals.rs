@@ -10,18 +10,18 @@ use crate::state::{Approval, Plan, Position, Question};
 
 impl Plan {
     /// Applies an answer that approves documents.
-    pub(super) fn approve(&mut self, origin: EventContext, answered: &Answered) {
+    pub(super) fn approve(&mut self, context: EventContext, answered: &Answered) {
         let Some(index) = answered.stages.first().and_then(|key| self.position.index_of(key))
         else {
-            self.position.settle(answered, |question| origin.answers(question));
+            self.position.take_questions(answered, |question| context.answers(question));
             return;
         };
-        if !origin.knows_pass(&self.position.stages[index].pass) {
+        if !context.knows_pass(&self.position.stages[index].pass) {
             return;
         }
         let guarded = self.position.under_approval(index).to_vec();
         let (mut rivals, mut alike) = (Vec::new(), Vec::new());
-        for (edit, action) in origin.unseen() {
+        for (edit, action) in context.unseen() {
             match compare(&answered.approved, &guarded, action) {
                 Texts::Differ => rivals.push(edit),
                 Texts::Agree => alike.push(edit.id),
@@ -34,11 +34,12 @@ impl Plan {
 
         // What the author had seen, and edits that gave the same texts, need no further answer.
         let is_settled = |question: &Question| {
-            origin.answers(question)
-                || origin.has_seen(question.event)
+            context.answers(question)
+                || context.has_seen(question.event)
                 || alike.contains(&question.event)
         };
-        let Some(Question { gate, .. }) = self.position.settle(answered, is_settled).pop() else {
+        let Some(Question { gate, .. }) = self.position.take_questions(answered, is_settled).pop()
+        else {
             return;
         };
         for edit in rivals {
@@ -46,7 +47,7 @@ impl Plan {
         }
         if self.position.gate_of(answered).is_none() {
             let versions = answered.approved.clone();
-            let approval = Approval { event: origin.id, gate, versions };
+            let approval = Approval { event: context.id, gate, versions };
             self.position.stages[index].pass.approvals.push(approval);
         }
     }
@@ -60,7 +61,7 @@ impl Plan {
     }
 
     /// Reopens the gate of each approval that does not name the texts that `action` records.
-    pub(super) fn lapse_approvals(&mut self, origin: EventContext, action: &Action) {
+    pub(super) fn lapse_approvals(&mut self, context: EventContext, action: &Action) {
         if action.documents().is_none_or(Documents::is_empty) {
             return;
         }
@@ -70,7 +71,7 @@ impl Plan {
             for given in &stage.pass.approvals {
                 // An import states which gates are open, as far as it could see.
                 let is_stated =
-                    matches!(action, Action::Imported(_)) && origin.has_seen(given.event);
+                    matches!(action, Action::Imported(_)) && context.has_seen(given.event);
                 let texts = compare(&given.versions, position.under_approval(index), action);
                 if texts == Texts::Differ && !is_stated {
                     lapsed.push(given.clone());
@@ -78,14 +79,14 @@ impl Plan {
             }
         }
         for Approval { gate, .. } in lapsed {
-            position.open_gate(origin, gate);
+            position.open_gate(context, gate);
         }
     }
 }
 
 impl Position {
     /// Opens the gates that an edit asks for again, where other branches have left a need for them.
-    pub(super) fn ask_approvals_again(&mut self, origin: EventContext, saved: &Saved) {
+    pub(super) fn ask_approvals_again(&mut self, context: EventContext, saved: &Saved) {
         for gate in &saved.gates {
             let Some(index) = gate.stages.first().and_then(|key| self.index_of(key)) else {
                 continue;
@@ -93,9 +94,9 @@ impl Position {
             let pass = &self.stages[index].pass;
             // An approval that the edit had not seen lapses only if the texts differ.
             let is_answered_elsewhere = (pass.approvals.iter())
-                .any(|given| given.gate.subject == gate.subject && !origin.has_seen(given.event));
-            if origin.knows_pass(pass) && self.is_asked(index) && !is_answered_elsewhere {
-                self.open_gate(origin, gate.clone());
+                .any(|given| given.gate.subject == gate.subject && !context.has_seen(given.event));
+            if context.knows_pass(pass) && self.is_asked(index) && !is_answered_elsewhere {
+                self.open_gate(context, gate.clone());
             }
         }
     }

@@ -13,21 +13,21 @@ use crate::state::{OpenGate, Position, Question};
 impl Position {
     pub(super) fn open_gates(
         &mut self,
-        origin: EventContext,
+        context: EventContext,
         gates: impl IntoIterator<Item = Gate>,
     ) {
         for (place, gate) in gates.into_iter().enumerate() {
-            self.open_gate_at(origin, place, gate);
+            self.open_gate_at(context, place, gate);
         }
     }
 
     /// A gate joins an open one that asks the same.
-    pub(super) fn open_gate(&mut self, origin: EventContext, gate: Gate) {
-        self.open_gate_at(origin, 0, gate);
+    pub(super) fn open_gate(&mut self, context: EventContext, gate: Gate) {
+        self.open_gate_at(context, 0, gate);
     }
 
     /// `place` is that of the gate among those of its event.
-    fn open_gate_at(&mut self, origin: EventContext, place: usize, mut gate: Gate) {
+    fn open_gate_at(&mut self, context: EventContext, place: usize, mut gate: Gate) {
         // Sides exist only at the gates that replay derives, whatever an event claims.
         if gate.kind.is_derived() {
             return;
@@ -41,7 +41,7 @@ impl Position {
                 stage.pass.roster.members.clone_from(&gate.members);
             }
         }
-        let (event, at, rank) = (origin.id, origin.envelope.at, origin.rank);
+        let (event, at, rank) = (context.id, context.envelope.at, context.rank);
         let known = self.gate_index(gate.kind, &gate.subject, &gate.stages);
         let question = Question { event, at, rank, place, gate };
         match known {
@@ -52,15 +52,15 @@ impl Position {
     }
 
     /// The gate that a review opens is about the findings of it that have a trigger.
-    pub(super) fn open_review_gate(&mut self, origin: EventContext, review: &Review) {
+    pub(super) fn open_review_gate(&mut self, context: EventContext, review: &Review) {
         let Some(mut gate) = review.gate.clone() else { return };
         let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
-        gate.findings.extend(raised.map(|(index, _)| RecordId { event: origin.id, index }));
-        self.open_gate(origin, gate);
+        gate.findings.extend(raised.map(|(index, _)| RecordId { event: context.id, index }));
+        self.open_gate(context, gate);
     }
 
     /// Takes the questions that `is_settled` picks from the gate of an answer, and gives them.
-    pub(super) fn settle(
+    pub(super) fn take_questions(
         &mut self,
         answered: &Answered,
         is_settled: impl Fn(&Question) -> bool,

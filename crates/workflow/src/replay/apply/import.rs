@@ -6,8 +6,8 @@ use crate::model::{AssessmentPhase, DocName, LegacyState, StageStatus, Triage};
 use crate::state::{Hold, Plan, Position, SpecEntry};
 
 impl Plan {
-    pub(super) fn import(&mut self, origin: EventContext, imported: &Imported) {
-        let (at, first) = (origin.envelope.at, self.position.events == 2);
+    pub(super) fn import(&mut self, context: EventContext, imported: &Imported) {
+        let (at, first) = (context.envelope.at, self.position.events == 2);
         let was_specified = self.position.is_specified();
         if let Some(state) = &imported.state {
             if first {
@@ -24,7 +24,7 @@ impl Plan {
                     .stage_mut(key)
                     .filter(|stage| stage.status.is_done() || state.revision > revision)
                 {
-                    stage.begin_pass(origin.id, self.findings.len());
+                    stage.begin_pass(context.id, self.findings.len());
                 }
             }
             self.position.adopt(
@@ -39,13 +39,13 @@ impl Plan {
                 let reason = state.regression_log.last().map_or("imported", |entry| &entry.reason);
                 self.begin_revision(at, reason, self.spec.settled);
             }
-            self.position.advance(origin, &imported.advance, None);
+            self.position.advance(context, &imported.advance, None);
             self.extras.state = state.extras.clone();
             self.extras.stages = state.other_stages.clone();
         }
         if let Some(gates) = &imported.gates {
             self.position.gates.clear();
-            self.position.open_gates(origin, gates.iter().cloned());
+            self.position.open_gates(context, gates.iter().cloned());
         }
         if let Some((&id, _)) = imported.blocking.and_then(|index| self.findings.get_index(index)) {
             self.change_findings(&[id], |finding| finding.hold = Some(Hold::Plan));

@@ -1,14 +1,18 @@
 //! Folds events into a plan. Nothing here fails or checks a rule, so an old log replays the
 //! same after a rule changes. An event whose target is gone has no effect.
 
+mod answers;
 mod approvals;
+mod context;
+mod execution;
 mod gaps;
 mod gates;
 mod import;
 mod moves;
-mod origin;
 mod records;
+mod reviews;
 mod spec;
+mod stages;
 mod tasks;
 mod walk;
 mod work;
@@ -16,7 +20,7 @@ mod work;
 pub use self::walk::When;
 pub(crate) use self::walk::ancestors;
 
-use self::origin::EventContext;
+use self::context::EventContext;
 use crate::event::{Action, Event};
 use crate::model::GateKind;
 use crate::replay::{Fate, Timeline};
@@ -26,24 +30,24 @@ impl Plan {
     /// The plan that `events` make, given in replay order. There is none unless the first of
     /// them creates one.
     pub fn replay(events: &[Event]) -> Option<Self> {
-        Self::replay_some(&events.iter().collect::<Vec<_>>())
+        Self::replay_refs(&events.iter().collect::<Vec<_>>())
     }
 
-    fn replay_some(events: &[&Event]) -> Option<Self> {
-        Some(Self::begin(events.first()?)?.replay_on(events))
+    fn replay_refs(events: &[&Event]) -> Option<Self> {
+        Some(Self::from_first_event(events.first()?)?.extended_by(events))
     }
 
     /// Adds events that have each seen all that the plan has.
-    fn replay_on(mut self, events: &[&Event]) -> Self {
+    fn extended_by(mut self, events: &[&Event]) -> Self {
         let timeline = Timeline::after(self.position.events, events);
         for event in events {
-            self.apply_in(&timeline, event);
+            self.apply_with(&timeline, event);
         }
         self.position.gates.splice(..0, timeline.gate());
         self
     }
 
-    fn begin(event: &Event) -> Option<Self> {
+    fn from_first_event(event: &Event) -> Option<Self> {
         let (envelope, Action::Created(created)) = event.known()? else { return None };
         let position = Position::new(event.id(), envelope.at, created);
         let extension = position.flow.rules().begin(created);
@@ -69,10 +73,10 @@ impl Plan {
 
     /// Adds an event that follows all of the plan's heads and does not revise its history.
     pub fn apply(&mut self, event: &Event) {
-        self.apply_in(&Timeline::default(), event);
+        self.apply_with(&Timeline::default(), event);
     }
 
-    fn apply_in(&mut self, timeline: &Timeline, event: &Event) {
+    fn apply_with(&mut self, timeline: &Timeline, event: &Event) {
         let position = &mut self.position;
         position.events += 1;
         position.head = event.id();
@@ -86,11 +90,11 @@ impl Plan {
         if event.entry.follows_gap() {
             self.gaps.push(Gap { before: event.id(), is_accepted: false });
         }
-        let Some((origin, action)) = EventContext::of(event, position.events, timeline) else {
+        let Some((context, action)) = EventContext::of(event, position.events, timeline) else {
             position.unknown_event.get_or_insert(position.events);
             return;
         };
-        let envelope = origin.envelope;
+        let envelope = context.envelope;
         position.updated = position.updated.max(envelope.at);
         if !action.only_records() {
             position.last_move = event.id();
@@ -104,44 +108,45 @@ impl Plan {
             *self.blobs.entry(version.blob).or_insert(true) &= version.private;
         }
         let mut fate = timeline.fate(event);
-        if fate == Fate::Stands && self.is_after_gap(origin) && !self.still_holds(origin, action) {
+        if fate == Fate::Stands && self.is_after_gap(context) && !self.still_holds(context, action)
+        {
             fate = Fate::Stranded;
         }
-        self.take_effect(origin, action, fate);
+        self.take_effect(context, action, fate);
     }
 
-    fn take_effect(&mut self, origin: EventContext, action: &Action, fate: Fate) {
+    fn take_effect(&mut self, context: EventContext, action: &Action, fate: Fate) {
         match fate {
             Fate::Stands => {
-                self.record_documents(origin, action);
-                self.record(origin, action);
-                self.apply_moves(origin, action);
-                self.lapse_approvals(origin, action);
-                self.apply_units(origin, action);
-                self.position.flow.rules().apply(self, origin.envelope.at, action);
-                self.return_to_execution(origin, action);
+                self.record_documents(context, action);
+                self.record(context, action);
+                self.apply_moves(context, action);
+                self.lapse_approvals(context, action);
+                self.apply_units(context, action);
+                self.position.flow.rules().apply(self, context.envelope.at, action);
+                self.return_to_execution(context, action);
             }
             Fate::Repeated => {
-                self.record(origin, action);
+                self.record(context, action);
                 // The move counts once, but each side's answer was about findings or edits of its
                 // own. Any other gate went with the original.
                 if let Some(answered) = action.answer()
                     && (answered.gate == GateKind::Regression || answered.approves_documents())
                 {
-                    self.settle_questions(origin, answered);
+                    self.settle_questions(context, answered);
                 }
-                self.return_to_execution(origin, action);
+                self.return_to_execution(context, action);
             }
-            Fate::Overruled => self.record(origin, action),
+            Fate::Overruled => self.record(context, action),
             Fate::Stranded => {
-                self.record(origin, action);
-                self.stranded.push(origin.id);
+                self.record(context, action);
+                self.stranded.push(context.id);
             }
             Fate::Undone => {
                 // A branch that was cut before the undo still has the claim, and must not keep
                 // the unit from others.
                 if let Action::UnitClaimed { .. } = action {
-                    self.work.ended_claims.insert(origin.id, origin.id);
+                    self.work.ended_claims.insert(context.id, context.id);
                 }
             }
         }

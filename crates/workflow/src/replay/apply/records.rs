@@ -7,9 +7,9 @@ use crate::own_actions;
 use crate::state::{Decision, Finding, FindingSource, Label, Plan, Remark, TranscriptEntry};
 
 impl Plan {
-    pub(super) fn record_documents(&mut self, origin: EventContext, action: &Action) {
+    pub(super) fn record_documents(&mut self, context: EventContext, action: &Action) {
         for (name, version) in action.documents().into_iter().flatten() {
-            self.documents.insert(name.clone(), (*version, origin.envelope.at));
+            self.documents.insert(name.clone(), (*version, context.envelope.at));
             if self.position.spec_files().contains(name) {
                 self.spec.versions.push(version.text);
                 let recorded = self
@@ -25,11 +25,11 @@ impl Plan {
         }
     }
 
-    pub(super) fn record(&mut self, origin: EventContext, action: &Action) {
+    pub(super) fn record(&mut self, context: EventContext, action: &Action) {
         if let Some((key, turn)) = action.turn()
             && self.position.index_of(key).is_some()
         {
-            if let Some(stage) = self.reviewed_stage(origin, Some(key)) {
+            if let Some(stage) = self.reviewed_stage(context, Some(key)) {
                 stage.pass.turns.push(turn.clone());
             }
             if action.documents().is_none_or(Documents::is_empty)
@@ -44,50 +44,50 @@ impl Plan {
         }
         for (index, WrittenDecision { choice, supersedes }) in action.decisions().iter().enumerate()
         {
-            self.add_decision(origin, index, choice, *supersedes);
+            self.add_decision(context, index, choice, *supersedes);
         }
-        self.position.flow.rules().record(self, origin.id, origin.envelope.at, action);
+        self.position.flow.rules().record(self, context.id, context.envelope.at, action);
         match action {
-            Action::FindingAdded(review) => self.raise(origin, review, FindingSource::Hand),
+            Action::FindingAdded(review) => self.add_findings(context, review, FindingSource::Hand),
             Action::Verdict { review, form, turn, .. } => {
                 let is_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
-                self.raise(
-                    origin,
+                self.add_findings(
+                    context,
                     review,
                     if is_advice { FindingSource::Plugin } else { (*form).into() },
                 );
             }
             Action::Completed(completed) => {
-                self.raise(origin, &completed.review, FindingSource::Document)
+                self.add_findings(context, &completed.review, FindingSource::Document)
             }
             Action::Imported(imported) => {
-                self.raise(origin, &imported.review, FindingSource::Import);
+                self.add_findings(context, &imported.review, FindingSource::Import);
                 for (index, choice) in imported.decisions.iter().enumerate() {
-                    self.add_decision(origin, index, choice, None);
+                    self.add_decision(context, index, choice, None);
                 }
             }
             Action::FindingsResolved { findings, resolution, note } => {
-                self.resolve(origin, findings, *resolution, note);
+                self.resolve(context, findings, *resolution, note);
             }
             Action::FindingsReopened { findings, note } => {
                 self.change_findings(findings, |finding| finding.resolution = None);
-                self.remark(origin, findings, &titled("Reopened", note.as_deref()));
+                self.add_remark(context, findings, &titled("Reopened", note.as_deref()));
             }
             Action::Saved(saved) => {
                 let note = saved.note.as_deref().unwrap_or("the spec was changed");
-                self.resolve(origin, &saved.fixes, Resolution::Fixed, note);
+                self.resolve(context, &saved.fixes, Resolution::Fixed, note);
             }
             own_actions!() => {
                 if let Some(review) = action.review() {
-                    self.raise(origin, review, FindingSource::Hand);
+                    self.add_findings(context, review, FindingSource::Hand);
                 }
                 if let Some((findings, note)) = action.parts().fixed {
-                    self.resolve(origin, findings, Resolution::Fixed, note);
+                    self.resolve(context, findings, Resolution::Fixed, note);
                 }
             }
-            Action::Noted { text, findings, .. } => self.remark(origin, findings, text),
+            Action::Noted { text, findings, .. } => self.add_remark(context, findings, text),
             Action::Decided { choice, supersedes } => {
-                self.add_decision(origin, 0, choice, *supersedes);
+                self.add_decision(context, 0, choice, *supersedes);
             }
             Action::Redaction(redaction) => {
                 self.position.redactions += 1;
@@ -101,7 +101,7 @@ impl Plan {
         }
     }
 
-    fn raise(&mut self, origin: EventContext, review: &Review, source: FindingSource) {
+    fn add_findings(&mut self, context: EventContext, review: &Review, source: FindingSource) {
         for (index, RaisedFinding { finding, .. }) in review.findings.iter().enumerate() {
             let finding = Finding {
                 alias: finding.alias.clone(),
@@ -120,14 +120,14 @@ impl Plan {
                 resolution: finding.resolved,
                 remarks: Vec::new(),
             };
-            self.findings.insert(RecordId { event: origin.id, index }, finding);
+            self.findings.insert(RecordId { event: context.id, index }, finding);
         }
     }
 
     /// A finding that is already resolved keeps its resolution and gains the note.
     fn resolve(
         &mut self,
-        origin: EventContext,
+        context: EventContext,
         ids: &[RecordId],
         resolution: Resolution,
         note: &str,
@@ -135,18 +135,18 @@ impl Plan {
         // A finding that another branch has reopened stays open, whichever came first in replay.
         let mut settled = ids.to_vec();
         if !ids.is_empty() {
-            for (_, other) in origin.unseen() {
+            for (_, other) in context.unseen() {
                 if let Action::FindingsReopened { findings, .. } = other {
                     settled.retain(|id| !findings.contains(id));
                 }
             }
         }
         self.change_findings(&settled, |finding| _ = finding.resolution.get_or_insert(resolution));
-        self.remark(origin, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
+        self.add_remark(context, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
     }
 
-    fn remark(&mut self, origin: EventContext, ids: &[RecordId], text: &str) {
-        let (at, actor) = (origin.envelope.at, &origin.envelope.actor);
+    fn add_remark(&mut self, context: EventContext, ids: &[RecordId], text: &str) {
+        let (at, actor) = (context.envelope.at, &context.envelope.actor);
         self.change_findings(ids, |finding| {
             finding.remarks.push(Remark { at, actor: actor.clone(), text: text.into() });
         });
@@ -162,7 +162,7 @@ impl Plan {
 
     fn add_decision(
         &mut self,
-        origin: EventContext,
+        context: EventContext,
         index: usize,
         choice: &Choice,
         old: Option<RecordId>,
@@ -173,12 +173,12 @@ impl Plan {
         }
         let decision = Decision {
             choice: choice.clone(),
-            at: origin.envelope.at,
-            actor: origin.envelope.actor.clone(),
+            at: context.envelope.at,
+            actor: context.envelope.actor.clone(),
             stage: self.position.stage_key(),
             superseded_by: None,
         };
-        self.decisions.insert(RecordId { event: origin.id, index }, decision);
+        self.decisions.insert(RecordId { event: context.id, index }, decision);
     }
 }
 

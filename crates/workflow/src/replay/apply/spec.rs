@@ -12,14 +12,14 @@ impl Plan {
     pub(super) fn settle_spec(&mut self, at: Timestamp, reading: &SpecReading) {
         let Some(version) = self.document(self.position.spec_file.as_str()) else { return };
         let (revision, units) = (self.position.revision, reading.units.len());
-        let entry = match self.take_spec(at, version, reading) {
+        let entry = match self.replace_settled_spec(at, version, reading) {
             Some(edit) => SpecEntry::Revised(edit),
             None => SpecEntry::Initial { event: self.position.head, at, revision, version, units },
         };
         self.spec.log.push(entry);
     }
 
-    pub(super) fn amend(&mut self, at: Timestamp, saved: &Saved) {
+    pub(super) fn apply_spec_edit(&mut self, at: Timestamp, saved: &Saved) {
         if let Some(reading) = &saved.amendment {
             self.amend_spec(at, reading);
         }
@@ -32,7 +32,7 @@ impl Plan {
 
     pub(super) fn amend_spec(&mut self, at: Timestamp, reading: &SpecReading) {
         let Some(version) = self.document(self.position.spec_file.as_str()) else { return };
-        let Some(edit) = self.take_spec(at, version, reading) else { return };
+        let Some(edit) = self.replace_settled_spec(at, version, reading) else { return };
         self.spec.log.push(SpecEntry::Amended { at, revision: self.position.revision, edit });
         for stage in self.position.stages.iter_mut().filter(|s| s.def.purpose.is_review()) {
             // A panel that is still sitting starts again.
@@ -62,7 +62,7 @@ impl Plan {
     }
 
     /// Makes `version` the settled one, and gives its difference from the one before.
-    fn take_spec(
+    fn replace_settled_spec(
         &mut self,
         at: Timestamp,
         version: Version,
@@ -73,7 +73,7 @@ impl Plan {
             None => Schedule::of(&new.units).map_err(|error| error.to_string()),
         };
         if schedule.is_ok() {
-            self.rework(&new.units);
+            self.reset_changed_units(&new.units);
         }
         let (spec, mut units) = (&mut self.spec, Vec::new());
         match schedule {

@@ -8,38 +8,38 @@ use crate::state::{Plan, UnitProgress, UnitResult};
 
 impl Plan {
     /// After a merge a unit may have several results, and each that has a gate needs its answer.
-    pub(super) fn finish(&mut self, origin: EventContext, done: &UnitDone) {
-        let is_outdated = self.is_reworked_elsewhere(origin, &done.unit);
+    pub(super) fn finish_unit(&mut self, context: EventContext, done: &UnitDone) {
+        let is_outdated = self.is_reworked_elsewhere(context, &done.unit);
         let progress = self.work.units.entry(done.unit.clone()).or_default();
         if is_outdated {
             // Had the amendment come second, it would have set this result aside too.
             progress.drop_claims(&[done.claim]);
             return;
         }
-        let (at, worker) = (origin.envelope.at, origin.envelope.actor.clone());
-        progress.results.push(UnitResult { event: origin.id, claim: done.claim, worker, at });
+        let (at, worker) = (context.envelope.at, context.envelope.actor.clone());
+        progress.results.push(UnitResult { event: context.id, claim: done.claim, worker, at });
         if progress.status.is_open() {
-            progress.close(origin.id, Done);
+            progress.close(context.id, Done);
             progress.commit.clone_from(&done.evidence.commit);
             progress.finished = Some(at);
             progress.feedback = None;
         }
         if let Some(gate) = &done.gate {
-            self.await_approval(origin, &done.unit, gate.clone());
+            self.await_approval(context, &done.unit, gate.clone());
         }
     }
 
-    pub(super) fn answer_task(&mut self, origin: EventContext, id: &str, answered: &Answered) {
-        let settled = self.position.settle(answered, |question| origin.answers(question));
-        let others: Vec<_> = (origin.unseen().filter(|(_, action)| action.unit() == Some(id)))
+    pub(super) fn answer_task(&mut self, context: EventContext, id: &str, answered: &Answered) {
+        let settled = self.position.take_questions(answered, |question| context.answers(question));
+        let others: Vec<_> = (context.unseen().filter(|(_, action)| action.unit() == Some(id)))
             .filter_map(|(other, action)| Some((other, action.answer()?.option)))
             .collect();
         if answered.option == Answer::Changes {
             // Branches that each sent it back once have sent it back once.
             let progress = self.work.units.entry(id.into()).or_default();
-            let earlier = progress.sent_back_by.iter().filter(|id| origin.has_seen(**id)).count();
+            let earlier = progress.sent_back_by.iter().filter(|id| context.has_seen(**id)).count();
             progress.revisions = progress.revisions.max(earlier + 1);
-            progress.sent_back_by.push(origin.id);
+            progress.sent_back_by.push(context.id);
         }
 
         // Where merged histories answered differently, neither holds and the gate is asked again.
@@ -49,24 +49,24 @@ impl Plan {
             self.await_approval(other, id, disputed_gate(id));
         }
         if is_disputed {
-            self.await_approval(origin, id, disputed_gate(id));
+            self.await_approval(context, id, disputed_gate(id));
         } else if !settled.is_empty() && self.position.gate_of(answered).is_none() {
-            self.judge(origin, id, answered);
+            self.settle_task(context, id, answered);
         }
     }
 
     /// Opens a task's gate, and takes back what an earlier answer at it had set off.
-    fn await_approval(&mut self, origin: EventContext, id: &str, gate: Gate) {
+    fn await_approval(&mut self, context: EventContext, id: &str, gate: Gate) {
         if self.unit_status(id) == Dropped {
             let dependents = self.dependents(id);
             let units = &mut self.work.units;
             units.retain(|id, progress| progress.status != Dropped || !dependents.contains(id));
         }
-        self.work.units.entry(id.into()).or_default().close(origin.id, AwaitingApproval);
-        self.position.open_gate(origin, gate);
+        self.work.units.entry(id.into()).or_default().close(context.id, AwaitingApproval);
+        self.position.open_gate(context, gate);
     }
 
-    fn judge(&mut self, origin: EventContext, id: &str, answered: &Answered) {
+    fn settle_task(&mut self, context: EventContext, id: &str, answered: &Answered) {
         let Answered { option, reason, dropped, .. } = answered;
         let work = &mut self.work;
         work.approvals_in_a_row =
@@ -81,7 +81,7 @@ impl Plan {
         };
         if *option == Answer::Changes {
             let sent_back = progress.results.drain(..);
-            work.ended_claims.extend(sent_back.map(|result| (result.claim, origin.id)));
+            work.ended_claims.extend(sent_back.map(|result| (result.claim, context.id)));
             progress.feedback =
                 reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
         }
@@ -89,12 +89,12 @@ impl Plan {
             self.work
                 .units
                 .insert(id.clone(), UnitProgress { status: Dropped, ..UnitProgress::default() });
-            self.tidy(id);
+            self.sync_unit_gates(id);
         }
     }
 
     /// Skipped task gates are asked again.
-    pub(super) fn ask_again(&mut self, gates: &[Gate]) {
+    pub(super) fn reopen_deferred_tasks(&mut self, gates: &[Gate]) {
         for id in gates.iter().filter(|g| g.kind == GateKind::Task).flat_map(|g| &g.subject) {
             if let Some(progress) = self.work.units.get_mut(id) {
                 progress.status = AwaitingApproval;

@@ -82,10 +82,10 @@ impl Plan {
                     || event.action().is_some_and(Action::revises_history)
             };
             if plan.gaps.is_empty() && !later.iter().any(looks_back) {
-                return Some(plan.clone().replay_on(&later));
+                return Some(plan.clone().extended_by(&later));
             }
         }
-        Self::replay_some(&ancestors(events, tips))
+        Self::replay_refs(&ancestors(events, tips))
     }
 }
 

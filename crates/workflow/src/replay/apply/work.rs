@@ -9,31 +9,31 @@ use crate::state::UnitStatus::*;
 use crate::state::{Board, Claim, OpenGate, Plan, UnitProgress, UnitStatus};
 
 impl Plan {
-    pub(super) fn apply_units(&mut self, origin: EventContext, action: &Action) {
-        self.end_claims(origin, action);
+    pub(super) fn apply_units(&mut self, context: EventContext, action: &Action) {
+        self.end_claims(context, action);
         let Some(id) = action.unit().filter(|id| self.spec.has_unit(id)) else { return };
-        if self.work.ended_claims.contains_key(&origin.id) {
+        if self.work.ended_claims.contains_key(&context.id) {
             // Another branch ended this claim without having it, and came first in replay.
             return;
         }
-        self.work.clashes.extend(self.clash(id, action).map(|what| (origin.id, what)));
-        let outdated = self.is_reworked_elsewhere(origin, id);
+        self.work.clashes.extend(self.describe_clash(id, action).map(|what| (context.id, what)));
+        let outdated = self.is_reworked_elsewhere(context, id);
         let progress = self.work.units.entry(id.into()).or_default();
         // What another branch did to end all claims holds for this one too, in either order.
         let is_open = progress.status.is_open()
-            && progress.closed_by.iter().all(|event| origin.has_seen(*event));
+            && progress.closed_by.iter().all(|event| context.has_seen(*event));
         match action {
             Action::UnitClaimed { commit, .. } if is_open => {
                 progress.status = Claimed;
                 progress.claims.push(Claim {
-                    event: origin.id,
-                    holder: origin.envelope.actor.clone(),
-                    since: origin.envelope.at,
+                    event: context.id,
+                    holder: context.envelope.actor.clone(),
+                    since: context.envelope.at,
                     commit: commit.clone(),
                     outdated,
                 });
             }
-            Action::UnitDone(done) => self.finish(origin, done),
+            Action::UnitDone(done) => self.finish_unit(context, done),
             Action::UnitFailed { reason, .. } if is_open => {
                 if progress.claims.is_empty() {
                     progress.status = Failed;
@@ -45,20 +45,20 @@ impl Plan {
             {
                 progress.status = Pending;
             }
-            Action::Answered(answered) => self.answer_task(origin, id, answered),
+            Action::Answered(answered) => self.answer_task(context, id, answered),
             _ => {}
         }
-        self.tidy(id);
+        self.sync_unit_gates(id);
     }
 
     /// Ends the claims that `action` names, on whichever unit they are. They are remembered, since
     /// one that was made on another branch may come later in replay.
-    fn end_claims(&mut self, origin: EventContext, action: &Action) {
+    fn end_claims(&mut self, context: EventContext, action: &Action) {
         let ended = action.ended_claims();
         if ended.is_empty() {
             return;
         }
-        self.work.ended_claims.extend(ended.iter().map(|claim| (*claim, origin.id)));
+        self.work.ended_claims.extend(ended.iter().map(|claim| (*claim, context.id)));
         let mut changed = Vec::new();
         for (id, progress) in &mut self.work.units {
             if progress.claims.iter().any(|claim| ended.contains(&claim.event)) {
@@ -66,11 +66,11 @@ impl Plan {
                 changed.push(id.clone());
             }
         }
-        changed.iter().for_each(|id| self.tidy(id));
+        changed.iter().for_each(|id| self.sync_unit_gates(id));
     }
 
     /// What is amiss with a claim or a result that its author could not see, as after a merge.
-    fn clash(&self, id: &str, action: &Action) -> Option<String> {
+    fn describe_clash(&self, id: &str, action: &Action) -> Option<String> {
         let progress = self.work.units.get(id);
         let is_over = progress.is_some_and(|p| !p.status.is_open());
         match action {
@@ -90,12 +90,12 @@ impl Plan {
     }
 
     /// Whether an amendment that the author had not seen has made other work of this unit.
-    pub(super) fn is_reworked_elsewhere(&self, origin: EventContext, id: &str) -> bool {
-        self.work.reworked.get(id).into_iter().flatten().any(|edit| !origin.has_seen(*edit))
+    pub(super) fn is_reworked_elsewhere(&self, context: EventContext, id: &str) -> bool {
+        self.work.reworked.get(id).into_iter().flatten().any(|edit| !context.has_seen(*edit))
     }
 
     /// The spec has new units. Whatever was done for one that is the same work still counts.
-    pub(super) fn rework(&mut self, new: &[Unit]) {
+    pub(super) fn reset_changed_units(&mut self, new: &[Unit]) {
         let old = self.spec.units();
         let find = |units: &[Unit], id: &String| units.iter().position(|unit| unit.id == *id);
         for was in old {
@@ -114,12 +114,12 @@ impl Plan {
             }
             changed.push(id.clone());
         }
-        changed.iter().for_each(|id| self.tidy(id));
+        changed.iter().for_each(|id| self.sync_unit_gates(id));
     }
 
     /// Keeps the gates on a unit in step with it. Two claims on it can only come from a merge,
     /// so that gate is derived and not recorded.
-    pub(super) fn tidy(&mut self, id: &str) {
+    pub(super) fn sync_unit_gates(&mut self, id: &str) {
         let Some(progress) = self.work.units.get(id) else { return };
         self.position.gates.retain(|open| match open.gate.kind {
             _ if open.gate.subject.as_deref() != Some(id) => true,

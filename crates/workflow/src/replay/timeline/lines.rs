@@ -10,8 +10,8 @@ use std::collections::{HashMap, HashSet};
 
 use planlog_format::EventId;
 
+use super::ancestry::Ancestry;
 use super::moves::Move;
-use super::sight::Sight;
 use crate::event::{Action, Event};
 use crate::model::{Answer, Gate, GateKind};
 use crate::state::OpenGate;
@@ -61,7 +61,7 @@ enum Step<'a> {
 
 impl<'a> Lines<'a> {
     /// Follows every line through `events`, which are in replay order.
-    pub fn of(events: &[&'a Event], sight: &Sight) -> Self {
+    pub fn of(events: &[&'a Event], ancestry: &Ancestry) -> Self {
         let mut all = Self::default();
         let mut lines_at = HashMap::<EventId, Vec<Line>>::with_capacity(events.len());
         let mut choices: Vec<Choice> = Vec::new();
@@ -70,7 +70,7 @@ impl<'a> Lines<'a> {
             if event.entry.follows_gap() || parents.iter().any(|id| all.after_gap.contains(id)) {
                 all.after_gap.insert(id);
             }
-            let seen = choices.iter().filter(|choice| sight.has_seen(id, choice.event));
+            let seen = choices.iter().filter(|choice| ancestry.has_seen(id, choice.event));
             let mut lines = all.join(parents.iter().filter_map(|id| lines_at.get(id)), seen);
             let before = match event.action() {
                 Some(Action::Settled { holds, overruled, .. }) if all.moves.contains_key(holds) => {

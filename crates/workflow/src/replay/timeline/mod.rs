@@ -1,16 +1,16 @@
 //! What replay makes of each event, worked out from the log alone: which were undone, which moves
 //! lost in a merge, and what each author had seen.
 
+mod ancestry;
 mod lines;
 mod moves;
-mod sight;
 
 use std::collections::{HashMap, HashSet};
 
 use planlog_format::EventId;
 
+use self::ancestry::Ancestry;
 use self::lines::Lines;
-use self::sight::Sight;
 use crate::event::{Action, Answered, Event};
 use crate::seam::Facts;
 use crate::state::{OpenGate, Plan};
@@ -33,7 +33,7 @@ pub enum Fate {
 pub struct Timeline<'a> {
     /// How many events come before the first of those that this was made from.
     earlier_events: usize,
-    sight: Sight<'a>,
+    ancestry: Ancestry<'a>,
     lines: Lines<'a>,
     stranded: HashSet<EventId>,
     /// For each event, the undos of it that no redo has seen.
@@ -58,8 +58,8 @@ impl<'a> Timeline<'a> {
     pub(crate) fn after(earlier_events: usize, events: &[&'a Event]) -> Self {
         let mut timeline = Self { earlier_events, ..Self::default() };
         if !events.windows(2).all(|pair| pair[1].entry.follows() == [pair[0].id()]) {
-            timeline.sight = Sight::of(events);
-            timeline.lines = Lines::of(events, &timeline.sight);
+            timeline.ancestry = Ancestry::of(events);
+            timeline.lines = Lines::of(events, &timeline.ancestry);
         }
         for (index, &event) in events.iter().enumerate() {
             timeline.stack(earlier_events + index, event);
@@ -106,8 +106,8 @@ impl<'a> Timeline<'a> {
 
     /// Whether the author of `event` had `earlier`, or a move that repeats it.
     pub(crate) fn has_seen(&self, event: EventId, earlier: EventId) -> bool {
-        self.sight.has_seen(event, earlier)
-            || self.lines.repeats(earlier).any(|repeat| self.sight.has_seen(event, repeat))
+        self.ancestry.has_seen(event, earlier)
+            || self.lines.repeats(earlier).any(|repeat| self.ancestry.has_seen(event, repeat))
     }
 
     /// The standing events that replay has put before `event`, and that its author had not seen.
@@ -115,7 +115,7 @@ impl<'a> Timeline<'a> {
         let stands = move |other: &&Event| {
             self.fate(other) == Fate::Stands && !self.has_seen(event, other.id())
         };
-        self.sight.unseen(event).filter(stands)
+        self.ancestry.unseen(event).filter(stands)
     }
 
     /// How many events the plan had for its author, with this one. Unlike its place in replay,
@@ -123,7 +123,7 @@ impl<'a> Timeline<'a> {
     /// A move that several branches made has the least of their ranks.
     pub(crate) fn rank(&self, event: EventId) -> Option<usize> {
         let authors = self.lines.repeats(event).chain([event]);
-        Some(self.earlier_events + authors.filter_map(|id| self.sight.rank(id)).min()?)
+        Some(self.earlier_events + authors.filter_map(|id| self.ancestry.rank(id)).min()?)
     }
 
     fn is_undone(&self, id: EventId) -> bool {

@@ -13,7 +13,7 @@ use crate::event::Event;
 
 /// The default knows no event, which stands for a log in which each has seen all earlier ones.
 #[derive(Default)]
-pub(super) struct Sight<'a> {
+pub(super) struct Ancestry<'a> {
     /// The events of each strand, with their places in replay order.
     strands: Vec<Vec<(usize, &'a Event)>>,
     views: HashMap<EventId, View>,
@@ -43,20 +43,21 @@ impl View {
     }
 }
 
-impl<'a> Sight<'a> {
+impl<'a> Ancestry<'a> {
     /// `events` are in replay order.
     pub fn of(events: &[&'a Event]) -> Self {
-        let mut sight = Self { strands: Vec::new(), views: HashMap::with_capacity(events.len()) };
+        let mut ancestry =
+            Self { strands: Vec::new(), views: HashMap::with_capacity(events.len()) };
         for (place, &event) in events.iter().enumerate() {
-            let (strand, other_counts) = sight.strand_for(event);
-            if strand == sight.strands.len() {
-                sight.strands.push(Vec::new());
+            let (strand, other_counts) = ancestry.strand_for(event);
+            if strand == ancestry.strands.len() {
+                ancestry.strands.push(Vec::new());
             }
-            sight.strands[strand].push((place, event));
-            let own_count = sight.strands[strand].len();
-            sight.views.insert(event.id(), View { place, strand, own_count, other_counts });
+            ancestry.strands[strand].push((place, event));
+            let own_count = ancestry.strands[strand].len();
+            ancestry.views.insert(event.id(), View { place, strand, own_count, other_counts });
         }
-        sight
+        ancestry
     }
 
     /// A strand all of which the event has seen, or else a new one; and what it has seen of the rest.
