@@ -203,9 +203,22 @@ impl Gate {
         }
     }
 
-    /// Whether it is the gate of this kind on this subject. Two stages may each ask for approval.
+    /// As [`Self::has_identity`], for a subject as an event holds it.
+    #[expect(clippy::ref_option, reason = "the caller passes a field of a stored answer")]
     pub(crate) fn is(&self, kind: GateKind, subject: &Option<String>, stages: &[StageKey]) -> bool {
-        (self.kind, &self.subject) == (kind, subject)
+        self.has_identity(kind, subject.as_deref(), stages)
+    }
+
+    /// Whether this is the gate of `kind` on `subject`. Approvals also differ in their `stages`,
+    /// since two stages may each ask the same role.
+    pub(crate) fn has_identity(
+        &self,
+        kind: GateKind,
+        subject: Option<&str>,
+        stages: &[StageKey],
+    ) -> bool {
+        self.kind == kind
+            && self.subject.as_deref() == subject
             && (kind != GateKind::Approval || self.stages == stages)
     }
 

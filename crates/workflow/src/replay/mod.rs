@@ -4,4 +4,4 @@ pub(crate) mod apply;
 pub(crate) mod timeline;
 
 pub use self::apply::When;
-pub use self::timeline::*;
+pub use self::timeline::{Fate, Timeline};

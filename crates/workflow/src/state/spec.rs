@@ -117,6 +117,11 @@ impl SpecEntry {
 }
 
 impl Spec {
+    /// The text hash of the settled version.
+    pub(crate) fn settled_text(&self) -> Option<BlobHash> {
+        self.settled.map(|version| version.text)
+    }
+
     pub fn edits(&self) -> impl DoubleEndedIterator<Item = &SpecEdit> {
         self.log.iter().filter_map(SpecEntry::edit)
     }

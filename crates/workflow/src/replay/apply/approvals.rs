@@ -1,7 +1,8 @@
 //! Keeps each approval tied to the texts that it names.
 //!
-//! An edit that knows of an approval asks for it again in its own event. One from another branch
-//! cannot, so replay reopens the gate, whichever of the two it meets first.
+//! An edit whose author knew of an approval asks for the approval again in its own event. An edit
+//! from another branch cannot do so. Replay therefore reopens the gate, whether it meets the edit
+//! or the approval first.
 
 use super::EventContext;
 use crate::event::{Action, Answered, Saved};
@@ -20,15 +21,16 @@ impl Plan {
             return;
         }
         let guarded = self.position.under_approval(index).to_vec();
-        let (mut rivals, mut alike) = (Vec::new(), Vec::new());
+        let mut differing_edits = Vec::new();
+        let mut agreeing_edits = Vec::new();
         for (edit, action) in context.unseen() {
-            match compare(&answered.approved, &guarded, action) {
-                Texts::Differ => rivals.push(edit),
-                Texts::Agree => alike.push(edit.id),
-                Texts::Untouched => {}
+            match compare_texts(&answered.approved, &guarded, action) {
+                TextMatch::Differ => differing_edits.push(edit),
+                TextMatch::Agree => agreeing_edits.push(edit.id),
+                TextMatch::Untouched => {}
             }
         }
-        if rivals.is_empty() && !self.has_approved_texts(answered) {
+        if differing_edits.is_empty() && !self.has_approved_texts(answered) {
             return;
         }
 
@@ -36,13 +38,13 @@ impl Plan {
         let is_settled = |question: &Question| {
             context.answers(question)
                 || context.has_seen(question.event)
-                || alike.contains(&question.event)
+                || agreeing_edits.contains(&question.event)
         };
         let Some(Question { gate, .. }) = self.position.take_questions(answered, is_settled).pop()
         else {
             return;
         };
-        for edit in rivals {
+        for edit in differing_edits {
             self.position.open_gate(edit, gate.clone());
         }
         if self.position.gate_of(answered).is_none() {
@@ -68,13 +70,14 @@ impl Plan {
         let position = &mut self.position;
         let mut lapsed = Vec::new();
         for (index, stage) in position.stages.iter().enumerate() {
-            for given in &stage.pass.approvals {
+            for approval in &stage.pass.approvals {
                 // An import states which gates are open, as far as it could see.
                 let is_stated =
-                    matches!(action, Action::Imported(_)) && context.has_seen(given.event);
-                let texts = compare(&given.versions, position.under_approval(index), action);
-                if texts == Texts::Differ && !is_stated {
-                    lapsed.push(given.clone());
+                    matches!(action, Action::Imported(_)) && context.has_seen(approval.event);
+                let texts =
+                    compare_texts(&approval.versions, position.under_approval(index), action);
+                if texts == TextMatch::Differ && !is_stated {
+                    lapsed.push(approval.clone());
                 }
             }
         }
@@ -85,7 +88,8 @@ impl Plan {
 }
 
 impl Position {
-    /// Opens the gates that an edit asks for again, where other branches have left a need for them.
+    /// Opens the approval gates that `saved` asks for, unless another branch has answered them or
+    /// begun a new pass of their stage.
     pub(super) fn ask_approvals_again(&mut self, context: EventContext, saved: &Saved) {
         for gate in &saved.gates {
             let Some(index) = gate.stages.first().and_then(|key| self.index_of(key)) else {
@@ -93,8 +97,9 @@ impl Position {
             };
             let pass = &self.stages[index].pass;
             // An approval that the edit had not seen lapses only if the texts differ.
-            let is_answered_elsewhere = (pass.approvals.iter())
-                .any(|given| given.gate.subject == gate.subject && !context.has_seen(given.event));
+            let is_answered_elsewhere = pass.approvals.iter().any(|approval| {
+                approval.gate.subject == gate.subject && !context.has_seen(approval.event)
+            });
             if context.knows_pass(pass) && self.is_asked(index) && !is_answered_elsewhere {
                 self.open_gate(context, gate.clone());
             }
@@ -102,22 +107,27 @@ impl Position {
     }
 }
 
-/// How the documents that an action records stand to those of an approval.
+/// How the documents that an action records compare with the documents of an approval.
 #[derive(PartialEq)]
-enum Texts {
+enum TextMatch {
+    /// The action records no document that the approval covers.
     Untouched,
+    /// Each covered document that the action records has the approved text.
     Agree,
+    /// The action gives a covered document another text.
     Differ,
 }
 
-/// A `guarded` document that did not exist yet is under the approval too, as an absent one.
-fn compare(approved: &Documents, guarded: &[DocName], action: &Action) -> Texts {
-    let mut texts = Texts::Untouched;
+/// An approval covers the `approved` documents, and also any `guarded` document that did not exist
+/// at the time.
+fn compare_texts(approved: &Documents, guarded: &[DocName], action: &Action) -> TextMatch {
+    let mut texts = TextMatch::Untouched;
     for (name, version) in action.documents().into_iter().flatten() {
         match approved.get(name) {
-            Some(named) if named.text == version.text => texts = Texts::Agree,
-            None if !guarded.contains(name) => {}
-            _ => return Texts::Differ,
+            Some(named) if named.text == version.text => texts = TextMatch::Agree,
+            Some(_) => return TextMatch::Differ,
+            None if guarded.contains(name) => return TextMatch::Differ,
+            None => {}
         }
     }
     texts

@@ -6,6 +6,7 @@ use crate::event::{Action, Event};
 use crate::replay::Timeline;
 use crate::state::{Pass, Question};
 
+/// An event's identity and envelope, and its place among the branches of the log.
 #[derive(Clone, Copy)]
 pub(super) struct EventContext<'a> {
     pub id: EventId,
@@ -16,13 +17,15 @@ pub(super) struct EventContext<'a> {
 }
 
 impl<'a> EventContext<'a> {
-    /// `number` is the event's place in replay, from 1. Nothing, if this version cannot read it.
+    /// The context and the action of `event`, whose place in replay is `number`, counted from 1.
+    /// `None` if this version cannot read the event.
     pub fn of(
         event: &'a Event,
         number: usize,
         timeline: &'a Timeline<'a>,
     ) -> Option<(Self, &'a Action)> {
-        let (id, (envelope, action)) = (event.id(), event.known()?);
+        let id = event.id();
+        let (envelope, action) = event.known()?;
         let rank = timeline.rank(id).unwrap_or(number);
         Some((Self { id, envelope, rank, timeline }, action))
     }
@@ -37,15 +40,16 @@ impl<'a> EventContext<'a> {
         pass.cause.is_none_or(|cause| self.has_seen(cause))
     }
 
-    /// The standing events of other branches that replay has applied already. Had the tie fallen
-    /// the other way, they would come after this one, so both orders must give the same result.
+    /// The standing events of other branches that replay has applied already. With other ids they
+    /// could have come after this event, so a caller must give the same result in both orders.
     pub fn unseen(self) -> impl Iterator<Item = (Self, &'a Action)> {
         let unseen = self.timeline.unseen(self.id);
         unseen.filter_map(move |event| Self::of(event, self.rank, self.timeline))
     }
 
-    /// Whether this answer was given to that question. Its `causes` name the questions that were
-    /// open for its author. An answer that names none is taken for all that it had seen.
+    /// Whether this event, an answer, was given to `question`. An answer's `causes` name the
+    /// questions that were open for its author. An answer with no causes counts for every question
+    /// that its author had seen.
     pub fn answers(self, question: &Question) -> bool {
         let causes = &self.envelope.causes;
         if causes.is_empty() {

@@ -3,28 +3,23 @@
 use super::EventContext;
 use crate::event::Action;
 use crate::model::{Purpose, StageStatus};
-use crate::state::Plan;
+use crate::state::{Plan, Position};
 
 impl Plan {
     /// Execution is complete only for the spec that its author saw. If another branch has amended
-    /// that, the plan is back in execution, whichever of the two events came first in replay.
+    /// the spec, the plan is back in execution, whichever of the two events came first in replay.
     pub(super) fn return_to_execution(&mut self, context: EventContext, action: &Action) {
         let position = &self.position;
         let Some(execution) = position.index_for(Purpose::Execute) else { return };
-        let ends_execution = |action: &Action| match action {
-            Action::Completed(completed) => position.index_of(&completed.stage) >= Some(execution),
-            Action::Skipped { stage, .. } => position.index_of(stage) > Some(execution),
-            _ => false,
-        };
         let has_left = position.current.is_none_or(|current| current > execution);
         if !has_left || position.stages[execution].status == StageStatus::Skipped {
             return;
         }
-        let is_outdated = if ends_execution(action) {
+        let is_outdated = if ends_execution(position, execution, action) {
             self.is_amended_elsewhere(context)
         } else {
             self.spec.edits().any(|edit| edit.event == context.id)
-                && context.unseen().any(|(_, other)| ends_execution(other))
+                && context.unseen().any(|(_, other)| ends_execution(position, execution, other))
         };
         if is_outdated {
             let stage = &mut self.position.stages[execution];
@@ -32,5 +27,16 @@ impl Plan {
             stage.completed = None;
             self.position.enter(Some(execution), started);
         }
+    }
+}
+
+/// Whether `action` completes the stage at index `execution`, or completes or skips a later stage.
+fn ends_execution(position: &Position, execution: usize, action: &Action) -> bool {
+    if let Action::Completed(completed) = action {
+        position.index_of(&completed.stage) >= Some(execution)
+    } else if let Action::Skipped { stage, .. } = action {
+        position.index_of(stage) > Some(execution)
+    } else {
+        false
     }
 }

@@ -1,14 +1,14 @@
-//! Opening gates and settling them.
+//! Opens gates and settles them.
 //!
-//! An open gate is made of the questions of one or more events. An answer settles only those that
-//! its author had, so the gate stays open for a question that another branch asked.
+//! An open gate is made of the questions of one or more events. An answer settles only the
+//! questions that its author had seen, so the gate stays open for a question from another branch.
 
 use planlog_format::EventId;
 
 use super::EventContext;
 use crate::event::{Answered, Review};
 use crate::model::{Answer, Gate, GateKind, RecordId, StageKey};
-use crate::state::{OpenGate, Position, Question};
+use crate::state::{OpenGate, Position, Question, Stage};
 
 impl Position {
     pub(super) fn open_gates(
@@ -21,12 +21,12 @@ impl Position {
         }
     }
 
-    /// A gate joins an open one that asks the same.
+    /// Opens `gate`, or adds its question to an open gate of the same kind and subject.
     pub(super) fn open_gate(&mut self, context: EventContext, gate: Gate) {
         self.open_gate_at(context, 0, gate);
     }
 
-    /// `place` is that of the gate among those of its event.
+    /// `place` is the gate's index among the gates that its event opens.
     fn open_gate_at(&mut self, context: EventContext, place: usize, mut gate: Gate) {
         // Sides exist only at the gates that replay derives, whatever an event claims.
         if gate.kind.is_derived() {
@@ -41,9 +41,14 @@ impl Position {
                 stage.pass.roster.members.clone_from(&gate.members);
             }
         }
-        let (event, at, rank) = (context.id, context.envelope.at, context.rank);
-        let known = self.gate_index(gate.kind, &gate.subject, &gate.stages);
-        let question = Question { event, at, rank, place, gate };
+        let known = self.gate_index(gate.kind, gate.subject.as_deref(), &gate.stages);
+        let question = Question {
+            event: context.id,
+            at: context.envelope.at,
+            rank: context.rank,
+            place,
+            gate,
+        };
         match known {
             Some(index) => self.gates[index].add(question),
             None => self.gates.extend(OpenGate::of(vec![question])),
@@ -51,21 +56,26 @@ impl Position {
         self.sort_gates();
     }
 
-    /// The gate that a review opens is about the findings of it that have a trigger.
+    /// Opens a review's gate, adding to it each finding of the review that has a trigger.
     pub(super) fn open_review_gate(&mut self, context: EventContext, review: &Review) {
         let Some(mut gate) = review.gate.clone() else { return };
-        let raised = review.findings.iter().enumerate().filter(|(_, new)| new.trigger.is_some());
-        gate.findings.extend(raised.map(|(index, _)| RecordId { event: context.id, index }));
+        for (index, raised) in review.findings.iter().enumerate() {
+            if raised.trigger.is_some() {
+                gate.findings.push(RecordId { event: context.id, index });
+            }
+        }
         self.open_gate(context, gate);
     }
 
-    /// Takes the questions that `is_settled` picks from the gate of an answer, and gives them.
+    /// Removes and returns the questions at the answer's gate for which `is_settled` is true. The
+    /// gate closes if no question is left.
     pub(super) fn take_questions(
         &mut self,
         answered: &Answered,
         is_settled: impl Fn(&Question) -> bool,
     ) -> Vec<Question> {
-        let Some(index) = self.gate_index(answered.gate, &answered.subject, &answered.stages)
+        let Some(index) =
+            self.gate_index(answered.gate, answered.subject.as_deref(), &answered.stages)
         else {
             return Vec::new();
         };
@@ -78,71 +88,78 @@ impl Position {
         settled
     }
 
+    /// The open gate that `answered` is an answer to.
     pub(super) fn gate_of(&self, answered: &Answered) -> Option<&OpenGate> {
-        Some(&self.gates[self.gate_index(answered.gate, &answered.subject, &answered.stages)?])
+        Some(
+            &self.gates
+                [self.gate_index(answered.gate, answered.subject.as_deref(), &answered.stages)?],
+        )
     }
 
     fn gate_index(
         &self,
         kind: GateKind,
-        subject: &Option<String>,
+        subject: Option<&str>,
         stages: &[StageKey],
     ) -> Option<usize> {
-        self.gates.iter().position(|open| open.gate.is(kind, subject, stages))
+        self.gates.iter().position(|open| open.gate.has_identity(kind, subject, stages))
     }
 
-    /// No id has a say in the order of gates, since `answer` takes the first. Approvals are asked
-    /// in the order of the stage table and its roles, and other gates of one kind oldest first.
+    /// Puts the gates in the order in which they are asked. That order depends on no event's id,
+    /// since `answer` takes the first gate and must mean the same however a tie fell.
     pub(super) fn sort_gates(&mut self) {
-        let stages = &self.stages;
-        let turn = |open: &OpenGate| {
-            if open.gate.kind != GateKind::Approval {
-                return open.questions.first().map(|first| (first.rank, first.place));
-            }
-            let stage = stages.iter().position(|it| open.gate.stages.contains(&it.def.key))?;
-            let mut roles = stages[stage].def.roles.iter();
-            Some((stage, roles.position(|it| Some(it) == open.gate.subject.as_ref()).unwrap_or(0)))
-        };
-        self.gates
-            .sort_by_cached_key(|open| (open.gate.kind, turn(open), open.gate.subject.clone()));
+        self.gates.sort_by_cached_key(|open| {
+            (open.gate.kind, open.order_within_kind(&self.stages), open.gate.subject.clone())
+        });
     }
 }
 
 impl OpenGate {
-    /// The gate that asks these questions, which are in order. Nothing, if there are none.
+    /// The gate that asks `questions`, which must be in order. `None` if there is no question.
     fn of(questions: Vec<Question>) -> Option<Self> {
         let first = questions.first()?;
         let mut open = Self::between(first.gate.clone(), first.at, Vec::new());
-        questions.into_iter().for_each(|question| open.push(question));
+        for question in questions {
+            open.push(question);
+        }
         Some(open)
     }
 
+    /// Approvals are asked in the order of the stage table and its roles. Other gates of one kind
+    /// are asked oldest first.
+    fn order_within_kind(&self, stages: &[Stage]) -> Option<(usize, usize)> {
+        if self.gate.kind != GateKind::Approval {
+            let first = self.questions.first()?;
+            return Some((first.rank, first.place));
+        }
+        let stage = stages.iter().position(|stage| self.gate.stages.contains(&stage.def.key))?;
+        let roles = &stages[stage].def.roles;
+        let role = roles.iter().position(|role| Some(role) == self.gate.subject.as_ref());
+        Some((stage, role.unwrap_or(0)))
+    }
+
+    /// Inserts a question in order, unless its event has already asked at this gate.
     fn add(&mut self, question: Question) {
         if self.raised_by.contains(&question.event) {
             return;
         }
         let place = self.questions.partition_point(|known| known.order() < question.order());
         if place == self.questions.len() {
-            return self.push(question);
+            self.push(question);
+            return;
         }
         let mut questions = std::mem::take(&mut self.questions);
         questions.insert(place, question);
         *self = Self::of(questions).expect("a question was just added");
     }
 
-    /// The first question gives the gate its stages and its words, and the last its options.
+    /// Appends a question. The first question gives the gate its stages and its words, and the last
+    /// question gives the options.
     fn push(&mut self, question: Question) {
-        fn extend<T: Copy + PartialEq>(known: &mut Vec<T>, more: &[T]) {
-            for item in more {
-                if !known.contains(item) {
-                    known.push(*item);
-                }
-            }
-        }
         self.raised_by.push(question.event);
         self.gate.options.clone_from(&question.gate.options);
-        extend(&mut self.gate.triggers, &question.gate.triggers);
-        extend(&mut self.gate.findings, &question.gate.findings);
+        add_missing(&mut self.gate.triggers, &question.gate.triggers);
+        add_missing(&mut self.gate.findings, &question.gate.findings);
         self.questions.push(question);
     }
 }
@@ -152,5 +169,14 @@ impl Question {
     fn order(&self) -> (impl Ord, EventId) {
         let Gate { stages, target, options, triggers, reason, .. } = &self.gate;
         ((self.rank, stages, target, options, triggers, reason), self.event)
+    }
+}
+
+/// Appends each item of `more` that `known` lacks.
+fn add_missing<T: Copy + PartialEq>(known: &mut Vec<T>, more: &[T]) {
+    for item in more {
+        if !known.contains(item) {
+            known.push(*item);
+        }
     }
 }

@@ -20,11 +20,15 @@ mod work;
 pub use self::walk::When;
 pub(crate) use self::walk::ancestors;
 
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
 use self::context::EventContext;
 use crate::event::{Action, Event};
-use crate::model::GateKind;
+use crate::model::{Documents, GateKind, PremortemDigest};
 use crate::replay::{Fate, Timeline};
-use crate::state::{Gap, Plan, Position};
+use crate::state::{Gap, Plan, PlanExtras, Position, Spec, WorkProgress};
 
 impl Plan {
     /// The plan that `events` make, given in replay order. There is none unless the first of
@@ -37,35 +41,39 @@ impl Plan {
         Some(Self::from_first_event(events.first()?)?.extended_by(events))
     }
 
-    /// Adds events that have each seen all that the plan has.
+    /// Adds `events`, each of which must descend from every event that the plan already has.
     fn extended_by(mut self, events: &[&Event]) -> Self {
         let timeline = Timeline::after(self.position.events, events);
         for event in events {
             self.apply_with(&timeline, event);
         }
-        self.position.gates.splice(..0, timeline.gate());
+        if let Some(merge_gate) = timeline.gate() {
+            self.position.gates.insert(0, merge_gate);
+        }
         self
     }
 
+    /// The empty plan that `event` creates, with no event applied yet. `None` unless `event` is a
+    /// `created` event.
     fn from_first_event(event: &Event) -> Option<Self> {
         let (envelope, Action::Created(created)) = event.known()? else { return None };
         let position = Position::new(event.id(), envelope.at, created);
         let extension = position.flow.rules().begin(created);
         Some(Self {
             position,
-            findings: Default::default(),
+            findings: IndexMap::new(),
             transcript: Vec::new(),
-            decisions: Default::default(),
-            documents: Default::default(),
-            originals: Default::default(),
-            blobs: Default::default(),
-            redacted: Default::default(),
-            spec: Default::default(),
-            work: Default::default(),
+            decisions: IndexMap::new(),
+            documents: BTreeMap::new(),
+            originals: Documents::new(),
+            blobs: BTreeMap::new(),
+            redacted: BTreeMap::new(),
+            spec: Spec::default(),
+            work: WorkProgress::default(),
             extension,
-            premortem: Default::default(),
-            keys: Default::default(),
-            extras: Default::default(),
+            premortem: PremortemDigest::default(),
+            keys: BTreeMap::new(),
+            extras: PlanExtras::default(),
             gaps: Vec::new(),
             stranded: Vec::new(),
         })
@@ -77,36 +85,17 @@ impl Plan {
     }
 
     fn apply_with(&mut self, timeline: &Timeline, event: &Event) {
-        let position = &mut self.position;
-        position.events += 1;
-        position.head = event.id();
-        position.depth = position.depth.max(event.entry.depth());
-        for parent in event.entry.parents() {
-            if let Ok(place) = position.heads.binary_search(parent) {
-                position.heads.remove(place);
-            }
-        }
-        position.heads.insert(position.heads.partition_point(|id| *id < event.id()), event.id());
+        self.position.add_head(event);
         if event.entry.follows_gap() {
             self.gaps.push(Gap { before: event.id(), is_accepted: false });
         }
-        let Some((context, action)) = EventContext::of(event, position.events, timeline) else {
-            position.unknown_event.get_or_insert(position.events);
+        let number = self.position.events;
+        let Some((context, action)) = EventContext::of(event, number, timeline) else {
+            self.position.unknown_event.get_or_insert(number);
             return;
         };
-        let envelope = context.envelope;
-        position.updated = position.updated.max(envelope.at);
-        if !action.only_records() {
-            position.last_move = event.id();
-        }
-        if let Some(key) = &envelope.key {
-            self.keys.insert(key.clone(), position.events);
-        }
-        for version in
-            action.versions().filter(|version| !self.redacted.contains_key(&version.blob))
-        {
-            *self.blobs.entry(version.blob).or_insert(true) &= version.private;
-        }
+        self.index_event(context, action);
+
         let mut fate = timeline.fate(event);
         if fate == Fate::Stands && self.is_after_gap(context) && !self.still_holds(context, action)
         {
@@ -115,6 +104,26 @@ impl Plan {
         self.take_effect(context, action, fate);
     }
 
+    /// Notes the event's time, key and blobs, which count even if the event was undone.
+    fn index_event(&mut self, context: EventContext, action: &Action) {
+        let position = &mut self.position;
+        position.updated = position.updated.max(context.envelope.at);
+        if !action.only_records() {
+            position.last_move = context.id;
+        }
+        if let Some(key) = &context.envelope.key {
+            self.keys.insert(key.clone(), position.events);
+        }
+        for version in action.versions() {
+            if !self.redacted.contains_key(&version.blob) {
+                // A blob is private only if every version that names it is private.
+                let is_private = self.blobs.entry(version.blob).or_insert(true);
+                *is_private &= version.private;
+            }
+        }
+    }
+
+    /// Applies as much of `action` as its fate allows.
     fn take_effect(&mut self, context: EventContext, action: &Action, fate: Fate) {
         match fate {
             Fate::Stands => {
@@ -129,7 +138,7 @@ impl Plan {
             Fate::Repeated => {
                 self.record(context, action);
                 // The move counts once, but each side's answer was about findings or edits of its
-                // own. Any other gate went with the original.
+                // own. The original move has already closed any other kind of gate.
                 if let Some(answered) = action.answer()
                     && (answered.gate == GateKind::Regression || answered.approves_documents())
                 {
@@ -150,5 +159,22 @@ impl Plan {
                 }
             }
         }
+    }
+}
+
+impl Position {
+    /// Counts `event`, and makes it a head in place of its parents. The heads stay sorted.
+    fn add_head(&mut self, event: &Event) {
+        let id = event.id();
+        self.events += 1;
+        self.head = id;
+        self.depth = self.depth.max(event.entry.depth());
+        for parent in event.entry.parents() {
+            if let Ok(index) = self.heads.binary_search(parent) {
+                self.heads.remove(index);
+            }
+        }
+        let index = self.heads.partition_point(|head| *head < id);
+        self.heads.insert(index, id);
     }
 }

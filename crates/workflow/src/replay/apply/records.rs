@@ -1,23 +1,22 @@
-//! The half of an event that adds to the record: documents, findings, decisions and remarks.
+//! Applies the part of an event that adds to the record: documents, findings, decisions and turns.
 
 use super::EventContext;
 use crate::event::{Action, RaisedFinding, Review, WrittenDecision};
-use crate::model::{Choice, Documents, RecordId, Resolution, Severity, plugin};
-use crate::own_actions;
+use crate::model::{Choice, Documents, RecordId, Resolution, Severity, StageKey, Turn, plugin};
 use crate::state::{Decision, Finding, FindingSource, Label, Plan, Remark, TranscriptEntry};
+use crate::{lifecycle_actions, own_actions, step_actions, unit_actions};
 
 impl Plan {
+    /// Notes the versions that `action` records, and forgets the documents that it deletes.
     pub(super) fn record_documents(&mut self, context: EventContext, action: &Action) {
         for (name, version) in action.documents().into_iter().flatten() {
             self.documents.insert(name.clone(), (*version, context.envelope.at));
-            if self.position.spec_files().contains(name) {
+            let spec_files = self.position.spec_files();
+            if spec_files.contains(name) {
                 self.spec.versions.push(version.text);
-                let recorded = self
-                    .position
-                    .spec_files()
-                    .iter()
-                    .rfind(|name| self.documents.contains_key(*name));
-                self.position.spec_file = recorded.unwrap_or(name).clone();
+                let last_recorded =
+                    spec_files.iter().rfind(|file| self.documents.contains_key(*file));
+                self.position.spec_file = last_recorded.unwrap_or(name).clone();
             }
         }
         if let Action::Saved(saved) = action {
@@ -25,22 +24,11 @@ impl Plan {
         }
     }
 
+    /// Adds what counts even if the event's move was repeated, overruled or stranded.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(super) fn record(&mut self, context: EventContext, action: &Action) {
-        if let Some((key, turn)) = action.turn()
-            && self.position.index_of(key).is_some()
-        {
-            if let Some(stage) = self.reviewed_stage(context, Some(key)) {
-                stage.pass.turns.push(turn.clone());
-            }
-            if action.documents().is_none_or(Documents::is_empty)
-                && self.position.flow.habits().keeps_transcript
-            {
-                self.transcript.push(TranscriptEntry {
-                    stage: key.clone(),
-                    revision: self.position.revision,
-                    turn: turn.clone(),
-                });
-            }
+        if let Some((key, turn)) = action.turn() {
+            self.add_turn(context, action, key, turn);
         }
         for (index, WrittenDecision { choice, supersedes }) in action.decisions().iter().enumerate()
         {
@@ -50,15 +38,12 @@ impl Plan {
         match action {
             Action::FindingAdded(review) => self.add_findings(context, review, FindingSource::Hand),
             Action::Verdict { review, form, turn, .. } => {
-                let is_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
-                self.add_findings(
-                    context,
-                    review,
-                    if is_advice { FindingSource::Plugin } else { (*form).into() },
-                );
+                let is_from_plugin = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
+                let source = if is_from_plugin { FindingSource::Plugin } else { (*form).into() };
+                self.add_findings(context, review, source);
             }
             Action::Completed(completed) => {
-                self.add_findings(context, &completed.review, FindingSource::Document)
+                self.add_findings(context, &completed.review, FindingSource::Document);
             }
             Action::Imported(imported) => {
                 self.add_findings(context, &imported.review, FindingSource::Import);
@@ -71,7 +56,10 @@ impl Plan {
             }
             Action::FindingsReopened { findings, note } => {
                 self.change_findings(findings, |finding| finding.resolution = None);
-                self.add_remark(context, findings, &titled("Reopened", note.as_deref()));
+                match note {
+                    Some(note) => self.add_remark(context, findings, &format!("Reopened: {note}")),
+                    None => self.add_remark(context, findings, "Reopened"),
+                }
             }
             Action::Saved(saved) => {
                 let note = saved.note.as_deref().unwrap_or("the spec was changed");
@@ -94,10 +82,48 @@ impl Plan {
                 self.blobs.retain(|blob, _| !redaction.blobs.contains_key(blob));
                 self.redacted.extend(&redaction.blobs);
             }
-            Action::Assessed { phase, .. } if !self.position.assessed.contains(phase) => {
-                self.position.assessed.push(*phase);
+            Action::Assessed { phase, .. } => {
+                if !self.position.assessed.contains(phase) {
+                    self.position.assessed.push(*phase);
+                }
             }
-            _ => {}
+            Action::Triaged { .. }
+            | Action::Skipped { .. }
+            | Action::Regressed(_)
+            | Action::Rechecked { .. }
+            | Action::Answered(_)
+            | Action::Asked { .. }
+            | Action::RosterAdjusted(_)
+            | Action::Created(_)
+            | Action::Forked { .. }
+            | Action::Undone { .. }
+            | Action::Redone { .. }
+            | Action::Settled { .. }
+            | Action::Sealed { .. }
+            | Action::GapsAccepted { .. }
+            | step_actions!()
+            | unit_actions!()
+            | lifecycle_actions!() => {}
+        }
+    }
+
+    /// Adds a role's turn to the pass of its stage and, unless the reply became a document, to the
+    /// transcript.
+    fn add_turn(&mut self, context: EventContext, action: &Action, key: &StageKey, turn: &Turn) {
+        if self.position.index_of(key).is_none() {
+            return;
+        }
+        if let Some(stage) = self.reviewed_stage(context, Some(key)) {
+            stage.pass.turns.push(turn.clone());
+        }
+        if action.documents().is_none_or(Documents::is_empty)
+            && self.position.flow.habits().keeps_transcript
+        {
+            self.transcript.push(TranscriptEntry {
+                stage: key.clone(),
+                revision: self.position.revision,
+                turn: turn.clone(),
+            });
         }
     }
 
@@ -124,7 +150,8 @@ impl Plan {
         }
     }
 
-    /// A finding that is already resolved keeps its resolution and gains the note.
+    /// Resolves findings. A finding that is already resolved keeps its resolution and gains the
+    /// note.
     fn resolve(
         &mut self,
         context: EventContext,
@@ -133,16 +160,18 @@ impl Plan {
         note: &str,
     ) {
         // A finding that another branch has reopened stays open, whichever came first in replay.
-        let mut settled = ids.to_vec();
+        let mut to_resolve = ids.to_vec();
         if !ids.is_empty() {
             for (_, other) in context.unseen() {
                 if let Action::FindingsReopened { findings, .. } = other {
-                    settled.retain(|id| !findings.contains(id));
+                    to_resolve.retain(|id| !findings.contains(id));
                 }
             }
         }
-        self.change_findings(&settled, |finding| _ = finding.resolution.get_or_insert(resolution));
-        self.add_remark(context, ids, &titled(&format!("Resolved as {resolution}"), Some(note)));
+        self.change_findings(&to_resolve, |finding| {
+            finding.resolution.get_or_insert(resolution);
+        });
+        self.add_remark(context, ids, &format!("Resolved as {resolution}: {note}"));
     }
 
     fn add_remark(&mut self, context: EventContext, ids: &[RecordId], text: &str) {
@@ -165,10 +194,10 @@ impl Plan {
         context: EventContext,
         index: usize,
         choice: &Choice,
-        old: Option<RecordId>,
+        supersedes: Option<RecordId>,
     ) {
         let label = Label::decision(self.decisions.len());
-        if let Some(earlier) = old.and_then(|id| self.decisions.get_mut(&id)) {
+        if let Some(earlier) = supersedes.and_then(|id| self.decisions.get_mut(&id)) {
             earlier.superseded_by = Some(label);
         }
         let decision = Decision {
@@ -180,8 +209,4 @@ impl Plan {
         };
         self.decisions.insert(RecordId { event: context.id, index }, decision);
     }
-}
-
-fn titled(title: &str, note: Option<&str>) -> String {
-    note.map_or_else(|| title.into(), |note| format!("{title}: {note}"))
 }

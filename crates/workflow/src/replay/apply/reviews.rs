@@ -2,10 +2,29 @@
 
 use super::EventContext;
 use crate::event::Review;
-use crate::model::{Purpose, Ruling, StageKey};
+use crate::model::{Purpose, Ruling, StageKey, Turn};
 use crate::state::{Plan, Stage};
 
 impl Plan {
+    /// Applies a reviewer's reply. `turn` is absent if the reply was a verdict on the whole stage.
+    pub(super) fn apply_verdict(
+        &mut self,
+        context: EventContext,
+        review: &Review,
+        ruling: Option<Ruling>,
+        turn: Option<&Turn>,
+    ) {
+        self.apply_review(context, review, ruling);
+        // In a merge, an amendment that the reviewer never saw may come first.
+        let is_outdated = review.spec.is_some()
+            && (review.spec != self.spec.settled_text() || self.is_amended_elsewhere(context));
+        if let Some(stage) = self.reviewed_stage(context, review.stage.as_ref()) {
+            stage.pass.judged |= turn.is_none();
+            stage.pass.outdated = is_outdated;
+        }
+    }
+
+    /// Marks the review's stage as reviewed, and opens the review's gate.
     pub(super) fn apply_review(
         &mut self,
         context: EventContext,
@@ -22,8 +41,8 @@ impl Plan {
         self.position.open_review_gate(context, review);
     }
 
-    /// The stage that a review or a reply counts for. There is none if another branch has begun a
-    /// new pass of it, or has amended the spec while its panel was sitting.
+    /// The stage that a review or a reply counts for. `None` if another branch has begun a new pass
+    /// of the stage or amended the spec during its panel, or if a gap has cut the stage off.
     pub(super) fn reviewed_stage(
         &mut self,
         context: EventContext,
@@ -31,13 +50,14 @@ impl Plan {
     ) -> Option<&mut Stage> {
         let index = self.position.index_of(key?)?;
         let Stage { def, status, pass, .. } = &self.position.stages[index];
-        let is_sitting = def.purpose == Purpose::Panel && !status.is_done();
+        let is_open_panel = def.purpose == Purpose::Panel && !status.is_done();
         let is_stale = !context.knows_pass(pass)
-            || (is_sitting && self.is_amended_elsewhere(context))
+            || (is_open_panel && self.is_amended_elsewhere(context))
             || self.is_cut_off_by_gap(context, &def.key);
         if is_stale { None } else { Some(&mut self.position.stages[index]) }
     }
 
+    /// Whether the settled spec was changed by an event that the author had not seen.
     pub(super) fn is_amended_elsewhere(&self, context: EventContext) -> bool {
         self.spec.edits().any(|edit| !context.has_seen(edit.event))
     }

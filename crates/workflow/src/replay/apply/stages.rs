@@ -10,6 +10,7 @@ use crate::registry::Flow;
 use crate::state::{Override, Pass, Position, Stage};
 
 impl Position {
+    /// The position of a plan whose first event, `origin`, has not been counted yet.
     pub(super) fn new(origin: EventId, at: Timestamp, created: &Created) -> Self {
         let flow = Flow::of(created);
         let has_triage = created.workflow.has_triage();
@@ -54,7 +55,9 @@ impl Position {
         if let Some(first) = position.spec_files().first() {
             position.spec_file = first.clone();
         }
-        position.enter(Some(0).filter(|_| !position.stages.is_empty()), Some(at));
+        if !position.stages.is_empty() {
+            position.enter(Some(0), Some(at));
+        }
         position
     }
 
@@ -62,31 +65,38 @@ impl Position {
         self.stages.iter_mut().find(|stage| stage.def.key == *key)
     }
 
-    /// Makes a stage the one in progress. One that this interrupts waits for its turn again.
+    /// Makes the stage at `index` the current stage, or ends the plan if there is no index. A stage
+    /// that this interrupts waits for its turn again.
     pub(crate) fn enter(&mut self, index: Option<usize>, at: Option<Timestamp>) {
         self.current = index;
         for (other, stage) in self.stages.iter_mut().enumerate() {
-            if Some(other) == index && stage.status != InProgress {
-                (stage.status, stage.started) = (InProgress, at);
-                (stage.skip_reason, stage.off_path) = (None, false);
-            } else if Some(other) != index && stage.status == InProgress {
+            let is_entered = Some(other) == index;
+            if is_entered && stage.status != InProgress {
+                stage.status = InProgress;
+                stage.started = at;
+                stage.skip_reason = None;
+                stage.off_path = false;
+            } else if !is_entered && stage.status == InProgress {
                 stage.status = if stage.pass.can_carry { NeedsRevalidation } else { Pending };
             }
         }
     }
 
+    /// Skips the stages that `advance` passes over, enters the next stage and opens its gates.
     pub(super) fn advance(
         &mut self,
         context: EventContext,
         advance: &Advance,
         at: Option<Timestamp>,
     ) {
-        let off_path = format!("not on the {} path", self.path().unwrap_or(TriagePath::Full));
+        let off_path_reason =
+            format!("not on the {} path", self.path().unwrap_or(TriagePath::Full));
         for stage in &mut self.stages {
             if advance.passed.contains(&stage.def.key) {
-                stage.skip(advance.because.as_ref().unwrap_or(&off_path).clone(), true);
+                stage.skip(advance.because.as_ref().unwrap_or(&off_path_reason).clone());
+                stage.off_path = true;
             } else if advance.skipped.contains(&stage.def.key) {
-                stage.skip("skipped at a gate".into(), false);
+                stage.skip("skipped at a gate".into());
             }
         }
         self.enter(advance.next.as_ref().and_then(|key| self.index_of(key)), at);
@@ -99,8 +109,13 @@ impl Position {
         paths: Option<(TriagePath, TriagePath)>,
         reason: &str,
     ) {
-        let (event, at, stage) = (context.id, context.envelope.at, self.stage_key());
-        self.overrides.push(Override { event, at, paths, reason: reason.into(), stage });
+        self.overrides.push(Override {
+            event: context.id,
+            at: context.envelope.at,
+            paths,
+            reason: reason.into(),
+            stage: self.stage_key(),
+        });
     }
 }
 
@@ -124,18 +139,29 @@ impl Stage {
     }
 
     pub(super) fn complete(&mut self, at: Timestamp, revision: u32) {
-        (self.status, self.completed, self.revision) = (Complete, Some(at), Some(revision));
+        self.status = Complete;
+        self.completed = Some(at);
+        self.revision = Some(revision);
     }
 
-    pub(super) fn skip(&mut self, reason: String, off_path: bool) {
-        (self.status, self.skip_reason, self.off_path) = (Skipped, Some(reason), off_path);
-        (self.started, self.completed, self.confidence, self.note) = (None, None, None, None);
+    /// Marks the stage as skipped by choice, and clears any earlier result.
+    pub(super) fn skip(&mut self, reason: String) {
+        self.status = Skipped;
+        self.skip_reason = Some(reason);
+        self.off_path = false;
+        self.started = None;
+        self.completed = None;
+        self.confidence = None;
+        self.note = None;
         self.pass.outdated = false;
     }
 
+    /// Starts a new pass, called for by the event `cause`, in which the stage must be revalidated.
     pub(super) fn begin_pass(&mut self, cause: EventId, findings_before: usize) {
         let can_carry = self.status == Complete || self.pass.reviewed || self.pass.can_carry;
         self.pass = Pass { cause: Some(cause), findings_before, can_carry, ..Pass::default() };
-        (self.status, self.completed, self.skip_reason) = (NeedsRevalidation, None, None);
+        self.status = NeedsRevalidation;
+        self.completed = None;
+        self.skip_reason = None;
     }
 }

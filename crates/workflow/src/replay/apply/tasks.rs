@@ -1,4 +1,4 @@
-//! A unit's result, and the answers at its gate.
+//! Applies a unit's result, and the answers at its gate.
 
 use super::EventContext;
 use crate::event::{Answered, UnitDone};
@@ -7,7 +7,8 @@ use crate::state::UnitStatus::{AwaitingApproval, Deferred, Done, Dropped, Pendin
 use crate::state::{Plan, UnitProgress, UnitResult};
 
 impl Plan {
-    /// After a merge a unit may have several results, and each that has a gate needs its answer.
+    /// Records a unit's result. After a merge a unit may have several results, and each result that
+    /// has a gate needs an answer.
     pub(super) fn finish_unit(&mut self, context: EventContext, done: &UnitDone) {
         let is_outdated = self.is_reworked_elsewhere(context, &done.unit);
         let progress = self.work.units.entry(done.unit.clone()).or_default();
@@ -16,7 +17,8 @@ impl Plan {
             progress.drop_claims(&[done.claim]);
             return;
         }
-        let (at, worker) = (context.envelope.at, context.envelope.actor.clone());
+        let at = context.envelope.at;
+        let worker = context.envelope.actor.clone();
         progress.results.push(UnitResult { event: context.id, claim: done.claim, worker, at });
         if progress.status.is_open() {
             progress.close(context.id, Done);
@@ -29,24 +31,22 @@ impl Plan {
         }
     }
 
+    /// Applies an answer at the gate of the task `id`.
     pub(super) fn answer_task(&mut self, context: EventContext, id: &str, answered: &Answered) {
         let settled = self.position.take_questions(answered, |question| context.answers(question));
-        let others: Vec<_> = (context.unseen().filter(|(_, action)| action.unit() == Some(id)))
-            .filter_map(|(other, action)| Some((other, action.answer()?.option)))
-            .collect();
         if answered.option == Answer::Changes {
-            // Branches that each sent it back once have sent it back once.
-            let progress = self.work.units.entry(id.into()).or_default();
-            let earlier = progress.sent_back_by.iter().filter(|id| context.has_seen(**id)).count();
-            progress.revisions = progress.revisions.max(earlier + 1);
-            progress.sent_back_by.push(context.id);
+            self.count_revision(context, id);
         }
 
         // Where merged histories answered differently, neither holds and the gate is asked again.
         let mut is_disputed = false;
-        for (other, _) in others.into_iter().filter(|(_, option)| *option != answered.option) {
-            is_disputed = true;
-            self.await_approval(other, id, disputed_gate(id));
+        for (other_context, action) in context.unseen() {
+            if action.unit() == Some(id)
+                && action.answer().is_some_and(|other| other.option != answered.option)
+            {
+                is_disputed = true;
+                self.await_approval(other_context, id, disputed_gate(id));
+            }
         }
         if is_disputed {
             self.await_approval(context, id, disputed_gate(id));
@@ -55,7 +55,16 @@ impl Plan {
         }
     }
 
-    /// Opens a task's gate, and takes back what an earlier answer at it had set off.
+    /// Notes that a task was sent back. If two branches each send it back once, that counts once.
+    fn count_revision(&mut self, context: EventContext, id: &str) {
+        let progress = self.work.units.entry(id.into()).or_default();
+        let earlier =
+            progress.sent_back_by.iter().filter(|event| context.has_seen(**event)).count();
+        progress.revisions = progress.revisions.max(earlier + 1);
+        progress.sent_back_by.push(context.id);
+    }
+
+    /// Opens a task's gate. If the task had been rejected, its dropped dependents are restored.
     fn await_approval(&mut self, context: EventContext, id: &str, gate: Gate) {
         if self.unit_status(id) == Dropped {
             let dependents = self.dependents(id);
@@ -66,6 +75,7 @@ impl Plan {
         self.position.open_gate(context, gate);
     }
 
+    /// Gives a task the status that follows from the answer which closed its gate.
     fn settle_task(&mut self, context: EventContext, id: &str, answered: &Answered) {
         let Answered { option, reason, dropped, .. } = answered;
         let work = &mut self.work;
@@ -85,18 +95,20 @@ impl Plan {
             progress.feedback =
                 reason.as_ref().map(|text| format!("Changes were asked for: {text}"));
         }
-        for id in dropped {
-            self.work
-                .units
-                .insert(id.clone(), UnitProgress { status: Dropped, ..UnitProgress::default() });
-            self.sync_unit_gates(id);
+        for dependent in dropped {
+            let progress = UnitProgress { status: Dropped, ..UnitProgress::default() };
+            self.work.units.insert(dependent.clone(), progress);
+            self.sync_unit_gates(dependent);
         }
     }
 
-    /// Skipped task gates are asked again.
+    /// Makes each task that has a gate in `gates` wait for approval again.
     pub(super) fn reopen_deferred_tasks(&mut self, gates: &[Gate]) {
-        for id in gates.iter().filter(|g| g.kind == GateKind::Task).flat_map(|g| &g.subject) {
-            if let Some(progress) = self.work.units.get_mut(id) {
+        for gate in gates {
+            if gate.kind == GateKind::Task
+                && let Some(id) = &gate.subject
+                && let Some(progress) = self.work.units.get_mut(id)
+            {
                 progress.status = AwaitingApproval;
             }
         }

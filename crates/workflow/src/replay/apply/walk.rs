@@ -10,86 +10,130 @@ use crate::state::Plan;
 /// Which side of an event [`Plan::walk`] is showing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum When {
+    /// The plan is as the event's author had it.
     Before,
+    /// The plan includes the event.
     After,
 }
 
-/// The plan at a point from which all later events descend, so that a merge need not replay what
-/// came before it.
+impl Plan {
+    /// Shows `visit` the plan before and after each event, with the event's index. Each plan is as
+    /// the event's author had it: of merged histories, only the event's ancestors count.
+    pub fn walk(events: &[Event], mut visit: impl FnMut(When, &Self, usize)) {
+        let mut walk = Walk::new(events);
+        for index in 0..events.len() {
+            let before = walk.plan_before(index);
+            if let Some(plan) = &before {
+                visit(When::Before, plan, index);
+            }
+            if let Some(after) = walk.plan_after(index, before) {
+                visit(When::After, &after, index);
+                walk.keep_for_children(index, after);
+            }
+        }
+    }
+
+    /// The plan that the author of the event at `index` had. `None` for the first event.
+    pub fn before(events: &[Event], index: usize) -> Option<Self> {
+        replay_ancestors(&events[..index], events[index].entry.follows())
+    }
+}
+
+/// What [`Plan::walk`] keeps between events, so that it seldom has to replay from the start.
+struct Walk<'a> {
+    events: &'a [Event],
+    /// For each event that has children, how many of them are still to come.
+    children_left: HashMap<EventId, usize>,
+    /// The plan after each event that has a child still to come.
+    plans: HashMap<EventId, Plan>,
+    /// The last point at which the log branched and from which all later events descend.
+    branch_point: Option<Checkpoint>,
+}
+
+/// The plan at an earlier point, kept so that the events before that point need no second replay.
 struct Checkpoint {
-    /// The index of the first later event.
+    /// The index of the first event after that point.
     next: usize,
     plan: Plan,
 }
 
-impl Plan {
-    /// Shows `visit` the plan before and after each event, with the event's index. Each is the
-    /// plan that its author had: of merged histories, only the event's ancestors count.
-    pub fn walk(events: &[Event], mut visit: impl FnMut(When, &Self, usize)) {
-        let mut children = HashMap::<_, usize>::new();
+impl<'a> Walk<'a> {
+    fn new(events: &'a [Event]) -> Self {
+        let mut children_left = HashMap::new();
         for parent in events.iter().flat_map(|event| event.entry.follows()) {
-            *children.entry(*parent).or_default() += 1;
+            *children_left.entry(*parent).or_default() += 1;
         }
-        // The state after each event that has a child still to come.
-        let mut states = HashMap::<EventId, Self>::new();
-        let mut checkpoint = None;
-        for (index, event) in events.iter().enumerate() {
-            let parents = event.entry.follows();
-            let mut before = None;
-            for parent in parents {
-                let left = children.get_mut(parent).expect("each parent was counted");
-                *left -= 1;
-                if *left == 0 {
-                    before = states.remove(parent);
-                } else if parents.len() == 1 {
-                    before = states.get(parent).cloned();
-                }
-            }
-            if parents.len() > 1 {
-                before = Self::at(&events[..index], parents, checkpoint.as_ref());
-            }
-            before.iter().for_each(|plan| visit(When::Before, plan, index));
+        Self { events, children_left, plans: HashMap::new(), branch_point: None }
+    }
 
-            let after = match before {
-                Some(mut plan) if !event.action().is_some_and(Action::revises_history) => {
-                    plan.apply(event);
-                    Some(plan)
+    /// The plan that the author of the event at `index` had. Call this once for each event, in order.
+    fn plan_before(&mut self, index: usize) -> Option<Plan> {
+        match self.events[index].entry.follows() {
+            [] => None,
+            [parent] => self.release(parent).or_else(|| self.plans.get(parent).cloned()),
+            parents => {
+                for parent in parents {
+                    self.release(parent);
                 }
-                _ => Self::at(&events[..=index], &[event.id()], None),
-            };
-            let Some(after) = after else { continue };
-            visit(When::After, &after, index);
-            let Some(&children) = children.get(&event.id()) else { continue };
-            if children > 1 && states.is_empty() && !after.position.is_contested() {
-                checkpoint = Some(Checkpoint { next: index + 1, plan: after.clone() });
+                self.merge_from_branch_point(index, parents)
+                    .or_else(|| replay_ancestors(&self.events[..index], parents))
             }
-            states.insert(event.id(), after);
         }
     }
 
-    /// The plan that the author of the event at `index` had. There is none before the first.
-    pub fn before(events: &[Event], index: usize) -> Option<Self> {
-        Self::at(&events[..index], events[index].entry.follows(), None)
+    /// The plan that the event at `index` and its ancestors make.
+    fn plan_after(&mut self, index: usize, before: Option<Plan>) -> Option<Plan> {
+        let event = &self.events[index];
+        if let Some(mut plan) = before
+            && !revises_history(event)
+        {
+            plan.apply(event);
+            return Some(plan);
+        }
+        replay_ancestors(&self.events[..=index], &[event.id()])
     }
 
-    /// The plan that `tips` and their ancestors make.
-    fn at(events: &[Event], tips: &[EventId], checkpoint: Option<&Checkpoint>) -> Option<Self> {
-        if let Some(Checkpoint { next, plan }) = checkpoint {
-            let later = ancestors(&events[*next..], tips);
-            // These need the earlier events to be understood.
-            let looks_back = |event: &&Event| {
-                event.entry.follows().is_empty()
-                    || event.action().is_some_and(Action::revises_history)
-            };
-            if plan.gaps.is_empty() && !later.iter().any(looks_back) {
-                return Some(plan.clone().extended_by(&later));
-            }
+    fn keep_for_children(&mut self, index: usize, plan: Plan) {
+        let id = self.events[index].id();
+        let Some(&children) = self.children_left.get(&id) else { return };
+        let is_only_branch = self.plans.is_empty();
+        if children > 1 && is_only_branch && !plan.position.is_contested() {
+            self.branch_point = Some(Checkpoint { next: index + 1, plan: plan.clone() });
         }
-        Self::replay_refs(&ancestors(events, tips))
+        self.plans.insert(id, plan);
+    }
+
+    /// Counts off one child of `parent`. For the last child, gives up the parent's plan.
+    fn release(&mut self, parent: &EventId) -> Option<Plan> {
+        let left = self.children_left.get_mut(parent)?;
+        *left -= 1;
+        if *left == 0 { self.plans.remove(parent) } else { None }
+    }
+
+    /// The plan that `parents` make, replayed from the last branch point. `None` if the events
+    /// since that point cannot be understood without the earlier events.
+    fn merge_from_branch_point(&self, index: usize, parents: &[EventId]) -> Option<Plan> {
+        let Checkpoint { next, plan } = self.branch_point.as_ref()?;
+        let later = ancestors(&self.events[*next..index], parents);
+        let needs_earlier_events = !plan.gaps.is_empty()
+            || later.iter().any(|event| event.entry.follows().is_empty() || revises_history(event));
+        if needs_earlier_events {
+            return None;
+        }
+        Some(plan.clone().extended_by(&later))
     }
 }
 
-/// Those of `events` that are `tips` or their ancestors.
+fn revises_history(event: &Event) -> bool {
+    event.action().is_some_and(Action::revises_history)
+}
+
+/// The plan that `tips` and their ancestors make, replayed from the first event.
+fn replay_ancestors(events: &[Event], tips: &[EventId]) -> Option<Plan> {
+    Plan::replay_refs(&ancestors(events, tips))
+}
+
+/// The events that are `tips` or their ancestors, in the order of `events`.
 pub(crate) fn ancestors<'a>(events: &'a [Event], tips: &[EventId]) -> Vec<&'a Event> {
     let wanted = ancestry(events.iter().map(|event| &event.entry), tips);
     events.iter().filter(|event| wanted.contains(&event.id())).collect()

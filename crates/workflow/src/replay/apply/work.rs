@@ -1,25 +1,32 @@
-//! What claims and amendments do to the work units.
+//! Applies claims and amendments to the progress of the work units.
 
 use planlog_format::EventId;
 
 use super::EventContext;
 use crate::event::Action;
 use crate::model::{Answer, Gate, GateKind, Unit};
-use crate::state::UnitStatus::*;
+use crate::state::UnitStatus::{AwaitingApproval, Claimed, Failed, Pending};
 use crate::state::{Board, Claim, OpenGate, Plan, UnitProgress, UnitStatus};
+use crate::{lifecycle_actions, log_actions, own_actions, record_actions, step_actions};
 
 impl Plan {
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(super) fn apply_units(&mut self, context: EventContext, action: &Action) {
         self.end_claims(context, action);
-        let Some(id) = action.unit().filter(|id| self.spec.has_unit(id)) else { return };
+        let Some(id) = action.unit() else { return };
+        if !self.spec.has_unit(id) {
+            return;
+        }
         if self.work.ended_claims.contains_key(&context.id) {
             // Another branch ended this claim without having it, and came first in replay.
             return;
         }
-        self.work.clashes.extend(self.describe_clash(id, action).map(|what| (context.id, what)));
+        if let Some(clash) = self.describe_clash(id, action) {
+            self.work.clashes.push((context.id, clash));
+        }
         let outdated = self.is_reworked_elsewhere(context, id);
         let progress = self.work.units.entry(id.into()).or_default();
-        // What another branch did to end all claims holds for this one too, in either order.
+        // If another branch has closed the unit, that holds for this event too, in either order.
         let is_open = progress.status.is_open()
             && progress.closed_by.iter().all(|event| context.has_seen(*event));
         match action {
@@ -46,13 +53,33 @@ impl Plan {
                 progress.status = Pending;
             }
             Action::Answered(answered) => self.answer_task(context, id, answered),
-            _ => {}
+            // The first three come here if the unit's state leaves them nothing to change.
+            Action::UnitClaimed { .. }
+            | Action::UnitFailed { .. }
+            | Action::UnitReleased { .. }
+            | Action::CheckFailed { .. }
+            | Action::Imported(_)
+            | Action::Triaged { .. }
+            | Action::Completed(_)
+            | Action::Skipped { .. }
+            | Action::Regressed(_)
+            | Action::Rechecked { .. }
+            | Action::Asked { .. }
+            | Action::RosterAdjusted(_)
+            | Action::FindingAdded(_)
+            | Action::Verdict { .. }
+            | Action::Saved(_)
+            | record_actions!()
+            | step_actions!()
+            | lifecycle_actions!()
+            | log_actions!()
+            | own_actions!() => {}
         }
         self.sync_unit_gates(id);
     }
 
-    /// Ends the claims that `action` names, on whichever unit they are. They are remembered, since
-    /// one that was made on another branch may come later in replay.
+    /// Ends the claims that `action` names, whichever unit they are on. The ended claims are
+    /// remembered, since a claim made on another branch may come later in replay.
     fn end_claims(&mut self, context: EventContext, action: &Action) {
         let ended = action.ended_claims();
         if ended.is_empty() {
@@ -66,72 +93,76 @@ impl Plan {
                 changed.push(id.clone());
             }
         }
-        changed.iter().for_each(|id| self.sync_unit_gates(id));
-    }
-
-    /// What is amiss with a claim or a result that its author could not see, as after a merge.
-    fn describe_clash(&self, id: &str, action: &Action) -> Option<String> {
-        let progress = self.work.units.get(id);
-        let is_over = progress.is_some_and(|p| !p.status.is_open());
-        match action {
-            Action::UnitClaimed { .. } | Action::UnitDone(_) if is_over => {
-                Some(format!("{id} had been finished elsewhere"))
-            }
-            Action::UnitDone(done) => {
-                let other = progress?.claims.iter().find(|claim| claim.event != done.claim)?;
-                Some(format!("{id} was also held by {}", other.holder))
-            }
-            Action::UnitClaimed { .. } => {
-                let hindrance = Board::alone(self).hindrance(self.unit(id).ok()?)?;
-                Some(format!("{id} {hindrance}"))
-            }
-            _ => None,
+        for id in &changed {
+            self.sync_unit_gates(id);
         }
     }
 
-    /// Whether an amendment that the author had not seen has made other work of this unit.
+    /// Describes how a claim or a result conflicts with work that its author could not see, as
+    /// after a merge. `None` if there is no conflict, or if `action` is of another type.
+    fn describe_clash(&self, id: &str, action: &Action) -> Option<String> {
+        if !matches!(action, Action::UnitClaimed { .. } | Action::UnitDone(_)) {
+            return None;
+        }
+        let progress = self.work.units.get(id);
+        if progress.is_some_and(|progress| !progress.status.is_open()) {
+            return Some(format!("{id} had been finished elsewhere"));
+        }
+        if let Action::UnitDone(done) = action {
+            let other = progress?.claims.iter().find(|claim| claim.event != done.claim)?;
+            return Some(format!("{id} was also held by {}", other.holder));
+        }
+        let unit = self.unit(id).ok()?;
+        let hindrance = Board::alone(self).hindrance(unit)?;
+        Some(format!("{id} {hindrance}"))
+    }
+
+    /// Whether an amendment that the author had not seen has changed this unit's work.
     pub(super) fn is_reworked_elsewhere(&self, context: EventContext, id: &str) -> bool {
         self.work.reworked.get(id).into_iter().flatten().any(|edit| !context.has_seen(*edit))
     }
 
-    /// The spec has new units. Whatever was done for one that is the same work still counts.
-    pub(super) fn reset_changed_units(&mut self, new: &[Unit]) {
-        let old = self.spec.units();
-        let find = |units: &[Unit], id: &String| units.iter().position(|unit| unit.id == *id);
-        for was in old {
-            if find(new, &was.id).is_none_or(|index| !was.is_same_work(&new[index])) {
-                self.work.reworked.entry(was.id.clone()).or_default().push(self.position.head);
+    /// Drops the progress of each unit whose work is different or gone in `new_units`. A claim on a
+    /// changed unit is kept, and marked as outdated.
+    pub(super) fn reset_changed_units(&mut self, new_units: &[Unit]) {
+        let old_units = self.spec.units();
+        for old in old_units {
+            if find_unit(new_units, &old.id).is_none_or(|new| !old.is_same_work(new)) {
+                self.work.reworked.entry(old.id.clone()).or_default().push(self.position.head);
             }
         }
         let mut changed = Vec::new();
         for (id, progress) in &mut self.work.units {
-            match find(old, id).zip(find(new, id)) {
-                Some((was, is)) if old[was].is_same_work(&new[is]) => continue,
-                Some(_) if progress.status == Claimed => {
-                    progress.claims.iter_mut().for_each(|claim| claim.outdated = true);
+            match (find_unit(old_units, id), find_unit(new_units, id)) {
+                (Some(old), Some(new)) if old.is_same_work(new) => continue,
+                (Some(_), Some(_)) if progress.status == Claimed => {
+                    for claim in &mut progress.claims {
+                        claim.outdated = true;
+                    }
                 }
                 _ => *progress = UnitProgress::default(),
             }
             changed.push(id.clone());
         }
-        changed.iter().for_each(|id| self.sync_unit_gates(id));
+        for id in &changed {
+            self.sync_unit_gates(id);
+        }
     }
 
-    /// Keeps the gates on a unit in step with it. Two claims on it can only come from a merge,
-    /// so that gate is derived and not recorded.
+    /// Makes a unit's task gate and claim gate agree with its progress, and forgets the progress if
+    /// nothing is left of it.
     pub(super) fn sync_unit_gates(&mut self, id: &str) {
         let Some(progress) = self.work.units.get(id) else { return };
-        self.position.gates.retain(|open| match open.gate.kind {
-            _ if open.gate.subject.as_deref() != Some(id) => true,
-            GateKind::Task => progress.status == AwaitingApproval,
-            kind => kind != GateKind::Claim,
+        self.position.gates.retain(|open| {
+            let is_stale = match open.gate.kind {
+                GateKind::Task => progress.status != AwaitingApproval,
+                GateKind::Claim => true,
+                _ => false,
+            };
+            !(is_stale && open.gate.subject.as_deref() == Some(id))
         });
-        if let claims @ [_, _, ..] = &progress.claims[..] {
-            let options = Answer::SIDES.into_iter().take(claims.len());
-            let gate = Gate { subject: Some(id.into()), ..Gate::new(GateKind::Claim, options) };
-            let since = claims.iter().map(|claim| claim.since).max().unwrap_or_default();
-            let sides = claims.iter().map(|it| (it.event, format!("{} keeps it", it.holder)));
-            self.position.gates.push(OpenGate::between(gate, since, sides.collect()));
+        if progress.claims.len() > 1 {
+            self.position.gates.push(claim_gate(id, &progress.claims));
             self.position.sort_gates();
         }
         if *progress == UnitProgress::default() {
@@ -143,18 +174,33 @@ impl Plan {
 impl UnitProgress {
     /// Ends all claims, since the unit has a result that is done or waits for its answer.
     pub(super) fn close(&mut self, event: EventId, status: UnitStatus) {
-        (self.status, self.answer) = (status, None);
+        self.status = status;
+        self.answer = None;
         self.claims.clear();
         if !self.closed_by.contains(&event) {
             self.closed_by.push(event);
         }
     }
 
-    /// A claimed unit that is left with no claim is pending again.
+    /// Removes `claims`. A claimed unit that is left with no claim is pending again.
     pub(super) fn drop_claims(&mut self, claims: &[EventId]) {
         self.claims.retain(|claim| !claims.contains(&claim.event));
         if self.claims.is_empty() && self.status == Claimed {
             self.status = Pending;
         }
     }
+}
+
+/// The gate that asks which of several claims keeps the unit. Only a merge can give one unit
+/// several claims, so replay derives this gate and no event records it.
+fn claim_gate(id: &str, claims: &[Claim]) -> OpenGate {
+    let options = Answer::SIDES.into_iter().take(claims.len());
+    let gate = Gate { subject: Some(id.into()), ..Gate::new(GateKind::Claim, options) };
+    let since = claims.iter().map(|claim| claim.since).max().unwrap_or_default();
+    let sides = claims.iter().map(|claim| (claim.event, format!("{} keeps it", claim.holder)));
+    OpenGate::between(gate, since, sides.collect())
+}
+
+fn find_unit<'a>(units: &'a [Unit], id: &str) -> Option<&'a Unit> {
+    units.iter().find(|unit| unit.id == id)
 }

@@ -1,8 +1,8 @@
-//! Which events the author of each event had seen.
+//! Works out which events the author of each event had seen.
 //!
 //! The log is divided into strands, in each of which every event has seen the one before. What an
 //! author had seen is then one count for each strand. A strand is taken up again after a merge, so
-//! there are about as many as there were branches at one time.
+//! there are about as many strands as there were branches at one time.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -11,7 +11,8 @@ use planlog_format::EventId;
 
 use crate::event::Event;
 
-/// The default knows no event, which stands for a log in which each has seen all earlier ones.
+/// The ancestors of each event. The default value knows no event, and stands for a log in which
+/// each event has seen all earlier events.
 #[derive(Default)]
 pub(super) struct Ancestry<'a> {
     /// The events of each strand, with their places in replay order.
@@ -19,13 +20,15 @@ pub(super) struct Ancestry<'a> {
     views: HashMap<EventId, View>,
 }
 
+/// Where one event stands, and how much of each strand its author had seen.
 struct View {
+    /// The event's index in replay order.
     place: usize,
     strand: usize,
-    /// How many events of its own strand are this one or its ancestors.
+    /// How many events of the event's own strand are the event or its ancestors.
     own_count: usize,
-    /// The same for each other strand of which it has seen any. A stretch with no merge shares one
-    /// map, so that memory does not grow with events times branches.
+    /// The number of ancestors in each other strand that has any. A stretch with no merge shares
+    /// one map, so that memory does not grow with events times branches.
     other_counts: Rc<BTreeMap<usize, usize>>,
 }
 
@@ -60,7 +63,8 @@ impl<'a> Ancestry<'a> {
         ancestry
     }
 
-    /// A strand all of which the event has seen, or else a new one; and what it has seen of the rest.
+    /// Chooses a strand whose every event is an ancestor of `event`, or else the index of a new
+    /// strand. Also returns the event's `other_counts`.
     fn strand_for(&self, event: &Event) -> (usize, Rc<BTreeMap<usize, usize>>) {
         let parents: Vec<_> =
             event.entry.follows().iter().filter_map(|id| self.views.get(id)).collect();
@@ -74,13 +78,18 @@ impl<'a> Ancestry<'a> {
             let known = counts.entry(strand).or_insert(count);
             *known = count.max(*known);
         }
-        let whole = counts.iter().find(|(strand, count)| **count == self.strands[**strand].len());
-        let strand = whole.map_or(self.strands.len(), |(strand, _)| *strand);
+        let fully_seen =
+            counts.iter().find(|(strand, count)| **count == self.strands[**strand].len());
+        let strand = match fully_seen {
+            Some((strand, _)) => *strand,
+            None => self.strands.len(),
+        };
         counts.remove(&strand);
         (strand, Rc::new(counts))
     }
 
-    /// Whether `earlier`, which does not come after `event` in replay, is it or an ancestor of it.
+    /// Whether `earlier` is `event` or one of its ancestors. `earlier` must not come after `event`
+    /// in replay.
     pub fn has_seen(&self, event: EventId, earlier: EventId) -> bool {
         match (self.views.get(&event), self.views.get(&earlier)) {
             (Some(own), Some(other)) => own.count(other.strand) >= other.count(other.strand),
@@ -88,7 +97,7 @@ impl<'a> Ancestry<'a> {
         }
     }
 
-    /// The events that come before this one in replay and are not its ancestors.
+    /// The events that come before `event` in replay and are not its ancestors.
     pub fn unseen(&self, event: EventId) -> impl Iterator<Item = &'a Event> {
         self.views.get(&event).into_iter().flat_map(|view| {
             self.strands.iter().enumerate().flat_map(|(strand, events)| {

@@ -1,9 +1,10 @@
-//! Which moves hold where histories meet.
+//! Works out which moves hold where histories meet.
 //!
 //! The moves that an event's author saw form a *line*. A move that two lines each made at the same
-//! point is one move: the first in replay order is the *original*, and the other repeats it. A line
-//! gives way to one that continues it, or that an answer chose over it. If several are left they
-//! contradict each other, and only the moves that they share count until a gate has been answered.
+//! point is one move: the first in replay order is the *original*, and the other *repeats* it. A
+//! line gives way to a line that continues it, or that an answer chose over it. If several lines
+//! are left, they contradict each other, and only the moves that they share count until the merge
+//! gate has been answered.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -17,19 +18,24 @@ use crate::model::{Answer, Gate, GateKind};
 use crate::state::OpenGate;
 use crate::words::list_some;
 
+/// How many steps of each side a merge gate lists.
+const SHOWN_STEPS: usize = 6;
+
 /// A line is named by its last move. The line with no move is `None`.
 type Line = Option<EventId>;
 
+/// Every line of a log, and what has become of its moves.
 #[derive(Default)]
 pub(super) struct Lines<'a> {
-    moves: HashMap<EventId, Link<'a>>,
+    /// Every move, including undos and redos of moves and the answers to merge gates.
+    moves: HashMap<EventId, MoveOnLine<'a>>,
     /// For each move that repeats another, the original.
     originals: HashMap<EventId, EventId>,
     /// For each original, the moves that repeat it.
     repeats: HashMap<EventId, Vec<EventId>>,
     /// The lines that are left at the heads, lowest id first.
     heads: Vec<Line>,
-    /// The originals of the moves that all of those lines have.
+    /// The originals of the moves that every line in `heads` has.
     shared: HashSet<EventId>,
     /// The events that follow a gap, at any remove.
     after_gap: HashSet<EventId>,
@@ -37,15 +43,16 @@ pub(super) struct Lines<'a> {
     stranded: HashSet<EventId>,
 }
 
-struct Link<'a> {
+struct MoveOnLine<'a> {
     event: &'a Event,
-    /// Its place in replay order.
+    /// The event's index in replay order.
     place: usize,
+    /// The line that the move continues.
     before: Line,
 }
 
 /// An answer to a merge gate, with the last move of each side.
-struct Choice<'a> {
+struct MergeAnswer<'a> {
     event: EventId,
     holds: EventId,
     overruled: &'a [EventId],
@@ -60,57 +67,61 @@ enum Step<'a> {
 }
 
 impl<'a> Lines<'a> {
-    /// Follows every line through `events`, which are in replay order.
+    /// Follows every line through `events`, which must be in replay order.
     pub fn of(events: &[&'a Event], ancestry: &Ancestry) -> Self {
         let mut all = Self::default();
-        let mut lines_at = HashMap::<EventId, Vec<Line>>::with_capacity(events.len());
-        let mut choices: Vec<Choice> = Vec::new();
+        let mut lines_after = HashMap::<EventId, Vec<Line>>::with_capacity(events.len());
+        let mut answers: Vec<MergeAnswer> = Vec::new();
         for (place, &event) in events.iter().enumerate() {
-            let (id, parents) = (event.id(), event.entry.follows());
+            let id = event.id();
+            let parents = event.entry.follows();
             if event.entry.follows_gap() || parents.iter().any(|id| all.after_gap.contains(id)) {
                 all.after_gap.insert(id);
             }
-            let seen = choices.iter().filter(|choice| ancestry.has_seen(id, choice.event));
-            let mut lines = all.join(parents.iter().filter_map(|id| lines_at.get(id)), seen);
-            let before = match event.action() {
-                Some(Action::Settled { holds, overruled, .. }) if all.moves.contains_key(holds) => {
-                    choices.push(Choice { event: id, holds: *holds, overruled });
-                    Some(Some(*holds))
-                }
-                Some(action) if !all.is_move(action) => None,
-                Some(_) if lines.len() > 1 && all.after_gap.contains(&id) => {
-                    all.stranded.insert(id);
-                    None
-                }
-                // Older versions let more lines agree, and went on from the longest of them.
-                Some(_) => Some(all.longest_first(lines.clone())[0]),
-                None => None,
-            };
-            if let Some(before) = before {
-                all.moves.insert(id, Link { event, place, before });
+            let parent_lines = parents.iter().filter_map(|parent| lines_after.get(parent));
+            let seen_answers = answers.iter().filter(|answer| ancestry.has_seen(id, answer.event));
+            let mut lines = all.join(parent_lines, seen_answers);
+
+            if let Some(Action::Settled { holds, overruled, .. }) = event.action()
+                && all.moves.contains_key(holds)
+            {
+                answers.push(MergeAnswer { event: id, holds: *holds, overruled });
+                all.moves.insert(id, MoveOnLine { event, place, before: Some(*holds) });
                 lines = vec![Some(id)];
+            } else if event.action().is_some_and(|action| all.is_move(action)) {
+                if lines.len() > 1 && all.after_gap.contains(&id) {
+                    all.stranded.insert(id);
+                } else {
+                    // An old log may have a move that follows several lines, which its writer took
+                    // to agree. That move continues the longest line.
+                    let before = all.longest_first(lines)[0];
+                    all.moves.insert(id, MoveOnLine { event, place, before });
+                    lines = vec![Some(id)];
+                }
             }
-            lines_at.insert(id, lines);
+            lines_after.insert(id, lines);
         }
+
+        // Only the heads' lines are left once every parent is removed.
         for parent in events.iter().flat_map(|event| event.entry.follows()) {
-            lines_at.remove(parent);
+            lines_after.remove(parent);
         }
-        all.heads = all.join(lines_at.values(), choices.iter());
-        let each = all.heads.iter().map(|line| all.moves_of(*line));
-        all.shared = each.reduce(|shared, line| &shared & &line).unwrap_or_default();
+        all.heads = all.join(lines_after.values(), answers.iter());
+        all.shared = all.moves_common_to(&all.heads);
         all
     }
 
-    /// The move that this one repeats, or else the event itself.
+    /// The move that the event `id` repeats, or else `id` itself.
     pub fn original(&self, id: EventId) -> EventId {
         self.originals.get(&id).copied().unwrap_or(id)
     }
 
-    /// The moves that repeat this one.
+    /// The moves that repeat `original`.
     pub fn repeats(&self, original: EventId) -> impl Iterator<Item = EventId> {
         self.repeats.get(&original).into_iter().flatten().copied()
     }
 
+    /// Whether `id` is a move that some line at the heads lacks.
     pub fn is_overruled(&self, id: EventId) -> bool {
         self.moves.contains_key(&id) && !self.shared.contains(&self.original(id))
     }
@@ -124,12 +135,13 @@ impl<'a> Lines<'a> {
         if self.heads.len() < 2 {
             return None;
         }
-        let (mut sides, mut since) = (Vec::new(), None);
+        let mut sides = Vec::new();
+        let mut since = None;
         for &tip in self.heads.iter().flatten() {
             let envelope = self.moves[&tip].event.entry.envelope()?;
             let steps = self.steps(Some(tip), &self.shared);
             let words = steps.iter().filter_map(|(_, step)| self.describe(step));
-            sides.push((tip, format!("{}: {}", envelope.actor, list_some(words, 6))));
+            sides.push((tip, format!("{}: {}", envelope.actor, list_some(words, SHOWN_STEPS))));
             since = since.max(Some(envelope.at));
         }
         let gate = Gate::new(GateKind::Merge, Answer::SIDES.into_iter().take(sides.len()));
@@ -145,18 +157,21 @@ impl<'a> Lines<'a> {
         })
     }
 
+    /// Whether `action` is a move, or undoes or redoes a move.
     fn is_move(&self, action: &Action) -> bool {
-        match action {
-            Action::Undone { event } | Action::Redone { event } => self.moves.contains_key(event),
-            _ => Move::of(action).is_some(),
+        if let Action::Undone { event } | Action::Redone { event } = action {
+            self.moves.contains_key(event)
+        } else {
+            Move::of(action).is_some()
         }
     }
 
-    /// The lines that do not give way to another; always at least one, lowest id first.
+    /// Merges the lines of several events. Returns the lines that do not give way to another,
+    /// lowest id first. There is always at least one.
     fn join<'l>(
         &mut self,
         sides: impl Iterator<Item = &'l Vec<Line>>,
-        choices: impl Iterator<Item = &'l Choice<'l>>,
+        answers: impl Iterator<Item = &'l MergeAnswer<'l>>,
     ) -> Vec<Line> {
         let mut lines: Vec<_> = sides.flatten().copied().collect();
         lines.sort();
@@ -170,16 +185,20 @@ impl<'a> Lines<'a> {
             }
         }
 
-        let choices: Vec<_> = choices.collect();
-        let gives_way = |line, other| self.gives_way(line, other, &choices);
-        // Each line is held against all the others, so that their order has no say.
+        self.drop_losing_lines(lines, &answers.collect::<Vec<_>>())
+    }
+
+    /// Drops each line that gives way to another. If that would leave none, all are kept.
+    fn drop_losing_lines(&self, lines: Vec<Line>, answers: &[&MergeAnswer]) -> Vec<Line> {
+        let gives_way = |line, other| self.gives_way(line, other, answers);
+        // Each line is compared with all the others, so that their order does not matter.
         let loses = |line, other| gives_way(line, other) && !gives_way(other, line);
         let mut winners = lines.clone();
         winners.retain(|&line| !lines.iter().any(|&other| loses(line, other)));
         if winners.is_empty() {
             return lines;
         }
-        // Of lines that come to the same, the longest is kept: it may have the answer to a gate.
+        // Of lines that do the same, the longest is kept, since it may hold a merge gate's answer.
         let mut kept: Vec<Line> = Vec::new();
         for line in self.longest_first(winners) {
             if !kept.iter().any(|&other| gives_way(line, other)) {
@@ -191,70 +210,89 @@ impl<'a> Lines<'a> {
     }
 
     fn longest_first(&self, mut lines: Vec<Line>) -> Vec<Line> {
-        lines.sort_by_cached_key(|line| (Reverse(self.back(*line).count()), *line));
+        lines.sort_by_cached_key(|line| (Reverse(self.moves_last_first(*line).count()), *line));
         lines
     }
 
     /// Notes the steps that two lines both took after they parted, up to their first difference.
     fn match_repeats(&mut self, line: Line, other: Line) {
-        let own = self.steps(line, &self.moves_of(other));
-        let theirs = self.steps(other, &self.moves_of(line));
-        for ((one, step), (two, other_step)) in own.into_iter().zip(theirs) {
-            // A move after a gap may prove to have no effect, so it cannot stand for a sound one.
-            let is_as_sound = self.after_gap.contains(&one) == self.after_gap.contains(&two);
-            if step != other_step || !is_as_sound {
+        let own_steps = self.steps(line, &self.moves_of(other));
+        let other_steps = self.steps(other, &self.moves_of(line));
+        for ((own_id, own), (their_id, theirs)) in own_steps.into_iter().zip(other_steps) {
+            // A move after a gap may prove to have no effect, so it cannot stand for a sound move.
+            let is_as_sound =
+                self.after_gap.contains(&own_id) == self.after_gap.contains(&their_id);
+            if own != theirs || !is_as_sound {
                 break;
             }
-            let mut pair = [self.original(one), self.original(two)];
-            pair.sort_by_key(|id| self.moves[id].place);
-            let [original, repeat] = pair;
-            if original != repeat {
-                let mut repeats = self.repeats.remove(&repeat).unwrap_or_default();
-                repeats.push(repeat);
-                self.originals.extend(repeats.iter().map(|id| (*id, original)));
-                self.repeats.entry(original).or_default().extend(repeats);
-            }
+            self.count_as_one(own_id, their_id);
         }
     }
 
-    /// Whether `other` has all that `line` did, or all that an answer chose over it.
-    fn gives_way(&self, line: Line, other: Line, choices: &[&Choice]) -> bool {
-        let (own, others) = (self.moves_of(line), self.moves_of(other));
-        let other_has = |line| self.steps(line, &others).is_empty();
-        let overrules = |Choice { holds, overruled, .. }: &&Choice| {
-            overruled.iter().any(|tip| own.is_subset(&self.moves_of(Some(*tip))))
-                && other_has(Some(*holds))
-        };
-        other_has(line) || choices.iter().any(overrules)
+    /// Makes two moves, and all their repeats, share the original that comes first in replay.
+    fn count_as_one(&mut self, one: EventId, other: EventId) {
+        let mut pair = [self.original(one), self.original(other)];
+        pair.sort_by_key(|id| self.moves[id].place);
+        let [original, repeat] = pair;
+        if original == repeat {
+            return;
+        }
+        let mut repeats = self.repeats.remove(&repeat).unwrap_or_default();
+        repeats.push(repeat);
+        self.originals.extend(repeats.iter().map(|id| (*id, original)));
+        self.repeats.entry(original).or_default().extend(repeats);
+    }
+
+    /// Whether `other` did all that `line` did, or all that an answer chose over `line`.
+    fn gives_way(&self, line: Line, other: Line, answers: &[&MergeAnswer]) -> bool {
+        let own_moves = self.moves_of(line);
+        let other_moves = self.moves_of(other);
+        let other_includes = |line| self.steps(line, &other_moves).is_empty();
+        if other_includes(line) {
+            return true;
+        }
+        answers.iter().any(|answer| {
+            let is_overruled =
+                answer.overruled.iter().any(|tip| own_moves.is_subset(&self.moves_of(Some(*tip))));
+            is_overruled && other_includes(Some(answer.holds))
+        })
     }
 
     /// A line's moves, last first.
-    fn back(&self, line: Line) -> impl Iterator<Item = &'a Event> {
+    fn moves_last_first(&self, line: Line) -> impl Iterator<Item = &'a Event> {
         let link = |line: Line| self.moves.get(&line?);
         std::iter::successors(link(line), move |last| link(last.before)).map(|link| link.event)
     }
 
     /// The originals of a line's moves.
     fn moves_of(&self, line: Line) -> HashSet<EventId> {
-        self.back(line).map(|event| self.original(event.id())).collect()
+        self.moves_last_first(line).map(|event| self.original(event.id())).collect()
+    }
+
+    /// The originals of the moves that all of `lines` have.
+    fn moves_common_to(&self, lines: &[Line]) -> HashSet<EventId> {
+        let each = lines.iter().map(|line| self.moves_of(*line));
+        each.reduce(|common, moves| &common & &moves).unwrap_or_default()
     }
 
     /// What a line did after the moves in `base`, each step with its event.
     fn steps(&self, line: Line, base: &HashSet<EventId>) -> Vec<(EventId, Step<'a>)> {
         let is_own = |event: &&Event| !base.contains(&self.original(event.id()));
-        let own: Vec<_> = self.back(line).take_while(is_own).collect();
+        let own: Vec<_> = self.moves_last_first(line).take_while(is_own).collect();
         let mut steps: Vec<(EventId, Step)> = Vec::new();
-        // What this line has taken back of its own, since a redo brings that step back.
+        // The steps of its own that the line has undone, kept because a redo restores them.
         let mut taken_back = HashMap::new();
         for event in own.into_iter().rev() {
             match event.action() {
                 Some(Action::Undone { event: target }) => {
                     let target = self.original(*target);
-                    let made_it = |(id, step): &mut (EventId, Step)| {
+                    let is_target = |(id, step): &mut (EventId, Step)| {
                         self.original(*id) == target || *step == Step::Redid(target)
                     };
-                    match steps.pop_if(made_it) {
-                        Some(step) => _ = taken_back.insert(target, step),
+                    match steps.pop_if(is_target) {
+                        Some(step) => {
+                            taken_back.insert(target, step);
+                        }
                         None => steps.push((event.id(), Step::Undid(target))),
                     }
                 }
@@ -266,8 +304,9 @@ impl<'a> Lines<'a> {
                     }
                 }
                 action => {
-                    let made = action.and_then(Move::of);
-                    steps.extend(made.map(|made| (event.id(), Step::Made(made))));
+                    if let Some(made) = action.and_then(Move::of) {
+                        steps.push((event.id(), Step::Made(made)));
+                    }
                 }
             }
         }

@@ -1,5 +1,5 @@
-//! What replay makes of each event, worked out from the log alone: which were undone, which moves
-//! lost in a merge, and what each author had seen.
+//! Works out from the log alone what replay makes of each event: which events were undone, which
+//! moves lost in a merge, and what each author had seen.
 
 mod ancestry;
 mod lines;
@@ -7,68 +7,77 @@ mod moves;
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_format::EventId;
+use planlog_format::{Actor, EventId};
 
 use self::ancestry::Ancestry;
 use self::lines::Lines;
-use crate::event::{Action, Answered, Event};
+use crate::event::{Action, Event};
 use crate::seam::Facts;
 use crate::state::{OpenGate, Plan};
 
-/// What replay makes of an event. The findings of all but an undone one count.
+/// What replay makes of an event. An event's findings count unless the event was undone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
+    /// The event has its full effect.
     Stands,
-    /// Another branch made the same move, and it counts once.
+    /// Another branch made the same move earlier in replay, and the move counts once.
     Repeated,
-    /// Its move lost in a merge, or waits for the answer to a merge gate.
+    /// The event's move lost in a merge, or waits for the answer to a merge gate.
     Overruled,
-    /// It follows a gap, and its stage or its gate no longer holds.
+    /// The event follows a gap, and the plan is not at the stage or gate for which it was meant.
     Stranded,
+    /// The event was undone, and has not been redone.
     Undone,
 }
 
-/// The default is that of an event which follows all of a plan's heads.
+/// How the events of a log relate to each other. The default value serves for a single new event
+/// that follows all of a plan's heads.
 #[derive(Default)]
 pub struct Timeline<'a> {
-    /// How many events come before the first of those that this was made from.
+    /// How many events of the log come before the events that this timeline covers.
     earlier_events: usize,
     ancestry: Ancestry<'a>,
     lines: Lines<'a>,
+    /// The events that applying the log found to be stranded. Empty while the log is being applied.
     stranded: HashSet<EventId>,
     /// For each event, the undos of it that no redo has seen.
     undos: HashMap<EventId, Vec<EventId>>,
+    /// The events that can be undone, with the next to be undone last.
     undo_stack: Vec<&'a Event>,
+    /// The events that can be redone, with the next to be redone last.
     redo_stack: Vec<&'a Event>,
 }
 
 impl<'a> Timeline<'a> {
-    /// `events` are in replay order.
+    /// The timeline of a whole log. `events` must be in replay order.
     pub fn of(events: &[&'a Event]) -> Self {
         Self::after(0, events)
     }
 
-    /// As [`Self::of`], with the events that turned out to be stranded when they made `plan`.
+    /// As [`Self::of`], but also knows which events were stranded when `events` made `plan`.
     pub fn of_replayed(plan: &Plan, events: &'a [Event]) -> Self {
         let timeline = Self::of(&events.iter().collect::<Vec<_>>());
         Self { stranded: plan.stranded.iter().copied().collect(), ..timeline }
     }
 
-    /// For the end of a log, all of which has seen its first `earlier_events`.
+    /// The timeline of the end of a log. Each of `events` must descend from all of the log's first
+    /// `earlier_events`.
     pub(crate) fn after(earlier_events: usize, events: &[&'a Event]) -> Self {
         let mut timeline = Self { earlier_events, ..Self::default() };
-        if !events.windows(2).all(|pair| pair[1].entry.follows() == [pair[0].id()]) {
+        if !is_linear(events) {
             timeline.ancestry = Ancestry::of(events);
             timeline.lines = Lines::of(events, &timeline.ancestry);
         }
         for (index, &event) in events.iter().enumerate() {
-            timeline.stack(earlier_events + index, event);
+            timeline.update_stacks(earlier_events + index, event);
         }
         timeline
     }
 
+    /// What replay makes of `event`.
     pub fn fate(&self, event: &Event) -> Fate {
-        let (id, original) = (event.id(), self.original(event.id()));
+        let id = event.id();
+        let original = self.original(id);
         if self.is_undone(original) {
             Fate::Undone
         } else if self.lines.is_overruled(id) {
@@ -82,16 +91,27 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Tells `facts` which event an undo, or else a redo, would act on.
+    /// Tells `facts` which event an undo would act on or, if `undo` is false, a redo.
     pub fn add_undo_facts(events: &[&'a Event], undo: bool, facts: &mut Facts) {
         let timeline = Self::of(events);
         let stack = if undo { &timeline.undo_stack } else { &timeline.redo_stack };
         facts.top = stack.last().map(|event| (*event).clone());
-        facts.answered_by = None;
-        let Some(top) = stack.last().filter(|top| answer(top).is_some()) else { return };
-        let gave_it = events.iter().filter(|event| timeline.original(event.id()) == top.id());
-        let mut actors = gave_it.filter_map(|event| Some(&event.entry.envelope()?.actor));
-        facts.answered_by = actors.find(|actor| !actor.is_agent()).cloned();
+        facts.answered_by =
+            stack.last().and_then(|top| timeline.person_who_answered(events, top)).cloned();
+    }
+
+    /// The first person who gave the answer in `answer`, on any branch. `None` if the event is no
+    /// answer, or if only agents gave it.
+    fn person_who_answered(&self, events: &[&'a Event], answer: &Event) -> Option<&'a Actor> {
+        if !matches!(answer.action(), Some(Action::Answered(_))) {
+            return None;
+        }
+        events
+            .iter()
+            .filter(|event| self.original(event.id()) == answer.id())
+            .filter_map(|event| event.entry.envelope())
+            .map(|envelope| &envelope.actor)
+            .find(|actor| !actor.is_agent())
     }
 
     /// The gate that asks which side holds, if merged histories contradict each other.
@@ -99,7 +119,7 @@ impl<'a> Timeline<'a> {
         self.lines.gate()
     }
 
-    /// The move that this one repeats, or else the event itself.
+    /// The move that the event `id` repeats, or else `id` itself.
     pub(crate) fn original(&self, id: EventId) -> EventId {
         self.lines.original(id)
     }
@@ -112,18 +132,18 @@ impl<'a> Timeline<'a> {
 
     /// The standing events that replay has put before `event`, and that its author had not seen.
     pub(crate) fn unseen(&self, event: EventId) -> impl Iterator<Item = &'a Event> {
-        let stands = move |other: &&Event| {
+        self.ancestry.unseen(event).filter(move |other| {
             self.fate(other) == Fate::Stands && !self.has_seen(event, other.id())
-        };
-        self.ancestry.unseen(event).filter(stands)
+        })
     }
 
-    /// How many events the plan had for its author, with this one. Unlike its place in replay,
-    /// that depends on no id. Nothing, in a log with no branches, where the two are the same.
-    /// A move that several branches made has the least of their ranks.
+    /// How many events the author of `event` had, counting `event`. Unlike a place in replay, a
+    /// rank depends on no id. A move that several branches made has the least of their ranks.
+    /// `None` in a log with no branches, where rank and place are the same.
     pub(crate) fn rank(&self, event: EventId) -> Option<usize> {
-        let authors = self.lines.repeats(event).chain([event]);
-        Some(self.earlier_events + authors.filter_map(|id| self.ancestry.rank(id)).min()?)
+        let copies = self.lines.repeats(event).chain([event]);
+        let least = copies.filter_map(|id| self.ancestry.rank(id)).min()?;
+        Some(self.earlier_events + least)
     }
 
     fn is_undone(&self, id: EventId) -> bool {
@@ -131,50 +151,58 @@ impl<'a> Timeline<'a> {
     }
 
     /// Takes the next event into account for `undo` and `redo`.
-    fn stack(&mut self, index: usize, event: &'a Event) {
+    fn update_stacks(&mut self, index: usize, event: &'a Event) {
         let id = event.id();
         if id != self.original(id) || self.lines.is_stranded(id) {
             return;
         }
+        let Some(action) = event.action() else { return };
         let is_overruled = self.lines.is_overruled(id);
-        match event.action() {
-            // A line that lost keeps what it did to its own moves, and nothing else.
-            Some(Action::Undone { event: target } | Action::Redone { event: target })
-                if is_overruled && !self.lines.is_overruled(*target) => {}
-            Some(Action::Undone { event: target }) => self.undo(id, self.original(*target)),
-            Some(Action::Redone { event: target }) => self.redo(id, self.original(*target)),
-            Some(action) if !is_overruled && can_be_undone(index, action) => {
-                self.undo_stack.push(event);
-                self.redo_stack.clear();
+        if let Action::Undone { event: target } | Action::Redone { event: target } = action {
+            // On a line that lost, an undo or a redo counts only if its target lost as well.
+            if is_overruled && !self.lines.is_overruled(*target) {
+                return;
             }
-            _ => {}
+            let target = self.original(*target);
+            if matches!(action, Action::Undone { .. }) {
+                self.undo(id, target);
+            } else {
+                self.redo(id, target);
+            }
+        } else if !is_overruled && can_be_undone(index, action) {
+            self.undo_stack.push(event);
+            self.redo_stack.clear();
         }
     }
 
     fn undo(&mut self, undo: EventId, target: EventId) {
-        let taken = take(&mut self.undo_stack, target);
+        let taken = remove_event(&mut self.undo_stack, target);
         if taken.is_some() || self.is_undone(target) || self.lines.is_overruled(target) {
             self.undos.entry(target).or_default().push(undo);
         }
         self.redo_stack.extend(taken);
     }
 
+    /// Cancels the undos of `target` that the author of `redo` had seen. An undo from another
+    /// branch stays in force.
     fn redo(&mut self, redo: EventId, target: EventId) {
         let mut undos = self.undos.remove(&target).unwrap_or_default();
         undos.retain(|undo| !self.has_seen(redo, *undo));
         if undos.is_empty() {
-            self.undo_stack.extend(take(&mut self.redo_stack, target));
+            self.undo_stack.extend(remove_event(&mut self.redo_stack, target));
         }
         self.undos.insert(target, undos);
     }
 }
 
-fn answer(event: &Event) -> Option<&Answered> {
-    event.action()?.answer()
+/// Whether each event follows the event before it, and no other.
+pub(super) fn is_linear(events: &[&Event]) -> bool {
+    events.windows(2).all(|pair| pair[1].entry.follows() == [pair[0].id()])
 }
 
-fn take<'a>(stack: &mut Vec<&'a Event>, id: EventId) -> Option<&'a Event> {
-    Some(stack.remove(stack.iter().rposition(|event| event.id() == id)?))
+fn remove_event<'a>(stack: &mut Vec<&'a Event>, id: EventId) -> Option<&'a Event> {
+    let index = stack.iter().rposition(|event| event.id() == id)?;
+    Some(stack.remove(index))
 }
 
 /// The import that brings a plan in, as its second event, is part of how the plan began.

@@ -1,25 +1,29 @@
-//! What a move does, as data. Two moves agree if this is equal, whoever made them and why.
+//! Describes a move as data, so that the moves of two branches can be compared. Two moves are equal
+//! if they do the same, whoever made them and why.
 
 use std::fmt;
 
 use planlog_format::BlobHash;
 
-use crate::event::{Action, Answered};
+use crate::event::{Action, Advance, Answered};
 use crate::model::{
     Answer, Confidence, DocName, FindingReport, Gate, GateKind, Handling, LegacyState, Risk,
     StageKey, Triage, TriagePath, Unit,
 };
 use crate::words::{count, list};
+use crate::{log_actions, own_actions, record_actions, step_actions, unit_actions};
 
+/// What an action does to where the plan stands.
 #[derive(PartialEq)]
 pub(super) struct Move<'a> {
     kind: Kind<'a>,
     /// The text hash of each document that it records or approves.
     texts: Vec<(&'a DocName, BlobHash)>,
-    /// The stages that it passes over, and the one that it leads to.
+    /// The stages that the move passes over.
     passed: Vec<&'a StageKey>,
+    /// The stage that the move enters, if any.
     leads_to: Option<&'a StageKey>,
-    gates: Vec<Opening<'a>>,
+    gates: Vec<OpenedGate<'a>>,
 }
 
 #[derive(PartialEq)]
@@ -32,11 +36,11 @@ enum Kind<'a> {
     },
     Complete {
         stage: &'a StageKey,
-        /// The rules ask no more of a confidence than whether it is low.
+        /// The rules ask only whether a confidence is low, so two low confidences agree.
         is_low: bool,
         units: Option<&'a [Unit]>,
         /// The findings that suggest a regression.
-        alarms: Vec<&'a FindingReport>,
+        triggering_findings: Vec<&'a FindingReport>,
     },
     Skip(&'a StageKey),
     GoBack {
@@ -49,7 +53,7 @@ enum Kind<'a> {
         members: &'a [String],
         handling: Handling,
     },
-    /// The findings are left out: answers that agree each settle their own.
+    /// The gate's findings are left out, since answers that agree each settle their own findings.
     Answer {
         gate: GateKind,
         subject: Option<&'a str>,
@@ -63,7 +67,7 @@ enum Kind<'a> {
 
 /// A gate that a move opens, without its explanations.
 #[derive(PartialEq)]
-struct Opening<'a> {
+struct OpenedGate<'a> {
     kind: GateKind,
     subject: Option<&'a str>,
     stages: &'a [StageKey],
@@ -73,48 +77,65 @@ struct Opening<'a> {
 }
 
 impl<'a> Move<'a> {
-    /// Nothing, if the action is no move: it then stands whatever other branches did.
+    /// `None` if the action is no move. Such an action stands whatever other branches did.
     pub fn of(action: &'a Action) -> Option<Self> {
         let kind = Kind::of(action)?;
-        let documents = action.documents().or(action.answer().map(|answered| &answered.approved));
-        // These two list the findings and replies, which both sides are free to add to.
-        let texts = (documents.into_iter().flatten())
-            .filter(|(name, _)| ![DocName::FINDINGS, DocName::TRANSCRIPT].contains(&name.as_str()))
-            .map(|(name, version)| (name, version.text))
-            .collect();
-        let advance = match action {
-            Action::Imported(imported) => Some(&imported.advance),
-            _ => action.advance(),
+        let advance = advance_of(action);
+        let passed = match advance {
+            Some(advance) => advance.passed.iter().chain(&advance.skipped).collect(),
+            None => Vec::new(),
         };
-        let passed = advance.into_iter().flat_map(|it| it.passed.iter().chain(&it.skipped));
         let leads_to = match action.regression() {
             Some(regressed) => Some(&regressed.to),
             None => advance.and_then(|advance| advance.next.as_ref()),
         };
-        let gates = action.gates().map(Opening::of).collect();
-        Some(Self { kind, texts, passed: passed.collect(), leads_to, gates })
+        let gates = action.gates().map(OpenedGate::of).collect();
+        Some(Self { kind, texts: texts_of(action), passed, leads_to, gates })
     }
 }
 
+/// Where an action takes the plan. Unlike [`Action::advance`], this includes an import.
+fn advance_of(action: &Action) -> Option<&Advance> {
+    if let Action::Imported(imported) = action { Some(&imported.advance) } else { action.advance() }
+}
+
+/// The text hash of each document that `action` records or approves. The findings and the
+/// transcript are left out, since every branch is free to add to them.
+fn texts_of(action: &Action) -> Vec<(&DocName, BlobHash)> {
+    let approved = action.answer().map(|answered| &answered.approved);
+    let Some(documents) = action.documents().or(approved) else { return Vec::new() };
+    documents
+        .iter()
+        .filter(|(name, _)| !matches!(name.as_str(), DocName::FINDINGS | DocName::TRANSCRIPT))
+        .map(|(name, version)| (name, version.text))
+        .collect()
+}
+
 impl<'a> Kind<'a> {
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn of(action: &'a Action) -> Option<Self> {
         Some(match action {
             Action::Triaged { triage: Triage { steps, risks, path, with, .. }, .. } => {
                 Self::Triage { steps: *steps, risks, path: *path, with }
             }
             Action::Completed(done) => {
-                let alarms = done.review.findings.iter().filter(|raised| raised.trigger.is_some());
+                let triggering_findings =
+                    done.review.findings.iter().filter(|raised| raised.trigger.is_some());
                 Self::Complete {
                     stage: &done.stage,
                     is_low: done.confidence.is_some_and(Confidence::is_low),
                     units: done.spec.as_ref().map(|spec| spec.units.as_slice()),
-                    alarms: alarms.map(|raised| &raised.finding).collect(),
+                    triggering_findings: triggering_findings
+                        .map(|raised| &raised.finding)
+                        .collect(),
                 }
             }
             Action::Skipped { stage, .. } => Self::Skip(stage),
             Action::Regressed(back) => Self::GoBack { to: &back.to, is_free: back.free },
             Action::Rechecked { stage } => Self::Recheck(stage),
-            Action::Asked { stage, gates, .. } if gates.iter().any(|it| it.kind.holds_plan()) => {
+            Action::Asked { stage, gates, .. }
+                if gates.iter().any(|gate| gate.kind.holds_plan()) =>
+            {
                 Self::Ask(stage)
             }
             Action::RosterAdjusted(change) => {
@@ -129,35 +150,74 @@ impl<'a> Kind<'a> {
             Action::Abandoned { .. } => Self::Abandon,
             Action::Archived { .. } => Self::Archive,
             Action::Reopened { stage } => Self::Reopen(stage.as_ref()),
-            _ => return None,
+            // The first two come here if they leave the plan where it is.
+            Action::Asked { .. }
+            | Action::Answered(_)
+            | Action::FindingAdded(_)
+            | Action::Verdict { .. }
+            | Action::Saved(_)
+            | Action::Paused { .. }
+            | Action::Resumed {}
+            | record_actions!()
+            | step_actions!()
+            | unit_actions!()
+            | log_actions!()
+            | own_actions!() => return None,
         })
     }
 }
 
-/// An answer about one task, or one sign-off of several, leaves the plan where it is.
+/// Whether an answer moves the plan. An answer about one task does not, and nor does an approval
+/// that leaves other roles still to approve.
 fn is_move(answered: &Answered) -> bool {
     let is_partial_approval = answered.option == Answer::Approve && answered.advance.is_none();
     answered.gate.holds_plan() && !is_partial_approval
 }
 
-impl<'a> Opening<'a> {
-    fn of(Gate { kind, subject, stages, target, members, options, .. }: &'a Gate) -> Self {
-        let (subject, target) = (subject.as_deref(), target.as_ref());
-        Self { kind: *kind, subject, stages, target, members, options }
+impl<'a> OpenedGate<'a> {
+    fn of(gate: &'a Gate) -> Self {
+        Self {
+            kind: gate.kind,
+            subject: gate.subject.as_deref(),
+            stages: &gate.stages,
+            target: gate.target.as_ref(),
+            members: &gate.members,
+            options: &gate.options,
+        }
     }
 }
 
 /// The words with which a merge gate offers the move. Replay never reads them.
 impl fmt::Display for Move<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write_kind(f)?;
+        if !self.texts.is_empty() {
+            let texts =
+                self.texts.iter().map(|(name, text)| format!("{name} {}", &text.short()[..8]));
+            write!(f, " ({})", list(texts))?;
+        }
+        for gate in &self.gates {
+            write!(f, ", opening a {} gate", gate.kind)?;
+        }
+        Ok(())
+    }
+}
+
+impl Move<'_> {
+    fn write_kind(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.kind {
             Kind::Triage { steps, risks, path, with } => {
                 write!(f, "triage to {path}")?;
-                with.iter().try_for_each(|stage| write!(f, " with {stage}"))?;
+                for stage in *with {
+                    write!(f, " with {stage}")?;
+                }
                 if let Some(steps) = steps {
                     write!(f, " for {}", count(*steps as usize, "step"))?;
                 }
-                risks.iter().try_for_each(|risk| write!(f, " and risk {risk}"))
+                for risk in *risks {
+                    write!(f, " and risk {risk}")?;
+                }
+                Ok(())
             }
             Kind::Complete { stage, is_low: true, .. } => {
                 write!(f, "complete {stage} with low confidence")
@@ -168,8 +228,10 @@ impl fmt::Display for Move<'_> {
             Kind::Recheck(stage) => write!(f, "recheck {stage}"),
             Kind::Ask(stage) => {
                 write!(f, "finish {stage}")?;
-                let mut members = self.gates.iter().flat_map(|gate| gate.members);
-                members.try_for_each(|name| write!(f, " {name}"))
+                for name in self.gates.iter().flat_map(|gate| gate.members) {
+                    write!(f, " {name}")?;
+                }
+                Ok(())
             }
             Kind::Adjust { members, .. } => write!(f, "make the roster {}", list(*members)),
             Kind::Answer { subject: Some(role), option, .. } => {
@@ -182,12 +244,6 @@ impl fmt::Display for Move<'_> {
             Kind::Abandon => write!(f, "abandon"),
             Kind::Archive => write!(f, "archive"),
             Kind::Reopen(_) => write!(f, "reopen"),
-        }?;
-        if !self.texts.is_empty() {
-            let texts =
-                self.texts.iter().map(|(name, text)| format!("{name} {}", &text.short()[..8]));
-            write!(f, " ({})", list(texts))?;
         }
-        self.gates.iter().try_for_each(|gate| write!(f, ", opening a {} gate", gate.kind))
     }
 }
