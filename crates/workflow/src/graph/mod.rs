@@ -26,7 +26,7 @@ words! {
 }
 
 impl Unit {
-    /// Whether one of its files, directories or globs covers the file at `path`.
+    /// Whether one of the unit's files, directories or globs covers the file at `path`.
     pub fn owns(&self, path: &str) -> bool {
         self.files.iter().any(|owned| paths::covers(owned, path))
     }
@@ -35,12 +35,21 @@ impl Unit {
 /// Why some units make no graph.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum GraphError {
+    /// The list of units is empty.
     #[error("there are no work units")]
     NoUnits,
+    /// Several units have this id.
     #[error("two work units have the id {0}")]
     DuplicateId(String),
+    /// A unit depends on an id that no unit has.
     #[error("{unit} depends on {dependency}, which is not a work unit")]
-    UnknownDependency { unit: String, dependency: String },
+    UnknownDependency {
+        /// The id of the dependent unit.
+        unit: String,
+        /// The id that no unit has.
+        dependency: String,
+    },
+    /// The units with these ids all wait for each other.
     #[error("the dependencies form a cycle: {}", list_some(.0, 50))]
     Cycle(Vec<String>),
 }
@@ -48,7 +57,9 @@ pub enum GraphError {
 /// A file that several units own, with no dependency to keep them apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conflict {
+    /// The file, directory or glob, as its first owner spells it.
     pub file: String,
+    /// The ids of the owners that are not kept apart, in the order of the schedule.
     pub units: Vec<String>,
     /// The other paths that `file` meets, if it is a glob or a directory.
     pub overlapping: Vec<String>,
@@ -57,34 +68,37 @@ pub struct Conflict {
 /// The earliest order in which units can run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
-    /// Each unit stands in the first batch after all of its dependencies.
+    /// The ids of the units, by batch. Each unit stands in the first batch after all of its
+    /// dependencies.
     pub batches: Vec<Vec<String>>,
     /// The units of a longest chain of dependencies, first to last.
     pub critical_path: Vec<String>,
+    /// The files that units may change at the same time.
     pub conflicts: Vec<Conflict>,
     /// How many globs were too costly to compare with the other paths.
     pub unchecked_globs: usize,
 }
 
 impl Schedule {
+    /// Schedules `units`, or gives the first reason why they make no graph.
     pub fn of(units: &[Unit]) -> Result<Self, GraphError> {
-        let order = Order::of(units).map_err(|mut obstacles| obstacles.swap_remove(0).1)?;
+        let order = Order::of(units).map_err(|mut obstacles| {
+            let (_, error) = obstacles.swap_remove(0);
+            error
+        })?;
         Ok(Self::in_order(units, &order))
     }
 
     fn in_order(units: &[Unit], order: &Order) -> Self {
-        let id = |index: usize| units[index].id.clone();
-        // Ties go to the unit that is listed first.
-        let rank = |&index: &usize| (order.depth[index], std::cmp::Reverse(index));
-        let last = (0..units.len()).max_by_key(rank);
-        let path = std::iter::successors(last, |&index| order.deps(index).max_by_key(rank));
-        let mut critical_path: Vec<_> = path.map(id).collect();
-        critical_path.reverse();
-
-        let batches = order.sorted.chunk_by(|&a, &b| order.depth[a] == order.depth[b]);
-        let batches = batches.map(|batch| batch.iter().copied().map(id).collect()).collect();
+        let ids =
+            |indexes: &[usize]| indexes.iter().map(|&index| units[index].id.clone()).collect();
         let (conflicts, unchecked_globs) = ownership::conflicts(units, order);
-        Self { batches, critical_path, conflicts, unchecked_globs }
+        Self {
+            batches: order.batches().map(ids).collect(),
+            critical_path: ids(&order.longest_chain()),
+            conflicts,
+            unchecked_globs,
+        }
     }
 
     /// The size of the largest batch.
@@ -92,11 +106,16 @@ impl Schedule {
         self.batches.iter().map(Vec::len).max().unwrap_or(0)
     }
 
+    /// How strongly to suggest working in parallel, given the graph's shape and the author's
+    /// preference.
     pub fn advice(&self, preference: Preference) -> Advice {
-        match (self.width(), self.critical_path.len(), preference) {
-            (..=1, _, _) | (_, _, Preference::Simplicity) => Advice::None,
-            (2, ..=5, Preference::Auto) => Advice::Moderate,
-            _ => Advice::Strong,
+        let width = self.width();
+        if width <= 1 || preference == Preference::Simplicity {
+            Advice::None
+        } else if width == 2 && self.critical_path.len() <= 5 && preference == Preference::Auto {
+            Advice::Moderate
+        } else {
+            Advice::Strong
         }
     }
 }

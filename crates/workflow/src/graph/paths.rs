@@ -25,12 +25,17 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
+    /// The patterns that `path` stands for: one for each alternative in its braces.
     pub fn all(path: &str) -> Vec<Self> {
-        let pattern = |path: String| {
-            let text = normalise(&path);
-            Self { is_glob: text.len() <= MAX_GLOB_BYTES && text.split('/').any(is_wild), text }
-        };
-        alternatives(path).into_iter().map(pattern).filter(|p| !p.text.is_empty()).collect()
+        let mut patterns = Vec::new();
+        for alternative in alternatives(path) {
+            let text = normalise(&alternative);
+            if !text.is_empty() {
+                let is_glob = text.len() <= MAX_GLOB_BYTES && text.split('/').any(is_wild);
+                patterns.push(Self { text, is_glob });
+            }
+        }
+        patterns
     }
 
     /// What every match begins with.
@@ -44,12 +49,13 @@ impl Pattern {
         self.text[start..].trim_start_matches('/')
     }
 
-    /// A path that another lies under is a directory, even without its `/`.
+    /// Whether `other` lies under this path, which is then a directory even without its `/`.
     pub fn is_parent_of(&self, other: &Self) -> bool {
         !self.is_glob
             && other.text.strip_prefix(&self.text).is_some_and(|rest| rest.starts_with('/'))
     }
 
+    /// Whether some file matches both patterns.
     pub fn meets(&self, other: &Self) -> bool {
         if self.is_parent_of(other) || other.is_parent_of(self) {
             return true;
@@ -57,28 +63,82 @@ impl Pattern {
         if !self.is_glob && !other.is_glob {
             return self.text == other.text;
         }
-        let (a, b) = (self.segments(), other.segments());
-        let is_deep = |segment: &(&str, bool)| *segment == ("**", true);
-        meet(&a, &b, is_deep, |a, b| {
-            a.0 == b.0
-                || ((a.1 || b.1)
-                    && meet(&tokens(*a), &tokens(*b), |t| *t == Token::Star, Token::agrees))
-        })
+        have_common_match(
+            &self.segments(),
+            &other.segments(),
+            Segment::is_any_depth,
+            Segment::meets,
+        )
     }
 
-    /// Each segment, and whether it is a glob.
-    fn segments(&self) -> Vec<(&str, bool)> {
-        self.text.split('/').map(|segment| (segment, self.is_glob && is_wild(segment))).collect()
+    fn segments(&self) -> Vec<Segment<'_>> {
+        self.text
+            .split('/')
+            .map(|text| Segment { text, is_glob: self.is_glob && is_wild(text) })
+            .collect()
     }
 }
 
+/// The part of a pattern between two slashes.
+struct Segment<'a> {
+    text: &'a str,
+    is_glob: bool,
+}
+
+impl<'a> Segment<'a> {
+    fn is_any_depth(&self) -> bool {
+        self.is_glob && self.text == "**"
+    }
+
+    /// Whether some name matches both segments.
+    fn meets(&self, other: &Self) -> bool {
+        if self.text == other.text {
+            return true;
+        }
+        if !self.is_glob && !other.is_glob {
+            return false;
+        }
+        have_common_match(
+            &self.tokens(),
+            &other.tokens(),
+            |token| *token == Token::Star,
+            Token::agrees,
+        )
+    }
+
+    fn tokens(&self) -> Vec<Token<'a>> {
+        let mut tokens = Vec::with_capacity(self.text.len());
+        if !self.is_glob {
+            tokens.extend(self.text.chars().map(Token::Char));
+            return tokens;
+        }
+        let mut rest = self.text.chars();
+        while let Some(c) = rest.next() {
+            let token = match c {
+                '*' => Token::Star,
+                '?' => Token::Any,
+                '[' if let Some((class, after)) = rest.as_str().split_once(']') => {
+                    rest = after.chars();
+                    Token::Class(class)
+                }
+                _ => Token::Char(c),
+            };
+            tokens.push(token);
+        }
+        tokens
+    }
+}
+
+/// Gives a path forward slashes, resolves `.` and `..`, and ends a directory in `**/*`.
 fn normalise(path: &str) -> String {
     let path = path.trim();
     let mut segments = Vec::new();
     for segment in path.split(['/', '\\']) {
         match segment {
             "" | "." => {}
-            ".." if segments.last().is_some_and(|last| *last != "..") => drop(segments.pop()),
+            ".." if segments.last().is_some_and(|last| *last != "..") => {
+                segments.pop();
+            }
             _ => segments.push(segment),
         }
     }
@@ -92,14 +152,10 @@ fn normalise(path: &str) -> String {
 
 /// Expands `{a,b}`. Braces with no comma, as in `{name}.md`, are part of a name.
 fn alternatives(path: &str) -> Vec<String> {
-    let (mut done, mut pending) = (Vec::new(), vec![path.to_owned()]);
+    let mut done = Vec::new();
+    let mut pending = vec![path.to_owned()];
     while let Some(path) = pending.pop() {
-        let mut closes = path.match_indices('}').take_while(|_| path.len() <= MAX_GLOB_BYTES);
-        let group = closes.find_map(|(close, _)| {
-            let open = path[..close].rfind('{')?;
-            path[open..close].contains(',').then_some((open, close))
-        });
-        let Some((open, close)) = group else {
+        let Some((open, close)) = first_brace_group(&path) else {
             done.push(path);
             continue;
         };
@@ -107,30 +163,54 @@ fn alternatives(path: &str) -> Vec<String> {
         if done.len() + pending.len() + options.len() > MAX_ALTERNATIVES {
             options = vec!["*"];
         }
-        pending.extend(options.iter().map(|it| [&path[..open], it, &path[close + 1..]].concat()));
+        for option in options {
+            pending.push([&path[..open], option, &path[close + 1..]].concat());
+        }
     }
     done
 }
 
-/// Brackets alone make a glob only around a range, since `[id].tsx` is a file's name.
+/// The byte offsets of the first innermost pair of braces that has a comma in it.
+fn first_brace_group(path: &str) -> Option<(usize, usize)> {
+    if path.len() > MAX_GLOB_BYTES {
+        return None;
+    }
+    for (close, _) in path.match_indices('}') {
+        if let Some(open) = path[..close].rfind('{')
+            && path[open..close].contains(',')
+        {
+            return Some((open, close));
+        }
+    }
+    None
+}
+
+/// Whether a segment is a glob. Brackets alone make a glob only around a range, since `[id].tsx` is
+/// a file's name.
 fn is_wild(segment: &str) -> bool {
     let is_range = |part: &[u8]| matches!(part, [b'[', _, b'-', _, b']']);
     segment.contains(['*', '?']) || segment.as_bytes().windows(5).any(is_range)
 }
 
+/// One element of a segment.
 #[derive(Clone, Copy, PartialEq)]
 enum Token<'a> {
+    /// `*`, which matches any run of characters.
     Star,
+    /// `?`, which matches any one character.
     Any,
     Char(char),
+    /// The text between a pair of brackets.
     Class(&'a str),
 }
 
 impl Token<'_> {
+    /// Whether some character matches both tokens.
     fn agrees(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Char(c), token) | (token, Self::Char(c)) => token.admits(*c),
             (Self::Class(a), Self::Class(b)) => {
+                // Two classes are tried on the characters that they name, and on printable ASCII.
                 let mut tried = a.chars().chain(b.chars()).chain(' '..='~');
                 tried.any(|c| self.admits(c) && other.admits(c))
             }
@@ -140,53 +220,54 @@ impl Token<'_> {
 
     fn admits(&self, c: char) -> bool {
         match self {
+            Self::Star | Self::Any => true,
             Self::Char(own) => *own == c,
-            Self::Class(class) => {
-                let negated = class.strip_prefix(['!', '^']);
-                let (mut rest, mut found) = (negated.unwrap_or(class).chars(), false);
-                while let Some(first) = rest.next() {
-                    let is_range = rest.as_str().len() > 1 && rest.as_str().starts_with('-');
-                    let last = if is_range { rest.nth(1).unwrap_or(first) } else { first };
-                    found |= (first..=last).contains(&c);
-                }
-                found != negated.is_some()
-            }
-            _ => true,
+            Self::Class(class) => match class.strip_prefix(['!', '^']) {
+                Some(excluded) => !class_contains(excluded, c),
+                None => class_contains(class, c),
+            },
         }
     }
 }
 
-fn tokens((segment, wild): (&str, bool)) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest) = (Vec::with_capacity(segment.len()), segment.chars());
-    while let Some(c) = rest.next() {
-        tokens.push(match c {
-            '*' if wild => Token::Star,
-            '?' if wild => Token::Any,
-            '[' if wild && let Some((class, after)) = rest.as_str().split_once(']') => {
-                rest = after.chars();
-                Token::Class(class)
-            }
-            _ => Token::Char(c),
-        });
+/// Whether `c` is among the characters and ranges of `class`, such as `a-z_`.
+fn class_contains(class: &str, c: char) -> bool {
+    let mut rest = class.chars();
+    while let Some(first) = rest.next() {
+        // A dash at the end is a character, and not half of a range.
+        let is_range = rest.as_str().len() > 1 && rest.as_str().starts_with('-');
+        let last = if is_range { rest.nth(1).unwrap_or(first) } else { first };
+        if (first..=last).contains(&c) {
+            return true;
+        }
     }
-    tokens
+    false
 }
 
-/// Whether some sequence matches both patterns, in which a star stands for any run of items.
-fn meet<T>(a: &[T], b: &[T], star: impl Fn(&T) -> bool, agree: impl Fn(&T, &T) -> bool) -> bool {
-    // `row[j]` says whether the part of `a` read so far and `b[..j]` can match the same text.
+/// Whether some sequence matches both patterns. A star stands for any run of items, and `agree`
+/// says whether two other parts can match the same item.
+fn have_common_match<T>(
+    a: &[T],
+    b: &[T],
+    is_star: impl Fn(&T) -> bool,
+    agree: impl Fn(&T, &T) -> bool,
+) -> bool {
+    // This fills a table, one row at a time. In row `i`, `row[j]` says whether `a[..i]` and
+    // `b[..j]` can match the same sequence.
     let mut row = vec![false; b.len() + 1];
     for i in 0..=a.len() {
+        let last_a = a[..i].last();
         let mut diagonal = false;
         for j in 0..=b.len() {
-            let (last_a, last_b) = (a[..i].last(), b[..j].last());
-            let (star_a, star_b) = (last_a.is_some_and(&star), last_b.is_some_and(&star));
-            let (above, left) = (row[j], j > 0 && row[j - 1]);
-            row[j] = match (last_a, last_b) {
-                (None, None) => true,
-                _ if star_a || star_b => above || left,
-                (Some(a), Some(b)) => diagonal && agree(a, b),
-                _ => false,
+            let last_b = b[..j].last();
+            let above = row[j];
+            let left = j > 0 && row[j - 1];
+            row[j] = if last_a.is_some_and(&is_star) || last_b.is_some_and(&is_star) {
+                above || left
+            } else if let (Some(last_a), Some(last_b)) = (last_a, last_b) {
+                diagonal && agree(last_a, last_b)
+            } else {
+                i == 0 && j == 0
             };
             diagonal = above;
         }

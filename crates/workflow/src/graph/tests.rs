@@ -1,3 +1,7 @@
+//! Tests of schedules, conflicts, paths and forecasts.
+
+use std::collections::BTreeSet;
+
 use super::*;
 
 /// Units written as `ID:DEP,DEP:FILE`.
@@ -36,7 +40,7 @@ fn errors_name_their_units() {
 fn units_conflict_unless_one_waits_for_the_other() {
     let found = |units| {
         let conflicts = schedule(units).unwrap().conflicts;
-        Vec::from_iter(conflicts.iter().map(|c| format!("{}:{}", c.file, c.units.join(","))))
+        conflicts.iter().map(|c| format!("{}:{}", c.file, c.units.join(","))).collect::<Vec<_>>()
     };
     assert_eq!(found("A::x,x B::./x D::y,y"), ["x:A,B"]);
     assert_eq!(found("A::x B C:B:x"), ["x:A,C"]);
@@ -69,16 +73,18 @@ fn paths_overlap_if_one_file_fits_both() {
     assert!(unit.owns("docs/x/y.md") && unit.owns("./a.rs") && !unit.owns("*.rs"));
 }
 
-/// Against every pair of units, on graphs that take several sweeps.
+/// The graph is large enough for the search to take several sweeps.
 #[test]
 fn conflicts_agree_with_a_search_of_all_pairs() {
     let mut seed = 7u64;
     let mut below = |limit: usize| {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) as usize % limit
     };
     let size = 900;
-    let (mut units, mut waits) = (Vec::<Unit>::new(), Vec::<Vec<bool>>::new());
+    let mut units: Vec<Unit> = Vec::new();
+    // `waits[b][a]` says whether unit `b` waits for unit `a`, directly or not.
+    let mut waits: Vec<Vec<bool>> = Vec::new();
     for index in 0..size {
         let deps: Vec<_> = (0..index.min(2)).map(|_| index - 1 - below(index.min(90))).collect();
         let reaches = |other| deps.iter().any(|&dep| dep == other || waits[dep][other]);
@@ -89,7 +95,7 @@ fn conflicts_agree_with_a_search_of_all_pairs() {
     }
     let pairs = (0..size).flat_map(|b| (0..b).map(move |a| (a, b)));
     let clashes = pairs.filter(|&(a, b)| units[a].files == units[b].files && !waits[b][a]);
-    let expected = std::collections::BTreeSet::from_iter(clashes.map(|(a, _)| &units[a].files[0]));
+    let expected: BTreeSet<_> = clashes.map(|(a, _)| &units[a].files[0]).collect();
     let conflicts = Schedule::of(&units).unwrap().conflicts;
     assert_eq!(expected, conflicts.iter().map(|conflict| &conflict.file).collect());
 }
@@ -99,7 +105,9 @@ fn workers_follow_the_estimates() {
     let mut units = parse("A B C D:A,B,C");
     let even = Analysis::of(&units, &[], &[]).unwrap();
     assert_eq!((even.workers.best, even.workers.maximum, even.forecast), (3, 3, None));
-    units.iter_mut().zip([40, 20, 20]).for_each(|(unit, minutes)| unit.minutes = Some(minutes));
+    for (unit, minutes) in units.iter_mut().zip([40, 20, 20]) {
+        unit.minutes = Some(minutes);
+    }
     let Analysis { workers, forecast, .. } = Analysis::of(&units, &[], &[]).unwrap();
     assert_eq!((workers.best, workers.maximum), (2, 3));
     let Forecast { serial_minutes, minutes, speedup, assumed, .. } = forecast.unwrap();
@@ -108,7 +116,7 @@ fn workers_follow_the_estimates() {
 
 #[test]
 fn advice_follows_width_path_and_preference() {
-    use Preference::*;
+    use Preference::{Auto, Simplicity, Speed};
     for (units, preference, advice) in [
         ("A B:A C:B D:C E:D F:E", Auto, Advice::None),
         ("A B:A", Speed, Advice::None),

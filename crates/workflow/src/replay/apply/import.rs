@@ -89,7 +89,7 @@ impl Position {
     /// Takes over everything in `state` but the choice of the current stage. `has_findings` says
     /// whether the import brings findings, which count as a review of the stage in progress.
     pub(crate) fn adopt(&mut self, state: &LegacyState, has_findings: bool) {
-        // The plan's own triage holds more than `state.json` can, so it stays unless a path differs.
+        // The plan's own triage holds more than the file can, so it stays unless a path differs.
         if let Some(legacy) = &state.triage
             && self
                 .triage

@@ -10,6 +10,7 @@ use crate::{own_actions, record_actions, unit_actions};
 
 impl Plan {
     #[deny(clippy::wildcard_enum_match_arm)]
+    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     pub(super) fn apply_moves(&mut self, context: EventContext, action: &Action) {
         let position = &mut self.position;
         match action {
@@ -21,7 +22,7 @@ impl Plan {
             }
             Action::Regressed(regressed) => self.regress(context, regressed),
             Action::Rechecked { stage } | Action::Reopened { stage: Some(stage) } => {
-                self.repeat_stage(context, stage)
+                self.repeat_stage(context, stage);
             }
             Action::Answered(answered) => self.apply_answer(context, answered),
             Action::Asked { stage, gates, .. } => self.ask(context, stage, gates),

@@ -66,7 +66,8 @@ impl<'a> Walk<'a> {
         Self { events, children_left, plans: HashMap::new(), branch_point: None }
     }
 
-    /// The plan that the author of the event at `index` had. Call this once for each event, in order.
+    /// The plan that the author of the event at `index` had. Call this once for each event, in
+    /// order.
     fn plan_before(&mut self, index: usize) -> Option<Plan> {
         match self.events[index].entry.follows() {
             [] => None,

@@ -237,10 +237,10 @@ impl<'a> Lines<'a> {
         if original == repeat {
             return;
         }
-        let mut repeats = self.repeats.remove(&repeat).unwrap_or_default();
-        repeats.push(repeat);
-        self.originals.extend(repeats.iter().map(|id| (*id, original)));
-        self.repeats.entry(original).or_default().extend(repeats);
+        let mut regrouped = self.repeats.remove(&repeat).unwrap_or_default();
+        regrouped.push(repeat);
+        self.originals.extend(regrouped.iter().map(|id| (*id, original)));
+        self.repeats.entry(original).or_default().extend(regrouped);
     }
 
     /// Whether `other` did all that `line` did, or all that an answer chose over `line`.
@@ -260,8 +260,9 @@ impl<'a> Lines<'a> {
 
     /// A line's moves, last first.
     fn moves_last_first(&self, line: Line) -> impl Iterator<Item = &'a Event> {
-        let link = |line: Line| self.moves.get(&line?);
-        std::iter::successors(link(line), move |last| link(last.before)).map(|link| link.event)
+        let last_move = |line: Line| self.moves.get(&line?);
+        std::iter::successors(last_move(line), move |last| last_move(last.before))
+            .map(|made| made.event)
     }
 
     /// The originals of a line's moves.
@@ -277,8 +278,8 @@ impl<'a> Lines<'a> {
 
     /// What a line did after the moves in `base`, each step with its event.
     fn steps(&self, line: Line, base: &HashSet<EventId>) -> Vec<(EventId, Step<'a>)> {
-        let is_own = |event: &&Event| !base.contains(&self.original(event.id()));
-        let own: Vec<_> = self.moves_last_first(line).take_while(is_own).collect();
+        let is_after_base = |event: &&Event| !base.contains(&self.original(event.id()));
+        let own: Vec<_> = self.moves_last_first(line).take_while(is_after_base).collect();
         let mut steps: Vec<(EventId, Step)> = Vec::new();
         // The steps of its own that the line has undone, kept because a redo restores them.
         let mut taken_back = HashMap::new();
