@@ -1,5 +1,5 @@
-//! Fingerprints this crate's source. Cached states carry the fingerprint, so a state that other
-//! code computed is replayed afresh and nobody has to remember to raise a version.
+//! Fingerprints this crate's source. Cached states carry the fingerprint, so a state that another
+//! build computed is replayed afresh, and nobody has to remember to raise a version.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -13,11 +13,19 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
+/// Hashes the contents of every file under `path`, in an order that is the same on every system.
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {
-        return fs::read(path).map(|bytes| bytes.hash(hasher));
+        fs::read(path)?.hash(hasher);
+        return Ok(());
     }
-    let mut paths = fs::read_dir(path)?.map(|e| Ok(e?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.sort();
-    paths.iter().try_for_each(|path| hash_tree(path, hasher))
+    let mut children = Vec::new();
+    for entry in fs::read_dir(path)? {
+        children.push(entry?.path());
+    }
+    children.sort();
+    for child in &children {
+        hash_tree(child, hasher)?;
+    }
+    Ok(())
 }

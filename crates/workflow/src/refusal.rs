@@ -12,6 +12,7 @@ words! {
         Invalid = "invalid",
         TooLarge = "too_large",
         Credential = "credential",
+        /// The plan has changed since the head that the caller expected.
         Moved = "moved",
         NotAllowed = "not_allowed",
         /// What a unit builds on was finished on a branch that this checkout has not merged.
@@ -30,6 +31,7 @@ words! {
         CheckFailed = "check_failed",
         NewerFormat = "newer_format",
         Damaged = "damaged",
+        /// The plan's files disagree with its log.
         Drift = "drift",
         Locked = "locked",
         Busy = "busy",
@@ -37,20 +39,25 @@ words! {
         Io = "io",
         /// The event is in the log, but a file could not be written afterwards.
         Stored = "stored",
+        /// A file still cannot be written after an earlier event, so no event was added.
         Held = "held",
     }
 }
 
-/// A no, with its cause and what to do next. A hint never suggests destroying anything.
+/// Why a command was not carried out, and what to do next.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
+    /// The kind of refusal, for programs.
     pub code: Code,
+    /// What is wrong, for people.
     pub message: String,
+    /// What to do next. A hint never suggests destroying anything.
     pub hint: String,
 }
 
 impl Code {
+    /// A refusal with this code.
     pub fn because(self, message: impl Into<String>, hint: impl Into<String>) -> Refusal {
         Refusal { code: self, message: message.into(), hint: hint.into() }
     }

@@ -1,6 +1,6 @@
 //! Closed sets of words, and the small phrases that messages are made of.
 
-use std::fmt;
+use std::{fmt, iter};
 
 /// Defines an enum whose values are spelt as the given words, in events and on the command line.
 /// Parsing ignores letter case, and takes `-`, `_` and a space as the same.
@@ -57,10 +57,12 @@ pub fn same_word(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
-/// `text` on one line and in at most `limit` characters, for places whose size is bounded.
+/// `text` on one line and in at most `limit` characters, for places whose size is bounded. If the
+/// text is cut, the last character is `…`.
 pub fn clip(text: &str, limit: usize) -> String {
-    let words = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-    let mut chars = words.skip(1);
+    // Each word gets a space before it, and the first of those spaces is dropped.
+    let mut chars =
+        text.split_whitespace().flat_map(|word| iter::once(' ').chain(word.chars())).skip(1);
     let mut line: String = chars.by_ref().take(limit).collect();
     if chars.next().is_some() {
         line.pop();
@@ -84,7 +86,7 @@ pub fn list_some<T: fmt::Display>(items: impl IntoIterator<Item = T>, limit: usi
     }
 }
 
-/// `1 finding`, `2 findings`.
+/// A number with its noun, which takes an `s` in the plural: `1 finding`, `2 findings`.
 pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+    if n == 1 { format!("1 {noun}") } else { format!("{n} {noun}s") }
 }

@@ -22,156 +22,240 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", content = "data", rename_all = "snake_case")]
 pub enum Action {
+    /// A plan begins. This is the first event of every log.
     Created(Box<Created>),
+    /// The state of a hand-kept folder is taken over.
     Imported(Box<Imported>),
+    /// The change was sized up, and a path was chosen.
     Triaged {
+        /// The outcome, which replaces any earlier triage.
         triage: Triage,
+        /// The documents recorded with the triage.
         documents: Documents,
     },
+    /// A stage was completed.
     Completed(Box<Completed>),
+    /// A stage was skipped.
     Skipped {
+        /// The stage that was skipped.
         stage: StageKey,
+        /// Why the stage was skipped.
         reason: String,
         /// Set when the stage was skipped because its time ran out.
         #[serde(skip_serializing_if = "Option::is_none")]
         confidence: Option<Confidence>,
+        /// Where the plan goes next.
         advance: Advance,
     },
+    /// The plan went back to an earlier stage.
     Regressed(Box<Regressed>),
+    /// The plan returned to one earlier stage, without a regression.
     Rechecked {
+        /// The stage that begins a new pass.
         stage: StageKey,
     },
+    /// A gate was answered. A merge gate's answer is [`Self::Settled`] instead.
     Answered(Box<Answered>),
-    /// A stage's work is done, and it ends in a question.
+    /// A stage's work is done, and the stage ends in a question.
     Asked {
+        /// The stage that asks.
         stage: StageKey,
+        /// The documents recorded with the question.
         documents: Documents,
-        /// After a roster's re-run, how many the adjustment had added and removed.
+        /// After a roster's re-run, how many names the adjustment had added and how many removed.
         refreshed: Option<(usize, usize)>,
+        /// The gates that open.
         gates: Vec<Gate>,
     },
+    /// A person changed a proposed roster.
     RosterAdjusted(Box<Adjustment>),
+    /// A worker, the event's actor, took a unit. The event's id names the claim.
     UnitClaimed {
+        /// The unit's id.
         unit: String,
-        /// The commit that the worker starts from.
+        /// The commit that the worker starts from, if known.
         commit: Option<String>,
-        /// The claims that end with this.
+        /// The earlier claims that this claim ends.
         replaces: Vec<EventId>,
-        /// The holder from whom it was taken over, and why.
+        /// The holder from whom the unit was taken over, if it was.
         from: Option<Actor>,
+        /// Why the unit was taken over.
         reason: Option<String>,
     },
+    /// A worker finished a unit.
     UnitDone(Box<UnitDone>),
-    /// The unit stays claimed.
+    /// A unit's verification command failed. The unit stays claimed.
     CheckFailed {
+        /// The unit's id.
         unit: String,
+        /// The run that failed.
         check: Check,
     },
+    /// A worker gave a unit up as failed.
     UnitFailed {
+        /// The unit's id.
         unit: String,
+        /// The claims that end.
         claims: Vec<EventId>,
+        /// What went wrong, which the unit's next worker is told.
         reason: String,
     },
+    /// A unit was handed back, so that it can be claimed again.
     UnitReleased {
+        /// The unit's id.
         unit: String,
+        /// The claims that end. Empty if a failed unit is made pending again.
         claims: Vec<EventId>,
+        /// Why the unit was handed back, if stated.
         reason: Option<String>,
     },
+    /// Findings were added by hand.
     FindingAdded(Box<Review>),
+    /// A reviewer's reply was read for findings.
     Verdict {
+        /// How the reply could be read.
         form: ReplyForm,
+        /// The reviewer's overall ruling, if the reply has one.
         ruling: Option<Ruling>,
         /// Why the reply was not valid JSON of a known form.
         problem: Option<String>,
         /// The reply as it was given.
         reply: Version,
+        /// The reply's findings, and the gate that they open.
         review: Box<Review>,
-        /// Present if this was the reply to a step.
+        /// Present if the reply was to a step. Absent for a verdict on the whole stage.
         #[serde(skip_serializing_if = "Option::is_none")]
         turn: Option<Turn>,
     },
     /// The reply to a step that asks for notes or for a document.
     Replied {
+        /// The step's stage.
         stage: StageKey,
+        /// The role and its reply.
         turn: Turn,
+        /// The documents that the reply became. Empty for notes.
         documents: Documents,
     },
+    /// A step ended with no reply.
     StepFailed {
+        /// The step's stage.
         stage: StageKey,
+        /// The role and its failure.
         turn: Turn,
     },
+    /// The reviewers of a stage were chosen.
     ReviewersChosen {
+        /// The review stage.
         stage: StageKey,
+        /// The chosen roles, which replace any earlier choice.
         roles: Vec<String>,
     },
+    /// Findings were closed.
     FindingsResolved {
+        /// The findings. One that is already closed keeps its resolution.
         findings: Vec<RecordId>,
+        /// How the findings were closed.
         resolution: Resolution,
+        /// Why, which each finding keeps as a remark.
         note: String,
     },
+    /// Closed findings were opened again.
     FindingsReopened {
+        /// The findings.
         findings: Vec<RecordId>,
+        /// Why, if stated.
         note: Option<String>,
     },
+    /// A decision was recorded.
     Decided {
+        /// What was decided, and why.
         choice: Choice,
+        /// The earlier decision that this decision replaces, if any.
         #[serde(skip_serializing_if = "Option::is_none")]
         supersedes: Option<RecordId>,
     },
+    /// A note was recorded.
     Noted {
+        /// What sort of note this is.
         kind: NoteKind,
+        /// The note.
         text: String,
-        /// The findings that it is about.
+        /// The findings that the note is about. Each keeps the note as a remark.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         findings: Vec<RecordId>,
     },
+    /// A self-assessment was made.
     Assessed {
+        /// Whether the assessment comes before or after the work.
         phase: AssessmentPhase,
+        /// Each rating that was given, from 0 to 1.
         vectors: BTreeMap<Vector, Confidence>,
+        /// A comment on the ratings, if any.
         note: Option<String>,
     },
+    /// New versions of documents were recorded, and no stage moved.
     Saved(Box<Saved>),
+    /// The plan was paused.
     Paused {
+        /// Why, if stated.
         reason: Option<String>,
     },
+    /// A paused plan goes on.
     Resumed {},
+    /// The plan was given up. Its files are kept.
     Abandoned {
+        /// Why the plan was given up.
         reason: String,
     },
+    /// The plan was archived.
     Archived {
+        /// Why, if stated.
         reason: Option<String>,
     },
+    /// A closed plan was taken up again.
     Reopened {
-        /// The stage that a complete plan returns to.
+        /// The stage that a complete plan returns to. If absent, the plan stays at its stage, and
+        /// is no longer paused, abandoned or archived.
         stage: Option<StageKey>,
     },
-    /// From here on this is another plan.
+    /// A new plan branches off. From here on, this event's id identifies the plan.
     Forked {
-        /// The name of the plan whose history it shares.
+        /// The name of the plan whose history the new plan shares.
         from: String,
     },
+    /// An earlier event was taken back.
     Undone {
+        /// The event that replay leaves out.
         event: EventId,
     },
+    /// An undo was taken back.
     Redone {
+        /// The event that replay takes in again.
         event: EventId,
     },
     /// The answer to a merge gate. Each side is named by its last move.
     Settled {
+        /// The side whose moves count.
         holds: EventId,
         /// What that side did, in words.
         side: String,
+        /// The sides whose moves do not count.
         overruled: Vec<EventId>,
+        /// Why that side was chosen, if stated.
         reason: Option<String>,
     },
-    /// An SSH signature over the event's parents.
+    /// The history so far was signed.
     Sealed {
+        /// An armoured SSH signature over the event's parents.
         signature: String,
     },
+    /// Earlier events or blobs were replaced, to take text out of the log.
     Redaction(Redaction),
-    /// The plan goes on without these, which its journal lacks.
+    /// The plan goes on without events or blobs that its journal lacks.
     GapsAccepted {
+        /// The missing events.
         events: Vec<EventId>,
+        /// The missing blobs.
         blobs: Vec<BlobHash>,
     },
     /// A change to the files of the `phases` workflow.
@@ -294,22 +378,22 @@ impl Action {
         "shipyard",
     ];
 
-    /// Takes the action apart. Storing, redacting and showing an action all go by this, so a blob
-    /// that is not named here would be neither stored nor redacted.
+    /// Takes the action apart. Storing, redacting and showing an action all use these parts, so a
+    /// blob that is not named here would be neither stored nor redacted.
     #[deny(clippy::wildcard_enum_match_arm)]
     #[inline]
     pub(crate) fn parts(&self) -> Parts<'_> {
         let change = Parts::of(Effect::Changes);
         let record = Parts::of(Effect::Records);
-        let reviewed_move = Parts { is_review_or_move: true, ..change };
-        let on_the_log = Parts { can_be_undone: false, ..change };
+        let review_or_move = Parts { is_review_or_move: true, ..change };
+        let permanent = Parts { can_be_undone: false, ..change };
         match self {
             Self::Imported(imported) => Parts {
                 documents: Some(&imported.documents),
                 originals: Some(&imported.originals),
                 review: Some(&imported.review),
                 gates: imported.gates.as_deref().unwrap_or_default(),
-                ..reviewed_move
+                ..review_or_move
             },
             Self::Triaged { documents, .. } => Parts { documents: Some(documents), ..change },
             Self::Completed(completed) => Parts {
@@ -318,10 +402,10 @@ impl Action {
                 decisions: &completed.decisions,
                 advance: Some(&completed.advance),
                 gates: completed.halt.as_slice(),
-                ..reviewed_move
+                ..review_or_move
             },
-            Self::Skipped { advance, .. } => Parts { advance: Some(advance), ..reviewed_move },
-            Self::Regressed(regressed) => Parts { regression: Some(regressed), ..reviewed_move },
+            Self::Skipped { advance, .. } => Parts { advance: Some(advance), ..review_or_move },
+            Self::Regressed(regressed) => Parts { regression: Some(regressed), ..review_or_move },
             Self::Answered(answered) => Parts {
                 is_review_or_move: answered.gate.holds_plan(),
                 subjects: Some(&answered.findings),
@@ -347,7 +431,7 @@ impl Action {
             Self::Rechecked { .. }
             | Self::Abandoned { .. }
             | Self::Archived { .. }
-            | Self::Reopened { .. } => reviewed_move,
+            | Self::Reopened { .. } => review_or_move,
             Self::ReviewersChosen { .. } | Self::Paused { .. } | Self::Resumed {} => change,
 
             Self::UnitClaimed { unit, replaces: claims, .. }
@@ -383,16 +467,16 @@ impl Action {
             Self::Assessed { .. } => record,
 
             Self::Undone { .. } | Self::Redone { .. } | Self::Settled { .. } => {
-                Parts { effect: Effect::RevisesHistory, ..reviewed_move }
+                Parts { effect: Effect::RevisesHistory, ..review_or_move }
             }
             Self::Created(_)
             | Self::Forked { .. }
             | Self::Sealed { .. }
             | Self::Redaction(_)
-            | Self::GapsAccepted { .. } => on_the_log,
+            | Self::GapsAccepted { .. } => permanent,
 
             Self::Shipyard(change) => Parts {
-                // Undoing it would take away lines that others wrote.
+                // Undoing a change that was taken in would take away lines that others wrote.
                 can_be_undone: change.kind != ChangeKind::TakenIn,
                 documents: Some(&change.documents),
                 review: Some(&change.review),

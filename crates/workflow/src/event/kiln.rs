@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What is fixed when the plan begins.
+/// The settings that are fixed when a dual plan begins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KilnSettings {
+    /// The project's name.
     pub project: String,
-    /// The memory folder is Kiln's own. Its path stays on each machine.
+    /// Whether the memory folder is Kiln's own. The folder's path stays on each machine, out of the
+    /// log.
     pub outside_memory: bool,
     /// 1 for no debate, 2 for one round, 3 for several.
     pub debate_mode: u8,
+    /// The most rounds that a debate of several rounds may take.
     pub max_rounds: usize,
     /// The event lines that `planning_state.md` already had.
     pub earlier_events: Vec<String>,

@@ -9,27 +9,33 @@ mod payload;
 pub(crate) mod shipyard;
 
 pub use self::action::Action;
-pub use self::payload::*;
+pub use self::payload::{
+    Advance, Answered, Check, Completed, Created, Evidence, Imported, RaisedFinding, Regressed,
+    Review, Saved, UnitDone, WrittenDecision,
+};
 
 use planlog_format::{Entry, Envelope, EventId};
 
 /// An entry of the log, with its meaning if this version knows it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
+    /// The event's id, envelope and bytes.
     pub entry: Entry,
     action: Option<Action>,
 }
 
 impl Event {
+    /// The hash that names the event.
     pub fn id(&self) -> EventId {
         self.entry.id()
     }
 
-    /// Nothing, for an event of a newer format or an unknown type.
+    /// The envelope and the action. `None` for an event of a newer format or an unknown type.
     pub fn known(&self) -> Option<(&Envelope, &Action)> {
         self.entry.envelope().zip(self.action.as_ref())
     }
 
+    /// What the event did, if this version can read it.
     pub fn action(&self) -> Option<&Action> {
         self.known().map(|(_, action)| action)
     }

@@ -10,10 +10,11 @@ use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
 /// How much of a plan an action can change.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Effect {
-    /// It adds to the record, and leaves the stages and the spec as they were.
+    /// The action adds to the record, and leaves the stages and the spec as they were.
     Records,
+    /// The action may change anything in the plan.
     Changes,
-    /// It changes what earlier events mean.
+    /// The action changes what earlier events mean.
     RevisesHistory,
 }
 
@@ -33,12 +34,12 @@ pub(crate) struct Parts<'a> {
     /// Findings that a workflow's own action resolves, and the note that they get.
     pub fixed: Option<(&'a [RecordId], &'a str)>,
     pub decisions: &'a [WrittenDecision],
-    /// The decision that the action's own replaces.
+    /// The earlier decision that a `decided` action replaces.
     pub supersedes: Option<RecordId>,
     pub turn: Option<(&'a StageKey, &'a Turn)>,
     pub regression: Option<&'a Regressed>,
     pub advance: Option<&'a Advance>,
-    /// The gates that it opens, besides those of its review, regression and advance.
+    /// The gates that the action opens, besides the gates of its review, regression and advance.
     pub gates: &'a [Gate],
     pub unit: Option<&'a str>,
     pub ended_claims: &'a [EventId],
@@ -81,12 +82,13 @@ impl Action {
         self.parts().effect == Effect::Records
     }
 
-    /// False for what made the plan, or says something about its log and not about its work.
-    pub fn can_be_undone(&self) -> bool {
+    /// Whether `undo` may take this action back. It may not take back the plan's creation, a fork,
+    /// a seal, a redaction, accepted gaps, or text that other programs wrote.
+    pub(crate) fn can_be_undone(&self) -> bool {
         self.parts().can_be_undone
     }
 
-    /// Whether this is a review or a move between stages. Only those bring the findings in
+    /// Whether this is a review or a move between stages. Only such actions bring the findings in
     /// `adversarial.md` up to date.
     pub fn is_review_or_move(&self) -> bool {
         self.parts().is_review_or_move

@@ -13,12 +13,14 @@ pub struct Confidence(f64);
 
 impl Confidence {
     /// Under this, a trigger suggests going back and a spent budget halts the plan.
-    pub const THRESHOLD: Self = Self(0.5);
+    pub(crate) const THRESHOLD: Self = Self(0.5);
 
+    /// The confidence of a review made only by plugins' agents, which state none.
     pub(crate) const PLUGIN_REVIEW: Self = Self(0.8);
-    /// Of a review stage that was skipped because its time ran out.
-    pub const OUT_OF_TIME: Self = Self(0.3);
+    /// The confidence of a review stage that was skipped because its time ran out.
+    pub(crate) const OUT_OF_TIME: Self = Self(0.3);
 
+    /// Whether this is under 0.5.
     pub fn is_low(self) -> bool {
         self < Self::THRESHOLD
     }
@@ -29,6 +31,7 @@ impl TryFrom<f64> for Confidence {
 
     fn try_from(value: f64) -> Result<Self, Invalid> {
         if (0.0..=1.0).contains(&value) {
+            // The range includes -0.0, which `abs` turns into 0.0.
             Ok(Self(value.abs()))
         } else {
             Err(Invalid(format!("{value} is not from 0 to 1; write 80% as 0.8")))

@@ -6,7 +6,7 @@ use crate::model::{RecordId, StageKey};
 use crate::words::{list, words};
 
 words! {
-    /// In the order in which open gates are asked.
+    /// What a gate asks about. Open gates are asked in the order of these variants.
     GateKind {
         /// Merged histories moved the plan in ways that contradict each other.
         Merge = "merge",
@@ -16,9 +16,13 @@ words! {
         Regression = "regression",
         /// A panel still blocks the plan after its revisions.
         Impasse = "impasse",
+        /// A team to consult has been proposed.
         Team = "team",
+        /// Further reviewers have been proposed.
         Reviewers = "reviewers",
+        /// A stage's documents need approval.
         Approval = "approval",
+        /// The workflow waits until a person asks to go on.
         Stop = "stop",
         /// A dual plan cannot go on by itself.
         Blocked = "blocked",
@@ -34,12 +38,12 @@ words! {
 }
 
 impl GateKind {
-    /// Whether all work waits for it. The others hold back a unit at most.
+    /// Whether all work waits for the answer. Any other gate holds back one unit at most.
     pub fn holds_plan(self) -> bool {
-        self < Self::Claim
+        !matches!(self, Self::Claim | Self::Task | Self::Calibration)
     }
 
-    /// Whether only replay can open it, where histories meet. No event can.
+    /// Whether replay opens such a gate where histories meet. No event can open a derived gate.
     pub fn is_derived(self) -> bool {
         matches!(self, Self::Merge | Self::Claim)
     }
@@ -49,13 +53,23 @@ impl GateKind {
         matches!(self, Self::Blocked | Self::Operator)
     }
 
-    pub fn is_roster(self) -> bool {
+    /// Whether the gate asks about a list of agents.
+    pub(crate) fn is_roster(self) -> bool {
         matches!(self, Self::Team | Self::Reviewers)
     }
 
-    /// Whether passing it completes the stage that asked it.
-    pub fn ends_its_stage(self) -> bool {
-        (Self::Impasse..=Self::Operator).contains(&self)
+    /// Whether passing the gate completes the stage that opened it.
+    pub(crate) fn ends_its_stage(self) -> bool {
+        matches!(
+            self,
+            Self::Impasse
+                | Self::Team
+                | Self::Reviewers
+                | Self::Approval
+                | Self::Stop
+                | Self::Blocked
+                | Self::Operator
+        )
     }
 }
 
@@ -92,9 +106,11 @@ words! {
 }
 
 impl Answer {
+    /// The options of a derived gate, which each choose one side of a merge.
     pub const SIDES: [Self; 4] = [Self::SideA, Self::SideB, Self::SideC, Self::SideD];
 
-    pub fn meaning(self, at: GateKind) -> &'static str {
+    /// What choosing this option does at a gate of the kind `at`.
+    pub(crate) fn meaning(self, at: GateKind) -> &'static str {
         match self {
             Self::Continue if at == GateKind::Stop => "go on to the next stage",
             Self::Override if at == GateKind::Impasse => {
@@ -144,7 +160,8 @@ words! {
 }
 
 impl Trigger {
-    pub fn meaning(self) -> &'static str {
+    /// The trigger as a clause, for a gate's question.
+    pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::CriticalFinding => "a critical finding needs a spec change",
             Self::Convergence => "the reviewers agree on a critical finding",
@@ -164,21 +181,24 @@ impl Trigger {
 /// A question, as the event that raised it records it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
+    /// What the gate asks about.
     pub kind: GateKind,
+    /// The answers that may be given.
     pub options: Vec<Answer>,
-    /// The stage that raised a regression, or the stages whose confidence is too low.
+    /// The stage that opened the gate or, at a halt, the stages whose confidence is too low.
     pub stages: Vec<StageKey>,
-    /// Where `regress` leads.
+    /// The stage to which the plan goes back if the answer sends it back.
     pub target: Option<StageKey>,
+    /// Why a regression is suggested, if one is.
     pub triggers: Vec<Trigger>,
-    /// The findings at issue. In an event this lists earlier ones; the event's own are those
-    /// that have a `trigger`.
+    /// The findings at issue. In an event this lists only earlier findings; the event's own
+    /// findings are at issue if they have a `trigger`.
     pub findings: Vec<RecordId>,
-    /// The role or the unit that it is on. Gates of one kind differ in this.
+    /// The role or the unit that the gate is on, if any. This tells gates of one kind apart.
     pub subject: Option<String>,
     /// The roster that is proposed, or the reviewers who block.
     pub members: Vec<String>,
-    /// What else the person should know.
+    /// What else the person should know. The question ends with this text.
     pub reason: Option<String>,
     /// A few lines on what is to be approved.
     pub summary: Vec<String>,
@@ -186,20 +206,17 @@ pub struct Gate {
 
 impl Gate {
     pub(crate) fn new(kind: GateKind, options: impl IntoIterator<Item = Answer>) -> Self {
-        let (stages, target, triggers, findings, subject, members, reason, summary) =
-            Default::default();
-        let options = options.into_iter().collect();
         Self {
             kind,
-            options,
-            stages,
-            target,
-            triggers,
-            findings,
-            subject,
-            members,
-            reason,
-            summary,
+            options: options.into_iter().collect(),
+            stages: Vec::new(),
+            target: None,
+            triggers: Vec::new(),
+            findings: Vec::new(),
+            subject: None,
+            members: Vec::new(),
+            reason: None,
+            summary: Vec::new(),
         }
     }
 
@@ -224,31 +241,52 @@ impl Gate {
 
     /// What the gate asks, as a sentence or two.
     pub fn question(&self) -> String {
-        let (stages, members) = (list(&self.stages), list(&self.members));
-        let (subject, target) = (self.subject.as_deref().unwrap_or_default(), list(&self.target));
+        let stages = list(&self.stages);
+        let members = list(&self.members);
+        let subject = self.subject.as_deref().unwrap_or_default();
+        let target = self.target.as_ref().map_or("", StageKey::as_str);
         let question = match self.kind {
             GateKind::Regression => {
                 let why: Vec<_> = self.triggers.iter().map(|trigger| trigger.meaning()).collect();
                 format!("Going back from {stages} to {target} is suggested: {}.", why.join("; "))
             }
             GateKind::Merge => {
-                "The merged histories moved this plan in different ways. Which side holds? Findings, decisions and notes from all sides stay.".into()
+                "The merged histories moved this plan in different ways. Which side holds? \
+                 Findings, decisions and notes from all sides stay."
+                    .into()
             }
-            GateKind::Halt if stages.is_empty() => "The plan was halted before it was imported.".into(),
-            GateKind::Halt => format!("Every regression is spent, and confidence is still under 0.5 in {stages}."),
-            GateKind::Impasse => format!("The revisions are spent, and the plan is still blocked by {members}."),
+            GateKind::Halt if stages.is_empty() => {
+                "The plan was halted before it was imported.".into()
+            }
+            GateKind::Halt => {
+                format!("Every regression is spent, and confidence is still under 0.5 in {stages}.")
+            }
+            GateKind::Impasse => {
+                format!("The revisions are spent, and the plan is still blocked by {members}.")
+            }
             GateKind::Team => format!("Is this the team to consult: {members}?"),
-            GateKind::Reviewers if members.is_empty() => "Is it right to have no further reviewers?".into(),
+            GateKind::Reviewers if members.is_empty() => {
+                "Is it right to have no further reviewers?".into()
+            }
             GateKind::Reviewers => format!("Should these review as well: {members}?"),
-            GateKind::Approval if subject.is_empty() => format!("Do you approve the documents of {target}?"),
+            GateKind::Approval if subject.is_empty() => {
+                format!("Do you approve the documents of {target}?")
+            }
             GateKind::Approval => format!("Does {subject} approve the documents of {target}?"),
             GateKind::Blocked => "Planning is blocked.".into(),
             GateKind::Operator => "Do you approve the master plan?".into(),
             GateKind::Stop => "The work stops here, until a person asks for more.".into(),
-            GateKind::Claim => format!("The merged histories gave {subject} to several workers. Who keeps it?"),
+            GateKind::Claim => {
+                format!("The merged histories gave {subject} to several workers. Who keeps it?")
+            }
             GateKind::Task => format!("Task {subject} is finished. Do you approve its result?"),
-            GateKind::Calibration => "You have approved five tasks in a row as they were. Are the gates worth your time?".into(),
+            GateKind::Calibration => "You have approved five tasks in a row as they were. \
+                 Are the gates worth your time?"
+                .into(),
         };
-        self.reason.iter().fold(question, |question, reason| format!("{question} {reason}"))
+        match &self.reason {
+            Some(reason) => format!("{question} {reason}"),
+            None => question,
+        }
     }
 }

@@ -15,15 +15,21 @@ mod triage;
 mod turn;
 mod unit;
 
-pub use self::confidence::*;
-pub use self::document::*;
-pub use self::gate::*;
-pub use self::legacy::*;
-pub use self::record::*;
-pub use self::report::*;
-pub use self::root::*;
-pub use self::roster::*;
-pub use self::table::*;
-pub use self::triage::*;
-pub use self::turn::*;
-pub use self::unit::*;
+pub use self::confidence::Confidence;
+pub use self::document::{
+    ChangeAction, DocName, Documents, PremortemDigest, SpecChange, SpecDigest, SpecReading, Version,
+};
+pub use self::gate::{Answer, Gate, GateKind, Trigger};
+pub use self::legacy::{Extras, LegacyStage, LegacyState, Regression, TriggerType};
+pub use self::record::{AssessmentPhase, Choice, NoteKind, RecordId, Vector};
+pub use self::report::{
+    Addressed, Convergence, Coverage, FindingReport, Likelihood, ReplyForm, Resolution, Ruling,
+    Severity,
+};
+pub use self::root::PlanRoot;
+pub use self::roster::{Adjustment, Handling, MAX_ROLES, Vote, is_role};
+pub use self::table::{Purpose, StageDef, StageKey, StageStatus, TaskReader, Workflow, Writes};
+pub use self::triage::{Mode, Preference, Risk, Triage, TriagePath};
+pub(crate) use self::turn::{PROBE, plugin};
+pub use self::turn::{Failure, Turn, Usage};
+pub use self::unit::{Complexity, Unit, UnitAssignment, Verification};

@@ -9,10 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::words::words;
 
 /// A finding's or decision's lasting name, `EVENT/INDEX`. Labels such as `F4` can change in a
-/// merge; this cannot.
+/// merge; this name cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordId {
+    /// The event that recorded the finding or decision.
     pub event: EventId,
+    /// The place among that event's findings or decisions, from 0.
     pub index: usize,
 }
 
@@ -34,6 +36,7 @@ impl FromStr for RecordId {
     }
 }
 
+/// JSON gets the text form. A binary format, as the caches use, gets the shorter pair.
 impl Serialize for RecordId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
@@ -55,6 +58,7 @@ impl<'de> Deserialize<'de> for RecordId {
 }
 
 words! {
+    /// What a note records.
     NoteKind { Insight = "insight", Mistake = "mistake", DeadEnd = "dead-end" }
 }
 
@@ -85,8 +89,12 @@ words! {
 /// A choice, why it was made, and what was turned down.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
+    /// What had to be decided.
     pub topic: String,
+    /// The option that was taken.
     pub chosen: String,
+    /// Why that option was taken.
     pub reason: String,
+    /// The options that were turned down.
     pub rejected: Vec<String>,
 }

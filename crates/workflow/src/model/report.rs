@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::words::words;
 
 words! {
-    /// Ordered from the most severe.
+    /// How much a finding matters. The most severe compares as the least.
     Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" }
 }
 
@@ -28,6 +28,7 @@ words! {
 }
 
 words! {
+    /// How often an edge case is expected to occur.
     Likelihood {
         Common = "common",
         Uncommon = "uncommon",
@@ -55,25 +56,30 @@ words! {
 /// One finding. Every optional field is absent where the reviewer did not state it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FindingReport {
-    /// The id that its source gave it, such as `E1` or `PM-1`.
+    /// The id that the finding's source gave it, such as `E1` or `PM-1`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<String>,
+    /// What was found.
     pub text: String,
-    /// An edge case's impact is its severity.
+    /// How much the finding matters. For an edge case, this is its impact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
+    /// Whether the sides of a debate agreed on the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub convergence: Option<Convergence>,
+    /// What the spec must do about the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub addressed: Option<Addressed>,
+    /// How often an edge case is expected to occur.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub likelihood: Option<Likelihood>,
-    /// It implies a change of architecture.
+    /// Whether the finding implies a change of architecture.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub architectural: bool,
+    /// Whether an earlier review had already found a pre-mortem's failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
-    /// The source says plainly that it has been closed.
+    /// How the finding was closed, if its source says plainly that it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resolved: Option<Resolution>,
 }

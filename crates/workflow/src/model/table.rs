@@ -15,6 +15,7 @@ use crate::words::{same_word, words};
 pub struct StageKey(smol_str::SmolStr);
 
 impl StageKey {
+    /// The key as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -70,11 +71,15 @@ words! {
         Approve = "approve",
         /// Waits until a person asks to go on.
         Stop = "stop",
-        /// These five are the stages of dual-plan.
+        /// In a dual plan, two planners each write a draft.
         Draft = "draft",
+        /// In a dual plan, the planners criticise and revise the drafts.
         Debate = "debate",
+        /// In a dual plan, the drafts become one master plan.
         Synthesis = "synthesis",
+        /// In a dual plan, the master plan is checked.
         Validate = "validate",
+        /// In a dual plan, a person approves the master plan.
         Operator = "operator",
         /// Carries the plan out. Waits for amendments and a sound work graph.
         Execute = "execute",
@@ -82,6 +87,7 @@ words! {
 }
 
 impl Purpose {
+    /// Whether the stage reviews the spec, so that an amendment makes its result outdated.
     pub fn is_review(self) -> bool {
         matches!(
             self,
@@ -89,16 +95,22 @@ impl Purpose {
         )
     }
 
-    /// Whether an earlier result may stand for it. A person's or a panel's answer may not.
-    pub fn may_carry(self) -> bool {
+    /// Whether the result of an earlier pass may be kept for the stage. The answer of a person or a
+    /// panel may not.
+    pub(crate) fn may_carry(self) -> bool {
         !matches!(self, Self::Team | Self::Reviewers | Self::Panel | Self::Approve | Self::Stop)
             && !self.is_dual_plan()
     }
 
-    pub fn is_dual_plan(self) -> bool {
-        (Self::Draft..=Self::Operator).contains(&self)
+    /// Whether this is one of the five stages of a dual plan.
+    pub(crate) fn is_dual_plan(self) -> bool {
+        matches!(
+            self,
+            Self::Draft | Self::Debate | Self::Synthesis | Self::Validate | Self::Operator
+        )
     }
 
+    /// Whether the stage needs a verdict or a finding before it is completed.
     pub fn needs_verdict(self) -> bool {
         matches!(self, Self::Challenge | Self::EdgeCases)
     }
@@ -112,34 +124,42 @@ words! {
 /// One row of the stage table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StageDef {
+    /// The stage's name in commands and files.
     pub key: StageKey,
-    /// As people count it. It is text, so that `4.5` is never rounded.
+    /// The number by which people know the stage. It is text, so that `4.5` is never rounded.
     pub number: String,
+    /// The stage's name for people.
     pub title: String,
+    /// What the stage is for.
     pub purpose: Purpose,
-    /// The paths that include it. With none, it exists only where a triage names it.
+    /// The triage paths that include the stage. A stage with no path is part of a plan only if the
+    /// triage names it.
     pub paths: Vec<TriagePath>,
+    /// Whether the stage may be skipped.
     pub skippable: bool,
-    /// The documents that completing it records.
+    /// The documents that completing the stage records.
     pub documents: Vec<DocName>,
-    /// It cannot be completed without its first document.
+    /// Whether the stage cannot be completed without the first of `documents`.
     pub needs_document: bool,
+    /// What may be edited during the stage.
     pub writes: Writes,
-    /// What is to be done, if its purpose does not say.
+    /// What is to be done, if the stage's purpose does not say.
     pub task: Option<String>,
-    /// Who writes its document, who must approve, or who always reviews.
+    /// Who writes the stage's document, who must approve, or who always reviews.
     pub roles: Vec<String>,
     /// The names that a roster may take in.
     pub pool: Vec<String>,
 }
 
 impl StageDef {
-    /// Whether its documents are what a later panel or approval is about.
-    pub fn is_approvable(&self) -> bool {
+    /// Whether a later panel or approval can be about this stage's documents.
+    pub(crate) fn is_approvable(&self) -> bool {
         matches!(self.purpose, Purpose::Describe | Purpose::Specify | Purpose::Write)
             && !self.documents.is_empty()
     }
-    pub fn is_called(&self, text: &str) -> bool {
+
+    /// Whether `text` is the stage's key, in any spelling, or its number.
+    pub(crate) fn is_called(&self, text: &str) -> bool {
         same_word(self.key.as_str(), text) || self.number == text
     }
 }
@@ -149,19 +169,20 @@ impl StageDef {
 pub struct Workflow {
     /// The name that `new --workflow` takes.
     pub name: String,
-    /// In the order in which a plan goes through them.
+    /// The stages, in the order in which a plan goes through them.
     pub stages: Vec<StageDef>,
     /// How many regressions a plan may have.
     pub budget: usize,
-    /// Where the plan began. It may have been moved since.
+    /// The folder of plans in which the plan began. The plan may have been moved since.
     #[serde(rename = "shelf")]
     pub root: PlanRoot,
-    /// A spec with no work units is advice, and ends the plan.
+    /// Whether a spec with no work units counts as advice, and ends the plan.
     pub may_be_advisory: bool,
-    /// Whether completing a stage needs a confidence. If absent, it does in a table with a triage.
+    /// Whether completing a stage needs a confidence. If absent, a table with a triage needs one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs_confidence: Option<bool>,
-    /// How the spec is read. If absent, it is `spec` in a table with a triage, and else `plan`.
+    /// How the spec is read. If absent, a table with a triage uses `spec`, and any other uses
+    /// `plan`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reader: Option<TaskReader>,
 }
@@ -171,7 +192,8 @@ words! {
     TaskReader {
         /// The units and the gist.
         Spec = "spec",
-        /// Those, and also its decisions and the reviewers that it picks.
+        /// The units and the gist, and also the document's decisions and the reviewers that it
+        /// picks.
         Plan = "plan",
     }
 }
@@ -202,6 +224,7 @@ words! {
 }
 
 impl StageStatus {
+    /// Whether the stage is complete or skipped.
     pub fn is_done(self) -> bool {
         matches!(self, Self::Complete | Self::Skipped)
     }

@@ -25,8 +25,8 @@ words! {
 }
 
 words! {
-    /// How the adversarial stages are run. Only imported plans have the last two, which run as
-    /// a debate.
+    /// How the adversarial stages are run. Only imported plans have `family` or `critique`, which
+    /// both run as a debate.
     #[derive(Default)]
     Mode {
         Vanilla = "vanilla",
@@ -45,6 +45,7 @@ words! {
 }
 
 impl TriagePath {
+    /// The path that suits a change with this many steps and these risks.
     pub fn recommended(steps: u32, risks: &[Risk]) -> Self {
         match (steps, risks.is_empty()) {
             (..=3, true) => Self::Light,
@@ -57,18 +58,22 @@ impl TriagePath {
 /// The outcome of a triage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Triage {
-    /// Unknown in an imported plan.
+    /// How many steps the change takes. Absent in an imported plan.
     pub steps: Option<u32>,
+    /// The risks that the author named.
     pub risks: Vec<Risk>,
+    /// The path that the steps and risks call for.
     pub recommended: TriagePath,
+    /// The path that the plan takes.
     pub path: TriagePath,
-    /// Why `path` is not the recommended one.
+    /// Why `path` is not the recommended path.
     pub reason: Option<String>,
     /// Stages to run although the path leaves them out.
     pub with: Vec<StageKey>,
 }
 
 impl Triage {
+    /// Whether the author chose against the recommendation.
     pub fn is_override(&self) -> bool {
         self.path != self.recommended
     }

@@ -11,39 +11,37 @@ use crate::state::{Plan, UnitProgress};
 /// A unit that is claimed or finished in another place, by an event that this checkout lacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Elsewhere {
+    /// The unit's id.
     pub unit: String,
-    /// Words such as `branch feature-x`. They go into messages, and never into an event.
+    /// The place, in words such as `branch feature-x`. The words go into messages, and never into
+    /// an event.
     pub place: String,
+    /// The event that claimed the unit.
     pub claim: EventId,
+    /// The worker who holds the unit, or who finished it.
     pub holder: Actor,
-    /// When it was claimed, or if it is finished, when that happened.
+    /// When the unit was claimed or, if it is finished, when it was finished.
     pub since: Timestamp,
+    /// Whether the worker has finished the unit.
     pub is_finished: bool,
 }
 
 /// All that other places know about the units and this checkout does not.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OtherWork {
-    /// One for each claim, in the order of the places.
+    /// One entry for each claim, in the order of the places.
     pub units: Vec<Elsewhere>,
     /// The claims that are open in this checkout's log, and that another place has ended.
     pub ended_claims: BTreeSet<EventId>,
 }
 
 impl OtherWork {
-    /// Compares the plan of this checkout with the same plan in other `places`. `is_here` says
-    /// whether an event is in this checkout's log, which alone decides what such an event means.
-    /// A claim that several places have is reported for the first of them.
+    /// Compares the plan of this checkout with the same plan in other `places`.
+    ///
+    /// `is_here` says whether an event is in this checkout's log. If it is, what other places make
+    /// of the event is ignored. A claim that several places have is reported for the first of them.
     pub fn of(here: &Plan, is_here: &dyn Fn(&EventId) -> bool, places: &[(String, Plan)]) -> Self {
-        let mut ended = BTreeSet::new();
-        for (_, plan) in places {
-            for (claim, ended_by) in &plan.work.ended_claims {
-                if !is_here(ended_by) {
-                    ended.insert(*claim);
-                }
-            }
-        }
-
+        let ended = claims_ended_elsewhere(is_here, places);
         let mut other = Self::default();
         for (place, plan) in places {
             for (unit, progress) in &plan.work.units {
@@ -66,8 +64,8 @@ impl OtherWork {
         other
     }
 
-    /// A branch that was cut while a unit was under way still has the claim after another place
-    /// has finished it, so the finished one replaces it.
+    /// Adds a claim or a result, once for each claim. A result replaces its claim, since a branch
+    /// that was cut during the work still has the claim after another place has finished the unit.
     fn add(&mut self, work: Elsewhere) {
         match self.units.iter_mut().find(|known| known.claim == work.claim) {
             Some(known) if work.is_finished && !known.is_finished => *known = work,
@@ -77,22 +75,49 @@ impl OtherWork {
     }
 }
 
+/// The claims that one of `places` has ended by an event that this checkout lacks.
+fn claims_ended_elsewhere(
+    is_here: &dyn Fn(&EventId) -> bool,
+    places: &[(String, Plan)],
+) -> BTreeSet<EventId> {
+    let mut ended = BTreeSet::new();
+    for (_, plan) in places {
+        for (claim, ended_by) in &plan.work.ended_claims {
+            if !is_here(ended_by) {
+                ended.insert(*claim);
+            }
+        }
+    }
+    ended
+}
+
 impl Elsewhere {
     /// The claims and results that one place has for a unit, each with the event that made it.
     fn all_in(place: &str, unit: &str, progress: &UnitProgress) -> Vec<(EventId, Self)> {
-        let work = |claim, holder: &Actor, since, is_finished| Self {
-            unit: unit.into(),
-            place: place.into(),
-            claim,
-            holder: holder.clone(),
-            since,
-            is_finished,
-        };
-        let claims = progress.claims.iter();
-        let claims = claims.map(|it| (it.event, work(it.event, &it.holder, it.since, false)));
-        let results = progress.results.iter();
-        let results = results.map(|it| (it.event, work(it.claim, &it.worker, it.at, true)));
-        claims.chain(results).collect()
+        let mut all = Vec::new();
+        for claim in &progress.claims {
+            let work = Self {
+                unit: unit.into(),
+                place: place.into(),
+                claim: claim.event,
+                holder: claim.holder.clone(),
+                since: claim.since,
+                is_finished: false,
+            };
+            all.push((claim.event, work));
+        }
+        for result in &progress.results {
+            let work = Self {
+                unit: unit.into(),
+                place: place.into(),
+                claim: result.claim,
+                holder: result.worker.clone(),
+                since: result.at,
+                is_finished: true,
+            };
+            all.push((result.event, work));
+        }
+        all
     }
 }
 

@@ -8,12 +8,15 @@ use crate::model::{Answer, Documents, Gate};
 /// A gate that waits for its answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenGate {
+    /// What is asked. If several events ask, this combines their questions.
     pub gate: Gate,
+    /// When the gate opened.
     pub since: Timestamp,
-    pub raised_by: Vec<EventId>,
-    /// For a derived gate, what each option's side did. `raised_by` then has the sides' events.
+    /// The events that ask or, at a derived gate, the last event of each side.
+    pub(crate) raised_by: Vec<EventId>,
+    /// What each option's side did, in words. Empty unless the gate is derived.
     pub sides: Vec<String>,
-    /// For any other gate, what each of those events asked. `gate` is their sum.
+    /// What each event in `raised_by` asked. Empty if the gate is derived.
     pub(crate) questions: Vec<Question>,
 }
 
@@ -22,9 +25,9 @@ pub struct OpenGate {
 pub(crate) struct Question {
     pub event: EventId,
     pub at: Timestamp,
-    /// How many events its author had. This orders questions without regard to ids.
+    /// How many events the author had. This orders questions without regard to ids.
     pub rank: usize,
-    /// Its place among the gates that the event opened.
+    /// The gate's index among the gates that the event opened.
     pub place: usize,
     pub gate: Gate,
 }
@@ -32,9 +35,12 @@ pub(crate) struct Question {
 /// An approval that holds, and the texts that it holds for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
+    /// The answer that gave the approval.
     pub event: EventId,
-    /// The gate that it closed, which opens again if it lapses. Its subject is the role.
+    /// The gate that the approval closed, which opens again if the approval lapses. The gate's
+    /// subject is the approving role.
     pub gate: Gate,
+    /// The versions that were approved.
     pub versions: Documents,
 }
 
@@ -47,9 +53,9 @@ impl OpenGate {
 
     /// Each option, and what choosing it does.
     pub fn choices(&self) -> impl Iterator<Item = (Answer, &str)> {
-        let meaning = |(index, option): (usize, &Answer)| {
-            (*option, self.sides.get(index).map_or(option.meaning(self.gate.kind), String::as_str))
-        };
-        self.gate.options.iter().enumerate().map(meaning)
+        self.gate.options.iter().enumerate().map(|(index, &option)| match self.sides.get(index) {
+            Some(side) => (option, side.as_str()),
+            None => (option, option.meaning(self.gate.kind)),
+        })
     }
 }

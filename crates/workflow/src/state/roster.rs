@@ -5,30 +5,33 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Adjustment, Handling};
 use crate::words::words;
 
+/// The agents that a stage has picked, as a person has adjusted them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Roster {
-    /// Without the fixed ones.
+    /// The agents now picked, without the roles that the stage always has.
     pub members: Vec<String>,
-    /// The person's own changes, which a re-run must respect.
+    /// The names that the person added, which a re-run must keep.
     pub added: Vec<String>,
+    /// The names that the person removed, which a re-run must leave out.
     pub removed: Vec<String>,
+    /// How many adjustments have been made.
     pub rounds: usize,
+    /// Whether the roster has been, or must be, worked out again.
     pub rerun: Rerun,
-    /// How many the last adjustment added and removed.
-    pub last_change: (usize, usize),
+    /// How many names the last adjustment added, and how many it removed.
+    pub(crate) last_change: (usize, usize),
 }
 
 words! {
-    /// Where a gate's one re-run stands.
+    /// Where a roster's re-run stands. A pass has at most one.
     #[derive(Default)]
     Rerun { #[default] Unused = "unused", Due = "due", Done = "done" }
 }
 
 impl Roster {
-    pub(crate) fn adjust(
-        &mut self,
-        Adjustment { added, removed, members, handling, .. }: &Adjustment,
-    ) {
+    /// Takes in a person's change. A name counts as added or removed by the last change to it.
+    pub(crate) fn adjust(&mut self, adjustment: &Adjustment) {
+        let Adjustment { added, removed, members, handling, .. } = adjustment;
         self.added.retain(|name| !removed.contains(name));
         self.added.extend_from_slice(added);
         self.removed.retain(|name| !added.contains(name));

@@ -10,60 +10,84 @@ use crate::model::{SpecDigest, Unit, Version};
 use crate::state::Label;
 use crate::words::words;
 
+/// What a plan knows about its spec.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
     /// The version that `specify` or the last amendment settled.
     pub settled: Option<Version>,
     /// The text hash of every version recorded, drafts included, oldest first.
     pub versions: Vec<BlobHash>,
+    /// The gist of the settled version.
     pub digest: SpecDigest,
-    /// From the last version whose units made a graph.
+    /// The graph of the last settled version whose units made one.
     pub graph: Option<WorkGraph>,
     /// Why the settled version no longer makes a graph.
     pub problem: Option<String>,
     /// The spec as it stood at the end of each earlier revision.
     pub backups: BTreeMap<u32, Version>,
+    /// The spec's history, oldest first.
     pub log: Vec<SpecEntry>,
 }
 
+/// Work units whose dependencies are sound, and their schedule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkGraph {
+    /// The units, in the order in which the spec lists them.
     pub units: Vec<Unit>,
+    /// The earliest order in which the units can run.
     pub schedule: Schedule,
-    /// Absent if the units came from an imported graph and not from the spec.
+    /// The checksum of the spec's Work Units section. Absent if the units came from an imported
+    /// graph and not from the spec.
     pub checksum: Option<String>,
+    /// The time of the event that gave the plan these units.
     pub generated: Timestamp,
 }
 
-/// One step in the spec's history. `spec.diff.md` is these, in order.
+/// One step in the spec's history. `spec.diff.md` shows these entries in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SpecEntry {
     /// A hand-written history that came with an import.
     Imported(Version),
+    /// The spec was settled for the first time.
     Initial {
+        /// The event that settled the spec.
         event: EventId,
+        /// The time of that event.
         at: Timestamp,
+        /// The plan's revision at the time.
         revision: u32,
+        /// The version that was settled.
         version: Version,
+        /// How many work units that version has.
         units: usize,
     },
-    /// `revision` is the new one; `reworks` says whether `specify` is to be done again.
+    /// A regression began a new revision.
     Regression {
+        /// When the plan went back.
         at: Timestamp,
+        /// The new revision.
         revision: u32,
+        /// Why the plan went back.
         reason: String,
+        /// Whether `specify` is to be done again.
         reworks: bool,
     },
     /// `specify` was completed again.
     Revised(SpecEdit),
+    /// The settled spec was changed in place.
     Amended {
+        /// When the spec was changed.
         at: Timestamp,
+        /// The plan's revision at the time.
         revision: u32,
+        /// What changed.
         edit: SpecEdit,
     },
-    /// What the change before this was for.
+    /// What the change in the entry before was for.
     Purpose {
+        /// The findings that the change resolved.
         fixes: Vec<Label>,
+        /// The author's explanation, if any.
         note: Option<String>,
     },
 }
@@ -71,19 +95,27 @@ pub enum SpecEntry {
 /// The difference between two settled versions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SpecEdit {
+    /// The event that settled the newer version.
     pub event: EventId,
+    /// The older version.
     pub from: Version,
+    /// The newer version.
     pub to: Version,
+    /// How many of the plan's findings were closed at the time.
     pub findings_resolved: usize,
+    /// How many findings the plan had at the time.
     pub findings: usize,
+    /// The id of each work unit that changed, and how it changed.
     pub units: Vec<(String, Difference)>,
 }
 
 words! {
+    /// How an item differs between an older and a newer list.
     Difference { Added = "added", Modified = "modified", Removed = "removed" }
 }
 
-/// The keys whose values differ between two lists: those of `new` in order, then the removed.
+/// The keys whose values differ between two lists. The added and modified keys come first, in the
+/// order of `new`, and then the removed keys.
 pub fn differences<'a, K, V>(
     old: impl IntoIterator<Item = (&'a K, V)>,
     new: impl IntoIterator<Item = (&'a K, V)>,
@@ -102,12 +134,16 @@ where
             Some(_) => {}
         }
     }
-    let removed = old.iter().filter(|(key, _)| unmatched.contains_key(key));
-    found.extend(removed.map(|(key, _)| ((*key).clone(), Difference::Removed)));
+    for (key, _) in &old {
+        if unmatched.contains_key(key) {
+            found.push(((*key).clone(), Difference::Removed));
+        }
+    }
     found
 }
 
 impl SpecEntry {
+    /// The change to the settled spec, if this entry is one.
     pub fn edit(&self) -> Option<&SpecEdit> {
         match self {
             Self::Revised(edit) | Self::Amended { edit, .. } => Some(edit),
@@ -122,14 +158,17 @@ impl Spec {
         self.settled.map(|version| version.text)
     }
 
+    /// Every change to the settled spec, oldest first.
     pub fn edits(&self) -> impl DoubleEndedIterator<Item = &SpecEdit> {
         self.log.iter().filter_map(SpecEntry::edit)
     }
 
-    pub fn has_unit(&self, id: &str) -> bool {
+    /// Whether the graph has a unit with exactly this id.
+    pub(crate) fn has_unit(&self, id: &str) -> bool {
         self.units().iter().any(|unit| unit.id == id)
     }
 
+    /// The graph's units. Empty if there is no graph.
     pub fn units(&self) -> &[Unit] {
         self.graph.as_ref().map_or(&[], |graph| &graph.units)
     }
@@ -138,6 +177,7 @@ impl Spec {
 /// A part of a document under one heading.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section<'a> {
+    /// The heading's text.
     pub title: String,
     /// The lines below the heading, subsections included.
     pub body: &'a str,

@@ -6,121 +6,167 @@ use serde::{Deserialize, Serialize};
 use crate::graph::Advice;
 use crate::model::{DocName, MAX_ROLES, Severity};
 use crate::state::{
-    Board, Decision, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
+    Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
 };
 use crate::words::clip;
 
 /// How many items each list of a summary shows.
 const SHOWN: usize = 8;
-const TEXT_CHARS: usize = 120;
+/// How many documents a summary names: room for two from each role of the largest roster.
+const SHOWN_DOCUMENTS: usize = 2 * MAX_ROLES;
 
+// The most characters that a summary keeps of each kind of text.
+const FINDING_CHARS: usize = 120;
+const TOPIC_CHARS: usize = 50;
+const CHOICE_CHARS: usize = 70;
+const PARAGRAPH_CHARS: usize = 300;
+
+/// What `status`, `next` and `list` show of a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    /// Where the plan stands.
     pub position: Position,
+    /// The plan's condition, in one word.
     pub state: State,
-    /// The stated summary, or else the spec's.
+    /// What the plan is about, shortened: the workflow's own words, or else [`Plan::about`].
     pub about: Option<String>,
+    /// How many findings the plan has, open or not.
     pub findings: usize,
+    /// The open findings.
     pub open: FindingSet,
+    /// The open findings that call for a change to the spec.
     pub needing_spec_change: FindingSet,
+    /// The open findings that stop every move forward.
     pub blocking: FindingSet,
+    /// The open findings that execution waits for.
     pub awaiting_amendment: FindingSet,
+    /// The findings at issue in the first open gate.
     pub at_gate: FindingSet,
+    /// The closed findings.
     pub resolved: FindingSet,
+    /// How many decisions the plan has, replaced or not.
     pub decisions: usize,
-    /// The newest that still stand, as `topic: choice`.
+    /// The newest decisions that still stand, newest first, as `topic: choice`.
     pub recent_decisions: Vec<(Label, String)>,
+    /// The names of the recorded documents, in order and up to a limit.
     pub documents: Vec<DocName>,
     /// The text hash of the spec, while a change to it would be an amendment.
     pub settled_spec: Option<BlobHash>,
+    /// The size of the work graph, if there is one.
     pub graph: Option<GraphFigures>,
+    /// Why the settled spec no longer makes a graph, shortened.
     pub graph_problem: Option<String>,
+    /// The state of the units. Absent until execution, or work on a unit, has begun.
     pub work: Option<WorkFigures>,
+    /// Whether work may go on. A gate on one unit does not stop the work.
     pub is_working: bool,
+    /// Whether over four fifths of the pre-mortem's findings were already covered.
     pub high_overlap: bool,
 }
 
 /// A set of findings: its size, and its most severe members.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FindingSet {
+    /// How many findings the set has.
     pub count: usize,
+    /// The first few findings, most severe first.
     pub worst: Vec<Headline>,
 }
 
+/// A finding in one line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Headline {
+    /// The finding's label.
     pub label: Label,
+    /// How much the finding matters.
     pub severity: Severity,
+    /// The finding's text, shortened.
     pub text: String,
 }
 
+/// The size and shape of a work graph.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GraphFigures {
+    /// How many units the graph has.
     pub units: usize,
+    /// How many units the largest batch has.
     pub width: usize,
+    /// How many units the longest chain of dependencies has.
     pub critical_path: usize,
+    /// How strongly to suggest working in parallel.
     pub advice: Advice,
 }
 
 impl Summary {
-    /// Takes the work of other worktrees and branches into account. This summary is of `plan`.
+    /// Takes the work of other worktrees and branches into account. `plan` must be the plan that
+    /// this summary was made from.
     pub fn add_other_work(&mut self, plan: &Plan, other: &OtherWork) {
         self.work = Board::new(plan, other).figures();
     }
 }
 
 impl Plan {
+    /// The plan's digest, without the work of other worktrees and branches.
     pub fn summary(&self) -> Summary {
-        let those = |keep: &dyn Fn(&Finding) -> bool| {
-            FindingSet::of(self.labelled_findings().filter(|(_, f)| f.is_open() && keep(f)))
-        };
-        let gate_findings = self.position.gate().map_or(&[][..], |gate| &gate.findings);
-        let at_gate = self.labels(gate_findings).map(|l| (l, &self.findings[l.number - 1]));
-        let standing = self.standing_decisions().rev();
-        let headline = |(label, Decision { choice, .. }): (Label, &Decision)| {
-            (label, format!("{}: {}", clip(&choice.topic, 50), clip(&choice.chosen, 70)))
-        };
+        let workflow_about = self.position.flow.rules().about(self);
+        let about = workflow_about.as_deref().or(self.about());
+        let resolved = self.labelled_findings().filter(|(_, finding)| !finding.is_open());
+        let settled_spec =
+            if self.position.is_specified() { self.spec.settled_text() } else { None };
         Summary {
             position: self.position.clone(),
             state: self.state(),
-            about: self
-                .position
-                .flow
-                .rules()
-                .about(self)
-                .as_deref()
-                .or(self.about())
-                .map(|text| clip(text, 300)),
+            about: about.map(|text| clip(text, PARAGRAPH_CHARS)),
             findings: self.findings.len(),
-            open: those(&|_| true),
-            needing_spec_change: those(&Finding::needs_spec_change),
-            blocking: those(&|finding| finding.hold == Some(Hold::Plan)),
-            awaiting_amendment: those(&|finding| finding.hold == Some(Hold::Execution)),
-            at_gate: FindingSet::of(at_gate),
-            resolved: FindingSet::of(
-                self.labelled_findings().filter(|(_, finding)| !finding.is_open()),
-            ),
+            open: self.open_findings_where(|_| true),
+            needing_spec_change: self.open_findings_where(Finding::needs_spec_change),
+            blocking: self.open_findings_where(|finding| finding.hold == Some(Hold::Plan)),
+            awaiting_amendment: self
+                .open_findings_where(|finding| finding.hold == Some(Hold::Execution)),
+            at_gate: self.findings_at_gate(),
+            resolved: FindingSet::of(resolved),
             decisions: self.decisions.len(),
-            recent_decisions: standing.take(SHOWN).map(headline).collect(),
-            documents: self.documents.keys().take(2 * MAX_ROLES).cloned().collect(),
-            settled_spec: self
-                .spec
-                .settled
-                .filter(|_| self.position.is_specified())
-                .map(|v| v.text),
+            recent_decisions: self.recent_decisions(),
+            documents: self.documents.keys().take(SHOWN_DOCUMENTS).cloned().collect(),
+            settled_spec,
             graph: self.graph_figures(),
-            graph_problem: self.spec.problem.as_deref().map(|text| clip(text, 300)),
+            graph_problem: self.spec.problem.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
             work: Board::alone(self).figures(),
             is_working: self.is_working(),
             high_overlap: self.has_high_overlap(),
         }
     }
 
+    fn open_findings_where(&self, keep: impl Fn(&Finding) -> bool) -> FindingSet {
+        FindingSet::of(
+            self.labelled_findings().filter(|(_, finding)| finding.is_open() && keep(finding)),
+        )
+    }
+
+    fn findings_at_gate(&self) -> FindingSet {
+        let ids: &[_] = match self.position.gate() {
+            Some(gate) => &gate.findings,
+            None => &[],
+        };
+        FindingSet::of(self.labels(ids).map(|label| (label, &self.findings[label.number - 1])))
+    }
+
+    fn recent_decisions(&self) -> Vec<(Label, String)> {
+        let mut recent = Vec::new();
+        for (label, decision) in self.standing_decisions().rev().take(SHOWN) {
+            let topic = clip(&decision.choice.topic, TOPIC_CHARS);
+            let chosen = clip(&decision.choice.chosen, CHOICE_CHARS);
+            recent.push((label, format!("{topic}: {chosen}")));
+        }
+        recent
+    }
+
+    /// The summary that the author stated, or else the spec's summary.
     pub fn about(&self) -> Option<&str> {
         self.position.summary.as_deref().or(self.spec.digest.summary.as_deref())
     }
 
-    pub fn graph_figures(&self) -> Option<GraphFigures> {
+    pub(crate) fn graph_figures(&self) -> Option<GraphFigures> {
         self.spec.graph.as_ref().map(|WorkGraph { units, schedule, .. }| GraphFigures {
             units: units.len(),
             width: schedule.width(),
@@ -132,7 +178,8 @@ impl Plan {
 
 impl FindingSet {
     fn of<'a>(findings: impl Iterator<Item = (Label, &'a Finding)>) -> Self {
-        let (mut count, mut worst) = (0, Vec::<(Label, &Finding)>::new());
+        let mut count = 0;
+        let mut worst: Vec<(Label, &Finding)> = Vec::new();
         for (label, finding) in findings {
             count += 1;
             let place = worst.partition_point(|(_, other)| other.severity <= finding.severity);
@@ -144,7 +191,7 @@ impl FindingSet {
         let headline = |(label, finding): (Label, &Finding)| Headline {
             label,
             severity: finding.severity,
-            text: clip(&finding.text, TEXT_CHARS),
+            text: clip(&finding.text, FINDING_CHARS),
         };
         Self { count, worst: worst.into_iter().map(headline).collect() }
     }

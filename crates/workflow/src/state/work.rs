@@ -11,76 +11,92 @@ use crate::state::Plan;
 use crate::words::words;
 
 words! {
+    /// Where one work unit stands.
     #[derive(Default)]
     UnitStatus {
         #[default]
         Pending = "pending",
         Claimed = "in_progress",
-        /// Its worker has finished, and its gate is open.
+        /// The unit's worker has finished, and its gate is open.
         AwaitingApproval = "awaiting_approval",
-        /// Its gate was skipped, and is asked again before execution ends.
+        /// The unit's gate was skipped, and is asked again before execution ends.
         Deferred = "deferred",
         Done = "complete",
         Failed = "failed",
-        /// It was rejected at its gate, or depends on a unit that was.
+        /// The unit was rejected at its gate, or depends on a unit that was.
         Dropped = "dropped",
     }
 }
 
+/// How far all of a plan's units have come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WorkProgress {
-    /// By unit. One that nobody has touched has no entry.
+    /// The progress of each unit, by id. A unit that nobody has touched has no entry.
     pub units: BTreeMap<String, UnitProgress>,
     /// Each claim that ended with no result to keep, and the event that ended it. The claim
     /// itself may be on a branch that has not been merged yet.
     pub ended_claims: BTreeMap<EventId, EventId>,
     /// For each unit, the events that changed its work.
-    pub reworked: BTreeMap<String, Vec<EventId>>,
-    /// Task gates approved in a row, with no change asked for.
-    pub approvals_in_a_row: usize,
-    /// Work that merged histories did twice, or at once on one file.
-    pub clashes: Vec<(EventId, String)>,
+    pub(crate) reworked: BTreeMap<String, Vec<EventId>>,
+    /// How many task gates were approved in a row, with no change asked for.
+    pub(crate) approvals_in_a_row: usize,
+    /// Work that merged histories did twice, or at once on one file: the event, and the clash in
+    /// words.
+    pub(crate) clashes: Vec<(EventId, String)>,
 }
 
+/// What has become of one unit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UnitProgress {
+    /// Where the unit stands.
     pub status: UnitStatus,
-    /// More than one only after a merge, until a gate has been answered.
+    /// The claims in force. There are several only after a merge, until the claim gate is answered.
     pub claims: Vec<Claim>,
-    /// Empty while the unit is open. More than one only if merged histories each finished it.
+    /// The reports that the unit is finished. Empty while the unit is open, and several only if
+    /// merged histories each finished it.
     pub results: Vec<UnitResult>,
-    /// The results and the disputed answers, each of which ended all claims that had not seen it.
-    pub closed_by: Vec<EventId>,
-    /// The answer at its gate, until it is finished again.
+    /// The results and the disputed answers that closed the unit. Each also ends any claim whose
+    /// author had not seen it.
+    pub(crate) closed_by: Vec<EventId>,
+    /// The answer at the unit's gate. Absent once the unit is finished again.
     pub answer: Option<Answer>,
-    /// How often its gate has sent it back.
+    /// How often the unit's gate has sent it back.
     pub revisions: usize,
-    /// The answers that did so, on any branch.
-    pub sent_back_by: Vec<EventId>,
-    /// What its next worker should know: why it failed, or the changes that were asked for.
+    /// The answers that sent the unit back, on any branch.
+    pub(crate) sent_back_by: Vec<EventId>,
+    /// What the unit's next worker should know: why it failed, or the changes that were asked for.
     pub feedback: Option<String>,
-    /// When its worker finished, and at which commit.
+    /// When a worker last finished the unit.
     pub finished: Option<Timestamp>,
+    /// The commit at which that worker finished, if known.
     pub commit: Option<String>,
 }
 
+/// One worker's hold on a unit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
+    /// The event that made the claim, and by which the claim is named.
     pub event: EventId,
+    /// The worker.
     pub holder: Actor,
+    /// When the claim was made.
     pub since: Timestamp,
     /// The commit that the holder started from.
     pub commit: Option<String>,
-    /// The spec has changed the unit since its brief was handed out.
+    /// Whether the spec has changed the unit since its brief was handed out.
     pub outdated: bool,
 }
 
 /// One worker's report that a unit is finished.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UnitResult {
+    /// The event that reported the result.
     pub event: EventId,
+    /// The claim under which the work was done.
     pub claim: EventId,
+    /// Who reported the result.
     pub worker: Actor,
+    /// When the result was reported.
     pub at: Timestamp,
 }
 
@@ -94,40 +110,48 @@ impl WorkProgress {
 impl Plan {
     /// The unit that a person means: by its id in any letter case, or as `Task 2`.
     pub fn unit(&self, name: &str) -> Result<&Unit, Refusal> {
-        let (units, folded) = (self.spec.units(), name.to_lowercase());
-        let bare = folded.strip_prefix("task").map(|rest| rest.trim_start_matches([' ', '-']));
-        let found = (units.iter().find(|unit| unit.id == name))
-            .or_else(|| units.iter().find(|unit| unit.id.to_lowercase() == folded))
-            .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == bare));
+        let units = self.spec.units();
+        let lower_case = name.to_lowercase();
+        let task_number =
+            lower_case.strip_prefix("task").map(|rest| rest.trim_start_matches([' ', '-']));
+        let found = units
+            .iter()
+            .find(|unit| unit.id == name)
+            .or_else(|| units.iter().find(|unit| unit.id.to_lowercase() == lower_case))
+            .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == task_number));
         found.ok_or_else(|| {
             let message = format!("there is no work unit `{name}`");
             Code::NotFound.because(message, "`planlog graph` shows the units.")
         })
     }
 
-    /// Where nobody tracked the units, they are all done when `execute` is.
+    /// The status of the unit `id`, by this log alone. If nobody tracked any unit, all units are
+    /// done once the stage of execution is.
     pub fn unit_status(&self, id: &str) -> UnitStatus {
-        let execute = self.position.index_for(Purpose::Execute);
-        match self.work.units.get(id) {
-            Some(progress) => progress.status,
-            None if self.work.units.is_empty()
-                && execute.is_some_and(|index| self.position.stages[index].status.is_done()) =>
-            {
-                UnitStatus::Done
-            }
-            None => UnitStatus::Pending,
+        if let Some(progress) = self.work.units.get(id) {
+            return progress.status;
+        }
+        let execution = self.position.index_for(Purpose::Execute);
+        let is_executed =
+            execution.is_some_and(|index| self.position.stages[index].status.is_done());
+        if is_executed && self.work.units.is_empty() {
+            UnitStatus::Done
+        } else {
+            UnitStatus::Pending
         }
     }
 
-    pub fn units_that_are(&self, status: UnitStatus) -> impl Iterator<Item = &Unit> {
+    /// The units that have `status` by this log alone, in the plan's order.
+    pub(crate) fn units_that_are(&self, status: UnitStatus) -> impl Iterator<Item = &Unit> {
         self.spec.units().iter().filter(move |unit| self.unit_status(&unit.id) == status)
     }
 
-    /// Every unit that depends on this one, at any remove.
-    pub fn dependents(&self, id: &str) -> Vec<String> {
+    /// The ids of all units that depend on the unit `id`, directly or not.
+    pub(crate) fn dependents(&self, id: &str) -> Vec<String> {
         let Some(graph) = &self.spec.graph else { return Vec::new() };
         let by_id: BTreeMap<_, _> = graph.units.iter().map(|unit| (&unit.id, unit)).collect();
         let mut reached = indexmap::IndexSet::from([id]);
+        // The batches put each unit after its dependencies, so one pass is enough.
         for unit in graph.schedule.batches.iter().flatten().map(|id| by_id[id]) {
             if unit.deps.iter().any(|dep| reached.contains(dep.as_str())) {
                 reached.insert(&unit.id);
@@ -138,21 +162,26 @@ impl Plan {
 }
 
 impl UnitStatus {
-    /// Whether a worker can still take it up or finish it.
+    /// Whether a worker can still take the unit up or finish it.
     pub(crate) fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Claimed | Self::Failed)
     }
 }
 
 impl Unit {
-    /// Whether work done on `other` would do for this. A new estimate or gate changes no work.
+    /// Whether work done for `other` would do for this unit. A new estimate or gate changes no
+    /// work.
     pub(crate) fn is_same_work(&self, other: &Self) -> bool {
-        (&self.description, &self.files, &self.deps, &self.verification)
-            == (&other.description, &other.files, &other.deps, &other.verification)
-            && self.orders() == other.orders()
+        self.description == other.description
+            && self.files == other.files
+            && self.deps == other.deps
+            && self.verification == other.verification
+            && self.instructions() == other.instructions()
     }
 
-    fn orders(&self) -> Option<[&Option<String>; 3]> {
-        self.assignment.as_ref().map(|a| [&a.prompt, &a.deliverables, &a.success_criteria])
+    /// The parts of the assignment that say what is to be done, and not who does it.
+    fn instructions(&self) -> Option<[&Option<String>; 3]> {
+        let assignment = self.assignment.as_ref()?;
+        Some([&assignment.prompt, &assignment.deliverables, &assignment.success_criteria])
     }
 }
