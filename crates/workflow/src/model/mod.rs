@@ -30,6 +30,6 @@ pub use self::root::PlanRoot;
 pub use self::roster::{Adjustment, Handling, MAX_ROLES, Vote, is_role};
 pub use self::table::{Purpose, StageDef, StageKey, StageStatus, TaskReader, Workflow, Writes};
 pub use self::triage::{Mode, Preference, Risk, Triage, TriagePath};
-pub(crate) use self::turn::{PROBE, plugin};
 pub use self::turn::{Failure, Turn, Usage};
+pub(crate) use self::turn::{PROBE, plugin};
 pub use self::unit::{Complexity, Unit, UnitAssignment, Verification};

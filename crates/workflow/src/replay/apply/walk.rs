@@ -1,10 +1,11 @@
 //! Shows the plan as the author of each event had it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use planlog_format::{EventId, ancestry};
 
 use crate::event::{Action, Event};
+use crate::replay::timeline::is_linear;
 use crate::state::Plan;
 
 /// Which side of an event [`Plan::walk`] is showing.
@@ -48,6 +49,10 @@ struct Walk<'a> {
     plans: HashMap<EventId, Plan>,
     /// The last point at which the log branched and from which all later events descend.
     branch_point: Option<Checkpoint>,
+    /// See [`undo_span_starts`].
+    undo_span_starts: HashSet<usize>,
+    /// The plan before the last of those starts that the walk has passed.
+    undo_point: Option<Checkpoint>,
 }
 
 /// The plan at an earlier point, kept so that the events before that point need no second replay.
@@ -63,7 +68,14 @@ impl<'a> Walk<'a> {
         for parent in events.iter().flat_map(|event| event.entry.follows()) {
             *children_left.entry(*parent).or_default() += 1;
         }
-        Self { events, children_left, plans: HashMap::new(), branch_point: None }
+        Self {
+            events,
+            children_left,
+            plans: HashMap::new(),
+            branch_point: None,
+            undo_span_starts: undo_span_starts(events),
+            undo_point: None,
+        }
     }
 
     /// The plan that the author of the event at `index` had. Call this once for each event, in
@@ -85,13 +97,17 @@ impl<'a> Walk<'a> {
     /// The plan that the event at `index` and its ancestors make.
     fn plan_after(&mut self, index: usize, before: Option<Plan>) -> Option<Plan> {
         let event = &self.events[index];
+        if self.undo_span_starts.contains(&index) {
+            self.undo_point = before.clone().map(|plan| Checkpoint { next: index, plan });
+        }
         if let Some(mut plan) = before
             && !revises_history(event)
         {
             plan.apply(event);
             return Some(plan);
         }
-        replay_ancestors(&self.events[..=index], &[event.id()])
+        self.replay_from_undo_point(index)
+            .or_else(|| replay_ancestors(&self.events[..=index], &[event.id()]))
     }
 
     fn keep_for_children(&mut self, index: usize, plan: Plan) {
@@ -123,6 +139,59 @@ impl<'a> Walk<'a> {
         }
         Some(plan.clone().extended_by(&later))
     }
+
+    /// The plan after the undo or redo at `index`, replayed from the start of its span.
+    ///
+    /// The result equals a full replay if nothing in the span can change what an earlier event
+    /// means. So this is `None` unless the span is one unbroken line of events, starts from a plan
+    /// with no gap or merge gate, and undoes or redoes only its own events.
+    fn replay_from_undo_point(&self, index: usize) -> Option<Plan> {
+        let Checkpoint { next, plan } = self.undo_point.as_ref()?;
+        if !plan.gaps.is_empty() || plan.position.is_contested() {
+            return None;
+        }
+        let span: Vec<_> = self.events[*next..=index].iter().collect();
+        if !is_linear(&span) {
+            return None;
+        }
+        let mut seen = HashSet::with_capacity(span.len());
+        for event in &span {
+            let revises_only_span = match undo_target(event) {
+                Some(target) => seen.contains(&target),
+                None => !revises_history(event),
+            };
+            if !revises_only_span || event.entry.follows_gap() || event.entry.follows().len() != 1 {
+                return None;
+            }
+            seen.insert(event.id());
+        }
+        Some(plan.clone().extended_by(&span))
+    }
+}
+
+/// The index at which each undo span starts. A span runs from an event to an undo or redo of that
+/// event, and spans that overlap count as one.
+fn undo_span_starts(events: &[Event]) -> HashSet<usize> {
+    let mut starts = HashSet::new();
+    let mut targets_to_come = HashSet::new();
+    for (index, event) in events.iter().enumerate().rev() {
+        if let Some(target) = undo_target(event) {
+            targets_to_come.insert(target);
+        }
+        if targets_to_come.remove(&event.id()) && targets_to_come.is_empty() {
+            starts.insert(index);
+        }
+    }
+    starts
+}
+
+/// The event that `event` undoes or redoes.
+fn undo_target(event: &Event) -> Option<EventId> {
+    if let Action::Undone { event: target } | Action::Redone { event: target } = event.action()? {
+        Some(*target)
+    } else {
+        None
+    }
 }
 
 fn revises_history(event: &Event) -> bool {
@@ -139,3 +208,6 @@ pub(crate) fn ancestors<'a>(events: &'a [Event], tips: &[EventId]) -> Vec<&'a Ev
     let wanted = ancestry(events.iter().map(|event| &event.entry), tips);
     events.iter().filter(|event| wanted.contains(&event.id())).collect()
 }
+
+#[cfg(test)]
+mod tests;
