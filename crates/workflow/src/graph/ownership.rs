@@ -206,7 +206,8 @@ impl AffixIndex {
 
     /// The runs of entries whose key begins the key of `pattern`, or begins with it.
     fn candidates(&self, pattern: &Pattern) -> Vec<&[(Vec<u8>, usize)]> {
-        let (mut runs, mut rest) = (Vec::new(), &self.entries[..]);
+        let mut runs = Vec::new();
+        let mut rest = &self.entries[..];
         // All of `rest` shares the key's first `at` bytes, and the keys that end there come first.
         for (at, byte) in (self.key)(pattern).iter().enumerate() {
             runs.push(&rest[..rest.partition_point(|(key, _)| key.len() == at)]);

@@ -50,7 +50,7 @@ pub struct Plan {
     /// The places where the log lacks an event, in replay order.
     pub gaps: Vec<Gap>,
     /// The moves and answers that a gap has left without effect.
-    pub(crate) stranded: Vec<EventId>,
+    pub stranded: Vec<EventId>,
 }
 
 /// A place in the log where an event's parent is missing.

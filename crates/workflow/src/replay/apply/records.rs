@@ -176,7 +176,8 @@ impl Plan {
     }
 
     fn add_remark(&mut self, context: EventContext, ids: &[RecordId], text: &str) {
-        let (at, actor) = (context.envelope.at, &context.envelope.actor);
+        let at = context.envelope.at;
+        let actor = &context.envelope.actor;
         self.change_findings(ids, |finding| {
             finding.remarks.push(Remark { at, actor: actor.clone(), text: text.into() });
         });
