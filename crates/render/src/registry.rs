@@ -2,8 +2,8 @@
 
 use planlog_workflow::{Action, Flow};
 
+use crate::files::Layout;
 use crate::flows::{blueprint, kiln, shipyard};
-use crate::table::Layout;
 
 pub(crate) use crate::flows::blueprint::MIGRATED;
 pub use crate::flows::blueprint::description::first_description;

@@ -4,12 +4,12 @@
 //! The script in `page/` looks those up and draws them; `page/data.d.ts` has its view of the JSON.
 
 mod attention;
+mod chronicle;
 mod documents;
 mod line_history;
 mod markup;
 mod records;
 mod standing;
-mod story;
 mod track;
 mod work;
 
@@ -21,8 +21,8 @@ use planlog_workflow::{Event, Observation, Plan, Severity};
 use serde::Serialize;
 
 use self::attention::Attention;
+use self::chronicle::Chronicle;
 use self::standing::{Rail, Standing};
-use self::story::Chronicle;
 use crate::text::for_terminal;
 
 /// An overview tells the stories of its most recently active plans, until they fill this.

@@ -4,8 +4,8 @@
 use planlog_workflow::*;
 use serde_json::{Map, Value, json};
 
-use crate::json::{file, with_extras, without_nulls};
-use crate::work_graph::unit_status;
+use crate::files::json::{file, with_extras, without_nulls};
+use crate::files::work_graph::unit_status;
 use crate::{LAYOUT, View};
 
 const FINDINGS_PER_SEVERITY: usize = 5;

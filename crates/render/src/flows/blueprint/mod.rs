@@ -5,7 +5,7 @@ mod manifest;
 pub(crate) mod state;
 pub mod vault;
 
-use crate::table::{Layout, OwnFile};
+use crate::files::{Layout, OwnFile};
 
 /// What the history says of a plan that was imported from before version 2 of the schema.
 pub(crate) const MIGRATED: &str = "Migrated to Blueprint v2";

@@ -4,7 +4,7 @@ use planlog_format::Timestamp;
 use planlog_workflow::*;
 use serde_json::{Value, json};
 
-use crate::json::{file, with_extras, without_nulls};
+use crate::files::json::{file, with_extras, without_nulls};
 use crate::{LAYOUT, View};
 
 /// The last value that the schema allows for `current_stage`.

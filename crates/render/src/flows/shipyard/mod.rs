@@ -8,7 +8,7 @@ use planlog_workflow::shipyard::{
 };
 use planlog_workflow::{Finding, Plan, RecordId, clip};
 
-use crate::table::{Layout, OwnFile, Owner, Sharing};
+use crate::files::{Layout, OwnFile, Owner, Sharing};
 
 /// The entry of a [`File`] in the layout.
 macro_rules! own_file {

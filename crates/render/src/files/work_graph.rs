@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::LAYOUT;
-use crate::json::file;
+use crate::files::json::file;
 
 #[derive(Serialize)]
 struct Graph<'a> {

@@ -2,8 +2,9 @@
 
 use planlog_format::is_conflict_marker;
 
+use super::{findings, transcript};
+use crate::LAYOUT;
 use crate::text::whole_lines;
-use crate::{LAYOUT, findings, transcript};
 
 const BEGIN: &str = "<!-- planlog:begin";
 const END: &str = "<!-- planlog:end -->";

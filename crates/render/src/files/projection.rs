@@ -4,7 +4,7 @@ use planlog_format::BlobHash;
 use planlog_workflow::{Action, DocName, Event, Plan, SpecEntry};
 use serde::{Deserialize, Serialize};
 
-use crate::{FileTable, OwnFile, findings, history, spec_diff, transcript, work_graph};
+use super::{FileTable, OwnFile, findings, history, spec_diff, transcript, work_graph};
 
 /// What a projection is made from.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use planlog_workflow::kiln::{self, Debate, MASTER_PLAN, MEMORY, Side, VALIDATION
 use planlog_workflow::{Plan, Purpose, State, clip};
 
 use crate::View;
-use crate::table::{Layout, OutsideFolder, OwnFile, Owner, Sharing};
+use crate::files::{Layout, OutsideFolder, OwnFile, Owner, Sharing};
 use crate::text::whole_lines;
 
 /// The list of what has happened in planning, in Kiln's terms.

@@ -4,7 +4,7 @@ use planlog_workflow::{Override, TriagePath};
 use serde_json::{Map, Value, json};
 
 use crate::LAYOUT;
-use crate::json::file;
+use crate::files::json::file;
 use crate::region::sides;
 
 /// The key that marks an entry as planlog's, and holds the id of its event.

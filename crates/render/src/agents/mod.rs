@@ -1,0 +1,7 @@
+//! The text that tells an agent what to do.
+
+mod brief;
+mod prompt;
+
+pub use brief::brief;
+pub use prompt::{Material, prompt};
