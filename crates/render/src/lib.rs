@@ -2,6 +2,15 @@
 //!
 //! The result depends on the log, its blobs, the folder's name and [`LAYOUT`], and on nothing
 //! else: no clock, time zone, locale, hash order or path.
+//!
+//! Each module imports only the modules before it in this list, and `registry`:
+//!
+//! - `text` escapes a user's text, and `compare` finds the differences between two texts.
+//! - `story` puts an event into words.
+//! - `agents` writes the prompts and briefs that agents get.
+//! - `files` says which generated files a plan has, and renders those that workflows share.
+//! - `report` makes the HTML report.
+//! - `flows` renders the files that only one workflow has.
 
 mod agents;
 mod compare;

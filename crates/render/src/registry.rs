@@ -1,6 +1,8 @@
 //! The workflows that have files of their own. Shared code reaches `flows/` only through this file.
 
-use planlog_workflow::{Action, Flow};
+use planlog_workflow::{
+    Action, Flow, lifecycle_actions, log_actions, record_actions, step_actions, unit_actions,
+};
 
 use crate::files::Layout;
 use crate::flows::{blueprint, kiln, shipyard};
@@ -24,7 +26,27 @@ pub(crate) fn layout(flow: &Flow) -> &'static Layout {
     }
 }
 
-/// One line on an action that only one workflow has.
-pub(crate) fn headline(action: &Action) -> String {
-    if let Action::Shipyard(change) = action { shipyard::headline(change) } else { String::new() }
+/// One line on an action that matches `own_actions!()`. The caller must not pass any other.
+#[deny(clippy::wildcard_enum_match_arm)]
+pub(crate) fn own_headline(action: &Action) -> String {
+    match action {
+        Action::Shipyard(change) => shipyard::headline(change),
+        Action::Imported(_)
+        | Action::Triaged { .. }
+        | Action::Completed(_)
+        | Action::Skipped { .. }
+        | Action::Regressed(_)
+        | Action::Rechecked { .. }
+        | Action::Answered(_)
+        | Action::Asked { .. }
+        | Action::RosterAdjusted(_)
+        | Action::FindingAdded(_)
+        | Action::Verdict { .. }
+        | Action::Saved(_)
+        | record_actions!()
+        | step_actions!()
+        | unit_actions!()
+        | lifecycle_actions!()
+        | log_actions!() => unreachable!("`story` has the headlines of the shared actions"),
+    }
 }

@@ -1,15 +1,21 @@
-//! Keeps users' text as text, in Markdown and on a terminal.
+//! Escapes a user's text, so that it cannot act as markup in Markdown or as a command on a terminal.
 
 use std::borrow::Cow;
 
 /// The lines of `text`, each with its end: LF, CRLF or CR.
 pub(crate) fn whole_lines(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let end = text.find(['\r', '\n']).unwrap_or(text.len());
-        let line;
-        (line, text) =
-            text.split_at(text.len().min(end + 1 + usize::from(text[end..].starts_with("\r\n"))));
-        Some(line).filter(|line| !line.is_empty())
+        if text.is_empty() {
+            return None;
+        }
+        let length = match text.find(['\r', '\n']) {
+            Some(end) if text[end..].starts_with("\r\n") => end + 2,
+            Some(end) => end + 1,
+            None => text.len(),
+        };
+        let (line, rest) = text.split_at(length);
+        text = rest;
+        Some(line)
     })
 }
 
@@ -26,7 +32,11 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        if is_unsafe(c) { safe.extend(c.escape_unicode()) } else { safe.push(c) }
+        if is_unsafe(c) {
+            safe.extend(c.escape_unicode());
+        } else {
+            safe.push(c);
+        }
     }
     safe.into()
 }
@@ -35,31 +45,42 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
 /// line, where `#`, `-` and digits mean nothing.
 pub fn for_markdown(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    let (mut chars, mut before) = (text.trim().chars().peekable(), ' ');
+    let mut chars = text.trim().chars().peekable();
+    let mut previous = ' ';
     while let Some(c) = chars.next() {
-        let inside_word = || before.is_alphanumeric();
         match c {
+            // Most characters are small letters, which need none of the checks below.
             'a'..='z' => out.push(c),
-            '_' if inside_word() && chars.peek().is_some_and(|c| c.is_alphanumeric()) => {
-                out.push(c)
+            // An underscore inside a word starts no emphasis.
+            '_' if previous.is_alphanumeric()
+                && chars.peek().is_some_and(|next| next.is_alphanumeric()) =>
+            {
+                out.push(c);
             }
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', c]),
             '<' => out.push_str("&lt;"),
-            '&' if chars.peek().is_some_and(|c| !c.is_whitespace()) => out.push_str("&amp;"),
-            _ if c.is_whitespace() && before.is_whitespace() => {}
-            _ if c.is_whitespace() => out.push(' '),
-            _ if is_control(c) => out.extend(c.escape_unicode()),
-            _ => out.push(c),
+            '&' if chars.peek().is_some_and(|next| !next.is_whitespace()) => out.push_str("&amp;"),
+            _ => {
+                if c.is_whitespace() {
+                    if !previous.is_whitespace() {
+                        out.push(' ');
+                    }
+                } else if is_control(c) {
+                    out.extend(c.escape_unicode());
+                } else {
+                    out.push(c);
+                }
+            }
         }
-        before = c;
+        previous = c;
     }
     out
 }
 
 /// `text` in a code block that nothing in it can close.
-pub fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+pub(crate) fn fenced(language: &str, text: &str) -> String {
+    let most_backticks = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(most_backticks.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", for_terminal(text.trim_end_matches('\n')))
 }
 

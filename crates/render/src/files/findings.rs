@@ -8,26 +8,27 @@ use crate::text::for_markdown;
 
 const TITLE: &str = "## Findings in the ledger\n";
 
-pub(crate) fn render(plan: &Plan) -> String {
+/// The region's text. Findings in a row that have the same origin share a table.
+pub(super) fn render(plan: &Plan) -> String {
     let mut out = String::from(TITLE);
-    let mut group = None;
+    let mut last_origin = None;
     for (label, finding) in plan.labelled_findings() {
-        let key = (&finding.stage, finding.revision, finding.source == FindingSource::Plugin);
-        if group.replace(key) != Some(key) {
-            let _ = write!(
-                out,
+        let origin = (&finding.stage, finding.revision, finding.source == FindingSource::Plugin);
+        if last_origin != Some(origin) {
+            last_origin = Some(origin);
+            out += &format!(
                 "\n### {}\n\n| ID | Severity | Finding | Convergence | Addressed | Status |\n\
                  |---|---|---|---|---|---|\n",
                 heading(plan, finding)
             );
         }
-        row(&mut out, label, finding);
+        push_row(&mut out, label, finding);
     }
     out
 }
 
-/// Whether a line could be one of the region's, or what is left of one that was cut short.
-pub(crate) fn could_start(line: &str) -> bool {
+/// Whether [`render`] could have written this line, whole or cut short.
+pub(super) fn looks_generated(line: &str) -> bool {
     let starts = [
         TITLE.trim_end(),
         "### From ",
@@ -44,22 +45,22 @@ pub(crate) fn could_start(line: &str) -> bool {
 }
 
 fn heading(plan: &Plan, finding: &Finding) -> String {
+    if finding.source == FindingSource::Plugin {
+        return "Plugin Review Findings".into();
+    }
     let position = &plan.position;
     match finding.stage.as_ref().and_then(|key| position.index_of(key)) {
-        _ if finding.source == FindingSource::Plugin => "Plugin Review Findings".into(),
         Some(index) => {
-            format!(
-                "From {}, revision {}",
-                for_markdown(&position.stages[index].def.title),
-                finding.revision
-            )
+            let title = for_markdown(&position.stages[index].def.title);
+            format!("From {title}, revision {}", finding.revision)
         }
         None if finding.source == FindingSource::Import => "Imported".into(),
         None => "After the plan closed".into(),
     }
 }
 
-fn row(out: &mut String, label: Label, finding: &Finding) {
+/// Writes in place, because every review renders the rows of all findings again.
+fn push_row(out: &mut String, label: Label, finding: &Finding) {
     let _ = write!(out, "| {label} | {} | ", finding.severity);
     let tags = [
         (finding.is_open() && finding.hold == Some(Hold::Plan), "[BLOCKING] "),
@@ -69,9 +70,15 @@ fn row(out: &mut String, label: Label, finding: &Finding) {
         (finding.architectural, "[architectural] "),
         (finding.is_open() && finding.source == FindingSource::Fallback, "[needs human review] "),
     ];
-    out.extend(tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag));
+    for (applies, tag) in tags {
+        if applies {
+            out.push_str(tag);
+        }
+    }
     out.push_str(&for_markdown(&finding.text));
-    if let Some(alias) = finding.alias.as_ref().filter(|alias| **alias != label.to_string()) {
+    if let Some(alias) = &finding.alias
+        && *alias != label.to_string()
+    {
         let _ = write!(out, " (reported as {})", for_markdown(alias));
     }
     let convergence = finding.convergence.map_or("", |word| word.as_str());
@@ -79,7 +86,8 @@ fn row(out: &mut String, label: Label, finding: &Finding) {
     let status = finding.status();
     out.extend([" | ", convergence, " | ", addressed, " | ", status]);
     for remark in &finding.remarks {
-        let (text, actor) = (for_markdown(&remark.text), for_markdown(&remark.actor.to_string()));
+        let text = for_markdown(&remark.text);
+        let actor = for_markdown(&remark.actor.to_string());
         let _ = write!(out, "<br>{text} ({actor}, {})", remark.at.to_second());
     }
     out.push_str(" |\n");

@@ -1,4 +1,4 @@
-//! How every generated JSON file is finished.
+//! The steps that the generated JSON files have in common.
 
 use planlog_workflow::Extras;
 use serde_json::Value;
@@ -11,7 +11,7 @@ pub(crate) fn without_nulls(mut value: Value) -> Value {
     value
 }
 
-/// Adds an imported file's unknown keys after planlog's own, which win.
+/// Adds an imported file's unknown keys after planlog's own. A key that both have keeps planlog's value.
 pub(crate) fn with_extras(mut value: Value, extras: &Extras) -> Value {
     if let Some(object) = value.as_object_mut() {
         for (key, extra) in &extras.0 {
@@ -21,6 +21,7 @@ pub(crate) fn with_extras(mut value: Value, extras: &Extras) -> Value {
     value
 }
 
-pub(crate) fn file(value: &impl serde::Serialize) -> String {
+/// The text of a JSON file: indented, and with a final line end.
+pub(crate) fn file_text(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).expect("a generated file serialises") + "\n"
 }

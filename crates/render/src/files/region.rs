@@ -12,47 +12,60 @@ const END: &str = "<!-- planlog:end -->";
 /// A file, taken apart at its markers.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parts {
+    /// The author's bytes above the region, or all of them if there is no region.
     before: String,
+    /// The author's bytes below the region.
     after: String,
-    /// What stood between the markers, with LF line ends.
+    /// What stood between the markers, with LF line ends. It is absent if no region begins.
     pub region: Option<String>,
 }
 
 impl Parts {
-    /// A conflict that git left is settled if its two sides differ only inside the region.
+    /// Takes a file apart. A conflict that git left is settled if the author's words are the same
+    /// on both sides: our side is kept, with an empty region. Any other conflict stays in the text.
     pub fn of(text: &str) -> Self {
-        let whole = Self::split(text);
-        if !text.lines().any(|line| line.starts_with("<<<<<<<")) {
-            return whole;
-        }
-        let [ours, theirs] = sides(text).map(|side| Self::split(&side));
-        let is_settled = ours.region.is_some() && ours.prose() == theirs.prose();
-        if is_settled { Self { region: Some(String::new()), ..ours } } else { whole }
-    }
-
-    /// A region that is never closed ends where its lines stop looking generated. Several regions
-    /// count as one.
-    fn split(text: &str) -> Self {
-        let (mut parts, mut inside) = (Self::default(), false);
-        let is_closed = whole_lines(text).any(|line| line.trim() == END);
-        for line in whole_lines(text) {
-            let bare = line.trim_start_matches('\u{feff}').trim();
-            inside &= is_closed
-                || transcript::could_start(bare)
-                || findings::could_start(bare)
-                || END.starts_with(bare);
-            match (&mut parts.region, inside) {
-                _ if bare.starts_with(BEGIN) => {
-                    parts.region.get_or_insert_default();
-                    inside = true;
-                }
-                _ if bare == END => inside = false,
-                (Some(region), true) => region.extend([line.trim_end_matches(['\r', '\n']), "\n"]),
-                (Some(_), false) => parts.after.push_str(line),
-                (None, _) => parts.before.push_str(line),
+        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+            let sides = ConflictSides::of(text);
+            let ours = Self::split(&sides.ours);
+            let theirs = Self::split(&sides.theirs);
+            if ours.region.is_some() && ours.prose() == theirs.prose() {
+                return Self { region: Some(String::new()), ..ours };
             }
         }
-        if let Some(region) = parts.region.as_mut().filter(|_| !is_closed) {
+        Self::split(text)
+    }
+
+    /// In a file with no end marker, the region ends at the first line that planlog could not have
+    /// written, so that the author's text below it is kept. Several regions count as one.
+    fn split(text: &str) -> Self {
+        let has_end_marker = whole_lines(text).any(|line| line.trim() == END);
+        let mut parts = Self::default();
+        let mut is_inside = false;
+        for line in whole_lines(text) {
+            let trimmed = line.trim_start_matches('\u{feff}').trim();
+            if trimmed.starts_with(BEGIN) {
+                parts.region.get_or_insert_default();
+                is_inside = true;
+                continue;
+            }
+            if trimmed == END {
+                is_inside = false;
+                continue;
+            }
+            if is_inside && !has_end_marker && !looks_generated(trimmed) {
+                is_inside = false;
+            }
+            match &mut parts.region {
+                None => parts.before.push_str(line),
+                Some(region) if is_inside => {
+                    region.push_str(line.trim_end_matches(['\r', '\n']));
+                    region.push('\n');
+                }
+                Some(_) => parts.after.push_str(line),
+            }
+        }
+        // The region then differs from any that planlog renders, so the marker is put back.
+        if !has_end_marker && let Some(region) = &mut parts.region {
             region.push_str("(no end marker)");
         }
         parts
@@ -64,7 +77,7 @@ impl Parts {
         both.trim_end().replace("\r\n", "\n").replace('\r', "\n")
     }
 
-    /// The file as it is recorded: the author's text, and the markers if any of it follows them.
+    /// The file as it is recorded: the author's text, with the markers only if some text is below them.
     pub fn authored(&self) -> String {
         if self.after.trim().is_empty() { self.before.clone() } else { self.around("") }
     }
@@ -72,35 +85,72 @@ impl Parts {
     /// The file with `region` in place.
     pub fn around(&self, region: &str) -> String {
         let Self { before, after, .. } = self;
-        let gap = match before.strip_suffix('\n').map(|rest| rest.trim_end_matches('\r')) {
-            _ if before.is_empty() || self.region.is_some() => "",
-            Some(rest) if rest.ends_with('\n') => "",
-            Some(_) => "\n",
-            None => "\n\n",
-        };
+        let gap = self.gap_above_region();
         format!(
             "{before}{gap}{BEGIN} (generated, layout {LAYOUT}; write above or below it) -->\n\
              {region}{END}\n{after}"
         )
     }
+
+    /// The line ends that leave a blank line above a new region. An old region stays where it is.
+    fn gap_above_region(&self) -> &'static str {
+        if self.before.is_empty() || self.region.is_some() {
+            return "";
+        }
+        let Some(without_line_end) = self.before.strip_suffix('\n') else {
+            return "\n\n";
+        };
+        let ends_with_blank_line = without_line_end.trim_end_matches('\r').ends_with('\n');
+        if ends_with_blank_line { "" } else { "\n" }
+    }
 }
 
-/// The text as each side of its conflicts had it.
-pub fn sides(text: &str) -> [String; 2] {
-    let (mut sides, mut marker) = ([String::new(), String::new()], b'>');
-    for line in text.split_inclusive('\n') {
-        let first = line.as_bytes()[0];
-        match marker {
-            _ if is_conflict_marker(line.as_bytes()) && (first == b'<' || marker != b'>') => {
-                marker = first;
+/// Whether planlog could have written this line in a region or at its end, whole or cut short.
+fn looks_generated(line: &str) -> bool {
+    transcript::looks_generated(line) || findings::looks_generated(line) || END.starts_with(line)
+}
+
+/// A text as each side of git's conflicts had it.
+#[derive(Default)]
+pub(super) struct ConflictSides {
+    pub ours: String,
+    pub theirs: String,
+}
+
+/// Where a line stands among git's conflict markers.
+#[derive(Clone, Copy, PartialEq)]
+enum ConflictPart {
+    Outside,
+    Ours,
+    Base,
+    Theirs,
+}
+
+impl ConflictSides {
+    pub fn of(text: &str) -> Self {
+        let mut sides = Self::default();
+        let mut part = ConflictPart::Outside;
+        for line in text.split_inclusive('\n') {
+            // Outside a conflict, a line such as `=======` is the author's: it underlines a heading.
+            let may_be_marker = part != ConflictPart::Outside || line.starts_with('<');
+            if may_be_marker && is_conflict_marker(line.as_bytes()) {
+                part = match line.as_bytes()[0] {
+                    b'<' => ConflictPart::Ours,
+                    b'|' => ConflictPart::Base,
+                    b'=' => ConflictPart::Theirs,
+                    _ => ConflictPart::Outside,
+                };
+                continue;
             }
-            b'<' => sides[0].push_str(line),
-            b'=' => sides[1].push_str(line),
-            b'|' => {}
-            _ => sides.iter_mut().for_each(|side| side.push_str(line)),
+            if matches!(part, ConflictPart::Outside | ConflictPart::Ours) {
+                sides.ours.push_str(line);
+            }
+            if matches!(part, ConflictPart::Outside | ConflictPart::Theirs) {
+                sides.theirs.push_str(line);
+            }
         }
+        sides
     }
-    sides
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
-//! `spec.diff.md`: how the spec changed, by section and by line. It only grows.
-
-use std::fmt::Write;
+//! `spec.diff.md`, which tells how the spec changed, by section and by line. The file only grows.
 
 use planlog_documents::{decode, sections};
-use planlog_workflow::*;
+use planlog_workflow::{Difference, SpecEdit, SpecEntry, Version, list};
 
+use super::View;
+use crate::LAYOUT;
+use crate::compare::{SectionChange, line_diff, section_changes};
 use crate::text::{fenced, for_markdown};
-use crate::{LAYOUT, SectionChange, View, line_diff, section_changes};
 
-pub(crate) fn render(view: View) -> Option<Vec<u8>> {
+/// The whole file, which starts with the hand-kept one if that was imported.
+pub(super) fn render(view: View) -> Option<Vec<u8>> {
     let mut file = match view.plan.spec.log.first() {
         Some(SpecEntry::Imported(version)) if !version.private => (view.blob)(version.blob)?,
         _ => format!(
@@ -20,43 +21,48 @@ pub(crate) fn render(view: View) -> Option<Vec<u8>> {
     Some(file)
 }
 
-/// The text for the spec's log from entry `first` on.
-pub(crate) fn entries(view: View, first: usize) -> Option<String> {
+/// The text for the spec's log from entry `first` on, or nothing if a version cannot be read.
+pub(super) fn entries(view: View, first: usize) -> Option<String> {
     let mut out = String::new();
     for entry in view.plan.spec.log.get(first..)? {
-        let _ = match entry {
-            SpecEntry::Imported(_) => Ok(()),
+        match entry {
+            SpecEntry::Imported(_) => {}
             SpecEntry::Initial { at, revision, version, units, .. } => {
                 let text = text_of(view, *version)?;
-                let titles = titles(sections(&text).iter().map(|section| &section.title));
+                let titles = list_or_none(sections(&text).iter().map(|section| &section.title));
                 let at = at.to_second();
-                write!(
-                    out,
+                out += &format!(
                     "\n## Revision {revision} (initial)\n- Created: {at}\n- Sections: {titles}\n\
                      - Work Units: {units}\n"
-                )
+                );
             }
-            SpecEntry::Regression { at, revision, reason, reworks } => write!(
-                out,
-                "\n## Revision {} → Revision {revision}\n- Trigger: {}\n- Date: {}\n{}",
-                revision - 1,
-                for_markdown(reason),
-                at.to_second(),
-                if *reworks { "" } else { "- The spec was not reopened\n" },
-            ),
-            SpecEntry::Revised(edit) => out.write_str(&changes(view, edit)?),
-            SpecEntry::Amended { at, revision, edit } => write!(
-                out,
-                "\n## Amendment to Revision {revision}\n- Date: {}\n{}",
-                at.to_second(),
-                changes(view, edit)?,
-            ),
+            SpecEntry::Regression { at, revision, reason, reworks } => {
+                out += &format!(
+                    "\n## Revision {} → Revision {revision}\n- Trigger: {}\n- Date: {}\n",
+                    revision - 1,
+                    for_markdown(reason),
+                    at.to_second(),
+                );
+                if !reworks {
+                    out += "- The spec was not reopened\n";
+                }
+            }
+            SpecEntry::Revised(edit) => out += &describe_edit(view, edit)?,
+            SpecEntry::Amended { at, revision, edit } => {
+                let at = at.to_second();
+                out += &format!("\n## Amendment to Revision {revision}\n- Date: {at}\n");
+                out += &describe_edit(view, edit)?;
+            }
             SpecEntry::Purpose { fixes, note } => {
-                let fixes = (!fixes.is_empty()).then(|| format!("- Fixes: {}\n", list(fixes)));
-                let note = note.as_ref().map(|note| format!("- Note: {}\n", for_markdown(note)));
-                write!(out, "\n{}{}", fixes.unwrap_or_default(), note.unwrap_or_default())
+                out += "\n";
+                if !fixes.is_empty() {
+                    out += &format!("- Fixes: {}\n", list(fixes));
+                }
+                if let Some(note) = note {
+                    out += &format!("- Note: {}\n", for_markdown(note));
+                }
             }
-        };
+        }
     }
     Some(out)
 }
@@ -69,35 +75,37 @@ fn text_of(view: View, version: Version) -> Option<String> {
     decode(&(view.blob)(version.blob)?).ok().map(String::from)
 }
 
-fn changes(view: View, edit: &SpecEdit) -> Option<String> {
+fn describe_edit(view: View, edit: &SpecEdit) -> Option<String> {
     if edit.from.private || edit.to.private {
         return Some("- Sections: not shown, because git ignores the spec\n".into());
     }
-    let (old_text, new_text) = (text_of(view, edit.from)?, text_of(view, edit.to)?);
-    let found = section_changes(&old_text, &new_text);
-    let those = |kind| found.iter().filter(move |section| section.change == kind);
-    let named = |kind| titles(those(kind).map(|section| &section.title));
-    let modified = those(Some(Difference::Modified)).map(SectionChange::to_string);
+    let old_text = text_of(view, edit.from)?;
+    let new_text = text_of(view, edit.to)?;
+    let changes = section_changes(&old_text, &new_text);
+    let sections_with = |change| changes.iter().filter(move |section| section.change == change);
+    let titles_with = |change| list_or_none(sections_with(change).map(|section| &section.title));
+    let modified = sections_with(Some(Difference::Modified)).map(SectionChange::to_string);
     let units = edit.units.iter().map(|(id, kind)| format!("{id} ({kind})"));
     let mut out = format!(
         "- Sections added: {}\n- Sections modified: {}\n- Sections removed: {}\n\
          - Sections unchanged: {}\n- Adversarial findings addressed: {}/{}\n\
          - Work units affected: {}\n",
-        named(Some(Difference::Added)),
-        titles(modified),
-        named(Some(Difference::Removed)),
-        named(None),
+        titles_with(Some(Difference::Added)),
+        list_or_none(modified),
+        titles_with(Some(Difference::Removed)),
+        titles_with(None),
         edit.findings_resolved,
         edit.findings,
-        titles(units),
+        list_or_none(units),
     );
     if old_text != new_text {
-        out.extend(["\n", &fenced("diff", &line_diff(&old_text, &new_text))]);
+        out += "\n";
+        out += &fenced("diff", &line_diff(&old_text, &new_text));
     }
     Some(out)
 }
 
-fn titles<T: AsRef<str>>(titles: impl Iterator<Item = T>) -> String {
-    let all = list(titles.map(|title| for_markdown(title.as_ref())));
+fn list_or_none<T: AsRef<str>>(items: impl Iterator<Item = T>) -> String {
+    let all = list(items.map(|item| for_markdown(item.as_ref())));
     if all.is_empty() { "None".into() } else { all }
 }

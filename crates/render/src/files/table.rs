@@ -4,7 +4,8 @@
 
 use planlog_workflow::{DocName, Flow, Plan, Position, Purpose};
 
-use crate::{Projection, View, registry};
+use super::{Projection, View};
+use crate::registry;
 
 /// Who writes a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,7 @@ impl Owner {
         }
     }
 
+    /// Whether the folder's `.gitignore` names the file, because the log holds all of its text.
     pub fn is_kept_out_of_git(self) -> bool {
         matches!(self, Self::Generated | Self::Shared)
     }
@@ -41,8 +43,8 @@ impl Owner {
 pub struct Layout {
     /// The generated files besides those that most workflows have.
     pub own_files: &'static [OwnFile],
-    /// The folder is another program's, which moves the documents about and may hide it from git.
-    /// It gets only `own_files`, and only `rebuild` puts a missing document back.
+    /// Whether the folder is another program's, which moves the documents about and may hide it from
+    /// git. Such a folder gets only `own_files`, and only `rebuild` puts a missing document back.
     pub is_guest: bool,
     /// Documents that `save` records even if the folder's listing does not show them.
     pub always_saved: &'static [&'static str],
@@ -62,7 +64,7 @@ impl Layout {
     };
 }
 
-/// A subfolder whose real place is this machine's own affair, so only the store knows it.
+/// A subfolder whose real place differs from machine to machine, so only the store knows it.
 /// A fork has none: it keeps all of its files in its own folder.
 #[derive(Clone, Copy, Debug)]
 pub struct OutsideFolder {
@@ -119,7 +121,7 @@ impl PartialEq for OwnFile {
 /// How others' text stands beside planlog's in one file.
 #[derive(Clone, Copy, Debug)]
 pub enum Sharing {
-    /// There is none.
+    /// The file holds nobody else's text.
     None,
     /// Others change the file, and the next write records what they did.
     Edits {
@@ -140,7 +142,7 @@ pub enum Sharing {
 pub struct FileTable {
     /// What is particular to the plan's workflow.
     pub layout: &'static Layout,
-    /// All but the backups of the spec, whose names have a revision's number in them.
+    /// The files with fixed names. The spec's backups have a revision's number in theirs.
     fixed: Vec<Projection>,
 }
 
@@ -178,7 +180,7 @@ impl FileTable {
             return Some(*fixed);
         }
         let backup = Projection::Backup(file.parse::<DocName>().ok()?.backup_of()?);
-        self.has(backup).then_some(backup)
+        if self.has(backup) { Some(backup) } else { None }
     }
 
     /// How others' text stands beside planlog's in a file, apart from a marked region.
@@ -191,15 +193,18 @@ impl FileTable {
 
     /// As [`Self::projection`], on a file system that ignores letter case.
     pub fn projection_in_any_case(&self, file: &str) -> Option<Projection> {
-        let matches =
-            |it: &Projection| it.fixed_name().is_some_and(|name| name.eq_ignore_ascii_case(file));
-        self.fixed.iter().copied().find(matches).or_else(|| self.projection(&file.to_lowercase()))
+        let has_name = |fixed: &Projection| {
+            fixed.fixed_name().is_some_and(|name| name.eq_ignore_ascii_case(file))
+        };
+        self.fixed.iter().copied().find(has_name).or_else(|| self.projection(&file.to_lowercase()))
     }
 
+    /// Who writes the file with this path in the plan's folder.
     pub fn owner(&self, file: &str) -> Owner {
         self.projection(file).map_or(Owner::Author, Owner::of)
     }
 
+    /// Whether the plan has this file, or may come to have it.
     pub fn has(&self, projection: Projection) -> bool {
         self.fixed.contains(&projection)
             || (!self.layout.is_guest && matches!(projection, Projection::Backup(_)))
@@ -207,8 +212,8 @@ impl FileTable {
 
     /// The patterns that keep the generated files out of git.
     pub fn ignore_rules(&self) -> Vec<String> {
-        let ignored = self.fixed.iter().filter(|it| Owner::of(**it).is_kept_out_of_git());
-        let mut names: Vec<_> = ignored.filter_map(|it| it.fixed_name()).collect();
+        let ignored = self.fixed.iter().filter(|file| Owner::of(**file).is_kept_out_of_git());
+        let mut names: Vec<_> = ignored.filter_map(|file| file.fixed_name()).collect();
         if !self.layout.is_guest {
             names.push(Projection::BACKUP_PATTERN);
         }

@@ -1,50 +1,48 @@
 //! The roles' replies, as the generated regions of `debate-log.md` and `premortem.md` show them.
 
-use std::fmt::Write;
-
 use planlog_documents::decode;
 use planlog_workflow::{Plan, Purpose, TranscriptEntry};
 
+use super::{Projection, View};
 use crate::text::{fenced, for_markdown};
-use crate::{Projection, View};
 
 const TITLE: &str = "## Replies in the ledger";
-const TURN: &str = "### Revision ";
+const TURN_HEADING: &str = "### Revision ";
 
-/// The turns that belong in one of the two files.
-pub(crate) fn turns(plan: &Plan, file: Projection) -> impl Iterator<Item = &TranscriptEntry> {
-    let premortem = plan.position.index_for(Purpose::Premortem);
-    plan.transcript.iter().filter(move |spoken| {
-        (plan.position.index_of(&spoken.stage) == premortem) == (file == Projection::Premortem)
-    })
-}
-
-pub(crate) fn render(view: View, file: Projection) -> Option<String> {
+/// The region's text, or nothing if a reply cannot be read.
+pub(super) fn render(view: View, file: Projection) -> Option<String> {
     let mut out = format!("{TITLE}\n");
     for TranscriptEntry { stage, revision, turn } in turns(view.plan, file) {
-        let _ = write!(
-            out,
-            "\n{TURN}{revision}, {}: {}\n\n",
-            for_markdown(stage.as_str()),
-            for_markdown(&turn.role)
-        );
+        let stage = for_markdown(stage.as_str());
+        let role = for_markdown(&turn.role);
+        out += &format!("\n{TURN_HEADING}{revision}, {stage}: {role}\n\n");
         let text = match (turn.reply, &turn.failure) {
             (Some(reply), _) => decode(&(view.blob)(reply.blob)?).ok()?.into_owned(),
-            (None, failure) => {
-                format!("No reply: {}", failure.as_ref().map_or("", |failure| &failure.reason))
-            }
+            (None, Some(failure)) => format!("No reply: {}", failure.reason),
+            (None, None) => "No reply: ".into(),
         };
-        // Quoted, so that no line of a reply can pass for a region's or a conflict's marker.
-        out.extend(
-            fenced("text", &text)
-                .lines()
-                .map(|line| format!("> {line}").trim_end().to_owned() + "\n"),
-        );
+        // The reply is quoted, so that none of its lines can pass for a region's or a conflict's marker.
+        for line in fenced("text", &text).lines() {
+            out += format!("> {line}").trim_end();
+            out += "\n";
+        }
     }
     Some(out)
 }
 
-/// Whether a line could be one of the region's, or what is left of one that was cut short.
-pub(crate) fn could_start(line: &str) -> bool {
-    [TITLE, TURN, ">"].iter().any(|start| line.starts_with(start) || start.starts_with(line))
+/// The turns that belong in `file`. The pre-mortem's have their own file, and all others share one.
+pub(super) fn turns(plan: &Plan, file: Projection) -> impl Iterator<Item = &TranscriptEntry> {
+    let premortem = plan.position.index_for(Purpose::Premortem);
+    let wants_premortem = file == Projection::Premortem;
+    plan.transcript.iter().filter(move |entry| {
+        let is_premortem = plan.position.index_of(&entry.stage) == premortem;
+        is_premortem == wants_premortem
+    })
+}
+
+/// Whether [`render`] could have written this line, whole or cut short.
+pub(super) fn looks_generated(line: &str) -> bool {
+    [TITLE, TURN_HEADING, ">"]
+        .iter()
+        .any(|start| line.starts_with(start) || start.starts_with(line))
 }

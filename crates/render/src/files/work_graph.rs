@@ -5,8 +5,8 @@ use planlog_workflow::{Complexity, Plan, UnitStatus, WorkGraph};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::json::file_text;
 use crate::LAYOUT;
-use crate::files::json::file;
 
 #[derive(Serialize)]
 struct Graph<'a> {
@@ -37,12 +37,14 @@ struct Edge<'a> {
 
 #[derive(Serialize)]
 struct Batch<'a> {
-    batch: usize,
+    #[serde(rename = "batch")]
+    number: usize,
     units: &'a [String],
     parallel: bool,
 }
 
-pub(crate) fn render(plan: &Plan) -> Option<String> {
+/// The file's text, or nothing if the plan has no work graph.
+pub(super) fn render(plan: &Plan) -> Option<String> {
     let WorkGraph { units, schedule, checksum, generated } = plan.spec.graph.as_ref()?;
     let nodes = units.iter().map(|unit| Node {
         id: &unit.id,
@@ -55,9 +57,10 @@ pub(crate) fn render(plan: &Plan) -> Option<String> {
         unit.deps.iter().map(|from| Edge { from, to: &unit.id, r#type: "blocks" })
     });
     let batches = (1..).zip(&schedule.batches);
-    let batches = batches.map(|(batch, units)| Batch { batch, units, parallel: units.len() > 1 });
-    let conflicts: indexmap::IndexSet<_> = schedule.conflicts.iter().map(|c| &c.file).collect();
-    Some(file(&Graph {
+    let batches = batches.map(|(number, units)| Batch { number, units, parallel: units.len() > 1 });
+    let conflicts: indexmap::IndexSet<_> =
+        schedule.conflicts.iter().map(|conflict| &conflict.file).collect();
+    Some(file_text(&Graph {
         nodes: nodes.collect(),
         edges: edges.collect(),
         batches: batches.collect(),
@@ -75,7 +78,7 @@ pub(crate) fn render(plan: &Plan) -> Option<String> {
     }))
 }
 
-/// In the words that the programs which read this file know.
+/// A unit's status, in the fewer words that other programs know from this file.
 pub(crate) fn unit_status(plan: &Plan, id: &str) -> &'static str {
     match plan.unit_status(id) {
         UnitStatus::AwaitingApproval | UnitStatus::Deferred => UnitStatus::Claimed.as_str(),

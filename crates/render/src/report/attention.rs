@@ -9,23 +9,24 @@ use crate::text::for_terminal;
 
 const DETAIL_CHARS: usize = 300;
 
+/// The observations of one kind.
 #[derive(Serialize)]
-pub struct Attention {
+pub(super) struct Attention {
     title: &'static str,
-    /// A rule was set aside or a review went stale, as against the workflow taking its course.
+    /// Whether a rule was set aside or a review went stale. Otherwise the workflow took its course.
     grave: bool,
     count: usize,
     /// Event numbers, and what happened.
     items: Vec<(usize, String)>,
 }
 
-/// Grave ones first. Open findings and damage are left out, since the page has them anyway.
-pub fn groups(observations: &[Observation], with_items: bool) -> Vec<Attention> {
+/// Groups the observations by kind, with the grave kinds first.
+/// Without `with_items`, a group has only its count.
+pub(super) fn groups(observations: &[Observation], with_items: bool) -> Vec<Attention> {
     let mut groups = BTreeMap::new();
     for Observation { event, concern, detail } in observations {
-        let Some((title, grave)) = heading(*concern) else { continue };
-        let empty = Attention { title, grave, count: 0, items: Vec::new() };
-        let group = groups.entry((!grave, *concern)).or_insert(empty);
+        let Some(empty) = empty_group(*concern) else { continue };
+        let group = groups.entry((!empty.grave, *concern)).or_insert(empty);
         group.count += 1;
         if with_items {
             group.items.push((event + 1, for_terminal(&clip(detail, DETAIL_CHARS)).into()));
@@ -34,33 +35,35 @@ pub fn groups(observations: &[Observation], with_items: bool) -> Vec<Attention> 
     groups.into_values().collect()
 }
 
-fn heading(concern: Concern) -> Option<(&'static str, bool)> {
-    use Concern::*;
-    Some(match concern {
-        Damaged | OpenCritical | SetAside | Deleted => return None,
-        RuleViolation => ("Against the rules", true),
-        BadSeal => ("Bad seals", true),
-        Unsealed => ("Not sealed", true),
-        Override => ("Overrides", true),
-        UndoneRegression => ("Regressions undone", true),
-        AmendmentAfterReview => ("Amendments after review", true),
-        OutsideChange => ("Files changed while planning", true),
-        OutsideOwnership => ("Changes outside a unit's files", true),
-        Clash => ("Work that clashed in a merge", true),
-        AcceptedGap => ("Gaps accepted", true),
-        LapsedApproval => ("Lapsed approvals", true),
-        LowConfidence => ("Low confidence", true),
-        Skip => ("Skipped stages", false),
-        Regression => ("Regressions", false),
-        Carry => ("Results carried over", false),
-        TakeOver => ("Claims taken over", false),
-        FailedCheck => ("Failed checks", false),
-        MissingConfidence => ("No confidence stated", false),
-        MissingAssessment => ("Missing self-assessments", false),
-        RelayedAnswer => ("Answers relayed by an agent", false),
-        Undo => ("Undo and redo", false),
-        Redaction => ("Redactions", false),
-        Overruled => ("Moves overruled in a merge", false),
-        NoEffect => ("Events with no effect", false),
-    })
+/// Findings and damage get no group, since the page shows them anyway.
+fn empty_group(concern: Concern) -> Option<Attention> {
+    let grave = |title| Some(Attention { title, grave: true, count: 0, items: Vec::new() });
+    let routine = |title| Some(Attention { title, grave: false, count: 0, items: Vec::new() });
+    match concern {
+        Concern::Damaged | Concern::OpenCritical | Concern::SetAside | Concern::Deleted => None,
+        Concern::RuleViolation => grave("Against the rules"),
+        Concern::BadSeal => grave("Bad seals"),
+        Concern::Unsealed => grave("Not sealed"),
+        Concern::Override => grave("Overrides"),
+        Concern::UndoneRegression => grave("Regressions undone"),
+        Concern::AmendmentAfterReview => grave("Amendments after review"),
+        Concern::OutsideChange => grave("Files changed while planning"),
+        Concern::OutsideOwnership => grave("Changes outside a unit's files"),
+        Concern::Clash => grave("Work that clashed in a merge"),
+        Concern::AcceptedGap => grave("Gaps accepted"),
+        Concern::LapsedApproval => grave("Lapsed approvals"),
+        Concern::LowConfidence => grave("Low confidence"),
+        Concern::Skip => routine("Skipped stages"),
+        Concern::Regression => routine("Regressions"),
+        Concern::Carry => routine("Results carried over"),
+        Concern::TakeOver => routine("Claims taken over"),
+        Concern::FailedCheck => routine("Failed checks"),
+        Concern::MissingConfidence => routine("No confidence stated"),
+        Concern::MissingAssessment => routine("Missing self-assessments"),
+        Concern::RelayedAnswer => routine("Answers relayed by an agent"),
+        Concern::Undo => routine("Undo and redo"),
+        Concern::Redaction => routine("Redactions"),
+        Concern::Overruled => routine("Moves overruled in a merge"),
+        Concern::NoEffect => routine("Events with no effect"),
+    }
 }

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use planlog_format::Timestamp;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Causes, Confidence, Event, Fate, Label, Plan, Position, RecordId, StageStatus, When,
+    lifecycle_actions, log_actions, own_actions, step_actions, unit_actions,
+};
 use serde::Serialize;
 
 use super::Subject;
@@ -11,11 +14,12 @@ use super::documents::{Document, Documents};
 use super::records::{Records, Row};
 use super::standing::{Rail, Standing, Wait, rail};
 use super::track::{Text, Texts, Track};
-use super::work::{Clash, UnitRow, Work};
-use crate::Story;
+use super::work::{FileConflict, UnitRow, Work};
+use crate::story::Story;
 
+/// A plan's whole history. The page's script reads its tuples as JSON arrays.
 #[derive(Default, Serialize)]
-pub struct Chronicle {
+pub(super) struct Chronicle {
     events: Vec<EventRow>,
     standing: Track<Standing>,
     rail: Track<Rail>,
@@ -30,7 +34,7 @@ pub struct Chronicle {
     decisions: Vec<Row>,
     documents: Vec<Document>,
     units: Vec<UnitRow>,
-    conflicts: Track<Vec<Clash>>,
+    conflicts: Track<Vec<FileConflict>>,
     texts: Texts,
 }
 
@@ -43,13 +47,14 @@ struct EventRow {
     /// a record's own text, which is then written once.
     lines: Vec<Vec<Text>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    mark: Option<Mark>,
+    mark: Option<TimelineMark>,
+    /// The numbers of the events that caused this event.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     because: BTreeSet<usize>,
-    /// Absent if it follows only the event before it.
+    /// Absent if the event's only parent is the previous event.
     #[serde(skip_serializing_if = "Option::is_none")]
     parents: Option<Vec<usize>>,
-    /// Why it no longer counts.
+    /// Why the event no longer counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     void: Option<&'static str>,
 }
@@ -57,7 +62,7 @@ struct EventRow {
 /// How the timeline draws an event.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Mark {
+enum TimelineMark {
     Fork,
     Import,
     Finding,
@@ -72,140 +77,202 @@ struct Walk {
     records: Records,
     documents: Documents,
     work: Work,
-    /// The plan's position just before the event at hand.
+    /// The plan's position just before the current event.
     before: Option<Position>,
 }
 
 impl Chronicle {
-    pub fn of(subject @ Subject { plan, events, forks, .. }: &Subject) -> Self {
-        let (causes, mut walk) = (Causes::new(plan, events), Walk::default());
-        Plan::walk(events, |when, then, index| match when {
+    pub(super) fn of(subject: &Subject) -> Self {
+        let Subject { plan, events, forks, .. } = subject;
+        let causes = Causes::new(plan, events);
+        let mut walk = Walk::default();
+        Plan::walk(events, |when, plan_then, index| match when {
             When::Before => {
-                walk.before = Some(then.position.clone());
-                walk.documents.prepare(&events[index], then);
+                walk.before = Some(plan_then.position.clone());
+                walk.documents.note_bases(&events[index], plan_then);
             }
-            When::After => walk.step(&causes, index, then),
+            When::After => walk.note_event(&causes, index, plan_then),
         });
         let Walk { mut chronicle, records, documents, work, .. } = walk;
         let texts = &mut chronicle.texts;
-        chronicle.events = (0..events.len()).map(|i| EventRow::of(&causes, i, texts)).collect();
+        chronicle.events =
+            (0..events.len()).map(|index| EventRow::of(&causes, index, texts)).collect();
         (chronicle.findings, chronicle.decisions) = records.finish(&causes);
         (chronicle.units, chronicle.conflicts) = work.finish(texts);
         chronicle.documents = documents.finish(subject, texts);
-        let fork = |(id, name): &(_, String)| Some((causes.place(id)? + 1, name.clone()));
-        chronicle.forks = forks.iter().filter_map(fork).collect();
+        for (id, name) in forks {
+            if let Some(index) = causes.place(id) {
+                chronicle.forks.push((index + 1, name.clone()));
+            }
+        }
         chronicle
     }
+
+    /// Notes the stages that event `n` ended, and the regressions that it made.
+    fn note_moves(&mut self, n: usize, before: &Position, after: &Position) {
+        for (index, (old, new)) in before.stages.iter().zip(&after.stages).enumerate() {
+            if new.status.is_done() && old.status != new.status {
+                self.endings.push((n, index, new.status, new.confidence));
+            }
+        }
+        for regression in after.regression_log.iter().skip(before.regression_log.len()) {
+            if let Some(from) = after.index_of(&regression.from_stage)
+                && let Some(to) = after.index_of(&regression.to_stage)
+            {
+                self.regressions.push((n, from, to));
+            }
+        }
+    }
+}
+
+/// How much of a plan an event can have changed. In a long log most events change one record or
+/// one unit, and looking at the whole plan after each would be slow.
+enum Reach<'a> {
+    /// These findings and decisions, and the gates.
+    Records(Vec<RecordId>),
+    /// This unit, and no other unit or record.
+    Unit(&'a String),
+    Anything,
 }
 
 impl Walk {
-    fn step(&mut self, causes: &Causes, index: usize, then: &Plan) {
-        let (event, n) = (&causes.events[index], index + 1);
+    /// Notes what the event at `index` changed. `plan_then` is as that event left it.
+    fn note_event(&mut self, causes: &Causes, index: usize, plan_then: &Plan) {
+        let event = &causes.events[index];
+        let n = index + 1;
         let before = self.before.take();
         let action = event.action().filter(|action| !action.revises_history());
-        if let Some(before) = before.as_ref().filter(|_| action.is_some()) {
-            self.chronicle.note_moves(n, before, &then.position);
+        if action.is_some()
+            && let Some(before) = &before
+        {
+            self.chronicle.note_moves(n, before, &plan_then.position);
         }
-        self.documents.record(causes, index, then, &mut self.chronicle.texts);
+        self.documents.add_versions(causes, index, plan_then, &mut self.chronicle.texts);
 
         // As with `--at`, the last event stands for the whole plan, even where there are several heads.
         let is_last = n == causes.events.len();
-        let plan = if is_last { causes.plan } else { then };
-        // In a long log most events change one record or unit, and looking at all would be slow.
-        let action = action.filter(|_| !is_last && follows(causes.events, index));
-        let records = action.and_then(|action| records_touched(event, action));
-        let unit = action.and_then(|action| unit_touched(plan, action));
-        let Chronicle { texts, standing, rail: rails, wait, .. } = &mut self.chronicle;
-        self.records.observe(n, plan, unit.map(|_| &[][..]).or(records.as_deref()), texts);
-        let is_held = |id| plan.findings.get(id).is_some_and(|finding| finding.hold.is_some());
-        let is_still = |before: Position| {
-            (&before.stages, &before.gates) == (&plan.position.stages, &plan.position.gates)
+        let plan = if is_last { causes.plan } else { plan_then };
+        let reach = match action {
+            Some(action) if !is_last && follows_previous(causes.events, index) => {
+                Reach::of(event, action, plan)
+            }
+            _ => Reach::Anything,
         };
-        if records.as_ref().is_some_and(|ids| !ids.iter().any(is_held))
-            && before.is_some_and(is_still)
-        {
-            return;
-        }
-        let summary = plan.summary();
-        let place = |label: Label| {
-            self.records.place_of_finding(plan.findings.get_index(label.number - 1)?.0)
-        };
-        standing.set(n, Standing::of(&summary));
-        rails.set(n, rail(&plan.position));
-        wait.set(n, Wait::of(&summary, place));
-        self.documents.observe(n, plan);
-        self.work.observe(n, plan, unit, texts);
-    }
-}
-
-impl Chronicle {
-    fn note_moves(&mut self, n: usize, before: &Position, after: &Position) {
-        for (index, (was, is)) in before.stages.iter().zip(&after.stages).enumerate() {
-            if is.status.is_done() && was.status != is.status {
-                self.endings.push((n, index, is.status, is.confidence));
+        let texts = &mut self.chronicle.texts;
+        match reach {
+            Reach::Records(ids) => {
+                self.records.observe(n, plan, Some(&ids), texts);
+                if may_change_standing(&ids, before.as_ref(), plan) {
+                    self.note_standing(n, plan, None);
+                }
+            }
+            Reach::Unit(unit) => self.note_standing(n, plan, Some(unit)),
+            Reach::Anything => {
+                self.records.observe(n, plan, None, texts);
+                self.note_standing(n, plan, None);
             }
         }
-        for back in after.regression_log.iter().skip(before.regression_log.len()) {
-            let stages = after.index_of(&back.from_stage).zip(after.index_of(&back.to_stage));
-            self.regressions.extend(stages.map(|(from, to)| (n, from, to)));
-        }
+    }
+
+    /// Notes where the plan, its documents and its units stand after event `n`.
+    fn note_standing(&mut self, n: usize, plan: &Plan, only_unit: Option<&String>) {
+        let summary = plan.summary();
+        let place = |label: Label| {
+            let (id, _) = plan.findings.get_index(label.number - 1)?;
+            self.records.place_of_finding(id)
+        };
+        self.chronicle.standing.set(n, Standing::of(&summary));
+        self.chronicle.rail.set(n, rail(&plan.position));
+        self.chronicle.wait.set(n, Wait::of(&summary, place));
+        self.documents.observe(n, plan);
+        self.work.observe(n, plan, only_unit, &mut self.chronicle.texts);
     }
 }
 
-/// Whether the event at `index` follows the one before it, and no other.
-fn follows(events: &[Event], index: usize) -> bool {
+/// Whether a change to these records may have changed where the plan stands or what it waits for.
+fn may_change_standing(records: &[RecordId], before: Option<&Position>, plan: &Plan) -> bool {
+    let holds_plan = |id| plan.findings.get(id).is_some_and(|finding| finding.hold.is_some());
+    let after = &plan.position;
+    records.iter().any(holds_plan)
+        || before.is_none_or(|before| before.stages != after.stages || before.gates != after.gates)
+}
+
+/// Whether the only parent of the event at `index` is the previous event.
+fn follows_previous(events: &[Event], index: usize) -> bool {
     index > 0 && events[index].entry.follows() == [events[index - 1].id()]
 }
 
-/// The records that an action can have changed, if it can have changed nothing else but gates.
-fn records_touched(event: &Event, action: &Action) -> Option<Vec<RecordId>> {
-    let made = match action {
-        Action::FindingAdded(review) => review.findings.len(),
-        Action::Decided { .. } => 1,
-        Action::Noted { .. }
-        | Action::FindingsResolved { .. }
-        | Action::FindingsReopened { .. } => 0,
-        _ => return None,
-    };
-    let made = (0..made).map(|index| RecordId { event: event.id(), index });
-    Some(made.chain(action.subjects().iter().copied()).chain(action.superseded()).collect())
-}
+impl<'a> Reach<'a> {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn of(event: &Event, action: &Action, plan: &'a Plan) -> Self {
+        match action {
+            Action::FindingAdded(review) => Self::of_records(event, action, review.findings.len()),
+            Action::Decided { .. } => Self::of_records(event, action, 1),
+            Action::Noted { .. }
+            | Action::FindingsResolved { .. }
+            | Action::FindingsReopened { .. } => Self::of_records(event, action, 0),
+            unit_actions!() => Self::of_unit(action, plan),
+            Action::Imported(_)
+            | Action::Triaged { .. }
+            | Action::Completed(_)
+            | Action::Skipped { .. }
+            | Action::Regressed(_)
+            | Action::Rechecked { .. }
+            | Action::Answered(_)
+            | Action::Asked { .. }
+            | Action::RosterAdjusted(_)
+            | Action::Verdict { .. }
+            | Action::Assessed { .. }
+            | Action::Saved(_)
+            | step_actions!()
+            | lifecycle_actions!()
+            | log_actions!()
+            | own_actions!() => Self::Anything,
+        }
+    }
 
-/// The unit that an action moved, if it can have moved no other.
-fn unit_touched<'a>(plan: &'a Plan, action: &Action) -> Option<&'a String> {
-    // The first unit to be touched ends the time in which all went by their stage.
-    // A claim that replaces others may end them on other units.
-    let is_alone =
-        action.answer().is_none() && action.ended_claims().is_empty() && plan.work.units.len() > 1;
-    Some(plan.work.units.get_key_value(action.unit().filter(|_| is_alone)?)?.0)
+    /// The `new_records` that an event made, and the earlier records that it is about.
+    fn of_records(event: &Event, action: &Action, new_records: usize) -> Self {
+        let made = (0..new_records).map(|index| RecordId { event: event.id(), index });
+        let earlier = action.subjects().iter().copied().chain(action.superseded());
+        Self::Records(made.chain(earlier).collect())
+    }
+
+    fn of_unit(action: &Action, plan: &'a Plan) -> Self {
+        // Until a unit is touched, all units take their status from their stage, so the first touch
+        // changes them all. A claim that replaces other claims may end them on other units.
+        let may_change_others = plan.work.units.len() <= 1 || !action.ended_claims().is_empty();
+        match action.unit().and_then(|unit| plan.work.units.get_key_value(unit)) {
+            Some((unit, _)) if !may_change_others => Self::Unit(unit),
+            _ => Self::Anything,
+        }
+    }
 }
 
 impl EventRow {
     fn of(causes: &Causes, index: usize, texts: &mut Texts) -> Self {
         let event = &causes.events[index];
         let envelope = event.entry.envelope();
-        let by = envelope.map(|envelope| {
-            let user = envelope.user.as_ref().map(|user| format!(" for {user}"));
-            format!("{}{}", envelope.actor, user.unwrap_or_default())
+        let by = envelope.map(|envelope| match &envelope.user {
+            Some(user) => format!("{} for {user}", envelope.actor),
+            None => envelope.actor.to_string(),
         });
         let Story { headline, details } = Story::of(event, causes.plan, causes.events);
         let lines = [headline].into_iter().chain(details);
-        let parents = event.entry.follows().iter().filter_map(|id| Some(causes.place(id)? + 1));
+        let parents = if index == 0 || follows_previous(causes.events, index) {
+            None
+        } else {
+            let places = event.entry.follows().iter().filter_map(|id| causes.place(id));
+            Some(places.map(|place| place + 1).collect())
+        };
         Self {
             id: event.id().short(),
             at: envelope.map(|envelope| envelope.at.to_second()),
             by: texts.add(&by.unwrap_or_default()),
-            lines: lines.map(|line| texts.all(line.splitn(2, ": "))).collect(),
-            mark: event.action().and_then(|action| match action {
-                Action::Forked { .. } => Some(Mark::Fork),
-                Action::Imported(_) => Some(Mark::Import),
-                Action::Decided { .. } => Some(Mark::Decision),
-                _ if action.unit().is_some() => None,
-                _ if !action.only_records() => Some(Mark::Move),
-                _ => action.review().filter(|r| !r.findings.is_empty()).map(|_| Mark::Finding),
-            }),
+            lines: lines.map(|line| texts.add_all(line.splitn(2, ": "))).collect(),
+            mark: event.action().and_then(TimelineMark::of),
             because: causes.of(index).into_iter().map(|cause| cause + 1).collect(),
-            parents: (index > 0 && !follows(causes.events, index)).then(|| parents.collect()),
+            parents,
             void: match causes.timeline.fate(event) {
                 Fate::Stands => None,
                 Fate::Repeated => Some("made on another branch too"),
@@ -213,6 +280,56 @@ impl EventRow {
                 Fate::Overruled => Some("overruled in a merge"),
                 Fate::Undone => Some("undone"),
             },
+        }
+    }
+}
+
+impl TimelineMark {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn of(action: &Action) -> Option<Self> {
+        match action {
+            Action::Forked { .. } => Some(Self::Fork),
+            Action::Imported(_) => Some(Self::Import),
+            Action::Decided { .. } => Some(Self::Decision),
+            Action::Created(_)
+            | Action::Triaged { .. }
+            | Action::Completed(_)
+            | Action::Skipped { .. }
+            | Action::Regressed(_)
+            | Action::Rechecked { .. }
+            | Action::Answered(_)
+            | Action::Asked { .. }
+            | Action::RosterAdjusted(_)
+            | Action::FindingAdded(_)
+            | Action::Verdict { .. }
+            | Action::FindingsResolved { .. }
+            | Action::FindingsReopened { .. }
+            | Action::Noted { .. }
+            | Action::Assessed { .. }
+            | Action::Saved(_)
+            | Action::Undone { .. }
+            | Action::Redone { .. }
+            | Action::Settled { .. }
+            | Action::Sealed { .. }
+            | Action::Redaction(_)
+            | Action::GapsAccepted { .. }
+            | unit_actions!()
+            | step_actions!()
+            | lifecycle_actions!()
+            | own_actions!() => Self::by_effect(action),
+        }
+    }
+
+    /// The mark of an action whose type has none of its own. Work on a unit is not marked.
+    fn by_effect(action: &Action) -> Option<Self> {
+        if action.unit().is_some() {
+            None
+        } else if !action.only_records() {
+            Some(Self::Move)
+        } else if action.review().is_some_and(|review| !review.findings.is_empty()) {
+            Some(Self::Finding)
+        } else {
+            None
         }
     }
 }

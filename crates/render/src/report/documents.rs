@@ -10,13 +10,13 @@ use super::Subject;
 use super::line_history::LineHistory;
 use super::markup::to_html;
 use super::track::{Text, Texts, Track};
-use crate::FileTable;
+use crate::files::FileTable;
 
 #[derive(Default)]
-pub struct Documents(BTreeMap<DocName, Document>);
+pub(super) struct Documents(BTreeMap<DocName, Document>);
 
 #[derive(Default, Serialize)]
-pub struct Document {
+pub(super) struct Document {
     name: Option<Text>,
     versions: Vec<Version>,
     /// An index into `versions`.
@@ -24,25 +24,27 @@ pub struct Document {
     html: LineHistory<Text>,
     /// Each line with the title of its section. Empty if there is only one version.
     source: LineHistory<(Text, Text)>,
-    /// The version that the author of the event at hand had.
+    /// The index of the version that the author of the current event started from.
     #[serde(skip)]
-    had: Option<usize>,
+    next_base: Option<usize>,
 }
 
 #[derive(Serialize)]
 struct Version {
+    /// The number of the event that recorded the version.
     n: usize,
     revision: u32,
-    /// The version that it was made from. After a merge or an undo, that is not the one before it.
+    /// The version that this was made from. After a merge or an undo, that is not the previous version.
     base: Option<usize>,
     /// Each section that differs from the base, with the version that brought that change.
     sections: Vec<(Text, usize)>,
     why: Text,
     findings: Vec<Label>,
-    /// Git ignores it, or its bytes are lost.
+    /// Whether the text is not shown, because git ignores the file or the bytes are lost.
     withheld: bool,
     #[serde(skip)]
     recorded: planlog_workflow::Version,
+    /// Whether the event that recorded the version still counts.
     #[serde(skip)]
     stands: bool,
 }
@@ -51,27 +53,30 @@ struct Version {
 type Bodies = indexmap::IndexMap<Text, Vec<Text>>;
 
 impl Documents {
-    /// `before` is the plan that the author of `event` had.
-    pub fn prepare(&mut self, event: &Event, before: &Plan) {
+    /// Notes which versions `event` started from. `before` is the plan that its author had.
+    pub(super) fn note_bases(&mut self, event: &Event, before: &Plan) {
         for (name, _) in recorded_in(event) {
             if let Some(document) = self.0.get_mut(name) {
-                document.had = document.version_in(before, name);
+                document.next_base = document.version_in(before, name);
             }
         }
     }
 
-    /// Takes note of the versions that the event at `index` recorded, which left `plan`.
-    pub fn record(&mut self, causes: &Causes, index: usize, plan: &Plan, texts: &mut Texts) {
+    /// Adds the versions that the event at `index` recorded. `plan` is as that event left it.
+    pub(super) fn add_versions(
+        &mut self,
+        causes: &Causes,
+        index: usize,
+        plan: &Plan,
+        texts: &mut Texts,
+    ) {
         let event = &causes.events[index];
         for (name, version) in recorded_in(event) {
-            let is_generated = FileTable::of(&plan.position)
-                .projection(name.as_str())
-                .is_some_and(|p| !p.is_region());
-            if is_generated || !name.as_str().to_lowercase().ends_with(".md") {
+            if !is_authored_markdown(name, plan) {
                 continue;
             }
-            let Document { versions, had, .. } = self.0.entry(name.clone()).or_default();
-            if had.is_some_and(|had| versions[had].recorded.text == version.text) {
+            let Document { versions, next_base, .. } = self.0.entry(name.clone()).or_default();
+            if next_base.is_some_and(|base| versions[base].recorded.text == version.text) {
                 continue;
             }
             let (mut why, findings) = causes.of_change(index, versions.is_empty());
@@ -79,18 +84,19 @@ impl Documents {
             if !stands {
                 why += " (this no longer counts)";
             }
+            let mut added = Vec::new();
             // An import brings the spec's earlier revisions with it.
-            let is_first_spec = versions.is_empty() && *name == plan.position.spec_file;
-            let earlier = plan
-                .spec
-                .backups
-                .iter()
-                .filter(|(_, old)| is_first_spec && old.text != version.text);
-            for (&revision, &recorded) in earlier.chain([(&plan.position.revision, version)]) {
+            if versions.is_empty() && *name == plan.position.spec_file {
+                added.extend(plan.spec.backups.iter().filter(|(_, old)| old.text != version.text));
+            }
+            added.push((&plan.position.revision, version));
+            for (&revision, &recorded) in added {
+                let base = *next_base;
+                *next_base = Some(versions.len());
                 versions.push(Version {
                     n: index + 1,
                     revision,
-                    base: had.replace(versions.len()),
+                    base,
                     sections: Vec::new(),
                     why: texts.add(&why),
                     findings: findings.clone(),
@@ -102,21 +108,24 @@ impl Documents {
         }
     }
 
-    pub fn observe(&mut self, n: usize, plan: &Plan) {
+    /// Notes which version of each document the plan has after event `n`.
+    pub(super) fn observe(&mut self, n: usize, plan: &Plan) {
         for (name, document) in &mut self.0 {
             document.current.set(n, document.version_in(plan, name));
         }
     }
 
-    /// What says most about the plan comes first.
-    pub fn finish(self, subject: &Subject, texts: &mut Texts) -> Vec<Document> {
+    /// The documents with their texts. Those that say most about the plan come first.
+    pub(super) fn finish(self, subject: &Subject, texts: &mut Texts) -> Vec<Document> {
         let position = &subject.plan.position;
-        let staged = position.stages.iter().rev().flat_map(|stage| &stage.def.documents);
         let specs = [&position.spec_file].into_iter().chain(position.spec_files().iter().rev());
-        let leading = specs.chain(staged).map(DocName::as_str);
-        let leading: Vec<_> = leading.chain(["ROADMAP.md"]).collect();
-        let mut all = Vec::from_iter(self.0);
-        all.sort_by_key(|(name, _)| leading.iter().take_while(|n| **n != name.as_str()).count());
+        let of_stages = position.stages.iter().rev().flat_map(|stage| &stage.def.documents);
+        let leading: Vec<_> =
+            specs.chain(of_stages).map(DocName::as_str).chain(["ROADMAP.md"]).collect();
+        let mut all: Vec<_> = self.0.into_iter().collect();
+        all.sort_by_key(|(name, _)| {
+            leading.iter().position(|other| *other == name.as_str()).unwrap_or(leading.len())
+        });
         for (name, document) in &mut all {
             document.name = Some(texts.add(name.as_str()));
             document.trace_lines(subject, texts);
@@ -126,41 +135,41 @@ impl Documents {
 }
 
 impl Document {
+    /// The index of the version that `plan` has.
     fn version_in(&self, plan: &Plan, name: &DocName) -> Option<usize> {
         let text = plan.document(name.as_str())?.text;
         self.versions.iter().rposition(|version| version.recorded.text == text)
     }
 
+    /// Reads each version's text, and works out which lines and sections each version changed.
     fn trace_lines(&mut self, subject: &Subject, texts: &mut Texts) {
         let has_changes = self.versions.len() > 1;
         let mut bodies = vec![Bodies::new(); self.versions.len()];
-        // For each section, the last version that changed it and still counts.
-        let mut authors = HashMap::<Text, usize>::new();
+        // For each section, this has the last version that changed it and still counts.
+        let mut last_changes = HashMap::<Text, usize>::new();
         for (index, version) in self.versions.iter_mut().enumerate() {
             let Some(text) = subject.texts.get(&version.recorded.blob) else {
                 version.withheld = true;
                 continue;
             };
-            self.html.add(index, &texts.all(to_html(text).lines()));
+            self.html.add(index, &texts.add_all(to_html(text).lines()));
             if !has_changes {
                 continue;
             }
             bodies[index] = bodies_of(text, texts);
-            let (own, base) = (&bodies[index], version.base.map(|base| &bodies[base]));
-            let lines = own.iter().flat_map(|(title, body)| body.iter().map(|l| (*title, *l)));
-            self.source.add(index, &Vec::from_iter(lines));
+            let own = &bodies[index];
+            self.source.add(index, &lines_with_titles(own));
 
-            let gone = base.into_iter().flat_map(Bodies::keys).filter(|t| !own.contains_key(*t));
-            for title in own.keys().chain(gone) {
-                if own.get(title) == base.and_then(|base| base.get(title)) {
-                    continue;
-                }
+            for title in changed_titles(own, version.base.map(|base| &bodies[base])) {
                 // Whoever merges two edits records them again, and is not their author.
-                let earlier = authors.get(title).copied();
-                let author = earlier.filter(|&e| bodies[e].get(title) == own.get(title));
-                let author = author.unwrap_or(index);
-                version.sections.push((*title, author));
-                authors.extend(version.stands.then_some((*title, author)));
+                let origin = match last_changes.get(&title) {
+                    Some(&earlier) if bodies[earlier].get(&title) == own.get(&title) => earlier,
+                    _ => index,
+                };
+                version.sections.push((title, origin));
+                if version.stands {
+                    last_changes.insert(title, origin);
+                }
             }
         }
     }
@@ -170,14 +179,32 @@ fn recorded_in(event: &Event) -> impl Iterator<Item = (&DocName, &planlog_workfl
     event.action().and_then(|action| action.documents()).into_iter().flatten()
 }
 
-/// A section with nothing in it has one empty line, so that it can be seen to come and go.
+fn is_authored_markdown(name: &DocName, plan: &Plan) -> bool {
+    let projection = FileTable::of(&plan.position).projection(name.as_str());
+    let is_generated = projection.is_some_and(|projection| !projection.is_region());
+    !is_generated && name.as_str().to_lowercase().ends_with(".md")
+}
+
 fn bodies_of(text: &str, texts: &mut Texts) -> Bodies {
-    let each = sections(text).into_iter();
-    each.map(|s| {
-        (
-            texts.add(&s.title),
-            texts.all(s.body.trim().split('\n').map(|line| line.trim_end_matches('\r'))),
-        )
-    })
-    .collect()
+    let mut bodies = Bodies::new();
+    for section in sections(text) {
+        let title = texts.add(&section.title);
+        // Unlike `lines`, `split` gives an empty section one line, so it can be seen to come and go.
+        let body = section.body.trim();
+        let lines = body.split('\n').map(|line| line.trim_end_matches('\r'));
+        bodies.insert(title, texts.add_all(lines));
+    }
+    bodies
+}
+
+fn lines_with_titles(bodies: &Bodies) -> Vec<(Text, Text)> {
+    bodies.iter().flat_map(|(title, body)| body.iter().map(|line| (*title, *line))).collect()
+}
+
+/// The sections of `own` that are new or differ from `base`, and then the sections that are gone.
+fn changed_titles(own: &Bodies, base: Option<&Bodies>) -> Vec<Text> {
+    let Some(base) = base else { return own.keys().copied().collect() };
+    let changed = own.keys().filter(|title| own.get(*title) != base.get(*title));
+    let gone = base.keys().filter(|title| !own.contains_key(*title));
+    changed.chain(gone).copied().collect()
 }

@@ -8,9 +8,9 @@ use std::hash::Hash;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-/// With each line are the versions in which it came and went, by turns.
+/// Each line, with the versions at which it turned: the first added it, the second removed it, and so on.
 #[derive(Serialize)]
-pub struct LineHistory<L>(Vec<(L, Vec<usize>)>);
+pub(super) struct LineHistory<L>(Vec<(L, Vec<usize>)>);
 
 impl<L> Default for LineHistory<L> {
     fn default() -> Self {
@@ -19,46 +19,80 @@ impl<L> Default for LineHistory<L> {
 }
 
 impl<L: Copy + Hash + Ord> LineHistory<L> {
-    /// Adds the next version.
-    pub fn add(&mut self, version: usize, new: &[L]) {
-        let (mut old, mut done) = (std::mem::take(&mut self.0), (0, 0));
-        let is_live = |turns: &[usize]| turns.len() % 2 == 1;
-        let (places, live): (Vec<_>, Vec<_>) = (old.iter().enumerate())
-            .filter(|(_, (_, turns))| is_live(turns))
-            .map(|(place, (line, _))| (place, *line))
-            .unzip();
-        let mut pairs = Vec::new();
-        let kept = matches(&live, new).map(|(was, is)| (places[was], is));
-        for (was, is) in kept.chain([(old.len(), new.len())]) {
-            // Between two lines that stay, one that went earlier may be back.
-            let gone: Vec<_> = old[done.0..was].iter().map(|(line, _)| *line).collect();
-            pairs.extend(matches(&gone, &new[done.1..is]).map(|(a, b)| (done.0 + a, done.1 + b)));
-            pairs.push((was, is));
-            done = (was + 1, is + 1);
-        }
-
-        let mut done = (0, 0);
-        let mut put = |line: L, mut turns: Vec<usize>, is_there: bool| {
-            if is_live(&turns) != is_there {
-                turns.push(version);
+    /// Adds the next version, whose lines are `new`.
+    pub(super) fn add(&mut self, version: usize, new: &[L]) {
+        let mut old = std::mem::take(&mut self.0);
+        let mut old_done = 0;
+        let mut new_done = 0;
+        for (old_place, new_place) in align(&old, new) {
+            for (line, turns) in &mut old[old_done..old_place] {
+                self.0.push((*line, mark_absent(std::mem::take(turns), version)));
             }
-            self.0.push((line, turns));
-        };
-        for (was, is) in pairs {
-            for (line, turns) in &mut old[done.0..was] {
-                put(*line, std::mem::take(turns), false);
+            for line in &new[new_done..new_place] {
+                self.0.push((*line, vec![version]));
             }
-            new[done.1..is].iter().for_each(|line| put(*line, Vec::new(), true));
-            if let Some((line, turns)) = old.get_mut(was) {
-                put(*line, std::mem::take(turns), true);
+            if let Some((line, turns)) = old.get_mut(old_place) {
+                self.0.push((*line, mark_present(std::mem::take(turns), version)));
             }
-            done = (was + 1, is + 1);
+            old_done = old_place + 1;
+            new_done = new_place + 1;
         }
     }
 }
 
+fn is_present(turns: &[usize]) -> bool {
+    turns.len() % 2 == 1
+}
+
+fn mark_present(mut turns: Vec<usize>, version: usize) -> Vec<usize> {
+    if !is_present(&turns) {
+        turns.push(version);
+    }
+    turns
+}
+
+fn mark_absent(mut turns: Vec<usize>, version: usize) -> Vec<usize> {
+    if is_present(&turns) {
+        turns.push(version);
+    }
+    turns
+}
+
+/// The place in `history` and the place in `new` of each line that both have, in order. The last
+/// pair is the ends of the two lists.
+fn align<L: Copy + Hash + Ord>(history: &[(L, Vec<usize>)], new: &[L]) -> Vec<(usize, usize)> {
+    let mut present_places = Vec::new();
+    let mut present_lines = Vec::new();
+    for (place, (line, turns)) in history.iter().enumerate() {
+        if is_present(turns) {
+            present_places.push(place);
+            present_lines.push(*line);
+        }
+    }
+    let staying = shared_lines(&present_lines, new)
+        .map(|(present_place, new_place)| (present_places[present_place], new_place));
+
+    let mut pairs = Vec::new();
+    let mut old_done = 0;
+    let mut new_done = 0;
+    for (old_place, new_place) in staying.chain([(history.len(), new.len())]) {
+        // Between two lines that stay, a line that went in an earlier version may be back.
+        let between: Vec<_> = history[old_done..old_place].iter().map(|(line, _)| *line).collect();
+        for (old_offset, new_offset) in shared_lines(&between, &new[new_done..new_place]) {
+            pairs.push((old_done + old_offset, new_done + new_offset));
+        }
+        pairs.push((old_place, new_place));
+        old_done = old_place + 1;
+        new_done = new_place + 1;
+    }
+    pairs
+}
+
 /// The places of the lines that two lists share, in order.
-fn matches<L: Hash + Ord>(old: &[L], new: &[L]) -> impl Iterator<Item = (usize, usize)> + use<L> {
+fn shared_lines<L: Hash + Ord>(
+    old: &[L],
+    new: &[L],
+) -> impl Iterator<Item = (usize, usize)> + use<L> {
     let is_trivial = old.is_empty() || new.is_empty();
     let ops = if is_trivial { Vec::new() } else { capture_diff_slices(Algorithm::Myers, old, new) };
     let equal = ops.into_iter().filter(|op| op.tag() == DiffTag::Equal);

@@ -2,13 +2,14 @@
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
-const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+/// Only a link with one of these schemes stays a link.
+const SAFE_SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 
 /// Raw HTML is shown as code, and an image or any other kind of link as its text and address.
-pub fn to_html(markdown: &str) -> String {
+pub(super) fn to_html(markdown: &str) -> String {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    // How each open link or image is to end.
+    // For each link or image that is open, this has the event that is to end it.
     let mut endings = Vec::new();
     let events = Parser::new_ext(markdown, options).map(|event| match event {
         Event::Start(Tag::HtmlBlock) => Event::Html("<pre>".into()),
@@ -17,7 +18,9 @@ pub fn to_html(markdown: &str) -> String {
         Event::InlineHtml(raw) => Event::Code(raw),
         Event::Start(Tag::Link { link_type, ref dest_url, .. })
             if link_type == LinkType::Email
-                || SCHEMES.iter().any(|scheme| dest_url.to_lowercase().starts_with(scheme)) =>
+                || SAFE_SCHEMES
+                    .iter()
+                    .any(|scheme| dest_url.to_lowercase().starts_with(scheme)) =>
         {
             endings.push(Event::End(TagEnd::Link));
             event

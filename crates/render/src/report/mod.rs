@@ -25,13 +25,13 @@ use self::chronicle::Chronicle;
 use self::standing::{Rail, Standing};
 use crate::text::for_terminal;
 
-/// An overview tells the stories of its most recently active plans, until they fill this.
-const STORY_BYTES: usize = 3 << 20;
+/// An overview has the chronicles of its most recently active plans, until they fill this.
+const CHRONICLE_BYTES: usize = 3 << 20;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 const FOLLOWER: &str = include_str!("page/follow.js");
-/// They become one module, in this order.
+/// The scripts are joined into one module, in this order.
 const MODULES: [&str; 9] = [
     include_str!("page/dom.js"),
     include_str!("page/view.js"),
@@ -46,18 +46,23 @@ const MODULES: [&str; 9] = [
 
 /// A plan, and what only the ledger can tell about it.
 pub struct Subject {
+    /// The name of the plan's folder.
     pub name: String,
+    /// The plan after all of `events`.
     pub plan: Plan,
+    /// The plan's events, in the order in which they are numbered.
     pub events: Vec<Event>,
     /// The text of each version that may be shown.
     pub texts: HashMap<BlobHash, String>,
+    /// What an audit of the plan found.
     pub observations: Vec<Observation>,
-    /// Why its chain does not verify.
+    /// Why the plan's chain of hashes does not verify. It is empty if the chain is sound.
     pub damage: Vec<String>,
     /// Other plans that were forked from this history, and after which event.
     pub forks: Vec<(EventId, String)>,
 }
 
+/// A report, to which plans are added one at a time.
 #[derive(Default)]
 pub struct Page {
     /// The JSON of each plan.
@@ -71,9 +76,11 @@ struct Entry<'a> {
     workflow: Cow<'a, str>,
     updated: Timestamp,
     events: usize,
+    /// The titles of the stages.
     lanes: Vec<Cow<'a, str>>,
     standing: Standing,
     rail: Rail,
+    /// How many findings are open, and then how many of the open findings are critical.
     open: usize,
     critical: usize,
     damage: &'a [String],
@@ -84,24 +91,30 @@ struct Entry<'a> {
 impl Page {
     /// Whether these are the first bytes of a report.
     pub fn begins(bytes: &[u8]) -> bool {
-        TEMPLATE
-            .split_inclusive('\n')
-            .take(2)
-            .try_fold(bytes, |rest, line| {
-                rest.trim_ascii_start().strip_prefix(line.trim().as_bytes())
-            })
-            .is_some()
+        // The spaces between the lines do not count, since git may have changed the line ends.
+        let mut rest = bytes;
+        for line in TEMPLATE.lines().take(2) {
+            match rest.trim_ascii_start().strip_prefix(line.trim().as_bytes()) {
+                Some(after) => rest = after,
+                None => return false,
+            }
+        }
+        true
     }
 
-    /// Whether the next plan will have its story told, and not only a row.
+    /// Whether the next plan will have its whole history shown, and not only a row.
     pub fn has_room(&self) -> bool {
-        self.plans.iter().map(String::len).sum::<usize>() < STORY_BYTES
+        self.plans.iter().map(String::len).sum::<usize>() < CHRONICLE_BYTES
     }
 
+    /// Adds a plan after those that the page has.
+    #[expect(clippy::missing_panics_doc, reason = "an entry has nothing that JSON cannot hold")]
     pub fn add(&mut self, subject: &Subject) {
         let Subject { name, plan, observations, damage, .. } = subject;
-        let (summary, position) = (plan.summary(), &plan.position);
+        let summary = plan.summary();
+        let position = &plan.position;
         let open = plan.findings.values().filter(|finding| finding.is_open());
+        let has_room = self.has_room();
         let entry = Entry {
             name,
             workflow: for_terminal(&position.workflow),
@@ -113,13 +126,13 @@ impl Page {
             open: summary.open.count,
             critical: open.filter(|finding| finding.severity == Severity::Critical).count(),
             damage,
-            attention: attention::groups(observations, self.has_room()),
-            story: self.has_room().then(|| Chronicle::of(subject)),
+            attention: attention::groups(observations, has_room),
+            story: if has_room { Some(Chronicle::of(subject)) } else { None },
         };
         self.plans.push(serde_json::to_string(&entry).expect("a plan serialises"));
     }
 
-    /// A page that `follows` looks for newer versions of its own file.
+    /// The whole file. A page that `follows` looks for newer versions of its own file.
     pub fn html(&self, follows: bool) -> String {
         // With no `<` in it, the data can neither end its element nor start another.
         let data = format!("[{}]", self.plans.join(",\n")).replace('<', r"\u003c");
@@ -135,6 +148,7 @@ impl Page {
     }
 }
 
+/// A script from the end of its last `import` on.
 fn without_imports(module: &str) -> &str {
     module.rsplit_once(".js\";").map_or(module, |(_, rest)| rest)
 }

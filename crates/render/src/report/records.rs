@@ -2,25 +2,27 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use planlog_workflow::*;
+use planlog_workflow::{Causes, Decision, Finding, Label, Plan, RecordId, Severity, StageKey};
 use serde::Serialize;
 
 use super::track::{Text, Texts, Track, Tracks};
 
+/// Every finding that a plan ever had, or every decision.
 #[derive(Default)]
-struct Kind {
+struct RecordTable {
     statuses: Tracks<RecordId, &'static str>,
-    rows: HashMap<RecordId, Content>,
+    contents: HashMap<RecordId, Content>,
 }
 
+/// A finding or a decision, as the page lists it.
 #[derive(Serialize)]
-pub struct Row {
+pub(super) struct Row {
     /// Absent if the record has been undone.
     label: Option<Label>,
     #[serde(flatten)]
     content: Content,
     status: Track<Option<&'static str>>,
-    /// Event numbers.
+    /// The numbers of the events that are about the record.
     about: BTreeSet<usize>,
 }
 
@@ -44,61 +46,74 @@ enum Content {
     },
 }
 
-/// An import numbers its findings and its decisions apart, so one id can name one of each.
+/// The two kinds are kept apart, because in an import one id can name a finding and a decision.
 #[derive(Default)]
-pub struct Records {
-    findings: Kind,
-    decisions: Kind,
+pub(super) struct Records {
+    findings: RecordTable,
+    decisions: RecordTable,
 }
 
 impl Records {
-    /// `only` names the records that may have changed, if that is known.
-    pub fn observe(&mut self, n: usize, plan: &Plan, only: Option<&[RecordId]>, texts: &mut Texts) {
-        self.findings.observe(
-            n,
-            &plan.findings,
-            only,
-            |finding| finding.status(),
-            |finding| Content::Finding {
-                severity: finding.severity,
-                text: texts.add(&finding.text),
-                stage: finding.stage.clone(),
-                alias: finding.alias.as_deref().map(|alias| texts.add(alias)),
-            },
-        );
-        self.decisions.observe(
-            n,
-            &plan.decisions,
-            only,
-            |decision| {
-                if decision.superseded_by.is_some() { "superseded" } else { "standing" }
-            },
-            |Decision { choice, stage, .. }| Content::Decision {
-                topic: texts.add(&choice.topic),
-                text: texts.add(&choice.chosen),
-                reason: texts.add(&choice.reason),
-                stage: stage.clone(),
-                rejected: texts.all(&choice.rejected),
-            },
-        );
+    /// Notes the records' statuses after event `n`. `only` names the records that may have changed,
+    /// if that is known.
+    pub(super) fn observe(
+        &mut self,
+        n: usize,
+        plan: &Plan,
+        only: Option<&[RecordId]>,
+        texts: &mut Texts,
+    ) {
+        self.findings.observe(n, &plan.findings, only, Finding::status, |finding| {
+            Content::of_finding(finding, texts)
+        });
+        self.decisions.observe(n, &plan.decisions, only, decision_status, |decision| {
+            Content::of_decision(decision, texts)
+        });
     }
 
-    pub fn place_of_finding(&self, id: &RecordId) -> Option<usize> {
+    /// A finding's place among the page's findings, which include the undone findings.
+    pub(super) fn place_of_finding(&self, id: &RecordId) -> Option<usize> {
         self.findings.statuses.0.get_index_of(id)
     }
 
-    /// The findings, and the decisions.
-    pub fn finish(self, causes: &Causes) -> (Vec<Row>, Vec<Row>) {
+    /// The rows of the findings, and the rows of the decisions.
+    pub(super) fn finish(self, causes: &Causes) -> (Vec<Row>, Vec<Row>) {
         let plan = causes.plan;
-        (
-            self.findings.finish(causes, |id| plan.findings.get_index_of(id).map(Label::finding)),
-            self.decisions
-                .finish(causes, |id| plan.decisions.get_index_of(id).map(Label::decision)),
-        )
+        let findings =
+            self.findings.finish(causes, |id| plan.findings.get_index_of(id).map(Label::finding));
+        let decisions = self
+            .decisions
+            .finish(causes, |id| plan.decisions.get_index_of(id).map(Label::decision));
+        (findings, decisions)
     }
 }
 
-impl Kind {
+fn decision_status(decision: &Decision) -> &'static str {
+    if decision.superseded_by.is_some() { "superseded" } else { "standing" }
+}
+
+impl Content {
+    fn of_finding(finding: &Finding, texts: &mut Texts) -> Self {
+        Self::Finding {
+            severity: finding.severity,
+            text: texts.add(&finding.text),
+            stage: finding.stage.clone(),
+            alias: finding.alias.as_deref().map(|alias| texts.add(alias)),
+        }
+    }
+
+    fn of_decision(Decision { choice, stage, .. }: &Decision, texts: &mut Texts) -> Self {
+        Self::Decision {
+            topic: texts.add(&choice.topic),
+            text: texts.add(&choice.chosen),
+            reason: texts.add(&choice.reason),
+            stage: stage.clone(),
+            rejected: texts.add_all(&choice.rejected),
+        }
+    }
+}
+
+impl RecordTable {
     fn observe<R>(
         &mut self,
         n: usize,
@@ -107,7 +122,7 @@ impl Kind {
         status: impl Fn(&R) -> &'static str,
         mut content: impl FnMut(&R) -> Content,
     ) {
-        let known = self.statuses.0.len();
+        let known_before = self.statuses.0.len();
         match only {
             None => self.statuses.set_all(n, all.iter().map(|(id, record)| (id, status(record)))),
             Some(ids) => {
@@ -116,14 +131,18 @@ impl Kind {
                 }
             }
         }
-        self.rows.extend(self.statuses.0[known..].keys().map(|id| (*id, content(&all[id]))));
+        for id in self.statuses.0[known_before..].keys() {
+            self.contents.insert(*id, content(&all[id]));
+        }
     }
 
     fn finish(mut self, causes: &Causes, label: impl Fn(&RecordId) -> Option<Label>) -> Vec<Row> {
-        let row = |(id, status)| {
+        let mut rows = Vec::new();
+        for (id, status) in self.statuses.0 {
+            let Some(content) = self.contents.remove(&id) else { continue };
             let about = causes.about(id).into_iter().map(|index| index + 1).collect();
-            Some(Row { label: label(&id), content: self.rows.remove(&id)?, status, about })
-        };
-        self.statuses.0.into_iter().filter_map(row).collect()
+            rows.push(Row { label: label(&id), content, status, about });
+        }
+        rows
     }
 }

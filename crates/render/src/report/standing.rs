@@ -1,12 +1,15 @@
 //! Where a plan stands at one moment, and what it waits for.
 
-use planlog_workflow::*;
+use planlog_workflow::{
+    Answer, Confidence, Due, FindingSet, Label, Next, Position, StageStatus, State, Summary,
+    TriagePath, list,
+};
 use serde::Serialize;
 
 use crate::text::for_terminal;
 
 #[derive(PartialEq, Serialize)]
-pub struct Standing {
+pub(super) struct Standing {
     state: State,
     /// An index into the stage table.
     stage: Option<usize>,
@@ -18,7 +21,7 @@ pub struct Standing {
 }
 
 impl Standing {
-    pub fn of(Summary { position, state, about, .. }: &Summary) -> Self {
+    pub(super) fn of(Summary { position, state, about, .. }: &Summary) -> Self {
         Self {
             state: *state,
             stage: position.current,
@@ -32,37 +35,41 @@ impl Standing {
 }
 
 /// The status and confidence of each stage in the table; nothing for one that the plan lacks.
-pub type Rail = Vec<Option<(StageStatus, Option<Confidence>)>>;
+pub(super) type Rail = Vec<Option<(StageStatus, Option<Confidence>)>>;
 
-pub fn rail(position: &Position) -> Rail {
-    let each = |stage: &Stage| position.has(stage).then_some((stage.status, stage.confidence));
-    position.stages.iter().map(each).collect()
+pub(super) fn rail(position: &Position) -> Rail {
+    let entry = |stage| {
+        if position.has(stage) { Some((stage.status, stage.confidence)) } else { None }
+    };
+    position.stages.iter().map(entry).collect()
 }
 
+/// What a plan waits for.
 #[derive(Default, PartialEq, Serialize)]
-pub struct Wait {
+pub(super) struct Wait {
     what: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     options: Vec<(Answer, String)>,
+    /// The findings that hold the plan, as places among the page's findings.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    /// Places among the page's findings.
     findings: Vec<usize>,
 }
 
 impl Wait {
     /// `place` finds one of the summary's findings among those of the page.
-    pub fn of(summary: &Summary, place: impl Fn(Label) -> Option<usize>) -> Self {
-        let (position, next) = (&summary.position, Next::of(summary, false));
+    pub(super) fn of(summary: &Summary, place: impl Fn(Label) -> Option<usize>) -> Self {
+        let position = &summary.position;
+        let next = Next::of(summary, false);
         let stage = position.stage().map_or("", |stage| &stage.def.title);
         let places =
-            |those: &FindingSet| those.worst.iter().filter_map(|f| place(f.label)).collect();
+            |set: &FindingSet| set.worst.iter().filter_map(|line| place(line.label)).collect();
         let mut wait = Self::default();
         wait.what = match (next.due, position.gates.first()) {
             (Due::Answer, Some(open)) => {
-                wait.notes =
-                    [open.gate.question()].into_iter().chain(open.gate.summary.clone()).collect();
+                wait.notes.push(open.gate.question());
+                wait.notes.extend_from_slice(&open.gate.summary);
                 wait.options = open.choices().map(|(option, does)| (option, does.into())).collect();
                 wait.findings = places(&summary.at_gate);
                 "A person's answer".into()
@@ -80,7 +87,10 @@ impl Wait {
                 let counts = summary.work.iter().flat_map(|work| &work.counts);
                 let counts =
                     counts.map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
-                wait.notes.extend(Some(list(counts)).filter(|counts| !counts.is_empty()));
+                let counts = list(counts);
+                if !counts.is_empty() {
+                    wait.notes.push(counts);
+                }
                 "The work to be carried out".into()
             }
             (Due::Review, _) if !next.steps.is_empty() => {
@@ -92,8 +102,14 @@ impl Wait {
             (Due::Nothing, _) => format!("Nothing: the plan is {}", summary.state),
             _ => format!("{stage} to be completed"),
         };
-        let texts = wait.notes.iter_mut().chain(wait.options.iter_mut().map(|(_, does)| does));
-        texts.chain([&mut wait.what]).for_each(|text| *text = for_terminal(text).into());
+        wait.escape_texts();
         wait
+    }
+
+    fn escape_texts(&mut self) {
+        let meanings = self.options.iter_mut().map(|(_, meaning)| meaning);
+        for text in self.notes.iter_mut().chain(meanings).chain([&mut self.what]) {
+            *text = for_terminal(text).into();
+        }
     }
 }

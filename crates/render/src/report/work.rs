@@ -2,22 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_workflow::{Conflict, Plan, UnitStatus, WorkGraph, list};
+use planlog_workflow::{Plan, UnitStatus, WorkGraph, list};
 use serde::Serialize;
 
 use super::track::{Text, Texts, Track, Tracks};
 
 #[derive(Default)]
-pub struct Work {
+pub(super) struct Work {
     /// The graph as last seen.
     graph: Option<WorkGraph>,
     shapes: Tracks<String, Shape>,
-    progress: Tracks<String, (UnitStatus, Option<Text>)>,
-    conflicts: Track<Vec<Clash>>,
+    progress: Tracks<String, Progress>,
+    conflicts: Track<Vec<FileConflict>>,
 }
 
+/// What a unit is, and where it stands in the graph.
 #[derive(PartialEq, Serialize)]
-pub struct Shape {
+pub(super) struct Shape {
     description: Text,
     files: Vec<Text>,
     deps: Vec<Text>,
@@ -26,61 +27,81 @@ pub struct Shape {
 }
 
 /// A file, and the units that could change it at once.
-pub type Clash = (Text, Vec<Text>);
+pub(super) type FileConflict = (Text, Vec<Text>);
+
+/// A unit's status, and who holds the unit.
+type Progress = (UnitStatus, Option<Text>);
 
 #[derive(Serialize)]
-pub struct UnitRow {
+pub(super) struct UnitRow {
     id: Text,
     shape: Track<Option<Shape>>,
-    /// Its status, and who holds it.
-    progress: Track<Option<(UnitStatus, Option<Text>)>>,
+    progress: Track<Option<Progress>>,
 }
 
 impl Work {
-    /// `only` names the one unit that may have moved, if that is known.
-    pub fn observe(&mut self, n: usize, plan: &Plan, only: Option<&String>, texts: &mut Texts) {
-        if only.is_none() && self.graph != plan.spec.graph {
-            self.graph = plan.spec.graph.clone();
-            self.reshape(n, texts);
+    /// Notes the units after event `n`. `only` names the one unit that may have moved, if that is known.
+    pub(super) fn observe(
+        &mut self,
+        n: usize,
+        plan: &Plan,
+        only: Option<&String>,
+        texts: &mut Texts,
+    ) {
+        if let Some(id) = only {
+            self.note_progress(n, plan, id, texts);
+            return;
         }
-        for id in
-            only.map_or_else(|| plan.spec.units().iter().map(|u| &u.id).collect(), |id| vec![id])
-        {
-            let claims = plan.work.units.get(id).into_iter().flat_map(|progress| &progress.claims);
-            let holders = Some(list(claims.map(|claim| &claim.holder))).filter(|h| !h.is_empty());
-            self.progress.set(n, id, (plan.unit_status(id), holders.map(|h| texts.add(&h))));
+        if self.graph != plan.spec.graph {
+            self.graph.clone_from(&plan.spec.graph);
+            self.note_graph(n, texts);
+        }
+        for unit in plan.spec.units() {
+            self.note_progress(n, plan, &unit.id, texts);
         }
     }
 
-    fn reshape(&mut self, n: usize, texts: &mut Texts) {
-        let schedule = self.graph.iter().map(|graph| &graph.schedule);
-        let batches = schedule.clone().flat_map(|schedule| schedule.batches.iter().enumerate());
-        let batches: HashMap<_, _> =
-            batches.flat_map(|(batch, ids)| ids.iter().map(move |id| (id, batch))).collect();
-        let critical: HashSet<_> = schedule.clone().flat_map(|s| &s.critical_path).collect();
-        let units = self.graph.iter().flat_map(|graph| &graph.units);
-        self.shapes.set_all(
-            n,
-            units.map(|unit| {
+    fn note_progress(&mut self, n: usize, plan: &Plan, id: &String, texts: &mut Texts) {
+        let claims = plan.work.units.get(id).into_iter().flat_map(|progress| &progress.claims);
+        let holders = list(claims.map(|claim| &claim.holder));
+        let holders = if holders.is_empty() { None } else { Some(texts.add(&holders)) };
+        self.progress.set(n, id, (plan.unit_status(id), holders));
+    }
+
+    fn note_graph(&mut self, n: usize, texts: &mut Texts) {
+        let mut shapes = Vec::new();
+        let mut conflicts = Vec::new();
+        if let Some(WorkGraph { units, schedule, .. }) = &self.graph {
+            let mut batch_of = HashMap::new();
+            for (batch, ids) in schedule.batches.iter().enumerate() {
+                batch_of.extend(ids.iter().map(|id| (id, batch)));
+            }
+            let critical: HashSet<_> = schedule.critical_path.iter().collect();
+            for unit in units {
                 let shape = Shape {
                     description: texts.add(&unit.description),
-                    files: texts.all(&unit.files),
-                    deps: texts.all(&unit.deps),
-                    batch: batches.get(&unit.id).copied().unwrap_or(0),
+                    files: texts.add_all(&unit.files),
+                    deps: texts.add_all(&unit.deps),
+                    batch: batch_of.get(&unit.id).copied().unwrap_or(0),
                     critical: critical.contains(&unit.id),
                 };
-                (&unit.id, shape)
-            }),
-        );
-        let clash = |Conflict { file, units, .. }: &Conflict| (texts.add(file), texts.all(units));
-        self.conflicts.set(n, schedule.flat_map(|s| &s.conflicts).map(clash).collect());
+                shapes.push((&unit.id, shape));
+            }
+            for conflict in &schedule.conflicts {
+                conflicts.push((texts.add(&conflict.file), texts.add_all(&conflict.units)));
+            }
+        }
+        self.shapes.set_all(n, shapes.into_iter());
+        self.conflicts.set(n, conflicts);
     }
 
-    pub fn finish(mut self, texts: &mut Texts) -> (Vec<UnitRow>, Track<Vec<Clash>>) {
-        let row = |(id, shape): (String, _)| {
+    /// A row for each unit that the plan ever had, and the conflicts between the units.
+    pub(super) fn finish(mut self, texts: &mut Texts) -> (Vec<UnitRow>, Track<Vec<FileConflict>>) {
+        let mut rows = Vec::new();
+        for (id, shape) in self.shapes.0 {
             let progress = self.progress.0.swap_remove(&id).unwrap_or_default();
-            UnitRow { id: texts.add(&id), shape, progress }
-        };
-        (self.shapes.0.into_iter().map(row).collect(), self.conflicts)
+            rows.push(UnitRow { id: texts.add(&id), shape, progress });
+        }
+        (rows, self.conflicts)
     }
 }

@@ -4,6 +4,7 @@ use planlog_workflow::{Risk, TriagePath, list};
 
 use crate::text::for_markdown;
 
+/// The text of a new `describe.md`: the plan's name and summary, and what its triage found.
 pub fn first_description(
     name: &str,
     summary: Option<&str>,

@@ -1,30 +1,40 @@
 //! `manifest.json`: what an agent reads to take a plan up again. Every list and text in it is
 //! cut, so its size is bounded however large the plan; `omitted` counts what was left out.
 
-use planlog_workflow::*;
+use indexmap::IndexSet;
+use planlog_workflow::{
+    Addressed, Complexity, Decision, Finding, FindingSource, Label, Plan, Position, Purpose,
+    Regression, Resolution, Severity, StageStatus, TriagePath, Unit, WorkGraph, clip,
+};
 use serde_json::{Map, Value, json};
 
-use crate::files::json::{file, with_extras, without_nulls};
+use crate::LAYOUT;
+use crate::files::View;
+use crate::files::json::{file_text, with_extras, without_nulls};
 use crate::files::work_graph::unit_status;
-use crate::{LAYOUT, View};
 
 const FINDINGS_PER_SEVERITY: usize = 5;
-const ITEMS: usize = 8;
-const UNITS: usize = 24;
+/// The length at which most lists are cut.
+const SHORT_LIST: usize = 8;
+/// The length at which the lists of units, files and documents are cut.
+const LONG_LIST: usize = 24;
 const TEXT_CHARS: usize = 160;
 
-pub(crate) fn render(View { name, plan, .. }: View) -> String {
-    let (position, digest, units) = (&plan.position, &plan.spec.digest, plan.spec.units());
-    let files = units.iter().flat_map(|unit| &unit.files).take(UNITS * ITEMS);
-    let files: indexmap::IndexSet<_> = files.collect();
-    let standing = || plan.standing_decisions();
-    let mut decisions: Vec<_> = standing().rev().take(ITEMS).map(decision).collect();
+pub(super) fn render(View { name, plan, .. }: View) -> String {
+    let position = &plan.position;
+    let digest = &plan.spec.digest;
+    let units = plan.spec.units();
+    let files: IndexSet<_> =
+        units.iter().flat_map(|unit| &unit.files).take(LONG_LIST * SHORT_LIST).collect();
+    let mut decisions: Vec<_> =
+        plan.standing_decisions().rev().take(SHORT_LIST).map(decision_entry).collect();
     decisions.reverse();
-    let (findings, findings_shown) = adversarial_digest(plan);
+    let findings = first_findings_by_severity(plan);
+    let findings_shown: usize = findings.iter().map(Vec::len).sum();
     let (new, covered) = plan.premortem_counts();
-    let rated = position.included_stages().filter(|stage| stage.status == StageStatus::Complete);
-    let confidence = rated.filter_map(|s| Some((s.def.key.as_str(), json!(s.confidence?))));
-    let documents = plan.documents.iter().take(UNITS);
+    let edge_cases = plan.findings.values().filter_map(edge_case_entry).take(SHORT_LIST);
+    let unit_entries = units.iter().take(LONG_LIST).map(|unit| unit_entry(plan, unit));
+    let documents = plan.documents.iter().take(LONG_LIST);
     let times = documents.map(|(name, (_, at))| (name.as_str(), json!(at.to_second())));
 
     let mut manifest = without_nulls(json!({
@@ -33,9 +43,9 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         "summary": clip(plan.about().unwrap_or(name), 2 * TEXT_CHARS),
         "revision": position.revision,
         "stage": position.stage_key(),
-        "empirica_session_id": position.session.as_deref().map(short),
+        "empirica_session_id": position.session.as_deref().map(shorten),
         "scope": {
-            "files_touched": some(files, UNITS),
+            "files_touched": shorten_list(files, LONG_LIST),
             "risk_flags": position.triage.as_ref().map_or(&[][..], |triage| &triage.risks),
             "path": position.path().unwrap_or(TriagePath::Full),
             "challenge_mode": position.mode,
@@ -47,73 +57,96 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
             "success_criteria": digest.success_criteria,
             "failure_modes": digest.failure_modes,
         },
-        "adversarial_digest": findings,
-        "edge_cases_digest": plan.findings.values().filter_map(edge_case).take(ITEMS).collect::<Value>(),
+        "adversarial_digest": adversarial_digest(findings, position),
+        "edge_cases_digest": edge_cases.collect::<Value>(),
         "premortem_digest": without_nulls(json!({
             "top_failure": top_failure(plan),
             "contributing_factors": plan.premortem.contributing_factors,
             "new_findings_count": new,
             "covered_count": covered,
         })),
-        "work_units": units.iter().take(UNITS).map(|u| unit(plan, u)).collect::<Value>(),
-        "parallel_score": plan.spec.graph.as_ref().map(|WorkGraph { schedule, .. }| json!({
-            "width": schedule.width(),
-            "critical_path": schedule.critical_path.len(),
-            "file_conflicts": some(schedule.conflicts.iter().map(|c| &c.file), ITEMS),
-        })),
+        "work_units": unit_entries.collect::<Value>(),
+        "parallel_score": plan.spec.graph.as_ref().map(parallel_score),
         "decisions": decisions,
-        "confidence": confidence.collect::<Value>(),
+        "confidence": confidence_by_stage(position),
         "artifact_timestamps": times.collect::<Value>(),
     }));
-    manifest["last_regression"] = json!(position.regression_log.last().map(|last| {
-        without_nulls(json!({
-            "from_stage": last.from_stage,
-            "to_stage": last.to_stage,
-            "reason": short(&last.reason),
-            "timestamp": last.timestamp.map(|at| at.to_second()),
-        }))
-    }));
+    // Unlike the keys above, this key stays when it is null.
+    manifest["last_regression"] = json!(position.regression_log.last().map(regression_entry));
     let mut manifest = with_extras(manifest, &plan.extras.manifest);
     let omitted = json!({
         "findings": plan.findings.len() - findings_shown,
-        "decisions": standing().count().saturating_sub(ITEMS),
-        "work_units": units.len().saturating_sub(UNITS),
+        "decisions": plan.standing_decisions().count().saturating_sub(SHORT_LIST),
+        "work_units": units.len().saturating_sub(LONG_LIST),
     });
     manifest["planlog"] = json!({ "layout": LAYOUT, "omitted": omitted });
-    file(&manifest)
+    file_text(&manifest)
 }
 
-fn short(text: &str) -> String {
+fn shorten(text: &str) -> String {
     clip(text, TEXT_CHARS)
 }
 
-fn some<'a>(texts: impl IntoIterator<Item = &'a String>, limit: usize) -> Vec<String> {
-    texts.into_iter().take(limit).map(|text| short(text)).collect()
+fn shorten_list<'a>(texts: impl IntoIterator<Item = &'a String>, limit: usize) -> Vec<String> {
+    texts.into_iter().take(limit).map(|text| shorten(text)).collect()
 }
 
-/// The first findings of each severity, open ones before resolved ones, and how many that is.
-fn adversarial_digest(plan: &Plan) -> (Value, usize) {
-    let mut lists: [Vec<Value>; 4] = Default::default();
-    for open in [true, false] {
-        for (label, finding) in plan.labelled_findings().filter(|(_, f)| f.is_open() == open) {
-            let list = &mut lists[finding.severity as usize];
-            if list.len() < FINDINGS_PER_SEVERITY {
-                list.push(without_nulls(json!({
-                    "id": label,
-                    "finding": short(&finding.text),
-                    "source": role(plan, finding),
-                    "convergence": finding.convergence,
-                    "stage": finding.stage,
-                    "resolution": finding.resolution,
-                })));
-            }
+fn confidence_by_stage(position: &Position) -> Map<String, Value> {
+    let mut by_stage = Map::new();
+    for stage in position.included_stages() {
+        if stage.status == StageStatus::Complete
+            && let Some(confidence) = stage.confidence
+        {
+            by_stage.insert(stage.def.key.to_string(), json!(confidence));
         }
     }
-    let shown = lists.iter().map(Vec::len).sum();
+    by_stage
+}
+
+fn parallel_score(WorkGraph { schedule, .. }: &WorkGraph) -> Value {
+    let contested_files = schedule.conflicts.iter().map(|conflict| &conflict.file);
+    json!({
+        "width": schedule.width(),
+        "critical_path": schedule.critical_path.len(),
+        "file_conflicts": shorten_list(contested_files, SHORT_LIST),
+    })
+}
+
+fn regression_entry(regression: &Regression) -> Value {
+    without_nulls(json!({
+        "from_stage": regression.from_stage,
+        "to_stage": regression.to_stage,
+        "reason": shorten(&regression.reason),
+        "timestamp": regression.timestamp.map(planlog_format::Timestamp::to_second),
+    }))
+}
+
+/// A list for each severity, with the open findings before the resolved findings.
+fn first_findings_by_severity(plan: &Plan) -> [Vec<Value>; 4] {
+    let open = plan.labelled_findings().filter(|(_, finding)| finding.is_open());
+    let resolved = plan.labelled_findings().filter(|(_, finding)| !finding.is_open());
+    let mut lists: [Vec<Value>; 4] = Default::default();
+    for (label, finding) in open.chain(resolved) {
+        let list = &mut lists[finding.severity as usize];
+        if list.len() < FINDINGS_PER_SEVERITY {
+            list.push(without_nulls(json!({
+                "id": label,
+                "finding": shorten(&finding.text),
+                "source": role(plan, finding),
+                "convergence": finding.convergence,
+                "stage": finding.stage,
+                "resolution": finding.resolution,
+            })));
+        }
+    }
+    lists
+}
+
+fn adversarial_digest(by_severity: [Vec<Value>; 4], position: &Position) -> Map<String, Value> {
     let names = Severity::WORDS.iter().map(ToString::to_string);
-    let mut digest: Map<_, _> = names.zip(lists.map(Value::Array)).collect();
-    digest.insert("regressions_triggered".into(), json!(plan.position.regressions));
-    (digest.into(), shown)
+    let mut digest: Map<_, _> = names.zip(by_severity.map(Value::Array)).collect();
+    digest.insert("regressions_triggered".into(), json!(position.regressions));
+    digest
 }
 
 /// The schema's name for the reviewer whose reply held the finding.
@@ -128,10 +161,11 @@ fn role(plan: &Plan, finding: &Finding) -> Option<&'static str> {
     }
 }
 
-fn edge_case(finding: &Finding) -> Option<Value> {
+/// A finding is an edge case if it has a likelihood.
+fn edge_case_entry(finding: &Finding) -> Option<Value> {
     let likelihood = finding.likelihood?;
     Some(json!({
-        "boundary": short(&finding.text),
+        "boundary": shorten(&finding.text),
         "impact": finding.severity,
         "likelihood": likelihood,
         "addressed": finding.addressed == Some(Addressed::AlreadyInSpec)
@@ -139,29 +173,33 @@ fn edge_case(finding: &Finding) -> Option<Value> {
     }))
 }
 
+/// The failure that the pre-mortem put first, or else the worst of its findings.
 fn top_failure(plan: &Plan) -> Option<String> {
+    if let Some(stated) = &plan.premortem.top_failure {
+        return Some(stated.clone());
+    }
     let failures = plan.findings.values().filter(|finding| finding.coverage.is_some());
-    let worst = || failures.min_by_key(|f| (f.coverage, f.severity)).map(|f| short(&f.text));
-    plan.premortem.top_failure.clone().or_else(worst)
+    let worst = failures.min_by_key(|finding| (finding.coverage, finding.severity))?;
+    Some(shorten(&worst.text))
 }
 
-fn unit(plan: &Plan, unit: &Unit) -> Value {
+fn unit_entry(plan: &Plan, unit: &Unit) -> Value {
     json!({
-        "id": short(&unit.id),
-        "desc": short(&unit.description),
-        "files": some(&unit.files, ITEMS),
-        "deps": some(&unit.deps, UNITS),
+        "id": shorten(&unit.id),
+        "desc": shorten(&unit.description),
+        "files": shorten_list(&unit.files, SHORT_LIST),
+        "deps": shorten_list(&unit.deps, LONG_LIST),
         "complexity": unit.complexity.unwrap_or(Complexity::Medium),
         "status": unit_status(plan, &unit.id),
     })
 }
 
-fn decision((label, Decision { choice, .. }): (Label, &Decision)) -> Value {
+fn decision_entry((label, Decision { choice, .. }): (Label, &Decision)) -> Value {
     json!({
         "id": label,
-        "topic": short(&choice.topic),
-        "chosen": short(&choice.chosen),
-        "reason": short(&choice.reason),
-        "alternatives_rejected": some(&choice.rejected, 4),
+        "topic": shorten(&choice.topic),
+        "chosen": shorten(&choice.chosen),
+        "reason": shorten(&choice.reason),
+        "alternatives_rejected": shorten_list(&choice.rejected, 4),
     })
 }

@@ -1,18 +1,25 @@
 //! `state.json`, in Blueprint's version 2 schema. Other workflows leave Blueprint's own keys out.
 
 use planlog_format::Timestamp;
-use planlog_workflow::*;
+use planlog_workflow::{
+    AssessmentPhase, Flow, GateKind, Hold, Plan, Position, Purpose, Regression, Severity, Stage,
+    StageStatus, State, TriagePath,
+};
 use serde_json::{Value, json};
 
-use crate::files::json::{file, with_extras, without_nulls};
-use crate::{LAYOUT, View};
+use crate::LAYOUT;
+use crate::files::View;
+use crate::files::json::{file_text, with_extras, without_nulls};
 
 /// The last value that the schema allows for `current_stage`.
 const LAST_STAGE: u32 = 7;
-/// Other spellings of the number of regressions, kept true in an imported file.
-const COUNTERS: [&str; 3] = ["regression_count", "regressions_used", "regressions"];
-/// Keys that describe a stage's present trouble, so that an imported value must not outlive it.
-const PASSING: [&str; 3] = ["halted_reason", "halted_at", "blocking_finding"];
+/// Other spellings of the number of regressions, which are kept true in an imported file.
+const REGRESSION_COUNT_KEYS: [&str; 3] = ["regression_count", "regressions_used", "regressions"];
+/// Keys that describe a stage's present trouble. An imported value must not outlive that trouble.
+const TROUBLE_KEYS: [&str; 3] = ["halted_reason", "halted_at", "blocking_finding"];
+
+const HALTED: &str = "halted";
+const BLOCKED: &str = "blocked_pending_resolution";
 
 const BLUEPRINT_ONLY: [&str; 7] = [
     "blueprint_version",
@@ -24,23 +31,23 @@ const BLUEPRINT_ONLY: [&str; 7] = [
     "manifest_stale",
 ];
 
-pub(crate) fn render(View { name, plan, .. }: View) -> String {
-    let (position, now) = (&plan.position, plan.state());
+pub(super) fn render(View { name, plan, .. }: View) -> String {
+    let position = &plan.position;
+    let plan_state = plan.state();
     let stages = position
         .included_stages()
-        .map(|stage| (stage.def.key.to_string(), stage_entry(plan, now, stage)));
+        .map(|stage| (stage.def.key.to_string(), stage_entry(plan, plan_state, stage)));
     let skipped = position.included_stages().filter(|stage| stage.status == StageStatus::Skipped);
-    let whole_number = |stage: &Stage| stage.def.number.split('.').next()?.parse::<u32>().ok();
-    let number = position.stage().and_then(whole_number).unwrap_or(LAST_STAGE).min(LAST_STAGE);
-    let mut state = json!({
+    let recommended = position.triage.as_ref().map(|triage| triage.recommended);
+    let mut file = json!({
         "name": name,
         "blueprint_version": 2,
         "created": position.created.to_second(),
         "updated": position.updated.to_second(),
         // The key is required, and until the triage no stage has been ruled out.
-        "recommended_path": position.triage.as_ref().map_or(TriagePath::Full, |t| t.recommended),
+        "recommended_path": recommended.unwrap_or(TriagePath::Full),
         "chosen_path": position.path().unwrap_or(TriagePath::Full),
-        "current_stage": if position.archived { json!("archived") } else { json!(number) },
+        "current_stage": current_stage(position),
         "stage": position.stage_key(),
         "challenge_mode": position.mode,
         "execution_preference": position.preference(),
@@ -51,51 +58,68 @@ pub(crate) fn render(View { name, plan, .. }: View) -> String {
         "work_graph_stale": plan.is_graph_stale(),
         "stages": with_extras(stages.collect(), &plan.extras.stages),
         "skipped": skipped.map(|stage| &stage.def.key).collect::<Vec<_>>(),
-        "regression_log": position.regression_log.iter().map(regression).collect::<Value>(),
+        "regression_log": position.regression_log.iter().map(regression_entry).collect::<Value>(),
     });
     if plan.has_high_overlap() {
-        state["premortem_overlap"] = json!("high");
+        file["premortem_overlap"] = json!("high");
     }
-    if let Some(keys) = state.as_object_mut().filter(|_| position.flow != Flow::Blueprint) {
+    if position.flow != Flow::Blueprint
+        && let Some(keys) = file.as_object_mut()
+    {
         keys.retain(|key, _| !BLUEPRINT_ONLY.contains(&key.as_str()));
         keys.shift_insert(1, "workflow".into(), json!(position.workflow));
     }
-    let mut state = with_extras(state, &plan.extras.state);
-    let is_held = |word: &str| word.starts_with("blocked") || word == "halted";
-    if state["status"].as_str().is_some_and(is_held)
-        && !matches!(now, State::Blocked | State::Halted)
-    {
-        state["status"] = json!(now);
-        state["blocking_finding"] = Value::Null;
+    let mut file = with_extras(file, &plan.extras.state);
+    refresh_imported_keys(&mut file, position, plan_state);
+    file["planlog"] =
+        json!({ "layout": LAYOUT, "state": plan_state, "last_move": position.last_move.short() });
+    file_text(&file)
+}
+
+/// The whole part of the current stage's number, since the schema has no stage such as 4.5.
+fn current_stage(position: &Position) -> Value {
+    if position.archived {
+        return json!("archived");
     }
-    for counter in COUNTERS {
-        if state[counter].is_u64() {
-            state[counter] = json!(position.regressions);
+    let whole_number = |stage: &Stage| stage.def.number.split('.').next()?.parse::<u32>().ok();
+    json!(position.stage().and_then(whole_number).unwrap_or(LAST_STAGE).min(LAST_STAGE))
+}
+
+/// Corrects the keys from a hand-kept file that the plan's later events have made untrue.
+fn refresh_imported_keys(file: &mut Value, position: &Position, plan_state: State) {
+    let says_held =
+        file["status"].as_str().is_some_and(|word| word.starts_with("blocked") || word == HALTED);
+    if says_held && !matches!(plan_state, State::Blocked | State::Halted) {
+        file["status"] = json!(plan_state);
+        file["blocking_finding"] = Value::Null;
+    }
+    for key in REGRESSION_COUNT_KEYS {
+        if file[key].is_u64() {
+            file[key] = json!(position.regressions);
         }
     }
-    state["planlog"] =
-        json!({ "layout": LAYOUT, "state": now, "last_move": position.last_move.short() });
-    file(&state)
 }
 
 /// A stage's status in the schema's words, which put a halt on `execute` and a block on the
 /// current stage.
-pub fn stage_status(position: &Position, state: State, stage: &Stage) -> &'static str {
+pub fn stage_status(position: &Position, plan_state: State, stage: &Stage) -> &'static str {
     let is_halted = position.gate().is_some_and(|gate| gate.kind == GateKind::Halt);
-    match stage.status {
-        _ if is_halted && stage.def.purpose == Purpose::Execute => "halted",
-        StageStatus::InProgress if state == State::Blocked => "blocked_pending_resolution",
-        status => status.as_str(),
+    if is_halted && stage.def.purpose == Purpose::Execute {
+        HALTED
+    } else if plan_state == State::Blocked && stage.status == StageStatus::InProgress {
+        BLOCKED
+    } else {
+        stage.status.as_str()
     }
 }
 
-fn stage_entry(plan: &Plan, state: State, stage: &Stage) -> Value {
+fn stage_entry(plan: &Plan, plan_state: State, stage: &Stage) -> Value {
     let position = &plan.position;
-    let status = stage_status(position, state, stage);
-    let debated = stage.def.purpose.needs_verdict() && stage.pass.reviewed;
-    let halt = position.gates.first().filter(|_| status == "halted");
-    let blocker =
-        (status == "blocked_pending_resolution").then(|| plan.findings_holding(Hold::Plan).next());
+    let status = stage_status(position, plan_state, stage);
+    let was_debated = stage.def.purpose.needs_verdict() && stage.pass.reviewed;
+    let members = &stage.pass.roster.members;
+    let halt = if status == HALTED { position.gates.first() } else { None };
+    let blocker = if status == BLOCKED { plan.findings_holding(Hold::Plan).next() } else { None };
     let entry = without_nulls(json!({
         "status": status,
         "started": stage.started.map(Timestamp::to_second),
@@ -104,37 +128,54 @@ fn stage_entry(plan: &Plan, state: State, stage: &Stage) -> Value {
         "skip_reason": stage.skip_reason,
         "confidence": stage.confidence,
         "confidence_note": stage.note,
-        "mode": debated.then_some(position.mode),
+        "mode": if was_debated { Some(position.mode) } else { None },
         "verdict": stage.ruling,
-        "roster": Some(&stage.pass.roster.members).filter(|members| !members.is_empty()),
+        "roster": if members.is_empty() { None } else { Some(members) },
         "approved_by": approved_by(stage),
-        "debate_progress": (stage.def.purpose.needs_verdict() && !stage.pass.turns.is_empty()).then(|| {
-            let replied = stage.pass.turns.iter().filter(|turn| turn.reply.is_some());
-            let due = position.steps(true).into_iter().find(|_| stage.status == StageStatus::InProgress);
-            json!({ "rounds_completed": replied.map(|turn| &turn.role).collect::<Vec<_>>(), "current_round": due.map(|step| step.role) })
-        }),
+        "debate_progress": debate_progress(position, stage),
         "findings_summary": findings_summary(plan, stage),
         "blocking_finding": blocker,
         "halted_reason": halt.map(|open| open.gate.question()),
         "halted_at": halt.map(|open| open.since.to_second()),
     }));
     let mut extras = stage.extras.clone();
-    extras.0.retain(|key, value| value.is_null() || !PASSING.contains(&key.as_str()));
+    extras.0.retain(|key, value| value.is_null() || !TROUBLE_KEYS.contains(&key.as_str()));
     with_extras(entry, &extras)
 }
 
+/// The roles that have replied and the role that is due, once a debate has begun.
+fn debate_progress(position: &Position, stage: &Stage) -> Option<Value> {
+    if !stage.def.purpose.needs_verdict() || stage.pass.turns.is_empty() {
+        return None;
+    }
+    let answered_turns = stage.pass.turns.iter().filter(|turn| turn.reply.is_some());
+    let replied: Vec<_> = answered_turns.map(|turn| &turn.role).collect();
+    let due = if stage.status == StageStatus::InProgress {
+        position.steps(true).into_iter().next()
+    } else {
+        None
+    };
+    Some(json!({ "rounds_completed": replied, "current_round": due.map(|step| step.role) }))
+}
+
+/// How many findings of each severity a debate raised, if it raised any.
 fn findings_summary(plan: &Plan, stage: &Stage) -> Option<Value> {
     if !stage.def.purpose.needs_verdict() {
         return None;
     }
     let mut counts = [0; 4];
-    for finding in plan.findings.values().filter(|f| f.stage.as_ref() == Some(&stage.def.key)) {
-        counts[finding.severity as usize] += 1;
+    for finding in plan.findings.values() {
+        if finding.stage.as_ref() == Some(&stage.def.key) {
+            counts[finding.severity as usize] += 1;
+        }
     }
-    (counts != [0; 4]).then(|| Severity::WORDS.iter().copied().zip(counts).collect())
+    if counts == [0; 4] {
+        return None;
+    }
+    Some(Severity::WORDS.iter().copied().zip(counts).collect())
 }
 
-fn regression(entry: &Regression) -> Value {
+fn regression_entry(entry: &Regression) -> Value {
     let known = json!({
         "from_stage": entry.from_stage,
         "to_stage": entry.to_stage,
