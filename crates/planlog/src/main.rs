@@ -11,7 +11,6 @@ mod progress;
 mod report;
 mod run;
 mod screen;
-mod shell;
 mod views;
 
 use std::io::{self, IsTerminal, Write};

@@ -1,5 +1,7 @@
 //! `hook`: answers an agent host's events. Printing nothing lets a call through.
 
+mod shell;
+
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,11 +14,11 @@ use planlog_workers::WORKER_VARIABLE;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::shell::planlog_commands;
 use crate::arguments::{Cli, command_name};
 use crate::commands::McpAccess;
 use crate::context::Context;
 use crate::hints;
-use crate::shell::planlog_commands;
 use crate::views::next::Step;
 
 const WARNINGS_IN_BRIEF: usize = 3;
