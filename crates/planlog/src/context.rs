@@ -1,4 +1,4 @@
-//! Flags and environment, resolved once, and the two ways in which a command answers.
+//! What every command works with: the resolved flags and environment, the ledger, and the output.
 
 use std::path::Path;
 use std::time::Duration;
@@ -14,12 +14,15 @@ use crate::arguments::{At, Global, Input};
 use crate::screen::Screen;
 use crate::views;
 
+/// One command's surroundings, whether it came from a terminal or from an MCP call.
 pub struct Context {
     pub ledger: Ledger,
+    /// The plan that was named. If absent, the ledger chooses the open plan.
     pub plan: Option<PlanName>,
     /// `--actor` as it was given. To `log` it is a filter.
     pub actor_flag: Option<String>,
-    pub writer: Writer,
+    /// What is known of the writer before the command runs. [`Self::writer`] adds the rest.
+    pub base_writer: Writer,
     pub input: Input,
     pub json: bool,
     pub screen: Screen,
@@ -33,18 +36,9 @@ impl Context {
         let plan = global.plan.clone().or_else(|| variable("PLANLOG_PLAN"));
         let mut ledger = Ledger::at(directory)?;
         if let Some(text) = variable("PLANLOG_LOCK_WAIT") {
-            let wait =
-                text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
-            let wait = wait.ok_or_else(|| {
-                Error::new(
-                    Code::Usage,
-                    "PLANLOG_LOCK_WAIT is not a number of seconds",
-                    "Correct or unset it.",
-                )
-            })?;
-            ledger.set_lock_wait(wait);
+            ledger.set_lock_wait(parse_lock_wait(&text)?);
         }
-        let writer = Writer {
+        let base_writer = Writer {
             expect: global.expect.clone(),
             key: global.key.clone(),
             not_a_secret: global.not_a_secret,
@@ -56,7 +50,7 @@ impl Context {
             ledger,
             plan,
             actor_flag: global.actor.clone(),
-            writer,
+            base_writer,
             input: Input { directory: directory.into(), ..Input::default() },
             json: global.json,
             screen: Screen::default(),
@@ -64,20 +58,26 @@ impl Context {
         })
     }
 
+    /// Who is writing, and which files the command has read so far. The actor is parsed only now,
+    /// because `log` takes `--actor` as a filter that need not be a whole actor.
     pub fn writer(&self) -> Result<Writer> {
-        let actor = self.actor_flag.clone().or_else(|| variable("PLANLOG_ACTOR"));
-        let actor = actor.map(|actor| actor.parse()).transpose().map_err(|error| {
+        let named = self.actor_flag.clone().or_else(|| variable("PLANLOG_ACTOR"));
+        let named = named.map(|actor| actor.parse()).transpose().map_err(|error| {
             Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")
         })?;
-        let (actor, quoted_files) =
-            (self.writer.actor.clone().or(actor), self.input.files.borrow().clone());
-        Ok(Writer { actor, quoted_files, ..self.writer.clone() })
+        Ok(Writer {
+            actor: self.base_writer.actor.clone().or(named),
+            quoted_files: self.input.files.borrow().clone(),
+            ..self.base_writer.clone()
+        })
     }
 
+    /// The command's plan, at the moment that `--at` names.
     pub fn target(&self, at: At) -> Target {
         Target { plan: self.plan.clone(), at: at.at }
     }
 
+    /// Where the command's plan stands now.
     pub fn status(&self) -> Result<PlanStatus> {
         self.ledger.status(&Target::now(self.plan.clone()))
     }
@@ -87,42 +87,54 @@ impl Context {
         &mut self,
         json: impl FnOnce() -> T,
         text: impl FnOnce(&mut Screen, &Ledger),
-    ) -> Result<()> {
+    ) {
         if self.json {
             self.screen.json(&json());
         } else {
             text(&mut self.screen, &self.ledger);
         }
-        Ok(())
     }
 
+    /// Carries a workflow's command out, and shows what it did.
     pub fn write(&mut self, command: Command) -> Result<()> {
-        self.request(&Request::Command(command))
+        self.write_request(&Request::Command(command))
     }
 
-    pub fn request(&mut self, request: &Request) -> Result<()> {
-        let outcome = self.record(request)?;
-        let reported = self.report(&outcome);
+    /// Carries a request out, and shows what it did.
+    pub fn write_request(&mut self, request: &Request) -> Result<()> {
+        let outcome = self.write_without_showing(request)?;
+        let shown = self.show_outcome(&outcome);
         // The process is about to end, and freeing a long plan would take a tenth of its time.
-        if self.writer.channel == Channel::Terminal {
+        if self.base_writer.channel == Channel::Terminal {
             std::mem::forget(outcome);
         }
-        reported
+        shown
     }
 
-    /// Writes, and leaves the answer to the caller.
-    pub fn record(&self, request: &Request) -> Result<Outcome> {
+    /// Carries a request out, for a caller that shows the outcome in its own way.
+    pub fn write_without_showing(&self, request: &Request) -> Result<Outcome> {
         let outcome = self.ledger.write(self.plan.as_ref(), &self.writer()?, request)?;
         outcome.require_files()?;
         Ok(outcome)
     }
 
-    /// Shows what a write did. One that left a file unwritten fails, with the code `stored`.
-    pub fn report(&mut self, outcome: &Outcome) -> Result<()> {
+    /// Shows what a write did. If the write left a file unwritten, this fails with the code `stored`.
+    pub fn show_outcome(&mut self, outcome: &Outcome) -> Result<()> {
         outcome.require_files()?;
         self.show(
             || views::outcome::json(outcome),
             |screen, ledger| views::outcome::text(screen, ledger, outcome),
-        )
+        );
+        Ok(())
     }
+}
+
+fn parse_lock_wait(text: &str) -> Result<Duration> {
+    if let Ok(seconds) = text.parse()
+        && let Ok(wait) = Duration::try_from_secs_f32(seconds)
+    {
+        return Ok(wait);
+    }
+    let message = "PLANLOG_LOCK_WAIT is not a number of seconds";
+    Err(Error::new(Code::Usage, message, "Correct or unset it."))
 }

@@ -64,10 +64,11 @@ fn storage_hint(error: &StorageError) -> &'static str {
     }
 }
 
-/// Adds `-p NAME` to each of a hint's commands that lacks it, so that they work as they stand
-/// however many plans there are.
+/// Adds `-p NAME` to each planlog command in a hint that names no plan, so that the commands work
+/// as they stand however many plans there are.
 fn with_plan(hint: &str, plan: &PlanName) -> String {
-    let (mut done, mut rest) = (String::new(), hint);
+    let mut done = String::new();
+    let mut rest = hint;
     while let Some((before, from_arguments)) = rest.split_once("`planlog ")
         && let Some((arguments, after)) = from_arguments.split_once('`')
     {

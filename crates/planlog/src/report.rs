@@ -1,4 +1,4 @@
-//! `report`, once or for as long as it is left to watch.
+//! `report`: writes the HTML report once, or again whenever a plan changes.
 
 use std::path::Path;
 use std::time::Duration;
@@ -8,38 +8,52 @@ use planlog_ledger::{Reported, Result, Target};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::views;
+use crate::screen::Screen;
+use crate::{output, views};
 
 const POLL: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(2);
 
+/// Writes the report to `out`. With `watch`, this returns only if the first attempt fails.
 pub fn write(context: &mut Context, target: &Target, out: &Path, watch: bool) -> Result<()> {
-    let mut reported = context.ledger.report(target, out, watch)?;
-    announce(context, out, &reported)?;
-    if !watch {
-        return Ok(());
+    let reported = context.ledger.report(target, out, watch)?;
+    announce(context, out, &reported);
+    if watch {
+        keep_up_to_date(context, target, out, reported);
     }
+    Ok(())
+}
+
+fn keep_up_to_date(
+    context: &mut Context,
+    target: &Target,
+    out: &Path,
+    mut reported: Reported,
+) -> ! {
     if !context.json {
         context.screen.line("Open it in a browser. It follows the plan until you press Ctrl-C.");
     }
-    let mut failure = None;
+    let mut last_failure = None;
     loop {
-        let (screen, notices) =
-            (std::mem::take(&mut context.screen), context.ledger.take_notices());
-        crate::finish(screen, context.json, &notices, None);
+        let screen = std::mem::take(&mut context.screen);
+        output::print(screen, context.json, &context.ledger.take_notices(), None);
         while !context.ledger.is_stale(&reported) {
             std::thread::sleep(POLL);
         }
-        match context.ledger.report(target, out, watch) {
+        match context.ledger.report(target, out, true) {
             Ok(newer) => {
-                (reported, failure) = (newer, None);
-                announce(context, out, &reported)?;
+                reported = newer;
+                last_failure = None;
+                announce(context, out, &reported);
                 std::thread::sleep(POLL);
             }
-            // A branch switch can take the plan away for a while. The last page stays meanwhile.
+            // A branch switch can take the plan away for a while. The last page stays meanwhile,
+            // and the same failure is shown only once.
             Err(error) => {
-                if failure.replace(error.to_string()) != Some(error.to_string()) {
-                    crate::finish(Default::default(), context.json, &[], Some(error));
+                let failure = Some(error.to_string());
+                if failure != last_failure {
+                    output::print(Screen::default(), context.json, &[], Some(&error));
+                    last_failure = failure;
                 }
                 std::thread::sleep(RETRY);
             }
@@ -47,11 +61,7 @@ pub fn write(context: &mut Context, target: &Target, out: &Path, watch: bool) ->
     }
 }
 
-fn announce(
-    context: &mut Context,
-    out: &Path,
-    Reported { plans, bytes, .. }: &Reported,
-) -> Result<()> {
+fn announce(context: &mut Context, out: &Path, Reported { plans, bytes, .. }: &Reported) {
     let json = || {
         let plans: Vec<_> = plans.iter().map(views::status::fixed_keys).collect();
         json!({ "out": out.to_string_lossy(), "bytes": bytes, "plans": plans })
@@ -60,5 +70,5 @@ fn announce(
         [only] => format!("{} after {}", only.name, count(only.summary.position.events, "event")),
         all => count(all.len(), "plan"),
     };
-    context.show(json, |screen, _| screen.line(format!("{} shows {what}.", out.display())))
+    context.show(json, |screen, _| screen.line(format!("{} shows {what}.", out.display())));
 }

@@ -17,6 +17,7 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const COMMAND: Style = AnsiColor::Cyan.on_default();
 
+/// The output for one stream.
 #[derive(Default)]
 pub struct Screen {
     bytes: Vec<u8>,
@@ -29,6 +30,7 @@ impl Screen {
         self.bytes.is_empty()
     }
 
+    /// Adds text to the current line, with its control characters spelt out.
     pub fn text(&mut self, text: impl Display) -> &mut Self {
         self.bytes.extend(for_terminal(&text.to_string()).bytes());
         self
@@ -41,15 +43,18 @@ impl Screen {
         self
     }
 
-    /// Ends the line. Further lines of `text` are indented, so that none can pass for planlog's.
+    /// Adds text and ends the line. Further lines of `text` are indented, so that a user's text
+    /// cannot pass for a line of planlog's own.
     pub fn line(&mut self, text: impl Display) {
         self.text(text.to_string().replace('\n', "\n      ")).end();
     }
 
+    /// Ends the current line.
     pub fn end(&mut self) {
         self.bytes.push(b'\n');
     }
 
+    /// Adds a blank line, if the previous line has been ended.
     pub fn blank(&mut self) -> &mut Self {
         self.end();
         self
@@ -60,12 +65,13 @@ impl Screen {
         self.blank().styled(BOLD, title).blank()
     }
 
+    /// Adds a value as one line of JSON.
     pub fn json(&mut self, value: &impl serde::Serialize) {
         serde_json::to_writer(&mut self.bytes, value).expect("output serialises");
         self.end();
     }
 
-    /// A file's bytes: exact, unless a terminal would act on them.
+    /// Adds a file's bytes. They are exact, unless they go to a terminal, which could act on them.
     pub fn file(&mut self, bytes: &[u8]) {
         if io::stdout().is_terminal() {
             self.text(String::from_utf8_lossy(bytes));
@@ -79,18 +85,22 @@ impl Screen {
         String::from_utf8_lossy(&self.bytes).into()
     }
 
+    /// Writes the output, with colour if the stream and the environment want colour.
     pub fn print(&self, mut stream: impl RawStream + AsLockedWrite) -> io::Result<()> {
         if self.styles.is_empty() || AutoStream::choice(&stream) == ColorChoice::Never {
-            return stream.write_all(&self.bytes).and_then(|()| stream.flush());
+            stream.write_all(&self.bytes)?;
+            return stream.flush();
         }
-        let (mut coloured, mut done) = (Vec::new(), 0);
+        let mut coloured = Vec::new();
+        let mut copied_to = 0;
         for &(position, style) in &self.styles {
-            coloured.extend(&self.bytes[done..position]);
+            coloured.extend(&self.bytes[copied_to..position]);
             write!(coloured, "{}{style}", anstyle::Reset)?;
-            done = position;
+            copied_to = position;
         }
-        coloured.extend(&self.bytes[done..]);
+        coloured.extend(&self.bytes[copied_to..]);
         let mut stream = AutoStream::always(stream);
-        stream.write_all(&coloured).and_then(|()| stream.flush())
+        stream.write_all(&coloured)?;
+        stream.flush()
     }
 }

@@ -12,22 +12,26 @@ use planlog_ledger::{Error, Result, read_input, text_of, within_limit};
 pub struct Input {
     /// What relative paths start from.
     pub directory: PathBuf,
-    /// Stands in for standard input.
-    pub given: Option<String>,
+    /// The text that stands in for standard input in an MCP call.
+    pub stdin_text: Option<String>,
+    /// The folder outside which no file may be read, if there is such a limit.
     pub confined_to: Option<PathBuf>,
     /// The files that have been read so far.
     pub files: RefCell<Vec<PathBuf>>,
 }
 
 impl Input {
+    /// An argument's text, which is read from standard input if the argument is `-`.
     pub fn text(&self, Text(text): Text) -> Result<String> {
         if text == "-" { self.file_text(Path::new("-")) } else { Ok(text) }
     }
 
+    /// As [`Self::text`], for an argument that may be left out.
     pub fn optional(&self, text: Option<Text>) -> Result<Option<String>> {
         text.map(|text| self.text(text)).transpose()
     }
 
+    /// A command's main text, from its argument or from `--file`.
     pub fn body(&self, body: Body) -> Result<String> {
         match body.file {
             Some(file) => self.file_text(&file),
@@ -35,36 +39,34 @@ impl Input {
         }
     }
 
+    /// The bytes of a file, or of standard input if the path is `-`.
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
-        match &self.given {
-            Some(text) if path == Path::new("-") => within_limit(path, text.as_bytes().to_vec()),
-            _ => {
-                let path = self.path(path)?;
-                let bytes = read_input(&path)?;
-                // A pipe, such as a shell makes for `<(…)`, is no file that git could ignore.
-                if path.is_file() && path != Path::new("-") {
-                    self.files.borrow_mut().push(std::path::absolute(&path).unwrap_or(path));
-                }
-                Ok(bytes)
-            }
+        if path == Path::new("-")
+            && let Some(text) = &self.stdin_text
+        {
+            return within_limit(path, text.as_bytes().to_vec());
         }
+        let path = self.path(path)?;
+        let bytes = read_input(&path)?;
+        // A pipe, such as a shell makes for `<(…)`, is no file that git could ignore.
+        if path.is_file() && path != Path::new("-") {
+            self.files.borrow_mut().push(std::path::absolute(&path).unwrap_or(path));
+        }
+        Ok(bytes)
     }
 
-    /// A path that the caller named. A server reads only inside the checkout, since the agent's
-    /// host does not see what it reads.
+    /// Resolves a path that the caller named. An MCP server reads only inside the checkout, since
+    /// the agent's host does not see what the server reads.
     pub fn path(&self, path: &Path) -> Result<PathBuf> {
         let full = if path == Path::new("-") { path.into() } else { self.directory.join(path) };
-        match &self.confined_to {
-            Some(root) if !full.canonicalize().map_err(Error::io(&full))?.starts_with(root) => {
-                let hint = "Give `-` for the file, and its content as `text`.";
-                Err(Error::new(
-                    Code::NotAllowed,
-                    format!("{} is outside the checkout", path.display()),
-                    hint,
-                ))
-            }
-            _ => Ok(full),
+        if let Some(root) = &self.confined_to
+            && !full.canonicalize().map_err(Error::io(&full))?.starts_with(root)
+        {
+            let message = format!("{} is outside the checkout", path.display());
+            let hint = "Give `-` for the file, and its content as `text`.";
+            return Err(Error::new(Code::NotAllowed, message, hint));
         }
+        Ok(full)
     }
 
     fn file_text(&self, path: &Path) -> Result<String> {

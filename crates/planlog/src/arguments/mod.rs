@@ -27,27 +27,35 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Parses a command line. clap copies the global options into every command that it knows, which
-    /// costs more than `status` itself, so at first it is told only of the one that is named.
+    /// Parses a command line, from the program's name on.
     pub fn read(line: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, clap::Error> {
         let line: Vec<OsString> = line.into_iter().map(Into::into).collect();
-        let name = command_name(line.iter().skip(1).map(|word| word.to_string_lossy().into()));
-        let quickly = || {
-            let named = Command::named(&name?)?;
-            let parser = Global::augment_args(clap::Command::new("planlog")).subcommand(named);
-            Self::from_arg_matches_mut(&mut parser.try_get_matches_from(&line).ok()?).ok()
-        };
-        quickly().map_or_else(|| Self::try_parse_from(&line), Ok)
+        match Self::read_named_command(&line) {
+            Some(cli) => Ok(cli),
+            None => Self::try_parse_from(&line),
+        }
+    }
+
+    /// Parses with a parser that knows only the command that the line names. clap copies the global
+    /// options into every command that it knows, which costs more than `status` itself.
+    fn read_named_command(line: &[OsString]) -> Option<Self> {
+        let name = command_name(line.iter().skip(1).map(|word| word.to_string_lossy().into()))?;
+        let named = Command::named(&name)?;
+        let parser = Global::augment_args(clap::Command::new("planlog")).subcommand(named);
+        let mut matches = parser.try_get_matches_from(line).ok()?;
+        Self::from_arg_matches_mut(&mut matches).ok()
     }
 }
 
 /// The command's name among planlog's arguments, even if they do not parse.
 pub fn command_name(mut words: impl Iterator<Item = String>) -> Option<String> {
     while let Some(word) = words.next() {
-        match word.as_str() {
-            "-C" | "-p" | "--plan" | "--actor" | "--expect" | "--key" => _ = words.next(),
-            option if option.starts_with('-') => {}
-            _ => return Some(word),
+        if !word.starts_with('-') {
+            return Some(word);
+        }
+        let takes_value = ["-C", "-p", "--plan", "--actor", "--expect", "--key"].contains(&&*word);
+        if takes_value {
+            words.next();
         }
     }
     None
@@ -60,12 +68,14 @@ pub struct Global {
     #[arg(short = 'C', global = true, value_name = "DIR")]
     pub directory: Option<PathBuf>,
     /// The plan; needed only when several are open [env: PLANLOG_PLAN]
+    #[expect(clippy::doc_markdown, reason = "the comment is help text")]
     #[arg(short, long, global = true, value_name = "NAME")]
     pub plan: Option<String>,
     /// Print one JSON value
     #[arg(long, global = true)]
     pub json: bool,
     /// human:NAME or agent:NAME; detected if absent. To `log`, a filter [env: PLANLOG_ACTOR]
+    #[expect(clippy::doc_markdown, reason = "the comment is help text")]
     #[arg(long, global = true)]
     pub actor: Option<String>,
     /// Refuse a write unless the plan's head is this event

@@ -9,6 +9,7 @@ use planlog_ledger::format::Invalid;
 #[derive(Clone)]
 pub struct Words<T>(&'static [&'static str], std::marker::PhantomData<T>);
 
+/// A parser that takes only these words, even if `T` has more.
 pub fn one_of<T>(words: &'static [&'static str]) -> Words<T> {
     Words(words, std::marker::PhantomData)
 }
@@ -26,9 +27,9 @@ where
         value: &std::ffi::OsStr,
     ) -> Result<T, clap::Error> {
         let words = self.0;
-        let parse = move |text: String| {
-            let offered = text.parse().ok().filter(|word: &T| words.contains(&&*word.to_string()));
-            offered.ok_or_else(|| format!("it is not one of: {}", words.join(", ")))
+        let parse = move |text: String| match text.parse::<T>() {
+            Ok(word) if words.contains(&word.to_string().as_str()) => Ok(word),
+            _ => Err(format!("it is not one of: {}", words.join(", "))),
         };
         StringValueParser::new().try_map(parse).parse_ref(command, arg, value)
     }

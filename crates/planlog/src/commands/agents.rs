@@ -12,6 +12,9 @@ use crate::arguments::Text;
 use crate::context::Context;
 use crate::{hook, mcp, run, views};
 
+/// A longer time limit could overflow when it is added to the clock.
+const MAX_SECONDS: f64 = 1e8;
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -67,44 +70,37 @@ pub enum Command {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .filter(|seconds| *seconds < 1e8)
-        .and_then(|s| Duration::try_from_secs_f64(s).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("it is not a number of seconds above zero")
+    if let Ok(seconds) = text.parse::<f64>()
+        && seconds < MAX_SECONDS
+        && let Ok(duration) = Duration::try_from_secs_f64(seconds)
+        && !duration.is_zero()
+    {
+        return Ok(duration);
+    }
+    Err("it is not a number of seconds above zero")
 }
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
             Self::Submit { file, role } => {
-                let delivery = Delivery {
-                    role,
-                    reply: Ok(context.input.bytes(&file)?),
-                    usage: None,
-                    pass: None,
-                };
-                context.request(&Request::Submit(Box::new(delivery)))
+                let reply = Ok(context.input.bytes(&file)?);
+                let delivery = Delivery { role, reply, usage: None, pass: None };
+                context.write_request(&Request::Submit(Box::new(delivery)))
             }
-            Self::Run { worker, step_timeout, stage_timeout, review } => {
-                let choose = || review_choice(&context.ledger.review_menu(), &review, None);
-                let review = (!review.is_empty()).then(choose).transpose()?;
-                run::run(
-                    context,
-                    run::Options {
-                        worker,
-                        step_limit: step_timeout,
-                        stage_limit: stage_timeout,
-                        review,
-                    },
-                )
+            Self::Run { worker, step_timeout: step_limit, stage_timeout: stage_limit, review } => {
+                let review = if review.is_empty() {
+                    None
+                } else {
+                    Some(review_choice(&context.ledger.review_menu(), &review, None)?)
+                };
+                run::run(context, run::Options { worker, step_limit, stage_limit, review })
             }
             Self::Review { options, .. } if options.is_empty() => {
-                let (menu, status) = (context.ledger.review_menu(), context.status()?);
-                context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &status.name))
+                let menu = context.ledger.review_menu();
+                let status = context.status()?;
+                context.show(|| &menu, |screen, _| views::next::menu(screen, &menu, &status.name));
+                Ok(())
             }
             Self::Review { options, reason } => {
                 let reason = context.input.optional(reason)?;

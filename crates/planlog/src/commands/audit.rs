@@ -81,14 +81,15 @@ impl Command {
         match self {
             Self::Why { subject, at } => {
                 let explanation = ledger.why(&context.target(at), &subject)?;
-                context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation))
+                context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation));
             }
             Self::Blame { file, at } => {
-                let spec =
-                    || context.status().map(|status| status.summary.position.spec_file.to_string());
-                let file = file.map_or_else(spec, Ok)?;
+                let file = match file {
+                    Some(file) => file,
+                    None => context.status()?.summary.position.spec_file.to_string(),
+                };
                 let rows = ledger.blame(&context.target(at), &file)?;
-                context.show(|| &rows, |screen, _| views::causes::blame(screen, &rows))
+                context.show(|| &rows, |screen, _| views::causes::blame(screen, &rows));
             }
             Self::Audit { strict, format, dates, mut trusted, at } => {
                 if strict && trusted.since.is_none() {
@@ -99,58 +100,53 @@ impl Command {
                     period: dates.into(),
                     options: trusted.into(),
                 };
-                let report = ledger.audit(&scope)?;
-                let failure = views::audit::failure(&report).filter(|_| strict);
-                context.json |= format == Format::Json;
-                let view = if format == Format::Markdown {
-                    views::audit::markdown
-                } else {
-                    views::audit::text
-                };
-                context.show(
-                    || views::audit::json(&report, failure.as_ref()),
-                    |screen, _| view(screen, &report),
-                )?;
-                failure.map_or(Ok(()), Err)
+                audit(context, &scope, strict, format)?;
             }
             Self::Seal { signing_key } => {
-                let outcome = ledger.seal(
-                    context.plan.as_ref(),
-                    signing_key.as_deref(),
-                    &context.writer()?,
-                )?;
-                context.report(&outcome)
+                let writer = context.writer()?;
+                let outcome =
+                    ledger.seal(context.plan.as_ref(), signing_key.as_deref(), &writer)?;
+                context.show_outcome(&outcome)?;
             }
             Self::Redact { secret, reason } => {
-                let (secret, reason) =
-                    (context.input.body(secret)?, context.input.optional(reason)?);
-                let done = ledger.redact(
-                    context.plan.as_ref(),
-                    &secret,
-                    reason.as_deref(),
-                    &context.writer()?,
-                )?;
+                let secret = context.input.body(secret)?;
+                let reason = context.input.optional(reason)?;
+                let writer = context.writer()?;
+                let done =
+                    ledger.redact(context.plan.as_ref(), &secret, reason.as_deref(), &writer)?;
                 context.show(
                     || views::audit::redaction_json(&done),
                     |screen, _| views::audit::redaction(screen, &done),
-                )
+                );
             }
         }
+        Ok(())
     }
 }
 
-/// In CI the checkout is the change under review, so it must not supply its own policy.
+/// Shows the audit. If it is `strict`, this then fails on anything that the policy forbids.
+fn audit(context: &mut Context, scope: &AuditScope, strict: bool, format: Format) -> Result<()> {
+    let report = context.ledger.audit(scope)?;
+    let failure = if strict { views::audit::failure(&report) } else { None };
+    if format == Format::Json {
+        context.json = true;
+    }
+    let view = if format == Format::Markdown { views::audit::markdown } else { views::audit::text };
+    context
+        .show(|| views::audit::json(&report, failure.as_ref()), |screen, _| view(screen, &report));
+    failure.map_or(Ok(()), Err)
+}
+
+/// The base revision of the change that CI is checking. In CI the checkout is the change under
+/// review, so the checkout must not supply its own policy.
 fn base_in_ci() -> Result<Option<String>> {
     let github = variable("GITHUB_BASE_REF").map(|branch| format!("origin/{branch}"));
     let base = github.or_else(|| variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
     if base.is_none() && variable("CI").is_some_and(|value| value != "false") {
+        let message = "in CI, the policy must come from a trusted revision";
         let hint =
             "Add `--since REV` with the base revision, or `--since HEAD` outside a pull request.";
-        return Err(Error::new(
-            Code::Usage,
-            "in CI, the policy must come from a trusted revision",
-            hint,
-        ));
+        return Err(Error::new(Code::Usage, message, hint));
     }
     Ok(base)
 }

@@ -87,57 +87,73 @@ pub enum Verb {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let Self::Unit(verb) = self;
-        let (ledger, input) = (&context.ledger, &context.input);
-        let command = match verb {
-            Verb::Ready { all, at } => {
-                let (name, plan, other) = ledger.plan_beside_others(&context.target(at))?;
-                let held = workflow::check_executing(&plan).err();
-                if let Some(refusal) = held.clone().filter(|_| !all) {
-                    return Err(Error::from(refusal).about(&name));
-                }
-                let rows =
-                    views::units::rows(&workflow::Board::new(&plan, &other), all, held.is_some());
-                return context.show(|| &rows, |screen, _| views::units::list(screen, &rows));
-            }
+        match verb {
+            Verb::Ready { all, at } => list_units(context, all, at),
             Verb::Claim { id, older_than, reason, .. } => {
-                let take_over =
-                    input.optional(reason)?.map(|reason| TakeOver { reason, older_than });
-                let outcome =
-                    ledger.claim(context.plan.as_ref(), &context.writer()?, id, take_over)?;
-                outcome.require_files()?;
-                let brief = views::units::Brief::of(&outcome, ledger);
-                return context.show(
-                    || views::merged(views::outcome::json(&outcome), brief.json()),
-                    |screen, _| brief.text(screen),
-                );
+                // clap takes `--reason` only with `--take-over`, and the other way round.
+                let reason = context.input.optional(reason)?;
+                claim(context, id, reason.map(|reason| TakeOver { reason, older_than }))
             }
             Verb::Done { id, check, note } => {
-                let note = input.optional(note)?;
-                return done(context, id, check, note);
+                let note = context.input.optional(note)?;
+                finish_unit(context, id, check, note)
             }
             Verb::Fail { id, reason } => {
-                UnitCommand::Fail { unit: id, reason: input.text(reason)? }
+                let reason = context.input.text(reason)?;
+                context.write(workflow::Command::Unit(UnitCommand::Fail { unit: id, reason }))
             }
             Verb::Release { id, reason } => {
-                UnitCommand::Release { unit: id, reason: input.optional(reason)? }
+                let reason = context.input.optional(reason)?;
+                context.write(workflow::Command::Unit(UnitCommand::Release { unit: id, reason }))
             }
-        };
-        context.write(workflow::Command::Unit(command))
+        }
     }
 }
 
-fn done(context: &mut Context, id: String, check: bool, note: Option<String>) -> Result<()> {
+fn list_units(context: &mut Context, all: bool, at: At) -> Result<()> {
+    let (name, plan, other_work) = context.ledger.plan_beside_others(&context.target(at))?;
+    let can_claim = match workflow::check_executing(&plan) {
+        Ok(()) => true,
+        Err(_) if all => false,
+        Err(refusal) => return Err(Error::from(refusal).about(&name)),
+    };
+    let mut rows = views::units::rows(&workflow::Board::new(&plan, &other_work), can_claim);
+    if !all {
+        rows.retain(|row| row.ready);
+    }
+    context.show(|| &rows, |screen, _| views::units::table(screen, &rows));
+    Ok(())
+}
+
+fn claim(context: &mut Context, id: Option<String>, take_over: Option<TakeOver>) -> Result<()> {
+    let outcome = context.ledger.claim(context.plan.as_ref(), &context.writer()?, id, take_over)?;
+    outcome.require_files()?;
+    let brief = views::units::Brief::of(&outcome, &context.ledger);
+    context.show(
+        || views::merged(views::outcome::json(&outcome), brief.json()),
+        |screen, _| brief.text(screen),
+    );
+    Ok(())
+}
+
+/// A check that fails is recorded too, and then makes the command fail.
+fn finish_unit(context: &mut Context, id: String, check: bool, note: Option<String>) -> Result<()> {
     let (unit, mut evidence) =
         context.ledger.evidence(context.plan.as_ref(), &context.writer()?, &id)?;
-    let checked = check.then(|| run::check(&unit, context.ledger.checkout())).transpose()?;
-    let (check, last_words) = checked.unzip();
-    let failure = check.as_ref().and_then(|check| check.failure.clone());
-    evidence.check = check;
+    let mut failure_message = None;
+    evidence.check = if check {
+        let run::Checked { check, last_words } = run::check(&unit, context.ledger.checkout())?;
+        if let Some(failure) = &check.failure {
+            failure_message =
+                Some(format!("the check of {} failed: {failure}. {last_words}", unit.id));
+        }
+        Some(check)
+    } else {
+        None
+    };
     let command = workflow::Command::Unit(UnitCommand::Done { unit: id, evidence, note });
-    let outcome = context.record(&Request::Command(command))?;
-    let Some(failure) = failure else { return context.report(&outcome) };
-    let message =
-        format!("the check of {} failed: {failure}. {}", unit.id, last_words.unwrap_or_default());
+    let outcome = context.write_without_showing(&Request::Command(command))?;
+    let Some(message) = failure_message else { return context.show_outcome(&outcome) };
     let hint = "That is recorded, and the claim is still yours. Mend the work and run this again, \
         or run `planlog unit fail ID --reason TEXT`.";
     Err(Error::new(Code::CheckFailed, message.trim_end(), hint).about(&outcome.status.name))

@@ -1,10 +1,11 @@
 //! Reading a plan's past, and going back into it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use planlog_ledger::format::EventId;
 use planlog_ledger::workflow::{self, Action, Code, list};
-use planlog_ledger::{Error, Filter, Moment, Reference, Result, Target};
+use planlog_ledger::{Error, Filter, Ledger, Moment, Reference, Result, Target};
 use serde_json::json;
 
 use super::examples;
@@ -87,6 +88,7 @@ pub enum Command {
     },
 }
 
+/// Parses the start of an event type's name.
 fn event_type(text: &str) -> Result<String, String> {
     let start =
         if text == "decision" { "decided".into() } else { text.to_lowercase().replace('-', "_") };
@@ -98,97 +100,136 @@ impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
             Self::Log { types, stage, grep, all, last, dates, at } => {
-                let everywhere = all || (grep.is_some() && context.plan.is_none());
-                let actors = Vec::from_iter(context.actor_flag.clone());
+                let in_every_plan = all || (grep.is_some() && context.plan.is_none());
+                let actors = context.actor_flag.iter().cloned().collect();
                 let filter = Filter { types, actors, stage, period: dates.into(), text: grep };
-                log(context, context.target(at), &filter, everywhere, last)
+                let search = Search { filter, limit: last.unwrap_or(usize::MAX) };
+                let target = context.target(at);
+                let rows = if in_every_plan {
+                    search.across(&context.ledger, &Target { plan: None, ..target })?
+                } else {
+                    search.in_one_plan(&context.ledger, &target)?
+                };
+                context
+                    .show(|| &rows, |screen, _| views::events::log(screen, &rows, in_every_plan));
+                Ok(())
             }
             Self::Show { what, at } => {
                 let moment = context.ledger.moment(&context.target(at))?;
                 show(context, &moment, &what)
             }
-            Self::Diff { before, after, lines } => {
-                let before = side(context, &before)?;
-                let now = || Ok(Target::now(before.plan.clone()));
-                let after = after.map_or_else(now, |after| side(context, &after))?;
-                let comparison = context.ledger.diff(&before, &after)?;
-                context.show(
-                    || &comparison,
-                    |screen, _| views::comparison::text(screen, &comparison, lines),
-                )
-            }
+            Self::Diff { before, after, lines } => diff(context, &before, after.as_deref(), lines),
             Self::Undo => context.write(workflow::Command::Undo),
             Self::Redo => context.write(workflow::Command::Redo),
             Self::Fork { name, at } => {
                 let outcome =
                     context.ledger.fork(&context.target(at), &name.parse()?, &context.writer()?)?;
-                context.report(&outcome)
+                context.show_outcome(&outcome)
             }
-            Self::Replay { out, at } => {
-                let status = context.ledger.replay(&context.target(at), &out)?;
-                let json = || {
-                    views::merged(
-                        views::status::json(&status),
-                        json!({ "out": out.to_string_lossy() }),
-                    )
-                };
-                let (name, events) = (&status.name, status.summary.position.events);
-                context.show(json, |screen, _| {
-                    screen.line(format!(
-                        "{} holds {name} as it was after {events} events.",
-                        out.display()
-                    ))
-                })
-            }
+            Self::Replay { out, at } => replay(context, at, &out),
         }
     }
 }
 
-fn log(
-    context: &mut Context,
-    mut target: Target,
-    filter: &Filter,
-    everywhere: bool,
-    last: Option<usize>,
-) -> Result<()> {
-    let pick = |moment: &Moment, is_own: &dyn Fn(_) -> bool| {
-        let chosen = filter
-            .select(moment)
-            .into_iter()
-            .filter(|&index| is_own(moment.events[index].id()))
-            .rev();
+/// The events that `log` is asked for.
+struct Search {
+    filter: Filter,
+    /// How many of the newest matches are wanted.
+    limit: usize,
+}
+
+impl Search {
+    fn in_one_plan(&self, ledger: &Ledger, target: &Target) -> Result<Vec<Row>> {
+        let moment = match ledger.moment(target) {
+            Ok(moment) => moment,
+            // A plan whose folder is gone can still be read, among the deleted plans.
+            Err(error)
+                if error.code() == Code::NotFound
+                    && target.plan.is_some()
+                    && target.at.is_none() =>
+            {
+                return self.across(ledger, target);
+            }
+            Err(error) => return Err(error),
+        };
+        // A stage that the plan lacks is a mistake, and not a search with no match.
+        if let Some(stage) = &self.filter.stage {
+            moment.plan.position.named(stage)?;
+        }
+        Ok(self.newest_matches(&moment, &|_| true))
+    }
+
+    fn across(&self, ledger: &Ledger, target: &Target) -> Result<Vec<Row>> {
+        let by_plan =
+            ledger.across(target, |moment, is_own| self.newest_matches(moment, is_own))?;
+        let mut rows: Vec<_> = by_plan.into_iter().flatten().collect();
+        rows.sort_by_key(Row::at);
+        rows.drain(..rows.len().saturating_sub(self.limit));
+        Ok(rows)
+    }
+
+    /// The rows are oldest first. `is_own` keeps an event that forks share from being listed twice.
+    fn newest_matches(&self, moment: &Moment, is_own: &dyn Fn(EventId) -> bool) -> Vec<Row> {
+        let matches = self.filter.select(moment).into_iter();
+        let own = matches.filter(|&index| is_own(moment.events[index].id()));
         let mut rows: Vec<_> =
-            chosen.take(last.unwrap_or(usize::MAX)).map(|index| Row::new(moment, index)).collect();
+            own.rev().take(self.limit).map(|index| Row::new(moment, index)).collect();
         rows.reverse();
         rows
-    };
-    let moment = Some(&target).filter(|_| !everywhere).map(|target| context.ledger.moment(target));
-    // A plan whose folder is gone can still be read.
-    let is_gone = |error: &Error| {
-        error.code() == Code::NotFound && target.plan.is_some() && target.at.is_none()
-    };
-    let mut rows;
-    if moment.as_ref().is_none_or(|moment| moment.as_ref().is_err_and(is_gone)) {
-        target.plan.take_if(|_| everywhere);
-        rows = context.ledger.across(&target, pick)?.into_iter().flatten().collect::<Vec<_>>();
-        rows.sort_by_key(Row::at);
-        rows.drain(..rows.len().saturating_sub(last.unwrap_or(usize::MAX)));
-    } else {
-        let moment = moment.expect("it was looked for")?;
-        filter.stage.iter().try_for_each(|stage| moment.plan.position.named(stage).map(drop))?;
-        rows = pick(&moment, &|_| true);
     }
-    context.show(|| &rows, |screen, _| views::events::log(screen, &rows, everywhere))
+}
+
+/// Shows the event, decision or finding that `what` names, trying them in that order.
+fn show(context: &mut Context, moment: &Moment, what: &str) -> Result<()> {
+    let Moment { name, plan, events } = moment;
+    let why_no_event = match what.parse::<Reference>() {
+        Ok(reference) => {
+            let row = Row::new(moment, reference.find(events)?);
+            context.show(|| &row, |screen, _| views::events::event(screen, &row));
+            return Ok(());
+        }
+        Err(problem) => problem,
+    };
+    if let Ok(id) = plan.find_decision(what) {
+        let rows: Vec<_> =
+            views::records::decisions(name, plan).filter(|row| row.id == id).collect();
+        context.show(|| &rows[0], |screen, _| views::records::decision_list(screen, &rows));
+        return Ok(());
+    }
+    let is_label = what.parse::<workflow::Label>().is_ok();
+    let id = match plan.find_finding(what) {
+        Ok(id) => id,
+        Err(refusal) if refusal.code == Code::NotFound && !is_label => {
+            let message =
+                format!("`{what}` is no finding or decision of this plan, and {why_no_event}");
+            let hint = format!("`{}` shows the events.", name.command("log"));
+            return Err(Error::new(Code::NotFound, message, hint));
+        }
+        Err(refusal) => return Err(refusal.into()),
+    };
+    let row = views::records::findings(plan).find(|row| row.id == id).expect("it was found");
+    context.show(|| &row, |screen, _| views::records::finding(screen, &row));
+    Ok(())
+}
+
+fn diff(context: &mut Context, before: &str, after: Option<&str>, lines: bool) -> Result<()> {
+    let before = diff_side(context, before)?;
+    let after = match after {
+        Some(after) => diff_side(context, after)?,
+        None => Target::now(before.plan.clone()),
+    };
+    let comparison = context.ledger.diff(&before, &after)?;
+    context.show(|| &comparison, |screen, _| views::comparison::text(screen, &comparison, lines));
+    Ok(())
 }
 
 /// One side of a diff. A plan's name wins over a moment that is spelt the same.
-fn side(context: &Context, text: &str) -> Result<Target> {
-    let plan = |name: &str| {
-        let target = Target::now(Some(name.parse().ok()?));
-        context.ledger.status(&target).ok().and(target.plan)
-    };
-    if let Some(plan) = plan(text) {
-        return Ok(Target::now(Some(plan)));
+fn diff_side(context: &Context, text: &str) -> Result<Target> {
+    if let Ok(name) = text.parse() {
+        let plan_now = Target::now(Some(name));
+        if context.ledger.status(&plan_now).is_ok() {
+            return Ok(plan_now);
+        }
     }
     let (plan, at) = match text.rsplit_once('@') {
         Some((name, at)) => (Some(name.parse()?), at),
@@ -201,30 +242,13 @@ fn side(context: &Context, text: &str) -> Result<Target> {
     Ok(Target { plan, at: Some(at) })
 }
 
-fn show(context: &mut Context, moment: &Moment, what: &str) -> Result<()> {
-    let (Moment { name, plan, events }, reference) = (moment, what.parse::<Reference>());
-    if let Ok(reference) = &reference {
-        let row = Row::new(moment, reference.find(events)?);
-        return context.show(|| &row, |screen, _| views::events::event(screen, &row));
-    }
-    if let Ok(id) = plan.find_decision(what) {
-        let rows: Vec<_> =
-            views::records::decisions(name, plan).filter(|row| row.id == id).collect();
-        return context.show(|| &rows[0], |screen, _| views::records::decision_list(screen, &rows));
-    }
-    let id = plan.find_finding(what).map_err(|refusal| match reference {
-        Err(problem)
-            if refusal.code == Code::NotFound && what.parse::<workflow::Label>().is_err() =>
-        {
-            let message = format!("`{what}` is no finding or decision of this plan, and {problem}");
-            Error::new(
-                Code::NotFound,
-                message,
-                format!("`{}` shows the events.", name.command("log")),
-            )
-        }
-        _ => refusal.into(),
-    })?;
-    let row = views::records::findings(plan).find(|row| row.id == id).expect("it was found");
-    context.show(|| &row, |screen, _| views::records::finding(screen, &row))
+fn replay(context: &mut Context, at: At, out: &Path) -> Result<()> {
+    let status = context.ledger.replay(&context.target(at), out)?;
+    let events = status.summary.position.events;
+    let line = format!("{} holds {} as it was after {events} events.", out.display(), status.name);
+    context.show(
+        || views::merged(views::status::json(&status), json!({ "out": out.to_string_lossy() })),
+        |screen, _| screen.line(line),
+    );
+    Ok(())
 }

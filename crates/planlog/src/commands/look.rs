@@ -1,6 +1,6 @@
 //! The everyday reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use planlog_ledger::format::Timestamp;
@@ -110,69 +110,33 @@ impl Command {
                 context.show(
                     || views::status::json(&status),
                     |screen, _| views::status::text(screen, &status),
-                )
+                );
             }
             Self::Next(at) => {
                 let status = ledger.status(&context.target(at))?;
-                let step = views::next::Step::of(ledger, &status)?;
-                context.show(|| step.json(), |screen, _| step.text(screen))
+                let guidance = views::next::Guidance::of(ledger, &status)?;
+                context.show(|| guidance.json(), |screen, _| guidance.text(screen));
             }
-            Self::Resume => {
-                let outcome = context.record(&Request::Command(workflow::Command::Resume))?;
-                let status = &outcome.status;
-                let brief = views::next::Step::of(ledger, status)?.brief();
-                let json =
-                    || views::merged(views::status::fixed_keys(status), json!({ "brief": brief }));
-                context.show(json, |screen, _| screen.file(brief.as_bytes()))
-            }
+            Self::Resume => resume(context)?,
             Self::List { all, at } => {
-                let (shown, hidden): (Vec<_>, Vec<_>) = ledger
-                    .list(at.at.as_ref())?
-                    .into_iter()
-                    .partition(|plan| all || !plan.summary.state.is_closed());
+                let plans = ledger.list(at.at.as_ref())?.into_iter();
+                let (shown, hidden): (Vec<_>, Vec<_>) =
+                    plans.partition(|plan| all || !plan.summary.state.is_closed());
                 let json = || shown.iter().map(views::status::json).collect::<Vec<_>>();
-                context.show(json, |screen, _| views::status::list(screen, &shown, hidden.len()))
+                context.show(json, |screen, _| {
+                    views::status::plan_table(screen, &shown, hidden.len());
+                });
             }
             Self::Cat { file, original, at } => {
                 let bytes = ledger.cat(&context.target(at), &file, original)?;
                 let json = || json!({ "file": file, "content": String::from_utf8_lossy(&bytes) });
-                context.show(json, |screen, _| screen.file(&bytes))
+                context.show(json, |screen, _| screen.file(&bytes));
             }
-            Self::Graph { file, mermaid, at } => {
-                let graph = match file {
-                    Some(file) => Graph::of_spec(
-                        &file.to_string_lossy(),
-                        &context.input.bytes(&file)?,
-                        Preference::Auto,
-                    )?,
-                    None => ledger.graph(&context.target(at))?,
-                };
-                let graph = match graph {
-                    Ok(graph) => graph,
-                    Err(disorder) => {
-                        context.show(|| views::graph::disorder(&disorder), |_, _| {})?;
-                        return Err(disorder.error());
-                    }
-                };
-                let draw = if mermaid { views::graph::mermaid } else { views::graph::text };
-                context
-                    .show(|| views::graph::json(&graph, mermaid), |screen, _| draw(screen, &graph))
-            }
+            Self::Graph { file, mermaid, at } => graph(context, file.as_deref(), mermaid, at)?,
             Self::Report { out, watch, at } => {
-                crate::report::write(context, &context.target(at), &out, watch)
+                crate::report::write(context, &context.target(at), &out, watch)?;
             }
-            Self::Decisions { dates, at } => {
-                let period = Period::from(dates);
-                let each =
-                    ledger.across(&context.target(at), |Moment { name, plan, .. }, is_own| {
-                        let rows = views::records::decisions(name, plan);
-                        rows.filter(|row| is_own(row.id.event) && period.holds(row.decision.at))
-                            .collect::<Vec<_>>()
-                    })?;
-                let mut rows: Vec<_> = each.into_iter().flatten().collect();
-                rows.sort_by_key(|row| row.decision.at);
-                context.show(|| &rows, |screen, _| views::records::decision_list(screen, &rows))
-            }
+            Self::Decisions { dates, at } => decisions(context, &dates.into(), at)?,
             Self::Overrides { days, all, at } => {
                 let is_recent = |date: Timestamp| Timestamp::now().days_since(date) < days;
                 let rows = ledger.overrides(&context.target(at))?.into_iter();
@@ -181,8 +145,53 @@ impl Command {
                 context.show(
                     || &shown,
                     |screen, _| views::records::overrides(screen, &shown, hidden.len()),
-                )
+                );
             }
         }
+        Ok(())
     }
+}
+
+fn resume(context: &mut Context) -> Result<()> {
+    let outcome = context.write_without_showing(&Request::Command(workflow::Command::Resume))?;
+    let status = &outcome.status;
+    let brief = views::next::Guidance::of(&context.ledger, status)?.brief();
+    context.show(
+        || views::merged(views::status::fixed_keys(status), json!({ "brief": brief })),
+        |screen, _| screen.file(brief.as_bytes()),
+    );
+    Ok(())
+}
+
+/// Shows the work graph in `file`, or else the plan's own graph.
+fn graph(context: &mut Context, file: Option<&Path>, mermaid: bool, at: At) -> Result<()> {
+    let read = if let Some(file) = file {
+        Graph::of_spec(&file.to_string_lossy(), &context.input.bytes(file)?, Preference::Auto)?
+    } else {
+        context.ledger.graph(&context.target(at))?
+    };
+    let graph = match read {
+        Ok(graph) => graph,
+        Err(invalid) => {
+            // In text, the error itself names the problems.
+            context.show(|| views::graph::invalid_json(&invalid), |_, _| {});
+            return Err(invalid.error());
+        }
+    };
+    let draw = if mermaid { views::graph::mermaid } else { views::graph::text };
+    context.show(|| views::graph::json(&graph, mermaid), |screen, _| draw(screen, &graph));
+    Ok(())
+}
+
+fn decisions(context: &mut Context, period: &Period, at: At) -> Result<()> {
+    let by_plan =
+        context.ledger.across(&context.target(at), |Moment { name, plan, .. }, is_own| {
+            let rows = views::records::decisions(name, plan);
+            rows.filter(|row| is_own(row.id.event) && period.holds(row.decision.at))
+                .collect::<Vec<_>>()
+        })?;
+    let mut rows: Vec<_> = by_plan.into_iter().flatten().collect();
+    rows.sort_by_key(|row| row.decision.at);
+    context.show(|| &rows, |screen, _| views::records::decision_list(screen, &rows));
+    Ok(())
 }

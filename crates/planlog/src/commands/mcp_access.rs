@@ -1,49 +1,77 @@
-//! Which commands the MCP server offers, and through which tool. A command that is not named here
-//! is for the terminal only.
+//! Which commands the MCP server offers, and through which tool.
 
-use super::agents::Command as Agents;
-use super::audit::Command as Audit;
-use super::history::Command as History;
-use super::repair::Command as Repair;
-use super::{Command, execute, look, moves, record, shipyard, start};
+use super::{
+    Command, agents, audit, execute, history, look, moves, record, repair, shipyard, start,
+};
 
+/// The MCP tool that a command needs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum McpAccess {
+    /// `read` or `write` runs the command.
     Read,
+    /// Only `write` runs the command.
     Write,
+    /// The command answers a gate, so it goes through `answer`, which asks the person if it can.
     Answer,
-    /// It starts programs, uses keys, destroys text, or reaches outside the plan's folder.
+    /// The command starts programs, uses keys, destroys text, or reaches outside the plan's folder.
     TerminalOnly,
 }
 
 impl Command {
     pub fn mcp_access(&self) -> McpAccess {
+        use McpAccess::{Answer, Read, TerminalOnly, Write};
         match self {
-            Self::Shipyard(shipyard::Command::Shipyard(verb)) => verb.mcp_access(),
-            Self::Move(moves::Command::Answer { .. }) => McpAccess::Answer,
-            Self::Move(moves::Command::Roster { changes }) if changes.is_empty() => McpAccess::Read,
-            Self::Execute(execute::Command::Unit(verb)) => match verb {
-                execute::Verb::Ready { .. } => McpAccess::Read,
-                execute::Verb::Done { check: true, .. } => McpAccess::TerminalOnly,
-                _ => McpAccess::Write,
+            Self::Look(command) => match command {
+                look::Command::Report { .. } => TerminalOnly,
+                look::Command::Resume => Write,
+                _ => Read,
             },
-            Self::Agents(Agents::Review { options, .. }) if options.is_empty() => McpAccess::Read,
-            Self::Look(look::Command::Report { .. }) => McpAccess::TerminalOnly,
-            Self::Look(look::Command::Resume)
-            | Self::Start(start::Command::New { .. })
-            | Self::Agents(Agents::Submit { .. } | Agents::Review { .. })
-            | Self::History(History::Undo | History::Redo | History::Fork { .. })
-            | Self::Repair(Repair::Rebuild { .. } | Repair::Restore { .. }) => McpAccess::Write,
-            Self::Record(record::Command::Finding(record::Finding::List { .. })) => McpAccess::Read,
-            Self::Move(_) | Self::Record(_) | Self::Stop(_) => McpAccess::Write,
-            Self::Start(start::Command::Import { paths, .. }) if paths.is_empty() => {
-                McpAccess::Write
-            }
-            Self::Look(_)
-            | Self::History(History::Log { .. } | History::Show { .. } | History::Diff { .. })
-            | Self::Audit(Audit::Why { .. } | Audit::Blame { .. } | Audit::Audit { .. })
-            | Self::Repair(Repair::Verify(_)) => McpAccess::Read,
-            _ => McpAccess::TerminalOnly,
+            Self::Start(command) => match command {
+                start::Command::New { .. } => Write,
+                start::Command::Import { paths, .. } if paths.is_empty() => Write,
+                _ => TerminalOnly,
+            },
+            Self::Move(command) => match command {
+                moves::Command::Answer { .. } => Answer,
+                moves::Command::Roster { changes } if changes.is_empty() => Read,
+                _ => Write,
+            },
+            Self::Record(command) => match command {
+                record::Command::Finding(record::Finding::List { .. }) => Read,
+                _ => Write,
+            },
+            Self::Execute(execute::Command::Unit(verb)) => match verb {
+                execute::Verb::Ready { .. } => Read,
+                execute::Verb::Done { check: true, .. } => TerminalOnly,
+                _ => Write,
+            },
+            Self::Stop(_) => Write,
+            Self::Agents(command) => match command {
+                agents::Command::Review { options, .. } if options.is_empty() => Read,
+                agents::Command::Review { .. } | agents::Command::Submit { .. } => Write,
+                _ => TerminalOnly,
+            },
+            Self::Setup(_) => TerminalOnly,
+            Self::Shipyard(shipyard::Command::Shipyard(verb)) => verb.mcp_access(),
+            Self::History(command) => match command {
+                history::Command::Log { .. }
+                | history::Command::Show { .. }
+                | history::Command::Diff { .. } => Read,
+                history::Command::Undo | history::Command::Redo | history::Command::Fork { .. } => {
+                    Write
+                }
+                history::Command::Replay { .. } => TerminalOnly,
+            },
+            Self::Audit(command) => match command {
+                audit::Command::Why { .. }
+                | audit::Command::Blame { .. }
+                | audit::Command::Audit { .. } => Read,
+                audit::Command::Seal { .. } | audit::Command::Redact { .. } => TerminalOnly,
+            },
+            Self::Repair(command) => match command {
+                repair::Command::Verify(_) => Read,
+                repair::Command::Rebuild { .. } | repair::Command::Restore { .. } => Write,
+            },
         }
     }
 }
@@ -54,11 +82,11 @@ impl shipyard::Verb {
             Self::Checkpoint { .. }
             | Self::Rollback { checkpoint: Some(_), .. }
             | Self::CommitCheck { .. } => McpAccess::TerminalOnly,
-            Self::Issues { add: None, resolve: None, .. } => McpAccess::Read,
             // Reading the state consumes a handoff, and may migrate.
             Self::StateWrite { .. }
             | Self::StateRead { .. }
-            | Self::Issues { .. }
+            | Self::Issues { add: Some(_), .. }
+            | Self::Issues { resolve: Some(_), .. }
             | Self::Discuss { .. } => McpAccess::Write,
             _ => McpAccess::Read,
         }

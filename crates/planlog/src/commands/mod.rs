@@ -57,9 +57,11 @@ pub enum Command {
 
 /// The commands of one of this module's files.
 pub struct Group {
-    /// Absent if they are listed with the group before.
+    /// The heading in the help. It is absent if the commands are listed with the previous group.
     pub title: Option<&'static str>,
+    /// Whether the group has a command of this name.
     has: fn(&str) -> bool,
+    /// Adds the group's commands to a parser.
     pub add: fn(clap::Command) -> clap::Command,
 }
 
@@ -67,6 +69,7 @@ const fn group<T: Subcommand>(title: Option<&'static str>) -> Group {
     Group { title, has: T::has_subcommand, add: T::augment_subcommands }
 }
 
+/// The groups, in the order of the help.
 pub const GROUPS: [Group; 12] = [
     group::<look::Command>(Some("Look")),
     group::<start::Command>(Some("Start")),
@@ -89,8 +92,8 @@ impl Command {
         (group.add)(clap::Command::new("")).find_subcommand_mut(name).map(std::mem::take)
     }
 
-    /// Whether it, or a program that it starts, may read from the terminal or write to it meanwhile.
-    pub fn has_the_terminal(&self) -> bool {
+    /// Whether the command, or a program that it starts, may use the terminal while it runs.
+    pub fn uses_the_terminal(&self) -> bool {
         use agents::Command::{Hook, Mcp, Run};
         matches!(
             self,
@@ -100,7 +103,7 @@ impl Command {
         )
     }
 
-    /// The name of the plan that it starts.
+    /// The name of the plan that the command starts, if it starts a plan.
     pub fn new_plan(&self) -> Option<&str> {
         match self {
             Self::Start(start::Command::New { name, .. })

@@ -1,7 +1,7 @@
 //! Moving a plan through its stages.
 
 use clap::Subcommand;
-use planlog_ledger::workflow::{self, Code, Confidence, Risk, TriagePath};
+use planlog_ledger::workflow::{self, Code, Confidence, Risk, TriagePath, TriageRequest};
 use planlog_ledger::{Error, Outcome, Request, Result, read_input, text_of};
 
 use super::examples;
@@ -116,99 +116,111 @@ pub enum Command {
     #[command(after_help = examples!("recheck challenge"))]
     Recheck {
         /// challenge, edge_cases, premortem or review
+        #[expect(clippy::doc_markdown, reason = "the comment is help text")]
         stage: String,
     },
 }
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        use workflow::Command::*;
-        let optional = |text| context.input.optional(text);
+        use workflow::Command::{Answer, Complete, Recheck, Regress, Skip, Triage};
+        let input = &context.input;
         let command = match self {
             Self::Triage { steps, risks, path, reason, with } => {
-                Triage(planlog_ledger::workflow::TriageRequest {
-                    steps,
-                    risks,
-                    path,
-                    reason: optional(reason)?,
-                    with,
-                })
+                Triage(TriageRequest { steps, risks, path, reason: input.optional(reason)?, with })
             }
             Self::Complete { stage, confidence, note, reason, .. } => {
-                Complete { stage, confidence, note: optional(note)?, carry: optional(reason)? }
+                let note = input.optional(note)?;
+                // clap takes `--reason` only with `--carry`, and the other way round.
+                Complete { stage, confidence, note, carry: input.optional(reason)? }
             }
             Self::Skip { stage, reason } => {
-                Skip { stage, reason: context.input.text(reason)?, confidence: None }
+                Skip { stage, reason: input.text(reason)?, confidence: None }
             }
-            Self::Roster { changes } => return roster(context, changes),
+            Self::Roster { changes } if changes.is_empty() => return show_roster(context),
+            Self::Roster { changes } => return adjust_roster(context, changes),
             Self::Answer { option, on, reason } => {
-                let answer = Request::Command(Answer { option, on, reason: optional(reason)? });
-                let outcome = context.record(&answer)?;
-                return if recorded_nothing(&outcome) {
-                    show_plan(context, &outcome)
-                } else {
-                    context.report(&outcome)
-                };
+                let reason = input.optional(reason)?;
+                return answer(context, Answer { option, on, reason });
             }
             Self::Regress { stage, reason } => {
-                Regress { stage: Some(stage), reason: context.input.text(reason)? }
+                Regress { stage: Some(stage), reason: input.text(reason)? }
             }
-            Self::Back { reason } => Regress { stage: None, reason: context.input.text(reason)? },
+            Self::Back { reason } => Regress { stage: None, reason: input.text(reason)? },
             Self::Recheck { stage } => Recheck { stage },
         };
         context.write(command)
     }
 }
 
-fn roster(context: &mut Context, words: Vec<String>) -> Result<()> {
-    if words.is_empty() {
-        let position = context.status()?.summary.position;
-        return context.show(
-            || views::roster::json(&position),
-            |screen, _| views::roster::text(screen, &position),
-        );
+fn answer(context: &mut Context, command: workflow::Command) -> Result<()> {
+    let outcome = context.write_without_showing(&Request::Command(command))?;
+    // The answer `show` records nothing, and asks to see the spec.
+    if recorded_nothing(&outcome) {
+        show_spec(context, &outcome)
+    } else {
+        context.show_outcome(&outcome)
     }
-    let (mut add, mut remove, mut adding) = (Vec::new(), Vec::new(), None);
-    for word in words {
-        match (word.trim_start_matches('-'), adding) {
-            ("", _) => {}
-            (verb @ ("add" | "remove"), _) => adding = Some(verb == "add"),
-            (_, Some(true)) => add.push(word),
-            (_, Some(false)) => remove.push(word),
-            (_, None) => {
-                let message = format!("`{word}` must follow `add` or `remove`");
-                return Err(Error::new(
-                    Code::Usage,
-                    message,
-                    "Run `planlog roster add NAME remove NAME`.",
-                ));
-            }
-        }
-    }
-    let request = Request::Command(workflow::Command::Roster { add, remove });
-    let outcome = context.record(&request)?;
-    if !recorded_nothing(&outcome) {
-        return context.report(&outcome);
-    }
-    let said = "No changes detected.";
-    context.show(
-        || views::merged(views::outcome::json(&outcome), serde_json::json!({ "did": said })),
-        |screen, _| screen.line(said),
-    )
 }
 
-fn recorded_nothing(outcome: &Outcome) -> bool {
-    outcome.events.is_empty() && outcome.retried.is_none()
-}
-
-/// The answer `show`, which records nothing.
-fn show_plan(context: &mut Context, outcome: &Outcome) -> Result<()> {
+fn show_spec(context: &mut Context, outcome: &Outcome) -> Result<()> {
     let file = outcome.status.summary.position.spec_file.as_str();
     let text = text_of(file, &read_input(&outcome.status.path_of(file))?)?;
     context.show(
         || views::merged(views::outcome::json(outcome), serde_json::json!({ "content": text })),
         |screen, ledger| {
-            views::outcome::status(screen.text(&text).blank(), ledger, &outcome.status, false)
+            screen.text(&text).end();
+            views::outcome::where_it_stands(screen, ledger, &outcome.status, false);
         },
-    )
+    );
+    Ok(())
+}
+
+fn show_roster(context: &mut Context) -> Result<()> {
+    let position = context.status()?.summary.position;
+    context.show(
+        || views::roster::json(&position),
+        |screen, _| views::roster::text(screen, &position),
+    );
+    Ok(())
+}
+
+fn adjust_roster(context: &mut Context, words: Vec<String>) -> Result<()> {
+    let outcome = context.write_without_showing(&Request::Command(roster_command(words)?))?;
+    if !recorded_nothing(&outcome) {
+        return context.show_outcome(&outcome);
+    }
+    let said = "No changes detected.";
+    context.show(
+        || views::merged(views::outcome::json(&outcome), serde_json::json!({ "did": said })),
+        |screen, _| screen.line(said),
+    );
+    Ok(())
+}
+
+/// Reads words such as `add lucy margo remove sam`. Each name goes by the verb before it.
+fn roster_command(words: Vec<String>) -> Result<workflow::Command> {
+    let mut add = Vec::new();
+    let mut remove = Vec::new();
+    let mut current_list = None;
+    for word in words {
+        match word.trim_start_matches('-') {
+            "" => {}
+            "add" => current_list = Some(&mut add),
+            "remove" => current_list = Some(&mut remove),
+            _ => {
+                let Some(names) = &mut current_list else {
+                    let message = format!("`{word}` must follow `add` or `remove`");
+                    let hint = "Run `planlog roster add NAME remove NAME`.";
+                    return Err(Error::new(Code::Usage, message, hint));
+                };
+                names.push(word);
+            }
+        }
+    }
+    Ok(workflow::Command::Roster { add, remove })
+}
+
+fn recorded_nothing(outcome: &Outcome) -> bool {
+    outcome.events.is_empty() && outcome.retried.is_none()
 }

@@ -110,6 +110,7 @@ pub enum Finding {
         #[arg(long, value_name = "S", value_parser = one_of::<Severity>(Severity::WORDS))]
         severity: Severity,
         /// In edge_cases: it implies a change of architecture
+        #[expect(clippy::doc_markdown, reason = "the comment is help text")]
         #[arg(long)]
         architectural: bool,
         /// In the pre-mortem: the spec or an earlier finding covers it
@@ -161,19 +162,17 @@ fn rating(text: &str) -> Result<(Vector, Confidence), Invalid> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        use workflow::Command::*;
+        use workflow::Command::{Assess, Decide, Note, Save};
         let command = match self {
             Self::Finding(finding) => return finding.run(context),
             Self::Verdict { file } => {
                 let reply = context.input.bytes(&file)?;
-                return context.request(&Request::Verdict(reply));
+                return context.write_request(&Request::Verdict(reply));
             }
             Self::Decide { topic, chosen, reason, rejected, supersedes } => {
-                let (topic, chosen, reason) = (
-                    context.input.text(topic)?,
-                    context.input.text(chosen)?,
-                    context.input.text(reason)?,
-                );
+                let topic = context.input.text(topic)?;
+                let chosen = context.input.text(chosen)?;
+                let reason = context.input.text(reason)?;
                 Decide { choice: Choice { topic, chosen, reason, rejected }, supersedes }
             }
             Self::Note { body, kind, on } => {
@@ -192,13 +191,13 @@ impl Command {
 
 impl Finding {
     fn run(self, context: &mut Context) -> Result<()> {
-        use workflow::Command::*;
+        use workflow::Command::{AddFinding, ReopenFindings, Resolve};
         let command = match self {
             Self::Add { body, severity, architectural, covered } => AddFinding(FindingReport {
                 text: context.input.body(body)?,
                 severity: Some(severity),
                 architectural,
-                coverage: covered.then_some(Coverage::Covered),
+                coverage: if covered { Some(Coverage::Covered) } else { None },
                 ..FindingReport::default()
             }),
             Self::Resolve { findings, resolution, note } => {
@@ -211,8 +210,8 @@ impl Finding {
                 let (_, plan) = context.ledger.plan(&context.target(at))?;
                 let rows: Vec<_> =
                     views::records::findings(&plan).filter(|row| !open || row.is_open()).collect();
-                return context
-                    .show(|| &rows, |screen, _| views::records::finding_list(screen, &rows));
+                context.show(|| &rows, |screen, _| views::records::finding_list(screen, &rows));
+                return Ok(());
             }
         };
         context.write(command)

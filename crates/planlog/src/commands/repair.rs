@@ -44,7 +44,8 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let (ledger, plan) = (&context.ledger, context.plan.as_ref());
+        let ledger = &context.ledger;
+        let plan = context.plan.as_ref();
         let found = match self {
             Self::Verify(trusted) => {
                 Inspected::new(Job::Verify, ledger.verify(plan, &trusted.into())?)
@@ -53,18 +54,23 @@ impl Command {
                 let remedies = Remedies { forget_lost, accept_gaps };
                 Inspected::new(Job::Rebuild, ledger.rebuild(plan, remedies, &context.writer()?)?)
             }
-            Self::Restore { file, at } => {
-                let (name, changed) = ledger.restore(&context.target(at), &file)?;
-                let said = if changed {
-                    "is restored"
-                } else {
-                    "already is that version; `--at REF` puts back an earlier one"
-                };
-                let json = || json!({ "plan": name, "file": file, "changed": changed });
-                return context.show(json, |screen, _| screen.line(format!("{file} {said}.")));
-            }
+            Self::Restore { file, at } => return restore(context, &file, at),
         };
-        context.show(|| found.json(), |screen, _| found.text(screen))?;
+        context.show(|| found.json(), |screen, _| found.text(screen));
         found.failure.map_or(Ok(()), Err)
     }
+}
+
+fn restore(context: &mut Context, file: &str, at: At) -> Result<()> {
+    let (name, changed) = context.ledger.restore(&context.target(at), file)?;
+    let said = if changed {
+        "is restored"
+    } else {
+        "already is that version; `--at REF` puts back an earlier one"
+    };
+    context.show(
+        || json!({ "plan": name, "file": file, "changed": changed }),
+        |screen, _| screen.line(format!("{file} {said}.")),
+    );
+    Ok(())
 }

@@ -40,18 +40,22 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let Self::Setup { host, remove, dry_run } = self;
-        let moved = host.folder_variable().and_then(variable).map(PathBuf::from);
+        let user_folder = match host.folder_variable().and_then(variable) {
+            Some(folder) => Some(PathBuf::from(folder)),
+            None => planlog_ledger::home_folder().map(|home| home.join(host.folder())),
+        };
         let setup = Setup {
             host,
             checkout: context.ledger.checkout(),
             store: &context.ledger.store_folder(),
-            user_folder: moved.or_else(|| Some(planlog_ledger::home_folder()?.join(host.folder()))),
+            user_folder,
             search_path: env::var_os("PATH").unwrap_or_default(),
             plan_keywords: PLAN_KEYWORDS,
             dry_run,
         };
         let report = if remove { setup.remove() } else { setup.install() }?;
         let done = views::setup::Done { host, remove, dry_run, report };
-        context.show(|| done.json(), |screen, _| done.text(screen))
+        context.show(|| done.json(), |screen, _| done.text(screen));
+        Ok(())
     }
 }

@@ -62,7 +62,7 @@ pub enum Verb {
     Load,
     /// Choose a role's model and turn limit
     #[command(after_help = examples!("shipyard route builder --for 2.1", "shipyard route verifier --files 25"))]
-    Route(Work),
+    Route(AgentArgs),
     /// Show the directory, the branch, and whether this is a linked worktree
     #[command(after_help = examples!("shipyard worktree"))]
     Worktree,
@@ -71,7 +71,7 @@ pub enum Verb {
     Docs,
     /// Show what to give an agent: model, turn limit, files and checkout
     #[command(after_help = examples!("shipyard context builder --phase 3 --for 2.1"))]
-    Context(Work),
+    Context(AgentArgs),
     /// List a phase's plans as tasks, with what blocks each
     #[command(after_help = examples!("shipyard tasks --phase 3"))]
     Tasks {
@@ -146,7 +146,7 @@ pub enum Verb {
 }
 
 #[derive(Args)]
-pub struct Work {
+pub struct AgentArgs {
     /// Such as builder, reviewer or verifier
     role: Role,
     /// The phase; the current one if absent
@@ -169,7 +169,7 @@ pub struct Work {
     cross_phase: bool,
 }
 
-impl Work {
+impl AgentArgs {
     fn request(self) -> AgentRequest {
         let Self { role, phase, plan_number, files, plans, sensitive, cross_phase } = self;
         AgentRequest {
@@ -182,34 +182,33 @@ impl Work {
 }
 
 fn plan_number(text: &str) -> Result<(u64, u64), &'static str> {
-    let parts = text.split_once('.').and_then(|(w, n)| w.parse().ok().zip(n.parse().ok()));
-    parts.ok_or("it is not a plan's number, such as 2.1")
+    if let Some((wave, number)) = text.split_once('.')
+        && let Ok(wave) = wave.parse()
+        && let Ok(number) = number.parse()
+    {
+        return Ok((wave, number));
+    }
+    Err("it is not a plan's number, such as 2.1")
 }
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let (Self::Shipyard(verb), writer) = (self, context.writer()?);
+        let Self::Shipyard(verb) = self;
+        let writer = context.writer()?;
         let Context { ledger, screen, input, plan, script_status, json, .. } = context;
         let yard = ledger.shipyard(&input.directory, plan.as_ref())?;
-        let mut as_script = |error: &Error| {
-            *script_status = Some(match error.code() {
-                Code::Locked => 4,
-                Code::NotFound | Code::Io | Code::Stored | Code::Held => 3,
-                Code::Invalid if yard.is_link() => 3,
-                Code::Damaged => 2,
-                _ => 1,
-            });
-        };
+        let fail_as_script =
+            |error: &Error| *script_status = Some(script_exit_status(error, &yard));
         let value = match verb {
             Verb::StateWrite { flags } => {
-                json!({ "said": yard.write_state(&writer, &flags).inspect_err(as_script)? })
+                json!({ "said": yard.write_state(&writer, &flags).inspect_err(fail_as_script)? })
             }
             Verb::Checkpoint { arguments } => {
-                json!({ "said": yard.checkpoint(&writer, &arguments).inspect_err(as_script)? })
+                json!({ "said": yard.checkpoint(&writer, &arguments).inspect_err(fail_as_script)? })
             }
             Verb::StateRead { flags } => {
                 let human = flags.iter().any(|flag| flag == "--human");
-                let read = yard.read_state(&writer, human).inspect_err(&mut as_script);
+                let read = yard.read_state(&writer, human).inspect_err(fail_as_script);
                 views::shipyard::state(screen, &read, human && !*json);
                 return read.map(drop);
             }
@@ -218,10 +217,10 @@ impl Command {
                 yard.roll_back(&writer, &name, state_only)?
             }
             Verb::Load => yard.load()?,
-            Verb::Route(work) => yard.route(work.request())?,
+            Verb::Route(agent) => yard.route(agent.request())?,
             Verb::Worktree => yard.worktree(),
             Verb::Docs => json!({ "files": yard.codebase_docs()? }),
-            Verb::Context(work) => yard.bundle(work.request())?,
+            Verb::Context(agent) => yard.bundle(agent.request())?,
             Verb::Tasks { roadmap: true, .. } => yard.phase_tasks()?,
             Verb::Tasks { phase, .. } => yard.tasks(phase)?,
             Verb::Issues { add: Some(text), severity, source, .. } => {
@@ -234,13 +233,9 @@ impl Command {
             }
             Verb::Issues { .. } => yard.issues()?,
             Verb::Discuss { phase, topic, question, chosen, reason } => {
-                let (reason, rejected) = (reason.unwrap_or_default(), Vec::new());
-                yard.discuss(
-                    &writer,
-                    phase,
-                    &question,
-                    &Choice { topic, chosen, reason, rejected },
-                )?
+                let reason = reason.unwrap_or_default();
+                let choice = Choice { topic, chosen, reason, rejected: Vec::new() };
+                yard.discuss(&writer, phase, &question, &choice)?
             }
             Verb::CommitCheck { file } => check_commit(&planlog_ledger::read_input(&file)?)?,
             Verb::Dispatch { role, name, mode } => {
@@ -253,6 +248,17 @@ impl Command {
             views::shipyard::text(screen, &value);
         }
         Ok(())
+    }
+}
+
+/// The exit status with which Shipyard's own scripts report this kind of failure.
+fn script_exit_status(error: &Error, yard: &Shipyard) -> u8 {
+    match error.code() {
+        Code::Locked => 4,
+        Code::NotFound | Code::Io | Code::Stored | Code::Held => 3,
+        Code::Invalid if yard.is_link() => 3,
+        Code::Damaged => 2,
+        _ => 1,
     }
 }
 

@@ -75,6 +75,16 @@ pub enum Execution {
     Auto,
 }
 
+impl From<Execution> for Preference {
+    fn from(execution: Execution) -> Self {
+        match execution {
+            Execution::Sequential => Self::Simplicity,
+            Execution::Parallel => Self::Speed,
+            Execution::Auto => Self::Auto,
+        }
+    }
+}
+
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
@@ -88,44 +98,21 @@ impl Command {
                 debate_mode,
                 memory_dir,
             } => {
-                let preference = parallel.map(|parallel| match parallel {
-                    Execution::Sequential => Preference::Simplicity,
-                    Execution::Parallel => Preference::Speed,
-                    Execution::Auto => Preference::Auto,
-                });
                 let summary = context.input.optional(summary)?;
                 let memory_dir = memory_dir.map(|path| context.input.path(&path)).transpose()?;
                 let new = NewPlan {
                     workflow,
                     mode: challenge,
-                    preference,
+                    preference: parallel.map(Preference::from),
                     summary,
                     archive,
                     debate_mode,
                     memory_dir,
                 };
                 let outcome = context.ledger.create(&name.parse()?, &context.writer()?, &new)?;
-                context.report(&outcome)
+                context.show_outcome(&outcome)
             }
-            Self::Import { paths, dry_run } => {
-                let mut reports = context.ledger.import(
-                    context.plan.as_ref(),
-                    &paths,
-                    &context.writer()?,
-                    dry_run,
-                )?;
-                for (_, report) in &mut reports {
-                    if let Ok(ImportReport { unwritten: Some(error), .. }) = report {
-                        *report = Err(error.clone());
-                    }
-                }
-                let failure = views::import::failure(&reports);
-                context.show(
-                    || views::import::json(&reports, dry_run, failure.as_ref()),
-                    |screen, _| views::import::text(screen, &reports, dry_run),
-                )?;
-                failure.map_or(Ok(()), Err)
-            }
+            Self::Import { paths, dry_run } => import(context, &paths, dry_run),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "planlog", &mut script);
@@ -133,8 +120,27 @@ impl Command {
                 context.show(
                     || serde_json::json!({ "script": script }),
                     |screen, _| screen.file(script.as_bytes()),
-                )
+                );
+                Ok(())
             }
         }
     }
+}
+
+/// Shows what became of every plan, and then fails if any plan could not be imported.
+fn import(context: &mut Context, paths: &[PathBuf], dry_run: bool) -> Result<()> {
+    let writer = context.writer()?;
+    let mut reports = context.ledger.import(context.plan.as_ref(), paths, &writer, dry_run)?;
+    // A plan that was stored but left a file unwritten is shown as a failure too.
+    for (_, report) in &mut reports {
+        if let Ok(ImportReport { unwritten: Some(error), .. }) = report {
+            *report = Err(error.clone());
+        }
+    }
+    let failure = views::import::failure(&reports);
+    context.show(
+        || views::import::json(&reports, dry_run, failure.as_ref()),
+        |screen, _| views::import::text(screen, &reports, dry_run),
+    );
+    failure.map_or(Ok(()), Err)
 }

@@ -39,7 +39,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        use workflow::Command::*;
+        use workflow::Command::{Abandon, Archive, Pause, Reopen};
         let command = match self {
             Self::Pause { reason } => Pause { reason: context.input.optional(reason)? },
             Self::Abandon { reason } => Abandon { reason: context.input.text(reason)? },

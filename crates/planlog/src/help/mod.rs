@@ -24,7 +24,7 @@ Example:
 Exit status: 0 done, 1 refused or not found, 2 wrong usage, 3 verify found damage or drift,
 4 could not read, write or lock.";
 
-/// Answers a command line that did not parse, which includes a request for help.
+/// Answers a command line that did not parse. To clap, a request for help is such a line too.
 pub fn respond(error: &clap::Error) -> ExitCode {
     // The grouped list is made only now, so that other commands do not pay for it.
     let grouped = with_groups().try_get_matches().err();
@@ -38,38 +38,49 @@ pub fn respond(error: &clap::Error) -> ExitCode {
     if is_hook() {
         return crate::hook::fail(&usage_error(error));
     }
-    crate::finish(Screen::default(), wants_json, &[], Some(usage_error(error)))
+    crate::output::print(Screen::default(), wants_json, &[], Some(&usage_error(error)))
 }
 
 /// Whether this command line is a hook's, for which exit status 2 would mean "block".
 pub fn is_hook() -> bool {
-    command_name(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into())).as_deref()
-        == Some("hook")
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into());
+    command_name(words).as_deref() == Some("hook")
 }
 
-/// The help that a command line asks for, or why it does not parse.
+/// The help that a command line asks for, or what is wrong with the line. The caller must have
+/// found that the line does not parse.
 pub fn as_text(words: &[String]) -> Result<String, Error> {
     let error = with_groups().try_get_matches_from(words).expect_err("it did not parse before");
     if error.use_stderr() { Err(usage_error(&error)) } else { Ok(error.to_string()) }
 }
 
+/// Makes the first paragraph of clap's text the message, and its tips and usage the hint.
 fn usage_error(error: &clap::Error) -> Error {
-    let is_bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     let text = error.to_string();
-    let mut paragraphs =
-        text.split("\n\n").map(|p| p.split_whitespace().collect::<Vec<_>>().join(" "));
-    let first =
-        paragraphs.next().filter(|_| !is_bare).unwrap_or_else(|| "a command is needed".into());
-    let advice = paragraphs.filter(|p| p.starts_with("tip:") || p.starts_with("Usage:"));
-    let advice: String = advice.map(|p| format!("{}. ", p.trim_start_matches("tip: "))).collect();
-    let hint = format!("{advice}Add `--help` for the options and examples.");
-    Error::new(Code::Usage, first.trim_start_matches("error: "), hint)
+    let mut paragraphs = text
+        .split("\n\n")
+        .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut message = paragraphs.next().unwrap_or_default();
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        message = "a command is needed".into();
+    }
+    let mut hint = String::new();
+    for paragraph in paragraphs {
+        if paragraph.starts_with("tip:") || paragraph.starts_with("Usage:") {
+            hint += &format!("{}. ", paragraph.trim_start_matches("tip: "));
+        }
+    }
+    hint += "Add `--help` for the options and examples.";
+    Error::new(Code::Usage, message.trim_start_matches("error: "), hint)
 }
 
+/// The whole parser, with help that lists the commands under their groups' titles.
 fn with_groups() -> clap::Command {
     let mut groups = String::new();
     for Group { title, add, .. } in GROUPS {
-        groups.extend(title.map(|title| format!("\n{BOLD}{title}:{BOLD:#}\n")));
+        if let Some(title) = title {
+            groups += &format!("\n{BOLD}{title}:{BOLD:#}\n");
+        }
         for command in add(clap::Command::new("")).get_subcommands() {
             let about = command.get_about().map(ToString::to_string).unwrap_or_default();
             groups += &format!("  {:<12} {about}\n", command.get_name());

@@ -1,7 +1,5 @@
 //! Makes `docs/reference.md` from the commands' own definitions, and checks their examples.
 
-use std::fmt::Write;
-
 use clap::{Arg, Command, CommandFactory};
 use planlog_ledger::workflow::list;
 
@@ -22,7 +20,7 @@ fn the_reference_is_up_to_date() {
 
 #[test]
 fn every_command_has_examples_that_parse() {
-    for command in program().get_subcommands().flat_map(family) {
+    for command in program().get_subcommands().flat_map(with_descendants) {
         let name = command.get_bin_name().unwrap();
         assert!(examples(command).iter().any(|line| line.contains(command.get_name())), "{name}");
         for example in examples(command) {
@@ -34,11 +32,13 @@ fn every_command_has_examples_that_parse() {
     }
 }
 
-/// Options are added late, and a doc comment on a shared group of them would win.
+/// A command's options are added late, and a doc comment on a shared group of options would then
+/// replace the command's description.
 #[test]
 fn every_command_keeps_its_own_description() {
-    let (listed, built) = (Cli::command(), program());
-    for (listed, built) in listed.get_subcommands().zip(built.get_subcommands()) {
+    let unbuilt = Cli::command();
+    let built = program();
+    for (listed, built) in unbuilt.get_subcommands().zip(built.get_subcommands()) {
         assert_eq!(listed.get_about(), built.get_about(), "{}", built.get_name());
     }
 }
@@ -54,10 +54,15 @@ fn page() -> String {
         arguments(program.get_arguments().filter(|argument| argument.is_global_set()))
     );
     for group in GROUPS {
-        page.extend(group.title.map(|title| format!("\n## {title}\n")));
+        if let Some(title) = group.title {
+            page += &format!("\n## {title}\n");
+        }
         for listed in (group.add)(Command::new("")).get_subcommands() {
-            let commands = family(program.find_subcommand(listed.get_name()).unwrap());
-            page.extend(commands.into_iter().filter(|one| !one.has_subcommands()).map(section));
+            for command in with_descendants(program.find_subcommand(listed.get_name()).unwrap()) {
+                if !command.has_subcommands() {
+                    page += &section(command);
+                }
+            }
         }
     }
     page
@@ -69,42 +74,49 @@ fn program() -> Command {
     program
 }
 
-/// A command, and all that are below it.
-fn family(command: &Command) -> Vec<&Command> {
-    [command].into_iter().chain(command.get_subcommands().flat_map(family)).collect()
+fn with_descendants(command: &Command) -> Vec<&Command> {
+    [command].into_iter().chain(command.get_subcommands().flat_map(with_descendants)).collect()
 }
 
 fn section(command: &Command) -> String {
     let name = command.get_bin_name().unwrap().trim_start_matches("planlog ");
-    let own = || command.get_arguments().filter(|a| !a.is_global_set() && a.get_id() != "help");
+    let own: Vec<_> = command
+        .get_arguments()
+        .filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
+        .collect();
     let mut usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-    if own().all(|argument| argument.is_positional() || argument.is_required_set()) {
+    if own.iter().all(|argument| argument.is_positional() || argument.is_required_set()) {
         usage = usage.replace(" [OPTIONS]", "");
     }
-    let (about, arguments) = (command.get_about().unwrap(), arguments(own()));
+    let about = command.get_about().unwrap();
+    let arguments = arguments(own.into_iter());
     let examples = list(examples(command).iter().map(|example| format!("`{example}`")));
     format!("\n### {name}\n\n{about}.\n\n- Usage: `{usage}`\n{arguments}- Examples: {examples}\n")
 }
 
 fn arguments<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-    let line = |argument: &Arg| {
-        let short = argument.get_short().filter(|_| argument.get_long().is_some());
-        let short = short.map(|letter| format!("-{letter}, ")).unwrap_or_default();
-        let help = argument.get_help().unwrap_or_else(|| panic!("{argument} has no help"));
-        let mut line = format!("- `{short}{argument}`: {help}");
-        if argument.get_action().takes_values() {
-            let values = argument.get_possible_values();
-            if !values.is_empty() {
-                let names = list(values.iter().map(|value| value.get_name()));
-                write!(line, " [one of: {names}]").unwrap();
-            }
-            for value in argument.get_default_values() {
-                write!(line, " [default: {}]", value.display()).unwrap();
-            }
-        }
-        line + "\n"
+    arguments.map(argument_line).collect()
+}
+
+fn argument_line(argument: &Arg) -> String {
+    // An argument displays as its long name if it has one, and otherwise as its short name.
+    let short = match (argument.get_short(), argument.get_long()) {
+        (Some(letter), Some(_)) => format!("-{letter}, "),
+        _ => String::new(),
     };
-    arguments.map(line).collect()
+    let help = argument.get_help().unwrap_or_else(|| panic!("{argument} has no help"));
+    let mut line = format!("- `{short}{argument}`: {help}");
+    if argument.get_action().takes_values() {
+        let values = argument.get_possible_values();
+        if !values.is_empty() {
+            let names = list(values.iter().map(clap::builder::PossibleValue::get_name));
+            line += &format!(" [one of: {names}]");
+        }
+        for value in argument.get_default_values() {
+            line += &format!(" [default: {}]", value.display());
+        }
+    }
+    line + "\n"
 }
 
 fn examples(command: &Command) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+/// How deep substitutions and scripts within scripts are followed.
 const MAX_DEPTH: usize = 16;
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "eval"];
 /// Programs whose arguments are only ever text.
@@ -12,93 +13,110 @@ type Words = Vec<String>;
 /// The words of each planlog command, from the program's name on and without redirections.
 pub fn planlog_commands(script: &str) -> Vec<Words> {
     let mut commands = Vec::new();
-    read(script, 0, &mut commands);
-    let own = |words: Words| {
-        let start = words.iter().position(|word| program(word) == "planlog")?;
-        let is_text = words[..start].iter().any(|word| PRINTERS.contains(&program(word)));
-        (!is_text).then(|| without_redirections(&words[start..]))
-    };
-    commands.into_iter().filter_map(own).collect()
+    collect_commands(script, 0, &mut commands);
+    commands.iter().filter_map(|words| planlog_part(words)).collect()
 }
 
-fn program(word: &str) -> &str {
+/// A command's words from `planlog` on, unless the command only mentions planlog.
+fn planlog_part(words: &[String]) -> Option<Words> {
+    let start = words.iter().position(|word| program_name(word) == "planlog")?;
+    if words[..start].iter().any(|word| PRINTERS.contains(&program_name(word))) {
+        return None;
+    }
+    Some(without_redirections(&words[start..]))
+}
+
+fn program_name(word: &str) -> &str {
     word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe")
 }
 
+/// Whether the next word may be a script, as after `eval`, `sh -c` or `bash -lc`.
 fn precedes_script(word: &str) -> bool {
     word == "eval" || (word.starts_with('-') && word.ends_with('c'))
 }
 
-/// Only these commands are kept, since a script may have millions of others.
-fn may_run_planlog(words: &Words) -> bool {
-    words.iter().any(|word| program(word) == "planlog" || precedes_script(word))
+/// Keeps a command only if it may run planlog, since a script may have millions of others.
+fn keep_if_relevant(words: Words, commands: &mut Vec<Words>) {
+    if words.iter().any(|word| program_name(word) == "planlog" || precedes_script(word)) {
+        commands.push(words);
+    }
 }
 
 /// Adds the script's commands, and those of each script that it hands to another shell.
-fn read(script: &str, depth: usize, commands: &mut Vec<Words>) {
+fn collect_commands(script: &str, depth: usize, commands: &mut Vec<Words>) {
     let first = commands.len();
-    Scanner::new(script).split(None, depth, commands);
+    Scanner::new(script).read_commands(None, depth, commands);
+    if depth >= MAX_DEPTH {
+        return;
+    }
     let pairs = commands[first..].iter().flat_map(|words| words.windows(2));
-    let inner: Vec<_> =
+    let inner_scripts: Vec<_> =
         pairs.filter(|pair| precedes_script(&pair[0])).map(|pair| pair[1].clone()).collect();
-    for script in inner.iter().filter(|_| depth < MAX_DEPTH) {
-        read(script, depth + 1, commands);
+    for script in &inner_scripts {
+        collect_commands(script, depth + 1, commands);
     }
 }
 
 struct Scanner<'s> {
     script: &'s str,
+    /// The end of `script` that is still to be read.
     rest: &'s str,
     /// The end markers of the here-documents that begin after this line.
     markers: Vec<&'s str>,
-    /// Each distinct line, and how many bytes follow the last one like it.
-    last_lines: HashMap<&'s str, usize>,
+    /// For each distinct line, how many bytes follow its last occurrence. This tells without a
+    /// search whether an end marker is still to come.
+    bytes_after_line: HashMap<&'s str, usize>,
 }
 
 impl<'s> Scanner<'s> {
     fn new(script: &'s str) -> Self {
-        let lines = script.split_inclusive('\n').scan(script.len(), |left, line| {
-            *left -= line.len();
-            Some((line.trim(), *left))
-        });
-        Self { script, rest: script, markers: Vec::new(), last_lines: lines.collect() }
+        let mut bytes_after_line = HashMap::new();
+        let mut bytes_left = script.len();
+        for line in script.split_inclusive('\n') {
+            bytes_left -= line.len();
+            bytes_after_line.insert(line.trim(), bytes_left);
+        }
+        Self { script, rest: script, markers: Vec::new(), bytes_after_line }
     }
 
-    fn next_if(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
-        let next = self.rest.chars().next().filter(|c| wanted(*c))?;
-        self.rest = &self.rest[next.len_utf8()..];
-        Some(next)
-    }
-
-    /// Reads commands up to `end`. One in `$(…)` or backticks is a command of its own.
-    fn split(&mut self, end: Option<char>, depth: usize, commands: &mut Vec<Words>) {
-        let (mut words, mut word, mut quote) = (Words::new(), None::<String>, None);
+    /// Reads commands up to the character `end`, or to the end of the script. A command in `$(…)`
+    /// or in backticks is a command of its own.
+    fn read_commands(&mut self, end: Option<char>, depth: usize, commands: &mut Vec<Words>) {
+        let mut words = Words::new();
+        // This is absent between words. An empty word, as in `''`, is still a word.
+        let mut word: Option<String> = None;
+        let mut open_quote = None;
         while let Some(c) = self.next_if(|_| true) {
-            let ends_with = |ends: &[char]| word.as_ref().is_some_and(|word| word.ends_with(ends));
-            match (quote, c) {
-                (Some(open), _) if c == open => quote = None,
+            let follows = |ends: &[char]| word.as_ref().is_some_and(|word| word.ends_with(ends));
+            match (open_quote, c) {
+                (Some(quote), _) if c == quote => open_quote = None,
                 (Some('\''), _) => word.get_or_insert_default().push(c),
-                (_, '\\') if self.next_line() => {}
                 (_, '\\') => {
-                    let escaped = self.next_if(|c| !c.is_alphanumeric());
-                    word.get_or_insert_default().push(escaped.unwrap_or(c));
+                    if !self.skip_line_end() {
+                        // A backslash before a letter or a digit stays, as in a path on Windows.
+                        let escaped = self.next_if(|next| !next.is_alphanumeric());
+                        word.get_or_insert_default().push(escaped.unwrap_or(c));
+                    }
                 }
                 (None, _) if Some(c) == end => break,
-                (_, '`' | '(')
-                    if depth < MAX_DEPTH && (c == '`' || quote.is_none() || ends_with(&['$'])) =>
-                {
-                    self.split(Some(if c == '(' { ')' } else { c }), depth + 1, commands);
+                (_, '`') if depth < MAX_DEPTH => self.read_commands(Some('`'), depth + 1, commands),
+                (_, '(') if depth < MAX_DEPTH && (open_quote.is_none() || follows(&['$'])) => {
+                    self.read_commands(Some(')'), depth + 1, commands);
                 }
-                (None, '\'' | '"') => (quote, _) = (Some(c), word.get_or_insert_default()),
-                (None, '#') if word.is_none() => while self.next_if(|c| c != '\n').is_some() {},
-                (None, '<') if !ends_with(&['<']) => {
+                (None, '\'' | '"') => {
+                    open_quote = Some(c);
+                    word.get_or_insert_default();
+                }
+                (None, '#') if word.is_none() => self.skip_comment(),
+                (None, '<') if !follows(&['<']) => {
                     self.markers.extend(end_marker(self.rest));
                     word.get_or_insert_default().push(c);
                 }
-                (None, '&') if ends_with(&['<', '>']) => word.get_or_insert_default().push(c),
+                // The `&` in `2>&1` does not end the command.
+                (None, '&') if follows(&['<', '>']) => word.get_or_insert_default().push(c),
                 (None, ';' | '&' | '|' | '\n' | '(' | ')') => {
                     words.extend(word.take());
-                    commands.extend(Some(std::mem::take(&mut words)).filter(may_run_planlog));
+                    keep_if_relevant(std::mem::take(&mut words), commands);
                     if c == '\n' {
                         self.skip_here_documents();
                     }
@@ -108,43 +126,71 @@ impl<'s> Scanner<'s> {
             }
         }
         words.extend(word);
-        commands.extend(Some(words).filter(may_run_planlog));
+        keep_if_relevant(words, commands);
     }
 
-    /// Passes a line end, if one is next.
-    fn next_line(&mut self) -> bool {
-        let rest = self.rest.strip_prefix('\n').or(self.rest.strip_prefix("\r\n"));
-        rest.inspect(|rest| self.rest = rest).is_some()
+    fn next_if(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
+        let next = self.rest.chars().next().filter(|c| wanted(*c))?;
+        self.rest = &self.rest[next.len_utf8()..];
+        Some(next)
     }
 
-    /// A here-document is text, unless a shell reads it or it never ends.
+    fn skip_comment(&mut self) {
+        let length = self.rest.find('\n').unwrap_or(self.rest.len());
+        self.rest = &self.rest[length..];
+    }
+
+    /// Skips a line end, and says whether one was next.
+    fn skip_line_end(&mut self) -> bool {
+        let Some(rest) = self.rest.strip_prefix('\n').or(self.rest.strip_prefix("\r\n")) else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    /// Skips the here-documents that begin at this line. A here-document is read as commands only
+    /// if a shell gets it, or if it never ends.
     fn skip_here_documents(&mut self) {
-        let above = self.script[..self.script.len() - self.rest.len()].lines().next_back();
-        let is_run = above.unwrap_or("").split_whitespace().any(|it| SHELLS.contains(&program(it)));
-        for marker in std::mem::take(&mut self.markers) {
-            if !is_run && self.last_lines.get(marker).is_some_and(|left| *left < self.rest.len()) {
-                let mut lines = self.rest.split_inclusive('\n');
-                lines.find(|line| {
-                    self.rest = &self.rest[line.len()..];
-                    line.trim() == marker
-                });
+        let markers = std::mem::take(&mut self.markers);
+        let read = &self.script[..self.script.len() - self.rest.len()];
+        let line_above = read.lines().next_back().unwrap_or("");
+        if line_above.split_whitespace().any(|word| SHELLS.contains(&program_name(word))) {
+            return;
+        }
+        for marker in markers {
+            if self.bytes_after_line.get(marker).is_some_and(|after| *after < self.rest.len()) {
+                self.skip_through_line(marker);
+            }
+        }
+    }
+
+    fn skip_through_line(&mut self, wanted: &str) {
+        for line in self.rest.split_inclusive('\n') {
+            self.rest = &self.rest[line.len()..];
+            if line.trim() == wanted {
+                return;
             }
         }
     }
 }
 
-/// The word that ends a here-document, if one opens in the text after a `<`.
+/// The word that ends a here-document, if a here-document opens in the text after a `<`.
 fn end_marker(text: &str) -> Option<&str> {
-    let marker = text.strip_prefix('<')?.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    marker.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|it| !it.is_empty())
+    let text = text.strip_prefix('<')?.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    let marker = text.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+    if marker.is_empty() { None } else { Some(marker) }
 }
 
 fn without_redirections(words: &[String]) -> Words {
-    let (mut kept, mut words) = (Words::new(), words.iter());
+    let mut kept = Words::new();
+    let mut words = words.iter();
     while let Some(word) = words.next() {
-        if !word.trim_start_matches(['1', '2']).starts_with(['<', '>']) {
+        let is_redirection = word.trim_start_matches(['1', '2']).starts_with(['<', '>']);
+        if !is_redirection {
             kept.push(word.clone());
         } else if word.ends_with(['<', '>']) {
+            // The redirection's target is the next word.
             words.next();
         }
     }
@@ -161,7 +207,7 @@ mod tests {
     fn script() -> impl Strategy<Value = String> {
         let pieces =
             "planlog|answer|sh -c |eval |echo |<<|END|2>&1|$(|(|)|`|'|\"|\\|#|;|&|\n| | |語";
-        let piece = prop::sample::select(Vec::from_iter(pieces.split('|')));
+        let piece = prop::sample::select(pieces.split('|').collect::<Vec<_>>());
         prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
     }
 

@@ -23,6 +23,7 @@ pub struct Call {
     pub arguments: Arguments,
     /// Absent when the person themselves has answered.
     pub actor: Option<Actor>,
+    /// The head at which the plan must still be.
     pub expect: Option<String>,
 }
 
@@ -32,26 +33,26 @@ pub struct Question {
     pub options: Vec<String>,
     /// The reason that the agent suggests.
     pub reason: String,
-    /// Where the plan stood when it was asked.
+    /// The plan's head when the question was asked.
     pub head: EventId,
 }
 
 impl Call {
+    /// Runs the command that the call stands for, and returns a page of what the command printed.
     pub fn run(&self) -> Result<String> {
         let words = self.tool.words(&self.arguments)?;
         let Ok(Cli { global, command }) = Cli::read(&words) else { return help::as_text(&words) };
-        self.admit(&global, &command)?;
+        self.check_allowed(&global, &command)?;
         let mut context = self.context(&global)?;
         let outcome = command.run(&mut context);
-        let notices = context.ledger.take_notices();
-        let text = notices
-            .iter()
-            .fold(context.screen.plain(), |text, notice| text + &notice_line(notice) + "\n");
-        let page = match self.tool.mcp_access() {
-            McpAccess::Read => {
-                pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?
-            }
-            _ => pages::of_write(&text),
+        let mut text = context.screen.plain();
+        for notice in &context.ledger.take_notices() {
+            text += &format!("{}\n", notice_line(notice));
+        }
+        let page = if self.tool.mcp_access() == McpAccess::Read {
+            pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?
+        } else {
+            pages::of_write(&text)
         };
         let Err(error) = outcome else { return Ok(page) };
         let refusal = explain(&error);
@@ -60,23 +61,28 @@ impl Call {
     }
 
     /// Refuses a command that this tool does not offer.
-    fn admit(&self, global: &Global, command: &Command) -> Result<()> {
-        let own = self.tool.mcp_access();
+    fn check_allowed(&self, global: &Global, command: &Command) -> Result<()> {
+        let refuse = |hint: &str| {
+            let message = format!("the `{}` tool does not take that command", self.tool);
+            Err(Error::new(Code::NotAllowed, message, hint))
+        };
+        let granted = self.tool.mcp_access();
         let names_person = global.actor.as_ref().is_some_and(|actor| !actor.starts_with("agent:"));
-        let hint = match command.mcp_access() {
-            // To a read, `--actor` is only a filter.
-            _ if global.directory.is_some() || (names_person && own != McpAccess::Read) => {
-                "Leave out `-C`, for which there is `dir`, and name no person in `--actor`."
-            }
-            access if access == own || (access, own) == (McpAccess::Read, McpAccess::Write) => {
-                return Ok(());
-            }
+        // To a read, `--actor` is only a filter.
+        if global.directory.is_some() || (names_person && granted != McpAccess::Read) {
+            return refuse(
+                "Leave out `-C`, for which there is `dir`, and name no person in `--actor`.",
+            );
+        }
+        let needed = command.mcp_access();
+        if needed == granted || (needed == McpAccess::Read && granted == McpAccess::Write) {
+            return Ok(());
+        }
+        refuse(match needed {
             McpAccess::Answer => "Use the `answer` tool.",
             McpAccess::TerminalOnly => "Run it in a shell.",
             McpAccess::Read | McpAccess::Write => "Use the `write` tool.",
-        };
-        let message = format!("the `{}` tool does not take that command", self.tool);
-        Err(Error::new(Code::NotAllowed, message, hint))
+        })
     }
 
     fn context(&self, global: &Global) -> Result<Context> {
@@ -92,25 +98,32 @@ impl Call {
             let hint = "Leave `dir` out, or start a server in that repository.";
             return Err(Error::new(Code::NotAllowed, message, hint));
         }
-        if let Some(plan) = self.arguments.plan.as_ref().filter(|_| global.plan.is_none()) {
+        if global.plan.is_none()
+            && let Some(plan) = &self.arguments.plan
+        {
             context.plan = Some(plan.parse()?);
         }
-        let given = Some(self.arguments.text.clone().unwrap_or_default());
         context.input = Input {
             directory,
-            given,
+            // The real standard input carries the protocol, so a command must never read it.
+            stdin_text: Some(self.arguments.text.clone().unwrap_or_default()),
             confined_to: Some(context.ledger.checkout().into()),
             ..Input::default()
         };
-        context.writer.channel = Channel::Mcp;
-        context.writer.expect = self.expect.clone().or(context.writer.expect);
-        context.writer.actor = match &self.actor {
-            Some(agent) => Some(agent.clone()).filter(|_| global.actor.is_none()),
+        context.base_writer.channel = Channel::Mcp;
+        if let Some(head) = &self.expect {
+            context.base_writer.expect = Some(head.clone());
+        }
+        context.base_writer.actor = match &self.actor {
+            // An agent that names itself in `--actor` is taken at its word.
+            Some(_) if global.actor.is_some() => None,
+            Some(agent) => Some(agent.clone()),
             None => Some(context.ledger.person()?),
         };
         Ok(context)
     }
 
+    /// The question of the gate that a call of `answer` is about.
     pub fn question(&self) -> Result<Question> {
         let Arguments { option, on, reason, .. } = &self.arguments;
         let mut status = self.context(&Global::default())?.status()?;

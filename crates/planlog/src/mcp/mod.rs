@@ -10,7 +10,11 @@ use std::path::PathBuf;
 use planlog_ledger::format::Actor;
 use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
-use rmcp::model::*;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
+    ElicitRequestParams, Implementation, InputRequest, InputRequests, InputRequiredResult,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
@@ -31,28 +35,27 @@ struct Server {
     root: PathBuf,
 }
 
+/// Serves on standard input and output until the client closes the connection.
 pub fn serve(context: &Context) -> Result<()> {
-    let failed = |error: &dyn std::fmt::Display| {
-        Error::new(
-            Code::Io,
-            format!("the MCP session failed: {error}"),
-            "Start the server from an MCP client.",
-        )
-    };
     let server = Server { root: context.ledger.checkout().into() };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
-        .map_err(|error| failed(&error))?;
-    let served = runtime.block_on(async {
+        .map_err(session_failed)?;
+    let result = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
+            Ok(service) => service.waiting().await.map(drop).map_err(session_failed),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(failed(&error)),
+            Err(error) => Err(session_failed(error)),
         }
     });
     runtime.shutdown_background();
-    served
+    result
+}
+
+fn session_failed(error: impl std::fmt::Display) -> Error {
+    let message = format!("the MCP session failed: {error}");
+    Error::new(Code::Io, message, "Start the server from an MCP client.")
 }
 
 impl ServerHandler for Server {
@@ -86,7 +89,7 @@ impl ServerHandler for Server {
             Ok(arguments) => arguments,
             Err(error) => {
                 let hint = "Call it again with the tool's own arguments.";
-                return Ok(result(Err(Error::new(Code::Usage, error.to_string(), hint))));
+                return Ok(tool_response(Err(Error::new(Code::Usage, error.to_string(), hint))));
             }
         };
         let client = peer.client_info().map(|client| client.name).unwrap_or_default();
@@ -100,7 +103,7 @@ impl ServerHandler for Server {
         if tool == Tool::Answer && can_ask {
             return ask(call, request, peer).await;
         }
-        Ok(result(blocking(move || call.run()).await?))
+        Ok(tool_response(blocking(move || call.run()).await?))
     }
 }
 
@@ -111,36 +114,40 @@ async fn ask(
     peer: RequestContext<RoleServer>,
 ) -> Result<CallToolResponse, ErrorData> {
     let asking = call.clone();
-    let (question, head) = match blocking(move || asking.question()).await? {
-        Ok(question) => (form(&question), question.head.to_string()),
-        Err(error) => return Ok(result(Err(error))),
+    let question = match blocking(move || asking.question()).await? {
+        Ok(question) => question,
+        Err(error) => return Ok(tool_response(Err(error))),
     };
+    let form = form_for(&question);
+    let head = question.head.to_string();
+    // A stateless client gets the form as this call's result, and calls again with the response.
     let is_stateless =
         peer.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28);
     let answered = request.input_responses.and_then(|mut responses| responses.remove("gate"));
     let response = match answered {
         Some(response) => response,
         None if is_stateless => {
-            let requests = InputRequests::from([(
-                "gate".into(),
-                InputRequest::Elicitation(ElicitRequest::new(question)),
-            )]);
+            let elicitation = InputRequest::Elicitation(ElicitRequest::new(form));
+            let requests = InputRequests::from([("gate".into(), elicitation)]);
             return Ok(InputRequiredResult::new(Some(requests), Some(head)).into());
         }
-        None => json!(peer.peer.create_elicitation(question).await.ok()),
+        None => json!(peer.peer.create_elicitation(form).await.ok()),
     };
     if response["action"] != "accept" {
         let hint = "Ask them what they want to do; the gate stays open.";
-        return Ok(result(Err(Error::new(Code::NotAllowed, "the person did not answer", hint))));
+        let error = Error::new(Code::NotAllowed, "the person did not answer", hint);
+        return Ok(tool_response(Err(error)));
     }
     let field = |name: &str| response["content"][name].as_str().map(String::from);
-    (call.arguments.option, call.arguments.reason) = (field("option"), field("reason"));
+    call.arguments.option = field("option");
+    call.arguments.reason = field("reason");
+    call.actor = None;
     // The answer is to the question as it was asked, so the plan must not have moved since.
-    (call.actor, call.expect) = (None, Some(request.request_state.unwrap_or(head)));
-    Ok(result(blocking(move || call.run()).await?))
+    call.expect = Some(request.request_state.unwrap_or(head));
+    Ok(tool_response(blocking(move || call.run()).await?))
 }
 
-fn form(Question { message, options, reason, .. }: &Question) -> ElicitRequestParams {
+fn form_for(Question { message, options, reason, .. }: &Question) -> ElicitRequestParams {
     let schema = json!({
         "type": "object",
         "properties": {
@@ -156,6 +163,7 @@ fn form(Question { message, options, reason, .. }: &Question) -> ElicitRequestPa
     }
 }
 
+/// Runs `work` on another thread, so that the server can go on answering meanwhile.
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, ErrorData> {
@@ -165,7 +173,7 @@ async fn blocking<T: Send + 'static>(
 }
 
 /// Only text is sent, because that is the one form that every host shows, errors included.
-fn result(outcome: Result<String>) -> CallToolResponse {
+fn tool_response(outcome: Result<String>) -> CallToolResponse {
     match outcome {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
         Err(error) => {

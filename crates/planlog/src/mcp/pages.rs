@@ -14,7 +14,8 @@ pub fn of_read(text: &str, wanted: &str) -> Result<String> {
         let hint = format!("The pages are 1 to {total}.");
         return Err(Error::new(Code::NotFound, format!("there is no page {wanted}"), hint));
     };
-    let (page, next) = (pages[number - 1], number + 1);
+    let page = pages[number - 1];
+    let next = number + 1;
     Ok(if number == total {
         page.into()
     } else {
@@ -32,13 +33,16 @@ pub fn of_write(text: &str) -> String {
     }
 }
 
-/// A page ends with a line, unless that would leave it less than half full.
+/// A page ends at a line end, unless that would leave the page less than half full.
 fn split(mut text: &str) -> Vec<&str> {
     let mut pages = Vec::new();
     while text.len() > PAGE_BYTES {
-        let most = &text[..text.floor_char_boundary(PAGE_BYTES)];
-        let line_end = most.rfind('\n').filter(|end| *end > PAGE_BYTES / 2);
-        let (page, rest) = text.split_at(line_end.map_or(most.len(), |end| end + 1));
+        let longest = text.floor_char_boundary(PAGE_BYTES);
+        let length = match text[..longest].rfind('\n') {
+            Some(line_end) if line_end > PAGE_BYTES / 2 => line_end + 1,
+            _ => longest,
+        };
+        let (page, rest) = text.split_at(length);
         pages.push(page);
         text = rest;
     }

@@ -20,6 +20,7 @@ pub enum Tool {
 }
 
 impl Tool {
+    /// The kind of command that the tool runs.
     pub fn mcp_access(self) -> McpAccess {
         match self {
             Self::Next | Self::Read => McpAccess::Read,
@@ -31,20 +32,21 @@ impl Tool {
     /// The command line, from the program's name on.
     pub fn words(self, arguments: &Arguments) -> Result<Vec<String>> {
         let Arguments { command, role, option, on, reason, .. } = arguments;
-        let word = |word: &str| Some(word.to_owned());
         let flag =
             |name, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
-        let words = match self {
-            Self::Next => vec![word("next")],
-            Self::Submit => vec![word("submit"), word("-"), flag("role", role)],
+        let mut words = vec!["planlog".to_owned()];
+        match self {
+            Self::Next => words.push("next".into()),
+            Self::Submit => {
+                words.extend(["submit".into(), "-".into()]);
+                words.extend(flag("role", role));
+            }
             Self::Answer => {
-                vec![
-                    word("answer"),
-                    flag("reason", reason),
-                    flag("on", on),
-                    word("--"),
-                    option.clone(),
-                ]
+                words.push("answer".into());
+                words.extend(flag("reason", reason));
+                words.extend(flag("on", on));
+                words.push("--".into());
+                words.extend(option.clone());
             }
             Self::Read | Self::Write => {
                 let hint = "Give long text as `text`, with `-` in its place.";
@@ -52,8 +54,8 @@ impl Tool {
                     Error::new(Code::Usage, "the command's quotes are not balanced", hint)
                 });
             }
-        };
-        Ok([word("planlog")].into_iter().chain(words).flatten().collect())
+        }
+        Ok(words)
     }
 }
 
@@ -81,7 +83,7 @@ pub struct Arguments {
     pub reason: Option<String>,
 }
 
-/// Hosts turn numbers and JSON into strings, and strings into them. Either way it is taken once.
+/// Takes any JSON value as text, because hosts may turn a string into the number or object that it spells.
 fn as_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(match Value::deserialize(deserializer)? {
         Value::Null => None,
@@ -102,8 +104,9 @@ pub fn list() -> Value {
     tools.into()
 }
 
-/// A tool's command line as the program's arguments. Unlike in a shell, `#` starts no comment.
+/// A tool's command line as the program's arguments, or nothing if its quotes are not balanced.
 pub fn command_line(line: &str) -> Option<Vec<String>> {
+    // Unlike in a shell, `#` must start no comment, so it is hidden from the splitter.
     let words = shlex::split(&line.replace('#', "\0"))?.into_iter();
     let words = words.skip_while(|word| word == "planlog").map(|word| word.replace('\0', "#"));
     Some(["planlog".into()].into_iter().chain(words).collect())

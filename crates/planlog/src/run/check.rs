@@ -7,11 +7,18 @@ use planlog_ledger::workflow::{Check, Code, Unit};
 use planlog_ledger::{Error, Result};
 use planlog_workers::{Job, Pool, Worker, WorkerError};
 
-/// For a command whose plan states no limit.
+/// The time limit of a command for which the plan states none.
 const LIMIT_SECONDS: u32 = 600;
 
-/// Runs it in `checkout`. The text is its last words, if it failed.
-pub fn check(unit: &Unit, checkout: &Path) -> Result<(Check, String)> {
+/// How a verification command ended.
+pub struct Checked {
+    pub check: Check,
+    /// The end of what the command printed. It is empty if the command passed.
+    pub last_words: String,
+}
+
+/// Runs the unit's verification command in `checkout`.
+pub fn check(unit: &Unit, checkout: &Path) -> Result<Checked> {
     let Some(verification) = &unit.verification else {
         let message = format!("{} has no verification command", unit.id);
         return Err(Error::new(Code::NotFound, message, "Run it again without `--check`."));
@@ -30,13 +37,14 @@ pub fn check(unit: &Unit, checkout: &Path) -> Result<(Check, String)> {
         directory: Some(checkout.into()),
         limit: Duration::from_secs(verification.timeout_seconds.unwrap_or(LIMIT_SECONDS).into()),
     });
-    let finished =
-        pool.wait().ok().flatten().ok_or_else(|| unfinished("it was interrupted".into()))?;
+    let Ok(Some(finished)) = pool.wait() else {
+        return Err(unfinished("it was interrupted".into()));
+    };
     let fault = finished.result.as_ref().err();
     let check = Check {
         command: verification.command.clone(),
         failure: fault.map(WorkerError::to_string),
         millis: finished.millis(),
     };
-    Ok((check, fault.map_or("", WorkerError::last_words).into()))
+    Ok(Checked { check, last_words: fault.map_or("", WorkerError::last_words).into() })
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use planlog_ledger::{Assignment, Ledger, Result};
 use planlog_workers::{Job, Worker};
 
-/// `flag` is `--worker`, which wins over the settings.
+/// The job for an assignment. `flag` is `--worker`, which wins over the settings.
 pub fn of(
     Assignment { step, prompt, .. }: &Assignment,
     ledger: &Ledger,
@@ -14,22 +14,22 @@ pub fn of(
 ) -> Result<Job> {
     let choice = ledger.worker_for(&step.role)?;
     let default = if step.wants_other_family { Worker::Codex } else { Worker::Claude };
-    let usual = choice.worker().map_or(default, Worker::from);
+    let configured = choice.worker().map_or(default, Worker::from);
     let worker = match flag {
         Some(flag) => flag.into(),
-        // Plugins are Claude Code's.
-        None if step.plugin().is_some() && usual == Worker::Codex => Worker::Claude,
-        None => usual.clone(),
+        // Only Claude Code can run a plugin's agents.
+        None if step.plugin().is_some() && configured == Worker::Codex => Worker::Claude,
+        None => configured.clone(),
     };
-    // A model's name means nothing to the other preset.
-    let takes_model = worker == usual || matches!(worker, Worker::Shell(_));
+    // The name of a model for one agent program means nothing to the other program.
+    let takes_model = worker == configured || matches!(worker, Worker::Shell(_));
     Ok(Job {
         worker,
-        model: choice.model.filter(|_| takes_model),
+        model: if takes_model { choice.model } else { None },
         role: step.role.clone(),
         agent: step.agent(),
         prompt: prompt.clone(),
-        directory: (!step.blind).then(|| ledger.checkout().into()),
+        directory: if step.blind { None } else { Some(ledger.checkout().into()) },
         limit,
     })
 }

@@ -8,6 +8,7 @@ mod job;
 mod spinners;
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
@@ -27,9 +28,11 @@ use crate::context::Context;
 use crate::hints::explain;
 use crate::views;
 
-pub use check::check;
+pub use check::{Checked, check};
 
+/// The flags of `run`.
 pub struct Options {
+    /// The worker for every role, in place of those in the settings.
     pub worker: Option<String>,
     pub step_limit: Duration,
     pub stage_limit: Duration,
@@ -44,8 +47,9 @@ struct Runner<'a> {
     writer: Writer,
     pool: Pool,
     spinners: Spinners,
+    /// The steps that workers have now, by role.
     running: HashMap<String, Running>,
-    last: Option<Outcome>,
+    last_write: Option<Outcome>,
 }
 
 struct Running {
@@ -54,88 +58,102 @@ struct Running {
     spinner: ProgressBar,
 }
 
+/// Does stage after stage until the plan needs a person or its author, and shows where it stands.
 pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let status = context.status()?;
     let _lease = context.ledger.lease(&status)?;
-    let pool = Pool::new().map_err(|error| {
-        Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
-    })?;
-    let writer = Writer { key: None, ..context.writer()? };
-    let (name, spinners, running) = (status.name.clone(), Spinners::default(), HashMap::new());
-    let mut runner = Runner { context, options, name, writer, pool, spinners, running, last: None };
-    if status.summary.position.flow.habits().goes_on_by_itself
-        && status.summary.state != State::Paused
-    {
-        runner.write(&Request::Command(Command::Resume), None)?;
-    }
-    while runner.stage()? {}
-    let (last, name) = (runner.last.take(), runner.name.clone());
-    drop(runner);
-    context.plan = Some(name);
+    let last_write = run_stages(context, &status, options)?;
+    let planning_has_ended = last_write.is_some_and(|outcome| outcome.enters_execution());
+    context.plan = Some(status.name.clone());
     let status = context.status()?;
     context.show(
         || views::status::json(&status),
         |screen, ledger| {
             views::outcome::signal(screen, None, &status, ledger);
-            views::outcome::status(
-                screen,
-                ledger,
-                &status,
-                last.is_some_and(|last| last.enters_execution()),
-            )
+            views::outcome::where_it_stands(screen, ledger, &status, planning_has_ended);
         },
-    )
+    );
+    Ok(())
+}
+
+/// Returns the outcome of the last write, if there was a write.
+fn run_stages(context: &Context, status: &PlanStatus, options: Options) -> Result<Option<Outcome>> {
+    let pool = Pool::new().map_err(|error| {
+        Error::new(Code::Io, format!("workers cannot be run: {error}"), "Try again.")
+    })?;
+    // A key names one write, and a run makes many.
+    let writer = Writer { key: None, ..context.writer()? };
+    let mut runner = Runner {
+        context,
+        options,
+        name: status.name.clone(),
+        writer,
+        pool,
+        spinners: Spinners::default(),
+        running: HashMap::new(),
+        last_write: None,
+    };
+    if status.summary.position.flow.habits().goes_on_by_itself
+        && status.summary.state != State::Paused
+    {
+        runner.write(&Request::Command(Command::Resume), None)?;
+    }
+    while runner.run_stage()?.is_continue() {}
+    Ok(runner.last_write.take())
 }
 
 impl Runner<'_> {
-    /// Does one stage's steps and completes it. It says whether there may be more to do.
-    fn stage(&mut self) -> Result<bool> {
+    /// Does the current stage's steps and completes the stage. Breaks if workers can do no more.
+    fn run_stage(&mut self) -> Result<ControlFlow<()>> {
         let deadline = Instant::now() + self.options.stage_limit;
         let status = self.context.ledger.status(&Target::now(Some(self.name.clone())))?;
         let position = &status.summary.position;
-        let Some(stage) = position.stage() else { return Ok(false) };
+        let Some(stage) = position.stage() else { return Ok(ControlFlow::Break(())) };
         if status.summary.is_at_review() {
-            match self.options.review.take() {
-                Some(choice) => self.write(&Request::Command(choice), None)?,
-                None if stage.pass.reviewers.is_empty() => {
-                    self.say("The reviewers are yours to choose; `planlog review` shows them.");
-                    return Ok(false);
-                }
-                None => {}
+            if let Some(choice) = self.options.review.take() {
+                self.write(&Request::Command(choice), None)?;
+            } else if stage.pass.reviewers.is_empty() {
+                self.say("The reviewers are yours to choose; `planlog review` shows them.");
+                return Ok(ControlFlow::Break(()));
             }
         }
-        let mut failure = None;
+        // After a failure no step is started. The running steps have been paid for, so they may finish.
+        let mut first_failure = Ok(());
         loop {
             let (now, assignments) = self.context.ledger.assignments(Some(&self.name))?;
             if now.summary.position.current != position.current && self.running.is_empty() {
-                return failure.map_or(Ok(true), Err);
+                first_failure?;
+                return Ok(ControlFlow::Continue(()));
             }
-            self.dispatch(&now, assignments, deadline, failure.is_none())?;
-            match self.pool.wait().map_err(|_| interrupted())? {
-                // The others of its round have been paid for, so they may finish first.
-                Some(finished) => failure = failure.or(self.deliver(finished, deadline).err()),
-                None => return failure.map_or_else(|| self.conclude(&now), Err),
+            if self.pool.is_interrupted() {
+                return Err(interrupted());
+            }
+            self.end_needless_workers(&now);
+            if first_failure.is_ok() {
+                self.start_new_steps(assignments, deadline)?;
+            }
+            let Some(finished) = self.pool.wait().map_err(|_| interrupted())? else {
+                first_failure?;
+                return self.conclude(&now);
+            };
+            let delivered = self.deliver(finished, deadline);
+            if first_failure.is_ok() {
+                first_failure = delivered;
             }
         }
     }
 
-    /// Starts the steps that are due, and ends workers whose step no longer is.
-    fn dispatch(
-        &mut self,
-        now: &PlanStatus,
-        assignments: Vec<Assignment>,
-        deadline: Instant,
-        may_start: bool,
-    ) -> Result<()> {
-        if self.pool.is_interrupted() {
-            return Err(interrupted());
-        }
-        // At a gate or in a pause no step is due, yet what is running may still be of use.
+    /// Ends the workers whose steps the stage no longer has. This does not go by what is due,
+    /// because at a gate or in a pause no step is due, yet a running step may still be of use.
+    fn end_needless_workers(&mut self, now: &PlanStatus) {
         let position = &now.summary.position;
         let steps = [position.steps(true), position.steps(false)];
         self.pool.keep(|role| steps.iter().flatten().any(|step| step.role == role));
         self.running.retain(|role, _| self.pool.is_running(role));
-        for assignment in assignments.into_iter().filter(|_| may_start) {
+    }
+
+    fn start_new_steps(&mut self, assignments: Vec<Assignment>, deadline: Instant) -> Result<()> {
+        for assignment in assignments {
             if !self.running.contains_key(&assignment.step.role) {
                 self.start(assignment, deadline)?;
             }
@@ -148,7 +166,8 @@ impl Runner<'_> {
         let limit = assignment.step.time_limit(self.options.step_limit, left);
         let job =
             job::of(&assignment, &self.context.ledger, self.options.worker.as_deref(), limit)?;
-        let (role, worker) = (job.role.clone(), job.worker.name());
+        let role = job.role.clone();
+        let worker = job.worker.name();
         let usage = Usage { worker: worker.into(), model: job.model.clone(), ..Usage::default() };
         if job.agent.is_some() {
             self.say(&format!("[PLUGIN] {role} dispatched"));
@@ -159,7 +178,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Records how a step ended. It fails if the run cannot go on after that.
+    /// Records how a step ended, and fails if the run cannot go on after that.
     fn deliver(&mut self, finished: Finished, deadline: Instant) -> Result<()> {
         let Some(Running { assignment, mut usage, spinner }) = self.running.remove(&finished.role)
         else {
@@ -167,20 +186,23 @@ impl Runner<'_> {
         };
         drop(spinner);
         let Assignment { step, pass, .. } = assignment;
-        (usage.millis, usage.cost_usd) = (finished.millis(), finished.cost_usd);
+        usage.millis = finished.millis();
+        usage.cost_usd = finished.cost_usd;
         let result = finished.result.and_then(|Answer { reply, tokens }| {
             usage.tokens = tokens;
-            text_of("it", &reply)
-                .map(|_| reply)
-                .map_err(|_| WorkerError::Failed("its reply is not text".into(), String::new()))
+            match text_of("it", &reply) {
+                Ok(_) => Ok(reply),
+                Err(_) => Err(WorkerError::Failed("its reply is not text".into(), String::new())),
+            }
         });
-        let failure = |fault: &WorkerError| Failure {
-            timed_out: fault.is_timeout(),
-            reason: fault.to_string(),
-        };
         let delivery = Delivery {
             role: Some(step.role.clone()),
-            reply: result.as_ref().cloned().map_err(failure),
+            reply: match &result {
+                Ok(reply) => Ok(reply.clone()),
+                Err(fault) => {
+                    Err(Failure { timed_out: fault.is_timeout(), reason: fault.to_string() })
+                }
+            },
             usage: Some(usage),
             pass: Some(pass),
         };
@@ -211,8 +233,9 @@ impl Runner<'_> {
 
     /// Goes on after a worker's failure, if the workflow can.
     fn recover(&mut self, step: &Step, fault: &WorkerError, deadline: Instant) -> Result<()> {
-        let (role, left) = (&step.role, deadline.saturating_duration_since(Instant::now()));
-        let plan = &self.last.as_ref().expect("the failure was recorded").plan;
+        let role = &step.role;
+        let left = deadline.saturating_duration_since(Instant::now());
+        let plan = &self.last_write.as_ref().expect("the failure was recorded").plan;
         match step.setback(plan, fault.is_timeout(), left) {
             Setback::Absorbed => {}
             Setback::PluginFailed { given_up: true } => {
@@ -226,7 +249,8 @@ impl Runner<'_> {
             }
             Setback::OutOfTime(skip) => self.write(&Request::Command(*skip), None)?,
             Setback::Fatal => {
-                let (said, run) = (clip(fault.last_words(), 400), self.name.command("run"));
+                let said = clip(fault.last_words(), 400);
+                let run = self.name.command("run");
                 let message = format!("the worker for {role} failed: {fault}. {said}");
                 let hint = format!(
                     "Finished steps are kept. Check the worker, or choose another with `--worker`, \
@@ -238,45 +262,50 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Ends a stage that has no step left for a worker. It says whether there may be more to do.
-    fn conclude(&mut self, now: &PlanStatus) -> Result<bool> {
+    /// Ends a stage that has no step left for a worker. Breaks if the stage cannot be completed yet.
+    fn conclude(&mut self, now: &PlanStatus) -> Result<ControlFlow<()>> {
         let summary = &now.summary;
-        if let Some(file) =
-            now.due().output.filter(|_| summary.position.flow.habits().goes_on_by_itself)
+        if summary.position.flow.habits().goes_on_by_itself
+            && let Some(file) = now.due().output
         {
-            let message = format!(
-                "{} is missing or empty",
-                self.context.ledger.display(&now.path_of(file.as_str()))
-            );
+            let path = self.context.ledger.display(&now.path_of(file.as_str()));
+            let message = format!("{path} is missing or empty");
             return Err(Error::new(Code::NotReady, message, "Write it, then run this again."));
         }
         match summary.conclusion() {
             Conclusion::Complete(command) => {
-                self.write(&Request::Command(*command), None).map(|()| true)
+                self.write(&Request::Command(*command), None)?;
+                Ok(ControlFlow::Continue(()))
             }
             Conclusion::Stop(why) => {
-                why.into_iter().for_each(|why| self.say(why));
-                Ok(false)
+                if let Some(why) = why {
+                    self.say(why);
+                }
+                Ok(ControlFlow::Break(()))
             }
         }
     }
 
-    /// A role's reply is that role's event; everything else is the caller's.
+    /// Carries a request out, and tells of its events. The actor is `role` if the request is that
+    /// role's reply, and otherwise whoever started the run.
     fn write(&mut self, request: &Request, role: Option<&str>) -> Result<()> {
-        let actor = role.map(|role| Actor::Agent(role.into())).or(self.writer.actor.clone());
-        let outcome = self.context.ledger.write(
-            Some(&self.name),
-            &Writer { actor, channel: Channel::Worker, ..self.writer.clone() },
-            request,
-        )?;
+        let actor = match role {
+            Some(role) => Some(Actor::Agent(role.into())),
+            None => self.writer.actor.clone(),
+        };
+        let writer = Writer { actor, channel: Channel::Worker, ..self.writer.clone() };
+        let outcome = self.context.ledger.write(Some(&self.name), &writer, request)?;
         outcome.require_files()?;
+        // `--expect` holds only for the first write, which moves the head.
         self.writer.expect = None;
         for event in &outcome.events {
             let Story { headline, details } = Story::of(event, &outcome.plan, &[]);
             self.say(&clip(&headline, 200));
-            details.iter().for_each(|detail| self.say(&format!("  {}", clip(detail, 200))));
+            for detail in &details {
+                self.say(&format!("  {}", clip(detail, 200)));
+            }
         }
-        self.last = Some(outcome);
+        self.last_write = Some(outcome);
         Ok(())
     }
 

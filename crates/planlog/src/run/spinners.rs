@@ -10,7 +10,7 @@ use planlog_ledger::render::text::for_terminal;
 pub struct Spinners(MultiProgress);
 
 impl Spinners {
-    /// A line that turns until it is dropped.
+    /// Adds a line with a spinner, which is shown until it is dropped.
     pub fn spinner(&self, message: String) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
             .expect("the template is valid");
@@ -20,6 +20,7 @@ impl Spinners {
         spinner
     }
 
+    /// Prints a line above the spinners.
     pub fn say(&self, line: &str) {
         let _ = self.0.suspend(|| writeln!(io::stderr(), "{}", for_terminal(line)));
     }

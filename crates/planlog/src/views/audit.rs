@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use planlog_ledger::format::Timestamp;
 use planlog_ledger::render::text::for_markdown;
 use planlog_ledger::workflow::{Code, Concern, clip, count, list};
 use planlog_ledger::{AuditItem, AuditReport, Calibration, Error, Redacted};
 use serde_json::{Value, json};
 
 use super::{merged, with_failure};
-use crate::screen::*;
+use crate::screen::{BAD, DIM, Screen, WARN};
 
 const STILL_IN_GIT: &str = "Git history may still hold it, and so may other clones, \
     other worktrees and backups. If it was a credential, revoke it.";
 
+/// The error of a strict audit, if the report has anything that the policy forbids.
 pub fn failure(report: &AuditReport) -> Option<Error> {
     let forbidden: Vec<_> = report.items.iter().filter(|item| item.forbidden).collect();
     let AuditItem { plan, kind, detail, .. } = forbidden.first()?;
@@ -37,10 +39,9 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
     for items in report.items.chunk_by(|a, b| a.plan == b.plan) {
         screen.heading(&items[0].plan);
         for item in items {
-            let [n, date, actor] = place(item);
-            screen
-                .styled(DIM, format!("  {n:>4} {date} "))
-                .styled(if item.forbidden { BAD } else { WARN }, kind(item));
+            let [number, date, actor] = number_date_and_actor(item);
+            let style = if item.forbidden { BAD } else { WARN };
+            screen.styled(DIM, format!("  {number:>4} {date} ")).styled(style, kind(item));
             screen
                 .text(format!(": {} ", clip(&item.detail, 200)))
                 .styled(DIM, format!("({actor})"))
@@ -50,48 +51,49 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
     if !report.calibration.is_empty() {
         screen.heading("Stages that had to be done again, by confidence at completion");
         screen.line(format!("  {:<12}{:<18}under 0.8", "", "0.8 and over"));
-        for [stage, confident, unsure] in calibration(report) {
+        for [stage, confident, unsure] in calibration_rows(report) {
             screen.line(format!("  {stage:<12}{confident:<18}{unsure}"));
         }
     }
 }
 
 pub fn markdown(screen: &mut Screen, report: &AuditReport) {
-    let row = |screen: &mut Screen, cells: &[String]| {
-        screen.line(
-            cells
-                .iter()
-                .fold("|".to_owned(), |line, cell| format!("{line} {} |", for_markdown(cell))),
-        );
-    };
     screen.text("# Audit\n\n").line(totals(report));
     for items in report.items.chunk_by(|a, b| a.plan == b.plan) {
         screen.text(format!("\n## {}\n\n", for_markdown(items[0].plan.as_str())));
         screen.text("| Event | Date | Actor | Kind | Detail |\n|---|---|---|---|---|\n");
         for item in items {
-            row(screen, &[&place(item)[..], &[kind(item), item.detail.clone()]].concat());
+            let [number, date, actor] = number_date_and_actor(item);
+            screen.line(markdown_row(&[number, date, actor, kind(item), item.detail.clone()]));
         }
     }
     if !report.calibration.is_empty() {
         screen.text("\n## Stages that had to be done again\n\n");
         screen.text("| Stage | Completed at 0.8 and over | Completed under 0.8 |\n|---|---|---|\n");
-        calibration(report).for_each(|cells| row(screen, &cells));
+        for cells in calibration_rows(report) {
+            screen.line(markdown_row(&cells));
+        }
     }
 }
 
-fn totals(report: &AuditReport) -> String {
-    let mut kinds = BTreeMap::<Concern, usize>::new();
-    report.items.iter().for_each(|item| *kinds.entry(item.kind).or_default() += 1);
-    let found = list(kinds.into_iter().map(|(kind, n)| format!("{n} {kind}")));
-    format!(
-        "{}: {}.",
-        count(report.plans, "plan"),
-        if found.is_empty() { "nothing to report" } else { &found }
-    )
+fn markdown_row(cells: &[String]) -> String {
+    let cells: Vec<_> = cells.iter().map(|cell| for_markdown(cell)).collect();
+    format!("| {} |", cells.join(" | "))
 }
 
-fn place(AuditItem { n, at, actor, .. }: &AuditItem) -> [String; 3] {
-    [n.map(|n| n.to_string()), at.map(|at| at.date()), actor.as_ref().map(ToString::to_string)]
+fn totals(report: &AuditReport) -> String {
+    let mut counts = BTreeMap::<Concern, usize>::new();
+    for item in &report.items {
+        *counts.entry(item.kind).or_default() += 1;
+    }
+    let found = list(counts.into_iter().map(|(kind, n)| format!("{n} {kind}")));
+    let found = if found.is_empty() { "nothing to report" } else { &found };
+    format!("{}: {found}.", count(report.plans, "plan"))
+}
+
+/// Each cell is a dash if the item lacks that value.
+fn number_date_and_actor(AuditItem { n, at, actor, .. }: &AuditItem) -> [String; 3] {
+    [n.map(|n| n.to_string()), at.map(Timestamp::date), actor.as_ref().map(ToString::to_string)]
         .map(|text| text.unwrap_or("-".into()))
 }
 
@@ -99,20 +101,20 @@ fn kind(item: &AuditItem) -> String {
     format!("{}{}", item.kind, if item.forbidden { " (forbidden)" } else { "" })
 }
 
-fn calibration(report: &AuditReport) -> impl Iterator<Item = [String; 3]> {
-    let share = |part: usize, whole: usize| match (100 * part + whole / 2).checked_div(whole) {
-        Some(percent) => format!("{part} of {whole} ({percent}%)"),
-        None => "-".into(),
-    };
-    report.calibration.iter().map(
-        move |(stage, Calibration { confident, confident_regressed, unsure, unsure_regressed })| {
-            [
-                stage.to_string(),
-                share(*confident_regressed, *confident),
-                share(*unsure_regressed, *unsure),
-            ]
-        },
-    )
+/// Each stage, with how often it was done again after a confident and after an unsure completion.
+fn calibration_rows(report: &AuditReport) -> impl Iterator<Item = [String; 3]> {
+    report.calibration.iter().map(|(stage, counts)| {
+        let Calibration { confident, confident_regressed, unsure, unsure_regressed } = *counts;
+        [stage.to_string(), share(confident_regressed, confident), share(unsure_regressed, unsure)]
+    })
+}
+
+fn share(part: usize, whole: usize) -> String {
+    if whole == 0 {
+        return "-".into();
+    }
+    let rounded_percent = (100 * part + whole / 2) / whole;
+    format!("{part} of {whole} ({rounded_percent}%)")
 }
 
 pub fn redaction_json(done: &Redacted) -> Value {
@@ -130,6 +132,8 @@ pub fn redaction(screen: &mut Screen, Redacted { plans, events, blobs, files }: 
             list(plans)
         ));
     }
-    files.iter().for_each(|file| screen.line(format!("Also removed it from {file}.")));
+    for file in files {
+        screen.line(format!("Also removed it from {file}."));
+    }
     screen.styled(WARN, STILL_IN_GIT).end();
 }

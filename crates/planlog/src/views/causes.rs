@@ -1,9 +1,9 @@
-//! `why` and `blame`.
+//! The text of `why` and `blame`.
 
 use planlog_ledger::workflow::{clip, list};
 use planlog_ledger::{BlameRow, Explanation, Link};
 
-use crate::screen::*;
+use crate::screen::{BOLD, DIM, Screen, WARN};
 
 pub fn why(screen: &mut Screen, Explanation { subject, chain }: &Explanation) {
     screen.styled(BOLD, clip(subject, 200)).end();
@@ -20,7 +20,9 @@ pub fn why(screen: &mut Screen, Explanation { subject, chain }: &Explanation) {
             .styled(DIM, format!(", {} {actor}{user}{because}", at.to_second()));
         screen.line(if *void { " (no longer counts)" } else { "" });
         screen.text("  ").line(clip(what, 300));
-        details.iter().for_each(|detail| screen.text("    ").line(clip(detail, 300)));
+        for detail in details {
+            screen.text("    ").line(clip(detail, 300));
+        }
         for section in sections {
             screen.line(format!("    Section {}: {section}", list(section.change)));
         }

@@ -1,14 +1,14 @@
-//! `diff`.
+//! The text of `diff`.
 
 use anstyle::{AnsiColor, Style};
 use planlog_ledger::workflow::{Difference, clip};
 use planlog_ledger::{Comparison, Contrast};
 
-use crate::screen::*;
+use crate::screen::{BOLD, GOOD, PLAIN, Screen, WARN};
 
-const GONE: Style = AnsiColor::Red.on_default();
+const REMOVED: Style = AnsiColor::Red.on_default();
 
-pub fn text(screen: &mut Screen, comparison: &Comparison, lines: bool) {
+pub fn text(screen: &mut Screen, comparison: &Comparison, with_lines: bool) {
     let Comparison { plan, stages, findings, decisions, units, sections, spec_diff } = comparison;
     let groups = [
         ("Plan", plan),
@@ -30,13 +30,15 @@ pub fn text(screen: &mut Screen, comparison: &Comparison, lines: bool) {
             mark(screen, section.change.unwrap_or(Difference::Modified)).line(section);
         }
     }
-    for line in spec_diff.lines().filter(|_| lines) {
-        let style = match line.chars().next() {
-            Some('+') => GOOD,
-            Some('-') => GONE,
-            _ => PLAIN,
-        };
-        screen.styled(style, line).end();
+    if with_lines {
+        for line in spec_diff.lines() {
+            let style = match line.chars().next() {
+                Some('+') => GOOD,
+                Some('-') => REMOVED,
+                _ => PLAIN,
+            };
+            screen.styled(style, line).end();
+        }
     }
     if screen.is_empty() {
         screen.line("No differences.");
@@ -47,6 +49,6 @@ fn mark(screen: &mut Screen, change: Difference) -> &mut Screen {
     match change {
         Difference::Added => screen.styled(GOOD, "  + "),
         Difference::Modified => screen.styled(WARN, "  ~ "),
-        Difference::Removed => screen.styled(GONE, "  - "),
+        Difference::Removed => screen.styled(REMOVED, "  - "),
     }
 }

@@ -7,8 +7,9 @@ use planlog_ledger::{Moment, PlanName};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::screen::*;
+use crate::screen::{BOLD, DIM, Screen, WARN};
 
+/// An event with its plan and its number there.
 #[derive(Serialize)]
 pub struct Row {
     plan: PlanName,
@@ -33,6 +34,7 @@ impl Row {
         Self { plan: name.clone(), n: index + 1, id: event.id(), event: event.entry.clone(), story }
     }
 
+    /// When the event happened, if this version of planlog can read that.
     pub fn at(&self) -> Option<Timestamp> {
         self.event.envelope().map(|envelope| envelope.at)
     }
@@ -49,10 +51,9 @@ pub fn log(screen: &mut Screen, rows: &[Row], name_plans: bool) {
             screen.styled(DIM, format!(" {} {}", envelope.at.to_second(), envelope.actor));
         }
         screen.text("  ").line(clip(&story.headline, 200));
-        story
-            .details
-            .iter()
-            .for_each(|detail| screen.line(format!("{:width$}   {}", "", clip(detail, 200))));
+        for detail in &story.details {
+            screen.line(format!("{:width$}   {}", "", clip(detail, 200)));
+        }
     }
     if rows.is_empty() {
         screen.line("No event matches.");
@@ -71,11 +72,15 @@ pub fn event(screen: &mut Screen, Row { n, id, event, story, .. }: &Row) {
         fields.push(("Causes", short(&envelope.causes)));
         fields.push(("Key", envelope.key.clone().unwrap_or_default()));
     }
-    fields.push(("Redacted", if event.is_replacement() { "yes".into() } else { String::new() }));
+    if event.is_replacement() {
+        fields.push(("Redacted", "yes".into()));
+    }
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
         screen.styled(DIM, format!("{name:<9}")).line(value);
     }
     let Story { headline, details } = story;
     screen.blank().line(headline);
-    details.iter().for_each(|detail| screen.text("  ").line(detail));
+    for detail in details {
+        screen.text("  ").line(detail);
+    }
 }

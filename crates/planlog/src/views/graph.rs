@@ -9,19 +9,19 @@ use planlog_ledger::{Graph, InvalidGraph};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::screen::*;
+use crate::screen::{BOLD, COMMAND, DIM, PLAIN, Screen, WARN};
 
 /// The units are borrowed, since a tree of values for each would double a large graph's memory.
 #[derive(Serialize)]
 pub struct Json<'a> {
-    units: Vec<Located<'a>>,
+    units: Vec<UnitWithLine<'a>>,
     batches: &'a [Vec<String>],
     #[serde(flatten)]
     rest: Value,
 }
 
 #[derive(Serialize)]
-struct Located<'a> {
+struct UnitWithLine<'a> {
     #[serde(flatten)]
     unit: &'a Unit,
     line: Option<usize>,
@@ -38,7 +38,7 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         "workers": graph.workers,
         "duration": graph.forecast,
         "advice": graph.advice,
-        "problems": listed(&graph.problems, file),
+        "problems": problems_json(&graph.problems, file),
         "more_problems": graph.unlisted,
         "file": file,
         "format": source.as_ref().map(|(_, format)| format),
@@ -48,31 +48,42 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         mermaid(&mut screen, graph);
         rest["mermaid"] = screen.plain().into();
     }
-    let located = |(index, unit)| Located { unit, line: graph.lines.get(index).copied() };
+    let with_line = |(index, unit)| UnitWithLine { unit, line: graph.lines.get(index).copied() };
     Json {
-        units: units.iter().enumerate().map(located).collect(),
+        units: units.iter().enumerate().map(with_line).collect(),
         batches: &schedule.batches,
         rest,
     }
 }
 
-pub fn disorder(disorder: &InvalidGraph) -> Value {
+/// The JSON for units that cannot be put into batches.
+pub fn invalid_json(invalid: &InvalidGraph) -> Value {
     json!({
-        "problems": listed(&disorder.problems, disorder.file.as_ref()),
-        "more_problems": disorder.unlisted,
-        "error": crate::hints::explain(&disorder.error()),
+        "problems": problems_json(&invalid.problems, invalid.file.as_ref()),
+        "more_problems": invalid.unlisted,
+        "error": crate::hints::explain(&invalid.error()),
     })
 }
 
-fn listed(all: &[GraphProblem], file: Option<&String>) -> Value {
-    let each = all.iter().map(|GraphProblem { kind, message, line }| {
+fn problems_json(problems: &[GraphProblem], file: Option<&String>) -> Value {
+    let entries = problems.iter().map(|GraphProblem { kind, message, line }| {
         json!({ "kind": kind, "message": message, "file": file, "line": line })
     });
-    each.collect()
+    entries.collect()
 }
 
 pub fn text(screen: &mut Screen, graph: &Graph) {
-    let Graph { units, schedule, .. } = graph;
+    batches(screen, graph);
+    figures(screen.blank(), graph);
+    if !graph.problems.is_empty() {
+        screen.blank();
+    }
+    for problem in problem_lines(graph) {
+        screen.styled(WARN, "Problem: ").line(problem);
+    }
+}
+
+fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
     let by_id: HashMap<_, _> = units.iter().map(|unit| (&unit.id, unit)).collect();
     let critical: HashSet<_> = schedule.critical_path.iter().collect();
     let width = units.iter().map(|unit| unit.id.chars().count()).max().unwrap_or(0).min(24);
@@ -86,7 +97,7 @@ pub fn text(screen: &mut Screen, graph: &Graph) {
                 .styled(style, format!("{mark} {:<width$}  ", one_line(&unit.id)))
                 .text(clip(&unit.description, 70));
             if let Some(minutes) = unit.minutes {
-                screen.styled(DIM, format!("  {}", time(minutes.into())));
+                screen.styled(DIM, format!("  {}", hours_and_minutes(minutes.into())));
             }
             if !unit.deps.is_empty() {
                 screen.styled(DIM, format!("  ← {}", one_line(&list_some(&unit.deps, 8))));
@@ -97,25 +108,21 @@ pub fn text(screen: &mut Screen, graph: &Graph) {
             screen.end();
         }
     }
-    figures(screen.blank(), graph);
-    if !graph.problems.is_empty() {
-        screen.blank();
-    }
-    for problem in problems(graph) {
-        screen.styled(WARN, "Problem: ").line(problem);
-    }
 }
 
 fn figures(screen: &mut Screen, graph: &Graph) {
-    let (units, schedule) = (count(graph.units.len(), "unit"), &graph.schedule);
+    let units = count(graph.units.len(), "unit");
+    let schedule = &graph.schedule;
     let length = schedule.critical_path.len();
     screen.line(format!("{units}, width {}, critical path {length} (*)", schedule.width()));
     let Workers { minimum, best, maximum } = graph.workers;
     screen.line(format!("Workers: at least {minimum}, best {best}, at most {maximum}"));
     if let Some(Forecast { serial_minutes, minutes, speedup, assumed, .. }) = graph.forecast {
-        screen.text(format!("Duration: {} with {}", time(minutes), count(best, "worker")));
+        let duration = hours_and_minutes(minutes);
+        screen.text(format!("Duration: {duration} with {}", count(best, "worker")));
         if best > 1 {
-            screen.text(format!(", {} with one; speed-up {speedup:.1}×", time(serial_minutes)));
+            let serial = hours_and_minutes(serial_minutes);
+            screen.text(format!(", {serial} with one; speed-up {speedup:.1}×"));
         }
         if assumed > 0 {
             screen.text(format!(" ({ASSUMED_MINUTES} min assumed for {})", count(assumed, "unit")));
@@ -125,13 +132,18 @@ fn figures(screen: &mut Screen, graph: &Graph) {
     screen.line(format!("Parallelisation: {}", advice(graph.advice)));
 }
 
-fn problems(graph: &Graph) -> impl Iterator<Item = String> {
-    let located = |GraphProblem { message, line, .. }: &GraphProblem| match (&graph.source, line) {
-        (Some((file, _)), Some(line)) => format!("{file}:{line}: {message}"),
-        _ => message.clone(),
-    };
-    let more = (graph.unlisted > 0).then(|| format!("and {} more", graph.unlisted));
-    graph.problems.iter().map(located).chain(more)
+fn problem_lines(graph: &Graph) -> Vec<String> {
+    let mut lines = Vec::new();
+    for GraphProblem { message, line, .. } in &graph.problems {
+        lines.push(match (&graph.source, line) {
+            (Some((file, _)), Some(line)) => format!("{file}:{line}: {message}"),
+            _ => message.clone(),
+        });
+    }
+    if graph.unlisted > 0 {
+        lines.push(format!("and {} more", graph.unlisted));
+    }
+    lines
 }
 
 /// Nodes are numbered, so that no id can be taken for Mermaid's own syntax.
@@ -143,7 +155,8 @@ pub fn mermaid(screen: &mut Screen, graph: &Graph) {
         if !unit.description.is_empty() {
             label += &format!(": {}", clip(&unit.description, 60));
         }
-        let (number, label) = (node[&unit.id], escaped(&label));
+        let number = node[&unit.id];
+        let label = escaped(&label);
         screen.line(match unit.gate {
             Some(_) => format!("    u{number}{{{{\"{label} (approval gate)\"}}}}"),
             None => format!("    u{number}[\"{label}\"]"),
@@ -157,7 +170,7 @@ pub fn mermaid(screen: &mut Screen, graph: &Graph) {
     let critical = graph.schedule.critical_path.iter().map(|id| format!("u{}", node[id]));
     screen.line("    classDef critical stroke-width:3px");
     screen.line(format!("    class {} critical", critical.collect::<Vec<_>>().join(",")));
-    for problem in problems(graph) {
+    for problem in problem_lines(graph) {
         screen.line(format!("    %% Problem: {}", escaped(&problem)));
     }
 }
@@ -165,12 +178,15 @@ pub fn mermaid(screen: &mut Screen, graph: &Graph) {
 /// Whatever Mermaid, HTML or Markdown might act on becomes an entity.
 fn escaped(text: &str) -> String {
     let mut escaped = String::new();
-    for c in one_line(text).replace(": ", "\n").chars() {
-        match c {
-            // A colon with no space after it could name an icon, as in `fa:fa-user`.
-            '\n' => escaped.push_str(": "),
-            _ if c.is_alphanumeric() || " .,-/()'+=?!…".contains(c) => escaped.push(c),
-            _ => escaped.push_str(&format!("#{};", u32::from(c))),
+    let text = one_line(text);
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        // A colon with no space after it could name an icon, as in `fa:fa-user`.
+        let is_plain_colon = c == ':' && chars.peek() == Some(&' ');
+        if is_plain_colon || c.is_alphanumeric() || " .,-/()'+=?!…".contains(c) {
+            escaped.push(c);
+        } else {
+            escaped += &format!("#{};", u32::from(c));
         }
     }
     escaped
@@ -180,7 +196,7 @@ fn one_line(text: &str) -> String {
     clip(text, usize::MAX)
 }
 
-fn time(minutes: u64) -> String {
+fn hours_and_minutes(minutes: u64) -> String {
     match (minutes / 60, minutes % 60) {
         (0, minutes) => format!("{minutes} min"),
         (hours, 0) => format!("{hours} h"),

@@ -1,13 +1,14 @@
 //! What `import` did, and the drift report of a dry run.
 
-use planlog_ledger::workflow::count;
+use planlog_ledger::workflow::{Flow, count};
 use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
 use serde_json::{Value, json};
 
 use super::{merged, status, with_failure};
 use crate::hints::explain;
-use crate::screen::*;
+use crate::screen::{BAD, BOLD, Screen, WARN};
 
+/// Each plan's name, and how its import went.
 type Reports = [(String, Result<ImportReport>)];
 
 /// The first plan's failure, if any plan could not be imported.
@@ -15,11 +16,11 @@ pub fn failure(reports: &Reports) -> Option<Error> {
     let mut failed =
         reports.iter().filter_map(|(name, report)| Some((name, explain(report.as_ref().err()?))));
     let (name, first) = failed.next()?;
-    let others = Some(failed.count())
-        .filter(|n| *n > 0)
-        .map(|n| format!(" (and {} more)", count(n, "plan")));
-    let message =
-        format!("{name} could not be imported{}: {}", others.unwrap_or_default(), first.message);
+    let others = match failed.count() {
+        0 => String::new(),
+        more => format!(" (and {} more)", count(more, "plan")),
+    };
+    let message = format!("{name} could not be imported{others}: {}", first.message);
     Some(Error::new(first.code, message, &first.hint))
 }
 
@@ -53,39 +54,45 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     for (name, report) in reports {
         screen.styled(BOLD, name);
         match report {
-            Ok(report) => plan(screen, report, dry_run),
+            Ok(report) => plan_lines(screen, report, dry_run),
             Err(error) => screen.text(": ").styled(BAD, "cannot be imported: ").line(error),
         }
     }
-    let changed = reports.iter().filter_map(|(_, report)| report.as_ref().ok());
-    let changed: Vec<_> =
-        changed.filter(|report| report.outcome != ImportOutcome::Unchanged).collect();
-    let drifted = changed.iter().filter(|report| !report.drift.is_empty()).count();
-    let problems = count(changed.iter().map(|report| report.drift.len()).sum(), "problem");
-    let plans = count(changed.len(), "plan");
     screen.end();
+    let succeeded: Vec<_> = reports.iter().filter_map(|(_, report)| report.as_ref().ok()).collect();
+    totals(screen, &succeeded, dry_run);
+}
+
+fn totals(screen: &mut Screen, reports: &[&ImportReport], dry_run: bool) {
+    let changed: Vec<_> =
+        reports.iter().filter(|report| report.outcome != ImportOutcome::Unchanged).collect();
+    let plans = count(changed.len(), "plan");
+    let drifted = changed.iter().filter(|report| !report.drift.is_empty()).count();
     if drifted > 0 {
+        let problems = count(changed.iter().map(|report| report.drift.len()).sum(), "problem");
         screen.styled(BOLD, format!("{problems} in {drifted} of {plans}.")).end();
     }
-    let mut read = reports.iter().flat_map(|(_, report)| report);
-    let replaces_files = read.any(|report| {
-        report.status.summary.position.flow == planlog_ledger::workflow::Flow::Blueprint
-    });
-    screen.line(match changed.len() {
-        0 => "There was nothing to bring in.".into(),
-        _ if dry_run => format!(
+    let replaces_files =
+        reports.iter().any(|report| report.status.summary.position.flow == Flow::Blueprint);
+    if changed.is_empty() {
+        screen.line("There was nothing to bring in.");
+    } else if dry_run {
+        screen.line(format!(
             "Nothing was changed. `planlog import` brings in {plans}: \
              it keeps every original byte, and from then on generates the state files \
              from the log."
-        ),
-        _ if replaces_files => format!(
+        ));
+    } else if replaces_files {
+        screen.line(format!(
             "Brought in {plans}. `planlog cat FILE --original` shows a file that was replaced."
-        ),
-        _ => format!("Brought in {plans}."),
-    });
+        ));
+    } else {
+        screen.line(format!("Brought in {plans}."));
+    }
 }
 
-fn plan(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
+/// What follows a plan's name.
+fn plan_lines(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
     let summary = &report.status.summary;
     let stage =
         summary.position.stage_key().map(|stage| format!(" at {stage}")).unwrap_or_default();
@@ -96,9 +103,9 @@ fn plan(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
         (ImportOutcome::Adopted, true) => "would adopt edits to",
         (ImportOutcome::Adopted, false) => "adopted edits to",
     };
-    let [files, findings, decisions] =
-        [(report.files, "file"), (report.findings, "finding"), (report.decisions, "decision")]
-            .map(|(n, noun)| count(n, noun));
+    let files = count(report.files, "file");
+    let findings = count(report.findings, "finding");
+    let decisions = count(report.decisions, "decision");
     screen.line(format!(
         " ({}{stage}): {done} {files}, with {findings} and {decisions}",
         summary.state

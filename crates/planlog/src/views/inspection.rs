@@ -1,12 +1,13 @@
 //! What `verify` found, or `rebuild` did.
 
+use planlog_ledger::format::EventId;
 use planlog_ledger::workflow::{Code, count, list};
 use planlog_ledger::{Error, Fault, Inspection, SealCheck};
 use serde_json::{Value, json};
 
 use super::with_failure;
 use crate::hints::explain;
-use crate::screen::*;
+use crate::screen::{BAD, BOLD, DIM, GOOD, Screen, WARN};
 
 const REBUILD: &str = "Run `planlog rebuild`. It keeps a copy of anything that it replaces.";
 const BEYOND_REBUILD: &str =
@@ -14,6 +15,7 @@ const BEYOND_REBUILD: &str =
 const BAD_SEAL: &str = "If the seal is by someone whom you trust, add their key to the allowed \
     signers. Otherwise look at what changed with `git log -p`.";
 
+/// The command that made the inspections.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Job {
     Verify,
@@ -23,29 +25,16 @@ pub enum Job {
 pub struct Inspected {
     job: Job,
     inspections: Vec<Inspection>,
+    /// The error with which the command ends, once the inspections have been shown.
     pub failure: Option<Error>,
 }
 
 impl Inspected {
     pub fn new(job: Job, inspections: Vec<Inspection>) -> Self {
         let refusal = inspections.iter().find_map(|found| found.refusal.clone());
-        let mendable: Vec<_> = inspections.iter().flat_map(|found| &found.faults).collect();
-        let others: Vec<_> = inspections.iter().flat_map(|found| &found.beyond_repair).collect();
-        let mut seals = inspections.iter().flat_map(|found| &found.seals);
-        let has_bad_seal = seals.any(|seal| seal.problem.is_some());
-        let failure = match (job, others.iter().chain(&mendable).next()) {
-            (Job::Rebuild, _) => refusal,
-            (Job::Verify, None) => None,
-            (Job::Verify, Some(Fault { file, problem })) => {
-                let hint = match refusal {
-                    Some(error) => explain(&error).hint,
-                    None if mendable.is_empty() && has_bad_seal => BAD_SEAL.into(),
-                    None if mendable.is_empty() => BEYOND_REBUILD.into(),
-                    None => REBUILD.into(),
-                };
-                let problems = count(mendable.len() + others.len(), "problem");
-                Some(Error::new(Code::Drift, format!("{problems}; first, {file}: {problem}"), hint))
-            }
+        let failure = match job {
+            Job::Rebuild => refusal,
+            Job::Verify => verify_failure(&inspections, refusal.as_ref()),
         };
         Self { job, inspections, failure }
     }
@@ -57,59 +46,90 @@ impl Inspected {
 
     pub fn text(&self, screen: &mut Screen) {
         for found in &self.inspections {
-            let Inspection { plan, events, head, faults, beyond_repair, unrecorded, .. } = found;
-            let (style, verdict) = match self.job {
-                _ if !beyond_repair.is_empty() => (BAD, "damaged"),
-                _ if faults.is_empty() => (GOOD, "ok"),
-                Job::Verify => (BAD, "differs from the log"),
-                Job::Rebuild => (GOOD, "repaired"),
-            };
-            screen
-                .styled(BOLD, plan.as_ref().map_or("(all plans)", |name| name.as_str()))
-                .text(": ")
-                .styled(style, verdict);
-            screen.line(
-                head.map(|head| format!(" ({}, head {})", count(*events, "event"), head.short()))
-                    .unwrap_or_default(),
-            );
-            for Fault { file, problem } in faults {
-                let done = if self.job == Job::Rebuild { "mended " } else { "" };
-                screen.line(format!("  {done}{file}: {problem}"));
+            headline(screen, found, self.job);
+            faults(screen, found, self.job);
+            if self.job == Job::Verify {
+                good_seals(screen, found);
             }
-            for Fault { file, problem } in beyond_repair {
-                screen.line(format!("  {file}: {problem}"));
-            }
-            for SealCheck { n, signer, .. } in
-                found.seals.iter().filter(|seal| self.job == Job::Verify && seal.problem.is_none())
-            {
-                let signer = signer
-                    .as_deref()
-                    .unwrap_or("a key that was not checked, as no allowed signers are set");
-                screen.line(format!("  sealed at event {n} by {signer}"));
-            }
-            for n in &found.redactions {
-                screen.styled(WARN, format!("  event {n} is a redaction")).end();
-            }
-            if found.beside_redaction > 0 {
-                let events = count(found.beside_redaction, "event");
-                let line = format!("  {events} came from a clone that lacked the redaction");
-                screen.styled(WARN, line + "; if in doubt, redact again").end();
-            }
-            if !found.redacted_since.is_empty() {
-                let ids = list(found.redacted_since.iter().map(|id| id.short()));
-                screen.styled(WARN, format!("  redacted since that commit: {ids}")).end();
-            }
-            if !unrecorded.is_empty() {
-                screen
-                    .styled(
-                        DIM,
-                        format!("  not yet recorded, and left alone: {}", list(unrecorded)),
-                    )
-                    .end();
+            redactions(screen, found);
+            if !found.unrecorded.is_empty() {
+                let files = list(&found.unrecorded);
+                screen.styled(DIM, format!("  not yet recorded, and left alone: {files}")).end();
             }
         }
         if self.inspections.is_empty() {
             screen.line("There are no plans here.");
         }
+    }
+}
+
+/// The error for the faults that `verify` found, if any. `refusal` is why `rebuild` would not run.
+fn verify_failure(inspections: &[Inspection], refusal: Option<&Error>) -> Option<Error> {
+    let mendable: Vec<_> = inspections.iter().flat_map(|found| &found.faults).collect();
+    let beyond_repair: Vec<_> = inspections.iter().flat_map(|found| &found.beyond_repair).collect();
+    let Fault { file, problem } = beyond_repair.first().or(mendable.first())?;
+    let mut seals = inspections.iter().flat_map(|found| &found.seals);
+    let hint = if let Some(error) = refusal {
+        explain(error).hint
+    } else if !mendable.is_empty() {
+        REBUILD.into()
+    } else if seals.any(|seal| seal.problem.is_some()) {
+        BAD_SEAL.into()
+    } else {
+        BEYOND_REBUILD.into()
+    };
+    let problems = count(mendable.len() + beyond_repair.len(), "problem");
+    Some(Error::new(Code::Drift, format!("{problems}; first, {file}: {problem}"), hint))
+}
+
+fn headline(screen: &mut Screen, found: &Inspection, job: Job) {
+    let name = found.plan.as_ref().map_or("(all plans)", |name| name.as_str());
+    screen.styled(BOLD, name).text(": ");
+    if !found.beyond_repair.is_empty() {
+        screen.styled(BAD, "damaged");
+    } else if found.faults.is_empty() {
+        screen.styled(GOOD, "ok");
+    } else if job == Job::Verify {
+        screen.styled(BAD, "differs from the log");
+    } else {
+        screen.styled(GOOD, "repaired");
+    }
+    if let Some(head) = found.head {
+        screen.text(format!(" ({}, head {})", count(found.events, "event"), head.short()));
+    }
+    screen.end();
+}
+
+fn faults(screen: &mut Screen, found: &Inspection, job: Job) {
+    let done = if job == Job::Rebuild { "mended " } else { "" };
+    for Fault { file, problem } in &found.faults {
+        screen.line(format!("  {done}{file}: {problem}"));
+    }
+    for Fault { file, problem } in &found.beyond_repair {
+        screen.line(format!("  {file}: {problem}"));
+    }
+}
+
+fn good_seals(screen: &mut Screen, found: &Inspection) {
+    for SealCheck { n, signer, .. } in found.seals.iter().filter(|seal| seal.problem.is_none()) {
+        let signer = signer
+            .as_deref()
+            .unwrap_or("a key that was not checked, as no allowed signers are set");
+        screen.line(format!("  sealed at event {n} by {signer}"));
+    }
+}
+
+fn redactions(screen: &mut Screen, found: &Inspection) {
+    for n in &found.redactions {
+        screen.styled(WARN, format!("  event {n} is a redaction")).end();
+    }
+    if found.beside_redaction > 0 {
+        let events = count(found.beside_redaction, "event");
+        let line = format!("  {events} came from a clone that lacked the redaction");
+        screen.styled(WARN, line + "; if in doubt, redact again").end();
+    }
+    if !found.redacted_since.is_empty() {
+        let ids = list(found.redacted_since.iter().map(EventId::short));
+        screen.styled(WARN, format!("  redacted since that commit: {ids}")).end();
     }
 }

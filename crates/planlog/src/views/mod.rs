@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 use crate::hints::explain;
 
-/// A report, with the `error` key if its command fails because of what it says.
+/// Adds the `error` key to a report whose contents make its command fail.
 fn with_failure(mut report: Value, failure: Option<&Error>) -> Value {
     if let Some(error) = failure {
         report["error"] = json!(explain(error));
@@ -29,7 +29,7 @@ fn with_failure(mut report: Value, failure: Option<&Error>) -> Value {
     report
 }
 
-/// One object with the keys of two.
+/// One object with the keys of two. A key that both have gets the second object's value.
 pub fn merged(mut first: Value, second: Value) -> Value {
     if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
         first.extend(second);

@@ -1,12 +1,15 @@
 //! What a write did.
 
 use planlog_ledger::render::Story;
-use planlog_ledger::workflow::*;
+use planlog_ledger::workflow::{
+    Action, Confidence, DocName, Event, Flow, GraphFigures, Label, Position, Purpose, RecordId,
+    ReplyForm, Ruling, StageStatus, State, Summary, TriagePath, clip, count, kiln, list,
+};
 use planlog_ledger::{Ledger, Outcome, PlanStatus};
 use serde_json::{Value, json};
 
 use super::{merged, records, status};
-use crate::screen::*;
+use crate::screen::{Screen, WARN};
 
 pub fn json(outcome: &Outcome) -> Value {
     let Outcome { status, plan, events, .. } = outcome;
@@ -20,18 +23,18 @@ pub fn json(outcome: &Outcome) -> Value {
         "findings": raised,
         "decision": decided.map(|_| Label::decision(plan.decisions.len() - 1)),
     });
-    if let Some(Action::Verdict { form, problem, .. }) = events.last().and_then(Event::action) {
-        more["reply"] = json!({ "form": form, "problem": problem });
-    }
     if let Some(event) = events.last() {
-        more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
-    }
-    match events.last().and_then(Event::action) {
-        Some(Action::UnitDone(done)) => {
-            more = merged(more, merged(json!({ "unit": done.unit }), json!(done.evidence)))
+        let action = event.action();
+        if let Some(Action::Verdict { form, problem, .. }) = action {
+            more["reply"] = json!({ "form": form, "problem": problem });
         }
-        Some(action) if action.unit().is_some() => more["unit"] = json!(action.unit()),
-        _ => {}
+        more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
+        if let Some(unit) = action.and_then(Action::unit) {
+            more["unit"] = json!(unit);
+        }
+        if let Some(Action::UnitDone(done)) = action {
+            more = merged(more, json!(done.evidence));
+        }
     }
     if outcome.enters_execution() {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
@@ -42,78 +45,77 @@ pub fn json(outcome: &Outcome) -> Value {
 
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     let Outcome { status, plan, events, log, .. } = outcome;
-    if events
-        .iter()
-        .filter_map(Event::action)
-        .any(|action| !action.only_records() && !matches!(action, Action::Saved(_)))
-    {
-        signal(
-            screen,
-            kiln::state(plan).and_then(|record| record.approved).map(|(_, phases)| phases),
-            status,
-            ledger,
-        );
+    let moves_plan =
+        |action: &Action| !action.only_records() && !matches!(action, Action::Saved(_));
+    if events.iter().filter_map(Event::action).any(moves_plan) {
+        let approval = kiln::state(plan).and_then(|state| state.approved);
+        signal(screen, approval.map(|(_, phases)| phases), status, ledger);
     }
     for event in events {
         let Story { headline, details } = Story::of(event, plan, log);
         screen.line(clip(&headline, 200));
-        let details = details.iter().filter(|detail| !detail.starts_with("Gate: "));
-        details.for_each(|detail| screen.text("  ").line(clip(detail, 200)));
-    }
-    let action = events.last().and_then(Event::action);
-    match action {
-        None => screen.line("Nothing needed recording."),
-        Some(Action::Noted { .. } | Action::Decided { .. }) if events.len() == 1 => return,
-        Some(Action::Verdict { form: ReplyForm::Fallback, review, .. })
-            if !review.findings.is_empty() =>
-        {
-            screen
-                .styled(
-                    WARN,
-                    "These findings have a placeholder severity; a person should read them.",
-                )
-                .end();
+        // An open gate is shown in full further down.
+        for detail in details.iter().filter(|detail| !detail.starts_with("Gate: ")) {
+            screen.text("  ").line(clip(detail, 200));
         }
-        Some(Action::Verdict { ruling: Some(Ruling::Regress), review, .. })
-            if review.gate.is_none() =>
-        {
+    }
+    let last_action = events.last().and_then(Event::action);
+    if events.len() == 1
+        && matches!(last_action, Some(Action::Noted { .. } | Action::Decided { .. }))
+    {
+        return;
+    }
+    match last_action {
+        Some(action) => remarks(screen, action, outcome),
+        None => screen.line("Nothing needed recording."),
+    }
+    where_it_stands(screen.blank(), ledger, status, outcome.enters_execution());
+}
+
+/// What the user should know about a few types of action, beyond what their stories say.
+fn remarks(screen: &mut Screen, action: &Action, Outcome { plan, status, .. }: &Outcome) {
+    if let Action::Verdict { form, ruling, review, .. } = action {
+        if *form == ReplyForm::Fallback && !review.findings.is_empty() {
+            let warning = "These findings have a placeholder severity; a person should read them.";
+            screen.styled(WARN, warning).end();
+        } else if *ruling == Some(Ruling::Regress) && review.gate.is_none() {
             screen.line(
                 "The reply says REGRESS, but none of its findings is a trigger, so no gate opened.",
             );
         }
-        Some(action @ (Action::FindingsResolved { .. } | Action::FindingsReopened { .. })) => {
-            for label in plan.labels(action.subjects()).take(20) {
-                screen.line(format!(
-                    "  {label}: {}",
-                    clip(&plan.findings[label.number - 1].text, 160)
-                ));
-            }
-        }
-        Some(Action::Reopened { .. }) if status.summary.state == State::Complete => {
-            screen.line("All of its stages are done. A second `reopen` takes up execute again.");
-        }
-        Some(_) => {}
     }
-    self::status(screen.blank(), ledger, status, outcome.enters_execution());
+    if matches!(action, Action::FindingsResolved { .. } | Action::FindingsReopened { .. }) {
+        for label in plan.labels(action.subjects()).take(20) {
+            let text = clip(&plan.findings[label.number - 1].text, 160);
+            screen.line(format!("  {label}: {text}"));
+        }
+    }
+    if matches!(action, Action::Reopened { .. }) && status.summary.state == State::Complete {
+        screen.line("All of its stages are done. A second `reopen` takes up execute again.");
+    }
 }
 
-/// The lines with which a dual plan's coordinator ends.
+/// The lines with which a dual plan's coordinator ends. `phases` is known once the plan is approved.
 pub fn signal(screen: &mut Screen, phases: Option<usize>, status: &PlanStatus, ledger: &Ledger) {
     let Some(signal) = status.summary.position.flow.signal(status.summary.state) else {
         return;
     };
     screen.line(signal);
     if let Some(phases) = phases {
+        let path = |file| ledger.display(&status.path_of(file));
         screen.line(format!("phase_total: {phases}"));
-        for (title, file) in [("Master plan", kiln::MASTER_PLAN), ("Validation", kiln::VALIDATION)]
-        {
-            screen.line(format!("{title}: {}", ledger.display(&status.path_of(file))));
-        }
+        screen.line(format!("Master plan: {}", path(kiln::MASTER_PLAN)));
+        screen.line(format!("Validation: {}", path(kiln::VALIDATION)));
     }
 }
 
 /// Where a write has left the plan, and what comes next.
-pub fn status(screen: &mut Screen, ledger: &Ledger, status: &PlanStatus, planning_has_ended: bool) {
+pub fn where_it_stands(
+    screen: &mut Screen,
+    ledger: &Ledger,
+    status: &PlanStatus,
+    planning_has_ended: bool,
+) {
     status::headline(screen, status);
     status::obstacles(screen, status);
     if planning_has_ended {
@@ -124,62 +126,76 @@ pub fn status(screen: &mut Screen, ledger: &Ledger, status: &PlanStatus, plannin
 }
 
 /// The summary that ends planning.
-pub fn planning_summary(
-    screen: &mut Screen,
-    PlanStatus { summary, .. }: &PlanStatus,
-    folder: &str,
-) {
+pub fn planning_summary(screen: &mut Screen, status: &PlanStatus, folder: &str) {
+    let summary = &status.summary;
     let position = &summary.position;
-    let with = |status| position.included_stages().filter(move |stage| stage.status == status);
-    let skipped = list(with(StageStatus::Skipped).map(|stage| &stage.def.key));
-    let skipped = if skipped.is_empty() { skipped } else { format!("; skipped: {skipped}") };
+    screen.heading("Planning is complete");
+    if position.has_triage() {
+        let path = position.path().unwrap_or(TriagePath::Full);
+        screen.line(format!("  Path: {path}, in {} mode", position.mode));
+    }
+    screen.line(stages_line(position));
+    let regressions = count(position.regressions, "regression");
+    screen.line(format!("  Revisions: {} ({regressions})", position.revision));
+    if let Some((lowest, highest)) = confidence_range(position) {
+        screen.line(format!("  Confidence: {lowest} to {highest}"));
+    }
+    screen.line(format!("  In {folder}: {}", list(files_to_read(summary))));
+    if let Some(GraphFigures { units, width, critical_path, advice }) = summary.graph {
+        let units = count(units, "unit");
+        screen.line(format!("  Work: {units}, width {width}, critical path {critical_path}"));
+        screen.line(format!("  Parallelisation: {}", super::graph::advice(advice)));
+    }
+    if summary.needing_spec_change.count > 0 {
+        screen.heading("Open findings that still need a spec change");
+        status::findings(screen, &summary.needing_spec_change);
+    }
+}
+
+fn stages_line(position: &Position) -> String {
+    let with_status =
+        |status| position.included_stages().filter(move |stage| stage.status == status);
+    let complete = with_status(StageStatus::Complete).count();
     let planning = position
         .included_stages()
         .take_while(|stage| stage.def.purpose != Purpose::Execute)
         .count();
-    let path = position.path().unwrap_or(TriagePath::Full);
-    screen.heading("Planning is complete");
-    if position.has_triage() {
-        screen.line(format!("  Path: {path}, in {} mode", position.mode));
+    let mut line = format!("  Stages completed: {complete} of {planning}");
+    let skipped = list(with_status(StageStatus::Skipped).map(|stage| &stage.def.key));
+    if !skipped.is_empty() {
+        line += &format!("; skipped: {skipped}");
     }
-    screen.line(format!(
-        "  Stages completed: {} of {planning}{skipped}",
-        with(StageStatus::Complete).count()
-    ));
-    screen.line(format!(
-        "  Revisions: {} ({})",
-        position.revision,
-        count(position.regressions, "regression")
-    ));
-    let ratings = || with(StageStatus::Complete).filter_map(|stage| stage.confidence);
-    let (lowest, highest) = (
-        ratings().reduce(|a, b| if b < a { b } else { a }),
-        ratings().reduce(|a, b| if b > a { b } else { a }),
-    );
-    if let Some((lowest, highest)) = lowest.zip(highest) {
-        screen.line(format!("  Confidence: {lowest} to {highest}"));
+    line
+}
+
+/// The lowest and the highest confidence among the complete stages.
+fn confidence_range(position: &Position) -> Option<(Confidence, Confidence)> {
+    let complete = position.included_stages().filter(|stage| stage.status == StageStatus::Complete);
+    let mut ratings = complete.filter_map(|stage| stage.confidence);
+    let mut lowest = ratings.next()?;
+    let mut highest = lowest;
+    for rating in ratings {
+        if rating < lowest {
+            lowest = rating;
+        }
+        if rating > highest {
+            highest = rating;
+        }
     }
-    let generated = (position.flow == Flow::Blueprint)
-        .then_some("manifest.json")
-        .into_iter()
-        .chain(summary.graph.map(|_| "work-graph.json"));
-    let mut files: Vec<_> =
-        summary.documents.iter().map(DocName::as_str).chain(generated).collect();
+    Some((lowest, highest))
+}
+
+/// The documents, and the generated files that whoever carries the plan out needs.
+fn files_to_read(summary: &Summary) -> Vec<&str> {
+    let mut files: Vec<_> = summary.documents.iter().map(DocName::as_str).collect();
+    if summary.position.flow == Flow::Blueprint {
+        files.push("manifest.json");
+    }
+    if summary.graph.is_some() {
+        files.push("work-graph.json");
+    }
     if summary.findings > 0 && !files.contains(&DocName::FINDINGS) {
         files.push(DocName::FINDINGS);
     }
-    screen.line(format!("  In {folder}: {}", list(files)));
-    if let Some(GraphFigures { units, width, critical_path, advice }) = summary.graph {
-        screen.line(format!(
-            "  Work: {}, width {width}, critical path {critical_path}",
-            count(units, "unit")
-        ));
-        screen.line(format!("  Parallelisation: {}", super::graph::advice(advice)));
-    }
-    if summary.needing_spec_change.count > 0 {
-        status::findings(
-            screen.heading("Open findings that still need a spec change"),
-            &summary.needing_spec_change,
-        );
-    }
+    files
 }

@@ -1,12 +1,15 @@
 //! Findings, decisions and overrides.
 
-use planlog_ledger::workflow::*;
+use planlog_ledger::workflow::{
+    Addressed, Convergence, Coverage, Decision, Finding, FindingSource, Hold, Label, Likelihood,
+    Plan, RecordId, Remark, clip, list,
+};
 use planlog_ledger::{OverrideRow, PlanName};
 use serde::Serialize;
 use serde_json::json;
 
 use super::status::severity_style;
-use crate::screen::*;
+use crate::screen::{BOLD, DIM, PLAIN, Screen, WARN};
 
 #[derive(Serialize)]
 pub struct FindingRow<'a> {
@@ -61,8 +64,8 @@ pub fn finding(screen: &mut Screen, FindingRow { label, id, finding, .. }: &Find
         finding.addressed.map(Addressed::as_str),
         finding.likelihood.map(Likelihood::as_str),
         finding.coverage.map(Coverage::as_str),
-        finding.architectural.then_some("architectural"),
-        finding.hold.filter(|_| finding.is_open()).map(Hold::as_str),
+        if finding.architectural { Some("architectural") } else { None },
+        if finding.is_open() { finding.hold.map(Hold::as_str) } else { None },
     ];
     let stage = finding.stage.as_ref().map(|stage| format!(" in {stage}")).unwrap_or_default();
     let alias = finding.alias.as_ref().map(|alias| format!(", as {alias}")).unwrap_or_default();
@@ -85,19 +88,22 @@ pub struct DecisionRow {
     plan: PlanName,
     label: Label,
     pub id: RecordId,
-    #[serde(flatten, serialize_with = "flat")]
+    #[serde(flatten, serialize_with = "with_choice_inline")]
     pub decision: Decision,
 }
 
-fn flat<S: serde::Serializer>(decision: &Decision, serializer: S) -> Result<S::Ok, S::Error> {
+fn with_choice_inline<S: serde::Serializer>(
+    decision: &Decision,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let Decision { choice, at, actor, stage, superseded_by } = decision;
     let rest = json!({ "at": at, "actor": actor, "stage": stage, "superseded_by": superseded_by });
     super::merged(json!(choice), rest).serialize(serializer)
 }
 
 pub fn decisions(name: &PlanName, plan: &Plan) -> impl Iterator<Item = DecisionRow> {
-    let each = plan.decisions.keys().zip(plan.labelled_decisions());
-    each.map(|(&id, (label, decision))| DecisionRow {
+    let labelled = plan.decisions.keys().zip(plan.labelled_decisions());
+    labelled.map(|(&id, (label, decision))| DecisionRow {
         plan: name.clone(),
         label,
         id,
@@ -128,17 +134,24 @@ pub fn decision_list(screen: &mut Screen, rows: &[DecisionRow]) {
     }
 }
 
+/// `hidden` counts the overrides that are too old or undated to be in `rows`.
 pub fn overrides(screen: &mut Screen, rows: &[OverrideRow], hidden: usize) {
     for OverrideRow { plan, date, recommended, chosen, reason, stage, outcome } in rows {
-        let what = match (chosen.as_str(), stage) {
-            ("skip", Some(stage)) => format!("skipped {stage}"),
-            _ if recommended == "halt" => "overrode HALT".into(),
-            _ => format!("took {chosen} instead of {recommended}"),
+        let what = match stage {
+            Some(stage) if chosen == "skip" => format!("skipped {stage}"),
+            _ => {
+                if recommended == "halt" {
+                    "overrode HALT".into()
+                } else {
+                    format!("took {chosen} instead of {recommended}")
+                }
+            }
         };
-        screen
-            .text(date.map_or("undated   ".into(), |date| date.date()))
-            .text("  ")
-            .styled(BOLD, plan);
+        let date = match date {
+            Some(date) => date.date(),
+            None => "undated   ".into(),
+        };
+        screen.text(date).text("  ").styled(BOLD, plan);
         if let Some(state) = outcome {
             screen.styled(DIM, format!(" ({state})"));
         }

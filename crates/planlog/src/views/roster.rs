@@ -3,9 +3,9 @@
 use planlog_ledger::workflow::{Position, Purpose, Stage, list};
 use serde_json::{Value, json};
 
-use crate::screen::*;
+use crate::screen::{BOLD, Screen};
 
-fn stages(position: &Position) -> impl Iterator<Item = &Stage> {
+fn stages_with_roster(position: &Position) -> impl Iterator<Item = &Stage> {
     position
         .stages
         .iter()
@@ -21,7 +21,7 @@ fn available(Stage { def, pass, .. }: &Stage) -> Vec<&String> {
 }
 
 pub fn json(position: &Position) -> Value {
-    let each = stages(position).map(|stage| {
+    let rosters = stages_with_roster(position).map(|stage| {
         json!({
             "stage": stage.def.key,
             "members": stage.pass.roster.members,
@@ -30,11 +30,11 @@ pub fn json(position: &Position) -> Value {
             "adjustments": stage.pass.roster.rounds,
         })
     });
-    each.collect()
+    rosters.collect()
 }
 
 pub fn text(screen: &mut Screen, position: &Position) {
-    for stage in stages(position) {
+    for stage in stages_with_roster(position) {
         screen.styled(BOLD, &stage.def.title).end();
         let rows = [
             ("Mandatory", list(mandatory(stage))),

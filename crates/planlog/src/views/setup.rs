@@ -4,8 +4,9 @@ use planlog_hosts::{FileOutcome, Host, SetupReport};
 use serde_json::{Value, json};
 
 use super::merged;
-use crate::screen::*;
+use crate::screen::{DIM, GOOD, Screen, WARN};
 
+/// The flags that `setup` was given, and what came of them.
 pub struct Done {
     pub host: Host,
     pub remove: bool,
@@ -24,13 +25,15 @@ impl Done {
 
     pub fn text(&self, screen: &mut Screen) {
         files(screen, &self.report, self.dry_run);
-        screen.blank().line(match (self.is_change(), self.remove) {
+        warnings(screen, &self.report);
+        let conclusion = match (self.is_change(), self.remove) {
             (false, false) => "planlog is already set up.",
             (false, true) => "There was nothing to remove.",
-            _ if self.dry_run => "Nothing was changed.",
+            (true, _) if self.dry_run => "Nothing was changed.",
             (true, false) => self.host.next_step(),
             (true, true) => "Removed. The plans are as they were.",
-        });
+        };
+        screen.blank().line(conclusion);
     }
 
     fn is_change(&self) -> bool {
@@ -47,10 +50,13 @@ fn files(screen: &mut Screen, report: &SetupReport, dry_run: bool) {
             FileOutcome::Deleted => (GOOD, "deleted", "would delete"),
             FileOutcome::Unchanged => (DIM, "unchanged", "unchanged"),
         };
-        screen
-            .styled(style, if dry_run { format!("{planned:<14}") } else { format!("{done:<11}") });
+        let what = if dry_run { format!("{planned:<14}") } else { format!("{done:<11}") };
+        screen.styled(style, what);
         screen.text(format!("{:<path_width$}  ", file.path)).styled(DIM, file.holds).end();
     }
+}
+
+fn warnings(screen: &mut Screen, report: &SetupReport) {
     for warning in &report.warnings {
         screen.blank().styled(WARN, "warning: ").line(warning);
     }

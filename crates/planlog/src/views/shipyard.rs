@@ -1,7 +1,7 @@
 //! The answers of Shipyard's scripts and protocols.
 
 use planlog_ledger::Result;
-use planlog_ledger::workflow::Code;
+use planlog_ledger::workflow::{Code, list};
 use serde_json::{Value, json};
 
 use crate::hints::explain;
@@ -28,32 +28,38 @@ pub fn state(screen: &mut Screen, read: &Result<String>, human: bool) {
     }
 }
 
-/// The lines that a script would have said; else a line for each field, and each item of a list.
+/// Shows the lines that a script would have printed, if the value has them under `said`. Otherwise
+/// shows a line for each field, and for each item of a list.
 pub fn text(screen: &mut Screen, value: &Value) {
     if let Some(lines) = value["said"].as_array() {
-        return lines.iter().for_each(|line| screen.line(plain(line)));
+        for line in lines {
+            screen.line(in_words(line));
+        }
+        return;
     }
     for (key, value) in value.as_object().into_iter().flatten() {
-        match value.as_array().filter(|items| !items.is_empty()) {
-            Some(items) => {
+        match value {
+            Value::Array(items) if !items.is_empty() => {
                 screen.line(format!("{key}:"));
-                items.iter().for_each(|item| screen.line(format!("  {}", plain(item))));
+                for item in items {
+                    screen.line(format!("  {}", in_words(item)));
+                }
             }
-            None => screen.line(format!("{key}: {}", plain(value))),
+            _ => screen.line(format!("{key}: {}", in_words(value))),
         }
     }
 }
 
-fn plain(value: &Value) -> String {
+fn in_words(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) if !items.is_empty() => {
-            Vec::from_iter(items.iter().map(plain)).join(" ")
+            items.iter().map(in_words).collect::<Vec<_>>().join(" ")
         }
         Value::Null | Value::Array(_) => "none".into(),
         Value::Object(fields) => {
-            Vec::from_iter(fields.iter().map(|(key, v)| format!("{key}: {}", plain(v)))).join(", ")
+            list(fields.iter().map(|(key, value)| format!("{key}: {}", in_words(value))))
         }
-        other => other.to_string(),
+        Value::Bool(_) | Value::Number(_) => value.to_string(),
     }
 }

@@ -5,12 +5,13 @@ use planlog_ledger::PlanStatus;
 use planlog_ledger::format::Timestamp;
 use planlog_ledger::render::stage_status;
 use planlog_ledger::workflow::{
-    FindingSet, Next, Severity, Stage, StageStatus, State, Summary, clip, count, list_some,
+    FindingSet, Next, Position, Severity, Stage, StageStatus, State, Summary, clip, count, list,
+    list_some,
 };
 use serde_json::{Value, json};
 
 use super::merged;
-use crate::screen::*;
+use crate::screen::{BAD, BOLD, COMMAND, DIM, GOOD, PLAIN, Screen, WARN};
 
 /// An open plan that has been idle this long is called stale.
 const STALE_DAYS: i64 = 7;
@@ -19,24 +20,6 @@ const STALE_DAYS: i64 = 7;
 pub fn fixed_keys(status: &PlanStatus) -> Value {
     let PlanStatus { name, summary, .. } = status;
     let position = &summary.position;
-    let gate = position.gate().filter(|_| !summary.state.is_closed()).map(|gate| {
-        let meanings = position.gates[0].choices().map(|(_, meaning)| meaning);
-        let others = position.gates[1..].iter();
-        let others = others.map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject }));
-        json!({
-            "kind": gate.kind,
-            "options": gate.options,
-            "question": gate.question(),
-            "meanings": meanings.collect::<Vec<_>>(),
-            "target": gate.target,
-            "on": gate.subject,
-            "summary": status.gate_summary(),
-            "members": gate.members,
-            "also_open": others.collect::<Value>(),
-            "triggers": gate.triggers,
-            "findings": summary.at_gate.worst.iter().map(|line| line.label).collect::<Vec<_>>(),
-        })
-    });
     json!({
         "plan": name,
         "workflow": position.workflow,
@@ -47,13 +30,40 @@ pub fn fixed_keys(status: &PlanStatus) -> Value {
         "events": position.events,
         "head": position.head_token(),
         "heads": position.heads,
-        "gate": gate,
+        "gate": gate_json(status),
         "signal": position.flow.signal(summary.state),
     })
 }
 
+/// The first open gate. A closed plan shows none.
+fn gate_json(status: &PlanStatus) -> Option<Value> {
+    let summary = &status.summary;
+    if summary.state.is_closed() {
+        return None;
+    }
+    let (first, others) = summary.position.gates.split_first()?;
+    let gate = &first.gate;
+    let meanings = first.choices().map(|(_, meaning)| meaning);
+    let others =
+        others.iter().map(|open| json!({ "kind": open.gate.kind, "on": open.gate.subject }));
+    Some(json!({
+        "kind": gate.kind,
+        "options": gate.options,
+        "question": gate.question(),
+        "meanings": meanings.collect::<Vec<_>>(),
+        "target": gate.target,
+        "on": gate.subject,
+        "summary": status.gate_summary(),
+        "members": gate.members,
+        "also_open": others.collect::<Value>(),
+        "triggers": gate.triggers,
+        "findings": summary.at_gate.worst.iter().map(|line| line.label).collect::<Vec<_>>(),
+    }))
+}
+
 pub fn json(status: &PlanStatus) -> Value {
-    let (summary, position) = (&status.summary, &status.summary.position);
+    let summary = &status.summary;
+    let position = &summary.position;
     let stages = position.included_stages().map(|stage| {
         let status = stage_status(position, summary.state, stage);
         json!({ "key": stage.def.key, "status": status, "confidence": stage.confidence })
@@ -75,36 +85,40 @@ pub fn json(status: &PlanStatus) -> Value {
 }
 
 pub fn text(screen: &mut Screen, status: &PlanStatus) {
-    let (summary, position) = (&status.summary, &status.summary.position);
+    let summary = &status.summary;
     headline(screen, status);
-    let path = position.path().map_or("not triaged".into(), |path| path.to_string());
-    let (mode, revision, spent, budget) =
-        (position.mode, position.revision, position.regressions, position.budget);
-    let kind = if position.has_triage() {
-        format!("Path: {path} │ Mode: {mode}")
-    } else {
-        format!("Workflow: {}", position.workflow)
-    };
-    screen.text(format!("{kind} │ Revision: {revision} │ Regressions: {spent}/{budget}"));
-    let latest = position
-        .included_stages()
-        .filter(|s| s.status == StageStatus::Complete)
-        .filter_map(|s| s.confidence)
-        .last();
-    screen
-        .line(latest.map(|confidence| format!(" │ Confidence: {confidence}")).unwrap_or_default());
-    summary.about.iter().for_each(|about| screen.line(about));
+    screen.text(figures_line(&summary.position)).end();
+    if let Some(about) = &summary.about {
+        screen.line(about);
+    }
     screen.end();
-    position.included_stages().for_each(|stage| rail_line(screen, summary, stage));
-
+    stage_table(screen, summary);
     if summary.findings + summary.decisions > 0 {
-        let (findings, decisions) =
-            (count(summary.findings, "finding"), count(summary.decisions, "decision"));
+        let findings = count(summary.findings, "finding");
+        let decisions = count(summary.decisions, "decision");
         screen.blank().line(format!("{findings}, {} open; {decisions}", summary.open.count));
     }
-    summary.work.iter().for_each(|work| super::units::progress(screen, work));
+    if let Some(work) = &summary.work {
+        super::units::progress(screen, work);
+    }
     obstacles(screen, status);
     next_line(screen.blank(), status);
+}
+
+fn figures_line(position: &Position) -> String {
+    let Position { mode, workflow, revision, regressions, budget, .. } = position;
+    let mut line = if position.has_triage() {
+        let path = position.path().map_or("not triaged", |path| path.as_str());
+        format!("Path: {path} │ Mode: {mode}")
+    } else {
+        format!("Workflow: {workflow}")
+    };
+    line += &format!(" │ Revision: {revision} │ Regressions: {regressions}/{budget}");
+    let complete = position.included_stages().filter(|stage| stage.status == StageStatus::Complete);
+    if let Some(latest) = complete.filter_map(|stage| stage.confidence).last() {
+        line += &format!(" │ Confidence: {latest}");
+    }
+    line
 }
 
 /// The plan's name, stage and state.
@@ -118,6 +132,7 @@ pub fn headline(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStat
     screen.text(" │ ").styled(state_style(summary.state), summary.state).end();
 }
 
+/// The command that moves the plan on, if there is such a command.
 pub fn next_line(screen: &mut Screen, status: &PlanStatus) {
     let Next { command, output, .. } = status.due();
     if let Some(command) = command {
@@ -127,149 +142,154 @@ pub fn next_line(screen: &mut Screen, status: &PlanStatus) {
     }
 }
 
-fn rail_line(screen: &mut Screen, summary: &Summary, stage: &Stage) {
-    let (mark, style) = match stage.status {
-        StageStatus::Complete => ('✓', GOOD),
-        StageStatus::InProgress => ('→', BOLD),
-        StageStatus::Skipped => ('–', DIM),
-        StageStatus::NeedsRevalidation => ('↻', WARN),
-        StageStatus::Pending => ('○', PLAIN),
-    };
-    let number = &stage.def.number;
-    let number = if number.contains('.') { number.clone() } else { format!("{number}.") };
-    let mut notes = Vec::new();
-    match stage.status {
-        StageStatus::Complete => {
-            notes.extend(stage.completed.map(|at| at.to_second().to_string()));
-            notes.extend(stage.confidence.map(|confidence| format!("confidence {confidence}")));
-            notes.extend(
-                stage.revision.filter(|revision| *revision > 1).map(|n| format!("rev {n}")),
-            );
-            notes.extend(stage.pass.carried.then(|| "carried".into()));
-        }
-        StageStatus::InProgress if !summary.state.is_closed() => {
-            notes.push("← you are here".into())
-        }
-        StageStatus::Skipped => {
-            notes.push(format!(
-                "skipped: {}",
-                clip(stage.skip_reason.as_deref().unwrap_or("no reason given"), 70)
-            ));
-        }
-        StageStatus::NeedsRevalidation => notes.push("needs revalidation".into()),
-        _ if !summary.position.is_on_path(&stage.def) => notes.push("not on this path".into()),
-        _ => {}
+fn stage_table(screen: &mut Screen, summary: &Summary) {
+    let titles = summary.position.included_stages().map(|stage| stage.def.title.chars().count());
+    let width = titles.max().unwrap_or(0).max(11);
+    for stage in summary.position.included_stages() {
+        let (mark, style) = match stage.status {
+            StageStatus::Complete => ('✓', GOOD),
+            StageStatus::InProgress => ('→', BOLD),
+            StageStatus::Skipped => ('–', DIM),
+            StageStatus::NeedsRevalidation => ('↻', WARN),
+            StageStatus::Pending => ('○', PLAIN),
+        };
+        let number = &stage.def.number;
+        let number = if number.contains('.') { number.clone() } else { format!("{number}.") };
+        let line = format!("{:<width$} {}", stage.def.title, stage_note(summary, stage));
+        screen.text("  ").styled(style, format!("{mark} {number:<3} ")).line(line.trim_end());
     }
-    let width = summary
-        .position
-        .included_stages()
-        .map(|stage| stage.def.title.chars().count())
-        .max()
-        .unwrap_or(0)
-        .max(11);
-    let line = format!("{:<width$} {}", stage.def.title, notes.join(", "));
-    screen.text("  ").styled(style, format!("{mark} {number:<3} ")).line(line.trim_end());
+}
+
+fn stage_note(summary: &Summary, stage: &Stage) -> String {
+    match stage.status {
+        StageStatus::Complete => completion_note(stage),
+        StageStatus::InProgress if !summary.state.is_closed() => "← you are here".into(),
+        StageStatus::Skipped => {
+            let reason = stage.skip_reason.as_deref().unwrap_or("no reason given");
+            format!("skipped: {}", clip(reason, 70))
+        }
+        StageStatus::NeedsRevalidation => "needs revalidation".into(),
+        StageStatus::InProgress | StageStatus::Pending => {
+            let is_on_path = summary.position.is_on_path(&stage.def);
+            if is_on_path { String::new() } else { "not on this path".into() }
+        }
+    }
+}
+
+fn completion_note(stage: &Stage) -> String {
+    let mut notes = Vec::new();
+    if let Some(at) = stage.completed {
+        notes.push(at.to_second().to_string());
+    }
+    if let Some(confidence) = stage.confidence {
+        notes.push(format!("confidence {confidence}"));
+    }
+    if let Some(revision) = stage.revision
+        && revision > 1
+    {
+        notes.push(format!("rev {revision}"));
+    }
+    if stage.pass.carried {
+        notes.push("carried".into());
+    }
+    notes.join(", ")
 }
 
 /// The open gate, and whatever else holds the plan or deserves a look.
 pub fn obstacles(screen: &mut Screen, status: &PlanStatus) {
-    let PlanStatus { name, summary, .. } = status;
-    let position = &summary.position;
+    let summary = &status.summary;
     if summary.state.is_closed() {
         return;
     }
-    if let Some(gate) = position.gate() {
-        screen.blank();
-        status.gate_summary().iter().for_each(|line| screen.line(line));
-        screen.styled(WARN, gate.question()).end();
-        findings(screen, &summary.at_gate);
-        if summary.state == State::Halted {
-            for (entry, number) in position.regression_log.iter().zip(1..) {
-                let reason = clip(&entry.reason, 100);
-                screen.line(format!(
-                    "  Regression {number}, {} → {}: {reason}",
-                    entry.from_stage, entry.to_stage
-                ));
-            }
-        }
-        screen.end();
-        for ((option, meaning), number) in position.gates[0].choices().zip(1..) {
-            screen
-                .text(format!("  [{number}] "))
-                .styled(BOLD, format!("{option:<10} "))
-                .line(meaning);
-        }
-        let others = list_some(position.gates[1..].iter().flat_map(|open| &open.gate.subject), 20);
-        if !others.is_empty() {
-            screen.line(format!("  Also open, for `answer OPTION --on WHICH`: {others}"));
-        }
+    open_gate(screen, status);
+    if summary.blocking.count > 0 {
+        findings(screen.heading("Blocked by:"), &summary.blocking);
     }
-    for (title, held) in [
-        ("Blocked by:", &summary.blocking),
-        ("Execution waits for the spec to fix:", &summary.awaiting_amendment),
-    ] {
-        if held.count > 0 {
-            findings(screen.heading(title), held);
-        }
+    if summary.awaiting_amendment.count > 0 {
+        findings(
+            screen.heading("Execution waits for the spec to fix:"),
+            &summary.awaiting_amendment,
+        );
     }
     if let Some(problem) = &summary.graph_problem {
         screen.blank().styled(WARN, "The work graph is stale: ").line(problem);
     }
-    if let Some(first) = position.outdated_reviews().next() {
-        let reviews = planlog_ledger::workflow::list(position.outdated_reviews());
-        screen
-            .blank()
-            .styled(WARN, format!("The spec was amended after these reviews: {reviews}."));
-        let is_past = position.index_of(first) < position.current;
-        let recheck = is_past
-            .then(|| format!(" `{}` runs one again.", name.command(&format!("recheck {first}"))));
-        screen.line(recheck.unwrap_or_default());
+    outdated_reviews(screen, status);
+}
+
+fn open_gate(screen: &mut Screen, status: &PlanStatus) {
+    let summary = &status.summary;
+    let Some((first, others)) = summary.position.gates.split_first() else { return };
+    screen.blank();
+    for line in status.gate_summary() {
+        screen.line(line);
+    }
+    screen.styled(WARN, first.gate.question()).end();
+    findings(screen, &summary.at_gate);
+    if summary.state == State::Halted {
+        for (entry, number) in summary.position.regression_log.iter().zip(1..) {
+            let reason = clip(&entry.reason, 100);
+            screen.line(format!(
+                "  Regression {number}, {} → {}: {reason}",
+                entry.from_stage, entry.to_stage
+            ));
+        }
+    }
+    screen.end();
+    for ((option, meaning), number) in first.choices().zip(1..) {
+        screen.text(format!("  [{number}] ")).styled(BOLD, format!("{option:<10} ")).line(meaning);
+    }
+    let others = list_some(others.iter().flat_map(|open| &open.gate.subject), 20);
+    if !others.is_empty() {
+        screen.line(format!("  Also open, for `answer OPTION --on WHICH`: {others}"));
     }
 }
 
+fn outdated_reviews(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
+    let position = &summary.position;
+    let Some(first) = position.outdated_reviews().next() else { return };
+    let reviews = list(position.outdated_reviews());
+    screen.blank().styled(WARN, format!("The spec was amended after these reviews: {reviews}."));
+    if position.index_of(first) < position.current {
+        let recheck = name.command(&format!("recheck {first}"));
+        screen.text(format!(" `{recheck}` runs one again."));
+    }
+    screen.end();
+}
+
+/// The worst findings of a set, and how many more the set has.
 pub fn findings(screen: &mut Screen, findings: &FindingSet) {
     for line in &findings.worst {
-        screen
-            .text(format!("  {} ", line.label))
-            .styled(severity_style(line.severity), line.severity);
-        screen.text(": ").line(&line.text);
+        screen.text(format!("  {} ", line.label));
+        screen.styled(severity_style(line.severity), line.severity).text(": ").line(&line.text);
     }
     if findings.count > findings.worst.len() {
-        screen.line(format!(
-            "  and {} more; `planlog finding list --open` has them all",
-            findings.count - findings.worst.len()
-        ));
+        let more = findings.count - findings.worst.len();
+        screen.line(format!("  and {more} more; `planlog finding list --open` has them all"));
     }
 }
 
-pub fn list(screen: &mut Screen, plans: &[PlanStatus], hidden: usize) {
+/// The text of `list`. `hidden` counts the closed plans that are not in `plans`.
+pub fn plan_table(screen: &mut Screen, plans: &[PlanStatus], hidden: usize) {
     let width = plans.iter().map(|plan| plan.name.as_str().chars().count()).max().unwrap_or(0);
     for PlanStatus { name, summary, .. } in plans {
         let position = &summary.position;
         let stage = position.stage().map_or("-", |stage| stage.def.key.as_str());
         screen.styled(BOLD, format!("{name:<width$}  ")).text(format!("{stage:<12} "));
-        screen
-            .styled(state_style(summary.state), format!("{:<10}", summary.state))
-            .text(position.updated.date());
-        if !summary.state.is_closed() && Timestamp::now().days_since(position.updated) >= STALE_DAYS
-        {
+        screen.styled(state_style(summary.state), format!("{:<10}", summary.state));
+        screen.text(position.updated.date());
+        let idle_days = Timestamp::now().days_since(position.updated);
+        if !summary.state.is_closed() && idle_days >= STALE_DAYS {
             screen.styled(WARN, " stale");
         }
-        screen.line(
-            summary
-                .about
-                .as_ref()
-                .map(|about| format!("  {}", clip(about, 60)))
-                .unwrap_or_default(),
-        );
+        if let Some(about) = &summary.about {
+            screen.text("  ").text(clip(about, 60));
+        }
+        screen.end();
     }
     if hidden > 0 {
-        screen
-            .styled(
-                DIM,
-                format!("`planlog list --all` shows {} too.", count(hidden, "closed plan")),
-            )
-            .end();
+        let closed = count(hidden, "closed plan");
+        screen.styled(DIM, format!("`planlog list --all` shows {closed} too.")).end();
     } else if plans.is_empty() {
         screen.line(
             "No plans. `planlog new NAME` starts one; \

@@ -1,12 +1,13 @@
 //! Work units: their list, a claim's brief, and who holds what.
 
 use planlog_ledger::format::{Actor, Timestamp};
-use planlog_ledger::workflow::*;
+use planlog_ledger::render::{self, Story};
+use planlog_ledger::workflow::{Board, Elsewhere, Unit, UnitStatus, WorkFigures, clip, list};
 use planlog_ledger::{Ledger, Outcome, quote};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::screen::*;
+use crate::screen::{BOLD, DIM, GOOD, PLAIN, Screen, WARN};
 
 #[derive(Serialize)]
 pub struct Row<'a> {
@@ -15,7 +16,8 @@ pub struct Row<'a> {
     deps: &'a [String],
     files: &'a [String],
     status: UnitStatus,
-    ready: bool,
+    /// Whether the unit can be claimed now.
+    pub ready: bool,
     holder: Option<&'a Actor>,
     /// The worktree or branch that has claimed or finished it, if that is not this checkout.
     elsewhere: Option<&'a str>,
@@ -23,8 +25,8 @@ pub struct Row<'a> {
     hindrance: Option<String>,
 }
 
-/// `is_held` says that nothing can be claimed at present.
-pub fn rows<'a>(board: &Board<'a>, all: bool, is_held: bool) -> Vec<Row<'a>> {
+/// A row for each unit. No unit is ready unless the plan as a whole is in a state that `can_claim`.
+pub fn rows<'a>(board: &Board<'a>, can_claim: bool) -> Vec<Row<'a>> {
     let rows = board.plan.spec.units().iter().map(|unit| {
         let status = board.status(&unit.id);
         let is_pending = status == UnitStatus::Pending;
@@ -35,25 +37,24 @@ pub fn rows<'a>(board: &Board<'a>, all: bool, is_held: bool) -> Vec<Row<'a>> {
             deps: &unit.deps,
             files: &unit.files,
             status,
-            ready: is_pending && !is_held && hindrance.is_none(),
+            ready: is_pending && can_claim && hindrance.is_none(),
             holder: board.claims(&unit.id).next().map(|claim| &claim.holder),
             elsewhere: board.elsewhere(&unit.id).next().map(|work| work.place.as_str()),
             hindrance: hindrance.map(|hindrance| hindrance.to_string()),
         }
     });
-    rows.filter(|row| all || row.ready).collect()
+    rows.collect()
 }
 
-pub fn list(screen: &mut Screen, rows: &[Row]) {
+/// The text of `unit ready`.
+pub fn table(screen: &mut Screen, rows: &[Row]) {
     let width = rows.iter().map(|row| row.id.chars().count()).max().unwrap_or(0).min(24);
     let status = |row: &Row| if row.ready { "ready" } else { row.status.as_str() };
     let status_width = rows.iter().map(|row| status(row).len()).max().unwrap_or(0);
     for row in rows {
         screen.styled(BOLD, format!("{:<width$}  ", row.id));
-        screen.styled(
-            if row.ready { GOOD } else { PLAIN },
-            format!("{:<status_width$}  ", status(row)),
-        );
+        let style = if row.ready { GOOD } else { PLAIN };
+        screen.styled(style, format!("{:<status_width$}  ", status(row)));
         let remark = row.holder.map(Actor::to_string).or(row.hindrance.clone());
         screen.text(clip(row.description, 70));
         screen.styled(DIM, remark.map(|remark| format!("  ({remark})")).unwrap_or_default()).end();
@@ -63,13 +64,14 @@ pub fn list(screen: &mut Screen, rows: &[Row]) {
     }
 }
 
+/// How many units have each status, who holds which, and which have failed.
 pub fn progress(screen: &mut Screen, work: &WorkFigures) {
     let counts = work
         .counts
         .iter()
         .rev()
         .map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
-    screen.blank().line(format!("Units: {}", planlog_ledger::workflow::list(counts)));
+    screen.blank().line(format!("Units: {}", list(counts)));
     for (id, claim) in &work.claims {
         let age = match Timestamp::now().seconds_since(claim.since) {
             seconds @ ..120 => format!("{seconds} s"),
@@ -83,10 +85,11 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
         screen.line(format!("  {} {other}", other.unit));
     }
     if !work.failed.is_empty() {
-        screen.styled(WARN, "  Failed: ").line(planlog_ledger::workflow::list(&work.failed));
+        screen.styled(WARN, "  Failed: ").line(list(&work.failed));
     }
 }
 
+/// The open claims, as JSON.
 pub fn claims(work: Option<&WorkFigures>) -> Value {
     let claims = work.iter().flat_map(|work| &work.claims).map(|(id, claim)| {
         let age = Timestamp::now().seconds_since(claim.since);
@@ -114,23 +117,18 @@ pub struct Brief<'a> {
 
 impl<'a> Brief<'a> {
     pub fn of(outcome: &'a Outcome, ledger: &Ledger) -> Self {
-        let (plan, event) = (&outcome.plan, outcome.events.last().or(outcome.retried.as_ref()));
-        let claimed = event
-            .and_then(|event| plan.unit(event.action()?.unit()?).ok().zip(event.entry.envelope()));
-        let Some((unit, envelope)) = claimed else {
+        let Some((unit, holder)) = claimed_unit(outcome) else {
             return Self { outcome, unit: None, text: String::new() };
         };
-        let spec = ledger.display(&outcome.status.folder.join(plan.position.spec_file.as_str()));
-        let command = |verb: &str, more: &str| {
-            let (id, actor) = (quote(&unit.id), quote(&envelope.actor.to_string()));
-            outcome.status.name.command(&format!("unit {verb} {id}{more} --actor {actor}"))
-        };
-        let done = command("done", if unit.verification.is_some() { " --check" } else { "" });
-        let mut text = planlog_ledger::render::brief(plan, unit, &spec);
-        text += &format!(
-            "\nWhen it is finished: {done}\nIf it cannot be:     {}\n",
-            command("fail", " --reason TEXT")
-        );
+        let Outcome { plan, status, .. } = outcome;
+        let spec = ledger.display(&status.folder.join(plan.position.spec_file.as_str()));
+        let id = quote(&unit.id);
+        let actor = quote(&holder.to_string());
+        let check = if unit.verification.is_some() { " --check" } else { "" };
+        let done = status.name.command(&format!("unit done {id}{check} --actor {actor}"));
+        let fail = status.name.command(&format!("unit fail {id} --reason TEXT --actor {actor}"));
+        let mut text = render::brief(plan, unit, &spec);
+        text += &format!("\nWhen it is finished: {done}\nIf it cannot be:     {fail}\n");
         Self { outcome, unit: Some(unit), text }
     }
 
@@ -140,8 +138,15 @@ impl<'a> Brief<'a> {
 
     pub fn text(&self, screen: &mut Screen) {
         for event in &self.outcome.events {
-            screen.line(planlog_ledger::render::Story::of(event, &self.outcome.plan, &[]).headline);
+            screen.line(Story::of(event, &self.outcome.plan, &[]).headline);
         }
         screen.blank().text(&self.text);
     }
+}
+
+/// The unit that a write claimed, or that its first attempt claimed, and the claim's holder.
+fn claimed_unit(outcome: &Outcome) -> Option<(&Unit, &Actor)> {
+    let event = outcome.events.last().or(outcome.retried.as_ref())?;
+    let unit = outcome.plan.unit(event.action()?.unit()?).ok()?;
+    Some((unit, &event.entry.envelope()?.actor))
 }
