@@ -173,7 +173,7 @@ fn graph(context: &mut Context, file: Option<&Path>, mermaid: bool, at: At) -> R
     let graph = match read {
         Ok(graph) => graph,
         Err(invalid) => {
-            // In text, the error itself names the problems.
+            // As text, only the error is shown.
             context.show(|| views::graph::invalid_json(&invalid), |_, _| {});
             return Err(invalid.error());
         }

@@ -44,7 +44,7 @@ enum Reply {
 /// Reads an event from standard input, and replies in the form that `host` expects.
 pub fn answer(context: &mut Context, host: Host) -> Result<()> {
     let Some(payload) = Payload::read()? else { return Ok(()) };
-    // The agents that `run` starts get their whole task in their prompt.
+    // Hooks do nothing inside a worker that `run` has started.
     if variable(WORKER_VARIABLE).is_some() {
         return Ok(());
     }

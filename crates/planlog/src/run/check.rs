@@ -13,7 +13,7 @@ const LIMIT_SECONDS: u32 = 600;
 /// How a verification command ended.
 pub struct Checked {
     pub check: Check,
-    /// The end of what the command printed. It is empty if the command passed.
+    /// The end of a failed command's error output. It is empty if the command passed.
     pub last_words: String,
 }
 

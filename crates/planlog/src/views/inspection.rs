@@ -63,7 +63,7 @@ impl Inspected {
     }
 }
 
-/// The error for the faults that `verify` found, if any. `refusal` is why `rebuild` would not run.
+/// The error for the faults that `verify` found, if any. A `refusal` supplies the hint.
 fn verify_failure(inspections: &[Inspection], refusal: Option<&Error>) -> Option<Error> {
     let mendable: Vec<_> = inspections.iter().flat_map(|found| &found.faults).collect();
     let beyond_repair: Vec<_> = inspections.iter().flat_map(|found| &found.beyond_repair).collect();
