@@ -8,6 +8,7 @@ use planlog_ledger::workflow::{Code, Concern, clip, count, list};
 use planlog_ledger::{AuditItem, AuditReport, Calibration, Error, Redacted};
 use serde_json::{Value, json};
 
+use super::columns::pad;
 use super::{merged, with_failure};
 use crate::screen::{BAD, DIM, Screen, WARN};
 
@@ -52,7 +53,7 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
         screen.heading("Stages that had to be done again, by confidence at completion");
         screen.line(format!("  {:<12}{:<18}under 0.8", "", "0.8 and over"));
         for [stage, confident, unsure] in calibration_rows(report) {
-            screen.line(format!("  {stage:<12}{confident:<18}{unsure}"));
+            screen.line(format!("  {}{confident:<18}{unsure}", pad(&stage, 12)));
         }
     }
 }

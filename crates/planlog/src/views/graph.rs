@@ -9,6 +9,7 @@ use planlog_ledger::{Graph, InvalidGraph};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::columns::{pad, widest};
 use crate::screen::{BOLD, COMMAND, DIM, PLAIN, Screen, WARN};
 
 /// The units are borrowed, since a tree of values for each would double a large graph's memory.
@@ -86,7 +87,7 @@ pub fn text(screen: &mut Screen, graph: &Graph) {
 fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
     let by_id: HashMap<_, _> = units.iter().map(|unit| (&unit.id, unit)).collect();
     let critical: HashSet<_> = schedule.critical_path.iter().collect();
-    let width = units.iter().map(|unit| unit.id.chars().count()).max().unwrap_or(0).min(24);
+    let width = widest(units.iter().map(|unit| &unit.id)).min(24);
     for (batch, number) in schedule.batches.iter().zip(1..) {
         screen.styled(BOLD, format!("Batch {number}")).end();
         for (index, unit) in batch.iter().map(|id| by_id[id]).enumerate() {
@@ -94,7 +95,7 @@ fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
                 if critical.contains(&unit.id) { ('*', WARN) } else { (' ', PLAIN) };
             screen
                 .styled(DIM, if index + 1 == batch.len() { "└─" } else { "├─" })
-                .styled(style, format!("{mark} {:<width$}  ", one_line(&unit.id)))
+                .styled(style, format!("{mark} {}  ", pad(&one_line(&unit.id), width)))
                 .text(clip(&unit.description, 70));
             if let Some(minutes) = unit.minutes {
                 screen.styled(DIM, format!("  {}", hours_and_minutes(minutes.into())));

@@ -4,6 +4,7 @@ use planlog_ledger::workflow::{Flow, count};
 use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
 use serde_json::{Value, json};
 
+use super::columns::pad;
 use super::{merged, status, with_failure};
 use crate::hints::explain;
 use crate::screen::{BAD, BOLD, Screen, WARN};
@@ -117,6 +118,6 @@ fn plan_lines(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
         );
     }
     for drift in &report.drift {
-        screen.styled(WARN, format!("  {:<16}", drift.file)).line(&drift.message);
+        screen.styled(WARN, format!("  {}", pad(drift.file, 16))).line(&drift.message);
     }
 }

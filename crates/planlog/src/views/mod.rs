@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod causes;
+mod columns;
 pub mod comparison;
 pub mod events;
 pub mod graph;

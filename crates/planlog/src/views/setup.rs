@@ -3,6 +3,7 @@
 use planlog_hosts::{FileOutcome, Host, SetupReport};
 use serde_json::{Value, json};
 
+use super::columns::{pad, widest};
 use super::merged;
 use crate::screen::{DIM, GOOD, Screen, WARN};
 
@@ -42,7 +43,7 @@ impl Done {
 }
 
 fn files(screen: &mut Screen, report: &SetupReport, dry_run: bool) {
-    let path_width = report.files.iter().map(|file| file.path.len()).max().unwrap_or(0);
+    let path_width = widest(report.files.iter().map(|file| file.path));
     for file in &report.files {
         let (style, done, planned) = match file.outcome {
             FileOutcome::Created => (GOOD, "created", "would create"),
@@ -52,7 +53,7 @@ fn files(screen: &mut Screen, report: &SetupReport, dry_run: bool) {
         };
         let what = if dry_run { format!("{planned:<14}") } else { format!("{done:<11}") };
         screen.styled(style, what);
-        screen.text(format!("{:<path_width$}  ", file.path)).styled(DIM, file.holds).end();
+        screen.text(format!("{}  ", pad(file.path, path_width))).styled(DIM, file.holds).end();
     }
 }
 

@@ -10,6 +10,7 @@ use planlog_ledger::workflow::{
 };
 use serde_json::{Value, json};
 
+use super::columns::{pad, widest};
 use super::merged;
 use crate::screen::{BAD, BOLD, COMMAND, DIM, GOOD, PLAIN, Screen, WARN};
 
@@ -143,8 +144,8 @@ pub fn next_line(screen: &mut Screen, status: &PlanStatus) {
 }
 
 fn stage_table(screen: &mut Screen, summary: &Summary) {
-    let titles = summary.position.included_stages().map(|stage| stage.def.title.chars().count());
-    let width = titles.max().unwrap_or(0).max(11);
+    let titles = summary.position.included_stages().map(|stage| &stage.def.title);
+    let width = widest(titles).max(11);
     for stage in summary.position.included_stages() {
         let (mark, style) = match stage.status {
             StageStatus::Complete => ('✓', GOOD),
@@ -155,7 +156,7 @@ fn stage_table(screen: &mut Screen, summary: &Summary) {
         };
         let number = &stage.def.number;
         let number = if number.contains('.') { number.clone() } else { format!("{number}.") };
-        let line = format!("{:<width$} {}", stage.def.title, stage_note(summary, stage));
+        let line = format!("{} {}", pad(&stage.def.title, width), stage_note(summary, stage));
         screen.text("  ").styled(style, format!("{mark} {number:<3} ")).line(line.trim_end());
     }
 }
@@ -271,11 +272,12 @@ pub fn findings(screen: &mut Screen, findings: &FindingSet) {
 
 /// The text of `list`. `hidden` counts the closed plans that are not in `plans`.
 pub fn plan_table(screen: &mut Screen, plans: &[PlanStatus], hidden: usize) {
-    let width = plans.iter().map(|plan| plan.name.as_str().chars().count()).max().unwrap_or(0);
+    let width = widest(plans.iter().map(|plan| plan.name.as_str()));
     for PlanStatus { name, summary, .. } in plans {
         let position = &summary.position;
         let stage = position.stage().map_or("-", |stage| stage.def.key.as_str());
-        screen.styled(BOLD, format!("{name:<width$}  ")).text(format!("{stage:<12} "));
+        screen.styled(BOLD, format!("{}  ", pad(name.as_str(), width)));
+        screen.text(format!("{} ", pad(stage, 12)));
         screen.styled(state_style(summary.state), format!("{:<10}", summary.state));
         screen.text(position.updated.date());
         let idle_days = Timestamp::now().days_since(position.updated);

@@ -7,6 +7,7 @@ use planlog_ledger::{Ledger, Outcome, quote};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::columns::{pad, widest};
 use crate::screen::{BOLD, DIM, GOOD, PLAIN, Screen, WARN};
 
 #[derive(Serialize)]
@@ -48,11 +49,11 @@ pub fn rows<'a>(board: &Board<'a>, can_claim: bool) -> Vec<Row<'a>> {
 
 /// The text of `unit ready`.
 pub fn table(screen: &mut Screen, rows: &[Row]) {
-    let width = rows.iter().map(|row| row.id.chars().count()).max().unwrap_or(0).min(24);
+    let width = widest(rows.iter().map(|row| row.id)).min(24);
     let status = |row: &Row| if row.ready { "ready" } else { row.status.as_str() };
     let status_width = rows.iter().map(|row| status(row).len()).max().unwrap_or(0);
     for row in rows {
-        screen.styled(BOLD, format!("{:<width$}  ", row.id));
+        screen.styled(BOLD, format!("{}  ", pad(row.id, width)));
         let style = if row.ready { GOOD } else { PLAIN };
         screen.styled(style, format!("{:<status_width$}  ", status(row)));
         let remark = row.holder.map(Actor::to_string).or(row.hindrance.clone());
