@@ -1,5 +1,6 @@
 //! A write, from request to files: facts, decide, commit, sync. Only this room knows that order.
 
+mod draft;
 mod driver;
 mod facts;
 mod propose;
@@ -12,9 +13,10 @@ use planlog_workflow::*;
 use crate::error::{Error, Result};
 use crate::open::PlanStatus;
 
+pub(crate) use self::draft::read_draft;
 pub(crate) use self::driver::Driver;
 pub use self::driver::NewPlan;
-pub(crate) use self::facts::{Gathered, read_draft};
+pub(crate) use self::facts::Gathered;
 pub(crate) use self::propose::{check_expectation, make_event};
 pub use self::replies::Delivery;
 pub(crate) use self::transaction::Transaction;

@@ -6,7 +6,8 @@ use planlog_format::{BlobHash, EventId};
 use planlog_store::Folder;
 use planlog_workflow::{Action, Event, Plan};
 
-use super::copies::{Asker, Mended};
+use super::asker::Asker;
+use super::mended::Mended;
 use crate::error::Result;
 use crate::log::blobs::{blob_in_segment, old_blob};
 use crate::log::{Journal, last_replacement, old_blob_path, segment_path};

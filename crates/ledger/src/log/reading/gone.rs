@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use planlog_format::{Entry, EventId, Timestamp};
 use planlog_store::{FORMAT_1_SEGMENT, Folder};
 
-use super::copies::Asker;
+use super::asker::Asker;
 use crate::env::git::Versions;
 use crate::error::Result;
 use crate::log::memory::SeenSegment;

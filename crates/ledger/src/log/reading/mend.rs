@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::{Entry, EventId};
 
-use super::copies::{Vouched, take_from};
 use super::gone::Gone;
+use super::mended::take_from;
+use super::vouched::Vouched;
 use crate::log::segment_path;
 
 use super::Reading;

@@ -3,23 +3,29 @@
 //! A segment that is there is whole: what it has lost is supplied from a sound copy. A segment that
 //! is gone is left out, whatever the store has.
 
+mod asker;
 mod blobs;
 mod choice;
-mod copies;
 mod departures;
 mod gone;
 mod intake;
 mod mend;
+mod mended;
 mod repairs;
+mod stored;
 mod strays;
+mod vouched;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use planlog_format::{Blob, BlobHash, Entry, EventId, Segment};
 use planlog_workflow::{Action, Event, Plan};
 
-use self::copies::{Asker, Mended, Stored, Vouched};
+use self::asker::Asker;
 use self::gone::Gone;
+use self::mended::Mended;
+use self::stored::Stored;
+use self::vouched::Vouched;
 use super::memory::{Cache, RowSet, Seen};
 use super::{Found, Journal, PlanLog, Trouble, newer_format};
 use crate::env::git::GitFolder;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use planlog_format::{BlobHash, Entry, EventId};
 
 use super::Reading;
-use super::copies::Mended;
+use super::mended::Mended;
 use crate::error::Error;
 use crate::log::{Trouble, segment_path};
 

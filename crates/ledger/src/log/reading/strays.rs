@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use planlog_format::{Entry, EventId};
 use planlog_store::Folder;
 
-use super::copies::{Asker, Mended, Stored};
+use super::asker::Asker;
 use super::gone::names_all;
+use super::mended::Mended;
+use super::stored::Stored;
 use crate::env::walk;
 use crate::error::Result;
 use crate::log::trouble::Belongs;
