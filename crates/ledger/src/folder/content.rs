@@ -15,37 +15,35 @@ use crate::error::{Error, Result};
 use crate::log::PlanLog;
 use crate::text::input::unreadable;
 
+/// How many of a plan's files an error names when the wanted file is not among them.
+const FILES_IN_HINT: usize = 20;
+
 impl PlanFolder<'_> {
-    /// A generated file or a document, as it should be for `plan`.
+    /// The bytes that a generated file or a document should hold for `plan`.
     pub fn expected(&self, log: &PlanLog, plan: &Plan, file: &str) -> Result<Vec<u8>> {
         let projections = Projection::all(plan);
-        let recorded = plan.document(file).map(|version| log.blob(version.blob));
-        let bytes = match self.table.projection(file).filter(|it| projections.contains(it)) {
-            Some(projection) if projection.is_region() => {
-                let parts = parts(file, &recorded.flatten().unwrap_or_default())?;
-                Some(match self.region(log, plan, projection, &[])? {
-                    Some(region) => parts.around(&region).into(),
-                    None => parts.authored().into(),
-                })
+        let version = plan.document(file);
+        let recorded = version.and_then(|version| log.blob(version.blob));
+        let projection = self.table.projection(file).filter(|found| projections.contains(found));
+
+        let Some(projection) = projection else {
+            if version.is_none() {
+                return Err(no_such_file(plan, &projections, file));
             }
-            Some(projection) => self.render(log, plan, projection)?,
-            None => recorded.ok_or_else(|| {
-                let generated = projections.iter().map(|projection| projection.file_name());
-                let known: BTreeSet<_> =
-                    plan.documents.keys().map(DocName::to_string).chain(generated).collect();
-                let known = list_some(known, 20);
-                let hint = format!("It has {known}. `planlog save` records a new document.");
-                Error::new(Code::NotFound, format!("the log has no version of {file}"), hint)
-            })?,
+            return recorded.ok_or_else(|| blob_missing(file));
         };
-        bytes.ok_or_else(|| {
-            let message =
-                format!("the recorded bytes for {file} are in neither the store nor the folder");
-            Error::new(Code::Damaged, message, "`planlog verify` names what is missing.")
-        })
+        if !projection.is_region() {
+            return self.render(log, plan, projection)?.ok_or_else(|| blob_missing(file));
+        }
+        let parts = parts(file, &recorded.unwrap_or_default())?;
+        match self.region(log, plan, projection, &[])? {
+            Some(region) => Ok(parts.around(&region).into()),
+            None => Ok(parts.authored().into()),
+        }
     }
 
-    /// The bytes of a projection; for a region, of that alone. Nothing if a blob is missing.
+    /// The bytes of a generated file, or only of its region if the rest is its author's. Absent if
+    /// a blob that they are made from is missing.
     pub fn render(
         &self,
         log: &PlanLog,
@@ -57,24 +55,26 @@ impl PlanFolder<'_> {
         Ok(projection.render(view, events))
     }
 
-    /// The generated region of a file that git tracks, if it has one. `newer` are the last events.
+    /// The generated region of a file that is otherwise its author's, if the file should have one.
+    /// `new_events` are the plan's last events, which may spare a look at the whole log.
     pub(super) fn region(
         &self,
         log: &PlanLog,
         plan: &Plan,
         projection: Projection,
-        newer: &[Event],
+        new_events: &[Event],
     ) -> Result<Option<String>> {
-        let shown = match projection {
-            Projection::Findings => as_of_last_review(log, plan, newer)?,
-            _ => Some(Cow::Borrowed(plan)),
+        let shown = if projection == Projection::Findings {
+            as_of_last_review(log, plan, new_events)?
+        } else {
+            Some(Cow::Borrowed(plan))
         };
-        let Some(shown) = shown.filter(|shown| Projection::all(shown).contains(&projection)) else {
+        let Some(shown) = shown else { return Ok(None) };
+        if !Projection::all(&shown).contains(&projection) {
             return Ok(None);
-        };
-        Ok(self
-            .render(log, &shown, projection)?
-            .map(|bytes| String::from_utf8_lossy(&bytes).into()))
+        }
+        let rendered = self.render(log, &shown, projection)?;
+        Ok(rendered.map(|bytes| String::from_utf8_lossy(&bytes).into()))
     }
 }
 
@@ -83,25 +83,28 @@ impl PlanFolder<'_> {
 fn as_of_last_review<'p>(
     log: &PlanLog,
     plan: &'p Plan,
-    newer: &[Event],
+    new_events: &[Event],
 ) -> Result<Option<Cow<'p, Plan>>> {
-    if newer
-        .last()
-        .is_some_and(|last| is_review_or_move(last) && plan.position.heads == [last.id()])
+    if let Some(last) = new_events.last()
+        && is_review_or_move(last)
+        && plan.position.heads == [last.id()]
     {
         return Ok(Some(Cow::Borrowed(plan)));
     }
     let events = log.events()?;
-    let marks: Vec<_> = events.iter().filter(|e| is_review_or_move(e)).map(Event::id).collect();
-    let seen = ancestry(events.iter().map(|event| &event.entry), &marks);
+    let reviews_and_moves: Vec<_> =
+        events.iter().filter(|event| is_review_or_move(event)).map(Event::id).collect();
+    let seen = ancestry(events.iter().map(|event| &event.entry), &reviews_and_moves);
     if seen.len() == plan.position.events {
         return Ok(Some(Cow::Borrowed(plan)));
     }
-    let seen: Vec<_> = events.iter().filter(|event| seen.contains(&event.id())).cloned().collect();
-    Ok(Plan::replay(&seen).map(Cow::Owned))
+    let seen_events: Vec<_> =
+        events.iter().filter(|event| seen.contains(&event.id())).cloned().collect();
+    Ok(Plan::replay(&seen_events).map(Cow::Owned))
 }
 
-/// In format 1, every event brought the file up to date.
+/// Whether this event brings the findings in `adversarial.md` up to date. In format 1, every event
+/// did.
 pub(super) fn is_review_or_move(event: &Event) -> bool {
     event.known().is_some_and(|(envelope, action)| envelope.v == 1 || action.is_review_or_move())
 }
@@ -111,16 +114,33 @@ pub(crate) fn is_torn(bytes: &[u8]) -> bool {
     bytes.is_empty() || bytes.windows(4).any(|run| run == [0; 4])
 }
 
-/// A file with a generated region, taken apart. UTF-8 is left exactly as it is, line ends included.
+/// Takes a file apart into its generated region and its author's text.
 pub(crate) fn parts(file: &str, bytes: &[u8]) -> Result<Parts> {
     Ok(Parts::of(&exact_text(file, bytes)?))
 }
 
+/// The text of a file. UTF-8 is left exactly as it is, with its line ends and any byte order mark,
+/// so that writing the text back changes none of the author's bytes.
 pub(super) fn exact_text<'b>(file: &str, bytes: &'b [u8]) -> Result<Cow<'b, str>> {
-    let text = str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes));
-    text.map_err(|error| unreadable(file, error))
+    match str::from_utf8(bytes) {
+        Ok(text) => Ok(text.into()),
+        Err(_) => decode(bytes).map_err(|error| unreadable(file, error)),
+    }
 }
 
 pub(super) fn without_carriage_returns(bytes: &[u8]) -> Vec<u8> {
     bytes.iter().copied().filter(|byte| *byte != b'\r').collect()
+}
+
+fn no_such_file(plan: &Plan, projections: &[Projection], file: &str) -> Error {
+    let mut known: BTreeSet<_> = plan.documents.keys().map(DocName::to_string).collect();
+    known.extend(projections.iter().map(|projection| projection.file_name()));
+    let known = list_some(known, FILES_IN_HINT);
+    let hint = format!("It has {known}. `planlog save` records a new document.");
+    Error::new(Code::NotFound, format!("the log has no version of {file}"), hint)
+}
+
+fn blob_missing(file: &str) -> Error {
+    let message = format!("the recorded bytes for {file} are in neither the store nor the folder");
+    Error::new(Code::Damaged, message, "`planlog verify` names what is missing.")
 }

@@ -1,5 +1,5 @@
-//! A hand-kept folder with no state file: its documents say which workflow it follows, and how
-//! far it has come.
+//! Recognises a plan's folder that was kept by hand, without planlog. If it has no state file, its
+//! documents say which workflow it follows and how far it has come.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -7,7 +7,9 @@ use std::path::Path;
 use planlog_documents::says_approved;
 use planlog_render::Projection;
 use planlog_store::Folder;
-use planlog_workflow::*;
+use planlog_workflow::{
+    BUILT_IN, BuiltIn, DocName, LegacyStage, LegacyState, Position, Purpose, StageStatus,
+};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -16,7 +18,7 @@ use crate::log::has_journal;
 use crate::registry;
 use crate::text::input::decoded;
 
-/// The workflow of a hand-kept folder, if it is one.
+/// The workflow that `folder` follows. Absent if it is no hand-kept plan.
 pub(crate) fn workflow_of(folder: &Path) -> Option<&'static BuiltIn> {
     if folder.is_symlink() {
         return None;
@@ -26,12 +28,15 @@ pub(crate) fn workflow_of(folder: &Path) -> Option<&'static BuiltIn> {
     if let ControlFlow::Break(workflow) = registry::recognise_own_folder(folder, has_leftovers) {
         return workflow;
     }
-    let is_there = |file: &&str| {
-        let is_leftover =
-            || files.read(file).is_ok_and(|it| it.is_some_and(|it| Projection::is_stamped(&it)));
-        files.stamp(file).is_some() && !(has_leftovers && is_leftover())
+    let has_sign = |file: &&str| {
+        // A generated file that a switch of branch left behind is no sign of a hand-kept plan.
+        files.stamp(file).is_some() && !(has_leftovers && is_generated(&files, file))
     };
-    BUILT_IN.iter().find(|workflow| workflow.signs.iter().any(is_there))
+    BUILT_IN.iter().find(|workflow| workflow.signs.iter().any(has_sign))
+}
+
+fn is_generated(files: &Folder, file: &str) -> bool {
+    matches!(files.read(file), Ok(Some(bytes)) if Projection::is_stamped(&bytes))
 }
 
 /// Whether git has taken a plan away, as in a switch, and left the files that it ignores. A user
@@ -57,48 +62,73 @@ pub(crate) fn former_workflow(folder: &Folder) -> Option<String> {
     Some(serde_json::from_str::<Generated>(&text).ok()?.workflow)
 }
 
-/// Whether a file of this name stands for its folder. A `state.json` does not: named by itself, it
-/// is an edit to adopt.
+/// Whether a user who names this file means its whole folder. That is not so for a `state.json`,
+/// which by itself is an edit to adopt.
 pub(crate) fn is_sign(file: &Path) -> bool {
     let mut signs = BUILT_IN.iter().flat_map(|workflow| workflow.signs);
     signs.any(|sign| file.ends_with(sign)) && !file.ends_with("state.json")
 }
 
-/// Stages with a document are complete, and so is an approval that its document states.
-/// Those before them that left no trace are skipped.
+/// The state that a folder's documents imply. A stage that left a trace is complete, and an earlier
+/// stage that left none is skipped.
 pub(crate) fn state_of(folder: &PlanFolder, position: &Position) -> LegacyState {
-    let text = |name: &DocName| {
-        decoded(&folder.files, name.as_str()).ok()?.filter(|text| !text.trim().is_empty())
-    };
-    let texts = |index: usize| position.stages[index].def.documents.iter().filter_map(text);
-    let left_trace = |index: usize| match position.stages[index].def.purpose {
-        Purpose::Approve => position
-            .source_of(index)
-            .and_then(|source| texts(source).next())
-            .is_some_and(|text| says_approved(&text)),
-        Purpose::Consult => {
-            folder.file_names().iter().flatten().any(|name| name.as_str().starts_with("phase2-"))
-        }
-        _ => texts(index).next().is_some(),
-    };
-    let traces: Vec<_> = (0..position.stages.len()).map(left_trace).collect();
-    let mut reached = traces.iter().rposition(|trace| *trace).map_or(0, |last| last + 1);
-    // Whether a team was approved is not written down, so that is asked again.
-    if reached > 0
-        && matches!(position.stages[reached - 1].def.purpose, Purpose::Team | Purpose::Consult)
-    {
-        reached = position.index_for(Purpose::Team).unwrap_or(0);
-    }
-    let stages = position.stages.iter().zip(traces).take(reached).map(|(stage, left_trace)| {
-        let status = if left_trace { StageStatus::Complete } else { StageStatus::Skipped };
-        let skip_reason = (!left_trace).then(|| "the imported folder has no record of it".into());
-        (stage.def.key.clone(), LegacyStage { status, skip_reason, ..LegacyStage::default() })
-    });
+    let traces: Vec<_> =
+        (0..position.stages.len()).map(|index| has_left_trace(folder, position, index)).collect();
+    let passed = stages_passed(position, &traces);
+    let stages = position.stages.iter().zip(traces).take(passed);
     LegacyState {
         mode: position.mode,
         preference: position.preference(),
         revision: 1,
-        stages: stages.collect(),
+        stages: stages
+            .map(|(stage, has_trace)| (stage.def.key.clone(), passed_stage(has_trace)))
+            .collect(),
         ..LegacyState::default()
+    }
+}
+
+/// Whether the folder shows that the stage at `index` was done. For most stages a document shows
+/// that, and for an approval the approved document must say so.
+fn has_left_trace(folder: &PlanFolder, position: &Position, index: usize) -> bool {
+    let first_text = |index: usize| {
+        let documents = &position.stages[index].def.documents;
+        documents.iter().find_map(|name| text_unless_blank(&folder.files, name))
+    };
+    match position.stages[index].def.purpose {
+        Purpose::Approve => {
+            let approved = position.source_of(index).and_then(first_text);
+            approved.is_some_and(|text| says_approved(&text))
+        }
+        Purpose::Consult => {
+            let names = folder.file_names().unwrap_or_default();
+            names.iter().any(|name| name.as_str().starts_with("phase2-"))
+        }
+        _ => first_text(index).is_some(),
+    }
+}
+
+fn text_unless_blank(files: &Folder, name: &DocName) -> Option<String> {
+    let Ok(Some(text)) = decoded(files, name.as_str()) else { return None };
+    if text.trim().is_empty() { None } else { Some(text) }
+}
+
+/// How many stages lie behind the plan, given whether each has left a trace.
+fn stages_passed(position: &Position, traces: &[bool]) -> usize {
+    let Some(last) = traces.iter().rposition(|has_trace| *has_trace) else { return 0 };
+    // No document says whether a team was approved, so that is asked again.
+    if matches!(position.stages[last].def.purpose, Purpose::Team | Purpose::Consult) {
+        return position.index_for(Purpose::Team).unwrap_or(0);
+    }
+    last + 1
+}
+
+fn passed_stage(has_trace: bool) -> LegacyStage {
+    if has_trace {
+        return LegacyStage { status: StageStatus::Complete, ..LegacyStage::default() };
+    }
+    LegacyStage {
+        status: StageStatus::Skipped,
+        skip_reason: Some("the imported folder has no record of it".into()),
+        ..LegacyStage::default()
     }
 }

@@ -1,7 +1,8 @@
-//! planlog's block in a `.gitignore`, whose other lines are its author's.
+//! Maintains planlog's block of rules in a `.gitignore`. Every other line is its author's, and stays.
 
 use planlog_store::{AfterPowerCut, Folder, TEMPORARY};
 
+use super::content::without_carriage_returns;
 use crate::error::Result;
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
@@ -9,90 +10,135 @@ const BEGIN: &str = "# planlog:begin";
 const END: &str = "# planlog:end";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// A folder's `.gitignore`, taken apart.
+/// A folder's `.gitignore`, with its author's lines told apart from planlog's.
 pub(crate) struct IgnoreFile {
+    /// The whole file, without any byte order mark. Absent if there is no file.
     bytes: Option<Vec<u8>>,
     /// Every line outside planlog's block.
     authored: Vec<u8>,
+    /// Whether the file has the line that begins planlog's block.
     pub has_block: bool,
-    /// planlog made the file. An empty one is its author's, and tells other programs to hide nothing.
-    is_planlogs: bool,
+    /// Whether planlog created the file, or would have to. A file that a person created is never
+    /// deleted: even an empty one tells other programs to hide nothing.
+    is_created_by_planlog: bool,
 }
 
 impl IgnoreFile {
+    /// Reads the `.gitignore` directly in `folder`. The file need not exist.
     pub fn read(folder: &Folder) -> Result<Self> {
-        let mut bytes = folder.read_document(GITIGNORE)?;
+        let Some(mut bytes) = folder.read_document(GITIGNORE)? else {
+            return Ok(Self {
+                bytes: None,
+                authored: Vec::new(),
+                has_block: false,
+                is_created_by_planlog: true,
+            });
+        };
         // Git passes over the mark too.
-        if let Some(bytes) = &mut bytes
-            && bytes.starts_with(BYTE_ORDER_MARK)
-        {
+        if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        let (mut authored, mut has_block, mut block) = (Vec::new(), false, None::<Vec<u8>>);
-        for line in bytes.iter().flat_map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n')) {
+        Ok(Self::parse(bytes))
+    }
+
+    fn parse(bytes: Vec<u8>) -> Self {
+        let mut authored = Vec::new();
+        let mut has_block = false;
+        // The lines so far of a block whose end has not been seen yet.
+        let mut open_block: Option<Vec<&[u8]>> = None;
+        for line in lines(&bytes) {
             if line.starts_with(BEGIN.as_bytes()) {
-                (has_block, block) = (true, Some(Vec::new()));
+                has_block = true;
+                open_block = Some(Vec::new());
             } else if line.starts_with(END.as_bytes()) {
-                block = None;
+                open_block = None;
+            } else if let Some(block) = &mut open_block {
+                block.push(line);
             } else {
-                block.as_mut().unwrap_or(&mut authored).extend(line);
+                authored.extend(line);
             }
         }
-        // In a block that was never closed, only lines of the block's own form are planlog's.
-        for line in block.iter().flat_map(|block| block.split_inclusive(|byte| *byte == b'\n')) {
+
+        // A block that was never closed may run into the author's lines. Each of planlog's rules
+        // starts with a slash, so any other line there is the author's.
+        let is_cut_short = open_block.is_some();
+        for line in open_block.unwrap_or_default() {
             if !line.starts_with(b"/") {
                 authored.extend(line);
             }
         }
-        let own_rule = format!("/{GITIGNORE}");
-        let ignores_itself = |bytes: &Vec<u8>| {
-            bytes.split(|byte| *byte == b'\n').any(|line| line.trim_ascii() == own_rule.as_bytes())
-        };
-        let is_planlogs = block.is_some() || bytes.as_ref().is_none_or(ignores_itself);
-        Ok(Self { bytes, authored, has_block, is_planlogs })
+
+        let is_created_by_planlog = is_cut_short || ignores_itself(&bytes);
+        Self { bytes: Some(bytes), authored, has_block, is_created_by_planlog }
     }
 
-    /// Whether its author hides the whole folder from git.
-    pub fn hides_everything(&self) -> bool {
-        self.authored.trim_ascii() == b"*"
-    }
-
-    pub fn is_only_planlogs(&self) -> bool {
-        self.is_planlogs && self.authored.trim_ascii().is_empty()
-    }
-
-    /// The file with `rules` as its block. A file that holds nothing else also ignores itself.
-    fn with_rules(&self, rules: &[String]) -> Option<Vec<u8>> {
-        if rules.is_empty() || self.hides_everything() {
-            return if self.is_only_planlogs() { None } else { Some(self.authored.clone()) };
-        }
-        let mut bytes = if self.is_only_planlogs() { Vec::new() } else { self.authored.clone() };
-        let mut block =
-            format!("{BEGIN} (generated; `commit_generated` in planlog.toml turns it off)\n");
-        if self.is_only_planlogs() {
-            block += &format!("/{GITIGNORE}\n");
-        } else if !bytes.is_empty() && !bytes.ends_with(b"\n") {
-            bytes.push(b'\n');
-        }
-        block += &format!("/{TEMPORARY}\n{}\n{END}\n", rules.join("\n"));
-        bytes.extend(block.as_bytes());
-        Some(bytes)
-    }
-
-    /// Whether its block is just `rules`, whatever line ends git has given it.
-    pub fn has_rules(&self, rules: &[String]) -> bool {
-        let plain = |bytes: &Vec<u8>| super::without_carriage_returns(bytes);
-        self.bytes.as_ref().map(plain) == self.with_rules(rules).as_ref().map(plain)
-    }
-
-    /// Makes `rules` its block. With none, the block goes, and so does a file that held no more.
+    /// Makes `rules` the content of planlog's block. With no rules the block is taken out, and a
+    /// file that planlog created for the block alone is deleted.
     pub fn set_rules(&self, folder: &Folder, rules: &[String]) -> Result<()> {
         if self.has_rules(rules) {
             return Ok(());
         }
-        Ok(match self.with_rules(rules) {
-            Some(bytes) => folder.replace(GITIGNORE, &bytes, AfterPowerCut::OldOrNew),
-            None => folder.remove(GITIGNORE),
-        }?)
+        match self.with_rules(rules) {
+            Some(bytes) => folder.replace(GITIGNORE, &bytes, AfterPowerCut::OldOrNew)?,
+            None => folder.remove(GITIGNORE)?,
+        }
+        Ok(())
     }
+
+    /// Whether the file is as [`Self::set_rules`] would leave it, apart from line ends, which git
+    /// may have changed.
+    pub fn has_rules(&self, rules: &[String]) -> bool {
+        let actual = self.bytes.as_deref().map(without_carriage_returns);
+        let wanted = self.with_rules(rules).as_deref().map(without_carriage_returns);
+        actual == wanted
+    }
+
+    /// Whether the file's author hides the whole folder from git.
+    pub fn hides_everything(&self) -> bool {
+        self.authored.trim_ascii() == b"*"
+    }
+
+    /// Whether planlog created the file and nobody has added a line. A missing file counts too.
+    pub fn is_only_planlogs(&self) -> bool {
+        self.is_created_by_planlog && self.authored.trim_ascii().is_empty()
+    }
+
+    /// The file's bytes with `rules` in planlog's block. Absent if there should be no file.
+    fn with_rules(&self, rules: &[String]) -> Option<Vec<u8>> {
+        let needs_block = !rules.is_empty() && !self.hides_everything();
+        if self.is_only_planlogs() {
+            if !needs_block {
+                return None;
+            }
+            // Git has no reason to track a file that holds nothing but the block.
+            return Some(block(&format!("/{GITIGNORE}\n"), rules).into_bytes());
+        }
+
+        let mut bytes = self.authored.clone();
+        if needs_block {
+            if !bytes.is_empty() && !bytes.ends_with(b"\n") {
+                bytes.push(b'\n');
+            }
+            bytes.extend(block("", rules).as_bytes());
+        }
+        Some(bytes)
+    }
+}
+
+/// planlog's block, from its first marker to its last. `first_lines` go before the other rules.
+fn block(first_lines: &str, rules: &[String]) -> String {
+    let header = format!("{BEGIN} (generated; `commit_generated` in planlog.toml turns it off)");
+    let rules = rules.join("\n");
+    format!("{header}\n{first_lines}/{TEMPORARY}\n{rules}\n{END}\n")
+}
+
+/// Whether a `.gitignore` has the rule that planlog adds only to a file of its own making.
+fn ignores_itself(bytes: &[u8]) -> bool {
+    let rule = format!("/{GITIGNORE}");
+    lines(bytes).any(|line| line.trim_ascii() == rule.as_bytes())
+}
+
+/// The lines of `bytes`, each with its line end.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n')
 }

@@ -1,5 +1,7 @@
 //! Lists the files in a plan's folder that can be recorded.
 
+use std::ffi::OsStr;
+
 use planlog_store::MAX_DOCUMENT_BYTES;
 use planlog_workflow::DocName;
 use walkdir::DirEntry;
@@ -12,24 +14,43 @@ use crate::error::Result;
 const LITTER: [&str; 6] = ["~", ".swp", ".tmp", ".orig", ".rej", "#"];
 
 impl PlanFolder<'_> {
-    /// Every file in the folder, generated ones included, that could be recorded.
+    /// The files that could be recorded, generated ones included. Hidden files and editors' litter
+    /// are left out in silence, and any other file that cannot be recorded is named in a notice.
     pub fn file_names(&self) -> Result<Vec<DocName>> {
-        let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let env = self.session.env;
         let mut names = Vec::new();
         for entry in walk::files(self.files.path(), is_visible) {
             let entry = entry?;
-            let relative = entry.path().strip_prefix(self.files.path()).unwrap_or(entry.path());
-            let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
-            let fits = entry.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_DOCUMENT_BYTES);
-            match parts.and_then(|parts| parts.join("/").parse::<DocName>().ok()) {
-                Some(name) if fits && LITTER.iter().any(|end| name.as_str().ends_with(end)) => {}
-                Some(name) if fits => names.push(name),
-                _ => self.session.env.notice(format!(
+            let Some(name) = self.recordable_name(&entry) else {
+                env.notice(format!(
                     "{} is left as it is and not recorded: it is a link, is over 16 MiB, or has an unportable name.",
-                    self.session.env.display(entry.path())
-                )),
+                    env.display(entry.path())
+                ));
+                continue;
+            };
+            if !is_litter(&name) {
+                names.push(name);
             }
         }
         Ok(names)
     }
+
+    /// The name of a plain file that is within the size limit and has a portable path.
+    fn recordable_name(&self, entry: &DirEntry) -> Option<DocName> {
+        let metadata = entry.metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_DOCUMENT_BYTES {
+            return None;
+        }
+        let relative = entry.path().strip_prefix(self.files.path()).unwrap_or(entry.path());
+        let parts: Vec<_> = relative.iter().map(OsStr::to_str).collect::<Option<_>>()?;
+        parts.join("/").parse().ok()
+    }
+}
+
+fn is_visible(entry: &DirEntry) -> bool {
+    !entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+fn is_litter(name: &DocName) -> bool {
+    LITTER.iter().any(|ending| name.as_str().ends_with(ending))
 }

@@ -21,8 +21,7 @@ use std::path::PathBuf;
 use planlog_render::FileTable;
 use planlog_store::{Folder, Memo, Place, Stamp};
 
-use self::content::{exact_text, is_review_or_move, without_carriage_returns};
-use self::state::{FolderState, Written};
+use self::state::FolderState;
 use crate::error::Result;
 use crate::log::{PlanLog, Session};
 use crate::name::{PlanName, quote};
@@ -35,30 +34,41 @@ pub(crate) use self::segments::{
     close_old_journal, restore_from_index, rewrite_segment, write_attributes, write_owed,
 };
 
+/// One plan's folder in one checkout, with what the store remembers about its files.
 pub(crate) struct PlanFolder<'a> {
     session: &'a Session<'a>,
     name: PlanName,
+    /// The key under which the store keeps `state`.
     place: Place,
     /// The top of the checkout that the folder is in.
     pub checkout: PathBuf,
+    /// Reads and writes files by their paths within the folder.
     pub files: Folder,
+    /// Says who writes each file.
     pub table: FileTable,
+    /// Changes to this reach the store only through [`Self::save`].
     pub state: FolderState,
 }
 
 impl<'a> PlanFolder<'a> {
+    /// The folder that holds the journal of `log`.
     pub fn of(log: &PlanLog<'a>) -> Result<Self> {
-        let (session, site, place) = (log.session(), &log.journal.site, &log.journal.place);
+        let session = log.session();
+        let site = &log.journal.site;
+        let place = &log.journal.place;
+        let position = &log.summary.position;
+
         let mut state: FolderState = session.store.memo(place, Memo::Files)?.unwrap_or_default();
         // A renamed plan has the state of its earlier name, which its generated files still show.
         if state.plan != place.plan {
-            (state.written, state.plan) = (None, place.plan.clone());
+            state.written = None;
+            state.plan.clone_from(&place.plan);
         }
         // After a pull or a switch the recorded spec may have changed, even if the file has not.
-        let position = &log.summary.position;
-        if !state.written.as_ref().is_some_and(|it| it.is_at(&position.heads, position.events)) {
+        if !state.shows(position) {
             state.stamps.remove(position.spec_file.as_str());
         }
+
         let table = FileTable::of(position);
         let mut files = site.files.clone();
         if let Some(outside) = table.layout.outside_folder
@@ -78,8 +88,8 @@ impl<'a> PlanFolder<'a> {
         })
     }
 
-    /// For a new plan. Only the stamps are kept, so that files which an earlier plan of the name has
-    /// left are known to be planlog's own.
+    /// Forgets the state of an earlier plan with this name. The stamps of its generated files are
+    /// kept, so that the new plan knows those files to be planlog's own.
     pub fn start_afresh(&mut self) {
         let mut stamps = std::mem::take(&mut self.state.stamps);
         stamps.retain(|file, _| self.table.owner(file).is_kept_out_of_git());
@@ -87,6 +97,7 @@ impl<'a> PlanFolder<'a> {
             FolderState { plan: self.place.plan.clone(), stamps, ..FolderState::default() };
     }
 
+    /// Puts the folder's state in the store's open transaction.
     pub fn save(&self) -> Result<()> {
         Ok(self.session.store.set_memo(&self.place, Memo::Files, &self.state)?)
     }
@@ -96,7 +107,8 @@ impl<'a> PlanFolder<'a> {
         self.state.stamps.get(file).is_some_and(|known| *known == self.files.stamp(file))
     }
 
-    /// Notes a document's stamp while it is as recorded, so that later commands need not read it.
+    /// Notes the stamp of a file that matches the log, so that later commands need not read the
+    /// file. With `None`, forgets the stamp.
     pub fn set_stamp(&mut self, file: &str, stamp: Option<Stamp>) {
         match stamp {
             Some(_) => self.state.stamps.insert(file.into(), stamp),
@@ -104,19 +116,20 @@ impl<'a> PlanFolder<'a> {
         };
     }
 
-    /// Has every file compared in full at the next sync, as the log has changed in its middle.
+    /// Makes the next sync compare every file in full. That is needed when earlier events have
+    /// changed.
     pub fn forget_progress(&mut self) {
         self.state.written = None;
     }
 
+    /// Warns if the plan takes no writes because one of its files could not be written.
     pub fn warn_if_held(&self) {
-        let env = self.session.env;
-        if let Some(failure) = &self.state.failure {
-            let (name, rebuild) = (&self.name, self.name.command("rebuild"));
-            env.notice(format!(
-                "Warning: {name} is held until its files can be written ({failure}). Then run `{rebuild}`."
-            ));
-        }
+        let Some(failure) = &self.state.failure else { return };
+        let name = &self.name;
+        let rebuild = name.command("rebuild");
+        self.session.env.notice(format!(
+            "Warning: {name} is held until its files can be written ({failure}). Then run `{rebuild}`."
+        ));
     }
 
     /// Says once how to untrack the generated files that git tracks.

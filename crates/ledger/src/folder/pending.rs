@@ -1,8 +1,9 @@
-//! Documents that an event replaces or removes: by a reply, a regression, an undo, an issue or a
-//! discussion.
+//! Changes that an event makes to an author's document: a reply replaces one, a regression removes
+//! some, and an undo, an issue or a discussion rewrites one.
 //!
-//! One that was left as it is would pass for its author's next edit. So what each must become is
-//! committed with the event, and a write that ends early leaves the rest to the next.
+//! A document that missed such a change would pass for its author's next edit. So each change is
+//! committed to the store together with its event, and a write that is interrupted leaves the
+//! remaining changes to the next write.
 
 use planlog_format::BlobHash;
 use planlog_workflow::{Action, DocName, Event, Plan, Version};
@@ -13,34 +14,39 @@ use crate::error::Result;
 use crate::log::PlanLog;
 use crate::text::input::text_hash;
 
+/// A change to one file that is committed, and may not have been made yet.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct PendingEdit {
     name: DocName,
-    /// What the file held. If it holds anything else, it is done, or has been edited since.
+    /// The hash of the file when the edit was planned. Absent if there was no file.
     held: Option<BlobHash>,
     becomes: Becomes,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Becomes {
+    /// The file is to hold this recorded version.
     Blob(BlobHash),
+    /// The file is to be deleted.
     Absent,
-    /// What it held, with a passage added or taken out. If nothing is left, it goes.
+    /// The file is to hold this text, which is its old text with one of planlog's passages added
+    /// or taken out. If the text is empty, the file is to be deleted.
     Edited(String),
-    /// Generated again, like a file that still has its stamp.
+    /// The file is to be generated again, since it holds nothing but what planlog wrote.
     Generated,
 }
 
 impl PlanFolder<'_> {
-    /// Notes the edits that `events` call for. They took the settled spec from `settled` to that
-    /// of `plan`.
+    /// Notes the edits that `events` call for. `plan` is the state after the events, and
+    /// `spec_before` was the settled spec before them.
     pub fn plan_edits(
         &mut self,
         plan: &Plan,
         events: &[Event],
-        settled: Option<Version>,
+        spec_before: Option<Version>,
     ) -> Result<()> {
-        // A file that others edit is merged with what it holds, unless it still has its stamp.
+        // Without this note, an interrupted write would leave planlog's own old text in such a
+        // file, and the next write would record that text as another program's edit.
         for file in self.table.layout.own_files {
             if file.is_rewritten_by_others() && self.is_untouched(file.name) {
                 self.plan_edit(&DocName::known(file.name), Becomes::Generated)?;
@@ -48,40 +54,41 @@ impl PlanFolder<'_> {
         }
         for action in events.iter().filter_map(Event::action) {
             if let Action::Replied { documents, .. } = action {
-                for (name, new) in documents {
-                    self.plan_edit(name, Becomes::Blob(new.blob))?;
+                for (name, version) in documents {
+                    self.plan_edit(name, Becomes::Blob(version.blob))?;
                 }
             }
-            for name in action.regression().into_iter().flat_map(|made| &made.discarded) {
-                self.plan_edit(name, Becomes::Absent)?;
+            if let Some(regression) = action.regression() {
+                for name in &regression.discarded {
+                    self.plan_edit(name, Becomes::Absent)?;
+                }
             }
             if action.revises_history() {
-                self.follow_spec(settled, plan)?;
+                self.plan_spec_edit(plan, spec_before)?;
             }
         }
         Ok(())
     }
 
-    /// Notes that a document is to hold `text`, or to go if that is empty. `text` must have all
-    /// that the author wrote there.
+    /// Notes that a document is to hold `text`, or to be deleted if `text` is empty. The old bytes
+    /// are not salvaged, so `text` must have everything that the author wrote there.
     pub fn plan_new_text(&mut self, name: &DocName, text: String) -> Result<()> {
         self.plan_edit(name, Becomes::Edited(text))
     }
 
-    /// After an undo or a redo, a spec that was as settled becomes what is settled now.
-    fn follow_spec(&mut self, was: Option<Version>, plan: &Plan) -> Result<()> {
+    /// After an undo or a redo, notes that the spec is to hold the version that is settled now. A
+    /// spec that its author has edited since `spec_before` is left alone.
+    fn plan_spec_edit(&mut self, plan: &Plan, spec_before: Option<Version>) -> Result<()> {
         let spec = &plan.position.spec_file;
         self.set_stamp(spec.as_str(), None);
-        let (Some(was), Some(is)) = (was, plan.spec.settled) else { return Ok(()) };
-        if !plan.position.is_specified() || was.text == is.text {
+        let Some(before) = spec_before else { return Ok(()) };
+        let Some(after) = plan.spec.settled else { return Ok(()) };
+        if !plan.position.is_specified() || before.text == after.text {
             return Ok(());
         }
-        if self
-            .files
-            .read_before_replace(spec.as_str())?
-            .is_some_and(|bytes| text_hash(&bytes) == was.text)
-        {
-            self.plan_edit(spec, Becomes::Blob(is.blob))?;
+        let Some(actual) = self.files.read_before_replace(spec.as_str())? else { return Ok(()) };
+        if text_hash(&actual) == before.text {
+            self.plan_edit(spec, Becomes::Blob(after.blob))?;
             self.session.env.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
             ));
@@ -90,40 +97,72 @@ impl PlanFolder<'_> {
     }
 
     fn plan_edit(&mut self, name: &DocName, becomes: Becomes) -> Result<()> {
-        let held = self.files.read_before_replace(name.as_str())?.as_deref().map(BlobHash::of);
+        let actual = self.files.read_before_replace(name.as_str())?;
+        let held = actual.as_deref().map(BlobHash::of);
         self.state.pending.push(PendingEdit { name: name.clone(), held, becomes });
         Ok(())
     }
 
-    /// Makes the edits that are still pending, keeping any bytes that are not recorded.
+    /// Makes the edits that are still pending. If one fails, all of them stay pending, and those
+    /// that were made are recognised as done the next time.
     pub fn apply_pending_edits(&mut self, log: &PlanLog, plan: &Plan) -> Result<()> {
-        for PendingEdit { name, held, becomes } in self.state.pending.clone() {
-            let (old, file) = (self.files.read_before_replace(name.as_str())?, name.as_str());
-            if old.as_deref().map(BlobHash::of) != held {
-                continue;
-            }
-            let unrecorded = old.filter(|old| !plan.has_recorded(old));
-            let keep = || unrecorded.iter().try_for_each(|old| self.keep(log, file, old));
-            match becomes {
-                // The branch may have been switched since, to one without the event.
-                Becomes::Blob(new) if !plan.blobs.contains_key(&new) => {}
-                Becomes::Blob(new) => {
-                    keep()?;
-                    if let Some(bytes) = log.blob(new) {
-                        self.files.write(file, &bytes)?;
-                    }
-                }
-                Becomes::Absent if held.is_none() => {}
-                Becomes::Absent => {
-                    keep()?;
-                    self.files.remove(file)?;
-                }
-                Becomes::Edited(text) if text.is_empty() => self.files.remove(file)?,
-                Becomes::Edited(text) => self.files.write(file, text.as_bytes())?,
-                Becomes::Generated => self.set_stamp(file, self.files.stamp(file)),
-            }
+        for edit in self.state.pending.clone() {
+            self.apply_edit(log, plan, edit)?;
         }
         self.state.pending.clear();
+        // A blob that seemed to be missing may have been a failure of the store.
         Ok(self.session.store.check()?)
+    }
+
+    fn apply_edit(&mut self, log: &PlanLog, plan: &Plan, edit: PendingEdit) -> Result<()> {
+        let file = edit.name.as_str();
+        let actual = self.files.read_before_replace(file)?;
+        // Either the edit has been made already, or the author has changed the file since.
+        if actual.as_deref().map(BlobHash::of) != edit.held {
+            return Ok(());
+        }
+        match edit.becomes {
+            Becomes::Blob(hash) => {
+                // The checkout may have been switched since, to a branch without the event.
+                if !plan.blobs.contains_key(&hash) {
+                    return Ok(());
+                }
+                if let Some(actual) = &actual {
+                    self.salvage_unless_recorded(log, plan, file, actual)?;
+                }
+                if let Some(bytes) = log.blob(hash) {
+                    self.files.write(file, &bytes)?;
+                }
+            }
+            Becomes::Absent => {
+                if let Some(actual) = &actual {
+                    self.salvage_unless_recorded(log, plan, file, actual)?;
+                    self.files.remove(file)?;
+                }
+            }
+            Becomes::Edited(text) => {
+                if text.is_empty() {
+                    self.files.remove(file)?;
+                } else {
+                    self.files.write(file, text.as_bytes())?;
+                }
+            }
+            // A file that has its stamp is generated again by the sync that follows.
+            Becomes::Generated => self.set_stamp(file, self.files.stamp(file)),
+        }
+        Ok(())
+    }
+
+    fn salvage_unless_recorded(
+        &self,
+        log: &PlanLog,
+        plan: &Plan,
+        file: &str,
+        actual: &[u8],
+    ) -> Result<()> {
+        if plan.has_recorded(actual) {
+            return Ok(());
+        }
+        self.keep(log, file, actual)
     }
 }

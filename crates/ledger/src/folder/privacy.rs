@@ -9,20 +9,23 @@ use super::{IgnoreFile, PlanFolder};
 use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::identity::Writer;
-use crate::env::repo::WorkTree;
+use crate::env::repo::{WorkTree, is_in_work_tree};
 use crate::error::{Error, ErrorKind, Result};
 
-/// Names that stand for the places to which a plan's text goes: a new segment, and a document.
-const PROBES: [&str; 2] = [".ledger/0000-0000000000000000.jsonl", DocName::FINDINGS];
-/// A folder beside a plan's, where the user's rules hold and planlog's own do not.
-const BESIDE: &str = "../.planlog-probe/";
+/// A made-up segment's path, for asking git whether it would ignore a real one.
+const SEGMENT_PROBE: &str = ".ledger/0000-0000000000000000.jsonl";
+/// One path for each kind of file to which a plan's text goes. If git ignores all of these, it
+/// ignores the plan as a whole.
+const PROBES: [&str; 2] = [SEGMENT_PROBE, DocName::FINDINGS];
+/// A made-up folder beside a plan's, where the user's ignore rules hold and planlog's own do not.
+const SIBLING_FOLDER: &str = "../.planlog-probe/";
 
 /// Whether git ignores a plan's folder as a whole, so that nothing recorded in it is shared.
 pub(crate) fn is_plan_ignored(folder: &Path) -> Result<bool> {
     Ok(Git::at(folder).ignored(PROBES)?.len() == PROBES.len())
 }
 
-/// Those of the plans' `folders` that git ignores as a whole. Git is asked once for each root.
+/// The plans' `folders` that git ignores as a whole. Git is asked once for each parent folder.
 pub(crate) fn ignored_plans(folders: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
     let mut names_by_parent = BTreeMap::<&Path, Vec<String>>::new();
     for folder in folders {
@@ -63,17 +66,12 @@ pub(crate) fn check_shareable(
     }
     for path in spellings {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
-        let mut is_ignored =
+        let is_ignored =
             Git::at(parent).ignores(&name.to_string_lossy()).map_err(ignored_unknown)?;
-        // This repository may ignore the whole of another that lies inside it.
-        if let Some((inner, _)) = WorkTree::around(parent)?
-            && inner.root != env.checkout()
-            && let Ok(nested) = inner.root.strip_prefix(env.checkout())
+        let is_repository_ignored = is_in_ignored_repository(env, parent)?;
+        if (is_ignored || is_repository_ignored)
+            && !is_plan_ignored(folder).map_err(ignored_unknown)?
         {
-            let nested = format!("{}/", nested.display());
-            is_ignored |= Git::at(env.checkout()).ignores(&nested).map_err(ignored_unknown)?;
-        }
-        if is_ignored && !is_plan_ignored(folder).map_err(ignored_unknown)? {
             let message = format!(
                 "git ignores {}, and its text would go into files that git tracks",
                 env.display(path)
@@ -85,9 +83,20 @@ pub(crate) fn check_shareable(
     Ok(())
 }
 
+/// Whether `folder` is in a repository that lies inside the checkout, and that the checkout ignores.
+fn is_in_ignored_repository(env: &Env, folder: &Path) -> Result<bool> {
+    let Some((inner, _)) = WorkTree::around(folder)? else { return Ok(false) };
+    if inner.root == env.checkout() {
+        return Ok(false);
+    }
+    let Ok(nested) = inner.root.strip_prefix(env.checkout()) else { return Ok(false) };
+    Git::at(env.checkout()).ignores(&format!("{}/", nested.display())).map_err(ignored_unknown)
+}
+
 impl PlanFolder<'_> {
-    /// Those of `names` that git ignores while it would track other files of the plan. Their
-    /// versions stay in the store. planlog's own rules make nothing private.
+    /// The documents among `names` that are private: git ignores them, though it does not ignore
+    /// the whole plan. Their versions stay in the store and never reach the journal. planlog's own
+    /// ignore rules make nothing private.
     pub fn private<'n>(
         &self,
         names: impl IntoIterator<Item = &'n str>,
@@ -95,9 +104,7 @@ impl PlanFolder<'_> {
     ) -> Result<BTreeSet<String>> {
         let mut asked = Vec::new();
         for name in names {
-            let is_own_rule = self.table.owner(name).is_kept_out_of_git()
-                && IgnoreFile::read(&self.files)?.has_block;
-            asked.push((name, if is_own_rule { format!("{BESIDE}{name}") } else { name.into() }));
+            asked.push((name, self.path_to_ask_about(name)?));
         }
         if asked.is_empty() {
             return Ok(BTreeSet::new());
@@ -115,17 +122,25 @@ impl PlanFolder<'_> {
         Ok(asked.into_iter().map(|(name, _)| name.to_owned()).collect())
     }
 
+    /// The path about which to ask git, so that only the user's own rules decide about `name`.
+    fn path_to_ask_about(&self, name: &str) -> Result<String> {
+        let has_own_rule =
+            self.table.owner(name).is_kept_out_of_git() && IgnoreFile::read(&self.files)?.has_block;
+        Ok(if has_own_rule { format!("{SIBLING_FOLDER}{name}") } else { name.into() })
+    }
+
+    /// As [`Self::private`], for one document.
     pub fn is_private(&self, name: &str, writer: &Writer) -> Result<bool> {
         Ok(!self.private([name], writer)?.is_empty())
     }
 
-    /// Whether a private document can be written here. If git cannot say, it cannot.
+    /// Whether git is sure not to pick `file` up, so that a private document can be written there.
     pub(super) fn is_out_of_gits_sight(&self, file: &str) -> bool {
-        !crate::env::repo::is_in_work_tree(self.files.path())
+        !is_in_work_tree(self.files.path())
             || Git::at(self.files.path()).ignores(file).unwrap_or(false)
     }
 
-    /// Says so if git ignores a new plan's journal.
+    /// Tells the user if git ignores a new plan, or just its journal.
     pub fn warn_if_ignored(&self) {
         let name = &self.name;
         let ignored = match Git::at(self.files.path()).ignored(PROBES) {
@@ -136,7 +151,7 @@ impl PlanFolder<'_> {
             self.session.env.notice(format!(
                 "Git ignores {name}, so it stays on this machine and will not travel with commits."
             ));
-        } else if ignored.contains(PROBES[0]) {
+        } else if ignored.contains(SEGMENT_PROBE) {
             self.session.env.notice(format!(
                 "Git ignores the journal of {name}, so only its documents will travel with commits. The rule `!**/.ledger/*.jsonl` lets the journal through."
             ));

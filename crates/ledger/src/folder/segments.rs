@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use planlog_format::{Blob, BlobHash, Chain, Entry};
+use planlog_format::{Blob, BlobHash, Chain, Entry, EventId};
 use planlog_store::{AfterPowerCut, EventRow, FORMAT_1_SEGMENT, Folder, Stamp};
 use planlog_workflow::Code;
 
@@ -29,7 +29,10 @@ const ATTRIBUTES: &str = "\
 const GIT_WAIT: Duration = Duration::from_secs(2);
 const GIT_POLL: Duration = Duration::from_millis(2);
 
-/// Gives the journal the events that the store has for it.
+/// A size that no file reaches, for asking about all of a file's bytes.
+const WHOLE_FILE: u64 = u64::MAX;
+
+/// Writes to the journal the events that are in the store and in no segment yet.
 pub(crate) fn write_owed(log: &mut PlanLog) -> Result<()> {
     let owed = log.journal.owed()?;
     if owed.is_empty() {
@@ -43,100 +46,134 @@ pub(crate) fn write_owed(log: &mut PlanLog) -> Result<()> {
         Some(segment) => segment,
         None => begin(journal, &owed)?,
     };
-    journal.settle(&owed, segment)
+    journal.note_written(&owed, segment)
 }
 
-/// Adds to the open segment, if that is allowed, and gives it as it then is.
+/// Adds the `owed` events to the open segment, and returns the segment as it then is. Returns
+/// `None` if the events have to go in a new segment instead.
 fn append(journal: &mut Journal, owed: &[EventRow]) -> Result<Option<OpenSegment>> {
     let Some(mut open) = journal.open_segment().cloned() else { return Ok(None) };
-    // Each segment is one line of events, so that git takes or leaves a whole stretch of history.
+    // Each segment is one unbranched run of events, so that git takes or leaves a whole stretch of
+    // history.
     if owed[0].entry.parents() != [open.last_event] {
         return Ok(None);
     }
-    let (files, file) = (journal.site.files.clone(), segment_path(&open.name));
+    let files = journal.site.files.clone();
+    let file = segment_path(&open.name);
     let git = journal.git()?.cloned();
     if let Some(git) = &git {
-        let index = git.index_stamp();
-        if git.is_index_locked() || (index != open.index && may_be_in_git(git, &files, &file, None))
-        {
+        let index_stamp = git.index_stamp();
+        if git.is_index_locked() {
             return Ok(None);
         }
-        open.index = index;
+        if index_stamp != open.index && may_be_in_git(git, &files, &file, WHOLE_FILE) {
+            return Ok(None);
+        }
+        open.index = index_stamp;
     }
 
     let lines = owed_lines(journal, owed, &mut open.blobs);
-    let before = open.stamp.size;
-    match files.append(&file, lines.as_bytes()) {
-        // `git clean` or `git stash` has just taken it.
-        Err(_) if files.stamp(&file).is_none() => return Ok(None),
-        appended => appended?,
+    let old_size = open.stamp.size;
+    if let Err(error) = files.append(&file, lines.as_bytes()) {
+        // `git clean` or `git stash` has just taken the segment away.
+        if files.stamp(&file).is_none() {
+            return Ok(None);
+        }
+        return Err(error.into());
     }
     if let Some(git) = &git
         && (git.is_index_locked() || git.index_stamp() != open.index)
-        && staged_before_append(git, &files, &file, before)
+        && was_staged_before_append(git, &files, &file, old_size)
     {
-        let bytes = files.read(&file)?.unwrap_or_default();
-        files.write(&file, &bytes[..bytes.len().min(before as usize)])?;
-        if let Some(stamp) = files.stamp(&file) {
-            journal.restamp(&open.name, stamp);
-        }
+        take_back_append(journal, &open.name, old_size)?;
         return Ok(None);
     }
-    let grown = files.stamp(&file).filter(|stamp| stamp.size == before + lines.len() as u64);
-    let last_event = owed[owed.len() - 1].entry.id();
-    Ok(grown.map(|stamp| OpenSegment { stamp, last_event, ..open }))
+
+    // Any other size means that something else has written to the segment meanwhile.
+    let Some(stamp) = files.stamp(&file) else { return Ok(None) };
+    if stamp.size != old_size + lines.len() as u64 {
+        return Ok(None);
+    }
+    Ok(Some(OpenSegment { stamp, last_event: last_id(owed), ..open }))
 }
 
-/// Whether git has the file's bytes, or its first `length`. If git cannot say, it may have.
-fn may_be_in_git(git: &GitFolder, files: &Folder, file: &str, length: Option<u64>) -> bool {
-    let Ok(Some(mut bytes)) = files.read(file) else { return true };
-    bytes.truncate(length.map_or(usize::MAX, |length| length as usize));
-    git.has_bytes(file, &bytes).unwrap_or(true)
+/// Whether git has been given the first `size` bytes of `file` as a version of that file. If git
+/// cannot say, the answer is yes.
+fn may_be_in_git(git: &GitFolder, files: &Folder, file: &str, size: u64) -> bool {
+    let Ok(Some(bytes)) = files.read(file) else { return true };
+    git.has_bytes(file, first_bytes(&bytes, size)).unwrap_or(true)
 }
 
-/// Git began to stage files between the last look at its index and the append. Once it has ended,
-/// this says whether it took the segment as it was before.
-fn staged_before_append(git: &GitFolder, files: &Folder, file: &str, length: u64) -> bool {
+/// For when git began to stage files between the last look at its index and the append. Waits for
+/// git to finish, and says whether git took the segment as it was at `old_size`.
+fn was_staged_before_append(git: &GitFolder, files: &Folder, file: &str, old_size: u64) -> bool {
     clock::wait_until(GIT_WAIT, GIT_POLL, || !git.is_index_locked());
-    !may_be_in_git(git, files, file, None) && may_be_in_git(git, files, file, Some(length))
+    !may_be_in_git(git, files, file, WHOLE_FILE) && may_be_in_git(git, files, file, old_size)
 }
 
+/// Cuts a segment back to `old_size`, so that it is again the same as the copy that git has staged.
+fn take_back_append(journal: &mut Journal, segment: &str, old_size: u64) -> Result<()> {
+    let files = &journal.site.files;
+    let file = segment_path(segment);
+    let bytes = files.read(&file)?.unwrap_or_default();
+    files.write(&file, first_bytes(&bytes, old_size))?;
+    if let Some(stamp) = files.stamp(&file) {
+        journal.restamp(segment, stamp);
+    }
+    Ok(())
+}
+
+/// The first `size` bytes, or all of them if there are fewer.
+fn first_bytes(bytes: &[u8], size: u64) -> &[u8] {
+    let size = usize::try_from(size).unwrap_or(usize::MAX);
+    &bytes[..size.min(bytes.len())]
+}
+
+/// The id of the last of the `owed` events, of which there is at least one.
+fn last_id(owed: &[EventRow]) -> EventId {
+    owed[owed.len() - 1].entry.id()
+}
+
+/// Writes the `owed` events as a new segment.
 fn begin(journal: &Journal, owed: &[EventRow]) -> Result<OpenSegment> {
     let files = &journal.site.files;
     if journal.listing.segments.is_empty() {
         files.create_subfolder(LEDGER, &journal.site.checkout.root)?;
     }
     write_attributes(files)?;
-    let name = name_for(owed.iter().map(|row| &row.entry));
+    let name = name_for(owed);
     let index = journal.git()?.and_then(GitFolder::index_stamp);
-    let (file, mut blobs) = (segment_path(&name), BTreeSet::new());
+    let file = segment_path(&name);
+    let mut blobs = BTreeSet::new();
     files.write(&file, owed_lines(journal, owed, &mut blobs).as_bytes())?;
-    let (stamp, last_event) = (stamp_of(files, &file)?, owed[owed.len() - 1].entry.id());
-    Ok(OpenSegment { name, stamp, last_event, blobs, index })
+    let stamp = stamp_after_write(files, &file)?;
+    Ok(OpenSegment { name, stamp, last_event: last_id(owed), blobs, index })
 }
 
-/// A segment is named for its first event. One that starts a fork has a copy of the history before
-/// that, and is named for the fork's own event.
-fn name_for<'e>(entries: impl DoubleEndedIterator<Item = &'e Entry> + Clone) -> String {
-    let fork = entries.clone().rfind(|entry| entry.is_of_type("forked"));
-    fork.or(entries.clone().next()).map(Entry::segment_name).unwrap_or_default()
+/// A segment is named for its first event. A fork's first segment begins with a copy of the earlier
+/// history, and so is named for the fork's own event.
+fn name_for(owed: &[EventRow]) -> String {
+    let fork = owed.iter().rfind(|row| row.entry.is_of_type("forked"));
+    fork.unwrap_or(&owed[0]).entry.segment_name()
 }
 
-fn stamp_of(files: &Folder, file: &str) -> Result<Stamp> {
+fn stamp_after_write(files: &Folder, file: &str) -> Result<Stamp> {
     files.stamp(file).ok_or_else(|| {
         let message = format!("{file} was removed as soon as it was written");
         Error::new(Code::Io, message, "Wait for git to finish, then try again.")
     })
 }
 
-/// Makes an older planlog refuse to add to `events.jsonl`, since it would not see the segments.
+/// Ends `events.jsonl` with the fence: a line that makes an older planlog refuse to add to that
+/// file, since it would not see the segments.
 pub(crate) fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     let origin = log.summary.position.origin;
     let origin = log.events()?.iter().find(|event| event.id() == origin);
     let Some(fence) = origin.and_then(|event| Entry::fence(&event.entry)) else { return Ok(()) };
-    let (files, file) = (&log.journal.site.files, segment_path(FORMAT_1_SEGMENT));
+    let files = &log.journal.site.files;
+    let file = segment_path(FORMAT_1_SEGMENT);
     let mut bytes = files.read(&file)?.unwrap_or_default();
-    // Git has changed it during this command. The next one will read it again.
+    // If git has changed the file during this command, the next command will read it again.
     let now = Listing::of(files)?;
     if now.segments.get(FORMAT_1_SEGMENT) != log.journal.listing.segments.get(FORMAT_1_SEGMENT) {
         return Ok(());
@@ -147,12 +184,13 @@ pub(crate) fn close_old_journal(log: &mut PlanLog) -> Result<()> {
     bytes.extend(fence.line().as_bytes());
     // The fence is durable first, so that no power cut leaves a segment beside an open journal.
     files.write(&file, &bytes)?;
-    let stamp = stamp_of(files, &file)?;
-    log.journal.fenced(stamp);
+    let stamp = stamp_after_write(files, &file)?;
+    log.journal.note_fence(stamp);
     Ok(())
 }
 
-/// Writes the journal's attributes if they are absent or cut short. Any others are their author's.
+/// Writes the journal's `.gitattributes` if the file is absent or cut short. Any other content is
+/// its author's, and stays.
 pub(crate) fn write_attributes(files: &Folder) -> Result<()> {
     let actual = files.read(ATTRIBUTES_FILE)?.unwrap_or_default();
     if actual.len() < ATTRIBUTES.len() && ATTRIBUTES.as_bytes().starts_with(&actual) {
@@ -161,16 +199,20 @@ pub(crate) fn write_attributes(files: &Folder) -> Result<()> {
     Ok(())
 }
 
+/// The lines of the `owed` events and of their blobs. A blob that someone took out of the journal
+/// may be a secret, and is not written again.
 fn owed_lines(journal: &Journal, owed: &[EventRow], written: &mut BTreeSet<BlobHash>) -> String {
     let blob = |hash| if journal.has_removed(hash) { None } else { journal.blob(hash) };
     lines(owed.iter().map(|row| &row.entry), &blob, written)
 }
 
-/// Writes a segment anew in `files`, keeping first any lines of it that are not sound.
+/// Writes a segment anew in `files`, or deletes it if it has no events. Its damaged lines are
+/// salvaged first, unless git has a copy of the file.
 pub(crate) fn rewrite_segment(journal: &Journal, files: &Folder, rewrite: &Rewrite) -> Result<()> {
     let Rewrite { segment, entries, junk, has_fence, .. } = rewrite;
-    let (session, file) = (journal.session, segment_path(segment));
-    if !junk.is_empty() && !matches!(journal.index(), Ok(Some(index)) if index.holds(&file)) {
+    let session = journal.session;
+    let file = segment_path(segment);
+    if !junk.is_empty() && !journal.git_has_copy_of(&file) {
         let kept = session.store.salvage(journal.site.name.as_str(), segment, junk)?;
         let kept = session.env.display(&kept);
         session.env.notice(format!("The damaged lines of {file} are kept as {kept}."));
@@ -182,15 +224,22 @@ pub(crate) fn rewrite_segment(journal: &Journal, files: &Folder, rewrite: &Rewri
     let mut bytes = segment_bytes(journal, segment, entries);
     if segment == FORMAT_1_SEGMENT {
         write_old_blobs(journal, files, entries)?;
-        let chain = Chain::new(entries.clone());
-        let origin = chain.plans().into_keys().next();
-        let origin = chain.entries.iter().find(|entry| *has_fence && Some(entry.id()) == origin);
-        bytes.extend(origin.and_then(Entry::fence).iter().flat_map(|it| it.line().into_bytes()));
+        if *has_fence && let Some(fence) = fence_after(entries) {
+            bytes.extend(fence.line().as_bytes());
+        }
     }
     Ok(files.write(&file, &bytes)?)
 }
 
-/// Format 1 has each blob in a file of its own.
+/// The fence for a journal of format 1 that holds `entries`. Absent if they lack a first event.
+fn fence_after(entries: &[Entry]) -> Option<Entry> {
+    let chain = Chain::new(entries.to_vec());
+    let origin_id = chain.plans().into_keys().next()?;
+    let origin = chain.entries.iter().find(|entry| entry.id() == origin_id)?;
+    Entry::fence(origin)
+}
+
+/// Writes the missing blobs of `entries` as format 1 has them, each in a file of its own.
 fn write_old_blobs(journal: &Journal, files: &Folder, entries: &[Entry]) -> Result<()> {
     let named: BTreeSet<_> = entries.iter().flat_map(shared_blobs).collect();
     for Blob { hash, bytes } in named.into_iter().filter_map(|hash| journal.blob(hash)) {

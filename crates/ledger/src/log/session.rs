@@ -31,7 +31,7 @@ pub(crate) struct Session<'a> {
     /// The names of the folders here that could be plans, as first listed.
     folders: OnceCell<HashSet<String>>,
     /// A journal was read again, so `overrides.json` may be out of date.
-    pub has_read_journal: Cell<bool>,
+    pub overrides_may_be_stale: Cell<bool>,
     /// One of those plans has overrides.
     pub has_seen_overrides: Cell<bool>,
 }
@@ -47,7 +47,7 @@ impl<'a> Session<'a> {
             changed_segments: OnceCell::new(),
             has_followed_moves: Cell::new(false),
             folders: OnceCell::new(),
-            has_read_journal: Cell::new(false),
+            overrides_may_be_stale: Cell::new(false),
             has_seen_overrides: Cell::new(false),
         }
     }
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
             {
                 match Journal::open(self, &name, checkout, Trust::Caches) {
                     Ok(found) if found.journal().repairs.is_some() => {
-                        self.has_read_journal.set(true);
+                        self.overrides_may_be_stale.set(true);
                     }
                     Ok(_) => {}
                     Err(error) => self.leave_out(&name, &error)?,
@@ -149,7 +149,7 @@ impl<'a> Session<'a> {
     pub fn own_journal(&'a self, name: &PlanName, trust: Trust) -> Result<Found<'a>> {
         let found = Journal::open(self, name, &self.here, trust)?;
         if found.journal().repairs.is_some() {
-            self.has_read_journal.set(true);
+            self.overrides_may_be_stale.set(true);
             if let Found::Plan(log) = &found {
                 self.note_overrides(&log.summary.position);
             }
@@ -206,7 +206,7 @@ impl<'a> Session<'a> {
     pub fn note_overrides(&self, position: &Position) {
         if !position.overrides.is_empty() {
             self.has_seen_overrides.set(true);
-            self.has_read_journal.set(true);
+            self.overrides_may_be_stale.set(true);
         }
     }
 }

@@ -136,6 +136,11 @@ impl<'a> Git<'a> {
     }
 }
 
+/// The last part of a path as git writes it, with `/` between the parts.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// `options`, split at its spaces, and then `rest`.
 fn words<'w>(options: &'w str, rest: &[&'w str]) -> Vec<&'w str> {
     options.split_whitespace().chain(rest.iter().copied()).collect()

@@ -208,6 +208,16 @@ impl<'a> Journal<'a> {
         self.index.get_or_init(ask).as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
+    /// Whether git can give back the bytes that `file` holds. If git cannot say, the answer is no.
+    pub fn git_has_copy_of(&self, file: &str) -> bool {
+        matches!(self.index(), Ok(Some(index)) if index.holds(file))
+    }
+
+    /// Whether this command has read the segments, and not taken the cache's word for them.
+    pub fn was_read_in_full(&self) -> bool {
+        self.repairs.is_some()
+    }
+
     /// Whether git tracks any segment, even one that is not in the folder.
     pub fn is_tracked(&self) -> Result<bool> {
         Ok(self.index()?.is_some_and(|index| self.is_tracked_in(index)))

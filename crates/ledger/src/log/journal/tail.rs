@@ -38,7 +38,7 @@ impl Journal<'_> {
     }
 
     /// Notes that the `owed` events are now at the end of `segment`.
-    pub fn settle(&mut self, owed: &[EventRow], segment: OpenSegment) -> Result<()> {
+    pub fn note_written(&mut self, owed: &[EventRow], segment: OpenSegment) -> Result<()> {
         let rows = owed.iter().map(|row| (row.number, &row.entry, Some(segment.name.as_str())));
         self.session.store.put_events(&self.place.plan, rows)?;
         if !self.listing.segments.contains_key(&segment.name) {
@@ -64,7 +64,7 @@ impl Journal<'_> {
     }
 
     /// Notes that the journal of format 1 is closed.
-    pub fn fenced(&mut self, stamp: Stamp) {
+    pub fn note_fence(&mut self, stamp: Stamp) {
         self.cache.needs_fence = false;
         self.restamp(FORMAT_1_SEGMENT, stamp);
     }
