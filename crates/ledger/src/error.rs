@@ -1,4 +1,4 @@
-//! Why a call failed.
+//! The error that every call on a ledger returns, and its kinds.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use crate::name::PlanName;
 /// The result of a call on a [`Ledger`](crate::Ledger).
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, and the plan that it happened in. It displays as one line on the cause.
+/// A failure, and the plan that it happened in. It displays as a description of the cause, without
+/// advice.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: Arc<ErrorKind>,
@@ -49,17 +50,17 @@ pub enum ErrorKind {
     /// A file in the checkout, or a file of settings, is not in the form that it must have.
     #[error("{file} cannot be read: {source}")]
     Malformed {
-        /// Its name, as its author knows it.
+        /// The file's name, as its author knows it.
         file: String,
-        /// The error of its parser.
+        /// The error that the file's parser gave.
         source: Box<dyn std::error::Error + Send + Sync>,
     },
     /// Bytes that the caller gave are not text.
     #[error("{what} cannot be read: {source}")]
     NotText {
-        /// What they were given as, such as `the reply`.
+        /// What the bytes were given as, such as `the reply`.
         what: String,
-        /// Why they cannot be decoded.
+        /// Why the bytes cannot be decoded.
         source: planlog_documents::ReadError,
     },
     /// The plan has an event that this version cannot read, so it must not be written.
@@ -69,13 +70,13 @@ pub enum ErrorKind {
         planlog_format::VERSION
     )]
     NewerEvent {
-        /// The plan.
+        /// The plan that has the event.
         plan: PlanName,
         /// The event's place in the log, from 1.
         number: usize,
     },
-    /// An event is in the log, but the plan's files do not show it yet. A write that ends so is a
-    /// success, and has this in [`Outcome::unwritten`](crate::Outcome::unwritten).
+    /// An event is in the log, but the plan's files do not show it yet. The write still counts as a
+    /// success, and has this error in [`Outcome::unwritten`](crate::Outcome::unwritten).
     #[error("event {last_event} was stored, but then a file could not be written: {source}")]
     Unwritten {
         /// The number of the plan's last event.
@@ -148,7 +149,7 @@ impl Error {
         }
     }
 
-    /// Whether a user would be told the same of both.
+    /// Whether both errors would show a user the same code and message.
     pub(crate) fn says_the_same(&self, other: &Self) -> bool {
         self.code() == other.code() && self.to_string() == other.to_string()
     }

@@ -14,6 +14,7 @@ const MAX_BYTES: usize = 200;
 pub struct PlanName(String);
 
 impl PlanName {
+    /// The name exactly as it was given.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -23,7 +24,7 @@ impl PlanName {
         quote(&self.0)
     }
 
-    /// A whole command line for this plan.
+    /// A whole `planlog` command line that runs `arguments` on this plan.
     pub fn command(&self, arguments: &str) -> String {
         format!("planlog {arguments} -p {}", self.quoted())
     }
@@ -35,7 +36,7 @@ impl PlanName {
     }
 }
 
-/// A word as a shell command must have it.
+/// `word` as one word of a shell command. It is put in quotes only if it needs them.
 pub fn quote(word: &str) -> String {
     if word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
         return word.into();
@@ -47,26 +48,36 @@ impl FromStr for PlanName {
     type Err = Refusal;
 
     fn from_str(name: &str) -> Result<Self, Refusal> {
-        let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
-        let is_port =
-            |kind| stem.strip_prefix(kind).is_some_and(|n| n.parse::<u8>().is_ok_and(|n| n < 10));
-        let problem = if name.is_empty() || name.len() > MAX_BYTES {
-            "it must have 1 to 200 bytes"
-        } else if name.contains(['/', '\\', ':', '*', '?', '"', '<', '>', '|', '`']) {
-            "it holds one of / \\ : * ? \" < > | `"
-        } else if name.contains(['\n', '\t']) || for_terminal(name) != name {
-            "it holds a control character"
-        } else if name.starts_with(['.', '-', ' ']) || name.ends_with(['.', ' ']) {
-            "it starts with a dot, a dash or a space, or ends with a dot or a space"
-        } else if ["CON", "PRN", "AUX", "NUL"].contains(&&*stem) || is_port("COM") || is_port("LPT")
-        {
-            "Windows reserves it for a device"
-        } else {
-            return Ok(Self(name.into()));
-        };
+        let Some(problem) = problem_with(name) else { return Ok(Self(name.into())) };
         let message = format!("{name:?} cannot name a plan: {problem}");
         Err(Code::Invalid.because(message, "Use a name that suits a folder, such as token-login."))
     }
+}
+
+/// Why `name` would be unsafe as a folder's name on some system, if it would.
+fn problem_with(name: &str) -> Option<&'static str> {
+    if name.is_empty() || name.len() > MAX_BYTES {
+        Some("it must have 1 to 200 bytes")
+    } else if name.contains(['/', '\\', ':', '*', '?', '"', '<', '>', '|', '`']) {
+        Some("it holds one of / \\ : * ? \" < > | `")
+    } else if name.contains(['\n', '\t']) || for_terminal(name) != name {
+        Some("it holds a control character")
+    } else if name.starts_with(['.', '-', ' ']) || name.ends_with(['.', ' ']) {
+        Some("it starts with a dot, a dash or a space, or ends with a dot or a space")
+    } else if is_windows_device(name) {
+        Some("Windows reserves it for a device")
+    } else {
+        None
+    }
+}
+
+/// Windows reserves the names of devices in any letter case, and with any extension.
+fn is_windows_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    if let Some(port) = stem.strip_prefix("COM").or_else(|| stem.strip_prefix("LPT")) {
+        return port.parse::<u8>().is_ok_and(|number| number < 10);
+    }
+    ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
 }
 
 impl fmt::Display for PlanName {

@@ -198,3 +198,8 @@ impl<'a> PlanLog<'a> {
 fn newer_format(name: &PlanName, number: usize) -> Error {
     ErrorKind::NewerEvent { plan: name.clone(), number }.into()
 }
+
+/// Whether any of `events` changes what earlier events count for, as an undo does.
+pub(crate) fn revises_history(events: &[Event]) -> bool {
+    events.iter().filter_map(Event::action).any(Action::revises_history)
+}

@@ -1,4 +1,4 @@
-//! Which plan a command is about, and what to say when there is none.
+//! Chooses the plan that a command is about, and explains why there is none.
 
 use planlog_workflow::{Code, list_some};
 
@@ -8,8 +8,11 @@ use crate::log::{Found, PlanLog, Session, Trust};
 use crate::name::PlanName;
 use crate::open::PlanReader;
 
+/// How many plans an error names when a command could mean any of them.
+const NAMES_IN_ERROR: usize = 8;
+
 impl<'a> Session<'a> {
-    /// The named plan; else the only open one; else the only one.
+    /// The plan called `name`. Without a name, it is the only open plan, or else the only plan.
     pub fn choose(&'a self, name: Option<&PlanName>) -> Result<PlanLog<'a>> {
         match name {
             Some(name) => self.named(name),
@@ -17,11 +20,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// As [`Self::choose`], and says so if the plan's files are in the main checkout.
+    /// As [`Self::choose`], with the plan's folder. It tells the user if that folder is in the main
+    /// checkout and not in this one.
     pub fn select(&'a self, name: Option<&PlanName>) -> Result<PlanReader<'a>> {
         let log = self.choose(name)?;
         if log.journal.is_borrowed() {
-            let (name, main) = (log.name(), log.journal.site.checkout.root.display());
+            let name = log.name();
+            let main = log.journal.site.checkout.root.display();
             self.env.notice(format!(
                 "Git does not track {name}, so this command acts on its files in {main}."
             ));
@@ -29,6 +34,7 @@ impl<'a> Session<'a> {
         PlanReader::new(log)
     }
 
+    /// The plan called `name`, or an error that says where it may have gone.
     pub fn named(&'a self, name: &PlanName) -> Result<PlanLog<'a>> {
         match self.journal(name, Trust::Caches)? {
             Found::Plan(log) => Ok(log),
@@ -37,41 +43,41 @@ impl<'a> Session<'a> {
     }
 
     fn only_plan(&'a self) -> Result<PlanLog<'a>> {
-        let (mut open, mut closed) = (Vec::new(), Vec::new());
-        let (mut first_open, mut unreadable) = (None, None);
+        let mut open = Vec::new();
+        let mut closed = Vec::new();
+        // The outcome of opening the first plan in `open`. No other is kept, to save memory.
+        let mut first_open = None;
         for name in self.names()? {
             match self.find(&name) {
+                Ok(None) => {}
                 Ok(Some(log)) if log.summary.state.is_closed() => closed.push(name),
                 Ok(Some(log)) => {
-                    first_open.get_or_insert(log);
+                    first_open.get_or_insert(Ok(log));
                     open.push(name);
                 }
-                Ok(None) => {}
-                // It may be the open one, so no other can be assumed.
+                // A plan that cannot be read may be the open one, so no other can be assumed.
                 Err(error) => {
                     self.store.check()?;
-                    unreadable = Some(error);
+                    first_open.get_or_insert(Err(error));
                     open.push(name);
                 }
             }
         }
-        let candidates = if open.is_empty() { closed } else { open };
-        match (&candidates[..], first_open, unreadable) {
-            ([], ..) => Err(self.no_plans()?),
-            ([_], _, Some(error)) => Err(error),
-            ([_], Some(log), None) => Ok(log),
-            ([name], None, None) => self.named(name),
-            (several, ..) => {
-                let names = list_some(several, 8);
-                let hint =
-                    "Name one with `-p NAME`, or set PLANLOG_PLAN. `planlog list` shows them.";
-                Err(Error::new(Code::Ambiguous, format!("there are several plans: {names}"), hint))
-            }
+
+        if let Some(only_open) = first_open {
+            return if open.len() == 1 { only_open } else { Err(ambiguous(&open)) };
+        }
+        match &closed[..] {
+            [] => Err(self.no_plans()?),
+            [name] => self.named(name),
+            several => Err(ambiguous(several)),
         }
     }
 
+    /// The error for a checkout that has no plan, with the most useful hint.
     fn no_plans(&'a self) -> Result<Error> {
-        let (mut departed, mut is_any_hand_kept) = (None, false);
+        let mut departed = None;
+        let mut is_any_hand_kept = false;
         for name in self.names()? {
             let journal = self.own_journal(&name, Trust::Caches)?.into_journal();
             if let Some(trouble) = journal.trouble().first() {
@@ -82,20 +88,20 @@ impl<'a> Session<'a> {
                 departed = Some(name);
             }
         }
-        let hint = match departed {
-            _ if is_any_hand_kept => {
-                "Run `planlog import --dry-run` to see the folders that can be brought in.".into()
-            }
-            Some(gone) => format!(
-                "Run `planlog new NAME`, or switch to a branch that has {gone}. `{}` brings it back here.",
-                gone.command("rebuild")
-            ),
-            None => "Run `planlog new NAME` to start one.".into(),
+        let hint = if is_any_hand_kept {
+            "Run `planlog import --dry-run` to see the folders that can be brought in.".into()
+        } else if let Some(name) = departed {
+            let rebuild = name.command("rebuild");
+            format!(
+                "Run `planlog new NAME`, or switch to a branch that has {name}. `{rebuild}` brings it back here."
+            )
+        } else {
+            "Run `planlog new NAME` to start one.".into()
         };
         Ok(Error::new(Code::NotFound, "there is no plan here", hint))
     }
 
-    /// Why no event of this name counts here.
+    /// The error for a name that has no plan here. Its hint says where the plan may have gone.
     pub fn no_such_plan(&'a self, name: &PlanName) -> Result<Error> {
         let journal = self.own_journal(name, Trust::Nothing)?.into_journal();
         self.warn_of_unknown_roots();
@@ -126,4 +132,10 @@ impl<'a> Session<'a> {
     pub fn is_hand_kept(&self, name: &PlanName) -> bool {
         self.here.folder(name).is_ok_and(|folder| hand_kept::workflow_of(folder.path()).is_some())
     }
+}
+
+fn ambiguous(names: &[PlanName]) -> Error {
+    let message = format!("there are several plans: {}", list_some(names, NAMES_IN_ERROR));
+    let hint = "Name one with `-p NAME`, or set PLANLOG_PLAN. `planlog list` shows them.";
+    Error::new(Code::Ambiguous, message, hint)
 }

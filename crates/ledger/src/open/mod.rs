@@ -31,11 +31,14 @@ pub struct Ledger {
 /// Which plan a read is about, and at which moment.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
+    /// If absent, the checkout's only open plan is meant, or else its only plan.
     pub plan: Option<PlanName>,
+    /// If absent, the plan is read as it is now.
     pub at: Option<Reference>,
 }
 
 impl Target {
+    /// The plan as it is now.
     pub fn now(plan: Option<PlanName>) -> Self {
         Self { plan, at: None }
     }
@@ -59,7 +62,8 @@ impl Ledger {
         self.env.lock_wait = wait;
     }
 
-    /// For a caller that passes no notice on, so that advice which is given only once is not spent.
+    /// Holds back the advice that is given only once. This is for a caller that shows no notices,
+    /// where that advice would be lost.
     pub fn keep_advice_for_later(&mut self) {
         self.env.shows_notices = false;
     }
@@ -79,7 +83,7 @@ impl Ledger {
         self.env.store_folder()
     }
 
-    /// What the calls so far had to say besides their results: repairs, warnings and advice.
+    /// Returns the repairs, warnings and advice that calls have noted since this was last called.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.env.take_notices()
     }
@@ -94,22 +98,27 @@ impl Ledger {
         self.session(Access::Write, |session| self.env.person(session.store))
     }
 
+    /// Whether planlog has been used here: there is a store, or some plan's folder has a journal.
+    /// It takes no lock.
     pub fn has_plans(&self) -> bool {
         self.store_folder().exists() || self.has_journals()
     }
 
-    /// Runs a read. If the lock is not to be had in time, it reads the journals alone, and so
-    /// do later reads. A write always takes the lock.
+    /// Runs `read`. If another command holds the lock for too long, runs `read` again on the
+    /// journals alone, without the store. Later reads then do the same, but a write always takes
+    /// the lock.
     pub fn read_or_use_journals<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
-        read().or_else(|error| {
-            if error.code() != Code::Locked {
-                return Err(error);
+        match read() {
+            Err(error) if error.code() == Code::Locked => {
+                self.env.journals_only.set(true);
+                read()
             }
-            self.env.journals_only.set(true);
-            read()
-        })
+            result => result,
+        }
     }
 
+    /// Opens the plan that `target` means, at the moment that it means, and gives the plan to
+    /// `look`.
     pub(crate) fn read<T>(
         &self,
         target: &Target,
@@ -118,10 +127,13 @@ impl Ledger {
         self.session(Access::Read, |session| {
             let mut reader = session.select(target.plan.as_ref())?;
             reader.prepare()?;
-            let rewound = target.at.iter().try_for_each(|at| reader.log.rewind(at));
-            let seen = rewound.and_then(|()| look(&mut reader));
+            let result = match &target.at {
+                Some(moment) => reader.log.rewind(moment).and_then(|()| look(&mut reader)),
+                None => look(&mut reader),
+            };
+            // A failure of the store may be the true cause of whatever `look` found.
             session.store.check()?;
-            seen.map_err(|error| error.about(reader.name()))
+            result.map_err(|error| error.about(reader.name()))
         })
     }
 
@@ -133,10 +145,12 @@ impl Ledger {
         work: impl FnMut(&Session) -> Result<T>,
     ) -> Result<T> {
         let skips_store = access == Access::Read && self.env.journals_only.get();
-        let in_use = !skips_store && self.has_plans();
-        self.session_creating(if in_use { access } else { Access::Memory }, work)
+        let access = if skips_store || !self.has_plans() { Access::Memory } else { access };
+        self.session_creating(access, work)
     }
 
+    /// As [`Self::session`], but creates the store if there is none. The store may run `work` more
+    /// than once.
     pub(crate) fn session_creating<T>(
         &self,
         access: Access,
@@ -155,7 +169,9 @@ impl Ledger {
         Store::with(&directory, access, self.env.lock_wait, |store| {
             if let Some(kept) = &store.salvaged {
                 let kept = self.display(kept);
-                self.env.notice(format!("The store was damaged. It is kept as {kept}; a new one is filled from the journals."));
+                self.env.notice(format!(
+                    "The store was damaged. It is kept as {kept}; a new one is filled from the journals."
+                ));
             }
             let session = Session::new(&self.env, store);
             let result = work(&session).map_err(|error| self.env.instead_of_warning(error))?;
@@ -164,8 +180,11 @@ impl Ledger {
         })
     }
 
+    /// Whether any plan's folder has a journal folder, here or in the main checkout.
     pub(crate) fn has_journals(&self) -> bool {
-        let folders = self.env.checkouts().into_iter().flat_map(|it| it.folders());
-        folders.flatten().any(|(_, folder)| folder.join(LEDGER).exists())
+        self.env.checkouts().iter().any(|checkout| {
+            let folders = checkout.folders().unwrap_or_default();
+            folders.iter().any(|(_, folder)| folder.join(LEDGER).exists())
+        })
     }
 }

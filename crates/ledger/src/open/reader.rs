@@ -11,6 +11,7 @@ use crate::name::PlanName;
 use crate::open::PlanStatus;
 use crate::text::input;
 
+/// One plan's log and folder, in the checkout that has its files.
 pub(crate) struct PlanReader<'a> {
     pub log: PlanLog<'a>,
     pub folder: PlanFolder<'a>,
@@ -25,8 +26,8 @@ impl<'a> PlanReader<'a> {
         self.log.name()
     }
 
-    /// What every read does first: it says what is wrong, and writes the generated files that are
-    /// absent or out of date.
+    /// What every read does first: writes the generated files that are absent or out of date, and
+    /// warns of whatever is wrong.
     pub fn prepare(&mut self) -> Result<()> {
         self.folder.refresh(&mut self.log)?;
         self.log.warn();
@@ -38,6 +39,7 @@ impl<'a> PlanReader<'a> {
         self.status_with(self.log.summary.clone())
     }
 
+    /// As [`Self::status`], with a `summary` other than the log's own.
     pub fn status_with(&self, summary: Summary) -> PlanStatus {
         PlanStatus {
             name: self.name().clone(),
@@ -47,6 +49,7 @@ impl<'a> PlanReader<'a> {
         }
     }
 
+    /// Tells the user if an open plan's spec differs from its settled version.
     pub fn warn_of_edited_spec(&self) {
         let summary = &self.log.summary;
         let Some(settled) = summary.settled_spec else { return };

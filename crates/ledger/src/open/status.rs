@@ -1,6 +1,6 @@
 //! Where a plan stands, as every read and write reports it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use planlog_render::FileTable;
 use planlog_workflow::{Next, Summary};
@@ -12,10 +12,13 @@ use crate::registry;
 /// Where a plan stands.
 #[derive(Clone, Debug)]
 pub struct PlanStatus {
+    /// The plan's name.
     pub name: PlanName,
+    /// The whole path of the plan's folder.
     pub folder: PathBuf,
-    /// A dual plan's memory folder, if it is outside.
+    /// A dual plan's memory folder. Absent unless it lies outside the plan's folder.
     pub memory: Option<PathBuf>,
+    /// The plan's stage, state and counts.
     pub summary: Summary,
 }
 
@@ -26,7 +29,8 @@ impl PlanStatus {
         registry::driver(&self.summary.position.flow).adjust_next(self, next)
     }
 
-    /// The open gate's summary, with paths that can be opened.
+    /// The lines that sum up the open gate, with each file named by its whole path. Empty if no
+    /// gate is open.
     pub fn gate_summary(&self) -> Vec<String> {
         let position = &self.summary.position;
         let mut lines = position.gate().map(|gate| gate.summary.clone()).unwrap_or_default();
@@ -40,11 +44,11 @@ impl PlanStatus {
         lines
     }
 
-    /// Where one of the plan's files is.
+    /// The whole path of one of the plan's files. The file need not exist.
     pub fn path_of(&self, file: &str) -> PathBuf {
         if let Some(memory) = &self.memory
             && let Some(outside) = FileTable::of(&self.summary.position).layout.outside_folder
-            && let Ok(rest) = std::path::Path::new(file).strip_prefix(outside.name)
+            && let Ok(rest) = Path::new(file).strip_prefix(outside.name)
         {
             return memory.join(rest);
         }

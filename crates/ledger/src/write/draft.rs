@@ -1,117 +1,158 @@
 //! Reads one document: the bytes to record, and the facts that the rules need about them.
 
 use planlog_documents::{
-    conflict_line, decode, named_agents, read_decisions, read_findings, read_premortem,
-    read_reviewer_picks, read_spec,
+    conflict_line, decode, is_advisory_report, named_agents, read_decisions, read_findings,
+    read_premortem, read_reviewer_picks, read_spec,
 };
 use planlog_format::BlobHash;
 use planlog_render::region::Parts;
 use planlog_render::{LAYOUTS, Sharing};
 use planlog_workflow::{
-    Code, DocName, DocumentFacts, MAX_PLAN_UNITS, Position, Purpose, Refusal, TaskReader, Version,
+    Code, DocName, DocumentFacts, MAX_PLAN_UNITS, Position, Purpose, Refusal, SpecReading,
+    TaskReader, Version,
 };
 
 use crate::registry;
 
-/// A document's facts, and the bytes to record. For a file with a generated region those are the author's part.
-/// What a stage's document holds is read only if the plan's `position` is given.
+/// The part of a file that its author wrote.
+struct Authored {
+    /// The bytes to record.
+    bytes: Vec<u8>,
+    /// The words to read and to compare. Absent if the file is not text.
+    text: Option<String>,
+}
+
+/// Returns a document's facts, and the bytes to record. Whatever planlog generated in the file is
+/// left out of both. A stage's document is read as a spec or a team only if `position` is given.
 pub(crate) fn read_draft(
     name: &DocName,
-    mut bytes: Vec<u8>,
+    bytes: Vec<u8>,
     position: Option<&Position>,
 ) -> Result<(DocumentFacts, Vec<u8>), Refusal> {
-    let unreadable = |problem: String| {
-        Code::Invalid
-            .because(format!("{name} {problem}"), "Correct the file, then run the command again.")
-    };
-    let mut stages = position.iter().flat_map(|position| &position.stages);
-    let purpose =
-        stages.find(|stage| stage.def.documents.contains(name)).map(|stage| stage.def.purpose);
-    let is_read = matches!(purpose, Some(Purpose::Specify | Purpose::Team))
-        || [DocName::FINDINGS, DocName::PREMORTEM].contains(&name.as_str());
-    let mut text = match decode(&bytes) {
-        Ok(text) => Some(text.into_owned()),
-        Err(error) if is_read => return Err(unreadable(format!("cannot be read: {error}"))),
-        Err(_) => None,
-    };
-    if let Some(whole) = text.as_mut().filter(|_| has_region(name.as_str())) {
-        let parts = Parts::of(str::from_utf8(&bytes).unwrap_or(whole));
-        let prose = parts.prose().trim_start_matches('\u{feff}').to_owned();
+    let purpose = position.and_then(|position| purpose_of(name, position));
+    let mut authored = Authored::decode(name, bytes, purpose)?;
+    authored.leave_out_region(name);
+    authored.leave_out_fields(name);
+    authored.check_for_conflict(name)?;
+
+    let mut facts = DocumentFacts::new(authored.version());
+    let Authored { bytes, text } = authored;
+    let Some(text) = text else { return Ok((facts, bytes)) };
+
+    facts.blank = text.trim().is_empty();
+    if holds_findings(name) {
+        facts.findings = read_findings(&text);
+    }
+    if name.as_str() == DocName::PREMORTEM {
+        facts.premortem = Some(read_premortem(&text));
+    }
+    if let Some(position) = position {
+        if purpose == Some(Purpose::Specify) {
+            facts.spec = Some(spec_reading(name, &text, position)?);
+            if position.reader == TaskReader::Plan {
+                facts.decisions = read_decisions(&text);
+                facts.picks = read_reviewer_picks(&text);
+            }
+        }
+        if purpose == Some(Purpose::Team) {
+            facts.picks = named_agents(&text);
+        }
+        registry::driver(&position.flow).read(name, &text, &mut facts);
+    }
+    Ok((facts, bytes))
+}
+
+impl Authored {
+    /// Starts from the whole file. Only a document whose content the rules read has to be text.
+    fn decode(name: &DocName, bytes: Vec<u8>, purpose: Option<Purpose>) -> Result<Self, Refusal> {
+        let must_be_text =
+            matches!(purpose, Some(Purpose::Specify | Purpose::Team)) || holds_findings(name);
+        let text = match decode(&bytes) {
+            Ok(text) => Some(text.into_owned()),
+            Err(error) if must_be_text => {
+                let hint = "Correct the file, then run the command again.";
+                return Err(Code::Invalid.because(format!("{name} cannot be read: {error}"), hint));
+            }
+            Err(_) => None,
+        };
+        Ok(Self { bytes, text })
+    }
+
+    /// Takes planlog's marked region out of a file that may have one.
+    fn leave_out_region(&mut self, name: &DocName) {
+        if !may_have_region(name) {
+            return;
+        }
+        let Some(text) = &mut self.text else { return };
+        // UTF-8 is taken apart as it is, so that the recorded bytes keep their line ends.
+        let parts = Parts::of(str::from_utf8(&self.bytes).unwrap_or(text));
         if parts.region.is_some() {
-            bytes = parts.authored().into();
+            self.bytes = parts.authored().into();
         }
+        // A text with a conflict stays whole, so that the refusal gives the line's true number.
+        let prose = parts.prose().trim_start_matches('\u{feff}').to_owned();
         if conflict_line(&prose).is_none() {
-            *whole = prose;
+            *text = prose;
         }
     }
-    if let (Some(whole), Some(authored)) = (&mut text, without_fields(name)) {
-        *whole = authored(whole);
-        bytes = whole.clone().into();
+
+    /// Takes planlog's fields out of a file in which some workflow sets any.
+    fn leave_out_fields(&mut self, name: &DocName) {
+        let Some(text) = &mut self.text else { return };
+        let mut own_files = LAYOUTS.iter().flat_map(|layout| layout.own_files);
+        if let Some(file) = own_files.find(|file| file.name == name.as_str())
+            && let Sharing::Fields { authored, .. } = file.sharing
+        {
+            *text = authored(text);
+            self.bytes = text.clone().into();
+        }
     }
-    if let Some(line) = text.as_deref().and_then(conflict_line) {
+
+    fn check_for_conflict(&self, name: &DocName) -> Result<(), Refusal> {
+        let Some(line) = self.text.as_deref().and_then(conflict_line) else { return Ok(()) };
+        let message = format!("{name} has merge-conflict markers, from line {line}");
         let hint = "Resolve the conflict, then run the command again. If it is only an example, indent it.";
-        return Err(Code::Invalid
-            .because(format!("{name} has merge-conflict markers, from line {line}"), hint));
+        Err(Code::Invalid.because(message, hint))
     }
-    let blob = BlobHash::of(&bytes);
-    let version = Version {
-        blob,
-        text: text.as_ref().map_or(blob, |t| BlobHash::of(t.as_bytes())),
-        private: false,
-    };
-    let blank = text.as_ref().is_some_and(|text| text.trim().is_empty());
-    let of = |wanted: &[&str]| text.as_deref().filter(|_| wanted.contains(&name.as_str()));
-    let spec_text = text.as_deref().filter(|_| purpose == Some(Purpose::Specify));
-    let mut spec = spec_text.map(read_spec);
-    // Only a document that has no tasks at all gives no checksum.
-    if let Some(advice) = spec.as_mut().filter(|spec| {
-        spec.checksum.is_none()
-            && spec_text.is_some_and(planlog_documents::is_advisory_report)
-            && position.is_some_and(|p| p.may_be_advisory)
-    }) {
-        advice.problem = None;
+
+    /// The version of these bytes. Whether it is private is for the caller to find out.
+    fn version(&self) -> Version {
+        let blob = BlobHash::of(&self.bytes);
+        let text = match &self.text {
+            Some(text) => BlobHash::of(text.as_bytes()),
+            None => blob,
+        };
+        Version { blob, text, private: false }
     }
-    if let Some(units) = spec.as_ref().map(|spec| spec.units.len()).filter(|n| *n > MAX_PLAN_UNITS)
-    {
+}
+
+/// The purpose of the first stage that has `name` among its documents.
+fn purpose_of(name: &DocName, position: &Position) -> Option<Purpose> {
+    let stage = position.stages.iter().find(|stage| stage.def.documents.contains(name))?;
+    Some(stage.def.purpose)
+}
+
+/// Reads the work units of a spec, and refuses a spec that has too many.
+fn spec_reading(name: &DocName, text: &str, position: &Position) -> Result<SpecReading, Refusal> {
+    let mut spec = read_spec(text);
+    // Only a document that has no tasks at all gives no checksum. A report of advice needs none.
+    if spec.checksum.is_none() && position.may_be_advisory && is_advisory_report(text) {
+        spec.problem = None;
+    }
+    let units = spec.units.len();
+    if units > MAX_PLAN_UNITS {
         let message =
             format!("{name} has {units} work units, and a plan may have {MAX_PLAN_UNITS}");
         return Err(Code::TooLarge.because(message, "Split the work into several plans."));
     }
-    let findings =
-        of(&[DocName::FINDINGS, DocName::PREMORTEM]).map(read_findings).unwrap_or_default();
-    let premortem = of(&[DocName::PREMORTEM]).map(read_premortem);
-    let spec_text =
-        spec_text.filter(|_| position.is_some_and(|position| position.reader == TaskReader::Plan));
-    let decisions = spec_text.map(read_decisions).unwrap_or_default();
-    let meta_plan = text.as_deref().filter(|_| purpose == Some(Purpose::Team));
-    let picks =
-        meta_plan.map(named_agents).or(spec_text.map(read_reviewer_picks)).unwrap_or_default();
-    let mut draft = DocumentFacts {
-        version,
-        blank,
-        spec,
-        findings,
-        premortem,
-        decisions,
-        picks,
-        outline: None,
-    };
-    if let (Some(position), Some(text)) = (position, &text) {
-        registry::driver(&position.flow).read(name, text, &mut draft);
-    }
-    Ok((draft, bytes))
+    Ok(spec)
 }
 
-/// What takes planlog's fields out of a file of this name, if it has any in some workflow.
-fn without_fields(name: &DocName) -> Option<fn(&str) -> String> {
-    let mut files = LAYOUTS.iter().flat_map(|layout| layout.own_files);
-    match files.find(|file| file.name == name.as_str())?.sharing {
-        Sharing::Fields { authored, .. } => Some(authored),
-        Sharing::None | Sharing::Edits { .. } => None,
-    }
+fn holds_findings(name: &DocName) -> bool {
+    [DocName::FINDINGS, DocName::PREMORTEM].contains(&name.as_str())
 }
 
 /// Whether a file of this name may hold planlog's markers, in any workflow.
-fn has_region(file: &str) -> bool {
-    [DocName::FINDINGS, DocName::TRANSCRIPT, DocName::PREMORTEM].contains(&file)
+fn may_have_region(name: &DocName) -> bool {
+    [DocName::FINDINGS, DocName::TRANSCRIPT, DocName::PREMORTEM].contains(&name.as_str())
 }

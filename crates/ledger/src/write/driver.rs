@@ -1,7 +1,7 @@
-//! The trait behind which a workflow's own handling of files stands. Each method's default is what
-//! a plain stage table needs, so a workflow implements only those in which it differs.
+//! The trait through which a workflow adds its own handling of files. Each method's default is what
+//! a plain stage table needs, so a workflow implements only the methods in which it differs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use planlog_render::Material;
 use planlog_store::Folder;
@@ -16,17 +16,23 @@ use crate::folder::PlanFolder;
 use crate::log::{PlanLog, Session};
 use crate::open::{PlanReader, PlanStatus};
 
+/// The options for starting a plan. Each one that is absent has a default.
 #[derive(Clone, Debug, Default)]
 pub struct NewPlan {
+    /// The name of a built-in workflow, or of one that `planlog.toml` defines.
     pub workflow: Option<String>,
+    /// How the adversarial stages are to be run.
     pub mode: Option<Mode>,
+    /// What the author wants from execution, which steers the advice on working in parallel.
     pub preference: Option<Preference>,
+    /// What the plan is about, in a line.
     pub summary: Option<String>,
-    /// Archive a closed plan that has the name.
+    /// Whether to archive a closed plan that already has the name.
     pub archive: bool,
-    /// These two are for dual-plan.
+    /// How the two planners debate. Only the dual-plan workflow takes this.
     pub debate_mode: Option<String>,
-    pub memory_dir: Option<std::path::PathBuf>,
+    /// The folder for the plan's memory files. Only the dual-plan workflow takes this.
+    pub memory_dir: Option<PathBuf>,
 }
 
 /// What one workflow adds to the shared way of starting, writing and reading a plan.
@@ -38,12 +44,13 @@ pub(crate) trait Driver {
         Ok(created)
     }
 
-    /// Keeps the options that belong to this machine, for a plan that begins or is resumed.
+    /// Stores the options that belong to this machine and not in the log, when a plan begins or is
+    /// resumed.
     fn remember(&self, _session: &Session, _new: &NewPlan, _is_resumed: bool) -> Result<()> {
         Ok(())
     }
 
-    /// Whether `new` asks for other settings of the workflow's own than the plan began with.
+    /// Whether `new` differs from the plan in a setting that is particular to the workflow.
     fn contradicts(&self, _position: &Position, new: &NewPlan) -> bool {
         new.debate_mode.is_some()
     }
@@ -55,7 +62,8 @@ pub(crate) trait Driver {
         Ok(())
     }
 
-    /// Records what other programs have written to the plan's files, and gives the plan after that.
+    /// Records what other programs have written to the plan's files, and returns the plan after
+    /// that.
     fn take_in(
         &self,
         _transaction: &mut Transaction,
@@ -75,7 +83,7 @@ pub(crate) trait Driver {
         transaction.request(writer, request)
     }
 
-    /// Makes the moves that need nobody, after a plan has begun or been resumed.
+    /// Makes the moves that need no person or agent, after a plan has begun or been resumed.
     fn go_on(
         &self,
         _transaction: &mut Transaction,

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use planlog_format::BlobHash;
 use planlog_store::Stamp;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Command, DocName, DocumentFacts, Facts, Plan, Reads, Refusal, SpecDigest, TriagePath,
+    TriageRequest, Version,
+};
 
 use super::{Transaction, read_draft};
 use crate::env::identity::Writer;
@@ -12,19 +15,22 @@ use crate::error::{Error, Result};
 use crate::text::input::lossy_text;
 use crate::text::secrets;
 
-/// The facts, and the bytes of each version that they name.
+/// What a command has read before the rules decide on it.
 #[derive(Default)]
 pub(crate) struct Gathered {
     pub facts: Facts,
+    /// The bytes of each version that the facts or the command name.
     pub blobs: BTreeMap<BlobHash, Vec<u8>>,
-    /// Taken before the spec was read, so that an edit meanwhile is not missed.
+    /// The spec's stamp, taken before the spec was read so that an edit meanwhile is not missed.
     pub spec_stamp: Option<Stamp>,
-    /// Why documents could not be read. The rules know each as a refusal with the same message.
+    /// Why documents could not be read. In `facts`, a refusal with the same message stands in for
+    /// each of these, since the rules know no other kind of error.
     pub failures: Vec<Error>,
 }
 
 impl Gathered {
-    /// A document that cannot be read fails only a command whose rules need it.
+    /// Notes that a document cannot be read. That fails only a command whose rules need the
+    /// document.
     fn add_failure(&mut self, name: DocName, failure: Error) {
         let stand_in = failure.code().because(failure.to_string(), "");
         self.facts.documents.insert(name, Err(stand_in));
@@ -39,85 +45,146 @@ impl Gathered {
 }
 
 impl Transaction<'_> {
+    /// Reads the documents that `command` needs. A document that cannot be recorded is noted in the
+    /// facts, and does not fail this call.
     pub fn gather(&self, plan: &Plan, command: &Command, writer: &Writer) -> Result<Gathered> {
-        let (log, folder) = (self.log(), self.folder());
         let reads = command.reads(plan);
-        let mut names: BTreeSet<_> = match &reads {
-            Reads::Named(names) => names.iter().cloned().collect(),
-            Reads::All => self.document_names(plan)?,
-        };
-        let (position, spec) = (&plan.position, &plan.position.spec_file);
-        if position.is_specified()
-            && plan.spec.settled.is_some()
-            && !folder.is_untouched(spec.as_str())
-        {
-            names.insert(spec.clone());
-        }
+        let names = self.names_to_read(plan, &reads)?;
+        let spec_stamp = self.folder().files.stamp(plan.position.spec_file.as_str());
+        let mut gathered = Gathered { spec_stamp, ..Gathered::default() };
 
-        let mut gathered =
-            Gathered { spec_stamp: folder.files.stamp(spec.as_str()), ..Gathered::default() };
-        let mut changed = Vec::new();
+        // An unchanged document stays as private as it was recorded, unless all are being saved.
+        let mut privacy_unknown = Vec::new();
         for name in names {
-            let recorded = plan.document(name.as_str());
-            let bytes = match folder.files.read_document(name.as_str()) {
-                Ok(Some(bytes)) => Some(bytes),
-                Ok(None) if name.as_str() == DocName::DESCRIPTION && recorded.is_none() => {
-                    first_description(self.name().as_str(), plan, command)
-                }
-                Ok(None) => recorded.and_then(|version| log.blob(version.blob)),
+            let bytes = match self.document_bytes(plan, command, &name) {
+                Ok(Some(bytes)) => bytes,
+                Ok(None) => continue,
                 Err(error) => {
-                    gathered.add_failure(name, error.into());
+                    gathered.add_failure(name, error);
                     continue;
                 }
             };
-            let Some(bytes) = bytes else { continue };
-            let draft = read_draft(&name, bytes, Some(position)).and_then(|(mut draft, bytes)| {
-                let is_new = recorded.is_none_or(|known| known.text != draft.version.text);
-                if is_new && !writer.not_a_secret {
-                    self.check_for_secrets(&name, &bytes, recorded)?;
+            match self.read_checked_draft(plan, &name, bytes, writer) {
+                Ok((draft, bytes)) => {
+                    if reads == Reads::All || has_new_text(plan, &name, &draft) {
+                        privacy_unknown.push(name.clone());
+                    }
+                    gathered.blobs.insert(draft.version.blob, bytes);
+                    gathered.facts.documents.insert(name, Ok(draft));
                 }
-                draft.version.private = recorded.is_some_and(|known| known.private);
-                changed.extend((is_new || reads == Reads::All).then(|| name.clone()));
-                gathered.blobs.insert(draft.version.blob, bytes);
-                Ok(draft)
-            });
-            gathered.facts.documents.insert(name, draft);
+                Err(refusal) => {
+                    gathered.facts.documents.insert(name, Err(refusal));
+                }
+            }
         }
 
-        let private = folder.private(changed.iter().map(DocName::as_str), writer)?;
-        for (name, draft) in &mut gathered.facts.documents {
-            let Ok(draft) = draft else { continue };
-            if changed.contains(name) {
-                draft.version.private = private.contains(name.as_str());
-            }
-            if draft.version.private && !draft.findings.is_empty() {
-                self.session().env.notice(format!("Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."));
-            }
-            if draft.version.private {
-                withhold(draft);
-            }
-        }
+        self.withhold_private_text(&mut gathered.facts, &privacy_unknown, writer)?;
+        // A blob that seemed to be missing may have been a failure of the store.
         self.session().store.check()?;
         Ok(gathered)
     }
 
+    /// The documents that a command asks for, and the settled spec if someone may have edited it.
+    fn names_to_read(&self, plan: &Plan, reads: &Reads) -> Result<BTreeSet<DocName>> {
+        let mut names = match reads {
+            Reads::Named(names) => names.iter().cloned().collect(),
+            Reads::All => self.document_names(plan)?,
+        };
+        let spec = &plan.position.spec_file;
+        if plan.position.is_specified()
+            && plan.spec.settled.is_some()
+            && !self.folder().is_untouched(spec.as_str())
+        {
+            names.insert(spec.clone());
+        }
+        Ok(names)
+    }
+
+    /// The bytes of a document's file. If the file is missing, they are its recorded version, or
+    /// the description that a triage writes for a plan that has none.
+    fn document_bytes(
+        &self,
+        plan: &Plan,
+        command: &Command,
+        name: &DocName,
+    ) -> Result<Option<Vec<u8>>> {
+        if let Some(bytes) = self.folder().files.read_document(name.as_str())? {
+            return Ok(Some(bytes));
+        }
+        if let Some(recorded) = plan.document(name.as_str()) {
+            return Ok(self.log().blob(recorded.blob));
+        }
+        if name.as_str() == DocName::DESCRIPTION {
+            return Ok(first_description(self.name().as_str(), plan, command));
+        }
+        Ok(None)
+    }
+
+    /// As [`read_draft`], and refuses new text that holds a credential. The version is private if
+    /// the recorded version is.
+    fn read_checked_draft(
+        &self,
+        plan: &Plan,
+        name: &DocName,
+        bytes: Vec<u8>,
+        writer: &Writer,
+    ) -> Result<(DocumentFacts, Vec<u8>), Refusal> {
+        let recorded = plan.document(name.as_str());
+        let (mut draft, bytes) = read_draft(name, bytes, Some(&plan.position))?;
+        if has_new_text(plan, name, &draft) && !writer.not_a_secret {
+            self.check_for_secrets(name, &bytes, recorded)?;
+        }
+        draft.version.private = recorded.is_some_and(|version| version.private);
+        Ok((draft, bytes))
+    }
+
+    /// Asks git which documents in `privacy_unknown` are private, and then takes the words of every
+    /// private document out of `facts`.
+    fn withhold_private_text(
+        &self,
+        facts: &mut Facts,
+        privacy_unknown: &[DocName],
+        writer: &Writer,
+    ) -> Result<()> {
+        let private = self.folder().private(privacy_unknown.iter().map(DocName::as_str), writer)?;
+        for (name, draft) in &mut facts.documents {
+            let Ok(draft) = draft else { continue };
+            if privacy_unknown.contains(name) {
+                draft.version.private = private.contains(name.as_str());
+            }
+            if !draft.version.private {
+                continue;
+            }
+            if !draft.findings.is_empty() {
+                self.session().env.notice(format!(
+                    "Git ignores {name}, so the findings in it are not taken up. `planlog finding add` records one."
+                ));
+            }
+            withhold(draft);
+        }
+        Ok(())
+    }
+
+    /// Refuses `bytes` if they hold a credential that the `recorded` version does not hold already.
     pub fn check_for_secrets(
         &self,
         name: &DocName,
         bytes: &[u8],
         recorded: Option<Version>,
     ) -> Result<(), Refusal> {
-        let (new, place) = (lossy_text(bytes), name.as_str());
-        secrets::check(&new, &[], place).or_else(|_| {
-            let earlier =
-                recorded.and_then(|version| self.log().blob(version.blob)).unwrap_or_default();
-            secrets::check(&new, &[&lossy_text(&earlier)], place)
-        })
+        let text = lossy_text(bytes);
+        // Most texts hold no credential, and then the recorded version need not be loaded.
+        if secrets::check(&text, &[], name.as_str()).is_ok() {
+            return Ok(());
+        }
+        let earlier = recorded.and_then(|version| self.log().blob(version.blob));
+        let earlier_text = lossy_text(&earlier.unwrap_or_default());
+        secrets::check(&text, &[&earlier_text], name.as_str())
     }
 
-    /// What the stages name, and whatever else the author keeps in the folder.
+    /// The documents that the stages name, and whatever else the author keeps in the folder.
     fn document_names(&self, plan: &Plan) -> Result<BTreeSet<DocName>> {
-        let staged =
+        let of_stages =
             (0..plan.position.stages.len()).flat_map(|index| plan.position.documents_of(index));
         let table = &self.folder().table;
         let mut others = self.folder().file_names()?;
@@ -126,28 +193,43 @@ impl Transaction<'_> {
             None => !table.layout.never_saved.contains(&name.as_str()),
         });
         let always = table.layout.always_saved.iter().map(|name| DocName::known(name));
-        Ok(staged.chain(others).chain(always).collect())
+        Ok(of_stages.chain(others).chain(always).collect())
     }
+}
+
+/// Whether the text of `draft` differs from the recorded version, or there is no recorded version.
+fn has_new_text(plan: &Plan, name: &DocName, draft: &DocumentFacts) -> bool {
+    plan.document(name.as_str()).is_none_or(|recorded| recorded.text != draft.version.text)
 }
 
 /// Keeps the words of a document that git ignores out of the log. Only the shape of its work
 /// graph remains.
 fn withhold(draft: &mut DocumentFacts) {
-    (draft.findings, draft.premortem, draft.decisions) = Default::default();
+    draft.findings.clear();
+    draft.premortem = None;
+    draft.decisions.clear();
     if let Some(outline) = &mut draft.outline {
         outline.risks.clear();
         outline.phases.fill("(git ignores the plan)".into());
     }
     if let Some(spec) = &mut draft.spec {
         spec.digest = SpecDigest::default();
-        spec.problem = spec.problem.take().map(|_| "its work units cannot be read".into());
+        if spec.problem.is_some() {
+            spec.problem = Some("its work units cannot be read".into());
+        }
         for unit in &mut spec.units {
-            (unit.description, unit.files, unit.assignment, unit.verification) = Default::default();
-            unit.gate.iter_mut().for_each(String::clear);
+            unit.description.clear();
+            unit.files.clear();
+            unit.assignment = None;
+            unit.verification = None;
+            if let Some(reason) = &mut unit.gate {
+                reason.clear();
+            }
         }
     }
 }
 
+/// The description that a triage writes. Any other command writes none.
 fn first_description(name: &str, plan: &Plan, command: &Command) -> Option<Vec<u8>> {
     let Command::Triage(TriageRequest { steps, risks, path, .. }) = command else { return None };
     let path = path.unwrap_or(TriagePath::recommended(*steps, risks));

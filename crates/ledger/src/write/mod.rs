@@ -1,4 +1,5 @@
-//! A write, from request to files: facts, decide, commit, sync. Only this room knows that order.
+//! Carries out a write: gathers the facts, lets the rules decide, commits the events, and syncs the
+//! files. Only this room knows that order.
 
 mod draft;
 mod driver;
@@ -8,7 +9,7 @@ mod replies;
 mod stage_changes;
 mod transaction;
 
-use planlog_workflow::*;
+use planlog_workflow::{Action, Command, Event, Plan, Purpose, State};
 
 use crate::error::{Error, Result};
 use crate::open::PlanStatus;
@@ -21,23 +22,28 @@ pub(crate) use self::propose::{check_expectation, make_event};
 pub use self::replies::Delivery;
 pub(crate) use self::transaction::Transaction;
 
+/// What a caller asks a write to do.
 #[derive(Clone, Debug)]
 pub enum Request {
+    /// Carry out a command as it is given.
     Command(Command),
-    /// A reviewer's reply.
+    /// Record a reviewer's verdict, from the bytes of the reviewer's reply.
     Verdict(Vec<u8>),
+    /// End a step that is due, with a role's reply or its failure.
     Submit(Box<Delivery>),
 }
 
 /// What a write did.
 pub struct Outcome {
+    /// Where the plan stands after the write.
     pub status: PlanStatus,
+    /// The plan's whole state after the write.
     pub plan: Plan,
-    /// Empty if the plan was already as asked.
+    /// The events that the write added. Empty if the plan was already as asked.
     pub events: Vec<Event>,
-    /// All of the plan's events, if the write revised its history; else empty.
+    /// All of the plan's events, if the write revised its history as an undo does. Otherwise empty.
     pub log: Vec<Event>,
-    /// The event that the same command, with the same key, made before.
+    /// The event that the same command made before, if the writer's key had been used already.
     pub retried: Option<Event>,
     /// Present if the events are stored, but a file could not be written afterwards. The request
     /// must not be repeated. Later writes to the plan are refused until that file can be written.
@@ -45,12 +51,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// For a caller that cannot go on unless the files show the write: fails with
-    /// [`Self::unwritten`], if there is that.
+    /// Fails with [`Self::unwritten`], if that is present. This is for a caller that cannot go on
+    /// unless the files show the write.
     pub fn require_files(&self) -> Result<()> {
-        self.unwritten.clone().map_or(Ok(()), Err)
+        match &self.unwritten {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
+    /// Whether this write moved the plan, and left it active in the stage where the work is carried
+    /// out.
     pub fn enters_execution(&self) -> bool {
         let summary = &self.status.summary;
         summary.state == State::Active
@@ -58,10 +69,12 @@ impl Outcome {
             && self.has_moved()
     }
 
+    /// Whether the write took the plan past a stage, or answered a gate that was holding it.
     pub(crate) fn has_moved(&self) -> bool {
-        let moves = |action: &Action| {
-            action.advance().is_some() || action.answer().is_some_and(|a| a.gate.holds_plan())
-        };
-        self.events.iter().filter_map(Event::action).any(moves)
+        self.events.iter().filter_map(Event::action).any(moves_plan)
     }
+}
+
+fn moves_plan(action: &Action) -> bool {
+    action.advance().is_some() || action.answer().is_some_and(|answer| answer.gate.holds_plan())
 }

@@ -1,8 +1,13 @@
-//! From a command to its events: the writer's conditions, the rules, and the envelope.
+//! Turns a command into events: checks the writer's conditions, asks the rules, and puts each
+//! decision in an envelope.
+
+use std::borrow::Cow;
 
 use planlog_documents::decode;
 use planlog_format::{Entry, Envelope, Tip};
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Code, Command, Event, Plan, Position, Proposal, amendment, decide, is_retry,
+};
 
 use super::{Gathered, Transaction};
 use crate::env::identity::Writer;
@@ -14,7 +19,8 @@ use crate::text::secrets;
 const MAX_KEY_BYTES: usize = 200;
 
 impl Transaction<'_> {
-    /// The events that a command adds: an amendment that was waiting, and then its own.
+    /// The events that a command adds. If the spec has an edit that must be recorded, an amendment
+    /// comes before the command's own event. Nothing is stored yet.
     pub fn propose(
         &self,
         plan: &Plan,
@@ -22,66 +28,60 @@ impl Transaction<'_> {
         command: Command,
         gathered: &Gathered,
     ) -> Result<Vec<Event>> {
-        let facts = &gathered.facts;
-        if let Some(&number) = writer.key.as_ref().and_then(|key| plan.keys.get(key)) {
-            return self.retry(number, command).map(|()| Vec::new());
+        if let Some(number) = keyed_event_number(plan, writer) {
+            self.check_retry(number, command)?;
+            return Ok(Vec::new());
         }
+        let session = self.session();
         check_expectation(&plan.position, writer)?;
         for file in &writer.quoted_files {
-            check_shareable(self.session().env, self.folder().files.path(), file, writer)?;
+            check_shareable(session.env, self.folder().files.path(), file, writer)?;
         }
         // Documents have been checked already, so only other text can bring a credential in.
         let documents: Vec<_> =
             gathered.blobs.values().filter_map(|bytes| decode(bytes).ok()).collect();
         let accepted: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
-        let (mut events, mut amended) = (Vec::new(), None);
-        if let Some(proposal) = amendment(plan, &command, facts) {
-            let unkeyed = writer.unkeyed();
-            let event =
-                make_event(self.session(), &unkeyed, &plan.position.tip(), proposal, &accepted)?;
-            amended.insert(plan.clone()).apply(&event);
+
+        let facts = &gathered.facts;
+        let mut events = Vec::new();
+        let mut plan = Cow::Borrowed(plan);
+        if let Some(proposal) = amendment(&plan, &command, facts) {
+            let tip = plan.position.tip();
+            let event = make_event(session, &writer.unkeyed(), &tip, proposal, &accepted)?;
+            plan.to_mut().apply(&event);
             events.push(event);
         }
-        let plan = amended.as_ref().unwrap_or(plan);
-        if let Some(proposal) =
-            decide(plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?
-        {
-            events.push(make_event(
-                self.session(),
-                writer,
-                &plan.position.tip(),
-                proposal,
-                &accepted,
-            )?);
+        let decided =
+            decide(&plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?;
+        if let Some(proposal) = decided {
+            events.push(make_event(session, writer, &plan.position.tip(), proposal, &accepted)?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
-            self.session().env.notice(format!("Not recorded: {refusal}."));
+            session.env.notice(format!("Not recorded: {refusal}."));
         }
         Ok(events)
     }
 
-    /// Accepts a command whose key event `number` has, if it is the same command again.
-    fn retry(&self, number: usize, command: Command) -> Result<()> {
+    /// For a command whose key event `number` already has. Refuses the command unless it is the one
+    /// that made that event.
+    fn check_retry(&self, number: usize, command: Command) -> Result<()> {
         let events = self.log().events()?;
-        let is_same = Plan::before(events, number - 1)
-            .zip(events[number - 1].action())
-            .is_some_and(|(plan, action)| is_retry(&plan, command, action));
-        if !is_same {
-            let message = format!("event {number} has this key, and came from a different command");
-            return Err(Error::new(
-                Code::Exists,
-                message,
-                "Run the command again with a new `--key`.",
-            ));
+        let index = number - 1;
+        if let Some(plan_before) = Plan::before(events, index)
+            && let Some(action) = events[index].action()
+            && is_retry(&plan_before, command, action)
+        {
+            let notice = format!("Event {number} already has this key, so nothing was added.");
+            self.session().env.notice(notice);
+            return Ok(());
         }
-        self.session()
-            .env
-            .notice(format!("Event {number} already has this key, so nothing was added."));
-        Ok(())
+        let message = format!("event {number} has this key, and came from a different command");
+        Err(Error::new(Code::Exists, message, "Run the command again with a new `--key`."))
     }
 }
 
-/// Makes an event of a proposal. A credential in it is refused unless `accepted` has it too.
+/// Makes the event that follows `tip` and carries `proposal`. A credential in the event is refused,
+/// unless one of the `accepted` texts holds it too.
 pub(crate) fn make_event(
     session: &Session,
     writer: &Writer,
@@ -89,14 +89,7 @@ pub(crate) fn make_event(
     proposal: Proposal,
     accepted: &[&str],
 ) -> Result<Event> {
-    if writer.key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
-        let message = format!("a key has 1 to {MAX_KEY_BYTES} bytes");
-        return Err(Error::new(
-            Code::Invalid,
-            message,
-            "Run the command again with another `--key`.",
-        ));
-    }
+    check_key(writer)?;
     let (actor, user) = session.identify(writer)?;
     let envelope = Envelope {
         user,
@@ -109,13 +102,10 @@ pub(crate) fn make_event(
             "Record it in smaller parts, or put long text in a document and run `planlog save`.";
         Error::new(Code::TooLarge, error.to_string(), hint)
     })?;
-    // A regression's reason may quote findings that were let in before; a signature is random.
-    let quotes_the_log = matches!(proposal.action, Action::Sealed { .. })
-        || proposal.action.answer().is_some_and(|answered| answered.reason.is_none());
-    if !writer.not_a_secret && !quotes_the_log {
+    if !writer.not_a_secret && may_bring_credential(&proposal.action) {
         secrets::check(entry.json(), accepted, "this command")?;
     }
-    // What is applied is what a later replay will read, and never store what it could not.
+    // The event is decoded from its own bytes, so that nothing is stored which a replay could not read.
     let event = Event::from(entry);
     if event.action().is_none() {
         let hint = "Look for JSON that is nested very deeply, or a date that is out of range.";
@@ -124,16 +114,40 @@ pub(crate) fn make_event(
     Ok(event)
 }
 
+/// Whether `action` has to be searched for credentials. A seal's random signature may look like a
+/// token, and an answer that gives no reason quotes only findings that were let in before.
+fn may_bring_credential(action: &Action) -> bool {
+    let is_seal = matches!(action, Action::Sealed { .. });
+    let only_quotes_the_log = action.answer().is_some_and(|answer| answer.reason.is_none());
+    !is_seal && !only_quotes_the_log
+}
+
+/// The number, from 1, of the event that already has the writer's key.
+pub(super) fn keyed_event_number(plan: &Plan, writer: &Writer) -> Option<usize> {
+    plan.keys.get(writer.key.as_ref()?).copied()
+}
+
+fn check_key(writer: &Writer) -> Result<()> {
+    if writer.key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
+        let message = format!("a key has 1 to {MAX_KEY_BYTES} bytes");
+        let hint = "Run the command again with another `--key`.";
+        return Err(Error::new(Code::Invalid, message, hint));
+    }
+    Ok(())
+}
+
+/// Refuses a write whose writer expects the plan to have another head than it has.
 pub(crate) fn check_expectation(position: &Position, writer: &Writer) -> Result<()> {
-    let (Position { events, revision, .. }, head) = (position, position.head_token());
     let Some(expected) = &writer.expect else { return Ok(()) };
     if expected.len() < MIN_ID_DIGITS {
         let message = format!("`--expect` takes at least {MIN_ID_DIGITS} digits of the head's id");
         return Err(Error::new(Code::Usage, message, "`planlog status --json` gives the head."));
     }
+    let head = position.head_token();
     if head.to_string().starts_with(&expected.to_lowercase()) {
         return Ok(());
     }
+    let Position { events, revision, .. } = position;
     let message = format!(
         "the plan has moved: it is at event {events} ({}), revision {revision}",
         head.short()

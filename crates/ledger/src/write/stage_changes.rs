@@ -1,5 +1,7 @@
-//! Which tracked files changed during a stage. A shell command escapes the guard, so completing a
-//! planning stage records them.
+//! Finds the tracked files that changed during a stage. The guard cannot see what a shell command
+//! writes, so the event that completes a planning stage lists those files.
+
+use std::collections::BTreeSet;
 
 use planlog_workflow::{Plan, StageKey};
 
@@ -7,12 +9,15 @@ use crate::env::tree::Tree;
 use crate::error::Result;
 use crate::log::PlanLog;
 
-const LISTED: usize = 100;
+/// The most files that an event names. The rest are only counted.
+const MAX_LISTED: usize = 100;
 
-/// How a checkout stood when a stage began, or why git could not say.
+/// A stage, and how the checkout stood when it began or why git could not say. The store keeps it
+/// in this form.
 type Baseline = (StageKey, Result<Tree, String>);
 
-pub(crate) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
+/// Notes how the checkout stands as the plan's current stage begins. Without git, it does nothing.
+pub(super) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
     let session = log.session();
     if let Some(stage) = plan.position.stage_key()
         && session.env.repo.tree.is_some()
@@ -26,27 +31,41 @@ pub(crate) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
 
 /// The tracked files that changed during the stage. Empty if it began in another checkout. If git
 /// fails, the list says so, and the stage can still be completed.
-pub(crate) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Vec<String>> {
-    let (session, root) = (log.session(), &log.journal.site.checkout.root);
-    let then = match session.store.local::<Baseline>(&baseline_key(log))? {
-        Some((stage, then)) if Some(&stage) == plan.position.stage_key().as_ref() => then,
-        _ => return Ok(Vec::new()),
+pub(super) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Vec<String>> {
+    let session = log.session();
+    let Some((stage, start)) = session.store.local::<Baseline>(&baseline_key(log))? else {
+        return Ok(Vec::new());
     };
-    let env = session.env;
-    let compare = |then: Tree| env.changed_between(&then, &env.tree(root, false)?);
-    let files = match then.and_then(|then| compare(then).map_err(|error| error.to_string())) {
-        Ok(files) => files,
+    if Some(stage) != plan.position.stage_key() {
+        return Ok(Vec::new());
+    }
+    let changed = match start {
+        Ok(start) => changed_since(log, &start).map_err(|error| error.to_string()),
+        Err(cause) => Err(cause),
+    };
+    match changed {
+        Ok(files) => Ok(shortened(files)),
         Err(cause) => {
-            env.notice(format!("Warning: what changed during this stage is unknown: {cause}."));
-            return Ok(vec!["(unknown, as git failed)".into()]);
+            let warning = format!("Warning: what changed during this stage is unknown: {cause}.");
+            session.env.notice(warning);
+            Ok(vec!["(unknown, as git failed)".into()])
         }
-    };
-    let more = files.len().saturating_sub(LISTED);
-    let mut listed: Vec<_> = files.into_iter().take(LISTED).collect();
+    }
+}
+
+fn changed_since(log: &PlanLog, start: &Tree) -> Result<BTreeSet<String>> {
+    let env = log.session().env;
+    let now = env.tree(&log.journal.site.checkout.root, false)?;
+    env.changed_between(start, &now)
+}
+
+fn shortened(files: BTreeSet<String>) -> Vec<String> {
+    let more = files.len().saturating_sub(MAX_LISTED);
+    let mut listed: Vec<_> = files.into_iter().take(MAX_LISTED).collect();
     if more > 0 {
         listed.push(format!("and {more} more"));
     }
-    Ok(listed)
+    listed
 }
 
 fn baseline_key(log: &PlanLog) -> String {

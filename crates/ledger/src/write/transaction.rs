@@ -1,17 +1,22 @@
-//! The write sequence. Every event of every command is stored by [`Transaction::commit`], or for a
-//! redaction, which commits many plans at once, by its first half.
+//! The write sequence. Every command stores its events through [`Transaction::commit`]. The one
+//! exception is a redaction, which commits many plans at once and so calls [`Transaction::stage`]
+//! for each.
 
 use std::collections::BTreeMap;
 
 use planlog_format::BlobHash;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Command, DocName, Event, Facts, Override, Plan, PlanRoot, Timeline, UnitCommand,
+};
 
-use super::{Driver, Gathered, Outcome, Request, replies, stage_changes};
+use super::propose::keyed_event_number;
+use super::replies::{self, CommandWithBlobs};
+use super::{Driver, Gathered, Outcome, Request, stage_changes};
 use crate::env::identity::Writer;
 use crate::env::settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::{PlanFolder, parts};
-use crate::log::{Fault, Journal, PlanLog, Session, Trust};
+use crate::log::{Fault, Journal, PlanLog, Session, Trust, revises_history};
 use crate::name::PlanName;
 use crate::open::PlanReader;
 use crate::registry;
@@ -21,15 +26,24 @@ pub(crate) struct Transaction<'a> {
     reader: PlanReader<'a>,
 }
 
+/// How a plan stood before a commit, as far as the steps after the commit need to know.
+struct BeforeCommit {
+    /// Whether the commit stores the plan's first events.
+    is_new: bool,
+    stage_index: Option<usize>,
+    overrides: Vec<Override>,
+}
+
 impl<'a> Transaction<'a> {
-    /// Refuses a plan that cannot be written.
+    /// Begins a write, or refuses it if the plan's log cannot be added to.
     pub fn on(reader: PlanReader<'a>) -> Result<Self> {
         reader.log.check_writable()?;
         reader.log.journal.warn();
         Self::for_repair(reader)
     }
 
-    /// For `rebuild` and `redact`, which deal with the trouble themselves.
+    /// Begins a write whatever is wrong with the log. This is for `rebuild` and `redact`, which
+    /// deal with the trouble themselves.
     pub fn for_repair(mut reader: PlanReader<'a>) -> Result<Self> {
         reader.log.session().store.require_writer()?;
         reader.folder.follow_settings()?;
@@ -41,11 +55,16 @@ impl<'a> Transaction<'a> {
         let plan = reader.log.load()?;
         let mut transaction = Self::for_repair(reader)?;
         let synced = transaction.sync(&plan, &[], Trust::Nothing);
-        synced.and(transaction.save()).map(|()| transaction)
+        // The state is saved even after a failure, since it records that the plan is held.
+        let saved = transaction.save();
+        synced?;
+        saved?;
+        Ok(transaction)
     }
 
-    /// Starts a plan in an empty journal. `plan` is what its first events make, which are still to
-    /// be committed. Its folder goes in `root`, if that can hold it.
+    /// Starts a plan in an empty journal. `plan` is the state after its first events, which are
+    /// still to be committed. Its folder goes in `root` if the checkout allows that, and otherwise
+    /// in the usual place.
     pub fn begin(mut journal: Journal<'a>, plan: &Plan, root: &PlanRoot) -> Result<Self> {
         let root = journal.site.checkout.roots.for_plan(root, journal.site.name.as_str());
         journal.start_afresh(root)?;
@@ -87,34 +106,50 @@ impl<'a> Transaction<'a> {
         &mut self.reader.folder
     }
 
-    /// One request, from its facts to the files.
+    /// Carries out one request: gathers its facts, lets the rules decide, and commits the events.
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         let mut plan = self.load(writer)?;
-        let (command, replies) = match request {
-            Request::Command(command) => (command.clone(), Vec::new()),
-            Request::Verdict(reply) => (replies::verdict(reply, writer)?, vec![reply.clone()]),
-            Request::Submit(delivery) => {
-                replies::submission(&self.reader, &plan, delivery, writer)?
-            }
-        };
+        let CommandWithBlobs { command, blobs } = self.command_for(request, &plan, writer)?;
+
         let mut gathered = self.gather(&plan, &command, writer)?;
-        gathered.blobs.extend(replies.into_iter().map(|bytes| (BlobHash::of(&bytes), bytes)));
-        self.add_surroundings(&plan, &command, writer, &mut gathered.facts)?;
+        for bytes in blobs {
+            gathered.blobs.insert(BlobHash::of(&bytes), bytes);
+        }
+        self.add_outside_facts(&plan, &command, writer, &mut gathered.facts)?;
+
         let events = self.propose(&plan, writer, command, &gathered)?;
-        self.check_regions(&plan, &events)?;
+        self.check_region_files_are_text(&plan, &events)?;
+
+        // The repair must not put back a document that this very write lets go.
         if let Some(Action::Saved(saved)) = events.last().and_then(Event::action) {
             plan.documents.retain(|name, _| !saved.forgotten.contains(name));
         }
         self.repair_before_write(&plan)?;
-        let retried = match writer.key.as_ref().and_then(|key| plan.keys.get(key)) {
+
+        let retried = match keyed_event_number(&plan, writer) {
             Some(number) => Some(self.log().events()?[number - 1].clone()),
             None => None,
         };
         Ok(Outcome { retried, ..self.commit(plan, events, &gathered)? })
     }
 
-    /// The plan, once the folder has what the last write owed it and the log has what other
-    /// programs have added to its files.
+    fn command_for(
+        &self,
+        request: &Request,
+        plan: &Plan,
+        writer: &Writer,
+    ) -> Result<CommandWithBlobs> {
+        match request {
+            Request::Command(command) => {
+                Ok(CommandWithBlobs { command: command.clone(), blobs: Vec::new() })
+            }
+            Request::Verdict(reply) => replies::verdict(reply, writer),
+            Request::Submit(delivery) => replies::submission(&self.reader, plan, delivery, writer),
+        }
+    }
+
+    /// Loads the plan, finishes the edits that an interrupted write left, and records what other
+    /// programs have added to the plan's files.
     fn load(&mut self, writer: &Writer) -> Result<Plan> {
         self.driver().check(&self.reader)?;
         let plan = self.log().load()?;
@@ -122,12 +157,14 @@ impl<'a> Transaction<'a> {
         self.driver().take_in(self, plan, writer)
     }
 
+    /// Makes the changes to documents that an interrupted write has committed and not made.
     pub fn apply_pending_edits(&mut self, plan: &Plan) -> Result<()> {
         self.reader.folder.apply_pending_edits(&self.reader.log, plan)
     }
 
-    /// The facts that come from outside the plan's folder, for the commands that need each.
-    fn add_surroundings(
+    /// Adds the facts that come from outside the plan's folder, each only for the commands that
+    /// need it.
+    fn add_outside_facts(
         &self,
         plan: &Plan,
         command: &Command,
@@ -145,7 +182,8 @@ impl<'a> Transaction<'a> {
             facts.other_work = self.log().other_work(plan)?;
         }
         if let Command::Undo | Command::Redo | Command::Unit(_) = command {
-            facts.actor = Some(self.session().identify(writer)?.0);
+            let (actor, _) = self.session().identify(writer)?;
+            facts.actor = Some(actor);
             facts.now = Some(self.session().env.now());
         }
         if let Command::Undo | Command::Redo = command {
@@ -155,30 +193,36 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// A file that is to get a generated region must be readable before anything is stored.
-    fn check_regions(&self, plan: &Plan, events: &[Event]) -> Result<()> {
+    /// Refuses the write, before anything is stored, if a file that is to get a generated region is
+    /// not text. Otherwise the events would be stored and the plan then held.
+    fn check_region_files_are_text(&self, plan: &Plan, events: &[Event]) -> Result<()> {
         let actions = || events.iter().filter_map(Event::action);
-        let findings = !plan.findings.is_empty()
-            || actions().filter_map(Action::review).any(|review| !review.findings.is_empty());
-        let replies = actions().any(|action| action.turn().is_some());
-        for (file, is_needed) in [
-            (DocName::FINDINGS, findings),
-            (DocName::TRANSCRIPT, replies),
-            (DocName::PREMORTEM, replies),
-        ] {
-            if is_needed
-                && self.folder().table.projection(file).is_some()
-                && !self.folder().is_untouched(file)
-                && let Ok(Some(bytes)) = self.folder().files.read(file)
-            {
-                parts(file, &bytes)?;
-            }
+        let adds_findings =
+            actions().filter_map(Action::review).any(|review| !review.findings.is_empty());
+        if adds_findings || !plan.findings.is_empty() {
+            self.check_is_text(DocName::FINDINGS)?;
+        }
+        if actions().any(|action| action.turn().is_some()) {
+            self.check_is_text(DocName::TRANSCRIPT)?;
+            self.check_is_text(DocName::PREMORTEM)?;
         }
         Ok(())
     }
 
-    /// Repairs the folder before a write. A file that cannot be written stops the write only if
-    /// the plan is already held for it; otherwise the event is stored first.
+    fn check_is_text(&self, file: &str) -> Result<()> {
+        let folder = self.folder();
+        if folder.table.projection(file).is_some()
+            && !folder.is_untouched(file)
+            && let Ok(Some(bytes)) = folder.files.read(file)
+        {
+            parts(file, &bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Repairs the folder before a write. A file that cannot be written stops the write only if the
+    /// plan is already held. Otherwise the write goes on, and the sync after its commit meets the
+    /// same failure.
     pub fn repair_before_write(&mut self, plan: &Plan) -> Result<()> {
         let PlanReader { log, folder } = &mut self.reader;
         match folder.sync(log, plan, &[], Trust::Caches) {
@@ -198,105 +242,154 @@ impl<'a> Transaction<'a> {
     }
 
     /// Applies `events` to `plan`, makes them durable, and then writes the files.
+    ///
+    /// Once the events are durable the write has succeeded. A file that cannot be written after
+    /// that is reported in [`Outcome::unwritten`].
     pub fn commit(
         &mut self,
         plan: Plan,
         events: Vec<Event>,
         gathered: &Gathered,
     ) -> Result<Outcome> {
-        let is_new = self.log().is_new();
-        let (stage, overrides) = (plan.position.current, plan.position.overrides.clone());
+        let before = BeforeCommit {
+            is_new: self.log().is_new(),
+            stage_index: plan.position.current,
+            overrides: plan.position.overrides.clone(),
+        };
+
         let plan = self.stage(plan, &events, &gathered.blobs)?;
-        if !events.is_empty() {
+        let has_events = !events.is_empty();
+        if has_events {
             // This is the one step that makes the write happen.
             self.session().store.commit()?;
         }
 
-        let trust = if is_new && plan.position.forked { Trust::Nothing } else { Trust::Caches };
-        let synced = self.sync(&plan, &events, trust);
-        self.note_spec(&plan, gathered);
-        let mut written = synced.and(self.save());
-        if is_new || plan.position.current != stage {
-            written = written.and(stage_changes::mark_stage_start(self.log(), &plan));
-        }
-        if plan.position.overrides != overrides || (is_new && !overrides.is_empty()) {
-            let checkout = &self.log().journal.site.checkout;
-            written = written.and_then(|()| self.session().write_overrides(checkout).map(drop));
-        }
-        match written {
-            Ok(()) => self.outcome(plan, events),
-            Err(error) if events.is_empty() => Err(error),
-            Err(source) => {
-                let error =
-                    Error::from(ErrorKind::Unwritten { last_event: plan.position.events, source });
-                Ok(Outcome {
-                    unwritten: Some(error.about(self.name())),
-                    ..self.outcome(plan, events)?
-                })
+        let unwritten = match self.write_files(&before, &plan, &events, gathered) {
+            Ok(()) => None,
+            Err(source) if has_events => {
+                let last_event = plan.position.events;
+                Some(Error::from(ErrorKind::Unwritten { last_event, source }).about(self.name()))
             }
-        }
+            Err(error) => return Err(error),
+        };
+        Ok(Outcome { unwritten, ..self.outcome(plan, events)? })
     }
 
-    /// The first half of a commit: puts the events in the store's open transaction, with their
-    /// blobs and the edits that they call for. It gives the plan after them.
+    /// The steps of a commit before its commit point. Puts the events in the store's open
+    /// transaction, with their blobs and the edits that they call for, and returns the plan after
+    /// the events. No file is written, and nothing is durable yet.
     pub fn stage(
         &mut self,
-        mut plan: Plan,
+        plan: Plan,
         events: &[Event],
         blobs: &BTreeMap<BlobHash, Vec<u8>>,
     ) -> Result<Plan> {
         if events.is_empty() {
             return Ok(plan);
         }
-        let PlanReader { log, folder } = &mut self.reader;
         // A new plan's first events have been applied already, to make the plan.
-        let unapplied = &events[if log.is_new() { plan.position.events } else { 0 }..];
-        let settled = plan.spec.settled;
-        if unapplied.iter().filter_map(Event::action).any(Action::revises_history) {
-            plan = Plan::replay(&[log.events()?, events].concat()).unwrap_or(plan);
-            folder.forget_progress();
-        } else {
-            unapplied.iter().for_each(|event| plan.apply(event));
-        }
-        for version in events.iter().filter_map(Event::action).flat_map(Action::versions) {
-            if let Some(bytes) = blobs.get(&version.blob) {
-                log.session().store.put_blob(version.blob, bytes)?;
-            }
-        }
-        folder.plan_edits(&plan, unapplied, settled)?;
+        let applied = if self.log().is_new() { plan.position.events } else { 0 };
+        let unapplied = &events[applied..];
+        let spec_before = plan.spec.settled;
+        let plan = self.plan_after(plan, events, unapplied)?;
+        self.put_blobs(events, blobs)?;
+
+        let PlanReader { log, folder } = &mut self.reader;
+        folder.plan_edits(&plan, unapplied, spec_before)?;
         registry::driver(&plan.position.flow).plan_edits(folder, log, unapplied)?;
         log.add(&plan, events)?;
         folder.save()?;
         Ok(plan)
     }
 
-    /// Brings the folder in line with `plan`. If that fails, the plan is held until it succeeds.
-    pub fn sync(&mut self, plan: &Plan, newer: &[Event], trust: Trust) -> Result<Vec<Fault>> {
+    /// The plan after `events`, of which it still lacks the `unapplied`. An undo or a redo changes
+    /// what earlier events count for, and so takes a replay of the whole log.
+    fn plan_after(
+        &mut self,
+        mut plan: Plan,
+        events: &[Event],
+        unapplied: &[Event],
+    ) -> Result<Plan> {
+        if revises_history(unapplied) {
+            let all_events = [self.log().events()?, events].concat();
+            self.reader.folder.forget_progress();
+            return Ok(Plan::replay(&all_events).unwrap_or(plan));
+        }
+        for event in unapplied {
+            plan.apply(event);
+        }
+        Ok(plan)
+    }
+
+    /// Gives the store the `blobs` that `events` name. The other blobs were read but not recorded.
+    fn put_blobs(&self, events: &[Event], blobs: &BTreeMap<BlobHash, Vec<u8>>) -> Result<()> {
+        for version in events.iter().filter_map(Event::action).flat_map(Action::versions) {
+            if let Some(bytes) = blobs.get(&version.blob) {
+                self.session().store.put_blob(version.blob, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The steps of a commit after its commit point. If several fail, the first failure is returned.
+    fn write_files(
+        &mut self,
+        before: &BeforeCommit,
+        plan: &Plan,
+        events: &[Event],
+        gathered: &Gathered,
+    ) -> Result<()> {
+        // A fork's documents were recorded before its own event, and must all be written.
+        let is_new_fork = before.is_new && plan.position.forked;
+        let trust = if is_new_fork { Trust::Nothing } else { Trust::Caches };
+        let synced = self.sync(plan, events, trust);
+
+        // These steps write only to the store, and are needed even if the sync has failed.
+        self.stamp_spec(plan, gathered);
+        let saved = self.save();
+        let has_new_stage = before.is_new || plan.position.current != before.stage_index;
+        let marked =
+            if has_new_stage { stage_changes::mark_stage_start(self.log(), plan) } else { Ok(()) };
+        synced?;
+        saved?;
+        marked?;
+
+        let has_inherited_overrides = before.is_new && !before.overrides.is_empty();
+        if has_inherited_overrides || plan.position.overrides != before.overrides {
+            self.session().write_overrides(&self.log().journal.site.checkout)?;
+        }
+        Ok(())
+    }
+
+    /// Brings the folder in line with `plan`. If that fails, the plan is held until a later sync
+    /// succeeds.
+    pub fn sync(&mut self, plan: &Plan, new_events: &[Event], trust: Trust) -> Result<Vec<Fault>> {
         let PlanReader { log, folder } = &mut self.reader;
-        let synced = folder.sync(log, plan, newer, trust);
+        let synced = folder.sync(log, plan, new_events, trust);
         folder.state.failure = synced.as_ref().err().map(Error::to_string);
         synced
     }
 
-    /// Stores the new stamps, with no sync of their own. Without them, the next command compares
-    /// the files' content.
+    /// Stores the files' new stamps, without waiting for the disk. If a power cut loses them, the
+    /// next command compares the files' content instead.
     pub fn save(&self) -> Result<()> {
         self.log().save()?;
         self.folder().save()
     }
 
-    /// Stamps a spec that is as recorded, so that later commands need not read it.
-    fn note_spec(&mut self, plan: &Plan, gathered: &Gathered) {
+    /// If this command read the spec, notes whether the spec is as recorded, so that later commands
+    /// need not read it.
+    fn stamp_spec(&mut self, plan: &Plan, gathered: &Gathered) {
         let spec = plan.position.spec_file.as_str();
         let Some(draft) = gathered.facts.documents.get(spec) else { return };
         let recorded = plan.document(spec).map(|version| version.text);
         let is_recorded = draft.as_ref().is_ok_and(|draft| Some(draft.version.text) == recorded);
-        self.reader.folder.set_stamp(spec, if is_recorded { gathered.spec_stamp } else { None });
+        let stamp = if is_recorded { gathered.spec_stamp } else { None };
+        self.reader.folder.set_stamp(spec, stamp);
     }
 
     fn outcome(&self, plan: Plan, events: Vec<Event>) -> Result<Outcome> {
-        let revised = events.iter().filter_map(Event::action).any(Action::revises_history);
-        let log = if revised { self.log().events()?.to_vec() } else { Vec::new() };
+        let log = if revises_history(&events) { self.log().events()?.to_vec() } else { Vec::new() };
         // The write has happened, so a failure to look at other worktrees must not fail it.
         let summary = self.log().summary_beside_others(Some(&plan)).unwrap_or_else(|error| {
             self.session().env.warn(&error);
