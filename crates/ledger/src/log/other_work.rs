@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::memory::CACHE_VERSION;
-use super::trouble::Belongs;
+use super::trouble::StrayHome;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
 use crate::env::repo::Checkout;
 use crate::error::{Error, Result};
@@ -174,7 +174,7 @@ impl PlanLog<'_> {
     fn strays_of(&self, branch: &str) -> Result<Vec<(String, Vec<u8>)>> {
         let mut strays = Vec::new();
         for trouble in self.journal.trouble() {
-            if let Trouble::Stray { segment, belongs: Belongs::Branch(own), .. } = trouble
+            if let Trouble::Stray { segment, belongs: StrayHome::Branch(own), .. } = trouble
                 && own == branch
                 && let Some(bytes) = self.journal.site.files.read(&segment_path(segment))?
             {

@@ -81,7 +81,7 @@ impl<'a> Session<'a> {
 
     /// Whether `checkout` takes over what is remembered about `place`, which no checkout has now.
     /// That falls to the main checkout, or in a bare repository to any.
-    pub fn heir_is(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
+    pub fn inherits(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
         let repo = &self.env.repo;
         let is_main = checkout.id.is_empty() || repo.main_tree().is_none();
         if *place != Format1Plan::place(&place.plan) {
@@ -128,7 +128,7 @@ impl<'a> Session<'a> {
             }
         }
         for place in self.store.places()? {
-            if place.checkout == self.here.id || self.heir_is(&self.here, &place)? {
+            if place.checkout == self.here.id || self.inherits(&self.here, &place)? {
                 names.push(place.plan);
             }
         }

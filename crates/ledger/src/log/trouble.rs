@@ -21,14 +21,14 @@ pub(crate) enum Trouble {
     /// Events that count follow these, which are not here.
     Gap { missing: Vec<EventId> },
     /// A segment holds events that follow none of this checkout's. They are left out.
-    Stray { segment: String, events: usize, belongs: Belongs },
+    Stray { segment: String, events: usize, belongs: StrayHome },
     /// Plans that took one name were merged. The one with the lowest id counts.
     OtherPlans,
 }
 
 /// Where the events are that a stray follows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Belongs {
+pub(crate) enum StrayHome {
     Branch(String),
     /// Another plan's folder, from the top of the checkout.
     Folder(String),
@@ -113,22 +113,22 @@ impl Trouble {
             Self::Gap { .. } => format!(
                 "If a commit was reverted, dropped or not picked on purpose, `{accept}` records that."
             ),
-            Self::Stray { belongs: Belongs::Branch(branch), .. } => {
+            Self::Stray { belongs: StrayHome::Branch(branch), .. } => {
                 format!("It belongs on the branch {branch}: switch there and commit it.")
             }
-            Self::Stray { belongs: Belongs::Folder(folder), .. } => {
+            Self::Stray { belongs: StrayHome::Folder(folder), .. } => {
                 format!("It belongs in {folder}/{LEDGER}: move it there.")
             }
-            Self::Stray { belongs: Belongs::Stash, .. } => {
+            Self::Stray { belongs: StrayHome::Stash, .. } => {
                 "Its history is in a stash, and `git stash pop` brings that back.".into()
             }
-            Self::Stray { belongs: Belongs::OutsideSparseCheckout, .. } => {
+            Self::Stray { belongs: StrayHome::OutsideSparseCheckout, .. } => {
                 let folder = quote(&journal.site.root.folder(journal.site.name.as_str()));
                 format!(
                     "The sparse checkout leaves its history out. Run `git sparse-checkout add {folder}`."
                 )
             }
-            Self::Stray { belongs: Belongs::Unknown, .. } => format!(
+            Self::Stray { belongs: StrayHome::Unknown, .. } => format!(
                 "Switch to where that history is, if you have it. In a plan that is here, `git add {}` makes it count after a gap.",
                 quote(&path)
             ),

@@ -103,7 +103,7 @@ impl<'a> Journal<'a> {
             && let Some((cache, summary)) = journal.current_cache()?
         {
             journal.cache = cache;
-            if journal.notice_passed_over()? {
+            if journal.warn_if_commit_missed_segments()? {
                 journal.save_tail()?;
             }
             return Ok(match summary {
@@ -119,7 +119,7 @@ impl<'a> Journal<'a> {
         for predecessor in &predecessors {
             journal.take_over(predecessor)?;
         }
-        journal.notice_passed_over()?;
+        journal.warn_if_commit_missed_segments()?;
         reading::read(journal)
     }
 

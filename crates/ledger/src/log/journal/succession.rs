@@ -21,7 +21,7 @@ impl Journal<'_> {
         places.retain(|place| *place != self.place);
         let mut taken = Vec::new();
         for place in places {
-            if self.session.heir_is(&self.site.checkout, &place)? {
+            if self.session.inherits(&self.site.checkout, &place)? {
                 taken.push(place);
             }
         }

@@ -78,7 +78,7 @@ impl Journal<'_> {
 
     /// Says once of each new segment that a commit has left it behind, as `git commit -a` does.
     /// It gives whether the tail has changed.
-    pub(super) fn notice_passed_over(&mut self) -> Result<bool> {
+    pub(super) fn warn_if_commit_missed_segments(&mut self) -> Result<bool> {
         let env = self.session.env;
         if self.tail.uncommitted.is_empty() || !env.shows_notices || self.is_borrowed() {
             return Ok(false);

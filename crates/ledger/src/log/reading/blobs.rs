@@ -6,8 +6,8 @@ use planlog_format::{BlobHash, EventId};
 use planlog_store::Folder;
 use planlog_workflow::{Action, Event, Plan};
 
-use super::asker::Asker;
-use super::mended::Mended;
+use super::git_lookup::GitLookup;
+use super::segment_file::SegmentFile;
 use crate::error::Result;
 use crate::log::blobs::{blob_in_segment, old_blob};
 use crate::log::{Journal, last_replacement, old_blob_path, segment_path};
@@ -28,8 +28,8 @@ pub(super) struct BlobFaults {
 /// Gives the store every blob of `plan` that can be found, and marks the segments that lack one.
 pub(super) fn take_in(
     journal: &Journal,
-    asker: &Asker,
-    segments: &mut [Mended],
+    git_lookup: &GitLookup,
+    segments: &mut [SegmentFile],
     plan: &Plan,
     events: &[Event],
 ) -> Result<BlobFaults> {
@@ -56,7 +56,7 @@ pub(super) fn take_in(
             _ => None,
         };
         if !is_stored {
-            let from_git = || in_git(asker, &segments[owner?], hash);
+            let from_git = || in_git(git_lookup, &segments[owner?], hash);
             if let Some(bytes) =
                 in_journal.or_else(|| in_document(files, plan, hash)).or_else(from_git)
             {
@@ -70,7 +70,7 @@ pub(super) fn take_in(
             continue;
         }
         faults.removed.push(hash);
-        if segments[owner].is_old() {
+        if segments[owner].is_format_1() {
             faults.removed_files.push(hash);
         } else {
             let problem = "it lacks a recorded version of a document";
@@ -88,7 +88,7 @@ pub(super) fn take_in(
 
 /// The first segment with an event that shares this blob. Events that are still owed have none.
 fn segment_naming(
-    segments: &[Mended],
+    segments: &[SegmentFile],
     events: &[Event],
     plan: &Plan,
     hash: BlobHash,
@@ -103,17 +103,18 @@ fn segment_naming(
     segments.iter().position(|segment| segment.ids().any(|id| naming.contains(&id)))
 }
 
-fn in_git(asker: &Asker, segment: &Mended, hash: BlobHash) -> Option<Vec<u8>> {
-    let file = if segment.is_old() { old_blob_path(hash) } else { segment_path(&segment.name) };
+fn in_git(git_lookup: &GitLookup, segment: &SegmentFile, hash: BlobHash) -> Option<Vec<u8>> {
+    let file =
+        if segment.is_format_1() { old_blob_path(hash) } else { segment_path(&segment.name) };
     let find = |bytes: Vec<u8>| {
-        if segment.is_old() {
+        if segment.is_format_1() {
             (BlobHash::of(&bytes) == hash).then_some(bytes)
         } else {
             blob_in_segment(&bytes, hash)
         }
     };
-    let staged = asker.staged(&file).into_iter().find_map(find);
-    staged.or_else(|| asker.committed(&file).into_iter().find_map(find))
+    let staged = git_lookup.staged(&file).into_iter().find_map(find);
+    staged.or_else(|| git_lookup.committed(&file).into_iter().find_map(find))
 }
 
 /// A document that is still as it was recorded is a copy of its blob.

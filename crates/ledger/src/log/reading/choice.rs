@@ -9,16 +9,17 @@ use super::{Reading, strays};
 use crate::env::git::Index;
 use crate::error::Result;
 use crate::log::Trouble;
-use crate::log::trouble::Belongs;
+use crate::log::trouble::StrayHome;
 
 impl Reading<'_> {
     /// The events that count, in replay order, and the versions of them that have lost to others.
     pub(super) fn choose_events(&mut self) -> Result<(Vec<Event>, Vec<Entry>)> {
-        let is_unreadable = self.segments.iter().any(|segment| segment.loss().is_some());
+        let is_unreadable =
+            self.segments.iter().any(|segment| segment.unmendable_problem().is_some());
         let mut stray_ids = HashSet::new();
         if !is_unreadable && !self.missing_parents(self.entries()).is_empty() {
             let known = &self.present | &self.accepted().0;
-            stray_ids = strays::find(&self.asker, &self.segments, &self.owed, &known);
+            stray_ids = strays::find(&self.git_lookup, &self.segments, &self.owed, &known);
         }
         let versions = self.entries().chain(&self.other_versions);
         let chain =
@@ -62,11 +63,11 @@ impl Reading<'_> {
         if !missing.iter().all(|id| lost.contains(id)) {
             let is_sparse = |index: &Index| index.tracked().any(|file| index.is_sparse(file));
             let belongs = if missing.iter().any(|id| self.stashed.contains(id)) {
-                Belongs::Stash
-            } else if self.asker.index().is_some_and(is_sparse) {
-                Belongs::OutsideSparseCheckout
+                StrayHome::Stash
+            } else if self.git_lookup.index().is_some_and(is_sparse) {
+                StrayHome::OutsideSparseCheckout
             } else {
-                strays::home_of(self.journal, &self.asker, &self.stored, &missing)?
+                strays::home_of(self.journal, &self.git_lookup, &self.stored, &missing)?
             };
             for segment in &self.segments {
                 let events = segment.ids().filter(|id| strays.contains(id)).count();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use planlog_format::{Entry, EventId, Timestamp};
 use planlog_store::{FORMAT_1_SEGMENT, Folder};
 
-use super::asker::Asker;
+use super::git_lookup::GitLookup;
 use crate::env::git::Versions;
 use crate::error::Result;
 use crate::log::memory::SeenSegment;
@@ -18,7 +18,7 @@ const NAMED_PATHS: usize = 100;
 const VERSIONS_PER_CALL: usize = 8;
 
 /// Events that one segment had, and that the journal now lacks.
-pub(super) struct Gone {
+pub(super) struct GoneEvents {
     pub segment: String,
     pub seen: SeenSegment,
     /// All that the segment had.
@@ -29,15 +29,15 @@ pub(super) struct Gone {
 #[derive(Default)]
 pub(super) struct Verdicts {
     /// A commit or a stash holds these, so a switch, a reset or a revert took them.
-    pub with_git: Vec<Gone>,
-    pub lost: Vec<Gone>,
+    pub with_git: Vec<GoneEvents>,
+    pub lost: Vec<GoneEvents>,
 }
 
 /// Sorts out what is gone.
-pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Verdicts {
+pub(super) fn judge(journal: &Journal, git_lookup: &GitLookup, gone: Vec<GoneEvents>) -> Verdicts {
     let (mut verdicts, mut doubtful) = (Verdicts::default(), Vec::new());
     for each in gone {
-        if asker.index().is_some_and(|index| index.is_deleted(&segment_path(&each.segment))) {
+        if git_lookup.index().is_some_and(|index| index.is_deleted(&segment_path(&each.segment))) {
             verdicts.lost.push(each);
         } else {
             doubtful.push(each);
@@ -47,16 +47,18 @@ pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Verdic
     // is called lost, though, every commit is searched, since a clock can be wrong.
     if (1..=NAMED_PATHS).contains(&doubtful.len()) {
         let began = earliest(doubtful.iter().flat_map(|each| &each.entries));
-        let versions = asker.ask(|git| {
+        let versions = git_lookup.ask(|git| {
             let files = doubtful.iter().map(|each| git.path_of(&segment_path(&each.segment)));
             git.newest_versions(&Vec::from_iter(files), began, doubtful.len())
         });
-        let held = doubtful.extract_if(.., |each| is_held(journal, asker, &versions, each));
+        let held =
+            doubtful.extract_if(.., |each| is_held_by_git(journal, git_lookup, &versions, each));
         verdicts.with_git.extend(held);
     }
     if !doubtful.is_empty() {
-        let versions = asker.ask(|git| git.versions(&journal_paths(journal, &git.path), None));
-        let held = doubtful.extract_if(.., |each| is_held(journal, asker, &versions, each));
+        let versions = git_lookup.ask(|git| git.versions(&journal_paths(journal, &git.path), None));
+        let held =
+            doubtful.extract_if(.., |each| is_held_by_git(journal, git_lookup, &versions, each));
         verdicts.with_git.extend(held);
     }
     verdicts.lost.append(&mut doubtful);
@@ -66,16 +68,16 @@ pub(super) fn judge(journal: &Journal, asker: &Asker, gone: Vec<Gone>) -> Verdic
 impl Verdicts {
     /// A lost event is of no use without those that it follows. So a segment that went with it is
     /// lost too, if only a reflog or a stash holds it, as after a `reset` and a `clean`.
-    pub fn add_what_lost_events_follow(&mut self, asker: &Asker) {
+    pub fn add_what_lost_events_follow(&mut self, git_lookup: &GitLookup) {
         if self.lost.is_empty() || self.with_git.is_empty() {
             return;
         }
-        let branches = asker.ask(|git| git.on_unmerged_branches(LEDGER));
+        let branches = git_lookup.ask(|git| git.on_unmerged_branches(LEDGER));
         let mut next = 0;
         while let Some(lost) = self.lost.get(next) {
             let parents: HashSet<_> =
                 lost.entries.iter().flat_map(Entry::parents).copied().collect();
-            let is_needed = |each: &mut Gone| {
+            let is_needed = |each: &mut GoneEvents| {
                 each.missing.iter().any(|id| parents.contains(id))
                     && !branches.iter().any(|(_, files)| files.contains_key(&each.segment))
             };
@@ -103,7 +105,12 @@ fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
         .collect()
 }
 
-fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -> bool {
+fn is_held_by_git(
+    journal: &Journal,
+    git_lookup: &GitLookup,
+    versions: &Versions,
+    gone: &GoneEvents,
+) -> bool {
     let objects = versions.of(&gone.segment);
     if objects.is_empty() {
         return false;
@@ -113,13 +120,13 @@ fn is_held(journal: &Journal, asker: &Asker, versions: &Versions, gone: &Gone) -
     }
     // Git may have been given the segment before its last events were added.
     for some in objects.chunks(VERSIONS_PER_CALL) {
-        if asker.contents(some).iter().any(|bytes| names_all(bytes, &gone.missing)) {
+        if git_lookup.contents(some).iter().any(|bytes| has_lines_for(bytes, &gone.missing)) {
             return true;
         }
     }
     // A filter may have turned the bytes into others, as an encrypting one does.
     let bytes = segment_bytes(journal, &gone.segment, &gone.entries);
-    objects.contains(&asker.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
+    objects.contains(&git_lookup.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
 }
 
 /// The other plan whose folder has this segment, as after `mv`. Only format 1's journal shares its
@@ -133,7 +140,7 @@ pub(super) fn moved_to(
     for (name, path) in journal.site.checkout.folders()? {
         let files = Folder::new(path);
         let has_events =
-            || files.read(&file).is_ok_and(|it| it.is_some_and(|it| names_all(&it, events)));
+            || files.read(&file).is_ok_and(|it| it.is_some_and(|it| has_lines_for(&it, events)));
         if files.path() != journal.site.files.path()
             && files.stamp(&file).is_some()
             && (segment != FORMAT_1_SEGMENT || has_events())
@@ -145,7 +152,7 @@ pub(super) fn moved_to(
 }
 
 /// Whether a segment has a line for each of these events, sound or not.
-pub(super) fn names_all(segment: &[u8], events: &[EventId]) -> bool {
+pub(super) fn has_lines_for(segment: &[u8], events: &[EventId]) -> bool {
     const BEFORE_ID: &[u8] = br#"{"id":""#;
     let id_at = |start: usize| {
         let digits = segment.get(start + BEFORE_ID.len()..)?.get(..64)?;

@@ -104,7 +104,7 @@ impl Reading<'_> {
             self.journal.session.store.put_blob(blob.hash, &blob.bytes)?;
         }
         let mut faults =
-            blobs::take_in(self.journal, &self.asker, &mut self.segments, plan, events)?;
+            blobs::take_in(self.journal, &self.git_lookup, &mut self.segments, plan, events)?;
         let mut note = |blobs: &[BlobHash], problem: &str| {
             let damage = |hash: &BlobHash| Trouble::Damaged {
                 file: old_blob_path(*hash),

@@ -3,15 +3,15 @@
 //! A segment that is there is whole: what it has lost is supplied from a sound copy. A segment that
 //! is gone is left out, whatever the store has.
 
-mod asker;
 mod blobs;
 mod choice;
 mod departures;
+mod git_lookup;
 mod gone;
 mod intake;
 mod mend;
-mod mended;
 mod repairs;
+mod segment_file;
 mod stored;
 mod strays;
 mod vouched;
@@ -21,11 +21,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use planlog_format::{Blob, BlobHash, Entry, EventId, Segment};
 use planlog_workflow::{Action, Event, Plan};
 
-use self::asker::Asker;
-use self::gone::Gone;
-use self::mended::Mended;
-use self::stored::Stored;
-use self::vouched::Vouched;
+use self::git_lookup::GitLookup;
+use self::gone::GoneEvents;
+use self::segment_file::SegmentFile;
+use self::stored::StoredEvents;
+use self::vouched::VouchedVersions;
 use super::memory::{Cache, RowSet, Seen};
 use super::{Found, Journal, PlanLog, Trouble, newer_format};
 use crate::env::git::GitFolder;
@@ -36,23 +36,23 @@ pub(crate) use self::repairs::{Repairs, Rewrite};
 /// One reading, step by step.
 struct Reading<'j> {
     journal: &'j Journal<'j>,
-    asker: Asker<'j>,
-    stored: Stored,
+    git_lookup: GitLookup<'j>,
+    stored: StoredEvents,
     seen: Seen,
-    segments: Vec<Mended>,
+    segments: Vec<SegmentFile>,
     /// The owed events that no segment has.
     owed: Vec<Entry>,
     owed_rows: Vec<u64>,
     /// The ids in `segments` and `owed`.
     present: HashSet<EventId>,
-    vouched: Vouched,
+    vouched: VouchedVersions,
     /// Vouched versions of present events that the segments lack.
     other_versions: Vec<Entry>,
     /// The blobs of those that only git has.
     other_blobs: Vec<Blob>,
     /// The version that holds, for each present event that was redacted.
     redacted: HashMap<EventId, Entry>,
-    gone: Vec<Gone>,
+    gone: Vec<GoneEvents>,
     /// The events that are gone into a stash.
     stashed: HashSet<EventId>,
     trouble: Vec<Trouble>,
@@ -83,8 +83,8 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
         cache.stash = stash;
     }
 
-    let Reading { asker, seen, owed_rows, mut trouble, mut repairs, .. } = reading;
-    repairs.git_failure = asker.failure.into_inner();
+    let Reading { git_lookup, seen, owed_rows, mut trouble, mut repairs, .. } = reading;
+    repairs.git_failure = git_lookup.failure.into_inner();
     if let Some(failure) = &repairs.git_failure {
         journal.session.env.warn(failure);
     }
@@ -125,11 +125,11 @@ impl<'j> Reading<'j> {
         let segments: Vec<_> = files
             .into_iter()
             .zip(parsed)
-            .map(|((name, bytes), content)| Mended::new(name, bytes, content))
+            .map(|((name, bytes), content)| SegmentFile::new(name, bytes, content))
             .collect();
-        let mut present: HashSet<_> = segments.iter().flat_map(Mended::ids).collect();
+        let mut present: HashSet<_> = segments.iter().flat_map(SegmentFile::ids).collect();
 
-        let stored = Stored::new(journal.session.store.all_events(&journal.place.plan)?);
+        let stored = StoredEvents::new(journal.session.store.all_events(&journal.place.plan)?);
         let (mut owed, mut owed_rows) = (Vec::new(), Vec::new());
         for row in stored.rows.iter().filter(|row| journal.tail.owed.contains(row.number)) {
             if present.insert(row.entry.id()) {
@@ -143,8 +143,8 @@ impl<'j> Reading<'j> {
         let since = if has_first { gone::earliest(entries()) } else { None };
         Ok(Self {
             journal,
-            asker: Asker::new(journal, since),
-            vouched: Vouched::by(entries()),
+            git_lookup: GitLookup::new(journal, since),
+            vouched: VouchedVersions::by(entries()),
             seen: journal.seen()?,
             stored,
             segments,
@@ -192,9 +192,11 @@ impl<'j> Reading<'j> {
 
     /// A damaged file is left as it is until `rebuild` has mended it.
     fn needs_fence(&self) -> bool {
-        let old = self.segments.iter().find(|segment| segment.is_old());
+        let old = self.segments.iter().find(|segment| segment.is_format_1());
         old.is_some_and(|old| {
-            !old.content.has_fence && old.problem().is_none() && old.loss().is_none()
+            !old.content.has_fence
+                && old.mendable_problem().is_none()
+                && old.unmendable_problem().is_none()
         })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use planlog_format::{BlobHash, Entry, EventId};
 
 use super::Reading;
-use super::mended::Mended;
+use super::segment_file::SegmentFile;
 use crate::error::Error;
 use crate::log::{Trouble, segment_path};
 
@@ -65,12 +65,12 @@ impl Reading<'_> {
                 let current = entries.map(|e| redacted.get(&e.id()).unwrap_or(e).clone());
                 rewrite_of(segment, current.collect())
             };
-            if let Some(problem) = segment.loss() {
+            if let Some(problem) = segment.unmendable_problem() {
                 self.trouble.push(Trouble::Unreadable { segment: segment.name.clone(), problem });
                 self.repairs.unreadable.push(as_it_should_be());
-                let stated = segment.unexplained.iter().filter_map(|line| line.stated_id());
+                let stated = segment.lines_without_copy.iter().filter_map(|line| line.stated_id());
                 self.repairs.missing_events.extend(stated);
-            } else if let Some(problem) = segment.problem() {
+            } else if let Some(problem) = segment.mendable_problem() {
                 let has_copy = !segment.put_back.is_empty() || segment.other_problem.is_some();
                 let file = segment_path(&segment.name);
                 self.trouble.push(Trouble::Damaged { file, problem, has_copy });
@@ -80,7 +80,7 @@ impl Reading<'_> {
     }
 }
 
-pub(super) fn rewrite_of(file: &Mended, entries: Vec<Entry>) -> Rewrite {
+pub(super) fn rewrite_of(file: &SegmentFile, entries: Vec<Entry>) -> Rewrite {
     let damaged: HashSet<_> = file.content.damaged.iter().map(|line| line.number).collect();
     let lines = (1..).zip(file.bytes.split_inclusive(|byte| *byte == b'\n'));
     let junk = lines.filter(|(number, _)| damaged.contains(number)).flat_map(|(_, line)| line);

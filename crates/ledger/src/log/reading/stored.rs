@@ -5,16 +5,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use planlog_format::{Entry, EventId};
 use planlog_store::{EventRow, FORMAT_1_SEGMENT};
 
-use super::vouched::Vouched;
+use super::vouched::VouchedVersions;
 
 /// Every event that the store has under one name.
-pub(super) struct Stored {
+pub(super) struct StoredEvents {
     pub rows: Vec<EventRow>,
     by_id: HashMap<EventId, Vec<usize>>,
     by_segment: HashMap<String, Vec<usize>>,
 }
 
-impl Stored {
+impl StoredEvents {
     pub fn new(rows: Vec<EventRow>) -> Self {
         let (mut by_id, mut by_segment) =
             (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
@@ -35,7 +35,7 @@ impl Stored {
 
     /// The version of an event to put back. A redacted one comes before the original, so that no
     /// secret returns.
-    pub fn copy_of(&self, id: EventId, vouched: &Vouched) -> Option<Entry> {
+    pub fn copy_of(&self, id: EventId, vouched: &VouchedVersions) -> Option<Entry> {
         let versions = self.rows_of(id).map(|row| &row.entry);
         versions.max_by_key(|entry| (vouched.covers(entry), entry.is_replacement())).cloned()
     }

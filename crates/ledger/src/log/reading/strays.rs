@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use planlog_format::{Entry, EventId};
 use planlog_store::Folder;
 
-use super::asker::Asker;
-use super::gone::names_all;
-use super::mended::Mended;
-use super::stored::Stored;
+use super::git_lookup::GitLookup;
+use super::gone::has_lines_for;
+use super::segment_file::SegmentFile;
+use super::stored::StoredEvents;
 use crate::env::walk;
 use crate::error::Result;
-use crate::log::trouble::Belongs;
+use crate::log::trouble::StrayHome;
 use crate::log::{Journal, LEDGER, Listing};
 
 /// The untracked events that follow one which is not `known`, with those that follow them in turn.
@@ -19,19 +19,21 @@ use crate::log::{Journal, LEDGER, Listing};
 ///
 /// In a journal of which git tracks nothing, no switch has happened, and so there are none.
 pub(super) fn find(
-    asker: &Asker,
-    segments: &[Mended],
+    git_lookup: &GitLookup,
+    segments: &[SegmentFile],
     owed: &[Entry],
     known: &HashSet<EventId>,
 ) -> HashSet<EventId> {
     let follows_unknown = |entry: &Entry| !entry.parents().iter().all(|id| known.contains(id));
     let all = || segments.iter().flat_map(|segment| &segment.content.entries).chain(owed);
     let mut strays = HashSet::new();
-    if !all().any(follows_unknown) || !segments.iter().any(|segment| asker.tracks(&segment.name)) {
+    if !all().any(follows_unknown)
+        || !segments.iter().any(|segment| git_lookup.tracks(&segment.name))
+    {
         return strays;
     }
-    let in_git = segments.iter().filter(|segment| asker.tracks(&segment.name));
-    let tracked: HashSet<_> = in_git.flat_map(Mended::ids).collect();
+    let in_git = segments.iter().filter(|segment| git_lookup.tracks(&segment.name));
+    let tracked: HashSet<_> = in_git.flat_map(SegmentFile::ids).collect();
     let mut untracked: Vec<_> = all().filter(|entry| !tracked.contains(&entry.id())).collect();
     untracked.sort_by_key(|entry| entry.depth());
     for entry in untracked {
@@ -45,16 +47,16 @@ pub(super) fn find(
 /// Looks for one of the `missing` events on the other branches, and then in the other plans.
 pub(super) fn home_of(
     journal: &Journal,
-    asker: &Asker,
-    stored: &Stored,
+    git_lookup: &GitLookup,
+    stored: &StoredEvents,
     missing: &[EventId],
-) -> Result<Belongs> {
+) -> Result<StrayHome> {
     let rows = missing.iter().flat_map(|id| stored.rows_of(*id));
     let segments: HashSet<_> = rows.filter_map(|row| row.segment.as_ref()).collect();
     if !segments.is_empty() {
-        for (branch, files) in asker.ask(|git| git.on_unmerged_branches(LEDGER)) {
+        for (branch, files) in git_lookup.ask(|git| git.on_unmerged_branches(LEDGER)) {
             if segments.iter().any(|segment| files.contains_key(*segment)) {
-                return Ok(Belongs::Branch(branch));
+                return Ok(StrayHome::Branch(branch));
             }
         }
     }
@@ -66,10 +68,10 @@ pub(super) fn home_of(
         let Ok(segments) = Listing::of(&files).and_then(|listing| listing.read(&files)) else {
             continue;
         };
-        let holds = |id: &EventId| segments.iter().any(|(_, bytes)| names_all(bytes, &[*id]));
+        let holds = |id: &EventId| segments.iter().any(|(_, bytes)| has_lines_for(bytes, &[*id]));
         if missing.iter().any(holds) {
-            return Ok(Belongs::Folder(walk::name(root, files.path())));
+            return Ok(StrayHome::Folder(walk::name(root, files.path())));
         }
     }
-    Ok(Belongs::Unknown)
+    Ok(StrayHome::Unknown)
 }

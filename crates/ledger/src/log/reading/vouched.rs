@@ -6,14 +6,14 @@ use planlog_format::{BlobHash, Entry, EventId, Redaction, Segment};
 
 /// The versions that the journal's redactions vouch for.
 #[derive(Default)]
-pub(super) struct Vouched {
+pub(super) struct VouchedVersions {
     pub hashes: HashMap<EventId, Vec<EventId>>,
     pub blobs: HashSet<BlobHash>,
     /// The redactions' own lines.
     lines: String,
 }
 
-impl Vouched {
+impl VouchedVersions {
     pub fn by<'e>(entries: impl Iterator<Item = &'e Entry>) -> Self {
         let mut vouched = Self::default();
         for entry in entries {

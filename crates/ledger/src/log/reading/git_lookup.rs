@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use planlog_format::Timestamp;
 use planlog_store::FORMAT_1_SEGMENT;
 
-use super::mended::Mended;
+use super::segment_file::SegmentFile;
 use crate::env::git::{GitFolder, Index, Versions};
 use crate::error::{Error, Result};
 use crate::log::{Journal, LEDGER, segment_path};
@@ -15,7 +15,7 @@ const VERSIONS_TRIED: usize = 32;
 
 /// Git's answers during one reading of a journal. A question that fails is answered as if git had
 /// nothing, which leaves the trouble standing, and the failure is kept to be reported.
-pub(super) struct Asker<'j> {
+pub(super) struct GitLookup<'j> {
     journal: &'j Journal<'j>,
     /// No commit before this can hold any of the journal.
     pub since: Option<Timestamp>,
@@ -24,7 +24,7 @@ pub(super) struct Asker<'j> {
     pub failure: RefCell<Option<Error>>,
 }
 
-impl<'j> Asker<'j> {
+impl<'j> GitLookup<'j> {
     pub fn new(journal: &'j Journal<'j>, since: Option<Timestamp>) -> Self {
         Self {
             journal,
@@ -56,7 +56,7 @@ impl<'j> Asker<'j> {
     }
 
     /// Whether git has ever been given just these bytes as this segment.
-    pub fn has_version(&self, segment: &Mended) -> bool {
+    pub fn has_version(&self, segment: &SegmentFile) -> bool {
         self.ask(|git| git.has_bytes(&segment_path(&segment.name), &segment.bytes))
     }
 

@@ -6,10 +6,10 @@ use planlog_format::{DamagedLine, Entry, EventId, Segment};
 use planlog_store::FORMAT_1_SEGMENT;
 use planlog_workflow::count;
 
-use super::vouched::Vouched;
+use super::vouched::VouchedVersions;
 
 /// A segment as it is on disk, and then as it should be.
-pub(super) struct Mended {
+pub(super) struct SegmentFile {
     pub name: String,
     pub bytes: Vec<u8>,
     /// Its sound lines, and after them those that a copy has supplied.
@@ -17,18 +17,19 @@ pub(super) struct Mended {
     /// The events that a copy has supplied.
     pub put_back: Vec<EventId>,
     /// The damaged lines of events of which no copy is known.
-    pub unexplained: Vec<DamagedLine>,
+    pub lines_without_copy: Vec<DamagedLine>,
     /// What is wrong with it besides its lines, such as text that was redacted.
     pub other_problem: Option<String>,
 }
 
-impl Mended {
+impl SegmentFile {
     pub fn new(name: String, bytes: Vec<u8>, content: Segment) -> Self {
-        let unexplained = content.damaged.iter().filter(|l| l.was_event()).cloned().collect();
-        Self { name, bytes, content, put_back: Vec::new(), unexplained, other_problem: None }
+        let lines_without_copy =
+            content.damaged.iter().filter(|l| l.was_event()).cloned().collect();
+        Self { name, bytes, content, put_back: Vec::new(), lines_without_copy, other_problem: None }
     }
 
-    pub fn is_old(&self) -> bool {
+    pub fn is_format_1(&self) -> bool {
         self.name == FORMAT_1_SEGMENT
     }
 
@@ -44,8 +45,8 @@ impl Mended {
     }
 
     /// Why it cannot be mended.
-    pub fn loss(&self) -> Option<String> {
-        match self.unexplained.first() {
+    pub fn unmendable_problem(&self) -> Option<String> {
+        match self.lines_without_copy.first() {
             Some(line) => Some(format!("line {} is damaged: {}", line.number, line.error)),
             None if self.content.entries.is_empty() && self.lacks_namesake() => {
                 Some("it holds no event".into())
@@ -55,7 +56,7 @@ impl Mended {
     }
 
     /// Why it must be written again.
-    pub fn problem(&self) -> Option<String> {
+    pub fn mendable_problem(&self) -> Option<String> {
         if let Some(line) = self.content.damaged.first() {
             return Some(format!("line {} is damaged: {}", line.number, line.error));
         }
@@ -71,7 +72,7 @@ impl Mended {
     pub fn restore(&mut self, lost: Vec<Entry>, present: &mut HashSet<EventId>) {
         let ids: BTreeSet<_> = lost.iter().map(Entry::id).collect();
         let mut unclaimed = ids.clone();
-        self.unexplained.retain(|line| match line.identify(&ids) {
+        self.lines_without_copy.retain(|line| match line.identify(&ids) {
             Some(id) => {
                 unclaimed.remove(&id);
                 false
@@ -79,8 +80,8 @@ impl Mended {
             None => true,
         });
         // A line can be too damaged to tell which event it was, as after a power cut.
-        if self.unexplained.len() <= unclaimed.len() {
-            self.unexplained.clear();
+        if self.lines_without_copy.len() <= unclaimed.len() {
+            self.lines_without_copy.clear();
         }
         for entry in lost {
             if present.insert(entry.id()) {
@@ -93,17 +94,17 @@ impl Mended {
 
 /// Mends a segment from another version of it. All of a version that has every sound line of the
 /// file is believed if it `may_be_longer`. Of any other, only the damaged lines' events are taken.
-pub(super) fn take_from(
-    segment: &mut Mended,
+pub(super) fn mend_from_version(
+    segment: &mut SegmentFile,
     version: Segment,
     may_be_longer: bool,
-    vouched: &Vouched,
+    vouched: &VouchedVersions,
     present: &mut HashSet<EventId>,
 ) {
     let theirs: BTreeSet<_> = version.entries.iter().map(Entry::id).collect();
     let is_whole = may_be_longer && segment.ids().all(|id| theirs.contains(&id));
     let named: HashSet<_> =
-        segment.unexplained.iter().filter_map(|line| line.identify(&theirs)).collect();
+        segment.lines_without_copy.iter().filter_map(|line| line.identify(&theirs)).collect();
     let mut lost = version.entries;
     lost.retain(|entry| {
         let is_missing = is_whole && !present.contains(&entry.id());
