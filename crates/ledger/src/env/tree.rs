@@ -14,39 +14,51 @@ use crate::error::Result;
 /// How a working tree stood at one moment.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tree {
+    /// The top of the working tree.
     pub root: PathBuf,
+    /// The commit that was checked out. Absent before the first commit, and without git.
     pub commit: Option<String>,
-    /// The files that differed from the commit.
+    /// The files that differed from the commit, apart from planlog's own. A file that was deleted
+    /// has no stamp.
     pub changed: BTreeMap<String, Option<Stamp>>,
 }
 
 impl Env {
+    /// How the working tree whose top is `root` stands now.
     pub(crate) fn tree(&self, root: &Path, with_untracked: bool) -> Result<Tree> {
         if self.repo.tree.is_none() {
             return Ok(Tree { root: root.into(), ..Tree::default() });
         }
-        let (commit, files) = Git::at(root).status(with_untracked)?;
-        let (folder, roots) = (Folder::new(root.into()), Roots::of(root));
-        let stamped = files
-            .into_iter()
-            .filter(|file| !is_planlogs(&roots, file))
-            .map(|file| (folder.stamp(&file), file));
-        Ok(Tree {
-            root: root.into(),
-            commit,
-            changed: stamped.map(|(stamp, file)| (file, stamp)).collect(),
-        })
+        let status = Git::at(root).status(with_untracked)?;
+        let folder = Folder::new(root.into());
+        let roots = Roots::of(root);
+        let mut changed = BTreeMap::new();
+        for file in status.changed_files {
+            if !is_planlogs(&roots, &file) {
+                let stamp = folder.stamp(&file);
+                changed.insert(file, stamp);
+            }
+        }
+        Ok(Tree { root: root.into(), commit: status.commit, changed })
     }
 
+    /// The files that have changed between two moments, whether or not the changes were committed.
+    /// planlog's own files are left out.
+    #[expect(clippy::unused_self, reason = "it is always called together with `Env::tree`")]
     pub(crate) fn changed_between(&self, then: &Tree, now: &Tree) -> Result<BTreeSet<String>> {
         let mut files: BTreeSet<_> =
             now.changed.keys().chain(then.changed.keys()).cloned().collect();
-        if let Some(new) = now.commit.as_ref().filter(|_| then.commit != now.commit) {
-            files.extend(Git::at(&now.root).differing(then.commit.as_deref(), new)?);
+        if then.commit != now.commit
+            && let Some(new_commit) = &now.commit
+        {
+            files.extend(Git::at(&now.root).differing(then.commit.as_deref(), new_commit)?);
         }
-        let (folder, roots) = (Folder::new(now.root.clone()), Roots::of(&now.root));
+        let folder = Folder::new(now.root.clone());
+        let roots = Roots::of(&now.root);
         files.retain(|file| {
-            then.changed.get(file) != Some(&folder.stamp(file)) && !is_planlogs(&roots, file)
+            // A file that had been edited already, and not again since, has not changed.
+            let is_as_it_was = then.changed.get(file) == Some(&folder.stamp(file));
+            !is_as_it_was && !is_planlogs(&roots, file)
         });
         Ok(files)
     }

@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 use crate::name::PlanName;
 
 impl Checkout {
-    /// The whole path of a root. A link on the way may not lead out of the checkout, or into `.git`.
+    /// The whole path of a root. It is refused if a link on the way leads out of the checkout, or
+    /// into `.git`.
     pub fn path_of(&self, root: &Root) -> Result<PathBuf> {
         let path = self.root.join(root.path.as_str());
         for step in path.ancestors().take_while(|step| *step != self.root) {
@@ -35,19 +36,23 @@ impl Checkout {
         roots.map(move |root| (root, self.root.join(root.folder(name))))
     }
 
-    /// The root in which this name has a journal; else one in which it has a `.ledger`, or any folder.
+    /// The root that has a folder called `name`. Of several such roots, it is the first where the
+    /// folder has a journal, or else the first where it has a `.ledger`, or else the first of all.
     pub fn root_of(&self, name: &str) -> Option<Root> {
         let existing: Vec<_> =
             self.candidates(name).filter(|(_, path)| path.symlink_metadata().is_ok()).collect();
         if let [(only, _)] = existing[..] {
             return Some(only.clone());
         }
-        let with_journal = existing.iter().find(|(_, path)| has_journal(path));
-        let with_ledger = || existing.iter().find(|(_, path)| path.join(LEDGER).exists());
-        with_journal.or_else(with_ledger).or(existing.first()).map(|(root, _)| (*root).clone())
+        let (root, _) = existing
+            .iter()
+            .find(|(_, path)| has_journal(path))
+            .or_else(|| existing.iter().find(|(_, path)| path.join(LEDGER).exists()))
+            .or(existing.first())?;
+        Some((*root).clone())
     }
 
-    /// The folder of this name, or else where one would be.
+    /// The folder called `name`, or where it would be in the usual root if there is none.
     pub fn folder(&self, name: &PlanName) -> Result<Folder> {
         let root = self.root_of(name.as_str()).unwrap_or_else(|| self.roots.usual());
         self.folder_in(&root, name)
@@ -66,10 +71,11 @@ impl Checkout {
             let path = self.root.join(root.path.as_str());
             match &root.only_plan {
                 None => found.append(&mut subfolders(&path)?),
-                Some(name) if path.symlink_metadata().is_ok_and(|it| it.is_dir()) => {
-                    found.push((name.clone(), path))
+                Some(name) => {
+                    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                        found.push((name.clone(), path));
+                    }
                 }
-                Some(_) => {}
             }
         }
         Ok(found)

@@ -1,4 +1,4 @@
-//! The bytes of a segment.
+//! Lays out events and their blobs as the lines of a segment.
 
 use std::collections::BTreeSet;
 
@@ -10,19 +10,25 @@ use crate::log::Journal;
 
 /// A whole segment with these events, just as planlog would have written it.
 pub(crate) fn segment_bytes(journal: &Journal, segment: &str, entries: &[Entry]) -> Vec<u8> {
-    let mut ordered = entries.to_vec();
-    if entries.iter().any(|entry| entry.parents().is_empty()) {
-        let Chain { entries, orphans, .. } = Chain::new(ordered);
-        ordered = [entries, orphans].concat();
-    } else {
-        ordered.sort_by_key(|entry| entry.envelope().and_then(|envelope| envelope.depth));
-    }
+    let ordered = parents_first(entries.to_vec());
+    // Format 1 keeps its blobs in files of their own.
     let blob = |hash| if segment == FORMAT_1_SEGMENT { None } else { journal.blob(hash) };
     lines(ordered.iter(), &blob, &mut BTreeSet::new()).into()
 }
 
-/// Each event's line, after those of its blobs that are not `written` in the segment yet. A segment
-/// carries them even if another does, since git may take that one away.
+fn parents_first(mut entries: Vec<Entry>) -> Vec<Entry> {
+    // A chain can be built only from a plan's first event. Later segments go by their depths.
+    if entries.iter().any(|entry| entry.parents().is_empty()) {
+        let Chain { entries, orphans, .. } = Chain::new(entries);
+        return [entries, orphans].concat();
+    }
+    entries.sort_by_key(|entry| entry.envelope().and_then(|envelope| envelope.depth));
+    entries
+}
+
+/// The lines of `entries`, each after the lines of its blobs. `written` holds the blobs that the
+/// segment has already, and gains the new ones. A segment carries a blob even if another segment
+/// does, since git may take the other away.
 pub(crate) fn lines<'e>(
     entries: impl Iterator<Item = &'e Entry>,
     blob: &dyn Fn(BlobHash) -> Option<Blob>,
@@ -32,10 +38,11 @@ pub(crate) fn lines<'e>(
     for entry in entries {
         for hash in shared_blobs(entry) {
             if !written.contains(&hash)
-                && let Some(Blob { hash, bytes }) = blob(hash)
-                && written.insert(hash)
+                && let Some(found) = blob(hash)
+                // After a redaction, the blob that is found has another hash than the one named.
+                && written.insert(found.hash)
             {
-                lines += &Blob::line(hash, &bytes);
+                lines += &Blob::line(found.hash, &found.bytes);
             }
         }
         lines += &entry.line();

@@ -13,28 +13,31 @@ use crate::env::repo::Checkout;
 use crate::env::roots::Root;
 use crate::name::PlanName;
 
-/// A cache that other code wrote is ignored. The workflow crate's part of this changes by itself.
-/// The last part is raised whenever a cached type in this crate changes.
+/// Marks each cache with the code that wrote it, so that a cache from other code is ignored. The
+/// workflow crate's fingerprint changes by itself. Raise the last part by hand whenever a cached
+/// type in this crate changes.
 pub(super) const CACHE_VERSION: &[&str] = &[FINGERPRINT, env!("CARGO_PKG_VERSION"), "/4"];
 
-/// The segments that a checkout is expected to have. One that goes is looked for in git, and is
-/// forgotten if git holds it.
+/// The segments that a checkout is expected to have. A segment that disappears is looked for in
+/// git, and is no longer expected if git holds it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Seen {
     pub segments: BTreeMap<String, SeenSegment>,
-    /// Those that the plan had when git took all of it away. `rebuild -p` brings them back.
+    /// The segments that the plan had when git took all of it away. `rebuild -p` brings them back.
     pub departed: BTreeMap<String, SeenSegment>,
     /// Lost segments that the user has let go, and that git still lists as deleted.
     pub forgotten: BTreeSet<String>,
 }
 
+/// What was true of a segment when it was last seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct SeenSegment {
-    /// Git's index had it just as it was.
+    /// Whether git's index had the segment with just the bytes that its file had.
     pub was_tracked: bool,
-    /// For the journal of format 1, which has many versions: the last events of the one seen.
+    /// The last events of the version that was seen. Empty except for the journal of format 1, the
+    /// only file that has many versions.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub heads: Vec<EventId>,
 }
@@ -43,17 +46,17 @@ pub(super) struct SeenSegment {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Tail {
-    /// Where the folder last was.
+    /// The root in which the plan's folder last was.
     #[serde(rename = "shelf")]
     pub root: Option<PlanRoot>,
-    /// The root is the plan's own folder, and not a folder of plans.
+    /// Whether `root` is the plan's own folder, and not a folder of plans.
     pub is_own_root: bool,
-    /// Events that are in the store and in no segment yet. They count.
+    /// The events that are in the store and in no segment yet. They count like any others.
     pub owed: RowSet,
     pub open: Option<OpenSegment>,
     /// Segments begun here that no commit has taken or passed over yet.
     pub uncommitted: Vec<String>,
-    /// The stamp that `git commit` had left when the last of them was begun.
+    /// The stamp that `git commit` had left when the last of `uncommitted` was begun.
     pub last_commit: Option<Stamp>,
 }
 
@@ -61,32 +64,35 @@ pub(super) struct Tail {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct OpenSegment {
     pub name: String,
+    /// The stamp that the file had after planlog last wrote to it.
     pub stamp: Stamp,
     pub last_event: EventId,
+    /// The blobs that the segment holds, and that need not be added to it again.
     pub blobs: BTreeSet<BlobHash>,
     /// The stamp of git's index when git was known to have no copy of the segment.
     pub index: Option<Stamp>,
 }
 
-/// What the last reading of the journal came to. It can all be worked out again.
+/// The result of the last full reading of the journal. All of it can be worked out again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Cache {
-    /// Of the segments that were read.
+    /// The fingerprint of the listing that was read.
     pub fingerprint: u64,
-    /// The stamp of git's index then. It matters only while there is trouble.
+    /// The stamp of git's index at the reading. It matters only while there is trouble.
     pub index: Option<Stamp>,
-    /// The stamp of the list of stashes, while one of them has a segment of this journal.
+    /// The stamp of git's list of stashes. Absent unless a stash has a segment of this journal.
     pub stash: Option<Stamp>,
-    /// Git failed to answer a question, so the next command asks again.
+    /// Whether the next command must read the journal again, as when git failed to answer a
+    /// question.
     pub is_provisional: bool,
     pub trouble: Vec<Trouble>,
     /// The rows of the events that count.
     pub rows: RowSet,
-    /// Those of them that the cached state does not cover.
+    /// The part of `rows` that the cached state does not cover.
     pub since_snapshot: RowSet,
-    /// There is a journal of format 1 that an older planlog could still add to.
+    /// Whether there is a journal of format 1 that an older planlog could still add to.
     pub needs_fence: bool,
-    /// The blob that stands for each redacted one.
+    /// For each redacted blob, the blob that replaces it.
     pub redacted: BTreeMap<BlobHash, BlobHash>,
     /// Blobs that have gone from the journal. Only `rebuild` writes them there again.
     pub removed_blobs: BTreeSet<BlobHash>,
@@ -108,10 +114,12 @@ impl RowSet {
 
     /// Adds rows that come after all the others.
     pub fn push(&mut self, rows: Range<u64>) {
-        match self.0.last_mut() {
-            Some(last) if last.end == rows.start => last.end = rows.end,
-            _ if rows.is_empty() => {}
-            _ => self.0.push(rows),
+        if let Some(last) = self.0.last_mut()
+            && last.end == rows.start
+        {
+            last.end = rows.end;
+        } else if !rows.is_empty() {
+            self.0.push(rows);
         }
     }
 
@@ -139,7 +147,8 @@ impl Tail {
         if checkout.roots.at(path).is_some() {
             return Some(checkout.roots.for_plan(path, name.as_str()));
         }
-        Some(Root { path: path.clone(), only_plan: self.is_own_root.then(|| name.to_string()) })
+        let only_plan = if self.is_own_root { Some(name.to_string()) } else { None };
+        Some(Root { path: path.clone(), only_plan })
     }
 
     pub fn with_root(self, root: &Root) -> Self {

@@ -22,9 +22,10 @@ mod trouble;
 use std::cell::{Cell, OnceCell};
 
 use planlog_documents::decode;
-use planlog_format::{BlobHash, Chain};
+use planlog_format::{BlobHash, Chain, Entry};
 use planlog_workflow::{Action, Event, Plan, Summary, Version};
 
+use self::memory::RowSet;
 use self::snapshot::Snapshot;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name::PlanName;
@@ -53,18 +54,25 @@ const EVENTS_PER_SNAPSHOT: u64 = 32;
 /// that need them.
 pub(crate) struct PlanLog<'a> {
     pub journal: Journal<'a>,
+    /// Where the plan stands after the events that count.
     pub summary: Summary,
-    /// The state, if opening the log has already meant replaying it.
+    /// The full state, if something has had to work it out already. [`Self::load`] takes it.
     replayed: Cell<Option<Box<Plan>>>,
+    /// The events that count, once they have been loaded.
     events: OnceCell<Vec<Event>>,
-    /// It shows an earlier moment, and so cannot be written.
+    /// Whether this shows an earlier moment, and so must not be written.
     is_rewound: bool,
 }
 
 impl<'a> PlanLog<'a> {
     fn new(journal: Journal<'a>, summary: Summary) -> Self {
-        let (replayed, events) = Default::default();
-        Self { journal, summary, replayed, events, is_rewound: false }
+        Self {
+            journal,
+            summary,
+            replayed: Cell::new(None),
+            events: OnceCell::new(),
+            is_rewound: false,
+        }
     }
 
     /// The log of a new plan, whose first events are still to be stored.
@@ -81,12 +89,13 @@ impl<'a> PlanLog<'a> {
         &self.journal.site.name
     }
 
-    /// Whether none of its events is stored yet.
+    /// Whether none of the plan's events is stored yet.
     pub fn is_new(&self) -> bool {
         self.journal.cache.rows.is_empty()
     }
 
-    /// The state at the head: the cached one with the newest events on top, else a full replay.
+    /// The plan's full state. It is the cached state with the newest events applied, or a replay of
+    /// all events if the cache is missing or disagrees with the summary.
     pub fn load(&self) -> Result<Plan> {
         if let Some(plan) = self.replayed.take() {
             return Ok(*plan);
@@ -102,7 +111,7 @@ impl<'a> PlanLog<'a> {
         Plan::replay(self.events()?).ok_or_else(|| newer_format(self.name(), 1))
     }
 
-    /// Hands back what [`Self::load`] gave, for its next caller.
+    /// Takes back what [`Self::load`] returned, so that its next caller need not load it again.
     pub fn keep_replayed(&self, plan: Plan) {
         self.replayed.set(Some(Box::new(plan)));
     }
@@ -115,23 +124,26 @@ impl<'a> PlanLog<'a> {
         let rows = self.journal.rows(&self.journal.cache.rows)?;
         let entries = Chain::new(rows.into_iter().map(|row| row.entry).collect()).entries;
         let position = &self.summary.position;
-        let last = entries.last().map(|entry| entry.id());
+        let last = entries.last().map(Entry::id);
         if entries.len() != position.events || last != Some(position.head) {
             return Err(self.session().store.report_damage("some of its rows are missing").into());
         }
         Ok(self.events.get_or_init(|| entries.into_iter().map(Event::from).collect()))
     }
 
+    /// As [`Self::events`], but moves the events out.
     pub fn take_events(&mut self) -> Result<Vec<Event>> {
         self.events()?;
         Ok(self.events.take().unwrap_or_default())
     }
 
+    /// The bytes of a blob, or of what a redaction has put in its place. Absent if no copy has
+    /// them.
     pub fn blob(&self, hash: BlobHash) -> Option<Vec<u8>> {
         self.journal.blob(hash).map(|blob| blob.bytes)
     }
 
-    /// The text of a recorded version. One that is absent or lost reads as empty.
+    /// The text of a recorded version. A version that is absent, lost or not text reads as empty.
     pub fn text(&self, version: Option<Version>) -> String {
         let bytes = version.and_then(|version| self.blob(version.blob)).unwrap_or_default();
         decode(&bytes).map(String::from).unwrap_or_default()
@@ -146,8 +158,8 @@ impl<'a> PlanLog<'a> {
         self.journal.owe(events)?;
         self.summary = plan.summary();
         self.journal.cache.redacted.clone_from(&plan.redacted);
-        let revised = events.iter().filter_map(Event::action).any(Action::revises_history);
-        if is_new || revised || self.journal.cache.since_snapshot.len() >= EVENTS_PER_SNAPSHOT {
+        let is_snapshot_old = self.journal.cache.since_snapshot.len() >= EVENTS_PER_SNAPSHOT;
+        if is_new || is_snapshot_old || revises_history(events) {
             self.save_snapshot(plan)?;
         }
         if let Some(known) = self.events.get_mut() {
@@ -156,12 +168,13 @@ impl<'a> PlanLog<'a> {
         self.save()
     }
 
+    /// Puts the summary, and what is known about the journal, in the store's open transaction.
     pub fn save(&self) -> Result<()> {
         self.journal.save(Some(&self.summary))
     }
 
     fn save_snapshot(&mut self, plan: &Plan) -> Result<()> {
-        self.journal.cache.since_snapshot = Default::default();
+        self.journal.cache.since_snapshot = RowSet::default();
         Ok(self.snapshot().save(plan)?)
     }
 
@@ -178,15 +191,20 @@ impl<'a> PlanLog<'a> {
         }
     }
 
+    /// The error for the first event that this version cannot read, if there is such an event.
     pub fn newer_event(&self) -> Option<Error> {
         self.summary.position.unknown_event.map(|number| newer_format(self.name(), number))
     }
 
+    /// Fails with [`Self::obstacle`], if there is any.
     pub fn check_writable(&self) -> Result<()> {
-        self.obstacle().map_or(Ok(()), Err)
+        match self.obstacle() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
-    /// Says all that is wrong with the log.
+    /// Warns the user of whatever is wrong with the log.
     pub fn warn(&self) {
         self.journal.warn();
         if let Some(error) = self.newer_event() {

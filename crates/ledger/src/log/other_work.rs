@@ -1,8 +1,7 @@
-//! The same plan in the clone's other worktrees and on its unmerged branches, where units may be
-//! claimed or finished by events that this checkout lacks.
+//! Looks at the same plan in the clone's other worktrees and on its unmerged branches, where units
+//! may be claimed or finished by events that this checkout lacks.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use planlog_format::{Chain, Entry, EventId, ancestry};
@@ -14,83 +13,107 @@ use walkdir::WalkDir;
 use super::memory::CACHE_VERSION;
 use super::trouble::StrayHome;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
+use crate::env::git::{BranchFiles, GitFolder};
 use crate::env::repo::Checkout;
 use crate::error::{Error, Result};
 
-/// Segments, each with its name, that another place has and this checkout may lack.
-struct Place {
-    words: String,
+/// The plan as another worktree or branch has it.
+struct OtherCopy {
+    /// How a message names the worktree or the branch.
+    description: String,
+    /// The names and bytes of the segments there that this checkout may lack.
     segments: Vec<(String, Vec<u8>)>,
+}
+
+/// The plan's folder in another checkout. The folder need not exist.
+struct OtherFolder {
+    checkout: Checkout,
+    files: Folder,
+    listing: Listing,
 }
 
 /// The last answer, which holds while no ref and no worktree's journal has changed.
 #[derive(Serialize, Deserialize)]
-struct Remembered {
-    stamps: u64,
-    /// Absent if no other place has any event of its own. Otherwise the answer is for one head.
-    beside: Option<(EventId, Option<WorkFigures>)>,
+struct CachedAnswer {
+    /// The value of [`PlanLog::fingerprint_of_other_copies`] when the answer was worked out.
+    fingerprint: u64,
+    /// Absent if no other copy has an event of its own, which stays true as this plan moves on.
+    combined: Option<CombinedWork>,
+}
+
+/// The figures of a plan's work, with the work done elsewhere taken into account.
+#[derive(Serialize, Deserialize)]
+struct CombinedWork {
+    /// The head of this checkout's plan for which the figures hold.
+    head: EventId,
+    work: Option<WorkFigures>,
 }
 
 impl PlanLog<'_> {
-    /// What is claimed or finished elsewhere at this moment. `plan` is this log's.
+    /// What is claimed or finished elsewhere at this moment. `plan` is this log's state.
     pub fn other_work(&self, plan: &Plan) -> Result<OtherWork> {
         if plan.spec.graph.is_none() {
             return Ok(OtherWork::default());
         }
-        Ok(self.compare(plan, &self.other_places()?)?.unwrap_or_default())
+        Ok(self.work_in(&self.other_copies()?, plan)?.unwrap_or_default())
     }
 
-    /// The summary, in which units that are taken elsewhere are not shown as ready. A
-    /// caller that has this log's `plan` at hand spares it being loaded again.
+    /// The summary, in which units that are taken elsewhere are not shown as ready. A caller that
+    /// has this log's state at hand passes it as `plan`, so that it is not loaded again.
     pub fn summary_beside_others(&self, plan: Option<&Plan>) -> Result<Summary> {
-        let (session, mut summary) = (self.session(), self.summary.clone());
+        let session = self.session();
+        let mut summary = self.summary.clone();
         if summary.work.is_none() || summary.state.is_closed() || self.is_rewound {
             return Ok(summary);
         }
-        let Some(stamps) = self.stamps_elsewhere()? else { return Ok(summary) };
-        let (place, head) = (&self.journal.place, summary.position.head_token());
-        match session.store.cached(place, CacheSlot::OtherWork, CACHE_VERSION)? {
-            Some(Remembered { stamps: known, beside: None }) if known == stamps => {
-                return Ok(summary);
+        let Some(fingerprint) = self.fingerprint_of_other_copies()? else { return Ok(summary) };
+
+        let place = &self.journal.place;
+        let head = summary.position.head_token();
+        let cached: Option<CachedAnswer> =
+            session.store.cached(place, CacheSlot::OtherWork, CACHE_VERSION)?;
+        if let Some(cached) = cached
+            && cached.fingerprint == fingerprint
+        {
+            let Some(combined) = cached.combined else { return Ok(summary) };
+            if combined.head == head {
+                return Ok(Summary { work: combined.work, ..summary });
             }
-            Some(Remembered { stamps: known, beside: Some((for_head, work)) })
-                if known == stamps && for_head == head =>
-            {
-                return Ok(Summary { work, ..summary });
-            }
-            _ => session.store.require_writer()?,
         }
-        let places = match self.other_places() {
-            Ok(places) => places,
+
+        session.store.require_writer()?;
+        let copies = match self.other_copies() {
+            Ok(copies) => copies,
             Err(error) => {
                 session.env.warn(&error);
                 return Ok(summary);
             }
         };
-        let mut beside = None;
-        if !places.is_empty() {
-            let plan =
-                plan.map_or_else(|| self.load().map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
-            if let Some(other) = self.compare(&plan, &places)? {
-                summary.add_other_work(&plan, &other);
-                beside = Some((head, summary.work.clone()));
+        let mut combined = None;
+        if !copies.is_empty() {
+            let plan = match plan {
+                Some(plan) => plan,
+                None => &self.load()?,
+            };
+            if let Some(other_work) = self.work_in(&copies, plan)? {
+                summary.add_other_work(plan, &other_work);
+                combined = Some(CombinedWork { head, work: summary.work.clone() });
             }
         }
-        session.store.cache(
-            place,
-            CacheSlot::OtherWork,
-            CACHE_VERSION,
-            &Remembered { stamps, beside },
-        )?;
+        let answer = CachedAnswer { fingerprint, combined };
+        session.store.cache(place, CacheSlot::OtherWork, CACHE_VERSION, &answer)?;
         Ok(summary)
     }
 
-    /// Changes with any branch, and with the segments of any checkout. Nothing without git.
-    fn stamps_elsewhere(&self) -> Result<Option<u64>> {
+    /// A number that changes with any branch, and with the segments of any checkout. Absent without
+    /// git.
+    fn fingerprint_of_other_copies(&self) -> Result<Option<u64>> {
         let repo = &self.session().env.repo;
-        let Some((tree, common)) = repo.tree.as_ref().zip(repo.common()) else { return Ok(None) };
+        let Some(tree) = &repo.tree else { return Ok(None) };
+        let Some(common) = repo.common() else { return Ok(None) };
         let mut hasher = DefaultHasher::new();
-        Vec::from_iter(self.journal.listing.segments.keys()).hash(&mut hasher);
+        let own_segments: Vec<_> = self.journal.listing.segments.keys().collect();
+        own_segments.hash(&mut hasher);
         let files = [tree.own.join("HEAD"), common.join("packed-refs"), common.join("reftable")];
         files.map(|file| Stamp::of(&file)).hash(&mut hasher);
         // Git replaces a ref by a rename, which changes the stamp of its folder.
@@ -98,75 +121,95 @@ impl PlanLog<'_> {
         for folder in refs.filter_entry(|entry| entry.file_type().is_dir()).flatten() {
             Stamp::of(folder.path()).hash(&mut hasher);
         }
-        for (checkout, _, listing) in self.other_checkouts()? {
+        for OtherFolder { checkout, listing, .. } in self.other_folders()? {
             (checkout.root, listing.fingerprint()).hash(&mut hasher);
         }
         Ok(Some(hasher.finish()))
     }
 
-    fn other_checkouts(&self) -> Result<Vec<(Checkout, Folder, Listing)>> {
+    fn other_folders(&self) -> Result<Vec<OtherFolder>> {
         let site = &self.journal.site;
         let mut others = Vec::new();
         for checkout in self.session().env.repo.checkouts()? {
             if checkout.root != site.checkout.root {
                 let files = checkout.folder_in(&site.root, &site.name)?;
                 let listing = Listing::of(&files)?;
-                others.push((checkout, files, listing));
+                others.push(OtherFolder { checkout, files, listing });
             }
         }
         Ok(others)
     }
 
-    /// The places that have a segment which this checkout lacks.
-    fn other_places(&self) -> Result<Vec<Place>> {
-        let own = &self.journal.listing.segments;
-        let mut places = Vec::new();
-        for (checkout, mut files, mut listing) in self.other_checkouts()? {
-            if listing.segments.is_empty()
-                && let Some(renamed) = self.under_another_name(&checkout)?
-            {
-                (listing, files) = (Listing::of(&renamed)?, renamed);
-            }
-            listing
-                .segments
-                .retain(|name, stamp| own.get(name).is_none_or(|it| it.size != stamp.size));
-            places.push(Place { words: checkout.description(), segments: listing.read(&files)? });
+    /// The worktrees and unmerged branches that have a segment which this checkout lacks.
+    fn other_copies(&self) -> Result<Vec<OtherCopy>> {
+        let mut copies = Vec::new();
+        for folder in self.other_folders()? {
+            copies.push(self.copy_in_worktree(folder)?);
         }
-        if let Some(git) = self.journal.git()?.filter(|git| git.tree.common.is_some()) {
-            let mut branches = git.on_unmerged_branches(LEDGER)?;
-            let mut contents = BTreeMap::new();
-            for (_, files) in &mut branches {
-                files.retain(|name, _| {
-                    is_segment(name) && (name == FORMAT_1_SEGMENT || !own.contains_key(name))
-                });
-                contents.extend(files.values().map(|object| (object.clone(), None)));
-            }
-            let objects: Vec<_> = contents.keys().cloned().collect();
-            contents = objects.iter().cloned().zip(git.git().contents(&objects)?).collect();
-            for (branch, files) in branches {
-                let mut segments = Vec::new();
-                for (name, object) in files {
-                    let Some(bytes) = contents[&object].clone() else {
-                        let path = git.path_of(&segment_path(&name));
-                        let message = format!("git could not read {path} on the branch {branch}");
-                        let hint = "A partial clone gets it when that branch is checked out once.";
-                        return Err(Error::new(Code::Io, message, hint));
-                    };
-                    segments.push((name, bytes));
-                }
-                segments.append(&mut self.strays_of(&branch)?);
-                places.push(Place { words: format!("branch {branch}"), segments });
-            }
+        if let Some(git) = self.journal.git()?
+            && git.tree.common.is_some()
+        {
+            copies.append(&mut self.copies_on_branches(git)?);
         }
-        places.retain(|place| !place.segments.is_empty());
-        Ok(places)
+        copies.retain(|copy| !copy.segments.is_empty());
+        Ok(copies)
+    }
+
+    fn copy_in_worktree(&self, folder: OtherFolder) -> Result<OtherCopy> {
+        let OtherFolder { checkout, mut files, mut listing } = folder;
+        if listing.segments.is_empty()
+            && let Some(renamed) = self.under_another_name(&checkout)?
+        {
+            listing = Listing::of(&renamed)?;
+            files = renamed;
+        }
+        // A segment with the name and size of one here has nothing new.
+        let here = &self.journal.listing.segments;
+        listing
+            .segments
+            .retain(|name, stamp| here.get(name).is_none_or(|own| own.size != stamp.size));
+        Ok(OtherCopy { description: checkout.description(), segments: listing.read(&files)? })
+    }
+
+    fn copies_on_branches(&self, git: &GitFolder) -> Result<Vec<OtherCopy>> {
+        // A committed segment never changes, except for the journal of format 1.
+        let here = &self.journal.listing.segments;
+        let mut branches = git.on_unmerged_branches(LEDGER)?;
+        let mut objects = BTreeSet::new();
+        for branch in &mut branches {
+            branch.files.retain(|name, _| {
+                is_segment(name) && (name == FORMAT_1_SEGMENT || !here.contains_key(name))
+            });
+            objects.extend(branch.files.values().cloned());
+        }
+
+        // Branches share many segments, and one run of git reads each of them once.
+        let objects: Vec<_> = objects.into_iter().collect();
+        let contents: BTreeMap<_, _> = objects.iter().zip(git.git().contents(&objects)?).collect();
+
+        let mut copies = Vec::new();
+        for BranchFiles { name: branch, files } in branches {
+            let mut segments = Vec::new();
+            for (name, object) in files {
+                let Some(bytes) = contents[&object].clone() else {
+                    let path = git.path_of(&segment_path(&name));
+                    let message = format!("git could not read {path} on the branch {branch}");
+                    let hint = "A partial clone gets it when that branch is checked out once.";
+                    return Err(Error::new(Code::Io, message, hint));
+                };
+                segments.push((name, bytes));
+            }
+            segments.append(&mut self.strays_of(&branch)?);
+            copies.push(OtherCopy { description: format!("branch {branch}"), segments });
+        }
+        Ok(copies)
     }
 
     /// This plan's folder in a checkout that has it under another name.
     fn under_another_name(&self, checkout: &Checkout) -> Result<Option<Folder>> {
         let mut names = self.journal.listing.segments.keys();
         let Some(first) = names.find(|name| *name != FORMAT_1_SEGMENT) else { return Ok(None) };
-        let mut folders = checkout.folders()?.into_iter().map(|(_, it)| Folder::new(it));
+        let mut folders = checkout.folders()?.into_iter().map(|(_, path)| Folder::new(path));
         Ok(folders.find(|files| files.stamp(&segment_path(first)).is_some()))
     }
 
@@ -184,32 +227,44 @@ impl PlanLog<'_> {
         Ok(strays)
     }
 
-    /// Nothing if no place has an event of its own.
-    fn compare(&self, plan: &Plan, places: &[Place]) -> Result<Option<OtherWork>> {
-        if places.is_empty() {
+    /// The work that `copies` have and `plan` lacks. Absent if no copy has an event of its own.
+    fn work_in(&self, copies: &[OtherCopy], plan: &Plan) -> Result<Option<OtherWork>> {
+        if copies.is_empty() {
             return Ok(None);
         }
-        let own = || Ok::<_, Error>(self.events()?.iter().map(|event| &event.entry));
-        let here: HashSet<_> = own()?.map(Entry::id).collect();
-        let mut plans = Vec::new();
-        for Place { words, segments } in places {
-            let Chain { mut entries, orphans, .. } = chain_of(segments);
-            entries.extend(orphans);
-            entries.retain(|entry| !here.contains(&entry.id()));
-            if entries.is_empty() {
-                continue;
-            }
-            // The place's plan is its own events, on top of those that it shares with this one.
-            let parents: Vec<_> = entries.iter().flat_map(Entry::parents).copied().collect();
-            let shared = ancestry(own()?, &parents);
-            entries.extend(own()?.filter(|entry| shared.contains(&entry.id())).cloned());
-            let events: Vec<_> = Chain::new(entries).entries.into_iter().map(Event::from).collect();
-            if let Some(theirs) = Plan::replay(&events)
-                && theirs.position.origin == plan.position.origin
+        let events = self.events()?;
+        let ids_here: HashSet<_> = events.iter().map(Event::id).collect();
+        let mut other_plans = Vec::new();
+        for copy in copies {
+            // An unrelated plan may have taken the same name there.
+            if let Some(other) = copy.replay(events, &ids_here)
+                && other.position.origin == plan.position.origin
             {
-                plans.push((words.clone(), theirs));
+                other_plans.push((copy.description.clone(), other));
             }
         }
-        Ok((!plans.is_empty()).then(|| OtherWork::of(plan, &|id| here.contains(id), &plans)))
+        if other_plans.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(OtherWork::of(plan, &|id| ids_here.contains(id), &other_plans)))
+    }
+}
+
+impl OtherCopy {
+    /// The plan there: the copy's own events, on top of those that it shares with this checkout.
+    /// Absent if the copy has no event of its own.
+    fn replay(&self, events_here: &[Event], ids_here: &HashSet<EventId>) -> Option<Plan> {
+        let Chain { mut entries, orphans, .. } = chain_of(&self.segments);
+        entries.extend(orphans);
+        entries.retain(|entry| !ids_here.contains(&entry.id()));
+        if entries.is_empty() {
+            return None;
+        }
+        let entries_here = events_here.iter().map(|event| &event.entry);
+        let parents: Vec<_> = entries.iter().flat_map(Entry::parents).copied().collect();
+        let shared = ancestry(entries_here.clone(), &parents);
+        entries.extend(entries_here.filter(|entry| shared.contains(&entry.id())).cloned());
+        let events: Vec<_> = Chain::new(entries).entries.into_iter().map(Event::from).collect();
+        Plan::replay(&events)
     }
 }

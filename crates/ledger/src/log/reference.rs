@@ -10,10 +10,12 @@ use crate::error::{Error, Result};
 /// The fewest digits of an id that name an event.
 pub(crate) const MIN_ID_DIGITS: usize = 8;
 
+/// A moment in a plan's history, as a person names it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reference {
-    /// Counted from 1.
+    /// The event with this number, counted from 1.
     Number(usize),
+    /// The event whose id starts with these lower-case hex digits.
     IdPrefix(String),
     /// The last event at or before this time.
     Time(Timestamp),
@@ -27,18 +29,7 @@ impl FromStr for Reference {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let is_id = text.len() >= MIN_ID_DIGITS && text.bytes().all(|b| b.is_ascii_hexdigit());
-        let parsed = match text.split_once(':') {
-            Some(("rev", revision)) => revision.parse().ok().map(Self::Revision),
-            Some(("stage", stage)) => Some(Self::Stage(stage.into())),
-            _ if is_id => Some(Self::IdPrefix(text.to_lowercase())),
-            _ => text
-                .parse()
-                .ok()
-                .map(Self::Number)
-                .or_else(|| Timestamp::end_of(text).ok().map(Self::Time)),
-        };
-        parsed.ok_or_else(|| {
+        Self::parse(text).ok_or_else(|| {
             let forms =
                 "an event's number, 8 or more digits of its id, a time, rev:N or stage:NAME";
             Invalid(format!("a moment is {forms}"))
@@ -47,39 +38,35 @@ impl FromStr for Reference {
 }
 
 impl Reference {
-    /// The index of the event that this names.
+    fn parse(text: &str) -> Option<Self> {
+        if let Some(revision) = text.strip_prefix("rev:") {
+            return revision.parse().ok().map(Self::Revision);
+        }
+        if let Some(stage) = text.strip_prefix("stage:") {
+            return Some(Self::Stage(stage.into()));
+        }
+        if text.len() >= MIN_ID_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Some(Self::IdPrefix(text.to_lowercase()));
+        }
+        if let Ok(number) = text.parse() {
+            return Some(Self::Number(number));
+        }
+        Timestamp::end_of(text).ok().map(Self::Time)
+    }
+
+    /// The index in `events` of the event that this names. It fails if there is none, or if an id's
+    /// prefix fits several.
     pub fn find(&self, events: &[Event]) -> Result<usize> {
         let found = match self {
             Self::Number(number) => number.checked_sub(1).filter(|index| *index < events.len()),
-            Self::IdPrefix(prefix) => {
-                let matches = |event: &Event| event.id().to_string().starts_with(prefix);
-                let (first, last) =
-                    (events.iter().position(matches), events.iter().rposition(matches));
-                if first != last {
-                    let message = format!("several events' ids start with {prefix}");
-                    return Err(Error::new(
-                        Code::Ambiguous,
-                        message,
-                        "Give more of the id's digits.",
-                    ));
-                }
-                first
-            }
-            Self::Time(time) => {
-                events.iter().rposition(|it| it.entry.envelope().is_some_and(|it| it.at <= *time))
-            }
+            Self::IdPrefix(prefix) => find_by_id(events, prefix)?,
+            Self::Time(time) => events.iter().rposition(|event| {
+                event.entry.envelope().is_some_and(|envelope| envelope.at <= *time)
+            }),
             Self::Revision(revision) => {
                 last_where(events, |plan, _| plan.position.revision == *revision)
             }
-            Self::Stage(name) => last_where(events, |plan, event| {
-                let (position, wanted) = (&plan.position, plan.position.find(name));
-                let left = match event.action() {
-                    Some(Action::Completed(completed)) => position.index_of(&completed.stage),
-                    Some(Action::Skipped { stage, .. }) => position.index_of(stage),
-                    _ => None,
-                };
-                wanted.is_some() && (wanted == position.current || wanted == left)
-            }),
+            Self::Stage(name) => last_where(events, |plan, event| is_of_stage(plan, event, name)),
         };
         found.ok_or_else(|| {
             let message = format!("none of the plan's {} events is at that moment", events.len());
@@ -87,7 +74,8 @@ impl Reference {
         })
     }
 
-    /// After a merge, `status` gives as the head a hash of all heads, which is no event's id.
+    /// Whether this is the head that `status` shows after a merge. That is a hash of all the heads,
+    /// and no event's id.
     fn names_all_heads(&self, events: &[Event]) -> bool {
         let Self::IdPrefix(prefix) = self else { return false };
         self.find(events).is_err()
@@ -95,8 +83,9 @@ impl Reference {
                 .is_some_and(|plan| plan.position.head_token().to_string().starts_with(prefix))
     }
 
-    /// The events that the plan had at this moment. Where two histories were merged, those are
-    /// the event and its ancestors; only the last number, or a later time, means all of them.
+    /// The events that the plan had at this moment: the named event and its ancestors. If the last
+    /// event is named in any way but by its id, all of the events are meant, even those of a merged
+    /// history that it does not follow.
     pub fn cut(&self, mut events: Vec<Event>) -> Result<Vec<Event>> {
         if self.names_all_heads(&events) {
             return Ok(events);
@@ -111,7 +100,31 @@ impl Reference {
     }
 }
 
-/// The last event after which `holds`.
+fn find_by_id(events: &[Event], prefix: &str) -> Result<Option<usize>> {
+    let has_prefix = |event: &Event| event.id().to_string().starts_with(prefix);
+    let first = events.iter().position(has_prefix);
+    if first != events.iter().rposition(has_prefix) {
+        let message = format!("several events' ids start with {prefix}");
+        return Err(Error::new(Code::Ambiguous, message, "Give more of the id's digits."));
+    }
+    Ok(first)
+}
+
+/// Whether `event` left `plan` in the stage called `name`, or ended that stage.
+fn is_of_stage(plan: &Plan, event: &Event, name: &str) -> bool {
+    let position = &plan.position;
+    let Some(wanted) = position.find(name) else { return false };
+    let ended = if let Some(Action::Completed(completed)) = event.action() {
+        position.index_of(&completed.stage)
+    } else if let Some(Action::Skipped { stage, .. }) = event.action() {
+        position.index_of(stage)
+    } else {
+        None
+    };
+    position.current == Some(wanted) || ended == Some(wanted)
+}
+
+/// The index of the last event for which `holds` is true, given the plan just after that event.
 fn last_where(events: &[Event], holds: impl Fn(&Plan, &Event) -> bool) -> Option<usize> {
     let mut last = None;
     Plan::walk(events, |when, plan, index| {

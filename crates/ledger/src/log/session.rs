@@ -16,23 +16,25 @@ use crate::error::{Error, Result};
 use crate::log::{self, Found, Journal, PlanLog, Trust};
 use crate::name::PlanName;
 
+/// One command's hold on the store, with what the command has learnt so far.
 pub(crate) struct Session<'a> {
     pub env: &'a Env,
     pub store: &'a Store,
+    /// What git's index has said about the folders of plans.
     pub indexes: Indexes,
     /// The checkout in which the command was given.
     pub here: Checkout,
     /// Whether a reading also looks through git's history for segments that a commit has changed.
     pub searches_history: Cell<bool>,
-    /// The names of those, once git has been asked.
-    pub changed_segments: OnceCell<HashSet<String>>,
+    /// The names of the segments that a commit has changed, once git has been asked.
+    pub(super) changed_segments: OnceCell<HashSet<String>>,
     /// Whether this command has looked for plans whose folders were renamed.
     has_followed_moves: Cell<bool>,
     /// The names of the folders here that could be plans, as first listed.
     folders: OnceCell<HashSet<String>>,
-    /// A journal was read again, so `overrides.json` may be out of date.
+    /// Whether a plan has changed outside planlog, so that `overrides.json` may be out of date.
     pub overrides_may_be_stale: Cell<bool>,
-    /// One of those plans has overrides.
+    /// Whether a plan that has changed outside planlog has overrides.
     pub has_seen_overrides: Cell<bool>,
 }
 
@@ -57,53 +59,58 @@ impl<'a> Session<'a> {
         self.env.identify(self.store, writer)
     }
 
-    /// `folder`, set up to have its files replaced by way of the store's folder.
+    /// Sets `folder` up to keep its temporary files in the store's folder, where git does not see
+    /// them.
     pub fn for_writing(&self, folder: Folder) -> Folder {
         if self.store.is_on_disk() { folder.with_temporary(self.store.temporary()) } else { folder }
     }
 
-    /// Whether a folder has just this name, letter case included.
+    /// Whether `checkout` has a plan's folder with exactly this name, letter case included.
     pub fn has_folder(&self, checkout: &Checkout, name: &PlanName) -> Result<bool> {
         if checkout.root_of(name.as_str()).is_none() {
             return Ok(false);
         }
-        if *checkout == self.here && self.folders.get().is_some_and(|it| it.contains(name.as_str()))
-        {
+        let is_here = *checkout == self.here;
+        if is_here && self.folders.get().is_some_and(|names| names.contains(name.as_str())) {
             return Ok(true);
         }
         let names: HashSet<_> = checkout.folder_names()?.into_iter().collect();
-        let has_it = names.contains(name.as_str());
-        if *checkout == self.here {
-            let _ = self.folders.set(names);
+        let has_folder = names.contains(name.as_str());
+        if is_here {
+            self.folders.get_or_init(|| names);
         }
-        Ok(has_it)
+        Ok(has_folder)
     }
 
-    /// Whether `checkout` takes over what is remembered about `place`, which no checkout has now.
-    /// That falls to the main checkout, or in a bare repository to any.
-    pub fn inherits(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
+    /// Whether `checkout` is to take over what the store remembers about `place`. A place whose
+    /// worktree is gone falls to the main checkout, or in a bare repository to any checkout.
+    pub(super) fn inherits(&self, checkout: &Checkout, place: &Place) -> Result<bool> {
         let repo = &self.env.repo;
         let is_main = checkout.id.is_empty() || repo.main_tree().is_none();
         if *place != Format1Plan::place(&place.plan) {
             return Ok(is_main && repo.has_removed(&place.checkout));
         }
-        let home = self.store.memo::<Format1Plan>(place, Memo::Inherited)?.map(|it| it.home);
-        Ok(home.is_some_and(|home| home == checkout.root || (is_main && !repo.owns(&home))))
+        // A store of format 1 knew a plan's checkout by its path.
+        let Some(Format1Plan { home, .. }) = self.store.memo(place, Memo::Inherited)? else {
+            return Ok(false);
+        };
+        Ok(home == checkout.root || (is_main && !repo.owns(&home)))
     }
 
-    /// Reads the places of `checkout` that have no journal now. One that was renamed hands over what
-    /// it has lost, so this must come before the plan is read under its other name.
-    pub fn follow_moves(&'a self, checkout: &Checkout) -> Result<()> {
+    /// Opens each plan that `checkout` had and whose journal is gone. A plan that was renamed then
+    /// hands its remembered segments to its new name, so this must run before the plan is read
+    /// under that name. It runs once in a command.
+    pub(super) fn follow_moves(&'a self, checkout: &Checkout) -> Result<()> {
         if self.has_followed_moves.replace(true) {
             return Ok(());
         }
         for place in self.store.places()? {
             if place.checkout == checkout.id
                 && let Ok(name) = place.plan.parse::<PlanName>()
-                && checkout.folder(&name).is_ok_and(|it| !log::has_journal(it.path()))
+                && checkout.folder(&name).is_ok_and(|folder| !log::has_journal(folder.path()))
             {
                 match Journal::open(self, &name, checkout, Trust::Caches) {
-                    Ok(found) if found.journal().repairs.is_some() => {
+                    Ok(found) if found.journal().was_read_in_full() => {
                         self.overrides_may_be_stale.set(true);
                     }
                     Ok(_) => {}
@@ -120,11 +127,9 @@ impl<'a> Session<'a> {
         self.follow_moves(&self.here)?;
         let mut names = self.here.folder_names()?;
         names.sort();
-        for name in names.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| &pair[0]) {
-            let mut plans =
-                self.here.candidates(name).filter(|(_, folder)| log::has_journal(folder));
-            if let Some((Root { path, .. }, _)) = plans.nth(1) {
-                self.env.notice(format!("Two plans are named {name}, and the one in {path} is hidden. Rename one of the folders."));
+        for pair in names.windows(2) {
+            if pair[0] == pair[1] {
+                self.warn_if_hidden(&pair[0]);
             }
         }
         for place in self.store.places()? {
@@ -138,7 +143,18 @@ impl<'a> Session<'a> {
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
-    /// Plans may be missing from what is found, if `planlog.toml` cannot be read.
+    /// Tells the user if two roots each have a plan called `name`, since only the first is found.
+    fn warn_if_hidden(&self, name: &str) {
+        let mut plans = self.here.candidates(name).filter(|(_, folder)| log::has_journal(folder));
+        if let Some((Root { path, .. }, _)) = plans.nth(1) {
+            self.env.notice(format!(
+                "Two plans are named {name}, and the one in {path} is hidden. Rename one of the folders."
+            ));
+        }
+    }
+
+    /// Warns if `planlog.toml` cannot be read, since the plans in folders that it names are then
+    /// not found.
     pub fn warn_of_unknown_roots(&self) {
         if let Err(error) = self.here.roots.check() {
             self.env.warn(&error);
@@ -148,7 +164,7 @@ impl<'a> Session<'a> {
     /// The journal of this name in this checkout.
     pub fn own_journal(&'a self, name: &PlanName, trust: Trust) -> Result<Found<'a>> {
         let found = Journal::open(self, name, &self.here, trust)?;
-        if found.journal().repairs.is_some() {
+        if found.journal().was_read_in_full() {
             self.overrides_may_be_stale.set(true);
             if let Found::Plan(log) = &found {
                 self.note_overrides(&log.summary.position);
@@ -157,8 +173,9 @@ impl<'a> Session<'a> {
         Ok(found)
     }
 
-    /// As [`Self::own_journal`]. A linked worktree that lacks the plan gets the main checkout's, if
-    /// git tracks none of that: there is then no other way for it to come here.
+    /// As [`Self::own_journal`], except that a linked worktree which lacks the plan borrows the
+    /// main checkout's journal. It does so only if git tracks none of that journal, since the plan
+    /// then has no other way to come here.
     pub fn journal(&'a self, name: &PlanName, trust: Trust) -> Result<Found<'a>> {
         let found = self.own_journal(name, trust)?;
         let Found::Nothing(own) = &found else { return Ok(found) };
@@ -172,7 +189,8 @@ impl<'a> Session<'a> {
         Ok(found)
     }
 
-    /// Nothing if no event of that name counts here. What is lost or stray then is warned of.
+    /// The plan called `name`. If no event of that name counts here, it warns of any lost or stray
+    /// events and returns `None`.
     pub fn find(&'a self, name: &PlanName) -> Result<Option<PlanLog<'a>>> {
         match self.journal(name, Trust::Caches)? {
             Found::Plan(log) => Ok(Some(log)),
@@ -183,12 +201,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Visits each plan in turn, so that only one is in memory. One that cannot be read is
-    /// named in a notice.
+    /// Visits the plans one at a time, so that only one is in memory. A plan that cannot be read is
+    /// named in a notice and left out.
     pub fn each_plan(&'a self, mut visit: impl FnMut(PlanLog<'a>) -> Result<()>) -> Result<()> {
         for name in self.env.progress.over(self.names()?) {
             match self.find(&name) {
-                Ok(log) => log.into_iter().try_for_each(&mut visit)?,
+                Ok(Some(log)) => visit(log)?,
+                Ok(None) => {}
                 Err(error) => self.leave_out(&name, &error)?,
             }
         }
@@ -202,7 +221,8 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Notes that a plan whose files were out of date has overrides.
+    /// For a plan that has changed outside planlog. If it has overrides, `overrides.json` is
+    /// compared with the logs at the end of the command.
     pub fn note_overrides(&self, position: &Position) {
         if !position.overrides.is_empty() {
             self.has_seen_overrides.set(true);

@@ -38,6 +38,7 @@ impl Site {
         Ok(Self { name: name.clone(), checkout: checkout.clone(), root, files })
     }
 
+    /// The key under which the store remembers the plan `name` in `checkout`.
     pub fn place_of(name: &PlanName, checkout: &Checkout) -> Place {
         Place { plan: name.to_string(), checkout: checkout.id.clone() }
     }
@@ -47,6 +48,7 @@ impl Site {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Listing {
     pub segments: BTreeMap<String, Stamp>,
+    /// The stamp of the folder in which format 1 keeps blobs, if there is such a folder.
     old_blobs: Option<Stamp>,
 }
 
@@ -63,14 +65,14 @@ impl Listing {
         Ok(listing)
     }
 
-    /// Differs once any segment has been added, removed or touched.
+    /// A number that changes when any segment is added, removed or touched.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (&self.segments, self.old_blobs).hash(&mut hasher);
         hasher.finish()
     }
 
-    /// Each segment's name and bytes. One that git has removed since the listing is left out.
+    /// Each segment's name and bytes. A segment that git has removed since the listing is left out.
     pub fn read(&self, files: &Folder) -> Result<Vec<(String, Vec<u8>)>> {
         let mut read = Vec::new();
         for name in self.segments.keys() {
@@ -82,15 +84,22 @@ impl Listing {
     }
 }
 
-/// Whether a file of this name, directly in the journal's folder, is a segment. Hidden files are
-/// those of editors and of file systems.
+/// Whether a file of this name, directly in the journal's folder, is a segment. Hidden files belong
+/// to editors and file systems.
+#[expect(
+    clippy::case_sensitive_file_extension_comparisons,
+    reason = "the format names segments in lower case, and every system must see the same ones"
+)]
 pub(crate) fn is_segment(name: &str) -> bool {
     name.ends_with(".jsonl") && !name.starts_with('.')
 }
 
-/// Whether a plan's folder has any segment. In doubt, it has.
+/// Whether a plan's folder has any segment. If the folder cannot be listed, the answer is yes.
 pub(crate) fn has_journal(folder: &Path) -> bool {
-    !Listing::of(&Folder::new(folder.into())).is_ok_and(|listing| listing.segments.is_empty())
+    match Listing::of(&Folder::new(folder.into())) {
+        Ok(listing) => !listing.segments.is_empty(),
+        Err(_) => true,
+    }
 }
 
 /// A segment's path within its plan's folder.
@@ -98,6 +107,7 @@ pub(crate) fn segment_path(segment: &str) -> String {
     format!("{LEDGER}/{segment}")
 }
 
+/// The path, within a plan's folder, at which format 1 keeps a blob.
 pub(crate) fn old_blob_path(hash: BlobHash) -> String {
     format!("{LEDGER}/{OLD_BLOBS}/{hash}")
 }

@@ -11,6 +11,7 @@ use super::memory::CACHE_VERSION;
 
 const RECORDS_PER_PAGE: usize = 100;
 
+/// Where in the store one plan's cached state is.
 pub(super) struct Snapshot<'a> {
     pub store: &'a Store,
     pub place: &'a Place,
@@ -24,14 +25,17 @@ impl Snapshot<'_> {
         self.save_pages(CacheSlot::Decisions, &plan.decisions)
     }
 
-    /// Nothing, if any part is missing or is from other code.
+    /// The cached state. Absent if any part of it is missing, or was written by other code.
     pub fn load(&self) -> Result<Option<Plan>> {
         let state =
             self.store.cached::<(Plan, _, _)>(self.place, CacheSlot::State, CACHE_VERSION)?;
-        let Some((plan, findings, decisions)) = state else { return Ok(None) };
-        let findings = self.load_pages(CacheSlot::Findings, findings)?;
-        let records = findings.zip(self.load_pages(CacheSlot::Decisions, decisions)?);
-        Ok(records.map(|(findings, decisions)| Plan { findings, decisions, ..plan }))
+        let Some((plan, finding_count, decision_count)) = state else { return Ok(None) };
+        let findings = self.load_pages(CacheSlot::Findings, finding_count)?;
+        let decisions = self.load_pages(CacheSlot::Decisions, decision_count)?;
+        match (findings, decisions) {
+            (Some(findings), Some(decisions)) => Ok(Some(Plan { findings, decisions, ..plan })),
+            _ => Ok(None),
+        }
     }
 
     fn save_pages<T: Serialize>(
@@ -39,7 +43,8 @@ impl Snapshot<'_> {
         slot: fn(usize) -> CacheSlot,
         records: &IndexMap<RecordId, T>,
     ) -> Result<()> {
-        for (number, page) in Vec::from_iter(records).chunks(RECORDS_PER_PAGE).enumerate() {
+        let records: Vec<_> = records.iter().collect();
+        for (number, page) in records.chunks(RECORDS_PER_PAGE).enumerate() {
             self.store.cache(self.place, slot(number), CACHE_VERSION, &page)?;
         }
         Ok(())
@@ -50,12 +55,12 @@ impl Snapshot<'_> {
         slot: fn(usize) -> CacheSlot,
         count: usize,
     ) -> Result<Option<IndexMap<RecordId, T>>> {
-        // The room to spare is for the events since, which would otherwise move every record.
+        // The spare room is for newer events' records, which would otherwise move all the others.
         let mut records = IndexMap::with_capacity(count + RECORDS_PER_PAGE);
         for number in 0..count.div_ceil(RECORDS_PER_PAGE) {
             let page = self.store.cached::<Vec<_>>(self.place, slot(number), CACHE_VERSION)?;
             records.extend(page.into_iter().flatten());
         }
-        Ok((records.len() == count).then_some(records))
+        Ok(if records.len() == count { Some(records) } else { None })
     }
 }

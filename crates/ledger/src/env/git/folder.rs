@@ -6,7 +6,7 @@ use std::path::Path;
 use planlog_format::Timestamp;
 use planlog_store::Stamp;
 
-use super::{Git, Index, line, words};
+use super::{Git, Index, file_name, trimmed_text, words};
 use crate::env::repo::WorkTree;
 use crate::env::walk;
 use crate::error::Result;
@@ -18,22 +18,53 @@ const CLOCK_SLACK_SECONDS: i64 = 24 * 60 * 60;
 #[derive(Clone, Debug)]
 pub(crate) struct GitFolder {
     pub tree: WorkTree,
-    /// From the top of the tree, with `/` between its parts.
+    /// The folder's path from the top of the tree, with `/` between its parts.
     pub path: String,
 }
 
-/// The objects that files have been in any commit, newest first, by each file's last name.
+/// The ids of the objects that commits have held, newest first, by the name of the file without its
+/// folder.
 #[derive(Debug, Default)]
 pub(crate) struct Versions(HashMap<String, Vec<String>>);
 
+/// The files that one branch has directly in one folder.
+pub(crate) struct BranchFiles {
+    /// The branch's short name.
+    pub name: String,
+    /// The id of each file's object, by the file's name.
+    pub files: BTreeMap<String, String>,
+}
+
 impl Versions {
+    /// The objects that files called `file_name` have been, newest first.
     pub fn of(&self, file_name: &str) -> &[String] {
         self.0.get(file_name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Reads the items that `git log --raw -z` lists.
+    fn from_raw_log(items: Vec<String>) -> Self {
+        let mut versions = HashMap::<String, Vec<String>>::new();
+        let mut items = items.into_iter();
+        while let Some(item) = items.next() {
+            // A change has two modes, the old and the new object, and a letter. Its path follows.
+            let fields: Vec<_> = item.split_whitespace().collect();
+            let [_, _, old, new, _] = fields[..] else { continue };
+            let Some(path) = items.next() else { break };
+            let objects = versions.entry(file_name(&path).into()).or_default();
+            for object in [new, old] {
+                // An id of zeros stands for a file that was added or deleted by the change.
+                let is_absent = object.bytes().all(|digit| digit == b'0');
+                if !is_absent && !objects.iter().any(|known| known == object) {
+                    objects.push(object.into());
+                }
+            }
+        }
+        Self(versions)
     }
 }
 
 impl GitFolder {
-    /// Nothing if no working tree holds `folder`. That tree may be a submodule's.
+    /// `folder` as git sees it. Absent if no working tree holds it. The tree may be a submodule's.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
         let Some((tree, real)) = WorkTree::around(folder)? else { return Ok(None) };
         let path = walk::name(&tree.root, &real);
@@ -49,12 +80,13 @@ impl GitFolder {
         if self.path.is_empty() { file.into() } else { format!("{}/{file}", self.path) }
     }
 
+    /// Asks git what its index says about the folder's files.
     pub fn index(&self) -> Result<Index> {
         let path = if self.path.is_empty() { "." } else { &self.path };
         Ok(Index::read(self.git(), &[path])?.within(&self.path))
     }
 
-    /// Changes whenever git stages, commits or checks out anything.
+    /// A stamp that changes whenever git stages, commits or checks out anything.
     pub fn index_stamp(&self) -> Option<Stamp> {
         Stamp::of(&self.tree.own.join("index"))
     }
@@ -67,7 +99,7 @@ impl GitFolder {
     /// The object that git would make of these bytes as `file`, after its filters.
     pub fn object_of(&self, file: &str, bytes: &[u8]) -> Result<String> {
         let path = self.path_of(file);
-        Ok(line(&self.git().run(&["hash-object", "--stdin", "--path", &path], bytes)?))
+        Ok(trimmed_text(&self.git().run(&["hash-object", "--stdin", "--path", &path], bytes)?))
     }
 
     /// Whether git has ever been given these bytes as `file`, even if no commit holds them.
@@ -76,8 +108,9 @@ impl GitFolder {
         Ok(self.git().has_objects(&[object])? == [true])
     }
 
-    /// What any commit or stash, reflogs included, has had at or below `paths`. They start at the
-    /// top of the tree. This reads trees alone, and with `since` no older commits.
+    /// The versions that any commit or stash, reflogs included, has had at or below `paths`, which
+    /// start at the top of the tree. No file's content is read, and with `since` no older commit
+    /// is.
     pub fn versions(&self, paths: &[String], since: Option<Timestamp>) -> Result<Versions> {
         self.log_versions(paths, since, None)
     }
@@ -89,7 +122,7 @@ impl GitFolder {
         since: Option<Timestamp>,
         commits: usize,
     ) -> Result<Versions> {
-        self.log_versions(paths, since, Some(format!("--max-count={commits}")).as_deref())
+        self.log_versions(paths, since, Some(&format!("--max-count={commits}")))
     }
 
     fn log_versions(
@@ -108,26 +141,11 @@ impl GitFolder {
         arguments.push("--");
         arguments.extend(paths.iter().map(String::as_str));
 
-        let mut versions = HashMap::<String, Vec<String>>::new();
-        let mut items = self.git().list(&arguments, b"")?.into_iter();
-        while let Some(item) = items.next() {
-            // A change has two modes, the old and the new object, and a letter. Its path follows.
-            let fields: Vec<_> = item.split_whitespace().collect();
-            let [_, _, old, new, _] = fields[..] else { continue };
-            let Some(path) = items.next() else { break };
-            let name = path.rsplit('/').next().unwrap_or(&path);
-            let known = versions.entry(name.into()).or_default();
-            for object in [new, old] {
-                let is_nothing = object.bytes().all(|digit| digit == b'0');
-                if !is_nothing && !known.iter().any(|known| known == object) {
-                    known.push(object.into());
-                }
-            }
-        }
-        Ok(Versions(versions))
+        Ok(Versions::from_raw_log(self.git().list(&arguments, b"")?))
     }
 
-    /// The last names of the files below `paths` that a commit on this branch has changed.
+    /// The names, without their folders, of the files matching `paths` that a commit on this branch
+    /// has changed.
     pub fn ever_modified(&self, paths: &[String]) -> Result<HashSet<String>> {
         if self.git().commit("HEAD")?.is_none() {
             return Ok(HashSet::new());
@@ -136,44 +154,49 @@ impl GitFolder {
                        --no-show-signature --name-only -z --format= --";
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let changed = self.git().list(&words(options, &paths), b"")?;
-        Ok(changed.iter().filter_map(|path| path.rsplit('/').next()).map(String::from).collect())
+        Ok(changed.iter().map(|path| file_name(path).to_owned()).collect())
     }
 
-    /// Changes whenever a stash is made or dropped. Nothing if there is none.
+    /// A stamp that changes whenever a stash is made or dropped. If it is absent, there is no
+    /// stash.
     pub fn stash_stamp(&self) -> Option<Stamp> {
         let common = self.tree.common.as_ref()?;
         Stamp::of(&common.join("logs/refs/stash")).or_else(|| Stamp::of(&common.join("reftable")))
     }
 
-    /// Those of `files` that a stash has and the commit under it has not.
+    /// The `files` that some stash has, and that the commit under that stash lacks.
     pub fn stashed<'f>(&self, files: &[&'f str]) -> Result<HashSet<&'f str>> {
         let git = self.git();
         if files.is_empty() || self.stash_stamp().is_none() || git.commit("refs/stash")?.is_none() {
             return Ok(HashSet::new());
         }
-        let stashes = line(&git.run(&["rev-list", "--walk-reflogs", "refs/stash", "--"], b"")?);
-        let (mut names, mut asked) = (Vec::new(), Vec::new());
-        for stash in stashes.lines() {
+        let stashes = git.run(&["rev-list", "--walk-reflogs", "refs/stash", "--"], b"")?;
+        let mut names = Vec::new();
+        for stash in trimmed_text(&stashes).lines() {
             for file in files {
-                // The first parent is the commit under the stash, and the third its untracked files.
-                names.extend(
-                    ["^1", "", "^3"].map(|it| format!("{stash}{it}:{}", self.path_of(file))),
-                );
-                asked.push(*file);
+                // A stash's first parent is the commit under it, and its third has the untracked files.
+                let path = self.path_of(file);
+                names.push(format!("{stash}^1:{path}"));
+                names.push(format!("{stash}:{path}"));
+                names.push(format!("{stash}^3:{path}"));
             }
         }
         let answers = git.has_objects(&names)?;
-        let is_stashed = |has: &[bool]| matches!(has, [false, true, _] | [false, _, true]);
-        let stashed = asked.into_iter().zip(answers.chunks(3)).filter(|(_, has)| is_stashed(has));
-        Ok(stashed.map(|(file, _)| file).collect())
+        let mut only_in_stash = HashSet::new();
+        for (file, answer) in files.iter().cycle().zip(answers.chunks(3)) {
+            if let [in_commit, among_tracked, among_untracked] = *answer
+                && !in_commit
+                && (among_tracked || among_untracked)
+            {
+                only_in_stash.insert(*file);
+            }
+        }
+        Ok(only_in_stash)
     }
 
-    /// Each local branch that is not merged here, with the files directly in `subfolder` there
-    /// and their objects.
-    pub fn on_unmerged_branches(
-        &self,
-        subfolder: &str,
-    ) -> Result<Vec<(String, BTreeMap<String, String>)>> {
+    /// What each local branch that is not merged here has directly in `subfolder`, with the most
+    /// recently committed branch first.
+    pub fn on_unmerged_branches(&self, subfolder: &str) -> Result<Vec<BranchFiles>> {
         let git = self.git();
         let options = "for-each-ref --sort=-committerdate --format=%(objectname):%(refname:short)";
         let listing = match git.run(&words(options, &["--no-merged=HEAD", "refs/heads"]), b"") {
@@ -188,6 +211,6 @@ impl GitFolder {
         let path = self.path_of(subfolder);
         let trees: Vec<_> = branches.iter().map(|(commit, _)| format!("{commit}:{path}")).collect();
         let names = branches.iter().map(|(_, name)| (*name).to_owned());
-        Ok(names.zip(git.trees(&trees)?).collect())
+        Ok(names.zip(git.trees(&trees)?).map(|(name, files)| BranchFiles { name, files }).collect())
     }
 }

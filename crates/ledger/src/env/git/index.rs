@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use super::{Git, GitFolder, words};
 use crate::error::Result;
 
-/// After this many folders, a command asks about all the folders beside them at once.
+/// How many plans' folders a command asks about one at a time. After that, one run of git answers
+/// for all the folders in a root.
 const SINGLE_QUESTIONS: usize = 2;
 
 /// The files of a folder that git tracks or would track, by their paths within it.
@@ -16,16 +17,17 @@ pub(crate) struct Index(BTreeMap<String, File>);
 
 #[derive(Clone, Debug, Default)]
 struct File {
-    /// Its staged versions: none if it is untracked, and several in a conflict.
+    /// The file's staged versions: none if it is untracked, and several in a conflict.
     objects: Vec<String>,
     is_modified: bool,
     is_deleted: bool,
-    /// It is left out by a sparse checkout.
+    /// Whether a sparse checkout leaves the file out.
     is_sparse: bool,
 }
 
 impl Index {
-    /// `paths` are relative to where git runs, and so are the names in the result.
+    /// Asks git about everything at or below `paths`. Those paths start where git runs, and so do
+    /// the paths in the result.
     pub fn read(git: Git, paths: &[&str]) -> Result<Self> {
         let options = "--literal-pathspecs ls-files -z -t --stage --cached --modified --deleted \
                        --others --exclude-standard --";
@@ -53,13 +55,16 @@ impl Index {
         Ok(Self(files))
     }
 
-    /// The part that lies in a subfolder, with paths from there.
+    /// The files that lie in `subfolder`, with paths that start there.
     pub fn within(&self, subfolder: &str) -> Self {
         let prefix = if subfolder.is_empty() { String::new() } else { format!("{subfolder}/") };
-        let from_there = self.0.range(prefix.clone()..);
-        let inside = from_there
-            .map_while(|(path, file)| Some((path.strip_prefix(&prefix)?.to_owned(), file.clone())));
-        Self(inside.collect())
+        let mut inside = BTreeMap::new();
+        // The paths are sorted, so those with the prefix stand together.
+        for (path, file) in self.0.range(prefix.clone()..) {
+            let Some(rest) = path.strip_prefix(&prefix) else { break };
+            inside.insert(rest.to_owned(), file.clone());
+        }
+        Self(inside)
     }
 
     pub fn tracked(&self) -> impl Iterator<Item = &str> {
@@ -70,26 +75,27 @@ impl Index {
         !self.objects(path).is_empty()
     }
 
-    /// Whether `git add -A` would begin to track it.
+    /// Whether `git add -A` would begin to track the file.
     pub fn would_add(&self, path: &str) -> bool {
         self.0.get(path).is_some_and(|file| file.objects.is_empty())
     }
 
-    /// The ids of its staged versions.
+    /// The ids of the file's staged versions.
     pub fn objects(&self, path: &str) -> &[String] {
         self.0.get(path).map_or(&[], |file| &file.objects)
     }
 
-    /// Whether it is tracked, and differs from what is staged or is missing.
+    /// Whether the file is tracked, and is missing or differs from what is staged.
     pub fn is_modified(&self, path: &str) -> bool {
         self.0.get(path).is_some_and(|file| file.is_modified)
     }
 
-    /// Whether it is missing, and its deletion is not staged.
+    /// Whether the file is tracked and missing, with its deletion not staged.
     pub fn is_deleted(&self, path: &str) -> bool {
         self.0.get(path).is_some_and(|file| file.is_deleted)
     }
 
+    /// Whether the file is tracked, and a sparse checkout leaves it out.
     pub fn is_sparse(&self, path: &str) -> bool {
         self.0.get(path).is_some_and(|file| file.is_sparse)
     }
@@ -103,8 +109,9 @@ impl Index {
 /// Spares a command that visits many plans from starting git for each of them.
 #[derive(Default)]
 pub(crate) struct Indexes {
+    /// How many folders the command has asked about.
     asked: Cell<usize>,
-    /// By the folder that holds the plans' folders.
+    /// The index of each folder of plans that has been asked about as a whole.
     parents: RefCell<HashMap<PathBuf, Index>>,
 }
 
@@ -124,7 +131,7 @@ impl Indexes {
         Ok(parents[&key].within(name))
     }
 
-    /// For a command that has changed files which git may track.
+    /// Drops the remembered answers, for a command that has changed files which git may track.
     pub fn forget(&self) {
         self.asked.set(0);
         self.parents.borrow_mut().clear();

@@ -1,5 +1,5 @@
-//! The questions that planlog asks git. None of those here changes anything. A git that fails or
-//! is not installed is an error, and never the answer "none".
+//! The questions that planlog asks git. No question changes anything. If git fails or is not
+//! installed, the result is an error, and never the answer "none".
 
 mod folder;
 mod ignore;
@@ -14,10 +14,11 @@ use planlog_workflow::clip;
 use crate::env::program;
 use crate::error::{Error, ErrorKind, Result};
 
-pub(crate) use self::folder::{GitFolder, Versions};
+pub(crate) use self::folder::{BranchFiles, GitFolder, Versions};
 pub(crate) use self::index::{Index, Indexes};
 
-/// What the caller, or one of git's own hooks, may have set for another checkout or other paths.
+/// The variables that are hidden from git. The caller, or one of git's own hooks, may have set them
+/// for another checkout or for other paths.
 const FOREIGN_VARIABLES: [&str; 9] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -38,19 +39,29 @@ pub(crate) struct Git<'a> {
     may_fetch: bool,
 }
 
+/// What `git status` says about a working tree.
+pub(super) struct Status {
+    /// The commit that is checked out. Absent before the first commit.
+    pub commit: Option<String>,
+    /// The files that differ from that commit.
+    pub changed_files: Vec<String>,
+}
+
 impl<'a> Git<'a> {
     pub fn at(directory: &'a Path) -> Self {
         Self { directory, may_fetch: false }
     }
 
-    /// For a command whose user has named a commit, and so expects it to be read.
+    /// Lets a partial clone fetch what it lacks. This is for a command whose user has named a
+    /// commit, and so expects that commit to be read.
     pub fn fetching(self) -> Self {
         Self { may_fetch: true, ..self }
     }
 
+    /// The value of one of git's settings. Absent if it is unset or empty.
     pub fn setting(&self, name: &str) -> Result<Option<String>> {
         let value = self.ask(&["config", "--type=path", name], b"")?;
-        Ok(value.as_deref().map(line).filter(|value| !value.is_empty()))
+        Ok(value.as_deref().map(trimmed_text).filter(|value| !value.is_empty()))
     }
 
     /// The id of the commit that `revision` names.
@@ -58,27 +69,22 @@ impl<'a> Git<'a> {
         let commit = format!("{revision}^{{commit}}");
         let id =
             self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &commit], b"")?;
-        Ok(id.as_deref().map(line))
+        Ok(id.as_deref().map(trimmed_text))
     }
 
-    /// The current commit, and the files that differ from it.
-    pub fn status(&self, with_untracked: bool) -> Result<(Option<String>, Vec<String>)> {
+    pub(super) fn status(&self, with_untracked: bool) -> Result<Status> {
         let untracked = if with_untracked { "-uall" } else { "-uno" };
         let options = "status --porcelain=v2 --branch --no-ahead-behind -z --no-renames";
         let items = self.list(&words(options, &[untracked]), b"")?;
         let commit = items.iter().find_map(|item| item.strip_prefix("# branch.oid "));
-        let commit = commit.filter(|id| !id.starts_with('('));
-        // A changed file's path is its ninth field, and an unmerged one's its eleventh.
-        let files = items.iter().filter_map(|item| match item.split_once(' ')?.0 {
-            "1" => item.splitn(9, ' ').last(),
-            "u" => item.splitn(11, ' ').last(),
-            "?" => item.get(2..),
-            _ => None,
-        });
-        Ok((commit.map(String::from), files.map(String::from).collect()))
+        // Before the first commit, git gives `(initial)` in place of an id.
+        let commit = commit.filter(|id| !id.starts_with('(')).map(String::from);
+        let changed_files = items.iter().filter_map(|item| path_in_status(item)).map(String::from);
+        Ok(Status { commit, changed_files: changed_files.collect() })
     }
 
-    /// The files that differ between two commits. Before the first commit there were none.
+    /// The files that differ between two commits. Without an `old` commit, they are all the files
+    /// of `new`.
     pub fn differing(&self, old: Option<&str>, new: &str) -> Result<Vec<String>> {
         match old {
             Some(old) => {
@@ -94,8 +100,12 @@ impl<'a> Git<'a> {
         tip: &str,
         others: impl Iterator<Item = &'c str>,
     ) -> Result<Vec<String>> {
-        let ids = others.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let input: String = ids.flat_map(|id| ["^", id, "\n"]).collect();
+        let mut input = String::new();
+        for id in others {
+            if id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                input += &format!("^{id}\n");
+            }
+        }
         let options = "log --no-show-signature --ignore-missing --first-parent --no-merges \
                        --no-renames --name-only -z --format= --stdin";
         self.list(&words(options, &[tip, "--"]), input.as_bytes())
@@ -113,7 +123,7 @@ impl<'a> Git<'a> {
         if output.status.success() { Ok(output.stdout) } else { Err(failed(arguments, &output)) }
     }
 
-    /// The output of a command that says "no" with status 1.
+    /// The output of a command that answers "no" with exit status 1. That answer gives `None`.
     pub fn ask(&self, arguments: &[&str], input: &[u8]) -> Result<Option<Vec<u8>>> {
         let output = self.output(arguments, input)?;
         match output.status.code() {
@@ -136,17 +146,29 @@ impl<'a> Git<'a> {
     }
 }
 
+/// The path in one item of `git status --porcelain=v2`. A header has none.
+fn path_in_status(item: &str) -> Option<&str> {
+    let (kind, rest) = item.split_once(' ')?;
+    // A changed file's path is its ninth field, and an unmerged file's is its eleventh.
+    match kind {
+        "1" => item.splitn(9, ' ').last(),
+        "u" => item.splitn(11, ' ').last(),
+        "?" => Some(rest),
+        _ => None,
+    }
+}
+
 /// The last part of a path as git writes it, with `/` between the parts.
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// `options`, split at its spaces, and then `rest`.
+/// The arguments for git: `options` split at its spaces, and then `rest` as it is.
 fn words<'w>(options: &'w str, rest: &[&'w str]) -> Vec<&'w str> {
     options.split_whitespace().chain(rest.iter().copied()).collect()
 }
 
-fn line(output: &[u8]) -> String {
+fn trimmed_text(output: &[u8]) -> String {
     String::from_utf8_lossy(output).trim().to_owned()
 }
 

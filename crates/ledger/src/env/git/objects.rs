@@ -1,4 +1,4 @@
-//! Reading git's objects, many to one process.
+//! Reads git's objects, many in one run of git.
 
 use std::collections::BTreeMap;
 
@@ -7,33 +7,41 @@ use planlog_workflow::Code;
 use super::{Git, words};
 use crate::error::{Error, Result};
 
-/// An object's id and bytes.
-type Object = (String, Vec<u8>);
+struct Object {
+    /// In hex digits.
+    id: String,
+    bytes: Vec<u8>,
+}
 
 impl Git<'_> {
     /// Whether this clone has each object.
     pub fn has_objects(&self, names: &[String]) -> Result<Vec<bool>> {
         let output = self.run(&["cat-file", "--batch-check"], &lines(names))?;
-        Ok(String::from_utf8_lossy(&output).lines().map(|l| !l.ends_with(" missing")).collect())
+        Ok(String::from_utf8_lossy(&output)
+            .lines()
+            .map(|line| !line.ends_with(" missing"))
+            .collect())
     }
 
-    /// The bytes of each object, or nothing for one that this clone lacks.
+    /// The bytes of each object, or `None` for an object that this clone lacks.
     pub fn contents(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
-        Ok(self.objects(names)?.into_iter().map(|object| Some(object?.1)).collect())
+        Ok(self.objects(names)?.into_iter().map(|object| Some(object?.bytes)).collect())
     }
 
     /// The files directly in each tree, with their objects. A tree that is not there has none.
     pub fn trees(&self, names: &[String]) -> Result<Vec<BTreeMap<String, String>>> {
-        let read = |(id, bytes): Object| tree_entries(&bytes, id.len() / 2);
-        Ok(self
-            .objects(names)?
-            .into_iter()
-            .map(|tree| tree.map(read).unwrap_or_default())
-            .collect())
+        let mut trees = Vec::new();
+        for object in self.objects(names)? {
+            trees.push(match object {
+                Some(tree) => tree_entries(&tree.bytes, tree.id.len() / 2),
+                None => BTreeMap::new(),
+            });
+        }
+        Ok(trees)
     }
 
-    /// The files of a commit at or below `paths` that are `wanted`, with their bytes. One that the
-    /// commit has and that cannot be read is an error.
+    /// The paths and bytes of the `wanted` files that `commit` has at or below `paths`. It fails if
+    /// such a file cannot be read.
     pub fn files_in(
         &self,
         commit: &str,
@@ -41,7 +49,8 @@ impl Git<'_> {
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let arguments = [&words("--literal-pathspecs ls-tree -r -z", &[commit, "--"]), paths];
-        let (mut files, mut objects) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut objects = Vec::new();
         for item in self.list(&arguments.concat(), b"")? {
             // The mode, the type and the object come before the tab.
             if let Some((fields, path)) = item.split_once('\t')
@@ -52,15 +61,17 @@ impl Git<'_> {
                 objects.push(object.to_owned());
             }
         }
-        let read = |(path, bytes): (String, Option<Vec<u8>>)| match bytes {
-            Some(bytes) => Ok((path, bytes)),
-            None => Err(Error::new(
-                Code::Io,
-                format!("git could not read {path} in commit {commit:.12}"),
-                "A partial clone needs its server for that. Try again once `git fetch` works.",
-            )),
-        };
-        files.into_iter().zip(self.contents(&objects)?).map(read).collect()
+        let mut read = Vec::new();
+        for (path, bytes) in files.into_iter().zip(self.contents(&objects)?) {
+            let Some(bytes) = bytes else {
+                let message = format!("git could not read {path} in commit {commit:.12}");
+                let hint =
+                    "A partial clone needs its server for that. Try again once `git fetch` works.";
+                return Err(Error::new(Code::Io, message, hint));
+            };
+            read.push((path, bytes));
+        }
+        Ok(read)
     }
 
     /// Each file that matches `patterns` and that this branch's history has deleted, newest first,
@@ -72,7 +83,9 @@ impl Git<'_> {
         let options = "-c log.follow=false log --no-show-signature --full-history --diff-filter=D \
                        --no-renames --relative --name-only -z --format=%H --";
         let patterns: Vec<_> = patterns.iter().map(String::as_str).collect();
-        let (mut deleted, mut commit) = (Vec::new(), String::new());
+        let mut deleted = Vec::new();
+        let mut commit = String::new();
+        // Git lists each commit's id, and then the paths that the commit deleted.
         for item in self.list(&words(options, &patterns), b"")? {
             for item in item.split('\n').filter(|item| !item.is_empty()) {
                 if item.contains('/') {
@@ -92,24 +105,30 @@ impl Git<'_> {
         let output =
             self.run(&["cat-file", "--batch=%(objectname) %(objectsize)"], &lines(names))?;
         let mut rest = &output[..];
-        let next = |_| {
-            let (header, after) = rest.split_at_checked(memchr::memchr(b'\n', rest)? + 1)?;
-            rest = after;
-            // For an object that is not there, the last word is `missing` and nothing follows.
-            let (id, size) = str::from_utf8(header).ok()?.trim().rsplit_once(' ')?;
-            let (content, after) = rest.split_at_checked(size.parse().ok()?)?;
-            rest = after.get(1..)?;
-            Some((id.to_owned(), content.to_vec()))
-        };
-        Ok(names.iter().map(next).collect())
+        Ok(names.iter().map(|_| take_object(&mut rest)).collect())
     }
+}
+
+/// Takes the next answer off the front of the output of `git cat-file --batch`. Returns `None` if
+/// the answer is that the object is missing.
+fn take_object(output: &mut &[u8]) -> Option<Object> {
+    let header_length = memchr::memchr(b'\n', output)? + 1;
+    let (header, after_header) = output.split_at(header_length);
+    *output = after_header;
+    // For a missing object, the header ends in `missing` and not in a size, and nothing follows.
+    let (id, size) = str::from_utf8(header).ok()?.trim().rsplit_once(' ')?;
+    let (bytes, after_bytes) = output.split_at_checked(size.parse().ok()?)?;
+    // A newline follows the object's bytes.
+    *output = after_bytes.get(1..)?;
+    Some(Object { id: id.to_owned(), bytes: bytes.to_vec() })
 }
 
 fn lines(names: &[String]) -> Vec<u8> {
     (names.join("\n") + "\n").into()
 }
 
-/// Each entry of a tree is its mode, a space, its name, a zero byte, and the bytes of its id.
+/// The plain files in a tree object, with their objects' ids. Each entry of a tree is a mode, a
+/// space, a name, a zero byte, and the `id_bytes` bytes of an id.
 fn tree_entries(mut tree: &[u8], id_bytes: usize) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     while let Some(end) = memchr::memchr(0, tree)

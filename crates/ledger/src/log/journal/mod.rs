@@ -21,9 +21,12 @@ use crate::error::{Error, Result};
 use crate::log::{Session, last_replacement};
 use crate::name::{PlanName, quote};
 
-/// How many kinds of trouble with one journal a command names. `verify` names them all.
-const WARNINGS: usize = 3;
+pub(super) use self::succession::MovedSegment;
 
+/// The most troubles with one journal that a command warns of. `verify` names them all.
+const MAX_WARNINGS: usize = 3;
+
+/// How much of what the store remembers a command takes on trust.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Trust {
     /// Believe stamps and cached states.
@@ -32,8 +35,10 @@ pub(crate) enum Trust {
     Nothing,
 }
 
+/// What opening a journal finds.
 #[expect(clippy::large_enum_variant, reason = "it is taken apart as soon as it is returned")]
 pub(crate) enum Found<'a> {
+    /// Some events count here, and make a plan.
     Plan(PlanLog<'a>),
     /// No event counts here, though some may be lost or stray.
     Nothing(Journal<'a>),
@@ -62,10 +67,13 @@ impl<'a> Found<'a> {
     }
 }
 
+/// The `.ledger` folder of one name in one checkout, and what is known about it.
 pub(crate) struct Journal<'a> {
     pub session: &'a Session<'a>,
     pub site: Site,
+    /// The key under which the store remembers this journal.
     pub place: Place,
+    /// The segments as they were when the journal was opened, with planlog's own writes since.
     pub listing: Listing,
     /// What would put the trouble right. It is known only if this command read the segments.
     pub repairs: Option<Box<Repairs>>,
@@ -76,51 +84,61 @@ pub(crate) struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
+    /// Opens the journal called `name`. Its segments are read only if they have changed since the
+    /// last command, or if nothing is to be trusted.
     pub fn open(
         session: &'a Session<'a>,
         name: &PlanName,
         checkout: &Checkout,
         trust: Trust,
     ) -> Result<Found<'a>> {
-        let place = Site::place_of(name, checkout);
-        let tail = session.store.memo::<Tail>(&place, Memo::Tail)?;
-        let is_known = tail.is_some();
+        let tail = session.store.memo::<Tail>(&Site::place_of(name, checkout), Memo::Tail)?;
+        let is_known_to_store = tail.is_some();
         let mut journal = Self::locate(session, name, checkout, tail.unwrap_or_default())?;
         let predecessors = journal.predecessors()?;
-        if !is_known {
-            // A file system that ignores letter case would otherwise match another spelling.
-            let has_folder = session.has_folder(checkout, name)?;
-            if !has_folder && journal.site.files.exists() {
+        let may_use_caches = trust == Trust::Caches && predecessors.is_empty();
+
+        if !is_known_to_store && !session.has_folder(checkout, name)? {
+            // A file system that ignores letter case has matched a folder of another spelling.
+            if journal.site.files.exists() {
                 journal.listing = Listing::default();
                 return Ok(Found::Nothing(journal));
             }
-            if !has_folder && predecessors.is_empty() && trust == Trust::Caches {
+            if may_use_caches {
                 return Ok(Found::Nothing(journal));
             }
         }
-        if trust == Trust::Caches
-            && predecessors.is_empty()
-            && let Some((cache, summary)) = journal.current_cache()?
-        {
-            journal.cache = cache;
-            if journal.warn_if_commit_missed_segments()? {
-                journal.save_tail()?;
-            }
-            return Ok(match summary {
-                Some(summary) => Found::Plan(PlanLog::new(journal, summary)),
-                None => Found::Nothing(journal),
-            });
+        if may_use_caches && let Some((cache, summary)) = journal.current_cache()? {
+            return journal.open_from_cache(cache, summary);
         }
-        session.store.require_writer()?;
+        journal.open_by_reading(checkout, &predecessors)
+    }
+
+    fn open_from_cache(mut self, cache: Cache, summary: Option<Summary>) -> Result<Found<'a>> {
+        self.cache = cache;
+        if self.has_commit_to_check() {
+            self.warn_if_commit_missed_segments()?;
+            self.save_tail()?;
+        }
+        Ok(match summary {
+            Some(summary) => Found::Plan(PlanLog::new(self, summary)),
+            None => Found::Nothing(self),
+        })
+    }
+
+    fn open_by_reading(mut self, checkout: &Checkout, predecessors: &[Place]) -> Result<Found<'a>> {
+        self.session.store.require_writer()?;
         // A journal where there was none may be that of a renamed plan.
-        if !journal.listing.segments.is_empty() && journal.seen()?.segments.is_empty() {
-            session.follow_moves(checkout)?;
+        if !self.listing.segments.is_empty() && self.seen()?.segments.is_empty() {
+            self.session.follow_moves(checkout)?;
         }
-        for predecessor in &predecessors {
-            journal.take_over(predecessor)?;
+        for predecessor in predecessors {
+            self.take_over(predecessor)?;
         }
-        journal.warn_if_commit_missed_segments()?;
-        reading::read(journal)
+        if self.has_commit_to_check() {
+            self.warn_if_commit_missed_segments()?;
+        }
+        reading::read(self)
     }
 
     /// Reads the journal again, after its files have been changed.
@@ -129,25 +147,29 @@ impl<'a> Journal<'a> {
         Self::open(self.session, &self.site.name, &self.site.checkout, Trust::Nothing)
     }
 
+    /// Finds the plan's folder and lists its segments. It looks first where the plan last was, and
+    /// in another root only if there is no segment there.
     fn locate(
         session: &'a Session<'a>,
         name: &PlanName,
         checkout: &Checkout,
         tail: Tail,
     ) -> Result<Self> {
-        let at = |root| -> Result<_> {
-            let site = Site::new(session, name, checkout, root)?;
-            Ok((Listing::of(&site.files)?, site))
-        };
-        let last = tail.root(checkout, name).or_else(|| checkout.root_of(name.as_str()));
-        let (mut listing, mut site) = at(last.unwrap_or_else(|| checkout.roots.usual()))?;
+        let first_root = tail
+            .root(checkout, name)
+            .or_else(|| checkout.root_of(name.as_str()))
+            .unwrap_or_else(|| checkout.roots.usual());
+        let mut site = Site::new(session, name, checkout, first_root)?;
+        let mut listing = Listing::of(&site.files)?;
         if listing.segments.is_empty()
-            && let Some(other) = checkout.root_of(name.as_str())
-            && other != site.root
+            && let Some(other_root) = checkout.root_of(name.as_str())
+            && other_root != site.root
         {
-            let (other_listing, other_site) = at(other)?;
+            let other_site = Site::new(session, name, checkout, other_root)?;
+            let other_listing = Listing::of(&other_site.files)?;
             if !other_listing.segments.is_empty() {
-                (listing, site) = (other_listing, other_site);
+                site = other_site;
+                listing = other_listing;
             }
         }
         Ok(Self {
@@ -169,26 +191,39 @@ impl<'a> Journal<'a> {
         self.forget_lost()?;
         self.repairs = None;
         self.site = Site::new(self.session, &self.site.name, &self.site.checkout, root)?;
-        (self.git, self.index) = Default::default();
+        self.git = OnceCell::new();
+        self.index = OnceCell::new();
         self.listing = Listing::of(&self.site.files)?;
         self.tail = Tail::default();
         self.cache = Cache { fingerprint: self.listing.fingerprint(), ..Cache::default() };
         Ok(self.session.store.set_place(&self.place, true)?)
     }
 
+    /// The cached result of the last reading, if it still holds. There is a summary only if some
+    /// event counted.
     fn current_cache(&self) -> Result<Option<(Cache, Option<Summary>)>> {
         let store = self.session.store;
         let cached = store.cached::<(Cache, _)>(&self.place, CacheSlot::Summary, CACHE_VERSION)?;
-        let Some((cache, summary)) = cached else { return Ok(None) };
-        let mut is_current =
-            !cache.is_provisional && cache.fingerprint == self.listing.fingerprint();
-        if is_current && !cache.trouble.is_empty() {
-            is_current = cache.index == self.git()?.and_then(GitFolder::index_stamp);
+        match cached {
+            Some((cache, summary)) if self.is_current(&cache)? => Ok(Some((cache, summary))),
+            _ => Ok(None),
         }
-        if is_current && cache.stash.is_some() {
-            is_current = cache.stash == self.git()?.and_then(GitFolder::stash_stamp);
+    }
+
+    fn is_current(&self, cache: &Cache) -> Result<bool> {
+        if cache.is_provisional || cache.fingerprint != self.listing.fingerprint() {
+            return Ok(false);
         }
-        Ok(is_current.then_some((cache, summary)))
+        // Staging or committing can put trouble right without touching a segment.
+        if !cache.trouble.is_empty() && cache.index != self.git()?.and_then(GitFolder::index_stamp)
+        {
+            return Ok(false);
+        }
+        // Dropping a stash loses the segments that only the stash had.
+        if cache.stash.is_some() && cache.stash != self.git()?.and_then(GitFolder::stash_stamp) {
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     /// Whether these are the files of another checkout than the one in which the command was given.
@@ -196,16 +231,26 @@ impl<'a> Journal<'a> {
         self.site.checkout.root != self.session.env.repo.checkout
     }
 
-    /// The folder as git sees it. Nothing outside a working tree.
+    /// The plan's folder as git sees it. Absent outside a working tree.
     pub fn git(&self) -> Result<Option<&GitFolder>> {
-        let found = self.git.get_or_init(|| GitFolder::around(self.site.files.path()));
-        found.as_ref().map(Option::as_ref).map_err(Clone::clone)
+        match self.git.get_or_init(|| GitFolder::around(self.site.files.path())) {
+            Ok(folder) => Ok(folder.as_ref()),
+            Err(error) => Err(error.clone()),
+        }
     }
 
-    /// What git's index said about the folder when this command first asked.
+    /// What git's index said about the plan's folder when this command first asked. Absent outside
+    /// a working tree.
     pub fn index(&self) -> Result<Option<&Index>> {
-        let ask = || self.git()?.map(|folder| self.session.indexes.of(folder)).transpose();
-        self.index.get_or_init(ask).as_ref().map(Option::as_ref).map_err(Clone::clone)
+        match self.index.get_or_init(|| self.read_index()) {
+            Ok(index) => Ok(index.as_ref()),
+            Err(error) => Err(error.clone()),
+        }
+    }
+
+    fn read_index(&self) -> Result<Option<Index>> {
+        let Some(folder) = self.git()? else { return Ok(None) };
+        Ok(Some(self.session.indexes.of(folder)?))
     }
 
     /// Whether git can give back the bytes that `file` holds. If git cannot say, the answer is no.
@@ -220,14 +265,10 @@ impl<'a> Journal<'a> {
 
     /// Whether git tracks any segment, even one that is not in the folder.
     pub fn is_tracked(&self) -> Result<bool> {
-        Ok(self.index()?.is_some_and(|index| self.is_tracked_in(index)))
+        Ok(self.index()?.is_some_and(tracks_any_segment))
     }
 
-    fn is_tracked_in(&self, index: &Index) -> bool {
-        index.within(LEDGER).tracked().any(super::is_segment)
-    }
-
-    /// How to get a plan that git tracks, if a sparse checkout leaves it out.
+    /// A hint on how to get the plan, if git tracks it and a sparse checkout leaves it out.
     pub fn outside_sparse_checkout(&self) -> Result<Option<String>> {
         for (root, path) in self.site.checkout.candidates(self.site.name.as_str()) {
             let Some(git) = GitFolder::around(&path)? else { continue };
@@ -243,7 +284,8 @@ impl<'a> Journal<'a> {
         Ok(None)
     }
 
-    /// What would put the trouble right, for a journal that was opened with [`Trust::Nothing`].
+    /// What would put the trouble right. It panics unless the segments were read, which opening the
+    /// journal with [`Trust::Nothing`] ensures.
     pub fn repairs(&self) -> &Repairs {
         self.repairs.as_ref().expect("the segments have been read")
     }
@@ -252,32 +294,36 @@ impl<'a> Journal<'a> {
         &self.cache.trouble
     }
 
+    /// Whether the journal's bytes differ from the events that count.
     pub fn is_damaged(&self) -> bool {
         self.trouble().iter().any(Trouble::is_damage)
     }
 
-    /// What only the store still has of a damaged journal must not reach git by way of a copy.
+    /// Refuses to copy a damaged journal. What only the store still has may be a secret that
+    /// someone took out, and must not reach git by way of a copy.
     pub fn check_can_be_copied(&self) -> Result<()> {
-        match self.trouble().iter().find(|it| matches!(it, Trouble::Damaged { .. })) {
+        match self.trouble().iter().find(|trouble| matches!(trouble, Trouble::Damaged { .. })) {
             Some(damage) => Err(self.session.env.instead_of_warning(damage.error(self))),
             None => Ok(()),
         }
     }
 
+    /// Warns of the journal's first few troubles.
     pub fn warn(&self) {
         let env = self.session.env;
         self.warn_of_unnamed_root();
-        for trouble in self.trouble().iter().take(WARNINGS) {
+        for trouble in self.trouble().iter().take(MAX_WARNINGS) {
             env.warn(&trouble.error(self));
         }
-        if self.trouble().len() > WARNINGS {
-            let (more, verify) =
-                (self.trouble().len() - WARNINGS, self.site.name.command("verify"));
+        let more = self.trouble().len().saturating_sub(MAX_WARNINGS);
+        if more > 0 {
+            let verify = self.site.name.command("verify");
             env.notice(format!("`{verify}` lists {more} more."));
         }
     }
 
-    /// Only this clone's store knows of a plan in a root that `planlog.toml` no longer names.
+    /// Warns of a plan in a root that `planlog.toml` no longer names, since only this clone's store
+    /// knows to look there.
     fn warn_of_unnamed_root(&self) {
         let Site { name, checkout, root, .. } = &self.site;
         let roots = &checkout.roots;
@@ -299,7 +345,7 @@ impl<'a> Journal<'a> {
     /// A blob, or what a redaction has put in its place, from whichever copy has it.
     pub fn blob(&self, hash: BlobHash) -> Option<Blob> {
         let hash = last_replacement(&self.cache.redacted, hash);
-        // A failure of the store stays with it, and fails the command when that ends.
+        // The store remembers its own failure, and fails the command with it at the end.
         let stored = self.session.store.blob(hash).ok()?;
         let bytes = stored.or_else(|| blobs::blob_in_files(&self.site.files, hash))?;
         Some(Blob { hash, bytes })
@@ -318,7 +364,7 @@ impl<'a> Journal<'a> {
         Ok(found)
     }
 
-    /// Stops missing the lost segments. Their events stay in the store.
+    /// Stops expecting the lost segments. Their events stay in the store.
     pub fn forget_lost(&mut self) -> Result<()> {
         let mut seen = self.seen()?;
         for trouble in &self.cache.trouble {
@@ -330,16 +376,21 @@ impl<'a> Journal<'a> {
         self.set_seen(&seen)
     }
 
-    /// Stops expecting these events in any segment, as they now have a folder of their own.
-    pub fn disown(&self, is_gone: impl Fn(EventId) -> bool) -> Result<()> {
+    /// Stops expecting the events that `has_moved` picks in the segments that are still here,
+    /// because those events now have a folder of their own.
+    pub fn disown(&self, has_moved: impl Fn(EventId) -> bool) -> Result<()> {
         let store = self.session.store;
         let rows = store.all_events(&self.place.plan)?;
-        let in_kept_file = |row: &&EventRow| {
-            let segment = row.segment.as_deref();
-            segment.is_some_and(|name| self.site.files.stamp(&segment_path(name)).is_some())
-        };
-        let gone = rows.iter().filter(|row| is_gone(row.entry.id())).filter(in_kept_file);
-        Ok(store.put_events(&self.place.plan, gone.map(|row| (row.number, &row.entry, None)))?)
+        let mut disowned = Vec::new();
+        for row in &rows {
+            if has_moved(row.entry.id())
+                && let Some(segment) = &row.segment
+                && self.site.files.stamp(&segment_path(segment)).is_some()
+            {
+                disowned.push((row.number, &row.entry, None));
+            }
+        }
+        Ok(store.put_events(&self.place.plan, disowned)?)
     }
 
     /// Whether `rebuild -p` could bring a plan back here.
@@ -365,4 +416,9 @@ impl<'a> Journal<'a> {
         let store = self.session.store;
         Ok(store.cache(&self.place, CacheSlot::Summary, CACHE_VERSION, &(&self.cache, summary))?)
     }
+}
+
+/// Whether the `index` of a plan's folder has any segment.
+fn tracks_any_segment(index: &Index) -> bool {
+    index.within(LEDGER).tracked().any(super::is_segment)
 }

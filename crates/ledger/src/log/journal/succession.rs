@@ -1,4 +1,5 @@
-//! Taking over what the store remembers of a place that no checkout has now, or that was renamed.
+//! Passes on what the store remembers about a journal, when its worktree is removed or its folder
+//! is renamed.
 
 use std::collections::HashSet;
 
@@ -13,9 +14,17 @@ use crate::log::memory::{CACHE_VERSION, Cache, Seen, SeenSegment, Tail};
 use crate::log::{LEDGER, Site};
 use crate::name::PlanName;
 
+/// A segment that has moved to another plan's folder.
+pub(in crate::log) struct MovedSegment<'s> {
+    pub name: &'s str,
+    pub seen: &'s SeenSegment,
+    /// The events that the segment had.
+    pub entries: &'s [Entry],
+}
+
 impl Journal<'_> {
-    /// The places whose memory this one takes over: that of format 1, and those of worktrees that
-    /// were removed, perhaps with events that no commit holds.
+    /// The places whose memory this journal is to take over: the place of format 1, and those of
+    /// removed worktrees, which may have had events that no commit holds.
     pub(super) fn predecessors(&self) -> Result<Vec<Place>> {
         let mut places = self.session.store.places_of(&self.place.plan)?;
         places.retain(|place| *place != self.place);
@@ -28,6 +37,8 @@ impl Journal<'_> {
         Ok(taken)
     }
 
+    /// Makes this journal expect the segments that `predecessor` was expected to have, and empties
+    /// the store's memory of `predecessor`.
     pub(super) fn take_over(&mut self, predecessor: &Place) -> Result<()> {
         let store = self.session.store;
         let mut seen = self.seen()?;
@@ -59,43 +70,59 @@ impl Journal<'_> {
         self.set_seen(&seen)
     }
 
-    /// Has the plan `name`, in this checkout, expect these segments, and gives it their events.
-    pub(in crate::log) fn hand_over<'s>(
+    /// Makes the plan called `name` in this checkout expect `segments`, and gives it the store's
+    /// copy of their events.
+    pub(in crate::log) fn hand_over(
         &self,
         name: &PlanName,
-        segments: impl Iterator<Item = (&'s str, &'s SeenSegment, &'s [Entry])>,
+        segments: &[MovedSegment],
     ) -> Result<()> {
-        let (store, place) = (self.session.store, Site::place_of(name, &self.site.checkout));
-        let known = store.all_events(&place.plan)?;
+        let store = self.session.store;
+        let place = Site::place_of(name, &self.site.checkout);
+        let rows = store.all_events(&place.plan)?;
         let known: HashSet<_> =
-            known.iter().map(|it| (it.entry.id(), it.segment.as_deref())).collect();
+            rows.iter().map(|row| (row.entry.id(), row.segment.as_deref())).collect();
         let mut seen = store.memo::<Seen>(&place, Memo::Segments)?.unwrap_or_default();
-        let mut new = Vec::new();
-        for (segment, was_seen, entries) in segments {
-            seen.segments.entry(segment.into()).or_insert_with(|| was_seen.clone());
-            let unknown = entries.iter().filter(|it| !known.contains(&(it.id(), Some(segment))));
-            new.extend(unknown.map(|entry| (entry, segment)));
+
+        let mut next_row = store.next_row(&place.plan)?;
+        let mut new_rows = Vec::new();
+        for segment in segments {
+            seen.segments.entry(segment.name.into()).or_insert_with(|| segment.seen.clone());
+            for entry in segment.entries {
+                if !known.contains(&(entry.id(), Some(segment.name))) {
+                    new_rows.push((next_row, entry, Some(segment.name)));
+                    next_row += 1;
+                }
+            }
         }
-        let rows = (store.next_row(&place.plan)?..).zip(new);
-        store.put_events(&place.plan, rows.map(|(row, (entry, name))| (row, entry, Some(name))))?;
+        store.put_events(&place.plan, new_rows)?;
         store.set_memo(&place, Memo::Segments, &seen)?;
         store.set_place(&place, true)?;
         if store.memo::<Tail>(&place, Memo::Tail)?.is_none() {
-            let tail = match self.site.checkout.root_of(name.as_str()) {
-                Some(root) => Tail::default().with_root(&root),
-                None => Tail::default(),
-            };
-            store.set_memo(&place, Memo::Tail, &tail)?;
-            // The generated files have moved too, and their stamps show them to be planlog's own.
-            if let Some(files) = store.memo::<serde_json::Value>(&self.place, Memo::Files)? {
-                store.set_memo(&place, Memo::Files, &files)?;
-            }
+            self.start_memory_of(name, &place)?;
         }
-        let stale = (Cache { is_provisional: true, ..Cache::default() }, None::<Summary>);
-        Ok(store.cache(&place, CacheSlot::Summary, CACHE_VERSION, &stale)?)
+
+        // A provisional cache makes the next opening of that journal read it in full.
+        let cache = Cache { is_provisional: true, ..Cache::default() };
+        Ok(store.cache(&place, CacheSlot::Summary, CACHE_VERSION, &(cache, None::<Summary>))?)
     }
 
-    /// Where the last plan of this name that the store has began.
+    /// Gives the store a first memory of the plan `name`, which is this plan after a rename.
+    fn start_memory_of(&self, name: &PlanName, place: &Place) -> Result<()> {
+        let store = self.session.store;
+        let tail = match self.site.checkout.root_of(name.as_str()) {
+            Some(root) => Tail::default().with_root(&root),
+            None => Tail::default(),
+        };
+        store.set_memo(place, Memo::Tail, &tail)?;
+        // The generated files have moved too, and their stamps show them to be planlog's own.
+        if let Some(files) = store.memo::<serde_json::Value>(&self.place, Memo::Files)? {
+            store.set_memo(place, Memo::Files, &files)?;
+        }
+        Ok(())
+    }
+
+    /// The root in which the store's newest plan of this name was created.
     fn first_root(&self) -> Result<Root> {
         let mut rows = self.session.store.all_events(&self.place.plan)?.into_iter();
         let first = rows.rfind(|row| row.entry.parents().is_empty()).map(|row| row.entry.into());

@@ -1,4 +1,4 @@
-//! Whether a journal has the blobs that its events name, and taking them into the store.
+//! Checks that a journal has the blobs that its events name, and takes those blobs into the store.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,13 +15,13 @@ use crate::log::{Journal, last_replacement, old_blob_path, segment_path};
 /// How a journal's blobs differ from those that its events name.
 #[derive(Default)]
 pub(super) struct BlobFaults {
-    /// The store has these, and no file has.
+    /// The blobs that the store has and no file of the journal has.
     pub removed: Vec<BlobHash>,
-    /// Those of them that belong in files of their own, as format 1 has them.
+    /// The part of `removed` that belongs in files of their own, as format 1 has them.
     pub removed_files: Vec<BlobHash>,
-    /// Such files that hold text which was redacted.
+    /// The redacted blobs that still have such a file.
     pub redacted_files: Vec<BlobHash>,
-    /// No copy has these.
+    /// The blobs that no copy has.
     pub missing: Vec<BlobHash>,
 }
 
@@ -33,50 +33,42 @@ pub(super) fn take_in(
     plan: &Plan,
     events: &[Event],
 ) -> Result<BlobFaults> {
-    let (store, files) = (journal.session.store, &journal.site.files);
+    let store = journal.session.store;
+    let files = &journal.site.files;
     let mut faults = BlobFaults::default();
-    let mut in_segments = HashMap::new();
-    for segment in segments.iter_mut() {
-        for blob in std::mem::take(&mut segment.content.blobs) {
-            if plan.redacted.contains_key(&blob.hash) {
-                segment.other_problem = Some("it holds text that has been redacted".into());
-            } else {
-                in_segments.insert(blob.hash, blob.bytes);
-            }
+    let mut in_segments = take_blobs_out(segments, plan);
+    for &hash in plan.redacted.keys() {
+        if files.stamp(&old_blob_path(hash)).is_some() {
+            faults.redacted_files.push(hash);
         }
     }
-    let has_file = |hash: &&BlobHash| files.stamp(&old_blob_path(**hash)).is_some();
-    faults.redacted_files = plan.redacted.keys().filter(has_file).copied().collect();
 
     for (&hash, &is_private) in &plan.blobs {
         let in_journal = in_segments.remove(&hash).or_else(|| old_blob(files, hash));
         let mut is_stored = store.blob(hash)?.is_some();
-        let owner = match in_journal {
-            None if !is_private => segment_naming(segments, events, plan, hash),
-            _ => None,
+        // A private blob belongs in no segment.
+        let lacking_segment = if in_journal.is_none() && !is_private {
+            segment_naming(segments, events, plan, hash)
+        } else {
+            None
         };
         if !is_stored {
-            let from_git = || in_git(git_lookup, &segments[owner?], hash);
-            if let Some(bytes) =
-                in_journal.or_else(|| in_document(files, plan, hash)).or_else(from_git)
-            {
+            let copy = in_journal
+                .or_else(|| in_document(files, plan, hash))
+                .or_else(|| in_git(git_lookup, &segments[lacking_segment?], hash));
+            if let Some(bytes) = copy {
                 store.put_blob(hash, &bytes)?;
                 is_stored = true;
             }
         }
-        let Some(owner) = owner else { continue };
-        if !is_stored {
-            faults.missing.push(hash);
-            continue;
-        }
-        faults.removed.push(hash);
-        if segments[owner].is_format_1() {
-            faults.removed_files.push(hash);
+        let Some(index) = lacking_segment else { continue };
+        if is_stored {
+            faults.note_removed(hash, &mut segments[index]);
         } else {
-            let problem = "it lacks a recorded version of a document";
-            segments[owner].other_problem.get_or_insert(problem.into());
+            faults.missing.push(hash);
         }
     }
+
     // The rest belong to events that do not count now, and are needed if those are ever put back.
     for (hash, bytes) in in_segments {
         if store.blob(hash)?.is_none() {
@@ -86,7 +78,36 @@ pub(super) fn take_in(
     Ok(faults)
 }
 
-/// The first segment with an event that shares this blob. Events that are still owed have none.
+impl BlobFaults {
+    /// Notes that `segment` lacks a blob which the store has.
+    fn note_removed(&mut self, hash: BlobHash, segment: &mut SegmentFile) {
+        self.removed.push(hash);
+        if segment.is_format_1() {
+            self.removed_files.push(hash);
+        } else {
+            let problem = "it lacks a recorded version of a document";
+            segment.other_problem.get_or_insert(problem.into());
+        }
+    }
+}
+
+/// Moves the blobs out of `segments`. A redacted blob is dropped, and its segment is marked.
+fn take_blobs_out(segments: &mut [SegmentFile], plan: &Plan) -> HashMap<BlobHash, Vec<u8>> {
+    let mut blobs = HashMap::new();
+    for segment in segments {
+        for blob in std::mem::take(&mut segment.content.blobs) {
+            if plan.redacted.contains_key(&blob.hash) {
+                segment.other_problem = Some("it holds text that has been redacted".into());
+            } else {
+                blobs.insert(blob.hash, blob.bytes);
+            }
+        }
+    }
+    blobs
+}
+
+/// The index of the first segment that should carry this blob, because one of its events names the
+/// blob and not as private. Absent if only owed events name it.
 fn segment_naming(
     segments: &[SegmentFile],
     events: &[Event],
@@ -103,18 +124,18 @@ fn segment_naming(
     segments.iter().position(|segment| segment.ids().any(|id| naming.contains(&id)))
 }
 
+/// Looks for a blob in what git has staged for `segment`, and then in what it has committed.
 fn in_git(git_lookup: &GitLookup, segment: &SegmentFile, hash: BlobHash) -> Option<Vec<u8>> {
-    let file =
-        if segment.is_format_1() { old_blob_path(hash) } else { segment_path(&segment.name) };
-    let find = |bytes: Vec<u8>| {
-        if segment.is_format_1() {
-            (BlobHash::of(&bytes) == hash).then_some(bytes)
-        } else {
-            blob_in_segment(&bytes, hash)
-        }
-    };
-    let staged = git_lookup.staged(&file).into_iter().find_map(find);
-    staged.or_else(|| git_lookup.committed(&file).into_iter().find_map(find))
+    if segment.is_format_1() {
+        let file = old_blob_path(hash);
+        let is_blob = |bytes: &Vec<u8>| BlobHash::of(bytes) == hash;
+        let staged = git_lookup.staged(&file).into_iter().find(is_blob);
+        return staged.or_else(|| git_lookup.committed(&file).into_iter().find(is_blob));
+    }
+    let file = segment_path(&segment.name);
+    let search = |bytes: &Vec<u8>| blob_in_segment(bytes, hash);
+    let staged = git_lookup.staged(&file).iter().find_map(search);
+    staged.or_else(|| git_lookup.committed(&file).iter().find_map(search))
 }
 
 /// A document that is still as it was recorded is a copy of its blob.

@@ -1,4 +1,4 @@
-//! The steps that compare the segments that are here with those that were.
+//! The steps that compare the segments that are here with the segments that were expected.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,86 +9,135 @@ use super::Reading;
 use super::gone::{self, GoneEvents, Verdicts};
 use super::repairs::{Rewrite, rewrite_of};
 use crate::error::Result;
+use crate::log::journal::MovedSegment;
 use crate::log::memory::SeenSegment;
 use crate::log::{LEDGER, Trouble, is_segment, segment_path};
 use crate::name::PlanName;
 
 impl Reading<'_> {
+    /// Finds out what became of each expected segment that is not here: git took it, it moved to
+    /// another plan's folder, or it is lost.
     pub(super) fn find_gone(&mut self) -> Result<()> {
-        let mut expected = std::mem::take(&mut self.seen.segments);
-        expected.retain(|name, _| !self.has_segment(name));
+        let mut absent = std::mem::take(&mut self.seen.segments);
+        absent.retain(|name, _| !self.has_segment(name));
         let mut gone = std::mem::take(&mut self.gone);
-        gone.extend(expected.iter().map(|(name, seen)| self.gone_from(name, seen)));
+        gone.extend(absent.iter().map(|(name, seen)| self.gone_from(name, seen)));
         gone.retain(|each| !each.missing.is_empty());
+
         let mut verdicts = gone::judge(self.journal, &self.git_lookup, gone);
         self.hand_over_moved(&mut verdicts)?;
         verdicts.add_what_lost_events_follow(&self.git_lookup);
         self.watch_stashed(&verdicts.with_git);
 
-        let journal = self.git_lookup.index().map(|index| index.within(LEDGER)).unwrap_or_default();
-        self.seen.forgotten.retain(|name| journal.is_deleted(name));
-        let mut lost = verdicts.lost;
-        for name in journal.tracked().filter(|name| is_segment(name) && journal.is_deleted(name)) {
-            let is_judged = expected.contains_key(name) || self.seen.forgotten.contains(name);
-            if !is_judged && gone::moved_to(self.journal, name, &[])?.is_none() {
-                let (seen, entries, missing) = Default::default();
-                lost.push(GoneEvents { segment: name.into(), seen, entries, missing });
-            }
-        }
+        let Verdicts { with_git, mut lost } = verdicts;
+        lost.append(&mut self.deleted_before_seen(&absent)?);
         for each in lost {
-            let (segment, events) = (each.segment.clone(), each.missing.len());
-            if events > 0 {
-                self.seen.segments.insert(segment.clone(), each.seen.clone());
-            }
-            self.trouble.push(Trouble::Lost { segment, events });
-            let missing = each.entries.iter().filter(|entry| !self.present.contains(&entry.id()));
-            self.repairs.left_out.extend(missing.cloned());
-            self.repairs.lost.push(self.restoration(each));
+            self.note_lost(each);
         }
+        self.note_departure(with_git);
+        Ok(())
+    }
 
+    /// The segments that git tracks, and that were deleted before planlog ever saw them. `absent`
+    /// are the segments that planlog has seen, and has judged already.
+    fn deleted_before_seen(
+        &mut self,
+        absent: &BTreeMap<String, SeenSegment>,
+    ) -> Result<Vec<GoneEvents>> {
+        let index = self.git_lookup.index().map(|index| index.within(LEDGER)).unwrap_or_default();
+        self.seen.forgotten.retain(|name| index.is_deleted(name));
+        let mut deleted = Vec::new();
+        for name in index.tracked().filter(|name| is_segment(name) && index.is_deleted(name)) {
+            let is_judged = absent.contains_key(name) || self.seen.forgotten.contains(name);
+            if !is_judged && gone::moved_to(self.journal, name, &[])?.is_none() {
+                deleted.push(GoneEvents {
+                    segment: name.into(),
+                    seen: SeenSegment::default(),
+                    entries: Vec::new(),
+                    missing: Vec::new(),
+                });
+            }
+        }
+        Ok(deleted)
+    }
+
+    /// Reports a lost segment, goes on expecting it, and notes how `rebuild` can bring it back.
+    fn note_lost(&mut self, lost: GoneEvents) {
+        let events = lost.missing.len();
+        if events > 0 {
+            self.seen.segments.insert(lost.segment.clone(), lost.seen.clone());
+        }
+        self.trouble.push(Trouble::Lost { segment: lost.segment.clone(), events });
+        let missing = lost.entries.iter().filter(|entry| !self.present.contains(&entry.id()));
+        self.repairs.left_out.extend(missing.cloned());
+        self.repairs.lost.push(self.restoration(lost));
+    }
+
+    /// If git has taken the whole plan away, notes its segments for `rebuild -p`.
+    fn note_departure(&mut self, with_git: Vec<GoneEvents>) {
         if !self.segments.is_empty() {
             self.seen.departed.clear();
-        } else if !verdicts.with_git.is_empty() {
-            let taken = verdicts.with_git.into_iter().map(|each| (each.segment, each.seen));
-            self.seen.departed = taken.collect();
+        } else if !with_git.is_empty() {
+            self.seen.departed =
+                with_git.into_iter().map(|each| (each.segment, each.seen)).collect();
         }
         let departed = self.seen.departed.iter().map(|(name, seen)| self.gone_from(name, seen));
         self.repairs.departed = departed.map(|each| self.restoration(each)).collect();
-        Ok(())
     }
 
-    /// Segments that another plan's folder has now are that plan's to expect, and to miss.
+    /// Takes the segments that are now in another plan's folder out of `verdicts`, and makes that
+    /// plan expect them.
     fn hand_over_moved(&self, verdicts: &mut Verdicts) -> Result<()> {
-        let moved_to =
-            |each: &GoneEvents| gone::moved_to(self.journal, &each.segment, &each.missing);
-        let (mut moved, mut lost) = (BTreeMap::<PlanName, Vec<GoneEvents>>::new(), Vec::new());
-        for each in verdicts.lost.drain(..) {
-            match moved_to(&each)? {
+        let mut moved = BTreeMap::<PlanName, Vec<GoneEvents>>::new();
+        for each in std::mem::take(&mut verdicts.lost) {
+            match gone::moved_to(self.journal, &each.segment, &each.missing)? {
                 Some(name) => moved.entry(name).or_default().push(each),
-                None => lost.push(each),
+                None => verdicts.lost.push(each),
             }
         }
+
         // When the whole plan was renamed, what it had lost goes with it.
-        if self.segments.is_empty() {
-            let in_git = verdicts.with_git.first().map(moved_to).transpose()?.flatten();
-            if let Some(name) = in_git.or_else(|| moved.keys().next().cloned()) {
-                let files = self.journal.site.checkout.folder(&name)?;
-                let is_there =
-                    |each: &mut GoneEvents| files.stamp(&segment_path(&each.segment)).is_some();
-                let segments = moved.entry(name).or_default();
-                segments.extend(verdicts.with_git.extract_if(.., is_there));
-                segments.append(&mut lost);
-            }
+        if let Some(name) = self.new_name(verdicts, &moved)? {
+            let files = self.journal.site.checkout.folder(&name)?;
+            let is_there =
+                |each: &mut GoneEvents| files.stamp(&segment_path(&each.segment)).is_some();
+            let segments = moved.entry(name).or_default();
+            segments.extend(verdicts.with_git.extract_if(.., is_there));
+            segments.append(&mut verdicts.lost);
         }
-        verdicts.lost = lost;
+
         for (name, segments) in moved {
-            let copies = segments.iter().map(|it| (it.segment.as_str(), &it.seen, &it.entries[..]));
-            self.journal.hand_over(&name, copies)?;
+            let segments: Vec<_> = segments
+                .iter()
+                .map(|each| MovedSegment {
+                    name: &each.segment,
+                    seen: &each.seen,
+                    entries: &each.entries,
+                })
+                .collect();
+            self.journal.hand_over(&name, &segments)?;
         }
         Ok(())
     }
 
-    /// A stash can be dropped, so a segment that only a stash has is expected still.
+    /// The plan's new name, if no segment is left here and some are in another plan's folder.
+    fn new_name(
+        &self,
+        verdicts: &Verdicts,
+        moved: &BTreeMap<PlanName, Vec<GoneEvents>>,
+    ) -> Result<Option<PlanName>> {
+        if !self.segments.is_empty() {
+            return Ok(None);
+        }
+        if let Some(first) = verdicts.with_git.first()
+            && let Some(name) = gone::moved_to(self.journal, &first.segment, &first.missing)?
+        {
+            return Ok(Some(name));
+        }
+        Ok(moved.keys().next().cloned())
+    }
+
+    /// Goes on expecting each segment that only a stash has, since a stash can be dropped.
     fn watch_stashed(&mut self, with_git: &[GoneEvents]) {
         let files: Vec<_> = with_git.iter().map(|each| segment_path(&each.segment)).collect();
         let names: Vec<_> = files.iter().map(String::as_str).collect();
@@ -106,16 +155,15 @@ impl Reading<'_> {
         self.segments.iter().any(|segment| segment.name == name)
     }
 
-    /// What a segment had, by the store's copy.
+    /// The events that the store has seen in `segment`, and which of them the journal now lacks.
     fn gone_from(&self, segment: &str, seen: &SeenSegment) -> GoneEvents {
         let mut missing = self.stored.ids_in(segment, &seen.heads);
-        let entries = missing.iter().filter_map(|id| self.stored.copy_of(*id, &self.vouched));
-        let entries = entries.collect();
+        let entries = self.stored.copies_of(&missing, &self.vouched);
         missing.retain(|id| !self.present.contains(id));
         GoneEvents { segment: segment.into(), seen: seen.clone(), entries, missing }
     }
 
-    /// A segment with the events that are gone from it, and with what its file still has.
+    /// How to write a segment with its `gone` events put back, beside whatever its file still has.
     fn restoration(&self, gone: GoneEvents) -> Rewrite {
         let Some(file) = self.segments.iter().find(|segment| segment.name == gone.segment) else {
             let GoneEvents { segment, entries, missing: put_back, .. } = gone;
@@ -125,12 +173,14 @@ impl Reading<'_> {
             return Rewrite { segment, entries, put_back, junk: Vec::new(), has_fence };
         };
         let mut rewrite = rewrite_of(file, file.content.entries.clone());
-        rewrite.entries.extend(gone.entries.into_iter().filter(|e| gone.missing.contains(&e.id())));
+        rewrite
+            .entries
+            .extend(gone.entries.into_iter().filter(|entry| gone.missing.contains(&entry.id())));
         rewrite.put_back.extend(gone.missing);
         rewrite
     }
 
-    /// Expects the segments that are here, besides the lost ones.
+    /// Adds the segments that are here to those that the next reading will expect.
     pub(super) fn remember_segments(&mut self) {
         for segment in &self.segments {
             let file = segment_path(&segment.name);

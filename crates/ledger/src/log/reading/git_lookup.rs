@@ -6,7 +6,7 @@ use planlog_format::Timestamp;
 use planlog_store::FORMAT_1_SEGMENT;
 
 use super::segment_file::SegmentFile;
-use crate::env::git::{GitFolder, Index, Versions};
+use crate::env::git::{GitFolder, Index, Versions, file_name};
 use crate::error::{Error, Result};
 use crate::log::{Journal, LEDGER, segment_path};
 
@@ -17,11 +17,14 @@ const VERSIONS_TRIED: usize = 32;
 /// nothing, which leaves the trouble standing, and the failure is kept to be reported.
 pub(super) struct GitLookup<'j> {
     journal: &'j Journal<'j>,
-    /// No commit before this can hold any of the journal.
-    pub since: Option<Timestamp>,
+    /// When the plan began, if that is known. No earlier commit can hold any of the journal.
+    since: Option<Timestamp>,
+    /// The committed versions of the files of all plans in the checkout.
     history: OnceCell<Versions>,
+    /// The committed versions of the files in this journal's own folder.
     own_history: OnceCell<Versions>,
-    pub failure: RefCell<Option<Error>>,
+    /// The first question that git failed to answer.
+    failure: RefCell<Option<Error>>,
 }
 
 impl<'j> GitLookup<'j> {
@@ -35,16 +38,22 @@ impl<'j> GitLookup<'j> {
         }
     }
 
+    /// Git's answer to `question`. It is empty if git fails, or if the plan is in no working tree.
     pub fn ask<T: Default>(&self, question: impl FnOnce(&GitFolder) -> Result<T>) -> T {
         let answer = self.journal.git().and_then(|git| git.map(question).transpose());
-        self.or_nothing(answer).unwrap_or_default()
+        self.note_failure(answer).unwrap_or_default()
+    }
+
+    /// The first failure of git during the reading.
+    pub fn into_failure(self) -> Option<Error> {
+        self.failure.into_inner()
     }
 
     pub fn index(&self) -> Option<&'j Index> {
-        self.or_nothing(self.journal.index())
+        self.note_failure(self.journal.index())
     }
 
-    fn or_nothing<T>(&self, answer: Result<Option<T>>) -> Option<T> {
+    fn note_failure<T>(&self, answer: Result<Option<T>>) -> Option<T> {
         answer.unwrap_or_else(|error| {
             self.failure.borrow_mut().get_or_insert(error);
             None
@@ -60,7 +69,7 @@ impl<'j> GitLookup<'j> {
         self.ask(|git| git.has_bytes(&segment_path(&segment.name), &segment.bytes))
     }
 
-    /// The staged bytes of a file that has been changed since.
+    /// The staged versions of a file, if the file has been changed since it was staged.
     pub fn staged(&self, file: &str) -> Vec<Vec<u8>> {
         match self.index() {
             Some(index) if index.is_modified(file) => self.contents(index.objects(file)),
@@ -68,7 +77,8 @@ impl<'j> GitLookup<'j> {
         }
     }
 
-    /// What commits have had in a file of the journal, other than what it holds now.
+    /// The versions that commits have had of a file in the journal, newest first, apart from those
+    /// that are staged.
     pub fn committed(&self, file: &str) -> Vec<Vec<u8>> {
         // A segment's name is its own in any folder, so it is found after a rename too. The name of
         // format 1's journal is not.
@@ -79,7 +89,7 @@ impl<'j> GitLookup<'j> {
             self.history
                 .get_or_init(|| self.ask(|git| git.versions(&self.root_paths(git), self.since)))
         };
-        let mut objects = history.of(file.rsplit('/').next().unwrap_or(file)).to_vec();
+        let mut objects = history.of(file_name(file)).to_vec();
         if let Some(index) = self.index() {
             objects.retain(|object| !index.objects(file).contains(object));
         }
@@ -87,16 +97,21 @@ impl<'j> GitLookup<'j> {
         self.contents(&objects)
     }
 
-    /// Whether a commit has changed this segment. Only `verify` and `rebuild` take the time to ask.
+    /// Whether a commit has changed this segment. Only `verify` and `rebuild` take the time to ask,
+    /// and for other commands the answer is no.
     pub fn was_changed_in_git(&self, segment: &str) -> bool {
         let session = self.journal.session;
-        let ask = |git: &GitFolder| {
-            let patterns: Vec<_> =
-                self.root_paths(git).iter().map(|it| format!("{it}/*.jsonl")).collect();
-            git.ever_modified(&patterns)
-        };
-        session.searches_history.get()
-            && session.changed_segments.get_or_init(|| self.ask(ask)).contains(segment)
+        if !session.searches_history.get() {
+            return false;
+        }
+        let changed = session.changed_segments.get_or_init(|| {
+            self.ask(|git| {
+                let roots = self.root_paths(git);
+                let patterns: Vec<_> = roots.iter().map(|root| format!("{root}/*.jsonl")).collect();
+                git.ever_modified(&patterns)
+            })
+        });
+        changed.contains(segment)
     }
 
     /// The folders that hold this checkout's plans, as git names them.
@@ -110,6 +125,7 @@ impl<'j> GitLookup<'j> {
         }
     }
 
+    /// The bytes of those `objects` that the clone has.
     pub fn contents(&self, objects: &[String]) -> Vec<Vec<u8>> {
         self.ask(|git| git.git().contents(objects)).into_iter().flatten().collect()
     }

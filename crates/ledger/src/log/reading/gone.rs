@@ -1,4 +1,4 @@
-//! Segments that a checkout had and has no longer: did git take them, or are they lost?
+//! Decides whether a segment that has disappeared from a checkout was taken by git, or is lost.
 
 use std::collections::HashSet;
 
@@ -12,8 +12,9 @@ use crate::log::memory::SeenSegment;
 use crate::log::{Journal, LEDGER, segment_bytes, segment_path};
 use crate::name::PlanName;
 
-/// Few enough paths for a command line on Windows.
-const NAMED_PATHS: usize = 100;
+/// The most paths that are named in one run of git, which is few enough for a command line on
+/// Windows.
+const MAX_NAMED_PATHS: usize = 100;
 /// How many versions of a file are read from git at a time.
 const VERSIONS_PER_CALL: usize = 8;
 
@@ -21,21 +22,25 @@ const VERSIONS_PER_CALL: usize = 8;
 pub(super) struct GoneEvents {
     pub segment: String,
     pub seen: SeenSegment,
-    /// All that the segment had.
+    /// The store's copy of every event that the segment had.
     pub entries: Vec<Entry>,
+    /// The ids of the segment's events that are nowhere else in the journal.
     pub missing: Vec<EventId>,
 }
 
+/// What became of the events that are gone.
 #[derive(Default)]
 pub(super) struct Verdicts {
-    /// A commit or a stash holds these, so a switch, a reset or a revert took them.
+    /// The events that a commit or a stash holds, so that a switch, a reset or a revert took them.
     pub with_git: Vec<GoneEvents>,
+    /// The events that git does not hold, or whose file was deleted while git still tracks it.
     pub lost: Vec<GoneEvents>,
 }
 
-/// Sorts out what is gone.
+/// Sorts the events that are `gone` into those that git took and those that are lost.
 pub(super) fn judge(journal: &Journal, git_lookup: &GitLookup, gone: Vec<GoneEvents>) -> Verdicts {
-    let (mut verdicts, mut doubtful) = (Verdicts::default(), Vec::new());
+    let mut verdicts = Verdicts::default();
+    let mut doubtful = Vec::new();
     for each in gone {
         if git_lookup.index().is_some_and(|index| index.is_deleted(&segment_path(&each.segment))) {
             verdicts.lost.push(each);
@@ -45,11 +50,11 @@ pub(super) fn judge(journal: &Journal, git_lookup: &GitLookup, gone: Vec<GoneEve
     }
     // After a switch, the last few commits that touched these files have them all. Before anything
     // is called lost, though, every commit is searched, since a clock can be wrong.
-    if (1..=NAMED_PATHS).contains(&doubtful.len()) {
+    if (1..=MAX_NAMED_PATHS).contains(&doubtful.len()) {
         let began = earliest(doubtful.iter().flat_map(|each| &each.entries));
         let versions = git_lookup.ask(|git| {
             let files = doubtful.iter().map(|each| git.path_of(&segment_path(&each.segment)));
-            git.newest_versions(&Vec::from_iter(files), began, doubtful.len())
+            git.newest_versions(&files.collect::<Vec<_>>(), began, doubtful.len())
         });
         let held =
             doubtful.extract_if(.., |each| is_held_by_git(journal, git_lookup, &versions, each));
@@ -66,8 +71,9 @@ pub(super) fn judge(journal: &Journal, git_lookup: &GitLookup, gone: Vec<GoneEve
 }
 
 impl Verdicts {
-    /// A lost event is of no use without those that it follows. So a segment that went with it is
-    /// lost too, if only a reflog or a stash holds it, as after a `reset` and a `clean`.
+    /// Counts as lost any segment that lost events follow, unless an unmerged branch has it. A lost
+    /// event is of no use without its parents, and after a `reset` and a `clean` only a reflog or a
+    /// stash may hold those.
     pub fn add_what_lost_events_follow(&mut self, git_lookup: &GitLookup) {
         if self.lost.is_empty() || self.with_git.is_empty() {
             return;
@@ -79,7 +85,7 @@ impl Verdicts {
                 lost.entries.iter().flat_map(Entry::parents).copied().collect();
             let is_needed = |each: &mut GoneEvents| {
                 each.missing.iter().any(|id| parents.contains(id))
-                    && !branches.iter().any(|(_, files)| files.contains_key(&each.segment))
+                    && !branches.iter().any(|branch| branch.files.contains_key(&each.segment))
             };
             self.lost.extend(self.with_git.extract_if(.., is_needed));
             next += 1;
@@ -87,11 +93,13 @@ impl Verdicts {
     }
 }
 
+/// The time of the oldest of `entries`.
 pub(super) fn earliest<'e>(entries: impl Iterator<Item = &'e Entry>) -> Option<Timestamp> {
     entries.filter_map(|entry| Some(entry.envelope()?.at)).min()
 }
 
-/// Where git may have had this journal: in its folder, or in that of its name in another root.
+/// The paths at which git may have had this journal: in `own`, its present folder, or under the
+/// same name in another root.
 fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
     let site = &journal.site;
     let mut folders = vec![own.to_owned()];
@@ -105,6 +113,7 @@ fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether any of git's `versions` of the segment has all of the events that are gone.
 fn is_held_by_git(
     journal: &Journal,
     git_lookup: &GitLookup,
@@ -119,8 +128,8 @@ fn is_held_by_git(
         return true;
     }
     // Git may have been given the segment before its last events were added.
-    for some in objects.chunks(VERSIONS_PER_CALL) {
-        if git_lookup.contents(some).iter().any(|bytes| has_lines_for(bytes, &gone.missing)) {
+    for batch in objects.chunks(VERSIONS_PER_CALL) {
+        if git_lookup.contents(batch).iter().any(|bytes| has_lines_for(bytes, &gone.missing)) {
             return true;
         }
     }
@@ -129,8 +138,8 @@ fn is_held_by_git(
     objects.contains(&git_lookup.ask(|git| git.object_of(&segment_path(&gone.segment), &bytes)))
 }
 
-/// The other plan whose folder has this segment, as after `mv`. Only format 1's journal shares its
-/// name with those of other plans, and so must have these events too.
+/// The other plan whose folder has `segment`, as after `mv`. Every journal of format 1 has the same
+/// file name, so such a file must also have `events`.
 pub(super) fn moved_to(
     journal: &Journal,
     segment: &str,
@@ -139,11 +148,11 @@ pub(super) fn moved_to(
     let file = segment_path(segment);
     for (name, path) in journal.site.checkout.folders()? {
         let files = Folder::new(path);
-        let has_events =
-            || files.read(&file).is_ok_and(|it| it.is_some_and(|it| has_lines_for(&it, events)));
-        if files.path() != journal.site.files.path()
-            && files.stamp(&file).is_some()
-            && (segment != FORMAT_1_SEGMENT || has_events())
+        if files.path() == journal.site.files.path() || files.stamp(&file).is_none() {
+            continue;
+        }
+        if segment != FORMAT_1_SEGMENT
+            || matches!(files.read(&file), Ok(Some(bytes)) if has_lines_for(&bytes, events))
         {
             return Ok(name.parse().ok());
         }
@@ -154,11 +163,15 @@ pub(super) fn moved_to(
 /// Whether a segment has a line for each of these events, sound or not.
 pub(super) fn has_lines_for(segment: &[u8], events: &[EventId]) -> bool {
     const BEFORE_ID: &[u8] = br#"{"id":""#;
-    let id_at = |start: usize| {
-        let digits = segment.get(start + BEFORE_ID.len()..)?.get(..64)?;
-        str::from_utf8(digits).ok()?.parse::<EventId>().ok()
-    };
-    let named: HashSet<_> =
-        memchr::memmem::find_iter(segment, BEFORE_ID).filter_map(id_at).collect();
-    events.iter().all(|id| named.contains(id))
+    let mut ids = HashSet::new();
+    for start in memchr::memmem::find_iter(segment, BEFORE_ID) {
+        ids.extend(leading_id(&segment[start + BEFORE_ID.len()..]));
+    }
+    events.iter().all(|id| ids.contains(id))
+}
+
+/// The event id with which `bytes` begin, if they begin with one.
+fn leading_id(bytes: &[u8]) -> Option<EventId> {
+    const ID_DIGITS: usize = 64;
+    str::from_utf8(bytes.get(..ID_DIGITS)?).ok()?.parse().ok()
 }

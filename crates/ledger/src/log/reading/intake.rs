@@ -12,40 +12,64 @@ use crate::log::memory::RowSet;
 use crate::log::{Trouble, old_blob_path, was_built_on};
 
 impl Reading<'_> {
-    /// Gives the store each event with its segment, and drops the versions that a redaction has
-    /// replaced. It gives the rows of the events that count.
-    pub(super) fn take_in(&mut self, events: &[Event], superseded: Vec<Entry>) -> Result<RowSet> {
+    /// Gives the store each event with the name of its segment, and has the store drop what
+    /// redactions have replaced. Returns the rows of `events`, which are the events that count.
+    pub(super) fn take_in_events(
+        &mut self,
+        events: &[Event],
+        superseded: Vec<Entry>,
+    ) -> Result<RowSet> {
         let replaced = self.sort_out_versions(events, superseded);
-        let (store, name) = (self.journal.session.store, self.journal.place.plan.as_str());
-        let mut next_row = store.next_row(name)?;
-        let (mut new_rows, mut row_of) = (Vec::new(), HashMap::new());
-        let mut assigned = HashSet::new();
+        let row_of = self.store_events()?;
+        self.purge_redacted(events, &replaced)?;
+        let rows = events.iter().filter_map(|event| row_of.get(&event.id()).copied());
+        Ok(RowSet::of(rows.collect()))
+    }
+
+    /// Makes sure that the store has a row for each event of each segment, and returns the row
+    /// number of every present event.
+    fn store_events(&self) -> Result<HashMap<EventId, u64>> {
+        let store = self.journal.session.store;
+        let plan_name = self.journal.place.plan.as_str();
+        let mut next_row = store.next_row(plan_name)?;
+        let mut rows_to_write = Vec::new();
+        let mut reused_rows = HashSet::new();
+        let mut row_of = HashMap::new();
         for segment in &self.segments {
-            let mut placed = HashSet::new();
-            for entry in segment.content.entries.iter().filter(|entry| placed.insert(entry.id())) {
-                let entry = self.redacted.get(&entry.id()).unwrap_or(entry);
-                let rows =
-                    || self.stored.rows_of(entry.id()).filter(|r| r.entry.hash() == entry.hash());
-                let number = match rows().find(|row| row.segment.as_ref() == Some(&segment.name)) {
-                    Some(row) => row.number,
-                    None => {
-                        let owed =
-                            rows().find(|r| r.segment.is_none() && assigned.insert(r.number));
-                        let number = owed.map_or(next_row, |row| row.number);
-                        next_row = next_row.max(number + 1);
-                        new_rows.push((number, entry, Some(segment.name.as_str())));
-                        number
+            for entry in segment.current_entries(&self.redacted) {
+                let mut rows = self.stored.rows_of_version(entry);
+                if let Some(row) = rows.find(|row| row.segment.as_ref() == Some(&segment.name)) {
+                    row_of.insert(entry.id(), row.number);
+                    continue;
+                }
+                // A row that has no segment yet is reused, but for only one segment.
+                let mut rows = self.stored.rows_of_version(entry);
+                let spare =
+                    rows.find(|row| row.segment.is_none() && !reused_rows.contains(&row.number));
+                let number = match spare {
+                    Some(row) => {
+                        reused_rows.insert(row.number);
+                        row.number
                     }
+                    None => next_row,
                 };
+                next_row = next_row.max(number + 1);
+                rows_to_write.push((number, entry, Some(segment.name.as_str())));
                 row_of.insert(entry.id(), number);
             }
         }
         row_of.extend(self.owed.iter().map(Entry::id).zip(self.owed_rows.iter().copied()));
-        store.put_events(name, new_rows)?;
+        store.put_events(plan_name, rows_to_write)?;
+        Ok(row_of)
+    }
 
+    /// Has the store drop the versions whose hashes are `replaced`, and the blobs that `events`
+    /// redact. A purge is costly, so it is asked for only if the store has any of them.
+    fn purge_redacted(&self, events: &[Event], replaced: &HashSet<EventId>) -> Result<()> {
+        let store = self.journal.session.store;
         let redactions = events.iter().filter_map(|event| Redaction::of(&event.entry));
         let mut blobs = HashSet::new();
-        for hash in redactions.flat_map(|made| made.blobs.into_keys()) {
+        for hash in redactions.flat_map(|redaction| redaction.blobs.into_keys()) {
             if store.blob(hash)?.is_some() {
                 blobs.insert(hash);
             }
@@ -53,15 +77,17 @@ impl Reading<'_> {
         if !blobs.is_empty()
             || self.stored.rows.iter().any(|row| replaced.contains(&row.entry.hash()))
         {
-            store.purge(&[name], &replaced, &blobs)?;
+            store.purge(&[self.journal.place.plan.as_str()], replaced, &blobs)?;
         }
-        Ok(RowSet::of(events.iter().filter_map(|e| row_of.get(&e.id()).copied()).collect()))
+        Ok(())
     }
 
-    /// Notes which version of each redacted event holds, and which are its rivals. It gives the
-    /// hashes of the rest, which hide nothing that the one that holds does not.
+    /// Notes which version of each redacted event counts, and which other versions are rivals, made
+    /// by a redaction in another clone. Returns the hashes of the remaining versions, which can be
+    /// dropped because the version that counts hides everything that they hide.
     fn sort_out_versions(&mut self, events: &[Event], superseded: Vec<Entry>) -> HashSet<EventId> {
-        let counted = events.iter().map(|event| &event.entry).filter(|it| it.is_replacement());
+        let counted =
+            events.iter().map(|event| &event.entry).filter(|entry| entry.is_replacement());
         for entry in self.other_versions.iter().chain(counted) {
             self.redacted.insert(entry.id(), entry.clone());
         }
@@ -77,25 +103,27 @@ impl Reading<'_> {
                 self.repairs.rivals.push(loser);
             }
         }
-        // The store has these from a branch that lacks the redaction.
+        // The store may also have originals from a branch that lacks the redaction.
         for EventRow { entry, .. } in &self.stored.rows {
-            let has_replacement = || {
-                let mut versions = self.stored.rows_of(entry.id());
-                self.redacted.contains_key(&entry.id())
-                    || versions.any(|row| self.vouched.covers(&row.entry))
-            };
-            if !entry.is_replacement()
-                && self.vouched.hashes.contains_key(&entry.id())
-                && has_replacement()
-            {
+            if self.is_original_with_replacement(entry) {
                 replaced.insert(entry.hash());
             }
         }
         replaced
     }
 
-    /// Gives the blobs that only the store has.
-    pub(super) fn check_blobs(
+    /// Whether `entry` is the original of a redacted event whose replacement is at hand.
+    fn is_original_with_replacement(&self, entry: &Entry) -> bool {
+        if entry.is_replacement() || !self.vouched.hashes.contains_key(&entry.id()) {
+            return false;
+        }
+        self.redacted.contains_key(&entry.id())
+            || self.stored.rows_of(entry.id()).any(|row| self.vouched.covers(&row.entry))
+    }
+
+    /// Gives the store the blobs that it lacks, and notes what is wrong with the journal's blobs.
+    /// Returns the blobs that only the store has.
+    pub(super) fn take_in_blobs(
         &mut self,
         plan: &Plan,
         events: &[Event],
@@ -105,23 +133,25 @@ impl Reading<'_> {
         }
         let mut faults =
             blobs::take_in(self.journal, &self.git_lookup, &mut self.segments, plan, events)?;
-        let mut note = |blobs: &[BlobHash], problem: &str| {
-            let damage = |hash: &BlobHash| Trouble::Damaged {
-                file: old_blob_path(*hash),
-                problem: problem.into(),
-                has_copy: true,
-            };
-            self.trouble.extend(blobs.iter().map(damage));
-        };
-        note(&faults.removed_files, "it is missing or damaged");
-        note(&faults.redacted_files, "it holds text that has been redacted");
+        self.note_damaged_blob_files(&faults.removed_files, "it is missing or damaged");
+        self.note_damaged_blob_files(
+            &faults.redacted_files,
+            "it holds text that has been redacted",
+        );
         if !faults.missing.is_empty() {
-            let (_, accepted) = self.accepted();
+            let accepted = self.accepted_gaps().blobs;
             faults.missing.retain(|hash| !accepted.contains(hash));
         }
         self.repairs.removed_blob_files = faults.removed_files;
         self.repairs.redacted_blob_files = faults.redacted_files;
         self.repairs.missing_blobs = faults.missing;
         Ok(faults.removed.into_iter().collect())
+    }
+
+    fn note_damaged_blob_files(&mut self, blobs: &[BlobHash], problem: &str) {
+        for hash in blobs {
+            let file = old_blob_path(*hash);
+            self.trouble.push(Trouble::Damaged { file, problem: problem.into(), has_copy: true });
+        }
     }
 }

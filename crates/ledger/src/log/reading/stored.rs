@@ -10,38 +10,57 @@ use super::vouched::VouchedVersions;
 /// Every event that the store has under one name.
 pub(super) struct StoredEvents {
     pub rows: Vec<EventRow>,
+    /// The indexes into `rows` for each event's id.
     by_id: HashMap<EventId, Vec<usize>>,
+    /// The indexes into `rows` for each segment's name.
     by_segment: HashMap<String, Vec<usize>>,
 }
 
 impl StoredEvents {
     pub fn new(rows: Vec<EventRow>) -> Self {
-        let (mut by_id, mut by_segment) =
-            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut by_id = HashMap::<_, Vec<_>>::new();
+        let mut by_segment = HashMap::<_, Vec<_>>::new();
         for (index, row) in rows.iter().enumerate() {
             by_id.entry(row.entry.id()).or_default().push(index);
             let Some(segment) = &row.segment else { continue };
-            match by_segment.get_mut(segment) {
-                Some(indexes) => indexes.push(index),
-                None => _ = by_segment.insert(segment.clone(), vec![index]),
+            // The entry API would copy the segment's name for every row.
+            if let Some(indexes) = by_segment.get_mut(segment) {
+                indexes.push(index);
+            } else {
+                by_segment.insert(segment.clone(), vec![index]);
             }
         }
         Self { rows, by_id, by_segment }
     }
 
+    /// The rows of every version of an event, in any segment.
     pub fn rows_of(&self, id: EventId) -> impl DoubleEndedIterator<Item = &EventRow> {
         self.by_id.get(&id).into_iter().flatten().map(|index| &self.rows[*index])
     }
 
-    /// The version of an event to put back. A redacted one comes before the original, so that no
-    /// secret returns.
-    pub fn copy_of(&self, id: EventId, vouched: &VouchedVersions) -> Option<Entry> {
-        let versions = self.rows_of(id).map(|row| &row.entry);
-        versions.max_by_key(|entry| (vouched.covers(entry), entry.is_replacement())).cloned()
+    /// The rows that hold exactly this version of an event.
+    pub fn rows_of_version(&self, version: &Entry) -> impl Iterator<Item = &EventRow> {
+        self.rows_of(version.id()).filter(|row| row.entry.hash() == version.hash())
     }
 
-    /// The events that a segment has had, in the order of arrival. For the journal of format 1,
-    /// those are the ones that lead to `heads`.
+    /// The version to put back of each of these events that the store has. A redacted version is
+    /// preferred to the original, so that no secret returns.
+    pub fn copies_of<'i>(
+        &self,
+        ids: impl IntoIterator<Item = &'i EventId>,
+        vouched: &VouchedVersions,
+    ) -> Vec<Entry> {
+        let mut copies = Vec::new();
+        for id in ids {
+            let versions = self.rows_of(*id).map(|row| &row.entry);
+            let best = versions.max_by_key(|entry| (vouched.covers(entry), entry.is_replacement()));
+            copies.extend(best.cloned());
+        }
+        copies
+    }
+
+    /// The events that a segment has had, each once, in the order of their arrival. For the journal
+    /// of format 1, only `heads` and their ancestors are listed.
     pub fn ids_in(&self, segment: &str, heads: &[EventId]) -> Vec<EventId> {
         let indexes = self.by_segment.get(segment).into_iter().flatten();
         let mut ids: Vec<_> = indexes.map(|index| self.rows[*index].entry.id()).collect();
@@ -55,12 +74,13 @@ impl StoredEvents {
     }
 
     fn ancestry(&self, heads: &[EventId]) -> HashSet<EventId> {
-        let (mut found, mut next) = (HashSet::new(), heads.to_vec());
-        while let Some(id) = next.pop() {
+        let mut found = HashSet::new();
+        let mut to_visit = heads.to_vec();
+        while let Some(id) = to_visit.pop() {
             if found.insert(id)
                 && let Some(row) = self.rows_of(id).next()
             {
-                next.extend(row.entry.parents());
+                to_visit.extend(row.entry.parents());
             }
         }
         found

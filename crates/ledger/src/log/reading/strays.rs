@@ -1,10 +1,11 @@
-//! Events whose history is not in this checkout, and where that history is.
+//! Finds stray events, whose history is not in this checkout, and looks for where that history is.
 
 use std::collections::HashSet;
 
 use planlog_format::{Entry, EventId};
 use planlog_store::Folder;
 
+use super::entries_of;
 use super::git_lookup::GitLookup;
 use super::gone::has_lines_for;
 use super::segment_file::SegmentFile;
@@ -14,10 +15,10 @@ use crate::error::Result;
 use crate::log::trouble::StrayHome;
 use crate::log::{Journal, LEDGER, Listing};
 
-/// The untracked events that follow one which is not `known`, with those that follow them in turn.
-/// They were written on another branch, and git left their file in place when it switched.
+/// The untracked events that follow an event which is not `known`, and their descendants. They were
+/// written on another branch, and git left their file in place when it switched.
 ///
-/// In a journal of which git tracks nothing, no switch has happened, and so there are none.
+/// A journal of which git tracks nothing has been through no switch, and so has no strays.
 pub(super) fn find(
     git_lookup: &GitLookup,
     segments: &[SegmentFile],
@@ -25,7 +26,7 @@ pub(super) fn find(
     known: &HashSet<EventId>,
 ) -> HashSet<EventId> {
     let follows_unknown = |entry: &Entry| !entry.parents().iter().all(|id| known.contains(id));
-    let all = || segments.iter().flat_map(|segment| &segment.content.entries).chain(owed);
+    let all = || entries_of(segments, owed);
     let mut strays = HashSet::new();
     if !all().any(follows_unknown)
         || !segments.iter().any(|segment| git_lookup.tracks(&segment.name))
@@ -51,27 +52,51 @@ pub(super) fn home_of(
     stored: &StoredEvents,
     missing: &[EventId],
 ) -> Result<StrayHome> {
-    let rows = missing.iter().flat_map(|id| stored.rows_of(*id));
+    if let Some(branch) = branch_with_any(git_lookup, stored, missing) {
+        return Ok(StrayHome::Branch(branch));
+    }
+    if let Some(folder) = other_plan_with_any(journal, missing)? {
+        return Ok(StrayHome::Folder(folder));
+    }
+    Ok(StrayHome::Unknown)
+}
+
+/// The first unmerged branch that has a segment in which the store has seen any of `events`.
+fn branch_with_any(
+    git_lookup: &GitLookup,
+    stored: &StoredEvents,
+    events: &[EventId],
+) -> Option<String> {
+    let rows = events.iter().flat_map(|id| stored.rows_of(*id));
     let segments: HashSet<_> = rows.filter_map(|row| row.segment.as_ref()).collect();
-    if !segments.is_empty() {
-        for (branch, files) in git_lookup.ask(|git| git.on_unmerged_branches(LEDGER)) {
-            if segments.iter().any(|segment| files.contains_key(*segment)) {
-                return Ok(StrayHome::Branch(branch));
-            }
+    if segments.is_empty() {
+        return None;
+    }
+    for branch in git_lookup.ask(|git| git.on_unmerged_branches(LEDGER)) {
+        if segments.iter().any(|segment| branch.files.contains_key(*segment)) {
+            return Some(branch.name);
         }
     }
-    let root = &journal.site.checkout.root;
-    let mut folders = journal.site.checkout.folders()?;
+    None
+}
+
+/// The folder of the first other plan that has any of `events`, from the top of the checkout.
+fn other_plan_with_any(journal: &Journal, events: &[EventId]) -> Result<Option<String>> {
+    let checkout = &journal.site.checkout;
+    let mut folders = checkout.folders()?;
     folders.sort();
-    for (_, path) in folders.into_iter().filter(|(_, path)| path != journal.site.files.path()) {
+    for (_, path) in folders {
+        if path == journal.site.files.path() {
+            continue;
+        }
         let files = Folder::new(path);
         let Ok(segments) = Listing::of(&files).and_then(|listing| listing.read(&files)) else {
             continue;
         };
         let holds = |id: &EventId| segments.iter().any(|(_, bytes)| has_lines_for(bytes, &[*id]));
-        if missing.iter().any(holds) {
-            return Ok(StrayHome::Folder(walk::name(root, files.path())));
+        if events.iter().any(holds) {
+            return Ok(Some(walk::name(&checkout.root, files.path())));
         }
     }
-    Ok(StrayHome::Unknown)
+    Ok(None)
 }
