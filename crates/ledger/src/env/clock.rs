@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use planlog_format::Timestamp;
 
-/// Gives the time that events record. Their order never depends on it.
+/// Gives the time that events record. The order of events never depends on that time.
 pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
 pub(crate) fn system() -> Clock {

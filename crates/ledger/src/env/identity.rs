@@ -1,4 +1,4 @@
-//! Who is writing.
+//! Finds out who is writing: a person, or an agent and the person behind it.
 
 use std::env;
 use std::io::IsTerminal;
@@ -13,7 +13,7 @@ use crate::env::git::Git;
 use crate::env::settings::variable;
 use crate::error::Result;
 
-/// The variables by which agent hosts mark the commands that they run.
+/// The variables by which agent hosts mark the commands that they run, each with its agent's name.
 const AGENTS: [(&str, &str); 5] = [
     ("CLAUDE_CODE_CHILD_SESSION", "claude"),
     ("CODEX_THREAD_ID", "codex"),
@@ -22,27 +22,41 @@ const AGENTS: [(&str, &str); 5] = [
     ("GEMINI_CLI", "gemini"),
 ];
 
+/// The most characters of a git user's name that an event records.
+const MAX_NAME_CHARS: usize = 50;
+
+/// The key under which the store keeps a [`CachedUser`].
+const GIT_USER_KEY: &str = "git-user";
+
+/// The stamps of git's settings files, and the user's name that git gave when they had those stamps.
+type CachedUser = ([Option<Stamp>; 4], Option<String>);
+
 /// Who asks for a write, and on what conditions.
 #[derive(Clone, Debug)]
 pub struct Writer {
-    /// Detected if absent.
+    /// The actor that events name. If absent, it is the agent that the environment shows, or else
+    /// the git user.
     pub actor: Option<Actor>,
+    /// The interface through which the request came.
     pub channel: Channel,
-    /// Refuse unless the plan's head starts with this.
+    /// If present, the write is refused unless the id of the plan's head starts with these digits.
     pub expect: Option<String>,
-    /// A second write with this key appends nothing.
+    /// Makes the write safe to repeat: the same command with the same key adds no second event.
     pub key: Option<String>,
-    /// Text that looks like a credential is not one.
+    /// Whether the writer vouches that text which looks like a credential is not one.
     pub not_a_secret: bool,
-    /// The files whose text the command holds. One that git ignores is refused.
+    /// The files whose text the command holds. The write is refused if git ignores any of them and
+    /// does not ignore the plan.
     pub quoted_files: Vec<PathBuf>,
-    /// Such a file may be quoted after all. If git cannot say what it ignores, nothing is private.
+    /// Whether files that git ignores may be quoted after all. With this set, no document is
+    /// treated as private when git cannot say what it ignores.
     pub shares_ignored: bool,
-    /// The agent's conversation, which the plan then governs.
+    /// The id of the agent's conversation, which the plan then governs. Absent outside an agent host.
     pub conversation: Option<String>,
 }
 
 impl Writer {
+    /// A writer with no conditions, whose actor and conversation come from the environment.
     pub fn new(channel: Channel) -> Self {
         let conversation =
             variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
@@ -58,7 +72,8 @@ impl Writer {
         }
     }
 
-    /// For the events that go with the one that has the key.
+    /// The same writer without its key. Only one event of a write may have the key, and the others
+    /// are made with this.
     pub(crate) fn unkeyed(&self) -> Self {
         Self { key: None, ..self.clone() }
     }
@@ -69,7 +84,8 @@ impl Env {
     pub fn person(&self, store: &Store) -> Result<Actor> {
         Ok(Actor::Human(self.git_user(store)?.as_deref().unwrap_or("unknown").into()))
     }
-    /// The actor, and for an agent the git user behind it.
+
+    /// The actor of a write, and for an agent the git user behind it.
     pub fn identify(&self, store: &Store, writer: &Writer) -> Result<(Actor, Option<String>)> {
         Ok(match writer.actor.clone().or_else(detect_agent) {
             Some(human @ Actor::Human(_)) => (human, None),
@@ -78,46 +94,63 @@ impl Env {
         })
     }
 
-    /// Git is asked again only when one of its settings files has changed.
+    /// The user's name. Git is asked again only when one of its settings files has changed.
     fn git_user(&self, store: &Store) -> Result<Option<String>> {
-        let tidy = |name: String| {
-            Some(clip(&name.replace(char::is_control, " "), 50)).filter(|n| !n.is_empty())
-        };
-        if let Some(name) = env::var("GIT_AUTHOR_NAME").ok().and_then(tidy) {
+        if let Some(name) = env::var("GIT_AUTHOR_NAME").ok().as_deref().and_then(tidy_name) {
             return Ok(Some(name));
         }
+        let stamps = self.git_settings_stamps();
+        if let Some((cached_stamps, name)) = store.local::<CachedUser>(GIT_USER_KEY)?
+            && cached_stamps == stamps
+        {
+            return Ok(name);
+        }
+        let name = match Git::at(&self.repo.checkout).setting("user.name") {
+            Ok(name) => name.as_deref().and_then(tidy_name),
+            // Outside a repository, git need not be installed.
+            Err(_) if self.repo.tree.is_none() => None,
+            Err(error) => {
+                self.notice(format!("Warning: the git user is unknown: {error}."));
+                return Ok(None);
+            }
+        };
+        store.set_local(GIT_USER_KEY, &(stamps, &name))?;
+        Ok(name)
+    }
+
+    /// The stamps of the files in which `user.name` is usually set.
+    fn git_settings_stamps(&self) -> [Option<Stamp>; 4] {
         let under =
             |variable, rest| env::var_os(variable).map(|root| PathBuf::from(root).join(rest));
-        let repo = &self.repo;
         let files = [
-            repo.common().map(|common| common.join("config")),
+            self.repo.common().map(|common| common.join("config")),
             env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from),
             under("HOME", ".gitconfig"),
             under("XDG_CONFIG_HOME", "git/config").or_else(|| under("HOME", ".config/git/config")),
         ];
-        let stamps = files.map(|file| file?.metadata().ok().as_ref().map(Stamp::from));
-        let cached = store.local::<([Option<Stamp>; 4], Option<String>)>("git-user")?;
-        if let Some((_, name)) = cached.filter(|(known, _)| *known == stamps) {
-            return Ok(name);
-        }
-        let name = match Git::at(&repo.checkout).setting("user.name") {
-            Ok(name) => name.and_then(tidy),
-            // Where no repository uses git, it need not be installed.
-            Err(_) if repo.tree.is_none() => None,
-            Err(error) => {
-                self.notice(format!("Warning: the git user is unknown: {}.", error));
-                return Ok(None);
-            }
-        };
-        store.set_local("git-user", &(stamps, &name))?;
-        Ok(name)
+        files.map(|file| {
+            let metadata = file?.metadata().ok()?;
+            Some(Stamp::from(&metadata))
+        })
     }
 }
 
+/// A name on one short line. Absent if nothing is left of it.
+fn tidy_name(name: &str) -> Option<String> {
+    let tidy = clip(&name.replace(char::is_control, " "), MAX_NAME_CHARS);
+    if tidy.is_empty() { None } else { Some(tidy) }
+}
+
+/// The agent whose host is running this command, if the environment shows any.
 fn detect_agent() -> Option<Actor> {
-    let is_set = |name: &str| variable(name).is_some();
-    let marked = AGENTS.into_iter().find(|(variable, _)| is_set(variable)).map(|(_, name)| name);
-    // An editor's terminal sets this one too, and there a person is typing.
-    let claude = || (is_set("CLAUDECODE") && !std::io::stderr().is_terminal()).then_some("claude");
-    marked.or_else(claude).map(|name| Actor::Agent(name.into()))
+    for (marker, agent) in AGENTS {
+        if variable(marker).is_some() {
+            return Some(Actor::Agent(agent.into()));
+        }
+    }
+    // An editor's terminal sets this variable too, and there a person is typing.
+    if variable("CLAUDECODE").is_some() && !std::io::stderr().is_terminal() {
+        return Some(Actor::Agent("claude".into()));
+    }
+    None
 }

@@ -27,6 +27,7 @@ use crate::env::progress::Progress;
 use crate::env::repo::{Checkout, Repo};
 use crate::error::{Error, Result};
 
+/// How long a call waits for the lock, unless its caller sets another time.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// The surroundings of one [`Ledger`](crate::Ledger), and what it has to tell its caller.
@@ -36,9 +37,9 @@ pub(crate) struct Env {
     pub lock_wait: Duration,
     pub clock: Clock,
     pub progress: Progress,
-    /// False for a caller that passes no notice on, so that what is said only once is not spent.
+    /// Whether the caller passes notices on. If not, advice that is given only once is held back.
     pub shows_notices: bool,
-    /// Reads leave the store alone, because its lock is held.
+    /// Whether reads leave the store alone, because another command has held its lock for too long.
     pub journals_only: Cell<bool>,
     notices: RefCell<Vec<Notice>>,
 }
@@ -56,7 +57,8 @@ impl Env {
         }
     }
 
-    /// The same, as seen from another of the repository's checkouts. Its notices go nowhere.
+    /// These surroundings, as seen from another of the repository's checkouts. Notices that are
+    /// given there reach nobody.
     pub fn in_checkout(&self, repo: Repo) -> Self {
         Self {
             lock_wait: self.lock_wait,
@@ -67,6 +69,7 @@ impl Env {
         }
     }
 
+    /// The time that a new event records.
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
@@ -88,7 +91,9 @@ impl Env {
 
     /// Where a plan may be: this checkout, and for a linked worktree the main one too.
     pub fn checkouts(&self) -> Vec<Checkout> {
-        [self.repo.here()].into_iter().chain(self.repo.main_from_elsewhere()).collect()
+        let mut checkouts = vec![self.repo.here()];
+        checkouts.extend(self.repo.main_from_elsewhere());
+        checkouts
     }
 
     /// Refuses a claim where other workers' claims cannot be seen.

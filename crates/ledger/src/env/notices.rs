@@ -1,4 +1,4 @@
-//! What a call has to say besides its result.
+//! Collects what a call has to say besides its result.
 
 use super::Env;
 use crate::error::Error;
@@ -23,6 +23,7 @@ impl Notice {
 }
 
 impl Env {
+    /// Tells the user something, in whole sentences.
     pub fn notice(&self, text: String) {
         self.add_once(Notice::Text(text));
     }
@@ -32,7 +33,8 @@ impl Env {
         self.add_once(Notice::Failure(error.clone()));
     }
 
-    /// Takes back the warning of a failure that now does stop the command.
+    /// Returns `error`, which is about to stop the command, and takes back any warning that says
+    /// the same.
     pub fn instead_of_warning(&self, error: Error) -> Error {
         let warning = Notice::Failure(error.clone());
         self.notices.borrow_mut().retain(|notice| !notice.says_the_same(&warning));
@@ -43,7 +45,7 @@ impl Env {
         self.notices.take()
     }
 
-    /// The store may run a call twice, which must not say everything twice.
+    /// Drops a notice that has been given already, since the store may run a call twice.
     fn add_once(&self, new: Notice) {
         let mut notices = self.notices.borrow_mut();
         if !notices.iter().any(|notice| notice.says_the_same(&new)) {

@@ -10,7 +10,8 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-/// The program may end without reading all of `input`, or write while it reads.
+/// Runs `command` to its end. A thread of its own writes `input`, because the program may write
+/// while it reads, or end without reading everything.
 pub(super) fn output(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
@@ -26,8 +27,8 @@ pub(crate) fn run(name: &str, arguments: &[&str], input: &[u8]) -> io::Result<Ou
     output(Command::new(name).args(arguments), input)
 }
 
-/// Runs the program `name` in `directory`, and gives its standard output if it succeeds. One that
-/// takes longer than `limit` is killed.
+/// Runs the program `name` in `directory`, and returns its standard output if it succeeds. A
+/// program that takes longer than `limit` is killed, and counts as failed.
 pub(crate) fn run_within(
     limit: Duration,
     name: &str,
@@ -39,7 +40,8 @@ pub(crate) fn run_within(
     command.args(arguments).current_dir(directory);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+    let stdin = child.stdin.take();
+    let stdout = child.stdout.take();
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         // A program that ends early is judged by its exit status, and not by a broken pipe.
@@ -74,7 +76,7 @@ pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
     write().map_err(Error::io(&std::env::temp_dir()))
 }
 
-/// Whether no process has this id. One that belongs to another user is still running.
+/// Whether no process has this id. A process that belongs to another user counts as running.
 #[cfg(unix)]
 pub(crate) fn has_ended(id: u32) -> bool {
     use rustix::process::{Pid, test_kill_process};
@@ -82,6 +84,7 @@ pub(crate) fn has_ended(id: u32) -> bool {
     pid.is_none_or(|pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
 }
 
+/// Where a process cannot be asked after, it counts as running.
 #[cfg(not(unix))]
 pub(crate) fn has_ended(_: u32) -> bool {
     false

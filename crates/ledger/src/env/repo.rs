@@ -10,8 +10,10 @@ use planlog_store::{Folder, Stamp};
 use super::roots::Roots;
 use crate::error::{Error, Result};
 
+/// The store's folder, at the top of a checkout that has no git directory to keep it in.
 const STORE_WITHOUT_GIT: &str = ".planlog";
 
+/// The repository in which a command was given, or the plain folder that stands for one.
 #[derive(Clone, Debug)]
 pub(crate) struct Repo {
     /// The root of the working tree in which the command was given.
@@ -20,24 +22,26 @@ pub(crate) struct Repo {
     pub tree: Option<WorkTree>,
 }
 
-/// A working tree of git's.
+/// Where a working tree and its git directories are.
 #[derive(Clone, Debug)]
 pub(crate) struct WorkTree {
     pub root: PathBuf,
     /// The git directory that has this tree's index.
     pub own: PathBuf,
-    /// The one that all of the repository's worktrees share. It is absent if `.git` points to a
+    /// The git directory that all of the repository's worktrees share. Absent if `.git` points to a
     /// place that is out of reach, as when only a linked worktree is mounted in a container.
     pub common: Option<PathBuf>,
 }
 
-/// One of a repository's working trees.
+/// A place that has plans: one of a repository's working trees, or a folder without git.
 #[derive(Clone, Debug)]
 pub(crate) struct Checkout {
     pub root: PathBuf,
-    /// Git's name for a linked worktree, which stays when it is moved. Empty for the main one.
+    /// Git's name for a linked worktree, which does not change when the worktree is moved. Empty
+    /// for the main checkout.
     pub id: String,
-    /// The folders in which it keeps plans, as its `planlog.toml` had them when this was made.
+    /// The folders in which the checkout keeps plans, as `planlog.toml` had them when this value
+    /// was made.
     pub roots: Rc<Roots>,
 }
 
@@ -48,6 +52,8 @@ impl PartialEq for Checkout {
 }
 
 impl Repo {
+    /// Finds the working tree that holds `directory`. Without git, the checkout is the nearest
+    /// folder at or above `directory` that has a store, or else `directory` itself.
     pub fn discover(directory: &Path) -> Result<Self> {
         let directory = directory.canonicalize().map_err(Error::io(directory))?;
         let tree = WorkTree::above(&directory)?;
@@ -69,6 +75,7 @@ impl Repo {
         self.tree.is_some() && self.common().is_none()
     }
 
+    /// The store's folder. It need not exist.
     pub fn store(&self) -> PathBuf {
         match self.common() {
             Some(common) => common.join("planlog"),
@@ -92,22 +99,22 @@ impl Repo {
 
     /// The main working tree, if the command was given in another.
     pub fn main_from_elsewhere(&self) -> Option<Checkout> {
-        let root = self.main_tree().filter(|main| *main != self.checkout)?;
-        Some(Checkout::main(root))
+        let main = self.main_tree()?;
+        if main == self.checkout { None } else { Some(Checkout::main(main)) }
     }
 
     /// Every working tree that git knows, the main one first.
     pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let main = self.main_tree().map(|root| Checkout::main(root));
-        let mut checkouts = Vec::from_iter(main);
+        let mut checkouts = Vec::new();
+        checkouts.extend(self.main_tree().map(Checkout::main));
         let Some(common) = self.common() else { return Ok(checkouts) };
         let mut linked = Folder::new(common.into()).list("worktrees")?;
         linked.sort_by(|a, b| a.0.cmp(&b.0));
         for (id, _) in linked {
             let own = common.join("worktrees").join(&id);
-            if let Some(dot_git) = found(&own.join("gitdir"), fs::read_to_string)?
+            if let Some(dot_git) = if_present(&own.join("gitdir"), fs::read_to_string)?
                 && let Some(root) = own.join(dot_git.trim()).parent()
-                && let Some(root) = found(root, fs::canonicalize)?
+                && let Some(root) = if_present(root, fs::canonicalize)?
             {
                 checkouts.push(Checkout::new(root, id));
             }
@@ -115,24 +122,25 @@ impl Repo {
         Ok(checkouts)
     }
 
-    /// Whether git has forgotten the linked worktree of this name. One whose folder is merely
-    /// missing may be on a disk that is not mounted.
+    /// Whether git has forgotten the linked worktree called `id`. A worktree whose folder is merely
+    /// missing does not count, since it may be on a disk that is not mounted.
     pub fn has_removed(&self, id: &str) -> bool {
-        let is_missing = |common: &Path| {
-            common.join("worktrees").join(id).try_exists().is_ok_and(|exists| !exists)
-        };
-        !id.is_empty() && self.common().is_some_and(is_missing)
+        let Some(common) = self.common() else { return false };
+        !id.is_empty() && matches!(common.join("worktrees").join(id).try_exists(), Ok(false))
     }
 
-    /// Whether `root` is a working tree of this repository.
+    /// Whether `root` is the top of one of this repository's working trees.
     pub fn owns(&self, root: &Path) -> bool {
-        let shares_git =
-            |tree: WorkTree| tree.common.is_some() && tree.common.as_deref() == self.common();
-        root == self.checkout || WorkTree::at(root).is_ok_and(|tree| tree.is_some_and(shares_git))
+        if root == self.checkout {
+            return true;
+        }
+        let Ok(Some(tree)) = WorkTree::at(root) else { return false };
+        tree.common.is_some() && tree.common.as_deref() == self.common()
     }
 }
 
-/// Whether a folder is in the working tree of any repository. In doubt, it is.
+/// Whether `folder` is in the working tree of any repository. If that cannot be found out, the
+/// answer is yes.
 pub(crate) fn is_in_work_tree(folder: &Path) -> bool {
     !matches!(WorkTree::around(folder), Ok(None))
 }
@@ -147,29 +155,34 @@ impl Checkout {
         Self::new(root.into(), String::new())
     }
 
-    /// How a message names it, with its branch if it is on one.
+    /// How a message names the checkout, with its branch if it is on one.
     pub fn description(&self) -> String {
-        let tree = WorkTree::at(&self.root).ok().flatten();
-        let head = tree.and_then(|tree| fs::read_to_string(tree.own.join("HEAD")).ok());
-        let branch = head.as_deref().and_then(|head| head.trim().strip_prefix("ref: refs/heads/"));
-        // Where refs are kept in tables, the file names no real branch.
-        match branch.filter(|branch| *branch != ".invalid") {
+        match self.branch() {
             Some(branch) => format!("branch {branch} (worktree {})", self.root.display()),
             None => format!("worktree {}", self.root.display()),
         }
     }
+
+    fn branch(&self) -> Option<String> {
+        let Ok(Some(tree)) = WorkTree::at(&self.root) else { return None };
+        let head = fs::read_to_string(tree.own.join("HEAD")).ok()?;
+        let branch = head.trim().strip_prefix("ref: refs/heads/")?;
+        // Where refs are kept in tables, the file names no real branch.
+        if branch == ".invalid" { None } else { Some(branch.into()) }
+    }
 }
 
 impl WorkTree {
-    /// Changes whenever `git commit` runs in this tree.
+    /// A stamp that changes whenever `git commit` runs in this tree.
     pub fn commit_stamp(&self) -> Option<Stamp> {
         Stamp::of(&self.own.join("COMMIT_EDITMSG"))
     }
 
-    /// The working tree that holds `path`, and that path without links. It need not exist.
+    /// The working tree that holds `path`, and `path` with its links resolved. The path need not
+    /// exist. A path inside `.git` is in no working tree.
     pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
         for ancestor in path.ancestors() {
-            let Some(real) = found(ancestor, fs::canonicalize)? else { continue };
+            let Some(real) = if_present(ancestor, fs::canonicalize)? else { continue };
             let tree = Self::above(&real)?.filter(|tree| !real.starts_with(tree.root.join(".git")));
             let missing = path.strip_prefix(ancestor).unwrap_or(path);
             let whole = real.components().chain(missing.components()).collect();
@@ -178,14 +191,20 @@ impl WorkTree {
         Ok(None)
     }
 
+    /// The nearest working tree whose top is `directory` or a folder above it.
     fn above(directory: &Path) -> Result<Option<Self>> {
-        directory.ancestors().find_map(|root| Self::at(root).transpose()).transpose()
+        for root in directory.ancestors() {
+            if let Some(tree) = Self::at(root)? {
+                return Ok(Some(tree));
+            }
+        }
+        Ok(None)
     }
 
     /// The working tree whose top is `root`.
     fn at(root: &Path) -> Result<Option<Self>> {
         let dot_git = root.join(".git");
-        if found(&dot_git.join("HEAD"), fs::metadata)?.is_some() {
+        if if_present(&dot_git.join("HEAD"), fs::metadata)?.is_some() {
             return Ok(Some(Self {
                 root: root.into(),
                 own: dot_git.clone(),
@@ -193,29 +212,32 @@ impl WorkTree {
             }));
         }
         // In a linked worktree or a submodule, `.git` is a file that points to the real directory.
-        let pointer = found(&dot_git, fs::read_to_string)?.unwrap_or_default();
+        let pointer = if_present(&dot_git, fs::read_to_string)?.unwrap_or_default();
         let Some(own) = pointer.strip_prefix("gitdir:").map(|own| root.join(own.trim())) else {
             return Ok(None);
         };
-        let own = found(&own, fs::canonicalize)?.unwrap_or(own);
-        let common = found(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
-        let common = found(&own.join(common.trim()), fs::canonicalize)?;
+        let own = if_present(&own, fs::canonicalize)?.unwrap_or(own);
+        let common = if_present(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
+        let common = if_present(&own.join(common.trim()), fs::canonicalize)?;
         Ok(Some(Self { root: root.into(), own, common }))
     }
 }
 
-/// As for git itself, a repository that is closed to this user is none.
-fn found<'p, T>(path: &'p Path, look: impl Fn(&'p Path) -> io::Result<T>) -> Result<Option<T>> {
-    use ErrorKind::*;
+/// Applies `look` to `path`, and returns `None` if no usable file is there. As for git itself, a
+/// repository that this user may not read counts as absent.
+fn if_present<'p, T>(
+    path: &'p Path,
+    look: impl Fn(&'p Path) -> io::Result<T>,
+) -> Result<Option<T>> {
     match look(path) {
-        Err(error)
-            if matches!(
-                error.kind(),
-                NotFound | NotADirectory | IsADirectory | PermissionDenied | InvalidData
-            ) =>
-        {
-            Ok(None)
-        }
-        looked => looked.map(Some).map_err(Error::io(path)),
+        Ok(value) => Ok(Some(value)),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound
+            | ErrorKind::NotADirectory
+            | ErrorKind::IsADirectory
+            | ErrorKind::PermissionDenied
+            | ErrorKind::InvalidData => Ok(None),
+            _ => Err(Error::io(path)(error)),
+        },
     }
 }

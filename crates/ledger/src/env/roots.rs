@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 /// A folder of plans, or the folder of a workflow's only plan.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Root {
+    /// The folder's path from the top of the checkout.
     pub path: PlanRoot,
     /// If the folder is one plan's own, that plan's name.
     pub only_plan: Option<String>,
@@ -29,7 +30,7 @@ impl Root {
         self.only_plan.as_ref().is_none_or(|only| only == name)
     }
 
-    /// The folder of a plan that it holds, from the top of the checkout.
+    /// The folder that the plan called `name` has in this root, from the top of the checkout.
     pub fn folder(&self, name: &str) -> String {
         match self.only_plan {
             Some(_) => self.path.to_string(),
@@ -46,9 +47,11 @@ impl Root {
         }
     }
 
-    /// Whether a file could belong to a plan in each of the two, on any file system.
+    /// Whether either root lies inside the other. Letter case is ignored, as some file systems
+    /// ignore it.
     fn overlaps(&self, other: &Self) -> bool {
-        let [own, theirs] = [self, other].map(|root| format!("{}/", root.path).to_lowercase());
+        let own = format!("{}/", self.path).to_lowercase();
+        let theirs = format!("{}/", other.path).to_lowercase();
         own.starts_with(&theirs) || theirs.starts_with(&own)
     }
 }
@@ -57,7 +60,7 @@ impl Root {
 /// workflow, so the plans that are already there are still found.
 #[derive(Clone, Debug)]
 pub(crate) struct Roots {
-    /// No two overlap. The built-in ones come first.
+    /// The roots, with the built-in ones first. No two overlap.
     all: Vec<Root>,
     /// Where `planlog.toml` puts each workflow for which it names a folder.
     moved: BTreeMap<String, Root>,
@@ -65,7 +68,8 @@ pub(crate) struct Roots {
     problem: Option<Error>,
 }
 
-/// As much of `planlog.toml` as names folders. A mistake elsewhere in it hides no plan.
+/// The part of `planlog.toml` that names folders. It is parsed by itself, so that a mistake in
+/// another setting hides no plan.
 #[derive(Deserialize)]
 struct FolderSettings {
     #[serde(default)]
@@ -114,15 +118,7 @@ impl Roots {
             let Some(path) = folder else { continue };
             let root = Root::new(path, &workflow);
             if !self.all.contains(&root) {
-                if let Some(other) = self.all.iter().find(|other| other.overlaps(&root)) {
-                    let message = format!(
-                        "{}, workflow {workflow}: its folder {} overlaps {}, which is for other plans",
-                        settings::FILE,
-                        root.path,
-                        other.path
-                    );
-                    return Err(Error::new(Code::Invalid, message, "Give it a folder of its own."));
-                }
+                self.check_no_overlap(&root, &workflow)?;
                 self.all.push(root.clone());
             }
             self.moved.insert(workflow, root);
@@ -130,16 +126,30 @@ impl Roots {
         Ok(())
     }
 
+    fn check_no_overlap(&self, root: &Root, workflow: &str) -> Result<()> {
+        let Some(other) = self.all.iter().find(|other| other.overlaps(root)) else { return Ok(()) };
+        let message = format!(
+            "{}, workflow {workflow}: its folder {} overlaps {}, which is for other plans",
+            settings::FILE,
+            root.path,
+            other.path
+        );
+        Err(Error::new(Code::Invalid, message, "Give it a folder of its own."))
+    }
+
     /// Fails if `planlog.toml` may name a root that is not among these.
     pub fn check(&self) -> Result<()> {
-        self.problem.clone().map_or(Ok(()), Err)
+        match &self.problem {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Root> {
         self.all.iter()
     }
 
-    /// Their paths, from the top of the checkout.
+    /// The roots' paths, from the top of the checkout.
     pub fn paths(&self) -> Vec<&str> {
         self.iter().map(|root| root.path.as_str()).collect()
     }
@@ -162,8 +172,9 @@ impl Roots {
         self.iter().find(|root| root.path == *path)
     }
 
-    /// The root at `path`, if that is known and can hold the plan; else the usual one. So a path
-    /// from a journal is never written to unless the checkout's own settings name it.
+    /// The root at `path` if the checkout has that root and it can hold the plan, and otherwise the
+    /// usual root. A path that comes from a journal is thus never written to unless the checkout's
+    /// own settings name it.
     pub fn for_plan(&self, path: &PlanRoot, name: &str) -> Root {
         match self.at(path) {
             Some(root) if root.holds(name) => root.clone(),

@@ -16,6 +16,7 @@ use crate::text::input::{read_input, text_of, unreadable};
 
 pub(crate) const FILE: &str = "planlog.toml";
 
+/// The repository's `planlog.toml`.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
@@ -24,9 +25,10 @@ pub(crate) struct Settings {
     /// Whether git is to track the generated files too.
     pub commit_generated: bool,
     pub audit: Policy,
-    /// By role, with `default` for the rest.
+    /// The worker for each role. The entry `default` is for the roles that have none.
     pub workers: BTreeMap<String, WorkerChoice>,
     pub rosters: Rosters,
+    /// The repository's own workflows, and its changes to built-in ones, by name.
     pub workflows: BTreeMap<String, Table>,
 }
 
@@ -34,15 +36,18 @@ pub(crate) struct Settings {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Personal {
+    /// Whether the user has turned on the link to Empirica.
     pub empirica: bool,
     workers: BTreeMap<String, WorkerChoice>,
 }
 
+/// The program and the model that are to do a role's steps, as far as the settings say.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WorkerChoice {
     preset: Option<Preset>,
     command: Option<String>,
+    /// The model to ask the worker for. Absent if the settings name none.
     pub model: Option<String>,
 }
 
@@ -53,21 +58,41 @@ enum Preset {
     Codex,
 }
 
-impl WorkerChoice {
-    /// A preset's name, or a shell command.
-    pub fn worker(&self) -> Option<&str> {
-        let preset =
-            self.preset.map(|preset| if let Preset::Claude = preset { "claude" } else { "codex" });
-        self.command.as_deref().or(preset)
+impl Preset {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
     }
 }
 
+impl WorkerChoice {
+    /// The shell command to run, or else the name of a preset. Absent if the settings name neither.
+    pub fn worker(&self) -> Option<&str> {
+        self.command.as_deref().or(self.preset.map(Preset::name))
+    }
+
+    /// Fills in what this choice leaves open from `fallback`, an entry of lower rank. The
+    /// fallback's model is not taken if it was named for another worker.
+    fn fall_back_on(&mut self, fallback: &Self) {
+        if self.worker().is_none() {
+            self.preset = fallback.preset;
+            self.command.clone_from(&fallback.command);
+        }
+        if self.model.is_none() && self.worker() == fallback.worker() {
+            self.model.clone_from(&fallback.model);
+        }
+    }
+}
+
+/// The `[audit]` table of `planlog.toml`.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
     /// What `audit --strict` fails on.
     pub forbid: Vec<Concern>,
-    /// An allowed-signers file in the repository.
+    /// The path of an allowed-signers file in the repository.
     pub signers: Option<String>,
 }
 
@@ -82,19 +107,27 @@ impl Default for Policy {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (audit, workers, rosters, workflows) = Default::default();
-        Self { assessments: true, commit_generated: false, audit, workers, rosters, workflows }
+        Self {
+            assessments: true,
+            commit_generated: false,
+            audit: Policy::default(),
+            workers: BTreeMap::new(),
+            rosters: Rosters::default(),
+            workflows: BTreeMap::new(),
+        }
     }
 }
 
 impl Settings {
+    /// The settings of the checkout whose top is `root`. A missing file gives the defaults.
     pub fn in_checkout(root: &Path) -> Result<Self> {
         parse(FILE, &Folder::new(root.into()).read_document(FILE)?.unwrap_or_default())
     }
 }
 
 impl Env {
-    /// The settings in the checkout, or in a commit.
+    /// The settings in the checkout, or in `commit`. They are refused if they name a command to
+    /// run.
     pub(crate) fn settings(&self, commit: Option<&str>) -> Result<Settings> {
         let settings: Settings =
             parse(FILE, &self.repository_file(FILE, commit)?.unwrap_or_default())?;
@@ -109,27 +142,22 @@ impl Env {
         Ok(settings)
     }
 
-    /// The worker and model for a role: its own entry before `default`, and the user's before
-    /// the repository's. A model goes with the worker that it was named for.
+    /// The worker and model for a role. The role's own entry outranks `default`, and for each of
+    /// those the user's entry outranks the repository's.
     pub fn worker_for(&self, role: &str) -> Result<WorkerChoice> {
-        let (personal, shared) = (Personal::read()?.workers, self.settings(None)?.workers);
+        let personal = Personal::read()?.workers;
+        let shared = self.settings(None)?.workers;
+        let by_rank =
+            [personal.get(role), shared.get(role), personal.get("default"), shared.get("default")];
         let mut chosen = WorkerChoice::default();
-        for entry in [role, "default"]
-            .into_iter()
-            .flat_map(|key| [personal.get(key), shared.get(key)])
-            .flatten()
-        {
-            if chosen.worker().is_none() {
-                chosen =
-                    WorkerChoice { model: chosen.model.or(entry.model.clone()), ..entry.clone() };
-            } else if chosen.worker() == entry.worker() {
-                chosen.model = chosen.model.or(entry.model.clone());
-            }
+        for entry in by_rank.into_iter().flatten() {
+            chosen.fall_back_on(entry);
         }
         Ok(chosen)
     }
 
-    /// A file that the repository itself names, so its path must stay inside the checkout.
+    /// Reads a file from the checkout, or from `commit`. The repository itself supplies `path`, so
+    /// a path that leads out of the checkout is refused.
     pub(crate) fn repository_file(
         &self,
         path: &str,
@@ -152,27 +180,41 @@ impl Env {
 }
 
 impl Personal {
+    /// The user's own settings. A missing file gives the defaults.
     pub fn read() -> Result<Self> {
-        let folder = variable("XDG_CONFIG_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(home_folder()?.join(".config")));
-        match folder.map(|folder| folder.join("planlog/config.toml")).filter(|path| path.is_file())
-        {
-            Some(path) => parse(&path.display().to_string(), &read_input(&path)?),
-            None => Ok(Self::default()),
+        let Some(folder) = config_folder() else { return Ok(Self::default()) };
+        let path = folder.join("planlog/config.toml");
+        if !path.is_file() {
+            return Ok(Self::default());
         }
+        parse(&path.display().to_string(), &read_input(&path)?)
     }
 }
 
+fn config_folder() -> Option<PathBuf> {
+    match variable("XDG_CONFIG_HOME") {
+        Some(folder) => Some(folder.into()),
+        None => Some(home_folder()?.join(".config")),
+    }
+}
+
+/// Parses the TOML in `bytes`. `file` names them in an error.
 pub(super) fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
     let text = text_of(file, bytes)?;
     toml::from_str(&text).map_err(|source: toml::de::Error| {
-        let end_of_earlier_line =
-            source.span().and_then(|span| text.get(..span.start)?.rfind('\n'));
-        let line = text[end_of_earlier_line.map_or(0, |end| end + 1)..].lines().next();
-        let advice = line.and_then(lookalike_advice).map(|advice| format!("\n({advice})"));
-        unreadable(file, TomlError { source, advice: advice.unwrap_or_default() })
+        let advice = match lookalike_advice(line_of_error(&text, &source)) {
+            Some(advice) => format!("\n({advice})"),
+            None => String::new(),
+        };
+        unreadable(file, TomlError { source, advice })
     })
+}
+
+/// The line of `text` that `error` points at, or the first line if it points nowhere.
+fn line_of_error<'t>(text: &'t str, error: &toml::de::Error) -> &'t str {
+    let before_error = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line_start = before_error.rfind('\n').map_or(0, |newline| newline + 1);
+    text[line_start..].lines().next().unwrap_or_default()
 }
 
 /// A mistake in a file of settings.
@@ -180,7 +222,8 @@ pub(super) fn parse<T: serde::de::DeserializeOwned>(file: &str, bytes: &[u8]) ->
 #[error("{}{advice}", source.to_string().trim_end())]
 struct TomlError {
     source: toml::de::Error,
-    /// A line on a character there that only looks like the one that was meant. It may be empty.
+    /// A further line about a character that only looks like the one that was meant. Empty if the
+    /// faulty line has no such character.
     advice: String,
 }
 
@@ -189,7 +232,8 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// By the environment alone, so that a process with no home there reads no one's settings.
+/// The user's home folder. Only the environment is consulted, so that a process which is started
+/// without a home reads nobody's settings.
 pub fn home_folder() -> Option<PathBuf> {
     std::env::var_os(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
         .filter(|home| !home.is_empty())
@@ -203,6 +247,9 @@ pub(crate) fn teams_are_on() -> bool {
 
 /// A plain file in the user's home, if it is there and can be read.
 pub(crate) fn home_file(name: &str) -> Option<String> {
-    let path = Some(home_folder()?.join(name)).filter(|path| path.is_file())?;
+    let path = home_folder()?.join(name);
+    if !path.is_file() {
+        return None;
+    }
     text_of(name, &read_input(&path).ok()?).ok()
 }

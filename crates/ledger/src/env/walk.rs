@@ -1,4 +1,4 @@
-//! Everything below a folder, in the order of the names.
+//! Lists the files below a folder, in the order of their names.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -7,29 +7,37 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
 
-/// All but the folders themselves. A missing folder is empty; one that cannot be listed is an
-/// error, since its files would otherwise be passed over in silence.
+/// Every entry below `folder` that is not itself a folder. An entry that is not `wanted` is left
+/// out, with everything below it.
+///
+/// A missing folder is empty. A folder that cannot be listed gives an error, since its files would
+/// otherwise be passed over in silence.
 pub(crate) fn files(
     folder: &Path,
     wanted: fn(&DirEntry) -> bool,
 ) -> impl Iterator<Item = Result<DirEntry>> {
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     walk.filter_entry(wanted).filter_map(|entry| match entry {
-        Ok(entry) => (!entry.file_type().is_dir()).then_some(Ok(entry)),
-        Err(error) => {
-            let path = error.path().unwrap_or(folder).to_owned();
-            let cause = error.into_io_error().filter(|cause| cause.kind() != ErrorKind::NotFound);
-            cause.map(|cause| Err(Error::io(&path)(cause)))
-        }
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) => Some(Ok(entry)),
+        Err(error) => failure_to_list(folder, error).map(Err),
     })
 }
 
-/// Leaves out links, sockets and the like.
+/// The error to report for a failed step of a walk. There is none if the path is just missing.
+fn failure_to_list(folder: &Path, error: walkdir::Error) -> Option<Error> {
+    let path = error.path().unwrap_or(folder).to_owned();
+    let cause = error.into_io_error()?;
+    if cause.kind() == ErrorKind::NotFound { None } else { Some(Error::io(&path)(cause)) }
+}
+
+/// Whether the entry is a plain file or a folder, and not a link, a socket or the like.
 pub(crate) fn is_plain(entry: &DirEntry) -> bool {
     entry.file_type().is_file() || entry.file_type().is_dir()
 }
 
-/// What a `Folder` calls a file below it. Bytes that are not UTF-8 are replaced.
+/// The path of `file` within `folder`, with `/` between its parts. Bytes that are not UTF-8 are
+/// replaced.
 pub(crate) fn name(folder: &Path, file: &Path) -> String {
     let relative = file.strip_prefix(folder).unwrap_or(file);
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

@@ -1,4 +1,4 @@
-//! Input that a caller names by path, and bytes as text.
+//! Reads the input that a caller names by path, and turns bytes into text.
 
 use std::io::Read;
 use std::path::Path;
@@ -21,6 +21,8 @@ pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     within_limit(path, bytes)
 }
 
+/// Returns `bytes`, or refuses them if they are over the size limit for documents. `path` names
+/// them in the error.
 pub fn within_limit(path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>> {
     if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
         return Err(planlog_store::Error::TooLarge(path.into()).into());
@@ -36,7 +38,7 @@ pub fn text_of(what: &str, bytes: &[u8]) -> Result<String> {
     }
 }
 
-/// The text of a file in a folder. Nothing if it is missing.
+/// The text of `file` in `folder`. Absent if the file is missing.
 pub(crate) fn decoded(folder: &Folder, file: &str) -> Result<Option<String>> {
     let Some(bytes) = folder.read_document(file)? else { return Ok(None) };
     Ok(Some(decode(&bytes).map_err(|error| unreadable(file, error))?.into()))
@@ -55,12 +57,16 @@ pub(crate) fn is_conflicted(bytes: &[u8]) -> bool {
     planlog_documents::conflict_line(&String::from_utf8_lossy(bytes)).is_some()
 }
 
-/// The hash by which two versions of a text that differ only in line ends are the same.
+/// A hash that is the same for two versions of a text that differ only in line ends or encoding.
 pub(crate) fn text_hash(bytes: &[u8]) -> BlobHash {
-    BlobHash::of(decode(bytes).as_deref().map_or(bytes, str::as_bytes))
+    match decode(bytes) {
+        Ok(text) => BlobHash::of(text.as_bytes()),
+        Err(_) => BlobHash::of(bytes),
+    }
 }
 
-/// For searching and comparing bytes that need not be text.
+/// The text in `bytes`, with anything that cannot be decoded replaced. It is for searching and
+/// comparing, and never for writing back.
 pub(crate) fn lossy_text(bytes: &[u8]) -> String {
     decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into()
 }

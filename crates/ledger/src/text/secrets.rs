@@ -3,107 +3,183 @@
 
 use planlog_workflow::{Code, Refusal};
 
-/// A prefix, the fewest token characters that follow it, and whose it is.
-const TOKENS: [(&str, usize, &str); 22] = [
-    ("ghp_", 30, "a GitHub token"),
-    ("gho_", 30, "a GitHub token"),
-    ("ghu_", 30, "a GitHub token"),
-    ("ghs_", 30, "a GitHub token"),
-    ("ghr_", 30, "a GitHub token"),
-    ("github_pat_", 30, "a GitHub token"),
-    ("glpat-", 20, "a GitLab token"),
-    ("AKIA", 16, "an AWS access key"),
-    ("ASIA", 16, "an AWS access key"),
-    ("AIza", 35, "a Google API key"),
-    ("sk-", 20, "an API key"),
-    ("sk_live_", 16, "a Stripe key"),
-    ("rk_live_", 16, "a Stripe key"),
-    ("xoxb-", 20, "a Slack token"),
-    ("xoxp-", 20, "a Slack token"),
-    ("xoxa-", 20, "a Slack token"),
-    ("xoxr-", 20, "a Slack token"),
-    ("xoxs-", 20, "a Slack token"),
-    ("npm_", 36, "an npm token"),
-    ("pypi-AgE", 50, "a PyPI token"),
-    ("hf_", 34, "a Hugging Face token"),
-    ("eyJ", 10, "a signed web token"),
+/// The kinds of token that are recognised by their prefix.
+const TOKEN_FORMS: [TokenForm; 22] = [
+    TokenForm::new("ghp_", 30, "a GitHub token"),
+    TokenForm::new("gho_", 30, "a GitHub token"),
+    TokenForm::new("ghu_", 30, "a GitHub token"),
+    TokenForm::new("ghs_", 30, "a GitHub token"),
+    TokenForm::new("ghr_", 30, "a GitHub token"),
+    TokenForm::new("github_pat_", 30, "a GitHub token"),
+    TokenForm::new("glpat-", 20, "a GitLab token"),
+    TokenForm::new("AKIA", 16, "an AWS access key"),
+    TokenForm::new("ASIA", 16, "an AWS access key"),
+    TokenForm::new("AIza", 35, "a Google API key"),
+    TokenForm::new("sk-", 20, "an API key"),
+    TokenForm::new("sk_live_", 16, "a Stripe key"),
+    TokenForm::new("rk_live_", 16, "a Stripe key"),
+    TokenForm::new("xoxb-", 20, "a Slack token"),
+    TokenForm::new("xoxp-", 20, "a Slack token"),
+    TokenForm::new("xoxa-", 20, "a Slack token"),
+    TokenForm::new("xoxr-", 20, "a Slack token"),
+    TokenForm::new("xoxs-", 20, "a Slack token"),
+    TokenForm::new("npm_", 36, "an npm token"),
+    TokenForm::new("pypi-AgE", 50, "a PyPI token"),
+    TokenForm::new("hf_", 34, "a Hugging Face token"),
+    TokenForm::new(WEB_TOKEN_PREFIX, 10, "a signed web token"),
 ];
+/// How a JSON object begins in base64, and so how a web token's header and claims begin.
+const WEB_TOKEN_PREFIX: &str = "eyJ";
 /// A token has an unbroken run of letters and digits this long; a hyphenated phrase does not.
 const RANDOM_RUN: usize = 16;
+/// The most bytes after a prefix that are taken to be part of its token.
+const MAX_BODY_BYTES: usize = 4096;
 
-/// Refuses `text` if it holds a credential that `accepted` does not. `place` names the text.
+/// How the header of a key begins, after its dashes.
+const KEY_HEADER: &str = "BEGIN ";
+/// The most bytes in a header's label, such as `RSA PRIVATE KEY`.
+const MAX_LABEL_BYTES: usize = 40;
+/// How many bytes after a key's header are taken with it, to tell one key from another.
+const KEY_SAMPLE_BYTES: usize = 64;
+
+struct TokenForm {
+    prefix: &'static str,
+    /// The fewest bytes that follow the prefix in a real token.
+    min_body_bytes: usize,
+    /// What a message calls such a token.
+    kind: &'static str,
+}
+
+/// Something in a text that looks like a credential.
+struct Credential<'t> {
+    /// The byte offset at which it starts.
+    start: usize,
+    /// A whole token, or the header and first bytes of a key.
+    text: &'t str,
+    /// What a message calls it.
+    kind: &'static str,
+}
+
+/// Refuses `text` if it holds a credential that none of the `accepted` texts holds. `place` names
+/// `text` in the refusal, which never quotes the credential.
 pub(crate) fn check(text: &str, accepted: &[&str], place: &str) -> Result<(), Refusal> {
-    let mut found = credentials(text);
-    let Some((start, _, kind)) =
-        found.find(|(_, token, _)| !accepted.iter().any(|t| t.contains(token)))
-    else {
-        return Ok(());
-    };
-    let line = text[..start].matches('\n').count() + 1;
-    let line = if text.contains('\n') { format!(", line {line},") } else { String::new() };
+    let is_accepted = |found: &Credential| accepted.iter().any(|known| known.contains(found.text));
+    let Some(found) = credentials(text).find(|found| !is_accepted(found)) else { return Ok(()) };
+    let mut place = place.to_owned();
+    if text.contains('\n') {
+        let line = text[..found.start].matches('\n').count() + 1;
+        place += &format!(", line {line},");
+    }
     let hint = "Take it out and run the command again. If it is no secret, add `--not-a-secret`.";
-    Err(Code::Credential.because(format!("{place}{line} holds what looks like {kind}"), hint))
+    Err(Code::Credential.because(format!("{place} holds what looks like {}", found.kind), hint))
 }
 
 /// `text` with each credential in it replaced, for callers that may not refuse.
 pub(crate) fn mask(text: &str) -> String {
-    let (mut masked, mut done) = (String::new(), 0);
-    for (start, token, _) in credentials(text) {
-        let rest = &text[start..];
-        // Only the header of a key is recognised, so all of it up to its footer goes.
-        let key = || rest.find("-----END").or(rest.find('"')).unwrap_or(rest.len());
-        if start >= done {
-            masked.extend([&text[done..start], "[masked]"]);
-            done = start + if token.starts_with("BEGIN ") { key() } else { token.len() };
+    let mut masked = String::new();
+    let mut copied_up_to = 0;
+    for found in credentials(text) {
+        // This one lies inside a credential that is masked already.
+        if found.start < copied_up_to {
+            continue;
+        }
+        masked += &text[copied_up_to..found.start];
+        masked += "[masked]";
+        let length = if found.text.starts_with(KEY_HEADER) {
+            whole_key_length(&text[found.start..])
+        } else {
+            found.text.len()
+        };
+        copied_up_to = found.start + length;
+    }
+    masked + &text[copied_up_to..]
+}
+
+/// How far the key reaches with which `text` begins: to its footer, or else to the end of the JSON
+/// string that it is in, or else to the end of the text.
+fn whole_key_length(text: &str) -> usize {
+    text.find("-----END").or_else(|| text.find('"')).unwrap_or(text.len())
+}
+
+/// The credentials in `text`, in order. One may start inside another.
+fn credentials(text: &str) -> impl Iterator<Item = Credential<'_>> {
+    let starts = (0..text.len()).filter(|&index| starts_word(text.as_bytes(), index));
+    starts.filter_map(|start| token_at(text, start).or_else(|| private_key_at(text, start)))
+}
+
+/// Whether the byte at `index` is the first letter of a word.
+fn starts_word(bytes: &[u8], index: usize) -> bool {
+    if !bytes[index].is_ascii_alphabetic() {
+        return false;
+    }
+    match &bytes[..index] {
+        // In an event, a token at the start of a line follows the letter of an escape such as `\n`.
+        [] | [.., b'\\', b'n' | b't' | b'r'] => true,
+        [.., previous] => !previous.is_ascii_alphanumeric(),
+    }
+}
+
+fn token_at(text: &str, start: usize) -> Option<Credential<'_>> {
+    let rest = &text[start..];
+    // This runs for every word, and comparing one byte first rules out most prefixes cheaply.
+    let first_byte = rest.as_bytes()[0];
+    let form = TOKEN_FORMS
+        .iter()
+        .find(|form| form.prefix.as_bytes()[0] == first_byte && rest.starts_with(form.prefix))?;
+    let body = form.body_at_start_of(&rest[form.prefix.len()..]);
+    if body.len() < form.min_body_bytes || !form.looks_random(body) || !form.has_shape(body) {
+        return None;
+    }
+    Some(Credential { start, text: &rest[..form.prefix.len() + body.len()], kind: form.kind })
+}
+
+impl TokenForm {
+    const fn new(prefix: &'static str, min_body_bytes: usize, kind: &'static str) -> Self {
+        Self { prefix, min_body_bytes, kind }
+    }
+
+    /// The characters at the start of `text` that such a token can have after its prefix.
+    fn body_at_start_of<'t>(&self, text: &'t str) -> &'t str {
+        let punctuation: &[u8] = if self.prefix == WEB_TOKEN_PREFIX { b"-_." } else { b"-_" };
+        let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || punctuation.contains(byte);
+        let length = text.bytes().take(MAX_BODY_BYTES).take_while(is_allowed).count();
+        &text[..length]
+    }
+
+    fn looks_random(&self, body: &str) -> bool {
+        // A Slack token may consist of short groups of digits.
+        if self.prefix.starts_with("xox") && body.bytes().any(|byte| byte.is_ascii_digit()) {
+            return true;
+        }
+        body.split(['-', '_', '.']).any(|run| run.len() >= RANDOM_RUN)
+    }
+
+    fn has_shape(&self, body: &str) -> bool {
+        match self.prefix {
+            WEB_TOKEN_PREFIX => {
+                let parts: Vec<_> = body.split('.').collect();
+                let [_header, claims, signature, ..] = parts[..] else { return false };
+                claims.starts_with(WEB_TOKEN_PREFIX) && !signature.is_empty()
+            }
+            "AKIA" | "ASIA" => !body.contains(char::is_lowercase),
+            _ => true,
         }
     }
-    masked + &text[done..]
 }
 
-/// Where each credential starts, its text, and its kind.
-fn credentials(text: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
-    let bytes = text.as_bytes();
-    // In an event, a token at the start of a line follows the letter of an escape such as `\n`.
-    let starts_word = move |&index: &usize| match &bytes[..index] {
-        [.., b'\\', b'n' | b't' | b'r'] => true,
-        before => before.last().is_none_or(|byte| !byte.is_ascii_alphanumeric()),
-    };
-    let starts = (0..bytes.len()).filter(|&i| bytes[i].is_ascii_alphabetic()).filter(starts_word);
-    starts.filter_map(|start| {
-        let (length, kind) = token(&text[start..]).or_else(|| private_key(&text[start..]))?;
-        Some((start, &text[start..start + length], kind))
-    })
-}
-
-fn token(text: &str) -> Option<(usize, &'static str)> {
-    let starts =
-        |prefix: &str| text.bytes().next() == prefix.bytes().next() && text.starts_with(prefix);
-    let &(prefix, least, kind) = TOKENS.iter().find(|(prefix, ..)| starts(prefix))?;
-    let is_web_token = prefix == "eyJ";
-    let belongs =
-        |c: &u8| c.is_ascii_alphanumeric() || b"-_".contains(c) || (is_web_token && *c == b'.');
-    let body = &text[prefix.len()..];
-    let body = &body[..body.bytes().take(4096).take_while(belongs).count()];
-    let is_random = body.split(['-', '_', '.']).any(|run| run.len() >= RANDOM_RUN);
-    let has_shape = match prefix {
-        "eyJ" => {
-            matches!(body.split('.').collect::<Vec<_>>()[..], [_, claims, sign, ..] if claims.starts_with("eyJ") && !sign.is_empty())
-        }
-        "AKIA" | "ASIA" => !body.contains(char::is_lowercase),
-        _ => true,
-    };
-    let is_random =
-        is_random || prefix.starts_with("xox") && body.contains(|c: char| c.is_ascii_digit());
-    (body.len() >= least && is_random && has_shape).then_some((prefix.len() + body.len(), kind))
-}
-
-/// The header of a key, unless it is only being named in a code span.
-fn private_key(text: &str) -> Option<(usize, &'static str)> {
-    let rest = text.strip_prefix("BEGIN ")?;
-    let label = rest.bytes().take(40).take_while(|c| c.is_ascii_uppercase() || *c == b' ').count();
-    let after = rest[label..].strip_prefix("-----").filter(|after| !after.starts_with('`'))?;
-    let length = text.len() - after.len() + after.floor_char_boundary(64);
-    rest[..label].contains("PRIVATE KEY").then_some((length, "a private key"))
+fn private_key_at(text: &str, start: usize) -> Option<Credential<'_>> {
+    let after_begin = text[start..].strip_prefix(KEY_HEADER)?;
+    let is_in_label = |byte: &u8| byte.is_ascii_uppercase() || *byte == b' ';
+    let label_length = after_begin.bytes().take(MAX_LABEL_BYTES).take_while(is_in_label).count();
+    let (label, after_label) = after_begin.split_at(label_length);
+    let key = after_label.strip_prefix("-----")?;
+    // A header that ends a code span is only being talked about.
+    if !label.contains("PRIVATE KEY") || key.starts_with('`') {
+        return None;
+    }
+    let key_start = text.len() - key.len();
+    let end = key_start + key.floor_char_boundary(KEY_SAMPLE_BYTES);
+    Some(Credential { start, text: &text[start..end], kind: "a private key" })
 }
 
 #[cfg(test)]
