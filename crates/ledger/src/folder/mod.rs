@@ -27,7 +27,6 @@ use crate::log::{PlanLog, Session};
 use crate::name::{PlanName, quote};
 
 pub(crate) use self::content::{is_torn, parts};
-
 pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
 pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
 pub(crate) use self::segments::{

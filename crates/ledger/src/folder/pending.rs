@@ -45,8 +45,8 @@ impl PlanFolder<'_> {
         events: &[Event],
         spec_before: Option<Version>,
     ) -> Result<()> {
-        // Without this note, an interrupted write would leave planlog's own old text in such a
-        // file, and the next write would record that text as another program's edit.
+        // A file that other programs rewrite passes for edited unless it has its stamp. This note
+        // lets a later write know the file for planlog's own by its content too.
         for file in self.table.layout.own_files {
             if file.is_rewritten_by_others() && self.is_untouched(file.name) {
                 self.plan_edit(&DocName::known(file.name), Becomes::Generated)?;
