@@ -158,3 +158,17 @@ fn an_ignore_file_with_a_byte_order_mark_keeps_one_block_and_its_authors_rules_r
     assert_eq!(rules.matches("/state.json").count(), 1, "{rules}");
     has(&repo.git("show HEAD:.claude/plans/search/.gitignore"), &["drafts/"]);
 }
+
+#[test]
+fn a_rule_that_is_typed_inside_planlogs_block_is_kept() {
+    for end in ["# planlog:end\n", ""] {
+        let repo = Repo::reach("specify");
+        repo.edit(".gitignore", "# planlog:end\n", &format!("/private.md\n{end}"));
+        repo.write("private.md", "Not for git.\n");
+        repo.ok("note Written");
+        assert_eq!(repo.read(".gitignore").matches("/private.md\n").count(), 1);
+        let seen_by_git = repo.git("status --porcelain -uall");
+        assert!(!seen_by_git.contains("private.md") && !seen_by_git.contains("state.json"));
+        repo.ok("verify");
+    }
+}

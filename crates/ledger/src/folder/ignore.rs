@@ -1,8 +1,11 @@
 //! Maintains planlog's block of rules in a `.gitignore`. Every other line is its author's, and stays.
 
+use planlog_render::{FileTable, LAYOUTS};
 use planlog_store::{AfterPowerCut, Folder, TEMPORARY};
+use planlog_workflow::Flow;
 
 use super::content::without_carriage_returns;
+use super::overrides;
 use crate::error::Result;
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
@@ -14,7 +17,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(crate) struct IgnoreFile {
     /// The whole file, without any byte order mark. Absent if there is no file.
     bytes: Option<Vec<u8>>,
-    /// Every line outside planlog's block.
+    /// Every line that planlog did not write.
     authored: Vec<u8>,
     /// Whether the file has the line that begins planlog's block.
     pub has_block: bool,
@@ -42,32 +45,23 @@ impl IgnoreFile {
     }
 
     fn parse(bytes: Vec<u8>) -> Self {
+        let own_rules = every_own_rule();
         let mut authored = Vec::new();
         let mut has_block = false;
-        // The lines so far of a block whose end has not been seen yet.
-        let mut open_block: Option<Vec<&[u8]>> = None;
+        let mut is_in_block = false;
         for line in lines(&bytes) {
             if line.starts_with(BEGIN.as_bytes()) {
                 has_block = true;
-                open_block = Some(Vec::new());
+                is_in_block = true;
             } else if line.starts_with(END.as_bytes()) {
-                open_block = None;
-            } else if let Some(block) = &mut open_block {
-                block.push(line);
-            } else {
+                is_in_block = false;
+            } else if !is_in_block || !is_planlogs(line, &own_rules) {
+                // A rule that someone typed between the markers is kept too. Without it, git would
+                // track a file that they meant to be private.
                 authored.extend(line);
             }
         }
-
-        // A block that was never closed may run into the author's lines. Each of planlog's rules
-        // starts with a slash, so any other line there is the author's.
-        let is_cut_short = open_block.is_some();
-        for line in open_block.unwrap_or_default() {
-            if !line.starts_with(b"/") {
-                authored.extend(line);
-            }
-        }
-
+        let is_cut_short = is_in_block;
         let is_created_by_planlog = is_cut_short || ignores_itself(&bytes);
         Self { bytes: Some(bytes), authored, has_block, is_created_by_planlog }
     }
@@ -130,6 +124,28 @@ fn block(first_lines: &str, rules: &[String]) -> String {
     let header = format!("{BEGIN} (generated; `commit_generated` in planlog.toml turns it off)");
     let rules = rules.join("\n");
     format!("{header}\n{first_lines}/{TEMPORARY}\n{rules}\n{END}\n")
+}
+
+/// Every rule that planlog puts in a block, for any workflow.
+fn every_own_rule() -> Vec<String> {
+    let own_files = LAYOUTS.iter().flat_map(|layout| layout.own_files);
+    let generated = own_files.filter(|file| file.owner.is_kept_out_of_git()).map(|file| file.name);
+    let mut rules = FileTable::widest(&Flow::Plain).ignore_rules();
+    rules.extend(
+        generated.chain([GITIGNORE, TEMPORARY, overrides::FILE]).map(|name| format!("/{name}")),
+    );
+    rules
+}
+
+/// Whether a line inside the block is one of `own_rules`, or is what is left of a rule or of the
+/// end marker where the file was cut short.
+fn is_planlogs(line: &[u8], own_rules: &[String]) -> bool {
+    let text = line.trim_ascii();
+    if line.ends_with(b"\n") {
+        return own_rules.iter().any(|rule| rule.as_bytes() == text);
+    }
+    END.as_bytes().starts_with(text)
+        || own_rules.iter().any(|rule| rule.as_bytes().starts_with(text))
 }
 
 /// Whether a `.gitignore` has the rule that planlog adds only to a file of its own making.

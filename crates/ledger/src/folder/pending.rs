@@ -130,8 +130,11 @@ impl PlanFolder<'_> {
                 if let Some(actual) = &actual {
                     self.salvage_unless_recorded(log, plan, file, actual)?;
                 }
-                if let Some(bytes) = log.blob(hash) {
-                    self.files.write(file, &bytes)?;
+                match log.blob(hash) {
+                    Some(bytes) => self.files.write(file, &bytes)?,
+                    None => self.session.env.notice(format!(
+                        "Warning: {file} is left as it is, since no copy has the version that counts."
+                    )),
                 }
             }
             Becomes::Absent => {
