@@ -20,17 +20,19 @@ pub(crate) use crate::flows::delegation::adjust_roster;
 pub struct BuiltIn {
     /// The name that `new --workflow` takes.
     pub name: &'static str,
-    /// Where its plans are, unless `planlog.toml` moves them.
+    /// Where the workflow's plans are kept, unless `planlog.toml` moves them.
     pub folder: &'static str,
-    /// If a repository has one such plan only, its name. `folder` is then that plan's own.
+    /// If a repository can have only one such plan, that plan's name. `folder` is then the plan's
+    /// own folder.
     pub only_plan: Option<&'static str>,
     /// The files by which `import` knows a hand-kept folder of this workflow.
     pub signs: &'static [&'static str],
-    /// Its stage table, in the form that a team's own has in `planlog.toml`.
+    /// The stage table, in the form that a team's own table has in `planlog.toml`.
     pub(crate) table: &'static str,
 }
 
-/// The first is the default. `import` looks for their signs in this order.
+/// Every built-in workflow. The first is the default, and `import` looks for their signs in this
+/// order.
 pub const BUILT_IN: &[BuiltIn] = &[
     BuiltIn {
         name: blueprint::NAME,
@@ -80,12 +82,13 @@ impl BuiltIn {
     /// The workflow of a plan for which none is named.
     pub const DEFAULT: &Self = &BUILT_IN[0];
 
-    /// The built-in workflow with just this name.
+    /// The built-in workflow with exactly this name.
     pub fn named(name: &str) -> Option<&'static Self> {
         BUILT_IN.iter().find(|built_in| built_in.name == name)
     }
 
     /// [`Self::folder`], as a checked path.
+    #[expect(clippy::missing_panics_doc, reason = "a test defines every built-in workflow")]
     pub fn root(&self) -> PlanRoot {
         self.folder.parse().expect("a built-in folder is valid")
     }
@@ -94,13 +97,13 @@ impl BuiltIn {
 /// Whose code a plan follows, besides its stage table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Flow {
-    /// Nobody's: the table says it all.
+    /// The shared rules only.
     Plain,
-    /// That of `blueprint`.
+    /// The code of `blueprint`.
     Blueprint,
-    /// That of `dual-plan`, with the plan's settings apart from their earlier events.
+    /// The code of `dual-plan`, with the plan's settings. Their `earlier_events` are left out.
     Kiln(KilnSettings),
-    /// That of `phases`.
+    /// The code of `phases`.
     Shipyard,
 }
 
@@ -119,6 +122,7 @@ impl Flow {
         }
     }
 
+    /// The rules that hold for the whole plan.
     pub(crate) fn rules(&self) -> &'static dyn Rules {
         match self {
             Self::Plain => &Plain,
@@ -138,6 +142,7 @@ impl Flow {
         self.rules().signal(state)
     }
 
+    /// The rules that hold for one stage: the workflow's own, or else those of the stage's purpose.
     pub(crate) fn stage_rules(&self, def: &StageDef) -> &'static dyn StageRules {
         if let Some(own) = self.rules().stage_rules(def) {
             return own;
@@ -164,7 +169,7 @@ impl Flow {
         }
     }
 
-    /// A first event like the one that began a plan of this flow.
+    /// Adds this flow's settings to `created`, so that a plan which begins with it has this flow.
     pub fn restore_settings(&self, created: Created) -> Created {
         match self {
             Self::Kiln(settings) => Created { kiln: Some(settings.clone()), ..created },
@@ -182,18 +187,18 @@ impl StageRules for Plain {}
 /// The state that a workflow keeps besides the shared one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Extension {
-    /// The shared state is all.
+    /// The workflow keeps no state of its own.
     None,
-    /// That of a `dual-plan` plan.
+    /// The state of a `dual-plan` plan.
     Kiln(KilnState),
-    /// That of a `phases` plan.
+    /// The state of a `phases` plan.
     Shipyard(ShipyardState),
 }
 
 /// A command that only one workflow has.
 #[derive(Clone, Debug)]
 pub enum OwnCommand {
-    /// One of `phases`.
+    /// A command of the `phases` workflow.
     Shipyard(ShipyardCommand),
 }
 
@@ -205,7 +210,7 @@ impl OwnCommand {
     }
 
     /// Whether this command, given to `plan`, is the one that made `action`.
-    pub(crate) fn made(self, plan: &Plan, action: &Action) -> bool {
+    pub(crate) fn repeats(self, plan: &Plan, action: &Action) -> bool {
         match self {
             Self::Shipyard(command) => shipyard::is_retry(plan, command, action),
         }
@@ -213,7 +218,7 @@ impl OwnCommand {
 }
 
 /// The only workflow whose table may have a stage with this purpose. Nothing, if any table may.
-pub(crate) fn sole_user(purpose: Purpose) -> Option<&'static str> {
+pub(crate) fn sole_owner(purpose: Purpose) -> Option<&'static str> {
     if purpose == Purpose::Describe {
         Some(blueprint::NAME)
     } else if purpose.is_dual_plan() {

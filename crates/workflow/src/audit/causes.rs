@@ -9,30 +9,34 @@ use crate::model::RecordId;
 use crate::replay::Timeline;
 use crate::state::{Label, Plan};
 
+/// The links of cause and effect between the events of one plan.
 pub struct Causes<'a> {
+    /// The plan after all events.
     pub plan: &'a Plan,
+    /// The events, in replay order.
     pub events: &'a [Event],
+    /// Which of the events still count.
     pub timeline: Timeline<'a>,
-    places: HashMap<EventId, usize>,
-    /// For each event, those that name it as a cause.
+    indexes: HashMap<EventId, usize>,
+    /// For each event, the events that name it as a cause.
     effects: HashMap<EventId, Vec<usize>>,
     /// For each finding or decision, the later events that are about it.
     mentions: HashMap<RecordId, Vec<usize>>,
     /// The events that changed the settled spec.
-    edits: HashSet<EventId>,
+    spec_edits: HashSet<EventId>,
 }
 
 impl<'a> Causes<'a> {
-    /// `plan` is what `events` replay to.
+    /// Indexes the links between `events`. `plan` is what they replay to.
     pub fn new(plan: &'a Plan, events: &'a [Event]) -> Self {
         let mut causes = Self {
             plan,
             events,
             timeline: Timeline::of_replayed(plan, events),
-            places: events.iter().map(Event::id).zip(0..).collect(),
+            indexes: events.iter().map(Event::id).zip(0..).collect(),
             effects: HashMap::new(),
             mentions: HashMap::new(),
-            edits: plan.spec.edits().map(|edit| edit.event).collect(),
+            spec_edits: plan.spec.edits().map(|edit| edit.event).collect(),
         };
         for (index, event) in events.iter().enumerate() {
             let Some((envelope, action)) = event.known() else { continue };
@@ -46,42 +50,46 @@ impl<'a> Causes<'a> {
         causes
     }
 
+    /// The index of the event with this id, if the log has it.
     pub fn place(&self, id: &EventId) -> Option<usize> {
-        self.places.get(id).copied()
+        self.indexes.get(id).copied()
     }
 
+    /// The events whose action `is_wanted` accepts.
     pub fn those(&self, is_wanted: impl Fn(&Action) -> bool) -> impl Iterator<Item = usize> {
         (0..self.events.len())
             .filter(move |&index| self.events[index].action().is_some_and(&is_wanted))
     }
 
-    /// The events that this one names as its causes.
+    /// The events that the event at `index` names as its causes.
     pub fn of(&self, index: usize) -> BTreeSet<usize> {
         let causes = self.events[index].entry.envelope().into_iter().flat_map(|e| &e.causes);
         causes.filter_map(|id| self.place(id)).collect()
     }
 
-    /// The event that made a finding or a decision, and those that followed from it.
+    /// The event that made a finding or a decision, and the events that followed from it.
     pub fn about(&self, id: RecordId) -> BTreeSet<usize> {
         let later = self.mentions.get(&id).into_iter().flatten().copied();
         self.with_rework(later.chain(self.place(&id.event)).collect())
     }
 
-    /// Adds the events that changed the spec on account of these.
+    /// Adds to `chain` the events that changed the spec because of a regression in it.
     pub fn with_rework(&self, chain: BTreeSet<usize>) -> BTreeSet<usize> {
         self.with_effects(chain, |cause, effect| {
             cause.action().and_then(Action::regression).is_some()
-                && self.edits.contains(&effect.id())
+                && self.spec_edits.contains(&effect.id())
         })
     }
 
-    /// Adds the events that later said what these changes were for.
+    /// Adds to `chain` the later saves that say which findings its changes fixed.
     pub fn with_fixes(&self, chain: BTreeSet<usize>) -> BTreeSet<usize> {
         self.with_effects(chain, |_, effect| {
-            matches!(effect.action(), Some(Action::Saved(saved)) if saved.amendment.is_none() && !saved.fixes.is_empty())
+            let Some(Action::Saved(saved)) = effect.action() else { return false };
+            saved.amendment.is_none() && !saved.fixes.is_empty()
         })
     }
 
+    /// Adds to `chain` each direct effect of its events for which `is_wanted(cause, effect)` holds.
     fn with_effects(
         &self,
         mut chain: BTreeSet<usize>,
@@ -94,38 +102,48 @@ impl<'a> Causes<'a> {
         chain
     }
 
-    /// Adds the causes of these events, and their causes, back to the start.
+    /// Adds to `chain` the causes of its events, and their causes, back to the start.
     pub fn with_causes(&self, mut chain: BTreeSet<usize>) -> BTreeSet<usize> {
         let mut pending: Vec<_> = chain.iter().copied().collect();
         while let Some(index) = pending.pop() {
-            pending.extend(self.of(index).into_iter().filter(|&cause| chain.insert(cause)));
+            for cause in self.of(index) {
+                if chain.insert(cause) {
+                    pending.push(cause);
+                }
+            }
         }
         chain
     }
 
     /// Why an event changed a document: the reasons given, and the findings behind them.
+    /// `is_first` says that the event recorded the document's first version.
     pub fn of_change(&self, index: usize, is_first: bool) -> (String, Vec<Label>) {
-        let (mut reasons, mut findings) = (Vec::new(), BTreeSet::new());
-        let own = self.with_fixes([index].into());
-        for link in self.with_causes(own.clone()) {
+        let mut reasons = Vec::new();
+        let mut findings = BTreeSet::new();
+        let change_and_fixes = self.with_fixes([index].into());
+        for link in self.with_causes(change_and_fixes.clone()) {
             let Some(action) = self.events[link].action() else { continue };
-            let reason = match action {
-                Action::Saved(saved) if own.contains(&link) => saved.note.clone(),
-                action => action
-                    .regression()
-                    .map(|back| format!("going back from {}: {}", back.from, back.reason)),
-            };
-            if reason.is_some() || own.contains(&link) {
-                findings.extend(self.plan.labels(action.subjects()));
+            let regression = action.regression();
+            if regression.is_none() && !change_and_fixes.contains(&link) {
+                continue;
             }
-            reasons.extend(reason);
+            findings.extend(self.plan.labels(action.subjects()));
+            if let Some(back) = regression {
+                reasons.push(format!("going back from {}: {}", back.from, back.reason));
+            } else if let Action::Saved(saved) = action {
+                reasons.extend(saved.note.clone());
+            }
         }
-        let why = match self.events[index].action() {
-            _ if !reasons.is_empty() => &reasons.join("; "),
-            Some(Action::Imported(_)) => "imported",
-            _ if is_first => "the first version",
-            _ if !findings.is_empty() => "a fix",
-            _ => "no reason was recorded",
+        let why = if !reasons.is_empty() {
+            &reasons.join("; ")
+        } else if matches!(self.events[index].action(), Some(Action::Imported(_))) {
+            "imported"
+        } else if is_first {
+            "the first version"
+        } else if !findings.is_empty() {
+            "a fix"
+        } else {
+            "no reason was recorded"
         };
         (why.into(), findings.into_iter().collect())
     }

@@ -37,7 +37,7 @@ words! {
 }
 
 impl Concern {
-    /// Whether it describes the plan as it stands, and not something that happened once.
+    /// Whether the concern describes the plan as it stands, and not something that happened once.
     pub fn is_standing(self) -> bool {
         matches!(
             self,
@@ -48,4 +48,12 @@ impl Concern {
                 | Self::Deleted
         )
     }
+}
+
+/// A concern, and the words that tell a reader what happened.
+pub(super) type Flag = (Concern, String);
+
+/// The reason that an event gives, or words for the lack of one.
+pub(super) fn stated(reason: Option<&str>) -> &str {
+    reason.unwrap_or("no reason given")
 }

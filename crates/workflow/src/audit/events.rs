@@ -1,194 +1,227 @@
 //! What an audit reports about a single event.
 
-use super::Concern;
-use super::imported::inherited;
-use crate::event::{Action, Completed, Event, Regressed};
+use planlog_format::{Actor, Envelope, EventId};
+
+use super::concern::{Concern, Flag, stated};
+use super::imported;
+use crate::event::{Action, Answered, Completed, Event, Regressed, Saved};
 use crate::model::{Answer, GateKind, StageStatus};
 use crate::replay::Fate;
 use crate::state::Plan;
 use crate::words::{count, list, list_some};
-
-/// Why a move that was not undone does not count.
-pub(super) fn void_move(fate: Fate) -> Option<(Concern, &'static str)> {
-    match fate {
-        Fate::Stands | Fate::Undone => None,
-        Fate::Repeated => {
-            Some((Concern::Overruled, "another branch made this move, so it counts once"))
-        }
-        Fate::Overruled => Some((Concern::Overruled, "this move does not count after a merge")),
-        Fate::Stranded => {
-            Some((Concern::NoEffect, "it follows a gap, and its stage or gate no longer holds"))
-        }
-    }
-}
+use crate::{lifecycle_actions, own_actions, record_actions, step_actions};
 
 /// What is notable about one event, given the plan before it.
-pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<(Concern, String)> {
-    use Concern::*;
+#[deny(clippy::wildcard_enum_match_arm)]
+#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
+pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Flag> {
     let Some((envelope, action)) = event.known() else {
-        return vec![(NoEffect, "this version of planlog cannot read it".into())];
+        return vec![(Concern::NoEffect, "this version of planlog cannot read it".into())];
     };
-
-    let mut found =
-        Vec::from_iter(action.regression().map(|regressed| (Regression, went_back(regressed))));
+    let mut flags = Vec::new();
+    if let Some(regressed) = action.regression() {
+        flags.push((Concern::Regression, describe_regression(regressed)));
+    }
     match action {
-        Action::Skipped { stage, reason, .. } => found.push((Skip, format!("{stage}: {reason}"))),
-        Action::Triaged { triage, .. } if triage.is_override() => {
-            found.push((
-                Override,
-                format!(
-                    "{} instead of {}: {}",
-                    triage.path,
-                    triage.recommended,
-                    because(&triage.reason)
-                ),
-            ));
+        Action::Imported(import) => {
+            if let Some(state) = &import.state {
+                flags.extend(imported::concerns(before, state));
+            }
         }
-        Action::Completed(done) => {
-            let Completed { stage, confidence, carried, outside, .. } = &**done;
-            found.extend(
-                (!outside.is_empty())
-                    .then(|| (OutsideChange, format!("during {stage}: {}", list(outside)))),
-            );
-            found.extend(
-                confidence
-                    .filter(|c| c.is_low())
-                    .map(|low| (LowConfidence, format!("{stage} at {low}"))),
-            );
-            found.extend(
-                carried
-                    .as_ref()
-                    .map(|why| (Carry, format!("{stage} kept its earlier result: {why}"))),
-            );
+        Action::Triaged { triage, .. } => {
+            if triage.is_override() {
+                let reason = stated(triage.reason.as_deref());
+                let detail = format!("{} instead of {}: {reason}", triage.path, triage.recommended);
+                flags.push((Concern::Override, detail));
+            }
         }
-        Action::Answered(answered) if answered.option == Answer::Override => {
-            let what = if answered.gate == GateKind::Halt { "HALT" } else { "BLOCK" };
-            found.push((Override, format!("{what}: {}", because(&answered.reason))));
+        Action::Completed(done) => flags.extend(about_completion(done)),
+        Action::Skipped { stage, reason, .. } => {
+            flags.push((Concern::Skip, format!("{stage}: {reason}")));
         }
+        Action::Saved(saved) => flags.extend(about_save(before, saved)),
+
         Action::Answered(answered) => {
-            let skipped = answered.advance.iter().flat_map(|advance| &advance.skipped);
-            found.extend(
-                skipped.map(|stage| (Skip, format!("{stage}: {}", because(&answered.reason)))),
-            );
+            flags.extend(about_answer(answered));
+            flags.extend(relayed(envelope, answered.option.as_str()));
         }
-        Action::Saved(saved) if saved.amendment.is_some() => {
-            let stages =
-                before.position.stages.iter().filter(|stage| stage.def.purpose.is_review());
-            let reviewed =
-                stages.filter(|stage| stage.status == StageStatus::Complete || stage.pass.reviewed);
-            let reviews = list(reviewed.map(|stage| &stage.def.key));
-            found.extend(
-                (!reviews.is_empty())
-                    .then(|| (AmendmentAfterReview, format!("the spec changed after {reviews}"))),
-            );
+        Action::RosterAdjusted(_) => flags.extend(relayed(envelope, Answer::Adjust.as_str())),
+        Action::Settled { side, .. } => flags.extend(relayed(envelope, side)),
+
+        Action::UnitClaimed { unit, from, reason, .. } => {
+            if let Some(from) = from {
+                let reason = stated(reason.as_deref());
+                flags.push((Concern::TakeOver, format!("{unit} from {from}: {reason}")));
+            }
         }
-        Action::Undone { .. }
-        | Action::Redone { .. }
-        | Action::Redaction(_)
-        | Action::GapsAccepted { .. } => found.extend(about_the_log(action, events)),
-        Action::Imported(imported) => {
-            found.extend(imported.state.iter().flat_map(|state| inherited(before, state)))
+        Action::UnitReleased { unit, claims, reason } => {
+            flags.extend(about_release(before, &envelope.actor, unit, claims, reason.as_deref()));
         }
-        _ => found.extend(about_units(before, envelope, action)),
+        Action::UnitDone(done) => {
+            let outside = &done.evidence.outside;
+            if !outside.is_empty() {
+                let detail = format!("{} changed {}", done.unit, list_some(outside, 20));
+                flags.push((Concern::OutsideOwnership, detail));
+            }
+        }
+        Action::CheckFailed { unit, check } => {
+            let failure = stated(check.failure.as_deref());
+            flags.push((Concern::FailedCheck, format!("{unit}: {failure}")));
+        }
+
+        Action::Undone { event: target } => {
+            flags.push((Concern::Undo, format!("undid {}", describe_event(events, *target))));
+            let undone = events.iter().find(|event| event.id() == *target);
+            if let Some(regressed) = undone.and_then(Event::action).and_then(Action::regression) {
+                flags.push((Concern::UndoneRegression, describe_regression(regressed)));
+            }
+        }
+        Action::Redone { event: target } => {
+            flags.push((Concern::Undo, format!("redid {}", describe_event(events, *target))));
+        }
+        Action::Redaction(redaction) => {
+            let redacted = events_and_blobs(redaction.events.len(), redaction.blobs.len());
+            let reason = stated(redaction.reason.as_deref());
+            flags.push((Concern::Redaction, format!("{redacted}: {reason}")));
+        }
+        Action::GapsAccepted { events, blobs } => {
+            let missing = events_and_blobs(events.len(), blobs.len());
+            flags.push((Concern::AcceptedGap, format!("the plan goes on without {missing}")));
+        }
+
+        Action::Created(_)
+        | Action::Forked { .. }
+        | Action::Sealed { .. }
+        | Action::Regressed(_)
+        | Action::Rechecked { .. }
+        | Action::Asked { .. }
+        | Action::UnitFailed { .. }
+        | Action::FindingAdded(_)
+        | Action::Verdict { .. }
+        | record_actions!()
+        | step_actions!()
+        | lifecycle_actions!()
+        | own_actions!() => {}
     }
-    if let Action::Saved(saved) = action
-        && !saved.gates.is_empty()
-    {
-        found.push((LapsedApproval, format!("{} changed", list(saved.documents.keys()))));
-    }
-    let option = match action {
-        Action::Answered(answered) => Some(answered.option.as_str()),
-        Action::RosterAdjusted(_) => Some(Answer::Adjust.as_str()),
-        Action::Settled { side, .. } => Some(side.as_str()),
-        _ => None,
-    };
-    if let Some(option) = option.filter(|_| envelope.actor.is_agent()) {
-        let user = envelope.user.as_deref().unwrap_or("an unknown person");
-        found.push((RelayedAnswer, format!("an agent answered for {user}: {option}")));
-    }
-    found
+    flags
 }
 
-fn went_back(Regressed { from, to, reason, .. }: &Regressed) -> String {
+/// Why an event that was not undone has no effect, or only part of its effect. `plan` is the plan
+/// after all events.
+pub(super) fn lack_of_effect(plan: &Plan, event: &Event, fate: Fate) -> Option<Flag> {
+    let (concern, why) = match fate {
+        Fate::Stands if names_missing_finding(plan, event) => {
+            (Concern::NoEffect, "a finding that it names is not in the plan")
+        }
+        Fate::Stands | Fate::Undone => return None,
+        Fate::Repeated => (Concern::Overruled, "another branch made this move, so it counts once"),
+        Fate::Overruled => (Concern::Overruled, "this move does not count after a merge"),
+        Fate::Stranded => {
+            (Concern::NoEffect, "it follows a gap, and its stage or gate no longer holds")
+        }
+    };
+    Some((concern, why.into()))
+}
+
+fn names_missing_finding(plan: &Plan, event: &Event) -> bool {
+    let Some(action) = event.action() else { return false };
+    action.subjects().iter().any(|id| !plan.findings.contains_key(id))
+}
+
+fn about_completion(done: &Completed) -> Vec<Flag> {
+    let stage = &done.stage;
+    let mut flags = Vec::new();
+    if !done.outside.is_empty() {
+        flags.push((Concern::OutsideChange, format!("during {stage}: {}", list(&done.outside))));
+    }
+    if let Some(confidence) = done.confidence
+        && confidence.is_low()
+    {
+        flags.push((Concern::LowConfidence, format!("{stage} at {confidence}")));
+    }
+    if let Some(reason) = &done.carried {
+        flags.push((Concern::Carry, format!("{stage} kept its earlier result: {reason}")));
+    }
+    flags
+}
+
+fn about_save(before: &Plan, saved: &Saved) -> Vec<Flag> {
+    let mut flags = Vec::new();
+    if saved.amendment.is_some() {
+        let made_reviews = before.position.stages.iter().filter(|stage| {
+            stage.def.purpose.is_review()
+                && (stage.status == StageStatus::Complete || stage.pass.reviewed)
+        });
+        let keys = list(made_reviews.map(|stage| &stage.def.key));
+        if !keys.is_empty() {
+            flags.push((Concern::AmendmentAfterReview, format!("the spec changed after {keys}")));
+        }
+    }
+    if !saved.gates.is_empty() {
+        flags.push((Concern::LapsedApproval, format!("{} changed", list(saved.documents.keys()))));
+    }
+    flags
+}
+
+fn about_answer(answered: &Answered) -> Vec<Flag> {
+    let reason = stated(answered.reason.as_deref());
+    if answered.option == Answer::Override {
+        let overridden = if answered.gate == GateKind::Halt { "HALT" } else { "BLOCK" };
+        return vec![(Concern::Override, format!("{overridden}: {reason}"))];
+    }
+    let Some(advance) = &answered.advance else { return Vec::new() };
+    advance.skipped.iter().map(|stage| (Concern::Skip, format!("{stage}: {reason}"))).collect()
+}
+
+/// Gates are for people, so an answer that an agent passed on is worth a look.
+fn relayed(envelope: &Envelope, option: &str) -> Option<Flag> {
+    if !envelope.actor.is_agent() {
+        return None;
+    }
+    let user = envelope.user.as_deref().unwrap_or("an unknown person");
+    Some((Concern::RelayedAnswer, format!("an agent answered for {user}: {option}")))
+}
+
+/// Reports each of the `released` claims that was not `actor`'s own.
+fn about_release(
+    before: &Plan,
+    actor: &Actor,
+    unit: &str,
+    released: &[EventId],
+    reason: Option<&str>,
+) -> Vec<Flag> {
+    let held = before.work.claims(unit);
+    let mut flags = Vec::new();
+    // A claim that this log does not have was made on another branch.
+    let is_in_this_log = |id: &EventId| held.iter().any(|claim| claim.event == *id);
+    if let Some(reason) = reason
+        && !released.iter().all(is_in_this_log)
+    {
+        let detail = format!("{unit} was released from another branch: {reason}");
+        flags.push((Concern::TakeOver, detail));
+    }
+    for claim in held {
+        if released.contains(&claim.event) && claim.holder != *actor {
+            let detail = format!("{unit} was released from {}: {}", claim.holder, stated(reason));
+            flags.push((Concern::TakeOver, detail));
+        }
+    }
+    flags
+}
+
+fn describe_regression(Regressed { from, to, reason, .. }: &Regressed) -> String {
     format!("from {from} to {to}: {reason}")
 }
 
-/// What is notable about an action that changes what the log says.
-fn about_the_log(action: &Action, events: &[Event]) -> Vec<(Concern, String)> {
-    use Concern::*;
-    let mut found = Vec::new();
-    match action {
-        Action::Undone { event: id } | Action::Redone { event: id } => {
-            let verb = if matches!(action, Action::Undone { .. }) { "undid" } else { "redid" };
-            let place = events.iter().position(|event| event.id() == *id);
-            let target = place.and_then(|place| events[place].known());
-            let kind = target.map_or("missing", |(envelope, _)| &envelope.kind);
-            found.push((
-                Undo,
-                format!("{verb} event {} ({kind})", place.map_or(0, |place| place + 1)),
-            ));
-            let regression =
-                target.and_then(|(_, action)| action.regression()).filter(|_| verb == "undid");
-            found.extend(regression.map(|regressed| (UndoneRegression, went_back(regressed))));
-        }
-        Action::Redaction(made) => {
-            let (events, blobs) =
-                (count(made.events.len(), "event"), count(made.blobs.len(), "blob"));
-            found.push((Redaction, format!("{events} and {blobs}: {}", because(&made.reason))));
-        }
-        Action::GapsAccepted { events, blobs } => {
-            let (events, blobs) = (count(events.len(), "event"), count(blobs.len(), "blob"));
-            found.push((AcceptedGap, format!("the plan goes on without {events} and {blobs}")));
-        }
-        _ => {}
-    }
-    found
+/// An event's number and type. An event that the log lacks has the number 0.
+fn describe_event(events: &[Event], id: EventId) -> String {
+    let Some(index) = events.iter().position(|event| event.id() == id) else {
+        return "event 0 (missing)".into();
+    };
+    let kind = events[index].known().map_or("missing", |(envelope, _)| &envelope.kind);
+    format!("event {} ({kind})", index + 1)
 }
 
-fn about_units(
-    before: &Plan,
-    envelope: &planlog_format::Envelope,
-    action: &Action,
-) -> Vec<(Concern, String)> {
-    use Concern::*;
-    let mut found = Vec::new();
-    match action {
-        Action::UnitClaimed { unit, from: Some(from), reason, .. } => {
-            found.push((TakeOver, format!("{unit} from {from}: {}", because(reason))));
-        }
-        Action::UnitReleased { unit, claims, reason } => {
-            let held =
-                before.work.units.get(unit).into_iter().flat_map(|progress| &progress.claims);
-            let others = held
-                .filter(|claim| claims.contains(&claim.event) && claim.holder != envelope.actor);
-            // A claim that this log does not have was made on another branch.
-            let is_known = |id| before.work.claims(unit).iter().any(|claim| claim.event == id);
-            if reason.is_some() && !claims.iter().copied().all(is_known) {
-                let detail =
-                    format!("{unit} was released from another branch: {}", because(reason));
-                found.push((TakeOver, detail));
-            }
-            found.extend(others.map(|claim| {
-                (
-                    TakeOver,
-                    format!("{unit} was released from {}: {}", claim.holder, because(reason)),
-                )
-            }));
-        }
-        Action::UnitDone(done) if !done.evidence.outside.is_empty() => {
-            found.push((
-                OutsideOwnership,
-                format!("{} changed {}", done.unit, list_some(&done.evidence.outside, 20)),
-            ));
-        }
-        Action::CheckFailed { unit, check } => {
-            found.push((FailedCheck, format!("{unit}: {}", because(&check.failure))))
-        }
-        _ => {}
-    }
-    found
-}
-
-fn because(reason: &Option<String>) -> &str {
-    reason.as_deref().unwrap_or("no reason given")
+fn events_and_blobs(events: usize, blobs: usize) -> String {
+    format!("{} and {}", count(events, "event"), count(blobs, "blob"))
 }

@@ -10,7 +10,7 @@ mod violation;
 pub use self::causes::Causes;
 pub use self::concern::Concern;
 
-use self::events::{concerns, void_move};
+use self::concern::Flag;
 use self::violation::violation;
 use crate::event::{Action, Event};
 use crate::model::StageKey;
@@ -20,31 +20,42 @@ use crate::state::Plan;
 /// A stage completed at this or above counts as confident.
 const CONFIDENT: f64 = 0.8;
 
-/// One thing to look at, and the index of the event that it belongs to.
+/// One thing that a reviewer should look at.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
+    /// The index of the event that it belongs to.
     pub event: usize,
+    /// What kind of thing it is.
     pub concern: Concern,
+    /// What happened, in words.
     pub detail: String,
 }
 
 /// A completion, and whether the plan later had to come back to that stage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
+    /// The index of the event that completed the stage.
     pub event: usize,
+    /// The stage that was completed.
     pub stage: StageKey,
+    /// The stated confidence was 0.8 or more.
     pub confident: bool,
+    /// A later regression led back to the stage.
     pub regressed: bool,
 }
 
+/// All that an audit finds in one plan's history.
 #[derive(Debug, Default)]
 pub struct Audit {
+    /// Those about single events come first, in replay order, and then those about the plan as it
+    /// stands.
     pub observations: Vec<Observation>,
+    /// One for each completion that stands and states a confidence.
     pub predictions: Vec<Prediction>,
 }
 
 impl Audit {
-    /// `plan` is what `events` replay to.
+    /// Audits a whole history. `plan` is what `events` replay to.
     pub fn of(plan: &Plan, events: &[Event]) -> Self {
         let mut audit = Self::default();
         let timeline = Timeline::of_replayed(plan, events);
@@ -52,40 +63,49 @@ impl Audit {
             if when == When::After {
                 return;
             }
-            let (event, fate) = (&events[index], timeline.fate(&events[index]));
-            let suffix = if fate == Fate::Undone { " (undone since)" } else { "" };
-            let mut found = concerns(before, event, events);
-            found.extend(violation(before, event, events).map(|why| (Concern::RuleViolation, why)));
-            found.extend(void_move(fate).map(|(concern, why)| (concern, why.into())));
-            let subjects = event.action().map_or(&[][..], Action::subjects);
-            if fate == Fate::Stands && subjects.iter().any(|id| !plan.findings.contains_key(id)) {
-                found
-                    .push((Concern::NoEffect, "a finding that it names is not in the plan".into()));
+            let event = &events[index];
+            let fate = timeline.fate(event);
+            let mut flags = events::concerns(before, event, events);
+            if let Some(why) = violation(before, event, events) {
+                flags.push((Concern::RuleViolation, why));
             }
-            for (concern, detail) in found {
-                audit.observations.push(Observation {
-                    event: index,
-                    concern,
-                    detail: detail + suffix,
-                });
+            flags.extend(events::lack_of_effect(plan, event, fate));
+            for (concern, mut detail) in flags {
+                if fate == Fate::Undone {
+                    detail += " (undone since)";
+                }
+                audit.observe(index, (concern, detail));
             }
-            if let Some(action) = event.action().filter(|_| fate == Fate::Stands) {
-                audit.predict(index, action);
+            if fate == Fate::Stands
+                && let Some(action) = event.action()
+            {
+                audit.update_predictions(index, action);
             }
         });
         audit.observe_standing(plan, events);
         audit
     }
 
-    fn predict(&mut self, event: usize, action: &Action) {
+    fn observe(&mut self, event: usize, (concern, detail): Flag) {
+        self.observations.push(Observation { event, concern, detail });
+    }
+
+    /// A completion makes a prediction, and a return to its stage proves the latest one wrong.
+    fn update_predictions(&mut self, event: usize, action: &Action) {
         if let Action::Completed(done) = action
             && let Some(confidence) = done.confidence
         {
-            let (stage, confident) = (done.stage.clone(), f64::from(confidence) >= CONFIDENT);
-            self.predictions.push(Prediction { event, stage, confident, regressed: false });
+            self.predictions.push(Prediction {
+                event,
+                stage: done.stage.clone(),
+                confident: f64::from(confidence) >= CONFIDENT,
+                regressed: false,
+            });
         }
-        let target = action.regression().map(|regressed| &regressed.to);
-        if let Some(last) = self.predictions.iter_mut().rfind(|made| Some(&made.stage) == target) {
+        if let Some(regression) = action.regression()
+            && let Some(last) =
+                self.predictions.iter_mut().rfind(|made| made.stage == regression.to)
+        {
             last.regressed = true;
         }
     }

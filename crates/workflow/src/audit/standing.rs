@@ -2,66 +2,64 @@
 
 use std::collections::BTreeMap;
 
-use super::{Audit, Concern, Observation};
+use planlog_format::EventId;
+
+use super::{Audit, Concern};
 use crate::event::{Action, Event};
 use crate::model::{AssessmentPhase, Severity, TriagePath};
-use crate::state::Plan;
+use crate::state::{Plan, Position};
 use crate::words::list;
+
+/// The index of each event in replay order.
+type Indexes = BTreeMap<EventId, usize>;
 
 impl Audit {
     pub(super) fn observe_standing(&mut self, plan: &Plan, events: &[Event]) {
-        let places: BTreeMap<_, _> = events.iter().map(Event::id).zip(0..).collect();
+        let indexes: Indexes = events.iter().map(Event::id).zip(0..).collect();
+        self.observe_open_criticals(plan, &indexes);
+        for (id, detail) in &plan.work.clashes {
+            self.observe(indexes[id], (Concern::Clash, detail.clone()));
+        }
+        self.observe_merged_amendment(plan, &indexes);
+        self.observe_missing_assessments(&plan.position, events);
+    }
+
+    fn observe_open_criticals(&mut self, plan: &Plan, indexes: &Indexes) {
         for (id, (label, finding)) in plan.findings.keys().zip(plan.labelled_findings()) {
             if finding.is_open() && finding.severity == Severity::Critical {
                 let detail = format!("{label} is still open: {}", finding.text);
-                self.observations.push(Observation {
-                    event: places[&id.event],
-                    concern: Concern::OpenCritical,
-                    detail,
-                });
+                self.observe(indexes[&id.event], (Concern::OpenCritical, detail));
             }
         }
-        for (id, detail) in &plan.work.clashes {
-            self.observations.push(Observation {
-                event: places[id],
-                concern: Concern::Clash,
-                detail: detail.clone(),
-            });
+    }
+
+    /// An amendment on one branch can outdate a review on another, which neither event shows.
+    fn observe_merged_amendment(&mut self, plan: &Plan, indexes: &Indexes) {
+        let Some(last_edit) = plan.spec.edits().next_back() else { return };
+        let event = indexes[&last_edit.event];
+        let concern = Concern::AmendmentAfterReview;
+        let outdated = list(plan.position.outdated_reviews());
+        let is_listed =
+            self.observations.iter().any(|seen| seen.event == event && seen.concern == concern);
+        if !outdated.is_empty() && !is_listed {
+            self.observe(event, (concern, format!("merged in, and not seen by {outdated}")));
         }
-        let position = &plan.position;
-        let last_edit = plan.spec.edits().next_back().map(|edit| places[&edit.event]);
-        let is_listed = |event| {
-            self.observations
-                .iter()
-                .any(|seen| (seen.event, seen.concern) == (event, Concern::AmendmentAfterReview))
-        };
-        if let Some(event) = last_edit
-            .filter(|&event| position.outdated_reviews().next().is_some() && !is_listed(event))
-        {
-            let detail =
-                format!("merged in, and not seen by {}", list(position.outdated_reviews()));
-            self.observations.push(Observation {
-                event,
-                concern: Concern::AmendmentAfterReview,
-                detail,
-            });
-        }
+    }
+
+    fn observe_missing_assessments(&mut self, position: &Position, events: &[Event]) {
         let was_imported =
             matches!(events.get(1).and_then(Event::action), Some(Action::Imported(_)));
-        let due = [
-            (AssessmentPhase::Preflight, position.current != Some(0)),
-            (AssessmentPhase::Postflight, position.current.is_none() || position.abandoned),
-        ];
-        for (phase, is_due) in due {
-            let applies =
-                !was_imported && position.path().is_some_and(|path| path != TriagePath::Light);
-            if applies && is_due && !position.assessed.contains(&phase) {
+        if was_imported || position.path().is_none_or(|path| path == TriagePath::Light) {
+            return;
+        }
+        for &phase in AssessmentPhase::ALL {
+            let is_due = match phase {
+                AssessmentPhase::Preflight => position.current != Some(0),
+                AssessmentPhase::Postflight => position.current.is_none() || position.abandoned,
+            };
+            if is_due && !position.assessed.contains(&phase) {
                 let detail = format!("no {phase} assessment was made");
-                self.observations.push(Observation {
-                    event: events.len() - 1,
-                    concern: Concern::MissingAssessment,
-                    detail,
-                });
+                self.observe(events.len() - 1, (Concern::MissingAssessment, detail));
             }
         }
     }

@@ -1,165 +1,204 @@
 //! Checks a stored event against today's rules.
 
+use planlog_format::EventId;
+
 use crate::decide::decide;
-use crate::event::{Action, Event, Review};
-use crate::model::{Confidence, StageKey, Triage, Trigger, Turn};
+use crate::event::{Action, Completed, Event, Regressed, Review};
+use crate::model::{Confidence, FindingReport, Triage, Trigger};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
 use crate::seam::{Command, DocumentFacts, Facts, Reply, TakeOver, TriageRequest, UnitCommand};
 use crate::state::Plan;
+use crate::{own_actions, record_actions, step_actions};
 
-/// Why today's rules would not have produced this event. It is put to `decide` again, as the
-/// command that it stands for.
-pub(crate) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Option<String> {
+/// Why today's rules would not have produced this event. The event is turned back into the command
+/// that it stands for, and that command is decided again.
+pub(super) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Option<String> {
     let (envelope, action) = event.known()?;
-    // Its author may have had events that are gone. After the gap was accepted, none did.
+    // The author may have had events that are now missing. After a gap was accepted, no author did.
     if event.entry.follows_gap() || before.gaps.iter().any(|gap| !gap.is_accepted) {
         return None;
     }
+    let command = command(before, action)?;
     let mut facts = Facts { actor: Some(envelope.actor.clone()), ..Facts::default() };
     if let Action::Undone { .. } | Action::Redone { .. } = action {
         let earlier = ancestors(events, event.entry.follows());
-        Timeline::add_undo_facts(&earlier, matches!(action, Action::Undone { .. }), &mut facts);
+        let is_undo = matches!(action, Action::Undone { .. });
+        Timeline::add_undo_facts(&earlier, is_undo, &mut facts);
     }
     if let Action::UnitClaimed { replaces, .. } = action {
-        // A claim names those that other branches had ended, which this log may not show.
+        // A claim names the claims that other branches had ended, which this log may not show.
         facts.other_work.ended_claims.extend(replaces);
     }
     if let Action::Completed(done) = action {
-        let picks = done.advance.gates.iter().flat_map(|gate| gate.members.clone());
-        for name in before
-            .position
-            .current
-            .into_iter()
-            .flat_map(|index| before.position.documents_of(index))
-        {
-            let version = done.documents.get(&name).copied().or(before.document(name.as_str()));
-            let draft = |version| DocumentFacts {
-                spec: done.spec.clone(),
-                picks: picks.clone().collect(),
-                ..DocumentFacts::new(version)
-            };
-            facts.documents.extend(version.map(|version| (name, Ok(draft(version)))));
-        }
-        // What it took up may have stood in any of its documents.
-        if let Some((name, version)) = done.documents.iter().next().or(before
-            .documents
-            .iter()
-            .map(|(n, (v, _))| (n, v))
-            .next())
-            && !done.review.findings.is_empty()
-        {
-            let findings =
-                done.review.findings.iter().map(|raised| raised.finding.clone()).collect();
-            let draft =
-                facts.documents.entry(name.clone()).or_insert(Ok(DocumentFacts::new(*version)));
-            if let Ok(draft) = draft {
-                draft.findings = findings;
-            }
-        }
+        recall_documents(before, done, &mut facts);
+        recall_written_findings(before, done, &mut facts);
     }
     before.position.flow.rules().recall_facts(before, action, &mut facts);
-    match decide(before, command(before, action)?, &facts) {
+
+    match decide(before, command, &facts) {
         Err(refusal) => Some(format!("the rules would have refused it: {refusal}")),
-        Ok(proposal) => {
-            let differs =
-                proposal.is_some_and(|proposal| outcome(&proposal.action) != outcome(action));
-            differs.then(|| "the rules would have led elsewhere, or opened another gate".into())
+        Ok(Some(proposal)) if outcome(&proposal.action) != outcome(action) => {
+            Some("the rules would have led elsewhere, or opened another gate".into())
         }
+        Ok(_) => None,
     }
 }
 
-/// The command for an action that rules apply to.
+/// Adds the stage's documents to `facts`, with what the completion says was read from them.
+fn recall_documents(before: &Plan, done: &Completed, facts: &mut Facts) {
+    let Some(index) = before.position.current else { return };
+    let picks: Vec<_> = done.advance.gates.iter().flat_map(|gate| gate.members.clone()).collect();
+    for name in before.position.documents_of(index) {
+        let version = done.documents.get(&name).copied().or(before.document(name.as_str()));
+        let Some(version) = version else { continue };
+        let document = DocumentFacts {
+            spec: done.spec.clone(),
+            picks: picks.clone(),
+            ..DocumentFacts::new(version)
+        };
+        facts.documents.insert(name, Ok(document));
+    }
+}
+
+/// Adds the findings that a completion took up to `facts`. The event does not say which document
+/// they stood in, and any document serves.
+fn recall_written_findings(before: &Plan, done: &Completed, facts: &mut Facts) {
+    if done.review.findings.is_empty() {
+        return;
+    }
+    let earlier = before.documents.iter().map(|(name, (version, _))| (name, version));
+    let Some((name, version)) = done.documents.iter().chain(earlier).next() else { return };
+    let entry = facts.documents.entry(name.clone()).or_insert(Ok(DocumentFacts::new(*version)));
+    if let Ok(document) = entry {
+        document.findings = reports(&done.review);
+    }
+}
+
+/// The command that `action` stands for, or nothing if the audit does not check such an action.
+#[deny(clippy::wildcard_enum_match_arm)]
+#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
 fn command(before: &Plan, action: &Action) -> Option<Command> {
-    let text = |key: &StageKey| Some(key.to_string());
-    let reports = |review: &Review| {
-        review.findings.iter().map(|raised| raised.finding.clone()).collect::<Vec<_>>()
-    };
-    Some(match action.clone() {
-        Action::Triaged { triage: Triage { steps, risks, path, reason, with, .. }, .. } => {
-            Command::Triage(TriageRequest {
-                steps: steps?,
-                risks,
-                path: Some(path),
-                reason,
-                with: with.iter().filter_map(text).collect(),
-            })
-        }
+    let command = match action {
+        Action::Triaged { triage, .. } => Command::Triage(triage_request(triage)?),
         Action::Completed(done) => Command::Complete {
-            stage: text(&done.stage),
+            stage: Some(done.stage.to_string()),
             confidence: done.confidence,
             note: None,
-            carry: done.carried,
+            carry: done.carried.clone(),
         },
-        Action::Skipped { stage, reason, confidence, .. } => {
-            Command::Skip { stage: text(&stage), reason, confidence }
-        }
-        Action::Regressed(regressed) if regressed.free => Command::Complete {
-            stage: None,
-            confidence: Some(Confidence::THRESHOLD),
-            note: None,
-            carry: None,
+        Action::Skipped { stage, reason, confidence, .. } => Command::Skip {
+            stage: Some(stage.to_string()),
+            reason: reason.clone(),
+            confidence: *confidence,
         },
+        Action::Regressed(regressed) => regression_command(regressed),
+        Action::Rechecked { stage } => Command::Recheck { stage: stage.to_string() },
         Action::RosterAdjusted(adjustment) => {
-            Command::Roster { add: adjustment.added, remove: adjustment.removed }
+            Command::Roster { add: adjustment.added.clone(), remove: adjustment.removed.clone() }
         }
-        Action::UnitClaimed { unit, commit, reason, .. } => {
-            let take_over = reason.map(|reason| TakeOver { reason, older_than: None });
-            Command::Unit(UnitCommand::Claim { unit: Some(unit), commit, take_over })
-        }
+        Action::UnitClaimed { unit, commit, reason, .. } => Command::Unit(UnitCommand::Claim {
+            unit: Some(unit.clone()),
+            commit: commit.clone(),
+            take_over: reason.clone().map(|reason| TakeOver { reason, older_than: None }),
+        }),
         Action::UnitDone(done) => Command::Unit(UnitCommand::Done {
-            unit: done.unit,
-            evidence: done.evidence,
+            unit: done.unit.clone(),
+            evidence: done.evidence.clone(),
             note: None,
         }),
-        Action::Regressed(regressed) => {
-            Command::Regress { stage: text(&regressed.to), reason: regressed.reason }
-        }
-        Action::Rechecked { stage } => Command::Recheck { stage: stage.to_string() },
         Action::Answered(answered) => Command::Answer {
             option: answered.option.to_string(),
-            on: answered.subject,
-            reason: answered.reason,
+            on: answered.subject.clone(),
+            reason: answered.reason.clone(),
         },
-        Action::Settled { holds, reason, .. } => {
-            let side = before
-                .position
-                .gates
-                .first()
-                .and_then(|open| open.raised_by.iter().position(|id| *id == holds));
-            Command::Answer {
-                option: side.map_or(0, |side| side + 1).to_string(),
-                on: None,
-                reason,
+        Action::Settled { holds, reason, .. } => Command::Answer {
+            option: side_number(before, *holds).to_string(),
+            on: None,
+            reason: reason.clone(),
+        },
+        Action::FindingAdded(review) => Command::AddFinding(reports(review).pop()?),
+        Action::Verdict { form, ruling, reply: version, review, turn, .. } => {
+            // A panel's vote has no command but `submit`, which the audit does not check.
+            if turn.as_ref().is_some_and(|turn| turn.vote.is_some()) {
+                return None;
             }
-        }
-        Action::FindingAdded(review) => Command::AddFinding(reports(&review).pop()?),
-        Action::Verdict { turn: Some(Turn { vote: Some(_), .. }), .. } => return None,
-        Action::Verdict { form, ruling, reply: version, review, .. } => {
             let alarming =
                 review.findings.iter().any(|raised| raised.trigger == Some(Trigger::AlarmingReply));
-            Command::Verdict {
-                reply: Reply { form, ruling, findings: reports(&review), problem: None, alarming },
-                version,
-            }
+            let findings = reports(review);
+            let reply = Reply { form: *form, ruling: *ruling, findings, problem: None, alarming };
+            Command::Verdict { reply, version: *version }
         }
-        Action::Abandoned { reason } => Command::Abandon { reason },
+        Action::Abandoned { reason } => Command::Abandon { reason: reason.clone() },
         Action::Reopened { .. } => Command::Reopen,
         Action::Undone { .. } => Command::Undo,
         Action::Redone { .. } => Command::Redo,
-        _ => return None,
+
+        Action::Created(_)
+        | Action::Imported(_)
+        | Action::Asked { .. }
+        | Action::Saved(_)
+        | Action::CheckFailed { .. }
+        | Action::UnitFailed { .. }
+        | Action::UnitReleased { .. }
+        | Action::Paused { .. }
+        | Action::Resumed {}
+        | Action::Archived { .. }
+        | Action::Forked { .. }
+        | Action::Sealed { .. }
+        | Action::Redaction(_)
+        | Action::GapsAccepted { .. }
+        | record_actions!()
+        | step_actions!()
+        | own_actions!() => return None,
+    };
+    Some(command)
+}
+
+/// Nothing for an imported triage, whose steps are unknown.
+fn triage_request(triage: &Triage) -> Option<TriageRequest> {
+    Some(TriageRequest {
+        steps: triage.steps?,
+        risks: triage.risks.clone(),
+        path: Some(triage.path),
+        reason: triage.reason.clone(),
+        with: triage.with.iter().map(ToString::to_string).collect(),
     })
+}
+
+/// A regression that spends no budget is what completing a failed review leads to.
+fn regression_command(regressed: &Regressed) -> Command {
+    if regressed.free {
+        let confidence = Some(Confidence::THRESHOLD);
+        Command::Complete { stage: None, confidence, note: None, carry: None }
+    } else {
+        Command::Regress { stage: Some(regressed.to.to_string()), reason: regressed.reason.clone() }
+    }
+}
+
+/// The number of the merge gate's option for the side that ends in `last_move`. If there is no such
+/// side it is 0, which the rules refuse.
+fn side_number(before: &Plan, last_move: EventId) -> usize {
+    let Some(open) = before.position.gates.first() else { return 0 };
+    open.raised_by.iter().position(|id| *id == last_move).map_or(0, |index| index + 1)
+}
+
+fn reports(review: &Review) -> Vec<FindingReport> {
+    review.findings.iter().map(|raised| raised.finding.clone()).collect()
 }
 
 /// The part of an action that the rules, and not its author, decided.
 fn outcome(action: &Action) -> impl PartialEq {
     let advance =
         action.advance().map(|advance| (&advance.passed, &advance.skipped, &advance.next));
-    let (recommended, target) = match action {
-        Action::Triaged { triage, .. } => (Some(triage.recommended), None),
-        Action::Undone { event } | Action::Redone { event } => (None, Some(event)),
-        _ => (None, None),
-    };
+    let regression = action.regression().map(|regressed| (&regressed.to, &regressed.invalidated));
     let gates: Vec<_> = action.gates().map(|gate| (gate.kind, &gate.options)).collect();
-    (advance, recommended, target, gates, action.regression().map(|r| (&r.to, &r.invalidated)))
+    let recommended_path =
+        if let Action::Triaged { triage, .. } = action { Some(triage.recommended) } else { None };
+    let undo_target = if let Action::Undone { event } | Action::Redone { event } = action {
+        Some(event)
+    } else {
+        None
+    };
+    (advance, regression, gates, recommended_path, undo_target)
 }

@@ -1,6 +1,7 @@
 //! Answering a gate, and what each answer sets off.
 
 use super::lifecycle::closed;
+use super::stages::SpecInUse;
 use super::{approvals, refuse, regression, stages, units};
 use crate::event::{Action, Answered};
 use crate::model::{Answer, Gate, GateKind, Purpose, StageStatus, Trigger};
@@ -9,74 +10,96 @@ use crate::seam::{Decided, Facts};
 use crate::state::{OpenGate, Plan, Position, State};
 use crate::words::{clip, list, list_some, same_word};
 
-/// `on` names the role or the unit, where several gates are open.
+/// Answers a gate with the option that `word` names. `on` names the role or the unit, where several
+/// gates are open.
 pub(super) fn answer(
     plan: &Plan,
     facts: &Facts,
     word: &str,
-    on: Option<String>,
+    on: Option<&str>,
     reason: Option<String>,
 ) -> Decided<Option<Action>> {
-    let (open, option) = chosen(plan, word, on)?;
-    let (position, gate) = (&plan.position, &open.gate);
+    let (open, option) = gate_and_option(plan, word, on)?;
+    let gate = &open.gate;
     if gate.kind.is_derived() {
         return choose_side(plan, open, option, reason).map(Some);
     }
-    if option == Answer::Adjust {
-        let hint = "Run `planlog roster add NAME remove NAME`, with all of the changes at once.";
-        return Err(Code::NotReady.because("an adjustment needs the names", hint));
-    }
-    if matches!(option, Answer::Override | Answer::Changes | Answer::Direct | Answer::Edit)
-        && reason.is_none()
-    {
-        let hint = format!("Run `planlog answer {option} --reason TEXT`.");
-        let what = if gate.kind == GateKind::Halt { "overriding HALT" } else { option.as_str() };
-        return Err(Code::NotReady.because(format!("{what} needs a reason"), hint));
-    }
+    check_has_details(gate, option, reason.as_deref())?;
 
     let mut answered = Answered::new(gate, option, reason);
     if gate.kind.is_own() {
-        return position.flow.rules().answer(plan, facts, answered);
+        return plan.position.flow.rules().answer(plan, facts, answered);
     }
-    let asked_at = gate.stages.first().and_then(|key| position.index_of(key));
-    let target = gate.target.as_ref().and_then(|key| position.index_of(key));
-    match (option, asked_at) {
-        _ if gate.kind == GateKind::Task => {
-            units::answer(plan, gate.subject.as_deref().unwrap_or_default(), &mut answered)?;
-        }
-        (Answer::Regress, Some(from)) => {
-            let reason = answered.reason.clone().unwrap_or_else(|| findings_as_reason(plan, gate));
-            answered.regression = target
-                .map(|to| regression::go_back(position, from, to, gate.triggers.clone(), reason));
-        }
-        (Answer::Changes | Answer::Direct, Some(index)) => {
-            let (from, reason) = (position.current.unwrap_or(index), answered.reason.clone());
-            let revise = |to| {
-                regression::revise(
-                    position,
-                    from,
-                    to,
-                    Trigger::ChangesAsked,
-                    reason.unwrap_or_default(),
-                )
-            };
-            answered.regression = target.map(revise);
-        }
-        (Answer::Reject | Answer::Restart | Answer::Abandon, _) => {}
-        (_, Some(index)) if gate.kind.ends_its_stage() => pass(plan, facts, index, &mut answered)?,
-        _ => {}
+    if gate.kind == GateKind::Task {
+        units::add_consequences(plan, gate.subject.as_deref().unwrap_or_default(), &mut answered)?;
+    } else {
+        add_consequences(plan, facts, gate, &mut answered)?;
     }
     Ok(Some(Action::Answered(Box::new(answered))))
 }
 
+/// Refuses an option that means nothing without names or a reason.
+fn check_has_details(gate: &Gate, option: Answer, reason: Option<&str>) -> Decided<()> {
+    if option == Answer::Adjust {
+        let hint = "Run `planlog roster add NAME remove NAME`, with all of the changes at once.";
+        return Err(Code::NotReady.because("an adjustment needs the names", hint));
+    }
+    let needs_reason =
+        matches!(option, Answer::Override | Answer::Changes | Answer::Direct | Answer::Edit);
+    if needs_reason && reason.is_none() {
+        let hint = format!("Run `planlog answer {option} --reason TEXT`.");
+        let what = if gate.kind == GateKind::Halt { "overriding HALT" } else { option.as_str() };
+        return Err(Code::NotReady.because(format!("{what} needs a reason"), hint));
+    }
+    Ok(())
+}
+
+/// Adds to `answered` the move back or forward that it sets off at a stage's gate.
+fn add_consequences(
+    plan: &Plan,
+    facts: &Facts,
+    gate: &Gate,
+    answered: &mut Answered,
+) -> Decided<()> {
+    let position = &plan.position;
+    let Some(asked_at) = gate.stages.first().and_then(|key| position.index_of(key)) else {
+        return Ok(());
+    };
+    let target = gate.target.as_ref().and_then(|key| position.index_of(key));
+    match answered.option {
+        Answer::Regress => {
+            let Some(to) = target else { return Ok(()) };
+            let reason = answered.reason.clone().unwrap_or_else(|| findings_as_reason(plan, gate));
+            let triggers = gate.triggers.clone();
+            answered.regression =
+                Some(regression::go_back(position, asked_at, to, triggers, reason));
+        }
+        Answer::Changes | Answer::Direct => {
+            let Some(to) = target else { return Ok(()) };
+            let from = position.current.unwrap_or(asked_at);
+            let reason = answered.reason.clone().unwrap_or_default();
+            answered.regression =
+                Some(regression::revise(position, from, to, Trigger::ChangesAsked, reason));
+        }
+        // Replay closes the plan for these.
+        Answer::Reject | Answer::Restart | Answer::Abandon => {}
+        _ => {
+            if gate.kind.ends_its_stage() {
+                pass_gate(plan, facts, asked_at, answered)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The gate and the option that a person means.
-pub(super) fn chosen<'a>(
+pub(super) fn gate_and_option<'a>(
     plan: &'a Plan,
     word: &str,
-    on: Option<String>,
+    on: Option<&str>,
 ) -> Decided<(&'a OpenGate, Answer)> {
     let open = open_gate(plan, on)?;
-    Ok((open, option(&plan.position, &open.gate, word)?))
+    Ok((open, offered_option(&plan.position, &open.gate, word)?))
 }
 
 /// The answer at a gate between merged histories: the other sides are overruled, or if they are
@@ -93,10 +116,10 @@ fn choose_side(plan: &Plan, open: &OpenGate, option: Answer, reason: Option<Stri
     })
 }
 
-/// The last answer that a stage waits for completes it.
-fn pass(plan: &Plan, facts: &Facts, index: usize, answered: &mut Answered) -> Decided<()> {
+/// Passes a gate of the stage at `index`. The last answer that the stage waits for completes it.
+fn pass_gate(plan: &Plan, facts: &Facts, index: usize, answered: &mut Answered) -> Decided<()> {
     let position = &plan.position;
-    approvals::are_current(plan, facts)?;
+    approvals::check_unchanged(plan, facts)?;
     if answered.gate == GateKind::Approval {
         answered.approved = approvals::versions(plan, index);
     }
@@ -104,16 +127,23 @@ fn pass(plan: &Plan, facts: &Facts, index: usize, answered: &mut Answered) -> De
     if position.current != Some(index) || of_stage.count() > 1 {
         return Ok(());
     }
-    let panel = position.index_for(Purpose::Panel).filter(|_| answered.option == Answer::Skip);
+    // Skipping the reviewers skips their panel too. Marking it complete makes the advance pass it.
     let mut after = position.clone();
-    panel.iter().for_each(|&panel| after.stages[panel].status = StageStatus::Complete);
-    let mut advance = stages::leave(plan, &after, index, &[], false)?;
-    advance.skipped.extend(panel.map(|panel| position.stages[panel].def.key.clone()));
+    let mut skipped_panel = None;
+    if answered.option == Answer::Skip
+        && let Some(panel) = position.index_for(Purpose::Panel)
+    {
+        after.stages[panel].status = StageStatus::Complete;
+        skipped_panel = Some(position.stages[panel].def.key.clone());
+    }
+    let mut advance = stages::leave(plan, &after, index, &[], SpecInUse::Recorded)?;
+    advance.skipped.extend(skipped_panel);
     answered.advance = Some(advance);
     Ok(())
 }
 
-fn open_gate(plan: &Plan, on: Option<String>) -> Decided<&OpenGate> {
+/// The gate on the role or unit `on`, or else the first that is open.
+fn open_gate<'a>(plan: &'a Plan, on: Option<&str>) -> Decided<&'a OpenGate> {
     let gates = &plan.position.gates;
     let first = match (plan.state(), gates.first()) {
         (State::Paused, _) => return refuse(plan, Code::Paused, "the plan is paused"),
@@ -122,36 +152,51 @@ fn open_gate(plan: &Plan, on: Option<String>) -> Decided<&OpenGate> {
         _ => return refuse(plan, Code::NotFound, "no gate is open"),
     };
     let Some(on) = on else { return Ok(first) };
-    let on = plan.unit(&on).map_or(on, |unit| unit.id.clone());
-    let now = || {
-        gates
-            .iter()
-            .filter(|open| !first.gate.kind.holds_plan() || open.gate.kind == first.gate.kind)
-    };
-    let is_it = |open: &&OpenGate| open.gate.subject.as_ref().is_some_and(|s| same_word(s, &on));
-    now().find(is_it).ok_or_else(|| {
-        let hint = match list_some(now().flat_map(|open| &open.gate.subject), 20) {
-            subjects if subjects.is_empty() => "Leave `--on` out.".into(),
-            subjects => format!("Gates are open on: {subjects}."),
-        };
-        Code::NotFound.because(format!("no gate is open on `{on}`"), hint)
-    })
-}
+    let on = plan.unit(on).map_or(on, |unit| &unit.id);
 
-fn option(position: &Position, gate: &Gate, word: &str) -> Decided<Answer> {
-    let by_number = || gate.options.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
-    let chosen = word.parse().ok().or_else(by_number);
-    chosen.filter(|option| gate.options.contains(option)).ok_or_else(|| {
-        let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&gate.options));
-        if chosen == Some(Answer::Regress) && position.regressions >= position.budget {
-            Code::BudgetSpent
-                .because(format!("all {} regressions are spent", position.budget), hint)
-        } else {
-            Code::Invalid.because(format!("`{word}` is not an option at this gate"), hint)
+    // While a gate holds the whole plan, only gates of its kind can be answered.
+    let answerable = gates
+        .iter()
+        .filter(|open| !first.gate.kind.holds_plan() || open.gate.kind == first.gate.kind);
+    let mut subjects = Vec::new();
+    for open in answerable {
+        let Some(subject) = &open.gate.subject else { continue };
+        if same_word(subject, on) {
+            return Ok(open);
         }
-    })
+        subjects.push(subject);
+    }
+    let subjects = list_some(subjects, 20);
+    let hint = if subjects.is_empty() {
+        "Leave `--on` out.".into()
+    } else {
+        format!("Gates are open on: {subjects}.")
+    };
+    Err(Code::NotFound.because(format!("no gate is open on `{on}`"), hint))
 }
 
+/// The option of `gate` that `word` names, by its word or by its number.
+fn offered_option(position: &Position, gate: &Gate, word: &str) -> Decided<Answer> {
+    let chosen = word.parse().ok().or_else(|| option_by_number(gate, word));
+    if let Some(option) = chosen
+        && gate.options.contains(&option)
+    {
+        return Ok(option);
+    }
+    let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&gate.options));
+    if chosen == Some(Answer::Regress) && position.regressions >= position.budget {
+        let message = format!("all {} regressions are spent", position.budget);
+        return Err(Code::BudgetSpent.because(message, hint));
+    }
+    Err(Code::Invalid.because(format!("`{word}` is not an option at this gate"), hint))
+}
+
+fn option_by_number(gate: &Gate, word: &str) -> Option<Answer> {
+    let number: usize = word.parse().ok()?;
+    gate.options.get(number.checked_sub(1)?).copied()
+}
+
+/// The reason for a regression whose answer gave none: the first few findings at the gate.
 fn findings_as_reason(plan: &Plan, gate: &Gate) -> String {
     let findings = gate.findings.iter().filter_map(|id| plan.findings.get(id));
     let mut texts: Vec<_> = findings.take(3).map(|finding| clip(&finding.text, 160)).collect();

@@ -23,8 +23,8 @@ fn opening_gates(position: &Position, index: usize) -> Vec<Gate> {
         Purpose::Approve => approvals::gates(position, index),
         Purpose::Stop => {
             let is_last = index + 1 == position.stages.len();
-            let way_on = if is_last { Answer::Finish } else { Answer::Continue };
-            let gate = Gate::new(GateKind::Stop, [way_on, Answer::Abandon]);
+            let go_on = if is_last { Answer::Finish } else { Answer::Continue };
+            let gate = Gate::new(GateKind::Stop, [go_on, Answer::Abandon]);
             vec![Gate { stages: vec![def.key.clone()], ..gate }]
         }
         _ => Vec::new(),
@@ -35,7 +35,7 @@ fn opening_gates(position: &Position, index: usize) -> Vec<Gate> {
 pub(super) fn instead_of_completing(completion: &Completion) -> Decided<Option<Action>> {
     let Completion { plan, facts, index, stage, documents, .. } = *completion;
     let mut gates = if stage.def.purpose == Purpose::Execute {
-        units::wrap_up(plan, &facts.other_work)?
+        units::gates_before_ending(plan, &facts.other_work)?
     } else {
         opening_gates(&plan.position, index)
     };

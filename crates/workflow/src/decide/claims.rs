@@ -20,35 +20,32 @@ struct Holding<'a> {
     since: Timestamp,
 }
 
+/// Every claim on the unit `id`, with this checkout's first.
 fn holdings<'a>(board: &Board<'a>, id: &str) -> Vec<Holding<'a>> {
     let here = board.claims(id);
-    let here = here.map(|it| Holding { claim: it.event, holder: &it.holder, since: it.since });
+    let here =
+        here.map(|claim| Holding { claim: claim.event, holder: &claim.holder, since: claim.since });
     let elsewhere = board.elsewhere(id);
-    let elsewhere =
-        elsewhere.map(|it| Holding { claim: it.claim, holder: &it.holder, since: it.since });
+    let elsewhere = elsewhere.map(|work| Holding {
+        claim: work.claim,
+        holder: &work.holder,
+        since: work.since,
+    });
     here.chain(elsewhere).collect()
 }
 
-/// With no name, the first unit that can be taken over, or else the first that is ready.
+/// Claims the `named` unit. With no name, it claims the first unit that can be taken over, or else
+/// the first that is ready.
 pub(super) fn claim(
     board: &Board,
     facts: &Facts,
-    named: Option<String>,
+    named: Option<&str>,
     commit: Option<String>,
-    take_over: Option<TakeOver>,
+    take_over: Option<&TakeOver>,
 ) -> Decided {
-    let may_take = |unit: &Unit| {
-        let Some(TakeOver { older_than, .. }) = &take_over else { return false };
-        let Some((age, now)) = older_than.zip(facts.now) else { return true };
-        holdings(board, &unit.id).iter().all(|held| now.seconds_since(held.since) >= age)
-    };
-    let unit = match &named {
+    let unit = match named {
         Some(name) => board.plan.unit(name)?,
-        None => {
-            let can_start = |unit: &&Unit| board.hindrance_from_others(unit).is_none();
-            let abandoned = board.running().filter(can_start).find(|unit| may_take(unit));
-            abandoned.or_else(|| board.ready_units().next()).ok_or_else(|| none_ready(board))?
-        }
+        None => first_available(board, take_over, facts.now)?,
     };
     let id = &unit.id;
     if !board.status(id).is_open() {
@@ -56,12 +53,12 @@ pub(super) fn claim(
     }
 
     let held = holdings(board, id);
-    let is_own_outdated =
+    let is_own_and_outdated =
         |claim: &Claim| claim.outdated && Some(&claim.holder) == facts.actor.as_ref();
-    let renews = held.len() == 1 && board.claims(id).any(is_own_outdated);
-    let taken_from = if renews { None } else { held.first() };
+    let is_renewal = held.len() == 1 && board.claims(id).any(is_own_and_outdated);
+    let taken_from = if is_renewal { None } else { held.first() };
     if let Some(first) = taken_from
-        && !may_take(unit)
+        && !may_take_over(&held, take_over, facts.now)
     {
         return Err(already_held(board, id, first));
     }
@@ -70,18 +67,41 @@ pub(super) fn claim(
     }
 
     let reason = match (taken_from, take_over) {
-        (Some(_), Some(how)) => Some(required(how.reason, "--reason")?),
+        (Some(_), Some(take_over)) => Some(required(&take_over.reason, "--reason")?),
         _ => None,
     };
-    let mut replaces: Vec<_> = held.iter().map(|held| held.claim).collect();
-    replaces.extend(ended_in_the_way(board, unit));
-    let from = taken_from.map(|held| held.holder.clone());
+    let mut replaces: Vec<_> = held.iter().map(|holding| holding.claim).collect();
+    replaces.extend(claims_ended_elsewhere(board, unit));
+    let from = taken_from.map(|holding| holding.holder.clone());
     Ok(Action::UnitClaimed { unit: id.clone(), commit, replaces, from, reason })
+}
+
+fn first_available<'a>(
+    board: &Board<'a>,
+    take_over: Option<&TakeOver>,
+    now: Option<Timestamp>,
+) -> Decided<&'a Unit> {
+    for unit in board.running() {
+        if take_over.is_some()
+            && board.hindrance_from_others(unit).is_none()
+            && may_take_over(&holdings(board, &unit.id), take_over, now)
+        {
+            return Ok(unit);
+        }
+    }
+    board.ready_units().next().ok_or_else(|| none_ready(board))
+}
+
+/// Whether the worker has asked to take claims over, and all of `held` are old enough for that.
+fn may_take_over(held: &[Holding], take_over: Option<&TakeOver>, now: Option<Timestamp>) -> bool {
+    let Some(take_over) = take_over else { return false };
+    let (Some(least_age), Some(now)) = (take_over.older_than, now) else { return true };
+    held.iter().all(|holding| now.seconds_since(holding.since) >= least_age)
 }
 
 /// The claims on `unit` or on its files that only another place has ended. The new claim names
 /// them, so that this checkout's log makes sense before that place is merged.
-fn ended_in_the_way(board: &Board, unit: &Unit) -> Vec<EventId> {
+fn claims_ended_elsewhere(board: &Board, unit: &Unit) -> Vec<EventId> {
     let plan = board.plan;
     let in_the_way = plan
         .units_that_are(Claimed)
@@ -111,6 +131,7 @@ fn hindered(id: &str, hindrance: &Hindrance) -> Refusal {
     }
 }
 
+/// The refusal for work that was finished in another place and is not merged here.
 pub(super) fn needs_merge(message: String, Elsewhere { unit, place, .. }: &Elsewhere) -> Refusal {
     let hint = format!(
         "Once that work is committed in {place}, bring it here with `git merge` and try again. \
@@ -119,28 +140,38 @@ pub(super) fn needs_merge(message: String, Elsewhere { unit, place, .. }: &Elsew
     Code::NeedsMerge.because(message, hint)
 }
 
-/// A worker's loop needs to know whether to merge, to wait or to stop.
+/// The refusal when no unit can be claimed. Its code tells a worker's loop whether to merge, to
+/// wait or to stop.
 fn none_ready(board: &Board) -> Refusal {
     for unit in board.units_that_are(Pending) {
         if let Some(hindrance @ Hindrance::NeedsMerge(work)) = &board.hindrance(unit) {
             return needs_merge(format!("no unit is ready: {} {hindrance}", unit.id), work);
         }
     }
-    let ids = |status| -> Vec<_> { board.units_that_are(status).map(|unit| &unit.id).collect() };
-    let mut causes = vec![(Claimed, board.running().map(|unit| &unit.id).collect())];
-    causes.extend([AwaitingApproval, Failed, Deferred].map(|status| (status, ids(status))));
-    causes.retain(|(_, units)| !units.is_empty());
-    let told = causes.iter().map(|(status, units)| format!("{status}: {}", list_some(units, 8)));
-    let message = format!("no unit is ready ({})", told.collect::<Vec<_>>().join("; "));
-
-    let unmerged = board.all_elsewhere().iter().find(|work| work.is_finished);
-    match (causes.first(), unmerged) {
-        (Some((Claimed | AwaitingApproval, _)), _) => {
-            Code::NotReady.because(message, "Try again later.")
+    let mut unfinished = Vec::new();
+    let mut can_change_by_waiting = false;
+    for status in [Claimed, AwaitingApproval, Failed, Deferred] {
+        // A unit that is claimed in another place is pending here, and counts as running.
+        let ids: Vec<_> = if status == Claimed {
+            board.running().map(|unit| &unit.id).collect()
+        } else {
+            board.units_that_are(status).map(|unit| &unit.id).collect()
+        };
+        if !ids.is_empty() {
+            unfinished.push(format!("{status}: {}", list_some(ids, 8)));
+            can_change_by_waiting |= matches!(status, Claimed | AwaitingApproval);
         }
-        (_, Some(work)) => needs_merge(format!("no unit is ready: {} {work}", work.unit), work),
-        (Some(_), None) => refusal(board.plan, Code::Blocked, message),
-        (None, None) => refusal(board.plan, Code::NoneLeft, "no unit is left"),
+    }
+    let message = format!("no unit is ready ({})", unfinished.join("; "));
+
+    if can_change_by_waiting {
+        Code::NotReady.because(message, "Try again later.")
+    } else if let Some(work) = board.all_elsewhere().iter().find(|work| work.is_finished) {
+        needs_merge(format!("no unit is ready: {} {work}", work.unit), work)
+    } else if unfinished.is_empty() {
+        refusal(board.plan, Code::NoneLeft, "no unit is left")
+    } else {
+        refusal(board.plan, Code::Blocked, message)
     }
 }
 
@@ -224,19 +255,23 @@ pub(super) fn release(
         return Err(wrong_status(id, status));
     }
     let held = holdings(board, id);
-    let is_finished = |claim| board.elsewhere(id).any(|it| it.claim == claim && it.is_finished);
-    let own = held.iter().find(|held| Some(held.holder) == actor && !is_finished(held.claim));
-    let claims = match own {
-        Some(own) => vec![own.claim],
-        None if held.is_empty() && status == Pending => return Ok(None),
-        None if held.is_empty() || reason.is_some() => held.iter().map(|it| it.claim).collect(),
-        None => {
-            let mut refusal = claim_of(board, actor, id).expect_err("the actor holds no claim");
-            if refusal.code == Code::Claimed {
-                refusal.hint = "If that worker is dead, run it again with `--reason TEXT`.".into();
-            }
-            return Err(refusal);
+    if held.is_empty() && status == Pending {
+        return Ok(None);
+    }
+    let is_finished =
+        |claim| board.elsewhere(id).any(|work| work.claim == claim && work.is_finished);
+    let own =
+        held.iter().find(|holding| Some(holding.holder) == actor && !is_finished(holding.claim));
+    let claims = if let Some(own) = own {
+        vec![own.claim]
+    } else if held.is_empty() || reason.is_some() {
+        held.iter().map(|holding| holding.claim).collect()
+    } else {
+        let mut refusal = claim_of(board, actor, id).expect_err("the actor holds no claim");
+        if refusal.code == Code::Claimed {
+            refusal.hint = "If that worker is dead, run it again with `--reason TEXT`.".into();
         }
+        return Err(refusal);
     };
     Ok(Some(Action::UnitReleased { unit: id.clone(), claims, reason }))
 }

@@ -2,7 +2,7 @@
 
 use super::{Proposal, approvals, lookup};
 use crate::event::{Action, Saved, WrittenDecision};
-use crate::model::{Choice, DocName, Documents, SpecReading};
+use crate::model::{DocName, Documents, RecordId, SpecReading, Version};
 use crate::refusal::{Code, Refusal};
 use crate::seam::{Command, Decided, Facts, Reads};
 use crate::state::Plan;
@@ -18,20 +18,25 @@ pub fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Propos
     if leaves_files_alone || command.reads(plan) == Reads::All || plan.position.is_contested() {
         return None;
     }
-    let (name, draft) = facts.spec(plan).filter(|(name, _)| !approvals::guards(plan, name))?;
-    let amendment = amended_spec(plan, facts)?;
-    let documents = Documents::from([(name.clone(), draft.version)]);
+    let (name, spec) = facts.spec(plan)?;
+    if approvals::is_guarded(plan, name) {
+        return None;
+    }
+    let reading = amended_spec(plan, facts)?;
+    if plan.spec.versions.contains(&spec.version.text) {
+        return None;
+    }
     let saved = Saved {
-        documents,
-        amendment: Some(amendment),
-        decisions: decisions(plan, facts),
+        documents: Documents::from([(name.clone(), spec.version)]),
+        amendment: Some(reading),
+        decisions: new_decisions(plan, facts),
         ..Saved::default()
     };
-    let proposal = Proposal { action: Action::Saved(Box::new(saved)), causes: Vec::new() };
-    (!plan.spec.versions.contains(&draft.version.text)).then_some(proposal)
+    Some(Proposal { action: Action::Saved(Box::new(saved)), causes: Vec::new() })
 }
 
-pub(crate) fn save(
+/// Records the changed documents, or nothing if there is nothing to record.
+pub(super) fn save(
     plan: &Plan,
     facts: &Facts,
     fixes: &[String],
@@ -39,73 +44,103 @@ pub(crate) fn save(
     note: Option<String>,
 ) -> Decided<Option<Action>> {
     for name in &forgotten {
-        let is_staged = plan.position.stages.iter().any(|stage| stage.def.documents.contains(name));
-        let problem = match plan.document(name.as_str()) {
-            None => "is not recorded",
-            Some(_) if is_staged => "belongs to a stage",
-            Some(_) if facts.documents.contains_key(name) => "is still in the plan's folder",
-            Some(_) => continue,
-        };
-        let hint = "`--forget` is for a file of your own that you have moved out of the folder.";
-        return Err(Code::Invalid.because(format!("{name} {problem}"), hint));
+        check_may_forget(plan, facts, name)?;
     }
     let documents = changed(plan, facts)?;
     let fixes = lookup::findings(plan, fixes)?;
-    let is_spec = |name: &&DocName| plan.position.spec_files().contains(name);
-    let versions = plan.spec.versions.len() + documents.keys().filter(is_spec).count();
-    let spec = &plan.position.spec_file;
-    let unmet: Vec<_> =
-        fixes.iter().copied().filter(|id| plan.findings[id].spec_versions == versions).collect();
-    if !unmet.is_empty() {
-        let labels = list_some(plan.labels(&unmet), 10);
-        let hint = format!(
-            "Edit {spec} and run this again. If no change is needed, run \
-                    `planlog finding resolve LABEL --as accepted --note TEXT`."
-        );
-        return Err(Code::NotReady.because(format!("{spec} has not changed since {labels}"), hint));
-    }
+    check_spec_changed_since(plan, &fixes, &documents)?;
     let amendment = amended_spec(plan, facts);
-    let is_needed =
-        !documents.is_empty() || !fixes.is_empty() || !forgotten.is_empty() || amendment.is_some();
+    if documents.is_empty() && fixes.is_empty() && forgotten.is_empty() && amendment.is_none() {
+        return Ok(None);
+    }
     let gates = approvals::lapsed(&plan.position, &documents);
-    let decisions = if plan.position.is_specified() { decisions(plan, facts) } else { Vec::new() };
+    let decisions =
+        if plan.position.is_specified() { new_decisions(plan, facts) } else { Vec::new() };
     let saved = Saved { documents, amendment, fixes, forgotten, decisions, gates, note };
-    Ok(is_needed.then(|| Action::Saved(Box::new(saved))))
+    Ok(Some(Action::Saved(Box::new(saved))))
 }
 
-/// The decisions in the documents that are new, or differ from the last on their topic.
-pub(crate) fn decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
-    let written = facts.documents.values().flatten().flat_map(|draft| &draft.decisions);
-    let take = |choice: &Choice| {
-        let mut earlier =
-            plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
-        let is_known = earlier.clone().any(|(_, made)| made.choice.chosen == choice.chosen);
-        let supersedes = earlier.rfind(|(_, made)| made.superseded_by.is_none()).map(|(id, _)| *id);
-        (!is_known).then(|| WrittenDecision { choice: choice.clone(), supersedes })
+fn check_may_forget(plan: &Plan, facts: &Facts, name: &DocName) -> Decided<()> {
+    let problem = if plan.document(name.as_str()).is_none() {
+        "is not recorded"
+    } else if plan.position.stages.iter().any(|stage| stage.def.documents.contains(name)) {
+        "belongs to a stage"
+    } else if facts.documents.contains_key(name) {
+        "is still in the plan's folder"
+    } else {
+        return Ok(());
     };
-    written.filter_map(take).collect()
+    let hint = "`--forget` is for a file of your own that you have moved out of the folder.";
+    Err(Code::Invalid.because(format!("{name} {problem}"), hint))
+}
+
+/// Refuses to call findings fixed unless the spec has a version that is newer than they are.
+/// `documents` are about to be recorded, and count.
+fn check_spec_changed_since(plan: &Plan, fixes: &[RecordId], documents: &Documents) -> Decided<()> {
+    let spec_files = plan.position.spec_files();
+    let new_versions = documents.keys().filter(|name| spec_files.contains(name)).count();
+    let versions = plan.spec.versions.len() + new_versions;
+    let unfixed: Vec<_> =
+        fixes.iter().copied().filter(|id| plan.findings[id].spec_versions == versions).collect();
+    if unfixed.is_empty() {
+        return Ok(());
+    }
+    let spec = &plan.position.spec_file;
+    let labels = list_some(plan.labels(&unfixed), 10);
+    let hint = format!(
+        "Edit {spec} and run this again. If no change is needed, run \
+         `planlog finding resolve LABEL --as accepted --note TEXT`."
+    );
+    Err(Code::NotReady.because(format!("{spec} has not changed since {labels}"), hint))
+}
+
+/// The decisions in the documents that the plan has never made. Each supersedes the last standing
+/// decision on its topic.
+pub(super) fn new_decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
+    let mut new = Vec::new();
+    for choice in facts.readable().flat_map(|document| &document.decisions) {
+        let mut on_topic =
+            plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
+        if on_topic.clone().any(|(_, made)| made.choice.chosen == choice.chosen) {
+            continue;
+        }
+        let standing = on_topic.rfind(|(_, made)| made.superseded_by.is_none());
+        new.push(WrittenDecision {
+            choice: choice.clone(),
+            supersedes: standing.map(|(id, _)| *id),
+        });
+    }
+    new
 }
 
 /// The reading of a spec that is settled and has changed.
 fn amended_spec(plan: &Plan, facts: &Facts) -> Option<SpecReading> {
-    let (_, draft) = facts.spec(plan)?;
-    let settled = plan.spec.settled.filter(|_| plan.position.is_specified())?;
-    draft.spec.clone().filter(|_| draft.version.text != settled.text)
+    let (_, spec) = facts.spec(plan)?;
+    if spec.version.text == settled_spec(plan)?.text {
+        return None;
+    }
+    spec.spec.clone()
+}
+
+/// The settled version of the spec, unless the plan has gone back to write the spec again.
+pub(super) fn settled_spec(plan: &Plan) -> Option<Version> {
+    if plan.position.is_specified() { plan.spec.settled } else { None }
 }
 
 /// Every document that was read and differs from its recorded version.
 pub(crate) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     let mut documents = Documents::new();
-    for (name, draft) in &facts.documents {
-        let draft = draft.as_ref().map_err(Refusal::clone)?;
+    for (name, document) in &facts.documents {
+        let document = document.as_ref().map_err(Refusal::clone)?;
         let differs = match plan.document(name.as_str()) {
-            Some(known) => {
-                (known.text, known.private) != (draft.version.text, draft.version.private)
+            Some(recorded) => {
+                recorded.text != document.version.text
+                    || recorded.private != document.version.private
             }
-            None => !draft.blank,
+            None => !document.blank,
         };
         if differs {
-            documents.insert(name.clone(), draft.version);
+            documents.insert(name.clone(), document.version);
         }
     }
     Ok(documents)
@@ -113,7 +148,7 @@ pub(crate) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
 
 /// Refuses to move on while the settled spec on disk is not the recorded one, since the next
 /// stage would work from a text that the log does not have.
-pub(crate) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
+pub(super) fn check_spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
     let spec = &plan.position.spec_file;
     if let Some(Err(refusal)) = facts.documents.get(spec) {
         return Err(refusal.clone());
@@ -123,7 +158,7 @@ pub(crate) fn spec_is_recorded(plan: &Plan, facts: &Facts) -> Decided<()> {
     }
     let hint = format!(
         "Run `planlog save` to record that, or `planlog restore {spec}` to get the \
-                recorded version back."
+         recorded version back."
     );
     Err(Code::NotReady.because(format!("{spec} has gone back to an earlier version"), hint))
 }

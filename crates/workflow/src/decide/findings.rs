@@ -1,51 +1,80 @@
 //! Raising findings, and which of them suggest a regression.
 
-use std::collections::{HashMap, HashSet};
-
-use super::{lookup, refuse, regression, required};
-use crate::decide::Wording;
+use super::{Wording, lookup, refuse, regression, required};
 use crate::event::{Action, RaisedFinding, Review};
 use crate::model::{
     Addressed, Convergence, Coverage, FindingReport, GateKind, Purpose, ReplyForm, Resolution,
-    Severity, Trigger, Version,
+    Severity, Trigger, Turn, Version,
 };
 use crate::refusal::Code;
-use crate::seam::{Decided, Facts, Reply};
+use crate::seam::{Decided, Reply};
 use crate::state::{Finding, FindingSource, Plan};
 
-/// How alike two texts under one id must be to count as one finding, reworded.
-const REWORDED: f64 = 0.7;
-/// How alike two texts must be to say the same, whatever their ids.
-const SAME: f64 = 0.9;
+/// Where some findings come from.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    source: FindingSource,
+    /// They come from a reply that is [alarming](Reply::alarming).
+    is_alarming: bool,
+}
 
+impl From<FindingSource> for Origin {
+    fn from(source: FindingSource) -> Self {
+        Self { source, is_alarming: false }
+    }
+}
+
+/// Records one finding that is given by hand.
 pub(super) fn add(plan: &Plan, mut report: FindingReport) -> Decided {
-    report.text = required(report.text, "the finding")?;
-    let review = review(plan, stage_under_review(plan), vec![report], FindingSource::Hand, false);
+    report.text = required(&report.text, "the finding")?;
+    let review = review(plan, stage_under_review(plan), vec![report], FindingSource::Hand.into());
     Ok(Action::FindingAdded(Box::new(review)))
 }
 
+/// Records a whole review that was made without planlog's steps.
 pub(super) fn verdict(plan: &Plan, reply: Reply, version: Version) -> Decided {
     let index = stage_under_review(plan);
-    let def = index.map(|index| &plan.position.stages[index].def);
-    if let Some(def) = def.filter(|def| !def.purpose.is_review() && plan.position.gate().is_none())
-    {
-        let hint = "Run `planlog recheck STAGE` to run a review again, or \
-                    `planlog finding add TEXT --severity S` to record one finding.";
-        return Err(
-            Code::WrongStage.because(format!("the plan is at {}, not a review", def.key), hint)
-        );
+    if let Some(index) = index {
+        let def = &plan.position.stages[index].def;
+        if !def.purpose.is_review() && plan.position.gate().is_none() {
+            let message = format!("the plan is at {}, not a review", def.key);
+            let hint = "Run `planlog recheck STAGE` to run a review again, or \
+                        `planlog finding add TEXT --severity S` to record one finding.";
+            return Err(Code::WrongStage.because(message, hint));
+        }
+        if def.purpose == Purpose::Panel {
+            let message = "here each reviewer submits a verdict of their own";
+            return refuse(plan, Code::WrongStage, message);
+        }
     }
-    if def.is_some_and(|def| def.purpose == Purpose::Panel) {
-        return refuse(plan, Code::WrongStage, "here each reviewer submits a verdict of their own");
-    }
+    check_not_empty(plan, &reply)?;
+    Ok(record_reply(plan, index, reply, version, None))
+}
+
+/// Only valid JSON can say that there are no findings. Any other text gives at least one.
+pub(super) fn check_not_empty(plan: &Plan, reply: &Reply) -> Decided<()> {
     if reply.form != ReplyForm::Json && reply.findings.is_empty() {
         return refuse(plan, Code::Invalid, "the reply is empty");
     }
-    let Reply { form, ruling, findings, problem, alarming } = reply;
-    let review = Box::new(review(plan, index, findings, form.into(), alarming));
-    Ok(Action::Verdict { form, ruling, problem, reply: version, review, turn: None })
+    Ok(())
 }
 
+/// The action that files a reply's findings under the stage at `index`. `turn` is present if the
+/// reply ends a step.
+pub(super) fn record_reply(
+    plan: &Plan,
+    index: Option<usize>,
+    reply: Reply,
+    version: Version,
+    turn: Option<Turn>,
+) -> Action {
+    let Reply { form, ruling, findings, problem, alarming } = reply;
+    let origin = Origin { source: form.into(), is_alarming: alarming };
+    let review = Box::new(review(plan, index, findings, origin));
+    Action::Verdict { form, ruling, problem, reply: version, review, turn }
+}
+
+/// Reopens the named findings, or does nothing if all of them are open.
 pub(super) fn reopen(
     plan: &Plan,
     names: &[String],
@@ -53,74 +82,101 @@ pub(super) fn reopen(
 ) -> Decided<Option<Action>> {
     let mut findings = lookup::findings(plan, names)?;
     findings.retain(|id| !plan.findings[id].is_open());
-    Ok((!findings.is_empty()).then_some(Action::FindingsReopened { findings, note }))
+    if findings.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Action::FindingsReopened { findings, note }))
 }
 
-/// The stage to which a new finding belongs: that of an open suggestion, else the current one.
+/// The stage to which a new finding belongs: the stage whose regression gate is open, or else the
+/// current stage. A closed plan has none.
 fn stage_under_review(plan: &Plan) -> Option<usize> {
+    if plan.state().is_closed() {
+        return None;
+    }
     let position = &plan.position;
     let gate = position.gates.iter().find(|open| open.gate.kind == GateKind::Regression);
     let raised_at = gate.and_then(|open| position.index_of(open.gate.stages.first()?));
-    raised_at.or(position.current).filter(|_| !plan.state().is_closed())
+    raised_at.or(position.current)
 }
 
 /// Files `reports` under the stage at `index`, with the gate that they open there.
 pub(super) fn review(
     plan: &Plan,
     index: Option<usize>,
-    reports: Vec<FindingReport>,
-    source: FindingSource,
-    alarming: bool,
+    mut reports: Vec<FindingReport>,
+    origin: Origin,
 ) -> Review {
+    for report in &mut reports {
+        report.resolved.take_if(|resolution| !may_close(origin.source, *resolution));
+    }
+    let Some(index) = index else { return Review::without_triggers(reports) };
     let position = &plan.position;
-    let def = index.map(|index| &position.stages[index].def);
-    let purpose = def.map(|def| def.purpose);
-    let mut findings = Vec::new();
-    let mut triggers = Vec::new();
-    let earlier = if purpose == Some(Purpose::Premortem) { wordings(plan) } else { Vec::new() };
-    for mut finding in reports {
-        // A reviewer who accepts a finding agrees with it. Only the author can accept its risk.
-        finding.resolved.take_if(|resolved| match source {
-            FindingSource::Import => false,
-            FindingSource::Document => *resolved == Resolution::Accepted,
-            _ => *resolved != Resolution::Invalid,
-        });
-        if purpose == Some(Purpose::Premortem) {
-            finding.coverage = Some(coverage(&finding, &earlier));
+    let def = &position.stages[index].def;
+    if def.purpose == Purpose::Premortem {
+        let earlier = wordings(plan);
+        for report in &mut reports {
+            report.coverage = Some(coverage(report, &earlier));
         }
-        let trigger = purpose.and_then(|purpose| trigger(purpose, &finding, alarming));
+    }
+
+    let mut review = Review { stage: Some(def.key.clone()), ..Review::default() };
+    let mut triggers = Vec::new();
+    for finding in reports {
+        let trigger = trigger(def.purpose, &finding, origin);
         triggers.extend(trigger);
-        findings.push(RaisedFinding { finding, trigger });
+        review.findings.push(RaisedFinding { finding, trigger });
     }
     triggers.sort();
     triggers.dedup();
-    let ends = index.zip(position.index_for(Purpose::Specify)).filter(|_| !triggers.is_empty());
-    let gate = ends.map(|(index, target)| regression::suggest(position, index, target, triggers));
-    let spec = plan.spec.settled.filter(|_| {
-        !matches!(source, FindingSource::Hand | FindingSource::Import)
-            && purpose.is_some_and(Purpose::is_review)
-    });
-    Review {
-        stage: def.map(|def| def.key.clone()),
-        spec: spec.map(|version| version.text),
-        findings,
-        gate,
+    if !triggers.is_empty()
+        && let Some(target) = position.index_for(Purpose::Specify)
+    {
+        review.gate = Some(regression::suggest(position, index, target, triggers));
+    }
+    let has_read_spec = !matches!(origin.source, FindingSource::Hand | FindingSource::Import);
+    if has_read_spec && def.purpose.is_review() {
+        review.spec = plan.spec.settled.map(|version| version.text);
+    }
+    review
+}
+
+impl Review {
+    /// Findings that belong to no stage, and so open no gate.
+    pub(crate) fn without_triggers(reports: Vec<FindingReport>) -> Self {
+        let raised = reports.into_iter().map(|finding| RaisedFinding { finding, trigger: None });
+        Self { findings: raised.collect(), ..Self::default() }
     }
 }
 
-fn trigger(purpose: Purpose, finding: &FindingReport, alarming: bool) -> Option<Trigger> {
-    use Purpose::*;
-    let critical = finding.severity == Some(Severity::Critical);
-    let unaddressed = finding.addressed != Some(Addressed::AlreadyInSpec);
-    let agreed = finding.convergence == Some(Convergence::BothAgreed);
-    let new = finding.coverage == Some(Coverage::New);
+/// Whether a finding that arrives from `source` marked with `resolution` counts as closed. A
+/// reviewer who accepts a finding agrees with it; only the author can accept its risk.
+fn may_close(source: FindingSource, resolution: Resolution) -> bool {
+    match source {
+        FindingSource::Import => true,
+        FindingSource::Document => resolution != Resolution::Accepted,
+        _ => resolution == Resolution::Invalid,
+    }
+}
+
+/// Why a finding in a stage of this purpose suggests going back, if it does.
+fn trigger(purpose: Purpose, finding: &FindingReport, origin: Origin) -> Option<Trigger> {
+    use Purpose::{Challenge, EdgeCases, Premortem};
+    if finding.resolved.is_some() {
+        return None;
+    }
+    let is_critical = finding.severity == Some(Severity::Critical);
+    let is_unaddressed = finding.addressed != Some(Addressed::AlreadyInSpec);
+    let is_agreed = finding.convergence == Some(Convergence::BothAgreed);
+    let is_new = finding.coverage == Some(Coverage::New);
     match purpose {
-        _ if finding.resolved.is_some() => None,
-        Challenge | EdgeCases | Premortem if alarming && !critical => Some(Trigger::AlarmingReply),
+        Challenge | EdgeCases | Premortem if origin.is_alarming && !is_critical => {
+            Some(Trigger::AlarmingReply)
+        }
         EdgeCases if finding.architectural => Some(Trigger::Architecture),
-        Challenge | EdgeCases if critical && unaddressed => Some(Trigger::CriticalFinding),
-        Challenge if critical && agreed => Some(Trigger::Convergence),
-        Premortem if critical && new => Some(Trigger::NewFailure),
+        Challenge | EdgeCases if is_critical && is_unaddressed => Some(Trigger::CriticalFinding),
+        Challenge if is_critical && is_agreed => Some(Trigger::Convergence),
+        Premortem if is_critical && is_new => Some(Trigger::NewFailure),
         _ => None,
     }
 }
@@ -128,15 +184,15 @@ fn trigger(purpose: Purpose, finding: &FindingReport, alarming: bool) -> Option<
 /// A failure is covered if its reviewer says so, or if an earlier review found the same and
 /// rated it no lower.
 fn coverage(report: &FindingReport, earlier: &[(&Finding, Wording)]) -> Coverage {
-    let (wording, severity) =
-        (Wording::of(&report.text), report.severity.unwrap_or(Severity::Medium));
-    let found_before = earlier.iter().any(|(finding, words)| {
-        finding.coverage.is_none()
-            && finding.severity <= severity
-            && words.likeness(&wording) >= SAME
+    let wording = Wording::of(&report.text);
+    let severity = report.severity.unwrap_or(Severity::Medium);
+    let was_found_before = earlier.iter().any(|(finding, earlier_wording)| {
+        let is_from_premortem = finding.coverage.is_some();
+        !is_from_premortem && finding.severity <= severity && earlier_wording.says_same_as(&wording)
     });
-    let in_spec = report.coverage.is_none() && report.addressed == Some(Addressed::AlreadyInSpec);
-    if found_before || in_spec {
+    let is_in_spec =
+        report.coverage.is_none() && report.addressed == Some(Addressed::AlreadyInSpec);
+    if was_found_before || is_in_spec {
         Coverage::Covered
     } else {
         report.coverage.unwrap_or(Coverage::New)
@@ -145,45 +201,4 @@ fn coverage(report: &FindingReport, earlier: &[(&Finding, Wording)]) -> Coverage
 
 fn wordings(plan: &Plan) -> Vec<(&Finding, Wording)> {
     plan.findings.values().map(|finding| (finding, Wording::of(&finding.text))).collect()
-}
-
-/// The findings in the documents that the plan does not have yet.
-pub(super) fn written(plan: &Plan, facts: &Facts) -> Vec<FindingReport> {
-    let reports = || facts.documents.values().flatten().flat_map(|draft| &draft.findings);
-    if reports().next().is_none() {
-        return Vec::new();
-    }
-    let standing: HashSet<_> = reports().map(|report| Wording::of(&report.text)).collect();
-    let (mut worst, mut named) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-    for (label, finding) in plan.labelled_findings() {
-        let wording = Wording::of(&finding.text);
-        for name in finding.alias.iter().cloned().chain([label.to_string()]) {
-            named.entry(name.to_uppercase()).or_default().push((finding.severity, wording.clone()));
-        }
-        worst
-            .entry(wording)
-            .and_modify(|known| *known = finding.severity.min(*known))
-            .or_insert(finding.severity);
-    }
-    let mut is_new = |report: &&FindingReport| {
-        let wording = Wording::of(&report.text);
-        let is_no_worse =
-            |known: &Severity| report.severity.is_none_or(|severity| *known <= severity);
-        // Under a known name, a line with no severity is a remark on that finding; and a close
-        // text is a rewording, if the old one has gone from the documents.
-        let is_namesake = |(severity, old): &(Severity, Wording)| {
-            report.severity.is_none()
-                || (is_no_worse(severity)
-                    && !standing.contains(old)
-                    && old.likeness(&wording) >= REWORDED)
-        };
-        let namesakes = report.alias.as_ref().and_then(|name| named.get(&name.to_uppercase()));
-        let is_known = worst.get(&wording).is_some_and(is_no_worse)
-            || namesakes.is_some_and(|all| all.iter().any(is_namesake));
-        if !is_known {
-            worst.insert(wording, report.severity.unwrap_or(Severity::Medium));
-        }
-        !is_known
-    };
-    reports().filter(&mut is_new).cloned().collect()
 }

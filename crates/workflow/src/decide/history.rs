@@ -1,17 +1,16 @@
 //! Undoing and redoing, and what waits while merged histories disagree.
 
-use planlog_format::EventId;
+use planlog_format::{Actor, EventId};
 
 use super::refuse;
 use crate::event::Action;
 use crate::refusal::Code;
 use crate::seam::{Command, Decided, Facts};
 use crate::state::Plan;
-use crate::words::list;
 
 /// At a merge gate nothing may move the plan, since nobody knows yet where it stands.
 pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {
-    use Command::*;
+    use Command::{Abandon, Archive, Import, Redo, Reopen, Undo};
     let moves =
         matches!(command, Abandon { .. } | Archive { .. } | Reopen | Import(_) | Undo | Redo);
     if moves && plan.position.is_contested() {
@@ -20,27 +19,21 @@ pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {
     Ok(())
 }
 
-/// The event that `verb`, undo or redo, acts on.
-pub(super) fn top(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId> {
-    let Some((event, action)) = facts.top.as_ref().and_then(|e| Some((e, e.action()?))) else {
+/// The event that `verb`, which is `undo` or `redo`, acts on.
+pub(super) fn target(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId> {
+    let Some(event) = facts.top.as_ref().filter(|event| event.action().is_some()) else {
         return refuse(plan, Code::NotFound, format!("there is nothing to {verb}"));
     };
-    match action {
-        _ if facts.actor.as_ref().is_some_and(|actor| actor.is_agent())
-            && facts.answered_by.is_some() =>
-        {
-            let message =
-                format!("an agent cannot {verb} the answer that {} gave", list(&facts.answered_by));
-            Err(Code::NotAllowed.because(
-                message,
-                "Ask that person. `planlog next` says how to go on as things stand.",
-            ))
-        }
-        Action::Settled { .. } => {
-            let hint =
-                "`planlog fork NEW --at REF` starts a plan from the side that was overruled.";
-            Err(Code::NotAllowed.because("the answer to a merge gate is final", hint))
-        }
-        _ => Ok(event.id()),
+    if let Some(person) = &facts.answered_by
+        && facts.actor.as_ref().is_some_and(Actor::is_agent)
+    {
+        let message = format!("an agent cannot {verb} the answer that {person} gave");
+        let hint = "Ask that person. `planlog next` says how to go on as things stand.";
+        return Err(Code::NotAllowed.because(message, hint));
     }
+    if matches!(event.action(), Some(Action::Settled { .. })) {
+        let hint = "`planlog fork NEW --at REF` starts a plan from the side that was overruled.";
+        return Err(Code::NotAllowed.because("the answer to a merge gate is final", hint));
+    }
+    Ok(event.id())
 }

@@ -1,92 +1,66 @@
 //! Adopting a hand-kept folder. Its past is taken as it is, whatever rules it broke.
 
-use super::{documents, findings, regression, stages};
+use super::{documents, findings, regression, stages, written_findings};
 use crate::event::{Action, Advance, Imported, RaisedFinding, Review};
 use crate::graph::{MAX_PLAN_UNITS, Schedule};
 use crate::model::{
-    Choice, DocName, FindingReport, LegacyState, Purpose, Severity, SpecReading, StageStatus, Unit,
+    Choice, Documents, Extras, FindingReport, Gate, LegacyState, Purpose, Severity, SpecReading,
+    StageStatus, Unit,
 };
 use crate::seam::{Adoption, Decided, DocumentFacts, Facts};
-use crate::state::{FindingSource, Plan, Position, Stage};
+use crate::state::{FindingSource, Plan, Position};
 use crate::words::clip;
 
+/// Records what the folder says and the plan does not, or nothing if they agree.
 pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<Option<Action>> {
-    let Adoption { mut state, unedited, originals, mut decisions, manifest_extras, graph_units } =
+    let Adoption { state, unedited, originals, mut decisions, manifest_extras, graph_units } =
         adoption;
+    let unedited = unedited.as_ref();
     let documents = documents::changed(plan, facts)?;
-    // The time of the last note, or a folder's new name, is no edit.
-    let is_edited = |state: &LegacyState, old: &LegacyState| {
-        *state != LegacyState { updated: state.updated, ..old.clone() }
-    };
-    state = state.filter(|state| unedited.as_ref().is_none_or(|old| is_edited(state, old)));
-    if let Some((state, unedited)) = state.as_mut().zip(unedited.as_ref()) {
-        keep_edits_only(state, unedited, &plan.position);
-    }
-    // A manifest that planlog wrote has the plan's own decisions, cut short.
-    let gist = |choice: &Choice| (clip(&choice.topic, 100), clip(&choice.chosen, 100));
-    decisions.retain(|new| plan.decisions.values().all(|made| gist(&made.choice) != gist(new)));
-    let adds_keys = manifest_extras
-        .0
-        .iter()
-        .any(|(key, value)| key != "planlog" && plan.extras.manifest.0.get(key) != Some(value));
-    let adds_files =
-        originals.keys().any(|name| !["state.json", "manifest.json"].contains(&name.as_str()));
-    if state.is_none() && documents.is_empty() && decisions.is_empty() && !adds_keys && !adds_files
+    let state = state.and_then(|state| edits(state, unedited, &plan.position));
+    decisions.retain(|choice| !is_made(plan, choice));
+    if state.is_none()
+        && documents.is_empty()
+        && decisions.is_empty()
+        && !adds_keys(plan, &manifest_extras)
+        && !adds_files(&originals)
     {
         return Ok(None);
     }
-    let written = documents::decisions(plan, facts).into_iter().map(|taken| taken.choice);
-    decisions.extend(written);
-    let review =
-        findings::review(plan, None, findings::written(plan, facts), FindingSource::Import, false);
+    let written = documents::new_decisions(plan, facts);
+    decisions.extend(written.into_iter().map(|decision| decision.choice));
+    let reports = written_findings::new_findings(plan, facts);
+    let mut review = findings::review(plan, None, reports, FindingSource::Import.into());
 
     let mut position = plan.position.clone();
-    state.iter().for_each(|state| position.adopt(state, false));
-    let draft = facts.spec(plan).map(|(_, draft)| draft).filter(|_| position.is_specified());
-    let is_advice = |reading: &SpecReading| reading.units.is_empty() && reading.problem.is_none();
-    let mut advance = match position.index_for(Purpose::Specify) {
-        Some(index)
-            if position.may_be_advisory
-                && draft.and_then(|d| d.spec.as_ref()).is_some_and(is_advice) =>
-        {
-            stages::advisory(&position, index)
-        }
-        _ => whereabouts(&position, draft.map_or(&[], |draft| &draft.picks)),
-    };
-    let arrival = std::mem::take(&mut advance.gates);
-    let moved = state.as_ref().filter(|state| {
-        !state.stages.is_empty() || unedited.as_ref().is_none_or(|old| old.halted != state.halted)
-    });
-    let gates = moved.map(|state| {
-        let low: Vec<_> = regression::low_stages(&position.stages).collect();
-        let gate = match (state.halted, &advance.next) {
-            (true, _) => Some(regression::halt_gate(low)),
-            (false, Some(_)) => regression::halt(&position, position.regressions, low),
-            (false, None) => None,
-        };
-        gate.into_iter().chain(arrival).collect()
-    });
-    let newly_blocked = state
-        .as_ref()
-        .filter(|state| state.blocked && unedited.as_ref().is_none_or(|old| !old.blocked));
-    let (review, blocking) = match newly_blocked {
-        Some(state) => with_blocker(plan, review, state.blocking_finding.as_ref()),
-        None => (review, None),
-    };
+    if let Some(state) = &state {
+        let has_findings = false;
+        position.adopt(state, has_findings);
+    }
+    let spec = if position.is_specified() { facts.spec(plan).map(|(_, spec)| spec) } else { None };
+    let mut advance = where_work_resumes(&position, spec);
+    let arrival_gates = std::mem::take(&mut advance.gates);
 
-    let is_new = |draft: &&DocumentFacts| {
-        !plan.position.is_specified()
-            || plan.spec.settled.is_none_or(|v| v.text != draft.version.text)
-    };
-    let spec = draft.filter(is_new).and_then(|draft| draft.spec.clone());
+    let mut gates = None;
+    let mut blocking = None;
+    if let Some(state) = &state {
+        if !state.stages.is_empty() || unedited.is_none_or(|old| old.halted != state.halted) {
+            let halt = halt_gate(&position, state, &advance);
+            gates = Some(halt.into_iter().chain(arrival_gates).collect());
+        }
+        if state.blocked && unedited.is_none_or(|old| !old.blocked) {
+            blocking = Some(find_or_add_blocker(plan, &mut review, state));
+        }
+    }
+
     Ok(Some(Action::Imported(Box::new(Imported {
         state,
         advance,
         gates,
         documents,
         originals,
-        spec: spec.map(|reading| with_any_units(reading, graph_units)),
-        premortem: facts.draft(DocName::PREMORTEM).and_then(|draft| draft.premortem.clone()),
+        spec: spec.and_then(|spec| new_reading(plan, spec, graph_units)),
+        premortem: facts.premortem(),
         review,
         blocking,
         decisions,
@@ -94,68 +68,127 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     }))))
 }
 
-/// The stage at which work goes on: one that was begun, else the next after the last done.
-/// Nothing before a complete `execute` is still under way.
-fn whereabouts(position: &Position, picks: &[String]) -> Advance {
-    let stages = &position.stages;
-    let executed = position.index_for(Purpose::Execute).filter(|&i| stages[i].status.is_done());
-    let mut candidates = stages.iter().skip(executed.unwrap_or(0));
-    let begun = |stage: &&Stage| !stage.status.is_done() && stage.status != StageStatus::Pending;
-    match candidates.find(begun) {
-        Some(stage) => Advance { next: Some(stage.def.key.clone()), ..Advance::default() },
-        None => {
-            let last_complete = stages.iter().rposition(|s| s.status == StageStatus::Complete);
-            stages::advance(position, last_complete.map_or(0, |index| index + 1), picks)
-        }
-    }
-}
-
-/// Finds the blocking finding among the plan's and the new ones, or adds one that stands for it.
-fn with_blocker(plan: &Plan, mut review: Review, id: Option<&String>) -> (Review, Option<usize>) {
-    let old = plan.findings.values().map(|finding| (&finding.alias, &finding.text));
-    let all: Vec<_> = old
-        .chain(review.findings.iter().map(|new| (&new.finding.alias, &new.finding.text)))
-        .collect();
-    let is_it = |(alias, text): &(&Option<String>, &String)| {
-        id.map_or(text.contains("[BLOCKING]"), |id| alias.as_ref() == Some(id))
-    };
-    let (found, end) = (all.iter().rposition(is_it), all.len());
-    if found.is_none() {
-        let text =
-            "state.json says that a finding blocks the plan, and no document describes it".into();
-        let finding = FindingReport {
-            alias: id.cloned(),
-            text,
-            severity: Some(Severity::Critical),
-            ..FindingReport::default()
-        };
-        review.findings.push(RaisedFinding { finding, trigger: None });
-    }
-    (review, Some(found.unwrap_or(end)))
-}
-
-/// The file may have been edited from an older state, so whatever its editor left alone stays
-/// as the plan has it now.
-fn keep_edits_only(state: &mut LegacyState, unedited: &LegacyState, now: &Position) {
-    fn merge<T: PartialEq>(edited: &mut T, unedited: &T, now: T) {
-        if edited == unedited {
-            *edited = now;
-        }
+/// What a person has changed in `state` since it was `unedited`, or nothing if they changed nothing.
+///
+/// The file may have been edited from an older state, so whatever its editor left alone stays as
+/// the plan has it `now`.
+fn edits(
+    mut state: LegacyState,
+    unedited: Option<&LegacyState>,
+    now: &Position,
+) -> Option<LegacyState> {
+    let Some(unedited) = unedited else { return Some(state) };
+    // A new time of the last update is no edit.
+    if state == (LegacyState { updated: state.updated, ..unedited.clone() }) {
+        return None;
     }
     state.stages.retain(|key, stage| unedited.stages.get(key) != Some(stage));
-    merge(&mut state.triage, &unedited.triage, None);
-    merge(&mut state.mode, &unedited.mode, now.mode);
-    merge(&mut state.preference, &unedited.preference, now.preference());
-    merge(&mut state.revision, &unedited.revision, now.revision);
-    merge(&mut state.regressions, &unedited.regressions, now.regressions);
-    merge(&mut state.regression_log, &unedited.regression_log, now.regression_log.clone());
-    merge(&mut state.archived, &unedited.archived, now.archived);
+    reset_if_unedited(&mut state.triage, &unedited.triage, None);
+    reset_if_unedited(&mut state.mode, &unedited.mode, now.mode);
+    reset_if_unedited(&mut state.preference, &unedited.preference, now.preference());
+    reset_if_unedited(&mut state.revision, &unedited.revision, now.revision);
+    reset_if_unedited(&mut state.regressions, &unedited.regressions, now.regressions);
+    let regression_log = now.regression_log.clone();
+    reset_if_unedited(&mut state.regression_log, &unedited.regression_log, regression_log);
+    reset_if_unedited(&mut state.archived, &unedited.archived, now.archived);
+    Some(state)
 }
 
-fn with_any_units(reading: SpecReading, units: Vec<Unit>) -> SpecReading {
-    let from_spec = reading.problem.is_none() && Schedule::of(&reading.units).is_ok();
-    if from_spec || units.len() > MAX_PLAN_UNITS || Schedule::of(&units).is_err() {
-        return reading;
+fn reset_if_unedited<T: PartialEq>(value: &mut T, unedited: &T, now: T) {
+    if value == unedited {
+        *value = now;
     }
-    SpecReading { units, problem: None, checksum: None, digest: reading.digest }
+}
+
+/// Whether the plan has this decision. A manifest that planlog wrote has the plan's own decisions
+/// cut short, so only their beginnings are compared.
+fn is_made(plan: &Plan, choice: &Choice) -> bool {
+    let beginnings = |choice: &Choice| (clip(&choice.topic, 100), clip(&choice.chosen, 100));
+    plan.decisions.values().any(|made| beginnings(&made.choice) == beginnings(choice))
+}
+
+fn adds_keys(plan: &Plan, manifest_extras: &Extras) -> bool {
+    let known = &plan.extras.manifest.0;
+    manifest_extras.0.iter().any(|(key, value)| key != "planlog" && known.get(key) != Some(value))
+}
+
+/// Whether any file would be replaced besides the two whose contents are compared by themselves.
+fn adds_files(originals: &Documents) -> bool {
+    originals.keys().any(|name| !["state.json", "manifest.json"].contains(&name.as_str()))
+}
+
+/// The stage at which work goes on: the first that was begun, or else the next after the last
+/// complete stage. `spec` is the settled spec.
+fn where_work_resumes(position: &Position, spec: Option<&DocumentFacts>) -> Advance {
+    if let Some(index) = position.index_for(Purpose::Specify)
+        && position.may_be_advisory
+        && let Some(reading) = spec.and_then(|spec| spec.spec.as_ref())
+        && reading.units.is_empty()
+        && reading.problem.is_none()
+    {
+        return stages::end_as_advice(position, index);
+    }
+    let stages = &position.stages;
+    // Nothing before a complete `execute` is still under way.
+    let executed =
+        position.index_for(Purpose::Execute).filter(|&index| stages[index].status.is_done());
+    let begun = stages[executed.unwrap_or(0)..]
+        .iter()
+        .find(|stage| !stage.status.is_done() && stage.status != StageStatus::Pending);
+    if let Some(stage) = begun {
+        return Advance { next: Some(stage.def.key.clone()), ..Advance::default() };
+    }
+    let last_complete = stages.iter().rposition(|stage| stage.status == StageStatus::Complete);
+    let picks = spec.map_or(&[][..], |spec| &spec.picks);
+    stages::advance(position, last_complete.map_or(0, |index| index + 1), picks)
+}
+
+/// The HALT that the file states, or that the rules call for in a plan with work left.
+fn halt_gate(position: &Position, state: &LegacyState, advance: &Advance) -> Option<Gate> {
+    let low = regression::low_stages(&position.stages).collect();
+    if state.halted {
+        Some(regression::halt_gate(low))
+    } else if advance.next.is_some() {
+        regression::halt_if_due(position, position.regressions, low)
+    } else {
+        None
+    }
+}
+
+/// The index of the finding that blocks the plan, among the plan's findings followed by those of
+/// `review`. If there is no such finding, one that stands for it is added to `review`.
+fn find_or_add_blocker(plan: &Plan, review: &mut Review, state: &LegacyState) -> usize {
+    let old = plan.findings.values().map(|finding| (&finding.alias, &finding.text));
+    let new = review.findings.iter().map(|raised| (&raised.finding.alias, &raised.finding.text));
+    let all: Vec<_> = old.chain(new).collect();
+    let found = all.iter().rposition(|(alias, text)| match &state.blocking_finding {
+        Some(id) => alias.as_ref() == Some(id),
+        None => text.contains("[BLOCKING]"),
+    });
+    if let Some(index) = found {
+        return index;
+    }
+    let index = all.len();
+    let finding = FindingReport {
+        alias: state.blocking_finding.clone(),
+        text: "state.json says that a finding blocks the plan, and no document describes it".into(),
+        severity: Some(Severity::Critical),
+        ..FindingReport::default()
+    };
+    review.findings.push(RaisedFinding { finding, trigger: None });
+    index
+}
+
+/// The reading of `spec`, unless the plan has settled on that very text. If the spec's own units
+/// make no graph and `graph_units` do, the reading has those instead.
+fn new_reading(plan: &Plan, spec: &DocumentFacts, graph_units: Vec<Unit>) -> Option<SpecReading> {
+    if documents::settled_spec(plan).is_some_and(|settled| settled.text == spec.version.text) {
+        return None;
+    }
+    let reading = spec.spec.clone()?;
+    let has_own_graph = reading.problem.is_none() && Schedule::of(&reading.units).is_ok();
+    if has_own_graph || graph_units.len() > MAX_PLAN_UNITS || Schedule::of(&graph_units).is_err() {
+        return Some(reading);
+    }
+    Some(SpecReading { units: graph_units, problem: None, checksum: None, digest: reading.digest })
 }

@@ -1,11 +1,13 @@
 //! Finds the stage, finding or decision that a person named.
 
+use std::ops::RangeInclusive;
+
 use indexmap::IndexSet;
 
 use crate::model::RecordId;
 use crate::refusal::{Code, Refusal};
 use crate::seam::Decided;
-use crate::state::{Finding, Label, Plan, Position};
+use crate::state::{Label, Plan, Position};
 use crate::words::{list, list_some};
 
 impl Position {
@@ -19,59 +21,79 @@ impl Position {
     }
 }
 
-/// Takes labels, ranges of labels, ids and aliases, separated by spaces or commas.
+/// The findings that `names` mean, each once. A name is a label, a range of labels, an id or an
+/// alias, and one string may hold several names with commas between them.
 pub(super) fn findings(plan: &Plan, names: &[String]) -> Decided<Vec<RecordId>> {
     let mut ids = IndexSet::new();
     for name in names.iter().flat_map(|name| name.split(',')).map(str::trim) {
-        let range = name.split_once('-').and_then(|(first, last)| {
-            Some(
-                plan.finding_index(first.parse().ok()?)?
-                    ..=plan.finding_index(last.parse().ok()?)?,
-            )
-        });
-        match range.filter(|range| !range.is_empty()) {
-            Some(range) => ids.extend(plan.findings[range].keys().copied()),
-            None if name.is_empty() => {}
-            None => _ = ids.insert(plan.find_finding(name)?),
+        if let Some(range) = plan.finding_range(name) {
+            ids.extend(plan.findings[range].keys().copied());
+        } else if !name.is_empty() {
+            ids.insert(plan.find_finding(name)?);
         }
     }
     Ok(ids.into_iter().collect())
 }
 
 impl Plan {
-    fn finding_index(&self, label: Label) -> Option<usize> {
-        (label.letter == 'F' && label.number <= self.findings.len()).then(|| label.number - 1)
-    }
-
-    /// A label wins over an alias that is spelt the same.
+    /// The finding that a label, an id or an alias means. A label wins over an alias that is spelt
+    /// the same.
     pub fn find_finding(&self, name: &str) -> Result<RecordId, Refusal> {
-        let by_label = name.parse().ok().and_then(|label| self.finding_index(label));
-        let by_id = || self.findings.get_index_of(&name.parse::<RecordId>().ok()?);
-        let aliased = |(_, finding): &(Label, &Finding)| {
-            finding.alias.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(name))
-        };
-        let matches: Vec<_> = match by_label.or_else(by_id) {
-            Some(index) => vec![Label::finding(index)],
-            None => self.labelled_findings().filter(aliased).map(|(label, _)| label).collect(),
-        };
+        if let Some(index) = self.finding_index(name)
+            && let Some((id, _)) = self.findings.get_index(index)
+        {
+            return Ok(*id);
+        }
+        if let Ok(id) = name.parse::<RecordId>()
+            && self.findings.contains_key(&id)
+        {
+            return Ok(id);
+        }
+        let mut aliased = Vec::new();
+        for (id, finding) in &self.findings {
+            if finding.alias.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(name)) {
+                aliased.push(*id);
+            }
+        }
         let hint = "`planlog finding list` shows each finding's label.";
-        match matches[..] {
-            [label] => Ok(*self.findings.get_index(label.number - 1).expect("it was found").0),
+        match aliased[..] {
+            [id] => Ok(id),
             [] => Err(Code::NotFound.because(format!("there is no finding `{name}`"), hint)),
             _ => {
-                let message = format!("`{name}` could be {}", list_some(matches, 10));
+                let message = format!("`{name}` could be {}", list_some(self.labels(&aliased), 10));
                 Err(Code::Ambiguous.because(message, hint))
             }
         }
     }
 
+    /// The decision that a label or an id means.
     pub fn find_decision(&self, name: &str) -> Result<RecordId, Refusal> {
-        let by_label = name.parse::<Label>().ok().filter(|label| label.letter == 'D');
-        let by_label = by_label.and_then(|label| self.decisions.get_index(label.number - 1));
-        let by_id = || self.decisions.get_key_value(&name.parse::<RecordId>().ok()?);
-        by_label.or_else(by_id).map(|(id, _)| *id).ok_or_else(|| {
-            let hint = "`planlog decisions` shows each decision's label.";
-            Code::NotFound.because(format!("there is no decision `{name}`"), hint)
-        })
+        if let Ok(label) = name.parse::<Label>()
+            && label.letter == 'D'
+            && let Some((id, _)) = self.decisions.get_index(label.number - 1)
+        {
+            return Ok(*id);
+        }
+        if let Ok(id) = name.parse::<RecordId>()
+            && self.decisions.contains_key(&id)
+        {
+            return Ok(id);
+        }
+        let hint = "`planlog decisions` shows each decision's label.";
+        Err(Code::NotFound.because(format!("there is no decision `{name}`"), hint))
+    }
+
+    /// The index of the finding that has `name` as its label.
+    fn finding_index(&self, name: &str) -> Option<usize> {
+        let label: Label = name.parse().ok()?;
+        let exists = label.letter == 'F' && label.number <= self.findings.len();
+        if exists { Some(label.number - 1) } else { None }
+    }
+
+    /// The indexes of the findings in a range of labels, such as `F2-F5`.
+    fn finding_range(&self, name: &str) -> Option<RangeInclusive<usize>> {
+        let (first, last) = name.split_once('-')?;
+        let range = self.finding_index(first)?..=self.finding_index(last)?;
+        if range.is_empty() { None } else { Some(range) }
     }
 }

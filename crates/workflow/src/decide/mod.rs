@@ -3,6 +3,7 @@
 mod answers;
 mod approvals;
 mod asking;
+mod causes;
 mod claims;
 pub(crate) mod documents;
 mod findings;
@@ -18,6 +19,7 @@ pub(crate) mod stages;
 mod steps;
 mod units;
 mod wording;
+mod written_findings;
 
 pub use self::running::{Conclusion, Setback};
 pub(crate) use self::wording::Wording;
@@ -25,21 +27,22 @@ pub(crate) use self::wording::Wording;
 use planlog_format::EventId;
 
 use crate::event::Action;
-use crate::model::RecordId;
 use crate::refusal::{Code, Refusal};
 use crate::registry;
-use crate::seam::{Command, Decided, Facts, Next};
-use crate::state::{OpenGate, Plan, SpecEntry, State};
+use crate::seam::{Command, Decided, Facts, Next, WITHOUT_TEAMS};
+use crate::state::Plan;
 
-pub use documents::amendment;
-pub use retry::is_retry;
-pub use steps::due_step;
-pub use units::check_executing;
+pub use self::documents::amendment;
+pub use self::retry::is_retry;
+pub use self::steps::due_step;
+pub use self::units::check_executing;
 
 /// An action that the rules allow, with the earlier events that prompted it.
 #[derive(Clone, Debug)]
 pub struct Proposal {
+    /// What the new event does.
     pub action: Action,
+    /// The events that prompted it, sorted by id.
     pub causes: Vec<EventId>,
 }
 
@@ -47,20 +50,31 @@ pub struct Proposal {
 pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Proposal>> {
     history::check_merge_gate(plan, &command)?;
     plan.position.flow.rules().check(plan, &command, facts)?;
+    let Some(action) = action_for(plan, command, facts)? else { return Ok(None) };
+    let causes = causes::of(plan, &action);
+    Ok(Some(Proposal { action, causes }))
+}
+
+/// Hands `command` to the rule for it.
+fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Action>> {
     let action = match command {
         Command::Triage(request) => Some(registry::triage(plan, facts, request)?),
         Command::Complete { stage, confidence, note, carry } => {
+            let stage = stage.as_deref();
+            let carry = carry.as_deref();
             Some(stages::complete(plan, facts, stage, confidence, optional(note), carry)?)
         }
         Command::Skip { stage, reason, confidence } => {
-            Some(stages::skip(plan, facts, stage, reason, confidence)?)
+            Some(stages::skip(plan, facts, stage.as_deref(), &reason, confidence)?)
         }
         Command::Submit(submission) => Some(steps::submit(plan, facts, *submission)?),
         Command::ChooseReviewers { roles } => registry::choose_reviewers(plan, roles)?,
-        Command::Regress { stage, reason } => Some(regression::regress(plan, stage, reason)?),
+        Command::Regress { stage, reason } => {
+            Some(regression::regress(plan, stage.as_deref(), &reason)?)
+        }
         Command::Recheck { stage } => Some(stages::recheck(plan, &stage)?),
         Command::Answer { option, on, reason } => {
-            answers::answer(plan, facts, &option, on, optional(reason))?
+            answers::answer(plan, facts, &option, on.as_deref(), optional(reason))?
         }
         Command::Roster { add, remove } => registry::adjust_roster(plan, &add, &remove)?,
         Command::Unit(command) => units::decide(plan, facts, command)?,
@@ -69,15 +83,17 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
         Command::Resolve { findings, resolution, note } => Some(Action::FindingsResolved {
             findings: lookup::findings(plan, &findings)?,
             resolution,
-            note: required(note, "--note")?,
+            note: required(&note, "--note")?,
         }),
         Command::ReopenFindings { findings, note } => {
             findings::reopen(plan, &findings, optional(note))?
         }
-        Command::Decide { choice, supersedes } => Some(records::choose(plan, choice, supersedes)?),
+        Command::Decide { choice, supersedes } => {
+            Some(records::choose(plan, &choice, supersedes.as_deref())?)
+        }
         Command::Note { kind, text, findings } => Some(Action::Noted {
             kind,
-            text: required(text, "the note")?,
+            text: required(&text, "the note")?,
             findings: lookup::findings(plan, &findings)?,
         }),
         Command::Assess { phase, vectors, note } => {
@@ -87,63 +103,17 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
             documents::save(plan, facts, &fixes, forget, optional(note))?
         }
         Command::Pause { reason } => lifecycle::pause(plan, optional(reason))?,
-        Command::Resume => (plan.state() == State::Paused).then_some(Action::Resumed {}),
-        Command::Abandon { reason } => Some(lifecycle::abandon(plan, reason)?),
-        Command::Archive { reason } => {
-            (!plan.position.archived).then_some(Action::Archived { reason: optional(reason) })
-        }
+        Command::Resume => lifecycle::resume(plan),
+        Command::Abandon { reason } => Some(lifecycle::abandon(plan, &reason)?),
+        Command::Archive { reason } => lifecycle::archive(plan, optional(reason)),
         Command::Reopen => Some(lifecycle::reopen(plan)?),
-        Command::Undo => Some(Action::Undone { event: history::top(plan, facts, "undo")? }),
-        Command::Redo => Some(Action::Redone { event: history::top(plan, facts, "redo")? }),
+        Command::Undo => Some(Action::Undone { event: history::target(plan, facts, "undo")? }),
+        Command::Redo => Some(Action::Redone { event: history::target(plan, facts, "redo")? }),
         Command::Seal { signature } => Some(Action::Sealed { signature }),
         Command::Own(own) => Some(own.decide(plan, facts)?),
         Command::Import(adoption) => import::adopt(plan, facts, *adoption)?,
     };
-    Ok(action.map(|action| Proposal { causes: causes(plan, &action), action }))
-}
-
-fn causes(plan: &Plan, action: &Action) -> Vec<EventId> {
-    let raisers = |ids: &[RecordId]| ids.iter().map(|id| id.event).collect::<Vec<_>>();
-    let position = &plan.position;
-    let pass = position.stage().and_then(|stage| stage.pass.cause);
-    let mut causes: Vec<_> = match action {
-        Action::Settled { .. } => position.gates[0].raised_by.clone(),
-        Action::Answered(answered) => {
-            let is_it = |open: &&OpenGate| {
-                (open.gate.kind, &open.gate.subject) == (answered.gate, &answered.subject)
-            };
-            position.gates.iter().filter(is_it).flat_map(|open| open.raised_by.clone()).collect()
-        }
-        Action::UnitDone(done) => vec![done.claim],
-        Action::UnitClaimed { .. } | Action::UnitFailed { .. } | Action::UnitReleased { .. } => {
-            action.ended_claims().to_vec()
-        }
-        Action::Regressed(regressed) if regressed.free => {
-            let before = position.stage().map_or(0, |stage| stage.pass.findings_before);
-            let of_pass =
-                plan.findings.iter().skip(before).filter(|(_, f)| f.stage == position.stage_key());
-            of_pass.map(|(id, _)| id.event).collect()
-        }
-        Action::Completed(_) | Action::Replied { .. } => Vec::from_iter(pass),
-        Action::Saved(saved) if !position.is_specified() => {
-            [raisers(&saved.fixes), Vec::from_iter(pass)].concat()
-        }
-        // Fixes that come without a change of their own are tied to the one before.
-        Action::Saved(saved) if saved.amendment.is_none() && !saved.fixes.is_empty() => {
-            let last = plan.spec.log.iter().rev().find_map(SpecEntry::edit).map(|edit| edit.event);
-            [raisers(&saved.fixes), Vec::from_iter(last)].concat()
-        }
-        Action::Saved(_) | Action::FindingsResolved { .. } | Action::FindingsReopened { .. } => {
-            raisers(action.subjects())
-        }
-        Action::Decided { supersedes, .. } => {
-            [raisers(supersedes.as_slice()), Vec::from_iter(pass)].concat()
-        }
-        _ => Vec::new(),
-    };
-    causes.sort();
-    causes.dedup();
-    causes
+    Ok(action)
 }
 
 /// Refuses with the plan's own next step as the hint.
@@ -152,15 +122,22 @@ pub(crate) fn refuse<T>(plan: &Plan, code: Code, message: impl Into<String>) -> 
 }
 
 fn refusal(plan: &Plan, code: Code, message: impl Into<String>) -> Refusal {
-    code.because(message, Next::of(&plan.summary(), false).hint())
+    code.because(message, Next::of(&plan.summary(), WITHOUT_TEAMS).hint())
 }
 
+/// `text` without the space around it, or nothing if it is blank.
 pub(crate) fn optional(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    trimmed(&text?)
 }
 
-pub(crate) fn required(text: String, what: &str) -> Decided<String> {
-    optional(Some(text)).ok_or_else(|| {
+fn trimmed(text: &str) -> Option<String> {
+    let text = text.trim();
+    if text.is_empty() { None } else { Some(text.to_owned()) }
+}
+
+/// `text` without the space around it. A blank text is refused, and the refusal calls it `what`.
+pub(crate) fn required(text: &str, what: &str) -> Decided<String> {
+    trimmed(text).ok_or_else(|| {
         let hint = format!("Run the command again with a few words for {what}.");
         Code::Invalid.because(format!("{what} is blank"), hint)
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{optional, required};
+use super::{required, trimmed};
 use crate::event::Action;
 use crate::model::{AssessmentPhase, Choice, Confidence, Vector};
 use crate::refusal::Code;
@@ -10,27 +10,28 @@ use crate::seam::Decided;
 use crate::state::Plan;
 use crate::words::list;
 
-pub(crate) fn choose(plan: &Plan, choice: Choice, supersedes: Option<String>) -> Decided {
-    let supersedes = supersedes.map(|name| plan.find_decision(&name)).transpose()?;
+/// Records a decision, which may replace an earlier one that still stands.
+pub(super) fn choose(plan: &Plan, choice: &Choice, supersedes: Option<&str>) -> Decided {
+    let supersedes = supersedes.map(|name| plan.find_decision(name)).transpose()?;
     if let Some(later) = supersedes.and_then(|id| plan.decisions[&id].superseded_by) {
+        let message = format!("{later} already supersedes that decision");
         let hint = format!("Run the command again with `--supersedes {later}`.");
-        return Err(
-            Code::Invalid.because(format!("{later} already supersedes that decision"), hint)
-        );
+        return Err(Code::Invalid.because(message, hint));
     }
-    Ok(Action::Decided { choice: checked(choice)?, supersedes })
+    Ok(Action::Decided { choice: checked_choice(choice)?, supersedes })
 }
 
-pub(crate) fn checked(choice: Choice) -> Decided<Choice> {
+/// `choice` with its texts trimmed. It is refused if the topic, the choice or the reason is blank.
+pub(crate) fn checked_choice(choice: &Choice) -> Decided<Choice> {
     Ok(Choice {
-        topic: required(choice.topic, "the topic")?,
-        chosen: required(choice.chosen, "--chosen")?,
-        reason: required(choice.reason, "--reason")?,
-        rejected: choice.rejected.into_iter().filter_map(|text| optional(Some(text))).collect(),
+        topic: required(&choice.topic, "the topic")?,
+        chosen: required(&choice.chosen, "--chosen")?,
+        reason: required(&choice.reason, "--reason")?,
+        rejected: choice.rejected.iter().filter_map(|text| trimmed(text)).collect(),
     })
 }
 
-pub(crate) fn assess(
+pub(super) fn assess(
     phase: AssessmentPhase,
     given: Vec<(Vector, Confidence)>,
     note: Option<String>,

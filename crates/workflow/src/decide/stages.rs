@@ -1,7 +1,9 @@
 //! Moving forward: completing, skipping and running a review again.
 
-use super::lifecycle::movable;
-use super::{approvals, asking, documents, findings, refuse, regression, required};
+use super::lifecycle::{Movement, current_stage};
+use super::{
+    approvals, asking, documents, findings, refuse, regression, required, written_findings,
+};
 use crate::event::{Action, Advance, Completed};
 use crate::graph::{GraphError, Schedule};
 use crate::model::{
@@ -9,97 +11,134 @@ use crate::model::{
 };
 use crate::refusal::{Code, Refusal};
 use crate::seam::{Arrival, Completion, Decided, DocumentFacts, Facts};
-use crate::state::{FindingSource, Hold, Plan, Position};
+use crate::state::{FindingSource, Hold, Plan, Position, Stage};
 use crate::words::list_some;
 
-pub(crate) fn complete(
+/// The spec that the next stage will work from.
+#[derive(Clone, Copy)]
+pub(super) enum SpecInUse {
+    /// The spec that the plan has already.
+    Recorded,
+    /// A spec that comes with this move, and is known to give a work graph.
+    New,
+}
+
+/// Completes the current stage, or does what the stage's rules put in place of that, such as
+/// opening a gate. `carry` is the reason for keeping the stage's earlier result.
+pub(super) fn complete(
     plan: &Plan,
     facts: &Facts,
-    named: Option<String>,
+    named: Option<&str>,
     confidence: Option<Confidence>,
     note: Option<String>,
-    carry: Option<String>,
+    carry: Option<&str>,
 ) -> Decided {
-    let index = current(plan, facts, named)?;
-    let stage = &plan.position.stages[index];
-    let (key, purpose) = (&stage.def.key, stage.def.purpose);
-    let carried = carry.map(|reason| required(reason, "--reason")).transpose()?;
-    if carried.is_some() && !(stage.pass.can_carry && purpose.may_carry()) {
-        return refuse(plan, Code::NotReady, format!("{key} has no earlier result to carry"));
-    }
-    let confidence = confidence.or(stage.confidence.filter(|_| carried.is_some()));
-    if confidence.is_none() && plan.position.needs_confidence {
+    let position = &plan.position;
+    let index = stage_to_leave(plan, facts, named)?;
+    let stage = &position.stages[index];
+    let def = &stage.def;
+    let carried = carry.map(|reason| reason_to_carry(plan, stage, reason)).transpose()?;
+    let confidence = if carried.is_some() { confidence.or(stage.confidence) } else { confidence };
+    if confidence.is_none() && position.needs_confidence {
+        let message = format!("completing {} needs a confidence", def.key);
         let hint = "Run it again with `--confidence C`, from 0 to 1.";
-        return Err(Code::NotReady.because(format!("completing {key} needs a confidence"), hint));
+        return Err(Code::NotReady.because(message, hint));
     }
-    let is_low = confidence.is_some_and(Confidence::is_low);
 
-    let documents = own_documents(plan, facts)?;
-    let written = if purpose.is_review() { findings::written(plan, facts) } else { Vec::new() };
-    let is_reviewed = stage.pass.reviewed || !written.is_empty() || carried.is_some();
+    let documents = changed_by_stage(plan, facts)?;
+    let mut reports = Vec::new();
+    if def.purpose.is_review() {
+        reports = written_findings::new_findings(plan, facts);
+    }
+    let is_reviewed = stage.pass.reviewed || !reports.is_empty() || carried.is_some();
     let completion = Completion { plan, facts, index, stage, documents: &documents, is_reviewed };
-    let own_rules = plan.position.flow.stage_rules(&stage.def);
-    own_rules.check_done(&completion)?;
-    let mut spec = None;
-    if purpose == Purpose::Specify {
-        spec = Some(work_units(plan, facts, &stage.def)?);
-    } else if purpose == Purpose::Execute {
-        ready_to_execute(plan)?;
-    }
-    if let Some(name) = stage.def.documents.first().filter(|_| stage.def.needs_document) {
-        needed(facts, name.as_str(), key)?;
-    }
-    if let Some(action) = own_rules.instead_of_completing(&completion)? {
+    let spec = check_work(&completion)?;
+    if let Some(action) = instead_of_completing(&completion)? {
         return Ok(action);
     }
-    if let Some(action) = asking::instead_of_completing(&completion)? {
-        return Ok(action);
-    }
-    let mut advance = match &spec {
-        Some(reading) if reading.units.is_empty() => advisory(&plan.position, index),
-        _ => {
-            let picks: Vec<_> =
-                facts.documents.values().flatten().flat_map(|draft| draft.picks.clone()).collect();
-            leave(plan, &plan.position, index, &picks, spec.is_some())?
-        }
-    };
+    let advance = advance_after(&completion, spec.as_ref())?;
 
-    plan.position.flow.rules().adjust_advance(plan, facts, &mut advance);
-    let mut review = findings::review(plan, Some(index), written, FindingSource::Document, false);
-    if is_low {
+    let mut review = findings::review(plan, Some(index), reports, FindingSource::Document.into());
+    let mut low_stages: Vec<_> = regression::low_stages(&position.stages).collect();
+    if confidence.is_some_and(Confidence::is_low) {
         regression::suggest_for_low_confidence(plan, index, &mut review);
+        low_stages.push(def.key.clone());
     }
-    let others = regression::low_stages(&plan.position.stages);
-    let low = others.chain(is_low.then(|| key.clone())).collect();
     Ok(Action::Completed(Box::new(Completed {
-        stage: key.clone(),
+        stage: def.key.clone(),
         confidence,
         note,
         carried,
         documents,
-        premortem: facts.draft(DocName::PREMORTEM).and_then(|draft| draft.premortem.clone()),
+        premortem: facts.premortem(),
         review,
-        halt: regression::halt(&plan.position, plan.position.regressions, low),
-        outside: facts
-            .outside
-            .iter()
-            .filter(|_| stage.def.writes != Writes::Anything)
-            .cloned()
-            .collect(),
+        halt: regression::halt_if_due(position, position.regressions, low_stages),
+        outside: if def.writes == Writes::Anything { Vec::new() } else { facts.outside.clone() },
         advance,
-        decisions: if spec.is_some() { documents::decisions(plan, facts) } else { Vec::new() },
+        decisions: if spec.is_some() { documents::new_decisions(plan, facts) } else { Vec::new() },
         spec,
     })))
 }
 
-pub(crate) fn skip(
+/// The trimmed `reason`, if the stage has an earlier result that may be kept.
+fn reason_to_carry(plan: &Plan, stage: &Stage, reason: &str) -> Decided<String> {
+    let reason = required(reason, "--reason")?;
+    if !stage.pass.can_carry || !stage.def.purpose.may_carry() {
+        let message = format!("{} has no earlier result to carry", stage.def.key);
+        return refuse(plan, Code::NotReady, message);
+    }
+    Ok(reason)
+}
+
+/// Refuses while the stage's work is not done. If that work is the spec, its reading is returned.
+fn check_work(completion: &Completion) -> Decided<Option<SpecReading>> {
+    let Completion { plan, facts, stage, .. } = *completion;
+    let def = &stage.def;
+    plan.position.flow.stage_rules(def).check_done(completion)?;
+    let mut spec = None;
+    if def.purpose == Purpose::Specify {
+        spec = Some(sound_spec(plan, facts, def)?);
+    } else if def.purpose == Purpose::Execute {
+        check_ready_to_execute(plan)?;
+    }
+    if def.needs_document
+        && let Some(name) = def.documents.first()
+    {
+        required_document(facts, name.as_str(), &def.key)?;
+    }
+    Ok(spec)
+}
+
+fn instead_of_completing(completion: &Completion) -> Decided<Option<Action>> {
+    let own_rules = completion.plan.position.flow.stage_rules(&completion.stage.def);
+    match own_rules.instead_of_completing(completion)? {
+        Some(action) => Ok(Some(action)),
+        None => asking::instead_of_completing(completion),
+    }
+}
+
+/// Where a completion takes the plan. `new_spec` is the spec that the completion settles.
+fn advance_after(completion: &Completion, new_spec: Option<&SpecReading>) -> Decided<Advance> {
+    let Completion { plan, facts, index, .. } = *completion;
+    let position = &plan.position;
+    let picks: Vec<_> = facts.readable().flat_map(|document| document.picks.clone()).collect();
+    let mut advance = match new_spec {
+        Some(reading) if reading.units.is_empty() => end_as_advice(position, index),
+        Some(_) => leave(plan, position, index, &picks, SpecInUse::New)?,
+        None => leave(plan, position, index, &picks, SpecInUse::Recorded)?,
+    };
+    position.flow.rules().adjust_advance(plan, facts, &mut advance);
+    Ok(advance)
+}
+
+pub(super) fn skip(
     plan: &Plan,
     facts: &Facts,
-    named: Option<String>,
-    reason: String,
+    named: Option<&str>,
+    reason: &str,
     confidence: Option<Confidence>,
 ) -> Decided {
-    let index = current(plan, facts, named)?;
+    let index = stage_to_leave(plan, facts, named)?;
     let def = &plan.position.stages[index].def;
     if !def.skippable {
         return refuse(plan, Code::Invalid, format!("{} cannot be skipped", def.key));
@@ -109,12 +148,12 @@ pub(crate) fn skip(
         stage: def.key.clone(),
         reason,
         confidence,
-        advance: leave(plan, &plan.position, index, &[], false)?,
+        advance: leave(plan, &plan.position, index, &[], SpecInUse::Recorded)?,
     })
 }
 
-pub(crate) fn recheck(plan: &Plan, name: &str) -> Decided {
-    let current = movable(plan, false)?;
+pub(super) fn recheck(plan: &Plan, name: &str) -> Decided {
+    let current = current_stage(plan, Movement::BackOrStay)?;
     let index = plan.position.named(name)?;
     let def = &plan.position.stages[index].def;
     if !def.purpose.is_review() {
@@ -127,63 +166,68 @@ pub(crate) fn recheck(plan: &Plan, name: &str) -> Decided {
     Ok(Action::Rechecked { stage: def.key.clone() })
 }
 
-/// The stage that may be left now. If the command names one, it must be that one.
-fn current(plan: &Plan, facts: &Facts, named: Option<String>) -> Decided<usize> {
-    let (position, current) = (&plan.position, movable(plan, true)?);
-    let named = named.map(|name| position.named(&name)).transpose()?.unwrap_or(current);
-    if named != current {
-        let [named, current] = [named, current].map(|index| &position.stages[index].def.key);
-        return refuse(plan, Code::WrongStage, format!("the plan is at {current}, not {named}"));
+/// The stage that may be left now. If the command names a stage, it must be this one.
+fn stage_to_leave(plan: &Plan, facts: &Facts, named: Option<&str>) -> Decided<usize> {
+    let position = &plan.position;
+    let current = current_stage(plan, Movement::Forward)?;
+    if let Some(name) = named {
+        let named = position.named(name)?;
+        if named != current {
+            let named = &position.stages[named].def.key;
+            let current = &position.stages[current].def.key;
+            let message = format!("the plan is at {current}, not {named}");
+            return refuse(plan, Code::WrongStage, message);
+        }
     }
-    approvals::are_current(plan, facts)?;
+    approvals::check_unchanged(plan, facts)?;
     if position.is_specified() {
-        documents::spec_is_recorded(plan, facts)?;
+        documents::check_spec_is_recorded(plan, facts)?;
     }
     Ok(current)
 }
 
-/// The changed documents, without a spec that is not the current stage's to record.
-pub(crate) fn own_documents(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+/// The changed documents that are the current stage's to record. The spec is recorded only by the
+/// stage that specifies.
+pub(crate) fn changed_by_stage(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+    let position = &plan.position;
     let mut own = facts.clone();
-    if plan.position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
-        own.documents.retain(|name, _| !plan.position.spec_files().contains(name));
+    if position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
+        own.documents.retain(|name, _| !position.spec_files().contains(name));
     }
-    own.documents.retain(|name, _| !plan.position.flow.rules().is_for_later(&plan.position, name));
+    own.documents.retain(|name, _| !position.flow.rules().is_for_later(position, name));
     documents::changed(plan, &own)
 }
 
-pub(crate) fn needed<'a>(
+/// The document `name`, without which `stage` cannot go on.
+pub(crate) fn required_document<'a>(
     facts: &'a Facts,
     name: &str,
     stage: &StageKey,
 ) -> Decided<&'a DocumentFacts> {
-    facts.draft(name).filter(|draft| !draft.blank).ok_or_else(|| {
+    facts.document(name).filter(|document| !document.blank).ok_or_else(|| {
         let hint = format!("Write {name} in the plan's folder; `planlog next` says what it holds.");
         Code::NotReady.because(format!("{stage} needs {name}, which is missing or empty"), hint)
     })
 }
 
-/// The reading of the spec. It has no units only if the plan is advisory.
-fn work_units(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading> {
-    let (name, draft) = match facts.spec(plan) {
-        Some(spec) => spec,
-        None => {
-            let name = def.documents.first().unwrap_or(&plan.position.spec_file);
-            (name, needed(facts, name.as_str(), &def.key)?)
-        }
+/// The reading of the spec, if its units make a graph. It has no units only if the plan is advisory.
+fn sound_spec(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading> {
+    let (name, document) = if let Some(spec) = facts.spec(plan) {
+        spec
+    } else {
+        let name = def.documents.first().unwrap_or(&plan.position.spec_file);
+        (name, required_document(facts, name.as_str(), &def.key)?)
     };
-    let reading = draft.spec.clone().unwrap_or_default();
-    let problem = match (&reading.problem, Schedule::of(&reading.units)) {
-        (Some(problem), _) => problem.clone(),
-        (None, Err(GraphError::NoUnits))
-            if plan.position.may_be_advisory && plan.spec.graph.is_none() =>
-        {
-            return Ok(reading);
-        }
-        (None, Err(error)) => error.to_string(),
-        (None, Ok(_)) => return Ok(reading),
-    };
-    Err(no_graph(name, &problem))
+    let reading = document.spec.clone().unwrap_or_default();
+    if let Some(problem) = &reading.problem {
+        return Err(no_graph(name, problem));
+    }
+    let may_be_advice = plan.position.may_be_advisory && plan.spec.graph.is_none();
+    match Schedule::of(&reading.units) {
+        Ok(_) => Ok(reading),
+        Err(GraphError::NoUnits) if may_be_advice => Ok(reading),
+        Err(error) => Err(no_graph(name, &error.to_string())),
+    }
 }
 
 fn no_graph(file: &DocName, problem: &str) -> Refusal {
@@ -192,7 +236,7 @@ fn no_graph(file: &DocName, problem: &str) -> Refusal {
 }
 
 /// A plan with nothing to carry out ends after the stage at `index`.
-pub(crate) fn advisory(position: &Position, index: usize) -> Advance {
+pub(super) fn end_as_advice(position: &Position, index: usize) -> Advance {
     Advance {
         passed: position.stages[index + 1..].iter().map(|stage| stage.def.key.clone()).collect(),
         because: Some("the plan is advisory: it has no tasks".into()),
@@ -200,59 +244,65 @@ pub(crate) fn advisory(position: &Position, index: usize) -> Advance {
     }
 }
 
-/// Where the plan goes after the stage at `index`. `respecified` says that a sound spec comes
-/// with this move.
-pub(crate) fn leave(
+/// Where the plan goes after the stage at `index`. It is refused if that is execution, and the
+/// plan is not ready for it.
+pub(super) fn leave(
     plan: &Plan,
     position: &Position,
     index: usize,
     picks: &[String],
-    respecified: bool,
+    spec: SpecInUse,
 ) -> Decided<Advance> {
     let advance = advance(position, index + 1, picks);
     let next = advance.next.as_ref().and_then(|key| position.index_of(key));
     if next.is_some() && next == position.index_for(Purpose::Execute) {
-        if respecified { amendments_are_made(plan)? } else { ready_to_execute(plan)? }
+        match spec {
+            SpecInUse::Recorded => check_ready_to_execute(plan)?,
+            SpecInUse::New => check_amendments_are_made(plan)?,
+        }
     }
     Ok(advance)
 }
 
-/// The first stage from `start` on that is still to be done, and those that the path leaves out.
+/// The first stage from `start` on that is still to be done, and the stages passed over on the way.
 /// `picks` are the reviewers that the spec proposes.
-pub(crate) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
+pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
     let mut advance = Advance::default();
-    for (index, stage) in
-        position.stages.iter().enumerate().skip(start).filter(|(_, stage)| position.has(stage))
-    {
-        match (position.is_on_path(&stage.def), stage.status) {
-            (_, StageStatus::Complete) => {}
-            (_, StageStatus::Skipped) if !stage.off_path => {}
-            (false, _) => advance.passed.push(stage.def.key.clone()),
-            (true, _) => match asking::on_arrival(position, index, picks) {
-                Arrival::PassOver(reason) => {
-                    advance.passed.push(stage.def.key.clone());
-                    advance.because = Some(reason.into());
-                }
-                Arrival::Begin(gates) => {
-                    advance.gates = gates;
-                    advance.next = Some(stage.def.key.clone());
-                    break;
-                }
-            },
+    for (index, stage) in position.stages.iter().enumerate().skip(start) {
+        let is_skipped_by_choice = stage.status == StageStatus::Skipped && !stage.off_path;
+        if !position.has(stage) || stage.status == StageStatus::Complete || is_skipped_by_choice {
+            continue;
+        }
+        let key = stage.def.key.clone();
+        if !position.is_on_path(&stage.def) {
+            advance.passed.push(key);
+            continue;
+        }
+        match asking::on_arrival(position, index, picks) {
+            Arrival::PassOver(reason) => {
+                advance.passed.push(key);
+                advance.because = Some(reason.into());
+            }
+            Arrival::Begin(gates) => {
+                advance.gates = gates;
+                advance.next = Some(key);
+                break;
+            }
         }
     }
     advance
 }
 
-pub(crate) fn ready_to_execute(plan: &Plan) -> Decided<()> {
-    amendments_are_made(plan)?;
-    plan.spec
-        .problem
-        .as_deref()
-        .map_or(Ok(()), |problem| Err(no_graph(&plan.position.spec_file, problem)))
+/// Refuses while the spec awaits an amendment, or gives no work graph.
+pub(super) fn check_ready_to_execute(plan: &Plan) -> Decided<()> {
+    check_amendments_are_made(plan)?;
+    match &plan.spec.problem {
+        Some(problem) => Err(no_graph(&plan.position.spec_file, problem)),
+        None => Ok(()),
+    }
 }
 
-fn amendments_are_made(plan: &Plan) -> Decided<()> {
+fn check_amendments_are_made(plan: &Plan) -> Decided<()> {
     let Some(first) = plan.findings_holding(Hold::Execution).next() else { return Ok(()) };
     let labels = list_some(plan.findings_holding(Hold::Execution), 10);
     let hint =

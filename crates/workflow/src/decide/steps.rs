@@ -1,78 +1,97 @@
 //! Taking a role's reply, or its failure to give one.
 
-use super::lifecycle::movable;
-use super::{findings, refuse};
+use super::lifecycle::{Movement, current_stage};
+use super::{documents, findings, refuse};
 use crate::event::Action;
 use crate::model::{Documents, Purpose, ReplyForm, Turn, Vote};
 use crate::refusal::Code;
-use crate::seam::{Decided, Expected, Facts, Reply, Step, Submission};
-use crate::state::Plan;
+use crate::seam::{Decided, Expected, Facts, Handout, Step, Submission};
+use crate::state::{Plan, Stage};
 use crate::words::list;
 
-/// The step that `role` means, or the first that is due.
+/// The step that is due from `role`, or with no role, the first that is due. `teams` says whether
+/// the host has agent teams turned on.
 pub fn due_step(plan: &Plan, role: Option<&str>, teams: bool) -> Decided<Step> {
-    movable(plan, false)?;
-    let due = plan.position.steps(teams);
-    let untriaged =
-        plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Describe)
-            && plan.position.triage.is_none();
-    match (due.iter().find(|step| role.is_none_or(|role| step.role == role)), role) {
-        (Some(step), _) if !untriaged => Ok(step.clone()),
+    let position = &plan.position;
+    let index = current_stage(plan, Movement::BackOrStay)?;
+    let due = position.steps(teams);
+    let step = due.iter().find(|step| role.is_none_or(|role| step.role == role));
+    let awaits_triage =
+        position.stages[index].def.purpose == Purpose::Describe && position.triage.is_none();
+    match (step, role) {
+        (Some(step), _) if !awaits_triage => Ok(step.clone()),
         (None, Some(role)) if !due.is_empty() => {
             let roles = list(due.iter().map(|step| &step.role));
-            refuse(
-                plan,
-                Code::WrongStage,
-                format!("no reply from {role} is due, but one from {roles} is"),
-            )
+            let message = format!("no reply from {role} is due, but one from {roles} is");
+            refuse(plan, Code::WrongStage, message)
         }
         _ => refuse(plan, Code::WrongStage, "no step is waiting for a reply"),
     }
 }
 
 pub(super) fn submit(plan: &Plan, facts: &Facts, submission: Submission) -> Decided {
-    let Submission { turn, reply, pass, .. } = submission.clone();
-    let step = due_step(plan, Some(&turn.role), facts.teams)?;
-    let (index, stage) = plan.position.current.zip(plan.position.stage()).expect("a step is due");
-    let seen = pass.as_ref().and_then(|pass| pass.inputs.get(&plan.position.spec_file));
-    let settled = plan.spec.settled.filter(|_| plan.position.is_specified());
-    if reply.is_some() && seen.zip(settled).is_some_and(|(seen, now)| *seen != now.text) {
-        let message =
-            format!("{} has changed since this step was handed out", plan.position.spec_file);
+    let step = due_step(plan, Some(&submission.turn.role), facts.teams)?;
+    let stage = plan.position.stage().expect("a step is due");
+    if let Some(handout) = &submission.pass {
+        // A failure is recorded whatever spec the worker was shown.
+        if submission.reply.is_some() {
+            check_same_spec(plan, handout)?;
+        }
+        check_same_step(plan, stage, &step, handout)?;
+    }
+    match plan.position.flow.rules().submit(plan, facts, &step, &submission)? {
+        Some(action) => Ok(action),
+        None => end_step(plan, stage, &step, submission),
+    }
+}
+
+fn check_same_spec(plan: &Plan, handout: &Handout) -> Decided<()> {
+    let spec = &plan.position.spec_file;
+    if let Some(seen) = handout.inputs.get(spec)
+        && let Some(settled) = documents::settled_spec(plan)
+        && *seen != settled.text
+    {
+        let message = format!("{spec} has changed since this step was handed out");
         return Err(Code::Moved.because(message, "Run `planlog save`, then `planlog run` again."));
     }
-    let now = (&stage.def.key, stage.pass.cause, &step.reply);
-    if pass.is_some_and(|pass| (&pass.stage, pass.cause, &pass.reply) != now) {
+    Ok(())
+}
+
+fn check_same_step(plan: &Plan, stage: &Stage, step: &Step, handout: &Handout) -> Decided<()> {
+    if handout.stage != stage.def.key
+        || handout.cause != stage.pass.cause
+        || handout.reply != step.reply
+    {
         return refuse(plan, Code::Moved, "the plan has moved on since this step was handed out");
     }
-    if let Some(action) = plan.position.flow.rules().submit(plan, facts, &step, &submission)? {
-        return Ok(action);
-    }
-    let (stage, turn) = (stage.def.key.clone(), Turn { mode: step.mode, ..turn });
-    let Some((reply, version)) = reply.zip(turn.reply) else {
+    Ok(())
+}
+
+/// The shared rules for the end of `step`, which is due in the current `stage`.
+fn end_step(plan: &Plan, stage: &Stage, step: &Step, submission: Submission) -> Decided {
+    let stage = stage.def.key.clone();
+    let turn = Turn { mode: step.mode, ..submission.turn };
+    let (Some(mut reply), Some(version)) = (submission.reply, turn.reply) else {
         return Ok(Action::StepFailed { stage, turn });
     };
-    if reply.form != ReplyForm::Json && reply.findings.is_empty() {
-        return refuse(plan, Code::Invalid, "the reply is empty");
-    }
-    Ok(match &step.reply {
-        Expected::Notes => Action::Replied { stage, turn, documents: Documents::new() },
+    findings::check_not_empty(plan, &reply)?;
+    match &step.reply {
+        Expected::Notes => Ok(Action::Replied { stage, turn, documents: Documents::new() }),
         Expected::Document(name) => {
-            Action::Replied { stage, turn, documents: Documents::from([(name.clone(), version)]) }
+            let documents = Documents::from([(name.clone(), version)]);
+            Ok(Action::Replied { stage, turn, documents })
         }
         Expected::Vote(_) if turn.vote.is_none() => {
+            let message = format!("the reply of {} gives no verdict", turn.role);
             let hint = "It needs a line `Verdict: APPROVE`, `Verdict: ADVISE` or `Verdict: BLOCK`.";
-            return Err(
-                Code::Invalid.because(format!("the reply of {} gives no verdict", turn.role), hint)
-            );
+            Err(Code::Invalid.because(message, hint))
         }
         Expected::Findings(_) | Expected::Vote(_) => {
-            let Reply { form, ruling, mut findings, problem, alarming } = reply;
             // The prose of a bare approval is no finding.
-            findings.retain(|_| form != ReplyForm::Fallback || turn.vote != Some(Vote::Approve));
-            let review =
-                Box::new(findings::review(plan, Some(index), findings, form.into(), alarming));
-            Action::Verdict { form, ruling, problem, reply: version, review, turn: Some(turn) }
+            if reply.form == ReplyForm::Fallback && turn.vote == Some(Vote::Approve) {
+                reply.findings.clear();
+            }
+            Ok(findings::record_reply(plan, plan.position.current, reply, version, Some(turn)))
         }
-    })
+    }
 }

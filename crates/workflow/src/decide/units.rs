@@ -1,12 +1,12 @@
 //! The commands on work units, and the gates on their results.
 
-use super::lifecycle::movable;
+use super::lifecycle::{Movement, current_stage};
 use super::{approvals, claims, documents, optional, refuse, required, stages};
-use crate::event::{Action, Answered, UnitDone};
+use crate::event::{Action, Answered, Evidence, UnitDone};
 use crate::model::{Answer, Gate, GateKind, Purpose, Unit};
 use crate::refusal::Code;
 use crate::seam::{Decided, Facts, UnitCommand};
-use crate::state::UnitStatus::*;
+use crate::state::UnitStatus::{Deferred, Done, Dropped};
 use crate::state::{Board, OtherWork, Plan};
 use crate::words::{clip, list_some};
 
@@ -16,44 +16,53 @@ const MAX_REVISIONS: usize = 2;
 const CALIBRATION_AFTER: usize = 5;
 
 pub(super) fn decide(plan: &Plan, facts: &Facts, command: UnitCommand) -> Decided<Option<Action>> {
-    let (board, actor) = (Board::new(plan, &facts.other_work), facts.actor.as_ref());
-    Ok(Some(match command {
+    let board = Board::new(plan, &facts.other_work);
+    let actor = facts.actor.as_ref();
+    match command {
         UnitCommand::Claim { unit, commit, take_over } => {
             check_executing(plan)?;
-            approvals::are_current(plan, facts)?;
-            documents::spec_is_recorded(plan, facts)?;
-            claims::claim(&board, facts, unit, commit, take_over)?
+            approvals::check_unchanged(plan, facts)?;
+            documents::check_spec_is_recorded(plan, facts)?;
+            claims::claim(&board, facts, unit.as_deref(), commit, take_over.as_ref()).map(Some)
         }
         UnitCommand::Done { unit, evidence, note } => {
-            let (unit, claim) = board.held_unit(actor, &unit)?;
-            documents::spec_is_recorded(plan, facts).or_else(|refusal| {
-                // An edit that awaits approval does not count yet, so it stops no finished work.
-                if approvals::guards(plan, &plan.position.spec_file) {
-                    Ok(())
-                } else {
-                    Err(refusal)
-                }
-            })?;
-            match evidence.check.clone().filter(|check| check.failure.is_some()) {
-                Some(check) => Action::CheckFailed { unit: unit.id.clone(), check },
-                None => Action::UnitDone(Box::new(UnitDone {
-                    unit: unit.id.clone(),
-                    claim: claim.event,
-                    evidence,
-                    note: optional(note),
-                    gate: unit.gate.as_ref().map(|_| task_gate(plan, unit)),
-                })),
-            }
+            finish(&board, facts, &unit, evidence, optional(note)).map(Some)
         }
         UnitCommand::Fail { unit, reason } => {
             let (unit, claim) = claims::claim_of(&board, actor, &unit)?;
-            let (unit, reason) = (unit.id.clone(), required(reason, "--reason")?);
-            Action::UnitFailed { unit, claims: vec![claim.event], reason }
+            Ok(Some(Action::UnitFailed {
+                unit: unit.id.clone(),
+                claims: vec![claim.event],
+                reason: required(&reason, "--reason")?,
+            }))
         }
         UnitCommand::Release { unit, reason } => {
-            return claims::release(&board, actor, &unit, optional(reason));
+            claims::release(&board, actor, &unit, optional(reason))
         }
-    }))
+    }
+}
+
+fn finish(
+    board: &Board,
+    facts: &Facts,
+    name: &str,
+    evidence: Evidence,
+    note: Option<String>,
+) -> Decided {
+    let plan = board.plan;
+    let (unit, claim) = board.held_unit(facts.actor.as_ref(), name)?;
+    // An edit that awaits approval does not count yet, so it stops no finished work.
+    if !approvals::is_guarded(plan, &plan.position.spec_file) {
+        documents::check_spec_is_recorded(plan, facts)?;
+    }
+    if let Some(check) = &evidence.check
+        && check.failure.is_some()
+    {
+        return Ok(Action::CheckFailed { unit: unit.id.clone(), check: check.clone() });
+    }
+    let gate = if unit.gate.is_some() { Some(task_gate(plan, unit)) } else { None };
+    let done = UnitDone { unit: unit.id.clone(), claim: claim.event, evidence, note, gate };
+    Ok(Action::UnitDone(Box::new(done)))
 }
 
 /// Refuses unless units may be handed out. A gate on one task holds back only its dependents.
@@ -61,14 +70,14 @@ pub fn check_executing(plan: &Plan) -> Decided<()> {
     let position = &plan.position;
     let current = match position.current {
         Some(current) if plan.is_working() => current,
-        _ => movable(plan, true)?,
+        _ => current_stage(plan, Movement::Forward)?,
     };
     let def = &position.stages[current].def;
     if def.purpose != Purpose::Execute {
         let message = format!("the plan is at {}, and units are handed out in execution", def.key);
         return refuse(plan, Code::WrongStage, message);
     }
-    stages::ready_to_execute(plan)?;
+    stages::check_ready_to_execute(plan)?;
     if plan.spec.graph.is_none() {
         return refuse(plan, Code::NoGraph, "the plan has no work units");
     }
@@ -77,9 +86,10 @@ pub fn check_executing(plan: &Plan) -> Decided<()> {
 
 fn task_gate(plan: &Plan, unit: &Unit) -> Gate {
     let revisions = plan.work.units.get(&unit.id).map_or(0, |progress| progress.revisions);
-    let options = [Answer::Approve, Answer::Changes, Answer::Reject, Answer::Skip];
-    let options =
-        options.into_iter().filter(|o| *o != Answer::Changes || revisions < MAX_REVISIONS);
+    let mut options = vec![Answer::Approve, Answer::Changes, Answer::Reject, Answer::Skip];
+    if revisions >= MAX_REVISIONS {
+        options.retain(|option| *option != Answer::Changes);
+    }
     Gate {
         subject: Some(unit.id.clone()),
         reason: unit.gate.clone().filter(|why| !why.is_empty()).map(|why| clip(&why, 300)),
@@ -87,8 +97,8 @@ fn task_gate(plan: &Plan, unit: &Unit) -> Gate {
     }
 }
 
-/// What follows from an answer at a task's gate.
-pub(super) fn answer(plan: &Plan, id: &str, answered: &mut Answered) -> Decided<()> {
+/// Adds to `answered` what follows from it at the gate of the task `id`.
+pub(super) fn add_consequences(plan: &Plan, id: &str, answered: &mut Answered) -> Decided<()> {
     match answered.option {
         Answer::Reject => answered.dropped = plan.dependents(id),
         Answer::Approve if plan.work.approvals_in_a_row + 1 == CALIBRATION_AFTER => {
@@ -104,30 +114,38 @@ pub(super) fn answer(plan: &Plan, id: &str, answered: &mut Answered) -> Decided<
     Ok(())
 }
 
-/// The skipped gates that must be asked before execution can end. A plan whose units nobody
-/// tracks, and that has no gates, may end at any time.
-pub(super) fn wrap_up(plan: &Plan, other: &OtherWork) -> Decided<Vec<Gate>> {
+/// The skipped gates that must be asked again before execution can end. If there are none, it
+/// refuses while any unit is unfinished.
+pub(super) fn gates_before_ending(plan: &Plan, other: &OtherWork) -> Decided<Vec<Gate>> {
     if let Some(work) = other.units.iter().find(|work| work.is_finished) {
         return Err(claims::needs_merge(format!("{} {work}", work.unit), work));
     }
-    let again = |unit| {
+    let mut gates = Vec::new();
+    for unit in plan.units_that_are(Deferred) {
         let mut gate = task_gate(plan, unit);
         gate.options.retain(|option| *option != Answer::Skip);
-        gate
-    };
-    let gates: Vec<_> = plan.units_that_are(Deferred).map(again).collect();
-    let units = plan.spec.units().iter();
-    let is_tracked = !plan.work.units.is_empty()
-        || !other.units.is_empty()
-        || units.clone().any(|unit| unit.gate.is_some());
-    let left = units.filter(|unit| !matches!(plan.unit_status(&unit.id), Done | Dropped));
-    let left = list_some(left.map(|unit| &unit.id), 8);
-    if is_tracked && gates.is_empty() && !left.is_empty() {
-        let hint = format!(
-            "Finish them with `planlog unit claim` and `planlog unit done ID`, or take them out of {}.",
-            plan.position.spec_file
-        );
-        return Err(Code::NotReady.because(format!("these units are not done: {left}"), hint));
+        gates.push(gate);
+    }
+    if gates.is_empty() {
+        check_units_are_finished(plan, other)?;
     }
     Ok(gates)
+}
+
+/// A plan whose units nobody tracks, and that has no gates on them, may end at any time.
+fn check_units_are_finished(plan: &Plan, other: &OtherWork) -> Decided<()> {
+    let units = plan.spec.units();
+    let is_tracked = !plan.work.units.is_empty()
+        || !other.units.is_empty()
+        || units.iter().any(|unit| unit.gate.is_some());
+    let left = units.iter().filter(|unit| !matches!(plan.unit_status(&unit.id), Done | Dropped));
+    let left = list_some(left.map(|unit| &unit.id), 8);
+    if !is_tracked || left.is_empty() {
+        return Ok(());
+    }
+    let hint = format!(
+        "Finish them with `planlog unit claim` and `planlog unit done ID`, or take them out of {}.",
+        plan.position.spec_file
+    );
+    Err(Code::NotReady.because(format!("these units are not done: {left}"), hint))
 }

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeSet;
 
-/// The words of a text, for telling whether two findings say the same.
+/// How alike two texts must be to say the same, whatever their ids.
+const SAME: f64 = 0.9;
+/// How alike two texts under one id must be to count as one finding, reworded.
+const REWORDED: f64 = 0.7;
+
+/// The distinct words of a text, in lower case and without regard to their order.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Wording(BTreeSet<String>);
 
@@ -12,9 +17,19 @@ impl Wording {
         Self(words.map(str::to_lowercase).collect())
     }
 
+    pub fn says_same_as(&self, other: &Self) -> bool {
+        self.likeness(other) >= SAME
+    }
+
+    pub fn could_be_reworded_as(&self, other: &Self) -> bool {
+        self.likeness(other) >= REWORDED
+    }
+
     /// The share of all their words that both texts have, from 0 to 1.
-    pub fn likeness(&self, other: &Self) -> f64 {
+    #[expect(clippy::cast_precision_loss, reason = "no text has 2^52 words")]
+    fn likeness(&self, other: &Self) -> f64 {
         let shared = self.0.intersection(&other.0).count();
-        shared as f64 / (self.0.len() + other.0.len() - shared).max(1) as f64
+        let all = self.0.len() + other.0.len() - shared;
+        shared as f64 / all.max(1) as f64
     }
 }

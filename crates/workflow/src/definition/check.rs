@@ -2,26 +2,45 @@
 
 use crate::model::{MAX_ROLES, Purpose, StageDef, Writes, is_role};
 
-/// Why a stage could not be worked through after those before it.
+/// Why a plan could not get through the stage `def` after the `earlier` ones, in words that follow
+/// the stage's key.
 pub(super) fn flaw(def: &StageDef, earlier: &[StageDef]) -> Option<String> {
-    use Purpose::*;
-    let follows = |purpose| earlier.iter().any(|other| other.purpose == purpose);
-    let names = || def.roles.iter().chain(&def.pool);
-    let is_name = |name: &&String| {
-        is_role(&if def.purpose == Approve { name.replace(' ', "-") } else { name.to_string() })
-    };
-    if let Some(name) = names().find(|name| !is_name(name)) {
+    if let Some(name) = invalid_name(def) {
         return Some(format!("names `{name}`; a name has letters, digits, `-` and `_`"));
     }
+    let problem = flaw_in_any_stage(def, earlier).or_else(|| flaw_for_purpose(def, earlier))?;
+    Some(problem.into())
+}
+
+fn invalid_name(def: &StageDef) -> Option<&String> {
+    def.roles.iter().chain(&def.pool).find(|name| {
+        // An approver's name never becomes a file's name, so it may have spaces.
+        if def.purpose == Purpose::Approve {
+            !is_role(&name.replace(' ', "-"))
+        } else {
+            !is_role(name)
+        }
+    })
+}
+
+fn flaw_in_any_stage(def: &StageDef, earlier: &[StageDef]) -> Option<&'static str> {
+    if earlier.iter().any(|other| other.is_called(def.key.as_str())) {
+        Some("has the key of an earlier one")
+    } else if def.key.as_str().contains(' ') {
+        Some("has a space in its key")
+    } else if def.roles.len().max(def.pool.len()) > MAX_ROLES {
+        Some("has over 64 names")
+    } else if def.writes == Writes::Nothing && def.is_approvable() {
+        Some("writes nothing, so it can have no documents")
+    } else {
+        None
+    }
+}
+
+fn flaw_for_purpose(def: &StageDef, earlier: &[StageDef]) -> Option<&'static str> {
+    use Purpose::{Approve, Consult, Execute, Panel, Reviewers, Specify, Team};
+    let follows = |purpose| earlier.iter().any(|other| other.purpose == purpose);
     let problem = match def.purpose {
-        _ if earlier.iter().any(|other| other.is_called(def.key.as_str())) => {
-            "has the key of an earlier one"
-        }
-        _ if def.key.as_str().contains(' ') => "has a space in its key",
-        _ if def.roles.len().max(def.pool.len()) > MAX_ROLES => "has over 64 names",
-        _ if def.writes == Writes::Nothing && def.is_approvable() => {
-            "writes nothing, so it can have no documents"
-        }
         Specify | Team | Consult | Reviewers | Execute if follows(def.purpose) => {
             "has the purpose of an earlier one"
         }
@@ -33,15 +52,14 @@ pub(super) fn flaw(def: &StageDef, earlier: &[StageDef]) -> Option<String> {
         Approve | Panel if !earlier.iter().any(StageDef::is_approvable) => {
             "needs a stage with documents before it"
         }
-        Panel
-            if def.roles.is_empty()
-                && earlier
-                    .iter()
-                    .all(|other| other.purpose != Reviewers || other.roles.is_empty()) =>
-        {
+        Panel if def.roles.is_empty() && !earlier.iter().any(names_mandatory_reviewers) => {
             "needs at least one mandatory reviewer"
         }
         _ => return None,
     };
-    Some(problem.into())
+    Some(problem)
+}
+
+fn names_mandatory_reviewers(def: &StageDef) -> bool {
+    def.purpose == Purpose::Reviewers && !def.roles.is_empty()
 }

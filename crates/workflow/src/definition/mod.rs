@@ -14,7 +14,7 @@ use crate::registry::{self, BUILT_IN, BuiltIn};
 use crate::words::list;
 
 const MAX_STAGES: usize = 32;
-const USUAL_REGRESSIONS: usize = 3;
+const DEFAULT_REGRESSIONS: usize = 3;
 
 /// A workflow as TOML has it. For a built-in one, `planlog.toml` may give only the folder.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -28,6 +28,7 @@ pub struct Table {
     stages: Vec<Row>,
 }
 
+/// One stage, as TOML has it.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Row {
@@ -50,7 +51,7 @@ struct Row {
     needs_document: Option<bool>,
 }
 
-/// A team's own names for the built-in workflows.
+/// The agents and approvers that a team puts in place of those in the built-in tables.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rosters {
@@ -74,9 +75,10 @@ impl Workflow {
             (None, None) => return Err(unknown_workflow(name, tables)),
         };
         // A table that names no folder goes where the default workflow's plans go.
-        let moved = tables.get(BuiltIn::DEFAULT.name).and_then(|table| table.folder.clone());
-        let usual_root = moved.unwrap_or_else(|| BuiltIn::DEFAULT.root());
-        table.and_then(|table| table.define(name, usual_root)).map_err(|problem| {
+        let configured_root =
+            tables.get(BuiltIn::DEFAULT.name).and_then(|table| table.folder.clone());
+        let default_root = configured_root.unwrap_or_else(|| BuiltIn::DEFAULT.root());
+        table.and_then(|table| table.define(name, default_root)).map_err(|problem| {
             let message = format!("planlog.toml, workflow {name}: {problem}");
             Code::Invalid.because(message, "Correct the file, then run the command again.")
         })
@@ -108,30 +110,32 @@ impl Table {
             rosters.fill(row);
         }
         table.folder = Some(built_in.root());
-        match changes {
-            None => {}
-            Some(Self {
-                folder,
-                regressions: None,
-                advisory: false,
-                confidence: None,
-                reader: None,
-                stages,
-            }) if stages.is_empty() => table.folder = folder.clone().or(table.folder),
-            Some(_) => {
-                return Err(
-                    "a built-in workflow has that name, and only its `folder` can be set".into()
-                );
+        if let Some(changes) = changes {
+            if !changes.sets_only_folder() {
+                let problem = "a built-in workflow has that name, and only its `folder` can be set";
+                return Err(problem.into());
+            }
+            if changes.folder.is_some() {
+                table.folder.clone_from(&changes.folder);
             }
         }
         Ok(table)
+    }
+
+    fn sets_only_folder(&self) -> bool {
+        let Self { folder: _, regressions, advisory, confidence, reader, stages } = self;
+        regressions.is_none()
+            && !advisory
+            && confidence.is_none()
+            && reader.is_none()
+            && stages.is_empty()
     }
 
     /// Refuses what works only with the code of one built-in workflow.
     fn check_is_for_any_team(&self) -> Result<(), String> {
         for row in &self.stages {
             let key = &row.key;
-            if let Some(owner) = row.purpose.and_then(registry::sole_user) {
+            if let Some(owner) = row.purpose.and_then(registry::sole_owner) {
                 return Err(format!("the stage {key} has a purpose that is {owner}'s alone"));
             }
             if row.number.is_some() || row.paths.is_some() || row.needs_document.is_some() {
@@ -141,7 +145,7 @@ impl Table {
         Ok(())
     }
 
-    fn define(self, name: &str, usual_root: PlanRoot) -> Result<Workflow, String> {
+    fn define(self, name: &str, default_root: PlanRoot) -> Result<Workflow, String> {
         if !(1..=MAX_STAGES).contains(&self.stages.len()) {
             return Err(format!("it needs 1 to {MAX_STAGES} stages"));
         }
@@ -156,8 +160,8 @@ impl Table {
         Ok(Workflow {
             name: name.into(),
             stages,
-            budget: self.regressions.unwrap_or(USUAL_REGRESSIONS),
-            root: self.folder.unwrap_or(usual_root),
+            budget: self.regressions.unwrap_or(DEFAULT_REGRESSIONS),
+            root: self.folder.unwrap_or(default_root),
             may_be_advisory: self.advisory,
             needs_confidence: self.confidence,
             reader: self.reader,
@@ -166,47 +170,62 @@ impl Table {
 }
 
 impl Rosters {
+    /// Puts the team's names in place of the built-in ones in `row`.
     fn fill(&self, row: &mut Row) {
-        let set = |names: &mut Vec<String>, own: &Option<Vec<String>>| {
-            own.iter().for_each(|own| names.clone_from(own));
-        };
         match row.purpose {
-            Some(Purpose::Team) => set(&mut row.pool, &self.team),
+            Some(Purpose::Team) => replace_names(&mut row.pool, self.team.as_deref()),
             Some(Purpose::Reviewers) => {
-                set(&mut row.roles, &self.mandatory_reviewers);
-                set(&mut row.pool, &self.optional_reviewers);
+                replace_names(&mut row.roles, self.mandatory_reviewers.as_deref());
+                replace_names(&mut row.pool, self.optional_reviewers.as_deref());
                 row.pool.retain(|name| !row.roles.contains(name));
             }
-            Some(Purpose::Approve) if !row.roles.is_empty() => set(&mut row.roles, &self.sign_off),
+            Some(Purpose::Approve) if !row.roles.is_empty() => {
+                replace_names(&mut row.roles, self.sign_off.as_deref());
+            }
             _ => {}
         }
     }
 }
 
+fn replace_names(names: &mut Vec<String>, configured: Option<&[String]>) {
+    if let Some(configured) = configured {
+        *names = configured.to_vec();
+    }
+}
+
 impl Row {
+    /// Fills in what the row leaves out. `number` is its place in the table, counted from 1.
     fn define(self, number: usize) -> StageDef {
         let purpose = self.purpose.unwrap_or(Purpose::Write);
-        let mut title = self.key.as_str().replace('_', " ");
-        title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        let title = self.title.unwrap_or_else(|| default_title(&self.key));
+        let needs_document_by_default = matches!(purpose, Purpose::Describe | Purpose::Write);
+        let default_writes = match purpose {
+            Purpose::Execute => Writes::Anything,
+            Purpose::Stop => Writes::Nothing,
+            _ => Writes::Folder,
+        };
         StageDef {
             key: self.key,
             number: self.number.unwrap_or_else(|| number.to_string()),
-            title: self.title.unwrap_or(title),
+            title,
             purpose,
             paths: self.paths.unwrap_or_else(|| TriagePath::ALL.into()),
             skippable: self.skippable,
-            needs_document: self
-                .needs_document
-                .unwrap_or(matches!(purpose, Purpose::Describe | Purpose::Write)),
+            needs_document: self.needs_document.unwrap_or(needs_document_by_default),
             documents: self.documents,
-            writes: self.writes.unwrap_or(match purpose {
-                Purpose::Execute => Writes::Anything,
-                Purpose::Stop => Writes::Nothing,
-                _ => Writes::Folder,
-            }),
+            writes: self.writes.unwrap_or(default_writes),
             task: self.task,
             roles: self.roles,
             pool: self.pool,
         }
     }
+}
+
+/// `edge_cases` becomes `Edge cases`.
+fn default_title(key: &StageKey) -> String {
+    let mut title = key.as_str().replace('_', " ");
+    if let Some(initial) = title.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    title
 }

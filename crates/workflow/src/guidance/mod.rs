@@ -5,4 +5,4 @@ mod roles;
 mod steps;
 
 pub(crate) use self::next::complete_command;
-pub(crate) use self::roles::writing;
+pub(crate) use self::roles::writing_round;

@@ -1,27 +1,18 @@
 //! What to do now, in words and as commands.
 
-use crate::model::{AssessmentPhase, DocName, Mode, Purpose, TriagePath, Vector};
-use crate::seam::{Due, Expected, Next, Step};
+use crate::model::{AssessmentPhase, DocName, Gate, Mode, Purpose, TriagePath, Vector};
+use crate::seam::{Due, Expected, Next, Step, WITHOUT_TEAMS};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
 use crate::words::{count, list};
 
 impl Next {
-    /// `teams` says whether the host has agent teams turned on.
+    /// What the plan is waiting for. `teams` says whether the host has agent teams turned on.
     pub fn of(summary: &Summary, teams: bool) -> Self {
         let position = &summary.position;
         match (summary.state, position.stage(), position.gate()) {
             (State::Paused, ..) => Self::new(Due::Resume, "The plan is paused.", "resume"),
             (State::Waiting | State::Halted | State::Blocked, _, Some(gate)) => {
-                let instruction = format!(
-                    "{} A person chooses one of: {}.",
-                    gate.question(),
-                    list(&gate.options)
-                );
-                let mut next = Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT");
-                let has_work =
-                    summary.is_working && summary.work.iter().any(|work| !work.ready.is_empty());
-                next.alternatives.extend(has_work.then(|| "unit claim".into()));
-                next
+                Self::at_gate(summary, gate)
             }
             (State::Blocked, ..) => {
                 let command = format!("finding resolve {} --note TEXT", summary.blocking.labels());
@@ -39,24 +30,39 @@ impl Next {
     /// nothing up.
     pub fn assessment(summary: &Summary) -> Option<Self> {
         let position = &summary.position;
-        let describing = position.stage().is_some_and(|s| s.def.purpose == Purpose::Describe);
+        let is_describing =
+            position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Describe);
         let (phase, when) = match summary.state {
-            State::Active if describing && position.regressions == 0 => {
+            State::Active if is_describing && position.regressions == 0 => {
                 (AssessmentPhase::Preflight, "begins")
             }
             State::Complete | State::Abandoned => (AssessmentPhase::Postflight, "has ended"),
             _ => return None,
         };
+        if position.path()? == TriagePath::Light || position.assessed.contains(&phase) {
+            return None;
+        }
         let vectors: Vec<_> = Vector::WORDS.iter().map(|name| format!("{name}=V")).collect();
         let instruction = format!("Rate yourself from 0 to 1 on each vector, as the work {when}.");
-        let mut next =
-            Self::new(Due::Assess, instruction, format!("assess {phase} {}", vectors.join(" ")));
-        next.alternatives.extend(Self::of(summary, false).command);
-        (position.path()? != TriagePath::Light && !position.assessed.contains(&phase))
-            .then_some(next)
+        let command = format!("assess {phase} {}", vectors.join(" "));
+        let mut next = Self::new(Due::Assess, instruction, command);
+        next.alternatives.extend(Self::of(summary, WITHOUT_TEAMS).command);
+        Some(next)
+    }
+
+    fn at_gate(summary: &Summary, gate: &Gate) -> Self {
+        let instruction =
+            format!("{} A person chooses one of: {}.", gate.question(), list(&gate.options));
+        let mut next = Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT");
+        let has_ready_units = summary.work.as_ref().is_some_and(|work| !work.ready.is_empty());
+        if summary.is_working && has_ready_units {
+            next.alternatives.push("unit claim".into());
+        }
+        next
     }
 
     fn at_stage(summary: &Summary, stage: &Stage, teams: bool) -> Self {
+        // An amendment comes first, since later reviews should see the amended spec.
         if let Some(amendment) = Self::amendment(summary) {
             return amendment;
         }
@@ -80,145 +86,136 @@ impl Next {
         self
     }
 
-    /// What holds execution back comes first, since later reviews should see the amended spec.
+    /// The change to a settled spec that execution is waiting for, if there is one.
     fn amendment(summary: &Summary) -> Option<Self> {
-        let mut next = match &summary.graph_problem {
-            _ if !summary.position.is_specified() => return None,
-            Some(problem) => {
-                Self::new(Due::Amend, format!("Mend the work units: {problem}."), "save")
-            }
-            None if summary.awaiting_amendment.count == 0 => return None,
-            None => {
-                let command = format!("save --fixes {}", summary.awaiting_amendment.labels());
-                Self::new(
-                    Due::Amend,
-                    "Amend the spec for the findings that execution waits on.",
-                    command,
-                )
-            }
+        if !summary.position.is_specified() {
+            return None;
+        }
+        let mut next = if let Some(problem) = &summary.graph_problem {
+            Self::new(Due::Amend, format!("Mend the work units: {problem}."), "save")
+        } else if summary.awaiting_amendment.count > 0 {
+            let instruction = "Amend the spec for the findings that execution waits on.";
+            let command = format!("save --fixes {}", summary.awaiting_amendment.labels());
+            Self::new(Due::Amend, instruction, command)
+        } else {
+            return None;
         };
         next.output = Some(summary.position.spec_file.clone());
         Some(next)
     }
 
     fn stage_work(summary: &Summary, stage: &Stage, teams: bool) -> Self {
-        let (position, def) = (&summary.position, &stage.def);
+        let position = &summary.position;
         let mut steps = position.steps(teams);
         for step in &mut steps {
-            step.inputs.retain(|name| {
-                position.flow.habits().first_input == Some(name.as_str())
-                    || summary.documents.contains(name)
-                    || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
-            });
+            step.inputs.retain(|name| can_be_read(summary, name));
         }
-        let mut next = match steps.first() {
-            Some(Step {
-                reply: Expected::Document(name),
-                task,
-                template,
-                needs_own_agent: false,
-                ..
-            }) => Self {
-                output: Some(name.clone()),
-                template: *template,
-                ..Self::new(Due::Write, task, complete_command(position))
-            },
-            Some(Step { role, mode, template, .. }) => {
-                let roles = list(steps.iter().map(|step| &step.role));
-                let mut instruction = format!(
-                    "Have a fresh agent take each of these roles, and send its reply back: {roles}."
-                );
-                if position.mode == Mode::Team && *mode == Some(Mode::Debate) {
-                    instruction += " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
-                }
-                let mut next =
-                    Self::new(Due::Review, instruction, format!("submit FILE --role {role}"));
-                let whole =
-                    if stage.pass.reviewed { complete_command(position) } else { "verdict FILE" };
-                let takes_verdict = def.purpose.is_review() && def.purpose != Purpose::Panel;
-                next.alternatives = ["run"]
-                    .into_iter()
-                    .chain(takes_verdict.then_some(whole))
-                    .map(String::from)
-                    .collect();
-                Self { template: *template, ..next }
-            }
-            None if def.purpose == Purpose::Execute => Self::execution(summary),
-            None if def.purpose == Purpose::Write && def.documents.is_empty() => {
-                let task =
-                    def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
-                Self::new(Due::Work, task, complete_command(position))
-            }
-            None if !position.needs_confidence => Self::new(
-                Due::Complete,
-                format!("The work of {} is recorded.", def.key),
-                "complete",
-            ),
-            None => {
-                let stated = stage
-                    .pass
-                    .stated_confidence()
-                    .map(|confidence| format!("complete --confidence {confidence}"));
-                let instruction = format!(
-                    "The work of {} is recorded. Say how far you trust it, from 0 to 1.",
-                    def.key
-                );
-                Self::new(
-                    Due::Complete,
-                    instruction,
-                    stated.as_deref().unwrap_or(complete_command(position)),
-                )
-            }
+        let Some(first) = steps.first() else { return Self::without_steps(summary, stage) };
+        let next = if let Expected::Document(name) = &first.reply
+            && !first.needs_own_agent
+        {
+            let write = Self::new(Due::Write, &first.task, complete_command(position));
+            Self { output: Some(name.clone()), ..write }
+        } else {
+            Self::for_agents(position, stage, &steps)
         };
-        next.steps = steps;
+        Self { template: first.template, steps, ..next }
+    }
+
+    /// Asks for an agent to take each of `steps`, of which there is at least one.
+    fn for_agents(position: &Position, stage: &Stage, steps: &[Step]) -> Self {
+        let first = &steps[0];
+        let roles = list(steps.iter().map(|step| &step.role));
+        let mut instruction = format!(
+            "Have a fresh agent take each of these roles, and send its reply back: {roles}."
+        );
+        if position.mode == Mode::Team && first.mode == Some(Mode::Debate) {
+            instruction +=
+                " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
+        }
+        let command = format!("submit FILE --role {}", first.role);
+        let mut next = Self::new(Due::Review, instruction, command);
+        next.alternatives.push("run".into());
+        let purpose = stage.def.purpose;
+        if purpose.is_review() && purpose != Purpose::Panel {
+            let without_agents =
+                if stage.pass.reviewed { complete_command(position) } else { "verdict FILE" };
+            next.alternatives.push(without_agents.into());
+        }
         next
     }
 
-    fn execution(summary: &Summary) -> Self {
-        let (position, work) = (&summary.position, summary.work.clone().unwrap_or_default());
+    /// What to do in a stage that has no steps, or none left.
+    fn without_steps(summary: &Summary, stage: &Stage) -> Self {
+        let position = &summary.position;
+        let def = &stage.def;
+        if def.purpose == Purpose::Execute {
+            return Self::execution(summary);
+        }
+        if def.purpose == Purpose::Write && def.documents.is_empty() {
+            let task = def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
+            return Self::new(Due::Work, task, complete_command(position));
+        }
+        let mut instruction = format!("The work of {} is recorded.", def.key);
+        let mut command = complete_command(position).to_owned();
+        if position.needs_confidence {
+            instruction += " Say how far you trust it, from 0 to 1.";
+            if let Some(confidence) = stage.pass.stated_confidence() {
+                command = format!("complete --confidence {confidence}");
+            }
+        }
+        Self::new(Due::Complete, instruction, command)
+    }
 
-        let running = work.count(UnitStatus::Claimed);
-        let unmerged = work.elsewhere.iter().find(|other| other.is_finished);
-        let (instruction, command) = match (&work.ready[..], work.failed.first()) {
-            ([_, ..], _) => (
-                format!("Claim a unit, and do what its brief says. Ready: {}.", list(&work.ready)),
-                "unit claim",
-            ),
-            _ if running > 0 && unmerged.is_none() => (
-                format!(
-                    "Nothing can start before the {} under way is done.",
-                    count(running, "unit")
-                ),
-                "unit done ID",
-            ),
-            _ if let Some(other) = unmerged => {
-                (format!("{} {other}. Bring it here with `git merge` first.", other.unit), "next")
-            }
-            (_, Some(failed)) => (
-                format!(
-                    "{failed} has failed. Claim it again, or change it in {}.",
-                    position.spec_file
-                ),
-                "unit claim ID",
-            ),
-            _ if let Some(other) = work.elsewhere.first() => (
-                format!("{} {other}. Wait until it is finished, and merge it.", other.unit),
-                "next",
-            ),
-            _ if summary.work.is_none() => {
-                ("Carry the plan out.".into(), complete_command(position))
-            }
-            _ if work.count(UnitStatus::Deferred) > 0 => (
-                "Completing the stage asks the skipped gates again.".into(),
-                complete_command(position),
-            ),
-            _ => ("No unit is left to do.".into(), complete_command(position)),
+    fn execution(summary: &Summary) -> Self {
+        let position = &summary.position;
+        let complete = complete_command(position);
+        let Some(work) = &summary.work else {
+            return Self::new(Due::Execute, "Carry the plan out.", complete);
         };
-        Self::new(Due::Execute, instruction, command)
+        if !work.ready.is_empty() {
+            let ready = list(&work.ready);
+            let instruction = format!("Claim a unit, and do what its brief says. Ready: {ready}.");
+            return Self::new(Due::Execute, instruction, "unit claim");
+        }
+        if let Some(other) = work.elsewhere.iter().find(|other| other.is_finished) {
+            let instruction =
+                format!("{} {other}. Bring it here with `git merge` first.", other.unit);
+            return Self::new(Due::Execute, instruction, "next");
+        }
+        let running = work.count(UnitStatus::Claimed);
+        if running > 0 {
+            let units = count(running, "unit");
+            let instruction = format!("Nothing can start before the {units} under way is done.");
+            return Self::new(Due::Execute, instruction, "unit done ID");
+        }
+        if let Some(failed) = work.failed.first() {
+            let spec = &position.spec_file;
+            let instruction =
+                format!("{failed} has failed. Claim it again, or change it in {spec}.");
+            return Self::new(Due::Execute, instruction, "unit claim ID");
+        }
+        if let Some(other) = work.elsewhere.first() {
+            let instruction =
+                format!("{} {other}. Wait until it is finished, and merge it.", other.unit);
+            return Self::new(Due::Execute, instruction, "next");
+        }
+        if work.count(UnitStatus::Deferred) > 0 {
+            let instruction = "Completing the stage asks the skipped gates again.";
+            return Self::new(Due::Execute, instruction, complete);
+        }
+        Self::new(Due::Execute, "No unit is left to do.", complete)
     }
 }
 
 /// The arguments that complete a stage of this plan.
 pub(crate) fn complete_command(position: &Position) -> &'static str {
     if position.needs_confidence { "complete --confidence C" } else { "complete" }
+}
+
+/// Whether a step's input exists, so that a role can be sent to read it.
+fn can_be_read(summary: &Summary, name: &DocName) -> bool {
+    summary.position.flow.habits().first_input == Some(name.as_str())
+        || summary.documents.contains(name)
+        || (name.as_str() == DocName::FINDINGS && summary.findings > 0)
 }

@@ -5,9 +5,14 @@ use crate::registry;
 use crate::seam::{Expected, Step, Steps};
 use crate::state::{Position, Rerun, Stage};
 
-/// The one round in which `role` writes the stage's first document. The table's own role and task
-/// come before these, and a form for that very document comes before `form`.
-pub(crate) fn writing(def: &StageDef, role: &str, task: &str, form: Option<&'static str>) -> Steps {
+/// The one round in which `role` writes the stage's first document. `role` and `task` apply unless
+/// the table names its own, and `form` applies unless that document has its own.
+pub(crate) fn writing_round(
+    def: &StageDef,
+    role: &str,
+    task: &str,
+    form: Option<&'static str>,
+) -> Steps {
     let Some(name) = def.documents.first() else { return Steps::Rounds(Vec::new()) };
     let role = def.roles.first().map_or(role, String::as_str);
     let task = def.task.as_deref().unwrap_or(task);
@@ -20,15 +25,15 @@ pub(crate) fn writing(def: &StageDef, role: &str, task: &str, form: Option<&'sta
 }
 
 /// The steps of a stage whose rules name none.
-pub(super) fn usual_steps(def: &StageDef) -> Steps {
+pub(super) fn default_steps(def: &StageDef) -> Steps {
     match def.purpose {
         Purpose::Specify => {
             let task =
                 "Write a spec that someone else could build from, and divide the work into units.";
-            writing(def, "author", task, Some(include_str!("spec.md")))
+            writing_round(def, "author", task, Some(include_str!("spec.md")))
         }
         Purpose::Write => {
-            writing(def, "author", &format!("Write up the {} stage.", def.title), None)
+            writing_round(def, "author", &format!("Write up the {} stage.", def.title), None)
         }
         _ => Steps::Rounds(Vec::new()),
     }
@@ -54,20 +59,20 @@ fn inputs(position: &Position, stage: &Stage) -> Vec<DocName> {
     let earlier = position.stages.iter().take_while(|other| other.def.key != def.key);
     let mut inputs = Vec::new();
     for (index, other) in earlier.enumerate() {
-        let wanted = match other.def.purpose {
-            Purpose::Describe | Purpose::Consult if def.purpose != Purpose::Specify => 0,
-            Purpose::Team | Purpose::Consult | Purpose::Specify => usize::MAX,
-            _ => 1,
-        };
-        inputs.extend(position.documents_of(index).into_iter().take(wanted));
+        let documents = position.documents_of(index);
+        match other.def.purpose {
+            // The spec takes up what these say, so only its writer needs them.
+            Purpose::Describe | Purpose::Consult if def.purpose != Purpose::Specify => {}
+            Purpose::Team | Purpose::Consult | Purpose::Specify => inputs.extend(documents),
+            _ => inputs.extend(documents.into_iter().next()),
+        }
     }
-    if stage.pass.roster.rerun == Rerun::Due {
+    let is_later_pass = stage.pass.cause.is_some();
+    if is_later_pass || stage.pass.roster.rerun == Rerun::Due {
         inputs.extend(def.documents.first().cloned());
     }
-    if stage.pass.cause.is_some() {
-        inputs.extend(
-            def.documents.first().cloned().into_iter().chain([DocName::known(DocName::FINDINGS)]),
-        );
+    if is_later_pass {
+        inputs.push(DocName::known(DocName::FINDINGS));
     }
     inputs.sort_by_key(|name| (*name != position.spec_file, name.clone()));
     inputs.dedup();

@@ -12,12 +12,13 @@ use crate::state::{OtherWork, Plan};
 pub struct Facts {
     /// Each document that was read, or why it cannot be recorded.
     pub documents: BTreeMap<DocName, Result<DocumentFacts, Refusal>>,
-    /// For `undo` and `redo`, the event that is next in turn.
+    /// For `undo` and `redo`, the event that the command would act on.
     pub top: Option<Event>,
-    /// The person who gave that event's answer, in this clone or a merged one.
+    /// If `top` is an answer that a person gave, in this clone or a merged one, that person.
     pub answered_by: Option<planlog_format::Actor>,
-    /// Who gives the command, and when. Only rules that need them are told.
+    /// Who gives the command. It may be absent where no rule needs it.
     pub actor: Option<planlog_format::Actor>,
+    /// When the command is given. It may be absent where no rule needs it.
     pub now: Option<planlog_format::Timestamp>,
     /// The agent host has its teams feature turned on.
     pub teams: bool,
@@ -25,54 +26,87 @@ pub struct Facts {
     pub outside: Vec<String>,
     /// How many other questions a phase's `CONTEXT` file answers already.
     pub questions: usize,
-    /// Needed only where [`Command::needs_other_work`] says so.
+    /// The work in other worktrees and branches. It is needed only where
+    /// [`Command::needs_other_work`](crate::Command::needs_other_work) says so.
     pub other_work: OtherWork,
 }
 
 /// A document as it stands now, with what its reader found in it.
 #[derive(Clone, Debug)]
 pub struct DocumentFacts {
+    /// The hashes of the document's bytes and text.
     pub version: Version,
+    /// The document has no text, so it does not count as written.
     pub blank: bool,
+    /// The work units and the gist, if the document was read as a spec.
     pub spec: Option<SpecReading>,
+    /// The findings that are written in the document.
     pub findings: Vec<FindingReport>,
+    /// The gist, if the document was read as a pre-mortem.
     pub premortem: Option<PremortemDigest>,
+    /// The decisions that are written in the document.
     pub decisions: Vec<Choice>,
-    /// The agents that it proposes for a roster.
+    /// The agents that the document proposes for a roster.
     pub picks: Vec<String>,
+    /// The phases and risks, if the document was read as a plan of phases.
     pub outline: Option<Outline>,
 }
 
 impl DocumentFacts {
+    /// The facts about a document that is not blank, and in which nothing has been found yet.
     pub fn new(version: Version) -> Self {
-        let (blank, spec, findings, premortem, decisions, picks, outline) = Default::default();
-        Self { version, blank, spec, findings, premortem, decisions, picks, outline }
+        Self {
+            version,
+            blank: false,
+            spec: None,
+            findings: Vec::new(),
+            premortem: None,
+            decisions: Vec::new(),
+            picks: Vec::new(),
+            outline: None,
+        }
     }
 }
 
 impl Facts {
-    /// The document that holds the work units, if it was read.
+    /// The document that holds the work units: the last of the spec's files that is recorded or has
+    /// any text. There is none if that file is recorded but could not be read.
     pub(crate) fn spec(&self, plan: &Plan) -> Option<(&DocName, &DocumentFacts)> {
         for name in plan.position.spec_files().iter().rev() {
             let is_recorded = plan.documents.contains_key(name);
-            match self.documents.get_key_value(name) {
-                Some((name, Ok(draft))) if is_recorded || !draft.blank => {
-                    return Some((name, draft));
-                }
-                _ if is_recorded => return None,
-                _ => {}
+            if let Some((name, Ok(document))) = self.documents.get_key_value(name)
+                && (is_recorded || !document.blank)
+            {
+                return Some((name, document));
+            }
+            if is_recorded {
+                return None;
             }
         }
         None
     }
-    pub(crate) fn draft(&self, name: &str) -> Option<&DocumentFacts> {
+
+    /// The document with this name, if it was read and can be recorded.
+    pub(crate) fn document(&self, name: &str) -> Option<&DocumentFacts> {
         self.documents.get(name)?.as_ref().ok()
+    }
+
+    /// Every document that was read and can be recorded.
+    pub(crate) fn readable(&self) -> impl Iterator<Item = &DocumentFacts> {
+        self.documents.values().flatten()
+    }
+
+    /// The gist of the pre-mortem, if that document was read.
+    pub(crate) fn premortem(&self) -> Option<PremortemDigest> {
+        self.document(DocName::PREMORTEM)?.premortem.clone()
     }
 }
 
 /// The gist of a plan that is made of phases, for the person who approves it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outline {
+    /// The title of each phase.
     pub phases: Vec<String>,
+    /// Each risk that the plan names.
     pub risks: Vec<String>,
 }

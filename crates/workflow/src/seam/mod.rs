@@ -6,8 +6,12 @@ mod next;
 mod rules;
 mod step;
 
-pub use self::command::*;
-pub use self::facts::*;
-pub use self::next::*;
-pub use self::rules::*;
-pub use self::step::*;
+pub use self::command::{
+    Adoption, Command, Handout, Reads, Reply, Submission, TakeOver, TriageRequest, UnitCommand,
+};
+pub use self::facts::{DocumentFacts, Facts, Outline};
+pub use self::next::{Due, Next};
+pub use self::rules::Habits;
+pub(crate) use self::rules::{Arrival, Completion, Decided, Rules, StageRules, Steps};
+pub(crate) use self::step::WITHOUT_TEAMS;
+pub use self::step::{Expected, Step};

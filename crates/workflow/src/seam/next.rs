@@ -23,16 +23,20 @@ words! {
     }
 }
 
+/// The work that a plan is waiting for, and how to record it.
 #[derive(Clone, Debug)]
 pub struct Next {
+    /// The kind of work.
     pub due: Due,
+    /// What to do, in words for a person or an agent.
     pub instruction: String,
     /// The steps to do, if the work is a role's.
     pub steps: Vec<Step>,
-    /// The document to write, and a form for it.
+    /// The document to write, if the work is to write one.
     pub output: Option<DocName>,
+    /// A form for the document or the reply.
     pub template: Option<&'static str>,
-    /// The arguments of the command that records the work.
+    /// The arguments of the command that records the work. Absent if nothing is due.
     pub command: Option<String>,
     /// The arguments of other commands that are legal here.
     pub alternatives: Vec<String>,
@@ -44,12 +48,18 @@ impl Next {
         instruction: impl Into<String>,
         command: impl Into<String>,
     ) -> Self {
-        let (instruction, command) = (instruction.into(), Some(command.into()));
-        let (steps, alternatives) = (Vec::new(), Vec::new());
-        Self { due, instruction, steps, output: None, template: None, command, alternatives }
+        Self {
+            due,
+            instruction: instruction.into(),
+            steps: Vec::new(),
+            output: None,
+            template: None,
+            command: Some(command.into()),
+            alternatives: Vec::new(),
+        }
     }
 
-    /// One sentence for a refusal.
+    /// Says what to run next, as the hint of a refusal.
     pub fn hint(&self) -> String {
         match &self.command {
             Some(command) => format!("Next: `planlog {command}`. `planlog next` explains."),

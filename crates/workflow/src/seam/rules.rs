@@ -15,15 +15,16 @@ pub(crate) type Decided<T = Action> = Result<T, Refusal>;
 
 /// The ways in which a workflow differs that need no code.
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each habit is independent of the others")]
 pub struct Habits {
     /// The document that counts as the spec, if no stage has the purpose `specify`.
-    pub spec_file: &'static str,
+    pub(crate) spec_file: &'static str,
     /// A document that steps name as an input even before it is recorded.
-    pub first_input: Option<&'static str>,
+    pub(crate) first_input: Option<&'static str>,
     /// Whether each regression keeps a copy of the spec.
-    pub keeps_backups: bool,
+    pub(crate) keeps_backups: bool,
     /// Whether replies that are no document are shown in a transcript.
-    pub keeps_transcript: bool,
+    pub(crate) keeps_transcript: bool,
     /// Whether going back discards the earlier work, so that there is nothing to revise.
     pub starts_passes_afresh: bool,
     /// Whether the plan takes up files and ends stages without being told to.
@@ -31,6 +32,7 @@ pub struct Habits {
 }
 
 impl Habits {
+    /// The habits of a workflow that has only a table.
     pub(crate) const PLAIN: Self = Self {
         spec_file: DocName::SPEC,
         first_input: None,
@@ -45,6 +47,7 @@ impl Habits {
 ///
 /// The methods that replay calls must not fail or check a rule, like the rest of replay.
 pub(crate) trait Rules {
+    /// The ways in which the workflow differs that need no code.
     fn habits(&self) -> Habits {
         Habits::PLAIN
     }
@@ -66,7 +69,7 @@ pub(crate) trait Rules {
         Ok(())
     }
 
-    /// Whether completing the current stage leaves this document for a later one to record.
+    /// Whether this document is left for a later stage to record, and not for the current stage.
     fn is_for_later(&self, _position: &Position, _name: &DocName) -> bool {
         false
     }
@@ -80,13 +83,13 @@ pub(crate) trait Rules {
         _plan: &Plan,
         _facts: &Facts,
         _step: &Step,
-        _end: &Submission,
+        _submission: &Submission,
     ) -> Decided<Option<Action>> {
         Ok(None)
     }
 
-    /// The action for an answer at a gate that [is a workflow's own](GateKind::is_own). There is
-    /// none if the answer changes nothing.
+    /// The action for an answer at a gate that only this workflow has. There is none if
+    /// the answer changes nothing.
     fn answer(&self, _plan: &Plan, _facts: &Facts, answered: Answered) -> Decided<Option<Action>> {
         Ok(Some(Action::Answered(Box::new(answered))))
     }
@@ -101,10 +104,12 @@ pub(crate) trait Rules {
         Extension::None
     }
 
-    /// Follows any action that is not undone, even if its move lost in a merge.
+    /// Updates the workflow's own state after any action that is not undone, even one whose move
+    /// lost in a merge.
     fn record(&self, _plan: &mut Plan, _event: EventId, _at: Timestamp, _action: &Action) {}
 
-    /// Follows an action that stands, once the shared state has it.
+    /// Updates the workflow's own state after an action that stands. The shared state has been
+    /// updated already.
     fn apply(&self, _plan: &mut Plan, _at: Timestamp, _action: &Action) {}
 
     /// The version of a document that an approval would be of.
@@ -125,7 +130,8 @@ pub(crate) trait Rules {
     }
 }
 
-/// The rules of one kind of stage. They go with its purpose, so a team's table gets them too.
+/// The rules of one kind of stage. The stage's purpose selects them, so they hold in a team's own
+/// table too.
 pub(crate) trait StageRules {
     /// The documents that completing the stage records.
     fn documents(&self, _position: &Position, def: &StageDef) -> Vec<DocName> {
@@ -137,19 +143,19 @@ pub(crate) trait StageRules {
         None
     }
 
-    /// What happens when the plan reaches the stage at `index`, if that is not the usual. `picks`
-    /// are the agents that the documents propose.
+    /// What happens when the plan reaches the stage at `index`, or nothing to leave that to the
+    /// shared rules. `picks` are the agents that the documents propose.
     fn arrive(&self, _position: &Position, _index: usize, _picks: &[String]) -> Option<Arrival> {
         None
     }
 
-    /// Who does what in the stage, if it is not one author who writes its document. `teams` says
+    /// Who does what in the stage, or nothing if one author writes its document. `teams` says
     /// whether the host has agent teams turned on.
     fn steps(&self, _position: &Position, _stage: &Stage, _teams: bool) -> Option<Steps> {
         None
     }
 
-    /// What to do now, if it is not the usual.
+    /// What to do now, or nothing to leave that to the shared guidance.
     fn next(&self, _summary: &Summary, _stage: &Stage) -> Option<Next> {
         None
     }
@@ -182,15 +188,15 @@ pub(crate) struct Completion<'a> {
 pub(crate) enum Arrival {
     /// The stage begins, with these gates open.
     Begin(Vec<Gate>),
-    /// There is nothing to do in it, for this reason.
+    /// There is nothing to do in the stage, for this reason.
     PassOver(&'static str),
 }
 
 /// The steps of a stage.
 pub(crate) enum Steps {
-    /// All of them, round by round. The shared rules give each its inputs, and find the round that
-    /// is due. The steps of one round can be done at once.
+    /// Every step, round by round. The shared rules give each step its inputs, and find the round
+    /// that is due. The steps of one round can be done at once.
     Rounds(Vec<Vec<Step>>),
-    /// Those that are due now, as they are to be handed out.
+    /// Only the steps that are due now, ready to be handed out.
     Due(Vec<Step>),
 }

@@ -3,30 +3,41 @@
 
 use crate::model::{DocName, Mode, PROBE, Version, plugin};
 
+/// The `teams` argument for a caller that asks only whether any work is due, or of which kind.
+/// Agent teams change who does the work, and not that.
+pub(crate) const WITHOUT_TEAMS: bool = false;
+
+/// One piece of work for one role.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each flag is independent of the others")]
 pub struct Step {
+    /// Who does the step. A plugin's agent is written as `plugin:agent`.
     pub role: String,
+    /// What the role is asked to do.
     pub task: String,
+    /// The documents that the role is to read.
     pub inputs: Vec<DocName>,
-    /// Earlier replies in this pass that the role is to read.
+    /// The earlier replies in this pass that the role is to read, each with the role that gave it.
     pub sees: Vec<(String, Version)>,
+    /// The kind of reply that is asked for.
     pub reply: Expected,
+    /// A form for the reply, if there is one.
     pub template: Option<&'static str>,
     /// The way of reviewing that this step belongs to.
     pub mode: Option<Mode>,
-    /// It is the author's own work, so `run` stops at it.
+    /// The step is the author's own work, so `run` stops here.
     pub by_author: bool,
     /// The role must not see the implementation.
     pub blind: bool,
-    /// It is the last of its stage, and so is asked for a confidence.
+    /// The step is in its stage's last round, and so is asked for a confidence.
     pub concludes: bool,
-    /// Its document comes back as an agent's reply, and is not for the reader of `next` to write.
+    /// The document comes back as an agent's reply, and is not for the reader of `next` to write.
     pub needs_own_agent: bool,
-    /// Its point is to come from another model family than the rest.
+    /// The step should go to another model family than the other steps.
     pub wants_other_family: bool,
-    /// If it fails, the workflow's own rules retry, go on or block.
+    /// If the step fails, the workflow's own rules retry, go on or block.
     pub may_fail: bool,
-    /// It gets its full time, even when the stage's time is up.
+    /// The step gets its full time, even when the stage's time is up.
     pub outlasts_stage: bool,
 }
 
@@ -37,8 +48,9 @@ pub enum Expected {
     Notes,
     /// Findings, in this JSON form.
     Findings(&'static str),
-    /// A [`Vote`], and findings in this JSON form.
+    /// A [`Vote`](crate::Vote), and findings in this JSON form.
     Vote(&'static str),
+    /// The whole text of this document.
     Document(DocName),
 }
 
@@ -67,6 +79,7 @@ impl Step {
         plugin(&self.role)
     }
 
+    /// Whether the step only finds out if a plugin's agents answer.
     pub fn is_probe(&self) -> bool {
         self.role.split_once(':').is_some_and(|(_, agent)| agent == PROBE)
     }

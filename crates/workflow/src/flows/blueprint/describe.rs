@@ -1,22 +1,23 @@
 //! The first stage: a description of the change, and the triage that chooses its path.
 
-use crate::decide::lifecycle::movable;
-use crate::decide::stages::own_documents;
+use crate::decide::lifecycle::{Movement, current_stage};
+use crate::decide::stages::changed_by_stage;
 use crate::decide::{optional, refuse};
 use crate::event::Action;
-use crate::guidance::writing;
+use crate::guidance::writing_round;
 use crate::model::{Purpose, Risk, Triage, TriagePath};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Due, Facts, Next, StageRules, Steps, TriageRequest};
 use crate::state::{Plan, Position, Stage, Summary};
 use crate::words::list;
 
+/// The stage that needs a triage and a description.
 pub(crate) struct Describe;
 
 impl StageRules for Describe {
-    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         let task = "Say what is to change, why, and what is left out.";
-        Some(writing(&stage.def, "author", task, Some(include_str!("describe.md"))))
+        Some(writing_round(&stage.def, "author", task, Some(include_str!("describe.md"))))
     }
 
     fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
@@ -37,11 +38,13 @@ impl StageRules for Describe {
     }
 }
 
+/// Chooses the plan's path. Any path but the recommended one needs a reason.
 pub(crate) fn triage(plan: &Plan, facts: &Facts, request: TriageRequest) -> Decided {
     let TriageRequest { steps, mut risks, path, reason, with } = request;
     let reason = optional(reason);
     let position = &plan.position;
-    if position.stages[movable(plan, false)?].def.purpose != Purpose::Describe {
+    let index = current_stage(plan, Movement::BackOrStay)?;
+    if position.stages[index].def.purpose != Purpose::Describe {
         let hint = "Run `planlog recheck STAGE` for a review that was skipped, or \
                     `planlog regress describe --reason TEXT` to triage again.";
         return Err(Code::WrongStage.because("the triage is settled: describe is complete", hint));
@@ -59,8 +62,11 @@ pub(crate) fn triage(plan: &Plan, facts: &Facts, request: TriageRequest) -> Deci
             format!("the triage recommends the {recommended} path, so {path} needs a reason");
         return Err(Code::NotReady.because(message, "Run it again with `--reason TEXT`."));
     }
-    let key = |name: &String| Ok(position.stages[position.named(name)?].def.key.clone());
-    let with = with.iter().map(key).collect::<Decided<_>>()?;
-    let triage = Triage { steps: Some(steps), risks, recommended, path, reason, with };
-    Ok(Action::Triaged { triage, documents: own_documents(plan, facts)? })
+    let mut added_stages = Vec::new();
+    for name in &with {
+        added_stages.push(position.stages[position.named(name)?].def.key.clone());
+    }
+    let triage =
+        Triage { steps: Some(steps), risks, recommended, path, reason, with: added_stages };
+    Ok(Action::Triaged { triage, documents: changed_by_stage(plan, facts)? })
 }

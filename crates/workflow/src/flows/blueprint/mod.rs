@@ -10,7 +10,7 @@ pub(crate) use self::describe::{Describe, triage};
 pub(crate) use self::outside_review::{OutsideReview, choose_reviewers};
 pub use self::outside_review::{ReviewOption, review_choice, review_menu};
 
-use crate::guidance::{complete_command, writing};
+use crate::guidance::{complete_command, writing_round};
 use crate::model::{Purpose, StageDef, Workflow};
 use crate::seam::{Due, Habits, Next, Rules, StageRules, Steps};
 use crate::state::{Position, Stage, Summary, WorkFigures};
@@ -24,6 +24,7 @@ pub fn table() -> Workflow {
     Workflow::built_in(NAME).expect("a built-in table is valid")
 }
 
+/// The rules that hold for a whole `blueprint` plan.
 pub(crate) struct Blueprint;
 
 impl Rules for Blueprint {
@@ -44,10 +45,10 @@ impl Rules for Blueprint {
 struct BlindTests;
 
 impl StageRules for BlindTests {
-    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         let task = "Derive test cases from the spec alone. Do not read the implementation or its tests: a test that \
             was taken from the code can only agree with it.";
-        Some(writing(&stage.def, "tester", task, Some(include_str!("tests.md"))))
+        Some(writing_round(&stage.def, "tester", task, Some(include_str!("tests.md"))))
     }
 }
 

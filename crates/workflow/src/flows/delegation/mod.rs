@@ -9,7 +9,7 @@ pub(crate) use self::panel::Panel;
 pub(crate) use self::picking::{Reviewers, Team};
 pub(crate) use self::roster::adjust_roster;
 
-use crate::decide::stages::needed;
+use crate::decide::stages::required_document;
 use crate::model::{DocName, Purpose, StageDef};
 use crate::seam::{Completion, Decided, Expected, StageRules, Step, Steps};
 use crate::state::{Position, Stage};
@@ -22,7 +22,7 @@ impl StageRules for Consult {
         position.roster(Purpose::Team).filter_map(|name| contribution(name)).collect()
     }
 
-    fn steps(&self, position: &Position, _: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, position: &Position, _: &Stage, _teams: bool) -> Option<Steps> {
         let task = "Answer the question that the meta-plan puts to you or, if it has none, the one that your field raises. \
             Recommend tasks, name their risks, and say who else should be heard. Plan only; build nothing.";
         let mut round = Vec::new();
@@ -39,7 +39,7 @@ impl StageRules for Consult {
 
     fn check_done(&self, Completion { plan, facts, stage, .. }: &Completion) -> Decided<()> {
         for name in self.documents(&plan.position, &stage.def) {
-            needed(facts, name.as_str(), &stage.def.key)?;
+            required_document(facts, name.as_str(), &stage.def.key)?;
         }
         Ok(())
     }

@@ -6,22 +6,24 @@ use crate::decide::{refuse, regression};
 use crate::event::Action;
 use crate::model::{Answer, Documents, Gate, GateKind, Purpose, Trigger, Vote};
 use crate::refusal::Code;
-use crate::seam::{Completion, Decided, Expected, StageRules, Step, Steps};
+use crate::seam::{Completion, Decided, Expected, StageRules, Step, Steps, WITHOUT_TEAMS};
 use crate::state::{Plan, Position, Stage};
 use crate::words::list;
 
-const OBJECTIONS: &str =
+const OBJECTIONS_FORM: &str =
     r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low"}]}"#;
 
+/// The stage in which all reviewers rule at once, and any BLOCK sends the plan back.
 pub(crate) struct Panel;
 
 impl StageRules for Panel {
-    fn steps(&self, position: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, position: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         let task = "Review this plan from your own field. Rule APPROVE if you have no concern, ADVISE if your concerns \
             can be dealt with along the way, and BLOCK if it must be revised before work begins.";
         let panel: IndexSet<_> =
             stage.def.roles.iter().chain(position.roster(Purpose::Reviewers)).collect();
-        let round = panel.into_iter().map(|name| Step::new(name, task, Expected::Vote(OBJECTIONS)));
+        let round =
+            panel.into_iter().map(|name| Step::new(name, task, Expected::Vote(OBJECTIONS_FORM)));
         Some(Steps::Rounds(vec![round.collect()]))
     }
 
@@ -33,7 +35,7 @@ impl StageRules for Panel {
         if blockers.is_empty() {
             return Ok(None);
         }
-        Ok(Some(blocked(&plan.position, *index, blockers)))
+        Ok(Some(revise_or_ask(&plan.position, *index, blockers)))
     }
 }
 
@@ -42,7 +44,7 @@ const MAX_REVISIONS: usize = 2;
 
 /// The reviewers who ruled BLOCK, once all have ruled.
 fn blockers(plan: &Plan, index: usize) -> Decided<Vec<String>> {
-    let due = list(plan.position.steps(false).into_iter().map(|step| step.role));
+    let due = list(plan.position.steps(WITHOUT_TEAMS).into_iter().map(|step| step.role));
     if !due.is_empty() {
         return refuse(plan, Code::NotReady, format!("a verdict is still due from {due}"));
     }
@@ -50,18 +52,18 @@ fn blockers(plan: &Plan, index: usize) -> Decided<Vec<String>> {
     Ok(turns.filter(|turn| turn.vote == Some(Vote::Block)).map(|turn| turn.role.clone()).collect())
 }
 
-fn blocked(position: &Position, index: usize, blockers: Vec<String>) -> Action {
-    let (stage, source) = (position.stages[index].def.key.clone(), position.source_of(index));
-    let earlier = position.regression_log.iter().filter(|r| r.trigger == Trigger::Blocked.as_str());
-    if let Some(source) = source.filter(|_| earlier.count() < MAX_REVISIONS) {
+/// Sends a blocked plan back to be revised. Once the revisions are spent, a person is asked.
+fn revise_or_ask(position: &Position, index: usize, blockers: Vec<String>) -> Action {
+    let stage = position.stages[index].def.key.clone();
+    let source = position.source_of(index);
+    let log = position.regression_log.iter();
+    let revisions = log.filter(|entry| entry.trigger == Trigger::Blocked.as_str()).count();
+    if let Some(source) = source
+        && revisions < MAX_REVISIONS
+    {
         let reason = format!("{} ruled BLOCK", list(blockers));
-        return Action::Regressed(regression::revise(
-            position,
-            index,
-            source,
-            Trigger::Blocked,
-            reason,
-        ));
+        let revision = regression::revise(position, index, source, Trigger::Blocked, reason);
+        return Action::Regressed(revision);
     }
     let options = [Answer::Override, Answer::Direct, Answer::Restart, Answer::Abandon];
     let gate = Gate {

@@ -3,7 +3,7 @@
 use super::roster;
 use crate::decide::{refuse, stages};
 use crate::event::Action;
-use crate::guidance::writing;
+use crate::guidance::writing_round;
 use crate::model::{DocName, Purpose};
 use crate::refusal::Code;
 use crate::seam::Expected::{Document, Notes};
@@ -15,15 +15,15 @@ use crate::words::list;
 pub(crate) struct Team;
 
 impl StageRules for Team {
-    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         if stage.pass.roster.rerun == Rerun::Due {
-            return Some(Steps::Rounds(vec![vec![rerun(stage)]]));
+            return Some(Steps::Rounds(vec![vec![rerun_step(stage)]]));
         }
         let task = format!(
             "Decide which specialists should be consulted before this is planned, and what to ask each. Choose few, from: {}.",
             list(&stage.def.pool)
         );
-        Some(writing(&stage.def, "meta-planner", &task, Some(include_str!("metaplan.md"))))
+        Some(writing_round(&stage.def, "meta-planner", &task, Some(include_str!("metaplan.md"))))
     }
 
     fn instead_of_completing(&self, completion: &Completion) -> Decided<Option<Action>> {
@@ -47,11 +47,11 @@ impl StageRules for Reviewers {
         Some(Arrival::Begin(vec![roster::gate(position, index, members, 0)]))
     }
 
-    fn steps(&self, _: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         if stage.pass.roster.rerun != Rerun::Due {
             return None;
         }
-        Some(Steps::Rounds(vec![vec![rerun(stage)]]))
+        Some(Steps::Rounds(vec![vec![rerun_step(stage)]]))
     }
 
     fn instead_of_completing(&self, completion: &Completion) -> Decided<Option<Action>> {
@@ -63,7 +63,12 @@ impl StageRules for Reviewers {
 fn ask_for_approval(completion: &Completion) -> Decided {
     let Completion { plan, facts, index, stage, documents, .. } = *completion;
     let roster = &stage.pass.roster;
-    let gate = roster::gate(&plan.position, index, members(plan, facts, index)?, roster.rounds);
+    let members = if stage.def.purpose == Purpose::Reviewers {
+        picked_reviewers(plan, facts, stage)?
+    } else {
+        picked_team(plan, facts, stage)?
+    };
+    let gate = roster::gate(&plan.position, index, members, roster.rounds);
     Ok(Action::Asked {
         stage: stage.def.key.clone(),
         documents: documents.clone(),
@@ -72,24 +77,27 @@ fn ask_for_approval(completion: &Completion) -> Decided {
     })
 }
 
-/// The roster to put up for approval.
-fn members(plan: &Plan, facts: &Facts, index: usize) -> Decided<Vec<String>> {
-    let stage = &plan.position.stages[index];
-    let (def, is_rerun) = (&stage.def, stage.pass.roster.rerun == Rerun::Due);
-    if def.purpose == Purpose::Reviewers {
-        return match stage.pass.turns.iter().rfind(|turn| turn.reply.is_some()) {
-            _ if !is_rerun => {
-                let spec = facts.draft(plan.position.spec_file.as_str());
-                Ok(roster::proposed(def, spec.map_or(&[], |draft| &draft.picks)))
-            }
-            Some(turn) => Ok(roster::refreshed(stage, &turn.picks)),
-            None => refuse(plan, Code::NotReady, "the reviewers have not been picked afresh yet"),
-        };
+/// The reviewers that the spec picks, or after a re-run, those that the re-run picked.
+fn picked_reviewers(plan: &Plan, facts: &Facts, stage: &Stage) -> Decided<Vec<String>> {
+    if stage.pass.roster.rerun != Rerun::Due {
+        let spec = facts.document(plan.position.spec_file.as_str());
+        return Ok(roster::proposed(&stage.def, spec.map_or(&[], |spec| &spec.picks)));
     }
-    let Some(name) = def.documents.get(usize::from(is_rerun)) else {
+    match stage.pass.turns.iter().rfind(|turn| turn.reply.is_some()) {
+        Some(turn) => Ok(roster::refreshed(stage, &turn.picks)),
+        None => refuse(plan, Code::NotReady, "the reviewers have not been picked afresh yet"),
+    }
+}
+
+/// The team that the meta-plan picks. A re-run writes the stage's second document.
+fn picked_team(plan: &Plan, facts: &Facts, stage: &Stage) -> Decided<Vec<String>> {
+    let def = &stage.def;
+    let is_rerun = stage.pass.roster.rerun == Rerun::Due;
+    let meta_plan = if is_rerun { def.documents.get(1) } else { def.documents.first() };
+    let Some(name) = meta_plan else {
         return refuse(plan, Code::Invalid, format!("{} has no document for a team", def.key));
     };
-    let picks = &stages::needed(facts, name.as_str(), &def.key)?.picks;
+    let picks = &stages::required_document(facts, name.as_str(), &def.key)?.picks;
     let members =
         if is_rerun { roster::refreshed(stage, picks) } else { roster::proposed(def, picks) };
     if members.is_empty() {
@@ -101,7 +109,7 @@ fn members(plan: &Plan, facts: &Facts, index: usize) -> Decided<Vec<String>> {
 }
 
 /// The step that proposes a roster afresh, after a person has adjusted it.
-fn rerun(stage: &Stage) -> Step {
+fn rerun_step(stage: &Stage) -> Step {
     let Roster { members, added, removed, .. } = &stage.pass.roster;
     let or_nobody = |names: &[String]| if names.is_empty() { "nobody".into() } else { list(names) };
     let change = format!(
@@ -109,25 +117,23 @@ fn rerun(stage: &Stage) -> Step {
         or_nobody(added),
         or_nobody(removed)
     );
-    match stage.def.documents.get(1) {
-        Some(name) => {
-            let task = format!(
-                "{change} The team is now {}. Write the meta-plan again for this team, with a question for each member. \
-                 Keep its scope and its depth.",
-                list(members)
-            );
-            Step {
-                template: Some(include_str!("metaplan.md")),
-                ..Step::new("re-planner", &task, Document(name.clone()))
-            }
-        }
-        None => {
-            let task = format!(
-                "{change} Weigh each of these afresh as a further reviewer of the plan: {}. For each that should review, \
-                 write a line `Agent: NAME`, and below it the part of the plan that calls for them.",
-                list(&stage.def.pool)
-            );
-            Step::new("reviewer-picker", &task, Notes)
-        }
+    // Only a team has a document for its re-run.
+    let Some(meta_plan) = stage.def.documents.get(1) else {
+        let task = format!(
+            "{change} Weigh each of these afresh as a further reviewer of the plan: {}. \
+             For each that should review, write a line `Agent: NAME`, \
+             and below it the part of the plan that calls for them.",
+            list(&stage.def.pool)
+        );
+        return Step::new("reviewer-picker", &task, Notes);
+    };
+    let task = format!(
+        "{change} The team is now {}. Write the meta-plan again for this team, \
+         with a question for each member. Keep its scope and its depth.",
+        list(members)
+    );
+    Step {
+        template: Some(include_str!("metaplan.md")),
+        ..Step::new("re-planner", &task, Document(meta_plan.clone()))
     }
 }

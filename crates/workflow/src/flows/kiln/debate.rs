@@ -20,7 +20,7 @@ impl Side {
         }
     }
 
-    /// Whether this is the side's draft, or a later version of it.
+    /// Whether `name` is this side's draft, or a later version of the draft.
     pub fn wrote(self, name: &DocName) -> bool {
         *name == self.draft() || name.as_str().starts_with(&format!("plans/plan_{self}_v"))
     }
@@ -29,11 +29,18 @@ impl Side {
         DocName::known(&format!("plans/{self}_plan.md"))
     }
 
-    /// The planner of this side, and then its opponent.
-    fn roles(self) -> (&'static str, &'static str) {
+    /// The role that writes this side's plan.
+    fn planner(self) -> &'static str {
         match self {
-            Self::Claude => ("planner-a", "planner-b"),
-            Self::Codex => ("planner-b", "planner-a"),
+            Self::Claude => "planner-a",
+            Self::Codex => "planner-b",
+        }
+    }
+
+    fn opponent(self) -> Self {
+        match self {
+            Self::Claude => Self::Codex,
+            Self::Codex => Self::Claude,
         }
     }
 }
@@ -43,21 +50,29 @@ impl Side {
 pub struct Debate {
     /// The critiques and revisions that each round has produced.
     pub rounds: Vec<Vec<DocName>>,
-    /// Each side's latest plan.
+    /// Each side's latest plan, in the order of [`Side::ALL`].
     pub plans: [DocName; 2],
+    /// The steps that the debate is waiting for.
     pub(super) due: Vec<Step>,
 }
 
 impl Debate {
+    /// Works out the debate's progress from the turns that its stage has recorded.
     pub fn of(position: &Position) -> Self {
         let plans = [Side::Claude.draft(), Side::Codex.draft()];
         let mut debate = Self { rounds: Vec::new(), plans, due: Vec::new() };
-        let stage = position.index_for(Purpose::Debate).map(|index| &position.stages[index]);
-        let Some((stage, settings)) = stage.zip(super::settings(position)) else { return debate };
-        let mut turns = Vec::from_iter(&stage.pass.turns);
+        let Some(index) = position.index_for(Purpose::Debate) else { return debate };
+        let Some(settings) = super::settings(position) else { return debate };
+        let mut turns: Vec<_> = position.stages[index].pass.turns.iter().collect();
         let limit = if settings.debate_mode == 3 { settings.max_rounds } else { 0 };
         for round in 1..=limit {
-            if !debate.round(round, limit, &mut turns) {
+            let objections = debate.follow_critiques(round, limit, &mut turns);
+            if !debate.due.is_empty() {
+                break;
+            }
+            let plans_before = debate.plans.clone();
+            debate.follow_revisions(round, objections, &mut turns);
+            if !debate.due.is_empty() || debate.plans == plans_before {
                 break;
             }
         }
@@ -69,52 +84,71 @@ impl Debate {
         debate
     }
 
-    /// Follows one round through the `turns` that are left. Another follows if it changed a plan.
-    fn round(&mut self, round: usize, limit: usize, turns: &mut Vec<&Turn>) -> bool {
+    /// Takes one round's critiques out of `turns`. Returns each side that met with an objection,
+    /// with the file that holds the objection.
+    fn follow_critiques(
+        &mut self,
+        round: usize,
+        limit: usize,
+        turns: &mut Vec<&Turn>,
+    ) -> Vec<(Side, DocName)> {
+        let task = format!(
+            "This is round {round} of at most {limit} in a debate between two plans. \
+             Criticise the other planner's: say where it misses the vision, cannot work or is in \
+             the wrong order, and what would mend that. If you have no objection that matters, \
+             end with a line `CONVERGED`."
+        );
         let mut objections = Vec::new();
         for &side in Side::ALL {
-            let task = format!(
-                "This is round {round} of at most {limit} in a debate between two plans. Criticise the other planner's: say \
-                 where it misses the vision, cannot work or is in the wrong order, and what would mend that. If you have \
-                 no objection that matters, end with a line `CONVERGED`."
-            );
             let file = DocName::known(&format!("plans/critique_of_{side}_r{round}.md"));
-            let step = step(side.roles().1, &task, [&self.plans[side as usize]], &file);
-            if self.reply(round, step, turns).is_some_and(|turn| turn.vote != Some(Vote::Converged))
+            let plan = &self.plans[side as usize];
+            let step = debate_step(side.opponent().planner(), &task, [plan], &file);
+            if let Some(turn) = self.take_reply(round, step, turns)
+                && turn.vote != Some(Vote::Converged)
             {
                 objections.push((side, file));
             }
         }
-        if !self.due.is_empty() {
-            return false;
-        }
-        let before = self.plans.clone();
+        objections
+    }
+
+    /// Takes out of `turns` the revisions that answer one round's `objections`.
+    fn follow_revisions(
+        &mut self,
+        round: usize,
+        objections: Vec<(Side, DocName)>,
+        turns: &mut Vec<&Turn>,
+    ) {
+        let task = "Revise your plan in the light of the other planner's critique. \
+                    Mend what it rightly objects to, and say briefly why you keep the rest.";
         for (side, critique) in objections {
-            let task = "Revise your plan in the light of the other planner's critique. Mend what it rightly objects to, \
-                and say briefly why you keep the rest.";
             // The draft is version 1.
             let file = DocName::known(&format!("plans/plan_{side}_v{}.md", round + 1));
-            let step = step(side.roles().0, task, [&before[side as usize], &critique], &file);
-            if self.reply(round, Step { template: Some(PLAN_FORM), ..step }, turns).is_some() {
+            let plan = &self.plans[side as usize];
+            let mut step = debate_step(side.planner(), task, [plan, &critique], &file);
+            step.template = Some(PLAN_FORM);
+            if self.take_reply(round, step, turns).is_some() {
                 self.plans[side as usize] = file;
             }
         }
-        self.due.is_empty() && self.plans != before
     }
 
-    /// Takes the role's next turn as the end of `step`, and gives it unless it failed. With no
-    /// turn left, the step is due.
-    fn reply<'t>(
+    /// Takes the role's next turn out of `turns` as the end of `step`, and returns that turn unless
+    /// it failed. If the role has no turn left, the step is due.
+    fn take_reply<'t>(
         &mut self,
         round: usize,
         step: Step,
         turns: &mut Vec<&'t Turn>,
     ) -> Option<&'t Turn> {
-        let Some(place) = turns.iter().position(|turn| turn.role == step.role) else {
+        let Some(index) = turns.iter().position(|turn| turn.role == step.role) else {
             self.due.push(step);
             return None;
         };
-        let turn = Some(turns.remove(place)).filter(|turn| turn.failure.is_none())?;
+        let turn = turns.remove(index);
+        if turn.failure.is_some() {
+            return None;
+        }
         self.rounds.resize(round, Vec::new());
         if let Expected::Document(file) = step.reply {
             self.rounds[round - 1].push(file);
@@ -122,22 +156,25 @@ impl Debate {
         Some(turn)
     }
 
+    /// The step that ends the debate. It reads the final plans and the last round's critiques.
     fn resolution(&self) -> Step {
         let task = "Find where the two plans differ. Argue each point from both sides, and settle it, with your reason.";
         let last = self.rounds.last().into_iter().flatten();
         let critiques = last.filter(|file| !self.plans.contains(file));
-        step(DEBATER, task, self.plans.iter().chain(critiques), &DocName::known(RESOLUTION))
+        debate_step(DEBATER, task, self.plans.iter().chain(critiques), &DocName::known(RESOLUTION))
     }
 }
 
+/// The role that resolves the debate.
 const DEBATER: &str = "debater";
 
-fn step<'a>(
+/// The step in which `role` writes `file` from the vision and from `inputs`.
+fn debate_step<'a>(
     role: &str,
     task: &str,
     inputs: impl IntoIterator<Item = &'a DocName>,
     file: &DocName,
 ) -> Step {
     let inputs = [DocName::known(VISION)].into_iter().chain(inputs.into_iter().cloned()).collect();
-    Step { inputs, ..super::step(role, task, file) }
+    Step { inputs, ..super::writing_step(role, task, file) }
 }

@@ -2,6 +2,7 @@
 
 mod debate;
 mod decide;
+mod operator;
 mod replay;
 mod steps;
 
@@ -26,30 +27,39 @@ pub const NAME: &str = "dual-plan";
 /// The name of a repository's one such plan.
 pub const PLAN: &str = "kiln";
 
+/// The project's goals, from which the planners work.
 pub const VISION: &str = "memory/vision.md";
+/// The plan that is made from the two drafts.
 pub const MASTER_PLAN: &str = "memory/master-plan.md";
+/// Kiln's record of where the project stands.
 pub const MEMORY: &str = "memory/MEMORY.md";
+/// A description of the existing code, which the planners read if it exists.
 pub const SNAPSHOT: &str = "codebase-snapshot.md";
+/// How the debate settled the differences between the drafts.
 pub const RESOLUTION: &str = "plans/debate_resolution.md";
+/// The list of the debate's rounds, which names each side's final plan.
 pub const DEBATE_LOG: &str = "plans/debate_log.md";
+/// The validator's report on the master plan.
 pub const VALIDATION: &str = "plans/plan_validation.md";
 
 /// What the validator rules on, and so what the operator approves.
 pub const JUDGED: [&str; 2] = [VISION, MASTER_PLAN];
 
 /// How many validations run before a person must step in.
-pub const AUTOMATIC_VALIDATIONS: usize = 3;
+const AUTOMATIC_VALIDATIONS: usize = 3;
 
 const PLAN_FORM: &str = include_str!("master-plan.md");
 
-/// What a dual plan's two files are made from.
+/// What `MEMORY.md` and `planning_state.md` are made from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KilnState {
+    /// The event lines that `planning_state.md` had before the plan began.
     pub earlier_events: Vec<String>,
+    /// The time, the type and the text of each later line.
     pub events: Vec<(Timestamp, Milestone, String)>,
     /// The versions that the validator last ruled on.
     pub validated: Documents,
-    /// When it was approved, and with how many phases.
+    /// When the operator approved the plan, and how many phases it had then.
     pub approved: Option<(Timestamp, usize)>,
 }
 
@@ -68,20 +78,23 @@ words! {
 }
 
 /// Whether a re-plan deletes this file.
-pub fn is_draft(name: &DocName) -> bool {
+fn is_draft(name: &DocName) -> bool {
     Side::ALL.iter().any(|side| side.wrote(name)) || is_of_debate(name)
 }
 
 /// Whether the debate writes this file.
-pub fn is_of_debate(name: &DocName) -> bool {
-    let Some(file) = name.as_str().strip_prefix("plans/").and_then(|f| f.strip_suffix(".md"))
-    else {
+fn is_of_debate(name: &DocName) -> bool {
+    let name = name.as_str();
+    if name == RESOLUTION || name == DEBATE_LOG {
+        return true;
+    }
+    let Some(stem) = name.strip_prefix("plans/").and_then(|file| file.strip_suffix(".md")) else {
         return false;
     };
-    [RESOLUTION, DEBATE_LOG].contains(&name.as_str())
-        || (file.starts_with("critique_of_") && file.contains("_r"))
-        || (file.starts_with("plan_")
-            && file.rsplit_once("_v").is_some_and(|(_, n)| n.parse::<u32>().is_ok()))
+    let is_critique = stem.starts_with("critique_of_") && stem.contains("_r");
+    let is_revision = stem.starts_with("plan_")
+        && stem.rsplit_once("_v").is_some_and(|(_, version)| version.parse::<u32>().is_ok());
+    is_critique || is_revision
 }
 
 /// The settings of a dual plan. Any other plan has none.
@@ -103,13 +116,14 @@ pub fn vision_is_due() -> Next {
 
 /// How many validations have failed and sent the plan back, or nothing once the operator has
 /// taken over.
-fn replans(position: &Position) -> Option<usize> {
+fn automatic_replans(position: &Position) -> Option<usize> {
+    let log = &position.regression_log;
     let is_automatic = |entry: &Regression| entry.trigger == Trigger::FailedValidation.as_str();
-    position.regression_log.iter().all(is_automatic).then_some(position.regression_log.len())
+    if log.iter().all(is_automatic) { Some(log.len()) } else { None }
 }
 
 /// The step in which `role` writes `file`.
-fn step(role: &str, task: &str, file: &DocName) -> Step {
+fn writing_step(role: &str, task: &str, file: &DocName) -> Step {
     Step {
         needs_own_agent: true,
         wants_other_family: role == "planner-b",
@@ -120,6 +134,7 @@ fn step(role: &str, task: &str, file: &DocName) -> Step {
     }
 }
 
+/// The rules of a dual plan, and of each of its stages.
 pub(crate) struct Kiln;
 
 impl Rules for Kiln {
@@ -146,12 +161,12 @@ impl Rules for Kiln {
 
     fn check(&self, plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
         match command {
-            Command::Save { .. } | Command::Resume => decide::approval_holds(plan, facts),
+            Command::Save { .. } | Command::Resume => operator::check_approval_holds(plan, facts),
             _ => Ok(()),
         }
     }
 
-    /// A later step takes its file up only if the log has not seen it.
+    /// A later stage takes up its file only if the log has not seen that file, so it is left alone.
     fn is_for_later(&self, position: &Position, name: &DocName) -> bool {
         let Some(current) = position.current else { return false };
         position.stages[current + 1..].iter().any(|Stage { def, .. }| {
@@ -160,7 +175,7 @@ impl Rules for Kiln {
     }
 
     fn adjust_advance(&self, plan: &Plan, facts: &Facts, advance: &mut Advance) {
-        decide::arrive(plan, facts, advance);
+        decide::adjust_advance(plan, facts, advance);
     }
 
     fn submit(
@@ -168,18 +183,18 @@ impl Rules for Kiln {
         plan: &Plan,
         facts: &Facts,
         step: &Step,
-        end: &Submission,
+        submission: &Submission,
     ) -> Decided<Option<Action>> {
         let Expected::Document(name) = &step.reply else { return Ok(None) };
-        decide::submit(plan, facts, name, end.clone()).map(Some)
+        decide::submit(plan, facts, name, submission).map(Some)
     }
 
     fn answer(&self, plan: &Plan, facts: &Facts, answered: Answered) -> Decided<Option<Action>> {
-        decide::answer(plan, facts, answered)
+        operator::answer(plan, facts, answered)
     }
 
     fn recall_facts(&self, before: &Plan, action: &Action, facts: &mut Facts) {
-        decide::recall_facts(before, action, facts);
+        operator::recall_facts(before, action, facts);
     }
 
     fn begin(&self, created: &Created) -> Extension {
@@ -213,12 +228,11 @@ impl Rules for Kiln {
 }
 
 impl StageRules for Kiln {
-    fn steps(&self, position: &Position, stage: &Stage, _: bool) -> Option<Steps> {
+    fn steps(&self, position: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         Some(Steps::Due(steps::due(position, stage)))
     }
 
     fn instead_of_completing(&self, completion: &Completion) -> Decided<Option<Action>> {
-        let Completion { plan, facts, index, documents, .. } = *completion;
-        decide::instead_of_completing(plan, facts, index, documents)
+        decide::instead_of_completing(completion)
     }
 }

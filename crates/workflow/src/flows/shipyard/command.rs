@@ -1,4 +1,4 @@
-//! What can be asked of a `phases` plan.
+//! The commands that only the `phases` workflow has.
 
 use crate::event::shipyard::{Passage, TextEdit};
 use crate::flows::shipyard::Status;
@@ -9,43 +9,67 @@ use crate::seam::Command;
 /// What can be asked of a `phases` plan.
 #[derive(Clone, Debug)]
 pub enum ShipyardCommand {
+    /// Changes some fields of `STATE.json`, and adds a line to the history.
     Write(Fields),
+    /// Replaces `STATE.json` with this text.
     Raw(String),
+    /// Adds a line to the notes.
     Note(String),
-    /// A position worked out from the folder, and the stamp and label of each checkpoint tag.
+    /// Replaces `STATE.json` with a state that was worked out from the folder.
     Recover {
+        /// The number of the phase that the project is in.
         phase: u64,
+        /// Where in that phase the project stands, in words.
         position: String,
+        /// How far the phase has come.
         status: Status,
+        /// The time stamp and the label of each checkpoint tag, for the history.
         tags: Vec<(String, String)>,
     },
+    /// Keeps the state and the notes, so that a rollback can restore them.
     Checkpoint {
+        /// The git tag that names the checkpoint.
         tag: String,
     },
+    /// Restores the state and the notes of a checkpoint.
     RollBack {
+        /// The git tag that names the checkpoint.
         tag: String,
     },
+    /// Files an issue for later.
     File {
+        /// The issue's number in `ISSUES.md`.
         id: u64,
+        /// What the issue is. It may not be critical.
         report: FindingReport,
+        /// Who found the issue.
         source: String,
     },
-    /// A discussion's answer, and the version of the `CONTEXT` file that has it.
+    /// Records an answer in the discussion of a phase.
     Answer {
+        /// The question and its answer, as a decision.
         choice: Choice,
+        /// What the answer adds to the phase's `CONTEXT` file.
         passage: Passage,
+        /// The version of that file which has the answer.
         version: Version,
     },
-    /// A hand-kept state, and whether it came from `STATE.md`.
+    /// Takes over a state that was kept by hand.
     Adopt {
+        /// The text of `STATE.json`.
         state: String,
+        /// The state was converted from `STATE.md`.
         migrated: bool,
     },
-    /// Edits by others, and the rows that `ISSUES.md` now has.
+    /// Records what other programs have written into the files.
     TakeIn {
+        /// Their change to `HISTORY.md`.
         history: TextEdit,
+        /// Their change to `NOTES.md`.
         notes: TextEdit,
+        /// Their change to `ISSUES.md`.
         issues: TextEdit,
+        /// The rows that `ISSUES.md` has now.
         rows: Vec<FindingReport>,
     },
 }
@@ -53,11 +77,15 @@ pub enum ShipyardCommand {
 /// The parts of a structured write. What is omitted keeps its value.
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
+    /// The number of the phase that the project is in.
     pub phase: Option<u64>,
+    /// Where in that phase the project stands, in words.
     pub position: Option<String>,
+    /// How far the phase has come. Completing a phase clears the notes.
     pub status: Option<Status>,
-    /// Empty to clear it.
+    /// What stops the work. An empty text clears the blocker.
     pub blocker: Option<String>,
+    /// A line to add to the notes.
     pub note: Option<String>,
 }
 

@@ -6,7 +6,7 @@ const TYPES: [&str; 7] = ["feat", "fix", "refactor", "test", "docs", "chore", "i
 const INFRA_SCOPES: [&str; 4] = ["terraform", "ansible", "docker", "ci"];
 const MAX_SUBJECT_CHARS: usize = 71;
 /// How the subjects begin that git writes itself.
-const GITS_OWN: [&str; 5] = ["Merge ", "Revert \"", "fixup! ", "squash! ", "amend! "];
+const GIT_SUBJECT_STARTS: [&str; 5] = ["Merge ", "Revert \"", "fixup! ", "squash! ", "amend! "];
 /// Mood cannot be computed in general, so only these first words are caught.
 const NOT_IMPERATIVE: &str = "added adds adding fixed fixes fixing updated updates updating \
     removed removes removing changed changes changing implemented implements refactored";
@@ -15,30 +15,49 @@ const NOT_IMPERATIVE: &str = "added adds adding fixed fixes fixing updated updat
 pub fn commit_problems(message: &str) -> Vec<String> {
     let mut lines = message.lines().map(str::trim_end);
     let subject = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
-    if GITS_OWN.iter().any(|start| subject.starts_with(start)) {
+    if GIT_SUBJECT_STARTS.iter().any(|start| subject.starts_with(start)) {
         return Vec::new();
     }
-    let Some((head, text)) = subject.split_once(": ") else {
+    let Some((prefix, description)) = subject.split_once(": ") else {
         return vec!["the subject is not of the form `type(scope): description`".into()];
     };
-    let head = head.trim_end_matches('!');
-    let (kind, scope) =
-        head.strip_suffix(')').and_then(|head| head.split_once('(')).unwrap_or((head, ""));
-    let verb = text.split_whitespace().next().unwrap_or_default().to_lowercase();
-    let checks = [
-        (!TYPES.contains(&kind), format!("the type is not one of {}", list(TYPES))),
-        (scope.trim().is_empty(), "the scope is missing".into()),
-        (
-            kind == "infra" && !INFRA_SCOPES.contains(&scope),
-            format!("the scope of infra is not one of {}", list(INFRA_SCOPES)),
-        ),
-        (text.starts_with(char::is_uppercase), "the description starts with a capital".into()),
-        (text.ends_with('.'), "the description ends with a full stop".into()),
-        (NOT_IMPERATIVE.split(' ').any(|word| word == verb), format!("`{verb}` is not imperative")),
-        (
-            subject.chars().count() > MAX_SUBJECT_CHARS,
-            format!("the subject has over {MAX_SUBJECT_CHARS} characters"),
-        ),
-    ];
-    checks.into_iter().filter(|(fails, _)| *fails).map(|(_, problem)| problem).collect()
+    let mut problems = prefix_problems(prefix);
+    problems.extend(description_problems(description));
+    if subject.chars().count() > MAX_SUBJECT_CHARS {
+        problems.push(format!("the subject has over {MAX_SUBJECT_CHARS} characters"));
+    }
+    problems
+}
+
+/// What is wrong with the `type(scope)` of a subject. A `!` may follow it.
+fn prefix_problems(prefix: &str) -> Vec<String> {
+    let prefix = prefix.trim_end_matches('!');
+    let with_scope = prefix.strip_suffix(')').and_then(|rest| rest.split_once('('));
+    let (kind, scope) = with_scope.unwrap_or((prefix, ""));
+    let mut problems = Vec::new();
+    if !TYPES.contains(&kind) {
+        problems.push(format!("the type is not one of {}", list(TYPES)));
+    }
+    if scope.trim().is_empty() {
+        problems.push("the scope is missing".into());
+    }
+    if kind == "infra" && !INFRA_SCOPES.contains(&scope) {
+        problems.push(format!("the scope of infra is not one of {}", list(INFRA_SCOPES)));
+    }
+    problems
+}
+
+fn description_problems(description: &str) -> Vec<String> {
+    let mut problems = Vec::new();
+    if description.starts_with(char::is_uppercase) {
+        problems.push("the description starts with a capital".into());
+    }
+    if description.ends_with('.') {
+        problems.push("the description ends with a full stop".into());
+    }
+    let verb = description.split_whitespace().next().unwrap_or_default().to_lowercase();
+    if NOT_IMPERATIVE.split(' ').any(|word| word == verb) {
+        problems.push(format!("`{verb}` is not imperative"));
+    }
+    problems
 }

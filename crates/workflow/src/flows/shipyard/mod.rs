@@ -31,12 +31,16 @@ pub const NAME: &str = "phases";
 /// The name of a repository's one such plan.
 pub const PLAN: &str = "shipyard";
 
-/// What replay leaves of the workflow's files.
+/// The workflow's files, as replay leaves them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ShipyardState {
+    /// The text of `STATE.json`. Absent until a state has been written.
     pub state: Option<String>,
+    /// The text that `STATE.json` had before its last change.
     pub backup: Option<String>,
+    /// The text of `HISTORY.md`.
     pub history: String,
+    /// The text of `NOTES.md`.
     pub notes: String,
     /// `ISSUES.md` as others last left it. Findings add and move its rows.
     pub issues: String,
@@ -51,6 +55,7 @@ pub fn state(plan: &Plan) -> Option<&ShipyardState> {
     if let Extension::Shipyard(state) = &plan.extension { Some(state) } else { None }
 }
 
+/// The rules of a `phases` plan, and of its one stage.
 pub(crate) struct Shipyard;
 
 impl Rules for Shipyard {
