@@ -1,6 +1,9 @@
 //! An approval holds only for the texts that it names.
 
-use planlog_workflow::*;
+use planlog_workflow::{
+    Code, Command, Documents, Outline, Purpose, State, Submission, Turn, Vote, Workflow, blueprint,
+    kiln,
+};
 
 use crate::harness::*;
 
@@ -102,8 +105,7 @@ fn at_operator_gate() -> Branch {
         max_rounds: 1,
         earlier_events: Vec::new(),
     };
-    let mut branch =
-        Branch::new(Workflow { stages, ..planlog_workflow::blueprint::table() }, Some(settings));
+    let mut branch = Branch::new(Workflow { stages, ..blueprint::table() }, Some(settings));
     branch.write(kiln::VISION, "Goals").write(kiln::MASTER_PLAN, "One phase");
     branch.files.get_mut(kiln::MASTER_PLAN).unwrap().outline =
         Some(Outline { phases: vec!["Build".into()], risks: Vec::new() });

@@ -96,11 +96,11 @@ fn an_accepted_gap_is_audited_and_the_rules_are_checked_again_after_it() {
     let skipped = branch.ok(skip()).head();
     let out_of_place = branch.ok(skip()).events.last().unwrap().action().unwrap().clone();
     branch.revert(skipped);
-    branch.append(Action::GapsAccepted { events: vec![skipped], blobs: Vec::new() }, Vec::new());
+    branch.append(&Action::GapsAccepted { events: vec![skipped], blobs: Vec::new() }, Vec::new());
 
     assert_eq!(branch.audit(Concern::AcceptedGap).len(), 1);
     assert!(branch.audit(Concern::RuleViolation).is_empty());
-    branch.append(out_of_place, Vec::new());
+    branch.append(&out_of_place, Vec::new());
     assert_eq!(branch.audit(Concern::RuleViolation).len(), 1);
 }
 

@@ -3,7 +3,13 @@
 use std::collections::BTreeMap;
 
 use planlog_format::{Actor, BlobHash, Chain, Channel, Entry, Envelope, EventId, Timestamp, Tip};
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Approval, Audit, Code, Command, Concern, Created, DocName, DocumentFacts, Documents,
+    Event, Evidence, Facts, FindingReport, Gate, Mode, Next, NoteKind, OpenGate, OtherWork, Plan,
+    Proposal, Purpose, Reads, Refusal, Reply, ReplyForm, Resolution, Risk, Severity, SpecReading,
+    StageDef, StageStatus, Submission, TakeOver, Timeline, TriagePath, TriageRequest, Turn, Unit,
+    UnitCommand, Version, Vote, Workflow, Writes, amendment, blueprint, decide, kiln, list,
+};
 
 /// Which ids a branch gives its events, and so how its ties fall.
 #[derive(Clone, Copy)]
@@ -28,12 +34,16 @@ pub struct Branch {
 
 impl Branch {
     pub fn new(workflow: Workflow, kiln: Option<kiln::KilnSettings>) -> Self {
-        let (name, mode) = ("test".into(), Mode::Vanilla);
-        let created = Created { name, summary: None, mode, preference: None, workflow, kiln };
+        let created =
+            Created { mode: Mode::Vanilla, kiln, ..Created::new("test".into(), workflow) };
+        Self::begun_by(&created)
+    }
+
+    pub fn begun_by(created: &Created) -> Self {
         let actor = Actor::Human("ana".into());
         let envelope =
             Envelope::after(&Tip::default(), Timestamp::default(), actor, Channel::Terminal);
-        let first = Entry::encode(&envelope, &Action::Created(Box::new(created))).unwrap();
+        let first = Entry::encode(&envelope, &Action::Created(Box::new(created.clone()))).unwrap();
         let events = vec![Event::from(first)];
         Self {
             plan: Plan::replay(&events).unwrap(),
@@ -45,8 +55,12 @@ impl Branch {
         }
     }
 
+    pub fn built_in(name: &str) -> Self {
+        Self::new(Workflow::built_in(name).unwrap(), None)
+    }
+
     pub fn blueprint() -> Self {
-        Self::new(planlog_workflow::blueprint::table(), None)
+        Self::built_in(blueprint::NAME)
     }
 
     /// A Blueprint plan on the full path, with these units.
@@ -59,22 +73,29 @@ impl Branch {
         branch
     }
 
+    /// A Blueprint plan with one unit, which has skipped every review before the stage `key`.
+    pub fn at(key: &str) -> Self {
+        Self::at_challenge(one_unit("a.rs")).skip_to(key)
+    }
+
     pub fn at_execute(units: Vec<Unit>) -> Self {
-        let mut branch = Self::at_challenge(units);
-        while branch.stage() != "execute" {
-            branch.ok(skip());
+        Self::at_challenge(units).skip_to("execute")
+    }
+
+    fn skip_to(mut self, key: &str) -> Self {
+        while self.stage() != key {
+            self.ok(skip());
         }
-        branch
+        self
     }
 
     /// A plan whose `notes.md` is to be written, approved by `roles`, and then built.
     pub fn before_approval(roles: &[&str]) -> Self {
         let mut approval = stage("approval", Purpose::Approve, &[]);
-        approval.roles = roles.iter().map(|role| role.to_string()).collect();
+        approval.roles = strings(roles);
         let notes = stage("notes", Purpose::Write, &["notes.md"]);
         let stages = vec![notes, approval, stage("build", Purpose::Write, &[])];
-        let mut branch =
-            Self::new(Workflow { stages, ..planlog_workflow::blueprint::table() }, None);
+        let mut branch = Self::new(Workflow { stages, ..blueprint::table() }, None);
         branch.write("notes.md", "Keep");
         branch
     }
@@ -88,20 +109,49 @@ impl Branch {
         self
     }
 
+    /// Writes the plan's spec with these units. Other units make another version.
     pub fn write_spec(&mut self, units: Vec<Unit>) -> &mut Self {
-        let mut draft = DocumentFacts::new(version(&format!("{units:?}")));
-        draft.spec = Some(SpecReading { units, ..SpecReading::default() });
-        self.files.insert(DocName::known(DocName::SPEC), draft);
+        let mut spec = DocumentFacts::new(version(&format!("{units:?}")));
+        spec.spec = Some(SpecReading { units, ..SpecReading::default() });
+        self.files.insert(self.plan.position.spec_file.clone(), spec);
         self
     }
 
+    /// What the readers have found in a document that has been written.
+    pub fn file(&mut self, name: &str) -> &mut DocumentFacts {
+        self.files.get_mut(name).unwrap()
+    }
+
     pub fn run(&mut self, command: Command) -> Result<(), Refusal> {
+        let facts = self.facts(&command);
+        self.run_with(command, &facts)
+    }
+
+    /// As the ledger does it: the spec is read too, and an edit to it is recorded first.
+    pub fn run_with_spec(&mut self, command: Command) -> Result<(), Refusal> {
+        let mut facts = self.facts(&command);
+        let name = &self.plan.position.spec_file;
+        facts.documents.insert(name.clone(), Ok(self.files[name].clone()));
+        if let Some(Proposal { action, causes }) = amendment(&self.plan, &command, &facts) {
+            self.append(&action, causes);
+        }
+        self.run_with(command, &facts)
+    }
+
+    pub fn run_with(&mut self, command: Command, facts: &Facts) -> Result<(), Refusal> {
+        if let Some(Proposal { action, causes }) = decide(&self.plan, command, facts)? {
+            self.append(&action, causes);
+        }
+        Ok(())
+    }
+
+    fn facts(&self, command: &Command) -> Facts {
         let mut documents = self.files.clone();
         if let Reads::Named(names) = command.reads(&self.plan) {
             documents.retain(|name, _| names.contains(name));
         }
         let mut facts = Facts {
-            documents: documents.into_iter().map(|(name, draft)| (name, Ok(draft))).collect(),
+            documents: documents.into_iter().map(|(name, document)| (name, Ok(document))).collect(),
             actor: Some(self.actor.clone()),
             ..Facts::default()
         };
@@ -112,10 +162,15 @@ impl Branch {
             let events: Vec<_> = self.events.iter().collect();
             Timeline::add_undo_facts(&events, matches!(command, Command::Undo), &mut facts);
         }
-        if let Some(Proposal { action, causes }) = decide(&self.plan, command, &facts)? {
-            self.append(action, causes);
-        }
-        Ok(())
+        facts
+    }
+
+    /// Checks that `command` is allowed, and that it records nothing.
+    #[track_caller]
+    pub fn changes_nothing(&mut self, command: Command) -> &mut Self {
+        let before = self.head();
+        assert_eq!(self.ok(command).head(), before);
+        self
     }
 
     #[track_caller]
@@ -132,19 +187,20 @@ impl Branch {
     }
 
     /// Adds an event past the rules, and checks that applying it is the same as replaying all.
-    pub fn append(&mut self, action: Action, causes: Vec<EventId>) {
-        let (tip, at) = (self.plan.position.tip(), Timestamp::default());
+    pub fn append(&mut self, action: &Action, causes: Vec<EventId>) {
+        let tip = self.plan.position.tip();
+        let at = Timestamp::default();
         let envelope =
             Envelope { causes, ..Envelope::after(&tip, at, self.actor.clone(), Channel::Terminal) };
-        let seal = |salt: u64| {
+        let encode = |salt: u64| {
             let user = Some(salt.to_string());
-            Entry::encode(&Envelope { user, ..envelope.clone() }, &action).unwrap()
+            Entry::encode(&Envelope { user, ..envelope.clone() }, action).unwrap()
         };
         let is_low = |entry: &Entry| entry.id().as_bytes()[0] < 0x80;
         let entry = match self.ids {
-            Ids::Low => (0..).map(seal).find(is_low).unwrap(),
-            Ids::High => (0..).map(seal).find(|entry| !is_low(entry)).unwrap(),
-            Ids::Salted(salt) => seal(salt),
+            Ids::Low => (0..u64::MAX).map(encode).find(is_low).unwrap(),
+            Ids::High => (0..u64::MAX).map(encode).find(|entry| !is_low(entry)).unwrap(),
+            Ids::Salted(salt) => encode(salt),
         };
         let mut applied = self.plan.clone();
         applied.apply(&Event::from(entry.clone()));
@@ -192,12 +248,38 @@ impl Branch {
         self.plan.position.stage().map_or("none", |stage| stage.def.key.as_str())
     }
 
+    pub fn status(&self, key: &str) -> StageStatus {
+        let position = &self.plan.position;
+        position.stages[position.named(key).unwrap()].status
+    }
+
+    pub fn last_action(&self) -> &Action {
+        self.events.last().unwrap().action().unwrap()
+    }
+
+    /// The gate that an answer would go to.
+    #[track_caller]
+    pub fn gate(&self) -> &Gate {
+        self.plan.position.gate().unwrap()
+    }
+
+    /// That gate's options, with commas between them.
+    #[track_caller]
+    pub fn options(&self) -> String {
+        list(&self.gate().options)
+    }
+
+    /// The roles whose steps are due.
+    pub fn due_roles(&self) -> Vec<String> {
+        Next::of(&self.plan.summary(), false).steps.into_iter().map(|step| step.role).collect()
+    }
+
     /// Each open gate as its kind, its subject and the texts of its findings.
     pub fn gates(&self) -> Vec<String> {
         let describe = |OpenGate { gate, .. }: &OpenGate| {
             let mut findings: Vec<_> =
                 gate.findings.iter().map(|id| self.plan.findings[id].text.as_str()).collect();
-            findings.sort();
+            findings.sort_unstable();
             let words = [gate.kind.as_str()].into_iter().chain(gate.subject.as_deref());
             words.chain(findings).collect::<Vec<_>>().join(" ")
         };
@@ -255,9 +337,16 @@ pub fn version(text: &str) -> Version {
     Version { blob: hash, text: hash, private: false }
 }
 
+pub fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(ToString::to_string).collect()
+}
+
+pub fn one_unit(file: &str) -> Vec<Unit> {
+    vec![unit("W1", file, &[])]
+}
+
 pub fn unit(id: &str, file: &str, deps: &[&str]) -> Unit {
-    let deps = deps.iter().map(|dep| dep.to_string()).collect();
-    Unit { id: id.into(), files: vec![file.into()], deps, ..Unit::default() }
+    Unit { id: id.into(), files: vec![file.into()], deps: strings(deps), ..Unit::default() }
 }
 
 /// W1 needs approval, and W2 depends on it.
@@ -267,7 +356,7 @@ pub fn gated_units() -> Vec<Unit> {
 }
 
 pub fn triage(steps: u32, risk: Risk) -> Command {
-    Command::Triage(planlog_workflow::TriageRequest {
+    Command::Triage(TriageRequest {
         steps,
         risks: vec![risk],
         path: None,
@@ -277,7 +366,16 @@ pub fn triage(steps: u32, risk: Risk) -> Command {
 }
 
 pub fn complete() -> Command {
-    Command::Complete { stage: None, confidence: "0.9".parse().ok(), note: None, carry: None }
+    complete_with("0.9")
+}
+
+pub fn complete_with(confidence: &str) -> Command {
+    let confidence = Some(confidence.parse().unwrap());
+    Command::Complete { stage: None, confidence, note: None, carry: None }
+}
+
+pub fn carry() -> Command {
+    Command::Complete { stage: None, confidence: None, note: None, carry: Some("Same".into()) }
 }
 
 pub fn skip() -> Command {
@@ -292,9 +390,48 @@ pub fn note(text: &str) -> Command {
     Command::Note { kind: NoteKind::ALL[0], text: text.into(), findings: Vec::new() }
 }
 
+pub fn report(text: &str, severity: Severity) -> FindingReport {
+    FindingReport { text: text.into(), severity: Some(severity), ..FindingReport::default() }
+}
+
 pub fn critical(text: &str) -> Command {
-    let severity = Some(Severity::Critical);
-    Command::AddFinding(FindingReport { text: text.into(), severity, ..FindingReport::default() })
+    Command::AddFinding(report(text, Severity::Critical))
+}
+
+pub fn json_reply(findings: Vec<FindingReport>) -> Reply {
+    Reply { form: ReplyForm::Json, ruling: None, findings, problem: None, alarming: false }
+}
+
+pub fn verdict(findings: Vec<FindingReport>) -> Command {
+    Command::Verdict { reply: json_reply(findings), version: version("A verdict") }
+}
+
+pub fn resolve(findings: &str) -> Command {
+    let findings = vec![findings.into()];
+    Command::Resolve { findings, resolution: Resolution::Accepted, note: "Known".into() }
+}
+
+pub fn save_fixing(findings: &str) -> Command {
+    Command::Save { fixes: vec![findings.into()], forget: Vec::new(), note: None }
+}
+
+/// The turn in which `role` replies with `text`.
+pub fn turn(role: &str, text: &str) -> Turn {
+    Turn { role: role.into(), reply: Some(version(text)), ..Turn::default() }
+}
+
+/// Ends a step with `turn`, whose reply has no findings.
+pub fn submit(turn: Turn) -> Command {
+    let reply = if turn.reply.is_some() { Some(json_reply(Vec::new())) } else { None };
+    Command::Submit(Box::new(Submission { turn, reply, companions: Documents::new(), pass: None }))
+}
+
+pub fn vote(role: &str, vote: Vote) -> Command {
+    submit(Turn { vote: Some(vote), ..turn(role, vote.as_str()) })
+}
+
+pub fn answer_without_reason(option: &str) -> Command {
+    Command::Answer { option: option.into(), on: None, reason: None }
 }
 
 pub fn answer(option: &str) -> Command {

@@ -1,6 +1,6 @@
 //! Moves and answers where two histories meet.
 
-use planlog_workflow::{Action, Answer, Code, Command, Concern, GateKind, Risk, State};
+use planlog_workflow::{Action, Answer, Code, Command, Concern, Documents, GateKind, Risk, State};
 
 use crate::harness::*;
 
@@ -132,9 +132,12 @@ fn an_event_cannot_open_a_gate_between_sides() {
         let mut gate = real.clone();
         (gate.kind, gate.options, gate.findings) = (kind, Answer::SIDES.into(), Vec::new());
         let mut branch = at_challenge();
-        let (stage, documents) = (gate.stages[0].clone(), Default::default());
-        branch
-            .append(Action::Asked { stage, documents, refreshed: None, gates: vec![gate] }, vec![]);
+        let stage = gate.stages[0].clone();
+        let documents = Documents::new();
+        branch.append(
+            &Action::Asked { stage, documents, refreshed: None, gates: vec![gate] },
+            vec![],
+        );
 
         let code = if kind == GateKind::Stop { Code::Invalid } else { Code::NotFound };
         for side in Answer::SIDES {

@@ -1,6 +1,9 @@
 //! A key that is used again stands for the whole command.
 
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Command, Documents, Evidence, Plan, Risk, Submission, TriagePath, TriageRequest, Turn,
+    UnitCommand, is_retry,
+};
 
 use crate::harness::*;
 
@@ -20,12 +23,12 @@ fn check(branch: &mut Branch, command: Command, others: &[Command]) {
 #[test]
 fn every_argument_of_a_triage_counts() {
     let with = |path, reason: Option<&str>, with: &[&str]| {
-        Command::Triage(planlog_workflow::TriageRequest {
+        Command::Triage(TriageRequest {
             steps: 2,
             risks: vec![Risk::Auth],
             path,
             reason: reason.map(String::from),
-            with: with.iter().map(|stage| stage.to_string()).collect(),
+            with: with.iter().map(ToString::to_string).collect(),
         })
     };
     let others = [

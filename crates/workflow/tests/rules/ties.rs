@@ -2,7 +2,9 @@
 //! stage may depend on the ids.
 
 use planlog_format::ancestry;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Answer, Command, Event, OpenGate, Plan, Unit, UnitStatus, When, list,
+};
 
 use crate::harness::*;
 
@@ -33,11 +35,11 @@ fn outcome(branch: &Branch) -> String {
     let offer = |OpenGate { gate, .. }: &OpenGate| {
         format!("{} at {}", list(&gate.options), list(&gate.stages))
     };
-    let offers = plan.position.gates.iter().map(offer);
+    let offers: Vec<_> = plan.position.gates.iter().map(offer).collect();
     let is_done = |unit: &Unit| plan.unit_status(&unit.id) == UnitStatus::Done;
     let units: Vec<_> = plan.spec.units().iter().map(is_done).collect();
     let place = (branch.stage(), plan.state(), plan.position.regressions);
-    format!("{:?}", (place, branch.gates(), Vec::from_iter(offers), branch.approvals(), units))
+    format!("{:?}", (place, branch.gates(), offers, branch.approvals(), units))
 }
 
 /// Tells one story, and gives the outcome of each step and the history of all branches.
