@@ -68,7 +68,7 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     }))))
 }
 
-/// What a person has changed in `state` since it was `unedited`, or nothing if they changed nothing.
+/// What a person has changed in `state` since it was `unedited`, if they changed anything.
 ///
 /// The file may have been edited from an older state, so whatever its editor left alone stays as
 /// the plan has it `now`.

@@ -21,7 +21,11 @@ mod units;
 mod wording;
 mod written_findings;
 
+pub use self::documents::amendment;
+pub use self::retry::is_retry;
 pub use self::running::{Conclusion, Setback};
+pub use self::steps::due_step;
+pub use self::units::check_executing;
 pub(crate) use self::wording::Wording;
 
 use planlog_format::EventId;
@@ -31,11 +35,6 @@ use crate::refusal::{Code, Refusal};
 use crate::registry;
 use crate::seam::{Command, Decided, Facts, Next, WITHOUT_TEAMS};
 use crate::state::Plan;
-
-pub use self::documents::amendment;
-pub use self::retry::is_retry;
-pub use self::steps::due_step;
-pub use self::units::check_executing;
 
 /// An action that the rules allow, with the earlier events that prompted it.
 #[derive(Clone, Debug)]

@@ -105,7 +105,8 @@ pub(super) fn low_stages(stages: &[Stage]) -> impl Iterator<Item = StageKey> {
     stages.iter().filter(is_low).map(|stage| stage.def.key.clone())
 }
 
-/// The gate that halts a plan which has `spent` its whole budget and has stages of `low` confidence.
+/// The gate that halts a plan which has `spent` its whole budget, if any stages have `low`
+/// confidence.
 pub(super) fn halt_if_due(position: &Position, spent: usize, low: Vec<StageKey>) -> Option<Gate> {
     if spent >= position.budget && !low.is_empty() { Some(halt_gate(low)) } else { None }
 }

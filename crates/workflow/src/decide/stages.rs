@@ -210,7 +210,7 @@ pub(crate) fn required_document<'a>(
     })
 }
 
-/// The reading of the spec, if its units make a graph. It has no units only if the plan is advisory.
+/// The reading of the spec, if its units make a graph. Only an advisory plan may have no units.
 fn sound_spec(plan: &Plan, facts: &Facts, def: &StageDef) -> Decided<SpecReading> {
     let (name, document) = if let Some(spec) = facts.spec(plan) {
         spec

@@ -88,8 +88,8 @@ pub(crate) trait Rules {
         Ok(None)
     }
 
-    /// The action for an answer at a gate that only this workflow has. There is none if
-    /// the answer changes nothing.
+    /// The action for an answer at a gate that only this workflow has. There is none if the answer
+    /// changes nothing.
     fn answer(&self, _plan: &Plan, _facts: &Facts, answered: Answered) -> Decided<Option<Action>> {
         Ok(Some(Action::Answered(Box::new(answered))))
     }

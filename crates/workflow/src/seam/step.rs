@@ -3,8 +3,8 @@
 
 use crate::model::{DocName, Mode, PROBE, Version, plugin};
 
-/// The `teams` argument for a caller that asks only whether any work is due, or of which kind.
-/// Agent teams change who does the work, and not that.
+/// The `teams` argument for a caller that is not told whether the host has agent teams turned on.
+/// Only the roles of an adversarial review in team mode depend on it.
 pub(crate) const WITHOUT_TEAMS: bool = false;
 
 /// One piece of work for one role.

@@ -36,7 +36,10 @@ fn every_built_in_table_is_valid() {
 #[test]
 fn a_teams_table_gets_defaults_and_the_default_workflows_folder() {
     let tables = "blueprint.folder = 'docs/plans'
-        own.stages = [{ key = 'first_draft', documents = ['a.md'] }, { key = 'go', purpose = 'execute' }]";
+        own.stages = [
+            { key = 'first_draft', documents = ['a.md'] },
+            { key = 'go', purpose = 'execute' },
+        ]";
     let workflow = define("own", tables).unwrap();
     assert_eq!((workflow.root.as_str(), workflow.budget), ("docs/plans", 3));
 

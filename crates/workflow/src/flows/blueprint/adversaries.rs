@@ -15,11 +15,13 @@ const EDGE_CASES_FORM: Expected = Findings(
     r#"{"findings": [{"id": "E1", "finding": "…", "impact": "critical|high|medium|low", "likelihood": "common|uncommon|rare|theoretical", "addressed": "yes|no", "architectural_change": false}], "confidence": "0 to 1"}"#,
 );
 
-const ATTACK: &str = "Look for the ways in which this spec would lead to a bad result. Test what it takes for granted: \
-    about its users, who may be hostile; about load; about services that fail or stall; and about whatever it does not say.";
+const ATTACK: &str = "Look for the ways in which this spec would lead to a bad result. Test what \
+    it takes for granted: about its users, who may be hostile; about load; about services that \
+    fail or stall; and about whatever it does not say.";
 
-const FIND_EDGES: &str = "Find the edges of this spec: inputs that are empty, huge or malformed; first starts, restarts and \
-    half-finished changes of state; things that happen at once or arrive late; clocks, zones and calendars.";
+const FIND_EDGES: &str = "Find the edges of this spec: inputs that are empty, huge or malformed; \
+    first starts, restarts and half-finished changes of state; things that happen at once or \
+    arrive late; clocks, zones and calendars.";
 
 const FAILURES_FORM: Expected = Findings(
     r#"{"findings": [{"id": "PM-1", "finding": "…", "severity": "critical|high|medium|low", "status": "new|covered"}], "confidence": "0 to 1"}"#,
@@ -52,9 +54,10 @@ pub(crate) struct Premortem;
 
 impl StageRules for Premortem {
     fn steps(&self, _: &Position, _: &Stage, _teams: bool) -> Option<Steps> {
-        let task = "This plan shipped two weeks ago, and it has failed in operation. Write the review of that incident. \
-            Keep to deployment, monitoring, rollback and support; the design has been reviewed already. \
-            Mark a failure as covered if the spec or an earlier finding deals with it.";
+        let task = "This plan shipped two weeks ago, and it has failed in operation. Write the \
+            review of that incident. Keep to deployment, monitoring, rollback and support; the \
+            design has been reviewed already. Mark a failure as covered if the spec or an earlier \
+            finding deals with it.";
         let step = Step {
             template: Some(include_str!("premortem.md")),
             ..Step::new("pre-mortem", task, FAILURES_FORM)

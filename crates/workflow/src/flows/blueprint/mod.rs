@@ -46,8 +46,8 @@ struct BlindTests;
 
 impl StageRules for BlindTests {
     fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
-        let task = "Derive test cases from the spec alone. Do not read the implementation or its tests: a test that \
-            was taken from the code can only agree with it.";
+        let task = "Derive test cases from the spec alone. Do not read the implementation or its \
+            tests: a test that was taken from the code can only agree with it.";
         Some(writing_round(&stage.def, "tester", task, Some(include_str!("tests.md"))))
     }
 }
@@ -61,7 +61,8 @@ impl StageRules for Preflight {
             return None;
         }
         let position = &summary.position;
-        let instruction = "Planning is done. Go through a preflight check, in preflight.md, and carry the plan out.";
+        let instruction = "Planning is done. Go through a preflight check, in preflight.md, and \
+            carry the plan out.";
         let mut next = Next::new(Due::Execute, instruction, complete_command(position));
         next.template = Some(include_str!("preflight.md"));
         if summary.work.is_some() {

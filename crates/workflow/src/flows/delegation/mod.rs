@@ -23,8 +23,9 @@ impl StageRules for Consult {
     }
 
     fn steps(&self, position: &Position, _: &Stage, _teams: bool) -> Option<Steps> {
-        let task = "Answer the question that the meta-plan puts to you or, if it has none, the one that your field raises. \
-            Recommend tasks, name their risks, and say who else should be heard. Plan only; build nothing.";
+        let task = "Answer the question that the meta-plan puts to you or, if it has none, the one \
+            that your field raises. Recommend tasks, name their risks, and say who else should be \
+            heard. Plan only; build nothing.";
         let mut round = Vec::new();
         for name in position.roster(Purpose::Team) {
             if let Some(file) = contribution(name) {

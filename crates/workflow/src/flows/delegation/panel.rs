@@ -18,8 +18,9 @@ pub(crate) struct Panel;
 
 impl StageRules for Panel {
     fn steps(&self, position: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
-        let task = "Review this plan from your own field. Rule APPROVE if you have no concern, ADVISE if your concerns \
-            can be dealt with along the way, and BLOCK if it must be revised before work begins.";
+        let task = "Review this plan from your own field. Rule APPROVE if you have no concern, \
+            ADVISE if your concerns can be dealt with along the way, and BLOCK if it must be \
+            revised before work begins.";
         let panel: IndexSet<_> =
             stage.def.roles.iter().chain(position.roster(Purpose::Reviewers)).collect();
         let round =

@@ -20,7 +20,8 @@ impl StageRules for Team {
             return Some(Steps::Rounds(vec![vec![rerun_step(stage)]]));
         }
         let task = format!(
-            "Decide which specialists should be consulted before this is planned, and what to ask each. Choose few, from: {}.",
+            "Decide which specialists should be consulted before this is planned, and what to ask \
+             each. Choose few, from: {}.",
             list(&stage.def.pool)
         );
         Some(writing_round(&stage.def, "meta-planner", &task, Some(include_str!("metaplan.md"))))

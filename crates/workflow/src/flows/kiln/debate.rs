@@ -158,7 +158,8 @@ impl Debate {
 
     /// The step that ends the debate. It reads the final plans and the last round's critiques.
     fn resolution(&self) -> Step {
-        let task = "Find where the two plans differ. Argue each point from both sides, and settle it, with your reason.";
+        let task = "Find where the two plans differ. Argue each point from both sides, and settle \
+            it, with your reason.";
         let last = self.rounds.last().into_iter().flatten();
         let critiques = last.filter(|file| !self.plans.contains(file));
         debate_step(DEBATER, task, self.plans.iter().chain(critiques), &DocName::known(RESOLUTION))

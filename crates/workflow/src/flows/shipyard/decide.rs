@@ -135,7 +135,8 @@ fn roll_back(files: &ShipyardState, tag: String, now: Timestamp) -> Decided<Ship
     })
 }
 
-/// `report` as the issue with the number `id`, unless it is critical or an open issue says the same.
+/// `report` as the issue with the number `id`. It is refused if it is critical, or if an open issue
+/// says the same.
 fn new_issue(plan: &Plan, id: u64, report: &FindingReport) -> Decided<FindingReport> {
     let text = required(&report.text, "the issue")?;
     if report.severity == Some(Severity::Critical) {
