@@ -28,7 +28,6 @@ pub(crate) fn layout(flow: &Flow) -> &'static Layout {
 
 /// One line on an action that matches `own_actions!()`. The caller must not pass any other.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
 pub(crate) fn own_headline(action: &Action) -> String {
     match action {
         Action::Shipyard(change) => shipyard::headline(change),

@@ -178,7 +178,6 @@ fn headline(action: &Action, id: EventId, plan: &Plan, log: &[Event]) -> String 
 
 /// The details that only this type of action has.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
 fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
     match action {

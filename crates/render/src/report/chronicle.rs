@@ -204,7 +204,6 @@ fn follows_previous(events: &[Event], index: usize) -> bool {
 
 impl<'a> Reach<'a> {
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     fn of(event: &Event, action: &Action, plan: &'a Plan) -> Self {
         match action {
             Action::FindingAdded(review) => Self::of_records(event, action, review.findings.len()),
@@ -287,7 +286,6 @@ impl EventRow {
 
 impl TimelineMark {
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     fn of(action: &Action) -> Option<Self> {
         match action {
             Action::Forked { .. } => Some(Self::Fork),

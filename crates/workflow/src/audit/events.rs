@@ -13,7 +13,6 @@ use crate::{lifecycle_actions, own_actions, record_actions, step_actions};
 
 /// What is notable about one event, given the plan before it.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
 pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Flag> {
     let Some((envelope, action)) = event.known() else {
         return vec![(Concern::NoEffect, "this version of planlog cannot read it".into())];

@@ -77,7 +77,6 @@ fn recall_written_findings(before: &Plan, done: &Completed, facts: &mut Facts) {
 
 /// The command that `action` stands for, or nothing if the audit does not check such an action.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
 fn command(before: &Plan, action: &Action) -> Option<Command> {
     let command = match action {
         Action::Triaged { triage, .. } => Command::Triage(triage_request(triage)?),

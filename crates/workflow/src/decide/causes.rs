@@ -9,7 +9,6 @@ use crate::{lifecycle_actions, own_actions};
 
 /// The events in `plan` that prompted `action`, sorted and each once.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
 pub(super) fn of(plan: &Plan, action: &Action) -> Vec<EventId> {
     let mut causes = Vec::new();
     match action {

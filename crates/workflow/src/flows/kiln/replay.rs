@@ -36,7 +36,6 @@ pub(super) fn apply(plan: &mut Plan, at: Timestamp, action: &Action) {
 
 /// The line of `planning_state.md` that says what `action` itself did, if there is such a line.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group of actions is itself an or-pattern")]
 fn milestone_of_action(
     position: &Position,
     settings: &KilnSettings,

@@ -14,7 +14,6 @@ impl Plan {
 
     /// Whether the plan is at the stage, or at the gate, for which `action` was meant.
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     pub(super) fn still_holds(&self, context: EventContext, action: &Action) -> bool {
         let position = &self.position;
         let is_at = |key: &StageKey| position.stage().is_some_and(|stage| stage.def.key == *key);

@@ -10,7 +10,6 @@ use crate::{own_actions, record_actions, unit_actions};
 
 impl Plan {
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     pub(super) fn apply_moves(&mut self, context: EventContext, action: &Action) {
         let position = &mut self.position;
         match action {

@@ -26,7 +26,6 @@ impl Plan {
 
     /// Adds what counts even if the event's move was repeated, overruled or stranded.
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     pub(super) fn record(&mut self, context: EventContext, action: &Action) {
         if let Some((key, turn)) = action.turn() {
             self.add_turn(context, action, key, turn);

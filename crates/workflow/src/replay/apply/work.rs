@@ -11,7 +11,6 @@ use crate::{lifecycle_actions, log_actions, own_actions, record_actions, step_ac
 
 impl Plan {
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     pub(super) fn apply_units(&mut self, context: EventContext, action: &Action) {
         self.end_claims(context, action);
         let Some(id) = action.unit() else { return };

@@ -113,7 +113,6 @@ fn texts_of(action: &Action) -> Vec<(&DocName, BlobHash)> {
 
 impl<'a> Kind<'a> {
     #[deny(clippy::wildcard_enum_match_arm)]
-    #[expect(clippy::unnested_or_patterns, reason = "each group of actions is a pattern")]
     fn of(action: &'a Action) -> Option<Self> {
         Some(match action {
             Action::Triaged { triage: Triage { steps, risks, path, with, .. }, .. } => {
