@@ -79,7 +79,7 @@ pub use queries::compare::{Comparison, Contrast};
 pub use queries::graph::{CheckedGraph, Graph, InvalidGraph};
 pub use queries::histories::Period;
 pub use queries::overrides::OverrideRow;
-pub use queries::query::Moment;
+pub use queries::plans::Moment;
 pub use queries::report::Reported;
 pub use queries::seals::{SealCheck, VerifyOptions};
 pub use queries::search::Filter;

@@ -13,7 +13,7 @@ use crate::log::chain_of;
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
 use crate::queries::histories::{History, Period};
-use crate::queries::query::Moment;
+use crate::queries::plans::Moment;
 use crate::queries::seals::{SealCheck, VerifyOptions};
 
 #[derive(Clone, Debug, Default)]

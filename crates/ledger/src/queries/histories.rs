@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
-use crate::queries::query::Moment;
+use crate::queries::plans::Moment;
 use crate::queries::verify_since::split_segment_path;
 
 /// A stretch of time. An end that is absent is open.

@@ -6,7 +6,7 @@ pub(crate) mod compare;
 pub(crate) mod graph;
 pub(crate) mod histories;
 pub(crate) mod overrides;
-pub(crate) mod query;
+pub(crate) mod plans;
 pub(crate) mod report;
 pub(crate) mod seals;
 pub(crate) mod search;

@@ -23,7 +23,7 @@ use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus, Target};
 use crate::queries::audit;
 use crate::queries::histories::History;
-use crate::queries::query::Moment;
+use crate::queries::plans::Moment;
 use crate::queries::seals::VerifyOptions;
 
 /// What a report was made from.

@@ -4,7 +4,7 @@ use planlog_render::Story;
 use planlog_workflow::{Event, Plan, When};
 
 use crate::queries::histories::Period;
-use crate::queries::query::Moment;
+use crate::queries::plans::Moment;
 
 /// An event must meet every condition that is given, and any one value of a list.
 #[derive(Clone, Debug, Default)]

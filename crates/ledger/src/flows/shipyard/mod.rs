@@ -1,13 +1,13 @@
 //! The `phases` workflow's folder, `.shipyard`: its three scripts and its protocols.
 
-mod brief;
 mod checkpoint;
 mod discussion;
 mod driver;
 mod intake;
 mod lock;
 mod protocols;
-mod state;
+mod state_read;
+mod state_write;
 mod tasks;
 
 use std::fs;
