@@ -14,6 +14,7 @@ struct Plain;
 
 impl Driver for Plain {}
 
+/// What a plan's workflow adds to the shared way of writing and reading it.
 pub(crate) fn driver(flow: &Flow) -> &'static dyn Driver {
     match flow {
         Flow::Plain | Flow::Blueprint => &Plain,
@@ -22,7 +23,8 @@ pub(crate) fn driver(flow: &Flow) -> &'static dyn Driver {
     }
 }
 
-/// The driver that starts a plan of `workflow`. It refuses the options of any other.
+/// The driver that starts a plan of `workflow`. It refuses options in `new` that belong to another
+/// workflow.
 pub(crate) fn driver_for_new(workflow: &Workflow, new: &NewPlan) -> Result<&'static dyn Driver> {
     if workflow.name == planlog_workflow::kiln::NAME {
         return Ok(&kiln::Kiln);

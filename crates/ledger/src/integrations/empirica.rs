@@ -5,120 +5,137 @@
 use std::time::Duration;
 
 use planlog_store::Access;
-use planlog_workflow::{Action, Event, NoteKind, clip};
+use planlog_workflow::{Action, AssessmentPhase, Event, NoteKind, clip};
 use serde_json::{Value, json};
 
 use crate::env::program;
 use crate::open::Ledger;
 use crate::write::Outcome;
 
-const WAIT: Duration = Duration::from_secs(20);
+/// How long one run of `empirica` may take.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// How much of an assessment's note is sent.
+const MAX_REASONING_CHARS: usize = 5_000;
+/// The one verb that takes its input as flags, and not as JSON.
+const MISTAKE_VERB: &str = "mistake-log";
 
 impl Ledger {
-    /// The ledger has the events already, so a failure here is only reported.
+    /// Tells Empirica of a write's events. They are stored already, so a failure is only a notice.
     pub(crate) fn forward_to_empirica(&self, outcome: &Outcome) {
-        let calls: Vec<_> =
-            outcome.events.iter().filter_map(Event::action).flat_map(calls).collect();
+        let actions = outcome.events.iter().filter_map(Event::action);
+        let calls: Vec<_> = actions.flat_map(calls_for).collect();
         if calls.is_empty() {
             return;
         }
-        let forward = || {
-            let session = self.empirica_session(outcome)?;
-            calls.into_iter().try_for_each(|(verb, mut input)| {
-                input["session_id"] = json!(session);
-                self.empirica(verb, &input).map(drop)
-            })
-        };
-        if let Err(problem) = forward() {
+        if let Err(problem) = self.send_to_empirica(outcome, calls) {
             self.env.notice(format!("Empirica did not get this: {problem}."));
         }
     }
 
+    fn send_to_empirica(&self, outcome: &Outcome, calls: Vec<Call>) -> Result<(), String> {
+        let session_id = self.empirica_session(outcome)?;
+        for mut call in calls {
+            call.input["session_id"] = json!(session_id);
+            self.run_empirica(&call)?;
+        }
+        Ok(())
+    }
+
+    /// The id of the plan's session in Empirica. It is made on first use, and kept in the store.
     fn empirica_session(&self, outcome: &Outcome) -> Result<String, String> {
         let key = format!("empirica/{}", outcome.plan.position.origin);
-        if let Ok(Some(session)) =
-            self.session(Access::Read, |session| Ok(session.store.local(&key)?))
-        {
-            return Ok(session);
+        if let Ok(Some(id)) = self.session(Access::Read, |session| Ok(session.store.local(&key)?)) {
+            return Ok(id);
         }
-        let reply = self.empirica("session-create", &json!({ "ai_id": "planlog" }))?;
+        let create = Call { verb: "session-create", input: json!({ "ai_id": "planlog" }) };
+        let reply = self.run_empirica(&create)?;
         let id = reply["session_id"].as_str().ok_or("it gave no session id")?;
         self.session(Access::Write, |session| Ok(session.store.set_local(&key, &id)?))
             .map_err(|error| error.to_string())?;
         Ok(id.into())
     }
 
-    fn empirica(&self, verb: &str, input: &Value) -> Result<Value, String> {
-        let mut arguments = vec![verb.to_owned(), "--output".into(), "json".into()];
-        match input.as_object() {
-            // This one verb takes flags, and no JSON.
-            Some(fields) if verb == "mistake-log" => {
-                for (key, value) in fields {
-                    arguments.push(format!(
-                        "--{}={}",
-                        key.replace('_', "-"),
-                        value.as_str().unwrap_or_default()
-                    ));
-                }
-            }
-            _ => arguments.push("-".into()),
-        }
-        match program::run_within(
-            WAIT,
-            "empirica",
-            &arguments,
-            self.checkout(),
-            input.to_string().into(),
-        ) {
+    /// Returns the program's reply, or in words why there is none.
+    fn run_empirica(&self, call: &Call) -> Result<Value, String> {
+        let input = call.input.to_string().into();
+        match program::run_within(TIME_LIMIT, "empirica", &call.arguments(), self.checkout(), input)
+        {
             Ok(Some(reply)) => Ok(serde_json::from_slice(&reply).unwrap_or_default()),
-            Ok(None) => Err(format!("`empirica {verb}` failed")),
+            Ok(None) => Err(format!("`empirica {}` failed", call.verb)),
             Err(error) => Err(format!("it could not be started ({error})")),
         }
     }
 }
 
-fn calls(action: &Action) -> Vec<(&'static str, Value)> {
-    let finding = |text: &str| ("finding-log", json!({ "finding": text }));
-    let dead_end = |approach: &str, why: &str| {
-        ("deadend-log", json!({ "approach": approach, "why_failed": why }))
-    };
-    let mut calls = match action {
+/// One run of `empirica`.
+struct Call {
+    verb: &'static str,
+    /// A JSON object.
+    input: Value,
+}
+
+impl Call {
+    fn finding(text: &str) -> Self {
+        Self { verb: "finding-log", input: json!({ "finding": text }) }
+    }
+
+    fn dead_end(approach: &str, why: &str) -> Self {
+        Self { verb: "deadend-log", input: json!({ "approach": approach, "why_failed": why }) }
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let mut arguments = vec![self.verb.to_owned(), "--output".into(), "json".into()];
+        if self.verb == MISTAKE_VERB {
+            for (key, value) in self.input.as_object().into_iter().flatten() {
+                let flag = key.replace('_', "-");
+                arguments.push(format!("--{flag}={}", value.as_str().unwrap_or_default()));
+            }
+        } else {
+            arguments.push("-".into());
+        }
+        arguments
+    }
+}
+
+/// The call for the action itself, and one for each finding that it raised. Imported findings are
+/// old ones, and are not sent.
+fn calls_for(action: &Action) -> Vec<Call> {
+    let mut calls: Vec<_> = own_call(action).into_iter().collect();
+    if !matches!(action, Action::Imported(_))
+        && let Some(review) = action.review()
+    {
+        calls.extend(review.findings.iter().map(|raised| Call::finding(&raised.finding.text)));
+    }
+    calls
+}
+
+/// Only these four types of action are sent. A new type is not, unless it is added here.
+fn own_call(action: &Action) -> Option<Call> {
+    match action {
         Action::Assessed { phase, vectors, note } => {
-            let verb = if *phase == planlog_workflow::AssessmentPhase::Preflight {
+            let verb = if *phase == AssessmentPhase::Preflight {
                 "preflight-submit"
             } else {
                 "postflight-submit"
             };
-            vec![(
-                verb,
-                json!({ "vectors": vectors, "reasoning": clip(note.as_deref().unwrap_or_default(), 5_000) }),
-            )]
+            let reasoning = clip(note.as_deref().unwrap_or_default(), MAX_REASONING_CHARS);
+            Some(Call { verb, input: json!({ "vectors": vectors, "reasoning": reasoning }) })
         }
-        Action::Noted { kind: NoteKind::Insight, text, .. } => vec![finding(text)],
-        Action::Noted { kind: NoteKind::DeadEnd, text, .. } => vec![dead_end(text, text)],
+        Action::Noted { kind: NoteKind::Insight, text, .. } => Some(Call::finding(text)),
+        Action::Noted { kind: NoteKind::DeadEnd, text, .. } => Some(Call::dead_end(text, text)),
         Action::Noted { kind: NoteKind::Mistake, text, .. } => {
-            vec![("mistake-log", json!({ "mistake": text, "why_wrong": text }))]
+            Some(Call { verb: MISTAKE_VERB, input: json!({ "mistake": text, "why_wrong": text }) })
         }
         Action::Completed(done) => {
-            vec![finding(&format!(
-                "{} completed{}. {}",
-                done.stage,
-                done.confidence.map(|value| format!(" at {value}")).unwrap_or_default(),
-                done.note.as_deref().unwrap_or_default()
-            ))]
+            let confidence =
+                done.confidence.map(|value| format!(" at {value}")).unwrap_or_default();
+            let note = done.note.as_deref().unwrap_or_default();
+            Some(Call::finding(&format!("{} completed{confidence}. {note}", done.stage)))
         }
-        Action::StepFailed { stage, turn } => Vec::from_iter(
-            turn.failure
-                .as_ref()
-                .map(|failure| dead_end(&format!("{} in {stage}", turn.role), &failure.reason)),
-        ),
-        _ => Vec::new(),
-    };
-    let raised = action
-        .review()
-        .filter(|_| !matches!(action, Action::Imported(_)))
-        .into_iter()
-        .flat_map(|review| &review.findings);
-    calls.extend(raised.map(|raised| finding(&raised.finding.text)));
-    calls
+        Action::StepFailed { stage, turn } => {
+            let failure = turn.failure.as_ref()?;
+            Some(Call::dead_end(&format!("{} in {stage}", turn.role), &failure.reason))
+        }
+        _ => None,
+    }
 }

@@ -1,5 +1,5 @@
 //! Where planlog meets other tools: an agent's host, a vault and Empirica.
 
-pub(crate) mod empirica;
-pub(crate) mod guard;
-pub(crate) mod vault;
+mod empirica;
+mod guard;
+mod vault;
