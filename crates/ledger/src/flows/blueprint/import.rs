@@ -1,16 +1,18 @@
 //! Adopts a hand-kept `state.json`, and later edits to the generated one.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use planlog_documents::legacy::{self, Drift};
 use planlog_documents::{conflict_line, decode};
-use planlog_workflow::{Adoption, Code, Command, DocName, Plan, blueprint};
+use planlog_workflow::{Adoption, Code, Command, DocName, Documents, Plan, blueprint};
 
 use crate::commands::import::{ImportJob, ImportReport, STATE};
 use crate::error::{Error, Result};
 use crate::log::Reference;
 use crate::text::input::decoded;
 
+/// Imports a Blueprint folder, and reports where its files contradict each other.
 pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     let replaced = job.replaced_files()?;
     let (adoption, drift) = adoption(&job, &replaced)?;
@@ -19,86 +21,112 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     Ok(ImportReport { drift, migrated, ..report })
 }
 
-/// The `state.json` from which `edited` was made, which it names. A file that is merely out
-/// of date, as after a reset, must not be taken for an edit that moves the plan back.
-fn unedited_state(job: &ImportJob, edited: Option<&str>) -> Result<String> {
-    let plan = &job.plan;
-    let named = edited.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok());
-    let named = named.as_ref().and_then(|file| file["planlog"]["last_move"].as_str());
-    let mut then = None;
-    if let Some(id) = named.filter(|id| *id != plan.position.last_move.short()) {
-        let events = job.transaction.log().events()?;
-        then = Reference::IdPrefix(id.into())
-            .cut(events.to_vec())
-            .ok()
-            .and_then(|events| Plan::replay(&events));
-    }
-    Ok(String::from_utf8_lossy(&job.transaction.folder().expected(
-        job.transaction.log(),
-        then.as_ref().unwrap_or(plan),
-        STATE,
-    )?)
-    .into())
-}
-
-/// What the hand-kept files that generated ones will replace add to the plan.
+/// What the hand-kept files, which generated ones will replace, add to the plan.
 fn adoption(
     job: &ImportJob,
     replaced: &BTreeMap<DocName, Vec<u8>>,
 ) -> Result<(Adoption, Vec<Drift>)> {
-    let (is_new, writer) = (job.is_new(), job.writer);
     if replaced.is_empty() {
-        return Ok(Default::default());
+        return Ok((Adoption::default(), Vec::new()));
     }
-    let hint = if is_new {
-        "Correct the file, then run `planlog import`."
-    } else {
-        "Correct the file, or run `planlog rebuild`, which keeps a copy of it."
-    };
-    let unreadable = |message: String| Error::new(Code::Invalid, message, hint);
-    let mut texts = BTreeMap::new();
-    for (name, bytes) in replaced {
-        if let Some(line) = decode(bytes).as_deref().ok().and_then(conflict_line) {
-            return Err(unreadable(format!("{name} has merge-conflict markers, from line {line}")));
-        }
-    }
+    check_no_conflicts(job, replaced)?;
     let originals = job.originals(replaced)?;
-    for (name, bytes) in replaced {
-        let (text, private) = (decode(bytes), originals[name].private);
-        match text {
-            Err(error) if name.as_str() == STATE => {
-                return Err(unreadable(format!("{name}: {error}")));
-            }
-            // The state is the plan itself; of other ignored files nothing may reach the log.
-            Ok(text) if !private || name.as_str() == STATE => _ = texts.insert(name.as_str(), text),
-            _ => {}
-        }
-    }
-
-    let edited = texts.get(STATE).filter(|_| !is_new);
-    let own_state = unedited_state(job, edited.map(AsRef::as_ref))?;
-    let document = |name| decoded(&job.transaction.folder().files, name).ok().flatten();
-    let (spec, description) = (document(DocName::SPEC), document(DocName::DESCRIPTION));
-    let is_private = job.transaction.folder().is_private(DocName::DESCRIPTION, writer)?;
+    let texts = texts_to_read(job, replaced, &originals)?;
     let text = |name| texts.get(name).map(AsRef::as_ref);
-    let read =
-        |folder| legacy::read(folder, &blueprint::table()).map_err(|error| unreadable(error.0));
-    let folder = legacy::PlanFiles {
-        state: text(STATE).unwrap_or(&own_state),
+
+    let edited_state = if job.is_new() { None } else { text(STATE) };
+    let unedited_state = unedited_state(job, edited_state)?;
+    let folder = job.transaction.folder();
+    let spec = decoded(&folder.files, DocName::SPEC).ok().flatten();
+    let description = decoded(&folder.files, DocName::DESCRIPTION).ok().flatten();
+    let is_private = folder.is_private(DocName::DESCRIPTION, job.writer)?;
+    let files = legacy::PlanFiles {
+        state: text(STATE).unwrap_or(&unedited_state),
         manifest: text("manifest.json"),
         work_graph: text("work-graph.json"),
         spec: spec.as_deref(),
-        description: description.as_deref().filter(|_| is_new && !is_private),
+        description: if job.is_new() && !is_private { description.as_deref() } else { None },
     };
-    let reading = read(folder)?;
-    let unedited = (!is_new).then(|| read(legacy::PlanFiles { state: &own_state, ..folder }));
+    let read =
+        |files| legacy::read(files, &blueprint::table()).map_err(|error| unreadable(job, error.0));
+    let reading = read(files)?;
+    // The rules compare the two states to see what the edit changed.
+    let mut unedited = None;
+    if !job.is_new() {
+        unedited = Some(read(legacy::PlanFiles { state: &unedited_state, ..files })?.state);
+    }
     let adoption = Adoption {
-        state: text(STATE).map(|_| reading.state),
-        unedited: unedited.transpose()?.map(|reading| reading.state),
+        state: if texts.contains_key(STATE) { Some(reading.state) } else { None },
+        unedited,
         originals,
         decisions: reading.decisions,
         manifest_extras: reading.manifest_extras,
         graph_units: reading.graph_units,
     };
     Ok((adoption, reading.drift))
+}
+
+fn check_no_conflicts(job: &ImportJob, replaced: &BTreeMap<DocName, Vec<u8>>) -> Result<()> {
+    for (name, bytes) in replaced {
+        if let Ok(text) = decode(bytes)
+            && let Some(line) = conflict_line(&text)
+        {
+            let message = format!("{name} has merge-conflict markers, from line {line}");
+            return Err(unreadable(job, message));
+        }
+    }
+    Ok(())
+}
+
+/// The texts from which the plan is read. The state is the plan itself, so it is always among them.
+/// Nothing of any other file that git ignores may reach the log.
+fn texts_to_read<'a>(
+    job: &ImportJob,
+    replaced: &'a BTreeMap<DocName, Vec<u8>>,
+    originals: &Documents,
+) -> Result<BTreeMap<&'a str, Cow<'a, str>>> {
+    let mut texts = BTreeMap::new();
+    for (name, bytes) in replaced {
+        if name.as_str() == STATE {
+            let text =
+                decode(bytes).map_err(|error| unreadable(job, format!("{name}: {error}")))?;
+            texts.insert(STATE, text);
+        } else if !originals[name].private
+            && let Ok(text) = decode(bytes)
+        {
+            texts.insert(name.as_str(), text);
+        }
+    }
+    Ok(texts)
+}
+
+/// The generated `state.json` from which `edited` was made. A file that is merely out of date, as
+/// after a reset, must not be taken for an edit that moves the plan back.
+fn unedited_state(job: &ImportJob, edited: Option<&str>) -> Result<String> {
+    let log = job.transaction.log();
+    let mut earlier_plan = None;
+    if let Some(id) = edited.and_then(last_move_named_in)
+        && id != job.plan.position.last_move.short()
+        && let Ok(events) = Reference::IdPrefix(id).cut(log.events()?.to_vec())
+    {
+        earlier_plan = Plan::replay(&events);
+    }
+    let plan = earlier_plan.as_ref().unwrap_or(&job.plan);
+    let bytes = job.transaction.folder().expected(log, plan, STATE)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// A generated state has the start of the id of the plan's last move.
+fn last_move_named_in(state: &str) -> Option<String> {
+    let json: serde_json::Value = serde_json::from_str(state).ok()?;
+    json["planlog"]["last_move"].as_str().map(String::from)
+}
+
+fn unreadable(job: &ImportJob, message: String) -> Error {
+    let hint = if job.is_new() {
+        "Correct the file, then run `planlog import`."
+    } else {
+        "Correct the file, or run `planlog rebuild`, which keeps a copy of it."
+    };
+    Error::new(Code::Invalid, message, hint)
 }

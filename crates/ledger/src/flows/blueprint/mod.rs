@@ -2,9 +2,8 @@
 
 mod import;
 
-use std::collections::BTreeMap;
-
 use planlog_workflow::blueprint::{self, ReviewOption};
+use serde_json::{Map, Value};
 
 use crate::env::settings;
 use crate::open::Ledger;
@@ -12,17 +11,22 @@ use crate::open::Ledger;
 pub(crate) use self::import::import;
 
 impl Ledger {
-    /// The review stage's menu, for the plugins that this user has installed.
+    /// The reviews that Blueprint's review stage can offer, given the plugins that this user has
+    /// installed in Claude Code.
     pub fn review_menu(&self) -> Vec<ReviewOption> {
-        #[derive(serde::Deserialize)]
-        struct Installed {
-            plugins: BTreeMap<String, serde::de::IgnoredAny>,
-        }
-        let file = settings::home_file(".claude/plugins/installed_plugins.json");
-        let installed = file.and_then(|text| serde_json::from_str::<Installed>(&text).ok());
-        let keys = installed.into_iter().flat_map(|installed| installed.plugins.into_keys());
-        blueprint::review_menu(
-            &keys.filter_map(|key| Some(key.split('@').next()?.to_owned())).collect::<Vec<_>>(),
-        )
+        blueprint::review_menu(&installed_plugins())
     }
+}
+
+/// The names of the user's plugins. There are none if their list is missing or cannot be read.
+fn installed_plugins() -> Vec<String> {
+    #[derive(serde::Deserialize)]
+    struct Installed {
+        /// Each key is `NAME@MARKETPLACE`.
+        plugins: Map<String, Value>,
+    }
+    let file = settings::home_file(".claude/plugins/installed_plugins.json").unwrap_or_default();
+    let Ok(Installed { mut plugins }) = serde_json::from_str(&file) else { return Vec::new() };
+    plugins.sort_keys();
+    plugins.keys().filter_map(|key| key.split('@').next()).map(String::from).collect()
 }

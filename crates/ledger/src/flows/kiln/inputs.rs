@@ -14,18 +14,22 @@ use planlog_workflow::{ChangeAction, DocName, Expected, Next, Step, count};
 use crate::open::PlanStatus;
 use crate::text::input::{lossy_text, read_input};
 
-/// The inputs are their author's, and count even if they are not recorded yet.
+/// Corrects what is due by the vision, the snapshot and the debate's log as they are on disk. Those
+/// files count even if they are not recorded yet.
 pub(super) fn with_inputs_on_disk(status: &PlanStatus, mut next: Next) -> Next {
     if next.steps.is_empty() {
         return next;
     }
-    let has = |file| status.path_of(file).metadata().is_ok_and(|file| file.len() > 0);
-    if !has(VISION) {
+    let has_text = |file| status.path_of(file).metadata().is_ok_and(|file| file.len() > 0);
+    if !has_text(VISION) {
         return vision_is_due();
     }
     let snapshot = DocName::known(SNAPSHOT);
     for step in &mut next.steps {
-        if step.role.starts_with("planner") && !step.inputs.contains(&snapshot) && has(SNAPSHOT) {
+        if step.role.starts_with("planner")
+            && !step.inputs.contains(&snapshot)
+            && has_text(SNAPSHOT)
+        {
             step.inputs.push(snapshot.clone());
         }
         follow_debate_log(status, &mut step.inputs);
@@ -35,8 +39,10 @@ pub(super) fn with_inputs_on_disk(status: &PlanStatus, mut next: Next) -> Next {
 
 /// A role that reads the debate's log works from the versions that it names as final.
 fn follow_debate_log(status: &PlanStatus, inputs: &mut [DocName]) {
-    let is_read = inputs.iter().any(|name| name.as_str() == DEBATE_LOG);
-    let Some(Ok(log)) = is_read.then(|| read_input(&status.path_of(DEBATE_LOG))) else { return };
+    if !inputs.iter().any(|name| name.as_str() == DEBATE_LOG) {
+        return;
+    }
+    let Ok(log) = read_input(&status.path_of(DEBATE_LOG)) else { return };
     for &side in Side::ALL {
         if let Some(last) = final_plan(&lossy_text(&log), side)
             && status.summary.documents.contains(&last)
@@ -47,41 +53,55 @@ fn follow_debate_log(status: &PlanStatus, inputs: &mut [DocName]) {
     }
 }
 
-/// For the validator: what can be computed about the master plan.
+/// What can be computed about the master plan, if `step` is the validator's.
 pub(super) fn computed_checks(
     checkout: &Path,
     status: &PlanStatus,
     step: &Step,
 ) -> Option<Material> {
-    (step.reply == Expected::Document(DocName::known(VALIDATION))).then_some(())?;
-    let plan = read_master_plan(&decode(&read_input(&status.path_of(MASTER_PLAN)).ok()?).ok()?);
-    let (tree, mut problems) = (Folder::new(checkout.into()), plan.problems);
-    problems.extend(
-        plan.outline
-            .phases
-            .is_empty()
-            .then(|| "there is no `### Phase` or `### Milestone` heading".into()),
-    );
-    let mut planned = HashMap::new();
-    for (phase, action, file) in &plan.files {
-        let is_inside =
+    if step.reply != Expected::Document(DocName::known(VALIDATION)) {
+        return None;
+    }
+    let bytes = read_input(&status.path_of(MASTER_PLAN)).ok()?;
+    let plan = read_master_plan(&decode(&bytes).ok()?);
+    let mut problems = plan.problems;
+    if plan.outline.phases.is_empty() {
+        problems.push("there is no `### Phase` or `### Milestone` heading".into());
+    }
+    problems.extend(impossible_file_actions(checkout, &plan.files));
+
+    let phase_count = count(plan.outline.phases.len(), "phase");
+    let mut text = format!("{phase_count}; {}.\n", count(problems.len(), "problem"));
+    for problem in &problems {
+        text += &format!("- {problem}\n");
+    }
+    let title = "What planlog computed about dependencies, file actions, sizes and criteria".into();
+    Some(Material::Text { title, text })
+}
+
+/// Plays each phase's action on a file through in order, from the checkout as it is. It describes
+/// those that create a file which exists by then, or change one which does not.
+fn impossible_file_actions(
+    checkout: &Path,
+    actions: &[(String, ChangeAction, String)],
+) -> Vec<String> {
+    let tree = Folder::new(checkout.into());
+    let mut will_exist = HashMap::new();
+    let mut problems = Vec::new();
+    for (phase, action, file) in actions {
+        let can_be_checked =
             Path::new(file).is_relative() && !file.contains("..") && !file.contains('*');
-        let was_there = planned
-            .insert(file, *action != ChangeAction::Delete)
-            .unwrap_or_else(|| is_inside && tree.stamp(file).is_some());
-        if is_inside && was_there == (*action == ChangeAction::Create) {
-            let why = if was_there { "already exists" } else { "does not exist by then" };
-            problems.push(format!("{phase} is to {action} {file}, which {why}"));
+        if !can_be_checked {
+            continue;
+        }
+        let planned = will_exist.insert(file, *action != ChangeAction::Delete);
+        let exists = planned.unwrap_or_else(|| tree.stamp(file).is_some());
+        let creates = *action == ChangeAction::Create;
+        if creates && exists {
+            problems.push(format!("{phase} is to {action} {file}, which already exists"));
+        } else if !creates && !exists {
+            problems.push(format!("{phase} is to {action} {file}, which does not exist by then"));
         }
     }
-    let found: String = problems.iter().map(|problem| format!("- {problem}\n")).collect();
-    let text = format!(
-        "{}; {}.\n{found}",
-        count(plan.outline.phases.len(), "phase"),
-        count(problems.len(), "problem")
-    );
-    Some(Material::Text {
-        title: "What planlog computed about dependencies, file actions, sizes and criteria".into(),
-        text,
-    })
+    problems
 }

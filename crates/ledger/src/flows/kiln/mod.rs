@@ -19,6 +19,7 @@ use crate::log::Session;
 use crate::open::{PlanReader, PlanStatus};
 use crate::write::{Driver, NewPlan, Outcome, Request, Transaction};
 
+/// The driver of a dual plan.
 pub(crate) struct Kiln;
 
 impl Driver for Kiln {
@@ -104,7 +105,7 @@ impl Driver for Kiln {
     }
 }
 
-/// For a new plan of any other workflow.
+/// Refuses the options of a dual plan, for a new plan of any other workflow.
 pub(crate) fn refuse_options(new: &NewPlan) -> Result<()> {
     if new.debate_mode.is_none() && new.memory_dir.is_none() {
         return Ok(());
