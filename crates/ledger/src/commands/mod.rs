@@ -1,11 +1,12 @@
 //! The calls that change a plan.
 
 pub(crate) mod create;
-pub(crate) mod fork;
+mod fork;
 pub(crate) mod import;
+mod names;
 pub(crate) mod redact;
 pub(crate) mod repair;
-pub(crate) mod seal;
+mod seal;
 pub(crate) mod steps;
-pub(crate) mod units;
-pub(crate) mod write;
+mod units;
+mod write;

@@ -1,7 +1,8 @@
-//! Signs a plan's heads.
+//! Makes a seal: an SSH signature of a plan's heads, stored as an event.
 
 use std::path::Path;
 
+use planlog_format::EventId;
 use planlog_workflow::{Code, Command};
 
 use crate::env::git::Git;
@@ -10,11 +11,15 @@ use crate::env::program::scratch_file;
 use crate::error::{Error, Result};
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
-use crate::queries::seals::{NAMESPACE, SealCheck, VerifyOptions, keygen, path};
+use crate::queries::seals::{NAMESPACE, SealCheck, VerifyOptions, path_argument, ssh_keygen};
 use crate::write::{Outcome, Request};
 
 impl Ledger {
-    /// Signs the plan's heads. No lock is held meanwhile, since a key may ask for its passphrase.
+    /// Signs the plan's heads with the SSH key in the file `key`, or else with git's
+    /// `user.signingkey`. If there is a list of allowed signers, the key must be on it.
+    ///
+    /// No lock is held while it signs, since a key may ask for its passphrase. The seal is refused
+    /// if the plan has changed meanwhile.
     pub fn seal(
         &self,
         name: Option<&PlanName>,
@@ -23,45 +28,44 @@ impl Ledger {
     ) -> Result<Outcome> {
         let status = self.status(&Target::now(name.cloned()))?;
         let position = &status.summary.position;
-        let key = match key {
-            Some(path) => Some(path.display().to_string()),
-            None => Git::at(&self.env.repo.checkout).setting("user.signingkey")?,
-        };
-        let Some(key) = key else {
-            let hint = "Give `--signing-key FILE`, or set git's user.signingkey to an SSH key.";
-            return Err(Error::new(Code::NotFound, "no signing key is set", hint));
-        };
-        // Git's setting may be a public key itself, whose other half is in the SSH agent.
-        let literal = key.strip_prefix("key::").or(key.starts_with("ssh-").then_some(&key));
-        let literal = literal.map(|key| scratch_file(key.as_bytes())).transpose()?;
-        let mut arguments =
-            vec!["sign", "-n", NAMESPACE, "-f", literal.as_ref().map_or(&key, |file| path(file))];
-        arguments.extend(literal.as_ref().map(|_| "-U"));
-        let signature = keygen(&arguments, &position.heads)?.map_err(|problem| {
-            Error::new(
-                Code::Invalid,
-                format!("ssh-keygen could not sign: {problem}"),
-                "Check the key, then try again.",
-            )
-        })?;
-        let mut seal = SealCheck {
-            n: 0,
-            signer: None,
-            problem: None,
-            heads: position.heads.clone(),
-            signature: signature.clone(),
-        };
+        let key = self.signing_key(key)?;
+        let signature = sign(&key, &position.heads)?;
+
+        let mut seal = SealCheck::unchecked(0, position.heads.clone(), signature.clone());
         seal.check(self.signers(&VerifyOptions::default())?.as_deref())?;
         if seal.problem.is_some() {
+            let message = "that key is not an allowed signer's, so nothing was sealed";
             let hint = "Use another key, or add this one to the allowed-signers file.";
-            return Err(Error::new(
-                Code::NotAllowed,
-                "that key is not an allowed signer's, so nothing was sealed",
-                hint,
-            ));
+            return Err(Error::new(Code::NotAllowed, message, hint));
         }
         let expect = writer.expect.clone().or_else(|| Some(position.head_token().to_string()));
         let request = Request::Command(Command::Seal { signature });
         self.write(Some(&status.name), &Writer { expect, ..writer.clone() }, &request)
     }
+
+    fn signing_key(&self, given: Option<&Path>) -> Result<String> {
+        if let Some(path) = given {
+            return Ok(path.display().to_string());
+        }
+        Git::at(&self.env.repo.checkout).setting("user.signingkey")?.ok_or_else(|| {
+            let hint = "Give `--signing-key FILE`, or set git's user.signingkey to an SSH key.";
+            Error::new(Code::NotFound, "no signing key is set", hint)
+        })
+    }
+}
+
+/// As in git's setting, `key` is a file's path, or a public key whose private half is in the SSH
+/// agent.
+fn sign(key: &str, heads: &[EventId]) -> Result<String> {
+    let public_key = if key.starts_with("ssh-") { Some(key) } else { key.strip_prefix("key::") };
+    let signed = if let Some(public_key) = public_key {
+        let file = scratch_file(public_key.as_bytes())?;
+        ssh_keygen(&["sign", "-n", NAMESPACE, "-f", path_argument(&file), "-U"], heads)?
+    } else {
+        ssh_keygen(&["sign", "-n", NAMESPACE, "-f", key], heads)?
+    };
+    signed.map_err(|complaint| {
+        let message = format!("ssh-keygen could not sign: {complaint}");
+        Error::new(Code::Invalid, message, "Check the key, then try again.")
+    })
 }

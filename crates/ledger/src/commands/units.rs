@@ -1,13 +1,14 @@
-//! Claims, and what a worker changed in its checkout while it held one.
+//! Claims on work units, and what a worker changed in its checkout while it held a claim.
 //!
-//! Git is asked before the lock is taken, so that workers do not wait for each other's checkouts.
+//! A claim's baseline is how the checkout stood when the claim was made. It is a file in the
+//! store's folder. Git is asked outside the lock, so workers do not wait for each other's checkouts.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use planlog_format::EventId;
-use planlog_workflow::*;
+use planlog_workflow::{Board, Claim, Command, Event, Evidence, Plan, TakeOver, Unit, UnitCommand};
 
 use crate::env::git::Git;
 use crate::env::identity::Writer;
@@ -18,9 +19,11 @@ use crate::open::{Ledger, Target};
 use crate::write::{Outcome, Request};
 
 /// How many changed files an event lists.
-const LISTED: usize = 200;
+const MAX_LISTED_FILES: usize = 200;
 
 impl Ledger {
+    /// Claims `unit` for the writer, or with `None` a unit that is ready. `take_over` is for a unit
+    /// that another worker holds. The checkout's present state is noted, for [`Self::evidence`].
     pub fn claim(
         &self,
         name: Option<&PlanName>,
@@ -32,92 +35,136 @@ impl Ledger {
         let tree = self.env.tree(&self.env.repo.checkout, true)?;
         let claim = UnitCommand::Claim { unit, commit: tree.commit.clone(), take_over };
         let outcome = self.write(name, writer, &Request::Command(Command::Unit(claim)))?;
-        if let Some((event, bytes)) = outcome.events.last().zip(serde_json::to_vec(&tree).ok()) {
-            // Without it, files that were dirty before the claim are merely counted as changed.
-            let path = self.baseline(event.id());
-            let _ = path.parent().map(fs::create_dir_all).map(|_| fs::write(&path, bytes));
+        if let Some(event) = outcome.events.last() {
+            self.save_baseline(event.id(), &tree);
         }
         Ok(outcome)
     }
 
-    /// The unit that `writer` means to finish, and what they have changed for it.
+    /// The unit that the writer means to finish, and the files that they have changed since they
+    /// claimed it. It stores nothing, and is refused unless the writer holds the unit.
+    ///
+    /// The evidence is empty if the writer's key has been used, since the write will be a repeat.
     pub fn evidence(
         &self,
         name: Option<&PlanName>,
         writer: &Writer,
         unit: &str,
     ) -> Result<(Unit, Evidence)> {
-        let (plan, actor, other) = self.read(&Target::now(name.cloned()), |reader| {
+        let (plan, actor, other_work) = self.read(&Target::now(name.cloned()), |reader| {
             let plan = reader.log.load()?;
-            let other = reader.log.other_work(&plan)?;
-            Ok((plan, reader.log.session().identify(writer)?.0, other))
+            let other_work = reader.log.other_work(&plan)?;
+            let (actor, _) = reader.log.session().identify(writer)?;
+            Ok((plan, actor, other_work))
         })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
-        let (unit, claim) = Board::new(&plan, &other).held_unit(Some(&actor), unit)?;
-        let (checkout, now) =
-            (&self.env.repo.checkout, self.env.tree(&self.env.repo.checkout, true)?);
-        let then = self.baseline_of(claim).filter(|then| then.root == *checkout);
-        let then = match (then, &claim.commit) {
-            (Some(then), _) => then,
-            // A claim that was made in another clone may name a commit that this one lacks.
-            (None, Some(commit)) if self.env.repo.tree.is_some() => {
-                match Git::at(checkout).commit(commit)? {
-                    Some(commit) => Tree { commit: Some(commit), ..Tree::default() },
-                    None => Tree { commit: now.commit.clone(), ..Tree::default() },
-                }
-            }
-            (None, _) => Tree::default(),
-        };
-        let mut files = self.env.changed_between(&then, &now)?;
+        let (unit, claim) = Board::new(&plan, &other_work).held_unit(Some(&actor), unit)?;
+        let now = self.env.tree(&self.env.repo.checkout, true)?;
+        let at_claim = self.tree_at_claim(claim, &now)?;
+        let mut files = self.env.changed_between(&at_claim, &now)?;
 
         // In a shared checkout, or after a merge, the other workers' changes are here too.
-        let mut theirs = Vec::new();
-        for other in plan.spec.units().iter().filter(|other| other.id != unit.id) {
-            let Some(progress) = plan.work.units.get(&other.id) else { continue };
-            let is_here =
-                |claim| self.baseline_of(claim).is_some_and(|tree| tree.root == *checkout);
-            if progress.claims.iter().any(is_here)
-                || progress.finished > Some(claim.since) && progress.commit == now.commit
-            {
-                theirs.push(other);
-            }
-        }
-        let finished = plan.work.units.values().filter_map(|progress| progress.commit.as_deref());
-        let mut own: BTreeSet<_> = now.changed.keys().cloned().collect();
-        if let Some(new) = &now.commit {
-            own.extend(Git::at(checkout).committed(new, finished.chain(then.commit.as_deref()))?);
-        }
+        let neighbours = self.units_worked_on_here(&plan, unit, claim, &now);
+        let own_changes = self.own_changes(&plan, &at_claim, &now)?;
         files.retain(|file| {
-            unit.owns(file) || (own.contains(file) && !theirs.iter().any(|other| other.owns(file)))
+            unit.owns(file)
+                || (own_changes.contains(file) && !neighbours.iter().any(|other| other.owns(file)))
         });
 
         let outside = files.iter().filter(|file| !unit.files.is_empty() && !unit.owns(file));
         let evidence = Evidence {
             commit: now.commit,
-            outside: outside.take(LISTED).cloned().collect(),
-            unlisted: files.len().saturating_sub(LISTED),
-            files: files.into_iter().take(LISTED).collect(),
+            outside: outside.take(MAX_LISTED_FILES).cloned().collect(),
+            unlisted: files.len().saturating_sub(MAX_LISTED_FILES),
+            files: files.into_iter().take(MAX_LISTED_FILES).collect(),
             check: None,
         };
         Ok((unit.clone(), evidence))
     }
 
-    /// Removes the baselines of the claims that `events` have ended.
-    pub(crate) fn forget_claims(&self, events: &[Event]) {
-        let about_units =
-            events.iter().filter_map(Event::known).filter(|(_, action)| action.unit().is_some());
-        for claim in about_units.flat_map(|(envelope, _)| &envelope.causes) {
-            let _ = fs::remove_file(self.baseline(*claim));
+    /// The claim's baseline, if the claim was made in this checkout. Otherwise only the claim's
+    /// commit is known.
+    fn tree_at_claim(&self, claim: &Claim, now: &Tree) -> Result<Tree> {
+        if let Some(baseline) = self.baseline_here(claim) {
+            return Ok(baseline);
+        }
+        match &claim.commit {
+            Some(commit) if self.env.repo.tree.is_some() => {
+                // A claim that was made in another clone may name a commit that this one lacks.
+                let known = Git::at(&self.env.repo.checkout).commit(commit)?;
+                Ok(Tree { commit: known.or_else(|| now.commit.clone()), ..Tree::default() })
+            }
+            _ => Ok(Tree::default()),
         }
     }
 
-    fn baseline_of(&self, claim: &Claim) -> Option<Tree> {
-        serde_json::from_slice(&fs::read(self.baseline(claim.event)).ok()?).ok()
+    /// The units other than `own` that are claimed in this checkout, or that were finished on its
+    /// present commit since `claim` was made.
+    fn units_worked_on_here<'p>(
+        &self,
+        plan: &'p Plan,
+        own: &Unit,
+        claim: &Claim,
+        now: &Tree,
+    ) -> Vec<&'p Unit> {
+        let mut units = Vec::new();
+        for other in plan.spec.units().iter().filter(|other| other.id != own.id) {
+            let Some(progress) = plan.work.units.get(&other.id) else { continue };
+            let is_claimed_here =
+                progress.claims.iter().any(|claim| self.baseline_here(claim).is_some());
+            let was_finished_here =
+                progress.finished > Some(claim.since) && progress.commit == now.commit;
+            if is_claimed_here || was_finished_here {
+                units.push(other);
+            }
+        }
+        units
     }
 
-    fn baseline(&self, claim: EventId) -> PathBuf {
+    /// The files with uncommitted changes, and those changed by commits that neither the claim nor
+    /// any finished unit had.
+    fn own_changes(&self, plan: &Plan, at_claim: &Tree, now: &Tree) -> Result<BTreeSet<String>> {
+        let mut files: BTreeSet<_> = now.changed.keys().cloned().collect();
+        if let Some(tip) = &now.commit {
+            let finished = plan.work.units.values().filter_map(|unit| unit.commit.as_deref());
+            let others = finished.chain(at_claim.commit.as_deref());
+            files.extend(Git::at(&self.env.repo.checkout).committed(tip, others)?);
+        }
+        Ok(files)
+    }
+
+    /// A failure is ignored: with no baseline, files that were already changed before the claim are
+    /// merely counted as the worker's.
+    fn save_baseline(&self, claim: EventId, tree: &Tree) {
+        let Ok(bytes) = serde_json::to_vec(tree) else { return };
+        let path = self.baseline_path(claim);
+        if let Some(folder) = path.parent() {
+            let _ = fs::create_dir_all(folder);
+        }
+        let _ = fs::write(&path, bytes);
+    }
+
+    /// Removes the baselines of the claims that `events` have ended.
+    pub(super) fn remove_baselines(&self, events: &[Event]) {
+        for (envelope, action) in events.iter().filter_map(Event::known) {
+            if action.unit().is_some() {
+                for claim in &envelope.causes {
+                    let _ = fs::remove_file(self.baseline_path(*claim));
+                }
+            }
+        }
+    }
+
+    /// The claim's baseline, unless it is missing or is of another checkout.
+    fn baseline_here(&self, claim: &Claim) -> Option<Tree> {
+        let bytes = fs::read(self.baseline_path(claim.event)).ok()?;
+        let baseline: Option<Tree> = serde_json::from_slice(&bytes).ok();
+        baseline.filter(|tree| tree.root == self.env.repo.checkout)
+    }
+
+    fn baseline_path(&self, claim: EventId) -> PathBuf {
         self.store_folder().join("claims").join(claim.to_string())
     }
 }

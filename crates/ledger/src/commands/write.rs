@@ -1,7 +1,7 @@
 //! One request on one plan, and what follows any write.
 
 use planlog_store::Access;
-use planlog_workflow::{Action, Answer, Event, State};
+use planlog_workflow::{Answer, State};
 
 use crate::env::identity::Writer;
 use crate::env::settings;
@@ -30,10 +30,9 @@ impl Ledger {
                 .driver()
                 .request(&mut transaction, writer, request)
                 .map_err(|error| error.about(&name))?;
-            let restarts = |event: &Event| {
-                event.action().and_then(Action::answer).is_some_and(|a| a.option == Answer::Restart)
-            };
-            if outcome.unwritten.is_none() && outcome.events.iter().any(restarts) {
+            let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
+            let restarts = answers.any(|answered| answered.option == Answer::Restart);
+            if restarts && outcome.unwritten.is_none() {
                 return session.restart(transaction, outcome, writer);
             }
             Ok(outcome)
@@ -41,10 +40,13 @@ impl Ledger {
         Ok(self.follow_up(writer, outcome))
     }
 
-    /// What follows a write once the lock is free again. None of it can fail the write.
-    pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
-        writer.conversation.iter().for_each(|id| self.bind(id, &outcome.status.name));
-        self.forget_claims(&outcome.events);
+    /// Does what follows a write once the lock is free again. None of these steps can fail the
+    /// write.
+    pub(super) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
+        if let Some(conversation) = &writer.conversation {
+            self.bind(conversation, &outcome.status.name);
+        }
+        self.remove_baselines(&outcome.events);
         let is_finished = outcome.status.summary.state == State::Complete && outcome.has_moved();
         if outcome.enters_execution() || is_finished {
             self.export_to_vault(&outcome);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planlog_format::{Actor, Entry, EventId, Timestamp, proven_ancestry};
 use planlog_render::Story;
-use planlog_workflow::{Audit, Concern, Event, Observation, StageKey};
+use planlog_workflow::{Audit, Concern, Event, Observation, Prediction, StageKey};
 use serde::Serialize;
 
 use crate::env::settings::Settings;
@@ -16,48 +16,209 @@ use crate::queries::histories::{History, Period};
 use crate::queries::plans::Moment;
 use crate::queries::seals::{SealCheck, VerifyOptions};
 
+/// What an audit looks at. The default is every plan, over all time.
 #[derive(Clone, Debug, Default)]
 pub struct AuditScope {
+    /// The plan and the moment. If it names neither, every plan is audited, deleted ones included.
     pub target: Target,
+    /// Events outside this period are left out.
     pub period: Period,
+    /// The revision and the signers that are trusted.
     pub options: VerifyOptions,
 }
 
+/// What an audit found.
 #[derive(Debug, Default, Serialize)]
 pub struct AuditReport {
+    /// How many plans were audited.
     pub plans: usize,
+    /// What deserves a reviewer's attention, plan by plan and in the order of the events.
     pub items: Vec<AuditItem>,
+    /// For each stage, how well its authors' confidence foretold a return to it.
     pub calibration: BTreeMap<StageKey, Calibration>,
-    /// The policy.
+    /// The policy: the concerns that `planlog.toml` forbids.
     pub forbid: Vec<Concern>,
 }
 
+/// One thing that deserves a reviewer's attention, and the event that it is about.
 #[derive(Clone, Debug, Serialize)]
 pub struct AuditItem {
+    /// The plan that has the event.
     pub plan: PlanName,
+    /// The kind of concern.
     pub kind: Concern,
+    /// The particulars, in words for a person.
     pub detail: String,
-    /// The event's number. One that is lost or stray has none.
+    /// The event's number, counted from 1. An event that is lost or stray has none.
     pub n: Option<usize>,
+    /// The event's id.
     pub id: EventId,
+    /// When the event happened. It is absent if the event's format is unknown.
     pub at: Option<Timestamp>,
+    /// Who made the event. It is absent if the event's format is unknown.
     pub actor: Option<Actor>,
-    /// The policy forbids it, and it is newer than the trusted revision.
+    /// Whether the policy forbids this, and it is newer than the trusted revision.
     pub forbidden: bool,
 }
 
 /// How often a stage had to be done again, by how confident its author had been.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Calibration {
+    /// How often the stage was completed with a confidence of 0.8 or more.
     pub confident: usize,
+    /// After how many of the confident completions the plan came back to the stage.
     pub confident_regressed: usize,
+    /// How often the stage was completed with a confidence below 0.8.
     pub unsure: usize,
+    /// After how many of the unsure completions the plan came back to the stage.
     pub unsure_regressed: usize,
 }
 
+impl Ledger {
+    /// Lists what deserves a reviewer's attention in the plans of `scope`. An item that the policy
+    /// forbids is marked, and does not fail the call.
+    pub fn audit(&self, scope: &AuditScope) -> Result<AuditReport> {
+        let commit = self.trusted_commit(&scope.options)?;
+        let auditor = Auditor {
+            settings: self.env.settings(commit.as_deref())?,
+            signers: self.signers(&scope.options)?,
+            trusted_events: commit.map(|commit| self.events_at(&commit)).transpose()?,
+            period: scope.period,
+        };
+        let audits =
+            self.histories(&scope.target, |history, is_own| auditor.audit(history, is_own))?;
+
+        let forbid = auditor.settings.audit.forbid.clone();
+        let mut report = AuditReport { plans: audits.len(), forbid, ..AuditReport::default() };
+        for audit in audits {
+            let PlanAudit { items, predictions } = audit?;
+            report.items.extend(items);
+            for prediction in &predictions {
+                report.calibration.entry(prediction.stage.clone()).or_default().add(prediction);
+            }
+        }
+        Ok(report)
+    }
+
+    /// The ids of the events in all of a commit's journals.
+    fn events_at(&self, commit: &str) -> Result<HashSet<EventId>> {
+        let mut ids = HashSet::new();
+        for journal in self.journals_at(commit)? {
+            ids.extend(chain_of(&journal.segments).entries.iter().map(Entry::id));
+        }
+        Ok(ids)
+    }
+}
+
+/// What every plan in one audit is held to.
+struct Auditor {
+    settings: Settings,
+    /// The contents of the allowed-signers file, if there is one.
+    signers: Option<Vec<u8>>,
+    /// The events that the trusted revision has, if a revision was named.
+    trusted_events: Option<HashSet<EventId>>,
+    period: Period,
+}
+
+/// One plan's share of the report.
+struct PlanAudit {
+    items: Vec<AuditItem>,
+    predictions: Vec<Prediction>,
+}
+
+impl Auditor {
+    /// `is_own` is false of the events that were already audited as another plan's.
+    fn audit(&self, history: &History, is_own: &dyn Fn(EventId) -> bool) -> Result<PlanAudit> {
+        let Moment { name, plan, events } = &history.moment;
+        let Audit { mut observations, mut predictions } = Audit::of(plan, events);
+        observations.extend(ledger_observations(history, self.signers.as_deref())?);
+
+        let mut items = Vec::new();
+        for Observation { event: index, concern, detail } in observations {
+            let event = &events[index];
+            if concern.is_standing() || is_own(event.id()) {
+                items.push(AuditItem::new(name, event, Some(index + 1), concern, detail));
+            }
+        }
+        items.sort_by_key(|item| item.n);
+        for event in &history.left_out {
+            let headline = Story::of(event, plan, &[]).headline;
+            items.push(AuditItem::new(name, event, None, Concern::SetAside, headline));
+        }
+        items.retain(|item| {
+            self.settings.reports(item.kind) && item.at.is_none_or(|at| self.period.holds(at))
+        });
+        self.mark_forbidden(history, &mut items);
+
+        predictions.retain(|prediction| {
+            let event = &events[prediction.event];
+            is_own(event.id())
+                && event.entry.envelope().is_some_and(|envelope| self.period.holds(envelope.at))
+        });
+        Ok(PlanAudit { items, predictions })
+    }
+
+    /// Marks the items that the policy forbids, unless the trusted revision already had them.
+    fn mark_forbidden(&self, history: &History, items: &mut [AuditItem]) {
+        let Moment { plan, events, .. } = &history.moment;
+        let plan_has_changed =
+            history.damage.is_some() || events.iter().any(|event| !self.trusts(event.id()));
+        for item in items {
+            let is_new = if history.is_gone && self.trusted_events.is_some() {
+                // All that a change can have done to a plan that is not here is to delete it.
+                item.kind == Concern::Deleted && self.trusts(plan.position.origin)
+            } else if item.kind.is_standing() {
+                plan_has_changed
+            } else {
+                !self.trusts(item.id)
+            };
+            item.forbidden = is_new && self.settings.audit.forbid.contains(&item.kind);
+        }
+    }
+
+    fn trusts(&self, event: EventId) -> bool {
+        self.trusted_events.as_ref().is_some_and(|trusted| trusted.contains(&event))
+    }
+}
+
+impl AuditItem {
+    fn new(
+        plan: &PlanName,
+        event: &Event,
+        n: Option<usize>,
+        kind: Concern,
+        detail: String,
+    ) -> Self {
+        let envelope = event.entry.envelope();
+        Self {
+            plan: plan.clone(),
+            kind,
+            detail,
+            n,
+            id: event.id(),
+            at: envelope.map(|envelope| envelope.at),
+            actor: envelope.map(|envelope| envelope.actor.clone()),
+            forbidden: false,
+        }
+    }
+}
+
+impl Calibration {
+    fn add(&mut self, prediction: &Prediction) {
+        let regressed = usize::from(prediction.regressed);
+        if prediction.confident {
+            self.confident += 1;
+            self.confident_regressed += regressed;
+        } else {
+            self.unsure += 1;
+            self.unsure_regressed += regressed;
+        }
+    }
+}
+
 impl Settings {
-    /// Some things are a concern only where the settings ask for them.
-    pub(crate) fn reports(&self, concern: Concern) -> bool {
+    /// Whether a concern is reported. Two of them are, only where the settings ask for them.
+    pub(super) fn reports(&self, concern: Concern) -> bool {
         match concern {
             Concern::MissingAssessment => self.assessments,
             Concern::Unsealed => self.audit.forbid.contains(&concern),
@@ -66,118 +227,40 @@ impl Settings {
     }
 }
 
-impl Ledger {
-    pub fn audit(
-        &self,
-        AuditScope { target, period, options }: &AuditScope,
-    ) -> Result<AuditReport> {
-        let commit = self.base_commit(options)?;
-        let (settings, signers) = (self.env.settings(commit.as_deref())?, self.signers(options)?);
-        let mut trusted = HashSet::new();
-        if let Some(commit) = &commit {
-            for journal in self.journals_at(commit)? {
-                trusted.extend(chain_of(&journal.segments).entries.iter().map(Entry::id));
-            }
-        }
-        let forbid = settings.audit.forbid.clone();
-
-        let parts = self.histories(target, |history, is_own| {
-            let Moment { name, plan, events } = &history.moment;
-            let mut audit = Audit::of(plan, events);
-            audit.observations.extend(ledger_observations(history, signers.as_deref())?);
-            // A plan that is as the trusted revision had it, or is not here, is not this change's doing.
-            let is_touched = history.damage.is_some()
-                || events.iter().any(|event| !trusted.contains(&event.id()));
-            let item = |event: &Event, n, kind: Concern, detail| {
-                let is_new =
-                    if kind.is_standing() { is_touched } else { !trusted.contains(&event.id()) };
-                let was_there = trusted.contains(&plan.position.origin);
-                let is_judged = if commit.is_some() && history.is_gone {
-                    kind == Concern::Deleted && was_there
-                } else {
-                    is_new
-                };
-                let (id, envelope) = (event.id(), event.entry.envelope());
-                let (at, actor) = (envelope.map(|e| e.at), envelope.map(|e| e.actor.clone()));
-                AuditItem {
-                    plan: name.clone(),
-                    kind,
-                    detail,
-                    n,
-                    id,
-                    at,
-                    actor,
-                    forbidden: is_judged && forbid.contains(&kind),
-                }
-            };
-            let observed = audit
-                .observations
-                .into_iter()
-                .filter(|o| o.concern.is_standing() || is_own(events[o.event].id()));
-            let mut items: Vec<_> = observed
-                .map(|o| item(&events[o.event], Some(o.event + 1), o.concern, o.detail))
-                .collect();
-            items.sort_by_key(|item| item.n);
-            items.extend(history.left_out.iter().map(|event| {
-                item(event, None, Concern::SetAside, Story::of(event, plan, &[]).headline)
-            }));
-            items.retain(|item| {
-                settings.reports(item.kind) && item.at.is_none_or(|at| period.holds(at))
-            });
-            let counts = |event: &Event| {
-                is_own(event.id()) && event.entry.envelope().is_some_and(|e| period.holds(e.at))
-            };
-            audit.predictions.retain(|prediction| counts(&events[prediction.event]));
-            Ok::<_, crate::Error>((items, audit.predictions))
-        })?;
-
-        let mut report = AuditReport { plans: parts.len(), forbid, ..AuditReport::default() };
-        for part in parts {
-            let (items, predictions) = part?;
-            report.items.extend(items);
-            for prediction in predictions {
-                let tally = report.calibration.entry(prediction.stage).or_default();
-                let (made, regressed) = match prediction.confident {
-                    true => (&mut tally.confident, &mut tally.confident_regressed),
-                    false => (&mut tally.unsure, &mut tally.unsure_regressed),
-                };
-                (*made, *regressed) = (*made + 1, *regressed + usize::from(prediction.regressed));
-            }
-        }
-        Ok(report)
-    }
-}
-
-/// What the events alone cannot tell: whether seals hold, and whether the plan is still here.
-pub(crate) fn ledger_observations(
-    History { moment, is_gone, damage, .. }: &History,
+/// What the events alone cannot tell: whether the seals hold, whether the journal is damaged, and
+/// whether the plan is still here.
+pub(super) fn ledger_observations(
+    history: &History,
     signers: Option<&[u8]>,
 ) -> Result<Vec<Observation>> {
-    let (events, last) = (&moment.events, moment.events.len() - 1);
-    let (mut found, mut vouched) = (Vec::new(), Vec::new());
+    let events = &history.moment.events;
+    let mut observations = Vec::new();
+    let mut trusted_seals = Vec::new();
     for mut seal in SealCheck::all(events) {
         seal.check(signers)?;
-        vouched.extend(seal.signer.map(|_| events[seal.n - 1].id()));
-        found.extend(seal.problem.map(|detail| Observation {
-            event: seal.n - 1,
-            concern: Concern::BadSeal,
-            detail,
-        }));
+        let index = seal.n - 1;
+        if seal.signer.is_some() {
+            trusted_seals.push(events[index].id());
+        }
+        if let Some(detail) = seal.problem {
+            observations.push(Observation { event: index, concern: Concern::BadSeal, detail });
+        }
     }
-    let open =
-        events.len() - proven_ancestry(events.iter().map(|event| &event.entry), &vouched).len();
-    if open > 0 {
-        let detail = format!("no allowed signer has sealed {open} of its events");
-        found.push(Observation { event: last, concern: Concern::Unsealed, detail });
+
+    // What is about the plan as a whole is put at its last event.
+    let last = events.len() - 1;
+    let sealed = proven_ancestry(events.iter().map(|event| &event.entry), &trusted_seals);
+    let unsealed = events.len() - sealed.len();
+    if unsealed > 0 {
+        let detail = format!("no allowed signer has sealed {unsealed} of its events");
+        observations.push(Observation { event: last, concern: Concern::Unsealed, detail });
     }
-    found.extend(damage.clone().map(|detail| Observation {
-        event: last,
-        concern: Concern::Damaged,
-        detail,
-    }));
-    if *is_gone {
+    if let Some(detail) = history.damage.clone() {
+        observations.push(Observation { event: last, concern: Concern::Damaged, detail });
+    }
+    if history.is_gone {
         let detail = "its folder was deleted, or is on another branch".into();
-        found.push(Observation { event: last, concern: Concern::Deleted, detail });
+        observations.push(Observation { event: last, concern: Concern::Deleted, detail });
     }
-    Ok(found)
+    Ok(observations)
 }

@@ -15,13 +15,19 @@ const MAX_OBSTACLES: usize = 10;
 pub struct Graph {
     /// The document's name and kind, if the units came from one.
     pub source: Option<(String, WorkFormat)>,
+    /// The units, in the order of the document.
     pub units: Vec<Unit>,
-    /// Each unit's line in that document.
+    /// Each unit's line in that document. It is empty if there is no document.
     pub lines: Vec<usize>,
+    /// The batches in which the units can be done, and the critical path.
     pub schedule: Schedule,
+    /// Whether the work is worth doing in parallel, given the stated preference.
     pub advice: Advice,
+    /// How many workers the units can keep busy.
     pub workers: Workers,
+    /// How long the work would take. It is absent if no unit has an estimate.
     pub forecast: Option<Forecast>,
+    /// What is doubtful about the units, though it does not stop them from being ordered.
     pub problems: Vec<GraphProblem>,
     /// How many more problems there are than are listed.
     pub unlisted: usize,
@@ -29,16 +35,20 @@ pub struct Graph {
 
 /// Units that were read, but allow no order.
 pub struct InvalidGraph {
+    /// The document's name, if the units came from one.
     pub file: Option<String>,
+    /// The first cycles, unknown dependencies and repeated ids. It is empty if there are no units.
     pub problems: Vec<GraphProblem>,
     /// How many more problems there are than are listed.
     pub unlisted: usize,
 }
 
+/// The graph of some units, or why they allow no order.
 pub type CheckedGraph = Result<Graph, InvalidGraph>;
 
 impl Graph {
-    /// The graph of the document in `bytes`, of any kind, which `name` stands for in messages.
+    /// The graph of the work in `bytes`, which may be any kind of document that lists work. `name`
+    /// stands for the document in messages. The outer error is for a document that cannot be read.
     pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<CheckedGraph> {
         let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
         if let Some(Flaw { line, message }) = work.flaw.take() {
@@ -59,7 +69,8 @@ impl Graph {
         Ok(Self::of(Some(name), work, preference))
     }
 
-    pub fn of_units(units: Vec<Unit>, preference: Preference) -> CheckedGraph {
+    /// The graph of units that come from no document.
+    pub(super) fn of_units(units: Vec<Unit>, preference: Preference) -> CheckedGraph {
         Self::of(None, WorkDocument { units, ..WorkDocument::default() }, preference)
     }
 
@@ -68,39 +79,48 @@ impl Graph {
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
                 .map_err(|all| InvalidGraph::new(name, &all, &lines))?;
-        let (source, advice) =
-            (name.map(|name| (name.into(), format)), schedule.advice(preference));
+        let source = name.map(|name| (name.into(), format));
+        let advice = schedule.advice(preference);
         Ok(Self { source, units, lines, schedule, advice, workers, forecast, problems, unlisted })
     }
 }
 
 impl InvalidGraph {
     fn new(file: Option<&str>, obstacles: &[Obstacle], lines: &[usize]) -> Self {
-        let problem = |(unit, error): &Obstacle| {
+        let mut problems = Vec::new();
+        for (unit, error) in obstacles.iter().take(MAX_OBSTACLES) {
             let kind = match error {
                 GraphError::Cycle(_) => ProblemKind::Cycle,
                 GraphError::UnknownDependency { .. } => ProblemKind::UnknownDependency,
                 GraphError::DuplicateId(_) => ProblemKind::DuplicateId,
-                GraphError::NoUnits => return None,
+                GraphError::NoUnits => continue,
             };
-            Some(GraphProblem { kind, message: error.to_string(), line: lines.get(*unit).copied() })
-        };
-        let problems = obstacles.iter().take(MAX_OBSTACLES).filter_map(problem).collect();
+            let line = lines.get(*unit).copied();
+            problems.push(GraphProblem { kind, message: error.to_string(), line });
+        }
         let unlisted = obstacles.len().saturating_sub(MAX_OBSTACLES);
         Self { file: file.map(String::from), problems, unlisted }
     }
 
+    /// The problems as one refusal, with a line for each.
     pub fn error(&self) -> Error {
-        let mut shown =
-            Vec::from_iter(self.problems.iter().map(|it| located(it.line, &it.message)));
-        shown.extend(shown.is_empty().then(|| GraphError::NoUnits.to_string()));
-        shown.extend((self.unlisted > 0).then(|| format!("and {} more", self.unlisted)));
+        let mut shown: Vec<_> =
+            self.problems.iter().map(|problem| located(problem.line, &problem.message)).collect();
+        if shown.is_empty() {
+            shown.push(GraphError::NoUnits.to_string());
+        }
+        if self.unlisted > 0 {
+            shown.push(format!("and {} more", self.unlisted));
+        }
         no_graph(self.file.as_deref().unwrap_or("the plan"), &shown.join("\n")).into()
     }
 }
 
 fn located(line: Option<usize>, message: &str) -> String {
-    line.map_or_else(|| message.into(), |line| format!("line {line}: {message}"))
+    match line {
+        Some(line) => format!("line {line}: {message}"),
+        None => message.into(),
+    }
 }
 
 fn no_graph(name: &str, why: &str) -> Refusal {

@@ -1,4 +1,4 @@
-//! Every plan that there has been, for reads across plans.
+//! The history of every plan that there has been, deleted plans included, for reads across plans.
 
 use std::collections::HashSet;
 
@@ -8,40 +8,46 @@ use planlog_store::Access;
 use planlog_workflow::{Event, Plan};
 
 use crate::env::git::Git;
-use crate::env::roots::Root;
 use crate::error::Result;
-use crate::log::{Journal, LEDGER, PlanLog, Trouble, Trust, chain_of};
+use crate::log::{Journal, LEDGER, PlanLog, Session, Trouble, Trust, chain_of};
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
 use crate::queries::plans::Moment;
-use crate::queries::verify_since::split_segment_path;
+use crate::queries::verify_since::SegmentPath;
 
-/// A stretch of time. An end that is absent is open.
+/// A stretch of time that includes both of its ends. The default is all time.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Period {
+    /// The earliest time, or `None` for no limit.
     pub from: Option<Timestamp>,
+    /// The latest time, or `None` for no limit.
     pub to: Option<Timestamp>,
 }
 
 impl Period {
+    /// Whether `at` lies in the period.
     pub fn holds(&self, at: Timestamp) -> bool {
         self.from.is_none_or(|from| from <= at) && self.to.is_none_or(|to| at <= to)
     }
 }
 
-pub(crate) struct History {
+/// A plan with its events, and what is known about its journal.
+pub(super) struct History {
     pub moment: Moment,
-    /// Its folder is not in the checkout.
+    /// Whether the plan's folder is missing from the checkout.
     pub is_gone: bool,
-    /// The events that are lost or stray.
+    /// The events that do not count because they are lost or stray.
     pub left_out: Vec<Event>,
-    /// What is damaged in its journal.
+    /// The first damage in the journal, as a file's name and a problem.
     pub damage: Option<String>,
 }
 
 impl Ledger {
-    /// Maps the target's plan, or with none named every plan, deleted ones included. `keep` sees
-    /// one plan at a time, and is told which of its events no earlier plan shared.
+    /// Calls `keep` on the target's plan, or with no plan or moment named on every plan, deleted ones
+    /// included, and returns the results. Only one plan is in memory at a time.
+    ///
+    /// A fork shares events with its source. So that they can be counted once, `keep` is also given
+    /// a test that is true of the events which no earlier plan had. Forks come after other plans.
     pub fn across<T>(
         &self,
         target: &Target,
@@ -50,100 +56,60 @@ impl Ledger {
         self.histories(target, |history, is_own| keep(&history.moment, is_own))
     }
 
-    pub(crate) fn histories<T>(
+    /// As [`Self::across`], with each plan's whole [`History`].
+    pub(super) fn histories<T>(
         &self,
         target: &Target,
         keep: impl Fn(&History, &dyn Fn(EventId) -> bool) -> T,
     ) -> Result<Vec<T>> {
         if target.at.is_some() {
-            return self
-                .read(target, |reader| Ok(vec![keep(&History::of(&mut reader.log)?, &|_| true)]));
+            return self.read(target, |reader| {
+                let history = History::of(&mut reader.log)?;
+                Ok(vec![keep(&history, &|_| true)])
+            });
         }
-        let is_wanted = |name: &PlanName| target.plan.as_ref().is_none_or(|wanted| wanted == name);
-        let deleted = self.deleted_journals()?;
+        let wanted = target.plan.as_ref();
+        let deleted = self.plans_deleted_in_git()?;
         self.session(Access::Read, |session| {
-            let (mut kept, mut seen, mut origins) = (Vec::new(), HashSet::new(), HashSet::new());
-            let mut visit = |history: History| {
-                let Moment { plan, events, .. } = &history.moment;
+            let mut results = Vec::new();
+            let mut seen = Seen::default();
+            session.each_history(wanted, &deleted, |history| {
                 // A plan that is gone under one name, and is whole under another, was renamed.
-                let is_new = origins.insert(plan.position.origin)
-                    || events.iter().any(|e| !seen.contains(&e.id()));
-                if is_new || !history.is_gone {
-                    kept.push(keep(&history, &|id| !seen.contains(&id)));
-                    seen.extend(events.iter().map(Event::id));
+                if history.is_gone && seen.has_all_of(&history.moment) {
+                    return;
                 }
-            };
-            // The older plan comes first, so that shared events are told as its own.
-            let mut live = Vec::new();
-            session.each_plan(|log| {
-                let position = &log.summary.position;
-                if is_wanted(log.name()) {
-                    live.push((
-                        position.forked,
-                        log.name().clone(),
-                        position.origin,
-                        position.events,
-                    ));
-                }
-                Ok(())
+                results.push(keep(&history, &|id| !seen.events.contains(&id)));
+                seen.add(&history.moment);
             })?;
-            live.sort();
-            for (_, name, ..) in self.env.progress.over(&live) {
-                let mut log = session.named(name)?;
-                log.warn();
-                let history = History::of(&mut log)?;
-                visit(History { left_out: left_out(&log)?, ..history });
-            }
-            let stored = session.store.names()?;
-            for name in stored.iter().filter_map(|name| name.parse().ok()).filter(is_wanted) {
-                let here = live.iter().find(|(_, known, ..)| *known == name);
-                let here = here.map(|(_, _, origin, events)| (*origin, *events as u64));
-                if Some(session.store.next_row(name.as_str())?) == here.map(|(_, events)| events) {
-                    continue;
-                }
-                let rows = session.store.all_events(name.as_str())?;
-                let chain = Chain::new(rows.into_iter().map(|row| row.entry).collect());
-                for (origin, ids) in chain.plans() {
-                    if Some(origin) != here.map(|(origin, _)| origin) {
-                        let entries = chain.entries.iter().filter(|it| ids.contains(&it.id()));
-                        gone(name.clone(), entries.cloned().collect())
-                            .into_iter()
-                            .for_each(&mut visit);
-                    }
-                }
-            }
-            for (name, entries) in deleted.iter().filter(|(name, _)| is_wanted(name)) {
-                gone(name.clone(), entries.clone()).into_iter().for_each(&mut visit);
-            }
-            match &target.plan {
-                Some(name) if kept.is_empty() => Err(session.no_such_plan(name)?),
-                _ => Ok(kept),
+            match wanted {
+                Some(name) if results.is_empty() => Err(session.no_such_plan(name)?),
+                _ => Ok(results),
             }
         })
     }
 
-    /// The plans that this branch's history has deleted, as they last were, newest first.
-    fn deleted_journals(&self) -> Result<Vec<(PlanName, Vec<Entry>)>> {
+    /// The plans that this branch's commits have deleted, as they last were, newest first.
+    fn plans_deleted_in_git(&self) -> Result<Vec<DeletedPlan>> {
         if self.env.repo.common().is_none() {
             return Ok(Vec::new());
         }
         let roots = self.env.repo.here().roots;
-        let pattern = |root: &Root| format!("{}/{LEDGER}/*.jsonl", root.folder("*"));
-        let patterns: Vec<_> = roots.iter().map(pattern).collect();
+        let patterns: Vec<_> =
+            roots.iter().map(|root| format!("{}/{LEDGER}/*.jsonl", root.folder("*"))).collect();
         let mut deletions = IndexMap::<_, Vec<_>>::new();
         for (path, commit) in Git::at(&self.env.repo.checkout).deleted(&patterns)? {
-            if let Some((_, folder, segment)) = split_segment_path(&roots, &path) {
+            if let Some(SegmentPath { folder, segment, .. }) = SegmentPath::parse(&roots, &path) {
                 deletions.entry((commit, folder.to_owned())).or_default().push(segment.to_owned());
             }
         }
         let mut plans = Vec::new();
-        for ((commit, folder), deleted) in deletions {
+        for ((commit, folder), deleted_segments) in deletions {
             for mut journal in self.journals_in(&commit, &roots, &[&folder])? {
                 let entries = chain_of(&journal.segments).entries;
                 // A commit that leaves the first event only took some events back.
-                journal.segments.retain(|(segment, _)| !deleted.contains(segment));
+                journal.segments.retain(|(segment, _)| !deleted_segments.contains(segment));
                 if chain_of(&journal.segments).entries.is_empty() {
-                    plans.push((journal.name, entries));
+                    plans.push(DeletedPlan { name: journal.name, entries });
                 }
             }
         }
@@ -151,28 +117,143 @@ impl Ledger {
     }
 }
 
-impl History {
-    pub fn of(log: &mut PlanLog) -> Result<Self> {
-        let moment =
-            Moment { name: log.name().clone(), plan: log.load()?, events: log.take_events()? };
-        let damage = log.journal.trouble().iter().find(|it| it.is_damage()).map(Trouble::fault);
-        let damage = damage.map(|fault| format!("{}: {}", fault.file, fault.problem));
-        Ok(Self { moment, is_gone: false, left_out: Vec::new(), damage })
+/// A plan that a commit has deleted.
+struct DeletedPlan {
+    name: PlanName,
+    entries: Vec<Entry>,
+}
+
+/// A plan whose folder is in the checkout.
+struct PresentPlan {
+    name: PlanName,
+    is_fork: bool,
+    /// The id of the event that began the plan.
+    origin: EventId,
+    event_count: usize,
+}
+
+/// The plans and the events that have been visited.
+#[derive(Default)]
+struct Seen {
+    origins: HashSet<EventId>,
+    events: HashSet<EventId>,
+}
+
+impl Seen {
+    fn has_all_of(&self, moment: &Moment) -> bool {
+        self.origins.contains(&moment.plan.position.origin)
+            && moment.events.iter().all(|event| self.events.contains(&event.id()))
+    }
+
+    fn add(&mut self, moment: &Moment) {
+        self.origins.insert(moment.plan.position.origin);
+        self.events.extend(moment.events.iter().map(Event::id));
     }
 }
 
+impl<'a> Session<'a> {
+    /// Visits the plans in the checkout, then those that only the store has, and then the `deleted`
+    /// ones. If a name is `wanted`, plans of other names are skipped.
+    fn each_history(
+        &'a self,
+        wanted: Option<&PlanName>,
+        deleted: &[DeletedPlan],
+        mut visit: impl FnMut(History),
+    ) -> Result<()> {
+        let is_wanted = |name: &PlanName| wanted.is_none_or(|wanted| wanted == name);
+        let present = self.present_plans(is_wanted)?;
+        for plan in self.env.progress.over(&present) {
+            let mut log = self.named(&plan.name)?;
+            log.warn();
+            let history = History::of(&mut log)?;
+            visit(History { left_out: left_out(&log)?, ..history });
+        }
+        let stored_names = self.store.names()?;
+        for name in stored_names.iter().filter_map(|name| name.parse().ok()).filter(is_wanted) {
+            let namesake = present.iter().find(|plan| plan.name == name);
+            self.each_plan_only_in_store(&name, namesake, &mut visit)?;
+        }
+        for DeletedPlan { name, entries } in deleted {
+            if is_wanted(name)
+                && let Some(history) = History::of_gone_plan(name, entries.iter())
+            {
+                visit(history);
+            }
+        }
+        Ok(())
+    }
+
+    /// Forks come last, so that the events which a fork shares count as its source's.
+    fn present_plans(&'a self, is_wanted: impl Fn(&PlanName) -> bool) -> Result<Vec<PresentPlan>> {
+        let mut plans = Vec::new();
+        self.each_plan(|log| {
+            let position = &log.summary.position;
+            if is_wanted(log.name()) {
+                plans.push(PresentPlan {
+                    name: log.name().clone(),
+                    is_fork: position.forked,
+                    origin: position.origin,
+                    event_count: position.events,
+                });
+            }
+            Ok(())
+        })?;
+        plans.sort_by(|a, b| a.is_fork.cmp(&b.is_fork).then_with(|| a.name.cmp(&b.name)));
+        Ok(plans)
+    }
+
+    /// Visits each plan that the store has under `name`, except the one that is `present`.
+    fn each_plan_only_in_store(
+        &self,
+        name: &PlanName,
+        present: Option<&PresentPlan>,
+        mut visit: impl FnMut(History),
+    ) -> Result<()> {
+        let row_count = self.store.next_row(name.as_str())?;
+        if present.is_some_and(|plan| plan.event_count as u64 == row_count) {
+            return Ok(());
+        }
+        let rows = self.store.all_events(name.as_str())?;
+        let chain = Chain::new(rows.into_iter().map(|row| row.entry).collect());
+        for (origin, ids) in chain.plans() {
+            if present.is_some_and(|plan| plan.origin == origin) {
+                continue;
+            }
+            let entries = chain.entries.iter().filter(|entry| ids.contains(&entry.id()));
+            if let Some(history) = History::of_gone_plan(name, entries) {
+                visit(history);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl History {
+    /// The history of a plan that is in the checkout, without its `left_out` events.
+    pub fn of(log: &mut PlanLog) -> Result<Self> {
+        let moment = Moment::of(log)?;
+        let damage = log.journal.trouble().iter().find(|trouble| trouble.is_damage());
+        let damage =
+            damage.map(Trouble::fault).map(|fault| format!("{}: {}", fault.file, fault.problem));
+        Ok(Self { moment, is_gone: false, left_out: Vec::new(), damage })
+    }
+
+    /// It is `None` if the entries make no plan.
+    fn of_gone_plan<'e>(name: &PlanName, entries: impl Iterator<Item = &'e Entry>) -> Option<Self> {
+        let events: Vec<_> = entries.cloned().map(Event::from).collect();
+        let moment = Moment { name: name.clone(), plan: Plan::replay(&events)?, events };
+        Some(Self { moment, is_gone: true, left_out: Vec::new(), damage: None })
+    }
+}
+
+/// The plan's lost and stray events. No cache has them, so the journal is read again if there are any.
 fn left_out(log: &PlanLog) -> Result<Vec<Event>> {
-    let leaves_out = |it: &Trouble| matches!(it, Trouble::Lost { .. } | Trouble::Stray { .. });
-    if !log.journal.trouble().iter().any(leaves_out) {
+    let leaves_events_out =
+        |trouble: &Trouble| matches!(trouble, Trouble::Lost { .. } | Trouble::Stray { .. });
+    if !log.journal.trouble().iter().any(leaves_events_out) {
         return Ok(Vec::new());
     }
     let site = &log.journal.site;
-    let read = Journal::open(log.session(), &site.name, &site.checkout, Trust::Nothing)?;
-    Ok(read.journal().repairs().left_out.iter().cloned().map(Event::from).collect())
-}
-
-fn gone(name: PlanName, entries: Vec<Entry>) -> Option<History> {
-    let events: Vec<_> = entries.into_iter().map(Event::from).collect();
-    let moment = Moment { name, plan: Plan::replay(&events)?, events };
-    Some(History { moment, is_gone: true, left_out: Vec::new(), damage: None })
+    let found = Journal::open(log.session(), &site.name, &site.checkout, Trust::Nothing)?;
+    Ok(found.journal().repairs().left_out.iter().cloned().map(Event::from).collect())
 }

@@ -1,22 +1,36 @@
-//! Where plans stand, and what their files hold.
+//! The basic reads: where plans stand, their state and events, and what their files hold.
+
+use std::cmp::Reverse;
 
 use planlog_store::Access;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Code, Due, Event, Next, OtherWork, Plan, Purpose, Summary, WorkGraph, list,
+};
 
 use crate::error::{Error, Result};
-use crate::log::Reference;
+use crate::log::{PlanLog, Reference};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader, PlanStatus, Target};
 use crate::queries::graph::{CheckedGraph, Graph};
 
-/// A plan's state and the events that led to it.
+/// A plan's state at some moment, and the events that led to it.
 pub struct Moment {
+    /// The plan's name.
     pub name: PlanName,
+    /// The state after the last of the events.
     pub plan: Plan,
+    /// The events in replay order, so an event's number is its index plus 1.
     pub events: Vec<Event>,
 }
 
+impl Moment {
+    pub(super) fn of(log: &mut PlanLog) -> Result<Self> {
+        Ok(Self { name: log.name().clone(), plan: log.load()?, events: log.take_events()? })
+    }
+}
+
 impl Ledger {
+    /// Where the target's plan stands. For the present moment this is the cheapest read.
     pub fn status(&self, target: &Target) -> Result<PlanStatus> {
         self.read(target, |reader| {
             if target.at.is_none() {
@@ -26,7 +40,8 @@ impl Ledger {
         })
     }
 
-    /// Every plan that has such a moment, most recently active first.
+    /// The status of every plan in the checkout, closed ones too, most recently active first. With
+    /// `at`, each is as of that moment, and a plan that has no such moment is left out.
     pub fn list(&self, at: Option<&Reference>) -> Result<Vec<PlanStatus>> {
         self.session(Access::Read, |session| {
             let mut plans = Vec::new();
@@ -35,18 +50,23 @@ impl Ledger {
                 reader.folder.refresh(&mut reader.log)?;
                 reader.log.warn();
                 reader.folder.warn_if_held();
-                match at.map_or(Ok(()), |at| reader.log.rewind(at)) {
-                    Err(error) if error.code() == Code::NotFound => {}
-                    rewound => plans.push(rewound.map(|()| reader.status())?),
+                if let Some(at) = at {
+                    match reader.log.rewind(at) {
+                        Ok(()) => {}
+                        Err(error) if error.code() == Code::NotFound => return Ok(()),
+                        Err(error) => return Err(error),
+                    }
                 }
+                plans.push(reader.status());
                 Ok(())
             })?;
-            plans.sort_by_key(|plan| std::cmp::Reverse(plan.summary.position.updated));
+            plans.sort_by_key(|plan| Reverse(plan.summary.position.updated));
             Ok(plans)
         })
     }
 
-    /// What to do now.
+    /// What to do now in a plan. To [`PlanStatus::due`] it adds the assessments that the settings
+    /// ask for, and advice from other plans.
     pub fn next(&self, status: &PlanStatus) -> Result<Next> {
         let summary = &status.summary;
         if let Some(assessment) = Next::assessment(summary)
@@ -54,27 +74,26 @@ impl Ledger {
         {
             return Ok(assessment);
         }
-        let (mut next, position) = (status.due(), &summary.position);
-        if next.due == Due::Review && position.current == position.index_for(Purpose::Premortem) {
-            let risks =
-                |summary: &Summary| summary.position.triage.as_ref().map(|t| t.risks.clone());
-            let is_alike = |other: &PlanStatus| {
-                other.summary.high_overlap && risks(&other.summary) == risks(summary)
-            };
-            if let Some(PlanStatus { name, .. }) = self.list(None)?.into_iter().find(is_alike) {
-                next.instruction += &format!(
-                    " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
-                );
-            }
+        let mut next = status.due();
+        let position = &summary.position;
+        if next.due == Due::Review
+            && position.current == position.index_for(Purpose::Premortem)
+            && let Some(name) = self.plan_with_needless_premortem(summary)?
+        {
+            next.instruction += &format!(
+                " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
+            );
         }
         Ok(next)
     }
 
+    /// The name and the full state of the target's plan.
     pub fn plan(&self, target: &Target) -> Result<(PlanName, Plan)> {
         self.read(target, |reader| Ok((reader.name().clone(), reader.log.load()?)))
     }
 
-    /// As [`Self::plan`], with what other worktrees and branches are doing with its units.
+    /// As [`Self::plan`], with what other worktrees and branches are doing with the plan's units.
+    /// That is empty for an earlier moment.
     pub fn plan_beside_others(&self, target: &Target) -> Result<(PlanName, Plan, OtherWork)> {
         self.read(target, |reader| {
             let plan = reader.log.load()?;
@@ -84,63 +103,65 @@ impl Ledger {
         })
     }
 
+    /// The target's plan, with all of its events up to the target's moment.
     pub fn moment(&self, target: &Target) -> Result<Moment> {
-        self.read(target, |reader| {
-            Ok(Moment {
-                name: reader.name().clone(),
-                plan: reader.log.load()?,
-                events: reader.log.take_events()?,
-            })
-        })
+        self.read(target, |reader| Moment::of(&mut reader.log))
     }
 
-    /// A file as the log has it. `original` asks for the one that an import replaced.
+    /// The bytes of `file`, named from the plan's folder, as the log has it. With `original`, it is
+    /// the hand-kept file of that name that an import replaced.
     pub fn cat(&self, target: &Target, file: &str, original: bool) -> Result<Vec<u8>> {
         self.read(target, |reader| {
             let plan = reader.log.load()?;
             if !original {
                 return reader.folder.expected(&reader.log, &plan, file);
             }
-            plan.originals.get(file).and_then(|version| reader.log.blob(version.blob)).ok_or_else(
-                || {
-                    let hint =
-                        format!("The originals that were kept: {}.", list(plan.originals.keys()));
-                    Error::new(Code::NotFound, format!("no import replaced {file}"), hint)
-                },
-            )
+            let kept = plan.originals.get(file).and_then(|version| reader.log.blob(version.blob));
+            kept.ok_or_else(|| {
+                let hint =
+                    format!("The originals that were kept: {}.", list(plan.originals.keys()));
+                Error::new(Code::NotFound, format!("no import replaced {file}"), hint)
+            })
         })
     }
 
-    /// The graph of a plan's spec as it is on disk now, or as it was recorded at some moment.
+    /// The graph of a plan's spec as it is on disk now, or as it was recorded at the target's moment.
+    /// If the spec gives none, a graph that was imported stands in for it.
     pub fn graph(&self, target: &Target) -> Result<CheckedGraph> {
+        let is_now = target.at.is_none();
         self.read(target, |reader| {
             let plan = reader.log.load()?;
-            let is_there = |name: &&DocName| {
-                target.at.is_none() && reader.folder.files.stamp(name.as_str()).is_some()
+            let files = &reader.folder.files;
+            let candidates = plan.position.spec_files();
+            let present =
+                candidates.iter().rfind(|name| is_now && files.stamp(name.as_str()).is_some());
+            let spec = present.unwrap_or(&plan.position.spec_file).as_str();
+            let bytes = match files.read_document(spec)? {
+                Some(on_disk) if is_now => Ok(on_disk),
+                _ => reader.folder.expected(&reader.log, &plan, spec),
             };
-            let spec = plan
-                .position
-                .spec_files()
-                .iter()
-                .rfind(is_there)
-                .unwrap_or(&plan.position.spec_file)
-                .as_str();
-            let on_disk = reader.folder.files.read_document(spec)?.filter(|_| target.at.is_none());
-            let bytes =
-                on_disk.map_or_else(|| reader.folder.expected(&reader.log, &plan, spec), Ok);
             let preference = plan.position.preference();
             let from_spec = bytes.and_then(|bytes| Graph::of_spec(spec, &bytes, preference));
-            match plan.spec.graph {
-                Some(WorkGraph { units, checksum: None, .. })
-                    if !matches!(from_spec, Ok(Ok(_))) =>
-                {
-                    self.env.notice(
-                        "The spec gives no graph, so this is the one that was imported.".into(),
-                    );
-                    Ok(Graph::of_units(units, preference))
-                }
-                _ => from_spec,
+            if matches!(from_spec, Ok(Ok(_))) {
+                return from_spec;
             }
+            // A recorded graph with no checksum was imported, and not read from a spec.
+            let Some(WorkGraph { units, checksum: None, .. }) = plan.spec.graph else {
+                return from_spec;
+            };
+            self.env
+                .notice("The spec gives no graph, so this is the one that was imported.".into());
+            Ok(Graph::of_units(units, preference))
         })
+    }
+
+    /// A plan with the same risks as `summary`, whose pre-mortem mostly repeated earlier reviews.
+    fn plan_with_needless_premortem(&self, summary: &Summary) -> Result<Option<PlanName>> {
+        let risks = summary.position.triage.as_ref().map(|triage| &triage.risks);
+        let alike = self.list(None)?.into_iter().find(|other| {
+            let their_risks = other.summary.position.triage.as_ref().map(|triage| &triage.risks);
+            other.summary.high_overlap && their_risks == risks
+        });
+        Ok(alike.map(|status| status.name))
     }
 }

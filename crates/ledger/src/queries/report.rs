@@ -8,17 +8,18 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
-use planlog_format::EventId;
+use planlog_format::{BlobHash, EventId};
 use planlog_render::FileTable;
 use planlog_render::report::{Page, Subject};
 use planlog_store::{AfterPowerCut, Folder, replace};
 use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
+use crate::env::settings::Settings;
 use crate::env::{program, repo};
 use crate::error::{Error, Result};
 use crate::folder::ignored_plans;
-use crate::log::{Listing, PlanLog};
+use crate::log::{Listing, PlanLog, Trouble};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus, Target};
 use crate::queries::audit;
@@ -26,18 +27,26 @@ use crate::queries::histories::History;
 use crate::queries::plans::Moment;
 use crate::queries::seals::VerifyOptions;
 
-/// What a report was made from.
+/// What a report was made from. [`Ledger::is_stale`] compares it with the plans as they are now.
 pub struct Reported {
+    /// The plans that the page shows.
     pub plans: Vec<PlanStatus>,
+    /// The size of the page.
     pub bytes: usize,
+    /// The plan that was asked for, if the report is not of all.
     only: Option<PlanName>,
-    journals: BTreeMap<PathBuf, Option<u64>>,
+    fingerprints: Fingerprints,
 }
+
+/// The fingerprint of the journal in each plan's folder, or `None` if it could not be listed.
+type Fingerprints = BTreeMap<PathBuf, Option<u64>>;
 
 /// What git makes of the report's file, in whichever checkout that lies.
 #[derive(Clone, Copy, PartialEq)]
 enum Exposure {
-    None,
+    /// Git ignores the file, or it is in no working tree.
+    Unseen,
+    /// A `git add` would take the file.
     Untracked,
     Tracked,
 }
@@ -45,111 +54,117 @@ enum Exposure {
 /// Where a plan left the history of another.
 struct Fork {
     name: PlanName,
-    event: EventId,
+    /// The event that began the fork.
+    origin: EventId,
+    /// The last event that it shares with its source.
     after: EventId,
 }
 
 /// What is read of one plan under the lock.
 struct Reading {
     history: History,
-    texts: HashMap<planlog_format::BlobHash, String>,
+    /// The text of each recorded version that is not private.
+    texts: HashMap<BlobHash, String>,
     /// What is wrong with the journal, and the recorded versions that are not at hand.
     damage: Vec<String>,
 }
 
 impl Ledger {
-    /// Writes the page of the target's plan, or with none named of every plan. One that `follows`
-    /// looks for newer versions of its file while it is open.
+    /// Writes to `out` an HTML page of the target's plan, or with none named of every plan. With
+    /// `follows`, the page looks for newer versions of its file while a browser has it open.
+    ///
+    /// Only an empty file or an earlier report is overwritten. If git would track `out`, the plans
+    /// that git ignores are left out, and the call is refused if that leaves none.
     pub fn report(&self, target: &Target, out: &Path, follows: bool) -> Result<Reported> {
         check_replaceable(out)?;
-        // Stamps come first, so that an event that arrives meanwhile makes the page stale.
-        let mut journals = self.journals(target.plan.as_ref(), []);
-        let named = target.plan.as_ref().map(|_| self.status(target)).transpose()?;
-        let mut all = self.list(None)?;
-        for (path, stamp) in self.journals(target.plan.as_ref(), &all) {
-            journals.entry(path).or_insert(stamp);
+        // Fingerprints come first, so that an event that arrives meanwhile makes the page stale.
+        let mut fingerprints = self.fingerprints(target.plan.as_ref(), &[]);
+        let named = if target.plan.is_some() { Some(self.status(target)?) } else { None };
+        let all = self.list(None)?;
+        for (path, fingerprint) in self.fingerprints(target.plan.as_ref(), &all) {
+            fingerprints.entry(path).or_insert(fingerprint);
         }
         let exposure = Exposure::of(out)?;
         let hidden =
-            if exposure == Exposure::None { BTreeSet::new() } else { Self::ignored(&all)? };
+            if exposure == Exposure::Unseen { BTreeSet::new() } else { ignored_names(&all)? };
         let mut plans = match named {
             Some(plan) => vec![plan],
             None if target.at.is_some() => self.list(target.at.as_ref())?,
             None => all.clone(),
         };
         if plans.is_empty() {
+            // This gives the usual error for a checkout that has no such plan.
             plans.push(self.status(target)?);
         }
         self.withhold(&mut plans, &hidden, out, exposure)?;
-        all.retain(|plan| plan.summary.position.forked && !hidden.contains(&plan.name));
-        let forks = self.forks(&all)?;
+        let forks = self.forks(&all, &hidden)?;
 
-        let (settings, signers) =
-            (self.env.settings(None)?, self.signers(&VerifyOptions::default())?);
+        let html = self.page(&plans, target, &forks, exposure)?.html(follows);
+        self.write_page(out, &html)?;
+        Ok(Reported { plans, bytes: html.len(), only: target.plan.clone(), fingerprints })
+    }
+
+    /// Whether a journal has changed, or a plan's folder has appeared, since the report was made.
+    /// This takes no lock, so it can be asked often.
+    pub fn is_stale(&self, reported: &Reported) -> bool {
+        let now = self.fingerprints(reported.only.as_ref(), &[]);
+        reported.fingerprints.iter().any(|(folder, then)| fingerprint(folder) != *then)
+            || now.keys().any(|folder| !reported.fingerprints.contains_key(folder))
+    }
+
+    fn page(
+        &self,
+        plans: &[PlanStatus],
+        target: &Target,
+        forks: &[Fork],
+        exposure: Exposure,
+    ) -> Result<Page> {
+        let settings = self.env.settings(None)?;
+        let signers = self.signers(&VerifyOptions::default())?;
         let mut page = Page::default();
-        for PlanStatus { name, .. } in self.env.progress.over(&plans) {
+        for PlanStatus { name, .. } in self.env.progress.over(plans) {
             let target = Target { plan: Some(name.clone()), at: target.at.clone() };
-            let Reading { history, texts, damage } = self.read(&target, |reader| {
-                if exposure != Exposure::None {
+            let reading = self.read(&target, |reader| {
+                if exposure != Exposure::Unseen {
                     reader.log.journal.check_can_be_copied()?;
                 }
                 Reading::of(&mut reader.log, page.has_room())
             })?;
-            let Moment { plan, events, .. } = &history.moment;
-            let mut observations = Audit::of(plan, events).observations;
-            observations.extend(audit::ledger_observations(&history, signers.as_deref())?);
-            observations.retain(|seen| settings.reports(seen.concern));
-            let Moment { plan, events, .. } = history.moment;
-            let is_own = |fork: &Fork| {
-                fork.name == *name || events.iter().any(|event| event.id() == fork.event)
-            };
-            let forks = forks.iter().filter(|fork| !is_own(fork));
-            let forks = forks.map(|fork| (fork.after, fork.name.to_string())).collect();
-            let name = name.to_string();
-            page.add(&Subject { name, plan, events, texts, observations, damage, forks });
+            page.add(&reading.into_subject(name, &settings, signers.as_deref(), forks)?);
         }
-        let html = page.html(follows);
-        // No lock is held, so the name is this process's own. In the store's folder, git never sees it.
+        Ok(page)
+    }
+
+    /// Replaces `out` in one step, by way of a temporary file. No lock is held, so that file has this
+    /// process's id in its name.
+    fn write_page(&self, out: &Path, html: &str) -> Result<()> {
+        let replace_by_way_of =
+            |temporary: &Path| replace(out, &[temporary], html.as_bytes(), AfterPowerCut::Anything);
         let suffix = format!("{}.tmp", program::own_id());
-        let in_store = self.store_folder().join("report").with_extension(&suffix);
-        let temporaries = [in_store.as_path(), &out.with_added_extension(&suffix)];
-        // The store's folder may be missing or read-only.
-        replace(out, &temporaries[..1], html.as_bytes(), AfterPowerCut::Anything).or_else(
-            |_| replace(out, &temporaries[1..], html.as_bytes(), AfterPowerCut::Anything),
-        )?;
-        Ok(Reported { plans, bytes: html.len(), only: target.plan.clone(), journals })
+        // In the store's folder git never sees the file, but that folder may be missing or read-only.
+        if replace_by_way_of(&self.store_folder().join("report").with_extension(&suffix)).is_err() {
+            replace_by_way_of(&out.with_added_extension(&suffix))?;
+        }
+        Ok(())
     }
 
-    /// Whether a journal has changed since the report was made. This takes no lock.
-    pub fn is_stale(&self, reported: &Reported) -> bool {
-        let has_moved = |(folder, stamp): (&PathBuf, &Option<u64>)| fingerprint(folder) != *stamp;
-        let now = self.journals(reported.only.as_ref(), []);
-        reported.journals.iter().any(has_moved)
-            || now.keys().any(|folder| !reported.journals.contains_key(folder))
+    /// The fingerprints of the plans' folders here, and of `plans`, which may live in another
+    /// worktree. With `only`, those of other names are left out.
+    fn fingerprints(&self, only: Option<&PlanName>, plans: &[PlanStatus]) -> Fingerprints {
+        let checkouts = self.env.checkouts().into_iter();
+        let here = checkouts.flat_map(|checkout| checkout.folders()).flatten();
+        let listed = plans.iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
+        let mut fingerprints = Fingerprints::new();
+        for (name, folder) in here.chain(listed) {
+            if only.is_none_or(|only| only.as_str() == name) {
+                fingerprints.insert(folder.clone(), fingerprint(&folder));
+            }
+        }
+        fingerprints
     }
 
-    /// The journal's stamp for each folder here, and for each of `plans` wherever it lives.
-    fn journals<'a>(
-        &self,
-        only: Option<&PlanName>,
-        plans: impl IntoIterator<Item = &'a PlanStatus>,
-    ) -> BTreeMap<PathBuf, Option<u64>> {
-        let elsewhere = plans.into_iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
-        let folders =
-            self.env.checkouts().into_iter().flat_map(|it| it.folders()).flatten().chain(elsewhere);
-        let wanted = folders.filter(|(name, _)| only.is_none_or(|only| only.as_str() == name));
-        wanted.map(|(_, path)| (path.clone(), fingerprint(&path))).collect()
-    }
-
-    /// The plans that git ignores where they live, which may be in another worktree.
-    fn ignored(plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
-        let folders: Vec<_> = plans.iter().map(|plan| plan.folder.clone()).collect();
-        let ignored = ignored_plans(&folders)?;
-        let hidden = plans.iter().filter(|plan| ignored.contains(&plan.folder));
-        Ok(hidden.map(|plan| plan.name.clone()).collect())
-    }
-
-    /// Keeps what git ignores out of a file that it would track.
+    /// Removes the `hidden` plans, which git ignores, from those that go in a file that git would
+    /// track.
     fn withhold(
         &self,
         plans: &mut Vec<PlanStatus>,
@@ -158,7 +173,8 @@ impl Ledger {
         exposure: Exposure,
     ) -> Result<()> {
         let file = out.display();
-        // Another program has hidden its folder unasked, and a page of that plan alone was asked for.
+        // A folder that belongs to another program hides itself from git without being asked to. A
+        // page of that plan alone is therefore allowed, with a notice.
         if let [only] = &plans[..]
             && hidden.contains(&only.name)
             && FileTable::of(&only.summary.position).layout.is_guest
@@ -184,15 +200,19 @@ impl Ledger {
         Ok(())
     }
 
-    fn forks(&self, forks: &[PlanStatus]) -> Result<Vec<Fork>> {
+    /// Where each fork among `plans` began, unless it is `hidden`.
+    fn forks(&self, plans: &[PlanStatus], hidden: &BTreeSet<PlanName>) -> Result<Vec<Fork>> {
         let mut found = Vec::new();
-        for PlanStatus { name, summary, .. } in forks {
+        for PlanStatus { name, summary, .. } in plans {
+            if !summary.position.forked || hidden.contains(name) {
+                continue;
+            }
             let Moment { events, .. } = self.moment(&Target::now(Some(name.clone())))?;
             if let Some(event) = events.iter().find(|event| event.id() == summary.position.origin)
                 && let Some(Action::Forked { .. }) = event.action()
                 && let Some(after) = event.entry.parents().last()
             {
-                found.push(Fork { name: name.clone(), event: event.id(), after: *after });
+                found.push(Fork { name: name.clone(), origin: event.id(), after: *after });
             }
         }
         Ok(found)
@@ -204,12 +224,12 @@ impl Exposure {
         let out = std::path::absolute(out).unwrap_or_else(|_| out.into());
         let folder = out.ancestors().skip(1).find(|folder| folder.is_dir());
         let Some(folder) = folder.filter(|folder| repo::is_in_work_tree(folder)) else {
-            return Ok(Self::None);
+            return Ok(Self::Unseen);
         };
-        let (git, file) =
-            (Git::at(folder), out.strip_prefix(folder).unwrap_or(&out).to_string_lossy());
+        let git = Git::at(folder);
+        let file = out.strip_prefix(folder).unwrap_or(&out).to_string_lossy();
         Ok(if git.ignores(&file)? {
-            Self::None
+            Self::Unseen
         } else if git.tracks(&file)? {
             Self::Tracked
         } else {
@@ -219,39 +239,79 @@ impl Exposure {
 }
 
 impl Reading {
+    /// Without `with_texts`, as when the page has no more room, no document's text is read.
     fn of(log: &mut PlanLog, with_texts: bool) -> Result<Self> {
         let history = History::of(log)?;
-        let Moment { plan, events, .. } = &history.moment;
-        let faults = log.journal.trouble().iter().map(|trouble| trouble.fault());
-        let mut damage: Vec<_> = faults.map(|it| format!("{}: {}", it.file, it.problem)).collect();
-        for (hash, is_private) in &plan.blobs {
+        let mut damage = Vec::new();
+        for fault in log.journal.trouble().iter().map(Trouble::fault) {
+            damage.push(format!("{}: {}", fault.file, fault.problem));
+        }
+        for (hash, is_private) in &history.moment.plan.blobs {
             if !is_private && log.blob(*hash).is_none() {
-                damage.push(format!(
-                    "blob {}: it is a recorded version that no copy has",
-                    hash.short()
-                ));
+                let blob = hash.short();
+                damage.push(format!("blob {blob}: it is a recorded version that no copy has"));
             }
         }
-        let documents = events.iter().filter_map(|e| e.action()?.documents());
-        let mut texts = HashMap::new();
-        let versions = documents.flat_map(BTreeMap::values).chain(plan.spec.backups.values());
-        for version in versions.filter(|version| with_texts && !version.private) {
-            if !texts.contains_key(&version.blob)
-                && let Some(bytes) = log.blob(version.blob)
-            {
-                texts.extend(decode(&bytes).ok().map(|text| (version.blob, text.into())));
-            }
-        }
+        let texts = if with_texts { public_texts(log, &history.moment) } else { HashMap::new() };
         Ok(Self { history, texts, damage })
+    }
+
+    /// Adds what needs no lock: the audit's observations, and the forks that leave this plan.
+    fn into_subject(
+        self,
+        name: &PlanName,
+        settings: &Settings,
+        signers: Option<&[u8]>,
+        forks: &[Fork],
+    ) -> Result<Subject> {
+        let Self { history, texts, damage } = self;
+        let mut observations = Audit::of(&history.moment.plan, &history.moment.events).observations;
+        observations.extend(audit::ledger_observations(&history, signers)?);
+        observations.retain(|observation| settings.reports(observation.concern));
+        let Moment { plan, events, .. } = history.moment;
+        let mut other_forks = Vec::new();
+        for fork in forks {
+            let is_own = fork.name == *name || events.iter().any(|event| event.id() == fork.origin);
+            if !is_own {
+                other_forks.push((fork.after, fork.name.to_string()));
+            }
+        }
+        let name = name.to_string();
+        Ok(Subject { name, plan, events, texts, observations, damage, forks: other_forks })
     }
 }
 
-/// Changes with any segment of the journal in `folder`.
+/// The text of each of the plan's recorded versions that is at hand, and is not private.
+fn public_texts(log: &PlanLog, moment: &Moment) -> HashMap<BlobHash, String> {
+    let documents = moment.events.iter().filter_map(|event| event.action()?.documents());
+    let versions = documents.flat_map(BTreeMap::values).chain(moment.plan.spec.backups.values());
+    let mut texts = HashMap::new();
+    for version in versions {
+        if !version.private
+            && !texts.contains_key(&version.blob)
+            && let Some(bytes) = log.blob(version.blob)
+            && let Ok(text) = decode(&bytes)
+        {
+            texts.insert(version.blob, text.into());
+        }
+    }
+    texts
+}
+
+/// The names of the plans that git ignores where they live, which may be in another worktree.
+fn ignored_names(plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
+    let folders: Vec<_> = plans.iter().map(|plan| plan.folder.clone()).collect();
+    let ignored = ignored_plans(&folders)?;
+    let hidden = plans.iter().filter(|plan| ignored.contains(&plan.folder));
+    Ok(hidden.map(|plan| plan.name.clone()).collect())
+}
+
+/// A number that changes with any segment of the journal in `folder`.
 fn fingerprint(folder: &Path) -> Option<u64> {
     Listing::of(&Folder::new(folder.into())).ok().map(|listing| listing.fingerprint())
 }
 
-/// Only an earlier report is overwritten.
+/// Refuses to overwrite anything but an empty file or an earlier report.
 fn check_replaceable(out: &Path) -> Result<()> {
     let Ok(metadata) = out.symlink_metadata() else { return Ok(()) };
     let mut start = Vec::new();

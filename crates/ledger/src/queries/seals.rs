@@ -16,117 +16,144 @@ use crate::text::input::read_input;
 /// Keeps a seal from passing for a signature of anything else, and the reverse.
 pub(crate) const NAMESPACE: &str = "planlog";
 
-/// What a check is held to.
+/// Whom and what `verify` and `audit` trust. By default, that is the checkout's own settings.
 #[derive(Clone, Debug, Default)]
 pub struct VerifyOptions {
-    /// A revision that is trusted. Policy and signers then come from it, not from the checkout.
+    /// A git revision that is trusted. The policy and the signers then come from it, and not from
+    /// the checkout.
     pub since: Option<String>,
     /// An allowed-signers file, instead of the one that the settings name.
     pub signers: Option<PathBuf>,
 }
 
+/// One seal, and what its check found.
 #[derive(Clone, Debug, Serialize)]
 pub struct SealCheck {
-    /// The number of the seal's event.
+    /// The number of the seal's event, counted from 1.
     pub n: usize,
-    /// Absent if no allowed-signers file vouches for the key.
+    /// Who made the seal. It is absent if no allowed-signers file vouches for the key.
     pub signer: Option<String>,
+    /// Why the seal does not hold. It is absent for a sound one.
     pub problem: Option<String>,
     #[serde(skip)]
-    pub(crate) heads: Vec<EventId>,
+    heads: Vec<EventId>,
     #[serde(skip)]
-    pub(crate) signature: String,
+    signature: String,
 }
 
 impl Ledger {
-    pub(crate) fn base_commit(&self, options: &VerifyOptions) -> Result<Option<String>> {
-        let find = |revision: &String| {
-            let git = Git::at(&self.env.repo.checkout);
-            let commit = if self.env.repo.tree.is_some() { git.commit(revision)? } else { None };
-            commit.ok_or_else(|| {
-                let hint = "Name a commit that this clone has. A shallow clone may need `git fetch` first.";
-                Error::new(Code::NotFound, format!("git knows no commit `{revision}` here"), hint)
-            })
-        };
-        options.since.as_ref().map(find).transpose()
+    /// The id of the commit that [`VerifyOptions::since`] names.
+    pub(crate) fn trusted_commit(&self, options: &VerifyOptions) -> Result<Option<String>> {
+        let Some(revision) = &options.since else { return Ok(None) };
+        if self.env.repo.tree.is_some()
+            && let Some(commit) = Git::at(&self.env.repo.checkout).commit(revision)?
+        {
+            return Ok(Some(commit));
+        }
+        let hint = "Name a commit that this clone has. A shallow clone may need `git fetch` first.";
+        Err(Error::new(Code::NotFound, format!("git knows no commit `{revision}` here"), hint))
     }
 
-    /// The allowed signers: from the flag, else `planlog.toml`, else git's own setting.
+    /// The contents of the allowed-signers file that the options name, or else `planlog.toml`, or
+    /// else git's own setting. A file that a setting names, and that is missing, allows nobody.
     pub(crate) fn signers(&self, options: &VerifyOptions) -> Result<Option<Vec<u8>>> {
         if let Some(file) = &options.signers {
             return read_input(file).map(Some);
         }
-        let commit = self.base_commit(options)?;
-        match self.env.settings(commit.as_deref())?.audit.signers {
-            // A file that is named but missing allows nobody.
-            Some(file) => {
-                Ok(Some(self.env.repository_file(&file, commit.as_deref())?.unwrap_or_default()))
-            }
-            None if self.env.repo.tree.is_none() => Ok(None),
-            None => {
-                let file =
-                    Git::at(&self.env.repo.checkout).setting("gpg.ssh.allowedSignersFile")?;
-                match file.map(|file| read_input(&self.env.repo.checkout.join(file))) {
-                    Some(Err(error)) if error.code() == Code::NotFound => Ok(Some(Vec::new())),
-                    read => read.transpose(),
-                }
-            }
+        let commit = self.trusted_commit(options)?;
+        if let Some(file) = self.env.settings(commit.as_deref())?.audit.signers {
+            let signers = self.env.repository_file(&file, commit.as_deref())?;
+            return Ok(Some(signers.unwrap_or_default()));
+        }
+        if self.env.repo.tree.is_none() {
+            return Ok(None);
+        }
+        let checkout = &self.env.repo.checkout;
+        let Some(file) = Git::at(checkout).setting("gpg.ssh.allowedSignersFile")? else {
+            return Ok(None);
+        };
+        match read_input(&checkout.join(file)) {
+            Ok(signers) => Ok(Some(signers)),
+            Err(error) if error.code() == Code::NotFound => Ok(Some(Vec::new())),
+            Err(error) => Err(error),
         }
     }
 }
 
 impl SealCheck {
-    /// The seals among `events`, not yet checked.
-    pub(crate) fn all(events: &[Event]) -> Vec<Self> {
-        let seal = |(n, event): (usize, &Event)| match event.action()? {
-            Action::Sealed { signature } => {
-                let (heads, signature) = (event.entry.parents().into(), signature.clone());
-                Some(Self { n, signer: None, problem: None, heads, signature })
-            }
-            _ => None,
-        };
-        (1..).zip(events).filter_map(seal).collect()
+    pub(crate) fn unchecked(n: usize, heads: Vec<EventId>, signature: String) -> Self {
+        Self { n, signer: None, problem: None, heads, signature }
     }
 
-    pub(crate) fn check(&mut self, signers: Option<&[u8]>) -> Result<()> {
-        let signature = scratch_file(self.signature.as_bytes())?;
-        let run = |arguments: &[&str]| {
-            keygen(&[arguments, &["-s", path(&signature)]].concat(), &self.heads)
-        };
-        if run(&["check-novalidate", "-n", NAMESPACE])?.is_err() {
-            self.problem = Some("its seal is not a signature of the events before it".into());
-        } else if let Some(signers) = signers.map(scratch_file).transpose()? {
-            let principals = run(&["find-principals", "-f", path(&signers)])?.unwrap_or_default();
-            let mut allowed = None;
-            for principal in principals.lines() {
-                if run(&["verify", "-n", NAMESPACE, "-f", path(&signers), "-I", principal])?.is_ok()
-                {
-                    allowed = allowed.or(Some(principal.to_owned()));
-                }
+    /// The seals among `events`, not yet checked.
+    pub(crate) fn all(events: &[Event]) -> Vec<Self> {
+        let mut seals = Vec::new();
+        for (number, event) in (1..).zip(events) {
+            if let Some(Action::Sealed { signature }) = event.action() {
+                seals.push(Self::unchecked(
+                    number,
+                    event.entry.parents().into(),
+                    signature.clone(),
+                ));
             }
-            self.problem = allowed
-                .is_none()
-                .then(|| "its seal was made with a key that is not an allowed signer's".into());
-            self.signer = allowed;
+        }
+        seals
+    }
+
+    /// Fills in `problem` and `signer`. Without `signers`, a sound signature by any key passes.
+    pub(crate) fn check(&mut self, signers: Option<&[u8]>) -> Result<()> {
+        let signature_file = scratch_file(self.signature.as_bytes())?;
+        let signature = path_argument(&signature_file);
+        let arguments = ["check-novalidate", "-n", NAMESPACE, "-s", signature];
+        if ssh_keygen(&arguments, &self.heads)?.is_err() {
+            self.problem = Some("its seal is not a signature of the events before it".into());
+            return Ok(());
+        }
+        let Some(signers) = signers else { return Ok(()) };
+        self.signer = self.allowed_signer(signature, signers)?;
+        if self.signer.is_none() {
+            self.problem =
+                Some("its seal was made with a key that is not an allowed signer's".into());
         }
         Ok(())
     }
+
+    /// The first principal in `signers` who may have made the signature in the file `signature`.
+    fn allowed_signer(&self, signature: &str, signers: &[u8]) -> Result<Option<String>> {
+        let signers_file = scratch_file(signers)?;
+        let signers = path_argument(&signers_file);
+        let find = ["find-principals", "-f", signers, "-s", signature];
+        let principals = ssh_keygen(&find, &self.heads)?.unwrap_or_default();
+        let mut allowed = None;
+        for principal in principals.lines() {
+            let verify =
+                ["verify", "-n", NAMESPACE, "-f", signers, "-I", principal, "-s", signature];
+            if ssh_keygen(&verify, &self.heads)?.is_ok() && allowed.is_none() {
+                allowed = Some(principal.to_owned());
+            }
+        }
+        Ok(allowed)
+    }
 }
 
-/// Runs `ssh-keygen -Y` on the message for these heads. It gives its output, or its complaint.
-pub(crate) fn keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
-    let message: String = heads.iter().map(|head| format!("{head}\n")).collect();
+/// Runs `ssh-keygen -Y` on the message for these heads. The inner result is the program's output, or
+/// its complaint. The outer error is for a program that could not be started.
+pub(crate) fn ssh_keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
+    let mut message = String::new();
+    for head in heads {
+        message += &format!("{head}\n");
+    }
     let arguments = [&["-Y"], arguments].concat();
     let output = program::run("ssh-keygen", &arguments, message.as_bytes())
         .map_err(ErrorKind::KeygenNotStarted)?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(if output.status.success() {
-        Ok(text(&output.stdout))
+    if output.status.success() {
+        Ok(Ok(String::from_utf8_lossy(&output.stdout).into_owned()))
     } else {
-        Err(text(output.stderr.trim_ascii()))
-    })
+        Ok(Err(String::from_utf8_lossy(output.stderr.trim_ascii()).into_owned()))
+    }
 }
 
-pub(crate) fn path(file: &NamedTempFile) -> &str {
+/// A scratch file's path, as an argument for `ssh-keygen`.
+pub(crate) fn path_argument(file: &NamedTempFile) -> &str {
     file.path().to_str().unwrap_or_default()
 }

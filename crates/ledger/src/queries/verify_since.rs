@@ -22,11 +22,12 @@ use crate::open::Ledger;
 use crate::text::input::lossy_text;
 use crate::text::patterns::MASK;
 
-/// The events that were redacted, or how the journal did more than grow.
+/// The ids of the events that were redacted since the commit, or in words how the journal did more
+/// than grow.
 pub(crate) type Growth = Result<Vec<EventId>, String>;
 
 /// A journal as one commit has it.
-pub(crate) struct CommittedJournal {
+pub(super) struct CommittedJournal {
     pub name: PlanName,
     /// The plan's folder, from the top of the checkout.
     pub folder: String,
@@ -34,27 +35,45 @@ pub(crate) struct CommittedJournal {
     pub segments: Vec<(String, Vec<u8>)>,
 }
 
-/// The plan, its folder and the segment, if `path` is that of a segment.
-pub(crate) fn split_segment_path<'a>(
-    roots: &'a Roots,
-    path: &'a str,
-) -> Option<(PlanName, &'a str, &'a str)> {
-    let (name, file) = roots.plan_of(path)?;
-    let segment = file.strip_prefix(LEDGER)?.strip_prefix('/')?;
-    let folder = path.strip_suffix(file)?.trim_end_matches('/');
-    (is_segment(segment) && !segment.contains('/')).then_some((name.parse().ok()?, folder, segment))
+/// The parts of a segment's path from the top of the checkout.
+pub(super) struct SegmentPath<'a> {
+    pub plan: PlanName,
+    /// The plan's folder, from the top of the checkout.
+    pub folder: &'a str,
+    /// The segment's file name.
+    pub segment: &'a str,
+}
+
+impl<'a> SegmentPath<'a> {
+    /// It is `None` unless `path` is that of a segment in one of `roots`.
+    pub fn parse(roots: &'a Roots, path: &'a str) -> Option<Self> {
+        let (plan, file) = roots.plan_of(path)?;
+        let segment = file.strip_prefix(LEDGER)?.strip_prefix('/')?;
+        if !is_segment(segment) || segment.contains('/') {
+            return None;
+        }
+        let folder = path.strip_suffix(file)?.trim_end_matches('/');
+        Some(Self { plan: plan.parse().ok()?, folder, segment })
+    }
+}
+
+/// A journal as the checkout's files have it.
+struct PresentJournal {
+    name: PlanName,
+    folder: Folder,
+    chain: Chain,
 }
 
 impl Ledger {
     /// Every journal that a commit has, in the folders that its own `planlog.toml` names.
-    pub(crate) fn journals_at(&self, commit: &str) -> Result<Vec<CommittedJournal>> {
+    pub(super) fn journals_at(&self, commit: &str) -> Result<Vec<CommittedJournal>> {
         let settings = self.env.repository_file(settings::FILE, Some(commit))?;
         let roots = Roots::of_settings(&settings.unwrap_or_default())?;
         self.journals_in(commit, &roots, &roots.paths())
     }
 
     /// The journals that a commit has at or below `paths`.
-    pub(crate) fn journals_in(
+    pub(super) fn journals_in(
         &self,
         commit: &str,
         roots: &Roots,
@@ -62,15 +81,17 @@ impl Ledger {
     ) -> Result<Vec<CommittedJournal>> {
         let git = Git::at(&self.env.repo.checkout).fetching();
         let mut journals = Vec::<CommittedJournal>::new();
-        for (path, bytes) in
-            git.files_in(commit, paths, |it| split_segment_path(roots, it).is_some())?
-        {
-            let Some((name, folder, segment)) = split_segment_path(roots, &path) else { continue };
+        let is_segment_path = |path: &str| SegmentPath::parse(roots, path).is_some();
+        for (path, bytes) in git.files_in(commit, paths, is_segment_path)? {
+            let Some(SegmentPath { plan, folder, segment }) = SegmentPath::parse(roots, &path)
+            else {
+                continue;
+            };
             let segment = (segment.to_owned(), bytes);
             match journals.last_mut() {
                 Some(last) if last.folder == folder => last.segments.push(segment),
                 _ => journals.push(CommittedJournal {
-                    name,
+                    name: plan,
                     folder: folder.into(),
                     segments: vec![segment],
                 }),
@@ -79,39 +100,46 @@ impl Ledger {
         Ok(journals)
     }
 
-    /// Compares the files themselves, since the store would fill in what they have lost.
+    /// How each journal in `commit` has changed, under the name that its plan has now. The files
+    /// themselves are compared, since the store would fill in what they have lost.
     pub(crate) fn growth_since(&self, commit: &str) -> Result<Vec<(PlanName, Growth)>> {
-        let mut found = Vec::new();
-        for then in self.journals_at(commit)? {
-            let old = chain_of(&then.segments);
-            let Some((name, folder, new)) = self.follow(&then.name, &old)? else {
-                let index = Index::read(Git::at(&self.env.repo.checkout), &[&then.folder])?;
-                let problem = match index.tracked().any(|file| index.is_sparse(file)) {
-                    true => {
-                        "the sparse checkout leaves the plan out, so it cannot be compared".into()
-                    }
-                    false => format!("the plan was in {commit:.12}, and has been deleted"),
-                };
-                found.push((then.name, Err(problem)));
+        let mut growths = Vec::new();
+        for committed in self.journals_at(commit)? {
+            let old = chain_of(&committed.segments);
+            let Some(present) = self.present_journal(&committed.name, &old)? else {
+                let problem = self.why_absent(&committed, commit)?;
+                growths.push((committed.name, Err(problem)));
                 continue;
             };
-            let mut outcome = growth(&old, &new, commit);
-            for (was, is) in replaced_blobs(&old, &new) {
-                let Some(before) = self.committed_blob(commit, &then, was)? else { continue };
-                let is_masking =
-                    |after: Vec<u8>| is_masked(&lossy_text(&before), &lossy_text(&after));
-                if !blob_in_files(&folder, is).is_some_and(is_masking) {
-                    outcome =
-                        Err(format!("blob {} was changed by more than a redaction", was.short()));
+            let mut growth = growth_of_events(&old, &present.chain, commit);
+            for (old_blob, new_blob) in replaced_blobs(&old, &present.chain) {
+                let Some(before) = self.committed_blob(commit, &committed, old_blob)? else {
+                    continue;
+                };
+                let after = blob_in_files(&present.folder, new_blob);
+                if !after.is_some_and(|after| is_masked(&lossy_text(&before), &lossy_text(&after)))
+                {
+                    let blob = old_blob.short();
+                    growth = Err(format!("blob {blob} was changed by more than a redaction"));
                 }
             }
-            found.push((name, outcome));
+            growths.push((present.name, growth));
         }
-        Ok(found)
+        Ok(growths)
     }
 
-    /// Where the plan of `old` is now, as it may have been renamed; or else what has its name.
-    fn follow(&self, name: &PlanName, old: &Chain) -> Result<Option<(PlanName, Folder, Chain)>> {
+    /// Says why the checkout lacks a journal that `commit` has.
+    fn why_absent(&self, journal: &CommittedJournal, commit: &str) -> Result<String> {
+        let index = Index::read(Git::at(&self.env.repo.checkout), &[&journal.folder])?;
+        if index.tracked().any(|file| index.is_sparse(file)) {
+            return Ok("the sparse checkout leaves the plan out, so it cannot be compared".into());
+        }
+        Ok(format!("the plan was in {commit:.12}, and has been deleted"))
+    }
+
+    /// The journal that has the plan of `old` now, under whatever name. Failing that, it is the
+    /// journal that now has the plan's former `name`.
+    fn present_journal(&self, name: &PlanName, old: &Chain) -> Result<Option<PresentJournal>> {
         let checkout = self.env.repo.here();
         let origin = old.plans().into_keys().next();
         let mut others: Vec<PlanName> =
@@ -123,10 +151,10 @@ impl Ledger {
             let segments = Listing::of(&folder)?.read(&folder)?;
             let chain = chain_of(&segments);
             if origin.is_some_and(|origin| chain.plans().contains_key(&origin)) {
-                return Ok(Some((candidate, folder, chain)));
+                return Ok(Some(PresentJournal { name: candidate, folder, chain }));
             }
             if candidate == *name && !segments.is_empty() {
-                namesake = Some((candidate, folder, chain));
+                namesake = Some(PresentJournal { name: candidate, folder, chain });
             }
         }
         Ok(namesake)
@@ -138,7 +166,9 @@ impl Ledger {
         journal: &CommittedJournal,
         hash: BlobHash,
     ) -> Result<Option<Vec<u8>>> {
-        if let Some(bytes) = journal.segments.iter().find_map(|(_, it)| blob_in_segment(it, hash)) {
+        if let Some(bytes) =
+            journal.segments.iter().find_map(|(_, bytes)| blob_in_segment(bytes, hash))
+        {
             return Ok(Some(bytes));
         }
         let path = format!("{}/{}", journal.folder, old_blob_path(hash));
@@ -147,77 +177,95 @@ impl Ledger {
     }
 }
 
-/// Each blob for which the new journal gives another, with that one.
-fn replaced_blobs(old: &Chain, new: &Chain) -> Vec<(BlobHash, BlobHash)> {
-    let blobs = |entry: &Entry| -> Vec<_> {
-        let event = Event::from(entry.clone());
-        event.action().into_iter().flat_map(Action::versions).map(|it| it.blob).collect()
-    };
-    let now: HashMap<_, _> = new.entries.iter().map(|entry| (entry.id(), entry)).collect();
-    let mapped: BTreeMap<_, _> =
-        new.entries.iter().filter_map(Redaction::of).flat_map(|made| made.blobs).collect();
-    let mut swaps: Vec<_> = mapped.clone().into_iter().collect();
-    for was in &old.entries {
-        if let Some(is) = now.get(&was.id()).filter(|is| is.hash() != was.hash()) {
-            swaps.extend(blobs(was).into_iter().zip(blobs(is)));
-        }
-    }
-    let swaps = swaps.into_iter().map(|(was, is)| (was, last_replacement(&mapped, is)));
-    swaps.filter(|(was, is)| was != is).collect()
-}
-
-/// Whether `new` is `old` with some stretches replaced by the mask.
-fn is_masked(old: &str, new: &str) -> bool {
-    let Some(((first, _), (_, last))) = new.split_once(MASK).zip(new.rsplit_once(MASK)) else {
-        return old == new;
-    };
-    let middle = new[first.len()..new.len() - last.len()].split(MASK);
-    let between = old.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|rest| {
-            middle.into_iter().try_fold(rest, |rest, kept| Some(rest.split_once(kept)?.1))
-        })
-        .is_some()
-}
-
-fn growth(old: &Chain, new: &Chain, commit: &str) -> Growth {
-    let now: HashMap<_, _> = new.entries.iter().map(|entry| (entry.id(), entry)).collect();
+/// Checks that `new` has every event of `old`, unchanged or merely redacted.
+fn growth_of_events(old: &Chain, new: &Chain, commit: &str) -> Growth {
+    let new_entries = entries_by_id(new);
     let mut redacted = Vec::new();
-    for (was, number) in old.entries.iter().zip(1..) {
-        let event = format!("event {number} of {} ({})", &commit[..12], was.id().short());
-        match now.get(&was.id()) {
-            None => return Err(format!("{event} is gone, so history was cut or rewritten")),
-            Some(is) if is.hash() == was.hash() => {}
-            Some(is) if is.is_replacement() && is_redaction_of(was, is) => redacted.push(was.id()),
-            Some(_) => return Err(format!("{event} was changed by more than a redaction")),
+    for (number, before) in (1..).zip(&old.entries) {
+        let event = format!("event {number} of {} ({})", &commit[..12], before.id().short());
+        let Some(after) = new_entries.get(&before.id()) else {
+            return Err(format!("{event} is gone, so history was cut or rewritten"));
+        };
+        if after.hash() == before.hash() {
+            continue;
         }
+        if !after.is_replacement() || !is_redaction_of(before, after) {
+            return Err(format!("{event} was changed by more than a redaction"));
+        }
+        redacted.push(before.id());
     }
     Ok(redacted)
 }
 
-/// Whether `new` is `old` with stretches of text masked, and the hashes of its blobs renewed.
-fn is_redaction_of(old: &Entry, new: &Entry) -> bool {
-    fn masks(old: &Value, new: &Value) -> bool {
-        match (old, new) {
-            (Value::Array(old), Value::Array(new)) => {
-                old.len() == new.len() && old.iter().zip(new).all(|(a, b)| masks(a, b))
-            }
-            (Value::Object(old), Value::Object(new)) => {
-                old.keys().eq(new.keys())
-                    && old.iter().zip(new.values()).all(|((key, a), b)| {
-                        let is_hash = |value: &Value| {
-                            value.as_str().is_some_and(|text| text.parse::<BlobHash>().is_ok())
-                        };
-                        masks(a, b)
-                            || (["blob", "text", "checksum"].contains(&key.as_str())
-                                && is_hash(a)
-                                && is_hash(b))
-                    })
-            }
-            (Value::String(old), Value::String(new)) => is_masked(old, new),
-            _ => old == new,
+/// Each blob that the new journal has replaced, with the blob that stands for it now.
+fn replaced_blobs(old: &Chain, new: &Chain) -> Vec<(BlobHash, BlobHash)> {
+    let redactions = new.entries.iter().filter_map(Redaction::of);
+    let declared: BTreeMap<_, _> = redactions.flat_map(|redaction| redaction.blobs).collect();
+    let mut pairs: Vec<_> = declared.clone().into_iter().collect();
+    // A changed event may name another blob than its original did, with no redaction that says so.
+    let new_entries = entries_by_id(new);
+    for before in &old.entries {
+        if let Some(after) = new_entries.get(&before.id())
+            && after.hash() != before.hash()
+        {
+            pairs.extend(blobs_of(before).into_iter().zip(blobs_of(after)));
         }
     }
-    let value = |entry: &Entry| serde_json::from_str::<Value>(entry.json()).unwrap_or_default();
-    old.envelope() == new.envelope() && masks(&value(old), &value(new))
+    let latest = pairs.into_iter().map(|(old, new)| (old, last_replacement(&declared, new)));
+    latest.filter(|(old, new)| old != new).collect()
+}
+
+fn entries_by_id(chain: &Chain) -> HashMap<EventId, &Entry> {
+    chain.entries.iter().map(|entry| (entry.id(), entry)).collect()
+}
+
+fn blobs_of(entry: &Entry) -> Vec<BlobHash> {
+    let event = Event::from(entry.clone());
+    event.action().into_iter().flat_map(Action::versions).map(|version| version.blob).collect()
+}
+
+/// Whether `new` is `old` with stretches of text masked, and the hashes of its blobs renewed.
+fn is_redaction_of(old: &Entry, new: &Entry) -> bool {
+    let json = |entry: &Entry| serde_json::from_str::<Value>(entry.json()).unwrap_or_default();
+    old.envelope() == new.envelope() && is_redacted_value(&json(old), &json(new))
+}
+
+fn is_redacted_value(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len()
+                && old.iter().zip(new).all(|(old, new)| is_redacted_value(old, new))
+        }
+        (Value::Object(old), Value::Object(new)) => {
+            old.keys().eq(new.keys())
+                && old.iter().zip(new.values()).all(|((key, old), new)| {
+                    is_redacted_value(old, new) || is_renewed_hash(key, old, new)
+                })
+        }
+        (Value::String(old), Value::String(new)) => is_masked(old, new),
+        _ => old == new,
+    }
+}
+
+/// Whether the field `key` is made from a blob's bytes, and holds a hash on both sides.
+fn is_renewed_hash(key: &str, old: &Value, new: &Value) -> bool {
+    let is_hash =
+        |value: &Value| value.as_str().is_some_and(|text| text.parse::<BlobHash>().is_ok());
+    matches!(key, "blob" | "text" | "checksum") && is_hash(old) && is_hash(new)
+}
+
+/// Whether `new` is `old` with some stretches replaced by the mask: the text before the first mask
+/// and after the last is unchanged, and the pieces between masks occur in `old` in order.
+fn is_masked(old: &str, new: &str) -> bool {
+    let (Some((start, _)), Some((_, end))) = (new.split_once(MASK), new.rsplit_once(MASK)) else {
+        return old == new;
+    };
+    let Some(mut rest) = old.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
+        return false;
+    };
+    for kept in new[start.len()..new.len() - end.len()].split(MASK) {
+        let Some((_, after)) = rest.split_once(kept) else { return false };
+        rest = after;
+    }
+    true
 }

@@ -4,107 +4,150 @@ use std::collections::BTreeSet;
 
 use planlog_format::{Actor, EventId, Timestamp};
 use planlog_render::{SectionChange, Story, section_changes};
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Advance, Causes, Choice, Code, Difference, Fate, Label, Purpose, SpecEntry, Stage,
+    StageStatus, list, log_actions, own_actions, record_actions, step_actions, unit_actions,
+};
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::log::Reference;
 use crate::open::{Ledger, PlanReader, Target};
 
+/// How something in a plan came to be as it is.
 #[derive(Debug, Serialize)]
 pub struct Explanation {
+    /// What was asked about, in words, such as a finding's label and text.
     pub subject: String,
-    /// Oldest first.
+    /// The events that are about the subject, and those that prompted them, oldest first.
     pub chain: Vec<Link>,
 }
 
 /// One event in a chain of causes.
 #[derive(Clone, Debug, Serialize)]
 pub struct Link {
+    /// The event's number, counted from 1.
     pub n: usize,
+    /// The event's id.
     pub id: EventId,
+    /// When the event happened.
     pub at: Timestamp,
+    /// Who made the event.
     pub actor: Actor,
-    /// The git user behind an agent.
+    /// The git user behind the actor, if that is an agent.
     pub user: Option<String>,
+    /// What happened, in one line.
     pub what: String,
+    /// Further lines about what happened.
     pub details: Vec<String>,
-    /// The numbers of the events that prompted it.
+    /// The numbers of the events that prompted this one.
     pub because: Vec<usize>,
-    /// The spec's sections that it changed.
+    /// The sections of the spec that the event changed.
     pub sections: Vec<SectionChange>,
-    /// It was undone, or overruled in a merge.
+    /// Whether the event was undone, or overruled in a merge.
     pub void: bool,
 }
 
 impl Ledger {
+    /// Explains `subject`, which may name a decision (`D1`), a finding (`F2`), a work unit (`W3`), a
+    /// stage, or an event as a [`Reference`] does. They are tried in that order.
     pub fn why(&self, target: &Target, subject: &str) -> Result<Explanation> {
         self.read(target, |reader| {
-            let (plan, events) = (reader.log.load()?, reader.log.take_events()?);
+            let plan = reader.log.load()?;
+            let events = reader.log.take_events()?;
             let causes = Causes::new(&plan, &events);
-            let (subject, seeds) = seeds(&causes, subject)?;
-            let chain = causes.with_causes(seeds).into_iter();
-            let chain = chain.filter_map(|index| link(&causes, reader, index));
-            Ok(Explanation { subject, chain: chain.collect() })
+            let subject = Subject::find(&causes, subject)?;
+            let indices = causes.with_causes(subject.events).into_iter();
+            let chain = indices.filter_map(|index| link(&causes, reader, index)).collect();
+            Ok(Explanation { subject: subject.description, chain })
         })
     }
 }
 
-/// What `name` is, and the events that are about it.
-fn seeds(causes: &Causes, name: &str) -> Result<(String, BTreeSet<usize>)> {
-    let plan = causes.plan;
-    if let Ok(id) = plan.find_decision(name) {
-        let label = list(plan.decisions.get_index_of(&id).map(Label::decision));
-        let Choice { topic, chosen, .. } = &plan.decisions[&id].choice;
-        return Ok((format!("{label}, {topic}: {chosen}"), causes.about(id)));
-    }
-    let finding = plan.find_finding(name);
-    if let Ok(id) = finding {
-        let subject = format!("{}: {}", list(plan.labels(&[id])), plan.findings[&id].text);
-        return Ok((subject, causes.about(id)));
-    }
-    if let Some(unit) = plan.spec.units().iter().find(|unit| unit.id.eq_ignore_ascii_case(name)) {
-        return Ok((format!("{}: {}", unit.id, unit.description), about_unit(causes, &unit.id)));
-    }
-    let reference = name.parse::<Reference>().ok();
-    let stage = plan.position.find(name.strip_prefix("stage:").unwrap_or(name));
-    if let Some(index) = stage.filter(|_| !matches!(reference, Some(Reference::Number(_)))) {
-        let stage = &plan.position.stages[index];
-        let first = (stage.def.purpose == Purpose::Describe).then_some(0);
-        let seeds = causes.those(|action| bears_on(action, stage)).chain(first).collect();
-        return Ok((format!("{} is {}", stage.def.key, stage.status), causes.with_rework(seeds)));
-    }
-    if let Some(reference) = reference {
-        let index = reference.find(causes.events)?;
-        return Ok((format!("event {}", index + 1), causes.with_rework([index].into())));
-    }
-    let ambiguity = finding.err().filter(|refusal| refusal.code == Code::Ambiguous);
-    let hint = "Name a finding (F2), a decision (D1), a work unit (W3), a stage or an event.";
-    let unknown = || Code::NotFound.because(format!("this plan has nothing called `{name}`"), hint);
-    Err(ambiguity.unwrap_or_else(unknown).into())
+/// The thing that is to be explained.
+struct Subject {
+    description: String,
+    /// The indices of the events that are about it, without their causes.
+    events: BTreeSet<usize>,
 }
 
+impl Subject {
+    fn find(causes: &Causes, name: &str) -> Result<Self> {
+        let plan = causes.plan;
+        if let Ok(id) = plan.find_decision(name) {
+            let label = list(plan.decisions.get_index_of(&id).map(Label::decision));
+            let Choice { topic, chosen, .. } = &plan.decisions[&id].choice;
+            let description = format!("{label}, {topic}: {chosen}");
+            return Ok(Self { description, events: causes.about(id) });
+        }
+        let finding = plan.find_finding(name);
+        if let Ok(id) = finding {
+            let description = format!("{}: {}", list(plan.labels(&[id])), plan.findings[&id].text);
+            return Ok(Self { description, events: causes.about(id) });
+        }
+        if let Some(unit) = plan.spec.units().iter().find(|unit| unit.id.eq_ignore_ascii_case(name))
+        {
+            let description = format!("{}: {}", unit.id, unit.description);
+            return Ok(Self { description, events: about_unit(causes, &unit.id) });
+        }
+        let reference = name.parse::<Reference>().ok();
+        // A bare number could name a stage too, but here it means an event.
+        let is_number = matches!(reference, Some(Reference::Number(_)));
+        let stage_name = name.strip_prefix("stage:").unwrap_or(name);
+        if !is_number && let Some(index) = plan.position.find(stage_name) {
+            let stage = &plan.position.stages[index];
+            let description = format!("{} is {}", stage.def.key, stage.status);
+            return Ok(Self { description, events: about_stage(causes, stage) });
+        }
+        if let Some(reference) = reference {
+            let index = reference.find(causes.events)?;
+            let description = format!("event {}", index + 1);
+            return Ok(Self { description, events: causes.with_rework([index].into()) });
+        }
+        if let Err(refusal) = finding
+            && refusal.code == Code::Ambiguous
+        {
+            return Err(refusal.into());
+        }
+        let hint = "Name a finding (F2), a decision (D1), a work unit (W3), a stage or an event.";
+        Err(Error::new(Code::NotFound, format!("this plan has nothing called `{name}`"), hint))
+    }
+}
+
+/// The events that put the unit in the spec or changed it there, and those of the work on it.
 fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     let spec = &causes.plan.spec;
-    let touched = spec.log.iter().filter_map(|entry| match entry {
-        SpecEntry::Initial { event, .. } => Some(event),
-        entry => entry
-            .edit()
-            .filter(|edit| edit.units.iter().any(|(id, _)| id == unit))
-            .map(|edit| &edit.event),
-    });
-    let mut seeds: BTreeSet<_> = touched.filter_map(|id| causes.place(id)).collect();
-    let came_later =
+    let mut events = BTreeSet::new();
+    for entry in &spec.log {
+        if let SpecEntry::Initial { event, .. } = entry {
+            events.extend(causes.place(event));
+        } else if let Some(edit) = entry.edit()
+            && edit.units.iter().any(|(id, _)| id == unit)
+        {
+            events.extend(causes.place(&edit.event));
+        }
+    }
+    // The spec's first version is no cause of a unit that was added later.
+    let was_added_later =
         spec.edits().any(|edit| edit.units.contains(&(unit.into(), Difference::Added)));
-    if came_later && seeds.len() > 1 {
-        seeds.pop_first();
+    if was_added_later && events.len() > 1 {
+        events.pop_first();
     }
-    if seeds.is_empty() {
-        seeds.extend(causes.those(|action| matches!(action, Action::Imported(_))));
+    if events.is_empty() {
+        events.extend(causes.those(|action| matches!(action, Action::Imported(_))));
     }
-    let mut seeds = causes.with_fixes(seeds);
-    seeds.extend(causes.those(|action| action.unit() == Some(unit)));
-    seeds
+    let mut events = causes.with_fixes(events);
+    events.extend(causes.those(|action| action.unit() == Some(unit)));
+    events
+}
+
+fn about_stage(causes: &Causes, stage: &Stage) -> BTreeSet<usize> {
+    let mut events: BTreeSet<_> = causes.those(|action| bears_on(action, stage)).collect();
+    // The event that creates a plan is what enters this stage.
+    if stage.def.purpose == Purpose::Describe {
+        events.insert(0);
+    }
+    causes.with_rework(events)
 }
 
 fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
@@ -112,9 +155,13 @@ fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
     let envelope = event.entry.envelope()?;
     let Story { headline, details } = Story::of(event, causes.plan, causes.events);
     let edit = causes.plan.spec.edits().find(|edit| edit.event == event.id());
-    let changes = edit.into_iter().flat_map(|edit| {
-        section_changes(&reader.log.text(Some(edit.from)), &reader.log.text(Some(edit.to)))
-    });
+    let mut sections = Vec::new();
+    if let Some(edit) = edit {
+        let before = reader.log.text(Some(edit.from));
+        let after = reader.log.text(Some(edit.to));
+        sections = section_changes(&before, &after);
+        sections.retain(|section| section.change.is_some());
+    }
     Some(Link {
         n: index + 1,
         id: event.id(),
@@ -124,37 +171,52 @@ fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
         what: headline,
         details,
         because: causes.of(index).into_iter().map(|cause| cause + 1).collect(),
-        sections: changes.filter(|section| section.change.is_some()).collect(),
+        sections,
         void: causes.timeline.fate(event) != Fate::Stands,
     })
 }
 
 /// Whether an action entered, left, skipped or reopened the stage.
+#[deny(clippy::wildcard_enum_match_arm)]
+#[expect(clippy::unnested_or_patterns, reason = "each group is a pattern of its own")]
 fn bears_on(action: &Action, stage: &Stage) -> bool {
     let key = &stage.def.key;
     let reaches =
         |advance: &Advance| advance.next.as_ref() == Some(key) || advance.passed.contains(key);
-    let reopens =
-        action.regression().is_some_and(|back| back.to == *key || back.invalidated.contains(key));
-    reopens
-        || match action {
-            Action::Triaged { .. } => {
-                stage.off_path
-                    || stage.def.purpose == Purpose::Describe
-                    || stage.status == StageStatus::Pending
-            }
-            Action::Completed(done) => done.stage == *key || reaches(&done.advance),
-            Action::Skipped { stage, advance, .. } => stage == key || reaches(advance),
-            Action::Rechecked { stage } | Action::Reopened { stage: Some(stage) } => stage == key,
-            Action::Verdict { review, .. } => review.stage.as_ref() == Some(key),
-            Action::Answered(answered) => {
-                answered.stages.contains(key) || answered.advance.as_ref().is_some_and(reaches)
-            }
-            Action::Asked { stage, .. } => stage == key,
-            Action::RosterAdjusted(adjustment) => adjustment.stage == *key,
-            Action::Imported(imported) => {
-                imported.state.as_ref().is_some_and(|state| state.stages.contains_key(key))
-            }
-            _ => false,
+    if let Some(regression) = action.regression()
+        && (regression.to == *key || regression.invalidated.contains(key))
+    {
+        return true;
+    }
+    match action {
+        Action::Triaged { .. } => {
+            stage.off_path
+                || stage.def.purpose == Purpose::Describe
+                || stage.status == StageStatus::Pending
         }
+        Action::Completed(done) => done.stage == *key || reaches(&done.advance),
+        Action::Skipped { stage, advance, .. } => stage == key || reaches(advance),
+        Action::Rechecked { stage } | Action::Asked { stage, .. } => stage == key,
+        Action::Reopened { stage } => stage.as_ref() == Some(key),
+        Action::Verdict { review, .. } => review.stage.as_ref() == Some(key),
+        Action::Answered(answered) => {
+            answered.stages.contains(key) || answered.advance.as_ref().is_some_and(reaches)
+        }
+        Action::RosterAdjusted(adjustment) => adjustment.stage == *key,
+        Action::Imported(imported) => {
+            imported.state.as_ref().is_some_and(|state| state.stages.contains_key(key))
+        }
+        Action::Regressed(_)
+        | Action::FindingAdded(_)
+        | Action::Saved(_)
+        | Action::Paused { .. }
+        | Action::Resumed {}
+        | Action::Abandoned { .. }
+        | Action::Archived { .. }
+        | record_actions!()
+        | step_actions!()
+        | unit_actions!()
+        | log_actions!()
+        | own_actions!() => false,
+    }
 }

@@ -5,13 +5,15 @@ use std::path::Path;
 
 use planlog_format::BlobHash;
 use planlog_render::Projection;
-use planlog_workflow::*;
+use planlog_workflow::{
+    Action, Adoption, BuiltIn, Code, Command, DocName, Documents, Event, Plan, Version,
+};
 
-use super::STATE;
-use crate::commands::import::{ImportOutcome, ImportReport};
+use super::{ImportOutcome, ImportReport, STATE};
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::folder::{self, hand_kept};
+use crate::open::PlanStatus;
 use crate::text::input;
 use crate::write::Transaction;
 
@@ -20,7 +22,7 @@ pub(crate) struct ImportJob<'a> {
     pub transaction: Transaction<'a>,
     pub plan: Plan,
     /// The first event of a plan that had no ledger. It is not stored yet.
-    pub created: Option<Event>,
+    pub first_event: Option<Event>,
     /// A `state.json` from elsewhere, to be read instead of the folder's.
     pub state_file: Option<&'a Path>,
     pub writer: &'a Writer,
@@ -49,16 +51,16 @@ pub(crate) fn by_documents(job: ImportJob) -> Result<ImportReport> {
 impl ImportJob<'_> {
     /// Whether the folder had no ledger.
     pub fn is_new(&self) -> bool {
-        self.created.is_some()
+        self.first_event.is_some()
     }
 
     /// The files that generated ones will replace, and whose bytes the log does not have yet.
     pub fn replaced_files(&self) -> Result<BTreeMap<DocName, Vec<u8>>> {
         let mut replaced = self.foreign_files()?;
         if let Some(path) = self.state_file {
-            let (env, folder) =
-                (self.transaction.session().env, self.transaction.folder().files.path());
-            folder::check_shareable(env, folder, path, self.writer)?;
+            let env = self.transaction.session().env;
+            let plan_folder = self.transaction.folder().files.path();
+            folder::check_shareable(env, plan_folder, path, self.writer)?;
             replaced.insert(DocName::known(STATE), input::read_input(path)?);
         }
         Ok(replaced)
@@ -71,40 +73,125 @@ impl ImportJob<'_> {
         replaced: BTreeMap<DocName, Vec<u8>>,
     ) -> Result<ImportReport> {
         let is_new = self.is_new();
-        let Self { mut transaction, plan, created, writer, dry_run, .. } = self;
+        let Self { mut transaction, plan, first_event, writer, dry_run, .. } = self;
         let mut gathered = transaction.gather(&plan, &command, writer)?;
         gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
         let events = transaction.propose(&plan, writer, command, &gathered)?;
 
-        let (outcome, files, findings, decisions) = match events.last().and_then(Event::action) {
-            Some(Action::Imported(new)) => (
-                if is_new { ImportOutcome::Imported } else { ImportOutcome::Adopted },
-                new.documents.len() + new.originals.len(),
-                new.review.findings.len(),
-                new.decisions.len(),
-            ),
-            Some(Action::Saved(saved)) => {
-                (ImportOutcome::Adopted, saved.documents.len(), 0, saved.decisions.len())
-            }
-            _ => (ImportOutcome::Unchanged, 0, 0, 0),
+        let last_action = events.last().and_then(Event::action);
+        let counts = Counts::of(last_action);
+        let outcome = match last_action {
+            Some(Action::Imported(_)) if is_new => ImportOutcome::Imported,
+            Some(Action::Imported(_) | Action::Saved(_)) => ImportOutcome::Adopted,
+            _ => ImportOutcome::Unchanged,
         };
-        let mut unwritten = None;
-        let status = if dry_run {
+        if dry_run {
             let mut plan = plan;
-            events.iter().for_each(|event| plan.apply(event));
-            transaction.reader().status_with(plan.summary())
-        } else {
-            // Adopted files differ from the log anywhere, so none can be appended to.
-            transaction.folder_mut().forget_progress();
-            let written =
-                transaction.commit(plan, created.into_iter().chain(events).collect(), &gathered)?;
-            unwritten = written.unwritten;
-            if is_new {
-                transaction.folder().warn_if_ignored();
+            for event in &events {
+                plan.apply(event);
             }
-            written.status
-        };
-        Ok(ImportReport {
+            let status = transaction.reader().status_with(plan.summary());
+            return Ok(counts.report(outcome, status, None));
+        }
+        // An adopted file may differ from the log anywhere, so none can be appended to.
+        transaction.folder_mut().forget_progress();
+        let events = first_event.into_iter().chain(events).collect();
+        let written = transaction.commit(plan, events, &gathered)?;
+        if is_new {
+            transaction.folder().warn_if_ignored();
+        }
+        Ok(counts.report(outcome, written.status, written.unwritten))
+    }
+
+    /// The versions under which the `replaced` files are kept in the log.
+    pub fn originals(&self, replaced: &BTreeMap<DocName, Vec<u8>>) -> Result<Documents> {
+        let names = replaced.keys().map(DocName::as_str);
+        let private_names = self.transaction.folder().private(names, self.writer)?;
+        let mut originals = Documents::new();
+        for (name, bytes) in replaced {
+            if !self.writer.not_a_secret {
+                let earlier = self.plan.originals.get(name).copied();
+                self.transaction.check_for_secrets(name, bytes, earlier)?;
+            }
+            let version = Version {
+                blob: BlobHash::of(bytes),
+                text: input::text_hash(bytes),
+                private: private_names.contains(name.as_str()),
+            };
+            originals.insert(name.clone(), version);
+        }
+        Ok(originals)
+    }
+
+    /// The files that have a generated file's name, and bytes that planlog has neither written nor
+    /// recorded.
+    fn foreign_files(&self) -> Result<BTreeMap<DocName, Vec<u8>>> {
+        let folder = self.transaction.folder();
+        let has_leftovers = hand_kept::has_leftovers(&folder.files);
+        let mut foreign = BTreeMap::new();
+        for name in folder.file_names()?.into_iter().chain([DocName::known(STATE)]) {
+            let Some(projection) = folder.table.projection(name.as_str()) else { continue };
+            if projection.is_region() || (!self.is_new() && folder.is_untouched(name.as_str())) {
+                continue;
+            }
+            let Some(bytes) = folder.files.read_document(name.as_str())? else { continue };
+            let is_planlogs = if self.is_new() {
+                // An earlier plan of this name generated the file, and git has taken that plan away.
+                has_leftovers && Projection::is_stamped(&bytes)
+            } else {
+                self.plan.has_recorded(&bytes) || self.has_nothing_to_adopt(projection, &bytes)?
+            };
+            if !is_planlogs {
+                foreign.insert(name, bytes);
+            }
+        }
+        Ok(foreign)
+    }
+
+    /// Whether the bytes of a generated file are merely out of date, torn or cut short.
+    fn has_nothing_to_adopt(&self, projection: Projection, bytes: &[u8]) -> Result<bool> {
+        let is_derived = matches!(projection, Projection::History | Projection::WorkGraph);
+        if (is_derived && Projection::is_stamped(bytes)) || folder::is_torn(bytes) {
+            return Ok(true);
+        }
+        let transaction = &self.transaction;
+        let current = transaction.folder().render(transaction.log(), &self.plan, projection)?;
+        Ok(current.is_some_and(|current| current.starts_with(bytes)))
+    }
+}
+
+/// How much an import records.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub files: usize,
+    pub findings: usize,
+    pub decisions: usize,
+}
+
+impl Counts {
+    fn of(action: Option<&Action>) -> Self {
+        match action {
+            Some(Action::Imported(imported)) => Self {
+                files: imported.documents.len() + imported.originals.len(),
+                findings: imported.review.findings.len(),
+                decisions: imported.decisions.len(),
+            },
+            Some(Action::Saved(saved)) => {
+                Self { files: saved.documents.len(), findings: 0, decisions: saved.decisions.len() }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    /// The report of an import that found no drift and migrated nothing.
+    pub fn report(
+        self,
+        outcome: ImportOutcome,
+        status: PlanStatus,
+        unwritten: Option<Error>,
+    ) -> ImportReport {
+        let Self { files, findings, decisions } = self;
+        ImportReport {
             outcome,
             status,
             drift: Vec::new(),
@@ -113,70 +200,6 @@ impl ImportJob<'_> {
             findings,
             decisions,
             unwritten,
-        })
-    }
-
-    /// The files with a generated one's name that planlog has neither written nor kept.
-    fn foreign_files(&self) -> Result<BTreeMap<DocName, Vec<u8>>> {
-        let (plan, is_new) = (&self.plan, self.is_new());
-        let has_leftovers = hand_kept::has_leftovers(&self.transaction.folder().files);
-        let mut foreign = BTreeMap::new();
-        for name in
-            self.transaction.folder().file_names()?.into_iter().chain([DocName::known(STATE)])
-        {
-            let Some(projection) = self.transaction.folder().table.projection(name.as_str()) else {
-                continue;
-            };
-            if projection.is_region()
-                || (!is_new && self.transaction.folder().is_untouched(name.as_str()))
-            {
-                continue;
-            }
-            let Some(bytes) = self.transaction.folder().files.read_document(name.as_str())? else {
-                continue;
-            };
-            if is_new && has_leftovers && Projection::is_stamped(&bytes) {
-                continue;
-            }
-            let is_known = plan.has_recorded(&bytes);
-            if is_new || !(is_known || self.is_own_copy(plan, projection, &bytes)?) {
-                foreign.insert(name, bytes);
-            }
         }
-        Ok(foreign)
-    }
-
-    /// Whether there is nothing in these bytes to adopt, as in a generated file that is out of date.
-    fn is_own_copy(&self, plan: &Plan, projection: Projection, bytes: &[u8]) -> Result<bool> {
-        let is_derived = matches!(projection, Projection::History | Projection::WorkGraph);
-        Ok((is_derived && Projection::is_stamped(bytes))
-            || folder::is_torn(bytes)
-            || self
-                .transaction
-                .folder()
-                .render(self.transaction.log(), plan, projection)?
-                .is_some_and(|now| now.starts_with(bytes)))
-    }
-
-    /// The versions under which the files that generated ones replace are kept.
-    pub fn originals(&self, replaced: &BTreeMap<DocName, Vec<u8>>) -> Result<Documents> {
-        let (plan, writer) = (&self.plan, self.writer);
-        let private =
-            self.transaction.folder().private(replaced.keys().map(DocName::as_str), writer)?;
-        let version = |(name, bytes): (&DocName, &Vec<u8>)| {
-            if !writer.not_a_secret {
-                self.transaction.check_for_secrets(
-                    name,
-                    bytes,
-                    plan.originals.get(name).copied(),
-                )?;
-            }
-            let private = private.contains(name.as_str());
-            Ok((
-                name.clone(),
-                Version { blob: BlobHash::of(bytes), text: input::text_hash(bytes), private },
-            ))
-        };
-        replaced.iter().map(version).collect()
     }
 }

@@ -1,17 +1,19 @@
 //! Brings hand-kept folders in, and later adopts what other tools write to them.
 
+mod copy;
 mod job;
 mod sources;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use planlog_documents::legacy::Drift;
 use planlog_format::Channel;
 use planlog_store::{Access, Folder};
-use planlog_workflow::*;
+use planlog_workflow::Code;
 use serde::Serialize;
-use sources::{Source, copy_in};
 
+use self::sources::Source;
+use crate::commands::create::WritablePlan;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::log::{Session, has_journal};
@@ -19,38 +21,51 @@ use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus};
 use crate::registry;
 
-pub(crate) use self::job::{ImportJob, by_documents};
+pub(crate) use self::job::{Counts, ImportJob, by_documents};
 
+/// The file in which a hand-kept folder says how far its plan has come.
 pub(crate) const STATE: &str = "state.json";
 
+/// Whether an import found anything new in a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ImportOutcome {
-    /// It had no ledger.
+    /// The folder had no ledger, and now has one.
     Imported,
-    /// It had one, and edits made since were adopted.
+    /// The folder had a ledger, and the edits made since were recorded.
     Adopted,
+    /// The log already had all that the folder's files say.
     Unchanged,
 }
 
 /// What an import did to one folder, or in a dry run would do.
 pub struct ImportReport {
+    /// Whether the folder was new, edited or unchanged.
     pub outcome: ImportOutcome,
+    /// Where the plan stands after the import.
     pub status: PlanStatus,
     /// Where the folder's files contradict each other or today's rules.
     pub drift: Vec<Drift>,
-    /// It was from before version 2 of `state.json`, and got that version's defaults.
+    /// Whether `state.json` was from before version 2, and got that version's defaults.
     pub migrated: bool,
+    /// How many files were recorded.
     pub files: usize,
+    /// How many findings were recorded.
     pub findings: usize,
+    /// How many decisions were recorded.
     pub decisions: usize,
-    /// As [`Outcome::unwritten`](crate::Outcome::unwritten).
+    /// Present if the import is stored, but a file could not be written afterwards. See
+    /// [`Outcome::unwritten`](crate::Outcome::unwritten).
     pub unwritten: Option<Error>,
 }
 
 impl Ledger {
-    /// Imports `paths`, or the named plan, or every hand-kept folder. One that fails is left as
-    /// it was, and does not stop the others.
+    /// Imports the plans at `paths`, or else the named plan, or else every plan's folder in the
+    /// checkout. A path may be a plan's folder, a folder of plans, a checkout, or a state file for
+    /// the named plan. A folder from elsewhere is copied in. A dry run changes nothing.
+    ///
+    /// It returns each plan's name with its own result, in order of name. One that fails does not
+    /// stop the others.
     pub fn import(
         &self,
         name: Option<&PlanName>,
@@ -59,10 +74,10 @@ impl Ledger {
         dry_run: bool,
     ) -> Result<Vec<(String, Result<ImportReport>)>> {
         let writer = Writer { channel: Channel::Import, key: None, ..writer.clone() };
+        let access = if dry_run { Access::Memory } else { Access::Write };
         let mut reports = Vec::new();
-        for (label, source) in self.env.progress.over(self.sources(name, paths)?) {
+        for (label, source) in self.env.progress.over(sources::find(self, name, paths)?) {
             let report = source.and_then(|source| {
-                let access = if dry_run { Access::Memory } else { Access::Write };
                 let import = |session: &Session| session.import(&source, &writer, dry_run);
                 self.session_creating(access, import).map_err(|error| error.about(&source.name))
             });
@@ -74,26 +89,30 @@ impl Ledger {
 
 impl<'a> Session<'a> {
     fn import(&'a self, source: &Source, writer: &Writer, dry_run: bool) -> Result<ImportReport> {
+        if !dry_run && let Some(outside) = &source.outside {
+            self.copy_into_checkout(source, outside, writer)?;
+        }
+        let WritablePlan { mut transaction, plan, first_event } =
+            self.find_or_begin(&source.name, &self.here, writer, || Ok(source.workflow.clone()))?;
+        // A dry run has copied nothing, so it reads a new plan's files where they are.
+        if dry_run
+            && first_event.is_some()
+            && let Some(outside) = &source.outside
+        {
+            transaction.folder_mut().files = Folder::new(outside.clone());
+        }
+        let state_file = source.state_file.as_deref();
+        registry::import(ImportJob { transaction, plan, first_event, state_file, writer, dry_run })
+    }
+
+    fn copy_into_checkout(&self, source: &Source, outside: &Path, writer: &Writer) -> Result<()> {
         let name = &source.name;
-        if let Some(outside) = source.outside.as_ref().filter(|_| !dry_run) {
-            let target = self.here.folder_in(&source.root, name)?;
-            let taken = self.here.folder(name)?;
-            if taken.path() != target.path() && has_journal(taken.path()) {
-                let hint = "Give the folder another name, then import it again.";
-                return Err(Error::new(
-                    Code::Exists,
-                    format!("another plan is named {name}"),
-                    hint,
-                ));
-            }
-            copy_in(outside, &self.for_writing(target), name, writer)?;
+        let target = self.here.folder_in(&source.root, name)?;
+        let namesake = self.here.folder(name)?;
+        if namesake.path() != target.path() && has_journal(namesake.path()) {
+            let hint = "Give the folder another name, then import it again.";
+            return Err(Error::new(Code::Exists, format!("another plan is named {name}"), hint));
         }
-        let (mut transaction, plan, created) =
-            self.find_or_begin(name, &self.here, writer, || Ok(source.workflow.clone()))?;
-        if let Some(outside) = source.outside.clone().filter(|_| dry_run && created.is_some()) {
-            transaction.folder_mut().files = Folder::new(outside);
-        }
-        let state_file = source.state.as_deref();
-        registry::import(ImportJob { transaction, plan, created, state_file, writer, dry_run })
+        copy::copy_in(outside, &self.for_writing(target), name, writer)
     }
 }

@@ -1,238 +1,229 @@
-//! Finds the folders to import, and copies in those from elsewhere.
+//! Finds the folders that an import is about, and works out where each plan belongs.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use planlog_format::BlobHash;
 use planlog_store::{Access, Folder};
 use planlog_workflow::{BuiltIn, Code, Workflow};
 
 use super::STATE;
-use crate::env::git::Git;
-use crate::env::identity::Writer;
-use crate::env::repo::{self, Checkout};
+use crate::env::repo::Checkout;
 use crate::env::roots::Root;
-use crate::env::walk;
 use crate::error::{Error, Result};
-use crate::folder::{GITIGNORE, hand_kept};
-use crate::log::{blob_in_files, has_journal};
+use crate::folder::hand_kept;
+use crate::log::has_journal;
 use crate::name::PlanName;
 use crate::open::Ledger;
 
 /// One plan to import, and where its files are.
-pub(crate) struct Source {
+pub(super) struct Source {
     pub name: PlanName,
-    /// Its stage table, if it is new.
+    /// The stage table that the plan gets, if it has no ledger yet.
     pub workflow: Workflow,
-    /// Where it goes, if it is new.
+    /// The root that the plan goes in, if it has no ledger yet.
     pub root: Root,
-    /// A folder elsewhere, which is copied in and left as it is.
+    /// The folder to copy in, if the files are not where the plan belongs. It is never changed.
     pub outside: Option<PathBuf>,
-    /// A `state.json` elsewhere, such as one in `salvage/`.
-    pub state: Option<PathBuf>,
+    /// A `state.json` to read instead of the folder's own, such as one in `salvage/`.
+    pub state_file: Option<PathBuf>,
 }
 
-impl Ledger {
-    /// By the name under which each is reported.
-    pub(super) fn sources(
-        &self,
-        name: Option<&PlanName>,
-        paths: &[PathBuf],
-    ) -> Result<BTreeMap<String, Result<Source>>> {
-        let checkout = self.env.repo.here();
+/// The plans to import, by the label under which each is reported. An error is about that one
+/// plan, and does not stop the others.
+pub(super) type Sources = BTreeMap<String, Result<Source>>;
+
+/// The plans at `paths`. With no paths it finds the named plan, or else every plan in the checkout.
+pub(super) fn find(ledger: &Ledger, name: Option<&PlanName>, paths: &[PathBuf]) -> Result<Sources> {
+    let finder = Finder::new(ledger)?;
+    let default_paths = match name {
+        Some(name) => vec![finder.folder_of(name)?],
+        None => [finder.single_plan_folders.as_slice(), &finder.shared_roots].concat(),
+    };
+    let must_hold_a_plan = name.is_some() || !paths.is_empty();
+    let paths = if paths.is_empty() { &default_paths } else { paths };
+
+    let mut sources = Sources::new();
+    for path in paths {
+        let Location { folder, state_file } = finder.locate(path, name)?;
+        let mut folders = plan_folders(&folder);
+        if state_file.is_some() {
+            folders = vec![folder];
+        } else if folders.is_empty() && must_hold_a_plan {
+            return Err(holds_no_plan(&ledger.display(&folder)));
+        }
+        for folder in folders {
+            let label = finder.label(&folder);
+            let source = finder.source(&label, folder, state_file.clone());
+            add_source(&mut sources, label, source);
+        }
+    }
+    Ok(sources)
+}
+
+/// What one of the caller's paths stands for.
+struct Location {
+    /// A plan's folder, a folder of plans, or a checkout.
+    folder: PathBuf,
+    /// The path itself, if it is a state file that lies outside any plan's folder.
+    state_file: Option<PathBuf>,
+}
+
+/// The places in which the checkout keeps plans.
+struct Finder<'a> {
+    ledger: &'a Ledger,
+    checkout: Checkout,
+    /// The real paths of the existing roots that hold one folder for each plan.
+    shared_roots: Vec<PathBuf>,
+    /// The roots that are themselves the folder of a workflow's only plan, and hold that plan.
+    single_plan_folders: Vec<PathBuf>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(ledger: &'a Ledger) -> Result<Self> {
+        let checkout = ledger.env.repo.here();
         checkout.roots.check()?;
-        let own = |name: &PlanName| checkout.folder(name).map(|folder| folder.path().to_owned());
-        let (mut roots, mut everything) = (Vec::new(), Vec::new());
+        let mut shared_roots = Vec::new();
+        let mut single_plan_folders = Vec::new();
         for root in checkout.roots.iter() {
-            if root.only_plan.is_none() {
-                roots.extend(checkout.path_of(root)?.canonicalize());
-            } else {
+            if root.only_plan.is_some() {
                 let folder = checkout.root.join(root.path.as_str());
-                if hand_kept::workflow_of(&folder).is_some() {
-                    everything.push(folder);
+                if is_plan_folder(&folder) {
+                    single_plan_folders.push(folder);
                 }
+            } else if let Ok(real_path) = checkout.path_of(root)?.canonicalize() {
+                shared_roots.push(real_path);
             }
         }
-        everything.extend_from_slice(&roots);
-        if let Some(name) = name {
-            everything = vec![own(name)?];
-        }
-        let is_in_root = |folder: &Path| roots.iter().any(|root| folder.parent() == Some(root));
-        let mut sources = BTreeMap::new();
-        for path in if paths.is_empty() { &everything } else { paths } {
-            let path = path.canonicalize().map_err(Error::io(path))?;
-            let (path, state) = match path.parent().filter(|_| path.is_file()) {
-                Some(parent) if is_in_root(parent) || hand_kept::is_sign(&path) => {
-                    (parent.into(), None)
-                }
-                Some(_) => {
-                    let name = self.session(Access::Read, |session| {
-                        Ok(session.choose(name)?.name().clone())
-                    })?;
-                    (own(&name)?, Some(path))
-                }
-                None => (path, None),
-            };
-            let mut folders = plan_folders(&path);
-            if state.is_some() {
-                folders = vec![path];
-            } else if folders.is_empty() && (name.is_some() || !paths.is_empty()) {
-                let message = format!(
-                    "{} holds no plan: there is no {STATE}, phase3-synthesis.md, requirements.md or design.md",
-                    self.display(&path)
-                );
-                return Err(Error::new(
-                    Code::NotFound,
-                    message,
-                    "Name a plan's folder, or a folder of plans.",
-                ));
-            }
-            for folder in folders {
-                let is_in_root = is_in_root(&folder);
-                let label =
-                    match hand_kept::workflow_of(&folder).and_then(|workflow| workflow.only_plan) {
-                        Some(only) if !is_in_root => only.into(),
-                        _ => folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-                    };
-                let source = label.parse().map_err(Error::from).and_then(|name| {
-                    self.source(&checkout, name, folder, state.clone(), is_in_root)
-                });
-                let source = match (sources.remove(&label), source) {
-                    (Some(Ok(Source { outside, .. })), Ok(new)) if outside != new.outside => {
-                        let hint =
-                            "Give one of the two folders another name, then import them again.";
-                        Err(Error::new(
-                            Code::Exists,
-                            format!("two folders are named {label}"),
-                            hint,
-                        ))
-                    }
-                    (Some(Err(error)), _) => Err(error),
-                    (_, source) => source,
-                };
-                sources.insert(label, source);
-            }
-        }
-        Ok(sources)
+        Ok(Self { ledger, checkout, shared_roots, single_plan_folders })
     }
 
-    fn source(
-        &self,
-        checkout: &Checkout,
-        name: PlanName,
-        folder: PathBuf,
-        state: Option<PathBuf>,
-        is_in_root: bool,
-    ) -> Result<Source> {
-        let former = hand_kept::former_workflow(&Folder::new(folder.clone()));
-        let named =
-            former.as_deref().or(hand_kept::workflow_of(&folder).map(|workflow| workflow.name));
-        let workflow = self.workflow(named.unwrap_or(BuiltIn::DEFAULT.name))?;
-        let built_in = BuiltIn::named(&workflow.name);
-        if former.is_some() && built_in.is_some_and(|built_in| built_in.only_plan.is_some()) {
-            let message = format!("a fork of a {} plan needs its journal", workflow.name);
-            return Err(Error::new(Code::Invalid, message, "Put its `.ledger` folder back."));
+    fn folder_of(&self, name: &PlanName) -> Result<PathBuf> {
+        Ok(self.checkout.folder(name)?.path().to_owned())
+    }
+
+    fn is_in_shared_root(&self, folder: &Path) -> bool {
+        self.shared_roots.iter().any(|root| folder.parent() == Some(root))
+    }
+
+    /// A file of a plan stands for that plan's folder. Any other file is taken as a state for the
+    /// named plan, or for the only one.
+    fn locate(&self, path: &Path, name: Option<&PlanName>) -> Result<Location> {
+        let path = path.canonicalize().map_err(Error::io(path))?;
+        let parent = match path.parent() {
+            Some(parent) if path.is_file() => parent,
+            _ => return Ok(Location { folder: path, state_file: None }),
+        };
+        if self.is_in_shared_root(parent) || hand_kept::is_sign(&path) {
+            return Ok(Location { folder: parent.into(), state_file: None });
         }
-        let mut root = checkout.roots.for_plan(&workflow.root, name.as_str());
-        // A folder that is where the workflow's plans were before they were moved stays there.
-        if let Some(built_in) = built_in {
-            let earlier = checkout.roots.for_plan(&built_in.root(), name.as_str());
-            if checkout
-                .folder_in(&earlier, &name)?
-                .path()
-                .canonicalize()
-                .is_ok_and(|own| own == folder)
-            {
-                root = earlier;
-            }
+        let chosen = self
+            .ledger
+            .session(Access::Read, |session| Ok(session.choose(name)?.name().clone()))?;
+        Ok(Location { folder: self.folder_of(&chosen)?, state_file: Some(path) })
+    }
+
+    /// The name that the plan in `folder` gets: that of its folder, unless its workflow has one
+    /// plan of a fixed name. The label may not be a valid name.
+    fn label(&self, folder: &Path) -> String {
+        let fixed_name = hand_kept::workflow_of(folder).and_then(|workflow| workflow.only_plan);
+        match fixed_name {
+            Some(name) if !self.is_in_shared_root(folder) => name.into(),
+            _ => folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         }
+    }
+
+    fn source(&self, label: &str, folder: PathBuf, state_file: Option<PathBuf>) -> Result<Source> {
+        let name: PlanName = label.parse()?;
+        let workflow = self.workflow_of(&folder)?;
+        let root = self.root_for(&workflow, &name, &folder)?;
         let workflow = Workflow { root: root.path.clone(), ..workflow };
-        let usual = checkout.folder_in(&root, &name)?;
-        let is_here = state.is_some()
-            || usual.path().canonicalize().is_ok_and(|own| own == folder)
-            || (is_in_root && has_journal(&folder));
-        if !is_here && folder.is_dir() && checkout.root.starts_with(&folder) {
+
+        let destination = self.checkout.folder_in(&root, &name)?;
+        let is_in_place = state_file.is_some()
+            || resolves_to(destination.path(), &folder)
+            || (self.is_in_shared_root(&folder) && has_journal(&folder));
+        if is_in_place {
+            return Ok(Source { name, workflow, root, outside: None, state_file });
+        }
+        if folder.is_dir() && self.checkout.root.starts_with(&folder) {
             let hint =
                 format!("Put the plan's files in a folder of their own under {}.", workflow.root);
             return Err(Error::new(Code::Invalid, "that folder holds the whole checkout", hint));
         }
-        Ok(Source { name, workflow, root, outside: (!is_here).then_some(folder), state })
+        Ok(Source { name, workflow, root, outside: Some(folder), state_file })
     }
-}
 
-/// The plans in `path`'s roots, if it is a checkout; else `path` if it is a plan's folder; else
-/// the plans in it.
-fn plan_folders(path: &Path) -> Vec<PathBuf> {
-    let is_plan = |folder: &PathBuf| hand_kept::workflow_of(folder).is_some();
-    let in_roots: Vec<_> = Checkout::main(path)
-        .folders()
-        .into_iter()
-        .flatten()
-        .map(|(_, folder)| folder)
-        .filter(is_plan)
-        .collect();
-    match path.to_owned() {
-        _ if !in_roots.is_empty() => in_roots,
-        path if is_plan(&path) => vec![path],
-        path => fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_plan)
-            .collect(),
+    /// The workflow that the folder had when it last had a ledger, or else the one that its files
+    /// point to.
+    fn workflow_of(&self, folder: &Path) -> Result<Workflow> {
+        let former = hand_kept::former_workflow(&Folder::new(folder.into()));
+        let recognised = hand_kept::workflow_of(folder).unwrap_or(BuiltIn::DEFAULT);
+        let workflow = self.ledger.workflow(former.as_deref().unwrap_or(recognised.name))?;
+        let has_one_plan =
+            BuiltIn::named(&workflow.name).is_some_and(|built_in| built_in.only_plan.is_some());
+        if former.is_some() && has_one_plan {
+            let message = format!("a fork of a {} plan needs its journal", workflow.name);
+            return Err(Error::new(Code::Invalid, message, "Put its `.ledger` folder back."));
+        }
+        Ok(workflow)
     }
-}
 
-/// Copies a plan's folder into the checkout. Files that an earlier, interrupted copy left are
-/// passed over; a different file of the same name stops it before anything is written.
-pub fn copy_in(source: &Path, target: &Folder, name: &PlanName, writer: &Writer) -> Result<()> {
-    let mut missing = Vec::new();
-    for entry in walk::files(source, walk::is_plain) {
-        let entry = entry?;
-        let file = walk::name(source, entry.path());
-        let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
-        match target.read(&file)? {
-            None => missing.push((file, bytes)),
-            Some(there)
-                if there == bytes || blob_in_files(target, BlobHash::of(&bytes)).is_some() => {}
-            Some(_) => {
-                let message =
-                    format!("this checkout already has a {name}, with a different {file}");
-                let hint = "Give one of the two folders another name, then import it again.";
-                return Err(Error::new(Code::Exists, message, hint));
+    /// The root that the settings give the workflow. But a folder in the workflow's built-in root
+    /// stays there, even if the settings have since named another.
+    fn root_for(&self, workflow: &Workflow, name: &PlanName, folder: &Path) -> Result<Root> {
+        let roots = &self.checkout.roots;
+        if let Some(built_in) = BuiltIn::named(&workflow.name) {
+            let built_in_root = roots.for_plan(&built_in.root(), name.as_str());
+            if resolves_to(self.checkout.folder_in(&built_in_root, name)?.path(), folder) {
+                return Ok(built_in_root);
             }
         }
+        Ok(roots.for_plan(&workflow.root, name.as_str()))
     }
-    // The folder's own rules come first, since they hold in the copy too.
-    let rules = missing.iter().find(|(file, _)| file == GITIGNORE);
-    if let Some((file, bytes)) = rules {
-        target.write(file, bytes)?;
-    }
-    let files: Vec<_> = missing.iter().map(|(file, _)| file.as_str()).collect();
-    if !writer.shares_ignored
-        && let Err(refusal) = check_stays_ignored(source, target, &files)
-    {
-        if rules.is_some() {
-            target.remove(GITIGNORE)?;
-            let _ = fs::remove_dir(target.path());
-        }
-        return Err(refusal);
-    }
-    Ok(missing.iter().try_for_each(|(file, bytes)| target.write(file, bytes))?)
 }
 
-/// Refuses to copy a file that git ignores to a place where git would track it.
-fn check_stays_ignored(source: &Path, target: &Folder, files: &[&str]) -> Result<()> {
-    let ignored = Git::at(source).ignored(files.iter().copied())?;
-    if ignored.is_empty() || !repo::is_in_work_tree(target.path()) {
-        return Ok(());
+/// A folder that is named twice counts once, and two folders with one label are both refused. The
+/// first error for a label stands.
+fn add_source(sources: &mut Sources, label: String, new: Result<Source>) {
+    let source = match (sources.remove(&label), new) {
+        (Some(Err(earlier)), _) => Err(earlier),
+        (Some(Ok(earlier)), Ok(new)) if earlier.outside != new.outside => {
+            let hint = "Give one of the two folders another name, then import them again.";
+            Err(Error::new(Code::Exists, format!("two folders are named {label}"), hint))
+        }
+        (_, new) => new,
+    };
+    sources.insert(label, source);
+}
+
+/// The plans' folders at `path`, which may be a checkout, a plan's folder or a folder of plans.
+fn plan_folders(path: &Path) -> Vec<PathBuf> {
+    let in_roots = Checkout::main(path).folders().unwrap_or_default();
+    let mut folders: Vec<_> = in_roots.into_iter().map(|(_, folder)| folder).collect();
+    folders.retain(|folder| is_plan_folder(folder));
+    if !folders.is_empty() {
+        return folders;
     }
-    let still_ignored = Git::at(target.path()).ignored(ignored.iter().map(String::as_str))?;
-    let Some(exposed) = ignored.difference(&still_ignored).min() else { return Ok(()) };
-    let message =
-        format!("git ignores {}, but would track its copy", source.join(exposed).display());
-    let hint = "If that is meant, run the command again with `--share-ignored`.";
-    Err(Error::new(Code::NotAllowed, message, hint))
+    if is_plan_folder(path) {
+        return vec![path.to_owned()];
+    }
+    let Ok(entries) = fs::read_dir(path) else { return Vec::new() };
+    entries.flatten().map(|entry| entry.path()).filter(|folder| is_plan_folder(folder)).collect()
+}
+
+fn is_plan_folder(folder: &Path) -> bool {
+    hand_kept::workflow_of(folder).is_some()
+}
+
+/// Whether `path` exists and, with its links followed, is `real_path`.
+fn resolves_to(path: &Path, real_path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|resolved| resolved == real_path)
+}
+
+fn holds_no_plan(folder: &str) -> Error {
+    let message = format!(
+        "{folder} holds no plan: there is no {STATE}, phase3-synthesis.md, requirements.md or design.md"
+    );
+    Error::new(Code::NotFound, message, "Name a plan's folder, or a folder of plans.")
 }

@@ -4,40 +4,47 @@
 //! command warns that the journal still holds the text, and running it again finishes the files.
 
 mod folders;
+mod record;
 mod replacements;
 mod rivals;
 
-use std::collections::{BTreeMap, HashMap};
-
-use planlog_format::{Entry, EventId, Redaction, Tip};
-use planlog_store::Access;
-use planlog_workflow::{Action, Code, Event, Proposal};
+use planlog_store::{Access, Folder};
+use planlog_workflow::Code;
 use serde::Serialize;
 
-use self::replacements::{Change, Replacements};
+use self::replacements::Replacements;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
-use crate::log::{Found, Listing, PlanLog, Session, Trust};
+use crate::log::{Found, Listing, Session, Trust};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader};
 use crate::text::patterns::Patterns;
-use crate::write::{Transaction, check_expectation, make_event};
+use crate::write::{Transaction, check_expectation};
 
-/// How many replacements one event lists, to stay within the limit on its size.
-const MAPPINGS_PER_EVENT: usize = 3_000;
+pub(super) use self::record::{complete_redactions, redaction_events, unvouched};
 
 /// Where a string was, and is no longer.
 #[derive(Debug, Default, Serialize)]
 pub struct Redacted {
+    /// The names of the plans whose events or recorded documents held the string.
     pub plans: Vec<String>,
+    /// How many versions of events were replaced.
     pub events: usize,
+    /// How many recorded versions of documents and replies were replaced.
     pub blobs: usize,
-    /// Files that held it apart from what is recorded.
+    /// The other files that held the string, and were changed or removed. Each is named as
+    /// [`Ledger::display`] gives it.
     pub files: Vec<String>,
 }
 
 impl Ledger {
-    /// `name` says only which plan the writer's expectation is about.
+    /// Masks `secret` in every plan: in the store, in the journals and in the plans' other files.
+    /// Each plan that it changes gets an event that records this, with `reason`. Git's history and
+    /// other worktrees' files are left as they are.
+    ///
+    /// `name` only says which plan [`Writer::expect`] is about. The call is refused, with nothing
+    /// changed, if the text is part of a name, an id or one of the workflow's own words. After
+    /// [`ErrorKind::PartlyRedacted`](crate::ErrorKind::PartlyRedacted), call it again.
     pub fn redact(
         &self,
         name: Option<&PlanName>,
@@ -53,152 +60,100 @@ impl Ledger {
             if writer.expect.is_some() {
                 check_expectation(&session.choose(name)?.summary.position, &writer)?;
             }
-            let mut live = session.open_for_redaction(&patterns)?;
-            let (mut replacements, mut changes) = (Replacements::default(), Vec::new());
+            let mut transactions = session.open_for_redaction(&patterns)?;
+            let mut replacements = Replacements::default();
+            let mut changes = Vec::new();
             for name in session.store.names()? {
-                let log = live.iter().find(|it| it.name().as_str() == name).map(Transaction::log);
+                let open = transactions.iter().find(|open| open.name().as_str() == name);
+                let log = open.map(Transaction::log);
                 let mut change = replacements.scrub_plan(session, &name, log, &patterns)?;
-                change.made.reason.clone_from(&reason);
-                if !change.rows.is_empty() || !change.made.blobs.is_empty() {
+                change.redaction.reason.clone_from(&reason);
+                if !change.rows.is_empty() || !change.redaction.blobs.is_empty() {
                     changes.push(change);
                 }
             }
-            let done = Redacted {
-                plans: changes.iter().map(|change| change.name.clone()).collect(),
-                events: replacements.replaced.len(),
-                blobs: replacements.doomed_blobs().len(),
+            let redacted = Redacted {
+                plans: changes.iter().map(|change| change.plan.clone()).collect(),
+                events: replacements.replaced_events.len(),
+                blobs: replacements.replaced_blobs().len(),
                 files: Vec::new(),
             };
-            replacements.store(session, changes, &mut live, &writer)?;
-            self.scrub_everywhere(session, live, &patterns, &writer, done)
+            replacements.store(session, &changes, &mut transactions, &writer)?;
+            self.scrub_files(session, transactions, &patterns, &writer, redacted)
         })
     }
 }
 
+/// What came of opening one name for a redaction.
+enum Opening<'a> {
+    Writable(Box<Transaction<'a>>),
+    /// The name has a journal that cannot be written, for this reason.
+    Blocked(Error),
+    NoPlan,
+}
+
 impl<'a> Session<'a> {
-    /// Every plan that is here, with its journal taken in. One that holds the string must be
-    /// writable.
+    /// Opens every plan of this checkout, so that the store has all that the journals have. A plan
+    /// that cannot be written stops the redaction if it may hold the text, and is skipped otherwise.
     fn open_for_redaction(&'a self, patterns: &Patterns) -> Result<Vec<Transaction<'a>>> {
-        let mut live = Vec::new();
+        let mut transactions = Vec::new();
         for name in self.names()? {
             if patterns.is_in(name.as_str().as_bytes()) {
-                return Err(structural("a plan's name"));
+                return Err(cannot_be_redacted("a plan's name"));
             }
-            let obstacle = match self.journal(&name, Trust::Nothing) {
-                Ok(Found::Plan(log)) => match log.obstacle() {
-                    Some(obstacle) => obstacle,
-                    None => {
-                        live.push(Transaction::for_repair(PlanReader::new(log)?)?);
-                        continue;
+            match self.open_if_writable(&name)? {
+                Opening::Writable(transaction) => transactions.push(*transaction),
+                Opening::Blocked(obstacle) => {
+                    self.store.check()?;
+                    if self.journal_may_hold(&name, patterns)? {
+                        return Err(obstacle);
                     }
-                },
-                Ok(Found::Nothing(journal)) => match journal.trouble().first() {
-                    Some(trouble) if !journal.listing.segments.is_empty() => {
-                        trouble.error(&journal)
-                    }
-                    _ => continue,
-                },
-                Err(error) => error,
-            };
-            self.store.check()?;
-            let files = self.here.folder(&name)?;
-            let holds_it = match Listing::of(&files).and_then(|listing| listing.read(&files)) {
-                Ok(segments) => segments.iter().any(|(_, bytes)| patterns.is_in(bytes)),
-                Err(error) => error.code() == Code::Io,
-            };
-            if holds_it {
-                return Err(obstacle);
+                    self.env.notice(format!(
+                        "Warning: the files of {name} were not searched: {obstacle}"
+                    ));
+                }
+                Opening::NoPlan => {}
             }
-            self.env.notice(format!("Warning: the files of {name} were not searched: {obstacle}"));
         }
-        Ok(live)
+        Ok(transactions)
     }
-}
 
-/// Records what a journal's redactions still need before its files can be written whole: that rival
-/// versions are merged, and that each replacement is vouched for.
-pub(crate) fn complete_redactions<'a>(log: PlanLog<'a>, writer: &Writer) -> Result<Found<'a>> {
-    let (session, rivals) = (log.session(), &log.journal.repairs().rivals);
-    let mut made = unvouched(log.events()?);
-    if rivals.is_empty() && made.events.is_empty() {
-        return Ok(Found::Plan(log));
-    }
-    let mut replacements = Replacements::default();
-    let mut merged = HashMap::<EventId, Entry>::new();
-    for rival in rivals {
-        let counted = log.events()?.iter().find(|event| event.id() == rival.id());
-        if let Some(winner) = merged.get(&rival.id()).or(counted.map(|event| &event.entry)) {
-            let both = rivals::merge(&log.journal, winner, rival, &mut replacements);
-            merged.insert(rival.id(), both);
+    fn open_if_writable(&'a self, name: &PlanName) -> Result<Opening<'a>> {
+        match self.journal(name, Trust::Nothing) {
+            Ok(Found::Plan(log)) => {
+                if let Some(obstacle) = log.obstacle() {
+                    return Ok(Opening::Blocked(obstacle));
+                }
+                let transaction = Transaction::for_repair(PlanReader::new(log)?)?;
+                Ok(Opening::Writable(Box::new(transaction)))
+            }
+            Ok(Found::Nothing(journal)) => match journal.trouble().first() {
+                Some(trouble) if !journal.listing.segments.is_empty() => {
+                    Ok(Opening::Blocked(trouble.error(&journal)))
+                }
+                _ => Ok(Opening::NoPlan),
+            },
+            Err(error) => Ok(Opening::Blocked(error)),
         }
-        made.reason = Some("redactions from two clones were combined".into());
     }
-    made.events.extend(merged.iter().map(|(id, entry)| (*id, entry.hash())));
-    made.blobs.extend(replacements.blobs.iter().filter_map(|(old, new)| Some((*old, (*new)?))));
 
-    let name = log.name().to_string();
-    let rows = replacements.replace_rows(session.store.all_events(&name)?, &merged);
-    let mut live = [Transaction::for_repair(PlanReader::new(log)?)?];
-    replacements.store(session, vec![Change { name, rows, made }], &mut live, writer)?;
-    let [transaction] = live;
-    write_redaction(transaction)
-}
-
-/// Opens a plan again whose store has been redacted. The redaction goes into the journal before any
-/// line that it vouches for.
-fn write_redaction(transaction: Transaction<'_>) -> Result<Found<'_>> {
-    match transaction.into_reader().log.journal.reopen()? {
-        Found::Plan(mut log) if log.journal.is_owed_events() => {
-            crate::folder::write_owed(&mut log)?;
-            log.save()?;
-            log.journal.reopen()
-        }
-        found => Ok(found),
+    /// Whether a segment holds the text, or could not be read to find out.
+    fn journal_may_hold(&self, name: &PlanName, patterns: &Patterns) -> Result<bool> {
+        let files = self.here.folder(name)?;
+        Ok(segments_hold(&files, patterns).unwrap_or_else(|error| error.code() == Code::Io))
     }
 }
 
-/// The replacements in `log` that no redaction in it vouches for, as in a copy that was cut off
-/// before the redaction came.
-pub(crate) fn unvouched(log: &[Event]) -> Redaction {
-    let entries = || log.iter().map(|event| &event.entry);
-    let replacements = entries().filter(|entry| entry.is_replacement());
-    let mut events: BTreeMap<_, _> = replacements.map(|it| (it.id(), it.hash())).collect();
-    for made in entries().filter_map(Redaction::of) {
-        events.retain(|id, hash| made.events.get(id) != Some(hash));
-    }
-    let reason = Some("carried over from a later redaction".into());
-    Redaction { events, reason, ..Redaction::default() }
+/// Whether any segment in a plan's folder holds the text.
+fn segments_hold(files: &Folder, patterns: &Patterns) -> Result<bool> {
+    let segments = Listing::of(files)?.read(files)?;
+    Ok(segments.iter().any(|(_, bytes)| patterns.is_in(bytes)))
 }
 
-/// The events that record `made`, on top of `tip`. There are none if it replaced nothing.
-pub(crate) fn events(
-    session: &Session,
-    writer: &Writer,
-    tip: &Tip,
-    made: Redaction,
-) -> Result<Vec<Event>> {
-    let Redaction { events: mut left, mut blobs, reason } = made;
-    let (mut recorded, mut tip, writer) = (Vec::new(), tip.clone(), writer.unkeyed());
-    fn some<K: Ord, V>(map: &mut BTreeMap<K, V>) -> BTreeMap<K, V> {
-        std::iter::from_fn(|| map.pop_first()).take(MAPPINGS_PER_EVENT).collect()
-    }
-    while !left.is_empty() || !blobs.is_empty() {
-        let part =
-            Redaction { events: some(&mut left), blobs: some(&mut blobs), reason: reason.clone() };
-        let proposal = Proposal { action: Action::Redaction(part), causes: Vec::new() };
-        let event = make_event(session, &writer, &tip, proposal, &[])?;
-        tip = tip.after(&event.entry);
-        recorded.push(event);
-    }
-    Ok(recorded)
-}
-
-fn structural(what: &str) -> Error {
+/// The refusal for text that is part of `what`, which the log needs as it is.
+fn cannot_be_redacted(what: &str) -> Error {
     let message =
         format!("that text is also part of {what}, which cannot be redacted; nothing was changed");
-    Error::new(
-        Code::Invalid,
-        message,
-        "Give a longer stretch of the text, which occurs only where it should go.",
-    )
+    let hint = "Give a longer stretch of the text, which occurs only where it should go.";
+    Error::new(Code::Invalid, message, hint)
 }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{events, structural};
+use super::cannot_be_redacted;
+use super::record::redaction_events;
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::log::{PlanLog, Session};
@@ -20,64 +21,72 @@ use crate::write::{Transaction, read_draft};
 /// The blobs and the event versions that are to be replaced, in any plan.
 #[derive(Default)]
 pub(super) struct Replacements {
-    /// The replacement of each blob that has been looked at, if it needs one.
-    pub blobs: HashMap<BlobHash, Option<BlobHash>>,
+    /// Each blob that has been looked at, with its replacement if it needs one.
+    blobs: HashMap<BlobHash, Option<BlobHash>>,
+    /// The bytes of those replacements.
     new_blobs: BTreeMap<BlobHash, Vec<u8>>,
-    /// New hashes for the old ones that events hold.
-    pub hashes: HashMap<String, String>,
-    /// The hashes of the event versions that must go.
-    pub replaced: HashSet<EventId>,
+    /// Each hash that was made from a replaced blob, with the same kind of hash of its replacement.
+    /// They are text, as events hold them.
+    pub new_hashes: HashMap<String, String>,
+    /// The hashes of the event versions that are replaced.
+    pub replaced_events: HashSet<EventId>,
 }
 
-/// What changes under one name.
-pub(super) struct Change {
-    pub name: String,
-    /// The rows that get other bytes.
+/// What a redaction changes in the store under one plan's name.
+pub(super) struct PlanChange {
+    pub plan: String,
+    /// The rows that get other bytes, with those bytes.
     pub rows: Vec<EventRow>,
-    pub made: Redaction,
+    /// What the plan's redaction event is to record.
+    pub redaction: Redaction,
 }
 
 impl Replacements {
-    /// What changes under one name. Events that do not count here are redacted too, since the store
-    /// has them. `log` is the plan that has the name in this checkout.
+    /// Works out the change to all that the store has under `name`, including events that do not
+    /// count in this checkout. `log` is the plan that has the name here, if there is one.
     pub(super) fn scrub_plan(
         &mut self,
         session: &Session,
         name: &str,
         log: Option<&PlanLog>,
         patterns: &Patterns,
-    ) -> Result<Change> {
+    ) -> Result<PlanChange> {
         let rows = session.store.all_events(name)?;
-        // Of an event's versions, the one that counts is scrubbed, or else one that was redacted.
-        let mut current = BTreeMap::new();
-        let counted = log.map(PlanLog::events).transpose()?.unwrap_or_default();
-        let stored = || rows.iter().map(|row| &row.entry);
-        let replaced = stored().filter(|entry| entry.is_replacement());
-        for entry in stored().chain(replaced).chain(counted.iter().map(|event| &event.entry)) {
-            current.insert(entry.id(), entry);
-        }
-
-        let (mut made, mut new) = (Redaction::default(), HashMap::new());
+        let counted = match log {
+            Some(log) => log.events()?,
+            None => &[],
+        };
+        let current = current_versions(&rows, counted);
         let events: Vec<_> = current.values().map(|entry| Event::from((*entry).clone())).collect();
-        for (name, version) in events.iter().filter_map(Event::action).flat_map(named_versions) {
-            self.scrub_blob(session, name, version, patterns)?;
-            made.blobs.extend(self.blobs[&version.blob].map(|new| (version.blob, new)));
+
+        // Blobs come first, since the events hold their hashes.
+        let mut redaction = Redaction::default();
+        for action in events.iter().filter_map(Event::action) {
+            for (document, version) in named_versions(action) {
+                if let Some(new_blob) = self.scrub_blob(session, document, version, patterns)? {
+                    redaction.blobs.insert(version.blob, new_blob);
+                }
+            }
         }
+        let mut new_entries = HashMap::new();
         for event in &events {
             if let Some(replacement) = self.scrub_event(event, patterns)? {
-                made.events.insert(event.id(), replacement.hash());
-                new.insert(event.id(), replacement);
+                redaction.events.insert(event.id(), replacement.hash());
+                new_entries.insert(event.id(), replacement);
             }
         }
-        for older in stored().filter(|entry| entry.hash() != current[&entry.id()].hash()) {
-            if patterns.is_in(older.json().as_bytes()) {
-                new.entry(older.id()).or_insert_with(|| current[&older.id()].clone());
+        // An older version may hold the text even though the current one does not.
+        for EventRow { entry, .. } in &rows {
+            let current = current[&entry.id()];
+            if entry.hash() != current.hash() && patterns.is_in(entry.json().as_bytes()) {
+                new_entries.entry(entry.id()).or_insert_with(|| current.clone());
             }
         }
-        Ok(Change { name: name.into(), rows: self.replace_rows(rows, &new), made })
+        let rows = self.replace_rows(rows, &new_entries);
+        Ok(PlanChange { plan: name.into(), rows, redaction })
     }
 
-    /// Those of `rows` that hold another version of an event than `new` has, with that one instead.
+    /// The rows whose event has another version in `new`, each with that version put in.
     pub(super) fn replace_rows(
         &mut self,
         rows: Vec<EventRow>,
@@ -88,113 +97,136 @@ impl Replacements {
             if let Some(entry) = new.get(&row.entry.id())
                 && entry.hash() != row.entry.hash()
             {
-                self.replaced.insert(row.entry.hash());
+                self.replaced_events.insert(row.entry.hash());
                 changed.push(EventRow { entry: entry.clone(), ..row });
             }
         }
         changed
     }
 
+    /// Returns the hash of the blob's replacement, if it needs one. Each blob is read only once.
     fn scrub_blob(
         &mut self,
         session: &Session,
         name: Option<&DocName>,
         old: &Version,
         patterns: &Patterns,
-    ) -> Result<()> {
-        if self.blobs.contains_key(&old.blob) {
-            return Ok(());
+    ) -> Result<Option<BlobHash>> {
+        if let Some(known) = self.blobs.get(&old.blob) {
+            return Ok(*known);
         }
         let bytes = session.store.blob(old.blob)?.unwrap_or_default();
         self.blobs.insert(old.blob, None);
         if let Some(clean) = patterns.scrub(&bytes) {
             self.replace_blob(name, old, &bytes, clean);
         }
-        Ok(())
+        Ok(self.blobs[&old.blob])
     }
 
-    /// Has `new` take the place of a version's `bytes`, with every hash that is made of them.
+    /// Notes that `new_bytes` replace the version `old`, and works out every hash that changes with
+    /// them. `name` is absent unless the version is a document's.
     pub(super) fn replace_blob(
         &mut self,
         name: Option<&DocName>,
         old: &Version,
-        bytes: &[u8],
-        new: Vec<u8>,
+        old_bytes: &[u8],
+        new_bytes: Vec<u8>,
     ) {
-        let blob = BlobHash::of(&new);
-        let draft = name.and_then(|name| read_draft(name, new.clone(), None).ok());
-        let text = draft.map_or_else(|| input::text_hash(&new), |(draft, _)| draft.version.text);
-        let [old_sum, new_sum] = [bytes, &new].map(|bytes| {
-            planlog_documents::read_spec(&planlog_documents::decode(bytes).ok()?).checksum
-        });
-        self.hashes.extend(old_sum.zip(new_sum));
-        self.hashes.insert(old.text.to_string(), text.to_string());
-        self.hashes.insert(old.blob.to_string(), blob.to_string());
-        if blob != old.blob {
-            self.blobs.insert(old.blob, Some(blob));
-            self.new_blobs.insert(blob, new);
-        }
-    }
-
-    pub(super) fn doomed_blobs(&self) -> HashSet<BlobHash> {
-        self.blobs.iter().filter(|(_, new)| new.is_some()).map(|(old, _)| *old).collect()
-    }
-
-    /// The event with its `data` scrubbed, and every other byte as it was.
-    fn scrub_event(&self, event: &Event, patterns: &Patterns) -> Result<Option<Entry>> {
-        let mut data = data_of(&event.entry);
-        let follows_blobs = !event.entry.is_of_type("redaction");
-        let changed =
-            !event.entry.is_of_type("sealed") && self.scrub(&mut data, patterns, follows_blobs);
-        let new = if changed { with_data(&event.entry, &data) } else { Some(event.entry.clone()) };
-        if new.as_ref().is_some_and(|entry| patterns.is_in(entry.json().as_bytes())) {
-            return Err(structural("an actor, a key, a file's name or an id"));
-        }
-        let is_whole = |entry: &Entry| {
-            Event::from(entry.clone()).action().is_some() == event.action().is_some()
+        let new_blob = BlobHash::of(&new_bytes);
+        let document = name.and_then(|name| read_draft(name, new_bytes.clone(), None).ok());
+        let new_text_hash = match document {
+            Some((facts, _)) => facts.version.text,
+            None => input::text_hash(&new_bytes),
         };
-        match new {
-            _ if !changed => Ok(None),
-            Some(entry) if is_whole(&entry) => Ok(Some(entry)),
-            _ => Err(structural("one of the workflow's own words")),
+        if let (Some(old), Some(new)) = (spec_checksum(old_bytes), spec_checksum(&new_bytes)) {
+            self.new_hashes.insert(old, new);
+        }
+        self.new_hashes.insert(old.text.to_string(), new_text_hash.to_string());
+        self.new_hashes.insert(old.blob.to_string(), new_blob.to_string());
+        if new_blob != old.blob {
+            self.blobs.insert(old.blob, Some(new_blob));
+            self.new_blobs.insert(new_blob, new_bytes);
         }
     }
 
-    /// Says whether anything in `value` was changed.
-    fn scrub(&self, value: &mut Value, patterns: &Patterns, follows_blobs: bool) -> bool {
-        let inner: Vec<&mut Value> = match value {
-            Value::Array(items) => items.iter_mut().collect(),
-            Value::Object(fields) => fields.values_mut().collect(),
+    /// Each blob that is replaced, with its replacement.
+    pub(super) fn blob_mappings(&self) -> impl Iterator<Item = (BlobHash, BlobHash)> {
+        self.blobs.iter().filter_map(|(old, new)| Some((*old, (*new)?)))
+    }
+
+    pub(super) fn replaced_blobs(&self) -> HashSet<BlobHash> {
+        self.blob_mappings().map(|(old, _)| old).collect()
+    }
+
+    /// The event with its `data` scrubbed and every other byte as it was, or `None` if it needs no
+    /// change. It fails if the text would remain, or if the event could no longer be read.
+    fn scrub_event(&self, event: &Event, patterns: &Patterns) -> Result<Option<Entry>> {
+        let entry = &event.entry;
+        let mut data = data_of(entry);
+        // An earlier redaction must go on naming the blobs that it replaced.
+        let renews_hashes = !entry.is_of_type("redaction");
+        let is_changed =
+            !entry.is_of_type("sealed") && self.scrub_value(&mut data, patterns, renews_hashes);
+        if !is_changed {
+            check_text_is_gone(entry, patterns)?;
+            return Ok(None);
+        }
+        if let Some(replacement) = with_data(entry, &data) {
+            check_text_is_gone(&replacement, patterns)?;
+            let is_known_type = Event::from(replacement.clone()).action().is_some();
+            if is_known_type == event.action().is_some() {
+                return Ok(Some(replacement));
+            }
+        }
+        Err(cannot_be_redacted("one of the workflow's own words"))
+    }
+
+    /// Scrubs every string in `value`, and returns whether any was changed.
+    fn scrub_value(&self, value: &mut Value, patterns: &Patterns, renews_hashes: bool) -> bool {
+        let mut is_changed = false;
+        match value {
+            Value::Array(items) => {
+                for item in items {
+                    is_changed |= self.scrub_value(item, patterns, renews_hashes);
+                }
+            }
+            Value::Object(fields) => {
+                for field in fields.values_mut() {
+                    is_changed |= self.scrub_value(field, patterns, renews_hashes);
+                }
+            }
             Value::String(text) => {
-                let new = match self.hashes.get(text) {
-                    Some(hash) if follows_blobs && hash != text => Some(hash.clone()),
+                let replacement = match self.new_hashes.get(text) {
+                    Some(hash) if renews_hashes && hash != text => Some(hash.clone()),
                     _ => patterns.scrub_text(text),
                 };
-                return new.map(|new| *text = new).is_some();
+                if let Some(replacement) = replacement {
+                    *text = replacement;
+                    is_changed = true;
+                }
             }
-            _ => return false,
-        };
-        let mut changed = false;
-        for value in inner {
-            changed |= self.scrub(value, patterns, follows_blobs);
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
-        changed
+        is_changed
     }
 
-    /// Makes the changes in the store, in one step. Each plan that is `live` gets its redaction.
+    /// Makes the changes in the store, in one step. Each changed plan that is open in one of
+    /// `transactions` also gets its redaction event.
     pub(super) fn store(
         self,
         session: &Session,
-        changes: Vec<Change>,
-        live: &mut [Transaction],
+        changes: &[PlanChange],
+        transactions: &mut [Transaction],
         writer: &Writer,
     ) -> Result<()> {
         // Nothing is put in the store until every event has been made.
         let mut recorded = Vec::new();
-        for transaction in live {
-            if let Some(change) = changes.iter().find(|it| it.name == transaction.name().as_str()) {
+        for transaction in transactions {
+            let name = transaction.name().as_str();
+            if let Some(change) = changes.iter().find(|change| change.plan == name) {
                 let plan = transaction.log().load()?;
-                let events = events(session, writer, &plan.position.tip(), change.made.clone())?;
+                let tip = plan.position.tip();
+                let events = redaction_events(session, writer, &tip, change.redaction.clone())?;
                 recorded.push((transaction, plan, events));
             }
         }
@@ -204,23 +236,53 @@ impl Replacements {
         for (hash, bytes) in &self.new_blobs {
             session.store.put_blob(*hash, bytes)?;
         }
-        for Change { name, rows, .. } in &changes {
+        for PlanChange { plan, rows, .. } in changes {
             let rows = rows.iter().map(|row| (row.number, &row.entry, row.segment.as_deref()));
-            session.store.put_events(name, rows)?;
+            session.store.put_events(plan, rows)?;
         }
-        let names: Vec<_> = changes.iter().map(|change| change.name.as_str()).collect();
-        // The rows are replaced already. One plan's old version may be another's new one.
-        Ok(session.store.purge(&names, &HashSet::new(), &self.doomed_blobs())?)
+        let names: Vec<_> = changes.iter().map(|change| change.plan.as_str()).collect();
+        // No event is purged by hash: the rows are replaced already, and one plan's old version
+        // may be another plan's new one.
+        Ok(session.store.purge(&names, &HashSet::new(), &self.replaced_blobs())?)
     }
 }
 
-#[derive(Deserialize)]
-struct Body<'a> {
-    #[serde(borrow)]
-    data: &'a RawValue,
+/// The version of each event that is to be scrubbed: the one that counts in this checkout, or else
+/// one that an earlier redaction made, or else the last that was stored.
+fn current_versions<'a>(
+    rows: &'a [EventRow],
+    counted: &'a [Event],
+) -> BTreeMap<EventId, &'a Entry> {
+    let stored = rows.iter().map(|row| &row.entry);
+    let redacted = stored.clone().filter(|entry| entry.is_replacement());
+    let mut current = BTreeMap::new();
+    for entry in stored.chain(redacted).chain(counted.iter().map(|event| &event.entry)) {
+        current.insert(entry.id(), entry);
+    }
+    current
 }
 
+/// Refuses an entry that holds the text outside the strings that can be scrubbed.
+fn check_text_is_gone(entry: &Entry, patterns: &Patterns) -> Result<()> {
+    if patterns.is_in(entry.json().as_bytes()) {
+        return Err(cannot_be_redacted("an actor, a key, a file's name or an id"));
+    }
+    Ok(())
+}
+
+/// The checksum of the work units, if the bytes are a spec that has any.
+fn spec_checksum(bytes: &[u8]) -> Option<String> {
+    let text = planlog_documents::decode(bytes).ok()?;
+    planlog_documents::read_spec(&text).checksum
+}
+
+/// The JSON of an entry's `data`, exactly as it is written.
 fn raw_data(entry: &Entry) -> &str {
+    #[derive(Deserialize)]
+    struct Body<'a> {
+        #[serde(borrow)]
+        data: &'a RawValue,
+    }
     serde_json::from_str::<Body>(entry.json()).map_or("null", |body| body.data.get())
 }
 
@@ -228,12 +290,13 @@ pub(super) fn data_of(entry: &Entry) -> Value {
     serde_json::from_str(raw_data(entry)).unwrap_or_default()
 }
 
+/// The entry with the same id and other `data`, or `None` if that is no valid entry.
 pub(super) fn with_data(entry: &Entry, data: &Value) -> Option<Entry> {
     let json = entry.json().replacen(raw_data(entry), &data.to_string(), 1);
     Entry::from_parts(entry.id(), EventId::of(json.as_bytes()), &json).ok()
 }
 
-/// Each version that an action names, with its name if it is a document.
+/// Each version that an action brings into the plan, with its name if it is a document.
 pub(super) fn named_versions(
     action: &Action,
 ) -> impl Iterator<Item = (Option<&DocName>, &Version)> {

@@ -12,30 +12,37 @@ use super::replacements::{Replacements, data_of, named_versions, with_data};
 use crate::log::Journal;
 use crate::text::patterns::MASK;
 
-/// `winner` with all masked that `rival` masks. Blobs that had to be merged go in `replacements`.
+/// The entry `winner`, with everything masked that `rival` masks too. Blobs that had to be merged
+/// are noted in `replacements`.
 pub(super) fn merge(
     journal: &Journal,
     winner: &Entry,
     rival: &Entry,
     replacements: &mut Replacements,
 ) -> Entry {
-    let [ours, theirs] = [winner, rival].map(|entry| Event::from(entry.clone()));
-    if let Some((ours, theirs)) = ours.action().zip(theirs.action()) {
-        for ((name, our), (_, their)) in named_versions(ours).zip(named_versions(theirs)) {
-            let blobs = journal.blob(our.blob).zip(journal.blob(their.blob));
-            let Some((our_blob, their_blob)) = blobs.filter(|_| our.blob != their.blob) else {
-                continue;
-            };
-            let merged = merge_bytes(&our_blob.bytes, &their_blob.bytes);
-            replacements.replace_blob(name, our, &our_blob.bytes, merged.clone());
-            replacements.replace_blob(name, their, &their_blob.bytes, merged);
-        }
-    }
+    merge_blobs(journal, winner, rival, replacements);
     let mut data = data_of(winner);
-    merge_values(&mut data, &data_of(rival), &replacements.hashes);
+    merge_values(&mut data, &data_of(rival), &replacements.new_hashes);
     with_data(winner, &data).unwrap_or_else(|| winner.clone())
 }
 
+fn merge_blobs(journal: &Journal, winner: &Entry, rival: &Entry, replacements: &mut Replacements) {
+    let winner = Event::from(winner.clone());
+    let rival = Event::from(rival.clone());
+    let (Some(winner), Some(rival)) = (winner.action(), rival.action()) else { return };
+    for ((name, ours), (_, theirs)) in named_versions(winner).zip(named_versions(rival)) {
+        let blobs = (journal.blob(ours.blob), journal.blob(theirs.blob));
+        let (Some(our_blob), Some(their_blob)) = blobs else { continue };
+        if ours.blob != theirs.blob {
+            let merged = merge_bytes(&our_blob.bytes, &their_blob.bytes);
+            replacements.replace_blob(name, ours, &our_blob.bytes, merged.clone());
+            replacements.replace_blob(name, theirs, &their_blob.bytes, merged);
+        }
+    }
+}
+
+/// Merges each string of `theirs` into the one at the same place in `ours`. A hash is never masked:
+/// it is exchanged for its entry in `hashes`, or else kept.
 fn merge_values(ours: &mut Value, theirs: &Value, hashes: &HashMap<String, String>) {
     match (ours, theirs) {
         (Value::Array(ours), Value::Array(theirs)) => {
@@ -62,36 +69,42 @@ fn merge_values(ours: &mut Value, theirs: &Value, hashes: &HashMap<String, Strin
 
 /// What two maskings of one text have in common, with a mask wherever they differ.
 fn merge_bytes(ours: &[u8], theirs: &[u8]) -> Vec<u8> {
-    let (ours, theirs) = (words(ours), words(theirs));
+    let ours = words(ours);
+    let theirs = words(theirs);
     let mut merged = Vec::new();
-    let mut push = |word: &[u8]| {
-        if word != MASK.as_bytes() || !merged.ends_with(word) {
-            merged.extend(word);
-        }
-    };
     for change in capture_diff_slices(Algorithm::Myers, &ours, &theirs) {
-        match change {
-            DiffOp::Equal { old_index, len, .. } => {
-                ours[old_index..][..len].iter().for_each(|it| push(it))
+        if let DiffOp::Equal { old_index, len, .. } = change {
+            for word in &ours[old_index..old_index + len] {
+                push_word(&mut merged, word);
             }
-            _ => push(MASK.as_bytes()),
+        } else {
+            push_word(&mut merged, MASK.as_bytes());
         }
     }
     merged
 }
 
-/// Masks, words, and the single bytes between them. No character is split.
+/// Appends a word, unless it is a mask that would follow another mask.
+fn push_word(text: &mut Vec<u8>, word: &[u8]) {
+    let repeats_mask = word == MASK.as_bytes() && text.ends_with(word);
+    if !repeats_mask {
+        text.extend(word);
+    }
+}
+
+/// Splits text into masks, words, and the single bytes between them. No character is split.
 fn words(mut text: &[u8]) -> Vec<&[u8]> {
     let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
     let mut words = Vec::new();
     while !text.is_empty() {
-        let length = match text.starts_with(MASK.as_bytes()) {
-            true => MASK.len(),
-            false => text.iter().take_while(is_in_word).count().max(1),
+        let length = if text.starts_with(MASK.as_bytes()) {
+            MASK.len()
+        } else {
+            text.iter().take_while(is_in_word).count().max(1)
         };
-        let word;
-        (word, text) = text.split_at(length);
+        let (word, rest) = text.split_at(length);
         words.push(word);
+        text = rest;
     }
     words
 }

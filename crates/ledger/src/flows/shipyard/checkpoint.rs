@@ -1,189 +1,162 @@
-//! Checkpoints, each a git tag and an event, and the way back to one.
+//! Checkpoints. Each is a git tag named `shipyard-checkpoint-LABEL-STAMP`, and an event in the log.
+
+use std::time::Duration;
 
 use planlog_format::Timestamp;
-use planlog_workflow::shipyard::ShipyardCommand;
-use planlog_workflow::{Code, list_some};
-use serde_json::{Value, json};
+use planlog_workflow::shipyard::{self, ShipyardCommand};
+use planlog_workflow::{Code, Plan};
 
 use super::Shipyard;
 use crate::env::clock;
-use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 
-const PREFIX: &str = "shipyard-checkpoint-";
+pub(super) const TAG_PREFIX: &str = "shipyard-checkpoint-";
 const MAX_LABEL_CHARS: usize = 64;
+const SECONDS_PER_DAY: u64 = 86_400;
+
 impl Shipyard<'_> {
-    pub(super) fn git(&self, arguments: &[&str]) -> Option<String> {
-        let output = Git::at(&self.here).fetching().run(arguments, b"").ok()?;
-        Some(String::from_utf8_lossy(&output).trim_end().into())
-    }
-
-    /// Limits a git command to the working tree without the plan's folder, whose log must only grow.
-    pub(super) fn on_code<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
-        [arguments, &["--", ":/", &self.without_folder]].concat()
-    }
-
-    fn must(&self, arguments: &[&str]) -> Result<String> {
-        self.git(arguments).ok_or_else(|| {
-            let command = format!("git {}", arguments[..2].join(" "));
-            let hint = "Check the label, git's user name and `git status`, then try again.";
-            Error::new(Code::Io, format!("`{command}` failed"), hint)
-        })
-    }
-
-    pub fn tags(&self) -> Vec<String> {
-        let tags = self.git(&["tag", "--list", &format!("{PREFIX}*")]).unwrap_or_default();
-        tags.lines().map(String::from).collect()
-    }
-
-    /// The tag of this name, or the latest with this label.
-    pub(super) fn latest_tag(&self, wanted: &str) -> Option<String> {
-        self.tags().into_iter().rfind(|tag| tag == wanted || label_and_stamp(tag).0 == wanted)
-    }
-
-    /// The script, with its arguments. It gives the lines to print.
+    /// Does what `checkpoint.sh` does, and returns the lines that it would print. `arguments` are the
+    /// script's: a label for a new checkpoint, or `--prune` and an age in days.
+    ///
+    /// Outside a repository, or before its first commit, it makes no checkpoint and only warns.
     pub fn checkpoint(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
-        let argument = |index: usize| arguments.get(index).filter(|text| !text.is_empty());
-        let label = argument(0).map_or("auto", String::as_str);
-        if label == "--prune" {
-            return Ok(vec![self.prune(argument(1).map_or("30", String::as_str))?]);
+        let argument =
+            |index: usize| arguments.get(index).map(String::as_str).filter(|text| !text.is_empty());
+        if argument(0) == Some("--prune") {
+            return Ok(vec![self.prune(argument(1).unwrap_or("30"))?]);
         }
-        let label = label.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "");
-        let label = label.strip_prefix('-').unwrap_or(&label);
-        if label.is_empty() {
-            let message = "the label must contain at least one alphanumeric character";
-            return Err(Error::new(Code::Invalid, message, "Try one such as pre-build-phase-2."));
-        }
+        let label = clean_label(argument(0).unwrap_or("auto"))?;
         if self.git(&["rev-parse", "--verify", "HEAD"]).is_none() {
-            self.say("Warning: no checkpoint was made, since there is no git repository or commit");
+            self.notice(
+                "Warning: no checkpoint was made, since there is no git repository or commit",
+            );
             return Ok(Vec::new());
         }
-        let tag = self.mark(writer, &label[..label.len().min(MAX_LABEL_CHARS)])?;
-        let status = self.git(&self.on_code(&["status", "--porcelain"])).unwrap_or_default();
-        if status.lines().any(|line| !line.starts_with("??")) {
-            self.say("Warning: the checkpoint does not hold your uncommitted changes");
-        } else if !status.is_empty() {
-            self.say("Warning: the checkpoint does not hold your untracked files");
-        }
+        let tag = self.make_checkpoint(writer, &label)?;
+        self.warn_of_uncommitted_work();
         Ok(vec![format!("Checkpoint created: {tag}")])
     }
 
-    fn mark(&self, writer: &Writer, label: &str) -> Result<String> {
-        let name = || {
-            let stamp = self.ledger.env.now().to_second().to_string().replace(['-', ':'], "");
-            format!("{PREFIX}{label}-{stamp}")
-        };
-        if self.tags().contains(&name()) {
-            clock::pause(std::time::Duration::from_secs(1));
+    /// The names of the checkpoints' tags, in git's order.
+    pub fn tags(&self) -> Vec<String> {
+        let tags = self.git(&["tag", "--list", &format!("{TAG_PREFIX}*")]).unwrap_or_default();
+        tags.lines().map(String::from).collect()
+    }
+
+    /// The tag that has the name `wanted`, or the latest that has it as its label.
+    pub(super) fn latest_tag(&self, wanted: &str) -> Option<String> {
+        self.tags().into_iter().rfind(|tag| tag == wanted || TagName::parse(tag).label == wanted)
+    }
+
+    /// Tags the current commit and records the tag in the log. It returns the tag's name.
+    pub(super) fn make_checkpoint(&self, writer: &Writer, label: &str) -> Result<String> {
+        // A tag's stamp counts seconds, so a second checkpoint of one label waits for the next.
+        if self.tags().contains(&self.tag_for_now(label)) {
+            clock::pause(Duration::from_secs(1));
         }
-        let tag = name();
-        self.must(&["tag", &tag, "-a", "-m", &format!("Shipyard checkpoint: {label}")])?;
-        if self.require().is_err() {
+        let tag = self.tag_for_now(label);
+        self.git_step(&["tag", &tag, "-a", "-m", &format!("Shipyard checkpoint: {label}")])?;
+        // As in the script, a project that has no folder gets the tag alone.
+        if self.require_folder().is_err() {
             return Ok(tag);
         }
-        let untag = || self.git(&["tag", "-d", &tag]);
-        let plan = self
-            .order(writer, &ShipyardCommand::Checkpoint { tag: tag.clone() })
-            .inspect_err(|error| {
+        match self.execute(writer, &ShipyardCommand::Checkpoint { tag: tag.clone() }) {
+            Ok(plan) if has_checkpoint(&plan, &tag) => Ok(tag),
+            // Nothing was stored, since the writer's key has made this checkpoint before.
+            Ok(_) => {
+                self.delete_unrecorded_tag(&tag);
+                Ok(self.latest_tag(label).unwrap_or(tag))
+            }
+            Err(error) => {
                 if error.code() != Code::Stored {
-                    untag();
+                    self.delete_unrecorded_tag(&tag);
                 }
-            })?;
-        if planlog_workflow::shipyard::state(&plan)
-            .is_some_and(|record| record.checkpoints.contains_key(&tag))
-        {
-            return Ok(tag);
+                Err(error)
+            }
         }
-        // The writer's key has made this checkpoint before.
-        untag();
-        Ok(self.latest_tag(label).unwrap_or(tag))
     }
 
+    fn tag_for_now(&self, label: &str) -> String {
+        let stamp = self.ledger.env.now().to_second().to_string().replace(['-', ':'], "");
+        format!("{TAG_PREFIX}{label}-{stamp}")
+    }
+
+    fn delete_unrecorded_tag(&self, tag: &str) {
+        self.git(&["tag", "-d", tag]);
+    }
+
+    fn warn_of_uncommitted_work(&self) {
+        let status = self.git(&self.code_only(&["status", "--porcelain"])).unwrap_or_default();
+        if status.lines().any(|line| !line.starts_with("??")) {
+            self.notice("Warning: the checkpoint does not hold your uncommitted changes");
+        } else if !status.is_empty() {
+            self.notice("Warning: the checkpoint does not hold your untracked files");
+        }
+    }
+
+    /// Deletes the tags that are more than `days` old, and returns the line to print.
     fn prune(&self, days: &str) -> Result<String> {
-        let number = days.parse::<u64>().ok().filter(|_| !days.starts_with('+'));
-        let number = number.ok_or_else(|| {
-            Error::new(Code::Invalid, "days must be a positive integer", "Try `--prune 30`.")
-        })?;
-        let is_old = |tag: &String| {
-            let made = label_and_stamp(tag).1.and_then(time);
-            made.is_some_and(|at| {
-                self.ledger.env.now().seconds_since(at) > number.saturating_mul(86_400)
-            })
-        };
-        let old: Vec<_> = self.tags().into_iter().filter(is_old).collect();
-        old.iter().try_for_each(|tag| self.must(&["tag", "-d", tag]).map(drop))?;
-        Ok(format!("Pruned {} checkpoint(s) older than {days} days", old.len()))
-    }
-
-    /// Returns to a tag, or to the latest with this label. What that would discard is tagged first.
-    pub fn roll_back(&self, writer: &Writer, wanted: &str, state_only: bool) -> Result<Value> {
-        let tag = self.latest_tag(wanted).ok_or_else(|| {
-            let hint = "`planlog shipyard rollback` lists the checkpoints.";
-            Error::new(Code::NotFound, format!("there is no checkpoint {wanted}"), hint)
-        })?;
-        if self.is_fork() && !state_only {
-            let hint = "Run the command again with `--state-only`.";
-            return Err(Error::new(Code::NotAllowed, "a fork has no code of its own", hint));
-        }
-        let record =
-            self.plan()?.and_then(|plan| planlog_workflow::shipyard::state(&plan).cloned());
-        let has_state = record.is_some_and(|record| record.checkpoints.contains_key(&tag));
-        if !state_only {
-            self.check_nothing_is_in_the_way(&tag)?;
-        }
-        // Of the two events, the first checks the head and the second carries the key.
-        let kept = self.mark(&writer.unkeyed(), "pre-rollback")?;
-        let (writer, mut uncommitted) = (&Writer { expect: None, ..writer.clone() }, None);
-        if !state_only {
-            let stash = self.must(&["stash", "create"])?;
-            if !stash.is_empty() {
-                let name = kept.replace(PREFIX, "shipyard-uncommitted-");
-                self.must(&["update-ref", &format!("refs/tags/{name}"), &stash, ""])?;
-                uncommitted = Some(name);
+        let max_age_seconds = match days.parse::<u64>() {
+            Ok(number) if !days.starts_with('+') => number.saturating_mul(SECONDS_PER_DAY),
+            _ => {
+                let message = "days must be a positive integer";
+                return Err(Error::new(Code::Invalid, message, "Try `--prune 30`."));
             }
-            self.must(&["reset", "--soft", &format!("{tag}^{{commit}}")])?;
-            if !self.must(&self.on_code(&["status", "--porcelain", "-uno"]))?.is_empty() {
-                self.must(&self.on_code(&["restore", "--staged", "--worktree"]))?;
-            }
-        }
-        if has_state {
-            self.order(writer, &ShipyardCommand::RollBack { tag: tag.clone() })?;
-        } else {
-            self.say("The log has no event for that tag, so the state stays as it is.");
-        }
-        Ok(
-            json!({ "checkpoint": tag, "state_restored": has_state, "kept": kept, "uncommitted": uncommitted }),
-        )
-    }
-
-    /// No tag can keep a file that git does not track.
-    fn check_nothing_is_in_the_way(&self, tag: &str) -> Result<()> {
-        let top = std::path::PathBuf::from(self.must(&["rev-parse", "--show-toplevel"])?);
-        let diff =
-            ["diff", "--cached", "--no-renames", "--name-only", "-z", "--diff-filter=D", tag];
-        let returning = self.must(&self.on_code(&diff))?;
-        let is_taken = |file: &&str| {
-            let path = top.join(file);
-            path.symlink_metadata().is_ok() || path.ancestors().any(std::path::Path::is_file)
         };
-        let taken: Vec<_> = returning.split_terminator('\0').filter(is_taken).collect();
-        if taken.is_empty() {
-            return Ok(());
+        let mut old_tags = self.tags();
+        old_tags.retain(|tag| {
+            let made = TagName::parse(tag).stamp.and_then(parse_stamp);
+            made.is_some_and(|made| self.ledger.env.now().seconds_since(made) > max_age_seconds)
+        });
+        for tag in &old_tags {
+            self.git_step(&["tag", "-d", tag])?;
         }
-        let message = format!("the rollback would overwrite {}", list_some(taken, 8));
-        Err(Error::new(Code::Exists, message, "Move what is there aside, then try again."))
+        Ok(format!("Pruned {} checkpoint(s) older than {days} days", old_tags.len()))
     }
 }
 
-pub(super) fn label_and_stamp(tag: &str) -> (&str, Option<&str>) {
-    let name = tag.strip_prefix(PREFIX).unwrap_or(tag);
-    let parts = name.rsplit_once('-').filter(|(_, stamp)| time(stamp).is_some());
-    parts.map_or((name, None), |(label, stamp)| (label, Some(stamp)))
+/// Whether the log has an event for the tag.
+pub(super) fn has_checkpoint(plan: &Plan, tag: &str) -> bool {
+    shipyard::state(plan).is_some_and(|state| state.checkpoints.contains_key(tag))
 }
 
-/// Reads `YYYYMMDDTHHMMSSZ`.
-fn time(stamp: &str) -> Option<Timestamp> {
-    let s = Some(stamp).filter(|stamp| stamp.len() == 16 && stamp.is_ascii())?;
-    format!("{}-{}-{}:{}:{}", &s[..4], &s[4..6], &s[6..11], &s[11..13], &s[13..]).parse().ok()
+/// Makes a label fit for a tag's name, by the script's rules.
+fn clean_label(given: &str) -> Result<String> {
+    let allowed = given.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "");
+    let label = allowed.strip_prefix('-').unwrap_or(&allowed);
+    if label.is_empty() {
+        let message = "the label must contain at least one alphanumeric character";
+        return Err(Error::new(Code::Invalid, message, "Try one such as pre-build-phase-2."));
+    }
+    Ok(label.chars().take(MAX_LABEL_CHARS).collect())
+}
+
+/// The parts of a checkpoint's tag.
+pub(super) struct TagName<'a> {
+    pub label: &'a str,
+    /// When the tag was made. It is absent if the name does not end in a stamp.
+    pub stamp: Option<&'a str>,
+}
+
+impl<'a> TagName<'a> {
+    pub fn parse(tag: &'a str) -> Self {
+        let name = tag.strip_prefix(TAG_PREFIX).unwrap_or(tag);
+        match name.rsplit_once('-') {
+            Some((label, stamp)) if parse_stamp(stamp).is_some() => {
+                Self { label, stamp: Some(stamp) }
+            }
+            _ => Self { label: name, stamp: None },
+        }
+    }
+}
+
+/// Reads `YYYYMMDDTHHMMSSZ`, by putting back the separators of RFC 3339.
+fn parse_stamp(stamp: &str) -> Option<Timestamp> {
+    if stamp.len() != 16 || !stamp.is_ascii() {
+        return None;
+    }
+    let date = format!("{}-{}-{}", &stamp[..4], &stamp[4..6], &stamp[6..8]);
+    let time = format!("{}:{}:{}", &stamp[8..11], &stamp[11..13], &stamp[13..]);
+    format!("{date}{time}").parse().ok()
 }

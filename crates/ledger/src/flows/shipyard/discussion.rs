@@ -3,10 +3,10 @@
 
 use planlog_documents::shipyard::{answered_questions, roadmap_phases};
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};
-use planlog_workflow::*;
+use planlog_workflow::{Action, Choice, Code, DocName, DocumentFacts, Event, Facts, Plan};
 use serde_json::{Value, json};
 
-use super::{Shipyard, intake};
+use super::{Shipyard, commands};
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::folder::PlanFolder;
@@ -14,6 +14,11 @@ use crate::log::PlanLog;
 use crate::write::{Gathered, Transaction, read_draft};
 
 impl Shipyard<'_> {
+    /// Records the `answer` to a `question` about a phase, as a decision and as an entry in the
+    /// phase's `CONTEXT` file. The answer's reason may be empty.
+    ///
+    /// The result has the `decision`'s label, the path of the `file`, and how many `questions` that
+    /// file now answers.
     pub fn discuss(
         &self,
         writer: &Writer,
@@ -49,18 +54,23 @@ impl Shipyard<'_> {
         })?;
         let label = plan.labelled_decisions().rfind(|(_, made)| made.choice.topic == choice.topic);
         let asked = answered_questions(&self.text(file.as_str()).unwrap_or_default()).len();
-        let file = self.paths(self.folder.path(), [file.as_str()]).pop();
+        let file = self.existing_paths(self.folder.path(), [file.as_str()]).pop();
         Ok(json!({ "decision": label.map(|(label, _)| label), "file": file, "questions": asked }))
     }
 
+    /// The text with which a new `CONTEXT` file begins.
     fn context_opening(&self, phase: u64) -> String {
         let phases = roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default());
-        let title = phases.iter().find(|(n, _)| *n == phase).map(|(_, title)| format!(": {title}"));
-        let (title, today) = (title.unwrap_or_default(), self.ledger.env.now().date());
+        let title = match phases.iter().find(|(number, _)| *number == phase) {
+            Some((_, title)) => format!(": {title}"),
+            None => String::new(),
+        };
+        let today = self.ledger.env.now().date();
         format!("# Phase {phase} Context{title}\n\n**Captured:** {today}\n\n## Decisions\n")
     }
 }
 
+/// Stores the answer, with the version of its file that results from adding `passage` to `old`.
 fn record_answer(
     transaction: &mut Transaction,
     plan: Plan,
@@ -79,39 +89,43 @@ fn record_answer(
         transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
     }
     version.private = transaction.folder().is_private(file.as_str(), writer)?;
+    // A new answer to an earlier question does not count against the limit on questions.
     let others = answered_questions(&old).difference(&answered_questions(&passage.entry)).count();
     let facts = Facts { questions: others, ..Facts::default() };
     let gathered = Gathered { facts, blobs: [(version.blob, bytes)].into(), ..Gathered::default() };
-    intake::order_with(
-        transaction,
-        plan,
-        writer,
-        ShipyardCommand::Answer { choice, passage, version },
-        &gathered,
-    )
+    let command = ShipyardCommand::Answer { choice, passage, version };
+    commands::execute_with(transaction, plan, writer, command, &gathered)
 }
 
-/// Changes the `CONTEXT` file in which `event` gives, undoes or redoes an answer. The rest of
-/// the file is its author's, and stays as it is now.
-pub(super) fn follow(folder: &mut PlanFolder, log: &PlanLog, event: &Event) -> Result<()> {
-    let (answer, stands) = match event.action() {
-        Some(action @ (Action::Undone { event: id } | Action::Redone { event: id })) => {
-            let target = log.events()?.iter().find(|event| event.id() == *id);
-            (target, matches!(action, Action::Redone { .. }))
+/// If `event` gives, undoes or redoes an answer, plans the change to that answer's `CONTEXT` file.
+/// The rest of the file is its author's, and stays as it is now.
+pub(super) fn plan_context_edit(
+    folder: &mut PlanFolder,
+    log: &PlanLog,
+    event: &Event,
+) -> Result<()> {
+    let answer = match event.action() {
+        Some(Action::Undone { event: id } | Action::Redone { event: id }) => {
+            log.events()?.iter().find(|earlier| earlier.id() == *id)
         }
-        _ => (Some(event), true),
+        _ => Some(event),
     };
     let Some(Action::Shipyard(change)) = answer.and_then(Event::action) else { return Ok(()) };
     let Some(passage) = &change.passage else { return Ok(()) };
-    let old = folder.files.read_document(passage.file.as_str())?.unwrap_or_default();
-    let edit = if stands { Passage::added_to } else { Passage::taken_from };
-    match str::from_utf8(&old).map(|old| edit(passage, old)) {
-        Ok(new) if new.as_bytes() != old => folder.plan_new_text(&passage.file, new)?,
-        _ if old.is_empty() => {}
-        _ => log.session().env.notice(format!(
+    let old_bytes = folder.files.read_document(passage.file.as_str())?.unwrap_or_default();
+    if let Ok(old) = str::from_utf8(&old_bytes) {
+        let is_undo = matches!(event.action(), Some(Action::Undone { .. }));
+        let new = if is_undo { passage.taken_from(old) } else { passage.added_to(old) };
+        if new != old {
+            return folder.plan_new_text(&passage.file, new);
+        }
+    }
+    // The file is not UTF-8, or the entry in it has been reworded.
+    if !old_bytes.is_empty() {
+        log.session().env.notice(format!(
             "{} has been edited, so it is left as it is. Agents read it: bring that answer up to date by hand.",
             passage.file
-        )),
+        ));
     }
     Ok(())
 }

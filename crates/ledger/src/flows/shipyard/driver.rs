@@ -5,7 +5,8 @@ use std::path::Path;
 
 use planlog_workflow::{BuiltIn, Event, Plan, shipyard};
 
-use super::{CONFIG, discussion, intake};
+use super::files::{CONFIG, STATE_MD};
+use super::{discussion, intake};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -21,20 +22,21 @@ impl Driver for ShipyardDriver {
 
     fn plan_edits(&self, folder: &mut PlanFolder, log: &PlanLog, events: &[Event]) -> Result<()> {
         match events.last() {
-            Some(last) => discussion::follow(folder, log, last),
+            Some(last) => discussion::plan_context_edit(folder, log, last),
             None => Ok(()),
         }
     }
 }
 
-/// Breaks with the answer if a folder has Shipyard's state: the `phases` workflow, or nothing if
-/// that state is only what a plan left behind when git took it away.
+/// Recognises a folder that has Shipyard's state, and breaks with the `phases` workflow. It breaks
+/// with `None` if the state is only what a plan left behind when git took it away, and continues if
+/// the folder may be another workflow's.
 pub(crate) fn recognise(
     folder: &Path,
     has_leftovers: bool,
 ) -> ControlFlow<Option<&'static BuiltIn>> {
     let has = |file: &str| folder.join(file).is_file();
-    if !has("STATE.json") && !has("STATE.md") {
+    if !has("STATE.json") && !has(STATE_MD) {
         return ControlFlow::Continue(());
     }
     if has_leftovers && !has(CONFIG) {

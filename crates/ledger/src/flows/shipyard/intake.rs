@@ -1,4 +1,7 @@
 //! Records what other programs have written into a `phases` plan's generated files.
+//!
+//! Shipyard's agents and scripts edit those files directly. Their edits become events before every
+//! write, so that writing the files again from the log loses nothing.
 
 use std::borrow::Cow;
 
@@ -7,12 +10,14 @@ use planlog_documents::shipyard::{Issues, read_state_md};
 use planlog_format::Channel;
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
-use planlog_workflow::*;
+use planlog_workflow::{Command, Event, Plan};
 
-use super::{state_flaw, text};
-use crate::commands::import::{ImportJob, ImportOutcome, ImportReport};
+use super::commands::{commit, time_only};
+use super::files::{STATE_MD, raw_text, state_flaw};
+use crate::commands::import::{Counts, ImportJob, ImportOutcome, ImportReport};
 use crate::env::identity::Writer;
 use crate::error::Result;
+use crate::folder::PlanFolder;
 use crate::text::input::decoded;
 use crate::text::secrets;
 use crate::write::{Gathered, Transaction};
@@ -20,91 +25,71 @@ use crate::write::{Gathered, Transaction};
 /// Even if every byte is escaped, this much text fits in an event.
 const PIECE_BYTES: usize = 128 << 10;
 
-/// Stores the edits. A new plan, whose `first` event is given, also adopts its state.
+/// Why the files are being read, which decides how much of an edit is believed.
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    /// Lines that were appended and edits to the issues count. A state counts only if the log has
+    /// none.
+    BeforeWrite,
+    /// The user has asked for it, so a rewritten history, notes or state counts too.
+    Import,
+}
+
+/// Stores the edits that are due before a write, and returns the plan after them. `first_event` is
+/// present for a plan that has no ledger yet, and is stored with them.
 pub(super) fn take_in(
     transaction: &mut Transaction,
     plan: Plan,
     writer: &Writer,
-    first: Option<Event>,
+    first_event: Option<Event>,
 ) -> Result<Plan> {
-    let (_, events) = intake(transaction, &plan, writer, false)?;
-    if events.is_empty() && first.is_none() {
+    let (_, events) = propose_edits(transaction, &plan, writer, Occasion::BeforeWrite)?;
+    if events.is_empty() && first_event.is_none() {
         return Ok(plan);
     }
-    let events = first.into_iter().chain(events).collect();
+    let events = first_event.into_iter().chain(events).collect();
     commit(transaction, plan, events, &Gathered::default())
-}
-
-pub(super) fn order(
-    transaction: &mut Transaction,
-    plan: Plan,
-    writer: &Writer,
-    order: ShipyardCommand,
-) -> Result<Plan> {
-    let gathered = now(transaction);
-    order_with(transaction, plan, writer, order, &gathered)
-}
-
-pub(super) fn order_with(
-    transaction: &mut Transaction,
-    plan: Plan,
-    writer: &Writer,
-    order: ShipyardCommand,
-    gathered: &Gathered,
-) -> Result<Plan> {
-    let events = transaction.propose(&plan, writer, order.into(), gathered)?;
-    transaction.repair_before_write(&plan)?;
-    commit(transaction, plan, events, gathered)
-}
-
-/// Shipyard's agents read the files, so as in its scripts, a command fails unless they are written.
-fn commit(
-    transaction: &mut Transaction,
-    plan: Plan,
-    events: Vec<Event>,
-    gathered: &Gathered,
-) -> Result<Plan> {
-    let outcome = transaction.commit(plan, events, gathered)?;
-    outcome.require_files()?;
-    Ok(outcome.plan)
 }
 
 /// `planlog import`, which also adopts an edited state and records the documents.
 pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
-    let ImportJob { mut transaction, plan, created: first, writer, dry_run, .. } = job;
-    let (after, mut events) = intake(&mut transaction, &plan, writer, true)?;
+    let ImportJob { mut transaction, plan, first_event, writer, dry_run, .. } = job;
+    let (after, mut events) = propose_edits(&mut transaction, &plan, writer, Occasion::Import)?;
     let mut after = after.into_owned();
-    let save = Command::SAVE;
-    let gathered = transaction.gather(&after, &save, writer)?;
-    for event in transaction.propose(&after, writer, save, &gathered)? {
+    let gathered = transaction.gather(&after, &Command::SAVE, writer)?;
+    for event in transaction.propose(&after, writer, Command::SAVE, &gathered)? {
         after.apply(&event);
         events.push(event);
     }
-    let outcome = match first {
-        Some(_) => ImportOutcome::Imported,
-        None if events.is_empty() => ImportOutcome::Unchanged,
-        None => ImportOutcome::Adopted,
+    let outcome = if first_event.is_some() {
+        ImportOutcome::Imported
+    } else if events.is_empty() {
+        ImportOutcome::Unchanged
+    } else {
+        ImportOutcome::Adopted
     };
-    let files = events.iter().filter_map(|e| e.action()?.documents()).flatten().count();
-    let findings = after.findings.len() - plan.findings.len();
+    let counts = Counts {
+        files: events.iter().filter_map(|event| event.action()?.documents()).flatten().count(),
+        findings: after.findings.len() - plan.findings.len(),
+        decisions: 0,
+    };
     let mut unwritten = None;
     if !dry_run {
-        unwritten = transaction
-            .commit(plan, first.into_iter().chain(events).collect(), &gathered)?
-            .unwritten;
+        let events = first_event.into_iter().chain(events).collect();
+        unwritten = transaction.commit(plan, events, &gathered)?.unwritten;
     }
     let status = transaction.reader().status_with(after.summary());
-    let (drift, migrated, decisions) = Default::default();
-    Ok(ImportReport { outcome, status, drift, migrated, files, findings, decisions, unwritten })
+    Ok(counts.report(outcome, status, unwritten))
 }
 
-/// The events that bring the log up to the files, and the plan after them.
-fn intake<'p>(
+/// The events that would bring the log up to the files, and the plan as it would be after them.
+fn propose_edits<'p>(
     transaction: &mut Transaction,
     plan: &'p Plan,
     writer: &Writer,
-    all: bool,
+    occasion: Occasion,
 ) -> Result<(Cow<'p, Plan>, Vec<Event>)> {
+    // The edits are not the caller's request, and their secrets are masked as they are read.
     let writer = Writer {
         channel: Channel::Import,
         key: None,
@@ -114,9 +99,11 @@ fn intake<'p>(
         ..writer.clone()
     };
     transaction.apply_pending_edits(plan)?;
-    let (mut after, mut events) = (Cow::Borrowed(plan), Vec::new());
-    for order in orders(transaction, plan, all) {
-        for event in transaction.propose(&after, &writer, order.into(), &now(transaction))? {
+    let mut after = Cow::Borrowed(plan);
+    let mut events = Vec::new();
+    for command in commands_for_edits(transaction, plan, occasion) {
+        let gathered = time_only(transaction);
+        for event in transaction.propose(&after, &writer, command.into(), &gathered)? {
             after.to_mut().apply(&event);
             events.push(event);
         }
@@ -124,77 +111,135 @@ fn intake<'p>(
     Ok((after, events))
 }
 
-/// With `all`, a rewritten file counts too, and not only one that has grown.
-fn orders(transaction: &Transaction, plan: &Plan, all: bool) -> Vec<ShipyardCommand> {
-    let Some(record) = shipyard::state(plan) else { return Vec::new() };
-    let read = |file: &str| {
-        let text =
-            text(&transaction.folder().files, file).filter(|text| conflict_line(text).is_none())?;
-        Some(secrets::mask(&text))
-    };
-    let edited = |file: File| {
-        (!transaction.folder().is_untouched(file.name())).then(|| read(file.name()))?
-    };
-    let is_state = |text: &String| StateFile::read(text).is_some();
-    let backup = edited(File::Backup).filter(|_| record.state.is_none()).filter(is_state);
-    // As in the scripts, a sound backup stands in for a state that fails its checks.
-    let falls_back = backup.as_deref().is_some_and(|text| StateFile::flaw(text).is_none())
-        && state_flaw(&transaction.folder().files).is_some();
-    let adopts = all || (record.state.is_none() && !falls_back);
-    let state = edited(File::State).filter(|_| adopts).filter(is_state);
-    let wants_legacy =
-        record.state.is_none() && transaction.folder().files.stamp(File::State.name()).is_none();
-    let legacy =
-        || read_state_md(&secrets::mask(&decoded(&transaction.folder().files, "STATE.md").ok()??));
-    let legacy = wants_legacy.then(legacy).flatten();
+/// The commands that record the edits: first those to the text files, and then the states.
+fn commands_for_edits(
+    transaction: &Transaction,
+    plan: &Plan,
+    occasion: Occasion,
+) -> Vec<ShipyardCommand> {
+    let Some(logged) = shipyard::state(plan) else { return Vec::new() };
+    let folder = transaction.folder();
+    let states = states_to_adopt(folder, logged.state.as_deref(), occasion);
+    let migration = if logged.state.is_none() { state_md_to_migrate(folder) } else { None };
 
-    let mut orders = Vec::new();
-    let mut add = |file: File, clears: bool, text: &str| {
-        for (index, adds) in pieces(text).enumerate() {
-            let mut edit = Some(TextEdit { clears: clears && index == 0, adds: adds.into() });
-            let mut of = |wanted| edit.take_if(|_| file == wanted).unwrap_or_default();
-            let read = (file == File::Issues && index == 0).then(|| Issues::read(text));
-            orders.push(ShipyardCommand::TakeIn {
-                history: of(File::History),
-                notes: of(File::Notes),
-                issues: of(File::Issues),
-                rows: read.into_iter().flat_map(|read| read.entries).map(|i| i.report).collect(),
-            });
-        }
-    };
+    let mut commands = Vec::new();
     for file in [File::History, File::Notes, File::Issues] {
-        let Some(actual) = edited(file) else { continue };
-        let logged = file.text(plan).unwrap_or_default();
-        match actual.strip_prefix(&logged) {
-            // A file that is cut short is damaged, and has nothing new.
-            _ if logged.starts_with(&actual) => {}
-            Some(added) if file != File::Issues => add(file, false, added),
-            _ if all || file == File::Issues => add(file, true, &actual),
-            _ => {}
+        if let Some(edit) = text_edit(folder, plan, file, occasion) {
+            commands.extend(commands_for_text(file, &edit));
         }
     }
-    legacy.iter().for_each(|(_, history)| add(File::History, false, history));
-    let states = backup.into_iter().chain(state.filter(|s| Some(s) != record.state.as_ref()));
-    orders.extend(states.map(|state| ShipyardCommand::Adopt { state, migrated: false }));
-    if let Some((state, _)) = legacy {
-        if !all {
+    if let Some((_, history)) = &migration {
+        let edit = TextEdit { clears: false, adds: history.clone() };
+        commands.extend(commands_for_text(File::History, &edit));
+    }
+    for state in states {
+        commands.push(ShipyardCommand::Adopt { state, migrated: false });
+    }
+    if let Some((state, _)) = migration {
+        if occasion == Occasion::BeforeWrite {
             transaction.session().env.notice("Migrated STATE.md -> STATE.json + HISTORY.md".into());
         }
-        orders.push(ShipyardCommand::Adopt { state: state.text(), migrated: true });
+        commands.push(ShipyardCommand::Adopt { state: state.text(), migrated: true });
     }
-    orders
+    commands
 }
 
-/// The facts for a command that needs only the time.
-fn now(transaction: &Transaction) -> Gathered {
-    let facts = Facts { now: Some(transaction.session().env.now()), ..Facts::default() };
-    Gathered { facts, ..Gathered::default() }
+/// The texts of the backup and of `STATE.json`, in that order, as far as each is to be adopted.
+fn states_to_adopt(folder: &PlanFolder, logged: Option<&str>, occasion: Occasion) -> Vec<String> {
+    let mut states = Vec::new();
+    let mut backup_stands_in = false;
+    if let Some(backup) = edited_state(folder, File::Backup)
+        && logged.is_none()
+    {
+        // As in the scripts, a sound backup stands in for a state that fails its checks.
+        backup_stands_in =
+            StateFile::flaw(&backup).is_none() && state_flaw(&folder.files).is_some();
+        states.push(backup);
+    }
+    let is_first_state = logged.is_none() && !backup_stands_in;
+    if let Some(state) = edited_state(folder, File::State)
+        && (is_first_state || occasion == Occasion::Import)
+        && logged != Some(state.as_str())
+    {
+        states.push(state);
+    }
+    states
 }
 
-fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let piece;
-        (piece, text) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
-        Some(piece).filter(|piece| !piece.is_empty())
-    })
+/// The state and the history in `STATE.md`, if the folder has that file and no `STATE.json`.
+fn state_md_to_migrate(folder: &PlanFolder) -> Option<(StateFile, String)> {
+    if folder.files.stamp(File::State.name()).is_some() {
+        return None;
+    }
+    let text = decoded(&folder.files, STATE_MD).ok().flatten()?;
+    read_state_md(&secrets::mask(&text))
+}
+
+/// How the history, the notes or the issues differ from the log, if that is to be recorded.
+fn text_edit(folder: &PlanFolder, plan: &Plan, file: File, occasion: Occasion) -> Option<TextEdit> {
+    let actual = edited_text(folder, file)?;
+    let logged = file.text(plan).unwrap_or_default();
+    // A file that is cut short is damaged, and has nothing new.
+    if logged.starts_with(&actual) {
+        return None;
+    }
+    // Issues are edited in place, so that file is always taken whole.
+    if file == File::Issues {
+        return Some(TextEdit { clears: true, adds: actual });
+    }
+    if let Some(appended) = actual.strip_prefix(&logged) {
+        return Some(TextEdit { clears: false, adds: appended.into() });
+    }
+    match occasion {
+        Occasion::Import => Some(TextEdit { clears: true, adds: actual }),
+        Occasion::BeforeWrite => None,
+    }
+}
+
+/// One command for each piece of the edit that fits in an event. Only the first clears the file,
+/// and it carries all the rows of `ISSUES.md`.
+fn commands_for_text(file: File, edit: &TextEdit) -> Vec<ShipyardCommand> {
+    let mut commands = Vec::new();
+    let mut rest = edit.adds.as_str();
+    while !rest.is_empty() {
+        let (piece, after) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
+        rest = after;
+        let is_first = commands.is_empty();
+        let edit_of = |wanted: File| {
+            if file == wanted {
+                TextEdit { clears: edit.clears && is_first, adds: piece.into() }
+            } else {
+                TextEdit::default()
+            }
+        };
+        let mut rows = Vec::new();
+        if file == File::Issues && is_first {
+            rows.extend(Issues::read(&edit.adds).entries.into_iter().map(|issue| issue.report));
+        }
+        commands.push(ShipyardCommand::TakeIn {
+            history: edit_of(File::History),
+            notes: edit_of(File::Notes),
+            issues: edit_of(File::Issues),
+            rows,
+        });
+    }
+    commands
+}
+
+/// As [`edited_text`], but only if the text can be read as a state.
+fn edited_state(folder: &PlanFolder, file: File) -> Option<String> {
+    edited_text(folder, file).filter(|text| StateFile::read(text).is_some())
+}
+
+/// The file's text with its secrets masked. It is `None` if the file is as planlog wrote it, cannot
+/// be read, or has the markers of a merge conflict.
+fn edited_text(folder: &PlanFolder, file: File) -> Option<String> {
+    if folder.is_untouched(file.name()) {
+        return None;
+    }
+    let text = raw_text(&folder.files, file.name())?;
+    if conflict_line(&text).is_some() {
+        return None;
+    }
+    Some(secrets::mask(&text))
 }

@@ -11,30 +11,29 @@ use crate::env::settings::variable;
 use crate::env::{clock, program};
 use crate::error::{Error, Result};
 
+const PID_FILE: &str = "pid";
+
+/// The lock is a directory that holds its owner's process id. Dropping this value removes it.
 pub(super) struct TeamLock(PathBuf);
 
 impl TeamLock {
-    /// There is a lock only while teams are on.
+    /// Waits for the lock of the project in `root`. There is a lock only while teams are on.
     pub fn take(root: &Path) -> Result<Option<Self>> {
         if variable("SHIPYARD_TEAMS_ENABLED").as_deref() != Some("true") {
             return Ok(None);
         }
-        // The scripts name it after the path as the shell has it, links and all.
-        let logical = variable("PWD").map(PathBuf::from);
-        let logical = logical.filter(|path| path.canonicalize().is_ok_and(|real| real == root));
-        let folder = logical.as_deref().unwrap_or(root).join(".shipyard");
-        let hash = sha256(format!("{}\n", folder.display()).as_bytes());
-        let lock = Path::new(&variable("TMPDIR").unwrap_or("/tmp".into()))
-            .join(format!("shipyard-state-{}.lock", &hash[..12]));
-        let tries = variable("SHIPYARD_LOCK_MAX_RETRIES").and_then(|text| text.parse().ok());
+        let lock = lock_path(root);
         let mut wait = Duration::from_millis(50);
-        for _ in 0..tries.filter(|tries| (1..=600).contains(tries)).unwrap_or(120) {
+        for _ in 0..max_tries() {
             if is_abandoned(&lock) {
-                drop(Self(lock.clone()));
+                remove(&lock);
             }
             if fs::create_dir(&lock).is_ok() {
-                let (pid, held) = (lock.join("pid"), Self(lock));
-                fs::write(&pid, format!("{}\n", program::own_id())).map_err(Error::io(&pid))?;
+                let pid_file = lock.join(PID_FILE);
+                // From here on, a failure removes the directory again.
+                let held = Self(lock);
+                fs::write(&pid_file, format!("{}\n", program::own_id()))
+                    .map_err(Error::io(&pid_file))?;
                 return Ok(Some(held));
             }
             clock::pause(wait);
@@ -45,16 +44,39 @@ impl TeamLock {
     }
 }
 
-fn is_abandoned(lock: &Path) -> bool {
-    let holder = || fs::read_to_string(lock.join("pid")).ok()?.trim().parse::<u32>().ok();
-    let Some(pid) = holder() else { return false };
-    // The holder may have finished meanwhile, and another taken its place.
-    program::has_ended(pid) && holder() == Some(pid)
-}
-
 impl Drop for TeamLock {
     fn drop(&mut self) {
-        let _ = fs::remove_file(self.0.join("pid"));
-        let _ = fs::remove_dir(&self.0);
+        remove(&self.0);
     }
+}
+
+/// The scripts name the lock after the project's folder as the shell has it, links and all.
+fn lock_path(root: &Path) -> PathBuf {
+    let shell_path = variable("PWD").map(PathBuf::from);
+    let shell_path = shell_path.filter(|path| path.canonicalize().is_ok_and(|real| real == root));
+    let folder = shell_path.as_deref().unwrap_or(root).join(".shipyard");
+    let hash = sha256(format!("{}\n", folder.display()).as_bytes());
+    let directory = variable("TMPDIR").unwrap_or("/tmp".into());
+    Path::new(&directory).join(format!("shipyard-state-{}.lock", &hash[..12]))
+}
+
+fn max_tries() -> i32 {
+    let tries = variable("SHIPYARD_LOCK_MAX_RETRIES").and_then(|text| text.parse().ok());
+    tries.filter(|tries| (1..=600).contains(tries)).unwrap_or(120)
+}
+
+/// Whether the lock's owner has ended without removing it.
+fn is_abandoned(lock: &Path) -> bool {
+    let Some(pid) = owner(lock) else { return false };
+    // The owner may have finished meanwhile, and another taken its place.
+    program::has_ended(pid) && owner(lock) == Some(pid)
+}
+
+fn owner(lock: &Path) -> Option<u32> {
+    fs::read_to_string(lock.join(PID_FILE)).ok()?.trim().parse().ok()
+}
+
+fn remove(lock: &Path) {
+    let _ = fs::remove_file(lock.join(PID_FILE));
+    let _ = fs::remove_dir(lock);
 }

@@ -1,36 +1,36 @@
-//! The protocols that choose what an agent gets, and those that list and record issues.
+//! The protocols that choose what an agent gets: its model, its files and whether it joins a team.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use planlog_documents::shipyard::{Issues, plan_files};
-use planlog_render::shipyard::File;
-use planlog_workflow::shipyard::{Role, Scope, ShipyardCommand, leading_number};
-use planlog_workflow::{Code, Command, FindingReport, Resolution};
+use planlog_documents::shipyard::plan_files;
+use planlog_workflow::Code;
+use planlog_workflow::shipyard::{Role, Scope, leading_number};
 use serde_json::{Value, json};
 
 use super::Shipyard;
+use super::files::CONFIG;
 use super::tasks::plan_number;
-use crate::env::identity::Writer;
 use crate::env::settings::variable;
 use crate::error::{Error, Result};
-use crate::write::Request;
 
-/// The most important comes first.
+/// The codebase documents, the most important first.
 const CODEBASE_DOCS: [&str; 7] =
     ["CONVENTIONS", "STACK", "ARCHITECTURE", "CONCERNS", "TESTING", "INTEGRATIONS", "STRUCTURE"];
+/// The files in which an auditor finds a project's dependencies.
 const MANIFESTS: [&str; 6] =
     ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt", "Gemfile"];
 
 /// What an agent is about to work on.
 #[derive(Clone, Copy)]
 pub struct AgentRequest {
+    /// The agent's role.
     pub role: Role,
-    /// As far as the caller has stated it.
+    /// The size of the work. If it has no count of files, they are counted in the phase's plans,
+    /// provided that the role works from plans.
     pub scope: Scope,
-    /// The current one, if absent.
+    /// The phase, or `None` for the current one.
     pub phase: Option<u64>,
-    /// A wave and a number. All of the phase's plans, if absent.
+    /// The wave and the number of one plan, or `None` for all of the phase's plans.
     pub plan: Option<(u64, u64)>,
 }
 
@@ -42,37 +42,108 @@ impl AgentRequest {
 }
 
 impl Shipyard<'_> {
-    /// Those of `files` that are in `directory`, as an agent that works here must name them.
-    pub(super) fn paths(
-        &self,
-        directory: &Path,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
-    ) -> Vec<String> {
-        let found = files.into_iter().map(|file| directory.join(file)).filter(|path| path.exists());
-        found
-            .map(|path| path.strip_prefix(&self.here).unwrap_or(&path).display().to_string())
-            .collect()
-    }
-
-    /// The state, and the files with which a conversation starts.
+    /// What a conversation starts with: the `state`, and the paths of the `files` to read. Those
+    /// include the summaries and verifications of the current phase and of the one before.
     pub fn load(&self) -> Result<Value> {
-        self.require()?;
+        self.require_folder()?;
         let state = self.state()?;
-        let fixed = ["STATE.json", "HISTORY.md", "ROADMAP.md", "PROJECT.md", "config.json"];
-        let mut files = Vec::from(fixed.map(String::from));
+        let mut files = owned(&["STATE.json", "HISTORY.md", "ROADMAP.md", "PROJECT.md", CONFIG]);
         for prefix in ["SUMMARY", "VERIFICATION"] {
-            let phases = state.phase.saturating_sub(1)..=state.phase;
-            files.extend(phases.flat_map(|phase| self.artifacts(phase, prefix)));
+            for phase in state.phase.saturating_sub(1)..=state.phase {
+                files.extend(self.artifacts(phase, prefix));
+            }
         }
-        Ok(json!({ "state": state, "files": self.paths(self.folder.path(), files) }))
+        Ok(json!({ "state": state, "files": self.existing_paths(self.folder.path(), files) }))
     }
 
-    /// The phase of a request, and those of its plans that the request is about.
-    fn plans(&self, AgentRequest { phase, plan, .. }: AgentRequest) -> Result<(u64, Vec<String>)> {
-        let phase = phase.map_or_else(|| self.state().map(|state| state.phase), Ok)?;
+    /// Chooses an agent's `model` and `max_turns`, and gives the `role`, `scope` and `tier` that led
+    /// to them. If `config.json` sets the model, that one stands and `configured` is true.
+    pub fn route(&self, request: AgentRequest) -> Result<Value> {
+        let mut plans = Vec::new();
+        if request.is_sized_by_plans() {
+            plans = self.plans_of(self.phase_of(request)?, request.plan)?;
+        }
+        self.routing(request.role, self.scope_of(request, &plans))
+    }
+
+    /// All that an agent is given: what [`Self::route`] says, the `files` for its role, and the
+    /// `checkout` as [`Self::worktree`] describes it. A reviewer, an auditor or a simplifier also
+    /// gets the files that have `changed` since the phase's build began, and a `diff` command.
+    pub fn bundle(&self, request: AgentRequest) -> Result<Value> {
+        self.require_folder()?;
+        let role = request.role;
+        let phase = self.phase_of(request)?;
+        let plans = self.plans_of(phase, request.plan)?;
+        let scope = self.scope_of(request, &plans);
+        let documents = self.documents_for(request, phase, plans);
+        let mut files = self.existing_paths(self.folder.path(), documents);
+        files.extend(self.codebase_files_for(role)?);
+
+        let mut bundle = self.routing(role, scope)?;
+        bundle["files"] = json!(files);
+        bundle["checkout"] = self.worktree();
+        if matches!(role, Role::Reviewer | Role::Auditor | Role::Simplifier) {
+            let base =
+                self.latest_tag(&format!("pre-build-phase-{phase}")).unwrap_or("HEAD".into());
+            bundle["changed"] = json!(self.changed_since(&base));
+            bundle["diff"] = json!(format!("git diff {base}"));
+        }
+        Ok(bundle)
+    }
+
+    /// Where the command was given: the `directory`, its `branch` if it is on one, whether it is in a
+    /// linked `worktree`, and the path of the project's folder as `shipyard`.
+    pub fn worktree(&self) -> Value {
+        let git_directory = |which| self.git(&["rev-parse", "--path-format=absolute", which]);
+        json!({
+            "directory": self.here.display().to_string(),
+            "branch": self.git(&["branch", "--show-current"]).filter(|name| !name.is_empty()),
+            "worktree": git_directory("--git-dir") != git_directory("--git-common-dir"),
+            "shipyard": self.folder.path().display().to_string(),
+        })
+    }
+
+    /// The paths of the codebase documents that exist, the most important first.
+    pub fn codebase_docs(&self) -> Result<Vec<String>> {
+        let (folder, directory) = self.codebase_directory(&self.config()?);
+        let files = CODEBASE_DOCS.map(|name| format!("{name}.md"));
+        Ok(self.existing_paths(&folder.path().join(directory), files))
+    }
+
+    /// Whether a step's agents run as a team called `shipyard-NAME`, or as separate subagents.
+    /// `team` is the person's answer, once there is one. If that is needed, `dispatch_mode` is `null`
+    /// and the result has the `question` to ask.
+    pub fn dispatch(role: Role, name: &str, team: Option<bool>) -> Value {
+        let can_be_team = teams_are_available() && role.is_parallel();
+        match team {
+            Some(true) if can_be_team => json!({
+                "dispatch_mode": "team",
+                "team": format!("shipyard-{name}"),
+                "steps": ["TeamCreate", "TaskCreate", "TaskUpdate", "Task", "TaskList"],
+                "cleanup": ["SendMessage(shutdown_request)", "TeamDelete"],
+            }),
+            None if can_be_team => json!({
+                "dispatch_mode": null,
+                "question": "Should these agents work as a team, or as separate subagents?",
+                "options": ["team", "agent"],
+            }),
+            _ => json!({ "dispatch_mode": "agent" }),
+        }
+    }
+
+    fn phase_of(&self, request: AgentRequest) -> Result<u64> {
+        match request.phase {
+            Some(phase) => Ok(phase),
+            None => Ok(self.state()?.phase),
+        }
+    }
+
+    /// The files of a phase's plans, or only of the `wanted` wave and number.
+    fn plans_of(&self, phase: u64, wanted: Option<(u64, u64)>) -> Result<Vec<String>> {
         let mut plans = self.artifacts(phase, "PLAN");
-        plans.retain(|file| plan.is_none() || plan_number(file) == plan);
-        if let Some((wave, number)) = plan.filter(|_| plans.is_empty()) {
+        let Some((wave, number)) = wanted else { return Ok(plans) };
+        plans.retain(|file| plan_number(file) == wanted);
+        if plans.is_empty() {
             let message = format!("phase {phase} has no plan {wave}.{number}");
             return Err(Error::new(
                 Code::NotFound,
@@ -80,171 +151,113 @@ impl Shipyard<'_> {
                 "`planlog shipyard tasks` lists them.",
             ));
         }
-        Ok((phase, plans))
+        Ok(plans)
     }
 
-    fn scope(&self, request @ AgentRequest { scope, .. }: AgentRequest, plans: &[String]) -> Scope {
-        if !request.is_sized_by_plans() {
-            return scope;
+    /// The request's scope, with what the caller left open counted in `plans`.
+    fn scope_of(&self, request: AgentRequest, plans: &[String]) -> Scope {
+        let mut scope = request.scope;
+        if request.is_sized_by_plans() {
+            let texts = plans.iter().filter_map(|plan| self.text(plan));
+            let files: BTreeSet<_> = texts.flat_map(|text| plan_files(&text)).collect();
+            if !files.is_empty() {
+                scope.files = Some(files.len());
+            }
+            scope.plans = scope.plans.max(plans.len());
         }
-        let texts = plans.iter().filter_map(|plan| self.text(plan));
-        let files = BTreeSet::from_iter(texts.flat_map(|text| plan_files(&text))).len();
-        Scope { files: (files > 0).then_some(files), plans: scope.plans.max(plans.len()), ..scope }
-    }
-
-    pub fn route(&self, request: AgentRequest) -> Result<Value> {
-        let plans = if request.is_sized_by_plans() { self.plans(request)?.1 } else { Vec::new() };
-        self.routing(request.role, self.scope(request, &plans))
+        scope
     }
 
     fn routing(&self, role: Role, scope: Scope) -> Result<Value> {
-        let (config, (key, default, turns)) = (self.config()?, role.defaults());
+        let config = self.config()?;
+        let (config_key, default_model, max_turns) = role.defaults();
         let routing = &config["model_routing"];
-        let chosen = routing[key].as_str().or(routing[role.as_str()].as_str());
-        let adjusts = config["context_tier"].as_str().is_none_or(|tier| tier == "auto");
-        let model = if adjusts { default.for_tier(scope.tier()) } else { default };
+        let configured = routing[config_key].as_str().or(routing[role.as_str()].as_str());
+        let follows_tier = config["context_tier"].as_str().is_none_or(|tier| tier == "auto");
+        let model = if follows_tier { default_model.for_tier(scope.tier()) } else { default_model };
         Ok(json!({
             "role": role,
-            "model": chosen.unwrap_or(model.as_str()),
-            "configured": chosen.is_some(),
+            "model": configured.unwrap_or(model.as_str()),
+            "configured": configured.is_some(),
             "scope": scope,
             "tier": scope.tier(),
-            "max_turns": turns,
+            "max_turns": max_turns,
         }))
     }
 
-    pub fn worktree(&self) -> Value {
-        let directory = |which| self.git(&["rev-parse", "--path-format=absolute", which]);
-        json!({
-            "directory": self.here.display().to_string(),
-            "branch": self.git(&["branch", "--show-current"]).filter(|name| !name.is_empty()),
-            "worktree": directory("--git-dir") != directory("--git-common-dir"),
-            "shipyard": self.folder.path().display().to_string(),
+    /// The files in the project's folder that the role reads. Some of them may not exist.
+    fn documents_for(&self, request: AgentRequest, phase: u64, plans: Vec<String>) -> Vec<String> {
+        let role = request.role;
+        let mut summaries = self.artifacts(phase, "SUMMARY");
+        let mut documents = owned(&["PROJECT.md", CONFIG]);
+        match role {
+            Role::Builder => {
+                // A builder of one plan reads only what the earlier waves did.
+                if let Some((wave, _)) = request.plan {
+                    summaries
+                        .retain(|file| plan_number(file).is_some_and(|(other, _)| other < wave));
+                }
+                documents.extend(plans);
+                documents.extend(summaries);
+            }
+            Role::Reviewer | Role::Simplifier => documents.extend(plans),
+            Role::Verifier => {
+                documents.push("ROADMAP.md".into());
+                documents.extend(plans);
+                documents.extend(summaries);
+            }
+            Role::Researcher | Role::Architect => {
+                documents.extend(owned(&["ROADMAP.md", "ISSUES.md"]));
+                documents.extend(self.artifacts(phase, "RESEARCH"));
+            }
+            Role::Documenter => {
+                let names = self.names_in_phases();
+                let phases: BTreeSet<_> =
+                    names.iter().filter_map(|name| leading_number(name)).collect();
+                for phase in phases {
+                    documents.extend(self.artifacts(phase, "SUMMARY"));
+                }
+            }
+            Role::Debugger => documents.extend(owned(&["STATE.json", "HISTORY.md"])),
+            Role::Auditor | Role::Mapper => {}
+        }
+        if matches!(role, Role::Researcher | Role::Architect | Role::Builder | Role::Reviewer) {
+            documents.extend(self.artifacts(phase, "CONTEXT"));
+        }
+        documents
+    }
+
+    /// The paths of the files about the codebase that the role reads.
+    fn codebase_files_for(&self, role: Role) -> Result<Vec<String>> {
+        let docs = self.codebase_docs()?;
+        Ok(match role {
+            Role::Builder | Role::Reviewer => {
+                docs.into_iter().filter(|path| path.ends_with("CONVENTIONS.md")).collect()
+            }
+            Role::Researcher | Role::Architect | Role::Mapper => docs,
+            Role::Auditor => self.existing_paths(&self.here, MANIFESTS),
+            Role::Documenter => self.existing_paths(&self.here, ["docs"]),
+            Role::Verifier | Role::Simplifier | Role::Debugger => Vec::new(),
         })
     }
 
-    pub fn codebase_docs(&self) -> Result<Vec<String>> {
-        let (root, docs) = self.codebase(&self.config()?);
-        Ok(self.paths(&root.path().join(docs), CODEBASE_DOCS.map(|name| format!("{name}.md"))))
+    /// The tracked files that differ from the revision `base`, and then the untracked ones.
+    fn changed_since(&self, base: &str) -> Vec<String> {
+        let tracked = self.git(&self.code_only(&["diff", "--relative", "--name-only", "-z", base]));
+        let untracked = self.git(&self.code_only(&["ls-files", "-oz", "--exclude-standard"]));
+        let both = tracked.unwrap_or_default() + &untracked.unwrap_or_default();
+        both.split_terminator('\0').map(String::from).collect()
     }
+}
 
-    /// What to give an agent.
-    pub fn bundle(&self, request: AgentRequest) -> Result<Value> {
-        use Role::*;
-        self.require()?;
-        let (AgentRequest { role, plan, .. }, (phase, plans)) = (request, self.plans(request)?);
-        let scope = self.scope(request, &plans);
-        let mut own = Vec::from(["PROJECT.md", "config.json"].map(String::from));
-        let mut results = self.artifacts(phase, "SUMMARY");
-        if let (Builder, Some((wave, _))) = (role, plan) {
-            results.retain(|file| plan_number(file).is_some_and(|(other, _)| other < wave));
-        }
-        let named = |names: &[&str]| names.iter().map(|name| name.to_string()).collect::<Vec<_>>();
-        own.extend(match role {
-            Builder => [plans, results].concat(),
-            Reviewer | Simplifier => plans,
-            Verifier => [named(&["ROADMAP.md"]), plans, results].concat(),
-            Researcher | Architect => {
-                [named(&["ROADMAP.md", "ISSUES.md"]), self.artifacts(phase, "RESEARCH")].concat()
-            }
-            Documenter => {
-                let names = self.entries("phases");
-                let phases = BTreeSet::from_iter(names.iter().filter_map(|n| leading_number(n)));
-                phases.into_iter().flat_map(|phase| self.artifacts(phase, "SUMMARY")).collect()
-            }
-            Debugger => named(&["STATE.json", "HISTORY.md"]),
-            Auditor | Mapper => Vec::new(),
-        });
-        if matches!(role, Researcher | Architect | Builder | Reviewer) {
-            own.extend(self.artifacts(phase, "CONTEXT"));
-        }
-        let (mut files, docs) = (self.paths(self.folder.path(), own), self.codebase_docs()?);
-        files.extend(match role {
-            Builder | Reviewer => {
-                docs.into_iter().filter(|d| d.ends_with("CONVENTIONS.md")).collect()
-            }
-            Researcher | Architect | Mapper => docs,
-            Auditor => self.paths(&self.here, MANIFESTS),
-            Documenter => self.paths(&self.here, ["docs"]),
-            _ => Vec::new(),
-        });
-        let mut bundle = self.routing(role, scope)?;
-        (bundle["files"], bundle["checkout"]) = (json!(files), self.worktree());
-        if matches!(role, Reviewer | Auditor | Simplifier) {
-            let base =
-                self.latest_tag(&format!("pre-build-phase-{phase}")).unwrap_or("HEAD".into());
-            let tracked =
-                self.git(&self.on_code(&["diff", "--relative", "--name-only", "-z", &base]));
-            let new = self.git(&self.on_code(&["ls-files", "-oz", "--exclude-standard"]));
-            let changed = String::from_iter(tracked.into_iter().chain(new));
-            bundle["changed"] = changed.split_terminator('\0').collect();
-            bundle["diff"] = json!(format!("git diff {base}"));
-        }
-        Ok(bundle)
+/// Shipyard's own variable decides if it is set, and the host's otherwise.
+fn teams_are_available() -> bool {
+    match variable("SHIPYARD_TEAMS_ENABLED") {
+        Some(value) => value == "true",
+        None => variable("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS").as_deref() == Some("1"),
     }
+}
 
-    /// Whether a step's agents form a team. `team` is the person's answer, once there is one.
-    pub fn dispatch(role: Role, name: &str, team: Option<bool>) -> Value {
-        let is = |name, value| variable(name).map(|text| text == value);
-        let available = is("SHIPYARD_TEAMS_ENABLED", "true")
-            .or(is("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1"));
-        match team {
-            _ if available != Some(true) || !role.is_parallel() => {
-                json!({ "dispatch_mode": "agent" })
-            }
-            Some(false) => json!({ "dispatch_mode": "agent" }),
-            Some(true) => json!({
-                "dispatch_mode": "team",
-                "team": format!("shipyard-{name}"),
-                "steps": ["TeamCreate", "TaskCreate", "TaskUpdate", "Task", "TaskList"],
-                "cleanup": ["SendMessage(shutdown_request)", "TeamDelete"],
-            }),
-            None => json!({
-                "dispatch_mode": null,
-                "question": "Should these agents work as a team, or as separate subagents?",
-                "options": ["team", "agent"],
-            }),
-        }
-    }
-
-    /// The open issues.
-    pub fn issues(&self) -> Result<Value> {
-        self.require()?;
-        let text = self.current(self.plan()?.as_ref(), File::Issues).unwrap_or_default();
-        let issues = Issues::read(&text);
-        let rows =
-            issues.open().map(|r| json!({ "id": r.alias, "severity": r.severity, "text": r.text }));
-        Ok(json!({ "issues": Vec::from_iter(rows) }))
-    }
-
-    pub fn add_issue(
-        &self,
-        writer: &Writer,
-        report: &FindingReport,
-        source: &str,
-    ) -> Result<Value> {
-        self.transact(writer, |transaction, plan| {
-            let id = Issues::read(&File::Issues.text(&plan).unwrap_or_default())
-                .highest()
-                .saturating_add(1);
-            let order = ShipyardCommand::File { id, report: report.clone(), source: source.into() };
-            let plan = super::intake::order(transaction, plan, writer, order)?;
-            Ok(json!({ "added": plan.findings.last().map(|(_, finding)| &finding.alias) }))
-        })
-    }
-
-    pub fn resolve_issue(&self, writer: &Writer, id: &str, note: &str) -> Result<Value> {
-        self.transact(writer, |transaction, plan| {
-            let mut open_ones = plan.labelled_findings().filter(|(_, finding)| finding.is_open());
-            let found = open_ones.find(|(_, finding)| finding.alias.as_deref() == Some(id));
-            let (label, _) = found.ok_or_else(|| {
-                let hint = "`planlog shipyard issues` lists the open ones.";
-                Error::new(Code::NotFound, format!("there is no open issue {id}"), hint)
-            })?;
-            let (findings, resolution) = (vec![label.to_string()], Resolution::Fixed);
-            let command = Command::Resolve { findings, resolution, note: note.into() };
-            transaction.request(writer, &Request::Command(command))?;
-            Ok(json!({ "resolved": id }))
-        })
-    }
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().copied().map(String::from).collect()
 }

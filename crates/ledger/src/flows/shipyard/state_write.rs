@@ -2,10 +2,10 @@
 
 use planlog_store::Access;
 use planlog_workflow::Code;
-use planlog_workflow::shipyard::{Fields, ShipyardCommand, StateFile, Status};
+use planlog_workflow::shipyard::{self, Fields, ShipyardCommand, StateFile, Status};
 
 use super::Shipyard;
-use super::checkpoint::label_and_stamp;
+use super::checkpoint::TagName;
 use super::lock::TeamLock;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -13,51 +13,69 @@ use crate::folder::{GITIGNORE, IgnoreFile};
 use crate::log::Session;
 use crate::text::secrets;
 
-fn wrong(message: impl Into<String>) -> Error {
-    Error::new(Code::Invalid, message, "`planlog help shipyard state-write` shows the flags.")
+/// The script's arguments.
+#[derive(Default)]
+struct Flags {
+    fields: Fields,
+    /// The text of `--raw`.
+    raw: Option<String>,
+    recover: bool,
 }
 
 impl Shipyard<'_> {
-    /// Does what `arguments` ask, and gives the lines to print.
+    /// Does what `state-write.sh` does, and returns the lines that it would print. `arguments` are the
+    /// script's: `--phase`, `--position`, `--status`, `--blocker` and `--note`, each with a value, or
+    /// `--raw JSON`, or `--recover`.
+    ///
+    /// Secrets in the values are masked, with a warning, unless [`Writer::not_a_secret`] is set.
     pub fn write_state(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
-        self.require()?;
+        self.require_folder()?;
         self.hide_from_git()?;
         let _lock = TeamLock::take(&self.root)?;
-        let (fields, raw, recover) = self.parse(writer, arguments)?;
-        let shown = |value: Option<String>| value.unwrap_or("?".into());
-        let structured = format!(
-            "Phase={} Position={} Status={}",
-            shown(fields.phase.map(|phase| phase.to_string())),
-            shown(fields.position.clone()),
-            shown(fields.status.map(|status| status.to_string())),
-        );
-        let is_structured =
-            fields.phase.is_some() || fields.position.is_some() || fields.status.is_some();
-        let has_note = fields.note.is_some();
-        let order = match (raw, fields.note.clone()) {
-            _ if recover => return self.recover(writer).map(|()| Vec::new()),
-            (Some(raw), _) => ShipyardCommand::Raw(checked(raw)?),
-            _ if is_structured => ShipyardCommand::Write(fields),
-            (_, Some(note)) => ShipyardCommand::Note(note),
-            _ => return Err(wrong("No updates provided")),
-        };
-        let plan = self.order(writer, &order)?;
-        let state = planlog_workflow::shipyard::state(&plan)
-            .and_then(|record| StateFile::read(record.state.as_ref()?));
-        let now = match (&order, state) {
-            (ShipyardCommand::Write(_), Some(state)) => state.updated_at,
-            _ => self.ledger.env.now().to_second().to_string(),
-        };
-        if let ShipyardCommand::Raw(_) = order {
-            return Ok(vec![format!("STATE.json updated (raw write) at {now}")]);
+        let Flags { fields, raw, recover } = self.parse_flags(writer, arguments)?;
+        if recover {
+            self.recover(writer)?;
+            return Ok(Vec::new());
         }
-        let updated = is_structured.then(|| format!("STATE.json updated at {now}: {structured}"));
-        let noted = has_note.then(|| format!("Note added to NOTES.md at {now}"));
-        Ok(updated.into_iter().chain(noted).collect())
+        if let Some(raw) = raw {
+            check_raw_state(&raw)?;
+            self.execute(writer, &ShipyardCommand::Raw(raw))?;
+            return Ok(vec![format!("STATE.json updated (raw write) at {}", self.now_text())]);
+        }
+        if fields.phase.is_some() || fields.position.is_some() || fields.status.is_some() {
+            return self.write_fields(writer, &fields);
+        }
+        let Some(note) = fields.note else { return Err(usage_error("No updates provided")) };
+        self.execute(writer, &ShipyardCommand::Note(note))?;
+        Ok(vec![note_added(&self.now_text())])
     }
 
-    /// As the script does, has git ignore a folder that has no rules of its own. One whose journal
-    /// git tracks is meant to be shared, and would lose its new segments.
+    fn write_fields(&self, writer: &Writer, fields: &Fields) -> Result<Vec<String>> {
+        let plan = self.execute(writer, &ShipyardCommand::Write(fields.clone()))?;
+        let state_text = shipyard::state(&plan).and_then(|logged| logged.state.as_deref());
+        let time = match state_text.and_then(StateFile::read) {
+            Some(state) => state.updated_at,
+            None => self.now_text(),
+        };
+        let mut lines = vec![format!(
+            "STATE.json updated at {time}: Phase={} Position={} Status={}",
+            or_question_mark(fields.phase),
+            or_question_mark(fields.position.as_ref()),
+            or_question_mark(fields.status),
+        )];
+        if fields.note.is_some() {
+            lines.push(note_added(&time));
+        }
+        Ok(lines)
+    }
+
+    fn now_text(&self) -> String {
+        self.ledger.env.now().to_second().to_string()
+    }
+
+    /// Has git ignore the folder, as the script does, unless it has ignore rules of its own. A
+    /// folder whose journal git tracks is meant to be shared, and is not hidden, since git would
+    /// then miss its new segments.
     fn hide_from_git(&self) -> Result<()> {
         let has_own_rules = !IgnoreFile::read(&self.folder)?.is_only_planlogs();
         if self.is_fork() || has_own_rules || super::is_tracked(self.folder.path())? {
@@ -69,83 +87,106 @@ impl Shipyard<'_> {
         self.ledger.session_creating(Access::Write, hide)
     }
 
-    /// The fields, the text of `--raw`, and whether `--recover` is there.
-    fn parse(&self, writer: &Writer, words: &[String]) -> Result<(Fields, Option<String>, bool)> {
-        let (mut fields, mut raw, mut recover) = (Fields::default(), None, false);
-        let (mut phase, mut status, mut words) = (None, None, words.iter());
-        while let Some(flag) = words.next() {
+    fn parse_flags(&self, writer: &Writer, arguments: &[String]) -> Result<Flags> {
+        let mut flags = Flags::default();
+        let mut phase = None;
+        let mut status = None;
+        let mut arguments = arguments.iter();
+        while let Some(flag) = arguments.next() {
             let slot = match flag.as_str() {
                 "--phase" => &mut phase,
                 "--status" => &mut status,
-                "--position" => &mut fields.position,
-                "--blocker" => &mut fields.blocker,
-                "--note" => &mut fields.note,
-                "--raw" => &mut raw,
+                "--position" => &mut flags.fields.position,
+                "--blocker" => &mut flags.fields.blocker,
+                "--note" => &mut flags.fields.note,
+                "--raw" => &mut flags.raw,
                 "--recover" => {
-                    recover = true;
+                    flags.recover = true;
                     continue;
                 }
-                _ => return Err(wrong(format!("Unknown argument: {flag}"))),
+                _ => return Err(usage_error(format!("Unknown argument: {flag}"))),
             };
-            let value = words.next().ok_or_else(|| wrong(format!("{flag} requires a value")))?;
+            let Some(value) = arguments.next() else {
+                return Err(usage_error(format!("{flag} requires a value")));
+            };
             let masked = if writer.not_a_secret { value.clone() } else { secrets::mask(value) };
             if masked != *value {
-                self.say("Warning: possible secret detected in state content");
+                self.notice("Warning: possible secret detected in state content");
             }
-            *slot = Some(masked).filter(|text| !text.is_empty() || flag == "--blocker");
+            // An empty value counts as none, except that an empty blocker clears the blocker.
+            *slot = if masked.is_empty() && flag != "--blocker" { None } else { Some(masked) };
         }
-        if let Some(text) = phase {
-            let number = text.parse().ok().filter(|_| text.bytes().all(|b| b.is_ascii_digit()));
-            let problem = || wrong(format!("--phase must be a positive integer, got '{text}'"));
-            fields.phase = Some(number.ok_or_else(problem)?);
-        }
-        if let Some(text) = status {
-            let known = Status::ALL.iter().find(|status| status.as_str() == text);
-            let problem =
-                || wrong(format!("--status must be one of: {}", Status::WORDS.join(", ")));
-            fields.status = Some(*known.ok_or_else(problem)?);
-        }
-        Ok((fields, raw, recover))
+        flags.fields.phase = phase.as_deref().map(parse_phase).transpose()?;
+        flags.fields.status = status.as_deref().map(parse_status).transpose()?;
+        Ok(flags)
     }
 
+    /// Works a state out from the highest numbered directory in `phases`, and writes it.
     fn recover(&self, writer: &Writer) -> Result<()> {
-        self.say("Recovering STATE.json from .shipyard/ artifacts...");
-        let latest = self.entries("phases").iter().filter_map(|name| name.parse().ok()).max();
-        let has = |phase, prefix| !self.artifacts(phase, prefix).is_empty();
+        self.notice("Recovering STATE.json from .shipyard/ artifacts...");
+        let latest = self.names_in_phases().iter().filter_map(|name| name.parse().ok()).max();
         let (status, position) = match latest {
-            Some(n) if has(n, "SUMMARY-") => {
-                (Status::Complete, format!("Phase {n} completed (recovered)"))
-            }
-            Some(n) if has(n, "PLAN-") => {
-                (Status::Planned, format!("Phase {n} planned (recovered)"))
-            }
-            Some(n) => (Status::Ready, format!("Phase {n} (recovered, status unknown)")),
+            Some(phase) => self.status_and_position_of(phase),
             None => (Status::Ready, "Recovered state".into()),
         };
-        let (phase, tags) = (latest.unwrap_or(1), self.tags());
-        let tags = tags.iter().map(|tag| label_and_stamp(tag));
-        let tags = tags.map(|(label, stamp)| (stamp.unwrap_or("unknown").into(), label.into()));
-        self.order(
-            writer,
-            &ShipyardCommand::Recover { phase, position, status, tags: tags.collect() },
-        )?;
-        self.say(format!("STATE.json recovered: Phase={phase} Status={status}"));
+        let phase = latest.unwrap_or(1);
+        let mut tags = Vec::new();
+        for tag in self.tags() {
+            let TagName { label, stamp } = TagName::parse(&tag);
+            tags.push((stamp.unwrap_or("unknown").into(), label.into()));
+        }
+        self.execute(writer, &ShipyardCommand::Recover { phase, position, status, tags })?;
+        self.notice(format!("STATE.json recovered: Phase={phase} Status={status}"));
         Ok(())
+    }
+
+    /// How far a phase has come, going by its files.
+    fn status_and_position_of(&self, phase: u64) -> (Status, String) {
+        if !self.artifacts(phase, "SUMMARY-").is_empty() {
+            (Status::Complete, format!("Phase {phase} completed (recovered)"))
+        } else if !self.artifacts(phase, "PLAN-").is_empty() {
+            (Status::Planned, format!("Phase {phase} planned (recovered)"))
+        } else {
+            (Status::Ready, format!("Phase {phase} (recovered, status unknown)"))
+        }
     }
 }
 
-fn checked(raw: String) -> Result<String> {
-    if let Some(flaw) = StateFile::flaw(&raw) {
-        return Err(wrong(format!("--raw content is not valid JSON for a state: {flaw}")));
+fn parse_phase(text: &str) -> Result<u64> {
+    match text.parse() {
+        Ok(phase) if text.bytes().all(|byte| byte.is_ascii_digit()) => Ok(phase),
+        _ => Err(usage_error(format!("--phase must be a positive integer, got '{text}'"))),
     }
-    let json: serde_json::Value = serde_json::from_str(&raw).unwrap_or_default();
+}
+
+fn parse_status(text: &str) -> Result<Status> {
+    let known = Status::ALL.iter().copied().find(|status| status.as_str() == text);
+    known.ok_or_else(|| {
+        usage_error(format!("--status must be one of: {}", Status::WORDS.join(", ")))
+    })
+}
+
+fn check_raw_state(raw: &str) -> Result<()> {
+    if let Some(flaw) = StateFile::flaw(raw) {
+        return Err(usage_error(format!("--raw content is not valid JSON for a state: {flaw}")));
+    }
+    let json: serde_json::Value = serde_json::from_str(raw).unwrap_or_default();
     if json["schema"].is_null() || json["schema"] == false {
+        let message = "the state has no schema, so it was not written";
         let hint = "Run the command again with a number for `schema`.";
-        return Err(Error::new(
-            Code::Damaged,
-            "the state has no schema, so it was not written",
-            hint,
-        ));
+        return Err(Error::new(Code::Damaged, message, hint));
     }
-    Ok(raw)
+    Ok(())
+}
+
+fn or_question_mark(value: Option<impl ToString>) -> String {
+    value.map_or("?".into(), |value| value.to_string())
+}
+
+fn note_added(time: &str) -> String {
+    format!("Note added to NOTES.md at {time}")
+}
+
+fn usage_error(message: impl Into<String>) -> Error {
+    Error::new(Code::Invalid, message, "`planlog help shipyard state-write` shows the flags.")
 }

@@ -1,5 +1,7 @@
 //! The task list for an agent host, from the roadmap and from a phase's plans and waves.
 
+use std::collections::BTreeMap;
+
 use planlog_documents::shipyard::{is_critical, plan_title, reports_success, roadmap_phases};
 use planlog_workflow::shipyard::leading_number;
 use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
@@ -8,108 +10,195 @@ use serde_json::{Value, json};
 use super::Shipyard;
 use crate::error::{Error, Result};
 
-/// The wave and number in `PLAN-2.1.md` or `wave-2/plan-1/SUMMARY.md`.
-pub(super) fn plan_number(file: &str) -> Option<(u64, u64)> {
-    let number = |mark: &str| leading_number(file.rsplit_once(mark)?.1);
-    let (_, id) = file.rsplit('/').next()?.split_once('-').unwrap_or_default();
-    let dotted = || Some((leading_number(id)?, leading_number(id.split_once('.')?.1)?));
-    dotted().or_else(|| number("/wave-").zip(number("/plan-")))
-}
+/// A plan's wave, and its number in that wave.
+type PlanNumber = (u64, u64);
 
 impl Shipyard<'_> {
-    /// One task for each phase of the roadmap.
+    /// One task for each phase of the roadmap, as `tasks`. Each has an `id`, a `subject`, an
+    /// `activeForm` and a `status`.
     pub fn phase_tasks(&self) -> Result<Value> {
-        self.require()?;
+        self.require_folder()?;
         let state = self.state()?;
-        let is_done = state.status == "shipped" || state.status.starts_with("complete");
-        let phases = roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default());
-        let tasks = phases.into_iter().map(|(number, title)| {
-            let status = match number.cmp(&state.phase.max(1)) {
-                _ if state.status == "shipped" => "completed",
-                std::cmp::Ordering::Greater => "pending",
-                std::cmp::Ordering::Equal if !is_done => "in_progress",
-                _ => "completed",
-            };
-            let (subject, active) =
-                (format!("Phase {number}: {title}"), format!("Building Phase {number}"));
-            json!({ "id": number, "subject": subject, "activeForm": active, "status": status })
-        });
-        Ok(json!({ "tasks": Vec::from_iter(tasks) }))
+        let current = state.phase.max(1);
+        let mut tasks = Vec::new();
+        for (number, title) in roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default()) {
+            let is_done = state.status == "shipped"
+                || number < current
+                || (number == current && state.status.starts_with("complete"));
+            let status = task_status(is_done, number == current);
+            tasks.push(json!({
+                "id": number,
+                "subject": format!("Phase {number}: {title}"),
+                "activeForm": format!("Building Phase {number}"),
+                "status": status,
+            }));
+        }
+        Ok(json!({ "tasks": tasks }))
     }
 
-    /// One task for each plan of a phase. Each waits for the wave before its own.
+    /// One task for each plan of a phase, or with `None` of the current one. They are as in
+    /// [`Self::phase_tasks`], and each is `blockedBy` the wave before its own. A review with critical
+    /// issues adds a task to fix them. The result also has the `batches` and the `critical_path`.
     pub fn tasks(&self, phase: Option<u64>) -> Result<Value> {
-        self.require()?;
+        self.require_folder()?;
         let state = self.state()?;
         let phase = phase.unwrap_or(state.phase);
-        let numbered = |prefix| -> std::collections::BTreeMap<_, _> {
-            let files = self.artifacts(phase, prefix).into_iter();
-            let read = |file: String| {
-                let number = plan_number(&file);
-                if number.is_none() && prefix == "PLAN" {
-                    self.say(format!("Warning: {file} names no wave and number, so it is no task"));
-                }
-                Some((number?, self.text(&file)?))
-            };
-            files.filter_map(read).collect()
-        };
-        let [plans, summaries, reviews] = ["PLAN", "SUMMARY", "REVIEW"].map(numbered);
-        if !(1..=MAX_PLAN_UNITS).contains(&plans.len()) {
-            let hint = "Name them as phases/N/plans/PLAN-1.1.md, or choose another `--phase`.";
-            let message = format!("phase {phase} has {} plans", plans.len());
-            return Err(Error::new(Code::NoGraph, message, hint));
-        }
-        let keys: Vec<_> = plans.keys().copied().collect();
-        let blockers = |wave: u64| -> Vec<usize> {
-            let before = keys.iter().map(|key| key.0).filter(|other| *other < wave).max();
-            (0..keys.len()).filter(|&index| Some(keys[index].0) == before).collect()
-        };
-        let is_held = |index: &usize| reviews.get(&keys[*index]).is_some_and(|t| is_critical(t));
-        let is_done = |index: &usize| {
-            summaries.get(&keys[*index]).is_some_and(|text| reports_success(text))
-                && !is_held(index)
-        };
-        let id = |index: usize| format!("{}.{}", keys[index].0, keys[index].1);
-        let (mut units, mut tasks, mut repairs) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (key, text)) in plans.iter().enumerate() {
-            let blockers = blockers(key.0);
-            let is_building = phase == state.phase
-                && matches!(state.status.as_str(), "building" | "in_progress")
-                && blockers.iter().all(is_done);
-            let status = match summaries.contains_key(key) || is_building {
-                _ if is_done(&index) => "completed",
-                true => "in_progress",
-                false => "pending",
-            };
-            let name = format!("Phase {phase} / Plan {}", id(index));
-            let title = plan_title(text).filter(|title| !title.is_empty());
-            let mut blocked_by = Vec::from_iter(blockers.iter().map(|index| index + 1));
-            if is_held(&index) {
-                let repair = plans.len() + repairs.len() + 1;
-                blocked_by.push(repair);
-                repairs.push(json!({
-                    "id": repair,
-                    "subject": format!("Fix the critical issues in the review of {name}"),
-                    "activeForm": format!("Fixing {name}"),
-                    "status": "pending",
-                    "blockedBy": [],
-                }));
+        let plans = self.phase_plans(phase)?;
+        let is_being_built =
+            phase == state.phase && matches!(state.status.as_str(), "building" | "in_progress");
+
+        let mut tasks = Vec::new();
+        let mut repairs = Vec::new();
+        let mut units = Vec::new();
+        for plan in &plans {
+            let blockers = wave_before(&plans, plan.wave);
+            let is_unblocked = blockers.iter().all(|blocker| blocker.is_done());
+            let has_begun = plan.summary.is_some() || (is_being_built && is_unblocked);
+            let name = format!("Phase {phase} / Plan {}", plan.id);
+            let mut blocked_by: Vec<_> = blockers.iter().map(|blocker| blocker.task_id).collect();
+            if plan.has_critical_issues {
+                let repair_id = plans.len() + repairs.len() + 1;
+                blocked_by.push(repair_id);
+                repairs.push(repair_task(repair_id, &name));
             }
+            let subject = match &plan.title {
+                Some(title) => format!("{name}: {title}"),
+                None => name.clone(),
+            };
             tasks.push(json!({
-                "id": index + 1,
-                "subject": title.map_or(name.clone(), |title| format!("{name}: {title}")),
+                "id": plan.task_id,
+                "subject": subject,
                 "activeForm": format!("Building {name}"),
-                "status": status,
+                "status": task_status(plan.is_done(), has_begun),
                 "blockedBy": blocked_by,
             }));
-            let deps = blockers.into_iter().map(id).collect();
-            units.push(Unit { id: id(index), deps, ..Unit::default() });
+            let deps = blockers.iter().map(|blocker| blocker.id.clone()).collect();
+            units.push(Unit { id: plan.id.clone(), deps, ..Unit::default() });
         }
         tasks.extend(repairs);
-        let Schedule { batches, critical_path, .. } =
-            Schedule::of(&units).expect("a plan waits only for an earlier wave");
-        Ok(
-            json!({ "phase": phase, "tasks": tasks, "batches": batches, "critical_path": critical_path }),
-        )
+        let Schedule { batches, critical_path, .. } = schedule_of_waves(&units);
+        Ok(json!({
+            "phase": phase,
+            "tasks": tasks,
+            "batches": batches,
+            "critical_path": critical_path,
+        }))
     }
+
+    /// A phase's plans, in order of wave and number. It fails if there are none, or too many.
+    fn phase_plans(&self, phase: u64) -> Result<Vec<PhasePlan>> {
+        let texts = self.numbered_texts(phase, "PLAN");
+        let summaries = self.numbered_texts(phase, "SUMMARY");
+        let reviews = self.numbered_texts(phase, "REVIEW");
+        if !(1..=MAX_PLAN_UNITS).contains(&texts.len()) {
+            let hint = "Name them as phases/N/plans/PLAN-1.1.md, or choose another `--phase`.";
+            let message = format!("phase {phase} has {} plans", texts.len());
+            return Err(Error::new(Code::NoGraph, message, hint));
+        }
+        let mut plans = Vec::new();
+        for (key, text) in &texts {
+            let (wave, number) = *key;
+            plans.push(PhasePlan {
+                task_id: plans.len() + 1,
+                wave,
+                id: format!("{wave}.{number}"),
+                title: plan_title(text).filter(|title| !title.is_empty()),
+                summary: summaries.get(key).map(|text| Summary::of(text)),
+                has_critical_issues: reviews.get(key).is_some_and(|text| is_critical(text)),
+            });
+        }
+        Ok(plans)
+    }
+
+    /// The text of each of a phase's files with this prefix, by the plan that it belongs to.
+    fn numbered_texts(&self, phase: u64, prefix: &str) -> BTreeMap<PlanNumber, String> {
+        let mut texts = BTreeMap::new();
+        for file in self.artifacts(phase, prefix) {
+            if let Some(number) = plan_number(&file) {
+                texts.extend(self.text(&file).map(|text| (number, text)));
+            } else if prefix == "PLAN" {
+                self.notice(format!("Warning: {file} names no wave and number, so it is no task"));
+            }
+        }
+        texts
+    }
+}
+
+/// One of a phase's plans, and what its summary and its review say.
+struct PhasePlan {
+    /// Its place among the phase's plans, counted from 1.
+    task_id: usize,
+    wave: u64,
+    /// Its wave and number, such as `2.1`.
+    id: String,
+    title: Option<String>,
+    /// It is absent until a builder has written a summary.
+    summary: Option<Summary>,
+    has_critical_issues: bool,
+}
+
+/// What a builder's summary reports.
+#[derive(PartialEq)]
+enum Summary {
+    Success,
+    Unfinished,
+}
+
+impl Summary {
+    fn of(text: &str) -> Self {
+        if reports_success(text) { Self::Success } else { Self::Unfinished }
+    }
+}
+
+impl PhasePlan {
+    fn is_done(&self) -> bool {
+        self.summary == Some(Summary::Success) && !self.has_critical_issues
+    }
+}
+
+/// The plans of the last wave before `wave` that has any.
+fn wave_before(plans: &[PhasePlan], wave: u64) -> Vec<&PhasePlan> {
+    let before = plans.iter().map(|plan| plan.wave).filter(|other| *other < wave).max();
+    plans.iter().filter(|plan| Some(plan.wave) == before).collect()
+}
+
+fn schedule_of_waves(units: &[Unit]) -> Schedule {
+    Schedule::of(units).expect("a plan waits only for an earlier wave")
+}
+
+fn task_status(is_done: bool, has_begun: bool) -> &'static str {
+    if is_done {
+        "completed"
+    } else if has_begun {
+        "in_progress"
+    } else {
+        "pending"
+    }
+}
+
+fn repair_task(id: usize, plan_name: &str) -> Value {
+    json!({
+        "id": id,
+        "subject": format!("Fix the critical issues in the review of {plan_name}"),
+        "activeForm": format!("Fixing {plan_name}"),
+        "status": "pending",
+        "blockedBy": [],
+    })
+}
+
+/// The wave and number in a path such as `plans/PLAN-2.1.md` or `3/wave-2/plan-1/SUMMARY.md`.
+pub(super) fn plan_number(path: &str) -> Option<PlanNumber> {
+    number_in_file_name(path).or_else(|| number_in_directories(path))
+}
+
+fn number_in_file_name(path: &str) -> Option<PlanNumber> {
+    let (_, dotted) = path.rsplit('/').next()?.split_once('-')?;
+    let (_, after_dot) = dotted.split_once('.')?;
+    Some((leading_number(dotted)?, leading_number(after_dot)?))
+}
+
+fn number_in_directories(path: &str) -> Option<PlanNumber> {
+    let (_, wave) = path.rsplit_once("/wave-")?;
+    let (_, number) = path.rsplit_once("/plan-")?;
+    Some((leading_number(wave)?, leading_number(number)?))
 }
