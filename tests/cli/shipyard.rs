@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{Repo, has};
 
@@ -469,6 +469,71 @@ fn a_checkpoint_cleans_its_label_and_warns_of_what_it_lacks() {
         has(&ran.err, &[warning]);
     }
     has(&repo.git("tag -n"), &["Shipyard checkpoint: auto"]);
+}
+
+/// The same project, with a git that fails whenever its arguments include `words`.
+#[cfg(unix)]
+fn with_git_failing_at(repo: &Repo, words: &str) -> Repo {
+    let git = repo.spawn("sh", "-c 'command -v git'", "").out;
+    let fail = "echo 'fatal: out of order' >&2; exit 128";
+    let script = format!("case \"$*\" in *'{words}'*) {fail};; esac\nexec '{}' \"$@\"", git.trim());
+    repo.with_program("git", &script)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failure_of_git_is_never_taken_for_an_answer() {
+    let repo = started();
+    repo.put("code", "one");
+    repo.commit();
+    repo.text("shipyard checkpoint first");
+    for (words, line) in [
+        ("tag --list", "rollback first"),
+        ("tag --list", "checkpoint --prune 0"),
+        ("tag --list", "checkpoint second"),
+        ("tag --list", "context reviewer"),
+        ("diff --relative", "context reviewer"),
+        ("ls-files -oz", "context reviewer"),
+        (" -a -m ", "checkpoint second"),
+    ] {
+        let said = with_git_failing_at(&repo, words).fails(&format!("shipyard {line}"), "io");
+        has(&said, &["failed: fatal: out of order"]);
+    }
+    assert_eq!(repo.git("tag").lines().count(), 1);
+
+    for (words, line) in [
+        ("tag --list", "rollback"),
+        ("tag --list", "state-write --recover"),
+        ("rev-parse", "checkpoint second"),
+        ("status --porcelain", "checkpoint second"),
+        ("branch --show-current", "worktree"),
+        ("--git-common-dir", "worktree"),
+    ] {
+        let ran = with_git_failing_at(&repo, words).run(&format!("shipyard {line}"));
+        assert_eq!(ran.status, 0, "{line}: {}", ran.err);
+        has(&ran.err, &["Warning", "failed: fatal: out of order"]);
+    }
+    assert!(ask(&with_git_failing_at(&repo, "--git-dir"), "worktree")["worktree"].is_null());
+}
+
+#[test]
+fn having_no_repository_or_no_commit_is_no_failure_of_git() {
+    for (repo, changed) in [(Repo::without_git(), json!([])), (Repo::new(), json!(["code"]))] {
+        repo.put(".shipyard/PROJECT.md", "Notes\n");
+        repo.put("code", "");
+        write(&repo, "--phase 1 --status building");
+        for line in ["rollback", "checkpoint --prune", "worktree", "context reviewer"] {
+            let ran = repo.run(&format!("shipyard {line}"));
+            assert_eq!((ran.status, ran.err.as_str()), (0, ""), "{line}");
+        }
+        let context = ask(&repo, "context reviewer");
+        assert_eq!(context["changed"], changed);
+        assert_eq!(context["checkout"]["worktree"], false);
+        repo.fails("shipyard rollback first", "not_found");
+        let ran = repo.run("shipyard checkpoint");
+        assert_eq!(ran.status, 0);
+        has(&ran.err, &["no checkpoint was made, since there is no git repository or commit"]);
+    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl Shipyard<'_> {
     /// Does what `checkpoint.sh` does, and returns the lines that it would print. `arguments` are the
     /// script's: a label for a new checkpoint, or `--prune` and an age in days.
     ///
-    /// Outside a repository, or before its first commit, it makes no checkpoint and only warns.
+    /// As in the script, if git can name no current commit it makes no checkpoint and only warns.
     pub fn checkpoint(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
         let argument =
             |index: usize| arguments.get(index).map(String::as_str).filter(|text| !text.is_empty());
@@ -27,32 +27,43 @@ impl Shipyard<'_> {
             return Ok(vec![self.prune(argument(1).unwrap_or("30"))?]);
         }
         let label = clean_label(argument(0).unwrap_or("auto"))?;
-        if self.git(&["rev-parse", "--verify", "HEAD"]).is_none() {
-            self.notice(
-                "Warning: no checkpoint was made, since there is no git repository or commit",
-            );
-            return Ok(Vec::new());
+        match self.has_commit() {
+            Ok(true) => {}
+            Ok(false) => return Ok(self.no_checkpoint("there is no git repository or commit")),
+            Err(error) => return Ok(self.no_checkpoint(&error.to_string())),
         }
         let tag = self.make_checkpoint(writer, &label)?;
         self.warn_of_uncommitted_work();
         Ok(vec![format!("Checkpoint created: {tag}")])
     }
 
-    /// The names of the checkpoints' tags, in git's order.
+    /// The names of the checkpoints' tags, in git's order. Outside a repository there are none. If git
+    /// fails, the list is empty and a warning says why.
     pub fn tags(&self) -> Vec<String> {
-        let tags = self.git(&["tag", "--list", &format!("{TAG_PREFIX}*")]).unwrap_or_default();
-        tags.lines().map(String::from).collect()
+        self.or_warn(self.list_tags())
+    }
+
+    fn list_tags(&self) -> Result<Vec<String>> {
+        let tags = self.ask_git(&["tag", "--list", &format!("{TAG_PREFIX}*")])?;
+        Ok(tags.lines().map(String::from).collect())
     }
 
     /// The tag that has the name `wanted`, or the latest that has it as its label.
-    pub(super) fn latest_tag(&self, wanted: &str) -> Option<String> {
-        self.tags().into_iter().rfind(|tag| tag == wanted || TagName::parse(tag).label == wanted)
+    pub(super) fn latest_tag(&self, wanted: &str) -> Result<Option<String>> {
+        let mut tags = self.list_tags()?.into_iter();
+        Ok(tags.rfind(|tag| tag == wanted || TagName::parse(tag).label == wanted))
+    }
+
+    /// Warns that no checkpoint was made, and returns the lines to print, which are none.
+    fn no_checkpoint(&self, reason: &str) -> Vec<String> {
+        self.notice(format!("Warning: no checkpoint was made, since {reason}"));
+        Vec::new()
     }
 
     /// Tags the current commit and records the tag in the log. It returns the tag's name.
     pub(super) fn make_checkpoint(&self, writer: &Writer, label: &str) -> Result<String> {
         // A tag's stamp counts seconds, so a second checkpoint of one label waits for the next.
-        if self.tags().contains(&self.tag_for_now(label)) {
+        if self.list_tags()?.contains(&self.tag_for_now(label)) {
             clock::pause(Duration::from_secs(1));
         }
         let tag = self.tag_for_now(label);
@@ -66,7 +77,7 @@ impl Shipyard<'_> {
             // Nothing was stored, since the writer's key has made this checkpoint before.
             Ok(_) => {
                 self.delete_unrecorded_tag(&tag);
-                Ok(self.latest_tag(label).unwrap_or(tag))
+                Ok(self.latest_tag(label)?.unwrap_or(tag))
             }
             Err(error) => {
                 if error.code() != Code::Stored {
@@ -83,11 +94,15 @@ impl Shipyard<'_> {
     }
 
     fn delete_unrecorded_tag(&self, tag: &str) {
-        self.git(&["tag", "-d", tag]);
+        if let Err(error) = self.git_step(&["tag", "-d", tag]) {
+            self.notice(format!(
+                "Warning: the tag {tag} is left, with no event in the log: {error}"
+            ));
+        }
     }
 
     fn warn_of_uncommitted_work(&self) {
-        let status = self.git(&self.code_only(&["status", "--porcelain"])).unwrap_or_default();
+        let status = self.or_warn(self.ask_git(&self.code_only(&["status", "--porcelain"])));
         if status.lines().any(|line| !line.starts_with("??")) {
             self.notice("Warning: the checkpoint does not hold your uncommitted changes");
         } else if !status.is_empty() {
@@ -104,7 +119,7 @@ impl Shipyard<'_> {
                 return Err(Error::new(Code::Invalid, message, "Try `--prune 30`."));
             }
         };
-        let mut old_tags = self.tags();
+        let mut old_tags = self.list_tags()?;
         old_tags.retain(|tag| {
             let made = TagName::parse(tag).stamp.and_then(parse_stamp);
             made.is_some_and(|made| self.ledger.env.now().seconds_since(made) > max_age_seconds)

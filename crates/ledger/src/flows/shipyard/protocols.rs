@@ -84,21 +84,22 @@ impl Shipyard<'_> {
         bundle["checkout"] = self.worktree();
         if matches!(role, Role::Reviewer | Role::Auditor | Role::Simplifier) {
             let base =
-                self.latest_tag(&format!("pre-build-phase-{phase}")).unwrap_or("HEAD".into());
-            bundle["changed"] = json!(self.changed_since(&base));
+                self.latest_tag(&format!("pre-build-phase-{phase}"))?.unwrap_or("HEAD".into());
+            bundle["changed"] = json!(self.changed_since(&base)?);
             bundle["diff"] = json!(format!("git diff {base}"));
         }
         Ok(bundle)
     }
 
     /// Where the command was given: the `directory`, its `branch` if it is on one, whether it is in a
-    /// linked `worktree`, and the path of the project's folder as `shipyard`.
+    /// linked `worktree`, and the path of the project's folder as `shipyard`. What git fails to say is
+    /// `null`, with a warning.
     pub fn worktree(&self) -> Value {
-        let git_directory = |which| self.git(&["rev-parse", "--path-format=absolute", which]);
+        let branch = self.or_warn(self.ask_git(&["branch", "--show-current"]));
         json!({
             "directory": self.here.display().to_string(),
-            "branch": self.git(&["branch", "--show-current"]).filter(|name| !name.is_empty()),
-            "worktree": git_directory("--git-dir") != git_directory("--git-common-dir"),
+            "branch": if branch.is_empty() { None } else { Some(branch) },
+            "worktree": self.or_warn(self.is_linked_worktree().map(Some)),
             "shipyard": self.folder.path().display().to_string(),
         })
     }
@@ -129,6 +130,11 @@ impl Shipyard<'_> {
             }),
             _ => json!({ "dispatch_mode": "agent" }),
         }
+    }
+
+    fn is_linked_worktree(&self) -> Result<bool> {
+        let git_directory = |which| self.ask_git(&["rev-parse", "--path-format=absolute", which]);
+        Ok(git_directory("--git-dir")? != git_directory("--git-common-dir")?)
     }
 
     fn phase_of(&self, request: AgentRequest) -> Result<u64> {
@@ -242,11 +248,16 @@ impl Shipyard<'_> {
     }
 
     /// The tracked files that differ from the revision `base`, and then the untracked ones.
-    fn changed_since(&self, base: &str) -> Vec<String> {
-        let tracked = self.git(&self.code_only(&["diff", "--relative", "--name-only", "-z", base]));
-        let untracked = self.git(&self.code_only(&["ls-files", "-oz", "--exclude-standard"]));
-        let both = tracked.unwrap_or_default() + &untracked.unwrap_or_default();
-        both.split_terminator('\0').map(String::from).collect()
+    fn changed_since(&self, base: &str) -> Result<Vec<String>> {
+        let diff = self.code_only(&["diff", "--relative", "--name-only", "-z", base]);
+        let tracked = match self.ask_git(&diff) {
+            // Before the first commit there is nothing to compare with.
+            Err(_) if base == "HEAD" && !self.has_commit()? => String::new(),
+            answer => answer?,
+        };
+        let untracked =
+            self.ask_git(&self.code_only(&["ls-files", "-oz", "--exclude-standard"]))?;
+        Ok((tracked + &untracked).split_terminator('\0').map(String::from).collect())
     }
 }
 

@@ -19,7 +19,7 @@ impl Shipyard<'_> {
     /// those tags as `kept` and `uncommitted`, with `checkpoint` and `state_restored`. It is refused
     /// if it would overwrite a file that git does not track.
     pub fn roll_back(&self, writer: &Writer, wanted: &str, state_only: bool) -> Result<Value> {
-        let Some(tag) = self.latest_tag(wanted) else {
+        let Some(tag) = self.latest_tag(wanted)? else {
             let hint = "`planlog shipyard rollback` lists the checkpoints.";
             return Err(Error::new(
                 Code::NotFound,
