@@ -436,6 +436,23 @@ fn a_file_that_cannot_be_read_is_named() {
 }
 
 #[test]
+fn a_phases_directory_that_cannot_be_read_is_not_taken_for_an_empty_one() {
+    let repo = started();
+    let state = file(&repo, "STATE.json");
+    // Unlike a directory without permissions, a file in its place stops the superuser too.
+    repo.put(".shipyard/phases", "");
+    for line in ["state-write --recover", "discuss 2 Store --question Where --chosen Disk"] {
+        has(&repo.fails(&format!("shipyard {line}"), "io"), &[".shipyard/phases"]);
+    }
+    assert_eq!(file(&repo, "STATE.json"), state);
+    for line in ["state-read", "load", "context documenter"] {
+        let ran = repo.run(&format!("shipyard {line}"));
+        assert_eq!(ran.status, 0, "{line}: {}", ran.err);
+        has(&ran.err, &["Warning", ".shipyard/phases: "]);
+    }
+}
+
+#[test]
 fn a_reader_never_undoes_a_write() {
     let repo = project();
     repo.put(".shipyard/STATE.json", STATE);

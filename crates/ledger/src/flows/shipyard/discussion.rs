@@ -26,7 +26,7 @@ impl Shipyard<'_> {
         question: &str,
         answer: &Choice,
     ) -> Result<Value> {
-        let file = format!("{}/CONTEXT-{phase}.md", self.phase_directory(phase));
+        let file = format!("{}/CONTEXT-{phase}.md", self.phase_directory(phase)?);
         let file: DocName = file.parse().map_err(|_| {
             let message = format!("{file} is not a portable name");
             Error::new(Code::Invalid, message, "Rename the phase's directory.")

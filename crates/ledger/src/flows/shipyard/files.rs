@@ -60,28 +60,39 @@ impl Shipyard<'_> {
         serde_json::from_str(&text).map_err(|error| unreadable(CONFIG, error))
     }
 
-    /// The names in the folder's `phases` directory, in order.
-    pub(super) fn names_in_phases(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.folder.path().join("phases")).into_iter().flatten();
-        let mut names: Vec<_> =
-            entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    /// The names in the folder's `phases` directory, in order. There are none if it is absent.
+    pub(super) fn names_in_phases(&self) -> Result<Vec<String>> {
+        let directory = self.folder.path().join("phases");
+        let entries = match fs::read_dir(&directory) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(Error::io(&directory))?,
+        };
+        let mut names = Vec::new();
+        for entry in entries {
+            if let Ok(name) = entry.map_err(Error::io(&directory))?.file_name().into_string() {
+                names.push(name);
+            }
+        }
         names.sort();
-        names
+        Ok(names)
     }
 
     /// A phase's directory, from the project's folder. It may be named `3`, `03` or `03-auth`.
-    pub(super) fn phase_directory(&self, phase: u64) -> String {
-        let names = self.names_in_phases();
-        match names.iter().find(|name| leading_number(name) == Some(phase)) {
+    pub(super) fn phase_directory(&self, phase: u64) -> Result<String> {
+        let names = self.names_in_phases()?;
+        Ok(match names.iter().find(|name| leading_number(name) == Some(phase)) {
             Some(name) => format!("phases/{name}"),
             None => format!("phases/{phase}"),
-        }
+        })
     }
 
     /// A phase's Markdown files whose names start with `prefix`, at any depth and in order. Each is
     /// named from the project's folder. A directory that cannot be read is left out, with a warning.
     pub(super) fn artifacts(&self, phase: u64, prefix: &str) -> Vec<String> {
-        let directory = self.folder.path().join(self.phase_directory(phase));
+        let Some(directory) = self.or_warn(self.phase_directory(phase).map(Some)) else {
+            return Vec::new();
+        };
+        let directory = self.folder.path().join(directory);
         let mut files = Vec::new();
         for entry in WalkDir::new(directory).follow_root_links(false).sort_by_file_name() {
             let entry = match entry {

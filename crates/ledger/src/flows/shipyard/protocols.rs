@@ -217,7 +217,7 @@ impl Shipyard<'_> {
                 documents.extend(self.artifacts(phase, "RESEARCH"));
             }
             Role::Documenter => {
-                let names = self.names_in_phases();
+                let names = self.or_warn(self.names_in_phases());
                 let phases: BTreeSet<_> =
                     names.iter().filter_map(|name| leading_number(name)).collect();
                 for phase in phases {

@@ -124,7 +124,7 @@ impl Shipyard<'_> {
     /// Works a state out from the highest numbered directory in `phases`, and writes it.
     fn recover(&self, writer: &Writer) -> Result<()> {
         self.notice("Recovering STATE.json from .shipyard/ artifacts...");
-        let latest = self.names_in_phases().iter().filter_map(|name| name.parse().ok()).max();
+        let latest = self.names_in_phases()?.iter().filter_map(|name| name.parse().ok()).max();
         let (status, position) = match latest {
             Some(phase) => self.status_and_position_of(phase),
             None => (Status::Ready, "Recovered state".into()),
