@@ -1,4 +1,5 @@
-//! The workflows that handle files in their own way. Shared code reaches `flows/` only through this file.
+//! The workflows that handle files in their own way. Shared code reaches `flows/` only through this
+//! file.
 
 use planlog_workflow::{Flow, Workflow};
 

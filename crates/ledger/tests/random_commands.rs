@@ -87,7 +87,8 @@ fn any_step() -> impl Strategy<Value = Step> {
     ]
 }
 
-/// The commands that need no random argument. `Undo` is listed twice, so that it is chosen more often.
+/// The commands that need no random argument. `Undo` is listed twice, so that it is chosen more
+/// often.
 fn simple_commands() -> Vec<Command> {
     vec![
         Command::Skip { stage: None, reason: text(), confidence: None },

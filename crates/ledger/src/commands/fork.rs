@@ -30,7 +30,8 @@ impl Ledger {
     /// Fills the folder `out` as the plan's own folder stood at the target's moment, and returns
     /// the plan's status at that moment.
     ///
-    /// It is refused unless `out` is new or empty, and if git ignores the plan but would track `out`.
+    /// It is refused unless `out` is new or empty, and if git ignores the plan but would track
+    /// `out`.
     pub fn replay(&self, target: &Target, out: &Path) -> Result<PlanStatus> {
         if out.symlink_metadata().is_ok() && !is_empty_folder(out) {
             let message = format!("{} exists and is not an empty folder", out.display());

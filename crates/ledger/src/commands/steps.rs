@@ -24,7 +24,8 @@ pub struct Assignment {
     /// All that the worker is told, with the text of the step's inputs.
     pub prompt: String,
     /// The pass through the stage, and the inputs, as they were when the step was handed out. Give
-    /// it back in [`Delivery::pass`](crate::Delivery::pass), so that a late reply can be told apart.
+    /// it back in [`Delivery::pass`](crate::Delivery::pass), so that a late reply can be told
+    /// apart.
     pub pass: Handout,
 }
 
@@ -33,8 +34,8 @@ pub struct Assignment {
 pub struct Lease(#[expect(dead_code, reason = "closing the file ends the lease")] File);
 
 impl Ledger {
-    /// The steps that workers can do now, in the named plan or the only one, and that plan's status.
-    /// Steps that are for the plan's author are left out.
+    /// The steps that workers can do now, in the named plan or the only one, and that plan's
+    /// status. Steps that are for the plan's author are left out.
     pub fn assignments(&self, name: Option<&PlanName>) -> Result<(PlanStatus, Vec<Assignment>)> {
         self.read(&Target::now(name.cloned()), |reader| {
             reader.log.check_writable()?;

@@ -1,7 +1,8 @@
 //! Claims on work units, and what a worker changed in its checkout while it held a claim.
 //!
 //! A claim's baseline is how the checkout stood when the claim was made. It is a file in the
-//! store's folder. Git is asked outside the lock, so workers do not wait for each other's checkouts.
+//! store's folder. Git is asked outside the lock, so workers do not wait for each other's
+//! checkouts.
 
 use std::collections::BTreeSet;
 use std::fs;

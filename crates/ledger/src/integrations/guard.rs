@@ -60,8 +60,8 @@ impl Ledger {
         let _ = fs::write(&path, name.as_str());
     }
 
-    /// The plan that governs a conversation. It is `None` if the conversation was never bound, or if
-    /// its plan is closed or gone.
+    /// The plan that governs a conversation. It is `None` if the conversation was never bound, or
+    /// if its plan is closed or gone.
     pub fn governing(&self, conversation: &str) -> Result<Option<PlanStatus>> {
         let Ok(bound) = fs::read_to_string(self.binding_path(conversation)) else {
             return Ok(None);

@@ -38,8 +38,8 @@ impl Ledger {
         let project = self.project_name();
         let folder = Folder::new(vault.join(FOLDER));
         let ending = format!("-{}-{}.md", slug(&project), slug(name));
-        // A later export goes to the note that this plan's first export made. A note from before the
-        // plan began is that of an earlier plan of the same name.
+        // A later export goes to the note that this plan's first export made. A note from before
+        // the plan began is that of an earlier plan of the same name.
         let began = outcome.plan.position.created.date();
         let own_dates =
             note_dates(folder.path(), &ending).into_iter().filter(|date| *date >= began);

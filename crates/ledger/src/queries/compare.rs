@@ -33,7 +33,8 @@ pub struct Comparison {
 /// One thing that differs, as each side has it.
 #[derive(Debug, Serialize)]
 pub struct Contrast {
-    /// What the thing is called, such as `F2`. If both sides have it, this is the later side's name.
+    /// What the thing is called, such as `F2`. If both sides have it, this is the later side's
+    /// name.
     pub name: String,
     /// Whether it was added, changed or removed.
     pub change: Difference,

@@ -43,8 +43,8 @@ pub(super) struct History {
 }
 
 impl Ledger {
-    /// Calls `keep` on the target's plan, or with no plan or moment named on every plan, deleted ones
-    /// included, and returns the results. Only one plan is in memory at a time.
+    /// Calls `keep` on the target's plan, or with no plan or moment named on every plan, deleted
+    /// ones included, and returns the results. Only one plan is in memory at a time.
     ///
     /// A fork shares events with its source. So that they can be counted once, `keep` is also given
     /// a test that is true of the events which no earlier plan had. Forks come after other plans.
@@ -246,7 +246,8 @@ impl History {
     }
 }
 
-/// The plan's lost and stray events. No cache has them, so the journal is read again if there are any.
+/// The plan's lost and stray events. No cache has them, so the journal is read again if there are
+/// any.
 fn left_out(log: &PlanLog) -> Result<Vec<Event>> {
     let leaves_events_out =
         |trouble: &Trouble| matches!(trouble, Trouble::Lost { .. } | Trouble::Stray { .. });

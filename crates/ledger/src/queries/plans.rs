@@ -125,8 +125,8 @@ impl Ledger {
         })
     }
 
-    /// The graph of a plan's spec as it is on disk now, or as it was recorded at the target's moment.
-    /// If the spec gives none, a graph that was imported stands in for it.
+    /// The graph of a plan's spec as it is on disk now, or as it was recorded at the target's
+    /// moment. If the spec gives none, a graph that was imported stands in for it.
     pub fn graph(&self, target: &Target) -> Result<CheckedGraph> {
         let is_now = target.at.is_none();
         self.read(target, |reader| {

@@ -135,13 +135,14 @@ impl Ledger {
         Ok(page)
     }
 
-    /// Replaces `out` in one step, by way of a temporary file. No lock is held, so that file has this
-    /// process's id in its name.
+    /// Replaces `out` in one step, by way of a temporary file. No lock is held, so that file has
+    /// this process's id in its name.
     fn write_page(&self, out: &Path, html: &str) -> Result<()> {
         let replace_by_way_of =
             |temporary: &Path| replace(out, &[temporary], html.as_bytes(), AfterPowerCut::Anything);
         let suffix = format!("{}.tmp", program::own_id());
-        // In the store's folder git never sees the file, but that folder may be missing or read-only.
+        // In the store's folder git never sees the file, but that folder may be missing or
+        // read-only.
         if replace_by_way_of(&self.store_folder().join("report").with_extension(&suffix)).is_err() {
             replace_by_way_of(&out.with_added_extension(&suffix))?;
         }

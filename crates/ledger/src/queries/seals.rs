@@ -136,8 +136,8 @@ impl SealCheck {
     }
 }
 
-/// Runs `ssh-keygen -Y` on the message for these heads. The inner result is the program's output, or
-/// its complaint. The outer error is for a program that could not be started.
+/// Runs `ssh-keygen -Y` on the message for these heads. The inner result is the program's output,
+/// or its complaint. The outer error is for a program that could not be started.
 pub(crate) fn ssh_keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
     let mut message = String::new();
     for head in heads {

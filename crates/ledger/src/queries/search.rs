@@ -41,7 +41,8 @@ impl Filter {
         let Some(stage) = &self.stage else { return vec![true; events.len()] };
         let mut matches = vec![false; events.len()];
         Plan::walk(events, |when, plan, index| {
-            // There is no plan before the first event, so that event goes by the stage that it begins.
+            // There is no plan before the first event, so that event goes by the stage that it
+            // begins.
             if when == When::Before || index == 0 {
                 let wanted = plan.position.find(stage);
                 matches[index] = wanted.is_some() && wanted == plan.position.current;

@@ -49,8 +49,8 @@ pub struct Link {
 }
 
 impl Ledger {
-    /// Explains `subject`, which may name a decision (`D1`), a finding (`F2`), a work unit (`W3`), a
-    /// stage, or an event as a [`Reference`] does. They are tried in that order.
+    /// Explains `subject`, which may name a decision (`D1`), a finding (`F2`), a work unit (`W3`),
+    /// a stage, or an event as a [`Reference`] does. They are tried in that order.
     pub fn why(&self, target: &Target, subject: &str) -> Result<Explanation> {
         self.read(target, |reader| {
             let plan = reader.log.load()?;

@@ -136,7 +136,8 @@ impl ImportJob<'_> {
             }
             let Some(bytes) = folder.files.read_document(name.as_str())? else { continue };
             let is_planlogs = if self.is_new() {
-                // An earlier plan of this name generated the file, and git has taken that plan away.
+                // An earlier plan of this name generated the file, and git has taken that plan
+                // away.
                 has_leftovers && Projection::is_stamped(&bytes)
             } else {
                 self.plan.has_recorded(&bytes) || self.has_nothing_to_adopt(projection, &bytes)?

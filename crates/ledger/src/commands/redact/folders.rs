@@ -27,8 +27,8 @@ struct SearchedFolder {
 }
 
 impl Ledger {
-    /// Rewrites the journals and generated files from the redacted store, and then masks the text in
-    /// every other file. It goes on after a failure, so that one bad file leaves the text in no
+    /// Rewrites the journals and generated files from the redacted store, and then masks the text
+    /// in every other file. It goes on after a failure, so that one bad file leaves the text in no
     /// other, and reports the first failure at the end.
     pub(super) fn scrub_files(
         &self,
@@ -139,8 +139,8 @@ impl Scrubber<'_> {
         self.mask(folder, &name)
     }
 
-    /// Whether the text occurs only in what planlog wrote. That was just made from the redacted log,
-    /// so a match there is in planlog's own wording, and must stay.
+    /// Whether the text occurs only in what planlog wrote. That was just made from the redacted
+    /// log, so a match there is in planlog's own wording, and must stay.
     fn is_only_in_generated_text(
         &self,
         table: Option<&FileTable>,

@@ -94,7 +94,8 @@ enum Opening<'a> {
 
 impl<'a> Session<'a> {
     /// Opens every plan of this checkout, so that the store has all that the journals have. A plan
-    /// that cannot be written stops the redaction if it may hold the text, and is skipped otherwise.
+    /// that cannot be written stops the redaction if it may hold the text, and is skipped
+    /// otherwise.
     fn open_for_redaction(&'a self, patterns: &Patterns) -> Result<Vec<Transaction<'a>>> {
         let mut transactions = Vec::new();
         for name in self.names()? {

@@ -22,8 +22,8 @@ pub struct Inspection {
     pub plan: Option<PlanName>,
     /// How many events count in the plan.
     pub events: usize,
-    /// The id of the last event, or after a merge a hash of all heads. It is absent if no plan could
-    /// be read.
+    /// The id of the last event, or after a merge a hash of all heads. It is absent if no plan
+    /// could be read.
     pub head: Option<EventId>,
     /// For `verify`, what is wrong and can be put right. For `rebuild`, what was put right.
     pub faults: Vec<Fault>,

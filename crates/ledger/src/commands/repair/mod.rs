@@ -1,4 +1,5 @@
-//! Checking plans against their logs, and putting them right. `verify` and `rebuild` trust no cache.
+//! Checking plans against their logs, and putting them right. `verify` and `rebuild` trust no
+//! cache.
 
 mod inspection;
 mod mend;

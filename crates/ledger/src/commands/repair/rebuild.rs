@@ -26,8 +26,8 @@ impl Ledger {
     /// differs from the log, in the named plan or in all. A plan that git has taken away comes back
     /// only if it is named.
     ///
-    /// It returns one inspection for each plan, and one more if `overrides.json` was put right. What
-    /// could not be put right is reported there, and is not an error of the call.
+    /// It returns one inspection for each plan, and one more if `overrides.json` was put right.
+    /// What could not be put right is reported there, and is not an error of the call.
     pub fn rebuild(
         &self,
         name: Option<&PlanName>,

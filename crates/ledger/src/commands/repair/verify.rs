@@ -10,7 +10,8 @@ use crate::open::{Ledger, PlanReader};
 use crate::queries::seals::VerifyOptions;
 
 impl Ledger {
-    /// Checks every hash and seal, and compares every file with the log, in the named plan or in all.
+    /// Checks every hash and seal, and compares every file with the log, in the named plan or in
+    /// all.
     ///
     /// It returns one inspection for each plan, and one more if what the plans share has a fault.
     /// Damage is reported there, and is not an error of the call.

@@ -1,4 +1,5 @@
-//! A dual plan's surroundings: Kiln's settings and memory folder, and the files that its roles leave.
+//! A dual plan's surroundings: Kiln's settings and memory folder, and the files that its roles
+//! leave.
 
 mod coordinator;
 mod inputs;

@@ -16,8 +16,8 @@ const MAX_LABEL_CHARS: usize = 64;
 const SECONDS_PER_DAY: u64 = 86_400;
 
 impl Shipyard<'_> {
-    /// Does what `checkpoint.sh` does, and returns the lines that it would print. `arguments` are the
-    /// script's: a label for a new checkpoint, or `--prune` and an age in days.
+    /// Does what `checkpoint.sh` does, and returns the lines that it would print. `arguments` are
+    /// the script's: a label for a new checkpoint, or `--prune` and an age in days.
     ///
     /// As in the script, if git can name no current commit it makes no checkpoint and only warns.
     pub fn checkpoint(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {
@@ -37,8 +37,8 @@ impl Shipyard<'_> {
         Ok(vec![format!("Checkpoint created: {tag}")])
     }
 
-    /// The names of the checkpoints' tags, in git's order. Outside a repository there are none. If git
-    /// fails, the list is empty and a warning says why.
+    /// The names of the checkpoints' tags, in git's order. Outside a repository there are none. If
+    /// git fails, the list is empty and a warning says why.
     pub fn tags(&self) -> Vec<String> {
         self.or_warn(self.list_tags())
     }

@@ -1,5 +1,5 @@
-//! Discussion capture. An answer is one event, which holds a decision, the text added to the phase's
-//! `CONTEXT` file, and the version of that file which results.
+//! Discussion capture. An answer is one event, which holds a decision, the text added to the
+//! phase's `CONTEXT` file, and the version of that file which results.
 
 use planlog_documents::shipyard::{answered_questions, roadmap_phases};
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};

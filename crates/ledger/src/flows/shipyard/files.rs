@@ -21,13 +21,14 @@ pub(super) const CONFIG: &str = "config.json";
 pub(super) const STATE_MD: &str = "STATE.md";
 
 impl Shipyard<'_> {
-    /// The text of a file in the folder. A file that cannot be read counts as absent, with a warning.
+    /// The text of a file in the folder. A file that cannot be read counts as absent, with a
+    /// warning.
     pub(super) fn text(&self, file: &str) -> Option<String> {
         self.or_warn(decoded(&self.folder, file))
     }
 
-    /// A generated file as it is on disk, if others have changed it only as they may. Otherwise it is
-    /// the file as the log has it.
+    /// A generated file as it is on disk, if others have changed it only as they may. Otherwise it
+    /// is the file as the log has it.
     pub(super) fn current_text(&self, plan: Option<&Plan>, file: File) -> Option<String> {
         let on_disk = raw_text(&self.folder, file.name());
         let Some(logged) = plan.and_then(|plan| file.text(plan)) else { return on_disk };
@@ -87,7 +88,8 @@ impl Shipyard<'_> {
     }
 
     /// A phase's Markdown files whose names start with `prefix`, at any depth and in order. Each is
-    /// named from the project's folder. A directory that cannot be read is left out, with a warning.
+    /// named from the project's folder. A directory that cannot be read is left out, with a
+    /// warning.
     pub(super) fn artifacts(&self, phase: u64, prefix: &str) -> Vec<String> {
         let Some(directory) = self.or_warn(self.phase_directory(phase).map(Some)) else {
             return Vec::new();

@@ -36,7 +36,8 @@ impl Shipyard<'_> {
         Ok(!self.ask_git(&["rev-parse", "--revs-only", "HEAD"])?.is_empty())
     }
 
-    /// Limits a git command to the working tree without the plan's folder, whose log must only grow.
+    /// Limits a git command to the working tree without the plan's folder, whose log must only
+    /// grow.
     pub(super) fn code_only<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
         [arguments, &["--", ":/", &self.without_folder]].concat()
     }

@@ -53,11 +53,11 @@ pub struct Shipyard<'a> {
 }
 
 impl Ledger {
-    /// The project in `directory`, or the fork of it that `chosen` names. A `chosen` plan of another
-    /// workflow is ignored. The project's folder need not exist.
+    /// The project in `directory`, or the fork of it that `chosen` names. A `chosen` plan of
+    /// another workflow is ignored. The project's folder need not exist.
     ///
-    /// A project below the top of a checkout has a store of its own. This ledger is then switched to
-    /// that store, for later calls too.
+    /// A project below the top of a checkout has a store of its own. This ledger is then switched
+    /// to that store, for later calls too.
     pub fn shipyard(
         &mut self,
         directory: &Path,
@@ -86,8 +86,8 @@ impl Ledger {
         Ok(Shipyard { ledger: self, here, root, name: usual_name, folder, without_folder })
     }
 
-    /// This is `here`, except at the top of a linked worktree that lacks the plan. That uses the main
-    /// worktree's project, unless git tracks the plan and so could bring it here.
+    /// This is `here`, except at the top of a linked worktree that lacks the plan. That uses the
+    /// main worktree's project, unless git tracks the plan and so could bring it here.
     fn directory_with_project(&self, here: &Path) -> Result<PathBuf> {
         if let Some(main) = self.env.repo.main_tree()
             && project_folder(main).symlink_metadata().is_ok()

@@ -56,8 +56,8 @@ impl Shipyard<'_> {
         Ok(json!({ "state": state, "files": self.existing_paths(self.folder.path(), files) }))
     }
 
-    /// Chooses an agent's `model` and `max_turns`, and gives the `role`, `scope` and `tier` that led
-    /// to them. If `config.json` sets the model, that one stands and `configured` is true.
+    /// Chooses an agent's `model` and `max_turns`, and gives the `role`, `scope` and `tier` that
+    /// led to them. If `config.json` sets the model, that one stands and `configured` is true.
     pub fn route(&self, request: AgentRequest) -> Result<Value> {
         let mut plans = Vec::new();
         if request.is_sized_by_plans() {
@@ -91,9 +91,9 @@ impl Shipyard<'_> {
         Ok(bundle)
     }
 
-    /// Where the command was given: the `directory`, its `branch` if it is on one, whether it is in a
-    /// linked `worktree`, and the path of the project's folder as `shipyard`. What git fails to say is
-    /// `null`, with a warning.
+    /// Where the command was given: the `directory`, its `branch` if it is on one, whether it is in
+    /// a linked `worktree`, and the path of the project's folder as `shipyard`. What git fails to
+    /// say is `null`, with a warning.
     pub fn worktree(&self) -> Value {
         let branch = self.or_warn(self.ask_git(&["branch", "--show-current"]));
         json!({
@@ -112,8 +112,8 @@ impl Shipyard<'_> {
     }
 
     /// Whether a step's agents run as a team called `shipyard-NAME`, or as separate subagents.
-    /// `team` is the person's answer, once there is one. If that is needed, `dispatch_mode` is `null`
-    /// and the result has the `question` to ask.
+    /// `team` is the person's answer, once there is one. If that is needed, `dispatch_mode` is
+    /// `null` and the result has the `question` to ask.
     pub fn dispatch(role: Role, name: &str, team: Option<bool>) -> Value {
         let can_be_team = teams_are_available() && role.is_parallel();
         match team {

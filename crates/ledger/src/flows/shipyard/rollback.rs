@@ -12,12 +12,12 @@ use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 
 impl Shipyard<'_> {
-    /// Returns the branch, the tracked files and the state to the checkpoint `wanted`, which is a tag,
-    /// or a label whose latest tag is meant. With `state_only` the branch and the files stay.
+    /// Returns the branch, the tracked files and the state to the checkpoint `wanted`, which is a
+    /// tag, or a label whose latest tag is meant. With `state_only` the branch and the files stay.
     ///
-    /// It first makes the checkpoint `pre-rollback`, and tags any uncommitted changes. The result has
-    /// those tags as `kept` and `uncommitted`, with `checkpoint` and `state_restored`. It is refused
-    /// if it would overwrite a file that git does not track.
+    /// It first makes the checkpoint `pre-rollback`, and tags any uncommitted changes. The result
+    /// has those tags as `kept` and `uncommitted`, with `checkpoint` and `state_restored`. It is
+    /// refused if it would overwrite a file that git does not track.
     pub fn roll_back(&self, writer: &Writer, wanted: &str, state_only: bool) -> Result<Value> {
         let Some(tag) = self.latest_tag(wanted)? else {
             let hint = "`planlog shipyard rollback` lists the checkpoints.";
@@ -77,8 +77,8 @@ impl Shipyard<'_> {
         Err(Error::new(Code::Exists, message, "Move what is there aside, then try again."))
     }
 
-    /// Keeps the uncommitted changes, if there are any, under a tag named after the checkpoint `kept`.
-    /// It returns that tag's name.
+    /// Keeps the uncommitted changes, if there are any, under a tag named after the checkpoint
+    /// `kept`. It returns that tag's name.
     fn tag_uncommitted_changes(&self, kept: &str) -> Result<Option<String>> {
         let stash = self.git_step(&["stash", "create"])?;
         if stash.is_empty() {

@@ -60,11 +60,12 @@ impl ContextTier {
 }
 
 impl Shipyard<'_> {
-    /// What `state-read.sh` tells a new conversation, or with `human` the short form for a person. A
-    /// directory with no project gives a text that says so, and no error.
+    /// What `state-read.sh` tells a new conversation, or with `human` the short form for a person.
+    /// A directory with no project gives a text that says so, and no error.
     ///
-    /// As in the script, this can write: it migrates a `STATE.md`, and restores a corrupt state from
-    /// its backup. The text for an agent consumes `HANDOFF.md`, so only one conversation gets that.
+    /// As in the script, this can write: it migrates a `STATE.md`, and restores a corrupt state
+    /// from its backup. The text for an agent consumes `HANDOFF.md`, so only one conversation gets
+    /// that.
     pub fn read_state(&self, writer: &Writer, human: bool) -> Result<String> {
         if self.is_link() {
             self.require_folder()?;
@@ -97,7 +98,8 @@ impl Shipyard<'_> {
         } else if let Some(text) = state_text {
             return Ok(StateFile::read(&text).map(|state| Project { state, plan }));
         }
-        // Taking the files in migrates `STATE.md` or restores the backup, unless a write came first.
+        // Taking the files in migrates `STATE.md` or restores the backup, unless a write came
+        // first.
         self.transact(writer, |transaction, plan| {
             transaction.repair_before_write(&plan)?;
             Ok(Project::from_log(plan))
@@ -216,8 +218,8 @@ impl Shipyard<'_> {
         format!("#### {name}\n{}\n", first_lines(&text, line_count))
     }
 
-    /// Reads `HANDOFF.md`, and renames it so that it is shown only once. A handoff that was consumed
-    /// earlier, and would be overwritten, is salvaged first.
+    /// Reads `HANDOFF.md`, and renames it so that it is shown only once. A handoff that was
+    /// consumed earlier, and would be overwritten, is salvaged first.
     fn consume_handoff(&self) -> Result<Option<String>> {
         let Some(handoff) = self.text(HANDOFF) else { return Ok(None) };
         if let Some(earlier) = self.folder.read(CONSUMED_HANDOFF)? {

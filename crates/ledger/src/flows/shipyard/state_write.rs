@@ -23,9 +23,9 @@ struct Flags {
 }
 
 impl Shipyard<'_> {
-    /// Does what `state-write.sh` does, and returns the lines that it would print. `arguments` are the
-    /// script's: `--phase`, `--position`, `--status`, `--blocker` and `--note`, each with a value, or
-    /// `--raw JSON`, or `--recover`.
+    /// Does what `state-write.sh` does, and returns the lines that it would print. `arguments` are
+    /// the script's: `--phase`, `--position`, `--status`, `--blocker` and `--note`, each with a
+    /// value, or `--raw JSON`, or `--recover`.
     ///
     /// Secrets in the values are masked, with a warning, unless [`Writer::not_a_secret`] is set.
     pub fn write_state(&self, writer: &Writer, arguments: &[String]) -> Result<Vec<String>> {

@@ -37,8 +37,9 @@ impl Shipyard<'_> {
     }
 
     /// One task for each plan of a phase, or with `None` of the current one. They are as in
-    /// [`Self::phase_tasks`], and each is `blockedBy` the wave before its own. A review with critical
-    /// issues adds a task to fix them. The result also has the `batches` and the `critical_path`.
+    /// [`Self::phase_tasks`], and each is `blockedBy` the wave before its own. A review with
+    /// critical issues adds a task to fix them. The result also has the `batches` and the
+    /// `critical_path`.
     pub fn tasks(&self, phase: Option<u64>) -> Result<Value> {
         self.require_folder()?;
         let state = self.state()?;
