@@ -95,7 +95,7 @@ fn lost_events_are_missed_aloud_and_come_back_only_on_request() {
     for lose in [&["clean -qfd"][..], &["add -A", "reset -q --hard"]] {
         let repo = committed_plan();
         repo.ok("note hunter2");
-        for line in lose.iter() {
+        for line in lose {
             repo.git(line);
         }
         is_troubled(&repo, &["lost 1 event", "--forget-lost"]);
@@ -385,7 +385,7 @@ fn events_in_a_stash_are_lost_when_it_is_dropped() {
     for stash in [&["stash -qu"][..], &["add -A", "stash -q"]] {
         let repo = committed_plan();
         repo.ok("note precious");
-        for line in stash.iter() {
+        for line in stash {
             repo.git(line);
         }
         is_quiet(&repo);

@@ -150,7 +150,7 @@ fn elements(page: &Path) -> Vec<(Tag<'static>, String)> {
             Event::Start(tag) => open.push((tag.into_static(), String::new())),
             Event::End(_) => ended.extend(open.pop()),
             Event::Text(text) | Event::Code(text) | Event::Html(text) => {
-                for (_, inside) in open.iter_mut() {
+                for (_, inside) in &mut open {
                     *inside += &text;
                 }
             }

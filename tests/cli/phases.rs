@@ -25,7 +25,7 @@ fn building() -> Repo {
 /// A list of paths, as one line without what they have in common.
 fn short(files: &Value) -> String {
     let names = files.as_array().unwrap().iter().map(|name| name.as_str().unwrap());
-    let line = Vec::from_iter(names).join(" ");
+    let line = names.collect::<Vec<_>>().join(" ");
     [".shipyard/", "phases/", "codebase/", ".md"]
         .iter()
         .fold(line, |line, part| line.replace(part, ""))
@@ -114,7 +114,7 @@ fn models_follow_the_tier_unless_configured() {
 #[test]
 fn the_plans_give_the_scope_unless_a_flag_does() {
     let repo = started();
-    let many = String::from_iter((1..=18).map(|n| format!("  - src/{n}.rs (new file)\n")));
+    let many = (1..=18).map(|n| format!("  - src/{n}.rs (new file)\n")).collect::<String>();
     for (number, text) in [
         ("1.1", &*format!("---\nfiles_touched:\n{many}tdd: true\n---\n- not/this.rs\n")),
         ("1.2", "---\r\nfiles_touched: [\"a.rs\"]\r\n---\r\n<task id=\"1\" files=\"a.rs, b.rs\">"),

@@ -509,6 +509,7 @@ fn a_failure_of_git_is_never_taken_for_an_answer() {
         ("tag --list", "checkpoint --prune 0"),
         ("tag --list", "checkpoint second"),
         ("tag --list", "context reviewer"),
+        ("tag --list", "rollback"),
         ("diff --relative", "context reviewer"),
         ("ls-files -oz", "context reviewer"),
         (" -a -m ", "checkpoint second"),
@@ -519,7 +520,6 @@ fn a_failure_of_git_is_never_taken_for_an_answer() {
     assert_eq!(repo.git("tag").lines().count(), 1);
 
     for (words, line) in [
-        ("tag --list", "rollback"),
         ("tag --list", "state-write --recover"),
         ("rev-parse", "checkpoint second"),
         ("status --porcelain", "checkpoint second"),

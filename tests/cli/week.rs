@@ -248,7 +248,7 @@ impl Team {
             }
             _ => Vec::new(),
         };
-        for line in lines.iter() {
+        for line in &lines {
             git(line);
         }
 

@@ -156,7 +156,7 @@ fn check_rules(plan: &Plan) {
         position.stage().map(|stage| &stage.def).as_slice()
     );
     let earlier = position.stages.iter().take(position.current.unwrap_or(usize::MAX));
-    assert!(earlier.filter(|stage| position.has(stage)).all(|stage| stage.status.is_done()));
+    assert!(earlier.filter(|stage| position.includes(stage)).all(|stage| stage.status.is_done()));
     assert!(position.regressions <= 3 && position.revision as usize == position.regressions + 1);
     for stage in position.stages.iter().filter(|stage| stage.status == StageStatus::Complete) {
         let must_halt = stage.confidence.unwrap().is_low()

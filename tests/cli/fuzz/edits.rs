@@ -115,7 +115,7 @@ pub fn mutant(samples: &'static [&'static str]) -> impl Strategy<Value = String>
         |(text, donor, edits, as_json)| match serde_json::from_str::<Value>(text) {
             Ok(mut json) if as_json => {
                 let donors = json!([json, serde_json::from_str::<Value>(donor).ok()]);
-                for edit in edits.iter() {
+                for edit in &edits {
                     edit.json(&mut json, &donors);
                 }
                 format!("{json:#}")

@@ -191,7 +191,7 @@ proptest! {
         let Some(plan) = Plan::replay(&events) else { return Ok(()) };
         assert!(Audit::of(&plan, &events).observations.iter().all(|it| it.event < events.len()));
         assert!(!Next::of(&plan.summary(), false).hint().is_empty());
-        for event in events.iter() { Story::of(event, &plan, &events); }
+        for event in &events { Story::of(event, &plan, &events); }
         let view = View { name: "a", plan: &plan, blob: &|_| Some(SPEC.into()) };
         for projection in Projection::all(&plan) {
             let bytes = projection.render(view, &events).unwrap_or_default();

@@ -53,7 +53,7 @@ impl Ledger {
             preference: new.preference,
             ..Created::new(name.to_string(), workflow)
         };
-        let outcome = self.session_creating(Access::Write, |session| {
+        let outcome = self.session_creating_store(Access::Write, |session| {
             let new_plan = || {
                 let created = driver.configure(session, new, created.clone())?;
                 UnstoredPlan::new(session, writer, created)
@@ -148,9 +148,9 @@ fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcom
         .env
         .notice(format!("{name} already exists, so it is resumed and nothing new was started."));
     driver.remember(session, new, true)?;
-    let mut transaction = Transaction::on(PlanReader::new(log)?)?;
+    let mut transaction = Transaction::for_write(PlanReader::new(log)?)?;
     let resumed = transaction.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
-    driver.go_on(&mut transaction, writer, resumed)
+    driver.make_automatic_moves(&mut transaction, writer, resumed)
 }
 
 /// Archives a closed plan whose name is wanted for a new one.
@@ -184,7 +184,9 @@ impl UnstoredPlan {
             .map_err(|error| error.about(&name))?;
         transaction.folder().warn_if_ignored();
         let driver = transaction.driver();
-        driver.go_on(&mut transaction, writer, outcome).map_err(|error| error.about(&name))
+        driver
+            .make_automatic_moves(&mut transaction, writer, outcome)
+            .map_err(|error| error.about(&name))
     }
 }
 
@@ -200,7 +202,7 @@ impl<'a> Session<'a> {
     ) -> Result<WritablePlan<'a>> {
         let journal = match Journal::open(self, name, checkout, Trust::Caches)? {
             Found::Plan(log) => {
-                let transaction = Transaction::on(PlanReader::new(log)?)?;
+                let transaction = Transaction::for_write(PlanReader::new(log)?)?;
                 let plan = transaction.log().load()?;
                 return Ok(WritablePlan { transaction, plan, first_event: None });
             }

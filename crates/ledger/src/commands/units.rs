@@ -64,7 +64,7 @@ impl Ledger {
         let (unit, claim) = Board::new(&plan, &other_work).held_unit(Some(&actor), unit)?;
         let now = self.env.tree(&self.env.repo.checkout, true)?;
         let at_claim = self.tree_at_claim(claim, &now)?;
-        let mut files = self.env.changed_between(&at_claim, &now)?;
+        let mut files = now.changed_since(&at_claim)?;
 
         // In a shared checkout, or after a merge, the other workers' changes are here too.
         let neighbours = self.units_worked_on_here(&plan, unit, claim, &now);

@@ -24,7 +24,7 @@ impl Ledger {
         request: &Request,
     ) -> Result<Outcome> {
         let outcome = self.session(Access::Write, |session| {
-            let mut transaction = Transaction::on(session.select(name)?)?;
+            let mut transaction = Transaction::for_write(session.select(name)?)?;
             let name = transaction.name().clone();
             let outcome = transaction
                 .driver()

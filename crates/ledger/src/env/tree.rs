@@ -23,6 +23,28 @@ pub(crate) struct Tree {
     pub changed: BTreeMap<String, Option<Stamp>>,
 }
 
+impl Tree {
+    /// The files that have changed since `then`, whether or not the changes were committed.
+    /// planlog's own files are left out.
+    pub(crate) fn changed_since(&self, then: &Self) -> Result<BTreeSet<String>> {
+        let mut files: BTreeSet<_> =
+            self.changed.keys().chain(then.changed.keys()).cloned().collect();
+        if then.commit != self.commit
+            && let Some(new_commit) = &self.commit
+        {
+            files.extend(Git::at(&self.root).differing(then.commit.as_deref(), new_commit)?);
+        }
+        let folder = Folder::new(self.root.clone());
+        let roots = Roots::of(&self.root);
+        files.retain(|file| {
+            // A file that had been edited already, and not again since, has not changed.
+            let is_as_it_was = then.changed.get(file) == Some(&folder.stamp(file));
+            !is_as_it_was && !is_planlogs(&roots, file)
+        });
+        Ok(files)
+    }
+}
+
 impl Env {
     /// How the working tree whose top is `root` stands now.
     pub(crate) fn tree(&self, root: &Path, with_untracked: bool) -> Result<Tree> {
@@ -40,27 +62,6 @@ impl Env {
             }
         }
         Ok(Tree { root: root.into(), commit: status.commit, changed })
-    }
-
-    /// The files that have changed between two moments, whether or not the changes were committed.
-    /// planlog's own files are left out.
-    #[expect(clippy::unused_self, reason = "it is always called together with `Env::tree`")]
-    pub(crate) fn changed_between(&self, then: &Tree, now: &Tree) -> Result<BTreeSet<String>> {
-        let mut files: BTreeSet<_> =
-            now.changed.keys().chain(then.changed.keys()).cloned().collect();
-        if then.commit != now.commit
-            && let Some(new_commit) = &now.commit
-        {
-            files.extend(Git::at(&now.root).differing(then.commit.as_deref(), new_commit)?);
-        }
-        let folder = Folder::new(now.root.clone());
-        let roots = Roots::of(&now.root);
-        files.retain(|file| {
-            // A file that had been edited already, and not again since, has not changed.
-            let is_as_it_was = then.changed.get(file) == Some(&folder.stamp(file));
-            !is_as_it_was && !is_planlogs(&roots, file)
-        });
-        Ok(files)
     }
 }
 

@@ -166,6 +166,6 @@ impl PlanFolder<'_> {
         if plan.has_recorded(actual) {
             return Ok(());
         }
-        self.keep(log, file, actual)
+        self.salvage(log, file, actual)
     }
 }

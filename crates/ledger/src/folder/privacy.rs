@@ -97,7 +97,7 @@ impl PlanFolder<'_> {
     /// The documents among `names` that are private: git ignores them, though it does not ignore
     /// the whole plan. Their versions stay in the store and never reach the journal. planlog's own
     /// ignore rules make nothing private.
-    pub fn private<'n>(
+    pub fn private_among<'n>(
         &self,
         names: impl IntoIterator<Item = &'n str>,
         writer: &Writer,
@@ -131,7 +131,7 @@ impl PlanFolder<'_> {
 
     /// As [`Self::private`], for one document.
     pub fn is_private(&self, name: &str, writer: &Writer) -> Result<bool> {
-        Ok(!self.private([name], writer)?.is_empty())
+        Ok(!self.private_among([name], writer)?.is_empty())
     }
 
     /// Whether git is sure not to pick `file` up, so that a private document can be written there.

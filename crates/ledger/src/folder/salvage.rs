@@ -8,7 +8,7 @@ use crate::name::quote;
 impl PlanFolder<'_> {
     /// Copies the `bytes` that `file` holds to the store's `salvage/` folder, and tells the user
     /// where they are. The file may be replaced once this has succeeded.
-    pub fn keep(&self, log: &PlanLog, file: &str, bytes: &[u8]) -> Result<()> {
+    pub fn salvage(&self, log: &PlanLog, file: &str, bytes: &[u8]) -> Result<()> {
         // What a merge brought in may hold redacted text, and git has those bytes anyway.
         if log.summary.position.redactions > 0 && log.journal.git_has_copy_of(file) {
             return Ok(());

@@ -197,14 +197,14 @@ impl PlanFolder<'_> {
             }
             FileChange::Write { bytes, to_salvage } => {
                 if let Some(old_bytes) = to_salvage {
-                    self.keep(log, file, old_bytes)?;
+                    self.salvage(log, file, old_bytes)?;
                 }
                 self.files.replace(file, bytes, self.needed_after_power_cut(file))?;
                 self.note_up_to_date(file);
             }
             FileChange::Remove { to_salvage } => {
                 if let Some(old_bytes) = to_salvage {
-                    self.keep(log, file, old_bytes)?;
+                    self.salvage(log, file, old_bytes)?;
                 }
                 self.files.remove(file)?;
                 self.note_up_to_date(file);

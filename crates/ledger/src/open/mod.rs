@@ -146,12 +146,12 @@ impl Ledger {
     ) -> Result<T> {
         let skips_store = access == Access::Read && self.env.journals_only.get();
         let access = if skips_store || !self.has_plans() { Access::Memory } else { access };
-        self.session_creating(access, work)
+        self.session_creating_store(access, work)
     }
 
     /// As [`Self::session`], but creates the store if there is none. The store may run `work` more
     /// than once.
-    pub(crate) fn session_creating<T>(
+    pub(crate) fn session_creating_store<T>(
         &self,
         access: Access,
         mut work: impl FnMut(&Session) -> Result<T>,

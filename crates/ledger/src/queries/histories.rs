@@ -48,7 +48,7 @@ impl Ledger {
     ///
     /// A fork shares events with its source. So that they can be counted once, `keep` is also given
     /// a test that is true of the events which no earlier plan had. Forks come after other plans.
-    pub fn across<T>(
+    pub fn map_plans<T>(
         &self,
         target: &Target,
         keep: impl Fn(&Moment, &dyn Fn(EventId) -> bool) -> T,
@@ -56,7 +56,7 @@ impl Ledger {
         self.histories(target, |history, is_own| keep(&history.moment, is_own))
     }
 
-    /// As [`Self::across`], with each plan's whole [`History`].
+    /// As [`Self::map_plans`], with each plan's whole [`History`].
     pub(super) fn histories<T>(
         &self,
         target: &Target,

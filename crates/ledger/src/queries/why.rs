@@ -120,11 +120,11 @@ fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     let mut events = BTreeSet::new();
     for entry in &spec.log {
         if let SpecEntry::Initial { event, .. } = entry {
-            events.extend(causes.place(event));
+            events.extend(causes.index_of(event));
         } else if let Some(edit) = entry.edit()
             && edit.units.iter().any(|(id, _)| id == unit)
         {
-            events.extend(causes.place(&edit.event));
+            events.extend(causes.index_of(&edit.event));
         }
     }
     // The spec's first version is no cause of a unit that was added later.
@@ -134,15 +134,15 @@ fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
         events.pop_first();
     }
     if events.is_empty() {
-        events.extend(causes.those(|action| matches!(action, Action::Imported(_))));
+        events.extend(causes.matching(|action| matches!(action, Action::Imported(_))));
     }
     let mut events = causes.with_fixes(events);
-    events.extend(causes.those(|action| action.unit() == Some(unit)));
+    events.extend(causes.matching(|action| action.unit() == Some(unit)));
     events
 }
 
 fn about_stage(causes: &Causes, stage: &Stage) -> BTreeSet<usize> {
-    let mut events: BTreeSet<_> = causes.those(|action| bears_on(action, stage)).collect();
+    let mut events: BTreeSet<_> = causes.matching(|action| bears_on(action, stage)).collect();
     // The event that creates a plan is what enters this stage.
     if stage.def.purpose == Purpose::Describe {
         events.insert(0);
@@ -178,7 +178,6 @@ fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
 
 /// Whether an action entered, left, skipped or reopened the stage.
 #[deny(clippy::wildcard_enum_match_arm)]
-#[expect(clippy::unnested_or_patterns, reason = "each group is a pattern of its own")]
 fn bears_on(action: &Action, stage: &Stage) -> bool {
     let key = &stage.def.key;
     let reaches =

@@ -64,7 +64,7 @@ pub(crate) trait Driver {
 
     /// Records what other programs have written to the plan's files, and returns the plan after
     /// that.
-    fn take_in(
+    fn record_outside_edits(
         &self,
         _transaction: &mut Transaction,
         plan: Plan,
@@ -84,7 +84,7 @@ pub(crate) trait Driver {
     }
 
     /// Makes the moves that need no person or agent, after a plan has begun or been resumed.
-    fn go_on(
+    fn make_automatic_moves(
         &self,
         _transaction: &mut Transaction,
         _writer: &Writer,

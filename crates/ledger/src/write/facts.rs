@@ -146,7 +146,8 @@ impl Transaction<'_> {
         privacy_unknown: &[DocName],
         writer: &Writer,
     ) -> Result<()> {
-        let private = self.folder().private(privacy_unknown.iter().map(DocName::as_str), writer)?;
+        let private =
+            self.folder().private_among(privacy_unknown.iter().map(DocName::as_str), writer)?;
         for (name, draft) in &mut facts.documents {
             let Ok(draft) = draft else { continue };
             if privacy_unknown.contains(name) {

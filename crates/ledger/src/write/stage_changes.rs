@@ -56,7 +56,7 @@ pub(super) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Vec<Str
 fn changed_since(log: &PlanLog, start: &Tree) -> Result<BTreeSet<String>> {
     let env = log.session().env;
     let now = env.tree(&log.journal.site.checkout.root, false)?;
-    env.changed_between(start, &now)
+    now.changed_since(start)
 }
 
 fn shortened(files: BTreeSet<String>) -> Vec<String> {

@@ -36,7 +36,7 @@ struct BeforeCommit {
 
 impl<'a> Transaction<'a> {
     /// Begins a write, or refuses it if the plan's log cannot be added to.
-    pub fn on(reader: PlanReader<'a>) -> Result<Self> {
+    pub fn for_write(reader: PlanReader<'a>) -> Result<Self> {
         reader.log.check_writable()?;
         reader.log.journal.warn();
         Self::for_repair(reader)
@@ -154,7 +154,7 @@ impl<'a> Transaction<'a> {
         self.driver().check(&self.reader)?;
         let plan = self.log().load()?;
         self.apply_pending_edits(&plan)?;
-        self.driver().take_in(self, plan, writer)
+        self.driver().record_outside_edits(self, plan, writer)
     }
 
     /// Makes the changes to documents that an interrupted write has committed and not made.

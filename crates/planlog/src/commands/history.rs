@@ -161,7 +161,7 @@ impl Search {
 
     fn across(&self, ledger: &Ledger, target: &Target) -> Result<Vec<Row>> {
         let by_plan =
-            ledger.across(target, |moment, is_own| self.newest_matches(moment, is_own))?;
+            ledger.map_plans(target, |moment, is_own| self.newest_matches(moment, is_own))?;
         let mut rows: Vec<_> = by_plan.into_iter().flatten().collect();
         rows.sort_by_key(Row::at);
         rows.drain(..rows.len().saturating_sub(self.limit));

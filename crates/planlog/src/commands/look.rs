@@ -185,7 +185,7 @@ fn graph(context: &mut Context, file: Option<&Path>, mermaid: bool, at: At) -> R
 
 fn decisions(context: &mut Context, period: &Period, at: At) -> Result<()> {
     let by_plan =
-        context.ledger.across(&context.target(at), |Moment { name, plan, .. }, is_own| {
+        context.ledger.map_plans(&context.target(at), |Moment { name, plan, .. }, is_own| {
             let rows = views::records::decisions(name, plan);
             rows.filter(|row| is_own(row.id.event) && period.holds(row.decision.at))
                 .collect::<Vec<_>>()

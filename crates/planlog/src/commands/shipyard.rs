@@ -212,7 +212,7 @@ impl Command {
                 views::shipyard::state(screen, &read, human && !*json);
                 return read.map(drop);
             }
-            Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags() }),
+            Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags()? }),
             Verb::Rollback { checkpoint: Some(name), state_only } => {
                 yard.roll_back(&writer, &name, state_only)?
             }

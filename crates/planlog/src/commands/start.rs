@@ -52,7 +52,7 @@ pub enum Command {
         "import ../other-repo/.claude/plans/login",
     ))]
     Import {
-        /// Plan folders, folders of plans, or a state.json to adopt [default: .claude/plans and .gsd/specs]
+        /// Plan folders, folders of plans, or a state.json to adopt [default: every workflow's folder]
         paths: Vec<PathBuf>,
         /// Change nothing; report where each plan's files disagree
         #[arg(long)]

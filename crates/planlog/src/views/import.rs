@@ -47,7 +47,7 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
 pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     if reports.is_empty() {
         screen.line(
-            "There is no hand-kept plan in .claude/plans or .gsd/specs. \
+            "There is no hand-kept plan in .claude/plans, .gsd/specs or a folder that planlog.toml names. \
              Give a path to import from elsewhere.",
         );
         return;

@@ -101,7 +101,7 @@ impl Chronicle {
         (chronicle.units, chronicle.conflicts) = work.finish(texts);
         chronicle.documents = documents.finish(subject, texts);
         for (id, name) in forks {
-            if let Some(index) = causes.place(id) {
+            if let Some(index) = causes.index_of(id) {
                 chronicle.forks.push((index + 1, name.clone()));
             }
         }
@@ -262,7 +262,7 @@ impl EventRow {
         let parents = if index == 0 || follows_previous(causes.events, index) {
             None
         } else {
-            let places = event.entry.follows().iter().filter_map(|id| causes.place(id));
+            let places = event.entry.follows().iter().filter_map(|id| causes.index_of(id));
             Some(places.map(|place| place + 1).collect())
         };
         Self {

@@ -39,7 +39,7 @@ pub(super) type Rail = Vec<Option<(StageStatus, Option<Confidence>)>>;
 
 pub(super) fn rail(position: &Position) -> Rail {
     let entry = |stage| {
-        if position.has(stage) { Some((stage.status, stage.confidence)) } else { None }
+        if position.includes(stage) { Some((stage.status, stage.confidence)) } else { None }
     };
     position.stages.iter().map(entry).collect()
 }

@@ -51,12 +51,12 @@ impl<'a> Causes<'a> {
     }
 
     /// The index of the event with this id, if the log has it.
-    pub fn place(&self, id: &EventId) -> Option<usize> {
+    pub fn index_of(&self, id: &EventId) -> Option<usize> {
         self.indexes.get(id).copied()
     }
 
     /// The events whose action `is_wanted` accepts.
-    pub fn those(&self, is_wanted: impl Fn(&Action) -> bool) -> impl Iterator<Item = usize> {
+    pub fn matching(&self, is_wanted: impl Fn(&Action) -> bool) -> impl Iterator<Item = usize> {
         (0..self.events.len())
             .filter(move |&index| self.events[index].action().is_some_and(&is_wanted))
     }
@@ -64,13 +64,13 @@ impl<'a> Causes<'a> {
     /// The events that the event at `index` names as its causes.
     pub fn of(&self, index: usize) -> BTreeSet<usize> {
         let causes = self.events[index].entry.envelope().into_iter().flat_map(|e| &e.causes);
-        causes.filter_map(|id| self.place(id)).collect()
+        causes.filter_map(|id| self.index_of(id)).collect()
     }
 
     /// The event that made a finding or a decision, and the events that followed from it.
     pub fn about(&self, id: RecordId) -> BTreeSet<usize> {
         let later = self.mentions.get(&id).into_iter().flatten().copied();
-        self.with_rework(later.chain(self.place(&id.event)).collect())
+        self.with_rework(later.chain(self.index_of(&id.event)).collect())
     }
 
     /// Adds to `chain` the events that changed the spec because of a regression in it.

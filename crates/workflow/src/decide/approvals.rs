@@ -27,7 +27,7 @@ pub(super) fn gates(position: &Position, index: usize) -> Vec<Gate> {
 /// The gates that open again because the `changed` documents are not what was approved.
 pub(super) fn lapsed(position: &Position, changed: &Documents) -> Vec<Gate> {
     let mut lapsed = Vec::new();
-    for index in position.asked() {
+    for index in position.stages_asking_approval() {
         if position.under_approval(index).iter().any(|name| changed.contains_key(name)) {
             lapsed.extend(gates(position, index));
         }

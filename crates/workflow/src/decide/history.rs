@@ -21,7 +21,7 @@ pub(super) fn check_merge_gate(plan: &Plan, command: &Command) -> Decided<()> {
 
 /// The event that `verb`, which is `undo` or `redo`, acts on.
 pub(super) fn target(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId> {
-    let Some(event) = facts.top.as_ref().filter(|event| event.action().is_some()) else {
+    let Some(event) = facts.undo_target.as_ref().filter(|event| event.action().is_some()) else {
         return refuse(plan, Code::NotFound, format!("there is nothing to {verb}"));
     };
     if let Some(person) = &facts.answered_by

@@ -44,7 +44,11 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
             };
             option == answered.option
                 && optional(reason) == answered.reason
-                && open.gate.is(answered.gate, &answered.subject, &answered.stages)
+                && open.gate.has_identity(
+                    answered.gate,
+                    answered.subject.as_deref(),
+                    &answered.stages,
+                )
         }
         (Command::Submit(submission), _) => {
             action.turn().is_some_and(|(_, stored)| is_same_turn(&submission.turn, stored))

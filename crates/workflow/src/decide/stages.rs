@@ -270,7 +270,10 @@ pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Ad
     let mut advance = Advance::default();
     for (index, stage) in position.stages.iter().enumerate().skip(start) {
         let is_skipped_by_choice = stage.status == StageStatus::Skipped && !stage.off_path;
-        if !position.has(stage) || stage.status == StageStatus::Complete || is_skipped_by_choice {
+        if !position.includes(stage)
+            || stage.status == StageStatus::Complete
+            || is_skipped_by_choice
+        {
             continue;
         }
         let key = stage.def.key.clone();

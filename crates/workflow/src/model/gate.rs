@@ -220,12 +220,6 @@ impl Gate {
         }
     }
 
-    /// As [`Self::has_identity`], for a subject as an event holds it.
-    #[expect(clippy::ref_option, reason = "the caller passes a field of a stored answer")]
-    pub(crate) fn is(&self, kind: GateKind, subject: &Option<String>, stages: &[StageKey]) -> bool {
-        self.has_identity(kind, subject.as_deref(), stages)
-    }
-
     /// Whether this is the gate of `kind` on `subject`. Approvals also differ in their `stages`,
     /// since two stages may each ask the same role.
     pub(crate) fn has_identity(

@@ -13,8 +13,8 @@ pub struct Facts {
     /// Each document that was read, or why it cannot be recorded.
     pub documents: BTreeMap<DocName, Result<DocumentFacts, Refusal>>,
     /// For `undo` and `redo`, the event that the command would act on.
-    pub top: Option<Event>,
-    /// If `top` is an answer that a person gave, in this clone or a merged one, that person.
+    pub undo_target: Option<Event>,
+    /// If `undo_target` is an answer that a person gave, in this clone or a merged one, that person.
     pub answered_by: Option<planlog_format::Actor>,
     /// Who gives the command. It may be absent where no rule needs it.
     pub actor: Option<planlog_format::Actor>,

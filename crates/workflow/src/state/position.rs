@@ -268,7 +268,7 @@ impl Position {
     }
 
     /// Whether `stage` is part of this plan at all, even as a skipped stage.
-    pub fn has(&self, stage: &Stage) -> bool {
+    pub fn includes(&self, stage: &Stage) -> bool {
         !stage.def.paths.is_empty()
             || stage.status != StageStatus::Pending
             || self.is_on_path(&stage.def)
@@ -276,7 +276,7 @@ impl Position {
 
     /// The stages that are part of this plan, in order.
     pub fn included_stages(&self) -> impl Iterator<Item = &Stage> {
-        self.stages.iter().filter(|stage| self.has(stage))
+        self.stages.iter().filter(|stage| self.includes(stage))
     }
 
     /// The reviews that were made before the spec's last amendment.
@@ -309,12 +309,12 @@ impl Position {
     }
 
     /// The index of each stage that has asked for approval.
-    pub(crate) fn asked(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn stages_asking_approval(&self) -> impl Iterator<Item = usize> {
         (0..self.stages.len()).filter(|&index| self.is_asked(index))
     }
 
     /// The documents that have been put to someone for approval.
     pub(crate) fn guarded_documents(&self) -> impl Iterator<Item = &DocName> {
-        self.asked().flat_map(|index| self.under_approval(index))
+        self.stages_asking_approval().flat_map(|index| self.under_approval(index))
     }
 }

@@ -106,7 +106,7 @@ impl ImportJob<'_> {
     /// The versions under which the `replaced` files are kept in the log.
     pub fn originals(&self, replaced: &BTreeMap<DocName, Vec<u8>>) -> Result<Documents> {
         let names = replaced.keys().map(DocName::as_str);
-        let private_names = self.transaction.folder().private(names, self.writer)?;
+        let private_names = self.transaction.folder().private_among(names, self.writer)?;
         let mut originals = Documents::new();
         for (name, bytes) in replaced {
             if !self.writer.not_a_secret {

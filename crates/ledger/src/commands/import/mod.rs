@@ -79,7 +79,8 @@ impl Ledger {
         for (label, source) in self.env.progress.over(sources::find(self, name, paths)?) {
             let report = source.and_then(|source| {
                 let import = |session: &Session| session.import(&source, &writer, dry_run);
-                self.session_creating(access, import).map_err(|error| error.about(&source.name))
+                self.session_creating_store(access, import)
+                    .map_err(|error| error.about(&source.name))
             });
             reports.push((label, report));
         }

@@ -46,7 +46,7 @@ pub(super) fn find(ledger: &Ledger, name: Option<&PlanName>, paths: &[PathBuf]) 
     let mut sources = Sources::new();
     for path in paths {
         let Location { folder, state_file } = finder.locate(path, name)?;
-        let mut folders = plan_folders(&folder);
+        let mut folders = plan_folders(&folder)?;
         if state_file.is_some() {
             folders = vec![folder];
         } else if folders.is_empty() && must_hold_a_plan {
@@ -198,18 +198,23 @@ fn add_source(sources: &mut Sources, label: String, new: Result<Source>) {
 }
 
 /// The plans' folders at `path`, which may be a checkout, a plan's folder or a folder of plans.
-fn plan_folders(path: &Path) -> Vec<PathBuf> {
-    let in_roots = Checkout::main(path).folders().unwrap_or_default();
+fn plan_folders(path: &Path) -> Result<Vec<PathBuf>> {
+    let in_roots = Checkout::main(path).folders()?;
     let mut folders: Vec<_> = in_roots.into_iter().map(|(_, folder)| folder).collect();
     folders.retain(|folder| is_plan_folder(folder));
     if !folders.is_empty() {
-        return folders;
+        return Ok(folders);
     }
     if is_plan_folder(path) {
-        return vec![path.to_owned()];
+        return Ok(vec![path.to_owned()]);
     }
-    let Ok(entries) = fs::read_dir(path) else { return Vec::new() };
-    entries.flatten().map(|entry| entry.path()).filter(|folder| is_plan_folder(folder)).collect()
+    if path.is_dir() {
+        for entry in fs::read_dir(path).map_err(Error::io(path))? {
+            folders.push(entry.map_err(Error::io(path))?.path());
+        }
+    }
+    folders.retain(|folder| is_plan_folder(folder));
+    Ok(folders)
 }
 
 fn is_plan_folder(folder: &Path) -> bool {

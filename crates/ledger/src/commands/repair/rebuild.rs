@@ -78,7 +78,8 @@ fn rebuild_files(found: Found, mending: &Mending, inspection: &mut Inspection) -
     transaction.folder().files.remove_temporaries();
     if is_writable {
         let driver = transaction.driver();
-        plan = driver.take_in(&mut transaction, plan, &Writer::new(Channel::Import))?;
+        plan =
+            driver.record_outside_edits(&mut transaction, plan, &Writer::new(Channel::Import))?;
     }
     // The record of which files were written is saved even if one of them failed.
     let repaired = transaction.sync(&plan, &[], Trust::Nothing);

@@ -38,7 +38,7 @@ fn restore(reader: &mut PlanReader, at: Option<&Reference>, file: &str) -> Resul
             return Ok(false);
         }
         if !plan.has_recorded(&actual) {
-            reader.folder.keep(&reader.log, file, &actual)?;
+            reader.folder.salvage(&reader.log, file, &actual)?;
         }
     }
     reader.folder.files.write(file, &bytes)?;

@@ -118,7 +118,7 @@ fn hand_over_files(reader: &PlanReader, own: &Plan, other: &Plan, theirs: &Folde
     for name in other.documents.keys().map(DocName::as_str) {
         let Some(bytes) = files.read_document(name)? else { continue };
         if is_conflicted(&bytes) {
-            reader.folder.keep(&reader.log, name, &bytes)?;
+            reader.folder.salvage(&reader.log, name, &bytes)?;
             files.remove(name)?;
         } else if own.document(name).is_none() {
             theirs.write(name, &bytes)?;

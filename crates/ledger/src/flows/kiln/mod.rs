@@ -65,7 +65,7 @@ impl Driver for Kiln {
         coordinator::request_and_go_on(transaction, writer, request)
     }
 
-    fn go_on(
+    fn make_automatic_moves(
         &self,
         transaction: &mut Transaction,
         writer: &Writer,

@@ -37,20 +37,15 @@ impl Shipyard<'_> {
         Ok(vec![format!("Checkpoint created: {tag}")])
     }
 
-    /// The names of the checkpoints' tags, in git's order. Outside a repository there are none. If
-    /// git fails, the list is empty and a warning says why.
-    pub fn tags(&self) -> Vec<String> {
-        self.or_warn(self.list_tags())
-    }
-
-    fn list_tags(&self) -> Result<Vec<String>> {
+    /// The names of the checkpoints' tags, in git's order. Outside a repository there are none.
+    pub fn tags(&self) -> Result<Vec<String>> {
         let tags = self.ask_git(&["tag", "--list", &format!("{TAG_PREFIX}*")])?;
         Ok(tags.lines().map(String::from).collect())
     }
 
     /// The tag that has the name `wanted`, or the latest that has it as its label.
     pub(super) fn latest_tag(&self, wanted: &str) -> Result<Option<String>> {
-        let mut tags = self.list_tags()?.into_iter();
+        let mut tags = self.tags()?.into_iter();
         Ok(tags.rfind(|tag| tag == wanted || TagName::parse(tag).label == wanted))
     }
 
@@ -63,7 +58,7 @@ impl Shipyard<'_> {
     /// Tags the current commit and records the tag in the log. It returns the tag's name.
     pub(super) fn make_checkpoint(&self, writer: &Writer, label: &str) -> Result<String> {
         // A tag's stamp counts seconds, so a second checkpoint of one label waits for the next.
-        if self.list_tags()?.contains(&self.tag_for_now(label)) {
+        if self.tags()?.contains(&self.tag_for_now(label)) {
             clock::pause(Duration::from_secs(1));
         }
         let tag = self.tag_for_now(label);
@@ -119,7 +114,7 @@ impl Shipyard<'_> {
                 return Err(Error::new(Code::Invalid, message, "Try `--prune 30`."));
             }
         };
-        let mut old_tags = self.list_tags()?;
+        let mut old_tags = self.tags()?;
         old_tags.retain(|tag| {
             let made = TagName::parse(tag).stamp.and_then(parse_stamp);
             made.is_some_and(|made| self.ledger.env.now().seconds_since(made) > max_age_seconds)

@@ -27,7 +27,7 @@ impl Shipyard<'_> {
         work: impl Fn(&mut Transaction, Plan) -> Result<T>,
     ) -> Result<T> {
         self.require_folder()?;
-        self.ledger.session_creating(Access::Write, |session| {
+        self.ledger.session_creating_store(Access::Write, |session| {
             let checkout = if self.root == session.here.root {
                 session.here.clone()
             } else {
@@ -39,7 +39,7 @@ impl Shipyard<'_> {
                 let message = "a plan of another workflow is named shipyard";
                 return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));
             }
-            let plan = intake::take_in(&mut transaction, plan, writer, first_event)?;
+            let plan = intake::record_outside_edits(&mut transaction, plan, writer, first_event)?;
             work(&mut transaction, plan)
         })
     }

@@ -16,8 +16,13 @@ use crate::write::{Driver, Transaction};
 pub(crate) struct ShipyardDriver;
 
 impl Driver for ShipyardDriver {
-    fn take_in(&self, transaction: &mut Transaction, plan: Plan, writer: &Writer) -> Result<Plan> {
-        intake::take_in(transaction, plan, writer, None)
+    fn record_outside_edits(
+        &self,
+        transaction: &mut Transaction,
+        plan: Plan,
+        writer: &Writer,
+    ) -> Result<Plan> {
+        intake::record_outside_edits(transaction, plan, writer, None)
     }
 
     fn plan_edits(&self, folder: &mut PlanFolder, log: &PlanLog, events: &[Event]) -> Result<()> {

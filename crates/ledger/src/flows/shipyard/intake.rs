@@ -37,7 +37,7 @@ enum Occasion {
 
 /// Stores the edits that are due before a write, and returns the plan after them. `first_event` is
 /// present for a plan that has no ledger yet, and is stored with them.
-pub(super) fn take_in(
+pub(super) fn record_outside_edits(
     transaction: &mut Transaction,
     plan: Plan,
     writer: &Writer,

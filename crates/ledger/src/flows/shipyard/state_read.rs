@@ -223,7 +223,7 @@ impl Shipyard<'_> {
     fn consume_handoff(&self) -> Result<Option<String>> {
         let Some(handoff) = self.text(HANDOFF) else { return Ok(None) };
         if let Some(earlier) = self.folder.read(CONSUMED_HANDOFF)? {
-            self.ledger.session_creating(Access::Write, |session| {
+            self.ledger.session_creating_store(Access::Write, |session| {
                 Ok(session.store.salvage(self.name.as_str(), CONSUMED_HANDOFF, &earlier)?)
             })?;
         }

@@ -84,7 +84,7 @@ impl Shipyard<'_> {
         let hide = |session: &Session| {
             Ok(session.for_writing(self.folder.clone()).write(GITIGNORE, b"*\n")?)
         };
-        self.ledger.session_creating(Access::Write, hide)
+        self.ledger.session_creating_store(Access::Write, hide)
     }
 
     fn parse_flags(&self, writer: &Writer, arguments: &[String]) -> Result<Flags> {
@@ -131,7 +131,7 @@ impl Shipyard<'_> {
         };
         let phase = latest.unwrap_or(1);
         let mut tags = Vec::new();
-        for tag in self.tags() {
+        for tag in self.or_warn(self.tags()) {
             let TagName { label, stamp } = TagName::parse(&tag);
             tags.push((stamp.unwrap_or("unknown").into(), label.into()));
         }

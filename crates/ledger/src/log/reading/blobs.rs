@@ -26,7 +26,7 @@ pub(super) struct BlobFaults {
 }
 
 /// Gives the store every blob of `plan` that can be found, and marks the segments that lack one.
-pub(super) fn take_in(
+pub(super) fn record_outside_edits(
     journal: &Journal,
     git_lookup: &GitLookup,
     segments: &mut [SegmentFile],

@@ -131,8 +131,13 @@ impl Reading<'_> {
         for blob in self.other_blobs.iter().filter(|blob| !plan.redacted.contains_key(&blob.hash)) {
             self.journal.session.store.put_blob(blob.hash, &blob.bytes)?;
         }
-        let mut faults =
-            blobs::take_in(self.journal, &self.git_lookup, &mut self.segments, plan, events)?;
+        let mut faults = blobs::record_outside_edits(
+            self.journal,
+            &self.git_lookup,
+            &mut self.segments,
+            plan,
+            events,
+        )?;
         self.note_damaged_blob_files(&faults.removed_files, "it is missing or damaged");
         self.note_damaged_blob_files(
             &faults.redacted_files,

@@ -95,7 +95,7 @@ impl<'a> Timeline<'a> {
     pub fn add_undo_facts(events: &[&'a Event], undo: bool, facts: &mut Facts) {
         let timeline = Self::of(events);
         let stack = if undo { &timeline.undo_stack } else { &timeline.redo_stack };
-        facts.top = stack.last().map(|event| (*event).clone());
+        facts.undo_target = stack.last().map(|event| (*event).clone());
         facts.answered_by =
             stack.last().and_then(|top| timeline.person_who_answered(events, top)).cloned();
     }

@@ -139,7 +139,7 @@ impl Log {
     fn top_of_stack(&self, undo: bool) -> Option<EventId> {
         let mut facts = Facts::default();
         Timeline::add_undo_facts(&self.events.iter().collect::<Vec<_>>(), undo, &mut facts);
-        facts.top.map(|event| event.id())
+        facts.undo_target.map(|event| event.id())
     }
 
     fn append(&mut self, action: &Action) -> EventId {
