@@ -137,6 +137,9 @@ struct Team {
     count: usize,
     /// The words that each answer's author had been shown, by the answer's id.
     answers: BTreeMap<String, Words>,
+    /// The words of writes that were stored while git took their new segment away. Such a write
+    /// says so, and a later command finishes it.
+    unfinished: Words,
     has_replaced: bool,
     has_moved: bool,
 }
@@ -158,6 +161,7 @@ impl Team {
             checkouts,
             count: 0,
             answers: BTreeMap::new(),
+            unfinished: Words::new(),
             has_replaced: false,
             has_moved: false,
         }
@@ -186,9 +190,12 @@ impl Team {
                 let writer = repo.command("planlog", &line).spawn().unwrap();
                 self.use_git(&repo, step);
                 let output = writer.wait_with_output().unwrap();
-                assert!(!String::from_utf8_lossy(&output.stderr).contains("panicked"));
+                let said = String::from_utf8_lossy(&output.stderr);
+                assert!(!said.contains("panicked"));
                 if output.status.success() {
                     self.checkouts[step.checkout].owed.insert(word);
+                } else if said.contains("was stored, but") {
+                    self.unfinished.insert(word);
                 }
             }
             _ => self.use_git(&repo, step),
@@ -277,7 +284,7 @@ impl Team {
             let is_at_gate = command != "note" && !ran.err.contains(".ledger");
             assert!(has_no_copy || is_at_gate, "{command}: {}", ran.err);
         }
-        let returned = &words_for_git(&repo) - &expected;
+        let returned = &words_for_git(&repo) - &(&expected | &self.unfinished);
         assert!(returned.is_empty(), "{returned:?} came back");
     }
 
@@ -290,7 +297,7 @@ impl Team {
             let id = serde_json::from_str::<Value>(&ran.out).unwrap()["head"].clone();
             self.answers.insert(id.as_str().unwrap().into(), seen);
         }
-        assert!(words_for_git(repo).is_subset(&before));
+        assert!(words_for_git(repo).is_subset(&(&before | &self.unfinished)));
     }
 
     /// All that no commit holds is in the files again, and only what cannot be mended is left.
@@ -313,7 +320,7 @@ impl Team {
             let others = self.checkouts.iter().enumerate().filter(|(index, _)| *index != checkout);
             others.map(|(_, other)| other.repo.plan_files()).collect::<Vec<_>>()
         };
-        let for_git = || (repo.git("diff HEAD"), words_for_git(&repo));
+        let for_git = || (repo.git("diff HEAD"), &words_for_git(&repo) - &self.unfinished);
         let before = (for_git(), others());
         let shown = Shown::of(&repo);
         assert!(before == (for_git(), others()), "a read changed what git or others see");
