@@ -51,7 +51,7 @@ pub struct Envelope {
     /// Earlier events that prompted this event.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<EventId>,
-    /// The event's `type`. [`Entry::seal`] ignores this field and takes the type from the body.
+    /// The event's `type`. [`Entry::encode`] ignores this field and takes the type from the body.
     #[serde(rename = "type", skip_serializing)]
     pub kind: SmolStr,
 }

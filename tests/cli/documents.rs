@@ -150,7 +150,7 @@ fn no_link_or_journal_leads_out_of_the_folder() {
     let version = repo.ok("show 2")["event"]["data"]["documents"]["describe.md"].clone();
     let data = json!({ "documents": { "../escaped.md": version }, "fixes": [] });
     repo.forge(json!({ "type": "saved", "data": data }));
-    repo.refused("rebuild", "newer_format");
+    has(&repo.refused("rebuild", "damaged"), &["does not fit its type", "../escaped.md"]);
     assert!(!repo.path("../escaped.md").exists());
 }
 

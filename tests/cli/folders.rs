@@ -192,7 +192,7 @@ fn a_plan_is_not_dropped_in_silence_with_its_setting() {
     assert_eq!(noted.status, 0, "{}", noted.err);
     has(&noted.err, &["cache is in docs/rfcs", "a fresh clone will not find it"]);
     // A change that hides a plan does not pass for one that leaves it alone.
-    has(&repo.run("verify --since HEAD").out, &["cache", "has been deleted"]);
+    has(&repo.run("verify --since HEAD").out, &["docs/rfcs/cache, which planlog.toml no longer"]);
 
     clone.put("planlog.toml", "[workflows.rfc\n");
     has(&clone.run("list").err, &["Warning: planlog.toml cannot be read"]);
@@ -206,4 +206,89 @@ fn a_table_can_ask_for_a_confidence() {
     repo.put("docs/rfcs/cache/rfc.md", "Cache the index.\n");
     has(&repo.refused("complete", "not_ready"), &["needs a confidence"]);
     assert_eq!(repo.ok("complete --confidence 0.7")["stage"], "build");
+}
+
+#[test]
+fn a_tracked_plan_that_no_setting_leads_to_is_named() {
+    let repo = with_settings(RFC);
+    repo.ok("new cache --workflow rfc --summary hunter2hunter2");
+    repo.put("planlog.toml", "");
+    repo.commit();
+    has(&hook_on(&repo, "docs/rfcs/cache/state.json"), &["deny", "planlog writes state.json"]);
+
+    let clone = repo.clone_as("clone");
+    clone.ok("new other");
+    for checkout in [&repo, &clone] {
+        has(&checkout.run("verify").err, &["git tracks a journal in docs/rfcs/cache"]);
+    }
+    has(&clone.fails("redact hunter2hunter2", "not_found"), &["docs/rfcs/cache holds the text"]);
+}
+
+#[test]
+fn a_misspelt_workflow_is_refused() {
+    let repo = with_settings(&moved("blueprnt", "docs/plans"));
+    has(&repo.refused("new search", "invalid"), &["`blueprnt` has no stages", "blueprint"]);
+}
+
+#[test]
+fn the_teams_other_files_in_a_root_are_no_plans() {
+    let repo = with_settings(&moved("design", "docs")).with("CLAUDE_CODE_SESSION_ID", "one");
+    repo.put("docs/api/index.md", "First.\n");
+    repo.put("docs/guide", "A file.\n");
+    repo.commit();
+    has(&repo.refused("new api --workflow design", "exists"), &["docs/api has other files"]);
+    has(&repo.refused("new guide --workflow design", "invalid"), &["docs/guide is a file"]);
+
+    repo.ok("new search --workflow design");
+    has(&hook_on(&repo, "docs/api/index.md"), &["deny", "no file may be edited"]);
+    repo.put("docs/api/index.md", "Second.\n");
+    has(&repo.text("complete"), &["Changed outside the plan: docs/api/index.md"]);
+}
+
+#[test]
+fn a_workflow_with_one_plan_does_not_take_over_a_folder() {
+    let repo = with_settings(&moved("phases", "docs"));
+    repo.put("docs/ROADMAP.md", "Ours.\n");
+    repo.put("docs/notes.md", "Ours.\n");
+    has(&repo.refused("new shipyard --workflow phases", "exists"), &["such as notes.md"]);
+    repo.refused("shipyard state-write --phase 1", "exists");
+}
+
+#[test]
+fn archiving_takes_no_ignored_file_into_git() {
+    for rule in [".claude/plans/search/", "/.claude/plans/search/private.md"] {
+        let repo = Repo::new();
+        repo.put(".gitignore", rule);
+        repo.ok("new search");
+        repo.write("private.md", "Not for git.\n");
+        repo.ok("abandon --reason Done");
+        has(&repo.fails("new search --archive", "not_allowed"), &["but would track it as"]);
+        assert_eq!(repo.read("private.md"), "Not for git.\n");
+        assert!(!repo.git("status --porcelain -uall").contains("private.md"));
+
+        repo.put(".gitignore", rule.replace("search", "search*"));
+        assert_eq!(repo.ok("new search --archive")["events"], 1);
+        assert!(!repo.git("status --porcelain -uall").contains("private.md"));
+    }
+}
+
+#[test]
+fn branches_from_before_a_move_keep_their_claims_and_lose_nothing() {
+    let repo = Repo::reach("execute");
+    repo.commit();
+    repo.git("switch -qc worker");
+    repo.ok("unit claim W1 --actor agent:one");
+    repo.commit();
+    repo.git("switch -q main");
+    repo.put("planlog.toml", moved("blueprint", "plan"));
+    fs::create_dir(repo.root.join("plan")).unwrap();
+    repo.git("mv .claude/plans/search plan/search");
+    repo.ok("note Moved");
+    repo.commit();
+    has(&repo.refused("unit claim W1 --actor agent:two", "claimed"), &["worker"]);
+
+    repo.git("switch -q worker");
+    let status = repo.run("status");
+    assert!(status.status == 0 && !status.err.contains("Warning"), "{}", status.err);
+    repo.ok("verify");
 }

@@ -1,5 +1,5 @@
-//! The `hooks` object, which has one shape in every host: each event has a list of groups, and
-//! each group has a list of handlers.
+//! The `hooks` object, which has one shape in every host: each of the host's events, such as
+//! `PreToolUse`, has a list of groups, and each group has a list of handlers.
 
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::{Map, Value};
@@ -7,16 +7,17 @@ use serde_json::{Map, Value};
 use crate::error::Malformed;
 use crate::json;
 
-/// The key of a group's list of handlers.
+/// The key of a group's list of handlers. Hosts call this inner list `hooks` too.
 const HANDLERS: &str = "hooks";
 
 /// Makes `wanted` the only planlog hooks. If those hooks are already installed, nothing moves.
-pub(crate) fn add(events: &CstObject, wanted: &Value) -> Result<(), Malformed> {
+pub(crate) fn install(events: &CstObject, wanted: &Value) -> Result<(), Malformed> {
     if planlog_hooks(&events.to_serde_value().unwrap_or_default()) == *wanted {
         return Ok(());
     }
     remove(events);
     for (event, groups) in fields(wanted) {
+        // This only refuses a key that is there twice.
         json::unique_property(events, event)?;
         let Some(list) = events.array_value_or_create(event) else {
             return Err(Malformed::EventNotArray(event.clone()));
@@ -44,6 +45,7 @@ pub(crate) fn remove(events: &CstObject) -> bool {
             has_removed = true;
             if theirs.is_empty() {
                 group.remove();
+                // The event goes only with its last group.
                 json::remove_if_empty(events, &event.decoded_name().unwrap_or_default());
             } else {
                 ours.into_iter().for_each(CstNode::remove);
@@ -84,7 +86,8 @@ fn with_planlog_handlers_only(group: &Value) -> Option<Value> {
     Some(group)
 }
 
-/// Whether a handler runs `planlog hook` and nothing else. A longer script is the user's own.
+/// Whether a handler runs `planlog hook`, with any arguments and no second command. A longer
+/// script is the user's own.
 fn runs_planlog(handler: &Value) -> bool {
     let command = handler["command"].as_str().unwrap_or_default().trim();
     let (program, rest) = split_program(command);

@@ -47,7 +47,7 @@ pub(crate) fn add(
         }
     }
     if let Some(events) = events {
-        hooks::add(&object_or_create(&settings, HOOKS)?, events)?;
+        hooks::install(&object_or_create(&settings, HOOKS)?, events)?;
     }
     Ok(root.to_string())
 }

@@ -75,6 +75,17 @@ pub enum ErrorKind {
         /// The event's place in the log, from 1.
         number: usize,
     },
+    /// An event has a format and a type that this version knows, but not the data of that type. No
+    /// planlog writes such an event, and the plan must not be written after it.
+    #[error("the data of event {number} of {plan} does not fit its type: {source}")]
+    MalformedEvent {
+        /// The plan.
+        plan: PlanName,
+        /// The event's place in the log, from 1.
+        number: usize,
+        /// What is wrong with the data.
+        source: serde_json::Error,
+    },
     /// An event is in the log, but the plan's files do not show it yet. The write still counts as a
     /// success, and has this error in [`Outcome::unwritten`](crate::Outcome::unwritten).
     #[error("event {last_event} was stored, but then a file could not be written: {source}")]
@@ -143,6 +154,7 @@ impl Error {
             | ErrorKind::KeygenNotStarted(_) => Code::Io,
             ErrorKind::Malformed { .. } | ErrorKind::NotText { .. } => Code::Invalid,
             ErrorKind::NewerEvent { .. } => Code::NewerFormat,
+            ErrorKind::MalformedEvent { .. } => Code::Damaged,
             ErrorKind::Unwritten { .. } => Code::Stored,
             ErrorKind::Held { .. } => Code::Held,
             ErrorKind::IgnoredUnknown(cause) | ErrorKind::PartlyRedacted(cause) => cause.code(),

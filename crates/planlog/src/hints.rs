@@ -37,6 +37,9 @@ fn hint(kind: &ErrorKind) -> &str {
         ErrorKind::Malformed { .. } => "Correct the file, then run the command again.",
         ErrorKind::NotText { .. } => "Give it again as UTF-8.",
         ErrorKind::NewerEvent { .. } => "The event is kept. Upgrade planlog to write to this plan.",
+        ErrorKind::MalformedEvent { .. } => {
+            "Another program wrote it, and it is kept. `planlog fork NEW --at N` goes on from an earlier event."
+        }
         ErrorKind::Unwritten { .. } => {
             "Do not repeat the command. Make that file writable, then run `planlog rebuild`."
         }

@@ -57,7 +57,7 @@ pub fn replace(
     Ok(())
 }
 
-/// As [`replace`] with [`Survives::OldOrNew`], for a file that is not planlog's, such as another
+/// As [`replace`] with [`AfterPowerCut::OldOrNew`], for a file that is not planlog's, such as another
 /// program's settings. The caller need not hold the store's lock, and the file keeps exactly the
 /// permissions that it had.
 ///

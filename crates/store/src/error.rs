@@ -75,7 +75,7 @@ pub enum Damage {
     /// An earlier operation of the same command failed, so the store takes no more.
     #[error("an earlier read or write failed")]
     EarlierFailure,
-    /// The caller gave this reason to [`Store::mistrust`](crate::Store::mistrust).
+    /// The caller gave this reason to [`Store::report_damage`](crate::Store::report_damage).
     #[error("{0}")]
     Reported(String),
 }

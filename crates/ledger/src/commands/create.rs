@@ -2,6 +2,7 @@
 //! earlier plan of the same name.
 
 use std::fs;
+use std::path::Path;
 
 use planlog_format::Tip;
 use planlog_render::FileTable;
@@ -11,9 +12,11 @@ use planlog_workflow::{
 };
 
 use super::names::check_can_begin;
+use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::env::repo::Checkout;
 use crate::env::roots::Roots;
+use crate::env::{Env, walk};
 use crate::error::{Error, Result};
 use crate::folder::hand_kept;
 use crate::log::{Found, Journal, PlanLog, Session, Trust};
@@ -256,7 +259,7 @@ impl<'a> Session<'a> {
         if let Some(parent) = new_path.parent() {
             fs::create_dir_all(parent).map_err(Error::io(new_path))?;
         }
-        fs::rename(old_path, new_path).map_err(Error::io(old_path))?;
+        rename_unless_exposed(self.env, old_path, new_path)?;
         self.env.notice(format!("The earlier {} is now {new_name}.", log.name()));
 
         // Reading the old name first hands what the store knows of the plan to its new name.
@@ -268,6 +271,29 @@ impl<'a> Session<'a> {
         self.write_overrides(&checkout)?;
         Ok(empty_journal)
     }
+}
+
+/// Renames a plan's folder, unless git would then track a file of it that it ignores now.
+fn rename_unless_exposed(env: &Env, old: &Path, new: &Path) -> Result<()> {
+    let mut files = Vec::new();
+    for entry in walk::files(old, walk::is_plain) {
+        files.push(walk::name(old, entry?.path()));
+    }
+    let ignored = Git::at(old).ignored(files.iter().map(String::as_str))?;
+    // The folder's own `.gitignore` moves with it, so git can be asked only afterwards.
+    fs::rename(old, new).map_err(Error::io(old))?;
+    let failure = match Git::at(new).ignored(ignored.iter().map(String::as_str)) {
+        Err(failure) => failure,
+        Ok(still_ignored) => {
+            let Some(file) = ignored.difference(&still_ignored).min() else { return Ok(()) };
+            let [now, then] = [old, new].map(|folder| env.display(&folder.join(file)));
+            let message = format!("git ignores {now}, but would track it as {then}");
+            let hint = "Have git ignore it there too and try again, or choose another name for the new plan.";
+            Error::new(Code::NotAllowed, message, hint)
+        }
+    };
+    fs::rename(new, old).map_err(Error::io(new))?;
+    Err(failure)
 }
 
 /// Whether a user has taken planlog out of the folder. A `git clean` also removes a journal, but

@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
         if let Some(at) = &target.at {
             source.log.rewind(at).map_err(|error| error.about(source.name()))?;
         }
-        if let Some(error) = source.log.newer_event() {
+        if let Some(error) = source.log.first_unreadable_event() {
             return Err(error);
         }
 

@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use planlog_store::Folder;
-use planlog_workflow::{BUILT_IN, BuiltIn, Code, PlanRoot};
+use planlog_workflow::{BUILT_IN, BuiltIn, Code, PlanRoot, list};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::settings;
 use crate::error::{Error, Result};
+
+/// The journal's folder, within a plan's.
+pub(crate) const LEDGER: &str = ".ledger";
 
 /// A folder of plans, or the folder of a workflow's only plan.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +24,12 @@ pub(crate) struct Root {
 }
 
 impl Root {
+    /// Whether it is a built-in folder, in which everything belongs to some plan. One that
+    /// `planlog.toml` names may also have the team's other files.
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN.iter().any(|built_in| built_in.folder == self.path.as_str())
+    }
+
     fn new(path: PlanRoot, workflow: &str) -> Self {
         let only_plan = BuiltIn::named(workflow).and_then(|built_in| built_in.only_plan);
         Self { path, only_plan: only_plan.map(String::from) }
@@ -79,6 +89,7 @@ struct FolderSettings {
 #[derive(Deserialize)]
 struct FolderSetting {
     folder: Option<PlanRoot>,
+    stages: Option<IgnoredAny>,
 }
 
 impl Roots {
@@ -114,7 +125,16 @@ impl Roots {
 
     fn add_from(&mut self, bytes: &[u8]) -> Result<()> {
         let FolderSettings { workflows } = settings::parse(settings::FILE, bytes)?;
-        for (workflow, FolderSetting { folder }) in workflows {
+        for (workflow, FolderSetting { folder, stages }) in workflows {
+            if stages.is_none() && BuiltIn::named(&workflow).is_none() {
+                let message = format!(
+                    "{}: `{workflow}` has no stages, and is no built-in workflow",
+                    settings::FILE
+                );
+                let hint =
+                    format!("The built-in ones are {}.", list(BUILT_IN.iter().map(|it| it.name)));
+                return Err(Error::new(Code::Invalid, message, hint));
+            }
             let Some(path) = folder else { continue };
             let root = Root::new(path, &workflow);
             if !self.all.contains(&root) {
@@ -128,11 +148,15 @@ impl Roots {
 
     fn check_no_overlap(&self, root: &Root, workflow: &str) -> Result<()> {
         let Some(other) = self.all.iter().find(|other| other.overlaps(root)) else { return Ok(()) };
+        let clash = if other.path == root.path {
+            "is".into()
+        } else {
+            format!("overlaps {}, which is", other.path)
+        };
         let message = format!(
-            "{}, workflow {workflow}: its folder {} overlaps {}, which is for other plans",
+            "{}, workflow {workflow}: its folder {} {clash} for other plans",
             settings::FILE,
-            root.path,
-            other.path
+            root.path
         );
         Err(Error::new(Code::Invalid, message, "Give it a folder of its own."))
     }

@@ -126,6 +126,19 @@ impl Settings {
 }
 
 impl Env {
+    /// The text of a plain file in the user's home. It is empty if there is no such file, and also,
+    /// with a warning, if the file cannot be read.
+    pub fn home_file(&self, name: &str) -> String {
+        let Some(path) = home_folder().map(|home| home.join(name)).filter(|path| path.is_file())
+        else {
+            return String::new();
+        };
+        read_input(&path).and_then(|bytes| text_of(name, &bytes)).unwrap_or_else(|error| {
+            self.warn(&error);
+            String::new()
+        })
+    }
+
     /// The settings in the checkout, or in `commit`. They are refused if they name a command to
     /// run.
     pub(crate) fn settings(&self, commit: Option<&str>) -> Result<Settings> {
@@ -243,13 +256,4 @@ pub fn home_folder() -> Option<PathBuf> {
 /// Whether the agent host has its teams feature turned on, which team mode needs.
 pub(crate) fn teams_are_on() -> bool {
     variable("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS").as_deref() == Some("1")
-}
-
-/// A plain file in the user's home, if it is there and can be read.
-pub(crate) fn home_file(name: &str) -> Option<String> {
-    let path = home_folder()?.join(name);
-    if !path.is_file() {
-        return None;
-    }
-    text_of(name, &read_input(&path).ok()?).ok()
 }

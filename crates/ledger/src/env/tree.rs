@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::env::Env;
 use crate::env::git::Git;
-use crate::env::roots::{Root, Roots};
+use crate::env::roots::{LEDGER, Root, Roots};
 use crate::error::Result;
 
 /// How a working tree stood at one moment.
@@ -39,7 +39,7 @@ impl Tree {
         files.retain(|file| {
             // A file that had been edited already, and not again since, has not changed.
             let is_as_it_was = then.changed.get(file) == Some(&folder.stamp(file));
-            !is_as_it_was && !is_planlogs(&roots, file)
+            !is_as_it_was && !is_planlogs(&folder, &roots, file)
         });
         Ok(files)
     }
@@ -56,7 +56,7 @@ impl Env {
         let roots = Roots::of(root);
         let mut changed = BTreeMap::new();
         for file in status.changed_files {
-            if !is_planlogs(&roots, &file) {
+            if !is_planlogs(&folder, &roots, &file) {
                 let stamp = folder.stamp(&file);
                 changed.insert(file, stamp);
             }
@@ -65,8 +65,14 @@ impl Env {
     }
 }
 
-/// Whether a file belongs to a plan, or is one that planlog keeps for all of them.
-fn is_planlogs(roots: &Roots, file: &str) -> bool {
-    let is_in = |root: &Root| Path::new(file).starts_with(root.path.as_str());
+/// Whether a file of the `checkout` belongs to a plan, or is one that planlog keeps for all of them.
+fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
+    let is_in = |root: &Root| {
+        if root.is_built_in() {
+            return Path::new(file).starts_with(root.path.as_str());
+        }
+        let Some((plan, _)) = root.plan_of(file) else { return false };
+        checkout.path().join(root.folder(plan)).join(LEDGER).exists()
+    };
     roots.iter().any(is_in) || file == ".claude/overrides.json"
 }

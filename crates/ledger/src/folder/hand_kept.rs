@@ -5,16 +5,19 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use planlog_documents::says_approved;
-use planlog_render::Projection;
+use planlog_render::{FileTable, Projection};
 use planlog_store::Folder;
 use planlog_workflow::{
-    BUILT_IN, BuiltIn, DocName, LegacyStage, LegacyState, Position, Purpose, StageStatus,
+    BUILT_IN, BuiltIn, Code, DocName, LegacyStage, LegacyState, Position, Purpose, StageStatus,
 };
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use walkdir::DirEntry;
 
+use crate::env::walk;
+use crate::error::{Error, Result};
 use crate::folder::{IgnoreFile, PlanFolder};
-use crate::log::has_journal;
+use crate::log::{Site, has_journal};
 use crate::registry;
 use crate::text::input::decoded;
 
@@ -131,4 +134,40 @@ fn passed_stage(has_trace: bool) -> LegacyStage {
         skip_reason: Some("the imported folder has no record of it".into()),
         ..LegacyStage::default()
     }
+}
+
+/// Refuses to begin a plan in a folder that has the team's other files. The plan would record them,
+/// put them back when they are deleted, and take them along when it is archived.
+pub(crate) fn check_folder_is_free(site: &Site, position: &Position) -> Result<()> {
+    let Site { checkout, root, files, name } = site;
+    let mut above = files.path().ancestors().take_while(|path| *path != checkout.root);
+    if let Some(file) = above.find(|path| path.is_file()) {
+        let message =
+            format!("{} is a file, so it cannot hold a plan", walk::name(&checkout.root, file));
+        return Err(Error::new(Code::Invalid, message, "Choose another name or another `folder`."));
+    }
+    let is_of_this_kind =
+        |workflow: &BuiltIn| workflow.only_plan.is_some() == root.only_plan.is_some();
+    if root.is_built_in()
+        || has_leftovers(files)
+        || workflow_of(files.path()).is_some_and(is_of_this_kind)
+    {
+        return Ok(());
+    }
+
+    let documents = position.stages.iter().flat_map(|stage| &stage.def.documents);
+    let mut expected: Vec<&str> = documents.map(DocName::as_str).collect();
+    expected.extend(FileTable::of(position).layout.may_precede);
+    let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in walk::files(files.path(), is_visible) {
+        let file = walk::name(files.path(), entry?.path());
+        if !expected.contains(&file.as_str()) {
+            let folder = root.folder(name.as_str());
+            let message =
+                format!("{folder} has other files, such as {file}, which would become the plan's");
+            let hint = "Choose another name or another `folder`. If they are the plan's, move them there once it has begun.";
+            return Err(Error::new(Code::Exists, message, hint));
+        }
+    }
+    Ok(())
 }

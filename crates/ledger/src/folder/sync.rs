@@ -96,7 +96,7 @@ impl PlanFolder<'_> {
             return Ok(());
         }
         store.require_writer()?;
-        if log.newer_event().is_none() {
+        if log.first_unreadable_event().is_none() {
             let plan = log.load()?;
             if let Err(error) = self.refresh_untracked_files(log, &plan) {
                 store.check()?;

@@ -12,6 +12,7 @@ use planlog_render::{FileTable, Owner, Projection};
 use planlog_workflow::{Code, Next, State, Writes};
 
 use crate::env::repo::{Checkout, Repo};
+use crate::env::walk;
 use crate::error::Result;
 use crate::log::{LEDGER, has_journal};
 use crate::name::PlanName;
@@ -30,19 +31,21 @@ impl Ledger {
             return Ok(Some(objection.into()));
         }
         let Some(repo) = self.own_checkout_around(&path)? else { return Ok(None) };
-        let plan_file = PlanFile::at(&repo.here(), &path);
+        let checkout = repo.here();
+        let ledger_there = Self { env: self.env.in_checkout(repo) };
+        let plan_file =
+            PlanFile::at(&checkout, &path).or_else(|| ledger_there.file_outside_roots(&path));
         if let Some(file) = &plan_file {
             // A hand-kept folder is its author's alone.
             if !has_journal(&file.folder) {
                 return Ok(None);
             }
-            let ledger_there = Self { env: self.env.in_checkout(repo) };
             if let Some(advice) = ledger_there.advice_if_generated(file) {
                 return Ok(Some(advice));
             }
         }
         let Some(status) = self.governing(conversation)? else { return Ok(None) };
-        Ok(self.objection_of_stage(&status, &path, plan_file.as_ref()))
+        Ok(self.objection_of_stage(&status, plan_file.as_ref()))
     }
 
     /// Makes `name` the plan that governs a conversation, which is known by its host's id for it.
@@ -75,6 +78,16 @@ impl Ledger {
         }
     }
 
+    /// `path` as a file of a plan that this clone still uses, though `planlog.toml` no longer names
+    /// its folder or cannot be read.
+    fn file_outside_roots(&self, path: &Path) -> Option<PlanFile> {
+        let mut above = path.ancestors().skip(1).take_while(|folder| *folder != self.checkout());
+        let folder = above.find(|folder| folder.join(LEDGER).is_dir())?;
+        let plans = self.read_or_use_journals(|| self.list(None)).ok()?;
+        let plan = plans.into_iter().find(|plan| plan.folder == folder)?;
+        Some(PlanFile { plan: plan.name, name: walk::name(folder, path), folder: plan.folder })
+    }
+
     /// The checkout that holds `path`, if it is a worktree of this ledger's repository.
     fn own_checkout_around(&self, path: &Path) -> Result<Option<Repo>> {
         let Some(folder) = path.ancestors().find(|folder| folder.is_dir()) else { return Ok(None) };
@@ -82,12 +95,11 @@ impl Ledger {
         Ok(Some(repo).filter(|repo| repo.store() == self.store_folder()))
     }
 
-    /// Why the stage of the governing plan forbids the edit. `plan_file` is present if `path` lies
+    /// Why the stage of the governing plan forbids the edit. `plan_file` is present if the file lies
     /// in the folder of any plan.
     fn objection_of_stage(
         &self,
         status: &PlanStatus,
-        path: &Path,
         plan_file: Option<&PlanFile>,
     ) -> Option<String> {
         let PlanStatus { name, summary, folder, .. } = status;
@@ -101,7 +113,7 @@ impl Ledger {
         let is_in_other_plan = plan_file.is_some_and(|file| file.plan != *name);
         let rule = if stage.def.writes == Writes::Nothing && !is_in_other_plan {
             "no file may be edited".into()
-        } else if plan_file.is_some() || path.starts_with(folder) {
+        } else if plan_file.is_some() {
             return None;
         } else {
             format!("only the documents in {} may be edited", self.display(folder))
@@ -170,6 +182,9 @@ impl PlanFile {
             let in_checkout = format!("{}/{in_root}", root.path);
             let (plan, name) = root.plan_of(&in_checkout)?;
             let folder = checkout.root.join(root.folder(plan));
+            if !root.is_built_in() && !has_journal(&folder) {
+                return None;
+            }
             Some(Self { plan: plan.parse().ok()?, folder, name: name.to_owned() })
         })
     }

@@ -18,7 +18,7 @@ const CONFIG: &str = ".claude/hooks/vault-config.sh";
 impl Ledger {
     /// Writes the plan's note, if the user has turned a vault on. A failure is only a notice.
     pub(crate) fn export_to_vault(&self, outcome: &Outcome) {
-        let config = settings::home_file(CONFIG).unwrap_or_default();
+        let config = self.env.home_file(CONFIG);
         let setting = |name| settings::variable(name).or_else(|| assignment(&config, name));
         let Some(vault) = setting("VAULT_PATH") else { return };
         if setting("VAULT_ENABLED").as_deref() != Some("1") {

@@ -35,15 +35,16 @@ pub(crate) use self::journal::{Found, Journal, Trust};
 pub(crate) use self::lines::{lines, segment_bytes, shared_blobs};
 pub(crate) use self::memory::OpenSegment;
 pub(crate) use self::reading::{Repairs, Rewrite};
-pub(crate) use self::redactions::{last_replacement, was_built_on};
+pub(crate) use self::redactions::{last_replacement, supersedes};
 pub(crate) use self::reference::MIN_ID_DIGITS;
 pub use self::reference::Reference;
 pub(crate) use self::session::Session;
 pub(crate) use self::site::{
-    LEDGER, Listing, Site, chain_of, has_journal, is_segment, old_blob_path, segment_path,
+    Listing, Site, chain_of, has_journal, is_segment, old_blob_path, segment_path,
 };
 pub use self::trouble::Fault;
 pub(crate) use self::trouble::Trouble;
+pub(crate) use crate::env::roots::LEDGER;
 
 /// The cached state is written again after this many events; until then they are replayed on it.
 const EVENTS_PER_SNAPSHOT: u64 = 32;
@@ -108,7 +109,8 @@ impl<'a> PlanLog<'a> {
                 return Ok(plan);
             }
         }
-        Plan::replay(self.events()?).ok_or_else(|| newer_format(self.name(), 1))
+        let events = self.events()?;
+        Plan::replay(events).ok_or_else(|| unreadable_event(self.name(), 1, events.first()))
     }
 
     /// Takes back what [`Self::load`] returned, so that its next caller need not load it again.
@@ -187,13 +189,17 @@ impl<'a> PlanLog<'a> {
         let mut trouble = self.journal.trouble().iter();
         match trouble.find(|trouble| matches!(trouble, Trouble::Unreadable { .. })) {
             Some(unreadable) => Some(unreadable.error(&self.journal)),
-            None => self.newer_event(),
+            None => self.first_unreadable_event(),
         }
     }
 
     /// The error for the first event that this version cannot read, if there is such an event.
-    pub fn newer_event(&self) -> Option<Error> {
-        self.summary.position.unknown_event.map(|number| newer_format(self.name(), number))
+    pub fn first_unreadable_event(&self) -> Option<Error> {
+        let number = self.summary.position.unknown_event?;
+        Some(match self.events() {
+            Ok(events) => unreadable_event(self.name(), number, events.get(number - 1)),
+            Err(failure) => failure,
+        })
     }
 
     /// Fails with [`Self::obstacle`], if there is any.
@@ -207,14 +213,19 @@ impl<'a> PlanLog<'a> {
     /// Warns the user of whatever is wrong with the log.
     pub fn warn(&self) {
         self.journal.warn();
-        if let Some(error) = self.newer_event() {
+        if let Some(error) = self.first_unreadable_event() {
             self.session().env.warn(&error);
         }
     }
 }
 
-fn newer_format(name: &PlanName, number: usize) -> Error {
-    ErrorKind::NewerEvent { plan: name.clone(), number }.into()
+/// The error for an `event` that cannot be read, which has this `number` in its log.
+fn unreadable_event(name: &PlanName, number: usize, event: Option<&Event>) -> Error {
+    let plan = name.clone();
+    match event.and_then(Event::malformation) {
+        Some(source) => ErrorKind::MalformedEvent { plan, number, source }.into(),
+        None => ErrorKind::NewerEvent { plan, number }.into(),
+    }
 }
 
 /// Whether any of `events` changes what earlier events count for, as an undo does.

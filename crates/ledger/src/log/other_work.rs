@@ -15,6 +15,7 @@ use super::trouble::StrayHome;
 use super::{LEDGER, Listing, PlanLog, Trouble, chain_of, is_segment, segment_path};
 use crate::env::git::{BranchFiles, GitFolder};
 use crate::env::repo::Checkout;
+use crate::env::roots::Root;
 use crate::error::{Error, Result};
 
 /// The plan as another worktree or branch has it.
@@ -150,9 +151,23 @@ impl PlanLog<'_> {
             && git.tree.common.is_some()
         {
             copies.append(&mut self.copies_on_branches(git)?);
+            if let Some(first) = self.folder_before_move()? {
+                copies.append(&mut self.copies_on_branches(&first)?);
+            }
         }
         copies.retain(|copy| !copy.segments.is_empty());
         Ok(copies)
+    }
+
+    /// The folder in which the plan began, if it has been moved to another root. Branches that were
+    /// cut before the move still have it there.
+    fn folder_before_move(&self) -> Result<Option<GitFolder>> {
+        let (site, position) = (&self.journal.site, &self.summary.position);
+        if position.root == site.root.path {
+            return Ok(None);
+        }
+        let first = Root { path: position.root.clone(), ..site.root.clone() };
+        GitFolder::around(&site.checkout.root.join(first.folder(site.name.as_str())))
     }
 
     fn copy_in_worktree(&self, folder: OtherFolder) -> Result<OtherCopy> {

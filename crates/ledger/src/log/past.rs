@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Event, Plan};
 
-use super::{PlanLog, newer_format};
+use super::{PlanLog, unreadable_event};
 use crate::error::Result;
 use crate::log::Reference;
 
@@ -11,7 +11,8 @@ impl PlanLog<'_> {
     /// after that.
     pub fn rewind(&mut self, at: &Reference) -> Result<()> {
         let events = at.cut(self.take_events()?)?;
-        let plan = Plan::replay(&events).ok_or_else(|| newer_format(self.name(), 1))?;
+        let plan = Plan::replay(&events)
+            .ok_or_else(|| unreadable_event(self.name(), 1, events.first()))?;
         self.summary = plan.summary();
         self.is_rewound = true;
         self.replayed.set(Some(Box::new(plan)));

@@ -5,15 +5,14 @@ use std::collections::{BTreeSet, HashSet};
 
 use planlog_format::Actor;
 use planlog_store::{Folder, Format1Plan, Memo, Place, Store};
-use planlog_workflow::Position;
+use planlog_workflow::{BUILT_IN, Code, Position, list_some};
 
 use crate::env::Env;
-use crate::env::git::Indexes;
+use crate::env::git::{Git, Indexes};
 use crate::env::identity::Writer;
 use crate::env::repo::Checkout;
-use crate::env::roots::Root;
 use crate::error::{Error, Result};
-use crate::log::{self, Found, Journal, PlanLog, Trust};
+use crate::log::{self, Found, Journal, LEDGER, PlanLog, Trust};
 use crate::name::PlanName;
 
 /// One command's hold on the store, with what the command has learnt so far.
@@ -143,13 +142,49 @@ impl<'a> Session<'a> {
         Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
-    /// Tells the user if two roots each have a plan called `name`, since only the first is found.
+    /// Tells the user if two roots each have a plan called `name`, since only one is found.
     fn warn_if_hidden(&self, name: &str) {
-        let mut plans = self.here.candidates(name).filter(|(_, folder)| log::has_journal(folder));
-        if let Some((Root { path, .. }, _)) = plans.nth(1) {
+        let plans = self.here.candidates(name).filter(|(_, folder)| log::has_journal(folder));
+        if let [first, second, ..] = plans.map(|(root, _)| &root.path).collect::<Vec<_>>()[..] {
             self.env.notice(format!(
-                "Two plans are named {name}, and the one in {path} is hidden. Rename one of the folders."
+                "Two plans are named {name}, in {first} and in {second}, and one of them is hidden. Rename one of the folders."
             ));
+        }
+    }
+
+    /// The folders, from the top of the checkout, in which git tracks a journal that is in no root.
+    /// Those of a project below the top, which has its own store, are left out.
+    pub fn folders_outside_roots(&self) -> Result<BTreeSet<String>> {
+        if self.env.repo.common().is_none() {
+            return Ok(BTreeSet::new());
+        }
+        let is_of_other_project =
+            |path: &str| BUILT_IN.iter().any(|it| path.contains(&format!("/{}/", it.folder)));
+        let mut folders = BTreeSet::new();
+        for path in Git::at(&self.here.root).tracked_matching(&format!("*/{LEDGER}/*.jsonl"))? {
+            if self.here.roots.plan_of(&path).is_none()
+                && !is_of_other_project(&path)
+                && let Some((folder, _)) = path.rsplit_once(&format!("/{LEDGER}/"))
+            {
+                folders.insert(folder.to_owned());
+            }
+        }
+        Ok(folders)
+    }
+
+    /// For a command that is meant to cover every plan: names those that a fresh clone cannot find.
+    pub fn warn_of_folders_outside_roots(&self) {
+        match self.folders_outside_roots() {
+            Ok(folders) if folders.is_empty() => {}
+            Ok(folders) => {
+                let message = format!(
+                    "git tracks a journal in {}, outside the folders that planlog.toml names, so a fresh clone leaves it out",
+                    list_some(folders, 8)
+                );
+                let hint = "Make the folder above it a workflow's `folder`, or move the plan to one that is.";
+                self.env.warn(&Error::new(Code::NotFound, message, hint));
+            }
+            Err(error) => self.env.warn(&error),
         }
     }
 

@@ -8,13 +8,11 @@ use planlog_format::{BlobHash, Chain, Segment};
 use planlog_store::{Folder, Place, Stamp};
 
 use crate::env::repo::Checkout;
-use crate::env::roots::Root;
+use crate::env::roots::{LEDGER, Root};
 use crate::error::Result;
 use crate::log::Session;
 use crate::name::PlanName;
 
-/// The journal's folder, within a plan's.
-pub(crate) const LEDGER: &str = ".ledger";
 /// Format 1 keeps each blob in a file of its own, in this folder of the journal's.
 const OLD_BLOBS: &str = "blobs";
 

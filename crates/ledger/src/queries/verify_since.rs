@@ -14,8 +14,8 @@ use crate::env::roots::Roots;
 use crate::env::settings;
 use crate::error::Result;
 use crate::log::{
-    LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, is_segment, last_replacement,
-    old_blob_path,
+    LEDGER, Listing, blob_in_files, blob_in_segment, chain_of, has_journal, is_segment,
+    last_replacement, old_blob_path,
 };
 use crate::name::PlanName;
 use crate::open::Ledger;
@@ -133,6 +133,12 @@ impl Ledger {
         let index = Index::read(Git::at(&self.env.repo.checkout), &[&journal.folder])?;
         if index.tracked().any(|file| index.is_sparse(file)) {
             return Ok("the sparse checkout leaves the plan out, so it cannot be compared".into());
+        }
+        if has_journal(&self.checkout().join(&journal.folder)) {
+            return Ok(format!(
+                "the plan is in {}, which planlog.toml no longer leads to",
+                journal.folder
+            ));
         }
         Ok(format!("the plan was in {commit:.12}, and has been deleted"))
     }

@@ -15,8 +15,8 @@ use super::{Driver, Gathered, Outcome, Request, stage_changes};
 use crate::env::identity::Writer;
 use crate::env::settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::folder::{PlanFolder, parts};
-use crate::log::{Fault, Journal, PlanLog, Session, Trust, revises_history};
+use crate::folder::{PlanFolder, hand_kept, parts};
+use crate::log::{Fault, Journal, PlanLog, Session, Site, Trust, revises_history};
 use crate::name::PlanName;
 use crate::open::PlanReader;
 use crate::registry;
@@ -67,6 +67,9 @@ impl<'a> Transaction<'a> {
     /// in the usual place.
     pub fn begin(mut journal: Journal<'a>, plan: &Plan, root: &PlanRoot) -> Result<Self> {
         let root = journal.site.checkout.roots.for_plan(root, journal.site.name.as_str());
+        let Site { name, checkout, .. } = &journal.site;
+        let site = Site::new(journal.session, name, checkout, root.clone())?;
+        hand_kept::check_folder_is_free(&site, &plan.position)?;
         journal.start_afresh(root)?;
         let mut reader = PlanReader::new(PlanLog::begin(journal, plan))?;
         reader.folder.start_afresh();

@@ -23,7 +23,7 @@ pub enum Command {
     New {
         /// If an open plan has this name, it is resumed
         name: String,
-        /// blueprint, delegation, design, brainstorm, dual-plan, or one from planlog.toml [default: blueprint]
+        /// blueprint, delegation, design, brainstorm, dual-plan, phases, or one from planlog.toml [default: blueprint]
         #[arg(long, value_name = "W")]
         workflow: Option<String>,
         /// How the adversarial stages are run; fixed from now on [default: debate]

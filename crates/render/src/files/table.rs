@@ -48,6 +48,8 @@ pub struct Layout {
     pub is_guest: bool,
     /// Documents that `save` records even if the folder's listing does not show them.
     pub always_saved: &'static [&'static str],
+    /// Files besides the stages' documents that may be in the folder before the plan begins.
+    pub may_precede: &'static [&'static str],
     /// Files that `save` passes over.
     pub never_saved: &'static [&'static str],
     /// A subfolder that the user may keep outside the checkout.
@@ -59,6 +61,7 @@ impl Layout {
         own_files: &[],
         is_guest: false,
         always_saved: &[],
+        may_precede: &[],
         never_saved: &[],
         outside_folder: None,
     };

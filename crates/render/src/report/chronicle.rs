@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use planlog_format::Timestamp;
 use planlog_workflow::{
     Action, Causes, Confidence, Event, Fate, Label, Plan, Position, RecordId, StageStatus, When,
-    lifecycle_actions, log_actions, own_actions, step_actions, unit_actions,
+    lifecycle_actions, log_actions, own_actions, record_actions, step_actions, unit_actions,
 };
 use serde::Serialize;
 
 use super::Subject;
 use super::documents::{Document, Documents};
 use super::records::{Records, Row};
-use super::standing::{Rail, Standing, Wait, rail};
+use super::status::{Rail, Status, Wait, rail};
 use super::track::{Text, Texts, Track};
 use super::work::{FileConflict, UnitRow, Work};
 use crate::story::Story;
@@ -21,7 +21,7 @@ use crate::story::Story;
 #[derive(Default, Serialize)]
 pub(super) struct Chronicle {
     events: Vec<EventRow>,
-    standing: Track<Standing>,
+    standing: Track<Status>,
     rail: Track<Rail>,
     wait: Track<Wait>,
     /// Each time that a stage ended: the event's number, the stage, its status and confidence.
@@ -181,7 +181,7 @@ impl Walk {
             let (id, _) = plan.findings.get_index(label.number - 1)?;
             self.records.place_of_finding(id)
         };
-        self.chronicle.standing.set(n, Standing::of(&summary));
+        self.chronicle.standing.set(n, Status::of(&summary));
         self.chronicle.rail.set(n, rail(&plan.position));
         self.chronicle.wait.set(n, Wait::of(&summary, place));
         self.documents.observe(n, plan);
@@ -222,8 +222,8 @@ impl<'a> Reach<'a> {
             | Action::Asked { .. }
             | Action::RosterAdjusted(_)
             | Action::Verdict { .. }
-            | Action::Assessed { .. }
             | Action::Saved(_)
+            | record_actions!()
             | step_actions!()
             | lifecycle_actions!()
             | log_actions!()
@@ -302,10 +302,7 @@ impl TimelineMark {
             | Action::RosterAdjusted(_)
             | Action::FindingAdded(_)
             | Action::Verdict { .. }
-            | Action::FindingsResolved { .. }
-            | Action::FindingsReopened { .. }
-            | Action::Noted { .. }
-            | Action::Assessed { .. }
+            | record_actions!()
             | Action::Saved(_)
             | Action::Undone { .. }
             | Action::Redone { .. }

@@ -9,7 +9,7 @@ mod documents;
 mod line_history;
 mod markup;
 mod records;
-mod standing;
+mod status;
 mod track;
 mod work;
 
@@ -22,7 +22,7 @@ use serde::Serialize;
 
 use self::attention::Attention;
 use self::chronicle::Chronicle;
-use self::standing::{Rail, Standing};
+use self::status::{Rail, Status};
 use crate::text::for_terminal;
 
 /// An overview has the chronicles of its most recently active plans, until they fill this.
@@ -78,7 +78,7 @@ struct Entry<'a> {
     events: usize,
     /// The titles of the stages.
     lanes: Vec<Cow<'a, str>>,
-    standing: Standing,
+    standing: Status,
     rail: Rail,
     /// How many findings are open, and then how many of the open findings are critical.
     open: usize,
@@ -121,8 +121,8 @@ impl Page {
             updated: position.updated.to_second(),
             events: position.events,
             lanes: position.stages.iter().map(|stage| for_terminal(&stage.def.title)).collect(),
-            standing: Standing::of(&summary),
-            rail: standing::rail(position),
+            standing: Status::of(&summary),
+            rail: status::rail(position),
             open: summary.open.count,
             critical: open.filter(|finding| finding.severity == Severity::Critical).count(),
             damage,

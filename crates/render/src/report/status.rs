@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::text::for_terminal;
 
 #[derive(PartialEq, Serialize)]
-pub(super) struct Standing {
+pub(super) struct Status {
     state: State,
     /// An index into the stage table.
     stage: Option<usize>,
@@ -20,7 +20,7 @@ pub(super) struct Standing {
     about: Option<String>,
 }
 
-impl Standing {
+impl Status {
     pub(super) fn of(Summary { position, state, about, .. }: &Summary) -> Self {
         Self {
             state: *state,

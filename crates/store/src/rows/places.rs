@@ -42,7 +42,7 @@ pub enum Memo {
     Tail = 1,
     /// The state of the place's files other than its journal.
     Files = 2,
-    /// What format 1 knew about the plan, as an [`Inherited`](crate::Inherited).
+    /// What format 1 knew about the plan, as a [`Format1Plan`](crate::Format1Plan).
     Inherited = 3,
 }
 

@@ -5,10 +5,11 @@ use planlog_format::EventId;
 use crate::event::{Action, Answered, Saved};
 use crate::model::RecordId;
 use crate::state::Plan;
-use crate::{lifecycle_actions, own_actions};
+use crate::{lifecycle_actions, own_actions, record_actions};
 
 /// The events in `plan` that prompted `action`, sorted and each once.
 #[deny(clippy::wildcard_enum_match_arm)]
+#[expect(unreachable_patterns, reason = "`record_actions!` stands for the rest of its group")]
 pub(super) fn of(plan: &Plan, action: &Action) -> Vec<EventId> {
     let mut causes = Vec::new();
     match action {
@@ -48,14 +49,13 @@ pub(super) fn of(plan: &Plan, action: &Action) -> Vec<EventId> {
         | Action::Verdict { .. }
         | Action::StepFailed { .. }
         | Action::ReviewersChosen { .. }
-        | Action::Noted { .. }
-        | Action::Assessed { .. }
         | Action::Forked { .. }
         | Action::Undone { .. }
         | Action::Redone { .. }
         | Action::Sealed { .. }
         | Action::Redaction(_)
         | Action::GapsAccepted { .. }
+        | record_actions!()
         | lifecycle_actions!()
         | own_actions!() => {}
     }

@@ -11,7 +11,7 @@ use crate::state::{Board, OtherWork, Plan};
 use crate::words::{clip, list_some};
 
 /// How often a task's gate may send it back.
-const MAX_REVISIONS: usize = 2;
+const MAX_TASK_REVISIONS: usize = 2;
 /// After this many approvals in a row, the person is asked whether the gates earn their place.
 const CALIBRATION_AFTER: usize = 5;
 
@@ -87,7 +87,7 @@ pub fn check_executing(plan: &Plan) -> Decided<()> {
 fn task_gate(plan: &Plan, unit: &Unit) -> Gate {
     let revisions = plan.work.units.get(&unit.id).map_or(0, |progress| progress.revisions);
     let mut options = vec![Answer::Approve, Answer::Changes, Answer::Reject, Answer::Skip];
-    if revisions >= MAX_REVISIONS {
+    if revisions >= MAX_TASK_REVISIONS {
         options.retain(|option| *option != Answer::Changes);
     }
     Gate {

@@ -262,8 +262,8 @@ pub enum Action {
     Shipyard(Box<ShipyardChange>),
 }
 
-// Groups of actions, as patterns. A `match` on an action has no `_` arm. It names a group if it
-// has nothing to do for any member, and otherwise names each member.
+// Groups of actions, as patterns. A `match` that must consider every type has no `_` arm. It names
+// a group where any new member of the group would rightly be treated the same way.
 
 /// Matches the actions that only add to what the plan has on record.
 #[macro_export]
@@ -335,7 +335,7 @@ macro_rules! own_actions {
 }
 
 impl Action {
-    /// The `type` of each variant.
+    /// The `type` of each variant, in the same order.
     pub const TYPES: &[&str] = &[
         "created",
         "imported",

@@ -1,6 +1,7 @@
 //! The stored form of every action. `ledger-format/FORMAT.md` lists these types.
 //!
-//! An event holds what the rules made of the action, so replay needs no rule.
+//! An event holds the outcome of its command, such as the stage that comes next, so replay needs no
+//! rule. `kiln` and `shipyard` are the stored data of the workflows `dual-plan` and `phases`.
 
 mod action;
 pub(crate) mod kiln;
@@ -30,9 +31,19 @@ impl Event {
         self.entry.id()
     }
 
-    /// The envelope and the action. `None` for an event of a newer format or an unknown type.
+    /// The envelope and the action. `None` for an event of a newer format, even if its data would
+    /// parse, and for one of an unknown type or with [malformed](Self::malformation) data.
     pub fn known(&self) -> Option<(&Envelope, &Action)> {
         self.entry.envelope().zip(self.action.as_ref())
+    }
+
+    /// Why the event cannot be read, if this version knows its format and its type.
+    pub fn malformation(&self) -> Option<serde_json::Error> {
+        let kind = &self.entry.envelope()?.kind;
+        if !Action::TYPES.contains(&kind.as_ref()) {
+            return None;
+        }
+        serde_json::from_str::<Action>(self.entry.json()).err()
     }
 
     /// What the event did, if this version can read it.

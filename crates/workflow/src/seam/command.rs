@@ -157,9 +157,9 @@ pub enum Command {
     Import(Box<Adoption>),
     /// A command that only one workflow has.
     Own(Box<OwnCommand>),
-    /// Takes back the event in [`Facts::top`](crate::Facts::top).
+    /// Takes back the event in [`Facts::undo_target`](crate::Facts::undo_target).
     Undo,
-    /// Restores the event in [`Facts::top`](crate::Facts::top).
+    /// Restores the event in [`Facts::undo_target`](crate::Facts::undo_target).
     Redo,
     /// Signs the history so far.
     Seal {

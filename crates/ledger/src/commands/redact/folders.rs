@@ -74,6 +74,7 @@ impl Ledger {
         let shared_folder = overrides::folder(session, &session.here);
         results.push(shared_folder.and_then(|folder| scrubber.mask(&folder, overrides::FILE)));
         results.push(self.warn_of_other_worktrees(patterns));
+        results.push(check_folders_outside_roots(session, patterns));
         match results.into_iter().find_map(Result::err) {
             Some(first) => Err(ErrorKind::PartlyRedacted(first).into()),
             None => Ok(Redacted { files: scrubber.changed_files, ..redacted }),
@@ -100,6 +101,19 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// Fails if the text is in a journal that git tracks and that `planlog.toml` does not lead to.
+fn check_folders_outside_roots(session: &Session, patterns: &Patterns) -> Result<()> {
+    for folder in session.folders_outside_roots()? {
+        if segments_hold(&Folder::new(session.here.root.join(&folder)), patterns)? {
+            let message = format!(
+                "{folder} holds the text, and is outside the folders that planlog.toml names"
+            );
+            return Err(Error::new(Code::NotFound, message, "Name the folder above it there."));
+        }
+    }
+    Ok(())
 }
 
 /// Takes the text out of single files, and remembers which it changed.

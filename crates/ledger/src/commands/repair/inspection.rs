@@ -7,7 +7,7 @@ use planlog_workflow::{Code, DocName, Event, Plan, count};
 use serde::Serialize;
 
 use crate::env::git::{Git, Index};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::log::{Fault, Found, Journal, LEDGER, Session, Trouble, Trust};
 use crate::name::PlanName;
 use crate::open::PlanReader;
@@ -64,6 +64,9 @@ impl<'a> Session<'a> {
             Some(name) => BTreeSet::from([name.clone()]),
             None => self.present_and_tracked_names()?,
         };
+        if only.is_none() {
+            self.warn_of_folders_outside_roots();
+        }
         let mut inspections = Vec::new();
         for name in self.env.progress.over(names) {
             let found = if only.is_some() {
@@ -147,7 +150,9 @@ impl Inspection {
 
     /// Notes the error that ended the inspection of a plan. It replaces any earlier refusal.
     fn add_fatal_error(&mut self, error: Error) {
-        let file = if error.code() == Code::NewerFormat { LEDGER } else { "the folder" };
+        let is_of_event = error.code() == Code::NewerFormat
+            || matches!(error.kind(), ErrorKind::MalformedEvent { .. });
+        let file = if is_of_event { LEDGER } else { "the folder" };
         self.beyond_repair.push(Fault { file: file.into(), problem: error.to_string() });
         self.refusal = Some(error);
     }

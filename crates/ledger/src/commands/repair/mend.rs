@@ -122,7 +122,7 @@ impl Mending {
         unreadable: UnreadableLines,
         writer: &Writer,
     ) -> Result<Found<'a>> {
-        if !log.journal.is_damaged() || log.newer_event().is_some() {
+        if !log.journal.is_damaged() || log.first_unreadable_event().is_some() {
             return Ok(Found::Plan(log));
         }
         let found = redact::complete_redactions(log, writer)?;

@@ -62,7 +62,7 @@ fn rebuild_files(found: Found, mending: &Mending, inspection: &mut Inspection) -
     mending.announce(&log)?;
     let mut plan = log.load()?;
     inspection.set_head(&plan);
-    if let Some(error) = log.newer_event() {
+    if let Some(error) = log.first_unreadable_event() {
         return Err(error);
     }
 

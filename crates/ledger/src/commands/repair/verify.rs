@@ -94,7 +94,7 @@ fn verify_plan(found: Found, inspection: &mut Inspection) -> Result<()> {
     reader.folder.refresh(&mut reader.log)?;
     let plan = reader.log.load()?;
     inspection.set_head(&plan);
-    if let Some(error) = reader.log.newer_event() {
+    if let Some(error) = reader.log.first_unreadable_event() {
         return Err(error);
     }
     // While the journal is damaged, the files that git tracks are left out of date on purpose.

@@ -64,6 +64,11 @@ impl<'a> Git<'a> {
         Ok(value.as_deref().map(trimmed_text).filter(|value| !value.is_empty()))
     }
 
+    /// The files in git's index that match `pattern`, in which `*` also matches `/`.
+    pub fn tracked_matching(&self, pattern: &str) -> Result<Vec<String>> {
+        self.list(&["ls-files", "-z", "--", pattern], b"")
+    }
+
     /// The id of the commit that `revision` names.
     pub fn commit(&self, revision: &str) -> Result<Option<String>> {
         let commit = format!("{revision}^{{commit}}");

@@ -75,8 +75,11 @@ impl Shipyard<'_> {
 
     /// Has git ignore the folder, as the script does, unless it has ignore rules of its own. A
     /// folder whose journal git tracks is meant to be shared, and is not hidden, since git would
-    /// then miss its new segments.
+    /// then miss its new segments. Nor is a folder that the team has chosen in `planlog.toml`.
     fn hide_from_git(&self) -> Result<()> {
+        if !super::project_root(&self.root).is_built_in() {
+            return Ok(());
+        }
         let has_own_rules = !IgnoreFile::read(&self.folder)?.is_only_planlogs();
         if self.is_fork() || has_own_rules || super::is_tracked(self.folder.path())? {
             return Ok(());

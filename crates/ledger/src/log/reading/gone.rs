@@ -104,8 +104,12 @@ fn journal_paths(journal: &Journal, own: &str) -> Vec<String> {
     let site = &journal.site;
     let mut folders = vec![own.to_owned()];
     if let Some(above) = own.strip_suffix(&site.root.folder(site.name.as_str())) {
-        let roots = site.checkout.candidates(site.name.as_str());
-        folders.extend(roots.map(|(root, _)| above.to_owned() + &root.folder(site.name.as_str())));
+        // A switch may have taken the last root out of `planlog.toml`, along with the segments.
+        let last_root = journal.tail.root(&site.checkout, &site.name);
+        let named_roots = site.checkout.candidates(site.name.as_str()).map(|(root, _)| root);
+        for root in named_roots.chain(&last_root) {
+            folders.push(above.to_owned() + &root.folder(site.name.as_str()));
+        }
     }
     folders
         .iter()

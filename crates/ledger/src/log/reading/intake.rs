@@ -9,7 +9,7 @@ use planlog_workflow::{Event, Plan};
 use super::{Reading, blobs};
 use crate::error::Result;
 use crate::log::memory::RowSet;
-use crate::log::{Trouble, old_blob_path, was_built_on};
+use crate::log::{Trouble, old_blob_path, supersedes};
 
 impl Reading<'_> {
     /// Gives the store each event with the name of its segment, and has the store drop what
@@ -97,7 +97,7 @@ impl Reading<'_> {
             if winner.hash() == loser.hash() {
                 continue;
             }
-            if !loser.is_replacement() || was_built_on(events, &loser, winner) {
+            if !loser.is_replacement() || supersedes(events, winner, &loser) {
                 replaced.insert(loser.hash());
             } else {
                 self.repairs.rivals.push(loser);

@@ -28,7 +28,7 @@ use self::segment_file::SegmentFile;
 use self::stored::StoredEvents;
 use self::vouched::VouchedVersions;
 use super::memory::{Cache, RowSet, Seen};
-use super::{Found, Journal, PlanLog, Trouble, newer_format};
+use super::{Found, Journal, PlanLog, Trouble, unreadable_event};
 use crate::env::git::GitFolder;
 use crate::error::Result;
 
@@ -85,7 +85,7 @@ pub(super) fn read(mut journal: Journal<'_>) -> Result<Found<'_>> {
     journal.tail.owed = owed_rows;
     journal.repairs = Some(Box::new(repairs));
     if plan.is_none() && !events.is_empty() {
-        return Err(newer_format(&journal.site.name, 1));
+        return Err(unreadable_event(&journal.site.name, 1, events.first()));
     }
 
     // A name that was only mistyped leaves nothing in the store.

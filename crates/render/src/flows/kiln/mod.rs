@@ -4,11 +4,11 @@ mod fields;
 mod memory;
 
 use planlog_workflow::Plan;
-use planlog_workflow::kiln::{self, Debate, MEMORY, Side, VISION};
-
-pub use fields::{authored, field};
+use planlog_workflow::kiln::{self, Debate, MEMORY, SNAPSHOT, Side, VISION};
 
 use crate::files::{Layout, OutsideFolder, OwnFile, Owner, Sharing};
+
+pub use fields::{authored, field};
 
 /// The list of what has happened in planning, in Kiln's terms.
 pub const PLANNING_STATE: &str = "planning_state.md";
@@ -25,6 +25,7 @@ pub(crate) const LAYOUT: Layout = Layout {
         },
     ],
     always_saved: &[VISION, MEMORY],
+    may_precede: &[VISION, MEMORY, SNAPSHOT, PLANNING_STATE, "config.json"],
     outside_folder: Some(MEMORY_FOLDER),
     ..Layout::PLAIN
 };

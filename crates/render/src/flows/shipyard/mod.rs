@@ -31,6 +31,7 @@ pub(crate) const LAYOUT: Layout = Layout {
         own_file!(File::Issues, Owner::Both),
     ],
     is_guest: true,
+    may_precede: &["PROJECT.md", "config.json"],
     // A handoff is read once and then deleted.
     never_saved: &["HANDOFF.md"],
     ..Layout::PLAIN

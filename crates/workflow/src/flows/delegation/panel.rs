@@ -41,7 +41,7 @@ impl StageRules for Panel {
 }
 
 /// How often a panel's BLOCK sends the plan back before a person must step in.
-const MAX_REVISIONS: usize = 2;
+const MAX_PANEL_REVISIONS: usize = 2;
 
 /// The reviewers who ruled BLOCK, once all have ruled.
 fn blockers(plan: &Plan, index: usize) -> Decided<Vec<String>> {
@@ -60,7 +60,7 @@ fn revise_or_ask(position: &Position, index: usize, blockers: Vec<String>) -> Ac
     let log = position.regression_log.iter();
     let revisions = log.filter(|entry| entry.trigger == Trigger::Blocked.as_str()).count();
     if let Some(source) = source
-        && revisions < MAX_REVISIONS
+        && revisions < MAX_PANEL_REVISIONS
     {
         let reason = format!("{} ruled BLOCK", list(blockers));
         let revision = regression::revise(position, index, source, Trigger::Blocked, reason);
