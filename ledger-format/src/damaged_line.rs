@@ -7,6 +7,9 @@ use memchr::memmem;
 use crate::entry::{BEFORE_EVENT, BEFORE_ID};
 use crate::{Entry, EventId, HASH_DIGITS, LineError};
 
+/// The fewest digits of an id that stand for one event. Fewer would match other events by chance.
+const MIN_STATED_DIGITS: usize = 8;
+
 /// A line that is neither a sound event nor a sound blob, with what is left of its identity.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DamagedLine {
@@ -14,7 +17,7 @@ pub struct DamagedLine {
     pub number: usize,
     /// What is wrong with the line.
     pub error: LineError,
-    /// As many digits of the stated id as the line still has.
+    /// As many digits of the stated id as the line still has, if they are enough to name an event.
     stated_digits: Option<String>,
     /// The hash of the event's bytes, which is the true id if only the stated id was damaged.
     event_hash: Option<EventId>,
@@ -75,7 +78,9 @@ impl DamagedLine {
 
 fn stated_digits(line: &str) -> Option<String> {
     let rest = line.strip_prefix(BEFORE_ID)?;
-    Some(rest.chars().take_while(char::is_ascii_hexdigit).take(HASH_DIGITS).collect())
+    let digits: String =
+        rest.chars().take_while(char::is_ascii_hexdigit).take(HASH_DIGITS).collect();
+    if digits.len() < MIN_STATED_DIGITS { None } else { Some(digits) }
 }
 
 fn event_hash(line: &str) -> Option<EventId> {

@@ -68,5 +68,10 @@ fn a_journal_cut_at_any_byte_gives_a_prefix_and_nothing_that_the_store_lacks() {
             cut.damaged.iter().all(|line| !line.was_event() || line.identify(&known).is_some()),
             "at {length}"
         );
+        let sound: BTreeSet<_> = cut.entries.iter().map(Entry::id).collect();
+        assert!(
+            cut.damaged.iter().all(|line| line.identify(&sound).is_none()),
+            "at {length}, the cut line is taken for an earlier event"
+        );
     }
 }

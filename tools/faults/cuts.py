@@ -46,12 +46,13 @@ def run(run: Run) -> str:
             require(segment.name in said, f"the segment is not named: {said}")
         elif rest:
             require(f"line {sound + 1} is damaged" in said, f"the line is not named: {said}")
+        # Fewer than eight digits of an id name no event.
+        is_event = rest.startswith(EVENT) and len(rest) >= len(EVENT) + 8
         if "there is no sound copy" in said:
+            require(is_event or events == 0, "a line that names no event holds up writes")
             require(checks.planlog(repo, "rebuild").returncode > 0, "rebuild went on")
             require(segment.read_bytes() == whole[:length], "the only copy was changed")
         else:
-            # A few digits of an id may be those of a line that is whole.
-            is_event = rest.startswith(EVENT) and len(rest) >= len(EVENT) + 8
             require(not is_event, "an event that was cut does not hold up writes")
             checks.mended(repo)
             if rest:
