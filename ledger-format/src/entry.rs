@@ -40,7 +40,7 @@ pub struct Envelope {
     pub at: Timestamp,
     /// Who caused the event.
     pub actor: Actor,
-    /// The git user for whom an agent acted, if known.
+    /// The person for whom an agent acted, if known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// The interface through which the event was written.

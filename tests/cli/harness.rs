@@ -56,6 +56,8 @@ impl Repo {
             ("PATH", path),
             ("HOME", home.display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            // A test has no terminal, so it must say that a person gives its commands.
+            ("PLANLOG_ACTOR", "human:tester".into()),
         ];
         Self { root: home.join("repo"), env, scratch }
     }

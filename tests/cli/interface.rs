@@ -41,8 +41,8 @@ fn an_event_names_its_actor_and_the_user_behind_an_agent() {
         ["human:tester", "agent:codex", "tester"]
     );
     repo.git("config user.name renamed");
-    repo.ok("note B");
-    assert_eq!(repo.ok("log -n 1")[0]["event"]["actor"], "human:renamed");
+    repo.with("PLANLOG_ACTOR", "agent:a").ok("note B");
+    assert_eq!(repo.ok("log -n 1")[0]["event"]["user"], "renamed");
     assert!(!repo.log().contains("thread-77") && !repo.log().contains(repo.root.to_str().unwrap()));
 }
 

@@ -15,6 +15,7 @@ fn a_taken_name_is_never_overwritten() {
     repo.refused("new Search", "exists");
     assert!(repo.files() == before);
 
+    repo.put("src/words.rs", "// built");
     repo.ok("complete --confidence 0.9");
     has(&repo.refused("new search", "exists"), &["new search-2", "status -p search", "--archive"]);
     assert_eq!(repo.ok("new search --archive")["events"], 1);
@@ -92,6 +93,7 @@ fn stopping_holds_moves_but_not_the_record() {
     repo.refused("reopen", "invalid");
     assert_eq!(repo.ok("status")["events"], repo.ok("resume")["events"]);
     repo.advance("execute");
+    repo.put("src/words.rs", "// built");
     repo.ok("complete --confidence 1");
     assert_eq!(repo.ok("reopen")["stage"], "execute");
 }

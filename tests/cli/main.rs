@@ -19,6 +19,7 @@ mod gates;
 mod generated;
 mod git;
 mod graph;
+mod guidance;
 mod harness;
 mod history;
 mod hooks;

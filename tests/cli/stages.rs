@@ -65,6 +65,7 @@ fn short_paths_skip_the_stages_between() {
         repo.advance("execute");
         assert_eq!(repo.rail(), rail);
         assert_eq!(repo.json("state.json")["execution_preference"], preference);
+        repo.put("src/words.rs", "// built");
         let last = repo.ok("complete --confidence 0.9");
         assert_eq!(last["stage"], if rail.ends_with('p') { json!("debrief") } else { json!(null) });
     }

@@ -158,6 +158,7 @@ fn the_vault_gets_a_summary_and_keeps_what_the_user_wrote() {
         &["type: blueprint", "stage: execute", "schema_version: 1", "- D1 Index: Trie. Small"],
     );
     std::fs::write(folder.join(&name), note + "Mine.\r\n").unwrap();
+    repo.put("src/words.rs", "// built");
     repo.ok("complete --confidence 0.9");
     let note = std::fs::read_to_string(folder.join(name)).unwrap();
     assert!(note.contains("stage: complete") && note.ends_with("<!-- user-content -->\nMine.\r\n"));

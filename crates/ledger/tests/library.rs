@@ -15,7 +15,7 @@ fn name() -> PlanName {
 
 fn writer() -> Writer {
     let actor = Some("human:tester".parse().unwrap());
-    Writer { actor, conversation: None, ..Writer::new(Channel::Terminal) }
+    Writer { actor, detected_agent: None, conversation: None, ..Writer::new(Channel::Terminal) }
 }
 
 fn note(text: &str) -> Request {

@@ -63,7 +63,7 @@ fn any_step() -> impl Strategy<Value = Step> {
         12 => (confidence, prop::bool::weighted(0.2)).prop_map(|(confidence, carries)| {
             let confidence = confidence.parse().ok();
             let carry = carries.then(text);
-            write(Command::Complete { stage: None, confidence, note: None, carry })
+            write(Command::Complete { stage: None, confidence, note: None, carry, unbuilt: None })
         }),
         8 => select(simple_commands()).prop_map(write),
         1 => select(stops).prop_map(write),
@@ -192,8 +192,11 @@ impl Trial {
         let root = tempfile::tempdir().unwrap();
         let ledger = Ledger::at(root.path()).unwrap();
         let name: PlanName = "plan".parse().unwrap();
-        let writer =
-            Writer { actor: Some(Actor::Human("tester".into())), ..Writer::new(Channel::Terminal) };
+        let writer = Writer {
+            actor: Some(Actor::Human("tester".into())),
+            detected_agent: None,
+            ..Writer::new(Channel::Terminal)
+        };
         let folder = ledger.create(&name, &writer, &NewPlan::default()).unwrap().status.folder;
         fs::write(folder.join("spec.md"), spec(3)).unwrap();
         Self { root, ledger, writer, folder, damage: Damage::None, events: Vec::new() }

@@ -1,7 +1,7 @@
 //! Finds out who is writing: a person, or an agent and the person behind it.
 
 use std::env;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use planlog_format::{Actor, Channel};
@@ -34,9 +34,14 @@ type CachedUser = ([Option<Stamp>; 4], Option<String>);
 /// Who asks for a write, and on what conditions.
 #[derive(Clone, Debug)]
 pub struct Writer {
-    /// The actor that events name. If absent, it is the agent that the environment shows, or else
-    /// the git user.
+    /// The actor that the caller states. If absent, events name the `detected_agent`, or else the
+    /// git user at a terminal, or else `agent:unknown`.
     pub actor: Option<Actor>,
+    /// The agent whose host runs the command. If the stated actor is a person, this agent is
+    /// recorded as acting for that person.
+    pub detected_agent: Option<Actor>,
+    /// Whether the command runs at a terminal, which is the evidence that a person gave it.
+    pub has_terminal: bool,
     /// The interface through which the request came.
     pub channel: Channel,
     /// If present, the write is refused unless the id of the plan's head starts with these digits.
@@ -62,6 +67,8 @@ impl Writer {
             variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
         Self {
             actor: None,
+            detected_agent: detect_agent(),
+            has_terminal: io::stdin().is_terminal() || io::stderr().is_terminal(),
             channel,
             expect: None,
             key: None,
@@ -85,12 +92,14 @@ impl Env {
         Ok(Actor::Human(self.git_user(store)?.as_deref().unwrap_or("unknown").into()))
     }
 
-    /// The actor of a write, and for an agent the git user behind it.
+    /// The actor of a write, and for an agent the person behind it.
     pub fn identify(&self, store: &Store, writer: &Writer) -> Result<(Actor, Option<String>)> {
-        Ok(match writer.actor.clone().or_else(detect_agent) {
-            Some(human @ Actor::Human(_)) => (human, None),
-            Some(agent) => (agent, self.git_user(store)?),
-            None => (self.person(store)?, None),
+        Ok(match (writer.actor.clone(), writer.detected_agent.clone()) {
+            (Some(Actor::Human(name)), Some(agent)) => (agent, Some(name.to_string())),
+            (Some(person @ Actor::Human(_)), None) => (person, None),
+            (Some(agent), _) | (None, Some(agent)) => (agent, self.git_user(store)?),
+            (None, None) if writer.has_terminal => (self.person(store)?, None),
+            (None, None) => (Actor::Agent("unknown".into()), self.git_user(store)?),
         })
     }
 
@@ -149,7 +158,7 @@ fn detect_agent() -> Option<Actor> {
         }
     }
     // An editor's terminal sets this variable too, and there a person is typing.
-    if variable("CLAUDECODE").is_some() && !std::io::stderr().is_terminal() {
+    if variable("CLAUDECODE").is_some() && !io::stderr().is_terminal() {
         return Some(Actor::Agent("claude".into()));
     }
     None

@@ -33,6 +33,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 /// The surroundings of one [`Ledger`](crate::Ledger), and what it has to tell its caller.
 pub(crate) struct Env {
     pub repo: Repo,
+    /// The caller's directory, which is the checkout or lies within it.
+    pub directory: PathBuf,
     /// How long to wait for another command to finish.
     pub lock_wait: Duration,
     pub clock: Clock,
@@ -47,6 +49,7 @@ pub(crate) struct Env {
 impl Env {
     pub fn new(repo: Repo) -> Self {
         Self {
+            directory: repo.checkout.clone(),
             repo,
             lock_wait: LOCK_WAIT,
             clock: clock::system(),
@@ -55,6 +58,13 @@ impl Env {
             journals_only: Cell::new(false),
             notices: RefCell::default(),
         }
+    }
+
+    /// The surroundings of a caller who stands in `directory`.
+    pub fn at(directory: &Path) -> Result<Self> {
+        let directory = directory.canonicalize().map_err(Error::io(directory))?;
+        let repo = Repo::discover(&directory)?;
+        Ok(Self { directory, ..Self::new(repo) })
     }
 
     /// These surroundings, as seen from another of the repository's checkouts. Notices that are
@@ -84,9 +94,21 @@ impl Env {
         self.repo.store()
     }
 
-    /// A path as a person in this checkout would type it.
+    /// A path as the caller would type it: from the caller's directory, or in full if it lies
+    /// outside the checkout.
     pub fn display(&self, path: &Path) -> String {
-        path.strip_prefix(&self.repo.checkout).unwrap_or(path).display().to_string()
+        if path == self.directory {
+            return ".".into();
+        }
+        let mut way_up = PathBuf::new();
+        for folder in self.directory.ancestors().take_while(|dir| dir.starts_with(self.checkout()))
+        {
+            if let Ok(way_down) = path.strip_prefix(folder) {
+                return way_up.join(way_down).display().to_string();
+            }
+            way_up.push("..");
+        }
+        path.display().to_string()
     }
 
     /// Where a plan may be: this checkout, and for a linked worktree the main one too.

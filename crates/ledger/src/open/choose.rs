@@ -65,12 +65,12 @@ impl<'a> Session<'a> {
         }
 
         if let Some(only_open) = first_open {
-            return if open.len() == 1 { only_open } else { Err(ambiguous(&open)) };
+            return if open.len() == 1 { only_open } else { Err(ambiguous(&open, "list")) };
         }
         match &closed[..] {
             [] => Err(self.no_plans()?),
             [name] => self.named(name),
-            several => Err(ambiguous(several)),
+            several => Err(ambiguous(several, "list --all")),
         }
     }
 
@@ -134,8 +134,10 @@ impl<'a> Session<'a> {
     }
 }
 
-fn ambiguous(names: &[PlanName]) -> Error {
+/// The error for a command that could mean any of `names`. `listing` is the command that shows them.
+fn ambiguous(names: &[PlanName], listing: &str) -> Error {
     let message = format!("there are several plans: {}", list_some(names, NAMES_IN_ERROR));
-    let hint = "Name one with `-p NAME`, or set PLANLOG_PLAN. `planlog list` shows them.";
+    let hint =
+        format!("Name one with `-p NAME`, or set PLANLOG_PLAN. `planlog {listing}` shows them.");
     Error::new(Code::Ambiguous, message, hint)
 }

@@ -15,7 +15,6 @@ use planlog_workflow::Code;
 use crate::env::Env;
 use crate::env::notices::Notice;
 use crate::env::progress::Progress;
-use crate::env::repo::Repo;
 use crate::error::Result;
 use crate::log::{LEDGER, Reference, Session};
 use crate::name::PlanName;
@@ -47,7 +46,7 @@ impl Target {
 impl Ledger {
     /// The ledger that governs `directory`. Nothing is created until there is something to store.
     pub fn at(directory: &Path) -> Result<Self> {
-        Ok(Self { env: Env::new(Repo::discover(directory)?) })
+        Ok(Self { env: Env::at(directory)? })
     }
 
     /// Has events take their time from `clock`, and not from the system. With a fixed clock and a

@@ -7,9 +7,10 @@ use planlog_workflow::{
     Code, Due, Event, Next, OtherWork, Plan, Purpose, Summary, WorkGraph, list,
 };
 
+use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::log::{PlanLog, Reference};
-use crate::name::PlanName;
+use crate::name::{PlanName, quote};
 use crate::open::{Ledger, PlanReader, PlanStatus, Target};
 use crate::queries::graph::{CheckedGraph, Graph};
 
@@ -85,6 +86,18 @@ impl Ledger {
             );
         }
         Ok(next)
+    }
+
+    /// As [`Self::next`], for `writer`, who is led to finish a unit that they hold.
+    pub fn next_for(&self, status: &PlanStatus, writer: &Writer) -> Result<Next> {
+        let next = self.next(status)?;
+        let summary = &status.summary;
+        let has_claims = summary.work.as_ref().is_some_and(|work| !work.claims.is_empty());
+        if next.due != Due::Execute || !has_claims {
+            return Ok(next);
+        }
+        let (caller, _) = self.session(Access::Read, |session| session.identify(writer))?;
+        Ok(Next::for_holder(summary, &caller, quote).unwrap_or(next))
     }
 
     /// The name and the full state of the target's plan.

@@ -1,9 +1,10 @@
-//! Finds the tracked files that changed during a stage. The guard cannot see what a shell command
-//! writes, so the event that completes a planning stage lists those files.
+//! Finds the files that changed during a stage. The guard cannot see what a shell command
+//! writes, so the event that completes a planning stage lists those files. For execution, they show
+//! whether anything was built, and there new files count too.
 
 use std::collections::BTreeSet;
 
-use planlog_workflow::{Plan, StageKey};
+use planlog_workflow::{Facts, Plan, Purpose, StageKey};
 
 use crate::env::tree::Tree;
 use crate::error::Result;
@@ -22,41 +23,56 @@ pub(super) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
     if let Some(stage) = plan.position.stage_key()
         && session.env.repo.tree.is_some()
     {
-        let tree = session.env.tree(&log.journal.site.checkout.root, false);
+        let tree = tree_now(log, plan);
         let baseline: Baseline = (stage, tree.map_err(|error| error.to_string()));
         session.store.set_local(&baseline_key(log), &baseline)?;
     }
     Ok(())
 }
 
-/// The tracked files that changed during the stage. Empty if it began in another checkout. If git
-/// fails, the list says so, and the stage can still be completed.
-pub(super) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Vec<String>> {
-    let session = log.session();
-    let Some((stage, start)) = session.store.local::<Baseline>(&baseline_key(log))? else {
-        return Ok(Vec::new());
-    };
-    if Some(stage) != plan.position.stage_key() {
-        return Ok(Vec::new());
-    }
-    let changed = match start {
-        Ok(start) => changed_since(log, &start).map_err(|error| error.to_string()),
-        Err(cause) => Err(cause),
-    };
-    match changed {
-        Ok(files) => Ok(shortened(files)),
+/// Tells the rules what changed during the stage that is to be completed. If git fails, the list
+/// says so, and the stage can still be completed.
+pub(super) fn add_to_facts(log: &PlanLog, plan: &Plan, facts: &mut Facts) -> Result<()> {
+    match changed_during_stage(log, plan)? {
+        Ok(files) if is_executing(plan) => {
+            let is_owned = |file: &String| {
+                plan.spec.units().iter().any(|unit| unit.files.is_empty() || unit.owns(file))
+            };
+            facts.unit_files_are_untouched = !files.iter().any(is_owned);
+            facts.outside = shortened(files);
+        }
+        Ok(files) => facts.outside = shortened(files),
         Err(cause) => {
             let warning = format!("Warning: what changed during this stage is unknown: {cause}.");
-            session.env.notice(warning);
-            Ok(vec!["(unknown, as git failed)".into()])
+            log.session().env.notice(warning);
+            facts.unit_files_are_untouched = true;
+            facts.outside = vec!["(unknown, as git failed)".into()];
         }
     }
+    Ok(())
 }
 
-fn changed_since(log: &PlanLog, start: &Tree) -> Result<BTreeSet<String>> {
-    let env = log.session().env;
-    let now = env.tree(&log.journal.site.checkout.root, false)?;
-    now.changed_since(start)
+/// The files that changed during the stage, or why git could not say. There are none if the stage
+/// began in another checkout.
+fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Result<BTreeSet<String>, String>> {
+    let start = match log.session().store.local::<Baseline>(&baseline_key(log))? {
+        Some((stage, start)) if Some(&stage) == plan.position.stage_key().as_ref() => start,
+        _ => return Ok(Ok(BTreeSet::new())),
+    };
+    Ok(start.and_then(|start| changed_since(log, plan, &start).map_err(|error| error.to_string())))
+}
+
+fn changed_since(log: &PlanLog, plan: &Plan, start: &Tree) -> Result<BTreeSet<String>> {
+    tree_now(log, plan)?.changed_since(start)
+}
+
+fn tree_now(log: &PlanLog, plan: &Plan) -> Result<Tree> {
+    let with_untracked = is_executing(plan);
+    log.session().env.tree(&log.journal.site.checkout.root, with_untracked)
+}
+
+fn is_executing(plan: &Plan) -> bool {
+    plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
 }
 
 fn shortened(files: BTreeSet<String>) -> Vec<String> {

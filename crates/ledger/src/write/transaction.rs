@@ -176,7 +176,7 @@ impl<'a> Transaction<'a> {
     ) -> Result<()> {
         facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
-            facts.outside = stage_changes::changed_during_stage(self.log(), plan)?;
+            stage_changes::add_to_facts(self.log(), plan, facts)?;
         }
         if let Command::Unit(UnitCommand::Claim { .. }) = command {
             self.session().env.check_claims_are_shared()?;

@@ -1,12 +1,13 @@
 //! The command line, and the options that commands share.
 
+mod dashes;
 mod input;
 mod words;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use planlog_ledger::format::Timestamp;
 use planlog_ledger::{Period, Reference, VerifyOptions};
 
@@ -30,10 +31,12 @@ impl Cli {
     /// Parses a command line, from the program's name on.
     pub fn read(line: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, clap::Error> {
         let line: Vec<OsString> = line.into_iter().map(Into::into).collect();
-        match Self::read_named_command(&line) {
-            Some(cli) => Ok(cli),
-            None => Self::try_parse_from(&line),
+        if let Some(cli) = Self::read_named_command(&line) {
+            return Ok(cli);
         }
+        let mut parser = Self::command();
+        parser.build();
+        Self::try_parse_from(dashes::attach_values(&parser, &line))
     }
 
     /// Parses with a parser that knows only the command that the line names. clap copies the global

@@ -114,7 +114,7 @@ impl Command {
             }
             Self::Next(at) => {
                 let status = ledger.status(&context.target(at))?;
-                let guidance = views::next::Guidance::of(ledger, &status)?;
+                let guidance = views::next::Guidance::for_caller(context, &status)?;
                 context.show(|| guidance.json(), |screen, _| guidance.text(screen));
             }
             Self::Resume => resume(context)?,
@@ -155,7 +155,7 @@ impl Command {
 fn resume(context: &mut Context) -> Result<()> {
     let outcome = context.write_without_showing(&Request::Command(workflow::Command::Resume))?;
     let status = &outcome.status;
-    let brief = views::next::Guidance::of(&context.ledger, status)?.brief();
+    let brief = views::next::Guidance::for_caller(context, status)?.brief();
     context.show(
         || views::merged(views::status::fixed_keys(status), json!({ "brief": brief })),
         |screen, _| screen.file(brief.as_bytes()),

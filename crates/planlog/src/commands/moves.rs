@@ -54,8 +54,8 @@ pub enum Command {
         /// After a regression or recheck, keep the stage's earlier result
         #[arg(long, requires = "reason")]
         carry: bool,
-        /// Why the earlier result still holds
-        #[arg(long, value_name = "TEXT", requires = "carry")]
+        /// With --carry, why the earlier result still holds; else why execution ends with no unit done
+        #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
     },
     /// Leave the current stage out, with a reason
@@ -129,10 +129,14 @@ impl Command {
             Self::Triage { steps, risks, path, reason, with } => {
                 Triage(TriageRequest { steps, risks, path, reason: input.optional(reason)?, with })
             }
-            Self::Complete { stage, confidence, note, reason, .. } => {
+            Self::Complete { stage, confidence, note, carry, reason } => {
                 let note = input.optional(note)?;
-                // clap takes `--reason` only with `--carry`, and the other way round.
-                Complete { stage, confidence, note, carry: input.optional(reason)? }
+                let reason = input.optional(reason)?;
+                if carry {
+                    Complete { stage, confidence, note, carry: reason, unbuilt: None }
+                } else {
+                    Complete { stage, confidence, note, carry: None, unbuilt: reason }
+                }
             }
             Self::Skip { stage, reason } => {
                 Skip { stage, reason: input.text(reason)?, confidence: None }

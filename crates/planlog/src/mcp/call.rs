@@ -114,6 +114,8 @@ impl Call {
         if let Some(head) = &self.expect {
             context.base_writer.expect = Some(head.clone());
         }
+        // The call itself says who speaks: the client's agent, or the person at the host's prompt.
+        context.base_writer.detected_agent = None;
         context.base_writer.actor = match &self.actor {
             // An agent that names itself in `--actor` is taken at its word.
             Some(_) if global.actor.is_some() => None,

@@ -10,6 +10,7 @@ use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
 use serde_json::{Value, json};
 
 use super::{merged, outcome, status};
+use crate::context::Context;
 use crate::screen::{COMMAND, Screen};
 
 /// A brief is read at the start of every conversation, so it is cut to this size.
@@ -30,20 +31,30 @@ pub struct Guidance<'a> {
 }
 
 impl<'a> Guidance<'a> {
+    /// The guidance for a reader who is not known.
     pub fn of(ledger: &Ledger, status: &'a PlanStatus) -> Result<Self> {
-        let next = ledger.next(status)?;
+        Ok(Self::showing(ledger, status, ledger.next(status)?))
+    }
+
+    /// The guidance for the one who gave the command, who may hold a unit.
+    pub fn for_caller(context: &Context, status: &'a PlanStatus) -> Result<Self> {
+        let ledger = &context.ledger;
+        Ok(Self::showing(ledger, status, ledger.next_for(status, &context.writer()?)?))
+    }
+
+    fn showing(ledger: &Ledger, status: &'a PlanStatus, next: Next) -> Self {
         let lacks_reviewers =
             |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();
         let offers_menu =
             next.due == Due::Review && status.summary.position.stage().is_some_and(lacks_reviewers);
         let menu = if offers_menu { ledger.review_menu() } else { Vec::new() };
-        Ok(Self {
+        Self {
             status,
             prompts: ledger.prompts(status, &next.steps),
             next,
             folder: ledger.display(&status.folder),
             menu,
-        })
+        }
     }
 
     pub fn json(&self) -> Value {
@@ -116,7 +127,13 @@ impl<'a> Guidance<'a> {
         if let Some(about) = &summary.about {
             screen.line(format!("About: {about}"));
         }
+        if let Some(dead_end) = &summary.last_dead_end {
+            screen.line(format!("Last dead end: {dead_end}"));
+        }
         stages_so_far(&mut screen, &summary.position);
+        if let Some(work) = &summary.work {
+            super::units::progress(&mut screen, work);
+        }
         records_so_far(&mut screen, summary);
         let mut brief = screen.plain();
         if brief.len() > BRIEF_BYTES {

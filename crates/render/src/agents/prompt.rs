@@ -4,6 +4,20 @@ use planlog_workflow::{Expected, FindingSet, Step, Summary};
 
 use crate::text::fenced;
 
+/// How a finding is to be established and rated. Every role that reviews a plan is told the same.
+const REVIEW_STANDARD: &str = "
+Check the plan against the repository, if you can read it. Open the files that the plan names, and \
+the code that calls them. With each finding, cite the lines it rests on as PATH:LINE, or the \
+section of the plan. Where a command or an input would show the fault without changing a file, try \
+it and say what happened; otherwise give the steps that would. Leave out what you cannot support.
+
+Severities:
+- critical: built as written, it loses or leaks data, or misses its purpose. The plan must change first.
+- high: a case that will occur gives a wrong result or a failure. The plan should cover it.
+- medium: a real fault that is rare or has a way around it. It can be mended while building.
+- low: a matter of clarity or upkeep, with no effect on results.
+";
+
 /// An input of a step.
 pub enum Material {
     /// The path of a file, for an agent that can read files.
@@ -22,6 +36,13 @@ pub fn prompt(name: &str, summary: &Summary, step: &Step, materials: &[Material]
     let mut out = format!("You are the {} for the plan {name}.\n\n{}\n", step.role, step.task);
     if step.is_probe() {
         return out;
+    }
+    // The summary's own `about` is shortened, so the stated words come first.
+    if let Some(about) = summary.position.summary.as_ref().or(summary.about.as_ref()) {
+        out += &format!("\nWhat the plan is for, in its author's words:\n{}", fenced("", about));
+    }
+    if step.rates_findings {
+        out += REVIEW_STANDARD;
     }
     out += &after_going_back(summary, step);
     if !materials.is_empty() {

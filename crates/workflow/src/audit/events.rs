@@ -9,7 +9,7 @@ use crate::model::{Answer, GateKind, StageStatus};
 use crate::replay::Fate;
 use crate::state::Plan;
 use crate::words::{count, list, list_some};
-use crate::{lifecycle_actions, own_actions, record_actions, step_actions};
+use crate::{own_actions, record_actions, step_actions};
 
 /// What is notable about one event, given the plan before it.
 #[deny(clippy::wildcard_enum_match_arm)]
@@ -39,6 +39,10 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
             flags.push((Concern::Skip, format!("{stage}: {reason}")));
         }
         Action::Saved(saved) => flags.extend(about_save(before, saved)),
+        Action::Paused { reason } => {
+            let reason = stated(reason.as_deref());
+            flags.push((Concern::Pause, format!("the guard was lifted: {reason}")));
+        }
 
         Action::Answered(answered) => {
             flags.extend(about_answer(answered));
@@ -97,9 +101,12 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
         | Action::UnitFailed { .. }
         | Action::FindingAdded(_)
         | Action::Verdict { .. }
+        | Action::Resumed {}
+        | Action::Abandoned { .. }
+        | Action::Archived { .. }
+        | Action::Reopened { .. }
         | record_actions!()
         | step_actions!()
-        | lifecycle_actions!()
         | own_actions!() => {}
     }
     flags
@@ -140,6 +147,9 @@ fn about_completion(done: &Completed) -> Vec<Flag> {
     }
     if let Some(reason) = &done.carried {
         flags.push((Concern::Carry, format!("{stage} kept its earlier result: {reason}")));
+    }
+    if let Some(reason) = &done.unbuilt {
+        flags.push((Concern::NothingBuilt, format!("{stage} ended with no unit done: {reason}")));
     }
     flags
 }

@@ -85,6 +85,7 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
             confidence: done.confidence,
             note: None,
             carry: done.carried.clone(),
+            unbuilt: done.unbuilt.clone(),
         },
         Action::Skipped { stage, reason, confidence, .. } => Command::Skip {
             stage: Some(stage.to_string()),
@@ -169,7 +170,7 @@ fn triage_request(triage: &Triage) -> Option<TriageRequest> {
 fn regression_command(regressed: &Regressed) -> Command {
     if regressed.free {
         let confidence = Some(Confidence::THRESHOLD);
-        Command::Complete { stage: None, confidence, note: None, carry: None }
+        Command::Complete { stage: None, confidence, note: None, carry: None, unbuilt: None }
     } else {
         Command::Regress { stage: Some(regressed.to.to_string()), reason: regressed.reason.clone() }
     }

@@ -1,5 +1,7 @@
 //! Raising findings, and which of them suggest a regression.
 
+use std::collections::BTreeSet;
+
 use super::{Wording, lookup, refuse, regression, required};
 use crate::event::{Action, RaisedFinding, Review};
 use crate::model::{
@@ -31,8 +33,9 @@ pub(super) fn add(plan: &Plan, mut report: FindingReport) -> Decided {
     Ok(Action::FindingAdded(Box::new(review)))
 }
 
-/// Records a whole review that was made without planlog's steps.
-pub(super) fn verdict(plan: &Plan, reply: Reply, version: Version) -> Decided {
+/// Records a whole review that was made without planlog's steps. Findings that a review of this
+/// pass has raised already are left out, and a verdict that only repeats them adds nothing.
+pub(super) fn verdict(plan: &Plan, mut reply: Reply, version: Version) -> Decided<Option<Action>> {
     let index = stage_under_review(plan);
     if let Some(index) = index {
         let def = &plan.position.stages[index].def;
@@ -48,7 +51,53 @@ pub(super) fn verdict(plan: &Plan, reply: Reply, version: Version) -> Decided {
         }
     }
     check_not_empty(plan, &reply)?;
-    Ok(record_reply(plan, index, reply, version, None))
+    if let Some(index) = index
+        && !reply.findings.is_empty()
+    {
+        let pass = &plan.position.stages[index].pass;
+        let raised = open_findings_from_reviews(plan, index);
+        reply.findings.retain(|report| !raised.contains(&Gist::of_report(report)));
+        if reply.findings.is_empty() && pass.judged {
+            return Ok(None);
+        }
+    }
+    Ok(Some(record_reply(plan, index, reply, version, None)))
+}
+
+/// What a finding says, and all else that decides whether it opens a gate.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Gist<'a> {
+    text: &'a str,
+    severity: Severity,
+    convergence: Option<Convergence>,
+    addressed: Option<Addressed>,
+    architectural: bool,
+}
+
+impl<'a> Gist<'a> {
+    fn of_finding(finding: &'a Finding) -> Self {
+        let Finding { severity, convergence, addressed, architectural, .. } = *finding;
+        Self { text: &finding.text, severity, convergence, addressed, architectural }
+    }
+
+    fn of_report(report: &'a FindingReport) -> Self {
+        let FindingReport { convergence, addressed, architectural, .. } = *report;
+        let severity = report.severity.unwrap_or(Severity::Medium);
+        Self { text: &report.text, severity, convergence, addressed, architectural }
+    }
+}
+
+/// The open findings that reviews have raised in the present pass of the stage at `index`.
+fn open_findings_from_reviews(plan: &Plan, index: usize) -> BTreeSet<Gist<'_>> {
+    let stage = &plan.position.stages[index];
+    let mut gists = BTreeSet::new();
+    for finding in plan.findings.values().skip(stage.pass.findings_before) {
+        let is_of_stage = finding.stage.as_ref() == Some(&stage.def.key);
+        if is_of_stage && finding.is_open() && finding.source != FindingSource::Hand {
+            gists.insert(Gist::of_finding(finding));
+        }
+    }
+    gists
 }
 
 /// Only valid JSON can say that there are no findings. Any other text gives at least one.

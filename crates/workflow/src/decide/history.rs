@@ -24,11 +24,18 @@ pub(super) fn target(plan: &Plan, facts: &Facts, verb: &str) -> Decided<EventId>
     let Some(event) = facts.undo_target.as_ref().filter(|event| event.action().is_some()) else {
         return refuse(plan, Code::NotFound, format!("there is nothing to {verb}"));
     };
+    let is_agent = facts.actor.as_ref().is_some_and(Actor::is_agent);
     if let Some(person) = &facts.answered_by
-        && facts.actor.as_ref().is_some_and(Actor::is_agent)
+        && is_agent
     {
         let message = format!("an agent cannot {verb} the answer that {person} gave");
         let hint = "Ask that person. `planlog next` says how to go on as things stand.";
+        return Err(Code::NotAllowed.because(message, hint));
+    }
+    let opened_gate = plan.position.gates.iter().any(|open| open.raised_by.contains(&event.id()));
+    if opened_gate && is_agent {
+        let message = format!("an agent cannot {verb} the event that opened a gate");
+        let hint = "Ask the person, who can answer or undo. `planlog next` shows the question.";
         return Err(Code::NotAllowed.because(message, hint));
     }
     if matches!(event.action(), Some(Action::Settled { .. })) {

@@ -58,10 +58,9 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
 fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Action>> {
     let action = match command {
         Command::Triage(request) => Some(registry::triage(plan, facts, request)?),
-        Command::Complete { stage, confidence, note, carry } => {
-            let stage = stage.as_deref();
-            let carry = carry.as_deref();
-            Some(stages::complete(plan, facts, stage, confidence, optional(note), carry)?)
+        Command::Complete { stage, confidence, note, carry, unbuilt } => {
+            let remarks = stages::Remarks { note: optional(note), carry, unbuilt };
+            Some(stages::complete(plan, facts, stage.as_deref(), confidence, remarks)?)
         }
         Command::Skip { stage, reason, confidence } => {
             Some(stages::skip(plan, facts, stage.as_deref(), &reason, confidence)?)
@@ -78,7 +77,7 @@ fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Ac
         Command::Roster { add, remove } => registry::adjust_roster(plan, &add, &remove)?,
         Command::Unit(command) => units::decide(plan, facts, command)?,
         Command::AddFinding(report) => Some(findings::add(plan, report)?),
-        Command::Verdict { reply, version } => Some(findings::verdict(plan, reply, version)?),
+        Command::Verdict { reply, version } => findings::verdict(plan, reply, version)?,
         Command::Resolve { findings, resolution, note } => Some(Action::FindingsResolved {
             findings: lookup::findings(plan, &findings)?,
             resolution,

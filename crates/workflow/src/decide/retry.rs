@@ -16,7 +16,10 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
     let is_current =
         |stage: Option<String>| stage.is_none_or(|name| position.find(&name) == position.current);
     match (command, action) {
-        (Command::Complete { stage, mut confidence, note, carry }, Action::Completed(done)) => {
+        (
+            Command::Complete { stage, mut confidence, note, carry, unbuilt },
+            Action::Completed(done),
+        ) => {
             if confidence.is_none() && carry.is_some() {
                 confidence = position.stage().and_then(|stage| stage.confidence);
             }
@@ -24,6 +27,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
                 && confidence == done.confidence
                 && optional(note) == done.note
                 && optional(carry) == done.carried
+                && optional(unbuilt) == done.unbuilt
         }
         (Command::Complete { stage, .. }, Action::Asked { .. }) => is_current(stage),
         (Command::Complete { stage, .. }, Action::Regressed(regressed)) => {

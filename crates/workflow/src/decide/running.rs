@@ -60,7 +60,8 @@ impl Summary {
             return Conclusion::Stop(Some(why));
         }
         let stage = Some(stage.def.key.to_string());
-        let command = Command::Complete { stage, confidence, note: None, carry: None };
+        let command =
+            Command::Complete { stage, confidence, note: None, carry: None, unbuilt: None };
         Conclusion::Complete(Box::new(command))
     }
 }

@@ -23,21 +23,29 @@ pub(super) enum SpecInUse {
     New,
 }
 
+/// What the author says with a completion. [`Command::Complete`](crate::Command::Complete) explains
+/// each field.
+pub(super) struct Remarks {
+    pub note: Option<String>,
+    pub carry: Option<String>,
+    pub unbuilt: Option<String>,
+}
+
 /// Completes the current stage, or does what the stage's rules put in place of that, such as
-/// opening a gate. `carry` is the reason for keeping the stage's earlier result.
+/// opening a gate.
 pub(super) fn complete(
     plan: &Plan,
     facts: &Facts,
     named: Option<&str>,
     confidence: Option<Confidence>,
-    note: Option<String>,
-    carry: Option<&str>,
+    Remarks { note, carry, unbuilt }: Remarks,
 ) -> Decided {
     let position = &plan.position;
     let index = stage_to_leave(plan, facts, named)?;
     let stage = &position.stages[index];
     let def = &stage.def;
-    let carried = carry.map(|reason| reason_to_carry(plan, stage, reason)).transpose()?;
+    let carried = carry.map(|reason| reason_to_carry(plan, stage, &reason)).transpose()?;
+    let unbuilt = unbuilt.map(|reason| reason_to_build_nothing(plan, def, &reason)).transpose()?;
     let confidence = if carried.is_some() { confidence.or(stage.confidence) } else { confidence };
     if confidence.is_none() && position.needs_confidence {
         let message = format!("completing {} needs a confidence", def.key);
@@ -51,7 +59,15 @@ pub(super) fn complete(
         reports = written_findings::new_findings(plan, facts);
     }
     let is_reviewed = stage.pass.reviewed || !reports.is_empty() || carried.is_some();
-    let completion = Completion { plan, facts, index, stage, documents: &documents, is_reviewed };
+    let completion = Completion {
+        plan,
+        facts,
+        index,
+        stage,
+        documents: &documents,
+        is_reviewed,
+        may_build_nothing: unbuilt.is_some(),
+    };
     let spec = check_work(&completion)?;
     if let Some(action) = instead_of_completing(&completion)? {
         return Ok(action);
@@ -69,6 +85,7 @@ pub(super) fn complete(
         confidence,
         note,
         carried,
+        unbuilt,
         documents,
         premortem: facts.premortem(),
         review,
@@ -88,6 +105,15 @@ fn reason_to_carry(plan: &Plan, stage: &Stage, reason: &str) -> Decided<String> 
         return refuse(plan, Code::NotReady, message);
     }
     Ok(reason)
+}
+
+/// The trimmed `reason`, if the stage is execution and none of the plan's units is done.
+fn reason_to_build_nothing(plan: &Plan, def: &StageDef, reason: &str) -> Decided<String> {
+    if def.purpose != Purpose::Execute || !plan.has_units_and_none_done() {
+        let message = "`--reason` is for `--carry`, or for ending execution with no unit done";
+        return Err(Code::Usage.because(message, "Give a remark with `--note TEXT` instead."));
+    }
+    required(reason, "--reason")
 }
 
 /// Refuses while the stage's work is not done. If that work is the spec, its reading is returned.

@@ -191,6 +191,9 @@ pub struct Completed {
     pub note: Option<String>,
     /// Why the stage's earlier result was kept. Absent if the stage's work was done afresh.
     pub carried: Option<String>,
+    /// Why execution ends although no unit is done. Absent if no such reason was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unbuilt: Option<String>,
     /// The documents that the completion records.
     pub documents: Documents,
     /// The reading of the spec, if this stage settles the spec.

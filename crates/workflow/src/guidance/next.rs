@@ -1,5 +1,7 @@
 //! What to do now, in words and as commands.
 
+use planlog_format::Actor;
+
 use crate::model::{AssessmentPhase, DocName, Gate, Mode, Purpose, TriagePath, Vector};
 use crate::seam::{Due, Expected, Next, Step, WITHOUT_TEAMS};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
@@ -47,6 +49,22 @@ impl Next {
         let command = format!("assess {phase} {}", vectors.join(" "));
         let mut next = Self::new(Due::Assess, instruction, command);
         next.alternatives.extend(Self::of(summary, WITHOUT_TEAMS).command);
+        Some(next)
+    }
+
+    /// For a caller who holds a unit: finishing it comes before claiming another. `quote` makes
+    /// a text one word of a command.
+    pub fn for_holder(
+        summary: &Summary,
+        caller: &Actor,
+        quote: fn(&str) -> String,
+    ) -> Option<Self> {
+        let claims = &summary.work.as_ref()?.claims;
+        let (unit, _) = claims.iter().find(|(_, claim)| claim.holder == *caller)?;
+        let instruction = format!("You hold {unit}. Finish it before you claim another.");
+        let claim = format!("{} --actor {}", quote(unit), quote(&caller.to_string()));
+        let mut next = Self::new(Due::Execute, instruction, format!("unit done {claim}"));
+        next.alternatives.push(format!("unit fail {claim} --reason TEXT"));
         Some(next)
     }
 
@@ -114,12 +132,29 @@ impl Next {
         let next = if let Expected::Document(name) = &first.reply
             && !first.needs_own_agent
         {
-            let write = Self::new(Due::Write, &first.task, complete_command(position));
-            Self { output: Some(name.clone()), ..write }
+            Self { output: Some(name.clone()), ..Self::writing(summary, stage, &first.task) }
         } else {
             Self::for_agents(position, stage, &steps)
         };
         Self { template: first.template, steps, ..next }
+    }
+
+    /// Asks the author to do `task`. A spec that is revised for findings is saved before the stage
+    /// is completed, since only that closes them.
+    fn writing(summary: &Summary, stage: &Stage, task: &str) -> Self {
+        let complete = complete_command(&summary.position);
+        let unfixed = &summary.needing_spec_change;
+        let is_revision = stage.def.purpose == Purpose::Specify && stage.pass.cause.is_some();
+        if !is_revision || unfixed.count == 0 {
+            return Self::new(Due::Write, task, complete);
+        }
+        let instruction =
+            "Revise the spec for the open findings, and name those that it now fixes.";
+        let mut next =
+            Self::new(Due::Write, instruction, format!("save --fixes {}", unfixed.labels()));
+        next.alternatives =
+            vec!["finding resolve LABEL --as accepted --note TEXT".into(), complete.into()];
+        next
     }
 
     /// Asks for an agent to take each of `steps`, of which there is at least one.

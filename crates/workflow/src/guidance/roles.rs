@@ -1,6 +1,6 @@
 //! The steps of stages that have no rules of their own, and the inputs of any step.
 
-use crate::model::{DocName, Purpose, StageDef};
+use crate::model::{DocName, Purpose, StageDef, StageStatus};
 use crate::registry;
 use crate::seam::{Expected, Step, Steps};
 use crate::state::{Position, Rerun, Stage};
@@ -39,17 +39,35 @@ pub(super) fn default_steps(def: &StageDef) -> Steps {
     }
 }
 
-/// Gives each step the documents that its stage works from. A tester sees only the spec.
+/// Gives each step the documents that its stage works from. A tester sees only the spec, or
+/// what stands in for it.
 pub(super) fn add_inputs(position: &Position, stage: &Stage, rounds: &mut [Vec<Step>]) {
-    let inputs = inputs(position, stage);
+    let purpose = stage.def.purpose;
+    let description = description_in_place_of_spec(position);
+    let inputs = [description.clone(), inputs(position, stage)].concat();
     for step in rounds.iter_mut().flatten() {
         step.inputs.clone_from(&inputs);
+        // A panel has a scale of its own.
+        step.rates_findings = purpose.is_review() && purpose != Purpose::Panel;
         step.blind = step.role == "tester";
         if step.blind {
             step.inputs.retain(|name| {
-                name.as_str() == DocName::SPEC || stage.def.documents.contains(name)
+                name.as_str() == DocName::SPEC
+                    || stage.def.documents.contains(name)
+                    || description.contains(name)
             });
         }
+    }
+}
+
+/// The documents that describe the change, if the stage that would have specified it was skipped.
+fn description_in_place_of_spec(position: &Position) -> Vec<DocName> {
+    let is_skipped = |index: usize| position.stages[index].status == StageStatus::Skipped;
+    match position.index_for(Purpose::Describe) {
+        Some(index) if position.index_for(Purpose::Specify).is_some_and(is_skipped) => {
+            position.documents_of(index)
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -28,6 +28,8 @@ pub enum Command {
         note: Option<String>,
         /// The reason for keeping the stage's earlier result. Absent if the work was done anew.
         carry: Option<String>,
+        /// The reason for ending execution although no unit is done.
+        unbuilt: Option<String>,
     },
     /// Leaves the current stage without doing its work.
     Skip {

@@ -24,6 +24,8 @@ pub struct Facts {
     pub teams: bool,
     /// Tracked files outside the plan's folder that changed during the current stage.
     pub outside: Vec<String>,
+    /// Execution is to be completed, and no change to any unit's files was seen during it.
+    pub unit_files_are_untouched: bool,
     /// How many other questions a phase's `CONTEXT` file answers already.
     pub questions: usize,
     /// The work in other worktrees and branches. It is needed only where

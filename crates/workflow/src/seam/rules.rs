@@ -182,6 +182,8 @@ pub(crate) struct Completion<'a> {
     pub documents: &'a Documents,
     /// A review was recorded in this pass, stands in the documents, or is carried over.
     pub is_reviewed: bool,
+    /// The author has given a reason for ending execution with no unit done.
+    pub may_build_nothing: bool,
 }
 
 /// What happens when a plan reaches a stage.

@@ -29,6 +29,8 @@ pub struct Step {
     pub by_author: bool,
     /// The role must not see the implementation.
     pub blind: bool,
+    /// The role looks for faults or weighs them, and so is told how to support and rate a finding.
+    pub rates_findings: bool,
     /// The step is in its stage's last round, and so is asked for a confidence.
     pub concludes: bool,
     /// The document comes back as an agent's reply, and is not for the reader of `next` to write.
@@ -66,6 +68,7 @@ impl Step {
             mode: None,
             by_author: false,
             blind: false,
+            rates_findings: false,
             concludes: false,
             needs_own_agent: false,
             wants_other_family: false,

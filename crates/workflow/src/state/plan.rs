@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Coverage, DocName, Documents, Extras, GateKind, PremortemDigest, RecordId, StageKey, Turn,
-    Version,
+    Unit, Version,
 };
 use crate::registry::Extension;
-use crate::state::{Decision, Finding, Hold, Label, Position, Spec, State, WorkProgress};
+use crate::state::{
+    Decision, Finding, Hold, Label, Position, Spec, State, UnitStatus, WorkProgress,
+};
 
 /// All that a log says about a plan. [`Plan::replay`] builds one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +45,8 @@ pub struct Plan {
     pub extension: Extension,
     /// The gist of the last pre-mortem. Empty if there has been none.
     pub premortem: PremortemDigest,
+    /// The text of the newest note of a dead end.
+    pub last_dead_end: Option<String>,
     /// The number of the event that used each idempotency key.
     pub keys: BTreeMap<String, usize>,
     /// The unknown keys of imported files.
@@ -127,6 +131,16 @@ impl Plan {
         matches!(self.state(), State::Active | State::Waiting)
             && !is_held
             && !self.has_blocking_finding()
+    }
+
+    /// Whether the plan has work units, and has finished none of them.
+    pub(crate) fn has_units_and_none_done(&self) -> bool {
+        let units = self.spec.units();
+        let is_unfinished = |unit: &Unit| {
+            let status = self.unit_status(&unit.id);
+            matches!(status, UnitStatus::Pending | UnitStatus::Claimed | UnitStatus::Failed)
+        };
+        !units.is_empty() && units.iter().all(is_unfinished)
     }
 
     /// The last recorded version of the document `name`.

@@ -48,6 +48,8 @@ pub struct Summary {
     pub decisions: usize,
     /// The newest decisions that still stand, newest first, as `topic: choice`.
     pub recent_decisions: Vec<(Label, String)>,
+    /// The newest note of a dead end, shortened.
+    pub last_dead_end: Option<String>,
     /// The names of the recorded documents, in order and up to a limit.
     pub documents: Vec<DocName>,
     /// The text hash of the spec, while a change to it would be an amendment.
@@ -127,6 +129,7 @@ impl Plan {
             resolved: FindingSet::of(resolved),
             decisions: self.decisions.len(),
             recent_decisions: self.recent_decisions(),
+            last_dead_end: self.last_dead_end.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
             documents: self.documents.keys().take(SHOWN_DOCUMENTS).cloned().collect(),
             settled_spec,
             graph: self.graph_figures(),

@@ -371,11 +371,17 @@ pub fn complete() -> Command {
 
 pub fn complete_with(confidence: &str) -> Command {
     let confidence = Some(confidence.parse().unwrap());
-    Command::Complete { stage: None, confidence, note: None, carry: None }
+    Command::Complete { stage: None, confidence, note: None, carry: None, unbuilt: None }
 }
 
 pub fn carry() -> Command {
-    Command::Complete { stage: None, confidence: None, note: None, carry: Some("Same".into()) }
+    Command::Complete {
+        stage: None,
+        confidence: None,
+        note: None,
+        carry: Some("Same".into()),
+        unbuilt: None,
+    }
 }
 
 pub fn skip() -> Command {

@@ -50,7 +50,8 @@ fn so_does_every_argument_of_an_answer_a_save_and_a_completion() {
     let fix = Command::Save { fixes: vec!["F1".into()], forget: Vec::new(), note: None };
     check(branch.write_spec(vec![unit("W1", "a.rs", &[])]), fix, &[Command::SAVE]);
 
-    let unsure = Command::Complete { stage: None, confidence: None, note: None, carry: None };
+    let unsure =
+        Command::Complete { stage: None, confidence: None, note: None, carry: None, unbuilt: None };
     check(&mut branch, complete(), &[unsure, skip()]);
 }
 

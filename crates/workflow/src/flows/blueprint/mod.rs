@@ -12,8 +12,10 @@ pub use self::outside_review::{ReviewOption, review_choice, review_menu};
 
 use crate::guidance::{complete_command, writing_round};
 use crate::model::{Purpose, StageDef, Workflow};
-use crate::seam::{Due, Habits, Next, Rules, StageRules, Steps};
-use crate::state::{Position, Stage, Summary, WorkFigures};
+use crate::refusal::Code;
+use crate::seam::{Completion, Decided, Due, Habits, Next, Rules, StageRules, Steps};
+use crate::state::{Position, Stage, Summary};
+use crate::words::list;
 
 /// The workflow's name.
 pub const NAME: &str = "blueprint";
@@ -35,7 +37,7 @@ impl Rules for Blueprint {
     fn stage_rules(&self, def: &StageDef) -> Option<&'static dyn StageRules> {
         match def.purpose {
             Purpose::Write if def.key.as_str() == "test" => Some(&BlindTests),
-            Purpose::Execute => Some(&Preflight),
+            Purpose::Execute => Some(&Execution),
             _ => None,
         }
     }
@@ -52,22 +54,42 @@ impl StageRules for BlindTests {
     }
 }
 
-/// Execution, which begins with a preflight check.
-struct Preflight;
+/// Execution, which begins with a preflight check, and does not end unnoticed with nothing built.
+struct Execution;
 
-impl StageRules for Preflight {
+impl StageRules for Execution {
     fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
-        if summary.work.as_ref().is_some_and(WorkFigures::has_begun) {
-            return None;
-        }
         let position = &summary.position;
-        let instruction = "Planning is done. Go through a preflight check, in preflight.md, and \
-            carry the plan out.";
-        let mut next = Next::new(Due::Execute, instruction, complete_command(position));
+        let preflight = "Planning is done. Go through a preflight check, in preflight.md";
+        let mut next = match &summary.work {
+            Some(work) if work.has_begun() => return None,
+            Some(work) => {
+                let ready = list(&work.ready);
+                let instruction = format!(
+                    "{preflight}. Then claim a unit, and do what its brief says. Ready: {ready}."
+                );
+                let mut claim = Next::new(Due::Execute, instruction, "unit claim");
+                claim.alternatives.push("graph".into());
+                claim
+            }
+            None => {
+                let instruction = format!("{preflight}, and carry the plan out.");
+                Next::new(Due::Execute, instruction, complete_command(position))
+            }
+        };
         next.template = Some(include_str!("preflight.md"));
-        if summary.work.is_some() {
-            next.alternatives = vec!["unit claim".into(), "graph".into()];
-        }
         Some(next.with_shortcuts(position, stage))
+    }
+
+    fn check_done(&self, completion: &Completion) -> Decided<()> {
+        let Completion { plan, facts, may_build_nothing, .. } = *completion;
+        let is_unbuilt = plan.has_units_and_none_done() && facts.unit_files_are_untouched;
+        if !is_unbuilt || may_build_nothing {
+            return Ok(());
+        }
+        let message = "no unit is done, and no change to their files was seen";
+        let hint = "Run `planlog unit claim` to begin. To end the plan as it is, run \
+                    `planlog complete --confidence C --reason TEXT`.";
+        Err(Code::NotReady.because(message, hint))
     }
 }

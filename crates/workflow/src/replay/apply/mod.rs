@@ -72,6 +72,7 @@ impl Plan {
             work: WorkProgress::default(),
             extension,
             premortem: PremortemDigest::default(),
+            last_dead_end: None,
             keys: BTreeMap::new(),
             extras: PlanExtras::default(),
             gaps: Vec::new(),

@@ -2,7 +2,9 @@
 
 use super::EventContext;
 use crate::event::{Action, RaisedFinding, Review, WrittenDecision};
-use crate::model::{Choice, Documents, RecordId, Resolution, Severity, StageKey, Turn, plugin};
+use crate::model::{
+    Choice, Documents, NoteKind, RecordId, Resolution, Severity, StageKey, Turn, plugin,
+};
 use crate::state::{Decision, Finding, FindingSource, Label, Plan, Remark, TranscriptEntry};
 use crate::{lifecycle_actions, own_actions, step_actions, unit_actions};
 
@@ -73,7 +75,12 @@ impl Plan {
                     self.resolve(context, findings, Resolution::Fixed, note);
                 }
             }
-            Action::Noted { text, findings, .. } => self.add_remark(context, findings, text),
+            Action::Noted { kind, text, findings } => {
+                self.add_remark(context, findings, text);
+                if *kind == NoteKind::DeadEnd {
+                    self.last_dead_end = Some(text.clone());
+                }
+            }
             Action::Decided { choice, supersedes } => {
                 self.add_decision(context, 0, choice, *supersedes);
             }

@@ -1,0 +1,216 @@
+//! What an agent that only follows `next` is told, and who is recorded as having acted.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Repo, SPEC, has, judged};
+
+fn critical() -> String {
+    judged("critical", "both-agreed", "needs-spec-update")
+}
+
+/// The arguments of the command that `next` puts first.
+fn first_command(repo: &Repo) -> String {
+    let next = repo.ok("next");
+    next["command"].as_str().unwrap().strip_prefix("planlog ").unwrap().into()
+}
+
+fn first_prompt(repo: &Repo) -> String {
+    repo.ok("next")["steps"][0]["prompt"].as_str().unwrap().into()
+}
+
+/// The actor of the newest event, and the person for whom it acted.
+fn last_writer(repo: &Repo) -> Value {
+    let line: Value = serde_json::from_str(repo.journal().lines().last().unwrap()).unwrap();
+    json!([line["event"]["actor"], line["event"]["user"]])
+}
+
+#[test]
+fn execution_begins_with_the_units_and_does_not_end_with_nothing_built() {
+    let repo = Repo::reach("execute");
+    assert_eq!(first_command(&repo), "unit claim -p search");
+    repo.put("unrelated.txt", "No unit owns this.");
+    has(&repo.refused("complete --confidence 0.9", "not_ready"), &["no unit is done"]);
+
+    let ended = repo.ok("complete --confidence 0.9 --reason 'Built in another repository'");
+    assert_eq!(ended["state"], "complete");
+    let audit = repo.text("audit");
+    has(&audit, &["nothing_built", "Built in another repository"]);
+    assert!(!audit.contains("rule_violation"), "{audit}");
+}
+
+#[test]
+fn a_finished_unit_or_a_change_to_its_files_lets_execution_end() {
+    let builds: [fn(&Repo); 3] = [
+        |repo| repo.put("src/words.rs", "// new, and not yet added to git"),
+        |repo| {
+            repo.put("src/words.rs", "// committed");
+            repo.commit();
+        },
+        |repo| {
+            repo.ok("unit claim W1");
+            repo.ok("unit done W1");
+            for id in ["W2", "W3", "W4"] {
+                repo.ok(&format!("unit claim {id}"));
+                repo.ok(&format!("unit done {id}"));
+            }
+            repo.refused("complete --confidence 0.9 --reason 'None is needed'", "usage");
+        },
+    ];
+    for build in builds {
+        let repo = Repo::reach("execute");
+        build(&repo);
+        assert_eq!(repo.ok("complete --confidence 0.9")["state"], "complete");
+        assert!(!repo.text("audit").contains("nothing_built"));
+    }
+}
+
+#[test]
+fn following_next_after_a_regression_closes_the_findings() {
+    let repo = Repo::reach("challenge");
+    repo.verdict(&critical());
+    repo.ok("answer regress");
+    let save = first_command(&repo);
+    assert_eq!(save, "save --fixes F1 -p search");
+    repo.refused(&save, "not_ready");
+
+    repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+    assert_eq!(repo.ok(&save)["stage"], "specify");
+    assert_eq!(repo.ok("status")["open_findings"], 0);
+    let complete = first_command(&repo).replace(" C ", " 0.8 ");
+    assert_eq!(repo.ok(&complete)["stage"], "challenge");
+}
+
+#[test]
+fn the_holder_of_a_unit_is_led_to_finish_it() {
+    let repo = Repo::reach("execute");
+    repo.ok("unit claim W1");
+    repo.ok("unit done W1");
+    let holder = repo.with("PLANLOG_ACTOR", "agent:b");
+    holder.ok("unit claim W3");
+    holder.ok("note 'Regexes were too slow' --kind dead-end");
+    holder.ok("note 'Nothing special'");
+
+    let brief = holder.text("resume");
+    has(&brief, &["You hold W3", "1 complete", "Last dead end: Regexes were too slow"]);
+    assert_eq!(first_command(&repo), "unit claim -p search", "W2 is ready for anyone else");
+    repo.ok(&first_command(&holder));
+    assert_eq!(repo.ok("status")["units"]["complete"], 2);
+}
+
+#[test]
+fn the_form_of_a_spec_gives_each_unit_a_check() {
+    let repo = Repo::reach("specify");
+    let form = repo.ok("next")["template"].as_str().unwrap().to_owned();
+    let filled = form
+        .replace("| W1 | |", "| W1 | Tokeniser |")
+        .replace("Low, Medium or High", "Low")
+        .replace("command that passes once the unit works", "git --version");
+    repo.write("spec.md", filled);
+    repo.advance("execute");
+    has(&repo.text("unit claim"), &["Verified by: git --version", "--check"]);
+}
+
+#[test]
+fn a_reviewer_gets_the_task_the_severities_and_something_to_review() {
+    let repo = Repo::reach("specify");
+    assert!(!first_prompt(&repo).contains("Severities"), "the author rates nothing");
+    repo.ok("skip --reason 'The description says it all'");
+    let prompt = first_prompt(&repo);
+    has(&prompt, &["Find notes", "search/describe.md", "PATH:LINE", "- critical: ", "- low: "]);
+
+    let specified = first_prompt(&Repo::reach("challenge"));
+    assert!(specified.contains("spec.md") && !specified.contains("describe.md"), "{specified}");
+}
+
+#[test]
+fn a_verdict_adds_only_the_findings_that_its_pass_lacks() {
+    let repo = Repo::reach("challenge");
+    let events = repo.verdict(&critical())["events"].clone();
+    assert_eq!(repo.verdict(&critical())["events"], events);
+    assert_eq!(repo.ok("status")["open_findings"], 1);
+
+    // A later pass that finds the same has found it again.
+    repo.ok("answer regress");
+    repo.advance("challenge");
+    assert_eq!(repo.verdict(&critical())["state"], "waiting");
+    assert_eq!(repo.ok("status")["open_findings"], 2);
+}
+
+#[test]
+fn large_replies_leave_the_transcript_within_the_limit() {
+    let repo = Repo::reach("challenge");
+    repo.put("first.txt", "first word\n".repeat(800_000));
+    repo.put("second.txt", "second word\n".repeat(800_000));
+    repo.ok("submit first.txt");
+    repo.ok("submit second.txt");
+    has(&repo.read("debate-log.md"), &["> second word", "[8800000 more bytes are only in"]);
+    repo.verdict(r#"{"findings": [], "verdict": "PASS"}"#);
+    assert_eq!(repo.ok("complete --confidence 0.9")["stage"], "edge_cases");
+}
+
+#[test]
+fn a_printed_path_works_from_where_the_caller_stands() {
+    let repo = Repo::reach("specify");
+    repo.put("apps/web/main.rs", "");
+    for (directory, path) in [
+        (".", ".claude/plans/search/spec.md"),
+        ("apps/web", "../../.claude/plans/search/spec.md"),
+        (".claude/plans", "search/spec.md"),
+        (".claude/plans/search", "./spec.md"),
+    ] {
+        let caller = repo.at(directory);
+        assert_eq!(caller.ok("next")["output"], path);
+        assert_eq!(std::fs::read_to_string(caller.root.join(path)).unwrap(), SPEC);
+    }
+}
+
+#[test]
+fn a_value_may_start_with_a_dash_but_an_option_is_no_value() {
+    let repo = Repo::reach("specify");
+    repo.ok("decide Flags --chosen -O2 --reason '- cheap\n- simple'");
+    let decision = &repo.ok("decisions")[0];
+    assert_eq!([&decision["chosen"], &decision["reason"]], ["-O2", "- cheap\n- simple"]);
+    for forgotten in ["--json", "--jsno", "-p search"] {
+        let ran = repo.run(&format!("decide Store --chosen Files --reason {forgotten}"));
+        assert_eq!(ran.status, 2, "{forgotten}: {}", ran.out);
+    }
+}
+
+#[test]
+fn closed_plans_are_pointed_to_by_a_command_that_lists_them() {
+    let repo = Repo::new();
+    for name in ["one", "two"] {
+        repo.ok(&format!("new {name}"));
+        repo.ok(&format!("abandon -p {name} --reason 'Not needed'"));
+    }
+    has(&repo.run("next").err, &["`planlog list --all`"]);
+}
+
+#[test]
+fn an_event_is_a_persons_only_on_evidence() {
+    let repo = Repo::reach("challenge");
+    repo.ok("note 'With a stated actor'");
+    assert_eq!(last_writer(&repo), json!(["human:tester", null]));
+
+    let nobody = repo.with("PLANLOG_ACTOR", "");
+    nobody.ok("note 'With no terminal'");
+    assert_eq!(last_writer(&repo), json!(["agent:unknown", "tester"]));
+
+    repo.verdict(&critical());
+    let agent = nobody.with("CODEX_THREAD_ID", "t1");
+    agent.ok("answer continue --reason 'Accepted' --actor human:boss");
+    assert_eq!(last_writer(&repo), json!(["agent:codex", "boss"]));
+    has(&repo.text("audit"), &["relayed_answer", "an agent answered for boss"]);
+}
+
+#[test]
+fn an_agent_cannot_undo_a_gate_away_and_a_pause_is_audited() {
+    let repo = Repo::reach("challenge");
+    let agent = repo.with("PLANLOG_ACTOR", "agent:a");
+    agent.verdict(&critical());
+    agent.refused("undo", "not_allowed");
+    assert_eq!(repo.ok("undo")["state"], "active");
+
+    agent.ok("pause --reason 'A hotfix'");
+    has(&repo.text("audit"), &["pause", "the guard was lifted: A hotfix"]);
+}
