@@ -145,7 +145,7 @@ test("a finding that was undone later is still itself at its own time", async (t
   await project.reachChallenge();
   for (const text of ["The first", "The second"]) {
     await project.planlog("finding", "add", text, "--severity", "critical");
-    await project.planlog("undo");
+    await project.planlog("undo", "--actor", "human:tester");
   }
   await project.planlog("report", "--out", "plan.html");
   const { page, shows } = await open(project, "#event=7");
