@@ -52,15 +52,15 @@ impl PartialEq for Checkout {
 }
 
 impl Repo {
-    /// Finds the working tree that holds `directory`. Without git, the checkout is the nearest
-    /// folder at or above `directory` that has a store, or else `directory` itself.
+    /// Finds the working tree that holds `directory`, which must be a canonical path. Without git,
+    /// the checkout is the nearest folder at or above `directory` that has a store, or else
+    /// `directory` itself.
     pub fn discover(directory: &Path) -> Result<Self> {
-        let directory = directory.canonicalize().map_err(Error::io(directory))?;
-        let tree = WorkTree::above(&directory)?;
+        let tree = WorkTree::above(directory)?;
         let has_store = |root: &&Path| root.join(STORE_WITHOUT_GIT).is_dir();
         let checkout = match &tree {
             Some(tree) => &tree.root,
-            None => directory.ancestors().find(has_store).unwrap_or(&directory),
+            None => directory.ancestors().find(has_store).unwrap_or(directory),
         };
         Ok(Self { checkout: checkout.into(), tree })
     }

@@ -13,7 +13,7 @@ use planlog_workflow::{Code, Next, State, Writes};
 
 use crate::env::repo::{Checkout, Repo};
 use crate::env::walk;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::log::{LEDGER, has_journal};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus, Target};
@@ -91,7 +91,7 @@ impl Ledger {
     /// The checkout that holds `path`, if it is a worktree of this ledger's repository.
     fn own_checkout_around(&self, path: &Path) -> Result<Option<Repo>> {
         let Some(folder) = path.ancestors().find(|folder| folder.is_dir()) else { return Ok(None) };
-        let repo = Repo::discover(folder)?;
+        let repo = Repo::discover(&folder.canonicalize().map_err(Error::io(folder))?)?;
         Ok(Some(repo).filter(|repo| repo.store() == self.store_folder()))
     }
 
