@@ -65,7 +65,7 @@ impl Outcome {
     pub fn enters_execution(&self) -> bool {
         let summary = &self.status.summary;
         summary.state == State::Active
-            && summary.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
+            && summary.position.is_in(Purpose::Execute)
             && self.has_moved()
     }
 

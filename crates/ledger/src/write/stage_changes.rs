@@ -34,7 +34,7 @@ pub(super) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
 /// says so, and the stage can still be completed.
 pub(super) fn add_to_facts(log: &PlanLog, plan: &Plan, facts: &mut Facts) -> Result<()> {
     match changed_during_stage(log, plan)? {
-        Ok(files) if is_executing(plan) => {
+        Ok(files) if plan.position.is_in(Purpose::Execute) => {
             let is_owned = |file: &String| {
                 plan.spec.units().iter().any(|unit| unit.files.is_empty() || unit.owns(file))
             };
@@ -55,24 +55,23 @@ pub(super) fn add_to_facts(log: &PlanLog, plan: &Plan, facts: &mut Facts) -> Res
 /// The files that changed during the stage, or why git could not say. There are none if the stage
 /// began in another checkout.
 fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Result<BTreeSet<String>, String>> {
-    let start = match log.session().store.local::<Baseline>(&baseline_key(log))? {
-        Some((stage, start)) if Some(&stage) == plan.position.stage_key().as_ref() => start,
-        _ => return Ok(Ok(BTreeSet::new())),
+    let Some((stage, start)) = log.session().store.local::<Baseline>(&baseline_key(log))? else {
+        return Ok(Ok(BTreeSet::new()));
     };
-    Ok(start.and_then(|start| changed_since(log, plan, &start).map_err(|error| error.to_string())))
-}
-
-fn changed_since(log: &PlanLog, plan: &Plan, start: &Tree) -> Result<BTreeSet<String>> {
-    tree_now(log, plan)?.changed_since(start)
+    if Some(stage) != plan.position.stage_key() {
+        return Ok(Ok(BTreeSet::new()));
+    }
+    let start = match start {
+        Ok(tree) => tree,
+        Err(cause) => return Ok(Err(cause)),
+    };
+    let changed = tree_now(log, plan).and_then(|now| now.changed_since(&start));
+    Ok(changed.map_err(|error| error.to_string()))
 }
 
 fn tree_now(log: &PlanLog, plan: &Plan) -> Result<Tree> {
-    let with_untracked = is_executing(plan);
+    let with_untracked = plan.position.is_in(Purpose::Execute);
     log.session().env.tree(&log.journal.site.checkout.root, with_untracked)
-}
-
-fn is_executing(plan: &Plan) -> bool {
-    plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
 }
 
 fn shortened(files: BTreeSet<String>) -> Vec<String> {

@@ -39,8 +39,7 @@ pub enum Conclusion {
 impl Summary {
     /// Whether the review stage is under way, so that its reviewers can be chosen.
     pub fn is_at_review(&self) -> bool {
-        self.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Review)
-            && Next::of(self, WITHOUT_TEAMS).due == Due::Review
+        self.position.is_in(Purpose::Review) && Next::of(self, WITHOUT_TEAMS).due == Due::Review
     }
 
     /// What a run does now that no step is left for a worker. It completes a stage only with the

@@ -217,7 +217,7 @@ fn stage_to_leave(plan: &Plan, facts: &Facts, named: Option<&str>) -> Decided<us
 pub(crate) fn changed_by_stage(plan: &Plan, facts: &Facts) -> Decided<Documents> {
     let position = &plan.position;
     let mut own = facts.clone();
-    if position.stage().is_none_or(|stage| stage.def.purpose != Purpose::Specify) {
+    if !position.is_in(Purpose::Specify) {
         own.documents.retain(|name, _| !position.spec_files().contains(name));
     }
     own.documents.retain(|name, _| !position.flow.rules().is_for_later(position, name));

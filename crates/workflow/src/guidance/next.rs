@@ -32,8 +32,7 @@ impl Next {
     /// nothing up.
     pub fn assessment(summary: &Summary) -> Option<Self> {
         let position = &summary.position;
-        let is_describing =
-            position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Describe);
+        let is_describing = position.is_in(Purpose::Describe);
         let (phase, when) = match summary.state {
             State::Active if is_describing && position.regressions == 0 => {
                 (AssessmentPhase::Preflight, "begins")

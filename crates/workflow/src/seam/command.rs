@@ -292,9 +292,7 @@ impl Command {
     pub fn needs_other_work(&self, plan: &Plan) -> bool {
         match self {
             Self::Unit(_) => true,
-            Self::Complete { .. } => {
-                plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute)
-            }
+            Self::Complete { .. } => plan.position.is_in(Purpose::Execute),
             _ => false,
         }
     }

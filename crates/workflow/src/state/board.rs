@@ -173,8 +173,7 @@ impl<'a> Board<'a> {
     /// and no place has touched a unit.
     pub(crate) fn figures(&self) -> Option<WorkFigures> {
         let plan = self.plan;
-        let is_executing =
-            plan.position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Execute);
+        let is_executing = plan.position.is_in(Purpose::Execute);
         let is_untouched = plan.work.units.is_empty() && self.other.units.is_empty();
         if plan.spec.graph.is_none() || (!is_executing && is_untouched) {
             return None;

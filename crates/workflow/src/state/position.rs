@@ -186,6 +186,11 @@ impl Position {
         self.stages.get(self.current?)
     }
 
+    /// Whether the stage in progress has this purpose.
+    pub fn is_in(&self, purpose: Purpose) -> bool {
+        self.stage().is_some_and(|stage| stage.def.purpose == purpose)
+    }
+
     /// The key of the stage in progress.
     pub fn stage_key(&self) -> Option<StageKey> {
         self.stage().map(|stage| stage.def.key.clone())

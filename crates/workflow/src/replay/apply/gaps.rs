@@ -22,10 +22,7 @@ impl Plan {
             open.gate.kind.holds_plan() && open.raised_by.iter().any(|id| context.has_seen(*id))
         });
         match action {
-            Action::Triaged { .. } => {
-                may_move
-                    && position.stage().is_some_and(|stage| stage.def.purpose == Purpose::Describe)
-            }
+            Action::Triaged { .. } => may_move && position.is_in(Purpose::Describe),
             Action::Completed(completed) => may_move && is_at(&completed.stage),
             Action::Skipped { stage, .. } | Action::Asked { stage, .. } => may_move && is_at(stage),
             Action::Regressed(regressed) => may_move && is_at(&regressed.from),
