@@ -13,6 +13,7 @@ mod design;
 mod documents;
 mod dual_plan;
 mod folders;
+mod following;
 mod frozen;
 mod fuzz;
 mod gates;
