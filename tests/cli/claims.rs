@@ -42,7 +42,7 @@ fn a_unit_waits_for_its_dependencies_and_for_its_files() {
     assert_eq!(won["unit"], "A");
     has(
         won["brief"].as_str().unwrap(),
-        &["A: Store", "src/store/", "unit done A --check --actor agent:one"],
+        &["A: Store", "src/store/", "unit done A --check --note TEXT --actor agent:one"],
     );
     assert_eq!(ready(&repo), ["C"]);
     has(&two.refused("unit claim b", "not_ready"), &["shares src/store/index.rs with A"]);

@@ -33,6 +33,7 @@ fn execution_begins_with_the_units_and_does_not_end_with_nothing_built() {
 
     let ended = repo.ok("complete --confidence 0.9 --reason 'Built in another repository'");
     assert_eq!(ended["state"], "complete");
+    assert_eq!(repo.ok("unit ready --all -p search")[0]["status"], "pending");
     let audit = repo.text("audit");
     has(&audit, &["nothing_built", "Built in another repository"]);
     assert!(!audit.contains("rule_violation"), "{audit}");
@@ -53,7 +54,6 @@ fn a_finished_unit_or_a_change_to_its_files_lets_execution_end() {
                 repo.ok(&format!("unit claim {id}"));
                 repo.ok(&format!("unit done {id}"));
             }
-            repo.refused("complete --confidence 0.9 --reason 'None is needed'", "usage");
         },
     ];
     for build in builds {
@@ -213,4 +213,116 @@ fn an_agent_cannot_undo_a_gate_away_and_a_pause_is_audited() {
 
     agent.ok("pause --reason 'A hotfix'");
     has(&repo.text("audit"), &["pause", "the guard was lifted: A hotfix"]);
+}
+
+#[test]
+fn open_questions_are_put_to_the_person_one_by_one() {
+    let repo = Repo::reach("specify");
+    let questions = "\n## Open Questions\n- Does case matter?\n- ~~Which index?~~ A trie\n\
+                     - Which language? Resolved: English\n- [x] Who pays?\n- Is it `$(fast)`, or isn't it?\n";
+    repo.append("spec.md", questions);
+    let next = repo.ok("complete --confidence 0.8")["next"].clone();
+    assert_eq!(next["due"], "ask");
+    let left = json!(["Does case matter?", "Is it $(fast), or isn't it?"]);
+    assert_eq!(repo.ok("status")["open_questions"], left);
+
+    repo.edit("spec.md", "- Does case matter?\n", "");
+    assert_eq!(repo.ok(&first_command(&repo).replace("TEXT", "No"))["next"]["due"], "ask");
+    assert_eq!(repo.ok(&first_command(&repo).replace("TEXT", "Later"))["next"]["due"], "review");
+    assert_eq!(repo.ok("decisions")[1]["topic"], left[1]);
+}
+
+#[test]
+fn an_approval_is_of_the_spec_and_comes_before_any_code() {
+    let repo = Repo::new();
+    repo.ok("new search --steps 9 --with approval");
+    repo.write("spec.md", format!("{SPEC}\n## Open Questions\n- Does case matter?\n"));
+    repo.write("tests.md", "# Tests\n");
+    repo.advance("approval");
+    has(&repo.text("next"), &["Left open in the spec: Does case matter?"]);
+    repo.refused("unit claim", "at_gate");
+    has(&repo.text("answer approve"), &["Approved: spec.md", "unit claim"]);
+    repo.append("spec.md", "\nOne more thing.\n");
+    has(&repo.refused("unit claim", "not_ready"), &["spec.md has changed"]);
+
+    let small = Repo::new();
+    small.ok("new search --summary 'Mend a typo' --steps 1 --with approval");
+    assert_eq!(small.ok("complete --confidence 0.9")["gate"]["target"], "describe");
+    has(&small.text("answer approve"), &["Approved: describe.md"]);
+}
+
+#[test]
+fn new_takes_a_triage_and_stores_nothing_if_that_is_wrong() {
+    let repo = Repo::new();
+    repo.refused("new search --steps 0", "invalid");
+    repo.refused("new search --steps 9 --path light", "not_ready");
+    repo.refused("new search --steps 2 --workflow design", "usage");
+    assert_eq!(repo.run("new search --risk auth").status, 2);
+    assert_eq!(repo.ok("new search --steps 2 --risk auth")["path"], "standard");
+    assert_eq!(repo.ok("new search --steps 2 --risk auth")["events"], 2);
+    repo.refused("new search --steps 9", "exists");
+}
+
+#[test]
+fn a_reply_completes_its_stage_only_if_nothing_else_is_due() {
+    let repo = Repo::new();
+    repo.ok("new search --steps 9 --challenge vanilla");
+    repo.write("spec.md", SPEC);
+    repo.advance("challenge");
+    repo.put("../reply", r#"{"findings": [], "verdict": "PASS", "confidence": 0.7}"#);
+    let head = repo.ok("status")["head"].as_str().unwrap().to_owned();
+    let line = format!("submit ../reply --complete --key once --expect {head}");
+    let done = repo.ok(&line);
+    assert_eq!(
+        (&done["stage"], &done["stages"][2]["confidence"]),
+        (&json!("edge_cases"), &json!(0.7))
+    );
+    assert_eq!(repo.ok(&line)["events"], done["events"]);
+
+    repo.put("../reply", r#"{"findings": [], "verdict": "PASS"}"#);
+    let unrated = repo.ok("submit ../reply --complete");
+    assert_eq!(unrated["next"]["command"], "planlog complete --confidence C -p search");
+    repo.ok("recheck challenge");
+    repo.put("../reply", critical());
+    assert_eq!(repo.ok("submit ../reply --complete")["state"], "waiting");
+}
+
+#[test]
+fn outdated_reviews_are_mentioned_by_one_write_and_by_status() {
+    let repo = Repo::reach("premortem");
+    repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+    let notice = "amended after these reviews";
+    has(&repo.text("save"), &[notice]);
+    for line in ["next", "finding add Slow --severity low", "skip --reason Small"] {
+        assert!(!repo.text(line).contains(notice), "{line}");
+    }
+    has(&repo.text("status"), &[notice]);
+}
+
+#[test]
+fn next_explains_the_vectors_and_what_a_skip_or_a_shorter_path_leaves_out() {
+    let repo = Repo::new();
+    has(&repo.text("new search"), &["--workflow brainstorm", "--with approval"]);
+    has(&repo.text("triage --steps 5"), &["density: there is a great deal", "uncertainty: you"]);
+    repo.ok("complete --confidence 0.9");
+    assert!(!repo.text("next").contains("planlog skip"));
+    repo.write("spec.md", SPEC);
+    has(&repo.text("complete --confidence 0.9"), &["planlog recheck premortem"]);
+    has(&repo.text("recheck premortem"), &["usually catches failures of deployment"]);
+    has(&repo.text("skip --reason Small"), &["It usually catches failures of deployment"]);
+}
+
+#[test]
+fn a_revision_has_a_header_of_its_own_and_an_overridden_halt_is_in_the_state_file() {
+    let repo = Repo::reach("challenge");
+    assert!(!repo.path("spec.revision.md").exists());
+    for confidence in ["0.8", "0.8", "0.4"] {
+        repo.ok("regress specify --reason 'Too vague'");
+        repo.ok(&format!("complete --confidence {confidence}"));
+    }
+    assert_eq!(repo.read("spec.md"), SPEC);
+    let header = ["Revision 4", "from challenge to specify, because: Too vague", "revision-3.bak"];
+    has(&repo.read("spec.revision.md"), &header);
+    repo.ok("answer override --reason 'The risk is accepted'");
+    assert_eq!(repo.json("state.json")["halt_overrides"][0]["reason"], "The risk is accepted");
 }

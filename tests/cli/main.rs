@@ -44,6 +44,7 @@ mod shipyard;
 mod stages;
 mod steps;
 mod structure;
+mod verifier;
 mod week;
 mod workers;
 mod worktrees;

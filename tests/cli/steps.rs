@@ -14,7 +14,7 @@ fn reply(step: &Value) -> String {
 }
 
 #[test]
-fn an_agent_that_only_follows_next_finishes_a_plan() {
+fn each_mode_has_its_roles_in_order() {
     for (mode, teams, roles) in [
         ("vanilla", "", "reviewer reviewer"),
         ("debate", "", "challenger defender judge boundary-explorer stress-tester synthesizer"),
@@ -35,6 +35,10 @@ fn an_agent_that_only_follows_next_finishes_a_plan() {
             let Some(command) = step["command"].as_str().or(next["command"].as_str()) else {
                 break;
             };
+            if step["role"] == "verifier" {
+                repo.ok("complete --confidence 0.9");
+                continue;
+            }
             taken.extend(step["role"].as_str().map(String::from));
             if step.is_object() {
                 repo.put("FILE", reply(step));

@@ -77,6 +77,7 @@ pub use queries::audit::{AuditItem, AuditReport, AuditScope, Calibration};
 pub use queries::blame::BlameRow;
 pub use queries::compare::{Comparison, Contrast};
 pub use queries::graph::{CheckedGraph, Graph, InvalidGraph};
+pub use queries::guidance::HeldUnit;
 pub use queries::histories::Period;
 pub use queries::overrides::OverrideRow;
 pub use queries::plans::Moment;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use planlog_render::text::for_terminal;
+pub use planlog_workflow::quote;
 use planlog_workflow::{Code, Refusal};
 
 /// Leaves room for an archive's suffix within the 255 bytes that file systems allow.
@@ -34,14 +35,6 @@ impl PlanName {
         let stem = &self.0[..self.0.floor_char_boundary(MAX_BYTES - suffix.len() - 1)];
         Self(format!("{stem}-{suffix}"))
     }
-}
-
-/// `word` as one word of a shell command. It is put in quotes only if it needs them.
-pub fn quote(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
-        return word.into();
-    }
-    shlex::try_quote(word).map(String::from).unwrap_or_default()
 }
 
 impl FromStr for PlanName {

@@ -63,7 +63,7 @@ fn any_step() -> impl Strategy<Value = Step> {
         12 => (confidence, prop::bool::weighted(0.2)).prop_map(|(confidence, carries)| {
             let confidence = confidence.parse().ok();
             let carry = carries.then(text);
-            write(Command::Complete { stage: None, confidence, note: None, carry, unbuilt: None })
+            write(Command::Complete { stage: None, confidence, note: None, carry, reason: None })
         }),
         8 => select(simple_commands()).prop_map(write),
         1 => select(stops).prop_map(write),

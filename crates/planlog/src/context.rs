@@ -9,10 +9,12 @@ use planlog_ledger::{
     Error, Ledger, Outcome, PlanName, PlanStatus, Request, Result, Target, Writer, variable,
 };
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::arguments::{At, Global, Input};
 use crate::screen::Screen;
 use crate::views;
+use crate::views::next::Guidance;
 
 /// One command's surroundings, whether it came from a terminal or from an MCP call.
 pub struct Context {
@@ -121,11 +123,58 @@ impl Context {
     /// Shows what a write did. If the write left a file unwritten, this fails with the code `stored`.
     pub fn show_outcome(&mut self, outcome: &Outcome) -> Result<()> {
         outcome.require_files()?;
-        self.show(
-            || views::outcome::json(outcome),
-            |screen, ledger| views::outcome::text(screen, ledger, outcome),
+        self.show_with_next(
+            outcome,
+            || json!({}),
+            |screen, ledger| {
+                views::outcome::text(screen, ledger, outcome);
+            },
         );
         Ok(())
+    }
+
+    /// Shows the `text` of a write, or its JSON with `more` keys, and then what comes next: the whole
+    /// step if the write has changed it, and otherwise one line.
+    pub fn show_with_next(
+        &mut self,
+        outcome: &Outcome,
+        more: impl FnOnce() -> Value,
+        text: impl FnOnce(&mut Screen, &Ledger),
+    ) {
+        if !self.json {
+            text(&mut self.screen, &self.ledger);
+        }
+        // The write is stored, so it does not fail for lack of guidance.
+        let next = self.what_comes_next(outcome).unwrap_or_else(|error| {
+            self.ledger.warn(&error);
+            Value::Null
+        });
+        if self.json {
+            let json = views::merged(views::outcome::json(outcome), json!({ "next": next }));
+            self.screen.json(&views::merged(json, more()));
+        }
+    }
+
+    /// Prints what comes after a write, or with `--json` returns it.
+    fn what_comes_next(&mut self, outcome: &Outcome) -> Result<Value> {
+        let status = &outcome.status;
+        let is_silent = self.json || views::outcome::is_aside(outcome);
+        if !outcome.changes_what_is_due && is_silent {
+            return Ok(Value::Null);
+        }
+        let guidance = Guidance::of(&self.ledger, status, &self.writer()?)?;
+        if self.json {
+            return Ok(guidance.whole()?.json());
+        }
+        let screen = self.screen.blank();
+        if outcome.changes_what_is_due {
+            guidance.whole()?.text(screen, outcome.enters_execution());
+        } else {
+            views::status::headline(screen, status);
+            views::status::obstacles(screen, status);
+            guidance.line(screen);
+        }
+        Ok(Value::Null)
     }
 }
 

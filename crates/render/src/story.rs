@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use planlog_format::EventId;
 use planlog_workflow::{
-    Action, Adjustment, Advance, Answered, Completed, Created, Event, Evidence, Handling, Label,
-    NoteKind, Plan, Purpose, RaisedFinding, RecordId, Regressed, Review, Ruling, Saved, Severity,
-    Triage, Turn, Usage, WrittenDecision, count, lifecycle_actions, list, log_actions, own_actions,
-    step_actions,
+    Action, Adjustment, Advance, Answered, Attainment, Completed, Created, CriterionResult, Event,
+    Evidence, Handling, Label, NoteKind, Plan, Purpose, RaisedFinding, RecordId, Regressed, Review,
+    Ruling, Saved, SecondLook, Severity, Triage, Turn, Usage, WrittenDecision, clip, count,
+    lifecycle_actions, list, log_actions, own_actions, step_actions,
 };
 
 use crate::registry;
@@ -193,6 +193,7 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
         }
         Action::Completed(completed) => {
             lines.extend(listed("Kept the earlier result", &completed.carried));
+            lines.extend(listed("Ended as it is", &completed.reason));
             lines.extend(listed("Recorded", completed.documents.keys()));
             lines.extend(listed("Changed outside the plan", &completed.outside));
             lines.extend(passed_stages_line(&completed.advance));
@@ -222,11 +223,12 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
             }
         }
         Action::UnitDone(done) => lines = evidence_lines(&done.evidence),
-        Action::Verdict { problem, form, turn, .. } => {
+        Action::Verdict { problem, form, turn, review, .. } => {
             let is_vote = turn.as_ref().is_some_and(|turn| turn.vote.is_some());
             if !is_vote && let Some(problem) = problem {
                 lines.push(format!("Read as {form}: {problem}"));
             }
+            lines.extend(judgement_lines(review, plan));
         }
         Action::Decided { choice, supersedes } => {
             lines.extend(listed("Reason", [&choice.reason]));
@@ -287,9 +289,34 @@ fn verdict_line(ruling: Option<Ruling>, review: &Review, turn: Option<&Turn>) ->
     if let Some(Turn { role, vote: Some(vote), .. }) = turn {
         return format!("Recorded {vote} from {role}, with {findings}");
     }
+    if !review.criteria.is_empty() {
+        let all = review.criteria.len();
+        let met = review.criteria.iter().filter(|one| one.result == Attainment::Met).count();
+        return format!("Verified the work, with {met} of {all} criteria met and {findings}");
+    }
     let stage = prefixed(" for ", review.stage.as_ref());
     let ruling = ruling.map(|ruling| format!(", {ruling},")).unwrap_or_default();
     format!("Recorded a verdict{stage}{ruling} with {findings}")
+}
+
+/// A line for each success criterion and each earlier finding on which a review rules.
+fn judgement_lines(review: &Review, plan: &Plan) -> Vec<String> {
+    let with_evidence = |line: String, evidence: &String| {
+        if evidence.is_empty() { line } else { format!("{line}: {evidence}") }
+    };
+    let mut lines = Vec::new();
+    for (index, CriterionResult { criterion, result, evidence }) in
+        review.criteria.iter().enumerate()
+    {
+        let name = CriterionResult::name(index);
+        lines
+            .push(with_evidence(format!("{name} ({}) is {result}", clip(criterion, 80)), evidence));
+    }
+    for SecondLook { finding, standing, evidence } in &review.earlier {
+        let label = finding_labels(&[*finding], plan);
+        lines.push(with_evidence(format!("Ruled {label} {standing}"), evidence));
+    }
+    lines
 }
 
 /// A line for each finding that the event `id` raised.

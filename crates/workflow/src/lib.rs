@@ -30,7 +30,7 @@ pub use registry::{BUILT_IN, BuiltIn, Extension, Flow, OwnCommand};
 pub use replay::{Fate, Timeline, When};
 pub use seam::*;
 pub use state::*;
-pub use words::{clip, count, list, list_some, same_word};
+pub use words::{clip, count, list, list_some, quote, same_word};
 
 /// Differs between any two builds whose [`Plan`] might be laid out or computed differently.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");

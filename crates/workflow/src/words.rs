@@ -90,3 +90,11 @@ pub fn list_some<T: fmt::Display>(items: impl IntoIterator<Item = T>, limit: usi
 pub fn count(n: usize, noun: &str) -> String {
     if n == 1 { format!("1 {noun}") } else { format!("{n} {noun}s") }
 }
+
+/// `word` as one word of a shell command. It is put in quotes only if it needs them.
+pub fn quote(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
+        return word.into();
+    }
+    shlex::try_quote(word).map(String::from).unwrap_or_default()
+}

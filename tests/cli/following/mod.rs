@@ -44,9 +44,13 @@ pub fn follow(repo: &Repo, agent: &mut impl Agent) -> Trail {
     let as_agent = repo.with("PLANLOG_ACTOR", "agent:follower");
     let mut trail = Trail::default();
     let mut plan_flag = String::new();
+    let mut footer = Value::Null;
     loop {
         let next = as_agent.ok(&format!("next {plan_flag}"));
         plan_flag = format!("-p {}", next["plan"].as_str().unwrap());
+        for (key, said) in footer.as_object().into_iter().flatten() {
+            assert_eq!(*said, next[key], "`next` and the last write differ in {key}");
+        }
         let Some(command) = next["command"].as_str() else { return trail };
         assert!(trail.commands.len() < MOST_COMMANDS, "{}", trail.commands.join("\n"));
 
@@ -62,8 +66,10 @@ pub fn follow(repo: &Repo, agent: &mut impl Agent) -> Trail {
         }
         let arguments = filled(command, agent, &next);
         let caller = if next["due"] == "answer" { repo } else { &as_agent };
-        let ran = caller.run(&arguments);
-        assert_eq!(ran.status, 0, "{}\n{arguments}\n{}", trail.commands.join("\n"), ran.err);
+        let ran = caller.run(&format!("--json {arguments}"));
+        let so_far = trail.commands.join("\n");
+        assert_eq!(ran.status, 0, "{so_far}\n{arguments}\n{}{}", ran.out, ran.err);
+        footer = serde_json::from_str::<Value>(&ran.out).unwrap_or_default()["next"].clone();
         trail.commands.push(arguments);
     }
 }

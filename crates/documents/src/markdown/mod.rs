@@ -45,6 +45,8 @@ pub struct Prose {
     pub depth: usize,
     /// Absent unless the text opens a list item.
     pub marker: Option<Marker>,
+    /// Whether the text follows a box that is ticked.
+    pub is_ticked: bool,
 }
 
 /// What a list item begins with.

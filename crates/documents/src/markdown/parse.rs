@@ -79,6 +79,8 @@ struct Scanner<'a> {
     lists: Vec<Marker>,
     /// The marker of an item whose text has not come yet.
     marker: Option<Marker>,
+    /// Whether that list item has a box that is ticked.
+    is_ticked: bool,
     /// The source of the inline events since the last block began or ended.
     pending: Option<Range<usize>>,
     /// The position in `blocks` of the latest table.
@@ -106,8 +108,11 @@ impl Scanner<'_> {
             Event::Start(Tag::Item) => self.marker = self.lists.last().copied(),
             Event::Start(Tag::Paragraph | Tag::BlockQuote(_))
             | Event::End(TagEnd::Paragraph | TagEnd::BlockQuote(_) | TagEnd::Item)
-            | Event::TaskListMarker(_)
             | Event::Rule => self.finish_pending(),
+            Event::TaskListMarker(is_ticked) => {
+                self.finish_pending();
+                self.is_ticked = is_ticked;
+            }
             _ => {
                 let pending = self.pending.get_or_insert(span.clone());
                 pending.end = pending.end.max(span.end);
@@ -182,7 +187,8 @@ impl Scanner<'_> {
             if !lines.is_empty() {
                 let depth = self.lists.len();
                 let marker = self.marker.take();
-                self.blocks.push(Block::Prose(Prose { lines, depth, marker }));
+                let is_ticked = std::mem::take(&mut self.is_ticked);
+                self.blocks.push(Block::Prose(Prose { lines, depth, marker, is_ticked }));
             }
         }
     }

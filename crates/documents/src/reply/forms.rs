@@ -1,4 +1,4 @@
-//! Reads the JSON forms of a reply: debate, edge cases and pre-mortem.
+//! Reads the JSON forms of a reply: debate, edge cases, pre-mortem and verification.
 
 use planlog_workflow::{
     Addressed, Convergence, Coverage, FindingReport, Likelihood, Reply, ReplyForm, Ruling,
@@ -6,6 +6,7 @@ use planlog_workflow::{
 };
 use serde_json::Value;
 
+use super::judgements;
 use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS, marks};
 use crate::json::{self, Object, has_key};
 use crate::text::Phrase;
@@ -56,7 +57,7 @@ pub fn read(value: &Value) -> Option<Result<Reply, String>> {
 /// The object that holds the findings, which may be wrapped: `{"result": {…}}`.
 fn envelope(value: &Value) -> Option<&Object> {
     let object = value.as_object()?;
-    if has_key(object, LIST_KEYS) {
+    if has_key(object, LIST_KEYS) || has_key(object, judgements::CRITERIA_KEYS) {
         return Some(object);
     }
     if let Some(inner) = object.values().find_map(envelope) {
@@ -67,6 +68,12 @@ fn envelope(value: &Value) -> Option<&Object> {
 }
 
 fn read_envelope(object: &Object) -> Result<Reply, String> {
+    let criteria = judgements::of_criteria(object);
+    let reply = if criteria.is_empty() { read_review(object)? } else { read_verification(object)? };
+    Ok(Reply { earlier: judgements::of_earlier_findings(object), criteria, ..reply })
+}
+
+fn read_review(object: &Object) -> Result<Reply, String> {
     let first_list = json::get(object, LIST_KEYS)
         .ok_or("`findings` is missing; write `[]` if there are none")?;
     if !first_list.is_array() {
@@ -75,6 +82,12 @@ fn read_envelope(object: &Object) -> Result<Reply, String> {
     // A list with another name, such as `edge_cases`, shows that the reply is not from a debate.
     let may_be_debate = has_key(object, &["findings"]);
     read_list(listed_items(object), json::get(object, &["verdict"]), may_be_debate)
+}
+
+/// A verifier gives no verdict, and its findings need only a text and a severity.
+fn read_verification(object: &Object) -> Result<Reply, String> {
+    let findings = read_findings(listed_items(object), |_, _| Ok(()))?;
+    Ok(Reply::new(ReplyForm::Json, findings))
 }
 
 fn listed_items(envelope: &Object) -> impl Iterator<Item = &Value> {
@@ -89,13 +102,7 @@ fn read_list<'v>(
     may_be_debate: bool,
 ) -> Result<Reply, String> {
     const RULINGS: &str = "PASS, PASS_WITH_NOTES, REGRESS";
-    let mut findings = Vec::new();
-    for (number, item) in (1..).zip(items) {
-        findings.push(read_finding(item).map_err(|why| match alias_of(item) {
-            Some(id) => format!("finding {number} ({id}): {why}"),
-            None => format!("finding {number}: {why}"),
-        })?);
-    }
+    let findings = read_findings(items, check_form)?;
     let is_debate = if findings.is_empty() {
         may_be_debate
     } else {
@@ -108,10 +115,27 @@ fn read_list<'v>(
             None => format!("`verdict` is missing; it is one of {RULINGS}"),
         });
     }
-    Ok(Reply { form: ReplyForm::Json, ruling, findings, problem: None, alarming: false })
+    Ok(Reply { ruling, ..Reply::new(ReplyForm::Json, findings) })
 }
 
-fn read_finding(item: &Value) -> Result<FindingReport, String> {
+/// Says what is wrong with a finding's fields, beyond its text and severity.
+type FormCheck = fn(&Object, &FindingReport) -> Result<(), String>;
+
+fn read_findings<'v>(
+    items: impl IntoIterator<Item = &'v Value>,
+    check: FormCheck,
+) -> Result<Vec<FindingReport>, String> {
+    let mut findings = Vec::new();
+    for (number, item) in (1..).zip(items) {
+        findings.push(read_finding(item, check).map_err(|why| match alias_of(item) {
+            Some(id) => format!("finding {number} ({id}): {why}"),
+            None => format!("finding {number}: {why}"),
+        })?);
+    }
+    Ok(findings)
+}
+
+fn read_finding(item: &Value, check: FormCheck) -> Result<FindingReport, String> {
     let Some(object) = item.as_object() else {
         return Err(format!("it is {}, not an object", json::quoted(item)));
     };
@@ -127,8 +151,16 @@ fn read_finding(item: &Value) -> Result<FindingReport, String> {
         coverage: read_coverage(object),
         resolved: None,
     };
-    check_form(object, &report)?;
+    if report.severity.is_none() {
+        let key = if is_rated_by_impact(object) { "impact" } else { "severity" };
+        return Err(bad_field(object, key, Severity::WORDS));
+    }
+    check(object, &report)?;
     Ok(report)
+}
+
+fn is_rated_by_impact(finding: &Object) -> bool {
+    has_key(finding, &["impact"]) && !has_key(finding, &["severity"])
 }
 
 fn read_coverage(finding: &Object) -> Option<Coverage> {
@@ -151,16 +183,12 @@ fn check_form(finding: &Object, report: &FindingReport) -> Result<(), String> {
     let has = |key| has_key(finding, &[key]);
     let refuse = |key, words: &[&str]| Err(bad_field(finding, key, words));
 
-    let is_rated_by_impact = has("impact") && !has("severity");
-    if report.severity.is_none() {
-        return refuse(if is_rated_by_impact { "impact" } else { "severity" }, Severity::WORDS);
-    }
     let is_premortem = report.coverage.is_some();
     if is_premortem {
         return Ok(());
     }
     let has_debate_keys = has("convergence") && has("severity");
-    let has_edge_case_keys = has("likelihood") || is_rated_by_impact;
+    let has_edge_case_keys = has("likelihood") || is_rated_by_impact(finding);
     if report.likelihood.is_some() || (has_edge_case_keys && !has_debate_keys) {
         if report.likelihood.is_none() {
             return refuse("likelihood", Likelihood::WORDS);
@@ -199,7 +227,11 @@ fn bad_field(finding: &Object, key: &str, allowed: &[&str]) -> String {
 
 /// Reads a field that holds one of a set of words, perhaps with a remark. A template's `high|low`
 /// is none of them.
-fn read_word<T>(object: &Object, keys: &[&str], read: impl Fn(&Phrase) -> Option<T>) -> Option<T> {
+pub(super) fn read_word<T>(
+    object: &Object,
+    keys: &[&str],
+    read: impl Fn(&Phrase) -> Option<T>,
+) -> Option<T> {
     json::read_first(object, keys, |value| {
         let text = json::text_or_flag(value)?;
         if text.contains('|') {

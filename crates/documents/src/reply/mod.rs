@@ -2,6 +2,7 @@
 
 mod fallback;
 mod forms;
+mod judgements;
 mod scan;
 
 use planlog_workflow::{Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity};
@@ -46,15 +47,20 @@ pub fn read_reply(text: &str) -> Reply {
     // An empty example must not hide a critical finding in JSON that could not be read.
     let has_failed_attempt =
         matches!(rejected.cause, Cause::Broken { .. }) || !rejected.findings.is_empty();
-    if reply.findings.is_empty() && has_failed_attempt && fallback::is_alarming(text) {
+    if reply.findings.is_empty()
+        && reply.criteria.is_empty()
+        && has_failed_attempt
+        && fallback::is_alarming(text)
+    {
         return read_loosely(text, rejected);
     }
     reply
 }
 
-/// Orders replies: first by whether they have a critical finding, then by how many findings.
+/// Orders replies: first by whether they have a critical finding, then by how much they report.
 fn importance(reply: &Reply) -> (bool, usize) {
-    (has_critical(&reply.findings), reply.findings.len())
+    let reported = reply.findings.len() + reply.earlier.len() + reply.criteria.len();
+    (has_critical(&reply.findings), reported)
 }
 
 fn has_critical(findings: &[FindingReport]) -> bool {
@@ -101,11 +107,11 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     {
         let alarming = !has_critical(&findings)
             && (ruling == Some(Ruling::Regress) || fallback::says_regress(text));
-        return Reply { form: ReplyForm::Markdown, ruling, findings, problem, alarming };
+        return Reply { ruling, problem, alarming, ..Reply::new(ReplyForm::Markdown, findings) };
     }
     let findings = fallback::findings(prose, rejected.findings);
     let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);
-    Reply { form: ReplyForm::Fallback, ruling, findings, problem, alarming }
+    Reply { ruling, problem, alarming, ..Reply::new(ReplyForm::Fallback, findings) }
 }
 
 /// The inside of a reply that is one fence of Markdown or text from end to end. Any other reply

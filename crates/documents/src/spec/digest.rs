@@ -11,6 +11,8 @@ pub const MAX_ITEM_CHARS: usize = 160;
 /// The most characters of a summary.
 pub const MAX_SUMMARY_CHARS: usize = 300;
 
+const CRITERIA_TITLES: &[&str] = &["success criteria", "acceptance criteria"];
+
 const ACTIONS: &[(ChangeAction, &[&str])] = &[
     (ChangeAction::Create, &["add", "added", "create", "created", "new"]),
     (ChangeAction::Delete, &["delete", "deleted", "remove", "removed"]),
@@ -30,9 +32,36 @@ pub fn read(blocks: &[Block]) -> SpecDigest {
             "file inventory",
         ])),
         preserve: items(section(&["preservation", "what must not change", "preserve"])),
-        success_criteria: items(section(&["success criteria", "acceptance criteria"])),
+        success_criteria: items(section(CRITERIA_TITLES)),
         failure_modes: items(section(&["failure modes"])),
+        open_questions: open_questions(section(&["open questions", "unresolved questions"])),
     }
+}
+
+/// Every success criterion that a spec states, whole and in order.
+pub fn success_criteria(text: &str) -> Vec<String> {
+    let blocks = markdown::parse(markdown::document(text));
+    whole_items(markdown::section(&blocks, |title| title.starts_with_any(CRITERIA_TITLES)))
+}
+
+/// The items of a section of questions, without those that say that nothing is open.
+fn open_questions(section: &[Block]) -> Vec<String> {
+    let is_crossed_off = |item: &&Prose| item.is_ticked || item.lines[0].struck;
+    let crossed_off: Vec<_> =
+        markdown::prose(section).filter(is_crossed_off).map(Prose::text).collect();
+    let mut questions = whole_items(section);
+    questions.retain(|question| !crossed_off.contains(question) && !is_settled(question));
+    questions.iter().take(MAX_ITEMS).map(|question| clip(question, MAX_SUMMARY_CHARS)).collect()
+}
+
+fn is_settled(question: &str) -> bool {
+    const SETTLED: &[&str] = &["resolved", "answered", "answer", "decided", "decision"];
+    let says_none = !question.contains('?')
+        && Phrase::of(question).starts_with_any(&["none", "no", "nothing", "n a", "all"]);
+    let is_answered = question
+        .split(['?', '(', '['])
+        .any(|part| !question.ends_with('?') && Phrase::of(part).starts_with_any(SETTLED));
+    says_none || is_answered
 }
 
 /// The first paragraph of the section that says what a plan is for.
@@ -54,8 +83,13 @@ pub fn summary(blocks: &[Block]) -> Option<String> {
     })
 }
 
-/// What a section lists: its items and rows, else its subheadings, else its paragraphs.
+/// The first few of the things that a section lists, each shortened.
 pub fn items(section: &[Block]) -> Vec<String> {
+    whole_items(section).iter().take(MAX_ITEMS).map(|item| clip(item, MAX_ITEM_CHARS)).collect()
+}
+
+/// What a section lists: its items and rows, else its subheadings, else its paragraphs.
+fn whole_items(section: &[Block]) -> Vec<String> {
     let mut listed = items_and_rows(section);
     let subheadings: Vec<_> =
         markdown::headings(section).map(|(_, heading)| heading.text.clone()).collect();
@@ -69,8 +103,8 @@ pub fn items(section: &[Block]) -> Vec<String> {
     if listed.is_empty() {
         listed = markdown::prose(section).map(Prose::text).collect();
     }
-    let filled = listed.iter().filter(|item| !item.is_empty());
-    filled.take(MAX_ITEMS).map(|item| clip(item, MAX_ITEM_CHARS)).collect()
+    listed.retain(|item| !item.is_empty());
+    listed
 }
 
 fn items_and_rows(section: &[Block]) -> Vec<String> {
@@ -90,7 +124,7 @@ fn items_and_rows(section: &[Block]) -> Vec<String> {
             }
             Block::Table(table) => {
                 let column = table.first_column_after_id();
-                listed.extend(table.rows.iter().take(MAX_ITEMS).map(|row| row.text(column)));
+                listed.extend(table.rows.iter().map(|row| row.text(column)));
             }
             _ => {}
         }

@@ -4,12 +4,15 @@ mod digest;
 mod ordering;
 mod subsections;
 mod table;
+mod test_cases;
 
 use std::ops::Range;
 
 use planlog_workflow::Unit;
 
+pub use digest::success_criteria;
 pub(crate) use digest::{MAX_ITEM_CHARS, MAX_SUMMARY_CHARS, items, read as digest, summary};
+pub use test_cases::test_cases;
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, line_number_at, lines_with_offsets};

@@ -8,7 +8,8 @@ use planlog_format::Tip;
 use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::{
-    Action, BuiltIn, Code, Command, Created, Event, Flow, Plan, Proposal, Workflow,
+    Action, BuiltIn, Code, Command, Created, Event, Facts, Flow, Plan, Position, Proposal,
+    TriageRequest, Workflow, decide,
 };
 
 use super::names::check_can_begin;
@@ -37,6 +38,8 @@ pub(crate) struct WritablePlan<'a> {
 struct UnstoredPlan {
     plan: Plan,
     first_event: Event,
+    /// The triage that is to follow the first event.
+    triage: Option<TriageRequest>,
 }
 
 impl Ledger {
@@ -59,7 +62,7 @@ impl Ledger {
         let outcome = self.session_creating_store(Access::Write, |session| {
             let new_plan = || {
                 let created = driver.configure(session, new, created.clone())?;
-                UnstoredPlan::new(session, writer, created)
+                UnstoredPlan::new(session, writer, created)?.with_triage(new.triage.clone())
             };
             let journal = match session.journal(name, Trust::Caches)?.into_log() {
                 None => session.free_journal(name)?,
@@ -138,6 +141,7 @@ fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcom
     let settings_differ = new.archive
         || driver.contradicts(position, new)
         || new.workflow.as_ref().is_some_and(|workflow| *workflow != position.workflow)
+        || new.triage.as_ref().is_some_and(|request| !is_open_to(position, request))
         || new.mode.is_some_and(|mode| mode != position.mode)
         || new.preference.is_some_and(|preference| preference != position.preference());
     if settings_differ {
@@ -146,14 +150,31 @@ fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcom
             format!("Run `{}` to go on with it, or choose another name.", name.command("resume"));
         return Err(Error::new(Code::Exists, message, hint));
     }
+    let triage = if position.triage.is_none() { new.triage.clone() } else { None };
     let session = log.session();
     session
         .env
         .notice(format!("{name} already exists, so it is resumed and nothing new was started."));
     driver.remember(session, new, true)?;
     let mut transaction = Transaction::for_write(PlanReader::new(log)?)?;
-    let resumed = transaction.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
+    let mut resumed = transaction.request(&writer.unkeyed(), &Request::Command(Command::Resume))?;
+    if let Some(request) = triage {
+        resumed = transaction.go_on(resumed, writer, Command::Triage(request));
+    }
     driver.make_automatic_moves(&mut transaction, writer, resumed)
+}
+
+/// Whether the plan is still to be triaged, or was triaged just as `request` asks.
+fn is_open_to(position: &Position, request: &TriageRequest) -> bool {
+    let Some(triage) = &position.triage else { return position.has_triage() };
+    let is_added = |name: &String| {
+        let stage = position.find(name).map(|index| &position.stages[index]);
+        stage.is_some_and(|stage| triage.with.contains(&stage.def.key))
+    };
+    triage.steps == Some(request.steps)
+        && request.risks.iter().all(|risk| triage.risks.contains(risk))
+        && request.path.is_none_or(|path| path == triage.path)
+        && request.with.iter().all(is_added)
 }
 
 /// Archives a closed plan whose name is wanted for a new one.
@@ -174,18 +195,35 @@ impl UnstoredPlan {
         let first_event = make_event(session, writer, &Tip::default(), proposal, &[])?;
         let plan =
             Plan::replay(std::slice::from_ref(&first_event)).expect("the event creates a plan");
-        Ok(Self { plan, first_event })
+        Ok(Self { plan, first_event, triage: None })
+    }
+
+    /// Refuses a triage that the rules would refuse, before anything is stored.
+    fn with_triage(self, triage: Option<TriageRequest>) -> Result<Self> {
+        let Some(request) = &triage else { return Ok(self) };
+        let position = &self.plan.position;
+        if !position.has_triage() {
+            let message = format!("the {} workflow has no triage", position.workflow);
+            return Err(Error::new(Code::Usage, message, "Run it again without `--steps`."));
+        }
+        decide(&self.plan, Command::Triage(request.clone()), &Facts::default())?;
+        Ok(Self { triage, ..self })
     }
 
     /// Stores the plan in an empty journal, and lets its workflow make the moves that need nobody.
     fn store(self, journal: Journal, writer: &Writer) -> Result<Outcome> {
-        let Self { plan, first_event } = self;
+        let Self { plan, first_event, triage } = self;
         let mut transaction = Transaction::begin(journal, &plan, &plan.position.root)?;
         let name = transaction.name().clone();
-        let outcome = transaction
+        let mut outcome = transaction
             .commit(plan, vec![first_event], &Gathered::default())
             .map_err(|error| error.about(&name))?;
         transaction.folder().warn_if_ignored();
+        if let Some(request) = triage
+            && outcome.unwritten.is_none()
+        {
+            outcome = transaction.go_on(outcome, writer, Command::Triage(request));
+        }
         let driver = transaction.driver();
         driver
             .make_automatic_moves(&mut transaction, writer, outcome)
@@ -218,7 +256,7 @@ impl<'a> Session<'a> {
         }
         check_can_begin(&journal)?;
         let created = Created::new(name.to_string(), workflow()?);
-        let UnstoredPlan { plan, first_event } =
+        let UnstoredPlan { plan, first_event, .. } =
             UnstoredPlan::new(self, &writer.unkeyed(), created)?;
         let transaction = Transaction::begin(journal, &plan, &plan.position.root)?;
         Ok(WritablePlan { transaction, plan, first_event: Some(first_event) })

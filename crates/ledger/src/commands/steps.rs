@@ -9,6 +9,7 @@ use planlog_render::{Material, prompt};
 use planlog_store::Access;
 use planlog_workflow::{Code, DocName, Handout, Plan, Stage, Step, list};
 
+use super::finished_work::FinishedWork;
 use crate::env::settings::WorkerChoice;
 use crate::error::{Error, Result};
 use crate::name::PlanName;
@@ -54,7 +55,7 @@ impl Ledger {
 
     /// One prompt for each of `steps`, for an agent that can read files. A prompt names the step's
     /// inputs by path, and does not quote them.
-    pub fn prompts(&self, status: &PlanStatus, steps: &[Step]) -> Vec<String> {
+    pub fn prompts(&self, status: &PlanStatus, steps: &[Step]) -> Result<Vec<String>> {
         steps.iter().map(|step| self.prompt_with_paths(status, step)).collect()
     }
 
@@ -112,6 +113,11 @@ impl Ledger {
             materials.push(Material::Text { title: format!("The reply of {role}"), text });
         }
         materials.extend(self.workflow_material(status, &step));
+        if step.verifies() {
+            let work = FinishedWork::of(reader, plan)?;
+            materials.extend(work.materials());
+            materials.extend(work.diff(self.checkout())?);
+        }
         let prompt = prompt(reader.name().as_str(), &status.summary, &step, &materials);
         let pass = Handout {
             stage: stage.def.key.clone(),
@@ -122,7 +128,7 @@ impl Ledger {
         Ok(Assignment { step, prompt, pass })
     }
 
-    fn prompt_with_paths(&self, status: &PlanStatus, step: &Step) -> String {
+    fn prompt_with_paths(&self, status: &PlanStatus, step: &Step) -> Result<String> {
         let mut materials = Vec::new();
         for name in &step.inputs {
             materials.push(Material::Path(self.display(&status.path_of(name.as_str()))));
@@ -133,7 +139,13 @@ impl Ledger {
             materials.push(Material::Path(format!("{transcript}: the last replies of {roles}")));
         }
         materials.extend(self.workflow_material(status, step));
-        prompt(status.name.as_str(), &status.summary, step, &materials)
+        if step.verifies() {
+            let work = self.read(&Target::now(Some(status.name.clone())), |reader| {
+                FinishedWork::of(reader, &reader.log.load()?)
+            })?;
+            materials.extend(work.materials());
+        }
+        Ok(prompt(status.name.as_str(), &status.summary, step, &materials))
     }
 
     /// What the plan's workflow adds to a step's prompt.

@@ -1,7 +1,7 @@
 //! One request on one plan, and what follows any write.
 
 use planlog_store::Access;
-use planlog_workflow::{Answer, State};
+use planlog_workflow::{Answer, Next, State};
 
 use crate::env::identity::Writer;
 use crate::env::settings;
@@ -26,10 +26,12 @@ impl Ledger {
         let outcome = self.session(Access::Write, |session| {
             let mut transaction = Transaction::for_write(session.select(name)?)?;
             let name = transaction.name().clone();
-            let outcome = transaction
+            let due_before = what_is_due(&transaction);
+            let mut outcome = transaction
                 .driver()
                 .request(&mut transaction, writer, request)
                 .map_err(|error| error.about(&name))?;
+            outcome.changes_what_is_due = what_is_due(&transaction) != due_before;
             let mut answers = outcome.events.iter().filter_map(|event| event.action()?.answer());
             let restarts = answers.any(|answered| answered.option == Answer::Restart);
             if restarts && outcome.unwritten.is_none() {
@@ -56,4 +58,10 @@ impl Ledger {
         }
         outcome
     }
+}
+
+/// The self-assessment and the work that the plan is waiting for.
+fn what_is_due(transaction: &Transaction) -> (Option<Next>, Next) {
+    let status = transaction.reader().status();
+    (Next::assessment(&status.summary), status.due())
 }

@@ -15,7 +15,7 @@ use planlog_workflow::Code;
 use crate::env::Env;
 use crate::env::notices::Notice;
 use crate::env::progress::Progress;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::log::{LEDGER, Reference, Session};
 use crate::name::PlanName;
 
@@ -85,6 +85,11 @@ impl Ledger {
     /// Returns the repairs, warnings and advice that calls have noted since this was last called.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.env.take_notices()
+    }
+
+    /// Adds a failure that does not stop the caller's command to the notices.
+    pub fn warn(&self, error: &Error) {
+        self.env.warn(error);
     }
 
     /// A path as a person in this checkout would type it.

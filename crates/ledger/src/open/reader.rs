@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use planlog_workflow::Summary;
+use planlog_documents::success_criteria;
+use planlog_workflow::{Plan, Summary};
 
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -47,6 +48,11 @@ impl<'a> PlanReader<'a> {
             memory: self.folder.files.mounted().map(PathBuf::from),
             summary,
         }
+    }
+
+    /// Every success criterion in the settled spec. There are none if the plan has no such spec.
+    pub fn success_criteria(&self, plan: &Plan) -> Vec<String> {
+        success_criteria(&self.log.text(plan.spec.settled))
     }
 
     /// Tells the user if an open plan's spec differs from its settled version.

@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod blame;
 pub(crate) mod compare;
 pub(crate) mod graph;
+pub(crate) mod guidance;
 pub(crate) mod histories;
 pub(crate) mod overrides;
 pub(crate) mod plans;

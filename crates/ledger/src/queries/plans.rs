@@ -3,14 +3,11 @@
 use std::cmp::Reverse;
 
 use planlog_store::Access;
-use planlog_workflow::{
-    Code, Due, Event, Next, OtherWork, Plan, Purpose, Summary, WorkGraph, list,
-};
+use planlog_workflow::{Code, Event, OtherWork, Plan, WorkGraph, list};
 
-use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::log::{PlanLog, Reference};
-use crate::name::{PlanName, quote};
+use crate::name::PlanName;
 use crate::open::{Ledger, PlanReader, PlanStatus, Target};
 use crate::queries::graph::{CheckedGraph, Graph};
 
@@ -64,40 +61,6 @@ impl Ledger {
             plans.sort_by_key(|plan| Reverse(plan.summary.position.updated));
             Ok(plans)
         })
-    }
-
-    /// What to do now in a plan. To [`PlanStatus::due`] it adds the assessments that the settings
-    /// ask for, and advice from other plans.
-    pub fn next(&self, status: &PlanStatus) -> Result<Next> {
-        let summary = &status.summary;
-        if let Some(assessment) = Next::assessment(summary)
-            && self.env.settings(None)?.assessments
-        {
-            return Ok(assessment);
-        }
-        let mut next = status.due();
-        let position = &summary.position;
-        if next.due == Due::Review
-            && position.current == position.index_for(Purpose::Premortem)
-            && let Some(name) = self.plan_with_needless_premortem(summary)?
-        {
-            next.instruction += &format!(
-                " In {name}, which had the same risks, earlier reviews had covered over 80% of this; consider skipping it."
-            );
-        }
-        Ok(next)
-    }
-
-    /// As [`Self::next`], for `writer`, who is led to finish a unit that they hold.
-    pub fn next_for(&self, status: &PlanStatus, writer: &Writer) -> Result<Next> {
-        let next = self.next(status)?;
-        let summary = &status.summary;
-        let has_claims = summary.work.as_ref().is_some_and(|work| !work.claims.is_empty());
-        if next.due != Due::Execute || !has_claims {
-            return Ok(next);
-        }
-        let (caller, _) = self.session(Access::Read, |session| session.identify(writer))?;
-        Ok(Next::for_holder(summary, &caller, quote).unwrap_or(next))
     }
 
     /// The name and the full state of the target's plan.
@@ -166,15 +129,5 @@ impl Ledger {
                 .notice("The spec gives no graph, so this is the one that was imported.".into());
             Ok(Graph::of_units(units, preference))
         })
-    }
-
-    /// A plan with the same risks as `summary`, whose pre-mortem mostly repeated earlier reviews.
-    fn plan_with_needless_premortem(&self, summary: &Summary) -> Result<Option<PlanName>> {
-        let risks = summary.position.triage.as_ref().map(|triage| &triage.risks);
-        let alike = self.list(None)?.into_iter().find(|other| {
-            let their_risks = other.summary.position.triage.as_ref().map(|triage| &triage.risks);
-            other.summary.high_overlap && their_risks == risks
-        });
-        Ok(alike.map(|status| status.name))
     }
 }

@@ -7,6 +7,7 @@ use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
     Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Step,
+    TriageRequest,
 };
 
 use super::{Outcome, Request, Transaction};
@@ -27,6 +28,8 @@ pub struct NewPlan {
     pub preference: Option<Preference>,
     /// What the plan is about, in a line.
     pub summary: Option<String>,
+    /// The size of the change, for a workflow that begins with a triage.
+    pub triage: Option<TriageRequest>,
     /// Whether to archive a closed plan that already has the name.
     pub archive: bool,
     /// How the two planners debate. Only the dual-plan workflow takes this.

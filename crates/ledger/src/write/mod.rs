@@ -20,6 +20,7 @@ pub use self::driver::NewPlan;
 pub(crate) use self::facts::Gathered;
 pub(crate) use self::propose::{check_expectation, make_event};
 pub use self::replies::Delivery;
+pub(crate) use self::stage_changes::changed_during_stage;
 pub(crate) use self::transaction::Transaction;
 
 /// What a caller asks a write to do.
@@ -31,6 +32,9 @@ pub enum Request {
     Verdict(Vec<u8>),
     /// End a step that is due, with a role's reply or its failure.
     Submit(Box<Delivery>),
+    /// As [`Self::Submit`]. If that leaves the stage with nothing but its completion to do, also
+    /// complete it, with the confidence that the reply states.
+    SubmitAndComplete(Box<Delivery>),
 }
 
 /// What a write did.
@@ -43,6 +47,8 @@ pub struct Outcome {
     pub events: Vec<Event>,
     /// All of the plan's events, if the write revised its history as an undo does. Otherwise empty.
     pub log: Vec<Event>,
+    /// False if the plan is known to wait for just what it waited for before the write.
+    pub changes_what_is_due: bool,
     /// The event that the same command made before, if the writer's key had been used already.
     pub retried: Option<Event>,
     /// Present if the events are stored, but a file could not be written afterwards. The request
@@ -58,6 +64,11 @@ impl Outcome {
             Some(error) => Err(error.clone()),
             None => Ok(()),
         }
+    }
+
+    /// This outcome and that of a `later` write, as if they were one write.
+    pub(crate) fn followed_by(self, later: Self) -> Self {
+        Self { events: [self.events, later.events].concat(), retried: self.retried, ..later }
     }
 
     /// Whether this write moved the plan, and left it active in the stage where the work is carried

@@ -33,18 +33,16 @@ pub(super) fn mark_stage_start(log: &PlanLog, plan: &Plan) -> Result<()> {
 /// Tells the rules what changed during the stage that is to be completed. If git fails, the list
 /// says so, and the stage can still be completed.
 pub(super) fn add_to_facts(log: &PlanLog, plan: &Plan, facts: &mut Facts) -> Result<()> {
-    match changed_during_stage(log, plan)? {
-        Ok(files) if plan.position.is_in(Purpose::Execute) => {
+    match changed_during_stage(log, plan)?.map(|changes| changes.files) {
+        Some(files) if plan.position.is_in(Purpose::Execute) => {
             let is_owned = |file: &String| {
                 plan.spec.units().iter().any(|unit| unit.files.is_empty() || unit.owns(file))
             };
             facts.unit_files_are_untouched = !files.iter().any(is_owned);
             facts.outside = shortened(files);
         }
-        Ok(files) => facts.outside = shortened(files),
-        Err(cause) => {
-            let warning = format!("Warning: what changed during this stage is unknown: {cause}.");
-            log.session().env.notice(warning);
+        Some(files) => facts.outside = shortened(files),
+        None => {
             facts.unit_files_are_untouched = true;
             facts.outside = vec!["(unknown, as git failed)".into()];
         }
@@ -52,21 +50,33 @@ pub(super) fn add_to_facts(log: &PlanLog, plan: &Plan, facts: &mut Facts) -> Res
     Ok(())
 }
 
-/// The files that changed during the stage, or why git could not say. There are none if the stage
-/// began in another checkout.
-fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Result<BTreeSet<String>, String>> {
-    let Some((stage, start)) = log.session().store.local::<Baseline>(&baseline_key(log))? else {
-        return Ok(Ok(BTreeSet::new()));
+/// What has changed in this checkout since a stage began.
+#[derive(Default)]
+pub(crate) struct StageChanges {
+    /// The commit that was checked out then, if there was one.
+    pub commit_at_start: Option<String>,
+    pub files: BTreeSet<String>,
+}
+
+/// What changed during the stage, which is nothing if the stage began in another checkout. If git
+/// cannot say, the user is warned and the result is absent.
+pub(crate) fn changed_during_stage(log: &PlanLog, plan: &Plan) -> Result<Option<StageChanges>> {
+    let baseline = log.session().store.local::<Baseline>(&baseline_key(log))?;
+    let Some((_, start)) =
+        baseline.filter(|(key, _)| Some(key) == plan.position.stage_key().as_ref())
+    else {
+        return Ok(Some(StageChanges::default()));
     };
-    if Some(stage) != plan.position.stage_key() {
-        return Ok(Ok(BTreeSet::new()));
+    let changes = start.and_then(|start| {
+        let files = tree_now(log, plan).and_then(|now| now.changed_since(&start));
+        let files = files.map_err(|error| error.to_string())?;
+        Ok(StageChanges { commit_at_start: start.commit, files })
+    });
+    if let Err(cause) = &changes {
+        let warning = format!("Warning: what changed during this stage is unknown: {cause}.");
+        log.session().env.notice(warning);
     }
-    let start = match start {
-        Ok(tree) => tree,
-        Err(cause) => return Ok(Err(cause)),
-    };
-    let changed = tree_now(log, plan).and_then(|now| now.changed_since(&start));
-    Ok(changed.map_err(|error| error.to_string()))
+    Ok(changes.ok())
 }
 
 fn tree_now(log: &PlanLog, plan: &Plan) -> Result<Tree> {

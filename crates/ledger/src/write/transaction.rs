@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use planlog_format::BlobHash;
 use planlog_workflow::{
-    Action, Command, DocName, Event, Facts, Override, Plan, PlanRoot, Timeline, UnitCommand,
+    Action, Command, Conclusion, DocName, Event, Facts, Override, Plan, PlanRoot, Purpose,
+    Timeline, UnitCommand,
 };
 
 use super::propose::keyed_event_number;
@@ -111,6 +112,32 @@ impl<'a> Transaction<'a> {
 
     /// Carries out one request: gathers its facts, lets the rules decide, and commits the events.
     pub fn request(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
+        let outcome = self.decide_and_commit(writer, request)?;
+        if let Request::SubmitAndComplete(_) = request
+            && outcome.unwritten.is_none()
+            && outcome.retried.is_none()
+            && let Conclusion::Complete(command) = outcome.status.summary.conclusion()
+        {
+            return Ok(self.go_on(outcome, writer, *command));
+        }
+        Ok(outcome)
+    }
+
+    /// Carries out the second part of a request, whose first part has the outcome `first`. That part
+    /// is stored already, so a failure here is only a warning.
+    pub fn go_on(&mut self, first: Outcome, writer: &Writer, command: Command) -> Outcome {
+        // The first part has used the key, and moved the head.
+        let writer = Writer { expect: None, ..writer.unkeyed() };
+        match self.decide_and_commit(&writer, &Request::Command(command)) {
+            Ok(second) => first.followed_by(second),
+            Err(error) => {
+                self.session().env.warn(&error.about(self.name()));
+                first
+            }
+        }
+    }
+
+    fn decide_and_commit(&mut self, writer: &Writer, request: &Request) -> Result<Outcome> {
         let mut plan = self.load(writer)?;
         let CommandWithBlobs { command, blobs } = self.command_for(request, &plan, writer)?;
 
@@ -147,7 +174,9 @@ impl<'a> Transaction<'a> {
                 Ok(CommandWithBlobs { command: command.clone(), blobs: Vec::new() })
             }
             Request::Verdict(reply) => replies::verdict(reply, writer),
-            Request::Submit(delivery) => replies::submission(&self.reader, plan, delivery, writer),
+            Request::Submit(delivery) | Request::SubmitAndComplete(delivery) => {
+                replies::submission(&self.reader, plan, delivery, writer)
+            }
         }
     }
 
@@ -177,6 +206,14 @@ impl<'a> Transaction<'a> {
         facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
             stage_changes::add_to_facts(self.log(), plan, facts)?;
+        }
+        if let Command::Complete { .. } | Command::Submit(_) = command
+            && plan.position.is_in(Purpose::Execute)
+        {
+            facts.criteria = self.reader.success_criteria(plan);
+            if plan.spec.settled.is_some_and(|spec| spec.private) {
+                facts.criteria.fill(String::new());
+            }
         }
         if let Command::Unit(UnitCommand::Claim { .. }) = command {
             self.session().env.check_claims_are_shared()?;
@@ -403,6 +440,7 @@ impl<'a> Transaction<'a> {
             plan,
             events,
             log,
+            changes_what_is_due: true,
             retried: None,
             unwritten: None,
         })

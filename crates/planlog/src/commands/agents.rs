@@ -19,13 +19,16 @@ const MAX_SECONDS: f64 = 1e8;
 #[command(defer = true)]
 pub enum Command {
     /// Send back the reply to the step that `next` gave
-    #[command(after_help = examples!("submit reply.md", "submit - --role judge < reply.md"))]
+    #[command(after_help = examples!("submit reply.md", "submit - --role judge --complete < reply.md"))]
     Submit {
         /// The reply; - for standard input
         file: PathBuf,
         /// Whose reply it is [default: the first role that is due]
         #[arg(long)]
         role: Option<String>,
+        /// If no work is then left in the stage, complete it with the confidence that the reply states
+        #[arg(long)]
+        complete: bool,
     },
     /// Have workers do the review stages, up to a gate or a stage that needs its author
     #[command(after_help = examples!(
@@ -83,10 +86,14 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
-            Self::Submit { file, role } => {
+            Self::Submit { file, role, complete } => {
                 let reply = Ok(context.input.bytes(&file)?);
-                let delivery = Delivery { role, reply, usage: None, pass: None };
-                context.write_request(&Request::Submit(Box::new(delivery)))
+                let delivery = Box::new(Delivery { role, reply, usage: None, pass: None });
+                if complete {
+                    context.write_request(&Request::SubmitAndComplete(delivery))
+                } else {
+                    context.write_request(&Request::Submit(delivery))
+                }
             }
             Self::Run { worker, step_timeout: step_limit, stage_timeout: stage_limit, review } => {
                 let review = if review.is_empty() {

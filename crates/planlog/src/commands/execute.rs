@@ -128,7 +128,8 @@ fn list_units(context: &mut Context, all: bool, at: At) -> Result<()> {
 fn claim(context: &mut Context, id: Option<String>, take_over: Option<TakeOver>) -> Result<()> {
     let outcome = context.ledger.claim(context.plan.as_ref(), &context.writer()?, id, take_over)?;
     outcome.require_files()?;
-    let brief = views::units::Brief::of(&outcome, &context.ledger);
+    let channel = context.base_writer.channel;
+    let brief = views::units::Brief::of(&outcome, &context.ledger, channel)?;
     context.show(
         || views::merged(views::outcome::json(&outcome), brief.json()),
         |screen, _| brief.text(screen),

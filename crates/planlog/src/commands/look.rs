@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use planlog_ledger::format::Timestamp;
 use planlog_ledger::workflow::{self, Preference};
-use planlog_ledger::{Graph, Moment, Period, Request, Result};
+use planlog_ledger::{Graph, Moment, Period, PlanStatus, Request, Result};
 use serde_json::json;
 
 use super::examples;
 use crate::arguments::{At, Dates};
 use crate::context::Context;
 use crate::views;
+use crate::views::next::Guidance;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -107,15 +108,11 @@ impl Command {
         match self {
             Self::Status(at) => {
                 let status = ledger.status(&context.target(at))?;
-                context.show(
-                    || views::status::json(&status),
-                    |screen, _| views::status::text(screen, &status),
-                );
+                show_status(context, &status)?;
             }
             Self::Next(at) => {
                 let status = ledger.status(&context.target(at))?;
-                let guidance = views::next::Guidance::for_caller(context, &status)?;
-                context.show(|| guidance.json(), |screen, _| guidance.text(screen));
+                show_next(context, &status)?;
             }
             Self::Resume => resume(context)?,
             Self::List { all, at } => {
@@ -152,10 +149,30 @@ impl Command {
     }
 }
 
+fn show_status(context: &mut Context, status: &PlanStatus) -> Result<()> {
+    if context.json {
+        context.screen.json(&views::status::json(status));
+        return Ok(());
+    }
+    views::status::text(&mut context.screen, status);
+    Guidance::of(&context.ledger, status, &context.writer()?)?.line(context.screen.blank());
+    Ok(())
+}
+
+fn show_next(context: &mut Context, status: &PlanStatus) -> Result<()> {
+    let step = Guidance::of(&context.ledger, status, &context.writer()?)?.whole()?;
+    if context.json {
+        context.screen.json(&views::merged(views::status::fixed_keys(status), step.json()));
+    } else {
+        step.text(&mut context.screen, false);
+    }
+    Ok(())
+}
+
 fn resume(context: &mut Context) -> Result<()> {
     let outcome = context.write_without_showing(&Request::Command(workflow::Command::Resume))?;
     let status = &outcome.status;
-    let brief = views::next::Guidance::for_caller(context, status)?.brief();
+    let brief = Guidance::of(&context.ledger, status, &context.writer()?)?.brief();
     context.show(
         || views::merged(views::status::fixed_keys(status), json!({ "brief": brief })),
         |screen, _| screen.file(brief.as_bytes()),

@@ -1,11 +1,11 @@
 //! Moving a plan through its stages.
 
-use clap::Subcommand;
+use clap::{ArgGroup, Args, Subcommand};
 use planlog_ledger::workflow::{self, Code, Confidence, Risk, TriagePath, TriageRequest};
 use planlog_ledger::{Error, Outcome, Request, Result, read_input, text_of};
 
 use super::examples;
-use crate::arguments::{Text, one_of};
+use crate::arguments::{Input, Text, one_of};
 use crate::context::Context;
 use crate::views;
 
@@ -18,24 +18,8 @@ pub enum Command {
         "triage --steps 9 --path standard --reason 'Nine renames'",
         "triage --steps 4 --with premortem",
     ))]
-    Triage {
-        /// How many separate actions the change takes
-        #[arg(long, value_name = "N")]
-        steps: u32,
-        /// A risk that applies; repeat for several
-        #[arg(long = "risk", value_name = "FLAG", value_delimiter = ',')]
-        #[arg(value_parser = one_of::<Risk>(Risk::WORDS))]
-        risks: Vec<Risk>,
-        /// Take another path than the recommended one; needs --reason
-        #[arg(long, value_parser = one_of::<TriagePath>(TriagePath::WORDS))]
-        path: Option<TriagePath>,
-        /// Why that path
-        #[arg(long, value_name = "TEXT")]
-        reason: Option<Text>,
-        /// Also run a stage that the path leaves out, or debrief
-        #[arg(long, value_name = "STAGE", value_delimiter = ',')]
-        with: Vec<String>,
-    },
+    #[command(group = ArgGroup::new("size").arg("steps").required(true))]
+    Triage(Triage),
     /// Finish the current stage and record its documents
     #[command(after_help = examples!(
         "complete --confidence 0.8",
@@ -54,7 +38,7 @@ pub enum Command {
         /// After a regression or recheck, keep the stage's earlier result
         #[arg(long, requires = "reason")]
         carry: bool,
-        /// With --carry, why the earlier result still holds; else why execution ends with no unit done
+        /// With --carry, why the earlier result still holds; else why execution ends unbuilt or unverified
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
     },
@@ -121,21 +105,48 @@ pub enum Command {
     },
 }
 
+// The size of a change, as `triage` and `new` take it. A doc comment would replace their help.
+#[derive(Args)]
+#[group(requires = "steps")]
+pub struct Triage {
+    /// How many separate actions the change takes
+    #[arg(long, value_name = "N", required = false)]
+    steps: u32,
+    /// A risk that applies; repeat for several
+    #[arg(long = "risk", value_name = "FLAG", value_delimiter = ',')]
+    #[arg(value_parser = one_of::<Risk>(Risk::WORDS))]
+    risks: Vec<Risk>,
+    /// Take another path than the recommended one; needs --reason
+    #[arg(long, value_parser = one_of::<TriagePath>(TriagePath::WORDS))]
+    path: Option<TriagePath>,
+    /// Why that path
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<Text>,
+    /// Also run a stage that the path leaves out, such as approval or debrief
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    with: Vec<String>,
+}
+
+impl Triage {
+    pub fn request(self, input: &Input) -> Result<TriageRequest> {
+        let Self { steps, risks, path, reason, with } = self;
+        Ok(TriageRequest { steps, risks, path, reason: input.optional(reason)?, with })
+    }
+}
+
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        use workflow::Command::{Answer, Complete, Recheck, Regress, Skip, Triage};
+        use workflow::Command::{Answer, Complete, Recheck, Regress, Skip};
         let input = &context.input;
         let command = match self {
-            Self::Triage { steps, risks, path, reason, with } => {
-                Triage(TriageRequest { steps, risks, path, reason: input.optional(reason)?, with })
-            }
+            Self::Triage(triage) => workflow::Command::Triage(triage.request(input)?),
             Self::Complete { stage, confidence, note, carry, reason } => {
                 let note = input.optional(note)?;
                 let reason = input.optional(reason)?;
                 if carry {
-                    Complete { stage, confidence, note, carry: reason, unbuilt: None }
+                    Complete { stage, confidence, note, carry: reason, reason: None }
                 } else {
-                    Complete { stage, confidence, note, carry: None, unbuilt: reason }
+                    Complete { stage, confidence, note, carry: None, reason }
                 }
             }
             Self::Skip { stage, reason } => {
@@ -170,13 +181,8 @@ fn answer(context: &mut Context, command: workflow::Command) -> Result<()> {
 fn show_spec(context: &mut Context, outcome: &Outcome) -> Result<()> {
     let file = outcome.status.summary.position.spec_file.as_str();
     let text = text_of(file, &read_input(&outcome.status.path_of(file))?)?;
-    context.show(
-        || views::merged(views::outcome::json(outcome), serde_json::json!({ "content": text })),
-        |screen, ledger| {
-            screen.text(&text).end();
-            views::outcome::where_it_stands(screen, ledger, &outcome.status, false);
-        },
-    );
+    let content = || serde_json::json!({ "content": text });
+    context.show_with_next(outcome, content, |screen, _| screen.text(&text).end());
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use planlog_ledger::workflow::{Mode, Preference};
 use planlog_ledger::{ImportReport, NewPlan, Result};
 
 use super::examples;
+use super::moves::Triage;
 use crate::arguments::{Cli, Text, one_of};
 use crate::context::Context;
 use crate::views;
@@ -17,6 +18,7 @@ pub enum Command {
     /// Start a plan
     #[command(after_help = examples!(
         "new login --summary 'Sign in with a token'",
+        "new typo --summary 'Mend the greeting' --steps 1",
         "new login --challenge vanilla --parallel sequential",
         "new export --workflow design",
     ))]
@@ -35,6 +37,8 @@ pub enum Command {
         /// What the plan is for, in a sentence
         #[arg(long, value_name = "TEXT")]
         summary: Option<Text>,
+        #[command(flatten)]
+        triage: Option<Triage>,
         /// If a finished plan has this name, archive it under another
         #[arg(long)]
         archive: bool,
@@ -94,6 +98,7 @@ impl Command {
                 challenge,
                 parallel,
                 summary,
+                triage,
                 archive,
                 debate_mode,
                 memory_dir,
@@ -105,6 +110,7 @@ impl Command {
                     mode: challenge,
                     preference: parallel.map(Preference::from),
                     summary,
+                    triage: triage.map(|triage| triage.request(&context.input)).transpose()?,
                     archive,
                     debate_mode,
                     memory_dir,

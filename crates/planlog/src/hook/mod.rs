@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use planlog_ledger::workflow::{Code, Refusal, Writes, list, list_some};
-use planlog_ledger::{Error, Ledger, Result, Target, variable};
+use planlog_ledger::{Error, Ledger, Result, Target, Writer, variable};
 use planlog_workers::WORKER_VARIABLE;
 use serde_json::{Value, json};
 
@@ -53,7 +53,7 @@ pub fn answer(context: &mut Context, host: Host) -> Result<()> {
         Some(cwd) if cwd.is_dir() => cwd.clone(),
         _ => context.ledger.checkout().into(),
     };
-    match reply_to(&payload, &directory) {
+    match reply_to(&payload, &directory, context) {
         Ok(Some(reply)) => context.screen.json(&reply.into_json(host, &payload.hook_event_name)),
         Ok(None) => {}
         // A host takes status 2 as an order to block, and goes on after status 1, which this code gives.
@@ -97,7 +97,7 @@ fn permission(event: &str, decision: &str, reason: &str) -> Value {
     })
 }
 
-fn reply_to(payload: &Payload, directory: &Path) -> Result<Option<Reply>> {
+fn reply_to(payload: &Payload, directory: &Path, context: &Context) -> Result<Option<Reply>> {
     let mut ledger = Ledger::at(directory)?;
     ledger.set_lock_wait(LOCK_WAIT);
     ledger.keep_advice_for_later();
@@ -106,12 +106,14 @@ fn reply_to(payload: &Payload, directory: &Path) -> Result<Option<Reply>> {
     }
     let conversation = &payload.session_id;
     match (payload.hook_event_name.as_str(), payload.tool_name.as_str()) {
-        ("SessionStart", _) => start_conversation(&ledger, conversation),
+        ("SessionStart", _) => start_conversation(&ledger, conversation, &context.writer()?),
         ("PreToolUse" | "BeforeTool", "Bash" | "PowerShell" | "run_shell_command") => {
             Ok(guard_gates(&payload.command()))
         }
         ("PreToolUse" | "BeforeTool", _) => guard_files(&ledger, payload, directory),
-        ("PostToolUse", "ExitPlanMode") => after_plan_mode(&ledger, conversation),
+        ("PostToolUse", "ExitPlanMode") => {
+            after_plan_mode(&ledger, conversation, &context.writer()?)
+        }
         // An MCP server knows only the conversation that started it, so its writes are bound here.
         ("PostToolUse" | "AfterTool", tool) if is_writing_tool(tool) => {
             // `submit` and `answer` have no command line, so any other write stands in for them.
@@ -131,8 +133,12 @@ fn reply_to(payload: &Payload, directory: &Path) -> Result<Option<Reply>> {
     }
 }
 
-fn start_conversation(ledger: &Ledger, conversation: &str) -> Result<Option<Reply>> {
-    let mut text = brief(ledger, conversation)?.unwrap_or_default();
+fn start_conversation(
+    ledger: &Ledger,
+    conversation: &str,
+    agent: &Writer,
+) -> Result<Option<Reply>> {
+    let mut text = brief(ledger, conversation, agent)?.unwrap_or_default();
     // The agent must not take a plan that has lost events for the whole plan.
     let notices = ledger.take_notices();
     let warnings =
@@ -144,14 +150,14 @@ fn start_conversation(ledger: &Ledger, conversation: &str) -> Result<Option<Repl
 }
 
 /// The brief of the conversation's own plan, or else of the open plan that was active last.
-fn brief(ledger: &Ledger, conversation: &str) -> Result<Option<String>> {
+fn brief(ledger: &Ledger, conversation: &str, agent: &Writer) -> Result<Option<String>> {
     let plans = match ledger.governing(conversation)? {
         Some(own) => vec![own],
         None => ledger.read_or_use_journals(|| ledger.list(None))?,
     };
     let mut open = plans.iter().filter(|plan| !plan.summary.state.is_closed());
     let Some(first) = open.next() else { return Ok(None) };
-    let mut text = Guidance::of(ledger, first)?.brief();
+    let mut text = Guidance::of(ledger, first, agent)?.brief();
     let resume = first.name.command("resume");
     text += &format!("This repository keeps that plan in planlog. `{resume}` takes it up.\n");
     let others = list_some(open.map(|plan| &plan.name), 10);
@@ -186,7 +192,7 @@ fn guard_files(ledger: &Ledger, payload: &Payload, directory: &Path) -> Result<O
 }
 
 /// Names the stages that remain, because leaving the host's plan mode is no approval to implement.
-fn after_plan_mode(ledger: &Ledger, conversation: &str) -> Result<Option<Reply>> {
+fn after_plan_mode(ledger: &Ledger, conversation: &str, agent: &Writer) -> Result<Option<Reply>> {
     let Some(status) = ledger.governing(conversation)? else { return Ok(None) };
     let position = &status.summary.position;
     let remaining = position
@@ -196,7 +202,7 @@ fn after_plan_mode(ledger: &Ledger, conversation: &str) -> Result<Option<Reply>>
         .take_while(|stage| stage.def.writes != Writes::Anything)
         .filter(|stage| position.is_on_path(&stage.def) && !stage.status.is_done());
     let remaining = list(remaining.map(|stage| &stage.def.key));
-    let brief = Guidance::of(ledger, &status)?.brief();
+    let brief = Guidance::of(ledger, &status, agent)?.brief();
     if remaining.is_empty() || position.paused {
         return Ok(None);
     }

@@ -40,6 +40,9 @@ impl Tool {
             Self::Submit => {
                 words.extend(["submit".into(), "-".into()]);
                 words.extend(flag("role", role));
+                if arguments.complete {
+                    words.push("--complete".into());
+                }
             }
             Self::Answer => {
                 words.push("answer".into());
@@ -77,6 +80,7 @@ pub struct Arguments {
     #[serde(deserialize_with = "as_text")]
     pub page: Option<String>,
     pub role: Option<String>,
+    pub complete: bool,
     #[serde(deserialize_with = "as_text")]
     pub option: Option<String>,
     pub on: Option<String>,

@@ -27,6 +27,7 @@ use self::spinners::Spinners;
 use crate::context::Context;
 use crate::hints::explain;
 use crate::views;
+use crate::views::next::Guidance;
 
 pub use check::{Checked, check};
 
@@ -66,13 +67,13 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let planning_has_ended = last_write.is_some_and(|outcome| outcome.enters_execution());
     context.plan = Some(status.name.clone());
     let status = context.status()?;
-    context.show(
-        || views::status::json(&status),
-        |screen, ledger| {
-            views::outcome::signal(screen, None, &status, ledger);
-            views::outcome::where_it_stands(screen, ledger, &status, planning_has_ended);
-        },
-    );
+    if context.json {
+        context.screen.json(&views::status::json(&status));
+    } else {
+        views::outcome::signal(&mut context.screen, None, &status, &context.ledger);
+        let step = Guidance::of(&context.ledger, &status, &context.writer()?)?.whole()?;
+        step.text(&mut context.screen, planning_has_ended);
+    }
     Ok(())
 }
 
@@ -154,7 +155,9 @@ impl Runner<'_> {
 
     fn start_new_steps(&mut self, assignments: Vec<Assignment>, deadline: Instant) -> Result<()> {
         for assignment in assignments {
-            if !self.running.contains_key(&assignment.step.role) {
+            // Once this run has written anything, the work to be verified is not done or not mended.
+            let is_too_early = assignment.step.verifies() && self.last_write.is_some();
+            if !is_too_early && !self.running.contains_key(&assignment.step.role) {
                 self.start(assignment, deadline)?;
             }
         }

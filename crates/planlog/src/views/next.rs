@@ -2,117 +2,73 @@
 
 use std::collections::BTreeSet;
 
+use planlog_ledger::render::reply_form;
 use planlog_ledger::workflow::blueprint::ReviewOption;
 use planlog_ledger::workflow::{
-    DocName, Due, Expected, Next, Position, Purpose, Stage, StageStatus, Step, Summary, clip, list,
+    DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, clip, list,
 };
-use planlog_ledger::{Ledger, PlanName, PlanStatus, Result};
+use planlog_ledger::{Ledger, PlanName, PlanStatus, Result, Writer};
 use serde_json::{Value, json};
 
-use super::{merged, outcome, status};
-use crate::context::Context;
-use crate::screen::{COMMAND, Screen};
+use super::{outcome, status};
+use crate::screen::{COMMAND, DIM, Screen};
 
 /// A brief is read at the start of every conversation, so it is cut to this size.
 const BRIEF_BYTES: usize = 3_000;
 /// How many findings a brief lists at most, and how many decisions.
 const RECORDS_IN_BRIEF: usize = 5;
 
-/// What is due in a plan, with all that is needed to show it.
+/// What is due from one caller.
 pub struct Guidance<'a> {
+    ledger: &'a Ledger,
     status: &'a PlanStatus,
     next: Next,
-    /// The plan's folder, as it is shown to the user.
-    folder: String,
-    /// The prompt for each of the steps in `next`.
+    /// The brief of the unit that the caller holds, if they are to work on it.
+    unit_brief: Option<String>,
+}
+
+/// What is due, with all that is needed to do it.
+pub struct WholeStep<'a> {
+    guidance: Guidance<'a>,
+    /// The prompt for each of the steps that are due.
     prompts: Vec<String>,
     /// Empty unless the reviewers are still to be chosen.
     menu: Vec<ReviewOption>,
 }
 
 impl<'a> Guidance<'a> {
-    /// The guidance for a reader who is not known.
-    pub fn of(ledger: &Ledger, status: &'a PlanStatus) -> Result<Self> {
-        Ok(Self::showing(ledger, status, ledger.next(status)?))
+    /// The guidance for `caller`, who may hold a unit.
+    pub fn of(ledger: &'a Ledger, status: &'a PlanStatus, caller: &Writer) -> Result<Self> {
+        Ok(match ledger.unit_held_by(status, caller)? {
+            Some(held) => Self { ledger, status, next: held.next, unit_brief: Some(held.brief) },
+            None => Self { ledger, status, next: ledger.next(status)?, unit_brief: None },
+        })
     }
 
-    /// The guidance for the one who gave the command, who may hold a unit.
-    pub fn for_caller(context: &Context, status: &'a PlanStatus) -> Result<Self> {
-        let ledger = &context.ledger;
-        Ok(Self::showing(ledger, status, ledger.next_for(status, &context.writer()?)?))
-    }
-
-    fn showing(ledger: &Ledger, status: &'a PlanStatus, next: Next) -> Self {
+    /// Adds the prompts, and whatever else the whole step shows.
+    pub fn whole(mut self) -> Result<WholeStep<'a>> {
+        let summary = &self.status.summary;
+        if let Some(advice) = self.ledger.advice(summary, &self.next)? {
+            self.next.instruction += &format!(" {advice}");
+        }
         let lacks_reviewers =
             |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();
         let offers_menu =
-            next.due == Due::Review && status.summary.position.stage().is_some_and(lacks_reviewers);
-        let menu = if offers_menu { ledger.review_menu() } else { Vec::new() };
-        Self {
-            status,
-            prompts: ledger.prompts(status, &next.steps),
-            next,
-            folder: ledger.display(&status.folder),
-            menu,
-        }
+            self.next.due == Due::Review && summary.position.stage().is_some_and(lacks_reviewers);
+        let menu = if offers_menu { self.ledger.review_menu() } else { Vec::new() };
+        let prompts = self.ledger.prompts(self.status, &self.next.steps)?;
+        Ok(WholeStep { guidance: self, prompts, menu })
     }
 
-    pub fn json(&self) -> Value {
-        let next = &self.next;
-        let command = |arguments: &String| self.status.name.command(arguments);
-        let steps = next.steps.iter().zip(&self.prompts);
-        let guidance = json!({
-            "due": next.due,
-            "instruction": next.instruction,
-            "steps": steps.map(|(step, prompt)| self.step_json(step, prompt)).collect::<Value>(),
-            "output": next.output.as_ref().map(|name| self.path(name)),
-            "template": next.template,
-            "menu": self.menu,
-            "command": next.command.as_ref().map(command),
-            "alternatives": next.alternatives.iter().map(command).collect::<Value>(),
-        });
-        merged(status::fixed_keys(self.status), guidance)
-    }
-
-    pub fn text(&self, screen: &mut Screen) {
-        let next = &self.next;
-        let name = &self.status.name;
-        status::headline(screen, self.status);
-        status::obstacles(screen, self.status);
-        if let Some(work) = &self.status.summary.work
-            && work.has_begun()
-        {
-            super::units::progress(screen, work);
-        } else if next.due == Due::Execute {
-            outcome::planning_summary(screen, self.status, &self.folder);
+    /// The command that moves the plan on, if there is such a command.
+    pub fn line(&self, screen: &mut Screen) {
+        let Some(command) = &self.next.command else { return };
+        screen.text("Next: ");
+        if let Some(file) = &self.next.output {
+            screen.text(format!("write {file}, then "));
         }
-        if !self.menu.is_empty() {
-            menu(screen.heading("Reviewers"), &self.menu, name);
-        }
-        if next.due == Due::Answer {
-            screen.blank().line("A person chooses.");
-        } else if next.output.is_none() || next.steps.is_empty() {
-            screen.blank().line(&next.instruction);
-        }
-        for (step, prompt) in next.steps.iter().zip(&self.prompts) {
-            screen.heading(format!("── {} ──", step.role)).text(prompt);
-            if next.output.is_none() {
-                screen.blank().text("Send the reply back with: ");
-                screen.styled(COMMAND, self.submit_command(step)).end();
-            }
-        }
-        // A step's prompt has the template in it already.
-        if next.steps.is_empty()
-            && let Some(template) = next.template
-        {
-            screen.blank().text(template);
-        }
-        if next.output.is_some() || next.steps.is_empty() {
-            self.write_and_run_lines(screen.blank());
-        }
-        for alternative in &next.alternatives {
-            screen.text("Or:    ").styled(COMMAND, name.command(alternative)).end();
-        }
+        screen.styled(COMMAND, self.status.name.command(command));
+        screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 
     /// The stage and the next step first; then as many whole lines of the rest as there is room for.
@@ -120,10 +76,11 @@ impl<'a> Guidance<'a> {
         let summary = &self.status.summary;
         let mut screen = Screen::default();
         status::headline(&mut screen, self.status);
-        screen.line(&self.next.instruction);
+        // An instruction of several lines would crowd out the rest.
+        screen.line(self.next.instruction.lines().next().unwrap_or_default());
         self.write_and_run_lines(&mut screen);
         screen.line(format!("`{}` gives the whole step.", self.status.name.command("next")));
-        screen.blank().line(format!("Folder: {}", self.folder));
+        screen.blank().line(format!("Folder: {}", self.folder()));
         if let Some(about) = &summary.about {
             screen.line(format!("About: {about}"));
         }
@@ -144,18 +101,8 @@ impl<'a> Guidance<'a> {
         brief
     }
 
-    fn step_json(&self, step: &Step, prompt: &str) -> Value {
-        let form = match step.reply {
-            Expected::Findings(form) | Expected::Vote(form) => Some(form),
-            Expected::Notes | Expected::Document(_) => None,
-        };
-        json!({
-            "role": step.role,
-            "prompt": prompt,
-            "inputs": step.inputs.iter().map(|name| self.path(name)).collect::<Value>(),
-            "reply_form": form,
-            "command": self.submit_command(step),
-        })
+    fn folder(&self) -> String {
+        self.ledger.display(&self.status.folder)
     }
 
     fn write_and_run_lines(&self, screen: &mut Screen) {
@@ -171,13 +118,107 @@ impl<'a> Guidance<'a> {
     fn path(&self, name: &DocName) -> String {
         match &self.status.memory {
             Some(_) => self.status.path_of(name.as_str()).display().to_string(),
-            None => format!("{}/{name}", self.folder),
+            None => format!("{}/{name}", self.folder()),
         }
+    }
+}
+
+impl WholeStep<'_> {
+    pub fn json(&self) -> Value {
+        let Guidance { status, next, unit_brief, .. } = &self.guidance;
+        let command = |arguments: &String| status.name.command(arguments);
+        let steps = next.steps.iter().zip(&self.prompts);
+        json!({
+            "due": next.due,
+            "instruction": next.instruction,
+            "brief": unit_brief,
+            "steps": steps.map(|(step, prompt)| self.step_json(step, prompt)).collect::<Value>(),
+            "output": next.output.as_ref().map(|name| self.guidance.path(name)),
+            "template": next.template,
+            "menu": self.menu,
+            "command": next.command.as_ref().map(command),
+            "alternatives": next.alternatives.iter().map(command).collect::<Value>(),
+            "skip_would_miss": self.missed_by_skipping(),
+        })
+    }
+
+    /// Where the plan stands, and the step. Planning is summed up if it `has_just_ended`, and
+    /// otherwise until the work begins.
+    pub fn text(&self, screen: &mut Screen, has_just_ended: bool) {
+        let Guidance { status, next, unit_brief, .. } = &self.guidance;
+        status::headline(screen, status);
+        status::obstacles(screen, status);
+        if let Some(work) = &status.summary.work
+            && work.has_begun()
+        {
+            super::units::progress(screen, work);
+        } else if has_just_ended || next.due == Due::Execute {
+            outcome::planning_summary(screen, status, &self.guidance.folder());
+        }
+        if !self.menu.is_empty() {
+            menu(screen.heading("Reviewers"), &self.menu, &status.name);
+        }
+        if let Some(brief) = unit_brief {
+            screen.blank().text(brief);
+        }
+        if next.due == Due::Answer {
+            screen.blank().line("A person chooses.");
+        } else if next.output.is_none() || next.steps.is_empty() {
+            screen.blank().text(&next.instruction).end();
+        }
+        self.prompts_and_commands(screen);
+    }
+
+    fn prompts_and_commands(&self, screen: &mut Screen) {
+        let Guidance { status, next, .. } = &self.guidance;
+        for (step, prompt) in next.steps.iter().zip(&self.prompts) {
+            screen.heading(format!("── {} ──", step.role)).text(prompt);
+            if next.output.is_none() {
+                screen.blank().text("Send the reply back with: ");
+                screen.styled(COMMAND, self.submit_command(step)).end();
+            }
+        }
+        // A step's prompt has the template in it already.
+        if next.steps.is_empty()
+            && let Some(template) = next.template
+        {
+            screen.blank().text(template);
+        }
+        if next.command.is_some() && (next.output.is_some() || next.steps.is_empty()) {
+            self.guidance.write_and_run_lines(screen.blank());
+        }
+        for alternative in &next.alternatives {
+            screen.text("Or:    ").styled(COMMAND, status.name.command(alternative)).end();
+        }
+        if let Some(missed) = self.missed_by_skipping() {
+            screen.styled(DIM, format!("       This stage usually catches {missed}.")).end();
+        }
+    }
+
+    /// What would go unnoticed, if a skip is on offer.
+    fn missed_by_skipping(&self) -> Option<&'static str> {
+        let Guidance { status, next, .. } = &self.guidance;
+        if !next.alternatives.iter().any(|command| command.starts_with("skip")) {
+            return None;
+        }
+        let position = &status.summary.position;
+        position.usually_caught_by(position.current?)
+    }
+
+    fn step_json(&self, step: &Step, prompt: &str) -> Value {
+        json!({
+            "role": step.role,
+            "prompt": prompt,
+            "inputs": step.inputs.iter().map(|name| self.guidance.path(name)).collect::<Value>(),
+            "reply_form": reply_form(&self.guidance.status.summary, step),
+            "command": self.submit_command(step),
+        })
     }
 
     /// The command that sends a role's reply back.
     fn submit_command(&self, step: &Step) -> String {
-        self.status.name.command(&format!("submit FILE --role {}", step.role))
+        let status = self.guidance.status;
+        status.name.command(&step.submit_command(&status.summary.position))
     }
 }
 

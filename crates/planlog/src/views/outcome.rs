@@ -23,11 +23,14 @@ pub fn json(outcome: &Outcome) -> Value {
         "findings": raised,
         "decision": decided.map(|_| Label::decision(plan.decisions.len() - 1)),
     });
+    for action in events.iter().filter_map(Event::action) {
+        if let Action::Verdict { form, problem, review, .. } = action {
+            more["reply"] = json!({ "form": form, "problem": problem });
+            more["criteria"] = json!(review.criteria);
+        }
+    }
     if let Some(event) = events.last() {
         let action = event.action();
-        if let Some(Action::Verdict { form, problem, .. }) = action {
-            more["reply"] = json!({ "form": form, "problem": problem });
-        }
         more["did"] = json!(Story::of(event, plan, &outcome.log).headline);
         if let Some(unit) = action.and_then(Action::unit) {
             more["unit"] = json!(unit);
@@ -43,6 +46,7 @@ pub fn json(outcome: &Outcome) -> Value {
     merged(status::json(status), more)
 }
 
+/// What the write recorded. What comes next is for the caller to add.
 pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     let Outcome { status, plan, events, log, .. } = outcome;
     let moves_plan =
@@ -58,18 +62,25 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         for detail in details.iter().filter(|detail| !detail.starts_with("Gate: ")) {
             screen.text("  ").line(clip(detail, 200));
         }
+        if let Some(action) = event.action() {
+            remarks(screen, action, outcome);
+        }
     }
-    let last_action = events.last().and_then(Event::action);
-    if events.len() == 1
-        && matches!(last_action, Some(Action::Noted { .. } | Action::Decided { .. }))
-    {
-        return;
+    if events.is_empty() {
+        screen.line("Nothing needed recording.");
     }
-    match last_action {
-        Some(action) => remarks(screen, action, outcome),
-        None => screen.line("Nothing needed recording."),
+    let amends =
+        |action: &Action| matches!(action, Action::Saved(saved) if saved.amendment.is_some());
+    if events.iter().filter_map(Event::action).any(amends) {
+        status::outdated_reviews(screen, status);
     }
-    where_it_stands(screen.blank(), ledger, status, outcome.enters_execution());
+}
+
+/// Whether the write only made a note or a decision, and left the plan waiting for the same work.
+pub fn is_aside(outcome: &Outcome) -> bool {
+    let [only] = &outcome.events[..] else { return false };
+    matches!(only.action(), Some(Action::Noted { .. } | Action::Decided { .. }))
+        && !outcome.changes_what_is_due
 }
 
 /// What the user should know about a few types of action, beyond what their stories say.
@@ -85,10 +96,16 @@ fn remarks(screen: &mut Screen, action: &Action, Outcome { plan, status, .. }: &
         }
     }
     if matches!(action, Action::FindingsResolved { .. } | Action::FindingsReopened { .. }) {
-        for label in plan.labels(action.subjects()).take(20) {
+        for label in plan.labels(&action.subjects()).take(20) {
             let text = clip(&plan.findings[label.number - 1].text, 160);
             screen.line(format!("  {label}: {text}"));
         }
+    }
+    if let Action::Skipped { stage, .. } = action
+        && let Some(index) = plan.position.index_of(stage)
+        && let Some(missed) = plan.position.usually_caught_by(index)
+    {
+        screen.line(format!("  It usually catches {missed}."));
     }
     if matches!(action, Action::Reopened { .. }) && status.summary.state == State::Complete {
         screen.line("All of its stages are done. A second `reopen` takes up execute again.");
@@ -107,22 +124,6 @@ pub fn signal(screen: &mut Screen, phases: Option<usize>, status: &PlanStatus, l
         screen.line(format!("Master plan: {}", path(kiln::MASTER_PLAN)));
         screen.line(format!("Validation: {}", path(kiln::VALIDATION)));
     }
-}
-
-/// Where a write has left the plan, and what comes next.
-pub fn where_it_stands(
-    screen: &mut Screen,
-    ledger: &Ledger,
-    status: &PlanStatus,
-    planning_has_ended: bool,
-) {
-    status::headline(screen, status);
-    status::obstacles(screen, status);
-    if planning_has_ended {
-        planning_summary(screen, status, &ledger.display(&status.folder));
-        screen.end();
-    }
-    status::next_line(screen, status);
 }
 
 /// The summary that ends planning.

@@ -5,14 +5,14 @@ use planlog_ledger::PlanStatus;
 use planlog_ledger::format::Timestamp;
 use planlog_ledger::render::stage_status;
 use planlog_ledger::workflow::{
-    FindingSet, Next, Position, Severity, Stage, StageStatus, State, Summary, clip, count, list,
-    list_some,
+    FindingSet, GateKind, Position, Severity, Stage, StageStatus, State, Summary, clip, count,
+    list, list_some,
 };
 use serde_json::{Value, json};
 
 use super::columns::{pad, widest};
 use super::merged;
-use crate::screen::{BAD, BOLD, COMMAND, DIM, GOOD, PLAIN, Screen, WARN};
+use crate::screen::{BAD, BOLD, DIM, GOOD, PLAIN, Screen, WARN};
 
 /// An open plan that has been idle this long is called stale.
 const STALE_DAYS: i64 = 7;
@@ -77,6 +77,7 @@ pub fn json(status: &PlanStatus) -> Value {
         "stages": stages.collect::<Value>(),
         "open_findings": summary.open.count,
         "outdated_reviews": position.outdated_reviews().collect::<Vec<_>>(),
+        "open_questions": summary.open_questions,
         "graph": summary.graph,
         "units": summary.work.as_ref().map(|work| &work.counts),
         "elsewhere": super::units::elsewhere(summary.work.as_ref()),
@@ -85,6 +86,7 @@ pub fn json(status: &PlanStatus) -> Value {
     merged(fixed_keys(status), more)
 }
 
+/// All of `status` but its last line, which says what comes next.
 pub fn text(screen: &mut Screen, status: &PlanStatus) {
     let summary = &status.summary;
     headline(screen, status);
@@ -103,7 +105,7 @@ pub fn text(screen: &mut Screen, status: &PlanStatus) {
         super::units::progress(screen, work);
     }
     obstacles(screen, status);
-    next_line(screen.blank(), status);
+    outdated_reviews(screen, status);
 }
 
 fn figures_line(position: &Position) -> String {
@@ -131,16 +133,6 @@ pub fn headline(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStat
         screen.text(format!(" │ Stage {} of {last}: {}", stage.def.number, stage.def.title));
     }
     screen.text(" │ ").styled(state_style(summary.state), summary.state).end();
-}
-
-/// The command that moves the plan on, if there is such a command.
-pub fn next_line(screen: &mut Screen, status: &PlanStatus) {
-    let Next { command, output, .. } = status.due();
-    if let Some(command) = command {
-        let first = output.map(|file| format!("write {file}, then ")).unwrap_or_default();
-        screen.text("Next: ").text(first).styled(COMMAND, status.name.command(&command));
-        screen.styled(DIM, "  (`planlog next` explains)").end();
-    }
 }
 
 fn stage_table(screen: &mut Screen, summary: &Summary) {
@@ -215,7 +207,6 @@ pub fn obstacles(screen: &mut Screen, status: &PlanStatus) {
     if let Some(problem) = &summary.graph_problem {
         screen.blank().styled(WARN, "The work graph is stale: ").line(problem);
     }
-    outdated_reviews(screen, status);
 }
 
 fn open_gate(screen: &mut Screen, status: &PlanStatus) {
@@ -224,6 +215,11 @@ fn open_gate(screen: &mut Screen, status: &PlanStatus) {
     screen.blank();
     for line in status.gate_summary() {
         screen.line(line);
+    }
+    if first.gate.kind == GateKind::Approval {
+        for question in &summary.open_questions {
+            screen.line(format!("Left open in the spec: {question}"));
+        }
     }
     screen.styled(WARN, first.gate.question()).end();
     findings(screen, &summary.at_gate);
@@ -246,8 +242,13 @@ fn open_gate(screen: &mut Screen, status: &PlanStatus) {
     }
 }
 
-fn outdated_reviews(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
+/// The reviews that are older than the spec. They hold nothing up, so only `status` and the write
+/// that outdates them say so.
+pub fn outdated_reviews(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
     let position = &summary.position;
+    if summary.state.is_closed() {
+        return;
+    }
     let Some(first) = position.outdated_reviews().next() else { return };
     let reviews = list(position.outdated_reviews());
     screen.blank().styled(WARN, format!("The spec was amended after these reviews: {reviews}."));

@@ -1,9 +1,9 @@
 //! Work units: their list, a claim's brief, and who holds what.
 
-use planlog_ledger::format::{Actor, Timestamp};
-use planlog_ledger::render::{self, Story};
+use planlog_ledger::format::{Actor, Channel, Timestamp};
+use planlog_ledger::render::Story;
 use planlog_ledger::workflow::{Board, Elsewhere, Unit, UnitStatus, WorkFigures, clip, list};
-use planlog_ledger::{Ledger, Outcome, quote};
+use planlog_ledger::{HeldUnit, Ledger, Outcome, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -117,20 +117,19 @@ pub struct Brief<'a> {
 }
 
 impl<'a> Brief<'a> {
-    pub fn of(outcome: &'a Outcome, ledger: &Ledger) -> Self {
+    pub fn of(outcome: &'a Outcome, ledger: &Ledger, channel: Channel) -> Result<Self> {
         let Some((unit, holder)) = claimed_unit(outcome) else {
-            return Self { outcome, unit: None, text: String::new() };
+            return Ok(Self { outcome, unit: None, text: String::new() });
         };
-        let Outcome { plan, status, .. } = outcome;
-        let spec = ledger.display(&status.folder.join(plan.position.spec_file.as_str()));
-        let id = quote(&unit.id);
-        let actor = quote(&holder.to_string());
-        let check = if unit.verification.is_some() { " --check" } else { "" };
-        let done = status.name.command(&format!("unit done {id}{check} --actor {actor}"));
-        let fail = status.name.command(&format!("unit fail {id} --reason TEXT --actor {actor}"));
-        let mut text = render::brief(plan, unit, &spec);
-        text += &format!("\nWhen it is finished: {done}\nIf it cannot be:     {fail}\n");
-        Self { outcome, unit: Some(unit), text }
+        let status = &outcome.status;
+        let HeldUnit { brief: mut text, next, .. } =
+            ledger.held_unit(status, &unit.id, holder, channel)?;
+        text += "\nIn the note, say what those who build on this unit should know.\n";
+        let titles = ["When it is finished: ", "If it cannot be:     "];
+        for (title, command) in titles.iter().zip(next.command.iter().chain(&next.alternatives)) {
+            text += &format!("{title}{}\n", status.name.command(command));
+        }
+        Ok(Self { outcome, unit: Some(unit), text })
     }
 
     pub fn json(&self) -> Value {

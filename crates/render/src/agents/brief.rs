@@ -1,13 +1,31 @@
 //! The brief that a worker gets for one work unit.
 
-use planlog_workflow::{Label, Plan, Unit, clip, list, list_some};
+use std::cmp::Reverse;
 
-/// How many decisions a brief lists at most, and how many open findings.
-const RECORDS_SHOWN: usize = 12;
+use planlog_workflow::{Finding, Label, Plan, Unit, clip, list, list_some};
 
-/// Tells a worker what to do for `unit`, and what the plan has decided and left open.
-/// `spec` is the path of the document that the unit comes from.
-pub fn brief(plan: &Plan, unit: &Unit, spec: &str) -> String {
+/// How many lines each list in a brief has at most.
+const LINES_SHOWN: usize = 12;
+/// How many characters such a line has at most.
+const LINE_CHARS: usize = 600;
+
+/// What the plan's documents hold for a brief.
+#[derive(Default)]
+pub struct Background {
+    /// The path of the document that the units come from.
+    pub spec: String,
+    /// All of the spec's success criteria.
+    pub criteria: Vec<String>,
+    /// The path of the document that has the test cases, if there is one.
+    pub tests: Option<String>,
+    /// All of the test cases.
+    pub test_cases: Vec<String>,
+}
+
+/// Tells a worker what to do for `unit`, how the result is judged, and what is known that bears on
+/// it.
+pub fn brief(plan: &Plan, unit: &Unit, background: &Background) -> String {
+    let spec = &background.spec;
     let mut out = format!("{}: {}\n\nThe whole plan is in {spec}.\n", unit.id, unit.description);
     let assignment = unit.assignment.as_deref().cloned().unwrap_or_default();
     let mut files = list(&unit.files);
@@ -24,6 +42,7 @@ pub fn brief(plan: &Plan, unit: &Unit, spec: &str) -> String {
         ("Deliverables", assignment.deliverables),
         ("Success criteria", assignment.success_criteria),
         ("Verified by", unit.verification.as_ref().map(|check| check.command.clone())),
+        ("All test cases", background.tests.clone()),
         ("Estimate", unit.minutes.map(|minutes| format!("{minutes} minutes"))),
         ("Afterwards", approval),
     ];
@@ -36,34 +55,75 @@ pub fn brief(plan: &Plan, unit: &Unit, spec: &str) -> String {
     for text in [assignment.prompt, feedback].into_iter().flatten() {
         out += &format!("\n{}\n", text.trim_end());
     }
-    let records = [("Decided", newest_decisions(plan)), ("Open findings", worst_findings(plan))];
-    for (title, lines) in records {
-        if !lines.is_empty() {
-            out += &format!("\n{title}:\n{lines}");
-        }
+    let criteria = background.criteria.iter().filter(|text| !is_for_others(plan, unit, text));
+    let test_cases = background.test_cases.iter().filter(|case| unit.is_named_in(case));
+    let lists = [
+        ("The plan succeeds if", criteria.cloned().collect()),
+        ("Test cases of this unit", test_cases.cloned().collect()),
+        ("Notes from finished units", notes_of_finished_units(plan, unit)),
+        ("Last dead end", plan.last_dead_end.iter().cloned().collect()),
+        ("Decided", newest_decisions(plan)),
+        ("Open findings that bear on it", findings_for(plan, unit)),
+    ];
+    for (title, lines) in lists {
+        out += &titled_list(title, &lines);
     }
     out
 }
 
-fn newest_decisions(plan: &Plan) -> String {
-    let mut lines = String::new();
-    for (label, made) in plan.standing_decisions().rev().take(RECORDS_SHOWN) {
-        lines += &record_line(label, &format!("{}: {}", made.choice.topic, made.choice.chosen));
+/// Whether `text` names some of the plan's units or their files, and `unit` is not among them.
+fn is_for_others(plan: &Plan, unit: &Unit, text: &str) -> bool {
+    !unit.is_named_in(text) && plan.spec.units().iter().any(|other| other.is_named_in(text))
+}
+
+/// The notes of the units that `unit` builds on come first.
+fn notes_of_finished_units(plan: &Plan, unit: &Unit) -> Vec<String> {
+    let mut finished: Vec<_> = plan.work.units.iter().filter(|(id, _)| **id != unit.id).collect();
+    finished.sort_by_key(|(id, progress)| (!unit.deps.contains(id), Reverse(progress.finished)));
+    let mut lines = Vec::new();
+    for (id, progress) in finished {
+        if let Some(note) = &progress.note {
+            lines.push(format!("{id}: {note}"));
+        }
     }
     lines
 }
 
-fn worst_findings(plan: &Plan) -> String {
-    let mut open: Vec<_> =
-        plan.labelled_findings().filter(|(_, finding)| finding.is_open()).collect();
-    open.sort_by_key(|(_, finding)| finding.severity);
-    let mut lines = String::new();
-    for (label, finding) in open.into_iter().take(RECORDS_SHOWN) {
-        lines += &record_line(label, &format!("{}: {}", finding.severity, finding.text));
-    }
-    lines
+fn newest_decisions(plan: &Plan) -> Vec<String> {
+    let newest_first = plan.standing_decisions().rev();
+    newest_first
+        .map(|(label, made)| format!("{label}, {}: {}", made.choice.topic, made.choice.chosen))
+        .collect()
 }
 
-fn record_line(label: Label, text: &str) -> String {
-    format!("- {label}, {}\n", clip(text, 200))
+/// The open findings that name the unit or its files, and the serious ones that name no unit at all.
+/// The most severe come first.
+fn findings_for(plan: &Plan, unit: &Unit) -> Vec<String> {
+    let mut relevant: Vec<(Label, &Finding)> = Vec::new();
+    for (label, finding) in plan.labelled_findings().filter(|(_, finding)| finding.is_open()) {
+        let is_for_all = finding.severity.is_serious() && !is_for_others(plan, unit, &finding.text);
+        if is_for_all || unit.is_named_in(&finding.text) {
+            relevant.push((label, finding));
+        }
+    }
+    relevant.sort_by_key(|(_, finding)| finding.severity);
+    let lines = relevant.into_iter();
+    lines
+        .map(|(label, finding)| format!("{label}, {}: {}", finding.severity, finding.text))
+        .collect()
+}
+
+/// A list with no lines is left out, title and all.
+fn titled_list(title: &str, lines: &[String]) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut out = format!("\n{title}:\n");
+    for line in lines.iter().take(LINES_SHOWN) {
+        out += &format!("- {}\n", clip(line, LINE_CHARS));
+    }
+    if lines.len() > LINES_SHOWN {
+        out += &format!("- and {} more\n", lines.len() - LINES_SHOWN);
+    }
+    out
 }

@@ -3,5 +3,5 @@
 mod brief;
 mod prompt;
 
-pub use brief::brief;
-pub use prompt::{Material, prompt};
+pub use brief::{Background, brief};
+pub use prompt::{Material, prompt, reply_form};

@@ -234,7 +234,7 @@ impl<'a> Reach<'a> {
     /// The `new_records` that an event made, and the earlier records that it is about.
     fn of_records(event: &Event, action: &Action, new_records: usize) -> Self {
         let made = (0..new_records).map(|index| RecordId { event: event.id(), index });
-        let earlier = action.subjects().iter().copied().chain(action.superseded());
+        let earlier = action.subjects().into_iter().chain(action.superseded());
         Self::Records(made.chain(earlier).collect())
     }
 

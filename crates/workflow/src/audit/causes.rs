@@ -43,7 +43,7 @@ impl<'a> Causes<'a> {
             for cause in &envelope.causes {
                 causes.effects.entry(*cause).or_default().push(index);
             }
-            for id in action.subjects().iter().copied().chain(action.superseded()) {
+            for id in action.subjects().into_iter().chain(action.superseded()) {
                 causes.mentions.entry(id).or_default().push(index);
             }
         }
@@ -127,7 +127,7 @@ impl<'a> Causes<'a> {
             if regression.is_none() && !change_and_fixes.contains(&link) {
                 continue;
             }
-            findings.extend(self.plan.labels(action.subjects()));
+            findings.extend(self.plan.labels(&action.subjects()));
             if let Some(back) = regression {
                 reasons.push(format!("going back from {}: {}", back.from, back.reason));
             } else if let Action::Saved(saved) = action {

@@ -16,6 +16,8 @@ words! {
         UndoneRegression = "undone_regression",
         Carry = "carry",
         NothingBuilt = "nothing_built",
+        Unverified = "unverified",
+        UnmetCriteria = "unmet_criteria",
         AmendmentAfterReview = "amendment_after_review",
         OutsideChange = "outside_change",
         OutsideOwnership = "outside_ownership",

@@ -5,7 +5,7 @@ use planlog_format::{Actor, Envelope, EventId};
 use super::concern::{Concern, Flag, stated};
 use super::imported;
 use crate::event::{Action, Answered, Completed, Event, Regressed, Saved};
-use crate::model::{Answer, GateKind, StageStatus};
+use crate::model::{Answer, GateKind, Shortfall, StageStatus};
 use crate::replay::Fate;
 use crate::state::Plan;
 use crate::words::{count, list, list_some};
@@ -148,8 +148,14 @@ fn about_completion(done: &Completed) -> Vec<Flag> {
     if let Some(reason) = &done.carried {
         flags.push((Concern::Carry, format!("{stage} kept its earlier result: {reason}")));
     }
-    if let Some(reason) = &done.unbuilt {
-        flags.push((Concern::NothingBuilt, format!("{stage} ended with no unit done: {reason}")));
+    if let Some(shortfall) = done.shortfall {
+        let (concern, lack) = match shortfall {
+            Shortfall::NothingBuilt => (Concern::NothingBuilt, "no unit done"),
+            Shortfall::Unverified => (Concern::Unverified, "no verifier"),
+            Shortfall::Unmet => (Concern::UnmetCriteria, "work that its verifier found wanting"),
+        };
+        let reason = stated(done.reason.as_deref());
+        flags.push((concern, format!("{stage} ended with {lack}: {reason}")));
     }
     flags
 }

@@ -4,10 +4,12 @@ use planlog_format::EventId;
 
 use crate::decide::decide;
 use crate::event::{Action, Completed, Event, Regressed, Review};
-use crate::model::{Confidence, FindingReport, Triage, Trigger};
+use crate::model::{Confidence, FindingReport, SecondLook, Shortfall, Standing, Triage, Trigger};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
-use crate::seam::{Command, DocumentFacts, Facts, Reply, TakeOver, TriageRequest, UnitCommand};
+use crate::seam::{
+    Command, DocumentFacts, Facts, Reply, Stated, TakeOver, TriageRequest, UnitCommand,
+};
 use crate::state::Plan;
 use crate::{own_actions, record_actions, step_actions};
 
@@ -33,6 +35,7 @@ pub(super) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
     if let Action::Completed(done) = action {
         recall_documents(before, done, &mut facts);
         recall_written_findings(before, done, &mut facts);
+        facts.unit_files_are_untouched = done.shortfall == Some(Shortfall::NothingBuilt);
     }
     before.position.flow.rules().recall_facts(before, action, &mut facts);
 
@@ -85,7 +88,7 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
             confidence: done.confidence,
             note: None,
             carry: done.carried.clone(),
-            unbuilt: done.unbuilt.clone(),
+            reason: done.reason.clone(),
         },
         Action::Skipped { stage, reason, confidence, .. } => Command::Skip {
             stage: Some(stage.to_string()),
@@ -119,14 +122,17 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
         },
         Action::FindingAdded(review) => Command::AddFinding(reports(review).pop()?),
         Action::Verdict { form, ruling, reply: version, review, turn, .. } => {
-            // A panel's vote has no command but `submit`, which the audit does not check.
-            if turn.as_ref().is_some_and(|turn| turn.vote.is_some()) {
+            // A panel's vote and a verifier's reply have no command but `submit`, which the audit
+            // does not check.
+            let is_vote = turn.as_ref().is_some_and(|turn| turn.vote.is_some());
+            if is_vote || !review.criteria.is_empty() {
                 return None;
             }
             let alarming =
                 review.findings.iter().any(|raised| raised.trigger == Some(Trigger::AlarmingReply));
-            let findings = reports(review);
-            let reply = Reply { form: *form, ruling: *ruling, findings, problem: None, alarming };
+            let earlier = review.earlier.iter().map(as_stated).collect();
+            let reply =
+                Reply { ruling: *ruling, alarming, earlier, ..Reply::new(*form, reports(review)) };
             Command::Verdict { reply, version: *version }
         }
         Action::Abandoned { reason } => Command::Abandon { reason: reason.clone() },
@@ -170,7 +176,7 @@ fn triage_request(triage: &Triage) -> Option<TriageRequest> {
 fn regression_command(regressed: &Regressed) -> Command {
     if regressed.free {
         let confidence = Some(Confidence::THRESHOLD);
-        Command::Complete { stage: None, confidence, note: None, carry: None, unbuilt: None }
+        Command::Complete { stage: None, confidence, note: None, carry: None, reason: None }
     } else {
         Command::Regress { stage: Some(regressed.to.to_string()), reason: regressed.reason.clone() }
     }
@@ -181,6 +187,14 @@ fn regression_command(regressed: &Regressed) -> Command {
 fn side_number(before: &Plan, last_move: EventId) -> usize {
     let Some(open) = before.position.gates.first() else { return 0 };
     open.raised_by.iter().position(|id| *id == last_move).map_or(0, |index| index + 1)
+}
+
+fn as_stated(look: &SecondLook) -> Stated<Standing> {
+    Stated {
+        name: look.finding.to_string(),
+        judgement: look.standing,
+        evidence: look.evidence.clone(),
+    }
 }
 
 fn reports(review: &Review) -> Vec<FindingReport> {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Wording, lookup, refuse, regression, required};
+use super::{Wording, lookup, refuse, regression, required, second_looks};
 use crate::event::{Action, RaisedFinding, Review};
 use crate::model::{
     Addressed, Convergence, Coverage, FindingReport, GateKind, Purpose, ReplyForm, Resolution,
-    Severity, Trigger, Turn, Version,
+    Severity, Trigger, Turn, Version, plugin,
 };
 use crate::refusal::Code;
 use crate::seam::{Decided, Reply};
@@ -57,7 +57,7 @@ pub(super) fn verdict(plan: &Plan, mut reply: Reply, version: Version) -> Decide
         let pass = &plan.position.stages[index].pass;
         let raised = open_findings_from_reviews(plan, index);
         reply.findings.retain(|report| !raised.contains(&Gist::of_report(report)));
-        if reply.findings.is_empty() && pass.judged {
+        if reply.findings.is_empty() && pass.judged && !second_looks::closes_any(plan, &reply) {
             return Ok(None);
         }
     }
@@ -110,16 +110,22 @@ pub(super) fn check_not_empty(plan: &Plan, reply: &Reply) -> Decided<()> {
 
 /// The action that files a reply's findings under the stage at `index`. `turn` is present if the
 /// reply ends a step.
-pub(super) fn record_reply(
+pub(crate) fn record_reply(
     plan: &Plan,
     index: Option<usize>,
     reply: Reply,
     version: Version,
     turn: Option<Turn>,
 ) -> Action {
-    let Reply { form, ruling, findings, problem, alarming } = reply;
+    let Reply { form, ruling, findings, problem, alarming, earlier, .. } = reply;
     let origin = Origin { source: form.into(), is_alarming: alarming };
-    let review = Box::new(review(plan, index, findings, origin));
+    let mut review = Box::new(review(plan, index, findings, origin));
+    let is_only_advice = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
+    if let Some(index) = index
+        && !is_only_advice
+    {
+        second_looks::add_to_review(plan, index, earlier, &mut review);
+    }
     Action::Verdict { form, ruling, problem, reply: version, review, turn }
 }
 

@@ -6,7 +6,7 @@ mod asking;
 mod causes;
 mod claims;
 pub(crate) mod documents;
-mod findings;
+pub(crate) mod findings;
 mod history;
 mod import;
 pub(crate) mod lifecycle;
@@ -15,6 +15,7 @@ pub(crate) mod records;
 pub(crate) mod regression;
 mod retry;
 mod running;
+mod second_looks;
 pub(crate) mod stages;
 mod steps;
 mod units;
@@ -58,8 +59,8 @@ pub fn decide(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Pr
 fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Action>> {
     let action = match command {
         Command::Triage(request) => Some(registry::triage(plan, facts, request)?),
-        Command::Complete { stage, confidence, note, carry, unbuilt } => {
-            let remarks = stages::Remarks { note: optional(note), carry, unbuilt };
+        Command::Complete { stage, confidence, note, carry, reason } => {
+            let remarks = stages::Remarks { note: optional(note), carry, reason };
             Some(stages::complete(plan, facts, stage.as_deref(), confidence, remarks)?)
         }
         Command::Skip { stage, reason, confidence } => {

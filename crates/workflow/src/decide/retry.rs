@@ -17,7 +17,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
         |stage: Option<String>| stage.is_none_or(|name| position.find(&name) == position.current);
     match (command, action) {
         (
-            Command::Complete { stage, mut confidence, note, carry, unbuilt },
+            Command::Complete { stage, mut confidence, note, carry, reason },
             Action::Completed(done),
         ) => {
             if confidence.is_none() && carry.is_some() {
@@ -27,7 +27,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
                 && confidence == done.confidence
                 && optional(note) == done.note
                 && optional(carry) == done.carried
-                && optional(unbuilt) == done.unbuilt
+                && optional(reason) == done.reason
         }
         (Command::Complete { stage, .. }, Action::Asked { .. }) => is_current(stage),
         (Command::Complete { stage, .. }, Action::Regressed(regressed)) => {

@@ -60,7 +60,7 @@ impl Summary {
         }
         let stage = Some(stage.def.key.to_string());
         let command =
-            Command::Complete { stage, confidence, note: None, carry: None, unbuilt: None };
+            Command::Complete { stage, confidence, note: None, carry: None, reason: None };
         Conclusion::Complete(Box::new(command))
     }
 }

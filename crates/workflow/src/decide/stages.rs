@@ -7,7 +7,8 @@ use super::{
 use crate::event::{Action, Advance, Completed};
 use crate::graph::{GraphError, Schedule};
 use crate::model::{
-    Confidence, DocName, Documents, Purpose, SpecReading, StageDef, StageKey, StageStatus, Writes,
+    Confidence, DocName, Documents, Purpose, Shortfall, SpecReading, StageDef, StageKey,
+    StageStatus, Writes,
 };
 use crate::refusal::{Code, Refusal};
 use crate::seam::{Arrival, Completion, Decided, DocumentFacts, Facts};
@@ -28,7 +29,7 @@ pub(super) enum SpecInUse {
 pub(super) struct Remarks {
     pub note: Option<String>,
     pub carry: Option<String>,
-    pub unbuilt: Option<String>,
+    pub reason: Option<String>,
 }
 
 /// Completes the current stage, or does what the stage's rules put in place of that, such as
@@ -38,14 +39,14 @@ pub(super) fn complete(
     facts: &Facts,
     named: Option<&str>,
     confidence: Option<Confidence>,
-    Remarks { note, carry, unbuilt }: Remarks,
+    Remarks { note, carry, reason }: Remarks,
 ) -> Decided {
     let position = &plan.position;
     let index = stage_to_leave(plan, facts, named)?;
     let stage = &position.stages[index];
     let def = &stage.def;
     let carried = carry.map(|reason| reason_to_carry(plan, stage, &reason)).transpose()?;
-    let unbuilt = unbuilt.map(|reason| reason_to_build_nothing(plan, def, &reason)).transpose()?;
+    let reason = reason.map(|reason| required(&reason, "--reason")).transpose()?;
     let confidence = if carried.is_some() { confidence.or(stage.confidence) } else { confidence };
     if confidence.is_none() && position.needs_confidence {
         let message = format!("completing {} needs a confidence", def.key);
@@ -66,12 +67,13 @@ pub(super) fn complete(
         stage,
         documents: &documents,
         is_reviewed,
-        may_build_nothing: unbuilt.is_some(),
+        has_reason: reason.is_some(),
     };
     let spec = check_work(&completion)?;
     if let Some(action) = instead_of_completing(&completion)? {
         return Ok(action);
     }
+    let shortfall = shortfall(&completion)?;
     let advance = advance_after(&completion, spec.as_ref())?;
 
     let mut review = findings::review(plan, Some(index), reports, FindingSource::Document.into());
@@ -85,7 +87,8 @@ pub(super) fn complete(
         confidence,
         note,
         carried,
-        unbuilt,
+        shortfall,
+        reason,
         documents,
         premortem: facts.premortem(),
         review,
@@ -107,13 +110,15 @@ fn reason_to_carry(plan: &Plan, stage: &Stage, reason: &str) -> Decided<String> 
     Ok(reason)
 }
 
-/// The trimmed `reason`, if the stage is execution and none of the plan's units is done.
-fn reason_to_build_nothing(plan: &Plan, def: &StageDef, reason: &str) -> Decided<String> {
-    if def.purpose != Purpose::Execute || !plan.has_units_and_none_done() {
-        let message = "`--reason` is for `--carry`, or for ending execution with no unit done";
+/// What the stage's work lacks. A reason is refused if there is nothing for it to explain.
+fn shortfall(completion: &Completion) -> Decided<Option<Shortfall>> {
+    let own_rules = completion.plan.position.flow.stage_rules(&completion.stage.def);
+    let shortfall = own_rules.shortfall(completion)?;
+    if completion.has_reason && shortfall.is_none() {
+        let message = "`--reason` is for `--carry`, or for ending execution without verified work";
         return Err(Code::Usage.because(message, "Give a remark with `--note TEXT` instead."));
     }
-    required(reason, "--reason")
+    Ok(shortfall)
 }
 
 /// Refuses while the stage's work is not done. If that work is the spec, its reading is returned.

@@ -86,7 +86,7 @@ fn end_step(plan: &Plan, stage: &Stage, step: &Step, submission: Submission) -> 
             let hint = "It needs a line `Verdict: APPROVE`, `Verdict: ADVISE` or `Verdict: BLOCK`.";
             Err(Code::Invalid.because(message, hint))
         }
-        Expected::Findings(_) | Expected::Vote(_) => {
+        Expected::Findings(_) | Expected::Vote(_) | Expected::Criteria(_) => {
             // The prose of a bare approval is no finding.
             if reply.form == ReplyForm::Fallback && turn.vote == Some(Vote::Approve) {
                 reply.findings.clear();

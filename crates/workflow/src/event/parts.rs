@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use planlog_format::EventId;
 
 use crate::event::{Action, Advance, Answered, Regressed, Review, WrittenDecision};
@@ -95,15 +96,16 @@ impl Action {
     }
 
     /// The earlier findings that this action is about.
-    pub fn subjects(&self) -> &[RecordId] {
+    pub fn subjects(&self) -> Vec<RecordId> {
         let parts = self.parts();
         if let Some(named) = parts.subjects {
-            return named;
+            return named.to_vec();
         }
-        match parts.review.and_then(|review| review.gate.as_ref()) {
-            Some(gate) => &gate.findings,
-            None => &[],
-        }
+        let Some(review) = parts.review else { return Vec::new() };
+        let at_gate = review.gate.iter().flat_map(|gate| &gate.findings);
+        let looked_at = review.earlier.iter().map(|look| &look.finding);
+        let subjects: IndexSet<_> = at_gate.chain(looked_at).copied().collect();
+        subjects.into_iter().collect()
     }
 
     /// The earlier decisions that this action replaces.

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::kiln;
 use crate::model::{
-    Answer, Choice, Confidence, DocName, Documents, Extras, FindingReport, Gate, GateKind,
-    LegacyState, Mode, Preference, PremortemDigest, RecordId, SpecReading, StageKey, Trigger,
-    Workflow,
+    Answer, Choice, Confidence, CriterionResult, DocName, Documents, Extras, FindingReport, Gate,
+    GateKind, LegacyState, Mode, Preference, PremortemDigest, RecordId, SecondLook, Shortfall,
+    SpecReading, StageKey, Trigger, Workflow,
 };
 
 /// The data of a plan's first event.
@@ -191,9 +191,12 @@ pub struct Completed {
     pub note: Option<String>,
     /// Why the stage's earlier result was kept. Absent if the stage's work was done afresh.
     pub carried: Option<String>,
-    /// Why execution ends although no unit is done. Absent if no such reason was given.
+    /// What was missing, if this ends execution short of verified work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unbuilt: Option<String>,
+    pub shortfall: Option<Shortfall>,
+    /// Why execution ends in spite of the `shortfall`, if stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The documents that the completion records.
     pub documents: Documents,
     /// The reading of the spec, if this stage settles the spec.
@@ -247,6 +250,12 @@ pub struct Review {
     pub spec: Option<BlobHash>,
     /// The new findings. A finding's index here is the index in its [`RecordId`].
     pub findings: Vec<RaisedFinding>,
+    /// What the reviewer made of findings that were open.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<SecondLook>,
+    /// A result for each success criterion, in the spec's order. Empty unless a verifier replied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<CriterionResult>,
     /// The gate that the findings open, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,

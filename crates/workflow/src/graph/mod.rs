@@ -30,6 +30,25 @@ impl Unit {
     pub fn owns(&self, path: &str) -> bool {
         self.files.iter().any(|owned| paths::covers(owned, path))
     }
+
+    /// Whether `text` names the unit, or one of its files.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let is_in_word = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+        let mut previous = "";
+        for word in text.split(|c| !is_in_word(c)).map(|word| word.trim_end_matches('.')) {
+            // A bare number names a unit only after the word for one.
+            let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+            let is_id = word == self.id && (!is_number || previous.eq_ignore_ascii_case("task"));
+            let is_file_name = |file: &String| file.rsplit('/').next() == Some(word);
+            let is_file = word.contains(['.', '/'])
+                && (self.owns(word) || self.files.iter().any(is_file_name));
+            if is_id || is_file {
+                return true;
+            }
+            previous = word;
+        }
+        false
+    }
 }
 
 /// Why some units make no graph.

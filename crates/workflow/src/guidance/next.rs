@@ -2,10 +2,12 @@
 
 use planlog_format::Actor;
 
-use crate::model::{AssessmentPhase, DocName, Gate, Mode, Purpose, TriagePath, Vector};
+use crate::model::{
+    AssessmentPhase, DocName, Gate, GateKind, Mode, Purpose, TriagePath, Unit, Vector,
+};
 use crate::seam::{Due, Expected, Next, Step, WITHOUT_TEAMS};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
-use crate::words::{count, list};
+use crate::words::{count, list, quote};
 
 impl Next {
     /// What the plan is waiting for. `teams` says whether the host has agent teams turned on.
@@ -44,32 +46,39 @@ impl Next {
             return None;
         }
         let vectors: Vec<_> = Vector::WORDS.iter().map(|name| format!("{name}=V")).collect();
-        let instruction = format!("Rate yourself from 0 to 1 on each vector, as the work {when}.");
+        let mut instruction =
+            format!("Rate yourself from 0 to 1 on each vector, as the work {when}. 1 means:");
+        for vector in Vector::ALL {
+            instruction += &format!("\n  {vector}: {}", vector.meaning());
+        }
         let command = format!("assess {phase} {}", vectors.join(" "));
         let mut next = Self::new(Due::Assess, instruction, command);
         next.alternatives.extend(Self::of(summary, WITHOUT_TEAMS).command);
         Some(next)
     }
 
-    /// For a caller who holds a unit: finishing it comes before claiming another. `quote` makes
-    /// a text one word of a command.
-    pub fn for_holder(
-        summary: &Summary,
-        caller: &Actor,
-        quote: fn(&str) -> String,
-    ) -> Option<Self> {
-        let claims = &summary.work.as_ref()?.claims;
-        let (unit, _) = claims.iter().find(|(_, claim)| claim.holder == *caller)?;
-        let instruction = format!("You hold {unit}. Finish it before you claim another.");
-        let claim = format!("{} --actor {}", quote(unit), quote(&caller.to_string()));
-        let mut next = Self::new(Due::Execute, instruction, format!("unit done {claim}"));
-        next.alternatives.push(format!("unit fail {claim} --reason TEXT"));
-        Some(next)
+    /// For the `holder` of `unit`, who is to finish it before claiming another. With `may_check`,
+    /// the command that finishes it runs the unit's verification command, if it has one.
+    pub fn for_holder(unit: &Unit, holder: &Actor, may_check: bool) -> Self {
+        let instruction = format!("You hold {}. Finish it before you claim another.", unit.id);
+        let id = quote(&unit.id);
+        let actor = quote(&holder.to_string());
+        let check = if may_check && unit.verification.is_some() { " --check" } else { "" };
+        let done = format!("unit done {id}{check} --note TEXT --actor {actor}");
+        let mut next = Self::new(Due::Execute, instruction, done);
+        next.instruction += " In the note, say what those who build on it should know.";
+        next.alternatives.push(format!("unit fail {id} --reason TEXT --actor {actor}"));
+        next
     }
 
     fn at_gate(summary: &Summary, gate: &Gate) -> Self {
-        let instruction =
+        let mut instruction =
             format!("{} A person chooses one of: {}.", gate.question(), list(&gate.options));
+        if gate.kind == GateKind::Approval {
+            for question in &summary.open_questions {
+                instruction += &format!("\nLeft open in the spec: {question}");
+            }
+        }
         let mut next = Self::new(Due::Answer, instruction, "answer OPTION --reason TEXT");
         let has_ready_units = summary.work.as_ref().is_some_and(|work| !work.ready.is_empty());
         if summary.is_working && has_ready_units {
@@ -84,6 +93,9 @@ impl Next {
             return amendment;
         }
         let position = &summary.position;
+        if let Some(first) = position.flow.rules().before_stage_work(summary, stage) {
+            return first;
+        }
         match position.flow.stage_rules(&stage.def).next(summary, stage) {
             Some(own) => own,
             None => Self::stage_work(summary, stage, teams).with_shortcuts(position, stage),
@@ -97,7 +109,8 @@ impl Next {
                 if stage.confidence.is_some() { "complete" } else { complete_command(position) };
             self.alternatives.push(format!("{start} --carry --reason TEXT"));
         }
-        if stage.def.skippable {
+        // The later stages work from the spec, so leaving it out is allowed but never offered.
+        if stage.def.skippable && stage.def.purpose != Purpose::Specify {
             self.alternatives.push("skip --reason TEXT".into());
         }
         self
@@ -121,7 +134,8 @@ impl Next {
         Some(next)
     }
 
-    fn stage_work(summary: &Summary, stage: &Stage, teams: bool) -> Self {
+    /// The steps that are due in `stage`, or else its completion.
+    pub(crate) fn stage_work(summary: &Summary, stage: &Stage, teams: bool) -> Self {
         let position = &summary.position;
         let mut steps = position.steps(teams);
         for step in &mut steps {
@@ -167,8 +181,7 @@ impl Next {
             instruction +=
                 " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
         }
-        let command = format!("submit FILE --role {}", first.role);
-        let mut next = Self::new(Due::Review, instruction, command);
+        let mut next = Self::new(Due::Review, instruction, first.submit_command(position));
         next.alternatives.push("run".into());
         let purpose = stage.def.purpose;
         if purpose.is_review() && purpose != Purpose::Panel {
@@ -190,7 +203,12 @@ impl Next {
             let task = def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
             return Self::new(Due::Work, task, complete_command(position));
         }
-        let mut instruction = format!("The work of {} is recorded.", def.key);
+        Self::completion(position, stage)
+    }
+
+    /// Asks to complete `stage`, whose work is recorded.
+    pub(crate) fn completion(position: &Position, stage: &Stage) -> Self {
+        let mut instruction = format!("The work of {} is recorded.", stage.def.key);
         let mut command = complete_command(position).to_owned();
         if position.needs_confidence {
             instruction += " Say how far you trust it, from 0 to 1.";
@@ -201,7 +219,8 @@ impl Next {
         Self::new(Due::Complete, instruction, command)
     }
 
-    fn execution(summary: &Summary) -> Self {
+    /// What to do next with the work units.
+    pub(crate) fn execution(summary: &Summary) -> Self {
         let position = &summary.position;
         let complete = complete_command(position);
         let Some(work) = &summary.work else {
@@ -239,6 +258,23 @@ impl Next {
             return Self::new(Due::Execute, instruction, complete);
         }
         Self::new(Due::Execute, "No unit is left to do.", complete)
+    }
+}
+
+impl Step {
+    /// The arguments that send this step's reply back. The last reply of a stage also completes it.
+    pub fn submit_command(&self, position: &Position) -> String {
+        let completes = self.concludes && !position.flow.habits().goes_on_by_itself;
+        let flag = if completes { " --complete" } else { "" };
+        format!("submit FILE --role {}{flag}", self.role)
+    }
+}
+
+impl Position {
+    /// What the stage at `index` usually finds, and so goes unnoticed if the stage is skipped.
+    pub fn usually_caught_by(&self, index: usize) -> Option<&'static str> {
+        let def = &self.stages[index].def;
+        self.flow.stage_rules(def).usually_catches(def)
     }
 }
 

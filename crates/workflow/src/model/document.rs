@@ -26,6 +26,8 @@ impl DocName {
     pub const TRANSCRIPT: &str = "debate-log.md";
     /// The pre-mortem.
     pub const PREMORTEM: &str = "premortem.md";
+    /// The test cases that were derived from the spec.
+    pub const TESTS: &str = "tests.md";
     /// The history of the spec's changes.
     pub const SPEC_HISTORY: &str = "spec.diff.md";
 
@@ -126,6 +128,9 @@ pub struct SpecDigest {
     pub success_criteria: Vec<String>,
     /// The ways in which the spec says that the change could fail.
     pub failure_modes: Vec<String>,
+    /// What the spec leaves for a person to decide.
+    #[serde(default)]
+    pub open_questions: Vec<String>,
 }
 
 /// One row of a spec's "What Changes".

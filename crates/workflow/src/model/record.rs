@@ -86,6 +86,27 @@ words! {
     }
 }
 
+impl Vector {
+    /// What a rating of 1 means.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Engagement => "the task has your full attention",
+            Self::Know => "you know the field and this code",
+            Self::Do => "you have the skills and tools to do it",
+            Self::Context => "you have all the background that you need",
+            Self::Clarity => "the request is unambiguous",
+            Self::Coherence => "what you know fits together",
+            Self::Signal => "you can tell what matters from what does not",
+            Self::Density => "there is a great deal to keep in mind at once",
+            Self::State => "you know how the system stands now",
+            Self::Change => "you can follow all that the work changes",
+            Self::Completion => "the work is finished",
+            Self::Impact => "you foresee its effects on the rest",
+            Self::Uncertainty => "you are in doubt throughout",
+        }
+    }
+}
+
 /// A choice, why it was made, and what was turned down.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choice {

@@ -9,6 +9,13 @@ words! {
     Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" }
 }
 
+impl Severity {
+    /// Whether this is `critical` or `high`.
+    pub fn is_serious(self) -> bool {
+        self <= Self::High
+    }
+}
+
 words! {
     /// Whether the sides of a debate agreed on a finding.
     Convergence {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::event::Evidence;
 use crate::model::{
-    AssessmentPhase, Choice, Confidence, DocName, Documents, Extras, FindingReport, LegacyState,
-    NoteKind, Purpose, ReplyForm, Resolution, Risk, Ruling, StageKey, TriagePath, Turn, Unit,
-    Vector, Version,
+    AssessmentPhase, Attainment, Choice, Confidence, DocName, Documents, Extras, FindingReport,
+    LegacyState, NoteKind, Purpose, ReplyForm, Resolution, Risk, Ruling, StageKey, Standing,
+    TriagePath, Turn, Unit, Vector, Version,
 };
 use crate::registry::OwnCommand;
 use crate::seam::Expected;
@@ -28,8 +28,8 @@ pub enum Command {
         note: Option<String>,
         /// The reason for keeping the stage's earlier result. Absent if the work was done anew.
         carry: Option<String>,
-        /// The reason for ending execution although no unit is done.
-        unbuilt: Option<String>,
+        /// The reason for ending execution with work that is not built, or not verified.
+        reason: Option<String>,
     },
     /// Leaves the current stage without doing its work.
     Skip {
@@ -343,4 +343,34 @@ pub struct Reply {
     pub problem: Option<String>,
     /// The reply is not JSON, and speaks of trouble that none of its findings accounts for.
     pub alarming: bool,
+    /// What the reply says of earlier findings, which it names by their labels.
+    pub earlier: Vec<Stated<Standing>>,
+    /// What the reply says of the success criteria, which it names as its prompt does.
+    pub criteria: Vec<Stated<Attainment>>,
+}
+
+impl Reply {
+    /// A reply that could be read in `form`, and that holds nothing but `findings`.
+    pub fn new(form: ReplyForm, findings: Vec<FindingReport>) -> Self {
+        Self {
+            form,
+            ruling: None,
+            findings,
+            problem: None,
+            alarming: false,
+            earlier: Vec::new(),
+            criteria: Vec::new(),
+        }
+    }
+}
+
+/// What a reply says of one finding or criterion.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stated<T> {
+    /// The name that the reply uses for it.
+    pub name: String,
+    /// The reviewer's judgement.
+    pub judgement: T,
+    /// What shows it. Empty if the reply does not say.
+    pub evidence: String,
 }

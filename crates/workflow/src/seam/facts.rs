@@ -26,6 +26,9 @@ pub struct Facts {
     pub outside: Vec<String>,
     /// Execution is to be completed, and no change to any unit's files was seen during it.
     pub unit_files_are_untouched: bool,
+    /// The success criteria that the recorded spec states, each empty if git ignores the spec. They
+    /// are needed only for a verifier's reply, and to complete execution.
+    pub criteria: Vec<String>,
     /// How many other questions a phase's `CONTEXT` file answers already.
     pub questions: usize,
     /// The work in other worktrees and branches. It is needed only where

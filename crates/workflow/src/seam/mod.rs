@@ -7,7 +7,8 @@ mod rules;
 mod step;
 
 pub use self::command::{
-    Adoption, Command, Handout, Reads, Reply, Submission, TakeOver, TriageRequest, UnitCommand,
+    Adoption, Command, Handout, Reads, Reply, Stated, Submission, TakeOver, TriageRequest,
+    UnitCommand,
 };
 pub use self::facts::{DocumentFacts, Facts, Outline};
 pub use self::next::{Due, Next};

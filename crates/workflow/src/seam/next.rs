@@ -10,11 +10,15 @@ words! {
         Triage = "triage",
         Assess = "assess",
         Write = "write",
+        /// The spec leaves a question for the person.
+        Ask = "ask",
         /// The author's own work, which leaves no document.
         Work = "work",
         Review = "review",
         Complete = "complete",
         Execute = "execute",
+        /// The finished work is to be checked against the spec.
+        Verify = "verify",
         Answer = "answer",
         Resolve = "resolve",
         Amend = "amend",
@@ -24,7 +28,7 @@ words! {
 }
 
 /// The work that a plan is waiting for, and how to record it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Next {
     /// The kind of work.
     pub due: Due,

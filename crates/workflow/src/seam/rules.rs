@@ -4,7 +4,7 @@
 use planlog_format::{EventId, Timestamp};
 
 use crate::event::{Action, Advance, Answered, Created};
-use crate::model::{DocName, Documents, Gate, StageDef, Version};
+use crate::model::{DocName, Documents, Gate, Shortfall, StageDef, Version};
 use crate::refusal::Refusal;
 use crate::registry::Extension;
 use crate::seam::{Command, Facts, Next, Reads, Step, Submission};
@@ -25,6 +25,9 @@ pub struct Habits {
     pub(crate) keeps_backups: bool,
     /// Whether replies that are no document are shown in a transcript.
     pub(crate) keeps_transcript: bool,
+    /// Whether an approval is of the spec, or of what stands in for it, and not of the stage just
+    /// before.
+    pub(crate) approves_only_the_spec: bool,
     /// Whether going back discards the earlier work, so that there is nothing to revise.
     pub starts_passes_afresh: bool,
     /// Whether the plan takes up files and ends stages without being told to.
@@ -38,6 +41,7 @@ impl Habits {
         first_input: None,
         keeps_backups: false,
         keeps_transcript: true,
+        approves_only_the_spec: false,
         starts_passes_afresh: false,
         goes_on_by_itself: false,
     };
@@ -119,6 +123,11 @@ pub(crate) trait Rules {
 
     // Called by reads.
 
+    /// What comes before the work of the current stage, if anything does.
+    fn before_stage_work(&self, _summary: &Summary, _stage: &Stage) -> Option<Next> {
+        None
+    }
+
     /// A line on where the plan stands, if its stages do not tell.
     fn about(&self, _plan: &Plan) -> Option<String> {
         None
@@ -165,6 +174,17 @@ pub(crate) trait StageRules {
         Ok(())
     }
 
+    /// What the work lacks, if the stage can be completed all the same. A shortfall that needs a
+    /// reason is refused if the completion gives none.
+    fn shortfall(&self, _completion: &Completion) -> Decided<Option<Shortfall>> {
+        Ok(None)
+    }
+
+    /// What the stage usually finds, and so goes unnoticed if the stage is skipped.
+    fn usually_catches(&self, _def: &StageDef) -> Option<&'static str> {
+        None
+    }
+
     /// What `complete` does instead of completing the stage, such as opening a gate.
     fn instead_of_completing(&self, _completion: &Completion) -> Decided<Option<Action>> {
         Ok(None)
@@ -182,8 +202,8 @@ pub(crate) struct Completion<'a> {
     pub documents: &'a Documents,
     /// A review was recorded in this pass, stands in the documents, or is carried over.
     pub is_reviewed: bool,
-    /// The author has given a reason for ending execution with no unit done.
-    pub may_build_nothing: bool,
+    /// The author has given a reason for ending the stage short of its work.
+    pub has_reason: bool,
 }
 
 /// What happens when a plan reaches a stage.

@@ -52,6 +52,8 @@ pub enum Expected {
     Findings(&'static str),
     /// A [`Vote`](crate::Vote), and findings in this JSON form.
     Vote(&'static str),
+    /// A result for each success criterion, and findings, in this JSON form.
+    Criteria(&'static str),
     /// The whole text of this document.
     Document(DocName),
 }
@@ -75,6 +77,11 @@ impl Step {
             may_fail: false,
             outlasts_stage: false,
         }
+    }
+
+    /// Whether the step checks the work of execution. Its author has to do that work first.
+    pub fn verifies(&self) -> bool {
+        matches!(self.reply, Expected::Criteria(_))
     }
 
     /// The plugin whose agent this role is, as in `plugin:agent`.

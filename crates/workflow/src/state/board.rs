@@ -210,6 +210,13 @@ impl WorkFigures {
             || self.counts.keys().any(|status| *status != UnitStatus::Pending)
     }
 
+    /// Whether every unit is done or dropped, in this checkout.
+    pub fn is_finished(&self) -> bool {
+        let is_closed =
+            |status: &UnitStatus| matches!(status, UnitStatus::Done | UnitStatus::Dropped);
+        self.elsewhere.is_empty() && self.counts.keys().all(is_closed)
+    }
+
     /// How many units have `status`.
     pub fn count(&self, status: UnitStatus) -> usize {
         self.counts.get(&status).copied().unwrap_or(0)

@@ -3,7 +3,7 @@
 use planlog_format::EventId;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Confidence, PROBE, Turn, plugin};
+use crate::model::{Confidence, PROBE, Shortfall, Turn, plugin};
 use crate::state::{Approval, Roster};
 
 /// How many failures in a row end a plugin's part in a review.
@@ -37,6 +37,22 @@ pub struct Pass {
     pub outdated: bool,
     /// A halt over the stage's low confidence was overridden.
     pub low_accepted: bool,
+    /// What the last verifier made of the work.
+    pub verified: Verified,
+    /// What was missing when the stage was completed.
+    pub shortfall: Option<Shortfall>,
+}
+
+/// How the work of execution stands with its verifier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Verified {
+    /// No verifier has seen the work as it is now.
+    #[default]
+    NotYet,
+    /// Every criterion is met, and the verifier raised nothing serious.
+    Passed,
+    /// A criterion is not shown to be met, or the verifier raised a critical or high finding.
+    Wanting,
 }
 
 impl Pass {

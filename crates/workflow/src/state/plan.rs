@@ -7,8 +7,8 @@ use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Coverage, DocName, Documents, Extras, GateKind, PremortemDigest, RecordId, StageKey, Turn,
-    Unit, Version,
+    Coverage, CriterionResult, DocName, Documents, Extras, GateKind, PremortemDigest, RecordId,
+    StageKey, Turn, Unit, Version,
 };
 use crate::registry::Extension;
 use crate::state::{
@@ -41,6 +41,8 @@ pub struct Plan {
     pub spec: Spec,
     /// How far the work units have come.
     pub work: WorkProgress,
+    /// The last verifier's result for each success criterion. Empty if there has been none.
+    pub criteria: Vec<CriterionResult>,
     /// The state that only the plan's own workflow has.
     pub extension: Extension,
     /// The gist of the last pre-mortem. Empty if there has been none.
@@ -175,6 +177,13 @@ impl Plan {
     /// The decisions that no later decision has replaced, oldest first.
     pub fn standing_decisions(&self) -> impl DoubleEndedIterator<Item = (Label, &Decision)> {
         self.labelled_decisions().filter(|(_, decision)| decision.superseded_by.is_none())
+    }
+
+    /// The spec's open questions on which no decision stands.
+    pub fn open_questions(&self) -> impl Iterator<Item = &String> {
+        self.spec.digest.open_questions.iter().filter(|question| {
+            self.standing_decisions().rev().all(|(_, made)| made.choice.topic != **question)
+        })
     }
 
     /// The label of each finding in `ids`. An id that names no finding is left out.

@@ -296,7 +296,15 @@ impl Position {
 
     /// The index of the stage whose documents the stage at `index` reviews or approves.
     pub fn source_of(&self, index: usize) -> Option<usize> {
-        self.stages[..index].iter().rposition(|stage| stage.def.is_approvable())
+        let only_the_spec = self.flow.habits().approves_only_the_spec;
+        self.stages[..index].iter().rposition(|stage| {
+            if !only_the_spec {
+                return stage.def.is_approvable();
+            }
+            matches!(stage.def.purpose, Purpose::Describe | Purpose::Specify)
+                && self.is_on_path(&stage.def)
+                && stage.status != StageStatus::Skipped
+        })
     }
 
     /// The documents that the stage at `index` reviews or approves.

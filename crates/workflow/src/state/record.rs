@@ -121,6 +121,8 @@ pub struct Finding {
     pub(crate) spec_versions: usize,
     /// What waits while the finding is open, if anything does.
     pub hold: Option<Hold>,
+    /// A person has chosen, at a gate, to go on with the finding open.
+    pub(crate) is_waved_through: bool,
     /// How the finding was closed. Absent while it is open.
     pub resolution: Option<Resolution>,
     /// What has been said about the finding, in replay order.
@@ -138,6 +140,12 @@ impl Finding {
         self.resolution.map_or("open", Resolution::as_str)
     }
 
+    /// Whether the work should not go on past this finding: it is critical or high, it is more than a
+    /// plugin's advice, and no person has chosen to go on with it.
+    pub(crate) fn is_pressing(&self) -> bool {
+        self.severity.is_serious() && self.source != FindingSource::Plugin && !self.is_waved_through
+    }
+
     /// Whether the finding is open and calls for a change to the spec. If the reviewer did not say,
     /// a critical, high or architectural finding does.
     pub fn needs_spec_change(&self) -> bool {
@@ -146,9 +154,7 @@ impl Finding {
         }
         match self.addressed {
             Some(addressed) => addressed != Addressed::AlreadyInSpec,
-            None => {
-                matches!(self.severity, Severity::Critical | Severity::High) || self.architectural
-            }
+            None => self.severity.is_serious() || self.architectural,
         }
     }
 }

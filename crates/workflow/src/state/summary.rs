@@ -4,7 +4,7 @@ use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Advice;
-use crate::model::{DocName, MAX_ROLES, Severity};
+use crate::model::{Attainment, CriterionResult, DocName, MAX_ROLES, Severity};
 use crate::state::{
     Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
 };
@@ -36,6 +36,8 @@ pub struct Summary {
     pub open: FindingSet,
     /// The open findings that call for a change to the spec.
     pub needing_spec_change: FindingSet,
+    /// Those of them that the work should not go on past.
+    pub missing_from_spec: FindingSet,
     /// The open findings that stop every move forward.
     pub blocking: FindingSet,
     /// The open findings that execution waits for.
@@ -50,6 +52,10 @@ pub struct Summary {
     pub recent_decisions: Vec<(Label, String)>,
     /// The newest note of a dead end, shortened.
     pub last_dead_end: Option<String>,
+    /// The spec's open questions on which no decision stands.
+    pub open_questions: Vec<String>,
+    /// The first few success criteria that the last verifier did not find met, each in a line.
+    pub unmet_criteria: Vec<String>,
     /// The names of the recorded documents, in order and up to a limit.
     pub documents: Vec<DocName>,
     /// The text hash of the spec, while a change to it would be an amendment.
@@ -122,6 +128,9 @@ impl Plan {
             findings: self.findings.len(),
             open: self.open_findings_where(|_| true),
             needing_spec_change: self.open_findings_where(Finding::needs_spec_change),
+            missing_from_spec: self.open_findings_where(|finding| {
+                finding.is_pressing() && finding.needs_spec_change()
+            }),
             blocking: self.open_findings_where(|finding| finding.hold == Some(Hold::Plan)),
             awaiting_amendment: self
                 .open_findings_where(|finding| finding.hold == Some(Hold::Execution)),
@@ -130,6 +139,8 @@ impl Plan {
             decisions: self.decisions.len(),
             recent_decisions: self.recent_decisions(),
             last_dead_end: self.last_dead_end.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
+            open_questions: self.open_questions().cloned().collect(),
+            unmet_criteria: self.unmet_criteria(),
             documents: self.documents.keys().take(SHOWN_DOCUMENTS).cloned().collect(),
             settled_spec,
             graph: self.graph_figures(),
@@ -152,6 +163,17 @@ impl Plan {
             None => &[],
         };
         FindingSet::of(self.labels(ids).map(|label| (label, &self.findings[label.number - 1])))
+    }
+
+    fn unmet_criteria(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (index, CriterionResult { result, evidence, .. }) in self.criteria.iter().enumerate() {
+            if *result != Attainment::Met && lines.len() < SHOWN {
+                let name = CriterionResult::name(index);
+                lines.push(clip(&format!("{name} is {result}. {evidence}"), PARAGRAPH_CHARS));
+            }
+        }
+        lines
     }
 
     fn recent_decisions(&self) -> Vec<(Label, String)> {

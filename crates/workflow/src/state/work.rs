@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use planlog_format::{Actor, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Answer, Purpose, Unit};
+use crate::model::{Answer, Purpose, Shortfall, Unit};
 use crate::refusal::{Code, Refusal};
 use crate::state::Plan;
 use crate::words::words;
@@ -70,6 +70,8 @@ pub struct UnitProgress {
     pub finished: Option<Timestamp>,
     /// The commit at which that worker finished, if known.
     pub commit: Option<String>,
+    /// What that worker wanted the later workers to know, shortened.
+    pub note: Option<String>,
 }
 
 /// One worker's hold on a unit.
@@ -126,14 +128,16 @@ impl Plan {
     }
 
     /// The status of the unit `id`, by this log alone. If nobody tracked any unit, all units are
-    /// done once the stage of execution is.
+    /// done once the stage of execution is, unless that ended with nothing built.
     pub fn unit_status(&self, id: &str) -> UnitStatus {
         if let Some(progress) = self.work.units.get(id) {
             return progress.status;
         }
         let execution = self.position.index_for(Purpose::Execute);
-        let is_executed =
-            execution.is_some_and(|index| self.position.stages[index].status.is_done());
+        let is_executed = execution.is_some_and(|index| {
+            let stage = &self.position.stages[index];
+            stage.status.is_done() && stage.pass.shortfall != Some(Shortfall::NothingBuilt)
+        });
         if is_executed && self.work.units.is_empty() {
             UnitStatus::Done
         } else {

@@ -371,7 +371,7 @@ pub fn complete() -> Command {
 
 pub fn complete_with(confidence: &str) -> Command {
     let confidence = Some(confidence.parse().unwrap());
-    Command::Complete { stage: None, confidence, note: None, carry: None, unbuilt: None }
+    Command::Complete { stage: None, confidence, note: None, carry: None, reason: None }
 }
 
 pub fn carry() -> Command {
@@ -380,7 +380,7 @@ pub fn carry() -> Command {
         confidence: None,
         note: None,
         carry: Some("Same".into()),
-        unbuilt: None,
+        reason: None,
     }
 }
 
@@ -405,7 +405,7 @@ pub fn critical(text: &str) -> Command {
 }
 
 pub fn json_reply(findings: Vec<FindingReport>) -> Reply {
-    Reply { form: ReplyForm::Json, ruling: None, findings, problem: None, alarming: false }
+    Reply::new(ReplyForm::Json, findings)
 }
 
 pub fn verdict(findings: Vec<FindingReport>) -> Command {

@@ -51,7 +51,7 @@ fn so_does_every_argument_of_an_answer_a_save_and_a_completion() {
     check(branch.write_spec(vec![unit("W1", "a.rs", &[])]), fix, &[Command::SAVE]);
 
     let unsure =
-        Command::Complete { stage: None, confidence: None, note: None, carry: None, unbuilt: None };
+        Command::Complete { stage: None, confidence: None, note: None, carry: None, reason: None };
     check(&mut branch, complete(), &[unsure, skip()]);
 }
 

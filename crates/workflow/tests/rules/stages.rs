@@ -16,7 +16,7 @@ fn describing_needs_a_triage_a_description_and_a_confidence() {
     assert_eq!(refusal.message, "describe needs describe.md, which is missing or empty");
 
     let unsure =
-        Command::Complete { stage: None, confidence: None, note: None, carry: None, unbuilt: None };
+        Command::Complete { stage: None, confidence: None, note: None, carry: None, reason: None };
     let refusal = branch.write("describe.md", "A change").refused(unsure, Code::NotReady);
     assert_eq!(refusal.message, "completing describe needs a confidence");
 

@@ -99,6 +99,18 @@ impl<'a> Git<'a> {
         }
     }
 
+    /// How these `files` in the working tree differ from `commit`, as a patch.
+    pub fn patch_since<'f>(
+        &self,
+        commit: &'f str,
+        files: impl Iterator<Item = &'f str>,
+    ) -> Result<String> {
+        let options = "--literal-pathspecs diff --no-color --no-ext-diff --no-textconv";
+        let mut arguments = words(options, &[commit, "--"]);
+        arguments.extend(files);
+        Ok(String::from_utf8_lossy(&self.run(&arguments, b"")?).into())
+    }
+
     /// The files changed by the commits that lead to `tip` and to none of `others`.
     pub fn committed<'c>(
         &self,

@@ -22,7 +22,7 @@ const FILE_WORKER: &str = "file";
 const DEBATE_IN_ROUNDS: u8 = 3;
 /// Ends the current stage, with nothing said about it.
 const COMPLETE: Command =
-    Command::Complete { stage: None, confidence: None, note: None, carry: None, unbuilt: None };
+    Command::Complete { stage: None, confidence: None, note: None, carry: None, reason: None };
 
 /// Carries out a request, and then the moves that it has made possible. A dual plan ends its stages
 /// by itself, so `complete` first only asks it to go on, and reaches the rules if it cannot.
@@ -44,6 +44,7 @@ pub(super) fn request_and_go_on(
             }
         }
         Request::Submit(_)
+        | Request::SubmitAndComplete(_)
         | Request::Command(
             Command::Resume | Command::Answer { .. } | Command::Skip { .. } | Command::Reopen,
         ) => {

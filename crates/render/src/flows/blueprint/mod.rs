@@ -2,6 +2,7 @@
 
 pub(crate) mod description;
 mod manifest;
+mod revision;
 pub(crate) mod state;
 pub mod vault;
 
@@ -14,5 +15,10 @@ pub(crate) const STATE: OwnFile =
     OwnFile::generated("state.json", "next", |view| Some(state::render(view)));
 const MANIFEST: OwnFile =
     OwnFile::generated("manifest.json", "next", |view| Some(manifest::render(view)));
+const REVISION: OwnFile = OwnFile {
+    exists: revision::exists,
+    ..OwnFile::generated("spec.revision.md", "regress", revision::render)
+};
 
-pub(crate) const LAYOUT: Layout = Layout { own_files: &[STATE, MANIFEST], ..Layout::PLAIN };
+pub(crate) const LAYOUT: Layout =
+    Layout { own_files: &[STATE, MANIFEST, REVISION], ..Layout::PLAIN };

@@ -2,8 +2,8 @@
 
 use planlog_format::Timestamp;
 use planlog_workflow::{
-    AssessmentPhase, Flow, GateKind, Hold, Plan, Position, Purpose, Regression, Severity, Stage,
-    StageStatus, State, TriagePath,
+    AssessmentPhase, Flow, GateKind, Hold, Override, Plan, Position, Purpose, Regression, Severity,
+    Stage, StageStatus, State, TriagePath,
 };
 use serde_json::{Value, json};
 
@@ -63,6 +63,10 @@ pub(super) fn render(View { name, plan, .. }: View) -> String {
     if plan.has_high_overlap() {
         file["premortem_overlap"] = json!("high");
     }
+    let halt_overrides = halt_overrides(position);
+    if !halt_overrides.is_empty() {
+        file["halt_overrides"] = halt_overrides.into();
+    }
     if position.flow != Flow::Blueprint
         && let Some(keys) = file.as_object_mut()
     {
@@ -74,6 +78,15 @@ pub(super) fn render(View { name, plan, .. }: View) -> String {
     file["planlog"] =
         json!({ "layout": LAYOUT, "state": plan_state, "last_move": position.last_move.short() });
     file_text(&file)
+}
+
+/// Each time that a person chose to go on from a halt.
+fn halt_overrides(position: &Position) -> Vec<Value> {
+    let of_halts = position.overrides.iter().filter(|choice| choice.paths.is_none());
+    let entries = of_halts.map(|Override { at, stage, reason, .. }| {
+        json!({ "stage": stage, "reason": reason, "timestamp": at.to_second() })
+    });
+    entries.collect()
 }
 
 /// The whole part of the current stage's number, since the schema has no stage such as 4.5.

@@ -1,14 +1,14 @@
 //! The reviews that attack a spec: the challenge, the search for edge cases, and the pre-mortem.
 
 use crate::decide::refuse;
-use crate::model::{Mode, Purpose};
+use crate::model::{Mode, Purpose, StageDef};
 use crate::refusal::Code;
 use crate::seam::Expected::{self, Findings, Notes};
 use crate::seam::{Completion, Decided, StageRules, Step, Steps};
 use crate::state::{Position, Stage};
 
 pub(super) const VERDICT_FORM: Expected = Findings(
-    r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low", "convergence": "both-agreed|disputed|newly-identified", "addressed": "already-in-spec|needs-spec-update|needs-new-section"}], "verdict": "PASS|PASS_WITH_NOTES|REGRESS", "confidence": "0 to 1"}"#,
+    r#"{"findings": [{"id": "R1", "finding": "…", "severity": "critical|high|medium|low", "convergence": "both-agreed|disputed|newly-identified", "addressed": "already-in-spec|needs-spec-update|needs-new-section"}], "verdict": "PASS|PASS_WITH_NOTES|REGRESS", "confidence": "0 to 1"}"#,
 );
 
 const EDGE_CASES_FORM: Expected = Findings(
@@ -47,6 +47,14 @@ impl StageRules for Adversaries {
         let message = format!("{} needs a verdict or a finding from this pass", stage.def.key);
         refuse(plan, Code::NotReady, message)
     }
+
+    fn usually_catches(&self, def: &StageDef) -> Option<&'static str> {
+        if def.purpose == Purpose::Challenge {
+            Some("wrong assumptions, ways to misuse the change, and what the spec does not say")
+        } else {
+            Some("empty, huge and malformed input, races, restarts and clocks")
+        }
+    }
 }
 
 /// The search for failures in operation.
@@ -63,6 +71,10 @@ impl StageRules for Premortem {
             ..Step::new("pre-mortem", task, FAILURES_FORM)
         };
         Some(Steps::Rounds(vec![vec![step]]))
+    }
+
+    fn usually_catches(&self, _: &StageDef) -> Option<&'static str> {
+        Some("failures of deployment, monitoring and rollback")
     }
 }
 

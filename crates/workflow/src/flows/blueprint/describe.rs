@@ -4,7 +4,7 @@ use crate::decide::lifecycle::{Movement, current_stage};
 use crate::decide::stages::changed_by_stage;
 use crate::decide::{optional, refuse};
 use crate::event::Action;
-use crate::guidance::writing_round;
+use crate::guidance::{complete_command, writing_round};
 use crate::model::{Purpose, Risk, Triage, TriagePath};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Due, Facts, Next, StageRules, Steps, TriageRequest};
@@ -20,14 +20,18 @@ impl StageRules for Describe {
         Some(writing_round(&stage.def, "author", task, Some(include_str!("describe.md"))))
     }
 
-    fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
-        if summary.position.triage.is_some() {
-            return None;
+    fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
+        let position = &summary.position;
+        match position.path() {
+            None => Some(ask_for_triage()),
+            // The description that the triage wrote is enough for a small change.
+            Some(TriagePath::Light) if position.summary.is_some() && stage.pass.cause.is_none() => {
+                let instruction = "A change this small needs no spec. Say how far you trust your \
+                                   grasp of it, from 0 to 1.";
+                Some(Next::new(Due::Complete, instruction, complete_command(position)))
+            }
+            Some(_) => None,
         }
-        let risks = list(Risk::WORDS);
-        let instruction =
-            format!("Count the steps of the change, and name each risk that applies: {risks}.");
-        Some(Next::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]..."))
     }
 
     fn check_done(&self, Completion { plan, stage, .. }: &Completion) -> Decided<()> {
@@ -36,6 +40,17 @@ impl StageRules for Describe {
         }
         Ok(())
     }
+}
+
+fn ask_for_triage() -> Next {
+    let instruction = format!(
+        "Count the steps of the change, and name each risk that applies: {}.\n\
+         Add `--with approval` if a person is to approve the spec before any code is written.\n\
+         If the idea is still too vague to count its steps, begin with \
+         `planlog new NAME --workflow brainstorm`.",
+        list(Risk::WORDS)
+    );
+    Next::new(Due::Triage, instruction, "triage --steps N [--risk FLAG]...")
 }
 
 /// Chooses the plan's path. Any path but the recommended one needs a reason.

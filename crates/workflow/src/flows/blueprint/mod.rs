@@ -3,19 +3,25 @@
 
 mod adversaries;
 mod describe;
+mod execution;
+mod loose_ends;
 mod outside_review;
+mod verifier;
 
 pub(crate) use self::adversaries::{Adversaries, Premortem};
 pub(crate) use self::describe::{Describe, triage};
 pub(crate) use self::outside_review::{OutsideReview, choose_reviewers};
 pub use self::outside_review::{ReviewOption, review_choice, review_menu};
 
-use crate::guidance::{complete_command, writing_round};
+use self::execution::Execution;
+use crate::event::Action;
+use crate::guidance::writing_round;
 use crate::model::{Purpose, StageDef, Workflow};
-use crate::refusal::Code;
-use crate::seam::{Completion, Decided, Due, Habits, Next, Rules, StageRules, Steps};
-use crate::state::{Position, Stage, Summary};
-use crate::words::list;
+use crate::seam::{Decided, Facts, Habits, Next, Rules, StageRules, Step, Steps, Submission};
+use crate::state::{Plan, Position, Stage, Summary};
+
+/// The key of the stage in which the test cases are written.
+const TEST: &str = "test";
 
 /// The workflow's name.
 pub const NAME: &str = "blueprint";
@@ -31,15 +37,30 @@ pub(crate) struct Blueprint;
 
 impl Rules for Blueprint {
     fn habits(&self) -> Habits {
-        Habits { keeps_backups: true, ..Habits::PLAIN }
+        Habits { keeps_backups: true, approves_only_the_spec: true, ..Habits::PLAIN }
     }
 
     fn stage_rules(&self, def: &StageDef) -> Option<&'static dyn StageRules> {
         match def.purpose {
-            Purpose::Write if def.key.as_str() == "test" => Some(&BlindTests),
+            Purpose::Write if def.key.as_str() == TEST => Some(&BlindTests),
+            Purpose::Specify => Some(&Specify),
             Purpose::Execute => Some(&Execution),
             _ => None,
         }
+    }
+
+    fn submit(
+        &self,
+        plan: &Plan,
+        facts: &Facts,
+        step: &Step,
+        submission: &Submission,
+    ) -> Decided<Option<Action>> {
+        verifier::submit(plan, facts, step, submission)
+    }
+
+    fn before_stage_work(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
+        loose_ends::first(summary, stage)
     }
 }
 
@@ -49,47 +70,22 @@ struct BlindTests;
 impl StageRules for BlindTests {
     fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         let task = "Derive test cases from the spec alone. Do not read the implementation or its \
-            tests: a test that was taken from the code can only agree with it.";
+            tests: a test that was taken from the code can only agree with it. Cover each success \
+            criterion, each behaviour that is to be preserved and each failure mode, and name the \
+            work unit that must make each case pass.";
         Some(writing_round(&stage.def, "tester", task, Some(include_str!("tests.md"))))
+    }
+
+    fn usually_catches(&self, _: &StageDef) -> Option<&'static str> {
+        Some("requirements that cannot be tested, and tests that only agree with the code")
     }
 }
 
-/// Execution, which begins with a preflight check, and does not end unnoticed with nothing built.
-struct Execution;
+/// The stage that writes the spec. Only what a skip would lose is particular to this workflow.
+struct Specify;
 
-impl StageRules for Execution {
-    fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
-        let position = &summary.position;
-        let preflight = "Planning is done. Go through a preflight check, in preflight.md";
-        let mut next = match &summary.work {
-            Some(work) if work.has_begun() => return None,
-            Some(work) => {
-                let ready = list(&work.ready);
-                let instruction = format!(
-                    "{preflight}. Then claim a unit, and do what its brief says. Ready: {ready}."
-                );
-                let mut claim = Next::new(Due::Execute, instruction, "unit claim");
-                claim.alternatives.push("graph".into());
-                claim
-            }
-            None => {
-                let instruction = format!("{preflight}, and carry the plan out.");
-                Next::new(Due::Execute, instruction, complete_command(position))
-            }
-        };
-        next.template = Some(include_str!("preflight.md"));
-        Some(next.with_shortcuts(position, stage))
-    }
-
-    fn check_done(&self, completion: &Completion) -> Decided<()> {
-        let Completion { plan, facts, may_build_nothing, .. } = *completion;
-        let is_unbuilt = plan.has_units_and_none_done() && facts.unit_files_are_untouched;
-        if !is_unbuilt || may_build_nothing {
-            return Ok(());
-        }
-        let message = "no unit is done, and no change to their files was seen";
-        let hint = "Run `planlog unit claim` to begin. To end the plan as it is, run \
-                    `planlog complete --confidence C --reason TEXT`.";
-        Err(Code::NotReady.because(message, hint))
+impl StageRules for Specify {
+    fn usually_catches(&self, _: &StageDef) -> Option<&'static str> {
+        Some("unclear scope, behaviour that must not change, and how success is judged")
     }
 }

@@ -4,7 +4,7 @@ use super::adversaries::VERDICT_FORM;
 use crate::decide::lifecycle::{Movement, current_stage};
 use crate::decide::refuse;
 use crate::event::Action;
-use crate::model::{PROBE, Purpose};
+use crate::model::{PROBE, Purpose, StageDef};
 use crate::refusal::{Code, Refusal};
 use crate::seam::Expected::Notes;
 use crate::seam::{Command, Decided, Due, Next, StageRules, Step, Steps, WITHOUT_TEAMS};
@@ -17,6 +17,10 @@ const OUTSIDER: &str = "external-reviewer";
 pub(crate) struct OutsideReview;
 
 impl StageRules for OutsideReview {
+    fn usually_catches(&self, _: &StageDef) -> Option<&'static str> {
+        Some("what the author and the earlier reviewers, being one model, all overlook")
+    }
+
     fn steps(&self, _: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
         Some(Steps::Rounds(rounds(&stage.pass)))
     }

@@ -144,6 +144,7 @@ impl Rules for Kiln {
             first_input: Some(VISION),
             keeps_backups: false,
             keeps_transcript: false,
+            approves_only_the_spec: false,
             starts_passes_afresh: true,
             goes_on_by_itself: true,
         }

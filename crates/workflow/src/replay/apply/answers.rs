@@ -50,6 +50,9 @@ impl Plan {
         } else if !is_task_gate {
             self.position.take_questions(answered, |question| context.answers(question));
         }
+        if *option == Answer::Continue {
+            self.change_findings(findings, |finding| finding.is_waved_through = true);
+        }
         let hold = match option {
             Answer::Block => Hold::Plan,
             Answer::Amend => Hold::Execution,

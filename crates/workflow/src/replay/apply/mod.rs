@@ -14,6 +14,7 @@ mod reviews;
 mod spec;
 mod stages;
 mod tasks;
+mod verification;
 mod walk;
 mod work;
 
@@ -70,6 +71,7 @@ impl Plan {
             redacted: BTreeMap::new(),
             spec: Spec::default(),
             work: WorkProgress::default(),
+            criteria: Vec::new(),
             extension,
             premortem: PremortemDigest::default(),
             last_dead_end: None,
@@ -133,6 +135,7 @@ impl Plan {
                 self.apply_moves(context, action);
                 self.lapse_approvals(context, action);
                 self.apply_units(context, action);
+                self.apply_verification(context, action);
                 self.position.flow.rules().apply(self, context.envelope.at, action);
                 self.return_to_execution(context, action);
             }

@@ -90,6 +90,7 @@ impl Plan {
         stage.confidence = completed.confidence;
         stage.note.clone_from(&completed.note);
         stage.pass.carried = completed.carried.is_some();
+        stage.pass.shortfall = completed.shortfall;
         let reviewed_spec = completed.review.spec;
         if reviewed_spec.is_some() && reviewed_spec != self.spec.settled_text() {
             stage.pass.outdated = true;

@@ -3,7 +3,7 @@
 use super::EventContext;
 use crate::event::{Action, RaisedFinding, Review, WrittenDecision};
 use crate::model::{
-    Choice, Documents, NoteKind, RecordId, Resolution, Severity, StageKey, Turn, plugin,
+    Choice, Documents, NoteKind, RecordId, Resolution, SecondLook, Severity, StageKey, Turn, plugin,
 };
 use crate::state::{Decision, Finding, FindingSource, Label, Plan, Remark, TranscriptEntry};
 use crate::{lifecycle_actions, own_actions, step_actions, unit_actions};
@@ -43,6 +43,7 @@ impl Plan {
                 let is_from_plugin = turn.as_ref().is_some_and(|turn| plugin(&turn.role).is_some());
                 let source = if is_from_plugin { FindingSource::Plugin } else { (*form).into() };
                 self.add_findings(context, review, source);
+                self.apply_second_looks(context, &review.earlier);
             }
             Action::Completed(completed) => {
                 self.add_findings(context, &completed.review, FindingSource::Document);
@@ -150,10 +151,22 @@ impl Plan {
                 revision: self.position.revision,
                 spec_versions: self.spec.versions.len(),
                 hold: None,
+                is_waved_through: false,
                 resolution: finding.resolved,
                 remarks: Vec::new(),
             };
             self.findings.insert(RecordId { event: context.id, index }, finding);
+        }
+    }
+
+    fn apply_second_looks(&mut self, context: EventContext, looks: &[SecondLook]) {
+        for SecondLook { finding, standing, evidence } in looks {
+            let note = format!("a reviewer looked again. {evidence}");
+            let note = note.trim_end();
+            match standing.resolution() {
+                Some(resolution) => self.resolve(context, &[*finding], resolution, note),
+                None => self.add_remark(context, &[*finding], &format!("Still open: {note}")),
+            }
         }
     }
 

@@ -5,6 +5,10 @@ use crate::event::{Answered, UnitDone};
 use crate::model::{Answer, Gate, GateKind};
 use crate::state::UnitStatus::{AwaitingApproval, Deferred, Done, Dropped, Pending};
 use crate::state::{Plan, UnitProgress, UnitResult};
+use crate::words::clip;
+
+/// How much of a worker's note the state keeps, for the briefs of later units.
+const NOTE_CHARS: usize = 600;
 
 impl Plan {
     /// Records a unit's result. After a merge a unit may have several results, and each result that
@@ -25,6 +29,7 @@ impl Plan {
             progress.commit.clone_from(&done.evidence.commit);
             progress.finished = Some(at);
             progress.feedback = None;
+            progress.note = done.note.as_deref().map(|note| clip(note, NOTE_CHARS));
         }
         if let Some(gate) = &done.gate {
             self.await_approval(context, &done.unit, gate.clone());
