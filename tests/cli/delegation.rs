@@ -21,7 +21,7 @@ fn plan(gated: &[usize], deps: &[&str], picks: &str) -> String {
 
 fn at_team_gate() -> Repo {
     let repo = Repo::new();
-    repo.ok("new search --workflow delegation");
+    repo.ok("new search --workflow delegation --summary 'Export reports'");
     repo.write("phase1-metaplan.md", META);
     assert_eq!(repo.ok("complete")["gate"]["options"], json!(["approve", "adjust", "reject"]));
     repo
@@ -73,6 +73,7 @@ fn two_changes_or_a_swap_ask_again_at_once_and_a_third_round_is_refused() {
     assert_eq!(swapped["gate"]["options"], json!(["approve", "reject"]));
     repo.refused("roster add lucy", "budget_spent");
     repo.ok("answer approve");
+    submit(&repo, "question-writer", "Agent: margo\nQuestion: Is it too much?");
     assert_eq!(repo.ok("next")["steps"].as_array().unwrap().len(), 4);
     is_sound(&repo);
 }
@@ -95,7 +96,7 @@ fn three_changes_rerun_once_and_keep_the_original() {
     submit(&repo, "re-planner", "Agent: devx-minion\nAgent: lucy\nAgent: test-minion\n");
     has(
         &repo.text("complete"),
-        &["Refreshed for team change (+2, -1).", "data-minion, lucy, margo, test-minion?"],
+        &["Refreshed for team change (+2, -1).", "data-minion, lucy, margo?"],
     );
     assert_eq!(repo.read("phase1-metaplan.md"), META);
     has(&repo.read("phase1-metaplan-rerun.md"), &["test-minion"]);
@@ -146,6 +147,7 @@ fn a_block_brings_two_revisions_and_then_a_person() {
     let stuck = repo.ok(&format!("run --worker '{worker}'"));
     assert_eq!((&stuck["revision"], &stuck["regressions"]), (&json!(3), &json!(0)));
     assert_eq!(stuck["gate"]["options"], json!(["override", "direct", "restart", "abandon"]));
+    has(&stuck["gate"]["summary"].to_string(), &["BLOCK: margo", "3 open findings"]);
     assert_eq!(repo.ok("log --type verdict").as_array().unwrap().len(), 15);
     assert_eq!(repo.ok("answer override --reason Accepted")["gate"]["kind"], "approval");
     assert_eq!(repo.ok("answer changes --reason Smaller")["stage"], "synthesis");
@@ -238,4 +240,29 @@ fn an_edit_restarts_the_panel_and_a_stray_reply_ends_no_plan() {
         repo.write("phase3-synthesis.md", text);
         repo.refused("complete", "no_graph");
     }
+}
+
+#[test]
+fn a_run_prompts_nobody_until_the_task_is_stated_and_then_quotes_all_of_it() {
+    let repo = Repo::new();
+    repo.ok("new search --workflow delegation");
+    let run = "run --worker 'cat >> ../prompts; echo Agent: gru'";
+    has(&repo.text(run), &["task.md"]);
+    assert!(!repo.root.join("../prompts").exists());
+
+    let task = "Count the zebras, and then count them again.\n".repeat(5_000);
+    repo.write("task.md", &task);
+    repo.ok("save");
+    assert_eq!(repo.ok(run)["gate"]["kind"], "team");
+    assert!(std::fs::read_to_string(repo.root.join("../prompts")).unwrap().contains(&task));
+}
+
+#[test]
+fn the_reasons_in_a_document_that_git_ignores_stay_out_of_the_journal() {
+    let repo = Repo::new();
+    repo.put(".gitignore", "phase1-metaplan.md\n");
+    repo.ok("new search --workflow delegation --summary 'Export reports'");
+    repo.write("phase1-metaplan.md", "Agent: gru\nWhy: a merger\nQuestion: with Acme?\n");
+    assert_eq!(repo.ok("complete")["gate"]["members"], json!(["gru"]));
+    assert!(!repo.journal().contains("a merger") && !repo.journal().contains("Acme"));
 }

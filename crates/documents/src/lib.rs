@@ -24,7 +24,7 @@ pub use flows::delegation::{
 pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};
 pub use flows::shipyard;
 pub use markdown::{plain, sections};
-pub use reply::{read_reply, stated_confidence, without_outer_fence};
+pub use reply::{read_panel_reply, read_reply, stated_confidence, without_outer_fence};
 pub use spec::{success_criteria, test_cases};
 pub use text::{ReadError, conflict_line, decode, lookalike_advice};
 pub use units::Flaw;

@@ -15,6 +15,9 @@ use crate::state::{Plan, State};
 pub(crate) use crate::flows::blueprint::{choose_reviewers, triage};
 pub(crate) use crate::flows::delegation::adjust_roster;
 
+// Guidance that a single workflow's code gives in any kind of stage.
+pub(crate) use crate::flows::delegation::ask_for_task;
+
 /// A workflow that comes with planlog.
 #[derive(Debug)]
 pub struct BuiltIn {

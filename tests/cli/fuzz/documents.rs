@@ -43,7 +43,7 @@ proptest! {
         let stated = work.flaw.iter().flat_map(|flaw| &flaw.line);
         assert!(work.lines.iter().chain(stated).all(|n| (1..=text.lines().count()).contains(n)));
         assert!(read_decisions(&text).iter().all(|choice| !choice.chosen.is_empty()));
-        assert!(read_reviewer_picks(&text).iter().all(|name| !name.is_empty()));
+        assert!(read_reviewer_picks(&text).iter().all(|pick| !pick.name.is_empty()));
         assert!(sections(&text).iter().all(|section| !section.title.is_empty()));
 
         let Ok(Ok(graph)) = Graph::of_spec("plan", text.as_bytes(), Preference::Auto) else { return Ok(()) };
@@ -69,6 +69,7 @@ proptest! {
         assert!(reply.problem.is_none() || !reply.findings.is_empty() || without_outer_fence(&text).trim().is_empty());
         assert!(reply.findings.iter().all(|found| !found.text.is_empty()));
         assert!(read_findings(&text).iter().all(|found| !found.text.is_empty()));
+        let _ = read_panel_reply(&text, None);
         let _ = (read_premortem(&text), stated_confidence(&text), named_agents(&text));
         let _ = stated_vote(&text, planlog_workflow::Vote::PANEL);
     }

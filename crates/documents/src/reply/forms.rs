@@ -1,4 +1,4 @@
-//! Reads the JSON forms of a reply: debate, edge cases, pre-mortem and verification.
+//! Reads the JSON forms of a reply: debate, edge cases, pre-mortem, a panel's review and a verifier's.
 
 use planlog_workflow::{
     Addressed, Convergence, Coverage, FindingReport, Likelihood, Reply, ReplyForm, Ruling,
@@ -54,6 +54,28 @@ pub fn read(value: &Value) -> Option<Result<Reply, String>> {
     }
 }
 
+/// As [`read`], for a member of a panel, who is asked only for each finding's text and severity.
+/// One finding that is not rated does not cost the others their severities.
+pub fn read_from_panel(value: &Value) -> Option<Result<Reply, String>> {
+    let items: Vec<_> = match value {
+        Value::Array(items) if items.first().and_then(text_of).is_some() => items.iter().collect(),
+        _ => match envelope(value) {
+            Some(object) if json::get(object, LIST_KEYS).is_some_and(Value::is_array) => {
+                listed_items(object).collect()
+            }
+            _ => return read(value),
+        },
+    };
+    Some(Ok(with_any_findings(items)))
+}
+
+/// A reply whose findings need only a text. Each keeps its severity if it states one.
+fn with_any_findings<'v>(items: impl IntoIterator<Item = &'v Value>) -> Reply {
+    let reports =
+        items.into_iter().filter_map(|item| report_in(item).ok().or(salvage_finding(item)));
+    Reply::new(ReplyForm::Json, reports.collect())
+}
+
 /// The object that holds the findings, which may be wrapped: `{"result": {…}}`.
 fn envelope(value: &Value) -> Option<&Object> {
     let object = value.as_object()?;
@@ -69,7 +91,12 @@ fn envelope(value: &Value) -> Option<&Object> {
 
 fn read_envelope(object: &Object) -> Result<Reply, String> {
     let criteria = judgements::of_criteria(object);
-    let reply = if criteria.is_empty() { read_review(object)? } else { read_verification(object)? };
+    // A verifier gives no verdict, and only rates its findings.
+    let reply = if criteria.is_empty() {
+        read_review(object)?
+    } else {
+        with_any_findings(listed_items(object))
+    };
     Ok(Reply { earlier: judgements::of_earlier_findings(object), criteria, ..reply })
 }
 
@@ -84,12 +111,6 @@ fn read_review(object: &Object) -> Result<Reply, String> {
     read_list(listed_items(object), json::get(object, &["verdict"]), may_be_debate)
 }
 
-/// A verifier gives no verdict, and its findings need only a text and a severity.
-fn read_verification(object: &Object) -> Result<Reply, String> {
-    let findings = read_findings(listed_items(object), |_, _| Ok(()))?;
-    Ok(Reply::new(ReplyForm::Json, findings))
-}
-
 fn listed_items(envelope: &Object) -> impl Iterator<Item = &Value> {
     json::all(envelope, LIST_KEYS).filter_map(Value::as_array).flatten()
 }
@@ -102,7 +123,13 @@ fn read_list<'v>(
     may_be_debate: bool,
 ) -> Result<Reply, String> {
     const RULINGS: &str = "PASS, PASS_WITH_NOTES, REGRESS";
-    let findings = read_findings(items, check_form)?;
+    let mut findings = Vec::new();
+    for (number, item) in (1..).zip(items) {
+        findings.push(read_finding(item).map_err(|why| match alias_of(item) {
+            Some(id) => format!("finding {number} ({id}): {why}"),
+            None => format!("finding {number}: {why}"),
+        })?);
+    }
     let is_debate = if findings.is_empty() {
         may_be_debate
     } else {
@@ -118,29 +145,21 @@ fn read_list<'v>(
     Ok(Reply { ruling, ..Reply::new(ReplyForm::Json, findings) })
 }
 
-/// Says what is wrong with a finding's fields, beyond its text and severity.
-type FormCheck = fn(&Object, &FindingReport) -> Result<(), String>;
-
-fn read_findings<'v>(
-    items: impl IntoIterator<Item = &'v Value>,
-    check: FormCheck,
-) -> Result<Vec<FindingReport>, String> {
-    let mut findings = Vec::new();
-    for (number, item) in (1..).zip(items) {
-        findings.push(read_finding(item, check).map_err(|why| match alias_of(item) {
-            Some(id) => format!("finding {number} ({id}): {why}"),
-            None => format!("finding {number}: {why}"),
-        })?);
+fn read_finding(item: &Value) -> Result<FindingReport, String> {
+    let report = report_in(item)?;
+    if let Some(object) = item.as_object() {
+        check_form(object, &report)?;
     }
-    Ok(findings)
+    Ok(report)
 }
 
-fn read_finding(item: &Value, check: FormCheck) -> Result<FindingReport, String> {
+/// All that a finding states, whichever form it is in.
+fn report_in(item: &Value) -> Result<FindingReport, String> {
     let Some(object) = item.as_object() else {
         return Err(format!("it is {}, not an object", json::quoted(item)));
     };
     let says_yes = |words: &Phrase| Some(words.starts_with_any(&["true", "yes", "1"]));
-    let report = FindingReport {
+    Ok(FindingReport {
         alias: alias_of(item),
         text: text_of(item).ok_or("`finding` is missing or empty")?,
         severity: read_word(object, &["severity", "impact"], |word| marks::severity(word.as_str())),
@@ -150,17 +169,7 @@ fn read_finding(item: &Value, check: FormCheck) -> Result<FindingReport, String>
         architectural: read_word(object, ARCHITECTURAL_KEYS, says_yes).unwrap_or(false),
         coverage: read_coverage(object),
         resolved: None,
-    };
-    if report.severity.is_none() {
-        let key = if is_rated_by_impact(object) { "impact" } else { "severity" };
-        return Err(bad_field(object, key, Severity::WORDS));
-    }
-    check(object, &report)?;
-    Ok(report)
-}
-
-fn is_rated_by_impact(finding: &Object) -> bool {
-    has_key(finding, &["impact"]) && !has_key(finding, &["severity"])
+    })
 }
 
 fn read_coverage(finding: &Object) -> Option<Coverage> {
@@ -183,12 +192,16 @@ fn check_form(finding: &Object, report: &FindingReport) -> Result<(), String> {
     let has = |key| has_key(finding, &[key]);
     let refuse = |key, words: &[&str]| Err(bad_field(finding, key, words));
 
+    let is_rated_by_impact = has("impact") && !has("severity");
+    if report.severity.is_none() {
+        return refuse(if is_rated_by_impact { "impact" } else { "severity" }, Severity::WORDS);
+    }
     let is_premortem = report.coverage.is_some();
     if is_premortem {
         return Ok(());
     }
     let has_debate_keys = has("convergence") && has("severity");
-    let has_edge_case_keys = has("likelihood") || is_rated_by_impact(finding);
+    let has_edge_case_keys = has("likelihood") || is_rated_by_impact;
     if report.likelihood.is_some() || (has_edge_case_keys && !has_debate_keys) {
         if report.likelihood.is_none() {
             return refuse("likelihood", Likelihood::WORDS);

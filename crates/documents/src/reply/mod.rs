@@ -5,7 +5,7 @@ mod forms;
 mod judgements;
 mod scan;
 
-use planlog_workflow::{Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity};
+use planlog_workflow::{Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity, Vote};
 use serde_json::Value;
 
 use crate::findings::marks::first_clause;
@@ -17,10 +17,25 @@ use scan::Found;
 /// Reads a reviewer's reply. This never fails: a reply with no valid JSON is read more loosely,
 /// and its `problem` then says what was wrong.
 pub fn read_reply(text: &str) -> Reply {
+    read_in_form(text, forms::read)
+}
+
+/// Reads the reply of a member of a panel, who has ruled `vote`. This never fails either.
+pub fn read_panel_reply(text: &str, vote: Option<Vote>) -> Reply {
+    let reply = read_in_form(text, forms::read_from_panel);
+    // The reviser must learn why the plan was blocked, even if only the prose says.
+    if vote == Some(Vote::Block) && reply.findings.is_empty() {
+        return read_loosely(text, Rejected::default());
+    }
+    reply
+}
+
+/// `read_json` gives the reply in a JSON value or its fault, and `None` if it is not meant as one.
+fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String>>) -> Reply {
     let mut best: Option<Reply> = None;
     let mut rejected = Rejected::default();
     scan::scan(text, |found| match found {
-        Found::Value(value) => match forms::read(&value) {
+        Found::Value(value) => match read_json(&value) {
             // Of several valid replies, a mere example must not displace one that reports
             // something.
             Some(Ok(reply)) => {

@@ -1,7 +1,7 @@
 //! Reviewers' replies: as JSON, as Markdown and as bare text.
 
-use planlog_documents::read_reply;
-use planlog_workflow::{ReplyForm, Ruling};
+use planlog_documents::{read_panel_reply, read_reply};
+use planlog_workflow::{ReplyForm, Ruling, Severity, Vote};
 
 use crate::shown;
 
@@ -106,4 +106,24 @@ fn only_a_real_mention_alarms() {
     ] {
         assert!(!read_reply(text).alarming, "{text}");
     }
+}
+
+#[test]
+fn a_panels_reply_keeps_each_severity_and_the_reason_for_a_block() {
+    let rated = r#"Verdict: BLOCK
+{"findings": [{"id": "F1", "finding": "No lock", "severity": "Critical"}, {"finding": "Unrated"}, "Bare"]}"#;
+    let reply = read_panel_reply(rated, Some(Vote::Block));
+    let read: Vec<_> = reply.findings.iter().map(|found| (&*found.text, found.severity)).collect();
+    assert_eq!(read, [("No lock", Some(Severity::Critical)), ("Unrated", None), ("Bare", None)]);
+    assert_eq!(reply.form, ReplyForm::Json);
+
+    let in_prose = "- Tokens never expire\n\n{\"findings\": []}";
+    assert!(read_panel_reply(in_prose, Some(Vote::Approve)).findings.is_empty());
+    assert_eq!(
+        read_panel_reply(in_prose, Some(Vote::Block)).findings[0].text,
+        "Tokens never expire"
+    );
+
+    let other_key = r#"{"verdict": "ADVISE", "concerns": ["Slow"]}"#;
+    assert!(read_panel_reply(other_key, Some(Vote::Advise)).findings[0].text.contains("Slow"));
 }

@@ -29,7 +29,21 @@ fn a_delegation_plan_gives_briefs_gates_and_batches() {
     let placed: Vec<_> =
         work.placements.iter().map(|placed| (&*placed.unit, placed.number)).collect();
     assert_eq!(placed, [("1", 1), ("2", 2), ("3", 2)]);
-    assert_eq!(read_reviewer_picks(DELEGATION), ["user-docs-minion"]);
+    assert_eq!(reviewers(DELEGATION), ["user-docs-minion: the README changes"]);
+}
+
+fn reviewers(text: &str) -> Vec<String> {
+    let picks = read_reviewer_picks(text).into_iter();
+    picks.map(|pick| format!("{}: {}", pick.name, pick.reason.unwrap_or_default())).collect()
+}
+
+#[test]
+fn a_picked_reviewer_keeps_its_reason() {
+    let label = "### Architecture Review Agents\n- **Discretionary picks**:";
+    let beside = format!("{label} Ann (a new screen), bob, cy (Task 2)\n");
+    assert_eq!(reviewers(&beside), ["ann: a new screen", "bob: ", "cy: Task 2"]);
+    let below = format!("{label}\n  - ann: Task 1 has\n    a screen (two)\n  - NAME: the form\n");
+    assert_eq!(reviewers(&below), ["ann: Task 1 has a screen (two)"]);
 }
 
 #[test]
@@ -165,5 +179,5 @@ fn assert_consistent(text: &str) {
     let flaw_line = work.flaw.and_then(|flaw| flaw.line);
     assert!(work.lines.iter().chain(&flaw_line).all(|line| lines_of_text.contains(line)), "{text}");
     assert!(read_decisions(text).iter().all(|choice| !choice.chosen.is_empty()), "{text}");
-    assert!(read_reviewer_picks(text).iter().all(|name| text.contains(name)), "{text}");
+    assert!(read_reviewer_picks(text).iter().all(|pick| text.contains(&pick.name)), "{text}");
 }

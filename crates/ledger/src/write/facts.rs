@@ -209,6 +209,10 @@ fn withhold(draft: &mut DocumentFacts) {
     draft.findings.clear();
     draft.premortem = None;
     draft.decisions.clear();
+    for pick in &mut draft.picks {
+        pick.reason = Some("(git ignores the document that says why)".into());
+        pick.question = None;
+    }
     if let Some(outline) = &mut draft.outline {
         outline.risks.clear();
         outline.phases.fill("(git ignores the plan)".into());

@@ -1,12 +1,15 @@
 //! Turns a role's reply into a command, and the bytes that it records.
 
+use std::collections::BTreeMap;
+
 use planlog_documents::{
-    named_agents, read_reply, stated_confidence, stated_vote, without_outer_fence,
+    named_agents, read_panel_reply, read_reply, stated_confidence, stated_vote, without_outer_fence,
 };
 use planlog_format::BlobHash;
 use planlog_workflow::{
-    Command, Confidence, DocName, Documents, Expected, Failure, Handout, MAX_ROLES, Plan, Position,
-    Purpose, Reply, ReplyForm, Step, Submission, Turn, Usage, Version, Vote, due_step, is_role,
+    Command, Confidence, DocName, Documents, Expected, Failure, Handout, MAX_ROLES, Pick, Plan,
+    Position, Purpose, Reply, ReplyForm, Step, Submission, Turn, Usage, Version, Vote, due_step,
+    is_role,
 };
 
 use super::propose::keyed_event_number;
@@ -70,11 +73,14 @@ pub(super) fn submission(
     let reply = ParsedReply::read(bytes, step.as_ref())?;
     let file = file_for_reply(&plan.position, step, &reply.bytes)?;
     let is_private = reader.folder.is_private(file.as_str(), writer)?;
+    let picks = picks_in(&reply.text, &plan.position);
+    let reasons = picks.iter().filter_map(|pick| Some((pick.name.clone(), pick.reason.clone()?)));
     let turn = Turn {
         reply: Some(reply_version(&reply.bytes, is_private, writer)?),
         confidence: reply.confidence,
         vote: vote_in(&reply.text, &plan.position),
-        picks: picks_in(&reply.text, &plan.position),
+        picks: picks.iter().map(|pick| pick.name.clone()).collect(),
+        reasons: if is_private { BTreeMap::new() } else { reasons.collect() },
         ..turn
     };
 
@@ -129,7 +135,11 @@ impl ParsedReply {
                 bytes = text.clone().into();
             }
         }
-        let content = read_reply(&text);
+        let content = if step.is_some_and(|step| matches!(step.reply, Expected::Vote(_))) {
+            read_panel_reply(&text, stated_vote(&text, Vote::PANEL))
+        } else {
+            read_reply(&text)
+        };
         let confidence = stated_confidence(&text);
         let mut reply = Self { bytes, text, content, confidence };
         if step.is_some_and(|step| step.plugin().is_some()) {
@@ -176,11 +186,11 @@ fn vote_in(text: &str, position: &Position) -> Option<Vote> {
 }
 
 /// The agents that a reply proposes, if the current stage is the one that picks reviewers.
-fn picks_in(text: &str, position: &Position) -> Vec<String> {
+fn picks_in(text: &str, position: &Position) -> Vec<Pick> {
     if position.current != position.index_for(Purpose::Reviewers) {
         return Vec::new();
     }
-    named_agents(text).into_iter().filter(|name| is_role(name)).take(MAX_ROLES).collect()
+    named_agents(text).into_iter().filter(|pick| is_role(&pick.name)).take(MAX_ROLES).collect()
 }
 
 /// The version that records `bytes`. They are refused if they are not text, or hold a credential.

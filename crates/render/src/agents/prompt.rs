@@ -125,8 +125,8 @@ fn how_to_reply(summary: &Summary, step: &Step) -> String {
              `confidence` is a number that says how far the plan can be trusted after your review.\n{form}\n"
         ),
         Expected::Vote(_) => format!(
-            "\nChange no file. Begin your reply with a line that has `Verdict:` and your ruling. End it with your \
-             concerns as one JSON object of this form; the list may be empty.\n{form}\n"
+            "\nChange no file. End your reply with one JSON object of this form, with your own ruling as its \
+             `verdict`. Put every concern in the list, since only those are passed on; it may be empty.\n{form}\n"
         ),
         Expected::Document(_) if step.by_author => String::new(),
         Expected::Document(file) if step.concludes && summary.position.needs_confidence => format!(

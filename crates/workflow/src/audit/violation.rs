@@ -8,7 +8,7 @@ use crate::model::{Confidence, FindingReport, SecondLook, Shortfall, Standing, T
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
 use crate::seam::{
-    Command, DocumentFacts, Facts, Reply, Stated, TakeOver, TriageRequest, UnitCommand,
+    Command, DocumentFacts, Facts, Pick, Reply, Stated, TakeOver, TriageRequest, UnitCommand,
 };
 use crate::state::Plan;
 use crate::{own_actions, record_actions, step_actions};
@@ -51,7 +51,8 @@ pub(super) fn violation(before: &Plan, event: &Event, events: &[Event]) -> Optio
 /// Adds the stage's documents to `facts`, with what the completion says was read from them.
 fn recall_documents(before: &Plan, done: &Completed, facts: &mut Facts) {
     let Some(index) = before.position.current else { return };
-    let picks: Vec<_> = done.advance.gates.iter().flat_map(|gate| gate.members.clone()).collect();
+    let members = done.advance.gates.iter().flat_map(|gate| &gate.members);
+    let picks: Vec<_> = members.map(Pick::named).collect();
     for name in before.position.documents_of(index) {
         let version = done.documents.get(&name).copied().or(before.document(name.as_str()));
         let Some(version) = version else { continue };

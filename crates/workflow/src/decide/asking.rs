@@ -3,12 +3,12 @@
 use super::{approvals, units};
 use crate::event::Action;
 use crate::model::{Answer, Gate, GateKind, Purpose};
-use crate::seam::{Arrival, Completion, Decided};
+use crate::seam::{Arrival, Completion, Decided, Pick};
 use crate::state::Position;
 
 /// What happens when the plan reaches the stage at `index`. `picks` are the agents that the
 /// documents propose.
-pub(super) fn on_arrival(position: &Position, index: usize, picks: &[String]) -> Arrival {
+pub(super) fn on_arrival(position: &Position, index: usize, picks: &[Pick]) -> Arrival {
     let own_rules = position.flow.stage_rules(&position.stages[index].def);
     match own_rules.arrive(position, index, picks) {
         Some(arrival) => arrival,

@@ -11,7 +11,7 @@ use crate::model::{
     StageStatus, Writes,
 };
 use crate::refusal::{Code, Refusal};
-use crate::seam::{Arrival, Completion, Decided, DocumentFacts, Facts};
+use crate::seam::{Arrival, Completion, Decided, DocumentFacts, Facts, Pick};
 use crate::state::{FindingSource, Hold, Plan, Position, Stage};
 use crate::words::list_some;
 
@@ -158,6 +158,9 @@ fn advance_after(completion: &Completion, new_spec: Option<&SpecReading>) -> Dec
         Some(_) => leave(plan, position, index, &picks, SpecInUse::New)?,
         None => leave(plan, position, index, &picks, SpecInUse::Recorded)?,
     };
+    for gate in &mut advance.gates {
+        gate.summary.extend(position.flow.stage_rules(&completion.stage.def).report(completion));
+    }
     position.flow.rules().adjust_advance(plan, facts, &mut advance);
     Ok(advance)
 }
@@ -281,7 +284,7 @@ pub(super) fn leave(
     plan: &Plan,
     position: &Position,
     index: usize,
-    picks: &[String],
+    picks: &[Pick],
     spec: SpecInUse,
 ) -> Decided<Advance> {
     let advance = advance(position, index + 1, picks);
@@ -297,7 +300,7 @@ pub(super) fn leave(
 
 /// The first stage from `start` on that is still to be done, and the stages passed over on the way.
 /// `picks` are the reviewers that the spec proposes.
-pub(super) fn advance(position: &Position, start: usize, picks: &[String]) -> Advance {
+pub(super) fn advance(position: &Position, start: usize, picks: &[Pick]) -> Advance {
     let mut advance = Advance::default();
     for (index, stage) in position.stages.iter().enumerate().skip(start) {
         let is_skipped_by_choice = stage.status == StageStatus::Skipped && !stage.off_path;

@@ -3,7 +3,7 @@
 use super::lifecycle::{Movement, current_stage};
 use super::{documents, findings, refuse};
 use crate::event::Action;
-use crate::model::{Documents, Purpose, ReplyForm, Turn, Vote};
+use crate::model::{Addressed, Documents, Purpose, ReplyForm, Turn, Vote};
 use crate::refusal::Code;
 use crate::seam::{Decided, Expected, Facts, Handout, Step, Submission};
 use crate::state::{Plan, Stage};
@@ -90,6 +90,12 @@ fn end_step(plan: &Plan, stage: &Stage, step: &Step, submission: Submission) -> 
             // The prose of a bare approval is no finding.
             if reply.form == ReplyForm::Fallback && turn.vote == Some(Vote::Approve) {
                 reply.findings.clear();
+            }
+            // Whatever their severity, these are what the revision is for.
+            if turn.vote == Some(Vote::Block) {
+                for finding in &mut reply.findings {
+                    finding.addressed.get_or_insert(Addressed::NeedsSpecUpdate);
+                }
             }
             Ok(findings::record_reply(plan, plan.position.current, reply, version, Some(turn)))
         }

@@ -60,7 +60,12 @@ fn finish(
     {
         return Ok(Action::CheckFailed { unit: unit.id.clone(), check: check.clone() });
     }
-    let gate = if unit.gate.is_some() { Some(task_gate(plan, unit)) } else { None };
+    let mut gate = if unit.gate.is_some() { Some(task_gate(plan, unit)) } else { None };
+    if let Some(gate) = &mut gate
+        && !evidence.files.is_empty()
+    {
+        gate.summary.push(format!("Changed: {}", list_some(&evidence.files, 10)));
+    }
     let done = UnitDone { unit: unit.id.clone(), claim: claim.event, evidence, note, gate };
     Ok(Action::UnitDone(Box::new(done)))
 }
@@ -90,7 +95,13 @@ fn task_gate(plan: &Plan, unit: &Unit) -> Gate {
     if revisions >= MAX_TASK_REVISIONS {
         options.retain(|option| *option != Answer::Changes);
     }
+    let mut summary = vec![format!("Task {}: {}", unit.id, clip(&unit.description, 200))];
+    if let Some(criteria) = unit.assignment.as_ref().and_then(|task| task.success_criteria.as_ref())
+    {
+        summary.push(format!("Success criteria: {}", clip(criteria, 400)));
+    }
     Gate {
+        summary,
         subject: Some(unit.id.clone()),
         reason: unit.gate.clone().filter(|why| !why.is_empty()).map(|why| clip(&why, 300)),
         ..Gate::new(GateKind::Task, options)

@@ -14,7 +14,7 @@ use crate::words::{list_some, words};
 
 pub use analysis::{Analysis, GraphProblem, Placement, ProblemKind};
 pub use order::Obstacle;
-pub use paths::overlaps;
+pub use paths::{overlaps, path_words};
 pub use workers::{ASSUMED_MINUTES, Forecast, Workers};
 
 /// The most work units that a plan may have.
@@ -28,7 +28,17 @@ words! {
 impl Unit {
     /// Whether one of the unit's files, directories or globs covers the file at `path`.
     pub fn owns(&self, path: &str) -> bool {
-        self.files.iter().any(|owned| paths::covers(owned, path))
+        self.files.iter().any(|owned| paths::covers(owned, path) || self.means(owned, path))
+    }
+
+    /// Whether a delegated task means the file at `path` by `owned`. Such a task's files are taken
+    /// from prose, which gives a path from the top of the disk, or gives only a file's name and
+    /// leaves its whole path to the prompt.
+    fn means(&self, owned: &str, path: &str) -> bool {
+        let Some(assignment) = &self.assignment else { return false };
+        let mut prompt_words = path_words(assignment.prompt.as_deref().unwrap_or_default());
+        paths::spells(owned, path)
+            || (paths::ends_in(path, owned) && prompt_words.any(|word| paths::spells(word, path)))
     }
 
     /// Whether `text` names the unit, or one of its files.

@@ -17,6 +17,28 @@ pub(super) fn covers(owned: &str, path: &str) -> bool {
     Pattern::all(owned).iter().any(|own| own.text == file.text || own.meets(&file))
 }
 
+/// The words of some prose, without the punctuation that may surround a path.
+pub fn path_words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || ";()\"'`“”".contains(c));
+    words.map(|word| word.trim_end_matches([',', '.', ':']))
+}
+
+/// Whether the last segments of `path` are those of `tail`.
+pub(super) fn ends_in(path: &str, tail: &str) -> bool {
+    let path = normalise(path);
+    let start = path.strip_suffix(&normalise(tail));
+    start.is_some_and(|start| start.is_empty() || start.ends_with('/'))
+}
+
+/// Whether `word` is a way to write the file at `path`, perhaps in bold or with a line's number.
+/// Where the checkout lies is not known here, so of a path from the top of the disk or from a home
+/// folder only the end is compared.
+pub(super) fn spells(word: &str, path: &str) -> bool {
+    let word = word.trim_matches('*');
+    let word = word.split_once(':').map_or(word, |(file, _line)| file);
+    if word.starts_with(['/', '~']) { ends_in(word, path) } else { normalise(word) == path }
+}
+
 /// A path in its plainest spelling, with no braces. A directory ends in `**/*`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Pattern {

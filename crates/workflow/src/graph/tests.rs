@@ -1,5 +1,6 @@
 //! Tests of schedules, conflicts, paths and forecasts.
 
+use crate::model::UnitAssignment;
 use std::collections::BTreeSet;
 
 use super::*;
@@ -129,4 +130,23 @@ fn advice_follows_width_path_and_preference() {
     ] {
         assert_eq!(schedule(units).unwrap().advice(preference), advice, "{units}");
     }
+}
+
+#[test]
+fn a_task_owns_the_path_that_its_prompt_gives_for_one_of_its_files() {
+    let task = |file: &str, prompt: &str| Unit {
+        files: vec![file.into()],
+        assignment: Some(Box::new(UnitAssignment {
+            prompt: Some(prompt.into()),
+            ..UnitAssignment::default()
+        })),
+        ..Unit::default()
+    };
+    for prompt in ["Edit `/home/al/app/skills/x/SKILL.md`.", "In **./skills/x/SKILL.md:40**, add"] {
+        let task = task("SKILL.md", &format!("{prompt} Read docs/a.md first."));
+        assert!(task.owns("skills/x/SKILL.md"), "{prompt}");
+        assert!(!task.owns("skills/y/SKILL.md") && !task.owns("docs/a.md"), "{prompt}");
+    }
+    let absolute = task("/home/al/app/docs/a.md", "");
+    assert!(absolute.owns("docs/a.md") && !absolute.owns("s/a.md"));
 }

@@ -5,6 +5,7 @@ use planlog_format::Actor;
 use crate::model::{
     AssessmentPhase, DocName, Gate, GateKind, Mode, Purpose, TriagePath, Unit, Vector,
 };
+use crate::registry;
 use crate::seam::{Due, Expected, Next, Step, WITHOUT_TEAMS};
 use crate::state::{Position, Stage, State, Summary, UnitStatus};
 use crate::words::{count, list, quote};
@@ -142,6 +143,9 @@ impl Next {
             step.inputs.retain(|name| can_be_read(summary, name));
         }
         let Some(first) = steps.first() else { return Self::without_steps(summary, stage) };
+        if let Some(state_the_task) = registry::ask_for_task(summary) {
+            return state_the_task;
+        }
         let next = if let Expected::Document(name) = &first.reply
             && !first.needs_own_agent
         {

@@ -25,18 +25,30 @@ pub(crate) fn writing_round(
 }
 
 /// The steps of a stage whose rules name none.
-pub(super) fn default_steps(def: &StageDef) -> Steps {
+pub(super) fn default_steps(position: &Position, def: &StageDef) -> Steps {
     match def.purpose {
         Purpose::Specify => {
             let task =
                 "Write a spec that someone else could build from, and divide the work into units.";
-            writing_round(def, "author", task, Some(include_str!("spec.md")))
+            let def = with_notes_for_spec(position, def, task);
+            writing_round(&def, "author", task, Some(include_str!("spec.md")))
         }
         Purpose::Write => {
             writing_round(def, "author", &format!("Write up the {} stage.", def.title), None)
         }
         _ => Steps::Rounds(Vec::new()),
     }
+}
+
+/// The stage that specifies, with the other stages' notes for its writer added to its task.
+fn with_notes_for_spec(position: &Position, def: &StageDef, usual_task: &str) -> StageDef {
+    let mut task = def.task.as_deref().unwrap_or(usual_task).to_owned();
+    for other in &position.stages {
+        if let Some(note) = position.flow.stage_rules(&other.def).note_for_spec(&other.def) {
+            task += &format!("\n\n{note}");
+        }
+    }
+    StageDef { task: Some(task), ..def.clone() }
 }
 
 /// Gives each step the documents that its stage works from. A tester sees only the spec, or
@@ -46,9 +58,8 @@ pub(super) fn add_inputs(position: &Position, stage: &Stage, rounds: &mut [Vec<S
     let description = description_in_place_of_spec(position);
     let inputs = [description.clone(), inputs(position, stage)].concat();
     for step in rounds.iter_mut().flatten() {
-        step.inputs.clone_from(&inputs);
-        // A panel has a scale of its own.
-        step.rates_findings = purpose.is_review() && purpose != Purpose::Panel;
+        step.inputs.extend_from_slice(&inputs);
+        step.rates_findings = purpose.is_review();
         step.blind = step.role == "tester";
         if step.blind {
             step.inputs.retain(|name| {
@@ -76,8 +87,8 @@ fn inputs(position: &Position, stage: &Stage) -> Vec<DocName> {
     let def = &stage.def;
     let earlier = position.stages.iter().take_while(|other| other.def.key != def.key);
     let mut inputs = Vec::new();
-    for (index, other) in earlier.enumerate() {
-        let documents = position.documents_of(index);
+    for other in earlier {
+        let documents = position.flow.stage_rules(&other.def).results(position, other);
         match other.def.purpose {
             // The spec takes up what these say, so only its writer needs them.
             Purpose::Describe | Purpose::Consult if def.purpose != Purpose::Specify => {}

@@ -14,7 +14,7 @@ impl Position {
             return Vec::new();
         }
         let own_steps = self.flow.stage_rules(&stage.def).steps(self, stage, teams);
-        match own_steps.unwrap_or_else(|| roles::default_steps(&stage.def)) {
+        match own_steps.unwrap_or_else(|| roles::default_steps(self, &stage.def)) {
             Steps::Due(steps) => steps,
             Steps::Rounds(mut rounds) => {
                 roles::add_inputs(self, stage, &mut rounds);

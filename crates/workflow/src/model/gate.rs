@@ -198,6 +198,9 @@ pub struct Gate {
     pub subject: Option<String>,
     /// The roster that is proposed, or the reviewers who block.
     pub members: Vec<String>,
+    /// The members of a proposed team for whom the meta-plan has no question.
+    #[serde(default)]
+    pub unasked: Vec<String>,
     /// What else the person should know. The question ends with this text.
     pub reason: Option<String>,
     /// A few lines on what is to be approved.
@@ -215,6 +218,7 @@ impl Gate {
             findings: Vec::new(),
             subject: None,
             members: Vec::new(),
+            unasked: Vec::new(),
             reason: None,
             summary: Vec::new(),
         }

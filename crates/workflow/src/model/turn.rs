@@ -1,5 +1,7 @@
 //! What an event records of a step: the role, and its reply or failure.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Confidence, Mode, Version, Vote};
@@ -22,6 +24,9 @@ pub struct Turn {
     pub vote: Option<Vote>,
     /// The agents that the reply proposes for a roster.
     pub picks: Vec<String>,
+    /// The reasons that the reply gives for its `picks`, by name.
+    #[serde(default)]
+    pub reasons: BTreeMap<String, String>,
     /// Present if the step failed.
     pub failure: Option<Failure>,
     /// What running the step took. Absent if the reply was submitted and not run.

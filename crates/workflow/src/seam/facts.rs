@@ -52,7 +52,7 @@ pub struct DocumentFacts {
     /// The decisions that are written in the document.
     pub decisions: Vec<Choice>,
     /// The agents that the document proposes for a roster.
-    pub picks: Vec<String>,
+    pub picks: Vec<Pick>,
     /// The phases and risks, if the document was read as a plan of phases.
     pub outline: Option<Outline>,
 }
@@ -104,6 +104,24 @@ impl Facts {
     /// The gist of the pre-mortem, if that document was read.
     pub(crate) fn premortem(&self) -> Option<PremortemDigest> {
         self.document(DocName::PREMORTEM)?.premortem.clone()
+    }
+}
+
+/// An agent that a document or a reply proposes for a roster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pick {
+    /// The agent's name, as it was written.
+    pub name: String,
+    /// Why the agent is proposed, if the text says.
+    pub reason: Option<String>,
+    /// What the agent is to be asked, if the text says.
+    pub question: Option<String>,
+}
+
+impl Pick {
+    /// A pick of which only the name is known.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::event::{Action, Advance, Answered, Created};
 use crate::model::{DocName, Documents, Gate, Shortfall, StageDef, Version};
 use crate::refusal::Refusal;
 use crate::registry::Extension;
-use crate::seam::{Command, Facts, Next, Reads, Step, Submission};
+use crate::seam::{Command, Facts, Next, Pick, Reads, Step, Submission};
 use crate::state::{Plan, Position, Stage, State, Summary};
 
 /// The result of a rule: by default, the action that is to be stored.
@@ -147,6 +147,16 @@ pub(crate) trait StageRules {
         def.documents.clone()
     }
 
+    /// The documents that the finished stage hands on to the steps of later stages.
+    fn results(&self, position: &Position, stage: &Stage) -> Vec<DocName> {
+        self.documents(position, &stage.def)
+    }
+
+    /// What the spec's writer must be told for the sake of this stage.
+    fn note_for_spec(&self, _def: &StageDef) -> Option<String> {
+        None
+    }
+
     /// A further document that completing the stage looks at.
     fn also_reads(&self, _position: &Position) -> Option<DocName> {
         None
@@ -154,7 +164,7 @@ pub(crate) trait StageRules {
 
     /// What happens when the plan reaches the stage at `index`, or nothing to leave that to the
     /// shared rules. `picks` are the agents that the documents propose.
-    fn arrive(&self, _position: &Position, _index: usize, _picks: &[String]) -> Option<Arrival> {
+    fn arrive(&self, _position: &Position, _index: usize, _picks: &[Pick]) -> Option<Arrival> {
         None
     }
 
@@ -183,6 +193,11 @@ pub(crate) trait StageRules {
     /// What the stage usually finds, and so goes unnoticed if the stage is skipped.
     fn usually_catches(&self, _def: &StageDef) -> Option<&'static str> {
         None
+    }
+
+    /// What a person should know of the finished stage, at the gates that its completion opens.
+    fn report(&self, _completion: &Completion) -> Vec<String> {
+        Vec::new()
     }
 
     /// What `complete` does instead of completing the stage, such as opening a gate.

@@ -10,6 +10,8 @@ use crate::words::words;
 pub struct Roster {
     /// The agents now picked, without the roles that the stage always has.
     pub members: Vec<String>,
+    /// The members of a team for whom the meta-plan has no question.
+    pub(crate) unasked: Vec<String>,
     /// The names that the person added, which a re-run must keep.
     pub added: Vec<String>,
     /// The names that the person removed, which a re-run must leave out.

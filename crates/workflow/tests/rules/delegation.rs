@@ -1,6 +1,6 @@
 //! The rosters and the panel of the `delegation` workflow.
 
-use planlog_workflow::{Code, Command, Concern, State, Unit, Vote};
+use planlog_workflow::{Code, Command, Concern, Pick, State, Unit, Vote};
 
 use crate::harness::*;
 
@@ -14,9 +14,14 @@ fn roster(add: &[&str], remove: &[&str]) -> Command {
     Command::Roster { add: strings(add), remove: strings(remove) }
 }
 
+fn named(names: &[&str]) -> Vec<Pick> {
+    names.iter().copied().map(Pick::named).collect()
+}
+
 fn at_team_gate(picks: &[&str]) -> Branch {
     let mut branch = Branch::built_in("delegation");
-    branch.write(META_PLAN, "Ask them").file(META_PLAN).picks = strings(picks);
+    branch.write("task.md", "Export reports");
+    branch.write(META_PLAN, "Ask them").file(META_PLAN).picks = named(picks);
     branch.ok(complete());
     branch
 }
@@ -25,7 +30,7 @@ fn at_team_gate(picks: &[&str]) -> Branch {
 fn after_synthesis(units: Vec<Unit>, reviewers: &[&str]) -> Branch {
     let mut branch = at_team_gate(&["gru"]);
     branch.ok(answer("approve")).write("phase2-gru.md", "Advice").ok(complete());
-    branch.write_spec(units).file(SYNTHESIS).picks = strings(reviewers);
+    branch.write_spec(units).file(SYNTHESIS).picks = named(reviewers);
     branch.ok(complete());
     branch
 }
@@ -76,11 +81,11 @@ fn three_changes_run_the_meta_plan_again_once_and_the_changes_hold() {
     assert!(branch.gates().is_empty());
     assert_eq!(branch.due_roles(), ["re-planner"]);
 
-    branch.write(RERUN, "Again").file(RERUN).picks = strings(&["gru", "seo-minion"]);
-    assert_eq!(branch.ok(complete()).gate().members, ["nefario", "lucy", "margo", "seo-minion"]);
+    branch.write(RERUN, "Again").file(RERUN).picks = named(&["gru", "seo-minion"]);
+    assert_eq!(branch.ok(complete()).gate().members, ["nefario", "lucy", "margo"]);
     assert_eq!(branch.plan.document(META_PLAN), Some(version("Ask them")));
 
-    branch.ok(roster(&[], &["nefario", "lucy", "margo"]));
+    branch.ok(roster(&["seo-minion"], &["nefario", "lucy", "margo"]));
     assert_eq!(branch.gate().members, ["seo-minion"]);
 }
 

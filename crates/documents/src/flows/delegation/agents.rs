@@ -1,127 +1,97 @@
-//! Reads what a delegation's documents and replies say about agents, verdicts and approval.
+//! Reads the agents that a meta-plan or a reply proposes, each with its reason and its question.
 
-use planlog_workflow::Vote;
+use planlog_workflow::{MAX_ROLES, Pick, clip};
 
-use crate::markdown::{labelled_values, plain};
+use crate::markdown::plain;
+use crate::markdown::source_lines::{SourceLine, SourceLines};
 use crate::text::Phrase;
 
-/// The words of which a verdict's label must have at least one.
-const LABEL_WORDS: &[&str] = &["verdict", "overall", "result"];
-/// The other words that a verdict's label may have.
-const FILLER_WORDS: &[&str] = &["final", "my", "the", "is", "validation", "review"];
+/// The most characters that are kept of a reason or a question.
+const MAX_TEXT_CHARS: usize = 240;
 
-/// The names on the lines `Agent: NAME`, in order. Those under a heading such as "Not selected" are
-/// left out.
-pub fn named_agents(text: &str) -> Vec<String> {
-    let mut names = Vec::new();
+const REASON_LABELS: &[&str] = &["why", "reason", "rationale"];
+const QUESTION_LABELS: &[&str] = &["question", "questions", "planning question"];
+
+/// The agents on the lines `Agent: NAME`, in order. Those under a heading such as "Not selected"
+/// are left out.
+pub fn named_agents(text: &str) -> Vec<Pick> {
+    let lines = SourceLines::of(text).lines;
+    let mut picks = Vec::new();
     let mut is_left_out = false;
-    for line in text.lines() {
-        if line.starts_with('#') {
+    for (index, line) in lines.iter().enumerate() {
+        if is_heading(line) {
             is_left_out =
-                Phrase::of(line).contains_any(&["not selected", "not consulted", "excluded"]);
+                Phrase::of(line.text).contains_any(&["not selected", "not consulted", "excluded"]);
         }
-        if !is_left_out && let Some(value) = labelled_values(line, "agent").next() {
-            names.extend(listed_agents(&plain(value)));
+        if is_left_out {
+            continue;
+        }
+        let Some(value) = agent_field(line).map(plain) else { continue };
+        let (names, remark) = value.split_once(['(', '—']).unwrap_or((&value, ""));
+        let rest = &lines[index + 1..];
+        let end = rest.iter().position(|line| is_heading(line) || agent_field(line).is_some());
+        let below = &rest[..end.unwrap_or(rest.len())];
+
+        let reason = labelled_text(below, REASON_LABELS)
+            .or_else(|| paragraph(remark.trim_end_matches(')'), below));
+        let question = labelled_text(below, QUESTION_LABELS);
+        for name in listed_agents(names) {
+            picks.push(Pick { name, reason: reason.clone(), question: question.clone() });
         }
     }
-    names
+    picks
 }
 
-/// The first word of each item in a list such as `lucy, margo + gru (if needed)`.
+fn is_heading(line: &SourceLine) -> bool {
+    line.text.starts_with('#')
+}
+
+/// The Markdown beside the label `Agent`.
+fn agent_field<'a>(line: &SourceLine<'a>) -> Option<&'a str> {
+    let (label, value) = line.field()?;
+    label.is_any(&["agent"]).then_some(value)
+}
+
+/// The first word of each item in a list such as `lucy, margo + gru`.
 fn listed_agents(list: &str) -> impl Iterator<Item = String> {
-    let before_remark = list.split(['(', '—']).next().unwrap_or_default();
-    before_remark
-        .split([',', '+'])
+    list.split([',', '+'])
         .filter_map(|item| item.split_whitespace().next())
         .map(|word| word.trim_end_matches(['.', ':']).to_owned())
-        .filter(|name| !matches!(name.to_lowercase().as_str(), "none" | "name"))
+        .filter(|name| !is_nobody(name))
+        .take(MAX_ROLES)
 }
 
-/// Whether a document in which no task was found is a report, and not a plan in an unknown form
-/// or a stray sentence.
-pub fn is_advisory_report(text: &str) -> bool {
-    let lists_tasks = |line: &str| {
-        Phrase::of(line).starts_with_any(&["blocked by"])
-            || (line.starts_with('|')
-                && Phrase::of(line).contains_any(&["blocked by", "depends on"]))
-    };
-    text.lines().any(|line| line.starts_with('#')) && !text.lines().any(lists_tasks)
+/// Whether a word in an agent's place says that there is none, or is left over from the form.
+pub(super) fn is_nobody(name: &str) -> bool {
+    matches!(name.to_lowercase().as_str(), "" | "none" | "name")
 }
 
-/// Whether the document's first `Status` line says that it is approved.
-pub fn says_approved(text: &str) -> bool {
-    labelled_values(text, "status")
-        .next()
-        .is_some_and(|value| Phrase::of(value).starts_with_any(&["approved"]))
-}
-
-/// The one of `options` that the text gives as its verdict, on a line or in a field of its own.
-///
-/// An overall verdict counts before one that is only labelled, and that before a bare word. Among
-/// equals the worst counts, which is the greatest in the order of [`Vote`].
-pub fn stated_vote(text: &str, options: &[Vote]) -> Option<Vote> {
-    let mut found = Vec::new();
-    // The strength of a label that stood alone on the line before.
-    let mut label_above = None;
-    for (index, line) in text.lines().filter(|line| !line.trim().is_empty()).enumerate() {
-        let line = json_verdict_field(line).unwrap_or(line);
-        let words: Vec<_> =
-            line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let in_label = |word: &&&str| is_among(word, LABEL_WORDS) || is_among(word, FILLER_WORDS);
-        let (label, value) = words.split_at(words.iter().take_while(in_label).count());
-        let own_label = label_strength(label);
-
-        let opens_reply = index == 0
-            && words
-                .first()
-                .is_some_and(|word| line.contains(&format!("{}:", word.to_uppercase())));
-        let bare = (words.len() == 1 || opens_reply).then_some(Strength::Bare);
-        let is_quotation = line.trim_start().starts_with('>');
-        if !is_quotation
-            && let Some(strength) = own_label.or(label_above).or(bare)
-            && let Some(vote) = only_vote(value, options)
+/// The plain text of the first field in `lines` whose label starts with one of `labels`.
+fn labelled_text(lines: &[SourceLine], labels: &[&str]) -> Option<String> {
+    for (index, line) in lines.iter().enumerate() {
+        if let Some((label, value)) = line.field()
+            && label.starts_with_any(labels)
         {
-            found.push((strength, vote));
+            return paragraph(value, &lines[index + 1..]);
         }
-        label_above = if value.is_empty() { own_label } else { None };
     }
-    found.into_iter().max().map(|(_, vote)| vote)
+    None
 }
 
-/// How clearly a vote is marked as the verdict, the weakest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
-    /// The vote is alone on its line, or opens the reply as in `BLOCK: tokens never expire`.
-    Bare,
-    Labelled,
-    Overall,
-}
-
-fn label_strength(label: &[&str]) -> Option<Strength> {
-    if !label.iter().any(|word| is_among(word, LABEL_WORDS)) {
-        None
-    } else if label.iter().any(|word| is_among(word, &["overall", "final"])) {
-        Some(Strength::Overall)
-    } else {
-        Some(Strength::Labelled)
+/// The plain text of `start` and of the lines `below` it that carry it on, unless that is empty.
+pub(super) fn paragraph(start: &str, below: &[SourceLine]) -> Option<String> {
+    let mut text = start.to_owned();
+    for line in below {
+        let is_labelled = line.field().is_some_and(|(label, _)| {
+            label.starts_with_any(REASON_LABELS) || label.starts_with_any(QUESTION_LABELS)
+        });
+        if line.is_blank() || line.is_item() || is_labelled {
+            break;
+        }
+        text.push(' ');
+        text.push_str(line.text.trim());
     }
-}
-
-/// The vote that `words` begin with, unless they name another of the `options` too.
-fn only_vote(words: &[&str], options: &[Vote]) -> Option<Vote> {
-    let vote: Vote = words.first()?.parse().ok()?;
-    let names_another =
-        options.iter().any(|other| *other != vote && words.contains(&other.as_str()));
-    (options.contains(&vote) && !names_another).then_some(vote)
-}
-
-/// The `"verdict": "…"` on a line of JSON.
-fn json_verdict_field(line: &str) -> Option<&str> {
-    line[line.find("\"verdict\"")?..].split(',').next()
-}
-
-fn is_among(word: &str, known: &[&str]) -> bool {
-    known.iter().any(|other| word.eq_ignore_ascii_case(other))
+    Some(clip(&plain(text.trim()), MAX_TEXT_CHARS)).filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]
@@ -129,31 +99,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_verdict_is_its_own_line_or_field() {
-        for (text, vote) in [
-            ("APPROVE", Some(Vote::Approve)),
-            ("**Verdict**: block\r\n\r\nI would approve once it is fixed.", Some(Vote::Block)),
-            ("## Verdict\n\nADVISE, with two notes", Some(Vote::Advise)),
-            (r#"{"verdict": "BLOCK", "findings": []}"#, Some(Vote::Block)),
-            ("BLOCK: tokens never expire", Some(Vote::Block)),
-            ("Verdict: BLOCK\n\nApprove\n", Some(Vote::Block)),
-            (
-                "Verdict: BLOCK\n\nFix both to reach verdict APPROVE.\n> Verdict: APPROVE",
-                Some(Vote::Block),
-            ),
-            ("Verdict: BLOCK\n### Scope\nVerdict: APPROVE", Some(Vote::Block)),
-            ("**Overall: ADVISE**\n### Scope\nVerdict: BLOCK", Some(Vote::Advise)),
-            ("Verdict: APPROVE only if fixed, otherwise BLOCK", None),
-            ("Nothing here should block the work.", None),
-            ("Verdict: APPROVE | ADVISE | BLOCK", None),
-        ] {
-            assert_eq!(stated_vote(text, Vote::PANEL), vote, "{text}");
-        }
+    fn agents_are_read_from_labelled_lines_only() {
+        let text = "- **Agent**: `data-minion` (schemas)\n1. **AGENT:** lucy, margo\nNot an agent: gru\nAgent: none";
+        let names: Vec<_> = named_agents(text).into_iter().map(|pick| pick.name).collect();
+        assert_eq!(names, ["data-minion", "lucy", "margo"]);
     }
 
     #[test]
-    fn agents_are_read_from_labelled_lines_only() {
-        let text = "- **Agent**: `data-minion` (schemas)\n1. **AGENT:** lucy, margo\nNot an agent: gru\nAgent: none";
-        assert_eq!(named_agents(text), ["data-minion", "lucy", "margo"]);
+    fn each_agent_has_its_own_reason_and_question() {
+        let text = "### Storage\n- **Agent**: gru\n- **Planning question**: Which index,\n  and on what?\n\
+                    - **Why this agent**: It is *slow*\n\n### Scope\nWhy: not gru's\n\
+                    Agent: lucy (scope)\n\nAgent: margo\nTask 2 is large.\nAgent: nefario\n";
+        let picks = named_agents(text);
+        let reasons: Vec<_> = picks.iter().map(|pick| pick.reason.as_deref()).collect();
+        assert_eq!(reasons, [Some("It is slow"), Some("scope"), Some("Task 2 is large."), None]);
+        assert_eq!(picks[0].question.as_deref(), Some("Which index, and on what?"));
+        assert_eq!(picks[1].question, None);
     }
 }

@@ -5,6 +5,8 @@ mod batches;
 mod fields;
 mod reviewers;
 pub mod tasks;
+mod verdicts;
 
-pub use agents::{is_advisory_report, named_agents, says_approved, stated_vote};
+pub use agents::named_agents;
 pub use reviewers::read_reviewer_picks;
+pub use verdicts::{is_advisory_report, says_approved, stated_vote};

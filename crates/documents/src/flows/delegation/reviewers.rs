@@ -2,20 +2,23 @@
 
 use std::collections::HashSet;
 
+use planlog_workflow::{MAX_ROLES, Pick};
+
+use super::agents::{is_nobody, paragraph};
 use crate::markdown::plain;
 use crate::markdown::source_lines::{SourceLine, SourceLines};
 use crate::text::{Phrase, split_comment, without_remarks};
 
-/// The names of the discretionary reviewers under Architecture Review Agents, in lower case and
-/// each once.
-pub fn read_reviewer_picks(text: &str) -> Vec<String> {
+/// The discretionary reviewers under Architecture Review Agents, each once and with its name in
+/// lower case.
+pub fn read_reviewer_picks(text: &str) -> Vec<Pick> {
     let document = SourceLines::of(text);
     let section =
         document.sections(|title| title.starts_with_any(&["architecture review"])).concat();
     let entries = discretionary_entries(&section);
-    let mut picks: Vec<_> = entries.iter().flat_map(|entry| picked_names(entry)).collect();
+    let mut picks: Vec<_> = entries.iter().flat_map(|entry| picks_in(entry)).collect();
     let mut seen = HashSet::new();
-    picks.retain(|name| seen.insert(name.clone()));
+    picks.retain(|pick| seen.insert(pick.name.clone()));
     picks
 }
 
@@ -38,6 +41,9 @@ fn discretionary_entries(section: &[SourceLine]) -> Vec<String> {
             }
             if line.is_item() {
                 entries.push(plain(line.item()));
+            } else if let [_, .., wrapped] = &mut entries[..] {
+                wrapped.push(' ');
+                wrapped.push_str(&plain(line.text.trim()));
             }
         }
         return entries;
@@ -45,18 +51,34 @@ fn discretionary_entries(section: &[SourceLine]) -> Vec<String> {
     Vec::new()
 }
 
-/// The names before an entry's comment, unless the comment turns those reviewers down.
-fn picked_names(entry: &str) -> Vec<String> {
-    let entry = without_remarks(entry).as_deref().unwrap_or(entry).to_lowercase();
-    let (names, comment) = split_comment(&entry);
+/// The reviewers before an entry's comment, unless the comment turns them down. Their reason is
+/// the comment, or else a remark in brackets.
+fn picks_in(entry: &str) -> Vec<Pick> {
+    let bare = without_remarks(entry).as_deref().unwrap_or(entry).to_lowercase();
+    let (names, comment) = split_comment(&bare);
     if Phrase::of(comment).starts_with_any(&["not selected", "not needed", "no"]) {
         return Vec::new();
     }
-    names
-        .split([',', ';'])
-        .flat_map(|part| part.split(" and "))
-        .map(|name| name.trim_matches([' ', '.', ':']))
-        .filter(|name| !matches!(*name, "" | "none") && !name.contains(' '))
-        .map(String::from)
-        .collect()
+    let mut picks = Vec::new();
+    for name in names.split([',', ';']).flat_map(|part| part.split(" and ")).take(MAX_ROLES) {
+        let name = name.trim_matches([' ', '.', ':']);
+        if !is_nobody(name) && !name.contains(' ') {
+            let reason =
+                if comment.is_empty() { remark_on(name, entry) } else { split_comment(entry).1 };
+            picks.push(Pick { reason: paragraph(reason, &[]), ..Pick::named(name) });
+        }
+    }
+    picks
+}
+
+/// The text in the brackets that follow `name` in `entry`. It is empty if there are none.
+fn remark_on<'e>(name: &str, entry: &'e str) -> &'e str {
+    for part in entry.split(')') {
+        if let Some((before, remark)) = part.split_once('(')
+            && before.trim_end().to_lowercase().ends_with(name)
+        {
+            return remark;
+        }
+    }
+    ""
 }

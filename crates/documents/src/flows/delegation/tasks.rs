@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::{UnitAssignment, clip};
+use planlog_workflow::{UnitAssignment, clip, path_words};
 
 use super::batches;
 use super::fields::{self, Label, TaskField};
@@ -189,9 +189,7 @@ fn refuse_stray_dependencies(lines: &[SourceLine], drafts: &[Draft]) -> Result<(
 fn paths(texts: impl Iterator<Item = String>) -> Vec<String> {
     let mut found: Vec<String> = Vec::new();
     for text in texts {
-        let words = text.split(|c: char| c.is_whitespace() || ";()\"'`“”".contains(c));
-        let words = words.map(|word| word.trim_end_matches([',', '.', ':']));
-        found.extend(words.filter(|word| is_path(word)).map(String::from));
+        found.extend(path_words(&text).filter(|word| is_path(word)).map(String::from));
     }
     let mut covered = HashSet::new();
     for path in &found {

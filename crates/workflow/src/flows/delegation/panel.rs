@@ -8,35 +8,66 @@ use crate::model::{Answer, Documents, Gate, GateKind, Purpose, Trigger, Vote};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Expected, StageRules, Step, Steps, WITHOUT_TEAMS};
 use crate::state::{Plan, Position, Stage};
-use crate::words::list;
+use crate::words::{clip, count, list};
 
-const OBJECTIONS_FORM: &str =
-    r#"{"findings": [{"id": "F1", "finding": "…", "severity": "critical|high|medium|low"}]}"#;
+/// An example of a reviewer's reply, which is itself a valid reply.
+const REVIEW_FORM: &str = r#"{"verdict": "ADVISE", "findings": [{"id": "F1", "finding": "The task, its fault, and what would mend it", "severity": "low"}]}"#;
+
+/// How many open findings a gate shows, the most severe first.
+const FINDINGS_SHOWN: usize = 8;
+/// The most characters that a gate shows of one finding.
+const FINDING_CHARS: usize = 160;
 
 /// The stage in which all reviewers rule at once, and any BLOCK sends the plan back.
 pub(crate) struct Panel;
 
 impl StageRules for Panel {
     fn steps(&self, position: &Position, stage: &Stage, _teams: bool) -> Option<Steps> {
-        let task = "Review this plan from your own field. Rule APPROVE if you have no concern, \
-            ADVISE if your concerns can be dealt with along the way, and BLOCK if it must be \
-            revised before work begins.";
+        let mut task = String::from(
+            "Review this plan from your own field, and against the task that it is for. Rule \
+             APPROVE if you have no concern, ADVISE if your concerns can be dealt with along the \
+             way, and BLOCK if it must be revised before work begins.",
+        );
+        if stage.pass.cause.is_some() {
+            task += " The plan has been revised. Check that the findings which are marked as fixed \
+                really are, and raise again any that is not.";
+        }
         let panel: IndexSet<_> =
             stage.def.roles.iter().chain(position.roster(Purpose::Reviewers)).collect();
         let round =
-            panel.into_iter().map(|name| Step::new(name, task, Expected::Vote(OBJECTIONS_FORM)));
+            panel.into_iter().map(|name| Step::new(name, &task, Expected::Vote(REVIEW_FORM)));
         Some(Steps::Rounds(vec![round.collect()]))
     }
 
-    fn instead_of_completing(
-        &self,
-        Completion { plan, index, .. }: &Completion,
-    ) -> Decided<Option<Action>> {
-        let blockers = blockers(plan, *index)?;
+    /// The rulings, and the concerns that are still open, so that nobody approves without them.
+    fn report(&self, Completion { plan, stage, .. }: &Completion) -> Vec<String> {
+        let mut lines = Vec::new();
+        for vote in Vote::PANEL {
+            let turns = stage.pass.turns.iter().filter(|turn| turn.vote == Some(*vote));
+            let roles = list(turns.map(|turn| &turn.role));
+            if !roles.is_empty() {
+                lines.push(format!("{vote}: {roles}"));
+            }
+        }
+        let mut open: Vec<_> = plan.findings.values().filter(|finding| finding.is_open()).collect();
+        open.sort_by_key(|finding| finding.severity);
+        if !open.is_empty() {
+            let findings = count(open.len(), "open finding");
+            lines.push(format!("{findings}; `planlog finding list --open` has the whole text:"));
+        }
+        for finding in open.into_iter().take(FINDINGS_SHOWN) {
+            lines.push(format!("- {}: {}", finding.severity, clip(&finding.text, FINDING_CHARS)));
+        }
+        lines
+    }
+
+    fn instead_of_completing(&self, completion: &Completion) -> Decided<Option<Action>> {
+        let Completion { plan, index, .. } = *completion;
+        let blockers = blockers(plan, index)?;
         if blockers.is_empty() {
             return Ok(None);
         }
-        Ok(Some(revise_or_ask(&plan.position, *index, blockers)))
+        Ok(Some(revise_or_ask(completion, blockers)))
     }
 }
 
@@ -54,7 +85,8 @@ fn blockers(plan: &Plan, index: usize) -> Decided<Vec<String>> {
 }
 
 /// Sends a blocked plan back to be revised. Once the revisions are spent, a person is asked.
-fn revise_or_ask(position: &Position, index: usize, blockers: Vec<String>) -> Action {
+fn revise_or_ask(completion: &Completion, blockers: Vec<String>) -> Action {
+    let Completion { plan: Plan { position, .. }, index, .. } = *completion;
     let stage = position.stages[index].def.key.clone();
     let source = position.source_of(index);
     let log = position.regression_log.iter();
@@ -71,6 +103,7 @@ fn revise_or_ask(position: &Position, index: usize, blockers: Vec<String>) -> Ac
         stages: vec![stage.clone()],
         target: source.map(|source| position.stages[source].def.key.clone()),
         members: blockers,
+        summary: Panel.report(completion),
         ..Gate::new(GateKind::Impasse, options)
     };
     Action::Asked { stage, documents: Documents::new(), refreshed: None, gates: vec![gate] }

@@ -1,19 +1,18 @@
-//! Who is consulted and who reviews: the two roster gates, and adjustments at them.
+//! Who is consulted and who reviews: the two rosters, and a person's adjustments to them.
 
 use indexmap::IndexSet;
 
+use super::gate;
 use crate::decide::refuse;
 use crate::event::Action;
-use crate::model::{
-    Adjustment, Answer, Gate, GateKind, Handling, MAX_ROLES, Purpose, StageDef, is_role,
-};
+use crate::model::{Adjustment, Gate, Handling, MAX_ROLES, Purpose, StageDef, is_role};
 use crate::refusal::Code;
-use crate::seam::Decided;
+use crate::seam::{Decided, Pick};
 use crate::state::{Plan, Position, Rerun, Stage, State};
 use crate::words::list;
 
 /// How often a person may adjust the roster at one gate.
-const MAX_ROUNDS: usize = 2;
+pub(super) const MAX_ROUNDS: usize = 2;
 /// From this many changes on, the step that proposed the roster is run again.
 const LARGE_CHANGE: usize = 3;
 
@@ -24,9 +23,7 @@ pub(crate) fn adjust_roster(
     add: &[String],
     remove: &[String],
 ) -> Decided<Option<Action>> {
-    let position = &plan.position;
-    let index = stage_to_adjust(plan)?;
-    let stage = &position.stages[index];
+    let (stage, open_gate) = stage_to_adjust(plan)?;
     let roster = &stage.pass.roster;
     let add = adjustable_names(stage, add)?;
     let remove = adjustable_names(stage, remove)?;
@@ -53,27 +50,27 @@ pub(crate) fn adjust_roster(
     let gate = if handling == Handling::Rerun {
         None
     } else {
-        Some(gate(position, index, members.clone(), roster.rounds + 1))
+        Some(gate::on_adjustment(stage, open_gate, members.clone()))
     };
     let stage = stage.def.key.clone();
     let adjustment = Adjustment { stage, added, removed, members, handling, gate };
     Ok(Some(Action::RosterAdjusted(Box::new(adjustment))))
 }
 
-/// The index of the stage whose roster is up for approval and has a round of adjustment left.
-fn stage_to_adjust(plan: &Plan) -> Decided<usize> {
+/// The stage whose roster is up for approval and has a round of adjustment left, and its gate.
+fn stage_to_adjust(plan: &Plan) -> Decided<(&Stage, &Gate)> {
     let position = &plan.position;
     let roster_gate = position.gate().filter(|gate| gate.kind.is_roster());
-    let (State::Waiting, Some(index), Some(gate)) = (plan.state(), position.current, roster_gate)
+    let (State::Waiting, Some(stage), Some(gate)) = (plan.state(), position.stage(), roster_gate)
     else {
         let message = "neither the team nor the reviewers are up for approval";
         return refuse(plan, Code::WrongStage, message);
     };
-    if position.stages[index].pass.roster.rounds >= MAX_ROUNDS {
+    if stage.pass.roster.rounds >= MAX_ROUNDS {
         let hint = format!("Run `planlog answer OPTION` with one of: {}.", list(&gate.options));
         return Err(Code::BudgetSpent.because("the roster has been adjusted twice already", hint));
     }
-    Ok(index)
+    Ok((stage, gate))
 }
 
 fn adjustable_names(stage: &Stage, typed: &[String]) -> Decided<IndexSet<String>> {
@@ -96,7 +93,7 @@ fn adjustable_name(stage: &Stage, typed: &str) -> Decided<String> {
 }
 
 /// Says that `name` is unknown, and offers the closest name that is known.
-fn not_in_pool(def: &StageDef, name: &str) -> String {
+pub(super) fn not_in_pool(def: &StageDef, name: &str) -> String {
     let mut message = format!("`{name}` is not in the roster for {}", def.key);
     let likeness = |known: &&String| strsim::jaro_winkler(known, &name.to_lowercase());
     if let Some(closest) = def.pool.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
@@ -105,32 +102,11 @@ fn not_in_pool(def: &StageDef, name: &str) -> String {
     message
 }
 
-/// The gate on `members` at the stage at `index`, after `rounds` adjustments.
-pub(super) fn gate(position: &Position, index: usize, members: Vec<String>, rounds: usize) -> Gate {
-    let def = &position.stages[index].def;
-    let mut gate;
-    if def.purpose == Purpose::Team {
-        gate = Gate::new(GateKind::Team, [Answer::Approve, Answer::Adjust, Answer::Reject]);
-        if let Some(stranger) = members.iter().find(|name| !def.pool.contains(name)) {
-            gate.reason = Some(format!("{}.", not_in_pool(def, stranger)));
-        }
-    } else {
-        gate = Gate::new(GateKind::Reviewers, [Answer::Approve, Answer::Adjust, Answer::Skip]);
-        if !def.roles.is_empty() {
-            gate.reason = Some(format!("Always reviewing: {}.", list(&def.roles)));
-        }
-    }
-    if rounds >= MAX_ROUNDS {
-        gate.options.retain(|option| *option != Answer::Adjust);
-    }
-    Gate { stages: vec![def.key.clone()], members, ..gate }
-}
-
 /// `picks` as they may stand at a gate: each valid name once, in the pool's spelling, and without
 /// the stage's fixed roles.
-pub(super) fn proposed(def: &StageDef, picks: &[String]) -> Vec<String> {
+pub(super) fn proposed(def: &StageDef, picks: &[Pick]) -> Vec<String> {
     let mut names = IndexSet::new();
-    for pick in picks {
+    for Pick { name: pick, .. } in picks {
         let name = def.pool.iter().find(|name| name.eq_ignore_ascii_case(pick)).unwrap_or(pick);
         if is_role(name) && !def.roles.contains(name) {
             names.insert(name);
@@ -139,22 +115,19 @@ pub(super) fn proposed(def: &StageDef, picks: &[String]) -> Vec<String> {
     names.into_iter().take(MAX_ROLES).cloned().collect()
 }
 
-/// The roster after a re-run that picked `picks`. The person's own changes always hold. A re-run
-/// takes nobody off the team, and drops no reviewer whom it was not asked about.
-pub(super) fn refreshed(stage: &Stage, picks: &[String]) -> Vec<String> {
+/// The reviewers after a re-run that picked `picks`. The person's own changes always hold, and the
+/// re-run drops no reviewer whom it was not asked about.
+pub(super) fn refreshed_reviewers(stage: &Stage, picks: &[Pick]) -> Vec<String> {
     let def = &stage.def;
     let roster = &stage.pass.roster;
-    let mut members = roster.members.clone();
-    if def.purpose != Purpose::Team {
-        members.retain(|name| roster.added.contains(name) || !def.pool.contains(name));
-    }
+    let stays = |name: &&String| roster.added.contains(name) || !def.pool.contains(name);
+    let mut members: IndexSet<_> = roster.members.iter().filter(stays).cloned().collect();
     for name in proposed(def, picks) {
-        let is_known = def.pool.contains(&name) || roster.members.contains(&name);
-        if is_known && !roster.removed.contains(&name) {
-            members.push(name);
+        if def.pool.contains(&name) && !roster.removed.contains(&name) {
+            members.insert(name);
         }
     }
-    proposed(def, &members)
+    members.into_iter().take(MAX_ROLES).collect()
 }
 
 impl Position {

@@ -39,6 +39,7 @@ impl Position {
             }
             if gate.kind.is_roster() {
                 stage.pass.roster.members.clone_from(&gate.members);
+                stage.pass.roster.unasked.clone_from(&gate.unasked);
             }
         }
         let known = self.gate_index(gate.kind, gate.subject.as_deref(), &gate.stages);
@@ -167,8 +168,8 @@ impl OpenGate {
 impl Question {
     /// Ancestors come first. The id decides only between questions that ask the same.
     fn order(&self) -> (impl Ord, EventId) {
-        let Gate { stages, target, options, triggers, reason, .. } = &self.gate;
-        ((self.rank, stages, target, options, triggers, reason), self.event)
+        let Gate { stages, target, options, triggers, reason, summary, .. } = &self.gate;
+        ((self.rank, stages, target, options, triggers, reason, summary), self.event)
     }
 }
 
