@@ -1,6 +1,7 @@
 //! An agent with no manual, which does only what `next --json` puts first, in every workflow.
 
 mod blueprint;
+mod delegation;
 
 use serde_json::Value;
 
@@ -28,6 +29,11 @@ pub trait Agent {
 
     /// Does whatever else `next` asks for before its command, such as writing code.
     fn work(&mut self, _repo: &Repo, _next: &Value) {}
+
+    /// The arguments of a command that a person gives in place of answering the open gate.
+    fn instead(&mut self, _next: &Value) -> Option<String> {
+        None
+    }
 }
 
 /// What a follower did, and was told.
@@ -64,7 +70,7 @@ pub fn follow(repo: &Repo, agent: &mut impl Agent) -> Trail {
             }
             trail.steps.push(step.clone());
         }
-        let arguments = filled(command, agent, &next);
+        let arguments = agent.instead(&next).unwrap_or_else(|| filled(command, agent, &next));
         let caller = if next["due"] == "answer" { repo } else { &as_agent };
         let ran = caller.run(&format!("--json {arguments}"));
         let so_far = trail.commands.join("\n");
