@@ -6,7 +6,7 @@ use planlog_workflow::{clip, list_some};
 
 use crate::markdown::{self, Block, Row, Table};
 use crate::text::{Phrase, has_digit, split_at_digit, starts_with_digit, without_remarks};
-use crate::units::{self, Draft, Field, MINUTES_PER_DAY, MINUTES_PER_HOUR, Problem};
+use crate::units::{self, Draft, Field, Problem, time_scale};
 
 const ID_NAMES: &[&str] =
     &["id", "wu", "wu id", "unit id", "work unit id", "task id", "no", "nr", "num", "number"];
@@ -206,18 +206,6 @@ fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
         |column: &usize| names[*column].is_any(UNIT_NAMES) || names[*column].is_any(&["feature"]);
     let titles: Vec<_> = free.iter().copied().filter(is_title).collect();
     if titles.is_empty() { free.into_iter().take(1).collect() } else { titles }
-}
-
-/// The minutes in the unit of time that a header such as `Estimate (h)` names.
-fn time_scale(header: &str) -> f64 {
-    let header = Phrase::of(header);
-    if header.contains_any(&["h", "hrs", "hours"]) {
-        MINUTES_PER_HOUR
-    } else if header.contains_any(&["d", "days"]) {
-        MINUTES_PER_DAY
-    } else {
-        1.0
-    }
 }
 
 /// Divides a cell such as `W1`, `WU 2`, `W3 (new)` or `W4: Parser` into its id and title.

@@ -4,9 +4,9 @@ use planlog_workflow::{Complexity, Verification};
 
 use crate::text::{Phrase, split_comment, split_while, starts_with_digit, without_remarks};
 
-pub const MINUTES_PER_HOUR: f64 = 60.0;
+const MINUTES_PER_HOUR: f64 = 60.0;
 /// A working day has eight hours.
-pub const MINUTES_PER_DAY: f64 = 8.0 * MINUTES_PER_HOUR;
+const MINUTES_PER_DAY: f64 = 8.0 * MINUTES_PER_HOUR;
 
 const DEPENDENCIES: &[&str] = &[
     "dependencies",
@@ -125,6 +125,18 @@ pub fn minutes(text: &str, default_scale: f64) -> Option<u32> {
         reason = "no sign is read, and a total that is too large is meant to saturate"
     )]
     Some(total?.ceil() as u32)
+}
+
+/// The minutes in the unit of time that a header such as `Estimate (h)` names.
+pub fn time_scale(header: &str) -> f64 {
+    let header = Phrase::of(header);
+    if header.contains_any(&["h", "hrs", "hours"]) {
+        MINUTES_PER_HOUR
+    } else if header.contains_any(&["d", "days"]) {
+        MINUTES_PER_DAY
+    } else {
+        1.0
+    }
 }
 
 /// The command in a cell's Markdown: its one code span, or the whole cell if it has none.

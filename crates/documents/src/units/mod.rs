@@ -13,9 +13,7 @@ use std::collections::BTreeSet;
 
 use planlog_workflow::{Placement, Unit, clip};
 
-pub use fields::{
-    Field, MINUTES_PER_DAY, MINUTES_PER_HOUR, complexity, files, minutes, verification,
-};
+pub use fields::{Field, complexity, files, minutes, time_scale, verification};
 pub use ids::{Ids, MAX_ID_CHARS, rank};
 
 use crate::text::has_digit;

@@ -1,13 +1,16 @@
-//! Reads `design.md`: tasks from its Mermaid chart, files from its ownership table, and levels from
-//! its phase summary.
+//! Reads `design.md`: tasks from its Mermaid chart, files and checks from its ownership table, and
+//! levels and times from its phase summary.
 
-use planlog_workflow::{Placement, ProblemKind, Schedule, Unit, clip};
+use std::collections::HashSet;
 
+use planlog_workflow::{Unit, Verification, clip};
+
+use super::phases;
 use crate::markdown::{self, Block, Table};
-use crate::text::{Phrase, has_digit, offset_in, without_remarks};
+use crate::text::{Phrase, has_digit, offset_in};
 use crate::units::Listing;
 use crate::units::mermaid::{Chart, Node};
-use crate::units::{self, Ids, MAX_ID_CHARS, Problem};
+use crate::units::{self, Field, Ids, MAX_ID_CHARS, Problem};
 
 const ADVICE: &str = "use the task-graph.json beside this design";
 /// A row with a range of tasks multiplies its files, so their total size is bounded.
@@ -42,9 +45,16 @@ pub fn read(text: &str, blocks: &[Block]) -> Option<Result<Listing, Problem>> {
     Some(chart.and_then(|chart| {
         let mut listing = tasks(&chart, offset_in(text, drawings[0]))?;
         add_files(&mut listing.units, &ownership)?;
-        if let Some(table) = sections(blocks, &["phase summary"]).flat_map(markdown::tables).next()
+        let summary = sections(blocks, &["phase summary"]).flat_map(markdown::tables).next();
+        if let Some(phases) = summary.and_then(|table| phases::read(table, &listing.units)) {
+            listing.placements = phases::levels(&phases, &listing.units);
+            phases::add_times(&phases, &mut listing.units);
+        }
+        if listing.units.iter().all(|task| task.minutes.is_none())
+            && let Some(total) = single_worker_minutes(blocks)
         {
-            listing.placements = levels(table, &listing.units).unwrap_or_default();
+            let all: Vec<_> = (0..listing.units.len()).collect();
+            phases::share_out(total, &all, &mut listing.units);
         }
         Ok(listing)
     }))
@@ -108,17 +118,20 @@ fn task(node: &Node) -> Result<Unit, Problem> {
     Ok(Unit { id: id.into(), description: title.into(), ..Unit::default() })
 }
 
-/// Gives each task the files that the ownership tables say it changes.
+/// Gives each task the files that the ownership tables say it changes, and their commands that
+/// check it.
 fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
     const OVERHEAD_BYTES_PER_FILE: usize = 32;
     let ids = Ids::of_units(tasks).with_any_prefix();
     let mut total_bytes = 0;
+    let mut checks_taken = HashSet::new();
     for table in tables {
         let names = table.columns();
         let column = |wanted: &[&str]| names.iter().position(|name| name.contains_any(wanted));
         let file_column = column(&["file", "files", "path"]);
         let task_column = column(&["task", "tasks", "owner"]);
         let operation_column = column(&["operation", "op", "action"]);
+        let check_column = names.iter().position(|name| Field::named(name) == Some(Field::Check));
         let (Some(file_column), Some(task_column)) = (file_column, task_column) else {
             let message = "the ownership table needs the columns File and Task".into();
             return Err(Problem { at: table.header.start, message });
@@ -140,73 +153,43 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
             };
             let files = units::files(&row.text(file_column));
             let bytes: usize = files.iter().map(|file| OVERHEAD_BYTES_PER_FILE + file.len()).sum();
-            total_bytes += owners.len() * (1 + bytes);
+            let check = check_column.and_then(|column| units::verification(row.source(column)));
+            let check_bytes = check.as_ref().map_or(0, |check| check.command.len());
+            total_bytes += owners.len() * (1 + bytes + check_bytes);
             if total_bytes > MAX_OWNERSHIP_BYTES {
                 let message = format!("too many tasks own too many files; {ADVICE}");
                 return Err(Problem { at: row.start, message });
             }
             for owner in owners {
                 tasks[owner].files.extend_from_slice(&files);
+                if let Some(check) = &check
+                    && checks_taken.insert((owner, check.command.clone()))
+                {
+                    add_check(&mut tasks[owner], check);
+                }
             }
         }
     }
     Ok(())
 }
 
-/// The level of each task, from a summary that either names each phase's tasks or only counts them.
-///
-/// Counted tasks are assigned in the order of their ids, which is a guess. A guess is returned only
-/// if the longest chain would not fit into the phases in any order, so it causes no false alarm.
-fn levels(table: &Table, units: &[Unit]) -> Option<Vec<Placement>> {
-    let names = table.columns();
-    let column = |wanted: &[&str]| names.iter().position(|name| name.starts_with_any(wanted));
-    let tasks_column = column(&["tasks", "task"])?;
-    let parallel_column = column(&["parallel"]);
-    let ids = Ids::of_units(units).with_any_prefix();
+/// Adds a row's command to those that check `task`, since a task may have several rows.
+fn add_check(task: &mut Unit, check: &Verification) {
+    match &mut task.verification {
+        Some(earlier) => earlier.command += &format!(" && {}", check.command),
+        None => task.verification = Some(check.clone()),
+    }
+}
 
-    let mut placements = Vec::new();
-    let mut counted = 0usize;
-    let mut longest_chain_that_fits = 0;
-    let rows =
-        table.rows.iter().filter(|row| !Phrase::of(&row.text(0)).starts_with_any(&["total"]));
-    for (number, row) in (1..).zip(rows) {
-        let cell = without_remarks(&row.text(tasks_column))?;
-        let members: Vec<_> = if let Ok(count) = cell.parse() {
-            let first = counted;
-            counted = first.checked_add(count).filter(|&end| end <= units.len())?;
-            (first..counted).collect()
+/// The minutes that the design says one worker needs for all of it.
+fn single_worker_minutes(blocks: &[Block]) -> Option<u32> {
+    let prose = sections(blocks, &["estimated duration"]).flat_map(markdown::prose);
+    prose.flat_map(|prose| &prose.lines).find_map(|line| {
+        let (label, value) = markdown::split_label(&line.text)?;
+        if label.is_any(&["single worker", "one worker", "sequential"]) {
+            units::minutes(value, 1.0)
         } else {
-            units::named_positions(&cell, &ids)?.into_iter().collect()
-        };
-        let sequential = parallel_column.is_some_and(|column| {
-            Phrase::of(&row.text(column)).starts_with_any(&[
-                "no",
-                "sequential",
-                "partial",
-                "partially",
-                "mixed",
-            ])
-        });
-        longest_chain_that_fits += if sequential { members.len() } else { members.len().min(1) };
-        for member in members {
-            placements.push(Placement {
-                unit: units[member].id.clone(),
-                kind: ProblemKind::Level,
-                number,
-                sequential,
-                guessed: counted > 0,
-                line: row.start,
-            });
+            None
         }
-        if placements.len() > 2 * units.len() {
-            return None;
-        }
-    }
-    if counted == 0 {
-        return Some(placements);
-    }
-    let cannot_fit = counted == units.len()
-        && Schedule::of(units)
-            .is_ok_and(|schedule| schedule.critical_path.len() > longest_chain_that_fits);
-    cannot_fit.then_some(placements)
+    })
 }

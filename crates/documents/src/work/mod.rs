@@ -4,6 +4,7 @@ mod decisions;
 mod design;
 mod graph_json;
 mod json_source;
+mod phases;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
 

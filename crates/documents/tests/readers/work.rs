@@ -181,3 +181,40 @@ fn assert_consistent(text: &str) {
     assert!(read_decisions(text).iter().all(|choice| !choice.chosen.is_empty()), "{text}");
     assert!(read_reviewer_picks(text).iter().all(|pick| text.contains(&pick.name)), "{text}");
 }
+
+/// Each task's minutes, in the sample design with `more` added to it.
+fn minutes_in_design(more: &str) -> Vec<Option<u32>> {
+    read_work(&format!("{DESIGN}\n{more}")).units.iter().map(|unit| unit.minutes).collect()
+}
+
+#[test]
+fn a_designs_times_are_shared_among_the_tasks_of_their_phase() {
+    let summary = |header: &str, first: &str, second: &str| {
+        format!(
+            "## Phase Summary\n| Phase | Tasks | {header} |\n|-|-|-|\n| Core | {first} |\n| Last | {second} |\n"
+        )
+    };
+    for (text, expected) in [
+        (summary("Est. Time", "2 | 15 min", "1 | ~1h"), [Some(8), Some(7), Some(60)]),
+        (summary("Est. Time", "2 | ~15 min each", "1 | N/A"), [Some(15), Some(15), None]),
+        (
+            summary("Time", "TASK-002 | 5m", "TASK-001, TASK-003 | 20m"),
+            [Some(10), Some(5), Some(10)],
+        ),
+        (summary("Estimate (h)", "2 | 1", "1 | 2"), [Some(30), Some(30), Some(120)]),
+        (summary("Est. Files", "2 | 4", "1 | 2"), [None; 3]),
+        (summary("Est. Time", "2 | 15 min", "9 | 5 min"), [None; 3]),
+        ("## Estimated Duration\n- Single worker: ~1.5 hours\n".into(), [Some(30); 3]),
+        ("## Estimated Duration\n- Single worker: 3 tasks in a row\n".into(), [None; 3]),
+    ] {
+        assert_eq!(minutes_in_design(&text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_designs_task_is_checked_by_the_commands_of_all_its_rows() {
+    let rows = "## File Ownership\n| File | Task | Verification |\n|-|-|-|\n| a.rs | TASK-001 | `make a` |\n| b.rs | TASK-001 | `make b` |\n| c.rs | TASK-001 | `make a` |\n| d.rs | TASK-002 | manual |\n";
+    let units = read_work(&format!("{DESIGN}\n{rows}")).units;
+    assert_eq!(units[0].verification.as_ref().unwrap().command, "make a && make b");
+    assert_eq!(units[1].verification, None);
+}
