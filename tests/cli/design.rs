@@ -102,7 +102,7 @@ fn existing_folders_are_imported_as_far_as_their_documents_go() {
 fn a_brainstorm_writes_only_its_issues_and_then_stops() {
     let repo = Repo::new().with("CLAUDE_CODE_SESSION_ID", "mine");
     repo.ok("new ideas --workflow brainstorm");
-    for _ in 0..4 {
+    for _ in 0..5 {
         assert!(!may_edit(&repo, ".gsd/specs/ideas/issues.md"));
         repo.ok("complete");
     }

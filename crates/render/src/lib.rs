@@ -21,7 +21,7 @@ pub mod report;
 mod story;
 pub mod text;
 
-pub use agents::{Background, Material, brief, prompt, reply_form};
+pub use agents::{Material, Sources, background, brief, prompt, reply_form};
 pub use compare::{SectionChange, line_diff, section_changes};
 pub use files::{
     FileTable, Layout, Mark, OutsideFolder, OwnFile, Owner, Projection, Sharing, Update, View,

@@ -236,6 +236,32 @@ pub(crate) fn form_of(name: &DocName) -> Option<&'static str> {
     match name.as_str() {
         "phase3-synthesis.md" => Some(include_str!("flows/delegation/synthesis.md")),
         "design.md" => Some(include_str!("flows/design/design.md")),
+        "requirements.md" => Some(include_str!("flows/design/requirements.md")),
+        "infrastructure.md" => Some(include_str!("flows/design/infrastructure.md")),
+        "issues.md" => Some(include_str!("flows/brainstorm/issues.md")),
+        "research.md" => Some(include_str!("flows/brainstorm/research.md")),
+        "transcript.md" => Some(include_str!("flows/brainstorm/transcript.md")),
+        _ => None,
+    }
+}
+
+/// What is asked of the author for a document of this name, when it is not its stage's first.
+pub(crate) fn task_for(name: &DocName) -> Option<&'static str> {
+    match name.as_str() {
+        "infrastructure.md" => Some(
+            "Go through the plan's requirements.md for what it needs besides code: services, \
+             packages, settings, secrets and changes to the build. Look up which of these the \
+             project has already. If it needs nothing new, say so. Install nothing, and name a \
+             secret without giving its value.",
+        ),
+        "research.md" => Some(
+            "Write up the research: what others have done, where they fall short, and your \
+             sources. If there was none, say so, and invent nothing.",
+        ),
+        "transcript.md" => Some(
+            "Write down the conversation: each question with the person's answer, the choices \
+             that they made, and what they struck out. `planlog decisions` has their choices.",
+        ),
         _ => None,
     }
 }

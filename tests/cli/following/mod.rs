@@ -2,6 +2,7 @@
 
 mod blueprint;
 mod delegation;
+mod design;
 
 use serde_json::Value;
 

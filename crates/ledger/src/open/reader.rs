@@ -45,6 +45,7 @@ impl<'a> PlanReader<'a> {
         PlanStatus {
             name: self.name().clone(),
             folder: self.folder.files.path().into(),
+            shown_folder: self.log.session().env.display(self.folder.files.path()),
             memory: self.folder.files.mounted().map(PathBuf::from),
             summary,
         }

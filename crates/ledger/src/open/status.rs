@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use planlog_render::FileTable;
-use planlog_workflow::{Next, Summary};
+use planlog_workflow::{Due, Next, Summary, list};
 
 use crate::env::settings;
 use crate::name::PlanName;
@@ -16,6 +16,8 @@ pub struct PlanStatus {
     pub name: PlanName,
     /// The whole path of the plan's folder.
     pub folder: PathBuf,
+    /// The plan's folder, as the caller would type it.
+    pub shown_folder: String,
     /// A dual plan's memory folder. Absent unless it lies outside the plan's folder.
     pub memory: Option<PathBuf>,
     /// The plan's stage, state and counts.
@@ -25,11 +27,15 @@ pub struct PlanStatus {
 impl PlanStatus {
     /// What the rules say is due.
     pub fn due(&self) -> Next {
-        let next = Next::of(&self.summary, settings::teams_are_on());
+        let mut next = Next::of(&self.summary, settings::teams_are_on());
+        let files = self.files_up_for_approval();
+        if next.due == Due::Answer && !files.is_empty() {
+            next.instruction += &format!(" Have them read {} first.", list(files));
+        }
         registry::driver(&self.summary.position.flow).adjust_next(self, next)
     }
 
-    /// The lines that sum up the open gate, with each file named by its whole path. Empty if no
+    /// The lines that sum up the open gate, with a path for each file. Empty if no
     /// gate is open.
     pub fn gate_summary(&self) -> Vec<String> {
         let position = &self.summary.position;
@@ -38,10 +44,25 @@ impl PlanStatus {
         for line in &mut lines {
             if let Some(file) = files.iter().find(|file| line.ends_with(**file)) {
                 line.truncate(line.len() - file.len());
-                *line += &self.path_of(file).to_string_lossy();
+                *line += &self.shown_path(file);
             }
         }
+        lines.extend(self.files_up_for_approval().iter().map(|path| format!("To approve: {path}")));
         lines
+    }
+
+    /// The paths of the documents that the open gate asks a person to approve, if it is an approval.
+    fn files_up_for_approval(&self) -> Vec<String> {
+        self.summary.up_for_approval().map(|name| self.shown_path(name.as_str())).collect()
+    }
+
+    /// The path of one of the plan's files, as the caller would type it. It is in full if the plan
+    /// keeps some documents outside its folder.
+    pub fn shown_path(&self, file: &str) -> String {
+        match &self.memory {
+            Some(_) => self.path_of(file).display().to_string(),
+            None => format!("{}/{file}", self.shown_folder),
+        }
     }
 
     /// The whole path of one of the plan's files. The file need not exist.

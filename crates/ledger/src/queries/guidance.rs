@@ -2,7 +2,7 @@
 
 use planlog_documents::test_cases;
 use planlog_format::{Actor, Channel};
-use planlog_render::{Background, brief};
+use planlog_render::{Sources, brief};
 use planlog_store::Access;
 use planlog_workflow::{DocName, Due, Next, Purpose, Summary};
 
@@ -70,7 +70,7 @@ impl Ledger {
             let plan = reader.log.load()?;
             let unit = plan.unit(id)?;
             let tests = plan.document(DocName::TESTS);
-            let background = Background {
+            let sources = Sources {
                 spec: self.display(&status.path_of(plan.position.spec_file.as_str())),
                 criteria: reader.success_criteria(&plan),
                 tests: tests.map(|_| self.display(&status.path_of(DocName::TESTS))),
@@ -78,7 +78,7 @@ impl Ledger {
             };
             // MCP starts no program, and so runs no check.
             let next = Next::for_holder(unit, holder, channel != Channel::Mcp);
-            Ok(HeldUnit { brief: brief(&plan, unit, &background), next })
+            Ok(HeldUnit { brief: brief(&plan, unit, &sources), next })
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use planlog_ledger::render::reply_form;
+use planlog_ledger::render::{background, reply_form};
 use planlog_ledger::workflow::blueprint::ReviewOption;
 use planlog_ledger::workflow::{
     DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, clip, list,
@@ -65,7 +65,7 @@ impl<'a> Guidance<'a> {
         let Some(command) = &self.next.command else { return };
         screen.text("Next: ");
         if let Some(file) = &self.next.output {
-            screen.text(format!("write {file}, then "));
+            screen.text(format!("write {}, then ", self.path(file)));
         }
         screen.styled(COMMAND, self.status.name.command(command));
         screen.styled(DIM, "  (`planlog next` explains)").end();
@@ -114,12 +114,8 @@ impl<'a> Guidance<'a> {
         }
     }
 
-    /// A document's path. The path is in full if the plan keeps some documents outside its folder.
     fn path(&self, name: &DocName) -> String {
-        match &self.status.memory {
-            Some(_) => self.status.path_of(name.as_str()).display().to_string(),
-            None => format!("{}/{name}", self.folder()),
-        }
+        self.status.shown_path(name.as_str())
     }
 }
 
@@ -131,6 +127,7 @@ impl WholeStep<'_> {
         json!({
             "due": next.due,
             "instruction": next.instruction,
+            "background": self.background(),
             "brief": unit_brief,
             "steps": steps.map(|(step, prompt)| self.step_json(step, prompt)).collect::<Value>(),
             "output": next.output.as_ref().map(|name| self.guidance.path(name)),
@@ -166,7 +163,19 @@ impl WholeStep<'_> {
         } else if next.output.is_none() || next.steps.is_empty() {
             screen.blank().text(&next.instruction).end();
         }
+        if let Some(background) = self.background() {
+            screen.text(background);
+        }
         self.prompts_and_commands(screen);
+    }
+
+    /// What the author has to go on, where no step's prompt says it.
+    fn background(&self) -> Option<String> {
+        let Guidance { status, next, .. } = &self.guidance;
+        if !matches!(next.due, Due::Work | Due::Write) || !next.steps.is_empty() {
+            return None;
+        }
+        Some(background(&status.summary)).filter(|text| !text.is_empty())
     }
 
     fn prompts_and_commands(&self, screen: &mut Screen) {

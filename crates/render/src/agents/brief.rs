@@ -11,7 +11,7 @@ const LINE_CHARS: usize = 600;
 
 /// What the plan's documents hold for a brief.
 #[derive(Default)]
-pub struct Background {
+pub struct Sources {
     /// The path of the document that the units come from.
     pub spec: String,
     /// All of the spec's success criteria.
@@ -24,8 +24,8 @@ pub struct Background {
 
 /// Tells a worker what to do for `unit`, how the result is judged, and what is known that bears on
 /// it.
-pub fn brief(plan: &Plan, unit: &Unit, background: &Background) -> String {
-    let spec = &background.spec;
+pub fn brief(plan: &Plan, unit: &Unit, sources: &Sources) -> String {
+    let spec = &sources.spec;
     let mut out = format!("{}: {}\n\nThe whole plan is in {spec}.\n", unit.id, unit.description);
     let assignment = unit.assignment.as_deref().cloned().unwrap_or_default();
     let mut files = list(&unit.files);
@@ -42,7 +42,7 @@ pub fn brief(plan: &Plan, unit: &Unit, background: &Background) -> String {
         ("Deliverables", assignment.deliverables),
         ("Success criteria", assignment.success_criteria),
         ("Verified by", unit.verification.as_ref().map(|check| check.command.clone())),
-        ("All test cases", background.tests.clone()),
+        ("All test cases", sources.tests.clone()),
         ("Estimate", unit.minutes.map(|minutes| format!("{minutes} minutes"))),
         ("Afterwards", approval),
     ];
@@ -55,8 +55,8 @@ pub fn brief(plan: &Plan, unit: &Unit, background: &Background) -> String {
     for text in [assignment.prompt, feedback].into_iter().flatten() {
         out += &format!("\n{}\n", text.trim_end());
     }
-    let criteria = background.criteria.iter().filter(|text| !is_for_others(plan, unit, text));
-    let test_cases = background.test_cases.iter().filter(|case| unit.is_named_in(case));
+    let criteria = sources.criteria.iter().filter(|text| !is_for_others(plan, unit, text));
+    let test_cases = sources.test_cases.iter().filter(|case| unit.is_named_in(case));
     let lists = [
         ("The plan succeeds if", criteria.cloned().collect()),
         ("Test cases of this unit", test_cases.cloned().collect()),

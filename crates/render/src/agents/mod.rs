@@ -1,7 +1,9 @@
 //! The text that tells an agent what to do.
 
+mod background;
 mod brief;
 mod prompt;
 
-pub use brief::{Background, brief};
+pub use background::background;
+pub use brief::{Sources, brief};
 pub use prompt::{Material, prompt, reply_form};

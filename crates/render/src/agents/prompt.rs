@@ -2,6 +2,7 @@
 
 use planlog_workflow::{DocName, Expected, FindingSet, Headline, Step, Summary, list};
 
+use super::background;
 use crate::text::fenced;
 
 /// How a finding is to be established and rated. Every role that reviews a plan is told the same.
@@ -46,10 +47,7 @@ pub fn prompt(name: &str, summary: &Summary, step: &Step, materials: &[Material]
     if step.is_probe() {
         return out;
     }
-    // The summary's own `about` is shortened, so the stated words come first.
-    if let Some(about) = summary.position.summary.as_ref().or(summary.about.as_ref()) {
-        out += &format!("\nWhat the plan is for, in its author's words:\n{}", fenced("", about));
-    }
+    out += &background(summary);
     if step.rates_findings {
         out += REVIEW_STANDARD;
     }

@@ -1,5 +1,6 @@
 //! What to do next, and who does it with which prompt.
 
+mod authoring;
 mod next;
 mod roles;
 mod steps;

@@ -2,6 +2,7 @@
 
 use planlog_format::Actor;
 
+use super::authoring;
 use crate::model::{
     AssessmentPhase, DocName, Gate, GateKind, Mode, Purpose, TriagePath, Unit, Vector,
 };
@@ -97,10 +98,11 @@ impl Next {
         if let Some(first) = position.flow.rules().before_stage_work(summary, stage) {
             return first;
         }
-        match position.flow.stage_rules(&stage.def).next(summary, stage) {
-            Some(own) => own,
-            None => Self::stage_work(summary, stage, teams).with_shortcuts(position, stage),
+        if let Some(own) = position.flow.stage_rules(&stage.def).next(summary, stage) {
+            return own;
         }
+        let work = Self::stage_work(summary, stage, teams);
+        authoring::each_document_in_turn(summary, stage, work).with_shortcuts(position, stage)
     }
 
     /// Offers the ways to leave the stage without doing its work, where it has any.
@@ -110,8 +112,8 @@ impl Next {
                 if stage.confidence.is_some() { "complete" } else { complete_command(position) };
             self.alternatives.push(format!("{start} --carry --reason TEXT"));
         }
-        // The later stages work from the spec, so leaving it out is allowed but never offered.
-        if stage.def.skippable && stage.def.purpose != Purpose::Specify {
+        // The later stages work from the spec or the drafts, so leaving those out is never offered.
+        if stage.def.skippable && !matches!(stage.def.purpose, Purpose::Specify | Purpose::Draft) {
             self.alternatives.push("skip --reason TEXT".into());
         }
         self
@@ -204,8 +206,7 @@ impl Next {
             return Self::execution(summary);
         }
         if def.purpose == Purpose::Write && def.documents.is_empty() {
-            let task = def.task.clone().unwrap_or_else(|| format!("Do the work of {}.", def.key));
-            return Self::new(Due::Work, task, complete_command(position));
+            return authoring::work_without_document(position, stage);
         }
         Self::completion(position, stage)
     }

@@ -92,13 +92,18 @@ fn inputs(position: &Position, stage: &Stage) -> Vec<DocName> {
         match other.def.purpose {
             // The spec takes up what these say, so only its writer needs them.
             Purpose::Describe | Purpose::Consult if def.purpose != Purpose::Specify => {}
-            Purpose::Team | Purpose::Consult | Purpose::Specify => inputs.extend(documents),
+            Purpose::Team | Purpose::Consult | Purpose::Specify | Purpose::Write => {
+                inputs.extend(documents);
+            }
             _ => inputs.extend(documents.into_iter().next()),
         }
     }
     let is_later_pass = stage.pass.cause.is_some();
     if is_later_pass || stage.pass.roster.rerun == Rerun::Due {
         inputs.extend(def.documents.first().cloned());
+    }
+    if is_later_pass && matches!(def.purpose, Purpose::Write | Purpose::Specify) {
+        inputs.extend(def.documents.iter().cloned());
     }
     if is_later_pass {
         inputs.push(DocName::known(DocName::FINDINGS));

@@ -4,7 +4,7 @@ use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Advice;
-use crate::model::{Attainment, CriterionResult, DocName, MAX_ROLES, Severity};
+use crate::model::{Attainment, CriterionResult, DocName, GateKind, MAX_ROLES, Severity};
 use crate::state::{
     Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
 };
@@ -110,6 +110,15 @@ impl Summary {
     /// this summary was made from.
     pub fn add_other_work(&mut self, plan: &Plan, other: &OtherWork) {
         self.work = Board::new(plan, other).figures();
+    }
+
+    /// The recorded documents that the first open gate asks about, if that gate is an approval.
+    pub fn up_for_approval(&self) -> impl Iterator<Item = &DocName> {
+        let position = &self.position;
+        let approval = position.gate().filter(|gate| gate.kind == GateKind::Approval);
+        let asked_at = approval.and_then(|gate| position.index_of(gate.stages.first()?));
+        let names = asked_at.into_iter().flat_map(|index| position.under_approval(index));
+        names.filter(|name| self.documents.contains(name))
     }
 }
 

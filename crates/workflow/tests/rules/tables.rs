@@ -29,7 +29,7 @@ fn every_built_in_table_is_valid() {
     }
     assert_eq!(
         list(&sizes[..6]),
-        "blueprint 10, delegation 7, design 7, brainstorm 7, dual-plan 5, phases 1"
+        "blueprint 10, delegation 7, design 7, brainstorm 8, dual-plan 5, phases 1"
     );
 }
 
