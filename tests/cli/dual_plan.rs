@@ -27,6 +27,14 @@ fn calls(repo: &Repo, role: &str) -> usize {
     file(repo, "../calls").lines().filter(|line| *line == role).count()
 }
 
+/// The note in `MEMORY.md`, which Kiln wants to have under 120 characters.
+fn handoff_note(repo: &Repo) -> String {
+    let memory = file(repo, ".kiln/memory/MEMORY.md");
+    let note = memory.lines().find_map(|line| line.strip_prefix("handoff_note: ")).unwrap();
+    assert!(note.len() < 120, "{note}");
+    note.into()
+}
+
 fn events(repo: &Repo) -> String {
     let state = file(repo, ".kiln/planning_state.md");
     let types =
@@ -85,14 +93,20 @@ fn three_failed_validations_block_and_the_operator_goes_on() {
     assert_eq!(["planner-a", "debater", "validator"].map(|role| calls(&repo, role)), [3, 0, 3]);
     has(&file(&repo, "../planner-b.prompt"), &["Split phase one."]);
     has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\nstatus: blocked\n"]);
+    has(&handoff_note(&repo), &["failed validation", "plans/plan_validation.md"]);
     let log = repo.ok("log");
     let drafted = log.as_array().unwrap().iter().rfind(|row| row["event"]["type"] == "replied");
     has(&repo.text(&format!("why {}", drafted.unwrap()["n"])), &["validation 2 of 3 failed"]);
     repo.refused("answer yes", "invalid");
     repo.ok("answer edit --reason 'Add backups'");
-    run(&repo, "validator) echo FAIL;;");
+    let failed_again = run(&repo, "validator) echo FAIL;;");
+    assert!(!failed_again.contains("PLAN_BLOCKED"), "{failed_again}");
+    has(&failed_again, &["cannot be approved yet", "Report: .kiln/plans/plan_validation.md"]);
+    has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\nstatus: paused\n"]);
+    has(&handoff_note(&repo), &["failed validation", "plans/plan_validation.md"]);
     has(&file(&repo, "../synthesizer.prompt"), &["Add backups"]);
-    assert_eq!((calls(&repo, "planner-a"), &repo.ok("status")["state"]), (3, &json!("blocked")));
+    assert_eq!((calls(&repo, "planner-a"), &repo.ok("status")["state"]), (3, &json!("waiting")));
+    repo.refused("answer yes", "invalid");
     repo.ok("answer revalidate");
     run(&repo, "");
     repo.put(".kiln/memory/master-plan.md", "No phases now.");
@@ -100,6 +114,7 @@ fn three_failed_validations_block_and_the_operator_goes_on() {
     repo.ok("answer revalidate");
     run(&repo, "");
     assert_eq!(repo.ok("answer yes")["state"], "blocked");
+    has(&handoff_note(&repo), &["memory/master-plan.md has no `### Phase`"]);
     is_sound(&repo);
 }
 
@@ -143,11 +158,19 @@ fn a_planner_gets_one_retry_and_a_debate_may_fail() {
     let repo = started("--debate-mode 7");
     assert!(run(&repo, "planner-b) exit 1;;").starts_with("PLAN_BLOCKED\n"));
     assert_eq!(["planner-a", "planner-b"].map(|role| calls(&repo, role)), [1, 2]);
+    assert_eq!(handoff_note(&repo), "Planning is blocked: missing plans/codex_plan.md.");
+    repo.ok("answer abort");
+    assert_eq!(handoff_note(&repo), "Planning was stopped: missing plans/codex_plan.md.");
+    repo.ok("resume");
     repo.ok("answer retry");
     run(&repo, "debater|synthesizer) exit 1;;");
     assert_eq!(["planner-a", "debater", "synthesizer"].map(|role| calls(&repo, role)), [1, 1, 1]);
     assert_eq!(repo.ok("status")["state"], "blocked");
-    has(&file(&repo, ".kiln/memory/MEMORY.md"), &["\ndebate_mode: 2\n"]);
+    has(
+        &file(&repo, ".kiln/memory/MEMORY.md"),
+        &["\ndebate_mode: 2\n", "plans/debate_resolution.md is missing"],
+    );
+    assert_eq!(handoff_note(&repo), "Planning is blocked: missing memory/master-plan.md.");
 }
 
 /// Each planner's reply names its author, and how many times it has been called.
@@ -185,6 +208,65 @@ fn mode_three_has_critiques_and_revisions_up_to_the_limit() {
         has(&prompt, &["Reply 5 of planner-a", "Reply 5 of planner-b"]);
         assert!(!prompt.contains("Reply 1"), "{prompt}");
     }
+    is_sound(&repo);
+}
+
+fn limit_rounds(repo: &Repo, limit: &str) {
+    repo.put(
+        ".kiln/config.json",
+        format!(r#"{{"preferences": {{"debate_rounds_max": {limit}}}}}"#),
+    );
+}
+
+#[test]
+fn a_limit_on_rounds_that_is_set_after_the_plan_began_holds() {
+    let repo = started("--debate-mode 3");
+    limit_rounds(&repo, "\"many\"");
+    has(&repo.refused("submit plan", "invalid"), &["debate_rounds_max", "whole number"]);
+    limit_rounds(&repo, "1");
+    has(&run(&repo, PLANNERS), &["Debate: 1 round"]);
+
+    // The log has the limit that held, so a later setting does not change the past.
+    limit_rounds(&repo, "5");
+    repo.ok("answer revalidate");
+    has(&run(&repo, ""), &["Debate: 1 round"]);
+    is_sound(&repo);
+}
+
+#[test]
+fn a_limit_that_changes_during_a_round_holds_from_the_next() {
+    for (before, after, role_after_two_rounds) in [("2", "3", "planner-b"), ("3", "1", "debater")] {
+        let repo = started("--debate-mode 3");
+        limit_rounds(&repo, before);
+        // The two drafts, the four turns of the first round, and one turn of the second.
+        (0..7).for_each(|_| _ = repo.ok("submit plan"));
+        limit_rounds(&repo, after);
+        (0..3).for_each(|_| _ = repo.ok("submit plan"));
+        assert!(round_files(&repo).ends_with("plan_codex_v3"));
+        assert_eq!(repo.ok("next")["steps"][0]["role"], role_after_two_rounds);
+    }
+}
+
+#[test]
+fn the_drafts_are_skipped_only_for_a_master_plan_that_was_written_elsewhere() {
+    let repo = started("");
+    let refuses_to_skip = || {
+        assert!(!repo.ok("next")["alternatives"].to_string().contains("skip"));
+        has(&repo.refused("skip --reason Haste", "not_ready"), &["made from them", "planlog next"]);
+    };
+    refuses_to_skip();
+    repo.put(".kiln/memory/master-plan.md", "## Phases\n_To be populated after planning._\n");
+    refuses_to_skip();
+
+    // The plan that has just failed is no reason to skip them, either.
+    (0..4).for_each(|_| _ = repo.ok("submit plan"));
+    repo.put("verdict", "Verdict: FAIL");
+    assert_eq!(repo.ok("submit verdict")["stage"], "dual_plan");
+    refuses_to_skip();
+
+    repo.put(".kiln/memory/master-plan.md", "### Phase 1: My own\n");
+    assert_eq!(repo.ok("skip --reason 'I wrote it myself'")["stage"], "validation");
+    has(&run(&repo, ""), &["Drafts: skipped", "Phase 1: My own"]);
     is_sound(&repo);
 }
 

@@ -46,6 +46,37 @@ fn a_plan_opens_as_it_was_and_the_old_program_stops_at_the_first_new_event() {
 
 #[test]
 #[ignore = "needs the released program; .ci/run builds it"]
+fn a_dual_plan_whose_drafts_were_skipped_goes_on_and_breaks_no_rule() {
+    let repo = Repo::new();
+    repo.put(".kiln/memory/vision.md", "Store notes");
+    repo.put("plan", "### Phase 1: Storage\n");
+    repo.put("verdict", "Verdict: PASS\n");
+    run_old(&repo, &["new kiln --workflow dual-plan", "skip --reason A", "skip --reason B"]);
+    run_old(&repo, &["submit plan"]);
+    repo.commit();
+    has(&repo.text("submit verdict"), &["Drafts: skipped"]);
+    assert_eq!(repo.ok("answer yes")["signal"], "PLAN_APPROVED");
+    is_sound(&repo);
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn a_brainstorm_keeps_its_stages_and_is_asked_for_all_its_documents() {
+    let repo = Repo::new();
+    run_old(&repo, &["new ideas --workflow brainstorm"]);
+    (0..4).for_each(|_| _ = repo.ok("complete"));
+    for name in ["issues.md", "research.md", "transcript.md"] {
+        let path = format!(".gsd/specs/ideas/{name}");
+        assert_eq!(repo.ok("next")["output"], path);
+        repo.put(&path, name);
+        repo.ok("save");
+    }
+    assert_eq!(repo.ok("complete")["stage"], "hand_off");
+    is_sound(&repo);
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
 fn what_the_old_program_counted_and_the_files_lack_is_lost() {
     let repo = old_plan();
     run_old(&repo, &["note reset-away"]);

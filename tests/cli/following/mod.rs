@@ -3,6 +3,7 @@
 mod blueprint;
 mod delegation;
 mod design;
+mod dual_plan;
 
 use serde_json::Value;
 

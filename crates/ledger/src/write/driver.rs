@@ -7,7 +7,7 @@ use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
     Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Step,
-    TriageRequest,
+    TriageRequest, Turn,
 };
 
 use super::{Outcome, Request, Transaction};
@@ -98,6 +98,11 @@ pub(crate) trait Driver {
 
     /// Adds to a document's facts what only this workflow reads in it.
     fn read(&self, _name: &DocName, _text: &str, _draft: &mut DocumentFacts) {}
+
+    /// Adds to a role's turn the settings that hold now, and that replay will need.
+    fn add_settings(&self, _files: &Folder, _position: &Position, _turn: &mut Turn) -> Result<()> {
+        Ok(())
+    }
 
     /// Whether a role's reply has nothing in it, and so counts as a failure.
     fn is_empty_reply(&self, _reply: &[u8]) -> bool {

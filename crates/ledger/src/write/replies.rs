@@ -62,9 +62,10 @@ pub(super) fn submission(
 ) -> Result<CommandWithBlobs> {
     let Delivery { role, reply, usage, pass } = delivery.clone();
     let (role, step) = role_and_step(plan, role, writer)?;
-    let turn = Turn { role, usage, ..Turn::default() };
+    let mut turn = Turn { role, usage, ..Turn::default() };
 
     let driver = registry::driver(&plan.position.flow);
+    driver.add_settings(&reader.folder.files, &plan.position, &mut turn)?;
     let bytes = match reply {
         Ok(bytes) if driver.is_empty_reply(&bytes) => return Ok(without_reply(turn, pass)),
         Ok(bytes) => bytes,

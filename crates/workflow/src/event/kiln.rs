@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The settings that are fixed when a dual plan begins.
+/// The settings with which a dual plan begins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KilnSettings {
     /// The project's name.
@@ -12,8 +12,15 @@ pub struct KilnSettings {
     pub outside_memory: bool,
     /// 1 for no debate, 2 for one round, 3 for several.
     pub debate_mode: u8,
-    /// The most rounds that a debate of several rounds may take.
+    /// The most rounds that a debate of several rounds may take, until a turn states another limit.
     pub max_rounds: usize,
     /// The event lines that `planning_state.md` already had.
     pub earlier_events: Vec<String>,
+}
+
+impl KilnSettings {
+    /// Whether the planners criticise and revise in rounds, before the debater settles the rest.
+    pub fn debates_in_rounds(&self) -> bool {
+        self.debate_mode == 3
+    }
 }

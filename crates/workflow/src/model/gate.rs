@@ -26,7 +26,7 @@ words! {
         Stop = "stop",
         /// A dual plan cannot go on by itself.
         Blocked = "blocked",
-        /// A dual plan has passed validation.
+        /// A dual plan has passed validation, or has failed one that its operator asked for.
         Operator = "operator",
         /// Merged histories gave one unit to several workers.
         Claim = "claim",
@@ -272,6 +272,9 @@ impl Gate {
             }
             GateKind::Approval => format!("Does {subject} approve the documents of {target}?"),
             GateKind::Blocked => "Planning is blocked.".into(),
+            GateKind::Operator if !self.options.contains(&Answer::Yes) => {
+                "The master plan cannot be approved yet.".into()
+            }
             GateKind::Operator => "Do you approve the master plan?".into(),
             GateKind::Stop => "The work stops here, until a person asks for more.".into(),
             GateKind::Claim => {

@@ -27,6 +27,9 @@ pub struct Turn {
     /// The reasons that the reply gives for its `picks`, by name.
     #[serde(default)]
     pub reasons: BTreeMap<String, String>,
+    /// In a dual plan that debates in rounds, the most rounds that the settings allowed when this
+    /// turn ended.
+    pub max_rounds: Option<usize>,
     /// Present if the step failed.
     pub failure: Option<Failure>,
     /// What running the step took. Absent if the reply was submitted and not run.

@@ -111,7 +111,15 @@ fn once_the_operator_has_stepped_in_a_failure_goes_back_to_the_operator() {
     let mut branch = begin(1);
     attempt(&mut branch, Vote::Pass).refused(answer_without_reason("edit"), Code::NotReady);
     assert_eq!(branch.ok(answer("edit")).stage(), "synthesis");
-    assert_eq!(validate(synthesize(&mut branch, &["Other"]), Vote::Fail).gates(), ["blocked"]);
+    assert_eq!(validate(synthesize(&mut branch, &["Other"]), Vote::Fail).gates(), ["operator"]);
+    assert_eq!(
+        (branch.options().as_str(), signal(&branch)),
+        ("edit, show, revalidate, abort", None)
+    );
+
+    validate(branch.ok(answer("revalidate")), Vote::Pass).ok(answer("yes"));
+    assert_eq!(signal(&branch), Some("PLAN_APPROVED"));
+    assert!(branch.audit(Concern::RuleViolation).is_empty());
 }
 
 #[test]

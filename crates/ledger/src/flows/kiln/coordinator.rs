@@ -18,8 +18,6 @@ use crate::write::{Delivery, Outcome, Request, Transaction};
 
 /// The worker that is recorded for a reply that was found on disk.
 const FILE_WORKER: &str = "file";
-/// The debate mode in which the planners argue in rounds.
-const DEBATE_IN_ROUNDS: u8 = 3;
 /// Ends the current stage, with nothing said about it.
 const COMPLETE: Command =
     Command::Complete { stage: None, confidence: None, note: None, carry: None, reason: None };
@@ -101,10 +99,9 @@ fn automatic_move(files: &Folder, plan: &Plan) -> Option<Request> {
     if stage.def.purpose == Purpose::Debate && new_artifact(files, plan, RESOLUTION).is_some() {
         return Some(Request::Command(COMPLETE));
     }
-    if stage.def.skippable
-        && plan.position.revision == 1
-        && new_artifact(files, plan, MASTER_PLAN).is_some()
-    {
+    // After going back, a changed master plan may be a mere edit of the one that failed.
+    let may_pass_over = plan.position.revision == 1 || kiln::skipped_drafts(&plan.position);
+    if stage.def.skippable && may_pass_over && new_artifact(files, plan, MASTER_PLAN).is_some() {
         let reason = "there is a master plan already".into();
         return Some(Request::Command(Command::Skip { stage: None, reason, confidence: None }));
     }
@@ -149,7 +146,7 @@ fn is_current_validation(files: &Folder, text: &str) -> bool {
 /// The debate's log that goes with `reply`, if that reply resolves a debate in rounds. No log is
 /// made for a resolution that was found on disk, since its author has written one.
 pub(super) fn debate_log_for(files: &Folder, plan: &Plan, reply: &DocName) -> Option<Vec<u8>> {
-    let has_rounds = kiln::settings(&plan.position)?.debate_mode == DEBATE_IN_ROUNDS;
+    let has_rounds = kiln::settings(&plan.position)?.debates_in_rounds();
     if !has_rounds
         || reply.as_str() != RESOLUTION
         || new_artifact(files, plan, RESOLUTION).is_some()

@@ -9,10 +9,13 @@ use planlog_store::Folder;
 use planlog_workflow::kiln::{
     DEBATE_LOG, MASTER_PLAN, SNAPSHOT, Side, VALIDATION, VISION, vision_is_due,
 };
-use planlog_workflow::{ChangeAction, DocName, Expected, Next, Step, count};
+use planlog_workflow::{ChangeAction, DocName, Expected, Next, Step, clip, count};
 
 use crate::open::PlanStatus;
 use crate::text::input::{lossy_text, read_input};
+
+/// How much of the vision a prompt quotes in place of a summary.
+const VISION_OPENING_CHARS: usize = 400;
 
 /// Corrects what is due by the vision, the snapshot and the debate's log as they are on disk. Those
 /// files count even if they are not recorded yet.
@@ -25,7 +28,9 @@ pub(super) fn with_inputs_on_disk(status: &PlanStatus, mut next: Next) -> Next {
         return vision_is_due();
     }
     let snapshot = DocName::known(SNAPSHOT);
+    let purpose = purpose_from_vision(status);
     for step in &mut next.steps {
+        step.task.extend(purpose.as_deref());
         if step.role.starts_with("planner")
             && !step.inputs.contains(&snapshot)
             && has_text(SNAPSHOT)
@@ -35,6 +40,16 @@ pub(super) fn with_inputs_on_disk(status: &PlanStatus, mut next: Next) -> Next {
         follow_debate_log(status, &mut step.inputs);
     }
     next
+}
+
+/// A paragraph for a prompt that says what the project is, if the plan has no summary to say so.
+fn purpose_from_vision(status: &PlanStatus) -> Option<String> {
+    if status.summary.position.summary.is_some() {
+        return None;
+    }
+    let bytes = read_input(&status.path_of(VISION)).ok()?;
+    let opening = clip(&decode(&bytes).ok()?, VISION_OPENING_CHARS);
+    Some(format!("\n\nThe project's vision, which is among your material, begins:\n> {opening}"))
 }
 
 /// A role that reads the debate's log works from the versions that it names as final.

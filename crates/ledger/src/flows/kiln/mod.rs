@@ -11,8 +11,10 @@ use planlog_documents::{is_blank_master_plan, read_master_plan};
 use planlog_render::Material;
 use planlog_render::kiln::MEMORY_FOLDER;
 use planlog_store::Folder;
-use planlog_workflow::kiln::{self, DEBATE_LOG, MASTER_PLAN, VALIDATION};
-use planlog_workflow::{Code, Created, DocName, DocumentFacts, Next, Plan, Position, Step};
+use planlog_workflow::kiln::{self, DEBATE_LOG, KilnSettings, MASTER_PLAN, VALIDATION};
+use planlog_workflow::{
+    Code, Created, DocName, DocumentFacts, Next, Plan, Position, Purpose, Step, Turn,
+};
 
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -76,8 +78,17 @@ impl Driver for Kiln {
 
     fn read(&self, name: &DocName, text: &str, draft: &mut DocumentFacts) {
         if name.as_str() == MASTER_PLAN {
+            draft.blank = is_blank_master_plan(text);
             draft.outline = Some(read_master_plan(text).outline);
         }
+    }
+
+    fn add_settings(&self, files: &Folder, position: &Position, turn: &mut Turn) -> Result<()> {
+        let has_rounds = kiln::settings(position).is_some_and(KilnSettings::debates_in_rounds);
+        if has_rounds && (position.is_in(Purpose::Draft) || position.is_in(Purpose::Debate)) {
+            turn.max_rounds = Some(settings::max_rounds_now(files)?);
+        }
+        Ok(())
     }
 
     fn is_empty_reply(&self, reply: &[u8]) -> bool {

@@ -1,4 +1,4 @@
-//! The settings with which a dual plan begins.
+//! A dual plan's settings, from its flags and from Kiln's own files.
 
 use planlog_render::kiln::{MEMORY_FOLDER, PLANNING_STATE, field};
 use planlog_store::Folder;
@@ -39,15 +39,34 @@ pub(super) fn settings_of_new(
         Ok(mode @ 1..=3) => mode,
         _ => DEFAULT_DEBATE_MODE,
     };
-    let rounds = preferences["debate_rounds_max"].as_u64().unwrap_or(DEFAULT_ROUNDS);
     let earlier_events = planning_state.lines().filter(|line| line.starts_with("- ["));
     Ok(KilnSettings {
         project: checkout.root.file_name().unwrap_or_default().to_string_lossy().into(),
         outside_memory: new.memory_dir.is_some(),
         debate_mode,
-        max_rounds: rounds.clamp(1, MAX_ROUNDS) as usize,
+        max_rounds: max_rounds(&config)?,
         earlier_events: earlier_events.map(String::from).collect(),
     })
+}
+
+/// The limit on a debate's rounds, as the settings in the plan's `folder` have it now.
+pub(super) fn max_rounds_now(folder: &Folder) -> Result<usize> {
+    max_rounds(&read_config(folder)?)
+}
+
+fn max_rounds(config: &Value) -> Result<usize> {
+    let stated = &config["preferences"]["debate_rounds_max"];
+    let rounds = match stated {
+        Value::Null => Some(DEFAULT_ROUNDS),
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_u64(),
+    };
+    let Some(rounds) = rounds else {
+        let message = format!("`debate_rounds_max` in config.json is {stated}, which is no count");
+        let hint = format!("Give a whole number from 1 to {MAX_ROUNDS}, then run this again.");
+        return Err(Error::new(Code::Invalid, message, hint));
+    };
+    Ok(rounds.clamp(1, MAX_ROUNDS) as usize)
 }
 
 /// Refuses to plan a project that Kiln's memory says is already being built.

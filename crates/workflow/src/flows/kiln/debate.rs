@@ -54,19 +54,29 @@ pub struct Debate {
     pub plans: [DocName; 2],
     /// The steps that the debate is waiting for.
     pub(super) due: Vec<Step>,
+    /// The limit on rounds as of the last turn that has been followed. A round that has begun is
+    /// finished, even if the limit has been lowered since.
+    max_rounds: usize,
 }
 
 impl Debate {
     /// Works out the debate's progress from the turns that its stage has recorded.
     pub fn of(position: &Position) -> Self {
         let plans = [Side::Claude.draft(), Side::Codex.draft()];
-        let mut debate = Self { rounds: Vec::new(), plans, due: Vec::new() };
+        let mut debate = Self { rounds: Vec::new(), plans, due: Vec::new(), max_rounds: 0 };
         let Some(index) = position.index_for(Purpose::Debate) else { return debate };
         let Some(settings) = super::settings(position) else { return debate };
         let mut turns: Vec<_> = position.stages[index].pass.turns.iter().collect();
-        let limit = if settings.debate_mode == 3 { settings.max_rounds } else { 0 };
-        for round in 1..=limit {
-            let objections = debate.follow_critiques(round, limit, &mut turns);
+        if settings.debates_in_rounds() {
+            let drafting = position.stages[..index].iter().flat_map(|stage| &stage.pass.turns);
+            let stated = drafting.filter_map(|turn| turn.max_rounds).next_back();
+            debate.max_rounds = stated.unwrap_or(settings.max_rounds);
+        }
+        for round in 1.. {
+            if round > debate.max_rounds {
+                break;
+            }
+            let objections = debate.follow_critiques(round, &mut turns);
             if !debate.due.is_empty() {
                 break;
             }
@@ -86,12 +96,8 @@ impl Debate {
 
     /// Takes one round's critiques out of `turns`. Returns each side that met with an objection,
     /// with the file that holds the objection.
-    fn follow_critiques(
-        &mut self,
-        round: usize,
-        limit: usize,
-        turns: &mut Vec<&Turn>,
-    ) -> Vec<(Side, DocName)> {
+    fn follow_critiques(&mut self, round: usize, turns: &mut Vec<&Turn>) -> Vec<(Side, DocName)> {
+        let limit = self.max_rounds;
         let task = format!(
             "This is round {round} of at most {limit} in a debate between two plans. \
              Criticise the other planner's: say where it misses the vision, cannot work or is in \
@@ -146,6 +152,7 @@ impl Debate {
             return None;
         };
         let turn = turns.remove(index);
+        self.max_rounds = turn.max_rounds.unwrap_or(self.max_rounds);
         if turn.failure.is_some() {
             return None;
         }

@@ -1,15 +1,19 @@
 //! The dual-plan coordinator's rules: replies and failures, and the validation loop.
 
+use planlog_format::BlobHash;
+
 use super::{
-    AUTOMATIC_VALIDATIONS, JUDGED, MASTER_PLAN, RESOLUTION, VALIDATION, VISION, automatic_replans,
-    is_draft, operator, settings,
+    AUTOMATIC_VALIDATIONS, JUDGED, MASTER_PLAN, RESOLUTION, VISION, automatic_replans, is_draft,
+    operator, settings,
 };
 use crate::decide::{documents, refuse, regression, stages};
 use crate::event::{Action, Advance};
-use crate::model::{Answer, DocName, Documents, Failure, Purpose, StageKey, Trigger, Vote};
+use crate::model::{
+    Answer, DocName, Documents, Failure, Purpose, StageKey, Trigger, Version, Vote,
+};
 use crate::refusal::Code;
-use crate::seam::{Completion, Decided, Facts, Submission, WITHOUT_TEAMS};
-use crate::state::{Pass, Plan};
+use crate::seam::{Completion, Decided, DocumentFacts, Facts, Submission, WITHOUT_TEAMS};
+use crate::state::{Pass, Plan, State};
 use crate::words::list;
 
 /// Records a role's reply as the document `name`. An empty reply is that role's failure.
@@ -64,6 +68,29 @@ fn check_validation(
     Ok(())
 }
 
+/// Refuses to skip the drafts, unless a master plan that was written elsewhere takes their place.
+/// The synthesizer would otherwise have nothing to work from.
+pub(super) fn check_skip(plan: &Plan, facts: &Facts) -> Decided<()> {
+    if plan.state() != State::Active || !plan.position.is_in(Purpose::Draft) {
+        return Ok(());
+    }
+    let is_written = facts.document(MASTER_PLAN).is_some_and(|document| !document.blank);
+    let changed = documents::changed(plan, facts)?;
+    let is_new = changed.get(MASTER_PLAN).is_some_and(|new| !plan.blobs.contains_key(&new.blob));
+    if is_written && is_new {
+        return Ok(());
+    }
+    let message = "the drafts cannot be skipped, since the master plan is made from them";
+    Err(Code::NotReady.because(message, "Run `planlog next` for the planners' steps."))
+}
+
+/// For an audit. A skip does not record the master plan that allowed it, so any new text stands in.
+pub(super) fn recall_master_plan_of_skip(facts: &mut Facts) {
+    let hash = BlobHash::of(b"a master plan that the event does not name");
+    let version = Version { blob: hash, text: hash, private: false };
+    facts.documents.insert(DocName::known(MASTER_PLAN), Ok(DocumentFacts::new(version)));
+}
+
 /// What `complete` does instead of completing the stage, if anything.
 pub(super) fn instead_of_completing(completion: &Completion) -> Decided<Option<Action>> {
     let Completion { plan, facts, index, stage, .. } = *completion;
@@ -79,8 +106,7 @@ pub(super) fn instead_of_completing(completion: &Completion) -> Decided<Option<A
             if let Some(action) = replan(plan, index) {
                 return Ok(Some(action));
             }
-            let reason = format!("The master plan failed validation; the report is {VALIDATION}.");
-            operator::blocked_gate(def, reason, &operator::OPTIONS_WITHOUT_YES)
+            operator::failed_validation_gate(&plan.position, def)
         }
         Purpose::Operator => operator::gate(plan, facts, index),
         _ => return Ok(None),

@@ -10,7 +10,7 @@ use planlog_format::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Action, Advance, Answered, Created};
-use crate::model::{DocName, Documents, Purpose, Regression, Trigger, Version};
+use crate::model::{DocName, Documents, Purpose, Regression, StageStatus, Trigger, Version};
 use crate::registry::{Extension, Flow};
 use crate::seam::{
     Command, Completion, Decided, Due, Expected, Facts, Habits, Next, Reads, Rules, StageRules,
@@ -109,9 +109,27 @@ pub fn state(plan: &Plan) -> Option<&KilnState> {
 
 /// What is due while the planners have no vision to work from.
 pub fn vision_is_due() -> Next {
-    let instruction =
-        "Write the project's vision, with its goals under `## Goals`. The planners work from it.";
-    Next { output: Some(DocName::known(VISION)), ..Next::new(Due::Write, instruction, "run") }
+    let instruction = "Write the project's vision, and ask the person whatever you do not know. \
+        The planners work from it alone, and the master plan is judged by its goals.";
+    Next {
+        output: Some(DocName::known(VISION)),
+        template: Some(include_str!("vision.md")),
+        // Resuming takes up any drafts that were waiting for a vision, and starts no worker.
+        ..Next::new(Due::Write, instruction, "resume")
+    }
+}
+
+/// Whether the planners were passed over, so that the master plan has no drafts behind it.
+pub fn skipped_drafts(position: &Position) -> bool {
+    let index = position.index_for(Purpose::Draft);
+    index.is_some_and(|index| position.stages[index].status == StageStatus::Skipped)
+}
+
+/// The files of the current stage that their roles have not delivered in this pass.
+pub fn missing_files(position: &Position) -> Vec<&DocName> {
+    let Some(Stage { def, pass, .. }) = position.stage() else { return Vec::new() };
+    let assigned = def.roles.iter().zip(&def.documents);
+    assigned.filter(|(role, _)| !pass.has_replied(role)).map(|(_, file)| file).collect()
 }
 
 /// How many validations have failed and sent the plan back, or nothing once the operator has
@@ -155,6 +173,7 @@ impl Rules for Kiln {
             Command::Submit(_) | Command::Answer { .. } | Command::Resume => {
                 Some(Reads::Named(JUDGED.map(DocName::known).into()))
             }
+            Command::Skip { .. } => Some(Reads::Named(vec![DocName::known(MASTER_PLAN)])),
             Command::Complete { .. } => Some(Reads::All),
             _ => None,
         }
@@ -163,6 +182,7 @@ impl Rules for Kiln {
     fn check(&self, plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
         match command {
             Command::Save { .. } | Command::Resume => operator::check_approval_holds(plan, facts),
+            Command::Skip { .. } => decide::check_skip(plan, facts),
             _ => Ok(()),
         }
     }
@@ -195,7 +215,11 @@ impl Rules for Kiln {
     }
 
     fn recall_facts(&self, before: &Plan, action: &Action, facts: &mut Facts) {
-        operator::recall_facts(before, action, facts);
+        if let Action::Skipped { .. } = action {
+            decide::recall_master_plan_of_skip(facts);
+        } else {
+            operator::recall_facts(before, action, facts);
+        }
     }
 
     fn begin(&self, created: &Created) -> Extension {

@@ -1,6 +1,9 @@
 //! The gates at which a dual plan waits for its operator, and what the answers there do.
 
-use super::{Debate, JUDGED, MASTER_PLAN, RESOLUTION, VALIDATION, VISION, state};
+use super::{
+    AUTOMATIC_VALIDATIONS, Debate, JUDGED, MASTER_PLAN, RESOLUTION, VALIDATION, VISION,
+    automatic_replans, skipped_drafts, state,
+};
 use crate::decide::{regression, stages};
 use crate::event::{Action, Advance, Answered};
 use crate::graph::MAX_PLAN_UNITS;
@@ -8,11 +11,11 @@ use crate::model::Answer::{self, Abort, Edit, Revalidate, Show, Yes};
 use crate::model::{DocName, Gate, GateKind, Purpose, StageDef, Trigger, Vote};
 use crate::refusal::Code;
 use crate::seam::{Decided, DocumentFacts, Facts, Outline};
-use crate::state::Plan;
+use crate::state::{Plan, Position};
 use crate::words::{clip, count, list};
 
 /// What the operator can do with a master plan that cannot be approved as it is.
-pub(super) const OPTIONS_WITHOUT_YES: [Answer; 4] = [Edit, Show, Revalidate, Abort];
+const OPTIONS_WITHOUT_YES: [Answer; 4] = [Edit, Show, Revalidate, Abort];
 
 /// The operator's summary has 10 to 15 lines. Its fixed lines leave this many for phases and risks.
 const LISTED_LINES: usize = 7;
@@ -36,6 +39,23 @@ pub(super) fn blocked_gate(def: &StageDef, reason: String, options: &[Answer]) -
     }
 }
 
+/// The gate after a failed validation that starts no new attempt. The last automatic attempt blocks
+/// the plan. Once the operator has taken over, a failure is only another turn of their loop.
+pub(super) fn failed_validation_gate(position: &Position, def: &StageDef) -> Gate {
+    let (kind, reason) = if automatic_replans(position).is_some() {
+        let reason = format!("The master plan failed validation {AUTOMATIC_VALIDATIONS} times.");
+        (GateKind::Blocked, reason)
+    } else {
+        (GateKind::Operator, "It failed validation; the report says what to mend.".into())
+    };
+    Gate {
+        stages: vec![def.key.clone()],
+        reason: Some(reason),
+        summary: vec![format!("Master plan: {MASTER_PLAN}"), format!("Report: {VALIDATION}")],
+        ..Gate::new(kind, OPTIONS_WITHOUT_YES)
+    }
+}
+
 fn summary(plan: &Plan, facts: &Facts, index: usize) -> Vec<String> {
     let position = &plan.position;
     let outline = facts.document(MASTER_PLAN).and_then(|document| document.outline.clone());
@@ -45,10 +65,6 @@ fn summary(plan: &Plan, facts: &Facts, index: usize) -> Vec<String> {
         validation.and_then(|stage| stage.pass.turns.iter().rev().find_map(|turn| turn.vote));
     let warning =
         if verdict == Some(Vote::Warn) { ": one dimension failed, so read the report" } else { "" };
-    let mut debate_rounds = Debate::of(position).rounds.len();
-    if debate_rounds == 0 && plan.document(RESOLUTION).is_some() {
-        debate_rounds = 1;
-    }
     let open_findings = plan.findings.values().filter(|finding| finding.is_open()).count();
     let risk_lines = listed(&risks, RISK_LINES, "the plan names none");
     let no_phases = "no `### Phase` or `### Milestone` heading";
@@ -57,7 +73,7 @@ fn summary(plan: &Plan, facts: &Facts, index: usize) -> Vec<String> {
         format!("Master plan: {MASTER_PLAN}"),
         format!("Validation: {}{warning}", list(verdict)),
         format!("Report: {VALIDATION}"),
-        format!("Debate: {}", count(debate_rounds, "round")),
+        origin_line(plan),
         format!("Revision: {}", position.revision),
         format!("Open findings: {open_findings}"),
         format!("Phases: {}", phases.len()),
@@ -66,6 +82,18 @@ fn summary(plan: &Plan, facts: &Facts, index: usize) -> Vec<String> {
     lines.push("Risks:".into());
     lines.extend(risk_lines);
     lines
+}
+
+/// How much debate the master plan came from, or that it did not come from the planners at all.
+fn origin_line(plan: &Plan) -> String {
+    if skipped_drafts(&plan.position) {
+        return "Drafts: skipped, so this plan does not come from two planners".into();
+    }
+    let mut rounds = Debate::of(&plan.position).rounds.len();
+    if rounds == 0 && plan.document(RESOLUTION).is_some() {
+        rounds = 1;
+    }
+    format!("Debate: {}", count(rounds, "round"))
 }
 
 /// `items` as at least one and at most `limit` indented lines.

@@ -26,7 +26,7 @@ pub(super) fn due(position: &Position, stage: &Stage) -> Vec<Step> {
         Purpose::Draft => draft(stage),
         Purpose::Debate => return Debate::of(position).due,
         Purpose::Synthesis if was_sent_back_here => correction(),
-        Purpose::Synthesis => synthesis(position),
+        Purpose::Synthesis => synthesis(position, stage),
         Purpose::Validate => validation(),
         _ => return Vec::new(),
     };
@@ -58,13 +58,19 @@ fn draft(stage: &Stage) -> Assignment {
     Assignment { task, inputs, template: Some(PLAN_FORM), tries: 2 }
 }
 
-fn synthesis(position: &Position) -> Assignment {
-    let task = "Make one master plan from the best of the two, following the debate's resolution \
-                where there is one.";
+fn synthesis(position: &Position, stage: &Stage) -> Assignment {
+    let mut task = String::from(
+        "Make one master plan from the best of the two planners' plans, following the debate's \
+         resolution where there is one. Every goal of the vision needs a phase.",
+    );
     let mut inputs = names(&[VISION]);
     inputs.extend(Debate::of(position).plans);
     inputs.extend(names(&[RESOLUTION, DEBATE_LOG]));
-    Assignment { task: task.into(), inputs, template: Some(PLAN_FORM), tries: 1 }
+    if stage.pass.cause.is_some() {
+        task += " Leave in none of the faults that the last validation reports.";
+        inputs.push(DocName::known(VALIDATION));
+    }
+    Assignment { task, inputs, template: Some(PLAN_FORM), tries: 1 }
 }
 
 fn correction() -> Assignment {
@@ -79,9 +85,10 @@ fn validation() -> Assignment {
                 one job to a task, file actions, dependencies, size of phases, scope, and testable \
                 acceptance criteria. A score under 3 fails; say how to mend each that does. \
                 Give a line `Verdict:` with PASS if none fails, WARN if one does, and otherwise \
-                FAIL.";
+                FAIL. The form's scores and verdict are only an example.";
     let inputs = names(&[VISION, MASTER_PLAN]);
-    Assignment { task: task.into(), inputs, template: None, tries: usize::MAX }
+    let template = Some(include_str!("validation.md"));
+    Assignment { task: task.into(), inputs, template, tries: usize::MAX }
 }
 
 fn names(files: &[&str]) -> Vec<DocName> {
