@@ -287,8 +287,112 @@ fn issues_are_findings_that_do_not_block() {
 #[test]
 fn status_shows_the_phase_and_its_next_command_runs() {
     let repo = started();
-    has(&repo.text("status"), &["Phase 2: Wave 1 (building)", "planlog shipyard load -p shipyard"]);
-    has(&repo.text("shipyard load -p shipyard"), &["building"]);
+    repo.put(".shipyard/phases/2/plans/PLAN-1.1.md", "# Store\n");
+    let command = "shipyard record build --for 1.1 -p shipyard";
+    has(&repo.text("status"), &["Phase 2: Wave 1 (building)", command]);
+    repo.put(".shipyard/phases/2/results/SUMMARY-1.1.md", "Status: complete\n");
+    has(&repo.text(command), &["Plan 1.1 built"]);
+}
+
+#[test]
+fn the_protocols_answer_the_same_from_a_subdirectory() {
+    let repo = building();
+    repo.put(".shipyard/config.json", r#"{"model_routing":{"building":"opus"}}"#);
+    repo.put("src/deep/lib.rs", "");
+    repo.put("Cargo.toml", "");
+    let below = repo.at("src/deep");
+    assert_eq!(ask(&below, "route builder")["model"], "opus");
+    assert_eq!(ask(&below, "worktree")["shipyard"], ask(&repo, "worktree")["shipyard"]);
+    let bundle = ask(&below, "context auditor");
+    assert_eq!(short(&bundle["files"]), "../../PROJECT ../../config.json ../../Cargo.toml");
+    assert_eq!(bundle["changed"], json!(["../../Cargo.toml", "lib.rs"]));
+    assert_eq!(ask(&below, "issues --add Typo")["added"], "1");
+
+    // The scripts look nowhere but where they are.
+    assert_eq!(below.run("shipyard state-write --phase 1").status, 3);
+    has(&below.text("shipyard state-read --human"), &["No Shipyard project"]);
+
+    repo.commit();
+    repo.git("worktree add -q -b side ../side");
+    assert_eq!(ask(&repo.at("../side/src"), "route builder")["model"], "opus");
+    assert_eq!(ask(&Repo::new(), "worktree")["shipyard"], Value::Null);
+}
+
+#[test]
+fn init_writes_the_settings_and_keeps_what_it_does_not_know() {
+    let repo = project();
+    repo.put("docs/codebase/STACK.md", "Rust");
+    assert_eq!(ask(&repo, "docs")["files"], json!(["docs/codebase/STACK.md"]));
+    let config = || serde_json::from_str::<Value>(&file(&repo, "config.json")).unwrap();
+    ask(&repo, "init");
+    let written = config();
+    assert_eq!([&written["codebase_docs_path"], &written["version"]], ["docs/codebase", "1.3"]);
+    assert_eq!(ask(&repo, "route builder --files 21")["model"], "opus");
+
+    repo.put(".shipyard/config.json", "\u{feff}{\"mine\": 1, \"security_audit\": \"maybe\"}\r\n");
+    has(&repo.refused("next", "invalid"), &["security_audit: `maybe`", "init KEY=VALUE"]);
+    ask(&repo, "init security_audit=false model_routing.review=opus");
+    assert_eq!(
+        config(),
+        json!({ "mine": 1, "security_audit": false, "model_routing": { "review": "opus" } })
+    );
+    assert!(repo.salvaged("maybe"));
+    assert_eq!(ask(&repo, "route auditor")["enabled"], false);
+    for setting in ["git_strategy=never", "audit=false", "model_routing.cook=opus", "version=2"] {
+        let before = config();
+        repo.fails(&format!("shipyard init {setting}"), "invalid");
+        assert_eq!(config(), before);
+    }
+}
+
+#[test]
+fn a_row_that_is_appended_is_open_and_one_that_is_moved_is_resolved() {
+    let row = "| 7 | auditor | medium | 2026-02-04 | The cache has no limit |";
+    for appended in [format!("{row}\n"), format!("\n{row}"), format!("{row}\r\n\r\n")] {
+        let repo = started();
+        ask(&repo, "issues --add Slow");
+        append(&repo, "ISSUES.md", &appended);
+        let open = || column(&ask(&repo, "issues")["issues"], "id");
+        assert_eq!(open(), json!(["1", "7"]));
+        write(&repo, "--position Later");
+        let text = file(&repo, "ISSUES.md");
+        has(&text, &[row]);
+        assert!(text.find(row) < text.find("## Resolved"), "{text}");
+        assert_eq!(repo.ok("finding list")[1]["text"], "The cache has no limit");
+        repo.ok("verify");
+
+        let without_row = text.lines().filter(|line| *line != row).collect::<Vec<_>>().join("\n");
+        repo.put(".shipyard/ISSUES.md", format!("{without_row}\n{row}\n"));
+        for _ in 0..2 {
+            assert_eq!(open(), json!(["1"]));
+            write(&repo, "--position Later");
+        }
+    }
+}
+
+#[test]
+fn a_report_is_read_as_agents_write_it() {
+    for (text, passed, issues) in [
+        ("## Verdict\n\nPASS\n\n### Critical\n- None\n### Important\n- None\n", true, ""),
+        ("Verdict: pass\n\n- **Important:** the list is slow\n", true, "medium"),
+        ("Verdict: PASS\n\n## Important Issues (1)\n\n1. The list is slow\n", true, "medium"),
+        ("Verdict: PASS\n\n- [Suggestion] Name the limit\n", true, "low"),
+        (
+            "Verdict: FAIL\n\n| Severity | Finding |\n|-|-|\n| Important | It is slow |",
+            false,
+            "medium",
+        ),
+        ("\u{feff}## VERDICT: MINOR_ISSUES\r\n## SUGGESTIONS\r\n* Name the limit\r\n", true, "low"),
+        ("Verdict: PASS\n\n## Critical\n- A save loses data\n## High\n- It hangs\n", false, "high"),
+    ] {
+        let repo = started();
+        repo.put(".shipyard/phases/2/plans/PLAN-1.1.md", "# Store\n");
+        repo.put(".shipyard/phases/2/results/SUMMARY-1.1.md", "Status: complete\n");
+        repo.put(".shipyard/phases/2/results/REVIEW-1.1.md", text);
+        ask(&repo, "record build --for 1.1");
+        assert_eq!(ask(&repo, "record review --for 1.1")["passed"], passed, "{text}");
+        assert_eq!(short(&column(&ask(&repo, "issues")["issues"], "severity")), issues, "{text}");
+    }
 }
 
 #[test]

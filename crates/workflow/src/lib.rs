@@ -26,7 +26,7 @@ pub use flows::{blueprint, kiln, shipyard};
 pub use graph::*;
 pub use model::*;
 pub use refusal::{Code, Refusal};
-pub use registry::{BUILT_IN, BuiltIn, Extension, Flow, OwnCommand};
+pub use registry::{BUILT_IN, BuiltIn, Extension, Flow, OwnCommand, OwnDigest};
 pub use replay::{Fate, Timeline, When};
 pub use seam::*;
 pub use state::*;

@@ -198,6 +198,15 @@ pub enum Extension {
     Shipyard(ShipyardState),
 }
 
+/// What a summary keeps of an [`Extension`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum OwnDigest {
+    /// Everyday reads need nothing of it.
+    None,
+    /// How far the current phase of a `phases` plan has come.
+    Shipyard(Box<shipyard::Progress>),
+}
+
 /// A command that only one workflow has.
 #[derive(Clone, Debug)]
 pub enum OwnCommand {

@@ -4,6 +4,7 @@ mod blueprint;
 mod delegation;
 mod design;
 mod dual_plan;
+mod phases;
 
 use serde_json::Value;
 

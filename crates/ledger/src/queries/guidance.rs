@@ -10,6 +10,7 @@ use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus, Target};
+use crate::registry;
 
 /// A unit that is claimed, as its holder needs to see it.
 pub struct HeldUnit {
@@ -31,17 +32,21 @@ impl Ledger {
         Ok(status.due())
     }
 
-    /// What other plans have shown about the work that is due, in a sentence.
-    pub fn advice(&self, summary: &Summary, next: &Next) -> Result<Option<String>> {
-        if next.due != Due::Review || !summary.position.is_in(Purpose::Premortem) {
-            return Ok(None);
-        }
-        Ok(self.plan_with_needless_premortem(summary)?.map(|name| {
-            format!(
-                "In {name}, which had the same risks, earlier reviews had covered over 80% of this; \
+    /// Adds to `next` what takes longer to find out: what its workflow reads from files and git, and
+    /// advice from other plans. Its command stays the same.
+    pub fn explained(&self, status: &PlanStatus, next: Next) -> Result<Next> {
+        let summary = &status.summary;
+        let mut next = registry::driver(&summary.position.flow).explain_next(self, status, next)?;
+        if next.due == Due::Review
+            && summary.position.is_in(Purpose::Premortem)
+            && let Some(name) = self.plan_with_needless_premortem(summary)?
+        {
+            next.instruction += &format!(
+                " In {name}, which had the same risks, earlier reviews had covered over 80% of this; \
                  consider skipping it."
-            )
-        }))
+            );
+        }
+        Ok(next)
     }
 
     /// The unit that `writer` holds, if work on it is what is due from them.

@@ -15,7 +15,7 @@ use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
 use crate::log::{PlanLog, Session};
-use crate::open::{PlanReader, PlanStatus};
+use crate::open::{Ledger, PlanReader, PlanStatus};
 
 /// The options for starting a plan. Each one that is absent has a default.
 #[derive(Clone, Debug, Default)]
@@ -134,6 +134,11 @@ pub(crate) trait Driver {
     /// Corrects what the rules say is due, in the light of files that are not recorded yet.
     fn adjust_next(&self, _status: &PlanStatus, next: Next) -> Next {
         next
+    }
+
+    /// Adds to `next` what costs too much for a line of status, such as the answers of git.
+    fn explain_next(&self, _ledger: &Ledger, _status: &PlanStatus, next: Next) -> Result<Next> {
+        Ok(next)
     }
 
     /// What planlog has worked out for the role of a step. `checkout` is the top of the checkout.

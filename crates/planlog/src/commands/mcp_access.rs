@@ -87,6 +87,8 @@ impl shipyard::Verb {
             | Self::StateRead { .. }
             | Self::Issues { add: Some(_), .. }
             | Self::Issues { resolve: Some(_), .. }
+            | Self::Init { .. }
+            | Self::Record { .. }
             | Self::Discuss { .. } => McpAccess::Write,
             _ => McpAccess::Read,
         }

@@ -1,15 +1,21 @@
 //! The `phases` workflow: stand-ins for Shipyard's scripts, and its protocols.
 
 use clap::{Args, Subcommand};
-use planlog_ledger::shipyard::{AgentRequest, Shipyard, severity};
-use planlog_ledger::workflow::shipyard::{Role, Scope, commit_problems};
+use planlog_ledger::shipyard::{AgentRequest, Shipyard, StepRequest, severity};
+use planlog_ledger::workflow::shipyard::{Job, PlanNumber, Role, Scope, StepKind, commit_problems};
 use planlog_ledger::workflow::{Choice, Code, FindingReport, Severity};
 use planlog_ledger::{Error, Result};
 use serde_json::{Value, json};
 
 use super::examples;
+use crate::arguments::one_of;
 use crate::context::Context;
 use crate::views;
+
+const SETTINGS_HELP: &str = "interaction_mode=interactive|autonomous, \
+    git_strategy=per_task|per_phase|manual, review_depth=detailed|lightweight, \
+    iac_validation=auto|true|false, true or false for security_audit, simplification_review and \
+    documentation_generation, codebase_docs_path=DIR, context_tier=TIER, model_routing.KEY=MODEL";
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -56,6 +62,32 @@ pub enum Verb {
         /// Leave the branch and the working tree alone
         #[arg(long, requires = "checkpoint")]
         state_only: bool,
+    },
+    /// Write config.json, or change settings in it
+    #[command(after_help = examples!(
+        "shipyard init",
+        "shipyard init security_audit=false model_routing.review=opus",
+    ))]
+    Init {
+        #[arg(value_name = "KEY=VALUE", value_parser = setting, help = SETTINGS_HELP)]
+        settings: Vec<(String, String)>,
+    },
+    /// Record a step that `next` has given, once its file is written
+    #[command(after_help = examples!("shipyard record roadmap", "shipyard record build --for 1.2"))]
+    Record {
+        /// The step
+        #[arg(value_parser = one_of::<StepKind>(StepKind::WORDS))]
+        step: StepKind,
+        /// The plan that was built or reviewed
+        #[arg(long = "for", value_name = "WAVE.N", value_parser = plan_number)]
+        #[arg(required_if_eq_any = [("step", "build"), ("step", "review")])]
+        plan_number: Option<PlanNumber>,
+        /// Leave the discussion out
+        #[arg(long, requires = "reason")]
+        skip: bool,
+        /// Why it is left out, or why a blocked project may resume
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
     },
     /// Show the state and the files to read first
     #[command(after_help = examples!("shipyard load --json"))]
@@ -154,7 +186,7 @@ pub struct AgentArgs {
     phase: Option<u64>,
     /// The plan that the agent works on; all of the phase's if absent
     #[arg(long = "for", value_name = "WAVE.N", value_parser = plan_number)]
-    plan_number: Option<(u64, u64)>,
+    plan_number: Option<PlanNumber>,
     /// How many files the work touches; those that the plans name if absent
     #[arg(long, value_name = "N")]
     files: Option<usize>,
@@ -181,7 +213,7 @@ impl AgentArgs {
     }
 }
 
-fn plan_number(text: &str) -> Result<(u64, u64), &'static str> {
+fn plan_number(text: &str) -> Result<PlanNumber, &'static str> {
     if let Some((wave, number)) = text.split_once('.')
         && let Ok(wave) = wave.parse()
         && let Ok(number) = number.parse()
@@ -191,12 +223,34 @@ fn plan_number(text: &str) -> Result<(u64, u64), &'static str> {
     Err("it is not a plan's number, such as 2.1")
 }
 
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("it is not of the form KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+impl Verb {
+    /// Whether the command stands in for a script, and so looks only in the caller's directory.
+    fn is_script(&self) -> bool {
+        matches!(self, Self::StateWrite { .. } | Self::StateRead { .. } | Self::Checkpoint { .. })
+    }
+
+    /// Whether the command is a step that `next` gives, and so ends with the one after it.
+    fn is_step(&self) -> bool {
+        matches!(self, Self::Init { .. } | Self::Record { .. } | Self::Discuss { .. })
+    }
+}
+
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let Self::Shipyard(verb) = self;
         let writer = context.writer()?;
         let Context { ledger, screen, input, plan, script_status, json, .. } = context;
-        let yard = ledger.shipyard(&input.directory, plan.as_ref())?;
+        let yard = if verb.is_script() {
+            ledger.shipyard(&input.directory, plan.as_ref())?
+        } else {
+            ledger.shipyard_around(&input.directory, plan.as_ref())?
+        };
+        let is_step = verb.is_step();
         let fail_as_script =
             |error: &Error| *script_status = Some(script_exit_status(error, &yard));
         let value = match verb {
@@ -215,6 +269,11 @@ impl Command {
             Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags()? }),
             Verb::Rollback { checkpoint: Some(name), state_only } => {
                 yard.roll_back(&writer, &name, state_only)?
+            }
+            Verb::Init { settings } => yard.init(&writer, &settings)?,
+            Verb::Record { step, plan_number, skip, reason } => {
+                let job = Job { step, plan: plan_number };
+                yard.record(&writer, &StepRequest { job, is_skipped: skip, reason })?
             }
             Verb::Load => yard.load()?,
             Verb::Route(agent) => yard.route(agent.request())?,
@@ -246,6 +305,9 @@ impl Command {
             screen.json(&value);
         } else {
             views::shipyard::text(screen, &value);
+            if is_step {
+                views::status::next_line(screen, &yard.status()?);
+            }
         }
         Ok(())
     }

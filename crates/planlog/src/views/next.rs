@@ -48,9 +48,7 @@ impl<'a> Guidance<'a> {
     /// Adds the prompts, and whatever else the whole step shows.
     pub fn whole(mut self) -> Result<WholeStep<'a>> {
         let summary = &self.status.summary;
-        if let Some(advice) = self.ledger.advice(summary, &self.next)? {
-            self.next.instruction += &format!(" {advice}");
-        }
+        self.next = self.ledger.explained(self.status, self.next)?;
         let lacks_reviewers =
             |stage: &Stage| stage.def.purpose == Purpose::Review && stage.pass.reviewers.is_empty();
         let offers_menu =
@@ -160,7 +158,7 @@ impl WholeStep<'_> {
         }
         if next.due == Due::Answer {
             screen.blank().line("A person chooses.");
-        } else if next.output.is_none() || next.steps.is_empty() {
+        } else if next.output.is_none() || next.steps.is_empty() || self.has_own_commands() {
             screen.blank().text(&next.instruction).end();
         }
         if let Some(background) = self.background() {
@@ -185,6 +183,9 @@ impl WholeStep<'_> {
             if next.output.is_none() {
                 screen.blank().text("Send the reply back with: ");
                 screen.styled(COMMAND, self.submit_command(step)).end();
+            } else if self.has_own_commands() && next.steps.len() > 1 {
+                screen.blank().text("Record it with: ");
+                screen.styled(COMMAND, self.submit_command(step)).end();
             }
         }
         // A step's prompt has the template in it already.
@@ -202,6 +203,11 @@ impl WholeStep<'_> {
         if let Some(missed) = self.missed_by_skipping() {
             screen.styled(DIM, format!("       This stage usually catches {missed}.")).end();
         }
+    }
+
+    /// Whether the steps are recorded by commands of their workflow, and not by `submit`.
+    fn has_own_commands(&self) -> bool {
+        self.guidance.next.steps.iter().any(|step| step.command.is_some())
     }
 
     /// What would go unnoticed, if a skip is on offer.

@@ -29,12 +29,63 @@ pub struct ShipyardChange {
     pub resolved: Vec<RecordId>,
     /// What an answer in a discussion adds to its file.
     pub passage: Option<Passage>,
-    /// The decisions that an answer in a discussion makes.
+    /// The decisions that a discussion makes.
     #[serde(default)]
     pub decisions: Vec<WrittenDecision>,
-    /// The documents that an answer in a discussion changes.
+    /// The documents that an answer in a discussion changes, or that a step has left.
     #[serde(default)]
     pub documents: Documents,
+    /// The step that was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<StepTaken>,
+}
+
+/// A plan's wave, and its number in that wave.
+pub type PlanNumber = (u64, u64);
+
+/// A step that has been done, and what came of it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepTaken {
+    /// What was done.
+    pub job: Job,
+    /// Whether the work goes on. If not, something must be built again.
+    pub passed: bool,
+}
+
+/// One piece of work in a project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Job {
+    /// The kind of work.
+    pub step: StepKind,
+    /// The plan that is built or reviewed. Other steps have none.
+    pub plan: Option<PlanNumber>,
+}
+
+words! {
+    /// A kind of step on the way from an empty folder to a shipped project.
+    StepKind {
+        Settings = "settings",
+        Project = "project",
+        Roadmap = "roadmap",
+        Discussion = "discussion",
+        Research = "research",
+        Plans = "plans",
+        /// The beginning of a phase's build.
+        Start = "start",
+        Build = "build",
+        Review = "review",
+        Verification = "verification",
+        Audit = "audit",
+        Simplification = "simplification",
+        Documentation = "documentation",
+        /// Mends what a check of the whole phase has found.
+        Repair = "repair",
+        /// The end of a phase.
+        Finish = "finish",
+        Ship = "ship",
+        /// Takes up a project that was blocked or paused.
+        Resume = "resume",
+    }
 }
 
 words! {
@@ -54,6 +105,8 @@ words! {
         Filed = "filed",
         /// An answer in the discussion of a phase.
         Discussed = "discussed",
+        /// A step of the project.
+        Stepped = "stepped",
     }
 }
 

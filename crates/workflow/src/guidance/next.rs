@@ -269,6 +269,9 @@ impl Next {
 impl Step {
     /// The arguments that send this step's reply back. The last reply of a stage also completes it.
     pub fn submit_command(&self, position: &Position) -> String {
+        if let Some(own) = &self.command {
+            return own.clone();
+        }
         let completes = self.concludes && !position.flow.habits().goes_on_by_itself;
         let flag = if completes { " --complete" } else { "" };
         format!("submit FILE --role {}{flag}", self.role)

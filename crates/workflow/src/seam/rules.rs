@@ -6,7 +6,7 @@ use planlog_format::{EventId, Timestamp};
 use crate::event::{Action, Advance, Answered, Created};
 use crate::model::{DocName, Documents, Gate, Shortfall, StageDef, Version};
 use crate::refusal::Refusal;
-use crate::registry::Extension;
+use crate::registry::{Extension, OwnDigest};
 use crate::seam::{Command, Facts, Next, Pick, Reads, Step, Submission};
 use crate::state::{Plan, Position, Stage, State, Summary};
 
@@ -131,6 +131,11 @@ pub(crate) trait Rules {
     /// A line on where the plan stands, if its stages do not tell.
     fn about(&self, _plan: &Plan) -> Option<String> {
         None
+    }
+
+    /// What everyday reads need of the workflow's own state.
+    fn digest(&self, _plan: &Plan) -> OwnDigest {
+        OwnDigest::None
     }
 
     /// The word with which the plan tells its caller that it has ended.

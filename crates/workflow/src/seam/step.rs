@@ -23,6 +23,8 @@ pub struct Step {
     pub reply: Expected,
     /// A form for the reply, if there is one.
     pub template: Option<&'static str>,
+    /// The arguments of the command that records the step, if that is not `submit`.
+    pub command: Option<String>,
     /// The way of reviewing that this step belongs to.
     pub mode: Option<Mode>,
     /// The step is the author's own work, so `run` stops here.
@@ -67,6 +69,7 @@ impl Step {
             sees: Vec::new(),
             reply,
             template: None,
+            command: None,
             mode: None,
             by_author: false,
             blind: false,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::graph::Advice;
 use crate::model::{Attainment, CriterionResult, DocName, GateKind, MAX_ROLES, Severity};
+use crate::registry::OwnDigest;
 use crate::state::{
     Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
 };
@@ -30,6 +31,8 @@ pub struct Summary {
     pub state: State,
     /// What the plan is about, shortened: the workflow's own words, or else [`Plan::about`].
     pub about: Option<String>,
+    /// What everyday reads need of the workflow's own state.
+    pub own: OwnDigest,
     /// How many findings the plan has, open or not.
     pub findings: usize,
     /// The open findings.
@@ -134,6 +137,7 @@ impl Plan {
             position: self.position.clone(),
             state: self.state(),
             about: about.map(|text| clip(text, PARAGRAPH_CHARS)),
+            own: self.position.flow.rules().digest(self),
             findings: self.findings.len(),
             open: self.open_findings_where(|_| true),
             needing_spec_change: self.open_findings_where(Finding::needs_spec_change),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use planlog_workflow::shipyard::leading_number;
+use planlog_workflow::shipyard::{leading_number, with_ends_of};
 use planlog_workflow::{FindingReport, Resolution, Severity};
 
 use super::{field, trim_separators};
@@ -18,6 +18,8 @@ pub struct Issues {
     pub entries: Vec<Issue>,
     /// The tables that have an ID column.
     pub tables: Vec<IssueTable>,
+    /// The end of the file stands under a heading for resolved issues.
+    ends_resolved: bool,
 }
 
 /// One issue, and where it is written.
@@ -79,6 +81,7 @@ impl Issues {
                 Block::Prose(_) | Block::Code(_) => {}
             }
         }
+        issues.ends_resolved = resolved_level.is_some();
         issues
     }
 
@@ -91,6 +94,60 @@ impl Issues {
     pub fn highest(&self) -> u64 {
         let ids = self.entries.iter().filter_map(|issue| issue.report.alias.as_deref());
         ids.filter_map(|id| leading_number(id.trim_start_matches("ISSUE-"))).max().unwrap_or(0)
+    }
+
+    /// `text` with the new issues that were appended to its end moved into the table of open ones.
+    /// The end of the file is under the resolved issues, which is not where their writer meant them
+    /// to be. `earlier` is the file before that edit. Every line stays as it was written.
+    pub fn with_appended_rows_open(text: &str, earlier: &str) -> String {
+        let (now, before) = (Self::read(text), Self::read(earlier));
+        let Some(open) = now.tables.iter().find(|table| !table.is_resolved) else {
+            return text.into();
+        };
+        let mut rows = Vec::new();
+        let mut kept_to = text.len();
+        let mut line_start = text.len();
+        for line in text[open.end..].split_inclusive('\n').rev() {
+            line_start -= line.len();
+            if line.trim().is_empty() {
+                continue;
+            }
+            match now.open_row(open, line) {
+                Some(row) if now.ends_resolved && !now.was_listed(&row, &before) => rows.push(line),
+                _ => break,
+            }
+            kept_to = line_start;
+        }
+        let rows: String = rows.iter().rev().flat_map(|row| [row.trim_end(), "\n"]).collect();
+        [&text[..open.end], &with_ends_of(text, &rows), &text[open.end..kept_to]].concat()
+    }
+
+    /// The issue in `line`, if that is a row with a severity which no table of resolved issues has
+    /// the columns for.
+    fn open_row(&self, open: &IssueTable, line: &str) -> Option<FindingReport> {
+        let alone = format!("| {} |\n|---|\n{line}", open.columns.join(" | "));
+        let blocks = markdown::parse(&alone);
+        let row = markdown::tables(&blocks).next()?.rows.first()?;
+        let fits_resolved = self.tables.iter().any(|table| {
+            table.is_resolved
+                && table.columns.len() == row.cells.len()
+                && table.columns.iter().any(|column| column == "severity")
+        });
+        let report = row_report(row, &open.columns, false)?;
+        let is_open = report.severity.is_some() && report.resolved.is_none() && !fits_resolved;
+        is_open.then_some(report)
+    }
+
+    /// Whether `row` is an issue that the file had `before`, and so was moved and not added. An
+    /// issue that keeps its place while a new row takes its id is another issue.
+    fn was_listed(&self, row: &FindingReport, before: &Self) -> bool {
+        let has_id = |issue: &&Issue| issue.report.alias == row.alias;
+        let is_only_one = self.entries.iter().filter(has_id).count() <= 1;
+        before
+            .entries
+            .iter()
+            .filter(has_id)
+            .any(|issue| is_only_one || issue.report.text == row.text)
     }
 
     fn add_table(&mut self, text: &str, table: &Table, is_resolved: bool) {

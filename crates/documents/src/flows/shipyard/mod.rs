@@ -2,13 +2,16 @@
 //! documents.
 
 mod issues;
+mod review;
 
 use std::collections::HashSet;
 
+use planlog_workflow::Choice;
 use planlog_workflow::shipyard::{StateFile, leading_number};
 
 pub use crate::text::sha256;
 pub use issues::{Issue, IssueTable, Issues, severity};
+pub use review::Report;
 
 use crate::markdown;
 use crate::text::Phrase;
@@ -34,6 +37,25 @@ pub fn answered_questions(context: &str) -> HashSet<&str> {
     markdown::labelled_values(context, "question").collect()
 }
 
+/// The answers in a `CONTEXT` file, each with its question, which may be empty. An answer is a
+/// section with a `Decision:` line, and its topic is that section's title.
+pub fn answers(context: &str) -> Vec<(String, Choice)> {
+    let blocks = markdown::parse(context);
+    let headings: Vec<_> = markdown::headings(&blocks).map(|(_, heading)| heading).collect();
+    let mut answers = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        let end = headings.get(index + 1).map_or(context.len(), |next| next.span.start);
+        let body = context.get(heading.span.end..end).unwrap_or_default();
+        if let Some(chosen) = field(body, "decision") {
+            let reason = field(body, "rationale").unwrap_or_default();
+            let choice =
+                Choice { topic: heading.text.clone(), chosen, reason, rejected: Vec::new() };
+            answers.push((field(body, "question").unwrap_or_default(), choice));
+        }
+    }
+    answers
+}
+
 /// Whether a summary reports a finished plan. A summary with text but no status does.
 pub fn reports_success(summary: &str) -> bool {
     let Some(status) = statement(summary, "status") else { return !summary.trim().is_empty() };
@@ -46,11 +68,6 @@ pub fn reports_success(summary: &str) -> bool {
         }
     }
     false
-}
-
-/// Whether a review's verdict is `CRITICAL_ISSUES`.
-pub fn is_critical(review: &str) -> bool {
-    statement(review, "verdict").is_some_and(|verdict| verdict.starts_with_any(&["critical"]))
 }
 
 /// The state and the history lines in a `STATE.md`, if it has a phase and a status.

@@ -27,14 +27,27 @@ impl Shipyard<'_> {
             return Ok(vec![self.prune(argument(1).unwrap_or("30"))?]);
         }
         let label = clean_label(argument(0).unwrap_or("auto"))?;
-        match self.has_commit() {
-            Ok(true) => {}
-            Ok(false) => return Ok(self.no_checkpoint("there is no git repository or commit")),
-            Err(error) => return Ok(self.no_checkpoint(&error.to_string())),
-        }
-        let tag = self.make_checkpoint(writer, &label)?;
-        self.warn_of_uncommitted_work();
-        Ok(vec![format!("Checkpoint created: {tag}")])
+        let tag = self.checkpoint_if_committed(writer, &label)?;
+        Ok(tag.iter().map(|tag| format!("Checkpoint created: {tag}")).collect())
+    }
+
+    /// Makes a checkpoint and returns its tag, or only warns if git can name no current commit.
+    pub(super) fn checkpoint_if_committed(
+        &self,
+        writer: &Writer,
+        label: &str,
+    ) -> Result<Option<String>> {
+        let obstacle = match self.has_commit() {
+            Ok(true) => {
+                let tag = self.make_checkpoint(writer, label)?;
+                self.warn_of_uncommitted_work();
+                return Ok(Some(tag));
+            }
+            Ok(false) => "there is no git repository or commit".into(),
+            Err(error) => error.to_string(),
+        };
+        self.notice(format!("Warning: no checkpoint was made, since {obstacle}"));
+        Ok(None)
     }
 
     /// The names of the checkpoints' tags, in git's order. Outside a repository there are none.
@@ -47,12 +60,6 @@ impl Shipyard<'_> {
     pub(super) fn latest_tag(&self, wanted: &str) -> Result<Option<String>> {
         let mut tags = self.tags()?.into_iter();
         Ok(tags.rfind(|tag| tag == wanted || TagName::parse(tag).label == wanted))
-    }
-
-    /// Warns that no checkpoint was made, and returns the lines to print, which are none.
-    fn no_checkpoint(&self, reason: &str) -> Vec<String> {
-        self.notice(format!("Warning: no checkpoint was made, since {reason}"));
-        Vec::new()
     }
 
     /// Tags the current commit and records the tag in the log. It returns the tag's name.

@@ -3,9 +3,10 @@
 
 use planlog_documents::shipyard::{answered_questions, roadmap_phases};
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};
-use planlog_workflow::{Action, Choice, Code, DocName, DocumentFacts, Event, Facts, Plan};
+use planlog_workflow::{Action, Choice, Code, DocumentFacts, Event, Facts, Plan};
 use serde_json::{Value, json};
 
+use super::files::{document_name, phase_directory};
 use super::{Shipyard, commands};
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -26,11 +27,8 @@ impl Shipyard<'_> {
         question: &str,
         answer: &Choice,
     ) -> Result<Value> {
-        let file = format!("{}/CONTEXT-{phase}.md", self.phase_directory(phase)?);
-        let file: DocName = file.parse().map_err(|_| {
-            let message = format!("{file} is not a portable name");
-            Error::new(Code::Invalid, message, "Rename the phase's directory.")
-        })?;
+        let directory = phase_directory(&self.folder, phase)?;
+        let file = document_name(&format!("{directory}/CONTEXT-{phase}.md"))?;
         let Choice { topic, chosen, reason, .. } = answer;
         if topic.trim().is_empty() || question.trim().is_empty() {
             let hint = "Run the command again with both.";
@@ -41,11 +39,7 @@ impl Shipyard<'_> {
         if !reason.is_empty() {
             entry += &format!("**Rationale:** {reason}\n");
         }
-        let choice = Choice {
-            topic: format!("Phase {phase}, {topic} ({question})"),
-            reason: if reason.is_empty() { "None was given".into() } else { reason.clone() },
-            ..answer.clone()
-        };
+        let choice = as_decision(phase, question, answer);
         let plan = self.transact(writer, |transaction, plan| {
             let old = transaction.folder().files.read_document(file.as_str())?.unwrap_or_default();
             let opening = if old.is_empty() { self.context_opening(phase) } else { String::new() };
@@ -67,6 +61,17 @@ impl Shipyard<'_> {
         };
         let today = self.ledger.env.now().date();
         format!("# Phase {phase} Context{title}\n\n**Captured:** {today}\n\n## Decisions\n")
+    }
+}
+
+/// An answer as the log has it: under a topic that names its phase and its question.
+pub(super) fn as_decision(phase: u64, question: &str, answer: &Choice) -> Choice {
+    let Choice { topic, reason, .. } = answer;
+    let question = if question.is_empty() { String::new() } else { format!(" ({question})") };
+    Choice {
+        topic: format!("Phase {phase}, {topic}{question}"),
+        reason: if reason.is_empty() { "None was given".into() } else { reason.clone() },
+        ..answer.clone()
     }
 }
 

@@ -3,14 +3,15 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use planlog_workflow::{BuiltIn, Event, Plan, shipyard};
+use planlog_workflow::{BuiltIn, Event, Next, Plan, State, shipyard};
 
 use super::files::{CONFIG, STATE_MD};
-use super::{discussion, intake};
+use super::{Shipyard, discussion, guidance, intake};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
 use crate::log::PlanLog;
+use crate::open::{Ledger, PlanStatus};
 use crate::write::{Driver, Transaction};
 
 pub(crate) struct ShipyardDriver;
@@ -30,6 +31,20 @@ impl Driver for ShipyardDriver {
             Some(last) => discussion::plan_context_edit(folder, log, last),
             None => Ok(()),
         }
+    }
+
+    fn adjust_next(&self, status: &PlanStatus, next: Next) -> Next {
+        if status.summary.state != State::Active {
+            return next;
+        }
+        guidance::outline(status, next)
+    }
+
+    fn explain_next(&self, ledger: &Ledger, status: &PlanStatus, next: Next) -> Result<Next> {
+        if status.summary.state != State::Active {
+            return Ok(next);
+        }
+        Shipyard::of(ledger, status).next(status, next)
     }
 }
 

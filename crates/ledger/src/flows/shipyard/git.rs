@@ -1,4 +1,4 @@
-//! Runs git for a project, in the directory in which the command was given.
+//! Runs git for a project, at the top of its code.
 //!
 //! A project need not be in a repository, and its repository need not have a commit. Git fails in
 //! both cases, and only those two failures are taken for an answer.
@@ -14,7 +14,7 @@ impl Shipyard<'_> {
     /// What git prints, without the white space at its end. Outside a repository that is nothing.
     pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<String> {
         match self.git(arguments) {
-            Err(_) if !repo::is_in_work_tree(&self.here) => Ok(String::new()),
+            Err(_) if !repo::is_in_work_tree(&self.top) => Ok(String::new()),
             answer => answer,
         }
     }
@@ -43,7 +43,7 @@ impl Shipyard<'_> {
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String> {
-        let output = Git::at(&self.here).fetching().run(arguments, b"")?;
+        let output = Git::at(&self.top).fetching().run(arguments, b"")?;
         Ok(String::from_utf8_lossy(&output).trim_end().into())
     }
 }

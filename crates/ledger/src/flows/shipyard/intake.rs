@@ -185,7 +185,8 @@ fn text_edit(folder: &PlanFolder, plan: &Plan, file: File, occasion: Occasion) -
     }
     // Issues are edited in place, so that file is always taken whole.
     if file == File::Issues {
-        return Some(TextEdit { clears: true, adds: actual });
+        let adds = Issues::with_appended_rows_open(&actual, &logged);
+        return Some(TextEdit { clears: true, adds });
     }
     if let Some(appended) = actual.strip_prefix(&logged) {
         return Some(TextEdit { clears: false, adds: appended.into() });

@@ -7,11 +7,14 @@ mod discussion;
 mod driver;
 mod files;
 mod git;
+mod guidance;
 mod intake;
 mod issues;
 mod lock;
 mod protocols;
+mod record;
 mod rollback;
+mod settings;
 mod state_read;
 mod state_write;
 mod tasks;
@@ -33,18 +36,19 @@ use crate::open::{Ledger, PlanStatus, Target};
 pub(crate) use self::driver::{ShipyardDriver, recognise};
 pub(crate) use self::intake::import;
 pub use self::protocols::AgentRequest;
+pub use self::record::StepRequest;
 pub use planlog_documents::shipyard::severity;
 
-/// The Shipyard project in one directory. As in Shipyard, no directory above it is searched.
+/// The Shipyard project in one directory.
 ///
 /// A method that returns JSON returns what `planlog shipyard --json` prints for the same command.
 /// Warnings go to [`Ledger::take_notices`]. The folder need not have a ledger: the first write
 /// begins one.
 pub struct Shipyard<'a> {
     ledger: &'a Ledger,
-    /// Where the command was given.
-    here: PathBuf,
-    /// The directory that holds the project's folder.
+    /// The top of the project's code, in the caller's worktree.
+    top: PathBuf,
+    /// The directory that holds the project's folder, which may be in the main worktree.
     root: PathBuf,
     name: PlanName,
     folder: Folder,
@@ -56,6 +60,8 @@ impl Ledger {
     /// The project in `directory`, or the fork of it that `chosen` names. A `chosen` plan of
     /// another workflow is ignored. The project's folder need not exist.
     ///
+    /// As in Shipyard's scripts, no directory above is searched; [`Self::shipyard_around`] does that.
+    ///
     /// A project below the top of a checkout has a store of its own. This ledger is then switched
     /// to that store, for later calls too.
     pub fn shipyard(
@@ -64,26 +70,46 @@ impl Ledger {
         chosen: Option<&PlanName>,
     ) -> Result<Shipyard<'_>> {
         let here = directory.canonicalize().map_err(Error::io(directory))?;
+        self.env.directory.clone_from(&here);
+        self.project_at(here, chosen)
+    }
+
+    /// As [`Self::shipyard`], for the nearest project at or above `directory`. The search ends at the
+    /// top of a git checkout, which is also where a project that does not exist would be.
+    pub fn shipyard_around(
+        &mut self,
+        directory: &Path,
+        chosen: Option<&PlanName>,
+    ) -> Result<Shipyard<'_>> {
+        let here = directory.canonicalize().map_err(Error::io(directory))?;
+        let Repo { checkout, tree } = &self.env.repo;
+        let is_top = |directory: &Path| {
+            (tree.is_some() && directory == checkout)
+                || project_folder(directory).symlink_metadata().is_ok()
+        };
+        let top = here.ancestors().find(|directory| is_top(directory)).unwrap_or(checkout).into();
+        self.env.directory = here;
+        self.project_at(top, chosen)
+    }
+
+    fn project_at(&mut self, top: PathBuf, chosen: Option<&PlanName>) -> Result<Shipyard<'_>> {
         let usual_name = usual_name();
-        let without_folder = format!(":!{}", project_root(&here).path);
         if let Some(chosen) = chosen
             && *chosen != usual_name
         {
-            let PlanStatus { name, folder, summary, .. } =
-                self.status(&Target::now(Some(chosen.clone())))?;
-            if summary.position.flow == Flow::Shipyard {
-                let root = self.env.repo.checkout.clone();
-                let folder = Folder::new(folder);
-                return Ok(Shipyard { ledger: self, here, root, name, folder, without_folder });
+            let status = self.status(&Target::now(Some(chosen.clone())))?;
+            if status.summary.position.flow == Flow::Shipyard {
+                return Ok(Shipyard::of(self, &status));
             }
         }
-        let root = self.directory_with_project(&here)?;
+        let root = self.directory_with_project(&top)?;
         if !self.env.repo.owns(&root) {
             self.env.repo = Repo { checkout: root.clone(), tree: None };
         }
         Roots::of(&root).check()?;
         let folder = Folder::new(project_folder(&root));
-        Ok(Shipyard { ledger: self, here, root, name: usual_name, folder, without_folder })
+        let without_folder = without_folder(&top);
+        Ok(Shipyard { ledger: self, top, root, name: usual_name, folder, without_folder })
     }
 
     /// This is `here`, except at the top of a linked worktree that lacks the plan. That uses the
@@ -102,7 +128,25 @@ impl Ledger {
     }
 }
 
-impl Shipyard<'_> {
+impl<'a> Shipyard<'a> {
+    /// The project of a `phases` plan that the ledger has found.
+    fn of(ledger: &'a Ledger, status: &PlanStatus) -> Self {
+        let top = ledger.checkout();
+        Self {
+            ledger,
+            top: top.into(),
+            root: top.into(),
+            name: status.name.clone(),
+            folder: Folder::new(status.folder.clone()),
+            without_folder: without_folder(top),
+        }
+    }
+
+    /// Where the project's plan stands. It fails if the folder has no ledger.
+    pub fn status(&self) -> Result<PlanStatus> {
+        self.ledger.status(&Target::now(Some(self.name.clone())))
+    }
+
     /// Whether the project's folder is a symbolic link. As in Shipyard, such a folder is never read
     /// as a plan, or written.
     pub fn is_link(&self) -> bool {
@@ -171,6 +215,10 @@ fn project_root(directory: &Path) -> Root {
 
 fn project_folder(directory: &Path) -> PathBuf {
     directory.join(project_root(directory).path.as_str())
+}
+
+fn without_folder(directory: &Path) -> String {
+    format!(":!{}", project_root(directory).path)
 }
 
 /// Whether git tracks any segment in a plan's folder.

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use planlog_documents::shipyard::plan_files;
 use planlog_workflow::Code;
-use planlog_workflow::shipyard::{Role, Scope, leading_number};
+use planlog_workflow::shipyard::{PlanNumber, Role, Scope, Settings, leading_number, plan_number};
 use serde_json::{Value, json};
 
 use super::Shipyard;
-use super::files::CONFIG;
-use super::tasks::plan_number;
+use super::files::{CONFIG, names_in_phases};
+use super::settings::invalid_setting;
 use crate::env::settings::variable;
 use crate::error::{Error, Result};
 
@@ -31,7 +31,7 @@ pub struct AgentRequest {
     /// The phase, or `None` for the current one.
     pub phase: Option<u64>,
     /// The wave and the number of one plan, or `None` for all of the phase's plans.
-    pub plan: Option<(u64, u64)>,
+    pub plan: Option<PlanNumber>,
 }
 
 impl AgentRequest {
@@ -58,6 +58,7 @@ impl Shipyard<'_> {
 
     /// Chooses an agent's `model` and `max_turns`, and gives the `role`, `scope` and `tier` that
     /// led to them. If `config.json` sets the model, that one stands and `configured` is true.
+    /// `enabled` is false for a role whose step `config.json` turns off.
     pub fn route(&self, request: AgentRequest) -> Result<Value> {
         let mut plans = Vec::new();
         if request.is_sized_by_plans() {
@@ -92,21 +93,21 @@ impl Shipyard<'_> {
     }
 
     /// Where the command was given: the `directory`, its `branch` if it is on one, whether it is in
-    /// a linked `worktree`, and the path of the project's folder as `shipyard`. What git fails to
-    /// say is `null`, with a warning.
+    /// a linked `worktree`, and the path of the project's folder as `shipyard`, if there is one.
+    /// What git fails to say is `null`, with a warning.
     pub fn worktree(&self) -> Value {
         let branch = self.or_warn(self.ask_git(&["branch", "--show-current"]));
         json!({
-            "directory": self.here.display().to_string(),
+            "directory": self.ledger.env.directory.display().to_string(),
             "branch": if branch.is_empty() { None } else { Some(branch) },
             "worktree": self.or_warn(self.is_linked_worktree().map(Some)),
-            "shipyard": self.folder.path().display().to_string(),
+            "shipyard": self.folder.exists().then(|| self.folder.path().display().to_string()),
         })
     }
 
     /// The paths of the codebase documents that exist, the most important first.
     pub fn codebase_docs(&self) -> Result<Vec<String>> {
-        let (folder, directory) = self.codebase_directory(&self.config()?);
+        let (folder, directory) = self.codebase_directory(&self.config()?, self.usual_codebase());
         let files = CODEBASE_DOCS.map(|name| format!("{name}.md"));
         Ok(self.existing_paths(&folder.path().join(directory), files))
     }
@@ -145,7 +146,7 @@ impl Shipyard<'_> {
     }
 
     /// The files of a phase's plans, or only of the `wanted` wave and number.
-    fn plans_of(&self, phase: u64, wanted: Option<(u64, u64)>) -> Result<Vec<String>> {
+    pub(super) fn plans_of(&self, phase: u64, wanted: Option<PlanNumber>) -> Result<Vec<String>> {
         let mut plans = self.artifacts(phase, "PLAN");
         let Some((wave, number)) = wanted else { return Ok(plans) };
         plans.retain(|file| plan_number(file) == wanted);
@@ -185,6 +186,7 @@ impl Shipyard<'_> {
             "role": role,
             "model": configured.unwrap_or(model.as_str()),
             "configured": configured.is_some(),
+            "enabled": Settings::is_on(&config, role).map_err(invalid_setting)?,
             "scope": scope,
             "tier": scope.tier(),
             "max_turns": max_turns,
@@ -192,7 +194,12 @@ impl Shipyard<'_> {
     }
 
     /// The files in the project's folder that the role reads. Some of them may not exist.
-    fn documents_for(&self, request: AgentRequest, phase: u64, plans: Vec<String>) -> Vec<String> {
+    pub(super) fn documents_for(
+        &self,
+        request: AgentRequest,
+        phase: u64,
+        plans: Vec<String>,
+    ) -> Vec<String> {
         let role = request.role;
         let mut summaries = self.artifacts(phase, "SUMMARY");
         let mut documents = owned(&["PROJECT.md", CONFIG]);
@@ -217,7 +224,7 @@ impl Shipyard<'_> {
                 documents.extend(self.artifacts(phase, "RESEARCH"));
             }
             Role::Documenter => {
-                let names = self.or_warn(self.names_in_phases());
+                let names = self.or_warn(names_in_phases(&self.folder));
                 let phases: BTreeSet<_> =
                     names.iter().filter_map(|name| leading_number(name)).collect();
                 for phase in phases {
@@ -234,15 +241,15 @@ impl Shipyard<'_> {
     }
 
     /// The paths of the files about the codebase that the role reads.
-    fn codebase_files_for(&self, role: Role) -> Result<Vec<String>> {
+    pub(super) fn codebase_files_for(&self, role: Role) -> Result<Vec<String>> {
         let docs = self.codebase_docs()?;
         Ok(match role {
             Role::Builder | Role::Reviewer => {
                 docs.into_iter().filter(|path| path.ends_with("CONVENTIONS.md")).collect()
             }
             Role::Researcher | Role::Architect | Role::Mapper => docs,
-            Role::Auditor => self.existing_paths(&self.here, MANIFESTS),
-            Role::Documenter => self.existing_paths(&self.here, ["docs"]),
+            Role::Auditor => self.existing_paths(&self.top, MANIFESTS),
+            Role::Documenter => self.existing_paths(&self.top, ["docs"]),
             Role::Verifier | Role::Simplifier | Role::Debugger => Vec::new(),
         })
     }
@@ -257,7 +264,11 @@ impl Shipyard<'_> {
         };
         let untracked =
             self.ask_git(&self.code_only(&["ls-files", "-oz", "--exclude-standard"]))?;
-        Ok((tracked + &untracked).split_terminator('\0').map(String::from).collect())
+        let files = tracked + &untracked;
+        Ok(files
+            .split_terminator('\0')
+            .map(|file| self.ledger.display(&self.top.join(file)))
+            .collect())
     }
 }
 

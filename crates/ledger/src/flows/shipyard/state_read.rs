@@ -8,7 +8,7 @@ use planlog_workflow::shipyard::{StateFile, leading_number};
 use serde_json::Value;
 
 use super::Shipyard;
-use super::files::{corrupt, raw_text, state_flaw};
+use super::files::{PRIVATE_CODEBASE, corrupt, raw_text, state_flaw};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::text::input::decoded;
@@ -190,7 +190,7 @@ impl Shipyard<'_> {
     }
 
     fn codebase_section(&self, config: &Value) -> String {
-        let (folder, directory) = self.codebase_directory(config);
+        let (folder, directory) = self.codebase_directory(config, PRIVATE_CODEBASE);
         let mut excerpts = String::new();
         for name in ["STACK", "ARCHITECTURE", "CONVENTIONS", "CONCERNS"] {
             excerpts += &self.excerpt(&folder, &format!("{directory}/{name}.md"), 40);

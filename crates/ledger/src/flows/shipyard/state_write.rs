@@ -6,6 +6,7 @@ use planlog_workflow::shipyard::{self, Fields, ShipyardCommand, StateFile, Statu
 
 use super::Shipyard;
 use super::checkpoint::TagName;
+use super::files::names_in_phases;
 use super::lock::TeamLock;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
@@ -127,7 +128,8 @@ impl Shipyard<'_> {
     /// Works a state out from the highest numbered directory in `phases`, and writes it.
     fn recover(&self, writer: &Writer) -> Result<()> {
         self.notice("Recovering STATE.json from .shipyard/ artifacts...");
-        let latest = self.names_in_phases()?.iter().filter_map(|name| name.parse().ok()).max();
+        let names = names_in_phases(&self.folder)?;
+        let latest = names.iter().filter_map(|name| name.parse().ok()).max();
         let (status, position) = match latest {
             Some(phase) => self.status_and_position_of(phase),
             None => (Status::Ready, "Recovered state".into()),

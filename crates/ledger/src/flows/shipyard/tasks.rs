@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use planlog_documents::shipyard::{is_critical, plan_title, reports_success, roadmap_phases};
-use planlog_workflow::shipyard::leading_number;
+use planlog_documents::shipyard::{Report, plan_title, reports_success, roadmap_phases};
+use planlog_workflow::shipyard::{PlanNumber, plan_number};
 use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
 use serde_json::{Value, json};
 
 use super::Shipyard;
 use crate::error::{Error, Result};
-
-/// A plan's wave, and its number in that wave.
-type PlanNumber = (u64, u64);
 
 impl Shipyard<'_> {
     /// One task for each phase of the roadmap, as `tasks`. Each has an `id`, a `subject`, an
@@ -105,14 +102,16 @@ impl Shipyard<'_> {
                 id: format!("{wave}.{number}"),
                 title: plan_title(text).filter(|title| !title.is_empty()),
                 summary: summaries.get(key).map(|text| Summary::of(text)),
-                has_critical_issues: reviews.get(key).is_some_and(|text| is_critical(text)),
+                has_critical_issues: reviews
+                    .get(key)
+                    .is_some_and(|text| Report::read(text).passed == Some(false)),
             });
         }
         Ok(plans)
     }
 
     /// The text of each of a phase's files with this prefix, by the plan that it belongs to.
-    fn numbered_texts(&self, phase: u64, prefix: &str) -> BTreeMap<PlanNumber, String> {
+    pub(super) fn numbered_texts(&self, phase: u64, prefix: &str) -> BTreeMap<PlanNumber, String> {
         let mut texts = BTreeMap::new();
         for file in self.artifacts(phase, prefix) {
             if let Some(number) = plan_number(&file) {
@@ -185,21 +184,4 @@ fn repair_task(id: usize, plan_name: &str) -> Value {
         "status": "pending",
         "blockedBy": [],
     })
-}
-
-/// The wave and number in a path such as `plans/PLAN-2.1.md` or `3/wave-2/plan-1/SUMMARY.md`.
-pub(super) fn plan_number(path: &str) -> Option<PlanNumber> {
-    number_in_file_name(path).or_else(|| number_in_directories(path))
-}
-
-fn number_in_file_name(path: &str) -> Option<PlanNumber> {
-    let (_, dotted) = path.rsplit('/').next()?.split_once('-')?;
-    let (_, after_dot) = dotted.split_once('.')?;
-    Some((leading_number(dotted)?, leading_number(after_dot)?))
-}
-
-fn number_in_directories(path: &str) -> Option<PlanNumber> {
-    let (_, wave) = path.rsplit_once("/wave-")?;
-    let (_, number) = path.rsplit_once("/plan-")?;
-    Some((leading_number(wave)?, leading_number(number)?))
 }

@@ -93,7 +93,7 @@ impl File {
 }
 
 /// One line on a change to Shipyard's files.
-pub(crate) fn headline(change: &ShipyardChange) -> String {
+pub fn headline(change: &ShipyardChange) -> String {
     let state = change.state.as_deref().and_then(StateFile::read).unwrap_or_default();
     let position = format!("phase {}, {}: {}", state.phase, state.status, state.position);
     let position = position.trim_end_matches([':', ' ']);
@@ -118,6 +118,10 @@ pub(crate) fn headline(change: &ShipyardChange) -> String {
         ChangeKind::Checkpoint => format!("Made the checkpoint {tag}"),
         ChangeKind::RolledBack => format!("Rolled back to {tag}"),
         ChangeKind::Discussed => format!("Added an answer to {}", list(change.documents.keys())),
+        ChangeKind::Stepped => {
+            let (_time, line) = change.history.adds.split_once("] ").unwrap_or_default();
+            clip(line.trim(), 200)
+        }
         ChangeKind::Filed => {
             format!("Filed an issue from {}", change.source.as_deref().unwrap_or("?"))
         }

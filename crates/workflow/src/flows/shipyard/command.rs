@@ -1,8 +1,10 @@
 //! The commands that only the `phases` workflow has.
 
-use crate::event::shipyard::{Passage, TextEdit};
-use crate::flows::shipyard::Status;
-use crate::model::{Choice, FindingReport, Version};
+use std::collections::BTreeMap;
+
+use crate::event::shipyard::{Job, Passage, PlanNumber, TextEdit};
+use crate::flows::shipyard::{Status, Survey};
+use crate::model::{Choice, Documents, FindingReport, Version};
 use crate::registry::OwnCommand;
 use crate::seam::Command;
 
@@ -54,6 +56,8 @@ pub enum ShipyardCommand {
         /// The version of that file which has the answer.
         version: Version,
     },
+    /// Records a step, and moves the project on.
+    Record(Box<StepReport>),
     /// Takes over a state that was kept by hand.
     Adopt {
         /// The text of `STATE.json`.
@@ -87,6 +91,31 @@ pub struct Fields {
     pub blocker: Option<String>,
     /// A line to add to the notes.
     pub note: Option<String>,
+}
+
+/// A step that is to be recorded, with what its files say.
+#[derive(Clone, Debug)]
+pub struct StepReport {
+    /// What was done.
+    pub job: Job,
+    /// The step was left out.
+    pub is_skipped: bool,
+    /// Why it was left out, or why the project may go on.
+    pub reason: Option<String>,
+    /// What the project's folder holds.
+    pub survey: Survey,
+    /// The step's files, apart from any that are blank.
+    pub documents: Documents,
+    /// Whether its file lets the work go on. It is `None` for a report that has no verdict.
+    pub passed: Option<bool>,
+    /// The findings in a report.
+    pub findings: Vec<FindingReport>,
+    /// The highest number that an issue has so far.
+    pub highest_issue: u64,
+    /// The answers in a discussion's file.
+    pub answers: Vec<Choice>,
+    /// The files that each plan names, if the step is to write the plans.
+    pub planned_files: BTreeMap<PlanNumber, Vec<String>>,
 }
 
 impl From<ShipyardCommand> for Command {

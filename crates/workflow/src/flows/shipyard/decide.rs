@@ -50,6 +50,7 @@ pub(crate) fn decide(plan: &Plan, facts: &Facts, command: ShipyardCommand) -> De
         ShipyardCommand::Answer { choice, passage, version } => {
             discuss(facts, &choice, passage, version)?
         }
+        ShipyardCommand::Record(report) => super::record::record(plan, files, &report, now)?,
         ShipyardCommand::Adopt { state, migrated } => {
             let mut change =
                 ShipyardChange { state: Some(state), ..empty_change(ChangeKind::Adopted) };
@@ -71,11 +72,11 @@ fn empty_change(kind: ChangeKind) -> ShipyardChange {
 }
 
 /// The edit that adds `text` to the file `old`, as one line with the time before it.
-fn add_line(old: &str, now: Timestamp, text: &str) -> TextEdit {
+pub(super) fn add_line(old: &str, now: Timestamp, text: &str) -> TextEdit {
     TextEdit::lines(old, &format!("- [{now}] {}\n", text.replace(['\r', '\n'], " ")))
 }
 
-fn write(files: &ShipyardState, fields: Fields, now: Timestamp) -> ShipyardChange {
+pub(super) fn write(files: &ShipyardState, fields: Fields, now: Timestamp) -> ShipyardChange {
     let Fields { phase, position, status, blocker, note } = fields;
     let history_line = format!(
         "Phase {}: {} ({})",
@@ -144,17 +145,18 @@ fn new_issue(plan: &Plan, id: u64, report: &FindingReport) -> Decided<FindingRep
             "Fix it now, or run `planlog shipyard state-write --status blocked --blocker TEXT`.";
         return Err(Code::NotAllowed.because("a critical finding is not filed for later", hint));
     }
-    let wording = Wording::of(&text);
-    for finding in plan.findings.values() {
-        if let Some(alias) = &finding.alias
-            && finding.is_open()
-            && Wording::of(&finding.text).says_same_as(&wording)
-        {
-            let hint = "`planlog shipyard issues` lists the open ones.";
-            return Err(Code::Exists.because(format!("issue {alias} already says that"), hint));
-        }
+    if let Some(alias) = open_issue_saying(plan, &Wording::of(&text)) {
+        let hint = "`planlog shipyard issues` lists the open ones.";
+        return Err(Code::Exists.because(format!("issue {alias} already says that"), hint));
     }
     Ok(FindingReport { alias: Some(id.to_string()), text, ..report.clone() })
+}
+
+/// The id of an open issue that says the same as `wording`.
+pub(super) fn open_issue_saying<'a>(plan: &'a Plan, wording: &Wording) -> Option<&'a str> {
+    let open = plan.findings.values().filter(|finding| finding.is_open());
+    let mut alike = open.filter(|finding| Wording::of(&finding.text).says_same_as(wording));
+    alike.find_map(|finding| finding.alias.as_deref())
 }
 
 fn discuss(
@@ -208,6 +210,10 @@ fn finding_of_row<'a>(plan: &'a Plan, row: &FindingReport) -> Option<(&'a Record
 /// Whether `command`, given to `plan`, is the one that made `action`.
 pub(crate) fn is_retry(plan: &Plan, command: ShipyardCommand, action: &Action) -> bool {
     let Action::Shipyard(stored) = action else { return false };
+    // The folder has moved on since the first try, so only what the caller named is compared.
+    if let ShipyardCommand::Record(report) = &command {
+        return stored.step.is_some_and(|step| step.job == report.job);
+    }
     let Ok(Action::Shipyard(again)) = decide(plan, &Facts::default(), command) else {
         return false;
     };

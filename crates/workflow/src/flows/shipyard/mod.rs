@@ -2,8 +2,14 @@
 
 mod command;
 mod commit;
+mod course;
 mod decide;
+mod guidance;
+mod job;
+mod progress;
+mod record;
 mod routing;
+mod settings;
 mod state_file;
 mod text;
 
@@ -14,15 +20,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{Action, Created};
 use crate::model::{RecordId, StageDef};
-use crate::registry::Extension;
+use crate::registry::{Extension, OwnDigest};
 use crate::seam::{Due, Next, Rules, StageRules};
 use crate::state::{Plan, Stage, Summary};
 
-pub use crate::event::shipyard::{ChangeKind, Passage, ShipyardChange, TextEdit};
-pub use command::{Fields, ShipyardCommand};
+pub use crate::event::shipyard::{
+    ChangeKind, Job, Passage, PlanNumber, ShipyardChange, StepKind, StepTaken, TextEdit,
+};
+pub use command::{Fields, ShipyardCommand, StepReport};
 pub use commit::commit_problems;
+pub use course::{Course, Survey};
 pub(crate) use decide::{decide, is_retry};
+pub use job::{CONFIG, plan_number};
+pub use progress::Progress;
 pub use routing::{Model, Role, Scope, Tier};
+pub use settings::Settings;
 pub use state_file::{StateFile, Status, leading_number};
 pub use text::with_ends_of;
 
@@ -48,11 +60,18 @@ pub struct ShipyardState {
     pub filings: BTreeMap<RecordId, (String, Timestamp)>,
     /// The state and the notes at each checkpoint, by its tag.
     pub checkpoints: BTreeMap<String, (Option<String>, String)>,
+    /// How far the current phase has come.
+    pub progress: Progress,
 }
 
 /// The state of a `phases` plan. Any other plan has none.
 pub fn state(plan: &Plan) -> Option<&ShipyardState> {
     if let Extension::Shipyard(state) = &plan.extension { Some(state) } else { None }
+}
+
+/// How far the current phase of a `phases` plan has come. Any other plan has no phases.
+pub fn progress(summary: &Summary) -> Option<&Progress> {
+    if let OwnDigest::Shipyard(progress) = &summary.own { Some(progress) } else { None }
 }
 
 /// The rules of a `phases` plan, and of its one stage.
@@ -80,11 +99,22 @@ impl Rules for Shipyard {
         let file = StateFile::read(state(plan)?.state.as_deref()?)?;
         Some(format!("Phase {}: {} ({})", file.phase, file.position, file.status))
     }
+
+    fn digest(&self, plan: &Plan) -> OwnDigest {
+        match state(plan) {
+            Some(state) => OwnDigest::Shipyard(Box::new(state.progress.clone())),
+            None => OwnDigest::None,
+        }
+    }
 }
 
 impl StageRules for Shipyard {
-    fn next(&self, _: &Summary, stage: &Stage) -> Option<Next> {
-        Some(Next::new(Due::Work, stage.def.task.clone().unwrap_or_default(), "shipyard load"))
+    /// The log alone does not tell which step is due. A reader that has the folder asks [`Course`].
+    fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
+        if progress(summary)?.leg == progress::Leg::Shipped {
+            return Some(guidance::after_shipping());
+        }
+        Some(Next::new(Due::Work, "Work through the roadmap's phases.", "next"))
     }
 }
 
@@ -96,8 +126,11 @@ impl ShipyardState {
         change.history.apply(&mut self.history);
         change.notes.apply(&mut self.notes);
         change.issues.apply(&mut self.issues);
+        self.progress.apply(change);
         if let Some(source) = &change.source {
-            self.filings.insert(RecordId { event, index: 0 }, (source.clone(), at));
+            for (index, _) in (0..).zip(&change.review.findings) {
+                self.filings.insert(RecordId { event, index }, (source.clone(), at));
+            }
         }
         if change.kind == ChangeKind::Checkpoint
             && let Some(tag) = &change.tag
