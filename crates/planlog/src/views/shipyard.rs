@@ -56,10 +56,10 @@ fn in_words(value: &Value) -> String {
         Value::Array(items) if !items.is_empty() => {
             items.iter().map(in_words).collect::<Vec<_>>().join(" ")
         }
-        Value::Null | Value::Array(_) => "none".into(),
-        Value::Object(fields) => {
+        Value::Object(fields) if !fields.is_empty() => {
             list(fields.iter().map(|(key, value)| format!("{key}: {}", in_words(value))))
         }
+        Value::Null | Value::Array(_) | Value::Object(_) => "none".into(),
         Value::Bool(_) | Value::Number(_) => value.to_string(),
     }
 }

@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use crate::event::{Action, Created};
 use crate::model::{RecordId, StageDef};
 use crate::registry::{Extension, OwnDigest};
-use crate::seam::{Due, Next, Rules, StageRules};
-use crate::state::{Plan, Stage, Summary};
+use crate::seam::{Due, Next, Rules, StageRules, Steps};
+use crate::state::{Plan, Position, Stage, Summary};
 
 pub use crate::event::shipyard::{
     ChangeKind, Job, Passage, PlanNumber, ShipyardChange, StepKind, StepTaken, TextEdit,
@@ -61,7 +61,7 @@ pub struct ShipyardState {
     /// The state and the notes at each checkpoint, by its tag.
     pub checkpoints: BTreeMap<String, (Option<String>, String)>,
     /// How far the current phase has come.
-    pub progress: Progress,
+    pub progress: Box<Progress>,
 }
 
 /// The state of a `phases` plan. Any other plan has none.
@@ -102,13 +102,18 @@ impl Rules for Shipyard {
 
     fn digest(&self, plan: &Plan) -> OwnDigest {
         match state(plan) {
-            Some(state) => OwnDigest::Shipyard(Box::new(state.progress.clone())),
+            Some(state) => OwnDigest::Shipyard(state.progress.clone()),
             None => OwnDigest::None,
         }
     }
 }
 
 impl StageRules for Shipyard {
+    /// No step is sent back with `submit`: each has a command of its own.
+    fn steps(&self, _: &Position, _: &Stage, _teams: bool) -> Option<Steps> {
+        Some(Steps::Due(Vec::new()))
+    }
+
     /// The log alone does not tell which step is due. A reader that has the folder asks [`Course`].
     fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
         if progress(summary)?.leg == progress::Leg::Shipped {

@@ -29,7 +29,10 @@ pub(super) fn record(
     report: &StepReport,
     now: Timestamp,
 ) -> Decided<ShipyardChange> {
-    current_stage(plan, Movement::Forward)?;
+    // Settings move nothing, so they may change while the plan is paused or closed.
+    if report.job.step != StepKind::Settings {
+        current_stage(plan, Movement::Forward)?;
+    }
     let course = Course::new(&files.progress, &report.survey);
     let job = report.job;
     check_is_due(&course, job)?;
