@@ -111,7 +111,7 @@ impl Scanner<'_> {
             | Event::Rule => self.finish_pending(),
             Event::TaskListMarker(is_ticked) => {
                 self.finish_pending();
-                self.is_ticked = is_ticked;
+                self.is_ticked = *is_ticked;
             }
             _ => {
                 let pending = self.pending.get_or_insert(span.clone());

@@ -181,8 +181,8 @@ fn answer(context: &mut Context, command: workflow::Command) -> Result<()> {
 fn show_spec(context: &mut Context, outcome: &Outcome) -> Result<()> {
     let file = outcome.status.summary.position.spec_file.as_str();
     let text = text_of(file, &read_input(&outcome.status.path_of(file))?)?;
-    let content = || serde_json::json!({ "content": text });
-    context.show_with_next(outcome, content, |screen, _| screen.text(&text).end());
+    let more = || serde_json::json!({ "content": text });
+    context.show_with_next(outcome, more, |screen, _| screen.text(&text).end());
     Ok(())
 }
 

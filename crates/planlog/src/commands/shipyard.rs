@@ -11,6 +11,7 @@ use super::examples;
 use crate::arguments::one_of;
 use crate::context::Context;
 use crate::views;
+use crate::views::next::Guidance;
 
 const SETTINGS_HELP: &str = "interaction_mode=interactive|autonomous, \
     git_strategy=per_task|per_phase|manual, review_depth=detailed|lightweight, \
@@ -253,7 +254,7 @@ impl Command {
         let is_step = verb.is_step();
         let fail_as_script =
             |error: &Error| *script_status = Some(script_exit_status(error, &yard));
-        let value = match verb {
+        let mut value = match verb {
             Verb::StateWrite { flags } => {
                 json!({ "said": yard.write_state(&writer, &flags).inspect_err(fail_as_script)? })
             }
@@ -301,13 +302,20 @@ impl Command {
                 Shipyard::dispatch(role, &name, mode.map(|mode| mode == "team"))
             }
         };
+        if !*json {
+            views::shipyard::text(screen, &value);
+        }
+        if is_step {
+            let status = yard.status()?;
+            let step = Guidance::of(ledger, &status, &writer)?.whole()?;
+            if *json {
+                value["next"] = step.json();
+            } else {
+                step.text(screen.blank(), false);
+            }
+        }
         if *json {
             screen.json(&value);
-        } else {
-            views::shipyard::text(screen, &value);
-            if is_step {
-                views::status::next_line(screen, &yard.status()?);
-            }
         }
         Ok(())
     }

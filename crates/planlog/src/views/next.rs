@@ -158,7 +158,7 @@ impl WholeStep<'_> {
         }
         if next.due == Due::Answer {
             screen.blank().line("A person chooses.");
-        } else if next.output.is_none() || next.steps.is_empty() || self.has_own_commands() {
+        } else if next.steps.first().is_none_or(|step| step.task != next.instruction) {
             screen.blank().text(&next.instruction).end();
         }
         if let Some(background) = self.background() {
@@ -183,7 +183,7 @@ impl WholeStep<'_> {
             if next.output.is_none() {
                 screen.blank().text("Send the reply back with: ");
                 screen.styled(COMMAND, self.submit_command(step)).end();
-            } else if self.has_own_commands() && next.steps.len() > 1 {
+            } else if step.command.is_some() && next.steps.len() > 1 {
                 screen.blank().text("Record it with: ");
                 screen.styled(COMMAND, self.submit_command(step)).end();
             }
@@ -203,11 +203,6 @@ impl WholeStep<'_> {
         if let Some(missed) = self.missed_by_skipping() {
             screen.styled(DIM, format!("       This stage usually catches {missed}.")).end();
         }
-    }
-
-    /// Whether the steps are recorded by commands of their workflow, and not by `submit`.
-    fn has_own_commands(&self) -> bool {
-        self.guidance.next.steps.iter().any(|step| step.command.is_some())
     }
 
     /// What would go unnoticed, if a skip is on offer.

@@ -148,6 +148,10 @@ impl Next {
         if let Some(state_the_task) = registry::ask_for_task(summary) {
             return state_the_task;
         }
+        let is_revised = stage.def.purpose == Purpose::Specify && summary.has_newer_spec;
+        if is_revised && first.by_author && summary.missing_from_spec.count == 0 {
+            return Self::completion(position, stage);
+        }
         let next = if let Expected::Document(name) = &first.reply
             && !first.needs_own_agent
         {

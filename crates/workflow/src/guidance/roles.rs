@@ -62,6 +62,8 @@ pub(super) fn add_inputs(position: &Position, stage: &Stage, rounds: &mut [Vec<S
         step.rates_findings = purpose.is_review();
         step.blind = step.role == "tester";
         if step.blind {
+            // The author has seen the code.
+            step.needs_own_agent = true;
             step.inputs.retain(|name| {
                 name.as_str() == DocName::SPEC
                     || stage.def.documents.contains(name)

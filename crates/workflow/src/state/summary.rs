@@ -63,6 +63,8 @@ pub struct Summary {
     pub documents: Vec<DocName>,
     /// The text hash of the spec, while a change to it would be an amendment.
     pub settled_spec: Option<BlobHash>,
+    /// Whether a spec has been saved that differs from the one settled before.
+    pub has_newer_spec: bool,
     /// The size of the work graph, if there is one.
     pub graph: Option<GraphFigures>,
     /// Why the settled spec no longer makes a graph, shortened.
@@ -156,6 +158,7 @@ impl Plan {
             unmet_criteria: self.unmet_criteria(),
             documents: self.documents.keys().take(SHOWN_DOCUMENTS).cloned().collect(),
             settled_spec,
+            has_newer_spec: self.has_newer_spec(),
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
             work: Board::alone(self).figures(),
@@ -176,6 +179,11 @@ impl Plan {
             None => &[],
         };
         FindingSet::of(self.labels(ids).map(|label| (label, &self.findings[label.number - 1])))
+    }
+
+    fn has_newer_spec(&self) -> bool {
+        let Some(settled) = self.spec.settled_text() else { return false };
+        self.spec.versions.last() != Some(&settled)
     }
 
     fn unmet_criteria(&self) -> Vec<String> {
