@@ -27,7 +27,8 @@
 //!     reason: "They need no shared store".into(),
 //!     rejected: vec!["Redis".into()],
 //! };
-//! let decide = Request::Command(Command::Decide { choice, supersedes: None });
+//! let decide = Command::Decide { choice, supersedes: None, units: Vec::new() };
+//! let decide = Request::Command(decide);
 //! ledger.write(Some(&name), &writer, &decide)?;
 //!
 //! // The rules refuse what the workflow does not allow, and store nothing.

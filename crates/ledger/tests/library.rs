@@ -20,6 +20,7 @@ fn writer() -> Writer {
 
 fn note(text: &str) -> Request {
     Request::Command(Command::Note {
+        units: Vec::new(),
         kind: NoteKind::Insight,
         text: text.into(),
         findings: Vec::new(),

@@ -93,7 +93,12 @@ fn simple_commands() -> Vec<Command> {
     vec![
         Command::Skip { stage: None, reason: text(), confidence: None },
         Command::Regress { stage: None, reason: text() },
-        Command::Note { kind: NoteKind::DeadEnd, text: text(), findings: Vec::new() },
+        Command::Note {
+            kind: NoteKind::DeadEnd,
+            text: text(),
+            findings: Vec::new(),
+            units: Vec::new(),
+        },
         decide(&text()),
         Command::Save { fixes: Vec::new(), forget: Vec::new(), note: None },
         Command::Resume,
@@ -119,15 +124,12 @@ fn decide(text: &str) -> Command {
         reason: text.into(),
         rejected: Vec::new(),
     };
-    Command::Decide { choice, supersedes: None }
+    Command::Decide { choice, supersedes: None, units: Vec::new() }
 }
 
 fn add_finding(text: String, severity: Severity) -> Command {
-    Command::AddFinding(FindingReport {
-        text,
-        severity: Some(severity),
-        ..FindingReport::default()
-    })
+    let report = FindingReport { text, severity: Some(severity), ..FindingReport::default() };
+    Command::AddFinding { report, units: Vec::new() }
 }
 
 /// A spec whose units depend on each other as a binary tree.

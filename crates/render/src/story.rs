@@ -37,6 +37,7 @@ impl Story {
             let in_headline = usize::from(matches!(action, Action::FindingAdded(_)));
             details.extend(finding_lines(review, event.id(), plan).skip(in_headline));
         }
+        details.extend(listed("Belongs to", action.belongs_to()));
         if let Some((_, Turn { role, usage: Some(usage), .. })) = action.turn() {
             details.push(usage_line(role, usage));
         }
@@ -134,7 +135,7 @@ fn headline(action: &Action, id: EventId, plan: &Plan, log: &[Event]) -> String 
             let label = prefixed(" ", decision_label(RecordId { event: id, index: 0 }, plan));
             format!("Decided{label}, {}: {}", choice.topic, choice.chosen)
         }
-        Action::Noted { kind, text, findings } => {
+        Action::Noted { kind, text, findings, .. } => {
             let what = match kind {
                 NoteKind::Insight => "Noted",
                 NoteKind::Mistake => "Noted a mistake",
@@ -196,6 +197,7 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
             lines.extend(listed("Ended as it is", &completed.reason));
             lines.extend(listed("Recorded", completed.documents.keys()));
             lines.extend(listed("Changed outside the plan", &completed.outside));
+            lines.extend(completed.evidence.iter().flat_map(|evidence| evidence_lines(evidence)));
             lines.extend(passed_stages_line(&completed.advance));
         }
         Action::Skipped { advance, .. } => lines.extend(passed_stages_line(advance)),
@@ -222,7 +224,10 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
                 lines.push("Approval is asked for again".into());
             }
         }
-        Action::UnitDone(done) => lines = evidence_lines(&done.evidence),
+        Action::UnitDone(done) => {
+            lines = evidence_lines(&done.evidence);
+            lines.extend(listed("In spite of a failed check", &done.reason));
+        }
         Action::Verdict { problem, form, turn, review, .. } => {
             let is_vote = turn.as_ref().is_some_and(|turn| turn.vote.is_some());
             if !is_vote && let Some(problem) = problem {
@@ -230,7 +235,7 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
             }
             lines.extend(judgement_lines(review, plan));
         }
-        Action::Decided { choice, supersedes } => {
+        Action::Decided { choice, supersedes, .. } => {
             lines.extend(listed("Reason", [&choice.reason]));
             lines.extend(listed("Rejected", &choice.rejected));
             if let Some(label) = supersedes.and_then(|id| decision_label(id, plan)) {
@@ -346,12 +351,15 @@ fn passed_stages_line(advance: &Advance) -> Option<String> {
     }
 }
 
-fn evidence_lines(Evidence { commit, files, outside, unlisted, check }: &Evidence) -> Vec<String> {
+fn evidence_lines(evidence: &Evidence) -> Vec<String> {
+    let Evidence { commit, files, outside, unlisted, check, missing, .. } = evidence;
     let short_commit = commit.as_ref().map(|id| id.chars().take(12).collect::<String>());
     let more_files = if *unlisted > 0 { Some(format!("and {unlisted} more")) } else { None };
     let lines = [
         listed("Commit", short_commit),
         listed("Changed", files.iter().chain(&more_files)),
+        if evidence.changed_nothing { Some("No file was changed".into()) } else { None },
+        listed("Never made", missing),
         listed("Outside its ownership", outside),
         listed("Passed", check.as_ref().map(|check| &check.command)),
     ];

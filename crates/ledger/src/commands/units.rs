@@ -80,7 +80,7 @@ impl Ledger {
             outside: outside.take(MAX_LISTED_FILES).cloned().collect(),
             unlisted: files.len().saturating_sub(MAX_LISTED_FILES),
             files: files.into_iter().take(MAX_LISTED_FILES).collect(),
-            check: None,
+            ..Evidence::default()
         };
         Ok((unit.clone(), evidence))
     }

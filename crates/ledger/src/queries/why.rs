@@ -137,7 +137,9 @@ fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
         events.extend(causes.matching(|action| matches!(action, Action::Imported(_))));
     }
     let mut events = causes.with_fixes(events);
-    events.extend(causes.matching(|action| action.unit() == Some(unit)));
+    events.extend(causes.matching(|action| {
+        action.unit() == Some(unit) || action.belongs_to().iter().any(|id| id == unit)
+    }));
     events
 }
 

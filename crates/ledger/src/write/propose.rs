@@ -53,7 +53,12 @@ impl Transaction<'_> {
         }
         let decided =
             decide(&plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?;
-        if let Some(proposal) = decided {
+        if let Some(mut proposal) = decided {
+            // A decision that comes with an amendment is the reason for that amendment.
+            if let (Action::Decided { .. }, [amendment]) = (&proposal.action, &events[..]) {
+                proposal.causes.push(amendment.id());
+                proposal.causes.sort();
+            }
             events.push(make_event(session, writer, &plan.position.tip(), proposal, &accepted)?);
         }
         if let Some(Err(refusal)) = facts.documents.get(&plan.position.spec_file) {
@@ -68,8 +73,8 @@ impl Transaction<'_> {
         let events = self.log().events()?;
         let index = number - 1;
         if let Some(plan_before) = Plan::before(events, index)
-            && let Some(action) = events[index].action()
-            && is_retry(&plan_before, command, action)
+            && let Some((envelope, action)) = events[index].known()
+            && is_retry(&plan_before, command, action, &envelope.actor)
         {
             let notice = format!("Event {number} already has this key, so nothing was added.");
             self.session().env.notice(notice);

@@ -221,7 +221,7 @@ impl<'a> Transaction<'a> {
         if command.needs_other_work(plan) {
             facts.other_work = self.log().other_work(plan)?;
         }
-        if let Command::Undo | Command::Redo | Command::Unit(_) = command {
+        if command.needs_actor(plan) {
             let (actor, _) = self.session().identify(writer)?;
             facts.actor = Some(actor);
             facts.now = Some(self.session().env.now());

@@ -52,7 +52,7 @@ pub enum Verb {
         #[arg(long, value_name = "TEXT", requires = "take_over")]
         reason: Option<Text>,
     },
-    /// Finish a unit that you hold, recording the commit and the files changed
+    /// Finish a unit that you hold, recording what it changed
     #[command(after_help = examples!("unit done W1", "unit done W1 --check"))]
     Done {
         /// The unit
@@ -63,6 +63,9 @@ pub enum Verb {
         /// What its reviewer or its dependents should know
         #[arg(long, value_name = "TEXT")]
         note: Option<Text>,
+        /// Why it is finished although its last check failed
+        #[arg(long, value_name = "TEXT", conflicts_with = "check")]
+        reason: Option<Text>,
     },
     /// Give up on a unit that you hold; it is not handed out again unasked
     #[command(after_help = examples!("unit fail W1 --reason 'The API has no such call'"))]
@@ -94,9 +97,10 @@ impl Command {
                 let reason = context.input.optional(reason)?;
                 claim(context, id, reason.map(|reason| TakeOver { reason, older_than }))
             }
-            Verb::Done { id, check, note } => {
+            Verb::Done { id, check, note, reason } => {
                 let note = context.input.optional(note)?;
-                finish_unit(context, id, check, note)
+                let reason = context.input.optional(reason)?;
+                finish_unit(context, id, check, note, reason)
             }
             Verb::Fail { id, reason } => {
                 let reason = context.input.text(reason)?;
@@ -129,7 +133,7 @@ fn claim(context: &mut Context, id: Option<String>, take_over: Option<TakeOver>)
     let outcome = context.ledger.claim(context.plan.as_ref(), &context.writer()?, id, take_over)?;
     outcome.require_files()?;
     let channel = context.base_writer.channel;
-    let brief = views::units::Brief::of(&outcome, &context.ledger, channel)?;
+    let brief = views::units::Brief::of(&outcome, &context.ledger, channel);
     context.show(
         || views::merged(views::outcome::json(&outcome), brief.json()),
         |screen, _| brief.text(screen),
@@ -138,7 +142,13 @@ fn claim(context: &mut Context, id: Option<String>, take_over: Option<TakeOver>)
 }
 
 /// A check that fails is recorded too, and then makes the command fail.
-fn finish_unit(context: &mut Context, id: String, check: bool, note: Option<String>) -> Result<()> {
+fn finish_unit(
+    context: &mut Context,
+    id: String,
+    check: bool,
+    note: Option<String>,
+    reason: Option<String>,
+) -> Result<()> {
     let (unit, mut evidence) =
         context.ledger.evidence(context.plan.as_ref(), &context.writer()?, &id)?;
     let mut failure_message = None;
@@ -152,7 +162,8 @@ fn finish_unit(context: &mut Context, id: String, check: bool, note: Option<Stri
     } else {
         None
     };
-    let command = workflow::Command::Unit(UnitCommand::Done { unit: id, evidence, note });
+    let evidence = Box::new(evidence);
+    let command = workflow::Command::Unit(UnitCommand::Done { unit: id, evidence, note, reason });
     let outcome = context.write_without_showing(&Request::Command(command))?;
     let Some(message) = failure_message else { return context.show_outcome(&outcome) };
     let hint = "That is recorded, and the claim is still yours. Mend the work and run this again, \

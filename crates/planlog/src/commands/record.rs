@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use planlog_ledger::format::Invalid;
 use planlog_ledger::workflow::{
     self, AssessmentPhase, Choice, Confidence, Coverage, DocName, FindingReport, NoteKind,
@@ -50,6 +50,8 @@ pub enum Command {
         /// The earlier decision that this replaces, such as D2
         #[arg(long, value_name = "D")]
         supersedes: Option<String>,
+        #[command(flatten)]
+        owners: Owners,
     },
     /// Record an insight, a mistake or a dead end
     #[command(after_help = examples!(
@@ -66,6 +68,8 @@ pub enum Command {
         /// A finding that it is about
         #[arg(long, value_name = "F")]
         on: Vec<String>,
+        #[command(flatten)]
+        owners: Owners,
     },
     /// Record a self-assessment, before or after the work
     #[command(after_help = examples!("assess preflight know=0.6 context=0.8 uncertainty=0.4"))]
@@ -116,6 +120,8 @@ pub enum Finding {
         /// In the pre-mortem: the spec or an earlier finding covers it
         #[arg(long)]
         covered: bool,
+        #[command(flatten)]
+        owners: Owners,
     },
     /// Close findings
     #[command(after_help = examples!(
@@ -154,6 +160,13 @@ pub enum Finding {
     },
 }
 
+#[derive(Args)]
+pub struct Owners {
+    /// A work unit that it belongs to; repeat for several [default: the one that you hold]
+    #[arg(long = "unit", value_name = "ID", value_delimiter = ',')]
+    units: Vec<String>,
+}
+
 fn rating(text: &str) -> Result<(Vector, Confidence), Invalid> {
     let (vector, value) =
         text.split_once('=').ok_or_else(|| Invalid("write it as know=0.7".into()))?;
@@ -169,14 +182,15 @@ impl Command {
                 let reply = context.input.bytes(&file)?;
                 return context.write_request(&Request::Verdict(reply));
             }
-            Self::Decide { topic, chosen, reason, rejected, supersedes } => {
+            Self::Decide { topic, chosen, reason, rejected, supersedes, owners } => {
                 let topic = context.input.text(topic)?;
                 let chosen = context.input.text(chosen)?;
                 let reason = context.input.text(reason)?;
-                Decide { choice: Choice { topic, chosen, reason, rejected }, supersedes }
+                let choice = Choice { topic, chosen, reason, rejected };
+                Decide { choice, supersedes, units: owners.units }
             }
-            Self::Note { body, kind, on } => {
-                Note { kind, text: context.input.body(body)?, findings: on }
+            Self::Note { body, kind, on, owners } => {
+                Note { kind, text: context.input.body(body)?, findings: on, units: owners.units }
             }
             Self::Assess { phase, vectors, note } => {
                 Assess { phase, vectors, note: context.input.optional(note)? }
@@ -193,13 +207,16 @@ impl Finding {
     fn run(self, context: &mut Context) -> Result<()> {
         use workflow::Command::{AddFinding, ReopenFindings, Resolve};
         let command = match self {
-            Self::Add { body, severity, architectural, covered } => AddFinding(FindingReport {
-                text: context.input.body(body)?,
-                severity: Some(severity),
-                architectural,
-                coverage: if covered { Some(Coverage::Covered) } else { None },
-                ..FindingReport::default()
-            }),
+            Self::Add { body, severity, architectural, covered, owners } => {
+                let report = FindingReport {
+                    text: context.input.body(body)?,
+                    severity: Some(severity),
+                    architectural,
+                    coverage: if covered { Some(Coverage::Covered) } else { None },
+                    ..FindingReport::default()
+                };
+                AddFinding { report, units: owners.units }
+            }
             Self::Resolve { findings, resolution, note } => {
                 Resolve { findings, resolution, note: context.input.text(note)? }
             }

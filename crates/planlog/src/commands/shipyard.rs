@@ -306,12 +306,18 @@ impl Command {
             views::shipyard::text(screen, &value);
         }
         if is_step {
-            let status = yard.status()?;
-            let step = Guidance::of(ledger, &status, &writer)?.whole()?;
-            if *json {
-                value["next"] = step.json();
-            } else {
-                step.text(screen.blank(), false);
+            let shown = yard.status().and_then(|status| {
+                let step = Guidance::of(ledger, &status, &writer)?.whole()?;
+                if *json {
+                    value["next"] = step.json();
+                } else {
+                    step.text(screen.blank(), false);
+                }
+                Ok(())
+            });
+            // The step is stored, so it does not fail for lack of guidance.
+            if let Err(error) = shown {
+                ledger.warn(&error);
             }
         }
         if *json {

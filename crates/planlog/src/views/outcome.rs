@@ -2,8 +2,8 @@
 
 use planlog_ledger::render::Story;
 use planlog_ledger::workflow::{
-    Action, Confidence, DocName, Event, Flow, GraphFigures, Label, Position, Purpose, RecordId,
-    ReplyForm, Ruling, StageStatus, State, Summary, TriagePath, clip, count, kiln, list,
+    Action, Confidence, DocName, Event, Evidence, Flow, GraphFigures, Label, Position, Purpose,
+    RecordId, ReplyForm, Ruling, StageStatus, State, Summary, TriagePath, clip, count, kiln, list,
 };
 use planlog_ledger::{Ledger, Outcome, PlanStatus};
 use serde_json::{Value, json};
@@ -35,8 +35,9 @@ pub fn json(outcome: &Outcome) -> Value {
         if let Some(unit) = action.and_then(Action::unit) {
             more["unit"] = json!(unit);
         }
-        if let Some(Action::UnitDone(done)) = action {
-            more = merged(more, json!(done.evidence));
+        if let Some(evidence) = action.and_then(Action::evidence) {
+            // The fingerprints are for `why`, and would only fill the caller's screen.
+            more = merged(more, json!(Evidence { changes: Vec::new(), ..evidence.clone() }));
         }
     }
     if outcome.enters_execution() {

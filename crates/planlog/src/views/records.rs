@@ -96,8 +96,14 @@ fn with_choice_inline<S: serde::Serializer>(
     decision: &Decision,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let Decision { choice, at, actor, stage, superseded_by } = decision;
-    let rest = json!({ "at": at, "actor": actor, "stage": stage, "superseded_by": superseded_by });
+    let Decision { choice, at, actor, stage, units, superseded_by } = decision;
+    let rest = json!({
+        "at": at,
+        "actor": actor,
+        "stage": stage,
+        "units": units,
+        "superseded_by": superseded_by,
+    });
     super::merged(json!(choice), rest).serialize(serializer)
 }
 

@@ -3,7 +3,7 @@
 use planlog_ledger::format::{Actor, Channel, Timestamp};
 use planlog_ledger::render::Story;
 use planlog_ledger::workflow::{Board, Elsewhere, Unit, UnitStatus, WorkFigures, clip, list};
-use planlog_ledger::{HeldUnit, Ledger, Outcome, Result};
+use planlog_ledger::{HeldUnit, Ledger, Outcome};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -117,19 +117,27 @@ pub struct Brief<'a> {
 }
 
 impl<'a> Brief<'a> {
-    pub fn of(outcome: &'a Outcome, ledger: &Ledger, channel: Channel) -> Result<Self> {
+    pub fn of(outcome: &'a Outcome, ledger: &Ledger, channel: Channel) -> Self {
         let Some((unit, holder)) = claimed_unit(outcome) else {
-            return Ok(Self { outcome, unit: None, text: String::new() });
+            return Self { outcome, unit: None, text: String::new() };
         };
         let status = &outcome.status;
-        let HeldUnit { brief: mut text, next, .. } =
-            ledger.held_unit(status, &unit.id, holder, channel)?;
+        let HeldUnit { brief: mut text, next } =
+            match ledger.held_unit(status, &unit.id, holder, channel) {
+                Ok(held) => held,
+                // The claim is stored, so it does not fail for lack of a brief.
+                Err(error) => {
+                    ledger.warn(&error);
+                    let text = format!("`{}` gives the brief.\n", status.name.command("next"));
+                    return Self { outcome, unit: Some(unit), text };
+                }
+            };
         text += "\nIn the note, say what those who build on this unit should know.\n";
         let titles = ["When it is finished: ", "If it cannot be:     "];
         for (title, command) in titles.iter().zip(next.command.iter().chain(&next.alternatives)) {
             text += &format!("{title}{}\n", status.name.command(command));
         }
-        Ok(Self { outcome, unit: Some(unit), text })
+        Self { outcome, unit: Some(unit), text }
     }
 
     pub fn json(&self) -> Value {

@@ -101,8 +101,10 @@ fn newest_decisions(plan: &Plan) -> Vec<String> {
 fn findings_for(plan: &Plan, unit: &Unit) -> Vec<String> {
     let mut relevant: Vec<(Label, &Finding)> = Vec::new();
     for (label, finding) in plan.labelled_findings().filter(|(_, finding)| finding.is_open()) {
-        let is_for_all = finding.severity.is_serious() && !is_for_others(plan, unit, &finding.text);
-        if is_for_all || unit.is_named_in(&finding.text) {
+        let is_for_all = finding.units.is_empty()
+            && finding.severity.is_serious()
+            && !is_for_others(plan, unit, &finding.text);
+        if is_for_all || finding.units.contains(&unit.id) || unit.is_named_in(&finding.text) {
             relevant.push((label, finding));
         }
     }

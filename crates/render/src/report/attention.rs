@@ -49,6 +49,7 @@ fn empty_group(concern: Concern) -> Option<Attention> {
         Concern::AmendmentAfterReview => grave("Amendments after review"),
         Concern::OutsideChange => grave("Files changed while planning"),
         Concern::OutsideOwnership => grave("Changes outside a unit's files"),
+        Concern::EmptyUnit => grave("Units finished without their work"),
         Concern::Clash => grave("Work that clashed in a merge"),
         Concern::AcceptedGap => grave("Gaps accepted"),
         Concern::LapsedApproval => grave("Lapsed approvals"),

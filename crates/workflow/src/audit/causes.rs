@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use planlog_format::EventId;
 
 use crate::event::{Action, Event};
-use crate::model::RecordId;
+use crate::model::{Choice, RecordId};
 use crate::replay::Timeline;
 use crate::state::{Label, Plan};
 
@@ -132,6 +132,20 @@ impl<'a> Causes<'a> {
                 reasons.push(format!("going back from {}: {}", back.from, back.reason));
             } else if let Action::Saved(saved) = action {
                 reasons.extend(saved.note.clone());
+            }
+        }
+        for effect in self.effects.get(&self.events[index].id()).into_iter().flatten() {
+            let event = &self.events[*effect];
+            if let Some(Action::Decided { choice, .. }) = event.action()
+                && self.spec_edits.contains(&self.events[index].id())
+                && let Some(place) =
+                    self.plan.decisions.get_index_of(&RecordId { event: event.id(), index: 0 })
+            {
+                let Choice { topic, chosen, reason, .. } = choice;
+                reasons.push(format!(
+                    "{}, {topic}: {chosen}, because: {reason}",
+                    Label::decision(place)
+                ));
             }
         }
         let why = if !reasons.is_empty() {

@@ -21,6 +21,7 @@ words! {
         AmendmentAfterReview = "amendment_after_review",
         OutsideChange = "outside_change",
         OutsideOwnership = "outside_ownership",
+        EmptyUnit = "empty_unit",
         TakeOver = "take_over",
         Clash = "clash",
         FailedCheck = "failed_check",

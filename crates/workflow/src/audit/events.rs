@@ -4,7 +4,7 @@ use planlog_format::{Actor, Envelope, EventId};
 
 use super::concern::{Concern, Flag, stated};
 use super::imported;
-use crate::event::{Action, Answered, Completed, Event, Regressed, Saved};
+use crate::event::{Action, Answered, Completed, Event, Regressed, Saved, UnitDone};
 use crate::model::{Answer, GateKind, Shortfall, StageStatus};
 use crate::replay::Fate;
 use crate::state::Plan;
@@ -60,13 +60,7 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
         Action::UnitReleased { unit, claims, reason } => {
             flags.extend(about_release(before, &envelope.actor, unit, claims, reason.as_deref()));
         }
-        Action::UnitDone(done) => {
-            let outside = &done.evidence.outside;
-            if !outside.is_empty() {
-                let detail = format!("{} changed {}", done.unit, list_some(outside, 20));
-                flags.push((Concern::OutsideOwnership, detail));
-            }
-        }
+        Action::UnitDone(done) => flags.extend(about_finished_unit(done)),
         Action::CheckFailed { unit, check } => {
             let failure = stated(check.failure.as_deref());
             flags.push((Concern::FailedCheck, format!("{unit}: {failure}")));
@@ -156,6 +150,24 @@ fn about_completion(done: &Completed) -> Vec<Flag> {
         };
         let reason = stated(done.reason.as_deref());
         flags.push((concern, format!("{stage} ended with {lack}: {reason}")));
+    }
+    flags
+}
+
+fn about_finished_unit(UnitDone { unit, evidence, reason, .. }: &UnitDone) -> Vec<Flag> {
+    let mut flags = Vec::new();
+    if !evidence.outside.is_empty() {
+        let detail = format!("{unit} changed {}", list_some(&evidence.outside, 20));
+        flags.push((Concern::OutsideOwnership, detail));
+    }
+    if !evidence.missing.is_empty() {
+        let detail = format!("{unit} was finished without {}", list_some(&evidence.missing, 20));
+        flags.push((Concern::EmptyUnit, detail));
+    } else if evidence.changed_nothing {
+        flags.push((Concern::EmptyUnit, format!("{unit} was finished, and changed no file")));
+    }
+    if let Some(reason) = reason {
+        flags.push((Concern::FailedCheck, format!("{unit} was finished in spite of it: {reason}")));
     }
     flags
 }

@@ -2,8 +2,9 @@
 
 use planlog_format::EventId;
 
+use super::concern::stated;
 use crate::decide::decide;
-use crate::event::{Action, Completed, Event, Regressed, Review};
+use crate::event::{Action, Completed, Event, Regressed, Review, UnitDone};
 use crate::model::{Confidence, FindingReport, SecondLook, Shortfall, Standing, Triage, Trigger};
 use crate::replay::Timeline;
 use crate::replay::apply::ancestors;
@@ -108,8 +109,9 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
         }),
         Action::UnitDone(done) => Command::Unit(UnitCommand::Done {
             unit: done.unit.clone(),
-            evidence: done.evidence.clone(),
+            evidence: Box::new(done.evidence.clone()),
             note: None,
+            reason: reason_to_overrule_check(before, done),
         }),
         Action::Answered(answered) => Command::Answer {
             option: answered.option.to_string(),
@@ -121,7 +123,9 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
             on: None,
             reason: reason.clone(),
         },
-        Action::FindingAdded(review) => Command::AddFinding(reports(review).pop()?),
+        Action::FindingAdded(review) => {
+            Command::AddFinding { report: reports(review).pop()?, units: review.units.clone() }
+        }
         Action::Verdict { form, ruling, reply: version, review, turn, .. } => {
             // A panel's vote and a verifier's reply have no command but `submit`, which the audit
             // does not check.
@@ -160,6 +164,17 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
         | own_actions!() => return None,
     };
     Some(command)
+}
+
+/// An event of format 1 has no place for this reason, so one is supplied. The audit lists the failed
+/// check all the same.
+fn reason_to_overrule_check(before: &Plan, done: &UnitDone) -> Option<String> {
+    let has_failed = before.work.units.get(&done.unit)?.has_failed_check;
+    if has_failed && done.evidence.check.is_none() {
+        Some(stated(done.reason.as_deref()).into())
+    } else {
+        None
+    }
 }
 
 /// Nothing for an imported triage, whose steps are unknown.

@@ -27,10 +27,10 @@ impl From<FindingSource> for Origin {
 }
 
 /// Records one finding that is given by hand.
-pub(super) fn add(plan: &Plan, mut report: FindingReport) -> Decided {
+pub(super) fn add(plan: &Plan, mut report: FindingReport, units: Vec<String>) -> Decided {
     report.text = required(&report.text, "the finding")?;
     let review = review(plan, stage_under_review(plan), vec![report], FindingSource::Hand.into());
-    Ok(Action::FindingAdded(Box::new(review)))
+    Ok(Action::FindingAdded(Box::new(Review { units, ..review })))
 }
 
 /// Records a whole review that was made without planlog's steps. Findings that a review of this

@@ -1,4 +1,4 @@
-//! Finds the stage, finding or decision that a person named.
+//! Finds the stage, finding, decision or unit that a person named.
 
 use std::ops::RangeInclusive;
 
@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::model::RecordId;
 use crate::refusal::{Code, Refusal};
-use crate::seam::Decided;
+use crate::seam::{Decided, Facts};
 use crate::state::{Label, Plan, Position};
 use crate::words::{list, list_some};
 
@@ -30,6 +30,23 @@ pub(super) fn findings(plan: &Plan, names: &[String]) -> Decided<Vec<RecordId>> 
             ids.extend(plan.findings[range].keys().copied());
         } else if !name.is_empty() {
             ids.insert(plan.find_finding(name)?);
+        }
+    }
+    Ok(ids.into_iter().collect())
+}
+
+/// The ids of the units that a record belongs to: those that are `named`, or else those that the
+/// actor holds.
+pub(super) fn owning_units(plan: &Plan, facts: &Facts, named: &[String]) -> Decided<Vec<String>> {
+    let mut ids = IndexSet::new();
+    for name in named {
+        ids.insert(plan.unit(name.trim())?.id.clone());
+    }
+    if named.is_empty() {
+        for (id, progress) in &plan.work.units {
+            if progress.claims.iter().any(|claim| Some(&claim.holder) == facts.actor.as_ref()) {
+                ids.insert(id.clone());
+            }
         }
     }
     Ok(ids.into_iter().collect())

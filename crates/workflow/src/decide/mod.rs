@@ -77,7 +77,9 @@ fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Ac
         }
         Command::Roster { add, remove } => registry::adjust_roster(plan, &add, &remove)?,
         Command::Unit(command) => units::decide(plan, facts, command)?,
-        Command::AddFinding(report) => Some(findings::add(plan, report)?),
+        Command::AddFinding { report, units } => {
+            Some(findings::add(plan, report, lookup::owning_units(plan, facts, &units)?)?)
+        }
         Command::Verdict { reply, version } => findings::verdict(plan, reply, version)?,
         Command::Resolve { findings, resolution, note } => Some(Action::FindingsResolved {
             findings: lookup::findings(plan, &findings)?,
@@ -87,12 +89,14 @@ fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Ac
         Command::ReopenFindings { findings, note } => {
             findings::reopen(plan, &findings, optional(note))?
         }
-        Command::Decide { choice, supersedes } => {
-            Some(records::choose(plan, &choice, supersedes.as_deref())?)
+        Command::Decide { choice, supersedes, units } => {
+            let units = lookup::owning_units(plan, facts, &units)?;
+            Some(records::choose(plan, &choice, supersedes.as_deref(), units)?)
         }
-        Command::Note { kind, text, findings } => Some(Action::Noted {
+        Command::Note { kind, text, findings, units } => Some(Action::Noted {
             kind,
             text: required(&text, "the note")?,
+            units: lookup::owning_units(plan, facts, &units)?,
             findings: lookup::findings(plan, &findings)?,
         }),
         Command::Assess { phase, vectors, note } => {

@@ -11,14 +11,19 @@ use crate::state::Plan;
 use crate::words::list;
 
 /// Records a decision, which may replace an earlier one that still stands.
-pub(super) fn choose(plan: &Plan, choice: &Choice, supersedes: Option<&str>) -> Decided {
+pub(super) fn choose(
+    plan: &Plan,
+    choice: &Choice,
+    supersedes: Option<&str>,
+    units: Vec<String>,
+) -> Decided {
     let supersedes = supersedes.map(|name| plan.find_decision(name)).transpose()?;
     if let Some(later) = supersedes.and_then(|id| plan.decisions[&id].superseded_by) {
         let message = format!("{later} already supersedes that decision");
         let hint = format!("Run the command again with `--supersedes {later}`.");
         return Err(Code::Invalid.because(message, hint));
     }
-    Ok(Action::Decided { choice: checked_choice(choice)?, supersedes })
+    Ok(Action::Decided { choice: checked_choice(choice)?, supersedes, units })
 }
 
 /// `choice` with its texts trimmed. It is refused if the topic, the choice or the reason is blank.

@@ -1,5 +1,7 @@
 //! Whether a command that reuses a key is the one that first used it.
 
+use planlog_format::Actor;
+
 use super::{answers, decide, lookup, optional};
 use crate::event::Action;
 use crate::model::Turn;
@@ -7,11 +9,11 @@ use crate::seam::{Command, Facts, UnitCommand};
 use crate::state::Plan;
 
 /// Whether `command`, given to `plan`, is the one that made `action`. `plan` is
-/// [what its author had](Plan::before).
+/// [what its `author` had](Plan::before).
 ///
 /// Every argument counts that the event has a trace of. What was read from files, from git or from
 /// the clock does not, since that may have changed between two tries of one command.
-pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
+pub fn is_retry(plan: &Plan, command: Command, action: &Action, author: &Actor) -> bool {
     let position = &plan.position;
     let is_current =
         |stage: Option<String>| stage.is_none_or(|name| position.find(&name) == position.current);
@@ -34,7 +36,7 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
             regressed.free && is_current(stage)
         }
         (command @ Command::Triage(_), Action::Triaged { triage: stored, .. }) => {
-            let again = decide_without_facts(plan, command);
+            let again = decide_again(plan, command, author);
             matches!(again, Some(Action::Triaged { triage, .. }) if triage == *stored)
         }
         (Command::Save { fixes, forget, note }, Action::Saved(saved)) => {
@@ -62,13 +64,14 @@ pub fn is_retry(plan: &Plan, command: Command, action: &Action) -> bool {
         (Command::Undo, Action::Undone { .. })
         | (Command::Redo, Action::Redone { .. })
         | (Command::Seal { .. }, Action::Sealed { .. }) => true,
-        (command, _) => decide_without_facts(plan, command).as_ref() == Some(action),
+        (command, _) => decide_again(plan, command, author).as_ref() == Some(action),
     }
 }
 
-/// What the rules make of a command when they are told nothing of the world outside the log.
-fn decide_without_facts(plan: &Plan, command: Command) -> Option<Action> {
-    let proposal = decide(plan, command, &Facts::default()).ok().flatten()?;
+/// What the rules make of a command when they are told only who gave it.
+fn decide_again(plan: &Plan, command: Command, author: &Actor) -> Option<Action> {
+    let facts = Facts { actor: Some(author.clone()), ..Facts::default() };
+    let proposal = decide(plan, command, &facts).ok().flatten()?;
     Some(proposal.action)
 }
 
@@ -88,8 +91,8 @@ fn is_same_unit_command(plan: &Plan, command: UnitCommand, action: &Action) -> b
             let offered = optional(take_over.map(|take_over| take_over.reason));
             unit.is_none_or(|name| is_same_unit(&name)) && (reason.is_none() || offered == *reason)
         }
-        (UnitCommand::Done { unit, note, .. }, Action::UnitDone(done)) => {
-            is_same_unit(&unit) && optional(note) == done.note
+        (UnitCommand::Done { unit, note, reason, .. }, Action::UnitDone(done)) => {
+            is_same_unit(&unit) && optional(note) == done.note && optional(reason) == done.reason
         }
         (UnitCommand::Done { unit, .. }, Action::CheckFailed { .. }) => is_same_unit(&unit),
         (UnitCommand::Fail { unit, reason }, Action::UnitFailed { reason: stored, .. }) => {

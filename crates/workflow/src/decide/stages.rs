@@ -94,6 +94,7 @@ pub(super) fn complete(
         review,
         halt: regression::halt_if_due(position, position.regressions, low_stages),
         outside: if def.writes == Writes::Anything { Vec::new() } else { facts.outside.clone() },
+        evidence: facts.work_outside_units.clone().map(Box::new),
         advance,
         decisions: if spec.is_some() { documents::new_decisions(plan, facts) } else { Vec::new() },
         spec,

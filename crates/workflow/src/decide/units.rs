@@ -8,7 +8,7 @@ use crate::refusal::Code;
 use crate::seam::{Decided, Facts, UnitCommand};
 use crate::state::UnitStatus::{Deferred, Done, Dropped};
 use crate::state::{Board, OtherWork, Plan};
-use crate::words::{clip, list_some};
+use crate::words::{clip, list_some, quote};
 
 /// How often a task's gate may send it back.
 const MAX_TASK_REVISIONS: usize = 2;
@@ -25,8 +25,8 @@ pub(super) fn decide(plan: &Plan, facts: &Facts, command: UnitCommand) -> Decide
             documents::check_spec_is_recorded(plan, facts)?;
             claims::claim(&board, facts, unit.as_deref(), commit, take_over.as_ref()).map(Some)
         }
-        UnitCommand::Done { unit, evidence, note } => {
-            finish(&board, facts, &unit, evidence, optional(note)).map(Some)
+        UnitCommand::Done { unit, evidence, note, reason } => {
+            finish(&board, facts, &unit, *evidence, optional(note), optional(reason)).map(Some)
         }
         UnitCommand::Fail { unit, reason } => {
             let (unit, claim) = claims::claim_of(&board, actor, &unit)?;
@@ -48,6 +48,7 @@ fn finish(
     name: &str,
     evidence: Evidence,
     note: Option<String>,
+    reason: Option<String>,
 ) -> Decided {
     let plan = board.plan;
     let (unit, claim) = board.held_unit(facts.actor.as_ref(), name)?;
@@ -60,14 +61,42 @@ fn finish(
     {
         return Ok(Action::CheckFailed { unit: unit.id.clone(), check: check.clone() });
     }
+    let reason = reason_to_overrule_check(plan, unit, &evidence, reason)?;
     let mut gate = if unit.gate.is_some() { Some(task_gate(plan, unit)) } else { None };
     if let Some(gate) = &mut gate
         && !evidence.files.is_empty()
     {
         gate.summary.push(format!("Changed: {}", list_some(&evidence.files, 10)));
     }
-    let done = UnitDone { unit: unit.id.clone(), claim: claim.event, evidence, note, gate };
+    let done = UnitDone { unit: unit.id.clone(), claim: claim.event, evidence, note, reason, gate };
     Ok(Action::UnitDone(Box::new(done)))
+}
+
+/// A failed check stands until a later one passes, or until the worker says why it does not matter.
+fn reason_to_overrule_check(
+    plan: &Plan,
+    unit: &Unit,
+    evidence: &Evidence,
+    reason: Option<String>,
+) -> Decided<Option<String>> {
+    let id = quote(&unit.id);
+    let has_failed =
+        plan.work.units.get(&unit.id).is_some_and(|progress| progress.has_failed_check);
+    let failure_stands = has_failed && evidence.check.is_none();
+    if failure_stands && reason.is_none() {
+        let hint = format!(
+            "Mend the work and run `planlog unit done {id} --check`. If the check itself is wrong, \
+             run `planlog unit done {id} --reason TEXT`."
+        );
+        return Err(
+            Code::CheckFailed.because(format!("the last check of {} failed", unit.id), hint)
+        );
+    }
+    if !failure_stands && reason.is_some() {
+        let message = "`--reason` is for finishing a unit whose last check failed";
+        return Err(Code::Usage.because(message, "Give a remark with `--note TEXT` instead."));
+    }
+    Ok(reason)
 }
 
 /// Refuses unless units may be handed out. A gate on one task holds back only its dependents.

@@ -173,6 +173,9 @@ pub enum Action {
         /// The earlier decision that this decision replaces, if any.
         #[serde(skip_serializing_if = "Option::is_none")]
         supersedes: Option<RecordId>,
+        /// The work units that it belongs to. Empty if it belongs to the whole plan.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        units: Vec<String>,
     },
     /// A note was recorded.
     Noted {
@@ -183,6 +186,9 @@ pub enum Action {
         /// The findings that the note is about. Each keeps the note as a remark.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         findings: Vec<RecordId>,
+        /// The work units that it belongs to. Empty if it belongs to the whole plan.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        units: Vec<String>,
     },
     /// A self-assessment was made.
     Assessed {
@@ -402,6 +408,7 @@ impl Action {
                 decisions: &completed.decisions,
                 advance: Some(&completed.advance),
                 gates: completed.halt.as_slice(),
+                evidence: completed.evidence.as_deref(),
                 ..review_or_move
             },
             Self::Skipped { advance, .. } => Parts { advance: Some(advance), ..review_or_move },
@@ -439,12 +446,17 @@ impl Action {
             | Self::UnitReleased { unit, claims, .. } => {
                 Parts { unit: Some(unit), ended_claims: claims, ..change }
             }
-            Self::UnitDone(done) => {
-                Parts { unit: Some(&done.unit), gates: done.gate.as_slice(), ..change }
-            }
+            Self::UnitDone(done) => Parts {
+                unit: Some(&done.unit),
+                gates: done.gate.as_slice(),
+                evidence: Some(&done.evidence),
+                ..change
+            },
             Self::CheckFailed { unit, .. } => Parts { unit: Some(unit), ..change },
 
-            Self::FindingAdded(review) => Parts { review: Some(review), ..record },
+            Self::FindingAdded(review) => {
+                Parts { review: Some(review), belongs_to: &review.units, ..record }
+            }
             Self::Verdict { reply, review, turn, .. } => Parts {
                 is_review_or_move: true,
                 reply: Some(reply),
@@ -460,10 +472,15 @@ impl Action {
                 ..record
             },
             Self::StepFailed { stage, turn } => Parts { turn: Some((stage, turn)), ..record },
-            Self::FindingsResolved { findings, .. }
-            | Self::FindingsReopened { findings, .. }
-            | Self::Noted { findings, .. } => Parts { subjects: Some(findings), ..record },
-            Self::Decided { supersedes, .. } => Parts { supersedes: *supersedes, ..record },
+            Self::FindingsResolved { findings, .. } | Self::FindingsReopened { findings, .. } => {
+                Parts { subjects: Some(findings), ..record }
+            }
+            Self::Noted { findings, units, .. } => {
+                Parts { subjects: Some(findings), belongs_to: units, ..record }
+            }
+            Self::Decided { supersedes, units, .. } => {
+                Parts { supersedes: *supersedes, belongs_to: units, ..record }
+            }
             Self::Assessed { .. } => record,
 
             Self::Undone { .. } | Self::Redone { .. } | Self::Settled { .. } => {

@@ -4,15 +4,17 @@
 //! rule. `kiln` and `shipyard` are the stored data of the workflows `dual-plan` and `phases`.
 
 mod action;
+mod evidence;
 pub(crate) mod kiln;
 mod parts;
 mod payload;
 pub(crate) mod shipyard;
 
 pub use self::action::Action;
+pub use self::evidence::{Check, Evidence, FileChange};
 pub use self::payload::{
-    Advance, Answered, Check, Completed, Created, Evidence, Imported, RaisedFinding, Regressed,
-    Review, Saved, UnitDone, WrittenDecision,
+    Advance, Answered, Completed, Created, Imported, RaisedFinding, Regressed, Review, Saved,
+    UnitDone, WrittenDecision,
 };
 
 use planlog_format::{Entry, Envelope, EventId};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use planlog_format::EventId;
 
-use crate::event::{Action, Advance, Answered, Regressed, Review, WrittenDecision};
+use crate::event::{Action, Advance, Answered, Evidence, Regressed, Review, WrittenDecision};
 use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
 
 /// How much of a plan an action can change.
@@ -44,6 +44,8 @@ pub(crate) struct Parts<'a> {
     pub gates: &'a [Gate],
     pub unit: Option<&'a str>,
     pub ended_claims: &'a [EventId],
+    pub belongs_to: &'a [String],
+    pub evidence: Option<&'a Evidence>,
 }
 
 impl Parts<'_> {
@@ -68,6 +70,8 @@ impl Parts<'_> {
             gates: &[],
             unit: None,
             ended_claims: &[],
+            belongs_to: &[],
+            evidence: None,
         }
     }
 }
@@ -142,6 +146,16 @@ impl Action {
     /// The work unit that this action is about.
     pub fn unit(&self) -> Option<&str> {
         self.parts().unit
+    }
+
+    /// The work units that this decision, note or finding belongs to.
+    pub fn belongs_to(&self) -> &[String] {
+        self.parts().belongs_to
+    }
+
+    /// What the work that this action ends had changed: a unit's, or execution's outside any unit.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.parts().evidence
     }
 
     /// The claims that this action ends with no result.

@@ -3,7 +3,7 @@
 use planlog_format::{BlobHash, EventId};
 use serde::{Deserialize, Serialize};
 
-use crate::event::kiln;
+use crate::event::{Evidence, kiln};
 use crate::model::{
     Answer, Choice, Confidence, CriterionResult, DocName, Documents, Extras, FindingReport, Gate,
     GateKind, LegacyState, Mode, Preference, PremortemDigest, RecordId, SecondLook, Shortfall,
@@ -167,6 +167,9 @@ pub struct UnitDone {
     pub evidence: Evidence,
     /// The worker's comment, if any.
     pub note: Option<String>,
+    /// Why the unit counts as finished although its last check failed. Absent if none had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The gate that asks for approval of the result, if the unit needs that.
     pub gate: Option<Gate>,
 }
@@ -213,6 +216,9 @@ pub struct Completed {
     /// Tracked files outside the plan's folder that changed during a planning stage.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside: Vec<String>,
+    /// What execution changed outside any unit. Absent for another stage, or if there was nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Box<Evidence>>,
     /// Where the plan goes next.
     pub advance: Advance,
 }
@@ -250,6 +256,9 @@ pub struct Review {
     pub spec: Option<BlobHash>,
     /// The new findings. A finding's index here is the index in its [`RecordId`].
     pub findings: Vec<RaisedFinding>,
+    /// The work units that the findings belong to. Empty if they belong to the whole plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub units: Vec<String>,
     /// What the reviewer made of findings that were open.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<SecondLook>,
@@ -291,30 +300,4 @@ pub struct Saved {
     pub gates: Vec<Gate>,
     /// What the change was for, if stated.
     pub note: Option<String>,
-}
-
-/// What a worker leaves behind.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    /// The commit at which the worker finished, if known.
-    pub commit: Option<String>,
-    /// The files changed since the claim, up to a limit.
-    pub files: Vec<String>,
-    /// The changed files that the unit does not own, up to the same limit.
-    pub outside: Vec<String>,
-    /// How many files the limit left out.
-    pub unlisted: usize,
-    /// The run of the unit's verification command, if it was run.
-    pub check: Option<Check>,
-}
-
-/// A run of a unit's verification command. Its output is not kept, since it may hold anything.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    /// The command line that was run.
-    pub command: String,
-    /// How the command failed. Absent if it passed.
-    pub failure: Option<String>,
-    /// How long the command ran, in milliseconds.
-    pub millis: u64,
 }

@@ -78,7 +78,12 @@ pub enum Command {
         reason: Option<String>,
     },
     /// Records one finding that is given by hand.
-    AddFinding(FindingReport),
+    AddFinding {
+        /// What was found.
+        report: FindingReport,
+        /// The work units that it belongs to. If there are none, they are those that the actor holds.
+        units: Vec<String>,
+    },
     /// Records a whole review that was made without planlog's steps.
     Verdict {
         /// What was read from the reviewer's text.
@@ -108,6 +113,8 @@ pub enum Command {
         choice: Choice,
         /// The label or id of the decision that the new one replaces.
         supersedes: Option<String>,
+        /// The work units that it belongs to. If there are none, they are those that the actor holds.
+        units: Vec<String>,
     },
     /// Records something that was learnt on the way.
     Note {
@@ -117,6 +124,8 @@ pub enum Command {
         text: String,
         /// The findings that the note is about.
         findings: Vec<String>,
+        /// The work units that it belongs to. If there are none, they are those that the actor holds.
+        units: Vec<String>,
     },
     /// Records a self-assessment.
     Assess {
@@ -202,9 +211,11 @@ pub enum UnitCommand {
         /// The unit's name.
         unit: String,
         /// What the worker changed, and how the check went.
-        evidence: Evidence,
+        evidence: Box<Evidence>,
         /// A remark on the result.
         note: Option<String>,
+        /// Why the unit is finished although its last check failed.
+        reason: Option<String>,
     },
     /// Reports that the worker could not finish a claimed unit.
     Fail {
@@ -293,6 +304,17 @@ impl Command {
         match self {
             Self::Unit(_) => true,
             Self::Complete { .. } => plan.position.is_in(Purpose::Execute),
+            _ => false,
+        }
+    }
+
+    /// Whether the rules for this command depend on who gives it.
+    pub fn needs_actor(&self, plan: &Plan) -> bool {
+        match self {
+            Self::Undo | Self::Redo | Self::Unit(_) => true,
+            Self::AddFinding { .. } | Self::Decide { .. } | Self::Note { .. } => {
+                plan.work.units.values().any(|progress| !progress.claims.is_empty())
+            }
             _ => false,
         }
     }

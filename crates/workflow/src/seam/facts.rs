@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::event::Event;
+use crate::event::{Event, Evidence};
 use crate::model::{Choice, DocName, FindingReport, PremortemDigest, SpecReading, Version};
 use crate::refusal::Refusal;
 use crate::state::{OtherWork, Plan};
@@ -26,6 +26,8 @@ pub struct Facts {
     pub outside: Vec<String>,
     /// Execution is to be completed, and no change to any unit's files was seen during it.
     pub unit_files_are_untouched: bool,
+    /// Execution is to be completed, and this is what it has changed outside any unit.
+    pub work_outside_units: Option<Evidence>,
     /// The success criteria that the recorded spec states, each empty if git ignores the spec. They
     /// are needed only for a verifier's reply, and to complete execution.
     pub criteria: Vec<String>,

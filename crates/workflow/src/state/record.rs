@@ -115,6 +115,8 @@ pub struct Finding {
     pub source: FindingSource,
     /// The stage that the finding belongs to, if any.
     pub stage: Option<StageKey>,
+    /// The work units that it belongs to. Empty if it belongs to the whole plan.
+    pub units: Vec<String>,
     /// The plan's revision when the finding was raised.
     pub revision: u32,
     /// How many versions of the spec had been recorded when the finding was raised.
@@ -181,6 +183,8 @@ pub struct Decision {
     pub actor: Actor,
     /// The plan's stage at the time. Absent if the plan was complete.
     pub stage: Option<StageKey>,
+    /// The work units that it belongs to. Empty if it belongs to the whole plan.
+    pub units: Vec<String>,
     /// The later decision that replaces this decision, if any.
     pub superseded_by: Option<Label>,
 }

@@ -66,6 +66,8 @@ pub struct UnitProgress {
     pub(crate) sent_back_by: Vec<EventId>,
     /// What the unit's next worker should know: why it failed, or the changes that were asked for.
     pub feedback: Option<String>,
+    /// Whether a check of the unit has failed, and the unit has not been finished since.
+    pub(crate) has_failed_check: bool,
     /// When a worker last finished the unit.
     pub finished: Option<Timestamp>,
     /// The commit at which that worker finished, if known.

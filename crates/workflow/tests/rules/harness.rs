@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use planlog_format::{Actor, BlobHash, Chain, Channel, Entry, Envelope, EventId, Timestamp, Tip};
 use planlog_workflow::{
     Action, Approval, Audit, Code, Command, Concern, Created, DocName, DocumentFacts, Documents,
-    Event, Evidence, Facts, FindingReport, Gate, Mode, Next, NoteKind, OpenGate, OtherWork, Plan,
-    Proposal, Purpose, Reads, Refusal, Reply, ReplyForm, Resolution, Risk, Severity, SpecReading,
-    StageDef, StageStatus, Submission, TakeOver, Timeline, TriagePath, TriageRequest, Turn, Unit,
+    Event, Facts, FindingReport, Gate, Mode, Next, NoteKind, OpenGate, OtherWork, Plan, Proposal,
+    Purpose, Reads, Refusal, Reply, ReplyForm, Resolution, Risk, Severity, SpecReading, StageDef,
+    StageStatus, Submission, TakeOver, Timeline, TriagePath, TriageRequest, Turn, Unit,
     UnitCommand, Version, Vote, Workflow, Writes, amendment, blueprint, decide, kiln, list,
 };
 
@@ -393,7 +393,12 @@ pub fn regress(stage: &str) -> Command {
 }
 
 pub fn note(text: &str) -> Command {
-    Command::Note { kind: NoteKind::ALL[0], text: text.into(), findings: Vec::new() }
+    Command::Note {
+        kind: NoteKind::ALL[0],
+        text: text.into(),
+        findings: Vec::new(),
+        units: Vec::new(),
+    }
 }
 
 pub fn report(text: &str, severity: Severity) -> FindingReport {
@@ -401,7 +406,7 @@ pub fn report(text: &str, severity: Severity) -> FindingReport {
 }
 
 pub fn critical(text: &str) -> Command {
-    Command::AddFinding(report(text, Severity::Critical))
+    Command::AddFinding { report: report(text, Severity::Critical), units: Vec::new() }
 }
 
 pub fn json_reply(findings: Vec<FindingReport>) -> Reply {
@@ -463,12 +468,18 @@ pub fn take_over(unit: &str, reason: &str) -> Command {
 
 pub fn done(unit: &str) -> Command {
     Command::Unit(UnitCommand::Done {
+        reason: None,
         unit: unit.into(),
-        evidence: Evidence::default(),
+        evidence: Box::default(),
         note: None,
     })
 }
 
 pub fn release(unit: &str, reason: Option<&str>) -> Command {
     Command::Unit(UnitCommand::Release { unit: unit.into(), reason: reason.map(String::from) })
+}
+
+/// Whether a person's `command`, given to `plan`, is the one that made `action`.
+pub fn repeats(plan: &Plan, command: Command, action: &Action) -> bool {
+    planlog_workflow::is_retry(plan, command, action, &"human:tester".parse().unwrap())
 }

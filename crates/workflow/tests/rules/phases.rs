@@ -4,7 +4,7 @@ use planlog_workflow::shipyard::{
     Fields, Passage, ShipyardCommand, ShipyardState, StateFile, Status, TextEdit,
 };
 use planlog_workflow::{
-    Choice, Code, Command, DocName, Facts, FindingReport, Resolution, Severity, is_retry, shipyard,
+    Choice, Code, Command, DocName, Facts, FindingReport, Resolution, Severity, shipyard,
 };
 
 use crate::harness::*;
@@ -158,8 +158,8 @@ fn an_issue_filed_again_under_another_number_is_a_retry() {
     let mut branch = begin();
     let before = branch.plan.clone();
     let stored = branch.ok(file_issue(1, "Logs grow", Severity::Low)).last_action();
-    assert!(is_retry(&before, file_issue(2, "Logs grow", Severity::Low), stored));
-    assert!(!is_retry(&before, file_issue(1, "Logs grow", Severity::High), stored));
+    assert!(repeats(&before, file_issue(2, "Logs grow", Severity::Low), stored));
+    assert!(!repeats(&before, file_issue(1, "Logs grow", Severity::High), stored));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! A key that is used again stands for the whole command.
 
 use planlog_workflow::{
-    Action, Command, Documents, Evidence, Plan, Risk, Submission, TriagePath, TriageRequest, Turn,
-    UnitCommand, is_retry,
+    Action, Command, Documents, Plan, Risk, Submission, TriagePath, TriageRequest, Turn,
+    UnitCommand,
 };
 
 use crate::harness::*;
@@ -14,9 +14,9 @@ fn check(branch: &mut Branch, command: Command, others: &[Command]) {
     let last = branch.events.len() - 1;
     let (before, action) =
         (Plan::before(&branch.events, last).unwrap(), branch.events[last].action());
-    assert!(is_retry(&before, command, action.unwrap()));
+    assert!(repeats(&before, command, action.unwrap()));
     for other in others {
-        assert!(!is_retry(&before, other.clone(), action.unwrap()), "{other:?}");
+        assert!(!repeats(&before, other.clone(), action.unwrap()), "{other:?}");
     }
 }
 
@@ -64,7 +64,8 @@ fn so_does_every_argument_of_a_command_on_a_unit() {
     check(&mut other, release("W1", Some("Stuck")), &[release("W1", None)]);
 
     let (unit, note) = ("W1".into(), Some("Partly".into()));
-    let noted = Command::Unit(UnitCommand::Done { unit, evidence: Evidence::default(), note });
+    let noted =
+        Command::Unit(UnitCommand::Done { unit, evidence: Box::default(), note, reason: None });
     check(&mut branch, done("W1"), &[noted]);
 }
 
@@ -84,8 +85,8 @@ fn a_reply_is_a_retry_only_for_its_own_role() {
     let stage = plan.position.stage_key().unwrap();
     let stored = Action::Replied { stage, turn, documents: Documents::new() };
 
-    assert!(is_retry(&plan, submit("challenger", "No"), &stored));
-    assert!(is_retry(&plan, submit("", "No"), &stored));
-    assert!(!is_retry(&plan, submit("defender", "No"), &stored));
-    assert!(!is_retry(&plan, submit("challenger", "Yes"), &stored));
+    assert!(repeats(&plan, submit("challenger", "No"), &stored));
+    assert!(repeats(&plan, submit("", "No"), &stored));
+    assert!(!repeats(&plan, submit("defender", "No"), &stored));
+    assert!(!repeats(&plan, submit("challenger", "Yes"), &stored));
 }

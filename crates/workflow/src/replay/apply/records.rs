@@ -34,7 +34,7 @@ impl Plan {
         }
         for (index, WrittenDecision { choice, supersedes }) in action.decisions().iter().enumerate()
         {
-            self.add_decision(context, index, choice, *supersedes);
+            self.add_decision(context, index, choice, *supersedes, &[]);
         }
         self.position.flow.rules().record(self, context.id, context.envelope.at, action);
         match action {
@@ -51,7 +51,7 @@ impl Plan {
             Action::Imported(imported) => {
                 self.add_findings(context, &imported.review, FindingSource::Import);
                 for (index, choice) in imported.decisions.iter().enumerate() {
-                    self.add_decision(context, index, choice, None);
+                    self.add_decision(context, index, choice, None, &[]);
                 }
             }
             Action::FindingsResolved { findings, resolution, note } => {
@@ -76,14 +76,14 @@ impl Plan {
                     self.resolve(context, findings, Resolution::Fixed, note);
                 }
             }
-            Action::Noted { kind, text, findings } => {
+            Action::Noted { kind, text, findings, .. } => {
                 self.add_remark(context, findings, text);
                 if *kind == NoteKind::DeadEnd {
                     self.last_dead_end = Some(text.clone());
                 }
             }
-            Action::Decided { choice, supersedes } => {
-                self.add_decision(context, 0, choice, *supersedes);
+            Action::Decided { choice, supersedes, units } => {
+                self.add_decision(context, 0, choice, *supersedes, units);
             }
             Action::Redaction(redaction) => {
                 self.position.redactions += 1;
@@ -148,6 +148,7 @@ impl Plan {
                 coverage: finding.coverage,
                 source,
                 stage: review.stage.clone(),
+                units: review.units.clone(),
                 revision: self.position.revision,
                 spec_versions: self.spec.versions.len(),
                 hold: None,
@@ -216,6 +217,7 @@ impl Plan {
         index: usize,
         choice: &Choice,
         supersedes: Option<RecordId>,
+        units: &[String],
     ) {
         let label = Label::decision(self.decisions.len());
         if let Some(earlier) = supersedes.and_then(|id| self.decisions.get_mut(&id)) {
@@ -226,6 +228,7 @@ impl Plan {
             at: context.envelope.at,
             actor: context.envelope.actor.clone(),
             stage: self.position.stage_key(),
+            units: units.to_vec(),
             superseded_by: None,
         };
         self.decisions.insert(RecordId { event: context.id, index }, decision);

@@ -29,6 +29,7 @@ impl Plan {
             progress.commit.clone_from(&done.evidence.commit);
             progress.finished = Some(at);
             progress.feedback = None;
+            progress.has_failed_check = false;
             progress.note = done.note.as_deref().map(|note| clip(note, NOTE_CHARS));
         }
         if let Some(gate) = &done.gate {

@@ -41,6 +41,7 @@ impl Plan {
                 });
             }
             Action::UnitDone(done) => self.finish_unit(context, done),
+            Action::CheckFailed { .. } if is_open => progress.has_failed_check = true,
             Action::UnitFailed { reason, .. } if is_open => {
                 if progress.claims.is_empty() {
                     progress.status = Failed;
@@ -53,7 +54,7 @@ impl Plan {
                 progress.status = Pending;
             }
             Action::Answered(answered) => self.answer_task(context, id, answered),
-            // The first three come here if the unit's state leaves them nothing to change.
+            // The first four come here if the unit's state leaves them nothing to change.
             Action::UnitClaimed { .. }
             | Action::UnitFailed { .. }
             | Action::UnitReleased { .. }

@@ -74,7 +74,7 @@ fn random_log(dice: &mut Dice) -> Log {
 
 fn decision(number: usize) -> Action {
     let choice = Choice { topic: number.to_string(), ..Choice::default() };
-    Action::Decided { choice, supersedes: None }
+    Action::Decided { choice, supersedes: None, units: Vec::new() }
 }
 
 #[derive(Clone)]
