@@ -213,11 +213,11 @@ fn a_brief_has_what_bears_on_its_unit_and_its_holder_can_get_it_again() {
                  | T1 | W1 | No input | No words |\n| T2 | W2 | A million notes | It fits |\n";
     repo.write("tests.md", tests);
     repo.ok("save");
-    repo.ok("unit claim W1");
     repo.ok("finding add 'words.rs splits on tabs only' --severity high");
     repo.ok("finding add 'W2 rebuilds on each start' --severity low");
     repo.ok("finding add 'Nothing is logged' --severity high");
     repo.ok("finding add 'The name is odd' --severity low");
+    repo.ok("unit claim W1");
     let first = repo.ok("next")["brief"].as_str().unwrap().to_owned();
     has(&first, &["prints each note", "T1; Unit: W1; When: No input", "F1", "F3"]);
     for other in ["1 MB", "T2", "F2", "F4"] {

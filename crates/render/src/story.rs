@@ -353,7 +353,10 @@ fn passed_stages_line(advance: &Advance) -> Option<String> {
 
 fn evidence_lines(evidence: &Evidence) -> Vec<String> {
     let Evidence { commit, files, outside, unlisted, check, missing, .. } = evidence;
-    let short_commit = commit.as_ref().map(|id| id.chars().take(12).collect::<String>());
+    // Work that is known by its content may not be in the commit that was checked out.
+    let is_known_by_content = !evidence.changes.is_empty() || evidence.changed_nothing;
+    let commit = if is_known_by_content { None } else { commit.as_ref() };
+    let short_commit = commit.map(|id| id.chars().take(12).collect::<String>());
     let more_files = if *unlisted > 0 { Some(format!("and {unlisted} more")) } else { None };
     let lines = [
         listed("Commit", short_commit),

@@ -198,7 +198,11 @@ impl WholeStep<'_> {
             self.guidance.write_and_run_lines(screen.blank());
         }
         for alternative in &next.alternatives {
-            screen.text("Or:    ").styled(COMMAND, status.name.command(alternative)).end();
+            screen.text("Or:    ").styled(COMMAND, status.name.command(alternative));
+            if let Some(meaning) = meaning_of(alternative) {
+                screen.styled(DIM, format!("  ({meaning})"));
+            }
+            screen.end();
         }
         if let Some(missed) = self.missed_by_skipping() {
             screen.styled(DIM, format!("       This stage usually catches {missed}.")).end();
@@ -229,6 +233,15 @@ impl WholeStep<'_> {
     fn submit_command(&self, step: &Step) -> String {
         let status = self.guidance.status;
         status.name.command(&step.submit_command(&status.summary.position))
+    }
+}
+
+/// What an alternative does, if its name does not say.
+fn meaning_of(arguments: &str) -> Option<&'static str> {
+    match arguments.split(' ').next()? {
+        "run" => Some("starts agent programs for the roles, on your account"),
+        "verdict" => Some("records a whole review that was made some other way"),
+        _ => None,
     }
 }
 

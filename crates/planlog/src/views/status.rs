@@ -254,7 +254,7 @@ pub fn outdated_reviews(screen: &mut Screen, PlanStatus { name, summary, .. }: &
     screen.blank().styled(WARN, format!("The spec was amended after these reviews: {reviews}."));
     if position.index_of(first) < position.current {
         let recheck = name.command(&format!("recheck {first}"));
-        screen.text(format!(" `{recheck}` runs one again."));
+        screen.text(format!(" If the change is large, `{recheck}` runs one again."));
     }
     screen.end();
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use planlog_workflow::{Finding, Label, Plan, Unit, clip, list, list_some};
+use planlog_workflow::{Coverage, Finding, Label, Plan, Unit, clip, list, list_some};
 
 /// How many lines each list in a brief has at most.
 const LINES_SHOWN: usize = 12;
@@ -103,6 +103,7 @@ fn findings_for(plan: &Plan, unit: &Unit) -> Vec<String> {
     for (label, finding) in plan.labelled_findings().filter(|(_, finding)| finding.is_open()) {
         let is_for_all = finding.units.is_empty()
             && finding.severity.is_serious()
+            && finding.coverage != Some(Coverage::Covered)
             && !is_for_others(plan, unit, &finding.text);
         if is_for_all || finding.units.contains(&unit.id) || unit.is_named_in(&finding.text) {
             relevant.push((label, finding));

@@ -48,14 +48,20 @@ impl Next {
             return None;
         }
         let vectors: Vec<_> = Vector::WORDS.iter().map(|name| format!("{name}=V")).collect();
-        let mut instruction =
-            format!("Rate yourself from 0 to 1 on each vector, as the work {when}. 1 means:");
+        let mut instruction = format!(
+            "Rate yourself from 0 to 1 on each vector, as the work {when}. The ratings are kept \
+                 to compare before with after, and decide nothing.\n1 means:"
+        );
         for vector in Vector::ALL {
             instruction += &format!("\n  {vector}: {}", vector.meaning());
         }
         let command = format!("assess {phase} {}", vectors.join(" "));
         let mut next = Self::new(Due::Assess, instruction, command);
-        next.alternatives.extend(Self::of(summary, WITHOUT_TEAMS).command);
+        // A command that needs a document first would be no shortcut.
+        let after = Self::of(summary, WITHOUT_TEAMS);
+        if after.output.is_none() {
+            next.alternatives.extend(after.command);
+        }
         Some(next)
     }
 
@@ -190,6 +196,10 @@ impl Next {
         if position.mode == Mode::Team && first.mode == Some(Mode::Debate) {
             instruction +=
                 " Team mode needs CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1, so this is a debate.";
+        }
+        if first.wants_other_family && stage.def.skippable {
+            instruction += " It should be a model of another family than yours. If you can reach \
+                            none, skip the stage and say so.";
         }
         let mut next = Self::new(Due::Review, instruction, first.submit_command(position));
         next.alternatives.push("run".into());

@@ -143,9 +143,12 @@ impl Finding {
     }
 
     /// Whether the work should not go on past this finding: it is critical or high, it is more than a
-    /// plugin's advice, and no person has chosen to go on with it.
+    /// plugin's advice or a repeat, and no person has chosen to go on with it.
     pub(crate) fn is_pressing(&self) -> bool {
-        self.severity.is_serious() && self.source != FindingSource::Plugin && !self.is_waved_through
+        self.severity.is_serious()
+            && self.source != FindingSource::Plugin
+            && self.coverage != Some(Coverage::Covered)
+            && !self.is_waved_through
     }
 
     /// Whether the finding is open and calls for a change to the spec. If the reviewer did not say,

@@ -3,7 +3,7 @@
 
 use super::verifier;
 use crate::guidance::complete_command;
-use crate::model::{Purpose, Shortfall, StageStatus, TriagePath};
+use crate::model::{DocName, Purpose, Shortfall, StageStatus, TriagePath};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Due, Next, StageRules, Steps, WITHOUT_TEAMS};
 use crate::state::{Position, Stage, Summary, Verified, WorkFigures};
@@ -63,11 +63,12 @@ fn has_verifier(position: &Position) -> bool {
 
 fn first_claim(summary: &Summary, work: &WorkFigures) -> Next {
     let instruction = format!(
-        "Planning is done. Go through the preflight check below, and keep it as preflight.md. \
-         Then claim a unit, and do what its brief says. Ready: {}.",
+        "Planning is done. Go through the preflight check below, and write down the result. \
+         Then claim a unit, and implement what its brief says. Commit whenever you like. Ready: {}.",
         list(&work.ready)
     );
     let mut next = Next::new(Due::Execute, instruction, "unit claim");
+    next.output = Some(DocName::known("preflight.md"));
     next.template = Some(include_str!("preflight.md"));
     next.alternatives.push("graph".into());
     if let Some(key) = premortem_to_suggest(&summary.position) {

@@ -3,8 +3,8 @@
 use super::TEST;
 use crate::model::Purpose;
 use crate::seam::{Due, Next};
-use crate::state::{Stage, Summary, WorkFigures};
-use crate::words::quote;
+use crate::state::{Headline, Stage, Summary, WorkFigures};
+use crate::words::{list, quote};
 
 /// The first loose end that comes before the work of `stage`, if there is one.
 pub(super) fn first(summary: &Summary, stage: &Stage) -> Option<Next> {
@@ -52,6 +52,13 @@ fn unmended_findings(summary: &Summary, stage: &Stage) -> Option<Next> {
     let mut instruction = format!("{readers}, and it does not cover these findings:");
     for finding in &findings.worst {
         instruction += &format!("\n  {} {}: {}", finding.label, finding.severity, finding.text);
+    }
+    let is_lesser = |finding: &&Headline| !findings.worst.contains(finding);
+    let lesser = summary.needing_spec_change.worst.iter().filter(is_lesser);
+    let lesser = list(lesser.map(|finding| finding.label));
+    if !lesser.is_empty() {
+        instruction +=
+            &format!("\nThese ask for a change too, and are worth making now: {lesser}.");
     }
     instruction += "\nRevise it for them, and name those that it now fixes. \
                     adversarial.md has them in full.";

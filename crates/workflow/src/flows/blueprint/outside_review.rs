@@ -74,7 +74,7 @@ fn step_for(role: &str) -> Step {
             Step::new(role, task, VERDICT_FORM)
         }
         None => {
-            let task = "Other reviewers, of another model family, have been over this plan. \
+            let task = "Other reviewers have been over this plan. \
                         Say what they and its author all missed or took for granted. \
                         Your findings are advice.";
             Step { wants_other_family: true, ..Step::new(role, task, VERDICT_FORM) }
