@@ -1,5 +1,6 @@
 #!/bin/sh
-# Takes a small plan from triage to execution in a scratch folder, then damages it and recovers it.
+# Takes a small plan from triage to execution in a scratch repository, damages it and recovers it,
+# and then asks why a line of its code is so.
 # It builds planlog first, unless PLANLOG names one that is installed.
 set -eu
 
@@ -14,6 +15,7 @@ PLANLOG=$(command -v "$PLANLOG")
 PLANLOG=$(cd "$(dirname "$PLANLOG")" && pwd)/$(basename "$PLANLOG")
 mkdir "$scratch/project"
 cd "$scratch/project"
+git init -q
 unset PLANLOG_PLAN
 export PLANLOG_ACTOR=human:you
 # shellcheck source=examples/plan.sh
@@ -30,8 +32,18 @@ planlog verify || [ $? -eq 3 ]
 planlog rebuild
 
 say "Now lose the other copy of the log: the store."
-rm -r .planlog
+rm -r .git/planlog
 planlog verify
 
 diff -r ../before "$plan"
 say "Every file is back, byte for byte."
+
+say "Build the first unit."
+planlog unit claim
+planlog decide "Age of an old order" --chosen "Seven years" --reason "Tax law asks for that" --rejected "Five years"
+mkdir src
+printf 'const KEPT_YEARS: u32 = 7;\n' >src/orders.rs
+planlog unit "done" W1
+
+say "Months later: why seven?"
+planlog why src/orders.rs:1

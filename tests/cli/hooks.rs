@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-fn hook(repo: &Repo, host: &str, mut payload: Value) -> Value {
+pub fn hook(repo: &Repo, host: &str, mut payload: Value) -> Value {
     payload["cwd"] = json!(repo.root);
     payload["session_id"] = json!(payload["session_id"].as_str().unwrap_or("mine"));
     let ran = repo.at("..").spawn("planlog", &format!("hook --host {host}"), &payload.to_string());
@@ -18,7 +18,7 @@ fn hook(repo: &Repo, host: &str, mut payload: Value) -> Value {
 fn denial(repo: &Repo, path: &str) -> Option<String> {
     let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": repo.root.join(path)}});
     let output = &hook(repo, "claude", payload)["hookSpecificOutput"];
-    assert!(output.is_null() || output["permissionDecision"] == "deny");
+    assert!(output["permissionDecision"].is_null() || output["permissionDecision"] == "deny");
     output["permissionDecisionReason"].as_str().map(String::from)
 }
 

@@ -5,9 +5,9 @@ import random
 import tempfile
 from pathlib import Path
 
-from bench import everyday, inputs, large, peers, walk
+from bench import everyday, inputs, large, peers, provenance, walk
 
-PARTS = ["everyday", "peers", "large", "walk"]
+PARTS = ["everyday", "peers", "large", "walk", "why"]
 
 
 def main() -> None:
@@ -22,6 +22,10 @@ def main() -> None:
     author = inputs.Author(options.seed)
     with tempfile.TemporaryDirectory() as temporary:
         home = (options.keep or Path(temporary)).resolve()
+        if "why" in options.only:
+            provenance.run(home / "why", author, options.plans)
+        if options.only == ["why"]:
+            return
         stores = {
             "fresh": inputs.fresh(home / "fresh", author),
             "wide": inputs.wide(home / "wide", author, options.plans),

@@ -42,6 +42,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod code;
 mod commands;
 mod env;
 mod error;
@@ -80,11 +81,13 @@ pub use queries::compare::{Comparison, Contrast};
 pub use queries::graph::{CheckedGraph, Graph, InvalidGraph};
 pub use queries::guidance::HeldUnit;
 pub use queries::histories::Period;
+pub use queries::origins::{CodeExplanation, DecisionBehind, FindingBehind, Origin};
 pub use queries::overrides::OverrideRow;
 pub use queries::plans::Moment;
 pub use queries::report::Reported;
 pub use queries::seals::{SealCheck, VerifyOptions};
 pub use queries::search::Filter;
 pub use queries::why::{Explanation, Link};
+pub use queries::why_code::{CodeSubject, Why};
 pub use text::input::{read_input, text_of, within_limit};
 pub use write::{Delivery, NewPlan, Outcome, Request};

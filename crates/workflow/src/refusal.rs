@@ -7,6 +7,8 @@ words! {
     Code {
         Usage = "usage",
         NotFound = "not_found",
+        /// No plan accounts for the code that was asked about.
+        Unplanned = "unplanned",
         Ambiguous = "ambiguous",
         Exists = "exists",
         Invalid = "invalid",

@@ -33,7 +33,7 @@ impl FinishedWork {
         let mut commits = Vec::new();
         for action in reader.log.events()?.iter().filter_map(Event::action) {
             if let Action::UnitDone(done) = action {
-                files.extend(done.evidence.files.iter().cloned());
+                files.extend(done.evidence.paths().cloned());
             } else if let Action::UnitClaimed { commit: Some(commit), .. } = action {
                 commits.push(commit);
             }

@@ -1,6 +1,7 @@
 //! The calls that change a plan.
 
 pub(crate) mod create;
+mod earlier_lessons;
 mod finished_work;
 mod fork;
 pub(crate) mod import;

@@ -9,6 +9,7 @@ use planlog_render::{Material, prompt};
 use planlog_store::Access;
 use planlog_workflow::{Code, DocName, Handout, Plan, Stage, Step, list};
 
+use super::earlier_lessons::needs_lessons;
 use super::finished_work::FinishedWork;
 use crate::env::settings::WorkerChoice;
 use crate::error::{Error, Result};
@@ -113,6 +114,9 @@ impl Ledger {
             materials.push(Material::Text { title: format!("The reply of {role}"), text });
         }
         materials.extend(self.workflow_material(status, &step));
+        if needs_lessons(status, &step) {
+            materials.extend(self.earlier_lessons(reader, plan)?);
+        }
         if step.verifies() {
             let work = FinishedWork::of(reader, plan)?;
             materials.extend(work.materials());
@@ -144,6 +148,11 @@ impl Ledger {
                 FinishedWork::of(reader, &reader.log.load()?)
             })?;
             materials.extend(work.materials());
+        }
+        if needs_lessons(status, step) {
+            materials.extend(self.read(&Target::now(Some(status.name.clone())), |reader| {
+                self.earlier_lessons(reader, &reader.log.load()?)
+            })?);
         }
         Ok(prompt(status.name.as_str(), &status.summary, step, &materials))
     }

@@ -1,26 +1,18 @@
-//! Claims on work units, and what a worker changed in its checkout while it held a claim.
-//!
-//! A claim's baseline is how the checkout stood when the claim was made. It is a file in the
-//! store's folder. Git is asked outside the lock, so workers do not wait for each other's
-//! checkouts.
-
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
+//! Claims on work units, and what a worker changed in its checkout while it held a claim. Git is
+//! asked outside the lock, so workers do not wait for each other's checkouts.
 
 use planlog_format::EventId;
-use planlog_workflow::{Board, Claim, Command, Event, Evidence, Plan, TakeOver, Unit, UnitCommand};
+use planlog_workflow::{
+    Action, Board, Claim, Command, Evidence, Plan, TakeOver, Unit, UnitCommand,
+};
 
+use crate::code::{Baseline, Baselines, Start, Work, evidence_since};
 use crate::env::git::Git;
 use crate::env::identity::Writer;
-use crate::env::tree::Tree;
 use crate::error::Result;
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
 use crate::write::{Outcome, Request};
-
-/// How many changed files an event lists.
-const MAX_LISTED_FILES: usize = 200;
 
 impl Ledger {
     /// Claims `unit` for the writer, or with `None` a unit that is ready. `take_over` is for a unit
@@ -33,17 +25,20 @@ impl Ledger {
         take_over: Option<TakeOver>,
     ) -> Result<Outcome> {
         self.env.check_claims_are_shared()?;
-        let tree = self.env.tree(&self.env.repo.checkout, true)?;
-        let claim = UnitCommand::Claim { unit, commit: tree.commit.clone(), take_over };
+        let start = Start::now(&self.env)?;
+        let claim = UnitCommand::Claim { unit, commit: start.commit.clone(), take_over };
         let outcome = self.write(name, writer, &Request::Command(Command::Unit(claim)))?;
-        if let Some(event) = outcome.events.last() {
-            self.save_baseline(event.id(), &tree);
+        if let Some(event) = outcome.events.last()
+            && let Some(Action::UnitClaimed { unit, replaces, .. }) = event.action()
+            && let Ok(unit) = outcome.plan.unit(unit)
+        {
+            self.begin_work(outcome.plan.position.origin, unit, event.id(), replaces, start);
         }
         Ok(outcome)
     }
 
-    /// The unit that the writer means to finish, and the files that they have changed since they
-    /// claimed it. It stores nothing, and is refused unless the writer holds the unit.
+    /// The unit that the writer means to finish, and what they have changed since they claimed it.
+    /// It stores nothing, and is refused unless the writer holds the unit.
     ///
     /// The evidence is empty if the writer's key has been used, since the write will be a repeat.
     pub fn evidence(
@@ -62,110 +57,111 @@ impl Ledger {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
         let (unit, claim) = Board::new(&plan, &other_work).held_unit(Some(&actor), unit)?;
-        let now = self.env.tree(&self.env.repo.checkout, true)?;
-        let at_claim = self.tree_at_claim(claim, &now)?;
-        let mut files = now.changed_since(&at_claim)?;
-
-        // In a shared checkout, or after a merge, the other workers' changes are here too.
-        let neighbours = self.units_worked_on_here(&plan, unit, claim, &now);
-        let own_changes = self.own_changes(&plan, &at_claim, &now)?;
-        files.retain(|file| {
-            unit.owns(file)
-                || (own_changes.contains(file) && !neighbours.iter().any(|other| other.owns(file)))
-        });
-
-        let outside = files.iter().filter(|file| !unit.files.is_empty() && !unit.owns(file));
-        let evidence = Evidence {
-            commit: now.commit,
-            outside: outside.take(MAX_LISTED_FILES).cloned().collect(),
-            unlisted: files.len().saturating_sub(MAX_LISTED_FILES),
-            files: files.into_iter().take(MAX_LISTED_FILES).collect(),
-            ..Evidence::default()
-        };
+        let evidence = evidence_since(&self.env, &self.work_on(&plan, unit, claim)?)?;
         Ok((unit.clone(), evidence))
     }
 
-    /// The claim's baseline, if the claim was made in this checkout. Otherwise only the claim's
-    /// commit is known.
-    fn tree_at_claim(&self, claim: &Claim, now: &Tree) -> Result<Tree> {
-        if let Some(baseline) = self.baseline_here(claim) {
-            return Ok(baseline);
-        }
-        match &claim.commit {
-            Some(commit) if self.env.repo.tree.is_some() => {
-                // A claim that was made in another clone may name a commit that this one lacks.
-                let known = Git::at(&self.env.repo.checkout).commit(commit)?;
-                Ok(Tree { commit: known.or_else(|| now.commit.clone()), ..Tree::default() })
-            }
-            _ => Ok(Tree::default()),
-        }
-    }
-
-    /// The units other than `own` that are claimed in this checkout, or that were finished on its
-    /// present commit since `claim` was made.
-    fn units_worked_on_here<'p>(
+    /// Keeps the baseline of a new `claim`. What was written for the unit under an earlier claim in
+    /// this checkout stays the unit's.
+    fn begin_work(
         &self,
-        plan: &'p Plan,
-        own: &Unit,
-        claim: &Claim,
-        now: &Tree,
-    ) -> Vec<&'p Unit> {
-        let mut units = Vec::new();
-        for other in plan.spec.units().iter().filter(|other| other.id != own.id) {
-            let Some(progress) = plan.work.units.get(&other.id) else { continue };
-            let is_claimed_here =
-                progress.claims.iter().any(|claim| self.baseline_here(claim).is_some());
-            let was_finished_here =
-                progress.finished > Some(claim.since) && progress.commit == now.commit;
-            if is_claimed_here || was_finished_here {
-                units.push(other);
+        plan: EventId,
+        unit: &Unit,
+        claim: EventId,
+        replaces: &[EventId],
+        now: Start,
+    ) {
+        let baselines = Baselines::of(&self.env);
+        let (start, first_start) = match baselines.get(plan, Some(&unit.id)) {
+            None => (now, None),
+            Some(earlier) if earlier.claim.is_some_and(|claim| replaces.contains(&claim)) => {
+                (earlier.start, earlier.first_start)
+            }
+            // Nobody held the unit meanwhile, so only its own files can be taken for its work.
+            Some(earlier) => (now, earlier.first_start.or(Some(earlier.start))),
+        };
+        baselines.put(&Baseline {
+            plan,
+            unit: Some(unit.id.clone()),
+            owned: unit.files.clone(),
+            claim: Some(claim),
+            start,
+            first_start,
+        });
+    }
+
+    fn work_on<'p>(&self, plan: &Plan, unit: &'p Unit, claim: &Claim) -> Result<Work<'p>> {
+        let baselines = Baselines::of(&self.env);
+        let origin = plan.position.origin;
+        let mut own = None;
+        let mut owned_by_others = Vec::new();
+        let mut has_company = false;
+        for baseline in baselines.all() {
+            let (Some(other_claim), Some(other)) = (baseline.claim, &baseline.unit) else {
+                continue;
+            };
+            if other_claim == claim.event {
+                own = Some(baseline);
+            } else if baseline.plan != origin {
+                owned_by_others.extend(baseline.owned);
+            } else if is_at_work(plan, other, other_claim) {
+                has_company = true;
+                owned_by_others.extend(baseline.owned);
             }
         }
-        units
+        let (start, first_start) = match own {
+            Some(own) => (own.start, own.first_start),
+            None => (self.start_elsewhere(claim)?, None),
+        };
+        let changes_of_others = baselines.changes_of_others(origin, Some(&unit.id));
+        Ok(Work {
+            unit: Some(unit),
+            start,
+            first_start,
+            owned_by_others,
+            has_company,
+            changes_of_others,
+        })
     }
 
-    /// The files with uncommitted changes, and those changed by commits that neither the claim nor
-    /// any finished unit had.
-    fn own_changes(&self, plan: &Plan, at_claim: &Tree, now: &Tree) -> Result<BTreeSet<String>> {
-        let mut files: BTreeSet<_> = now.changed.keys().cloned().collect();
-        if let Some(tip) = &now.commit {
-            let finished = plan.work.units.values().filter_map(|unit| unit.commit.as_deref());
-            let others = finished.chain(at_claim.commit.as_deref());
-            files.extend(Git::at(&self.env.repo.checkout).committed(tip, others)?);
+    /// The start of a claim that was made in another checkout. If this clone lacks its commit, only
+    /// what is uncommitted can be known as the worker's.
+    fn start_elsewhere(&self, claim: &Claim) -> Result<Start> {
+        let (Some(commit), Some(_)) = (&claim.commit, &self.env.repo.tree) else {
+            return Ok(Start::default());
+        };
+        let git = Git::at(self.checkout());
+        Ok(Start::at_commit(match git.commit(commit)? {
+            Some(known) => Some(known),
+            None => git.commit("HEAD")?,
+        }))
+    }
+
+    /// Ends or suspends the baselines of the work that a write has ended.
+    pub(super) fn update_baselines(&self, Outcome { plan, events, status, .. }: &Outcome) {
+        let origin = plan.position.origin;
+        let mut actions = events.iter().filter_map(|event| event.action());
+        let Some(action) = actions.rfind(|action| !action.only_records()) else { return };
+        let baselines = Baselines::of(&self.env);
+        if let Some(evidence) = action.evidence() {
+            baselines.finish(origin, action.unit(), &evidence.changes);
+        } else if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
+            && let Some(baseline) = baselines.get(origin, Some(unit))
+        {
+            baselines.put(&Baseline { claim: None, ..baseline });
         }
-        Ok(files)
-    }
-
-    /// A failure is ignored: with no baseline, files that were already changed before the claim are
-    /// merely counted as the worker's.
-    fn save_baseline(&self, claim: EventId, tree: &Tree) {
-        let Ok(bytes) = serde_json::to_vec(tree) else { return };
-        let path = self.baseline_path(claim);
-        if let Some(folder) = path.parent() {
-            let _ = fs::create_dir_all(folder);
-        }
-        let _ = fs::write(&path, bytes);
-    }
-
-    /// Removes the baselines of the claims that `events` have ended.
-    pub(super) fn remove_baselines(&self, events: &[Event]) {
-        for (envelope, action) in events.iter().filter_map(Event::known) {
-            if action.unit().is_some() {
-                for claim in &envelope.causes {
-                    let _ = fs::remove_file(self.baseline_path(*claim));
-                }
+        if status.summary.state.is_closed() {
+            for baseline in baselines.all().iter().filter(|baseline| baseline.plan == origin) {
+                baselines.finish(origin, baseline.unit.as_deref(), &[]);
             }
         }
     }
+}
 
-    /// The claim's baseline, unless it is missing or is of another checkout.
-    fn baseline_here(&self, claim: &Claim) -> Option<Tree> {
-        let bytes = fs::read(self.baseline_path(claim.event)).ok()?;
-        let baseline: Option<Tree> = serde_json::from_slice(&bytes).ok();
-        baseline.filter(|tree| tree.root == self.env.repo.checkout)
-    }
-
-    fn baseline_path(&self, claim: EventId) -> PathBuf {
-        self.store_folder().join("claims").join(claim.to_string())
-    }
+/// Whether `claim` on the unit `id` is in force, or has only just been finished.
+fn is_at_work(plan: &Plan, id: &str, claim: EventId) -> bool {
+    plan.work.units.get(id).is_some_and(|progress| {
+        progress.claims.iter().any(|held| held.event == claim)
+            || progress.results.iter().any(|result| result.claim == claim)
+    })
 }

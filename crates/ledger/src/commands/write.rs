@@ -48,7 +48,7 @@ impl Ledger {
         if let Some(conversation) = &writer.conversation {
             self.bind(conversation, &outcome.status.name);
         }
-        self.remove_baselines(&outcome.events);
+        self.update_baselines(&outcome);
         let is_finished = outcome.status.summary.state == State::Complete && outcome.has_moved();
         if outcome.enters_execution() || is_finished {
             self.export_to_vault(&outcome);

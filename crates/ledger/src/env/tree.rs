@@ -65,6 +65,16 @@ impl Env {
     }
 }
 
+/// Leaves planlog's own files out of some `files` of the checkout whose top is `root`.
+pub(crate) fn without_planlogs(
+    root: &Path,
+    files: impl IntoIterator<Item = String>,
+) -> impl Iterator<Item = String> {
+    let folder = Folder::new(root.into());
+    let roots = Roots::of(root);
+    files.into_iter().filter(move |file| !is_planlogs(&folder, &roots, file))
+}
+
 /// Whether a file of the `checkout` belongs to a plan, or is one that planlog keeps for all of them.
 fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
     let is_in = |root: &Root| {

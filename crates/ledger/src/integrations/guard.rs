@@ -159,7 +159,7 @@ impl Ledger {
     }
 
     /// The file that holds the name of the conversation's plan.
-    fn binding_path(&self, conversation: &str) -> PathBuf {
+    pub(super) fn binding_path(&self, conversation: &str) -> PathBuf {
         let file_name = BlobHash::of(conversation.as_bytes()).to_string();
         self.store_folder().join("conversations").join(file_name)
     }
@@ -199,7 +199,7 @@ impl PlanFile {
 }
 
 /// The real path of a file that may not exist yet.
-fn resolve(path: &Path) -> PathBuf {
+pub(super) fn resolve(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir {

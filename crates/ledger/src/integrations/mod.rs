@@ -2,4 +2,5 @@
 
 mod empirica;
 mod guard;
+mod reminders;
 mod vault;

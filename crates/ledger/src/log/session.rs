@@ -240,13 +240,16 @@ impl<'a> Session<'a> {
     /// named in a notice and left out.
     pub fn each_plan(&'a self, mut visit: impl FnMut(PlanLog<'a>) -> Result<()>) -> Result<()> {
         for name in self.env.progress.over(self.names()?) {
-            match self.find(&name) {
-                Ok(Some(log)) => visit(log)?,
-                Ok(None) => {}
-                Err(error) => self.leave_out(&name, &error)?,
+            if let Some(log) = self.find_or_leave_out(&name)? {
+                visit(log)?;
             }
         }
         Ok(())
+    }
+
+    /// As [`Self::find`], but a plan that cannot be read is named in a notice and left out.
+    pub fn find_or_leave_out(&'a self, name: &PlanName) -> Result<Option<PlanLog<'a>>> {
+        self.find(name).or_else(|error| self.leave_out(name, &error).map(|()| None))
     }
 
     /// Says that a plan cannot be read, and goes on. A failure of the store stops the command.

@@ -69,7 +69,7 @@ impl Ledger {
             });
         }
         let wanted = target.plan.as_ref();
-        let deleted = self.plans_deleted_in_git()?;
+        let deleted = self.plans_deleted_in_git(None)?;
         self.session(Access::Read, |session| {
             let mut results = Vec::new();
             let mut seen = Seen::default();
@@ -88,8 +88,9 @@ impl Ledger {
         })
     }
 
-    /// The plans that this branch's commits have deleted, as they last were, newest first.
-    fn plans_deleted_in_git(&self) -> Result<Vec<DeletedPlan>> {
+    /// The plans that this branch's commits have deleted, as they last were, newest first. The
+    /// history of the commit `known` is not searched.
+    pub(super) fn plans_deleted_in_git(&self, known: Option<&str>) -> Result<Vec<DeletedPlan>> {
         if self.env.repo.common().is_none() {
             return Ok(Vec::new());
         }
@@ -97,7 +98,7 @@ impl Ledger {
         let patterns: Vec<_> =
             roots.iter().map(|root| format!("{}/{LEDGER}/*.jsonl", root.folder("*"))).collect();
         let mut deletions = IndexMap::<_, Vec<_>>::new();
-        for (path, commit) in Git::at(&self.env.repo.checkout).deleted(&patterns)? {
+        for (path, commit) in Git::at(&self.env.repo.checkout).deleted(&patterns, known)? {
             if let Some(SegmentPath { folder, segment, .. }) = SegmentPath::parse(&roots, &path) {
                 deletions.entry((commit, folder.to_owned())).or_default().push(segment.to_owned());
             }
@@ -109,7 +110,8 @@ impl Ledger {
                 // A commit that leaves the first event only took some events back.
                 journal.segments.retain(|(segment, _)| !deleted_segments.contains(segment));
                 if chain_of(&journal.segments).entries.is_empty() {
-                    plans.push(DeletedPlan { name: journal.name, entries });
+                    let (commit, folder) = (commit.clone(), folder.clone());
+                    plans.push(DeletedPlan { name: journal.name, entries, commit, folder });
                 }
             }
         }
@@ -118,13 +120,17 @@ impl Ledger {
 }
 
 /// A plan that a commit has deleted.
-struct DeletedPlan {
-    name: PlanName,
-    entries: Vec<Entry>,
+pub(super) struct DeletedPlan {
+    pub name: PlanName,
+    pub entries: Vec<Entry>,
+    /// The last commit that had the plan.
+    pub commit: String,
+    /// The plan's folder in that commit.
+    pub folder: String,
 }
 
 /// A plan whose folder is in the checkout.
-struct PresentPlan {
+pub(super) struct PresentPlan {
     name: PlanName,
     is_fork: bool,
     /// The id of the event that began the plan.
@@ -173,7 +179,7 @@ impl<'a> Session<'a> {
             let namesake = present.iter().find(|plan| plan.name == name);
             self.each_plan_only_in_store(&name, namesake, &mut visit)?;
         }
-        for DeletedPlan { name, entries } in deleted {
+        for DeletedPlan { name, entries, .. } in deleted {
             if is_wanted(name)
                 && let Some(history) = History::of_gone_plan(name, entries.iter())
             {
@@ -203,7 +209,7 @@ impl<'a> Session<'a> {
     }
 
     /// Visits each plan that the store has under `name`, except the one that is `present`.
-    fn each_plan_only_in_store(
+    pub(super) fn each_plan_only_in_store(
         &self,
         name: &PlanName,
         present: Option<&PresentPlan>,
@@ -239,7 +245,10 @@ impl History {
     }
 
     /// It is `None` if the entries make no plan.
-    fn of_gone_plan<'e>(name: &PlanName, entries: impl Iterator<Item = &'e Entry>) -> Option<Self> {
+    pub fn of_gone_plan<'e>(
+        name: &PlanName,
+        entries: impl Iterator<Item = &'e Entry>,
+    ) -> Option<Self> {
         let events: Vec<_> = entries.cloned().map(Event::from).collect();
         let moment = Moment { name: name.clone(), plan: Plan::replay(&events)?, events };
         Some(Self { moment, is_gone: true, left_out: Vec::new(), damage: None })

@@ -2,14 +2,19 @@
 
 pub(crate) mod audit;
 pub(crate) mod blame;
+mod code_index;
 pub(crate) mod compare;
 pub(crate) mod graph;
 pub(crate) mod guidance;
 pub(crate) mod histories;
+pub(crate) mod memory;
+pub(crate) mod origins;
 pub(crate) mod overrides;
 pub(crate) mod plans;
 pub(crate) mod report;
 pub(crate) mod seals;
 pub(crate) mod search;
+mod trace;
 pub(crate) mod verify_since;
 pub(crate) mod why;
+pub(crate) mod why_code;

@@ -11,8 +11,9 @@ use planlog_workflow::{
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::log::Reference;
-use crate::open::{Ledger, PlanReader, Target};
+use crate::log::{PlanLog, Reference};
+use crate::name::PlanName;
+use crate::open::{Ledger, Target};
 
 /// How something in a plan came to be as it is.
 #[derive(Debug, Serialize)]
@@ -26,6 +27,8 @@ pub struct Explanation {
 /// One event in a chain of causes.
 #[derive(Clone, Debug, Serialize)]
 pub struct Link {
+    /// The plan that has the event.
+    pub plan: PlanName,
     /// The event's number, counted from 1.
     pub n: usize,
     /// The event's id.
@@ -58,7 +61,9 @@ impl Ledger {
             let causes = Causes::new(&plan, &events);
             let subject = Subject::find(&causes, subject)?;
             let indices = causes.with_causes(subject.events).into_iter();
-            let chain = indices.filter_map(|index| link(&causes, reader, index)).collect();
+            let chain = indices
+                .filter_map(|index| link(&causes, reader.name(), Some(&reader.log), index))
+                .collect();
             Ok(Explanation { subject: subject.description, chain })
         })
     }
@@ -115,7 +120,7 @@ impl Subject {
 }
 
 /// The events that put the unit in the spec or changed it there, and those of the work on it.
-fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
+pub(super) fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     let spec = &causes.plan.spec;
     let mut events = BTreeSet::new();
     for entry in &spec.log {
@@ -152,19 +157,26 @@ fn about_stage(causes: &Causes, stage: &Stage) -> BTreeSet<usize> {
     causes.with_rework(events)
 }
 
-fn link(causes: &Causes, reader: &PlanReader, index: usize) -> Option<Link> {
+/// The event at `index` in the plan called `name`. Without a `log`, the spec cannot be compared.
+pub(super) fn link(
+    causes: &Causes,
+    name: &PlanName,
+    log: Option<&PlanLog>,
+    index: usize,
+) -> Option<Link> {
     let event = &causes.events[index];
     let envelope = event.entry.envelope()?;
     let Story { headline, details } = Story::of(event, causes.plan, causes.events);
     let edit = causes.plan.spec.edits().find(|edit| edit.event == event.id());
     let mut sections = Vec::new();
-    if let Some(edit) = edit {
-        let before = reader.log.text(Some(edit.from));
-        let after = reader.log.text(Some(edit.to));
+    if let (Some(edit), Some(log)) = (edit, log) {
+        let before = log.text(Some(edit.from));
+        let after = log.text(Some(edit.to));
         sections = section_changes(&before, &after);
         sections.retain(|section| section.change.is_some());
     }
     Some(Link {
+        plan: name.clone(),
         n: index + 1,
         id: event.id(),
         at: envelope.at,

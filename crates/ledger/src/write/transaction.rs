@@ -12,7 +12,8 @@ use planlog_workflow::{
 
 use super::propose::keyed_event_number;
 use super::replies::{self, CommandWithBlobs};
-use super::{Driver, Gathered, Outcome, Request, stage_changes};
+use super::{Driver, Gathered, Outcome, Request, outside_units, stage_changes};
+use crate::code::mark_change;
 use crate::env::identity::Writer;
 use crate::env::settings;
 use crate::error::{Error, ErrorKind, Result};
@@ -206,6 +207,9 @@ impl<'a> Transaction<'a> {
         facts.teams = settings::teams_are_on();
         if let Command::Complete { .. } = command {
             stage_changes::add_to_facts(self.log(), plan, facts)?;
+            if plan.position.is_in(Purpose::Execute) {
+                facts.work_outside_units = outside_units::evidence(self.log(), plan)?;
+            }
         }
         if let Command::Complete { .. } | Command::Submit(_) = command
             && plan.position.is_in(Purpose::Execute)
@@ -333,6 +337,7 @@ impl<'a> Transaction<'a> {
         let spec_before = plan.spec.settled;
         let plan = self.plan_after(plan, events, unapplied)?;
         self.put_blobs(events, blobs)?;
+        mark_change(self.session().store, self.name(), &plan, events)?;
 
         let PlanReader { log, folder } = &mut self.reader;
         folder.plan_edits(&plan, unapplied, spec_before)?;
@@ -390,6 +395,9 @@ impl<'a> Transaction<'a> {
         let has_new_stage = before.is_new || plan.position.current != before.stage_index;
         let marked =
             if has_new_stage { stage_changes::mark_stage_start(self.log(), plan) } else { Ok(()) };
+        if has_new_stage {
+            outside_units::mark_start(self.session().env, plan);
+        }
         synced?;
         saved?;
         marked?;

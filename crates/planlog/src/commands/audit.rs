@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 use planlog_ledger::workflow::Code;
-use planlog_ledger::{AuditScope, Error, Result, variable};
+use planlog_ledger::{AuditScope, Error, Result, Why, variable};
 
 use super::examples;
 use crate::arguments::{At, Body, Dates, Text, Trusted};
@@ -14,10 +14,10 @@ use crate::views;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Show the chain of causes behind a finding, decision, unit or stage
-    #[command(after_help = examples!("why F2", "why D1", "why W5", "why review"))]
+    /// Explain a line of code, a file or a commit; or a finding, decision, unit or stage
+    #[command(after_help = examples!("why src/token.rs:12", "why src/token.rs", "why HEAD", "why F2", "why W5"))]
     Why {
-        /// A finding, a decision, a work unit, a stage or an event
+        /// PATH:LINE, PATH or a commit, in every plan; or a finding, decision, unit, stage or event
         subject: String,
         #[command(flatten)]
         at: At,
@@ -80,8 +80,14 @@ impl Command {
         let ledger = &context.ledger;
         match self {
             Self::Why { subject, at } => {
-                let explanation = ledger.why(&context.target(at), &subject)?;
-                context.show(|| &explanation, |screen, _| views::causes::why(screen, &explanation));
+                match ledger.why_anything(&context.target(at), &subject)? {
+                    Why::Plan(answer) => {
+                        context.show(|| &answer, |screen, _| views::causes::why(screen, &answer));
+                    }
+                    Why::Code(answer) => {
+                        context.show(|| &answer, |screen, _| views::origins::text(screen, &answer));
+                    }
+                }
             }
             Self::Blame { file, at } => {
                 let file = match file {

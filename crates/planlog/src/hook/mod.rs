@@ -110,7 +110,13 @@ fn reply_to(payload: &Payload, directory: &Path, context: &Context) -> Result<Op
         ("PreToolUse" | "BeforeTool", "Bash" | "PowerShell" | "run_shell_command") => {
             Ok(guard_gates(&payload.command()))
         }
-        ("PreToolUse" | "BeforeTool", _) => guard_files(&ledger, payload, directory),
+        ("PreToolUse", _) => match guard_files(&ledger, payload, directory)? {
+            Some(denial) => Ok(Some(denial)),
+            None => Ok(remind(&ledger, payload, directory)),
+        },
+        ("BeforeTool", _) => guard_files(&ledger, payload, directory),
+        // Gemini CLI takes context only once the tool has run.
+        ("AfterTool", "write_file" | "replace") => Ok(remind(&ledger, payload, directory)),
         ("PostToolUse", "ExitPlanMode") => {
             after_plan_mode(&ledger, conversation, &context.writer()?)
         }
@@ -189,6 +195,14 @@ fn guard_files(ledger: &Ledger, payload: &Payload, directory: &Path) -> Result<O
         }
     }
     Ok(None)
+}
+
+/// Says what earlier plans learnt about the files that a tool call edits. That is only a help, so it
+/// is left for the next edit if the store is busy or cannot be read.
+fn remind(ledger: &Ledger, payload: &Payload, directory: &Path) -> Option<Reply> {
+    let paths: Vec<_> =
+        payload.edited_files().into_iter().map(|path| directory.join(path)).collect();
+    ledger.reminder(&payload.session_id, &paths).ok()?.map(Reply::Context)
 }
 
 /// Names the stages that remain, because leaving the host's plan mode is no approval to implement.

@@ -9,6 +9,7 @@ pub mod graph;
 pub mod import;
 pub mod inspection;
 pub mod next;
+pub mod origins;
 pub mod outcome;
 pub mod records;
 pub mod roster;

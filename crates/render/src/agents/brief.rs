@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use planlog_workflow::{Coverage, Finding, Label, Plan, Unit, clip, list, list_some};
+use planlog_workflow::{Bearing, Coverage, Finding, Label, Plan, Unit, clip, list, list_some};
 
 /// How many lines each list in a brief has at most.
 const LINES_SHOWN: usize = 12;
@@ -55,7 +55,8 @@ pub fn brief(plan: &Plan, unit: &Unit, sources: &Sources) -> String {
     for text in [assignment.prompt, feedback].into_iter().flatten() {
         out += &format!("\n{}\n", text.trim_end());
     }
-    let criteria = sources.criteria.iter().filter(|text| !is_for_others(plan, unit, text));
+    let criteria =
+        sources.criteria.iter().filter(|text| plan.bearing_on(unit, &[], text) != Bearing::None);
     let test_cases = sources.test_cases.iter().filter(|case| unit.is_named_in(case));
     let lists = [
         ("The plan succeeds if", criteria.cloned().collect()),
@@ -69,11 +70,6 @@ pub fn brief(plan: &Plan, unit: &Unit, sources: &Sources) -> String {
         out += &titled_list(title, &lines);
     }
     out
-}
-
-/// Whether `text` names some of the plan's units or their files, and `unit` is not among them.
-fn is_for_others(plan: &Plan, unit: &Unit, text: &str) -> bool {
-    !unit.is_named_in(text) && plan.spec.units().iter().any(|other| other.is_named_in(text))
 }
 
 /// The notes of the units that `unit` builds on come first.
@@ -101,11 +97,10 @@ fn newest_decisions(plan: &Plan) -> Vec<String> {
 fn findings_for(plan: &Plan, unit: &Unit) -> Vec<String> {
     let mut relevant: Vec<(Label, &Finding)> = Vec::new();
     for (label, finding) in plan.labelled_findings().filter(|(_, finding)| finding.is_open()) {
-        let is_for_all = finding.units.is_empty()
-            && finding.severity.is_serious()
-            && finding.coverage != Some(Coverage::Covered)
-            && !is_for_others(plan, unit, &finding.text);
-        if is_for_all || finding.units.contains(&unit.id) || unit.is_named_in(&finding.text) {
+        let bearing = plan.bearing_on(unit, &finding.units, &finding.text);
+        let is_weighty =
+            finding.severity.is_serious() && finding.coverage != Some(Coverage::Covered);
+        if bearing == Bearing::Direct || (bearing == Bearing::General && is_weighty) {
             relevant.push((label, finding));
         }
     }

@@ -70,6 +70,21 @@ impl Store {
         self.put([(key(LOCAL, name.as_bytes()), value)])
     }
 
+    /// An index that was worked out from the logs. `None` if there is none, or if it is not a `T`.
+    pub fn index<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.get_if_readable(&key(LOCAL, name.as_bytes()), |value| postcard::from_bytes(value).ok())
+    }
+
+    /// Keeps an index, in a form that is quicker to read than [`Self::set_local`]'s.
+    ///
+    /// # Panics
+    ///
+    /// Panics if postcard cannot serialise `value`.
+    pub fn set_index(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let value = postcard::to_stdvec(value).expect("an index serialises");
+        self.put([(key(LOCAL, name.as_bytes()), value)])
+    }
+
     pub(crate) fn put(&self, rows: impl IntoIterator<Item = Row>) -> Result<()> {
         self.attempt(|database| database.put(rows))
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use planlog_format::EventId;
 
 use crate::event::{Action, Event};
-use crate::model::{Choice, RecordId};
+use crate::model::RecordId;
 use crate::replay::Timeline;
 use crate::state::{Label, Plan};
 
@@ -141,11 +141,7 @@ impl<'a> Causes<'a> {
                 && let Some(place) =
                     self.plan.decisions.get_index_of(&RecordId { event: event.id(), index: 0 })
             {
-                let Choice { topic, chosen, reason, .. } = choice;
-                reasons.push(format!(
-                    "{}, {topic}: {chosen}, because: {reason}",
-                    Label::decision(place)
-                ));
+                reasons.push(format!("{}, {choice}", Label::decision(place)));
             }
         }
         let why = if !reasons.is_empty() {

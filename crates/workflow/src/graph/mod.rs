@@ -41,6 +41,24 @@ impl Unit {
             || (paths::ends_in(path, owned) && prompt_words.any(|word| paths::spells(word, path)))
     }
 
+    /// The unit's files and directories in their plainest spelling, without its globs. A path that
+    /// does not start from the top of the checkout is left out.
+    pub fn plain_paths(&self) -> Vec<String> {
+        let is_in_checkout =
+            |file: &&String| !file.starts_with(['/', '~', '$']) && !file.contains("..");
+        let patterns =
+            self.files.iter().filter(is_in_checkout).flat_map(|file| paths::Pattern::all(file));
+        let mut plain = Vec::new();
+        for paths::Pattern { text, is_glob } in patterns {
+            match text.strip_suffix("/**/*") {
+                Some(folder) if !folder.contains(['*', '?', '[']) => plain.push(folder.into()),
+                None if !is_glob => plain.push(text),
+                _ => {}
+            }
+        }
+        plain
+    }
+
     /// Whether `text` names the unit, or one of its files.
     pub fn is_named_in(&self, text: &str) -> bool {
         let is_in_word = |c: char| c.is_alphanumeric() || "._-/".contains(c);
@@ -48,7 +66,9 @@ impl Unit {
         for word in text.split(|c| !is_in_word(c)).map(|word| word.trim_end_matches('.')) {
             // A bare number names a unit only after the word for one.
             let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
-            let is_id = word == self.id && (!is_number || previous.eq_ignore_ascii_case("task"));
+            let is_id = !word.is_empty()
+                && word == self.id
+                && (!is_number || previous.eq_ignore_ascii_case("task"));
             let is_file_name = |file: &String| file.rsplit('/').next() == Some(word);
             let is_file = word.contains(['.', '/'])
                 && (self.owns(word) || self.files.iter().any(is_file_name));

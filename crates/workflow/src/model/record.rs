@@ -119,3 +119,17 @@ pub struct Choice {
     /// The options that were turned down.
     pub rejected: Vec<String>,
 }
+
+/// All of the decision, as a sentence or two.
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.topic, self.chosen)?;
+        if !self.reason.is_empty() {
+            write!(f, ". Reason: {}", self.reason.trim_end_matches('.'))?;
+        }
+        if !self.rejected.is_empty() {
+            write!(f, ". Rejected: {}", self.rejected.join("; "))?;
+        }
+        Ok(())
+    }
+}

@@ -1,5 +1,6 @@
 //! A plan as replay leaves it, and the digests that everyday reads use.
 
+mod bearing;
 mod board;
 mod elsewhere;
 mod gate;
@@ -12,6 +13,7 @@ mod spec;
 mod summary;
 mod work;
 
+pub use self::bearing::Bearing;
 pub use self::board::{Board, Hindrance, WorkFigures};
 pub use self::elsewhere::{Elsewhere, OtherWork};
 pub(crate) use self::gate::Question;

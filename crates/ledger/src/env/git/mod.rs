@@ -2,6 +2,7 @@
 //! installed, the result is an error, and never the answer "none".
 
 mod folder;
+mod history;
 mod ignore;
 mod index;
 mod objects;
@@ -15,6 +16,7 @@ use crate::env::program;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) use self::folder::{BranchFiles, GitFolder, Versions};
+pub(crate) use self::history::{Blamed, ChangedFile, HeadMove};
 pub(crate) use self::index::{Index, Indexes};
 
 /// The variables that are hidden from git. The caller, or one of git's own hooks, may have set them
@@ -109,23 +111,6 @@ impl<'a> Git<'a> {
         let mut arguments = words(options, &[commit, "--"]);
         arguments.extend(files);
         Ok(String::from_utf8_lossy(&self.run(&arguments, b"")?).into())
-    }
-
-    /// The files changed by the commits that lead to `tip` and to none of `others`.
-    pub fn committed<'c>(
-        &self,
-        tip: &str,
-        others: impl Iterator<Item = &'c str>,
-    ) -> Result<Vec<String>> {
-        let mut input = String::new();
-        for id in others {
-            if id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                input += &format!("^{id}\n");
-            }
-        }
-        let options = "log --no-show-signature --ignore-missing --first-parent --no-merges \
-                       --no-renames --name-only -z --format= --stdin";
-        self.list(&words(options, &[tip, "--"]), input.as_bytes())
     }
 
     /// The items of a list that git separates with zero bytes.

@@ -75,18 +75,26 @@ impl Git<'_> {
     }
 
     /// Each file that matches `patterns` and that this branch's history has deleted, newest first,
-    /// with the last commit that had it.
-    pub fn deleted(&self, patterns: &[String]) -> Result<Vec<(String, String)>> {
+    /// with the last commit that had it. The history of the commit `known` is left out.
+    pub fn deleted(
+        &self,
+        patterns: &[String],
+        known: Option<&str>,
+    ) -> Result<Vec<(String, String)>> {
         if self.commit("HEAD")?.is_none() {
             return Ok(Vec::new());
         }
         let options = "-c log.follow=false log --no-show-signature --full-history --diff-filter=D \
-                       --no-renames --relative --name-only -z --format=%H --";
-        let patterns: Vec<_> = patterns.iter().map(String::as_str).collect();
+                       --no-renames --relative --name-only -z --format=%H --ignore-missing HEAD";
+        let not_known = known.map(|commit| format!("^{commit}"));
+        let mut arguments = words(options, &[]);
+        arguments.extend(not_known.as_deref());
+        arguments.push("--");
+        arguments.extend(patterns.iter().map(String::as_str));
         let mut deleted = Vec::new();
         let mut commit = String::new();
         // Git lists each commit's id, and then the paths that the commit deleted.
-        for item in self.list(&words(options, &patterns), b"")? {
+        for item in self.list(&arguments, b"")? {
             for item in item.split('\n').filter(|item| !item.is_empty()) {
                 if item.contains('/') {
                     deleted.push((item.to_owned(), format!("{commit}^")));

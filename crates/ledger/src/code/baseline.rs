@@ -1,0 +1,144 @@
+//! How a checkout stood when a piece of work began in it. That is known only on this machine, and is
+//! kept in a file beside the store, so that workers need no lock to read or write it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use planlog_format::{BlobHash, EventId};
+use planlog_store::Stamp;
+use planlog_workflow::FileChange;
+use serde::{Deserialize, Serialize};
+
+use super::lines::{Content, Version};
+use crate::env::Env;
+use crate::env::git::Git;
+use crate::error::Result;
+
+/// How many uncommitted files are read when work begins. Any more are known only by their stamps.
+const MAX_FILES_READ: usize = 2_000;
+
+/// How a checkout stood at one moment.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Start {
+    /// The commit that was checked out. Absent before the first commit, and without git.
+    pub commit: Option<String>,
+    /// How many entries the log of `HEAD` had. Absent if that is not known, or git keeps no such log.
+    pub(super) head_moves: Option<usize>,
+    /// The files that differed from the commit.
+    pub(super) uncommitted: BTreeMap<String, Version>,
+}
+
+/// The start of the work on one unit, or of a plan's execution.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Baseline {
+    /// The event that identifies the plan.
+    pub plan: EventId,
+    /// Absent for execution as a whole.
+    pub unit: Option<String>,
+    /// The unit's files, folders and globs.
+    pub owned: Vec<String>,
+    /// The claim under which the unit is being worked on. Absent once that has ended with no result.
+    pub claim: Option<EventId>,
+    pub start: Start,
+    /// When the unit was first claimed here, if it has been given up and claimed again since.
+    pub first_start: Option<Start>,
+}
+
+/// The baselines of one checkout. If one cannot be written or read, the work is known from its
+/// claim's commit alone, so no failure here stops a command.
+pub(crate) struct Baselines {
+    folder: PathBuf,
+}
+
+impl Start {
+    /// How the caller's checkout stands now.
+    pub fn now(env: &Env) -> Result<Self> {
+        let root = env.checkout();
+        let tree = env.tree(root, true)?;
+        let mut uncommitted = BTreeMap::new();
+        for (file, stamp) in tree.changed {
+            let content = match stamp {
+                Some(stamp) if uncommitted.len() >= MAX_FILES_READ => Content::Unread(stamp),
+                _ => Content::read(&root.join(&file))?,
+            };
+            uncommitted.insert(file, content.version());
+        }
+        let head_moves = match &tree.commit {
+            Some(_) => Some(Git::at(root).count_head_moves()?).filter(|count| *count > 0),
+            None => Some(0),
+        };
+        Ok(Self { commit: tree.commit, head_moves, uncommitted })
+    }
+
+    /// A start of which only the commit is known.
+    pub fn at_commit(commit: Option<String>) -> Self {
+        Self { commit, ..Self::default() }
+    }
+
+    /// Whether the file has not been touched since, as far as a stamp can tell.
+    pub(super) fn has_stamp(&self, file: &str, stamp: Option<Stamp>) -> bool {
+        stamp.is_some_and(|stamp| self.uncommitted.get(file) == Some(&Version::Unread(stamp)))
+    }
+}
+
+impl Baselines {
+    pub fn of(env: &Env) -> Self {
+        let checkout = BlobHash::of(env.repo.here().id.as_bytes()).short();
+        Self { folder: env.store_folder().join("baselines").join(checkout) }
+    }
+
+    /// The baseline of a plan's unit, or with no unit, of its execution.
+    pub fn get(&self, plan: EventId, unit: Option<&str>) -> Option<Baseline> {
+        serde_json::from_slice(&fs::read(self.path(plan, unit)).ok()?).ok()
+    }
+
+    pub fn all(&self) -> Vec<Baseline> {
+        let files = self.paths().filter_map(|path| fs::read(path).ok());
+        files.filter_map(|bytes| serde_json::from_slice(&bytes).ok()).collect()
+    }
+
+    pub fn put(&self, baseline: &Baseline) {
+        let path = self.path(baseline.plan, baseline.unit.as_deref());
+        let bytes = serde_json::to_vec(baseline).expect("a baseline serialises");
+        let _ = fs::create_dir_all(&self.folder);
+        // Another worker may be reading the file.
+        let draft = path.with_extension("draft");
+        let _ = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
+    }
+
+    /// Ends a piece of work that made `changes`. All other work under way here is told of them, and
+    /// only then does the baseline go, so that no worker sees those changes without their owner.
+    pub fn finish(&self, plan: EventId, unit: Option<&str>, changes: &[FileChange]) {
+        let own = self.path(plan, unit);
+        if !changes.is_empty() {
+            let line = serde_json::to_string(changes).expect("changes serialise") + "\n";
+            for other in self.paths().filter(|path| *path != own) {
+                let path = other.with_extension("others");
+                let file = fs::File::options().create(true).append(true).open(path);
+                let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+            }
+        }
+        let _ = fs::remove_file(&own);
+        let _ = fs::remove_file(own.with_extension("others"));
+    }
+
+    /// What other work has changed here, and finished, since this work first began. Oldest first.
+    pub fn changes_of_others(&self, plan: EventId, unit: Option<&str>) -> Vec<FileChange> {
+        let path = self.path(plan, unit).with_extension("others");
+        let text = fs::read_to_string(path).unwrap_or_default();
+        let lists = text.lines().filter_map(|line| serde_json::from_str::<Vec<_>>(line).ok());
+        lists.flatten().collect()
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.extension().is_none())
+    }
+
+    fn path(&self, plan: EventId, unit: Option<&str>) -> PathBuf {
+        let unit = unit.map_or("execution".into(), |id| BlobHash::of(id.as_bytes()).short());
+        self.folder.join(format!("{}-{unit}", plan.short()))
+    }
+}

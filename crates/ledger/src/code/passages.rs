@@ -1,0 +1,231 @@
+//! The fingerprints of the lines that some work added, with those of the lines around them, and the
+//! search for those lines in a later version of the file.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use super::lines::Text;
+
+/// How many unchanged lines are kept on each side of the added ones.
+const CONTEXT: usize = 3;
+/// A line that a file has more often than this is not used to begin a search.
+const MAX_OCCURRENCES: usize = 40;
+/// This many significant lines in a row are no coincidence, even if each is common by itself.
+const CONVINCING_LINES: usize = 3;
+
+/// The stretches of a file in which some work added lines.
+#[derive(Default)]
+pub(crate) struct Passages {
+    lines: Vec<Recorded>,
+}
+
+/// One line of a passage.
+#[derive(Clone, Copy)]
+struct Recorded {
+    fingerprint: u32,
+    /// The work added the line. Otherwise the line only stood nearby.
+    is_added: bool,
+    /// No other line of the file had this fingerprint.
+    was_unique: bool,
+    /// Which passage the line is in, counted from 0.
+    passage: usize,
+}
+
+/// Recorded lines that stand in a text in the same order, with nothing between them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Run {
+    /// The index of the first among the recorded lines.
+    recorded: usize,
+    /// The index of the first among the text's lines.
+    found: usize,
+    length: usize,
+}
+
+/// Where some passages were found in a text.
+pub(crate) struct Found {
+    /// The index, among the text's lines, of each added line that is still there.
+    pub added: Vec<usize>,
+    /// Whether most of the recorded lines are there, which shows the text to be the same file.
+    pub is_same_file: bool,
+}
+
+impl Passages {
+    /// The passages around the lines of `text` for which `is_added` is true.
+    pub fn of(text: &Text, is_added: &[bool]) -> Self {
+        let places = places(text);
+        let mut lines = Vec::new();
+        let mut passage = 0;
+        let mut last_kept = None;
+        for (index, line) in text.lines.iter().enumerate() {
+            let nearby = index.saturating_sub(CONTEXT)..text.lines.len().min(index + CONTEXT + 1);
+            if !is_added[nearby].contains(&true) {
+                continue;
+            }
+            if last_kept.is_some_and(|last| last + 1 < index) {
+                passage += 1;
+            }
+            last_kept = Some(index);
+            lines.push(Recorded {
+                fingerprint: line.fingerprint,
+                is_added: is_added[index],
+                was_unique: places[&line.fingerprint].len() == 1,
+                passage,
+            });
+        }
+        Self { lines }
+    }
+
+    /// Reads the form that an event holds. A passage ends where it stops being of that form.
+    pub fn parse(stored: &str) -> Self {
+        let mut lines = Vec::new();
+        for (passage, word) in stored.split(' ').enumerate() {
+            let items = word.as_bytes().chunks_exact(7);
+            lines.extend(items.map_while(|item| Recorded::parse(item, passage)));
+        }
+        Self { lines }
+    }
+
+    /// The fingerprints of the lines that were the only one of their kind, with whether each was added.
+    pub fn unique_lines(&self) -> impl Iterator<Item = (u32, bool)> {
+        let unique = self.lines.iter().filter(|line| line.was_unique);
+        unique.map(|line| (line.fingerprint, line.is_added))
+    }
+
+    /// Looks for the passages in `text`, which may have been edited in and around them. The longest
+    /// runs of lines are taken first. A run that could be a coincidence, or that fits two places
+    /// equally well, is left out, because a wrong attribution is worse than none.
+    pub fn find_in(&self, text: &Text) -> Found {
+        let places = places(text);
+        let mut runs = self.runs_in(text, &places);
+        runs.sort_by_key(|run| (Reverse(run.length), run.recorded));
+        let mut is_placed = vec![false; self.lines.len()];
+        let mut is_taken = vec![false; text.lines.len()];
+        let mut added = Vec::new();
+        for equals in runs.chunk_by(|a, b| (a.recorded, a.length) == (b.recorded, b.length)) {
+            let is_free = |run: &Run, offset: usize| {
+                !is_placed[run.recorded + offset] && !is_taken[run.found + offset]
+            };
+            let mut open = equals.iter().filter(|run| (0..run.length).any(|at| is_free(run, at)));
+            let (Some(run), None) = (open.next(), open.next()) else { continue };
+            let offsets: Vec<_> = (0..run.length).filter(|&at| is_free(run, at)).collect();
+            if !self.is_convincing(run, &offsets, text, &places) {
+                continue;
+            }
+            for offset in offsets {
+                is_placed[run.recorded + offset] = true;
+                is_taken[run.found + offset] = true;
+                if self.lines[run.recorded + offset].is_added {
+                    added.push(run.found + offset);
+                }
+            }
+        }
+        let count = is_placed.iter().filter(|is_placed| **is_placed).count();
+        Found { added, is_same_file: count * 2 > self.lines.len() }
+    }
+
+    /// Every run that cannot be made longer.
+    fn runs_in(&self, text: &Text, places: &Places) -> Vec<Run> {
+        let is_same = |recorded: usize, found: usize, passage: usize| {
+            let (Some(old), Some(new)) = (self.lines.get(recorded), text.lines.get(found)) else {
+                return false;
+            };
+            old.passage == passage && old.fingerprint == new.fingerprint
+        };
+        let mut runs = BTreeSet::new();
+        // For each distance between a recorded line and its match, where the last run ended.
+        let mut ends = HashMap::new();
+        for (index, line) in self.lines.iter().enumerate() {
+            let seeds =
+                places.get(&line.fingerprint).filter(|seeds| seeds.len() <= MAX_OCCURRENCES);
+            for &seed in seeds.into_iter().flatten() {
+                let distance = seed.wrapping_sub(index);
+                if ends.get(&distance).is_some_and(|end| index < *end) {
+                    continue;
+                }
+                let mut run = Run { recorded: index, found: seed, length: 1 };
+                while run.recorded > 0
+                    && run.found > 0
+                    && is_same(run.recorded - 1, run.found - 1, line.passage)
+                {
+                    run = Run {
+                        recorded: run.recorded - 1,
+                        found: run.found - 1,
+                        length: run.length + 1,
+                    };
+                }
+                while is_same(run.recorded + run.length, run.found + run.length, line.passage) {
+                    run.length += 1;
+                }
+                ends.insert(distance, run.recorded + run.length);
+                runs.insert(run);
+            }
+        }
+        runs.into_iter().collect()
+    }
+
+    /// Whether the lines at `offsets` in a run are surely the recorded ones: one of them is the only
+    /// such line both then and now, or there are several, or they are all of the file.
+    fn is_convincing(&self, run: &Run, offsets: &[usize], text: &Text, places: &Places) -> bool {
+        let mut significant = 0;
+        for offset in offsets {
+            let line = text.lines[run.found + offset];
+            if !line.is_significant {
+                continue;
+            }
+            if self.lines[run.recorded + offset].was_unique && places[&line.fingerprint].len() == 1
+            {
+                return true;
+            }
+            significant += 1;
+        }
+        significant >= CONVINCING_LINES || offsets.len() == self.lines.len()
+    }
+}
+
+/// The indices at which each fingerprint stands among a text's lines.
+type Places = HashMap<u32, Vec<usize>>;
+
+fn places(text: &Text) -> Places {
+    let mut places = Places::new();
+    for (index, line) in text.lines.iter().enumerate() {
+        places.entry(line.fingerprint).or_default().push(index);
+    }
+    places
+}
+
+impl Recorded {
+    /// Reads a mark and six hex digits.
+    fn parse(item: &[u8], passage: usize) -> Option<Self> {
+        let (is_added, was_unique) = match item[0] {
+            b'+' => (true, true),
+            b'*' => (true, false),
+            b'=' => (false, true),
+            b'~' => (false, false),
+            _ => return None,
+        };
+        let fingerprint = u32::from_str_radix(str::from_utf8(&item[1..]).ok()?, 16).ok()?;
+        Some(Self { fingerprint, is_added, was_unique, passage })
+    }
+}
+
+/// The form that an event holds.
+impl fmt::Display for Passages {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut passage = 0;
+        for line in &self.lines {
+            if line.passage != passage {
+                passage = line.passage;
+                f.write_str(" ")?;
+            }
+            let mark = match (line.is_added, line.was_unique) {
+                (true, true) => '+',
+                (true, false) => '*',
+                (false, true) => '=',
+                (false, false) => '~',
+            };
+            write!(f, "{mark}{:06x}", line.fingerprint)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Asks git how a checkout came to its commit, and which commits changed a file.
+
+use std::collections::BTreeMap;
+
+use super::{Git, trimmed_text, words};
+use crate::error::Result;
+
+/// One entry in the log that git keeps of `HEAD`.
+pub(crate) struct HeadMove {
+    /// The commit that `HEAD` moved to.
+    pub commit: String,
+    /// Git's words for what moved it, such as `commit: …` or `rebase (pick): …`.
+    pub action: String,
+}
+
+/// A commit, as far as it tells whose work it is.
+pub(crate) struct Commit {
+    pub id: String,
+    pub parents: Vec<String>,
+    /// The author's email address.
+    pub author: String,
+}
+
+/// The commit that brought a line, and the path that its file had then.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Blamed {
+    pub commit: String,
+    pub path: String,
+}
+
+/// A file that a commit changed.
+pub(crate) struct ChangedFile {
+    pub path: String,
+    /// Its path in the commit's first parent, which differs if the commit renamed it.
+    pub old_path: String,
+}
+
+impl Git<'_> {
+    /// How many entries the log of `HEAD` has. There must be a commit.
+    pub fn count_head_moves(&self) -> Result<usize> {
+        let count = self.run(&words("rev-list --walk-reflogs --count HEAD --", &[]), b"")?;
+        Ok(trimmed_text(&count).parse().unwrap_or_default())
+    }
+
+    /// The last `count` moves of `HEAD`, newest first.
+    pub fn head_moves(&self, count: usize) -> Result<Vec<HeadMove>> {
+        let options = "log --no-show-signature --walk-reflogs -z --format=%H%x20%gs -n";
+        let items = self.list(&words(options, &[&count.to_string(), "HEAD", "--"]), b"")?;
+        let moves = items.iter().filter_map(|item| item.split_once(' '));
+        Ok(moves
+            .map(|(commit, action)| HeadMove { commit: commit.into(), action: action.into() })
+            .collect())
+    }
+
+    /// The commits from `tip` back along first parents, without those that `base` has.
+    pub fn first_parent_line(&self, base: Option<&str>, tip: &str) -> Result<Vec<Commit>> {
+        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let options = "log --no-show-signature --first-parent -z --format=%H%x20%P%n%ae";
+        let mut commits = Vec::new();
+        for item in self.list(&words(options, &[&range, "--"]), b"")? {
+            let Some((ids, author)) = item.split_once('\n') else { continue };
+            let mut ids = ids.split_whitespace().map(String::from);
+            let Some(id) = ids.next() else { continue };
+            commits.push(Commit { id, parents: ids.collect(), author: author.into() });
+        }
+        Ok(commits)
+    }
+
+    /// The commits that changed `path`, after `base` and up to `tip`, oldest first. Merges are left
+    /// out.
+    pub fn commits_changing(
+        &self,
+        path: &str,
+        base: Option<&str>,
+        tip: &str,
+    ) -> Result<Vec<String>> {
+        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let options = "--literal-pathspecs rev-list --reverse --topo-order --no-merges";
+        let output = self.run(&words(options, &[&range, "--", path]), b"")?;
+        Ok(trimmed_text(&output).lines().map(String::from).collect())
+    }
+
+    /// Whether `descendant` is `ancestor`, or comes after it. This clone must have both.
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, descendant], b"")?.is_some())
+    }
+
+    /// What brought each line of a tracked file in the working tree, by the line's number. With
+    /// `lines`, only those from the first to the last are asked for.
+    pub fn blame(
+        &self,
+        path: &str,
+        lines: Option<(usize, usize)>,
+    ) -> Result<BTreeMap<usize, Blamed>> {
+        let range = lines.map(|(first, last)| format!("-L{first},{last}"));
+        let mut arguments = words("-c core.quotePath=false blame --incremental --no-textconv", &[]);
+        arguments.extend(range.as_deref());
+        arguments.extend(["--", path]);
+        let output = self.run(&arguments, b"")?;
+        let mut blamed = BTreeMap::new();
+        // Each group begins with a commit, two line numbers and a count, and ends with the file's name.
+        let mut group = None;
+        for line in String::from_utf8_lossy(&output).lines() {
+            let Some((commit, first, count)) = group else {
+                group = group_header(line);
+                continue;
+            };
+            if let Some(path) = line.strip_prefix("filename ") {
+                let origin = Blamed { commit: commit.into(), path: path.into() };
+                blamed.extend((first..first + count).map(|number| (number, origin.clone())));
+                group = None;
+            }
+        }
+        Ok(blamed)
+    }
+
+    /// The files in which `commit` differs from its first parent, or all of its files if it has none.
+    pub fn changed_by(&self, commit: &str) -> Result<Vec<ChangedFile>> {
+        let options =
+            "diff-tree -r -z -M --root --no-commit-id --diff-merges=first-parent --name-status";
+        let mut items = self.list(&words(options, &[commit]), b"")?.into_iter();
+        let mut files = Vec::new();
+        // Each file is a letter and its path. After an `R`, both of its paths follow.
+        while let (Some(status), Some(old_path)) = (items.next(), items.next()) {
+            let path = if status.starts_with('R') { items.next() } else { None };
+            files.push(ChangedFile { path: path.unwrap_or_else(|| old_path.clone()), old_path });
+        }
+        Ok(files)
+    }
+}
+
+/// The commit, the first line's number in the present file, and the number of lines.
+fn group_header(line: &str) -> Option<(&str, usize, usize)> {
+    let [commit, _, first, count] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+    Some((commit, first.parse().ok()?, count.parse().ok()?))
+}

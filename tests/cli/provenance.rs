@@ -1,0 +1,193 @@
+//! `why` for a line, a file and a commit, and the records that belong to units.
+
+use serde_json::json;
+
+use crate::evidence::{add, code, executing, origins, owners};
+use crate::harness::{Repo, has, is_sound};
+
+/// W1 has added four lines to the three of `src/words.rs`, and W2 has made `src/index.rs`.
+fn built() -> Repo {
+    let repo = executing();
+    repo.ok("decide Language --chosen Rust --reason 'The team knows it'");
+    repo.ok("unit claim W1");
+    repo.ok("decide Case --chosen Lower --reason 'People do not type capitals' --rejected Exact");
+    repo.ok("finding add 'Accents are lost' --severity low");
+    add(&repo, "src/words.rs", &code("words", 4));
+    repo.ok("unit done W1 --note 'Splits on spaces'");
+    repo.commit();
+    repo.ok("unit claim W2");
+    repo.ok("decide Structure --chosen Trie --reason 'Prefixes are free'");
+    repo.put("src/index.rs", code("index", 4));
+    repo.ok("unit done W2");
+    repo.commit();
+    repo
+}
+
+#[test]
+fn a_line_is_told_as_a_story_with_the_records_of_its_unit_and_of_the_plan() {
+    let repo = built();
+    let answer = repo.at("src").ok("why words.rs:5");
+    let origin = &answer["origins"][0];
+    let fields = ["plan", "unit", "decisions", "findings"].map(|key| origin[key].clone());
+    assert_eq!(json!(fields), json!(["search", "W1", ["D2", "D1"], ["F1"]]));
+    let chain = answer["chain"].as_array().unwrap();
+    assert!(chain.iter().any(|link| link["what"] == "Finished W1: Splits on spaces"));
+    let story = [
+        "Plan search (active): Find notes",
+        "Unit W1: Tokeniser",
+        "In the spec under: Work Units",
+        "Decided D2, Case: Lower",
+        "Rejected: Exact",
+        "Finding F1, low, open: Accents are lost",
+    ];
+    let text = repo.text("why src/words.rs:5:9");
+    has(&text, &story);
+    assert!(!text.contains("Trie"), "{text}");
+}
+
+#[test]
+fn lines_are_found_in_a_fresh_clone_after_a_squash_a_rename_and_edits_nearby() {
+    for renames_before_squash in [false, true] {
+        let repo = built();
+        let rename = || {
+            repo.git("mv src/index.rs src/trie.rs");
+            repo.git("mv src/words.rs src/tokens.rs");
+            repo.commit();
+        };
+        if renames_before_squash {
+            rename();
+        }
+        let first = repo.git("rev-list --max-parents=0 HEAD");
+        repo.git(&format!("reset -q --soft {}", first.trim()));
+        repo.commit();
+        assert_eq!(origins(&repo, "HEAD"), "W1,W2");
+        if !renames_before_squash {
+            rename();
+        }
+        let lines: Vec<_> = code("words", 4).lines().map(|line| format!("{line}\n")).collect();
+        let edited = [&code("old", 3), &lines[0], "let new = 0;\n", &lines[1], "\n", &lines[2]];
+        repo.put("src/tokens.rs", edited.concat() + &lines[3].replace("compute", "guess"));
+        repo.commit();
+        let clone = repo.clone_as("fresh");
+        assert_eq!(owners(&clone, "src/tokens.rs"), "- - - W1 - W1 W1 W1 -");
+        assert_eq!(owners(&clone, "src/trie.rs"), "W2 W2 W2 W2");
+        assert_eq!([origins(&clone, "src/trie.rs"), origins(&clone, "HEAD")], ["W2", "-"]);
+        assert_eq!(origins(&clone, "src/index.rs"), "W2");
+    }
+}
+
+#[test]
+fn a_line_that_only_looks_the_same_is_not_attributed() {
+    let repo = executing();
+    let function = |name: &str| format!("fn {name}() {{\n    return Ok(());\n}}\n");
+    repo.put("src/words.rs", function("older"));
+    repo.commit();
+    repo.ok("unit claim W1");
+    add(&repo, "src/words.rs", &function("planned"));
+    repo.ok("unit done W1");
+    add(&repo, "src/words.rs", &function("newer"));
+    repo.put("src/copy.rs", function("planned"));
+    assert_eq!(owners(&repo, "src/words.rs"), "- - - W1 W1 W1 - - -");
+    assert_eq!(owners(&repo, "src/copy.rs"), "- - -");
+    repo.put("src/words.rs", function("older") + &function("newer"));
+    assert_eq!(owners(&repo, "src/words.rs"), "- - - - - -");
+}
+
+#[test]
+fn every_plan_is_searched_and_a_fork_or_undone_work_does_not_count() {
+    let repo = built();
+    repo.ok("fork second");
+    repo.ok("new other");
+    assert_eq!(repo.ok("why src/index.rs:1")["origins"][0]["plan"], "search");
+    repo.ok("undo -p search");
+    assert_eq!(repo.ok("why src/index.rs:1")["origins"][0]["plan"], "second");
+    repo.ok("undo -p second");
+    assert_eq!(origins(&repo, "src/index.rs:1"), "-");
+
+    repo.commit();
+    repo.git("rm -qr .claude/plans/search .claude/plans/second");
+    repo.commit();
+    for checkout in [repo.clone_as("fresh"), repo] {
+        has(&checkout.text("why src/words.rs:4"), &["(deleted)", "Case: Lower"]);
+    }
+}
+
+#[test]
+fn the_index_follows_a_pull_and_a_switch_of_branch() {
+    let upstream = executing();
+    let repo = upstream.clone_as("reader");
+    assert_eq!(origins(&repo, "src/words.rs"), "-");
+    upstream.ok("unit claim W1");
+    add(&upstream, "src/words.rs", &code("words", 1));
+    upstream.put("src/extra.rs", code("extra", 1));
+    upstream.ok("unit done W1");
+    upstream.commit();
+    repo.git("pull -q");
+    assert_eq!(origins(&repo, "src/extra.rs:1"), "W1");
+    repo.git("switch -q --detach HEAD~2");
+    assert_eq!(origins(&repo, "src/words.rs"), "-");
+}
+
+#[test]
+fn a_commit_that_only_deletes_is_traced_too_and_an_approver_is_named() {
+    let repo = Repo::new();
+    repo.put("old.rs", code("old", 3));
+    repo.put("kept.rs", code("kept", 3));
+    repo.commit();
+    repo.ok("new tidy --summary 'Remove dead code' --steps 1 --with approval");
+    repo.ok("complete --confidence 0.9");
+    repo.ok("answer approve");
+    repo.git("rm -q old.rs");
+    repo.commit();
+    repo.put("kept.rs", code("kept", 2));
+    repo.commit();
+    repo.ok("complete --confidence 0.9");
+    assert_eq!(["HEAD", "HEAD~", "HEAD~2"].map(|it| origins(&repo, it)), ["plan", "plan", "-"]);
+    has(&repo.text("why old.rs"), &["Remove dead code", "Approved by human:tester"]);
+}
+
+#[test]
+fn what_cannot_be_explained_says_why() {
+    let repo = built();
+    has(&repo.refused("why src/words.rs:99", "not_found"), &["7 lines"]);
+    has(&repo.refused("why src/nowhere.rs:1", "not_found"), &["no file"]);
+    repo.put("../outside.rs", code("words", 4));
+    repo.refused("why ../outside.rs:1", "not_found");
+    repo.refused("why src/words.rs:4 --at 3", "usage");
+    repo.put("W1", "A file with a unit's name\n");
+    assert_eq!(repo.ok("why W1")["subject"], "W1: Tokeniser");
+    assert_eq!(origins(&repo, "./W1"), "-");
+}
+
+#[test]
+fn a_record_belongs_to_the_units_it_names_or_to_the_one_that_its_actor_holds() {
+    let repo = executing();
+    repo.ok("unit claim W1 --actor agent:one");
+    let line = "note 'Tabs split too' --actor agent:one --key once";
+    assert_eq!(repo.ok(line)["head"], repo.ok(line)["head"]);
+    repo.ok("decide Owner --chosen Nobody --reason 'Not my unit'");
+    repo.ok("decide Depth --chosen Three --reason Enough --unit w2,W3 --actor agent:one");
+    repo.ok("finding add 'It is slow' --severity low --unit W2");
+    repo.refused("note Lost --unit W9", "not_found");
+    let decisions = repo.ok("decisions");
+    assert_eq!(
+        [&decisions[0]["units"], &decisions[1]["units"]],
+        [&json!([]), &json!(["W2", "W3"])]
+    );
+    let [first, second] = ["W1", "W2"].map(|unit| repo.text(&format!("why {unit}")));
+    has(&first, &["Tabs split too"]);
+    has(&second, &["Depth: Three", "It is slow"]);
+    assert!(!first.contains("Depth") && !second.contains("Owner"));
+    is_sound(&repo);
+}
+
+#[test]
+fn a_decision_that_comes_with_an_amendment_is_its_reason() {
+    let repo = Repo::reach("challenge");
+    repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+    repo.ok("decide Limit --chosen 500 --reason 'A page holds no more'");
+    repo.ok("decide Colour --chosen Blue --reason 'It came later'");
+    let rows = repo.ok("blame spec.md");
+    let limits = rows.as_array().unwrap().iter().find(|row| row["section"] == "Limits").unwrap();
+    assert_eq!(limits["prompted_by"], "D1, Limit: 500. Reason: A page holds no more");
+}
