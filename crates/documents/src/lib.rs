@@ -18,13 +18,13 @@ mod work;
 
 pub use findings::read_findings;
 pub use flows::blueprint::{legacy, read_premortem};
-pub use flows::delegation::{
-    is_advisory_report, named_agents, read_reviewer_picks, says_approved, stated_vote,
-};
+pub use flows::delegation::{is_advisory_report, named_agents, read_reviewer_picks, says_approved};
 pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};
 pub use flows::shipyard;
 pub use markdown::{plain, sections};
-pub use reply::{read_panel_reply, read_reply, stated_confidence, without_outer_fence};
+pub use reply::{
+    read_panel_reply, read_reply, stated_confidence, stated_vote, without_outer_fence,
+};
 pub use spec::{success_criteria, test_cases};
 pub use text::{ReadError, conflict_line, decode, lookalike_advice};
 pub use units::Flaw;

@@ -2,14 +2,15 @@
 
 use planlog_workflow::{
     Addressed, Convergence, Coverage, FindingReport, Likelihood, Reply, ReplyForm, Ruling,
-    Severity, clip,
+    Severity, Standing, Stated, clip,
 };
 use serde_json::Value;
 
-use super::judgements;
+use super::judgements::{self, CRITERIA_KEYS, EARLIER_KEYS};
+use super::verdicts;
 use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS, marks};
 use crate::json::{self, Object, has_key};
-use crate::text::Phrase;
+use crate::text::{Phrase, says_none};
 
 /// The keys under which a reply may list its findings.
 pub const LIST_KEYS: &[&str] = &["findings", "edge_cases", "failures", "failure_modes"];
@@ -24,6 +25,8 @@ const TEXT_KEYS: &[&str] = &[
     "title",
     "scenario",
     "issue",
+    "problem",
+    "concern",
     "text",
 ];
 /// The keys that can only be meant for a coverage, so that another value under one is an error.
@@ -73,13 +76,16 @@ pub fn read_from_panel(value: &Value) -> Option<Result<Reply, String>> {
 fn with_any_findings<'v>(items: impl IntoIterator<Item = &'v Value>) -> Reply {
     let reports =
         items.into_iter().filter_map(|item| report_in(item).ok().or(salvage_finding(item)));
-    Reply::new(ReplyForm::Json, reports.collect())
+    // A form's own `…` is no finding, and neither is "None" unless it is rated.
+    let says_something =
+        |report: &FindingReport| report.severity.is_some() || !says_none(&report.text);
+    Reply::new(ReplyForm::Json, reports.filter(says_something).collect())
 }
 
 /// The object that holds the findings, which may be wrapped: `{"result": {…}}`.
 fn envelope(value: &Value) -> Option<&Object> {
     let object = value.as_object()?;
-    if has_key(object, LIST_KEYS) || has_key(object, judgements::CRITERIA_KEYS) {
+    if [LIST_KEYS, CRITERIA_KEYS, EARLIER_KEYS].iter().any(|keys| has_key(object, keys)) {
         return Some(object);
     }
     if let Some(inner) = object.values().find_map(envelope) {
@@ -91,13 +97,21 @@ fn envelope(value: &Value) -> Option<&Object> {
 
 fn read_envelope(object: &Object) -> Result<Reply, String> {
     let criteria = judgements::of_criteria(object);
-    // A verifier gives no verdict, and only rates its findings.
-    let reply = if criteria.is_empty() {
-        read_review(object)?
-    } else {
-        with_any_findings(listed_items(object))
-    };
-    Ok(Reply { earlier: judgements::of_earlier_findings(object), criteria, ..reply })
+    let earlier = judgements::of_earlier_findings(object);
+    let loose = with_any_findings(listed_items(object));
+    // A verifier only rates its findings, and no more is demanded of one who rules on earlier ones.
+    let is_enough = !criteria.is_empty() || (!earlier.is_empty() && rates_all(object, &loose));
+    if !is_enough {
+        return Ok(Reply { earlier, ..read_review(object)? });
+    }
+    Ok(Reply { ruling: json::read_first(object, &["verdict"], ruling), earlier, criteria, ..loose })
+}
+
+/// Whether each finding in `reply` has a severity, and no list in `object` may hold others.
+fn rates_all(object: &Object, reply: &Reply) -> bool {
+    let is_known = |key: &str| LIST_KEYS.iter().chain(EARLIER_KEYS).any(|k| json::same_key(key, k));
+    reply.findings.iter().all(|finding| finding.severity.is_some())
+        && object.iter().all(|(key, value)| is_known(key) || json::entries(value).is_empty())
 }
 
 fn read_review(object: &Object) -> Result<Reply, String> {
@@ -112,7 +126,12 @@ fn read_review(object: &Object) -> Result<Reply, String> {
 }
 
 fn listed_items(envelope: &Object) -> impl Iterator<Item = &Value> {
-    json::all(envelope, LIST_KEYS).filter_map(Value::as_array).flatten()
+    json::all(envelope, LIST_KEYS).flat_map(as_list)
+}
+
+/// The items of a list, or any other value as the only item.
+fn as_list(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// Only a debate needs a verdict. The findings show whether the reply is from a debate, and
@@ -162,7 +181,7 @@ fn report_in(item: &Value) -> Result<FindingReport, String> {
     Ok(FindingReport {
         alias: alias_of(item),
         text: text_of(item).ok_or("`finding` is missing or empty")?,
-        severity: read_word(object, &["severity", "impact"], |word| marks::severity(word.as_str())),
+        severity: severity_of(object),
         convergence: read_word(object, &["convergence"], marks::convergence),
         addressed: read_word(object, &["addressed"], marks::addressed),
         likelihood: read_word(object, &["likelihood"], marks::likelihood),
@@ -170,6 +189,10 @@ fn report_in(item: &Value) -> Result<FindingReport, String> {
         coverage: read_coverage(object),
         resolved: None,
     })
+}
+
+fn severity_of(finding: &Object) -> Option<Severity> {
+    read_word(finding, &["severity", "impact", "priority"], |word| marks::severity(word.as_str()))
 }
 
 fn read_coverage(finding: &Object) -> Option<Coverage> {
@@ -240,11 +263,7 @@ fn bad_field(finding: &Object, key: &str, allowed: &[&str]) -> String {
 
 /// Reads a field that holds one of a set of words, perhaps with a remark. A template's `high|low`
 /// is none of them.
-pub(super) fn read_word<T>(
-    object: &Object,
-    keys: &[&str],
-    read: impl Fn(&Phrase) -> Option<T>,
-) -> Option<T> {
+fn read_word<T>(object: &Object, keys: &[&str], read: impl Fn(&Phrase) -> Option<T>) -> Option<T> {
     json::read_first(object, keys, |value| {
         let text = json::text_or_flag(value)?;
         if text.contains('|') {
@@ -255,7 +274,7 @@ pub(super) fn read_word<T>(
 }
 
 fn ruling(value: &Value) -> Option<Ruling> {
-    json::parsed(value).or_else(|| super::ruling_in(value.as_str()?))
+    json::parsed(value).or_else(|| verdicts::RULINGS.read(value.as_str()?))
 }
 
 fn alias_of(item: &Value) -> Option<String> {
@@ -268,28 +287,32 @@ fn text_of(item: &Value) -> Option<String> {
     Some(clip(&text, MAX_FINDING_CHARS))
 }
 
-/// The ids and texts of the findings in JSON that is not a valid reply.
+/// What can be read of the findings in JSON that is not a valid reply.
 pub fn salvage_findings(value: &Value) -> Vec<FindingReport> {
     if let Some(object) = envelope(value) {
         return listed_items(object).filter_map(salvage_finding).collect();
     }
-    let items = match value {
-        Value::Array(items) => items.as_slice(),
-        item => std::slice::from_ref(item),
-    };
-    items.iter().filter(|item| text_of(item).is_some()).filter_map(salvage_finding).collect()
+    let items = as_list(value).iter();
+    items.filter(|item| text_of(item).is_some()).filter_map(salvage_finding).collect()
 }
 
 /// An item with no field for its text is kept whole, so that nothing is lost.
 fn salvage_finding(item: &Value) -> Option<FindingReport> {
-    let text = text_of(item).unwrap_or_else(|| match item {
-        Value::String(text) => clip(text, MAX_FINDING_CHARS),
-        other => clip(&other.to_string(), MAX_FINDING_CHARS),
-    });
-    if text.is_empty() {
-        return None;
-    }
-    Some(FindingReport { alias: alias_of(item), text, ..FindingReport::default() })
+    let severity = item.as_object().and_then(severity_of);
+    let mut report = FindingReport { alias: alias_of(item), severity, ..FindingReport::default() };
+    let text = match item {
+        Value::String(text) => {
+            let untagged = marks::take_tags(&clip(text, MAX_FINDING_CHARS), &mut report);
+            marks::take_leading_severity(&untagged, &mut report).into()
+        }
+        other => text_of(other).unwrap_or_else(|| clip(&other.to_string(), MAX_FINDING_CHARS)),
+    };
+    if text.is_empty() { None } else { Some(FindingReport { text, ..report }) }
+}
+
+/// The rulings on earlier findings in JSON that is not a valid reply.
+pub fn salvage_earlier(value: &Value) -> Vec<Stated<Standing>> {
+    envelope(value).map(judgements::of_earlier_findings).unwrap_or_default()
 }
 
 /// The verdict in JSON that is not a valid reply.

@@ -3,47 +3,85 @@
 use planlog_workflow::{Attainment, Standing, Stated, clip};
 use serde_json::Value;
 
-use super::forms::read_word;
 use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS};
-use crate::json::{self, Object};
+use crate::json::{self, Entry, Object};
+use crate::text::{Phrase, Scale, clauses, split_at_digit, split_while};
 
 /// The keys under which a verifier may list the criteria.
 pub const CRITERIA_KEYS: &[&str] = &["criteria", "success_criteria"];
+/// The keys under which a reply may rule on earlier findings.
+pub const EARLIER_KEYS: &[&str] = &["earlier", "earlier_findings"];
 
-/// The words for each judgement. Where one phrase begins another, the longer comes first.
-const STANDINGS: &[(Standing, &[&str])] = &[
-    (Standing::Open, &["open", "still open", "not fixed", "unfixed", "unresolved", "partially"]),
-    (Standing::Fixed, &["fixed", "resolved", "addressed"]),
-    (Standing::Invalid, &["invalid"]),
-];
-const ATTAINMENTS: &[(Attainment, &[&str])] = &[
-    (Attainment::Unmet, &["unmet", "not met", "partially", "partial", "fail", "failed", "false"]),
-    (Attainment::Met, &["met", "pass", "passed", "true"]),
-    (Attainment::Unknown, &["unknown", "unverified", "unclear"]),
-];
+const STANDINGS: Scale<Standing> = Scale {
+    good: &[
+        (Standing::Fixed, &["fixed", "resolved", "addressed"]),
+        (Standing::Invalid, &["invalid"]),
+    ],
+    bad: &[(Standing::Open, &["open", "unfixed", "unresolved"])],
+    hedged: Standing::Open,
+    cleared: None,
+};
+const ATTAINMENTS: Scale<Attainment> = Scale {
+    good: &[(Attainment::Met, &["met", "pass", "passed", "true", "yes"])],
+    bad: &[
+        (Attainment::Unknown, &["unknown", "unverified", "unclear"]),
+        (Attainment::Unmet, &["unmet", "fail", "fails", "failed", "false"]),
+    ],
+    hedged: Attainment::Unmet,
+    cleared: None,
+};
 
 pub fn of_earlier_findings(reply: &Object) -> Vec<Stated<Standing>> {
-    read_all(reply, &["earlier", "earlier_findings"], STANDINGS)
+    let entries = json::all(reply, EARLIER_KEYS).flat_map(json::entries);
+    entries.filter_map(|entry| read(entry, "F", &STANDINGS)).collect()
 }
 
 pub fn of_criteria(reply: &Object) -> Vec<Stated<Attainment>> {
-    read_all(reply, CRITERIA_KEYS, ATTAINMENTS)
+    let entries = json::all(reply, CRITERIA_KEYS).flat_map(json::entries);
+    entries.filter_map(|entry| read(entry, "SC", &ATTAINMENTS)).collect()
 }
 
-/// An item that names nothing, or whose judgement is not among `words`, is left out. The rules then
-/// treat its subject as one on which the reply is silent.
-fn read_all<T: Copy>(reply: &Object, keys: &[&str], words: &[(T, &[&str])]) -> Vec<Stated<T>> {
-    let items = json::all(reply, keys).filter_map(Value::as_array).flatten();
-    items.filter_map(|item| read_one(item.as_object()?, words)).collect()
-}
-
-fn read_one<T: Copy>(item: &Object, words: &[(T, &[&str])]) -> Option<Stated<T>> {
-    let name = json::read_first(item, &["label", "id"], json::text)?;
-    let judgement = read_word(item, &["result", "status", "met"], |word| word.look_up(words))?;
-    let evidence = json::all(item, &["evidence"]).flat_map(json::texts).collect::<Vec<_>>();
+/// An entry that is still the form's own is left out. A judgement in unknown words counts as the
+/// mildest bad answer. `prefix` is what the prompt's names have before their numbers.
+fn read<T: Copy + PartialEq>(entry: Entry, prefix: &str, scale: &Scale<T>) -> Option<Stated<T>> {
+    let item = entry.value.as_object()?;
+    let values = json::all(item, &["result", "status", "met"]).filter_map(json::text_or_flag);
+    let filled = values.filter(|value| !scale.is_unfilled(value));
+    let judgement =
+        scale.worst(filled.map(|value| scale.read(&value).unwrap_or(scale.bad[0].0)))?;
+    let name = json::read_first(item, &["label", "id", "criterion", "finding"], json::text);
+    let name = entry.key.or(name.as_deref()).unwrap_or_default();
+    let evidence = json::get(item, &["evidence"]).map(evidence).unwrap_or_default();
     Some(Stated {
-        name: clip(&name, MAX_ALIAS_CHARS),
+        name: clip(&bare_name(name, prefix), MAX_ALIAS_CHARS),
         judgement,
-        evidence: clip(&evidence.join("; "), MAX_FINDING_CHARS),
+        evidence: clip(&evidence, MAX_FINDING_CHARS),
     })
+}
+
+/// `SC1` for `1`, `sc-1` or `SC1: Tokens expire`. A name of another form only loses its remark.
+fn bare_name(name: &str, prefix: &str) -> String {
+    let (letters, rest) = split_at_digit(name);
+    let (number, after) = split_while(rest, |c| c.is_ascii_digit());
+    let has_prefix = Phrase::of(letters).is_any(&["", &prefix.to_lowercase()]);
+    if has_prefix && !number.is_empty() && !after.starts_with(char::is_alphanumeric) {
+        return format!("{prefix}{number}");
+    }
+    clauses(name).first().map_or(name, |clause| clause.trim()).into()
+}
+
+/// The evidence in a text, a list or an object. A form's `…` and its like are none.
+fn evidence(value: &Value) -> String {
+    if let Some(text) = json::text_or_flag(value) {
+        let is_blank = Phrase::of(&text).is_any(&["", "none", "n a", "todo", "tbd"]);
+        return if is_blank { String::new() } else { text };
+    }
+    let mut parts = Vec::new();
+    for Entry { key, value } in json::entries(value) {
+        let part = evidence(value);
+        if !part.is_empty() {
+            parts.push(key.map(|key| format!("{key}: ")).unwrap_or_default() + &part);
+        }
+    }
+    parts.join("; ")
 }

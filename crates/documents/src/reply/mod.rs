@@ -4,15 +4,23 @@ mod fallback;
 mod forms;
 mod judgements;
 mod scan;
+mod verdicts;
 
-use planlog_workflow::{Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity, Vote};
+pub(crate) use verdicts::labelled;
+pub use verdicts::stated_vote;
+
+use std::collections::HashSet;
+
+use planlog_workflow::{
+    Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity, Standing, Stated, Vote,
+};
 use serde_json::Value;
 
-use crate::findings::marks::first_clause;
 use crate::findings::read_findings;
 use crate::text::{Phrase, confidence, line_number_at};
 use crate::{json, markdown};
 use scan::Found;
+use verdicts::{RULINGS, stated_ruling};
 
 /// Reads a reviewer's reply. This never fails: a reply with no valid JSON is read more loosely,
 /// and its `problem` then says what was wrong.
@@ -32,22 +40,21 @@ pub fn read_panel_reply(text: &str, vote: Option<Vote>) -> Reply {
 
 /// `read_json` gives the reply in a JSON value or its fault, and `None` if it is not meant as one.
 fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String>>) -> Reply {
-    let mut best: Option<Reply> = None;
+    let mut valid = Vec::new();
     let mut rejected = Rejected::default();
+    let mut ends_broken = false;
     scan::scan(text, |found| match found {
         Found::Value(value) => match read_json(&value) {
-            // Of several valid replies, a mere example must not displace one that reports
-            // something.
             Some(Ok(reply)) => {
-                if best.as_ref().is_none_or(|best| importance(&reply) >= importance(best)) {
-                    best = Some(reply);
-                }
+                valid.push(reply);
+                ends_broken = false;
             }
             Some(Err(problem)) => {
                 rejected = Rejected {
                     cause: Cause::Invalid(problem),
                     findings: forms::salvage_findings(&value),
                     ruling: forms::salvage_ruling(&value),
+                    earlier: forms::salvage_earlier(&value),
                 };
             }
             None => rejected.findings.extend(forms::salvage_findings(&value)),
@@ -55,9 +62,14 @@ fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String
         Found::Fragment(value) => rejected.findings.extend(forms::salvage_findings(&value)),
         Found::Broken { at, why } => {
             rejected = Rejected { cause: Cause::Broken { at, why }, ..Rejected::default() };
+            ends_broken = true;
         }
     });
-    let Some(reply) = best else { return read_loosely(text, rejected) };
+    let Some(mut reply) = combined(valid) else { return read_loosely(text, rejected) };
+    // A verifier's draft must not stand in for its last word.
+    if ends_broken && !reply.criteria.is_empty() {
+        return read_loosely(text, rejected);
+    }
 
     // An empty example must not hide a critical finding in JSON that could not be read.
     let has_failed_attempt =
@@ -69,13 +81,31 @@ fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String
     {
         return read_loosely(text, rejected);
     }
+    reply.earlier.extend(rejected.earlier);
     reply
 }
 
-/// Orders replies: first by whether they have a critical finding, then by how much they report.
-fn importance(reply: &Reply) -> (bool, usize) {
-    let reported = reply.findings.len() + reply.earlier.len() + reply.criteria.len();
-    (has_critical(&reply.findings), reported)
+/// Makes one reply of several, such as an example, a draft and a final one. The findings come from
+/// the one that reports the most, but no serious finding and no judgement of the others is lost.
+fn combined(mut replies: Vec<Reply>) -> Option<Reply> {
+    replies.sort_by_key(|reply| (has_critical(&reply.findings), reply.findings.len()));
+    let mut reply = replies.pop()?;
+    let mut known: HashSet<_> = reply.findings.iter().map(gist).collect();
+    for other in replies {
+        for finding in other.findings {
+            if finding.severity.is_some_and(Severity::is_serious) && known.insert(gist(&finding)) {
+                reply.findings.push(finding);
+            }
+        }
+        reply.ruling = RULINGS.worst(reply.ruling.into_iter().chain(other.ruling));
+        reply.earlier.extend(other.earlier);
+        reply.criteria.extend(other.criteria);
+    }
+    Some(reply)
+}
+
+fn gist(finding: &FindingReport) -> (String, Option<Severity>) {
+    (finding.text.clone(), finding.severity)
 }
 
 fn has_critical(findings: &[FindingReport]) -> bool {
@@ -86,9 +116,10 @@ fn has_critical(findings: &[FindingReport]) -> bool {
 #[derive(Default)]
 struct Rejected {
     cause: Cause,
-    /// These have only an id and a text.
+    /// These have at most an id, a text and a severity.
     findings: Vec<FindingReport>,
     ruling: Option<Ruling>,
+    earlier: Vec<Stated<Standing>>,
 }
 
 /// Why a reply has no valid JSON.
@@ -114,19 +145,28 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
         }
     });
     let ruling = rejected.ruling.or_else(|| stated_ruling(text));
+    let earlier = rejected.earlier;
     let prose = without_outer_fence(text);
-    let findings = read_findings(prose);
+    let mut findings = read_findings(prose);
+    // A label such as `F1 (critical)` inside the JSON does not make that line a finding.
+    findings.retain(|found| !found.text.starts_with("{\""));
     // A few remarks beside the JSON must not stand in for the findings inside it.
     if findings.iter().any(|found| found.severity.is_some())
         && findings.len() >= rejected.findings.len()
     {
         let alarming = !has_critical(&findings)
             && (ruling == Some(Ruling::Regress) || fallback::says_regress(text));
-        return Reply { ruling, problem, alarming, ..Reply::new(ReplyForm::Markdown, findings) };
+        return Reply {
+            ruling,
+            problem,
+            alarming,
+            earlier,
+            ..Reply::new(ReplyForm::Markdown, findings)
+        };
     }
     let findings = fallback::findings(prose, rejected.findings);
     let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);
-    Reply { ruling, problem, alarming, ..Reply::new(ReplyForm::Fallback, findings) }
+    Reply { ruling, problem, alarming, earlier, ..Reply::new(ReplyForm::Fallback, findings) }
 }
 
 /// The inside of a reply that is one fence of Markdown or text from end to end. Any other reply
@@ -138,37 +178,6 @@ pub fn without_outer_fence(text: &str) -> &str {
         }
         _ => markdown::document(text),
     }
-}
-
-/// The last `Verdict: X`, where X may also stand on the next line.
-fn stated_ruling(text: &str) -> Option<Ruling> {
-    let mut stated = None;
-    let mut follows_bare_label = false;
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let (label, value) = line.split_once([':', '—']).unwrap_or((line, ""));
-        let is_labelled =
-            label.len() <= 40 && Phrase::of(label).words().next_back() == Some("verdict");
-        if is_labelled {
-            stated = ruling_in(value).or(stated);
-        } else if follows_bare_label {
-            stated = ruling_in(line).or(stated);
-        }
-        follows_bare_label = is_labelled && !value.contains(char::is_alphabetic);
-    }
-    stated
-}
-
-/// The ruling that `value` begins with. A template's `PASS|REGRESS` is none.
-fn ruling_in(value: &str) -> Option<Ruling> {
-    if value.contains('|') {
-        return None;
-    }
-    Phrase::of(first_clause(value)).look_up(&[
-        (Ruling::PassWithNotes, &["pass with notes"]),
-        (Ruling::NoRegression, &["no regression"]),
-        (Ruling::Regress, &["regress"]),
-        (Ruling::Pass, &["pass"]),
-    ])
 }
 
 /// The last confidence that a reply's JSON states, or failing that, the last one on a line of its

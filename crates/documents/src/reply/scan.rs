@@ -64,7 +64,7 @@ fn looks_like_json(text: &str) -> bool {
 
 fn names_reply_key(text: &str) -> bool {
     let text = text.to_lowercase();
-    text.contains("verdict") || LIST_KEYS.iter().any(|key| text.contains(key))
+    LIST_KEYS.iter().chain(&["verdict", "criteria"]).any(|key| text.contains(key))
 }
 
 /// The value at the start of `text`, and its length in bytes.

@@ -3,7 +3,7 @@
 use planlog_workflow::{ChangeAction, SpecChange, SpecDigest, clip};
 
 use crate::markdown::{self, Block, Prose, Table};
-use crate::text::{Phrase, split_comment};
+use crate::text::{Phrase, clauses, says_none, split_comment};
 
 const MAX_ITEMS: usize = 8;
 /// The most characters of one item in a digest's list.
@@ -54,14 +54,38 @@ fn open_questions(section: &[Block]) -> Vec<String> {
     questions.iter().take(MAX_ITEMS).map(|question| clip(question, MAX_SUMMARY_CHARS)).collect()
 }
 
-fn is_settled(question: &str) -> bool {
-    const SETTLED: &[&str] = &["resolved", "answered", "answer", "decided", "decision"];
-    let says_none = !question.contains('?')
-        && Phrase::of(question).starts_with_any(&["none", "no", "nothing", "n a", "all"]);
-    let is_answered = question
-        .split(['?', '(', '['])
-        .any(|part| !question.ends_with('?') && Phrase::of(part).starts_with_any(SETTLED));
-    says_none || is_answered
+/// Whether an item plainly says that nothing is open, or has its answer with it. A needless
+/// question costs less than a guess, so any other item is asked.
+fn is_settled(item: &str) -> bool {
+    const SETTLED: &[&str] = &["resolved", "answered", "decided"];
+    if item.ends_with('?') {
+        return false;
+    }
+    let words = Phrase::of(item);
+    let says_all_settled = words.starts_with_any(&["all"])
+        && words.contains_any(&["questions", "all resolved", "all answered"])
+        && !words.contains_any(&["not", "be"])
+        && words.words().next_back().is_some_and(|last| SETTLED.contains(&last));
+    if says_none(item) || says_all_settled {
+        return true;
+    }
+    item.split(['?', '(', '[']).any(|part| {
+        let (label, answer) = part.split_once([':', '—', '→', ')', ']']).unwrap_or((part, ""));
+        let label = Phrase::of(label);
+        let announces_answer =
+            label.is_any(&["answer", "decision", "resolution"]) || part.starts_with(" →");
+        label.is_any(SETTLED)
+            || label.starts_with_any(&["resolved in", "answered in"])
+            || (announces_answer && is_answer(answer))
+    })
+}
+
+/// Whether `text` gives an answer, and does not only promise one.
+fn is_answer(text: &str) -> bool {
+    const PUT_OFF: &str = "tbd tbc todo pending needed needs required due awaiting ask open unknown \
+                           unclear undecided unsure later yet maybe probably leaning must to";
+    let Some(opening) = clauses(text).first().copied().map(Phrase::of) else { return false };
+    !opening.words().any(|word| PUT_OFF.split(' ').any(|known| known == word))
 }
 
 /// The first paragraph of the section that says what a plan is for.

@@ -1,12 +1,14 @@
 //! Decodes bytes, and answers the small questions that every reader asks about text.
 
 mod decode;
+mod judgement;
 mod phrase;
 
 use planlog_workflow::Confidence;
 use sha2::{Digest, Sha256};
 
 pub use decode::{ReadError, decode};
+pub(crate) use judgement::{Scale, clauses, says_none};
 pub(crate) use phrase::Phrase;
 
 /// The line, counted from 1, on which the first unresolved git conflict begins.

@@ -2,6 +2,7 @@
 
 mod findings;
 mod hostile;
+mod judgements;
 mod legacy;
 mod reply;
 mod saving;

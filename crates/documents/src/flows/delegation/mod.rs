@@ -9,4 +9,4 @@ mod verdicts;
 
 pub use agents::named_agents;
 pub use reviewers::read_reviewer_picks;
-pub use verdicts::{is_advisory_report, says_approved, stated_vote};
+pub use verdicts::{is_advisory_report, says_approved};

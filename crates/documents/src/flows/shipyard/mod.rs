@@ -14,22 +14,12 @@ pub use issues::{Issue, IssueTable, Issues, severity};
 pub use review::Report;
 
 use crate::markdown;
-use crate::text::Phrase;
+use crate::text::Scale;
 use crate::units;
 
 /// The value of the first line that reads `key: value`.
 fn field(text: &str, key: &str) -> Option<String> {
     markdown::labelled_values(text, key).next().map(String::from)
-}
-
-/// As [`field`], or else the first paragraph under a heading of that name.
-fn statement(text: &str, key: &str) -> Option<Phrase> {
-    if let Some(value) = field(text, key) {
-        return Some(Phrase::of(&value));
-    }
-    let blocks = markdown::parse(text);
-    let section = markdown::section(&blocks, |title| title.is_any(&[key]));
-    markdown::prose(section).next().map(|first| Phrase::of(&first.text()))
 }
 
 /// The questions that a `CONTEXT` file answers.
@@ -58,16 +48,22 @@ pub fn answers(context: &str) -> Vec<(String, Choice)> {
 
 /// Whether a summary reports a finished plan. A summary with text but no status does.
 pub fn reports_success(summary: &str) -> bool {
-    let Some(status) = statement(summary, "status") else { return !summary.trim().is_empty() };
-    // The first word that tells decides, as in "not complete".
-    for word in status.words() {
-        match word {
-            "complete" | "completed" | "done" | "success" | "pass" | "passed" => return true,
-            "partial" | "partially" | "failed" | "blocked" | "not" => return false,
-            _ => {}
-        }
+    const STATUSES: Scale<bool> = Scale {
+        good: &[(true, &["complete", "completed", "done", "success", "pass", "passed"])],
+        bad: &[(false, &["incomplete", "failed", "blocked"])],
+        hedged: false,
+        cleared: None,
+    };
+    // Later lines of this name are about single tasks or other things, so the first decides.
+    if let Some(status) = field(summary, "status") {
+        return STATUSES.read(&status) == Some(true);
     }
-    false
+    let blocks = markdown::parse(summary);
+    let section = markdown::section(&blocks, |title| title.is_any(&["status"]));
+    match markdown::prose(section).next() {
+        Some(status) => STATUSES.read(&status.text()) == Some(true),
+        None => !summary.trim().is_empty(),
+    }
 }
 
 /// The state and the history lines in a `STATE.md`, if it has a phase and a status.
