@@ -326,3 +326,83 @@ fn a_revision_has_a_header_of_its_own_and_an_overridden_halt_is_in_the_state_fil
     repo.ok("answer override --reason 'The risk is accepted'");
     assert_eq!(repo.json("state.json")["halt_overrides"][0]["reason"], "The risk is accepted");
 }
+
+#[test]
+fn an_unsaved_edit_of_an_approved_spec_leads_to_save_but_stops_no_holder() {
+    let repo = Repo::new();
+    repo.ok("new search --steps 5 --with approval");
+    repo.write("spec.md", SPEC);
+    repo.advance("approval");
+    repo.append("spec.md", "\nOne thing.\n");
+    assert_eq!(first_command(&repo), "save -p search");
+    repo.ok("save");
+    repo.ok("answer approve");
+    let holder = repo.with("PLANLOG_ACTOR", "agent:b");
+    holder.ok("unit claim W1");
+
+    repo.append("spec.md", "\nOne more thing.\n");
+    holder.ok(&first_command(&holder).replace(" --check", ""));
+    assert_eq!(repo.ok("status")["units"]["complete"], 1);
+    assert_eq!(repo.ok(&first_command(&repo))["next"]["due"], "answer");
+}
+
+#[test]
+fn a_holder_whose_unit_was_edited_is_led_to_its_new_brief() {
+    let repo = Repo::reach("execute");
+    repo.ok("unit claim W1");
+    repo.edit("spec.md", "src/words.rs", "src/tokens.rs");
+    assert_eq!(first_command(&repo), "save -p search");
+    repo.ok("save");
+    has(&repo.text(&first_command(&repo)), &["src/tokens.rs"]);
+    assert!(first_command(&repo).starts_with("unit done W1"));
+}
+
+#[test]
+fn each_command_that_is_offered_behind_anothers_claim_works() {
+    for (choice, status) in [(0, "complete"), (1, "in_progress")] {
+        let repo = Repo::reach("execute");
+        repo.ok("unit claim W1");
+        has(&repo.text("resume"), &["held by human:tester (you)", "when that work is finished"]);
+        let other = repo.with("PLANLOG_ACTOR", "agent:b");
+        let next = other.ok("next");
+        has(next["instruction"].as_str().unwrap(), &["W1 is held by human:tester"]);
+        other.ok(&first_command(&other));
+
+        let detected = other.with("CODEX_THREAD_ID", "t1").ok("next");
+        assert_eq!(detected["alternatives"], json!([next["alternatives"][1]]));
+        other.ok(&next["alternatives"][choice].as_str().unwrap().replace("planlog ", ""));
+        assert_eq!(repo.ok("unit ready --all")[0]["status"], status);
+    }
+}
+
+#[test]
+fn a_question_may_start_with_a_dash() {
+    for question in ["-v flag?", "-p or not?", "--verbose?"] {
+        let repo = Repo::reach("specify");
+        repo.append("spec.md", &format!("\n## Open Questions\n- {question}\n"));
+        repo.ok("complete --confidence 0.8");
+        assert_eq!(repo.ok(&first_command(&repo))["next"]["due"], "review", "{question}");
+    }
+}
+
+#[test]
+fn the_person_is_sent_to_the_questions_of_a_spec_that_git_ignores() {
+    let repo = Repo::new();
+    repo.put(".gitignore", "spec.md\n");
+    repo.ok("new search --steps 5");
+    repo.write("spec.md", format!("{SPEC}\n## Open Questions\n- Does case matter?\n"));
+    repo.advance("execute");
+    has(&repo.text("next"), &["Ask them", "The 1 open question in the spec"]);
+    assert_eq!(repo.ok(&first_command(&repo))["next"]["due"], "execute");
+    assert!(!repo.journal().contains("case matter"));
+}
+
+#[cfg(unix)]
+#[test]
+fn help_names_planlog_whatever_the_program_is_called() {
+    let repo = Repo::new();
+    let link = repo.root.join("../renamed");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_planlog"), &link).unwrap();
+    let help = repo.spawn(link.to_str().unwrap(), "finding --help", "").out;
+    has(&help, &["Usage: planlog finding", "--as accepted"]);
+}

@@ -106,8 +106,9 @@ fn a_reply_without_results_or_before_the_last_unit_is_refused() {
     has(&repo.refused("submit ../reply", "invalid"), &["no criterion"]);
 
     let repo = planned(SPEC);
-    repo.ok("unit claim W1");
     repo.put("../reply", all_met().to_string());
+    has(&repo.refused("submit ../reply", "not_ready"), &["after the last unit"]);
+    repo.ok("unit claim W1");
     has(&repo.refused("submit ../reply", "not_ready"), &["after the last unit"]);
 }
 
@@ -153,6 +154,9 @@ fn the_criteria_of_a_spec_that_git_ignores_stay_out_of_the_journal() {
     repo.ok("new search --steps 5");
     repo.write("spec.md", SPEC);
     repo.advance("execute");
+    for line in ["unit claim W1", "unit done W1", "unit claim W2", "unit done W2"] {
+        repo.ok(line);
+    }
     repo.put("../reply", all_met().to_string());
     assert_eq!(repo.ok("submit ../reply")["criteria"][1]["result"], "met");
     assert!(!repo.journal().contains("1 MB"));
@@ -201,7 +205,7 @@ fn nothing_is_fixed_while_the_spec_is_as_it_was() {
     repo.verdict(&judged("high", "disputed", "needs-spec-update"));
     repo.ok("complete --confidence 0.8");
     repo.ok("recheck challenge");
-    let earlier = [json!({ "label": "F1", "status": "fixed" })];
+    let earlier = [json!({ "label": "F1", "status": "fixed", "evidence": "See the spec" })];
     repo.verdict(&json!({ "earlier": earlier, "findings": [], "verdict": "PASS" }).to_string());
     assert_eq!(repo.ok("finding list")[0]["status"], "open");
 }
@@ -227,4 +231,112 @@ fn a_brief_has_what_bears_on_its_unit_and_its_holder_can_get_it_again() {
     let second = repo.text("unit claim");
     has(&second, &["1 MB", "It fits", "W1: Words come in lower case", "F2", "F3"]);
     assert!(!second.contains("F1"), "{second}");
+}
+
+#[test]
+fn the_worst_that_a_verifier_says_counts() {
+    let with = |key: &str, item: Value| {
+        let mut reply = all_met();
+        let mut items = reply[key].as_array().cloned().unwrap_or_default();
+        items.insert(0, item);
+        reply[key] = items.into();
+        reply.to_string()
+    };
+    let draft = with("findings", json!({ "finding": "An odd name", "severity": "low" }));
+    let last = json!({ "criteria": [result("SC1", "met"), result("SC2", "unmet")] });
+    let drops = json!({ "problem": "Drops the user table", "severity": "critical" });
+    for (reply, to_mend) in [
+        (format!("Draft: {draft}\nFinal: {last}"), "SC2 is unmet"),
+        (with("findings", drops), "F1 critical: Drops the user table"),
+        (with("findings", json!("CRITICAL: drops it")), "F1 critical: drops it"),
+        (with("criteria", result("SC1", "unmet")), "SC1 is unmet"),
+        (with("criteria", result("SC3", "unmet")), "SC3 is unmet"),
+    ] {
+        let repo = built(SPEC);
+        repo.put("../reply", &reply);
+        let next = repo.ok("submit ../reply --complete")["next"].clone();
+        has(next["instruction"].as_str().unwrap(), &[to_mend, "no new claim"]);
+    }
+
+    let repo = built(SPEC);
+    repo.put("../reply", format!("{draft}\n{}", &last.to_string()[..60]));
+    has(&repo.refused("submit ../reply", "invalid"), &["the JSON is not valid"]);
+}
+
+#[test]
+fn only_a_plain_ruling_with_evidence_closes_a_pressing_finding() {
+    let repo = built(SPEC);
+    repo.ok("finding add 'It crashes on no input' --severity high");
+    repo.ok("finding add 'The name is odd' --severity low");
+    repo.ok("finding add 'It is slow' --severity high");
+    repo.ok("finding resolve F3 --as accepted --note 'Small data'");
+    let ruling =
+        |status, evidence| json!({ "label": "F1", "status": status, "evidence": evidence });
+    for earlier in [
+        vec![],
+        vec![ruling("fixed in part", "See main")],
+        vec![ruling("invalid", "")],
+        vec![ruling("fixed", "…")],
+        vec![ruling("open", "Still so"), ruling("fixed", "See main")],
+    ] {
+        let mut reply = all_met();
+        reply["earlier"] = json!(earlier);
+        let outcome = submit(&repo, reply);
+        assert_eq!((&outcome["state"], &outcome["open_findings"]), (&json!("active"), &json!(2)));
+    }
+    let mut reply = all_met();
+    reply["earlier"] = json!([ruling("fixed", "See main")]);
+    repo.put("../reply", reply.to_string());
+    let parts = ["met and 0 new findings", "1 finding still open:\n  F2 low", "accepted: F3"];
+    has(&repo.text("submit ../reply --complete"), &parts);
+}
+
+#[test]
+fn silence_keeps_a_critical_finding_at_issue_only_where_a_ruling_was_asked_for() {
+    let pass = json!({ "findings": [], "verdict": "PASS", "confidence": 0.8 });
+    for (command, state) in [("submit ../reply", "waiting"), ("verdict ../reply", "active")] {
+        let repo = Repo::new();
+        repo.ok("new search --steps 9 --challenge vanilla");
+        repo.write("spec.md", SPEC);
+        repo.advance("challenge");
+        repo.verdict(&judged("critical", "both-agreed", "needs-spec-update"));
+        repo.ok("answer regress");
+        repo.ok("complete --confidence 0.8");
+        repo.put("../reply", pass.to_string());
+        assert_eq!(repo.ok(command)["state"], state);
+        assert!(!repo.text("audit").contains("rule_violation"));
+    }
+}
+
+#[test]
+fn each_finding_to_rule_on_is_whole_in_the_prompt() {
+    let repo = built(SPEC);
+    let texts: Vec<_> = (1..=10).map(|n| format!("{}end {n}", "word ".repeat(40))).collect();
+    for text in &texts {
+        repo.ok(&format!("finding add '{text}' --severity medium"));
+    }
+    let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+    has(repo.ok("next")["steps"][0]["prompt"].as_str().unwrap(), &texts);
+}
+
+#[test]
+fn an_unsaved_edit_after_a_pass_leads_to_save_and_then_to_the_verifier() {
+    let repo = built(SPEC);
+    repo.put("../reply", all_met().to_string());
+    repo.ok("submit ../reply");
+    repo.append("spec.md", "\n## Limits\nAt most 500 results.\n");
+    assert_eq!(repo.ok("next")["command"], "planlog save -p search");
+    assert_eq!(repo.ok("save")["next"]["due"], "verify");
+}
+
+#[test]
+fn the_only_way_past_the_verifier_on_offer_says_what_it_does() {
+    let repo = built(SPEC);
+    submit(&repo, all_met());
+    repo.ok("reopen -p search");
+    repo.ok("regress specify --reason 'More is needed'");
+    repo.ok("complete --confidence 0.8");
+    let next = repo.text("next");
+    has(&next, &["--confidence C --reason TEXT -p search  (ends the plan unverified)"]);
+    assert!(!next.contains("--carry"), "{next}");
 }

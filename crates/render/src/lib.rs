@@ -21,7 +21,9 @@ pub mod report;
 mod story;
 pub mod text;
 
-pub use agents::{Material, Sources, background, brief, prompt, reply_form};
+pub use agents::{
+    Material, Sources, background, brief, prompt, reply_form, rules_on_open_findings,
+};
 pub use compare::{SectionChange, line_diff, section_changes};
 pub use files::{
     FileTable, Layout, Mark, OutsideFolder, OwnFile, Owner, Projection, Sharing, Update, View,

@@ -297,7 +297,8 @@ fn verdict_line(ruling: Option<Ruling>, review: &Review, turn: Option<&Turn>) ->
     if !review.criteria.is_empty() {
         let all = review.criteria.len();
         let met = review.criteria.iter().filter(|one| one.result == Attainment::Met).count();
-        return format!("Verified the work, with {met} of {all} criteria met and {findings}");
+        let new = count(review.findings.len(), "new finding");
+        return format!("Verified the work, with {met} of {all} criteria met and {new}");
     }
     let stage = prefixed(" for ", review.stage.as_ref());
     let ruling = ruling.map(|ruling| format!(", {ruling},")).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use planlog_format::BlobHash;
-use planlog_render::{Material, prompt};
+use planlog_render::{Material, prompt, rules_on_open_findings};
 use planlog_store::Access;
 use planlog_workflow::{Code, DocName, Handout, Plan, Stage, Step, list};
 
@@ -117,6 +117,9 @@ impl Ledger {
         if needs_lessons(status, &step) {
             materials.extend(self.earlier_lessons(reader, plan)?);
         }
+        if rules_on_open_findings(&status.summary, &step) {
+            materials.push(Material::open_findings(plan));
+        }
         if step.verifies() {
             let work = FinishedWork::of(reader, plan)?;
             materials.extend(work.materials());
@@ -143,10 +146,15 @@ impl Ledger {
             materials.push(Material::Path(format!("{transcript}: the last replies of {roles}")));
         }
         materials.extend(self.workflow_material(status, step));
+        let target = Target::now(Some(status.name.clone()));
+        if rules_on_open_findings(&status.summary, step) {
+            materials.push(
+                self.read(&target, |reader| Ok(Material::open_findings(&reader.log.load()?)))?,
+            );
+        }
         if step.verifies() {
-            let work = self.read(&Target::now(Some(status.name.clone())), |reader| {
-                FinishedWork::of(reader, &reader.log.load()?)
-            })?;
+            let work =
+                self.read(&target, |reader| FinishedWork::of(reader, &reader.log.load()?))?;
             materials.extend(work.materials());
         }
         if needs_lessons(status, step) {

@@ -62,6 +62,7 @@ impl Ledger {
 
 /// The self-assessment and the work that the plan is waiting for.
 fn what_is_due(transaction: &Transaction) -> (Option<Next>, Next) {
-    let status = transaction.reader().status();
+    let reader = transaction.reader();
+    let status = reader.present_status(reader.log.summary.clone());
     (Next::assessment(&status.summary), status.due())
 }

@@ -48,6 +48,15 @@ impl<'a> PlanReader<'a> {
             shown_folder: self.log.session().env.display(self.folder.files.path()),
             memory: self.folder.files.mounted().map(PathBuf::from),
             summary,
+            has_unsaved_spec: false,
+        }
+    }
+
+    /// As [`Self::status_with`], for the present, in which the spec on disk counts too.
+    pub fn present_status(&self, summary: Summary) -> PlanStatus {
+        PlanStatus {
+            has_unsaved_spec: self.has_unsaved_spec(&summary),
+            ..self.status_with(summary)
         }
     }
 
@@ -56,20 +65,15 @@ impl<'a> PlanReader<'a> {
         success_criteria(&self.log.text(plan.spec.settled))
     }
 
-    /// Tells the user if an open plan's spec differs from its settled version.
-    pub fn warn_of_edited_spec(&self) {
-        let summary = &self.log.summary;
-        let Some(settled) = summary.settled_spec else { return };
+    /// Whether an open plan's spec differs from its settled version. A spec that cannot be read is
+    /// reported by the write that needs it.
+    fn has_unsaved_spec(&self, summary: &Summary) -> bool {
+        let Some(settled) = summary.settled_spec else { return false };
         let spec = summary.position.spec_file.as_str();
         if self.folder.is_untouched(spec) || summary.state.is_closed() {
-            return;
+            return false;
         }
-        let Ok(Some(bytes)) = self.folder.files.read_document(spec) else { return };
-        if input::text_hash(&bytes) != settled {
-            let save = self.name().command("save");
-            self.log.session().env.notice(format!(
-                "{spec} has edits that are not recorded yet; `{save}` records them."
-            ));
-        }
+        let Ok(Some(bytes)) = self.folder.files.read_document(spec) else { return false };
+        input::text_hash(&bytes) != settled
     }
 }

@@ -22,11 +22,20 @@ pub struct PlanStatus {
     pub memory: Option<PathBuf>,
     /// The plan's stage, state and counts.
     pub summary: Summary,
+    /// Whether the spec on disk differs from the settled one. It is looked at only for the present
+    /// status of a single plan.
+    pub has_unsaved_spec: bool,
 }
 
 impl PlanStatus {
     /// What the rules say is due.
     pub fn due(&self) -> Next {
+        let next = self.due_by_the_log();
+        if self.has_unsaved_spec { next.with_unsaved_spec(&self.summary.position) } else { next }
+    }
+
+    /// What would be due if the spec on disk were the settled one.
+    pub(crate) fn due_by_the_log(&self) -> Next {
         let mut next = Next::of(&self.summary, settings::teams_are_on());
         let files = self.files_up_for_approval();
         if next.due == Due::Answer && !files.is_empty() {

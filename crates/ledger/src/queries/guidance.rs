@@ -18,6 +18,8 @@ pub struct HeldUnit {
     pub brief: String,
     /// How to report the unit as finished, or as failed.
     pub next: Next,
+    /// Who holds the unit.
+    pub holder: Actor,
 }
 
 impl Ledger {
@@ -53,14 +55,21 @@ impl Ledger {
     pub fn unit_held_by(&self, status: &PlanStatus, writer: &Writer) -> Result<Option<HeldUnit>> {
         let summary = &status.summary;
         let Some(work) = &summary.work else { return Ok(None) };
-        if work.claims.is_empty() || status.due().due != Due::Execute {
+        // An edit that would need approval does not count yet, and stops no work that is under way.
+        let is_approved = summary.position.is_spec_up_for_approval();
+        let due = if is_approved { status.due_by_the_log() } else { status.due() };
+        if work.claims.is_empty() || due.due != Due::Execute {
             return Ok(None);
         }
         let (caller, _) = self.session(Access::Read, |session| session.identify(writer))?;
-        match work.claims.iter().find(|(_, claim)| claim.holder == caller) {
-            Some((id, _)) => self.held_unit(status, id, &caller, writer.channel).map(Some),
-            None => Ok(None),
+        let Some((id, claim)) = work.claims.iter().find(|(_, claim)| claim.holder == caller) else {
+            return Ok(None);
+        };
+        let mut held = self.held_unit(status, id, &caller, writer.channel)?;
+        if claim.outdated {
+            held.next = Next::for_outdated_claim(id, &caller);
         }
+        Ok(Some(held))
     }
 
     /// The unit `id`, for a `holder` who gives commands through `channel`.
@@ -83,7 +92,7 @@ impl Ledger {
             };
             // MCP starts no program, and so runs no check.
             let next = Next::for_holder(unit, holder, channel != Channel::Mcp);
-            Ok(HeldUnit { brief: brief(&plan, unit, &sources), next })
+            Ok(HeldUnit { brief: brief(&plan, unit, &sources), next, holder: holder.clone() })
         })
     }
 

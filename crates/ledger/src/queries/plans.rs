@@ -31,10 +31,19 @@ impl Ledger {
     /// Where the target's plan stands. For the present moment this is the cheapest read.
     pub fn status(&self, target: &Target) -> Result<PlanStatus> {
         self.read(target, |reader| {
-            if target.at.is_none() {
-                reader.warn_of_edited_spec();
+            let summary = reader.log.summary_beside_others(None)?;
+            if target.at.is_some() {
+                return Ok(reader.status_with(summary));
             }
-            Ok(reader.status_with(reader.log.summary_beside_others(None)?))
+            let status = reader.present_status(summary);
+            if status.has_unsaved_spec {
+                let (spec, save) =
+                    (&status.summary.position.spec_file, status.name.command("save"));
+                self.env.notice(format!(
+                    "{spec} has edits that are not recorded yet; `{save}` records them."
+                ));
+            }
+            Ok(status)
         })
     }
 

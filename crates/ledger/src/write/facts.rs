@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use planlog_format::BlobHash;
 use planlog_store::Stamp;
 use planlog_workflow::{
-    Command, DocName, DocumentFacts, Facts, Plan, Reads, Refusal, SpecDigest, TriagePath,
-    TriageRequest, Version,
+    Command, DocName, DocumentFacts, Facts, Plan, Reads, Refusal, TriagePath, TriageRequest,
+    Version, count,
 };
 
 use super::{Transaction, read_draft};
@@ -218,7 +218,14 @@ fn withhold(draft: &mut DocumentFacts) {
         outline.phases.fill("(git ignores the plan)".into());
     }
     if let Some(spec) = &mut draft.spec {
-        spec.digest = SpecDigest::default();
+        // The person is still sent to the questions. Their number is in the text, so that a decision
+        // on these does not also settle one that is added later.
+        let questions = std::mem::take(&mut spec.digest).open_questions.len();
+        if questions > 0 {
+            let questions = count(questions, "open question");
+            spec.digest.open_questions =
+                vec![format!("The {questions} in the spec, which git ignores")];
+        }
         if spec.problem.is_some() {
             spec.problem = Some("its work units cannot be read".into());
         }

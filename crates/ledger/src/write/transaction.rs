@@ -444,7 +444,7 @@ impl<'a> Transaction<'a> {
             self.log().summary.clone()
         });
         Ok(Outcome {
-            status: self.reader.status_with(summary),
+            status: self.reader.present_status(summary),
             plan,
             events,
             log,

@@ -19,7 +19,7 @@ use crate::commands::Command;
 /// An event-sourced planning ledger: every step of a plan is a hashed event, and its state files
 /// are generated from the log.
 #[derive(Parser)]
-#[command(name = "planlog", version)]
+#[command(name = "planlog", bin_name = "planlog", version)]
 pub struct Cli {
     #[command(flatten)]
     pub global: Global,

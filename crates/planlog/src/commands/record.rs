@@ -22,6 +22,7 @@ pub enum Command {
     #[command(subcommand, after_help = examples!(
         "finding add 'Tokens never expire' --severity critical",
         "finding resolve F1-F3 F7 --note 'See the Expiry section'",
+        "finding resolve F4 --as accepted --note 'Rare, and a retry mends it'",
         "finding list --open",
     ))]
     Finding(Finding),
@@ -37,6 +38,7 @@ pub enum Command {
     ))]
     Decide {
         /// What was to be decided
+        #[arg(allow_hyphen_values = true)]
         topic: Text,
         /// The choice
         #[arg(long, value_name = "X")]

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use planlog_ledger::format::{Actor, Channel};
 use planlog_ledger::render::{background, reply_form};
 use planlog_ledger::workflow::blueprint::ReviewOption;
 use planlog_ledger::workflow::{
     DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, clip, list,
 };
-use planlog_ledger::{Ledger, PlanName, PlanStatus, Result, Writer};
+use planlog_ledger::{HeldUnit, Ledger, PlanName, PlanStatus, Result, Writer};
 use serde_json::{Value, json};
 
 use super::{outcome, status};
@@ -25,6 +26,8 @@ pub struct Guidance<'a> {
     next: Next,
     /// The brief of the unit that the caller holds, if they are to work on it.
     unit_brief: Option<String>,
+    /// The caller, if they hold that unit.
+    holder: Option<Actor>,
 }
 
 /// What is due, with all that is needed to do it.
@@ -39,10 +42,21 @@ pub struct WholeStep<'a> {
 impl<'a> Guidance<'a> {
     /// The guidance for `caller`, who may hold a unit.
     pub fn of(ledger: &'a Ledger, status: &'a PlanStatus, caller: &Writer) -> Result<Self> {
-        Ok(match ledger.unit_held_by(status, caller)? {
-            Some(held) => Self { ledger, status, next: held.next, unit_brief: Some(held.brief) },
-            None => Self { ledger, status, next: ledger.next(status)?, unit_brief: None },
-        })
+        if let Some(HeldUnit { brief, next, holder }) = ledger.unit_held_by(status, caller)? {
+            return Ok(Self {
+                ledger,
+                status,
+                next,
+                unit_brief: Some(brief),
+                holder: Some(holder),
+            });
+        }
+        let mut next = ledger.next(status)?;
+        // A caller that is known to be an agent cannot write as a person, and so end their claim.
+        if caller.detected_agent.is_some() || caller.channel == Channel::Mcp {
+            next.alternatives.retain(|command| !names_a_person(command));
+        }
+        Ok(Self { ledger, status, next, unit_brief: None, holder: None })
     }
 
     /// Adds the prompts, and whatever else the whole step shows.
@@ -87,7 +101,7 @@ impl<'a> Guidance<'a> {
         }
         stages_so_far(&mut screen, &summary.position);
         if let Some(work) = &summary.work {
-            super::units::progress(&mut screen, work);
+            super::units::progress(&mut screen, work, self.holder.as_ref());
         }
         records_so_far(&mut screen, summary);
         let mut brief = screen.plain();
@@ -146,7 +160,7 @@ impl WholeStep<'_> {
         if let Some(work) = &status.summary.work
             && work.has_begun()
         {
-            super::units::progress(screen, work);
+            super::units::progress(screen, work, self.guidance.holder.as_ref());
         } else if has_just_ended || next.due == Due::Execute {
             outcome::planning_summary(screen, status, &self.guidance.folder());
         }
@@ -236,11 +250,20 @@ impl WholeStep<'_> {
     }
 }
 
+/// Whether a command's `--actor` is a person.
+fn names_a_person(arguments: &str) -> bool {
+    let actor = arguments.split_once("--actor ").map(|(_, actor)| actor);
+    actor.is_some_and(|actor| actor.trim_start_matches(['\'', '"']).starts_with("human:"))
+}
+
 /// What an alternative does, if its name does not say.
 fn meaning_of(arguments: &str) -> Option<&'static str> {
     match arguments.split(' ').next()? {
         "run" => Some("starts agent programs for the roles, on your account"),
         "verdict" => Some("records a whole review that was made some other way"),
+        "complete" if arguments.contains("--reason") && !arguments.contains("--carry") => {
+            Some("ends the plan unverified")
+        }
         _ => None,
     }
 }
@@ -270,7 +293,7 @@ fn records_so_far(screen: &mut Screen, summary: &Summary) {
     if summary.open.count > 0 {
         screen.line(format!("Open findings ({}):", summary.open.count));
         for line in summary.open.worst.iter().take(RECORDS_IN_BRIEF) {
-            screen.line(format!("  {} {}: {}", line.label, line.severity, line.text));
+            screen.line(format!("  {line}"));
         }
     }
     if summary.decisions > 0 {

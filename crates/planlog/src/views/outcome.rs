@@ -2,8 +2,9 @@
 
 use planlog_ledger::render::Story;
 use planlog_ledger::workflow::{
-    Action, Confidence, DocName, Event, Evidence, Flow, GraphFigures, Label, Position, Purpose,
-    RecordId, ReplyForm, Ruling, StageStatus, State, Summary, TriagePath, clip, count, kiln, list,
+    Action, Confidence, DocName, Event, Evidence, Flow, GraphFigures, Label, Plan, Position,
+    Purpose, RecordId, ReplyForm, Resolution, Ruling, StageStatus, State, Summary, TriagePath,
+    clip, count, kiln, list, list_some,
 };
 use planlog_ledger::{Ledger, Outcome, PlanStatus};
 use serde_json::{Value, json};
@@ -67,6 +68,12 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
             remarks(screen, action, outcome);
         }
     }
+    let ends_plan = |action: &Action| action.advance().is_some();
+    if status.summary.state == State::Complete
+        && events.iter().filter_map(Event::action).any(ends_plan)
+    {
+        unmended_findings(screen, plan, &status.summary);
+    }
     if events.is_empty() {
         screen.line("Nothing needed recording.");
     }
@@ -74,6 +81,21 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         |action: &Action| matches!(action, Action::Saved(saved) if saved.amendment.is_some());
     if events.iter().filter_map(Event::action).any(amends) {
         status::outdated_reviews(screen, status);
+    }
+}
+
+/// The findings with which a plan ends: those that are open, and those that were let stand.
+fn unmended_findings(screen: &mut Screen, plan: &Plan, summary: &Summary) {
+    if summary.open.count > 0 {
+        screen.line(format!("{} still open:", count(summary.open.count, "finding")));
+        status::findings(screen, &summary.open);
+    }
+    for resolution in [Resolution::Accepted, Resolution::Deferred] {
+        let rows = records::findings(plan).filter(|row| row.finding.resolution == Some(resolution));
+        let labels = list_some(rows.map(|row| row.label), 20);
+        if !labels.is_empty() {
+            screen.line(format!("Not mended, but {resolution}: {labels}"));
+        }
     }
 }
 

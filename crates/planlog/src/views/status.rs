@@ -102,7 +102,7 @@ pub fn text(screen: &mut Screen, status: &PlanStatus) {
         screen.blank().line(format!("{findings}, {} open; {decisions}", summary.open.count));
     }
     if let Some(work) = &summary.work {
-        super::units::progress(screen, work);
+        super::units::progress(screen, work, None);
     }
     obstacles(screen, status);
     outdated_reviews(screen, status);

@@ -2,7 +2,7 @@
 
 use planlog_ledger::format::{Actor, Channel, Timestamp};
 use planlog_ledger::render::Story;
-use planlog_ledger::workflow::{Board, Elsewhere, Unit, UnitStatus, WorkFigures, clip, list};
+use planlog_ledger::workflow::{Board, Elsewhere, Next, Unit, UnitStatus, WorkFigures, clip, list};
 use planlog_ledger::{HeldUnit, Ledger, Outcome};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -65,8 +65,9 @@ pub fn table(screen: &mut Screen, rows: &[Row]) {
     }
 }
 
-/// How many units have each status, who holds which, and which have failed.
-pub fn progress(screen: &mut Screen, work: &WorkFigures) {
+/// How many units have each status, who holds which, and which have failed. The claims of `caller`
+/// are marked as theirs.
+pub fn progress(screen: &mut Screen, work: &WorkFigures, caller: Option<&Actor>) {
     let counts = work
         .counts
         .iter()
@@ -80,7 +81,8 @@ pub fn progress(screen: &mut Screen, work: &WorkFigures) {
             seconds => format!("{} h", seconds / 3600),
         };
         let outdated = if claim.outdated { "; the unit has changed since" } else { "" };
-        screen.line(format!("  {id} is held by {}, for {age}{outdated}", claim.holder));
+        let you = if Some(&claim.holder) == caller { " (you)" } else { "" };
+        screen.line(format!("  {id} is held by {}{you}, for {age}{outdated}", claim.holder));
     }
     for other in &work.elsewhere {
         screen.line(format!("  {} {other}", other.unit));
@@ -122,7 +124,7 @@ impl<'a> Brief<'a> {
             return Self { outcome, unit: None, text: String::new() };
         };
         let status = &outcome.status;
-        let HeldUnit { brief: mut text, next } =
+        let HeldUnit { brief: mut text, next, .. } =
             match ledger.held_unit(status, &unit.id, holder, channel) {
                 Ok(held) => held,
                 // The claim is stored, so it does not fail for lack of a brief.
@@ -132,7 +134,7 @@ impl<'a> Brief<'a> {
                     return Self { outcome, unit: Some(unit), text };
                 }
             };
-        text += "\nIn the note, say what those who build on this unit should know.\n";
+        text += &format!("\n{}\n", Next::ADVICE_ON_NOTE);
         let titles = ["When it is finished: ", "If it cannot be:     "];
         for (title, command) in titles.iter().zip(next.command.iter().chain(&next.alternatives)) {
             text += &format!("{title}{}\n", status.name.command(command));

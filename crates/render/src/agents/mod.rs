@@ -6,4 +6,4 @@ mod prompt;
 
 pub use background::background;
 pub use brief::{Sources, brief};
-pub use prompt::{Material, prompt, reply_form};
+pub use prompt::{Material, prompt, reply_form, rules_on_open_findings};

@@ -10,7 +10,7 @@ use crate::model::{
 };
 use crate::refusal::Code;
 use crate::seam::{Decided, Reply};
-use crate::state::{Finding, FindingSource, Plan};
+use crate::state::{Finding, FindingSource, Plan, Stage};
 
 /// Where some findings come from.
 #[derive(Clone, Copy)]
@@ -54,10 +54,13 @@ pub(super) fn verdict(plan: &Plan, mut reply: Reply, version: Version) -> Decide
     if let Some(index) = index
         && !reply.findings.is_empty()
     {
-        let pass = &plan.position.stages[index].pass;
+        let Stage { def, pass, .. } = &plan.position.stages[index];
         let raised = open_findings_from_reviews(plan, index);
         reply.findings.retain(|report| !raised.contains(&Gist::of_report(report)));
-        if reply.findings.is_empty() && pass.judged && !second_looks::closes_any(plan, &reply) {
+        if reply.findings.is_empty()
+            && pass.judged
+            && !second_looks::closes_any(plan, def.purpose, &reply)
+        {
             return Ok(None);
         }
     }
@@ -124,7 +127,7 @@ pub(crate) fn record_reply(
     if let Some(index) = index
         && !is_only_advice
     {
-        second_looks::add_to_review(plan, index, earlier, &mut review);
+        second_looks::add_to_review(plan, index, &earlier, &mut review);
     }
     Action::Verdict { form, ruling, problem, reply: version, review, turn }
 }

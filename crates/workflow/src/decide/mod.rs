@@ -15,7 +15,7 @@ pub(crate) mod records;
 pub(crate) mod regression;
 mod retry;
 mod running;
-mod second_looks;
+pub(crate) mod second_looks;
 pub(crate) mod stages;
 mod steps;
 mod units;

@@ -1,7 +1,7 @@
 //! Taking a role's reply, or its failure to give one.
 
 use super::lifecycle::{Movement, current_stage};
-use super::{documents, findings, refuse};
+use super::{documents, findings, refuse, second_looks};
 use crate::event::Action;
 use crate::model::{Addressed, Documents, Purpose, ReplyForm, Turn, Vote};
 use crate::refusal::Code;
@@ -97,6 +97,7 @@ fn end_step(plan: &Plan, stage: &Stage, step: &Step, submission: Submission) -> 
                     finding.addressed.get_or_insert(Addressed::NeedsSpecUpdate);
                 }
             }
+            second_looks::count_silence_as_open(plan, step, &mut reply);
             Ok(findings::record_reply(plan, plan.position.current, reply, version, Some(turn)))
         }
     }

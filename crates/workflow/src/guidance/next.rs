@@ -8,10 +8,14 @@ use crate::model::{
 };
 use crate::registry;
 use crate::seam::{Due, Expected, Next, Step, WITHOUT_TEAMS};
-use crate::state::{Position, Stage, State, Summary, UnitStatus};
-use crate::words::{count, list, quote};
+use crate::state::{Claim, Position, Stage, State, Summary, UnitStatus};
+use crate::words::{list, quote};
 
 impl Next {
+    /// What the holder of a unit is told about the note with which they finish it.
+    pub const ADVICE_ON_NOTE: &str =
+        "In the note, say what those who build on this unit should know.";
+
     /// What the plan is waiting for. `teams` says whether the host has agent teams turned on.
     pub fn of(summary: &Summary, teams: bool) -> Self {
         let position = &summary.position;
@@ -68,14 +72,63 @@ impl Next {
     /// For the `holder` of `unit`, who is to finish it before claiming another. With `may_check`,
     /// the command that finishes it runs the unit's verification command, if it has one.
     pub fn for_holder(unit: &Unit, holder: &Actor, may_check: bool) -> Self {
-        let instruction = format!("You hold {}. Finish it before you claim another.", unit.id);
+        let instruction = format!(
+            "You hold {}. Do what its brief says before you claim another; `unit done` is for when \
+             that work is finished. {}",
+            unit.id,
+            Self::ADVICE_ON_NOTE
+        );
         let id = quote(&unit.id);
         let actor = quote(&holder.to_string());
         let check = if may_check && unit.verification.is_some() { " --check" } else { "" };
         let done = format!("unit done {id}{check} --note TEXT --actor {actor}");
         let mut next = Self::new(Due::Execute, instruction, done);
-        next.instruction += " In the note, say what those who build on it should know.";
         next.alternatives.push(format!("unit fail {id} --reason TEXT --actor {actor}"));
+        next
+    }
+
+    /// For the `holder` of the unit `id`, which an amendment has changed since they claimed it.
+    pub fn for_outdated_claim(id: &str, holder: &Actor) -> Self {
+        let instruction =
+            format!("You hold {id}, which has changed since. Claim it again for its new brief.");
+        let command = format!("unit claim {} --actor {}", quote(id), quote(&holder.to_string()));
+        Self::new(Due::Execute, instruction, command)
+    }
+
+    /// What is due in place of this while the settled spec has edits that are not recorded. They
+    /// can get a completion, a claim, a verifier's pass or an approval refused, so `save` comes first.
+    #[must_use]
+    pub fn with_unsaved_spec(self, position: &Position) -> Self {
+        let completes =
+            self.command.as_ref().is_some_and(|command| command.starts_with("complete"));
+        let is_approved = position.is_spec_up_for_approval();
+        let is_at_risk = completes
+            || matches!(self.due, Due::Execute | Due::Verify)
+            || (self.due == Due::Answer && is_approved);
+        if !is_at_risk {
+            return self;
+        }
+        let spec = &position.spec_file;
+        let mut instruction = format!("{spec} has edits that are not recorded. Record them first.");
+        if is_approved {
+            instruction += " The new text is then put up for approval.";
+        }
+        Self::new(Due::Amend, instruction, "save")
+    }
+
+    /// For a caller who holds no unit, when nothing can start before the unit `id` is done.
+    fn behind_claim(id: &str, Claim { holder, .. }: &Claim) -> Self {
+        let instruction = format!(
+            "{id} is held by {holder}, and no other unit can start yet. Wait for that worker. If \
+             you are that worker under another name, or it has stopped, finish the unit in its \
+             name or take the unit over."
+        );
+        let (id, actor) = (quote(id), quote(&holder.to_string()));
+        let mut next = Self::new(Due::Execute, instruction, "next");
+        next.alternatives = vec![
+            format!("unit done {id} --note TEXT --actor {actor}"),
+            format!("unit claim {id} --take-over --reason TEXT"),
+        ];
         next
     }
 
@@ -255,11 +308,8 @@ impl Next {
                 format!("{} {other}. Bring it here with `git merge` first.", other.unit);
             return Self::new(Due::Execute, instruction, "next");
         }
-        let running = work.count(UnitStatus::Claimed);
-        if running > 0 {
-            let units = count(running, "unit");
-            let instruction = format!("Nothing can start before the {units} under way is done.");
-            return Self::new(Due::Execute, instruction, "unit done ID");
+        if let Some((id, claim)) = work.claims.first() {
+            return Self::behind_claim(id, claim);
         }
         if let Some(failed) = work.failed.first() {
             let spec = &position.spec_file;

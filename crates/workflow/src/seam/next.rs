@@ -65,7 +65,8 @@ impl Next {
 
     /// Says what to run next, as the hint of a refusal.
     pub fn hint(&self) -> String {
-        match &self.command {
+        match self.command.as_deref() {
+            Some("next") => "`planlog next` says what the plan is waiting for.".into(),
             Some(command) => format!("Next: `planlog {command}`. `planlog next` explains."),
             None => "`planlog status` shows where the plan stands.".into(),
         }

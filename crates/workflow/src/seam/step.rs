@@ -2,6 +2,7 @@
 //! `next` prints them and `run` gives them to workers; both record the same events.
 
 use crate::model::{DocName, Mode, PROBE, Version, plugin};
+use crate::state::Position;
 
 /// The `teams` argument for a caller that is not told whether the host has agent teams turned on.
 /// Only the roles of an adversarial review in team mode depend on it.
@@ -85,6 +86,14 @@ impl Step {
     /// Whether the step checks the work of execution. Its author has to do that work first.
     pub fn verifies(&self) -> bool {
         matches!(self.reply, Expected::Criteria(_))
+    }
+
+    /// Whether the role is asked to rule on any open findings. A verifier is, and so is whoever
+    /// concludes a review that is done again.
+    pub fn rules_on_open_findings(&self, position: &Position) -> bool {
+        let is_done_again = position.stage().is_some_and(|stage| stage.pass.cause.is_some());
+        let concludes_review = self.concludes && matches!(self.reply, Expected::Findings(_));
+        self.verifies() || (is_done_again && concludes_review)
     }
 
     /// The plugin whose agent this role is, as in `plugin:agent`.

@@ -330,4 +330,9 @@ impl Position {
     pub(crate) fn guarded_documents(&self) -> impl Iterator<Item = &DocName> {
         self.stages_asking_approval().flat_map(|index| self.under_approval(index))
     }
+
+    /// Whether the spec has been put up for approval, so that a change would end that approval.
+    pub fn is_spec_up_for_approval(&self) -> bool {
+        self.guarded_documents().any(|name| *name == self.spec_file)
+    }
 }

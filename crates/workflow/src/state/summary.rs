@@ -1,5 +1,7 @@
 //! A digest of a plan, of bounded size. Everyday reads need nothing else.
 
+use std::fmt;
+
 use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
@@ -245,5 +247,16 @@ impl FindingSet {
     /// The labels shown, separated by spaces, as a command takes them.
     pub fn labels(&self) -> String {
         self.worst.iter().map(|line| line.label.to_string()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Headline {
+    /// The sentence that says where the findings stand whole.
+    pub const IN_FULL: &str = "`planlog finding list --open --json` has each open finding in full.";
+}
+
+impl fmt::Display for Headline {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}: {}", self.label, self.severity, self.text)
     }
 }

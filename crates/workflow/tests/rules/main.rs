@@ -19,3 +19,4 @@ mod tables;
 mod tasks;
 mod ties;
 mod triage;
+mod verification;

@@ -6,7 +6,7 @@ use crate::guidance::complete_command;
 use crate::model::{DocName, Purpose, Shortfall, StageStatus, TriagePath};
 use crate::refusal::Code;
 use crate::seam::{Completion, Decided, Due, Next, StageRules, Steps, WITHOUT_TEAMS};
-use crate::state::{Position, Stage, Summary, Verified, WorkFigures};
+use crate::state::{Headline, Position, Stage, Summary, Verified, WorkFigures};
 use crate::words::list;
 
 /// The arguments that end execution short of verified work.
@@ -22,13 +22,12 @@ impl StageRules for Execution {
     }
 
     fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
-        let next = match &summary.work {
+        Some(match &summary.work {
             Some(work) if !work.has_begun() => first_claim(summary, work),
             Some(work) if !work.is_finished() => Next::execution(summary),
             _ if !has_verifier(&summary.position) => without_verifier(summary),
             _ => verification(summary, stage),
-        };
-        Some(next.with_shortcuts(&summary.position, stage))
+        })
     }
 
     fn shortfall(&self, completion: &Completion) -> Decided<Option<Shortfall>> {
@@ -111,19 +110,27 @@ fn verification(summary: &Summary, stage: &Stage) -> Next {
     next.due = Due::Verify;
     next.instruction = format!(
         "{first}\nThen have a fresh agent, which has not seen this work, take the role of verifier, \
-         and send its reply back."
+         and send its reply back. To complete the stage without its pass ends the plan unverified, \
+         which takes a reason and shows in the audit."
     );
     next.alternatives.push(END_AS_IT_IS.into());
     next
 }
 
 fn what_to_mend(summary: &Summary) -> String {
-    let mut text = String::from("The verifier found the work wanting. Mend it first:");
+    let mut text = String::from(
+        "The verifier found the work wanting. Mend it first, which needs no new claim:",
+    );
     for criterion in &summary.unmet_criteria {
         text += &format!("\n  {criterion}");
     }
-    for finding in summary.open.worst.iter().filter(|finding| finding.severity.is_serious()) {
-        text += &format!("\n  {} {}: {}", finding.label, finding.severity, finding.text);
+    let serious: Vec<_> =
+        summary.open.worst.iter().filter(|finding| finding.severity.is_serious()).collect();
+    for finding in &serious {
+        text += &format!("\n  {finding}");
+    }
+    if !serious.is_empty() {
+        text += &format!("\n{}", Headline::IN_FULL);
     }
     text
 }

@@ -51,7 +51,7 @@ fn unmended_findings(summary: &Summary, stage: &Stage) -> Option<Next> {
     }
     let mut instruction = format!("{readers}, and it does not cover these findings:");
     for finding in &findings.worst {
-        instruction += &format!("\n  {} {}: {}", finding.label, finding.severity, finding.text);
+        instruction += &format!("\n  {finding}");
     }
     let is_lesser = |finding: &&Headline| !findings.worst.contains(finding);
     let lesser = summary.needing_spec_change.worst.iter().filter(is_lesser);
@@ -60,8 +60,8 @@ fn unmended_findings(summary: &Summary, stage: &Stage) -> Option<Next> {
         instruction +=
             &format!("\nThese ask for a change too, and are worth making now: {lesser}.");
     }
-    instruction += "\nRevise it for them, and name those that it now fixes. \
-                    adversarial.md has them in full.";
+    instruction += "\nRevise it for them, and name those that it now fixes. ";
+    instruction += Headline::IN_FULL;
     let mut next =
         Next::new(Due::Amend, instruction, format!("save --fixes {}", findings.labels()));
     next.alternatives.push("finding resolve LABEL --as accepted --note TEXT".into());

@@ -1,6 +1,6 @@
 //! The verifier, who checks the finished work against the spec's success criteria.
 
-use crate::decide::{findings, refuse};
+use crate::decide::{findings, refuse, second_looks};
 use crate::event::Action;
 use crate::model::{Attainment, CriterionResult, DocName, Purpose, StageStatus};
 use crate::refusal::Code;
@@ -40,15 +40,16 @@ pub(super) fn submit(
     else {
         return Ok(None);
     };
-    if Board::alone(plan).figures().is_some_and(|work| work.has_begun() && !work.is_finished()) {
+    if Board::alone(plan).figures().is_some_and(|work| !work.is_finished()) {
         return refuse(plan, Code::NotReady, "the verifier comes after the last unit");
     }
     let criteria = CriterionResult::to_verify(&facts.criteria);
-    let stated_for = |index: usize| {
-        let name = CriterionResult::name(index);
-        reply.criteria.iter().rfind(|stated| same_word(&stated.name, &name))
-    };
-    if (0..criteria.len()).all(|index| stated_for(index).is_none()) {
+    let names: Vec<_> = (0..criteria.len()).map(CriterionResult::name).collect();
+    let (known, added): (Vec<_>, Vec<_>) = reply
+        .criteria
+        .iter()
+        .partition(|stated| names.iter().any(|name| same_word(&stated.name, name)));
+    if known.is_empty() {
         let problem = reply.problem.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         let message = format!("the verifier's reply has a result for no criterion{problem}");
         let hint =
@@ -56,14 +57,30 @@ pub(super) fn submit(
         return Err(Code::Invalid.because(message, hint));
     }
 
+    let mut results = Vec::new();
+    for (criterion, name) in criteria.into_iter().zip(&names) {
+        let stated = known.iter().copied().filter(|stated| same_word(&stated.name, name));
+        results.push(result(criterion, stated.max_by_key(|stated| gravity(stated))));
+    }
+    // The spec has no such criterion, but the verifier has still seen the work fall short.
+    for stated in added.into_iter().filter(|stated| stated.judgement == Attainment::Unmet) {
+        results.push(result(format!("Added by the verifier: {}", stated.name), Some(stated)));
+    }
+
+    let mut reply = reply.clone();
+    second_looks::count_silence_as_open(plan, step, &mut reply);
     let index = plan.position.current;
-    let mut action =
-        findings::record_reply(plan, index, reply.clone(), version, Some(turn.clone()));
+    let mut action = findings::record_reply(plan, index, reply, version, Some(turn.clone()));
     if let Action::Verdict { review, .. } = &mut action {
-        let numbered = criteria.into_iter().enumerate();
-        review.criteria = numbered.map(|(index, text)| result(text, stated_for(index))).collect();
+        review.criteria = results;
     }
     Ok(Some(action))
+}
+
+/// Of several results for one criterion the worst counts, and of equal ones, one with evidence.
+fn gravity(stated: &Stated<Attainment>) -> (bool, bool, bool) {
+    let Stated { judgement, evidence, .. } = stated;
+    (*judgement == Attainment::Unmet, *judgement == Attainment::Unknown, !evidence.is_empty())
 }
 
 /// A criterion counts as met only with evidence.

@@ -1,4 +1,5 @@
-//! Reopens execution where one branch finished it and another branch amended the spec.
+//! Reopens execution where one branch finished it, and another branch amended the spec or had
+//! the work fail its verifier.
 
 use super::EventContext;
 use crate::event::Action;
@@ -6,8 +7,9 @@ use crate::model::{Purpose, StageStatus};
 use crate::state::{Plan, Position};
 
 impl Plan {
-    /// Execution is complete only for the spec that its author saw. If another branch has amended
-    /// the spec, the plan is back in execution, whichever of the two events came first in replay.
+    /// Execution is complete only for the spec and the verifications that its author saw. If another
+    /// branch has amended the spec or found the work wanting, the plan is back in execution,
+    /// whichever of the two events came first in replay.
     pub(super) fn return_to_execution(&mut self, context: EventContext, action: &Action) {
         let position = &self.position;
         let Some(execution) = position.index_for(Purpose::Execute) else { return };
@@ -17,8 +19,10 @@ impl Plan {
         }
         let is_outdated = if ends_execution(position, execution, action) {
             self.is_amended_elsewhere(context)
+                || context.unseen().any(|(_, other)| self.is_failed_verification(other))
         } else {
-            self.spec.edits().any(|edit| edit.event == context.id)
+            let amends = self.spec.edits().any(|edit| edit.event == context.id);
+            (amends || self.is_failed_verification(action))
                 && context.unseen().any(|(_, other)| ends_execution(position, execution, other))
         };
         if is_outdated {

@@ -22,7 +22,7 @@ impl Plan {
         let unseen = || context.unseen().map(|(_, other)| other);
         let verified = if self.is_wanting(review) {
             Verified::Wanting
-        } else if unseen().filter_map(verification).any(|other| self.is_wanting(other)) {
+        } else if unseen().any(|other| self.is_failed_verification(other)) {
             // Of two verifiers who did not know of each other, the one who found fault counts.
             return;
         } else if unseen().any(changes_the_work) {
@@ -33,6 +33,11 @@ impl Plan {
         let Some(stage) = self.reviewed_stage(context, review.stage.as_ref()) else { return };
         stage.pass.verified = verified;
         self.criteria.clone_from(&review.criteria);
+    }
+
+    /// Whether `action` is the reply of a verifier who found the work wanting.
+    pub(super) fn is_failed_verification(&self, action: &Action) -> bool {
+        verification(action).is_some_and(|review| self.is_wanting(review))
     }
 
     /// Whether a verifier leaves a criterion short of met, or reports a serious fault, new or old.
