@@ -72,8 +72,9 @@ fn is_settled(item: &str) -> bool {
     item.split(['?', '(', '[']).any(|part| {
         let (label, answer) = part.split_once([':', '—', '→', ')', ']']).unwrap_or((part, ""));
         let label = Phrase::of(label);
-        let announces_answer =
-            label.is_any(&["answer", "decision", "resolution"]) || part.starts_with(" →");
+        let announces_answer = label.is_any(&["answer", "decision", "resolution"])
+            || part.starts_with(" →")
+            || (item.starts_with("Q:") && part.starts_with(" A:"));
         label.is_any(SETTLED)
             || label.starts_with_any(&["resolved in", "answered in"])
             || (announces_answer && is_answer(answer))
@@ -83,7 +84,7 @@ fn is_settled(item: &str) -> bool {
 /// Whether `text` gives an answer, and does not only promise one.
 fn is_answer(text: &str) -> bool {
     const PUT_OFF: &str = "tbd tbc todo pending needed needs required due awaiting ask open unknown \
-                           unclear undecided unsure later yet maybe probably leaning must to";
+                           unclear undecided unsure later yet maybe probably leaning must to or";
     let Some(opening) = clauses(text).first().copied().map(Phrase::of) else { return false };
     !opening.words().any(|word| PUT_OFF.split(' ').any(|known| known == word))
 }

@@ -162,14 +162,29 @@ impl<T: Copy + PartialEq> Scale<T> {
 pub(crate) fn says_none(text: &str) -> bool {
     const FILLER: &str = "there are is were i we have found see currently new other further \
                           remaining open unresolved outstanding known critical blocking major";
-    const ENDINGS: &str = "questions issues findings problems concerns suggestions identified \
-                           noted remain left yet so at for to";
-    let is_among = |word: &str, list: &str| list.split(' ').any(|known| known == word);
+    const LISTED: &[&str] =
+        &["questions", "issues", "findings", "problems", "concerns", "suggestions"];
+    const ENDINGS: &[&str] = &[
+        "identified",
+        "noted",
+        "remain",
+        "left",
+        "yet",
+        "so far",
+        "at this",
+        "at present",
+        "at the moment",
+        "for now",
+        "for this",
+        "to report",
+    ];
     let clauses: Vec<_> = clauses(text).into_iter().map(Phrase::of).collect();
     let Some(first) = clauses.first() else { return true };
-    let mut words = first.words().filter(|word| !is_among(word, FILLER));
-    let is_denial = words.next().is_some_and(|word| DENIALS.contains(&word) && word != "not")
-        && words.next().is_none_or(|word| is_among(word, ENDINGS));
+    let mut words = first.words().filter(|word| !FILLER.split(' ').any(|filler| filler == *word));
+    let denies = words.next().is_some_and(|word| DENIALS.contains(&word) && word != "not");
+    let rest = Phrase::of(&words.collect::<Vec<_>>().join(" "));
+    let is_denial = denies
+        && (rest.is_any(&[""]) || rest.starts_with_any(LISTED) || rest.starts_with_any(ENDINGS));
     let is_hedged = |clause: &Phrase| clause.contains_any(HEDGES) || clause.contains_any(&["but"]);
     (is_denial || first.is_any(&["n a"])) && !text.contains('?') && !clauses.iter().any(is_hedged)
 }

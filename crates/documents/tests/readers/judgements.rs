@@ -157,6 +157,8 @@ fn a_question_is_asked_unless_it_is_plainly_settled() {
         "All sessions or only this one: the owner must choose.",
         "No owner yet for the key rotation.",
         "None, except who pays.",
+        "Nothing to roll back to.",
+        "Which DB? A: Postgres B: MySQL",
     ] {
         assert!(is_asked(item), "{item}");
     }
@@ -165,6 +167,7 @@ fn a_question_is_asked_unless_it_is_plainly_settled() {
         "None at this time.",
         "None — the pattern is known.",
         "N/A",
+        "Q: Is .yml read too? A: Yes, both are.",
         "All questions are resolved.",
         "Which DB? Decision: Postgres",
         "Which DB? (resolved) Postgres",
