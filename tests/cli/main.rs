@@ -6,6 +6,7 @@
 )]
 #![expect(clippy::format_collect, reason = "it is the plainest way to make a test's input")]
 
+mod against_code;
 mod audit;
 mod claims;
 mod delegation;
@@ -37,6 +38,7 @@ mod phases;
 mod power_cuts;
 mod projections;
 mod provenance;
+mod pull_request;
 mod recovery;
 mod redaction;
 mod released;

@@ -241,3 +241,16 @@ fn a_phases_plan_moves_through_the_same_tools() {
     assert!(client.write("shipyard rollback any").is_err());
     assert_eq!(repo.ok("log")[1]["event"]["channel"], "mcp");
 }
+
+#[test]
+fn a_change_is_audited_and_described_through_read() {
+    let repo = Repo::reach("execute");
+    repo.commit();
+    repo.ok("unit claim W1");
+    repo.put("stray.txt", "No plan has this\n");
+    let mut client = Client::start(&repo, json!({}));
+    let mut read = |command: &str| client.call("read", json!({ "command": command }));
+    has(&read("audit --since HEAD").unwrap(), &["stray.txt was added", "W2 was not begun"]);
+    has(&read("report --since HEAD").unwrap(), &["## Find notes", "`stray.txt` (added)"]);
+    has(&read("report --out pr.md").unwrap_err(), &["Run it in a shell"]);
+}

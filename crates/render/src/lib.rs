@@ -10,12 +10,14 @@
 //! - `agents` writes the prompts and briefs that agents get.
 //! - `files` says which generated files a plan has, and renders those that workflows share.
 //! - `report` makes the HTML report.
+//! - `pull_request` describes plans in Markdown, for a reviewer.
 //! - `flows` renders the files that only one workflow has.
 
 mod agents;
 mod compare;
 mod files;
 mod flows;
+pub mod pull_request;
 mod registry;
 pub mod report;
 mod story;

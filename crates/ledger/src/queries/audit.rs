@@ -1,17 +1,20 @@
 //! The audit across plans, and the policy that `--strict` holds it to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use planlog_format::{Actor, Entry, EventId, Timestamp, proven_ancestry};
+use planlog_format::{Actor, EventId, Timestamp, proven_ancestry};
 use planlog_render::Story;
-use planlog_workflow::{Audit, Concern, Event, Observation, Prediction, StageKey};
+use planlog_render::pull_request::past_tense;
+use planlog_workflow::{
+    Accounted, Audit, ChangeAction, Concern, Delivered, Event, Observation, Prediction, StageKey,
+};
 use serde::Serialize;
 
 use crate::env::settings::Settings;
 use crate::error::Result;
-use crate::log::chain_of;
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
+use crate::queries::change::Base;
 use crate::queries::histories::{History, Period};
 use crate::queries::plans::Moment;
 use crate::queries::seals::{SealCheck, VerifyOptions};
@@ -32,7 +35,8 @@ pub struct AuditScope {
 pub struct AuditReport {
     /// How many plans were audited.
     pub plans: usize,
-    /// What deserves a reviewer's attention, plan by plan and in the order of the events.
+    /// What deserves a reviewer's attention, plan by plan and in the order of the events. The
+    /// files that no plan accounts for come last.
     pub items: Vec<AuditItem>,
     /// For each stage, how well its authors' confidence foretold a return to it.
     pub calibration: BTreeMap<StageKey, Calibration>,
@@ -43,8 +47,11 @@ pub struct AuditReport {
 /// One thing that deserves a reviewer's attention, and the event that it is about.
 #[derive(Clone, Debug, Serialize)]
 pub struct AuditItem {
-    /// The plan that has the event.
-    pub plan: PlanName,
+    /// The plan that has the event. A file that no plan accounts for has neither.
+    pub plan: Option<PlanName>,
+    /// The path of a file that no plan accounts for, from the top of the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The kind of concern.
     pub kind: Concern,
     /// The particulars, in words for a person.
@@ -52,7 +59,7 @@ pub struct AuditItem {
     /// The event's number, counted from 1. An event that is lost or stray has none.
     pub n: Option<usize>,
     /// The event's id.
-    pub id: EventId,
+    pub id: Option<EventId>,
     /// When the event happened. It is absent if the event's format is unknown.
     pub at: Option<Timestamp>,
     /// Who made the event. It is absent if the event's format is unknown.
@@ -76,13 +83,14 @@ pub struct Calibration {
 
 impl Ledger {
     /// Lists what deserves a reviewer's attention in the plans of `scope`. An item that the policy
-    /// forbids is marked, and does not fail the call.
+    /// forbids is marked, and does not fail the call. With a trusted revision, the plans are also
+    /// compared with the code that has changed since.
     pub fn audit(&self, scope: &AuditScope) -> Result<AuditReport> {
         let commit = self.trusted_commit(&scope.options)?;
         let auditor = Auditor {
             settings: self.env.settings(commit.as_deref())?,
             signers: self.signers(&scope.options)?,
-            trusted_events: commit.map(|commit| self.events_at(&commit)).transpose()?,
+            base: commit.map(|commit| self.base_at(commit)).transpose()?,
             period: scope.period,
         };
         let audits =
@@ -90,23 +98,26 @@ impl Ledger {
 
         let forbid = auditor.settings.audit.forbid.clone();
         let mut report = AuditReport { plans: audits.len(), forbid, ..AuditReport::default() };
+        let mut shares = Vec::new();
         for audit in audits {
-            let PlanAudit { items, predictions } = audit?;
+            let PlanAudit { items, predictions, accounted } = audit?;
+            shares.extend(accounted);
             report.items.extend(items);
             for prediction in &predictions {
                 report.calibration.entry(prediction.stage.clone()).or_default().add(prediction);
             }
         }
-        Ok(report)
-    }
-
-    /// The ids of the events in all of a commit's journals.
-    fn events_at(&self, commit: &str) -> Result<HashSet<EventId>> {
-        let mut ids = HashSet::new();
-        for journal in self.journals_at(commit)? {
-            ids.extend(chain_of(&journal.segments).entries.iter().map(Entry::id));
+        if let Some(base) = &auditor.base {
+            // A plan that was not audited may account for a file all the same.
+            if scope.target.plan.is_some() || scope.target.at.is_some() {
+                shares = self.accounted_since(base)?;
+            }
+            let forbidden = report.forbid.contains(&Concern::UnplannedFile);
+            for (file, action) in self.unplanned_files(base, shares)? {
+                report.items.push(AuditItem::of_unplanned_file(file, action, forbidden));
+            }
         }
-        Ok(ids)
+        Ok(report)
     }
 }
 
@@ -115,8 +126,8 @@ struct Auditor {
     settings: Settings,
     /// The contents of the allowed-signers file, if there is one.
     signers: Option<Vec<u8>>,
-    /// The events that the trusted revision has, if a revision was named.
-    trusted_events: Option<HashSet<EventId>>,
+    /// The trusted revision, if one was named.
+    base: Option<Base>,
     period: Period,
 }
 
@@ -124,6 +135,8 @@ struct Auditor {
 struct PlanAudit {
     items: Vec<AuditItem>,
     predictions: Vec<Prediction>,
+    /// The changed files that the plan accounts for. Absent if there is no trusted revision.
+    accounted: Option<Accounted>,
 }
 
 impl Auditor {
@@ -140,22 +153,39 @@ impl Auditor {
                 items.push(AuditItem::new(name, event, Some(index + 1), concern, detail));
             }
         }
-        items.sort_by_key(|item| item.n);
         for event in &history.left_out {
             let headline = Story::of(event, plan, &[]).headline;
             items.push(AuditItem::new(name, event, None, Concern::SetAside, headline));
         }
+        self.mark_forbidden(history, &mut items);
+        items.extend(self.against_code(history, is_own));
+        items.sort_by_key(|item| (item.n.is_none(), item.n));
         items.retain(|item| {
             self.settings.reports(item.kind) && item.at.is_none_or(|at| self.period.holds(at))
         });
-        self.mark_forbidden(history, &mut items);
 
         predictions.retain(|prediction| {
             let event = &events[prediction.event];
             is_own(event.id())
                 && event.entry.envelope().is_some_and(|envelope| self.period.holds(envelope.at))
         });
-        Ok(PlanAudit { items, predictions })
+        let accounted = self.base.as_ref().map(|base| base.accounted_by(history));
+        Ok(PlanAudit { items, predictions, accounted })
+    }
+
+    /// The items that only a plan which has changed since the trusted revision has.
+    fn against_code(&self, history: &History, is_own: &dyn Fn(EventId) -> bool) -> Vec<AuditItem> {
+        let Some(base) = self.base.as_ref().filter(|base| base.is_behind(history)) else {
+            return Vec::new();
+        };
+        let Moment { name, plan, events } = &history.moment;
+        let observations =
+            Delivered::of(plan, events).observations(|event| base.lacks(event) && is_own(event));
+        let item = |Observation { event: index, concern, detail }| AuditItem {
+            forbidden: self.settings.audit.forbid.contains(&concern),
+            ..AuditItem::new(name, &events[index], Some(index + 1), concern, detail)
+        };
+        observations.into_iter().map(item).collect()
     }
 
     /// Marks the items that the policy forbids, unless the trusted revision already had them.
@@ -164,20 +194,20 @@ impl Auditor {
         let plan_has_changed =
             history.damage.is_some() || events.iter().any(|event| !self.trusts(event.id()));
         for item in items {
-            let is_new = if history.is_gone && self.trusted_events.is_some() {
+            let is_new = if history.is_gone && self.base.is_some() {
                 // All that a change can have done to a plan that is not here is to delete it.
                 item.kind == Concern::Deleted && self.trusts(plan.position.origin)
             } else if item.kind.is_standing() {
                 plan_has_changed
             } else {
-                !self.trusts(item.id)
+                !item.id.is_some_and(|id| self.trusts(id))
             };
             item.forbidden = is_new && self.settings.audit.forbid.contains(&item.kind);
         }
     }
 
     fn trusts(&self, event: EventId) -> bool {
-        self.trusted_events.as_ref().is_some_and(|trusted| trusted.contains(&event))
+        self.base.as_ref().is_some_and(|base| !base.lacks(event))
     }
 }
 
@@ -191,14 +221,29 @@ impl AuditItem {
     ) -> Self {
         let envelope = event.entry.envelope();
         Self {
-            plan: plan.clone(),
+            plan: Some(plan.clone()),
+            file: None,
             kind,
             detail,
             n,
-            id: event.id(),
+            id: Some(event.id()),
             at: envelope.map(|envelope| envelope.at),
             actor: envelope.map(|envelope| envelope.actor.clone()),
             forbidden: false,
+        }
+    }
+
+    fn of_unplanned_file(file: String, action: ChangeAction, forbidden: bool) -> Self {
+        Self {
+            plan: None,
+            kind: Concern::UnplannedFile,
+            detail: format!("{file} was {}", past_tense(action)),
+            file: Some(file),
+            n: None,
+            id: None,
+            at: None,
+            actor: None,
+            forbidden,
         }
     }
 }

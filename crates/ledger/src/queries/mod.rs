@@ -2,8 +2,10 @@
 
 pub(crate) mod audit;
 pub(crate) mod blame;
+pub(crate) mod change;
 mod code_index;
 pub(crate) mod compare;
+pub(crate) mod description;
 pub(crate) mod graph;
 pub(crate) mod guidance;
 pub(crate) mod histories;

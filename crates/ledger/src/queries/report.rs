@@ -4,12 +4,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
 use planlog_format::{BlobHash, EventId};
 use planlog_render::FileTable;
+use planlog_render::pull_request::Description;
 use planlog_render::report::{Page, Subject};
 use planlog_store::{AfterPowerCut, Folder, replace};
 use planlog_workflow::{Action, Audit, Code, count, list_some};
@@ -43,7 +44,7 @@ type Fingerprints = BTreeMap<PathBuf, Option<u64>>;
 
 /// What git makes of the report's file, in whichever checkout that lies.
 #[derive(Clone, Copy, PartialEq)]
-enum Exposure {
+pub(super) enum Exposure {
     /// Git ignores the file, or it is in no working tree.
     Unseen,
     /// A `git add` would take the file.
@@ -137,9 +138,9 @@ impl Ledger {
 
     /// Replaces `out` in one step, by way of a temporary file. No lock is held, so that file has
     /// this process's id in its name.
-    fn write_page(&self, out: &Path, html: &str) -> Result<()> {
+    pub(super) fn write_page(&self, out: &Path, text: &str) -> Result<()> {
         let replace_by_way_of =
-            |temporary: &Path| replace(out, &[temporary], html.as_bytes(), AfterPowerCut::Anything);
+            |temporary: &Path| replace(out, &[temporary], text.as_bytes(), AfterPowerCut::Anything);
         let suffix = format!("{}.tmp", program::own_id());
         // In the store's folder git never sees the file, but that folder may be missing or
         // read-only.
@@ -166,7 +167,7 @@ impl Ledger {
 
     /// Removes the `hidden` plans, which git ignores, from those that go in a file that git would
     /// track.
-    fn withhold(
+    pub(super) fn withhold(
         &self,
         plans: &mut Vec<PlanStatus>,
         hidden: &BTreeSet<PlanName>,
@@ -221,7 +222,7 @@ impl Ledger {
 }
 
 impl Exposure {
-    fn of(out: &Path) -> Result<Self> {
+    pub fn of(out: &Path) -> Result<Self> {
         let out = std::path::absolute(out).unwrap_or_else(|_| out.into());
         let folder = out.ancestors().skip(1).find(|folder| folder.is_dir());
         let Some(folder) = folder.filter(|folder| repo::is_in_work_tree(folder)) else {
@@ -300,7 +301,7 @@ fn public_texts(log: &PlanLog, moment: &Moment) -> HashMap<BlobHash, String> {
 }
 
 /// The names of the plans that git ignores where they live, which may be in another worktree.
-fn ignored_names(plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
+pub(super) fn ignored_names(plans: &[PlanStatus]) -> Result<BTreeSet<PlanName>> {
     let folders: Vec<_> = plans.iter().map(|plan| plan.folder.clone()).collect();
     let ignored = ignored_plans(&folders)?;
     let hidden = plans.iter().filter(|plan| ignored.contains(&plan.folder));
@@ -312,17 +313,52 @@ fn fingerprint(folder: &Path) -> Option<u64> {
     Listing::of(&Folder::new(folder.into())).ok().map(|listing| listing.fingerprint())
 }
 
-/// Refuses to overwrite anything but an empty file or an earlier report.
-fn check_replaceable(out: &Path) -> Result<()> {
+/// Refuses to overwrite anything but an empty file or an earlier report. People add to a pull
+/// request's description, so one that was edited is theirs.
+pub(super) fn check_replaceable(out: &Path) -> Result<()> {
     let Ok(metadata) = out.symlink_metadata() else { return Ok(()) };
-    let mut start = Vec::new();
+    let mut problem = "exists and is not a planlog report";
     if metadata.is_file() {
-        let file = fs::File::open(out).map_err(Error::io(out))?;
-        file.take(200).read_to_end(&mut start).map_err(Error::io(out))?;
+        let start = start_of(out).map_err(Error::io(out))?;
         if start.is_empty() || Page::begins(&start) {
             return Ok(());
         }
+        if begins_description(&start) {
+            let bytes = fs::read(out).map_err(Error::io(out))?;
+            if decode(&bytes).is_ok_and(|text| Description::is_unedited(&text)) {
+                return Ok(());
+            }
+            problem = "was edited after planlog wrote it";
+        }
     }
-    let message = format!("{} exists and is not a planlog report", out.display());
+    let message = format!("{} {problem}", out.display());
     Err(Error::new(Code::Exists, message, "Give `--out` another file."))
+}
+
+/// Whether the file is a report in either format. An empty Markdown file counts, since that is what
+/// a shell has made of `report > pr.md` while the command runs.
+pub(super) fn is_report(file: &Path) -> bool {
+    let is_start_of_one = |start: Vec<u8>| {
+        Page::begins(&start)
+            || begins_description(&start)
+            || (start.is_empty() && is_markdown_name(file))
+    };
+    file.is_file() && start_of(file).is_ok_and(is_start_of_one)
+}
+
+/// Whether a file of this name is for a pull request's description, and not for the HTML page.
+pub fn is_markdown_name(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+}
+
+fn begins_description(start: &[u8]) -> bool {
+    Description::begins(String::from_utf8_lossy(start).trim_start_matches('\u{feff}'))
+}
+
+/// Enough of a file's first bytes to tell whether it is a report.
+fn start_of(file: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    fs::File::open(file)?.take(200).read_to_end(&mut start)?;
+    Ok(start)
 }

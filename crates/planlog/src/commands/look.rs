@@ -62,21 +62,14 @@ pub enum Command {
         #[command(flatten)]
         at: At,
     },
-    /// Write a plan's whole story, or an overview of all plans, as one HTML file
+    /// Write a plan's whole story as one HTML file, or a pull request's description
     #[command(after_help = examples!(
         "report --out plan.html -p login",
         "report --out plans.html --watch",
+        "report --out pr.md",
+        "report --format markdown --since origin/main",
     ))]
-    Report {
-        /// A new file, or an earlier report
-        #[arg(long, value_name = "FILE")]
-        out: PathBuf,
-        /// Write it again as events arrive; the open page follows
-        #[arg(long, conflicts_with = "at")]
-        watch: bool,
-        #[command(flatten)]
-        at: At,
-    },
+    Report(crate::report::Options),
     /// List the decisions of every plan, closed and deleted ones too
     #[command(after_help = examples!(
         "decisions -p login",
@@ -130,9 +123,7 @@ impl Command {
                 context.show(json, |screen, _| screen.file(&bytes));
             }
             Self::Graph { file, mermaid, at } => graph(context, file.as_deref(), mermaid, at)?,
-            Self::Report { out, watch, at } => {
-                crate::report::write(context, &context.target(at), &out, watch)?;
-            }
+            Self::Report(options) => options.run(context)?,
             Self::Decisions { dates, at } => decisions(context, &dates.into(), at)?,
             Self::Overrides { days, all, at } => {
                 let is_recent = |date: Timestamp| Timestamp::now().days_since(date) < days;

@@ -22,7 +22,7 @@ impl Command {
         use McpAccess::{Answer, Read, TerminalOnly, Write};
         match self {
             Self::Look(command) => match command {
-                look::Command::Report { .. } => TerminalOnly,
+                look::Command::Report(options) if options.out.is_some() => TerminalOnly,
                 look::Command::Resume => Write,
                 _ => Read,
             },

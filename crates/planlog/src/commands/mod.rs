@@ -98,7 +98,7 @@ impl Command {
         matches!(
             self,
             Self::Agents(Run { .. } | Mcp | Hook { .. })
-                | Self::Look(look::Command::Report { watch: true, .. })
+                | Self::Look(look::Command::Report(crate::report::Options { watch: true, .. }))
                 | Self::Audit(audit::Command::Seal { .. })
         )
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use planlog_ledger::format::Timestamp;
+use planlog_ledger::render::pull_request::FileRows;
 use planlog_ledger::render::text::for_markdown;
 use planlog_ledger::workflow::{Code, Concern, clip, count, list};
-use planlog_ledger::{AuditItem, AuditReport, Calibration, Error, Redacted};
+use planlog_ledger::{AuditItem, AuditReport, Calibration, Error, PlanName, Redacted};
 use serde_json::{Value, json};
 
 use super::columns::pad;
@@ -15,19 +16,25 @@ use crate::screen::{BAD, DIM, Screen, WARN};
 const STILL_IN_GIT: &str = "Git history may still hold it, and so may other clones, \
     other worktrees and backups. If it was a credential, revoke it.";
 
+/// The most lines that the files with no plan take. The JSON has every one.
+const FILE_LINES: usize = 40;
+
 /// The error of a strict audit, if the report has anything that the policy forbids.
 pub fn failure(report: &AuditReport) -> Option<Error> {
     let forbidden: Vec<_> = report.items.iter().filter(|item| item.forbidden).collect();
     let AuditItem { plan, kind, detail, .. } = forbidden.first()?;
+    let (place, remedy) = match plan {
+        Some(plan) => {
+            (format!(" in {plan}"), format!("`{}` shows the events.", plan.command("log")))
+        }
+        None => (String::new(), "A plan accounts for the files that its units change.".into()),
+    };
     let message = format!(
-        "the policy forbids {}; first, {kind} in {plan}: {}",
+        "the policy forbids {}; first, {kind}{place}: {}",
         count(forbidden.len(), "item"),
         clip(detail, 200)
     );
-    let hint = format!(
-        "Ask whoever owns the policy in planlog.toml. `{}` shows the events.",
-        plan.command("log")
-    );
+    let hint = format!("Ask whoever owns the policy in planlog.toml. {remedy}");
     Some(Error::new(Code::Forbidden, message, hint))
 }
 
@@ -37,8 +44,8 @@ pub fn json(report: &AuditReport, failure: Option<&Error>) -> Value {
 
 pub fn text(screen: &mut Screen, report: &AuditReport) {
     screen.line(totals(report));
-    for items in report.items.chunk_by(|a, b| a.plan == b.plan) {
-        screen.heading(&items[0].plan);
+    for (plan, items) in by_plan(report) {
+        screen.heading(plan);
         for item in items {
             let [number, date, actor] = number_date_and_actor(item);
             let style = if item.forbidden { BAD } else { WARN };
@@ -47,6 +54,12 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
                 .text(format!(": {} ", clip(&item.detail, 200)))
                 .styled(DIM, format!("({actor})"))
                 .end();
+        }
+    }
+    if let Some((title, lines)) = unplanned_files(report) {
+        screen.heading(title);
+        for line in lines {
+            screen.line(format!("  {line}"));
         }
     }
     if !report.calibration.is_empty() {
@@ -60,12 +73,18 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
 
 pub fn markdown(screen: &mut Screen, report: &AuditReport) {
     screen.text("# Audit\n\n").line(totals(report));
-    for items in report.items.chunk_by(|a, b| a.plan == b.plan) {
-        screen.text(format!("\n## {}\n\n", for_markdown(items[0].plan.as_str())));
+    for (plan, items) in by_plan(report) {
+        screen.text(format!("\n## {}\n\n", for_markdown(plan.as_str())));
         screen.text("| Event | Date | Actor | Kind | Detail |\n|---|---|---|---|---|\n");
         for item in items {
             let [number, date, actor] = number_date_and_actor(item);
             screen.line(markdown_row(&[number, date, actor, kind(item), item.detail.clone()]));
+        }
+    }
+    if let Some((title, lines)) = unplanned_files(report) {
+        screen.text(format!("\n## {title}\n\n| File |\n|---|\n"));
+        for line in lines {
+            screen.line(markdown_row(&[line]));
         }
     }
     if !report.calibration.is_empty() {
@@ -75,6 +94,33 @@ pub fn markdown(screen: &mut Screen, report: &AuditReport) {
             screen.line(markdown_row(&cells));
         }
     }
+}
+
+fn by_plan(report: &AuditReport) -> impl Iterator<Item = (&PlanName, &[AuditItem])> {
+    let groups = report.items.chunk_by(|a, b| a.plan == b.plan);
+    groups.filter_map(|items| Some((items[0].plan.as_ref()?, items)))
+}
+
+/// A title and a few lines for the files that no plan accounts for, if there are any.
+fn unplanned_files(report: &AuditReport) -> Option<(String, Vec<String>)> {
+    let files = report.items.iter().filter_map(|item| Some((item.file.as_deref()?, item)));
+    let (paths, items): (Vec<_>, Vec<_>) = files.unzip();
+    let mark = if items.first()?.forbidden { " (forbidden)" } else { "" };
+    let FileRows { rows, left_out } = FileRows::of(&paths, FILE_LINES);
+    let mut lines = Vec::new();
+    for row in &rows {
+        lines.push(match row.files[..] {
+            [only] => items[only].detail.clone(),
+            _ => format!("{} has {}", row.path, count(row.files.len(), "such file")),
+        });
+    }
+    if left_out > 0 {
+        lines.push(format!("and {left_out} more"));
+    }
+    if rows.len() < items.len() {
+        lines.push("(--json lists every file)".into());
+    }
+    Some((format!("Changed files that no plan accounts for{mark}"), lines))
 }
 
 fn markdown_row(cells: &[String]) -> String {

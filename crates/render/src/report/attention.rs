@@ -35,12 +35,21 @@ pub(super) fn groups(observations: &[Observation], with_items: bool) -> Vec<Atte
     groups.into_values().collect()
 }
 
-/// Findings and damage get no group, since the page shows them anyway.
+/// Findings and damage get no group, since the page shows them anyway. Nor do the kinds that only
+/// the audit of a change has.
 fn empty_group(concern: Concern) -> Option<Attention> {
     let grave = |title| Some(Attention { title, grave: true, count: 0, items: Vec::new() });
     let routine = |title| Some(Attention { title, grave: false, count: 0, items: Vec::new() });
     match concern {
-        Concern::Damaged | Concern::OpenCritical | Concern::SetAside | Concern::Deleted => None,
+        Concern::Damaged
+        | Concern::OpenCritical
+        | Concern::SetAside
+        | Concern::Deleted
+        | Concern::UnplannedFile
+        | Concern::UnbuiltUnit
+        | Concern::AgentClosedCritical
+        | Concern::AgentAcceptedRisk
+        | Concern::AgentSkip => None,
         Concern::RuleViolation => grave("Against the rules"),
         Concern::BadSeal => grave("Bad seals"),
         Concern::Unsealed => grave("Not sealed"),

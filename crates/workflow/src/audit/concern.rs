@@ -38,6 +38,11 @@ words! {
         AcceptedGap = "accepted_gap",
         SetAside = "set_aside",
         Deleted = "deleted",
+        UnplannedFile = "unplanned_file",
+        UnbuiltUnit = "unbuilt_unit",
+        AgentClosedCritical = "agent_closed_critical",
+        AgentAcceptedRisk = "agent_accepted_risk",
+        AgentSkip = "agent_skip",
     }
 }
 

@@ -2,13 +2,17 @@
 
 mod causes;
 mod concern;
+mod delivery;
 mod events;
 mod imported;
 mod standing;
+mod unasked;
 mod violation;
 
 pub use self::causes::Causes;
 pub use self::concern::Concern;
+pub use self::delivery::{Accounted, Delivered, Unbuilt};
+pub use self::unasked::Unasked;
 
 use self::concern::Flag;
 use self::violation::violation;

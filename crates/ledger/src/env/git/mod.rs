@@ -1,6 +1,7 @@
 //! The questions that planlog asks git. No question changes anything. If git fails or is not
 //! installed, the result is an error, and never the answer "none".
 
+mod branch;
 mod folder;
 mod history;
 mod ignore;
