@@ -269,3 +269,13 @@ fn a_description_fits_whatever_the_size_and_says_what_is_left_out() {
     has(&text, &["There is no room for 5 more plans", "0 of 300 units built"]);
     assert!(text.len() <= 60_000);
 }
+
+#[test]
+fn a_description_with_titles_of_its_own_still_says_why() {
+    let repo = Repo::new();
+    repo.ok("new search --summary 'Find notes' --steps 9");
+    has(&repo.text("report"), &["## Find notes\n\nThe plan `search`"]);
+    repo.write("describe.md", "# Suche\r\n\r\n## Warum\r\nNotizen gehen\r\nverloren.\r\n");
+    repo.ok("save");
+    has(&repo.text("report"), &["## Find notes\n\nNotizen gehen verloren.\n"]);
+}

@@ -44,7 +44,7 @@ impl Outline {
         unasked.retain(|unasked| !earlier_events.contains(&events[unasked.event].id()));
         let delivered = Delivered::of(plan, events);
         let source = Source { name, plan, events, delivered, unasked, quoter, earlier_events };
-        let told = [introduction, spec].into_iter().flatten().find_map(|it| purpose::stated_in(it));
+        let told = purpose::stated_in(introduction.as_deref(), spec.as_deref());
         let criteria = source.criteria(spec.as_deref());
         Self {
             head: source.head(told.as_deref()),

@@ -18,9 +18,18 @@ const TITLES: [&str; 10] = [
     "description",
 ];
 
-/// The first paragraph of the section that says what `document` is for. Its only markup is the
-/// backticks around code.
-pub(super) fn stated_in(document: &str) -> Option<String> {
+/// The paragraph that says what a plan is for: the first under a title that promises so, or else the
+/// one with which its `introduction` opens. Its only markup is the backticks around code.
+pub(super) fn stated_in(introduction: Option<&str>, spec: Option<&str>) -> Option<String> {
+    if let Some(titled) = [introduction, spec].into_iter().flatten().find_map(under_known_title) {
+        return Some(titled);
+    }
+    // A paragraph such as `Last updated: today` is a field of a form, and explains nothing.
+    let is_field = |text: &str| text.split(' ').take(2).any(|word| word.ends_with(':'));
+    first_paragraph(introduction?).filter(|text| !is_field(text))
+}
+
+fn under_known_title(document: &str) -> Option<String> {
     let sections = sections(document);
     TITLES.iter().find_map(|title| {
         first_paragraph(sections.iter().find(|section| same_word(&section.title, title))?.body)
