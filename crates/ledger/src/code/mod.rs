@@ -4,6 +4,7 @@
 //! a rebase or a squash. No line of code is kept, only hashes.
 
 mod baseline;
+mod changed_file;
 mod changes;
 mod lines;
 mod marks;

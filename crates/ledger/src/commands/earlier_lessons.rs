@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use planlog_render::Material;
-use planlog_workflow::{Plan, Purpose, Step, Unit, path_words};
+use planlog_store::Folder;
+use planlog_workflow::{Purpose, Step, path_words};
 
 use crate::error::Result;
-use crate::open::{Ledger, PlanReader, PlanStatus};
+use crate::log::Session;
+use crate::open::{Ledger, PlanStatus};
+use crate::text::input::lossy_text;
 
 /// How many lessons a prompt has at most, and how many characters each.
 const MAX_LESSONS: usize = 12;
@@ -23,26 +26,16 @@ pub(super) fn needs_lessons(status: &PlanStatus, step: &Step) -> bool {
 impl Ledger {
     /// The lessons on the files that the plan's units own. Until it has units, they are the files
     /// that its summary and its documents name.
-    pub(super) fn earlier_lessons(
+    pub(super) fn earlier_lessons<'a>(
         &self,
-        reader: &PlanReader,
-        plan: &Plan,
+        session: &'a Session<'a>,
+        status: &PlanStatus,
     ) -> Result<Option<Material>> {
-        let mut paths: BTreeSet<_> = plan.spec.units().iter().flat_map(Unit::plain_paths).collect();
+        let mut paths: BTreeSet<_> = status.summary.unit_paths.iter().cloned().collect();
         if paths.is_empty() {
-            let documents =
-                plan.documents.values().map(|(version, _)| reader.log.text(Some(*version)));
-            for text in documents.chain(plan.about().map(String::from)) {
-                let files = path_words(&text).filter(|word| word.contains(['/', '.']));
-                // A path may be in bold, or have a line's number after it.
-                let files = files.filter_map(|word| word.trim_matches('*').split(':').next());
-                paths
-                    .extend(files.map(|file| {
-                        file.trim_start_matches("./").trim_end_matches('/').to_owned()
-                    }));
-            }
+            paths = files_named_so_far(status)?;
         }
-        let lessons = self.lessons(reader.log.session(), &paths, Some(reader.name().as_str()))?;
+        let lessons = self.lessons(session, &paths, Some(status.name.as_str()))?;
         if lessons.is_empty() {
             return Ok(None);
         }
@@ -51,4 +44,18 @@ impl Ledger {
                      one of these, it should say why";
         Ok(Some(Material::Text { title: title.into(), text: lines.collect() }))
     }
+}
+
+/// The words that could be paths, in the plan's summary and in its recorded documents.
+fn files_named_so_far(status: &PlanStatus) -> Result<BTreeSet<String>> {
+    let folder = Folder::new(status.folder.clone());
+    let mut texts = Vec::from_iter(status.summary.position.summary.clone());
+    for name in &status.summary.documents {
+        texts.extend(folder.read(name.as_str())?.map(|bytes| lossy_text(&bytes)));
+    }
+    let words = texts.iter().flat_map(|text| path_words(text));
+    // A path may be in bold, or have a line's number after it.
+    let words = words.filter_map(|word| word.trim_matches('*').split(':').next());
+    let paths = words.filter(|word| word.contains(['/', '.']));
+    Ok(paths.map(|path| path.trim_start_matches("./").trim_end_matches('/').to_owned()).collect())
 }

@@ -115,7 +115,7 @@ impl Ledger {
         }
         materials.extend(self.workflow_material(status, &step));
         if needs_lessons(status, &step) {
-            materials.extend(self.earlier_lessons(reader, plan)?);
+            materials.extend(self.earlier_lessons(reader.log.session(), status)?);
         }
         if rules_on_open_findings(&status.summary, &step) {
             materials.push(Material::open_findings(plan));
@@ -158,9 +158,9 @@ impl Ledger {
             materials.extend(work.materials());
         }
         if needs_lessons(status, step) {
-            materials.extend(self.read(&Target::now(Some(status.name.clone())), |reader| {
-                self.earlier_lessons(reader, &reader.log.load()?)
-            })?);
+            let lessons =
+                self.session(Access::Read, |session| self.earlier_lessons(session, status));
+            materials.extend(lessons?);
         }
         Ok(prompt(status.name.as_str(), &status.summary, step, &materials))
     }

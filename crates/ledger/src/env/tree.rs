@@ -76,7 +76,7 @@ pub(crate) fn without_planlogs(
 }
 
 /// Whether a file of the `checkout` belongs to a plan, or is one that planlog keeps for all of them.
-pub(crate) fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
+fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
     let is_in = |root: &Root| {
         if root.is_built_in() {
             return Path::new(file).starts_with(root.path.as_str());

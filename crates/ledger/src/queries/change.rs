@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use planlog_format::{Entry, EventId};
-use planlog_store::Folder;
 use planlog_workflow::{Accounted, ChangeAction, Code, Delivered};
 
 use crate::env::git::Git;
-use crate::env::roots::Roots;
-use crate::env::tree::is_planlogs;
+use crate::env::tree::without_planlogs;
 use crate::error::{Error, Result};
 use crate::log::chain_of;
 use crate::open::{Ledger, Target};
@@ -71,12 +69,10 @@ impl Ledger {
         for share in shares {
             accounted.add(share);
         }
-        let checkout = &self.env.repo.checkout;
-        let folder = Folder::new(checkout.clone());
-        let roots = Roots::of(checkout);
-        let mut files = self.files_changed_since(base)?;
-        files.retain(|path, _| !is_planlogs(&folder, &roots, path) && !accounted.covers(path));
-        Ok(files.into_iter().collect())
+        let files = self.files_changed_since(base)?;
+        let paths = without_planlogs(self.checkout(), files.keys().cloned());
+        let unaccounted = paths.filter(|path| !accounted.covers(path));
+        Ok(unaccounted.map(|path| (path.clone(), files[&path])).collect())
     }
 
     fn files_changed_since(&self, base: &Base) -> Result<BTreeMap<String, ChangeAction>> {

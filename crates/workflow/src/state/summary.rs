@@ -6,7 +6,9 @@ use planlog_format::BlobHash;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Advice;
-use crate::model::{Attainment, CriterionResult, DocName, GateKind, MAX_ROLES, Severity};
+use crate::model::{
+    Attainment, CriterionResult, DocName, GateKind, MAX_ROLES, Purpose, Severity, Unit,
+};
 use crate::registry::OwnDigest;
 use crate::state::{
     Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
@@ -17,6 +19,8 @@ use crate::words::clip;
 const SHOWN: usize = 8;
 /// How many documents a summary names: room for two from each role of the largest roster.
 const SHOWN_DOCUMENTS: usize = 2 * MAX_ROLES;
+/// How many of the units' paths a summary names.
+const SHOWN_PATHS: usize = 200;
 
 // The most characters that a summary keeps of each kind of text.
 const FINDING_CHARS: usize = 120;
@@ -67,6 +71,8 @@ pub struct Summary {
     pub settled_spec: Option<BlobHash>,
     /// Whether a spec has been saved that differs from the one settled before.
     pub has_newer_spec: bool,
+    /// The paths that the first units own, up to a limit. Empty in execution, and after the end.
+    pub unit_paths: Vec<String>,
     /// The size of the work graph, if there is one.
     pub graph: Option<GraphFigures>,
     /// Why the settled spec no longer makes a graph, shortened.
@@ -161,6 +167,7 @@ impl Plan {
             documents: self.documents.keys().take(SHOWN_DOCUMENTS).cloned().collect(),
             settled_spec,
             has_newer_spec: self.has_newer_spec(),
+            unit_paths: self.unit_paths(),
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
             work: Board::alone(self).figures(),
@@ -181,6 +188,13 @@ impl Plan {
             None => &[],
         };
         FindingSet::of(self.labels(ids).map(|label| (label, &self.findings[label.number - 1])))
+    }
+
+    fn unit_paths(&self) -> Vec<String> {
+        if self.position.is_in(Purpose::Execute) || self.position.current.is_none() {
+            return Vec::new();
+        }
+        self.spec.units().iter().flat_map(Unit::plain_paths).take(SHOWN_PATHS).collect()
     }
 
     fn has_newer_spec(&self) -> bool {
