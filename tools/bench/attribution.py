@@ -90,7 +90,9 @@ def main() -> None:
     chance = random.Random(options.seed)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Scratch(Path(temporary) / "work", "replay")
-        git(scratch, "fetch", "-q", str(options.repository.resolve()), options.tip)
+        source = str(options.repository.resolve())
+        tip = git(scratch, "-C", source, "rev-parse", options.tip).strip()
+        git(scratch, "fetch", "-q", source, tip)
         last = ["--first-parent", "--reverse", f"-{options.commits + 1}", "FETCH_HEAD"]
         base, *commits = git(scratch, "rev-list", *last).split()
         git(scratch, "reset", "-q", "--hard", base)

@@ -13,6 +13,9 @@ use crate::error::{Error, Result};
 
 /// A larger file is data or was generated, and its lines are not read.
 const MAX_FILE_BYTES: u64 = 2 << 20;
+/// The shortest difference takes no untouched line for an added one, but its cost grows with the
+/// square of the lines. Two versions with more than this many between them get a quicker one.
+const MAX_LINES_FOR_SHORTEST_DIFF: usize = 12_000;
 /// A line with fewer letters and digits, such as a closing brace, could stand anywhere.
 const LEAST_SIGNIFICANT_CHARS: usize = 5;
 
@@ -145,7 +148,9 @@ impl Version {
     /// that was added.
     pub fn origins_of(&self, newer: &Self) -> Vec<Option<usize>> {
         let mut origins = vec![None; newer.lines().len()];
-        for op in capture_diff_slices(Algorithm::Myers, self.lines(), newer.lines()) {
+        let is_small = self.lines().len() + newer.lines().len() <= MAX_LINES_FOR_SHORTEST_DIFF;
+        let algorithm = if is_small { Algorithm::RawMyers } else { Algorithm::Myers };
+        for op in capture_diff_slices(algorithm, self.lines(), newer.lines()) {
             if let DiffOp::Equal { old_index, new_index, len } = op {
                 for offset in 0..len {
                     origins[new_index + offset] = Some(old_index + offset);
