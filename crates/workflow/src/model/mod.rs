@@ -14,6 +14,7 @@ mod table;
 mod triage;
 mod turn;
 mod unit;
+mod unread;
 mod verification;
 
 pub use self::confidence::Confidence;
@@ -34,4 +35,5 @@ pub use self::triage::{Mode, Preference, Risk, Triage, TriagePath};
 pub use self::turn::{Failure, Turn, Usage};
 pub(crate) use self::turn::{PROBE, plugin};
 pub use self::unit::{Complexity, Unit, UnitAssignment, Verification};
+pub use self::unread::{Likeness, Unread};
 pub use self::verification::{Attainment, CriterionResult, SecondLook, Shortfall, Standing};
