@@ -106,11 +106,12 @@ fn a_commit_on_another_branch_is_the_units_only_if_that_is_where_it_was_built() 
     repo.commit();
     repo.git("switch -qc side");
     repo.put("src/index.rs", code("index", 2));
+    repo.put("src/helper.rs", code("helper", 1));
     repo.commit();
     repo.git("switch -q feature");
     repo.git("merge -q side");
     repo.ok("unit done W2");
-    assert_eq!(owners(&repo, "src/index.rs"), "W2 W2");
+    assert_eq!([owners(&repo, "src/index.rs"), owners(&repo, "src/helper.rs")], ["W2 W2", "W2"]);
 }
 
 #[test]
@@ -249,4 +250,156 @@ fn a_change_of_any_size_can_be_finished() {
     }
     assert_eq!(repo.ok("unit done W1")["unlisted"], 1_901);
     assert_eq!(origins(&repo, "src/words.rs:4"), "W1");
+}
+
+/// Leaves a teammate's commit on the branch `mate`, and the checkout as it was.
+fn with_teammates_branch() -> Repo {
+    let repo = executing();
+    repo.git("switch -qc mate");
+    repo.put("src/words.rs", code("theirs", 2) + &code("old", 3));
+    repo.put("src/theirs.rs", code("theirs", 2));
+    repo.git("add src");
+    repo.git("commit -qm theirs --author 'Other <other@example.invalid>'");
+    repo.git("switch -q main");
+    repo
+}
+
+#[test]
+fn a_teammates_lines_are_not_the_units_when_they_arrive_without_their_commit() {
+    let ways = ["merge --squash mate", "merge --no-ff --no-commit mate", "cherry-pick -n mate"];
+    for (way, commits) in ways.into_iter().flat_map(|way| [(way, true), (way, false)]) {
+        let repo = with_teammates_branch();
+        repo.ok("unit claim W1");
+        repo.git(way);
+        if commits {
+            repo.commit();
+        }
+        add(&repo, "src/words.rs", &code("own", 1));
+        assert_eq!(repo.ok("unit done W1")["files"], json!(["src/words.rs"]), "{way}");
+        assert_eq!(owners(&repo, "src/words.rs"), "- - - - - W1", "{way}");
+    }
+}
+
+#[test]
+fn what_was_merged_stays_a_teammates_when_git_drops_old_reflog_entries() {
+    let repo = with_teammates_branch();
+    repo.ok("unit claim W1");
+    repo.git("merge -q mate");
+    add(&repo, "src/words.rs", &code("own", 1));
+    repo.commit();
+    repo.git("reflog delete HEAD@{4}");
+    repo.ok("unit done W1");
+    assert_eq!(owners(&repo, "src/words.rs"), "- - - - - W1");
+    assert_eq!(origins(&repo, "src/theirs.rs"), "-");
+}
+
+#[test]
+fn a_unit_whose_end_was_undone_keeps_its_start() {
+    for end in ["unit done W2", "unit release W2"] {
+        let repo = executing();
+        repo.ok("unit claim W1");
+        add(&repo, "src/words.rs", &code("words", 1));
+        repo.ok("unit done W1");
+        repo.ok("unit claim W2");
+        repo.put("src/index.rs", code("index", 1));
+        repo.ok(end);
+        repo.ok("undo");
+        add(&repo, "src/index.rs", &code("more", 1));
+        assert_eq!(repo.ok("unit done W2")["files"], json!(["src/index.rs"]));
+        assert_eq!(owners(&repo, "src/words.rs"), "- - - W1");
+        assert_eq!(owners(&repo, "src/index.rs"), "W2 W2");
+    }
+}
+
+#[test]
+fn a_change_that_no_line_shows_is_still_a_change() {
+    let repo = executing();
+    repo.ok("unit claim W1");
+    add(&repo, "src/words.rs", "\n");
+    assert_eq!(repo.ok("unit done W1")["files"], json!(["src/words.rs"]));
+    assert_eq!(origins(&repo, "src/words.rs:1"), "-");
+}
+
+/// Takes a plan on the light path to execution.
+fn begin_light(repo: &Repo, name: &str) {
+    repo.ok(&format!("new {name} --summary 'A small change' --steps 1"));
+    repo.ok(&format!("complete --confidence 0.9 -p {name}"));
+}
+
+fn light() -> Repo {
+    let repo = Repo::new();
+    repo.put("a.rs", code("old", 1));
+    repo.commit();
+    begin_light(&repo, "small");
+    repo
+}
+
+#[test]
+fn the_light_path_keeps_its_work_through_an_undo_and_a_regression() {
+    let complete = "complete --confidence 0.9 -p small";
+    let detours = [
+        [complete, "undo -p small"],
+        ["regress describe --reason Rethink", complete],
+    ];
+    for detour in detours {
+        let repo = light();
+        add(&repo, "a.rs", &code("first", 1));
+        for command in detour {
+            repo.ok(command);
+        }
+        add(&repo, "a.rs", &code("second", 1));
+        repo.ok(complete);
+        assert_eq!(owners(&repo, "a.rs"), "- plan plan", "{detour:?}");
+    }
+}
+
+#[test]
+fn what_is_committed_during_a_pause_is_not_the_plans() {
+    let repo = light();
+    add(&repo, "a.rs", &code("own", 1));
+    repo.ok("pause");
+    add(&repo, "a.rs", &code("hotfix", 1));
+    repo.commit();
+    repo.ok("resume");
+    add(&repo, "a.rs", &code("later", 1));
+    repo.ok("complete --confidence 0.9");
+    assert_eq!(owners(&repo, "a.rs"), "- plan - plan");
+}
+
+#[test]
+fn two_plans_at_work_in_one_checkout_take_no_lines_from_each_other() {
+    for is_paused in [false, true] {
+        let repo = light();
+        if is_paused {
+            repo.ok("pause");
+        }
+        begin_light(&repo, "other");
+        add(&repo, "a.rs", &code("either", 1));
+        let ended = repo.run("complete --confidence 0.9 -p other");
+        assert_eq!(ended.err.contains("also executing small"), !is_paused, "{}", ended.err);
+        if is_paused {
+            repo.ok("resume -p small");
+        }
+        repo.ok("complete --confidence 0.9 -p small");
+        assert_eq!(owners(&repo, "a.rs"), if is_paused { "- plan" } else { "- -" });
+        assert_eq!(repo.ok("why a.rs")["origins"][0]["plan"], "other");
+    }
+}
+
+#[test]
+fn the_light_path_is_recorded_in_another_clone_of_the_one_who_began_it() {
+    for is_same_person in [true, false] {
+        let repo = light();
+        repo.commit();
+        if !is_same_person {
+            repo.git("commit -q --amend --no-edit --author 'Other <other@example.invalid>'");
+        }
+        let clone = repo.clone_as("laptop");
+        add(&clone, "a.rs", &code("committed", 1));
+        clone.commit();
+        add(&clone, "a.rs", &code("uncommitted", 1));
+        let ended = clone.run("complete --confidence 0.9");
+        assert_eq!(ended.err.contains("No code is recorded"), !is_same_person, "{}", ended.err);
+        assert_eq!(owners(&clone, "a.rs"), if is_same_person { "- plan plan" } else { "- - -" });
+    }
 }

@@ -1,6 +1,7 @@
 //! How a checkout stood when a piece of work began in it. That is known only on this machine, and is
 //! kept in a file beside the store, so that workers need no lock to read or write it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -8,26 +9,37 @@ use std::path::PathBuf;
 
 use planlog_format::{BlobHash, EventId};
 use planlog_store::Stamp;
-use planlog_workflow::FileChange;
+use planlog_workflow::{FileChange, Position};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Content, Version};
 use crate::env::Env;
-use crate::env::git::Git;
+use crate::env::git::{Git, HeadMove};
 use crate::error::Result;
+use crate::name::PlanName;
 
 /// How many uncommitted files are read when work begins. Any more are known only by their stamps.
 const MAX_FILES_READ: usize = 2_000;
+/// How many baselines are kept after their work has ended, so that `undo` can take it up again.
+const MAX_FINISHED: usize = 16;
 
 /// How a checkout stood at one moment.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Start {
     /// The commit that was checked out. Absent before the first commit, and without git.
     pub commit: Option<String>,
-    /// How many entries the log of `HEAD` had. Absent if that is not known, or git keeps no such log.
-    pub(super) head_moves: Option<usize>,
+    /// Absent if the log of `HEAD` is not known, or git keeps none.
+    pub(super) head_log: Option<HeadLog>,
     /// The files that differed from the commit.
     pub(super) uncommitted: BTreeMap<String, Version>,
+}
+
+/// How far git's log of `HEAD` had come.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct HeadLog {
+    pub length: usize,
+    /// Absent before the first commit.
+    pub last: Option<HeadMove>,
 }
 
 /// The start of the work on one unit, or of a plan's execution.
@@ -35,8 +47,11 @@ pub(crate) struct Start {
 pub(crate) struct Baseline {
     /// The event that identifies the plan.
     pub plan: EventId,
+    pub name: String,
     /// Absent for execution as a whole.
     pub unit: Option<String>,
+    /// The index of the stage in which the work began.
+    pub stage: Option<usize>,
     /// The unit's files, folders and globs.
     pub owned: Vec<String>,
     /// The claim under which the unit is being worked on. Absent once that has ended with no result.
@@ -44,6 +59,9 @@ pub(crate) struct Baseline {
     pub start: Start,
     /// When the unit was first claimed here, if it has been given up and claimed again since.
     pub first_start: Option<Start>,
+    /// When execution was paused, for as long as it is.
+    pub pause: Option<Start>,
+    pub is_finished: bool,
 }
 
 /// The baselines of one checkout. If one cannot be written or read, the work is known from its
@@ -65,11 +83,13 @@ impl Start {
             };
             uncommitted.insert(file, content.version());
         }
-        let head_moves = match &tree.commit {
-            Some(_) => Some(Git::at(root).count_head_moves()?).filter(|count| *count > 0),
-            None => Some(0),
+        let head_log = if tree.commit.is_some() {
+            let moves = Git::at(root).head_moves()?;
+            moves.first().map(|last| HeadLog { length: moves.len(), last: Some(last.clone()) })
+        } else {
+            Some(HeadLog { length: 0, last: None })
         };
-        Ok(Self { commit: tree.commit, head_moves, uncommitted })
+        Ok(Self { commit: tree.commit, head_log, uncommitted })
     }
 
     /// A start of which only the commit is known.
@@ -80,6 +100,24 @@ impl Start {
     /// Whether the file has not been touched since, as far as a stamp can tell.
     pub(super) fn has_stamp(&self, file: &str, stamp: Option<Stamp>) -> bool {
         stamp.is_some_and(|stamp| self.uncommitted.get(file) == Some(&Version::Unread(stamp)))
+    }
+}
+
+impl Baseline {
+    /// The baseline of the execution of the plan `name`, as a whole.
+    pub fn new(name: &PlanName, position: &Position, start: Start) -> Self {
+        Self {
+            plan: position.origin,
+            name: name.to_string(),
+            unit: None,
+            stage: position.current,
+            owned: Vec::new(),
+            claim: None,
+            start,
+            first_start: None,
+            pause: None,
+            is_finished: false,
+        }
     }
 }
 
@@ -99,6 +137,12 @@ impl Baselines {
         files.filter_map(|bytes| serde_json::from_slice(&bytes).ok()).collect()
     }
 
+    /// Keeps the baseline of work that has nothing to do with any earlier work in its place.
+    pub fn begin(&self, baseline: &Baseline) {
+        self.remove(baseline);
+        self.put(baseline);
+    }
+
     pub fn put(&self, baseline: &Baseline) {
         let path = self.path(baseline.plan, baseline.unit.as_deref());
         let bytes = serde_json::to_vec(baseline).expect("a baseline serialises");
@@ -108,20 +152,48 @@ impl Baselines {
         let _ = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
     }
 
-    /// Ends a piece of work that made `changes`. All other work under way here is told of them, and
-    /// only then does the baseline go, so that no worker sees those changes without their owner.
+    /// Ends a piece of work that made `changes`. All other work here is told of them first, so that
+    /// no worker sees those changes without their owner.
     pub fn finish(&self, plan: EventId, unit: Option<&str>, changes: &[FileChange]) {
-        let own = self.path(plan, unit);
-        if !changes.is_empty() {
-            let line = serde_json::to_string(changes).expect("changes serialise") + "\n";
-            for other in self.paths().filter(|path| *path != own) {
-                let path = other.with_extension("others");
-                let file = fs::File::options().create(true).append(true).open(path);
-                let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+        let mut finished = Vec::new();
+        let mut own = None;
+        for baseline in self.all() {
+            if baseline.plan == plan && baseline.unit.as_deref() == unit {
+                own = Some(baseline);
+                continue;
+            }
+            self.tell(&baseline, changes);
+            if baseline.is_finished {
+                finished.push(baseline);
             }
         }
-        let _ = fs::remove_file(&own);
-        let _ = fs::remove_file(own.with_extension("others"));
+        if let Some(own) = own {
+            self.put(&Baseline { is_finished: true, ..own });
+        }
+        finished.sort_by_cached_key(|baseline| {
+            let file = fs::metadata(self.path(baseline.plan, baseline.unit.as_deref()));
+            Reverse(file.and_then(|file| file.modified()).ok())
+        });
+        for oldest in finished.iter().skip(MAX_FINISHED - 1) {
+            self.remove(oldest);
+        }
+    }
+
+    /// Tells the work of `baseline` that `changes` are not its own.
+    pub fn tell(&self, baseline: &Baseline, changes: &[FileChange]) {
+        if changes.is_empty() {
+            return;
+        }
+        let line = serde_json::to_string(changes).expect("changes serialise") + "\n";
+        let path = self.path(baseline.plan, baseline.unit.as_deref()).with_extension("others");
+        let file = fs::File::options().create(true).append(true).open(path);
+        let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+    }
+
+    fn remove(&self, baseline: &Baseline) {
+        let path = self.path(baseline.plan, baseline.unit.as_deref());
+        let _ = fs::remove_file(&path);
+        let _ = fs::remove_file(path.with_extension("others"));
     }
 
     /// What other work has changed here, and finished, since this work first began. Oldest first.

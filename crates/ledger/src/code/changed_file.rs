@@ -41,7 +41,11 @@ impl Changed {
         let now = self.now.version();
         self.before = start.uncommitted.get(&self.path).unwrap_or(history[0]).clone();
         if self.before == now {
-            return false;
+            // Git saw a change that no line shows, such as one of mode or of blank lines.
+            self.is_added = vec![false; now.lines().len()];
+            return !start.uncommitted.contains_key(&self.path)
+                && now != Version::Absent
+                && history.iter().all(|version| **version == now);
         }
         self.is_disputed |= matches!(self.before, Version::Unread(_) | Version::Binary(_));
         self.is_added = self.before.origins_of(&now).iter().map(Option::is_none).collect();
@@ -106,6 +110,16 @@ impl Changed {
         let has_own_lines =
             !self.is_disputed && lines.any(|(line, is_added)| *is_added && line.is_significant);
         has_own_lines || last.path != self.path || last.after != self.now.fingerprint()
+    }
+
+    /// Whether the work added the line with this index among those of the present text.
+    pub fn has_added(&self, index: usize) -> bool {
+        self.is_added[index]
+    }
+
+    /// Whether it has lines that would be the work's, if nobody else could have added them.
+    pub fn has_disputed_lines(&self) -> bool {
+        self.is_disputed && self.added() > 0
     }
 
     pub fn added(&self) -> usize {

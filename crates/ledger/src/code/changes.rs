@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use planlog_store::Stamp;
-use planlog_workflow::{Evidence, FileChange, Unit};
+use planlog_workflow::{Evidence, FileChange, Unit, list};
 
-use super::Start;
 use super::changed_file::{Changed, pair_renames, take};
+use super::copied::copied_changes;
 use super::lines::{Content, Version};
 use super::own_commits::{Branches, Leg, legs};
+use super::{Company, Start};
 use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::tree::{Tree, without_planlogs};
@@ -25,16 +26,14 @@ const MAX_EVIDENCE_BYTES: usize = 700_000;
 const BYTES_PER_FILE: usize = 100;
 
 /// A piece of work that is ending: a unit, or execution outside any unit.
+#[derive(Default)]
 pub(crate) struct Work<'a> {
     /// Absent for the work outside any unit.
     pub unit: Option<&'a Unit>,
     pub start: Start,
     /// An earlier start, since which the changes to the unit's own files count too.
     pub first_start: Option<Start>,
-    /// The files, folders and globs of the units that others are working on in this checkout.
-    pub owned_by_others: Vec<String>,
-    /// Whether another worker of the same plan could have changed a file that no unit owns.
-    pub has_company: bool,
+    pub company: Company,
     /// What other work has changed here, and finished, in the meantime.
     pub changes_of_others: Vec<FileChange>,
 }
@@ -46,26 +45,28 @@ pub(crate) fn evidence_since(env: &Env, work: &Work) -> Result<Evidence> {
     }
     let root = env.checkout();
     let survey = Survey { root, tree: env.tree(root, true)?, work };
-    let (mut changed, mut uncompared) = survey.since(&work.start, Branches::Present, &|_| true)?;
-    let is_owned = |path: &str| work.owns(path);
-    let earliest = work.first_start.as_ref().unwrap_or(&work.start);
-    let mut own_files = None;
-    if work.first_start.is_some() {
-        own_files = Some(survey.since(earliest, Branches::Present, &is_owned)?.0);
-    }
+    let (mut changed, mut uncompared) = survey.changes(Branches::Present)?;
     // The worker may have built the unit on a branch of their own, and merged that before this.
-    let has_own_files =
-        own_files.as_ref().unwrap_or(&changed).iter().any(|file| is_owned(&file.path));
-    if work.unit.is_some_and(|unit| !unit.files.is_empty()) && !has_own_files {
-        own_files = Some(survey.since(earliest, Branches::All, &is_owned)?.0);
-    }
-    if let Some(own_files) = own_files {
-        changed.retain(|file| !is_owned(&file.path));
-        changed.extend(own_files);
+    let has_own_files = |changed: &[Changed]| changed.iter().any(|file| work.owns(&file.path));
+    if work.unit.is_some_and(|unit| !unit.files.is_empty()) && !has_own_files(&changed) {
+        let on_all_branches = survey.changes(Branches::All)?;
+        if has_own_files(&on_all_branches.0) {
+            (changed, uncompared) = on_all_branches;
+        }
     }
 
     pair_renames(&mut changed);
     changed.retain_mut(|file| file.leave_out_work_of_others(root, &work.changes_of_others));
+    if survey.tree.commit.is_some() {
+        let copied = copied_changes(Git::at(root), &changed)?;
+        changed.retain_mut(|file| file.leave_out_work_of_others(root, &copied));
+    }
+    if !work.company.rival_plans.is_empty() && changed.iter().any(Changed::has_disputed_lines) {
+        env.notice(format!(
+            "Lines in files that no unit owns are recorded as nobody's, since this checkout is also executing {}. Pause a plan that is not being worked on.",
+            list(&work.company.rival_plans)
+        ));
+    }
     uncompared.retain(|path| work.changes_of_others.iter().all(|other| other.path != *path));
     Ok(survey.evidence(changed, uncompared))
 }
@@ -84,6 +85,17 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
+    /// As [`Self::since`] the work's start, with what an earlier claim changed in the unit's files.
+    fn changes(&self, branches: Branches) -> Result<(Vec<Changed>, Vec<String>)> {
+        let (mut changed, uncompared) = self.since(&self.work.start, branches, &|_| true)?;
+        if let Some(first_start) = &self.work.first_start {
+            let is_owned = |path: &str| self.work.owns(path);
+            changed.retain(|file| !is_owned(&file.path));
+            changed.extend(self.since(first_start, branches, &is_owned)?.0);
+        }
+        Ok((changed, uncompared))
+    }
+
     /// The `wanted` files that the worker has changed since `start`: those that were compared, and
     /// the paths of any that were too many for that.
     fn since(
@@ -105,7 +117,7 @@ impl Survey<'_> {
         let mut changed = Vec::new();
         for path in &paths {
             let now = Content::read(&self.root.join(path))?;
-            let is_disputed = self.work.has_company && !self.work.owns(path);
+            let is_disputed = self.work.company.disputes_the_rest && !self.work.owns(path);
             changed.push(Changed::new(path.clone(), now, is_disputed));
         }
         let commits = start.commit.iter().chain(legs.iter().map(|leg| &leg.to));
@@ -136,7 +148,7 @@ impl Survey<'_> {
             }
             from = Some(&leg.to);
         }
-        let others = Unit { files: self.work.owned_by_others.clone(), ..Unit::default() };
+        let others = Unit { files: self.work.company.owned.clone(), ..Unit::default() };
         paths.retain(|path| {
             let is_for_others = !self.work.owns(path) && others.owns(path);
             !is_for_others && !start.has_stamp(path, Stamp::of(&self.root.join(path)))

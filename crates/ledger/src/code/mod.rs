@@ -6,6 +6,8 @@
 mod baseline;
 mod changed_file;
 mod changes;
+mod company;
+mod copied;
 mod lines;
 mod marks;
 mod own_commits;
@@ -13,6 +15,7 @@ mod passages;
 
 pub(crate) use self::baseline::{Baseline, Baselines, Start};
 pub(crate) use self::changes::{Work, evidence_since};
+pub(crate) use self::company::Company;
 pub(crate) use self::lines::{Content, Text, hash};
 pub(crate) use self::marks::{last_change, mark_change};
 pub(crate) use self::passages::Passages;

@@ -39,8 +39,14 @@ pub(super) fn legs(git: Git, start: &Start, head: &str, branches: Branches) -> R
 
 /// The moves of `HEAD` since `start`, newest first. There are none if git has no log of them.
 fn moves_since(git: Git, start: &Start) -> Result<Vec<HeadMove>> {
-    let Some(then) = start.head_moves else { return Ok(Vec::new()) };
-    git.head_moves(git.count_head_moves()?.saturating_sub(then))
+    let Some(mark) = &start.head_log else { return Ok(Vec::new()) };
+    let mut moves = git.head_moves()?;
+    let Some(last) = &mark.last else { return Ok(moves) };
+    // Git drops old entries, so there may be more new ones than the log has grown by.
+    let growth = moves.len().saturating_sub(mark.length);
+    let new = (growth..moves.len()).find(|index| moves[*index] == *last);
+    moves.truncate(new.unwrap_or(0));
+    Ok(moves)
 }
 
 /// One leg for each move, newest first.
@@ -58,8 +64,8 @@ fn from_head_moves(moves: &[HeadMove], start: &Start, branches: Branches) -> Vec
                 left_branch = Some(to);
             }
         }
-        let is_commit = (action.starts_with("commit") && !action.starts_with("commit (merge)"))
-            || action.starts_with("revert");
+        let verb = action.split(':').next().unwrap_or_default();
+        let is_commit = matches!(verb, "commit" | "commit (initial)" | "commit (amend)" | "revert");
         let is_own = is_commit && (left_branch.is_none() || branches == Branches::All);
         legs.push(Leg { to: commit.clone(), is_own });
     }
@@ -73,8 +79,8 @@ fn from_history(git: Git, start: &Start, head: &str) -> Result<Vec<Leg>> {
     let commits = git.first_parent_line(start.commit.as_deref(), head)?;
     let mut legs = Vec::new();
     for commit in &commits {
-        let is_by_user = user.as_ref().is_none_or(|user| user.eq_ignore_ascii_case(&commit.author));
-        legs.push(Leg { to: commit.id.clone(), is_own: commit.parents.len() < 2 && is_by_user });
+        let is_own = commit.parents.len() < 2 && commit.is_by(user.as_deref());
+        legs.push(Leg { to: commit.id.clone(), is_own });
     }
     // After a rebase, the line does not begin at the start.
     let base =

@@ -6,13 +6,13 @@ use planlog_workflow::{
     Action, Board, Claim, Command, Evidence, Plan, TakeOver, Unit, UnitCommand,
 };
 
-use crate::code::{Baseline, Baselines, Start, Work, evidence_since};
+use crate::code::{Baseline, Baselines, Company, Start, Work, evidence_since};
 use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
-use crate::write::{Outcome, Request};
+use crate::write::{Outcome, Request, outside_units};
 
 impl Ledger {
     /// Claims `unit` for the writer, or with `None` a unit that is ready. `take_over` is for a unit
@@ -32,7 +32,7 @@ impl Ledger {
             && let Some(Action::UnitClaimed { unit, replaces, .. }) = event.action()
             && let Ok(unit) = outcome.plan.unit(unit)
         {
-            self.begin_work(outcome.plan.position.origin, unit, event.id(), replaces, start);
+            self.begin_work(&outcome, unit, event.id(), replaces, start);
         }
         Ok(outcome)
     }
@@ -47,17 +47,19 @@ impl Ledger {
         writer: &Writer,
         unit: &str,
     ) -> Result<(Unit, Evidence)> {
-        let (plan, actor, other_work) = self.read(&Target::now(name.cloned()), |reader| {
-            let plan = reader.log.load()?;
-            let other_work = reader.log.other_work(&plan)?;
-            let (actor, _) = reader.log.session().identify(writer)?;
-            Ok((plan, actor, other_work))
-        })?;
+        let (plan, actor, other_work, company) =
+            self.read(&Target::now(name.cloned()), |reader| {
+                let plan = reader.log.load()?;
+                let other_work = reader.log.other_work(&plan)?;
+                let (actor, _) = reader.log.session().identify(writer)?;
+                let company = Company::of(reader.log.session(), &plan, Some(plan.unit(unit)?))?;
+                Ok((plan, actor, other_work, company))
+            })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
         let (unit, claim) = Board::new(&plan, &other_work).held_unit(Some(&actor), unit)?;
-        let evidence = evidence_since(&self.env, &self.work_on(&plan, unit, claim)?)?;
+        let evidence = evidence_since(&self.env, &self.work_on(&plan, unit, claim, company)?)?;
         Ok((unit.clone(), evidence))
     }
 
@@ -65,63 +67,48 @@ impl Ledger {
     /// this checkout stays the unit's.
     fn begin_work(
         &self,
-        plan: EventId,
+        Outcome { plan, status, .. }: &Outcome,
         unit: &Unit,
         claim: EventId,
         replaces: &[EventId],
         now: Start,
     ) {
         let baselines = Baselines::of(&self.env);
-        let (start, first_start) = match baselines.get(plan, Some(&unit.id)) {
-            None => (now, None),
-            Some(earlier) if earlier.claim.is_some_and(|claim| replaces.contains(&claim)) => {
-                (earlier.start, earlier.first_start)
-            }
-            // Nobody held the unit meanwhile, so only its own files can be taken for its work.
-            Some(earlier) => (now, earlier.first_start.or(Some(earlier.start))),
-        };
-        baselines.put(&Baseline {
-            plan,
+        let mut baseline = Baseline {
             unit: Some(unit.id.clone()),
             owned: unit.files.clone(),
             claim: Some(claim),
-            start,
-            first_start,
-        });
+            ..Baseline::new(&status.name, &plan.position, now)
+        };
+        let earlier = baselines.get(baseline.plan, Some(&unit.id));
+        let Some(earlier) = earlier.filter(|earlier| !earlier.is_finished) else {
+            return baselines.begin(&baseline);
+        };
+        if earlier.claim.is_some_and(|claim| replaces.contains(&claim)) {
+            (baseline.start, baseline.first_start) = (earlier.start, earlier.first_start);
+        } else {
+            // Nobody held the unit meanwhile, so only its own files can be taken for its work.
+            baseline.first_start = earlier.first_start.or(Some(earlier.start));
+        }
+        baselines.put(&baseline);
     }
 
-    fn work_on<'p>(&self, plan: &Plan, unit: &'p Unit, claim: &Claim) -> Result<Work<'p>> {
+    fn work_on<'p>(
+        &self,
+        plan: &Plan,
+        unit: &'p Unit,
+        claim: &Claim,
+        company: Company,
+    ) -> Result<Work<'p>> {
         let baselines = Baselines::of(&self.env);
         let origin = plan.position.origin;
-        let mut own = None;
-        let mut owned_by_others = Vec::new();
-        let mut has_company = false;
-        for baseline in baselines.all() {
-            let (Some(other_claim), Some(other)) = (baseline.claim, &baseline.unit) else {
-                continue;
-            };
-            if other_claim == claim.event {
-                own = Some(baseline);
-            } else if baseline.plan != origin {
-                owned_by_others.extend(baseline.owned);
-            } else if is_at_work(plan, other, other_claim) {
-                has_company = true;
-                owned_by_others.extend(baseline.owned);
-            }
-        }
-        let (start, first_start) = match own {
+        let own = baselines.get(origin, Some(&unit.id));
+        let (start, first_start) = match own.filter(|own| own.claim == Some(claim.event)) {
             Some(own) => (own.start, own.first_start),
             None => (self.start_elsewhere(claim)?, None),
         };
         let changes_of_others = baselines.changes_of_others(origin, Some(&unit.id));
-        Ok(Work {
-            unit: Some(unit),
-            start,
-            first_start,
-            owned_by_others,
-            has_company,
-            changes_of_others,
-        })
+        Ok(Work { unit: Some(unit), start, first_start, company, changes_of_others })
     }
 
     /// The start of a claim that was made in another checkout. If this clone lacks its commit, only
@@ -137,31 +124,41 @@ impl Ledger {
         }))
     }
 
-    /// Ends or suspends the baselines of the work that a write has ended.
+    /// Ends, suspends or takes up again the baselines of the work that a write has touched.
     pub(super) fn update_baselines(&self, Outcome { plan, events, status, .. }: &Outcome) {
         let origin = plan.position.origin;
         let mut actions = events.iter().filter_map(|event| event.action());
         let Some(action) = actions.rfind(|action| !action.only_records()) else { return };
         let baselines = Baselines::of(&self.env);
+        let of_plan = || baselines.all().into_iter().filter(|baseline| baseline.plan == origin);
         if let Some(evidence) = action.evidence() {
             baselines.finish(origin, action.unit(), &evidence.changes);
         } else if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
             && let Some(baseline) = baselines.get(origin, Some(unit))
         {
             baselines.put(&Baseline { claim: None, ..baseline });
+        } else if let Action::Undone { .. } = action {
+            for baseline in of_plan() {
+                if let Some(claim) = claim_taken_up_again(plan, &baseline) {
+                    baselines.put(&Baseline { claim: Some(claim), is_finished: false, ..baseline });
+                }
+            }
         }
+        outside_units::follow_pause(&self.env, plan);
         if status.summary.state.is_closed() {
-            for baseline in baselines.all().iter().filter(|baseline| baseline.plan == origin) {
+            for baseline in of_plan().filter(|baseline| !baseline.is_finished) {
                 baselines.finish(origin, baseline.unit.as_deref(), &[]);
             }
         }
     }
 }
 
-/// Whether `claim` on the unit `id` is in force, or has only just been finished.
-fn is_at_work(plan: &Plan, id: &str, claim: EventId) -> bool {
-    plan.work.units.get(id).is_some_and(|progress| {
-        progress.claims.iter().any(|held| held.event == claim)
-            || progress.results.iter().any(|result| result.claim == claim)
-    })
+/// The claim of a unit's baseline, if its end has been undone.
+fn claim_taken_up_again(plan: &Plan, baseline: &Baseline) -> Option<EventId> {
+    let claims = &plan.work.units.get(baseline.unit.as_ref()?)?.claims;
+    let is_same = |held: &&Claim| match baseline.claim {
+        Some(claim) => claim == held.event,
+        None => baseline.start.commit == held.commit,
+    };
+    claims.iter().find(is_same).map(|held| held.event)
 }

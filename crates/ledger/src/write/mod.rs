@@ -4,7 +4,7 @@
 mod draft;
 mod driver;
 mod facts;
-mod outside_units;
+pub(crate) mod outside_units;
 mod propose;
 mod replies;
 mod stage_changes;

@@ -396,7 +396,7 @@ impl<'a> Transaction<'a> {
         let marked =
             if has_new_stage { stage_changes::mark_stage_start(self.log(), plan) } else { Ok(()) };
         if has_new_stage {
-            outside_units::mark_start(self.session().env, plan);
+            outside_units::mark_start(self.log(), plan, events);
         }
         synced?;
         saved?;

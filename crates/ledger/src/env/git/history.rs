@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use planlog_format::Timestamp;
+use serde::{Deserialize, Serialize};
+
 use super::{Git, trimmed_text, words};
 use crate::error::Result;
 
 /// One entry in the log that git keeps of `HEAD`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct HeadMove {
     /// The commit that `HEAD` moved to.
     pub commit: String,
@@ -19,6 +23,13 @@ pub(crate) struct Commit {
     pub parents: Vec<String>,
     /// The author's email address.
     pub author: String,
+}
+
+impl Commit {
+    /// Whether the person with this email address wrote it. With no address, anyone may have.
+    pub fn is_by(&self, email: Option<&str>) -> bool {
+        email.is_none_or(|email| email.eq_ignore_ascii_case(&self.author))
+    }
 }
 
 /// The commit that brought a line, and the path that its file had then.
@@ -36,16 +47,10 @@ pub(crate) struct ChangedFile {
 }
 
 impl Git<'_> {
-    /// How many entries the log of `HEAD` has. There must be a commit.
-    pub fn count_head_moves(&self) -> Result<usize> {
-        let count = self.run(&words("rev-list --walk-reflogs --count HEAD --", &[]), b"")?;
-        Ok(trimmed_text(&count).parse().unwrap_or_default())
-    }
-
-    /// The last `count` moves of `HEAD`, newest first.
-    pub fn head_moves(&self, count: usize) -> Result<Vec<HeadMove>> {
-        let options = "log --no-show-signature --walk-reflogs -z --format=%H%x20%gs -n";
-        let items = self.list(&words(options, &[&count.to_string(), "HEAD", "--"]), b"")?;
+    /// The moves of `HEAD` that git still has a log of, newest first. There must be a commit.
+    pub fn head_moves(&self) -> Result<Vec<HeadMove>> {
+        let options = "log --no-show-signature --walk-reflogs -z --format=%H%x20%gs HEAD --";
+        let items = self.list(&words(options, &[]), b"")?;
         let moves = items.iter().filter_map(|item| item.split_once(' '));
         Ok(moves
             .map(|(commit, action)| HeadMove { commit: commit.into(), action: action.into() })
@@ -55,9 +60,33 @@ impl Git<'_> {
     /// The commits from `tip` back along first parents, without those that `base` has.
     pub fn first_parent_line(&self, base: Option<&str>, tip: &str) -> Result<Vec<Commit>> {
         let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
-        let options = "log --no-show-signature --first-parent -z --format=%H%x20%P%n%ae";
+        self.commits(&["--first-parent", &range, "--"])
+    }
+
+    /// The newest commits that changed one of `paths`, and are on other branches than `HEAD`'s.
+    pub fn unmerged_commits(&self, paths: &[&str], at_most: usize) -> Result<Vec<Commit>> {
+        let count = at_most.to_string();
+        let options = words("--no-merges --branches --remotes ^HEAD -n", &[&count, "--"]);
+        self.commits(&[&options, paths].concat())
+    }
+
+    /// The commit that first brought `text` into a file in `folder`.
+    pub fn commit_that_brought(&self, text: &str, folder: &str) -> Result<Option<Commit>> {
+        Ok(self.commits(&["-S", text, "HEAD", "--", folder])?.pop())
+    }
+
+    /// The commit that the present branch had at a time.
+    pub fn commit_as_of(&self, time: Timestamp) -> Result<Option<Commit>> {
+        let before = format!("--before=@{}", time.unix_seconds());
+        Ok(self.commits(&["--first-parent", "-1", &before, "HEAD", "--"])?.pop())
+    }
+
+    /// The commits that `git log` lists with these arguments.
+    fn commits(&self, arguments: &[&str]) -> Result<Vec<Commit>> {
+        let options =
+            "--literal-pathspecs log --no-show-signature --no-follow -z --format=%H%x20%P%n%ae";
         let mut commits = Vec::new();
-        for item in self.list(&words(options, &[&range, "--"]), b"")? {
+        for item in self.list(&words(options, arguments), b"")? {
             let Some((ids, author)) = item.split_once('\n') else { continue };
             let mut ids = ids.split_whitespace().map(String::from);
             let Some(id) = ids.next() else { continue };
