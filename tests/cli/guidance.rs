@@ -406,15 +406,3 @@ fn help_names_planlog_whatever_the_program_is_called() {
     let help = repo.spawn(link.to_str().unwrap(), "finding --help", "").out;
     has(&help, &["Usage: planlog finding", "--as accepted"]);
 }
-
-#[test]
-fn a_closed_finding_is_not_closed_in_another_way_without_effect() {
-    let repo = Repo::reach("challenge");
-    repo.ok("finding add Slow --severity low");
-    repo.ok("finding resolve F1 --note Done");
-    let change = "finding resolve F1 --as accepted --note 'Not done after all'";
-    has(&repo.refused(change, "invalid"), &["closed as fixed", "finding reopen F1"]);
-    repo.ok("finding reopen F1");
-    repo.ok(change);
-    assert_eq!(repo.ok("finding list")[0]["resolution"], "accepted");
-}

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use super::{Wording, lookup, refuse, regression, required, second_looks};
 use crate::event::{Action, RaisedFinding, Review};
 use crate::model::{
-    Addressed, Convergence, Coverage, FindingReport, GateKind, Purpose, RecordId, ReplyForm,
-    Resolution, Severity, Trigger, Turn, Version, plugin,
+    Addressed, Convergence, Coverage, FindingReport, GateKind, Purpose, ReplyForm, Resolution,
+    Severity, Trigger, Turn, Version, plugin,
 };
 use crate::refusal::Code;
 use crate::seam::{Decided, Reply};
 use crate::state::{Finding, FindingSource, Plan, Stage};
-use crate::words::list;
 
 /// Where some findings come from.
 #[derive(Clone, Copy)]
@@ -131,28 +130,6 @@ pub(crate) fn record_reply(
         second_looks::add_to_review(plan, index, &earlier, &mut review);
     }
     Action::Verdict { form, ruling, problem, reply: version, review, turn }
-}
-
-/// Closes the named findings. One that is closed already keeps its resolution, so a command that
-/// could only have meant to change a resolution is refused.
-pub(super) fn resolve(
-    plan: &Plan,
-    names: &[String],
-    resolution: Resolution,
-    note: &str,
-) -> Decided {
-    let findings = lookup::findings(plan, names)?;
-    let is_closed_otherwise =
-        |id: &RecordId| plan.findings[id].resolution.is_some_and(|how| how != resolution);
-    if let Some(first) = findings.first()
-        && findings.iter().all(is_closed_otherwise)
-    {
-        let label = list(plan.labels(&[*first]));
-        let message = format!("{label} is already closed as {}", plan.findings[first].status());
-        let hint = format!("Run `planlog finding reopen {label}`, and then this command again.");
-        return Err(Code::Invalid.because(message, hint));
-    }
-    Ok(Action::FindingsResolved { findings, resolution, note: required(note, "--note")? })
 }
 
 /// Reopens the named findings, or does nothing if all of them are open.
