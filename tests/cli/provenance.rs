@@ -191,3 +191,26 @@ fn a_decision_that_comes_with_an_amendment_is_its_reason() {
     let limits = rows.as_array().unwrap().iter().find(|row| row["section"] == "Limits").unwrap();
     assert_eq!(limits["prompted_by"], "D1, Limit: 500. Reason: A page holds no more");
 }
+
+#[test]
+fn a_deleted_plan_is_told_without_what_was_redacted() {
+    let repo = built();
+    repo.ok("redact capitals");
+    repo.commit();
+    let reader = repo.clone_as("reader");
+    reader.ok("status");
+    repo.ok("redact People");
+    repo.commit();
+    repo.git("rm -qr .claude");
+    repo.commit();
+    has(&repo.text("why src/words.rs:4"), &["[redacted] do not type [redacted]"]);
+    repo.ok("redact 'not type'");
+    for subject in ["src/words.rs:4", "src/words.rs"] {
+        let answer = repo.ok(&format!("why {subject}")).to_string();
+        has(&answer, &["[redacted] do [redacted] [redacted]"]);
+        assert!(!answer.contains("not type"), "{answer}");
+    }
+    // Here the store has the older redaction, and the commit has the newer one.
+    reader.git("pull -q");
+    has(&reader.text("why src/words.rs:4"), &["[redacted] do not type [redacted]"]);
+}

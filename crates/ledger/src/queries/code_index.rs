@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use planlog_format::{EventId, Timestamp};
+use planlog_format::{Chain, EventId, Redaction, Timestamp};
 use planlog_store::Stamp;
 use planlog_workflow::{Action, Event, FileChange, Unit};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use crate::code::{Passages, Text, hash, last_change};
 use crate::env::git::Git;
 use crate::error::Result;
 use crate::log::{LEDGER, PlanLog, Session, chain_of};
+use crate::name::PlanName;
 use crate::open::Ledger;
 use crate::queries::plans::Moment;
 
@@ -169,7 +170,7 @@ impl Ledger {
         name: &str,
         source: &Source,
     ) -> Result<Vec<Opened<'a>>> {
-        let Ok(name) = name.parse() else { return Ok(Vec::new()) };
+        let Ok(name) = name.parse::<PlanName>() else { return Ok(Vec::new()) };
         let mut opened = Vec::new();
         let mut add_gone =
             |history: History| opened.push(Opened { moment: history.moment, log: None });
@@ -183,7 +184,8 @@ impl Ledger {
                 // A commit of another branch may have been pruned since.
                 if Git::at(self.checkout()).commit(commit)?.is_some() {
                     for journal in self.journals_in(commit, &session.here.roots, &[folder])? {
-                        let entries = chain_of(&journal.segments).entries;
+                        let committed = chain_of(&journal.segments).entries;
+                        let entries = with_redactions(session, name.as_str(), committed)?;
                         History::of_gone_plan(&name, entries.iter())
                             .into_iter()
                             .for_each(&mut add_gone);
@@ -226,6 +228,25 @@ impl Ledger {
         }
         Ok(stamps)
     }
+}
+
+/// The `committed` events of a deleted plan, as the store has redacted them since. A redaction does
+/// not reach git's history. A version that the commit knows of is no newer than the commit's own.
+fn with_redactions(
+    session: &Session,
+    name: &str,
+    committed: Vec<planlog_format::Entry>,
+) -> Result<Vec<planlog_format::Entry>> {
+    let redactions = committed.iter().filter_map(Redaction::of);
+    let known: HashSet<_> = redactions.flat_map(|it| it.events.into_values()).collect();
+    let mut newer = HashMap::new();
+    for row in session.store.all_events(name)? {
+        if row.entry.is_replacement() && !known.contains(&row.entry.hash()) {
+            newer.insert(row.entry.id(), row.entry);
+        }
+    }
+    let entries = committed.into_iter().map(|entry| newer.remove(&entry.id()).unwrap_or(entry));
+    Ok(Chain::new(entries.collect()).entries)
 }
 
 /// The number in the key is raised when the form of the index changes.
