@@ -214,3 +214,17 @@ fn a_deleted_plan_is_told_without_what_was_redacted() {
     reader.git("pull -q");
     has(&reader.text("why src/words.rs:4"), &["[redacted] do not type [redacted]"]);
 }
+
+#[test]
+fn a_commit_whose_parent_a_shallow_clone_lacks_asks_for_more_history() {
+    let repo = built();
+    repo.put("src/stray.rs", code("stray", 2));
+    repo.commit();
+    repo.git(&format!("clone -q --depth 1 'file://{}' ../shallow", repo.root.display()));
+    let shallow = repo.at("../shallow");
+    has(&shallow.refused("why HEAD", "not_found"), &["lacks its parent", "--deepen"]);
+    assert_eq!(origins(&shallow, "src/words.rs:4"), "W1");
+    shallow.git("fetch -q --deepen=2");
+    assert_eq!(["HEAD", "HEAD~"].map(|it| origins(&shallow, it)), ["-", "W2"]);
+    assert_eq!(origins(&repo, repo.git("rev-list --max-parents=0 HEAD").trim()), "-");
+}

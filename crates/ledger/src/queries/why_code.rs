@@ -202,6 +202,14 @@ impl Ledger {
         commit: &str,
     ) -> Result<Vec<Share<'a>>> {
         let git = Git::at(self.checkout()).fetching();
+        if git.lacks_parent_of(commit)? {
+            let message = format!(
+                "what commit {commit:.12} changed is unknown, as this clone lacks its parent"
+            );
+            let hint =
+                "Fetch more history, with `git fetch --deepen=1` or `git fetch --unshallow`.";
+            return Err(Error::new(Code::NotFound, message, hint));
+        }
         let mut files = git.changed_by(commit)?;
         let code: BTreeSet<_> =
             without_planlogs(self.checkout(), files.iter().map(|file| file.path.clone())).collect();

@@ -6,6 +6,7 @@ mod folder;
 mod history;
 mod ignore;
 mod index;
+mod lineage;
 mod objects;
 
 use std::path::Path;
