@@ -21,11 +21,11 @@ pub(super) struct Tracer<'a> {
     /// The entries of the plans that are here, and then of those that are gone.
     entries: Vec<Entry>,
     /// The work in each entry that has been opened.
-    opened: HashMap<usize, Vec<Rc<Work<'a>>>>,
+    opened: HashMap<usize, Vec<Rc<RecordedWork<'a>>>>,
 }
 
 /// An event that recorded what some work had changed.
-pub(super) struct Work<'a> {
+pub(super) struct RecordedWork<'a> {
     pub plan: Rc<Opened<'a>>,
     /// The event's index among the plan's events.
     pub index: usize,
@@ -35,7 +35,7 @@ pub(super) struct Work<'a> {
 
 /// One piece of work's share in a file.
 pub(super) struct Share<'a> {
-    pub work: Rc<Work<'a>>,
+    pub work: Rc<RecordedWork<'a>>,
     /// The path under which the work knew the file.
     pub path: String,
     /// The numbers of the file's lines that this work was the last to add.
@@ -173,13 +173,14 @@ impl<'a> Tracer<'a> {
 
     /// The work in the `wanted` plans. An event that several have, as a fork does, counts once, and
     /// as that of a plan which is here and is no fork.
-    fn work_in(&mut self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Rc<Work<'a>>>> {
+    fn work_in(&mut self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Rc<RecordedWork<'a>>>> {
         let mut works = Vec::new();
         for (place, entry) in self.entries.iter().enumerate().filter(|(_, entry)| wanted(entry)) {
             if !self.opened.contains_key(&place) {
                 let plans = self.ledger.open_indexed(self.session, &entry.name, &entry.source)?;
                 let is_only_in_store = matches!(entry.source, Source::Store(_));
-                let work = plans.into_iter().flat_map(|plan| Work::all(plan, is_only_in_store));
+                let work =
+                    plans.into_iter().flat_map(|plan| RecordedWork::all(plan, is_only_in_store));
                 self.opened.insert(place, work.collect());
             }
             works.extend(self.opened[&place].iter().cloned());
@@ -202,7 +203,7 @@ fn settle(mut shares: Vec<Share>) -> Vec<Share> {
     shares
 }
 
-impl<'a> Work<'a> {
+impl<'a> RecordedWork<'a> {
     /// The events of `plan` that have evidence, and were not undone.
     fn all(plan: Opened<'a>, is_only_in_store: bool) -> Vec<Rc<Self>> {
         let plan = Rc::new(plan);
