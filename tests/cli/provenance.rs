@@ -228,3 +228,26 @@ fn a_commit_whose_parent_a_shallow_clone_lacks_asks_for_more_history() {
     assert_eq!(["HEAD", "HEAD~"].map(|it| origins(&shallow, it)), ["-", "W2"]);
     assert_eq!(origins(&repo, repo.git("rev-list --max-parents=0 HEAD").trim()), "-");
 }
+
+#[test]
+fn a_file_that_only_begins_like_a_deleted_one_is_no_rename() {
+    let repo = executing();
+    let imports = "import os\nimport sys\n";
+    let script = format!("{imports}print(os.name)\n");
+    repo.ok("unit claim W1");
+    repo.put("t.py", &script);
+    repo.ok("unit done W1");
+    repo.commit();
+    repo.git("rm -q t.py");
+    repo.commit();
+    for (text, owner) in [
+        (imports.to_owned() + &code("other", 200), "-"),
+        (imports.to_owned() + &code("other", 1), "-"),
+        (script.clone() + &code("other", 200), "-"),
+        (script.clone() + &code("other", 1), "W1"),
+        (script, "W1"),
+    ] {
+        repo.put("other.py", &text);
+        assert_eq!(["other.py:1", "other.py"].map(|it| origins(&repo, it)), [owner; 2], "{text}");
+    }
+}

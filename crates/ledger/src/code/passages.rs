@@ -13,6 +13,10 @@ const CONTEXT: usize = 3;
 const MAX_OCCURRENCES: usize = 40;
 /// This many significant lines in a row are no coincidence, even if each is common by itself.
 const CONVINCING_LINES: usize = 3;
+/// This many significant lines of some passages show which file a text is, however long it is.
+const TELLING_LINES: usize = 6;
+/// A file that was recorded whole needs more, since files tend to begin alike.
+const TELLING_LINES_OF_WHOLE_FILE: usize = 20;
 
 /// The stretches of a file in which some work added lines.
 #[derive(Default)]
@@ -46,7 +50,7 @@ struct Run {
 pub(crate) struct Found {
     /// The index, among the text's lines, of each added line that is still there.
     pub added: Vec<usize>,
-    /// Whether most of the recorded lines are there, which shows the text to be the same file.
+    /// Whether enough of the recorded lines are there to show that the text is the same file.
     pub is_same_file: bool,
 }
 
@@ -120,8 +124,23 @@ impl Passages {
                 }
             }
         }
-        let count = is_placed.iter().filter(|is_placed| **is_placed).count();
-        Found { added, is_same_file: count * 2 > self.lines.len() }
+        Found { added, is_same_file: self.is_same_file(text, &is_taken) }
+    }
+
+    /// Whether the lines of `text` that were found show it to be the recorded file. They must be most
+    /// of what was recorded, and either many or at least half of the text.
+    fn is_same_file(&self, text: &Text, is_found: &[bool]) -> bool {
+        let found = text.lines.iter().zip(is_found).filter(|(_, is_found)| **is_found);
+        let count = found.clone().count();
+        if count * 2 <= self.lines.len() {
+            return false;
+        }
+        let significant = found.filter(|(line, _)| line.is_significant).count();
+        let is_whole_file = self.lines.iter().all(|line| line.is_added);
+        let telling = if is_whole_file { TELLING_LINES_OF_WHOLE_FILE } else { TELLING_LINES };
+        significant >= telling
+            || (significant >= CONVINCING_LINES && count * 2 >= text.lines.len())
+            || (count == self.lines.len() && count == text.lines.len())
     }
 
     /// Every run that cannot be made longer.
