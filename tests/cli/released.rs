@@ -1,5 +1,6 @@
 //! What the released planlog writes, opened by this one. `PLANLOG_RELEASED` names that program.
 
+use crate::evidence::{add, code, origins, owners};
 use crate::harness::*;
 
 fn old(repo: &Repo, line: &str) -> Ran {
@@ -105,4 +106,81 @@ fn branches_of_the_old_program_switch_quietly_and_merge_with_new_ones() {
     repo.commit();
     repo.integrate("merge --no-edit side");
     has(&repo.clone_as("clone").log(), &["on-side", "on-main"]);
+}
+
+/// The old program has claimed W1, whose `src/words.rs` has three lines.
+fn old_claim() -> Repo {
+    let repo = Repo::new();
+    repo.put("src/words.rs", code("old", 3));
+    run_old(&repo, &["new search", "triage --steps 5", "complete --confidence 0.9"]);
+    repo.write("spec.md", SPEC);
+    run_old(&repo, &["complete --confidence 0.9"]);
+    repo.commit();
+    run_old(&repo, &["unit claim W1"]);
+    repo
+}
+
+/// A clone in which someone else commits.
+fn teammate(repo: &Repo) -> Repo {
+    repo.clone_as("teammate").with("GIT_AUTHOR_EMAIL", "teammate@example.invalid")
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn an_old_units_lines_are_found_whether_committed_before_done_or_after_it() {
+    for commits_first in [true, false] {
+        let repo = old_claim();
+        add(&repo, "src/words.rs", &code("own", 2));
+        if commits_first {
+            repo.git("commit -qm code src");
+        }
+        run_old(&repo, &["unit done W1"]);
+        if !commits_first {
+            repo.git("commit -qm code src");
+        }
+        let commit = repo.git("rev-parse HEAD");
+        assert_eq!(owners(&repo, "src/words.rs"), "- - - W1 W1");
+        add(&repo, "src/words.rs", &code("later", 1));
+        repo.commit();
+        let clone = repo.clone_as("fresh");
+        clone.git("config user.email reader@example.invalid");
+        assert_eq!(owners(&clone, "src/words.rs"), "- - - W1 W1 -");
+        assert_eq!([commit.trim(), "HEAD"].map(|it| origins(&clone, it)), ["W1", "-"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn what_an_old_unit_merged_from_a_teammate_is_not_its_own() {
+    for way in ["--ff-only", "--no-ff --no-edit"] {
+        let repo = old_claim();
+        let other = teammate(&repo);
+        other.put("src/words.rs", code("theirs", 1) + &code("old", 3));
+        other.put("src/theirs.rs", code("theirs", 1));
+        repo.fetch(&other);
+        repo.git(&format!("merge -q {way} theirs"));
+        add(&repo, "src/words.rs", &code("own", 1));
+        run_old(&repo, &["unit done W1"]);
+        repo.commit();
+        assert_eq!(owners(&repo, "src/words.rs"), "- - - - W1", "{way}");
+        assert_eq!(owners(&repo, "src/theirs.rs"), "-");
+        assert_eq!(["theirs", "HEAD"].map(|it| origins(&repo, it)), ["-", "W1"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn an_old_unit_whose_edit_was_discarded_gets_no_later_commit() {
+    for is_by_teammate in [true, false] {
+        let repo = old_claim();
+        add(&repo, "src/words.rs", &code("own", 1));
+        run_old(&repo, &["unit done W1"]);
+        repo.git("restore src");
+        repo.commit();
+        let next = if is_by_teammate { teammate(&repo) } else { repo };
+        add(&next, "src/words.rs", &code("later", 1));
+        next.commit();
+        assert_eq!(owners(&next, "src/words.rs"), "- - - -");
+        assert_eq!(origins(&next, "HEAD"), "-");
+    }
 }

@@ -9,9 +9,9 @@ use planlog_workflow::{Action, Event, Evidence, Fate, Timeline};
 
 use super::code_index::{CodeIndex, Entry, Freshness, Opened, Source, fingerprints};
 use crate::code::{Passages, Text, hash};
-use crate::env::git::{Blamed, Git};
+use crate::env::git::{Arrival, Blamed, Git};
 use crate::error::Result;
-use crate::log::Session;
+use crate::log::{LEDGER, Session};
 use crate::open::Ledger;
 
 /// Looks through the plans that the index leads to, and opens each at most once.
@@ -22,6 +22,8 @@ pub(super) struct Tracer<'a> {
     entries: Vec<Entry>,
     /// The work in each entry that has been opened.
     opened: HashMap<usize, Vec<Rc<RecordedWork<'a>>>>,
+    /// How each event of format 1 that has been asked about came into git.
+    arrivals: HashMap<EventId, Option<Arrival>>,
 }
 
 /// An event that recorded what some work had changed.
@@ -62,7 +64,7 @@ impl<'a> Tracer<'a> {
         let CodeIndex { entries: gone, .. } = ledger.index_of_gone(session, &present)?;
         let mut entries = present.entries;
         entries.extend(gone);
-        Ok(Self { ledger, session, entries, opened: HashMap::new() })
+        Ok(Self { ledger, session, entries, opened: HashMap::new(), arrivals: HashMap::new() })
     }
 
     /// Whether any plan may have to do with the file at `path`.
@@ -98,7 +100,7 @@ impl<'a> Tracer<'a> {
     /// Gives the lines that are `blamed` on a commit to the work that made that commit, where the
     /// evidence has no fingerprints and no other work has the line.
     pub fn add_lines_by_commit(
-        &self,
+        &mut self,
         shares: &mut [Share],
         blamed: &BTreeMap<usize, Blamed>,
     ) -> Result<()> {
@@ -115,9 +117,10 @@ impl<'a> Tracer<'a> {
     }
 
     /// The commits that hold a unit's change to a file, if the unit recorded only its commit, as in
-    /// format 1. They are those between its claim and its end, or else the next one, since the change
-    /// was then still to be committed. A squash or a rebase leaves none.
-    pub fn commits_of(&self, Share { work, path, .. }: &Share) -> Result<Vec<String>> {
+    /// format 1. They are the worker's own between its claim and its end. If there are none, the
+    /// change was still to be committed, and is in the worker's next commit to the file, unless the
+    /// event was committed before that. A squash or a rebase leaves none.
+    pub fn commits_of(&mut self, Share { work, path, .. }: &Share) -> Result<Vec<String>> {
         let Some(Action::UnitDone(done)) = work.event().action() else { return Ok(Vec::new()) };
         if !done.evidence.changes.is_empty() || self.ledger.env.repo.tree.is_none() {
             return Ok(Vec::new());
@@ -138,14 +141,42 @@ impl<'a> Tracer<'a> {
         if !git.is_ancestor(&end, "HEAD")? {
             return Ok(Vec::new());
         }
-        let commits = git.commits_changing(path, start.as_deref(), &end)?;
+        // Whoever committed the event is the worker. An event that no commit has was written here.
+        let (worker, last) = match self.arrival_of(work, &end)? {
+            Some(Arrival { commit, author }) => (author, commit),
+            None => (git.setting("user.email")?.unwrap_or_default(), "HEAD".into()),
+        };
+        let commits = own_commits_changing(git, &worker, path, start.as_deref(), &end)?;
         let is_rival =
             |other: &&Evidence| other.commit == done.evidence.commit && other.files.contains(path);
         let all_evidence = events.iter().filter_map(Event::action).filter_map(Action::evidence);
         if !commits.is_empty() || all_evidence.filter(is_rival).count() > 1 {
             return Ok(commits);
         }
-        Ok(git.commits_changing(path, Some(&end), "HEAD")?.into_iter().take(1).collect())
+        match own_commits_changing(git, &worker, path, Some(&end), &last)?.into_iter().next() {
+            Some(next) if git.is_ancestor(&end, &next)? => Ok(vec![next]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The commit after `end` that brought the work's event into a journal.
+    fn arrival_of(&mut self, work: &RecordedWork, end: &str) -> Result<Option<Arrival>> {
+        let id = work.event().id();
+        if let Some(known) = self.arrivals.get(&id) {
+            return Ok(known.clone());
+        }
+        let search = |plan: &str, tip: &str| {
+            let roots = self.session.here.roots.iter();
+            let journals: Vec<_> =
+                roots.map(|root| format!("{}/{LEDGER}/*.jsonl", root.folder(plan))).collect();
+            Git::at(self.ledger.checkout()).arrival_of(&id.to_string(), &journals, end, tip)
+        };
+        // The plan may have had another name. Searching every journal is slow, so that search ends
+        // where the event came under the present name.
+        let under_name = search(work.plan.moment.name.as_str(), "HEAD")?;
+        let arrival = search("*", under_name.as_ref().map_or("HEAD", |it| &it.commit))?;
+        self.arrivals.insert(id, arrival.clone());
+        Ok(arrival)
     }
 
     /// The shares of work on files that are gone, and that `text` turns out to be.
@@ -190,6 +221,25 @@ impl<'a> Tracer<'a> {
         works.retain(|work| seen.insert(work.event().id()));
         Ok(works)
     }
+}
+
+/// The commits by `author` that changed `path`, after `base` and up to `tip`, oldest first. Those
+/// that a merge brought in are left out.
+fn own_commits_changing(
+    git: Git,
+    author: &str,
+    path: &str,
+    base: Option<&str>,
+    tip: &str,
+) -> Result<Vec<String>> {
+    let mut commits = git.commits_changing(path, base, tip)?;
+    if !commits.is_empty() {
+        let line = git.first_parent_line(base, tip)?.into_iter();
+        let own: HashSet<_> =
+            line.filter(|it| it.author.eq_ignore_ascii_case(author)).map(|it| it.id).collect();
+        commits.retain(|commit| own.contains(commit));
+    }
+    Ok(commits)
 }
 
 /// Sorts the shares by time, and leaves each line to the last work that added it.
