@@ -251,3 +251,17 @@ fn a_file_that_only_begins_like_a_deleted_one_is_no_rename() {
         assert_eq!(["other.py:1", "other.py"].map(|it| origins(&repo, it)), [owner; 2], "{text}");
     }
 }
+
+#[test]
+fn each_of_many_files_in_a_commit_is_traced_whether_or_not_it_was_moved() {
+    let repo = executing();
+    repo.ok("unit claim W1");
+    for n in 0..300 {
+        let folder = if n % 2 == 0 { "kept" } else { "draft" };
+        repo.put(&format!("{folder}/{n}.rs"), code(&format!("file{n}"), 10));
+    }
+    repo.ok("unit done W1");
+    std::fs::rename(repo.root.join("draft"), repo.root.join("moved")).unwrap();
+    repo.commit();
+    assert_eq!(repo.ok("why HEAD")["origins"][0]["lines"], 3000);
+}

@@ -18,6 +18,9 @@ use crate::name::PlanName;
 use crate::open::Ledger;
 use crate::queries::plans::Moment;
 
+/// A text that has fewer of a change's four anchors is not searched for that change.
+pub(super) const LEAST_ANCHORS: usize = 2;
+
 /// The index of the plans in a checkout, or of those that are gone from it.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct CodeIndex {
@@ -286,7 +289,7 @@ impl Entry {
     pub fn may_have_written(&self, fingerprints: &HashSet<u32>) -> bool {
         let found =
             |anchors: &[u32; 4]| anchors.iter().filter(|line| fingerprints.contains(line)).count();
-        self.anchors.iter().any(|anchors| found(anchors) >= 2)
+        self.anchors.iter().any(|anchors| found(anchors) >= LEAST_ANCHORS)
     }
 }
 
@@ -296,7 +299,7 @@ pub(super) fn fingerprints(text: &Text) -> HashSet<u32> {
 }
 
 /// Four of a change's lines, spread over it. A short change gives some of them twice.
-fn anchors_of(change: &FileChange) -> Option<[u32; 4]> {
+pub(super) fn anchors_of(change: &FileChange) -> Option<[u32; 4]> {
     let lines: Vec<_> = Passages::parse(&change.lines).unique_lines().collect();
     if lines.is_empty() {
         return None;

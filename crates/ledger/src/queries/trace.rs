@@ -1,13 +1,17 @@
 //! Traces the lines of a file to the work that added them, through the evidence of every plan.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::rc::Rc;
 
 use planlog_format::{EventId, Timestamp};
 use planlog_store::Stamp;
-use planlog_workflow::{Action, Event, Evidence, Fate, Timeline};
+use planlog_workflow::{Action, Event, Evidence, Fate, FileChange, Timeline};
 
-use super::code_index::{CodeIndex, Entry, Freshness, Opened, Source, fingerprints};
+use super::code_index::{
+    CodeIndex, Entry, Freshness, LEAST_ANCHORS, Opened, Source, anchors_of, fingerprints,
+};
 use crate::code::{Passages, Text, hash};
 use crate::env::git::{Arrival, Blamed, Git};
 use crate::error::Result;
@@ -33,6 +37,10 @@ pub(super) struct RecordedWork<'a> {
     pub index: usize,
     /// The plan may be another branch's, and so says nothing about a file that lacks its lines.
     is_only_in_store: bool,
+    /// Each path that the work changed, with the index of its change if one was recorded.
+    paths: OnceCell<HashMap<String, Option<usize>>>,
+    /// The indices of the changes to files that are gone, by each of their anchors.
+    lost_changes: OnceCell<HashMap<u32, Vec<usize>>>,
 }
 
 /// One piece of work's share in a file.
@@ -81,10 +89,9 @@ impl<'a> Tracer<'a> {
         while let Some(path) = paths.get(next).cloned() {
             next += 1;
             let path_hash = hash(path.as_bytes());
-            for work in self.work_in(|entry| entry.may_have(path_hash))? {
+            for work in self.work_in(|_, entry| entry.may_have(path_hash))? {
                 let Some(share) = work.share_in(&path, file.text) else { continue };
-                let change = work.evidence().changes.iter().find(|change| change.path == path);
-                let old_path = change.and_then(|change| change.from.clone());
+                let old_path = work.change_to(&path).and_then(|change| change.from.clone());
                 paths.extend(old_path.filter(|old| !paths.contains(old)));
                 shares.push(share);
             }
@@ -183,10 +190,13 @@ impl<'a> Tracer<'a> {
     fn shares_under_lost_paths(&mut self, text: &Text, known: &[String]) -> Result<Vec<Share<'a>>> {
         let fingerprints = fingerprints(text);
         let mut lost_paths = BTreeSet::new();
-        for work in self.work_in(|entry| entry.may_have_written(&fingerprints))? {
-            for change in &work.evidence().changes {
+        // The anchors in the index only save opening a plan. One that is open is quicker to ask.
+        let open: HashSet<_> = self.opened.keys().copied().collect();
+        let wanted =
+            |place, entry: &Entry| open.contains(&place) || entry.may_have_written(&fingerprints);
+        for work in self.work_in(wanted)? {
+            for change in work.lost_changes_like(&fingerprints, self.ledger.checkout()) {
                 if !known.contains(&change.path)
-                    && Stamp::of(&self.ledger.checkout().join(&change.path)).is_none()
                     && Passages::parse(&change.lines).find_in(text).is_same_file
                 {
                     lost_paths.insert(change.path.clone());
@@ -196,7 +206,7 @@ impl<'a> Tracer<'a> {
         let mut shares = Vec::new();
         for path in lost_paths {
             let path_hash = hash(path.as_bytes());
-            let works = self.work_in(|entry| entry.may_have(path_hash))?;
+            let works = self.work_in(|_, entry| entry.may_have(path_hash))?;
             shares.extend(works.iter().filter_map(|work| work.share_in(&path, Some(text))));
         }
         Ok(shares)
@@ -204,9 +214,14 @@ impl<'a> Tracer<'a> {
 
     /// The work in the `wanted` plans. An event that several have, as a fork does, counts once, and
     /// as that of a plan which is here and is no fork.
-    fn work_in(&mut self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Rc<RecordedWork<'a>>>> {
+    fn work_in(
+        &mut self,
+        wanted: impl Fn(usize, &Entry) -> bool,
+    ) -> Result<Vec<Rc<RecordedWork<'a>>>> {
         let mut works = Vec::new();
-        for (place, entry) in self.entries.iter().enumerate().filter(|(_, entry)| wanted(entry)) {
+        for (place, entry) in
+            self.entries.iter().enumerate().filter(|(at, entry)| wanted(*at, entry))
+        {
             if !self.opened.contains_key(&place) {
                 let plans = self.ledger.open_indexed(self.session, &entry.name, &entry.source)?;
                 let is_only_in_store = matches!(entry.source, Source::Store(_));
@@ -264,7 +279,13 @@ impl<'a> RecordedWork<'a> {
             if event.action().and_then(Action::evidence).is_some()
                 && timeline.fate(event) != Fate::Undone
             {
-                works.push(Rc::new(Self { plan: plan.clone(), index, is_only_in_store }));
+                works.push(Rc::new(Self {
+                    plan: plan.clone(),
+                    index,
+                    is_only_in_store,
+                    paths: OnceCell::new(),
+                    lost_changes: OnceCell::new(),
+                }));
             }
         }
         works
@@ -288,11 +309,49 @@ impl<'a> RecordedWork<'a> {
         (self.event().entry.envelope().map(|envelope| envelope.at), self.index, self.event().id())
     }
 
+    /// How the work changed the file that was at `path`, if that was recorded.
+    pub fn change_to(&self, path: &str) -> Option<&FileChange> {
+        self.paths().get(path)?.map(|index| &self.evidence().changes[index])
+    }
+
+    fn paths(&self) -> &HashMap<String, Option<usize>> {
+        self.paths.get_or_init(|| {
+            let evidence = self.evidence();
+            let mut paths: HashMap<_, _> =
+                evidence.paths().map(|path| (path.clone(), None)).collect();
+            for (index, change) in evidence.changes.iter().enumerate() {
+                paths.insert(change.path.clone(), Some(index));
+            }
+            paths
+        })
+    }
+
+    /// The changes to files that are gone from `checkout`, and that a text with these `fingerprints`
+    /// may hold. The disk is asked once, however many texts are looked for.
+    fn lost_changes_like(&self, fingerprints: &HashSet<u32>, checkout: &Path) -> Vec<&FileChange> {
+        let changes = &self.evidence().changes;
+        let by_anchor = self.lost_changes.get_or_init(|| {
+            let mut by_anchor = HashMap::<_, Vec<_>>::new();
+            for (index, change) in changes.iter().enumerate() {
+                if Stamp::of(&checkout.join(&change.path)).is_none() {
+                    for anchor in anchors_of(change).into_iter().flatten() {
+                        by_anchor.entry(anchor).or_default().push(index);
+                    }
+                }
+            }
+            by_anchor
+        });
+        let mut hits: Vec<_> =
+            fingerprints.iter().filter_map(|line| by_anchor.get(line)).flatten().collect();
+        hits.sort_unstable();
+        let likely = hits.chunk_by(|a, b| a == b).filter(|hits| hits.len() >= LEAST_ANCHORS);
+        likely.map(|hits| &changes[*hits[0]]).collect()
+    }
+
     /// Absent unless the work changed the file that was at `path`.
     fn share_in(self: &Rc<Self>, path: &str, text: Option<&Text>) -> Option<Share<'a>> {
-        let evidence = self.evidence();
-        evidence.paths().find(|changed| *changed == path)?;
-        let change = evidence.changes.iter().find(|change| change.path == path);
+        self.paths().get(path)?;
+        let change = self.change_to(path);
         let mut lines = BTreeSet::new();
         if let (Some(change), Some(text)) = (change, text) {
             let found = Passages::parse(&change.lines).find_in(text);

@@ -242,12 +242,7 @@ impl Ledger {
                     let left_it_so = added.is_empty()
                         && share.path == *path
                         && share.after == after.fingerprint()
-                        && share
-                            .work
-                            .evidence()
-                            .changes
-                            .iter()
-                            .any(|change| change.path == *path && change.added == 0);
+                        && share.work.change_to(path).is_some_and(|change| change.added == 0);
                     if !share.lines.is_empty()
                         || left_it_so
                         || tracer.commits_of(&share)?.iter().any(|id| id == commit)
