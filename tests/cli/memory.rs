@@ -92,3 +92,15 @@ fn those_who_write_and_challenge_a_spec_are_told_too() {
     let challenge = prompt("complete --confidence 0.9");
     assert!(challenge.contains("Depth: Three") && !challenge.contains("Lower"), "{challenge}");
 }
+
+#[test]
+fn a_reminder_spells_out_control_characters_and_stays_short() {
+    let repo = with_a_past();
+    for _ in 0..3 {
+        let text = "Red\u{1b}[31m\u{202e}".repeat(40);
+        repo.ok(&format!("note '{text}' --kind dead-end --unit W1"));
+    }
+    let told = reminder(&repo, "one", "src/words.rs");
+    has(&told, &[r"Red\u{1b}[31m\u{202e}"]);
+    assert!(!told.contains(['\u{1b}', '\u{202e}']) && told.chars().count() <= 600, "{told}");
+}

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use planlog_format::BlobHash;
+use planlog_render::text::for_terminal;
 use planlog_store::Access;
 use planlog_workflow::clip;
 
@@ -63,8 +64,9 @@ fn in_words(first: &str, count: usize, lessons: &[Lesson]) -> Option<String> {
     if lessons.is_empty() {
         return None;
     }
-    let (files, ending) = if count == 1 && first.chars().count() <= NAME_CHARS {
-        (clip(first, NAME_CHARS), format!("`planlog why {}` has more.", quote(first)))
+    let name = for_terminal(first);
+    let (files, ending) = if count == 1 && name.chars().count() <= NAME_CHARS {
+        (clip(&name, NAME_CHARS), format!("`planlog why {}` has more.", quote(first)))
     } else {
         ("what is being edited".into(), "`planlog why PATH` has more.".into())
     };
@@ -72,7 +74,8 @@ fn in_words(first: &str, count: usize, lessons: &[Lesson]) -> Option<String> {
     let mut room = MAX_CHARS.saturating_sub(text.chars().count() + ending.chars().count());
     for lesson in lessons {
         let Some(limit) = room.checked_sub("- \n".len()) else { break };
-        let line = lesson.line(LESSON_CHARS);
+        // An escape is longer than its character, so the line is cut again.
+        let line = clip(&for_terminal(&lesson.line(LESSON_CHARS)), LESSON_CHARS);
         if line.chars().count() > limit && limit < LEAST_LESSON_CHARS {
             break;
         }
