@@ -265,3 +265,25 @@ fn each_of_many_files_in_a_commit_is_traced_whether_or_not_it_was_moved() {
     repo.commit();
     assert_eq!(repo.ok("why HEAD")["origins"][0]["lines"], 3000);
 }
+
+#[test]
+fn a_lone_line_is_the_units_only_where_it_stood() {
+    let repo = executing();
+    let put = |lines: &str| repo.put("src/words.rs", lines.replace(' ', "_line()\n") + "_line()\n");
+    put("one two three four");
+    repo.commit();
+    repo.ok("unit claim W1");
+    put("one two raise three four last");
+    repo.ok("unit done W1");
+    for (lines, expected) in [
+        ("one two three four last other raise", "- - - - W1 - -"),
+        ("other raise more one two three four", "- - - - - - -"),
+        ("one two three other raise four", "- - - - - -"),
+        ("one two raise three four other last", "- - W1 - - - -"),
+        ("one edited raise changed altered last", "- - W1 - - W1"),
+        ("one two other more raise extra three four", "- - - - W1 - - -"),
+    ] {
+        put(lines);
+        assert_eq!(owners(&repo, "src/words.rs"), expected, "{lines}");
+    }
+}

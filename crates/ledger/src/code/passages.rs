@@ -46,6 +46,14 @@ struct Run {
     length: usize,
 }
 
+/// The recorded lines that a search has found so far.
+struct Placed {
+    /// For each recorded line, its index among the text's lines.
+    at: Vec<Option<usize>>,
+    /// For each of the text's lines, whether a recorded line was found there.
+    is_taken: Vec<bool>,
+}
+
 /// Where some passages were found in a text.
 pub(crate) struct Found {
     /// The index, among the text's lines, of each added line that is still there.
@@ -103,28 +111,64 @@ impl Passages {
         let places = places(text);
         let mut runs = self.runs_in(text, &places);
         runs.sort_by_key(|run| (Reverse(run.length), run.recorded));
-        let mut is_placed = vec![false; self.lines.len()];
-        let mut is_taken = vec![false; text.lines.len()];
-        let mut added = Vec::new();
+        let mut placed =
+            Placed { at: vec![None; self.lines.len()], is_taken: vec![false; text.lines.len()] };
+        let mut lone_lines = Vec::new();
         for equals in runs.chunk_by(|a, b| (a.recorded, a.length) == (b.recorded, b.length)) {
-            let is_free = |run: &Run, offset: usize| {
-                !is_placed[run.recorded + offset] && !is_taken[run.found + offset]
-            };
-            let mut open = equals.iter().filter(|run| (0..run.length).any(|at| is_free(run, at)));
+            let mut open = equals.iter().filter(|run| placed.free_in(run).next().is_some());
             let (Some(run), None) = (open.next(), open.next()) else { continue };
-            let offsets: Vec<_> = (0..run.length).filter(|&at| is_free(run, at)).collect();
+            let offsets: Vec<_> = placed.free_in(run).collect();
             if !self.is_convincing(run, &offsets, text, &places) {
                 continue;
             }
-            for offset in offsets {
-                is_placed[run.recorded + offset] = true;
-                is_taken[run.found + offset] = true;
-                if self.lines[run.recorded + offset].is_added {
-                    added.push(run.found + offset);
+            let mut significant =
+                offsets.iter().filter(|&at| text.lines[run.found + at].is_significant);
+            match (significant.next(), significant.next()) {
+                (Some(&at), None) if self.lines[run.recorded + at].is_added => {
+                    lone_lines.push((run.recorded + at, run.found + at, run))
                 }
+                _ => placed.take(run),
             }
         }
-        Found { added, is_same_file: self.is_same_file(text, &is_taken) }
+        // One line by itself may have been deleted and typed again elsewhere. So these come last,
+        // when the other lines show where each belongs.
+        lone_lines.sort_unstable();
+        let has_landmarks = placed.is_taken.contains(&true);
+        for (recorded, found, run) in lone_lines {
+            let is_free = placed.at[recorded].is_none() && !placed.is_taken[found];
+            if is_free && (!has_landmarks || self.is_in_place(recorded, found, &placed)) {
+                placed.take(run);
+            }
+        }
+        let added = self.lines.iter().zip(&placed.at).filter(|(line, _)| line.is_added);
+        Found {
+            added: added.filter_map(|(_, at)| *at).collect(),
+            is_same_file: self.is_same_file(text, &placed.is_taken),
+        }
+    }
+
+    /// Whether the text's line `found` stands where the line `recorded` did: between the nearest lines
+    /// of its passage that have been placed, or no further from one of them than it was.
+    fn is_in_place(&self, recorded: usize, found: usize, placed: &Placed) -> bool {
+        let is_in_passage =
+            |index: &usize| self.lines[*index].passage == self.lines[recorded].passage;
+        let with_place = |index: usize| Some((index, placed.at[index]?));
+        let is_clear =
+            |from: usize, to: usize| from < to && !placed.is_taken[from + 1..to].contains(&true);
+        let above = (0..recorded).rev().take_while(is_in_passage).find_map(with_place);
+        let below = (recorded + 1..self.lines.len()).take_while(is_in_passage).find_map(with_place);
+        match (
+            above.filter(|(_, at)| is_clear(*at, found)),
+            below.filter(|(_, at)| is_clear(found, *at)),
+        ) {
+            (Some(_), Some(_)) => true,
+            // A file's first line that is still the first has not moved.
+            _ if recorded == 0 && found == 0 => true,
+            (Some((index, at)), None) | (None, Some((index, at))) => {
+                at.abs_diff(found) <= index.abs_diff(recorded)
+            }
+            (None, None) => false,
+        }
     }
 
     /// Whether the lines of `text` that were found show it to be the recorded file. They must be most
@@ -199,6 +243,22 @@ impl Passages {
             significant += 1;
         }
         significant >= CONVINCING_LINES || offsets.len() == self.lines.len()
+    }
+}
+
+impl Placed {
+    /// The offsets in `run` at which neither the recorded line nor the text's line is spoken for.
+    fn free_in(&self, run: &Run) -> impl Iterator<Item = usize> {
+        (0..run.length)
+            .filter(|at| self.at[run.recorded + at].is_none() && !self.is_taken[run.found + at])
+    }
+
+    /// Places the lines of `run` that are free.
+    fn take(&mut self, run: &Run) {
+        for offset in self.free_in(run).collect::<Vec<_>>() {
+            self.at[run.recorded + offset] = Some(run.found + offset);
+            self.is_taken[run.found + offset] = true;
+        }
     }
 }
 
