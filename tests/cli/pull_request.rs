@@ -173,10 +173,12 @@ fn machine_paths_and_what_git_ignores_stay_out() {
     repo.advance("execute");
     let root = repo.root.display();
     repo.ok(&format!("decide Logs --chosen {root}/logs/a.txt --reason 'Not /home/ada/logs/b.txt'"));
+    repo.ok("decide Disks --chosen '/data/ann/p/q.txt /media/ann/disk/f /pool7/ann/r.csv' --reason 'For /media/upload, /api/v1/spec.json and /users/7/posts.'");
     repo.ok("new private --summary 'A hidden plan'");
 
     let ran = repo.run("report --since HEAD");
     has(&ran.out, &["Logs: logs/a.txt.", "Not …/b.txt.", "W2 was not begun"]);
+    has(&ran.out, &["…/q.txt …/f …/r.csv", "/media/upload, /api/v1/spec.json and /users/7/posts."]);
     has(&ran.err, &["git ignores them: private"]);
     assert!(!ran.out.contains("hidden"), "{}", ran.out);
     has(&repo.refused("report -p private --out pr.md", "not_allowed"), &["ignores private"]);

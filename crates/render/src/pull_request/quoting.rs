@@ -7,8 +7,7 @@ use planlog_workflow::clip;
 
 use crate::text::{for_markdown, for_terminal};
 
-/// The folders at the top of a disk. A path that starts elsewhere may well be a route, as
-/// `/api/users` is.
+/// The folders at the top of a disk.
 const DISK_FOLDERS: &[&str] = &[
     "Applications",
     "Library",
@@ -30,6 +29,11 @@ const DISK_FOLDERS: &[&str] = &[
     "workspace",
     "workspaces",
 ];
+/// Folders at the top of some disks, with which a short route such as `/media/upload` may begin too.
+const DISK_OR_ROUTE_FOLDERS: &[&str] =
+    &["cygdrive", "data", "export", "media", "net", "nfs", "run", "scratch", "snap", "storage"];
+/// The first parts of routes that may end in a file's name.
+const ROUTE_FOLDERS: &[&str] = &[".well-known", "api", "assets", "docs", "public", "static"];
 /// The stems of the words by which a description closes the issue that is named next.
 const CLOSING_STEMS: [&str; 4] = ["clos", "fix", "resolv", "implement"];
 /// The characters that end a path within a text.
@@ -137,15 +141,26 @@ impl Quoter<'_> {
         let (path, after) = from_top.split_at(from_top.find(ends_path).unwrap_or(from_top.len()));
         let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
         let [top, .., last] = parts[..] else { return None };
-        if !has_drive
-            && !DISK_FOLDERS.contains(&top)
-            && self.checkout.split('/').nth(1) != Some(top)
-        {
+        if !has_drive && !is_on_disk(&parts) && self.checkout.split('/').nth(1) != Some(top) {
             return None;
         }
         // The name of a home folder is the name of its user.
         let is_home = parts.len() == 2 && matches!(top, "home" | "Users");
         Some((if is_home { "~".into() } else { format!("…/{last}") }, after))
+    }
+}
+
+/// Whether an absolute path with these parts is on a disk, and is no route such as `/api/users`.
+/// A disk may have any folder at its top, so a longer path to a file counts wherever it starts.
+fn is_on_disk(parts: &[&str]) -> bool {
+    match parts {
+        [top, ..] if DISK_FOLDERS.contains(top) => true,
+        [top, _, .., last] => {
+            let extension = last.trim_end_matches('.').rsplit_once('.').map(|(_, after)| after);
+            let is_file = extension.is_some_and(|it| it.starts_with(char::is_alphabetic));
+            DISK_OR_ROUTE_FOLDERS.contains(top) || (is_file && !ROUTE_FOLDERS.contains(top))
+        }
+        _ => false,
     }
 }
 
