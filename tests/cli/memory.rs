@@ -104,3 +104,16 @@ fn a_reminder_spells_out_control_characters_and_stays_short() {
     has(&told, &[r"Red\u{1b}[31m\u{202e}"]);
     assert!(!told.contains(['\u{1b}', '\u{202e}']) && told.chars().count() <= 600, "{told}");
 }
+
+#[test]
+fn a_file_that_an_unfinished_unit_owns_by_a_glob_is_told_of() {
+    for glob in ["src/*.py", "**/*.py", "./src/a*", "{lib,src}/*.{py,pyi}"] {
+        let repo = Repo::new();
+        repo.ok("new search --steps 5");
+        repo.write("spec.md", SPEC.replace("src/words.rs", glob));
+        repo.advance("execute");
+        repo.ok("decide Case --chosen Lower --reason Simple --unit W1");
+        has(&reminder(&repo, "one", "src/a.py"), &["Case: Lower"]);
+        assert_eq!(reminder(&repo, "one", "src/b.txt"), "", "{glob}");
+    }
+}

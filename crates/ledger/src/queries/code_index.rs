@@ -56,7 +56,8 @@ pub(super) struct Entry {
     pub source: Source,
     /// The time of the plan's last event when it was indexed.
     pub updated: Timestamp,
-    /// The sorted hashes of the paths that the plan has changed or that its units own.
+    /// The sorted hashes of the paths that the plan has changed or that its units own, and the
+    /// [`glob_hash`] of each of their globs.
     paths: Vec<u32>,
     /// For each change, the fingerprints of a few of its lines. They find a file that was renamed.
     anchors: Vec<[u32; 4]>,
@@ -254,7 +255,7 @@ fn with_redactions(
 
 /// The number in the key is raised when the form of the index changes.
 fn key(which: &str, session: &Session) -> String {
-    format!("code-index-1/{which}/{}", session.here.id)
+    format!("code-index-2/{which}/{}", session.here.id)
 }
 
 impl Entry {
@@ -270,6 +271,8 @@ impl Entry {
             entry.updated = entry.updated.max(plan.position.updated);
             let owned = plan.spec.units().iter().flat_map(Unit::plain_paths);
             entry.paths.extend(owned.map(|path| hash(path.as_bytes())));
+            let globs = plan.spec.units().iter().flat_map(Unit::glob_ends);
+            entry.paths.extend(globs.map(|(folder, ending)| glob_hash(&folder, &ending)));
             for evidence in events.iter().filter_map(Event::action).filter_map(Action::evidence) {
                 entry.paths.extend(evidence.paths().map(|path| hash(path.as_bytes())));
                 entry.anchors.extend(evidence.changes.iter().filter_map(anchors_of));
@@ -291,6 +294,13 @@ impl Entry {
             |anchors: &[u32; 4]| anchors.iter().filter(|line| fingerprints.contains(line)).count();
         self.anchors.iter().any(|anchors| found(anchors) >= LEAST_ANCHORS)
     }
+}
+
+/// Stands for the globs below `folder` whose matches have the extension that `ending` has, or any
+/// extension if it has none.
+pub(super) fn glob_hash(folder: &str, ending: &str) -> u32 {
+    let extension = ending.rsplit_once('.').map_or("", |(_, extension)| extension);
+    hash(format!("{folder}/*.{extension}").as_bytes())
 }
 
 /// The fingerprints of all of a text's lines.

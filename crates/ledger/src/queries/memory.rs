@@ -10,7 +10,7 @@ use planlog_workflow::{
     Action, Bearing, Evidence, Fate, NoteKind, Resolution, Timeline, Unit, clip,
 };
 
-use super::code_index::Freshness;
+use super::code_index::{Freshness, glob_hash};
 use crate::code::hash;
 use crate::error::Result;
 use crate::log::Session;
@@ -45,10 +45,17 @@ impl Ledger {
         paths: &BTreeSet<String>,
         own_plan: Option<&str>,
     ) -> Result<Vec<Lesson>> {
-        // A unit may own a whole folder.
-        let with_folders = paths.iter().flat_map(|path| Path::new(path).ancestors());
-        let hashes: HashSet<_> =
-            with_folders.map(|path| hash(path.as_os_str().as_encoded_bytes())).collect();
+        // A unit may own a whole folder, or a glob below one.
+        let mut hashes = HashSet::new();
+        for path in paths {
+            for owned in Path::new(path).ancestors().filter_map(Path::to_str) {
+                hashes.extend([
+                    hash(owned.as_bytes()),
+                    glob_hash(owned, path),
+                    glob_hash(owned, ""),
+                ]);
+            }
+        }
         let mut entries = self.index_of_present(session, Freshness::Quick)?.entries;
         entries.retain(|entry| {
             Some(entry.name.as_str()) != own_plan && hashes.iter().any(|hash| entry.may_have(*hash))

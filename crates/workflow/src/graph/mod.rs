@@ -44,12 +44,8 @@ impl Unit {
     /// The unit's files and directories in their plainest spelling, without its globs. A path that
     /// does not start from the top of the checkout is left out.
     pub fn plain_paths(&self) -> Vec<String> {
-        let is_in_checkout =
-            |file: &&String| !file.starts_with(['/', '~', '$']) && !file.contains("..");
-        let patterns =
-            self.files.iter().filter(is_in_checkout).flat_map(|file| paths::Pattern::all(file));
         let mut plain = Vec::new();
-        for paths::Pattern { text, is_glob } in patterns {
+        for paths::Pattern { text, is_glob } in self.patterns_in_checkout() {
             match text.strip_suffix("/**/*") {
                 Some(folder) if !folder.contains(['*', '?', '[']) => plain.push(folder.into()),
                 None if !is_glob => plain.push(text),
@@ -57,6 +53,23 @@ impl Unit {
             }
         }
         plain
+    }
+
+    /// For each of the unit's globs, the folder that holds all its matches, and the text that they all
+    /// end with. Either may be empty.
+    pub fn glob_ends(&self) -> Vec<(String, String)> {
+        let mut ends = Vec::new();
+        for glob in self.patterns_in_checkout().filter(|pattern| pattern.is_glob) {
+            let folder = glob.prefix().rsplit_once('/').map_or("", |(folder, _)| folder);
+            ends.push((folder.into(), glob.suffix().into()));
+        }
+        ends
+    }
+
+    fn patterns_in_checkout(&self) -> impl Iterator<Item = paths::Pattern> {
+        let is_in_checkout =
+            |file: &&String| !file.starts_with(['/', '~', '$']) && !file.contains("..");
+        self.files.iter().filter(is_in_checkout).flat_map(|file| paths::Pattern::all(file))
     }
 
     /// Whether `text` names the unit, or one of its files.
