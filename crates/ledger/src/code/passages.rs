@@ -47,7 +47,7 @@ struct Run {
 }
 
 /// The recorded lines that a search has found so far.
-struct Placed {
+struct Matches {
     /// For each recorded line, its index among the text's lines.
     at: Vec<Option<usize>>,
     /// For each of the text's lines, whether a recorded line was found there.
@@ -111,13 +111,13 @@ impl Passages {
         let places = places(text);
         let mut runs = self.runs_in(text, &places);
         runs.sort_by_key(|run| (Reverse(run.length), run.recorded));
-        let mut placed =
-            Placed { at: vec![None; self.lines.len()], is_taken: vec![false; text.lines.len()] };
+        let mut matches =
+            Matches { at: vec![None; self.lines.len()], is_taken: vec![false; text.lines.len()] };
         let mut lone_lines = Vec::new();
         for equals in runs.chunk_by(|a, b| (a.recorded, a.length) == (b.recorded, b.length)) {
-            let mut open = equals.iter().filter(|run| placed.free_in(run).next().is_some());
+            let mut open = equals.iter().filter(|run| matches.free_in(run).next().is_some());
             let (Some(run), None) = (open.next(), open.next()) else { continue };
-            let offsets: Vec<_> = placed.free_in(run).collect();
+            let offsets: Vec<_> = matches.free_in(run).collect();
             if !self.is_convincing(run, &offsets, text, &places) {
                 continue;
             }
@@ -125,36 +125,36 @@ impl Passages {
                 offsets.iter().filter(|&at| text.lines[run.found + at].is_significant);
             match (significant.next(), significant.next()) {
                 (Some(&at), None) if self.lines[run.recorded + at].is_added => {
-                    lone_lines.push((run.recorded + at, run.found + at, run))
+                    lone_lines.push((run.recorded + at, run.found + at, run));
                 }
-                _ => placed.take(run),
+                _ => matches.take(run),
             }
         }
         // One line by itself may have been deleted and typed again elsewhere. So these come last,
         // when the other lines show where each belongs.
         lone_lines.sort_unstable();
-        let has_landmarks = placed.is_taken.contains(&true);
+        let has_landmarks = matches.is_taken.contains(&true);
         for (recorded, found, run) in lone_lines {
-            let is_free = placed.at[recorded].is_none() && !placed.is_taken[found];
-            if is_free && (!has_landmarks || self.is_in_place(recorded, found, &placed)) {
-                placed.take(run);
+            let is_free = matches.at[recorded].is_none() && !matches.is_taken[found];
+            if is_free && (!has_landmarks || self.is_in_place(recorded, found, &matches)) {
+                matches.take(run);
             }
         }
-        let added = self.lines.iter().zip(&placed.at).filter(|(line, _)| line.is_added);
+        let added = self.lines.iter().zip(&matches.at).filter(|(line, _)| line.is_added);
         Found {
             added: added.filter_map(|(_, at)| *at).collect(),
-            is_same_file: self.is_same_file(text, &placed.is_taken),
+            is_same_file: self.is_same_file(text, &matches.is_taken),
         }
     }
 
     /// Whether the text's line `found` stands where the line `recorded` did: between the nearest lines
     /// of its passage that have been placed, or no further from one of them than it was.
-    fn is_in_place(&self, recorded: usize, found: usize, placed: &Placed) -> bool {
+    fn is_in_place(&self, recorded: usize, found: usize, matches: &Matches) -> bool {
         let is_in_passage =
             |index: &usize| self.lines[*index].passage == self.lines[recorded].passage;
-        let with_place = |index: usize| Some((index, placed.at[index]?));
+        let with_place = |index: usize| Some((index, matches.at[index]?));
         let is_clear =
-            |from: usize, to: usize| from < to && !placed.is_taken[from + 1..to].contains(&true);
+            |from: usize, to: usize| from < to && !matches.is_taken[from + 1..to].contains(&true);
         let above = (0..recorded).rev().take_while(is_in_passage).find_map(with_place);
         let below = (recorded + 1..self.lines.len()).take_while(is_in_passage).find_map(with_place);
         match (
@@ -246,7 +246,7 @@ impl Passages {
     }
 }
 
-impl Placed {
+impl Matches {
     /// The offsets in `run` at which neither the recorded line nor the text's line is spoken for.
     fn free_in(&self, run: &Run) -> impl Iterator<Item = usize> {
         (0..run.length)
