@@ -337,10 +337,7 @@ fn light() -> Repo {
 #[test]
 fn the_light_path_keeps_its_work_through_an_undo_and_a_regression() {
     let complete = "complete --confidence 0.9 -p small";
-    let detours = [
-        [complete, "undo -p small"],
-        ["regress describe --reason Rethink", complete],
-    ];
+    let detours = [[complete, "undo -p small"], ["regress describe --reason Rethink", complete]];
     for detour in detours {
         let repo = light();
         add(&repo, "a.rs", &code("first", 1));

@@ -6,11 +6,11 @@ use std::path::Path;
 use planlog_store::Stamp;
 use planlog_workflow::{Evidence, FileChange, Unit, list};
 
+use super::Start;
 use super::changed_file::{Changed, pair_renames, take};
 use super::copied::copied_changes;
 use super::lines::{Content, Version};
 use super::own_commits::{Branches, Leg, legs};
-use super::{Company, Start};
 use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::tree::{Tree, without_planlogs};
@@ -36,6 +36,17 @@ pub(crate) struct Work<'a> {
     pub company: Company,
     /// What other work has changed here, and finished, in the meantime.
     pub changes_of_others: Vec<FileChange>,
+}
+
+/// The other work that is under way beside one piece of work.
+#[derive(Default)]
+pub(crate) struct Company {
+    /// The files, folders and globs of the units that others are working on.
+    pub owned: Vec<String>,
+    /// Whether others are as likely to have changed a file that no unit owns.
+    pub disputes_the_rest: bool,
+    /// The other plans whose work disputes the rest.
+    pub rival_plans: Vec<String>,
 }
 
 /// The evidence of `work`, from the caller's checkout as it is now. Without git there is none.

@@ -6,7 +6,6 @@
 mod baseline;
 mod changed_file;
 mod changes;
-mod company;
 mod copied;
 mod lines;
 mod marks;
@@ -14,8 +13,7 @@ mod own_commits;
 mod passages;
 
 pub(crate) use self::baseline::{Baseline, Baselines, Start};
-pub(crate) use self::changes::{Work, evidence_since};
-pub(crate) use self::company::Company;
+pub(crate) use self::changes::{Company, Work, evidence_since};
 pub(crate) use self::lines::{Content, Text, hash};
 pub(crate) use self::marks::{last_change, mark_change};
 pub(crate) use self::passages::Passages;

@@ -52,7 +52,7 @@ impl Ledger {
                 let plan = reader.log.load()?;
                 let other_work = reader.log.other_work(&plan)?;
                 let (actor, _) = reader.log.session().identify(writer)?;
-                let company = Company::of(reader.log.session(), &plan, Some(plan.unit(unit)?))?;
+                let company = reader.log.session().company(&plan, Some(plan.unit(unit)?))?;
                 Ok((plan, actor, other_work, company))
             })?;
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {

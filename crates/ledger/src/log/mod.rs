@@ -5,6 +5,7 @@
 //! Nothing here writes to a plan's folder.
 
 mod blobs;
+mod company;
 mod folders;
 mod journal;
 mod lines;

@@ -13,7 +13,7 @@ use super::code_index::{
     CodeIndex, Entry, Freshness, LEAST_ANCHORS, Opened, Source, anchors_of, fingerprints,
 };
 use crate::code::{Passages, Text, hash};
-use crate::env::git::{Arrival, Blamed, Git};
+use crate::env::git::{Blamed, Commit, Git};
 use crate::error::Result;
 use crate::log::{LEDGER, Session};
 use crate::open::Ledger;
@@ -27,7 +27,7 @@ pub(super) struct Tracer<'a> {
     /// The work in each entry that has been opened.
     opened: HashMap<usize, Vec<Rc<RecordedWork<'a>>>>,
     /// How each event of format 1 that has been asked about came into git.
-    arrivals: HashMap<EventId, Option<Arrival>>,
+    arrivals: HashMap<EventId, Option<Commit>>,
 }
 
 /// An event that recorded what some work had changed.
@@ -150,7 +150,7 @@ impl<'a> Tracer<'a> {
         }
         // Whoever committed the event is the worker. An event that no commit has was written here.
         let (worker, last) = match self.arrival_of(work, &end)? {
-            Some(Arrival { commit, author }) => (author, commit),
+            Some(Commit { id, author, .. }) => (author, id),
             None => (git.setting("user.email")?.unwrap_or_default(), "HEAD".into()),
         };
         let commits = own_commits_changing(git, &worker, path, start.as_deref(), &end)?;
@@ -167,7 +167,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The commit after `end` that brought the work's event into a journal.
-    fn arrival_of(&mut self, work: &RecordedWork, end: &str) -> Result<Option<Arrival>> {
+    fn arrival_of(&mut self, work: &RecordedWork, end: &str) -> Result<Option<Commit>> {
         let id = work.event().id();
         if let Some(known) = self.arrivals.get(&id) {
             return Ok(known.clone());
@@ -176,12 +176,12 @@ impl<'a> Tracer<'a> {
             let roots = self.session.here.roots.iter();
             let journals: Vec<_> =
                 roots.map(|root| format!("{}/{LEDGER}/*.jsonl", root.folder(plan))).collect();
-            Git::at(self.ledger.checkout()).arrival_of(&id.to_string(), &journals, end, tip)
+            Git::at(self.ledger.checkout()).arrival_of(&id.to_string(), &journals, Some(end), tip)
         };
         // The plan may have had another name. Searching every journal is slow, so that search ends
         // where the event came under the present name.
         let under_name = search(work.plan.moment.name.as_str(), "HEAD")?;
-        let arrival = search("*", under_name.as_ref().map_or("HEAD", |it| &it.commit))?;
+        let arrival = search("*", under_name.as_ref().map_or("HEAD", |it| &it.id))?;
         self.arrivals.insert(id, arrival.clone());
         Ok(arrival)
     }

@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Action, Event, Evidence, FileChange, Plan, Purpose};
 
-use crate::code::{Baseline, Baselines, Company, Start, Work, evidence_since};
+use crate::code::{Baseline, Baselines, Start, Work, evidence_since};
 use crate::env::Env;
 use crate::env::git::Git;
 use crate::error::Result;
@@ -73,7 +73,7 @@ pub(super) fn evidence(log: &PlanLog, plan: &Plan) -> Result<Option<Evidence>> {
         changes_of_others.extend(evidence.changes.iter().cloned());
     }
     changes_of_others.extend(baselines.changes_of_others(origin, None));
-    let company = Company::of(log.session(), plan, None)?;
+    let company = log.session().company(plan, None)?;
     let work = Work { start, company, changes_of_others, ..Work::default() };
     Ok(Some(evidence_since(env, &work)?).filter(|evidence| !evidence.files.is_empty()))
 }
@@ -87,8 +87,9 @@ fn start_elsewhere(log: &PlanLog, plan: &Plan) -> Result<Option<Start>> {
         return Ok(None);
     }
     let site = &log.journal.site;
-    let folder = format!("{}/{}", site.root.path.as_str(), site.name);
-    let commit = match git.commit_that_brought(&plan.position.last_move.to_string(), &folder)? {
+    let folder = site.root.folder(site.name.as_str());
+    let event = plan.position.last_move.to_string();
+    let commit = match git.arrival_of(&event, &[folder], None, "HEAD")? {
         Some(commit) if !commit.is_by(git.setting("user.email")?.as_deref()) => None,
         Some(commit) => Some(commit),
         None => match plan.position.stage().and_then(|stage| stage.started) {

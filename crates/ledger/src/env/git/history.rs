@@ -18,6 +18,7 @@ pub(crate) struct HeadMove {
 }
 
 /// A commit, as far as it tells whose work it is.
+#[derive(Clone)]
 pub(crate) struct Commit {
     pub id: String,
     pub parents: Vec<String>,
@@ -66,13 +67,38 @@ impl Git<'_> {
     /// The newest commits that changed one of `paths`, and are on other branches than `HEAD`'s.
     pub fn unmerged_commits(&self, paths: &[&str], at_most: usize) -> Result<Vec<Commit>> {
         let count = at_most.to_string();
-        let options = words("--no-merges --branches --remotes ^HEAD -n", &[&count, "--"]);
-        self.commits(&[&options, paths].concat())
+        let literal: Vec<_> = paths.iter().map(|path| format!(":(literal){path}")).collect();
+        let mut arguments = words("--no-merges --branches --remotes ^HEAD -n", &[&count, "--"]);
+        arguments.extend(literal.iter().map(String::as_str));
+        self.commits(&arguments)
     }
 
-    /// The commit that first brought `text` into a file in `folder`.
-    pub fn commit_that_brought(&self, text: &str, folder: &str) -> Result<Option<Commit>> {
-        Ok(self.commits(&["-S", text, "HEAD", "--", folder])?.pop())
+    /// The first commit after `base` and up to `tip` that put `text` in a file that matches `patterns`.
+    pub fn arrival_of(
+        &self,
+        text: &str,
+        patterns: &[String],
+        base: Option<&str>,
+        tip: &str,
+    ) -> Result<Option<Commit>> {
+        let options = "--full-history --topo-order --diff-merges=first-parent --no-patch \
+                       --no-renames --no-textconv -S";
+        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let mut arguments = words(options, &[text, &range, "--"]);
+        arguments.extend(patterns.iter().map(String::as_str));
+        Ok(self.commits(&arguments)?.pop())
+    }
+
+    /// Whether `commit` has a parent that this clone lacks. Git treats such a commit of a shallow
+    /// clone as a first commit, and only its object tells otherwise.
+    pub fn lacks_parent_of(&self, commit: &str) -> Result<bool> {
+        if self.commit(&format!("{commit}^"))?.is_some() {
+            return Ok(false);
+        }
+        let object = self.run(&["cat-file", "commit", commit], b"")?;
+        let object = String::from_utf8_lossy(&object);
+        let mut header = object.lines().take_while(|line| !line.is_empty());
+        Ok(header.any(|line| line.starts_with("parent ")))
     }
 
     /// The commit that the present branch had at a time.
@@ -83,8 +109,7 @@ impl Git<'_> {
 
     /// The commits that `git log` lists with these arguments.
     fn commits(&self, arguments: &[&str]) -> Result<Vec<Commit>> {
-        let options =
-            "--literal-pathspecs log --no-show-signature --no-follow -z --format=%H%x20%P%n%ae";
+        let options = "-c log.follow=false log --no-show-signature -z --format=%H%x20%P%n%ae";
         let mut commits = Vec::new();
         for item in self.list(&words(options, arguments), b"")? {
             let Some((ids, author)) = item.split_once('\n') else { continue };

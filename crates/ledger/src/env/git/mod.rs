@@ -6,7 +6,6 @@ mod folder;
 mod history;
 mod ignore;
 mod index;
-mod lineage;
 mod objects;
 
 use std::path::Path;
@@ -18,9 +17,8 @@ use crate::env::program;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) use self::folder::{BranchFiles, GitFolder, Versions};
-pub(crate) use self::history::{Blamed, ChangedFile, HeadMove};
+pub(crate) use self::history::{Blamed, ChangedFile, Commit, HeadMove};
 pub(crate) use self::index::{Index, Indexes};
-pub(crate) use self::lineage::Arrival;
 
 /// The variables that are hidden from git. The caller, or one of git's own hooks, may have set them
 /// for another checkout or for other paths.

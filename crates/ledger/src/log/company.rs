@@ -3,35 +3,24 @@
 use planlog_format::EventId;
 use planlog_workflow::{Plan, Purpose, Unit};
 
-use super::{Baseline, Baselines};
+use super::Session;
+use crate::code::{Baseline, Baselines, Company};
 use crate::error::Result;
-use crate::log::Session;
 
 /// Nobody is taken to be working on a plan that has had no event for this long.
 const IDLE_SECONDS: u64 = 12 * 60 * 60;
 
-/// The other work that is under way beside one piece of work.
-#[derive(Default)]
-pub(crate) struct Company {
-    /// The files, folders and globs of the units that others are working on.
-    pub owned: Vec<String>,
-    /// Whether others are as likely to have changed a file that no unit owns.
-    pub disputes_the_rest: bool,
-    /// The other plans whose work disputes the rest.
-    pub rival_plans: Vec<String>,
-}
-
-impl Company {
+impl<'a> Session<'a> {
     /// The company of the work on `unit`, or with no unit, of the plan's execution as a whole.
-    pub fn of<'a>(session: &'a Session<'a>, plan: &Plan, unit: Option<&Unit>) -> Result<Self> {
-        let mut company = Self::default();
-        for other in Baselines::of(session.env).all() {
+    pub fn company(&'a self, plan: &Plan, unit: Option<&Unit>) -> Result<Company> {
+        let mut company = Company::default();
+        for other in Baselines::of(self.env).all() {
             let is_given_up = other.unit.is_some() && other.claim.is_none();
             if other.is_finished || is_given_up {
                 continue;
             }
             if other.plan != plan.position.origin {
-                company.add_other_plan(session, other, unit.is_some())?;
+                self.add_other_plan(&mut company, other, unit.is_some())?;
             } else if let (Some(own), Some(id), Some(claim)) = (unit, &other.unit, other.claim)
                 && own.id != *id
                 && is_at_work(plan, id, claim)
@@ -45,14 +34,14 @@ impl Company {
         Ok(company)
     }
 
-    fn add_other_plan<'a>(
-        &mut self,
-        session: &'a Session<'a>,
+    fn add_other_plan(
+        &'a self,
+        company: &mut Company,
         other: Baseline,
         is_for_unit: bool,
     ) -> Result<()> {
         let Ok(name) = other.name.parse() else { return Ok(()) };
-        let Some(log) = session.find_or_leave_out(&name)? else { return Ok(()) };
+        let Some(log) = self.find_or_leave_out(&name)? else { return Ok(()) };
         let position = &log.summary.position;
         if position.origin != other.plan
             || !position.is_in(Purpose::Execute)
@@ -65,12 +54,12 @@ impl Company {
             Some(_) => is_for_unit || other.owned.is_empty(),
             None => log.summary.work.is_none(),
         };
-        let is_idle = session.env.now().seconds_since(position.updated) > IDLE_SECONDS;
+        let is_idle = self.env.now().seconds_since(position.updated) > IDLE_SECONDS;
         if is_rival && !position.paused && !is_idle {
-            self.disputes_the_rest = true;
-            self.rival_plans.push(other.name);
+            company.disputes_the_rest = true;
+            company.rival_plans.push(other.name);
         }
-        self.owned.extend(other.owned);
+        company.owned.extend(other.owned);
         Ok(())
     }
 }
