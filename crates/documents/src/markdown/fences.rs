@@ -50,7 +50,7 @@ fn inner_marks(text: &str) -> Vec<Range<usize>> {
 }
 
 /// A line that opens or closes a code block.
-struct Fence<'a> {
+pub(super) struct Fence<'a> {
     indent: usize,
     /// The run of backticks or tildes.
     mark: &'a str,
@@ -58,7 +58,16 @@ struct Fence<'a> {
 }
 
 impl<'a> Fence<'a> {
-    fn on(line: &'a str) -> Option<Self> {
+    /// Whether this line ends the block that `opener` began.
+    pub fn closes(&self, opener: &Self) -> bool {
+        self.language.is_empty() && self.mark.starts_with(opener.mark)
+    }
+
+    pub fn is_at_margin(&self) -> bool {
+        self.indent == 0
+    }
+
+    pub fn on(line: &'a str) -> Option<Self> {
         let (indent, body) = split_while(line, |c| c == ' ');
         let symbol = body.chars().next().filter(|c| matches!(c, '`' | '~'))?;
         let (mark, language) = split_while(body, |c| c == symbol);

@@ -10,6 +10,8 @@ pub struct Line {
     /// The byte offset at which the line begins in the document.
     pub start: usize,
     pub text: String,
+    /// The line's Markdown, without any list marker.
+    pub source: String,
     /// The line opens in bold.
     pub bold: bool,
     /// The line opens struck through.
@@ -25,7 +27,7 @@ impl Line {
     fn new(start: usize, source: &str, text: String) -> Self {
         let bold = source.starts_with("**") || source.starts_with("__");
         let struck = source.trim_start_matches('*').starts_with("~~");
-        Self { start, text, bold, struck }
+        Self { start, text, source: source.into(), bold, struck }
     }
 }
 

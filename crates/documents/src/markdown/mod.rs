@@ -1,5 +1,6 @@
 //! Reads a document as a flat list of headings, prose and tables, which is all the readers need.
 
+mod asides;
 mod fences;
 mod inline;
 mod parse;

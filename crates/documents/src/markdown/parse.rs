@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::asides::Asides;
 use super::{Block, Heading, Marker, Prose, document, fences, inline, plain, table};
 use crate::text::{lines_with_offsets, offset_in};
 
@@ -14,14 +15,15 @@ use crate::text::{lines_with_offsets, offset_in};
 const PASTED_MARKERS: [(&str, &str); 5] =
     [("#\u{a0}", "#  "), ("-\u{a0}", "-  "), ("*\u{a0}", "*  "), (".\u{a0}", ".  "), ("•", "-  ")];
 
-/// The blocks of a document, without its front matter. Every offset in them is one in `text`.
+/// The blocks of a document, without its front matter and comments. Every offset in them is one in `text`.
 pub fn parse(text: &str) -> Vec<Block<'_>> {
     let body = document(text);
-    let body = &body[front_matter_len(body)..];
     let skipped = offset_in(text, body);
-    let mut scanner = Scanner { text, ..Scanner::default() };
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    let mut flat = fences::flatten(body);
+    let unnested = fences::flatten(body);
+    let asides = Asides::of(&unnested);
+    let mut flat = asides.blank(&unnested);
+    let mut scanner = Scanner { text, skipped, asides, ..Scanner::default() };
     for (pasted, typed) in PASTED_MARKERS {
         if flat.contains(pasted) {
             flat = flat.replace(pasted, typed).into();
@@ -48,32 +50,13 @@ pub fn parse(text: &str) -> Vec<Block<'_>> {
     scanner.blocks
 }
 
-/// The bytes of YAML front matter at the start of `text`, or 0 if there is none.
-///
-/// pulldown-cmark's own option would also take any later pair of rules for front matter.
-fn front_matter_len(text: &str) -> usize {
-    let mut lines = lines_with_offsets(text).skip_while(|(_, line)| line.trim().is_empty());
-    if lines.next().is_none_or(|(_, line)| line.trim_end() != "---") {
-        return 0;
-    }
-    let mut has_key = false;
-    for (start, line) in lines {
-        if matches!(line.trim_end(), "---" | "...") {
-            return if has_key { start + line.len() } else { 0 };
-        }
-        let is_key = line.split_once(':').is_some_and(|(key, _)| !key.contains(['*', '#', '|']));
-        if !is_key && !has_key && !line.starts_with('#') {
-            break;
-        }
-        has_key |= is_key;
-    }
-    0
-}
-
 /// Builds blocks from the parser's events.
 #[derive(Default)]
 struct Scanner<'a> {
     text: &'a str,
+    /// The bytes of `text` before the document, from which the offsets of `asides` count.
+    skipped: usize,
+    asides: Asides,
     blocks: Vec<Block<'a>>,
     /// The marker of each list that is open, the outermost first.
     lists: Vec<Marker>,
@@ -135,7 +118,6 @@ impl Scanner<'_> {
                 self.add_lines(span, Context::Text);
             }
             Tag::CodeBlock(_) => self.blocks.push(Block::Code(source)),
-            Tag::HtmlBlock if source.contains("<!--") => {}
             _ => self.add_lines(span, Context::Text),
         }
     }
@@ -162,7 +144,11 @@ impl Scanner<'_> {
     /// Divides a run of source lines into table rows and prose.
     fn add_lines(&mut self, span: Range<usize>, context: Context) {
         let lines: Vec<_> = lines_with_offsets(&self.text[span.clone()])
-            .map(|(at, line)| (span.start + at, line.trim_start_matches(['>', ' ', '\t']).trim()))
+            .map(|(at, line)| {
+                let line = self.asides.trim(span.start + at - self.skipped, line);
+                (span.start + at, line.trim_start_matches(['>', ' ', '\t']).trim())
+            })
+            .filter(|(_, line)| !line.is_empty())
             .collect();
         // A table with no outer pipes goes on with any line that has as many cells.
         let open_width = match self.blocks.last() {

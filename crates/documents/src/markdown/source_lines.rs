@@ -3,21 +3,28 @@
 //! Prompts leave fences unbalanced, and a Markdown parser would then take the rest of the plan for
 //! code. Here only the fences and headings at the left margin count.
 
+use super::asides::Asides;
+use super::fences::{Fence, document, flatten};
 use super::{plain, split_label};
-use crate::text::{Phrase, lines_with_offsets, split_while, starts_with_digit};
+use crate::text::{Phrase, lines_with_offsets, offset_in, split_while, starts_with_digit};
 
 /// A document's lines.
 pub struct SourceLines<'a> {
     text: &'a str,
     pub lines: Vec<SourceLine<'a>>,
+    /// A fence is never closed, so any of the others may be paired wrongly.
+    pub has_open_fence: bool,
 }
 
-/// One line as it was written, without its line end.
+/// One line, without its line end.
 #[derive(Clone, Copy)]
 pub struct SourceLine<'a> {
     /// The byte offset in the document.
     pub start: usize,
+    /// The line's content, which leaves out front matter and comments.
     pub text: &'a str,
+    /// The whole line, for quoting it.
+    pub written: &'a str,
     /// The line is part of a fence that opens and closes at the margin.
     pub fenced: bool,
 }
@@ -31,19 +38,24 @@ pub struct TaskHeading {
 }
 
 impl<'a> SourceLines<'a> {
+    /// The lines of `text`. Those of its front matter and comments are blank.
     pub fn of(text: &'a str) -> Self {
-        let mut lines: Vec<_> = lines_with_offsets(text)
-            .map(|(start, text)| SourceLine { start, text, fenced: false })
-            .collect();
-        let mut open_fence: Option<(usize, &str)> = None;
-        for index in 0..lines.len() {
-            let (mark, language) = split_while(lines[index].text.trim_end(), |c| "`~".contains(c));
-            match open_fence {
-                None if mark.len() >= 3 && !language.contains('`') => {
-                    open_fence = Some((index, mark));
-                }
-                Some((first, opener)) if language.is_empty() && mark.starts_with(opener) => {
-                    for line in &mut lines[first..=index] {
+        let body = document(text);
+        let skipped = offset_in(text, body);
+        let unnested = flatten(body);
+        let asides = Asides::of(&unnested);
+        let mut lines = Vec::new();
+        let mut open_fence: Option<(usize, Fence)> = None;
+        for (start, unnested_line) in lines_with_offsets(&unnested) {
+            let written = &body[start..start + unnested_line.len()];
+            let text = asides.trim(start, written);
+            lines.push(SourceLine { start: skipped + start, text, written, fenced: false });
+            let fence =
+                Fence::on(unnested_line).filter(|fence| fence.is_at_margin() && !text.is_empty());
+            match (&open_fence, fence) {
+                (None, Some(fence)) => open_fence = Some((lines.len() - 1, fence)),
+                (Some((first, opener)), Some(fence)) if fence.closes(opener) => {
+                    for line in &mut lines[*first..] {
                         line.fenced = true;
                     }
                     open_fence = None;
@@ -51,7 +63,7 @@ impl<'a> SourceLines<'a> {
                 _ => {}
             }
         }
-        Self { text, lines }
+        Self { text, lines, has_open_fence: open_fence.is_some() }
     }
 
     /// Each section whose title is wanted, from its heading on. A task's heading ends any section.
@@ -74,7 +86,7 @@ impl<'a> SourceLines<'a> {
     /// The text of a run of this document's lines.
     pub fn source(&self, lines: &[SourceLine]) -> &'a str {
         match (lines.first(), lines.last()) {
-            (Some(first), Some(last)) => &self.text[first.start..last.start + last.text.len()],
+            (Some(first), Some(last)) => &self.text[first.start..last.start + last.written.len()],
             _ => "",
         }
     }

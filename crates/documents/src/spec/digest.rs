@@ -13,6 +13,9 @@ pub const MAX_SUMMARY_CHARS: usize = 300;
 
 const CRITERIA_TITLES: &[&str] = &["success criteria", "acceptance criteria"];
 
+const RISK_TITLES: &[&str] =
+    &["risks", "known risks", "risks and mitigations", "risks mitigations"];
+
 const ACTIONS: &[(ChangeAction, &[&str])] = &[
     (ChangeAction::Create, &["add", "added", "create", "created", "new"]),
     (ChangeAction::Delete, &["delete", "deleted", "remove", "removed"]),
@@ -49,9 +52,41 @@ fn open_questions(section: &[Block]) -> Vec<String> {
     let is_crossed_off = |item: &&Prose| item.is_ticked || item.lines[0].struck;
     let crossed_off: Vec<_> =
         markdown::prose(section).filter(is_crossed_off).map(Prose::text).collect();
-    let mut questions = whole_items(section);
+    let mut questions = listed_items(&without_risks(section));
     questions.retain(|question| !crossed_off.contains(question) && !is_settled(question));
     questions.iter().take(MAX_ITEMS).map(|question| clip(question, MAX_SUMMARY_CHARS)).collect()
+}
+
+/// The blocks of a section of questions, without its tables and subsections of risks.
+fn without_risks<'b, 'a>(section: &'b [Block<'a>]) -> Vec<&'b Block<'a>> {
+    let are_about_risks = |names: &[Phrase]| {
+        let have = |words| names.iter().any(|name| name.contains_any(words));
+        have(&["risk", "risks", "mitigation", "likelihood"]) && !have(&["question", "questions"])
+    };
+    let mut kept = Vec::new();
+    let mut index = 0;
+    while let Some(block) = section.get(index) {
+        match block {
+            Block::Heading(heading) if Phrase::of_title(&heading.text).is_any(RISK_TITLES) => {
+                index += markdown::blocks_under(section, index).len();
+            }
+            // The caption of such a table is no question either.
+            Block::Table(table) if are_about_risks(&table.columns()) => {
+                kept.pop_if(|last: &mut &Block| is_caption(last));
+            }
+            _ => kept.push(block),
+        }
+        index += 1;
+    }
+    kept
+}
+
+fn is_caption(block: &Block) -> bool {
+    let Block::Prose(prose) = block else { return false };
+    let text = prose.text();
+    Phrase::of(&text).contains_any(&["risk", "risks"])
+        && prose.marker.is_none()
+        && !text.contains('?')
 }
 
 /// Whether an item plainly says that nothing is open, or has its answer with it. A needless
@@ -113,11 +148,22 @@ pub fn items(section: &[Block]) -> Vec<String> {
     whole_items(section).iter().take(MAX_ITEMS).map(|item| clip(item, MAX_ITEM_CHARS)).collect()
 }
 
-/// What a section lists: its items and rows, else its subheadings, else its paragraphs.
 fn whole_items(section: &[Block]) -> Vec<String> {
+    listed_items(&section.iter().collect::<Vec<_>>())
+}
+
+/// What a section lists: its items and rows, else its subheadings, else its paragraphs.
+fn listed_items(section: &[&Block]) -> Vec<String> {
     let mut listed = items_and_rows(section);
-    let subheadings: Vec<_> =
-        markdown::headings(section).map(|(_, heading)| heading.text.clone()).collect();
+    let mut subheadings = Vec::new();
+    let mut paragraphs = Vec::new();
+    for block in section {
+        match block {
+            Block::Heading(heading) => subheadings.push(heading.text.clone()),
+            Block::Prose(prose) => paragraphs.push(prose),
+            Block::Table(_) | Block::Code(_) => {}
+        }
+    }
     // Subheadings that are numbered or lettered are the list, and their bullets are details.
     let is_numbered = |title: &String| {
         title.split_once([':', '.']).is_some_and(|(number, _)| !number.contains(' '))
@@ -126,13 +172,13 @@ fn whole_items(section: &[Block]) -> Vec<String> {
         listed = subheadings;
     }
     if listed.is_empty() {
-        listed = markdown::prose(section).map(Prose::text).collect();
+        listed = paragraphs.into_iter().map(Prose::text).collect();
     }
     listed.retain(|item| !item.is_empty());
     listed
 }
 
-fn items_and_rows(section: &[Block]) -> Vec<String> {
+fn items_and_rows(section: &[&Block]) -> Vec<String> {
     let mut listed = Vec::new();
     // Items nested under a caption such as "Keep:" count. Other nested items are only details.
     let mut max_depth = 1;

@@ -8,15 +8,13 @@ mod test_cases;
 
 use std::ops::Range;
 
-use planlog_workflow::Unit;
-
 pub use digest::success_criteria;
 pub(crate) use digest::{MAX_ITEM_CHARS, MAX_SUMMARY_CHARS, items, read as digest, summary};
 pub use test_cases::test_cases;
 
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, line_number_at, lines_with_offsets};
-use crate::units::{self, Draft, Flaw, Problem};
+use crate::units::{Draft, Flaw, Listing, Problem};
 
 const EXPECTED: &str = "a `## Work Units` heading above a table with the columns \
                         `| ID | Description | Files | Dependencies | Complexity |`";
@@ -25,11 +23,11 @@ const EXPECTED: &str = "a `## Work Units` heading above a table with the columns
 pub(crate) struct WorkUnits {
     /// The bytes of the spec that the checksum covers.
     pub span: Range<usize>,
-    /// The byte offset at which each unit begins.
-    pub starts: Vec<usize>,
+    /// The byte offset at which the last unit begins, or 0 if there is none.
+    pub last_start: usize,
     /// The units have a column or lines for their dependencies, so a unit that names none has none.
     pub states_dependencies: bool,
-    pub units: Result<Vec<Unit>, Problem>,
+    pub listing: Result<Listing, Problem>,
 }
 
 /// The units as they are written, and the bytes of the spec in which they stand.
@@ -47,16 +45,16 @@ impl WorkUnits {
             .or_else(|| Some(refuse_empty_section(text, blocks, *sections.first()?)))?;
 
         let listed = drafts.as_deref().unwrap_or(&[]);
-        let starts = listed.iter().map(|draft| draft.start).collect();
+        let last_start = listed.last().map_or(0, |draft| draft.start);
         let states_dependencies =
             listed.iter().any(|draft| !draft.needs.is_empty() || !draft.blocks.is_empty());
-        let units = drafts.and_then(|mut drafts| {
+        let listing = drafts.and_then(|mut drafts| {
             if !states_dependencies {
                 ordering::add_dependencies(&mut drafts, text, blocks)?;
             }
-            units::resolve_dependencies(drafts)
+            Listing::of(drafts)
         });
-        Some(Self { span, starts, states_dependencies, units })
+        Some(Self { span, last_start, states_dependencies, listing })
     }
 }
 

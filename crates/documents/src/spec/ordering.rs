@@ -3,12 +3,11 @@
 use crate::markdown::{self, Block};
 use crate::text::{Phrase, lines_with_offsets, offset_in};
 use crate::units::mermaid::Chart;
+use crate::units::words::ORDERING;
 use crate::units::{self, Draft, Field, Ids, Problem};
 
 const TITLES: &[&str] = &["work graph", "dependency graph", "dependency order", "execution order"];
 const ARROWS: [char; 12] = ['→', '←', '↓', '▶', '►', '▼', '┐', '┘', '┤', '├', '└', '┼'];
-const ORDERING_WORDS: &[&str] =
-    &["depends", "depend", "after", "before", "requires", "blocks", "blocked", "waits", "then"];
 const MAX_SENTENCE_BYTES: usize = 400;
 /// Each sentence may name every unit, so the product of their numbers is bounded.
 const MAX_SENTENCE_UNIT_PAIRS: usize = 1_000_000;
@@ -113,7 +112,7 @@ fn add_sentences(
 
 fn seems_to_order_units(sentence: &str, ids: &Ids) -> bool {
     let mut words = sentence.split(|c: char| !c.is_alphanumeric() && c != '-');
-    Phrase::of(sentence).contains_any(ORDERING_WORDS)
+    Phrase::of(sentence).contains_any(ORDERING)
         && words.any(|word| word.starts_with(char::is_alphabetic) && ids.find(word).is_some())
 }
 

@@ -1,8 +1,10 @@
 //! Reads work units that each have a heading, such as `### WU-1: Title`, above labelled lines.
 
+use std::collections::HashSet;
+
 use crate::markdown::{self, Block, Line, Prose};
-use crate::text::{Phrase, has_digit, split_while};
-use crate::units::{Draft, Field, MAX_ID_CHARS};
+use crate::text::{Phrase, split_while};
+use crate::units::{Draft, Field, MAX_ID_CHARS, fields_on_line, split_fields};
 
 /// Which headings count as a unit's.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +52,9 @@ fn read_headings(blocks: &[Block], style: IdStyle) -> Vec<Draft> {
         previous_end = index + 1 + body.len();
         let mut draft = Draft::new(id, title.into(), heading.span.start);
         read_body(&mut draft, body);
+        // `Create: a.rs` below `Files:` is a field, and an item of one too.
+        let mut seen = HashSet::new();
+        draft.unit.files.retain(|path| seen.insert(path.clone()));
         drafts.push(draft);
     }
     drafts
@@ -100,14 +105,16 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
                     && name.words().count() <= 2
                 {
                     for prose in markdown::prose(markdown::blocks_under(body, index)) {
-                        draft.set(field, prose.lines[0].start, &prose.text());
+                        draft.set(field, prose.lines[0].start, &source_of(&prose.lines));
                     }
                 }
             }
             Block::Table(table) if table.header.cells.len() == 2 => {
                 for row in &table.rows {
-                    if let Some(field) = Field::of_label(&Phrase::of_title(&row.text(0))) {
-                        draft.set(field, row.start, &row.text(1));
+                    if let Some(field) =
+                        Field::of_line(&Phrase::of_title(&row.text(0)), row.source(1))
+                    {
+                        draft.set(field, row.start, row.source(1));
                     }
                 }
             }
@@ -117,28 +124,36 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
 }
 
 fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
-    let mut field_without_value = None;
+    // A label with no value beside it has its values in the list below it.
+    let mut open_label = None;
     for lines in prose.lines.chunk_by(wraps_onto) {
-        for (field, value) in fields_on_line(&markdown::join_lines(lines)) {
-            if value.is_empty() {
-                field_without_value = Some(field);
-            } else {
-                field_without_value = None;
+        let source = source_of(lines);
+        for (field, value) in fields_on_line(&source) {
+            if !value.is_empty() {
                 draft.set(field, lines[0].start, value);
             }
         }
+        let last = split_fields(&source).pop().and_then(markdown::split_label);
+        open_label = last.filter(|(_, value)| value.is_empty()).map(|(label, _)| label);
     }
-    // A label with no value beside it has its values in the list below it.
-    let Some(field) = field_without_value else { return };
+    let Some(label) = open_label else { return };
     for block in after {
         let Block::Prose(item) = block else { break };
         if item.depth <= prose.depth {
             break;
         }
-        if item.depth == prose.depth + 1 {
-            draft.set(field, item.lines[0].start, &item.text());
+        let value = source_of(&item.lines);
+        if item.depth == prose.depth + 1
+            && let Some(field) = Field::of_line(&label, &value)
+        {
+            draft.set(field, item.lines[0].start, &value);
         }
     }
+}
+
+/// The Markdown of wrapped lines, on one line.
+fn source_of(lines: &[Line]) -> String {
+    lines.iter().map(|line| line.source.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 /// Whether the value on `line` goes on in the `next` line.
@@ -147,34 +162,10 @@ fn wraps_onto(line: &Line, next: &Line) -> bool {
     is_unfinished && !next.bold && markdown::split_label(&next.text).is_none()
 }
 
-/// The fields on a line, which may hold several: `Complexity: Low | Depends on: W1`.
-fn fields_on_line(text: &str) -> Vec<(Field, &str)> {
-    let mut fields = Vec::new();
-    for part in text.split(['|', '·', '•']).flat_map(|part| part.split(". ")).map(str::trim) {
-        let words = Phrase::of(part);
-        // A second sentence may add to the list, as in `W1. Also W2`, or only comment on it.
-        let adds_dependencies = matches!(fields.last(), Some((Field::Dependencies, _)))
-            && words
-                .starts_with_any(&["also", "and", "plus", "then", "requires", "needs", "after"]);
-        match markdown::split_label(part) {
-            Some((name, value)) => {
-                fields.extend(Field::of_label(&name).map(|field| (field, value)));
-            }
-            None if has_digit(part)
-                && (adds_dependencies || words.starts_with_any(&["depends on"])) =>
-            {
-                fields.push((Field::Dependencies, part));
-            }
-            None => {}
-        }
-    }
-    fields
-}
-
 /// Completes a table's units with what their subsections say.
 pub fn fill_in(listed: &mut [Draft], described: Vec<Draft>) {
     let ids = Draft::ids(listed);
-    for Draft { unit: more, .. } in described {
+    for Draft { unit: more, unread_files, .. } in described {
         let Some(index) = ids.find(&more.id) else { continue };
         let unit = &mut listed[index].unit;
         unit.complexity = unit.complexity.or(more.complexity);
@@ -182,6 +173,7 @@ pub fn fill_in(listed: &mut [Draft], described: Vec<Draft>) {
         unit.verification = unit.verification.take().or(more.verification);
         if unit.files.is_empty() {
             unit.files = more.files;
+            listed[index].unread_files.extend(unread_files);
         }
     }
 }

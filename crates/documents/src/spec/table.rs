@@ -106,13 +106,12 @@ impl Columns {
         self.check_row(row, &id)?;
 
         let mut draft = Draft::new(id, self.description(row, title), row.start);
-        let needs = markdown::unstruck(row.source(self.dependencies));
-        draft.set(Field::Dependencies, row.start, &needs);
+        draft.set(Field::Dependencies, row.start, row.source(self.dependencies));
         if let Some(column) = self.blocks {
-            draft.set(Field::Blocks, row.start, &markdown::unstruck(row.source(column)));
+            draft.set(Field::Blocks, row.start, row.source(column));
         }
         for &column in &self.files {
-            draft.set(Field::Files, row.start, &row.text(column));
+            draft.set(Field::Files, row.start, row.source(column));
         }
         if let Some(column) = self.complexity {
             draft.set(Field::Complexity, row.start, &row.text(column));

@@ -8,21 +8,9 @@ use planlog_workflow::clip;
 
 use super::MAX_EXPANSION;
 use super::ids::{self, Ids, MAX_ID_CHARS};
+use super::words::{NOTHING, UNIT_NOUNS};
 use crate::text::{Phrase, split_at_digit, starts_with_digit, without_remarks};
 
-/// Words that say that a unit waits for nothing.
-const NOTHING: &[&str] = &[
-    "none",
-    "nothing",
-    "no",
-    "n a",
-    "na",
-    "nil",
-    "null",
-    "independent",
-    "standalone",
-    "not applicable",
-];
 /// Words that may come before an id.
 const LEAD_INS: &[&str] = &[
     "after",
@@ -35,10 +23,6 @@ const LEAD_INS: &[&str] = &[
     "also",
     "only",
     "work",
-    "unit",
-    "units",
-    "wus",
-    "tasks",
     "blocked",
     "by",
     "of",
@@ -206,7 +190,9 @@ impl Dependencies {
                 && !Phrase::of(word).is_any(&[""])
             {
                 in_purpose = true;
-            } else if lower != "and" && !LEAD_INS.contains(&lower.as_str()) {
+            } else if lower != "and"
+                && ![LEAD_INS, UNIT_NOUNS].iter().any(|known| known.contains(&lower.as_str()))
+            {
                 return Err(format!("`{}` is not a unit's id; {ADVICE}", clip(word, 40)));
             }
         }

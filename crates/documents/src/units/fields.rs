@@ -1,43 +1,18 @@
-//! Reads the names and values of a unit's fields, apart from its dependencies.
+//! Reads the names and values of a unit's fields, apart from its dependencies and files.
 
 use planlog_workflow::{Complexity, Verification};
 
-use crate::text::{Phrase, split_comment, split_while, starts_with_digit, without_remarks};
+use super::paths::files;
+use super::words::{
+    BLOCKS, CHECKS, COMPLEXITY, DEPENDENCIES, ESTIMATES, FILE_ACTIONS, FILE_READINGS, FILES,
+    QUALIFIERS,
+};
+use crate::markdown::split_label;
+use crate::text::{Phrase, has_digit, split_while, starts_with_digit, without_remarks};
 
 const MINUTES_PER_HOUR: f64 = 60.0;
 /// A working day has eight hours.
 const MINUTES_PER_DAY: f64 = 8.0 * MINUTES_PER_HOUR;
-
-const DEPENDENCIES: &[&str] = &[
-    "dependencies",
-    "dependency",
-    "depends",
-    "dependson",
-    "deps",
-    "dep",
-    "blocked by",
-    "blockedby",
-    "requires",
-    "prerequisites",
-    "prerequisite",
-    "prereqs",
-    "predecessors",
-    "waits for",
-    "dependent on",
-];
-const ESTIMATES: &[&str] = &[
-    "estimate",
-    "est",
-    "est time",
-    "estimated time",
-    "time",
-    "duration",
-    "minutes",
-    "estimate minutes",
-    "hours",
-];
-const CHECKS: &[&str] =
-    &["verification", "verify", "check", "verification command", "check command"];
 
 /// What a column or a labelled line holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,16 +33,20 @@ impl Field {
         if name.contains_any(DEPENDENCIES) || name.is_any(&["after", "needs"]) {
             // "External dependencies" are not other units.
             if name.contains_any(&["external", "tdd"]) { None } else { Some(Self::Dependencies) }
-        } else if name.is_any(&["blocks", "unblocks", "required by"]) {
+        } else if name.is_any(BLOCKS) {
             Some(Self::Blocks)
         } else if name.is_any(ESTIMATES) {
             Some(Self::Estimate)
         } else if name.is_any(CHECKS) {
             Some(Self::Check)
-        } else if name.contains_any(&["complexity", "size", "effort"]) {
+        } else if name.contains_any(COMPLEXITY) {
             Some(Self::Complexity)
-        } else if name.contains_any(&["files", "file", "paths", "touches"]) {
-            Some(Self::Files)
+        } else if name.contains_any(FILES) {
+            // "Files to read" are not the unit's own.
+            let is_only_read = name.contains_any(FILE_READINGS)
+                && !name.contains_any(&["source", "spec"])
+                && !name.contains_any(FILE_ACTIONS);
+            if is_only_read { None } else { Some(Self::Files) }
         } else {
             None
         }
@@ -77,8 +56,7 @@ impl Field {
     /// its field's name; and what follows a bare `Verification:` is seldom a command.
     pub fn of_label(name: &Phrase) -> Option<Self> {
         let field = Self::named(name)?;
-        let has_qualifier =
-            name.starts_with_any(&["est", "estimated", "new", "target", "affected", "modified"]);
+        let has_qualifier = name.starts_with_any(QUALIFIERS);
         let main_word = name.words().nth(usize::from(has_qualifier))?;
         let leads_with_field = Self::named(&Phrase::of(main_word)).is_some()
             || name.starts_with_any(&["blocked by", "waits for", "required by"]);
@@ -87,6 +65,95 @@ impl Field {
             || (field == Self::Check && !name.contains_any(&["command"]));
         (leads_with_field && !may_be_prose).then_some(field)
     }
+
+    /// As [`Self::of_label`], where the Markdown of the `value` may settle what the label leaves
+    /// open: ``Verification: `make` ``, or `Create: src/a.rs`.
+    pub fn of_line(name: &Phrase, value: &str) -> Option<Self> {
+        if name.is_any(CHECKS) && is_command(value) {
+            return Some(Self::Check);
+        }
+        // What follows `Test:` is as often a command as a file.
+        let is_action =
+            name.is_any(FILE_ACTIONS) && !name.is_any(&["test", "tests", "changes", "change"]);
+        if is_action && !files(value).is_empty() {
+            return Some(Self::Files);
+        }
+        Self::of_label(name)
+    }
+}
+
+/// Whether a value is one code span, with at most a few words on how it ends.
+fn is_command(value: &str) -> bool {
+    const OUTCOMES: &[&str] = &["passes", "pass", "succeeds", "exits", "is green", "must pass"];
+    let [before, _, after] = value.split('`').collect::<Vec<_>>()[..] else { return false };
+    let after = Phrase::of(&without_remarks(after).unwrap_or_default());
+    Phrase::of(before).is_any(&["", "run"])
+        && (after.is_any(&[""]) || after.starts_with_any(OUTCOMES))
+}
+
+/// Divides a line's Markdown before each further label: `Owner: db | Blocked by: Task 1`. After a
+/// comma, a dash or a space, only the label of a field counts.
+pub fn split_fields(line: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut in_code = false;
+    let mut depth = 0usize;
+    for (at, c) in line.char_indices() {
+        match c {
+            '`' => in_code = !in_code,
+            '(' if !in_code => depth += 1,
+            ')' if !in_code => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let next = at + c.len_utf8();
+        let is_strong = "|·•".contains(c);
+        let is_weak = ",;—–".contains(c) || (c == ' ' && line[next..].starts_with("**"));
+        if in_code || depth > 0 || !(is_strong || is_weak) {
+            continue;
+        }
+        let Some((name, _)) = split_label(&line[next..]) else { continue };
+        let is_label = !line[next..]
+            .split([':', '：'])
+            .next()
+            .unwrap_or("")
+            .contains(['|', '·', '•', ',', '`', '/']);
+        let divides = is_label && (is_strong || Field::of_label(&name).is_some());
+        if divides && split_label(&line[start..at]).is_some() {
+            parts.push(line[start..at].trim());
+            start = next;
+        }
+    }
+    parts.push(line[start..].trim());
+    parts
+}
+
+/// The fields on a line of Markdown, each with the Markdown of its value.
+pub fn fields_on_line(line: &str) -> Vec<(Field, &str)> {
+    const ADDITIONS: &[&str] = &["also", "and", "plus", "then", "requires", "needs", "after"];
+    let mut fields = Vec::new();
+    for part in split_fields(line) {
+        // A command may have full stops of its own.
+        if let Some((name, value)) = split_label(part)
+            && Field::of_line(&name, value) == Some(Field::Check)
+        {
+            fields.push((Field::Check, value));
+            continue;
+        }
+        for sentence in part.split(". ").map(str::trim) {
+            let words = Phrase::of(sentence);
+            // A second sentence may add to the list, as in `W1. Also W2`, or only comment on it.
+            let adds_dependencies = matches!(fields.last(), Some((Field::Dependencies, _)))
+                && words.starts_with_any(ADDITIONS);
+            if let Some((name, value)) = split_label(sentence) {
+                fields.extend(Field::of_line(&name, value).map(|field| (field, value)));
+            } else if has_digit(sentence)
+                && (adds_dependencies || words.starts_with_any(&["depends on"]))
+            {
+                fields.push((Field::Dependencies, sentence));
+            }
+        }
+    }
+    fields
 }
 
 /// The complexity that `text` begins with, as a word or a shirt size.
@@ -155,44 +222,4 @@ pub fn verification(source: &str) -> Option<Verification> {
         return None;
     }
     Some(Verification { command: command.trim().replace("\\|", "|"), timeout_seconds: None })
-}
-
-/// The paths in a list of files. Remarks and prose are left out, or units that both say
-/// "various docs" would seem to own one file.
-pub fn files(text: &str) -> Vec<String> {
-    let mut files = Vec::new();
-    for part in list_items(text).map(before_remark).flat_map(|part| part.split(" and ")) {
-        let part = part.trim().trim_end_matches('.');
-        let names_no_file =
-            Phrase::of(part).is_any(&["", "none", "n a", "tbd", "various", "multiple", "all"]);
-        if names_no_file || (part.starts_with('(') && part.ends_with(')')) {
-            continue;
-        }
-        let words: Vec<_> = part.split_whitespace().filter(|w| !matches!(*w, "+" | "→")).collect();
-        let is_path = |word: &&str| word.contains(['/', '.', '\\']);
-        if words.len() == 1 || words.iter().all(is_path) {
-            files.extend(words.into_iter().map(String::from));
-        } else if words.len() <= 4 && words.last().is_some_and(is_path) {
-            // This is one path with spaces in it.
-            files.push(part.into());
-        }
-    }
-    files
-}
-
-/// Divides `text` at the commas and semicolons that are outside brackets.
-fn list_items(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0usize;
-    text.split(move |c| {
-        match c {
-            '(' | '{' | '[' => depth += 1,
-            ')' | '}' | ']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth == 0 && matches!(c, ',' | ';' | '，' | '、')
-    })
-}
-
-fn before_remark(part: &str) -> &str {
-    split_comment(part.split(" (").next().unwrap_or(part)).0
 }

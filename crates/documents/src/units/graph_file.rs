@@ -153,7 +153,10 @@ fn read_unit(id: String, fields: &Object) -> Unit {
     Unit {
         id,
         description: json::read_first(fields, DESCRIPTION, json::text).unwrap_or_default(),
-        files: json::all(fields, FILES).flat_map(owned_files).collect(),
+        files: json::all(fields, FILES)
+            .flat_map(owned_files)
+            .flat_map(|entry| paths_of(&entry))
+            .collect(),
         deps,
         complexity: json::read_first(fields, COMPLEXITY, |size| super::complexity(size.as_str()?)),
         minutes: json::read_first(fields, ESTIMATE, |time| super::minutes(&json::text(time)?, 1.0)),
@@ -177,6 +180,13 @@ fn read_verification(value: &Value) -> Option<Verification> {
         command: json::text(field("command").unwrap_or(value))?,
         timeout_seconds: field("timeout_seconds").and_then(json::whole_number),
     })
+}
+
+/// A string is one path, whatever its name, unless it reads as a list or has a label or a remark.
+fn paths_of(entry: &str) -> Vec<String> {
+    let is_annotated = [", ", ": ", " (", " — ", "`"].iter().any(|mark| entry.contains(mark));
+    let listed = if is_annotated { super::files(entry) } else { Vec::new() };
+    if listed.is_empty() { vec![super::paths::without_place(entry).into()] } else { listed }
 }
 
 /// Reads a list of files, or lists by operation. A file that is only read is not owned.

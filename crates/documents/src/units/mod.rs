@@ -3,19 +3,27 @@
 //! A reader collects a [`Draft`] for each unit. [`resolve_dependencies`] then turns the
 //! dependencies, as they were written, into the ids of units.
 
+pub mod accounting;
 mod dependencies;
 mod fields;
 pub mod graph_file;
 mod ids;
 pub mod mermaid;
+mod paths;
+pub mod words;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use planlog_workflow::{Placement, Unit, clip};
+use planlog_workflow::{Likeness, Placement, Unit, clip};
 
-pub use fields::{Field, complexity, files, minutes, time_scale, verification};
+pub use fields::{
+    Field, complexity, fields_on_line, minutes, split_fields, time_scale, verification,
+};
 pub use ids::{Ids, MAX_ID_CHARS, rank};
+pub use paths::{files, paths_in_prose};
 
+use crate::markdown::unstruck;
 use crate::text::has_digit;
 use dependencies::Dependencies;
 
@@ -31,6 +39,20 @@ pub struct Listing {
     pub starts: Vec<usize>,
     /// Until the listing becomes a `Work`, the `line` of a placement holds an offset too.
     pub placements: Vec<Placement>,
+    /// What the reader itself knows that it did not take.
+    pub unread: Vec<(usize, Likeness)>,
+    /// The prompts in the document, in order. They are a worker's to read, and name much else.
+    pub prompts: Vec<Range<usize>>,
+}
+
+impl Listing {
+    /// The units of `drafts`, with their dependencies resolved.
+    pub fn of(drafts: Vec<Draft>) -> Result<Self, Problem> {
+        let starts = drafts.iter().map(|draft| draft.start).collect();
+        let unread_files = drafts.iter().flat_map(|draft| &draft.unread_files);
+        let unread = unread_files.map(|&at| (at, Likeness::File)).collect();
+        Ok(Self { units: resolve_dependencies(drafts)?, starts, unread, ..Self::default() })
+    }
 }
 
 /// Why a document gives no units.
@@ -60,6 +82,8 @@ pub struct Draft {
     pub needs: Vec<Statement>,
     /// What the document says waits for this unit.
     pub blocks: Vec<Statement>,
+    /// The offset of each list of files of which a part gave no path.
+    pub unread_files: Vec<usize>,
 }
 
 /// Text that names units, such as `W1, W3-W5` or `None`.
@@ -81,16 +105,22 @@ impl Draft {
         Ids::new(drafts.iter().map(|draft| draft.unit.id.as_str()))
     }
 
-    /// Takes in a field that stands at the offset `at`. Files and statements add up; of any other
-    /// field, the first readable value counts.
+    /// Takes in the Markdown of a field that stands at the offset `at`. Files and statements add
+    /// up; of any other field, the first readable value counts.
     pub fn set(&mut self, field: Field, at: usize, value: &str) {
         let unit = &mut self.unit;
         match field {
-            Field::Files => unit.files.extend(files(value)),
-            Field::Dependencies => self.needs.push(Statement { at, text: value.into() }),
-            Field::Blocks => self.blocks.push(Statement { at, text: value.into() }),
+            Field::Files => {
+                let list = paths::FileList::read(value);
+                unit.files.extend(list.paths);
+                if list.has_unread {
+                    self.unread_files.push(at);
+                }
+            }
+            Field::Dependencies => self.needs.push(Statement { at, text: unstruck(value) }),
+            Field::Blocks => self.blocks.push(Statement { at, text: unstruck(value) }),
             Field::Complexity => unit.complexity = unit.complexity.or(complexity(value)),
-            Field::Estimate => unit.minutes = unit.minutes.or(minutes(value, 1.0)),
+            Field::Estimate => unit.minutes = unit.minutes.or(minutes(&unstruck(value), 1.0)),
             Field::Check => unit.verification = unit.verification.take().or(verification(value)),
         }
     }

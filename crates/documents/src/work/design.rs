@@ -99,7 +99,7 @@ fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
     let mut sorted: Vec<_> = units.into_iter().zip(starts).collect();
     sorted.sort_by_cached_key(|(unit, _)| units::rank(&unit.id));
     let (units, starts) = sorted.into_iter().unzip();
-    Ok(Listing { units, starts, placements: Vec::new() })
+    Ok(Listing { units, starts, ..Listing::default() })
 }
 
 /// A task's id is the first word of its node's label if that looks like an id, and else the key.
@@ -151,7 +151,7 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
                 );
                 return Err(Problem { at: row.start, message });
             };
-            let files = units::files(&row.text(file_column));
+            let files = units::files(row.source(file_column));
             let bytes: usize = files.iter().map(|file| OVERHEAD_BYTES_PER_FILE + file.len()).sum();
             let check = check_column.and_then(|column| units::verification(row.source(column)));
             let check_bytes = check.as_ref().map_or(0, |check| check.command.len());

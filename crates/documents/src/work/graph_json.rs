@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::{Placement, ProblemKind};
+use planlog_workflow::{Likeness, Placement, ProblemKind};
 use serde_json::Value;
 
 use super::WorkFormat;
@@ -11,8 +11,10 @@ use super::json_source::{self, Member};
 use crate::json::{self, Entry, Object};
 use crate::markdown::whole_fence;
 use crate::text::{Phrase, offset_in};
+use crate::units::accounting::Accountant;
 use crate::units::graph_file::{self, DEPENDENCY_KEYS, EDGE_KEYS, Edge, Graph, UNIT_KEYS};
-use crate::units::{self, Listing, Problem};
+use crate::units::words::{COUNTS, UNORDERED};
+use crate::units::{self, Field, Listing, Problem};
 
 /// The JSON, if that is all there is in `text` but for a code fence around it.
 pub fn source(text: &str) -> Option<&str> {
@@ -98,7 +100,57 @@ fn listing(mut graph: Graph, positions: &Positions) -> Result<Listing, Problem> 
     let mut placements = placements_in_units(&graph, &starts);
     placements.extend(placements_in_groups(&graph, "levels", ProblemKind::Level, positions));
     placements.extend(placements_in_groups(&graph, "batches", ProblemKind::Batch, positions));
-    Ok(Listing { units: graph.units, starts, placements })
+    let unread = unread_members(&graph, positions);
+    Ok(Listing { units: graph.units, starts, placements, unread, ..Listing::default() })
+}
+
+/// What was not taken: a second list of units, and each member of a unit that names another unit
+/// with which it has no order, or files that it does not own.
+fn unread_members(graph: &Graph, positions: &Positions) -> Vec<(usize, Likeness)> {
+    let at = |member: &Member| offset_in(positions.text, member.source);
+    let parsed = |member: &Member| serde_json::from_str(member.source).unwrap_or(Value::Null);
+    let mut unread = Vec::new();
+    let mut accountant = Accountant::new(&graph.units);
+    let entries = json_source::locate(&positions.top, UNIT_KEYS);
+    for ((index, unit), entry) in graph.units.iter().enumerate().zip(&entries) {
+        for member in json_source::members(entry.source) {
+            let key = Phrase::of(&member.key);
+            if key.is_any(&["id"]) || is_dependency_key(&member.key) || key.contains_any(UNORDERED)
+            {
+                continue;
+            }
+            let value = parsed(&member);
+            // A lone number is a count or a level, even where ids are numbers.
+            let names = if value.is_number() { Vec::new() } else { json::texts(&value) };
+            let mut named = names.iter().filter_map(|name| graph.ids.find(name));
+            let is_about_files = Field::named(&key) == Some(Field::Files);
+            let mut paths = names.iter().flat_map(|name| units::files(name));
+            if !key.contains_any(COUNTS) && named.any(|other| !accountant.are_ordered(index, other))
+            {
+                unread.push((at(&member), Likeness::Dependency));
+            } else if is_about_files
+                && paths.any(|path| !unit.files.iter().any(|own| own.contains(&path)))
+            {
+                unread.push((at(&member), Likeness::File));
+            }
+            if UNIT_KEYS.contains(&key.as_str()) || key.is_any(&["subtasks"]) {
+                let nested = json_source::members(member.source);
+                unread.extend(nested.iter().map(|task| (at(task), Likeness::Task)));
+            }
+        }
+    }
+    let first_taken = entries.first().map(at);
+    for list in positions
+        .top
+        .iter()
+        .filter(|list| UNIT_KEYS.iter().any(|key| json::same_key(&list.key, key)))
+    {
+        let members = json_source::members(list.source);
+        if members.first().map(at) != first_taken {
+            unread.extend(members.iter().map(|task| (at(task), Likeness::Task)));
+        }
+    }
+    unread
 }
 
 /// Refuses an entry that is no unit, or whose dependencies might be misread.

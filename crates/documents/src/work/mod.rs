@@ -6,7 +6,9 @@ mod graph_json;
 mod json_source;
 mod phases;
 
-use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, clip};
+use std::ops::Range;
+
+use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, Unread, clip};
 
 pub use decisions::read_decisions;
 
@@ -14,7 +16,7 @@ use crate::flows::delegation::tasks as delegation;
 use crate::markdown::{self, source_lines::SourceLines};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
 use crate::text::{conflict_line, lines_with_offsets, sha256};
-use crate::units::{Flaw, Listing, Problem};
+use crate::units::{Flaw, Listing, Problem, accounting};
 
 /// The kinds of document that list work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -44,6 +46,8 @@ pub struct WorkDocument {
     pub lines: Vec<usize>,
     /// The levels or batches that the document states.
     pub placements: Vec<Placement>,
+    /// The lines that look like a task, a dependency or a file, and were not taken, in order.
+    pub unread: Vec<Unread>,
     /// Why there are no units. It is absent if the units could be read.
     pub flaw: Option<Flaw>,
     /// SHA-256 of a spec's Work Units section, or of any other document's whole text. It is absent
@@ -73,6 +77,7 @@ pub fn read_work(text: &str) -> WorkDocument {
             units: Vec::new(),
             lines: Vec::new(),
             placements: Vec::new(),
+            unread: Vec::new(),
             ..work
         };
     }
@@ -101,18 +106,30 @@ fn read_markdown(text: &str) -> WorkDocument {
         if says_delegation || spec_units.is_none() { delegation::read(&document) } else { None };
     let has_readable_tasks = matches!(tasks, Some(Ok(_)));
 
+    let accounted = |listing: Result<Listing, Problem>, section: Range<usize>| {
+        let mut listing = listing?;
+        listing.unread.extend(accounting::unread_lines(&document, &listing, &section));
+        Ok(listing)
+    };
+
     let work = if tasks.is_none()
-        && let Some(WorkUnits { span, starts, units, .. }) = spec_units
+        && let Some(WorkUnits { span, listing, .. }) = spec_units
     {
-        let listing = units.map(|units| Listing { units, starts, placements: Vec::new() });
+        let listing = accounted(listing, span.clone());
         WorkDocument::new(WorkFormat::Spec, text, &text[span], Some(listing))
     } else if !says_delegation && !has_readable_tasks && design::announces_itself(&blocks) {
-        WorkDocument::new(WorkFormat::Design, text, text, design::read(text, &blocks))
+        let listing = design::read(text, &blocks).map(|listing| accounted(listing, 0..0));
+        WorkDocument::new(WorkFormat::Design, text, text, listing)
     } else if says_delegation || tasks.is_some() {
         if let Some(description) = delegation::description(&document) {
             digest.summary = Some(clip(&description, MAX_SUMMARY_CHARS));
         }
-        WorkDocument::new(WorkFormat::Delegation, text, text, tasks)
+        WorkDocument::new(
+            WorkFormat::Delegation,
+            text,
+            text,
+            tasks.map(|tasks| accounted(tasks, 0..0)),
+        )
     } else {
         WorkDocument::new(WorkFormat::Spec, text, text, None)
     };
@@ -135,11 +152,26 @@ impl WorkDocument {
         let line_of = |offset: usize| line_starts.partition_point(|&start| start <= offset).max(1);
         let work = Self { format, checksum: Some(sha256(hashed)), ..Self::default() };
         match listing {
-            Ok(Listing { units, starts, mut placements }) => {
+            Ok(Listing { units, starts, mut placements, unread, .. }) => {
+                let mut unread: Vec<_> =
+                    unread.into_iter().map(|(at, kind)| (line_of(at), kind)).collect();
+                unread.sort_unstable();
+                unread.dedup();
+                let quote = |(line, kind): (usize, _)| {
+                    let rest = &text[line_starts[line - 1]..];
+                    Unread::new(line, kind, rest.lines().next().unwrap_or(""))
+                };
+                let unread = unread.into_iter().map(quote).collect();
                 for placement in &mut placements {
                     placement.line = line_of(placement.line);
                 }
-                Self { units, lines: starts.into_iter().map(line_of).collect(), placements, ..work }
+                Self {
+                    units,
+                    lines: starts.into_iter().map(line_of).collect(),
+                    placements,
+                    unread,
+                    ..work
+                }
             }
             Err(Problem { at, message }) => {
                 Self { flaw: Some(Flaw { line: Some(line_of(at)), message }), ..work }

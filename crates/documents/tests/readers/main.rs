@@ -1,5 +1,6 @@
 //! The readers, through the crate's public functions.
 
+mod accounting;
 mod findings;
 mod hostile;
 mod judgements;

@@ -3,7 +3,7 @@
 use planlog_documents::{Flaw, WorkDocument, WorkFormat, decode, read_work};
 use planlog_workflow::{
     Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
-    Refusal, Schedule, Unit, Workers,
+    Refusal, Schedule, Unit, Unread, Workers,
 };
 
 use crate::error::{Error, Result};
@@ -31,6 +31,8 @@ pub struct Graph {
     pub problems: Vec<GraphProblem>,
     /// How many more problems there are than are listed.
     pub unlisted: usize,
+    /// The document's lines that look like a task, a dependency or a file, and were not taken.
+    pub unread: Vec<Unread>,
 }
 
 /// Units that were read, but allow no order.
@@ -75,13 +77,24 @@ impl Graph {
     }
 
     fn of(name: Option<&str>, work: WorkDocument, preference: Preference) -> CheckedGraph {
-        let WorkDocument { format, units, lines, placements, .. } = work;
+        let WorkDocument { format, units, lines, placements, unread, .. } = work;
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
                 .map_err(|all| InvalidGraph::new(name, &all, &lines))?;
         let source = name.map(|name| (name.into(), format));
         let advice = schedule.advice(preference);
-        Ok(Self { source, units, lines, schedule, advice, workers, forecast, problems, unlisted })
+        Ok(Self {
+            source,
+            units,
+            lines,
+            schedule,
+            advice,
+            workers,
+            forecast,
+            problems,
+            unlisted,
+            unread,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ mod facts;
 pub(crate) mod outside_units;
 mod propose;
 mod replies;
+mod spec_taken;
 mod stage_changes;
 mod transaction;
 
@@ -21,6 +22,7 @@ pub use self::driver::NewPlan;
 pub(crate) use self::facts::Gathered;
 pub(crate) use self::propose::{check_expectation, make_event};
 pub use self::replies::Delivery;
+pub use self::spec_taken::SpecTaken;
 pub(crate) use self::stage_changes::changed_during_stage;
 pub(crate) use self::transaction::Transaction;
 
@@ -52,6 +54,8 @@ pub struct Outcome {
     pub changes_what_is_due: bool,
     /// The event that the same command made before, if the writer's key had been used already.
     pub retried: Option<Event>,
+    /// What the write took from the spec, if it recorded work units.
+    pub spec_taken: Option<SpecTaken>,
     /// Present if the events are stored, but a file could not be written afterwards. The request
     /// must not be repeated. Later writes to the plan are refused until that file can be written.
     pub unwritten: Option<Error>,
@@ -69,7 +73,13 @@ impl Outcome {
 
     /// This outcome and that of a `later` write, as if they were one write.
     pub(crate) fn followed_by(self, later: Self) -> Self {
-        Self { events: [self.events, later.events].concat(), retried: self.retried, ..later }
+        let spec_taken = later.spec_taken.or(self.spec_taken);
+        Self {
+            events: [self.events, later.events].concat(),
+            retried: self.retried,
+            spec_taken,
+            ..later
+        }
     }
 
     /// Whether this write moved the plan, and left it active in the stage where the work is carried

@@ -12,7 +12,7 @@ use planlog_workflow::{
 
 use super::propose::keyed_event_number;
 use super::replies::{self, CommandWithBlobs};
-use super::{Driver, Gathered, Outcome, Request, outside_units, stage_changes};
+use super::{Driver, Gathered, Outcome, Request, SpecTaken, outside_units, stage_changes};
 use crate::code::mark_change;
 use crate::env::identity::Writer;
 use crate::env::settings;
@@ -316,7 +316,8 @@ impl<'a> Transaction<'a> {
             }
             Err(error) => return Err(error),
         };
-        Ok(Outcome { unwritten, ..self.outcome(plan, events)? })
+        let spec_taken = SpecTaken::by(&events, &plan, gathered);
+        Ok(Outcome { spec_taken, unwritten, ..self.outcome(plan, events)? })
     }
 
     /// The steps of a commit before its commit point. Puts the events in the store's open
@@ -450,6 +451,7 @@ impl<'a> Transaction<'a> {
             log,
             changes_what_is_due: true,
             retried: None,
+            spec_taken: None,
             unwritten: None,
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use planlog_ledger::workflow::{
-    ASSUMED_MINUTES, Advice, Forecast, GraphProblem, Unit, Workers, clip, count, list_some,
+    ASSUMED_MINUTES, Advice, Forecast, GraphProblem, Unit, Unread, Workers, clip, count, list_some,
 };
 use planlog_ledger::{Graph, InvalidGraph};
 use serde::Serialize;
@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 use super::columns::{pad, widest};
 use crate::screen::{BOLD, COMMAND, DIM, PLAIN, Screen, WARN};
+
+const MAX_UNREAD: usize = 20;
 
 /// The units are borrowed, since a tree of values for each would double a large graph's memory.
 #[derive(Serialize)]
@@ -41,6 +43,7 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         "advice": graph.advice,
         "problems": problems_json(&graph.problems, file),
         "more_problems": graph.unlisted,
+        "unread": graph.unread,
         "file": file,
         "format": source.as_ref().map(|(_, format)| format),
     });
@@ -76,12 +79,31 @@ fn problems_json(problems: &[GraphProblem], file: Option<&String>) -> Value {
 pub fn text(screen: &mut Screen, graph: &Graph) {
     batches(screen, graph);
     figures(screen.blank(), graph);
-    if !graph.problems.is_empty() {
+    if !graph.problems.is_empty() || !graph.unread.is_empty() {
         screen.blank();
     }
     for problem in problem_lines(graph) {
         screen.styled(WARN, "Problem: ").line(problem);
     }
+    unread(screen, &graph.unread);
+}
+
+/// The first of the lines that a reader did not take.
+pub fn unread(screen: &mut Screen, lines: &[Unread]) {
+    for line in unread_lines(lines) {
+        screen.styled(WARN, "Unread: ").line(line);
+    }
+}
+
+fn unread_lines(unread: &[Unread]) -> Vec<String> {
+    let mut lines: Vec<_> = unread.iter().take(MAX_UNREAD).map(Unread::to_string).collect();
+    if unread.len() > MAX_UNREAD {
+        lines.push(format!(
+            "and {} more, which `planlog graph --json` lists",
+            unread.len() - MAX_UNREAD
+        ));
+    }
+    lines
 }
 
 fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
@@ -173,6 +195,9 @@ pub fn mermaid(screen: &mut Screen, graph: &Graph) {
     screen.line(format!("    class {} critical", critical.collect::<Vec<_>>().join(",")));
     for problem in problem_lines(graph) {
         screen.line(format!("    %% Problem: {}", escaped(&problem)));
+    }
+    for line in unread_lines(&graph.unread) {
+        screen.line(format!("    %% Unread: {}", escaped(&line)));
     }
 }
 

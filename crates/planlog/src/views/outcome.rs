@@ -6,7 +6,7 @@ use planlog_ledger::workflow::{
     Purpose, RecordId, ReplyForm, Resolution, Ruling, StageStatus, State, Summary, TriagePath,
     clip, count, kiln, list, list_some,
 };
-use planlog_ledger::{Ledger, Outcome, PlanStatus};
+use planlog_ledger::{Ledger, Outcome, PlanStatus, SpecTaken};
 use serde_json::{Value, json};
 
 use super::{merged, records, status};
@@ -41,6 +41,10 @@ pub fn json(outcome: &Outcome) -> Value {
             more = merged(more, json!(Evidence { changes: Vec::new(), ..evidence.clone() }));
         }
     }
+    if let Some(taken) = &outcome.spec_taken {
+        more["took"] = json!(taken);
+        more["unread"] = json!(taken.unread);
+    }
     if outcome.enters_execution() {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
@@ -68,6 +72,9 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
             remarks(screen, action, outcome);
         }
     }
+    if let Some(taken) = &outcome.spec_taken {
+        spec_taken(screen, taken);
+    }
     let ends_plan = |action: &Action| action.advance().is_some();
     if status.summary.state == State::Complete
         && events.iter().filter_map(Event::action).any(ends_plan)
@@ -82,6 +89,17 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     if events.iter().filter_map(Event::action).any(amends) {
         status::outdated_reviews(screen, status);
     }
+}
+
+fn spec_taken(
+    screen: &mut Screen,
+    SpecTaken { file, units, dependencies, files, unread }: &SpecTaken,
+) {
+    let units = count(*units, "unit");
+    let noun = if *dependencies == 1 { "dependency" } else { "dependencies" };
+    let files = count(*files, "file");
+    screen.line(format!("Took {units}, {dependencies} {noun} and {files} from {file}."));
+    super::graph::unread(screen, unread);
 }
 
 /// The findings with which a plan ends: those that are open, and those that were let stand.

@@ -1,9 +1,12 @@
 //! Divides the lines below a task's heading into labelled fields.
 
-use crate::markdown::plain;
+use std::ops::Range;
+
 use crate::markdown::source_lines::SourceLine;
+use crate::markdown::{plain, split_label};
 use crate::text::Phrase;
-use crate::units::Field;
+use crate::units::words::FILE_ACTIONS;
+use crate::units::{Field, split_fields};
 
 /// The plan's own sections, which end even a prompt that is written at the margin.
 const PLAN_SECTIONS: &[&str] = &[
@@ -33,7 +36,7 @@ pub enum Label {
 }
 
 impl Label {
-    fn named(name: &Phrase) -> Option<Self> {
+    fn named(name: &Phrase, value: &str) -> Option<Self> {
         match name.as_str() {
             "agent" => Some(Self::Agent),
             "model" => Some(Self::Model),
@@ -42,7 +45,7 @@ impl Label {
             "prompt" => Some(Self::Prompt),
             "deliverables" | "deliverable" => Some(Self::Deliverables),
             "success criteria" | "acceptance criteria" => Some(Self::SuccessCriteria),
-            _ => Field::of_label(name).map(Self::Unit),
+            _ => Field::of_line(name, value).map(Self::Unit),
         }
     }
 }
@@ -71,19 +74,23 @@ pub fn read<'a>(lines: &[SourceLine<'a>], level: usize) -> Vec<TaskField<'a>> {
         let is_at_margin = line.indent() < margin && (task_heading.fenced || !line.fenced);
         let heading = line.heading().map(|(level, title)| (level, Phrase::of_title(&title)));
         let may_be_field = is_at_margin || (!has_prompt && !line.fenced && !last_is_open);
-        let labelled = match &heading {
-            Some((_, title)) => Some((title.clone(), "")),
-            None if may_be_field => line.field(),
-            None => None,
+        let mut labelled = match &heading {
+            Some((_, title)) => Vec::from_iter(TaskField::new(title, "", line)),
+            None if may_be_field => TaskField::on(line),
+            None => Vec::new(),
         };
+        // `Create: a.rs` is an item of the list above it, if one is open.
+        let is_item_of_last = last_is_open
+            && line.field().is_some_and(|(name, _)| name.is_any(FILE_ACTIONS))
+            && fields.last().is_some_and(|last| last.continues_at_margin(line));
 
-        if let Some((name, beside)) = labelled
-            && let Some(label) = Label::named(&name)
-            && (!in_prompt || ends_prompt(label, line))
+        if let Some(first) = labelled.first()
+            && !is_item_of_last
+            && (!in_prompt || ends_prompt(first.label, line))
         {
-            fields.push(TaskField { label, start: line.start, beside, below: Vec::new() });
             last_is_open = true;
-            has_prompt |= label == Label::Prompt;
+            has_prompt |= labelled.iter().any(|field| field.label == Label::Prompt);
+            fields.append(&mut labelled);
         } else if let Some((own_level, title)) = &heading
             && *own_level <= level
             && (!in_prompt || title.starts_with_any(PLAN_SECTIONS))
@@ -109,17 +116,60 @@ fn is_bold_item(line: &SourceLine) -> bool {
     line.is_item() && line.item().starts_with("**")
 }
 
-impl TaskField<'_> {
+impl<'a> TaskField<'a> {
+    fn new(name: &Phrase, beside: &'a str, line: &SourceLine) -> Option<Self> {
+        Some(Self {
+            label: Label::named(name, beside)?,
+            start: line.start,
+            beside,
+            below: Vec::new(),
+        })
+    }
+
+    /// The fields on a line. Free text takes the rest of its line, whatever labels it holds.
+    fn on(line: &SourceLine<'a>) -> Vec<Self> {
+        let field =
+            |part| split_label(part).and_then(|(name, value)| Self::new(&name, value, line));
+        match field(line.item()) {
+            Some(whole)
+                if matches!(
+                    whole.label,
+                    Label::Prompt | Label::GateReason | Label::SuccessCriteria
+                ) =>
+            {
+                vec![whole]
+            }
+            _ => split_fields(line.item()).into_iter().filter_map(field).collect(),
+        }
+    }
+
+    /// The bytes of the field in the document.
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.below.last().map_or(self.start + 1, |line| line.start + line.written.len())
+    }
+
+    /// The Markdown beside the label and on each line below it, with the offset of its line.
+    pub fn sources(&self) -> impl Iterator<Item = (usize, &str)> {
+        let below =
+            self.below.iter().filter(|line| !line.fenced).map(|line| (line.start, line.item()));
+        std::iter::once((self.start, self.beside))
+            .chain(below)
+            .filter(|(_, source)| !source.is_empty())
+    }
+
     /// The value's Markdown, without its indentation.
     pub fn text(&self) -> String {
-        let indent_bytes =
-            |line: &SourceLine| line.text.len() - line.text.trim_start_matches([' ', '\t']).len();
+        let indent_bytes = |line: &SourceLine| {
+            line.written.len() - line.written.trim_start_matches([' ', '\t']).len()
+        };
         let filled = self.below.iter().filter(|line| !line.is_blank());
         let margin = filled.map(indent_bytes).min().unwrap_or(0);
         let mut text = String::from(if self.is_yaml_block() { "" } else { self.beside });
-        for line in &self.below {
+        // A comment inside a prompt is part of it. One after its end is not.
+        let end = self.below.iter().rposition(|line| !line.is_blank()).map_or(0, |last| last + 1);
+        for line in &self.below[..end] {
             text.push('\n');
-            text.push_str(line.text.get(margin..).unwrap_or(""));
+            text.push_str(line.written.get(margin..).unwrap_or(""));
         }
         text.trim().trim_end_matches("\n---").trim_end().into()
     }

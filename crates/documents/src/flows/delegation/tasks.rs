@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::{UnitAssignment, clip, path_words};
+use planlog_workflow::{UnitAssignment, clip};
 
 use super::batches;
 use super::fields::{self, Label, TaskField};
@@ -13,7 +13,7 @@ use crate::units::{self, Draft, Field, Listing, Problem};
 
 /// The plan's tasks and batches. `None` if there are no tasks.
 pub fn read(document: &SourceLines) -> Option<Result<Listing, Problem>> {
-    let headings = task_headings(&document.lines);
+    let headings = task_headings(document);
     if headings.is_empty() { None } else { Some(listing(document, &headings)) }
 }
 
@@ -54,15 +54,25 @@ fn has_label(line: &SourceLine, name: &str) -> bool {
 }
 
 /// Each task's heading, with its position in `lines`.
-fn task_headings(lines: &[SourceLine]) -> Vec<(usize, TaskHeading)> {
+fn task_headings(document: &SourceLines) -> Vec<(usize, TaskHeading)> {
+    let lines = &document.lines;
+    let at_margin: HashSet<_> =
+        lines.iter().filter_map(SourceLine::task).map(|task| task.id).collect();
     let mut headings = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some(heading) = line.task_anywhere() else { continue };
         // Away from the margin a heading may be part of a prompt. There it counts only if it has
         // the next number, and dependencies close below it.
         let has_next_number = heading.id == (headings.len() + 1).to_string();
+        // A fence holds only examples, unless it was left open or it hides a gap in the numbers.
+        let may_be_hidden =
+            document.has_open_fence || at_margin.contains(&(headings.len() + 2).to_string());
+        let is_example = at_margin.contains(&heading.id) || (line.fenced && !may_be_hidden);
         if line.task().is_some()
-            || (has_next_number && line.indent() < 4 && has_dependencies_soon(&lines[index..]))
+            || (has_next_number
+                && !is_example
+                && line.indent() < 4
+                && has_dependencies_soon(&lines[index..]))
         {
             headings.push((index, heading));
         }
@@ -78,6 +88,7 @@ fn has_dependencies_soon(lines: &[SourceLine]) -> bool {
 fn listing(document: &SourceLines, headings: &[(usize, TaskHeading)]) -> Result<Listing, Problem> {
     let lines = &document.lines;
     let mut drafts = Vec::new();
+    let mut prompts = Vec::new();
     for (position, (first, heading)) in headings.iter().enumerate() {
         let end = headings.get(position + 1).map_or(lines.len(), |(next, _)| *next);
         let fields = fields::read(&lines[*first..end], heading.level);
@@ -88,29 +99,34 @@ fn listing(document: &SourceLines, headings: &[(usize, TaskHeading)]) -> Result<
         }
         draft.unit.gate = gate(&fields, &heading.id)?;
         draft.unit.assignment = Some(assignment(&fields).into());
+        prompts.extend(find(&fields, Label::Prompt).map(TaskField::span));
         drafts.push(draft);
     }
     refuse_stray_dependencies(lines, &drafts)?;
-    let starts = drafts.iter().map(|draft| draft.start).collect();
-    Ok(Listing {
-        units: units::resolve_dependencies(drafts)?,
-        starts,
-        placements: batches::read(document),
-    })
+    Ok(Listing { placements: batches::read(document), prompts, ..Listing::of(drafts)? })
 }
 
 /// A task that lists no files owns the paths that its deliverables and its title name.
 fn add_unit_fields(draft: &mut Draft, fields: &[TaskField]) {
     for field in fields {
-        if let Label::Unit(kind) = field.label {
-            let values: Vec<_> = field.values().collect();
-            draft.set(kind, field.start, &values.join(", ").replace(" and,", ","));
+        match field.label {
+            Label::Unit(kind @ (Field::Files | Field::Check)) => {
+                for (at, source) in field.sources() {
+                    draft.set(kind, at, source);
+                }
+            }
+            Label::Unit(kind) => {
+                let values: Vec<_> = field.sources().map(|(_, source)| source).collect();
+                draft.set(kind, field.start, &values.join(", ").replace(" and,", ","));
+            }
+            _ => {}
         }
     }
     if draft.unit.files.is_empty() {
         let deliverables =
             find(fields, Label::Deliverables).into_iter().flat_map(TaskField::values);
-        draft.unit.files = paths(deliverables.chain([draft.unit.description.clone()]));
+        draft.unit.files =
+            units::paths_in_prose(deliverables.chain([draft.unit.description.clone()]));
     }
 }
 
@@ -183,35 +199,4 @@ fn refuse_stray_dependencies(lines: &[SourceLine], drafts: &[Draft]) -> Result<(
         }
     }
     Ok(())
-}
-
-/// The paths that some prose names, each once. A name is left out if a longer path ends in it.
-fn paths(texts: impl Iterator<Item = String>) -> Vec<String> {
-    let mut found: Vec<String> = Vec::new();
-    for text in texts {
-        found.extend(path_words(&text).filter(|word| is_path(word)).map(String::from));
-    }
-    let mut covered = HashSet::new();
-    for path in &found {
-        covered.extend(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
-    }
-    found.iter().filter(|path| covered.insert(path)).cloned().collect()
-}
-
-fn is_path(word: &str) -> bool {
-    const NOT_FILES: &[&str] = &["e.g", "i.e", "node.js", "next.js", "vue.js"];
-    let name = word.rsplit('/').next().unwrap_or(word);
-    let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        // `src/fit.R` is a path, and `Config.Load` is not.
-        let may_be_capital = word.contains('/');
-        extension.starts_with(|c: char| {
-            c.is_ascii_lowercase() || (may_be_capital && c.is_ascii_uppercase())
-        }) && extension.chars().all(|c| c.is_ascii_alphanumeric())
-            && (extension.len() <= 6 || stem.is_empty())
-    });
-    let is_directory = word.len() > 2 && matches!(name, "" | "*" | "**") && !word.starts_with('/');
-    (has_extension || is_directory || matches!(name, "Makefile" | "Dockerfile"))
-        && word.len() <= 1024
-        && !word.contains("://")
-        && !NOT_FILES.contains(&word.to_lowercase().as_str())
 }

@@ -53,7 +53,7 @@ fn fits_any_bounds(digits: &str, text: &str, units: &WorkUnits) -> bool {
     if sha256(section).starts_with(digits) || sha256(text).starts_with(digits) {
         return true;
     }
-    let last_unit = units.starts.last().copied().unwrap_or(0);
+    let last_unit = units.last_start;
     likely_starts(section).any(|offset| {
         let start = units.span.start + offset;
         start <= last_unit && fits_any_end(digits, &text[start..last_unit], &text[last_unit..])

@@ -7,6 +7,7 @@ use planlog_workflow::{GraphError, Schedule, Unit, count, list_some};
 use super::drift::{DriftKind, DriftLog, GRAPH};
 use crate::json;
 use crate::spec::WorkUnits;
+use crate::units::Listing;
 use crate::units::graph_file::{self, Edge, Graph};
 
 /// How many ids one message names.
@@ -107,7 +108,7 @@ fn check_against_spec(
     spec: &WorkUnits,
     log: &mut DriftLog,
 ) {
-    let Ok(spec_units) = &spec.units else { return };
+    let Ok(Listing { units: spec_units, .. }) = &spec.listing else { return };
     let graph_ids: BTreeSet<_> = graph.units.iter().map(|unit| unit.id.clone()).collect();
     let spec_ids: BTreeSet<_> = spec_units.iter().map(|unit| graph.id(&unit.id)).collect();
     if let Some(sides) =

@@ -132,7 +132,7 @@ pub fn check_unit_count(
 ) {
     const KEYS: &[&str] = &["work_units", "work_unit_count", "work_units_count", "total_units"];
     let (file, actual) = match (spec, graph) {
-        (Some(WorkUnits { units: Ok(units), .. }), _) => ("spec.md", units.len()),
+        (Some(WorkUnits { listing: Ok(listing), .. }), _) => ("spec.md", listing.units.len()),
         (_, Some(graph)) if !graph.units.is_empty() => (GRAPH, graph.units.len()),
         _ => return,
     };

@@ -1,0 +1,307 @@
+//! Compares a Markdown document with the units that were read from it, to find what was not taken.
+//!
+//! This knows no format. It goes by what lines look like, so it also catches what a reader missed.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use planlog_workflow::{Likeness, Unit};
+
+use super::paths::{FileList, is_path_in_prose};
+use super::words::{COUNTS, FILE_READINGS, GROUPS, ORDERING, UNIT_NOUNS, UNORDERED};
+use super::{Field, Ids, Listing, ids, named_positions};
+use crate::markdown::source_lines::{SourceLine, SourceLines};
+use crate::markdown::{plain, split_label, unstruck};
+use crate::text::{
+    Phrase, has_digit, split_at_digit, split_comment, split_while, starts_with_digit,
+    without_remarks,
+};
+
+/// How many dependencies may be followed in one document. After that only direct ones are seen, so
+/// more lines are reported, and never fewer.
+const MAX_STEPS: usize = 5_000_000;
+/// The most units that are compared with each other for one line.
+const MAX_NAMED: usize = 32;
+
+/// The offset of each line that looks like a task, a dependency or a file, and that `listing` does
+/// not reflect. `section` is the part of the document that is only about units, if one is.
+pub fn unread_lines(
+    document: &SourceLines,
+    listing: &Listing,
+    section: &Range<usize>,
+) -> Vec<(usize, Likeness)> {
+    let mut accountant = Accountant::new(&listing.units);
+    let mut unread = Vec::new();
+    // The level of the heading that the line stands under, and the unit which that heading names.
+    let mut under: Option<(usize, usize)> = None;
+    let mut starts: Vec<_> = listing.starts.iter().copied().zip(0..).collect();
+    starts.sort_unstable();
+    let mut in_inner_fence = false;
+    for line in document.lines.iter().filter(|line| !line.fenced && !line.is_blank()) {
+        if line.indent() > 0 && (line.item().starts_with("```") || line.item().starts_with("~~~")) {
+            in_inner_fence = !in_inner_fence;
+            continue;
+        }
+        in_inner_fence &= line.indent() > 0;
+        if in_inner_fence {
+            continue;
+        }
+        let next = starts.get(starts.partition_point(|(start, _)| *start < line.start));
+        let begun = next
+            .filter(|(start, _)| *start <= line.start + line.written.len())
+            .map(|(_, unit)| *unit);
+        let text = content(line);
+        let prompt =
+            listing.prompts.get(listing.prompts.partition_point(|prompt| prompt.end <= line.start));
+        let in_prompt = prompt.is_some_and(|prompt| prompt.contains(&line.start));
+        let leading = accountant.leading_id(&text);
+        if let Some((level, _)) = line.heading()
+            && !in_prompt
+        {
+            if let Some(unit) = begun.or_else(|| accountant.ids.find(leading.as_ref()?)) {
+                under = Some((level, unit));
+            } else if under.is_some_and(|(own_level, _)| level <= own_level) {
+                under = None;
+            }
+        }
+
+        let owner = begun.or(under.map(|(_, unit)| unit));
+        let in_section = section.contains(&line.start);
+        let is_new_id = leading.is_some_and(|id| accountant.ids.find(&id).is_none());
+        let may_list_units =
+            line.heading().is_some() || in_section || (owner.is_none() && section.is_empty());
+        let kind = match owner {
+            Some(unit) if in_prompt => (orders(&text)
+                && accountant.names_unordered(unit, line, &text))
+            .then_some(Likeness::Dependency),
+            _ if begun.is_none() && is_new_id && may_list_units && opens_entry(line) => {
+                Some(Likeness::Task)
+            }
+            Some(unit) => accountant.in_unit(unit, line, &text),
+            None => accountant.outside_units(line, &text, in_section),
+        };
+        unread.extend(kind.map(|kind| (line.start, kind)));
+    }
+    unread
+}
+
+/// A line's plain text, without what is struck out and without its marker or box.
+fn content(line: &SourceLine) -> String {
+    let item = line.item();
+    let unboxed = ["[ ]", "[x]", "[X]"].iter().find_map(|mark| item.strip_prefix(mark));
+    unstruck(unboxed.unwrap_or(item))
+}
+
+/// Whether a line is a heading, an item, a row or a bold title, as opposed to running text.
+fn opens_entry(line: &SourceLine) -> bool {
+    line.is_item() || line.text.contains('|') || line.text.trim_start().starts_with(['#', '*'])
+}
+
+fn orders(text: &str) -> bool {
+    text.contains('→') || text.contains("->") || says_any(text, ORDERING)
+}
+
+fn says_any(text: &str, wanted: &[&str]) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| wanted.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
+/// Knows the units, and which of them wait for which.
+pub struct Accountant<'u> {
+    units: &'u [Unit],
+    ids: Ids,
+    /// What the ids have before their numbers, in lower case.
+    prefixes: HashSet<String>,
+    /// The positions of each unit's dependencies.
+    needs: Vec<Vec<usize>>,
+    ordered: HashMap<(usize, usize), bool>,
+    steps_left: usize,
+}
+
+impl<'u> Accountant<'u> {
+    pub fn new(units: &'u [Unit]) -> Self {
+        let ids = Ids::of_units(units);
+        let positions = |unit: &Unit| unit.deps.iter().filter_map(|id| ids.find(id)).collect();
+        let needs = units.iter().map(positions).collect();
+        let prefixes = units.iter().map(|unit| prefix(&unit.id)).collect();
+        Self { units, ids, prefixes, needs, ordered: HashMap::new(), steps_left: MAX_STEPS }
+    }
+
+    /// Whether the units are the same, or one waits for the other, even indirectly.
+    pub fn are_ordered(&mut self, a: usize, b: usize) -> bool {
+        if let Some(&known) = self.ordered.get(&(a, b)) {
+            return known;
+        }
+        let are_neighbours = a == b || self.needs[a].contains(&b) || self.needs[b].contains(&a);
+        let ordered = are_neighbours || self.waits_for(a, b) || self.waits_for(b, a);
+        self.ordered.insert((a, b), ordered);
+        ordered
+    }
+
+    fn waits_for(&mut self, waiting: usize, awaited: usize) -> bool {
+        let mut seen = HashSet::new();
+        let mut to_visit = vec![waiting];
+        while let Some(unit) = to_visit.pop() {
+            if unit == awaited {
+                return true;
+            }
+            let Some(left) = self.steps_left.checked_sub(1 + self.needs[unit].len()) else { break };
+            self.steps_left = left;
+            to_visit.extend(self.needs[unit].iter().filter(|&&need| seen.insert(need)));
+        }
+        false
+    }
+
+    fn in_unit(&mut self, unit: usize, line: &SourceLine, text: &str) -> Option<Likeness> {
+        if self.names_unordered(unit, line, text) {
+            return Some(Likeness::Dependency);
+        }
+        let lists_others = |source: &str| {
+            let owned = &self.units[unit].files;
+            only_paths(source).iter().any(|path| !owned.iter().any(|own| own.ends_with(path)))
+        };
+        let has_files = if line.text.trim_start().starts_with('|') {
+            line.text.split('|').any(lists_others)
+        } else {
+            line.field().is_some_and(|(label, value)| {
+                !label.contains_any(FILE_READINGS) && lists_others(value)
+            })
+        };
+        has_files.then_some(Likeness::File)
+    }
+
+    fn outside_units(
+        &mut self,
+        line: &SourceLine,
+        text: &str,
+        in_section: bool,
+    ) -> Option<Likeness> {
+        let named = self.named(text);
+        // A unit's field with no unit above it is the sign of a heading that was not recognised.
+        if let Some((label, value)) = line.field() {
+            match Field::of_label(&label) {
+                Some(Field::Dependencies)
+                    if named_positions(&plain(value), &self.ids)
+                        .is_some_and(|found| in_section || !found.is_empty())
+                        && !value.is_empty() =>
+                {
+                    return Some(Likeness::Dependency);
+                }
+                Some(Field::Files) if in_section && !only_paths(value).is_empty() => {
+                    return Some(Likeness::File);
+                }
+                _ => {}
+            }
+        }
+        let is_sentence_of_section = in_section && !text.contains('|');
+        let lists_a_group = Phrase::of(text).starts_with_any(GROUPS) || says_any(text, UNORDERED);
+        if named.len() < 2 || lists_a_group || !(orders(text) || is_sentence_of_section) {
+            return None;
+        }
+        let mut stands_alone = |unit: &usize| {
+            !named.iter().any(|other| other != unit && self.are_ordered(*unit, *other))
+        };
+        named.iter().any(&mut stands_alone).then_some(Likeness::Dependency)
+    }
+
+    /// Whether a line of `unit` names another one, which could run at the same time.
+    fn names_unordered(&mut self, unit: usize, line: &SourceLine, text: &str) -> bool {
+        let said = split_label(text).map_or(text, |(_, value)| value);
+        if says_any(text, UNORDERED) && !orders(said) {
+            return false;
+        }
+        let mut named = self.named(text);
+        // Under a label that is not known, even a bare number may be an id.
+        if let Some((label, value)) = line.field()
+            && Field::named(&label).is_none()
+            && !label.contains_any(COUNTS)
+            && value.len() <= ids::MAX_ID_CHARS
+            && value.split([',', ' ']).all(|word| word.is_empty() || self.ids.find(word).is_some())
+        {
+            named.extend(named_positions(value, &self.ids).into_iter().flatten());
+        }
+        named.into_iter().any(|other| !self.are_ordered(unit, other))
+    }
+
+    /// The units that `text` names. A bare number names one only after a word such as `Task`.
+    fn named(&self, text: &str) -> Vec<usize> {
+        let mut named = Vec::new();
+        let mut after_noun = false;
+        for word in words(text) {
+            let find = |id: &str| {
+                let is_id = has_digit(id) && (after_noun || !starts_with_digit(id));
+                if is_id { self.ids.find(id) } else { None }
+            };
+            match find(word) {
+                Some(unit) => named.push(unit),
+                None if word.contains('-') => named.extend(word.split('-').filter_map(find)),
+                None => {}
+            }
+            let goes_on = after_noun && (starts_with_digit(word) || word == "and");
+            after_noun = goes_on || is_unit_noun(word);
+        }
+        named.sort_unstable();
+        named.dedup();
+        named.truncate(MAX_NAMED);
+        named
+    }
+
+    /// The id that `text` begins with, if it is of the same kind as the units' own.
+    fn leading_id(&self, text: &str) -> Option<String> {
+        let mut words = words(text).skip_while(|word| word.eq_ignore_ascii_case("work"));
+        let first = words.next()?;
+        if is_unit_noun(first) && !first.ends_with('s') {
+            return words.next().filter(|id| ids::is_well_formed(id)).map(String::from);
+        }
+        let own = prefix(first);
+        let is_like_ids = !own.is_empty() && (self.prefixes.contains(&own) || own == "wu");
+        // `W1-W3` is a range, and no new id.
+        let is_range = split_at_digit(first).1.contains('-');
+        (is_like_ids && ids::is_well_formed(first) && (!is_range || self.ids.find(first).is_some()))
+            .then(|| first.into())
+    }
+}
+
+fn prefix(id: &str) -> String {
+    split_at_digit(id).0.trim_end_matches(['-', '_', ' ', '.']).to_lowercase()
+}
+
+fn is_unit_noun(word: &str) -> bool {
+    let word = word.to_lowercase();
+    // Chinese and Japanese put no space before the noun.
+    UNIT_NOUNS
+        .iter()
+        .any(|noun| word == *noun || (noun.starts_with(is_unspaced) && word.ends_with(noun)))
+}
+
+/// Whether `c` is of a script that is written without spaces around an id.
+fn is_unspaced(c: char) -> bool {
+    c >= '\u{2e80}'
+}
+
+/// The words of `text`, in which an id stays whole, and a path is one word.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_alphanumeric() && !"-‑_.".contains(c));
+    let by_script = runs.flat_map(|mut run| {
+        std::iter::from_fn(move || {
+            let script = is_unspaced(run.chars().next()?);
+            let (word, rest) = split_while(run, |c| is_unspaced(c) == script);
+            run = rest;
+            Some(word.trim_matches(['-', '_', '.']))
+        })
+    });
+    by_script.filter(|word| !word.is_empty())
+}
+
+/// The paths in `source`, if it is a list of files and no sentence.
+fn only_paths(source: &str) -> Vec<String> {
+    let list = FileList::read(source);
+    let unremarked = without_remarks(source).unwrap_or_default();
+    let words = Phrase::of(split_comment(&unremarked).0).words().count();
+    let words_of_paths: usize =
+        list.paths.iter().map(|path| Phrase::of(path).words().count()).sum();
+    let is_list = !list.has_unread
+        && words <= words_of_paths
+        && list.paths.iter().all(|path| is_path_in_prose(path) && !path.contains(' '));
+    if is_list { list.paths } else { Vec::new() }
+}
