@@ -2,7 +2,7 @@
 //!
 //! This knows no format. It goes by what lines look like, so it also catches what a reader missed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use planlog_workflow::{Likeness, Unit};
@@ -24,65 +24,70 @@ const MAX_STEPS: usize = 5_000_000;
 const MAX_NAMED: usize = 32;
 
 /// The offset of each line that looks like a task, a dependency or a file, and that `listing` does
-/// not reflect. `section` is the part of the document that is only about units, if one is.
+/// not reflect. `section` is the part of the document that is only about units. It is empty if
+/// units may stand anywhere.
 pub fn unread_lines(
     document: &SourceLines,
     listing: &Listing,
     section: &Range<usize>,
 ) -> Vec<(usize, Likeness)> {
     let mut accountant = Accountant::new(&listing.units);
+    let starts: BTreeMap<_, _> = listing.starts.iter().copied().zip(0..).collect();
     let mut unread = Vec::new();
     // The level of the heading that the line stands under, and the unit which that heading names.
     let mut under: Option<(usize, usize)> = None;
-    let mut starts: Vec<_> = listing.starts.iter().copied().zip(0..).collect();
-    starts.sort_unstable();
-    let mut in_inner_fence = false;
-    for line in document.lines.iter().filter(|line| !line.fenced && !line.is_blank()) {
-        if line.indent() > 0 && (line.item().starts_with("```") || line.item().starts_with("~~~")) {
-            in_inner_fence = !in_inner_fence;
-            continue;
-        }
-        in_inner_fence &= line.indent() > 0;
-        if in_inner_fence {
-            continue;
-        }
-        let next = starts.get(starts.partition_point(|(start, _)| *start < line.start));
-        let begun = next
-            .filter(|(start, _)| *start <= line.start + line.written.len())
-            .map(|(_, unit)| *unit);
+    for line in content_lines(document) {
         let text = content(line);
-        let prompt =
-            listing.prompts.get(listing.prompts.partition_point(|prompt| prompt.end <= line.start));
-        let in_prompt = prompt.is_some_and(|prompt| prompt.contains(&line.start));
-        let leading = accountant.leading_id(&text);
-        if let Some((level, _)) = line.heading()
+        let begun = starts.range(line.start..=line.start + line.written.len()).next();
+        let begun = begun.map(|(_, unit)| *unit);
+        let in_prompt = is_within(&listing.prompts, line.start);
+        let in_section = section.contains(&line.start);
+        let leading_id = accountant.leading_id(&text);
+        let leading_unit = leading_id.and_then(|id| accountant.ids.find(id));
+        let level = line.heading().map(|(level, _)| level);
+        if let Some(level) = level
             && !in_prompt
         {
-            if let Some(unit) = begun.or_else(|| accountant.ids.find(leading.as_ref()?)) {
-                under = Some((level, unit));
-            } else if under.is_some_and(|(own_level, _)| level <= own_level) {
-                under = None;
-            }
+            let opened = begun.or(leading_unit).map(|unit| (level, unit));
+            under = opened.or(under.filter(|(own_level, _)| *own_level < level));
         }
 
-        let owner = begun.or(under.map(|(_, unit)| unit));
-        let in_section = section.contains(&line.start);
-        let is_new_id = leading.is_some_and(|id| accountant.ids.find(&id).is_none());
-        let may_list_units =
-            line.heading().is_some() || in_section || (owner.is_none() && section.is_empty());
-        let kind = match owner {
-            Some(unit) if in_prompt => (orders(&text)
-                && accountant.names_unordered(unit, line, &text))
-            .then_some(Likeness::Dependency),
-            _ if begun.is_none() && is_new_id && may_list_units && opens_entry(line) => {
-                Some(Likeness::Task)
+        let may_open_unit = level.is_some()
+            || (opens_entry(line) && !in_prompt && (in_section || section.is_empty()));
+        let has_new_id = begun.is_none() && leading_id.is_some() && leading_unit.is_none();
+        let kind = match begun.or(under.map(|(_, unit)| unit)) {
+            _ if may_open_unit && has_new_id => Some(Likeness::Task),
+            Some(_) if in_prompt && !orders(&text) => None,
+            Some(unit) if accountant.names_unordered(unit, line, &text) => {
+                Some(Likeness::Dependency)
             }
-            Some(unit) => accountant.in_unit(unit, line, &text),
+            Some(unit) if !in_prompt && accountant.lists_other_files(unit, line) => {
+                Some(Likeness::File)
+            }
+            Some(_) => None,
             None => accountant.outside_units(line, &text, in_section),
         };
         unread.extend(kind.map(|kind| (line.start, kind)));
     }
     unread
+}
+
+/// The lines that have text, and are in no fence: neither one at the margin nor one in a list.
+fn content_lines<'d, 'a>(
+    document: &'d SourceLines<'a>,
+) -> impl Iterator<Item = &'d SourceLine<'a>> {
+    let mut in_list_fence = false;
+    document.lines.iter().filter(|line| !line.fenced && !line.is_blank()).filter(move |line| {
+        let is_mark = line.item().starts_with("```") || line.item().starts_with("~~~");
+        in_list_fence = line.indent() > 0 && in_list_fence != is_mark;
+        !in_list_fence && !is_mark
+    })
+}
+
+/// Whether `offset` is in one of `spans`, which are in order.
+fn is_within(spans: &[Range<usize>], offset: usize) -> bool {
+    let index = spans.partition_point(|span| span.end <= offset);
+    spans.get(index).is_some_and(|span| span.contains(&offset))
 }
 
 /// A line's plain text, without what is struck out and without its marker or box.
@@ -108,7 +113,8 @@ fn says_any(text: &str, wanted: &[&str]) -> bool {
 
 /// Knows the units, and which of them wait for which.
 pub struct Accountant<'u> {
-    units: &'u [Unit],
+    /// Each unit's position with each of its paths, and with their last few segments.
+    owned: HashSet<(usize, &'u str)>,
     ids: Ids,
     /// What the ids have before their numbers, in lower case.
     prefixes: HashSet<String>,
@@ -124,7 +130,14 @@ impl<'u> Accountant<'u> {
         let positions = |unit: &Unit| unit.deps.iter().filter_map(|id| ids.find(id)).collect();
         let needs = units.iter().map(positions).collect();
         let prefixes = units.iter().map(|unit| prefix(&unit.id)).collect();
-        Self { units, ids, prefixes, needs, ordered: HashMap::new(), steps_left: MAX_STEPS }
+        let mut owned = HashSet::new();
+        for (index, unit) in units.iter().enumerate() {
+            for path in &unit.files {
+                let tails = path.rmatch_indices('/').take(4).map(|(at, _)| &path[at + 1..]);
+                owned.extend(tails.chain([path.as_str()]).map(|tail| (index, tail)));
+            }
+        }
+        Self { owned, ids, prefixes, needs, ordered: HashMap::new(), steps_left: MAX_STEPS }
     }
 
     /// Whether the units are the same, or one waits for the other, even indirectly.
@@ -152,24 +165,23 @@ impl<'u> Accountant<'u> {
         false
     }
 
-    fn in_unit(&mut self, unit: usize, line: &SourceLine, text: &str) -> Option<Likeness> {
-        if self.names_unordered(unit, line, text) {
-            return Some(Likeness::Dependency);
-        }
-        let lists_others = |source: &str| {
-            let owned = &self.units[unit].files;
-            only_paths(source).iter().any(|path| !owned.iter().any(|own| own.ends_with(path)))
-        };
-        let has_files = if line.text.trim_start().starts_with('|') {
-            line.text.split('|').any(lists_others)
-        } else {
-            line.field().is_some_and(|(label, value)| {
-                !label.contains_any(FILE_READINGS) && lists_others(value)
-            })
-        };
-        has_files.then_some(Likeness::File)
+    /// Whether `unit` has this path, or one that ends in it.
+    pub fn owns(&self, unit: usize, path: &str) -> bool {
+        self.owned.contains(&(unit, path))
     }
 
+    /// Whether a cell or a labelled value is a list of files, and `unit` lacks one of them.
+    fn lists_other_files(&self, unit: usize, line: &SourceLine) -> bool {
+        let lists_others =
+            |source: &str| only_paths(source).iter().any(|path| !self.owns(unit, path));
+        if line.text.trim_start().starts_with('|') {
+            return line.text.split('|').any(lists_others);
+        }
+        line.field()
+            .is_some_and(|(label, value)| !label.contains_any(FILE_READINGS) && lists_others(value))
+    }
+
+    /// What a line that belongs to no unit looks like.
     fn outside_units(
         &mut self,
         line: &SourceLine,
@@ -179,18 +191,15 @@ impl<'u> Accountant<'u> {
         let named = self.named(text);
         // A unit's field with no unit above it is the sign of a heading that was not recognised.
         if let Some((label, value)) = line.field() {
-            match Field::of_label(&label) {
-                Some(Field::Dependencies)
-                    if named_positions(&plain(value), &self.ids)
-                        .is_some_and(|found| in_section || !found.is_empty())
-                        && !value.is_empty() =>
-                {
+            let field = Field::of_label(&label);
+            if field == Some(Field::Dependencies) && !value.is_empty() {
+                let needed = named_positions(&plain(value), &self.ids);
+                if needed.is_some_and(|units| in_section || !units.is_empty()) {
                     return Some(Likeness::Dependency);
                 }
-                Some(Field::Files) if in_section && !only_paths(value).is_empty() => {
-                    return Some(Likeness::File);
-                }
-                _ => {}
+            }
+            if field == Some(Field::Files) && in_section && !only_paths(value).is_empty() {
+                return Some(Likeness::File);
             }
         }
         let is_sentence_of_section = in_section && !text.contains('|');
@@ -247,18 +256,18 @@ impl<'u> Accountant<'u> {
     }
 
     /// The id that `text` begins with, if it is of the same kind as the units' own.
-    fn leading_id(&self, text: &str) -> Option<String> {
+    fn leading_id<'t>(&self, text: &'t str) -> Option<&'t str> {
         let mut words = words(text).skip_while(|word| word.eq_ignore_ascii_case("work"));
         let first = words.next()?;
         if is_unit_noun(first) && !first.ends_with('s') {
-            return words.next().filter(|id| ids::is_well_formed(id)).map(String::from);
+            return words.next().filter(|id| ids::is_well_formed(id));
         }
         let own = prefix(first);
         let is_like_ids = !own.is_empty() && (self.prefixes.contains(&own) || own == "wu");
         // `W1-W3` is a range, and no new id.
         let is_range = split_at_digit(first).1.contains('-');
         (is_like_ids && ids::is_well_formed(first) && (!is_range || self.ids.find(first).is_some()))
-            .then(|| first.into())
+            .then_some(first)
     }
 }
 

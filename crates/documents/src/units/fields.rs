@@ -83,7 +83,7 @@ impl Field {
 }
 
 /// Whether a value is one code span, with at most a few words on how it ends.
-fn is_command(value: &str) -> bool {
+pub fn is_command(value: &str) -> bool {
     const OUTCOMES: &[&str] = &["passes", "pass", "succeeds", "exits", "is green", "must pass"];
     let [before, _, after] = value.split('`').collect::<Vec<_>>()[..] else { return false };
     let after = Phrase::of(&without_remarks(after).unwrap_or_default());

@@ -18,7 +18,7 @@ use std::ops::Range;
 use planlog_workflow::{Likeness, Placement, Unit, clip};
 
 pub use fields::{
-    Field, complexity, fields_on_line, minutes, split_fields, time_scale, verification,
+    Field, complexity, fields_on_line, is_command, minutes, split_fields, time_scale, verification,
 };
 pub use ids::{Ids, MAX_ID_CHARS, rank};
 pub use paths::{files, paths_in_prose};

@@ -6,7 +6,7 @@ use planlog_workflow::path_words;
 
 use super::words::{BARE_FILES, FILE_ACTIONS, FILE_READINGS, NOT_FILES, NOTHING, PATH_LINKS};
 use crate::markdown::{plain, split_label};
-use crate::text::{Phrase, starts_with_digit};
+use crate::text::{Phrase, first_chars, starts_with_digit};
 
 const MAX_PATH_BYTES: usize = 1024;
 /// The most words of a path that has spaces and no quotes.
@@ -167,11 +167,12 @@ fn bare(word: &str) -> &str {
 
 /// A path without what points into its file: `:10-20`, `#L10`, `::parse`.
 pub fn without_place(path: &str) -> &str {
-    let mut marks = path.match_indices([':', '#']).map(|(at, _)| at);
+    let mut marks =
+        first_chars(path, MAX_PATH_BYTES).match_indices([':', '#']).map(|(at, _)| at).take(4);
     let place = marks.find(|&at| {
         let number = path[at + 1..].trim_start_matches(['L', '~']);
         let is_line = starts_with_digit(number) && !number.contains(['/', '.']);
-        at > 0 && at <= MAX_PATH_BYTES && (is_line || has_extension(&path[..at]))
+        at > 0 && (is_line || has_extension(&path[..at]))
     });
     &path[..place.unwrap_or(path.len())]
 }

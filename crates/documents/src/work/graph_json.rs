@@ -112,7 +112,7 @@ fn unread_members(graph: &Graph, positions: &Positions) -> Vec<(usize, Likeness)
     let mut unread = Vec::new();
     let mut accountant = Accountant::new(&graph.units);
     let entries = json_source::locate(&positions.top, UNIT_KEYS);
-    for ((index, unit), entry) in graph.units.iter().enumerate().zip(&entries) {
+    for (index, entry) in entries.iter().enumerate().take(graph.units.len()) {
         for member in json_source::members(entry.source) {
             let key = Phrase::of(&member.key);
             if key.is_any(&["id"]) || is_dependency_key(&member.key) || key.contains_any(UNORDERED)
@@ -128,9 +128,7 @@ fn unread_members(graph: &Graph, positions: &Positions) -> Vec<(usize, Likeness)
             if !key.contains_any(COUNTS) && named.any(|other| !accountant.are_ordered(index, other))
             {
                 unread.push((at(&member), Likeness::Dependency));
-            } else if is_about_files
-                && paths.any(|path| !unit.files.iter().any(|own| own.contains(&path)))
-            {
+            } else if is_about_files && paths.any(|path| !accountant.owns(index, &path)) {
                 unread.push((at(&member), Likeness::File));
             }
             if UNIT_KEYS.contains(&key.as_str()) || key.is_any(&["subtasks"]) {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::markdown::source_lines::SourceLine;
 use crate::markdown::{plain, split_label};
 use crate::text::Phrase;
-use crate::units::words::FILE_ACTIONS;
-use crate::units::{Field, split_fields};
+use crate::units::words::{CHECKS, FILE_ACTIONS};
+use crate::units::{Field, files, split_fields};
 
 /// The plan's own sections, which end even a prompt that is written at the margin.
 const PLAN_SECTIONS: &[&str] = &[
@@ -75,13 +75,15 @@ pub fn read<'a>(lines: &[SourceLine<'a>], level: usize) -> Vec<TaskField<'a>> {
         let heading = line.heading().map(|(level, title)| (level, Phrase::of_title(&title)));
         let may_be_field = is_at_margin || (!has_prompt && !line.fenced && !last_is_open);
         let mut labelled = match &heading {
-            Some((_, title)) => Vec::from_iter(TaskField::new(title, "", line)),
+            Some((_, title)) => {
+                Vec::from_iter(Label::named(title, "").map(|label| TaskField::new(label, "", line)))
+            }
             None if may_be_field => TaskField::on(line),
             None => Vec::new(),
         };
         // `Create: a.rs` is an item of the list above it, if one is open.
         let is_item_of_last = last_is_open
-            && line.field().is_some_and(|(name, _)| name.is_any(FILE_ACTIONS))
+            && is_file_item(line)
             && fields.last().is_some_and(|last| last.continues_at_margin(line));
 
         if let Some(first) = labelled.first()
@@ -112,24 +114,31 @@ fn ends_prompt(label: Label, line: &SourceLine) -> bool {
     is_bold_item(line) || matches!(label, Label::Deliverables | Label::SuccessCriteria)
 }
 
+/// Whether a line is like `- Create: src/a.rs`.
+fn is_file_item(line: &SourceLine) -> bool {
+    line.field().is_some_and(|(name, value)| name.is_any(FILE_ACTIONS) && !files(value).is_empty())
+}
+
 fn is_bold_item(line: &SourceLine) -> bool {
     line.is_item() && line.item().starts_with("**")
 }
 
 impl<'a> TaskField<'a> {
-    fn new(name: &Phrase, beside: &'a str, line: &SourceLine) -> Option<Self> {
-        Some(Self {
-            label: Label::named(name, beside)?,
-            start: line.start,
-            beside,
-            below: Vec::new(),
-        })
+    fn new(label: Label, beside: &'a str, line: &SourceLine) -> Self {
+        Self { label, start: line.start, beside, below: Vec::new() }
     }
 
     /// The fields on a line. Free text takes the rest of its line, whatever labels it holds.
     fn on(line: &SourceLine<'a>) -> Vec<Self> {
-        let field =
-            |part| split_label(part).and_then(|(name, value)| Self::new(&name, value, line));
+        let field = |part| {
+            split_label(part).and_then(|(name, value)| {
+                // The command may be on the line below.
+                if value.is_empty() && name.is_any(CHECKS) {
+                    return Some(Self::new(Label::Unit(Field::Check), value, line));
+                }
+                Some(Self::new(Label::named(&name, value)?, value, line))
+            })
+        };
         match field(line.item()) {
             Some(whole)
                 if matches!(
@@ -192,7 +201,8 @@ impl<'a> TaskField<'a> {
         }
         let is_labelled = line.field().is_some();
         if line.is_item() {
-            return self.beside.is_empty() && !(is_labelled && is_bold_item(line));
+            let is_own_field = is_labelled && is_bold_item(line) && !is_file_item(line);
+            return self.beside.is_empty() && !is_own_field;
         }
         let is_wrapped = self.below.last().is_none_or(|above| !above.is_blank());
         let begins_value =

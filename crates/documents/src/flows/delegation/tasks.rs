@@ -110,9 +110,17 @@ fn listing(document: &SourceLines, headings: &[(usize, TaskHeading)]) -> Result<
 fn add_unit_fields(draft: &mut Draft, fields: &[TaskField]) {
     for field in fields {
         match field.label {
-            Label::Unit(kind @ (Field::Files | Field::Check)) => {
+            Label::Unit(Field::Files) => {
                 for (at, source) in field.sources() {
-                    draft.set(kind, at, source);
+                    draft.set(Field::Files, at, source);
+                }
+            }
+            Label::Unit(Field::Check) => {
+                let mut sources = field.sources();
+                let command =
+                    sources.find(|(at, source)| *at == field.start || units::is_command(source));
+                if let Some((at, source)) = command {
+                    draft.set(Field::Check, at, source);
                 }
             }
             Label::Unit(kind) => {
