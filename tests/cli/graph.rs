@@ -155,3 +155,30 @@ fn a_folder_needs_no_slash_to_be_shared() {
     assert_eq!(problems.as_array().unwrap().len(), 1, "{problems}");
     has(problems[0]["message"].as_str().unwrap(), &["A", "B", "lib/src"]);
 }
+
+#[test]
+fn a_line_that_was_not_taken_is_listed() {
+    let row = "| W2 | Sow, nach W1 | b.rs | None |";
+    let repo = holding("spec.md", format!("{HEADER}| W1 | Dig | a.rs | None |\n{row}\n"));
+    let unread = json!([{"line": 5, "kind": "dependency", "text": row}]);
+    assert_eq!(repo.ok("graph spec.md")["unread"], unread);
+    has(&repo.text("graph spec.md"), &["Unread: line 5 looks like a dependency", row]);
+    has(&repo.text("graph spec.md --mermaid"), &["%% Unread: line 5"]);
+}
+
+#[test]
+fn a_write_says_what_it_took_from_the_spec_and_stores_no_unread_line() {
+    let repo = Repo::reach("specify");
+    repo.put(".gitignore", "spec.md\n");
+    repo.append("spec.md", "\n- W5: Zucchini\n");
+    let said = repo.text("complete --confidence 0.8");
+    has(&said, &["Took 4 units, 4 dependencies and 4 files from spec.md.", "Unread: line 14"]);
+
+    repo.append("spec.md", "- W6: Zinnia\n");
+    let saved = repo.ok("save");
+    let took = json!({"file": "spec.md", "units": 4, "dependencies": 4, "files": 4});
+    assert_eq!(saved["took"], took);
+    assert_eq!(saved["unread"][1], json!({"line": 15, "kind": "task", "text": "- W6: Zinnia"}));
+    assert!(!repo.journal().contains("Zucchini") && !repo.journal().contains("Zinnia"));
+    assert_eq!(repo.ok("note Watered")["took"], Value::Null);
+}

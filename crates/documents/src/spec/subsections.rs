@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::markdown::{self, Block, Line, Prose};
 use crate::text::{Phrase, split_while};
-use crate::units::{Draft, Field, MAX_ID_CHARS, fields_on_line, split_fields};
+use crate::units::{Draft, Field, MAX_ID_CHARS, fields_on_line, is_caption, split_fields};
 
 /// Which headings count as a unit's.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,13 +100,16 @@ fn read_body(draft: &mut Draft, body: &[Block]) {
             Block::Prose(prose) => read_prose(draft, prose, after),
             Block::Heading(heading) => {
                 let name = Phrase::of_title(&heading.text);
-                if let Some(field) = Field::named(&name)
-                    && field != Field::Check
-                    && name.words().count() <= 2
+                let field = Field::named(&name).filter(|field| *field != Field::Check);
+                if field.is_some()
+                    && (name.words().count() <= 2 || name.starts_with_any(&["files to"]))
                 {
-                    for prose in markdown::prose(markdown::blocks_under(body, index)) {
-                        draft.set(field, prose.lines[0].start, &source_of(&prose.lines));
-                    }
+                    read_values(
+                        draft,
+                        |_| field,
+                        heading.span.start,
+                        markdown::blocks_under(body, index),
+                    );
                 }
             }
             Block::Table(table) if table.header.cells.len() == 2 => {
@@ -137,16 +140,53 @@ fn read_prose(draft: &mut Draft, prose: &Prose, after: &[Block]) {
         open_label = last.filter(|(_, value)| value.is_empty()).map(|(label, _)| label);
     }
     let Some(label) = open_label else { return };
-    for block in after {
-        let Block::Prose(item) = block else { break };
-        if item.depth <= prose.depth {
-            break;
+    let is_item = |block: &&Block| matches!(block, Block::Prose(item) if item.depth > prose.depth);
+    let length = match after.first() {
+        // The value may also be a paragraph of its own, a table or a block of code.
+        Some(Block::Prose(next)) if prose.depth == 0 && next.depth == 0 => {
+            usize::from(!next.lines[0].bold && markdown::split_label(&next.text()).is_none())
         }
-        let value = source_of(&item.lines);
-        if item.depth == prose.depth + 1
-            && let Some(field) = Field::of_line(&label, &value)
-        {
-            draft.set(field, item.lines[0].start, &value);
+        Some(Block::Table(_) | Block::Code(_)) => 1,
+        _ => after.iter().take_while(is_item).count(),
+    };
+    read_values(
+        draft,
+        |value| Field::of_line(&label, value),
+        prose.lines[0].start,
+        &after[..length],
+    );
+}
+
+/// Reads the blocks below a label at the offset `at`. `field_of` says what a value there is.
+fn read_values(
+    draft: &mut Draft,
+    field_of: impl Fn(&str) -> Option<Field>,
+    at: usize,
+    blocks: &[Block],
+) {
+    let lists_files = field_of("") == Some(Field::Files);
+    // What is nested under a value is a detail. What is nested under a caption is a value.
+    let mut max_depth = usize::MAX;
+    for block in blocks {
+        match block {
+            Block::Prose(item) if item.depth <= max_depth => {
+                let value = source_of(&item.lines);
+                max_depth = if is_caption(&value) { usize::MAX } else { item.depth.max(1) };
+                if let Some(field) = field_of(&value) {
+                    draft.set(field, item.lines[0].start, &value);
+                }
+            }
+            Block::Table(table) if lists_files => {
+                let is_files = |name: &Phrase| {
+                    Field::named(name) == Some(Field::Files) || name.is_any(&["path"])
+                };
+                let column = table.columns().iter().position(is_files).unwrap_or(0);
+                for row in &table.rows {
+                    draft.set(Field::Files, row.start, row.source(column));
+                }
+            }
+            Block::Code(_) if lists_files => draft.unread_files.push(at),
+            _ => {}
         }
     }
 }

@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use planlog_workflow::{Likeness, Unit};
 
+use super::mermaid::Chart;
 use super::paths::{FileList, is_path_in_prose};
 use super::words::{COUNTS, FILE_READINGS, GROUPS, ORDERING, UNIT_NOUNS, UNORDERED};
 use super::{Field, Ids, Listing, ids, named_positions};
 use crate::markdown::source_lines::{SourceLine, SourceLines};
-use crate::markdown::{plain, split_label, unstruck};
+use crate::markdown::{Block, plain, split_label, unstruck};
 use crate::text::{
     Phrase, has_digit, split_at_digit, split_comment, split_while, starts_with_digit,
     without_remarks,
@@ -68,6 +69,41 @@ pub fn unread_lines(
             None => accountant.outside_units(line, &text, in_section),
         };
         unread.extend(kind.map(|kind| (line.start, kind)));
+    }
+    unread
+}
+
+/// As [`unread_lines`], for the tasks and arrows of every Mermaid chart, since a reader takes at
+/// most one chart. `blocks` are those of `text`.
+pub fn unread_in_charts(text: &str, blocks: &[Block], units: &[Unit]) -> Vec<(usize, Likeness)> {
+    let mut unread = Vec::new();
+    let mut charts = Vec::new();
+    for block in blocks {
+        if let Block::Code(code) = block {
+            charts.extend(Chart::read(text, code).and_then(Result::ok));
+        }
+    }
+    if charts.is_empty() {
+        return unread;
+    }
+    let mut accountant = Accountant::new(units);
+    for chart in charts {
+        let mut unit_of_node = Vec::new();
+        for node in &chart.nodes {
+            let id = accountant.leading_id(node.label).or_else(|| accountant.leading_id(node.key));
+            let unit = id.and_then(|id| accountant.ids.find(id));
+            if id.is_some() && unit.is_none() {
+                unread.push((node.start, Likeness::Task));
+            }
+            unit_of_node.push(unit);
+        }
+        for arrow in &chart.arrows {
+            if let (Some(from), Some(to)) = (unit_of_node[arrow.from], unit_of_node[arrow.to])
+                && !accountant.are_ordered(from, to)
+            {
+                unread.push((arrow.at, Likeness::Dependency));
+            }
+        }
     }
     unread
 }

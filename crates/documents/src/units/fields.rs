@@ -43,9 +43,7 @@ impl Field {
             Some(Self::Complexity)
         } else if name.contains_any(FILES) {
             // "Files to read" are not the unit's own.
-            let is_only_read = name.contains_any(FILE_READINGS)
-                && !name.contains_any(&["source", "spec"])
-                && !name.contains_any(FILE_ACTIONS);
+            let is_only_read = name.contains_any(FILE_READINGS) && !name.contains_any(FILE_ACTIONS);
             if is_only_read { None } else { Some(Self::Files) }
         } else {
             None
@@ -57,10 +55,14 @@ impl Field {
     pub fn of_label(name: &Phrase) -> Option<Self> {
         let field = Self::named(name)?;
         let has_qualifier = name.starts_with_any(QUALIFIERS);
+        // "Test dependencies" are packages.
+        if field != Self::Files && name.starts_with_any(&["test", "source", "key"]) {
+            return None;
+        }
         let main_word = name.words().nth(usize::from(has_qualifier))?;
         let leads_with_field = Self::named(&Phrase::of(main_word)).is_some()
             || name.starts_with_any(&["blocked by", "waits for", "required by"]);
-        let may_be_prose = name.words().count() > 3
+        let may_be_prose = (name.words().count() > 3 && !name.starts_with_any(&["files to"]))
             || name.is_any(&["after", "needs"])
             || (field == Self::Check && !name.contains_any(&["command"]));
         (leads_with_field && !may_be_prose).then_some(field)

@@ -35,6 +35,8 @@ pub struct Node<'a> {
 pub struct Arrow {
     pub from: usize,
     pub to: usize,
+    /// The byte offset in the document of the arrow's line.
+    pub at: usize,
 }
 
 impl<'a> Chart<'a> {
@@ -93,7 +95,7 @@ impl<'a> Chart<'a> {
                 return None;
             }
             for from in sources.drain(..) {
-                self.arrows.extend(group.iter().map(|&to| Arrow { from, to }));
+                self.arrows.extend(group.iter().map(|&to| Arrow { from, to, at }));
             }
             if let Some(next_statement) = rest.strip_prefix(';') {
                 rest = next_statement.trim_start();

@@ -21,7 +21,7 @@ pub use fields::{
     Field, complexity, fields_on_line, is_command, minutes, split_fields, time_scale, verification,
 };
 pub use ids::{Ids, MAX_ID_CHARS, rank};
-pub use paths::{files, paths_in_prose};
+pub use paths::{FileList, files, is_caption, paths_in_prose};
 
 use crate::markdown::unstruck;
 use crate::text::has_digit;
@@ -111,7 +111,7 @@ impl Draft {
         let unit = &mut self.unit;
         match field {
             Field::Files => {
-                let list = paths::FileList::read(value);
+                let list = FileList::read(value);
                 unit.files.extend(list.paths);
                 if list.has_unread {
                     self.unread_files.push(at);

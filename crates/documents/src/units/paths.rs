@@ -36,8 +36,7 @@ impl FileList {
         let mut follows_remark = false;
         for mut item in split_outside_brackets(&source, |c| ",;，、\n".contains(c)) {
             if let Some((label, value)) = label_of(item) {
-                is_owned =
-                    !label.contains_any(FILE_READINGS) || label.starts_with_any(FILE_ACTIONS);
+                is_owned = !label.is_any(FILE_READINGS);
                 follows_remark = false;
                 item = value;
             }
@@ -90,6 +89,11 @@ impl FileList {
         }
         words
     }
+}
+
+/// Whether an item of a list only heads those nested in it, as `Backend:` does.
+pub fn is_caption(source: &str) -> bool {
+    label_of(source).is_some_and(|(label, value)| value.is_empty() && !label.is_any(FILE_READINGS))
 }
 
 /// The label of `Create: a.rs`. In `a.rs: the parser` there is none.

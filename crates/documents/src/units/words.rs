@@ -70,8 +70,19 @@ pub const FILES: &[&str] = &[
     "파일",
 ];
 /// What may come before the main word of a label, as in `New files`.
-pub const QUALIFIERS: &[&str] =
-    &["est", "estimated", "new", "target", "affected", "modified", "changed", "owned"];
+pub const QUALIFIERS: &[&str] = &[
+    "est",
+    "estimated",
+    "new",
+    "target",
+    "affected",
+    "modified",
+    "changed",
+    "owned",
+    "test",
+    "source",
+    "key",
+];
 /// Labels of a number that is no unit's id.
 pub const COUNTS: &[&str] = &[
     "priority",
@@ -104,21 +115,21 @@ pub const FILE_ACTIONS: &[&str] = &[
 pub const FILE_READINGS: &[&str] = &[
     "read",
     "reads",
+    "read only",
     "readonly",
     "reference",
     "references",
+    "reference only",
     "ref",
     "see",
+    "see also",
     "context",
     "input",
     "inputs",
-    "source",
-    "spec",
-    "pattern",
-    "example",
-    "not",
     "unchanged",
-    "keep",
+    "do not modify",
+    "do not touch",
+    "not modified",
 ];
 /// What may stand before or between paths.
 pub const PATH_LINKS: &[&str] = &["", "and", "or", "to", "the", "plus", "also", "file", "files"];

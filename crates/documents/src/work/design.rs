@@ -3,14 +3,14 @@
 
 use std::collections::HashSet;
 
-use planlog_workflow::{Unit, Verification, clip};
+use planlog_workflow::{Likeness, Unit, Verification, clip};
 
 use super::phases;
 use crate::markdown::{self, Block, Table};
 use crate::text::{Phrase, has_digit, offset_in};
 use crate::units::Listing;
 use crate::units::mermaid::{Chart, Node};
-use crate::units::{self, Field, Ids, MAX_ID_CHARS, Problem};
+use crate::units::{self, Field, FileList, Ids, MAX_ID_CHARS, Problem};
 
 const ADVICE: &str = "use the task-graph.json beside this design";
 /// A row with a range of tasks multiplies its files, so their total size is bounded.
@@ -44,7 +44,7 @@ pub fn read(text: &str, blocks: &[Block]) -> Option<Result<Listing, Problem>> {
     };
     Some(chart.and_then(|chart| {
         let mut listing = tasks(&chart, offset_in(text, drawings[0]))?;
-        add_files(&mut listing.units, &ownership)?;
+        add_files(&mut listing, &ownership)?;
         let summary = sections(blocks, &["phase summary"]).flat_map(markdown::tables).next();
         if let Some(phases) = summary.and_then(|table| phases::read(table, &listing.units)) {
             listing.placements = phases::levels(&phases, &listing.units);
@@ -90,7 +90,7 @@ fn tasks(chart: &Chart, start: usize) -> Result<Listing, Problem> {
     let mut units = chart.nodes.iter().map(task).collect::<Result<Vec<_>, _>>()?;
     let mut arrows = chart.arrows.clone();
     arrows.sort_unstable();
-    arrows.dedup();
+    arrows.dedup_by_key(|arrow| (arrow.from, arrow.to));
     for arrow in arrows {
         let dependency = units[arrow.from].id.clone();
         units[arrow.to].deps.push(dependency);
@@ -120,8 +120,9 @@ fn task(node: &Node) -> Result<Unit, Problem> {
 
 /// Gives each task the files that the ownership tables say it changes, and their commands that
 /// check it.
-fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
+fn add_files(listing: &mut Listing, tables: &[&Table]) -> Result<(), Problem> {
     const OVERHEAD_BYTES_PER_FILE: usize = 32;
+    let Listing { units: tasks, unread, .. } = listing;
     let ids = Ids::of_units(tasks).with_any_prefix();
     let mut total_bytes = 0;
     let mut checks_taken = HashSet::new();
@@ -151,7 +152,10 @@ fn add_files(tasks: &mut [Unit], tables: &[&Table]) -> Result<(), Problem> {
                 );
                 return Err(Problem { at: row.start, message });
             };
-            let files = units::files(row.source(file_column));
+            let FileList { paths: files, has_unread } = FileList::read(row.source(file_column));
+            if has_unread {
+                unread.push((row.start, Likeness::File));
+            }
             let bytes: usize = files.iter().map(|file| OVERHEAD_BYTES_PER_FILE + file.len()).sum();
             let check = check_column.and_then(|column| units::verification(row.source(column)));
             let check_bytes = check.as_ref().map_or(0, |check| check.command.len());

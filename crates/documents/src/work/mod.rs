@@ -109,6 +109,7 @@ fn read_markdown(text: &str) -> WorkDocument {
     let accounted = |listing: Result<Listing, Problem>, section: Range<usize>| {
         let mut listing = listing?;
         listing.unread.extend(accounting::unread_lines(&document, &listing, &section));
+        listing.unread.extend(accounting::unread_in_charts(text, &blocks, &listing.units));
         Ok(listing)
     };
 

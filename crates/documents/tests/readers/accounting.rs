@@ -47,6 +47,9 @@ fn a_list_of_files_gives_paths_and_no_words() {
             "`app/(shop)/[id].tsx`, `__tests__/a.ts`, app.properties",
             "app/(shop)/[id].tsx|__tests__/a.ts|app.properties",
         ),
+        ("\n- Backend:\n  - `a.rs`\n    - add `self.len`\n- Source: b.rs", "a.rs|b.rs"),
+        ("\n\n`a.rs`, `b.rs`", "a.rs|b.rs"),
+        ("\n\n| File | Why |\n|-|-|\n| `a.rs` | New |", "a.rs"),
         ("None (only a review)", ""),
         ("N/A", ""),
     ] {
@@ -59,9 +62,13 @@ fn a_list_of_files_gives_paths_and_no_words() {
 
 #[test]
 fn files_that_were_not_taken_are_listed() {
-    for line in
-        ["Files: parser", "Files: a.rs, various docs", "Files: TBD", "Tiedostot: `src/b.rs`"]
-    {
+    for line in [
+        "Files: parser",
+        "Files: a.rs, various docs",
+        "Files: TBD",
+        "Files:\n```\nb.rs\n```",
+        "Tiedostot: `src/b.rs`",
+    ] {
         for text in plans_with(&format!("Depends on: none\n\n{line}")) {
             assert_eq!(unread(&text), [(7, Likeness::File)], "{text}");
             assert!(read_work(&text).units[1].files.iter().all(|path| path == "a.rs"), "{text}");
@@ -149,6 +156,14 @@ fn a_json_graph_lists_the_members_that_it_does_not_know() {
         "tasks": [{"id": "C"}]}"#;
     assert_eq!(read_work(text).units[0].files, ["a.rs", "b.rs"]);
     assert_eq!(unread(text), [(2, Likeness::Dependency), (3, Likeness::File), (4, Likeness::Task)]);
+}
+
+#[test]
+fn a_chart_that_says_more_than_the_units_is_listed() {
+    let chart = "```mermaid\ngraph TD\nW1 --> W2\nW2 --> W3\n```";
+    let spec =
+        format!("## Work Units\n| ID | Deps |\n|-|-|\n| W1 | |\n| W2 | |\n## Order\n{chart}");
+    assert_eq!(unread(&spec), [(9, Likeness::Dependency), (10, Likeness::Task)]);
 }
 
 #[test]
@@ -279,7 +294,10 @@ fn adding_or_removing_a_task_or_a_dependency_always_shows() {
         assert!(before.0.contains('<') && before.1.is_empty(), "seed {seed}: {before:?}");
 
         let mut fewer = units.clone();
-        fewer.remove(1 + random.below(units.len() - 1));
+        let removed = 1 + random.below(units.len() - 1);
+        fewer.remove(removed);
+        // In a chart, an arrow that names a task is enough to bring it back.
+        fewer.retain(|unit| !unit.starts_with(&format!("T{} -->", removed + 1)));
         assert_ne!(result(form, &fewer), before, "seed {seed}: {fewer:?}");
 
         let number = units.len() + 1;

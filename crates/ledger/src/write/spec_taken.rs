@@ -1,6 +1,6 @@
 //! What a write took from a spec, to tell the writer. None of it is stored.
 
-use planlog_documents::{decode, read_work};
+use planlog_documents::{WorkDocument, decode, read_work};
 use planlog_workflow::{Action, DocName, Event, Plan, Unread};
 
 use super::Gathered;
@@ -34,12 +34,14 @@ impl SpecTaken {
             return None;
         }
         let bytes = gathered.blobs.get(&plan.spec.settled?.blob)?;
+        // The event lacks the unread lines, and the files of a spec that git ignores.
+        let WorkDocument { units, unread, .. } = read_work(&decode(bytes).ok()?);
         Some(Self {
             file: plan.position.spec_file.clone(),
-            units: reading.units.len(),
-            dependencies: reading.units.iter().map(|unit| unit.deps.len()).sum(),
-            files: reading.units.iter().map(|unit| unit.files.len()).sum(),
-            unread: read_work(&decode(bytes).ok()?).unread,
+            units: units.len(),
+            dependencies: units.iter().map(|unit| unit.deps.len()).sum(),
+            files: units.iter().map(|unit| unit.files.len()).sum(),
+            unread,
         })
     }
 }

@@ -6,7 +6,7 @@ use crate::markdown::source_lines::SourceLine;
 use crate::markdown::{plain, split_label};
 use crate::text::Phrase;
 use crate::units::words::{CHECKS, FILE_ACTIONS};
-use crate::units::{Field, files, split_fields};
+use crate::units::{Field, files, is_caption, split_fields};
 
 /// The plan's own sections, which end even a prompt that is written at the margin.
 const PLAN_SECTIONS: &[&str] = &[
@@ -157,13 +157,30 @@ impl<'a> TaskField<'a> {
         self.start..self.below.last().map_or(self.start + 1, |line| line.start + line.written.len())
     }
 
-    /// The Markdown beside the label and on each line below it, with the offset of its line.
-    pub fn sources(&self) -> impl Iterator<Item = (usize, &str)> {
-        let below =
-            self.below.iter().filter(|line| !line.fenced).map(|line| (line.start, line.item()));
-        std::iter::once((self.start, self.beside))
-            .chain(below)
-            .filter(|(_, source)| !source.is_empty())
+    /// The Markdown of each value beside or below the label, with the offset of its line. Of a
+    /// table these are the rows, and what is nested under a value is only a detail of it.
+    pub fn sources(&self) -> Vec<(usize, &str)> {
+        let mut sources = vec![(self.start, self.beside)];
+        let mut max_indent = usize::MAX;
+        for line in self.below.iter().filter(|line| !line.fenced && !line.is_blank()) {
+            let item = line.item();
+            if item.starts_with('|') && !item.contains(char::is_alphanumeric) {
+                // The line above a table's rule is its header.
+                sources.pop();
+            } else if !line.is_item() {
+                sources.push((line.start, item));
+            } else if line.indent() <= max_indent {
+                max_indent = if is_caption(item) { usize::MAX } else { line.indent() };
+                sources.push((line.start, item));
+            }
+        }
+        sources.retain(|(_, source)| !source.is_empty());
+        sources
+    }
+
+    /// Whether some of the value is in a fence.
+    pub fn has_code(&self) -> bool {
+        self.below.iter().any(|line| line.fenced)
     }
 
     /// The value's Markdown, without its indentation.

@@ -114,9 +114,12 @@ fn add_unit_fields(draft: &mut Draft, fields: &[TaskField]) {
                 for (at, source) in field.sources() {
                     draft.set(Field::Files, at, source);
                 }
+                if field.has_code() {
+                    draft.unread_files.push(field.start);
+                }
             }
             Label::Unit(Field::Check) => {
-                let mut sources = field.sources();
+                let mut sources = field.sources().into_iter();
                 let command =
                     sources.find(|(at, source)| *at == field.start || units::is_command(source));
                 if let Some((at, source)) = command {
@@ -124,7 +127,8 @@ fn add_unit_fields(draft: &mut Draft, fields: &[TaskField]) {
                 }
             }
             Label::Unit(kind) => {
-                let values: Vec<_> = field.sources().map(|(_, source)| source).collect();
+                let values: Vec<_> =
+                    field.sources().into_iter().map(|(_, source)| source).collect();
                 draft.set(kind, field.start, &values.join(", ").replace(" and,", ","));
             }
             _ => {}
