@@ -2,7 +2,7 @@
 
 use planlog_workflow::{Complexity, Verification};
 
-use super::paths::files;
+use super::paths::{files, is_path_in_prose};
 use super::words::{
     BLOCKS, CHECKS, COMPLEXITY, DEPENDENCIES, ESTIMATES, FILE_ACTIONS, FILE_READINGS, FILES,
     QUALIFIERS,
@@ -77,7 +77,7 @@ impl Field {
         // What follows `Test:` is as often a command as a file.
         let is_action =
             name.is_any(FILE_ACTIONS) && !name.is_any(&["test", "tests", "changes", "change"]);
-        if is_action && !files(value).is_empty() {
+        if is_action && files(value).iter().any(|path| is_path_in_prose(path)) {
             return Some(Self::Files);
         }
         Self::of_label(name)

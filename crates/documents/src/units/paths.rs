@@ -43,6 +43,15 @@ impl FileList {
             if !is_owned {
                 continue;
             }
+            // Backticks around all that a list has make even a plain word a name.
+            if let Some(name) = quoted_name(item)
+                && source.trim_end().ends_with(item)
+                && list.paths.is_empty()
+                && !follows_remark
+            {
+                list.paths.push(name.into());
+                continue;
+            }
             let words: Vec<_> = split_outside_brackets(item, char::is_whitespace).collect();
             let before = list.paths.len();
             let rest = list.take_paths(&words);
@@ -105,6 +114,13 @@ fn label_of(item: &str) -> Option<(Phrase, &str)> {
     let is_label = !is_path && path(written.trim()).is_none() && !value.starts_with(['/', '\\']);
     let is_qualified = !written.contains(['`', '.', '/']) && written.contains(')');
     (is_label || is_qualified).then_some((label, value))
+}
+
+/// The inside of an item that is one word in backticks.
+fn quoted_name(item: &str) -> Option<&str> {
+    let name = item.strip_prefix('`')?.strip_suffix('`')?;
+    let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
+    (is_word && !names_no_file(name)).then_some(name)
 }
 
 /// Whether an item says that there are no files, or only goes on with a path's line numbers.

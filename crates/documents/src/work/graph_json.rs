@@ -122,10 +122,11 @@ fn unread_members(graph: &Graph, positions: &Positions) -> Vec<(usize, Likeness)
             let value = parsed(&member);
             // A lone number is a count or a level, even where ids are numbers.
             let names = if value.is_number() { Vec::new() } else { json::texts(&value) };
-            let mut named = names.iter().filter_map(|name| graph.ids.find(name));
+            let mut others = names.iter().filter_map(|name| graph.ids.find(name));
             let is_about_files = Field::named(&key) == Some(Field::Files);
             let mut paths = names.iter().flat_map(|name| units::files(name));
-            if !key.contains_any(COUNTS) && named.any(|other| !accountant.are_ordered(index, other))
+            if !key.contains_any(COUNTS)
+                && others.any(|other| !accountant.are_ordered(index, other))
             {
                 unread.push((at(&member), Likeness::Dependency));
             } else if is_about_files && paths.any(|path| !accountant.owns(index, &path)) {

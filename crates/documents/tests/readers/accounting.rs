@@ -51,6 +51,7 @@ fn a_list_of_files_gives_paths_and_no_words() {
         ("\n\n`a.rs`, `b.rs`", "a.rs|b.rs"),
         ("\n\n| File | Why |\n|-|-|\n| `a.rs` | New |", "a.rs"),
         ("None (only a review)", ""),
+        ("`src`", "src"),
         ("N/A", ""),
     ] {
         for text in plans_with(&format!("Depends on: none\n\n**Files:** {list}")) {
