@@ -208,8 +208,12 @@ impl<'u> Accountant<'u> {
 
     /// Whether a cell or a labelled value is a list of files, and `unit` lacks one of them.
     fn lists_other_files(&self, unit: usize, line: &SourceLine) -> bool {
-        let lists_others =
-            |source: &str| only_paths(source).iter().any(|path| !self.owns(unit, path));
+        let lists_others = |source: &str| {
+            // Most cells are no path at all, or just the unit's one file.
+            let may_list =
+                source.contains(['.', '/']) && !self.owns(unit, source.trim_matches([' ', '`']));
+            may_list && only_paths(source).iter().any(|path| !self.owns(unit, path))
+        };
         if line.text.trim_start().starts_with('|') {
             return line.text.split('|').any(lists_others);
         }
@@ -251,11 +255,11 @@ impl<'u> Accountant<'u> {
 
     /// Whether a line of `unit` names another one, which could run at the same time.
     fn names_unordered(&mut self, unit: usize, line: &SourceLine, text: &str) -> bool {
+        let mut named = self.named(text);
         let said = split_label(text).map_or(text, |(_, value)| value);
-        if says_any(text, UNORDERED) && !orders(said) {
+        if !named.is_empty() && says_any(text, UNORDERED) && !orders(said) {
             return false;
         }
-        let mut named = self.named(text);
         // Under a label that is not known, even a bare number may be an id.
         if let Some((label, value)) = line.field()
             && Field::named(&label).is_none()
@@ -272,7 +276,16 @@ impl<'u> Accountant<'u> {
     fn named(&self, text: &str) -> Vec<usize> {
         let mut named = Vec::new();
         let mut after_noun = false;
+        let mut previous = "";
         for word in words(text) {
+            // Only numbers are looked up, so most words cost nothing.
+            if !has_digit(word) {
+                after_noun &= word == "and";
+                previous = word;
+                continue;
+            }
+            after_noun = starts_with_digit(word) && (after_noun || is_unit_noun(previous));
+            previous = word;
             let find = |id: &str| {
                 let is_id = has_digit(id) && (after_noun || !starts_with_digit(id));
                 if is_id { self.ids.find(id) } else { None }
@@ -282,8 +295,6 @@ impl<'u> Accountant<'u> {
                 None if word.contains('-') => named.extend(word.split('-').filter_map(find)),
                 None => {}
             }
-            let goes_on = after_noun && (starts_with_digit(word) || word == "and");
-            after_noun = goes_on || is_unit_noun(word);
         }
         named.sort_unstable();
         named.dedup();
