@@ -72,7 +72,8 @@ impl MasterPlan {
                 self.outline.risks.push(value.into());
             }
             if let Some(action) = label.words().next_back().and_then(|word| word.parse().ok()) {
-                for file in units::files(value) {
+                let source = split_label(&line.source).map_or(value, |(_, source)| source);
+                for file in units::files(source) {
                     self.files.push((title.into(), action, file));
                 }
             }
