@@ -182,3 +182,20 @@ fn a_write_says_what_it_took_from_the_spec_and_stores_no_unread_line() {
     assert!(!repo.journal().contains("Zucchini") && !repo.journal().contains("Zinnia"));
     assert_eq!(repo.ok("note Watered")["took"], Value::Null);
 }
+
+#[test]
+fn a_task_list_shows_what_is_done_shared_and_unread() {
+    let list = "- [x] T001 Begin\n- [ ] T002 [P] Lend in src/loan.rs\n\
+                - [ ] T003 [P] Return in src/loan.rs\n- [] T004 Mistyped\n";
+    let repo = holding("tasks.md", list);
+    let graph = repo.ok("graph tasks.md");
+    assert_eq!(graph["format"], "spec_kit");
+    assert_eq!(graph["batches"], json!([["T001"], ["T002", "T003"]]));
+    assert_eq!([&graph["units"][0]["done"], &graph["units"][1]["done"]], [true, false]);
+    assert_eq!(graph["unread"], json!([{"line": 4, "kind": "task", "text": "- [] T004 Mistyped"}]));
+    assert_eq!(
+        problems(&graph),
+        ["shared_file tasks.md:3 T002, T003 run in one batch and each own src/loan.rs"]
+    );
+    has(&repo.text("graph tasks.md"), &["Begin  ✓ done", "line 4 looks like a task"]);
+}

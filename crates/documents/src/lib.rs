@@ -4,11 +4,12 @@
 //! and the readers take the text that comes out of it.
 //!
 //! Each module imports only from those before it in this list: `text`, `json`, `markdown`, `units`,
-//! `spec`, `findings`, `reply`, `flows`, `work`.
+//! `spec`, `findings`, `reply`, `flows`, `lists`, `work`.
 
 mod findings;
 mod flows;
 mod json;
+mod lists;
 mod markdown;
 mod reply;
 mod spec;
@@ -21,6 +22,7 @@ pub use flows::blueprint::{legacy, read_premortem};
 pub use flows::delegation::{is_advisory_report, named_agents, read_reviewer_picks, says_approved};
 pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};
 pub use flows::shipyard;
+pub use lists::{Checkbox, ListFormat, Task, TaskList, read_task_list};
 pub use markdown::{plain, sections};
 pub use reply::{
     read_panel_reply, read_reply, stated_confidence, stated_vote, without_outer_fence,
@@ -28,4 +30,4 @@ pub use reply::{
 pub use spec::{success_criteria, test_cases};
 pub use text::{ReadError, conflict_line, decode, lookalike_advice};
 pub use units::Flaw;
-pub use work::{WorkDocument, WorkFormat, read_decisions, read_spec, read_work};
+pub use work::{WorkDocument, WorkFormat, read_decisions, read_spec, read_work, read_work_file};

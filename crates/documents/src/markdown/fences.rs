@@ -50,11 +50,11 @@ fn inner_marks(text: &str) -> Vec<Range<usize>> {
 }
 
 /// A line that opens or closes a code block.
-pub(super) struct Fence<'a> {
+pub struct Fence<'a> {
     indent: usize,
     /// The run of backticks or tildes.
-    mark: &'a str,
-    language: &'a str,
+    pub mark: &'a str,
+    pub language: &'a str,
 }
 
 impl<'a> Fence<'a> {

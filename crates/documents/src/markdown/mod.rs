@@ -10,7 +10,8 @@ mod table;
 
 use std::ops::Range;
 
-pub use fences::{document, whole_fence};
+pub use asides::front_matter_len;
+pub use fences::{Fence, document, whole_fence};
 pub use inline::{Line, plain, unstruck};
 pub use parse::parse;
 pub use sections::sections;

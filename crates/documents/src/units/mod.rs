@@ -29,7 +29,7 @@ use dependencies::Dependencies;
 
 /// The most dependencies that ranges and `All` may stand for in one document. A plan of the
 /// largest size fits even if each unit waits for all before it.
-const MAX_EXPANSION: usize = 2_000_000;
+pub const MAX_EXPANSION: usize = 2_000_000;
 
 /// The units that a reader found. Every position in it is a byte offset in the document.
 #[derive(Default)]

@@ -5,14 +5,17 @@ mod design;
 mod graph_json;
 mod json_source;
 mod phases;
+mod task_list;
 
 use std::ops::Range;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, Unread, clip};
 
 pub use decisions::read_decisions;
+pub use task_list::read_work_file;
 
 use crate::flows::delegation::tasks as delegation;
+use crate::lists::ListFormat;
 use crate::markdown::{self, source_lines::SourceLines};
 use crate::spec::{self, MAX_SUMMARY_CHARS, WorkUnits};
 use crate::text::{conflict_line, lines_with_offsets, sha256};
@@ -33,6 +36,9 @@ pub enum WorkFormat {
     Design,
     /// JSON with `tasks` at its top level, such as `task-graph.json`.
     TaskGraph,
+    /// A task list, which only [`read_work_file`] reads.
+    #[serde(untagged)]
+    List(ListFormat),
 }
 
 /// The work that a document lists. It has either units or a flaw.
@@ -44,6 +50,8 @@ pub struct WorkDocument {
     pub units: Vec<Unit>,
     /// The line, counted from 1, on which each unit begins.
     pub lines: Vec<usize>,
+    /// Whether each unit is ticked. It is empty unless the document is a task list.
+    pub done: Vec<bool>,
     /// The levels or batches that the document states.
     pub placements: Vec<Placement>,
     /// The lines that look like a task, a dependency or a file, and were not taken, in order.
@@ -70,8 +78,7 @@ pub fn read_work(text: &str) -> WorkDocument {
         && work.format != WorkFormat::Spec
         && let Some(line) = conflict_line(text)
     {
-        let message = "a merge conflict begins here; resolve it".into();
-        let flaw = Some(Flaw { line: Some(line), message });
+        let flaw = Some(conflict_flaw(line));
         return WorkDocument {
             flaw,
             units: Vec::new(),
@@ -82,6 +89,10 @@ pub fn read_work(text: &str) -> WorkDocument {
         };
     }
     work
+}
+
+fn conflict_flaw(line: usize) -> Flaw {
+    Flaw { line: Some(line), message: "a merge conflict begins here; resolve it".into() }
 }
 
 /// [`read_work`], in the form that a plan records.
@@ -183,7 +194,7 @@ impl WorkDocument {
 
 fn no_work_flaw(format: WorkFormat, text: &str) -> Flaw {
     let message = match format {
-        WorkFormat::Spec => return spec::no_units_flaw(text),
+        WorkFormat::Spec | WorkFormat::List(_) => return spec::no_units_flaw(text),
         WorkFormat::Delegation => {
             "it has no tasks, so it is advice and there is nothing to carry out; \
              a task begins with a heading such as `### Task 1: Title`"

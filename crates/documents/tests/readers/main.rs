@@ -5,6 +5,7 @@ mod findings;
 mod hostile;
 mod judgements;
 mod legacy;
+mod lists;
 mod reply;
 mod saving;
 mod spec;

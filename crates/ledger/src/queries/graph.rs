@@ -1,6 +1,6 @@
 //! The work graph of a document, which needs no ledger.
 
-use planlog_documents::{Flaw, WorkDocument, WorkFormat, decode, read_work};
+use planlog_documents::{Flaw, WorkDocument, WorkFormat, decode, read_work, read_work_file};
 use planlog_workflow::{
     Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
     Refusal, Schedule, Unit, Unread, Workers,
@@ -19,6 +19,8 @@ pub struct Graph {
     pub units: Vec<Unit>,
     /// Each unit's line in that document. It is empty if there is no document.
     pub lines: Vec<usize>,
+    /// Whether each unit is ticked. It is empty unless the document is a task list.
+    pub done: Vec<bool>,
     /// The batches in which the units can be done, and the critical path.
     pub schedule: Schedule,
     /// Whether the work is worth doing in parallel, given the stated preference.
@@ -49,16 +51,31 @@ pub struct InvalidGraph {
 pub type CheckedGraph = Result<Graph, InvalidGraph>;
 
 impl Graph {
-    /// The graph of the work in `bytes`, which may be any kind of document that lists work. `name`
-    /// stands for the document in messages. The outer error is for a document that cannot be read.
+    /// The graph of the work in `bytes`, which may be any document that can be a plan's spec.
+    /// `name` stands for the document in messages. The outer error is for a document that cannot be read.
     pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<CheckedGraph> {
-        let mut work = read_work(&decode(bytes).map_err(|error| no_graph(name, &error.0))?);
+        let text = decode(bytes).map_err(|error| no_graph(name, &error.0))?;
+        Self::of_document(name, read_work(&text), preference)
+    }
+
+    /// As [`Self::of_spec`], but the file at `path` may also be a task list.
+    pub fn of_file(path: &str, bytes: &[u8]) -> Result<CheckedGraph> {
+        let text = decode(bytes).map_err(|error| no_graph(path, &error.0))?;
+        Self::of_document(path, read_work_file(path, &text), Preference::Auto)
+    }
+
+    fn of_document(
+        name: &str,
+        mut work: WorkDocument,
+        preference: Preference,
+    ) -> Result<CheckedGraph> {
         if let Some(Flaw { line, message }) = work.flaw.take() {
             let mut refusal = no_graph(name, &located(line, &message));
             if work.checksum.is_none() {
-                refusal.hint = "`planlog graph` reads a spec, a delegation plan, a design, \
-                                work-graph.json or task-graph.json."
-                    .into();
+                refusal.hint =
+                    "`planlog graph FILE` reads a task list, a spec, a delegation plan, \
+                                a design, work-graph.json or task-graph.json."
+                        .into();
             }
             return Err(refusal.into());
         }
@@ -77,7 +94,7 @@ impl Graph {
     }
 
     fn of(name: Option<&str>, work: WorkDocument, preference: Preference) -> CheckedGraph {
-        let WorkDocument { format, units, lines, placements, unread, .. } = work;
+        let WorkDocument { format, units, lines, done, placements, unread, .. } = work;
         let Analysis { schedule, workers, forecast, problems, unlisted } =
             Analysis::of(&units, &lines, &placements)
                 .map_err(|all| InvalidGraph::new(name, &all, &lines))?;
@@ -87,6 +104,7 @@ impl Graph {
             source,
             units,
             lines,
+            done,
             schedule,
             advice,
             workers,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use planlog_ledger::format::Timestamp;
-use planlog_ledger::workflow::{self, Preference};
+use planlog_ledger::workflow;
 use planlog_ledger::{Graph, Moment, Period, PlanStatus, Request, Result};
 use serde_json::json;
 
@@ -174,7 +174,7 @@ fn resume(context: &mut Context) -> Result<()> {
 /// Shows the work graph in `file`, or else the plan's own graph.
 fn graph(context: &mut Context, file: Option<&Path>, mermaid: bool, at: At) -> Result<()> {
     let read = if let Some(file) = file {
-        Graph::of_spec(&file.to_string_lossy(), &context.input.bytes(file)?, Preference::Auto)?
+        Graph::of_file(&file.to_string_lossy(), &context.input.bytes(file)?)?
     } else {
         context.ledger.graph(&context.target(at))?
     };

@@ -28,6 +28,8 @@ struct UnitWithLine<'a> {
     #[serde(flatten)]
     unit: &'a Unit,
     line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    done: Option<bool>,
 }
 
 pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
@@ -52,7 +54,11 @@ pub fn json(graph: &Graph, with_mermaid: bool) -> Json<'_> {
         mermaid(&mut screen, graph);
         rest["mermaid"] = screen.plain().into();
     }
-    let with_line = |(index, unit)| UnitWithLine { unit, line: graph.lines.get(index).copied() };
+    let with_line = |(index, unit)| UnitWithLine {
+        unit,
+        line: graph.lines.get(index).copied(),
+        done: graph.done.get(index).copied(),
+    };
     Json {
         units: units.iter().enumerate().map(with_line).collect(),
         batches: &schedule.batches,
@@ -106,7 +112,9 @@ fn unread_lines(unread: &[Unread]) -> Vec<String> {
     lines
 }
 
-fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
+fn batches(screen: &mut Screen, Graph { units, done, schedule, .. }: &Graph) {
+    let ticked = units.iter().zip(done).filter(|(_, is_done)| **is_done);
+    let ticked: HashSet<_> = ticked.map(|(unit, _)| &unit.id).collect();
     let by_id: HashMap<_, _> = units.iter().map(|unit| (&unit.id, unit)).collect();
     let critical: HashSet<_> = schedule.critical_path.iter().collect();
     let width = widest(units.iter().map(|unit| &unit.id)).min(24);
@@ -124,6 +132,9 @@ fn batches(screen: &mut Screen, Graph { units, schedule, .. }: &Graph) {
             }
             if !unit.deps.is_empty() {
                 screen.styled(DIM, format!("  ← {}", one_line(&list_some(&unit.deps, 8))));
+            }
+            if ticked.contains(&unit.id) {
+                screen.styled(COMMAND, "  ✓ done");
             }
             if unit.gate.is_some() {
                 screen.styled(COMMAND, "  ◆ approval gate");

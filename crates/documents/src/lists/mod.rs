@@ -1,0 +1,139 @@
+//! Reads a task list: checkboxes, task headings or numbered steps, in any tool's manner.
+//!
+//! `content` sets aside what is only quoted, `item` reads one line, `collect` gathers the tasks,
+//! `stated` finds the dependencies in their text, and `order` works out what each task waits for.
+
+mod collect;
+mod content;
+mod files;
+mod format;
+mod item;
+mod order;
+mod stated;
+
+use planlog_workflow::{Likeness, Unit, Unread};
+
+pub use format::ListFormat;
+
+use crate::markdown::source_lines::SourceLine;
+use crate::text::lines_with_offsets;
+use crate::units::Flaw;
+use collect::Collected;
+use content::Content;
+use format::Shape;
+
+/// The tasks of a document, in the order in which they are written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TaskList {
+    /// The tool whose manner the list has.
+    pub format: ListFormat,
+    /// There is at least one. Their ids are unique, and their dependencies have no cycle.
+    pub tasks: Vec<Task>,
+    /// The lines that look like a task or a dependency, and were not taken.
+    pub unread: Vec<Unread>,
+    /// Why the tasks have no dependencies, if the list is too large to be ordered.
+    pub flaw: Option<Flaw>,
+    /// The document names its tool, or has the name that a tool gives its lists.
+    pub(crate) is_unmistakable: bool,
+}
+
+/// One task, and where it is written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Task {
+    /// The task as a work unit. Its description is the task's own words: whole, on one line, and
+    /// without markup, id or tags. If no id is written, the unit's id is made from those words.
+    pub unit: Unit,
+    /// The id that the author wrote, which other tasks may have too.
+    pub written_id: Option<String>,
+    /// The line, counted from 1, on which the task begins.
+    pub line: usize,
+    /// The task's own box. A heading and a numbered step have none.
+    pub checkbox: Option<Checkbox>,
+    /// The boxes under a task that is a heading.
+    pub steps: Vec<Checkbox>,
+    /// The position in the list of the task that this one is nested in.
+    pub parent: Option<usize>,
+    /// The task is marked `[P]` or `(P)`.
+    pub is_parallel: bool,
+    /// The box has a `*` after it.
+    pub is_optional: bool,
+    /// The number in a tag such as `[US2]`.
+    pub story: Option<u32>,
+}
+
+/// A box, such as `[ ]` or `[x]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Checkbox {
+    /// The byte offset of the mark between the brackets, in the text that was read.
+    pub offset: usize,
+    /// The mark as it is written.
+    pub mark: char,
+}
+
+impl Checkbox {
+    /// Whether the mark is `x` or `X`. Any other mark, such as `-` or `~`, leaves the work open.
+    pub fn is_ticked(self) -> bool {
+        matches!(self.mark, 'x' | 'X')
+    }
+}
+
+impl Task {
+    /// Whether the task's box is ticked or, for a heading, it has steps and all of them are.
+    pub fn is_done(&self) -> bool {
+        match self.checkbox {
+            Some(checkbox) => checkbox.is_ticked(),
+            None => !self.steps.is_empty() && self.steps.iter().all(|step| step.is_ticked()),
+        }
+    }
+}
+
+/// Reads the tasks in `text`, or gives `None` if it has none. `path` is the file's, or empty.
+///
+/// A caller may edit the file by the offsets, so the text need not go through
+/// [`decode`](crate::decode): it may have a byte-order mark and CRLF.
+pub fn read_task_list(path: &str, text: &str) -> Option<TaskList> {
+    let content = Content::of(text);
+    let shape = Shape::of(path, &content.lines);
+    let mut omissions = Omissions::default();
+    let mut list = Collected::of(&content, shape, &mut omissions);
+    if list.entries.is_empty() {
+        return None;
+    }
+    let waves = stated::waves(&content, &list, &mut omissions);
+    let format = ListFormat::of(path, &content.lines, shape, &list, !waves.is_empty());
+    let flaw = stated::needs(&content, &list, format, &mut omissions)
+        .and_then(|needs| {
+            order::add_dependencies(&mut list, format, &waves, &needs, &mut omissions)
+        })
+        .err();
+
+    let line_starts: Vec<_> = lines_with_offsets(text).map(|(start, _)| start).collect();
+    let line_of = |offset: usize| line_starts.partition_point(|&start| start <= offset);
+    let is_unmistakable =
+        format == ListFormat::Superpowers || (shape == Shape::Boxes && format::is_tools_file(path));
+    let tasks = list
+        .entries
+        .into_iter()
+        .map(|entry| Task { line: line_of(entry.line.start), ..entry.task });
+    let tasks = tasks.collect();
+    Some(TaskList { format, tasks, unread: omissions.into_unread(line_of), flaw, is_unmistakable })
+}
+
+/// The lines that were not taken, each with what it looks like.
+#[derive(Default)]
+struct Omissions<'a>(Vec<(SourceLine<'a>, Likeness)>);
+
+impl<'a> Omissions<'a> {
+    fn add(&mut self, line: SourceLine<'a>, kind: Likeness) {
+        self.0.push((line, kind));
+    }
+
+    fn into_unread(mut self, line_of: impl Fn(usize) -> usize) -> Vec<Unread> {
+        self.0.sort_by_key(|(line, _)| line.start);
+        self.0.dedup_by_key(|(line, _)| line.start);
+        let unread = |(line, kind): (SourceLine, _)| {
+            Unread::new(line_of(line.start), kind, line.written.trim())
+        };
+        self.0.into_iter().map(unread).collect()
+    }
+}

@@ -1,0 +1,286 @@
+//! Task lists: their tasks, their order, and the lines that are not taken.
+
+use planlog_documents::{
+    ListFormat, TaskList, WorkFormat, read_spec, read_task_list, read_work, read_work_file,
+};
+use planlog_workflow::Schedule;
+
+const SPEC_KIT: &str = "\
+# Tasks: Seed library
+
+## Phase 1: Setup
+- [X] T001 Lay out the crate in src/
+- [x] T002 [P] Pin the toolchain in rust-toolchain.toml
+- [ ] T003 [P] Lint in .ci/run, as path.join does
+
+## Phase 2: User Story 1 - Lend a packet (Priority: P1)
+### Tests for User Story 1
+- [ ] T004 [P] [US1] Test a loan in tests/loan.rs
+### Implementation
+- [~] T005 [P] [US1] Record a loan in `src/loan.rs:10-20`
+- [ ] T006 [P][US1] Date a loan in src/loan.rs
+
+## Phase 3: Returns
+- [ ] T007 [US2] Take a packet back
+
+## Phase 4: User Story 3 - Reminders
+- [ ] T007a [US3] Write to late borrowers (depends on T004)
+
+## Phase 5: Polish
+- [ ] T008 Write the guide
+
+## Dependencies & Execution Order
+- **User Story 2 (P2)**: Can start after Setup (Phase 1) - May integrate with US1
+- **User Story 3 (P3)**: Depends on US2 (needs returns)
+
+## Notes
+- [P] tasks touch different files
+";
+
+const KIRO: &str = "\
+# Implementation Plan
+- [ ] 1. Shelves
+  - [x] 1.1 Model a shelf
+    - _Requirements: 1.2, 2.1_
+  - [ ]* 1.2 Test the model
+- [ ] 2. Search
+- [-] 2.1 Index the names
+- [ ] 3. Checkpoint
+";
+
+const SUPERPOWERS: &str = "\
+# Labels Implementation Plan
+> **For agentic workers:** use superpowers:executing-plans.
+
+### Task 1: Draw a label
+**Files:**
+- Create: `src/label.py`
+- Modify: `src/app.py:12-30`
+
+- [x] **Step 1: Write a test**
+````markdown
+### Task 9: Quoted
+```sh
+- [ ] quoted
+```
+````
+- [x] **Step 2: Commit**
+
+### Task 2 Print it
+- [x] **Step 1: Print**
+- [ ] **Step 2: Commit after Step 1**
+";
+
+fn read(text: &str) -> TaskList {
+    read_task_list("", text).unwrap()
+}
+
+/// The tasks as `ID<DEP,DEP`, with a `+` before each that is done.
+fn order(text: &str) -> String {
+    let shown = read(text).tasks.into_iter().map(|task| {
+        let tick = if task.is_done() { "+" } else { "" };
+        format!("{tick}{}<{}", task.unit.id, task.unit.deps.join(","))
+    });
+    shown.collect::<Vec<_>>().join(" ")
+}
+
+fn unread(text: &str) -> Vec<String> {
+    read(text).unread.iter().map(|it| format!("{} {}", it.line, it.kind)).collect()
+}
+
+fn words(text: &str) -> Vec<String> {
+    read(text).tasks.into_iter().map(|task| task.unit.description).collect()
+}
+
+#[test]
+fn spec_kit_has_parallel_tasks_and_stories_side_by_side() {
+    assert_eq!(
+        order(SPEC_KIT),
+        "+T001< +T002<T001 T003<T001 T004<T002,T003 T005<T004 T006<T004 T007<T002,T003 \
+         T007a<T002,T003,T004,T007 T008<T005,T006,T007,T007a"
+    );
+    let list = read(SPEC_KIT);
+    assert_eq!((list.format, list.unread), (ListFormat::SpecKit, Vec::new()));
+    let files: Vec<_> = list.tasks[..5].iter().map(|task| task.unit.files.join(",")).collect();
+    assert_eq!(files, ["", "rust-toolchain.toml", "", "tests/loan.rs", "src/loan.rs"]);
+}
+
+#[test]
+fn a_parent_waits_for_its_boxes_whether_or_not_they_are_indented() {
+    assert_eq!(order(KIRO), "1<1.1,1.2 +1.1< 1.2<1.1 2<2.1 2.1<1 3<2");
+    let list = read(KIRO);
+    assert_eq!((list.format, list.unread), (ListFormat::Kiro, Vec::new()));
+    assert!(list.tasks[2].is_optional);
+}
+
+#[test]
+fn waves_take_the_place_of_the_written_order() {
+    let with = |waves: &str| format!("{KIRO}## Task Dependency Graph\n```json\n{waves}\n```\n");
+    let text = with(r#"{"waves": [{"id": 0, "tasks": ["1.1", "2.1"]}, {"tasks": ["1.2"]}]}"#);
+    assert_eq!(order(&text), "1<1.1,1.2 +1.1< 1.2<1.1,2.1 2<2.1 2.1< 3<1,2");
+    for faulty in [r#"{"waves": [{"tasks": ["1.1", "7.7"]}]}"#, r#"{"waves": ["#] {
+        assert_eq!(unread(&with(faulty)), ["11 dependency"]);
+    }
+}
+
+#[test]
+fn headings_are_tasks_and_their_boxes_steps_except_in_a_tools_own_file() {
+    assert_eq!(order(SUPERPOWERS), "+1< 2<1");
+    let list = read(SUPERPOWERS);
+    assert_eq!((list.format, list.unread), (ListFormat::Superpowers, Vec::new()));
+    assert_eq!(list.tasks[0].unit.files, ["src/label.py", "src/app.py"]);
+
+    let grouped = "## Task 1: Sow\n- [x] Dig\n- [ ] Water\n## Task 2: Reap\n";
+    assert_eq!(order(grouped), "1< 2<1");
+    let list = read_task_list("specs/garden/tasks.md", grouped).unwrap();
+    assert_eq!((list.tasks.len(), list.unread[0].line), (2, 4));
+    assert_eq!(list.tasks[1].unit.description, "Water");
+}
+
+#[test]
+fn numbered_steps_are_tasks_where_there_are_no_boxes() {
+    assert_eq!(order("1. Dig\n   1. Deep\n2) Sow\n3. Water\n"), "1< 2<1 3<2");
+    assert_eq!(order("## Step 1: Dig\n1. Deep\n## Step 2 - Sow\n"), "1< 2<1");
+    let plan = "# Garden\n## Why\n1. Food\n## Steps\n1. Dig\n2. Sow\n## Risks\n1. Frost\n";
+    assert_eq!(words(plan), ["Dig", "Sow"]);
+    assert_eq!(unread(plan), ["3 task", "8 task"]);
+    assert_eq!(read_task_list("", "# Notes\n## Risks\n1. Frost\n"), None);
+}
+
+#[test]
+fn ids_are_optional_and_may_repeat() {
+    assert_eq!(
+        order("## 1. A\n- [ ] 1.1 a\n- [ ] **1.2b** b\n- [ ] 1.1 c\n- [ ] T17: d\n1. [x] e\n"),
+        "1.1< 1.2b<1.1 1.1~2<1.2b T17<1.1~2 +1<T17"
+    );
+    let plain = ["3 retries at most", "S3 bucket", "2FA for all", "[id].tsx gets a title"];
+    assert_eq!(words(&plain.map(|words| format!("- [ ] {words}\n")).concat()), plain);
+    let id = |text, index: usize| read(text).tasks[index].unit.id.clone();
+    assert_eq!(id("- [ ] Sow\n", 0), id("- [ ] Dig\n- [x] Sow\n", 1));
+}
+
+#[test]
+fn the_text_can_change_the_order() {
+    let text = "1. Dig\n2. Buy seed\n   Depends on: none\n3. Sow after 3 dry days\n";
+    assert_eq!(order(text), "1< 2< 3<1,2");
+    let cyclic =
+        "- [ ] T001 Dig (depends on T002)\n- [ ] T002 Sow\n- [ ] T003 Reap, depends on T009\n";
+    assert_eq!(order(cyclic), "T001< T002<T001 T003<T002");
+    assert_eq!(unread(cyclic), ["1 dependency", "3 dependency"]);
+    assert_eq!(
+        unread("- [ ] T001 [P] Graben\n- [ ] T002 [P] Säen (nach T001)\n"),
+        ["2 dependency"]
+    );
+}
+
+#[test]
+fn what_is_quoted_is_no_task_and_what_is_mistyped_is_reported() {
+    let text = "---\ntodo: x\n- [ ] front\n---\n- [ ] T001 Real <!-- note -->\n<!--\n- [ ] old\n-->\n\
+                - [x](https://example.org)\n- [] T002 Tight\n- T003 No box\n> - [ ] Quoted\n| [ ] | Cell |\n";
+    assert_eq!(words(text), ["Real"]);
+    assert_eq!(unread(text), ["10 task", "11 task", "12 task", "13 task"]);
+    let uneven = "- [ ] One\n```md\n```sh\nls\n```\n```\n- [ ] Hidden\n";
+    assert_eq!((words(uneven), unread(uneven)), (vec!["One".into()], vec!["7 task".into()]));
+}
+
+#[test]
+fn a_box_can_be_ticked_by_its_offset_however_the_file_is_saved() {
+    let clean = "- [ ] T001 [P] Sow the **été**\n  beans\n\t- [ ] Water\n";
+    for text in [clean.into(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
+        assert_eq!(words(&text), ["Sow the été beans", "Water"]);
+        let mut ticked = text.clone();
+        let offset = read(&text).tasks[1].checkbox.unwrap().offset;
+        ticked.replace_range(offset..=offset, "x");
+        assert_eq!(ticked, text.replace("[ ] Water", "[x] Water"));
+    }
+}
+
+#[test]
+fn other_documents_with_boxes_are_read_as_they_are_without_lists() {
+    let boxes = "\n## Checks\n- [ ] T001 It builds\n- [x] T002 It runs\n";
+    for sample in [
+        include_str!("../samples/subsections.md"),
+        include_str!("../samples/design.md"),
+        include_str!("../samples/delegation.md"),
+        "## Work Units\nTo follow.\n",
+        "# Design: Shelves\n",
+        "### Task 1: A\n- **Blocked by**: none\n### Task 2: B\n",
+    ] {
+        let text = format!("{sample}{boxes}");
+        assert_eq!(read_work_file("plan.md", &text), read_work(&text), "{sample}");
+    }
+    assert!(read_spec(boxes).units.is_empty());
+    let drawn = format!("{SPEC_KIT}## Dependency Graph\n```\nT001 → T002\n```\n");
+    assert_eq!(read_work_file("-", &drawn).format, WorkFormat::List(ListFormat::SpecKit));
+}
+
+#[test]
+fn large_groups_and_deep_nesting_are_bounded() {
+    let group = "- [ ] [P] Weed\n".repeat(1500);
+    let flaw = read(&format!("## A\n{group}## B\n{group}")).flaw.unwrap();
+    assert!(flaw.message.contains("more than 2000000"));
+    let deep: Vec<_> = (0..2000).map(|depth| "  ".repeat(depth) + "- [ ] Dig\n").collect();
+    assert_eq!(read(&deep.concat()).tasks.len(), 2000);
+}
+
+/// A task in each form, with `#` for its number, and what a list of that form begins with.
+const FORMS: &[(&str, &str)] = &[
+    ("# Chores\n", "- [ ] Chore no#"),
+    ("", "* [x] Chore no#\n  that goes on"),
+    ("", "#. [X] Chore no#"),
+    ("", "  - [-]* 1.# Chore no#\n    - _Requirements: 1.1_"),
+    ("## 1. Group\n", "- [ ] 1.# Chore no#"),
+    ("## Phase 1: Setup\n", "- [ ] T0# [P] Chore no# in src/a.rs"),
+    ("", "## Phase #: User Story #\n- [ ] T0# [US#] Chore no#"),
+    ("Use superpowers:executing-plans\n", "### Task #: Chore no#\n- [ ] **Step 1: Go**"),
+    ("", "## Task # - Chore no#"),
+    ("## Steps\n", "#. Chore no#"),
+];
+
+#[test]
+fn adding_or_removing_a_task_always_shows() {
+    let mut state = 0x5eed_u64;
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        usize::try_from(state >> 33).unwrap() % limit
+    };
+    let written = |form: &str, number: usize| {
+        let numbered = form.replace("##", "@@").replace("@@#", "@@@");
+        numbered.replace('#', &number.to_string()).replace('@', "#") + "\n"
+    };
+    let asides =
+        ["", "", "\n", "Some prose.\n\n", "```\n- [ ] quoted\n```\n", "<!-- - [ ] old -->\n"];
+    for _ in 0..600 {
+        let (head, form) = FORMS[below(FORMS.len())];
+        let count = 2 + below(5);
+        let mut parts: Vec<_> =
+            (1..=count).map(|number| written(form, number) + asides[below(asides.len())]).collect();
+        // Every chore is a task or is reported, and the tasks can always be put in order.
+        let check = |parts: &[String], is_one_form: bool| {
+            let text = format!("{head}{}", parts.concat());
+            let list = read(&text);
+            let units: Vec<_> = list.tasks.iter().map(|task| task.unit.clone()).collect();
+            assert!(Schedule::of(&units).is_ok(), "{text}");
+            if is_one_form {
+                assert_eq!((units.len(), list.unread.len()), (parts.len(), 0), "{text}");
+            }
+            let steps: usize = list.tasks.iter().map(|task| task.steps.len()).sum();
+            (units, steps, list.unread.len())
+        };
+        let whole = check(&parts, true);
+
+        let mut fewer = parts.clone();
+        fewer.remove(below(count));
+        assert_ne!(check(&fewer, true), whole);
+
+        let (_, other) = FORMS[below(FORMS.len())];
+        // A numbered item under a task's heading is only some of that task's text.
+        if form.contains("Task #") && other == "#. Chore no#" {
+            continue;
+        }
+        // A bare heading above other tasks' boxes would only group them.
+        let is_bare_heading = other.starts_with("## Task");
+        parts.insert(if is_bare_heading { count } else { below(count + 1) }, written(other, 99));
+        assert_ne!(check(&parts, other == form), whole, "{head}{}", parts.concat());
+    }
+}
