@@ -572,3 +572,17 @@ fn a_key_repeats_only_its_own_command() {
     repo.ok(&format!("--key back --expect {} shipyard rollback mark", repo.ok("status")["head"]));
     has(&context(&repo), &["Phase: 3"]);
 }
+
+#[test]
+fn none_is_said_only_of_files_that_have_none() {
+    let repo = started();
+    append(&repo, "ROADMAP.md", "## Phase 3.1: Patch\n");
+    assert_eq!(ask(&repo, "tasks --roadmap")["unread"][0]["line"], 5);
+    repo.put(".shipyard/ROADMAP.md", "First the store, and then the rest.\n");
+    repo.refused("shipyard tasks --roadmap", "no_graph");
+
+    repo.put(".shipyard/ISSUES.md", "- Important: Notes are lost\n- The list is slow\n");
+    let listed = ask(&repo, "issues");
+    let issue = json!({"id": null, "severity": "medium", "text": "Notes are lost"});
+    assert_eq!((&listed["issues"], &listed["unread"][0]["line"]), (&json!([issue]), &json!(2)));
+}

@@ -4,7 +4,7 @@ mod decode;
 mod judgement;
 mod phrase;
 
-use planlog_workflow::Confidence;
+use planlog_workflow::{Confidence, Likeness, Unread};
 use sha2::{Digest, Sha256};
 
 pub use decode::{ReadError, decode};
@@ -58,6 +58,19 @@ pub(crate) fn confidence(text: &str) -> Option<Confidence> {
 /// The line, counted from 1, that holds a byte. This takes linear time, so it is for messages.
 pub(crate) fn line_number_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// The lines that hold these bytes, in order and each once, as lines that were not taken.
+pub(crate) fn unread_at(text: &str, mut offsets: Vec<usize>, kind: Likeness) -> Vec<Unread> {
+    offsets.sort_unstable();
+    let mut unread = Vec::new();
+    for ((start, line), number) in lines_with_offsets(text).zip(1..) {
+        let next = offsets.get(offsets.partition_point(|&offset| offset < start));
+        if next.is_some_and(|&offset| offset <= start + line.len()) {
+            unread.push(Unread::new(number, kind, line.trim()));
+        }
+    }
+    unread
 }
 
 /// Where `part`, which is a slice of `text`, begins in it.

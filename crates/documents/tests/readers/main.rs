@@ -6,6 +6,7 @@ mod hostile;
 mod judgements;
 mod legacy;
 mod lists;
+mod phased;
 mod reply;
 mod saving;
 mod spec;

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use planlog_workflow::Outline;
 use planlog_workflow::{ChangeAction, Unit, clip};
 
+use super::labelled;
+use crate::markdown::source_lines::numbered;
 use crate::markdown::{self, Block, split_label};
 use crate::text::{Phrase, starts_with_digit};
 use crate::units::{self, Draft, Field};
@@ -34,25 +36,24 @@ pub fn is_blank_master_plan(text: &str) -> bool {
 pub fn read_master_plan(text: &str) -> MasterPlan {
     let blocks = markdown::parse(text);
     let mut plan = MasterPlan::default();
-    let risks = markdown::section(&blocks, |title| title.contains_any(&["risk", "risks"]));
-    plan.outline.risks.extend(markdown::prose(risks).map(markdown::Prose::text));
+    let mut seen = HashSet::new();
+    plan.outline.risks = labelled::values(&blocks, is_about_risks);
+    plan.outline.risks.retain(|risk| seen.insert(risk.clone()));
 
     let mut drafts = Vec::new();
     for (index, heading) in markdown::headings(&blocks).filter(|(_, heading)| heading.level == 3) {
-        let words = Phrase::of(&heading.text);
-        if !words.starts_with_any(&["phase", "milestone"]) || words.is_any(&["phase summary"]) {
+        if !labelled::is_phase(&heading.text) {
             continue;
         }
         let mut draft = Draft::default();
-        draft.unit.id = match words.words().nth(1) {
-            Some(number) if starts_with_digit(number) => number.into(),
-            _ => (drafts.len() + 1).to_string(),
-        };
+        draft.unit.id =
+            phase_number(&heading.text).unwrap_or_else(|| (drafts.len() + 1).to_string());
         let title = clip(&heading.text, MAX_TITLE_CHARS);
         plan.read_phase(&title, markdown::blocks_under(&blocks, index), &mut draft);
         plan.outline.phases.push(title);
         drafts.push(draft);
     }
+    add_tabled_dependencies(&blocks, &mut drafts);
     match units::resolve_dependencies(drafts) {
         Ok(phases) => plan.check_order(&phases),
         Err(problem) => plan.problems.push(problem.message),
@@ -61,15 +62,17 @@ pub fn read_master_plan(text: &str) -> MasterPlan {
 }
 
 impl MasterPlan {
-    /// Takes in a phase's risks, files and problems. Its dependencies go into `draft`.
+    /// Takes in a phase's files and problems. Its dependencies go into `draft`.
     fn read_phase(&mut self, title: &str, body: &[Block], draft: &mut Draft) {
+        for needs in
+            labelled::values(body, |name| Field::of_label(name) == Some(Field::Dependencies))
+        {
+            draft.set(Field::Dependencies, 0, &without_phase_words(&needs));
+        }
         for line in markdown::prose(body).flat_map(|prose| &prose.lines) {
             let Some((label, value)) = split_label(&line.text) else { continue };
-            if let Some(field @ (Field::Dependencies | Field::Estimate)) = Field::of_label(&label) {
-                draft.set(field, 0, &without_phase_words(value));
-            }
-            if label.is_any(&["risk", "risks"]) && !value.is_empty() {
-                self.outline.risks.push(value.into());
+            if Field::of_label(&label) == Some(Field::Estimate) {
+                draft.set(Field::Estimate, 0, value);
             }
             if let Some(action) = label.words().next_back().and_then(|word| word.parse().ok()) {
                 let source = split_label(&line.source).map_or(value, |(_, source)| source);
@@ -98,6 +101,35 @@ impl MasterPlan {
                     .push(format!("{title} depends on {dep}, which is not an earlier phase"));
             }
             earlier.insert(&phase.id);
+        }
+    }
+}
+
+/// Whether a heading, a label or a column has this name for risks, as `Key risks` is.
+fn is_about_risks(name: &Phrase) -> bool {
+    name.contains_any(&["risk", "risks"]) && name.words().count() <= 6
+}
+
+/// The number in `Phase 2.1: Title` or `Milestone 3`.
+fn phase_number(title: &str) -> Option<String> {
+    let title = title.trim_start_matches(|c: char| !c.is_alphabetic());
+    numbered(title, "phase").or_else(|| numbered(title, "milestone")).map(|(number, _)| number)
+}
+
+/// Takes in the column for dependencies of a table that has a row for each phase.
+fn add_tabled_dependencies(blocks: &[Block], drafts: &mut [Draft]) {
+    let ids = Draft::ids(drafts);
+    for table in markdown::tables(blocks) {
+        let names = table.columns();
+        let is_about_phases = names.iter().take(2).any(|name| name.is_any(&["phase", "milestone"]));
+        let column = names.iter().position(|name| Field::named(name) == Some(Field::Dependencies));
+        let Some(column) = column.filter(|_| is_about_phases) else { continue };
+        for row in &table.rows {
+            let cell = row.text(0);
+            let cell = if starts_with_digit(&cell) { format!("Phase {cell}") } else { cell };
+            if let Some(index) = phase_number(&cell).and_then(|number| ids.find(&number)) {
+                drafts[index].set(Field::Dependencies, 0, &without_phase_words(&row.text(column)));
+            }
         }
     }
 }

@@ -5,17 +5,21 @@ use std::ops::Range;
 use planlog_workflow::shipyard::{leading_number, with_ends_of};
 use planlog_workflow::{FindingReport, Resolution, Severity};
 
-use super::{field, trim_separators};
+use super::{LooseIssues, field, trim_separators};
 use crate::markdown::{self, Block, Heading, Row, Table};
 use crate::text::{Phrase, has_digit};
 
 const CLOSED: &[&str] = &["resolved", "closed", "fixed", "done"];
+/// The names of the column for an issue's text, the best first.
+pub(super) const TEXT_COLUMNS: &[&str] = &["description", "issue", "title", "summary"];
 
 /// The issues of a file. Every position is a byte offset in the text as it was given.
 #[derive(Default)]
 pub struct Issues {
     /// The open and the resolved issues, in the order of the file.
     pub entries: Vec<Issue>,
+    /// What the file lists without an id. The log has no finding for any of it.
+    pub loose: LooseIssues,
     /// The tables that have an ID column.
     pub tables: Vec<IssueTable>,
     /// The end of the file stands under a heading for resolved issues.
@@ -56,6 +60,7 @@ impl Issues {
     /// Reads the file's text as it is stored. Callers edit the file by the positions, so the text
     /// does not go through [`decode`](crate::decode), and may have a byte-order mark and CRLF.
     pub fn read(text: &str) -> Self {
+        let text_has_mark = text.starts_with('\u{feff}');
         let text = normalise_keeping_offsets(text);
         let blocks = markdown::parse(&text);
         let mut issues = Self::default();
@@ -72,22 +77,28 @@ impl Issues {
                         section_issue(&text[..end], heading, resolved_level.is_some())
                     {
                         issues.entries.push(issue);
-                    } else if title.contains_any(CLOSED)
-                        && !title.contains_any(&["open", "not", "be"])
-                    {
+                    } else if is_about_resolved(&title) {
                         resolved_level.get_or_insert(heading.level);
                     }
                 }
                 Block::Prose(_) | Block::Code(_) => {}
             }
         }
+        issues.loose = LooseIssues::read(&text, &blocks, &issues.entries);
+        // Each byte of a byte-order mark has become a line.
+        if text_has_mark {
+            for unread in &mut issues.loose.unread {
+                unread.line -= '\u{feff}'.len_utf8();
+            }
+        }
         issues.ends_resolved = resolved_level.is_some();
         issues
     }
 
-    /// The issues that are not resolved.
+    /// The issues that are not resolved. Those with no id come last.
     pub fn open(&self) -> impl Iterator<Item = &FindingReport> {
-        self.entries.iter().map(|issue| &issue.report).filter(|report| report.resolved.is_none())
+        let with_ids = self.entries.iter().map(|issue| &issue.report);
+        with_ids.filter(|report| report.resolved.is_none()).chain(&self.loose.open)
     }
 
     /// The highest number of an issue, as in `7` or `ISSUE-007`. It is 0 if no issue has a number.
@@ -155,7 +166,7 @@ impl Issues {
         if !columns.iter().any(|column| column == "id") {
             return;
         }
-        let mut names = ["description", "issue", "title", "summary"].into_iter();
+        let mut names = TEXT_COLUMNS.iter();
         if let Some(index) = names.find_map(|name| columns.iter().position(|c| c == name)) {
             columns[index] = "description".into();
         }
@@ -236,7 +247,12 @@ fn section_issue(text: &str, heading: &Heading, is_resolved: bool) -> Option<Iss
     Some(Issue { report, span: heading.span.start..text.len(), is_row: false })
 }
 
-fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
+/// Whether a heading says that the issues under it are resolved.
+pub(super) fn is_about_resolved(title: &Phrase) -> bool {
+    title.contains_any(CLOSED) && !title.contains_any(&["open", "not", "be"])
+}
+
+pub(super) fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
     let says_so = status.is_some_and(|status| Phrase::of(&status).starts_with_any(CLOSED));
     (is_resolved || says_so).then_some(Resolution::Fixed)
 }

@@ -2,7 +2,9 @@
 //! documents.
 
 mod issues;
+mod loose_issues;
 mod review;
+mod roadmap;
 
 use std::collections::HashSet;
 
@@ -11,10 +13,12 @@ use planlog_workflow::shipyard::{StateFile, leading_number};
 
 pub use crate::text::sha256;
 pub use issues::{Issue, IssueTable, Issues, severity};
+pub use loose_issues::LooseIssues;
 pub use review::Report;
+pub use roadmap::Roadmap;
 
 use crate::markdown;
-use crate::text::Scale;
+use crate::text::{Phrase, Scale};
 use crate::units;
 
 /// The value of the first line that reads `key: value`.
@@ -81,29 +85,25 @@ pub fn read_state_md(text: &str) -> Option<(StateFile, String)> {
     Some((state, lines.flat_map(|line| [line, "\n"]).collect()))
 }
 
-/// The number and title of each phase that a roadmap has a heading for.
-pub fn roadmap_phases(text: &str) -> Vec<(u64, String)> {
-    let mut phases = Vec::new();
-    let mut seen = HashSet::new();
-    for (_, heading) in markdown::headings(&markdown::parse(text)) {
-        let Some(rest) = after_word(&heading.text, "phase") else { continue };
-        if let Some(number) = leading_number(rest)
-            && seen.insert(number)
-        {
-            phases.push((number, after_number(rest).into()));
-        }
-    }
-    phases
-}
-
-/// A plan's first heading, without the plan's number.
+/// A plan's title, without the plan's number: a heading such as `Plan 1.2: Title`, a first heading
+/// of level 1, or the `title` in its front matter. A section's heading is no title.
 pub fn plan_title(text: &str) -> Option<String> {
     let blocks = markdown::parse(text);
-    let (_, heading) = markdown::headings(&blocks).next()?;
-    match after_word(&heading.text, "plan") {
-        Some(rest) if leading_number(rest).is_some() => Some(after_number(rest).into()),
-        _ => Some(heading.text.clone()),
+    let mut headings = markdown::headings(&blocks).map(|(_, heading)| heading);
+    if let Some(first) = headings.next() {
+        let words = first.text.trim_start_matches(|c: char| !c.is_alphabetic());
+        if let Some(rest) = after_word(words, "plan").filter(|rest| leading_number(rest).is_some())
+        {
+            return Some(after_number(rest).into());
+        }
+        let is_section = Phrase::of(&first.text).is_any(&["context", "goal", "overview", "tasks"]);
+        if first.level == 1 && !is_section {
+            return Some(first.text.clone());
+        }
     }
+    let (front_matter, _) = text.strip_prefix("---")?.split_once("\n---")?;
+    let title = front_matter.lines().find_map(|line| line.strip_prefix("title:"))?;
+    Some(title.trim().trim_matches(['"', '\'']).into())
 }
 
 /// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after

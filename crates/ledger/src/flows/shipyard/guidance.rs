@@ -1,6 +1,6 @@
 //! `next` for a project: surveys its folder, and tells each role what the protocols give it.
 
-use planlog_documents::shipyard::roadmap_phases;
+use planlog_documents::shipyard::Roadmap;
 use planlog_store::Folder;
 use planlog_workflow::shipyard::{
     self, Course, Job, Progress, Role, Scope, Settings, StepKind, Survey,
@@ -21,7 +21,7 @@ const PROJECT_FILES: [&str; 4] = [CONFIG, "PROJECT.md", "ROADMAP.md", "MILESTONE
 /// What `folder` holds for a project that has come as far as `progress`.
 pub(super) fn survey(folder: &Folder, progress: &Progress) -> Result<Survey> {
     let settings = Settings::read(&config(folder)?).map_err(invalid_setting)?;
-    let phases = roadmap_phases(&decoded(folder, "ROADMAP.md")?.unwrap_or_default());
+    let phases = Roadmap::read(&decoded(folder, "ROADMAP.md")?.unwrap_or_default()).phases;
     let directory = phase_directory(folder, progress.phase_in_hand(&phases))?;
     let mut files = Vec::new();
     for file in PROJECT_FILES {

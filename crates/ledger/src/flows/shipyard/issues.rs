@@ -13,14 +13,16 @@ use crate::write::Request;
 
 impl Shipyard<'_> {
     /// The open issues, as `issues`: a list in which each has its `id`, `severity` and `text`.
+    /// The `id` is null if the file gives none. Lines that may be other issues are under `unread`.
     pub fn issues(&self) -> Result<Value> {
         self.require_folder()?;
         let text = self.current_text(self.plan()?.as_ref(), File::Issues).unwrap_or_default();
         let mut rows = Vec::new();
-        for issue in Issues::read(&text).open() {
+        let issues = Issues::read(&text);
+        for issue in issues.open() {
             rows.push(json!({ "id": issue.alias, "severity": issue.severity, "text": issue.text }));
         }
-        Ok(json!({ "issues": rows }))
+        Ok(self.with_unread(json!({ "issues": rows }), File::Issues.name(), &issues.loose.unread))
     }
 
     /// Files an issue under the next free number, and returns that id as `added`. `source` is the

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use planlog_documents::shipyard::{Issues, Report, answers, plan_files, reports_success};
+use planlog_documents::shipyard::{Issues, Report, Roadmap, answers, plan_files, reports_success};
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, Course, Job, ShipyardCommand, StepKind, StepReport};
 use planlog_workflow::{Action, DocName, DocumentFacts, Documents, Plan, count, list};
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::discussion::as_decision;
 use super::guidance::survey;
+use super::tasks::ROADMAP;
 use super::{Shipyard, commands};
 use crate::env::identity::Writer;
 use crate::error::Result;
@@ -46,6 +47,10 @@ impl Shipyard<'_> {
             result["checkpoint"] = json!(tag);
         }
         result["said"] = json!(said);
+        if request.job.step == StepKind::Roadmap {
+            let roadmap = Roadmap::read(&self.text(ROADMAP).unwrap_or_default());
+            return Ok(self.with_unread(result, ROADMAP, &roadmap.unread));
+        }
         Ok(result)
     }
 

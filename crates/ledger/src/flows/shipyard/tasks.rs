@@ -2,23 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use planlog_documents::shipyard::{Report, plan_title, reports_success, roadmap_phases};
+use planlog_documents::shipyard::{Report, Roadmap, plan_title, reports_success};
 use planlog_workflow::shipyard::{PlanNumber, plan_number};
-use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit};
+use planlog_workflow::{Code, MAX_PLAN_UNITS, Schedule, Unit, Unread};
 use serde_json::{Value, json};
 
 use super::Shipyard;
 use crate::error::{Error, Result};
 
+pub(super) const ROADMAP: &str = "ROADMAP.md";
+
 impl Shipyard<'_> {
     /// One task for each phase of the roadmap, as `tasks`. Each has an `id`, a `subject`, an
-    /// `activeForm` and a `status`.
+    /// `activeForm` and a `status`. Lines that seem to give other phases are under `unread`.
     pub fn phase_tasks(&self) -> Result<Value> {
         self.require_folder()?;
         let state = self.state()?;
         let current = state.phase.max(1);
         let mut tasks = Vec::new();
-        for (number, title) in roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default()) {
+        let text = self.text(ROADMAP).unwrap_or_default();
+        let Roadmap { phases, unread } = Roadmap::read(&text);
+        if phases.is_empty() && !text.trim().is_empty() {
+            let hint = "Give each phase a whole number, in a heading such as `## Phase 1: Title`.";
+            return Err(Error::new(
+                Code::NoGraph,
+                format!("no phase could be read in {ROADMAP}"),
+                hint,
+            ));
+        }
+        for (number, title) in phases {
             let is_done = state.status == "shipped"
                 || number < current
                 || (number == current && state.status.starts_with("complete"));
@@ -30,7 +42,18 @@ impl Shipyard<'_> {
                 "status": status,
             }));
         }
-        Ok(json!({ "tasks": tasks }))
+        Ok(self.with_unread(json!({ "tasks": tasks }), ROADMAP, &unread))
+    }
+
+    /// Warns of the lines of `file` that were not taken, and adds them to `result` if there are any.
+    pub(super) fn with_unread(&self, mut result: Value, file: &str, unread: &[Unread]) -> Value {
+        for line in unread {
+            self.notice(format!("Warning: in {file}, {line}"));
+        }
+        if !unread.is_empty() {
+            result["unread"] = json!(unread);
+        }
+        result
     }
 
     /// One task for each plan of a phase, or with `None` of the current one. They are as in
