@@ -99,7 +99,8 @@ proptest! {
         let reports = |text| Issues::read(text).entries.into_iter().map(|it| it.report).collect::<Vec<_>>();
         assert_eq!(reports(&text), reports(&windows));
         assert!(read_master_plan(&text).outline.phases.iter().all(|title| !title.is_empty()));
-        let _ = (shipyard::read_state_md(&text), shipyard::roadmap_phases(&text));
+        let _ = (shipyard::read_state_md(&text), shipyard::Roadmap::read(&text));
+        let _ = planlog_documents::read_work_file("tasks.md", &text);
         let _ = (shipyard::plan_title(&text), shipyard::reports_success(&text));
     }
 

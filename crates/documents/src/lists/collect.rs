@@ -156,7 +156,7 @@ impl<'a> Collected<'a> {
             omissions.add(line, Likeness::Task);
         }
         for entry in &mut list.entries {
-            entry.add_fields(shape);
+            entry.add_fields(shape, omissions);
         }
         list.give_ids();
         list.add_tagged_stories();
@@ -407,9 +407,9 @@ impl<'a> Collector<'a, '_> {
     }
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// Completes the task's words, and takes its files and its estimate from its lines.
-    fn add_fields(&mut self, shape: Shape) {
+    fn add_fields(&mut self, shape: Shape, omissions: &mut Omissions<'a>) {
         if !self.source.is_empty() {
             let whole = item::task_of(&plain(&self.source));
             self.task.is_parallel = whole.is_parallel;
@@ -417,7 +417,7 @@ impl Entry<'_> {
         }
         let unit = &mut self.task.unit;
         let listed = self.details.iter().filter(|detail| detail.field == Some(Field::Files));
-        unit.files = files::listed(listed.map(|detail| detail.text.as_str()));
+        unit.files = files::listed(listed, omissions);
         if unit.files.is_empty() {
             // The notes under a heading are long, and mention many files that are only read.
             let notes = self.details.iter().filter(|d| d.field.is_none() && shape == Shape::Boxes);

@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::units;
+use planlog_workflow::Likeness;
+
+use super::Omissions;
+use super::collect::Detail;
+use crate::units::{self, Field, FileList};
 
 /// The endings by which a name with no folder is told from code such as `path.join`.
 const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv dart ex exs go gradle h hpp html ini java js \
@@ -22,9 +26,23 @@ const PLAN_DOCUMENTS: &[&str] = &[
 ];
 
 /// The files on the lines of a `Files` field.
-pub fn listed<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<String> {
+pub fn listed<'d, 'a: 'd>(
+    details: impl Iterator<Item = &'d Detail<'a>>,
+    omissions: &mut Omissions<'a>,
+) -> Vec<String> {
+    let mut files = Vec::new();
+    for Detail { line, .. } in details {
+        // The Markdown is read, since backticks say where a path with spaces ends.
+        let labelled = line.field().filter(|(label, _)| Field::of_label(label).is_some());
+        let list = FileList::read(labelled.map_or(line.item(), |(_, value)| value));
+        if list.has_unread {
+            omissions.add(*line, Likeness::File);
+        }
+        files.extend(list.paths);
+    }
     let mut seen = HashSet::new();
-    lines.flat_map(units::files).filter(|path| seen.insert(path.clone())).collect()
+    files.retain(|path| seen.insert(path.clone()));
+    files
 }
 
 /// The files that a task's words mention. A folder is left out, since it is mostly the place of

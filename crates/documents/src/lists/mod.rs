@@ -29,7 +29,7 @@ pub struct TaskList {
     pub format: ListFormat,
     /// There is at least one. Their ids are unique, and their dependencies have no cycle.
     pub tasks: Vec<Task>,
-    /// The lines that look like a task or a dependency, and were not taken.
+    /// The lines that look like a task, a dependency or a file, and were not taken.
     pub unread: Vec<Unread>,
     /// Why the tasks have no dependencies, if the list is too large to be ordered.
     pub flaw: Option<Flaw>,

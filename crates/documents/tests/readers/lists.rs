@@ -130,6 +130,8 @@ fn headings_are_tasks_and_their_boxes_steps_except_in_a_tools_own_file() {
     assert_eq!((list.format, list.unread), (ListFormat::Superpowers, Vec::new()));
     assert_eq!(list.tasks[0].unit.files, ["src/label.py", "src/app.py"]);
 
+    assert_eq!(unread("## Task 1: Sow\n**Files:**\n- Modify: the seed list\n"), ["3 file"]);
+
     let grouped = "## Task 1: Sow\n- [x] Dig\n- [ ] Water\n## Task 2: Reap\n";
     assert_eq!(order(grouped), "1< 2<1");
     let list = read_task_list("specs/garden/tasks.md", grouped).unwrap();

@@ -1,7 +1,7 @@
 //! Discussion capture. An answer is one event, which holds a decision, the text added to the
 //! phase's `CONTEXT` file, and the version of that file which results.
 
-use planlog_documents::shipyard::{answered_questions, roadmap_phases};
+use planlog_documents::shipyard::{Roadmap, answered_questions};
 use planlog_workflow::shipyard::{Passage, ShipyardCommand};
 use planlog_workflow::{Action, Choice, Code, DocumentFacts, Event, Facts, Plan};
 use serde_json::{Value, json};
@@ -54,7 +54,7 @@ impl Shipyard<'_> {
 
     /// The text with which a new `CONTEXT` file begins.
     fn context_opening(&self, phase: u64) -> String {
-        let phases = roadmap_phases(&self.text("ROADMAP.md").unwrap_or_default());
+        let phases = Roadmap::read(&self.text("ROADMAP.md").unwrap_or_default()).phases;
         let title = match phases.iter().find(|(number, _)| *number == phase) {
             Some((_, title)) => format!(": {title}"),
             None => String::new(),
