@@ -129,15 +129,15 @@ impl Names {
         let mut places = HashMap::new();
         for phase in list.phases.iter().filter(|_| format.habits().has_stories) {
             let groups: Vec<_> = order::groups(&list.entries, &phase.tasks).collect();
-            let (first, last) = (groups[0], groups[groups.len() - 1]);
+            let (opening, closing) = (groups[0], groups[groups.len() - 1]);
             let stories = phase.stories.iter().map(|story| format!("US{story}"));
             for name in stories.chain(phase.number.iter().map(|number| format!("Phase{number}"))) {
                 let place = *places.entry(name.clone()).or_insert(ids.len());
                 if place == ids.len() {
                     ids.push(name);
-                    ends.push((first.to_vec(), Vec::new()));
+                    ends.push((opening.to_vec(), Vec::new()));
                 }
-                ends[place].1 = last.to_vec();
+                ends[place].1 = closing.to_vec();
             }
         }
         let steps_are_tasks = list.entries.iter().all(|entry| entry.line.task().is_none());
