@@ -43,6 +43,7 @@ mod recovery;
 mod redaction;
 mod released;
 mod report;
+mod reviews;
 mod saving;
 mod setup;
 mod shipyard;

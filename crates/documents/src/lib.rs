@@ -17,7 +17,7 @@ mod text;
 mod units;
 mod work;
 
-pub use findings::read_findings;
+pub use findings::{FindingsReading, read_findings, read_findings_document};
 pub use flows::blueprint::{legacy, read_premortem};
 pub use flows::delegation::{is_advisory_report, named_agents, read_reviewer_picks, says_approved};
 pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};

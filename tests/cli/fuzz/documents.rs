@@ -66,7 +66,7 @@ proptest! {
     #[test]
     fn a_reply_is_valid_or_says_why_not(text in mutant(REPLIES)) {
         let reply = read_reply(&text);
-        assert!(reply.problem.is_none() || !reply.findings.is_empty() || without_outer_fence(&text).trim().is_empty());
+        assert!(reply.form != ReplyForm::Fallback || !reply.findings.is_empty() || without_outer_fence(&text).trim().is_empty());
         assert!(reply.findings.iter().all(|found| !found.text.is_empty()));
         assert!(read_findings(&text).iter().all(|found| !found.text.is_empty()));
         let _ = read_panel_reply(&text, None);

@@ -2,7 +2,7 @@
 
 use planlog_workflow::FindingReport;
 
-use super::marks;
+use super::{marks, remarks, severity};
 use crate::markdown::Line;
 use crate::text::{Phrase, first_chars, has_digit, starts_with_digit};
 
@@ -39,7 +39,10 @@ impl Lead {
         let untagged = marks::take_tags(text, &mut report);
         let is_decoration = |c: char| c == ' ' || (!c.is_ascii() && !c.is_alphanumeric());
         let mut rest = untagged.trim_start_matches(is_decoration);
-        rest = marks::take_leading_severity(rest, &mut report);
+        // `P1:` may be a priority or an id, so it is read as an id, which gives a default severity.
+        if split_id(rest, true).is_none() {
+            rest = marks::take_leading_severity(rest, &mut report);
+        }
 
         let mut calls_itself_finding = false;
         if let Some((label, tail)) = split_at_noun(rest) {
@@ -52,6 +55,9 @@ impl Lead {
         let after_number = strip_number(rest, calls_itself_finding);
         let is_numbered = after_number.is_some();
         rest = after_number.unwrap_or(rest);
+        if is_numbered && split_id(rest, true).is_none() {
+            rest = marks::take_leading_severity(rest, &mut report);
+        }
 
         let is_marked = report != FindingReport::default();
         if let Some((id, tail)) = split_id(rest, stands_out || is_marked) {
@@ -80,6 +86,20 @@ impl Lead {
         self.report.severity.is_some()
     }
 
+    /// Whether the `title` that was read only rates what is below it, or says that there is nothing
+    /// of some severity.
+    pub fn only_rates(&self, title: &str) -> bool {
+        let FindingReport { alias, text, .. } = &self.report;
+        let is_ranked = alias.as_deref().and_then(severity::of_rank).is_some();
+        if alias.is_some() && !is_ranked {
+            return false;
+        }
+        let adds_nothing = remarks::says_nothing_found(text)
+            || severity::ratings(&Phrase::of_title(text).words().collect::<Vec<_>>()).is_some();
+        severity::only_rates(title)
+            || (adds_nothing && !self.calls_itself_finding && severity::of_heading(title).is_some())
+    }
+
     /// Whether the line is clearly a finding, even with no id.
     pub fn is_finding(&self) -> bool {
         let has_text = self.report.text.contains(char::is_alphabetic);
@@ -95,7 +115,7 @@ fn split_at_noun(text: &str) -> Option<(&str, &str)> {
     let at = opening.find(noun)?;
     let label = text[..at].trim();
     let tail = &text[at + noun.len()..];
-    let label_fits = label.is_empty() || marks::severity(label).is_some();
+    let label_fits = label.is_empty() || severity::exactly(label).is_some();
     if !label_fits || !tail.starts_with([' ', ':']) {
         return None;
     }

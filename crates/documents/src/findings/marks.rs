@@ -7,15 +7,10 @@ use planlog_workflow::{
     Addressed, Convergence, Coverage, FindingReport, Likelihood, Resolution, Severity,
 };
 
+use super::severity;
 use crate::markdown::{self, Line};
 use crate::text::{Phrase, first_chars};
 
-const SEVERITIES: &[(Severity, &[&str])] = &[
-    (Severity::Critical, &["critical", "crit", "blocker"]),
-    (Severity::High, &["high", "major"]),
-    (Severity::Medium, &["medium", "med", "moderate"]),
-    (Severity::Low, &["low", "minor"]),
-];
 const CONVERGENCES: &[(Convergence, &[&str])] = &[
     (Convergence::BothAgreed, &["both agreed", "both agree", "agreed"]),
     (Convergence::Disputed, &["disputed"]),
@@ -40,6 +35,8 @@ pub enum Mark {
     Severity,
     /// An impact may be a whole sentence, so it counts only where it is just a severity.
     Impact,
+    /// Whether the finding is a blocker, whatever else it is rated.
+    Blocking,
     Convergence,
     Likelihood,
     Addressed,
@@ -55,7 +52,8 @@ impl Mark {
             return Some(Self::Severity);
         }
         Some(match name.as_str() {
-            "impact" | "risk" | "risk level" | "priority" | "rating" => Self::Impact,
+            "impact" | "risk" | "risk level" | "priority" | "rating" | "level" => Self::Impact,
+            "blocks merge" | "is blocking" | "is blocker" => Self::Blocking,
             "convergence" => Self::Convergence,
             "likelihood" => Self::Likelihood,
             "addressed" | "in spec" | "handled" => Self::Addressed,
@@ -74,11 +72,14 @@ impl Mark {
         let words = Phrase::of(value);
         let mut found = FindingReport::default();
         match self {
-            Self::Severity => {
-                found.severity = latest_severity(value).or(severity_by_initial(&words));
+            Self::Severity => found.severity = severity::of_value(value),
+            Self::Blocking if words.starts_with_any(&["yes", "true"]) => {
+                report.severity = Some(Severity::Critical);
             }
+            Self::Blocking => {}
             Self::Impact => {
-                found.severity = severity(first_clause(value)).or(severity_by_initial(&words));
+                found.severity =
+                    severity::exactly(first_clause(value)).or(severity::by_initial(value));
             }
             Self::Convergence => found.convergence = convergence(&words),
             Self::Likelihood => found.likelihood = likelihood(&words),
@@ -106,35 +107,6 @@ pub fn fill(report: &mut FindingReport, from: &FindingReport) {
     report.coverage = report.coverage.or(from.coverage);
     report.resolved = report.resolved.or(from.resolved);
     report.architectural |= from.architectural;
-}
-
-/// The severity that `text` states, if it says nothing else.
-pub fn severity(text: &str) -> Option<Severity> {
-    let phrase = Phrase::of(text);
-    let is_label = |word: &str| matches!(word, "severity" | "priority" | "impact" | "risk");
-    let mut words = phrase.words().filter(|word| !is_label(word));
-    let only_word = words.next()?;
-    if words.next().is_some() {
-        return None;
-    }
-    Phrase::of(only_word).look_up(SEVERITIES)
-}
-
-/// The severity in a value that may show a change, as `High → Low (mitigated)` does.
-fn latest_severity(value: &str) -> Option<Severity> {
-    let before_remark = value.split(['(', '.']).next()?;
-    let latest = before_remark.rsplit(['→', '>']).next()?;
-    Phrase::of(latest).look_up(SEVERITIES)
-}
-
-fn severity_by_initial(words: &Phrase) -> Option<Severity> {
-    match words.as_str() {
-        "c" => Some(Severity::Critical),
-        "h" => Some(Severity::High),
-        "m" => Some(Severity::Medium),
-        "l" => Some(Severity::Low),
-        _ => None,
-    }
 }
 
 /// Whether the reviewers agreed, if `words` begin by saying so.
@@ -222,6 +194,12 @@ pub fn read_fields(text: &str, report: &mut FindingReport) {
 /// The mark and the value in `Label: value`, if the label names a mark.
 fn field(text: &str) -> Option<(Mark, &str)> {
     let (label, value) = short_label(text)?;
+    // With any other value, these labels open a finding.
+    if label.is_any(&["blocking", "blocker"])
+        && Phrase::of(first_clause(value)).is_any(&["yes", "true", "no", "false"])
+    {
+        return Some((Mark::Blocking, value));
+    }
     Some((Mark::named(&label)?, value))
 }
 
@@ -248,7 +226,7 @@ fn read_tag(tag: &str, report: &mut FindingReport) -> bool {
     }
     let words = Phrase::of(tag);
     let mut found = FindingReport {
-        severity: tag.rsplit('→').next().and_then(severity),
+        severity: tag.rsplit('→').next().and_then(severity::exactly),
         ..FindingReport::default()
     };
     if let Some((mark, value)) = field(tag) {
@@ -287,7 +265,12 @@ pub fn take_tags(text: &str, report: &mut FindingReport) -> String {
             && let Some(inside) = up_to_closing_bracket(&rest[open + 1..])
         {
             let end = open + inside.len() + "()".len();
-            let is_only_tags = read_bracketed(inside, report);
+            let mut is_only_tags = read_bracketed(inside, report);
+            // This flag outranks any rating, and an import knows the plan's blocker by it.
+            if inside == "BLOCKING" {
+                report.severity = Some(Severity::Critical);
+                is_only_tags = false;
+            }
             kept.push_str(if is_only_tags { before.trim_end() } else { &rest[..end] });
             rest = &rest[end..];
         } else {
@@ -327,7 +310,7 @@ fn read_bracketed(inside: &str, report: &mut FindingReport) -> bool {
 pub fn take_leading_severity<'t>(text: &'t str, report: &mut FindingReport) -> &'t str {
     let splits = [":", "—", "–", " - "].iter().filter_map(|mark| text.split_once(mark));
     if let Some((label, rest)) = splits.min_by_key(|(label, _)| label.len())
-        && let Some(stated) = severity(label)
+        && let Some(stated) = severity::exactly(label)
     {
         report.severity.get_or_insert(stated);
         return rest.trim_start();

@@ -3,18 +3,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_workflow::{Addressed, Coverage, FindingReport, clip};
+use planlog_workflow::{Addressed, Coverage, FindingReport, Severity, clip};
 
-use super::marks;
+use super::account::Doubt;
 use super::outline::Outline;
+use super::{marks, severity};
 use crate::markdown;
 use crate::text::{Phrase, split_at_digit};
 
 /// How many earlier findings one mention is compared with, which keeps merging linear.
 const LOOK_BACK: usize = 12;
 
-/// Turns the mentions of a review into its findings, in order.
-pub fn merge(mentions: Vec<Mention>) -> Vec<FindingReport> {
+/// Turns the mentions of a review into its findings, in order, each after the offset of its first
+/// mention.
+pub fn merge(mentions: Vec<Mention>) -> Vec<(usize, FindingReport)> {
     let mut findings: Vec<Finding> = Vec::new();
     // Findings with no id share the empty key.
     let mut positions_by_id: HashMap<String, Vec<usize>> = HashMap::new();
@@ -36,7 +38,8 @@ pub fn merge(mentions: Vec<Mention>) -> Vec<FindingReport> {
             findings.push(Finding { mention, stems });
         }
     }
-    findings.into_iter().filter_map(|finding| finding.mention.into_report()).collect()
+    let placed = |Finding { mention, .. }| Some((mention.start, mention.into_report()?));
+    findings.into_iter().filter_map(placed).collect()
 }
 
 /// The first mention of a finding, with what later mentions have added.
@@ -53,7 +56,10 @@ fn find_repeated(
     findings: &[Finding],
 ) -> Option<usize> {
     let mut recent = with_same_id.iter().rev().take(LOOK_BACK).copied();
-    if !mention.has_id() {
+    // Many findings may have the same priority.
+    if !mention.has_id()
+        || (mention.rank().is_some() && !mention.refers_only && !mention.place.follows_up)
+    {
         return recent.find(|&index| {
             let other = &findings[index];
             other.mention.style != mention.style && overlap_exceeds(80, stems, &other.stems)
@@ -87,6 +93,11 @@ pub struct Mention {
     place: Place,
     /// The mention is a finding even if nothing else mentions that finding.
     pub is_certain: bool,
+    pub doubt: Doubt,
+    /// The byte offset of the mention in the review.
+    pub start: usize,
+    /// The position among all mentions of the heading above, if that may be a finding itself.
+    pub heading: Option<usize>,
     /// The mention stands in a table that has no column for a finding's text.
     pub refers_only: bool,
 }
@@ -100,12 +111,7 @@ struct Place {
 
 impl Mention {
     /// A mention at the place that `outline` has reached.
-    pub fn new(
-        mut report: FindingReport,
-        style: Style,
-        is_certain: bool,
-        outline: &Outline,
-    ) -> Self {
+    pub fn new(mut report: FindingReport, style: Style, start: usize, outline: &Outline) -> Self {
         // Among edge cases, "covered" means covered by the spec, and not by an earlier review.
         if outline.lists_edge_cases() && report.coverage.take() == Some(Coverage::Covered) {
             report.addressed.get_or_insert(Addressed::AlreadyInSpec);
@@ -115,7 +121,30 @@ impl Mention {
             follows_up: outline.follows_up(),
             lists_advice: outline.lists_advice(),
         };
-        Self { report, defaults: outline.defaults(), style, place, is_certain, refers_only: false }
+        let mut defaults = outline.defaults();
+        let rank = report.alias.as_deref().and_then(severity::of_rank);
+        defaults.severity = defaults.severity.into_iter().chain(rank).min();
+        Self {
+            report,
+            defaults,
+            style,
+            place,
+            is_certain: false,
+            doubt: Doubt::Ignore,
+            start,
+            heading: None,
+            refers_only: false,
+        }
+    }
+
+    /// Makes this a finding that is marked for a person to look at.
+    pub fn keep_marked(&mut self) {
+        self.is_certain = true;
+        self.report.unsure = true;
+    }
+
+    fn rank(&self) -> Option<Severity> {
+        severity::of_rank(self.report.alias.as_deref()?)
     }
 
     /// Takes the marks from a line below the mention, and the text too if the mention has none.
@@ -160,6 +189,13 @@ impl Mention {
 
     /// Adds what a later mention says. Only the resolution replaces what was said before.
     fn update(&mut self, later: Mention) {
+        // Without an id, nothing says that the later rating is a mere echo of the first.
+        if !later.has_id() {
+            let stated = [&self.report, &self.defaults].map(|marks| marks.severity);
+            let now = later.report.severity.or(later.defaults.severity);
+            self.report.severity = stated[0].or(stated[1]).into_iter().chain(now).min();
+        }
+        self.report.unsure &= later.report.unsure;
         self.report.resolved = later.report.resolved.or(self.report.resolved);
         marks::fill(&mut self.report, &later.report);
         marks::fill(&mut self.defaults, &later.defaults);

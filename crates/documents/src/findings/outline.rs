@@ -1,9 +1,10 @@
 //! Tracks the headings above a finding, and what they say about that finding.
 
-use planlog_workflow::{Addressed, Coverage, FindingReport, Resolution, Severity};
+use planlog_workflow::{Addressed, Coverage, FindingReport, Resolution};
 
-use super::marks;
-use crate::text::{Phrase, first_chars, starts_with_digit};
+use super::topic::Topic;
+use super::{marks, severity};
+use crate::text::{Phrase, first_chars};
 
 /// The level of a line such as `**Critical:**`, which serves as the lowest kind of heading.
 pub const CAPTION_LEVEL: usize = 7;
@@ -38,12 +39,15 @@ pub struct Outline {
     pub round: usize,
     /// The level of the heading that opened the current stage.
     stage_level: Option<usize>,
+    /// The level of the latest heading that gave a severity, until a higher heading comes.
+    rated_level: Option<usize>,
 }
 
 /// A heading that may have several findings below it.
 struct Group {
     level: usize,
     title: Phrase,
+    topic: Topic,
     marks: FindingReport,
 }
 
@@ -52,6 +56,7 @@ impl Outline {
     pub fn leave(&mut self, level: usize) {
         self.groups.retain(|group| group.level < level);
         self.stage_level = self.stage_level.filter(|stage| *stage < level);
+        self.rated_level = self.rated_level.filter(|rated| *rated <= level);
     }
 
     /// Opens a group under a heading of this level and text.
@@ -67,12 +72,49 @@ impl Outline {
                 self.stage_level.get_or_insert(level);
             }
         }
-        let marks = if is_document_title && group_severity(text).is_none() {
+        let marks = if is_document_title && severity::of_heading(text).is_none() {
             FindingReport::default()
         } else {
             group_marks(text, &title)
         };
-        self.groups.push(Group { level, title, marks });
+        let topic = match Topic::of(text) {
+            Topic::Passed | Topic::Advice | Topic::Frame if is_document_title => Topic::Unknown,
+            // `Adversarial findings` is the title of a document that has much else.
+            Topic::Findings if is_document_title => Topic::Unknown,
+            topic => topic,
+        };
+        if topic == Topic::Rated {
+            self.rated_level = Some(level);
+        }
+        self.groups.push(Group { level, title, topic, marks });
+    }
+
+    /// The topic of the nearest heading that has a known one. A severity holds for any findings
+    /// further down, and a frame only for its own text.
+    pub fn topic(&self) -> Topic {
+        let mut known = self.groups.iter().rev().map(|group| group.topic);
+        let nearest = match known.next() {
+            Some(Topic::Unknown) => {
+                known.find(|topic| !matches!(topic, Topic::Unknown | Topic::Frame))
+            }
+            own => own,
+        };
+        match nearest {
+            Some(Topic::Findings) if self.gives_severity() => Topic::Rated,
+            topic => topic.unwrap_or(Topic::Unknown),
+        }
+    }
+
+    /// Whether a heading of this level would stand inside the present part.
+    pub fn encloses(&self, level: usize) -> bool {
+        self.groups.last().is_some_and(|group| group.level < level)
+    }
+
+    /// Whether the present heading stands beside an earlier one that gave a severity.
+    pub fn follows_rated_part(&self) -> bool {
+        self.groups
+            .last()
+            .is_some_and(|group| group.level > 2 && Some(group.level) == self.rated_level)
     }
 
     /// The marks that hold for a finding here, unless the finding states its own.
@@ -111,62 +153,10 @@ impl Outline {
     }
 }
 
-/// Whether a title such as `Must Fix` or `Security issues` names several findings and not one.
-pub fn names_group(text: &str) -> bool {
-    let title = Phrase::of_title(text);
-    let ends_in_plural =
-        title.words().next_back().is_some_and(|word| word.ends_with('s') && is_group_noun(word));
-    title.starts_with_any(&["must", "should", "nice to", "blocking", "blockers", "non blocking"])
-        || (ends_in_plural && title.words().count() <= 3)
-}
-
-/// Whether a line only names a severity for what follows.
-pub fn is_caption(text: &str) -> bool {
-    let has_value = text.trim_end_matches(':').contains(':');
-    !has_value
-        && group_severity(text).is_some()
-        && Phrase::of_title(text).words().filter(|word| !is_group_noun(word)).count() == 1
-}
-
-/// The one severity that a heading gives to what follows. `Critical Path`, `Non-critical` and
-/// `Critical/High` give none.
-pub fn group_severity(text: &str) -> Option<Severity> {
-    let mut found = None;
-    let mut severities_named = 0;
-    let parts = first_chars(text, 200).split(['(', ')', ':', '—', '–', ',']);
-    for clause in parts.flat_map(|part| part.split(" - ")) {
-        let phrase = Phrase::of(clause);
-        let words: Vec<_> = phrase.words().collect();
-        for (index, word) in words.iter().enumerate() {
-            let Some(severity) = marks::severity(word) else { continue };
-            if found != Some(severity) {
-                severities_named += 1;
-            }
-            let previous = words[..index].last().copied();
-            let next = words.get(index + 1);
-            let is_counted = previous.is_some_and(starts_with_digit) && !starts_with_digit(text);
-            let is_denied = matches!(previous, Some("no" | "non" | "not" | "zero"));
-            let rates_findings =
-                next.is_none_or(|next| is_group_noun(next) || starts_with_digit(next));
-            if rates_findings && !is_counted && !is_denied && index <= 2 {
-                found = Some(severity);
-            }
-        }
-    }
-    if severities_named == 1 { found } else { None }
-}
-
-fn is_group_noun(word: &str) -> bool {
-    let nouns = [
-        "severity", "priority", "impact", "risk", "finding", "issue", "gap", "concern", "item",
-        "edge", "case",
-    ];
-    nouns.contains(&word.trim_end_matches('s'))
-}
-
 /// The marks that a heading gives to the findings below it.
 fn group_marks(text: &str, title: &Phrase) -> FindingReport {
-    let mut marks = FindingReport { severity: group_severity(text), ..FindingReport::default() };
+    let mut marks =
+        FindingReport { severity: severity::of_heading(text), ..FindingReport::default() };
     if text.starts_with("NEW") {
         marks.coverage = Some(Coverage::New);
     } else if title.starts_with_any(&["covered", "already covered"]) {
@@ -190,6 +180,6 @@ fn group_resolution(clause: &str) -> Option<Resolution> {
     let words = Phrase::of(clause);
     let resolution = marks::resolution(&words)?;
     let is_about_findings =
-        words.words().nth(1).is_some_and(|noun| is_group_noun(noun) || noun == "positives");
+        words.words().nth(1).is_some_and(|noun| severity::is_noun(noun) || noun == "positives");
     (is_about_findings || marks::is_outcome(clause)).then_some(resolution)
 }

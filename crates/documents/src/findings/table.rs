@@ -1,11 +1,14 @@
 //! Reads findings from the rows of a table.
 
-use planlog_workflow::FindingReport;
+use planlog_workflow::{FindingReport, Severity};
 
+use super::account::Doubt;
 use super::lead::{self, Lead};
 use super::marks::{self, Mark};
 use super::merge::{Mention, Style};
 use super::outline::Outline;
+use super::topic::Topic;
+use super::{Genre, remarks, severity};
 use crate::markdown::{Line, Row, Table};
 use crate::text::{Phrase, has_digit};
 
@@ -29,10 +32,13 @@ const TEXT_NAMES: &[&str] = &[
     "case",
     "change",
     "risk",
+    "comment",
+    "observation",
+    "message",
 ];
 
 /// The mentions in a table's rows. There are none if the table is about something else.
-pub fn read(table: &Table, outline: &Outline) -> Vec<Mention> {
+pub fn read(table: &Table, outline: &Outline, genre: Genre) -> Vec<Mention> {
     let names = table.columns();
     // A table of what a vault search returned quotes the findings of other plans.
     if names.first().is_none_or(|name| name.contains_any(&["vault"])) {
@@ -43,14 +49,53 @@ pub fn read(table: &Table, outline: &Outline) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for row in &table.rows {
         let report = columns.report(row);
+        let mut statuses = columns.marks.iter().filter(|(_, mark)| *mark == Mark::Status);
+        let has_passed = genre == Genre::Reply
+            && statuses.any(|&(column, _)| remarks::has_passed(&row.text(column)));
+        let is_none = report.alias.is_none()
+            && columns.text.is_some()
+            && remarks::says_nothing_found(&report.text);
+        if has_passed || is_none {
+            continue;
+        }
         let is_certain = columns.is_certain_finding(row, &report, outline);
-        if is_certain || report.alias.is_some() {
-            let mut mention = Mention::new(report, style.clone(), is_certain, outline);
+        let looks_like_finding = match outline.topic() {
+            Topic::Rated => true,
+            Topic::Passed | Topic::Frame | Topic::Advice => false,
+            Topic::Findings | Topic::Unknown => genre == Genre::Reply,
+        };
+        let is_unread = report.alias.is_none() && (looks_like_finding || report.severity.is_some());
+        if is_certain || is_unread || report.alias.is_some() {
+            let mut mention = Mention::new(report, style.clone(), row.start, outline);
+            mention.is_certain = is_certain;
             mention.refers_only = columns.text.is_none();
+            if is_unread {
+                mention.doubt = Doubt::Report;
+            }
             mentions.push(mention);
         }
     }
     mentions
+}
+
+/// The counts in a table that only counts findings by their severity.
+pub fn tally(table: &Table) -> Option<Vec<(Severity, usize)>> {
+    let columns = 0..table.header.cells.len().min(8);
+    if let [row] = &table.rows[..] {
+        let pairs =
+            columns.map(|column| format!("{}: {}", table.header.text(column), row.text(column)));
+        if let Some(counts) = remarks::tally(&pairs.collect::<Vec<_>>().join(" | ")) {
+            return Some(counts);
+        }
+    }
+    let counts_findings = table
+        .columns()
+        .get(1)?
+        .starts_with_any(&["count", "number", "total", "id", "findings", "issues"]);
+    let rows = table.rows.iter().filter(|row| !Phrase::of(&row.text(0)).is_any(&["total"]));
+    let counts: Option<Vec<_>> =
+        rows.map(|row| remarks::tally(&format!("{}: {}", row.text(0), row.text(1)))).collect();
+    counts.filter(|counts| counts_findings && !counts.is_empty()).map(|counts| counts.concat())
 }
 
 /// Which column holds which part of a finding.
@@ -90,7 +135,9 @@ impl Columns {
         }
         let id_cell = Lead::of_title(&Line::of(row.source(self.id)), &row.text(self.id)).report;
         marks::fill(&mut report, &id_cell);
-        report.alias = id_cell.alias;
+        // In a column of priorities, `P1` is no id.
+        report.alias =
+            id_cell.alias.filter(|_| self.marks.iter().all(|&(column, _)| column != self.id));
 
         let text_column =
             if id_cell.text.is_empty() { self.text.or(self.spare) } else { self.text };
@@ -156,5 +203,5 @@ fn text_column(table: &Table, names: &[Phrase]) -> Option<usize> {
 }
 
 fn is_prose(cell: &str) -> bool {
-    cell.len() != 1 && !lead::is_id(cell) && marks::severity(marks::first_clause(cell)).is_none()
+    cell.len() != 1 && !lead::is_id(cell) && severity::exactly(marks::first_clause(cell)).is_none()
 }

@@ -93,7 +93,9 @@ pub fn is_alarming(text: &str) -> bool {
 }
 
 fn says_critical(text: &str) -> bool {
-    surroundings(&text.to_ascii_lowercase(), "critical").any(|(before, after)| {
+    const WORDS: [&str; 6] = ["critical", "blocker", "showstopper", "must fix", "must-fix", "p0"];
+    let text = text.to_ascii_lowercase();
+    WORDS.iter().flat_map(|word| surroundings(&text, word)).any(|(before, after)| {
         let after = after.strip_prefix('s').unwrap_or(after);
         stands_alone(before, after) && !is_denied(before) && !is_harmless_ending(after)
     })
@@ -157,6 +159,11 @@ fn is_denied(before: &str) -> bool {
         "issues",
         "truly",
         "longer",
+        "here",
+        "see",
+        "real",
+        "critical",
+        "blockers",
     ];
     let clause = Phrase::of(
         before.rsplit(['.', ',', ';', ':', '\n', '(', '|', '—']).next().unwrap_or(before),
@@ -173,7 +180,7 @@ fn is_denied(before: &str) -> bool {
 fn is_harmless_ending(after: &str) -> bool {
     let line = after.lines().next().unwrap_or("");
     let Some((label, value)) = line.split_once([':', '=', '|', '(']) else {
-        return Phrase::of(line).starts_with_any(&["path"]);
+        return Phrase::of(line).starts_with_any(&["path", "paths", "section", "sections"]);
     };
     let label = Phrase::of(label);
     let is_count = label.is_any(&["", "count", "findings", "issues", "findings count"]);

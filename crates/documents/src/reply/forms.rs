@@ -1,5 +1,7 @@
 //! Reads the JSON forms of a reply: debate, edge cases, pre-mortem, a panel's review and a verifier's.
 
+use std::collections::HashSet;
+
 use planlog_workflow::{
     Addressed, Convergence, Coverage, FindingReport, Likelihood, Reply, ReplyForm, Ruling,
     Severity, Standing, Stated, clip,
@@ -8,7 +10,7 @@ use serde_json::Value;
 
 use super::judgements::{self, CRITERIA_KEYS, EARLIER_KEYS};
 use super::verdicts;
-use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS, marks};
+use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS, marks, says_nothing_found, severity};
 use crate::json::{self, Object, has_key};
 use crate::text::{Phrase, says_none};
 
@@ -57,6 +59,66 @@ pub fn read(value: &Value) -> Option<Result<Reply, String>> {
     }
 }
 
+/// Decodes the lists and findings in `value` that are JSON inside a string.
+pub fn decode_strings(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            for (key, member) in members {
+                let holds_list = [LIST_KEYS, CRITERIA_KEYS, EARLIER_KEYS]
+                    .concat()
+                    .iter()
+                    .any(|name| json::same_key(key, name));
+                if holds_list || member.is_object() {
+                    decode_strings(member);
+                }
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(decode_strings),
+        Value::String(text) => {
+            if let Ok(mut inner @ (Value::Array(_) | Value::Object(_))) = serde_json::from_str(text)
+            {
+                decode_strings(&mut inner);
+                *value = inner;
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The reply inside `text`, if all of that is one JSON string, or a tool's object around one.
+pub fn unwrapped(text: &str) -> Option<String> {
+    const WRAPPERS: &[&str] = &["result", "response", "review", "output", "content", "text"];
+    let value = serde_json::from_str(text).ok()?;
+    match &value {
+        Value::String(inner) => Some(inner.clone()),
+        Value::Object(object) if envelope(&value).is_none() && severity_of(object).is_none() => {
+            json::read_first(object, WRAPPERS, |inner| inner.as_str().map(String::from))
+        }
+        _ => None,
+    }
+}
+
+/// Each list whose key is a severity, such as `blockers`.
+fn rated_lists(object: &Object) -> impl Iterator<Item = (Severity, &Vec<Value>)> {
+    object.iter().filter_map(|(key, value)| Some((severity::exactly(key)?, value.as_array()?)))
+}
+
+/// The findings in the [`rated_lists`], without those that only name one of the `listed` findings.
+fn rated_findings(object: &Object, listed: &[FindingReport]) -> Vec<FindingReport> {
+    let known: HashSet<_> =
+        listed.iter().flat_map(|found| found.alias.iter().chain([&found.text])).collect();
+    let mut findings = Vec::new();
+    for (severity, items) in rated_lists(object) {
+        for report in items.iter().filter_map(salvage_finding) {
+            if !says_nothing_found(&report.text) && !known.contains(&report.text) {
+                findings
+                    .push(FindingReport { severity: report.severity.or(Some(severity)), ..report });
+            }
+        }
+    }
+    findings
+}
+
 /// As [`read`], for a member of a panel, who is asked only for each finding's text and severity.
 /// One finding that is not rated does not cost the others their severities.
 pub fn read_from_panel(value: &Value) -> Option<Result<Reply, String>> {
@@ -69,7 +131,11 @@ pub fn read_from_panel(value: &Value) -> Option<Result<Reply, String>> {
             _ => return read(value),
         },
     };
-    Some(Ok(with_any_findings(items)))
+    let mut reply = with_any_findings(items);
+    if let Some(object) = envelope(value) {
+        reply.findings.extend(rated_findings(object, &reply.findings));
+    }
+    Some(Ok(reply))
 }
 
 /// A reply whose findings need only a text. Each keeps its severity if it states one.
@@ -88,6 +154,9 @@ fn envelope(value: &Value) -> Option<&Object> {
     if [LIST_KEYS, CRITERIA_KEYS, EARLIER_KEYS].iter().any(|keys| has_key(object, keys)) {
         return Some(object);
     }
+    if rated_lists(object).next().is_some() && !has_key(object, &["id"]) {
+        return Some(object);
+    }
     if let Some(inner) = object.values().find_map(envelope) {
         return Some(inner);
     }
@@ -96,6 +165,19 @@ fn envelope(value: &Value) -> Option<&Object> {
 }
 
 fn read_envelope(object: &Object) -> Result<Reply, String> {
+    let has_only_rated_lists = rated_lists(object).next().is_some()
+        && object.iter().all(|(key, value)| severity::exactly(key).is_some() || !value.is_array());
+    let mut reply = if has_only_rated_lists {
+        let ruling = json::read_first(object, &["verdict"], ruling);
+        Reply { ruling, ..Reply::new(ReplyForm::Json, Vec::new()) }
+    } else {
+        read_known_lists(object)?
+    };
+    reply.findings.extend(rated_findings(object, &reply.findings));
+    Ok(reply)
+}
+
+fn read_known_lists(object: &Object) -> Result<Reply, String> {
     let criteria = judgements::of_criteria(object);
     let earlier = judgements::of_earlier_findings(object);
     let loose = with_any_findings(listed_items(object));
@@ -188,11 +270,20 @@ fn report_in(item: &Value) -> Result<FindingReport, String> {
         architectural: read_word(object, ARCHITECTURAL_KEYS, says_yes).unwrap_or(false),
         coverage: read_coverage(object),
         resolved: None,
+        unsure: false,
     })
 }
 
 fn severity_of(finding: &Object) -> Option<Severity> {
-    read_word(finding, &["severity", "impact", "priority"], |word| marks::severity(word.as_str()))
+    if json::read_first(finding, &["blocking", "blocker"], json::flag) == Some(true) {
+        return Some(Severity::Critical);
+    }
+    // Tools give a priority as the bare number of its rank.
+    let rank = json::read_first(finding, &["priority"], json::whole_number);
+    read_word(finding, &["severity", "impact", "priority", "level"], |word| {
+        severity::exactly(word.as_str())
+    })
+    .or_else(|| severity::of_rank(&format!("P{}", rank?)))
 }
 
 fn read_coverage(finding: &Object) -> Option<Coverage> {
@@ -290,7 +381,9 @@ fn text_of(item: &Value) -> Option<String> {
 /// What can be read of the findings in JSON that is not a valid reply.
 pub fn salvage_findings(value: &Value) -> Vec<FindingReport> {
     if let Some(object) = envelope(value) {
-        return listed_items(object).filter_map(salvage_finding).collect();
+        let mut findings: Vec<_> = listed_items(object).filter_map(salvage_finding).collect();
+        findings.extend(rated_findings(object, &findings));
+        return findings;
     }
     let items = as_list(value).iter();
     items.filter(|item| text_of(item).is_some()).filter_map(salvage_finding).collect()

@@ -12,15 +12,19 @@ pub use verdicts::stated_vote;
 use std::collections::HashSet;
 
 use planlog_workflow::{
-    Confidence, FindingReport, Reply, ReplyForm, Ruling, Severity, Standing, Stated, Vote,
+    Confidence, FindingReport, Likeness, Reply, ReplyForm, Ruling, Severity, Standing, Stated,
+    Unread, Vote,
 };
 use serde_json::Value;
 
-use crate::findings::read_findings;
-use crate::text::{Phrase, confidence, line_number_at};
+use crate::findings::{FindingsReading, finds_fault, read_review};
+use crate::text::{Phrase, confidence, first_chars, line_number_at, offset_in};
 use crate::{json, markdown};
 use scan::Found;
 use verdicts::{RULINGS, stated_ruling};
+
+/// How many findings an unread line is compared with, which keeps reading linear.
+const MAX_COMPARED: usize = 50;
 
 /// Reads a reviewer's reply. This never fails: a reply with no valid JSON is read more loosely,
 /// and its `problem` then says what was wrong.
@@ -33,13 +37,17 @@ pub fn read_panel_reply(text: &str, vote: Option<Vote>) -> Reply {
     let reply = read_in_form(text, forms::read_from_panel);
     // The reviser must learn why the plan was blocked, even if only the prose says.
     if vote == Some(Vote::Block) && reply.findings.is_empty() {
-        return read_loosely(text, Rejected::default());
+        let cause = Cause::Invalid("the reply blocks the plan, and lists no finding".into());
+        return read_loosely(text, Rejected { cause, ..Rejected::default() });
     }
     reply
 }
 
 /// `read_json` gives the reply in a JSON value or its fault, and `None` if it is not meant as one.
 fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String>>) -> Reply {
+    if let Some(inner) = forms::unwrapped(text) {
+        return read_in_form(&inner, read_json);
+    }
     let mut valid = Vec::new();
     let mut rejected = Rejected::default();
     let mut ends_broken = false;
@@ -80,6 +88,18 @@ fn read_in_form(text: &str, read_json: fn(&Value) -> Option<Result<Reply, String
         && fallback::is_alarming(text)
     {
         return read_loosely(text, rejected);
+    }
+    // Prose beside rulings on earlier findings tells of those, and not of new ones.
+    if reply.earlier.is_empty() && reply.criteria.is_empty() {
+        let left = left_in_prose(text, &reply.findings);
+        if reply.findings.is_empty()
+            && left.iter().any(|(severity, _)| *severity == Severity::Critical)
+        {
+            let cause =
+                Cause::Invalid("`findings` is empty, but the text has a critical finding".into());
+            return read_loosely(text, Rejected { cause, ruling: reply.ruling, ..rejected });
+        }
+        reply.unread = left.into_iter().map(|(_, line)| line).collect();
     }
     reply.earlier.extend(rejected.earlier);
     reply
@@ -136,6 +156,7 @@ enum Cause {
 
 /// Reads a reply with no valid JSON: as Markdown if it rates its findings, else as bare text.
 fn read_loosely(text: &str, rejected: Rejected) -> Reply {
+    let has_no_json = matches!(rejected.cause, Cause::Absent) && rejected.findings.is_empty();
     let problem = Some(match rejected.cause {
         Cause::Absent if text.trim().is_empty() => "the reply is empty".into(),
         Cause::Absent => "the reply holds no JSON object with a `findings` list".into(),
@@ -146,27 +167,85 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     });
     let ruling = rejected.ruling.or_else(|| stated_ruling(text));
     let earlier = rejected.earlier;
-    let prose = without_outer_fence(text);
-    let mut findings = read_findings(prose);
-    // A label such as `F1 (critical)` inside the JSON does not make that line a finding.
-    findings.retain(|found| !found.text.starts_with("{\""));
+    let says_regress = ruling == Some(Ruling::Regress) || fallback::says_regress(text);
+    let FindingsReading { mut findings, unread, rest, .. } = read_prose(text);
+    let has_salvaged_critical = has_critical(&rejected.findings);
+    let has_structure = !rest.absent.is_empty();
+    // A review that says in so many words that nothing is critical may use that word in passing.
+    let speaks_of_critical = rest.claims_critical
+        || (!rest.absent.contains(&Severity::Critical) && fallback::is_alarming(&rest.prose));
+
+    let is_markdown = if findings.is_empty() {
+        let is_clean = has_structure || (rest.approves && !finds_fault(&rest.prose));
+        has_no_json && is_clean && unread.is_empty() && !speaks_of_critical && !says_regress
+    } else {
+        has_structure || findings.iter().any(|found| found.severity.is_some())
+    };
     // A few remarks beside the JSON must not stand in for the findings inside it.
-    if findings.iter().any(|found| found.severity.is_some())
-        && findings.len() >= rejected.findings.len()
-    {
-        let alarming = !has_critical(&findings)
-            && (ruling == Some(Ruling::Regress) || fallback::says_regress(text));
-        return Reply {
-            ruling,
-            problem,
-            alarming,
-            earlier,
-            ..Reply::new(ReplyForm::Markdown, findings)
-        };
+    if is_markdown && findings.len() >= rejected.findings.len() {
+        for found in &mut findings {
+            found.unsure |= found.severity.is_none();
+        }
+        let unrated = findings.iter().filter(|found| found.unsure).map(|found| &found.text);
+        let mut doubtful = unrated.chain(unread.iter().map(|line| &line.text));
+        let may_hide_critical = rest.claims_critical
+            || has_salvaged_critical
+            || doubtful.any(|text| fallback::is_alarming(text));
+        let alarming = !has_critical(&findings) && (says_regress || may_hide_critical);
+        let reply = Reply::new(ReplyForm::Markdown, findings);
+        return Reply { ruling, problem, alarming, earlier, unread, ..reply };
     }
-    let findings = fallback::findings(prose, rejected.findings);
-    let alarming = ruling == Some(Ruling::Regress) || fallback::is_alarming(text);
-    Reply { ruling, problem, alarming, earlier, ..Reply::new(ReplyForm::Fallback, findings) }
+    let is_alarming = if has_no_json && has_structure {
+        speaks_of_critical || unread.iter().any(|line| fallback::is_alarming(&line.text))
+    } else {
+        rest.claims_critical || fallback::is_alarming(text)
+    };
+    let alarming = says_regress || has_salvaged_critical || is_alarming;
+    let findings = fallback::findings(without_outer_fence(text), rejected.findings);
+    let is_taken = |line: &Unread| {
+        let plain = markdown::plain(line.text.trim_end_matches('…'));
+        let words = Phrase::of_title(&plain);
+        findings
+            .iter()
+            .take(MAX_COMPARED)
+            .any(|found| Phrase::of(&found.text).as_str().contains(words.as_str()))
+    };
+    let is_whole =
+        matches!(&findings[..], [only] if only.text.starts_with(first_chars(text.trim(), 20)));
+    let unread = unread.into_iter().filter(|line| !is_whole && !is_taken(line)).collect();
+    Reply {
+        ruling,
+        problem,
+        alarming,
+        earlier,
+        unread,
+        ..Reply::new(ReplyForm::Fallback, findings)
+    }
+}
+
+/// Reads `text` as Markdown. The lines are counted in `text`, even if a fence is around it all.
+fn read_prose(text: &str) -> FindingsReading {
+    let prose = without_outer_fence(text);
+    let mut reading = read_review(prose);
+    let skipped = line_number_at(text, offset_in(text, prose)) - 1;
+    for line in
+        reading.lines.iter_mut().chain(reading.unread.iter_mut().map(|unread| &mut unread.line))
+    {
+        *line += skipped;
+    }
+    reading
+}
+
+/// The findings in the prose around a reply's JSON that are rated worse than any `in_json`, and so
+/// cannot be among those.
+fn left_in_prose(text: &str, in_json: &[FindingReport]) -> Vec<(Severity, Unread)> {
+    let worst = in_json.iter().filter_map(|found| found.severity).min();
+    let FindingsReading { findings, lines, .. } = read_prose(text);
+    let left = findings.iter().zip(lines).filter_map(|(found, line)| {
+        let severity = found.severity.filter(|own| worst.is_none_or(|worst| *own < worst))?;
+        Some((severity, Unread::new(line, Likeness::Finding, &found.text)))
+    });
+    left.collect()
 }
 
 /// The inside of a reply that is one fence of Markdown or text from end to end. Any other reply

@@ -2,7 +2,7 @@
 
 use serde_json::{Deserializer, Value};
 
-use super::forms::LIST_KEYS;
+use super::forms::{LIST_KEYS, decode_strings};
 use crate::json;
 use crate::text::first_chars;
 
@@ -31,7 +31,8 @@ pub fn scan(text: &str, mut report: impl FnMut(Found)) {
         }
         let is_inside_broken = start < broken_until;
         match parse(rest) {
-            Ok((value, length)) => {
+            Ok((mut value, length)) => {
+                decode_strings(&mut value);
                 next = start + length;
                 report(if is_inside_broken { Found::Fragment(value) } else { Found::Value(value) });
             }

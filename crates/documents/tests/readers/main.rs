@@ -8,6 +8,7 @@ mod legacy;
 mod lists;
 mod phased;
 mod reply;
+mod reviews;
 mod saving;
 mod spec;
 mod text;

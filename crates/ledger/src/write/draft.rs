@@ -1,8 +1,10 @@
 //! Reads one document: the bytes to record, and the facts that the rules need about them.
 
+use std::ops::Range;
+
 use planlog_documents::{
-    conflict_line, decode, is_advisory_report, named_agents, read_decisions, read_findings,
-    read_premortem, read_reviewer_picks, read_spec,
+    conflict_line, decode, is_advisory_report, named_agents, read_decisions,
+    read_findings_document, read_premortem, read_reviewer_picks, read_spec,
 };
 use planlog_format::BlobHash;
 use planlog_render::region::Parts;
@@ -31,6 +33,7 @@ pub(crate) fn read_draft(
 ) -> Result<(DocumentFacts, Vec<u8>), Refusal> {
     let purpose = position.and_then(|position| purpose_of(name, position));
     let mut authored = Authored::decode(name, bytes, purpose)?;
+    let whole_text = authored.text.as_ref().filter(|_| holds_findings(name)).cloned();
     authored.leave_out_region(name);
     authored.leave_out_fields(name);
     authored.check_for_conflict(name)?;
@@ -41,7 +44,15 @@ pub(crate) fn read_draft(
 
     facts.blank = text.trim().is_empty();
     if holds_findings(name) {
-        facts.findings = read_findings(&text);
+        let region_lines = lines_left_out(whole_text.as_deref().unwrap_or(""), &text);
+        let reading = read_findings_document(&text);
+        facts.findings = reading.findings;
+        facts.unread_findings = reading.unread;
+        for unread in &mut facts.unread_findings {
+            if region_lines.start <= unread.line {
+                unread.line += region_lines.len();
+            }
+        }
     }
     if name.as_str() == DocName::PREMORTEM {
         facts.premortem = Some(read_premortem(&text));
@@ -146,6 +157,14 @@ fn spec_reading(name: &DocName, text: &str, position: &Position) -> Result<SpecR
         return Err(Code::TooLarge.because(message, "Split the work into several plans."));
     }
     Ok(spec)
+}
+
+/// The numbers of the lines of `whole` that its `authored` part lacks, which stand together.
+fn lines_left_out(whole: &str, authored: &str) -> Range<usize> {
+    let first = 1 + whole.lines().zip(authored.lines()).take_while(|(a, b)| a == b).count();
+    first
+        ..first
+            + whole.trim_end().lines().count().saturating_sub(authored.trim_end().lines().count())
 }
 
 fn holds_findings(name: &DocName) -> bool {

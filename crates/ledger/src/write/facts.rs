@@ -207,6 +207,7 @@ fn has_new_text(plan: &Plan, name: &DocName, draft: &DocumentFacts) -> bool {
 /// graph remains.
 fn withhold(draft: &mut DocumentFacts) {
     draft.findings.clear();
+    draft.unread_findings.clear();
     draft.premortem = None;
     draft.decisions.clear();
     for pick in &mut draft.picks {

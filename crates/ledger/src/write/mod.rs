@@ -10,6 +10,7 @@ mod replies;
 mod spec_taken;
 mod stage_changes;
 mod transaction;
+mod unread_findings;
 
 use planlog_workflow::{Action, Command, Event, Plan, Purpose, State};
 
@@ -25,6 +26,7 @@ pub use self::replies::Delivery;
 pub use self::spec_taken::SpecTaken;
 pub(crate) use self::stage_changes::changed_during_stage;
 pub(crate) use self::transaction::Transaction;
+pub use self::unread_findings::UnreadFinding;
 
 /// What a caller asks a write to do.
 #[derive(Clone, Debug)]
@@ -59,6 +61,8 @@ pub struct Outcome {
     /// Present if the events are stored, but a file could not be written afterwards. The request
     /// must not be repeated. Later writes to the plan are refused until that file can be written.
     pub unwritten: Option<Error>,
+    /// The lines that the write did not take, of the reply or the documents that gave it findings.
+    pub unread_findings: Vec<UnreadFinding>,
 }
 
 impl Outcome {
@@ -74,9 +78,11 @@ impl Outcome {
     /// This outcome and that of a `later` write, as if they were one write.
     pub(crate) fn followed_by(self, later: Self) -> Self {
         let spec_taken = later.spec_taken.or(self.spec_taken);
+        let unread_findings = [self.unread_findings, later.unread_findings].concat();
         Self {
             events: [self.events, later.events].concat(),
             retried: self.retried,
+            unread_findings,
             spec_taken,
             ..later
         }

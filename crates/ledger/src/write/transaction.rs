@@ -12,7 +12,7 @@ use planlog_workflow::{
 
 use super::propose::keyed_event_number;
 use super::replies::{self, CommandWithBlobs};
-use super::{Driver, Gathered, Outcome, Request, SpecTaken, outside_units, stage_changes};
+use super::{Driver, Gathered, Outcome, Request, SpecTaken, UnreadFinding, outside_units, stage_changes};
 use crate::code::mark_change;
 use crate::env::identity::Writer;
 use crate::env::settings;
@@ -148,7 +148,9 @@ impl<'a> Transaction<'a> {
         }
         self.add_outside_facts(&plan, &command, writer, &mut gathered.facts)?;
 
+        let in_reply = UnreadFinding::in_reply(&command);
         let events = self.propose(&plan, writer, command, &gathered)?;
+        let unread_findings = UnreadFinding::left_by(&events, &plan, &gathered.facts, in_reply);
         self.check_region_files_are_text(&plan, &events)?;
 
         // The repair must not put back a document that this very write lets go.
@@ -161,7 +163,7 @@ impl<'a> Transaction<'a> {
             Some(number) => Some(self.log().events()?[number - 1].clone()),
             None => None,
         };
-        Ok(Outcome { retried, ..self.commit(plan, events, &gathered)? })
+        Ok(Outcome { retried, unread_findings, ..self.commit(plan, events, &gathered)? })
     }
 
     fn command_for(
@@ -453,6 +455,7 @@ impl<'a> Transaction<'a> {
             retried: None,
             spec_taken: None,
             unwritten: None,
+            unread_findings: Vec::new(),
         })
     }
 }

@@ -49,6 +49,11 @@ pub fn json(outcome: &Outcome) -> Value {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
     }
+    if events.iter().filter_map(Event::action).any(|action| action.review().is_some()) {
+        let mut unread = more["unread"].as_array().cloned().unwrap_or_default();
+        unread.extend(outcome.unread_findings.iter().map(|line| json!(line)));
+        more["unread"] = unread.into();
+    }
     merged(status::json(status), more)
 }
 
@@ -81,6 +86,7 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     {
         unmended_findings(screen, plan, &status.summary);
     }
+    records::unread_findings(screen, &outcome.unread_findings);
     if events.is_empty() {
         screen.line("Nothing needed recording.");
     }
@@ -134,6 +140,17 @@ fn remarks(screen: &mut Screen, action: &Action, Outcome { plan, status, .. }: &
             screen.line(
                 "The reply says REGRESS, but none of its findings is a trigger, so no gate opened.",
             );
+        }
+    }
+    if let Action::Verdict { .. } | Action::Completed(_) = action
+        && let Some(review) = action.review()
+    {
+        let unsure = review.findings.iter().filter(|raised| raised.finding.unsure).count();
+        if unsure > 0 {
+            let unsure = count(unsure, "finding");
+            let warning =
+                format!("Kept {unsure} with no known severity as medium, for a person to read.");
+            screen.styled(WARN, warning).end();
         }
     }
     if matches!(action, Action::FindingsResolved { .. } | Action::FindingsReopened { .. }) {

@@ -1,10 +1,10 @@
 //! Findings, decisions and overrides.
 
 use planlog_ledger::workflow::{
-    Addressed, Convergence, Coverage, Decision, Finding, FindingSource, Hold, Label, Likelihood,
-    Plan, RecordId, Remark, clip, list,
+    Addressed, Convergence, Coverage, Decision, DocName, Finding, FindingSource, Hold, Label,
+    Likelihood, Plan, RecordId, Remark, clip, count, list,
 };
-use planlog_ledger::{OverrideRow, PlanName};
+use planlog_ledger::{OverrideRow, PlanName, UnreadFinding};
 use serde::Serialize;
 use serde_json::json;
 
@@ -53,6 +53,19 @@ pub fn finding_list(screen: &mut Screen, rows: &[FindingRow]) {
     }
     if rows.is_empty() {
         screen.line("No findings.");
+    }
+}
+
+/// The first few of the lines that were not taken as findings. The JSON has every one.
+pub fn unread_findings(screen: &mut Screen, unread: &[UnreadFinding]) {
+    const SHOWN: usize = 5;
+    for UnreadFinding { file, line } in unread.iter().take(SHOWN) {
+        let place = file.as_ref().map_or("The reply", DocName::as_str);
+        screen.styled(WARN, format!("  {place}: {line}")).end();
+    }
+    if unread.len() > SHOWN {
+        let more = count(unread.len() - SHOWN, "more line");
+        screen.styled(WARN, format!("  And {more}, which `--json` lists as `unread`.")).end();
     }
 }
 

@@ -103,9 +103,9 @@ fn open_findings_from_reviews(plan: &Plan, index: usize) -> BTreeSet<Gist<'_>> {
     gists
 }
 
-/// Only valid JSON can say that there are no findings. Any other text gives at least one.
+/// A reply that could not be read gives at least one finding, unless it has no text.
 pub(super) fn check_not_empty(plan: &Plan, reply: &Reply) -> Decided<()> {
-    if reply.form != ReplyForm::Json && reply.findings.is_empty() {
+    if reply.form == ReplyForm::Fallback && reply.findings.is_empty() {
         return refuse(plan, Code::Invalid, "the reply is empty");
     }
     Ok(())

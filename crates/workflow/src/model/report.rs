@@ -89,6 +89,9 @@ pub struct FindingReport {
     /// How the finding was closed, if its source says plainly that it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resolved: Option<Resolution>,
+    /// Its source neither rates it nor puts it under a known severity, so a person should read it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
 }
 
 words! {
@@ -106,7 +109,7 @@ words! {
     ReplyForm {
         /// JSON that fits the debate, edge-case or pre-mortem form.
         Json = "json",
-        /// Markdown findings that state their severities.
+        /// Markdown findings that state their severities, or a review that plainly has none.
         Markdown = "markdown",
         /// Anything else: list items, or the whole text, for a person to review.
         Fallback = "fallback",

@@ -6,7 +6,7 @@ use crate::event::Evidence;
 use crate::model::{
     AssessmentPhase, Attainment, Choice, Confidence, DocName, Documents, Extras, FindingReport,
     LegacyState, NoteKind, Purpose, ReplyForm, Resolution, Risk, Ruling, StageKey, Standing,
-    TriagePath, Turn, Unit, Vector, Version,
+    TriagePath, Turn, Unit, Unread, Vector, Version,
 };
 use crate::registry::OwnCommand;
 use crate::seam::Expected;
@@ -369,6 +369,8 @@ pub struct Reply {
     pub earlier: Vec<Stated<Standing>>,
     /// What the reply says of the success criteria, which it names as its prompt does.
     pub criteria: Vec<Stated<Attainment>>,
+    /// The lines that look like findings, and were not taken. They are not stored.
+    pub unread: Vec<Unread>,
 }
 
 impl Reply {
@@ -382,6 +384,7 @@ impl Reply {
             alarming: false,
             earlier: Vec::new(),
             criteria: Vec::new(),
+            unread: Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::event::{Event, Evidence};
-use crate::model::{Choice, DocName, FindingReport, PremortemDigest, SpecReading, Version};
+use crate::model::{Choice, DocName, FindingReport, PremortemDigest, SpecReading, Unread, Version};
 use crate::refusal::Refusal;
 use crate::state::{OtherWork, Plan};
 
@@ -49,6 +49,8 @@ pub struct DocumentFacts {
     pub spec: Option<SpecReading>,
     /// The findings that are written in the document.
     pub findings: Vec<FindingReport>,
+    /// The lines that look like findings, and were not taken. They are not stored.
+    pub unread_findings: Vec<Unread>,
     /// The gist, if the document was read as a pre-mortem.
     pub premortem: Option<PremortemDigest>,
     /// The decisions that are written in the document.
@@ -67,6 +69,7 @@ impl DocumentFacts {
             blank: false,
             spec: None,
             findings: Vec::new(),
+            unread_findings: Vec::new(),
             premortem: None,
             decisions: Vec::new(),
             picks: Vec::new(),

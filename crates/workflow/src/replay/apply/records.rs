@@ -137,6 +137,10 @@ impl Plan {
 
     fn add_findings(&mut self, context: EventContext, review: &Review, source: FindingSource) {
         for (index, RaisedFinding { finding, .. }) in review.findings.iter().enumerate() {
+            let is_from_review =
+                matches!(source, FindingSource::Markdown | FindingSource::Document);
+            let source =
+                if finding.unsure && is_from_review { FindingSource::Fallback } else { source };
             let finding = Finding {
                 alias: finding.alias.clone(),
                 text: finding.text.clone(),

@@ -1,0 +1,514 @@
+//! Walks through a review's blocks, and collects its mentions.
+
+use planlog_workflow::{FindingReport, Resolution, Severity};
+
+use super::account::{self, Doubt, FindingsReading, Rest};
+use super::lead::{self, Lead};
+use super::merge::{Mention, Style};
+use super::outline::{self, Outline};
+use super::topic::{self, Topic};
+use super::{Genre, marks, remarks, severity, table};
+use crate::markdown::{self, Block, Heading, Line, Marker, Prose};
+use crate::text::Phrase;
+
+/// A title with fewer words names a subject, such as `Error handling`, and states no finding.
+const MIN_STATEMENT_WORDS: usize = 3;
+
+pub fn read(text: &str, genre: Genre) -> FindingsReading {
+    let blocks = markdown::parse(text);
+    let mut reader = Reader {
+        genre,
+        outline: Outline::default(),
+        mentions: Vec::new(),
+        open: None,
+        part: Part::default(),
+        rest: Rest::default(),
+    };
+    for block in &blocks {
+        match block {
+            Block::Heading(heading) => reader.read_heading(heading),
+            Block::Prose(prose) => reader.read_prose(prose),
+            Block::Table(table) => reader.read_table(table),
+            Block::Code(code) => reader.rest.prose += code,
+        }
+    }
+    account::settle(text, reader.mentions, reader.rest)
+}
+
+struct Reader {
+    genre: Genre,
+    outline: Outline,
+    mentions: Vec<Mention>,
+    /// The mention that the lines now being read belong to.
+    open: Option<OpenMention>,
+    part: Part,
+    rest: Rest,
+}
+
+/// What has been read since the last heading or caption.
+#[derive(Default)]
+struct Part {
+    /// The heading, if it may yet prove to be a finding.
+    heading: Option<OpenMention>,
+    /// How many lists the caption stands in.
+    caption_depth: usize,
+    /// The first paragraph, which is a finding unless it proves to introduce some.
+    opening: Option<usize>,
+    has_text: bool,
+    /// A paragraph in bold has stated a finding with no severity, so that items are its details.
+    has_statement: bool,
+    /// The part has said that it has no findings.
+    is_empty: bool,
+}
+
+#[derive(Clone, Copy)]
+struct OpenMention {
+    /// The position in [`Reader::mentions`].
+    index: usize,
+    reach: Reach,
+}
+
+/// How far the text that belongs to a mention extends.
+#[derive(Clone, Copy)]
+enum Reach {
+    /// To the next heading of this level or a higher one.
+    Heading(usize),
+    /// To the next finding or heading.
+    Paragraph,
+    /// To the end of a list item of this depth.
+    Item(usize),
+}
+
+/// A list item, or a line of a paragraph together with the lines that wrap it.
+struct Passage<'a> {
+    first_line: &'a Line,
+    text: &'a str,
+    marker: Option<Marker>,
+    /// How many lists the passage stands in.
+    depth: usize,
+    is_ticked: bool,
+}
+
+impl Reader {
+    fn read_heading(&mut self, heading: &Heading) {
+        let lead = Lead::of_title(&Line::default(), &heading.text);
+        let only_rates = lead.only_rates(&heading.text);
+        let has_id = lead.report.alias.is_some() && !only_rates;
+        let is_loose_rating = severity::exactly(&heading.text) == Some(Severity::Low);
+        if let Some(OpenMention { index, reach: Reach::Heading(level) }) = self.open
+            && level < heading.level
+        {
+            let parent = &mut self.mentions[index];
+            let is_part_of_parent = parent.is_certain
+                && !has_id
+                && (!only_rates || is_loose_rating)
+                && (parent.has_id() || !lead.is_finding());
+            if is_part_of_parent {
+                return;
+            }
+            // A heading with findings below it and no id of its own only groups those findings.
+            if !parent.has_id() {
+                parent.is_certain = false;
+                parent.doubt = Doubt::Ignore;
+            }
+        }
+        if self.outline.encloses(heading.level) {
+            self.demote_opening();
+        }
+        self.outline.leave(heading.level);
+        self.open = None;
+        self.part = Part::default();
+
+        let title = Phrase::of_title(&heading.text);
+        let topic = Topic::of(&heading.text);
+        let rates_group = only_rates || (topic == Topic::Rated && !lead.is_rated());
+        if !rates_group && topic != Topic::Passed {
+            self.rest.add_prose(&heading.text);
+        }
+        if has_id || !(rates_group || topic::names_findings(&title) || heading.level == 1) {
+            let is_statement = lead.is_numbered
+                || (topic == Topic::Unknown && title.words().count() >= MIN_STATEMENT_WORDS);
+            let above = self.outline.topic();
+            // An uncertain mention still becomes a finding if a severity is stated below it.
+            let is_certain = has_id || lead.is_finding() || (is_statement && above == Topic::Rated);
+            let cannot_be_group = has_id || (is_certain && lead.is_numbered);
+            let mut mention = self.mention(lead.report, Style::Heading, heading.span.start);
+            mention.is_certain = is_certain;
+            if is_statement && above == Topic::Findings {
+                mention.doubt = Doubt::Keep;
+            }
+            self.open_mention(mention, Reach::Heading(heading.level));
+            if !is_certain {
+                self.part.heading = self.open;
+            }
+            if cannot_be_group {
+                return;
+            }
+        }
+        self.outline.enter(heading.level, &heading.text);
+        if only_rates && let Some(counts) = remarks::tally(&heading.text) {
+            self.part.is_empty = counts.iter().all(|&(_, count)| count == 0);
+            self.rest.count(&counts);
+        }
+    }
+
+    fn read_prose(&mut self, prose: &Prose) {
+        let ends_item =
+            |depth| prose.depth < depth || (prose.depth == depth && prose.marker.is_some());
+        if let Some(OpenMention { index, reach: Reach::Item(depth) }) = self.open
+            && ends_item(depth)
+        {
+            self.open = self.part.heading.filter(|_| !self.mentions[index].is_certain);
+        }
+        if self.part.caption_depth > 0 && ends_item(self.part.caption_depth) {
+            self.outline.leave(outline::CAPTION_LEVEL);
+            self.part = Part { has_text: true, ..Part::default() };
+        }
+        let mut marker = prose.marker;
+        let is_wrapped = |line: &Line, next: &Line| !is_caption(line) && !begins_passage(next);
+        for lines in prose.lines.chunk_by(is_wrapped) {
+            self.read_passage(&Passage {
+                first_line: &lines[0],
+                text: &markdown::join_lines(lines),
+                marker: marker.take(),
+                depth: prose.depth,
+                is_ticked: prose.is_ticked,
+            });
+        }
+    }
+
+    /// Takes a passage as a caption, a remark, a finding, or a part of the open finding.
+    fn read_passage(&mut self, passage: &Passage) {
+        let Passage { first_line, text, marker, depth, .. } = *passage;
+        if text.starts_with('{') || text.starts_with("[{") {
+            return self.rest.add_prose(text);
+        }
+        if self.read_caption(passage) {
+            return;
+        }
+        self.rest.claims_critical |= remarks::claims_blocker(text);
+        if self.is_top_item(passage) {
+            self.demote_opening();
+        }
+        let mut lead = Lead::of_prose(first_line, text);
+        lead.is_numbered |= marker == Some(Marker::Number);
+        if self.read_remark(passage, &lead) {
+            return;
+        }
+
+        let is_enclosed = self.open_finding_reach().is_some();
+        let is_certain = self.is_certain_finding(passage, &lead);
+        let is_first = !std::mem::replace(&mut self.part.has_text, true);
+        let is_opening = is_first && depth == 0 && !is_enclosed && self.lists_findings(passage);
+        let is_field = marks::opens_with_field(text) || remarks::is_detail(text);
+        if is_titled(passage) {
+            self.part.has_statement =
+                self.outline.topic() == Topic::Findings && !introduces_list(text);
+        }
+        let is_listed = lead.is_numbered || self.is_top_item(passage);
+        let stands_alone = is_titled(passage) || (is_listed && !self.part.has_statement);
+        let doubt = self.doubt(passage, &lead, stands_alone && !is_field);
+        let is_bare = lead.report.alias.is_none() && !lead.is_rated() && !lead.is_numbered;
+
+        let (style, reach) = match depth {
+            0 => (Style::Paragraph, Reach::Paragraph),
+            _ => (Style::Item, Reach::Item(depth)),
+        };
+        if passage.is_ticked && self.genre == Genre::Document {
+            lead.report.resolved.get_or_insert(Resolution::Fixed);
+        }
+        let mut mention = self.mention(lead.report, style, first_line.start);
+        mention.is_certain = is_certain || is_opening;
+        mention.doubt = doubt;
+        if !mention.is_certain && !is_enclosed && self.outline.topic() != Topic::Passed {
+            self.rest.add_prose(text);
+        }
+        if is_opening && is_bare && (!is_certain || is_subject(text)) {
+            mention.doubt = if introduces_list(text) { Doubt::Ignore } else { Doubt::Report };
+            self.part.opening = Some(self.mentions.len());
+        }
+        if mention.is_certain || (!is_enclosed && stands_alone && !is_field) {
+            return self.open_mention(mention, reach);
+        }
+        if let Some(open) = self.open {
+            self.mentions[open.index].read_body_line(text);
+        }
+        if doubt != Doubt::Ignore {
+            self.mentions.push(mention);
+        }
+    }
+
+    /// Begins a new part if the passage is a line such as `**Blockers:**` or `What passed:`.
+    fn read_caption(&mut self, passage: &Passage) -> bool {
+        let Passage { first_line, text, depth, .. } = *passage;
+        let enclosing = self.open_finding_reach();
+        let is_in_rated_part = self.outline.topic() == Topic::Rated;
+        let is_caption = text == first_line.text
+            && is_caption(first_line)
+            && match enclosing {
+                None => depth == 0 || (passage.marker.is_some() && !is_in_rated_part),
+                Some(Reach::Paragraph) => depth == 0 && !remarks::is_detail(text),
+                Some(Reach::Heading(_)) => {
+                    depth == 0 && Phrase::of(text).is_any(&["blockers", "must fix"])
+                }
+                Some(Reach::Item(_)) => false,
+            };
+        if is_caption {
+            self.open = None;
+            self.part = Part { caption_depth: depth, ..Part::default() };
+            self.outline.enter(outline::CAPTION_LEVEL, text);
+            if let Some(counts) = remarks::tally(text) {
+                self.rest.count(&counts);
+            }
+        } else if depth == 0
+            && enclosing.is_none()
+            && ((text.ends_with(':') && self.part.has_text)
+                || (first_line.bold && !is_in_rated_part))
+        {
+            self.outline.leave(outline::CAPTION_LEVEL);
+        }
+        is_caption
+    }
+
+    /// Takes a passage as a tally, a "none" or a check that passed, if it is one.
+    fn read_remark(&mut self, passage: &Passage, lead: &Lead) -> bool {
+        let text = passage.text;
+        if let Some(counts) = remarks::tally(text).filter(|_| !marks::opens_with_field(text)) {
+            self.rest.count(&counts);
+            return true;
+        }
+        if self.open_finding_reach().is_some() && !lead.is_rated() {
+            return false;
+        }
+        let is_none = lead.report.alias.is_none()
+            && !marks::opens_with_field(text)
+            && !lead.report.text.is_empty()
+            && remarks::says_nothing_found(&lead.report.text);
+        if is_none {
+            self.rest.absent.extend(lead.report.severity.or(self.outline.defaults().severity));
+            self.rest.approves |= !lead.is_rated()
+                && (remarks::names_faults(text) || self.outline.topic() == Topic::Findings);
+            self.part.is_empty |= !lead.is_rated();
+            self.part.has_text = true;
+            if remarks::makes_exception(text) {
+                let style = Style::Paragraph;
+                let mut mention =
+                    self.mention(FindingReport::default(), style, passage.first_line.start);
+                mention.doubt = Doubt::Report;
+                self.mentions.push(mention);
+            }
+            return true;
+        }
+        let is_checked = remarks::has_passed(text) || passage.is_ticked;
+        let has_passed = self.genre == Genre::Reply && passage.marker.is_some() && is_checked;
+        has_passed && !lead.is_rated() && !remarks::makes_exception(text)
+    }
+
+    /// Whether a passage is a finding of its own. Inside another finding that takes more evidence.
+    fn is_certain_finding(&self, passage: &Passage, lead: &Lead) -> bool {
+        let enclosing = self.open_finding_reach();
+        let is_item = passage.marker.is_some();
+        if lead.report.alias.is_some() {
+            return match enclosing {
+                Some(Reach::Heading(_)) => lead.is_rated(),
+                Some(Reach::Item(_)) => lead.is_rated() || !is_item,
+                Some(Reach::Paragraph) | None => {
+                    lead.is_rated() || self.outline.topic() != Topic::Passed
+                }
+            };
+        }
+        if marks::opens_with_field(passage.text) || remarks::only_refers(&lead.report.text) {
+            return false;
+        }
+        let is_listed = self.lists_findings(passage);
+        let is_in_named_finding = self.open.is_some_and(|open| self.mentions[open.index].has_id());
+        match enclosing {
+            None if is_item => lead.is_finding() || (self.is_top_item(passage) && is_listed),
+            Some(Reach::Paragraph) if is_item => {
+                self.is_top_item(passage) && lead.is_rated() && !remarks::is_detail(passage.text)
+            }
+            Some(Reach::Paragraph) if is_in_named_finding && remarks::is_detail(passage.text) => {
+                false
+            }
+            None | Some(Reach::Paragraph) => {
+                let line = passage.first_line;
+                lead.is_rated()
+                    || (line.bold && lead.has_finding_tag && !marks::is_labelled(line))
+                    || (is_listed && is_titled(passage))
+            }
+            _ => false,
+        }
+    }
+
+    /// What becomes of a passage that does not prove to be a finding.
+    fn doubt(&self, passage: &Passage, lead: &Lead, stands_alone: bool) -> Doubt {
+        let text = passage.text;
+        let is_field = marks::opens_with_field(text) || remarks::is_detail(text);
+        if is_field || remarks::is_about_review(text) || remarks::only_refers(&lead.report.text) {
+            return Doubt::Ignore;
+        }
+        if lead.is_rated() {
+            return Doubt::Report;
+        }
+        let follows_opening = self.open.is_some_and(|open| Some(open.index) == self.part.opening);
+        let is_in_item =
+            passage.depth > 0 && (!self.is_top_item(passage) || self.part.has_statement);
+        if is_in_item || (self.open_finding_reach().is_some() && !follows_opening) {
+            return Doubt::Ignore;
+        }
+        let is_reply = self.genre == Genre::Reply;
+        let is_item = passage.depth > 0;
+        match self.outline.topic() {
+            Topic::Passed | Topic::Frame => Doubt::Ignore,
+            _ if !is_item && introduces_list(text) => Doubt::Ignore,
+            Topic::Rated if is_item || !remarks::approves(text) => Doubt::Report,
+            Topic::Findings if stands_alone && (is_reply || is_item) && !self.part.is_empty => {
+                Doubt::Keep
+            }
+            Topic::Findings if is_reply || stands_alone => Doubt::Report,
+            Topic::Advice if is_reply && is_item => Doubt::Report,
+            Topic::Unknown if stands_alone && is_item && self.part.is_empty => Doubt::Report,
+            Topic::Unknown if is_item && (is_reply || self.outline.follows_rated_part()) => {
+                Doubt::Keep
+            }
+            Topic::Unknown if is_item => Doubt::Report,
+            Topic::Unknown if is_reply && remarks::approves(text) => Doubt::Ignore,
+            Topic::Unknown if is_reply && (self.part.heading.is_some() || stands_alone) => {
+                Doubt::Report
+            }
+            Topic::Unknown if is_reply && remarks::finds_fault(text) => Doubt::Report,
+            _ => Doubt::Ignore,
+        }
+    }
+
+    /// Whether a passage stands where a heading has announced findings of some severity.
+    fn lists_findings(&self, passage: &Passage) -> bool {
+        let text = passage.text;
+        self.outline.topic() == Topic::Rated
+            && !self.part.is_empty
+            && !marks::opens_with_field(text)
+            && !remarks::is_about_review(text)
+            && !remarks::approves(text)
+            && (passage.depth > 0 || !remarks::is_detail(text))
+    }
+
+    /// Whether a passage is an item of the list that stands directly below the heading or caption.
+    fn is_top_item(&self, passage: &Passage) -> bool {
+        passage.marker.is_some() && passage.depth == self.part.caption_depth + 1
+    }
+
+    /// Notes that findings follow the part's first paragraph, which therefore only introduces them.
+    fn demote_opening(&mut self) {
+        let Some(index) = self.part.opening.take() else { return };
+        self.mentions[index].is_certain = false;
+        if self.open.is_some_and(|open| open.index == index) {
+            self.open = None;
+        }
+    }
+
+    fn read_table(&mut self, table: &markdown::Table) {
+        if let Some(counts) = table::tally(table) {
+            return self.rest.count(&counts);
+        }
+        let mut row_mentions = table::read(table, &self.outline, self.genre);
+        let has_findings = row_mentions.iter().any(|row| row.is_certain);
+        if has_findings {
+            self.demote_opening();
+        } else if self.outline.topic() != Topic::Passed {
+            for row in &table.rows {
+                self.rest.add_prose(&row.cells.join(" | "));
+            }
+        }
+        // A heading with a table of findings below it and no id of its own only groups them.
+        if let Some(OpenMention { index, reach: Reach::Heading(_) }) = self.open
+            && has_findings
+            && !self.mentions[index].has_id()
+        {
+            self.mentions[index].is_certain = false;
+            self.mentions[index].doubt = Doubt::Ignore;
+        }
+        let lists_fields = table.header.cells.len() == 2
+            && !row_mentions.iter().any(|row| row.is_certain || row.has_id());
+        if lists_fields && let Some(open) = self.open {
+            for row in &table.rows {
+                let field = format!("{}: {}", row.text(0), row.text(1));
+                self.mentions[open.index].read_body_line(&field);
+            }
+        } else if !matches!(self.open_finding_reach(), Some(Reach::Heading(_))) {
+            self.open = None;
+        }
+        if self.open_finding_reach().is_some() {
+            row_mentions.retain(|row| row.is_certain || row.has_id());
+        }
+        self.part.has_text = true;
+        self.mentions.extend(row_mentions);
+    }
+
+    /// A mention at the present place, which is not yet known to be a finding.
+    fn mention(&self, report: FindingReport, style: Style, start: usize) -> Mention {
+        let mut mention = Mention::new(report, style, start, &self.outline);
+        mention.heading = self.part.heading.map(|heading| heading.index);
+        mention
+    }
+
+    fn open_mention(&mut self, mention: Mention, reach: Reach) {
+        self.open = Some(OpenMention { index: self.mentions.len(), reach });
+        self.mentions.push(mention);
+    }
+
+    /// The reach of the open mention, if that mention is known to be a finding.
+    fn open_finding_reach(&self) -> Option<Reach> {
+        let open = self.open?;
+        self.mentions[open.index].is_certain.then_some(open.reach)
+    }
+}
+
+fn begins_passage(line: &Line) -> bool {
+    let mut report = FindingReport::default();
+    if line.text.starts_with('[') {
+        marks::take_tags(&line.text, &mut report);
+    }
+    marks::take_leading_severity(&line.text, &mut report);
+    report.severity.is_some()
+        || lead::split_id(&line.text, line.bold).is_some()
+        || marks::is_labelled(line)
+        || remarks::is_about_review(&line.text)
+        || is_caption(line)
+}
+
+/// Whether a line serves as a heading, by naming a severity or a topic and nothing else.
+fn is_caption(line: &Line) -> bool {
+    let text = line.text.as_str();
+    let has_value = text.trim_end_matches(':').contains(':');
+    if has_value || text.len() > 80 || text.ends_with('.') {
+        return false;
+    }
+    let stands_out = line.bold || text.ends_with(':') || !text.contains(char::is_lowercase);
+    if severity::only_rates(text) {
+        return stands_out || text.starts_with(|c: char| !c.is_lowercase());
+    }
+    stands_out && !matches!(Topic::of(text), Topic::Rated | Topic::Unknown)
+}
+
+/// Whether a passage is a paragraph that opens with a title in bold.
+fn is_titled(passage: &Passage) -> bool {
+    let text = passage.text;
+    passage.depth == 0
+        && passage.first_line.bold
+        && !remarks::is_detail(text)
+        && !remarks::is_about_review(text)
+        && !markdown::split_label(text).is_some_and(|(label, _)| label.words().count() == 1)
+}
+
+fn is_subject(text: &str) -> bool {
+    Phrase::of(text).words().count() < MIN_STATEMENT_WORDS
+}
+
+/// Whether a paragraph says no more than that a list follows.
+fn introduces_list(text: &str) -> bool {
+    let words = Phrase::of(text);
+    let is_one_sentence = !text.contains(". ");
+    is_subject(text)
+        || (is_one_sentence
+            && (text.ends_with(':') || words.starts_with_any(&["these", "the following"])))
+}

@@ -1,0 +1,59 @@
+//! The lines of a reply or a findings document that a write did not take.
+
+use planlog_workflow::{Action, Command, DocName, Event, Facts, Plan, Unread};
+use serde::Serialize;
+
+/// A line that looks like a finding, and that a write did not take as one.
+#[derive(Clone, Debug, Serialize)]
+pub struct UnreadFinding {
+    /// The document that has the line. Absent if the line is in a reply.
+    pub file: Option<DocName>,
+    /// The line itself.
+    #[serde(flatten)]
+    pub line: Unread,
+}
+
+impl UnreadFinding {
+    /// Those in the reply that `command` brings, if it brings one.
+    pub(super) fn in_reply(command: &Command) -> Vec<Self> {
+        let reply = match command {
+            Command::Verdict { reply, .. } => Some(reply),
+            Command::Submit(submission) => submission.reply.as_ref(),
+            _ => None,
+        };
+        let lines = reply.into_iter().flat_map(|reply| &reply.unread);
+        lines.map(|line| Self { file: None, line: line.clone() }).collect()
+    }
+
+    /// Those in the documents that a command has read.
+    pub(crate) fn in_documents(facts: &Facts) -> Vec<Self> {
+        let mut all = Vec::new();
+        for (name, document) in &facts.documents {
+            for line in document.iter().flat_map(|document| &document.unread_findings) {
+                all.push(Self { file: Some(name.clone()), line: line.clone() });
+            }
+        }
+        all
+    }
+
+    /// Those in whatever `events` took their findings from. `in_reply` is from [`Self::in_reply`].
+    pub(super) fn left_by(
+        events: &[Event],
+        plan: &Plan,
+        facts: &Facts,
+        in_reply: Vec<Self>,
+    ) -> Vec<Self> {
+        let position = &plan.position;
+        match events.last().and_then(Event::action) {
+            Some(Action::Verdict { .. }) => in_reply,
+            Some(Action::Completed(completed))
+                if position
+                    .index_of(&completed.stage)
+                    .is_some_and(|index| position.stages[index].def.purpose.is_review()) =>
+            {
+                Self::in_documents(facts)
+            }
+            _ => Vec::new(),
+        }
+    }
+}
