@@ -27,6 +27,7 @@ mod harness;
 mod history;
 mod hooks;
 mod import;
+mod import_statuses;
 mod interface;
 mod journal;
 mod lifecycle;

@@ -184,3 +184,30 @@ fn an_old_unit_whose_edit_was_discarded_gets_no_later_commit() {
         assert_eq!(origins(&next, "HEAD"), "-");
     }
 }
+
+#[test]
+#[ignore = "needs the released program; .ci/run builds it"]
+fn one_event_corrects_the_statuses_of_an_earlier_import() {
+    let repo = Repo::new();
+    repo.write(
+        "state.json",
+        r#"{"current_stage": "archived", "archived_at": "2026-03-01", "stages": {}}"#,
+    );
+    repo.write("adversarial.md", "### F1: No lock (critical)\n");
+    let tasks =
+        r#"{"tasks": [{"id": "T1", "status": "done", "deps": []}, {"id": "T2", "deps": ["T1"]}]}"#;
+    repo.put(".gsd/specs/z/design.md", "# Design\nStatus: APPROVED\n");
+    repo.put(".gsd/specs/z/task-graph.json", tasks);
+    run_old(&repo, &["import"]);
+    repo.commit();
+    assert_eq!(repo.ok("finding list -p search")[0]["status"], "open");
+
+    has(
+        &repo.text("import"),
+        &["No longer counted as open: 1 finding", "Finished already: 1 task"],
+    );
+    assert_eq!(repo.ok("finding list -p search")[0]["status"], "unknown");
+    has(&repo.text("import"), &["nothing to bring in"]);
+    has(&repo.text("unit claim -p z"), &["Claimed T2"]);
+    is_sound(&repo);
+}

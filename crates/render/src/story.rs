@@ -186,6 +186,16 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
             if imported.state.as_ref().is_some_and(|state| state.pre_v2) {
                 lines.push(registry::MIGRATED.into());
             }
+            if let Some(statuses) = &imported.statuses {
+                lines.extend(listed("Finished already", &statuses.finished));
+                let closed: Vec<_> = statuses.closed.iter().map(|closed| closed.finding).collect();
+                if !closed.is_empty() {
+                    lines.push(format!(
+                        "No longer counted as open: {}",
+                        finding_labels(&closed, plan)
+                    ));
+                }
+            }
         }
         Action::Triaged { triage, .. } => {
             lines.extend(listed("Steps", triage.steps));

@@ -28,6 +28,25 @@ const RESOLUTIONS: &[(Resolution, &[&str])] = &[
     (Resolution::Duplicate, &["duplicate"]),
     (Resolution::Invalid, &["invalid", "false", "dropped", "withdrawn"]),
 ];
+/// How a resolution begins that tells of a change which has been made.
+const REMEDIES: &[&str] = &[
+    "added",
+    "changed",
+    "updated",
+    "removed",
+    "replaced",
+    "renamed",
+    "moved",
+    "corrected",
+    "clarified",
+    "broadened",
+    "narrowed",
+    "specified",
+    "implemented",
+    "mitigated",
+    "done",
+];
+const OPEN: &[&str] = &["open", "still open", "unresolved", "outstanding", "not fixed", "unfixed"];
 
 /// What a column or label says about a finding.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +62,8 @@ pub enum Mark {
     Fixed,
     Architectural,
     Status,
+    /// A status that may instead say what was done.
+    Remedy,
 }
 
 impl Mark {
@@ -59,10 +80,9 @@ impl Mark {
             "addressed" | "in spec" | "handled" => Self::Addressed,
             "fixed" | "resolved" => Self::Fixed,
             "architectural" | "architectural change" => Self::Architectural,
-            "status" | "resolution" | "disposition" | "classification" | "coverage" | "result"
-            | "verdict" | "outcome" | "new or covered" | "new covered" | "fix applied" => {
-                Self::Status
-            }
+            "resolution" | "fix applied" => Self::Remedy,
+            "status" | "disposition" | "classification" | "coverage" | "result" | "verdict"
+            | "outcome" | "new or covered" | "new covered" => Self::Status,
             _ => return None,
         })
     }
@@ -92,7 +112,12 @@ impl Mark {
             Self::Addressed if let Some(answer) = addressed(&words) => {
                 found.addressed = Some(answer);
             }
-            Self::Addressed | Self::Fixed | Self::Status => read_status(value, &mut found),
+            Self::Remedy if words.starts_with_any(REMEDIES) => {
+                found.resolved = Some(Resolution::Fixed);
+            }
+            Self::Addressed | Self::Fixed | Self::Status | Self::Remedy => {
+                read_status(value, &mut found)
+            }
         }
         fill(report, &found);
     }
@@ -106,6 +131,7 @@ pub fn fill(report: &mut FindingReport, from: &FindingReport) {
     report.likelihood = report.likelihood.or(from.likelihood);
     report.coverage = report.coverage.or(from.coverage);
     report.resolved = report.resolved.or(from.resolved);
+    report.still_open |= from.still_open;
     report.architectural |= from.architectural;
 }
 
@@ -166,6 +192,7 @@ pub fn read_status(value: &str, report: &mut FindingReport) {
         addressed: words.look_up(ADDRESSED),
         convergence: convergence(&words),
         coverage: coverage(&words),
+        still_open: Phrase::of(first_clause(value)).is_any(OPEN),
         ..FindingReport::default()
     };
     // "New section added" says nothing about coverage.

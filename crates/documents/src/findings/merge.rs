@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planlog_workflow::{Addressed, Coverage, FindingReport, Severity, clip};
+use planlog_workflow::{Addressed, Byline, Coverage, FindingReport, Severity, clip};
 
 use super::account::Doubt;
 use super::outline::Outline;
@@ -141,6 +141,11 @@ impl Mention {
     pub fn keep_marked(&mut self) {
         self.is_certain = true;
         self.report.unsure = true;
+    }
+
+    /// Gives the finding the date and the author that stand above it, if any do.
+    pub fn sign(&mut self, byline: &Byline) {
+        self.report.byline = Some(byline).filter(|byline| **byline != Byline::default()).cloned();
     }
 
     fn rank(&self) -> Option<Severity> {

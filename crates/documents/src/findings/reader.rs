@@ -1,6 +1,6 @@
 //! Walks through a review's blocks, and collects its mentions.
 
-use planlog_workflow::{FindingReport, Resolution, Severity};
+use planlog_workflow::{Byline, FindingReport, Resolution, Severity};
 
 use super::account::{self, Doubt, FindingsReading, Rest};
 use super::lead::{self, Lead};
@@ -23,6 +23,7 @@ pub fn read(text: &str, genre: Genre) -> FindingsReading {
         open: None,
         part: Part::default(),
         rest: Rest::default(),
+        byline: Byline::default(),
     };
     for block in &blocks {
         match block {
@@ -43,6 +44,8 @@ struct Reader {
     open: Option<OpenMention>,
     part: Part,
     rest: Rest,
+    /// The latest date and author that the document has given.
+    byline: Byline,
 }
 
 /// What has been read since the last heading or caption.
@@ -184,6 +187,12 @@ impl Reader {
             return self.rest.add_prose(text);
         }
         if self.read_caption(passage) {
+            return;
+        }
+        if self.genre == Genre::Document
+            && self.open_finding_reach().is_none()
+            && remarks::read_byline(text, &mut self.byline)
+        {
             return;
         }
         self.rest.claims_critical |= remarks::claims_blocker(text);
@@ -441,12 +450,16 @@ impl Reader {
             row_mentions.retain(|row| row.is_certain || row.has_id());
         }
         self.part.has_text = true;
+        for row in &mut row_mentions {
+            row.sign(&self.byline);
+        }
         self.mentions.extend(row_mentions);
     }
 
     /// A mention at the present place, which is not yet known to be a finding.
     fn mention(&self, report: FindingReport, style: Style, start: usize) -> Mention {
         let mut mention = Mention::new(report, style, start, &self.outline);
+        mention.sign(&self.byline);
         mention.heading = self.part.heading.map(|heading| heading.index);
         mention
     }

@@ -1,6 +1,6 @@
 //! Recognises what a review says besides its findings: tallies, "none", and checks that passed.
 
-use planlog_workflow::Severity;
+use planlog_workflow::{Byline, Severity, clip};
 
 use super::severity;
 use crate::markdown::split_label;
@@ -45,6 +45,8 @@ const REVIEW_LABELS: &[&str] = &[
     "date",
     "scope",
     "reviewed",
+    "reviewed by",
+    "review date",
     "total",
     "reasoning",
     "ready to merge",
@@ -218,6 +220,21 @@ pub fn is_about_review(text: &str) -> bool {
     Phrase::of(text).starts_with_any(&["overall"])
         || split_label(text)
             .is_some_and(|(label, _)| label.is_any(VERDICT_LABELS) || label.is_any(REVIEW_LABELS))
+}
+
+/// Reads a line such as `Date: 2027-01-31` or `Reviewer: Ana` into `byline`, if it is one.
+pub fn read_byline(text: &str, byline: &mut Byline) -> bool {
+    const MAX_AUTHOR_CHARS: usize = 80;
+    let Some((label, value)) = split_label(text) else { return false };
+    let value = value.split(['|', '·']).next().unwrap_or(value).trim();
+    if label.is_any(&["date", "reviewed", "review date"]) {
+        byline.date = value.split([' ', ',']).next().and_then(|date| date.parse().ok());
+    } else if label.is_any(&["author", "reviewer", "reviewed by"]) && !value.is_empty() {
+        byline.author = Some(clip(value, MAX_AUTHOR_CHARS));
+    } else {
+        return false;
+    }
+    true
 }
 
 /// Whether a line such as `Fix: …` says more about a finding.

@@ -269,8 +269,7 @@ fn report_in(item: &Value) -> Result<FindingReport, String> {
         likelihood: read_word(object, &["likelihood"], marks::likelihood),
         architectural: read_word(object, ARCHITECTURAL_KEYS, says_yes).unwrap_or(false),
         coverage: read_coverage(object),
-        resolved: None,
-        unsure: false,
+        ..FindingReport::default()
     })
 }
 

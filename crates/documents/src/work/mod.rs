@@ -2,6 +2,7 @@
 
 mod decisions;
 mod design;
+mod finished;
 mod graph_json;
 mod json_source;
 mod phases;
@@ -12,6 +13,7 @@ use std::ops::Range;
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, Unread, clip};
 
 pub use decisions::read_decisions;
+pub use finished::finished_units;
 pub use task_list::read_work_file;
 
 use crate::flows::delegation::tasks as delegation;

@@ -6,7 +6,8 @@ use planlog_format::{Actor, EventId, Timestamp, proven_ancestry};
 use planlog_render::Story;
 use planlog_render::pull_request::past_tense;
 use planlog_workflow::{
-    Accounted, Audit, ChangeAction, Concern, Delivered, Event, Observation, Prediction, StageKey,
+    Accounted, Audit, Byline, ChangeAction, Concern, Delivered, Event, Observation, Prediction,
+    StageKey,
 };
 use serde::Serialize;
 
@@ -60,10 +61,17 @@ pub struct AuditItem {
     pub n: Option<usize>,
     /// The event's id.
     pub id: Option<EventId>,
-    /// When the event happened. It is absent if the event's format is unknown.
+    /// When it happened. It is absent if the event's format is unknown, or if an imported file does
+    /// not say.
     pub at: Option<Timestamp>,
-    /// Who made the event. It is absent if the event's format is unknown.
+    /// Who made the event. It is absent if the event's format is unknown, or if the item is imported.
     pub actor: Option<Actor>,
+    /// Whether it happened outside the ledger, before the event imported it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
+    /// The author that the imported file names, if it names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// Whether the policy forbids this, and it is newer than the trusted revision.
     pub forbidden: bool,
 }
@@ -147,10 +155,16 @@ impl Auditor {
         observations.extend(ledger_observations(history, self.signers.as_deref())?);
 
         let mut items = Vec::new();
-        for Observation { event: index, concern, detail } in observations {
+        for Observation { event: index, concern, detail, byline } in observations {
             let event = &events[index];
             if concern.is_standing() || is_own(event.id()) {
-                items.push(AuditItem::new(name, event, Some(index + 1), concern, detail));
+                let item = AuditItem::new(name, event, Some(index + 1), concern, detail);
+                items.push(match byline {
+                    Some(Byline { date, author }) => {
+                        AuditItem { at: date, actor: None, imported: true, author, ..item }
+                    }
+                    None => item,
+                });
             }
         }
         for event in &history.left_out {
@@ -161,7 +175,9 @@ impl Auditor {
         items.extend(self.against_code(history, is_own));
         items.sort_by_key(|item| (item.n.is_none(), item.n));
         items.retain(|item| {
-            self.settings.reports(item.kind) && item.at.is_none_or(|at| self.period.holds(at))
+            // An imported item with no date of its own falls in the period of its import.
+            let at = item.at.or_else(|| Some(events[item.n? - 1].entry.envelope()?.at));
+            self.settings.reports(item.kind) && at.is_none_or(|at| self.period.holds(at))
         });
 
         predictions.retain(|prediction| {
@@ -181,7 +197,7 @@ impl Auditor {
         let Moment { name, plan, events } = &history.moment;
         let observations =
             Delivered::of(plan, events).observations(|event| base.lacks(event) && is_own(event));
-        let item = |Observation { event: index, concern, detail }| AuditItem {
+        let item = |Observation { event: index, concern, detail, .. }| AuditItem {
             forbidden: self.settings.audit.forbid.contains(&concern),
             ..AuditItem::new(name, &events[index], Some(index + 1), concern, detail)
         };
@@ -229,6 +245,8 @@ impl AuditItem {
             id: Some(event.id()),
             at: envelope.map(|envelope| envelope.at),
             actor: envelope.map(|envelope| envelope.actor.clone()),
+            imported: false,
+            author: None,
             forbidden: false,
         }
     }
@@ -243,6 +261,8 @@ impl AuditItem {
             id: None,
             at: None,
             actor: None,
+            imported: false,
+            author: None,
             forbidden,
         }
     }
@@ -288,7 +308,12 @@ pub(super) fn ledger_observations(
             trusted_seals.push(events[index].id());
         }
         if let Some(detail) = seal.problem {
-            observations.push(Observation { event: index, concern: Concern::BadSeal, detail });
+            observations.push(Observation {
+                event: index,
+                concern: Concern::BadSeal,
+                detail,
+                byline: None,
+            });
         }
     }
 
@@ -298,14 +323,29 @@ pub(super) fn ledger_observations(
     let unsealed = events.len() - sealed.len();
     if unsealed > 0 {
         let detail = format!("no allowed signer has sealed {unsealed} of its events");
-        observations.push(Observation { event: last, concern: Concern::Unsealed, detail });
+        observations.push(Observation {
+            event: last,
+            concern: Concern::Unsealed,
+            detail,
+            byline: None,
+        });
     }
     if let Some(detail) = history.damage.clone() {
-        observations.push(Observation { event: last, concern: Concern::Damaged, detail });
+        observations.push(Observation {
+            event: last,
+            concern: Concern::Damaged,
+            detail,
+            byline: None,
+        });
     }
     if history.is_gone {
         let detail = "its folder was deleted, or is on another branch".into();
-        observations.push(Observation { event: last, concern: Concern::Deleted, detail });
+        observations.push(Observation {
+            event: last,
+            concern: Concern::Deleted,
+            detail,
+            byline: None,
+        });
     }
     Ok(observations)
 }

@@ -135,7 +135,7 @@ pub enum Finding {
         findings: Vec<String>,
         /// How they were dealt with
         #[arg(long = "as", value_name = "HOW", default_value = "fixed")]
-        #[arg(value_parser = one_of::<Resolution>(Resolution::WORDS))]
+        #[arg(value_parser = one_of::<Resolution>(Resolution::CHOICES))]
         resolution: Resolution,
         /// What was done
         #[arg(long, value_name = "TEXT")]

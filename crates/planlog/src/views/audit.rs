@@ -49,7 +49,7 @@ pub fn text(screen: &mut Screen, report: &AuditReport) {
         for item in items {
             let [number, date, actor] = number_date_and_actor(item);
             let style = if item.forbidden { BAD } else { WARN };
-            screen.styled(DIM, format!("  {number:>4} {date} ")).styled(style, kind(item));
+            screen.styled(DIM, format!("  {number:>4} {date:<10} ")).styled(style, kind(item));
             screen
                 .text(format!(": {} ", clip(&item.detail, 200)))
                 .styled(DIM, format!("({actor})"))
@@ -138,10 +138,15 @@ fn totals(report: &AuditReport) -> String {
     format!("{}: {found}.", count(report.plans, "plan"))
 }
 
-/// Each cell is a dash if the item lacks that value.
-fn number_date_and_actor(AuditItem { n, at, actor, .. }: &AuditItem) -> [String; 3] {
-    [n.map(|n| n.to_string()), at.map(Timestamp::date), actor.as_ref().map(ToString::to_string)]
-        .map(|text| text.unwrap_or("-".into()))
+/// Each cell is a dash if the item lacks that value, or says so if an imported file does not give it.
+fn number_date_and_actor(item: &AuditItem) -> [String; 3] {
+    let [no_date, no_actor] = if item.imported { ["no date", "author unknown"] } else { ["-"; 2] };
+    let actor = item.actor.as_ref().map(ToString::to_string).or(item.author.clone());
+    [
+        item.n.map_or("-".into(), |n| n.to_string()),
+        item.at.map_or(no_date.into(), Timestamp::date),
+        actor.unwrap_or(no_actor.into()),
+    ]
 }
 
 fn kind(item: &AuditItem) -> String {

@@ -1,7 +1,7 @@
 //! What `import` did, and the drift report of a dry run.
 
 use planlog_ledger::workflow::{Flow, count};
-use planlog_ledger::{Error, ImportOutcome, ImportReport, Result};
+use planlog_ledger::{Error, ImportCounts, ImportOutcome, ImportReport, Result};
 use serde_json::{Value, json};
 
 use super::columns::pad;
@@ -27,15 +27,13 @@ pub fn failure(reports: &Reports) -> Option<Error> {
 
 pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value {
     let plans = reports.iter().map(|(name, report)| match report {
-        Ok(ImportReport {
-            outcome, status, drift, migrated, files, findings, decisions, ..
-        }) => {
-            let counts = json!({ "files": files, "findings": findings, "decisions": decisions });
+        Ok(ImportReport { outcome, status, drift, migrated, counts, unread, .. }) => {
             let more = json!({
                 "outcome": outcome,
                 "migrated": migrated,
                 "recorded": counts,
                 "drift": drift,
+            "unread": unread,
             });
             merged(status::fixed_keys(status), more)
         }
@@ -104,13 +102,33 @@ fn plan_lines(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
         (ImportOutcome::Adopted, true) => "would adopt edits to",
         (ImportOutcome::Adopted, false) => "adopted edits to",
     };
-    let files = count(report.files, "file");
-    let findings = count(report.findings, "finding");
-    let decisions = count(report.decisions, "decision");
+    let files = count(report.counts.files, "file");
+    let findings = count(report.counts.findings, "finding");
+    let decisions = count(report.counts.decisions, "decision");
     screen.line(format!(
         " ({}{stage}): {done} {files}, with {findings} and {decisions}",
         summary.state
     ));
+    let ImportCounts { finished, unknown, corrected, .. } = report.counts;
+    if finished > 0 {
+        screen.line(format!("  Finished already: {}.", count(finished, "task")));
+    }
+    if corrected > 0 {
+        screen.line(format!(
+            "  No longer counted as open: {} of an earlier import.",
+            count(corrected, "finding")
+        ));
+    }
+    if unknown > 0 {
+        screen.line(format!(
+            "  Status unknown, and not counted as open: {}.",
+            count(unknown, "finding")
+        ));
+    }
+    if !report.unread.is_empty() {
+        let lines = count(report.unread.len(), "line");
+        screen.line(format!("  Not taken as findings: {lines}, which `--json` lists as `unread`."));
+    }
     if report.migrated {
         screen.line(
             "  From before Blueprint v2, so it gets that version's defaults: \

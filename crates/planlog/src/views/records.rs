@@ -2,7 +2,7 @@
 
 use planlog_ledger::workflow::{
     Addressed, Convergence, Coverage, Decision, DocName, Finding, FindingSource, Hold, Label,
-    Likelihood, Plan, RecordId, Remark, clip, count, list,
+    Likelihood, Plan, RecordId, Remark, Resolution, clip, count, list,
 };
 use planlog_ledger::{OverrideRow, PlanName, UnreadFinding};
 use serde::Serialize;
@@ -31,7 +31,11 @@ pub fn findings(plan: &Plan) -> impl DoubleEndedIterator<Item = FindingRow<'_>> 
     plan.findings.iter().enumerate().map(|(index, (&id, finding))| FindingRow {
         label: Label::finding(index),
         id,
-        status: if finding.is_open() { "open" } else { "resolved" },
+        status: match finding.resolution {
+            None => "open",
+            Some(Resolution::Unknown) => "unknown",
+            Some(_) => "resolved",
+        },
         needs_review: finding.is_open() && finding.source == FindingSource::Fallback,
         finding,
     })

@@ -24,7 +24,7 @@ pub(super) struct Attention {
 /// Without `with_items`, a group has only its count.
 pub(super) fn groups(observations: &[Observation], with_items: bool) -> Vec<Attention> {
     let mut groups = BTreeMap::new();
-    for Observation { event, concern, detail } in observations {
+    for Observation { event, concern, detail, .. } in observations {
         let Some(empty) = empty_group(*concern) else { continue };
         let group = groups.entry((!empty.grave, *concern)).or_insert(empty);
         group.count += 1;
@@ -72,6 +72,7 @@ fn empty_group(concern: Concern) -> Option<Attention> {
         Concern::TakeOver => routine("Claims taken over"),
         Concern::FailedCheck => routine("Failed checks"),
         Concern::MissingConfidence => routine("No confidence stated"),
+        Concern::UnknownCritical => routine("Imported critical findings with no status"),
         Concern::MissingAssessment => routine("Missing self-assessments"),
         Concern::RelayedAnswer => routine("Answers relayed by an agent"),
         Concern::Pause => routine("Pauses"),

@@ -10,6 +10,7 @@ words! {
         BadSeal = "bad_seal",
         Unsealed = "unsealed",
         OpenCritical = "open_critical",
+        UnknownCritical = "unknown_critical",
         Override = "override",
         Skip = "skip",
         Regression = "regression",
@@ -52,6 +53,7 @@ impl Concern {
         matches!(
             self,
             Self::OpenCritical
+                | Self::UnknownCritical
                 | Self::MissingAssessment
                 | Self::Unsealed
                 | Self::Damaged

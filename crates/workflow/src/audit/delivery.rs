@@ -157,7 +157,12 @@ impl<'a> Delivered<'a> {
         let event = self.events.len() - 1;
         for (unit, why) in self.unbuilt() {
             let detail = quoting(format!("{} {why}", unit.id), &unit.description);
-            observations.push(Observation { event, concern: Concern::UnbuiltUnit, detail });
+            observations.push(Observation {
+                event,
+                concern: Concern::UnbuiltUnit,
+                detail,
+                byline: None,
+            });
         }
         for (index, criterion) in self.plan.criteria.iter().enumerate() {
             let result = match criterion.result {
@@ -167,7 +172,12 @@ impl<'a> Delivered<'a> {
             };
             let name = CriterionResult::name(index);
             let detail = quoting(format!("{name} {result}"), &criterion.criterion);
-            observations.push(Observation { event, concern: Concern::UnmetCriteria, detail });
+            observations.push(Observation {
+                event,
+                concern: Concern::UnmetCriteria,
+                detail,
+                byline: None,
+            });
         }
         observations
     }

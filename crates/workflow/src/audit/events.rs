@@ -22,11 +22,7 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
         flags.push((Concern::Regression, describe_regression(regressed)));
     }
     match action {
-        Action::Imported(import) => {
-            if let Some(state) = &import.state {
-                flags.extend(imported::concerns(before, state));
-            }
-        }
+        Action::Imported(import) => flags.extend(imported::hand_edit(before, import)),
         Action::Triaged { triage, .. } => {
             if triage.is_override() {
                 let reason = stated(triage.reason.as_deref());

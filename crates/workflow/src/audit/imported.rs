@@ -1,19 +1,23 @@
 //! What an audit reports about the past that an import brought in.
 
 use super::concern::{Concern, Flag, stated};
-use crate::model::{LegacyState, StageStatus};
+use crate::event::Imported;
+use crate::model::{Byline, StageStatus};
 use crate::state::{Plan, Position, Stage};
 use crate::words::list;
 
-/// What an imported state says had happened outside the ledger.
-pub(super) fn concerns(before: &Plan, state: &LegacyState) -> Vec<Flag> {
+/// What an imported state says had happened outside the ledger, each with its date if it has one.
+pub(super) fn past(before: &Plan, imported: &Imported) -> Vec<(Flag, Option<Byline>)> {
+    let Some(state) = &imported.state else { return Vec::new() };
+    // What a later import adopts is an edit, which its event dates and signs.
+    let byline = |date| is_first_import(before).then(|| Byline::dated(date));
     let mut position = before.position.clone();
     let has_findings = false;
     position.adopt(state, has_findings);
     let mut flags = Vec::new();
     for stage in &position.stages {
         if state.stages.contains_key(&stage.def.key) {
-            flags.extend(about_stage(&position, stage));
+            flags.extend(about_stage(&position, stage).map(|flag| (flag, byline(stage.completed))));
         }
     }
     for entry in state.regression_log.iter().skip(before.position.regression_log.len()) {
@@ -21,14 +25,22 @@ pub(super) fn concerns(before: &Plan, state: &LegacyState) -> Vec<Flag> {
             "from {} to {}, as imported: {}",
             entry.from_stage, entry.to_stage, entry.reason
         );
-        flags.push((Concern::Regression, detail));
-    }
-    let is_first_import = before.position.events <= 1;
-    if !is_first_import && !state.stages.is_empty() {
-        let detail = format!("a hand edit set {} without the rules", list(state.stages.keys()));
-        flags.push((Concern::Override, detail));
+        flags.push(((Concern::Regression, detail), byline(entry.timestamp)));
     }
     flags
+}
+
+/// The override that a later import is, if it adopts a stage's status.
+pub(super) fn hand_edit(before: &Plan, imported: &Imported) -> Option<Flag> {
+    let stages = &imported.state.as_ref()?.stages;
+    if is_first_import(before) || stages.is_empty() {
+        return None;
+    }
+    Some((Concern::Override, format!("a hand edit set {} without the rules", list(stages.keys()))))
+}
+
+fn is_first_import(before: &Plan) -> bool {
+    before.position.events <= 1
 }
 
 fn about_stage(position: &Position, stage: &Stage) -> Option<Flag> {

@@ -17,7 +17,7 @@ pub use self::unasked::Unasked;
 use self::concern::Flag;
 use self::violation::violation;
 use crate::event::{Action, Event};
-use crate::model::StageKey;
+use crate::model::{Byline, StageKey};
 use crate::replay::{Fate, Timeline, When};
 use crate::state::Plan;
 
@@ -33,6 +33,8 @@ pub struct Observation {
     pub concern: Concern,
     /// What happened, in words.
     pub detail: String,
+    /// Present if it happened before an import, so that its event's date and actor are not its own.
+    pub byline: Option<Byline>,
 }
 
 /// A completion, and whether the plan later had to come back to that stage.
@@ -74,11 +76,16 @@ impl Audit {
                 flags.push((Concern::RuleViolation, why));
             }
             flags.extend(events::lack_of_effect(plan, event, fate));
-            for (concern, mut detail) in flags {
+            let mut dated = match event.action() {
+                Some(Action::Imported(import)) => imported::past(before, import),
+                _ => Vec::new(),
+            };
+            dated.extend(flags.into_iter().map(|flag| (flag, None)));
+            for ((concern, mut detail), byline) in dated {
                 if fate == Fate::Undone {
                     detail += " (undone since)";
                 }
-                audit.observe(index, (concern, detail));
+                audit.observations.push(Observation { event: index, concern, detail, byline });
             }
             if fate == Fate::Stands
                 && let Some(action) = event.action()
@@ -91,7 +98,7 @@ impl Audit {
     }
 
     fn observe(&mut self, event: usize, (concern, detail): Flag) {
-        self.observations.push(Observation { event, concern, detail });
+        self.observations.push(Observation { event, concern, detail, byline: None });
     }
 
     /// A completion makes a prediction, and a return to its stage proves the latest one wrong.

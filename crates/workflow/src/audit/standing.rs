@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use planlog_format::EventId;
 
-use super::{Audit, Concern};
+use super::{Audit, Concern, Observation};
 use crate::event::{Action, Event};
-use crate::model::{AssessmentPhase, Severity, TriagePath};
+use crate::model::{AssessmentPhase, Byline, Resolution, Severity, TriagePath};
 use crate::state::{Plan, Position};
-use crate::words::list;
+use crate::words::{list, list_some};
 
 /// The index of each event in replay order.
 type Indexes = BTreeMap<EventId, usize>;
@@ -16,7 +16,7 @@ type Indexes = BTreeMap<EventId, usize>;
 impl Audit {
     pub(super) fn observe_standing(&mut self, plan: &Plan, events: &[Event]) {
         let indexes: Indexes = events.iter().map(Event::id).zip(0..).collect();
-        self.observe_open_criticals(plan, &indexes);
+        self.observe_criticals(plan, events, &indexes);
         for (id, detail) in &plan.work.clashes {
             self.observe(indexes[id], (Concern::Clash, detail.clone()));
         }
@@ -24,12 +24,35 @@ impl Audit {
         self.observe_missing_assessments(&plan.position, events);
     }
 
-    fn observe_open_criticals(&mut self, plan: &Plan, indexes: &Indexes) {
+    fn observe_criticals(&mut self, plan: &Plan, events: &[Event], indexes: &Indexes) {
+        let mut unknown = BTreeMap::<usize, Vec<_>>::new();
         for (id, (label, finding)) in plan.findings.keys().zip(plan.labelled_findings()) {
-            if finding.is_open() && finding.severity == Severity::Critical {
-                let detail = format!("{label} is still open: {}", finding.text);
-                self.observe(indexes[&id.event], (Concern::OpenCritical, detail));
+            if finding.severity != Severity::Critical {
+                continue;
             }
+            let event = indexes[&id.event];
+            if finding.is_open() {
+                let detail = format!("{label} is still open: {}", finding.text);
+                let byline = imported_byline(events, event, id.index);
+                self.observations.push(Observation {
+                    event,
+                    concern: Concern::OpenCritical,
+                    detail,
+                    byline,
+                });
+            } else if finding.resolution == Some(Resolution::Unknown) {
+                unknown.entry(event).or_default().push(label);
+            }
+        }
+        for (event, labels) in unknown {
+            let detail = format!("the imported files give no status for {}", list_some(labels, 20));
+            let byline = Some(Byline::default());
+            self.observations.push(Observation {
+                event,
+                concern: Concern::UnknownCritical,
+                detail,
+                byline,
+            });
         }
     }
 
@@ -63,4 +86,10 @@ impl Audit {
             }
         }
     }
+}
+
+/// The byline of the finding at `index` in the event at `event`, if that event is an import.
+fn imported_byline(events: &[Event], event: usize, index: usize) -> Option<Byline> {
+    let Action::Imported(imported) = events[event].action()? else { return None };
+    Some(imported.review.findings.get(index)?.finding.byline.clone().unwrap_or_default())
 }

@@ -76,7 +76,7 @@ impl Unasked {
         if let Some(reason) = &self.reason {
             detail += &format!(": {reason}");
         }
-        Some(Observation { event: self.event, concern: self.concern, detail })
+        Some(Observation { event: self.event, concern: self.concern, detail, byline: None })
     }
 
     fn new(event: usize, concern: Concern, deed: String, reason: Option<&str>) -> Self {

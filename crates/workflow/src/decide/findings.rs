@@ -132,6 +132,21 @@ pub(crate) fn record_reply(
     Action::Verdict { form, ruling, problem, reply: version, review, turn }
 }
 
+/// Closes the named findings.
+pub(super) fn resolve(
+    plan: &Plan,
+    names: &[String],
+    resolution: Resolution,
+    note: &str,
+) -> Decided {
+    if resolution == Resolution::Unknown {
+        let hint = format!("Choose one of {}.", Resolution::CHOICES.join(", "));
+        return Err(Code::Invalid.because("only an import leaves a finding's status unknown", hint));
+    }
+    let findings = lookup::findings(plan, names)?;
+    Ok(Action::FindingsResolved { findings, resolution, note: required(note, "--note")? })
+}
+
 /// Reopens the named findings, or does nothing if all of them are open.
 pub(super) fn reopen(
     plan: &Plan,
@@ -167,6 +182,10 @@ pub(super) fn review(
 ) -> Review {
     for report in &mut reports {
         report.resolved.take_if(|resolution| !may_close(origin.source, *resolution));
+        // Any other finding has the date and the actor of its event.
+        if origin.source != FindingSource::Import {
+            report.byline = None;
+        }
     }
     let Some(index) = index else { return Review::without_triggers(reports) };
     let position = &plan.position;

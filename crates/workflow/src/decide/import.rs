@@ -1,7 +1,7 @@
 //! Adopting a hand-kept folder. Its past is taken as it is, whatever rules it broke.
 
-use super::{documents, findings, regression, stages, written_findings};
-use crate::event::{Action, Advance, Imported, RaisedFinding, Review};
+use super::{documents, findings, imported_statuses, regression, stages, written_findings};
+use crate::event::{Action, Advance, Imported, RaisedFinding, Review, Statuses};
 use crate::graph::{MAX_PLAN_UNITS, Schedule};
 use crate::model::{
     Choice, Documents, Extras, FindingReport, Gate, LegacyState, Purpose, Severity, SpecReading,
@@ -13,13 +13,30 @@ use crate::words::clip;
 
 /// Records what the folder says and the plan does not, or nothing if they agree.
 pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<Option<Action>> {
-    let Adoption { state, unedited, originals, mut decisions, manifest_extras, graph_units } =
-        adoption;
+    let Adoption {
+        state,
+        unedited,
+        originals,
+        mut decisions,
+        manifest_extras,
+        graph_units,
+        finished,
+    } = adoption;
     let unedited = unedited.as_ref();
     let documents = documents::changed(plan, facts)?;
     let state = state.and_then(|state| edits(state, unedited, &plan.position));
     decisions.retain(|choice| !is_made(plan, choice));
+    let closed = imported_statuses::corrections(plan, facts);
+    let mut position = plan.position.clone();
+    if let Some(state) = &state {
+        let has_findings = false;
+        position.adopt(state, has_findings);
+    }
+    let spec = if position.is_specified() { facts.spec(plan).map(|(_, spec)| spec) } else { None };
+    let reading = spec.and_then(|spec| new_reading(plan, spec, graph_units));
+    let statuses = imported_statuses::statuses(plan, &position, reading.as_ref(), finished, closed);
     if state.is_none()
+        && statuses == Statuses::default()
         && documents.is_empty()
         && decisions.is_empty()
         && !adds_keys(plan, &manifest_extras)
@@ -32,12 +49,6 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
     let reports = written_findings::new_findings(plan, facts);
     let mut review = findings::review(plan, None, reports, FindingSource::Import.into());
 
-    let mut position = plan.position.clone();
-    if let Some(state) = &state {
-        let has_findings = false;
-        position.adopt(state, has_findings);
-    }
-    let spec = if position.is_specified() { facts.spec(plan).map(|(_, spec)| spec) } else { None };
     let mut advance = where_work_resumes(&position, spec);
     let arrival_gates = std::mem::take(&mut advance.gates);
 
@@ -53,18 +64,31 @@ pub(super) fn adopt(plan: &Plan, facts: &Facts, adoption: Adoption) -> Decided<O
         }
     }
 
+    let arrives_at = advance.next.as_ref().filter(|_| !position.archived);
+    let is_correction = !statuses.closed.is_empty() && documents.is_empty();
+    if (plan.position.events == 1 || is_correction)
+        && imported_statuses::is_past_reviews(&position, arrives_at)
+    {
+        for (index, raised) in (plan.findings.len()..).zip(&mut review.findings) {
+            if blocking != Some(index) {
+                raised.finding.resolved = imported_statuses::past_resolution(&raised.finding);
+            }
+        }
+    }
+
     Ok(Some(Action::Imported(Box::new(Imported {
         state,
         advance,
         gates,
         documents,
         originals,
-        spec: spec.and_then(|spec| new_reading(plan, spec, graph_units)),
+        spec: reading,
         premortem: facts.premortem(),
         review,
         blocking,
         decisions,
         manifest_extras,
+        statuses: Some(statuses),
     }))))
 }
 

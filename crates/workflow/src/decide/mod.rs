@@ -9,6 +9,7 @@ pub(crate) mod documents;
 pub(crate) mod findings;
 mod history;
 mod import;
+mod imported_statuses;
 pub(crate) mod lifecycle;
 mod lookup;
 pub(crate) mod records;
@@ -81,11 +82,9 @@ fn action_for(plan: &Plan, command: Command, facts: &Facts) -> Decided<Option<Ac
             Some(findings::add(plan, report, lookup::owning_units(plan, facts, &units)?)?)
         }
         Command::Verdict { reply, version } => findings::verdict(plan, reply, version)?,
-        Command::Resolve { findings, resolution, note } => Some(Action::FindingsResolved {
-            findings: lookup::findings(plan, &findings)?,
-            resolution,
-            note: required(&note, "--note")?,
-        }),
+        Command::Resolve { findings, resolution, note } => {
+            Some(findings::resolve(plan, &findings, resolution, &note)?)
+        }
         Command::ReopenFindings { findings, note } => {
             findings::reopen(plan, &findings, optional(note))?
         }

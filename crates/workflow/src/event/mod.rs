@@ -13,8 +13,8 @@ pub(crate) mod shipyard;
 pub use self::action::Action;
 pub use self::evidence::{Check, Evidence, FileChange};
 pub use self::payload::{
-    Advance, Answered, Completed, Created, Imported, RaisedFinding, Regressed, Review, Saved,
-    UnitDone, WrittenDecision,
+    Advance, Answered, ClosedFinding, Completed, Created, Imported, RaisedFinding, Regressed,
+    Review, Saved, Statuses, UnitDone, WrittenDecision,
 };
 
 use planlog_format::{Entry, Envelope, EventId};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::event::{Evidence, kiln};
 use crate::model::{
     Answer, Choice, Confidence, CriterionResult, DocName, Documents, Extras, FindingReport, Gate,
-    GateKind, LegacyState, Mode, Preference, PremortemDigest, RecordId, SecondLook, Shortfall,
-    SpecReading, StageKey, Trigger, Workflow,
+    GateKind, LegacyState, Mode, Preference, PremortemDigest, RecordId, Resolution, SecondLook,
+    Shortfall, SpecReading, StageKey, Trigger, Workflow,
 };
 
 /// The data of a plan's first event.
@@ -61,6 +61,27 @@ pub struct Imported {
     pub decisions: Vec<Choice>,
     /// The keys of `manifest.json` that planlog does not know.
     pub manifest_extras: Extras,
+    /// What the files say is over and done with. Absent in format 1, whose imports did not ask.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statuses: Option<Statuses>,
+}
+
+/// The statuses that an import takes from a plan's files, apart from those of its own findings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Statuses {
+    /// The ids of the units that were finished outside the ledger.
+    pub finished: Vec<String>,
+    /// The findings that an earlier import wrongly left open.
+    pub closed: Vec<ClosedFinding>,
+}
+
+/// A finding, and how it is closed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClosedFinding {
+    /// The finding.
+    pub finding: RecordId,
+    /// The status that its file gives, or `unknown`.
+    pub resolution: Resolution,
 }
 
 /// Where a plan goes after a stage.

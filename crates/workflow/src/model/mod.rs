@@ -2,6 +2,7 @@
 //!
 //! Every type here is stored in logs. Its names in JSON are part of the format, and do not change.
 
+mod byline;
 mod confidence;
 mod document;
 mod gate;
@@ -17,6 +18,7 @@ mod unit;
 mod unread;
 mod verification;
 
+pub use self::byline::Byline;
 pub use self::confidence::Confidence;
 pub use self::document::{
     ChangeAction, DocName, Documents, PremortemDigest, SpecChange, SpecDigest, SpecReading, Version,

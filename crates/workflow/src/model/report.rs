@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Byline;
 use crate::words::words;
 
 words! {
@@ -57,7 +58,14 @@ words! {
         Deferred = "deferred",
         Duplicate = "duplicate",
         Invalid = "invalid",
+        /// An import found no status for it. It does not count as open, and can still be resolved.
+        Unknown = "unknown",
     }
+}
+
+impl Resolution {
+    /// The words of the resolutions that someone can choose.
+    pub const CHOICES: &[&str] = Self::WORDS.split_at(Self::Unknown as usize).0;
 }
 
 /// One finding. Every optional field is absent where the reviewer did not state it.
@@ -92,6 +100,12 @@ pub struct FindingReport {
     /// Its source neither rates it nor puts it under a known severity, so a person should read it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unsure: bool,
+    /// Whether its source says plainly that the finding is open.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub still_open: bool,
+    /// The date and the author that an imported document gives above the finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub byline: Option<Byline>,
 }
 
 words! {

@@ -284,6 +284,8 @@ pub struct Adoption {
     pub manifest_extras: Extras,
     /// The units of `work-graph.json`, for a spec that has none that can be read.
     pub graph_units: Vec<Unit>,
+    /// The ids of the units that the files call finished.
+    pub finished: Vec<String>,
 }
 
 /// The documents that a command looks at, besides a spec that has changed.

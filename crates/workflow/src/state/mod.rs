@@ -19,7 +19,7 @@ pub use self::elsewhere::{Elsewhere, OtherWork};
 pub(crate) use self::gate::Question;
 pub use self::gate::{Approval, OpenGate};
 pub use self::pass::{Pass, Verified};
-pub use self::plan::{Gap, Plan, PlanExtras, TranscriptEntry};
+pub use self::plan::{FirstImport, Gap, Plan, PlanExtras, TranscriptEntry};
 pub use self::position::{Override, Position, Stage, State};
 pub use self::record::{Decision, Finding, FindingSource, Hold, Label, Remark};
 pub use self::roster::{Rerun, Roster};

@@ -79,7 +79,7 @@ pub struct TranscriptEntry {
     pub turn: Turn,
 }
 
-/// An imported plan's unknown keys, by where they stood.
+/// What is kept of a plan's import: its unknown keys, by where they stood, and what it left undone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlanExtras {
     /// The unknown top-level keys of `state.json`.
@@ -88,6 +88,17 @@ pub struct PlanExtras {
     pub stages: Extras,
     /// The unknown keys of `manifest.json`.
     pub manifest: Extras,
+    /// The import that brought the plan in, if it recorded no statuses and none has done so since.
+    pub import_without_statuses: Option<FirstImport>,
+}
+
+/// The import that brought a plan in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FirstImport {
+    /// Its event.
+    pub event: EventId,
+    /// The stage at which the plan arrived. Absent if it arrived complete or archived.
+    pub stage: Option<StageKey>,
 }
 
 impl Plan {

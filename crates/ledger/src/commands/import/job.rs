@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use planlog_documents::finished_units;
 use planlog_format::BlobHash;
 use planlog_render::Projection;
 use planlog_workflow::{
-    Action, Adoption, BuiltIn, Code, Command, DocName, Documents, Event, Plan, Version,
+    Action, Adoption, BuiltIn, Code, Command, DocName, Documents, Event, Plan, Resolution,
+    Statuses, UnitStatus, Version,
 };
+use serde::Serialize;
 
 use super::{ImportOutcome, ImportReport, STATE};
 use crate::env::identity::Writer;
@@ -15,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::folder::{self, hand_kept};
 use crate::open::PlanStatus;
 use crate::text::input;
-use crate::write::Transaction;
+use crate::write::{Transaction, UnreadFinding};
 
 /// One folder that is being imported, or adopted again.
 pub(crate) struct ImportJob<'a> {
@@ -36,6 +39,7 @@ pub(crate) fn by_documents(job: ImportJob) -> Result<ImportReport> {
         let adoption = Adoption {
             state: Some(hand_kept::state_of(job.transaction.folder(), &job.plan.position)),
             originals: job.originals(&replaced)?,
+            finished: job.finished_units(&replaced),
             ..Adoption::default()
         };
         return job.finish(Command::Import(Box::new(adoption)), replaced);
@@ -45,6 +49,13 @@ pub(crate) fn by_documents(job: ImportJob) -> Result<ImportReport> {
         let hint = "Run `planlog rebuild`, which keeps a copy of it.";
         return Err(Error::new(Code::NotAllowed, message, hint));
     }
+    // Edits are saved as any others are, and only the next import then corrects the statuses.
+    let mut finished = job.finished_units(&replaced);
+    finished.retain(|id| job.plan.unit_status(id) == UnitStatus::Pending);
+    if !finished.is_empty() && job.has_only_recorded_documents()? {
+        let adoption = Adoption { finished, ..Adoption::default() };
+        return job.finish(Command::Import(Box::new(adoption)), replaced);
+    }
     job.finish(Command::SAVE, replaced)
 }
 
@@ -52,6 +63,28 @@ impl ImportJob<'_> {
     /// Whether the folder had no ledger.
     pub fn is_new(&self) -> bool {
         self.first_event.is_some()
+    }
+
+    /// The ids of the units that the hand-kept graph files call finished. Once an import has
+    /// recorded them, the log alone says how far the work has come.
+    pub fn finished_units(&self, replaced: &BTreeMap<DocName, Vec<u8>>) -> Vec<String> {
+        if !self.is_new() && self.plan.extras.import_without_statuses.is_none() {
+            return Vec::new();
+        }
+        let (folder, log) = (self.transaction.folder(), self.transaction.log());
+        let graph_name = Projection::WorkGraph.file_name();
+        let original = self.plan.originals.get(graph_name.as_str());
+        let graph = replaced.get(graph_name.as_str()).cloned().or_else(|| log.blob(original?.blob));
+        // A spec that cannot be read is reported when the import reads its documents.
+        let specs = self.plan.position.spec_files().iter();
+        let specs = specs.filter_map(|name| folder.files.read_document(name.as_str()).ok()?);
+        specs.chain(graph).flat_map(|bytes| finished_units(&input::lossy_text(&bytes))).collect()
+    }
+
+    /// Whether a save would find nothing to record.
+    fn has_only_recorded_documents(&self) -> Result<bool> {
+        let gathered = self.transaction.gather(&self.plan, &Command::SAVE, self.writer)?;
+        Ok(self.transaction.propose(&self.plan, self.writer, Command::SAVE, &gathered)?.is_empty())
     }
 
     /// The files that generated ones will replace, and whose bytes the log does not have yet.
@@ -79,11 +112,15 @@ impl ImportJob<'_> {
         let events = transaction.propose(&plan, writer, command, &gathered)?;
 
         let last_action = events.last().and_then(Event::action);
-        let counts = Counts::of(last_action);
+        let counts = ImportCounts::of(last_action);
         let outcome = match last_action {
             Some(Action::Imported(_)) if is_new => ImportOutcome::Imported,
             Some(Action::Imported(_) | Action::Saved(_)) => ImportOutcome::Adopted,
             _ => ImportOutcome::Unchanged,
+        };
+        let unread = match outcome {
+            ImportOutcome::Unchanged => Vec::new(),
+            _ => UnreadFinding::in_documents(&gathered.facts),
         };
         if dry_run {
             let mut plan = plan;
@@ -91,7 +128,7 @@ impl ImportJob<'_> {
                 plan.apply(event);
             }
             let status = transaction.reader().status_with(plan.summary());
-            return Ok(counts.report(outcome, status, None));
+            return Ok(ImportReport { unread, ..counts.report(outcome, status, None) });
         }
         // An adopted file may differ from the log anywhere, so none can be appended to.
         transaction.folder_mut().forget_progress();
@@ -100,7 +137,7 @@ impl ImportJob<'_> {
         if is_new {
             transaction.folder().warn_if_ignored();
         }
-        Ok(counts.report(outcome, written.status, written.unwritten))
+        Ok(ImportReport { unread, ..counts.report(outcome, written.status, written.unwritten) })
     }
 
     /// The versions under which the `replaced` files are kept in the log.
@@ -162,44 +199,61 @@ impl ImportJob<'_> {
 }
 
 /// How much an import records.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct ImportCounts {
+    /// The files.
     pub files: usize,
+    /// The findings.
     pub findings: usize,
+    /// The decisions.
     pub decisions: usize,
+    /// The tasks that were finished already.
+    pub finished: usize,
+    /// The findings, new or corrected, for which the files give no status.
+    pub unknown: usize,
+    /// The findings that an earlier import had wrongly left open.
+    pub corrected: usize,
 }
 
-impl Counts {
+impl ImportCounts {
     fn of(action: Option<&Action>) -> Self {
         match action {
-            Some(Action::Imported(imported)) => Self {
-                files: imported.documents.len() + imported.originals.len(),
-                findings: imported.review.findings.len(),
-                decisions: imported.decisions.len(),
-            },
-            Some(Action::Saved(saved)) => {
-                Self { files: saved.documents.len(), findings: 0, decisions: saved.decisions.len() }
+            Some(Action::Imported(imported)) => {
+                let Statuses { finished, closed } = imported.statuses.clone().unwrap_or_default();
+                let raised = imported.review.findings.iter().filter_map(|one| one.finding.resolved);
+                let resolutions = raised.chain(closed.iter().map(|one| one.resolution));
+                Self {
+                    files: imported.documents.len() + imported.originals.len(),
+                    findings: imported.review.findings.len(),
+                    decisions: imported.decisions.len(),
+                    finished: finished.len(),
+                    unknown: resolutions.filter(|how| *how == Resolution::Unknown).count(),
+                    corrected: closed.len(),
+                }
             }
+            Some(Action::Saved(saved)) => Self {
+                files: saved.documents.len(),
+                decisions: saved.decisions.len(),
+                ..Self::default()
+            },
             _ => Self::default(),
         }
     }
 
-    /// The report of an import that found no drift and migrated nothing.
-    pub fn report(
+    /// The report of an import that found no drift, migrated nothing and left nothing unread.
+    pub(crate) fn report(
         self,
         outcome: ImportOutcome,
         status: PlanStatus,
         unwritten: Option<Error>,
     ) -> ImportReport {
-        let Self { files, findings, decisions } = self;
         ImportReport {
             outcome,
             status,
             drift: Vec::new(),
             migrated: false,
-            files,
-            findings,
-            decisions,
+            counts: self,
+            unread: Vec::new(),
             unwritten,
         }
     }

@@ -3,6 +3,7 @@
 mod copy;
 mod job;
 mod sources;
+mod strangers;
 
 use std::path::{Path, PathBuf};
 
@@ -20,8 +21,10 @@ use crate::log::{Session, has_journal};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus};
 use crate::registry;
+use crate::write::UnreadFinding;
 
-pub(crate) use self::job::{Counts, ImportJob, by_documents};
+pub use self::job::ImportCounts;
+pub(crate) use self::job::{ImportJob, by_documents};
 
 /// The file in which a hand-kept folder says how far its plan has come.
 pub(crate) const STATE: &str = "state.json";
@@ -48,12 +51,10 @@ pub struct ImportReport {
     pub drift: Vec<Drift>,
     /// Whether `state.json` was from before version 2, and got that version's defaults.
     pub migrated: bool,
-    /// How many files were recorded.
-    pub files: usize,
-    /// How many findings were recorded.
-    pub findings: usize,
-    /// How many decisions were recorded.
-    pub decisions: usize,
+    /// How much was recorded.
+    pub counts: ImportCounts,
+    /// The lines of the documents that look like findings, and were not taken.
+    pub unread: Vec<UnreadFinding>,
     /// Present if the import is stored, but a file could not be written afterwards. See
     /// [`Outcome::unwritten`](crate::Outcome::unwritten).
     pub unwritten: Option<Error>,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use planlog_store::{Access, Folder};
 use planlog_workflow::{BuiltIn, Code, Workflow};
 
-use super::STATE;
+use super::strangers;
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
 use crate::error::{Error, Result};
@@ -50,7 +50,14 @@ pub(super) fn find(ledger: &Ledger, name: Option<&PlanName>, paths: &[PathBuf]) 
         if state_file.is_some() {
             folders = vec![folder];
         } else if folders.is_empty() && must_hold_a_plan {
-            return Err(holds_no_plan(&ledger.display(&folder)));
+            let name = ledger.display(&folder);
+            strangers::check_is_not_foreign(&folder, &name)?;
+            for child in children(&folder)? {
+                strangers::check_is_not_foreign(&child, &ledger.display(&child))?;
+            }
+            return Err(strangers::holds_no_plan(&name));
+        } else {
+            finder.tell_of_folders_left_out(&folder, &folders)?;
         }
         for folder in folders {
             let label = finder.label(&folder);
@@ -117,10 +124,29 @@ impl<'a> Finder<'a> {
         if self.is_in_shared_root(parent) || hand_kept::is_sign(&path) {
             return Ok(Location { folder: parent.into(), state_file: None });
         }
+        strangers::check_is_state(&path, &self.ledger.display(&path))?;
         let chosen = self
             .ledger
             .session(Access::Read, |session| Ok(session.choose(name)?.name().clone()))?;
         Ok(Location { folder: self.folder_of(&chosen)?, state_file: Some(path) })
+    }
+
+    /// Names each folder of documents in `parent` that stands beside the `plans`, and is no plan.
+    fn tell_of_folders_left_out(&self, parent: &Path, plans: &[PathBuf]) -> Result<()> {
+        if plans.iter().any(|plan| plan.parent() != Some(parent)) {
+            return Ok(());
+        }
+        for child in children(parent)? {
+            let is_taken = plans.contains(&child) || has_journal(&child);
+            let is_leftover = hand_kept::has_leftovers(&Folder::new(child.clone()));
+            if !is_taken && !is_leftover && strangers::has_documents(&child) {
+                let name = self.ledger.display(&child);
+                let foreign = strangers::check_is_not_foreign(&child, &name).err();
+                let why = foreign.unwrap_or_else(|| strangers::holds_no_plan(&name));
+                self.ledger.env.notice(format!("Left out: {why}."));
+            }
+        }
+        Ok(())
     }
 
     /// The name that the plan in `folder` gets: that of its folder, unless its workflow has one
@@ -135,6 +161,9 @@ impl<'a> Finder<'a> {
 
     fn source(&self, label: &str, folder: PathBuf, state_file: Option<PathBuf>) -> Result<Source> {
         let name: PlanName = label.parse()?;
+        if state_file.is_none() && !self.is_in_shared_root(&folder) {
+            strangers::check_is_not_foreign(&folder, &self.ledger.display(&folder))?;
+        }
         let workflow = self.workflow_of(&folder)?;
         let root = self.root_for(&workflow, &name, &folder)?;
         let workflow = Workflow { root: root.path.clone(), ..workflow };
@@ -208,13 +237,21 @@ fn plan_folders(path: &Path) -> Result<Vec<PathBuf>> {
     if is_plan_folder(path) {
         return Ok(vec![path.to_owned()]);
     }
-    if path.is_dir() {
-        for entry in fs::read_dir(path).map_err(Error::io(path))? {
-            folders.push(entry.map_err(Error::io(path))?.path());
-        }
-    }
+    let mut folders = children(path)?;
     folders.retain(|folder| is_plan_folder(folder));
     Ok(folders)
+}
+
+/// What is directly in `path`, in order of name. There is nothing if it is no folder.
+fn children(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut children = Vec::new();
+    if path.is_dir() {
+        for entry in fs::read_dir(path).map_err(Error::io(path))? {
+            children.push(entry.map_err(Error::io(path))?.path());
+        }
+    }
+    children.sort();
+    Ok(children)
 }
 
 fn is_plan_folder(folder: &Path) -> bool {
@@ -224,11 +261,4 @@ fn is_plan_folder(folder: &Path) -> bool {
 /// Whether `path` exists and, with its links followed, is `real_path`.
 fn resolves_to(path: &Path, real_path: &Path) -> bool {
     path.canonicalize().is_ok_and(|resolved| resolved == real_path)
-}
-
-fn holds_no_plan(folder: &str) -> Error {
-    let message = format!(
-        "{folder} holds no plan: there is no {STATE}, phase3-synthesis.md, requirements.md or design.md"
-    );
-    Error::new(Code::NotFound, message, "Name a plan's folder, or a folder of plans.")
 }

@@ -15,7 +15,8 @@ use crate::text::input::decoded;
 /// Imports a Blueprint folder, and reports where its files contradict each other.
 pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     let replaced = job.replaced_files()?;
-    let (adoption, drift) = adoption(&job, &replaced)?;
+    let (mut adoption, drift) = adoption(&job, &replaced)?;
+    adoption.finished = job.finished_units(&replaced);
     let migrated = adoption.state.as_ref().is_some_and(|state| state.pre_v2);
     let report = job.finish(Command::Import(Box::new(adoption)), replaced)?;
     Ok(ImportReport { drift, migrated, ..report })
@@ -62,6 +63,7 @@ fn adoption(
         decisions: reading.decisions,
         manifest_extras: reading.manifest_extras,
         graph_units: reading.graph_units,
+        finished: Vec::new(),
     };
     Ok((adoption, reading.drift))
 }

@@ -14,7 +14,7 @@ use planlog_workflow::{Command, Event, Plan};
 
 use super::commands::{commit, time_only};
 use super::files::{STATE_MD, raw_text, state_flaw};
-use crate::commands::import::{Counts, ImportJob, ImportOutcome, ImportReport};
+use crate::commands::import::{ImportCounts, ImportJob, ImportOutcome, ImportReport};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -68,10 +68,11 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     } else {
         ImportOutcome::Adopted
     };
-    let counts = Counts {
+    let counts = ImportCounts {
         files: events.iter().filter_map(|event| event.action()?.documents()).flatten().count(),
         findings: after.findings.len() - plan.findings.len(),
         decisions: 0,
+        ..ImportCounts::default()
     };
     let mut unwritten = None;
     if !dry_run {

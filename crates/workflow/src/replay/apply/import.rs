@@ -5,7 +5,7 @@ use crate::event::Imported;
 use crate::model::{
     AssessmentPhase, DocName, Documents, LegacyStage, LegacyState, StageKey, StageStatus,
 };
-use crate::state::{Hold, Plan, Position, SpecEntry};
+use crate::state::{FirstImport, Hold, Plan, Position, SpecEntry, UnitStatus};
 
 impl Plan {
     pub(super) fn import(&mut self, context: EventContext, imported: &Imported) {
@@ -35,9 +35,29 @@ impl Plan {
             Some(reading) => self.settle_spec(at, reading),
             None => {}
         }
+        self.import_statuses(context, imported);
         // A hand-written history already tells how the spec got here.
         if imported.originals.contains_key(DocName::SPEC_HISTORY) {
             self.spec.log.truncate(1);
+        }
+    }
+
+    /// Marks the units that were finished elsewhere, or notes that the import did not ask.
+    fn import_statuses(&mut self, context: EventContext, imported: &Imported) {
+        let Some(statuses) = &imported.statuses else {
+            if self.position.events == 2 {
+                let stage = self.position.stage_key().filter(|_| !self.position.archived);
+                self.extras.import_without_statuses =
+                    Some(FirstImport { event: context.id, stage });
+            }
+            return;
+        };
+        self.extras.import_without_statuses = None;
+        for id in &statuses.finished {
+            if self.spec.has_unit(id) && self.unit_status(id).is_open() {
+                self.work.units.entry(id.clone()).or_default().close(context.id, UnitStatus::Done);
+                self.sync_unit_gates(id);
+            }
         }
     }
 

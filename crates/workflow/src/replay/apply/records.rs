@@ -50,6 +50,14 @@ impl Plan {
             }
             Action::Imported(imported) => {
                 self.add_findings(context, &imported.review, FindingSource::Import);
+                for closed in imported.statuses.iter().flat_map(|statuses| &statuses.closed) {
+                    self.resolve(
+                        context,
+                        &[closed.finding],
+                        closed.resolution,
+                        "by its imported file",
+                    );
+                }
                 for (index, choice) in imported.decisions.iter().enumerate() {
                     self.add_decision(context, index, choice, None, &[]);
                 }
@@ -194,7 +202,9 @@ impl Plan {
             }
         }
         self.change_findings(&to_resolve, |finding| {
-            finding.resolution.get_or_insert(resolution);
+            if matches!(finding.resolution, None | Some(Resolution::Unknown)) {
+                finding.resolution = Some(resolution);
+            }
         });
         self.add_remark(context, ids, &format!("Resolved as {resolution}: {note}"));
     }
