@@ -3,7 +3,7 @@
 use planlog_documents::shipyard::{self, Issues};
 use planlog_documents::*;
 use planlog_ledger::Graph;
-use planlog_workflow::{LegacyState, Preference};
+use planlog_workflow::{LegacyState, Preference, ReplyForm};
 use proptest::prelude::*;
 
 use super::edits::mutant;

@@ -9,7 +9,7 @@ use super::outline::{self, Outline};
 use super::topic::{self, Topic};
 use super::{Genre, marks, remarks, severity, table};
 use crate::markdown::{self, Block, Heading, Line, Marker, Prose};
-use crate::text::Phrase;
+use crate::text::{Phrase, first_chars};
 
 /// A title with fewer words names a subject, such as `Error handling`, and states no finding.
 const MIN_STATEMENT_WORDS: usize = 3;
@@ -60,6 +60,8 @@ struct Part {
     has_text: bool,
     /// A paragraph in bold has stated a finding with no severity, so that items are its details.
     has_statement: bool,
+    /// A line has introduced a list, which may or may not belong to the paragraph before it.
+    has_loose_list: bool,
     /// The part has said that it has no findings.
     is_empty: bool,
 }
@@ -214,6 +216,9 @@ impl Reader {
             self.part.has_statement =
                 self.outline.topic() == Topic::Findings && !introduces_list(text);
         }
+        if depth == 0 {
+            self.part.has_loose_list = !is_certain && !is_field && text.ends_with(':');
+        }
         let is_listed = lead.is_numbered || self.is_top_item(passage);
         let stands_alone = is_titled(passage) || (is_listed && !self.part.has_statement);
         let doubt = self.doubt(passage, &lead, stands_alone && !is_field);
@@ -359,6 +364,13 @@ impl Reader {
         if lead.is_rated() {
             return Doubt::Report;
         }
+        if self.genre == Genre::Reply && matches!(self.open_finding_reach(), Some(Reach::Paragraph))
+        {
+            let is_loose_item = self.part.has_loose_list && self.is_top_item(passage);
+            if is_loose_item || severity::opens(text) {
+                return Doubt::Report;
+            }
+        }
         let follows_opening = self.open.is_some_and(|open| Some(open.index) == self.part.opening);
         let is_in_item =
             passage.depth > 0 && (!self.is_top_item(passage) || self.part.has_statement);
@@ -398,7 +410,7 @@ impl Reader {
             && !marks::opens_with_field(text)
             && !remarks::is_about_review(text)
             && !remarks::approves(text)
-            && (passage.depth > 0 || !remarks::is_detail(text))
+            && (passage.depth > 0 || !(remarks::is_detail(text) || remarks::may_deny_faults(text)))
     }
 
     /// Whether a passage is an item of the list that stands directly below the heading or caption.
@@ -480,6 +492,9 @@ fn begins_passage(line: &Line) -> bool {
     let mut report = FindingReport::default();
     if line.text.starts_with('[') {
         marks::take_tags(&line.text, &mut report);
+    } else if let Some((label, _)) = first_chars(&line.text, 40).split_once("):") {
+        // This is a comment of the form `issue (blocking): …`.
+        marks::take_tags(&format!("{label})"), &mut report);
     }
     marks::take_leading_severity(&line.text, &mut report);
     report.severity.is_some()

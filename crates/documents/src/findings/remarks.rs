@@ -16,6 +16,10 @@ const FILLERS: &str = "there are is were was i we have has did do didn don could
                        applicable report flag add raise blocks block at all else really";
 /// After one of these, the rest of a clause only says where no faults were found.
 const QUALIFIERS: &[&str] = &["that", "which", "in", "for", "with", "from", "on", "at", "worth"];
+const OBSTRUCTIONS: &[&str] = &[
+    "block", "blocks", "blocking", "blocker", "fixed", "fixing", "critical", "flagging", "raising",
+    "merge", "release", "shipping", "approval",
+];
 const EXCEPTIONS: &[&str] =
     &["but", "however", "except", "apart from", "other than", "although", "though", "aside from"];
 const DEMANDS: &[&str] = &["should", "must", "needs", "missing", "consider", "lacks", "never"];
@@ -30,6 +34,11 @@ const APPROVALS: &[&str] = &[
     "ok",
     "all good",
     "all clear",
+    "all fine",
+    "looks fine",
+    "everything looks fine",
+    "everything looks good",
+    "this looks good",
     "ship it",
     "ready to merge",
     "no regression",
@@ -99,6 +108,11 @@ const BLOCKER_CLAIMS: &[&str] = &[
     "is a merge blocker",
     "one blocking",
     "is a blocking issue",
+    "must be fixed before",
+    "cannot ship",
+    "can t ship",
+    "cannot be merged",
+    "can t be merged",
 ];
 
 /// The counts in a line such as `Critical: 0 | Nits: 2` or `1 blocker, 3 nits`. It is `None` if
@@ -146,6 +160,13 @@ pub fn only_refers(text: &str) -> bool {
 /// and `No lock in the parser` does not.
 pub fn says_nothing_found(text: &str) -> bool {
     let Some(first) = clauses(text).first().map(|clause| Phrase::of(clause)) else { return true };
+    // "Nothing that blocks" speaks of findings, and "Nothing blocks a second writer" is one.
+    if first.contains_any(&["nothing that", "nothing worth", "anything that", "anything worth"])
+        && first.contains_any(DENIALS)
+        && first.contains_any(OBSTRUCTIONS)
+    {
+        return true;
+    }
     let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let mut is_denied = first.is_any(&["n a"]);
     let mut names_faults = false;
@@ -165,6 +186,14 @@ pub fn says_nothing_found(text: &str) -> bool {
         }
     }
     is_denied && !first.starts_with_any(&["not blocking"]) && severity::ratings(&rest).is_some()
+}
+
+/// Whether `text` opens with a denial that may be one of findings, though it says more than
+/// [`says_nothing_found`] can be sure of.
+pub fn may_deny_faults(text: &str) -> bool {
+    clauses(text)
+        .first()
+        .is_some_and(|first| names_faults(first) && Phrase::of(first).contains_any(DENIALS))
 }
 
 /// Whether `text` has a word for what reviews look for, such as "issues".

@@ -96,6 +96,11 @@ pub fn only_rates(text: &str) -> bool {
     ratings(&title.words().collect::<Vec<_>>()).is_some_and(|found| !found.is_empty())
 }
 
+/// Whether the first word of a sentence is a severity, as in `Blocker, and easy to fix`.
+pub fn opens(text: &str) -> bool {
+    at_start(&Phrase::of(text).words().collect::<Vec<_>>()).is_some()
+}
+
 /// Whether `word` stands for findings in general, or for a property by which they are rated.
 pub fn is_noun(word: &str) -> bool {
     let singular = word.trim_end_matches('s');

@@ -60,6 +60,7 @@ fn a_severity_has_many_names_and_places() {
             "| Priority | Issue |\n|-|-|\n| P0 | Stale |\n| P2 | Slow |",
             &["Stale critical", "Slow medium"],
         ),
+        ("issue (blocking): Stale\nnit (minor): Typo", &["issue: Stale critical", "Typo low"]),
         ("BLOCKER: Stale\nnit: Typo", &["Stale critical", "Typo low"]),
         ("### Blocking call in the handler (low)", &["Blocking call in the handler low"]),
         ("### F1: Stale (low)\nBlocking: yes", &["F1 Stale critical"]),
@@ -79,6 +80,8 @@ fn a_clean_review_has_no_findings() {
         "| Severity | Count |\n|-|-|\n| Critical | 0 |\n| **Total** | 0 |",
         "| Critical | High |\n|-|-|\n| 0 | 0 |",
         "## Must Fix\nNothing that blocks the merge.\n## Summary\nThe critical logic is tested.",
+        "## Critical\nI didn't find anything that would block the release.",
+        "## Must fix\nThere is nothing that must be fixed first.\n## Blockers\nEverything looks fine.",
         "LGTM",
         "No issues found.",
     ] {
@@ -95,6 +98,8 @@ fn a_blocker_is_never_passed_over() {
         "## Nits\n- Typo\n## Summary\nThe missing lock is a blocker.",
         "## Nits\n- Typo\n## Sonstiges\n- A critical leak",
         "### F1: Typo (low)\n- [P0] Stale",
+        "[LOW] Typo\n\n- Blocker, and easy to mend: no lock",
+        "## Nits\n- Typo\n## Summary\nThe leak must be fixed before the merge.",
         "LGTM, but the missing lock is a blocker.",
         "## Blockers\n- Stale\n\n{\"findings\": [], \"verdict\": \"PASS\"}",
         r#"{"findings": [], "blockers": ["Stale"], "verdict": "PASS"}"#,
@@ -120,6 +125,8 @@ fn what_is_not_understood_is_marked_or_listed() {
     ]);
     let reply = read_reply("```\n## Nits\n- Typo\n## Security\nThe token is logged.\n```");
     assert_eq!((reply.unread[0].line, &*reply.unread[0].text), (5, "The token is logged."));
+
+    assert_eq!(read_reply("**No retry (major)**\n\nSmaller stuff:\n- A typo").unread[0].line, 4);
 
     let document = read_findings_document(
         "## Findings\n- No retry\n## Synthesis\n- No lock\n<!--\n- Old\n-->",
