@@ -116,7 +116,7 @@ impl Mark {
                 found.resolved = Some(Resolution::Fixed);
             }
             Self::Addressed | Self::Fixed | Self::Status | Self::Remedy => {
-                read_status(value, &mut found)
+                read_status(value, &mut found);
             }
         }
         fill(report, &found);

@@ -78,9 +78,9 @@ impl Outline {
             group_marks(text, &title)
         };
         let topic = match Topic::of(text) {
-            Topic::Passed | Topic::Advice | Topic::Frame if is_document_title => Topic::Unknown,
+            Topic::Rated => Topic::Rated,
             // `Adversarial findings` is the title of a document that has much else.
-            Topic::Findings if is_document_title => Topic::Unknown,
+            _ if is_document_title => Topic::Unknown,
             topic => topic,
         };
         if topic == Topic::Rated {

@@ -58,12 +58,21 @@ struct Part {
     /// The first paragraph, which is a finding unless it proves to introduce some.
     opening: Option<usize>,
     has_text: bool,
-    /// A paragraph in bold has stated a finding with no severity, so that items are its details.
-    has_statement: bool,
-    /// A line has introduced a list, which may or may not belong to the paragraph before it.
-    has_loose_list: bool,
+    list_owner: ListOwner,
     /// The part has said that it has no findings.
     is_empty: bool,
+}
+
+/// What the next list belongs to.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum ListOwner {
+    /// The open finding, or else the heading.
+    #[default]
+    Usual,
+    /// A paragraph in bold that has stated a finding with no severity.
+    Statement,
+    /// A line has introduced the list, which may or may not belong to the paragraph before it.
+    Unclear,
 }
 
 #[derive(Clone, Copy)]
@@ -212,15 +221,19 @@ impl Reader {
         let is_first = !std::mem::replace(&mut self.part.has_text, true);
         let is_opening = is_first && depth == 0 && !is_enclosed && self.lists_findings(passage);
         let is_field = marks::opens_with_field(text) || remarks::is_detail(text);
-        if is_titled(passage) {
-            self.part.has_statement =
-                self.outline.topic() == Topic::Findings && !introduces_list(text);
-        }
-        if depth == 0 {
-            self.part.has_loose_list = !is_certain && !is_field && text.ends_with(':');
+        if depth == 0 && !is_field {
+            let states_finding = is_titled(passage) && self.outline.topic() == Topic::Findings;
+            self.part.list_owner = if states_finding && !introduces_list(text) {
+                ListOwner::Statement
+            } else if !is_certain && text.ends_with(':') {
+                ListOwner::Unclear
+            } else {
+                ListOwner::Usual
+            };
         }
         let is_listed = lead.is_numbered || self.is_top_item(passage);
-        let stands_alone = is_titled(passage) || (is_listed && !self.part.has_statement);
+        let stands_alone =
+            is_titled(passage) || (is_listed && self.part.list_owner != ListOwner::Statement);
         let doubt = self.doubt(passage, &lead, stands_alone && !is_field);
         let is_bare = lead.report.alias.is_none() && !lead.is_rated() && !lead.is_numbered;
 
@@ -366,14 +379,15 @@ impl Reader {
         }
         if self.genre == Genre::Reply && matches!(self.open_finding_reach(), Some(Reach::Paragraph))
         {
-            let is_loose_item = self.part.has_loose_list && self.is_top_item(passage);
+            let is_loose_item =
+                self.part.list_owner == ListOwner::Unclear && self.is_top_item(passage);
             if is_loose_item || severity::opens(text) {
                 return Doubt::Report;
             }
         }
         let follows_opening = self.open.is_some_and(|open| Some(open.index) == self.part.opening);
-        let is_in_item =
-            passage.depth > 0 && (!self.is_top_item(passage) || self.part.has_statement);
+        let is_in_item = passage.depth > 0
+            && (!self.is_top_item(passage) || self.part.list_owner == ListOwner::Statement);
         if is_in_item || (self.open_finding_reach().is_some() && !follows_opening) {
             return Doubt::Ignore;
         }
@@ -525,7 +539,7 @@ fn is_titled(passage: &Passage) -> bool {
         && passage.first_line.bold
         && !remarks::is_detail(text)
         && !remarks::is_about_review(text)
-        && !markdown::split_label(text).is_some_and(|(label, _)| label.words().count() == 1)
+        && markdown::split_label(text).is_none_or(|(label, _)| label.words().count() != 1)
 }
 
 fn is_subject(text: &str) -> bool {
