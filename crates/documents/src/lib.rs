@@ -30,4 +30,6 @@ pub use reply::{
 pub use spec::{success_criteria, test_cases};
 pub use text::{ReadError, conflict_line, decode, lookalike_advice};
 pub use units::Flaw;
-pub use work::{WorkDocument, WorkFormat, finished_units, read_decisions, read_spec, read_work, read_work_file};
+pub use work::{
+    WorkDocument, WorkFormat, finished_units, read_decisions, read_spec, read_work, read_work_file,
+};

@@ -12,7 +12,9 @@ use planlog_workflow::{
 
 use super::propose::keyed_event_number;
 use super::replies::{self, CommandWithBlobs};
-use super::{Driver, Gathered, Outcome, Request, SpecTaken, UnreadFinding, outside_units, stage_changes};
+use super::{
+    Driver, Gathered, Outcome, Request, SpecTaken, UnreadFinding, outside_units, stage_changes,
+};
 use crate::code::mark_change;
 use crate::env::identity::Writer;
 use crate::env::settings;
