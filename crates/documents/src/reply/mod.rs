@@ -172,8 +172,9 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     let has_salvaged_critical = has_critical(&rejected.findings);
     let has_structure = !rest.absent.is_empty();
     // A review that says in so many words that nothing is critical may use that word in passing.
-    let speaks_of_critical = rest.claims_critical
-        || (!rest.absent.contains(&Severity::Critical) && fallback::is_alarming(&rest.prose));
+    let denies_critical = rest.absent.contains(&Severity::Critical);
+    let speaks_of_critical =
+        rest.claims_critical || (!denies_critical && fallback::is_alarming(&rest.prose));
 
     let is_markdown = if findings.is_empty() {
         let is_clean = has_structure || (rest.approves && !finds_fault(&rest.prose));
@@ -186,7 +187,10 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
         for found in &mut findings {
             found.unsure |= found.severity.is_none();
         }
-        let unrated = findings.iter().filter(|found| found.unsure).map(|found| &found.text);
+        let unrated = findings
+            .iter()
+            .filter(|found| found.unsure && !denies_critical)
+            .map(|found| &found.text);
         let mut doubtful = unrated.chain(unread.iter().map(|line| &line.text));
         let may_hide_critical = rest.claims_critical
             || has_salvaged_critical

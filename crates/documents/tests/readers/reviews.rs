@@ -109,6 +109,7 @@ fn a_blocker_is_never_passed_over() {
         assert!(opens_gate(&read_reply(text)), "{text}");
     }
     assert!(!opens_gate(&read_reply("## Nits\n- Typo\n\nNone of these is a blocker.")));
+    assert!(!opens_gate(&read_reply("## Blockers\nNone.\n## Gut\n- Critical writes take a lock")));
 }
 
 #[test]
