@@ -48,7 +48,7 @@ impl Changed {
                 && history.iter().all(|version| **version == now);
         }
         self.is_disputed |= matches!(self.before, Version::Unread(_) | Version::Binary(_));
-        self.is_added = self.before.origins_of(&now).iter().map(Option::is_none).collect();
+        self.is_added = self.before.added_in(&now);
 
         let mut steps: Vec<_> =
             history[1..].iter().zip(legs).map(|(to, leg)| (*to, leg.is_own)).collect();
@@ -195,8 +195,8 @@ pub(super) fn pair_renames(changed: &mut Vec<Changed>) {
         renamed.insert(old);
         let from = Some(changed[old].path.clone());
         let file = &mut changed[index];
-        for (is_added, origin) in file.is_added.iter_mut().zip(before.origins_of(&now)) {
-            *is_added &= origin.is_none();
+        for (is_added, is_new) in file.is_added.iter_mut().zip(before.added_in(&now)) {
+            *is_added &= is_new;
         }
         file.from = from;
         file.before = before;

@@ -32,19 +32,15 @@ pub(super) fn copied_changes(git: Git, changed: &[Changed]) -> Result<Vec<FileCh
         let touched = git.differing(Some(parent), &commit.id)?;
         for file in files.iter().filter(|file| touched.contains(&file.path)) {
             let names = [parent, &commit.id].map(|commit| format!("{commit}:{}", file.path));
-            let mut contents = git.contents(&names)?.into_iter();
-            let mut next =
-                || contents.next().flatten().map_or(Content::Absent, |it| Content::of(&it));
-            let (before, after) = (next(), next());
-            copied.extend(change_if_copied(file, &before, &after));
+            let versions = Content::read_from_git(git, &names)?;
+            copied.extend(change_if_copied(file, &versions[0], &versions[1]));
         }
     }
     Ok(copied)
 }
 
 fn change_if_copied(file: &Changed, before: &Content, after: &Content) -> Option<FileChange> {
-    let origins = before.version().origins_of(&after.version());
-    let is_added: Vec<_> = origins.iter().map(Option::is_none).collect();
+    let is_added = before.version().added_in(&after.version());
     let added = is_added.iter().filter(|is_added| **is_added).count();
     let passages = Passages::of(after.text()?, &is_added);
     let found = passages.find_in(file.now.text()?).added;

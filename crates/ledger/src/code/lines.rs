@@ -9,6 +9,7 @@ use planlog_store::Stamp;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use crate::env::git::Git;
 use crate::error::{Error, Result};
 
 /// A larger file is data or was generated, and its lines are not read.
@@ -77,6 +78,12 @@ impl Content {
         Ok(Self::of(&fs::read(path).map_err(Error::io(path))?))
     }
 
+    /// Reads the objects with these `names`, such as `COMMIT:PATH`. One that git lacks is absent.
+    pub fn read_from_git(git: Git, names: &[String]) -> Result<Vec<Self>> {
+        let objects = git.contents(names)?.into_iter();
+        Ok(objects.map(|bytes| bytes.map_or(Self::Absent, |bytes| Self::of(&bytes))).collect())
+    }
+
     /// As git does, this takes bytes with a zero among them for binary.
     pub fn of(bytes: &[u8]) -> Self {
         if memchr::memchr(0, bytes).is_some() {
@@ -142,6 +149,11 @@ impl Version {
     /// The hashes of the lines. What is not text has none.
     pub fn lines(&self) -> &[u32] {
         if let Self::Text(lines) = self { lines } else { &[] }
+    }
+
+    /// For each line of `newer`, whether it was added since this version.
+    pub fn added_in(&self, newer: &Self) -> Vec<bool> {
+        self.origins_of(newer).iter().map(Option::is_none).collect()
     }
 
     /// For each line of `newer`, the index of the same line in this version. It is absent for a line

@@ -250,8 +250,7 @@ fn own_commits_changing(
     let mut commits = git.commits_changing(path, base, tip)?;
     if !commits.is_empty() {
         let line = git.first_parent_line(base, tip)?.into_iter();
-        let own: HashSet<_> =
-            line.filter(|it| it.author.eq_ignore_ascii_case(author)).map(|it| it.id).collect();
+        let own: HashSet<_> = line.filter(|it| it.is_by(Some(author))).map(|it| it.id).collect();
         commits.retain(|commit| own.contains(commit));
     }
     Ok(commits)

@@ -222,11 +222,7 @@ impl Ledger {
             let names = files.iter().flat_map(|file| {
                 [format!("{commit}^:{}", file.old_path), format!("{commit}:{}", file.path)]
             });
-            let contents = git.contents(&names.collect::<Vec<_>>())?;
-            let contents: Vec<_> = contents
-                .into_iter()
-                .map(|bytes| bytes.map_or(Content::Absent, |bytes| Content::of(&bytes)))
-                .collect();
+            let contents = Content::read_from_git(git, &names.collect::<Vec<_>>())?;
             for (ChangedFile { path, old_path }, pair) in files.iter().zip(contents.chunks_exact(2))
             {
                 let (before, after) = (&pair[0], &pair[1]);
@@ -344,9 +340,9 @@ fn only_lines<'a>(mut shares: Vec<Share<'a>>, wanted: &BTreeSet<usize>) -> Vec<S
 /// if there are no others, since which of several is the new one is a matter of chance.
 fn added_lines(before: &Content, after: &Content) -> BTreeSet<usize> {
     let Some(text) = after.text() else { return BTreeSet::new() };
-    let origins = before.version().origins_of(&after.version());
+    let is_added = before.version().added_in(&after.version());
     let mut added: Vec<_> =
-        text.lines.iter().zip(origins).filter(|(_, origin)| origin.is_none()).collect();
+        text.lines.iter().zip(is_added).filter(|(_, is_added)| *is_added).collect();
     if added.iter().any(|(line, _)| line.is_significant) {
         added.retain(|(line, _)| line.is_significant);
     }

@@ -60,7 +60,7 @@ impl Git<'_> {
 
     /// The commits from `tip` back along first parents, without those that `base` has.
     pub fn first_parent_line(&self, base: Option<&str>, tip: &str) -> Result<Vec<Commit>> {
-        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let range = range(base, tip);
         self.commits(&["--first-parent", &range, "--"])
     }
 
@@ -83,7 +83,7 @@ impl Git<'_> {
     ) -> Result<Option<Commit>> {
         let options = "--full-history --topo-order --diff-merges=first-parent --no-patch \
                        --no-renames --no-textconv -S";
-        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let range = range(base, tip);
         let mut arguments = words(options, &[text, &range, "--"]);
         arguments.extend(patterns.iter().map(String::as_str));
         Ok(self.commits(&arguments)?.pop())
@@ -128,7 +128,7 @@ impl Git<'_> {
         base: Option<&str>,
         tip: &str,
     ) -> Result<Vec<String>> {
-        let range = base.map_or(tip.into(), |base| format!("{base}..{tip}"));
+        let range = range(base, tip);
         let options = "--literal-pathspecs rev-list --reverse --topo-order --no-merges";
         let output = self.run(&words(options, &[&range, "--", path]), b"")?;
         Ok(trimmed_text(&output).lines().map(String::from).collect())
@@ -181,6 +181,11 @@ impl Git<'_> {
         }
         Ok(files)
     }
+}
+
+/// Git's name for the commits up to `tip`, without those that `base` has.
+fn range(base: Option<&str>, tip: &str) -> String {
+    base.map_or(tip.into(), |base| format!("{base}..{tip}"))
 }
 
 /// The commit, the first line's number in the present file, and the number of lines.
