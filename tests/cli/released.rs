@@ -202,10 +202,9 @@ fn one_event_corrects_the_statuses_of_an_earlier_import() {
     repo.commit();
     assert_eq!(repo.ok("finding list -p search")[0]["status"], "open");
 
-    has(
-        &repo.text("import"),
-        &["No longer counted as open: 1 finding", "Finished already: 1 task"],
-    );
+    let Ran { out, err, .. } = repo.run("import");
+    has(&out, &["No longer counted as open: 1 finding", "Finished already: 1 task"]);
+    assert!(!err.contains("salvage"), "{err}");
     assert_eq!(repo.ok("finding list -p search")[0]["status"], "unknown");
     has(&repo.text("import"), &["nothing to bring in"]);
     has(&repo.text("unit claim -p z"), &["Claimed T2"]);

@@ -91,4 +91,4 @@ pub use queries::search::Filter;
 pub use queries::why::{Explanation, Link};
 pub use queries::why_code::{CodeSubject, Why};
 pub use text::input::{read_input, text_of, within_limit};
-pub use write::{Delivery, NewPlan, Outcome, Request, SpecTaken, UnreadFinding};
+pub use write::{Delivery, NewPlan, Outcome, Request, SpecTaken, UnreadLine};

@@ -2,6 +2,7 @@
 
 mod accounting;
 mod findings;
+mod finished;
 mod hostile;
 mod judgements;
 mod legacy;

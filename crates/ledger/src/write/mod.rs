@@ -10,7 +10,7 @@ mod replies;
 mod spec_taken;
 mod stage_changes;
 mod transaction;
-mod unread_findings;
+mod unread;
 
 use planlog_workflow::{Action, Command, Event, Plan, Purpose, State};
 
@@ -26,7 +26,7 @@ pub use self::replies::Delivery;
 pub use self::spec_taken::SpecTaken;
 pub(crate) use self::stage_changes::changed_during_stage;
 pub(crate) use self::transaction::Transaction;
-pub use self::unread_findings::UnreadFinding;
+pub use self::unread::UnreadLine;
 
 /// What a caller asks a write to do.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ pub struct Outcome {
     /// must not be repeated. Later writes to the plan are refused until that file can be written.
     pub unwritten: Option<Error>,
     /// The lines that the write did not take, of the reply or the documents that gave it findings.
-    pub unread_findings: Vec<UnreadFinding>,
+    pub unread_findings: Vec<UnreadLine>,
 }
 
 impl Outcome {
@@ -73,6 +73,15 @@ impl Outcome {
             Some(error) => Err(error.clone()),
             None => Ok(()),
         }
+    }
+
+    /// Every line that the write did not take: the spec's, and then those that look like findings.
+    /// `None` if the write read neither work units nor a review.
+    pub fn unread(&self) -> Option<Vec<&UnreadLine>> {
+        let mut actions = self.events.iter().filter_map(Event::action);
+        let has_read = self.spec_taken.is_some() || actions.any(|action| action.review().is_some());
+        let of_spec = self.spec_taken.iter().flat_map(|taken| &taken.unread);
+        has_read.then(|| of_spec.chain(&self.unread_findings).collect())
     }
 
     /// This outcome and that of a `later` write, as if they were one write.

@@ -1,9 +1,9 @@
 //! What a write took from a spec, to tell the writer. None of it is stored.
 
 use planlog_documents::{WorkDocument, decode, read_work};
-use planlog_workflow::{Action, DocName, Event, Plan, Unread};
+use planlog_workflow::{Action, DocName, Event, Plan};
 
-use super::Gathered;
+use super::{Gathered, UnreadLine};
 
 /// How much a write took from a spec, and what it left.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -18,16 +18,17 @@ pub struct SpecTaken {
     pub files: usize,
     /// The lines that look like a task, a dependency or a file, and were not taken.
     #[serde(skip)]
-    pub unread: Vec<Unread>,
+    pub unread: Vec<UnreadLine>,
 }
 
 impl SpecTaken {
     /// `None` unless one of `events` records work units. `plan` is the state after them.
-    pub(super) fn by(events: &[Event], plan: &Plan, gathered: &Gathered) -> Option<Self> {
+    pub(crate) fn by(events: &[Event], plan: &Plan, gathered: &Gathered) -> Option<Self> {
         let reading =
             events.iter().rev().filter_map(Event::action).find_map(|action| match action {
                 Action::Completed(completed) => completed.spec.as_ref(),
                 Action::Saved(saved) => saved.amendment.as_ref(),
+                Action::Imported(imported) => imported.spec.as_ref(),
                 _ => None,
             })?;
         if reading.units.is_empty() {
@@ -41,7 +42,7 @@ impl SpecTaken {
             units: units.len(),
             dependencies: units.iter().map(|unit| unit.deps.len()).sum(),
             files: units.iter().map(|unit| unit.files.len()).sum(),
-            unread,
+            unread: UnreadLine::in_file(&plan.position.spec_file, unread),
         })
     }
 }

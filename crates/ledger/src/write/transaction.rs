@@ -13,7 +13,7 @@ use planlog_workflow::{
 use super::propose::keyed_event_number;
 use super::replies::{self, CommandWithBlobs};
 use super::{
-    Driver, Gathered, Outcome, Request, SpecTaken, UnreadFinding, outside_units, stage_changes,
+    Driver, Gathered, Outcome, Request, SpecTaken, UnreadLine, outside_units, stage_changes,
 };
 use crate::code::mark_change;
 use crate::env::identity::Writer;
@@ -150,9 +150,9 @@ impl<'a> Transaction<'a> {
         }
         self.add_outside_facts(&plan, &command, writer, &mut gathered.facts)?;
 
-        let in_reply = UnreadFinding::in_reply(&command);
+        let in_reply = UnreadLine::in_reply(&command);
         let events = self.propose(&plan, writer, command, &gathered)?;
-        let unread_findings = UnreadFinding::left_by(&events, &plan, &gathered.facts, in_reply);
+        let unread_findings = UnreadLine::left_by(&events, &plan, &gathered.facts, in_reply);
         self.check_region_files_are_text(&plan, &events)?;
 
         // The repair must not put back a document that this very write lets go.

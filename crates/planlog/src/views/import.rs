@@ -5,7 +5,7 @@ use planlog_ledger::{Error, ImportCounts, ImportOutcome, ImportReport, Result};
 use serde_json::{Value, json};
 
 use super::columns::pad;
-use super::{merged, status, with_failure};
+use super::{merged, records, status, with_failure};
 use crate::hints::explain;
 use crate::screen::{BAD, BOLD, Screen, WARN};
 
@@ -33,7 +33,7 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
                 "migrated": migrated,
                 "recorded": counts,
                 "drift": drift,
-            "unread": unread,
+                "unread": unread,
             });
             merged(status::fixed_keys(status), more)
         }
@@ -105,11 +105,13 @@ fn plan_lines(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
     let files = count(report.counts.files, "file");
     let findings = count(report.counts.findings, "finding");
     let decisions = count(report.counts.decisions, "decision");
-    screen.line(format!(
-        " ({}{stage}): {done} {files}, with {findings} and {decisions}",
-        summary.state
-    ));
     let ImportCounts { finished, unknown, corrected, .. } = report.counts;
+    let what = match (report.counts.files == 0 && finished + corrected > 0, dry_run) {
+        (true, true) => format!("would correct an earlier import, and add {findings}"),
+        (true, false) => format!("corrected an earlier import, and added {findings}"),
+        (false, _) => format!("{done} {files}, with {findings} and {decisions}"),
+    };
+    screen.line(format!(" ({}{stage}): {what}", summary.state));
     if finished > 0 {
         screen.line(format!("  Finished already: {}.", count(finished, "task")));
     }
@@ -125,10 +127,7 @@ fn plan_lines(screen: &mut Screen, report: &ImportReport, dry_run: bool) {
             count(unknown, "finding")
         ));
     }
-    if !report.unread.is_empty() {
-        let lines = count(report.unread.len(), "line");
-        screen.line(format!("  Not taken as findings: {lines}, which `--json` lists as `unread`."));
-    }
+    records::unread(screen, &report.unread);
     if report.migrated {
         screen.line(
             "  From before Blueprint v2, so it gets that version's defaults: \

@@ -43,16 +43,13 @@ pub fn json(outcome: &Outcome) -> Value {
     }
     if let Some(taken) = &outcome.spec_taken {
         more["took"] = json!(taken);
-        more["unread"] = json!(taken.unread);
     }
     if outcome.enters_execution() {
         let open = records::findings(plan).filter(|row| row.finding.needs_spec_change());
         more["needing_spec_change"] = open.map(|row| json!(row.label)).collect();
     }
-    if events.iter().filter_map(Event::action).any(|action| action.review().is_some()) {
-        let mut unread = more["unread"].as_array().cloned().unwrap_or_default();
-        unread.extend(outcome.unread_findings.iter().map(|line| json!(line)));
-        more["unread"] = unread.into();
+    if let Some(unread) = outcome.unread() {
+        more["unread"] = json!(unread);
     }
     merged(status::json(status), more)
 }
@@ -86,7 +83,7 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     {
         unmended_findings(screen, plan, &status.summary);
     }
-    records::unread_findings(screen, &outcome.unread_findings);
+    records::unread(screen, &outcome.unread_findings);
     if events.is_empty() {
         screen.line("Nothing needed recording.");
     }
@@ -105,7 +102,8 @@ fn spec_taken(
     let noun = if *dependencies == 1 { "dependency" } else { "dependencies" };
     let files = count(*files, "file");
     screen.line(format!("Took {units}, {dependencies} {noun} and {files} from {file}."));
-    super::graph::unread(screen, unread);
+    let lines: Vec<_> = unread.iter().map(|unread| unread.line.clone()).collect();
+    super::graph::unread(screen, &lines);
 }
 
 /// The findings with which a plan ends: those that are open, and those that were let stand.

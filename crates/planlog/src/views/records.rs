@@ -4,7 +4,7 @@ use planlog_ledger::workflow::{
     Addressed, Convergence, Coverage, Decision, DocName, Finding, FindingSource, Hold, Label,
     Likelihood, Plan, RecordId, Remark, Resolution, clip, count, list,
 };
-use planlog_ledger::{OverrideRow, PlanName, UnreadFinding};
+use planlog_ledger::{OverrideRow, PlanName, UnreadLine};
 use serde::Serialize;
 use serde_json::json;
 
@@ -60,10 +60,10 @@ pub fn finding_list(screen: &mut Screen, rows: &[FindingRow]) {
     }
 }
 
-/// The first few of the lines that were not taken as findings. The JSON has every one.
-pub fn unread_findings(screen: &mut Screen, unread: &[UnreadFinding]) {
+/// The first few of the lines that were not taken. The JSON has every one.
+pub fn unread(screen: &mut Screen, unread: &[UnreadLine]) {
     const SHOWN: usize = 5;
-    for UnreadFinding { file, line } in unread.iter().take(SHOWN) {
+    for UnreadLine { file, line } in unread.iter().take(SHOWN) {
         let place = file.as_ref().map_or("The reply", DocName::as_str);
         screen.styled(WARN, format!("  {place}: {line}")).end();
     }

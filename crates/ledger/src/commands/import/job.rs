@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::folder::{self, hand_kept};
 use crate::open::PlanStatus;
 use crate::text::input;
-use crate::write::{Transaction, UnreadFinding};
+use crate::write::{SpecTaken, Transaction, UnreadLine};
 
 /// One folder that is being imported, or adopted again.
 pub(crate) struct ImportJob<'a> {
@@ -65,7 +65,7 @@ impl ImportJob<'_> {
         self.first_event.is_some()
     }
 
-    /// The ids of the units that the hand-kept graph files call finished. Once an import has
+    /// The ids of the units that the hand-kept files call finished. Once an import has
     /// recorded them, the log alone says how far the work has come.
     pub fn finished_units(&self, replaced: &BTreeMap<DocName, Vec<u8>>) -> Vec<String> {
         if !self.is_new() && self.plan.extras.import_without_statuses.is_none() {
@@ -78,7 +78,8 @@ impl ImportJob<'_> {
         // A spec that cannot be read is reported when the import reads its documents.
         let specs = self.plan.position.spec_files().iter();
         let specs = specs.filter_map(|name| folder.files.read_document(name.as_str()).ok()?);
-        specs.chain(graph).flat_map(|bytes| finished_units(&input::lossy_text(&bytes))).collect()
+        let texts: Vec<_> = specs.chain(graph).map(|bytes| input::lossy_text(&bytes)).collect();
+        finished_units(&texts)
     }
 
     /// Whether a save would find nothing to record.
@@ -107,6 +108,7 @@ impl ImportJob<'_> {
     ) -> Result<ImportReport> {
         let is_new = self.is_new();
         let Self { mut transaction, plan, first_event, writer, dry_run, .. } = self;
+        let adopts_generated_file = !replaced.is_empty();
         let mut gathered = transaction.gather(&plan, &command, writer)?;
         gathered.blobs.extend(replaced.into_values().map(|bytes| (BlobHash::of(&bytes), bytes)));
         let events = transaction.propose(&plan, writer, command, &gathered)?;
@@ -118,17 +120,24 @@ impl ImportJob<'_> {
             Some(Action::Imported(_) | Action::Saved(_)) => ImportOutcome::Adopted,
             _ => ImportOutcome::Unchanged,
         };
-        let unread = match outcome {
-            ImportOutcome::Unchanged => Vec::new(),
-            _ => UnreadFinding::in_documents(&gathered.facts),
-        };
+        let mut after = plan.clone();
+        for event in &events {
+            after.apply(event);
+        }
+        let mut unread = Vec::new();
+        if outcome != ImportOutcome::Unchanged {
+            unread.extend(
+                SpecTaken::by(&events, &after, &gathered).into_iter().flat_map(|it| it.unread),
+            );
+            unread.extend(UnreadLine::in_documents(&gathered.facts));
+        }
         if dry_run {
-            let mut plan = plan;
-            for event in &events {
-                plan.apply(event);
-            }
-            let status = transaction.reader().status_with(plan.summary());
+            let status = transaction.reader().status_with(after.summary());
             return Ok(ImportReport { unread, ..counts.report(outcome, status, None) });
+        }
+        // Otherwise a file that matches the log until now could be taken for someone's edit.
+        if outcome == ImportOutcome::Adopted && !adopts_generated_file {
+            transaction.repair_before_write(&plan)?;
         }
         // An adopted file may differ from the log anywhere, so none can be appended to.
         transaction.folder_mut().forget_progress();

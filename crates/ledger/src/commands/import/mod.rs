@@ -21,7 +21,7 @@ use crate::log::{Session, has_journal};
 use crate::name::PlanName;
 use crate::open::{Ledger, PlanStatus};
 use crate::registry;
-use crate::write::UnreadFinding;
+use crate::write::UnreadLine;
 
 pub use self::job::ImportCounts;
 pub(crate) use self::job::{ImportJob, by_documents};
@@ -53,8 +53,8 @@ pub struct ImportReport {
     pub migrated: bool,
     /// How much was recorded.
     pub counts: ImportCounts,
-    /// The lines of the documents that look like findings, and were not taken.
-    pub unread: Vec<UnreadFinding>,
+    /// The lines of the documents that look like work or like findings, and were not taken.
+    pub unread: Vec<UnreadLine>,
     /// Present if the import is stored, but a file could not be written afterwards. See
     /// [`Outcome::unwritten`](crate::Outcome::unwritten).
     pub unwritten: Option<Error>,

@@ -1,11 +1,11 @@
-//! The lines of a reply or a findings document that a write did not take.
+//! The lines of a reply or a document that a write did not take.
 
 use planlog_workflow::{Action, Command, DocName, Event, Facts, Plan, Unread};
 use serde::Serialize;
 
-/// A line that looks like a finding, and that a write did not take as one.
+/// A line that looks like a task, a dependency, a file or a finding, and that a write did not take.
 #[derive(Clone, Debug, Serialize)]
-pub struct UnreadFinding {
+pub struct UnreadLine {
     /// The document that has the line. Absent if the line is in a reply.
     pub file: Option<DocName>,
     /// The line itself.
@@ -13,7 +13,12 @@ pub struct UnreadFinding {
     pub line: Unread,
 }
 
-impl UnreadFinding {
+impl UnreadLine {
+    /// The `lines` of one document.
+    pub(crate) fn in_file(file: &DocName, lines: Vec<Unread>) -> Vec<Self> {
+        lines.into_iter().map(|line| Self { file: Some(file.clone()), line }).collect()
+    }
+
     /// Those in the reply that `command` brings, if it brings one.
     pub(super) fn in_reply(command: &Command) -> Vec<Self> {
         let reply = match command {
@@ -25,12 +30,12 @@ impl UnreadFinding {
         lines.map(|line| Self { file: None, line: line.clone() }).collect()
     }
 
-    /// Those in the documents that a command has read.
+    /// The findings in the documents that a command has read.
     pub(crate) fn in_documents(facts: &Facts) -> Vec<Self> {
         let mut all = Vec::new();
         for (name, document) in &facts.documents {
-            for line in document.iter().flat_map(|document| &document.unread_findings) {
-                all.push(Self { file: Some(name.clone()), line: line.clone() });
+            if let Ok(document) = document {
+                all.extend(Self::in_file(name, document.unread_findings.clone()));
             }
         }
         all
