@@ -39,7 +39,7 @@ fn a_finished_plans_findings_are_open_only_if_its_files_say_so() {
         &[
             "2026-02-07 open_critical: F3 is still open: No limit (Mia)",
             "2026-02-08 regression",
-            "no date    unknown_critical: the imported files give no status for F2 (author unknown)",
+            "2026-02-07 unknown_critical: the imported files give no status for F2 (Mia)",
         ],
     );
     assert!(!audit.contains("human:"), "{audit}");
@@ -86,4 +86,75 @@ fn other_folders_and_files_are_refused_by_name() {
     has(&repo.refused("import notes", "not_found"), &["notes holds no plan"]);
     has(&repo.refused("import notes/todo.md", "invalid"), &["notes/todo.md is a file"]);
     assert!(!repo.root.join(".gsd").exists());
+}
+
+#[test]
+fn a_spec_keeps_its_finished_units_and_tells_what_was_not_taken() {
+    let repo = Repo::new();
+    let stages = json!({"specify": {"status": "complete"}, "execute": {"status": "in_progress"}});
+    repo.write("state.json", json!({"blueprint_version": 2, "stages": stages}).to_string());
+    repo.write(
+        "spec.md",
+        "## Work Units\n| ID | Task | Depends on | Status |\n|-|-|-|-|\n\
+         | W1 | Dig | None | Done |\n| W2 | Sow | None | |\n\n- W3: Reap\n",
+    );
+    has(&repo.text("import --dry-run"), &["Finished already: 1 task.", "spec.md: line 7 looks"]);
+    let unread = &repo.ok("import")["plans"][0]["unread"][0];
+    assert_eq!((&unread["file"], &unread["line"]), (&json!("spec.md"), &json!(7)));
+    has(&repo.text("unit claim"), &["Claimed W2"]);
+}
+
+fn project_with_issues(issues: &str) -> Repo {
+    let repo = Repo::new();
+    let state = json!({"schema": 3, "phase": 1, "position": "Wave 1", "status": "ready"});
+    repo.put(".shipyard/STATE.json", state.to_string());
+    repo.put(".shipyard/ROADMAP.md", "## Phase 1: Sow\n## Phase 1.1: Weed\n");
+    repo.put(".shipyard/ISSUES.md", issues);
+    repo
+}
+
+#[test]
+fn an_issue_has_the_date_and_the_source_of_its_file() {
+    let repo = project_with_issues(
+        "### ISSUE-1: Rot\n- Severity: Critical\n- Source: auditor\n- Date: 2026-03-16\n\
+         ### ISSUE-2: Mice\n- Severity: Critical\n",
+    );
+    has(&repo.text("import"), &["ROADMAP.md: line 2 looks like a task"]);
+    has(&repo.run("next").err, &["in ROADMAP.md, line 2 looks like a task"]);
+    has(
+        &repo.text("audit"),
+        &[
+            "2026-03-16 open_critical: F1 is still open: Rot (auditor)",
+            "no date    open_critical: F2 is still open: Mice (author unknown)",
+        ],
+    );
+}
+
+#[test]
+fn an_issue_with_no_id_is_resolved_by_its_words() {
+    let repo = project_with_issues(
+        "# Issues\n- Low: Moths eat row 2\n  - at night\n- Low: Mice eat seed\n\n\
+         ## High: Seeds rot\nIn the damp.\n",
+    );
+    repo.ok("import");
+    has(&repo.refused("shipyard issues --resolve 2", "not_found"), &["no open issue 2"]);
+    has(&repo.refused("shipyard issues --resolve eat", "invalid"), &["2 open issues say"]);
+    assert_eq!(repo.ok("shipyard issues --resolve moths")["resolved"], "Moths eat row 2");
+    repo.ok("shipyard issues --resolve rot --note Dried");
+    let open = json!({"issues": [{"id": null, "severity": "low", "text": "Mice eat seed"}]});
+    assert_eq!(repo.ok("shipyard issues"), open);
+    let text = std::fs::read_to_string(repo.root.join(".shipyard/ISSUES.md")).unwrap();
+    let (_, resolved) = text.split_once("## Resolved Issues").unwrap();
+    has(resolved, &["row 2\n  - at night\n", "In the damp.\n- **Resolution:** Dried\n"]);
+    repo.ok("verify");
+}
+
+#[test]
+fn issues_in_utf16_are_read_and_kept() {
+    let repo = project_with_issues("");
+    let text = "\u{feff}### ISSUE-1: Мыши\r\n- Severity: low\r\n";
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    repo.put(".shipyard/ISSUES.md", bytes);
+    repo.ok("import");
+    assert_eq!(repo.ok("shipyard issues")["issues"][0]["text"], "Мыши");
 }

@@ -17,7 +17,7 @@ mod topic;
 use planlog_workflow::FindingReport;
 
 pub use account::FindingsReading;
-pub(crate) use remarks::{finds_fault, says_nothing_found};
+pub(crate) use remarks::{finds_fault, read_byline, says_nothing_found};
 
 /// The most characters of one finding's text. The document itself is kept whole elsewhere.
 pub(crate) const MAX_FINDING_CHARS: usize = 4_000;

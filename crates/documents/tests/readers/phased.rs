@@ -1,7 +1,9 @@
 //! Roadmaps, issues, phase plans and master plans: "none" is said only of one that has none.
 
 use planlog_documents::read_master_plan;
-use planlog_documents::shipyard::{Issues, Roadmap, plan_title};
+use planlog_documents::shipyard::{
+    Issues, Report, Roadmap, plan_files, plan_title, reports_success,
+};
 
 /// The phases, and the numbers of the unread lines.
 fn roadmap(text: &str) -> (String, Vec<usize>) {
@@ -96,4 +98,60 @@ fn dependencies_are_checked_in_every_form() {
         let problem = "Phase 1: Sow depends on 1.1, which is not an earlier phase";
         assert_eq!(read_master_plan(&text).problems, [problem], "{needs}");
     }
+}
+
+#[test]
+fn colours_hide_no_issue_and_move_none() {
+    let text =
+        "# Issues\n\u{1b}[32m### ISSUE-1: Moths\u{1b}[0m\n\u{1b}[1m- Severity: low\u{1b}[0m\n";
+    assert_eq!(issues(text), (vec!["low Moths".into()], vec![]));
+    assert_eq!(Issues::read(text).entries[0].span, 9..text.len());
+}
+
+#[test]
+fn issues_are_rated_in_the_common_words() {
+    let text = "| ID | Severity | Issue |\n|-|-|-|\n| 1 | P1 | Rot |\n| 2 | 🟡 Important | Mice |\n\
+                | 3 | Nit (style) | Moths |\n| 4 | high | ~~Frost~~ |\n";
+    assert_eq!(issues(text).0, ["high Rot", "medium Mice", "low Moths"]);
+}
+
+#[test]
+fn only_important_is_medium_in_a_report() {
+    for text in [
+        "## High\n- Seeds rot\n## Important (Should Fix)\n- Mice get in\n",
+        "- **High:** Seeds rot\n- **Important:** Mice get in\n",
+        "### F1: Seeds rot\nSeverity: high\n### F2: Mice get in\nSeverity: Important\n",
+        "| Finding | Severity |\n|-|-|\n| Seeds rot | High |\n| Mice get in | Important |\n",
+    ] {
+        let findings = Report::read(text).findings;
+        let shown: Vec<_> =
+            findings.iter().map(|it| format!("{} {}", it.severity.unwrap(), it.text)).collect();
+        assert_eq!(shown, ["high Seeds rot", "medium Mice get in"], "{text}");
+    }
+}
+
+#[test]
+fn a_critical_section_in_prose_fails_a_report() {
+    let report = Report::read("Verdict: PASS\n\n## Critical\n\nThe key is in the log.\n");
+    assert_eq!(report.passed, Some(false));
+}
+
+#[test]
+fn a_plan_names_its_files_in_every_form() {
+    for text in [
+        "---\nfiles_touched:\n  - a/x.rs\n\n  - \"b.rs\"\n---\n",
+        "<task id=\"1\" files=\"a/x.rs, b.rs\">\n",
+        "**Files:**\n- Create: `a/x.rs` (new)\n- `b.rs:10-20`\n\nSee c/d.rs.\n",
+        "- Files: a/x.rs\n- Modify: b.rs\n<!-- Files: c.rs -->\n```\nFiles: d.rs\n```\n",
+    ] {
+        assert_eq!(plan_files(text), ["a/x.rs", "b.rs"], "{text}");
+    }
+}
+
+#[test]
+fn a_status_in_a_comment_or_a_fence_does_not_count() {
+    assert!(!reports_success(
+        "<!--\nStatus: complete\n-->\n```\nStatus: done\n```\nStatus: failed\n"
+    ));
+    assert!(!reports_success("---\nstatus: failed\n---\n# Summary\n"));
 }

@@ -130,7 +130,7 @@ pub enum Verb {
         /// The role that found it
         #[arg(long, default_value = "manual")]
         source: String,
-        /// Move an issue to the resolved table
+        /// Move an issue to the resolved table; name one with no id by some of its words
         #[arg(long, value_name = "ID", group = "verb")]
         resolve: Option<String>,
         /// How it was resolved

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use planlog_format::EventId;
 
 use super::{Audit, Concern, Observation};
+use crate::event::shipyard::ChangeKind;
 use crate::event::{Action, Event};
 use crate::model::{AssessmentPhase, Byline, Resolution, Severity, TriagePath};
 use crate::state::{Plan, Position};
@@ -25,15 +26,15 @@ impl Audit {
     }
 
     fn observe_criticals(&mut self, plan: &Plan, events: &[Event], indexes: &Indexes) {
-        let mut unknown = BTreeMap::<usize, Vec<_>>::new();
+        let mut unknown = Vec::<(usize, Option<Byline>, Vec<_>)>::new();
         for (id, (label, finding)) in plan.findings.keys().zip(plan.labelled_findings()) {
             if finding.severity != Severity::Critical {
                 continue;
             }
             let event = indexes[&id.event];
+            let byline = imported_byline(events, event, id.index);
             if finding.is_open() {
                 let detail = format!("{label} is still open: {}", finding.text);
-                let byline = imported_byline(events, event, id.index);
                 self.observations.push(Observation {
                     event,
                     concern: Concern::OpenCritical,
@@ -41,12 +42,18 @@ impl Audit {
                     byline,
                 });
             } else if finding.resolution == Some(Resolution::Unknown) {
-                unknown.entry(event).or_default().push(label);
+                match unknown.last_mut() {
+                    Some((same_event, same_byline, labels))
+                        if *same_event == event && *same_byline == byline =>
+                    {
+                        labels.push(label)
+                    }
+                    _ => unknown.push((event, byline, vec![label])),
+                }
             }
         }
-        for (event, labels) in unknown {
+        for (event, byline, labels) in unknown {
             let detail = format!("the imported files give no status for {}", list_some(labels, 20));
-            let byline = Some(Byline::default());
             self.observations.push(Observation {
                 event,
                 concern: Concern::UnknownCritical,
@@ -88,8 +95,13 @@ impl Audit {
     }
 }
 
-/// The byline of the finding at `index` in the event at `event`, if that event is an import.
+/// The byline of the finding at `index` in the event at `event`, if that event only took it in from
+/// a file that others wrote.
 fn imported_byline(events: &[Event], event: usize, index: usize) -> Option<Byline> {
-    let Action::Imported(imported) = events[event].action()? else { return None };
-    Some(imported.review.findings.get(index)?.finding.byline.clone().unwrap_or_default())
+    let review = match events[event].action()? {
+        Action::Imported(imported) => &imported.review,
+        Action::Shipyard(change) if change.kind == ChangeKind::TakenIn => &change.review,
+        _ => return None,
+    };
+    Some(review.findings.get(index)?.finding.byline.clone().unwrap_or_default())
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use planlog_workflow::shipyard::{leading_number, with_ends_of};
-use planlog_workflow::{FindingReport, Resolution, Severity};
+use planlog_workflow::{Byline, FindingReport, Resolution};
 
-use super::{LooseIssues, field, trim_separators};
+use super::{LooseIssues, field, severity, stated_severity, trim_separators};
+use crate::findings::read_byline;
 use crate::markdown::{self, Block, Heading, Row, Table};
 use crate::text::{Phrase, has_digit};
 
@@ -18,7 +19,7 @@ pub(super) const TEXT_COLUMNS: &[&str] = &["description", "issue", "title", "sum
 pub struct Issues {
     /// The open and the resolved issues, in the order of the file.
     pub entries: Vec<Issue>,
-    /// What the file lists without an id. The log has no finding for any of it.
+    /// What the file lists without an id. The log has a finding only for what is resolved.
     pub loose: LooseIssues,
     /// The tables that have an ID column.
     pub tables: Vec<IssueTable>,
@@ -32,7 +33,7 @@ pub struct Issue {
     pub report: FindingReport,
     /// The issue's whole lines, with the last line end.
     pub span: Range<usize>,
-    /// The issue is a table's row, and not a section.
+    /// The issue is a table's row, and not a section or an item.
     pub is_row: bool,
 }
 
@@ -47,18 +48,10 @@ pub struct IssueTable {
     pub end: usize,
 }
 
-/// A severity in the words of an issue or of a review.
-pub fn severity(word: &str) -> Option<Severity> {
-    match word.to_lowercase().as_str() {
-        "important" => Some(Severity::Medium),
-        "suggestion" => Some(Severity::Low),
-        word => word.parse().ok(),
-    }
-}
-
 impl Issues {
     /// Reads the file's text as it is stored. Callers edit the file by the positions, so the text
-    /// does not go through [`decode`](crate::decode), and may have a byte-order mark and CRLF.
+    /// does not go through [`decode`](crate::decode), and may have a byte-order mark, CRLF and a
+    /// terminal's colours.
     pub fn read(text: &str) -> Self {
         let text_has_mark = text.starts_with('\u{feff}');
         let text = normalise_keeping_offsets(text);
@@ -98,7 +91,9 @@ impl Issues {
     /// The issues that are not resolved. Those with no id come last.
     pub fn open(&self) -> impl Iterator<Item = &FindingReport> {
         let with_ids = self.entries.iter().map(|issue| &issue.report);
-        with_ids.filter(|report| report.resolved.is_none()).chain(&self.loose.open)
+        with_ids
+            .filter(|report| report.resolved.is_none())
+            .chain(self.loose.open.iter().map(|issue| &issue.report))
     }
 
     /// The highest number of an issue, as in `7` or `ISSUE-007`. It is 0 if no issue has a number.
@@ -190,9 +185,16 @@ impl Issues {
     }
 }
 
-/// Replaces a byte-order mark and every CR by white space of the same length in bytes.
+/// Replaces a byte-order mark, every CR and a terminal's colours by white space, so that each line
+/// still begins at the same byte.
 fn normalise_keeping_offsets(text: &str) -> String {
+    let without_colours = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let padding = " ".repeat(line.len() - plain.len());
+        plain + &padding
+    };
     let text = text.replace("\r\n", " \n").replace('\r', "\n");
+    let text = text.split('\n').map(without_colours).collect::<Vec<_>>().join("\n");
     match text.strip_prefix('\u{feff}') {
         Some(rest) => format!("\n\n\n{rest}"),
         None => text,
@@ -217,12 +219,14 @@ fn row_report(row: &Row, columns: &[String], is_resolved: bool) -> Option<Findin
         Some(text) if text.contains(char::is_alphabetic) => text,
         _ => row.cells.iter().max_by_key(|cell| cell.len())?,
     };
-    let mut severity_columns = column("severity").into_iter().chain(0..row.cells.len());
+    let cell = |name: &str| column(name).map(|index| row.text(index));
+    let in_any_cell = || (0..row.cells.len()).find_map(|index| severity(&row.text(index)));
     Some(FindingReport {
         alias: Some(alias),
         text: text.replace("\\|", "|"),
-        severity: severity_columns.find_map(|index| severity(&row.text(index))),
-        resolved: resolution(is_resolved, column("status").map(|index| row.text(index))),
+        severity: cell("severity").and_then(|value| stated_severity(&value)).or_else(in_any_cell),
+        byline: byline(cell),
+        resolved: resolution(is_resolved || text.starts_with("~~"), cell("status")),
         ..FindingReport::default()
     })
 }
@@ -240,11 +244,24 @@ fn section_issue(text: &str, heading: &Heading, is_resolved: bool) -> Option<Iss
     let report = FindingReport {
         alias: Some(id.into()),
         text: trim_separators(title).into(),
-        severity: rating.and_then(|words| Phrase::of(&words).words().find_map(severity)),
+        severity: rating.and_then(|value| stated_severity(&value)),
+        byline: byline(|name| field(body, name)),
         resolved: resolution(is_resolved, field(body, "status")),
         ..FindingReport::default()
     };
     Some(Issue { report, span: heading.span.start..text.len(), is_row: false })
+}
+
+/// The date and the author among an issue's fields. Its source is the role that found it, unless
+/// that is a document such as `REVIEW-1.1`.
+fn byline(value_of: impl Fn(&str) -> Option<String>) -> Option<Byline> {
+    let mut byline = Byline::default();
+    for (name, label) in [("date", "date"), ("source", "author"), ("author", "author")] {
+        if let Some(value) = value_of(name).filter(|value| name != "source" || !has_digit(value)) {
+            read_byline(&format!("{label}: {}", markdown::plain(&value)), &mut byline);
+        }
+    }
+    Some(byline).filter(|byline| *byline != Byline::default())
 }
 
 /// Whether a heading says that the issues under it are resolved.
@@ -253,12 +270,13 @@ pub(super) fn is_about_resolved(title: &Phrase) -> bool {
 }
 
 pub(super) fn resolution(is_resolved: bool, status: Option<String>) -> Option<Resolution> {
-    let says_so = status.is_some_and(|status| Phrase::of(&status).starts_with_any(CLOSED));
-    (is_resolved || says_so).then_some(Resolution::Fixed)
+    let stated = Phrase::of(&status.unwrap_or_default())
+        .look_up(&[(Resolution::Fixed, CLOSED), (Resolution::Accepted, &["wontfix", "won t fix"])]);
+    stated.or(is_resolved.then_some(Resolution::Fixed))
 }
 
 /// The whole line that holds a byte, with its line end.
-fn line_around(text: &str, offset: usize) -> Range<usize> {
+pub(super) fn line_around(text: &str, offset: usize) -> Range<usize> {
     let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     start..text[offset..].find('\n').map_or(text.len(), |end| offset + end + 1)
 }

@@ -1,9 +1,11 @@
 //! Finds what `ISSUES.md` lists without an id.
 
+use std::ops::Range;
+
 use planlog_workflow::{FindingReport, Likeness, Severity, Unread};
 
-use super::issues::{self, Issue, resolution, severity};
-use super::{field, trim_separators};
+use super::issues::{self, Issue, line_around, resolution};
+use super::{field, severity, stated_severity, trim_separators};
 use crate::markdown::{self, Block, Heading, Prose, Table};
 use crate::text::{Phrase, says_none, unread_at};
 
@@ -15,7 +17,7 @@ const DIVIDERS: &[&str] =
 #[derive(Default)]
 pub struct LooseIssues {
     /// The issues, in the order of the file.
-    pub open: Vec<FindingReport>,
+    pub open: Vec<Issue>,
     /// The items and sections that nothing marks as issues, and nothing as anything else.
     pub unread: Vec<Unread>,
 }
@@ -23,7 +25,7 @@ pub struct LooseIssues {
 /// Goes through the blocks that belong to no issue with an id.
 #[derive(Default)]
 struct Finder {
-    open: Vec<FindingReport>,
+    open: Vec<Issue>,
     unread: Vec<usize>,
     /// The level and the severity of an enclosing heading such as `## Important`.
     rating: Option<(usize, Severity)>,
@@ -51,10 +53,10 @@ impl LooseIssues {
                     }
                 }
                 Block::Prose(prose) if prose.lines[0].start >= finder.skipped_to => {
-                    finder.add_item(prose);
+                    finder.add_item(text, prose);
                 }
                 Block::Table(table) if table.header.start >= finder.skipped_to => {
-                    finder.add_rows(table, |start| issue_at(start).is_none());
+                    finder.add_rows(text, table, |start| issue_at(start).is_none());
                 }
                 _ => {}
             }
@@ -69,21 +71,21 @@ impl Finder {
         let title = Phrase::of(&heading.text);
         let is_leaf = markdown::headings(body).next().is_none();
         let stated = field(source, "severity").filter(|_| is_leaf);
-        let stated = stated.and_then(|words| Phrase::of(&words).words().find_map(severity));
+        let stated = stated.and_then(|value| stated_severity(&value));
         let lead = split_severity(&heading.text);
-        let section_rating =
-            title.words().next().and_then(|word| severity(word.trim_end_matches('s')));
+        let span = heading.span.start..heading.span.end + source.len();
 
         if heading.level > 1 && (lead.is_some() || stated.is_some()) {
             let words = lead.map_or(heading.text.as_str(), |(_, words)| words);
-            self.add(words, stated.or(lead.map(|(rating, _)| rating)), field(source, "status"));
+            let rating = stated.or(lead.map(|(rating, _)| rating));
+            self.add(issue(words, rating, span.clone()), field(source, "status"));
         } else if issues::is_about_resolved(&title) {
             // Everything under this heading is closed.
-        } else if let Some(rating) = section_rating.filter(|_| title.words().count() <= 2) {
+        } else if let Some(rating) = severity(Phrase::of_title(&heading.text).as_str()) {
             self.rating = Some((heading.level, rating));
             return;
         } else if let Some((_, rating)) = self.rating {
-            self.add(&heading.text, Some(rating), field(source, "status"));
+            self.add(issue(&heading.text, Some(rating), span.clone()), field(source, "status"));
         } else {
             let has_text = markdown::prose(body).any(|it| it.depth == 0 && !says_none(&it.text()));
             if heading.level > 1 && is_leaf && has_text && !title.contains_any(DIVIDERS) {
@@ -91,23 +93,24 @@ impl Finder {
             }
             return;
         }
-        self.skipped_to = heading.span.end + source.len();
+        self.skipped_to = span.end;
     }
 
-    fn add_item(&mut self, prose: &Prose) {
+    fn add_item(&mut self, file: &str, prose: &Prose) {
         let text = prose.text();
         if prose.depth > 1 || prose.is_ticked || prose.lines[0].struck || says_none(&text) {
             return;
         }
+        let span = item_span(file, prose);
         match (split_severity(&text), self.rating) {
-            (Some((rating, words)), _) => self.add(words, Some(rating), None),
+            (Some((rating, words)), _) => self.add(issue(words, Some(rating), span), None),
             _ if prose.marker.is_none() => {}
-            (None, Some((_, rating))) => self.add(&text, Some(rating), None),
+            (None, Some((_, rating))) => self.add(issue(&text, Some(rating), span), None),
             (None, None) => self.unread.push(prose.lines[0].start),
         }
     }
 
-    fn add_rows(&mut self, table: &Table, is_loose: impl Fn(usize) -> bool) {
+    fn add_rows(&mut self, file: &str, table: &Table, is_loose: impl Fn(usize) -> bool) {
         let columns = table.columns();
         let column = |names: &[&str]| columns.iter().position(|name| name.is_any(names));
         let (words, rating) = (column(issues::TEXT_COLUMNS), column(&["severity"]));
@@ -116,8 +119,9 @@ impl Finder {
             match cell(words) {
                 Some(text) if !text.contains(char::is_alphabetic) || says_none(&text) => {}
                 Some(text) => {
-                    let rating = cell(rating).and_then(|word| severity(&word));
-                    self.add(&text, rating, cell(column(&["status"])));
+                    let rating = cell(rating).and_then(|value| stated_severity(&value));
+                    let issue = issue(&text, rating, line_around(file, row.start));
+                    self.add(Issue { is_row: true, ..issue }, cell(column(&["status"])));
                 }
                 None if rating.is_some() && columns.len() > 2 => self.unread.push(row.start),
                 None => {}
@@ -125,15 +129,34 @@ impl Finder {
         }
     }
 
-    fn add(&mut self, text: &str, severity: Option<Severity>, status: Option<String>) {
+    fn add(&mut self, issue: Issue, status: Option<String>) {
         if resolution(false, status).is_none() {
-            self.open.push(FindingReport {
-                text: text.into(),
-                severity,
-                ..FindingReport::default()
-            });
+            self.open.push(issue);
         }
     }
+}
+
+fn issue(text: &str, severity: Option<Severity>, span: Range<usize>) -> Issue {
+    let report = FindingReport { text: text.into(), severity, ..FindingReport::default() };
+    Issue { report, span, is_row: false }
+}
+
+/// The whole lines of an item, with all that is indented below it.
+fn item_span(file: &str, item: &Prose) -> Range<usize> {
+    let first = line_around(file, item.lines[0].start);
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut end = line_around(file, item.lines[item.lines.len() - 1].start).end;
+    let mut next = end;
+    for line in file[end..].split_inclusive('\n') {
+        next += line.len();
+        if !line.trim().is_empty() {
+            if indent(line) <= indent(&file[first.clone()]) {
+                break;
+            }
+            end = next;
+        }
+    }
+    first.start..end
 }
 
 /// Divides `Important: words` or `[High] words`. A tally such as `High: 2` has no words.

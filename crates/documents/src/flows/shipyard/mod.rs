@@ -8,22 +8,53 @@ mod roadmap;
 
 use std::collections::HashSet;
 
-use planlog_workflow::Choice;
 use planlog_workflow::shipyard::{StateFile, leading_number};
+use planlog_workflow::{Choice, Severity};
 
 pub use crate::text::sha256;
-pub use issues::{Issue, IssueTable, Issues, severity};
+pub use issues::{Issue, IssueTable, Issues};
 pub use loose_issues::LooseIssues;
 pub use review::Report;
 pub use roadmap::Roadmap;
 
+use crate::findings;
 use crate::markdown;
+use crate::markdown::source_lines::{SourceLine, SourceLines, numbered};
 use crate::text::{Phrase, Scale};
-use crate::units;
+use crate::units::{self, Field};
 
-/// The value of the first line that reads `key: value`.
+/// The one rating in which Shipyard differs from other reviews. They mean high by it, and Shipyard
+/// files it as medium.
+const IMPORTANT: &str = "important";
+
+/// The severity that `text` states, if it says nothing else.
+pub fn severity(text: &str) -> Option<Severity> {
+    Some(on_own_scale(findings::severity::exactly(text)?, text))
+}
+
+/// The severity in a field or a column for one.
+fn stated_severity(value: &str) -> Option<Severity> {
+    Some(on_own_scale(findings::severity::of_value(value)?, value))
+}
+
+fn on_own_scale(common: Severity, words: &str) -> Severity {
+    let is_important = common == Severity::High && Phrase::of(words).contains_any(&[IMPORTANT]);
+    if is_important { Severity::Medium } else { common }
+}
+
+/// The Markdown beside the first label `key` that has any, outside comments and fences.
 fn field(text: &str, key: &str) -> Option<String> {
-    markdown::labelled_values(text, key).next().map(String::from)
+    let lines = SourceLines::of(text).lines;
+    let mut fields = lines.iter().filter(|line| !line.fenced).filter_map(SourceLine::field);
+    let (_, value) = fields.find(|(name, value)| name.is_any(&[key]) && !value.is_empty())?;
+    Some(value.into())
+}
+
+/// The value of a key at the top level of the front matter.
+fn front_matter_field<'t>(text: &'t str, key: &str) -> Option<&'t str> {
+    let mut lines = text[..markdown::front_matter_len(text)].lines();
+    let value = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    Some(value.trim().trim_matches(['"', '\'']))
 }
 
 /// The questions that a `CONTEXT` file answers.
@@ -59,7 +90,8 @@ pub fn reports_success(summary: &str) -> bool {
         cleared: None,
     };
     // Later lines of this name are about single tasks or other things, so the first decides.
-    if let Some(status) = field(summary, "status") {
+    let stated = front_matter_field(summary, "status").map(String::from);
+    if let Some(status) = stated.or_else(|| field(summary, "status")) {
         return STATUSES.read(&status) == Some(true);
     }
     let blocks = markdown::parse(summary);
@@ -92,42 +124,47 @@ pub fn plan_title(text: &str) -> Option<String> {
     let mut headings = markdown::headings(&blocks).map(|(_, heading)| heading);
     if let Some(first) = headings.next() {
         let words = first.text.trim_start_matches(|c: char| !c.is_alphabetic());
-        if let Some(rest) = after_word(words, "plan").filter(|rest| leading_number(rest).is_some())
-        {
-            return Some(after_number(rest).into());
+        if let Some((_, title)) = numbered(words, "plan") {
+            return Some(trim_separators(title.trim_start_matches('.')).into());
         }
         let is_section = Phrase::of(&first.text).is_any(&["context", "goal", "overview", "tasks"]);
         if first.level == 1 && !is_section {
             return Some(first.text.clone());
         }
     }
-    let (front_matter, _) = text.strip_prefix("---")?.split_once("\n---")?;
-    let title = front_matter.lines().find_map(|line| line.strip_prefix("title:"))?;
-    Some(title.trim().trim_matches(['"', '\'']).into())
+    front_matter_field(text, "title").map(String::from)
 }
 
-/// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or after
-/// `Files:`.
+/// The files that a plan names: under `files_touched`, in its tasks' `files="…"`, or beside or
+/// below a label such as `Files:`.
 pub fn plan_files(text: &str) -> Vec<String> {
-    let mut lists = markdown::labelled_values(text, "files").collect::<Vec<_>>();
-    let tasks = text.split("<task ").skip(1).filter_map(|rest| rest.split('>').next());
-    lists.extend(tasks.filter_map(|task| task.split_once("files=\"")?.1.split('"').next()));
-    if let Some((_, rest)) = text.split_once("\nfiles_touched:") {
+    let (front_matter, _) = text.split_at(markdown::front_matter_len(text));
+    let mut lists = Vec::new();
+    if let Some((_, rest)) = front_matter.split_once("\nfiles_touched:") {
         let mut lines = rest.lines().map(str::trim);
         lists.extend(lines.next().map(|inline| inline.trim_matches(['[', ']'])));
-        lists.extend(lines.map_while(|line| line.strip_prefix("- ")));
+        lists.extend(
+            lines.filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("- ")),
+        );
     }
-    lists.into_iter().flat_map(|list| units::files(&list.replace(['`', '"', '\''], ""))).collect()
-}
-
-/// The text after `word`, if `text` begins with that word in any letter case.
-fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
-    let (first, rest) = text.split_at_checked(word.len())?;
-    if first.eq_ignore_ascii_case(word) { Some(trim_separators(rest)) } else { None }
-}
-
-fn after_number(text: &str) -> &str {
-    trim_separators(text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    let tasks = text.split("<task ").skip(1).filter_map(|rest| rest.split('>').next());
+    lists.extend(tasks.filter_map(|task| task.split_once("files=\"")?.1.split('"').next()));
+    // A label that has its files in the items below it.
+    let mut label: Option<&SourceLine> = None;
+    let lines = SourceLines::of(text).lines;
+    for line in lines.iter().filter(|line| !line.is_blank()) {
+        label = label
+            .filter(|label| line.is_item() && (!label.is_item() || label.indent() < line.indent()));
+        if label.is_some() {
+            lists.push(line.item());
+        } else if let Some((name, value)) = line.field().filter(|_| !line.fenced)
+            && Field::of_line(&name, value) == Some(Field::Files)
+        {
+            lists.push(value);
+            label = value.is_empty().then_some(line);
+        }
+    }
+    lists.into_iter().flat_map(|list| units::files(&list.replace(['"', '\''], ""))).collect()
 }
 
 fn trim_separators(text: &str) -> &str {

@@ -1,12 +1,14 @@
 //! Reads the report of a reviewer, verifier, auditor or simplifier.
 
-use planlog_workflow::{FindingReport, Severity, clip};
+use std::ops::Range;
 
-use super::severity;
-use crate::findings::{MAX_FINDING_CHARS, read_findings};
-use crate::markdown::{self, Prose};
+use planlog_workflow::{FindingReport, Severity, Unread};
+
+use super::IMPORTANT;
+use crate::findings::{FindingsReading, read_findings_document, severity};
+use crate::markdown::{self, split_label};
 use crate::reply::labelled;
-use crate::text::{Phrase, Scale, says_none};
+use crate::text::{Phrase, Scale};
 
 /// Whether the work passes, as a verdict or a column `Met` says it.
 const PASSES: Scale<bool> = Scale {
@@ -29,19 +31,28 @@ pub struct Report {
     pub passed: Option<bool>,
     /// The findings that are still open, in order.
     pub findings: Vec<FindingReport>,
+    /// The lines that look like findings, and were not taken.
+    pub unread: Vec<Unread>,
 }
 
 impl Report {
     /// Reads a report in Markdown.
     pub fn read(text: &str) -> Self {
-        let rated = with_common_severities(text);
-        let mut findings = read_findings(&rated);
-        findings.extend(findings_in_prose(&rated));
+        let FindingsReading { mut findings, lines: numbers, unread, .. } =
+            read_findings_document(text);
+        let lines: Vec<_> = text.lines().collect();
+        for (index, finding) in findings.iter_mut().enumerate() {
+            let start = numbers[index] - 1;
+            let end = numbers.get(index + 1).map_or(lines.len(), |next| start.max(next - 1));
+            if finding.severity == Some(Severity::High) && is_rated_important(&lines, start..end) {
+                finding.severity = Some(Severity::Medium);
+            }
+        }
         findings.retain(|finding| finding.resolved.is_none());
         let has_critical = findings.iter().any(|found| found.severity == Some(Severity::Critical));
         let passed =
             if has_critical || has_unmet_criterion(text) { Some(false) } else { verdict(text) };
-        Self { passed, findings }
+        Self { passed, findings, unread }
     }
 }
 
@@ -61,24 +72,6 @@ fn verdict(text: &str) -> Option<bool> {
     if passes && is_unfinished { None } else { Some(passes) }
 }
 
-/// One finding for each section, such as `## Critical`, that describes a fault but lists none.
-fn findings_in_prose(text: &str) -> Vec<FindingReport> {
-    let blocks = markdown::parse(text);
-    let mut findings = Vec::new();
-    for (index, heading) in markdown::headings(&blocks) {
-        let Some((_, severity)) = only_severity(&heading.text) else { continue };
-        let prose: Vec<_> =
-            markdown::prose(markdown::blocks_under(&blocks, index)).map(Prose::text).collect();
-        if prose.first().is_some_and(|first| !says_none(first))
-            && read_findings(&text[markdown::section_span(text, &blocks, index)]).is_empty()
-        {
-            let text = clip(&prose.join(" "), MAX_FINDING_CHARS);
-            findings.push(FindingReport { text, severity: Some(severity), ..Default::default() });
-        }
-    }
-    findings
-}
-
 /// Whether a column `Met` has a row that is neither met nor marked as not applicable.
 fn has_unmet_criterion(text: &str) -> bool {
     let blocks = markdown::parse(text);
@@ -93,41 +86,15 @@ fn has_unmet_criterion(text: &str) -> bool {
     })
 }
 
-/// `text` with Shipyard's severities in the words that the reader of findings knows. They are
-/// replaced only where they rate something: as a heading, as a label or as a table's cell.
-fn with_common_severities(text: &str) -> String {
-    let mut out = String::new();
-    for line in text.split_inclusive('\n') {
-        if line.trim_start().starts_with('|') {
-            out.extend(line.split_inclusive('|').map(in_common_words));
-        } else {
-            let (label, rest) = line.split_at(line.find([':', ']']).unwrap_or(line.len()));
-            out += &in_common_words(label);
-            out += &if Phrase::of(label).is_any(&["severity"]) {
-                in_common_words(rest)
-            } else {
-                rest.into()
-            };
-        }
-    }
-    out
-}
-
-/// `part` with its first word replaced, if all that it says is a severity of Shipyard's.
-fn in_common_words(part: &str) -> String {
-    if let Some((word, rating)) = only_severity(part)
-        && let Some(start) = part.to_ascii_lowercase().find(&word)
-    {
-        return format!("{}{rating}{}", &part[..start], &part[start + word.len()..]);
-    }
-    part.into()
-}
-
-/// The first word of `title` and the severity that it names, if the title says no more.
-fn only_severity(title: &str) -> Option<(String, Severity)> {
-    let title = Phrase::of_title(title);
-    let mut words = title.words();
-    let first = words.next()?;
-    let rating = severity(first.trim_end_matches('s'))?;
-    words.all(|word| matches!(word, "issues" | "findings")).then(|| (first.into(), rating))
+/// Whether the high rating of the finding in `lines[own]` is the word `Important`. The rating is on
+/// its first line, in a field `Severity` below it, or else the nearest above.
+fn is_rated_important(lines: &[&str], own: Range<usize>) -> bool {
+    let is_severity =
+        |line: &&&str| split_label(line).is_some_and(|(name, _)| name.is_any(&["severity"]));
+    let below = lines[own.clone()].iter().skip(1).filter(is_severity);
+    let nearest_first =
+        lines[own.start..].iter().take(1).chain(below).chain(lines[..own.start].iter().rev());
+    let mut parts = nearest_first.flat_map(|line| line.split([':', '|', '[', ']']));
+    let rating = parts.find(|part| severity::of_heading(part) == Some(Severity::High));
+    rating.is_some_and(|words| Phrase::of(words).contains_any(&[IMPORTANT]))
 }

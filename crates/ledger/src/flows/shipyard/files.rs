@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use super::Shipyard;
 use crate::error::{Error, Result};
-use crate::text::input::{decoded, unreadable};
+use crate::text::input::{decoded, lossy_text, unreadable};
 
 pub(super) use planlog_workflow::shipyard::CONFIG;
 
@@ -197,7 +197,7 @@ pub(super) fn document_name(path: &str) -> Result<DocName> {
 /// A file's text with its line ends as they are, or `None` if it is absent or cannot be read.
 pub(super) fn raw_text(folder: &Folder, file: &str) -> Option<String> {
     let bytes = folder.read_document(file).ok().flatten()?;
-    Some(String::from_utf8_lossy(&bytes).into())
+    Some(String::from_utf8(bytes).unwrap_or_else(|other| lossy_text(other.as_bytes())))
 }
 
 /// Why the scripts would not trust the folder's `STATE.json`. An absent file has no flaw.

@@ -10,18 +10,19 @@ use serde_json::Value;
 
 use super::files::{CONFIG, config, document_name, documents_in, phase_directory};
 use super::settings::invalid_setting;
+use super::tasks::ROADMAP;
 use super::{AgentRequest, Shipyard};
 use crate::error::Result;
 use crate::open::PlanStatus;
 use crate::text::input::decoded;
 
 /// The files at the top of the folder that steps write.
-const PROJECT_FILES: [&str; 4] = [CONFIG, "PROJECT.md", "ROADMAP.md", "MILESTONE-REPORT.md"];
+const PROJECT_FILES: [&str; 4] = [CONFIG, "PROJECT.md", ROADMAP, "MILESTONE-REPORT.md"];
 
 /// What `folder` holds for a project that has come as far as `progress`.
 pub(super) fn survey(folder: &Folder, progress: &Progress) -> Result<Survey> {
     let settings = Settings::read(&config(folder)?).map_err(invalid_setting)?;
-    let phases = Roadmap::read(&decoded(folder, "ROADMAP.md")?.unwrap_or_default()).phases;
+    let phases = Roadmap::read(&decoded(folder, ROADMAP)?.unwrap_or_default()).phases;
     let directory = phase_directory(folder, progress.phase_in_hand(&phases))?;
     let mut files = Vec::new();
     for file in PROJECT_FILES {
@@ -55,6 +56,8 @@ impl Shipyard<'_> {
             return Ok(outline);
         };
         let survey = survey(&self.folder, progress)?;
+        let roadmap = Roadmap::read(&self.text(ROADMAP).unwrap_or_default());
+        self.warn_of_unread(ROADMAP, &roadmap.unread);
         let course = Course::new(progress, &survey);
         let mut next = course.next(&|file| self.ledger.display(&status.path_of(file.as_str())));
         for (step, job) in next.steps.iter_mut().zip(course.due()) {

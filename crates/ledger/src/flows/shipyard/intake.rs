@@ -6,21 +6,22 @@
 use std::borrow::Cow;
 
 use planlog_documents::conflict_line;
-use planlog_documents::shipyard::{Issues, read_state_md};
+use planlog_documents::shipyard::{Issues, Roadmap, read_state_md};
 use planlog_format::Channel;
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, ShipyardCommand, StateFile, TextEdit};
-use planlog_workflow::{Command, Event, Plan};
+use planlog_workflow::{Command, DocName, Event, Plan};
 
 use super::commands::{commit, time_only};
 use super::files::{STATE_MD, raw_text, state_flaw};
+use super::tasks::ROADMAP;
 use crate::commands::import::{ImportCounts, ImportJob, ImportOutcome, ImportReport};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
 use crate::text::input::decoded;
 use crate::text::secrets;
-use crate::write::{Gathered, Transaction};
+use crate::write::{Gathered, Transaction, UnreadLine};
 
 /// Even if every byte is escaped, this much text fits in an event.
 const PIECE_BYTES: usize = 128 << 10;
@@ -74,13 +75,22 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
         decisions: 0,
         ..ImportCounts::default()
     };
+    let mut unread = Vec::new();
+    if outcome != ImportOutcome::Unchanged {
+        let roadmap = decoded(&transaction.folder().files, ROADMAP).ok().flatten();
+        let roadmap = Roadmap::read(&roadmap.unwrap_or_default());
+        unread.extend(UnreadLine::in_file(&DocName::known(ROADMAP), roadmap.unread));
+        let issues = Issues::read(&File::Issues.text(&after).unwrap_or_default());
+        unread
+            .extend(UnreadLine::in_file(&DocName::known(File::Issues.name()), issues.loose.unread));
+    }
     let mut unwritten = None;
     if !dry_run {
         let events = first_event.into_iter().chain(events).collect();
         unwritten = transaction.commit(plan, events, &gathered)?.unwritten;
     }
     let status = transaction.reader().status_with(after.summary());
-    Ok(counts.report(outcome, status, unwritten))
+    Ok(ImportReport { unread, ..counts.report(outcome, status, unwritten) })
 }
 
 /// The events that would bring the log up to the files, and the plan as it would be after them.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use planlog_documents::shipyard::{Issues, Report, Roadmap, answers, plan_files, reports_success};
 use planlog_render::shipyard::File;
 use planlog_workflow::shipyard::{self, Course, Job, ShipyardCommand, StepKind, StepReport};
-use planlog_workflow::{Action, DocName, DocumentFacts, Documents, Plan, count, list};
+use planlog_workflow::{Action, DocName, DocumentFacts, Documents, Plan, Unread, count, list};
 use serde_json::{Value, json};
 
 use super::discussion::as_decision;
@@ -80,13 +80,16 @@ impl Shipyard<'_> {
             planned_files: BTreeMap::new(),
         };
         let mut gathered = commands::time_only(transaction);
+        let mut all_unread = Vec::new();
         for file in files {
             let Some(text) =
                 read_file(transaction, &plan, writer, &file, &mut report, &mut gathered)?
             else {
                 continue;
             };
-            read_result(&mut report, phase, &text);
+            let unread = read_result(&mut report, phase, &text);
+            self.warn_of_unread(file.as_str(), &unread);
+            all_unread.extend(unread);
             if report.documents[&file].private {
                 self.notice(format!("Git ignores {file}, so none of its words go into the log."));
                 report.findings.clear();
@@ -101,7 +104,10 @@ impl Shipyard<'_> {
 
         let command = ShipyardCommand::Record(Box::new(report));
         let events = transaction.propose(&plan, writer, command.into(), &gathered)?;
-        let stored = events.last().and_then(|event| StoredStep::of(event.action()?, phase));
+        let mut stored = events.last().and_then(|event| StoredStep::of(event.action()?, phase));
+        if let Some(stored) = stored.as_mut().filter(|_| !all_unread.is_empty()) {
+            stored.result["unread"] = json!(all_unread);
+        }
         transaction.repair_before_write(&plan)?;
         commands::commit(transaction, plan, events, &gathered)?;
         Ok(stored)
@@ -160,8 +166,8 @@ fn read_file(
     Ok(Some(text))
 }
 
-/// Adds to `report` what the `text` of its step's file says.
-fn read_result(report: &mut StepReport, phase: u64, text: &str) {
+/// Adds to `report` what the `text` of its step's file says, and returns what was not taken.
+fn read_result(report: &mut StepReport, phase: u64, text: &str) -> Vec<Unread> {
     match report.job.step {
         StepKind::Discussion => {
             for (question, answer) in answers(text) {
@@ -170,10 +176,12 @@ fn read_result(report: &mut StepReport, phase: u64, text: &str) {
         }
         StepKind::Build | StepKind::Repair => report.passed = Some(reports_success(text)),
         step if step.gives_verdict() => {
-            let Report { passed, findings } = Report::read(text);
+            let Report { passed, findings, unread } = Report::read(text);
             report.passed = passed;
             report.findings = findings;
+            return unread;
         }
         _ => {}
     }
+    Vec::new()
 }

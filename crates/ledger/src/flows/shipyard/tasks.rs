@@ -47,13 +47,17 @@ impl Shipyard<'_> {
 
     /// Warns of the lines of `file` that were not taken, and adds them to `result` if there are any.
     pub(super) fn with_unread(&self, mut result: Value, file: &str, unread: &[Unread]) -> Value {
-        for line in unread {
-            self.notice(format!("Warning: in {file}, {line}"));
-        }
+        self.warn_of_unread(file, unread);
         if !unread.is_empty() {
             result["unread"] = json!(unread);
         }
         result
+    }
+
+    pub(super) fn warn_of_unread(&self, file: &str, unread: &[Unread]) {
+        for line in unread {
+            self.notice(format!("Warning: in {file}, {line}"));
+        }
     }
 
     /// One task for each plan of a phase, or with `None` of the current one. They are as in

@@ -33,7 +33,7 @@ const SIDES: [Side; 2] = [
 struct Addition<'a> {
     id: &'a RecordId,
     finding: &'a Finding,
-    /// The author's text, if the issue is a section. Otherwise the issue becomes a table's row.
+    /// The author's text, if the issue is a section or an item. Otherwise the issue becomes a table's row.
     section: Option<&'a str>,
 }
 
@@ -60,7 +60,7 @@ pub(super) fn render(plan: &Plan, state: &ShipyardState) -> String {
     let mut splices: Vec<_> = undone.map(Splice::remove).collect();
     let mut additions = Vec::new();
     for (id, finding) in &plan.findings {
-        match issue_for(finding, &file.entries) {
+        match issue_for(finding, &file) {
             Some(issue) if is_misplaced(issue, finding) => {
                 splices.push(Splice::remove(issue));
                 let section = if issue.is_row { None } else { Some(&text[issue.span.clone()]) };
@@ -91,9 +91,12 @@ fn is_issue_number(alias: Option<&str>) -> bool {
 }
 
 /// The issue that has the finding's id. Of several, an issue with the finding's text is preferred,
-/// and after that an issue on the right side.
-fn issue_for<'a>(finding: &Finding, issues: &'a [Issue]) -> Option<&'a Issue> {
-    let with_same_id = issues.iter().filter(|issue| issue.report.alias == finding.alias);
+/// and after that an issue on the right side. An issue with no id is known by its text.
+fn issue_for<'a>(finding: &Finding, file: &'a Issues) -> Option<&'a Issue> {
+    if finding.alias.is_none() {
+        return file.loose.open.iter().find(|issue| issue.report.text == finding.text);
+    }
+    let with_same_id = file.entries.iter().filter(|issue| issue.report.alias == finding.alias);
     with_same_id
         .min_by_key(|issue| (issue.report.text != finding.text, is_misplaced(issue, finding)))
 }
@@ -128,7 +131,9 @@ fn added_lines(additions: &[&Addition], table: &IssueTable, state: &ShipyardStat
     let mut sections = String::new();
     for addition in additions {
         if let Some(section) = addition.section {
-            sections += &format!("\n{}\n", section.trim_end());
+            // A heading of the side's own level would end that side.
+            let deeper = if section.starts_with("## ") { "#" } else { "" };
+            sections += &format!("\n{deeper}{}\n", section.trim_end());
             if let Some(how) = resolution(addition.finding) {
                 sections += &format!("- **Resolution:** {how}\n");
             }

@@ -204,7 +204,7 @@ fn take_in_rows(plan: &Plan, rows: Vec<FindingReport>) -> ShipyardChange {
 fn finding_of_row<'a>(plan: &'a Plan, row: &FindingReport) -> Option<(&'a RecordId, &'a Finding)> {
     let mut namesakes = plan.findings.iter().filter(|(_, finding)| finding.alias == row.alias);
     let same_text = namesakes.clone().find(|(_, finding)| finding.text == row.text);
-    same_text.or_else(|| namesakes.next())
+    same_text.or_else(|| namesakes.find(|_| row.alias.is_some()))
 }
 
 /// Whether `command`, given to `plan`, is the one that made `action`.
