@@ -178,7 +178,8 @@ fn a_write_says_what_it_took_from_the_spec_and_stores_no_unread_line() {
     let saved = repo.ok("save");
     let took = json!({"file": "spec.md", "units": 4, "dependencies": 4, "files": 4});
     assert_eq!(saved["took"], took);
-    assert_eq!(saved["unread"][1], json!({"line": 15, "kind": "task", "text": "- W6: Zinnia"}));
+    let unread = json!({"file": "spec.md", "line": 15, "kind": "task", "text": "- W6: Zinnia"});
+    assert_eq!(saved["unread"][1], unread);
     assert!(!repo.journal().contains("Zucchini") && !repo.journal().contains("Zinnia"));
     assert_eq!(repo.ok("note Watered")["took"], Value::Null);
 }

@@ -91,7 +91,8 @@ fn other_folders_and_files_are_refused_by_name() {
 #[test]
 fn a_spec_keeps_its_finished_units_and_tells_what_was_not_taken() {
     let repo = Repo::new();
-    let stages = json!({"specify": {"status": "complete"}, "execute": {"status": "in_progress"}});
+    let stages = json!({"describe": {"status": "complete"}, "specify": {"status": "complete"},
+        "execute": {"status": "in_progress"}});
     repo.write("state.json", json!({"blueprint_version": 2, "stages": stages}).to_string());
     repo.write(
         "spec.md",

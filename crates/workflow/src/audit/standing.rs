@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use planlog_format::EventId;
 
 use super::{Audit, Concern, Observation};
-use crate::event::shipyard::ChangeKind;
 use crate::event::{Action, Event};
 use crate::model::{AssessmentPhase, Byline, Resolution, Severity, TriagePath};
 use crate::state::{Plan, Position};
@@ -98,10 +97,6 @@ impl Audit {
 /// The byline of the finding at `index` in the event at `event`, if that event only took it in from
 /// a file that others wrote.
 fn imported_byline(events: &[Event], event: usize, index: usize) -> Option<Byline> {
-    let review = match events[event].action()? {
-        Action::Imported(imported) => &imported.review,
-        Action::Shipyard(change) if change.kind == ChangeKind::TakenIn => &change.review,
-        _ => return None,
-    };
+    let review = events[event].action()?.review_from_files()?;
     Some(review.findings.get(index)?.finding.byline.clone().unwrap_or_default())
 }

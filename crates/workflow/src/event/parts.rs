@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use planlog_format::EventId;
 
+use super::shipyard::ChangeKind;
 use crate::event::{Action, Advance, Answered, Evidence, Regressed, Review, WrittenDecision};
 use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
 
@@ -121,6 +122,15 @@ impl Action {
     /// The findings that this action raised, if it is of a type that can raise any.
     pub fn review(&self) -> Option<&Review> {
         self.parts().review
+    }
+
+    /// The findings that the action only took in from files that others wrote.
+    pub(crate) fn review_from_files(&self) -> Option<&Review> {
+        match self {
+            Self::Imported(imported) => Some(&imported.review),
+            Self::Shipyard(change) if change.kind == ChangeKind::TakenIn => Some(&change.review),
+            _ => None,
+        }
     }
 
     /// The step that this action ended, and its stage.
