@@ -131,6 +131,12 @@ fn only_important_is_medium_in_a_report() {
 }
 
 #[test]
+fn a_findings_own_words_do_not_rate_it() {
+    let findings = Report::read("## Important\n- Memory use is high\n").findings;
+    assert_eq!(findings[0].severity.unwrap().to_string(), "medium");
+}
+
+#[test]
 fn a_critical_section_in_prose_fails_a_report() {
     let report = Report::read("Verdict: PASS\n\n## Critical\n\nThe key is in the log.\n");
     assert_eq!(report.passed, Some(false));

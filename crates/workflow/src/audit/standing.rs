@@ -45,7 +45,7 @@ impl Audit {
                     Some((same_event, same_byline, labels))
                         if *same_event == event && *same_byline == byline =>
                     {
-                        labels.push(label)
+                        labels.push(label);
                     }
                     _ => unknown.push((event, byline, vec![label])),
                 }

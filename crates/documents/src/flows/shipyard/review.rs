@@ -92,9 +92,16 @@ fn is_rated_important(lines: &[&str], own: Range<usize>) -> bool {
     let is_severity =
         |line: &&&str| split_label(line).is_some_and(|(name, _)| name.is_any(&["severity"]));
     let below = lines[own.clone()].iter().skip(1).filter(is_severity);
-    let nearest_first =
+    let mut nearest_first =
         lines[own.start..].iter().take(1).chain(below).chain(lines[..own.start].iter().rev());
-    let mut parts = nearest_first.flat_map(|line| line.split([':', '|', '[', ']']));
-    let rating = parts.find(|part| severity::of_heading(part) == Some(Severity::High));
+    let rating = nearest_first.find_map(|line| high_rating(line));
     rating.is_some_and(|words| Phrase::of(words).contains_any(&[IMPORTANT]))
+}
+
+/// The part of `line` that rates something as high. Outside a heading it must say nothing else.
+fn high_rating(line: &str) -> Option<&str> {
+    line.split([':', '|', '[', ']', '(', ')', '*', '—', '–']).find(|part| {
+        severity::of_heading(part) == Some(Severity::High)
+            && (part.starts_with('#') || severity::only_rates(part))
+    })
 }
