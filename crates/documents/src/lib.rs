@@ -28,8 +28,9 @@ pub use reply::{
     read_panel_reply, read_reply, stated_confidence, stated_vote, without_outer_fence,
 };
 pub use spec::{success_criteria, test_cases};
-pub use text::{ReadError, conflict_line, decode, lookalike_advice};
+pub use text::{ReadError, conflict_line, conflict_sides, decode, lookalike_advice};
 pub use units::Flaw;
 pub use work::{
-    WorkDocument, WorkFormat, finished_units, read_decisions, read_spec, read_work, read_work_file,
+    Checklist, WorkDocument, WorkFormat, finished_units, read_decisions, read_spec, read_work,
+    read_work_file,
 };

@@ -1,11 +1,14 @@
 //! The workflows that have files of their own. Shared code reaches `flows/` only through this file.
 
+use planlog_format::EventId;
+use planlog_workflow::checklist::Keeper;
 use planlog_workflow::{
-    Action, Flow, lifecycle_actions, log_actions, record_actions, step_actions, unit_actions,
+    Action, Flow, Plan, SpecEntry, lifecycle_actions, log_actions, record_actions, step_actions,
+    unit_actions,
 };
 
 use crate::files::Layout;
-use crate::flows::{blueprint, kiln, shipyard};
+use crate::flows::{blueprint, checklist, kiln, shipyard};
 
 pub(crate) use crate::flows::blueprint::MIGRATED;
 pub use crate::flows::blueprint::description::first_description;
@@ -15,22 +18,38 @@ pub use crate::flows::blueprint::vault;
 const PLAIN: Layout = Layout { own_files: &[blueprint::STATE], ..Layout::PLAIN };
 
 /// Every layout that a plan's folder can have.
-pub const LAYOUTS: [&Layout; 4] = [&PLAIN, &blueprint::LAYOUT, &kiln::LAYOUT, &shipyard::LAYOUT];
+pub const LAYOUTS: [&Layout; 5] =
+    [&PLAIN, &blueprint::LAYOUT, &checklist::FOLLOWED, &kiln::LAYOUT, &shipyard::LAYOUT];
 
 pub(crate) fn layout(flow: &Flow) -> &'static Layout {
     match flow {
-        Flow::Plain => &PLAIN,
+        Flow::Plain | Flow::Checklist(Keeper::Planlog) => &PLAIN,
+        Flow::Checklist(_) => &checklist::FOLLOWED,
         Flow::Blueprint => &blueprint::LAYOUT,
         Flow::Kiln(_) => &kiln::LAYOUT,
         Flow::Shipyard => &shipyard::LAYOUT,
     }
 }
 
-/// One line on an action that matches `own_actions!()`. The caller must not pass any other.
+/// The further lines on an action that matches `own_actions!()`.
+pub(crate) fn own_details(action: &Action, plan: &Plan) -> Vec<String> {
+    if let Action::TasksChanged(change) = action {
+        checklist::details(change, plan)
+    } else {
+        Vec::new()
+    }
+}
+
+/// One line on the action of the event `id`, which must match `own_actions!()`.
 #[deny(clippy::wildcard_enum_match_arm)]
-pub(crate) fn own_headline(action: &Action) -> String {
+pub(crate) fn own_headline(action: &Action, id: EventId, plan: &Plan) -> String {
     match action {
         Action::Shipyard(change) => shipyard::headline(change),
+        Action::TasksChanged(change) => {
+            let first = plan.spec.log.first();
+            let is_first = matches!(first, Some(SpecEntry::Initial { event, .. }) if *event == id);
+            checklist::headline(change, is_first)
+        }
         Action::Imported(_)
         | Action::Triaged { .. }
         | Action::Completed(_)

@@ -100,7 +100,9 @@ fn headline(action: &Action, id: EventId, plan: &Plan, log: &[Event]) -> String 
             with_remark(format!("Took {unit} over from {from}"), reason.as_ref())
         }
         Action::UnitDone(done) => {
-            with_remark(format!("Finished {}", done.unit), done.note.as_ref())
+            let verb = if done.ticked.is_some() { "Ticked" } else { "Finished" };
+            let task = done.task.as_ref().map(|words| format!(" “{words}”")).unwrap_or_default();
+            with_remark(format!("{verb} {}{task}", done.unit), done.note.as_ref())
         }
         Action::CheckFailed { unit, check } => {
             with_remark(format!("The check of {unit} failed"), check.failure.as_ref())
@@ -173,7 +175,7 @@ fn headline(action: &Action, id: EventId, plan: &Plan, log: &[Event]) -> String 
             format!("Went on without {size} that the journal lacks")
         }
 
-        own_actions!() => registry::own_headline(action),
+        own_actions!() => registry::own_headline(action, id, plan),
     }
 }
 
@@ -267,8 +269,8 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
         | Action::Noted { .. }
         | step_actions!()
         | lifecycle_actions!()
-        | log_actions!()
-        | own_actions!() => {}
+        | log_actions!() => {}
+        own_actions!() => lines = registry::own_details(action, plan),
     }
     lines
 }

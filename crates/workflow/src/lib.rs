@@ -22,7 +22,7 @@ pub use audit::*;
 pub use decide::*;
 pub use definition::{Rosters, Table};
 pub use event::*;
-pub use flows::{blueprint, kiln, shipyard};
+pub use flows::{blueprint, checklist, kiln, shipyard};
 pub use graph::*;
 pub use model::*;
 pub use refusal::{Code, Refusal};

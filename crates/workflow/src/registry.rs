@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit::Flag;
 use crate::event::kiln::KilnSettings;
 use crate::event::{Action, Created};
+use crate::flows::checklist::{self, ChecklistDigest, ChecklistState, Keeper};
 use crate::flows::kiln::{self, KilnState};
 use crate::flows::shipyard::{self, ShipyardCommand, ShipyardState};
 use crate::flows::{blueprint, delegation};
@@ -43,6 +45,13 @@ pub const BUILT_IN: &[BuiltIn] = &[
         only_plan: None,
         signs: &["state.json"],
         table: include_str!("flows/blueprint/table.toml"),
+    },
+    BuiltIn {
+        name: checklist::NAME,
+        folder: ".claude/plans",
+        only_plan: None,
+        signs: &[],
+        table: include_str!("flows/checklist/table.toml"),
     },
     BuiltIn {
         name: "delegation",
@@ -104,6 +113,8 @@ pub enum Flow {
     Plain,
     /// The code of `blueprint`.
     Blueprint,
+    /// The code of `checklist`, with whose folder the plan is kept in.
+    Checklist(Keeper),
     /// The code of `dual-plan`, with the plan's settings. Their `earlier_events` are left out.
     Kiln(KilnSettings),
     /// The code of `phases`.
@@ -116,6 +127,8 @@ impl Flow {
     pub fn of(created: &Created) -> Self {
         if let Some(settings) = &created.kiln {
             Self::Kiln(KilnSettings { earlier_events: Vec::new(), ..settings.clone() })
+        } else if let Some(keeper) = created.checklist {
+            Self::Checklist(keeper)
         } else if created.workflow.name == shipyard::NAME {
             Self::Shipyard
         } else if created.workflow.has_triage() {
@@ -130,6 +143,7 @@ impl Flow {
         match self {
             Self::Plain => &Plain,
             Self::Blueprint => &blueprint::Blueprint,
+            Self::Checklist(_) => &checklist::Checklist,
             Self::Kiln(_) => &kiln::Kiln,
             Self::Shipyard => &shipyard::Shipyard,
         }
@@ -176,6 +190,7 @@ impl Flow {
     pub fn restore_settings(&self, created: Created) -> Created {
         match self {
             Self::Kiln(settings) => Created { kiln: Some(settings.clone()), ..created },
+            Self::Checklist(keeper) => keeper.begin(created),
             Self::Plain | Self::Blueprint | Self::Shipyard => created,
         }
     }
@@ -192,6 +207,8 @@ impl StageRules for Plain {}
 pub enum Extension {
     /// The workflow keeps no state of its own.
     None,
+    /// The state of a `checklist` plan.
+    Checklist(ChecklistState),
     /// The state of a `dual-plan` plan.
     Kiln(KilnState),
     /// The state of a `phases` plan.
@@ -203,6 +220,8 @@ pub enum Extension {
 pub enum OwnDigest {
     /// Everyday reads need nothing of it.
     None,
+    /// A checklist's boxes, and its next task.
+    Checklist(ChecklistDigest),
     /// How far the current phase of a `phases` plan has come.
     Shipyard(Box<shipyard::Progress>),
 }
@@ -226,6 +245,14 @@ impl OwnCommand {
         match self {
             Self::Shipyard(command) => shipyard::is_retry(plan, command, action),
         }
+    }
+}
+
+/// What an audit reports about `action` in this workflow only. `before` is the plan before it.
+pub(crate) fn own_concerns(before: &Plan, action: &Action) -> Vec<Flag> {
+    match before.position.flow {
+        Flow::Checklist(_) => checklist::concerns(before, action),
+        Flow::Plain | Flow::Blueprint | Flow::Kiln(_) | Flow::Shipyard => Vec::new(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decodes bytes, and answers the small questions that every reader asks about text.
 
+mod conflicts;
 mod decode;
 mod judgement;
 mod phrase;
@@ -7,28 +8,10 @@ mod phrase;
 use planlog_workflow::{Confidence, Likeness, Unread};
 use sha2::{Digest, Sha256};
 
+pub use conflicts::{conflict_line, conflict_sides};
 pub use decode::{ReadError, decode};
 pub(crate) use judgement::{Scale, clauses, says_none};
 pub(crate) use phrase::Phrase;
-
-/// The line, counted from 1, on which the first unresolved git conflict begins.
-pub fn conflict_line(text: &str) -> Option<usize> {
-    let is_marker = |line: &str, marker: &str| {
-        line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(' '))
-    };
-    let mut opened = None;
-    let mut divided = false;
-    for (index, line) in text.lines().enumerate() {
-        if is_marker(line, "<<<<<<<") && !divided {
-            opened = Some(index + 1);
-        } else if line.trim_end() == "=======" {
-            divided = opened.is_some();
-        } else if divided && is_marker(line, ">>>>>>>") {
-            return opened;
-        }
-    }
-    None
-}
 
 /// Advice, if a line that would not parse has what a word processor puts in for plain characters.
 pub fn lookalike_advice(line: &str) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! Reads any kind of document that lists work. The content says which kind it is.
 
+mod checklist;
 mod decisions;
 mod design;
 mod finished;
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, Unread, clip};
 
+pub use checklist::Checklist;
 pub use decisions::read_decisions;
 pub use finished::finished_units;
 pub use task_list::read_work_file;

@@ -8,7 +8,7 @@ use planlog_format::Tip;
 use planlog_render::FileTable;
 use planlog_store::Access;
 use planlog_workflow::{
-    Action, BuiltIn, Code, Command, Created, Event, Facts, Flow, Plan, Position, Proposal,
+    Action, BuiltIn, Code, Command, Created, DocName, Event, Facts, Flow, Plan, Position, Proposal,
     TriageRequest, Workflow, decide,
 };
 
@@ -21,10 +21,12 @@ use crate::env::{Env, walk};
 use crate::error::{Error, Result};
 use crate::folder::hand_kept;
 use crate::log::{Found, Journal, PlanLog, Session, Trust};
-use crate::name::PlanName;
+use crate::name::{PlanName, quote};
 use crate::open::{Ledger, PlanReader};
 use crate::registry;
-use crate::write::{Gathered, NewPlan, Outcome, Request, Transaction, make_event};
+use crate::text::input::lossy_text;
+use crate::text::secrets;
+use crate::write::{Gathered, NewPlan, Outcome, Request, Transaction, make_event, read_draft};
 
 /// A plan that is ready for a write, whether or not it had a ledger.
 pub(crate) struct WritablePlan<'a> {
@@ -40,6 +42,8 @@ struct UnstoredPlan {
     first_event: Event,
     /// The triage that is to follow the first event.
     triage: Option<TriageRequest>,
+    /// A document that is to be recorded with the first event.
+    document: Option<(DocName, Vec<u8>)>,
 }
 
 impl Ledger {
@@ -49,7 +53,7 @@ impl Ledger {
     /// settings than it began with. If a closed plan has the name, the call is refused, unless that
     /// plan is archived or [`NewPlan::archive`] is set. Its folder is then renamed to make way.
     pub fn create(&self, name: &PlanName, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
-        let workflow = self.workflow(new.workflow.as_deref().unwrap_or(BuiltIn::DEFAULT.name))?;
+        let workflow = self.workflow(registry::workflow_for(new))?;
         check_fixed_name(&workflow, name)?;
         let driver = registry::driver_for_new(&workflow, new)?;
         let summary = new.summary.as_deref().map(str::trim).filter(|text| !text.is_empty());
@@ -62,7 +66,10 @@ impl Ledger {
         let outcome = self.session_creating_store(Access::Write, |session| {
             let new_plan = || {
                 let created = driver.configure(session, new, created.clone())?;
-                UnstoredPlan::new(session, writer, created)?.with_triage(new.triage.clone())
+                let unstored = UnstoredPlan::new(session, writer, created)?;
+                unstored
+                    .with_document(driver.first_document(new)?, writer)?
+                    .with_triage(new.triage.clone())
             };
             let journal = match session.journal(name, Trust::Caches)?.into_log() {
                 None => session.free_journal(name)?,
@@ -137,6 +144,11 @@ fn check_no_document_is_generated(workflow: &Workflow) -> Result<()> {
 fn resume_instead(log: PlanLog, writer: &Writer, new: &NewPlan) -> Result<Outcome> {
     let name = log.name();
     let position = &log.summary.position;
+    if new.from.is_some() {
+        let file = &position.spec_file;
+        let hint = format!("Edit its {file} to change it, or choose another name.");
+        return Err(Error::new(Code::Exists, format!("{name} is in progress already"), hint));
+    }
     let driver = registry::driver(&position.flow);
     let settings_differ = new.archive
         || driver.contradicts(position, new)
@@ -195,7 +207,18 @@ impl UnstoredPlan {
         let first_event = make_event(session, writer, &Tip::default(), proposal, &[])?;
         let plan =
             Plan::replay(std::slice::from_ref(&first_event)).expect("the event creates a plan");
-        Ok(Self { plan, first_event, triage: None })
+        Ok(Self { plan, first_event, triage: None, document: None })
+    }
+
+    /// Refuses a document that could not be recorded, before anything is stored.
+    fn with_document(self, document: Option<(DocName, Vec<u8>)>, writer: &Writer) -> Result<Self> {
+        if let Some((name, bytes)) = &document {
+            read_draft(name, bytes.clone(), Some(&self.plan.position))?;
+            if !writer.not_a_secret {
+                secrets::check(&lossy_text(bytes), &[], name.as_str())?;
+            }
+        }
+        Ok(Self { document, ..self })
     }
 
     /// Refuses a triage that the rules would refuse, before anything is stored.
@@ -212,12 +235,20 @@ impl UnstoredPlan {
 
     /// Stores the plan in an empty journal, and lets its workflow make the moves that need nobody.
     fn store(self, journal: Journal, writer: &Writer) -> Result<Outcome> {
-        let Self { plan, first_event, triage } = self;
+        let Self { plan, first_event, triage, document } = self;
         let mut transaction = Transaction::begin(journal, &plan, &plan.position.root)?;
         let name = transaction.name().clone();
-        let mut outcome = transaction
-            .commit(plan, vec![first_event], &Gathered::default())
-            .map_err(|error| error.about(&name))?;
+        let mut events = vec![first_event];
+        let mut gathered = Gathered::default();
+        if let Some((file, bytes)) = document {
+            check_file_is_free(&transaction, &file, &bytes)?;
+            transaction.first_document = Some((file, bytes));
+            let writer = Writer { expect: None, ..writer.unkeyed() };
+            gathered = transaction.gather(&plan, &Command::SAVE, &writer)?;
+            events.extend(transaction.propose(&plan, &writer, Command::SAVE, &gathered)?);
+        }
+        let mut outcome =
+            transaction.commit(plan, events, &gathered).map_err(|error| error.about(&name))?;
         transaction.folder().warn_if_ignored();
         if let Some(request) = triage
             && outcome.unwritten.is_none()
@@ -229,6 +260,17 @@ impl UnstoredPlan {
             .make_automatic_moves(&mut transaction, writer, outcome)
             .map_err(|error| error.about(&name))
     }
+}
+
+/// Refuses to begin with `bytes` as a document whose file is there already, and has others.
+fn check_file_is_free(transaction: &Transaction, file: &DocName, bytes: &[u8]) -> Result<()> {
+    let files = &transaction.folder().files;
+    if files.read_document(file.as_str())?.is_none_or(|there| there == bytes) {
+        return Ok(());
+    }
+    let path = transaction.session().env.display(&files.path().join(file.as_str()));
+    let hint = format!("Choose another name, or take that file in with `--from {}`.", quote(&path));
+    Err(Error::new(Code::Exists, format!("{path} is there already, with another text"), hint))
 }
 
 impl<'a> Session<'a> {

@@ -105,8 +105,9 @@ impl Ledger {
                 Some(on_disk) => on_disk,
                 None => reader.folder.expected(&reader.log, plan, name.as_str())?,
             };
-            inputs.insert(name.clone(), input::text_hash(&bytes));
             let text = text_of(name.as_str(), &bytes)?;
+            let recorded = registry::as_recorded(&plan.position, name.as_str(), bytes);
+            inputs.insert(name.clone(), input::text_hash(&recorded));
             materials.push(Material::Text { title: name.to_string(), text });
         }
         for (role, reply) in &step.sees {

@@ -58,7 +58,8 @@ impl Ledger {
         if writer.key.as_ref().is_some_and(|key| plan.keys.contains_key(key)) {
             return Ok((plan.unit(unit)?.clone(), Evidence::default()));
         }
-        let (unit, claim) = Board::new(&plan, &other_work).held_unit(Some(&actor), unit)?;
+        let (unit, claim) = Board::new(&plan, &other_work).unit_to_finish(Some(&actor), unit)?;
+        let Some(claim) = claim else { return Ok((unit.clone(), Evidence::default())) };
         let evidence = evidence_since(&self.env, &self.work_on(&plan, unit, claim, company)?)?;
         Ok((unit.clone(), evidence))
     }

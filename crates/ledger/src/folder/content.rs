@@ -13,6 +13,7 @@ use planlog_workflow::{Code, DocName, Event, Plan, list_some};
 use super::PlanFolder;
 use crate::error::{Error, Result};
 use crate::log::PlanLog;
+use crate::registry;
 use crate::text::input::unreadable;
 
 /// How many of a plan's files an error names when the wanted file is not among them.
@@ -30,7 +31,11 @@ impl PlanFolder<'_> {
             if version.is_none() {
                 return Err(no_such_file(plan, &projections, file));
             }
-            return recorded.ok_or_else(|| blob_missing(file));
+            return Ok(registry::as_written(
+                plan,
+                file,
+                recorded.ok_or_else(|| blob_missing(file))?,
+            ));
         };
         if !projection.is_region() {
             return self.render(log, plan, projection)?.ok_or_else(|| blob_missing(file));
@@ -121,7 +126,7 @@ pub(crate) fn parts(file: &str, bytes: &[u8]) -> Result<Parts> {
 
 /// The text of a file. UTF-8 is left exactly as it is, with its line ends and any byte order mark,
 /// so that writing the text back changes none of the author's bytes.
-pub(super) fn exact_text<'b>(file: &str, bytes: &'b [u8]) -> Result<Cow<'b, str>> {
+pub(crate) fn exact_text<'b>(file: &str, bytes: &'b [u8]) -> Result<Cow<'b, str>> {
     match str::from_utf8(bytes) {
         Ok(text) => Ok(text.into()),
         Err(_) => decode(bytes).map_err(|error| unreadable(file, error)),

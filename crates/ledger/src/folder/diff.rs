@@ -13,6 +13,7 @@ use super::content::{exact_text, is_review_or_move, is_torn, parts, without_carr
 use crate::env::git::file_name;
 use crate::error::{Error, Result};
 use crate::log::{Fault, PlanLog, Trust};
+use crate::registry;
 use crate::text::input::is_conflicted;
 
 const MISSING: &str = "it is missing";
@@ -429,6 +430,7 @@ impl<'d> Diff<'d> {
         let Some(bytes) = self.log.blob(version.blob) else {
             return Some(Fix::routine(file, FileChange::BlobMissing));
         };
+        let bytes = registry::as_written(self.plan, file, bytes);
         let write = FileChange::Write { bytes, to_salvage: None };
         Some(if is_new { Fix::routine(file, write) } else { Fix::repair(file, MISSING, write) })
     }
@@ -454,8 +456,9 @@ impl<'d> Diff<'d> {
     /// back. The old bytes are not salvaged, because they hold the secret.
     fn redacted_document_fix(&self, file: &str) -> Option<Fix> {
         let Ok(Some(actual)) = self.folder.files.read_document(file) else { return None };
-        let replacement = self.plan.redacted.get(&BlobHash::of(&actual))?;
-        let bytes = self.log.blob(*replacement)?;
+        let recorded = registry::as_recorded(&self.plan.position, file, actual);
+        let replacement = self.plan.redacted.get(&BlobHash::of(&recorded))?;
+        let bytes = registry::as_written(self.plan, file, self.log.blob(*replacement)?);
         Some(Fix::repair(file, HOLDS_REDACTED_TEXT, FileChange::Write { bytes, to_salvage: None }))
     }
 }

@@ -18,7 +18,7 @@ mod sync;
 
 use std::path::PathBuf;
 
-use planlog_render::FileTable;
+use planlog_render::{FileTable, Owner};
 use planlog_store::{Folder, Memo, Place, Stamp};
 
 use self::state::FolderState;
@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::log::{PlanLog, Session};
 use crate::name::{PlanName, quote};
 
-pub(crate) use self::content::{is_torn, parts};
+pub(crate) use self::content::{exact_text, is_torn, parts};
 pub(crate) use self::ignore::{GITIGNORE, IgnoreFile};
 pub(crate) use self::privacy::{check_shareable, ignored_plans, is_plan_ignored};
 pub(crate) use self::segments::{
@@ -63,12 +63,12 @@ impl<'a> PlanFolder<'a> {
             state.written = None;
             state.plan.clone_from(&place.plan);
         }
-        // After a pull or a switch the recorded spec may have changed, even if the file has not.
+        let table = FileTable::of(position);
+        // After a pull or a switch a recorded document may have changed, even if its file has not.
         if !state.shows(position) {
-            state.stamps.remove(position.spec_file.as_str());
+            state.stamps.retain(|file, _| table.owner(file) != Owner::Author);
         }
 
-        let table = FileTable::of(position);
         let mut files = site.files.clone();
         if let Some(outside) = table.layout.outside_folder
             && site.root.only_plan.is_some()

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::PlanFolder;
 use crate::error::Result;
 use crate::log::PlanLog;
+use crate::registry;
 use crate::text::input::text_hash;
 
 /// A change to one file that is committed, and may not have been made yet.
@@ -83,12 +84,17 @@ impl PlanFolder<'_> {
         self.set_stamp(spec.as_str(), None);
         let Some(before) = spec_before else { return Ok(()) };
         let Some(after) = plan.spec.settled else { return Ok(()) };
-        if !plan.position.is_specified() || before.text == after.text {
+        let has_same_text = before.text == after.text;
+        let shows_progress = plan.position.flow.habits().spec_shows_progress;
+        if !plan.position.is_specified() || (has_same_text && !shows_progress) {
             return Ok(());
         }
         let Some(actual) = self.files.read_before_replace(spec.as_str())? else { return Ok(()) };
-        if text_hash(&actual) == before.text {
-            self.plan_edit(spec, Becomes::Blob(after.blob))?;
+        if text_hash(&registry::as_recorded(&plan.position, spec.as_str(), actual)) != before.text {
+            return Ok(());
+        }
+        self.plan_edit(spec, Becomes::Blob(after.blob))?;
+        if !has_same_text {
             self.session.env.notice(format!(
                 "{spec} now holds the version that counts. The other stays in the log."
             ));
@@ -131,7 +137,7 @@ impl PlanFolder<'_> {
                     self.salvage_unless_recorded(log, plan, file, actual)?;
                 }
                 match log.blob(hash) {
-                    Some(bytes) => self.files.write(file, &bytes)?,
+                    Some(bytes) => self.files.write(file, &registry::as_written(plan, file, bytes))?,
                     None => self.session.env.notice(format!(
                         "Warning: {file} is left as it is, since no copy has the version that counts."
                     )),
@@ -163,7 +169,7 @@ impl PlanFolder<'_> {
         file: &str,
         actual: &[u8],
     ) -> Result<()> {
-        if plan.has_recorded(actual) {
+        if plan.has_recorded(&registry::as_recorded(&plan.position, file, actual.into())) {
             return Ok(());
         }
         self.salvage(log, file, actual)

@@ -10,7 +10,7 @@ use crate::folder::PlanFolder;
 use crate::log::PlanLog;
 use crate::name::PlanName;
 use crate::open::PlanStatus;
-use crate::text::input;
+use crate::registry;
 
 /// One plan's log and folder, in the checkout that has its files.
 pub(crate) struct PlanReader<'a> {
@@ -65,15 +65,16 @@ impl<'a> PlanReader<'a> {
         success_criteria(&self.log.text(plan.spec.settled))
     }
 
-    /// Whether an open plan's spec differs from its settled version. A spec that cannot be read is
+    /// Whether the spec has edits that a write would record. A spec that cannot be read is
     /// reported by the write that needs it.
     fn has_unsaved_spec(&self, summary: &Summary) -> bool {
-        let Some(settled) = summary.settled_spec else { return false };
+        let flow = &summary.position.flow;
         let spec = summary.position.spec_file.as_str();
-        if self.folder.is_untouched(spec) || summary.state.is_closed() {
+        let is_over = summary.state.is_closed() && !flow.habits().spec_shows_progress;
+        if summary.settled_spec.is_none() || is_over || self.folder.is_untouched(spec) {
             return false;
         }
         let Ok(Some(bytes)) = self.folder.files.read_document(spec) else { return false };
-        input::text_hash(&bytes) != settled
+        !registry::driver(flow).is_spec_as_recorded(summary, &bytes)
     }
 }

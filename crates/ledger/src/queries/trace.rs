@@ -133,7 +133,8 @@ impl<'a> Tracer<'a> {
             return Ok(Vec::new());
         }
         let events = &work.plan.moment.events;
-        let claim = events.iter().find(|event| event.id() == done.claim).and_then(Event::action);
+        let claim =
+            events.iter().find(|event| Some(event.id()) == done.claim).and_then(Event::action);
         let (Some(Action::UnitClaimed { commit: start, .. }), Some(end)) =
             (claim, &done.evidence.commit)
         else {

@@ -31,6 +31,11 @@ pub(crate) fn read_draft(
     bytes: Vec<u8>,
     position: Option<&Position>,
 ) -> Result<(DocumentFacts, Vec<u8>), Refusal> {
+    if let Some(position) = position.filter(|position| position.spec_file == *name)
+        && let Some(draft) = registry::driver(&position.flow).read_spec(position, &bytes)
+    {
+        return draft;
+    }
     let purpose = position.and_then(|position| purpose_of(name, position));
     let mut authored = Authored::decode(name, bytes, purpose)?;
     let whole_text = authored.text.as_ref().filter(|_| holds_findings(name)).cloned();
@@ -150,13 +155,19 @@ fn spec_reading(name: &DocName, text: &str, position: &Position) -> Result<SpecR
     if spec.checksum.is_none() && position.may_be_advisory && is_advisory_report(text) {
         spec.problem = None;
     }
+    check_unit_count(name, &spec)?;
+    Ok(spec)
+}
+
+/// Refuses a spec that has more units than a plan may have.
+pub(crate) fn check_unit_count(name: &DocName, spec: &SpecReading) -> Result<(), Refusal> {
     let units = spec.units.len();
     if units > MAX_PLAN_UNITS {
         let message =
             format!("{name} has {units} work units, and a plan may have {MAX_PLAN_UNITS}");
         return Err(Code::TooLarge.because(message, "Split the work into several plans."));
     }
-    Ok(spec)
+    Ok(())
 }
 
 /// The numbers of the lines of `whole` that its `authored` part lacks, which stand together.

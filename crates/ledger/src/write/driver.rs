@@ -3,25 +3,29 @@
 
 use std::path::{Path, PathBuf};
 
+use planlog_documents::{WorkDocument, decode, read_work};
 use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
-    Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Step,
-    TriageRequest, Turn,
+    Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Refusal, Step,
+    Summary, TriageRequest, Turn, Unit, Unread,
 };
 
 use super::{Outcome, Request, Transaction};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
-use crate::log::{PlanLog, Session};
+use crate::log::{Fault, PlanLog, Session};
 use crate::open::{Ledger, PlanReader, PlanStatus};
+use crate::text::input::text_hash;
 
 /// The options for starting a plan. Each one that is absent has a default.
 #[derive(Clone, Debug, Default)]
 pub struct NewPlan {
     /// The name of a built-in workflow, or of one that `planlog.toml` defines.
     pub workflow: Option<String>,
+    /// The bytes of a Markdown plan to take in. The workflow is then `checklist`.
+    pub from: Option<Vec<u8>>,
     /// How the adversarial stages are to be run.
     pub mode: Option<Mode>,
     /// What the author wants from execution, which steers the advice on working in parallel.
@@ -45,6 +49,11 @@ pub(crate) trait Driver {
     /// Adds the workflow's own settings to a new plan's first event. It changes no file.
     fn configure(&self, _session: &Session, _new: &NewPlan, created: Created) -> Result<Created> {
         Ok(created)
+    }
+
+    /// A document that a new plan records together with its first event.
+    fn first_document(&self, _new: &NewPlan) -> Result<Option<(DocName, Vec<u8>)>> {
+        Ok(None)
     }
 
     /// Stores the options that belong to this machine and not in the log, when a plan begins or is
@@ -96,6 +105,32 @@ pub(crate) trait Driver {
         Ok(outcome)
     }
 
+    /// Whether every write reads each recorded document that has been touched, and not only the spec.
+    fn watches_documents(&self) -> bool {
+        false
+    }
+
+    /// The facts about the spec and the bytes to record of it, or nothing to leave that to the shared
+    /// reader.
+    fn read_spec(
+        &self,
+        _position: &Position,
+        _bytes: &[u8],
+    ) -> Option<Result<(DocumentFacts, Vec<u8>), Refusal>> {
+        None
+    }
+
+    /// The units in a recorded spec, and the lines that were not taken.
+    fn work_in(&self, _position: &Position, bytes: &[u8]) -> Option<(Vec<Unit>, Vec<Unread>)> {
+        let WorkDocument { units, unread, .. } = read_work(&decode(bytes).ok()?);
+        Some((units, unread))
+    }
+
+    /// Whether `plan` has all that was read in a spec whose text it has.
+    fn has_all_of(&self, _plan: &Plan, _spec: &DocumentFacts) -> bool {
+        true
+    }
+
     /// Adds to a document's facts what only this workflow reads in it.
     fn read(&self, _name: &DocName, _text: &str, _draft: &mut DocumentFacts) {}
 
@@ -124,12 +159,23 @@ pub(crate) trait Driver {
         &self,
         _folder: &mut PlanFolder,
         _log: &PlanLog,
+        _plan: &Plan,
         _events: &[Event],
     ) -> Result<()> {
         Ok(())
     }
 
+    /// For `rebuild`: mends an author's file where the log tells how, and says what was wrong.
+    fn mend(&self, _transaction: &mut Transaction, _plan: &Plan) -> Result<Option<Fault>> {
+        Ok(None)
+    }
+
     // Reading.
+
+    /// Whether a spec with these bytes holds nothing that a write would record.
+    fn is_spec_as_recorded(&self, summary: &Summary, bytes: &[u8]) -> bool {
+        Some(text_hash(bytes)) == summary.settled_spec
+    }
 
     /// Corrects what the rules say is due, in the light of files that are not recorded yet.
     fn adjust_next(&self, _status: &PlanStatus, next: Next) -> Next {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use planlog_format::BlobHash;
+use planlog_render::Owner;
 use planlog_store::Stamp;
 use planlog_workflow::{
     Command, DocName, DocumentFacts, Facts, Plan, Reads, Refusal, TriagePath, TriageRequest,
@@ -12,6 +13,7 @@ use planlog_workflow::{
 use super::{Transaction, read_draft};
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
+use crate::registry;
 use crate::text::input::lossy_text;
 use crate::text::secrets;
 
@@ -21,8 +23,9 @@ pub(crate) struct Gathered {
     pub facts: Facts,
     /// The bytes of each version that the facts or the command name.
     pub blobs: BTreeMap<BlobHash, Vec<u8>>,
-    /// The spec's stamp, taken before the spec was read so that an edit meanwhile is not missed.
-    pub spec_stamp: Option<Stamp>,
+    /// The stamps of the documents that are read again only when touched. Each is taken before the
+    /// reading, so that an edit meanwhile is not missed.
+    pub stamps: BTreeMap<DocName, Option<Stamp>>,
     /// Why documents could not be read. In `facts`, a refusal with the same message stands in for
     /// each of these, since the rules know no other kind of error.
     pub failures: Vec<Error>,
@@ -50,8 +53,10 @@ impl Transaction<'_> {
     pub fn gather(&self, plan: &Plan, command: &Command, writer: &Writer) -> Result<Gathered> {
         let reads = command.reads(plan);
         let names = self.names_to_read(plan, &reads)?;
-        let spec_stamp = self.folder().files.stamp(plan.position.spec_file.as_str());
-        let mut gathered = Gathered { spec_stamp, ..Gathered::default() };
+        let mut gathered = Gathered::default();
+        for name in names.iter().filter(|name| self.is_watched(plan, name)) {
+            gathered.stamps.insert(name.clone(), self.folder().files.stamp(name.as_str()));
+        }
 
         // An unchanged document stays as private as it was recorded, unless all are being saved.
         let mut privacy_unknown = Vec::new();
@@ -84,24 +89,34 @@ impl Transaction<'_> {
         Ok(gathered)
     }
 
-    /// The documents that a command asks for, and the settled spec if someone may have edited it.
+    /// The documents that a command asks for, and the watched ones that someone may have edited.
     fn names_to_read(&self, plan: &Plan, reads: &Reads) -> Result<BTreeSet<DocName>> {
         let mut names = match reads {
             Reads::Named(names) => names.iter().cloned().collect(),
             Reads::All => self.document_names(plan)?,
         };
         let spec = &plan.position.spec_file;
-        if plan.position.is_specified()
-            && plan.spec.settled.is_some()
-            && !self.folder().is_untouched(spec.as_str())
-        {
-            names.insert(spec.clone());
-        }
+        let watched: Vec<_> = if self.driver().watches_documents() {
+            plan.documents.keys().chain([spec]).filter(|name| self.is_watched(plan, name)).collect()
+        } else if plan.position.is_specified() && plan.spec.settled.is_some() {
+            vec![spec]
+        } else {
+            Vec::new()
+        };
+        let touched = watched.into_iter().filter(|name| !self.folder().is_untouched(name.as_str()));
+        names.extend(touched.cloned());
         Ok(names)
     }
 
-    /// The bytes of a document's file. If the file is missing, they are its recorded version, or
-    /// the description that a triage writes for a plan that has none.
+    /// Whether an edit to the document is recorded by whichever write comes next.
+    fn is_watched(&self, plan: &Plan, name: &DocName) -> bool {
+        *name == plan.position.spec_file
+            || (self.driver().watches_documents()
+                && self.folder().table.owner(name.as_str()) == Owner::Author)
+    }
+
+    /// The bytes of a document's file. If the file is missing, they are its recorded version, the
+    /// text that a new plan was given, or the description that a triage writes for a plan that has none.
     fn document_bytes(
         &self,
         plan: &Plan,
@@ -112,7 +127,11 @@ impl Transaction<'_> {
             return Ok(Some(bytes));
         }
         if let Some(recorded) = plan.document(name.as_str()) {
-            return Ok(self.log().blob(recorded.blob));
+            let bytes = self.log().blob(recorded.blob);
+            return Ok(bytes.map(|bytes| registry::as_written(plan, name.as_str(), bytes)));
+        }
+        if let Some((_, bytes)) = self.first_document.as_ref().filter(|(first, _)| first == name) {
+            return Ok(Some(bytes.clone()));
         }
         if name.as_str() == DocName::DESCRIPTION {
             return Ok(first_description(self.name().as_str(), plan, command));

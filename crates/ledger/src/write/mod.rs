@@ -17,7 +17,7 @@ use planlog_workflow::{Action, Command, Event, Plan, Purpose, State};
 use crate::error::{Error, Result};
 use crate::open::PlanStatus;
 
-pub(crate) use self::draft::read_draft;
+pub(crate) use self::draft::{check_unit_count, read_draft};
 pub(crate) use self::driver::Driver;
 pub use self::driver::NewPlan;
 pub(crate) use self::facts::Gathered;

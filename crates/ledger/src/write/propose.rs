@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use planlog_documents::decode;
 use planlog_format::{Entry, Envelope, Tip};
 use planlog_workflow::{
-    Action, Code, Command, Event, Plan, Position, Proposal, amendment, decide, is_retry,
+    Action, Code, Command, Event, Plan, Position, Proposal, decide, edits, is_retry,
 };
 
 use super::{Gathered, Transaction};
@@ -19,8 +19,8 @@ use crate::text::secrets;
 const MAX_KEY_BYTES: usize = 200;
 
 impl Transaction<'_> {
-    /// The events that a command adds. If the spec has an edit that must be recorded, an amendment
-    /// comes before the command's own event. Nothing is stored yet.
+    /// The events that a command adds. If the spec has edits that must be recorded, those
+    /// come before the command's own event. Nothing is stored yet.
     pub fn propose(
         &self,
         plan: &Plan,
@@ -45,7 +45,7 @@ impl Transaction<'_> {
         let facts = &gathered.facts;
         let mut events = Vec::new();
         let mut plan = Cow::Borrowed(plan);
-        if let Some(proposal) = amendment(&plan, &command, facts) {
+        for proposal in edits(&plan, &command, facts) {
             let tip = plan.position.tip();
             let event = make_event(session, &writer.unkeyed(), &tip, proposal, &accepted)?;
             plan.to_mut().apply(&event);
@@ -55,7 +55,10 @@ impl Transaction<'_> {
             decide(&plan, command, facts).map_err(|refusal| gathered.cause_of(refusal))?;
         if let Some(mut proposal) = decided {
             // A decision that comes with an amendment is the reason for that amendment.
-            if let (Action::Decided { .. }, [amendment]) = (&proposal.action, &events[..]) {
+            let amends = |event: &&Event| event.action().is_some_and(|edit| edit.spec().is_some());
+            if let Action::Decided { .. } = proposal.action
+                && let Some(amendment) = events.iter().find(amends)
+            {
                 proposal.causes.push(amendment.id());
                 proposal.causes.sort();
             }

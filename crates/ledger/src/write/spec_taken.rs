@@ -1,9 +1,9 @@
 //! What a write took from a spec, to tell the writer. None of it is stored.
 
-use planlog_documents::{WorkDocument, decode, read_work};
 use planlog_workflow::{Action, DocName, Event, Plan};
 
 use super::{Gathered, UnreadLine};
+use crate::registry;
 
 /// How much a write took from a spec, and what it left.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -24,19 +24,14 @@ pub struct SpecTaken {
 impl SpecTaken {
     /// `None` unless one of `events` records work units. `plan` is the state after them.
     pub(crate) fn by(events: &[Event], plan: &Plan, gathered: &Gathered) -> Option<Self> {
-        let reading =
-            events.iter().rev().filter_map(Event::action).find_map(|action| match action {
-                Action::Completed(completed) => completed.spec.as_ref(),
-                Action::Saved(saved) => saved.amendment.as_ref(),
-                Action::Imported(imported) => imported.spec.as_ref(),
-                _ => None,
-            })?;
+        let reading = events.iter().rev().filter_map(Event::action).find_map(Action::spec)?;
         if reading.units.is_empty() {
             return None;
         }
         let bytes = gathered.blobs.get(&plan.spec.settled?.blob)?;
         // The event lacks the unread lines, and the files of a spec that git ignores.
-        let WorkDocument { units, unread, .. } = read_work(&decode(bytes).ok()?);
+        let (units, unread) =
+            registry::driver(&plan.position.flow).work_in(&plan.position, bytes)?;
         Some(Self {
             file: plan.position.spec_file.clone(),
             units: units.len(),

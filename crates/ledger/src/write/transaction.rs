@@ -28,6 +28,8 @@ use crate::registry;
 /// A plan at its head, under the write lock.
 pub(crate) struct Transaction<'a> {
     reader: PlanReader<'a>,
+    /// A document that a new plan was given, and that has no file yet.
+    pub first_document: Option<(DocName, Vec<u8>)>,
 }
 
 /// How a plan stood before a commit, as far as the steps after the commit need to know.
@@ -51,7 +53,7 @@ impl<'a> Transaction<'a> {
     pub fn for_repair(mut reader: PlanReader<'a>) -> Result<Self> {
         reader.log.session().store.require_writer()?;
         reader.folder.follow_settings()?;
-        Ok(Self { reader })
+        Ok(Self { reader, first_document: None })
     }
 
     /// Compares every file of a plan with its log, and writes those that differ.
@@ -346,7 +348,7 @@ impl<'a> Transaction<'a> {
 
         let PlanReader { log, folder } = &mut self.reader;
         folder.plan_edits(&plan, unapplied, spec_before)?;
-        registry::driver(&plan.position.flow).plan_edits(folder, log, unapplied)?;
+        registry::driver(&plan.position.flow).plan_edits(folder, log, &plan, unapplied)?;
         log.add(&plan, events)?;
         folder.save()?;
         Ok(plan)
@@ -395,7 +397,7 @@ impl<'a> Transaction<'a> {
         let synced = self.sync(plan, events, trust);
 
         // These steps write only to the store, and are needed even if the sync has failed.
-        self.stamp_spec(plan, gathered);
+        self.stamp_documents(plan, gathered);
         let saved = self.save();
         let has_new_stage = before.is_new || plan.position.current != before.stage_index;
         let marked =
@@ -430,15 +432,18 @@ impl<'a> Transaction<'a> {
         self.folder().save()
     }
 
-    /// If this command read the spec, notes whether the spec is as recorded, so that later commands
-    /// need not read it.
-    fn stamp_spec(&mut self, plan: &Plan, gathered: &Gathered) {
-        let spec = plan.position.spec_file.as_str();
-        let Some(draft) = gathered.facts.documents.get(spec) else { return };
-        let recorded = plan.document(spec).map(|version| version.text);
-        let is_recorded = draft.as_ref().is_ok_and(|draft| Some(draft.version.text) == recorded);
-        let stamp = if is_recorded { gathered.spec_stamp } else { None };
-        self.reader.folder.set_stamp(spec, stamp);
+    /// Notes which of the watched documents that this command read are as recorded, so that later
+    /// commands need not read them.
+    fn stamp_documents(&mut self, plan: &Plan, gathered: &Gathered) {
+        for (name, stamp) in &gathered.stamps {
+            let Some(draft) = gathered.facts.documents.get(name) else { continue };
+            let recorded = plan.document(name.as_str()).map(|version| version.text);
+            let is_recorded = draft.as_ref().is_ok_and(|draft| {
+                Some(draft.version.text) == recorded
+                    && (draft.spec.is_none() || self.driver().has_all_of(plan, draft))
+            });
+            self.reader.folder.set_stamp(name.as_str(), stamp.filter(|_| is_recorded));
+        }
     }
 
     fn outcome(&self, plan: Plan, events: Vec<Event>) -> Result<Outcome> {

@@ -17,6 +17,7 @@ use crate::views;
 pub enum Command {
     /// Start a plan
     #[command(after_help = examples!(
+        "new limits --from PLAN.md",
         "new login --summary 'Sign in with a token'",
         "new typo --summary 'Mend the greeting' --steps 1",
         "new login --challenge vanilla --parallel sequential",
@@ -25,7 +26,10 @@ pub enum Command {
     New {
         /// If an open plan has this name, it is resumed
         name: String,
-        /// blueprint, delegation, design, brainstorm, dual-plan, phases, or one from planlog.toml [default: blueprint]
+        /// Take in a Markdown plan as a checklist; - for standard input
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+        /// blueprint, checklist, delegation, design, brainstorm, dual-plan, phases, or one from planlog.toml [default: blueprint]
         #[arg(long, value_name = "W")]
         workflow: Option<String>,
         /// How the adversarial stages are run; fixed from now on [default: debate]
@@ -94,6 +98,7 @@ impl Command {
         match self {
             Self::New {
                 name,
+                from,
                 workflow,
                 challenge,
                 parallel,
@@ -107,6 +112,7 @@ impl Command {
                 let memory_dir = memory_dir.map(|path| context.input.path(&path)).transpose()?;
                 let new = NewPlan {
                     workflow,
+                    from: from.map(|path| context.input.bytes(&path)).transpose()?,
                     mode: challenge,
                     preference: parallel.map(Preference::from),
                     summary,

@@ -1,5 +1,6 @@
 //! The files that only some workflows have.
 
 pub mod blueprint;
+pub mod checklist;
 pub mod kiln;
 pub mod shipyard;

@@ -20,6 +20,11 @@ words! {
         Unverified = "unverified",
         UnmetCriteria = "unmet_criteria",
         AmendmentAfterReview = "amendment_after_review",
+        TaskUnticked = "task_unticked",
+        TaskDropped = "task_dropped",
+        TaskReworded = "task_reworded",
+        SpecChanged = "spec_changed",
+        OpenTasks = "open_tasks",
         OutsideChange = "outside_change",
         OutsideOwnership = "outside_ownership",
         EmptyUnit = "empty_unit",
@@ -63,7 +68,7 @@ impl Concern {
 }
 
 /// A concern, and the words that tell a reader what happened.
-pub(super) type Flag = (Concern, String);
+pub(crate) type Flag = (Concern, String);
 
 /// The reason that an event gives, or words for the lack of one.
 pub(super) fn stated(reason: Option<&str>) -> &str {

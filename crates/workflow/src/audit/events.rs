@@ -6,6 +6,7 @@ use super::concern::{Concern, Flag, stated};
 use super::imported;
 use crate::event::{Action, Answered, Completed, Event, Regressed, Saved, UnitDone};
 use crate::model::{Answer, GateKind, Shortfall, StageStatus};
+use crate::registry;
 use crate::replay::Fate;
 use crate::state::Plan;
 use crate::words::{count, list, list_some};
@@ -17,7 +18,7 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
     let Some((envelope, action)) = event.known() else {
         return vec![(Concern::NoEffect, "this version of planlog cannot read it".into())];
     };
-    let mut flags = Vec::new();
+    let mut flags = registry::own_concerns(before, action);
     if let Some(regressed) = action.regression() {
         flags.push((Concern::Regression, describe_regression(regressed)));
     }
@@ -143,6 +144,8 @@ fn about_completion(done: &Completed) -> Vec<Flag> {
             Shortfall::NothingBuilt => (Concern::NothingBuilt, "no unit done"),
             Shortfall::Unverified => (Concern::Unverified, "no verifier"),
             Shortfall::Unmet => (Concern::UnmetCriteria, "work that its verifier found wanting"),
+            // The workflow reports this itself, with the tasks.
+            Shortfall::OpenTasks => return flags,
         };
         let reason = stated(done.reason.as_deref());
         flags.push((concern, format!("{stage} ended with {lack}: {reason}")));

@@ -11,10 +11,10 @@ mod violation;
 
 pub use self::causes::Causes;
 pub use self::concern::Concern;
+pub(crate) use self::concern::Flag;
 pub use self::delivery::{Accounted, Delivered, Unbuilt};
 pub use self::unasked::Unasked;
 
-use self::concern::Flag;
 use self::violation::violation;
 use crate::event::{Action, Event};
 use crate::model::{Byline, StageKey};

@@ -177,6 +177,7 @@ fn ending_short(event: usize, done: &Completed) -> Option<Unasked> {
         Shortfall::NothingBuilt => (Concern::NothingBuilt, "with nothing built"),
         Shortfall::Unverified => (Concern::Unverified, "unverified"),
         Shortfall::Unmet => (Concern::UnmetCriteria, "although its verifier found it wanting"),
+        Shortfall::OpenTasks => (Concern::OpenTasks, "with open tasks"),
     };
     Some(Unasked::new(event, concern, format!("Ended the work {how}"), done.reason.as_deref()))
 }

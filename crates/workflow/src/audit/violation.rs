@@ -107,6 +107,8 @@ fn command(before: &Plan, action: &Action) -> Option<Command> {
             commit: commit.clone(),
             take_over: reason.clone().map(|reason| TakeOver { reason, older_than: None }),
         }),
+        // No rule governs a box that is ticked by hand.
+        Action::UnitDone(done) if done.ticked.is_some() => return None,
         Action::UnitDone(done) => Command::Unit(UnitCommand::Done {
             unit: done.unit.clone(),
             evidence: Box::new(done.evidence.clone()),

@@ -15,7 +15,7 @@ pub(super) fn of(plan: &Plan, action: &Action) -> Vec<EventId> {
     match action {
         Action::Settled { .. } => causes.extend(&plan.position.gates[0].raised_by),
         Action::Answered(answered) => causes.extend(askers(plan, answered)),
-        Action::UnitDone(done) => causes.push(done.claim),
+        Action::UnitDone(done) => causes.extend(done.claim),
         Action::UnitClaimed { .. } | Action::UnitFailed { .. } | Action::UnitReleased { .. } => {
             causes.extend(action.ended_claims());
         }

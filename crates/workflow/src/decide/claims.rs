@@ -2,7 +2,7 @@
 
 use planlog_format::{Actor, EventId, Timestamp};
 
-use super::{refusal, required};
+use super::{check_executing, refusal, required};
 use crate::event::Action;
 use crate::model::Unit;
 use crate::refusal::{Code, Refusal};
@@ -11,7 +11,7 @@ use crate::state::UnitStatus::{
     self, AwaitingApproval, Claimed, Deferred, Done, Dropped, Failed, Pending,
 };
 use crate::state::{Board, Claim, Elsewhere, Hindrance};
-use crate::words::list_some;
+use crate::words::{clip, list_some};
 
 /// A claim that keeps others from a unit, in this checkout or in another place.
 struct Holding<'a> {
@@ -189,8 +189,38 @@ fn wrong_status(id: &str, status: UnitStatus) -> Refusal {
 }
 
 impl<'a> Board<'a> {
-    /// A unit that `actor` may finish, and their claim on it.
-    pub fn held_unit(&self, actor: Option<&Actor>, name: &str) -> Decided<(&'a Unit, &'a Claim)> {
+    /// A unit that `actor` may finish, and their claim on it. A checklist's task needs no claim while
+    /// nobody holds it, just as its box can be ticked at any time.
+    pub fn unit_to_finish(
+        &self,
+        actor: Option<&Actor>,
+        name: &str,
+    ) -> Decided<(&'a Unit, Option<&'a Claim>)> {
+        if !self.plan.position.flow.habits().spec_shows_progress {
+            return self.held_unit(actor, name).map(|(unit, claim)| (unit, Some(claim)));
+        }
+        let unit = self.plan.unit(name)?;
+        let is_free = matches!(self.status(&unit.id), Pending | Failed)
+            && self.elsewhere(&unit.id).next().is_none();
+        if !is_free {
+            return claim_of(self, actor, name).map(|(unit, claim)| (unit, Some(claim)));
+        }
+        if let Some(other) = self.plan.unit_now_called(name).filter(|other| other.id != unit.id) {
+            let file = &self.plan.position.spec_file;
+            let message = format!(
+                "{name} is the id of “{}”, but {file} now gives that number to {}, “{}”",
+                clip(&unit.description, 60),
+                other.id,
+                clip(&other.description, 60),
+            );
+            let hint = "Tick the box itself, or claim the task first. `planlog graph` has the ids.";
+            return Err(Code::Invalid.because(message, hint));
+        }
+        check_executing(self.plan)?;
+        Ok((unit, None))
+    }
+
+    fn held_unit(&self, actor: Option<&Actor>, name: &str) -> Decided<(&'a Unit, &'a Claim)> {
         let (unit, claim) = claim_of(self, actor, name)?;
         if claim.outdated {
             let message = format!("{} has changed since it was claimed", unit.id);

@@ -1,21 +1,33 @@
 //! Which documents are recorded, and when a change to the spec is an amendment.
 
-use super::{Proposal, approvals, lookup};
+use super::{Proposal, approvals, causes, lookup};
 use crate::event::{Action, Saved, WrittenDecision};
 use crate::model::{DocName, Documents, RecordId, SpecReading, Version};
-use crate::refusal::{Code, Refusal};
+use crate::refusal::Code;
 use crate::seam::{Command, Decided, Facts, Reads};
 use crate::state::Plan;
 use crate::words::list_some;
 
-/// The amendment that any write records first, if the settled spec has been edited.
-///
-/// A return to an earlier version is left for `save`: it is as likely to be a checkout as a choice.
-/// So is a change that would end an approval.
-pub fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Proposal> {
+/// What any write records before its own event, if the settled spec has been edited.
+pub fn edits(plan: &Plan, command: &Command, facts: &Facts) -> Vec<Proposal> {
     let leaves_files_alone =
         matches!(command, Command::Undo | Command::Redo | Command::Seal { .. });
-    if leaves_files_alone || command.reads(plan) == Reads::All || plan.position.is_contested() {
+    if leaves_files_alone || plan.position.is_contested() {
+        return Vec::new();
+    }
+    let Some(actions) = plan.position.flow.rules().edits(plan, command, facts) else {
+        return amendment(plan, command, facts).into_iter().collect();
+    };
+    actions
+        .into_iter()
+        .map(|action| Proposal { causes: causes::of(plan, &action), action })
+        .collect()
+}
+
+/// A return to an earlier version is left for `save`: it is as likely to be a checkout as a choice.
+/// So is a change that would end an approval.
+fn amendment(plan: &Plan, command: &Command, facts: &Facts) -> Option<Proposal> {
+    if command.reads(plan) == Reads::All {
         return None;
     }
     let (name, spec) = facts.spec(plan)?;
@@ -50,7 +62,10 @@ pub(super) fn save(
     let fixes = lookup::findings(plan, fixes)?;
     check_spec_changed_since(plan, &fixes, &documents)?;
     let amendment = amended_spec(plan, facts);
-    if documents.is_empty() && fixes.is_empty() && forgotten.is_empty() && amendment.is_none() {
+    // A checklist's edit has been recorded just before, by an event that has no place for a note.
+    let explains_edit = note.is_some() && plan.position.flow.habits().spec_shows_progress;
+    let is_unchanged = documents.is_empty() && forgotten.is_empty() && amendment.is_none();
+    if is_unchanged && fixes.is_empty() && !explains_edit {
         return Ok(None);
     }
     let gates = approvals::lapsed(&plan.position, &documents);
@@ -96,7 +111,7 @@ fn check_spec_changed_since(plan: &Plan, fixes: &[RecordId], documents: &Documen
 
 /// The decisions in the documents that the plan has never made. Each supersedes the last standing
 /// decision on its topic.
-pub(super) fn new_decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
+pub(crate) fn new_decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
     let mut new = Vec::new();
     for choice in facts.readable().flat_map(|document| &document.decisions) {
         let mut on_topic =
@@ -129,9 +144,17 @@ pub(super) fn settled_spec(plan: &Plan) -> Option<Version> {
 
 /// Every document that was read and differs from its recorded version.
 pub(crate) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
+    if let Some(refusal) = facts.documents.values().find_map(|document| document.as_ref().err()) {
+        return Err(refusal.clone());
+    }
+    Ok(changed_and_readable(plan, facts))
+}
+
+/// As [`changed`], but a document that cannot be recorded is passed over.
+pub(crate) fn changed_and_readable(plan: &Plan, facts: &Facts) -> Documents {
     let mut documents = Documents::new();
     for (name, document) in &facts.documents {
-        let document = document.as_ref().map_err(Refusal::clone)?;
+        let Ok(document) = document else { continue };
         let differs = match plan.document(name.as_str()) {
             Some(recorded) => {
                 recorded.text != document.version.text
@@ -143,7 +166,7 @@ pub(crate) fn changed(plan: &Plan, facts: &Facts) -> Decided<Documents> {
             documents.insert(name.clone(), document.version);
         }
     }
-    Ok(documents)
+    documents
 }
 
 /// Refuses to move on while the settled spec on disk is not the recorded one, since the next

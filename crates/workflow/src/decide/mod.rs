@@ -23,7 +23,7 @@ mod units;
 mod wording;
 mod written_findings;
 
-pub use self::documents::amendment;
+pub use self::documents::edits;
 pub use self::retry::is_retry;
 pub use self::running::{Conclusion, Setback};
 pub use self::steps::due_step;

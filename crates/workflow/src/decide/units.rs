@@ -51,7 +51,7 @@ fn finish(
     reason: Option<String>,
 ) -> Decided {
     let plan = board.plan;
-    let (unit, claim) = board.held_unit(facts.actor.as_ref(), name)?;
+    let (unit, claim) = board.unit_to_finish(facts.actor.as_ref(), name)?;
     // An edit that awaits approval does not count yet, so it stops no finished work.
     if !approvals::is_guarded(plan, &plan.position.spec_file) {
         documents::check_spec_is_recorded(plan, facts)?;
@@ -68,8 +68,17 @@ fn finish(
     {
         gate.summary.push(format!("Changed: {}", list_some(&evidence.files, 10)));
     }
-    let done = UnitDone { unit: unit.id.clone(), claim: claim.event, evidence, note, reason, gate };
-    Ok(Action::UnitDone(Box::new(done)))
+    let is_task = plan.position.flow.habits().spec_shows_progress;
+    Ok(Action::UnitDone(Box::new(UnitDone {
+        unit: unit.id.clone(),
+        claim: claim.map(|claim| claim.event),
+        evidence,
+        note,
+        reason,
+        gate,
+        task: if is_task { UnitDone::words_of(unit) } else { None },
+        ticked: None,
+    })))
 }
 
 /// A failed check stands until a later one passes, or until the worker says why it does not matter.
@@ -166,7 +175,7 @@ pub(super) fn gates_before_ending(plan: &Plan, other: &OtherWork) -> Decided<Vec
         gate.options.retain(|option| *option != Answer::Skip);
         gates.push(gate);
     }
-    if gates.is_empty() {
+    if gates.is_empty() && !plan.position.flow.habits().spec_shows_progress {
         check_units_are_finished(plan, other)?;
     }
     Ok(gates)

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use planlog_format::{Actor, BlobHash, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
+use super::checklist::TasksChanged;
 use super::parts::{Effect, Parts};
 use super::shipyard::{ChangeKind, ShipyardChange};
 use crate::event::{
@@ -266,6 +267,8 @@ pub enum Action {
     },
     /// A change to the files of the `phases` workflow.
     Shipyard(Box<ShipyardChange>),
+    /// A checklist's files were edited.
+    TasksChanged(Box<TasksChanged>),
 }
 
 // Groups of actions, as patterns. A `match` that must consider every type has no `_` arm. It names
@@ -336,7 +339,7 @@ macro_rules! log_actions {
 #[macro_export]
 macro_rules! own_actions {
     () => {
-        $crate::Action::Shipyard(_)
+        $crate::Action::Shipyard(_) | $crate::Action::TasksChanged(_)
     };
 }
 
@@ -382,6 +385,7 @@ impl Action {
         "redaction",
         "gaps_accepted",
         "shipyard",
+        "tasks_changed",
     ];
 
     /// Takes the action apart. Storing, redacting and showing an action all use these parts, so a
@@ -397,6 +401,7 @@ impl Action {
             Self::Imported(imported) => Parts {
                 documents: Some(&imported.documents),
                 originals: Some(&imported.originals),
+                spec: imported.spec.as_ref(),
                 review: Some(&imported.review),
                 gates: imported.gates.as_deref().unwrap_or_default(),
                 ..review_or_move
@@ -408,6 +413,7 @@ impl Action {
                 decisions: &completed.decisions,
                 advance: Some(&completed.advance),
                 gates: completed.halt.as_slice(),
+                spec: completed.spec.as_ref(),
                 evidence: completed.evidence.as_deref(),
                 ..review_or_move
             },
@@ -433,6 +439,7 @@ impl Action {
                 subjects: Some(&saved.fixes),
                 decisions: &saved.decisions,
                 gates: &saved.gates,
+                spec: saved.amendment.as_ref(),
                 ..change
             },
             Self::Rechecked { .. }
@@ -500,6 +507,12 @@ impl Action {
                 decisions: &change.decisions,
                 fixed: Some((&change.resolved, "moved in ISSUES.md")),
                 ..record
+            },
+            Self::TasksChanged(edit) => Parts {
+                documents: Some(&edit.documents),
+                decisions: &edit.decisions,
+                spec: edit.list.as_ref(),
+                ..change
             },
         }
     }

@@ -1,9 +1,11 @@
 //! The stored form of every action. `ledger-format/FORMAT.md` lists these types.
 //!
 //! An event holds the outcome of its command, such as the stage that comes next, so replay needs no
-//! rule. `kiln` and `shipyard` are the stored data of the workflows `dual-plan` and `phases`.
+//! rule. `checklist`, `kiln` and `shipyard` are the stored data of the workflows `checklist`,
+//! `dual-plan` and `phases`.
 
 mod action;
+pub(crate) mod checklist;
 mod evidence;
 pub(crate) mod kiln;
 mod parts;

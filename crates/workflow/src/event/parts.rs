@@ -7,7 +7,7 @@ use planlog_format::EventId;
 
 use super::shipyard::ChangeKind;
 use crate::event::{Action, Advance, Answered, Evidence, Regressed, Review, WrittenDecision};
-use crate::model::{Documents, Gate, RecordId, StageKey, Turn, Version};
+use crate::model::{Documents, Gate, RecordId, SpecReading, StageKey, Turn, Version};
 
 /// How much of a plan an action can change.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +47,7 @@ pub(crate) struct Parts<'a> {
     pub ended_claims: &'a [EventId],
     pub belongs_to: &'a [String],
     pub evidence: Option<&'a Evidence>,
+    pub spec: Option<&'a SpecReading>,
 }
 
 impl Parts<'_> {
@@ -73,6 +74,7 @@ impl Parts<'_> {
             ended_claims: &[],
             belongs_to: &[],
             evidence: None,
+            spec: None,
         }
     }
 }
@@ -166,6 +168,11 @@ impl Action {
     /// What the work that this action ends had changed: a unit's, or execution's outside any unit.
     pub fn evidence(&self) -> Option<&Evidence> {
         self.parts().evidence
+    }
+
+    /// The reading of the spec that this action settles or amends.
+    pub fn spec(&self) -> Option<&SpecReading> {
+        self.parts().spec
     }
 
     /// The claims that this action ends with no result.

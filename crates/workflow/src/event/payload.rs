@@ -3,12 +3,13 @@
 use planlog_format::{BlobHash, EventId};
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Evidence, kiln};
+use crate::event::{Evidence, checklist, kiln};
 use crate::model::{
     Answer, Choice, Confidence, CriterionResult, DocName, Documents, Extras, FindingReport, Gate,
     GateKind, LegacyState, Mode, Preference, PremortemDigest, RecordId, Resolution, SecondLook,
-    Shortfall, SpecReading, StageKey, Trigger, Workflow,
+    Shortfall, SpecReading, StageKey, Trigger, Unit, Workflow,
 };
+use crate::words::clip;
 
 /// The data of a plan's first event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,12 +27,23 @@ pub struct Created {
     /// The settings of a dual plan. Absent in any other plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kiln: Option<kiln::KilnSettings>,
+    /// Whose folder a checklist is kept in. Absent in any other plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checklist: Option<checklist::Keeper>,
 }
 
 impl Created {
     /// The start of a plan with no summary, and with the usual settings.
     pub fn new(name: String, workflow: Workflow) -> Self {
-        Self { name, summary: None, mode: Mode::default(), preference: None, workflow, kiln: None }
+        Self {
+            name,
+            summary: None,
+            mode: Mode::default(),
+            preference: None,
+            workflow,
+            kiln: None,
+            checklist: None,
+        }
     }
 }
 
@@ -178,12 +190,12 @@ impl Answered {
 }
 
 /// A worker's report that a unit is finished.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UnitDone {
     /// The unit's id.
     pub unit: String,
-    /// The claim under which the work was done.
-    pub claim: EventId,
+    /// The claim under which the work was done. Only a checklist's task may have none.
+    pub claim: Option<EventId>,
     /// What the work changed, and how it was checked.
     pub evidence: Evidence,
     /// The worker's comment, if any.
@@ -193,6 +205,22 @@ pub struct UnitDone {
     pub reason: Option<String>,
     /// The gate that asks for approval of the result, if the unit needs that.
     pub gate: Option<Gate>,
+    /// In a checklist, the task's words at the time, shortened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// The marks in the task's boxes, if they were ticked by hand and not by a command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticked: Option<String>,
+}
+
+impl UnitDone {
+    /// How much of a task's words an event repeats.
+    pub(crate) const TASK_CHARS: usize = 200;
+
+    /// The value of [`Self::task`] for a checklist's `unit`.
+    pub(crate) fn words_of(unit: &Unit) -> Option<String> {
+        Some(clip(&unit.description, Self::TASK_CHARS)).filter(|words| !words.is_empty())
+    }
 }
 
 /// A decision that was taken up from a document.

@@ -2,6 +2,7 @@
 //! workflow's stage table and forms.
 
 pub mod blueprint;
+pub mod checklist;
 pub(crate) mod delegation;
 pub mod kiln;
 pub mod shipyard;

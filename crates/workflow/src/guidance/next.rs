@@ -101,16 +101,17 @@ impl Next {
     pub fn with_unsaved_spec(self, position: &Position) -> Self {
         let completes =
             self.command.as_ref().is_some_and(|command| command.starts_with("complete"));
-        let is_approved = position.is_spec_up_for_approval();
         let is_at_risk = completes
             || matches!(self.due, Due::Execute | Due::Verify)
-            || (self.due == Due::Answer && is_approved);
-        if !is_at_risk {
-            return self;
-        }
+            || (self.due == Due::Answer && position.is_spec_up_for_approval());
+        if is_at_risk { Self::for_unsaved_spec(position) } else { self }
+    }
+
+    /// Asks to record the edits to the settled spec.
+    pub fn for_unsaved_spec(position: &Position) -> Self {
         let spec = &position.spec_file;
         let mut instruction = format!("{spec} has edits that are not recorded. Record them first.");
-        if is_approved {
+        if position.is_spec_up_for_approval() {
             instruction += " The new text is then put up for approval.";
         }
         Self::new(Due::Amend, instruction, "save")

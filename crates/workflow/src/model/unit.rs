@@ -9,6 +9,9 @@ use crate::words::words;
 pub struct Unit {
     /// The unit's id, as the plan spells it.
     pub id: String,
+    /// What a checklist's file calls the task now, if that is not `id`: its number in a numbered
+    /// list, or its new id after a renumbering.
+    pub label: Option<String>,
     /// What is to be done.
     pub description: String,
     /// The files, directories and globs that the unit owns.

@@ -84,5 +84,7 @@ words! {
         Unverified = "unverified",
         /// The last verifier had found the work wanting.
         Unmet = "unmet",
+        /// A checklist had tasks that were not done.
+        OpenTasks = "open_tasks",
     }
 }

@@ -28,6 +28,8 @@ pub struct Facts {
     pub unit_files_are_untouched: bool,
     /// Execution is to be completed, and this is what it has changed outside any unit.
     pub work_outside_units: Option<Evidence>,
+    /// What was changed for each task whose box has been ticked by hand, by the task's id.
+    pub work_of_ticks: BTreeMap<String, Evidence>,
     /// The success criteria that the recorded spec states, each empty if git ignores the spec. They
     /// are needed only for a verifier's reply, and to complete execution.
     pub criteria: Vec<String>,
@@ -47,6 +49,8 @@ pub struct DocumentFacts {
     pub blank: bool,
     /// The work units and the gist, if the document was read as a spec.
     pub spec: Option<SpecReading>,
+    /// How each unit of `spec` is written, if the document is a checklist.
+    pub tasks: Vec<WrittenTask>,
     /// The findings that are written in the document.
     pub findings: Vec<FindingReport>,
     /// The lines that look like findings, and were not taken. They are not stored.
@@ -68,6 +72,7 @@ impl DocumentFacts {
             version,
             blank: false,
             spec: None,
+            tasks: Vec::new(),
             findings: Vec::new(),
             unread_findings: Vec::new(),
             premortem: None,
@@ -110,6 +115,15 @@ impl Facts {
     pub(crate) fn premortem(&self) -> Option<PremortemDigest> {
         self.document(DocName::PREMORTEM)?.premortem.clone()
     }
+}
+
+/// How a checklist's task stands in its file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WrittenTask {
+    /// What stands in its boxes, one character for each. Empty if it has no box.
+    pub marks: String,
+    /// Whether the unit's id is written in the file, and not made from the task's words.
+    pub has_own_id: bool,
 }
 
 /// An agent that a document or a reply proposes for a roster.

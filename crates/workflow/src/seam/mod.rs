@@ -10,7 +10,7 @@ pub use self::command::{
     Adoption, Command, Handout, Reads, Reply, Stated, Submission, TakeOver, TriageRequest,
     UnitCommand,
 };
-pub use self::facts::{DocumentFacts, Facts, Outline, Pick};
+pub use self::facts::{DocumentFacts, Facts, Outline, Pick, WrittenTask};
 pub use self::next::{Due, Next};
 pub use self::rules::Habits;
 pub(crate) use self::rules::{Arrival, Completion, Decided, Rules, StageRules, Steps};

@@ -32,6 +32,9 @@ pub struct Habits {
     pub starts_passes_afresh: bool,
     /// Whether the plan takes up files and ends stages without being told to.
     pub goes_on_by_itself: bool,
+    /// Whether the spec itself shows which units are done. A unit then keeps its progress when it is
+    /// edited, can be finished in any order and without a claim, and may be left open at the end.
+    pub spec_shows_progress: bool,
 }
 
 impl Habits {
@@ -44,6 +47,7 @@ impl Habits {
         approves_only_the_spec: false,
         starts_passes_afresh: false,
         goes_on_by_itself: false,
+        spec_shows_progress: false,
     };
 }
 
@@ -65,6 +69,12 @@ pub(crate) trait Rules {
 
     /// The documents that a command looks at, if they are not the usual ones.
     fn reads(&self, _command: &Command) -> Option<Reads> {
+        None
+    }
+
+    /// The actions that record what has been edited in the documents, which come before the
+    /// command's own. Nothing leaves that to the shared rule for amendments.
+    fn edits(&self, _plan: &Plan, _command: &Command, _facts: &Facts) -> Option<Vec<Action>> {
         None
     }
 

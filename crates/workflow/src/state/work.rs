@@ -1,6 +1,6 @@
 //! How far the work units have come: who holds which, and what has become of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use planlog_format::{Actor, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ pub struct Claim {
 pub struct UnitResult {
     /// The event that reported the result.
     pub event: EventId,
-    /// The claim under which the work was done.
+    /// The claim under which the work was done. If there was none, this is `event` again.
     pub claim: EventId,
     /// Who reported the result.
     pub worker: Actor,
@@ -109,10 +109,18 @@ impl WorkProgress {
     pub fn claims(&self, id: &str) -> &[Claim] {
         self.units.get(id).map_or(&[], |progress| &progress.claims)
     }
+
+    /// The events by which a unit is done.
+    pub(crate) fn closing_events(&self, id: &str) -> Vec<EventId> {
+        let Some(progress) = self.units.get(id) else { return Vec::new() };
+        let results = progress.results.iter().map(|result| result.event);
+        let events: BTreeSet<_> = results.chain(progress.closed_by.iter().copied()).collect();
+        events.into_iter().collect()
+    }
 }
 
 impl Plan {
-    /// The unit that a person means: by its id in any letter case, or as `Task 2`.
+    /// The unit that a person means: by its id in any letter case, as `Task 2`, or by its label.
     pub fn unit(&self, name: &str) -> Result<&Unit, Refusal> {
         let units = self.spec.units();
         let lower_case = name.to_lowercase();
@@ -122,11 +130,18 @@ impl Plan {
             .iter()
             .find(|unit| unit.id == name)
             .or_else(|| units.iter().find(|unit| unit.id.to_lowercase() == lower_case))
-            .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == task_number));
+            .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == task_number))
+            .or_else(|| self.unit_now_called(task_number.unwrap_or(name)));
         found.ok_or_else(|| {
             let message = format!("there is no work unit `{name}`");
             Code::NotFound.because(message, "`planlog graph` shows the units.")
         })
+    }
+
+    /// The unit that has `label`, in any letter case.
+    pub(crate) fn unit_now_called(&self, label: &str) -> Option<&Unit> {
+        let mut units = self.spec.units().iter();
+        units.find(|unit| unit.label.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(label)))
     }
 
     /// The status of the unit `id`, by this log alone. If nobody tracked any unit, all units are
@@ -140,11 +155,9 @@ impl Plan {
             let stage = &self.position.stages[index];
             stage.status.is_done() && stage.pass.shortfall != Some(Shortfall::NothingBuilt)
         });
-        if is_executed && self.work.units.is_empty() {
-            UnitStatus::Done
-        } else {
-            UnitStatus::Pending
-        }
+        let is_tracked =
+            !self.work.units.is_empty() || self.position.flow.habits().spec_shows_progress;
+        if is_executed && !is_tracked { UnitStatus::Done } else { UnitStatus::Pending }
     }
 
     /// The units that have `status` by this log alone, in the plan's order.

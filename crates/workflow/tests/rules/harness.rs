@@ -8,7 +8,7 @@ use planlog_workflow::{
     Event, Facts, FindingReport, Gate, Mode, Next, NoteKind, OpenGate, OtherWork, Plan, Proposal,
     Purpose, Reads, Refusal, Reply, ReplyForm, Resolution, Risk, Severity, SpecReading, StageDef,
     StageStatus, Submission, TakeOver, Timeline, TriagePath, TriageRequest, Turn, Unit,
-    UnitCommand, Version, Vote, Workflow, Writes, amendment, blueprint, decide, kiln, list,
+    UnitCommand, Version, Vote, Workflow, Writes, blueprint, decide, edits, kiln, list,
 };
 
 /// Which ids a branch gives its events, and so how its ties fall.
@@ -132,7 +132,7 @@ impl Branch {
         let mut facts = self.facts(&command);
         let name = &self.plan.position.spec_file;
         facts.documents.insert(name.clone(), Ok(self.files[name].clone()));
-        if let Some(Proposal { action, causes }) = amendment(&self.plan, &command, &facts) {
+        for Proposal { action, causes } in edits(&self.plan, &command, &facts) {
             self.append(&action, causes);
         }
         self.run_with(command, &facts)

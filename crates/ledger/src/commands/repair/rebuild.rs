@@ -80,6 +80,7 @@ fn rebuild_files(found: Found, mending: &Mending, inspection: &mut Inspection) -
         let driver = transaction.driver();
         plan =
             driver.record_outside_edits(&mut transaction, plan, &Writer::new(Channel::Import))?;
+        inspection.faults.extend(driver.mend(&mut transaction, &plan)?);
     }
     // The record of which files were written is saved even if one of them failed.
     let repaired = transaction.sync(&plan, &[], Trust::Nothing);

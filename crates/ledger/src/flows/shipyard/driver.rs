@@ -26,7 +26,13 @@ impl Driver for ShipyardDriver {
         intake::record_outside_edits(transaction, plan, writer, None)
     }
 
-    fn plan_edits(&self, folder: &mut PlanFolder, log: &PlanLog, events: &[Event]) -> Result<()> {
+    fn plan_edits(
+        &self,
+        folder: &mut PlanFolder,
+        log: &PlanLog,
+        _: &Plan,
+        events: &[Event],
+    ) -> Result<()> {
         match events.last() {
             Some(last) => discussion::plan_context_edit(folder, log, last),
             None => Ok(()),

@@ -165,6 +165,7 @@ impl Rules for Kiln {
             approves_only_the_spec: false,
             starts_passes_afresh: true,
             goes_on_by_itself: true,
+            spec_shows_progress: false,
         }
     }
 

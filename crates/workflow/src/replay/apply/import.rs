@@ -5,7 +5,7 @@ use crate::event::Imported;
 use crate::model::{
     AssessmentPhase, DocName, Documents, LegacyStage, LegacyState, StageKey, StageStatus,
 };
-use crate::state::{FirstImport, Hold, Plan, Position, SpecEntry, UnitStatus};
+use crate::state::{FirstImport, Hold, Plan, Position, SpecEntry};
 
 impl Plan {
     pub(super) fn import(&mut self, context: EventContext, imported: &Imported) {
@@ -54,10 +54,7 @@ impl Plan {
         };
         self.extras.import_without_statuses = None;
         for id in &statuses.finished {
-            if self.spec.has_unit(id) && self.unit_status(id).is_open() {
-                self.work.units.entry(id.clone()).or_default().close(context.id, UnitStatus::Done);
-                self.sync_unit_gates(id);
-            }
+            self.close_unit(id);
         }
     }
 

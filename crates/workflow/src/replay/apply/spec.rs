@@ -9,7 +9,7 @@ use crate::state::{Difference, Plan, SpecEdit, SpecEntry, WorkGraph, differences
 
 impl Plan {
     /// Settles the recorded spec, after `specify` was completed or imported as complete.
-    pub(super) fn settle_spec(&mut self, at: Timestamp, reading: &SpecReading) {
+    pub(crate) fn settle_spec(&mut self, at: Timestamp, reading: &SpecReading) {
         let Some(version) = self.spec_document() else { return };
         let revision = self.position.revision;
         let units = reading.units.len();
@@ -33,7 +33,7 @@ impl Plan {
     }
 
     /// Settles the recorded spec as an amendment, which makes the reviews so far outdated.
-    pub(super) fn amend_spec(&mut self, at: Timestamp, reading: &SpecReading) {
+    pub(crate) fn amend_spec(&mut self, at: Timestamp, reading: &SpecReading) {
         let Some(version) = self.spec_document() else { return };
         let Some(edit) = self.replace_settled_spec(at, version, reading) else { return };
         self.spec.log.push(SpecEntry::Amended { at, revision: self.position.revision, edit });

@@ -138,7 +138,7 @@ impl Stage {
         }
     }
 
-    pub(super) fn complete(&mut self, at: Timestamp, revision: u32) {
+    pub(crate) fn complete(&mut self, at: Timestamp, revision: u32) {
         self.status = Complete;
         self.completed = Some(at);
         self.revision = Some(revision);

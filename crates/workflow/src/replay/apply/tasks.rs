@@ -16,14 +16,15 @@ impl Plan {
     pub(super) fn finish_unit(&mut self, context: EventContext, done: &UnitDone) {
         let is_outdated = self.is_reworked_elsewhere(context, &done.unit);
         let progress = self.work.units.entry(done.unit.clone()).or_default();
+        let claim = done.claim.unwrap_or(context.id);
         if is_outdated {
             // Had the amendment come second, it would have set this result aside too.
-            progress.drop_claims(&[done.claim]);
+            progress.drop_claims(&[claim]);
             return;
         }
         let at = context.envelope.at;
         let worker = context.envelope.actor.clone();
-        progress.results.push(UnitResult { event: context.id, claim: done.claim, worker, at });
+        progress.results.push(UnitResult { event: context.id, claim, worker, at });
         if progress.status.is_open() {
             progress.close(context.id, Done);
             progress.commit.clone_from(&done.evidence.commit);

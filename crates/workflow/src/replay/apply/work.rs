@@ -1,5 +1,7 @@
 //! Applies claims and amendments to the progress of the work units.
 
+use std::collections::HashSet;
+
 use planlog_format::EventId;
 
 use super::EventContext;
@@ -110,7 +112,7 @@ impl Plan {
             return Some(format!("{id} had been finished elsewhere"));
         }
         if let Action::UnitDone(done) = action {
-            let other = progress?.claims.iter().find(|claim| claim.event != done.claim)?;
+            let other = progress?.claims.iter().find(|claim| Some(claim.event) != done.claim)?;
             return Some(format!("{id} was also held by {}", other.holder));
         }
         let unit = self.unit(id).ok()?;
@@ -126,6 +128,9 @@ impl Plan {
     /// Drops the progress of each unit whose work is different or gone in `new_units`. A claim on a
     /// changed unit is kept, and marked as outdated.
     pub(super) fn reset_changed_units(&mut self, new_units: &[Unit]) {
+        if self.position.flow.habits().spec_shows_progress {
+            return self.forget_removed_units(new_units);
+        }
         let old_units = self.spec.units();
         for old in old_units {
             if find_unit(new_units, &old.id).is_none_or(|new| !old.is_same_work(new)) {
@@ -147,6 +152,41 @@ impl Plan {
         }
         for id in &changed {
             self.sync_unit_gates(id);
+        }
+    }
+
+    fn forget_removed_units(&mut self, new_units: &[Unit]) {
+        let kept: HashSet<_> = new_units.iter().map(|unit| &unit.id).collect();
+        let removed: Vec<_> =
+            self.work.units.keys().filter(|id| !kept.contains(id)).cloned().collect();
+        for id in removed {
+            self.work.units.insert(id.clone(), UnitProgress::default());
+            self.sync_unit_gates(&id);
+        }
+    }
+
+    /// Marks a unit as done by the present event, which says that it was finished outside the log.
+    pub(crate) fn close_unit(&mut self, id: &str) {
+        if self.spec.has_unit(id) && self.unit_status(id).is_open() {
+            let progress = self.work.units.entry(id.into()).or_default();
+            progress.close(self.position.head, UnitStatus::Done);
+            self.sync_unit_gates(id);
+        }
+    }
+
+    /// Takes back the `events` by which a unit was done. It is open again unless another has
+    /// finished it too.
+    pub(crate) fn reopen_unit(&mut self, id: &str, events: &[EventId]) {
+        let Some(progress) = self.work.units.get_mut(id) else { return };
+        // The claims of these results must not pass for work that is still going on elsewhere.
+        let taken_back = progress.results.extract_if(.., |result| events.contains(&result.event));
+        self.work.ended_claims.extend(taken_back.map(|result| (result.claim, self.position.head)));
+        progress.closed_by.retain(|event| !events.contains(event));
+        if progress.status == UnitStatus::Done
+            && progress.results.is_empty()
+            && progress.closed_by.is_empty()
+        {
+            self.work.units.remove(id);
         }
     }
 

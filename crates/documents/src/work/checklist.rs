@@ -1,0 +1,114 @@
+//! Reads a task list as a plan, and changes its boxes without touching any other byte.
+
+use std::collections::HashMap;
+
+use planlog_workflow::{SpecReading, Unit, Unread, WrittenTask, clip};
+
+use crate::lists::{Checkbox, ListFormat, Task, read_task_list};
+use crate::markdown;
+use crate::spec::{self, MAX_SUMMARY_CHARS};
+use crate::text::sha256;
+
+/// A task list, in the form that a plan records.
+#[derive(Clone, Debug, Default)]
+pub struct Checklist {
+    /// The tasks and the gist. A document with no tasks has no units, and no problem either.
+    pub reading: SpecReading,
+    /// How each unit is written.
+    pub tasks: Vec<WrittenTask>,
+    /// The lines that look like a task, a dependency or a file, and were not taken.
+    pub unread: Vec<Unread>,
+    /// Each unit's boxes.
+    boxes: Vec<Vec<Checkbox>>,
+}
+
+impl Checklist {
+    /// Reads `text` just as it is in its file, whose `path` may tell which tool made it.
+    pub fn read(path: &str, text: &str) -> Self {
+        let blocks = markdown::parse(text.trim_start_matches('\u{feff}'));
+        let mut digest = spec::digest(&blocks);
+        if digest.summary.is_none() {
+            let title = markdown::headings(&blocks).next().filter(|(_, title)| title.level == 1);
+            digest.summary = title.map(|(_, title)| clip(&title.text, MAX_SUMMARY_CHARS));
+        }
+        let mut reading = SpecReading { digest, ..SpecReading::default() };
+        let Some(list) = read_task_list(path, text) else {
+            return Self { reading, ..Self::default() };
+        };
+
+        let boxes: Vec<_> = list.tasks.iter().map(boxes_of).collect();
+        let is_position = |task: &Task| list.format == ListFormat::Checklist && is_numbered(task);
+        let written = |(task, boxes): (&Task, &Vec<Checkbox>)| WrittenTask {
+            marks: boxes.iter().map(|checkbox| checkbox.mark).collect(),
+            has_own_id: task.written_id.is_some() && !is_position(task),
+        };
+        let tasks = list.tasks.iter().zip(&boxes).map(written).collect();
+        reading.units = units_of(&list.tasks, is_position);
+        reading.problem = list.flaw.map(|flaw| flaw.message);
+        reading.checksum = Some(sha256(serde_json::to_vec(&reading.units).unwrap_or_default()));
+        Self { reading, tasks, unread: list.unread, boxes }
+    }
+
+    /// The `text` that was read, with other marks in its boxes. `mark` is given the position of a
+    /// task, and that of one of its boxes; where it gives nothing, the box stays as it is.
+    pub fn with_marks(&self, text: &str, mark: impl Fn(usize, usize) -> Option<char>) -> String {
+        let mut changes = Vec::new();
+        for (task, boxes) in self.boxes.iter().enumerate() {
+            for (index, checkbox) in boxes.iter().enumerate() {
+                changes.extend(mark(task, index).map(|new| (*checkbox, new)));
+            }
+        }
+        changes.sort_by_key(|(checkbox, _)| checkbox.offset);
+        let mut changed = String::with_capacity(text.len());
+        let mut copied = 0;
+        for (Checkbox { offset, mark }, new) in changes {
+            changed += &text[copied..offset];
+            changed.push(new);
+            copied = offset + mark.len_utf8();
+        }
+        changed + &text[copied..]
+    }
+
+    /// The `text` that was read, with every task's boxes empty.
+    pub fn without_marks(&self, text: &str) -> String {
+        self.with_marks(text, |_, _| Some(' '))
+    }
+}
+
+fn boxes_of(task: &Task) -> Vec<Checkbox> {
+    match task.checkbox {
+        Some(own) => vec![own],
+        None => task.steps.clone(),
+    }
+}
+
+fn is_numbered(task: &Task) -> bool {
+    task.written_id.as_ref().is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// A number that only gives a task's position changes whenever a task is put in above it. So such a
+/// task gets an id from its words, and keeps the number as its label.
+fn units_of(tasks: &[Task], is_position: impl Fn(&Task) -> bool) -> Vec<Unit> {
+    let mut counts = HashMap::new();
+    let mut ids = HashMap::new();
+    for task in tasks {
+        let is_from_words = task.written_id.is_none() || is_position(task);
+        let mut id = task.unit.id.clone();
+        if is_from_words {
+            id = format!("t-{}", &sha256(task.unit.description.to_lowercase())[..6]);
+            let count = counts.entry(id.clone()).or_insert(0);
+            *count += 1;
+            if *count > 1 {
+                id += &format!("~{count}");
+            }
+        }
+        ids.insert(&task.unit.id, id);
+    }
+    let unit = |task: &Task| Unit {
+        id: ids[&task.unit.id].clone(),
+        label: is_position(task).then(|| task.unit.id.clone()),
+        deps: task.unit.deps.iter().map(|dependency| ids[dependency].clone()).collect(),
+        ..task.unit.clone()
+    };
+    tasks.iter().map(unit).collect()
+}

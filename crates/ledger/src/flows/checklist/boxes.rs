@@ -1,0 +1,41 @@
+//! Converts between a checklist's file, which has its ticks, and the recorded text, which has none.
+
+use planlog_workflow::checklist::{is_tick, marks, pair_up};
+use planlog_workflow::{Plan, Position, Unit};
+
+use super::list::List;
+
+/// The bytes that the log would keep of a list whose file has `bytes`.
+pub(crate) fn as_recorded(position: &Position, bytes: &[u8]) -> Option<Vec<u8>> {
+    Some(List::of(position, bytes).ok()?.recorded_text().into())
+}
+
+/// A recorded version of the list, with each task's boxes as `plan` has them.
+pub(crate) fn as_written(plan: &Plan, recorded: &[u8]) -> Option<Vec<u8>> {
+    let list = List::of(&plan.position, recorded).ok()?;
+    let units = units_of(plan, &list);
+    let mark = |task: usize, index| marks(plan, &units[task]?.id).chars().nth(index);
+    Some(list.checklist.with_marks(list.text, mark).into())
+}
+
+/// The list with the boxes of the task `id` ticked, if that changes anything.
+pub(super) fn with_tick(plan: &Plan, bytes: &[u8], id: &str) -> Option<String> {
+    let list = List::of(&plan.position, bytes).ok()?;
+    let own = units_of(plan, &list).iter().position(|unit| unit.is_some_and(|it| it.id == id))?;
+    let marks: Vec<_> = list.checklist.tasks[own].marks.chars().collect();
+    let mark = |task, index: usize| (task == own && !is_tick(marks[index])).then_some('x');
+    Some(list.checklist.with_marks(list.text, mark)).filter(|ticked| ticked != list.text)
+}
+
+/// The unit of `plan` that each task of `list` is, if it is any.
+pub(super) fn units_of<'p>(plan: &'p Plan, list: &List) -> Vec<Option<&'p Unit>> {
+    let units = plan.spec.units();
+    let mut written = list.checklist.reading.units.clone();
+    // The log has no words of a list that git ignores, so its tasks are told apart without them.
+    if plan.spec.settled.is_some_and(|version| version.private) {
+        for unit in &mut written {
+            unit.description.clear();
+        }
+    }
+    pair_up(units, &written).into_iter().map(|index| Some(&units[index?])).collect()
+}

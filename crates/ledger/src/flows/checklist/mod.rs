@@ -1,0 +1,97 @@
+//! What the shared commands do differently for a checklist.
+
+mod boxes;
+mod conflict;
+mod list;
+
+use planlog_workflow::checklist::{Keeper, PLAN_FILE, marks};
+use planlog_workflow::{
+    Action, Code, Created, DocName, DocumentFacts, Event, Next, OwnDigest, Plan, Position, Refusal,
+    State, Summary, Unit, UnitDone, Unread,
+};
+
+pub(crate) use self::boxes::{as_recorded, as_written};
+use self::list::List;
+use crate::error::{Error, Result};
+use crate::folder::{PlanFolder, exact_text};
+use crate::log::{Fault, PlanLog, Session};
+use crate::open::PlanStatus;
+use crate::write::{Driver, NewPlan, Transaction};
+
+pub(crate) struct ChecklistDriver;
+
+impl Driver for ChecklistDriver {
+    fn configure(&self, _: &Session, _: &NewPlan, created: Created) -> Result<Created> {
+        Ok(Keeper::Planlog.begin(created))
+    }
+
+    fn first_document(&self, new: &NewPlan) -> Result<Option<(DocName, Vec<u8>)>> {
+        let Some(bytes) = &new.from else { return Ok(None) };
+        // The copy is in UTF-8, in which a box can be changed by itself.
+        let text = exact_text("the plan", bytes)?;
+        if text.trim_start_matches('\u{feff}').trim().is_empty() {
+            let hint = "Give `--from` a Markdown file that has the plan.";
+            return Err(Error::new(Code::Invalid, "the plan is empty", hint));
+        }
+        Ok(Some((DocName::known(PLAN_FILE), text.into_owned().into())))
+    }
+
+    fn watches_documents(&self) -> bool {
+        true
+    }
+
+    fn read_spec(
+        &self,
+        position: &Position,
+        bytes: &[u8],
+    ) -> Option<Result<(DocumentFacts, Vec<u8>), Refusal>> {
+        Some(List::of(position, bytes).and_then(List::into_draft))
+    }
+
+    fn work_in(&self, position: &Position, bytes: &[u8]) -> Option<(Vec<Unit>, Vec<Unread>)> {
+        let List { checklist, .. } = List::of(position, bytes).ok()?;
+        Some((checklist.reading.units, checklist.unread))
+    }
+
+    fn is_spec_as_recorded(&self, summary: &Summary, bytes: &[u8]) -> bool {
+        let OwnDigest::Checklist(digest) = &summary.own else { return false };
+        let Ok(list) = List::of(&summary.position, bytes) else { return false };
+        list.marks_hash() == digest.marks && Some(list.version().text) == summary.settled_spec
+    }
+
+    fn has_all_of(&self, plan: &Plan, spec: &DocumentFacts) -> bool {
+        let recorded = plan.spec.units().iter().map(|unit| marks(plan, &unit.id));
+        recorded.eq(spec.tasks.iter().map(|task| &task.marks))
+    }
+
+    fn plan_edits(
+        &self,
+        folder: &mut PlanFolder,
+        _: &PlanLog,
+        plan: &Plan,
+        events: &[Event],
+    ) -> Result<()> {
+        let Some(Action::UnitDone(done)) = events.last().and_then(Event::action) else {
+            return Ok(());
+        };
+        let UnitDone { unit, ticked: None, .. } = &**done else { return Ok(()) };
+        let file = &plan.position.spec_file;
+        let Some(bytes) = folder.files.read_before_replace(file.as_str())? else { return Ok(()) };
+        match boxes::with_tick(plan, &bytes, unit) {
+            Some(text) => folder.plan_new_text(file, text),
+            None => Ok(()),
+        }
+    }
+
+    fn mend(&self, transaction: &mut Transaction, plan: &Plan) -> Result<Option<Fault>> {
+        conflict::resolve(transaction, plan)
+    }
+
+    fn adjust_next(&self, status: &PlanStatus, next: Next) -> Next {
+        // Tasks that were added to a finished list open the plan again.
+        if status.summary.state == State::Complete && status.has_unsaved_spec {
+            return Next::for_unsaved_spec(&status.summary.position);
+        }
+        next
+    }
+}

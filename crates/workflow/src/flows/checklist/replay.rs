@@ -1,0 +1,121 @@
+//! Applies edits and ticks to a checklist, and ends the plan when no task is left.
+
+use std::collections::HashSet;
+
+use planlog_format::Timestamp;
+
+use super::{ChecklistState, TasksChanged, is_tick};
+use crate::event::{Action, UnitDone};
+use crate::model::{Purpose, SpecReading, Unit};
+use crate::registry::Extension;
+use crate::state::{Plan, UnitStatus};
+
+pub(super) fn apply(plan: &mut Plan, at: Timestamp, action: &Action) {
+    let Extension::Checklist(state) = &mut plan.extension else { return };
+    if let Action::TasksChanged(change) = action {
+        let mut state = std::mem::take(state);
+        apply_change(plan, &mut state, at, change);
+        plan.extension = Extension::Checklist(state);
+    } else if let Action::UnitDone(done) = action {
+        tick(state, done);
+    } else if action.advance().is_none() {
+        return;
+    }
+    follow_tasks(plan, at);
+}
+
+fn apply_change(plan: &mut Plan, state: &mut ChecklistState, at: Timestamp, change: &TasksChanged) {
+    if let Some(list) = &change.list {
+        let list = merge_lists(plan, state, list, change);
+        if plan.spec.settled.is_some() {
+            plan.amend_spec(at, &list);
+        } else {
+            begin_execution(plan, at);
+            plan.settle_spec(at, &list);
+        }
+    }
+    state.marks.extend(change.marks.clone());
+    for id in &change.finished {
+        plan.close_unit(id);
+    }
+    for task in &change.unticked {
+        plan.reopen_unit(&task.unit, &task.ticks);
+    }
+}
+
+/// The tasks after `change`. Its author's `list` lacks those that another branch has added, and still
+/// has those that another branch has removed.
+fn merge_lists(
+    plan: &Plan,
+    state: &mut ChecklistState,
+    list: &SpecReading,
+    change: &TasksChanged,
+) -> SpecReading {
+    let mut list = list.clone();
+    if list.problem.is_some() {
+        return list;
+    }
+    state.removed.retain(|unit| !change.added.contains(&unit.id));
+    let gone = ids(&state.removed);
+    list.units.retain(|unit| !gone.contains(&unit.id));
+
+    let listed = ids(&list.units);
+    let removed: HashSet<_> = change.removed.iter().map(|task| &task.unit).collect();
+    for unit in plan.spec.units().iter().filter(|unit| !listed.contains(&unit.id)) {
+        if removed.contains(&unit.id) {
+            state.marks.remove(&unit.id);
+            state.removed.push(unit.clone());
+        } else {
+            list.units.push(unit.clone());
+        }
+    }
+    let listed = ids(&list.units);
+    for unit in &mut list.units {
+        unit.deps.retain(|dependency| listed.contains(dependency));
+    }
+    list
+}
+
+fn ids(units: &[Unit]) -> HashSet<String> {
+    units.iter().map(|unit| unit.id.clone()).collect()
+}
+
+fn tick(state: &mut ChecklistState, done: &UnitDone) {
+    if let Some(marks) = &done.ticked {
+        state.marks.insert(done.unit.clone(), marks.clone());
+    } else if let Some(marks) = state.marks.get_mut(&done.unit) {
+        *marks = marks.replace(|mark| !is_tick(mark), "x");
+    }
+}
+
+fn begin_execution(plan: &mut Plan, at: Timestamp) {
+    let position = &mut plan.position;
+    if let Some(listing) = position.index_for(Purpose::Specify) {
+        position.stages[listing].complete(at, position.revision);
+    }
+    position.enter(position.index_for(Purpose::Execute), Some(at));
+}
+
+/// A checklist is complete just while all of its tasks are done. No event says so, since the last two
+/// ticks may be on different branches. Only a plan that was ended early, with a reason, stays complete.
+fn follow_tasks(plan: &mut Plan, at: Timestamp) {
+    let Some(execution) = plan.position.index_for(Purpose::Execute) else { return };
+    let units = plan.spec.units();
+    let has_open_task = units.iter().rev().any(|unit| !is_done(plan, unit));
+    let is_finished = !units.is_empty() && !has_open_task && plan.spec.problem.is_none();
+
+    let position = &mut plan.position;
+    let stage = &mut position.stages[execution];
+    if position.current == Some(execution) && is_finished {
+        stage.complete(at, position.revision);
+        position.enter(None, None);
+    } else if position.current.is_none() && has_open_task && stage.pass.shortfall.is_none() {
+        let started = stage.started;
+        stage.completed = None;
+        position.enter(Some(execution), started);
+    }
+}
+
+fn is_done(plan: &Plan, unit: &Unit) -> bool {
+    plan.work.units.get(&unit.id).is_some_and(|progress| progress.status == UnitStatus::Done)
+}
