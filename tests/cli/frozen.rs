@@ -16,6 +16,9 @@ use crate::harness::*;
 const FORMATS: [(&str, &str); 2] =
     [("format-1", "unit done W3 -p export"), ("format-2", "skip --reason Short -p export")];
 
+/// Only a journal, of format 2.
+const CHECKLIST: &str = "format-2-checklist";
+
 fn fixture(format: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(format)
 }
@@ -48,7 +51,7 @@ fn opens_whole(repo: &Repo, (format, onwards): (&str, &str)) {
 
 /// The envelope of every frozen event.
 fn frozen_events() -> Vec<Value> {
-    let files = FORMATS.iter().flat_map(|(format, _)| folders(format));
+    let files = FORMATS.iter().flat_map(|(format, _)| folders(format)).chain(folders(CHECKLIST));
     let segments = files.filter(|(path, _)| path.contains(".jsonl"));
     let bytes: Vec<u8> = segments.flat_map(|(_, bytes)| bytes).collect();
     let lines = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>();
@@ -118,6 +121,22 @@ fn the_store_and_the_journals_together_open_whole() {
         assert_eq!(repo.run("list --all").err, "");
         opens_whole(&repo, format);
     }
+}
+
+#[test]
+fn a_checklist_comes_back_with_its_ticks() {
+    let repo = Repo::new();
+    folders(CHECKLIST).for_each(|(path, bytes)| repo.put(&path, bytes));
+    repo.ok("rebuild");
+    assert_eq!(
+        repo.read("plan.md"),
+        "# Search\n\n1. [X] Index the titles, and the tags\n2. [ ] Rank the results\n\
+         3. [-] Ask support\n4. [x] Write the manual\n"
+    );
+    let status = repo.ok("status -p search");
+    assert_eq!(status["state"], "complete");
+    assert_eq!(status["units"], serde_json::json!({ "pending": 2, "complete": 2 }));
+    is_sound(&repo);
 }
 
 /// The snapshots change only if a release is meant to replay an old log differently.

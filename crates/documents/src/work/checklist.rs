@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use planlog_workflow::{SpecReading, Unit, Unread, WrittenTask, clip};
 
+use super::{WorkDocument, WorkFormat};
 use crate::lists::{Checkbox, ListFormat, Task, read_task_list};
 use crate::markdown;
 use crate::spec::{self, MAX_SUMMARY_CHARS};
-use crate::text::sha256;
+use crate::text::{conflict_line, sha256};
+use crate::units::Flaw;
 
 /// A task list, in the form that a plan records.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,10 @@ pub struct Checklist {
     pub tasks: Vec<WrittenTask>,
     /// The lines that look like a task, a dependency or a file, and were not taken.
     pub unread: Vec<Unread>,
+    /// The tool whose manner the list has. Absent if there are no tasks.
+    format: Option<ListFormat>,
+    /// The line on which each unit begins.
+    lines: Vec<usize>,
     /// Each unit's boxes.
     boxes: Vec<Vec<Checkbox>>,
 }
@@ -45,8 +51,32 @@ impl Checklist {
         let tasks = list.tasks.iter().zip(&boxes).map(written).collect();
         reading.units = units_of(&list.tasks, is_position);
         reading.problem = list.flaw.map(|flaw| flaw.message);
-        reading.checksum = Some(sha256(serde_json::to_vec(&reading.units).unwrap_or_default()));
-        Self { reading, tasks, unread: list.unread, boxes }
+        // It leaves the words out, since a redaction of them could not renew it.
+        let ids: Vec<_> = reading.units.iter().map(|unit| unit.id.as_str()).collect();
+        reading.checksum = Some(sha256(ids.join("\n")));
+        let lines = list.tasks.iter().map(|task| task.line).collect();
+        Self { reading, tasks, unread: list.unread, format: Some(list.format), lines, boxes }
+    }
+
+    /// The `text` that was read as a graph shows it, given which of its tasks are `done`.
+    pub fn into_work(self, text: &str, done: Vec<bool>) -> WorkDocument {
+        let SpecReading { units, problem, checksum, digest } = self.reading;
+        let problem = match self.format {
+            Some(_) => problem,
+            None => Some("it has no tasks; write each as `- [ ] what to do`".into()),
+        };
+        let flaw = problem.map(|message| Flaw { line: None, message });
+        WorkDocument {
+            format: WorkFormat::List(self.format.unwrap_or(ListFormat::Checklist)),
+            units,
+            lines: self.lines,
+            done,
+            placements: Vec::new(),
+            unread: self.unread,
+            flaw: conflict_line(text).map(super::conflict_flaw).or(flaw),
+            checksum,
+            digest,
+        }
     }
 
     /// The `text` that was read, with other marks in its boxes. `mark` is given the position of a

@@ -2,11 +2,12 @@
 
 use planlog_documents::{Flaw, WorkDocument, WorkFormat, decode, read_work, read_work_file};
 use planlog_workflow::{
-    Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Preference, ProblemKind,
-    Refusal, Schedule, Unit, Unread, Workers,
+    Advice, Analysis, Code, Forecast, GraphError, GraphProblem, Obstacle, Plan, Preference,
+    ProblemKind, Refusal, Schedule, Unit, Unread, Workers,
 };
 
 use crate::error::{Error, Result};
+use crate::registry;
 
 const MAX_FILE_UNITS: usize = 100_000;
 const MAX_OBSTACLES: usize = 10;
@@ -56,6 +57,13 @@ impl Graph {
     pub fn of_spec(name: &str, bytes: &[u8], preference: Preference) -> Result<CheckedGraph> {
         let text = decode(bytes).map_err(|error| no_graph(name, &error.0))?;
         Self::of_document(name, read_work(&text), preference)
+    }
+
+    /// The graph of a version of the spec of `plan`, read as its workflow reads it.
+    pub(super) fn of_plan(plan: &Plan, name: &str, bytes: &[u8]) -> Result<CheckedGraph> {
+        let text = decode(bytes).map_err(|error| no_graph(name, &error.0))?;
+        let work = registry::driver(&plan.position.flow).work_in(plan, &text);
+        Self::of_document(name, work, plan.position.preference())
     }
 
     /// As [`Self::of_spec`], but the file at `path` may also be a task list.

@@ -126,7 +126,7 @@ impl Ledger {
                 _ => reader.folder.expected(&reader.log, &plan, spec),
             };
             let preference = plan.position.preference();
-            let from_spec = bytes.and_then(|bytes| Graph::of_spec(spec, &bytes, preference));
+            let from_spec = bytes.and_then(|bytes| Graph::of_plan(&plan, spec, &bytes));
             if matches!(from_spec, Ok(Ok(_))) {
                 return from_spec;
             }

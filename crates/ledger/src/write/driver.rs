@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use planlog_documents::{WorkDocument, decode, read_work};
+use planlog_documents::{WorkDocument, read_work};
 use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
     Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Refusal, Step,
-    Summary, TriageRequest, Turn, Unit, Unread,
+    Summary, TriageRequest, Turn,
 };
 
 use super::{Outcome, Request, Transaction};
@@ -120,10 +120,9 @@ pub(crate) trait Driver {
         None
     }
 
-    /// The units in a recorded spec, and the lines that were not taken.
-    fn work_in(&self, _position: &Position, bytes: &[u8]) -> Option<(Vec<Unit>, Vec<Unread>)> {
-        let WorkDocument { units, unread, .. } = read_work(&decode(bytes).ok()?);
-        Some((units, unread))
+    /// The work in `text`, which is a version of the spec of `plan`, recorded or not.
+    fn work_in(&self, _plan: &Plan, text: &str) -> WorkDocument {
+        read_work(text)
     }
 
     /// Whether `plan` has all that was read in a spec whose text it has.

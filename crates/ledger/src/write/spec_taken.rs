@@ -1,5 +1,6 @@
 //! What a write took from a spec, to tell the writer. None of it is stored.
 
+use planlog_documents::{WorkDocument, decode};
 use planlog_workflow::{Action, DocName, Event, Plan};
 
 use super::{Gathered, UnreadLine};
@@ -30,8 +31,8 @@ impl SpecTaken {
         }
         let bytes = gathered.blobs.get(&plan.spec.settled?.blob)?;
         // The event lacks the unread lines, and the files of a spec that git ignores.
-        let (units, unread) =
-            registry::driver(&plan.position.flow).work_in(&plan.position, bytes)?;
+        let WorkDocument { units, unread, .. } =
+            registry::driver(&plan.position.flow).work_in(plan, &decode(bytes).ok()?);
         Some(Self {
             file: plan.position.spec_file.clone(),
             units: units.len(),

@@ -11,6 +11,7 @@ pub struct Unit {
     pub id: String,
     /// What a checklist's file calls the task now, if that is not `id`: its number in a numbered
     /// list, or its new id after a renumbering.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     /// What is to be done.
     pub description: String,

@@ -12,6 +12,7 @@ use crate::log::{Fault, Found, Journal, LEDGER, Session, Trouble, Trust};
 use crate::name::PlanName;
 use crate::open::PlanReader;
 use crate::queries::seals::SealCheck;
+use crate::registry;
 use crate::text::input::is_conflicted;
 use crate::write::read_draft;
 
@@ -236,13 +237,16 @@ impl Inspection {
             }
         };
         let has_markers = is_conflicted(&bytes);
-        match read_draft(name, bytes, None) {
+        let driver = registry::driver(&plan.position.flow);
+        let is_spec = *name == plan.position.spec_file;
+        let own_reading = if is_spec { driver.read_spec(&plan.position, &bytes) } else { None };
+        match own_reading.unwrap_or_else(|| read_draft(name, bytes, None)) {
             Ok((draft, _)) => {
                 let is_as_recorded = match plan.document(name.as_str()) {
                     Some(recorded) => draft.version.text == recorded.text,
                     None => draft.blank,
                 };
-                if !is_as_recorded {
+                if !is_as_recorded || (is_spec && !driver.has_all_of(plan, &draft)) {
                     self.unrecorded.push(name.clone());
                 }
             }

@@ -30,12 +30,6 @@ pub(super) fn with_tick(plan: &Plan, bytes: &[u8], id: &str) -> Option<String> {
 /// The unit of `plan` that each task of `list` is, if it is any.
 pub(super) fn units_of<'p>(plan: &'p Plan, list: &List) -> Vec<Option<&'p Unit>> {
     let units = plan.spec.units();
-    let mut written = list.checklist.reading.units.clone();
-    // The log has no words of a list that git ignores, so its tasks are told apart without them.
-    if plan.spec.settled.is_some_and(|version| version.private) {
-        for unit in &mut written {
-            unit.description.clear();
-        }
-    }
-    pair_up(units, &written).into_iter().map(|index| Some(&units[index?])).collect()
+    let pairs = pair_up(plan, &list.checklist.reading.units);
+    pairs.into_iter().map(|index| Some(&units[index?])).collect()
 }

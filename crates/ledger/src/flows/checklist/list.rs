@@ -29,13 +29,7 @@ impl<'a> List<'a> {
                         other yourself, then run the command again.";
             return Err(Code::Invalid.because(message, hint));
         }
-        // The tool's usual folder tells the reader whose list it is, wherever the plan is kept now.
-        let folder = match keeper(position) {
-            Some(Keeper::OpenSpec) => "openspec/",
-            Some(Keeper::Kiro) => ".kiro/",
-            Some(Keeper::Planlog | Keeper::SpecKit) | None => "",
-        };
-        Ok(Self { name, text, checklist: Checklist::read(&format!("{folder}{name}"), text) })
+        Ok(Self { name, text, checklist: read(position, text) })
     }
 
     /// The text that the log keeps. Its boxes are empty, so a tick makes no new version.
@@ -65,6 +59,17 @@ impl<'a> List<'a> {
         };
         Ok((facts, bytes))
     }
+}
+
+/// Reads `text` as the list of the plan at `position`.
+pub(super) fn read(position: &Position, text: &str) -> Checklist {
+    // The tool's usual folder tells the reader whose list it is, wherever the plan is kept now.
+    let folder = match keeper(position) {
+        Some(Keeper::OpenSpec) => "openspec/",
+        Some(Keeper::Kiro) => ".kiro/",
+        Some(Keeper::Planlog | Keeper::SpecKit) | None => "",
+    };
+    Checklist::read(&format!("{folder}{}", position.spec_file), text)
 }
 
 fn version_of(bytes: &[u8]) -> Version {

@@ -4,10 +4,11 @@ mod boxes;
 mod conflict;
 mod list;
 
-use planlog_workflow::checklist::{Keeper, PLAN_FILE, marks};
+use planlog_documents::{Checklist, WorkDocument};
+use planlog_workflow::checklist::{Keeper, PLAN_FILE, identify, marks};
 use planlog_workflow::{
     Action, Code, Created, DocName, DocumentFacts, Event, Next, OwnDigest, Plan, Position, Refusal,
-    State, Summary, Unit, UnitDone, Unread,
+    State, Summary, UnitDone,
 };
 
 pub(crate) use self::boxes::{as_recorded, as_written};
@@ -48,9 +49,11 @@ impl Driver for ChecklistDriver {
         Some(List::of(position, bytes).and_then(List::into_draft))
     }
 
-    fn work_in(&self, position: &Position, bytes: &[u8]) -> Option<(Vec<Unit>, Vec<Unread>)> {
-        let List { checklist, .. } = List::of(position, bytes).ok()?;
-        Some((checklist.reading.units, checklist.unread))
+    fn work_in(&self, plan: &Plan, text: &str) -> WorkDocument {
+        let mut checklist = list::read(&plan.position, text);
+        let Checklist { reading, tasks, .. } = &mut checklist;
+        let done = identify(plan, &mut reading.units, tasks);
+        checklist.into_work(text, done)
     }
 
     fn is_spec_as_recorded(&self, summary: &Summary, bytes: &[u8]) -> bool {

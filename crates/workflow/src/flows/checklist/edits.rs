@@ -45,6 +45,17 @@ pub fn newly_ticked(plan: &Plan, facts: &Facts) -> Vec<Unit> {
     Edit::of(plan, facts).ticks.into_iter().map(|(unit, _)| unit).collect()
 }
 
+/// Gives the `units` that were read in a plan's file the ids that stay with them, and says which are
+/// done. Both are as the next write would record them.
+pub fn identify(plan: &Plan, units: &mut [Unit], tasks: &[WrittenTask]) -> Vec<bool> {
+    give_lasting_ids(plan, units, tasks, &pair_up(plan, units));
+    let is_done = |(unit, task): (&Unit, &WrittenTask)| match task.marks.as_str() {
+        "" => plan.unit_status(&unit.id) == UnitStatus::Done,
+        marks => is_ticked(marks),
+    };
+    units.iter().zip(tasks).map(is_done).collect()
+}
+
 /// An undo rewrites the list, so it must not meet edits that the log lacks.
 pub(super) fn check(plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
     if !matches!(command, Command::Undo | Command::Redo) || plan.spec.settled.is_none() {
@@ -99,7 +110,7 @@ impl Edit {
     /// Gives `units` the ids that stay with them, and notes what has become of each task.
     fn compare(&mut self, plan: &Plan, units: &mut [Unit], tasks: &[WrittenTask], is_first: bool) {
         let old = plan.spec.units();
-        let pairs = pair_up(old, units);
+        let pairs = pair_up(plan, units);
         give_lasting_ids(plan, units, tasks, &pairs);
 
         for ((unit, task), pair) in units.iter().zip(tasks).zip(&pairs) {

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use crate::model::Unit;
+use crate::state::Plan;
 
 /// How alike the words of two tasks must be, from 0 to 1, if nothing else ties them together.
 const ALIKE: f64 = 0.7;
@@ -14,9 +15,16 @@ const LOOSELY_ALIKE: f64 = 0.5;
 /// How far apart two unpaired tasks may be among the others, which keeps the comparing linear.
 const REACH: usize = 40;
 
-/// For each of the `new` tasks, its position among the `old` ones, unless it is a new task.
-pub fn pair_up(old: &[Unit], new: &[Unit]) -> Vec<Option<usize>> {
-    let mut pairs = Pairs::new(old, new);
+/// For each of the `written` tasks, its position among the plan's units, unless it is a new task.
+pub fn pair_up(plan: &Plan, written: &[Unit]) -> Vec<Option<usize>> {
+    let mut pairs = Pairs::new(plan.spec.units(), written);
+    // The log has no words of a list that git ignores. An id that was made from them stands in.
+    let is_wordless = |tasks: &[Task]| tasks.iter().all(|task| task.words.is_empty());
+    if is_wordless(&pairs.old) || is_wordless(&pairs.new) {
+        pairs.join_equal(|task| Some(task.id.to_owned()));
+        pairs.join_equal(|task| Some(task.name.to_owned()));
+        return pairs.old_of_new;
+    }
     pairs.join_equal(|task| Some((task.name.to_owned(), task.words.clone())));
     pairs.join_equal(|task| Some(task.words.clone()).filter(|words| !words.is_empty()));
     pairs.join_best(|old, new| old.name == new.name && is_loosely_alike(old, new));
@@ -33,6 +41,7 @@ pub(super) fn plain_words(unit: &Unit) -> String {
 }
 
 struct Task<'a> {
+    id: &'a str,
     /// What the file calls the task.
     name: &'a str,
     /// Empty in a list that git ignores.
@@ -49,6 +58,7 @@ struct Pairs<'a> {
 impl<'a> Pairs<'a> {
     fn new(old: &'a [Unit], new: &'a [Unit]) -> Self {
         let task = |unit: &'a Unit| Task {
+            id: &unit.id,
             name: unit.label.as_ref().unwrap_or(&unit.id),
             words: plain_words(unit),
         };

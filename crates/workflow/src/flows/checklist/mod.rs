@@ -15,7 +15,7 @@ use planlog_format::{BlobHash, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::audit::concerns;
-pub use self::edits::newly_ticked;
+pub use self::edits::{identify, newly_ticked};
 pub use self::identity::pair_up;
 pub use crate::event::checklist::{
     Keeper, RemovedTask, RewordedTask, Rewording, TasksChanged, UntickedTask,
