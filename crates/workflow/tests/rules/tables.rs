@@ -28,8 +28,8 @@ fn every_built_in_table_is_valid() {
         sizes.push(format!("{} {}", workflow.name, workflow.stages.len()));
     }
     assert_eq!(
-        list(&sizes[..6]),
-        "blueprint 10, delegation 7, design 7, brainstorm 8, dual-plan 5, phases 1"
+        list(&sizes[..7]),
+        "blueprint 10, checklist 3, delegation 7, design 7, brainstorm 8, dual-plan 5, phases 1"
     );
 }
 
@@ -115,7 +115,7 @@ fn an_unknown_name_is_answered_with_the_list_of_workflows() {
     assert_eq!(refusal.code, Code::NotFound);
     assert_eq!(
         refusal.hint,
-        "The workflows are blueprint, audit, brainstorm, delegation, design, dual-plan, phases."
+        "The workflows are blueprint, audit, brainstorm, checklist, delegation, design, dual-plan, phases."
     );
 }
 
