@@ -89,14 +89,14 @@ impl Checklist {
             }
         }
         changes.sort_by_key(|(checkbox, _)| checkbox.offset);
-        let mut changed = String::with_capacity(text.len());
+        let mut marked = String::with_capacity(text.len());
         let mut copied = 0;
         for (Checkbox { offset, mark }, new) in changes {
-            changed += &text[copied..offset];
-            changed.push(new);
+            marked += &text[copied..offset];
+            marked.push(new);
             copied = offset + mark.len_utf8();
         }
-        changed + &text[copied..]
+        marked + &text[copied..]
     }
 
     /// The `text` that was read, with every task's boxes empty.

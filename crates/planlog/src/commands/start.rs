@@ -42,7 +42,7 @@ pub enum Command {
         #[arg(long, value_name = "TEXT")]
         summary: Option<Text>,
         #[command(flatten)]
-        triage: Option<Triage>,
+        triage: Option<Box<Triage>>,
         /// If a finished plan has this name, archive it under another
         #[arg(long)]
         archive: bool,
