@@ -3,7 +3,8 @@
 use planlog_workflow::{FindingReport, Likeness, Severity, Unread};
 
 use super::merge::{self, Mention};
-use super::remarks;
+use super::stance::Stance;
+use super::tone::Tone;
 use crate::text::lines_with_offsets;
 
 /// What was read in a review.
@@ -23,10 +24,14 @@ pub struct FindingsReading {
 pub struct Rest {
     /// The severities of which a section or a tally says that there are no findings.
     pub absent: Vec<Severity>,
-    /// The review approves of the work, or says that it has found nothing.
-    pub approves: bool,
-    /// A tally counts a critical finding, or a sentence calls something a blocker.
-    pub claims_critical: bool,
+    /// The review says that it has nothing at all to raise.
+    pub finds_nothing: bool,
+    /// A tally counts a critical finding.
+    counts_critical: bool,
+    /// The weightiest thing that any sentence says about going on.
+    stance: Stance,
+    /// The byte offset of the first passage that says it.
+    stance_at: usize,
     /// The text that is no finding, no tally and no list of what passed.
     pub prose: String,
 }
@@ -38,13 +43,34 @@ impl Rest {
             if count == 0 {
                 self.absent.push(severity);
             } else if severity == Severity::Critical {
-                self.claims_critical = true;
+                self.counts_critical = true;
             }
         }
     }
 
+    /// Notes what the passage at the offset `start` says about going on.
+    pub fn weigh(&mut self, stance: Stance, start: usize) {
+        if stance > self.stance {
+            self.stance = stance;
+            self.stance_at = start;
+        }
+    }
+
+    /// Whether the review lets the work go on as it is.
+    pub fn approves(&self) -> bool {
+        self.stance == Stance::Approves || (self.finds_nothing && self.stance == Stance::Silent)
+    }
+
+    /// Whether the review counts a critical finding, or holds the work back without ruling one out.
+    pub fn claims_critical(&self) -> bool {
+        self.counts_critical || (self.holds_back() && !self.absent.contains(&Severity::Critical))
+    }
+
+    fn holds_back(&self) -> bool {
+        matches!(self.stance, Stance::Asks | Stance::Withholds)
+    }
+
     pub fn add_prose(&mut self, text: &str) {
-        self.approves |= remarks::approves(text);
         self.prose += text;
         self.prose.push('\n');
     }
@@ -59,10 +85,42 @@ pub enum Doubt {
     Report,
     /// It becomes a finding that is marked for a person to rate.
     Keep,
+    /// It is a paragraph of a reply that nothing explains, and its tone decides.
+    LooseParagraph(Tone),
+    /// It is an item of a reply that stands under no heading but the title.
+    LooseItem(Tone),
+    /// It is a row of a reply's table that has no sign of findings.
+    LooseRow,
+}
+
+impl Doubt {
+    /// What a loose passage comes to, once all of the review is known. `has_sections` says whether
+    /// the review has a place for its findings.
+    fn resolved(self, rest: &Rest, has_sections: bool) -> Self {
+        let is_clean = rest.finds_nothing && rest.approves();
+        match self {
+            Self::LooseParagraph(Tone::Harmless) => Self::Ignore,
+            Self::LooseParagraph(Tone::Unknown) if is_clean => Self::Ignore,
+            Self::LooseParagraph(Tone::FindsFault) if !is_clean && !has_sections => Self::Keep,
+            Self::LooseParagraph(Tone::Unknown) if rest.holds_back() && !has_sections => Self::Keep,
+            Self::LooseParagraph(_) => Self::Report,
+            Self::LooseItem(Tone::FindsFault) if is_clean => Self::Report,
+            Self::LooseItem(_) if is_clean => Self::Ignore,
+            Self::LooseItem(Tone::Harmless) if rest.approves() => Self::Report,
+            Self::LooseItem(_) => Self::Keep,
+            Self::LooseRow if is_clean => Self::Ignore,
+            Self::LooseRow => Self::Report,
+            settled => settled,
+        }
+    }
 }
 
 /// Settles the doubtful `mentions` of the review `text`, and merges those that are findings.
 pub fn settle(text: &str, mut mentions: Vec<Mention>, rest: Rest) -> FindingsReading {
+    let has_sections = mentions.iter().any(Mention::is_in_place_for_findings);
+    for mention in &mut mentions {
+        mention.doubt = mention.doubt.resolved(&rest, has_sections);
+    }
     // A heading with findings below it only groups those.
     for index in 0..mentions.len() {
         let mention = &mentions[index];
@@ -81,9 +139,14 @@ pub fn settle(text: &str, mut mentions: Vec<Mention>, rest: Rest) -> FindingsRea
         }
         match mention.doubt {
             Doubt::Ignore => {}
-            Doubt::Report => unread_starts.push(mention.start),
             Doubt::Keep => mention.keep_marked(),
+            _ => unread_starts.push(mention.start),
         }
+    }
+    // The review rates nothing as critical, and yet holds the work back.
+    if rest.holds_back() && !rest.claims_critical() {
+        unread_starts.push(rest.stance_at);
+        unread_starts.sort_unstable();
     }
 
     let source: Vec<_> = lines_with_offsets(text).collect();

@@ -124,13 +124,20 @@ fn split_at_noun(text: &str) -> Option<(&str, &str)> {
 
 /// The text after a leading number. Punctuation must follow the number, unless the word "finding"
 /// or "issue" came before it.
-fn strip_number(text: &str, follows_noun: bool) -> Option<&str> {
+pub fn strip_number(text: &str, follows_noun: bool) -> Option<&str> {
     if !starts_with_digit(text) {
-        return None;
+        return strip_letter(text);
     }
     let tail = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_punctuated = [". ", ") ", ": ", " — "].iter().any(|mark| tail.starts_with(mark));
     if is_punctuated || follows_noun { Some(after_separators(tail)) } else { None }
+}
+
+/// The text after a letter that numbers it, as `B.`, `b)`, `(b)` or `(2)` does.
+fn strip_letter(text: &str) -> Option<&str> {
+    let is_counter = |c| matches!(c, 'a'..='h' | 'A'..='H' | '1'..='9');
+    let tail = text.trim_start_matches('(').strip_prefix(is_counter)?;
+    tail.strip_prefix(". ").or_else(|| tail.strip_prefix(") "))
 }
 
 /// Splits off a leading id such as `F1`, `M-NEW-1` or `F1/NEW-3`. Unless the line `stands_out`,

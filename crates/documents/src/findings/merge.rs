@@ -165,6 +165,12 @@ impl Mention {
         }
     }
 
+    /// Whether this is a finding that a heading or a table sets apart from the review's prose.
+    pub fn is_in_place_for_findings(&self) -> bool {
+        let is_set_apart = matches!(self.style, Style::Heading | Style::Row(_));
+        self.is_certain && (is_set_apart || self.defaults.severity == Some(Severity::Critical))
+    }
+
     pub fn has_id(&self) -> bool {
         self.report.alias.is_some()
     }

@@ -8,16 +8,19 @@ mod lead;
 pub(crate) mod marks;
 mod merge;
 mod outline;
+mod passage;
 mod reader;
 mod remarks;
 pub(crate) mod severity;
+mod stance;
 mod table;
+mod tone;
 mod topic;
 
 use planlog_workflow::FindingReport;
 
 pub use account::FindingsReading;
-pub(crate) use remarks::{finds_fault, read_byline, says_nothing_found};
+pub(crate) use remarks::{read_byline, says_nothing_found};
 
 /// The most characters of one finding's text. The document itself is kept whole elsewhere.
 pub(crate) const MAX_FINDING_CHARS: usize = 4_000;

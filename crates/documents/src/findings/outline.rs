@@ -1,9 +1,9 @@
 //! Tracks the headings above a finding, and what they say about that finding.
 
-use planlog_workflow::{Addressed, Coverage, FindingReport, Resolution};
+use planlog_workflow::{Addressed, Coverage, FindingReport, Resolution, Severity};
 
 use super::topic::Topic;
-use super::{marks, severity};
+use super::{Genre, marks, severity};
 use crate::text::{Phrase, first_chars};
 
 /// The level of a line such as `**Critical:**`, which serves as the lowest kind of heading.
@@ -31,8 +31,8 @@ const FOLLOW_UPS: &[&str] = &[
 ];
 
 /// The headings that enclose the place being read.
-#[derive(Default)]
 pub struct Outline {
+    genre: Genre,
     /// The outermost group comes first.
     groups: Vec<Group>,
     /// How many stages and rounds have begun. An id is unique only within one stage or round.
@@ -46,12 +46,18 @@ pub struct Outline {
 /// A heading that may have several findings below it.
 struct Group {
     level: usize,
+    /// The review opens with this heading, and calls itself a review there or puts it at level 1.
+    is_title: bool,
     title: Phrase,
     topic: Topic,
     marks: FindingReport,
 }
 
 impl Outline {
+    pub fn new(genre: Genre) -> Self {
+        Self { genre, groups: Vec::new(), round: 0, stage_level: None, rated_level: None }
+    }
+
     /// Closes the groups that a heading of this level ends.
     pub fn leave(&mut self, level: usize) {
         self.groups.retain(|group| group.level < level);
@@ -72,7 +78,7 @@ impl Outline {
                 self.stage_level.get_or_insert(level);
             }
         }
-        let marks = if is_document_title && severity::of_heading(text).is_none() {
+        let mut marks = if is_document_title && severity::of_heading(text).is_none() {
             FindingReport::default()
         } else {
             group_marks(text, &title)
@@ -81,12 +87,29 @@ impl Outline {
             Topic::Rated => Topic::Rated,
             // `Adversarial findings` is the title of a document that has much else.
             _ if is_document_title => Topic::Unknown,
+            Topic::Unknown | Topic::Advice | Topic::Findings
+                if let Some(severity) = self.severity_in_wording(text) =>
+            {
+                marks.severity = Some(severity);
+                Topic::Rated
+            }
             topic => topic,
         };
         if topic == Topic::Rated {
             self.rated_level = Some(level);
         }
-        self.groups.push(Group { level, title, topic, marks });
+        let is_title = is_document_title || (self.round == 1 && title.contains_any(&["review"]));
+        self.groups.push(Group { level, is_title, title, topic, marks });
+    }
+
+    /// The severity that a title gives in everyday words. A document has such titles over much else.
+    pub fn severity_in_wording(&self, title: &str) -> Option<Severity> {
+        severity::by_wording(title).filter(|_| self.genre == Genre::Reply)
+    }
+
+    /// Whether nothing but the review's own title stands above.
+    pub fn is_at_top(&self) -> bool {
+        self.groups.len() <= 1 && self.groups.iter().all(|group| group.is_title)
     }
 
     /// The topic of the nearest heading that has a known one. A severity holds for any findings

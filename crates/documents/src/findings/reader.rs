@@ -3,32 +3,34 @@
 use planlog_workflow::{Byline, FindingReport, Resolution, Severity};
 
 use super::account::{self, Doubt, FindingsReading, Rest};
-use super::lead::{self, Lead};
+use super::lead::Lead;
 use super::merge::{Mention, Style};
 use super::outline::{self, Outline};
+use super::passage::{Passage, begins_passage, is_quoted, is_subject};
+use super::stance::{self, Stance};
+use super::tone::{self, Tone};
 use super::topic::{self, Topic};
 use super::{Genre, marks, remarks, severity, table};
 use crate::markdown::{self, Block, Heading, Line, Marker, Prose};
-use crate::text::{Phrase, first_chars};
-
-/// A title with fewer words names a subject, such as `Error handling`, and states no finding.
-const MIN_STATEMENT_WORDS: usize = 3;
+use crate::text::Phrase;
 
 pub fn read(text: &str, genre: Genre) -> FindingsReading {
     let blocks = markdown::parse(text);
     let mut reader = Reader {
+        source: text,
         genre,
-        outline: Outline::default(),
+        outline: Outline::new(genre),
         mentions: Vec::new(),
         open: None,
         part: Part::default(),
         rest: Rest::default(),
         byline: Byline::default(),
     };
-    for block in &blocks {
+    for (index, block) in blocks.iter().enumerate() {
+        let next = blocks.get(index + 1);
         match block {
-            Block::Heading(heading) => reader.read_heading(heading),
-            Block::Prose(prose) => reader.read_prose(prose),
+            Block::Heading(heading) => reader.read_heading(heading, next),
+            Block::Prose(prose) => reader.read_prose(prose, next),
             Block::Table(table) => reader.read_table(table),
             Block::Code(code) => reader.rest.prose += code,
         }
@@ -36,7 +38,8 @@ pub fn read(text: &str, genre: Genre) -> FindingsReading {
     account::settle(text, reader.mentions, reader.rest)
 }
 
-struct Reader {
+struct Reader<'a> {
+    source: &'a str,
     genre: Genre,
     outline: Outline,
     mentions: Vec<Mention>,
@@ -57,6 +60,8 @@ struct Part {
     caption_depth: usize,
     /// The first paragraph, which is a finding unless it proves to introduce some.
     opening: Option<usize>,
+    /// What the latest finding that is a paragraph takes in after itself.
+    sequel: Sequel,
     has_text: bool,
     list_owner: ListOwner,
     /// The part has said that it has no findings.
@@ -75,6 +80,18 @@ enum ListOwner {
     Unclear,
 }
 
+/// What belongs to a paragraph of a reply that states a finding, besides its fields.
+#[derive(Clone, Copy, Default)]
+enum Sequel {
+    /// It is only a title, so the text below explains it.
+    #[default]
+    Everything,
+    /// It has said its piece, and the next paragraph is about something else.
+    Lists,
+    /// It is one entry of a bare list, in which `F1:`, `2.` and `-` may all be used.
+    Nothing,
+}
+
 #[derive(Clone, Copy)]
 struct OpenMention {
     /// The position in [`Reader::mentions`].
@@ -87,25 +104,18 @@ struct OpenMention {
 enum Reach {
     /// To the next heading of this level or a higher one.
     Heading(usize),
-    /// To the next finding or heading.
+    /// To the next finding or heading, or less far in a reply.
     Paragraph,
     /// To the end of a list item of this depth.
     Item(usize),
 }
 
-/// A list item, or a line of a paragraph together with the lines that wrap it.
-struct Passage<'a> {
-    first_line: &'a Line,
-    text: &'a str,
-    marker: Option<Marker>,
-    /// How many lists the passage stands in.
-    depth: usize,
-    is_ticked: bool,
-}
-
-impl Reader {
-    fn read_heading(&mut self, heading: &Heading) {
-        let lead = Lead::of_title(&Line::default(), &heading.text);
+impl Reader<'_> {
+    fn read_heading(&mut self, heading: &Heading, next: Option<&Block>) {
+        let mut lead = Lead::of_title(&Line::default(), &heading.text);
+        if self.genre == Genre::Reply && !lead.is_rated() && is_explained(heading, next) {
+            lead.report.severity = severity::by_sign(&heading.text);
+        }
         let only_rates = lead.only_rates(&heading.text);
         let has_id = lead.report.alias.is_some() && !only_rates;
         let is_loose_rating = severity::exactly(&heading.text) == Some(Severity::Low);
@@ -135,13 +145,17 @@ impl Reader {
 
         let title = Phrase::of_title(&heading.text);
         let topic = Topic::of(&heading.text);
-        let rates_group = only_rates || (topic == Topic::Rated && !lead.is_rated());
+        let is_rated_in_words = self.outline.severity_in_wording(&heading.text).is_some()
+            && !lead.is_numbered
+            && !self.outline.gives_severity();
+        let rates_group =
+            only_rates || ((topic == Topic::Rated || is_rated_in_words) && !lead.is_rated());
         if !rates_group && topic != Topic::Passed {
             self.rest.add_prose(&heading.text);
+            self.weigh(&heading.text, heading.span.start, &lead);
         }
         if has_id || !(rates_group || topic::names_findings(&title) || heading.level == 1) {
-            let is_statement = lead.is_numbered
-                || (topic == Topic::Unknown && title.words().count() >= MIN_STATEMENT_WORDS);
+            let is_statement = lead.is_numbered || (topic == Topic::Unknown && !is_subject(&title));
             let above = self.outline.topic();
             // An uncertain mention still becomes a finding if a severity is stated below it.
             let is_certain = has_id || lead.is_finding() || (is_statement && above == Topic::Rated);
@@ -166,7 +180,7 @@ impl Reader {
         }
     }
 
-    fn read_prose(&mut self, prose: &Prose) {
+    fn read_prose(&mut self, prose: &Prose, next: Option<&Block>) {
         let ends_item =
             |depth| prose.depth < depth || (prose.depth == depth && prose.marker.is_some());
         if let Some(OpenMention { index, reach: Reach::Item(depth) }) = self.open
@@ -179,14 +193,19 @@ impl Reader {
             self.part = Part { has_text: true, ..Part::default() };
         }
         let mut marker = prose.marker;
-        let is_wrapped = |line: &Line, next: &Line| !is_caption(line) && !begins_passage(next);
-        for lines in prose.lines.chunk_by(is_wrapped) {
+        let is_wrapped = |line: &Line, below: &Line| {
+            !self.is_caption(line) && !self.is_caption(below) && !begins_passage(below)
+        };
+        let passages: Vec<_> = prose.lines.chunk_by(is_wrapped).collect();
+        for lines in passages {
             self.read_passage(&Passage {
                 first_line: &lines[0],
                 text: &markdown::join_lines(lines),
                 marker: marker.take(),
                 depth: prose.depth,
                 is_ticked: prose.is_ticked,
+                is_quoted: is_quoted(self.source, &lines[0]),
+                precedes_code: matches!(next, Some(Block::Code(_))),
             });
         }
     }
@@ -206,12 +225,18 @@ impl Reader {
         {
             return;
         }
-        self.rest.claims_critical |= remarks::claims_blocker(text);
         if self.is_top_item(passage) {
             self.demote_opening();
         }
         let mut lead = Lead::of_prose(first_line, text);
         lead.is_numbered |= marker == Some(Marker::Number);
+        if self.genre == Genre::Reply && !lead.is_rated() && !self.outline.gives_severity() {
+            lead.report.severity = passage.rating_in_opening();
+        }
+        if self.ends_open_paragraph(passage) {
+            self.open = None;
+        }
+        self.weigh(text, first_line.start, &lead);
         if self.read_remark(passage, &lead) {
             return;
         }
@@ -220,10 +245,10 @@ impl Reader {
         let is_certain = self.is_certain_finding(passage, &lead);
         let is_first = !std::mem::replace(&mut self.part.has_text, true);
         let is_opening = is_first && depth == 0 && !is_enclosed && self.lists_findings(passage);
-        let is_field = marks::opens_with_field(text) || remarks::is_detail(text);
+        let is_field = passage.is_field();
         if depth == 0 && !is_field {
-            let states_finding = is_titled(passage) && self.outline.topic() == Topic::Findings;
-            self.part.list_owner = if states_finding && !introduces_list(text) {
+            let states_finding = passage.is_titled() && self.outline.topic() == Topic::Findings;
+            self.part.list_owner = if states_finding && !passage.introduces_list() {
                 ListOwner::Statement
             } else if !is_certain && text.ends_with(':') {
                 ListOwner::Unclear
@@ -233,9 +258,17 @@ impl Reader {
         }
         let is_listed = lead.is_numbered || self.is_top_item(passage);
         let stands_alone =
-            is_titled(passage) || (is_listed && self.part.list_owner != ListOwner::Statement);
+            passage.is_titled() || (is_listed && self.part.list_owner != ListOwner::Statement);
         let doubt = self.doubt(passage, &lead, stands_alone && !is_field);
         let is_bare = lead.report.alias.is_none() && !lead.is_rated() && !lead.is_numbered;
+
+        let sequel = if !lead.is_rated() && !first_line.bold && self.outline.is_at_top() {
+            Sequel::Nothing
+        } else if passage.is_only_title() {
+            Sequel::Everything
+        } else {
+            Sequel::Lists
+        };
 
         let (style, reach) = match depth {
             0 => (Style::Paragraph, Reach::Paragraph),
@@ -250,11 +283,14 @@ impl Reader {
         if !mention.is_certain && !is_enclosed && self.outline.topic() != Topic::Passed {
             self.rest.add_prose(text);
         }
-        if is_opening && is_bare && (!is_certain || is_subject(text)) {
-            mention.doubt = if introduces_list(text) { Doubt::Ignore } else { Doubt::Report };
+        if is_opening && is_bare && (!is_certain || is_subject(&Phrase::of(text))) {
+            mention.doubt = if passage.introduces_list() { Doubt::Ignore } else { Doubt::Report };
             self.part.opening = Some(self.mentions.len());
         }
         if mention.is_certain || (!is_enclosed && stands_alone && !is_field) {
+            if depth == 0 {
+                self.part.sequel = sequel;
+            }
             return self.open_mention(mention, reach);
         }
         if let Some(open) = self.open {
@@ -265,13 +301,61 @@ impl Reader {
         }
     }
 
+    /// Whether a reply's passage is no part of the finding in the paragraph above it.
+    fn ends_open_paragraph(&self, passage: &Passage) -> bool {
+        let is_open = matches!(self.open_finding_reach(), Some(Reach::Paragraph));
+        if self.genre != Genre::Reply || !is_open || passage.is_field() {
+            return false;
+        }
+        match self.part.sequel {
+            Sequel::Everything => false,
+            Sequel::Lists => passage.depth == 0,
+            Sequel::Nothing => true,
+        }
+    }
+
+    /// Notes what a reply's heading or passage says about going on with the work.
+    fn weigh(&mut self, text: &str, start: usize, lead: &Lead) {
+        if self.genre != Genre::Reply {
+            return;
+        }
+        let stance = stance::of(text);
+        let is_in_finding = lead.is_rated()
+            || self.outline.topic() == Topic::Rated
+            || self.open_finding_reach().is_some();
+        // What a rated finding asks for weighs as much as its rating says.
+        if !(is_in_finding && stance == Stance::Asks) {
+            self.rest.weigh(stance, start);
+        }
+        self.rest.finds_nothing |= !is_in_finding && stance::finds_nothing(text);
+    }
+
+    /// Whether a line serves as a heading, by naming a severity or a topic and nothing else.
+    fn is_caption(&self, line: &Line) -> bool {
+        let text = line.text.as_str();
+        let has_value = text.trim_end_matches(':').contains(':');
+        let is_all_bold = line.bold && line.source.ends_with(['*', '_']);
+        if has_value || text.len() > 80 || (text.ends_with('.') && !is_all_bold) {
+            return false;
+        }
+        let stands_out = line.bold || text.ends_with(':') || !text.contains(char::is_lowercase);
+        if severity::only_rates(text) {
+            return stands_out || text.starts_with(|c: char| !c.is_lowercase());
+        }
+        let is_rated_in_words =
+            !text.contains(". ") && self.outline.severity_in_wording(text).is_some();
+        stands_out
+            && (!matches!(Topic::of(text), Topic::Rated | Topic::Unknown)
+                || (is_rated_in_words && (text.ends_with(':') || is_all_bold)))
+    }
+
     /// Begins a new part if the passage is a line such as `**Blockers:**` or `What passed:`.
     fn read_caption(&mut self, passage: &Passage) -> bool {
         let Passage { first_line, text, depth, .. } = *passage;
         let enclosing = self.open_finding_reach();
         let is_in_rated_part = self.outline.topic() == Topic::Rated;
         let is_caption = text == first_line.text
-            && is_caption(first_line)
+            && self.is_caption(first_line)
             && match enclosing {
                 None => depth == 0 || (passage.marker.is_some() && !is_in_rated_part),
                 Some(Reach::Paragraph) => depth == 0 && !remarks::is_detail(text),
@@ -313,8 +397,11 @@ impl Reader {
             && remarks::says_nothing_found(&lead.report.text);
         if is_none {
             self.rest.absent.extend(lead.report.severity.or(self.outline.defaults().severity));
-            self.rest.approves |= !lead.is_rated()
-                && (remarks::names_faults(text) || self.outline.topic() == Topic::Findings);
+            if !lead.is_rated()
+                && (remarks::names_faults(text) || self.outline.topic() == Topic::Findings)
+            {
+                self.rest.weigh(Stance::Approves, passage.first_line.start);
+            }
             self.part.is_empty |= !lead.is_rated();
             self.part.has_text = true;
             if remarks::makes_exception(text) {
@@ -327,7 +414,9 @@ impl Reader {
             return true;
         }
         let is_checked = remarks::has_passed(text) || passage.is_ticked;
-        let has_passed = self.genre == Genre::Reply && passage.marker.is_some() && is_checked;
+        let is_praise = remarks::is_praise(text) || passage.topic() == Topic::Passed;
+        let has_passed =
+            self.genre == Genre::Reply && (is_praise || (passage.marker.is_some() && is_checked));
         has_passed && !lead.is_rated() && !remarks::makes_exception(text)
     }
 
@@ -361,7 +450,9 @@ impl Reader {
                 let line = passage.first_line;
                 lead.is_rated()
                     || (line.bold && lead.has_finding_tag && !marks::is_labelled(line))
-                    || (is_listed && is_titled(passage))
+                    || (is_listed
+                        && passage.depth == 0
+                        && (passage.is_titled() || lead.is_numbered))
             }
             _ => false,
         }
@@ -370,12 +461,15 @@ impl Reader {
     /// What becomes of a passage that does not prove to be a finding.
     fn doubt(&self, passage: &Passage, lead: &Lead, stands_alone: bool) -> Doubt {
         let text = passage.text;
-        let is_field = marks::opens_with_field(text) || remarks::is_detail(text);
+        let is_field = passage.is_field();
         if is_field || remarks::is_about_review(text) || remarks::only_refers(&lead.report.text) {
             return Doubt::Ignore;
         }
         if lead.is_rated() {
             return Doubt::Report;
+        }
+        if self.genre == Genre::Reply && passage.only_shows_code() {
+            return Doubt::Ignore;
         }
         if self.genre == Genre::Reply && matches!(self.open_finding_reach(), Some(Reach::Paragraph))
         {
@@ -395,23 +489,36 @@ impl Reader {
         let is_item = passage.depth > 0;
         match self.outline.topic() {
             Topic::Passed | Topic::Frame => Doubt::Ignore,
-            _ if !is_item && introduces_list(text) => Doubt::Ignore,
-            Topic::Rated if is_item || !remarks::approves(text) => Doubt::Report,
+            _ if !is_item && passage.topic() == Topic::Frame => Doubt::Ignore,
+            _ if !is_item && passage.introduces_list() && !(is_reply && lead.is_numbered) => {
+                Doubt::Ignore
+            }
+            Topic::Rated if is_item || !passage.is_verdict() => Doubt::Report,
             Topic::Findings if stands_alone && (is_reply || is_item) && !self.part.is_empty => {
                 Doubt::Keep
             }
             Topic::Findings if is_reply || stands_alone => Doubt::Report,
             Topic::Advice if is_reply && is_item => Doubt::Report,
+            Topic::Unknown if is_reply && is_item && self.outline.is_at_top() => {
+                Doubt::LooseItem(tone::of(text))
+            }
             Topic::Unknown if stands_alone && is_item && self.part.is_empty => Doubt::Report,
             Topic::Unknown if is_item && (is_reply || self.outline.follows_rated_part()) => {
                 Doubt::Keep
             }
             Topic::Unknown if is_item => Doubt::Report,
-            Topic::Unknown if is_reply && remarks::approves(text) => Doubt::Ignore,
-            Topic::Unknown if is_reply && (self.part.heading.is_some() || stands_alone) => {
+            Topic::Unknown if is_reply && passage.is_verdict() => Doubt::Ignore,
+            Topic::Unknown if is_reply && passage.is_quoted => Doubt::Report,
+            Topic::Unknown if is_reply && stands_alone => match tone::of(text) {
+                Tone::Harmless if !lead.is_numbered => Doubt::Report,
+                tone => Doubt::LooseItem(tone),
+            },
+            Topic::Unknown
+                if is_reply && self.part.heading.is_some() && !self.outline.is_at_top() =>
+            {
                 Doubt::Report
             }
-            Topic::Unknown if is_reply && remarks::finds_fault(text) => Doubt::Report,
+            Topic::Unknown if is_reply => Doubt::LooseParagraph(tone::of(text)),
             _ => Doubt::Ignore,
         }
     }
@@ -423,7 +530,7 @@ impl Reader {
             && !self.part.is_empty
             && !marks::opens_with_field(text)
             && !remarks::is_about_review(text)
-            && !remarks::approves(text)
+            && !passage.is_verdict()
             && (passage.depth > 0 || !(remarks::is_detail(text) || remarks::may_deny_faults(text)))
     }
 
@@ -502,55 +609,19 @@ impl Reader {
     }
 }
 
-fn begins_passage(line: &Line) -> bool {
-    let mut report = FindingReport::default();
-    if line.text.starts_with('[') {
-        marks::take_tags(&line.text, &mut report);
-    } else if let Some((label, _)) = first_chars(&line.text, 40).split_once("):") {
-        // This is a comment of the form `issue (blocking): …`.
-        marks::take_tags(&format!("{label})"), &mut report);
-    }
-    marks::take_leading_severity(&line.text, &mut report);
-    report.severity.is_some()
-        || lead::split_id(&line.text, line.bold).is_some()
-        || marks::is_labelled(line)
-        || remarks::is_about_review(&line.text)
-        || is_caption(line)
-}
-
-/// Whether a line serves as a heading, by naming a severity or a topic and nothing else.
-fn is_caption(line: &Line) -> bool {
-    let text = line.text.as_str();
-    let has_value = text.trim_end_matches(':').contains(':');
-    if has_value || text.len() > 80 || text.ends_with('.') {
-        return false;
-    }
-    let stands_out = line.bold || text.ends_with(':') || !text.contains(char::is_lowercase);
-    if severity::only_rates(text) {
-        return stands_out || text.starts_with(|c: char| !c.is_lowercase());
-    }
-    stands_out && !matches!(Topic::of(text), Topic::Rated | Topic::Unknown)
-}
-
-/// Whether a passage is a paragraph that opens with a title in bold.
-fn is_titled(passage: &Passage) -> bool {
-    let text = passage.text;
-    passage.depth == 0
-        && passage.first_line.bold
-        && !remarks::is_detail(text)
-        && !remarks::is_about_review(text)
-        && markdown::split_label(text).is_none_or(|(label, _)| label.words().count() != 1)
-}
-
-fn is_subject(text: &str) -> bool {
-    Phrase::of(text).words().count() < MIN_STATEMENT_WORDS
-}
-
-/// Whether a paragraph says no more than that a list follows.
-fn introduces_list(text: &str) -> bool {
-    let words = Phrase::of(text);
-    let is_one_sentence = !text.contains(". ");
-    is_subject(text)
-        || (is_one_sentence
-            && (text.ends_with(':') || words.starts_with_any(&["these", "the following"])))
+/// Whether a heading states something that the `next` block explains, and is no title of a list.
+fn is_explained(heading: &Heading, next: Option<&Block>) -> bool {
+    let is_plain_text = match next {
+        Some(Block::Prose(prose)) => {
+            let is_plain = |line: &Line| !line.bold && !begins_passage(line);
+            prose.depth == 0 && prose.lines.first().is_some_and(is_plain)
+        }
+        Some(Block::Code(_)) => true,
+        Some(Block::Heading(_) | Block::Table(_)) | None => false,
+    };
+    let title = heading.text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    is_plain_text
+        && !is_subject(&Phrase::of_title(title))
+        && Topic::of(title) == Topic::Unknown
+        && severity::by_wording(title).is_none()
 }

@@ -4,9 +4,10 @@ use planlog_workflow::{Byline, Severity, clip};
 
 use super::severity;
 use crate::markdown::split_label;
-use crate::text::{Phrase, clauses, first_chars, has_digit, starts_with_digit};
+use crate::text::{Phrase, Sentence, clauses, first_chars, has_digit, starts_with_digit};
 
-const DENIALS: &[&str] = &["no", "none", "nothing", "zero", "0", "not", "t", "nil", "neither"];
+const DENIALS: &str = "no none nothing zero 0 not t nil neither aucun aucune rien keine nichts \
+                       ninguno ninguna nenhum nenhuma nada нет なし 特になし ありません 无 没有";
 /// What a review may have none of.
 const FAULTS: &str = "issues findings problems concerns blockers blocker defects bugs nits \
                       suggestions objections showstoppers critical blocking";
@@ -20,29 +21,7 @@ const OBSTRUCTIONS: &[&str] = &[
     "block", "blocks", "blocking", "blocker", "fixed", "fixing", "critical", "flagging", "raising",
     "merge", "release", "shipping", "approval",
 ];
-const EXCEPTIONS: &[&str] =
-    &["but", "however", "except", "apart from", "other than", "although", "though", "aside from"];
-const DEMANDS: &[&str] = &["should", "must", "needs", "missing", "consider", "lacks", "never"];
-const APPROVALS: &[&str] = &[
-    "lgtm",
-    "looks good",
-    "looks good to me",
-    "approve",
-    "approved",
-    "pass",
-    "passed",
-    "ok",
-    "all good",
-    "all clear",
-    "all fine",
-    "looks fine",
-    "everything looks fine",
-    "everything looks good",
-    "this looks good",
-    "ship it",
-    "ready to merge",
-    "no regression",
-];
+const EXCEPTIONS: &str = "but|however|except|apart from|other than|although|though|aside from";
 const VERDICT_LABELS: &[&str] =
     &["verdict", "overall", "result", "decision", "conclusion", "assessment", "final verdict"];
 /// The labels of lines about the review itself.
@@ -61,6 +40,11 @@ const REVIEW_LABELS: &[&str] = &[
     "ready to merge",
     "author",
     "mode",
+    "subject",
+    "document",
+    "review",
+    "short version",
+    "short answer",
 ];
 /// The labels of lines that say more about a finding.
 const DETAIL_LABELS: &[&str] = &[
@@ -86,33 +70,6 @@ const DETAIL_LABELS: &[&str] = &[
     "category",
     "scenario",
     "resolution",
-];
-const BLOCKER_CLAIMS: &[&str] = &[
-    "is a blocker",
-    "s a blocker",
-    "is the blocker",
-    "one blocker",
-    "only blocker",
-    "main blocker",
-    "are blockers",
-    "two blockers",
-    "three blockers",
-    "is a showstopper",
-    "is a must fix",
-    "blocks the merge",
-    "blocks merge",
-    "blocks the release",
-    "blocks release",
-    "blocks approval",
-    "is a release blocker",
-    "is a merge blocker",
-    "one blocking",
-    "is a blocking issue",
-    "must be fixed before",
-    "cannot ship",
-    "can t ship",
-    "cannot be merged",
-    "can t be merged",
 ];
 
 /// The counts in a line such as `Critical: 0 | Nits: 2` or `1 blocker, 3 nits`. It is `None` if
@@ -162,12 +119,11 @@ pub fn says_nothing_found(text: &str) -> bool {
     let Some(first) = clauses(text).first().map(|clause| Phrase::of(clause)) else { return true };
     // "Nothing that blocks" speaks of findings, and "Nothing blocks a second writer" is one.
     if first.contains_any(&["nothing that", "nothing worth", "anything that", "anything worth"])
-        && first.contains_any(DENIALS)
+        && has_denial(&first)
         && first.contains_any(OBSTRUCTIONS)
     {
         return true;
     }
-    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let mut is_denied = first.is_any(&["n a"]);
     let mut names_faults = false;
     let mut rest = Vec::new();
@@ -176,7 +132,7 @@ pub fn says_nothing_found(text: &str) -> bool {
             break;
         }
         names_faults |= word == "none" || is_in(FAULTS, word);
-        if DENIALS.contains(&word) {
+        if is_in(DENIALS, word) {
             is_denied = true;
         } else if !is_in(FAULTS, word)
             && !is_in(FILLERS, word)
@@ -191,48 +147,25 @@ pub fn says_nothing_found(text: &str) -> bool {
 /// Whether `text` opens with a denial that may be one of findings, though it says more than
 /// [`says_nothing_found`] can be sure of.
 pub fn may_deny_faults(text: &str) -> bool {
-    clauses(text)
-        .first()
-        .is_some_and(|first| names_faults(first) && Phrase::of(first).contains_any(DENIALS))
+    clauses(text).first().is_some_and(|first| names_faults(first) && has_denial(&Phrase::of(first)))
+}
+
+fn has_denial(words: &Phrase) -> bool {
+    words.words().any(|word| is_in(DENIALS, word))
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
 /// Whether `text` has a word for what reviews look for, such as "issues".
 pub fn names_faults(text: &str) -> bool {
-    Phrase::of(text).words().any(|word| FAULTS.split(' ').any(|fault| fault == word))
+    Phrase::of(text).words().any(|word| is_in(FAULTS, word))
 }
 
 /// Whether `text` makes an exception to what it has said.
 pub fn makes_exception(text: &str) -> bool {
-    sentences(text).any(|sentence| sentence.contains_any(EXCEPTIONS))
-}
-
-/// Whether prose has the words with which people find fault.
-pub fn finds_fault(text: &str) -> bool {
-    makes_exception(text) || sentences(text).any(|sentence| sentence.contains_any(DEMANDS))
-}
-
-/// Whether a sentence of `text` calls something a blocker.
-pub fn claims_blocker(text: &str) -> bool {
-    sentences(text).any(|sentence| {
-        BLOCKER_CLAIMS.iter().any(|claim| {
-            let Some((before, _)) = sentence.as_str().split_once(claim) else { return false };
-            sentence.contains_any(&[claim])
-                && !before.split(' ').any(|word| DENIALS.contains(&word))
-        })
-    })
-}
-
-fn sentences(text: &str) -> impl Iterator<Item = Phrase> {
-    text.split(['.', ';', ',', '!', '?', '—', '\n']).map(Phrase::of)
-}
-
-/// Whether `text` approves of the work, by itself or as a verdict.
-pub fn approves(text: &str) -> bool {
-    let value = match split_label(text) {
-        Some((label, value)) if label.is_any(VERDICT_LABELS) => value,
-        _ => text,
-    };
-    clauses(value).first().is_some_and(|clause| Phrase::of(clause).is_any(APPROVALS))
+    Sentence::all_in(text).any(|sentence| sentence.has(EXCEPTIONS))
 }
 
 /// Whether a list item or a table's row reports a check that passed.
@@ -241,7 +174,11 @@ pub fn has_passed(text: &str) -> bool {
     text.starts_with(['✅', '✓', '✔', '☑', '👍'])
         || text.ends_with(['✅', '✓', '✔'])
         || Phrase::of(last).is_any(&["ok", "pass", "passed", "no issues", "no concerns"])
-        || split_label(text).is_some_and(|(label, _)| label.is_any(&["praise", "good", "pass"]))
+}
+
+/// Whether `text` is labelled as praise.
+pub fn is_praise(text: &str) -> bool {
+    split_label(text).is_some_and(|(label, _)| label.is_any(&["praise", "good", "pass"]))
 }
 
 /// Whether a line is about the review itself, as its verdict is.

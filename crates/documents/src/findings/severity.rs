@@ -2,7 +2,8 @@
 
 use planlog_workflow::Severity::{self, Critical, High, Low, Medium};
 
-use crate::text::{Phrase, first_chars, starts_with_digit};
+use super::stance;
+use crate::text::{Phrase, Sentence, first_chars, starts_with_digit};
 
 type Vocabulary = &'static [(Severity, &'static [&'static str])];
 
@@ -23,13 +24,25 @@ const NAMES: Vocabulary = &[
     (Medium, &["warning", "warnings", "warn", "should fix", "should be fixed", "should address"]),
     (Low, &["suggestion", "suggestions", "nit", "nits", "nitpick", "nitpicks", "trivial"]),
     (Low, &["info", "informational", "nice to have", "nice to haves", "optional", "cosmetic"]),
-    (Low, &["could fix", "fyi", "polish"]),
+    (Low, &["could fix", "fyi", "polish", "advisory", "editorial", "tiny", "less important"]),
+    (Low, &["non bloquant", "non bloquants", "no bloqueante", "no bloqueantes", "não bloqueante"]),
+    (
+        Critical,
+        &["bloquant", "bloquants", "bloqueante", "bloqueantes", "bloqueador", "bloqueadores"],
+    ),
+    (Critical, &["kritisch", "blockierend", "crítico", "críticos", "критично", "блокеры"]),
+    (Critical, &["必須", "必須修正", "要修正", "必须修改", "必须修复", "阻塞问题", "严重问题"]),
+    (Low, &["mineur", "mineurs", "menor", "menores", "sugerencias", "sugestões", "vorschläge"]),
+    (Low, &["kleinigkeiten", "мелочи", "任意", "軽微", "提案", "建议"]),
 ];
 /// Priorities, which some reviews use as ids instead.
 const RANKS: Vocabulary =
     &[(Critical, &["p0"]), (High, &["p1"]), (Medium, &["p2"]), (Low, &["p3"])];
 /// Words that rate only as the value of a field or a column for severities.
 const VALUES: Vocabulary = &[(High, &["error"]), (Low, &["note", "notice", "hint", "style", "p4"])];
+/// Signs that rate only where no word does.
+const SIGNS: &[(Severity, &str)] =
+    &[(Critical, "🔴🛑⛔🚫"), (High, "🟠"), (Medium, "🟡"), (Low, "🔵")];
 const INITIALS: Vocabulary = &[(Critical, &["c"]), (High, &["h"]), (Medium, &["m"]), (Low, &["l"])];
 
 const LABELS: &[&str] = &["severity", "priority", "impact", "risk"];
@@ -60,7 +73,31 @@ pub fn of_value(value: &str) -> Option<Severity> {
     let latest = Phrase::of(before_remark.rsplit(['→', '>']).next()?);
     let words: Vec<_> = latest.words().collect();
     let named = at_start(&words).map(|(severity, _)| severity);
-    named.or_else(|| latest.look_up(VALUES)).or_else(|| by_initial(value))
+    named
+        .or_else(|| latest.look_up(VALUES))
+        .or_else(|| by_initial(value))
+        .or_else(|| by_sign(value))
+}
+
+/// The severity of the sign with which `text` begins.
+pub fn by_sign(text: &str) -> Option<Severity> {
+    let first = text.chars().next()?;
+    SIGNS.iter().find(|(_, signs)| signs.contains(first)).map(|(severity, _)| *severity)
+}
+
+/// The severity that a reply's title gives in everyday words, as `Fix before merging` does.
+pub fn by_wording(text: &str) -> Option<Severity> {
+    const MAX_WORDS: usize = 7;
+    let title = Sentence::of(text);
+    if title.len() > MAX_WORDS {
+        None
+    } else if stance::is_title_of_small_things(&title) {
+        Some(Low)
+    } else if stance::is_title_of_blockers(&title) {
+        Some(Critical)
+    } else {
+        by_sign(text)
+    }
 }
 
 /// The severity for which `text` is the one letter.
@@ -77,7 +114,7 @@ pub fn of_rank(id: &str) -> Option<Severity> {
 /// The worst severity that a heading gives to what follows. `Critical Path`, `Non-critical` and
 /// `2 critical` give none.
 pub fn of_heading(text: &str) -> Option<Severity> {
-    let parts = first_chars(text, 200).split(['(', ')', ':', '—', '–', ',']);
+    let parts = first_chars(text, 200).split(['(', ')', '（', '）', ':', '—', '–', ',']);
     let mut found = Vec::new();
     for clause in parts.flat_map(|part| part.split(" - ")) {
         let phrase = Phrase::of(clause);

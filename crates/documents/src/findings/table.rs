@@ -64,12 +64,15 @@ pub fn read(table: &Table, outline: &Outline, genre: Genre) -> Vec<Mention> {
             Topic::Passed | Topic::Frame | Topic::Advice => false,
             Topic::Findings | Topic::Unknown => genre == Genre::Reply,
         };
-        let is_unread = report.alias.is_none() && (looks_like_finding || report.severity.is_some());
+        let is_rated = report.severity.is_some();
+        let is_unread = report.alias.is_none() && (looks_like_finding || is_rated);
         if is_certain || is_unread || report.alias.is_some() {
             let mut mention = Mention::new(report, style.clone(), row.start, outline);
             mention.is_certain = is_certain;
             mention.refers_only = columns.text.is_none();
-            if is_unread {
+            if is_unread && outline.topic() == Topic::Unknown && !is_rated {
+                mention.doubt = Doubt::LooseRow;
+            } else if is_unread {
                 mention.doubt = Doubt::Report;
             }
             mentions.push(mention);

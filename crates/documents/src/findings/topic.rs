@@ -47,10 +47,26 @@ const PASSED: &[&str] = &[
     "what works",
     "checked and",
     "resolved blockers",
+    "liked",
+    "loved",
+    "satisfactory",
+    "not an issue",
+    "i tested",
+    "i ran",
+    "good stuff",
+    "kudos",
+    "without concern",
+    "points forts",
+    "points positifs",
+    "pontos positivos",
+    "está bien",
+    "geprüft",
+    "geprüft wurde",
+    "確認したこと",
 ];
 /// Words that take back those of [`PASSED`], or that add something to them.
 const NOT_ONLY_PASSED: &[&str] =
-    &["not", "t", "weaknesses", "failed", "false", "never", "but", "without"];
+    &["not", "t", "weaknesses", "failed", "false", "never", "but", "without tests"];
 const FINDINGS: &[&str] = &["weaknesses", "objections", "failed", "failures", "what s wrong"];
 const ADVICE: &[&str] = &[
     "recommendation",
@@ -89,6 +105,12 @@ const FRAME: &[&str] = &[
     "overall",
     "tally",
     "totals",
+    "decision",
+    "disposition",
+    "fazit",
+    "ergebnis",
+    "conclusión",
+    "conclusão",
 ];
 
 impl Topic {
@@ -99,7 +121,10 @@ impl Topic {
         let is_about = |names| title.starts_with_any(names) || ends_with_any(&title, names);
         if severity::of_heading(text).is_some() {
             Self::Rated
-        } else if is_short && is_about(PASSED) && !title.contains_any(NOT_ONLY_PASSED) {
+        } else if is_short
+            && is_about(PASSED)
+            && (title.is_any(PASSED) || !title.contains_any(NOT_ONLY_PASSED))
+        {
             Self::Passed
         } else if is_short && is_about(ADVICE) {
             Self::Advice

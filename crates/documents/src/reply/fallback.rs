@@ -2,13 +2,11 @@
 
 use planlog_workflow::{Convergence, FindingReport, Severity, clip};
 
-use crate::findings::{MAX_ALIAS_CHARS, MAX_FINDING_CHARS};
-use crate::markdown::plain;
-use crate::text::{Phrase, first_chars, starts_with_digit};
+use crate::findings::MAX_FINDING_CHARS;
+use crate::text::{Phrase, first_chars};
 
-/// The findings salvaged from JSON, else the list items, else the whole text.
-pub fn findings(text: &str, salvaged: Vec<FindingReport>) -> Vec<FindingReport> {
-    let mut found = if salvaged.is_empty() { list_items(text) } else { salvaged };
+/// What was `found` in `text` with a placeholder for its severity, or else the whole text.
+pub fn findings(text: &str, mut found: Vec<FindingReport>) -> Vec<FindingReport> {
     if found.is_empty() && !text.trim().is_empty() {
         found.push(FindingReport {
             text: clip(text, MAX_FINDING_CHARS),
@@ -22,78 +20,14 @@ pub fn findings(text: &str, salvaged: Vec<FindingReport>) -> Vec<FindingReport> 
     found
 }
 
-fn list_items(text: &str) -> Vec<FindingReport> {
-    let mut items: Vec<FindingReport> = Vec::new();
-    // The indentation of the item that is still being read.
-    let mut open_indent = None;
-    for line in text.lines() {
-        let body = line.trim_start();
-        let indent = line.len() - body.len();
-        let is_nested = open_indent.is_some_and(|open| indent > open);
-        if !is_nested && let Some(report) = item(body) {
-            items.push(report);
-            open_indent = Some(indent);
-        } else if open_indent.is_some()
-            && !body.is_empty()
-            && !body.starts_with(['#', '`'])
-            && let Some(last) = items.last_mut()
-        {
-            last.text.push(' ');
-            last.text.push_str(body);
-        } else {
-            open_indent = None;
-        }
-    }
-    for item in &mut items {
-        item.text = clip(&plain(first_chars(&item.text, 2 * MAX_FINDING_CHARS)), MAX_FINDING_CHARS);
-    }
-    items.retain(|item| item.text.contains(char::is_alphanumeric));
-    items
-}
-
-/// The finding on a line that begins with `F1`, `1.` or `-`.
-fn item(line: &str) -> Option<FindingReport> {
-    let after_marker = strip_list_marker(line);
-    let source = after_marker.unwrap_or(line).trim_start_matches('#');
-    let text = plain(first_chars(source, 2 * MAX_FINDING_CHARS));
-    if let Some((id, rest)) = split_id(&text) {
-        return Some(FindingReport {
-            alias: Some(clip(id, MAX_ALIAS_CHARS)),
-            text: rest.trim_start_matches([' ', ':', '.', ')', '-', '–', '—']).into(),
-            ..FindingReport::default()
-        });
-    }
-    if after_marker.is_some() {
-        Some(FindingReport { text, ..FindingReport::default() })
-    } else {
-        None
-    }
-}
-
-fn strip_list_marker(line: &str) -> Option<&str> {
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let marks: &[&str] =
-        if starts_with_digit(line) { &[". ", ") "] } else { &["- ", "* ", "• "] };
-    marks.iter().find_map(|mark| after_number.strip_prefix(mark))
-}
-
-/// Splits off a leading id of the form `F1`.
-fn split_id(text: &str) -> Option<(&str, &str)> {
-    let after_letter = text.strip_prefix(['F', 'f'])?;
-    let rest = after_letter.trim_start_matches(|c: char| c.is_ascii_digit());
-    if !starts_with_digit(after_letter) || rest.starts_with(char::is_alphanumeric) {
-        return None;
-    }
-    Some(text.split_at(text.len() - rest.len()))
-}
-
 /// Whether the text speaks of a critical finding or says `REGRESS`, other than to deny it.
 pub fn is_alarming(text: &str) -> bool {
     says_critical(text) || says_regress(text)
 }
 
 fn says_critical(text: &str) -> bool {
-    const WORDS: [&str; 6] = ["critical", "blocker", "showstopper", "must fix", "must-fix", "p0"];
+    // In a sentence, "blocker" is weighed with the words around it. In quotes it is a value of JSON.
+    const WORDS: [&str; 5] = ["critical", "p0", "\"blocker\"", "\"must fix\"", "\"must-fix\""];
     let text = text.to_ascii_lowercase();
     WORDS.iter().flat_map(|word| surroundings(&text, word)).any(|(before, after)| {
         let after = after.strip_prefix('s').unwrap_or(after);

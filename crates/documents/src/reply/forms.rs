@@ -274,7 +274,7 @@ fn report_in(item: &Value) -> Result<FindingReport, String> {
 }
 
 fn severity_of(finding: &Object) -> Option<Severity> {
-    if json::read_first(finding, &["blocking", "blocker"], json::flag) == Some(true) {
+    if json::read_first(finding, &["blocking", "blocker", "must_fix"], json::flag) == Some(true) {
         return Some(Severity::Critical);
     }
     // Tools give a priority as the bare number of its rank.

@@ -17,7 +17,7 @@ use planlog_workflow::{
 };
 use serde_json::Value;
 
-use crate::findings::{FindingsReading, finds_fault, read_review};
+use crate::findings::{FindingsReading, read_review};
 use crate::text::{Phrase, confidence, first_chars, line_number_at, offset_in};
 use crate::{json, markdown};
 use scan::Found;
@@ -174,11 +174,11 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     // A review that says in so many words that nothing is critical may use that word in passing.
     let denies_critical = rest.absent.contains(&Severity::Critical);
     let speaks_of_critical =
-        rest.claims_critical || (!denies_critical && fallback::is_alarming(&rest.prose));
+        rest.claims_critical() || (!denies_critical && fallback::is_alarming(&rest.prose));
 
     let is_markdown = if findings.is_empty() {
-        let is_clean = has_structure || (rest.approves && !finds_fault(&rest.prose));
-        has_no_json && is_clean && unread.is_empty() && !speaks_of_critical && !says_regress
+        let is_clean = rest.approves() || (has_structure && unread.is_empty());
+        has_no_json && is_clean && !speaks_of_critical && !says_regress
     } else {
         has_structure || findings.iter().any(|found| found.severity.is_some())
     };
@@ -192,7 +192,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
             .filter(|found| found.unsure && !denies_critical)
             .map(|found| &found.text);
         let mut doubtful = unrated.chain(unread.iter().map(|line| &line.text));
-        let may_hide_critical = rest.claims_critical
+        let may_hide_critical = rest.claims_critical()
             || has_salvaged_critical
             || doubtful.any(|text| fallback::is_alarming(text));
         let alarming = !has_critical(&findings) && (says_regress || may_hide_critical);
@@ -202,10 +202,11 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     let is_alarming = if has_no_json && has_structure {
         speaks_of_critical || unread.iter().any(|line| fallback::is_alarming(&line.text))
     } else {
-        rest.claims_critical || fallback::is_alarming(text)
+        rest.claims_critical() || fallback::is_alarming(text)
     };
     let alarming = says_regress || has_salvaged_critical || is_alarming;
-    let findings = fallback::findings(without_outer_fence(text), rejected.findings);
+    let found = if rejected.findings.is_empty() { findings } else { rejected.findings };
+    let findings = fallback::findings(without_outer_fence(text), found);
     let is_taken = |line: &Unread| {
         let plain = markdown::plain(line.text.trim_end_matches('…'));
         let words = Phrase::of_title(&plain);

@@ -4,6 +4,7 @@ mod conflicts;
 mod decode;
 mod judgement;
 mod phrase;
+mod sentence;
 
 use planlog_workflow::{Confidence, Likeness, Unread};
 use sha2::{Digest, Sha256};
@@ -12,6 +13,7 @@ pub use conflicts::{conflict_line, conflict_sides};
 pub use decode::{ReadError, decode};
 pub(crate) use judgement::{Scale, clauses, says_none};
 pub(crate) use phrase::Phrase;
+pub(crate) use sentence::Sentence;
 
 /// Advice, if a line that would not parse has what a word processor puts in for plain characters.
 pub fn lookalike_advice(line: &str) -> Option<&'static str> {

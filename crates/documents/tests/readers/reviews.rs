@@ -104,12 +104,84 @@ fn a_blocker_is_never_passed_over() {
         "## Blockers\n- Stale\n\n{\"findings\": [], \"verdict\": \"PASS\"}",
         r#"{"findings": [], "blockers": ["Stale"], "verdict": "PASS"}"#,
         r#"{"findings": [{"title": "Stale", "priority": 0}]}"#,
+        r#"{"findings": [{"title": "Stale", "severity": "blocker", "#,
         r###"{"result": "## Blockers\n- Stale"}"###,
     ] {
         assert!(opens_gate(&read_reply(text)), "{text}");
     }
     assert!(!opens_gate(&read_reply("## Nits\n- Typo\n\nNone of these is a blocker.")));
     assert!(!opens_gate(&read_reply("## Blockers\nNone.\n## Gut\n- Critical writes take a lock")));
+}
+
+#[test]
+fn a_reviewer_who_holds_the_work_back_opens_the_gate() {
+    let with = |verdict: &str| read_reply(&format!("- The cache never expires\n\n{verdict}"));
+    for verdict in [
+        "I can't approve this as it stands.",
+        "Please don't merge yet.",
+        "Verdict: changes requested",
+        "**Ready to merge?** Not yet.",
+        "The expiry has to be added before we ship.",
+        "Happy to approve once that is fixed.",
+        "This cannot be deployed until the expiry is added.",
+        "NAK",
+        "Code-Review: -2",
+        "À corriger avant la mise en production.",
+    ] {
+        assert!(opens_gate(&with(verdict)), "{verdict}");
+    }
+    for verdict in [
+        "",
+        "Approved. It would be good to fix that before the release.",
+        "A few remarks, none of which should hold up the merge.",
+        "The blocker from the last round is fixed.",
+        "Not a blocker.",
+        "I did not run it.",
+        "The reader must drain the queue before releasing the lock.",
+        "Rien de bloquant.",
+    ] {
+        assert!(!opens_gate(&with(verdict)), "{verdict}");
+    }
+}
+
+#[test]
+fn a_refusal_with_no_critical_finding_is_listed() {
+    let reply = read_reply("## Critical\nNone.\n## Important\n- Stale\n## Verdict\nDo not merge.");
+    assert!(!opens_gate(&reply));
+    assert_eq!(reply.unread.iter().map(|unread| unread.line).collect::<Vec<_>>(), [6]);
+}
+
+#[test]
+fn everyday_words_and_signs_rate_findings() {
+    check(&[
+        ("## Fix before merging\n- Stale\n## Can wait\n- Typo", &["Stale critical", "Typo low"]),
+        ("## 🔴 Serious trouble\n- Stale\n## 🟡 Meh\n- Slow", &["Stale critical", "Slow medium"]),
+        (
+            "### 🔴 The cache never expires\nTry it:\n- Load\n- Wait",
+            &["The cache never expires critical"],
+        ),
+        ("## Bloquant\nAucun.\n## Mineur\n- Coquille", &["Coquille low"]),
+        (
+            "## Nits\n(a) Typo in the title\n(b) Stray comma",
+            &["Typo in the title low", "Stray comma low"],
+        ),
+        ("`a.rs:4`\n\nnit: Typo\n\n`b.rs`\n\npraise: Good tests", &["Typo low"]),
+    ]);
+}
+
+#[test]
+fn each_paragraph_of_prose_is_accounted_for() {
+    let reply = read_reply(
+        "Thanks for the plan.\n\nThe cache should expire.\n\nPrices come from two tables today.\n\n\
+         What happens when a load fails?\n\nThe tests are thorough.",
+    );
+    let texts: Vec<_> = reply.findings.iter().map(|found| found.text.as_str()).collect();
+    assert_eq!(texts, ["The cache should expire.", "What happens when a load fails?"]);
+    assert_eq!(reply.unread.iter().map(|unread| unread.line).collect::<Vec<_>>(), [5]);
+
+    let after_nit = read_reply("nit: Typo in the title\n\nThe token is missing an expiry.");
+    assert_eq!(shown(&after_nit.findings)[1], "The token is missing an expiry. unsure");
+    check(&[("LGTM\n\n- The lock covers both writers\n- It builds\n\nNothing from me.", &[])]);
 }
 
 #[test]
@@ -127,7 +199,7 @@ fn what_is_not_understood_is_marked_or_listed() {
     let reply = read_reply("```\n## Nits\n- Typo\n## Security\nThe token is logged.\n```");
     assert_eq!((reply.unread[0].line, &*reply.unread[0].text), (5, "The token is logged."));
 
-    assert_eq!(read_reply("**No retry (major)**\n\nSmaller stuff:\n- A typo").unread[0].line, 4);
+    assert_eq!(read_reply("**No retry (major)**\n\nBesides that:\n- A typo").unread[0].line, 4);
 
     let document = read_findings_document(
         "## Findings\n- No retry\n## Synthesis\n- No lock\n<!--\n- Old\n-->",
