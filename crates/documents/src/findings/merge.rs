@@ -168,7 +168,13 @@ impl Mention {
     /// Whether this is a finding that a heading or a table sets apart from the review's prose.
     pub fn is_in_place_for_findings(&self) -> bool {
         let is_set_apart = matches!(self.style, Style::Heading | Style::Row(_));
-        self.is_certain && (is_set_apart || self.defaults.severity == Some(Severity::Critical))
+        let is_listed_blocker = self.defaults.severity == Some(Severity::Critical);
+        self.doubt == Doubt::Keep || (self.is_certain && (is_set_apart || is_listed_blocker))
+    }
+
+    /// Adds its first paragraph to a title that may say little by itself.
+    pub fn explain(&mut self, paragraph: &str) {
+        self.report.text += &format!(": {paragraph}");
     }
 
     pub fn has_id(&self) -> bool {

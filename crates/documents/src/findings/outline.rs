@@ -166,11 +166,12 @@ impl Outline {
         self.groups.last().is_some_and(|group| group.title.contains_any(FOLLOW_UPS))
     }
 
-    /// Whether this part lists things that have ids, such as `R1`, but are not findings.
+    /// Whether this part of a document lists things that have ids, such as `R1`, but are not findings.
     pub fn lists_advice(&self) -> bool {
         let advice = ["recommendations", "decisions", "next steps", "action items", "questions"];
         let Some(group) = self.groups.last() else { return false };
-        group.level > 1
+        self.genre == Genre::Document
+            && group.level > 1
             && group.title.contains_any(&advice)
             && !group.title.contains_any(&["findings"])
     }

@@ -113,7 +113,8 @@ enum Reach {
 impl Reader<'_> {
     fn read_heading(&mut self, heading: &Heading, next: Option<&Block>) {
         let mut lead = Lead::of_title(&Line::default(), &heading.text);
-        if self.genre == Genre::Reply && !lead.is_rated() && is_explained(heading, next) {
+        let explanation = next.filter(|next| self.genre == Genre::Reply && explains(next, heading));
+        if explanation.is_some() && !lead.is_rated() {
             lead.report.severity = severity::by_sign(&heading.text);
         }
         let only_rates = lead.only_rates(&heading.text);
@@ -164,6 +165,12 @@ impl Reader<'_> {
             mention.is_certain = is_certain;
             if is_statement && above == Topic::Findings {
                 mention.doubt = Doubt::Keep;
+            } else if let Some(Block::Prose(prose)) = explanation
+                && above == Topic::Unknown
+                && tone::of(&prose.text()) != Tone::Harmless
+            {
+                mention.doubt = Doubt::LooseItem(Tone::Unknown);
+                mention.explain(&prose.text());
             }
             self.open_mention(mention, Reach::Heading(heading.level));
             if !is_certain {
@@ -342,11 +349,19 @@ impl Reader<'_> {
         if severity::only_rates(text) {
             return stands_out || text.starts_with(|c: char| !c.is_lowercase());
         }
-        let is_rated_in_words =
-            !text.contains(". ") && self.outline.severity_in_wording(text).is_some();
-        stands_out
-            && (!matches!(Topic::of(text), Topic::Rated | Topic::Unknown)
-                || (is_rated_in_words && (text.ends_with(':') || is_all_bold)))
+        let is_plain_title = !text.contains(". ") && !begins_passage(line);
+        let is_rated_in_words = is_plain_title && self.outline.severity_in_wording(text).is_some();
+        match Topic::of(text) {
+            // In bold, this may be a finding with its rating.
+            Topic::Rated => {
+                self.genre == Genre::Reply
+                    && text.ends_with(':')
+                    && !line.bold
+                    && !text.contains(". ")
+            }
+            Topic::Unknown => is_rated_in_words && (text.ends_with(':') || is_all_bold),
+            _ => stands_out,
+        }
     }
 
     /// Begins a new part if the passage is a line such as `**Blockers:**` or `What passed:`.
@@ -609,19 +624,24 @@ impl Reader<'_> {
     }
 }
 
-/// Whether a heading states something that the `next` block explains, and is no title of a list.
-fn is_explained(heading: &Heading, next: Option<&Block>) -> bool {
+/// Whether the `next` block explains what a heading states, so that the heading is no part's title.
+fn explains(next: &Block, heading: &Heading) -> bool {
+    const OF_A_PART: &[&str] =
+        &["what", "how", "why", "things", "the thing", "notes", "on", "about"];
     let is_plain_text = match next {
-        Some(Block::Prose(prose)) => {
+        Block::Prose(prose) => {
             let is_plain = |line: &Line| !line.bold && !begins_passage(line);
             prose.depth == 0 && prose.lines.first().is_some_and(is_plain)
         }
-        Some(Block::Code(_)) => true,
-        Some(Block::Heading(_) | Block::Table(_)) | None => false,
+        Block::Code(_) => true,
+        Block::Heading(_) | Block::Table(_) => false,
     };
     let title = heading.text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let words = Phrase::of_title(title);
     is_plain_text
-        && !is_subject(&Phrase::of_title(title))
+        && !is_subject(&words)
+        && !words.starts_with_any(OF_A_PART)
+        && !words.contains_any(&["review", "feedback"])
         && Topic::of(title) == Topic::Unknown
         && severity::by_wording(title).is_none()
 }

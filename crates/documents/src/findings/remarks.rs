@@ -109,7 +109,9 @@ pub fn only_refers(text: &str) -> bool {
     let is_counted = |word: &str| {
         has_id_shape(word) || severity::is_noun(word) || severity::exactly(word).is_some()
     };
+    let is_section = after_number.strip_prefix('.').is_some_and(starts_with_digit);
     starts_with_digit(text)
+        && !is_section
         && (after_number.starts_with(" (") || words.words().nth(1).is_none_or(is_counted))
 }
 
@@ -123,6 +125,10 @@ pub fn says_nothing_found(text: &str) -> bool {
         && first.contains_any(OBSTRUCTIONS)
     {
         return true;
+    }
+    // The zero of `0.5` denies nothing.
+    if first.words().last() == Some("0") && text.split("0.").skip(1).any(starts_with_digit) {
+        return false;
     }
     let mut is_denied = first.is_any(&["n a"]);
     let mut names_faults = false;

@@ -28,7 +28,7 @@ const GO_VERBS: Words = "approve|approved|sign off|sign this off|signed off|merg
     deploy|deployed|launch|roll out|rolled out|released|roll this out|lgtm|green light|greenlight|ready|\
     implementable|buildable|acceptable|ack";
 /// These are such steps only if a person is their subject.
-const OWN_GO_VERBS: Words = "accept|agree|support|recommend|start|begin|build|implement|release|run|kick|go|endorse|apply|take";
+const OWN_GO_VERBS: Words = "accept|agree|support|recommend|start|begin|build|implement|release|run|kick|go|endorse|apply|take|freeze|hand|send|publish|enable";
 const STEPS: Words = "merge|merging|ship|shipping|landing|release|releasing|launch|launching|deploy|\
     deploying|deployment|rollout|rolling|roll out|approval|approving|sign off|signoff|signing|proceeding|\
     implementation|implementing|building|coding|starting|going|go live|production|prod|ga|submit|\
@@ -64,7 +64,7 @@ const REFUSALS: Words = "request changes|requesting changes|requested changes|ch
     needs rework|needs work|needs more work|needs changes|needs another|needs a rethink|revision required|\
     revisions required|major revision|major revisions|revise and|please revise|resubmit|send it back for|\
     sending it back|sending this back|send this back|back to the drawing board|hold off|holding off|\
-    holding approval|holding the pr|holding this|i m holding|conditional ok|conditional pass|withholding|on hold|nak|nack|no go|do not merge|patch is incorrect|\
+    holding approval|holding the pr|holding this|i m holding|conditional ok|conditional pass|withholding|on hold|unacceptable|nak|nack|no go|do not merge|patch is incorrect|\
     conditional approval|conditionally approved|approved with conditions|approve with conditions|\
     returned for revision|standing between this and|à corriger avant|empêche la fusion|bloquant|bloquants|\
     bloqueante|bloqueantes|bloquea|bloqueia|blockierend|nicht freigeben|nicht freigegeben|keine freigabe|\
@@ -72,17 +72,17 @@ const REFUSALS: Words = "request changes|requesting changes|requested changes|ch
     修正が必要です|マージできません|不能合并";
 /// These refuse only as the whole of a clause, or as the start of a verdict.
 const BARE_REFUSALS: Words = "reject|rejected|block|blocked|blocking|fail|failed|hold|revise|not yet|\
-    declined|no|with fixes|after fixes|incorrect|unsafe|stop";
+    declined|conditional|no|with fixes|after fixes|incorrect|unsafe|stop";
 const VERDICT_LABELS: Words = "verdict|decision|recommendation|outcome|result|disposition|conclusion|overall|\
     assessment|vote|bottom line|short answer|short version|tl dr|ready to merge|ready for merge|\
-    ready to ship|safe to merge|review status|final verdict|my verdict|overall verdict";
+    ready to ship|safe to merge|status|review status|final verdict|my verdict|overall verdict";
 const CONDITIONS: Words = "once|until|after|when|if|provided|pending|subject to|conditional|contingent|\
     assuming|as soon as|as long as|with those|with these|with that|and i ll|then i ll";
 const APPROVALS: Words = "lgtm|approve|approved|approving|ship it|merge it|go ahead|go for it|good to go|\
     good to merge|ok to merge|okay to merge|fine to merge|safe to merge|ready to merge|ready to ship|\
     safe to ship|good to ship|safe to run|safe to deploy|ready to build|ready to implement|sign off|\
     signing off|signed off|ready for implementation|happy to merge|proceed|thumbs up|green light|\
-    you can start|start on it|fine to apply|i support this|no objection|no objections|no regression|looks good to me|merge when|\
+    in favour of accepting|you can start|start on it|fine to apply|i support this|no objection|no objections|no regression|looks good to me|merge when|\
     merge away|good to run|fine to roll out|happy for this to go|can go in|can go into|you can launch|\
     aprobado|aprovado|approuvé|freigegeben|承認します";
 const BARE_APPROVALS: Words = "pass|passed|ok|accept|accepted|yes|go|all good|all clear|all fine|looks good|\
@@ -157,9 +157,9 @@ fn as_verdict(sentence: &Sentence) -> Option<Stance> {
     {
         return Some(Stance::Withholds);
     }
-    if (0..sentence.clause_count().min(2))
-        .any(|index| sentence.clause_is(index, "not yet|not quite yet"))
-    {
+    if (0..sentence.clause_count().min(2)).any(|index| {
+        sentence.clause_is(index, "not yet|not quite|not quite yet|not as written|not as it stands")
+    }) {
         return Some(Stance::Withholds);
     }
     let is_approval =
@@ -193,8 +193,11 @@ fn refuses_step(sentence: &Sentence) -> bool {
         }
         let verb = sentence.skip(denial + 1, BETWEEN);
         // Whoever "did not run it" refuses nothing, and nor does code that "does not merge".
-        let is_own =
-            is_by_person && sentence.has_at(verb, OWN_GO_VERBS) && has_modal(sentence, denial);
+        let is_unable = sentence.has_at(verb, "run|build") && sentence.has("can t|cannot");
+        let is_own = !is_unable
+            && is_by_person
+            && sentence.has_at(verb, OWN_GO_VERBS)
+            && has_modal(sentence, denial);
         is_own
             || sentence.has_at(verb, GO_VERBS)
             || sentence.has_at(verb, "merging|approving|shipping|signing")
@@ -244,6 +247,10 @@ fn sets_precondition(sentence: &Sentence) -> bool {
         && (sentence
             .affirms("you need to|you have to|you must|we need to|needs changing|needs fixing")
             || (asks && sentence.has("before you|before we|before i|before anyone|before this")));
+    let names_findings =
+        sentence.has("item|items|point|points|finding|findings|both|the first|these two|those two");
+    let has_deadline =
+        has_deadline || (names_findings && sentence.affirms(NEEDS) && sentence.has("before"));
     let must_go =
         sentence.affirms("has to go|have to go|must go|has to change|have to change|must change");
     has_deadline || must_go || (asks && (comes_first || precondition_at(sentence).is_some()))

@@ -42,11 +42,12 @@ const POINTERS: &str = "these|those|both|above|below|first two|first three|the t
 
 pub fn of(text: &str) -> Tone {
     let tones = Sentence::all_in(text).map(|sentence| of_sentence(&sentence));
-    match tones.max().unwrap_or(Tone::Harmless) {
-        // What stands beside an approval gives the reasons for it.
-        Tone::Unknown if stance::of(text) == Stance::Approves => Tone::Harmless,
-        tone => tone,
+    let tone = tones.max().unwrap_or(Tone::Harmless);
+    if stance::of(text) != Stance::Approves {
+        return tone;
     }
+    // What stands beside an approval mostly gives the reasons for it.
+    if tone == Tone::FindsFault { Tone::Unknown } else { Tone::Harmless }
 }
 
 fn of_sentence(sentence: &Sentence) -> Tone {

@@ -56,6 +56,7 @@ const PASSED: &[&str] = &[
     "good stuff",
     "kudos",
     "without concern",
+    "without findings",
     "points forts",
     "points positifs",
     "pontos positivos",
@@ -63,6 +64,8 @@ const PASSED: &[&str] = &[
     "geprüft",
     "geprüft wurde",
     "確認したこと",
+    "良い点",
+    "are fine",
 ];
 /// Words that take back those of [`PASSED`], or that add something to them.
 const NOT_ONLY_PASSED: &[&str] =
@@ -74,6 +77,7 @@ const ADVICE: &[&str] = &[
     "questions",
     "action items",
     "next steps",
+    "next step",
     "decisions",
     "revisions",
     "amendments",
@@ -106,6 +110,8 @@ const FRAME: &[&str] = &[
     "tally",
     "totals",
     "decision",
+    "not reviewed",
+    "結論",
     "disposition",
     "fazit",
     "ergebnis",
@@ -117,7 +123,7 @@ impl Topic {
     /// The topic of the part with this title.
     pub fn of(text: &str) -> Self {
         let title = Phrase::of_title(text);
-        let is_short = title.words().count() <= 5;
+        let is_short = title.words().count() <= 6;
         let is_about = |names| title.starts_with_any(names) || ends_with_any(&title, names);
         if severity::of_heading(text).is_some() {
             Self::Rated

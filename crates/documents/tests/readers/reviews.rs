@@ -185,6 +185,23 @@ fn each_paragraph_of_prose_is_accounted_for() {
 }
 
 #[test]
+fn no_shape_hides_a_finding() {
+    check(&[
+        ("## Nits\n- The 0.5 limit has no name", &["The 0.5 limit has no name low"]),
+        ("## Nits\n- 3.2 repeats the title", &["3.2 repeats the title low"]),
+        (
+            "## Nits\n- Typo\n## Recommendations\n- R1: Add a limit",
+            &["Typo low", "R1 Add a limit unsure"],
+        ),
+        ("Blocker: Stale\n\nIf you have time (optional):\n- Typo", &["Stale critical", "Typo low"]),
+        (
+            "## Nits\n- Typo\n## Loads block the page\nEach one takes a second.",
+            &["Typo low", "Loads block the page: Each one takes a second. unsure"],
+        ),
+    ]);
+}
+
+#[test]
 fn what_is_not_understood_is_marked_or_listed() {
     check(&[
         (
