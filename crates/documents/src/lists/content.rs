@@ -4,7 +4,7 @@
 //! counts at any indentation, and ends at the next bare mark that is at least as long.
 
 use crate::markdown::source_lines::SourceLine;
-use crate::markdown::{self, Fence};
+use crate::markdown::{self, Asides, Fence};
 use crate::text::{lines_with_offsets, offset_in};
 
 /// A document's lines, by whether they are its own.
@@ -14,19 +14,19 @@ pub struct Content<'a> {
     pub lines: Vec<SourceLine<'a>>,
     /// The lines inside each fence.
     pub fences: Vec<Vec<SourceLine<'a>>>,
-    /// The lines that may be hidden by mistake, by fences or a comment that do not pair up.
+    /// The lines that may be hidden by mistake, by fences that do not pair up.
     pub doubtful: Vec<SourceLine<'a>>,
 }
 
 impl<'a> Content<'a> {
     pub fn of(text: &'a str) -> Self {
         let body = markdown::document(text.trim_start_matches('\u{feff}'));
-        let body = &body[markdown::front_matter_len(body)..];
+        let asides = Asides::of(body);
         let all: Vec<_> = lines_with_offsets(body)
-            .map(|(_, line)| SourceLine {
-                start: offset_in(text, line),
-                text: line.trim_end(),
-                written: line,
+            .map(|(start, written)| SourceLine {
+                start: offset_in(text, written),
+                text: asides.trim(start, written).trim_end(),
+                written,
                 fenced: false,
             })
             .collect();
@@ -36,7 +36,7 @@ impl<'a> Content<'a> {
         let mut rest = all.as_slice();
         while let [line, tail @ ..] = rest {
             rest = tail;
-            if let Some(opener) = Fence::on(line.item()) {
+            if let Some(opener) = Fence::opened_by(line.text) {
                 let end = tail.iter().position(|line| {
                     rival(line, &opener).is_some_and(|fence| fence.language.is_empty())
                 });
@@ -51,15 +51,6 @@ impl<'a> Content<'a> {
                 content.fences.push(inside.to_vec());
                 content.lines.push(SourceLine { text: "", ..*line });
                 rest = tail.get(inside.len() + 1..).unwrap_or_default();
-            } else if let Some(at) = comment_start(line.text) {
-                content.lines.push(SourceLine { text: line.text[..at].trim_end(), ..*line });
-                if !line.text[at..].contains("-->") {
-                    let end = tail.iter().position(|line| line.text.contains("-->"));
-                    if end.is_none() {
-                        content.doubtful.extend(tail);
-                    }
-                    rest = end.map_or(&[], |end| &tail[end + 1..]);
-                }
             } else {
                 content.lines.push(*line);
             }
@@ -71,12 +62,4 @@ impl<'a> Content<'a> {
 /// The fence on `line`, if its mark is long enough to end the one that `opener` began.
 fn rival<'a>(line: &SourceLine<'a>, opener: &Fence) -> Option<Fence<'a>> {
     Fence::on(line.text.trim_start()).filter(|fence| fence.mark.starts_with(opener.mark))
-}
-
-/// Where a comment begins that takes the rest of the line. One in a code span is only quoted.
-fn comment_start(line: &str) -> Option<usize> {
-    let at = line.find("<!--")?;
-    let is_quoted = line[..at].matches('`').count() % 2 == 1;
-    let is_last = line[at..].split_once("-->").is_none_or(|(_, after)| after.is_empty());
-    (is_last && !is_quoted).then_some(at)
 }

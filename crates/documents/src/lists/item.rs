@@ -36,7 +36,7 @@ impl<'a> BoxItem<'a> {
         let is_mark = !mark.is_alphanumeric()
             || matches!(mark, 'x' | 'X')
             || (mark != 'P' && mark.is_alphabetic() && split_id(&plain(source)).is_some());
-        let checkbox = Checkbox { offset: line.start + offset_in(line.text, inside), mark };
+        let checkbox = Checkbox { offset: line.start + offset_in(line.written, inside), mark };
         (is_mark && !is_link && !source.is_empty()).then_some(Self {
             checkbox,
             is_optional,

@@ -25,18 +25,17 @@ impl Asides {
         let breaks: Vec<_> = paragraph_breaks(text).collect();
         let mut open_fence: Option<Fence> = None;
         for (start, line) in lines_with_offsets(text) {
-            if start >= done
-                && let Some(fence) = Fence::on(line)
-            {
-                match &open_fence {
-                    None => open_fence = Some(fence),
-                    Some(opener) if fence.closes(opener) => open_fence = None,
-                    Some(_) => {}
+            if let Some(opener) = &open_fence {
+                if Fence::on(line.trim_start()).is_some_and(|fence| fence.closes(opener)) {
+                    open_fence = None;
                 }
                 continue;
             }
-            if open_fence.is_some() {
-                continue;
+            if start >= done {
+                open_fence = Fence::opened_by(line);
+                if open_fence.is_some() {
+                    continue;
+                }
             }
             let indent = line.len() - line.trim_start().len();
             for column in openings(line) {
@@ -124,7 +123,7 @@ fn openings(line: &str) -> Vec<usize> {
 /// The bytes of YAML front matter at the start of `text`, or 0 if there is none.
 ///
 /// pulldown-cmark's own option would also take any later pair of rules for front matter.
-pub fn front_matter_len(text: &str) -> usize {
+fn front_matter_len(text: &str) -> usize {
     let mut lines = lines_with_offsets(text).skip_while(|(_, line)| line.trim().is_empty());
     if lines.next().is_none_or(|(_, line)| line.trim_end() != "---") {
         return 0;

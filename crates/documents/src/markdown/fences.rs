@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::source_lines::without_marker;
 use crate::text::{Phrase, lines_with_offsets, split_while};
 
 /// `text` with its inner fences blanked out, at the same offsets. The text is left alone unless
@@ -65,6 +66,11 @@ impl<'a> Fence<'a> {
 
     pub fn is_at_margin(&self) -> bool {
         self.indent == 0
+    }
+
+    /// As [`Self::on`], but at any indentation, and also right after a list's marker.
+    pub fn opened_by(line: &'a str) -> Option<Self> {
+        Self::on(without_marker(line))
     }
 
     pub fn on(line: &'a str) -> Option<Self> {

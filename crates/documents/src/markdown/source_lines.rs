@@ -128,13 +128,7 @@ impl<'a> SourceLine<'a> {
 
     /// The text after any list marker.
     pub fn item(&self) -> &'a str {
-        let text = self.text.trim();
-        let (number, rest) = split_while(text, |c| c.is_ascii_digit());
-        let marks: &[char] = if number.is_empty() { &['-', '*', '+', '•'] } else { &['.', ')'] };
-        match rest.strip_prefix(marks) {
-            Some(item) if item.starts_with(char::is_whitespace) => item.trim_start(),
-            _ => text,
-        }
+        without_marker(self.text)
     }
 
     pub fn is_item(&self) -> bool {
@@ -160,6 +154,17 @@ impl<'a> SourceLine<'a> {
 
     fn ends_section(&self, level: usize) -> bool {
         self.heading().is_some_and(|(own_level, _)| own_level <= level) || self.task().is_some()
+    }
+}
+
+/// The text of `line` after any list marker.
+pub(super) fn without_marker(line: &str) -> &str {
+    let text = line.trim();
+    let (number, rest) = split_while(text, |c| c.is_ascii_digit());
+    let marks: &[char] = if number.is_empty() { &['-', '*', '+', '•'] } else { &['.', ')'] };
+    match rest.strip_prefix(marks) {
+        Some(item) if item.starts_with(char::is_whitespace) => item.trim_start(),
+        _ => text,
     }
 }
 

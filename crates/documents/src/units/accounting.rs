@@ -12,7 +12,7 @@ use super::paths::{FileList, is_path_in_prose};
 use super::words::{COUNTS, FILE_READINGS, GROUPS, ORDERING, UNIT_NOUNS, UNORDERED};
 use super::{Field, Ids, Listing, ids, named_positions};
 use crate::markdown::source_lines::{SourceLine, SourceLines};
-use crate::markdown::{Block, plain, split_label, unstruck};
+use crate::markdown::{Block, Fence, plain, split_label, unstruck};
 use crate::text::{
     Phrase, has_digit, split_at_digit, split_comment, split_while, starts_with_digit,
     without_remarks,
@@ -114,7 +114,7 @@ fn content_lines<'d, 'a>(
 ) -> impl Iterator<Item = &'d SourceLine<'a>> {
     let mut in_list_fence = false;
     document.lines.iter().filter(|line| !line.fenced && !line.is_blank()).filter(move |line| {
-        let is_mark = line.item().starts_with("```") || line.item().starts_with("~~~");
+        let is_mark = Fence::opened_by(line.text).is_some();
         in_list_fence = line.indent() > 0 && in_list_fence != is_mark;
         !in_list_fence && !is_mark
     })

@@ -89,7 +89,7 @@ fn listing(mut graph: Graph, positions: &Positions) -> Result<Listing, Problem> 
         units::check_id(&unit.id, at)?;
     }
 
-    let edges = stated_edges(&graph, &positions.entry_starts(EDGE_KEYS))?;
+    let edges = stated_edges(&graph, positions)?;
     if !edges.is_empty() || graph.find(&["edges"], Value::as_array).is_some() {
         add_edges(&mut graph, edges)?;
     } else if graph.units.len() > 1 && !graph.entries.iter().any(has_dependency_key) {
@@ -201,9 +201,10 @@ struct StatedEdge {
     at: usize,
 }
 
-/// Every dependency that is stated apart from the unit that waits: among the edges, which begin at
-/// `starts`, or under another unit's `blocks`.
-fn stated_edges(graph: &Graph, starts: &[usize]) -> Result<Vec<StatedEdge>, Problem> {
+/// Every dependency that is stated apart from the unit that waits: among the edges, or under
+/// another unit's `blocks`.
+fn stated_edges(graph: &Graph, positions: &Positions) -> Result<Vec<StatedEdge>, Problem> {
+    let starts = positions.entry_starts(EDGE_KEYS);
     let mut stated = Vec::new();
     let entries = graph.find(EDGE_KEYS, json::non_empty_entries).unwrap_or_default();
     for (index, entry) in entries.into_iter().enumerate() {
@@ -219,11 +220,15 @@ fn stated_edges(graph: &Graph, starts: &[usize]) -> Result<Vec<StatedEdge>, Prob
         }
         stated.extend(edges.into_iter().map(|edge| StatedEdge { edge, at }));
     }
-    for (entry, unit) in graph.entries.iter().zip(&graph.units) {
+    let sources = json_source::locate(&positions.top, UNIT_KEYS);
+    for ((entry, unit), written) in graph.entries.iter().zip(&graph.units).zip(sources) {
         let Some(blocked) = field(entry.value, &["blocks"]) else { continue };
+        let members = json_source::members(written.source);
+        let member = members.iter().find(|member| json::same_key(&member.key, "blocks"));
+        let at = offset_in(positions.text, member.unwrap_or(&written).source);
         for to in json::texts(blocked) {
             if !Phrase::of(&to).is_any(&["none", "nothing"]) {
-                stated.push(StatedEdge { edge: Edge { from: unit.id.clone(), to }, at: 0 });
+                stated.push(StatedEdge { edge: Edge { from: unit.id.clone(), to }, at });
             }
         }
     }

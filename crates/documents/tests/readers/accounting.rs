@@ -160,6 +160,12 @@ fn a_json_graph_lists_the_members_that_it_does_not_know() {
 }
 
 #[test]
+fn an_unknown_unit_under_blocks_is_reported_at_its_line() {
+    let text = "{\"tasks\": [\n{\"id\": \"A\",\n\"blocks\": [\"Z\"]}]}";
+    assert_eq!(read_work(text).flaw.unwrap().line, Some(3));
+}
+
+#[test]
 fn a_chart_that_says_more_than_the_units_is_listed() {
     let chart = "```mermaid\ngraph TD\nW1 --> W2\nW2 --> W3\n```";
     let spec =
