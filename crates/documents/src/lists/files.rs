@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use planlog_workflow::Likeness;
 
 use super::Omissions;
-use super::collect::Detail;
-use crate::units::{self, Field, FileList};
+use super::entry::Detail;
+use crate::units::{self, FileList};
 
 /// The endings by which a name with no folder is told from code such as `path.join`.
 const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv dart ex exs go gradle h hpp html ini java js \
@@ -31,10 +31,9 @@ pub fn listed<'d, 'a: 'd>(
     omissions: &mut Omissions<'a>,
 ) -> Vec<String> {
     let mut files = Vec::new();
-    for Detail { line, .. } in details {
+    for Detail { line, source, .. } in details {
         // The Markdown is read, since backticks say where a path with spaces ends.
-        let labelled = line.field().filter(|(label, _)| Field::of_label(label).is_some());
-        let list = FileList::read(labelled.map_or(line.item(), |(_, value)| value));
+        let list = FileList::read(source);
         if list.has_unread {
             omissions.add(*line, Likeness::File);
         }

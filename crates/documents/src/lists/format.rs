@@ -1,6 +1,6 @@
 //! Tells what a list's tasks are written as, and whose manner it has.
 
-use super::collect::Collected;
+use super::entry::Collected;
 use super::item::{self, BoxItem};
 use crate::markdown::plain;
 use crate::markdown::source_lines::{SourceLine, numbered};
@@ -10,7 +10,7 @@ use crate::text::{Phrase, split_at_digit, starts_with_digit};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ListFormat {
-    /// Checkboxes, task headings or numbered steps of no particular tool.
+    /// Checkboxes, or a plan in any other style, of no particular tool.
     Checklist,
     /// Boxes such as `T012 [P] [US1]`, in phases.
     SpecKit,
@@ -37,32 +37,26 @@ pub enum Shape {
     Boxes,
     /// `### Task 2: Title`, with boxes as its steps.
     TaskHeadings,
-    /// `## Step 2: Title`, in a list with no boxes.
-    StepHeadings,
-    /// The items of a numbered list.
-    Numbers,
+    /// Any other headings, items or rows that are alike.
+    Series,
 }
 
 impl Shape {
+    /// The shape, as far as single lines tell it. Boxes may still turn out to be only criteria.
     pub fn of(path: &str, lines: &[SourceLine]) -> Self {
         let boxes: Vec<_> = lines.iter().filter_map(BoxItem::on).collect();
-        if lines.iter().any(|line| item::numbered_heading(line, "task").is_some()) {
-            // The tools that keep a `tasks.md` run its boxes, so there a heading only groups them.
-            let has_id = |item: &&BoxItem| {
-                let text = plain(item.source);
-                numbered(&text, "step").is_none() && item::split_id(&text).is_some()
-            };
-            let are_boxes_tasks = !boxes.is_empty()
-                && !names_superpowers(path, lines)
-                && (is_tools_file(path) || 2 * boxes.iter().filter(has_id).count() > boxes.len());
-            if are_boxes_tasks { Self::Boxes } else { Self::TaskHeadings }
-        } else if !boxes.is_empty() {
-            Self::Boxes
-        } else if lines.iter().any(|line| item::numbered_heading(line, "step").is_some()) {
-            Self::StepHeadings
-        } else {
-            Self::Numbers
+        if !lines.iter().any(|line| item::numbered_heading(line, "task").is_some()) {
+            return if boxes.is_empty() { Self::Series } else { Self::Boxes };
         }
+        // The tools that keep a `tasks.md` run its boxes, so there a heading only groups them.
+        let has_id = |item: &&BoxItem| {
+            let text = plain(item.source);
+            numbered(&text, "step").is_none() && item::split_id(&text).is_some()
+        };
+        let are_boxes_tasks = !boxes.is_empty()
+            && !names_superpowers(path, lines)
+            && (is_tools_file(path) || 2 * boxes.iter().filter(has_id).count() > boxes.len());
+        if are_boxes_tasks { Self::Boxes } else { Self::TaskHeadings }
     }
 }
 

@@ -1,12 +1,11 @@
 //! Reads one line of a list: its box, its id, its tags and its words.
 
+use super::label::MAX_LABEL_BYTES;
 use super::{Checkbox, Task};
 use crate::markdown::plain;
 use crate::markdown::source_lines::{SourceLine, numbered};
 use crate::text::{Phrase, has_digit, offset_in, split_at_digit, split_while, starts_with_digit};
 
-/// The most bytes of an id or a tag. Anything longer is one of the task's words.
-const MAX_LABEL_BYTES: usize = 24;
 /// What may stand between an id and the words.
 const SEPARATORS: [char; 6] = [' ', ':', '：', '-', '–', '—'];
 
@@ -56,6 +55,12 @@ pub fn item_number<'a>(line: &SourceLine<'a>) -> Option<&'a str> {
     (line.is_item() && (1..=9).contains(&number.len())).then_some(number)
 }
 
+/// The level and the title of a heading. `#12 is fixed` is none.
+pub fn heading(line: &SourceLine) -> Option<(usize, String)> {
+    let title = line.text.trim_start().trim_start_matches('#');
+    line.heading().filter(|(level, _)| *level > 1 || title.starts_with(char::is_whitespace))
+}
+
 /// The id and the title in a heading such as `## Step 2: Title`, given the `word` `step`.
 pub fn numbered_heading(line: &SourceLine, word: &str) -> Option<(String, String)> {
     let (_, title) = line.heading()?;
@@ -85,12 +90,7 @@ pub fn resembles_task(line: &SourceLine) -> bool {
     opens_with_box(text) || BoxItem::on(line).is_some() || (text.starts_with('#') && is_task_title)
 }
 
-/// A task with the id, the tags and the words in the plain `text` of its item.
-pub fn task_of(text: &str) -> Task {
-    labelled(None, text)
-}
-
-/// As [`task_of`], for a task whose id may be known already.
+/// A task with the tags and the words in plain `text`, which has its id too unless that is known.
 pub fn labelled(written_id: Option<String>, text: &str) -> Task {
     let mut task = Task { written_id, ..Task::default() };
     let mut rest = text.trim();

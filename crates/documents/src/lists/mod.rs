@@ -1,15 +1,28 @@
-//! Reads a task list: checkboxes, task headings or numbered steps, in any tool's manner.
+//! Reads a task list: checkboxes in any tool's manner, or a plan in its author's own style.
 //!
-//! `content` sets aside what is only quoted, `item` reads one line, `collect` gathers the tasks,
-//! `stated` finds the dependencies in their text, and `order` works out what each task waits for.
+//! `content` sets aside what is only quoted. `boxes` gathers the tasks of a list of checkboxes. In
+//! any other plan `outline` finds the headings, items and rows, `series` chooses among them, and
+//! `members` gathers those. `stated` finds the dependencies in the tasks' text, and `order` works
+//! out what each task waits for.
 
-mod collect;
+mod boxes;
 mod content;
+mod entry;
 mod files;
 mod format;
 mod item;
+mod label;
+mod members;
+mod names;
 mod order;
+mod outline;
+mod phases;
+mod rows;
+mod series;
 mod stated;
+mod topic;
+mod waves;
+mod words;
 
 use planlog_workflow::{Likeness, Unit, Unread};
 
@@ -18,9 +31,11 @@ pub use format::ListFormat;
 use crate::markdown::source_lines::SourceLine;
 use crate::text::lines_with_offsets;
 use crate::units::Flaw;
-use collect::Collected;
 use content::Content;
+use entry::Collected;
 use format::Shape;
+use outline::Outline;
+use stated::Stated;
 
 /// The tasks of a document, in the order in which they are written.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,9 +62,9 @@ pub struct Task {
     pub written_id: Option<String>,
     /// The line, counted from 1, on which the task begins.
     pub line: usize,
-    /// The task's own box. A heading and a numbered step have none.
+    /// The task's own box. A heading, a row and a plain item have none.
     pub checkbox: Option<Checkbox>,
-    /// The boxes under a task that is a heading.
+    /// The boxes under a task that has no box of its own.
     pub steps: Vec<Checkbox>,
     /// The position in the list of the task that this one is nested in.
     pub parent: Option<usize>,
@@ -93,17 +108,19 @@ impl Task {
 /// [`decode`](crate::decode): it may have a byte-order mark and CRLF.
 pub fn read_task_list(path: &str, text: &str) -> Option<TaskList> {
     let content = Content::of(text);
-    let shape = Shape::of(path, &content.lines);
     let mut omissions = Omissions::default();
-    let mut list = Collected::of(&content, shape, &mut omissions);
-    if list.entries.is_empty() {
-        return None;
+    for line in content.doubtful.iter().filter(|line| item::resembles_task(line)) {
+        omissions.add(*line, Likeness::Task);
     }
-    let waves = stated::waves(&content, &list, &mut omissions);
+    let (shape, mut list) = collect(path, text, &content.lines, &mut omissions)?;
+    list.complete(&mut omissions);
+    let waves = waves::read(&content, &list, &mut omissions);
     let format = ListFormat::of(path, &content.lines, shape, &list, !waves.is_empty());
-    let flaw = stated::needs(&content, &list, format, &mut omissions)
-        .and_then(|needs| {
-            order::add_dependencies(&mut list, format, &waves, &needs, &mut omissions)
+    let flaw = Stated::of(&content, &list, format, &mut omissions)
+        .and_then(|stated| {
+            order::add_dependencies(&mut list, format, &waves, &stated.needs, &mut omissions)?;
+            stated.check(&list, &mut omissions);
+            Ok(())
         })
         .err();
 
@@ -117,6 +134,36 @@ pub fn read_task_list(path: &str, text: &str) -> Option<TaskList> {
         .map(|entry| Task { line: line_of(entry.line.start), ..entry.task });
     let tasks = tasks.collect();
     Some(TaskList { format, tasks, unread: omissions.into_unread(line_of), flaw, is_unmistakable })
+}
+
+/// The tasks among the `lines` of `text`, and what they are written as. `None` if there are none.
+fn collect<'a>(
+    path: &str,
+    text: &'a str,
+    lines: &[SourceLine<'a>],
+    omissions: &mut Omissions<'a>,
+) -> Option<(Shape, Collected<'a>)> {
+    let shape = Shape::of(path, lines);
+    if shape == Shape::Boxes && format::is_tools_file(path) {
+        return Some((shape, boxes::collect(lines, omissions)));
+    }
+    let outline = Outline::of(lines, rows::rows(text, lines));
+    if shape == Shape::TaskHeadings {
+        let headings = series::task_headings(&outline);
+        return Some((shape, members::collect(&outline, lines, &headings, omissions)));
+    }
+    match series::best(&outline, lines) {
+        Some(series) if series.outweighs_boxes(&outline) => {
+            Some((Shape::Series, members::collect(&outline, lines, &series.members, omissions)))
+        }
+        passed_over if shape == Shape::Boxes => {
+            for line in passed_over.iter().flat_map(|series| series.apart_from_boxes(&outline)) {
+                omissions.add(line, Likeness::Task);
+            }
+            Some((shape, boxes::collect(lines, omissions)))
+        }
+        _ => None,
+    }
 }
 
 /// The lines that were not taken, each with what it looks like.

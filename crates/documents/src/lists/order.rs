@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use planlog_workflow::{Likeness, Schedule};
 
-use super::collect::{Collected, Entry};
+use super::entry::{Collected, Entry};
 use super::stated::Need;
 use super::{ListFormat, Omissions};
 use crate::units::{Flaw, MAX_EXPANSION};
@@ -43,7 +43,7 @@ pub fn add_dependencies<'a>(
         for (entry, deps) in list.entries.iter_mut().zip(deps) {
             entry.task.unit.deps = deps;
         }
-        if kept.is_empty() || has_order(list) {
+        if kept.is_empty() || Schedule::of(&list.units()).is_ok() {
             for need in left {
                 omissions.add(need.line, Likeness::Dependency);
             }
@@ -69,11 +69,6 @@ pub fn check_size(size: usize) -> Result<(), Flaw> {
     }
     let message = format!("its tasks have more than {MAX_EXPANSION} dependencies; split the file");
     Err(Flaw { line: None, message })
-}
-
-fn has_order(list: &Collected) -> bool {
-    let units: Vec<_> = list.entries.iter().map(|entry| entry.task.unit.clone()).collect();
-    Schedule::of(&units).is_ok()
 }
 
 /// The tasks as they are written, but with each parent after the tasks that are nested in it.

@@ -1,31 +1,26 @@
-//! Finds the order that a list states: on a task's lines, in prose about stories, or as waves.
-
-use std::collections::HashMap;
+//! Finds the order that a list states, on a task's lines or in prose about its tasks.
 
 use planlog_workflow::Likeness;
-use serde_json::Value;
 
-use super::collect::{Collected, Detail};
 use super::content::Content;
+use super::entry::{Collected, Detail};
+use super::names::{Names, is_waiting};
+use super::words::{APART, HEDGES, OTHER_ORDERS};
 use super::{ListFormat, Omissions, order};
-use crate::json;
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
-use crate::text::{Phrase, first_chars, has_digit, starts_with_digit, without_remarks};
-use crate::units::{self, Field, Flaw, Ids};
+use crate::text::{Phrase, without_remarks};
+use crate::units::accounting::Accountant;
+use crate::units::{Field, Flaw};
 
-/// Words after which even a bare number is a task's id.
-const WAITING: &[&str] = &["depends", "depend", "dependent", "blocked", "deps", "waits"];
-/// Words that also begin other things, as in `after 3 tries`.
-const LOOSE_WAITING: &[&str] = &["after", "requires", "require", "needs", "once"];
-/// Words that turn a dependency into its opposite, or into a wish.
-const HEDGES: &[&str] = &["no", "not", "may", "might", "optional", "optionally", "without"];
-/// Signs of an order that is told in some other way.
-const OTHER_ORDERS: &[&str] = &["→", "->", "─>", "►", "▶", "←", "blocks", "before", "then"];
-/// The most characters of a line that are searched for dependencies.
-const MAX_SEARCHED_CHARS: usize = 4000;
+/// What a list's text says about the order of its tasks, which are given by their positions.
+#[derive(Default)]
+pub struct Stated<'a> {
+    pub needs: Vec<Need<'a>>,
+    mentions: Vec<Mention<'a>>,
+}
 
-/// A statement that some tasks wait for others. Tasks are given by their positions.
+/// A statement that some tasks wait for others.
 pub struct Need<'a> {
     pub line: SourceLine<'a>,
     pub waiting: Vec<usize>,
@@ -34,298 +29,214 @@ pub struct Need<'a> {
     pub is_complete: bool,
 }
 
-/// The tasks of each wave, if the list has `{"waves": [{"tasks": ["1.1"]}]}` in a fence.
-pub fn waves<'a>(
-    content: &Content<'a>,
-    list: &Collected,
-    omissions: &mut Omissions<'a>,
-) -> Vec<Vec<usize>> {
-    let names_waves = |line: &&SourceLine| line.text.contains("\"waves\"");
-    let Some((fence, first)) = content
-        .fences
-        .iter()
-        .rev()
-        .find_map(|fence| Some((fence, fence.iter().find(names_waves)?)))
-    else {
-        return Vec::new();
-    };
-    let source: String = fence.iter().map(|line| line.text).collect();
-    let value: Value = serde_json::from_str(&source).unwrap_or_default();
-    let Some(listed) = value["waves"].as_array() else {
-        omissions.add(*first, Likeness::Dependency);
-        return Vec::new();
-    };
-    let ids = Ids::new(list.entries.iter().map(|entry| entry.task.unit.id.as_str()));
-    let mut waves = Vec::new();
-    let mut is_whole = true;
-    for wave in listed {
-        let names = json::texts(wave.get("tasks").unwrap_or(wave));
-        let tasks: Vec<_> = names.iter().filter_map(|name| ids.find(name)).collect();
-        is_whole &= !names.is_empty() && tasks.len() == names.len();
-        waves.push(tasks);
-    }
-    if !is_whole {
-        omissions.add(*first, Likeness::Dependency);
-    }
-    waves.retain(|wave| !wave.is_empty());
-    waves
+/// A line that speaks of two tasks and was not read. It is an omission unless the order suits it.
+struct Mention<'a> {
+    line: SourceLine<'a>,
+    tasks: (usize, usize),
+    /// The line says that the two need no order.
+    says_apart: bool,
 }
 
-/// The dependencies that the text states. A line that seems to state one more is an omission.
-pub fn needs<'a>(
-    content: &Content<'a>,
-    list: &Collected<'a>,
-    format: ListFormat,
-    omissions: &mut Omissions<'a>,
-) -> Result<Vec<Need<'a>>, Flaw> {
-    let mut reader = Reader {
-        names: Names::of(list, format),
-        fields_are_complete: format.habits().fields_are_complete,
-        is_sequential: format == ListFormat::Superpowers
-            || (format.habits().fields_are_complete
-                && list.entries.iter().all(|entry| !entry.task.is_parallel)),
-        needs: Vec::new(),
-        size: 0,
-        omissions,
-    };
-    for (index, entry) in list.entries.iter().enumerate() {
-        reader.check_size()?;
-        reader.read_words(index, entry.line, &entry.task.unit.description);
-        for detail in &entry.details {
-            reader.check_size()?;
-            reader.read_detail(index, detail);
-        }
-    }
-    for line in &list.order_prose {
-        reader.check_size()?;
-        reader.read_prose(*line);
-    }
-    // A drawing is not read, so one that may tell more than the prose is pointed out.
-    if !reader.is_sequential {
-        let is_arrow = |line: &&SourceLine| {
-            let names = reader.names.named_in(&reader.names.words(line.text));
-            names.len() > 1 && line.text.contains(['→', '>', '►', '▶'])
+impl<'a> Stated<'a> {
+    /// Reads the statements of `list`. A line that seems to make one more is an omission.
+    pub fn of(
+        content: &Content<'a>,
+        list: &Collected<'a>,
+        format: ListFormat,
+        omissions: &mut Omissions<'a>,
+    ) -> Result<Self, Flaw> {
+        let mut reader = Reader {
+            names: Names::of(list, format),
+            format,
+            task_count: list.entries.len(),
+            stated: Self::default(),
+            remarks: Vec::new(),
+            size: 0,
+            omissions,
         };
-        for line in content.fences.iter().filter_map(|fence| fence.iter().find(is_arrow)) {
+        for (index, entry) in list.entries.iter().enumerate() {
+            reader.read_words(index, entry.line, &entry.task.unit.description)?;
+            for detail in &entry.details {
+                reader.read_detail(index, detail)?;
+            }
+        }
+        // Where most tasks have such a remark, it is the author's way to give the whole order.
+        let remarks = std::mem::take(&mut reader.remarks);
+        if format == ListFormat::Checklist && 2 * remarks.len() >= list.entries.len().max(3) {
+            for need in remarks {
+                reader.stated.needs[need].is_complete = true;
+            }
+        }
+        let other_prose = list.other_prose.iter().filter(|_| format == ListFormat::Checklist);
+        for line in list.order_prose.iter().chain(other_prose) {
+            let text = plain(line.item());
+            for sentence in text.split_inclusive(". ").flat_map(|it| it.split("; ")) {
+                reader.read_prose(*line, sentence)?;
+            }
+        }
+        // A drawing is not read, so one that may tell more than the prose is pointed out.
+        let is_arrow = |line: &&SourceLine| {
+            line.text.contains(['→', '>', '►', '▶', '─'])
+                && reader.names.named_in(&reader.names.words(line.text)).len() > 1
+        };
+        let drawings = content.fences.iter().filter(|_| format != ListFormat::Superpowers);
+        for line in drawings.filter_map(|fence| fence.iter().find(is_arrow)) {
             reader.omissions.add(*line, Likeness::Dependency);
         }
+        Ok(reader.stated)
     }
-    Ok(reader.needs)
-}
 
-/// What a statement can name: every task, at its position, and then the stories and phases.
-struct Names {
-    ids: Ids,
-    /// For each name, the tasks with which it begins and those with which it ends.
-    ends: Vec<(Vec<usize>, Vec<usize>)>,
-    /// `Step 2` is a task, and not one of a task's steps.
-    steps_are_tasks: bool,
-}
-
-impl Names {
-    fn of(list: &Collected, format: ListFormat) -> Self {
-        let mut ids: Vec<_> = list.entries.iter().map(|entry| entry.task.unit.id.clone()).collect();
-        let mut ends: Vec<_> = (0..ids.len()).map(|index| (vec![index], vec![index])).collect();
-        let mut places = HashMap::new();
-        for phase in list.phases.iter().filter(|_| format.habits().has_stories) {
-            let groups: Vec<_> = order::groups(&list.entries, &phase.tasks).collect();
-            let (opening, closing) = (groups[0], groups[groups.len() - 1]);
-            let stories = phase.stories.iter().map(|story| format!("US{story}"));
-            for name in stories.chain(phase.number.iter().map(|number| format!("Phase{number}"))) {
-                let place = *places.entry(name.clone()).or_insert(ids.len());
-                if place == ids.len() {
-                    ids.push(name);
-                    ends.push((opening.to_vec(), Vec::new()));
-                }
-                ends[place].1 = closing.to_vec();
-            }
+    /// Reports the lines that speak of an order which the finished `list` does not have.
+    pub fn check(&self, list: &Collected, omissions: &mut Omissions<'a>) {
+        if self.mentions.is_empty() {
+            return;
         }
-        let steps_are_tasks = list.entries.iter().all(|entry| entry.line.task().is_none());
-        Self { ids: Ids::new(ids.iter().map(String::as_str)), ends, steps_are_tasks }
-    }
-
-    /// The words of `text`, with `Task 2`, `Phase 2` and `User Story 2` each made into one.
-    fn words(&self, text: &str) -> Vec<String> {
-        let spaced = first_chars(text, MAX_SEARCHED_CHARS).replace('(', " ( ").replace(')', " ) ");
-        let mut words: Vec<String> = Vec::new();
-        for word in spaced.split_whitespace() {
-            let prefix = match words.last().map(|last| last.to_lowercase()).as_deref() {
-                _ if !starts_with_digit(word) => "",
-                Some("task" | "tasks") => "Task",
-                Some("step" | "steps") if self.steps_are_tasks => "Step",
-                Some("phase" | "phases") => "Phase",
-                Some("story" | "stories") => "US",
-                _ => "",
-            };
-            if !prefix.is_empty() {
-                words.pop();
-                words.pop_if(|last| last.eq_ignore_ascii_case("user"));
-            }
-            words.push(format!("{prefix}{word}"));
-        }
-        words
-    }
-
-    /// What the words name by more than a bare number.
-    fn named_in(&self, words: &[String]) -> Vec<usize> {
-        let mut named = Vec::new();
-        for word in words.iter().filter(|word| has_digit(word)) {
-            let parts = word.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
-            for part in parts.map(|part| part.trim_matches(['.', '-'])) {
-                let find = |id: &str| self.ids.find(id).filter(|_| !starts_with_digit(id));
-                match find(part) {
-                    Some(index) => named.push(index),
-                    None => named.extend(part.split('-').filter_map(find)),
-                }
-            }
-        }
-        named
-    }
-
-    /// What a statement such as `T3, T5-T7` names. `None` if it cannot be read.
-    fn read(&self, words: &[String]) -> Option<Vec<usize>> {
-        Some(units::named_positions(&words.join(" "), &self.ids)?.into_iter().collect())
-    }
-
-    /// What the words say is waited for, in clauses such as `depends on T3`. `None` if such a
-    /// clause cannot be read.
-    fn awaited_in(&self, words: &[String]) -> Option<Vec<usize>> {
-        let mut awaited = Vec::new();
-        for (at, word) in words.iter().enumerate().filter(|(_, word)| is_waiting(word)) {
-            let is_hedged =
-                words[at.saturating_sub(2)..at].iter().any(|word| is_one_of(word, HEDGES));
-            let clause = clause(&words[at + 1..]);
-            let is_named = |word: &String| !self.named_in(std::slice::from_ref(word)).is_empty();
-            let first = clause.iter().position(|word| !is_one_of(word, &["on", "by", "for"]));
-            let number = first.filter(|&first| {
-                let word = clause[first].trim_end_matches([',', '.']);
-                let is_dotted_id = word.contains('.') && self.ids.find(word).is_some();
-                is_dotted_id || (has_digit(word) && is_one_of(&words[at], WAITING))
-            });
-            if let Some(start) = number.or_else(|| clause.iter().position(is_named))
-                && !is_hedged
-            {
-                // Further on, as in `after lunch, tell T3's owner`, a name is not what is awaited.
-                if start > 3 && !is_one_of(word, WAITING) {
-                    continue;
-                }
-                awaited.extend(self.read(&clause[start..])?);
-            }
-        }
-        Some(awaited)
-    }
-}
-
-fn is_one_of(word: &str, patterns: &[&str]) -> bool {
-    Phrase::of(word).is_any(patterns)
-}
-
-fn is_waiting(word: &str) -> bool {
-    is_one_of(word, WAITING) || is_one_of(word, LOOSE_WAITING)
-}
-
-/// The words up to the end of their clause, without remarks.
-fn clause(words: &[String]) -> Vec<String> {
-    let mut clause = Vec::new();
-    let mut depth = 0usize;
-    for (index, word) in words.iter().enumerate() {
-        let is_range = words.get(index + 1).is_some_and(|next| has_digit(next));
-        match word.as_str() {
-            "(" => depth += 1,
-            ")" if depth > 0 => depth -= 1,
-            ")" => break,
-            _ if depth > 0 => {}
-            "-" | "–" | "—" if !is_range => break,
-            _ if is_waiting(word) => break,
-            _ => {
-                clause.push(word.trim_end_matches([';', ']']).into());
-                if word.ends_with(['.', ';', ']']) {
-                    break;
-                }
+        let units = list.units();
+        let mut accountant = Accountant::new(&units);
+        for &Mention { line, tasks: (one, other), says_apart } in &self.mentions {
+            if accountant.are_ordered(one, other) == says_apart {
+                omissions.add(line, Likeness::Dependency);
             }
         }
     }
-    clause
 }
 
 struct Reader<'a, 'o> {
     names: Names,
-    fields_are_complete: bool,
-    /// No task is marked as parallel, so an earlier task that a line names is waited for anyway.
-    is_sequential: bool,
-    needs: Vec<Need<'a>>,
+    format: ListFormat,
+    task_count: usize,
+    stated: Stated<'a>,
+    /// The positions of the needs that are set off as `(after 1)` is.
+    remarks: Vec<usize>,
     /// How many tasks the statements name in all, once their ranges are spelt out.
     size: usize,
     omissions: &'o mut Omissions<'a>,
 }
 
 impl<'a> Reader<'a, '_> {
-    fn check_size(&self) -> Result<(), Flaw> {
-        order::check_size(self.size)
-    }
-
-    fn read_detail(&mut self, task: usize, Detail { line, field, text }: &Detail<'a>) {
+    fn read_detail(&mut self, task: usize, detail: &Detail<'a>) -> Result<(), Flaw> {
+        let Detail { line, field, text, .. } = detail;
         let Some(field @ (Field::Dependencies | Field::Blocks)) = field else {
             return self.read_words(task, *line, text);
         };
         if text.is_empty() {
-            return;
+            return Ok(());
         }
+        let is_complete = self.format.habits().fields_are_complete;
         match self.names.read(&self.names.words(text)) {
-            Some(named) if *field == Field::Blocks => self.add(*line, &named, &[task], false),
-            Some(named) => self.add(*line, &[task], &named, self.fields_are_complete),
+            Some(named) if *field == Field::Blocks => self.add(*line, &named, &[task], false)?,
+            Some(named) => self.add(*line, &[task], &named, is_complete)?,
             None => self.omissions.add(*line, Likeness::Dependency),
         }
+        Ok(())
     }
 
-    /// Reads a task's own words, or a line of its notes.
-    fn read_words(&mut self, task: usize, line: SourceLine<'a>, text: &str) {
-        if !has_digit(text) {
+    /// Reads a task's own words, or a part of its notes.
+    fn read_words(&mut self, task: usize, line: SourceLine<'a>, text: &str) -> Result<(), Flaw> {
+        let words = self.names.words_if_named(text);
+        let Some(awaited) = self.names.awaited_in(&words) else {
+            self.omissions.add(line, Likeness::Dependency);
+            return Ok(());
+        };
+        let named = self.names.named_in(&words);
+        if named.is_empty() && awaited.is_empty() {
+            self.mention_unnamed(task, line, text);
+        }
+        for name in named.into_iter().filter(|name| !awaited.contains(name)) {
+            let (first, last) = &self.names.ends[name];
+            let last = last[last.len() - 1];
+            if !(first[0]..=last).contains(&task) {
+                self.mention_other(line, (task, last), says_apart(text));
+            }
+        }
+        if awaited.is_empty() {
+            return Ok(());
+        }
+        let before_clause = words.iter().take_while(|word| !is_waiting(word)).last();
+        if before_clause.is_none_or(|word| matches!(word.as_str(), "(" | "-" | "–" | "—")) {
+            self.remarks.push(self.stated.needs.len());
+        }
+        self.add(line, &[task], &awaited, false)
+    }
+
+    /// Notes a task's words that have no id, and may still tell its place in the order.
+    fn mention_unnamed(&mut self, task: usize, line: SourceLine<'a>, text: &str) {
+        if self.format != ListFormat::Checklist {
             return;
         }
-        let words = self.names.words(text);
-        let Some(awaited) = self.names.awaited_in(&words) else {
-            return self.omissions.add(line, Likeness::Dependency);
-        };
-        let is_accounted_for = |name: &usize| {
-            let (first, last) = &self.names.ends[*name];
-            let is_own = first[0] <= task && last.last().is_some_and(|end| task <= *end);
-            is_own || awaited.contains(name) || (self.is_sequential && *name < task)
-        };
-        if !self.names.named_in(&words).iter().all(is_accounted_for) {
-            self.omissions.add(line, Likeness::Dependency);
-        }
-        if !awaited.is_empty() {
-            self.add(line, &[task], &awaited, false);
+        if let Some(other) = self.names.titled_in(text, task) {
+            self.mention_other(line, (task, other), false);
+        } else if task > 0
+            && says_apart(text)
+            && Phrase::of(text).contains_any(&["can", "independent"])
+        {
+            self.mention_other(line, (task, task - 1), true);
         }
     }
 
-    /// Reads a line such as `User Story 3 (P2): depends on US1`.
-    fn read_prose(&mut self, line: SourceLine<'a>) {
-        let text = plain(line.item());
-        let words = self.names.words(&text);
+    /// Notes that a line of one task speaks of another. If that comes later, it may be awaited.
+    fn mention_other(&mut self, line: SourceLine<'a>, tasks: (usize, usize), says_apart: bool) {
+        if tasks.1 < tasks.0 || says_apart {
+            self.stated.mentions.push(Mention { line, tasks, says_apart });
+        } else {
+            self.omissions.add(line, Likeness::Dependency);
+        }
+    }
+
+    /// Reads a sentence such as `User Story 3 (P2): depends on US1`.
+    fn read_prose(&mut self, line: SourceLine<'a>, text: &str) -> Result<(), Flaw> {
+        let words = self.names.words_if_named(text);
         let colon = words.iter().position(|word| word.ends_with(':')).map(|at| at + 1);
         let waiting = words.iter().position(|word| is_waiting(word));
         let head = &words[..colon.into_iter().chain(waiting).min().unwrap_or(0)];
         let named = self.names.named_in(head);
         let subjects = match named[..] {
-            [] => None,
-            [_] => Some(named),
+            [_] if self.names.numbered_in(head).len() == 1 => Some(named),
             _ => without_remarks(&head.join(" "))
                 .and_then(|head| self.names.read(&self.names.words(head.trim_end_matches(':')))),
         };
         match (subjects, self.names.awaited_in(&words)) {
-            (Some(subjects), Some(awaited)) if !awaited.is_empty() => {
-                self.add(line, &subjects, &awaited, false);
-            }
-            (_, Some(awaited)) if awaited.is_empty() => {
-                let lower = text.to_lowercase();
-                let tells_order = OTHER_ORDERS.iter().any(|sign| lower.contains(sign));
-                if tells_order && self.names.named_in(&words).len() > 1 {
-                    self.omissions.add(line, Likeness::Dependency);
-                }
+            (_, Some(awaited)) if awaited.is_empty() => self.mention(line, text, &words),
+            (Some(subjects), Some(awaited)) if !subjects.is_empty() => {
+                self.mention_apart(line, text, &subjects);
+                self.add(line, &subjects, &awaited, false)?;
             }
             _ => self.omissions.add(line, Likeness::Dependency),
+        }
+        Ok(())
+    }
+
+    /// Notes a sentence that has no clause such as `depends on`, and may still tell an order.
+    fn mention(&mut self, line: SourceLine<'a>, text: &str, words: &[String]) {
+        let is_plain = self.format == ListFormat::Checklist;
+        let named =
+            if is_plain { self.names.numbered_in(words) } else { self.names.named_in(words) };
+        self.mention_apart(line, text, &named);
+        let lower = text.to_lowercase();
+        let tells_order = OTHER_ORDERS.iter().any(|sign| lower.contains(sign));
+        let first_task = |name: &usize| self.names.ends[*name].0[0];
+        let is_put_first = is_plain
+            && Phrase::of(text).contains_any(&["first"])
+            && self.names.named_in(words).first().is_some_and(|name| first_task(name) > 0);
+        let names_several = self.names.named_in(words).len() > 1 || (is_plain && named.len() > 1);
+        if (tells_order && names_several) || is_put_first {
+            self.omissions.add(line, Likeness::Dependency);
+        }
+    }
+
+    fn mention_apart(&mut self, line: SourceLine<'a>, text: &str, named: &[usize]) {
+        if !says_apart(text) {
+            return;
+        }
+        let tasks: Vec<_> = named.iter().map(|&name| self.names.ends[name].0[0]).collect();
+        let is_plain = self.format == ListFormat::Checklist && self.task_count > 1;
+        let pairs = match tasks[..] {
+            [] | [0] if is_plain => vec![(0, 1)],
+            [alone] if is_plain => vec![(alone, alone - 1)],
+            _ => tasks.windows(2).map(|pair| (pair[0], pair[1])).collect(),
+        };
+        for tasks in pairs.into_iter().filter(|(one, other)| one != other) {
+            self.stated.mentions.push(Mention { line, tasks, says_apart: true });
         }
     }
 
@@ -335,7 +246,7 @@ impl<'a> Reader<'a, '_> {
         waiting: &[usize],
         awaited: &[usize],
         is_complete: bool,
-    ) {
+    ) -> Result<(), Flaw> {
         let ends = &self.names.ends;
         let need = Need {
             line,
@@ -344,6 +255,13 @@ impl<'a> Reader<'a, '_> {
             is_complete,
         };
         self.size += need.waiting.len() + need.awaited.len();
-        self.needs.push(need);
+        self.stated.needs.push(need);
+        order::check_size(self.size)
     }
+}
+
+/// Whether `text` says that tasks need no order.
+fn says_apart(text: &str) -> bool {
+    let words = Phrase::of(text);
+    words.contains_any(APART) && !words.contains_any(HEDGES) && !words.contains_any(&["cannot"])
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 pub use digest::success_criteria;
 pub(crate) use digest::{MAX_ITEM_CHARS, MAX_SUMMARY_CHARS, items, read as digest, summary};
+pub(crate) use table::{description_columns, id_column};
 pub use test_cases::test_cases;
 
 use crate::markdown::{self, Block};

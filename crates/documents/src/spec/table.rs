@@ -158,7 +158,7 @@ fn field_columns(names: &[Phrase], field: Field) -> impl Iterator<Item = usize> 
 }
 
 /// The column of the units' ids, by the surest sign that the table gives.
-fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
+pub fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
     let first_cells = |column| table.rows.iter().take(3).map(move |row| row.text(column));
 
     // Beside a column of ids, `#` only counts the rows.
@@ -192,7 +192,7 @@ fn id_column(table: &Table, names: &[Phrase]) -> Option<usize> {
 
 /// The column that is named for a description, else those named for a unit, else the first that
 /// holds nothing else.
-fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
+pub fn description_columns(names: &[Phrase], id: usize) -> Vec<usize> {
     let free: Vec<_> = (0..names.len())
         .filter(|&column| column != id && Field::named(&names[column]).is_none())
         .collect();

@@ -214,6 +214,9 @@ impl<'u> Accountant<'u> {
                 source.contains(['.', '/']) && !self.owns(unit, source.trim_matches([' ', '`']));
             may_list && only_paths(source).iter().any(|path| !self.owns(unit, path))
         };
+        if !line.text.contains(['.', '/']) {
+            return false;
+        }
         if line.text.trim_start().starts_with('|') {
             return line.text.split('|').any(lists_others);
         }
@@ -256,9 +259,11 @@ impl<'u> Accountant<'u> {
     /// Whether a line of `unit` names another one, which could run at the same time.
     fn names_unordered(&mut self, unit: usize, line: &SourceLine, text: &str) -> bool {
         let mut named = self.named(text);
-        let said = split_label(text).map_or(text, |(_, value)| value);
-        if !named.is_empty() && says_any(text, UNORDERED) && !orders(said) {
-            return false;
+        // Most lines name only what the unit is known to wait for.
+        named.retain(|&other| !self.are_ordered(unit, other));
+        if !named.is_empty() {
+            let said = split_label(text).map_or(text, |(_, value)| value);
+            return !says_any(text, UNORDERED) || orders(said);
         }
         // Under a label that is not known, even a bare number may be an id.
         if let Some((label, value)) = line.field()

@@ -143,9 +143,9 @@ fn headings_are_tasks_and_their_boxes_steps_except_in_a_tools_own_file() {
 fn numbered_steps_are_tasks_where_there_are_no_boxes() {
     assert_eq!(order("1. Dig\n   1. Deep\n2) Sow\n3. Water\n"), "1< 2<1 3<2");
     assert_eq!(order("## Step 1: Dig\n1. Deep\n## Step 2 - Sow\n"), "1< 2<1");
-    let plan = "# Garden\n## Why\n1. Food\n## Steps\n1. Dig\n2. Sow\n## Risks\n1. Frost\n";
+    let plan = "# Garden\n## Why\n1. Food\n## Steps\n1. Dig\n2. Sow\n## Later\n1. Weed\n";
     assert_eq!(words(plan), ["Dig", "Sow"]);
-    assert_eq!(unread(plan), ["3 task", "8 task"]);
+    assert_eq!(unread(plan), ["8 task"]);
     assert_eq!(read_task_list("", "# Notes\n## Risks\n1. Frost\n"), None);
 }
 

@@ -1,0 +1,51 @@
+//! Tells from a title whether the work stands below it.
+
+use super::words::{ACTIONS, DENIALS, OTHER_TITLES, REMARKS, WORK_TITLES};
+use crate::text::Phrase;
+
+/// What stands below a title.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Work,
+    /// Background, risks, criteria and the like.
+    Other,
+}
+
+impl Topic {
+    /// `None` if the title does not say. Its last known word decides, so `Summary of changes` is
+    /// about work and `Implementation notes` is not.
+    pub fn of(title: &str) -> Option<Self> {
+        let title = Phrase::of_title(title);
+        if title.starts_with_any(&["phase"]) {
+            return Some(Self::Work);
+        }
+        if is_action(&title) {
+            return None;
+        }
+        if title.contains_any(DENIALS) {
+            return Some(Self::Other);
+        }
+        let words: Vec<_> = title.words().collect();
+        let named = (1..=words.len()).rev().find_map(|end| {
+            let pair = words[end.saturating_sub(2)..end].join(" ");
+            Self::named(&pair).or_else(|| Self::named(words[end - 1]))
+        });
+        named.or(title.starts_with_any(REMARKS).then_some(Self::Other))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        if OTHER_TITLES.contains(&name) {
+            Some(Self::Other)
+        } else {
+            WORK_TITLES.contains(&name).then_some(Self::Work)
+        }
+    }
+}
+
+/// Whether the words tell someone to do something, as `Add a column` does.
+pub fn is_action(words: &Phrase) -> bool {
+    let mut words = words.words();
+    let (Some(first), Some(second)) = (words.next(), words.next()) else { return false };
+    // Before an article stands a verb, unless it is a short word such as `of` or `why`.
+    ACTIONS.contains(&first) || (matches!(second, "the" | "a" | "an") && first.len() > 5)
+}
