@@ -7,7 +7,7 @@ use planlog_workflow::Likeness;
 use super::entry::{Collected, MAX_DEPTH};
 use super::item::{self, BoxItem};
 use super::phases::Phase;
-use super::topic::Topic;
+use super::topic::{Topic, is_aside};
 use super::words::ORDER_TITLES;
 use super::{Omissions, Task};
 use crate::markdown::plain;
@@ -170,7 +170,9 @@ impl<'a> Collector<'a, '_> {
             return;
         }
         let is_under = |topic| self.below_title().any(|section| section.topic == Some(topic));
-        if (is_under(Topic::Work) && !is_under(Topic::Other)) || self.below_title().count() == 0 {
+        if (is_under(Topic::Work) && !self.below_title().any(|it| is_aside(it.topic)))
+            || self.below_title().count() == 0
+        {
             self.omissions.add(line, Likeness::Task);
         } else {
             self.strays.push((self.section_start(), line));

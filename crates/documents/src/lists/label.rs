@@ -1,7 +1,7 @@
 //! Reads the label with which a member of a series begins: `2.`, `B)`, `RL-101` or `Phase 3:`.
 
 use super::topic::Topic;
-use super::words::{OTHER_NOUNS, WORK_NOUNS};
+use super::words::{ACTIONS, OTHER_NOUNS, WORK_NOUNS};
 use crate::text::{has_digit, split_at_digit, split_while, starts_with_digit};
 use crate::units::words::UNIT_NOUNS;
 
@@ -26,6 +26,8 @@ pub enum Style {
     Dotted(usize),
     /// `B` or `IV`
     Letter,
+    /// `b`
+    SmallLetter,
     /// `B2`
     LetterAndNumber,
     /// `RL-101`
@@ -49,7 +51,7 @@ impl Label {
     pub fn topic(&self) -> Option<Topic> {
         let noun = match &self.style {
             Style::Noun(noun) => noun.clone(),
-            Style::Letter => return None,
+            Style::Letter | Style::SmallLetter => return None,
             _ => split_at_digit(&self.id).0.trim_end_matches('-').to_lowercase(),
         };
         if is_work_noun(&noun) {
@@ -67,8 +69,12 @@ impl Label {
         // `A1` is one id, but some scripts put no space before a number.
         let is_apart = spaced != after || !word.is_ascii();
         let is_known = is_work_noun(&noun) && !noun.ends_with('s');
-        let is_number = starts_with_digit(id) || is_letter(id);
-        let fits = is_apart && is_number && (is_set_off(rest) || (is_known && has_digit(id)));
+        let is_number =
+            starts_with_digit(id) || (is_letter(id) && !id.contains(char::is_lowercase));
+        let is_title = is_set_off(rest) && !rest.is_empty() && !ACTIONS.contains(&noun.as_str());
+        let fits = is_apart
+            && is_number
+            && (is_title || (is_known && (has_digit(id) || is_set_off(rest))));
         (fits && !word.is_empty()).then(|| (Self { id: id.into(), style: Style::Noun(noun) }, rest))
     }
 
@@ -78,7 +84,13 @@ impl Label {
         let is_numeric = number.split('.').all(starts_with_digit) && !number.contains('-');
         let opens_title = rest.trim_start().starts_with(|c: char| !c.is_lowercase());
         let style = match (prefix.len(), number.matches('.').count()) {
-            _ if is_letter(id) && is_set_off(rest) => Style::Letter,
+            _ if is_letter(id) && is_set_off(rest) => {
+                if id.contains(char::is_lowercase) {
+                    Style::SmallLetter
+                } else {
+                    Style::Letter
+                }
+            }
             _ if !is_numeric || prefix.contains(char::is_lowercase) => return None,
             (2.., _) if prefix.ends_with('-') => Style::Ticket,
             // `3 retries` and `S3 bucket` are only words.

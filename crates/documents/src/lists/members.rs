@@ -6,17 +6,18 @@ use planlog_workflow::Likeness;
 
 use super::entry::Collected;
 use super::item::{self, BoxItem};
-use super::label::{Label, Style};
+use super::label::Style;
 use super::outline::{Kind, Node, Outline};
 use super::phases::Phase;
 use super::series::is_named;
-use super::topic::Topic;
+use super::topic::{Topic, is_action, is_aside};
 use super::{Omissions, Task};
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
+use crate::text::Phrase;
 use crate::units::{Field, Ids};
 
-/// Takes the nodes at the positions `members` for tasks. The boxes below them are their steps.
+/// Takes the nodes at the positions `members`, at least one, for tasks. The boxes below them are their steps.
 pub fn collect<'a>(
     outline: &Outline<'a>,
     lines: &[SourceLine<'a>],
@@ -30,30 +31,55 @@ pub fn collect<'a>(
         let parent = outline.chain(Some(member)).find_map(|above| tasks[above]);
         tasks[member] = Some(add_task(&mut list, outline, member, parent));
     }
-    let ids = Ids::new(list.entries.iter().map(|it| it.task.written_id.as_deref().unwrap_or("")));
-    let Some(first) = members.first().map(|&first| &outline.nodes[first]) else { return list };
-    if let Some(Style::Noun(noun)) = first.style() {
+    // Markdown counts up the items of a list in which all have the number 1.
+    if list.entries.iter().all(|it| it.line.is_item() && it.task.written_id.as_deref() == Some("1"))
+    {
+        for (entry, number) in list.entries.iter_mut().zip(1_usize..) {
+            entry.task.written_id.replace(number.to_string());
+        }
+    }
+    if let Some(Style::Noun(noun)) = outline.nodes[members[0]].style() {
         list.noun = Some(noun.clone());
     }
+    account_for_others(outline, members, &list, &mut tasks, omissions);
+    add_lines(&mut list, outline, lines, &tasks, omissions);
+    list
+}
+
+/// Gives each node that says more about a task that task, and reports those that may be tasks.
+fn account_for_others<'a>(
+    outline: &Outline<'a>,
+    members: &[usize],
+    list: &Collected,
+    tasks: &mut [Option<usize>],
+    omissions: &mut Omissions<'a>,
+) {
+    let ids = Ids::new(list.entries.iter().map(|it| it.task.written_id.as_deref().unwrap_or("")));
+    let first = &outline.nodes[members[0]];
     let groups: HashSet<_> = members.iter().flat_map(|&it| outline.chain(Some(it))).collect();
-    // The forms of the tasks and of what groups them. One more in such a form is likely a task too.
-    let places: HashSet<_> = groups.iter().map(|&it| place(&outline.nodes[it])).collect();
+    // One more node beside the tasks, or beside their phases, is likely a task too.
+    let phases = groups.iter().filter(|&&group| is_named(&outline.nodes[group]));
+    let places: HashSet<_> = phases.chain(members).map(|&it| place(&outline.nodes[it])).collect();
     let mut is_reported = vec![false; outline.nodes.len()];
     for (index, node) in outline.nodes.iter().enumerate() {
         let is_covered = |above: usize| tasks[above].is_some() || is_reported[above];
-        if groups.contains(&index) || outline.chain(Some(index)).any(is_covered) {
+        // A task that is written unlike the others only seems to group those below it.
+        let is_odd_task = match node.style() {
+            Some(_) => is_named(node) && node.style() == first.style() && node.kind != first.kind,
+            None => node.kind == first.kind && node.topic.is_none() && index > members[0],
+        };
+        let is_group = groups.contains(&index) && !is_odd_task;
+        if is_group || outline.chain(Some(index)).any(is_covered) {
             continue;
         }
         let restated = node.id().and_then(|id| ids.find(id)).filter(|_| restates(node, first));
         if restated.is_some() {
             tasks[index] = restated.filter(|_| matches!(node.kind, Kind::Heading(_) | Kind::Row));
-        } else if may_be_task(node, places.contains(&place(node)) && index > members[0]) {
+        } else if may_be_task(node, places.contains(&place(node)), index > members[0]) {
             is_reported[index] = true;
             omissions.add(node.line, Likeness::Task);
         }
     }
-    add_lines(&mut list, outline, lines, &tasks, omissions);
-    list
 }
 
 fn add_task<'a>(
@@ -101,6 +127,10 @@ fn add_lines<'a>(
         };
         let opened = own_node.filter(|&node| tasks[node].is_some()).map(|it| &outline.nodes[it]);
         if let Some(node) = opened {
+            let description = &mut list.entries[task].task.unit.description;
+            if description.is_empty() {
+                description.clone_from(&node.words);
+            }
             wrapping = (node.kind == Kind::Item).then_some(task);
             for &(field, source) in node.row.iter().flat_map(|row| &row.cells) {
                 // An empty cell says that the task waits for nothing.
@@ -131,24 +161,28 @@ fn restates(node: &Node, task: &Node) -> bool {
             && node.style() == Some(&Style::Number)
     };
     let is_alike = is_named(node) && node.style() == task.style();
-    let is_other_form = node.kind != task.kind && !(node.kind == Kind::Item && !is_named(node));
+    let is_other_form = node.kind != task.kind && (node.kind != Kind::Item || is_named(node));
     is_alike || (is_other_form && (is_row(node) || is_row(task)))
 }
 
-/// Whether a node outside all tasks may be one. `is_beside_tasks` says that it is their sibling.
-fn may_be_task(node: &Node, is_beside_tasks: bool) -> bool {
+/// Whether a node outside all tasks may be one. It may be a sibling of theirs, and may stand below
+/// the first.
+fn may_be_task(node: &Node, is_sibling: bool, is_below_first: bool) -> bool {
     let topic = node.row.as_ref().and_then(|row| row.topic).or(node.topic).or(node.context);
-    let is_called_work = node.label.as_ref().and_then(Label::topic) == Some(Topic::Work);
-    if topic == Some(Topic::Other) || node.is_caption() {
-        // One word of a long title may have set it aside by mistake.
-        return is_beside_tasks && node.is_wordy() && matches!(node.kind, Kind::Heading(_));
+    let is_under_work = node.context == Some(Topic::Work);
+    if is_aside(topic) || node.is_caption() {
+        // One word of a title may have set it aside by mistake.
+        return is_sibling && is_under_work && matches!(node.kind, Kind::Heading(_));
     }
     match node.kind {
         Kind::Title => false,
         Kind::Item => true,
-        Kind::Row => node.label.is_some() || topic == Some(Topic::Work),
+        Kind::Row => {
+            node.label.is_some() || topic == Some(Topic::Work) || (is_sibling && is_below_first)
+        }
         Kind::Heading(_) | Kind::Lead => {
-            is_called_work || is_named(node) || (is_beside_tasks && node.context.is_some())
+            let is_like_tasks = is_sibling && (is_below_first || is_under_work);
+            is_named(node) || is_like_tasks || is_action(&Phrase::of(&node.words))
         }
     }
 }

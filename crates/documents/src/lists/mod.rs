@@ -150,7 +150,8 @@ fn collect<'a>(
     let outline = Outline::of(lines, rows::rows(text, lines));
     if shape == Shape::TaskHeadings {
         let headings = series::task_headings(&outline);
-        return Some((shape, members::collect(&outline, lines, &headings, omissions)));
+        let collected = || (shape, members::collect(&outline, lines, &headings, omissions));
+        return (!headings.is_empty()).then(collected);
     }
     match series::best(&outline, lines) {
         Some(series) if series.outweighs_boxes(&outline) => {

@@ -24,8 +24,8 @@ pub struct Names {
     letters: HashMap<String, String>,
     /// A slash and the number of tasks.
     total: String,
-    /// The task that has each long word in its title. `None` if several have.
-    title_words: HashMap<String, Option<usize>>,
+    /// The task that has each title, and each long word of one. `None` if several have.
+    titles: HashMap<String, Option<usize>>,
 }
 
 impl Names {
@@ -69,17 +69,15 @@ impl Names {
         }
         let ids = Ids::new(ids.iter().map(String::as_str));
         let total = format!("/{}", list.entries.len());
-        let title_words =
-            if format == ListFormat::Checklist { title_words(list) } else { HashMap::new() };
-        Self { ids, ends, task_noun: list.noun.clone(), phase_nouns, letters, total, title_words }
+        let titles = if format == ListFormat::Checklist { titles(list) } else { HashMap::new() };
+        Self { ids, ends, task_noun: list.noun.clone(), phase_nouns, letters, total, titles }
     }
 
     /// The first task that a clause such as `after the upload worker` seems to name by its title.
     pub fn titled_in(&self, text: &str, own: usize) -> Option<usize> {
         let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '\'');
         words.find(|word| is_waiting(word) && !word.eq_ignore_ascii_case("when"))?;
-        let titled =
-            words.take(5).filter_map(|word| *self.title_words.get(&word.to_lowercase())?);
+        let titled = words.take(5).filter_map(|word| *self.titles.get(&word.to_lowercase())?);
         titled.filter(|&task| task != own).min()
     }
 
@@ -186,6 +184,12 @@ impl Names {
         named
     }
 
+    /// What a field names, by ids or by the whole titles of tasks. `None` if it cannot be read.
+    pub fn read_field(&self, text: &str) -> Option<Vec<usize>> {
+        let titled = |title: &str| *self.titles.get(Phrase::of(title).as_str())?;
+        self.read(&self.words(text)).or_else(|| text.split([',', ';']).map(titled).collect())
+    }
+
     /// What a statement such as `T3, T5-T7` names. `None` if it cannot be read.
     pub fn read(&self, words: &[String]) -> Option<Vec<usize>> {
         Some(units::named_positions(&words.join(" "), &self.ids)?.into_iter().collect())
@@ -225,12 +229,12 @@ impl Names {
     }
 }
 
-fn title_words(list: &Collected) -> HashMap<String, Option<usize>> {
+fn titles(list: &Collected) -> HashMap<String, Option<usize>> {
     let mut tasks = HashMap::new();
     for (index, entry) in list.entries.iter().enumerate() {
         let title = Phrase::of(&entry.task.unit.description);
         let before_clause = title.words().take(8).take_while(|word| !is_waiting(word));
-        for word in before_clause.filter(|word| word.len() > 4) {
+        for word in before_clause.filter(|word| word.len() > 4).chain([title.as_str()]) {
             let task = tasks.entry(word.to_owned()).or_insert(Some(index));
             task.take_if(|other| *other != index);
         }
@@ -263,7 +267,9 @@ fn clause(words: &[String]) -> Vec<String> {
             _ => {
                 clause.push(word.trim_end_matches([';', ']']).into());
                 let list_goes_on = is_range || words.get(index + 1).is_some_and(|it| it == "and");
-                if word.ends_with(['.', ';', ']', ':']) || (word.ends_with(',') && !list_goes_on) {
+                let ends_list = (word.ends_with(',') && !list_goes_on)
+                    || (word.ends_with(':') && has_digit(word));
+                if ends_list || word.ends_with(['.', ';', ']']) {
                     break;
                 }
             }

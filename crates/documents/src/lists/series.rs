@@ -6,7 +6,7 @@ use super::entry::states_dependencies;
 use super::item;
 use super::label::Style;
 use super::outline::{Kind, Node, Outline};
-use super::topic::{Topic, is_action};
+use super::topic::{Topic, is_action, is_aside};
 use crate::markdown::source_lines::SourceLine;
 use crate::text::Phrase;
 use crate::units::Field;
@@ -92,12 +92,23 @@ fn group(outline: &Outline) -> Vec<Vec<usize>> {
     let mut places = HashMap::new();
     // The series that each number would go on with, as `4.` does under the next heading.
     let mut awaited = HashMap::new();
+    let mut first_works = HashMap::new();
     for (index, node) in outline.nodes.iter().enumerate() {
         if node.kind == Kind::Title || node.is_caption() || node.is_box {
             continue;
         }
-        let is_aside = node.context == Some(Topic::Other);
-        let parent = node.parent.filter(|_| !is_named(node));
+        let is_aside = is_aside(node.context);
+        let mut parent = node.parent.filter(|_| !is_named(node));
+        // The bullets under `Server changes` go on under `Client changes`.
+        if let Some(above) = parent.map(|parent| &outline.nodes[parent])
+            && node.kind == Kind::Item
+            && node.label.is_none()
+            && above.label.is_none()
+            && above.topic == Some(Topic::Work)
+        {
+            let noun = Phrase::of(&above.words).words().last().map(String::from);
+            parent = *first_works.entry((above.kind, above.parent, noun)).or_insert(parent);
+        }
         let likeness = Likeness { kind: node.kind, style: node.style(), is_aside, parent };
         let number = node.id().filter(|_| !is_named(node)).and_then(leading_number);
         let run = |number: u32| (node.kind, node.line.indent(), is_aside, number);
@@ -146,8 +157,10 @@ impl Series {
     pub fn outweighs_boxes(&self, outline: &Outline) -> bool {
         let mut boxes = outline.nodes.iter().filter(|node| node.is_box);
         let first = &outline.nodes[self.members[0]];
-        let is_ticket = first.style() == Some(&Style::Ticket)
-            || first.style() == Some(&Style::Noun("pr".into()));
+        let is_ticket = match first.style() {
+            Some(Style::Noun(noun)) => matches!(noun.as_str(), "pr" | "ticket"),
+            style => style == Some(&Style::Ticket),
+        };
         let are_steps = is_ticket && first.kind != Kind::Item && first.kind != Kind::Row;
         boxes.all(|node| {
             let is_criterion = node.context == Some(Topic::Other) && self.weight > 1;
@@ -188,7 +201,7 @@ impl Series {
                 return None;
             }
             let is_step = |it: &Node| is_under_work && (it.label.is_some() || it.is_wordy());
-            members.retain(|it| is_step(node(it)) || node(it).topic != Some(Topic::Other));
+            members.retain(|it| is_step(node(it)) || !is_aside(node(it).topic));
         } else {
             members.retain(|it| !is_named(node(it)) || node(it).topic != Some(Topic::Other));
         }
@@ -201,7 +214,7 @@ impl Series {
             None => first.topic.filter(|_| is_named(first)),
         };
         let is_called_work = own_topic == Some(Topic::Work);
-        let is_aside = own_topic.or(first.context) == Some(Topic::Other);
+        let is_other = own_topic.or(first.context) == Some(Topic::Other);
         let is_below_title = first.parent.is_some_and(|parent| {
             node(&parent).kind == Kind::Title && node(&parent).topic == Some(Topic::Work)
         });
@@ -221,11 +234,11 @@ impl Series {
         ];
         let mut weight: usize = signs.iter().filter(|(_, holds)| *holds).map(|(it, _)| it).sum();
         // What is said of tasks under `Dependencies` or `Summary` is said better elsewhere.
-        if first.context == Some(Topic::Other) || members.len() == 1 {
+        if is_aside(first.context) || members.len() == 1 {
             weight = weight.min(1);
         }
         let is_stray = members.len() == 1 && is_title && !is_called_work;
-        let is_likely = weight > 0 && !is_stray && (!is_aside || has_dependencies);
+        let is_likely = weight > 0 && !is_stray && (!is_other || has_dependencies);
         (is_likely && !members.is_empty()).then_some(Self { members, has_dependencies, weight })
     }
 }

@@ -9,7 +9,7 @@ use super::words::{APART, HEDGES, OTHER_ORDERS};
 use super::{ListFormat, Omissions, order};
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
-use crate::text::{Phrase, without_remarks};
+use crate::text::{Phrase, has_digit, without_remarks};
 use crate::units::accounting::Accountant;
 use crate::units::{Field, Flaw};
 
@@ -76,8 +76,13 @@ impl<'a> Stated<'a> {
         }
         // A drawing is not read, so one that may tell more than the prose is pointed out.
         let is_arrow = |line: &&SourceLine| {
-            line.text.contains(['→', '>', '►', '▶', '─'])
-                && reader.names.named_in(&reader.names.words(line.text)).len() > 1
+            let joins_numbers = line
+                .text
+                .split_once("-->")
+                .is_some_and(|(from, to)| has_digit(from) && has_digit(to));
+            (joins_numbers && format == ListFormat::Checklist)
+                || (line.text.contains(['→', '>', '►', '▶', '─'])
+                    && reader.names.named_in(&reader.names.words(line.text)).len() > 1)
         };
         let drawings = content.fences.iter().filter(|_| format != ListFormat::Superpowers);
         for line in drawings.filter_map(|fence| fence.iter().find(is_arrow)) {
@@ -123,7 +128,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(());
         }
         let is_complete = self.format.habits().fields_are_complete;
-        match self.names.read(&self.names.words(text)) {
+        match self.names.read_field(text) {
             Some(named) if *field == Field::Blocks => self.add(*line, &named, &[task], false)?,
             Some(named) => self.add(*line, &[task], &named, is_complete)?,
             None => self.omissions.add(*line, Likeness::Dependency),
@@ -153,7 +158,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(());
         }
         let before_clause = words.iter().take_while(|word| !is_waiting(word)).last();
-        if before_clause.is_none_or(|word| matches!(word.as_str(), "(" | "-" | "–" | "—")) {
+        if before_clause.is_none_or(|word| word.ends_with(['(', '-', '–', '—', '.'])) {
             self.remarks.push(self.stated.needs.len());
         }
         self.add(line, &[task], &awaited, false)

@@ -1,12 +1,16 @@
 //! Tells from a title whether the work stands below it.
 
-use super::words::{ACTIONS, DENIALS, OTHER_TITLES, REMARKS, WORK_TITLES};
+use super::words::{
+    ACTIONS, DENIALS, OTHER_NOUNS, OTHER_TITLES, OVERVIEW_TITLES, REMARKS, WORK_TITLES,
+};
 use crate::text::Phrase;
 
 /// What stands below a title.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     Work,
+    /// A summary or a list of files, which is the work only if nothing else is.
+    Overview,
     /// Background, risks, criteria and the like.
     Other,
 }
@@ -15,6 +19,10 @@ impl Topic {
     /// `None` if the title does not say. Its last known word decides, so `Summary of changes` is
     /// about work and `Implementation notes` is not.
     pub fn of(title: &str) -> Option<Self> {
+        let label = title.split_once(':').map(|(label, _)| Phrase::of(label));
+        if label.is_some_and(|label| label.is_any(OTHER_NOUNS)) {
+            return Some(Self::Other);
+        }
         let title = Phrase::of_title(title);
         if title.starts_with_any(&["phase"]) {
             return Some(Self::Work);
@@ -36,10 +44,17 @@ impl Topic {
     fn named(name: &str) -> Option<Self> {
         if OTHER_TITLES.contains(&name) {
             Some(Self::Other)
+        } else if OVERVIEW_TITLES.contains(&name) {
+            Some(Self::Overview)
         } else {
             WORK_TITLES.contains(&name).then_some(Self::Work)
         }
     }
+}
+
+/// Whether a title is known to stand above something that is not the list of tasks.
+pub fn is_aside(topic: Option<Topic>) -> bool {
+    matches!(topic, Some(Topic::Overview | Topic::Other))
 }
 
 /// Whether the words tell someone to do something, as `Add a column` does.

@@ -15,12 +15,14 @@ pub const WORK_TITLES: &[&str] = &[
 pub const OTHER_TITLES: &[&str] = &[
     "requirements", "criteria", "risks", "risk", "questions", "notes", "note", "goals", "goal",
     "decisions", "references", "findings", "assumptions", "alternatives", "options", "constraints",
-    "contents", "scope", "background", "context", "reproduce", "strategy", "summary", "example",
-    "examples", "overview", "problem", "motivation", "why", "cause", "found", "today", "current",
+    "contents", "scope", "background", "context", "reproduce", "example",
+    "examples", "problem", "motivation", "why", "cause", "found", "today", "current",
     "verification", "validation", "acceptance", "done", "test plan", "rollback", "rollback plan",
-    "files", "dependencies", "caveats", "considerations", "tradeoffs", "trade offs", "edge cases",
+    "dependencies", "caveats", "considerations", "tradeoffs", "trade offs", "edge cases",
     "metrics", "principles", "glossary", "legend", "prerequisites", "success", "timeline", "wrong",
 ];
+/// Words of a title above what tells the work in brief.
+pub const OVERVIEW_TITLES: &[&str] = &["summary", "overview", "strategy", "files", "tl dr"];
 /// Words that begin a title which asks or explains, and so is no task.
 pub const REMARKS: &[&str] = &["what", "who", "where", "when", "if", "things", "open"];
 /// Words by which a title says that what follows will not be done.

@@ -1,6 +1,6 @@
 //! A reader of work takes each task, dependency and file, or says that it did not.
 
-use planlog_documents::{read_spec, read_work};
+use planlog_documents::{read_spec, read_work, read_work_file};
 use planlog_workflow::Likeness;
 
 use crate::graph;
@@ -276,12 +276,54 @@ const FORMS: &[Form] = &[
         ],
         odd: &["{\"id\": \"T#N\", \"subtasks\": [{\"id\": \"S\"}]},\n"],
     },
+    Form {
+        opening: "# Beds\n| Key | What | Waits for |\n|-|-|-|\n",
+        closing: "\n## Risks\n- Frost\n",
+        free: "| GB-#N | Dig | - |\n",
+        waiting: &["| GB-#N | Dig | GB-#D |\n", "| GB-#N | Dig, nach GB-#D | - |\n"],
+        odd: &["\n- GB-#N Dig\n\n", "\n### GB-#N: Dig\n\n", "| | Dig | - |\n"],
+    },
+    Form {
+        opening: "# Beds\n## Why\n1. Food\n",
+        closing: "## Open questions\n- When?\n",
+        free: "## Milestone #N: Dig\nDepends on: none\n\n- Deep\n- Wide\n\n",
+        waiting: &[
+            "## Milestone #N: Dig\nDepends on: Milestone #D\n\n",
+            "## Milestone #N: Dig\nDepends on: none\n\nErst nach Milestone #D.\n\n",
+            "## Milestone #N: Dig\nDepends on: none\n\nStart once milestone #D is in.\n\n",
+        ],
+        odd: &["## Dig more\n\n", "## Phase #N: Dig\n\n", "## #N. Dig\n\n"],
+    },
+    Form {
+        opening: "I would send these:\n\n",
+        closing: "",
+        free: "**PR #N: Dig**\nSize: S | Depends on: none\n\n",
+        waiting: &[
+            "**PR #N: Dig**\nSize: S | Depends on: PR #D\n\n",
+            "PR #N - Dig (after ##D)\nDepends on: none\n\n",
+        ],
+        odd: &["**Dig more**\n\n", "## PR #N: Dig\n\n"],
+    },
+    Form {
+        opening: "## Changes\n",
+        closing: "## Not changing\n- Paths\n",
+        free: "- A#N. Dig\n  - Depends on: none\n",
+        waiting: &[
+            "- A#N. Dig\n  - Depends on: A#D\n",
+            "- A#N. Dig (needs A#D)\n  - Depends on: none\n",
+            "- A#N. Dig\n  - Depends on: none\n  - Tras A#D\n",
+        ],
+        odd: &["- Dig more\n", "#N. Dig\n", "- 2.#N Dig\n", "- [ ] Dig more\n"],
+    },
 ];
 
 /// What a caller learns of a document, without the line numbers that any edit would shift.
 fn result(form: &Form, units: &[String]) -> (String, Vec<String>) {
     let text = format!("{}{}{}", form.opening, units.concat(), form.closing);
-    (graph(&text), read_work(&text).unread.into_iter().map(|line| line.text).collect())
+    let work = read_work_file("", &text);
+    let units = work.units.iter().map(|unit| format!("{}<{} ", unit.id, unit.deps.join(",")));
+    let graph = work.flaw.map_or_else(|| units.collect(), |flaw| flaw.message);
+    (graph, work.unread.into_iter().map(|line| line.text).collect())
 }
 
 #[test]
@@ -289,7 +331,7 @@ fn adding_or_removing_a_task_or_a_dependency_always_shows() {
     let spell = |pattern: &str, number: usize, needed: usize| {
         pattern.replace("#N", &number.to_string()).replace("#D", &needed.to_string())
     };
-    for seed in 0..400 {
+    for seed in 0..900 {
         let mut random = Random(seed);
         let form = &FORMS[seed % FORMS.len()];
         let mut units = vec![spell(form.free, 1, 0)];

@@ -150,6 +150,75 @@ fn numbered_steps_are_tasks_where_there_are_no_boxes() {
 }
 
 #[test]
+fn the_best_series_of_a_plan_is_its_tasks() {
+    for (plan, ids) in [
+        ("| Step | What |\n|-|-|\n| 1 | Dig |\n| 2 | Sow |\n| Total | |", "1 2"),
+        ("### GB-7 Dig\n- [ ] Deep\n### GB-9: Sow\n- [ ] Thin", "GB-7 GB-9"),
+        ("Beds\n\nGB-7 Dig\n  Deep.\nGB-9 Sow\n", "GB-7 GB-9"),
+        ("Actions\n-------\nA) Dig\n   a. Deep\nB) Sow\n\nRisks\n-----\nA) Frost", "A B"),
+        ("**PR 1: Dig**\n- Deep\n\n**PR 2: Sow**\n\n**Risks**\n- Frost", "1 2"),
+        ("## Phase 1: Dig\n1. Mark\n2. Cut\n## Phase 2: Sow\n1. Rake", "1 2"),
+        ("## Phase 1: Soil\n1. Dig\n## Phase 2: Seed\n2. Sow", "1 2"),
+        ("## Phase 1: Soil\n- 1.1 Dig\n## Phase 2: Seed\n- 2.1 Sow", "1.1 2.1"),
+        ("## 1. Goals\n- Food\n## 2. Work\n### 2.1 Dig\n### 2.2 Sow\n## 3. Risks", "2.1 2.2"),
+        ("## Option 1: Buy\n1. Shop\n## Our way\n1. Dig\n1. Sow", "1 2"),
+        ("## Files to modify\n### 1. Dig\n### 2. Sow\n## Verification\n1. Look", "1 2"),
+        ("  1/2  Dig\n  2/2  Sow", "1 2"),
+        ("## Bed changes\n- Dig\n## Seed changes\n- Sow\n## Test plan\n- Look", ""),
+        ("## What I'll do\n### Dig\n### Sow\n## What worries me\n- Frost", ""),
+    ] {
+        for text in [plan.into(), format!("\u{feff}{}", plan.replace('\n', "\r\n"))] {
+            let written: Vec<_> =
+                read(&text).tasks.into_iter().filter_map(|it| it.written_id).collect();
+            assert_eq!((written.join(" "), unread(&text)), (ids.into(), Vec::new()), "{text}");
+            assert_eq!(words(&text), ["Dig", "Sow"], "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_plan_names_its_tasks_as_it_labels_them() {
+    let letters = "A. Dig\nB. Buy seed\nC. Rake (after A)\nD. Sow (needs B and C)\n";
+    assert_eq!(order(letters), "A< B<A C<A D<B,C");
+    let summary = "| Step | Depends on |\n|-|-|\n| 1 | |\n| 2 | |\n| 3 | 1-2 |\n\n\
+                   ## Step 1: Dig\n## Step 2: Buy\n## Step 3: Sow\n";
+    assert_eq!(order(summary), "1< 2< 3<1,2");
+    assert_eq!(words(summary), ["Dig", "Buy", "Sow"]);
+    let titles = "1. Dig\n2. Buy seed\n3. Rake\n   Depends on: Dig\n";
+    assert_eq!(order(titles), "1< 2<1 3<1");
+}
+
+#[test]
+fn what_a_plan_says_beyond_its_series_is_listed() {
+    let plan = "## Steps\n1. Rake the beds\n2. Water them\n";
+    for (more, kind) in [
+        ("\n## Afterwards\n- Weed", "task"),
+        ("\n## Acceptance\n- [ ] It grows", "task"),
+        ("\n\nDo 2 before 1.", "dependency"),
+        ("\n\nSteps 1 and 2 can run in parallel.", "dependency"),
+        ("\n\nThese are independent.", "dependency"),
+        ("3. Sow\n4. Thin\n   Depends on: the weather", "dependency"),
+        ("3. Sow\n\n   Only after the compost is in.\n4. Spread compost", "dependency"),
+    ] {
+        assert_eq!(unread(&format!("{plan}{more}")), [format!("6 {kind}")], "{more}");
+    }
+}
+
+#[test]
+fn prose_is_refused_with_what_to_write() {
+    for text in ["First, dig.\n\nThen sow.\n", "# Beds\n## Soil\nClay.\n## Light\nSouth.\n"] {
+        assert!(read_work_file("", text).flaw.unwrap().message.contains("`## Steps`"), "{text}");
+    }
+}
+
+#[test]
+fn a_box_after_a_comment_keeps_its_offset() {
+    let text = "<!-- first --> - [x] Dig\n- ```\n  <!--\n  ```\n- [ ] Sow -->\n";
+    assert_eq!(words(text), ["Dig", "Sow -->"]);
+    assert_eq!(read(text).tasks[0].checkbox.unwrap().offset, text.find('x').unwrap());
+}
+
+#[test]
 fn ids_are_optional_and_may_repeat() {
     assert_eq!(
         order("## 1. A\n- [ ] 1.1 a\n- [ ] **1.2b** b\n- [ ] 1.1 c\n- [ ] T17: d\n1. [x] e\n"),
