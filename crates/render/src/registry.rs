@@ -18,12 +18,19 @@ pub use crate::flows::blueprint::vault;
 const PLAIN: Layout = Layout { own_files: &[blueprint::STATE], ..Layout::PLAIN };
 
 /// Every layout that a plan's folder can have.
-pub const LAYOUTS: [&Layout; 5] =
-    [&PLAIN, &blueprint::LAYOUT, &checklist::FOLLOWED, &kiln::LAYOUT, &shipyard::LAYOUT];
+pub const LAYOUTS: [&Layout; 6] = [
+    &PLAIN,
+    &blueprint::LAYOUT,
+    &checklist::OWN,
+    &checklist::FOLLOWED,
+    &kiln::LAYOUT,
+    &shipyard::LAYOUT,
+];
 
 pub(crate) fn layout(flow: &Flow) -> &'static Layout {
     match flow {
-        Flow::Plain | Flow::Checklist(Keeper::Planlog) => &PLAIN,
+        Flow::Plain => &PLAIN,
+        Flow::Checklist(Keeper::Planlog) => &checklist::OWN,
         Flow::Checklist(_) => &checklist::FOLLOWED,
         Flow::Blueprint => &blueprint::LAYOUT,
         Flow::Kiln(_) => &kiln::LAYOUT,

@@ -276,7 +276,8 @@ fn particulars(action: &Action, plan: &Plan) -> Vec<String> {
 }
 
 fn created_line(Created { name, workflow, mode, summary, .. }: &Created) -> String {
-    let has_debates = workflow.stages.iter().any(|stage| stage.purpose.needs_verdict());
+    let mut usual_stages = workflow.stages.iter().filter(|stage| !stage.paths.is_empty());
+    let has_debates = usual_stages.any(|stage| stage.purpose.needs_verdict());
     let mode = if has_debates { format!(", {mode} mode") } else { String::new() };
     with_remark(format!("Created {name} ({}{mode})", workflow.name), summary.as_ref())
 }

@@ -85,7 +85,7 @@ impl PlanFolder<'_> {
         let Some(before) = spec_before else { return Ok(()) };
         let Some(after) = plan.spec.settled else { return Ok(()) };
         let has_same_text = before.text == after.text;
-        let shows_progress = plan.position.flow.habits().spec_shows_progress;
+        let shows_progress = plan.position.is_task_list();
         if !plan.position.is_specified() || (has_same_text && !shows_progress) {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use planlog_documents::success_criteria;
-use planlog_workflow::{Plan, Summary};
+use planlog_workflow::{Plan, Summary, TaskFigures};
 
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -11,6 +11,7 @@ use crate::log::PlanLog;
 use crate::name::PlanName;
 use crate::open::PlanStatus;
 use crate::registry;
+use crate::text::input::lossy_text;
 
 /// One plan's log and folder, in the checkout that has its files.
 pub(crate) struct PlanReader<'a> {
@@ -60,6 +61,23 @@ impl<'a> PlanReader<'a> {
         }
     }
 
+    /// As [`Self::present_status`], with the tasks of a list counted as its file has them. A box
+    /// that was ticked by hand then shows before any write has recorded it.
+    pub fn status_as_written(&self, summary: Summary) -> Result<PlanStatus> {
+        let mut status = self.present_status(summary);
+        let position = &status.summary.position;
+        if !status.has_unsaved_spec || !position.is_task_list() {
+            return Ok(status);
+        }
+        let bytes = self.folder.files.read_document(position.spec_file.as_str())?;
+        let bytes = bytes.unwrap_or_default();
+        let work = registry::driver(&position.flow).work_in(&self.log.load()?, &lossy_text(&bytes));
+        if work.flaw.is_none() {
+            status.summary.tasks = Some(TaskFigures::of(work.units.iter().zip(work.done)));
+        }
+        Ok(status)
+    }
+
     /// Every success criterion in the settled spec. There are none if the plan has no such spec.
     pub fn success_criteria(&self, plan: &Plan) -> Vec<String> {
         success_criteria(&self.log.text(plan.spec.settled))
@@ -70,7 +88,7 @@ impl<'a> PlanReader<'a> {
     fn has_unsaved_spec(&self, summary: &Summary) -> bool {
         let flow = &summary.position.flow;
         let spec = summary.position.spec_file.as_str();
-        let is_over = summary.state.is_closed() && !flow.habits().spec_shows_progress;
+        let is_over = summary.state.is_closed() && !summary.position.is_task_list();
         if summary.settled_spec.is_none() || is_over || self.folder.is_untouched(spec) {
             return false;
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use planlog_render::FileTable;
-use planlog_workflow::{Due, Next, Summary, list};
+use planlog_workflow::{Due, Next, State, Summary, list};
 
 use crate::env::settings;
 use crate::name::PlanName;
@@ -22,12 +22,19 @@ pub struct PlanStatus {
     pub memory: Option<PathBuf>,
     /// The plan's stage, state and counts.
     pub summary: Summary,
-    /// Whether the spec on disk differs from the settled one. It is looked at only for the present
-    /// status of a single plan.
+    /// Whether the spec on disk differs from the settled one. It is looked at only for the present,
+    /// and among several plans only for lists of tasks.
     pub has_unsaved_spec: bool,
 }
 
 impl PlanStatus {
+    /// Whether there is still work to do, which an unrecorded edit may have added to a finished list.
+    pub fn is_open(&self) -> bool {
+        let Summary { state, tasks, .. } = &self.summary;
+        let has_new_work = self.has_unsaved_spec && tasks.as_ref().is_some_and(|it| it.open() > 0);
+        !state.is_closed() || (*state == State::Complete && has_new_work)
+    }
+
     /// What the rules say is due.
     pub fn due(&self) -> Next {
         let next = self.due_by_the_log();

@@ -5,17 +5,19 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use planlog_documents::sections;
 use planlog_format::{Actor, EventId, Timestamp};
-use planlog_workflow::{Causes, Code, Fate, Label, Plan, Version, When, list_some};
+use planlog_workflow::{Action, Causes, Code, Fate, Label, Plan, Version, When, clip, list_some};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::log::PlanLog;
 use crate::open::{Ledger, Target};
 
-/// One section of a document, and the event that gave it its present text.
+const TASK_CHARS: usize = 80;
+
+/// One section or task of a document, and the event that gave it its present text.
 #[derive(Clone, Debug, Serialize)]
 pub struct BlameRow {
-    /// The section's title.
+    /// The section's title, or the task's id and words.
     pub section: String,
     /// The plan's revision just after the event.
     pub revision: u32,
@@ -35,7 +37,7 @@ pub struct BlameRow {
 
 impl Ledger {
     /// One row for each section of the document `file`, in the order of its last recorded version.
-    /// It is refused if the plan has recorded no such document.
+    /// A list of tasks has one for each task after those. It is refused if the plan has recorded no such document.
     pub fn blame(&self, target: &Target, file: &str) -> Result<Vec<BlameRow>> {
         self.read(target, |reader| blame(&mut reader.log, file))
     }
@@ -57,24 +59,53 @@ fn blame(log: &mut PlanLog, file: &str) -> Result<Vec<BlameRow>> {
     });
     let edits = Edits::of(log, &causes, file, &versions_before);
 
-    let mut rows = Vec::new();
-    for (section, body) in section_bodies(log, plan.document(file)) {
-        let Some(index) = edits.last_to_write(&section, &body) else { continue };
-        let event = &events[index];
-        let Some(envelope) = event.entry.envelope() else { continue };
-        let (prompted_by, findings) = causes.of_change(index, Some(index) == edits.first_event);
-        rows.push(BlameRow {
+    let row = |section, index: usize, (prompted_by, findings)| {
+        let envelope = events[index].entry.envelope()?;
+        Some(BlameRow {
             section,
             revision: revisions_after[index],
             n: index + 1,
-            id: event.id(),
+            id: events[index].id(),
             at: envelope.at,
             actor: envelope.actor.clone(),
             prompted_by,
             findings,
-        });
+        })
+    };
+    let mut rows = Vec::new();
+    for (section, body) in section_bodies(log, plan.document(file)) {
+        let Some(index) = edits.last_to_write(&section, &body) else { continue };
+        rows.extend(row(section, index, causes.of_change(index, Some(index) == edits.first_event)));
+    }
+    if plan.position.is_task_list() && file == plan.position.spec_file.as_str() {
+        let mut last_changes = last_changes_of_tasks(&causes);
+        let first_version = edits.first_event.map(|index| (index, "in the first version"));
+        for unit in plan.spec.units() {
+            let Some((index, what)) = last_changes.remove(unit.id.as_str()).or(first_version)
+            else {
+                continue;
+            };
+            let title = clip(&format!("{} {}", unit.id, unit.description), TASK_CHARS);
+            rows.extend(row(title, index, (what.into(), Vec::new())));
+        }
     }
     Ok(rows)
+}
+
+/// For each task, the index of the last event that changed its words or its box, and what that did.
+fn last_changes_of_tasks<'a>(causes: &Causes<'a>) -> HashMap<&'a str, (usize, &'static str)> {
+    let mut last = HashMap::new();
+    for (index, event) in causes.events.iter().enumerate() {
+        let Some(action) = event.action() else { continue };
+        if causes.timeline.fate(event) != Fate::Stands {
+            continue;
+        }
+        last.extend(action.edited_tasks().into_iter().map(|(id, what)| (id, (index, what))));
+        if let Action::UnitDone(done) = action {
+            last.insert(&done.unit, (index, "ticked"));
+        }
+    }
+    last
 }
 
 /// The changes to one document's sections, apart from those that were undone or overruled.

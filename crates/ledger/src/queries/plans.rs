@@ -35,7 +35,7 @@ impl Ledger {
             if target.at.is_some() {
                 return Ok(reader.status_with(summary));
             }
-            let status = reader.present_status(summary);
+            let status = reader.status_as_written(summary)?;
             if status.has_unsaved_spec {
                 let (spec, save) =
                     (&status.summary.position.spec_file, status.name.command("save"));
@@ -64,7 +64,11 @@ impl Ledger {
                         Err(error) => return Err(error),
                     }
                 }
-                plans.push(reader.status());
+                if at.is_none() && reader.log.summary.position.is_task_list() {
+                    plans.push(reader.status_as_written(reader.log.summary.clone())?);
+                } else {
+                    plans.push(reader.status());
+                }
                 Ok(())
             })?;
             plans.sort_by_key(|plan| Reverse(plan.summary.position.updated));

@@ -122,12 +122,14 @@ impl Subject {
 /// The events that put the unit in the spec or changed it there, and those of the work on it.
 pub(super) fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     let spec = &causes.plan.spec;
+    // A task in a list gets another number or neighbour with most edits, which explains nothing.
+    let counts = |change| change != Difference::Modified || !causes.plan.position.is_task_list();
     let mut events = BTreeSet::new();
     for entry in &spec.log {
         if let SpecEntry::Initial { event, .. } = entry {
             events.extend(causes.index_of(event));
         } else if let Some(edit) = entry.edit()
-            && edit.units.iter().any(|(id, _)| id == unit)
+            && edit.units.iter().any(|(id, change)| id == unit && counts(*change))
         {
             events.extend(causes.index_of(&edit.event));
         }
@@ -143,7 +145,9 @@ pub(super) fn about_unit(causes: &Causes, unit: &str) -> BTreeSet<usize> {
     }
     let mut events = causes.with_fixes(events);
     events.extend(causes.matching(|action| {
-        action.unit() == Some(unit) || action.belongs_to().iter().any(|id| id == unit)
+        action.unit() == Some(unit)
+            || action.belongs_to().iter().any(|id| id == unit)
+            || action.edited_tasks().iter().any(|(id, _)| *id == unit)
     }));
     events
 }

@@ -171,6 +171,11 @@ pub(crate) trait Driver {
 
     // Reading.
 
+    /// Whether [`Self::mend`] resolves the conflict in a spec with these bytes.
+    fn can_resolve(&self, _position: &Position, _bytes: &[u8]) -> bool {
+        false
+    }
+
     /// Whether a spec with these bytes holds nothing that a write would record.
     fn is_spec_as_recorded(&self, summary: &Summary, bytes: &[u8]) -> bool {
         Some(text_hash(bytes)) == summary.settled_spec

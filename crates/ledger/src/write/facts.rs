@@ -250,6 +250,7 @@ fn withhold(draft: &mut DocumentFacts) {
             spec.problem = Some("its work units cannot be read".into());
         }
         for unit in &mut spec.units {
+            unit.label = None;
             unit.description.clear();
             unit.files.clear();
             unit.assignment = None;

@@ -26,7 +26,7 @@ impl SpecTaken {
     /// `None` unless one of `events` records work units. `plan` is the state after them.
     pub(crate) fn by(events: &[Event], plan: &Plan, gathered: &Gathered) -> Option<Self> {
         let reading = events.iter().rev().filter_map(Event::action).find_map(Action::spec)?;
-        if reading.units.is_empty() {
+        if reading.units.is_empty() && !plan.position.is_task_list() {
             return None;
         }
         let bytes = gathered.blobs.get(&plan.spec.settled?.blob)?;

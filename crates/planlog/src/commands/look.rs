@@ -17,7 +17,7 @@ use crate::views::next::Guidance;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Show the stages and where the plan stands
+    /// Show where the plan stands: its stages, or its open tasks
     #[command(after_help = examples!("status", "status -p login --at rev:1 --json"))]
     Status(At),
     /// Say what to do now, and the command that records it
@@ -111,7 +111,7 @@ impl Command {
             Self::List { all, at } => {
                 let plans = ledger.list(at.at.as_ref())?.into_iter();
                 let (shown, hidden): (Vec<_>, Vec<_>) =
-                    plans.partition(|plan| all || !plan.summary.state.is_closed());
+                    plans.partition(|plan| all || plan.is_open());
                 let json = || shown.iter().map(views::status::json).collect::<Vec<_>>();
                 context.show(json, |screen, _| {
                     views::status::plan_table(screen, &shown, hidden.len());

@@ -16,6 +16,7 @@ pub mod roster;
 pub mod setup;
 pub mod shipyard;
 pub mod status;
+mod tasks;
 pub mod units;
 
 use planlog_ledger::Error;

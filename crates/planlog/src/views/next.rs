@@ -6,7 +6,8 @@ use planlog_ledger::format::{Actor, Channel};
 use planlog_ledger::render::{background, reply_form};
 use planlog_ledger::workflow::blueprint::ReviewOption;
 use planlog_ledger::workflow::{
-    DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, clip, list,
+    DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, WorkFigures, clip,
+    list,
 };
 use planlog_ledger::{HeldUnit, Ledger, PlanName, PlanStatus, Result, Writer};
 use serde_json::{Value, json};
@@ -92,17 +93,21 @@ impl<'a> Guidance<'a> {
         screen.line(self.next.instruction.lines().next().unwrap_or_default());
         self.write_and_run_lines(&mut screen);
         screen.line(format!("`{}` gives the whole step.", self.status.name.command("next")));
-        screen.blank().line(format!("Folder: {}", self.folder()));
+        screen.blank().line(match summary.tasks {
+            Some(_) => format!("File: {}", super::tasks::path(self.status)),
+            None => format!("Folder: {}", self.folder()),
+        });
         if let Some(about) = &summary.about {
             screen.line(format!("About: {about}"));
         }
         if let Some(dead_end) = &summary.last_dead_end {
             screen.line(format!("Last dead end: {dead_end}"));
         }
-        stages_so_far(&mut screen, &summary.position);
-        if let Some(work) = &summary.work {
-            super::units::progress(&mut screen, work, self.holder.as_ref());
+        match &summary.tasks {
+            Some(tasks) => super::tasks::open(&mut screen, tasks),
+            None => stages_so_far(&mut screen, &summary.position),
         }
+        super::units::progress(&mut screen, summary, self.holder.as_ref());
         records_so_far(&mut screen, summary);
         let mut brief = screen.plain();
         if brief.len() > BRIEF_BYTES {
@@ -157,10 +162,9 @@ impl WholeStep<'_> {
         let Guidance { status, next, unit_brief, .. } = &self.guidance;
         status::headline(screen, status);
         status::obstacles(screen, status);
-        if let Some(work) = &status.summary.work
-            && work.has_begun()
-        {
-            super::units::progress(screen, work, self.guidance.holder.as_ref());
+        let summary = &status.summary;
+        if summary.tasks.is_some() || summary.work.as_ref().is_some_and(WorkFigures::has_begun) {
+            super::units::progress(screen, summary, self.guidance.holder.as_ref());
         } else if has_just_ended || next.due == Due::Execute {
             outcome::planning_summary(screen, status, &self.guidance.folder());
         }

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use super::{merged, records, status};
 use crate::screen::{Screen, WARN};
 
+/// How many of a write's events its text tells of.
+const SHOWN_EVENTS: usize = 20;
+
 pub fn json(outcome: &Outcome) -> Value {
     let Outcome { status, plan, events, .. } = outcome;
     let is_new = |id: &RecordId| events.iter().any(|event| event.id() == id.event);
@@ -63,7 +66,16 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         let approval = kiln::state(plan).and_then(|state| state.approved);
         signal(screen, approval.map(|(_, phases)| phases), status, ledger);
     }
-    for event in events {
+    // One edit can tick hundreds of boxes. The last event is the command's own.
+    let left_out = events.len().saturating_sub(SHOWN_EVENTS);
+    for (index, event) in events.iter().enumerate() {
+        let events_after = events.len() - 1 - index;
+        if (1..=left_out).contains(&events_after) {
+            if events_after == 1 {
+                screen.line(format!("… and {left_out} more, which `planlog log` shows"));
+            }
+            continue;
+        }
         let Story { headline, details } = Story::of(event, plan, log);
         screen.line(clip(&headline, 200));
         // An open gate is shown in full further down.
@@ -75,9 +87,12 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
         }
     }
     if let Some(taken) = &outcome.spec_taken {
-        spec_taken(screen, taken);
+        spec_taken(screen, taken, outcome);
     }
-    let ends_plan = |action: &Action| action.advance().is_some();
+    let ends_plan = |action: &Action| {
+        let ends_task = matches!(action, Action::UnitDone(_)) || action.spec().is_some();
+        action.advance().is_some() || (ends_task && plan.position.is_task_list())
+    };
     if status.summary.state == State::Complete
         && events.iter().filter_map(Event::action).any(ends_plan)
     {
@@ -94,16 +109,23 @@ pub fn text(screen: &mut Screen, ledger: &Ledger, outcome: &Outcome) {
     }
 }
 
-fn spec_taken(
-    screen: &mut Screen,
-    SpecTaken { file, units, dependencies, files, unread }: &SpecTaken,
-) {
-    let units = count(*units, "unit");
-    let noun = if *dependencies == 1 { "dependency" } else { "dependencies" };
-    let files = count(*files, "file");
-    screen.line(format!("Took {units}, {dependencies} {noun} and {files} from {file}."));
+fn spec_taken(screen: &mut Screen, taken: &SpecTaken, Outcome { status, events, .. }: &Outcome) {
+    let SpecTaken { file, units, dependencies, files, unread } = taken;
+    if status.summary.tasks.is_none() {
+        let units = count(*units, "unit");
+        let noun = if *dependencies == 1 { "dependency" } else { "dependencies" };
+        let files = count(*files, "file");
+        screen.line(format!("Took {units}, {dependencies} {noun} and {files} from {file}."));
+    }
     let lines: Vec<_> = unread.iter().map(|unread| unread.line.clone()).collect();
     super::graph::unread(screen, &lines);
+
+    let is_new = matches!(events.first().and_then(Event::action), Some(Action::Created(_)));
+    if is_new && let Some(tasks) = &status.summary.tasks {
+        super::tasks::open(screen, tasks);
+        let path = super::tasks::path(status);
+        screen.blank().line(format!("From now on the plan is {path}. Edit and tick that copy."));
+    }
 }
 
 /// The findings with which a plan ends: those that are open, and those that were let stand.

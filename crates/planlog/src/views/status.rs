@@ -80,6 +80,7 @@ pub fn json(status: &PlanStatus) -> Value {
         "open_questions": summary.open_questions,
         "graph": summary.graph,
         "units": summary.work.as_ref().map(|work| &work.counts),
+        "tasks": summary.tasks,
         "elsewhere": super::units::elsewhere(summary.work.as_ref()),
         "claims": super::units::claims(summary.work.as_ref()),
     });
@@ -90,20 +91,25 @@ pub fn json(status: &PlanStatus) -> Value {
 pub fn text(screen: &mut Screen, status: &PlanStatus) {
     let summary = &status.summary;
     headline(screen, status);
-    screen.text(figures_line(&summary.position)).end();
+    if summary.tasks.is_some() {
+        screen.line(format!("File: {}", super::tasks::path(status)));
+    } else {
+        screen.text(figures_line(&summary.position)).end();
+    }
     if let Some(about) = &summary.about {
         screen.line(about);
     }
-    screen.end();
-    stage_table(screen, summary);
+    match &summary.tasks {
+        Some(tasks) if tasks.open() == 0 => {}
+        Some(tasks) => super::tasks::open(screen.blank(), tasks),
+        None => stage_table(screen.blank(), summary),
+    }
     if summary.findings + summary.decisions > 0 {
         let findings = count(summary.findings, "finding");
         let decisions = count(summary.decisions, "decision");
         screen.blank().line(format!("{findings}, {} open; {decisions}", summary.open.count));
     }
-    if let Some(work) = &summary.work {
-        super::units::progress(screen, work, None);
-    }
+    super::units::progress(screen, summary, None);
     obstacles(screen, status);
     outdated_reviews(screen, status);
 }
@@ -128,7 +134,12 @@ fn figures_line(position: &Position) -> String {
 pub fn headline(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
     let position = &summary.position;
     screen.styled(BOLD, name);
-    if let Some(stage) = position.stage() {
+    if let Some(tasks) = &summary.tasks {
+        screen.text(format!(" │ {tasks}"));
+        if let Some(review) = position.stage().filter(|stage| stage.def.purpose.is_review()) {
+            screen.text(format!(" │ {}", review.def.title));
+        }
+    } else if let Some(stage) = position.stage() {
         let last = position.included_stages().last().map_or("", |stage| &stage.def.number);
         screen.text(format!(" │ Stage {} of {last}: {}", stage.def.number, stage.def.title));
     }
@@ -246,7 +257,8 @@ fn open_gate(screen: &mut Screen, status: &PlanStatus) {
 /// that outdates them say so.
 pub fn outdated_reviews(screen: &mut Screen, PlanStatus { name, summary, .. }: &PlanStatus) {
     let position = &summary.position;
-    if summary.state.is_closed() {
+    // A list is edited all the time, and nobody promised that its challenge would keep up.
+    if summary.state.is_closed() || position.is_task_list() {
         return;
     }
     let Some(first) = position.outdated_reviews().next() else { return };
@@ -276,9 +288,12 @@ pub fn plan_table(screen: &mut Screen, plans: &[PlanStatus], hidden: usize) {
     let width = widest(plans.iter().map(|plan| plan.name.as_str()));
     for PlanStatus { name, summary, .. } in plans {
         let position = &summary.position;
-        let stage = position.stage().map_or("-", |stage| stage.def.key.as_str());
+        let stage = match &summary.tasks {
+            Some(tasks) => format!("{}/{} done", tasks.done, tasks.total),
+            None => position.stage().map_or("-", |stage| stage.def.key.as_str()).into(),
+        };
         screen.styled(BOLD, format!("{}  ", pad(name.as_str(), width)));
-        screen.text(format!("{} ", pad(stage, 12)));
+        screen.text(format!("{} ", pad(&stage, 12)));
         screen.styled(state_style(summary.state), format!("{:<10}", summary.state));
         screen.text(position.updated.date());
         let idle_days = Timestamp::now().days_since(position.updated);

@@ -2,7 +2,9 @@
 
 use planlog_ledger::format::{Actor, Channel, Timestamp};
 use planlog_ledger::render::Story;
-use planlog_ledger::workflow::{Board, Elsewhere, Next, Unit, UnitStatus, WorkFigures, clip, list};
+use planlog_ledger::workflow::{
+    Board, Elsewhere, Next, Summary, Unit, UnitStatus, WorkFigures, clip, list,
+};
 use planlog_ledger::{HeldUnit, Ledger, Outcome};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -67,13 +69,16 @@ pub fn table(screen: &mut Screen, rows: &[Row]) {
 
 /// How many units have each status, who holds which, and which have failed. The claims of `caller`
 /// are marked as theirs.
-pub fn progress(screen: &mut Screen, work: &WorkFigures, caller: Option<&Actor>) {
-    let counts = work
-        .counts
-        .iter()
-        .rev()
-        .map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
-    screen.blank().line(format!("Units: {}", list(counts)));
+pub fn progress(screen: &mut Screen, summary: &Summary, caller: Option<&Actor>) {
+    let Some(work) = &summary.work else { return };
+    // A list of tasks has its count in the headline.
+    if summary.tasks.is_none() {
+        let counts = work.counts.iter().rev();
+        let counts = counts.map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
+        screen.blank().line(format!("Units: {}", list(counts)));
+    } else if !(work.claims.is_empty() && work.elsewhere.is_empty() && work.failed.is_empty()) {
+        screen.blank();
+    }
     for (id, claim) in &work.claims {
         let age = match Timestamp::now().seconds_since(claim.since) {
             seconds @ ..120 => format!("{seconds} s"),

@@ -28,16 +28,20 @@ pub fn brief(plan: &Plan, unit: &Unit, sources: &Sources) -> String {
     let spec = &sources.spec;
     let mut out = format!("{}: {}\n\nThe whole plan is in {spec}.\n", unit.id, unit.description);
     let assignment = unit.assignment.as_deref().cloned().unwrap_or_default();
-    let mut files = list(&unit.files);
-    if files.is_empty() {
-        files = "the plan does not say which files".into();
-    }
+    // The paths in a list's task are only intentions, and bind nobody.
+    let files = match (plan.position.is_task_list(), unit.files.is_empty()) {
+        (true, true) => ("Files", None),
+        (true, false) => ("Files that it names", Some(list(&unit.files))),
+        (false, true) => ("Change only", Some("the plan does not say which files".into())),
+        (false, false) => ("Change only", Some(list(&unit.files))),
+    };
     let dependencies = list_some(&unit.deps, 50);
     let approval = unit.gate.as_ref().map(|why| format!("a person approves the result. {why}"));
     let fields = [
         ("Agent", assignment.agent),
         ("Model", assignment.model),
-        ("Change only", Some(files)),
+        ("Numbered there", unit.label.clone()),
+        files,
         ("Builds on", if dependencies.is_empty() { None } else { Some(dependencies) }),
         ("Deliverables", assignment.deliverables),
         ("Success criteria", assignment.success_criteria),

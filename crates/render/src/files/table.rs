@@ -46,6 +46,8 @@ pub struct Layout {
     /// Whether the folder is another program's, which moves the documents about and may hide it from
     /// git. Such a folder gets only `own_files`, and only `rebuild` puts a missing document back.
     pub is_guest: bool,
+    /// Whether the spec is also shown as `work-graph.json` and `spec.diff.md`.
+    pub shows_spec: bool,
     /// Documents that `save` records even if the folder's listing does not show them.
     pub always_saved: &'static [&'static str],
     /// Files besides the stages' documents that may be in the folder before the plan begins.
@@ -60,6 +62,7 @@ impl Layout {
     pub(crate) const PLAIN: Self = Self {
         own_files: &[],
         is_guest: false,
+        shows_spec: true,
         always_saved: &[],
         may_precede: &[],
         never_saved: &[],
@@ -165,7 +168,11 @@ impl FileTable {
         let layout = registry::layout(flow);
         let mut fixed: Vec<_> = layout.own_files.iter().map(Projection::Own).collect();
         if !layout.is_guest {
-            fixed.extend([History, WorkGraph, SpecDiff, Findings, Transcript]);
+            fixed.push(History);
+            if layout.shows_spec {
+                fixed.extend([WorkGraph, SpecDiff]);
+            }
+            fixed.extend([Findings, Transcript]);
             if has_premortem {
                 fixed.push(Premortem);
             }

@@ -45,7 +45,7 @@ struct Batch<'a> {
 
 /// The file's text, or nothing if the plan has no work graph.
 pub(super) fn render(plan: &Plan) -> Option<String> {
-    let WorkGraph { units, schedule, checksum, generated } = plan.spec.graph.as_ref()?;
+    let WorkGraph { units, schedule, checksum, generated, .. } = plan.spec.graph.as_ref()?;
     let nodes = units.iter().map(|unit| Node {
         id: &unit.id,
         label: &unit.description,

@@ -9,6 +9,9 @@ use crate::files::Layout;
 const SHOWN: usize = 10;
 const TASK_CHARS: usize = 200;
 
+/// The list says all that the other generated files would, so its folder gets only the history.
+pub(crate) const OWN: Layout = Layout { shows_spec: false, ..Layout::PLAIN };
+
 /// Another tool's folder gets nothing but the journal.
 pub(crate) const FOLLOWED: Layout = Layout { is_guest: true, ..Layout::PLAIN };
 
@@ -17,6 +20,7 @@ pub(crate) fn headline(change: &TasksChanged, is_first: bool) -> String {
     if is_first && let Some(reading) = reading {
         let tasks = count(reading.units.len(), "task");
         return match change.finished.len() {
+            _ if reading.units.is_empty() => "Took in a plan with no tasks".into(),
             0 => format!("Took in a list of {tasks}"),
             done => format!("Took in a list of {tasks}, {done} of them done"),
         };

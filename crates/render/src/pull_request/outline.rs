@@ -20,7 +20,7 @@ pub(super) struct Outline {
     /// The title, what the plan is for, and where it stands.
     pub head: String,
     pub unasked: Section,
-    pub sections: [Section; 4],
+    pub sections: [Section; 5],
     /// The time and the cost.
     pub foot: String,
 }
@@ -49,7 +49,13 @@ impl Outline {
         Self {
             head: source.head(told.as_deref()),
             unasked: source.unasked(),
-            sections: [source.decisions(), source.findings(), source.work(), criteria],
+            sections: [
+                source.changes_to_tasks(),
+                source.decisions(),
+                source.findings(),
+                source.work(),
+                criteria,
+            ],
             foot: source.effort(),
         }
     }
@@ -100,7 +106,9 @@ impl Source<'_> {
         let position = &self.plan.position;
         let state = self.plan.state();
         let mut words = state.to_string();
-        if let Some(stage) = position.stage() {
+        if position.is_task_list() && state == State::Active {
+            words = "still open".into();
+        } else if let Some(stage) = position.stage().filter(|_| !position.is_task_list()) {
             if state == State::Active {
                 words = "still".into();
             }

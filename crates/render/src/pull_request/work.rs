@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use planlog_documents::success_criteria;
 use planlog_workflow::{
-    Action, Attainment, ChangeAction, Check, CriterionResult, Evidence, Unbuilt, Unit, UnitStatus,
-    count, list, list_some, quote,
+    Action, Attainment, Audit, ChangeAction, Check, CriterionResult, Evidence, Unbuilt, Unit,
+    UnitStatus, count, list, list_some, quote,
 };
 
 use super::outline::{LONG_CHARS, SHORT_CHARS, Source};
@@ -63,6 +63,19 @@ impl Source<'_> {
         Section { room: 4, ..self.section("Work", items, "graph") }
     }
 
+    /// What quietly changed in a list of tasks, which its last version does not show.
+    pub(super) fn changes_to_tasks(&self) -> Section {
+        let mut items = Vec::new();
+        if self.plan.position.is_task_list() {
+            for seen in Audit::of(self.plan, self.events).observations {
+                if seen.concern.is_about_tasks() && self.is_new(self.events[seen.event].id()) {
+                    items.push(self.quoter.prose(&seen.detail, 2 * LONG_CHARS));
+                }
+            }
+        }
+        self.section("Changes to the plan", items, "audit")
+    }
+
     /// The work outside any unit has no key.
     fn work_by_unit(&self) -> BTreeMap<Option<&str>, Work<'_>> {
         let mut by_unit = BTreeMap::<_, Work>::new();
@@ -94,6 +107,10 @@ impl Source<'_> {
             UnitStatus::AwaitingApproval | UnitStatus::Deferred
         );
         let mut item = match unbuilt {
+            // A task in a list is known by its words, and its id says nothing to a reviewer.
+            _ if self.plan.position.is_task_list() && !unit.description.is_empty() => {
+                if unbuilt.is_some() { "**Open:**" } else { "Done:" }.into()
+            }
             Some(why) => format!("**{id} {why}:**"),
             None if awaits_approval => format!("**{id} awaits approval:**"),
             None => format!("**{id}:**"),
@@ -180,6 +197,9 @@ impl Source<'_> {
     }
 
     pub(super) fn unit_figures(&self) -> Option<String> {
+        if let Some(tasks) = self.plan.task_figures() {
+            return Some(tasks.to_string());
+        }
         let all = self.plan.spec.units().len();
         if all == 0 {
             return None;

@@ -166,6 +166,13 @@ impl Walk {
                     self.note_standing(n, plan, None);
                 }
             }
+            // What a list waits for names no task, so most ticks leave its standing as it is.
+            Reach::Unit(unit)
+                if plan.position.is_task_list()
+                    && !may_change_standing(&[], before.as_ref(), plan) =>
+            {
+                self.work.observe(n, plan, Some(unit), texts);
+            }
             Reach::Unit(unit) => self.note_standing(n, plan, Some(unit)),
             Reach::Anything => {
                 self.records.observe(n, plan, None, texts);

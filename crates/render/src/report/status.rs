@@ -83,6 +83,7 @@ impl Wait {
                 wait.findings = places(&summary.awaiting_amendment);
                 format!("An amendment to {}", position.spec_file)
             }
+            (Due::Execute, _) if position.is_task_list() => "The open tasks to be done".into(),
             (Due::Execute, _) => {
                 let counts = summary.work.iter().flat_map(|work| &work.counts);
                 let counts =

@@ -53,6 +53,18 @@ words! {
 }
 
 impl Concern {
+    /// Whether the concern is about a change to a list of tasks, or to what the list is for.
+    pub fn is_about_tasks(self) -> bool {
+        matches!(
+            self,
+            Self::TaskUnticked
+                | Self::TaskDropped
+                | Self::TaskReworded
+                | Self::SpecChanged
+                | Self::OpenTasks
+        )
+    }
+
     /// Whether the concern describes the plan as it stands, and not something that happened once.
     pub fn is_standing(self) -> bool {
         matches!(

@@ -57,7 +57,7 @@ pub(super) fn concerns(before: &Plan, event: &Event, events: &[Event]) -> Vec<Fl
         Action::UnitReleased { unit, claims, reason } => {
             flags.extend(about_release(before, &envelope.actor, unit, claims, reason.as_deref()));
         }
-        Action::UnitDone(done) => flags.extend(about_finished_unit(done)),
+        Action::UnitDone(done) => flags.extend(about_finished_unit(before, done)),
         Action::CheckFailed { unit, check } => {
             let failure = stated(check.failure.as_deref());
             flags.push((Concern::FailedCheck, format!("{unit}: {failure}")));
@@ -153,7 +153,8 @@ fn about_completion(done: &Completed) -> Vec<Flag> {
     flags
 }
 
-fn about_finished_unit(UnitDone { unit, evidence, reason, .. }: &UnitDone) -> Vec<Flag> {
+fn about_finished_unit(before: &Plan, done: &UnitDone) -> Vec<Flag> {
+    let UnitDone { unit, evidence, reason, .. } = done;
     let mut flags = Vec::new();
     if !evidence.outside.is_empty() {
         let detail = format!("{unit} changed {}", list_some(&evidence.outside, 20));
@@ -162,7 +163,8 @@ fn about_finished_unit(UnitDone { unit, evidence, reason, .. }: &UnitDone) -> Ve
     if !evidence.missing.is_empty() {
         let detail = format!("{unit} was finished without {}", list_some(&evidence.missing, 20));
         flags.push((Concern::EmptyUnit, detail));
-    } else if evidence.changed_nothing {
+    } else if evidence.changed_nothing && !before.position.is_task_list() {
+        // A list has tasks such as "ask support" or "run the tests", which need no change.
         flags.push((Concern::EmptyUnit, format!("{unit} was finished, and changed no file")));
     }
     if let Some(reason) = reason {

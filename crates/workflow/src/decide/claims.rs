@@ -196,7 +196,7 @@ impl<'a> Board<'a> {
         actor: Option<&Actor>,
         name: &str,
     ) -> Decided<(&'a Unit, Option<&'a Claim>)> {
-        if !self.plan.position.flow.habits().spec_shows_progress {
+        if !self.plan.position.is_task_list() {
             return self.held_unit(actor, name).map(|(unit, claim)| (unit, Some(claim)));
         }
         let unit = self.plan.unit(name)?;

@@ -63,7 +63,7 @@ pub(super) fn save(
     check_spec_changed_since(plan, &fixes, &documents)?;
     let amendment = amended_spec(plan, facts);
     // A checklist's edit has been recorded just before, by an event that has no place for a note.
-    let explains_edit = note.is_some() && plan.position.flow.habits().spec_shows_progress;
+    let explains_edit = note.is_some() && plan.position.is_task_list();
     let is_unchanged = documents.is_empty() && forgotten.is_empty() && amendment.is_none();
     if is_unchanged && fixes.is_empty() && !explains_edit {
         return Ok(None);

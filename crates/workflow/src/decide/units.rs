@@ -68,11 +68,11 @@ fn finish(
     {
         gate.summary.push(format!("Changed: {}", list_some(&evidence.files, 10)));
     }
-    let is_task = plan.position.flow.habits().spec_shows_progress;
+    let is_task = plan.position.is_task_list();
     Ok(Action::UnitDone(Box::new(UnitDone {
         unit: unit.id.clone(),
         claim: claim.map(|claim| claim.event),
-        evidence,
+        evidence: if is_task { evidence.for_task() } else { evidence },
         note,
         reason,
         gate,
@@ -175,7 +175,7 @@ pub(super) fn gates_before_ending(plan: &Plan, other: &OtherWork) -> Decided<Vec
         gate.options.retain(|option| *option != Answer::Skip);
         gates.push(gate);
     }
-    if gates.is_empty() && !plan.position.flow.habits().spec_shows_progress {
+    if gates.is_empty() && !plan.position.is_task_list() {
         check_units_are_finished(plan, other)?;
     }
     Ok(gates)

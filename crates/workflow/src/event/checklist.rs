@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use planlog_format::EventId;
 use serde::{Deserialize, Serialize};
 
-use crate::event::WrittenDecision;
+use crate::event::{Action, WrittenDecision};
 use crate::model::{Documents, SpecReading};
 use crate::words::words;
 
@@ -51,6 +51,17 @@ pub struct TasksChanged {
     /// Decisions taken up from the documents.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub decisions: Vec<WrittenDecision>,
+}
+
+impl Action {
+    /// Each task that this action added, reworded or unticked, with the word for that.
+    pub fn edited_tasks(&self) -> Vec<(&str, &'static str)> {
+        let Self::TasksChanged(change) = self else { return Vec::new() };
+        let added = change.added.iter().map(|id| (id.as_str(), "added"));
+        let reworded = change.reworded.iter().map(|task| (task.unit.as_str(), "reworded"));
+        let unticked = change.unticked.iter().map(|task| (task.unit.as_str(), "unticked"));
+        added.chain(reworded).chain(unticked).collect()
+    }
 }
 
 /// A task that was deleted from the list.

@@ -29,6 +29,13 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// The evidence for a task in a list. The paths in a task are only intentions, so it does not
+    /// say how the work departed from them.
+    #[must_use]
+    pub(crate) fn for_task(self) -> Self {
+        Self { outside: Vec::new(), missing: Vec::new(), ..self }
+    }
+
     /// The paths of the files that the work changed, perhaps some of them twice. A file that it
     /// renamed is there under both names.
     pub fn paths(&self) -> impl Iterator<Item = &String> {

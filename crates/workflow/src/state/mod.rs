@@ -11,6 +11,7 @@ mod record;
 mod roster;
 mod spec;
 mod summary;
+mod tasks;
 mod work;
 
 pub use self::bearing::Bearing;
@@ -25,4 +26,5 @@ pub use self::record::{Decision, Finding, FindingSource, Hold, Label, Remark};
 pub use self::roster::{Rerun, Roster};
 pub use self::spec::{Difference, Section, Spec, SpecEdit, SpecEntry, WorkGraph, differences};
 pub use self::summary::{FindingSet, GraphFigures, Headline, Summary};
+pub use self::tasks::{OpenTask, TaskFigures};
 pub use self::work::{Claim, UnitProgress, UnitResult, UnitStatus, WorkProgress};

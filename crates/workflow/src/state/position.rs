@@ -272,6 +272,11 @@ impl Position {
         }
     }
 
+    /// Whether the plan is a list of tasks that shows its own progress. Its stages then say little.
+    pub fn is_task_list(&self) -> bool {
+        self.flow.habits().spec_shows_progress
+    }
+
     /// Whether `stage` is part of this plan at all, even as a skipped stage.
     pub fn includes(&self, stage: &Stage) -> bool {
         !stage.def.paths.is_empty()

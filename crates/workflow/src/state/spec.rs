@@ -6,7 +6,7 @@ use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Schedule;
-use crate::model::{SpecDigest, Unit, Version};
+use crate::model::{SpecDigest, SpecReading, Unit, Version};
 use crate::state::Label;
 use crate::words::words;
 
@@ -41,6 +41,17 @@ pub struct WorkGraph {
     pub checksum: Option<String>,
     /// The time of the event that gave the plan these units.
     pub generated: Timestamp,
+    /// The positions in `units`, in the order of the units' ids.
+    by_id: Vec<usize>,
+}
+
+impl WorkGraph {
+    pub(crate) fn new(reading: &SpecReading, schedule: Schedule, generated: Timestamp) -> Self {
+        let units = reading.units.clone();
+        let mut by_id: Vec<_> = (0..units.len()).collect();
+        by_id.sort_by_key(|&index| &units[index].id);
+        Self { units, schedule, checksum: reading.checksum.clone(), generated, by_id }
+    }
 }
 
 /// One step in the spec's history. `spec.diff.md` shows these entries in order.
@@ -165,7 +176,14 @@ impl Spec {
 
     /// Whether the graph has a unit with exactly this id.
     pub(crate) fn has_unit(&self, id: &str) -> bool {
-        self.units().iter().any(|unit| unit.id == id)
+        self.unit(id).is_some()
+    }
+
+    /// The unit with exactly this id.
+    pub fn unit(&self, id: &str) -> Option<&Unit> {
+        let WorkGraph { units, by_id, .. } = self.graph.as_ref()?;
+        let place = by_id.binary_search_by_key(&id, |&index| &units[index].id).ok()?;
+        Some(&units[by_id[place]])
     }
 
     /// The graph's units. Empty if there is no graph.

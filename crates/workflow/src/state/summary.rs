@@ -11,7 +11,8 @@ use crate::model::{
 };
 use crate::registry::OwnDigest;
 use crate::state::{
-    Board, Finding, Hold, Label, OtherWork, Plan, Position, State, WorkFigures, WorkGraph,
+    Board, Finding, Hold, Label, OtherWork, Plan, Position, State, TaskFigures, WorkFigures,
+    WorkGraph,
 };
 use crate::words::clip;
 
@@ -79,6 +80,8 @@ pub struct Summary {
     pub graph_problem: Option<String>,
     /// The state of the units. Absent until execution, or work on a unit, has begun.
     pub work: Option<WorkFigures>,
+    /// How far the tasks have come, if the plan is a list of them.
+    pub tasks: Option<TaskFigures>,
     /// Whether work may go on. A gate on one unit does not stop the work.
     pub is_working: bool,
     /// Whether over four fifths of the pre-mortem's findings were already covered.
@@ -171,6 +174,7 @@ impl Plan {
             graph: self.graph_figures(),
             graph_problem: self.spec.problem.as_deref().map(|text| clip(text, PARAGRAPH_CHARS)),
             work: Board::alone(self).figures(),
+            tasks: self.task_figures(),
             is_working: self.is_working(),
             high_overlap: self.has_high_overlap(),
         }

@@ -126,9 +126,9 @@ impl Plan {
         let lower_case = name.to_lowercase();
         let task_number =
             lower_case.strip_prefix("task").map(|rest| rest.trim_start_matches([' ', '-']));
-        let found = units
-            .iter()
-            .find(|unit| unit.id == name)
+        let found = self
+            .spec
+            .unit(name)
             .or_else(|| units.iter().find(|unit| unit.id.to_lowercase() == lower_case))
             .or_else(|| units.iter().find(|unit| Some(unit.id.as_str()) == task_number))
             .or_else(|| self.unit_now_called(task_number.unwrap_or(name)));
@@ -155,8 +155,7 @@ impl Plan {
             let stage = &self.position.stages[index];
             stage.status.is_done() && stage.pass.shortfall != Some(Shortfall::NothingBuilt)
         });
-        let is_tracked =
-            !self.work.units.is_empty() || self.position.flow.habits().spec_shows_progress;
+        let is_tracked = !self.work.units.is_empty() || self.position.is_task_list();
         if is_executed && !is_tracked { UnitStatus::Done } else { UnitStatus::Pending }
     }
 

@@ -239,6 +239,10 @@ impl Inspection {
         let has_markers = is_conflicted(&bytes);
         let driver = registry::driver(&plan.position.flow);
         let is_spec = *name == plan.position.spec_file;
+        if is_spec && driver.can_resolve(&plan.position, &bytes) {
+            let problem = "it has a merge conflict that is only about boxes".into();
+            return self.faults.push(Fault { file: name.to_string(), problem });
+        }
         let own_reading = if is_spec { driver.read_spec(&plan.position, &bytes) } else { None };
         match own_reading.unwrap_or_else(|| read_draft(name, bytes, None)) {
             Ok((draft, _)) => {

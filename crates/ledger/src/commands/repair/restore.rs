@@ -60,11 +60,19 @@ fn earlier_version(
         return Err(Error::new(Code::Invalid, message, hint));
     }
     let earlier = Plan::replay(&at.cut(log.events()?.to_vec())?);
-    let mut with_earlier_documents = plan.clone();
-    with_earlier_documents.documents = earlier.map(|plan| plan.documents).unwrap_or_default();
+    let is_list = plan.position.is_task_list() && file == plan.position.spec_file.as_str();
+    let with_earlier_documents = match earlier {
+        // A list's boxes are not in its recorded text, but come from the state of that time.
+        Some(earlier) if is_list => earlier,
+        _ => Plan {
+            documents: earlier.map(|plan| plan.documents).unwrap_or_default(),
+            ..plan.clone()
+        },
+    };
     let bytes = folder.expected(log, &with_earlier_documents, file)?;
     let text_hash = |plan: &Plan| plan.document(file).map(|version| version.text);
-    if text_hash(&with_earlier_documents) != text_hash(plan) {
+    let has_other_boxes = is_list && bytes != folder.expected(log, plan, file)?;
+    if has_other_boxes || text_hash(&with_earlier_documents) != text_hash(plan) {
         let save = log.name().command("save");
         log.session().env.notice(format!(
             "That is an earlier version. Run `{save}` to record the return to it."

@@ -1,14 +1,22 @@
 //! Resolves a git conflict in a checklist, if its two sides differ only in their boxes.
 
+use std::collections::{HashMap, HashSet};
+
 use planlog_documents::conflict_sides;
 use planlog_workflow::checklist::{is_tick, marks};
-use planlog_workflow::{Action, Event, Plan, Unit};
+use planlog_workflow::{Action, Event, Plan, Position};
 
 use super::boxes::units_of;
 use super::list::List;
+use crate::env::git::Git;
 use crate::error::Result;
 use crate::log::Fault;
 use crate::write::Transaction;
+
+/// Whether a list with these bytes has a conflict that [`resolve`] can settle.
+pub(super) fn is_about_boxes(position: &Position, bytes: &[u8]) -> bool {
+    sides(bytes).is_some_and(|sides| alike_lists(position, &sides).is_some())
+}
 
 /// Writes the list without its conflict, and says so. It does nothing if there is no conflict, or if
 /// the sides have different words. Git's index is left as it is.
@@ -17,25 +25,20 @@ pub(super) fn resolve(transaction: &mut Transaction, plan: &Plan) -> Result<Opti
     let Some(bytes) = transaction.folder().files.read_before_replace(file)? else {
         return Ok(None);
     };
-    let Some([ours, theirs]) = str::from_utf8(&bytes).ok().and_then(conflict_sides) else {
-        return Ok(None);
-    };
-    let read = |side| List::of(&plan.position, side);
-    let (Ok(ours), Ok(theirs)) = (read(ours.as_bytes()), read(theirs.as_bytes())) else {
-        return Ok(None);
-    };
-    if ours.recorded_text() != theirs.recorded_text() {
-        return Ok(None);
-    }
+    let Some(sides) = sides(&bytes) else { return Ok(None) };
+    let Some([ours, theirs]) = alike_lists(&plan.position, &sides) else { return Ok(None) };
 
-    let events = transaction.log().events()?;
+    let base = marks_in_base(transaction, plan)?;
+    let unticked = ever_unticked(transaction.log().events()?);
     let units = units_of(plan, &ours);
     let mark = |task: usize, index: usize| {
-        let own = ours.checklist.tasks[task].marks.chars().nth(index)?;
-        let other = theirs.checklist.tasks[task].marks.chars().nth(index)?;
-        let recorded = units[task].filter(|unit| was_unticked(events, unit));
-        let recorded = recorded.and_then(|unit| marks(plan, &unit.id).chars().nth(index));
-        Some(merged_mark(own, other, recorded))
+        let at = |marks: &str| marks.chars().nth(index);
+        let own = at(&ours.checklist.tasks[task].marks)?;
+        let other = at(&theirs.checklist.tasks[task].marks)?;
+        let id = units[task].map(|unit| unit.id.as_str());
+        let in_base = id.and_then(|id| at(base.get(id)?));
+        let in_log = id.filter(|id| unticked.contains(id)).and_then(|id| at(marks(plan, id)));
+        Some(merged_mark(own, other, in_base, in_log))
     };
     let resolved = ours.checklist.with_marks(ours.text, mark);
 
@@ -46,10 +49,45 @@ pub(super) fn resolve(transaction: &mut Transaction, plan: &Plan) -> Result<Opti
     Ok(Some(Fault { file: file.into(), problem }))
 }
 
-/// The side that has come further holds, since its tick may not have been recorded yet. But the log
-/// decides for a task that it has seen unticked, whose mark is then `recorded`.
-fn merged_mark(own: char, other: char, recorded: Option<char>) -> char {
-    if let Some(recorded) = recorded.filter(|mark| [own, other].contains(mark)) {
+fn sides(bytes: &[u8]) -> Option<[String; 2]> {
+    conflict_sides(str::from_utf8(bytes).ok()?)
+}
+
+/// The list on each side, unless they differ in more than their boxes.
+fn alike_lists<'a>(position: &'a Position, sides: &'a [String; 2]) -> Option<[List<'a>; 2]> {
+    let ours = List::of(position, sides[0].as_bytes()).ok()?;
+    let theirs = List::of(position, sides[1].as_bytes()).ok()?;
+    if ours.recorded_text() == theirs.recorded_text() { Some([ours, theirs]) } else { None }
+}
+
+/// Each task's marks, by its id, in the version that both sides began from. Git has that version
+/// only until the conflict is marked as resolved.
+fn marks_in_base(transaction: &Transaction, plan: &Plan) -> Result<HashMap<String, String>> {
+    let mut marks = HashMap::new();
+    if transaction.session().env.repo.common().is_none() {
+        return Ok(marks);
+    }
+    let git = Git::at(transaction.folder().files.path());
+    let base = git.contents(&[format!(":1:./{}", plan.position.spec_file)])?.pop().flatten();
+    if let Some(bytes) = base
+        && let Ok(list) = List::of(&plan.position, &bytes)
+    {
+        for (unit, task) in units_of(plan, &list).into_iter().zip(&list.checklist.tasks) {
+            marks.extend(unit.map(|unit| (unit.id.clone(), task.marks.clone())));
+        }
+    }
+    Ok(marks)
+}
+
+/// The side that changed the box holds. If that is both, or is not known, the log decides for a task
+/// that it has seen unticked. Otherwise the side that has come further holds, since its tick may not
+/// have been recorded yet.
+fn merged_mark(own: char, other: char, in_base: Option<char>, in_log: Option<char>) -> char {
+    if in_base == Some(own) {
+        other
+    } else if in_base == Some(other) {
+        own
+    } else if let Some(recorded) = in_log.filter(|mark| [own, other].contains(mark)) {
         recorded
     } else if is_tick(own) || other == ' ' {
         own
@@ -58,9 +96,12 @@ fn merged_mark(own: char, other: char, recorded: Option<char>) -> char {
     }
 }
 
-fn was_unticked(events: &[Event], unit: &Unit) -> bool {
-    events.iter().filter_map(Event::action).any(|action| {
-        matches!(action, Action::TasksChanged(change)
-            if change.unticked.iter().any(|task| task.unit == unit.id))
-    })
+fn ever_unticked(events: &[Event]) -> HashSet<&str> {
+    let mut ids = HashSet::new();
+    for action in events.iter().filter_map(Event::action) {
+        if let Action::TasksChanged(change) = action {
+            ids.extend(change.unticked.iter().map(|task| task.unit.as_str()));
+        }
+    }
+    ids
 }

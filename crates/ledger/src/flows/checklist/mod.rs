@@ -90,6 +90,10 @@ impl Driver for ChecklistDriver {
         conflict::resolve(transaction, plan)
     }
 
+    fn can_resolve(&self, position: &Position, bytes: &[u8]) -> bool {
+        conflict::is_about_boxes(position, bytes)
+    }
+
     fn adjust_next(&self, status: &PlanStatus, next: Next) -> Next {
         // Tasks that were added to a finished list open the plan again.
         if status.summary.state == State::Complete && status.has_unsaved_spec {

@@ -1,5 +1,7 @@
 //! What quietly changed in a checklist.
 
+use std::collections::{HashMap, HashSet};
+
 use super::guidance::open_tasks;
 use super::{Rewording, TasksChanged};
 use crate::audit::{Concern, Flag};
@@ -21,6 +23,7 @@ pub(crate) fn concerns(before: &Plan, action: &Action) -> Vec<Flag> {
         flags.extend(about_tasks(before, change));
     }
     flags.extend(about_specs(before, action));
+    flags.extend(about_goals(before, action));
     flags.extend(about_closing(before, action));
     flags
 }
@@ -33,11 +36,12 @@ fn about_tasks(before: &Plan, change: &TasksChanged) -> Vec<Flag> {
     let dropped = change.removed.iter().filter(|task| task.was_open);
     let dropped = dropped.map(|task| named(&task.unit, &task.words));
 
-    let units = change.list.as_ref().map_or(&[][..], |list| &list.units);
+    let units = change.list.iter().flat_map(|list| &list.units);
+    let units: &HashMap<_, _> = &units.map(|unit| (&unit.id, unit)).collect();
     let reworded = |when: Rewording| {
         let tasks = change.reworded.iter().filter(move |task| task.when == when);
-        tasks.filter_map(|task| {
-            let now = units.iter().find(|unit| unit.id == task.unit)?;
+        tasks.filter_map(move |task| {
+            let now = units.get(&task.unit)?;
             Some(format!("{} “{}” became “{}”", task.unit, task.was, now.description))
         })
     };
@@ -76,6 +80,24 @@ fn about_specs(before: &Plan, action: &Action) -> Option<Flag> {
         return None;
     }
     Some((Concern::SpecChanged, format!("{changed} changed after the work began")))
+}
+
+/// A list may state its own goals. Other prose in it is mostly notes on the work, which change freely.
+fn about_goals(before: &Plan, action: &Action) -> Option<Flag> {
+    let (old, new) = (&before.spec.digest, &action.spec()?.digest);
+    let is_private = action.documents()?.values().any(|version| version.private);
+    if before.work.units.is_empty() || is_private {
+        return None;
+    }
+    let kept: HashSet<_> = new.success_criteria.iter().chain(&new.preserve).collect();
+    let goals = old.success_criteria.iter().chain(&old.preserve);
+    let gone = goals.filter(|goal| !kept.contains(goal)).map(|goal| format!("“{goal}”"));
+    let gone = list_some(gone, MAX_SINGLE_ITEMS);
+    if gone.is_empty() {
+        return None;
+    }
+    let file = &before.position.spec_file;
+    Some((Concern::SpecChanged, format!("after the work began, {file} stopped asking for {gone}")))
 }
 
 fn about_closing(before: &Plan, action: &Action) -> Option<Flag> {

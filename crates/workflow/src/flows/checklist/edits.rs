@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use planlog_format::BlobHash;
 
-use super::identity::{pair_up, plain_words};
+use super::identity::{is_reworded, pair_up, plain_words};
 use super::{RemovedTask, RewordedTask, Rewording, TasksChanged, UntickedTask, is_ticked, marks};
 use crate::decide::documents::{changed_and_readable, new_decisions};
 use crate::event::{Action, UnitDone};
@@ -30,7 +30,7 @@ pub(super) fn actions(plan: &Plan, command: &Command, facts: &Facts) -> Vec<Acti
     for (unit, marks) in ticks {
         actions.push(Action::UnitDone(Box::new(UnitDone {
             claim: plan.work.claims(&unit.id).first().map(|claim| claim.event),
-            evidence: facts.work_of_ticks.get(&unit.id).cloned().unwrap_or_default(),
+            evidence: facts.work_of_ticks.get(&unit.id).cloned().unwrap_or_default().for_task(),
             task: UnitDone::words_of(&unit),
             ticked: Some(marks),
             unit: unit.id,
@@ -57,7 +57,7 @@ pub fn identify(plan: &Plan, units: &mut [Unit], tasks: &[WrittenTask]) -> Vec<b
 }
 
 /// An undo rewrites the list, so it must not meet edits that the log lacks.
-pub(super) fn check(plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
+pub(super) fn check_undo(plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
     if !matches!(command, Command::Undo | Command::Redo) || plan.spec.settled.is_none() {
         return Ok(());
     }
@@ -147,7 +147,7 @@ impl Edit {
     }
 
     fn note_rewording(&mut self, old: &Unit, new: &Unit, is_done: bool, is_ticking: bool) {
-        if plain_words(old) == plain_words(new) {
+        if !is_reworded(old, new) {
             return;
         }
         let when = if is_done {
@@ -178,12 +178,19 @@ fn give_lasting_ids(
     let old = plan.spec.units();
     let removed = super::state(plan).map_or(&[][..], |state| &state.removed);
     let mut taken: HashSet<_> = old.iter().chain(removed).map(|unit| unit.id.clone()).collect();
-    let mut retyped: HashMap<_, _> = removed.iter().map(|unit| (plain_words(unit), unit)).collect();
-    retyped.remove("");
+    // Where the log has no words, a task is known only by the id that its file gives it.
+    let key = |unit: &Unit| match plain_words(unit) {
+        words if words.is_empty() => format!("#{}", unit.id),
+        words => words,
+    };
+    let mut retyped: HashMap<_, _> = removed.iter().map(|unit| (key(unit), unit)).collect();
 
     let mut lasting = HashMap::new();
     for (unit, pair) in units.iter().zip(pairs) {
-        let earlier = pair.map(|index| &old[index]).or_else(|| retyped.remove(&plain_words(unit)));
+        let earlier = match pair {
+            Some(index) => Some(&old[*index]),
+            None => retyped.remove(&key(unit)).or_else(|| retyped.remove(&format!("#{}", unit.id))),
+        };
         let id = match earlier {
             Some(earlier) => earlier.id.clone(),
             None => unused_id(unit, &mut taken),
@@ -192,7 +199,7 @@ fn give_lasting_ids(
     }
     for (unit, task) in units.iter_mut().zip(tasks) {
         let id = lasting[&unit.id].clone();
-        if task.has_own_id && id != unit.id {
+        if task.has_own_id && id != unit.id && !unit.description.is_empty() {
             unit.label = Some(unit.id.clone());
         }
         unit.id = id;

@@ -40,7 +40,15 @@ impl StageRules for Listing {
     }
 
     fn next(&self, summary: &Summary, stage: &Stage) -> Option<Next> {
-        let next = Next::new(Due::Write, stage.def.task.clone()?, "save");
+        let mut next = Next::new(Due::Write, stage.def.task.clone()?, "save");
+        if stage.pass.cause.is_some() {
+            next.instruction = "Revise the plan for the open findings.".into();
+            next.command = Some(format!("save --fixes {}", summary.open.labels()));
+            next.alternatives.push("complete".into());
+            if summary.open.count == 0 {
+                return Some(Next::completion(&summary.position, stage));
+            }
+        }
         Some(Next { output: Some(summary.position.spec_file.clone()), ..next })
     }
 }
@@ -51,19 +59,27 @@ pub(super) struct Ticking;
 impl StageRules for Ticking {
     fn next(&self, summary: &Summary, _: &Stage) -> Option<Next> {
         let OwnDigest::Checklist(digest) = &summary.own else { return None };
+        let file = &summary.position.spec_file;
+        if summary.graph.is_none() {
+            let instruction = format!(
+                "{file} has no tasks. Carry the plan out, or first give it a line \
+                 `- [ ] what to do` for each piece of work."
+            );
+            return Some(Next::new(Due::Execute, instruction, "complete"));
+        }
         let NextTask { id, words, has_box } = digest.next_task.as_ref()?;
         // The digest knows nothing of other worktrees, where the task may have been taken up.
         if summary.work.as_ref()?.ready.first() != Some(id) {
             return None;
         }
-        let file = &summary.position.spec_file;
+        let task = if words.is_empty() { format!("{id}.") } else { format!("{id}: {words}") };
         let finish = if *has_box {
             format!("tick its box in {file} or run `unit done`")
         } else {
             "run `unit done`".into()
         };
         let instruction = format!(
-            "The next task is {id}: {words}\nClaim it, so that its code can be traced and nobody \
+            "The next task is {task}\nClaim it, so that its code can be traced and nobody \
              else takes it. When it is done, {finish}."
         );
         Some(Next::new(Due::Execute, instruction, format!("unit claim {}", quote(id))))

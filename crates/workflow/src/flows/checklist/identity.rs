@@ -5,6 +5,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use planlog_format::BlobHash;
+
 use crate::model::Unit;
 use crate::state::Plan;
 
@@ -21,11 +23,16 @@ pub fn pair_up(plan: &Plan, written: &[Unit]) -> Vec<Option<usize>> {
     // The log has no words of a list that git ignores. An id that was made from them stands in.
     let is_wordless = |tasks: &[Task]| tasks.iter().all(|task| task.words.is_empty());
     if is_wordless(&pairs.old) || is_wordless(&pairs.new) {
-        pairs.join_equal(|task| Some(task.id.to_owned()));
-        pairs.join_equal(|task| Some(task.name.to_owned()));
+        pairs.join_equal(|task| Some(task.id));
+        pairs.join_equal(|task| Some(task.name));
         return pairs.old_of_new;
     }
-    pairs.join_equal(|task| Some((task.name.to_owned(), task.words.clone())));
+    // A list may say "run the tests" many times, and then only its neighbours tell which is which.
+    pairs.join_equal(|task| Some((task.name, task.with_previous)));
+    pairs.join_equal(|task| Some((task.name, task.with_next)));
+    pairs.join_equal(|task| Some(task.with_previous));
+    pairs.join_equal(|task| Some(task.with_next));
+    pairs.join_equal(|task| Some((task.name, task.words.clone())));
     pairs.join_equal(|task| Some(task.words.clone()).filter(|words| !words.is_empty()));
     pairs.join_best(|old, new| old.name == new.name && is_loosely_alike(old, new));
     pairs.join_best(|old, new| likeness(old, new) >= ALIKE);
@@ -40,12 +47,40 @@ pub(super) fn plain_words(unit: &Unit) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `new` says something other than `old`. Nobody can tell if git ignored either's list.
+pub(super) fn is_reworded(old: &Unit, new: &Unit) -> bool {
+    let has_words = !old.description.is_empty() && !new.description.is_empty();
+    has_words && old.description != new.description && plain_words(old) != plain_words(new)
+}
+
 struct Task<'a> {
     id: &'a str,
     /// What the file calls the task.
     name: &'a str,
     /// Empty in a list that git ignores.
     words: String,
+    /// The hash of its words and those of the task before it.
+    with_previous: BlobHash,
+    /// The same, with the task after it.
+    with_next: BlobHash,
+}
+
+impl<'a> Task<'a> {
+    fn all(units: &'a [Unit]) -> Vec<Self> {
+        let words: Vec<_> = units.iter().map(plain_words).collect();
+        let with = |own: usize, other: Option<usize>| {
+            let other = other.and_then(|index| words.get(index)).map_or("", String::as_str);
+            BlobHash::of(format!("{}\n{other}", words[own]).as_bytes())
+        };
+        let task = |(index, unit): (usize, &'a Unit)| Self {
+            id: &unit.id,
+            name: unit.label.as_ref().unwrap_or(&unit.id),
+            words: words[index].clone(),
+            with_previous: with(index, index.checked_sub(1)),
+            with_next: with(index, Some(index + 1)),
+        };
+        units.iter().enumerate().map(task).collect()
+    }
 }
 
 struct Pairs<'a> {
@@ -57,14 +92,9 @@ struct Pairs<'a> {
 
 impl<'a> Pairs<'a> {
     fn new(old: &'a [Unit], new: &'a [Unit]) -> Self {
-        let task = |unit: &'a Unit| Task {
-            id: &unit.id,
-            name: unit.label.as_ref().unwrap_or(&unit.id),
-            words: plain_words(unit),
-        };
         Self {
-            old: old.iter().map(task).collect(),
-            new: new.iter().map(task).collect(),
+            old: Task::all(old),
+            new: Task::all(new),
             old_of_new: vec![None; new.len()],
             is_old_paired: vec![false; old.len()],
         }
@@ -84,7 +114,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// Pairs the tasks that have the same key. Those that share one are paired in order.
-    fn join_equal<K: Eq + std::hash::Hash>(&mut self, key: impl Fn(&Task) -> Option<K>) {
+    fn join_equal<K: Eq + std::hash::Hash>(&mut self, key: impl Fn(&Task<'a>) -> Option<K>) {
         let mut waiting = HashMap::<K, VecDeque<usize>>::new();
         for old in self.unpaired_old() {
             if let Some(key) = key(&self.old[old]) {

@@ -23,6 +23,7 @@ pub use crate::event::checklist::{
 
 use crate::event::{Action, Created};
 use crate::model::{DocName, Purpose, StageDef, Unit, Workflow};
+use crate::refusal::Code;
 use crate::registry::{Extension, Flow, OwnDigest};
 use crate::seam::{Command, Decided, Facts, Habits, Rules, StageRules};
 use crate::state::{Plan, Position};
@@ -117,7 +118,14 @@ impl Rules for Checklist {
     }
 
     fn check(&self, plan: &Plan, command: &Command, facts: &Facts) -> Decided<()> {
-        edits::check(plan, command, facts)
+        if let Command::Regress { .. } = command {
+            let hint = format!(
+                "Edit {} to change the plan. `planlog recheck challenge` has it challenged.",
+                plan.position.spec_file
+            );
+            return Err(Code::Invalid.because("a checklist has no stage to go back to", hint));
+        }
+        edits::check_undo(plan, command, facts)
     }
 
     fn begin(&self, _: &Created) -> Extension {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use planlog_format::Timestamp;
 
-use super::{ChecklistState, TasksChanged, is_tick};
+use super::identity::is_reworded;
+use super::{ChecklistState, TasksChanged, is_tick, is_ticked};
 use crate::event::{Action, UnitDone};
 use crate::model::{Purpose, SpecReading, Unit};
 use crate::registry::Extension;
@@ -30,21 +31,33 @@ fn apply_change(plan: &mut Plan, state: &mut ChecklistState, at: Timestamp, chan
         if plan.spec.settled.is_some() {
             plan.amend_spec(at, &list);
         } else {
-            begin_execution(plan, at);
             plan.settle_spec(at, &list);
         }
+        // A challenge can send the plan back to its list, which the next edit settles again.
+        if plan.position.is_in(Purpose::Specify) {
+            begin_execution(plan, at);
+        }
     }
-    state.marks.extend(change.marks.clone());
     for id in &change.finished {
         plan.close_unit(id);
     }
     for task in &change.unticked {
         plan.reopen_unit(&task.unit, &task.ticks);
     }
+    for (id, marks) in &change.marks {
+        // A tick that the author had not seen still holds, and so does its mark.
+        if !is_done(plan, id) || is_ticked(marks) || marks.is_empty() {
+            state.marks.insert(id.clone(), marks.clone());
+        }
+    }
+    let has_new_work = !change.unticked.is_empty() || !change.added.is_empty();
+    if has_new_work && let Some(execution) = plan.position.index_for(Purpose::Execute) {
+        plan.position.stages[execution].pass.shortfall = None;
+    }
 }
 
 /// The tasks after `change`. Its author's `list` lacks those that another branch has added, and still
-/// has those that another branch has removed.
+/// has those that another branch has removed, and the old words of those that it has reworded.
 fn merge_lists(
     plan: &Plan,
     state: &mut ChecklistState,
@@ -55,9 +68,18 @@ fn merge_lists(
     if list.problem.is_some() {
         return list;
     }
-    state.removed.retain(|unit| !change.added.contains(&unit.id));
+    let added: HashSet<_> = change.added.iter().collect();
+    state.removed.retain(|unit| !added.contains(&unit.id));
     let gone = ids(&state.removed);
     list.units.retain(|unit| !gone.contains(&unit.id));
+
+    let reworded: HashSet<_> = change.reworded.iter().map(|task| &task.unit).collect();
+    for unit in list.units.iter_mut().filter(|unit| !reworded.contains(&unit.id)) {
+        if let Some(known) = plan.spec.unit(&unit.id).filter(|known| is_reworded(known, unit)) {
+            unit.description.clone_from(&known.description);
+            unit.files.clone_from(&known.files);
+        }
+    }
 
     let listed = ids(&list.units);
     let removed: HashSet<_> = change.removed.iter().map(|task| &task.unit).collect();
@@ -97,11 +119,14 @@ fn begin_execution(plan: &mut Plan, at: Timestamp) {
 }
 
 /// A checklist is complete just while all of its tasks are done. No event says so, since the last two
-/// ticks may be on different branches. Only a plan that was ended early, with a reason, stays complete.
+/// ticks may be on different branches. A plan that was ended early, with a reason, stays complete until
+/// a task is added or unticked.
 fn follow_tasks(plan: &mut Plan, at: Timestamp) {
     let Some(execution) = plan.position.index_for(Purpose::Execute) else { return };
     let units = plan.spec.units();
-    let has_open_task = units.iter().rev().any(|unit| !is_done(plan, unit));
+    // A task that nobody has touched has no progress, so the count spares most ticks the search.
+    let has_open_task = plan.work.units.len() < units.len()
+        || units.iter().rev().any(|unit| !is_done(plan, &unit.id));
     let is_finished = !units.is_empty() && !has_open_task && plan.spec.problem.is_none();
 
     let position = &mut plan.position;
@@ -116,6 +141,6 @@ fn follow_tasks(plan: &mut Plan, at: Timestamp) {
     }
 }
 
-fn is_done(plan: &Plan, unit: &Unit) -> bool {
-    plan.work.units.get(&unit.id).is_some_and(|progress| progress.status == UnitStatus::Done)
+fn is_done(plan: &Plan, id: &str) -> bool {
+    plan.unit_status(id) == UnitStatus::Done
 }

@@ -116,12 +116,7 @@ impl Plan {
             self.spec.units().iter().map(|unit| (&unit.id, unit)),
             reading.units.iter().map(|unit| (&unit.id, unit)),
         );
-        self.spec.graph = Some(WorkGraph {
-            units: reading.units.clone(),
-            schedule,
-            checksum: reading.checksum.clone(),
-            generated: at,
-        });
+        self.spec.graph = Some(WorkGraph::new(reading, schedule, at));
         self.spec.problem = None;
         changed
     }

@@ -109,6 +109,11 @@ impl Plan {
         }
         let progress = self.work.units.get(id);
         if progress.is_some_and(|progress| !progress.status.is_open()) {
+            // Each branch records a tick that was committed before it had been recorded.
+            let is_tick = matches!(action, Action::UnitDone(done) if done.ticked.is_some());
+            if is_tick && progress?.results.iter().all(|result| result.claim == result.event) {
+                return None;
+            }
             return Some(format!("{id} had been finished elsewhere"));
         }
         if let Action::UnitDone(done) = action {
@@ -128,7 +133,7 @@ impl Plan {
     /// Drops the progress of each unit whose work is different or gone in `new_units`. A claim on a
     /// changed unit is kept, and marked as outdated.
     pub(super) fn reset_changed_units(&mut self, new_units: &[Unit]) {
-        if self.position.flow.habits().spec_shows_progress {
+        if self.position.is_task_list() {
             return self.forget_removed_units(new_units);
         }
         let old_units = self.spec.units();
