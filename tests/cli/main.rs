@@ -8,6 +8,9 @@
 
 mod against_code;
 mod audit;
+mod checklist;
+mod checklist_edits;
+mod checklist_merges;
 mod claims;
 mod delegation;
 mod design;

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 use planlog_render::{SectionChange, line_diff, section_changes};
-use planlog_workflow::{Difference, Plan, RecordId, StageKey, differences, list};
+use planlog_workflow::{Difference, Plan, RecordId, StageKey, UnitStatus, differences, list};
 use serde::Serialize;
 
 use crate::error::Result;
@@ -152,13 +152,18 @@ fn decisions(plan: &Plan) -> Items<RecordId> {
 fn units(plan: &Plan) -> Items<&str> {
     let mut items = Items::new();
     for unit in plan.spec.units() {
-        let description = format!(
-            "{} [after: {}; files: {}; {}]",
-            unit.description,
-            list(&unit.deps),
-            list(&unit.files),
-            list(unit.complexity),
-        );
+        let description = if plan.position.is_task_list() {
+            let mark = if plan.unit_status(&unit.id) == UnitStatus::Done { 'x' } else { ' ' };
+            format!("[{mark}] {}", unit.description)
+        } else {
+            format!(
+                "{} [after: {}; files: {}; {}]",
+                unit.description,
+                list(&unit.deps),
+                list(&unit.files),
+                list(unit.complexity),
+            )
+        };
         items.insert(unit.id.as_str(), Item::new(&unit.id, description));
     }
     items

@@ -1,6 +1,6 @@
 //! The prompt that a role gets for one step.
 
-use planlog_workflow::{Expected, FindingSet, Headline, Plan, Step, Summary, list};
+use planlog_workflow::{Expected, FindingSet, Headline, Pass, Plan, Step, Summary, list};
 
 use super::background;
 use crate::text::fenced;
@@ -151,7 +151,10 @@ fn how_to_reply(summary: &Summary, step: &Step) -> String {
 /// Why the stage is being done again, and what is settled. It is empty on a stage's first pass.
 fn after_going_back(summary: &Summary, step: &Step) -> String {
     let position = &summary.position;
-    if position.stage().is_none_or(|stage| stage.pass.cause.is_none()) {
+    // A list's challenge is asked for as a recheck, even the first time.
+    let is_first_pass =
+        |pass: &Pass| pass.cause.is_none() || (position.is_task_list() && !pass.can_carry);
+    if position.stage().is_none_or(|stage| is_first_pass(&stage.pass)) {
         return String::new();
     }
     let mut out = String::from("\n");

@@ -18,7 +18,7 @@ pub struct Pass {
     /// How many findings the plan had when this pass began.
     pub(crate) findings_before: usize,
     /// An earlier pass left a result that could be kept.
-    pub(crate) can_carry: bool,
+    pub can_carry: bool,
     /// The stage was completed by keeping an earlier result.
     pub carried: bool,
     /// A verdict or a finding has been recorded.

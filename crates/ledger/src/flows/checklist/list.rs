@@ -23,6 +23,11 @@ impl<'a> List<'a> {
             let message = format!("{name} is not UTF-8, so its boxes cannot be ticked");
             return Err(Code::Invalid.because(message, "Save it as UTF-8, then try again."));
         };
+        // An empty file is more likely damage than a wish to drop every task.
+        if position.is_specified() && is_blank(text) {
+            let hint = format!("`planlog restore {name}` brings its recorded text back.");
+            return Err(Code::Invalid.because(format!("{name} is empty"), hint));
+        }
         if let Some(line) = conflict_line(text) {
             let message = format!("{name} has merge-conflict markers, from line {line}");
             let hint = "`planlog rebuild` resolves a conflict that is only about boxes. Resolve any \
@@ -52,7 +57,7 @@ impl<'a> List<'a> {
         check_unit_count(self.name, &self.checklist.reading)?;
         let bytes = self.recorded_text().into_bytes();
         let facts = DocumentFacts {
-            blank: self.text.trim_start_matches('\u{feff}').trim().is_empty(),
+            blank: is_blank(self.text),
             spec: Some(self.checklist.reading),
             tasks: self.checklist.tasks,
             ..DocumentFacts::new(version_of(&bytes))
@@ -70,6 +75,10 @@ pub(super) fn read(position: &Position, text: &str) -> Checklist {
         Some(Keeper::Planlog | Keeper::SpecKit) | None => "",
     };
     Checklist::read(&format!("{folder}{}", position.spec_file), text)
+}
+
+pub(super) fn is_blank(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
 fn version_of(bytes: &[u8]) -> Version {

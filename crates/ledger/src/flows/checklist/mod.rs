@@ -30,7 +30,7 @@ impl Driver for ChecklistDriver {
         let Some(bytes) = &new.from else { return Ok(None) };
         // The copy is in UTF-8, in which a box can be changed by itself.
         let text = exact_text("the plan", bytes)?;
-        if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        if list::is_blank(&text) {
             let hint = "Give `--from` a Markdown file that has the plan.";
             return Err(Error::new(Code::Invalid, "the plan is empty", hint));
         }

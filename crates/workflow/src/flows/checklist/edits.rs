@@ -94,10 +94,6 @@ impl Edit {
         let Some(reading) = &list.spec else { return edit };
 
         let mut reading = reading.clone();
-        if reading.problem.is_none() && reading.units.is_empty() && plan.spec.graph.is_some() {
-            // An emptied file is more likely damage than a wish to drop every task.
-            reading.problem = Some(format!("{file} has no tasks left"));
-        }
         if reading.problem.is_none() {
             edit.compare(plan, &mut reading.units, &list.tasks, is_first);
         }

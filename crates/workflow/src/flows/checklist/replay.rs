@@ -127,7 +127,9 @@ fn follow_tasks(plan: &mut Plan, at: Timestamp) {
     // A task that nobody has touched has no progress, so the count spares most ticks the search.
     let has_open_task = plan.work.units.len() < units.len()
         || units.iter().rev().any(|unit| !is_done(plan, &unit.id));
-    let is_finished = !units.is_empty() && !has_open_task && plan.spec.problem.is_none();
+    let had_tasks =
+        !units.is_empty() || super::state(plan).is_some_and(|it| !it.removed.is_empty());
+    let is_finished = had_tasks && !has_open_task && plan.spec.problem.is_none();
 
     let position = &mut plan.position;
     let stage = &mut position.stages[execution];

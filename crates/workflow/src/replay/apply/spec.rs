@@ -96,6 +96,13 @@ impl Plan {
     /// Rebuilds the work graph, and returns the units that changed. If the new units make no graph,
     /// the old graph stays.
     fn update_graph(&mut self, at: Timestamp, reading: &SpecReading) -> Vec<(String, Difference)> {
+        // A list may lose its last task, and is then no worse than one that never had any.
+        if self.position.is_task_list() && reading.problem.is_none() && reading.units.is_empty() {
+            self.reset_changed_units(&[]);
+            self.spec.problem = None;
+            let removed = self.spec.graph.take().into_iter().flat_map(|graph| graph.units);
+            return removed.map(|unit| (unit.id, Difference::Removed)).collect();
+        }
         let schedule = match &reading.problem {
             Some(problem) => Err(problem.clone()),
             None => Schedule::of(&reading.units).map_err(|error| error.to_string()),
