@@ -31,6 +31,6 @@ pub use spec::{success_criteria, test_cases};
 pub use text::{ReadError, conflict_line, conflict_sides, decode, lookalike_advice};
 pub use units::Flaw;
 pub use work::{
-    Checklist, WorkDocument, WorkFormat, finished_units, read_decisions, read_spec, read_work,
-    read_work_file,
+    Checklist, DecisionsReading, WorkDocument, WorkFormat, finished_units, read_decisions,
+    read_decisions_of_file, read_spec, read_work, read_work_file,
 };

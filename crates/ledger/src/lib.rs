@@ -57,7 +57,7 @@ mod registry;
 mod text;
 mod write;
 
-pub use commands::import::{ImportCounts, ImportOutcome, ImportReport};
+pub use commands::import::{Followed, ImportCounts, ImportOutcome, ImportReport, SharedFile};
 pub use commands::redact::Redacted;
 pub use commands::repair::{Inspection, Remedies};
 pub use commands::steps::{Assignment, Lease};

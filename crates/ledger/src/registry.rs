@@ -1,6 +1,7 @@
 //! The workflows that handle files in their own way. Shared code reaches `flows/` only through this
 //! file.
 
+use planlog_workflow::checklist::Keeper;
 use planlog_workflow::{BuiltIn, Code, Flow, Plan, Position, Workflow};
 
 use crate::commands::import::{self, ImportJob, ImportReport};
@@ -8,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::flows::{blueprint, checklist, kiln, shipyard};
 use crate::write::{Driver, NewPlan};
 
+pub(crate) use crate::flows::checklist::{begin_following, is_tools_plan};
 pub(crate) use crate::flows::shipyard::recognise as recognise_own_folder;
 
 /// The shared handling, with nothing added.
@@ -74,6 +76,7 @@ pub(crate) fn import(job: ImportJob) -> Result<ImportReport> {
     match job.plan.position.flow {
         Flow::Blueprint => blueprint::import(job),
         Flow::Shipyard => shipyard::import(job),
+        Flow::Checklist(keeper) if keeper != Keeper::Planlog => checklist::follow(job, keeper),
         Flow::Plain | Flow::Checklist(_) | Flow::Kiln(_) => import::by_documents(job),
     }
 }

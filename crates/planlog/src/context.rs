@@ -47,7 +47,7 @@ impl Context {
             shares_ignored: global.share_ignored,
             ..Writer::new(Channel::Terminal)
         };
-        let plan = plan.map(|name| name.parse()).transpose()?;
+        let plan = plan.map(|name| ledger.present_name(name.parse()?)).transpose()?;
         Ok(Self {
             ledger,
             plan,

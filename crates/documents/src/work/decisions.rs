@@ -17,7 +17,7 @@ const MAX_TOPIC_CHARS: usize = 120;
 
 /// The part of a decision that a label or a column introduces.
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+pub(super) enum Part {
     Chosen,
     Reason,
     Options,
@@ -26,7 +26,7 @@ enum Part {
     Background,
 }
 
-const LABELS: &[(Part, &[&str])] = &[
+pub(super) const LABELS: &[(Part, &[&str])] = &[
     (Part::Chosen, &["decision", "resolution", "resolved", "chosen", "choice", "selected"]),
     (Part::Reason, &["rationale", "reason", "reasoning", "why"]),
     (Part::Rejected, &["over", "rejected", "alternatives", "alternative"]),
@@ -71,13 +71,13 @@ struct Reader {
 
 /// The decision that is being read.
 #[derive(Default)]
-struct OpenDecision {
-    choice: Choice,
+pub(super) struct OpenDecision {
+    pub choice: Choice,
     options: Vec<String>,
     /// The topic is a heading, so bold text below it begins no other decision.
     has_heading: bool,
     /// The part that the last label introduced, which any list below that label continues.
-    open_part: Option<Part>,
+    pub open_part: Option<Part>,
 }
 
 impl Reader {
@@ -157,7 +157,7 @@ impl OpenDecision {
         }
     }
 
-    fn add(&mut self, part: Part, text: &str) {
+    pub fn add(&mut self, part: Part, text: &str) {
         self.open_part = Some(part);
         let text = text.trim();
         if text.is_empty() {
@@ -177,7 +177,7 @@ impl OpenDecision {
     }
 
     /// `None` if nothing was chosen.
-    fn into_choice(self) -> Option<Choice> {
+    pub fn into_choice(self) -> Option<Choice> {
         let Self { mut choice, mut options, has_heading, .. } = self;
         // A heading with only a reason below it states the choice itself.
         if has_heading && choice.chosen.is_empty() && !choice.reason.is_empty() {
@@ -203,7 +203,7 @@ impl OpenDecision {
     }
 }
 
-fn labelled_part(line: &Line) -> Option<Part> {
+pub(super) fn labelled_part(line: &Line) -> Option<Part> {
     let (label, _) = markdown::split_label(&line.text)?;
     if label.words().count() <= 4 { label.look_up(LABELS) } else { None }
 }
@@ -232,7 +232,7 @@ fn chosen_option(chosen: &str, options: &[String]) -> Option<usize> {
 }
 
 /// A title without `4.1`, `Decision:` or `Conflict 2:`.
-fn topic(mut title: &str) -> String {
+pub(super) fn topic(mut title: &str) -> String {
     if let Some((number, rest)) = title.split_once(' ')
         && starts_with_digit(number)
         && number.contains('.')
@@ -249,7 +249,7 @@ fn topic(mut title: &str) -> String {
 }
 
 /// One choice for each row. There are none if no column says what was chosen.
-fn table_choices(table: &Table) -> Vec<Choice> {
+pub(super) fn table_choices(table: &Table) -> Vec<Choice> {
     let names = table.columns();
     let topic_column = table.first_column_after_id();
     let holds = |column: usize, part| names[column].look_up(LABELS) == Some(part);

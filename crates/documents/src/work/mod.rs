@@ -1,6 +1,8 @@
 //! Reads any kind of document that lists work. The content says which kind it is.
 
 mod checklist;
+mod clarifications;
+mod decision_notes;
 mod decisions;
 mod design;
 mod finished;
@@ -14,6 +16,7 @@ use std::ops::Range;
 use planlog_workflow::{Placement, SpecDigest, SpecReading, Unit, Unread, clip};
 
 pub use checklist::Checklist;
+pub use decision_notes::{DecisionsReading, read_decisions_of_file};
 pub use decisions::read_decisions;
 pub use finished::finished_units;
 pub use task_list::read_work_file;

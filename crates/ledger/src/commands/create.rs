@@ -78,6 +78,7 @@ impl Ledger {
                     if !old.summary.state.is_closed() || only_names_memory {
                         return resume_instead(old, writer, new);
                     }
+                    check_is_not_followed(&old)?;
                     if !new.archive && !old.summary.position.archived {
                         return Err(session.name_is_taken(&old));
                     }
@@ -189,6 +190,17 @@ fn is_open_to(position: &Position, request: &TriageRequest) -> bool {
         && request.with.iter().all(is_added)
 }
 
+/// Refuses to make way for a new plan, if that would rename another tool's folder.
+fn check_is_not_followed(old: &PlanLog) -> Result<()> {
+    let site = &old.journal.site;
+    if !site.root.is_guest {
+        return Ok(());
+    }
+    let folder = old.session().env.display(site.files.path());
+    let message = format!("{} follows {folder}, which is another tool's to move", site.name);
+    Err(Error::new(Code::Exists, message, "Choose another name for the new plan."))
+}
+
 /// Archives a closed plan whose name is wanted for a new one.
 fn archive<'a>(old: PlanLog<'a>, writer: &Writer) -> Result<Transaction<'a>> {
     // An ordinary transaction would warn of trouble in the journal, with commands that use a name
@@ -275,13 +287,13 @@ fn check_file_is_free(transaction: &Transaction, file: &DocName, bytes: &[u8]) -
 
 impl<'a> Session<'a> {
     /// Opens the named plan for a write. If its folder has no ledger, this begins one with the
-    /// stage table that `workflow` gives, and stores nothing yet.
+    /// event that `created` gives, and stores nothing yet.
     pub(crate) fn find_or_begin(
         &'a self,
         name: &PlanName,
         checkout: &Checkout,
         writer: &Writer,
-        workflow: impl FnOnce() -> Result<Workflow>,
+        created: impl FnOnce() -> Result<Created>,
     ) -> Result<WritablePlan<'a>> {
         let journal = match Journal::open(self, name, checkout, Trust::Caches)? {
             Found::Plan(log) => {
@@ -297,9 +309,8 @@ impl<'a> Session<'a> {
             return Err(trouble.error(&journal));
         }
         check_can_begin(&journal)?;
-        let created = Created::new(name.to_string(), workflow()?);
         let UnstoredPlan { plan, first_event, .. } =
-            UnstoredPlan::new(self, &writer.unkeyed(), created)?;
+            UnstoredPlan::new(self, &writer.unkeyed(), created()?)?;
         let transaction = Transaction::begin(journal, &plan, &plan.position.root)?;
         Ok(WritablePlan { transaction, plan, first_event: Some(first_event) })
     }
@@ -328,6 +339,7 @@ impl<'a> Session<'a> {
 
     /// Renames a closed plan's folder, and returns the empty journal that is left under its name.
     fn move_aside(&'a self, old: Transaction<'a>) -> Result<Journal<'a>> {
+        check_is_not_followed(old.log())?;
         let PlanReader { log, folder: old_folder } = old.into_reader();
         let checkout = log.journal.site.checkout.clone();
         let fate = if log.summary.position.abandoned { "abandoned" } else { "archived" };

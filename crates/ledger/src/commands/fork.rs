@@ -68,7 +68,8 @@ impl<'a> Session<'a> {
         check_expectation(&source.log.summary.position, writer)?;
         source.log.journal.check_can_be_copied()?;
         source.log.journal.warn();
-        let root = self.here.roots.for_plan(&source.log.journal.site.root.path, name.as_str());
+        let root =
+            self.here.roots.for_new_folder(&source.log.journal.site.root.path, name.as_str());
         let folder = self.for_writing(self.here.folder_in(&root, name)?);
         // A folder that hides itself from git has a fork that does too.
         let hides_itself = IgnoreFile::read(&source.folder.files)?.hides_everything();

@@ -1,5 +1,7 @@
-//! The folders in which a checkout keeps plans: the built-in ones, and those that `planlog.toml` names.
+//! The folders in which a checkout keeps plans: the built-in ones, other tools', and those that
+//! `planlog.toml` names.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -14,6 +16,12 @@ use crate::error::{Error, Result};
 /// The journal's folder, within a plan's.
 pub(crate) const LEDGER: &str = ".ledger";
 
+/// Where spec-kit, OpenSpec and Kiro keep their plans, from the top of a project.
+pub(crate) const TOOL_FOLDERS: [&str; 3] = ["specs", "openspec/changes", ".kiro/specs"];
+/// OpenSpec moves a change that is over from the first of these folders to the second.
+const CHANGES: &str = "openspec/changes";
+const ARCHIVE: &str = "openspec/changes/archive";
+
 /// A folder of plans, or the folder of a workflow's only plan.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Root {
@@ -21,9 +29,37 @@ pub(crate) struct Root {
     pub path: PlanRoot,
     /// If the folder is one plan's own, that plan's name.
     pub only_plan: Option<String>,
+    /// Whether the folder is another tool's. Only a folder in it that has a `.ledger` is a plan, and
+    /// planlog makes and moves no folder there.
+    pub is_guest: bool,
 }
 
 impl Root {
+    /// A folder of planlog's own, with one folder for each plan.
+    pub fn shared(path: PlanRoot) -> Self {
+        Self { path, only_plan: None, is_guest: false }
+    }
+
+    /// Another tool's folder of plans.
+    pub fn guest(path: PlanRoot) -> Self {
+        Self { path, only_plan: None, is_guest: true }
+    }
+
+    /// Whether another tool puts the plans here that it has archived.
+    pub fn is_archive(&self) -> bool {
+        self.is_guest && Path::new(self.path.as_str()).ends_with(ARCHIVE)
+    }
+
+    /// The folder that `planlog.toml` must name for this one to be a root. An archive comes with the
+    /// folder above it.
+    pub fn setting(&self) -> &str {
+        let path = self.path.as_str();
+        match path.rsplit_once('/') {
+            Some((above, _)) if self.is_archive() => above,
+            _ => path,
+        }
+    }
+
     /// Whether it is a built-in folder, in which everything belongs to some plan. One that
     /// `planlog.toml` names may also have the team's other files.
     pub fn is_built_in(&self) -> bool {
@@ -32,7 +68,7 @@ impl Root {
 
     fn new(path: PlanRoot, workflow: &str) -> Self {
         let only_plan = BuiltIn::named(workflow).and_then(|built_in| built_in.only_plan);
-        Self { path, only_plan: only_plan.map(String::from) }
+        Self { path, only_plan: only_plan.map(String::from), is_guest: false }
     }
 
     /// Whether a plan of this name can be here.
@@ -57,12 +93,15 @@ impl Root {
         }
     }
 
-    /// Whether either root lies inside the other. Letter case is ignored, as some file systems
-    /// ignore it.
+    /// Whether either root lies inside the other.
     fn overlaps(&self, other: &Self) -> bool {
+        self.is_within(other) || other.is_within(self)
+    }
+
+    /// Letter case is ignored, as some file systems ignore it.
+    fn is_within(&self, other: &Self) -> bool {
         let own = format!("{}/", self.path).to_lowercase();
-        let theirs = format!("{}/", other.path).to_lowercase();
-        own.starts_with(&theirs) || theirs.starts_with(&own)
+        own.starts_with(&format!("{}/", other.path).to_lowercase())
     }
 }
 
@@ -70,8 +109,10 @@ impl Root {
 /// workflow, so the plans that are already there are still found.
 #[derive(Clone, Debug)]
 pub(crate) struct Roots {
-    /// The roots, with the built-in ones first. No two overlap.
-    all: Vec<Root>,
+    /// planlog's own roots, with the built-in ones first. No two overlap.
+    own: Vec<Root>,
+    /// Other tools' roots. One that lies in another comes before it, and none lies in one of `own`.
+    guests: Vec<Root>,
     /// Where `planlog.toml` puts each workflow for which it names a folder.
     moved: BTreeMap<String, Root>,
     /// Why the folders that `planlog.toml` names are not all known.
@@ -84,6 +125,15 @@ pub(crate) struct Roots {
 struct FolderSettings {
     #[serde(default)]
     workflows: BTreeMap<String, FolderSetting>,
+    #[serde(default)]
+    follow: Vec<FollowSetting>,
+}
+
+/// A `[[follow]]` table, which names a folder of another tool's plans in an unusual place.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FollowSetting {
+    folder: PlanRoot,
 }
 
 #[derive(Deserialize)]
@@ -113,18 +163,34 @@ impl Roots {
     }
 
     fn built_in() -> Self {
-        let mut all = Vec::new();
+        let mut own = Vec::new();
         for built_in in BUILT_IN {
             let root = Root::new(built_in.root(), built_in.name);
-            if !all.contains(&root) {
-                all.push(root);
+            if !own.contains(&root) {
+                own.push(root);
             }
         }
-        Self { all, moved: BTreeMap::new(), problem: None }
+        let mut roots = Self { own, guests: Vec::new(), moved: BTreeMap::new(), problem: None };
+        for folder in TOOL_FOLDERS {
+            roots.add_guest(folder.parse().expect("a tool's folder is valid"));
+        }
+        roots
+    }
+
+    /// Makes another tool's folder of plans a root, with its archive if it has one.
+    pub fn add_guest(&mut self, path: PlanRoot) {
+        let above = path.as_str().strip_suffix(CHANGES);
+        let archive = above.and_then(|above| format!("{above}{ARCHIVE}").parse().ok());
+        for root in archive.into_iter().chain([path]).map(Root::guest) {
+            if !self.guests.contains(&root) && !self.own.iter().any(|own| root.is_within(own)) {
+                self.guests.push(root);
+            }
+        }
+        self.guests.sort_by_key(|root| Reverse(root.path.as_str().len()));
     }
 
     fn add_from(&mut self, bytes: &[u8]) -> Result<()> {
-        let FolderSettings { workflows } = settings::parse(settings::FILE, bytes)?;
+        let FolderSettings { workflows, follow } = settings::parse(settings::FILE, bytes)?;
         for (workflow, FolderSetting { folder, stages }) in workflows {
             if stages.is_none() && BuiltIn::named(&workflow).is_none() {
                 let message = format!(
@@ -137,17 +203,21 @@ impl Roots {
             }
             let Some(path) = folder else { continue };
             let root = Root::new(path, &workflow);
-            if !self.all.contains(&root) {
+            if !self.own.contains(&root) {
                 self.check_no_overlap(&root, &workflow)?;
-                self.all.push(root.clone());
+                self.guests.retain(|guest| !guest.is_within(&root));
+                self.own.push(root.clone());
             }
             self.moved.insert(workflow, root);
+        }
+        for FollowSetting { folder } in follow {
+            self.add_guest(folder);
         }
         Ok(())
     }
 
     fn check_no_overlap(&self, root: &Root, workflow: &str) -> Result<()> {
-        let Some(other) = self.all.iter().find(|other| other.overlaps(root)) else { return Ok(()) };
+        let Some(other) = self.own.iter().find(|other| other.overlaps(root)) else { return Ok(()) };
         let clash = if other.path == root.path {
             "is".into()
         } else {
@@ -170,7 +240,17 @@ impl Roots {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Root> {
-        self.all.iter()
+        self.own.iter().chain(&self.guests)
+    }
+
+    /// The roots that are planlog's own.
+    pub fn own(&self) -> &[Root] {
+        &self.own
+    }
+
+    /// The roots that are other tools'.
+    pub fn guests(&self) -> &[Root] {
+        &self.guests
     }
 
     /// The roots' paths, from the top of the checkout.
@@ -204,6 +284,12 @@ impl Roots {
             Some(root) if root.holds(name) => root.clone(),
             _ => self.usual(),
         }
+    }
+
+    /// As [`Self::for_plan`], for a folder that planlog itself makes, such as a fork's.
+    pub fn for_new_folder(&self, path: &PlanRoot, name: &str) -> Root {
+        let root = self.for_plan(path, name);
+        if root.is_guest { self.usual() } else { root }
     }
 
     /// The plan in whose folder `path` lies, and the rest of the path.

@@ -8,6 +8,7 @@ use planlog_documents::lookalike_advice;
 use planlog_store::Folder;
 use planlog_workflow::{Code, Concern, Rosters, Table};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::env::Env;
 use crate::env::git::Git;
@@ -30,6 +31,9 @@ pub(crate) struct Settings {
     pub rosters: Rosters,
     /// The repository's own workflows, and its changes to built-in ones, by name.
     pub workflows: BTreeMap<String, Table>,
+    /// Read by [`Roots`](super::roots::Roots). It is here so that the key is known.
+    #[serde(rename = "follow")]
+    _follow: IgnoredAny,
 }
 
 /// `planlog/config.toml` in the user's configuration folder.
@@ -114,6 +118,7 @@ impl Default for Settings {
             workers: BTreeMap::new(),
             rosters: Rosters::default(),
             workflows: BTreeMap::new(),
+            _follow: IgnoredAny,
         }
     }
 }

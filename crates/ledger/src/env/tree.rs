@@ -84,5 +84,7 @@ fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
         let Some((plan, _)) = root.plan_of(file) else { return false };
         checkout.path().join(root.folder(plan)).join(LEDGER).exists()
     };
-    roots.iter().any(is_in) || file == ".claude/overrides.json"
+    // A journal that another tool has moved away is planlog's too.
+    let is_journal = file.split('/').any(|part| part == LEDGER) && roots.plan_of(file).is_some();
+    roots.iter().any(is_in) || is_journal || file == ".claude/overrides.json"
 }

@@ -38,6 +38,12 @@ pub(crate) fn workflow_of(folder: &Path) -> Option<&'static BuiltIn> {
     BUILT_IN.iter().find(|workflow| workflow.signs.iter().any(has_sign))
 }
 
+/// Whether `folder` has a file that only planlog's own workflows write.
+pub(crate) fn has_own_file(folder: &Path) -> bool {
+    let own = ["state.json", "task-graph.json", "phase3-synthesis.md", "phase1-metaplan.md"];
+    own.iter().any(|file| folder.join(file).is_file())
+}
+
 fn is_generated(files: &Folder, file: &str) -> bool {
     matches!(files.read(file), Ok(Some(bytes)) if Projection::is_stamped(&bytes))
 }
@@ -149,6 +155,7 @@ pub(crate) fn check_folder_is_free(site: &Site, position: &Position) -> Result<(
     let is_of_this_kind =
         |workflow: &BuiltIn| workflow.only_plan.is_some() == root.only_plan.is_some();
     if root.is_built_in()
+        || root.is_guest
         || has_leftovers(files)
         || workflow_of(files.path()).is_some_and(is_of_this_kind)
     {

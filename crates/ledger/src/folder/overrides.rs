@@ -260,7 +260,7 @@ fn stamp_key(checkout: &Checkout) -> String {
 
 /// The checkout's `.claude` folder, which holds the file wherever the plans are.
 pub(crate) fn folder(session: &Session, checkout: &Checkout) -> Result<Folder> {
-    let plans = checkout.path_of(&Root { path: BuiltIn::DEFAULT.root(), only_plan: None })?;
+    let plans = checkout.path_of(&Root::shared(BuiltIn::DEFAULT.root()))?;
     let claude = plans.parent().unwrap_or(&checkout.root);
     let without_links = claude.canonicalize().unwrap_or_else(|_| claude.into());
     Ok(session.for_writing(Folder::new(without_links)))

@@ -11,6 +11,7 @@ use crate::env::repo::Checkout;
 use crate::env::roots::Root;
 use crate::error::{Error, Result};
 use crate::name::PlanName;
+use crate::registry;
 
 impl Checkout {
     /// The whole path of a root. It is refused if a link on the way leads out of the checkout, or
@@ -40,7 +41,7 @@ impl Checkout {
     /// folder has a journal, or else the first where it has a `.ledger`, or else the first of all.
     pub fn root_of(&self, name: &str) -> Option<Root> {
         let existing: Vec<_> =
-            self.candidates(name).filter(|(_, path)| path.symlink_metadata().is_ok()).collect();
+            self.candidates(name).filter(|(root, path)| could_be_plan(root, path)).collect();
         if let [(only, _)] = existing[..] {
             return Some(only.clone());
         }
@@ -66,10 +67,22 @@ impl Checkout {
 
     /// The folders that could be plans, with their names, in no order.
     pub fn folders(&self) -> Result<Vec<(String, PathBuf)>> {
+        self.folders_in(self.roots.iter())
+    }
+
+    /// As [`Self::folders`], for some of the `roots`.
+    pub fn folders_in<'r>(
+        &self,
+        roots: impl IntoIterator<Item = &'r Root>,
+    ) -> Result<Vec<(String, PathBuf)>> {
         let mut found = Vec::new();
-        for root in self.roots.iter() {
+        for root in roots {
             let path = self.root.join(root.path.as_str());
             match &root.only_plan {
+                None if root.is_guest => {
+                    let folders = subfolders(&path)?.into_iter();
+                    found.extend(folders.filter(|(_, folder)| could_be_plan(root, folder)));
+                }
                 None => found.append(&mut subfolders(&path)?),
                 Some(name) => {
                     if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
@@ -85,10 +98,47 @@ impl Checkout {
     pub fn folder_names(&self) -> Result<Vec<String>> {
         Ok(self.folders()?.into_iter().map(|(name, _)| name).collect())
     }
+
+    /// The folder of another tool's plan of this name, whether or not planlog follows it.
+    pub fn tool_folder(&self, name: &PlanName) -> Option<PathBuf> {
+        let guests = self.candidates(name.as_str()).filter(|(root, _)| root.is_guest);
+        guests.map(|(_, folder)| folder).find(|folder| registry::is_tools_plan(folder))
+    }
+
+    /// The name that the plan `name` has got by a move to its tool's archive, where a date is put in
+    /// front. Of several, it is the latest. There is none while any folder still has the old name.
+    pub fn name_in_archive(&self, name: &PlanName) -> Result<Option<PlanName>> {
+        if self.candidates(name.as_str()).any(|(_, path)| path.exists()) {
+            return Ok(None);
+        }
+        let mut names = Vec::new();
+        for root in self.roots.iter().filter(|root| root.is_archive()) {
+            for (archived, path) in subfolders(&self.root.join(root.path.as_str()))? {
+                let undated = split_date(&archived).map(|(_, rest)| rest);
+                if undated == Some(name.as_str()) && has_journal(&path) {
+                    names.extend(archived.parse::<PlanName>());
+                }
+            }
+        }
+        Ok(names.into_iter().max())
+    }
+}
+
+/// Divides the name of an archived folder, such as `2026-03-01-login`, into its date and the rest.
+pub(crate) fn split_date(name: &str) -> Option<(&str, &str)> {
+    let (date, rest) = name.split_at_checked("2026-03-01".len())?;
+    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_date = date.split('-').map(str::len).eq([4, 2, 2]) && date.split('-').all(is_number);
+    if is_date { Some((date, rest.strip_prefix('-')?)) } else { None }
+}
+
+/// Whether `folder` exists and, if `root` is another tool's, is one that planlog follows.
+fn could_be_plan(root: &Root, folder: &Path) -> bool {
+    if root.is_guest { folder.join(LEDGER).exists() } else { folder.symlink_metadata().is_ok() }
 }
 
 /// The folders directly in `path`, with their names. Links are left out.
-fn subfolders(path: &Path) -> Result<Vec<(String, PathBuf)>> {
+pub(crate) fn subfolders(path: &Path) -> Result<Vec<(String, PathBuf)>> {
     let entries = match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(Vec::new());

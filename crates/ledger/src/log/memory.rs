@@ -148,7 +148,7 @@ impl Tail {
             return Some(checkout.roots.for_plan(path, name.as_str()));
         }
         let only_plan = if self.is_own_root { Some(name.to_string()) } else { None };
-        Some(Root { path: path.clone(), only_plan })
+        Some(Root { only_plan, ..Root::shared(path.clone()) })
     }
 
     pub fn with_root(self, root: &Root) -> Self {

@@ -32,6 +32,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::name::PlanName;
 
 pub(crate) use self::blobs::{blob_in_files, blob_in_segment};
+pub(crate) use self::folders::{split_date, subfolders};
 pub(crate) use self::journal::{Found, Journal, Trust};
 pub(crate) use self::lines::{lines, segment_bytes, shared_blobs};
 pub(crate) use self::memory::OpenSegment;
@@ -89,6 +90,13 @@ impl<'a> PlanLog<'a> {
 
     pub fn name(&self) -> &PlanName {
         &self.journal.site.name
+    }
+
+    /// Whether another tool has moved the plan's folder to its archive, and no event says so yet.
+    pub fn is_archived_outside(&self) -> bool {
+        let position = &self.summary.position;
+        let is_due = !position.archived && !position.is_contested();
+        is_due && !self.is_rewound && self.journal.site.root.is_archive()
     }
 
     /// Whether none of the plan's events is stored yet.

@@ -4,9 +4,10 @@ use planlog_workflow::{Code, list_some};
 
 use crate::error::{Error, Result};
 use crate::folder::hand_kept;
-use crate::log::{Found, PlanLog, Session, Trust};
+use crate::log::{Found, PlanLog, Session, Trust, subfolders};
 use crate::name::PlanName;
 use crate::open::PlanReader;
+use crate::registry;
 
 /// How many plans an error names when a command could mean any of them.
 const NAMES_IN_ERROR: usize = 8;
@@ -50,7 +51,9 @@ impl<'a> Session<'a> {
         for name in self.names()? {
             match self.find(&name) {
                 Ok(None) => {}
-                Ok(Some(log)) if log.summary.state.is_closed() => closed.push(name),
+                Ok(Some(log)) if log.summary.state.is_closed() || log.is_archived_outside() => {
+                    closed.push(name)
+                }
                 Ok(Some(log)) => {
                     first_open.get_or_insert(Ok(log));
                     open.push(name);
@@ -88,7 +91,7 @@ impl<'a> Session<'a> {
                 departed = Some(name);
             }
         }
-        let hint = if is_any_hand_kept {
+        let hint = if is_any_hand_kept || self.has_folder_to_follow() {
             "Run `planlog import --dry-run` to see the folders that can be brought in.".into()
         } else if let Some(name) = departed {
             let rebuild = name.command("rebuild");
@@ -115,7 +118,7 @@ impl<'a> Session<'a> {
             refusal.hint
         } else if let Some(hint) = journal.outside_sparse_checkout()? {
             hint
-        } else if self.is_hand_kept(name) {
+        } else if self.is_hand_kept(name) || self.here.tool_folder(name).is_some() {
             format!("Its folder has no ledger yet. Run `{}`.", name.command("import"))
         } else if journal.has_departed()? {
             let rebuild = name.command("rebuild");
@@ -126,6 +129,12 @@ impl<'a> Session<'a> {
             "`planlog list --all` shows the plans.".into()
         };
         Ok(Error::new(Code::NotFound, message, hint))
+    }
+
+    fn has_folder_to_follow(&self) -> bool {
+        let roots = self.here.roots.guests().iter();
+        let folders = roots.flat_map(|root| subfolders(&self.here.root.join(root.path.as_str())));
+        folders.flatten().any(|(_, folder)| registry::is_tools_plan(&folder))
     }
 
     /// Whether this checkout has a hand-kept folder of that name.

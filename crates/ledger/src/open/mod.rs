@@ -102,6 +102,12 @@ impl Ledger {
         self.session(Access::Write, |session| self.env.person(session.store))
     }
 
+    /// `name`, unless OpenSpec has archived that plan, and so has given it a longer one. It takes no
+    /// lock.
+    pub fn present_name(&self, name: PlanName) -> Result<PlanName> {
+        Ok(self.env.repo.here().name_in_archive(&name)?.unwrap_or(name))
+    }
+
     /// Whether planlog has been used here: there is a store, or some plan's folder has a journal.
     /// It takes no lock.
     pub fn has_plans(&self) -> bool {

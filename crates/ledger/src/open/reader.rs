@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use planlog_documents::success_criteria;
-use planlog_workflow::{Plan, Summary, TaskFigures};
+use planlog_workflow::{Plan, State, Summary, TaskFigures};
 
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -42,7 +42,10 @@ impl<'a> PlanReader<'a> {
     }
 
     /// As [`Self::status`], with a `summary` other than the log's own.
-    pub fn status_with(&self, summary: Summary) -> PlanStatus {
+    pub fn status_with(&self, mut summary: Summary) -> PlanStatus {
+        if self.log.is_archived_outside() {
+            summary.state = State::Archived;
+        }
         PlanStatus {
             name: self.name().clone(),
             folder: self.folder.files.path().into(),

@@ -1,6 +1,8 @@
 //! Reads the documents that a command looks at, and turns them into facts for the rules.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::Path;
 
 use planlog_format::BlobHash;
 use planlog_render::Owner;
@@ -96,8 +98,11 @@ impl Transaction<'_> {
             Reads::All => self.document_names(plan)?,
         };
         let spec = &plan.position.spec_file;
+        let expected = self.folder().table.layout.always_saved.iter();
+        let expected: Vec<_> = expected.map(|name| DocName::known(name)).collect();
         let watched: Vec<_> = if self.driver().watches_documents() {
-            plan.documents.keys().chain([spec]).filter(|name| self.is_watched(plan, name)).collect()
+            let known = plan.documents.keys().chain([spec]).chain(&expected);
+            known.filter(|name| self.is_watched(plan, name)).collect()
         } else if plan.position.is_specified() && plan.spec.settled.is_some() {
             vec![spec]
         } else {
@@ -212,6 +217,10 @@ impl Transaction<'_> {
             Some(projection) => projection.is_region(),
             None => !table.layout.never_saved.contains(&name.as_str()),
         });
+        if table.layout.saves_only_markdown {
+            let is_markdown = |end: &OsStr| end.eq_ignore_ascii_case("md");
+            others.retain(|name| Path::new(name.as_str()).extension().is_some_and(is_markdown));
+        }
         let always = table.layout.always_saved.iter().map(|name| DocName::known(name));
         Ok(of_stages.chain(others).chain(always).collect())
     }
@@ -229,6 +238,7 @@ fn withhold(draft: &mut DocumentFacts) {
     draft.unread_findings.clear();
     draft.premortem = None;
     draft.decisions.clear();
+    draft.unread_decisions.clear();
     for pick in &mut draft.picks {
         pick.reason = Some("(git ignores the document that says why)".into());
         pick.question = None;

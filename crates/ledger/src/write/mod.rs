@@ -79,7 +79,9 @@ impl Outcome {
     /// `None` if the write read neither work units nor a review.
     pub fn unread(&self) -> Option<Vec<&UnreadLine>> {
         let mut actions = self.events.iter().filter_map(Event::action);
-        let has_read = self.spec_taken.is_some() || actions.any(|action| action.review().is_some());
+        let has_read = self.spec_taken.is_some()
+            || !self.unread_findings.is_empty()
+            || actions.any(|action| action.review().is_some());
         let of_spec = self.spec_taken.iter().flat_map(|taken| &taken.unread);
         has_read.then(|| of_spec.chain(&self.unread_findings).collect())
     }

@@ -203,7 +203,7 @@ impl<'a> Transaction<'a> {
 
     /// Adds the facts that come from outside the plan's folder, each only for the commands that
     /// need it.
-    fn add_outside_facts(
+    pub fn add_outside_facts(
         &self,
         plan: &Plan,
         command: &Command,

@@ -3,7 +3,8 @@
 use planlog_workflow::{Action, Command, DocName, Event, Facts, Plan, Unread};
 use serde::Serialize;
 
-/// A line that looks like a task, a dependency, a file or a finding, and that a write did not take.
+/// A line that looks like a task, a dependency, a file, a finding or a decision, and that a write did
+/// not take.
 #[derive(Clone, Debug, Serialize)]
 pub struct UnreadLine {
     /// The document that has the line. Absent if the line is in a reply.
@@ -41,7 +42,20 @@ impl UnreadLine {
         all
     }
 
-    /// Those in whatever `events` took their findings from. `in_reply` is from [`Self::in_reply`].
+    /// The decisions in the documents of which `events` record a new version.
+    pub(crate) fn of_decisions(events: &[Event], facts: &Facts) -> Vec<Self> {
+        let recorded = events.iter().filter_map(Event::action).filter_map(Action::documents);
+        let mut all = Vec::new();
+        for name in recorded.flat_map(|documents| documents.keys()) {
+            if let Some(Ok(document)) = facts.documents.get(name) {
+                all.extend(Self::in_file(name, document.unread_decisions.clone()));
+            }
+        }
+        all
+    }
+
+    /// Those in whatever `events` took their findings or decisions from. `in_reply` is from
+    /// [`Self::in_reply`].
     pub(super) fn left_by(
         events: &[Event],
         plan: &Plan,
@@ -58,7 +72,7 @@ impl UnreadLine {
             {
                 Self::in_documents(facts)
             }
-            _ => Vec::new(),
+            _ => Self::of_decisions(events, facts),
         }
     }
 }

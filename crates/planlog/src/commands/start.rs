@@ -53,16 +53,17 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         memory_dir: Option<PathBuf>,
     },
-    /// Bring in hand-kept plan folders, or adopt later edits to them
+    /// Follow spec-kit, OpenSpec or Kiro plans, bring in hand-kept ones, or adopt later edits
     #[command(after_help = examples!(
         "import --dry-run",
         "import",
+        "import specs/001-login",
         "import ../other-repo/.claude/plans/login",
     ))]
     Import {
-        /// Plan folders, folders of plans, or a state.json to adopt [default: every workflow's folder]
+        /// Plan folders, folders of plans, or a state.json to adopt [default: every usual folder]
         paths: Vec<PathBuf>,
-        /// Change nothing; report where each plan's files disagree
+        /// Change nothing; report each plan's progress, and where its files disagree
         #[arg(long)]
         dry_run: bool,
     },

@@ -5,7 +5,7 @@ use planlog_ledger::{Error, ImportCounts, ImportOutcome, ImportReport, Result};
 use serde_json::{Value, json};
 
 use super::columns::pad;
-use super::{merged, records, status, with_failure};
+use super::{following, merged, records, status, with_failure};
 use crate::hints::explain;
 use crate::screen::{BAD, BOLD, Screen, WARN};
 
@@ -27,13 +27,14 @@ pub fn failure(reports: &Reports) -> Option<Error> {
 
 pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value {
     let plans = reports.iter().map(|(name, report)| match report {
-        Ok(ImportReport { outcome, status, drift, migrated, counts, unread, .. }) => {
+        Ok(ImportReport { outcome, status, drift, migrated, counts, unread, followed, .. }) => {
             let more = json!({
                 "outcome": outcome,
                 "migrated": migrated,
                 "recorded": counts,
                 "drift": drift,
                 "unread": unread,
+                "followed": followed,
             });
             merged(status::fixed_keys(status), more)
         }
@@ -45,21 +46,29 @@ pub fn json(reports: &Reports, dry_run: bool, failure: Option<&Error>) -> Value 
 pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
     if reports.is_empty() {
         screen.line(
-            "There is no hand-kept plan in .claude/plans, .gsd/specs or a folder that planlog.toml names. \
-             Give a path to import from elsewhere.",
+            "There is no hand-kept plan in .claude/plans, .gsd/specs or a folder that planlog.toml names, \
+             and no plan of spec-kit, OpenSpec or Kiro in its usual place. Give a path to import from elsewhere.",
         );
         return;
     }
-    for (name, report) in reports {
+    let is_followed =
+        |report: &Result<ImportReport>| matches!(report, Ok(it) if it.followed.is_some());
+    let (followed, others): (Vec<_>, Vec<_>) = reports.iter().partition(|(_, it)| is_followed(it));
+    for (name, report) in &others {
         screen.styled(BOLD, name);
         match report {
             Ok(report) => plan_lines(screen, report, dry_run),
             Err(error) => screen.text(": ").styled(BAD, "cannot be imported: ").line(error),
         }
     }
-    screen.end();
-    let succeeded: Vec<_> = reports.iter().filter_map(|(_, report)| report.as_ref().ok()).collect();
-    totals(screen, &succeeded, dry_run);
+    let succeeded: Vec<_> = others.iter().filter_map(|(_, report)| report.as_ref().ok()).collect();
+    if !succeeded.is_empty() || followed.is_empty() {
+        screen.end();
+        totals(screen, &succeeded, dry_run);
+    }
+    if !followed.is_empty() {
+        following::text(screen, followed.iter().flat_map(|(_, report)| report), dry_run);
+    }
 }
 
 fn totals(screen: &mut Screen, reports: &[&ImportReport], dry_run: bool) {

@@ -5,6 +5,7 @@ pub mod causes;
 mod columns;
 pub mod comparison;
 pub mod events;
+mod following;
 pub mod graph;
 pub mod import;
 pub mod inspection;

@@ -63,14 +63,17 @@ pub fn finding_list(screen: &mut Screen, rows: &[FindingRow]) {
 /// The first few of the lines that were not taken. The JSON has every one.
 pub fn unread(screen: &mut Screen, unread: &[UnreadLine]) {
     const SHOWN: usize = 5;
-    for UnreadLine { file, line } in unread.iter().take(SHOWN) {
-        let place = file.as_ref().map_or("The reply", DocName::as_str);
-        screen.styled(WARN, format!("  {place}: {line}")).end();
+    for line in unread.iter().take(SHOWN) {
+        screen.styled(WARN, format!("  {}", unread_line(line))).end();
     }
     if unread.len() > SHOWN {
         let more = count(unread.len() - SHOWN, "more line");
         screen.styled(WARN, format!("  And {more}, which `--json` lists as `unread`.")).end();
     }
+}
+
+pub fn unread_line(UnreadLine { file, line }: &UnreadLine) -> String {
+    format!("{}: {line}", file.as_ref().map_or("The reply", DocName::as_str))
 }
 
 pub fn finding(screen: &mut Screen, FindingRow { label, id, finding, .. }: &FindingRow) {

@@ -54,6 +54,8 @@ pub struct Layout {
     pub may_precede: &'static [&'static str],
     /// Files that `save` passes over.
     pub never_saved: &'static [&'static str],
+    /// Whether `save` passes over every file that is not Markdown, such as a screenshot.
+    pub saves_only_markdown: bool,
     /// A subfolder that the user may keep outside the checkout.
     pub outside_folder: Option<OutsideFolder>,
 }
@@ -66,6 +68,7 @@ impl Layout {
         always_saved: &[],
         may_precede: &[],
         never_saved: &[],
+        saves_only_markdown: false,
         outside_folder: None,
     };
 }

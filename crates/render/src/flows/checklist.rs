@@ -13,7 +13,20 @@ const TASK_CHARS: usize = 200;
 pub(crate) const OWN: Layout = Layout { shows_spec: false, ..Layout::PLAIN };
 
 /// Another tool's folder gets nothing but the journal.
-pub(crate) const FOLLOWED: Layout = Layout { is_guest: true, ..Layout::PLAIN };
+pub(crate) const FOLLOWED: Layout = Layout {
+    is_guest: true,
+    always_saved: &[
+        "spec.md",
+        "plan.md",
+        "research.md",
+        "proposal.md",
+        "design.md",
+        "requirements.md",
+        "bugfix.md",
+    ],
+    saves_only_markdown: true,
+    ..Layout::PLAIN
+};
 
 pub(crate) fn headline(change: &TasksChanged, is_first: bool) -> String {
     let TasksChanged { documents, list: reading, added, removed, reworded, unticked, .. } = change;

@@ -1,7 +1,9 @@
 //! What an audit reports about the past that an import brought in.
 
+use planlog_format::Channel;
+
 use super::concern::{Concern, Flag, stated};
-use crate::event::Imported;
+use crate::event::{Action, Event, Imported};
 use crate::model::{Byline, StageStatus};
 use crate::state::{Plan, Position, Stage};
 use crate::words::list;
@@ -28,6 +30,13 @@ pub(super) fn past(before: &Plan, imported: &Imported) -> Vec<(Flag, Option<Byli
         flags.push(((Concern::Regression, detail), byline(entry.timestamp)));
     }
     flags
+}
+
+/// An import that finds a plan in another tool's archive is not who put it there, or when.
+pub(super) fn byline_of(event: &Event) -> Option<Byline> {
+    let (envelope, action) = event.known()?;
+    let is_found = envelope.channel == Channel::Import && matches!(action, Action::Archived { .. });
+    is_found.then(Byline::default)
 }
 
 /// The override that a later import is, if it adopts a stage's status.

@@ -80,7 +80,8 @@ impl Audit {
                 Some(Action::Imported(import)) => imported::past(before, import),
                 _ => Vec::new(),
             };
-            dated.extend(flags.into_iter().map(|flag| (flag, None)));
+            let byline = imported::byline_of(event);
+            dated.extend(flags.into_iter().map(|flag| (flag, byline.clone())));
             for ((concern, mut detail), byline) in dated {
                 if fate == Fate::Undone {
                     detail += " (undone since)";

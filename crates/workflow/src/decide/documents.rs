@@ -2,7 +2,7 @@
 
 use super::{Proposal, approvals, causes, lookup};
 use crate::event::{Action, Saved, WrittenDecision};
-use crate::model::{DocName, Documents, RecordId, SpecReading, Version};
+use crate::model::{Choice, DocName, Documents, RecordId, SpecReading, Version};
 use crate::refusal::Code;
 use crate::seam::{Command, Decided, Facts, Reads};
 use crate::state::Plan;
@@ -112,13 +112,14 @@ fn check_spec_changed_since(plan: &Plan, fixes: &[RecordId], documents: &Documen
 /// The decisions in the documents that the plan has never made. Each supersedes the last standing
 /// decision on its topic.
 pub(crate) fn new_decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> {
-    let mut new = Vec::new();
+    let mut new = Vec::<WrittenDecision>::new();
     for choice in facts.readable().flat_map(|document| &document.decisions) {
-        let mut on_topic =
-            plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
-        if on_topic.clone().any(|(_, made)| made.choice.chosen == choice.chosen) {
+        let made = plan.decisions.values().map(|made| &made.choice);
+        if made.chain(new.iter().map(|new| &new.choice)).any(|made| is_same(made, choice)) {
             continue;
         }
+        let mut on_topic =
+            plan.decisions.iter().filter(|(_, made)| made.choice.topic == choice.topic);
         let standing = on_topic.rfind(|(_, made)| made.superseded_by.is_none());
         new.push(WrittenDecision {
             choice: choice.clone(),
@@ -126,6 +127,12 @@ pub(crate) fn new_decisions(plan: &Plan, facts: &Facts) -> Vec<WrittenDecision> 
         });
     }
     new
+}
+
+/// A decision whose heading was reworded is known by its reason.
+fn is_same(made: &Choice, written: &Choice) -> bool {
+    let has_same_reason = !made.reason.is_empty() && made.reason == written.reason;
+    made.chosen == written.chosen && (made.topic == written.topic || has_same_reason)
 }
 
 /// The reading of a spec that is settled and has changed.

@@ -11,7 +11,13 @@ const QUOTED_CHARS: usize = 160;
 
 words! {
     /// What a line that was not taken looks like.
-    Likeness { Task = "task", Dependency = "dependency", File = "file", Finding = "finding" }
+    Likeness {
+        Task = "task",
+        Dependency = "dependency",
+        File = "file",
+        Finding = "finding",
+        Decision = "decision",
+    }
 }
 
 /// A line that looks like something that its reader collects, and that was not taken as such.

@@ -59,6 +59,8 @@ pub struct DocumentFacts {
     pub premortem: Option<PremortemDigest>,
     /// The decisions that are written in the document.
     pub decisions: Vec<Choice>,
+    /// The lines that look like decisions, and were not taken. They are not stored.
+    pub unread_decisions: Vec<Unread>,
     /// The agents that the document proposes for a roster.
     pub picks: Vec<Pick>,
     /// The phases and risks, if the document was read as a plan of phases.
@@ -77,6 +79,7 @@ impl DocumentFacts {
             unread_findings: Vec::new(),
             premortem: None,
             decisions: Vec::new(),
+            unread_decisions: Vec::new(),
             picks: Vec::new(),
             outline: None,
         }

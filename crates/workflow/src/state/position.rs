@@ -217,7 +217,7 @@ impl Position {
     }
 
     /// Whether merged histories disagree about where the plan stands.
-    pub(crate) fn is_contested(&self) -> bool {
+    pub fn is_contested(&self) -> bool {
         self.gate().is_some_and(|gate| gate.kind == GateKind::Merge)
     }
 

@@ -263,6 +263,7 @@ impl ImportCounts {
             migrated: false,
             counts: self,
             unread: Vec::new(),
+            followed: None,
             unwritten,
         }
     }

@@ -1,6 +1,8 @@
-//! Brings hand-kept folders in, and later adopts what other tools write to them.
+//! Brings hand-kept folders in, follows other tools' folders where they are, and later adopts what
+//! was written to either.
 
 mod copy;
+mod guests;
 mod job;
 mod sources;
 mod strangers;
@@ -55,15 +57,44 @@ pub struct ImportReport {
     pub counts: ImportCounts,
     /// The lines of the documents that look like work or like findings, and were not taken.
     pub unread: Vec<UnreadLine>,
+    /// Present if the folder is another tool's, and is followed where it is.
+    pub followed: Option<Followed>,
     /// Present if the import is stored, but a file could not be written afterwards. See
     /// [`Outcome::unwritten`](crate::Outcome::unwritten).
     pub unwritten: Option<Error>,
 }
 
+/// How another tool's plan stands.
+#[derive(Clone, Debug, Serialize)]
+pub struct Followed {
+    /// The tool's name.
+    pub tool: &'static str,
+    /// How many tasks its list has. Absent if it has no list yet.
+    pub tasks: Option<usize>,
+    /// How many of them are done.
+    pub done: usize,
+    /// Why the tasks allow no order, if they do not.
+    pub problem: Option<String>,
+    /// The files that tasks have in common, though the list lets those tasks run at the same time.
+    pub shared_files: Vec<SharedFile>,
+}
+
+/// A file that parallel tasks have in common.
+#[derive(Clone, Debug, Serialize)]
+pub struct SharedFile {
+    /// The path, as the list has it.
+    pub file: String,
+    /// The tasks' ids.
+    pub tasks: Vec<String>,
+    /// Those of them that are still to be done.
+    pub open: Vec<String>,
+}
+
 impl Ledger {
     /// Imports the plans at `paths`, or else the named plan, or else every plan's folder in the
     /// checkout. A path may be a plan's folder, a folder of plans, a checkout, or a state file for
-    /// the named plan. A folder from elsewhere is copied in. A dry run changes nothing.
+    /// the named plan. A folder from elsewhere is copied in, and one of spec-kit, OpenSpec or Kiro is
+    /// followed where it is. A dry run changes nothing.
     ///
     /// It returns each plan's name with its own result, in order of name. One that fails does not
     /// stop the others.
@@ -94,8 +125,9 @@ impl<'a> Session<'a> {
         if !dry_run && let Some(outside) = &source.outside {
             self.copy_into_checkout(source, outside, writer)?;
         }
+        let checkout = self.checkout_with(&source.root);
         let WritablePlan { mut transaction, plan, first_event } =
-            self.find_or_begin(&source.name, &self.here, writer, || Ok(source.workflow.clone()))?;
+            self.find_or_begin(&source.name, &checkout, writer, || Ok(source.created.clone()))?;
         // A dry run has copied nothing, so it reads a new plan's files where they are.
         if dry_run
             && first_event.is_some()
@@ -104,7 +136,10 @@ impl<'a> Session<'a> {
             transaction.folder_mut().files = Folder::new(outside.clone());
         }
         let state_file = source.state_file.as_deref();
-        registry::import(ImportJob { transaction, plan, first_event, state_file, writer, dry_run })
+        let job = ImportJob { transaction, plan, first_event, state_file, writer, dry_run };
+        let report = registry::import(job)?;
+        self.name_in_settings(&source.root, dry_run)?;
+        Ok(report)
     }
 
     fn copy_into_checkout(&self, source: &Source, outside: &Path, writer: &Writer) -> Result<()> {

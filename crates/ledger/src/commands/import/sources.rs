@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use planlog_store::{Access, Folder};
-use planlog_workflow::{BuiltIn, Code, Workflow};
+use planlog_workflow::{BuiltIn, Code, Created, Workflow};
 
-use super::strangers;
+use super::{guests, strangers};
 use crate::env::repo::Checkout;
 use crate::env::roots::Root;
 use crate::error::{Error, Result};
@@ -19,8 +19,8 @@ use crate::open::Ledger;
 /// One plan to import, and where its files are.
 pub(super) struct Source {
     pub name: PlanName,
-    /// The stage table that the plan gets, if it has no ledger yet.
-    pub workflow: Workflow,
+    /// The first event that the plan gets, if it has no ledger yet.
+    pub created: Created,
     /// The root that the plan goes in, if it has no ledger yet.
     pub root: Root,
     /// The folder to copy in, if the files are not where the plan belongs. It is never changed.
@@ -44,11 +44,19 @@ pub(super) fn find(ledger: &Ledger, name: Option<&PlanName>, paths: &[PathBuf]) 
     let paths = if paths.is_empty() { &default_paths } else { paths };
 
     let mut sources = Sources::new();
+    let mut to_follow = Vec::new();
+    if !must_hold_a_plan {
+        to_follow = guests::in_project(&finder.checkout, &finder.checkout.root)?;
+    }
     for path in paths {
         let Location { folder, state_file } = finder.locate(path, name)?;
+        let found = guests::at(&finder.checkout, &folder)?;
         let mut folders = plan_folders(&folder)?;
+        folders.retain(|folder| !found.contains(folder));
         if state_file.is_some() {
             folders = vec![folder];
+        } else if !found.is_empty() {
+            to_follow.extend(found);
         } else if folders.is_empty() && must_hold_a_plan {
             let name = ledger.display(&folder);
             strangers::check_is_not_foreign(&folder, &name)?;
@@ -65,6 +73,7 @@ pub(super) fn find(ledger: &Ledger, name: Option<&PlanName>, paths: &[PathBuf]) 
             add_source(&mut sources, label, source);
         }
     }
+    guests::add_sources(ledger, &finder.checkout, to_follow, &mut sources);
     Ok(sources)
 }
 
@@ -92,7 +101,7 @@ impl<'a> Finder<'a> {
         checkout.roots.check()?;
         let mut shared_roots = Vec::new();
         let mut single_plan_folders = Vec::new();
-        for root in checkout.roots.iter() {
+        for root in checkout.roots.own() {
             if root.only_plan.is_some() {
                 let folder = checkout.root.join(root.path.as_str());
                 if is_plan_folder(&folder) {
@@ -106,6 +115,11 @@ impl<'a> Finder<'a> {
     }
 
     fn folder_of(&self, name: &PlanName) -> Result<PathBuf> {
+        if self.checkout.root_of(name.as_str()).is_none()
+            && let Some(folder) = self.checkout.tool_folder(name)
+        {
+            return Ok(folder);
+        }
         Ok(self.checkout.folder(name)?.path().to_owned())
     }
 
@@ -121,7 +135,8 @@ impl<'a> Finder<'a> {
             Some(parent) if path.is_file() => parent,
             _ => return Ok(Location { folder: path, state_file: None }),
         };
-        if self.is_in_shared_root(parent) || hand_kept::is_sign(&path) {
+        if self.is_in_shared_root(parent) || hand_kept::is_sign(&path) || guests::is_document(&path)
+        {
             return Ok(Location { folder: parent.into(), state_file: None });
         }
         strangers::check_is_state(&path, &self.ledger.display(&path))?;
@@ -166,21 +181,22 @@ impl<'a> Finder<'a> {
         }
         let workflow = self.workflow_of(&folder)?;
         let root = self.root_for(&workflow, &name, &folder)?;
-        let workflow = Workflow { root: root.path.clone(), ..workflow };
+        let created =
+            Created::new(name.to_string(), Workflow { root: root.path.clone(), ..workflow });
 
         let destination = self.checkout.folder_in(&root, &name)?;
         let is_in_place = state_file.is_some()
             || resolves_to(destination.path(), &folder)
             || (self.is_in_shared_root(&folder) && has_journal(&folder));
         if is_in_place {
-            return Ok(Source { name, workflow, root, outside: None, state_file });
+            return Ok(Source { name, created, root, outside: None, state_file });
         }
         if folder.is_dir() && self.checkout.root.starts_with(&folder) {
             let hint =
-                format!("Put the plan's files in a folder of their own under {}.", workflow.root);
+                format!("Put the plan's files in a folder of their own under {}.", root.path);
             return Err(Error::new(Code::Invalid, "that folder holds the whole checkout", hint));
         }
-        Ok(Source { name, workflow, root, outside: Some(folder), state_file })
+        Ok(Source { name, created, root, outside: Some(folder), state_file })
     }
 
     /// The workflow that the folder had when it last had a ledger, or else the one that its files
@@ -228,7 +244,8 @@ fn add_source(sources: &mut Sources, label: String, new: Result<Source>) {
 
 /// The plans' folders at `path`, which may be a checkout, a plan's folder or a folder of plans.
 fn plan_folders(path: &Path) -> Result<Vec<PathBuf>> {
-    let in_roots = Checkout::main(path).folders()?;
+    let checkout = Checkout::main(path);
+    let in_roots = checkout.folders_in(checkout.roots.own())?;
     let mut folders: Vec<_> = in_roots.into_iter().map(|(_, folder)| folder).collect();
     folders.retain(|folder| is_plan_folder(folder));
     if !folders.is_empty() {

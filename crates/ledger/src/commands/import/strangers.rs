@@ -7,36 +7,30 @@ use planlog_workflow::{BUILT_IN, Code, list};
 
 use super::STATE;
 use crate::error::{Error, Result};
+use crate::folder::hand_kept;
 use crate::log::has_journal;
+use crate::name::quote;
+use crate::registry;
 use crate::text::input::{lossy_text, read_input};
 
-/// Other tools, and the files that a folder of theirs has. Some of their other files have the same
-/// names as a design's or a brainstorm's.
-const OTHER_TOOLS: &[(&str, &[&str])] = &[
-    ("a spec-kit feature", &["spec.md", "plan.md"]),
-    ("a spec-kit feature", &["spec.md", "tasks.md"]),
-    ("an OpenSpec change", &["proposal.md"]),
-    ("a Kiro spec", &["requirements.md", "tasks.md"]),
-    ("a task list", &["tasks.md"]),
-];
-/// Files that no other tool writes.
-const OWN_FILES: &[&str] = &[STATE, "task-graph.json", "phase3-synthesis.md", "phase1-metaplan.md"];
-
-/// Refuses a folder of a tool whose plans cannot be imported. `name` is its path for messages.
+/// Refuses to copy in another tool's plan, or a bare task list. Some of their files have the same
+/// names as a design's or a brainstorm's. `name` is the folder's path for messages.
 pub(super) fn check_is_not_foreign(folder: &Path, name: &str) -> Result<()> {
-    let has = |file: &&str| folder.join(file).is_file();
-    if has_journal(folder) || OWN_FILES.iter().any(has) {
+    if has_journal(folder) || hand_kept::has_own_file(folder) {
         return Ok(());
     }
-    let Some((kind, _)) = OTHER_TOOLS.iter().find(|(_, files)| files.iter().all(has)) else {
+    if registry::is_tools_plan(folder) {
+        let message = format!("{name} is another tool's plan, which is followed where it is");
+        let hint =
+            "Run `planlog import` in the repository that has it, below that repository's top.";
+        return Err(Error::new(Code::Invalid, message, hint));
+    }
+    if !folder.join("tasks.md").is_file() {
         return Ok(());
-    };
-    let message = format!("{name} looks like {kind}, which `import` does not take");
-    let hint = if has(&"tasks.md") {
-        format!("`planlog graph {name}/tasks.md` reads its tasks.")
-    } else {
-        "`planlog new NAME` starts a plan, to which you can copy its documents.".into()
-    };
+    }
+    let message = format!("{name} has a task list, but is no plan of spec-kit, OpenSpec or Kiro");
+    let list = quote(&format!("{name}/tasks.md"));
+    let hint = format!("`planlog new NAME --from {list}` starts a plan from a copy of it.");
     Err(Error::new(Code::Invalid, message, hint))
 }
 
@@ -53,7 +47,8 @@ pub(super) fn check_is_state(file: &Path, name: &str) -> Result<()> {
     }
     let message =
         format!("{name} is a file, and the only file that `import` takes by itself is a {STATE}");
-    let hint = format!("Name a plan's folder. `planlog graph {name}` reads the tasks in a file.");
+    let from = quote(name);
+    let hint = format!("Name a plan's folder. `planlog new NAME --from {from}` takes a file in.");
     Err(Error::new(Code::Invalid, message, hint))
 }
 

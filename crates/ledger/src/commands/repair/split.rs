@@ -67,7 +67,7 @@ fn copy_to_own_folder(
     let session = journal.session;
     let checkout = &journal.site.checkout;
     let name = &other.name;
-    let root = checkout.roots.for_plan(&other.plan.position.root, name.as_str());
+    let root = checkout.roots.for_new_folder(&other.plan.position.root, name.as_str());
     let new_folder = Site::new(session, name, checkout, root)?.files;
     for (segment_name, segment) in segments {
         let part = part_of(segment_name, segment, |id| other.ids.contains(&id));

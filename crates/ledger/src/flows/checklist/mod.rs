@@ -2,9 +2,11 @@
 
 mod boxes;
 mod conflict;
+mod follow;
 mod list;
+mod tools;
 
-use planlog_documents::{Checklist, WorkDocument};
+use planlog_documents::{Checklist, WorkDocument, read_decisions_of_file};
 use planlog_workflow::checklist::{Keeper, PLAN_FILE, identify, marks};
 use planlog_workflow::{
     Action, Code, Created, DocName, DocumentFacts, Event, Next, OwnDigest, Plan, Position, Refusal,
@@ -12,12 +14,15 @@ use planlog_workflow::{
 };
 
 pub(crate) use self::boxes::{as_recorded, as_written};
+pub(crate) use self::follow::follow;
 use self::list::List;
+pub(crate) use self::tools::{begin_following, is_tools_plan};
+use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::folder::{PlanFolder, exact_text};
 use crate::log::{Fault, PlanLog, Session};
 use crate::open::PlanStatus;
-use crate::write::{Driver, NewPlan, Transaction};
+use crate::write::{Driver, NewPlan, Outcome, Request, Transaction};
 
 pub(crate) struct ChecklistDriver;
 
@@ -35,6 +40,24 @@ impl Driver for ChecklistDriver {
             return Err(Error::new(Code::Invalid, "the plan is empty", hint));
         }
         Ok(Some((DocName::known(PLAN_FILE), text.into_owned().into())))
+    }
+
+    fn request(
+        &self,
+        transaction: &mut Transaction,
+        writer: &Writer,
+        request: &Request,
+    ) -> Result<Outcome> {
+        let has_caught_up = follow::catch_up(transaction, writer, request)?;
+        // The caller's expectation has been checked, and the head has moved since.
+        let expect = if has_caught_up { None } else { writer.expect.clone() };
+        transaction.request(&Writer { expect, ..writer.clone() }, request)
+    }
+
+    fn read(&self, name: &DocName, text: &str, draft: &mut DocumentFacts) {
+        let reading = read_decisions_of_file(name.as_str(), text);
+        draft.decisions = reading.choices;
+        draft.unread_decisions = reading.unread;
     }
 
     fn watches_documents(&self) -> bool {

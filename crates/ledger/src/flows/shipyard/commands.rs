@@ -2,7 +2,7 @@
 
 use planlog_store::Access;
 use planlog_workflow::shipyard::{self, ShipyardCommand};
-use planlog_workflow::{Code, Event, Facts, Flow, Plan, Workflow};
+use planlog_workflow::{Code, Created, Event, Facts, Flow, Plan, Workflow};
 
 use super::{Shipyard, intake, project_root};
 use crate::commands::create::WritablePlan;
@@ -33,8 +33,9 @@ impl Shipyard<'_> {
             } else {
                 Checkout::main(&self.root)
             };
+            let created = || Ok(Created::new(self.name.to_string(), self.workflow()?));
             let WritablePlan { mut transaction, plan, first_event } =
-                session.find_or_begin(&self.name, &checkout, writer, || self.workflow())?;
+                session.find_or_begin(&self.name, &checkout, writer, created)?;
             if plan.position.flow != Flow::Shipyard {
                 let message = "a plan of another workflow is named shipyard";
                 return Err(Error::new(Code::Exists, message, "Rename that plan's folder."));

@@ -85,11 +85,11 @@ impl Edit {
         let file = &plan.position.spec_file;
         let list = facts.document(file.as_str());
         let is_first = plan.spec.settled.is_none();
+        edit.change.documents = changed_and_readable(plan, facts);
+        edit.change.decisions = new_decisions(plan, facts);
         if is_first && list.is_none_or(|list| list.blank) {
             return edit;
         }
-        edit.change.documents = changed_and_readable(plan, facts);
-        edit.change.decisions = new_decisions(plan, facts);
         let Some(list) = list else { return edit };
         let Some(reading) = &list.spec else { return edit };
 
