@@ -76,12 +76,12 @@ fn a_finished_task_is_not_handed_out_again() {
 fn other_folders_and_files_are_refused_by_name() {
     let repo = Repo::new();
     for file in ["spec.md", "plan.md", "research.md", "tasks.md"] {
-        repo.put(&format!("specs/001-login/{file}"), "- [x] T001 Done\n");
+        repo.put(&format!("../other/specs/001-login/{file}"), "- [x] T001 Done\n");
     }
     repo.put("notes/todo.md", "- [ ] A task\n");
     has(
-        &repo.fails("import specs/001-login", "invalid"),
-        &["specs/001-login looks like a spec-kit"],
+        &repo.fails("import ../other/specs/001-login", "invalid"),
+        &["specs/001-login is another tool's plan"],
     );
     has(&repo.refused("import notes", "not_found"), &["notes holds no plan"]);
     has(&repo.refused("import notes/todo.md", "invalid"), &["notes/todo.md is a file"]);

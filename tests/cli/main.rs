@@ -31,6 +31,7 @@ mod history;
 mod hooks;
 mod import;
 mod import_statuses;
+mod in_place;
 mod interface;
 mod journal;
 mod lifecycle;

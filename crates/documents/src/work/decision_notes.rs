@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use planlog_workflow::{Choice, Likeness, Unread};
+use planlog_workflow::{Choice, Likeness, Unread, clip};
 
 use super::clarifications;
 use super::decisions::{LABELS, OpenDecision, Part, labelled_part, table_choices, topic};
@@ -31,6 +31,8 @@ const PART_TITLES: &[&str] = &[
 ];
 /// A section with one of these words in its title is about decisions that are still to be made.
 const UNDECIDED: &[&str] = &["open", "pending", "deferred", "needed", "unresolved"];
+/// How much of an explanation stands for what was chosen, where no label says that.
+const MAX_LEAD_CHARS: usize = 600;
 
 /// The decisions in one document.
 #[derive(Clone, Debug, Default)]
@@ -117,8 +119,10 @@ struct Note {
     is_item: bool,
     /// Whether what was chosen ended in a colon, so that a list goes on with it.
     has_listed_choice: bool,
-    /// The first paragraph that has no label.
+    /// The text before the first label, as far as the end of its first whole paragraph.
     lead: String,
+    /// Whether `lead` has such a paragraph.
+    has_whole_lead: bool,
     /// Whether the open part has a heading, so that all text up to the next one belongs to it.
     is_under_part_heading: bool,
     /// Where the first label is that only a decision would have.
@@ -198,13 +202,19 @@ impl Reader {
             && !(is_in_list && is_item && note.is_whole_item(prose))
         {
             note.has_listed_choice |= part == Part::Chosen && is_item;
-            note.decision.add(if is_in_alternative { Part::Background } else { part }, text);
+            match part {
+                Part::Chosen => add_to_list(&mut note.decision.choice.chosen, text),
+                Part::Reason => add_to_list(&mut note.decision.choice.reason, text),
+                _ if is_in_alternative => {}
+                _ => note.decision.add(part, text),
+            }
         } else if is_in_list && prose.depth <= 1 && (is_item || first.bold) {
             self.begin_listed(first, text, is_item);
-        } else if open_part.is_none() && note.lead.is_empty() && prose.depth == 0 && !first.bold {
-            note.lead = text.into();
         } else if open_part.is_some() {
             note.decision.open_part = Some(Part::Background);
+        } else if !note.has_whole_lead {
+            note.has_whole_lead = prose.depth == 0 && !first.bold && !text.ends_with(':');
+            add_to_list(&mut note.lead, text);
         }
     }
 
@@ -221,6 +231,7 @@ impl Reader {
             }
             None => self.note.lead = text.into(),
         }
+        self.note.has_whole_lead = !self.note.lead.is_empty() && !self.note.lead.ends_with(':');
     }
 
     fn read_table(&mut self, table: &Table) {
@@ -256,7 +267,8 @@ impl Reader {
         if choice.chosen.is_empty() && stated_at.is_some() {
             // A paragraph that leads up to an example says less than the heading.
             let is_whole = !lead.is_empty() && (!lead.ends_with(':') || choice.topic.is_empty());
-            choice.chosen = if is_whole { lead } else { choice.topic.clone() };
+            choice.chosen =
+                if is_whole { clip(&lead, MAX_LEAD_CHARS) } else { choice.topic.clone() };
         }
         match decision.into_choice() {
             Some(choice) => self.choices.push(choice),
@@ -306,6 +318,14 @@ fn part_heading<'h>(heading: &'h Heading, rest: &[Block]) -> Option<(Part, &'h s
     let (_, next) = markdown::headings(rest).next()?;
     let has_parts = next.level == heading.level && Phrase::of_title(&next.text).is_any(PART_TITLES);
     (label.is_any(&["decision"]) && has_parts).then_some((Part::Chosen, value))
+}
+
+/// Adds a paragraph or an item to `text`, so that the items of a list can still be told apart.
+fn add_to_list(text: &mut String, item: &str) {
+    if !text.is_empty() {
+        text.push_str(if text.ends_with(['.', ':', ';', ',', '!', '?']) { " " } else { "; " });
+    }
+    text.push_str(item);
 }
 
 /// The headings within the section of `heading`, which `rest` follows.

@@ -1,6 +1,7 @@
 //! The readers, through the crate's public functions.
 
 mod accounting;
+mod decision_notes;
 mod findings;
 mod finished;
 mod hostile;

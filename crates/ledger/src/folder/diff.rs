@@ -159,6 +159,12 @@ impl<'d> Diff<'d> {
         self.folder.table.layout.is_guest
     }
 
+    /// Whether the folder is the one that another tool keeps, and not a fork or a copy of it.
+    fn is_followed(&self) -> bool {
+        let site = &self.log.journal.site;
+        site.root.is_guest && site.files.path() == self.folder.files.path()
+    }
+
     /// A file that cannot be looked at does not count as missing.
     fn is_certainly_missing(&self, file: &str) -> bool {
         matches!(self.folder.files.has(file), Ok(false))
@@ -414,12 +420,15 @@ impl<'d> Diff<'d> {
             return None;
         }
         let is_new = self.is_recorded_by_new_events(name);
-        if self.trust == Trust::Caches && !is_new {
+        // Those who work in another tool's folder need not know planlog, so their deletions stand.
+        let may_be_deleted = self.is_followed() && *name != self.plan.position.spec_file;
+        if (self.trust == Trust::Caches || may_be_deleted) && !is_new {
             if self.folder.state.removed.contains(file) {
                 return None;
             }
             match self.was_removed_with_git(file) {
                 Ok(false) => {}
+                Ok(true) if may_be_deleted => return None,
                 Ok(true) => return Some(Fix::routine(file, FileChange::LeaveRemoved)),
                 Err(error) => {
                     self.folder.session.env.warn(&error);
@@ -448,7 +457,9 @@ impl<'d> Diff<'d> {
         if index.tracks(file) {
             return Ok(index.is_sparse(file));
         }
-        let versions = git.versions(&[git.path_of(file)], Some(self.plan.position.created))?;
+        // A folder that is followed had its documents before it had a plan.
+        let since = if self.is_followed() { None } else { Some(self.plan.position.created) };
+        let versions = git.versions(&[git.path_of(file)], since)?;
         Ok(!versions.of(file_name(file)).is_empty())
     }
 

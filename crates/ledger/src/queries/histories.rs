@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use planlog_format::{Chain, Entry, EventId, Timestamp};
 use planlog_store::Access;
-use planlog_workflow::{Event, Plan};
+use planlog_workflow::{Event, Plan, list_some};
 
 use crate::env::git::Git;
 use crate::error::Result;
@@ -192,9 +192,11 @@ impl<'a> Session<'a> {
     /// Forks come last, so that the events which a fork shares count as its source's.
     fn present_plans(&'a self, is_wanted: impl Fn(&PlanName) -> bool) -> Result<Vec<PresentPlan>> {
         let mut plans = Vec::new();
+        let mut archived = Vec::new();
         self.each_plan(|log| {
             let position = &log.summary.position;
             if is_wanted(log.name()) {
+                archived.extend(log.is_archived_outside().then(|| log.name().clone()));
                 plans.push(PresentPlan {
                     name: log.name().clone(),
                     is_fork: position.forked,
@@ -204,6 +206,12 @@ impl<'a> Session<'a> {
             }
             Ok(())
         })?;
+        if !archived.is_empty() {
+            self.env.notice(format!(
+                "OpenSpec has archived {}, which is not recorded yet. `planlog import` records that, and any open tasks.",
+                list_some(archived, 8)
+            ));
+        }
         plans.sort_by(|a, b| a.is_fork.cmp(&b.is_fork).then_with(|| a.name.cmp(&b.name)));
         Ok(plans)
     }

@@ -11,6 +11,7 @@ use crate::screen::{BOLD, Screen, WARN};
 const ALL_LISTED_UP_TO: usize = 20;
 /// How many lines a list of things to look at has at most.
 const SHOWN: usize = 10;
+const SHOWN_OF_PAST: usize = 3;
 
 struct Row<'r> {
     report: &'r ImportReport,
@@ -69,7 +70,8 @@ fn progress(screen: &mut Screen, rows: &[Row]) {
     let decisions =
         count(rows.iter().map(|row| row.report.status.summary.decisions).sum(), "decision");
     let plans = count(rows.len(), "plan");
-    screen.heading(format!("{plans} ({}): {done} of {tasks} done, {decisions}", list(tools)));
+    let title = format!("{plans} ({}): {done} of {tasks} done, {decisions}", list(tools));
+    screen.styled(BOLD, title).end();
 
     let is_listed = |row: &&Row| rows.len() <= ALL_LISTED_UP_TO || !row.state().is_closed();
     let listed: Vec<_> = rows.iter().filter(is_listed).collect();
@@ -87,62 +89,64 @@ fn progress(screen: &mut Screen, rows: &[Row]) {
     }
 }
 
+/// Those that can still clash come first.
 fn shared_files(screen: &mut Screen, rows: &[Row]) {
-    let mut lines = Vec::new();
-    let mut past = 0;
+    let (mut open, mut past) = (Vec::new(), Vec::new());
     for row in rows {
         for shared in &row.plan.shared_files {
+            let line =
+                |tasks| format!("{}: {} share {}", row.name(), list_some(tasks, 6), shared.file);
             if row.can_still_clash(shared) {
-                lines.push(format!(
-                    "{}: {} in {}",
-                    row.name(),
-                    list_some(&shared.open, 6),
-                    shared.file
-                ));
+                open.push(line(&shared.open));
             } else {
-                past += 1;
+                past.push(line(&shared.tasks));
             }
         }
     }
-    section(screen, "Open tasks that may run in parallel, but share a file", &lines);
-    if past > 0 {
-        let files = count(past, "file");
-        screen.blank().line(format!(
-            "Parallel tasks that are over shared {files}. `planlog graph FILE` names them for one list."
-        ));
-    }
+    section(screen, "Open tasks that may run in parallel, but share a file", &open, SHOWN);
+    section(
+        screen,
+        "Parallel tasks that shared a file, and can no longer clash",
+        &past,
+        SHOWN_OF_PAST,
+    );
 }
 
 fn archived_with_open_tasks(screen: &mut Screen, rows: &[Row]) {
     let left = rows.iter().filter(|row| row.state() == State::Archived && row.open_tasks() > 0);
     let line = |row: &Row| format!("{}: {}", row.name(), count(row.open_tasks(), "open task"));
-    section(screen, "Archived with open tasks", &left.map(line).collect::<Vec<_>>());
+    section(screen, "Archived with open tasks", &left.map(line).collect::<Vec<_>>(), SHOWN);
 }
 
+/// The first line of each plan that was not taken, so that one plan's many do not hide another's.
 fn not_taken(screen: &mut Screen, rows: &[Row]) {
     let mut problems = Vec::new();
-    let mut unread = Vec::new();
+    let mut lines = Vec::new();
     for row in rows {
-        problems
-            .extend(row.plan.problem.iter().map(|problem| format!("{}: {problem}", row.name())));
-        unread.extend(row.report.unread.iter().map(|line| (row.name(), line)));
+        let name = row.name();
+        problems.extend(row.plan.problem.iter().map(|problem| format!("{name}: {problem}")));
+        if let [first, others @ ..] = &row.report.unread[..] {
+            let mut line = format!("{name}/{}", records::unread_line(first));
+            if !others.is_empty() {
+                line += &format!(" (and {})", count(others.len(), "more line"));
+            }
+            lines.push(line);
+        }
     }
-    section(screen, "Lists whose tasks cannot be ordered", &problems);
-    let lines =
-        unread.iter().map(|(name, unread)| format!("{name}/{}", records::unread_line(unread)));
-    section(screen, "Not taken", &lines.collect::<Vec<_>>());
+    section(screen, "Lists whose tasks cannot be ordered", &problems, SHOWN);
+    section(screen, "Not taken; `--json` lists all as `unread`", &lines, SHOWN);
 }
 
-fn section(screen: &mut Screen, title: &str, lines: &[String]) {
+fn section(screen: &mut Screen, title: &str, lines: &[String], limit: usize) {
     if lines.is_empty() {
         return;
     }
     screen.heading(title);
-    for line in lines.iter().take(SHOWN) {
+    for line in lines.iter().take(limit) {
         screen.styled(WARN, format!("  {line}")).end();
     }
-    if lines.len() > SHOWN {
-        screen.line(format!("  And {} more, which `--json` lists.", lines.len() - SHOWN));
+    if lines.len() > limit {
+        screen.line(format!("  And {} more, which `--json` lists.", lines.len() - limit));
     }
 }
 

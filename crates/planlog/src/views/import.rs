@@ -67,6 +67,9 @@ pub fn text(screen: &mut Screen, reports: &Reports, dry_run: bool) {
         totals(screen, &succeeded, dry_run);
     }
     if !followed.is_empty() {
+        if !others.is_empty() {
+            screen.blank();
+        }
         following::text(screen, followed.iter().flat_map(|(_, report)| report), dry_run);
     }
 }

@@ -1,7 +1,9 @@
 //! Follows another tool's folder: records how it stands, and that its tool has archived it.
 
-use planlog_workflow::checklist::Keeper;
-use planlog_workflow::{Action, Code, Command, Event, Plan, Schedule, UnitStatus};
+use planlog_workflow::checklist::{Keeper, keeper};
+use planlog_workflow::{
+    Action, Code, Command, Due, Event, Next, Plan, Purpose, Schedule, UnitStatus,
+};
 
 use crate::commands::import::{
     Followed, ImportCounts, ImportJob, ImportOutcome, ImportReport, SharedFile,
@@ -9,12 +11,14 @@ use crate::commands::import::{
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::log::{PlanLog, split_date};
-use crate::write::{Request, SpecTaken, Transaction, UnreadLine};
+use crate::open::PlanStatus;
+use crate::write::{Request, SpecTaken, Transaction, UnreadLine, check_expectation};
 
 /// Records what the folder has and the log lacks, all in one commit.
 pub(crate) fn follow(job: ImportJob, keeper: Keeper) -> Result<ImportReport> {
     let is_new = job.is_new();
     let ImportJob { mut transaction, plan, first_event, writer, dry_run, .. } = job;
+    check_expectation(&plan.position, writer)?;
     let writer = &Writer { expect: None, ..writer.clone() };
     if !is_new && !dry_run {
         transaction.apply_pending_edits(&plan)?;
@@ -83,6 +87,26 @@ pub(super) fn catch_up(
         return Ok(true);
     }
     Ok(false)
+}
+
+/// Writing the list of another tool's plan is that tool's job.
+pub(super) fn wait_for_list(status: &PlanStatus, next: Next) -> Next {
+    let position = &status.summary.position;
+    let Some(tool) = keeper(position).filter(|keeper| *keeper != Keeper::Planlog) else {
+        return next;
+    };
+    if next.due != Due::Write || !position.is_in(Purpose::Specify) {
+        return next;
+    }
+    let file = &position.spec_file;
+    if status.path_of(file.as_str()).exists() {
+        let instruction = format!("{file} is there now. Record it, and its tasks can be claimed.");
+        return Next { instruction, output: None, ..next };
+    }
+    let instruction = format!(
+        "The plan has no {file} yet. Have {tool} make it in its usual way, with a checkbox for each task."
+    );
+    Next { instruction, ..next }
 }
 
 /// The command that records a move to the archive, if one is still to be recorded.

@@ -122,6 +122,6 @@ impl Driver for ChecklistDriver {
         if status.summary.state == State::Complete && status.has_unsaved_spec {
             return Next::for_unsaved_spec(&status.summary.position);
         }
-        next
+        follow::wait_for_list(status, next)
     }
 }

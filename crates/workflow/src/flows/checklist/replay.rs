@@ -23,6 +23,12 @@ pub(super) fn apply(plan: &mut Plan, at: Timestamp, action: &Action) {
         return;
     }
     follow_tasks(plan, at);
+    // Nothing says when the work was planned or done that a list arrives with.
+    if matches!(action, Action::TasksChanged(change) if !change.finished.is_empty()) {
+        for stage in &mut plan.position.stages {
+            stage.completed = None;
+        }
+    }
 }
 
 fn apply_change(plan: &mut Plan, state: &mut ChecklistState, at: Timestamp, change: &TasksChanged) {
