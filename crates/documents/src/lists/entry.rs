@@ -1,15 +1,13 @@
 //! Holds a list's tasks with the lines that belong to them, and takes their fields from those.
 
-use std::collections::HashMap;
-
 use planlog_workflow::Unit;
 
 use super::item::{self, BoxItem};
 use super::phases::Phase;
-use super::{Omissions, Task, files};
+use super::{Omissions, Task, TaskIds, files};
 use crate::markdown::source_lines::SourceLine;
 use crate::markdown::{plain, split_label, unstruck};
-use crate::text::{Phrase, sha256};
+use crate::text::Phrase;
 use crate::units::{self, Field, split_fields};
 
 /// Tasks that are nested more deeply count as being at this depth, which bounds the recursion.
@@ -80,18 +78,13 @@ impl<'a> Collected<'a> {
         self.entries.iter().map(|entry| entry.task.unit.clone()).collect()
     }
 
-    /// Gives each task its fields and an id of its own. A repeat of `2.1` becomes `2.1~2`.
+    /// Gives each task its fields and an id of its own.
     pub fn complete(&mut self, omissions: &mut Omissions<'a>) {
-        let mut counts = HashMap::new();
+        let mut ids = TaskIds::default();
         for entry in &mut self.entries {
             entry.add_fields(omissions);
             let task = &mut entry.task;
-            let id = task.written_id.clone().unwrap_or_else(|| {
-                format!("t-{}", &sha256(task.unit.description.to_lowercase())[..6])
-            });
-            let count = counts.entry(id.clone()).or_insert(0);
-            *count += 1;
-            task.unit.id = if *count == 1 { id } else { format!("{id}~{count}") };
+            task.unit.id = ids.give(task.written_id.as_deref(), &task.unit.description);
         }
         for phase in &mut self.phases {
             phase.add_tagged_story(&self.entries);

@@ -10,6 +10,7 @@ mod content;
 mod entry;
 mod files;
 mod format;
+mod ids;
 mod item;
 mod label;
 mod members;
@@ -27,6 +28,7 @@ mod words;
 use planlog_workflow::{Likeness, Unit, Unread};
 
 pub use format::ListFormat;
+pub(crate) use ids::TaskIds;
 
 use crate::markdown::source_lines::SourceLine;
 use crate::text::lines_with_offsets;

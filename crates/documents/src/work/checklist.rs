@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use planlog_workflow::{SpecReading, Unit, Unread, WrittenTask, clip};
 
 use super::{WorkDocument, WorkFormat};
-use crate::lists::{Checkbox, ListFormat, Task, read_task_list};
+use crate::lists::{Checkbox, ListFormat, Task, TaskIds, read_task_list};
 use crate::markdown;
 use crate::spec::{self, MAX_SUMMARY_CHARS};
 use crate::text::{conflict_line, sha256};
@@ -89,6 +89,8 @@ impl Checklist {
             }
         }
         changes.sort_by_key(|(checkbox, _)| checkbox.offset);
+        // A step of a nested task is one of the outer task's too.
+        changes.dedup_by_key(|(checkbox, _)| checkbox.offset);
         let mut marked = String::with_capacity(text.len());
         let mut copied = 0;
         for (Checkbox { offset, mark }, new) in changes {
@@ -119,20 +121,11 @@ fn is_numbered(task: &Task) -> bool {
 /// A number that only gives a task's position changes whenever a task is put in above it. So such a
 /// task gets an id from its words, and keeps the number as its label.
 fn units_of(tasks: &[Task], is_position: impl Fn(&Task) -> bool) -> Vec<Unit> {
-    let mut counts = HashMap::new();
+    let mut made = TaskIds::default();
     let mut ids = HashMap::new();
     for task in tasks {
-        let is_from_words = task.written_id.is_none() || is_position(task);
-        let mut id = task.unit.id.clone();
-        if is_from_words {
-            id = format!("t-{}", &sha256(task.unit.description.to_lowercase())[..6]);
-            let count = counts.entry(id.clone()).or_insert(0);
-            *count += 1;
-            if *count > 1 {
-                id += &format!("~{count}");
-            }
-        }
-        ids.insert(&task.unit.id, id);
+        let own = task.written_id.as_deref().filter(|_| !is_position(task));
+        ids.insert(&task.unit.id, made.give(own, &task.unit.description));
     }
     let unit = |task: &Task| Unit {
         id: ids[&task.unit.id].clone(),
