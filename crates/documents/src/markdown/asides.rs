@@ -123,7 +123,7 @@ fn openings(line: &str) -> Vec<usize> {
 /// The bytes of YAML front matter at the start of `text`, or 0 if there is none.
 ///
 /// pulldown-cmark's own option would also take any later pair of rules for front matter.
-fn front_matter_len(text: &str) -> usize {
+pub fn front_matter_len(text: &str) -> usize {
     let mut lines = lines_with_offsets(text).skip_while(|(_, line)| line.trim().is_empty());
     if lines.next().is_none_or(|(_, line)| line.trim_end() != "---") {
         return 0;

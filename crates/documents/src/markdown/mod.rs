@@ -10,7 +10,7 @@ mod table;
 
 use std::ops::Range;
 
-pub use asides::Asides;
+pub use asides::{Asides, front_matter_len};
 pub use fences::{Fence, document, whole_fence};
 pub use inline::{Line, plain, unstruck};
 pub use parse::parse;
