@@ -1,9 +1,11 @@
 //! Holds a list's tasks with the lines that belong to them, and takes their fields from those.
 
-use planlog_workflow::Unit;
+use planlog_workflow::{Likeness, Unit};
 
+use super::format::Habits;
 use super::item::{self, BoxItem};
 use super::phases::Phase;
+use super::progress::Progress;
 use super::{Omissions, Task, TaskIds, files};
 use crate::markdown::source_lines::SourceLine;
 use crate::markdown::{plain, split_label, unstruck};
@@ -23,6 +25,8 @@ pub struct Collected<'a> {
     pub order_prose: Vec<SourceLine<'a>>,
     /// The other lines that belong to no task.
     pub other_prose: Vec<SourceLine<'a>>,
+    /// Those of the other lines that are paragraphs, unless a title sets them aside.
+    pub paragraphs: Vec<SourceLine<'a>>,
     /// What the tasks are called before their ids, in lower case.
     pub noun: Option<String>,
 }
@@ -36,7 +40,9 @@ pub struct Entry<'a> {
     pub section: usize,
     /// The task's other lines.
     pub details: Vec<Detail<'a>>,
-    /// The plain text of the lines that the task's words are wrapped over.
+    /// The Markdown of the task's label and words, on its first line.
+    pub source: String,
+    /// The Markdown of the lines that the task's words are wrapped over.
     wrapped: String,
     /// A label with no value, whose values are the items that follow.
     open_field: Option<Field>,
@@ -68,6 +74,7 @@ impl<'a> Collected<'a> {
             children: Vec::new(),
             section,
             details: Vec::new(),
+            source: line.item().trim_start_matches(['#', ' ']).into(),
             wrapped: String::new(),
             open_field: None,
         });
@@ -78,11 +85,11 @@ impl<'a> Collected<'a> {
         self.entries.iter().map(|entry| entry.task.unit.clone()).collect()
     }
 
-    /// Gives each task its fields and an id of its own.
-    pub fn complete(&mut self, omissions: &mut Omissions<'a>) {
+    /// Gives each task its whole words, its estimate and an id of its own.
+    pub fn complete(&mut self) {
         let mut ids = TaskIds::default();
         for entry in &mut self.entries {
-            entry.add_fields(omissions);
+            entry.complete();
             let task = &mut entry.task;
             task.unit.id = ids.give(task.written_id.as_deref(), &task.unit.description);
         }
@@ -140,8 +147,8 @@ impl<'a> Entry<'a> {
         self.details.push(Detail { line, field, source, text: unstruck(source) });
     }
 
-    /// Completes the task's words, and takes its files and its estimate from its lines.
-    fn add_fields(&mut self, omissions: &mut Omissions<'a>) {
+    /// Completes the task's words, and takes its estimate from its lines.
+    fn complete(&mut self) {
         if !self.wrapped.is_empty() {
             // Emphasis may span the lines, so they are read together.
             let first = BoxItem::on(&self.line).map_or(self.line.item(), |item| item.source);
@@ -154,15 +161,6 @@ impl<'a> Entry<'a> {
             self.task.unit.description = whole.unit.description;
         }
         let unit = &mut self.task.unit;
-        let listed = self.details.iter().filter(|detail| detail.field == Some(Field::Files));
-        unit.files = files::listed(listed, omissions);
-        if unit.files.is_empty() {
-            // The notes under a heading are long, and mention many files that are only read.
-            let is_brief = self.line.is_item();
-            let notes = self.details.iter().filter(|detail| detail.field.is_none() && is_brief);
-            let notes = notes.map(|detail| detail.text.as_str());
-            unit.files = files::mentioned(std::iter::once(unit.description.as_str()).chain(notes));
-        }
         for Detail { field, text, .. } in &self.details {
             match field {
                 Some(Field::Estimate) => unit.minutes = unit.minutes.or(units::minutes(text, 1.0)),
@@ -172,6 +170,45 @@ impl<'a> Entry<'a> {
                 _ => {}
             }
         }
+    }
+
+    /// Takes the task's files from its `Files` field, or else from its words and notes.
+    pub fn add_files(&mut self, habits: Habits, omissions: &mut Omissions<'a>) {
+        let listed = self.details.iter().filter(|detail| detail.field == Some(Field::Files));
+        let mut files = files::listed(listed, omissions);
+        if files.is_empty() {
+            let words = format!("{}{}", self.source, self.wrapped);
+            let mut texts = vec![(self.line, words.as_str())];
+            texts.extend(self.notes().map(|note| (note.line, note.source)));
+            files = if habits.is_prose {
+                files::worked_on(&texts, omissions)
+            } else {
+                files::mentioned(&texts)
+            };
+        }
+        self.task.unit.files = files;
+    }
+
+    /// Takes from its words and notes whether a task with no box is finished.
+    pub fn add_progress(&mut self, omissions: &mut Omissions<'a>) {
+        if self.task.checkbox.is_some() {
+            return;
+        }
+        let own = Progress::of_title(&format!("{}{}", self.source, self.wrapped));
+        let notes = self.notes().filter(|note| BoxItem::on(&note.line).is_none());
+        let mut said = vec![(self.line, own)];
+        said.extend(notes.map(|note| (note.line, Progress::of_note(&note.text))));
+        self.task.is_said_done |= said.iter().any(|(_, progress)| *progress == Progress::Done);
+        if !self.task.is_done()
+            && let Some((line, _)) = said.iter().find(|(_, it)| *it != Progress::Unsaid)
+        {
+            omissions.add(*line, Likeness::Task);
+        }
+    }
+
+    /// The details that are in no field.
+    fn notes(&self) -> impl Iterator<Item = &Detail<'a>> {
+        self.details.iter().filter(|detail| detail.field.is_none())
     }
 }
 

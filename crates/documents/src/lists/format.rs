@@ -29,6 +29,8 @@ pub struct Habits {
     pub has_stories: bool,
     /// A line such as `Depends on: 2` names all that a task waits for, and not only something more.
     pub fields_are_complete: bool,
+    /// A task is told at length, and may cite files that it does not change.
+    pub is_prose: bool,
 }
 
 /// What the tasks of a list are written as.
@@ -101,12 +103,10 @@ impl ListFormat {
     }
 
     pub(super) fn habits(self) -> Habits {
-        match self {
-            Self::SpecKit => Habits { has_stories: true, fields_are_complete: false },
-            Self::Kiro => Habits { has_stories: false, fields_are_complete: false },
-            Self::Checklist | Self::OpenSpec | Self::Superpowers => {
-                Habits { has_stories: false, fields_are_complete: true }
-            }
+        Habits {
+            has_stories: self == Self::SpecKit,
+            fields_are_complete: !matches!(self, Self::SpecKit | Self::Kiro),
+            is_prose: matches!(self, Self::Checklist | Self::Superpowers),
         }
     }
 }

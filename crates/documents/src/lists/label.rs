@@ -69,8 +69,8 @@ impl Label {
         // `A1` is one id, but some scripts put no space before a number.
         let is_apart = spaced != after || !word.is_ascii();
         let is_known = is_work_noun(&noun) && !noun.ends_with('s');
-        let is_number =
-            starts_with_digit(id) || (is_letter(id) && !id.contains(char::is_lowercase));
+        let is_number = starts_with_digit(id)
+            || ((is_letter(id) || (is_known && has_digit(id))) && !id.contains(char::is_lowercase));
         let is_title = is_set_off(rest) && !rest.is_empty() && !ACTIONS.contains(&noun.as_str());
         let fits = is_apart
             && is_number

@@ -9,7 +9,8 @@ use super::item::{self, BoxItem};
 use super::label::Style;
 use super::outline::{Kind, Node, Outline};
 use super::phases::Phase;
-use super::series::is_named;
+use super::progress::without_marks;
+use super::series::{is_named, place};
 use super::topic::{Topic, is_action, is_aside};
 use super::{Omissions, Task};
 use crate::markdown::plain;
@@ -38,24 +39,29 @@ pub fn collect<'a>(
             entry.task.written_id.replace(number.to_string());
         }
     }
-    if let Some(Style::Noun(noun)) = outline.nodes[members[0]].style() {
+    // What is already finished may be written unlike the rest.
+    let nodes = || members.iter().map(|&member| &outline.nodes[member]);
+    let model = nodes().find(|it| !outline.is_under_finished(it));
+    let model = model.unwrap_or(&outline.nodes[members[0]]);
+    if let Some(Style::Noun(noun)) = model.style() {
         list.noun = Some(noun.clone());
     }
-    account_for_others(outline, members, &list, &mut tasks, omissions);
+    account_for_others(outline, members, model, &list, &mut tasks, omissions);
     add_lines(&mut list, outline, lines, &tasks, omissions);
     list
 }
 
 /// Gives each node that says more about a task that task, and reports those that may be tasks.
+/// `first` is the first of the tasks that are written alike.
 fn account_for_others<'a>(
     outline: &Outline<'a>,
     members: &[usize],
+    first: &Node,
     list: &Collected,
     tasks: &mut [Option<usize>],
     omissions: &mut Omissions<'a>,
 ) {
     let ids = Ids::new(list.entries.iter().map(|it| it.task.written_id.as_deref().unwrap_or("")));
-    let first = &outline.nodes[members[0]];
     let groups: HashSet<_> = members.iter().flat_map(|&it| outline.chain(Some(it))).collect();
     // One more node beside the tasks, or beside their phases, is likely a task too.
     let phases = groups.iter().filter(|&&group| is_named(&outline.nodes[group]));
@@ -90,7 +96,7 @@ fn add_task<'a>(
 ) -> usize {
     let node = &outline.nodes[member];
     let task = match item::numbered_heading(&node.line, "task") {
-        Some((id, title)) => item::labelled(Some(id), &title),
+        Some((id, title)) => item::labelled(Some(id), without_marks(&title)),
         None => item::labelled(node.id().map(String::from), &node.words),
     };
     let mut above = outline.chain(node.parent).map(|above| &outline.nodes[above]);
@@ -98,7 +104,12 @@ fn add_task<'a>(
         Phase::titled(&plain(group.line.item()), group.line.start)
     });
     let section = node.parent.map_or(0, |parent| outline.nodes[parent].line.start);
-    list.add(Task { parent, ..task }, node.line, section, phase)
+    let is_said_done = outline.is_under_finished(node);
+    let index = list.add(Task { parent, is_said_done, ..task }, node.line, section, phase);
+    if let Some(row) = &node.row {
+        list.entries[index].source.clone_from(&row.source);
+    }
+    index
 }
 
 /// Gives each line to the task that it belongs to. `tasks` has the task of each node, if any.
@@ -123,6 +134,13 @@ fn add_lines<'a>(
                 omissions.add(*line, Likeness::Task);
             }
             list.other_prose.push(*line);
+            let above =
+                owner.map(|owner| &outline.nodes[owner]).filter(|it| it.kind != Kind::Title);
+            let is_set_aside =
+                above.is_some_and(|it| it.topic.or(it.context) == Some(Topic::Other));
+            if own_node.is_none() && !is_set_aside {
+                list.paragraphs.push(*line);
+            }
             continue;
         };
         let opened = own_node.filter(|&node| tasks[node].is_some()).map(|it| &outline.nodes[it]);
@@ -148,10 +166,6 @@ fn add_lines<'a>(
             list.entries[task].add_line(*line);
         }
     }
-}
-
-fn place(node: &Node) -> (Kind, Option<usize>) {
-    (node.kind, node.parent)
 }
 
 /// Whether a node with a task's id is about that task, as in a summary. `task` is the first task.

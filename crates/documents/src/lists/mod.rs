@@ -2,8 +2,8 @@
 //!
 //! `content` sets aside what is only quoted. `boxes` gathers the tasks of a list of checkboxes. In
 //! any other plan `outline` finds the headings, items and rows, `series` chooses among them, and
-//! `members` gathers those. `stated` finds the dependencies in the tasks' text, and `order` works
-//! out what each task waits for.
+//! `members` gathers those. `files`, `progress` and `stated` read the tasks' text, `order` works out
+//! what each task waits for, and `prose` accounts for the paragraphs around them.
 
 mod boxes;
 mod content;
@@ -18,6 +18,8 @@ mod names;
 mod order;
 mod outline;
 mod phases;
+mod progress;
+mod prose;
 mod rows;
 mod series;
 mod stated;
@@ -68,6 +70,8 @@ pub struct Task {
     pub checkbox: Option<Checkbox>,
     /// The boxes under a task that has no box of its own.
     pub steps: Vec<Checkbox>,
+    /// A mark or a remark, such as `(done)`, says that the task is finished.
+    pub is_said_done: bool,
     /// The position in the list of the task that this one is nested in.
     pub parent: Option<usize>,
     /// The task is marked `[P]` or `(P)`.
@@ -95,11 +99,12 @@ impl Checkbox {
 }
 
 impl Task {
-    /// Whether the task's box is ticked or, for a heading, it has steps and all of them are.
+    /// Whether the task's box is ticked, or else all of its steps. With neither, its text decides.
     pub fn is_done(&self) -> bool {
         match self.checkbox {
             Some(checkbox) => checkbox.is_ticked(),
-            None => !self.steps.is_empty() && self.steps.iter().all(|step| step.is_ticked()),
+            None if self.steps.is_empty() => self.is_said_done,
+            None => self.steps.iter().all(|step| step.is_ticked()),
         }
     }
 }
@@ -115,9 +120,16 @@ pub fn read_task_list(path: &str, text: &str) -> Option<TaskList> {
         omissions.add(*line, Likeness::Task);
     }
     let (shape, mut list) = collect(path, text, &content.lines, &mut omissions)?;
-    list.complete(&mut omissions);
+    list.complete();
     let waves = waves::read(&content, &list, &mut omissions);
     let format = ListFormat::of(path, &content.lines, shape, &list, !waves.is_empty());
+    for entry in &mut list.entries {
+        entry.add_files(format.habits(), &mut omissions);
+        entry.add_progress(&mut omissions);
+    }
+    if format == ListFormat::Checklist {
+        prose::account(&list, &mut omissions);
+    }
     let flaw = Stated::of(&content, &list, format, &mut omissions)
         .and_then(|stated| {
             order::add_dependencies(&mut list, format, &waves, &stated.needs, &mut omissions)?;

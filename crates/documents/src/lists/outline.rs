@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use super::entry::MAX_DEPTH;
 use super::item::{self, BoxItem};
 use super::label::{Label, Style};
+use super::progress::{Progress, without_marks};
 use super::rows::Row;
-use super::topic::Topic;
+use super::topic::{Topic, is_action};
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
+use crate::text::Phrase;
 
 /// The most bytes of a line that only introduces what follows.
 const MAX_CAPTION_BYTES: usize = 120;
@@ -34,6 +36,8 @@ pub struct Node<'a> {
     pub context: Option<Topic>,
     pub row: Option<Row<'a>>,
     pub is_box: bool,
+    /// The node is a title which says that what stands below it is finished.
+    pub is_finished: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,7 +66,8 @@ impl<'a> Outline<'a> {
             if !line.is_blank() {
                 let in_item = open.iter().any(|&node| nodes[node].holds_by_indent(line));
                 let heading = heading.map(|(level, title)| (kind(level), title));
-                let mut node = Node::on(*line, rows.remove(&position), heading);
+                let mut node =
+                    Node::on(*line, lines.get(position + 1), rows.remove(&position), heading);
                 node.take_if(|node| node.kind == Kind::Lead && in_item);
                 // Text right below an item goes on with it, and so does a field.
                 let is_lazy = !follows_blank
@@ -84,6 +89,11 @@ impl<'a> Outline<'a> {
     /// The node at `start` and those that it is nested in, the innermost first.
     pub fn chain(&self, start: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(start, |&node| self.nodes[node].parent)
+    }
+
+    /// Whether a title above `node` says that it is finished.
+    pub fn is_under_finished(&self, node: &Node) -> bool {
+        self.chain(node.parent).any(|above| self.nodes[above].is_finished)
     }
 
     /// Ends the `open` nodes that `line` is no part of. `next` is the line's own node.
@@ -138,6 +148,7 @@ impl<'a> Node<'a> {
     /// `heading` is the line's kind and title, if it is a heading.
     fn on(
         line: SourceLine<'a>,
+        below: Option<&SourceLine>,
         row: Option<Row<'a>>,
         heading: Option<(Kind, String)>,
     ) -> Option<Self> {
@@ -148,9 +159,13 @@ impl<'a> Node<'a> {
         } else if line.text.trim_start().starts_with(['|', '>']) {
             return None;
         } else {
-            let kind = if line.is_item() { Kind::Item } else { Kind::Lead };
+            // A mark of progress serves as a bullet.
+            let has_mark = !line.item().starts_with(without_marks(line.item()));
+            let kind = if line.is_item() || has_mark { Kind::Item } else { Kind::Lead };
             (kind, plain(BoxItem::on(&line).map_or(line.item(), |item| item.source)))
         };
+        // A digit on a key cap is a number like any other.
+        let text = without_marks(&text).replace("\u{fe0f}\u{20e3}", ".");
         let (mut label, mut words) = match Label::split(&text) {
             Some((label, words)) => (Some(label), words),
             None => (None, text.as_str()),
@@ -167,7 +182,12 @@ impl<'a> Node<'a> {
         let has_colon = is_short && text.ends_with([':', '：']);
         let is_bold = is_short && is_all_bold(line.item());
         let is_shouted = is_short && text.len() > 3 && text.chars().all(is_capital_or_space);
-        if kind == Kind::Lead && label.is_none() && !(has_colon || is_bold || is_shouted) {
+        let heads_list = below.is_some_and(SourceLine::is_item)
+            && text.split(' ').count() <= 3
+            && text.ends_with(char::is_alphanumeric);
+        let is_lead =
+            has_colon || is_bold || is_shouted || heads_list || opens_with_title(line.item());
+        if kind == Kind::Lead && label.is_none() && !is_lead {
             return None;
         }
         let is_title = match kind {
@@ -183,7 +203,12 @@ impl<'a> Node<'a> {
         };
         let words = words.into();
         let is_box = BoxItem::on(&line).is_some();
-        Some(Self { line, kind, parent: None, label, words, topic, context: None, row, is_box })
+        let is_finished = is_title
+            && kind != Kind::Title
+            && Progress::of_title(line.item().trim_start_matches(['#', ' '])) == Progress::Done
+            && (label.is_some() || topic != Some(Topic::Other));
+        let (parent, context) = (None, None);
+        Some(Self { line, kind, parent, label, words, topic, context, row, is_box, is_finished })
     }
 
     fn holds_by_indent(&self, line: &SourceLine) -> bool {
@@ -214,6 +239,12 @@ fn heading(lines: &[SourceLine], position: usize) -> Option<(usize, String)> {
 
 fn is_all_bold(source: &str) -> bool {
     source.starts_with("**") && source.ends_with("**") && source.matches("**").count() == 2
+}
+
+/// Whether a paragraph begins with an order in bold, as `**Add the column.** It is…` does.
+fn opens_with_title(source: &str) -> bool {
+    let bold = source.strip_prefix("**").and_then(|rest| rest.split_once("**"));
+    bold.is_some_and(|(title, _)| !title.ends_with(':') && is_action(&Phrase::of(title)))
 }
 
 fn is_capital_or_space(c: char) -> bool {

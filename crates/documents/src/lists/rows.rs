@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::label::Label;
+use super::progress::without_marks;
 use super::topic::Topic;
+use super::words::DONE;
 use crate::markdown::source_lines::SourceLine;
 use crate::markdown::{self, Table};
 use crate::spec::{description_columns, id_column};
@@ -15,6 +17,8 @@ pub struct Row<'a> {
     pub label: Option<Label>,
     /// The plain text of the cell that describes the row.
     pub words: String,
+    /// The Markdown of the cells with the label and the words.
+    pub source: String,
     /// The Markdown of each other cell, with the field that its column is named for.
     pub cells: Vec<(Option<Field>, &'a str)>,
     /// What the table's header says that its rows are.
@@ -46,19 +50,24 @@ fn read_table<'a>(table: &Table<'a>) -> Vec<(usize, Row<'a>)> {
     let topic = names.iter().take(2).find_map(noun).filter(|_| fields[id] != Some(Field::Files));
     let read = |row: &markdown::Row<'a>| {
         let first = row.text(id);
-        let (label, title) = match Label::split(&first) {
+        let first = without_marks(&first);
+        let (label, title) = match Label::split(first) {
             Some((label, title)) => (Some(label), title),
-            None => (None, first.as_str()),
+            None => (None, first),
         };
         let described = described.filter(|_| title.is_empty());
         let words = described.map_or(title.into(), |column| row.text(column));
         let others = (0..names.len()).filter(|&column| column != id && Some(column) != described);
-        let cells = others.map(|column| (fields[column], row.source(column))).collect();
-        (row.start, Row { label, words, cells, topic })
+        let cell = |column: usize| {
+            let is_yes = Phrase::of(row.source(column)).is_any(&["yes", "y", "x"]);
+            let is_ticked = is_yes && names[column].is_any(DONE);
+            (fields[column], if is_ticked { "done" } else { row.source(column) })
+        };
+        let source = format!("{} | {}", row.source(id), described.map_or("", |it| row.source(it)));
+        (row.start, Row { label, words, source, cells: others.map(cell).collect(), topic })
     };
     let is_task = |row: &&markdown::Row| {
-        let is_total = (0..2).any(|at| Phrase::of(&row.text(at)).is_any(&["total", "totals"]));
-        !is_total && !row.source(id).starts_with("~~")
+        !(0..2).any(|at| Phrase::of(&row.text(at)).is_any(&["total", "totals"]))
     };
     table.rows.iter().filter(is_task).map(read).collect()
 }

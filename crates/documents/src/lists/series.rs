@@ -6,6 +6,7 @@ use super::entry::states_dependencies;
 use super::item;
 use super::label::Style;
 use super::outline::{Kind, Node, Outline};
+use super::progress::is_marked_open;
 use super::topic::{Topic, is_action, is_aside};
 use crate::markdown::source_lines::SourceLine;
 use crate::text::Phrase;
@@ -54,7 +55,12 @@ pub fn best(outline: &Outline, lines: &[SourceLine]) -> Option<Series> {
         fitting.rev().max_by_key(|&index| (all[index].weight, all[index].members.len()))
     };
 
-    let mut chosen = heaviest(None, &|_| true)?;
+    let first = |series: &Series| &outline.nodes[series.members[0]];
+    let is_finished = |series: &Series| {
+        series.members.iter().all(|&it| outline.is_under_finished(&outline.nodes[it]))
+    };
+    let mut chosen =
+        heaviest(None, &|it| !is_finished(it)).or_else(|| heaviest(None, &|_| true))?;
     // Phases give way to what they hold, if that is numbered throughout the plan.
     loop {
         let outer = &all[chosen];
@@ -70,9 +76,26 @@ pub fn best(outline: &Outline, lines: &[SourceLine]) -> Option<Series> {
         };
         match heaviest(Some(chosen), &divides_outer) {
             Some(inner) => chosen = inner,
-            None => return Some(all.swap_remove(chosen)),
+            None => break,
         }
     }
+
+    // The work may be spread over several lists of bullets, with what is finished in its own.
+    let is_bullets = |it: &Series| first(it).kind == Kind::Item && first(it).label.is_none();
+    let section = |it: &Series| first(it).parent.map(|parent| place(&outline.nodes[parent]));
+    let goes_with = |series: &&Series| {
+        let is_beside = is_bullets(&all[chosen]) && section(series) == section(&all[chosen]);
+        is_bullets(series)
+            && outer_member(series.members[0]).is_none()
+            && !is_aside(first(series).context)
+            && (is_beside || is_finished(series))
+    };
+    let more: Vec<_> = all.iter().filter(goes_with).flat_map(|it| it.members.clone()).collect();
+    let mut series = all.swap_remove(chosen);
+    series.members.extend(more);
+    series.members.sort_unstable();
+    series.members.dedup();
+    Some(series)
 }
 
 /// The headings such as `### Task 2: Title`, at any level.
@@ -125,6 +148,11 @@ fn group(outline: &Outline) -> Vec<Vec<usize>> {
         }
     }
     groups
+}
+
+/// What nodes that stand side by side have in common.
+pub fn place(node: &Node) -> (Kind, Option<usize>) {
+    (node.kind, node.parent)
 }
 
 fn leading_number(id: &str) -> Option<u32> {
@@ -222,8 +250,10 @@ impl Series {
         let is_labelled = first.label.is_some()
             && (first.kind == Kind::Item || (first.kind != Kind::Row && members.len() > 1));
         let actions = members.iter().filter(|it| is_action(&Phrase::of(&node(it).words))).count();
+        let has_progress = members.iter().any(|it| is_marked_open(node(it).line.item()));
         let signs = [
             (3, has_dependencies),
+            (3, has_progress),
             (3, is_called_work),
             (2, is_under_work && (first.kind != Kind::Row || first.label.is_some())),
             (1, is_under_work && first.kind == Kind::Row && first.label.is_none()),
@@ -238,7 +268,7 @@ impl Series {
             weight = weight.min(1);
         }
         let is_stray = members.len() == 1 && is_title && !is_called_work;
-        let is_likely = weight > 0 && !is_stray && (!is_other || has_dependencies);
+        let is_likely = weight > 0 && !is_stray && (!is_other || has_dependencies || has_progress);
         (is_likely && !members.is_empty()).then_some(Self { members, has_dependencies, weight })
     }
 }

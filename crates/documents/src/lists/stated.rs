@@ -5,7 +5,7 @@ use planlog_workflow::Likeness;
 use super::content::Content;
 use super::entry::{Collected, Detail};
 use super::names::{Names, is_waiting};
-use super::words::{APART, HEDGES, OTHER_ORDERS};
+use super::words::{APART, OTHER_ORDERS};
 use super::{ListFormat, Omissions, order};
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
@@ -268,5 +268,5 @@ impl<'a> Reader<'a, '_> {
 /// Whether `text` says that tasks need no order.
 fn says_apart(text: &str) -> bool {
     let words = Phrase::of(text);
-    words.contains_any(APART) && !words.contains_any(HEDGES) && !words.contains_any(&["cannot"])
+    words.contains_any(APART) && !words.contains_any(&["no", "not", "cannot", "can t", "without"])
 }

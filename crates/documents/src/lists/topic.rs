@@ -1,5 +1,6 @@
 //! Tells from a title whether the work stands below it.
 
+use super::progress::is_status;
 use super::words::{
     ACTIONS, DENIALS, OTHER_NOUNS, OTHER_TITLES, OVERVIEW_TITLES, REMARKS, WORK_TITLES,
 };
@@ -23,8 +24,9 @@ impl Topic {
         if label.is_some_and(|label| label.is_any(OTHER_NOUNS)) {
             return Some(Self::Other);
         }
+        let is_finished = is_status(title);
         let title = Phrase::of_title(title);
-        if title.starts_with_any(&["phase"]) {
+        if is_finished || title.starts_with_any(&["phase"]) {
             return Some(Self::Work);
         }
         if is_action(&title) {

@@ -6,7 +6,8 @@ pub const WORK_TITLES: &[&str] = &[
     "steps", "tasks", "plan", "implementation", "todo", "todos", "to do", "checklist", "phase",
     "phases", "work", "changes", "milestones", "tickets", "prs", "pull requests", "commits",
     "stages", "breakdown", "action items", "actions", "workstreams", "roadmap", "backlog", "edits",
-    "sequence", "procedure", "ll do", "will do", "d do",
+    "sequence", "procedure", "ll do", "will do", "d do", "remaining", "left", "next", "in progress",
+    "vorgehen", "umsetzung", "etapas", "passos", "fases", "план", "计划", "作業", "작업", "단계",
     "pasos", "tareas", "tarefas", "étapes", "tâches", "schritte", "aufgaben", "шаги",
     "задачи", "步骤", "任务", "手順", "タスク",
 ];
@@ -59,11 +60,71 @@ pub const ACTIONS: &[&str] = &[
     "regenerate", "register", "release", "remove", "rename", "replace", "return", "rewrite", "roll",
     "run", "set", "ship", "split", "stop", "store", "swap", "switch", "teach", "turn", "update",
     "reproduce", "provision", "retire", "record", "send", "show", "start", "support", "upload",
-    "upgrade", "use", "validate", "verify", "wire", "wrap", "write",
+    "upgrade", "use", "validate", "verify", "wire", "wrap", "write", "ask", "benchmark", "cache", "drain", "import",
+    "instrument", "load", "measure", "notify", "order", "profile", "pull", "rehearse", "rotate",
+    "schedule", "take", "tell", "train", "announce", "capture", "compare", "confirm", "export",
+];
+/// Words that begin a sentence which tells a piece of work.
+#[rustfmt::skip]
+pub const SEQUENCE: &[&str] = &[
+    "first", "second", "third", "then", "next", "finally", "lastly", "afterwards", "after that",
+    "separately", "meanwhile", "also", "one more", "don t forget", "remember to", "todo",
+];
+
+/// Words for work that is finished.
+#[rustfmt::skip]
+pub const DONE: &[&str] = &[
+    "done", "finished", "completed", "complete", "merged", "shipped", "landed", "deployed",
+    "erledigt", "fertig", "abgeschlossen", "hecho", "hecha", "completado", "completada",
+    "terminado", "listo", "feito", "concluído", "concluída", "fait", "terminé", "terminée", "fatto",
+    "completato", "klaar", "gotowe", "zrobione", "готово", "сделано", "выполнено", "完了", "済",
+    "対応済み", "完了済み", "完成", "已完成", "완료",
+];
+/// What may come before such a word, as in `This is already done`.
+#[rustfmt::skip]
+pub const DONE_OPENINGS: &[&str] = &[
+    "status", "state", "already", "this", "that", "what", "s", "is", "are", "was", "were", "been",
+    "all", "x", "bereits", "schon", "ya", "já", "déjà", "già", "уже", "estado", "statut", "статус",
+];
+/// What may come after it, as in `Merged on Monday`.
+#[rustfmt::skip]
+pub const DONE_SEQUELS: &[&str] = &[
+    "in", "on", "as", "last", "and", "so", "already", "yesterday", "today", "earlier", "monday",
+    "tuesday", "wednesday", "thursday", "friday",
+];
+/// Words by which work that seems finished may not be.
+#[rustfmt::skip]
+pub const RESERVATIONS: &[&str] = &[
+    "but", "except", "half", "partly", "partially", "mostly", "not", "yet", "dropped", "cancelled",
+    "canceled", "skipped", "won t", "no longer", "deferred",
+];
+/// Words by which being finished is only a condition or an aim.
+pub const CONDITIONS: &[&str] =
+    &["once", "when", "after", "until", "if", "before", "must", "should", "means", "unless"];
+/// Marks for work that is finished.
+pub const DONE_MARKS: &[&str] = &["✅", "✔", "✓", "☑", "[x]", "[X]", "[DONE]", "[done]"];
+/// Marks for work that is not.
+pub const OPEN_MARKS: &[&str] = &["⬜", "🔲", "◻", "☐", "🚧", "⏳", "🔄", "🔜", "[ ]"];
+
+/// Words shortly before a path whose file is only looked at.
+#[rustfmt::skip]
+pub const CITING: &[&str] = &[
+    "see", "like", "follow", "following", "mirror", "mirrors", "mirroring", "pattern", "modelled",
+    "modeled", "according", "described", "reference", "read", "reads", "run", "leave", "not", "t",
+    "against", "reuse", "reusing", "using", "uses", "based", "already",
+];
+/// Words right after such a path.
+pub const CITED: &[&str] = &["alone", "already", "stays", "unchanged", "untouched", "does"];
+/// The documents beside a tool's list, which its tasks cite and do not change.
+#[rustfmt::skip]
+pub const PLAN_DOCUMENTS: &[&str] = &[
+    "spec.md", "plan.md", "tasks.md", "research.md", "data-model.md", "quickstart.md",
+    "proposal.md", "design.md", "requirements.md",
 ];
 
 /// Words after which even a bare number is a task's id.
-pub const WAITING: &[&str] = &["depends", "depend", "dependent", "blocked", "deps", "waits"];
+pub const WAITING: &[&str] =
+    &["depends", "depend", "dependent", "blocked", "deps", "waits", "waiting"];
 /// Words that also begin other things, as in `after 3 tries`.
 pub const LOOSE_WAITING: &[&str] =
     &["after", "requires", "require", "needs", "once", "when", "until", "stacked"];
@@ -86,4 +147,5 @@ pub const APART: &[&str] = &[
     "either order",
     "any time",
     "same time",
+    "whenever",
 ];

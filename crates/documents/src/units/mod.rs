@@ -21,7 +21,7 @@ pub use fields::{
     Field, complexity, fields_on_line, is_command, minutes, split_fields, time_scale, verification,
 };
 pub use ids::{Ids, MAX_ID_CHARS, rank};
-pub use paths::{FileList, files, is_caption, paths_in_prose};
+pub use paths::{FileList, files, is_caption, is_path_in_prose, paths_in_prose, without_place};
 
 use crate::markdown::unstruck;
 use crate::text::has_digit;

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use planlog_workflow::path_words;
 
-use super::words::{BARE_FILES, FILE_ACTIONS, FILE_READINGS, NOT_FILES, NOTHING, PATH_LINKS};
+use super::words::{
+    BARE_FILES, EXTENSIONS, FILE_ACTIONS, FILE_READINGS, NOT_FILES, NOTHING, PATH_LINKS,
+};
 use crate::markdown::{plain, split_label};
 use crate::text::{Phrase, first_chars, starts_with_digit};
 
@@ -212,7 +214,7 @@ pub fn paths_in_prose(texts: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 /// In prose a slash alone makes no path, as `read/write` shows, and nor does `README`.
-pub(super) fn is_path_in_prose(word: &str) -> bool {
+pub fn is_path_in_prose(word: &str) -> bool {
     let name = file_name(word);
     let is_directory = word.len() > 2 && matches!(name, "" | "*" | "**") && !word.starts_with('/');
     let is_named = BARE_FILES.contains(&name) && name.ends_with("file");
@@ -241,7 +243,7 @@ fn has_extension(path: &str) -> bool {
         extension.starts_with(|c: char| {
             c.is_ascii_lowercase() || (may_be_capital && c.is_ascii_uppercase())
         }) && extension.chars().all(|c| c.is_ascii_alphanumeric())
-            && (extension.len() <= 6 || stem.is_empty())
+            && (extension.len() <= 6 || stem.is_empty() || EXTENSIONS.contains(&extension))
     })
 }
 

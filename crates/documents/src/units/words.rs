@@ -158,8 +158,25 @@ pub const BARE_FILES: &[&str] = &[
     "WORKSPACE",
 ];
 /// Words that have the shape of a path, in lower case.
-pub const NOT_FILES: &[&str] =
-    &["e.g", "i.e", "n/a", "and/or", "ci/cd", "node.js", "next.js", "vue.js"];
+#[rustfmt::skip]
+pub const NOT_FILES: &[&str] = &[
+    "e.g", "i.e", "n/a", "and/or", "ci/cd", "node.js", "next.js", "vue.js", "nuxt.js", "three.js",
+    "d3.js", "chart.js", "day.js", "moment.js", "express.js", "react.js", "alpine.js",
+    "process.env", "console.log",
+];
+/// The endings by which a name with no folder is told from code such as `path.join`.
+#[rustfmt::skip]
+pub const EXTENSIONS: &[&str] = &[
+    "astro", "bat", "bazel", "bzl", "c", "cabal", "cc", "cfg", "cjs", "clj", "cmake", "conf", "cpp",
+    "cs", "csproj", "css", "csv", "dart", "elm", "entitlements", "erb", "erl", "ex", "example",
+    "exs", "gd", "gemspec", "glsl", "go", "gradle", "graphql", "h", "hcl", "heex", "hpp", "hs",
+    "html", "ini", "ino", "ipynb", "j2", "java", "jl", "js", "json", "jsonc", "jsx", "kt", "kts",
+    "ld", "lock", "lua", "md", "mdx", "mjs", "mk", "ml", "mod", "nix", "php", "pl", "plist", "png",
+    "prisma", "properties", "proto", "ps1", "py", "qmd", "rake", "rb", "rs", "rst", "scala", "scss",
+    "sh", "sln", "sol", "sql", "sum", "svelte", "svg", "swift", "tex", "tf", "tfvars", "toml",
+    "tres", "ts", "tscn", "tsx", "txt", "vue", "webmanifest", "wgsl", "xaml", "xcconfig", "xml",
+    "yaml", "yml", "zig",
+];
 
 /// Says that a field is empty.
 pub const NOTHING: &[&str] = &[

@@ -45,7 +45,12 @@ impl Checklist {
         let boxes: Vec<_> = list.tasks.iter().map(boxes_of).collect();
         let is_position = |task: &Task| list.format == ListFormat::Checklist && is_numbered(task);
         let written = |(task, boxes): (&Task, &Vec<Checkbox>)| WrittenTask {
-            marks: boxes.iter().map(|checkbox| checkbox.mark).collect(),
+            // A task that has no box, and is said to be finished, counts as ticked.
+            marks: if boxes.is_empty() && task.is_done() {
+                "x".into()
+            } else {
+                boxes.iter().map(|checkbox| checkbox.mark).collect()
+            },
             has_own_id: task.written_id.is_some() && !is_position(task),
         };
         let tasks = list.tasks.iter().zip(&boxes).map(written).collect();
