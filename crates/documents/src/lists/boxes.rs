@@ -160,8 +160,8 @@ impl<'a> Collector<'a, '_> {
             self.list.order_prose.push(line);
         } else {
             self.list.other_prose.push(line);
-            if !line.is_item() && !self.below_title().any(|it| it.topic == Some(Topic::Other)) {
-                self.list.paragraphs.push(line);
+            if !self.below_title().any(|it| it.topic == Some(Topic::Other)) {
+                self.list.loose_lines.push(line);
             }
         }
     }

@@ -25,8 +25,8 @@ pub struct Collected<'a> {
     pub order_prose: Vec<SourceLine<'a>>,
     /// The other lines that belong to no task.
     pub other_prose: Vec<SourceLine<'a>>,
-    /// Those of the other lines that are paragraphs, unless a title sets them aside.
-    pub paragraphs: Vec<SourceLine<'a>>,
+    /// Those of the other lines that no title sets aside as background, risks or the like.
+    pub loose_lines: Vec<SourceLine<'a>>,
     /// What the tasks are called before their ids, in lower case.
     pub noun: Option<String>,
 }
@@ -199,8 +199,10 @@ impl<'a> Entry<'a> {
         let mut said = vec![(self.line, own)];
         said.extend(notes.map(|note| (note.line, Progress::of_note(&note.text))));
         self.task.is_said_done |= said.iter().any(|(_, progress)| *progress == Progress::Done);
+        // Boxes settle a doubt, so beside them only a plain contradiction is reported.
+        let least = if self.task.steps.is_empty() { Progress::Doubtful } else { Progress::Done };
         if !self.task.is_done()
-            && let Some((line, _)) = said.iter().find(|(_, it)| *it != Progress::Unsaid)
+            && let Some((line, _)) = said.iter().find(|(_, it)| *it >= least)
         {
             omissions.add(*line, Likeness::Task);
         }

@@ -117,7 +117,9 @@ fn split_id(text: &str) -> Option<(&str, &str)> {
     // Patches are counted as `2/5`.
     let total = rest.strip_prefix('/').filter(|total| starts_with_digit(total));
     let rest = total.map_or(rest, |total| total.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let ends_word = rest.is_empty() || rest.starts_with(' ') || rest.starts_with(MARKS);
+    let is_time = rest.strip_prefix(':').is_some_and(starts_with_digit);
+    let ends_word =
+        rest.is_empty() || rest.starts_with(' ') || (rest.starts_with(MARKS) && !is_time);
     (ends_word && (1..=MAX_LABEL_BYTES).contains(&id.len())).then_some((id, rest))
 }
 

@@ -72,7 +72,7 @@ fn account_for_others<'a>(
         // A task that is written unlike the others only seems to group those below it.
         let is_odd_task = match node.style() {
             Some(_) => is_named(node) && node.style() == first.style() && node.kind != first.kind,
-            None => node.kind == first.kind && node.topic.is_none() && index > members[0],
+            None => place(node) == place(first) && node.topic.is_none() && index > members[0],
         };
         let is_group = groups.contains(&index) && !is_odd_task;
         if is_group || outline.chain(Some(index)).any(is_covered) {
@@ -138,8 +138,8 @@ fn add_lines<'a>(
                 owner.map(|owner| &outline.nodes[owner]).filter(|it| it.kind != Kind::Title);
             let is_set_aside =
                 above.is_some_and(|it| it.topic.or(it.context) == Some(Topic::Other));
-            if own_node.is_none() && !is_set_aside {
-                list.paragraphs.push(*line);
+            if item::heading(line).is_none() && !is_set_aside {
+                list.loose_lines.push(*line);
             }
             continue;
         };

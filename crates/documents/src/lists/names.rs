@@ -76,7 +76,8 @@ impl Names {
     /// The first task that a clause such as `after the upload worker` seems to name by its title.
     pub fn titled_in(&self, text: &str, own: usize) -> Option<usize> {
         let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '\'');
-        words.find(|word| is_waiting(word) && !word.eq_ignore_ascii_case("when"))?;
+        let tells_order = |word| is_waiting(word) || is_one_of(word, &["before"]);
+        words.find(|word| tells_order(word) && !is_one_of(word, &["when"]))?;
         let titled = words.take(5).filter_map(|word| *self.titles.get(&word.to_lowercase())?);
         titled.filter(|&task| task != own).min()
     }

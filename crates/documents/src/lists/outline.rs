@@ -109,7 +109,10 @@ impl<'a> Outline<'a> {
                 (Kind::Lead, Some(Kind::Lead)) => next.is_some_and(|next| node.is_ended_by(next)),
                 // A caption is about what follows it at once, and not about the next paragraph.
                 (Kind::Lead, None) => {
-                    node.is_caption() && line.indent() == 0 && index + 1 < self.nodes.len()
+                    let next = self.nodes.get(index + 1);
+                    node.is_caption()
+                        && line.indent() == 0
+                        && next.is_some_and(|next| next.kind != Kind::Lead)
                 }
                 _ => false,
             }

@@ -6,8 +6,8 @@ use super::words::{
 use crate::markdown::plain;
 use crate::text::{Phrase, starts_with_digit};
 
-/// What may begin a remark on a task's own line.
-const REMARK_MARKS: [char; 10] = ['(', '[', '（', '【', '—', '–', ':', '：', '|', '。'];
+/// What sets off a remark on a task's own line.
+const REMARK_MARKS: &str = "()[]（）【】—–:：|。";
 
 /// What a text says of its task. A later variant overrides an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +23,7 @@ impl Progress {
     pub fn of_title(source: &str) -> Self {
         let text = plain(source);
         let sentences = || text.split(". ").flat_map(|it| it.split(" - "));
-        let remarks = || sentences().flat_map(|it| it.split(REMARK_MARKS));
+        let remarks = || sentences().flat_map(|it| it.split(|c| REMARK_MARKS.contains(c)));
         let is_done = is_struck(source)
             || DONE_MARKS.iter().any(|mark| text.contains(mark))
             || sentences().any(|it| it.starts_with("DONE "))

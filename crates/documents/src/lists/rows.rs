@@ -55,7 +55,7 @@ fn read_table<'a>(table: &Table<'a>) -> Vec<(usize, Row<'a>)> {
             Some((label, title)) => (Some(label), title),
             None => (None, first),
         };
-        let described = described.filter(|_| title.is_empty());
+        let described = described.filter(|_| !title.contains(char::is_alphabetic));
         let words = described.map_or(title.into(), |column| row.text(column));
         let others = (0..names.len()).filter(|&column| column != id && Some(column) != described);
         let cell = |column: usize| {

@@ -8,6 +8,7 @@ use super::label::Style;
 use super::outline::{Kind, Node, Outline};
 use super::progress::is_marked_open;
 use super::topic::{Topic, is_action, is_aside};
+use super::words::{EXTRAS, GROUP_NOUNS};
 use crate::markdown::source_lines::SourceLine;
 use crate::text::Phrase;
 use crate::units::Field;
@@ -80,22 +81,34 @@ pub fn best(outline: &Outline, lines: &[SourceLine]) -> Option<Series> {
         }
     }
 
-    // The work may be spread over several lists of bullets, with what is finished in its own.
-    let is_bullets = |it: &Series| first(it).kind == Kind::Item && first(it).label.is_none();
-    let section = |it: &Series| first(it).parent.map(|parent| place(&outline.nodes[parent]));
+    let is_list = |it: &Series| first(it).kind == Kind::Item && !is_named(first(it));
+    let section = |it: &Series| first(it).parent.map(|parent| &outline.nodes[parent]);
+    // The work may be spread over several lists, with what is finished in its own.
     let goes_with = |series: &&Series| {
-        let is_beside = is_bullets(&all[chosen]) && section(series) == section(&all[chosen]);
-        is_bullets(series)
+        let is_beside = is_list(&all[chosen])
+            && section(series).map(place) == section(&all[chosen]).map(place)
+            && section(series).is_some_and(|it| !Phrase::of(&it.words).contains_any(EXTRAS));
+        let is_work =
+            first(series).context == Some(Topic::Work) || are_actions(outline, &series.members);
+        is_list(series)
             && outer_member(series.members[0]).is_none()
             && !is_aside(first(series).context)
-            && (is_beside || is_finished(series))
+            && ((is_beside && is_work) || is_finished(series))
     };
     let more: Vec<_> = all.iter().filter(goes_with).flat_map(|it| it.members.clone()).collect();
     let mut series = all.swap_remove(chosen);
     series.members.extend(more);
     series.members.sort_unstable();
     series.members.dedup();
+    series.open_groups(outline);
     Some(series)
+}
+
+/// Whether several of the `nodes`, and at least half, tell someone to do something.
+fn are_actions(outline: &Outline, nodes: &[usize]) -> bool {
+    let is_one = |node: &&usize| is_action(&Phrase::of(&outline.nodes[**node].words));
+    let actions = nodes.iter().filter(is_one).count();
+    actions > 1 && 2 * actions >= nodes.len()
 }
 
 /// The headings such as `### Task 2: Title`, at any level.
@@ -208,6 +221,41 @@ impl Series {
         self.members.iter().filter(is_apart).map(|&member| outline.nodes[member].line).collect()
     }
 
+    /// Puts the items in the place of members such as `Week 1` or `Backend`, which only group them.
+    fn open_groups(&mut self, outline: &Outline) {
+        let is_group = |member: usize| {
+            let node = &outline.nodes[member];
+            match node.style() {
+                Some(Style::Noun(noun)) => GROUP_NOUNS.contains(&noun.as_str()),
+                Some(_) => false,
+                None => !node.is_wordy() && !is_action(&Phrase::of(&node.words)),
+            }
+        };
+        let holder = |node: &Node| node.parent.filter(|&above| self.has(above) && is_group(above));
+        let is_held =
+            |node: &Node| node.kind == Kind::Item && !node.is_box && holder(node).is_some();
+        let items: Vec<_> =
+            (0..outline.nodes.len()).filter(|&it| is_held(&outline.nodes[it])).collect();
+        let holders: HashSet<_> = items.iter().filter_map(|&it| outline.nodes[it].parent).collect();
+        let are_untitled = holders.iter().all(|&it| outline.nodes[it].words.is_empty());
+        let is_field = |&item: &usize| {
+            let label = outline.nodes[item].line.field().map(|(label, _)| label);
+            label.is_some_and(|it| {
+                Field::of_label(&it).is_some() || is_aside(Topic::of(it.as_str()))
+            })
+        };
+        if 2 * holders.len() > self.members.len()
+            && !items.iter().any(is_field)
+            && !self.has_dependencies
+            && !are_actions(outline, &self.members)
+            && (are_untitled || are_actions(outline, &items))
+        {
+            self.members.retain(|member| !holders.contains(member));
+            self.members.extend(items);
+            self.members.sort_unstable();
+        }
+    }
+
     fn has(&self, node: usize) -> bool {
         self.members.binary_search(&node).is_ok()
     }
@@ -249,7 +297,6 @@ impl Series {
         // Any table may have ids, and any paragraph may begin with something like one.
         let is_labelled = first.label.is_some()
             && (first.kind == Kind::Item || (first.kind != Kind::Row && members.len() > 1));
-        let actions = members.iter().filter(|it| is_action(&Phrase::of(&node(it).words))).count();
         let has_progress = members.iter().any(|it| is_marked_open(node(it).line.item()));
         let signs = [
             (3, has_dependencies),
@@ -260,7 +307,7 @@ impl Series {
             (1, is_below_title && first.kind == Kind::Item),
             (1, is_labelled),
             (1, is_labelled && is_named(first)),
-            (1, actions > 1 && 2 * actions >= members.len()),
+            (1, are_actions(outline, &members)),
         ];
         let mut weight: usize = signs.iter().filter(|(_, holds)| *holds).map(|(it, _)| it).sum();
         // What is said of tasks under `Dependencies` or `Summary` is said better elsewhere.

@@ -49,6 +49,10 @@ impl<'a> Stated<'a> {
             names: Names::of(list, format),
             format,
             task_count: list.entries.len(),
+            has_repeats: list
+                .entries
+                .iter()
+                .any(|it| it.task.written_id.is_some() && it.task.unit.id.contains('~')),
             stated: Self::default(),
             remarks: Vec::new(),
             size: 0,
@@ -62,7 +66,8 @@ impl<'a> Stated<'a> {
         }
         // Where most tasks have such a remark, it is the author's way to give the whole order.
         let remarks = std::mem::take(&mut reader.remarks);
-        if format == ListFormat::Checklist && 2 * remarks.len() >= list.entries.len().max(3) {
+        let are_most = 2 * remarks.len() >= list.entries.len().max(3);
+        if format == ListFormat::Checklist && are_most && !reader.has_repeats {
             for need in remarks {
                 reader.stated.needs[need].is_complete = true;
             }
@@ -110,6 +115,8 @@ struct Reader<'a, 'o> {
     names: Names,
     format: ListFormat,
     task_count: usize,
+    /// Some id is written twice, so a statement may mean another task than the one it is taken for.
+    has_repeats: bool,
     stated: Stated<'a>,
     /// The positions of the needs that are set off as `(after 1)` is.
     remarks: Vec<usize>,
@@ -127,7 +134,7 @@ impl<'a> Reader<'a, '_> {
         if text.is_empty() {
             return Ok(());
         }
-        let is_complete = self.format.habits().fields_are_complete;
+        let is_complete = self.format.habits().fields_are_complete && !self.has_repeats;
         match self.names.read_field(text) {
             Some(named) if *field == Field::Blocks => self.add(*line, &named, &[task], false)?,
             Some(named) => self.add(*line, &[task], &named, is_complete)?,
@@ -151,7 +158,8 @@ impl<'a> Reader<'a, '_> {
             let (first, last) = &self.names.ends[name];
             let last = last[last.len() - 1];
             if !(first[0]..=last).contains(&task) {
-                self.mention_other(line, (task, last), says_apart(text));
+                let tasks = if self.says_before(text) { (last, task) } else { (task, last) };
+                self.mention_other(line, tasks, says_apart(text));
             }
         }
         if awaited.is_empty() {
@@ -170,13 +178,20 @@ impl<'a> Reader<'a, '_> {
             return;
         }
         if let Some(other) = self.names.titled_in(text, task) {
-            self.mention_other(line, (task, other), false);
+            let tasks = if self.says_before(text) { (other, task) } else { (task, other) };
+            self.mention_other(line, tasks, false);
         } else if task > 0
             && says_apart(text)
             && Phrase::of(text).contains_any(&["can", "independent"])
         {
             self.mention_other(line, (task, task - 1), true);
         }
+    }
+
+    /// Whether a task's `text` may put it ahead of the one that it names.
+    fn says_before(&self, text: &str) -> bool {
+        self.format == ListFormat::Checklist
+            && Phrase::of(text).contains_any(&["before", "ahead of"])
     }
 
     /// Notes that a line of one task speaks of another. If that comes later, it may be awaited.

@@ -2,9 +2,9 @@
 
 use super::progress::is_status;
 use super::words::{
-    ACTIONS, DENIALS, OTHER_NOUNS, OTHER_TITLES, OVERVIEW_TITLES, REMARKS, WORK_TITLES,
+    ACTIONS, DENIALS, NOT_VERBS, OTHER_NOUNS, OTHER_TITLES, OVERVIEW_TITLES, REMARKS, WORK_TITLES,
 };
-use crate::text::Phrase;
+use crate::text::{Phrase, has_digit};
 
 /// What stands below a title.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +63,9 @@ pub fn is_aside(topic: Option<Topic>) -> bool {
 pub fn is_action(words: &Phrase) -> bool {
     let mut words = words.words();
     let (Some(first), Some(second)) = (words.next(), words.next()) else { return false };
-    // Before an article stands a verb, unless it is a short word such as `of` or `why`.
-    ACTIONS.contains(&first) || (matches!(second, "the" | "a" | "an") && first.len() > 5)
+    // Before an article stands a verb, though `needs`, `using` and `only` give no order.
+    let is_bare = !NOT_VERBS.contains(&first)
+        && (first.ends_with("ss") || !["s", "ing", "ly"].iter().any(|end| first.ends_with(end)));
+    ACTIONS.contains(&first)
+        || (matches!(second, "the" | "a" | "an") && is_bare && !has_digit(first))
 }

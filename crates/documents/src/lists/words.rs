@@ -21,6 +21,8 @@ pub const OTHER_TITLES: &[&str] = &[
     "verification", "validation", "acceptance", "done", "test plan", "rollback", "rollback plan",
     "dependencies", "caveats", "considerations", "tradeoffs", "trade offs", "edge cases",
     "metrics", "principles", "glossary", "legend", "prerequisites", "success", "timeline", "wrong",
+    "gotchas", "limitations", "riesgos", "riscos", "risques", "risiken", "риски", "风险", "リスク",
+    "objetivo", "objectif", "ziel", "цель", "目标", "目的", "背景", "contexto", "contexte", "notas",
 ];
 /// Words of a title above what tells the work in brief.
 pub const OVERVIEW_TITLES: &[&str] = &["summary", "overview", "strategy", "files", "tl dr"];
@@ -29,6 +31,11 @@ pub const REMARKS: &[&str] = &["what", "who", "where", "when", "if", "things", "
 /// Words by which a title says that what follows will not be done.
 pub const DENIALS: &[&str] =
     &["not", "non", "won t", "out of", "future", "rejected", "alone", "parked"];
+/// Words of a title above work that may be no part of the plan itself.
+#[rustfmt::skip]
+pub const EXTRAS: &[&str] = &[
+    "later", "stretch", "follow", "followups", "optional", "nice", "maybe", "if", "ideas", "testing",
+];
 /// Titles above prose that tells the order of the tasks.
 pub const ORDER_TITLES: &[&str] = &["dependencies", "dependency", "execution order"];
 /// Phases that serve every story, though their titles may name some.
@@ -40,7 +47,13 @@ pub const SHARED_PHASES: &[&str] =
 pub const WORK_NOUNS: &[&str] = &[
     "step", "phase", "stage", "milestone", "pr", "mr", "commit", "part", "ticket", "track",
     "workstream", "stream", "slice", "item", "change", "patch", "sprint", "week", "day", "wave",
-    "batch", "paso", "fase", "etapa", "étape", "schritt", "шаг", "этап", "步骤", "阶段", "ステップ",
+    "batch", "action", "paso", "fase", "etapa", "étape", "schritt", "шаг", "этап", "步骤", "阶段", "ステップ",
+];
+/// Those of the nouns that may only group the tasks.
+#[rustfmt::skip]
+pub const GROUP_NOUNS: &[&str] = &[
+    "phase", "stage", "milestone", "part", "track", "workstream", "stream", "sprint", "week", "day",
+    "wave", "fase", "阶段",
 ];
 /// What is numbered in a plan and is no work.
 #[rustfmt::skip]
@@ -63,6 +76,15 @@ pub const ACTIONS: &[&str] = &[
     "upgrade", "use", "validate", "verify", "wire", "wrap", "write", "ask", "benchmark", "cache", "drain", "import",
     "instrument", "load", "measure", "notify", "order", "profile", "pull", "rehearse", "rotate",
     "schedule", "take", "tell", "train", "announce", "capture", "compare", "confirm", "export",
+    "bring", "retry", "invalidate", "review", "reject", "parse", "render", "inject", "tag",
+];
+/// Words that stand before an article and are no verbs.
+#[rustfmt::skip]
+pub const NOT_VERBS: &[&str] = &[
+    "about", "across", "after", "all", "also", "and", "at", "because", "before", "behind", "both",
+    "but", "by", "for", "from", "half", "here", "how", "if", "in", "inside", "just", "like", "not",
+    "now", "of", "on", "once", "or", "over", "per", "since", "so", "then", "to", "today", "under",
+    "until", "via", "what", "when", "where", "while", "why", "with", "within", "without", "done",
 ];
 /// Words that begin a sentence which tells a piece of work.
 #[rustfmt::skip]

@@ -315,6 +315,23 @@ const FORMS: &[Form] = &[
         ],
         odd: &["- Dig more\n", "#N. Dig\n", "- 2.#N Dig\n", "- [ ] Dig more\n"],
     },
+    Form {
+        opening: "## Finished\n- Bought a spade\n## Remaining\n",
+        closing: "## Notes\n- Frost\n",
+        free: "- R#N Dig\n  - Depends on: none\n",
+        waiting: &[
+            "- R#N Dig\n  - Depends on: R#D\n",
+            "- R#N Dig, after R#D\n  - Depends on: none\n",
+        ],
+        odd: &["\nThen dig more.\n\n", "\n⬜ More\n\n", "\n> - Dig the path\n\n"],
+    },
+    Form {
+        opening: "# Beds\n",
+        closing: "## Risks\n- Frost\n",
+        free: "## Week #N\n- Add bed no#N\n",
+        waiting: &["## Week #N\n- Add bed no#N, after week #D\n"],
+        odd: &["- More\n", "\nAdd a path.\n\n", "## Spring\n- Add a path\n"],
+    },
 ];
 
 /// What a caller learns of a document, without the line numbers that any edit would shift.
@@ -331,7 +348,7 @@ fn adding_or_removing_a_task_or_a_dependency_always_shows() {
     let spell = |pattern: &str, number: usize, needed: usize| {
         pattern.replace("#N", &number.to_string()).replace("#D", &needed.to_string())
     };
-    for seed in 0..900 {
+    for seed in 0..1100 {
         let mut random = Random(seed);
         let form = &FORMS[seed % FORMS.len()];
         let mut units = vec![spell(form.free, 1, 0)];

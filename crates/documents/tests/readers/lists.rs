@@ -1,7 +1,8 @@
 //! Task lists: their tasks, their order, and the lines that are not taken.
 
 use planlog_documents::{
-    ListFormat, TaskList, WorkFormat, read_spec, read_task_list, read_work, read_work_file,
+    Checklist, ListFormat, TaskList, WorkFormat, read_spec, read_task_list, read_work,
+    read_work_file,
 };
 use planlog_workflow::Schedule;
 
@@ -177,6 +178,79 @@ fn the_best_series_of_a_plan_is_its_tasks() {
 }
 
 #[test]
+fn work_may_be_spread_over_groups_and_lists() {
+    for plan in [
+        "## Week 1\n- Add soil\n- Add sand\n## Week 2\n- Add seed\n- Add water",
+        "## Phase 1: Beds\n1. Add soil\n2. Add sand\n## Phase 2: Crop\n1. Add seed\n2. Add water",
+        "## Morning\n* Add soil\n* Add sand\n## Evening\n* Add seed\n* Add water",
+        "## Finished\n- Add soil\n## Remaining\nA. Add sand\n\nB. Add seed\n\nC. Add water",
+        "todo\n- DONE Add soil\n- Add sand\n- Add seed\n- Add water\n\nnotes\n- Frost",
+        "## Where we are\n✅ Add soil\n\n🚧 Add sand\n\n⬜ Add seed\n\n⬜ Add water",
+        "## Stage A\n### Task A1: Add soil\n### Task A2: Add sand\n\
+         ## Stage B\n### Task B1: Add seed\n### Task B2: Add water",
+    ] {
+        assert_eq!(words(plan), ["Add soil", "Add sand", "Add seed", "Add water"], "{plan}");
+        assert_eq!(unread(plan), [""; 0], "{plan}");
+    }
+    let with_fields = "## Week 1: Beds\n- Goal: soil\n- Add soil\n## Week 2: Crop\n- Add seed";
+    assert_eq!(words(with_fields), ["Beds", "Crop"]);
+}
+
+#[test]
+fn a_task_with_no_box_may_be_said_to_be_finished() {
+    let plan = |first: &str| format!("## Steps\n### 1. {first}\n### 2. Sow\n");
+    for done in [
+        "Dig ✅",
+        "Dig (done, on Monday)",
+        "Graben [erledigt]",
+        "~~Dig the bed~~",
+        "Dig\nStatus: complete",
+        "Dig\nIt was hard. Already merged as #8.",
+    ] {
+        assert_eq!((order(&plan(done)), unread(&plan(done))), ("+1< 2<1".into(), vec![]), "{done}");
+        assert_eq!(Checklist::read("", &plan(done)).tasks[0].marks, "x");
+    }
+    for open in [
+        "Complete the bed",
+        "~~Rake~~ Dig",
+        "Dig\nDone when it is level.",
+        "Dig\nDone: it is level",
+        "Dig\nDone with a spade.",
+        "Dig\nStatus: half done",
+    ] {
+        assert_eq!((order(&plan(open)), unread(&plan(open))), ("1< 2<1".into(), vec![]), "{open}");
+    }
+    for doubtful in ["~~Dig~~ (dropped)", "Dig\n- ✅ One corner", "Dig\nThe north end is done."] {
+        let text = plan(doubtful);
+        assert_eq!((order(&text), unread(&text).len()), ("1< 2<1".into(), 1), "{doubtful}");
+    }
+    assert_eq!(
+        order("| Step | What | Done |\n|-|-|-|\n| 1 | Dig | yes |\n| 2 | Sow | |"),
+        "+1< 2<1"
+    );
+    assert_eq!(order("## Phase 1 ✅\n- 1.1 Dig\n## Phase 2\n- 2.1 Sow"), "+1.1< 2.1<1.1");
+}
+
+#[test]
+fn a_task_owns_the_files_that_its_text_works_on() {
+    for (note, files, is_listed) in [
+        ("Add `src/bed.rs`, and call `bed.dig` from Three.js.", "src/bed.rs", false),
+        ("Under `db/`, add `db/beds.sql` and Info.plist.", "db/beds.sql Info.plist", false),
+        ("Empty `old/`.", "old/", false),
+        ("修改`src/bed.rs`。", "src/bed.rs", false),
+        ("Write `a.rs` like `b.rs`.", "a.rs", true),
+        ("`b.rs` stays as it is.", "", true),
+        ("Then `python tools/fill.py`.", "", true),
+        ("Change `bin/dig`.", "", true),
+        ("It goes in the same file.", "", true),
+    ] {
+        let text = format!("Two parts:\n\n**PR 1: Dig**\n{note}\n\n**PR 2: Sow**\n");
+        assert_eq!(read(&text).tasks[0].unit.files.join(" "), files, "{note}");
+        assert_eq!(unread(&text), Vec::from_iter(is_listed.then_some("4 file")), "{note}");
+    }
+}
+
+#[test]
 fn a_plan_names_its_tasks_as_it_labels_them() {
     let letters = "A. Dig\nB. Buy seed\nC. Rake (after A)\nD. Sow (needs B and C)\n";
     assert_eq!(order(letters), "A< B<A C<A D<B,C");
@@ -194,6 +268,10 @@ fn what_a_plan_says_beyond_its_series_is_listed() {
     for (more, kind) in [
         ("\n## Afterwards\n- Weed", "task"),
         ("\n## Acceptance\n- [ ] It grows", "task"),
+        ("\n\nFinally, the paths.", "task"),
+        ("\n\nThe first is already done.", "task"),
+        ("\n## Files\n- `beds.csv`", "file"),
+        ("3. Sow\n4. Thin\n5. Dig, before step 1", "dependency"),
         ("\n\nDo 2 before 1.", "dependency"),
         ("\n\nSteps 1 and 2 can run in parallel.", "dependency"),
         ("\n\nThese are independent.", "dependency"),
