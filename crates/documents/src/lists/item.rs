@@ -134,7 +134,8 @@ pub fn split_id(text: &str) -> Option<(String, &str)> {
     }
     let (word, rest) = split_while(text, |c| c.is_ascii_alphanumeric() || ".-_[]".contains(c));
     let id = word.trim_end_matches('.');
-    let is_set_off = id != word || rest.starts_with([':', '：', ')', '、']);
+    let has_dash = [" — ", " – ", " - "].iter().any(|dash| rest.starts_with(dash));
+    let is_set_off = id != word || has_dash || rest.starts_with([':', '：', ')', '、']);
     let id = id.strip_prefix('[').and_then(|id| id.strip_suffix(']')).unwrap_or(id);
     let words = rest.trim_start_matches([')', '、']).trim_start_matches(SEPARATORS);
     let ends_word = is_set_off || rest.is_empty() || rest.starts_with(char::is_whitespace);

@@ -302,6 +302,7 @@ fn ids_are_optional_and_may_repeat() {
         order("## 1. A\n- [ ] 1.1 a\n- [ ] **1.2b** b\n- [ ] 1.1 c\n- [ ] T17: d\n1. [x] e\n"),
         "1.1< 1.2b<1.1 1.1~2<1.2b T17<1.1~2 +1<T17"
     );
+    assert_eq!(order("- [ ] **P1.1 — Dig.** Deep\n- [ ] GB-7 - Sow\n"), "P1.1< GB-7<P1.1");
     let plain = ["3 retries at most", "S3 bucket", "2FA for all", "[id].tsx gets a title"];
     assert_eq!(words(&plain.map(|words| format!("- [ ] {words}\n")).concat()), plain);
     let id = |text, index: usize| read(text).tasks[index].unit.id.clone();
