@@ -105,7 +105,8 @@ fn is_cited(words: &[&str], at: usize) -> bool {
         || after.into_iter().any(|word| is_among(word, CITED))
 }
 
-fn is_path(word: &str) -> bool {
+/// Whether a word of prose is a path, and not code or a kind of file.
+pub fn is_path(word: &str) -> bool {
     units::is_path_in_prose(word) && (word.contains('/') || is_file_name(word))
 }
 

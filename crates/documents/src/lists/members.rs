@@ -78,10 +78,14 @@ fn account_for_others<'a>(
         if is_group || outline.chain(Some(index)).any(is_covered) {
             continue;
         }
+        let is_counted_before = !is_aside(node.topic.or(node.context))
+            && node.number().is_some_and(|number| Some(number) < first.number());
         let restated = node.id().and_then(|id| ids.find(id)).filter(|_| restates(node, first));
         if restated.is_some() {
             tasks[index] = restated.filter(|_| matches!(node.kind, Kind::Heading(_) | Kind::Row));
-        } else if may_be_task(node, places.contains(&place(node)), index > members[0]) {
+        } else if is_counted_before
+            || may_be_task(node, places.contains(&place(node)), index > members[0])
+        {
             is_reported[index] = true;
             omissions.add(node.line, Likeness::Task);
         }
@@ -138,7 +142,8 @@ fn add_lines<'a>(
                 owner.map(|owner| &outline.nodes[owner]).filter(|it| it.kind != Kind::Title);
             let is_set_aside =
                 above.is_some_and(|it| it.topic.or(it.context) == Some(Topic::Other));
-            if item::heading(line).is_none() && !is_set_aside {
+            let kind = own_node.map(|node| outline.nodes[node].kind);
+            if !matches!(kind, Some(Kind::Title | Kind::Heading(_))) && !is_set_aside {
                 list.loose_lines.push(*line);
             }
             continue;

@@ -7,10 +7,9 @@ use super::item::{self, BoxItem};
 use super::label::{Label, Style};
 use super::progress::{Progress, without_marks};
 use super::rows::Row;
-use super::topic::{Topic, is_action};
+use super::topic::Topic;
 use crate::markdown::plain;
 use crate::markdown::source_lines::SourceLine;
-use crate::text::Phrase;
 
 /// The most bytes of a line that only introduces what follows.
 const MAX_CAPTION_BYTES: usize = 120;
@@ -107,6 +106,13 @@ impl<'a> Outline<'a> {
                 (_, Some(Kind::Heading(_))) => true,
                 (Kind::Item, _) => !node.holds_by_indent(line),
                 (Kind::Lead, Some(Kind::Lead)) => next.is_some_and(|next| node.is_ended_by(next)),
+                // `3.` right after `**2. Title**` goes on with the count.
+                (Kind::Lead, Some(Kind::Item)) => {
+                    let follows = node.number().map(|own| own.saturating_add(1));
+                    index + 1 == self.nodes.len()
+                        && follows.is_some()
+                        && next.and_then(Node::number) == follows
+                }
                 // A caption is about what follows it at once, and not about the next paragraph.
                 (Kind::Lead, None) => {
                     let next = self.nodes.get(index + 1);
@@ -138,6 +144,12 @@ impl<'a> Node<'a> {
         self.label.as_ref().map(|label| label.id.as_str())
     }
 
+    /// The value of a label that is only a number, such as `2` or `2b`.
+    pub fn number(&self) -> Option<u32> {
+        let id = self.id().filter(|_| self.style() == Some(&Style::Number))?;
+        id.trim_end_matches(char::is_alphabetic).parse().ok()
+    }
+
     /// Whether the node only introduces what follows, as `Files:` does.
     pub fn is_caption(&self) -> bool {
         self.kind == Kind::Lead && self.label.is_none() && self.words.ends_with([':', '：'])
@@ -164,7 +176,9 @@ impl<'a> Node<'a> {
         } else {
             // A mark of progress serves as a bullet.
             let has_mark = !line.item().starts_with(without_marks(line.item()));
-            let kind = if line.is_item() || has_mark { Kind::Item } else { Kind::Lead };
+            let is_struck = line.item().starts_with("~~");
+            let kind =
+                if line.is_item() || has_mark || is_struck { Kind::Item } else { Kind::Lead };
             (kind, plain(BoxItem::on(&line).map_or(line.item(), |item| item.source)))
         };
         // A digit on a key cap is a number like any other.
@@ -223,7 +237,9 @@ impl<'a> Node<'a> {
         if self.is_caption() {
             return next.label.is_none() || self.topic != Some(Topic::Work);
         }
-        let is_section = next.label.is_none() && !next.is_caption();
+        let source = next.line.item();
+        let is_note = self.label.is_some() && opens_with_title(source) && !is_all_bold(source);
+        let is_section = next.label.is_none() && !next.is_caption() && !is_note;
         is_section || (self.label.is_some() && self.style() == next.style())
     }
 }
@@ -244,10 +260,10 @@ fn is_all_bold(source: &str) -> bool {
     source.starts_with("**") && source.ends_with("**") && source.matches("**").count() == 2
 }
 
-/// Whether a paragraph begins with an order in bold, as `**Add the column.** It is…` does.
+/// Whether a paragraph begins in bold with more than a label, as `**Add the column.** It is…` does.
 fn opens_with_title(source: &str) -> bool {
     let bold = source.strip_prefix("**").and_then(|rest| rest.split_once("**"));
-    bold.is_some_and(|(title, _)| !title.ends_with(':') && is_action(&Phrase::of(title)))
+    bold.is_some_and(|(title, rest)| !title.ends_with(':') && !rest.starts_with(':'))
 }
 
 fn is_capital_or_space(c: char) -> bool {

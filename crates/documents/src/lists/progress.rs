@@ -22,7 +22,8 @@ impl Progress {
     /// What the Markdown of a task's own words, or of a title above tasks, says.
     pub fn of_title(source: &str) -> Self {
         let text = plain(source);
-        let sentences = || text.split(". ").flat_map(|it| it.split(" - "));
+        let sentences =
+            || text.split(". ").flat_map(|it| it.split(" - ")).flat_map(|it| it.split(" -- "));
         let remarks = || sentences().flat_map(|it| it.split(|c| REMARK_MARKS.contains(c)));
         let is_done = is_struck(source)
             || DONE_MARKS.iter().any(|mark| text.contains(mark))
@@ -33,6 +34,8 @@ impl Progress {
         match (is_done, has_reservation) {
             (true, false) => Self::Done,
             (true, true) => Self::Doubtful,
+            // After a comma the word may be one of a list, as in `queued, running, done`.
+            _ if text.split([',', ';']).any(is_status) => Self::Doubtful,
             _ => sentences().map(Self::of_note).max().unwrap_or(Self::Unsaid),
         }
     }

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use planlog_workflow::path_words;
+
 use super::entry::states_dependencies;
-use super::item;
 use super::label::Style;
 use super::outline::{Kind, Node, Outline};
 use super::progress::is_marked_open;
-use super::topic::{Topic, is_action, is_aside};
+use super::topic::{Topic, gives_order, is_action, is_aside};
 use super::words::{EXTRAS, GROUP_NOUNS};
+use super::{files, item};
 use crate::markdown::source_lines::SourceLine;
 use crate::text::Phrase;
 use crate::units::Field;
@@ -104,9 +106,12 @@ pub fn best(outline: &Outline, lines: &[SourceLine]) -> Option<Series> {
     Some(series)
 }
 
-/// Whether several of the `nodes`, and at least half, tell someone to do something.
+/// Whether several of the `nodes`, and at least half, tell someone to do something, or where.
 fn are_actions(outline: &Outline, nodes: &[usize]) -> bool {
-    let is_one = |node: &&usize| is_action(&Phrase::of(&outline.nodes[**node].words));
+    let is_one = |node: &&usize| {
+        let Node { words, context, .. } = &outline.nodes[**node];
+        gives_order(words) || (!is_aside(*context) && path_words(words).skip(1).any(files::is_path))
+    };
     let actions = nodes.iter().filter(is_one).count();
     actions > 1 && 2 * actions >= nodes.len()
 }
@@ -146,7 +151,7 @@ fn group(outline: &Outline) -> Vec<Vec<usize>> {
             parent = *first_works.entry((above.kind, above.parent, noun)).or_insert(parent);
         }
         let likeness = Likeness { kind: node.kind, style: node.style(), is_aside, parent };
-        let number = node.id().filter(|_| !is_named(node)).and_then(leading_number);
+        let number = node.number();
         let run = |number: u32| (node.kind, node.line.indent(), is_aside, number);
         let place = *places.entry(likeness).or_insert_with(|| {
             number.and_then(|number| awaited.remove(&run(number))).unwrap_or(groups.len())
@@ -166,10 +171,6 @@ fn group(outline: &Outline) -> Vec<Vec<usize>> {
 /// What nodes that stand side by side have in common.
 pub fn place(node: &Node) -> (Kind, Option<usize>) {
     (node.kind, node.parent)
-}
-
-fn leading_number(id: &str) -> Option<u32> {
-    id.trim_end_matches(char::is_alphabetic).parse().ok()
 }
 
 /// Whether a node has a label that is more than a number.
@@ -278,6 +279,10 @@ impl Series {
             }
             let is_step = |it: &Node| is_under_work && (it.label.is_some() || it.is_wordy());
             members.retain(|it| is_step(node(it)) || !is_aside(node(it).topic));
+            // Among titles that give orders, a bare name such as `Timing` is a section's.
+            if first.label.is_none() && !is_under_work && are_actions(outline, &members) {
+                members.retain(|it| node(it).is_wordy() || gives_order(&node(it).words));
+            }
         } else {
             members.retain(|it| !is_named(node(it)) || node(it).topic != Some(Topic::Other));
         }

@@ -59,12 +59,18 @@ pub fn is_aside(topic: Option<Topic>) -> bool {
     matches!(topic, Some(Topic::Overview | Topic::Other))
 }
 
+/// Whether `text` is an action, perhaps after a label, as in `Monday: add a column`.
+pub fn gives_order(text: &str) -> bool {
+    text.splitn(2, ": ").any(|part| is_action(&Phrase::of(part)))
+}
+
 /// Whether the words tell someone to do something, as `Add a column` does.
 pub fn is_action(words: &Phrase) -> bool {
     let mut words = words.words();
     let (Some(first), Some(second)) = (words.next(), words.next()) else { return false };
     // Before an article stands a verb, though `needs`, `using` and `only` give no order.
     let is_bare = !NOT_VERBS.contains(&first)
+        && Topic::named(first).is_none()
         && (first.ends_with("ss") || !["s", "ing", "ly"].iter().any(|end| first.ends_with(end)));
     ACTIONS.contains(&first)
         || (matches!(second, "the" | "a" | "an") && is_bare && !has_digit(first))

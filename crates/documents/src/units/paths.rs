@@ -239,11 +239,14 @@ fn is_file_name(path: &str) -> bool {
 fn has_extension(path: &str) -> bool {
     file_name(path).rsplit_once('.').is_some_and(|(stem, extension)| {
         // `src/fit.R` is a path, and `Config.Load` is not.
-        let may_be_capital = path.contains('/');
-        extension.starts_with(|c: char| {
-            c.is_ascii_lowercase() || (may_be_capital && c.is_ascii_uppercase())
-        }) && extension.chars().all(|c| c.is_ascii_alphanumeric())
-            && (extension.len() <= 6 || stem.is_empty() || EXTENSIONS.contains(&extension))
+        let has_folder = path.contains('/');
+        extension
+            .starts_with(|c: char| c.is_ascii_lowercase() || (has_folder && c.is_ascii_uppercase()))
+            && extension.chars().all(|c| c.is_ascii_alphanumeric())
+            && (extension.len() <= 6
+                || stem.is_empty()
+                || (has_folder && !extension.contains(char::is_uppercase))
+                || EXTENSIONS.contains(&extension))
     })
 }
 

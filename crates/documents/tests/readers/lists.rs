@@ -192,6 +192,17 @@ fn work_may_be_spread_over_groups_and_lists() {
         assert_eq!(words(plan), ["Add soil", "Add sand", "Add seed", "Add water"], "{plan}");
         assert_eq!(unread(plan), [""; 0], "{plan}");
     }
+    assert_eq!(order("~~1. Dig~~ merged in #8\n\n2. Sow\n\n3. Water"), "+1< 2<1 3<2");
+    assert_eq!(unread("**1. Dig**\n\n2. Sow\n\n3. Water"), ["1 task"]);
+    let with_section = "### Add soil\n### Add seed\n### Timing\nA week.";
+    assert_eq!((words(with_section).len(), unread(with_section)), (2, vec!["3 task".into()]));
+    assert_eq!(read("- beds in `bed.rs`\n- paths in `path.rs`").tasks.len(), 2);
+    assert_eq!(
+        read("**Monday: add soil.** Go.\n\n**Tuesday: rest.** Sit.\n\n**Friday: add seed.** Go.")
+            .tasks
+            .len(),
+        3
+    );
     let with_fields = "## Week 1: Beds\n- Goal: soil\n- Add soil\n## Week 2: Crop\n- Add seed";
     assert_eq!(words(with_fields), ["Beds", "Crop"]);
 }
@@ -201,6 +212,7 @@ fn a_task_with_no_box_may_be_said_to_be_finished() {
     let plan = |first: &str| format!("## Steps\n### 1. {first}\n### 2. Sow\n");
     for done in [
         "Dig ✅",
+        "Dig -- DONE, at noon",
         "Dig (done, on Monday)",
         "Graben [erledigt]",
         "~~Dig the bed~~",
@@ -220,7 +232,9 @@ fn a_task_with_no_box_may_be_said_to_be_finished() {
     ] {
         assert_eq!((order(&plan(open)), unread(&plan(open))), ("1< 2<1".into(), vec![]), "{open}");
     }
-    for doubtful in ["~~Dig~~ (dropped)", "Dig\n- ✅ One corner", "Dig\nThe north end is done."] {
+    for doubtful in
+        ["~~Dig~~ (dropped)", "Dig, done", "Dig\n- ✅ One corner", "Dig\nThe north end is done."]
+    {
         let text = plan(doubtful);
         assert_eq!((order(&text), unread(&text).len()), ("1< 2<1".into(), 1), "{doubtful}");
     }
