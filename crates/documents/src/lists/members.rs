@@ -109,7 +109,7 @@ fn add_task<'a>(
     });
     let section = node.parent.map_or(0, |parent| outline.nodes[parent].line.start);
     let is_said_done = outline.is_under_finished(node);
-    let index = list.add(Task { parent, is_said_done, ..task }, node.line, section, phase);
+    let index = list.add(Task { is_said_done, parent, ..task }, node.line, section, phase);
     if let Some(row) = &node.row {
         list.entries[index].source.clone_from(&row.source);
     }

@@ -152,7 +152,10 @@ impl<'a> Node<'a> {
 
     /// Whether the node only introduces what follows, as `Files:` does.
     pub fn is_caption(&self) -> bool {
-        self.kind == Kind::Lead && self.label.is_none() && self.words.ends_with([':', '：'])
+        self.kind == Kind::Lead
+            && self.label.is_none()
+            && self.words.ends_with([':', '：'])
+            && run_in_title(self.line.item()).is_none()
     }
 
     /// Whether the node has more words than a section's name usually does.
@@ -199,11 +202,11 @@ impl<'a> Node<'a> {
         let has_colon = is_short && text.ends_with([':', '：']);
         let is_bold = is_short && is_all_bold(line.item());
         let is_shouted = is_short && text.len() > 3 && text.chars().all(is_capital_or_space);
+        let run_in = run_in_title(line.item()).filter(|_| kind == Kind::Lead);
         let heads_list = below.is_some_and(SourceLine::is_item)
             && text.split(' ').count() <= 3
             && text.ends_with(char::is_alphanumeric);
-        let is_lead =
-            has_colon || is_bold || is_shouted || heads_list || opens_with_title(line.item());
+        let is_lead = has_colon || is_bold || is_shouted || heads_list || run_in.is_some();
         if kind == Kind::Lead && label.is_none() && !is_lead {
             return None;
         }
@@ -215,7 +218,7 @@ impl<'a> Node<'a> {
         };
         let topic = match &label {
             Some(label) if label.style != Style::Number => label.topic(),
-            _ if is_title => Topic::of(words),
+            _ if is_title => Topic::of(run_in.unwrap_or(words)),
             _ => None,
         };
         let words = words.into();
@@ -237,8 +240,7 @@ impl<'a> Node<'a> {
         if self.is_caption() {
             return next.label.is_none() || self.topic != Some(Topic::Work);
         }
-        let source = next.line.item();
-        let is_note = self.label.is_some() && opens_with_title(source) && !is_all_bold(source);
+        let is_note = self.label.is_some() && run_in_title(next.line.item()).is_some();
         let is_section = next.label.is_none() && !next.is_caption() && !is_note;
         is_section || (self.label.is_some() && self.style() == next.style())
     }
@@ -260,10 +262,10 @@ fn is_all_bold(source: &str) -> bool {
     source.starts_with("**") && source.ends_with("**") && source.matches("**").count() == 2
 }
 
-/// Whether a paragraph begins in bold with more than a label, as `**Add the column.** It is…` does.
-fn opens_with_title(source: &str) -> bool {
-    let bold = source.strip_prefix("**").and_then(|rest| rest.split_once("**"));
-    bold.is_some_and(|(title, rest)| !title.ends_with(':') && !rest.starts_with(':'))
+/// The title with which a paragraph begins, as in `**Add the column.** It is…`. A label is none.
+fn run_in_title(source: &str) -> Option<&str> {
+    let (title, rest) = source.strip_prefix("**")?.split_once("**")?;
+    (!title.ends_with(':') && !rest.starts_with(':') && !rest.is_empty()).then_some(title)
 }
 
 fn is_capital_or_space(c: char) -> bool {

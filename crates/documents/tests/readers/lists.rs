@@ -198,7 +198,7 @@ fn work_may_be_spread_over_groups_and_lists() {
     assert_eq!((words(with_section).len(), unread(with_section)), (2, vec!["3 task".into()]));
     assert_eq!(read("- beds in `bed.rs`\n- paths in `path.rs`").tasks.len(), 2);
     assert_eq!(
-        read("**Monday: add soil.** Go.\n\n**Tuesday: rest.** Sit.\n\n**Friday: add seed.** Go.")
+        read("**Monday: add soil.** Go.\n\n**Tuesday: a day off.** For two reasons:\n\n**Friday: add seed.** Go.")
             .tasks
             .len(),
         3
