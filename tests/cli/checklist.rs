@@ -99,6 +99,11 @@ fn a_tick_changes_one_character_however_the_file_is_saved() {
 }
 
 #[test]
+fn lone_carriage_returns_are_taken_for_line_ends() {
+    assert_eq!(taken_in(&PLAN.replace('\n', "\r")).read("plan.md"), PLAN);
+}
+
+#[test]
 fn a_tick_by_hand_shows_at_once_and_the_next_write_records_it() {
     let repo = taken_in(PLAN);
     repo.edit("plan.md", "[ ] Build", "[x] Build");

@@ -104,7 +104,9 @@ fn may_take_over(held: &[Holding], take_over: Option<&TakeOver>, now: Option<Tim
 fn claims_ended_elsewhere(board: &Board, unit: &Unit) -> Vec<EventId> {
     let plan = board.plan;
     let in_the_way = plan
-        .units_that_are(Claimed)
+        .spec
+        .units_among(plan.work.claimed.iter())
+        .into_iter()
         .filter(|other| other.id == unit.id || unit.file_shared_with(other).is_some());
     let claims = in_the_way.flat_map(|other| plan.work.claims(&other.id));
     claims.map(|claim| claim.event).filter(|claim| board.has_ended(claim)).collect()

@@ -66,7 +66,8 @@ impl<'a> Board<'a> {
     /// The board of `plan`, beside what other places have done.
     pub fn new(plan: &'a Plan, other: &'a OtherWork) -> Self {
         let mut board = Self { plan, other, running: Vec::new() };
-        for unit in plan.spec.units() {
+        let taken_up = plan.work.claimed.iter().chain(other.units.iter().map(|work| &work.unit));
+        for unit in plan.spec.units_among(taken_up) {
             if board.status(&unit.id) == UnitStatus::Claimed {
                 board.running.push((unit, None));
             } else if let Some(work) = board.elsewhere(&unit.id).find(|work| !work.is_finished) {

@@ -1,6 +1,6 @@
 //! The spec as the plan knows it: its work graph, and how it has changed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use planlog_format::{BlobHash, EventId, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -181,9 +181,19 @@ impl Spec {
 
     /// The unit with exactly this id.
     pub fn unit(&self, id: &str) -> Option<&Unit> {
+        Some(&self.units()[self.position_of(id)?])
+    }
+
+    /// The units with these ids, each once and in the spec's order.
+    pub(crate) fn units_among<'i>(&self, ids: impl Iterator<Item = &'i String>) -> Vec<&Unit> {
+        let positions: BTreeSet<_> = ids.filter_map(|id| self.position_of(id)).collect();
+        positions.into_iter().map(|index| &self.units()[index]).collect()
+    }
+
+    fn position_of(&self, id: &str) -> Option<usize> {
         let WorkGraph { units, by_id, .. } = self.graph.as_ref()?;
         let place = by_id.binary_search_by_key(&id, |&index| &units[index].id).ok()?;
-        Some(&units[by_id[place]])
+        Some(by_id[place])
     }
 
     /// The graph's units. Empty if there is no graph.

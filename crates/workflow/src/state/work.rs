@@ -43,6 +43,9 @@ pub struct WorkProgress {
     /// Work that merged histories did twice, or at once on one file: the event, and the clash in
     /// words.
     pub(crate) clashes: Vec<(EventId, String)>,
+    /// The ids of the units that are claimed. Replay asks for them at every claim, which must not
+    /// take a pass over all units.
+    pub(crate) claimed: BTreeSet<String>,
 }
 
 /// What has become of one unit.

@@ -20,8 +20,11 @@ impl<'a> List<'a> {
     pub fn of(position: &'a Position, bytes: &'a [u8]) -> Result<Self, Refusal> {
         let name = &position.spec_file;
         let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
-            let message = format!("{name} is not UTF-8, so its boxes cannot be ticked");
-            return Err(Code::Invalid.because(message, "Save it as UTF-8, then try again."));
+            let message =
+                format!("{name} is not UTF-8 or has a NUL byte, so its boxes cannot be ticked");
+            return Err(
+                Code::Invalid.because(message, "Save it as plain UTF-8 text, then try again.")
+            );
         };
         // An empty file is more likely damage than a wish to drop every task.
         if position.is_specified() && is_blank(text) {

@@ -39,7 +39,9 @@ impl Driver for ChecklistDriver {
             let hint = "Give `--from` a Markdown file that has the plan.";
             return Err(Error::new(Code::Invalid, "the plan is empty", hint));
         }
-        Ok(Some((DocName::known(PLAN_FILE), text.into_owned().into())))
+        // Git and the reader know no lines that end in a lone carriage return.
+        let text = if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") };
+        Ok(Some((DocName::known(PLAN_FILE), text.into())))
     }
 
     fn request(

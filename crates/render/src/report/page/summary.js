@@ -18,7 +18,7 @@ export function showSummary(moment, hasOverview) {
   const facts = [
     `${plan.workflow} workflow`,
     path && `${path} path`,
-    `revision ${revision}`,
+    plan.workflow === "checklist" ? tasksDone(moment) : `revision ${revision}`,
     regressions > 0 && `${regressions} of ${count(budget, "regression")} spent`,
     when(story.events[n - 1]?.at),
   ];
@@ -38,6 +38,13 @@ export function showSummary(moment, hasOverview) {
   );
   showStanding(moment, standing);
   showAttention(moment);
+}
+
+/** @param {Moment} moment */
+function tasksDone({ story, n }) {
+  const tasks = story.units.filter(({ shape }) => held(shape, n));
+  const done = tasks.filter(({ progress }) => held(progress, n)?.[0] === "complete");
+  return `${done.length} of ${count(tasks.length, "task")} done`;
 }
 
 /**

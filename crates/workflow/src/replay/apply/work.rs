@@ -195,9 +195,14 @@ impl Plan {
         }
     }
 
-    /// Makes a unit's task gate and claim gate agree with its progress, and forgets the progress if
-    /// nothing is left of it.
+    /// Makes a unit's gates and the set of claimed units agree with its progress, and forgets the
+    /// progress if nothing is left of it.
     pub(super) fn sync_unit_gates(&mut self, id: &str) {
+        if self.unit_status(id) == Claimed {
+            self.work.claimed.insert(id.into());
+        } else {
+            self.work.claimed.remove(id);
+        }
         let Some(progress) = self.work.units.get(id) else { return };
         self.position.gates.retain(|open| {
             let is_stale = match open.gate.kind {
