@@ -35,6 +35,11 @@ impl Timestamp {
         Self { unix_millis: self.unix_millis - self.unix_millis.rem_euclid(MILLIS_PER_SECOND) }
     }
 
+    /// The moment that many seconds earlier.
+    pub fn minus_seconds(self, seconds: u32) -> Self {
+        Self { unix_millis: self.unix_millis - i64::from(seconds) * MILLIS_PER_SECOND }
+    }
+
     /// The day in UTC, as `YYYY-MM-DD`.
     pub fn date(self) -> String {
         self.utc().date_naive().to_string()

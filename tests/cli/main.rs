@@ -8,6 +8,7 @@
 
 mod against_code;
 mod audit;
+mod capture;
 mod checklist;
 mod checklist_edits;
 mod checklist_merges;

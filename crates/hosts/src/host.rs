@@ -1,5 +1,7 @@
 //! What each host is given. Claude Code's files are the plugin's own.
 
+use std::path::Path;
+
 use planlog_workflow::words;
 use serde_json::{Value, json};
 
@@ -64,11 +66,7 @@ impl Host {
     pub(crate) fn parts(self, setup: &Setup) -> Vec<Part> {
         match self {
             Self::Claude => {
-                vec![
-                    server(".mcp.json", server_entry()),
-                    hooks(".claude/settings.json", CLAUDE_HOOKS),
-                    skill(),
-                ]
+                vec![server(".mcp.json", server_entry()), claude_hooks(), skill()]
             }
             Self::Codex => {
                 vec![codex_config(setup), hooks(".codex/hooks.json", CODEX_HOOKS), instructions()]
@@ -85,12 +83,24 @@ impl Host {
 
     /// Whether the host's settings in this checkout have planlog's server.
     pub(crate) fn is_installed(self, setup: &Setup) -> bool {
-        let server = &self.parts(setup)[0];
-        match FileEdit::read(setup.checkout, server.path) {
-            Ok(FileEdit { before: Some(text), .. }) => server.is_in(&text),
-            _ => false,
-        }
+        is_in_checkout(&self.parts(setup)[0], setup.checkout)
     }
+}
+
+/// Whether `setup` has put planlog's hooks in Claude Code's settings in `checkout`.
+pub fn has_claude_hooks(checkout: &Path) -> bool {
+    is_in_checkout(&claude_hooks(), checkout)
+}
+
+fn is_in_checkout(part: &Part, checkout: &Path) -> bool {
+    match FileEdit::read(checkout, part.path) {
+        Ok(FileEdit { before: Some(text), .. }) => part.is_in(&text),
+        _ => false,
+    }
+}
+
+fn claude_hooks() -> Part {
+    hooks(".claude/settings.json", CLAUDE_HOOKS)
 }
 
 fn server(path: &'static str, entry: Value) -> Part {

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use planlog_workflow::Refusal;
 use serde::Serialize;
 
-pub use host::Host;
+pub use host::{Host, has_claude_hooks};
 pub use leftovers::Leftover;
 
 use crate::error::{Error, Result};

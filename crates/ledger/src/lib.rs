@@ -66,6 +66,7 @@ pub use env::notices::Notice;
 pub use env::progress::Progress;
 pub use env::settings::{WorkerChoice, home_folder, variable};
 pub use error::{Error, ErrorKind, Result};
+pub use flows::checklist::capture;
 pub use flows::shipyard;
 pub use log::{Fault, Reference};
 pub use name::{PlanName, quote};

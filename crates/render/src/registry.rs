@@ -57,6 +57,7 @@ pub(crate) fn own_headline(action: &Action, id: EventId, plan: &Plan) -> String 
             let is_first = matches!(first, Some(SpecEntry::Initial { event, .. }) if *event == id);
             checklist::headline(change, is_first)
         }
+        Action::CodeChanged(code) => checklist::code_headline(code),
         Action::Imported(_)
         | Action::Triaged { .. }
         | Action::Completed(_)

@@ -1,6 +1,6 @@
 //! Reads a task list as a plan, and changes its boxes without touching any other byte.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use planlog_workflow::{SpecReading, Unit, Unread, WrittenTask, clip};
 
@@ -44,7 +44,9 @@ impl Checklist {
 
         let boxes: Vec<_> = list.tasks.iter().map(boxes_of).collect();
         let is_position = |task: &Task| list.format == ListFormat::Checklist && is_numbered(task);
-        let written = |(task, boxes): (&Task, &Vec<Checkbox>)| WrittenTask {
+        let parents: HashSet<_> = list.tasks.iter().filter_map(|task| task.parent).collect();
+        let written = |(index, (task, boxes)): (usize, (&Task, &Vec<Checkbox>))| WrittenTask {
+            is_parent: parents.contains(&index),
             // A task that has no box, and is said to be finished, counts as ticked.
             marks: if boxes.is_empty() && task.is_done() {
                 "x".into()
@@ -53,7 +55,7 @@ impl Checklist {
             },
             has_own_id: task.written_id.is_some() && !is_position(task),
         };
-        let tasks = list.tasks.iter().zip(&boxes).map(written).collect();
+        let tasks = list.tasks.iter().zip(&boxes).enumerate().map(written).collect();
         reading.units = units_of(&list.tasks, is_position);
         reading.problem = list.flaw.map(|flaw| flaw.message);
         // It leaves the words out, since a redaction of them could not renew it.

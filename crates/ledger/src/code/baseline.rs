@@ -7,12 +7,14 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
-use planlog_format::{BlobHash, EventId};
+use planlog_format::{BlobHash, EventId, Timestamp};
 use planlog_store::Stamp;
 use planlog_workflow::{FileChange, Position};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Content, Version};
+use super::own_commits::{Branches, legs};
+use super::ticks::LastTicks;
 use crate::env::Env;
 use crate::env::git::{Git, HeadMove};
 use crate::error::Result;
@@ -62,6 +64,9 @@ pub(crate) struct Baseline {
     /// When execution was paused, for as long as it is.
     pub pause: Option<Start>,
     pub is_finished: bool,
+    /// In the execution of a checklist, the ticks at which `start` was taken.
+    #[serde(default)]
+    pub ticks: Option<LastTicks>,
 }
 
 /// The baselines of one checkout. If one cannot be written or read, the work is known from its
@@ -97,6 +102,47 @@ impl Start {
         Self { commit, ..Self::default() }
     }
 
+    /// A later start, which leaves out what was committed before `time`. Absent if nothing was.
+    pub fn without_commits_before(&self, env: &Env, time: Timestamp) -> Result<Option<Self>> {
+        let git = Git::at(env.checkout());
+        let head = git.commit("HEAD")?;
+        if head.is_none() || head == self.commit {
+            return Ok(None);
+        }
+        let Some(then) = git.commit_as_of(time)? else { return Ok(None) };
+        if let Some(own) = &self.commit
+            && git.commit(own)?.is_some()
+            && git.is_ancestor(&then.id, own)?
+        {
+            return Ok(None);
+        }
+        let mut later = Self::at_commit(Some(then.id));
+        for (file, version) in &self.uncommitted {
+            if Content::read(&env.checkout().join(file))?.version() == *version {
+                later.uncommitted.insert(file.clone(), version.clone());
+            }
+        }
+        Ok(Some(later))
+    }
+
+    /// Whether `file` has changed since only by a pull, a merge or a switch of branches.
+    pub fn has_only_received(&self, env: &Env, file: &str) -> Result<bool> {
+        let git = Git::at(env.checkout());
+        let Some(head) = git.commit("HEAD")? else { return Ok(false) };
+        if !git.tracks(file)? || git.tracked_changes_since(&head)?.contains_key(file) {
+            return Ok(false);
+        }
+        let legs = legs(git, self, &head, Branches::All)?;
+        let mut from = self.commit.as_deref();
+        for leg in &legs {
+            if leg.is_own && git.differing(from, &leg.to)?.iter().any(|path| path == file) {
+                return Ok(false);
+            }
+            from = Some(&leg.to);
+        }
+        Ok(true)
+    }
+
     /// Whether the file has not been touched since, as far as a stamp can tell.
     pub(super) fn has_stamp(&self, file: &str, stamp: Option<Stamp>) -> bool {
         stamp.is_some_and(|stamp| self.uncommitted.get(file) == Some(&Version::Unread(stamp)))
@@ -117,6 +163,7 @@ impl Baseline {
             first_start: None,
             pause: None,
             is_finished: false,
+            ticks: None,
         }
     }
 }
@@ -176,6 +223,13 @@ impl Baselines {
         });
         for oldest in finished.iter().skip(MAX_FINISHED - 1) {
             self.remove(oldest);
+        }
+    }
+
+    /// Tells all work here, but for the execution of `plan` itself, that `changes` are that plan's.
+    pub fn tell_others(&self, plan: EventId, changes: &[FileChange]) {
+        for other in self.all().iter().filter(|it| it.plan != plan || it.unit.is_some()) {
+            self.tell(other, changes);
         }
     }
 

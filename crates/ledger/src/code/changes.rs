@@ -82,6 +82,15 @@ pub(crate) fn evidence_since(env: &Env, work: &Work) -> Result<Evidence> {
     Ok(survey.evidence(changed, uncompared))
 }
 
+/// The evidence that consists of just these `changes`, which were seen at `commit`.
+pub(crate) fn evidence_of(changes: Vec<FileChange>, commit: Option<String>) -> Evidence {
+    let mut evidence = Evidence { commit, changes, ..Evidence::default() };
+    let files: BTreeSet<_> = evidence.paths().cloned().collect();
+    evidence.unlisted = files.len().saturating_sub(MAX_LISTED_FILES);
+    evidence.files = files.into_iter().take(MAX_LISTED_FILES).collect();
+    evidence
+}
+
 impl Work<'_> {
     fn owns(&self, path: &str) -> bool {
         self.unit.is_some_and(|unit| unit.owns(path))

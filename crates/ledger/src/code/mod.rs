@@ -11,9 +11,11 @@ mod lines;
 mod marks;
 mod own_commits;
 mod passages;
+mod ticks;
 
 pub(crate) use self::baseline::{Baseline, Baselines, Start};
-pub(crate) use self::changes::{Company, Work, evidence_since};
+pub(crate) use self::changes::{Company, Work, evidence_of, evidence_since};
 pub(crate) use self::lines::{Content, Text, hash};
 pub(crate) use self::marks::{last_change, mark_change};
 pub(crate) use self::passages::Passages;
+pub(crate) use self::ticks::{Bare, LastTicks};

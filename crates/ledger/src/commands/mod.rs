@@ -10,5 +10,5 @@ pub(crate) mod redact;
 pub(crate) mod repair;
 mod seal;
 pub(crate) mod steps;
-mod units;
+pub(crate) mod units;
 mod write;

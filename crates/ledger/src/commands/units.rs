@@ -7,6 +7,7 @@ use planlog_workflow::{
 };
 
 use crate::code::{Baseline, Baselines, Company, Start, Work, evidence_since};
+use crate::env::Env;
 use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::error::Result;
@@ -60,7 +61,8 @@ impl Ledger {
         }
         let (unit, claim) = Board::new(&plan, &other_work).unit_to_finish(Some(&actor), unit)?;
         let Some(claim) = claim else { return Ok((unit.clone(), Evidence::default())) };
-        let evidence = evidence_since(&self.env, &self.work_on(&plan, unit, claim, company)?)?;
+        let evidence =
+            evidence_since(&self.env, &work_on(&self.env, &plan, unit, claim, company)?)?;
         Ok((unit.clone(), evidence))
     }
 
@@ -94,47 +96,30 @@ impl Ledger {
         baselines.put(&baseline);
     }
 
-    fn work_on<'p>(
-        &self,
-        plan: &Plan,
-        unit: &'p Unit,
-        claim: &Claim,
-        company: Company,
-    ) -> Result<Work<'p>> {
-        let baselines = Baselines::of(&self.env);
-        let origin = plan.position.origin;
-        let own = baselines.get(origin, Some(&unit.id));
-        let (start, first_start) = match own.filter(|own| own.claim == Some(claim.event)) {
-            Some(own) => (own.start, own.first_start),
-            None => (self.start_elsewhere(claim)?, None),
-        };
-        let changes_of_others = baselines.changes_of_others(origin, Some(&unit.id));
-        Ok(Work { unit: Some(unit), start, first_start, company, changes_of_others })
-    }
-
-    /// The start of a claim that was made in another checkout. If this clone lacks its commit, only
-    /// what is uncommitted can be known as the worker's.
-    fn start_elsewhere(&self, claim: &Claim) -> Result<Start> {
-        let (Some(commit), Some(_)) = (&claim.commit, &self.env.repo.tree) else {
-            return Ok(Start::default());
-        };
-        let git = Git::at(self.checkout());
-        Ok(Start::at_commit(match git.commit(commit)? {
-            Some(known) => Some(known),
-            None => git.commit("HEAD")?,
-        }))
-    }
-
     /// Ends, suspends or takes up again the baselines of the work that a write has touched.
     pub(super) fn update_baselines(&self, Outcome { plan, events, status, .. }: &Outcome) {
         let origin = plan.position.origin;
-        let mut actions = events.iter().filter_map(|event| event.action());
-        let Some(action) = actions.rfind(|action| !action.only_records()) else { return };
+        let actions = events.iter().filter_map(|event| event.action());
+        let last_change = actions.clone().rfind(|action| !action.only_records());
         let baselines = Baselines::of(&self.env);
+        let mut unclaimed = Vec::new();
+        for action in actions {
+            let Some(evidence) = action.evidence() else { continue };
+            let has_no_claim = matches!(action, Action::UnitDone(done) if done.claim.is_none());
+            if has_no_claim || action.only_records() {
+                unclaimed.extend(evidence.changes.iter().cloned());
+            } else {
+                baselines.finish(origin, action.unit(), &evidence.changes);
+            }
+        }
+        if !unclaimed.is_empty() {
+            baselines.tell_others(origin, &unclaimed);
+        }
+        let Some(action) = last_change else {
+            return;
+        };
         let of_plan = || baselines.all().into_iter().filter(|baseline| baseline.plan == origin);
-        if let Some(evidence) = action.evidence() {
-            baselines.finish(origin, action.unit(), &evidence.changes);
-        } else if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
+        if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
             && let Some(baseline) = baselines.get(origin, Some(unit))
         {
             baselines.put(&Baseline { claim: None, ..baseline });
@@ -152,6 +137,38 @@ impl Ledger {
             }
         }
     }
+}
+
+/// The work that has been done on `unit` under `claim`.
+pub(crate) fn work_on<'p>(
+    env: &Env,
+    plan: &Plan,
+    unit: &'p Unit,
+    claim: &Claim,
+    company: Company,
+) -> Result<Work<'p>> {
+    let baselines = Baselines::of(env);
+    let origin = plan.position.origin;
+    let own = baselines.get(origin, Some(&unit.id));
+    let (start, first_start) = match own.filter(|own| own.claim == Some(claim.event)) {
+        Some(own) => (own.start, own.first_start),
+        None => (start_elsewhere(env, claim)?, None),
+    };
+    let changes_of_others = baselines.changes_of_others(origin, Some(&unit.id));
+    Ok(Work { unit: Some(unit), start, first_start, company, changes_of_others })
+}
+
+/// The start of a claim that was made in another checkout. If this clone lacks its commit, only
+/// what is uncommitted can be known as the worker's.
+fn start_elsewhere(env: &Env, claim: &Claim) -> Result<Start> {
+    let (Some(commit), Some(_)) = (&claim.commit, &env.repo.tree) else {
+        return Ok(Start::default());
+    };
+    let git = Git::at(env.checkout());
+    Ok(Start::at_commit(match git.commit(commit)? {
+        Some(known) => Some(known),
+        None => git.commit("HEAD")?,
+    }))
 }
 
 /// The claim of a unit's baseline, if its end has been undone.

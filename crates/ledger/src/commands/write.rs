@@ -1,5 +1,6 @@
 //! One request on one plan, and what follows any write.
 
+use planlog_format::Channel;
 use planlog_store::Access;
 use planlog_workflow::{Answer, Next, State};
 
@@ -44,8 +45,11 @@ impl Ledger {
 
     /// Does what follows a write once the lock is free again. None of these steps can fail the
     /// write.
-    pub(super) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
-        if let Some(conversation) = &writer.conversation {
+    pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
+        // An agent has not asked for what a hook records, so that must not bring it under a guard.
+        if let Some(conversation) = &writer.conversation
+            && writer.channel != Channel::Hook
+        {
             self.bind(conversation, &outcome.status.name);
         }
         self.update_baselines(&outcome);

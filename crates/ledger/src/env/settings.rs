@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     pub assessments: bool,
     /// Whether git is to track the generated files too.
     pub commit_generated: bool,
+    /// Whether the hook keeps approved plans, and records edits to checklists.
+    pub capture: bool,
     pub audit: Policy,
     /// The worker for each role. The entry `default` is for the roles that have none.
     pub workers: BTreeMap<String, WorkerChoice>,
@@ -42,6 +44,8 @@ pub(crate) struct Settings {
 pub(crate) struct Personal {
     /// Whether the user has turned on the link to Empirica.
     pub empirica: bool,
+    /// As [`Settings::capture`]. Either file can turn that off.
+    pub capture: Option<bool>,
     workers: BTreeMap<String, WorkerChoice>,
 }
 
@@ -114,6 +118,7 @@ impl Default for Settings {
         Self {
             assessments: true,
             commit_generated: false,
+            capture: true,
             audit: Policy::default(),
             workers: BTreeMap::new(),
             rosters: Rosters::default(),

@@ -11,6 +11,7 @@ use planlog_format::BlobHash;
 use planlog_render::{FileTable, Owner, Projection};
 use planlog_workflow::{Code, Next, State, Writes};
 
+use crate::env::Env;
 use crate::env::repo::{Checkout, Repo};
 use crate::env::walk;
 use crate::error::{Error, Result};
@@ -53,7 +54,7 @@ impl Ledger {
     ///
     /// A failure is not reported: the conversation is then merely not guarded.
     pub fn bind(&self, conversation: &str, name: &PlanName) {
-        let path = self.binding_path(conversation);
+        let path = binding_path(&self.env, conversation);
         if fs::read(&path).is_ok_and(|bound| bound == name.as_str().as_bytes()) {
             return;
         }
@@ -66,7 +67,7 @@ impl Ledger {
     /// The plan that governs a conversation. It is `None` if the conversation was never bound, or
     /// if its plan is closed or gone.
     pub fn governing(&self, conversation: &str) -> Result<Option<PlanStatus>> {
-        let Ok(bound) = fs::read_to_string(self.binding_path(conversation)) else {
+        let Ok(bound) = fs::read_to_string(binding_path(&self.env, conversation)) else {
             return Ok(None);
         };
         let Ok(name) = bound.parse() else { return Ok(None) };
@@ -157,12 +158,13 @@ impl Ledger {
         let target = Target::now(Some(name));
         self.read_or_use_journals(|| self.status(&target))
     }
+}
 
-    /// The file that holds the name of the conversation's plan.
-    pub(super) fn binding_path(&self, conversation: &str) -> PathBuf {
-        let file_name = BlobHash::of(conversation.as_bytes()).to_string();
-        self.store_folder().join("conversations").join(file_name)
-    }
+/// The file that holds the name of the conversation's plan. What else is known of the conversation
+/// is kept under the same name, with an extension.
+pub(crate) fn binding_path(env: &Env, conversation: &str) -> PathBuf {
+    let file_name = BlobHash::of(conversation.as_bytes()).to_string();
+    env.store_folder().join("conversations").join(file_name)
 }
 
 /// A file in a plan's folder.
@@ -199,7 +201,7 @@ impl PlanFile {
 }
 
 /// The real path of a file that may not exist yet.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir {

@@ -4,3 +4,6 @@ mod empirica;
 mod guard;
 mod reminders;
 mod vault;
+
+pub(crate) use self::guard::{binding_path, resolve};
+pub(crate) use self::reminders::EditsOfOthers;

@@ -4,19 +4,22 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
-use planlog_format::BlobHash;
+use planlog_format::{BlobHash, Timestamp};
 use planlog_render::text::for_terminal;
 use planlog_store::Access;
 use planlog_workflow::clip;
 
-use super::guard::resolve;
-use crate::env::walk;
+use super::guard::{binding_path, resolve};
+use crate::env::{Env, walk};
 use crate::error::Result;
 use crate::name::quote;
 use crate::open::Ledger;
 use crate::queries::memory::Lesson;
 
+/// The extension of the file that tells which files a conversation has edited.
+const EDITED: &str = "edited";
 /// The most characters that a reminder has.
 const MAX_CHARS: usize = 600;
 /// The most characters of one lesson, and the fewest that are worth giving.
@@ -29,7 +32,7 @@ impl Ledger {
     /// What still stands of earlier plans' decisions, dead ends and accepted risks on the files at
     /// `paths`, which should be absolute. A conversation is told of each file once.
     pub fn reminder(&self, conversation: &str, paths: &[PathBuf]) -> Result<Option<String>> {
-        let edited_path = self.binding_path(conversation).with_extension("edited");
+        let edited_path = binding_path(&self.env, conversation).with_extension(EDITED);
         let edited = fs::read_to_string(&edited_path).unwrap_or_default();
         let mut files: BTreeSet<_> =
             paths.iter().filter_map(|path| self.name_in_checkout(path)).collect();
@@ -48,9 +51,41 @@ impl Ledger {
         Ok(in_words(&self.display(&self.checkout().join(first)), files.len(), &lessons))
     }
 
-    fn name_in_checkout(&self, path: &Path) -> Option<String> {
+    pub(crate) fn name_in_checkout(&self, path: &Path) -> Option<String> {
         let path = resolve(path);
         path.starts_with(self.checkout()).then(|| walk::name(self.checkout(), &path))
+    }
+}
+
+/// The files that one conversation has not edited, and that others have.
+#[derive(Default)]
+pub(crate) struct EditsOfOthers {
+    marks: BTreeSet<String>,
+}
+
+impl EditsOfOthers {
+    /// Only the conversations count that have begun on some file `since` then.
+    pub fn besides(env: &Env, conversation: &str, since: Timestamp) -> Self {
+        let own = binding_path(env, conversation).with_extension(EDITED);
+        let since = UNIX_EPOCH + Duration::from_secs(since.unix_seconds().unsigned_abs());
+        let marks_in = |path: &Path| -> BTreeSet<String> {
+            let text = fs::read_to_string(path).unwrap_or_default();
+            text.split_inclusive('\n').map(String::from).collect()
+        };
+        let mut marks = BTreeSet::new();
+        for entry in own.parent().map(fs::read_dir).into_iter().flatten().flatten().flatten() {
+            let path = entry.path();
+            if path.extension() == own.extension()
+                && entry.metadata().and_then(|file| file.modified()).is_ok_and(|at| at >= since)
+            {
+                marks.extend(marks_in(&path));
+            }
+        }
+        Self { marks: &marks - &marks_in(&own) }
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.marks.contains(&mark(file))
     }
 }
 

@@ -99,7 +99,10 @@ impl<'a> Session<'a> {
                 "Run `planlog new NAME`, or switch to a branch that has {name}. `{rebuild}` brings it back here."
             )
         } else {
-            "Run `planlog new NAME` to start one.".into()
+            "For everyday work, write the tasks as Markdown checkboxes and run `planlog new NAME --from FILE`. \
+             Where a mistake would be costly, `planlog new NAME --summary TEXT --steps N --risk FLAG` \
+             has a spec reviewed first."
+                .into()
         };
         Ok(Error::new(Code::NotFound, "there is no plan here", hint))
     }

@@ -257,9 +257,20 @@ fn own_commits_changing(
     Ok(commits)
 }
 
-/// Sorts the shares by time, and leaves each line to the last work that added it.
+/// Sorts the shares by time, and leaves each line to the last work that added it. A change that a
+/// later event has taken over is dropped.
 fn settle(mut shares: Vec<Share>) -> Vec<Share> {
     shares.sort_by_key(|share| share.work.order());
+    let mut taken_over = Vec::new();
+    for index in (0..shares.len()).rev() {
+        let Share { work, path, .. } = &shares[index];
+        let Some(change) = work.change_to(path) else { continue };
+        if taken_over.contains(change) {
+            shares.remove(index);
+        } else if let Some(Action::CodeChanged(_)) = work.event().action() {
+            taken_over.push(change.clone());
+        }
+    }
     let mut taken = HashSet::new();
     for share in shares.iter_mut().rev() {
         share.lines.retain(|number| taken.insert(*number));

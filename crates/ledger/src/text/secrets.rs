@@ -1,6 +1,8 @@
 //! Recognises text that is plainly a credential. A log is shared and only grows, so such text is
 //! refused before it gets in.
 
+use std::ops::Range;
+
 use planlog_workflow::{Code, Refusal};
 
 /// The kinds of token that are recognised by their prefix.
@@ -34,6 +36,14 @@ const WEB_TOKEN_PREFIX: &str = "eyJ";
 const RANDOM_RUN: usize = 16;
 /// The most bytes after a prefix that are taken to be part of its token.
 const MAX_BODY_BYTES: usize = 4096;
+
+/// What stands in place of a credential that was left out.
+pub(crate) const MASK: &str = "[masked]";
+/// How the name of a setting ends whose value is a secret, in lower case and without `_` or `-`.
+const SECRET_NAMES: [&str; 7] =
+    ["password", "passwd", "secret", "token", "apikey", "secretkey", "accesskey"];
+/// A shorter value is more likely a word of the text than a password.
+const MIN_PASSWORD_BYTES: usize = 6;
 
 /// How the header of a key begins, after its dashes.
 const KEY_HEADER: &str = "BEGIN ";
@@ -84,7 +94,7 @@ pub(crate) fn mask(text: &str) -> String {
             continue;
         }
         masked += &text[copied_up_to..found.start];
-        masked += "[masked]";
+        masked += MASK;
         let length = if found.text.starts_with(KEY_HEADER) {
             whole_key_length(&text[found.start..])
         } else {
@@ -93,6 +103,62 @@ pub(crate) fn mask(text: &str) -> String {
         copied_up_to = found.start + length;
     }
     masked + &text[copied_up_to..]
+}
+
+/// As [`mask`], for text that is recorded with nobody looking. It also replaces what is a password
+/// only by its place: in an address, after `Bearer`, or as the value of a name like `DB_PASSWORD`.
+pub(crate) fn mask_with_passwords(text: &str) -> String {
+    let text = mask(text);
+    let mut masked = String::new();
+    let mut copied_up_to = 0;
+    for (index, sign) in text.match_indices([':', '=', ' ']) {
+        if index < copied_up_to {
+            continue;
+        }
+        let (before, after) = (&text[..index], &text[index + 1..]);
+        let password = match sign {
+            ":" if after.starts_with("//") => password_in_address(after),
+            " " if before.ends_with("Bearer") => literal_value(after),
+            ":" | "=" if ends_in_secret_name(before) => literal_value(after),
+            _ => None,
+        };
+        if let Some(password) = password {
+            masked += &text[copied_up_to..index + 1 + password.start];
+            masked += MASK;
+            copied_up_to = index + 1 + password.end;
+        }
+    }
+    masked + &text[copied_up_to..]
+}
+
+/// Where the password is in an `address` that begins `//user:password@host`.
+fn password_in_address(address: &str) -> Option<Range<usize>> {
+    let authority = address[2..].split(|c: char| c == '/' || c.is_whitespace()).next()?;
+    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    let start = "//".len() + user.len() + 1;
+    let is_literal = !password.is_empty() && !password.starts_with(['$', '<', '{', '[']);
+    is_literal.then_some(start..start + password.len())
+}
+
+fn ends_in_secret_name(text: &str) -> bool {
+    let text = text.trim_end_matches([' ', '"', '\'', '`', '*']);
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let name = text.rsplit(|c| !is_in_name(c)).next().unwrap_or_default();
+    let name = name.replace(['_', '-'], "").to_lowercase();
+    SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Where the value at the start of `text` is, if it has a digit and is neither code nor a placeholder.
+fn literal_value(text: &str) -> Option<Range<usize>> {
+    let rest = text.trim_start_matches([' ', '"', '\'', '`', '*']);
+    let value = rest.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next()?;
+    let value = value.trim_end_matches([',', ';', '.', ')']);
+    let is_literal = value.len() >= MIN_PASSWORD_BYTES
+        && value.contains(|c: char| c.is_ascii_digit())
+        && !value.starts_with(['$', '/', ':'])
+        && !value.contains(['(', '<', '[', '{']);
+    let start = text.len() - rest.len();
+    is_literal.then_some(start..start + value.len())
 }
 
 /// How far the key reaches with which `text` begins: to its footer, or else to the end of the JSON
@@ -200,6 +266,22 @@ mod tests {
             assert!(refusal.code == Code::Credential && !refusal.message.contains(&random));
             assert_eq!(check(&text, &[&text], "it"), Ok(()));
         }
+    }
+
+    #[test]
+    fn passwords_are_masked_by_their_place() {
+        for (text, masked) in [
+            ("postgres://app:p@ss@db:5432/x", "postgres://app:[masked]@db:5432/x"),
+            ("Set `DB_PASSWORD=hunter22`.", "Set `DB_PASSWORD=[masked]`."),
+            (r#"{"apiKey": "9f8e7d6c", "a": 1}"#, r#"{"apiKey": "[masked]", "a": 1}"#),
+            ("**Secret:** süß-1234, then", "**Secret:** [masked], then"),
+            ("Authorization: Bearer abc123def", "Authorization: Bearer [masked]"),
+        ] {
+            assert_eq!(mask_with_passwords(text), masked);
+        }
+        let harmless = "https://host:8080/a@b token: String, secret = sha256(key), \
+                        PASSWORD=$PASS_1, Token::Utf8Text, password: Vec<u8>, ssh://git@host";
+        assert_eq!(mask_with_passwords(harmless), harmless);
     }
 
     #[test]

@@ -7,11 +7,11 @@ use planlog_documents::{WorkDocument, read_work};
 use planlog_render::Material;
 use planlog_store::Folder;
 use planlog_workflow::{
-    Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference, Refusal, Step,
-    Summary, TriageRequest, Turn,
+    Command, Created, DocName, DocumentFacts, Event, Mode, Next, Plan, Position, Preference,
+    Refusal, Step, Summary, TriageRequest, Turn,
 };
 
-use super::{Outcome, Request, Transaction};
+use super::{Gathered, Outcome, Request, Transaction};
 use crate::env::identity::Writer;
 use crate::error::Result;
 use crate::folder::PlanFolder;
@@ -132,6 +132,9 @@ pub(crate) trait Driver {
 
     /// Adds to a document's facts what only this workflow reads in it.
     fn read(&self, _name: &DocName, _text: &str, _draft: &mut DocumentFacts) {}
+
+    /// Adds to the facts of a write the code that it is to record, though no command brings it.
+    fn add_work(&self, _: &Transaction, _: &Plan, _: &Command, _: &Writer, _: &mut Gathered) {}
 
     /// Adds to a role's turn the settings that hold now, and that replay will need.
     fn add_settings(&self, _files: &Folder, _position: &Position, _turn: &mut Turn) -> Result<()> {

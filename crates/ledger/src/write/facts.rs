@@ -13,6 +13,7 @@ use planlog_workflow::{
 };
 
 use super::{Transaction, read_draft};
+use crate::code::Baseline;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::registry;
@@ -31,6 +32,8 @@ pub(crate) struct Gathered {
     /// Why documents could not be read. In `facts`, a refusal with the same message stands in for
     /// each of these, since the rules know no other kind of error.
     pub failures: Vec<Error>,
+    /// The baseline from which the plan's work goes on, once the code in `facts` is recorded.
+    pub baseline: Option<Baseline>,
 }
 
 impl Gathered {

@@ -15,7 +15,7 @@ use super::replies::{self, CommandWithBlobs};
 use super::{
     Driver, Gathered, Outcome, Request, SpecTaken, UnreadLine, outside_units, stage_changes,
 };
-use crate::code::mark_change;
+use crate::code::{Baselines, mark_change};
 use crate::env::identity::Writer;
 use crate::env::settings;
 use crate::error::{Error, ErrorKind, Result};
@@ -151,6 +151,7 @@ impl<'a> Transaction<'a> {
             gathered.blobs.insert(BlobHash::of(&bytes), bytes);
         }
         self.add_outside_facts(&plan, &command, writer, &mut gathered.facts)?;
+        self.driver().add_work(self, &plan, &command, writer, &mut gathered);
 
         let in_reply = UnreadLine::in_reply(&command);
         let events = self.propose(&plan, writer, command, &gathered)?;
@@ -404,6 +405,9 @@ impl<'a> Transaction<'a> {
             if has_new_stage { stage_changes::mark_stage_start(self.log(), plan) } else { Ok(()) };
         if has_new_stage {
             outside_units::mark_start(self.log(), plan, events);
+        }
+        if let Some(baseline) = gathered.baseline.as_ref().filter(|_| !events.is_empty()) {
+            Baselines::of(self.session().env).begin(baseline);
         }
         synced?;
         saved?;

@@ -1,5 +1,6 @@
 //! `hook`: answers an agent host's events. Printing nothing lets a call through.
 
+mod capture;
 mod payload;
 mod shell;
 
@@ -19,6 +20,7 @@ use crate::arguments::{Cli, command_name};
 use crate::commands::McpAccess;
 use crate::context::Context;
 use crate::hints;
+use crate::views::merged;
 use crate::views::next::Guidance;
 
 const WARNINGS_IN_BRIEF: usize = 3;
@@ -32,9 +34,22 @@ pub enum Host {
     Gemini,
 }
 
+impl Host {
+    /// What events call the host's agent.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+        }
+    }
+}
+
 enum Reply {
     /// Adds this text to what the agent knows.
     Context(String),
+    /// Shows the person one text, and perhaps adds another to what the agent knows.
+    News { person: String, agent: Option<String> },
     /// Stops the tool call, for this reason.
     Deny(String),
     /// Lets the person decide whether the tool call goes ahead.
@@ -53,7 +68,11 @@ pub fn answer(context: &mut Context, host: Host) -> Result<()> {
         Some(cwd) if cwd.is_dir() => cwd.clone(),
         _ => context.ledger.checkout().into(),
     };
-    match reply_to(&payload, &directory, context) {
+    let reply = match capture::record(&payload, host, &directory, context) {
+        Some(news) => Ok(Some(news)),
+        None => reply_to(&payload, &directory, context),
+    };
+    match reply {
         Ok(Some(reply)) => context.screen.json(&reply.into_json(host, &payload.hook_event_name)),
         Ok(None) => {}
         // A host takes status 2 as an order to block, and goes on after status 1, which this code gives.
@@ -73,6 +92,10 @@ impl Reply {
         match (self, host) {
             (Self::Context(text), _) => {
                 json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+            }
+            (Self::News { person, agent }, _) => {
+                let context = agent.map(|text| Self::Context(text).into_json(host, event));
+                merged(json!({ "systemMessage": person }), context.unwrap_or(json!({})))
             }
             (Self::Deny(reason), Host::Gemini) => json!({ "decision": "deny", "reason": reason }),
             (Self::Deny(reason), Host::Claude | Host::Codex) => permission(event, "deny", &reason),
@@ -107,7 +130,7 @@ fn reply_to(payload: &Payload, directory: &Path, context: &Context) -> Result<Op
     let conversation = &payload.session_id;
     match (payload.hook_event_name.as_str(), payload.tool_name.as_str()) {
         ("SessionStart", _) => start_conversation(&ledger, conversation, &context.writer()?),
-        ("PreToolUse" | "BeforeTool", "Bash" | "PowerShell" | "run_shell_command") => {
+        ("PreToolUse" | "BeforeTool", _) if payload.is_shell() => {
             Ok(guard_gates(&payload.command()))
         }
         ("PreToolUse", _) => match guard_files(&ledger, payload, directory)? {

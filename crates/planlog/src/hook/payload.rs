@@ -1,17 +1,19 @@
 //! The event that an agent host sends to a hook.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use planlog_ledger::workflow::Code;
-use planlog_ledger::{Error, Result};
+use planlog_ledger::{Error, Result, home_folder};
 use serde::Deserialize;
 use serde_json::Value;
 
 const INPUT_WAIT: Duration = Duration::from_secs(5);
 const MAX_INPUT_BYTES: u64 = 64 << 20;
+const MAX_FILES_IN_COMMAND: usize = 100;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// The lines of a patch that name a file start with one of these.
 const PATCH_HEADERS: [&str; 4] =
@@ -28,6 +30,11 @@ pub struct Payload {
     pub tool_name: String,
     #[serde(default)]
     pub tool_input: Value,
+    #[serde(default)]
+    tool_response: Value,
+    /// The host's id for the agent's turn. Not every host has one.
+    prompt_id: Option<String>,
+    permission_mode: Option<String>,
 }
 
 impl Payload {
@@ -59,6 +66,54 @@ impl Payload {
     /// The script or command line that the tool was given.
     pub fn command(&self) -> String {
         all_strings(&self.tool_input["command"])
+    }
+
+    /// The host's id for the agent's turn, or empty.
+    pub fn turn(&self) -> &str {
+        self.prompt_id.as_deref().unwrap_or_default()
+    }
+
+    /// Whether the host is in its plan mode.
+    pub fn is_planning(&self) -> bool {
+        self.permission_mode.as_deref() == Some("plan")
+    }
+
+    /// The plan with which plan mode has ended, and the file in which the host keeps it. There is
+    /// none if it was put to another agent, and not to the person.
+    pub fn approved_plan(&self) -> Option<(&str, Option<&str>)> {
+        let (input, response) = (&self.tool_input, &self.tool_response);
+        if response["isAgent"] == true || response["awaitingLeaderApproval"] == true {
+            return None;
+        }
+        let text = response["plan"].as_str().or(input["plan"].as_str())?;
+        Some((text, response["filePath"].as_str().or(input["planFilePath"].as_str())))
+    }
+
+    /// The Markdown files that a shell command names, and so may have edited. A git command names
+    /// none, since it may only be on its way through other versions of them.
+    pub fn markdown_in_command(&self) -> BTreeSet<PathBuf> {
+        if !self.is_shell() {
+            return BTreeSet::new();
+        }
+        let script = self.command();
+        let mut files = BTreeSet::new();
+        for command in script.split(['\n', ';', '&', '|']) {
+            let words = command.split(|c: char| c.is_whitespace() || "'\"`<>()=,".contains(c));
+            let mut words = words.filter(|word| !word.is_empty()).peekable();
+            if words.peek() == Some(&"git") {
+                continue;
+            }
+            for word in words.filter(|word| word.ends_with(".md")) {
+                let in_home = word.strip_prefix("~/").zip(home_folder());
+                files.insert(in_home.map_or(word.into(), |(rest, home)| home.join(rest)));
+            }
+        }
+        files.into_iter().take(MAX_FILES_IN_COMMAND).collect()
+    }
+
+    /// Whether the tool runs a shell script.
+    pub fn is_shell(&self) -> bool {
+        matches!(self.tool_name.as_str(), "Bash" | "PowerShell" | "run_shell_command")
     }
 
     /// The files that the tool call would change.

@@ -1,7 +1,7 @@
 //! The files of a checklist's folder, and the words for its edits.
 
-use planlog_workflow::checklist::{TasksChanged, is_tick};
-use planlog_workflow::{Plan, clip, count, list};
+use planlog_workflow::checklist::{CodeChanged, TasksChanged, is_tick};
+use planlog_workflow::{Plan, clip, count, list, list_some};
 
 use crate::files::Layout;
 
@@ -87,4 +87,9 @@ pub(crate) fn details(change: &TasksChanged, plan: &Plan) -> Vec<String> {
     lines.extend(unticked.take(SHOWN));
     lines.extend(marked.take(SHOWN));
     lines
+}
+
+pub(crate) fn code_headline(CodeChanged { unit, evidence }: &CodeChanged) -> String {
+    let owner = unit.as_deref().unwrap_or("the plan as a whole");
+    format!("Recorded code for {owner}: {}", list_some(&evidence.files, SHOWN))
 }

@@ -61,6 +61,10 @@ fn finish(
     {
         return Ok(Action::CheckFailed { unit: unit.id.clone(), check: check.clone() });
     }
+    let evidence = match facts.work_of_ticks.get(&unit.id) {
+        Some(work) => Evidence { check: evidence.check, ..work.clone() },
+        None => evidence,
+    };
     let reason = reason_to_overrule_check(plan, unit, &evidence, reason)?;
     let mut gate = if unit.gate.is_some() { Some(task_gate(plan, unit)) } else { None };
     if let Some(gate) = &mut gate

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use planlog_format::{Actor, BlobHash, EventId, Redaction};
 use serde::{Deserialize, Serialize};
 
-use super::checklist::TasksChanged;
+use super::checklist::{CodeChanged, TasksChanged};
 use super::parts::{Effect, Parts};
 use super::shipyard::{ChangeKind, ShipyardChange};
 use crate::event::{
@@ -269,6 +269,8 @@ pub enum Action {
     Shipyard(Box<ShipyardChange>),
     /// A checklist's files were edited.
     TasksChanged(Box<TasksChanged>),
+    /// Code was changed for a checklist, and no tick has it as its own.
+    CodeChanged(Box<CodeChanged>),
 }
 
 // Groups of actions, as patterns. A `match` that must consider every type has no `_` arm. It names
@@ -339,7 +341,9 @@ macro_rules! log_actions {
 #[macro_export]
 macro_rules! own_actions {
     () => {
-        $crate::Action::Shipyard(_) | $crate::Action::TasksChanged(_)
+        $crate::Action::Shipyard(_)
+            | $crate::Action::TasksChanged(_)
+            | $crate::Action::CodeChanged(_)
     };
 }
 
@@ -386,6 +390,7 @@ impl Action {
         "gaps_accepted",
         "shipyard",
         "tasks_changed",
+        "code_changed",
     ];
 
     /// Takes the action apart. Storing, redacting and showing an action all use these parts, so a
@@ -508,6 +513,9 @@ impl Action {
                 fixed: Some((&change.resolved, "moved in ISSUES.md")),
                 ..record
             },
+            Self::CodeChanged(code) => {
+                Parts { unit: code.unit.as_deref(), evidence: Some(&code.evidence), ..record }
+            }
             Self::TasksChanged(edit) => Parts {
                 documents: Some(&edit.documents),
                 decisions: &edit.decisions,

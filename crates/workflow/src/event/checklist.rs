@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use planlog_format::EventId;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Action, WrittenDecision};
+use crate::event::{Action, Evidence, WrittenDecision};
 use crate::model::{Documents, SpecReading};
 use crate::words::words;
 
@@ -103,4 +103,14 @@ pub struct UntickedTask {
     pub unit: String,
     /// The events that had finished it. One from a branch that the author had not seen still holds.
     pub ticks: Vec<EventId>,
+}
+
+/// Code that came after its task's tick, or that may have been written for any of several tasks.
+/// If an earlier event has the very same change to a file, this one takes it over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CodeChanged {
+    /// The task's id. Absent if the code is only known to be the plan's.
+    pub unit: Option<String>,
+    /// What was changed.
+    pub evidence: Evidence,
 }

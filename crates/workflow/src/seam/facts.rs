@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::event::checklist::CodeChanged;
 use crate::event::{Event, Evidence};
 use crate::model::{Choice, DocName, FindingReport, PremortemDigest, SpecReading, Unread, Version};
 use crate::refusal::Refusal;
@@ -28,8 +29,10 @@ pub struct Facts {
     pub unit_files_are_untouched: bool,
     /// Execution is to be completed, and this is what it has changed outside any unit.
     pub work_outside_units: Option<Evidence>,
-    /// What was changed for each task whose box has been ticked by hand, by the task's id.
+    /// What was changed for each task that is ticked by hand or finished with no claim, by its id.
     pub work_of_ticks: BTreeMap<String, Evidence>,
+    /// What else was changed for a checklist.
+    pub work_beside_ticks: Vec<CodeChanged>,
     /// The success criteria that the recorded spec states, each empty if git ignores the spec. They
     /// are needed only for a verifier's reply, and to complete execution.
     pub criteria: Vec<String>,
@@ -127,6 +130,8 @@ pub struct WrittenTask {
     pub marks: String,
     /// Whether the unit's id is written in the file, and not made from the task's words.
     pub has_own_id: bool,
+    /// Whether other tasks are nested in it.
+    pub is_parent: bool,
 }
 
 /// An agent that a document or a reply proposes for a roster.

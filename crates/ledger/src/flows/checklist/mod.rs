@@ -1,16 +1,19 @@
 //! What the shared commands do differently for a checklist.
 
+mod allot;
 mod boxes;
+pub mod capture;
 mod conflict;
 mod follow;
 mod list;
 mod tools;
+mod work;
 
 use planlog_documents::{Checklist, WorkDocument, read_decisions_of_file};
 use planlog_workflow::checklist::{Keeper, PLAN_FILE, identify, marks};
 use planlog_workflow::{
-    Action, Code, Created, DocName, DocumentFacts, Event, Next, OwnDigest, Plan, Position, Refusal,
-    State, Summary, UnitDone,
+    Action, Code, Command, Created, DocName, DocumentFacts, Event, Next, OwnDigest, Plan, Position,
+    Refusal, State, Summary, UnitDone,
 };
 
 pub(crate) use self::boxes::{as_recorded, as_written};
@@ -22,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::folder::{PlanFolder, exact_text};
 use crate::log::{Fault, PlanLog, Session};
 use crate::open::PlanStatus;
-use crate::write::{Driver, NewPlan, Outcome, Request, Transaction};
+use crate::write::{Driver, Gathered, NewPlan, Outcome, Request, Transaction};
 
 pub(crate) struct ChecklistDriver;
 
@@ -90,6 +93,20 @@ impl Driver for ChecklistDriver {
     fn has_all_of(&self, plan: &Plan, spec: &DocumentFacts) -> bool {
         let recorded = plan.spec.units().iter().map(|unit| marks(plan, &unit.id));
         recorded.eq(spec.tasks.iter().map(|task| &task.marks))
+    }
+
+    fn add_work(
+        &self,
+        transaction: &Transaction,
+        plan: &Plan,
+        command: &Command,
+        writer: &Writer,
+        gathered: &mut Gathered,
+    ) {
+        // A tick is worth recording even without its code.
+        if let Err(error) = work::add(transaction.log(), plan, command, writer, gathered) {
+            transaction.session().env.warn(&error);
+        }
     }
 
     fn plan_edits(

@@ -27,6 +27,9 @@ pub(super) fn actions(plan: &Plan, command: &Command, facts: &Facts) -> Vec<Acti
     if change != TasksChanged::default() {
         actions.push(Action::TasksChanged(Box::new(change)));
     }
+    for code in &facts.work_beside_ticks {
+        actions.push(Action::CodeChanged(Box::new(code.clone())));
+    }
     for (unit, marks) in ticks {
         actions.push(Action::UnitDone(Box::new(UnitDone {
             claim: plan.work.claims(&unit.id).first().map(|claim| claim.event),

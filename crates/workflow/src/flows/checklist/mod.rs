@@ -18,7 +18,7 @@ pub(crate) use self::audit::concerns;
 pub use self::edits::{identify, newly_ticked};
 pub use self::identity::pair_up;
 pub use crate::event::checklist::{
-    Keeper, RemovedTask, RewordedTask, Rewording, TasksChanged, UntickedTask,
+    CodeChanged, Keeper, RemovedTask, RewordedTask, Rewording, TasksChanged, UntickedTask,
 };
 
 use crate::event::{Action, Created};
