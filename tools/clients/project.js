@@ -68,14 +68,24 @@ export class Project {
   }
 
   /**
-   * Starts a program, which is stopped when the test ends.
+   * Starts a program whose input stays open. It is stopped when the test ends.
+   * @param {string} program
+   * @param {string[]} args
+   */
+  converse(program, ...args) {
+    const child = spawn(program, args, { cwd: this.root, env: this.env, timeout: RUN_LIMIT_MS });
+    const exited = new Promise((resolve) => child.once("exit", resolve));
+    this.atEnd(() => child.kill() && exited);
+    return child;
+  }
+
+  /**
+   * As {@link converse}, with no input.
    * @param {string} program
    * @param {string[]} args
    */
   start(program, ...args) {
-    const child = spawn(program, args, { cwd: this.root, env: this.env, timeout: RUN_LIMIT_MS });
-    const exited = new Promise((resolve) => child.once("exit", resolve));
-    this.atEnd(() => child.kill() && exited);
+    const child = this.converse(program, ...args);
     child.stdin.end();
     return child;
   }

@@ -2,11 +2,12 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { anthropic } from "../model/dialects.js";
 import { DUMMY_KEY, standIn } from "../model/server.js";
 import { has, SOURCE } from "../project.js";
-import { isolatedProject, VERDICT } from "./installed.js";
+import { emptyProject, isolatedProject, VERDICT } from "./installed.js";
 
 /** @import { Project } from "../project.js" */
 
@@ -14,10 +15,11 @@ const PLUGIN = join(SOURCE, "tools/plugin");
 
 /**
  * @param {import("node:test").TestContext} t
- * @param {(project: Project) => import("../model/server.js").Turn[]} script
+ * @param {(project: Project) => import("../model/server.js").Script} script
+ * @param {typeof isolatedProject} makeProject
  */
-async function start(t, script) {
-  const project = await isolatedProject(t);
+async function start(t, script, makeProject = isolatedProject) {
+  const project = await makeProject(t);
   const { url, requests } = await standIn(t, anthropic, script(project));
   Object.assign(project.env, {
     ANTHROPIC_API_KEY: DUMMY_KEY,
@@ -27,10 +29,10 @@ async function start(t, script) {
   return { project, requests };
 }
 
-/** @type {(project: Project, file: string) => import("../model/server.js").Turn} */
-const write = (project, file) => ({
+/** @type {(project: Project, file: string, content?: string) => import("../model/server.js").Turn} */
+const write = (project, file, content = "written\n") => ({
   call: "Write",
-  input: { file_path: join(project.root, file), content: "written\n" },
+  input: { file_path: join(project.root, file), content },
 });
 
 /** @type {(command: string) => import("../model/server.js").Turn} */
@@ -38,6 +40,91 @@ const shell = (command) => ({ call: "Bash", input: { command } });
 
 /** @type {(...tools: string[]) => string[]} */
 const allow = (...tools) => ["--permission-mode=default", `--allowedTools=${tools.join(",")}`];
+
+/**
+ * Runs one turn that begins in plan mode, and stands in for a person who allows whatever is asked,
+ * and who accepts edits along with the plan. Gives the tools that the person was asked about.
+ * @param {Project} project
+ * @param {string[]} flags
+ */
+async function planAndApprove(project, ...flags) {
+  const streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"];
+  const asking = ["--permission-mode=plan", "--permission-prompt-tool=stdio"];
+  const claude = project.converse("claude", "-p", ...streams, ...asking, ...flags);
+  /** @param {object} message */
+  const send = (message) => claude.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ type: "user", message: { role: "user", content: "Limit the logins" } });
+  const asked = [];
+  for await (const line of createInterface({ input: claude.stdout })) {
+    const { type, request, request_id } = JSON.parse(line);
+    if (type === "result") claude.stdin.end();
+    if (type !== "control_request") continue;
+    asked.push(request.tool_name);
+    const updatedPermissions = [{ type: "setMode", mode: "acceptEdits", destination: "session" }];
+    const response = { behavior: "allow", updatedInput: request.input, updatedPermissions };
+    send({ type: "control_response", response: { subtype: "success", request_id, response } });
+  }
+  return asked;
+}
+
+const PLAN = `# Plan: Limit the login attempts
+
+- [ ] Count attempts in \`src/limit.js\`
+- [ ] Refuse the sixth in \`src/login.js\`
+- [ ] Tell support
+`;
+
+/**
+ * Plans, and then does two tasks: one before its tick, and one after it.
+ * @type {(project: Project) => import("../model/server.js").Script}
+ */
+const planAndWork = (project) => {
+  /** @param {string} request Claude Code names its plan's file in the first request. */
+  const planFile = (request) => request.match(/\/[^\s"\\]*\/plans\/[\w-]+\.md/)?.[0];
+  /** @type {(task: string) => (request: string) => import("../model/server.js").Turn} */
+  const tick = (task) => (request) => ({
+    call: "Edit",
+    input: { file_path: planFile(request), old_string: `[ ] ${task}`, new_string: `[x] ${task}` },
+  });
+  return [
+    (request) => ({ call: "Write", input: { file_path: planFile(request), content: PLAN } }),
+    { call: "ExitPlanMode", input: {} },
+    write(project, "src/limit.js", "export const attempts = new Map();\n"),
+    tick("Count"),
+    tick("Refuse"),
+    write(project, "src/login.js", "export const mostAttempts = 5;\n"),
+    write(project, "src/other.js", "export const window = 60;\n"),
+  ];
+};
+
+test("an approved plan, its ticks and their code are recorded with no command", async (t) => {
+  const { project, requests } = await start(t, planAndWork, emptyProject);
+  await project.planlog("setup", "claude");
+  assert.deepEqual(await planAndApprove(project), ["ExitPlanMode"]);
+  has(requests[2], "planlog keeps this plan as limit-login-attempts");
+  assert.equal(requests.length, 8);
+
+  const ticked = PLAN.replace("[ ]", "[x]").replace("[ ]", "[x]");
+  assert.equal(project.read(".claude/plans/limit-login-attempts/plan.md"), ticked);
+  const log = await project.planlog("log");
+  has(log, "a list of 3 tasks", "Count attempts", "Refuse the sixth", "agent:claude");
+  t.diagnostic(log);
+  /** @param {string} line */
+  const taskOf = async (line) =>
+    JSON.parse(await project.planlog("why", line, "--json")).origins[0];
+  has((await taskOf("src/limit.js:1")).task, "Count attempts");
+  has((await taskOf("src/login.js:1")).task, "Refuse the sixth");
+  assert.equal((await taskOf("src/other.js:1")).unit, null);
+  await project.planlog("verify");
+});
+
+test("the plugin keeps no plan in a repository that has none", async (t) => {
+  const { project, requests } = await start(t, planAndWork, emptyProject);
+  await planAndApprove(project, `--plugin-dir=${PLUGIN}`);
+  assert.equal(requests.length, 8);
+  assert.equal(await project.ok("git", "status", "--short"), "?? main.txt\n?? src/\n");
+  assert.throws(() => project.read(".git/planlog"), { code: "ENOENT" });
+});
 
 test("the plugin and its marketplace validate", async (t) => {
   const { project } = await start(t, () => []);

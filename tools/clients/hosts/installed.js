@@ -19,15 +19,23 @@ export const VERDICT = JSON.stringify({
 });
 
 /**
- * A project whose plan is at its challenge, with the installed programs on PATH.
+ * A project that has no plan, with the installed programs on PATH.
  * @param {import("node:test").TestContext} t
  */
-export async function isolatedProject(t) {
+export async function emptyProject(t) {
   assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "start these tests with hosts.js");
   const modules = join(PREFIX, "node_modules");
   // No install script was run, so Claude Code's binary is still in its platform's package.
   const claude = join(modules, `@anthropic-ai/claude-code-linux-${process.arch}`);
-  const project = new Project(t, [claude, join(modules, ".bin")]);
+  return new Project(t, [claude, join(modules, ".bin")]);
+}
+
+/**
+ * As {@link emptyProject}, with a plan that is at its challenge.
+ * @param {import("node:test").TestContext} t
+ */
+export async function isolatedProject(t) {
+  const project = await emptyProject(t);
   await project.reachChallenge();
   return project;
 }

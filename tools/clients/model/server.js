@@ -9,6 +9,9 @@ import { text } from "node:stream/consumers";
  * @typedef {{ say: string } | { call: string, input: object | string, namespace?: string }} Reply
  * @typedef {Reply | { fail: string }} Turn
  *
+ * A turn may be worked out from the body of the first request.
+ * @typedef {(Turn | ((request: string) => Turn))[]} Script
+ *
  * One vendor's wire format.
  * @typedef {object} Dialect
  * @property {RegExp} path The endpoint that generates a turn.
@@ -21,7 +24,7 @@ export const DUMMY_KEY = "dummy-key-for-the-stand-in";
 /**
  * @param {import("node:test").TestContext} t
  * @param {Dialect} dialect
- * @param {Turn[]} script After its last turn, the model says "Done." A failure lasts, since hosts retry.
+ * @param {Script} script After its last turn, the model says "Done." A failure lasts, since hosts retry.
  */
 export async function standIn(t, dialect, script) {
   /** @type {string[]} The body of each request for a turn. */
@@ -32,7 +35,8 @@ export async function standIn(t, dialect, script) {
       return response.writeHead(404).end("{}");
     }
     const failure = script.slice(0, requests.length).find((turn) => "fail" in turn);
-    const turn = failure ?? script[requests.length] ?? { say: "Done." };
+    const next = failure ?? script[requests.length] ?? { say: "Done." };
+    const turn = typeof next === "function" ? next(requests[0] ?? body) : next;
     requests.push(body);
     if ("fail" in turn) {
       const error = { type: "invalid_request_error", message: turn.fail };

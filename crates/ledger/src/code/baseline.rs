@@ -125,22 +125,28 @@ impl Start {
         Ok(Some(later))
     }
 
-    /// Whether `file` has changed since only by a pull, a merge or a switch of branches.
-    pub fn has_only_received(&self, env: &Env, file: &str) -> Result<bool> {
+    /// The changes to `file` that have arrived since by a pull, a merge or a switch of branches, each
+    /// as the file's bytes before and after. If this start was not seen here, all that it had counts too.
+    pub fn arrivals(&self, env: &Env, file: &str) -> Result<Vec<[Vec<u8>; 2]>> {
         let git = Git::at(env.checkout());
-        let Some(head) = git.commit("HEAD")? else { return Ok(false) };
-        if !git.tracks(file)? || git.tracked_changes_since(&head)?.contains_key(file) {
-            return Ok(false);
+        let Some(head) = git.commit("HEAD")? else { return Ok(Vec::new()) };
+        let bytes_at = |commit: Option<&String>| -> Result<Vec<u8>> {
+            let Some(commit) = commit else { return Ok(Vec::new()) };
+            Ok(git.contents(&[format!("{commit}:{file}")])?.pop().flatten().unwrap_or_default())
+        };
+        let mut arrivals = Vec::new();
+        let mut from = self.commit.as_ref();
+        if self.head_log.is_none() {
+            arrivals.push([Vec::new(), bytes_at(from)?]);
         }
         let legs = legs(git, self, &head, Branches::All)?;
-        let mut from = self.commit.as_deref();
         for leg in &legs {
-            if leg.is_own && git.differing(from, &leg.to)?.iter().any(|path| path == file) {
-                return Ok(false);
+            if !leg.is_own {
+                arrivals.push([bytes_at(from)?, bytes_at(Some(&leg.to))?]);
             }
             from = Some(&leg.to);
         }
-        Ok(true)
+        Ok(arrivals)
     }
 
     /// Whether the file has not been touched since, as far as a stamp can tell.

@@ -105,8 +105,7 @@ impl Ledger {
         let mut unclaimed = Vec::new();
         for action in actions {
             let Some(evidence) = action.evidence() else { continue };
-            let has_no_claim = matches!(action, Action::UnitDone(done) if done.claim.is_none());
-            if has_no_claim || action.only_records() {
+            if action.has_inferred_evidence() {
                 unclaimed.extend(evidence.changes.iter().cloned());
             } else {
                 baselines.finish(origin, action.unit(), &evidence.changes);

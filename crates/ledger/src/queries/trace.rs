@@ -261,14 +261,12 @@ fn own_commits_changing(
 /// later event has taken over is dropped.
 fn settle(mut shares: Vec<Share>) -> Vec<Share> {
     shares.sort_by_key(|share| share.work.order());
-    let mut taken_over = Vec::new();
+    let mut later_changes = HashSet::new();
     for index in (0..shares.len()).rev() {
         let Share { work, path, .. } = &shares[index];
-        let Some(change) = work.change_to(path) else { continue };
-        if taken_over.contains(change) {
+        let is_repeated = work.change_to(path).is_some_and(|it| !later_changes.insert(it.clone()));
+        if is_repeated && work.event().action().is_some_and(Action::has_inferred_evidence) {
             shares.remove(index);
-        } else if let Some(Action::CodeChanged(_)) = work.event().action() {
-            taken_over.push(change.clone());
         }
     }
     let mut taken = HashSet::new();

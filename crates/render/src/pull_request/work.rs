@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use planlog_documents::success_criteria;
 use planlog_workflow::{
-    Action, Attainment, Audit, ChangeAction, Check, CriterionResult, Evidence, Unbuilt, Unit,
-    UnitStatus, count, list, list_some, quote,
+    Action, Attainment, Audit, ChangeAction, Check, CriterionResult, Evidence, FileChange, Unbuilt,
+    Unit, UnitStatus, count, list, list_some, quote,
 };
 
 use super::outline::{LONG_CHARS, SHORT_CHARS, Source};
@@ -18,7 +18,7 @@ const FILES: usize = 6;
 #[derive(Default)]
 struct Work<'a> {
     /// The evidence of each time that it was finished.
-    evidence: Vec<&'a Evidence>,
+    evidence: Vec<Evidence>,
     /// The last run of its check.
     check: Option<&'a Check>,
     /// Whether the change that is described has a part in it.
@@ -78,6 +78,11 @@ impl Source<'_> {
 
     /// The work outside any unit has no key.
     fn work_by_unit(&self) -> BTreeMap<Option<&str>, Work<'_>> {
+        let mut last_with_change = HashMap::new();
+        for (index, action) in self.delivered.actions() {
+            let changes = action.evidence().into_iter().flat_map(|evidence| &evidence.changes);
+            last_with_change.extend(changes.map(|change| (change, index)));
+        }
         let mut by_unit = BTreeMap::<_, Work>::new();
         for (index, action) in self.delivered.actions() {
             if action.unit().is_none() && action.evidence().is_none() {
@@ -93,7 +98,14 @@ impl Source<'_> {
                 let failure = work.check.filter(|check| check.failure.is_some());
                 work.check = evidence.check.as_ref().or(failure);
                 if is_new {
-                    work.evidence.push(evidence);
+                    let mut own = evidence.clone();
+                    let is_taken_over = |change: &mut FileChange| {
+                        action.has_inferred_evidence() && last_with_change[&*change] != index
+                    };
+                    for change in own.changes.extract_if(.., is_taken_over) {
+                        own.files.retain(|file| *file != change.path);
+                    }
+                    work.evidence.push(own);
                 }
             }
         }
@@ -157,7 +169,7 @@ impl Source<'_> {
     }
 
     /// The files that some work changed, with the lines that it added. Absent if there are none.
-    fn files(&self, evidence: &[&Evidence]) -> Option<String> {
+    fn files(&self, evidence: &[Evidence]) -> Option<String> {
         let mut fates = BTreeMap::<&str, FileFate>::new();
         for evidence in evidence {
             for path in &evidence.files {

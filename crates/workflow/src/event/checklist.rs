@@ -106,7 +106,6 @@ pub struct UntickedTask {
 }
 
 /// Code that came after its task's tick, or that may have been written for any of several tasks.
-/// If an earlier event has the very same change to a file, this one takes it over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CodeChanged {
     /// The task's id. Absent if the code is only known to be the plan's.

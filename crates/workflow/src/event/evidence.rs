@@ -45,7 +45,7 @@ impl Evidence {
 }
 
 /// How one file changed. It holds fingerprints of the code, and never the code.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileChange {
     /// The file's path from the top of the checkout.
     pub path: String,

@@ -170,6 +170,13 @@ impl Action {
         self.parts().evidence
     }
 
+    /// Whether its evidence was worked out with no claim to go by. A later event that has the very
+    /// same change to a file then takes that change over.
+    pub fn has_inferred_evidence(&self) -> bool {
+        matches!(self, Self::CodeChanged(_))
+            || matches!(self, Self::UnitDone(done) if done.claim.is_none())
+    }
+
     /// The reading of the spec that this action settles or amends.
     pub fn spec(&self) -> Option<&SpecReading> {
         self.parts().spec

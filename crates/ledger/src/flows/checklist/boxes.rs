@@ -1,5 +1,7 @@
 //! Converts between a checklist's file, which has its ticks, and the recorded text, which has none.
 
+use std::collections::BTreeSet;
+
 use planlog_workflow::checklist::{is_tick, marks, pair_up};
 use planlog_workflow::{Plan, Position, Unit};
 
@@ -25,6 +27,15 @@ pub(super) fn with_tick(plan: &Plan, bytes: &[u8], id: &str) -> Option<String> {
     let marks: Vec<_> = list.checklist.tasks[own].marks.chars().collect();
     let mark = |task, index: usize| (task == own && !is_tick(marks[index])).then_some('x');
     Some(list.checklist.with_marks(list.text, mark)).filter(|ticked| ticked != list.text)
+}
+
+/// The ids of the plan's tasks that are ticked in a version of its list.
+pub(super) fn ticked_in(plan: &Plan, bytes: &[u8]) -> BTreeSet<String> {
+    let Ok(list) = List::of(&plan.position, bytes) else { return BTreeSet::new() };
+    let tasks = units_of(plan, &list).into_iter().zip(&list.checklist.tasks);
+    let ticked =
+        tasks.filter(|(_, task)| !task.marks.is_empty() && task.marks.chars().all(is_tick));
+    ticked.filter_map(|(unit, _)| Some(unit?.id.clone())).collect()
 }
 
 /// The unit of `plan` that each task of `list` is, if it is any.

@@ -11,6 +11,7 @@ use planlog_workflow::{
 };
 
 use super::allot::{Contest, Task};
+use super::boxes::ticked_in;
 use crate::code::{Bare, Baseline, Baselines, LastTicks, Start, Work, evidence_of, evidence_since};
 use crate::commands::units::work_on;
 use crate::env::git::Git;
@@ -53,15 +54,12 @@ pub(super) fn add(
         return Ok(());
     }
 
-    let ticked: Vec<_> = ticked.into_iter().map(|unit| unit.id).collect();
+    let mut ticked: Vec<_> = ticked.into_iter().map(|unit| unit.id).collect();
     let tasks = tasks(env, plan, &gathered.facts, &ticked);
     let mut trail = Trail::new(log, plan, writer, kept)?;
-    // A teammate who has no planlog ticks boxes too, and their code is not what has changed here.
-    let is_by_hand =
-        !ticked.is_empty() && !matches!(command, Command::Unit(UnitCommand::Done { .. }));
-    let list = path_from_top(log, plan.position.spec_file.as_str());
-    if is_by_hand && trail.baseline.start.has_only_received(env, &list)? {
-        return Ok(());
+    if !ticked.is_empty() {
+        let received = trail.received_ticks()?;
+        ticked.retain(|id| !received.contains(id));
     }
     let shares =
         if ticked.is_empty() { trail.late_code(&tasks)? } else { trail.tick(&tasks, &ticked)? };
@@ -125,6 +123,18 @@ impl<'a> Trail<'a> {
             None => EditsOfOthers::default(),
         };
         Ok(Self { log, plan, baseline, recorded, edits_of_others })
+    }
+
+    /// The ids of the tasks whose ticks have come by git. A teammate who has no planlog ticks boxes
+    /// too, and their code is not what has changed here.
+    fn received_ticks(&self) -> Result<Vec<String>> {
+        let list = path_from_top(self.log, self.plan.position.spec_file.as_str());
+        let mut received = Vec::new();
+        for versions in self.baseline.start.arrivals(self.log.session().env, &list)? {
+            let [before, after] = versions.map(|bytes| ticked_in(self.plan, &bytes));
+            received.extend(after.difference(&before).cloned());
+        }
+        Ok(received)
     }
 
     /// Shares out the work before the ticks of the tasks `ticked`, and moves the baseline on.
