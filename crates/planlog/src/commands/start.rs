@@ -14,6 +14,7 @@ use crate::views;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[expect(clippy::large_enum_variant, reason = "clap cannot flatten a box that is optional")]
 pub enum Command {
     /// Start a plan
     #[command(after_help = examples!(
@@ -42,7 +43,7 @@ pub enum Command {
         #[arg(long, value_name = "TEXT")]
         summary: Option<Text>,
         #[command(flatten)]
-        triage: Option<Box<Triage>>,
+        triage: Option<Triage>,
         /// If a finished plan has this name, archive it under another
         #[arg(long)]
         archive: bool,
