@@ -1,7 +1,8 @@
 //! Accounts for a review: what was taken as a finding, what was not, and what the rest says.
 
-use planlog_workflow::{FindingReport, Likeness, Severity, Unread};
+use planlog_workflow::{FindingReport, Likeness, Resolution, Severity, Unread};
 
+use super::Genre;
 use super::merge::{self, Mention};
 use super::stance::Stance;
 use super::tone::Tone;
@@ -26,7 +27,7 @@ pub struct Rest {
     pub absent: Vec<Severity>,
     /// The review says that it has nothing at all to raise.
     pub finds_nothing: bool,
-    /// A tally counts a critical finding.
+    /// A tally counts a critical finding, or an unread line is rated as one.
     counts_critical: bool,
     /// The weightiest thing that any sentence says about going on.
     stance: Stance,
@@ -116,7 +117,12 @@ impl Doubt {
 }
 
 /// Settles the doubtful `mentions` of the review `text`, and merges those that are findings.
-pub fn settle(text: &str, mut mentions: Vec<Mention>, rest: Rest) -> FindingsReading {
+pub fn settle(
+    text: &str,
+    genre: Genre,
+    mut mentions: Vec<Mention>,
+    mut rest: Rest,
+) -> FindingsReading {
     let has_sections = mentions.iter().any(Mention::is_in_place_for_findings);
     for mention in &mut mentions {
         mention.doubt = mention.doubt.resolved(&rest, has_sections);
@@ -140,7 +146,10 @@ pub fn settle(text: &str, mut mentions: Vec<Mention>, rest: Rest) -> FindingsRea
         match mention.doubt {
             Doubt::Ignore => {}
             Doubt::Keep => mention.keep_marked(),
-            _ => unread_starts.push(mention.start),
+            _ => {
+                rest.counts_critical |= genre == Genre::Reply && mention.is_open_critical();
+                unread_starts.push(mention.start);
+            }
         }
     }
     // The review rates nothing as critical, and yet holds the work back.
@@ -155,8 +164,14 @@ pub fn settle(text: &str, mut mentions: Vec<Mention>, rest: Rest) -> FindingsRea
         let line = line_of(offset);
         Unread::new(line, Likeness::Finding, source[line - 1].1.trim())
     };
+    let mut merged = merge::merge(mentions);
+    // A second review goes through what has been mended, and does not raise that again.
+    if genre == Genre::Reply && !rest.holds_back() && !merged.is_empty() {
+        merged.retain(|(_, found)| found.resolved != Some(Resolution::Fixed) || found.still_open);
+        rest.finds_nothing |= merged.is_empty();
+    }
     let (lines, findings) =
-        merge::merge(mentions).into_iter().map(|(start, found)| (line_of(start), found)).unzip();
+        merged.into_iter().map(|(start, found)| (line_of(start), found)).unzip();
     let mut unread: Vec<_> = unread_starts.into_iter().map(unread_at).collect();
     unread.dedup();
     FindingsReading { findings, lines, unread, rest }

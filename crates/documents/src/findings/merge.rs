@@ -7,6 +7,7 @@ use planlog_workflow::{Addressed, Byline, Coverage, FindingReport, Severity, cli
 
 use super::account::Doubt;
 use super::outline::Outline;
+use super::passage::is_subject;
 use super::{marks, severity};
 use crate::markdown;
 use crate::text::{Phrase, split_at_digit};
@@ -154,15 +155,27 @@ impl Mention {
 
     /// Takes the marks from a line below the mention, and the text too if the mention has none.
     pub fn read_body_line(&mut self, line: &str) {
-        const TEXT_LABELS: &[&str] = &["finding", "issue", "description", "title"];
+        const TEXT_LABELS: &[&str] = &["finding", "issue", "problem", "description", "title"];
         marks::read_fields(line, &mut self.report);
         self.is_certain |= self.report.severity.is_some();
-        if self.report.text.is_empty() && !marks::opens_with_field(line) {
-            self.report.text = match markdown::split_label(line) {
-                Some((label, value)) if label.is_any(TEXT_LABELS) => value.into(),
-                _ => line.into(),
-            };
+        let labelled = markdown::split_label(line).filter(|(label, _)| label.is_any(TEXT_LABELS));
+        let statement = labelled.map(|(_, value)| value);
+        if !self.has_text() && !marks::opens_with_field(line) {
+            self.report.text = statement.unwrap_or(line).into();
+        } else if let Some(statement) = statement
+            && !self.has_id()
+            && is_subject(&Phrase::of(&self.report.text))
+        {
+            self.explain(statement);
         }
+    }
+
+    pub fn is_open_critical(&self) -> bool {
+        self.report.severity == Some(Severity::Critical) && self.report.resolved.is_none()
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.report.text.is_empty()
     }
 
     /// Whether this is a finding that a heading or a table sets apart from the review's prose.

@@ -161,6 +161,12 @@ impl Outline {
         within(&["edge case", "edge cases"]) && !within(&["pre mortem", "premortem"])
     }
 
+    /// Whether this part only says what the ratings mean.
+    pub fn is_in_legend(&self) -> bool {
+        let last = self.groups.last().and_then(|group| group.title.words().last());
+        last == Some("legend") && self.topic() == Topic::Frame
+    }
+
     /// Whether this part comes back to earlier findings.
     pub fn follows_up(&self) -> bool {
         self.groups.last().is_some_and(|group| group.title.contains_any(FOLLOW_UPS))

@@ -37,6 +37,14 @@ impl Passage<'_> {
         stance::of(self.text) != Stance::Silent && tone::of(self.text) == Tone::Harmless
     }
 
+    /// Whether its last clause, or a line through it, says that its fault has been mended.
+    pub fn ends_as_fixed(&self) -> bool {
+        let Some((_, last)) = self.text.rsplit_once([':', '—', '–']) else {
+            return self.first_line.struck;
+        };
+        self.first_line.struck || Phrase::of(last).is_any(&["fixed", "resolved", "addressed"])
+    }
+
     /// Whether it is a path or a piece of code, to which the next passage refers.
     pub fn only_shows_code(&self) -> bool {
         let source = self.first_line.source.trim();
@@ -111,6 +119,13 @@ pub fn begins_passage(line: &Line) -> bool {
         || remarks::is_about_review(&line.text)
         || remarks::is_praise(&line.text)
         || lead::strip_number(&line.text, false).is_some()
+}
+
+/// Whether a line is all of a field such as `Severity: high`, which the next line does not go on with.
+pub fn states_severity(line: &Line) -> bool {
+    let value = markdown::split_label(&line.text).map(|(_, value)| value);
+    Phrase::of(&line.text).starts_with_any(&["severity"])
+        && value.and_then(severity::exactly).is_some()
 }
 
 /// Whether a `line` of the review `source` stands in a block quote.

@@ -6,7 +6,7 @@ use super::account::{self, Doubt, FindingsReading, Rest};
 use super::lead::Lead;
 use super::merge::{Mention, Style};
 use super::outline::{self, Outline};
-use super::passage::{Passage, begins_passage, is_quoted, is_subject};
+use super::passage::{Passage, begins_passage, is_quoted, is_subject, states_severity};
 use super::stance::{self, Stance};
 use super::tone::{self, Tone};
 use super::topic::{self, Topic};
@@ -35,7 +35,7 @@ pub fn read(text: &str, genre: Genre) -> FindingsReading {
             Block::Code(code) => reader.rest.prose += code,
         }
     }
-    account::settle(text, reader.mentions, reader.rest)
+    account::settle(text, genre, reader.mentions, reader.rest)
 }
 
 struct Reader<'a> {
@@ -155,7 +155,10 @@ impl Reader<'_> {
             self.rest.add_prose(&heading.text);
             self.weigh(&heading.text, heading.span.start, &lead);
         }
-        if has_id || !(rates_group || topic::names_findings(&title) || heading.level == 1) {
+        let is_rated_below = self.genre == Genre::Reply
+            && matches!(next, Some(Block::Prose(prose)) if prose.lines.iter().any(states_severity));
+        let is_document_title = heading.level == 1 && !is_rated_below;
+        if has_id || !(rates_group || topic::names_findings(&title) || is_document_title) {
             let is_statement = lead.is_numbered || (topic == Topic::Unknown && !is_subject(&title));
             let above = self.outline.topic();
             // An uncertain mention still becomes a finding if a severity is stated below it.
@@ -201,7 +204,8 @@ impl Reader<'_> {
         }
         let mut marker = prose.marker;
         let is_wrapped = |line: &Line, below: &Line| {
-            !self.is_caption(line) && !self.is_caption(below) && !begins_passage(below)
+            let has_caption = self.is_caption(line) || self.is_caption(below);
+            !has_caption && !states_severity(line) && !begins_passage(below)
         };
         let passages: Vec<_> = prose.lines.chunk_by(is_wrapped).collect();
         for lines in passages {
@@ -223,7 +227,7 @@ impl Reader<'_> {
         if text.starts_with('{') || text.starts_with("[{") {
             return self.rest.add_prose(text);
         }
-        if self.read_caption(passage) {
+        if self.read_caption(passage) || (depth > 0 && self.outline.is_in_legend()) {
             return;
         }
         if self.genre == Genre::Document
@@ -281,7 +285,7 @@ impl Reader<'_> {
             0 => (Style::Paragraph, Reach::Paragraph),
             _ => (Style::Item, Reach::Item(depth)),
         };
-        if passage.is_ticked && self.genre == Genre::Document {
+        if passage.is_ticked || (self.genre == Genre::Reply && passage.ends_as_fixed()) {
             lead.report.resolved.get_or_insert(Resolution::Fixed);
         }
         let mut mention = self.mention(lead.report, style, first_line.start);
@@ -312,6 +316,9 @@ impl Reader<'_> {
     fn ends_open_paragraph(&self, passage: &Passage) -> bool {
         let is_open = matches!(self.open_finding_reach(), Some(Reach::Paragraph));
         if self.genre != Genre::Reply || !is_open || passage.is_field() {
+            return false;
+        }
+        if self.open.is_some_and(|open| !self.mentions[open.index].has_text()) {
             return false;
         }
         match self.part.sequel {
@@ -448,7 +455,17 @@ impl Reader<'_> {
                 }
             };
         }
-        if marks::opens_with_field(passage.text) || remarks::only_refers(&lead.report.text) {
+        // A line that says only `Finding 2` has its text below it.
+        if lead.report.text.is_empty() && lead.is_finding() {
+            return self.genre == Genre::Reply && passage.depth == 0;
+        }
+        if marks::opens_with_field(passage.text) {
+            // With no finding above it, `Severity: high – the key leaks` is one by itself.
+            return self.is_stray_field(passage)
+                && lead.is_rated()
+                && !states_severity(passage.first_line);
+        }
+        if remarks::only_refers(&lead.report.text) {
             return false;
         }
         let is_listed = self.lists_findings(passage);
@@ -473,11 +490,24 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether a reply's passage is a field that only a finding has, with no finding to belong to.
+    fn is_stray_field(&self, passage: &Passage) -> bool {
+        let label = markdown::split_label(passage.text).map(|(label, _)| label);
+        self.genre == Genre::Reply
+            && self.open.is_none()
+            && label.is_some_and(|label| label.is_any(&["severity", "description"]))
+    }
+
     /// What becomes of a passage that does not prove to be a finding.
     fn doubt(&self, passage: &Passage, lead: &Lead, stands_alone: bool) -> Doubt {
         let text = passage.text;
-        let is_field = passage.is_field();
-        if is_field || remarks::is_about_review(text) || remarks::only_refers(&lead.report.text) {
+        if self.is_stray_field(passage) {
+            return Doubt::Report;
+        }
+        if passage.is_field()
+            || remarks::is_about_review(text)
+            || remarks::only_refers(&lead.report.text)
+        {
             return Doubt::Ignore;
         }
         if lead.is_rated() {
@@ -564,6 +594,11 @@ impl Reader<'_> {
     }
 
     fn read_table(&mut self, table: &markdown::Table) {
+        let explains_ratings =
+            table.columns().iter().any(|it| it.is_any(&["meaning", "definition"]));
+        if explains_ratings || self.outline.is_in_legend() {
+            return;
+        }
         if let Some(counts) = table::tally(table) {
             return self.rest.count(&counts);
         }

@@ -14,7 +14,8 @@ const FAULTS: &str = "issues findings problems concerns blockers blocker defects
 const FILLERS: &str = "there are is were was i we have has did do didn don could couldn find see \
                        any identified noted detected observed spotted remain left currently further \
                        outstanding unresolved known here yet so far this time round of these them \
-                       applicable report flag add raise blocks block at all else really";
+                       applicable report flag add raise blocks block at all else really \
+                       from me";
 /// After one of these, the rest of a clause only says where no faults were found.
 const QUALIFIERS: &[&str] = &["that", "which", "in", "for", "with", "from", "on", "at", "worth"];
 const OBSTRUCTIONS: &[&str] = &[

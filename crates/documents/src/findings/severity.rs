@@ -32,6 +32,9 @@ const NAMES: Vocabulary = &[
     ),
     (Critical, &["kritisch", "blockierend", "crítico", "críticos", "критично", "блокеры"]),
     (Critical, &["必須", "必須修正", "要修正", "必须修改", "必须修复", "阻塞问题", "严重问题"]),
+    (High, &["hoch", "wichtig", "importante", "importantes", "majeur", "majeurs", "alta", "alto"]),
+    (Medium, &["mittel", "moyen", "moyenne", "medio", "médio", "média"]),
+    (Low, &["niedrig", "gering", "faible", "baja", "bajo", "baixa", "baixo"]),
     (Low, &["mineur", "mineurs", "menor", "menores", "sugerencias", "sugestões", "vorschläge"]),
     (Low, &["kleinigkeiten", "мелочи", "任意", "軽微", "提案", "建议"]),
 ];

@@ -64,7 +64,7 @@ const REFUSALS: Words = "request changes|requesting changes|requested changes|ch
     needs rework|needs work|needs more work|needs changes|needs another|needs a rethink|revision required|\
     revisions required|major revision|major revisions|revise and|please revise|resubmit|send it back for|\
     sending it back|sending this back|send this back|back to the drawing board|hold off|holding off|\
-    holding approval|holding the pr|holding this|i m holding|conditional ok|conditional pass|withholding|on hold|unacceptable|nak|nack|no go|do not merge|patch is incorrect|\
+    holding approval|holding the pr|holding this|i m holding|conditional ok|conditional pass|conditional yes|conditional go|withholding|on hold|unacceptable|nak|nack|no go|do not merge|patch is incorrect|\
     conditional approval|conditionally approved|approved with conditions|approve with conditions|\
     returned for revision|standing between this and|à corriger avant|empêche la fusion|bloquant|bloquants|\
     bloqueante|bloqueantes|bloquea|bloqueia|blockierend|nicht freigeben|nicht freigegeben|keine freigabe|\
@@ -240,7 +240,7 @@ fn clears(sentence: &Sentence) -> bool {
 /// `… has to be recomputed before we ship`, `fix these first`, `send a v2 with those addressed`.
 fn sets_precondition(sentence: &Sentence) -> bool {
     let asks = sentence.affirms(NEEDS) || sentence.opens_clause_with(FIX_VERBS);
-    let mends = sentence.has(FIX_VERBS) || sentence.has(FIXED);
+    let mends = sentence.has(FIX_VERBS) || sentence.has(FIXED) || sentence.has("to change");
     let comes_first = mends && sentence.ends_clause_with("first");
     let has_deadline = sentence.has("before")
         && mends

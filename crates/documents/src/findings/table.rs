@@ -48,8 +48,12 @@ pub fn read(table: &Table, outline: &Outline, genre: Genre) -> Vec<Mention> {
     let style = Style::Row(names.iter().flat_map(Phrase::words).take(12).collect());
     let mut mentions = Vec::new();
     for row in &table.rows {
-        let report = columns.report(row);
+        let mut report = columns.report(row);
         let mut statuses = columns.marks.iter().filter(|(_, mark)| *mark == Mark::Status);
+        if genre == Genre::Reply && report.severity.is_none() {
+            let rating = |&(column, _): &(usize, Mark)| severity::exactly(&row.text(column));
+            report.severity = statuses.clone().find_map(rating);
+        }
         let has_passed = genre == Genre::Reply
             && statuses.any(|&(column, _)| remarks::has_passed(&row.text(column)));
         let is_none = report.alias.is_none()
@@ -120,7 +124,8 @@ impl Columns {
         let mut marks = Vec::new();
         let mut spare = None;
         for (column, name) in names.iter().enumerate() {
-            match Mark::named(name) {
+            let is_blocking = name.is_any(&["blocking", "blocker"]);
+            match if is_blocking { Some(Mark::Blocking) } else { Mark::named(name) } {
                 Some(mark) if Some(column) != text => marks.push((column, mark)),
                 None if column != id && spare.is_none() => spare = Some(column),
                 _ => {}

@@ -129,6 +129,8 @@ impl Topic {
             Self::Rated
         } else if is_short
             && is_about(PASSED)
+            // `Looks good, two things` goes on to something else.
+            && !text.contains([',', ';'])
             && (title.is_any(PASSED) || !title.contains_any(NOT_ONLY_PASSED))
         {
             Self::Passed

@@ -190,8 +190,14 @@ fn may_be_task(node: &Node, is_sibling: bool, is_below_first: bool) -> bool {
     let topic = node.row.as_ref().and_then(|row| row.topic).or(node.topic).or(node.context);
     let is_under_work = node.context == Some(Topic::Work);
     if is_aside(topic) || node.is_caption() {
+        // Under `Test plan` stand checks to run, but also tests to write.
+        let makes_something = node.kind == Kind::Item
+            && topic == Some(Topic::Other)
+            && Phrase::of(&node.words).starts_with_any(&["add", "write"])
+            && Phrase::of(&node.words).contains_any(&["test", "tests"]);
         // One word of a title may have set it aside by mistake.
-        return is_sibling && is_under_work && matches!(node.kind, Kind::Heading(_));
+        return makes_something
+            || (is_sibling && is_under_work && matches!(node.kind, Kind::Heading(_)));
     }
     match node.kind {
         Kind::Title => false,

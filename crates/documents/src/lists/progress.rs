@@ -26,7 +26,7 @@ impl Progress {
             || text.split(". ").flat_map(|it| it.split(" - ")).flat_map(|it| it.split(" -- "));
         let remarks = || sentences().flat_map(|it| it.split(|c| REMARK_MARKS.contains(c)));
         let is_done = is_struck(source)
-            || DONE_MARKS.iter().any(|mark| text.contains(mark))
+            || has_done_mark_apart(&text)
             || sentences().any(|it| it.starts_with("DONE "))
             || remarks().any(is_status);
         let has_reservation =
@@ -58,11 +58,22 @@ impl Progress {
     }
 }
 
+/// Whether a mark for finished work stands apart, and not inside a clause as in `Show a ✅ beside it`.
+fn has_done_mark_apart(text: &str) -> bool {
+    DONE_MARKS.iter().filter_map(|mark| text.split_once(mark)).any(|(before, after)| {
+        let after = after.trim_start_matches([' ', '\u{fe0f}']);
+        !before.trim_end().ends_with(char::is_alphabetic)
+            || !after.starts_with(char::is_alphabetic)
+            || is_status(after)
+    })
+}
+
 /// Whether plain `text` only says that something is finished, and perhaps where or when.
 pub fn is_status(text: &str) -> bool {
     let words = Phrase::of(text.split([',', ';']).next().unwrap_or(text));
     let mut words = words.words().skip_while(|word| DONE_OPENINGS.contains(word));
-    words.next().is_some_and(|word| DONE.contains(&word))
+    !text.ends_with('?')
+        && words.next().is_some_and(|word| DONE.contains(&word))
         && words.next().is_none_or(|word| starts_with_digit(word) || DONE_SEQUELS.contains(&word))
 }
 

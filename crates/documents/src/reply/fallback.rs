@@ -27,7 +27,8 @@ pub fn is_alarming(text: &str) -> bool {
 
 fn says_critical(text: &str) -> bool {
     // In a sentence, "blocker" is weighed with the words around it. In quotes it is a value of JSON.
-    const WORDS: [&str; 5] = ["critical", "p0", "\"blocker\"", "\"must fix\"", "\"must-fix\""];
+    const WORDS: [&str; 6] =
+        ["critical", "p0", "🔴", "\"blocker\"", "\"must fix\"", "\"must-fix\""];
     let text = text.to_ascii_lowercase();
     WORDS.iter().flat_map(|word| surroundings(&text, word)).any(|(before, after)| {
         let after = after.strip_prefix('s').unwrap_or(after);

@@ -179,7 +179,7 @@ pub const EXTENSIONS: &[&str] = &[
     "prisma", "properties", "proto", "ps1", "py", "qmd", "rake", "rb", "rs", "rst", "scala", "scss",
     "sh", "sln", "sol", "sql", "sum", "svelte", "svg", "swift", "tex", "tf", "tfvars", "toml",
     "tres", "ts", "tscn", "tsx", "txt", "vue", "webmanifest", "wgsl", "xaml", "xcconfig", "xml",
-    "yaml", "yml", "zig",
+    "yaml", "yml", "zig", "cshtml", "razor", "deb", "dmg", "exe", "msi", "rpm",
 ];
 
 /// Says that a field is empty.

@@ -282,6 +282,7 @@ fn what_a_plan_says_beyond_its_series_is_listed() {
     for (more, kind) in [
         ("\n## Afterwards\n- Weed", "task"),
         ("\n## Acceptance\n- [ ] It grows", "task"),
+        ("\n## Test plan\n- Add a test of the soil", "task"),
         ("\n\nFinally, the paths.", "task"),
         ("\n\nThe first is already done.", "task"),
         ("\n## Files\n- `beds.csv`", "file"),
@@ -447,4 +448,25 @@ fn adding_or_removing_a_task_always_shows() {
         parts.insert(if is_bare_heading { count } else { below(count + 1) }, written(other, 99));
         assert_ne!(check(&parts, other == form), whole, "{head}{}", parts.concat());
     }
+}
+
+#[test]
+fn brackets_of_a_folder_belong_to_its_path_and_a_call_is_no_file() {
+    let list = read(
+        "- [ ] Create app/(shop)/page.tsx\n- [ ] Mend the page (`app/(auth)/page.tsx`)\n\
+         - [ ] Link it (app/(auth)/nav.tsx).\n- [ ] Await `reply.json()` in Cart.razor\n",
+    );
+    let files: Vec<_> = list.tasks.iter().map(|task| task.unit.files.join(" ")).collect();
+    assert_eq!(
+        files,
+        ["app/(shop)/page.tsx", "app/(auth)/page.tsx", "app/(auth)/nav.tsx", "Cart.razor"]
+    );
+}
+
+#[test]
+fn a_mark_inside_a_clause_finishes_no_task() {
+    let list =
+        read("## Steps\n1. Show a ✅ when it ends\n2. Rake ✅\n3. ✅ Sow\n4. Weed (done?)\n");
+    let done: Vec<_> = list.tasks.iter().map(planlog_documents::Task::is_done).collect();
+    assert_eq!(done, [false, true, true, false]);
 }

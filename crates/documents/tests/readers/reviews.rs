@@ -339,3 +339,57 @@ fn adding_or_removing_a_finding_changes_the_account() {
         }
     }
 }
+
+#[test]
+fn a_findings_text_may_stand_below_its_name_and_its_fields() {
+    check(&[
+        (
+            "Finding 1\nSeverity: Major\nThe key is reused.\n\nFinding 2\nSeverity: Minor\nA typo.",
+            &["The key is reused. high", "A typo. low"],
+        ),
+        (
+            "## Issues\n### Retries\n- **Severity:** High\n- **Problem:** They never end.",
+            &["Retries: They never end. high"],
+        ),
+        ("## Importante\n- La clave se repite", &["La clave se repite high"]),
+    ]);
+}
+
+#[test]
+fn a_yes_with_conditions_opens_the_gate() {
+    for text in [
+        "Conditional yes.\n\n1) The lock is taken twice.",
+        "Two things need to change before you order anything:\n\n1) The lock.\n2) The key.",
+    ] {
+        assert!(opens_gate(&read_reply(text)), "{text}");
+    }
+}
+
+#[test]
+fn a_blocker_opens_the_gate_wherever_its_rating_stands() {
+    for text in [
+        "- Nit: a typo\n- **Severity: Critical** – The key is committed.",
+        "- Nit: a typo\n\nAlso:\n\n* Severity: Critical\n* Description: The key is committed",
+        "# Vuln 1: The key is committed\n* Severity: Critical\n* Description: In a test.",
+        "| Area | Status | Notes |\n|-|-|-|\n| Keys | ❌ Blocker | One is committed |",
+        "| # | Issue | Blocking? |\n|-|-|-|\n| 1 | The key is committed | Yes |",
+        "**Keys** — 🔴 one is committed\n\n**Docs** — 🟢 fine",
+    ] {
+        assert!(opens_gate(&read_reply(text)), "{text}");
+    }
+    let reply = read_reply("Looks good, two things:\n\n1. It deletes orders.\n2. Nit: a typo.");
+    assert!(reply.findings.iter().any(|found| found.text.contains("orders")), "{reply:?}");
+}
+
+#[test]
+fn what_is_mended_or_only_explained_is_no_finding() {
+    check(&[
+        ("## Previous blockers\n- The key was committed: resolved\n\nApproved.", &[]),
+        ("## Resolved\n- **[Critical]** The key was committed.\n\nLGTM", &[]),
+        ("| Issue | Severity | Status |\n|-|-|-|\n| Leaked key | Critical | Fixed |", &[]),
+        ("## Blockers\n- ~~Leaked key~~ fixed\n- Lost lock", &["Lost lock critical"]),
+        ("## Checklist\n- [x] Critical: no key is committed", &[]),
+        ("Severity legend:\n- 🔴 Critical: must fix before merge\n\nNo findings. Approve.", &[]),
+        ("## Blockers\nNothing from me.", &[]),
+    ]);
+}

@@ -19,8 +19,21 @@ pub(super) fn covers(owned: &str, path: &str) -> bool {
 
 /// The words of some prose, without the punctuation that may surround a path.
 pub fn path_words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || ";()\"'`“”".contains(c));
-    words.map(|word| word.trim_end_matches([',', '.', ':']))
+    let pieces = text.split(|c: char| c.is_whitespace() || ";\"'`“”".contains(c));
+    pieces.flat_map(split_at_brackets).map(|word| word.trim_end_matches([',', '.', ':']))
+}
+
+/// Brackets end a word, but for those of a folder, as in `app/(shop)/page.tsx`, and of a call.
+fn split_at_brackets(piece: &str) -> Vec<&str> {
+    if piece.contains("()") {
+        return vec![piece];
+    }
+    if !piece.contains(")/") {
+        return piece.split(['(', ')']).collect();
+    }
+    let path = piece.trim_end_matches([')', ',', '.', ':']);
+    let is_in_brackets = path.matches('(').count() > path.matches(')').count();
+    vec![path.strip_prefix('(').filter(|_| is_in_brackets).unwrap_or(path)]
 }
 
 /// Whether the last segments of `path` are those of `tail`.
