@@ -18,6 +18,8 @@ const FORMATS: [(&str, &str); 2] =
 
 /// Only a journal, of format 2.
 const CHECKLIST: &str = "format-2-checklist";
+/// The same, with code that belongs to no one tick.
+const TICKS: &str = "format-2-ticks";
 
 fn fixture(format: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(format)
@@ -51,7 +53,8 @@ fn opens_whole(repo: &Repo, (format, onwards): (&str, &str)) {
 
 /// The envelope of every frozen event.
 fn frozen_events() -> Vec<Value> {
-    let files = FORMATS.iter().flat_map(|(format, _)| folders(format)).chain(folders(CHECKLIST));
+    let fixtures = FORMATS.iter().map(|(format, _)| *format).chain([CHECKLIST, TICKS]);
+    let files = fixtures.flat_map(folders);
     let segments = files.filter(|(path, _)| path.contains(".jsonl"));
     let bytes: Vec<u8> = segments.flat_map(|(_, bytes)| bytes).collect();
     let lines = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>();

@@ -22,7 +22,7 @@ const SETTINGS: &str = r#"{
         "PreToolUse": [
             { "matcher": "Bash", "hooks": [{ "type": "command", "command": "planlog hook && lint" }] }
         ],
-        "Stop": []
+        "Notification": []
     },
     "apple": "\u00e9"
 }
