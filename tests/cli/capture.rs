@@ -574,3 +574,94 @@ fn with_no_plan_next_offers_a_checklist_first() {
     let [checklist, blueprint] = ["--from", "--risk"].map(|flag| said.find(flag).unwrap());
     assert!(checklist < blueprint, "{said}");
 }
+
+/// An agent in a repository that follows [`NAMED`] as a spec-kit feature, and that feature's list.
+fn following() -> (Agent, PathBuf) {
+    let agent = Agent::after_setup();
+    agent.repo.put("specs/001-find/tasks.md", NAMED);
+    agent.repo.put("specs/001-find/spec.md", "# Find\n\nIt must be quick.\n");
+    agent.repo.ok("import");
+    agent.repo.commit();
+    let list = agent.repo.root.join("specs/001-find/tasks.md");
+    (agent, list)
+}
+
+fn tick_by_hand(list: &PathBuf, task: &str) {
+    let text = fs::read_to_string(list).unwrap();
+    fs::write(list, text.replace(&format!("[ ] {task}"), &format!("[x] {task}"))).unwrap();
+}
+
+#[test]
+fn the_hook_records_no_password_from_a_followed_folder() {
+    let (agent, list) = following();
+    for file in [list.clone(), list.with_file_name("spec.md")] {
+        let text = fs::read_to_string(&file).unwrap();
+        let told = agent.write(&file, &format!("{text}- [ ] Set DB_PASSWORD=hunter22\n"));
+        has(&told.to_string(), &["looks like a password"]);
+        assert!(!told.to_string().contains("hunter"), "{told}");
+        agent.write(&file, &text);
+    }
+    for (path, bytes) in tree(&agent.repo.root) {
+        assert!(!String::from_utf8_lossy(&bytes).contains("hunter"), "{path:?}");
+    }
+}
+
+#[test]
+fn the_hook_records_an_edit_to_a_followed_spec() {
+    let (agent, list) = following();
+    agent.edit(&list, "[ ] Split", "[x] Split");
+    agent.edit(&list.with_file_name("spec.md"), "must", "may");
+    has(&agent.repo.ok("audit").to_string(), &["spec_changed"]);
+}
+
+#[test]
+fn an_import_records_the_code_of_new_ticks() {
+    let (Agent { repo, .. }, list) = following();
+    code(&repo, &["words"]);
+    tick_by_hand(&list, "Split");
+    repo.ok("import");
+    assert_eq!(owners(&repo, &["words"]), "Split");
+}
+
+#[test]
+fn what_git_puts_away_is_neither_deleted_nor_unticked() {
+    let (agent, list) = following();
+    let repo = &agent.repo;
+    agent.code("words");
+    agent.edit(&list, "[ ] Split", "[x] Split");
+    repo.git("stash");
+    agent.stop();
+    repo.git("stash pop");
+    assert!(!repo.ok("audit").to_string().contains("task_unticked"));
+
+    repo.git("checkout -b first");
+    repo.commit();
+    repo.git("checkout -");
+    agent.code("index");
+    agent.edit(&list, "[ ] Build", "[x] Build");
+    let log = repo.ok("log").to_string();
+    assert!(log.contains("src/index.rs") && !log.contains("\"delete\""), "{log}");
+}
+
+#[test]
+fn a_shell_command_records_the_list_only_if_it_may_have_edited_it() {
+    let (agent, list) = following();
+    tick_by_hand(&list, "Split");
+    let is_recorded_after = |command: &str| {
+        let input = json!({ "command": command });
+        agent.send("PostToolUse", json!({ "tool_name": "Bash", "tool_input": input }));
+        agent.repo.ok("log").to_string().contains("unit_done")
+    };
+    assert!(!is_recorded_after("cat specs/001-find/tasks.md | head"));
+    assert!(is_recorded_after("cd specs/001-find && sed -i 's/ /x/' tasks.md"));
+}
+
+#[test]
+fn an_edit_to_another_list_leaves_the_turn_to_the_approved_plan() {
+    let (agent, list) = following();
+    agent.approve("# Mend the cache\n\n1. Find the cause\n2. Mend it\n");
+    agent.code("cache");
+    agent.edit(&list, "- [ ] Parse", "- [ ] Rank\n- [ ] Parse");
+    agent.stop();
+    assert_eq!(owners(&agent.repo, &["cache"]), "plan");
+}

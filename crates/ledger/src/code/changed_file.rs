@@ -52,6 +52,15 @@ impl Changed {
 
         let mut steps: Vec<_> =
             history[1..].iter().zip(legs).map(|(to, leg)| (*to, leg.is_own)).collect();
+        let has_own_commit =
+            steps.iter().zip(history).any(|((to, is_own), from)| *is_own && to != from);
+        if start.uncommitted.contains_key(&self.path)
+            && history.last() == Some(&&now)
+            && !has_own_commit
+        {
+            // Earlier work has only been put away, as by a stash or a switch of branches.
+            return false;
+        }
         let has_arrivals =
             steps.iter().zip(history).any(|((to, is_own), from)| !is_own && to != from);
         if !has_arrivals {

@@ -95,45 +95,45 @@ impl Ledger {
         }
         baselines.put(&baseline);
     }
+}
 
-    /// Ends, suspends or takes up again the baselines of the work that a write has touched.
-    pub(super) fn update_baselines(&self, Outcome { plan, events, status, .. }: &Outcome) {
-        let origin = plan.position.origin;
-        let actions = events.iter().filter_map(|event| event.action());
-        let last_change = actions.clone().rfind(|action| !action.only_records());
-        let baselines = Baselines::of(&self.env);
-        let mut unclaimed = Vec::new();
-        for action in actions {
-            let Some(evidence) = action.evidence() else { continue };
-            if action.has_inferred_evidence() {
-                unclaimed.extend(evidence.changes.iter().cloned());
-            } else {
-                baselines.finish(origin, action.unit(), &evidence.changes);
+/// Ends, suspends or takes up again the baselines of the work that a write has touched.
+pub(crate) fn update_baselines(env: &Env, Outcome { plan, events, status, .. }: &Outcome) {
+    let origin = plan.position.origin;
+    let actions = events.iter().filter_map(|event| event.action());
+    let last_change = actions.clone().rfind(|action| !action.only_records());
+    let baselines = Baselines::of(env);
+    let mut unclaimed = Vec::new();
+    for action in actions {
+        let Some(evidence) = action.evidence() else { continue };
+        if action.has_inferred_evidence() {
+            unclaimed.extend(evidence.changes.iter().cloned());
+        } else {
+            baselines.finish(origin, action.unit(), &evidence.changes);
+        }
+    }
+    if !unclaimed.is_empty() {
+        baselines.tell_others(origin, &unclaimed);
+    }
+    let Some(action) = last_change else {
+        return;
+    };
+    let of_plan = || baselines.all().into_iter().filter(|baseline| baseline.plan == origin);
+    if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
+        && let Some(baseline) = baselines.get(origin, Some(unit))
+    {
+        baselines.put(&Baseline { claim: None, ..baseline });
+    } else if let Action::Undone { .. } = action {
+        for baseline in of_plan() {
+            if let Some(claim) = claim_taken_up_again(plan, &baseline) {
+                baselines.put(&Baseline { claim: Some(claim), is_finished: false, ..baseline });
             }
         }
-        if !unclaimed.is_empty() {
-            baselines.tell_others(origin, &unclaimed);
-        }
-        let Some(action) = last_change else {
-            return;
-        };
-        let of_plan = || baselines.all().into_iter().filter(|baseline| baseline.plan == origin);
-        if let Action::UnitFailed { unit, .. } | Action::UnitReleased { unit, .. } = action
-            && let Some(baseline) = baselines.get(origin, Some(unit))
-        {
-            baselines.put(&Baseline { claim: None, ..baseline });
-        } else if let Action::Undone { .. } = action {
-            for baseline in of_plan() {
-                if let Some(claim) = claim_taken_up_again(plan, &baseline) {
-                    baselines.put(&Baseline { claim: Some(claim), is_finished: false, ..baseline });
-                }
-            }
-        }
-        outside_units::follow_pause(&self.env, plan);
-        if status.summary.state.is_closed() {
-            for baseline in of_plan().filter(|baseline| !baseline.is_finished) {
-                baselines.finish(origin, baseline.unit.as_deref(), &[]);
-            }
+    }
+    outside_units::follow_pause(env, plan);
+    if status.summary.state.is_closed() {
+        for baseline in of_plan().filter(|baseline| !baseline.is_finished) {
+            baselines.finish(origin, baseline.unit.as_deref(), &[]);
         }
     }
 }

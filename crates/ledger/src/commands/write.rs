@@ -52,7 +52,7 @@ impl Ledger {
         {
             self.bind(conversation, &outcome.status.name);
         }
-        self.update_baselines(&outcome);
+        super::units::update_baselines(&self.env, &outcome);
         let is_finished = outcome.status.summary.state == State::Complete && outcome.has_moved();
         if outcome.enters_execution() || is_finished {
             self.export_to_vault(&outcome);

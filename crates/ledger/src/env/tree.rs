@@ -82,7 +82,10 @@ fn is_planlogs(checkout: &Folder, roots: &Roots, file: &str) -> bool {
             return Path::new(file).starts_with(root.path.as_str());
         }
         let Some((plan, _)) = root.plan_of(file) else { return false };
-        checkout.path().join(root.folder(plan)).join(LEDGER).exists()
+        let folder = checkout.path().join(root.folder(plan));
+        let is_markdown = Path::new(file).extension().is_some_and(|extension| extension == "md");
+        // A plan that was renamed or archived has taken its journal along.
+        folder.join(LEDGER).exists() || (is_markdown && !folder.exists())
     };
     // A journal that another tool has moved away is planlog's too.
     let is_journal = file.split('/').any(|part| part == LEDGER) && roots.plan_of(file).is_some();

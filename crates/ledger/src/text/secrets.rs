@@ -42,6 +42,8 @@ pub(crate) const MASK: &str = "[masked]";
 /// How the name of a setting ends whose value is a secret, in lower case and without `_` or `-`.
 const SECRET_NAMES: [&str; 7] =
     ["password", "passwd", "secret", "token", "apikey", "secretkey", "accesskey"];
+/// What a message calls a password.
+const PASSWORD: &str = "a password";
 /// A shorter value is more likely a word of the text than a password.
 const MIN_PASSWORD_BYTES: usize = 6;
 
@@ -73,14 +75,36 @@ struct Credential<'t> {
 /// Refuses `text` if it holds a credential that none of the `accepted` texts holds. `place` names
 /// `text` in the refusal, which never quotes the credential.
 pub(crate) fn check(text: &str, accepted: &[&str], place: &str) -> Result<(), Refusal> {
+    refuse_new(credentials(text), text, accepted, place)
+}
+
+/// As [`check`], for text that is recorded with nobody looking. It also refuses [`passwords`].
+pub(crate) fn check_with_passwords(
+    text: &str,
+    accepted: &[&str],
+    place: &str,
+) -> Result<(), Refusal> {
+    refuse_new(credentials(text).chain(passwords(text)), text, accepted, place)
+}
+
+fn refuse_new<'t>(
+    mut all: impl Iterator<Item = Credential<'t>>,
+    text: &str,
+    accepted: &[&str],
+    place: &str,
+) -> Result<(), Refusal> {
     let is_accepted = |found: &Credential| accepted.iter().any(|known| known.contains(found.text));
-    let Some(found) = credentials(text).find(|found| !is_accepted(found)) else { return Ok(()) };
+    let Some(found) = all.find(|found| !is_accepted(found)) else { return Ok(()) };
     let mut place = place.to_owned();
     if text.contains('\n') {
         let line = text[..found.start].matches('\n').count() + 1;
         place += &format!(", line {line},");
     }
-    let hint = "Take it out and run the command again. If it is no secret, add `--not-a-secret`.";
+    let hint = if found.kind == PASSWORD {
+        "Take it out. If it is no secret, `planlog save` records it."
+    } else {
+        "Take it out and run the command again. If it is no secret, add `--not-a-secret`."
+    };
     Err(Code::Credential.because(format!("{place} holds what looks like {}", found.kind), hint))
 }
 
@@ -105,14 +129,26 @@ pub(crate) fn mask(text: &str) -> String {
     masked + &text[copied_up_to..]
 }
 
-/// As [`mask`], for text that is recorded with nobody looking. It also replaces what is a password
-/// only by its place: in an address, after `Bearer`, or as the value of a name like `DB_PASSWORD`.
+/// As [`mask`], for text that is recorded with nobody looking. It also replaces [`passwords`].
 pub(crate) fn mask_with_passwords(text: &str) -> String {
     let text = mask(text);
     let mut masked = String::new();
     let mut copied_up_to = 0;
+    for found in passwords(&text) {
+        masked += &text[copied_up_to..found.start];
+        masked += MASK;
+        copied_up_to = found.start + found.text.len();
+    }
+    masked + &text[copied_up_to..]
+}
+
+/// What is a password only by its place: in an address, after `Bearer`, or as the value of a name
+/// like `DB_PASSWORD`. They are in order, and none overlap.
+fn passwords(text: &str) -> Vec<Credential<'_>> {
+    let mut found = Vec::new();
+    let mut searched_up_to = 0;
     for (index, sign) in text.match_indices([':', '=', ' ']) {
-        if index < copied_up_to {
+        if index < searched_up_to {
             continue;
         }
         let (before, after) = (&text[..index], &text[index + 1..]);
@@ -123,12 +159,12 @@ pub(crate) fn mask_with_passwords(text: &str) -> String {
             _ => None,
         };
         if let Some(password) = password {
-            masked += &text[copied_up_to..index + 1 + password.start];
-            masked += MASK;
-            copied_up_to = index + 1 + password.end;
+            let start = index + 1 + password.start;
+            searched_up_to = index + 1 + password.end;
+            found.push(Credential { start, text: &after[password], kind: PASSWORD });
         }
     }
-    masked + &text[copied_up_to..]
+    found
 }
 
 /// Where the password is in an `address` that begins `//user:password@host`.

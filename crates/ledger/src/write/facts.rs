@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::Path;
 
-use planlog_format::BlobHash;
+use planlog_format::{BlobHash, Channel};
 use planlog_render::Owner;
 use planlog_store::Stamp;
 use planlog_workflow::{
@@ -159,7 +159,7 @@ impl Transaction<'_> {
         let recorded = plan.document(name.as_str());
         let (mut draft, bytes) = read_draft(name, bytes, Some(&plan.position))?;
         if has_new_text(plan, name, &draft) && !writer.not_a_secret {
-            self.check_for_secrets(name, &bytes, recorded)?;
+            self.check_for_secrets(name, &bytes, recorded, writer)?;
         }
         draft.version.private = recorded.is_some_and(|version| version.private);
         Ok((draft, bytes))
@@ -199,15 +199,18 @@ impl Transaction<'_> {
         name: &DocName,
         bytes: &[u8],
         recorded: Option<Version>,
+        writer: &Writer,
     ) -> Result<(), Refusal> {
+        let is_unasked = writer.channel == Channel::Hook;
+        let check = if is_unasked { secrets::check_with_passwords } else { secrets::check };
         let text = lossy_text(bytes);
         // Most texts hold no credential, and then the recorded version need not be loaded.
-        if secrets::check(&text, &[], name.as_str()).is_ok() {
+        if check(&text, &[], name.as_str()).is_ok() {
             return Ok(());
         }
         let earlier = recorded.and_then(|version| self.log().blob(version.blob));
         let earlier_text = lossy_text(&earlier.unwrap_or_default());
-        secrets::check(&text, &[&earlier_text], name.as_str())
+        check(&text, &[&earlier_text], name.as_str())
     }
 
     /// The documents that the stages name, and whatever else the author keeps in the folder.

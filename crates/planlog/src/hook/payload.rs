@@ -14,6 +14,8 @@ use serde_json::Value;
 const INPUT_WAIT: Duration = Duration::from_secs(5);
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 const MAX_FILES_IN_COMMAND: usize = 100;
+/// Programs that change no file unless their output is sent to one.
+const READERS: [&str; 9] = ["cat", "diff", "grep", "head", "less", "ls", "rg", "tail", "wc"];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// The lines of a patch that name a file start with one of these.
 const PATCH_HEADERS: [&str; 4] =
@@ -97,15 +99,21 @@ impl Payload {
         }
         let script = self.command();
         let mut files = BTreeSet::new();
+        let mut directory = PathBuf::new();
         for command in script.split(['\n', ';', '&', '|']) {
             let words = command.split(|c: char| c.is_whitespace() || "'\"`<>()=,".contains(c));
             let mut words = words.filter(|word| !word.is_empty()).peekable();
-            if words.peek() == Some(&"git") {
+            let program = words.peek().copied().unwrap_or_default();
+            if program == "cd" {
+                directory.extend(words.nth(1));
+                continue;
+            }
+            if program == "git" || (READERS.contains(&program) && !command.contains('>')) {
                 continue;
             }
             for word in words.filter(|word| word.ends_with(".md")) {
                 let in_home = word.strip_prefix("~/").zip(home_folder());
-                files.insert(in_home.map_or(word.into(), |(rest, home)| home.join(rest)));
+                files.insert(in_home.map_or(directory.join(word), |(rest, home)| home.join(rest)));
             }
         }
         files.into_iter().take(MAX_FILES_IN_COMMAND).collect()

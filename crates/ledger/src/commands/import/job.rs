@@ -157,7 +157,7 @@ impl ImportJob<'_> {
         for (name, bytes) in replaced {
             if !self.writer.not_a_secret {
                 let earlier = self.plan.originals.get(name).copied();
-                self.transaction.check_for_secrets(name, bytes, earlier)?;
+                self.transaction.check_for_secrets(name, bytes, earlier, self.writer)?;
             }
             let version = Version {
                 blob: BlobHash::of(bytes),

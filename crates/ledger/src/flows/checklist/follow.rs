@@ -8,11 +8,12 @@ use planlog_workflow::{
 use crate::commands::import::{
     Followed, ImportCounts, ImportJob, ImportOutcome, ImportReport, SharedFile,
 };
+use crate::commands::units::update_baselines;
 use crate::env::identity::Writer;
 use crate::error::{Error, Result};
 use crate::log::{PlanLog, split_date};
 use crate::open::PlanStatus;
-use crate::write::{Request, SpecTaken, Transaction, UnreadLine, check_expectation};
+use crate::write::{Outcome, Request, SpecTaken, Transaction, UnreadLine, check_expectation};
 
 /// Records what the folder has and the log lacks, all in one commit.
 pub(crate) fn follow(job: ImportJob, keeper: Keeper) -> Result<ImportReport> {
@@ -26,6 +27,7 @@ pub(crate) fn follow(job: ImportJob, keeper: Keeper) -> Result<ImportReport> {
     let mut gathered = transaction.gather(&plan, &Command::SAVE, writer)?;
     if !is_new && !dry_run {
         transaction.add_outside_facts(&plan, &Command::SAVE, writer, &mut gathered.facts)?;
+        transaction.driver().add_work(&transaction, &plan, &Command::SAVE, writer, &mut gathered);
     }
     let mut after = plan.clone();
     let mut events = Vec::new();
@@ -53,6 +55,7 @@ pub(crate) fn follow(job: ImportJob, keeper: Keeper) -> Result<ImportReport> {
     } else {
         let events = first_event.into_iter().chain(events).collect();
         let written = transaction.commit(plan, events, &gathered)?;
+        update_baselines(transaction.session().env, &written);
         if is_new {
             transaction.folder().warn_if_ignored();
         }
@@ -62,12 +65,12 @@ pub(crate) fn follow(job: ImportJob, keeper: Keeper) -> Result<ImportReport> {
 }
 
 /// What goes before any `request`: it records a move to the archive, with the edits made before it.
-/// It returns whether there was such a move.
+/// It gives the outcome of that, if there was such a move.
 pub(super) fn catch_up(
     transaction: &mut Transaction,
     writer: &Writer,
     request: &Request,
-) -> Result<bool> {
+) -> Result<Option<Outcome>> {
     let log = transaction.log();
     let site = &log.journal.site;
     if site.root.is_archive() && matches!(request, Request::Command(Command::Reopen)) {
@@ -83,10 +86,11 @@ pub(super) fn catch_up(
     if !matches!(request, Request::Command(Command::Archive { .. }))
         && let Some(command) = archiving(log)
     {
-        transaction.request(&writer.unkeyed(), &Request::Command(command))?.require_files()?;
-        return Ok(true);
+        let outcome = transaction.request(&writer.unkeyed(), &Request::Command(command))?;
+        outcome.require_files()?;
+        return Ok(Some(outcome));
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// Writing the list of another tool's plan is that tool's job.

@@ -53,10 +53,13 @@ impl Driver for ChecklistDriver {
         writer: &Writer,
         request: &Request,
     ) -> Result<Outcome> {
-        let has_caught_up = follow::catch_up(transaction, writer, request)?;
+        let Some(caught_up) = follow::catch_up(transaction, writer, request)? else {
+            return transaction.request(writer, request);
+        };
         // The caller's expectation has been checked, and the head has moved since.
-        let expect = if has_caught_up { None } else { writer.expect.clone() };
-        transaction.request(&Writer { expect, ..writer.clone() }, request)
+        let outcome = transaction.request(&Writer { expect: None, ..writer.clone() }, request)?;
+        let retried = outcome.retried.clone();
+        Ok(Outcome { retried, ..caught_up.followed_by(outcome) })
     }
 
     fn read(&self, name: &DocName, text: &str, draft: &mut DocumentFacts) {

@@ -91,7 +91,7 @@ fn record_answer(
     let (DocumentFacts { mut version, .. }, bytes) =
         read_draft(file, passage.added_to(&old).into(), None)?;
     if !writer.not_a_secret {
-        transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
+        transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()), writer)?;
     }
     version.private = transaction.folder().is_private(file.as_str(), writer)?;
     // A new answer to an earlier question does not count against the limit on questions.

@@ -158,7 +158,7 @@ fn read_file(
         return Ok(None);
     }
     if !writer.not_a_secret {
-        transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()))?;
+        transaction.check_for_secrets(file, &bytes, plan.document(file.as_str()), writer)?;
     }
     version.private = folder.is_private(file.as_str(), writer)?;
     gathered.blobs.insert(version.blob, bytes);

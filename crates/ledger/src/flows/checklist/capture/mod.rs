@@ -11,18 +11,21 @@ mod revision;
 use std::path::{Path, PathBuf};
 
 use planlog_store::Access;
-use planlog_workflow::{Action, Code, Command, Flow, Proposal};
+use planlog_workflow::{Action, Code, Command, Flow, Proposal, Unit, UnitStatus};
 
 pub use self::approved::{Approval, Kept};
 use self::notes::{ConversationNote, PlanRef};
+use super::boxes::ticked_in;
 use super::work;
 use crate::code::{Baselines, LastTicks};
+use crate::env::git::Git;
 use crate::env::identity::Writer;
 use crate::env::settings::{Personal, Settings};
 use crate::error::Result;
 use crate::integrations::resolve;
 use crate::log::LEDGER;
 use crate::open::{Ledger, PlanStatus, Target};
+use crate::text::input::read_input;
 use crate::write::{Gathered, Outcome, Request, Transaction, make_event};
 
 /// Records what happens in one conversation of an agent.
@@ -59,15 +62,17 @@ impl<'a> Capture<'a> {
         Ok(())
     }
 
-    /// Records the edits to the file at `path`, if it is a plan's list or a host's copy of one, and
-    /// says whether it is.
+    /// Records the edits to the file at `path`, if it is a checklist's document or a host's copy of
+    /// a plan, and says whether it is.
     pub fn follow_list(&self, path: &Path, is_planning: bool) -> Result<bool> {
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
             return Ok(false);
         }
         let path = resolve(path);
-        if let Some(status) = self.plan_listed_in(&path)? {
-            if status.has_unsaved_spec || status.summary.settled_spec.is_none() {
+        if let Some(status) = self.plan_around(&path)? {
+            let list = status.path_of(status.summary.position.spec_file.as_str());
+            let is_list = resolve(&list) == path;
+            if !is_list || status.has_unsaved_spec || status.summary.settled_spec.is_none() {
                 self.save(&status)?;
                 self.take_up(&status, None);
             }
@@ -84,7 +89,7 @@ impl<'a> Capture<'a> {
         }
         let Some(status) = self.status_of(&note.plan)? else { return Ok(()) };
         let awaits_code = self.ticks_awaiting_code(&note.plan).is_some();
-        if status.has_unsaved_spec || awaits_code {
+        if (status.has_unsaved_spec || awaits_code) && !self.has_ticks_put_away(&status)? {
             self.save(&status)?;
         }
         // The person's next request may be about anything, so no more code is expected.
@@ -105,6 +110,26 @@ impl<'a> Capture<'a> {
         }
         self.put_note(&ConversationNote { approved_in: None, ..note });
         Ok(())
+    }
+
+    /// Whether the list lacks recorded ticks, and has just those of the present commit. A stash or a
+    /// switch of branches leaves it so, and then nobody has unticked anything.
+    fn has_ticks_put_away(&self, status: &PlanStatus) -> Result<bool> {
+        if !status.has_unsaved_spec || self.ledger.env.repo.tree.is_none() {
+            return Ok(false);
+        }
+        let list = status.path_of(status.summary.position.spec_file.as_str());
+        let git = Git::at(self.ledger.checkout());
+        let Some(name) = self.ledger.name_in_checkout(&list) else { return Ok(false) };
+        let Some(committed) = git.contents(&[format!("HEAD:{name}")])?.pop().flatten() else {
+            return Ok(false);
+        };
+        let (_, plan) = self.ledger.plan(&Target::now(Some(status.name.clone())))?;
+        let ticked = ticked_in(&plan, &read_input(&list)?);
+        let is_missing = |unit: &Unit| {
+            plan.unit_status(&unit.id) == UnitStatus::Done && !ticked.contains(&unit.id)
+        };
+        Ok(plan.spec.units().iter().any(is_missing) && ticked == ticked_in(&plan, &committed))
     }
 
     /// Records as the plan's all the code that no tick has. That is right only for the turn in which
@@ -128,9 +153,10 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// The checklist whose list is the file at `path`, if it is to be followed.
-    fn plan_listed_in(&self, path: &Path) -> Result<Option<PlanStatus>> {
-        let Some(folder) = path.parent().filter(|folder| folder.join(LEDGER).is_dir()) else {
+    /// The checklist whose folder has the file at `path`, if it is to be followed.
+    fn plan_around(&self, path: &Path) -> Result<Option<PlanStatus>> {
+        let Some(folder) = path.ancestors().skip(1).find(|folder| folder.join(LEDGER).is_dir())
+        else {
             return Ok(None);
         };
         if !self.is_on()? {
@@ -149,8 +175,7 @@ impl<'a> Capture<'a> {
                 self.ledger.status(&Target::now(Some(listed.name)))?
             }
         };
-        let is_list = folder.join(status.summary.position.spec_file.as_str()) == path;
-        Ok(Some(status).filter(|status| is_list && is_followed(status)))
+        Ok(Some(status).filter(is_followed))
     }
 
     /// Where a plan stands, unless it is gone, or is no longer followed.

@@ -1,6 +1,6 @@
 //! Finds a name for a plan in its text.
 
-use planlog_documents::{plain, sections};
+use planlog_documents::plain;
 
 use crate::name::PlanName;
 
@@ -13,9 +13,14 @@ const SMALL_WORDS: &str = "a an and at by for from in into of on the to with";
 
 /// A few words of the plan's title or, if that says nothing, of its first line that says something.
 pub(super) fn name_for(text: &str) -> PlanName {
-    let title = sections(text).into_iter().next().map(|section| section.title);
-    let lines = text.lines().map(|line| plain(without_markers(line)));
-    let mut slugs = title.into_iter().chain(lines).map(|line| slug(&line));
+    let text = text.trim_start_matches('\u{feff}');
+    // Further down, such a line may be a comment in a piece of code.
+    let title = text
+        .lines()
+        .take_while(|line| !line.starts_with("```"))
+        .find(|line| line.starts_with("# "));
+    let lines = title.into_iter().chain(text.lines());
+    let mut slugs = lines.map(|line| slug(&plain(without_markers(line))));
     let slug = slugs.find(|slug| !slug.is_empty()).unwrap_or_else(|| "plan".into());
     // Windows reserves a few words.
     slug.parse().or_else(|_| format!("{slug}-plan").parse()).expect("a slug is a valid name")
@@ -54,6 +59,7 @@ mod tests {
             ("# Rate limiting: Implementation Plan (revised)\r\n", "rate-limiting"),
             ("\u{feff}# Implementation plan for `src/auth.rs`\n", "src-auth-rs"),
             ("# Plan\n\n## Context\n\nUsers can't log out.\n", "users-cant-log-out"),
+            ("Here it is.\n\n# Limit logins\n\n## Context\n", "limit-logins"),
             ("## Steps\n1. [x] Count attempts\n", "count-attempts"),
             ("# 登录限制\n", "登录限制"),
             ("# ../../one two three four five six\n", "one-two-three-four-five"),

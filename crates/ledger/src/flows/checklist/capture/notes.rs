@@ -57,7 +57,9 @@ impl Capture<'_> {
     /// Makes a plan the conversation's. `approved_in` is present if it has just been approved.
     pub(super) fn take_up(&self, status: &PlanStatus, approved_in: Option<&str>) {
         let plan = PlanRef::to(status);
-        if approved_in.is_some() || self.note().is_none_or(|note| note.plan != plan) {
+        // The turn of an approval stays that plan's, whichever other list is edited in it.
+        let gives_way = |note: ConversationNote| note.plan != plan && note.approved_in.is_none();
+        if approved_in.is_some() || self.note().is_none_or(gives_way) {
             self.put_note(&ConversationNote { plan, approved_in: approved_in.map(String::from) });
         }
     }
