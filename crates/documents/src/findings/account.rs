@@ -27,6 +27,8 @@ pub struct Rest {
     pub absent: Vec<Severity>,
     /// The review says that it has nothing at all to raise.
     pub finds_nothing: bool,
+    /// It lists findings that it says are fixed.
+    pub tells_of_mended: bool,
     /// A tally counts a critical finding, or an unread line is rated as one.
     counts_critical: bool,
     /// The weightiest thing that any sentence says about going on.
@@ -152,6 +154,14 @@ pub fn settle(
             }
         }
     }
+    let mut merged = merge::merge(mentions);
+    if genre == Genre::Reply {
+        // A second review goes through what has been mended, and does not raise that again.
+        let is_mended = |(_, found): &mut (usize, FindingReport)| {
+            found.resolved == Some(Resolution::Fixed) && !found.still_open
+        };
+        rest.tells_of_mended = merged.extract_if(.., is_mended).count() > 0;
+    }
     // The review rates nothing as critical, and yet holds the work back.
     if rest.holds_back() && !rest.claims_critical() {
         unread_starts.push(rest.stance_at);
@@ -164,12 +174,6 @@ pub fn settle(
         let line = line_of(offset);
         Unread::new(line, Likeness::Finding, source[line - 1].1.trim())
     };
-    let mut merged = merge::merge(mentions);
-    // A second review goes through what has been mended, and does not raise that again.
-    if genre == Genre::Reply && !rest.holds_back() && !merged.is_empty() {
-        merged.retain(|(_, found)| found.resolved != Some(Resolution::Fixed) || found.still_open);
-        rest.finds_nothing |= merged.is_empty();
-    }
     let (lines, findings) =
         merged.into_iter().map(|(start, found)| (line_of(start), found)).unzip();
     let mut unread: Vec<_> = unread_starts.into_iter().map(unread_at).collect();

@@ -163,8 +163,7 @@ impl Mention {
         if !self.has_text() && !marks::opens_with_field(line) {
             self.report.text = statement.unwrap_or(line).into();
         } else if let Some(statement) = statement
-            && !self.has_id()
-            && is_subject(&Phrase::of(&self.report.text))
+            && self.only_names_subject()
         {
             self.explain(statement);
         }
@@ -172,6 +171,11 @@ impl Mention {
 
     pub fn is_open_critical(&self) -> bool {
         self.report.severity == Some(Severity::Critical) && self.report.resolved.is_none()
+    }
+
+    /// Whether it has no id, and too few words to state a fault.
+    pub fn only_names_subject(&self) -> bool {
+        !self.has_id() && is_subject(&Phrase::of(&self.report.text))
     }
 
     pub fn has_text(&self) -> bool {

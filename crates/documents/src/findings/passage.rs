@@ -37,12 +37,13 @@ impl Passage<'_> {
         stance::of(self.text) != Stance::Silent && tone::of(self.text) == Tone::Harmless
     }
 
-    /// Whether its last clause, or a line through it, says that its fault has been mended.
-    pub fn ends_as_fixed(&self) -> bool {
-        let Some((_, last)) = self.text.rsplit_once([':', '—', '–']) else {
-            return self.first_line.struck;
-        };
-        self.first_line.struck || Phrase::of(last).is_any(&["fixed", "resolved", "addressed"])
+    /// Whether a line through it, or a remark after its title, says that its fault has been mended.
+    pub fn says_fixed(&self) -> bool {
+        let remark = self.text.split([':', '—', '–']).next_back().filter(|it| *it != self.text);
+        let outcome = Phrase::of(marks::first_clause(remark.unwrap_or_default()));
+        let is_mended =
+            self.first_line.struck || outcome.is_any(&["fixed", "resolved", "addressed"]);
+        is_mended && !remarks::makes_exception(self.text)
     }
 
     /// Whether it is a path or a piece of code, to which the next passage refers.
@@ -72,7 +73,8 @@ impl Passage<'_> {
     pub fn is_only_title(&self) -> bool {
         let has_id = lead::split_id(self.text, self.first_line.bold).is_some();
         let is_bold = self.first_line.bold || self.first_line.source.ends_with("**");
-        has_id || (is_bold && !self.text.contains(". "))
+        let words = lead::strip_number(self.text, false).unwrap_or(self.text);
+        has_id || (is_bold && !words.contains(". "))
     }
 
     /// Whether it says no more than that a list follows.
@@ -105,6 +107,9 @@ impl Passage<'_> {
 
 /// Whether a line begins a passage of its own, and does not wrap the line above.
 pub fn begins_passage(line: &Line) -> bool {
+    if is_json(&line.text) {
+        return false;
+    }
     let mut report = FindingReport::default();
     if line.text.starts_with('[') {
         marks::take_tags(&line.text, &mut report);
@@ -126,6 +131,14 @@ pub fn states_severity(line: &Line) -> bool {
     let value = markdown::split_label(&line.text).map(|(_, value)| value);
     Phrase::of(&line.text).starts_with_any(&["severity"])
         && value.and_then(severity::exactly).is_some()
+}
+
+/// Whether `text` opens as a JSON object or one of its members does. A key is no label.
+pub fn is_json(text: &str) -> bool {
+    let after_key = text.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+    text.starts_with('{')
+        || text.starts_with("[{")
+        || after_key.is_some_and(|(key, rest)| !key.contains(' ') && rest.starts_with(':'))
 }
 
 /// Whether a `line` of the review `source` stands in a block quote.

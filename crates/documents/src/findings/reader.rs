@@ -6,7 +6,7 @@ use super::account::{self, Doubt, FindingsReading, Rest};
 use super::lead::Lead;
 use super::merge::{Mention, Style};
 use super::outline::{self, Outline};
-use super::passage::{Passage, begins_passage, is_quoted, is_subject, states_severity};
+use super::passage::{Passage, begins_passage, is_json, is_quoted, is_subject, states_severity};
 use super::stance::{self, Stance};
 use super::tone::{self, Tone};
 use super::topic::{self, Topic};
@@ -224,7 +224,7 @@ impl Reader<'_> {
     /// Takes a passage as a caption, a remark, a finding, or a part of the open finding.
     fn read_passage(&mut self, passage: &Passage) {
         let Passage { first_line, text, marker, depth, .. } = *passage;
-        if text.starts_with('{') || text.starts_with("[{") {
+        if is_json(text) {
             return self.rest.add_prose(text);
         }
         if self.read_caption(passage) || (depth > 0 && self.outline.is_in_legend()) {
@@ -285,7 +285,7 @@ impl Reader<'_> {
             0 => (Style::Paragraph, Reach::Paragraph),
             _ => (Style::Item, Reach::Item(depth)),
         };
-        if passage.is_ticked || (self.genre == Genre::Reply && passage.ends_as_fixed()) {
+        if passage.is_ticked || (self.genre == Genre::Reply && passage.says_fixed()) {
             lead.report.resolved.get_or_insert(Resolution::Fixed);
         }
         let mut mention = self.mention(lead.report, style, first_line.start);
@@ -353,8 +353,11 @@ impl Reader<'_> {
             return false;
         }
         let stands_out = line.bold || text.ends_with(':') || !text.contains(char::is_lowercase);
+        if !stands_out {
+            return !text.starts_with(char::is_lowercase) && severity::only_rates(text);
+        }
         if severity::only_rates(text) {
-            return stands_out || text.starts_with(|c: char| !c.is_lowercase());
+            return true;
         }
         let is_plain_title = !text.contains(". ") && !begins_passage(line);
         let is_rated_in_words = is_plain_title && self.outline.severity_in_wording(text).is_some();
@@ -367,7 +370,7 @@ impl Reader<'_> {
                     && !text.contains(". ")
             }
             Topic::Unknown => is_rated_in_words && (text.ends_with(':') || is_all_bold),
-            _ => stands_out,
+            _ => true,
         }
     }
 
@@ -527,6 +530,13 @@ impl Reader<'_> {
         let follows_opening = self.open.is_some_and(|open| Some(open.index) == self.part.opening);
         let is_in_item = passage.depth > 0
             && (!self.is_top_item(passage) || self.part.list_owner == ListOwner::Statement);
+        // An item such as `Security` only groups the items in it.
+        let is_grouped = self.open.is_some_and(|open| {
+            matches!(open.reach, Reach::Item(_)) && self.mentions[open.index].only_names_subject()
+        });
+        if is_in_item && is_grouped && self.genre == Genre::Reply {
+            return Doubt::Report;
+        }
         if is_in_item || (self.open_finding_reach().is_some() && !follows_opening) {
             return Doubt::Ignore;
         }

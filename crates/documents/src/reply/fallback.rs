@@ -20,9 +20,15 @@ pub fn findings(text: &str, mut found: Vec<FindingReport>) -> Vec<FindingReport>
     found
 }
 
-/// Whether the text speaks of a critical finding or says `REGRESS`, other than to deny it.
+/// Whether the text speaks of a critical finding, says `REGRESS` or requests changes.
 pub fn is_alarming(text: &str) -> bool {
-    says_critical(text) || says_regress(text)
+    says_critical(text) || says_regress(text) || requests_changes(text)
+}
+
+/// Whether the text has the verdict of a code host's review, as a value of JSON.
+fn requests_changes(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    text.contains("\"request_changes\"") || text.contains("\"changes_requested\"")
 }
 
 fn says_critical(text: &str) -> bool {

@@ -15,7 +15,7 @@ use crate::json::{self, Object, has_key};
 use crate::text::{Phrase, says_none};
 
 /// The keys under which a reply may list its findings.
-pub const LIST_KEYS: &[&str] = &["findings", "edge_cases", "failures", "failure_modes"];
+pub const LIST_KEYS: &[&str] = &["findings", "edge_cases", "failures", "failure_modes", "issues"];
 const TEXT_KEYS: &[&str] = &[
     "finding",
     "edge_case",

@@ -170,7 +170,7 @@ fn read_loosely(text: &str, rejected: Rejected) -> Reply {
     let says_regress = ruling == Some(Ruling::Regress) || fallback::says_regress(text);
     let FindingsReading { mut findings, unread, rest, .. } = read_prose(text);
     let has_salvaged_critical = has_critical(&rejected.findings);
-    let has_structure = !rest.absent.is_empty();
+    let has_structure = !rest.absent.is_empty() || rest.tells_of_mended;
     // A review that says in so many words that nothing is critical may use that word in passing.
     let denies_critical = rest.absent.contains(&Severity::Critical);
     let speaks_of_critical =

@@ -141,7 +141,8 @@ impl<'t> Sentence<'t> {
         let is_vote = label.is_empty() || Self::of(label).has("review|vote|verdict");
         let number =
             value.trim().strip_prefix(sign).and_then(|rest| rest.split([' ', ',', '.']).next());
-        is_vote && matches!(number, Some("1" | "2")) && self.len() <= 5
+        let is_own = self.text.contains(&format!("{sign}1 from me"));
+        is_own || (is_vote && matches!(number, Some("1" | "2")) && self.len() <= 5)
     }
 
     fn clause_start(&self, at: usize) -> usize {

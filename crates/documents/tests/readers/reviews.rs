@@ -351,6 +351,10 @@ fn a_findings_text_may_stand_below_its_name_and_its_fields() {
             "## Issues\n### Retries\n- **Severity:** High\n- **Problem:** They never end.",
             &["Retries: They never end. high"],
         ),
+        (
+            "## Must fix\n\n**1. The key leaks**\n\nIt is logged.\n\n- Filter it",
+            &["The key leaks critical"],
+        ),
         ("## Importante\n- La clave se repite", &["La clave se repite high"]),
     ]);
 }
@@ -373,6 +377,8 @@ fn a_blocker_opens_the_gate_wherever_its_rating_stands() {
         "# Vuln 1: The key is committed\n* Severity: Critical\n* Description: In a test.",
         "| Area | Status | Notes |\n|-|-|-|\n| Keys | ❌ Blocker | One is committed |",
         "| # | Issue | Blocking? |\n|-|-|-|\n| 1 | The key is committed | Yes |",
+        r#"{"verdict": "request_changes", "issues": [{"title": "A leak", "severity": "high"}]}"#,
+        "The key still leaks.\n\nStill -1 from me until that is sorted.",
         "**Keys** — 🔴 one is committed\n\n**Docs** — 🟢 fine",
     ] {
         assert!(opens_gate(&read_reply(text)), "{text}");
@@ -388,8 +394,18 @@ fn what_is_mended_or_only_explained_is_no_finding() {
         ("## Resolved\n- **[Critical]** The key was committed.\n\nLGTM", &[]),
         ("| Issue | Severity | Status |\n|-|-|-|\n| Leaked key | Critical | Fixed |", &[]),
         ("## Blockers\n- ~~Leaked key~~ fixed\n- Lost lock", &["Lost lock critical"]),
+        (
+            "1. Leak (high): fixed, by a filter.\n2. Lock (high): fixed, but only once",
+            &["Lock: fixed, but only once high"],
+        ),
         ("## Checklist\n- [x] Critical: no key is committed", &[]),
         ("Severity legend:\n- 🔴 Critical: must fix before merge\n\nNo findings. Approve.", &[]),
         ("## Blockers\nNothing from me.", &[]),
     ]);
+}
+
+#[test]
+fn a_key_of_json_that_is_no_valid_reply_rates_nothing() {
+    let text = "{\"issues\": [{\n\"title\": \"A leak\",\n\"suggestion\": \"Filter it\"\n}]}";
+    assert_eq!(shown(&read_reply(text).findings), ["A leak medium"]);
 }

@@ -73,8 +73,8 @@ impl Next {
     /// the command that finishes it runs the unit's verification command, if it has one.
     pub fn for_holder(unit: &Unit, holder: &Actor, may_check: bool) -> Self {
         let instruction = format!(
-            "You hold {}. Do what its brief says before you claim another; `unit done` is for when \
-             that work is finished. {}",
+            "You hold {}. Do what its brief in `next` says before you claim another; `unit done` is \
+             for when that work is finished. {}",
             unit.id,
             Self::ADVICE_ON_NOTE
         );
