@@ -103,16 +103,14 @@ impl Doubt {
         let is_clean = rest.finds_nothing && rest.approves();
         match self {
             Self::LooseParagraph(Tone::Harmless) => Self::Ignore,
-            Self::LooseParagraph(Tone::Unknown) if is_clean => Self::Ignore,
+            Self::LooseParagraph(Tone::Unknown) | Self::LooseRow if is_clean => Self::Ignore,
             Self::LooseParagraph(Tone::FindsFault) if !is_clean && !has_sections => Self::Keep,
             Self::LooseParagraph(Tone::Unknown) if rest.holds_back() && !has_sections => Self::Keep,
-            Self::LooseParagraph(_) => Self::Report,
+            Self::LooseParagraph(_) | Self::LooseRow => Self::Report,
             Self::LooseItem(Tone::FindsFault) if is_clean => Self::Report,
             Self::LooseItem(_) if is_clean => Self::Ignore,
             Self::LooseItem(Tone::Harmless) if rest.approves() => Self::Report,
             Self::LooseItem(_) => Self::Keep,
-            Self::LooseRow if is_clean => Self::Ignore,
-            Self::LooseRow => Self::Report,
             settled => settled,
         }
     }

@@ -119,14 +119,19 @@ struct Note {
     is_item: bool,
     /// Whether what was chosen ended in a colon, so that a list goes on with it.
     has_listed_choice: bool,
-    /// The text before the first label, as far as the end of its first whole paragraph.
-    lead: String,
-    /// Whether `lead` has such a paragraph.
-    has_whole_lead: bool,
+    lead: Lead,
     /// Whether the open part has a heading, so that all text up to the next one belongs to it.
     is_under_part_heading: bool,
     /// Where the first label is that only a decision would have.
     sign: Option<usize>,
+}
+
+/// The text before a note's first label, as far as the end of its first whole paragraph.
+#[derive(Default)]
+struct Lead {
+    text: String,
+    /// Whether it has such a paragraph.
+    is_whole: bool,
 }
 
 impl Reader {
@@ -212,9 +217,9 @@ impl Reader {
             self.begin_listed(first, text, is_item);
         } else if open_part.is_some() {
             note.decision.open_part = Some(Part::Background);
-        } else if !note.has_whole_lead {
-            note.has_whole_lead = prose.depth == 0 && !first.bold && !text.ends_with(':');
-            add_to_list(&mut note.lead, text);
+        } else if !note.lead.is_whole {
+            note.lead.is_whole = prose.depth == 0 && !first.bold && !text.ends_with(':');
+            add_to_list(&mut note.lead.text, text);
         }
     }
 
@@ -227,11 +232,13 @@ impl Reader {
         match title.as_ref().and_then(|title| Some((title, text.strip_prefix(title.as_str())?))) {
             Some((title, body)) => {
                 self.note.decision.choice.topic = topic(without_id(title));
-                self.note.lead = body.trim_start_matches([' ', ':', '-', '–', '—', '.']).into();
+                self.note.lead.text =
+                    body.trim_start_matches([' ', ':', '-', '–', '—', '.']).into();
             }
-            None => self.note.lead = text.into(),
+            None => self.note.lead.text = text.into(),
         }
-        self.note.has_whole_lead = !self.note.lead.is_empty() && !self.note.lead.ends_with(':');
+        self.note.lead.is_whole =
+            !self.note.lead.text.is_empty() && !self.note.lead.text.ends_with(':');
     }
 
     fn read_table(&mut self, table: &Table) {
@@ -249,7 +256,7 @@ impl Reader {
 
     /// Adds `value` to a part of the decision. A second `Decision` label begins another one.
     fn add(&mut self, part: Part, value: &str, offset: usize) {
-        let is_listed = self.note.is_item && !self.note.lead.is_empty();
+        let is_listed = self.note.is_item && !self.note.lead.text.is_empty();
         if part == Part::Chosen && (!self.note.decision.choice.chosen.is_empty() || is_listed) {
             self.finish_note();
             self.note.decision.choice.topic.clone_from(&self.title);
@@ -262,7 +269,8 @@ impl Reader {
     }
 
     fn finish_note(&mut self) {
-        let Note { mut decision, stated_at, lead, sign, .. } = std::mem::take(&mut self.note);
+        let Note { mut decision, stated_at, lead: Lead { text: lead, .. }, sign, .. } =
+            std::mem::take(&mut self.note);
         let choice = &mut decision.choice;
         if choice.chosen.is_empty() && stated_at.is_some() {
             // A paragraph that leads up to an example says less than the heading.
