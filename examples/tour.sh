@@ -8,8 +8,8 @@ EXAMPLES=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 if [ -z "${PLANLOG:-}" ]; then
-    cargo build --release --locked --manifest-path "$EXAMPLES/../Cargo.toml"
-    PLANLOG=${CARGO_TARGET_DIR:-$EXAMPLES/../target}/release/planlog
+    cargo build --profile tour --locked --manifest-path "$EXAMPLES/../Cargo.toml"
+    PLANLOG=${CARGO_TARGET_DIR:-$EXAMPLES/../target}/tour/planlog
 fi
 PLANLOG=$(command -v "$PLANLOG")
 PLANLOG=$(cd "$(dirname "$PLANLOG")" && pwd)/$(basename "$PLANLOG")

@@ -92,6 +92,17 @@ fn completions_have_commands_options_and_values() {
     has(&script, &["recheck", "state-write", "--confidence", "data-migration", "gemini"]);
 }
 
+#[test]
+fn the_man_page_has_every_command_and_the_global_options_once() {
+    let page = Repo::without_git().text("man");
+    let reference = include_str!("../../docs/reference.md");
+    for command in reference.lines().filter_map(|line| line.strip_prefix("### ")) {
+        has(&page, &[&format!("\n.SS planlog {command}\n")]);
+    }
+    has(&page, &[r"\fB\-\-confidence\fR", r"planlog triage \-\-steps 5"]);
+    assert_eq!(page.matches(r"\fB\-\-json\fR").count(), 2, "the synopsis and the options");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_readmes_example_runs() {

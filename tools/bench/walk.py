@@ -51,6 +51,7 @@ def steps(base: Scratch, name: str, author: Author) -> Iterator[Step]:
     yield from each(name, "unit claim W1", "unit release W1", "unit claim W1", "unit done W1")
     yield from each(name, "pause", "resume", "abandon --reason Over", "reopen", "archive")
     yield from each(name, "seal --signing-key ../key", "completions bash", "setup claude --dry-run")
+    yield from each(name, "man")
     yield from each(name, f"note 'The word is x{name}x'", f"redact x{name}x")
 
     hand_kept(folder.with_name(f"{name}-old"), author)

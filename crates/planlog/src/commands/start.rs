@@ -76,6 +76,9 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Print the man page
+    #[command(after_help = examples!("man > ~/.local/share/man/man1/planlog.1"))]
+    Man,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -134,6 +137,14 @@ impl Command {
                 context.show(
                     || serde_json::json!({ "script": script }),
                     |screen, _| screen.file(script.as_bytes()),
+                );
+                Ok(())
+            }
+            Self::Man => {
+                let page = crate::help::man::page();
+                context.show(
+                    || serde_json::json!({ "page": page }),
+                    |screen, _| screen.file(page.as_bytes()),
                 );
                 Ok(())
             }

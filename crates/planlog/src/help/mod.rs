@@ -1,5 +1,6 @@
 //! Help with its commands in groups, and wrong usage in the same shape as every other error.
 
+pub mod man;
 #[cfg(test)]
 mod reference;
 

@@ -14,6 +14,7 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
     ElicitRequestParams, Implementation, InputRequest, InputRequests, InputRequiredResult,
     ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+    ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -131,7 +132,10 @@ async fn ask(
             let requests = InputRequests::from([("gate".into(), elicitation)]);
             return Ok(InputRequiredResult::new(Some(requests), Some(head)).into());
         }
-        None => json!(peer.peer.create_elicitation(form).await.ok()),
+        None => {
+            let request = ServerRequest::ElicitRequest(ElicitRequest::new(form));
+            json!(peer.peer.send_request(request).await.ok())
+        }
     };
     if response["action"] != "accept" {
         let hint = "Ask them what they want to do; the gate stays open.";
