@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::harness::{Repo, SPEC, has};
 
+#[cfg(unix)]
 const CHECKED_SPEC: &str = "\
 # Search
 

@@ -74,7 +74,7 @@ pub use open::{Ledger, PlanStatus, Target};
 pub use planlog_documents::legacy::Drift;
 pub use planlog_format as format;
 pub use planlog_render as render;
-pub use planlog_store::Error as StorageError;
+pub use planlog_store::{Error as StorageError, real_path};
 pub use planlog_workflow as workflow;
 pub use queries::audit::{AuditItem, AuditReport, AuditScope, Calibration};
 pub use queries::blame::BlameRow;

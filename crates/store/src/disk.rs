@@ -188,15 +188,43 @@ pub(crate) fn sync_tree(folder: &Path) -> Result<()> {
     sync(folder)
 }
 
-/// Syncs a file or a folder. Windows, and some file systems elsewhere, cannot sync a folder, so
-/// their refusal is not an error.
+/// Syncs a file or a folder. Some file systems cannot sync a folder, and that is not an error.
 fn sync(path: &Path) -> Result<()> {
-    let Err(error) = File::open(path).and_then(|file| file.sync_all()) else { return Ok(()) };
-    let is_unsupported = matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported);
-    if is_unsupported || !cfg!(unix) {
+    match try_sync(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome.map_err(Error::at(path)),
+    }
+}
+
+#[cfg(unix)]
+fn try_sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// Windows syncs only what is open for writing. So a read-only file, which planlog cannot have
+/// written, is passed over.
+#[cfg(windows)]
+fn try_sync(path: &Path) -> io::Result<()> {
+    const GENERIC_WRITE: u32 = 0x4000_0000;
+    const ERROR_INVALID_FUNCTION: i32 = 1;
+    const ERROR_NOT_SUPPORTED: i32 = 50;
+    if plain_file(path).is_some_and(|file| file.permissions().readonly()) {
         return Ok(());
     }
-    Err(Error::at(path)(error))
+    open_any(path, GENERIC_WRITE)?.sync_all().map_err(|error| match error.raw_os_error() {
+        Some(ERROR_INVALID_FUNCTION | ERROR_NOT_SUPPORTED) => ErrorKind::Unsupported.into(),
+        _ => error,
+    })
+}
+
+/// Opens a file or a folder, with the rights in `access`.
+#[cfg(windows)]
+pub(crate) fn open_any(path: &Path, access: u32) -> io::Result<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+    File::options().access_mode(access).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
 #[cfg(test)]

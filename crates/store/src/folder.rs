@@ -144,14 +144,17 @@ impl Folder {
         let mut listed = Vec::new();
         for entry in entries {
             let entry = entry.map_err(Error::at(folder))?;
-            match entry.metadata() {
+            let path = entry.path();
+            // On Windows an entry has its folder's copy of the metadata, which may be out of date.
+            let metadata = if cfg!(windows) { path.symlink_metadata() } else { entry.metadata() };
+            match metadata {
                 Ok(metadata) => {
                     let name = entry.file_name().to_string_lossy().into_owned();
-                    listed.push((name, Stamp::from(&metadata)));
+                    listed.push((name, Stamp::new(&path, &metadata)));
                 }
                 // Git may be removing the file at this moment.
                 Err(error) if disk::is_missing(&error) => {}
-                Err(error) => return Err(Error::at(&entry.path())(error)),
+                Err(error) => return Err(Error::at(&path)(error)),
             }
         }
         Ok(listed)
@@ -226,7 +229,8 @@ fn append_or_undo(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let old_length = file.metadata()?.len();
     let written = file.write_all(bytes);
     if written.is_err() {
-        let _ = file.set_len(old_length);
+        // Windows does not shorten a file that is open for appending.
+        let _ = File::options().write(true).open(path).and_then(|file| file.set_len(old_length));
     }
     written
 }

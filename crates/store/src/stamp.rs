@@ -16,7 +16,7 @@ pub struct Stamp {
     /// time, or an earlier time.
     pub modified: Option<Duration>,
     /// The inode's number, and the seconds and nanoseconds of its last change, which no tool can
-    /// set back. All are zero outside Unix.
+    /// set back. On Windows, the file's index and its time of creation.
     inode: (u64, i64, i64),
 }
 
@@ -25,21 +25,28 @@ impl Stamp {
     /// followed.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = fs::symlink_metadata(path).ok()?;
-        Some(Self::from(&metadata))
+        Some(Self::new(path, &metadata))
+    }
+
+    /// The stamp of the file at `path`, whose metadata the caller has already.
+    pub fn new(path: &Path, metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok();
+        let modified = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self { size: metadata.len(), modified, inode: inode(path, metadata) }
     }
 }
 
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let inode = (0, 0, 0);
-        let modified = metadata.modified().ok();
-        let modified = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Self { size: metadata.len(), modified, inode }
-    }
+#[cfg(unix)]
+fn inode(_: &Path, metadata: &Metadata) -> (u64, i64, i64) {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(windows)]
+fn inode(path: &Path, metadata: &Metadata) -> (u64, i64, i64) {
+    use std::os::windows::fs::MetadataExt;
+    // Asking for no access opens even a file that another program holds.
+    let file = crate::disk::open_any(path, 0);
+    let index = file.and_then(winapi_util::file::information).map_or(0, |file| file.file_index());
+    (index, metadata.creation_time().cast_signed(), 0)
 }

@@ -73,7 +73,7 @@ impl Content {
             Err(error) => return Err(Error::io(path)(error)),
         };
         if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-            return Ok(Self::Unread(Stamp::from(&metadata)));
+            return Ok(Self::Unread(Stamp::new(path, &metadata)));
         }
         Ok(Self::of(&fs::read(path).map_err(Error::io(path))?))
     }

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use planlog_format::{Actor, Channel};
-use planlog_store::{Access, Folder};
+use planlog_store::{Access, Folder, real_path};
 use planlog_workflow::{Action, Code, Event, Plan, Proposal};
 
 use crate::commands::redact;
@@ -136,8 +136,8 @@ fn export(reader: &mut PlanReader, out: &Path) -> Result<()> {
         log.pretend(event);
     }
     std::fs::create_dir_all(out).map_err(Error::io(out))?;
-    let real_path = out.canonicalize().map_err(Error::io(out))?;
-    folder.export(log, &plan, Folder::new(real_path))?;
+    let real = real_path(out).map_err(Error::io(out))?;
+    folder.export(log, &plan, Folder::new(real))?;
     Ok(())
 }
 

@@ -70,8 +70,9 @@ impl Ledger {
     pub fn lease(&self, status: &PlanStatus) -> Result<Lease> {
         let key = BlobHash::of(status.folder.as_os_str().as_encoded_bytes()).short();
         let path = self.store_folder().join(format!("run-{key}"));
-        let file =
-            File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
+        // Windows does not lock a file that is open only for appending.
+        let opened = File::options().create(true).append(true).read(true).open(&path);
+        let file = opened.map_err(Error::io(&path))?;
         if file.try_lock().is_err() {
             let name = &status.name;
             let message = format!("another `planlog run` is working on {name}");

@@ -10,7 +10,7 @@ use planlog_workflow::clip;
 
 use crate::env::Env;
 use crate::env::git::Git;
-use crate::env::settings::variable;
+use crate::env::settings::{home_folder, variable};
 use crate::error::Result;
 
 /// The variables by which agent hosts mark the commands that they run, each with its agent's name.
@@ -131,15 +131,16 @@ impl Env {
     fn git_settings_stamps(&self) -> [Option<Stamp>; 4] {
         let under =
             |variable, rest| env::var_os(variable).map(|root| PathBuf::from(root).join(rest));
+        let in_home = |rest| Some(home_folder()?.join(rest));
         let files = [
             self.repo.common().map(|common| common.join("config")),
             env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from),
-            under("HOME", ".gitconfig"),
-            under("XDG_CONFIG_HOME", "git/config").or_else(|| under("HOME", ".config/git/config")),
+            in_home(".gitconfig"),
+            under("XDG_CONFIG_HOME", "git/config").or_else(|| in_home(".config/git/config")),
         ];
         files.map(|file| {
-            let metadata = file?.metadata().ok()?;
-            Some(Stamp::from(&metadata))
+            let file = file?;
+            Some(Stamp::new(&file, &file.metadata().ok()?))
         })
     }
 }

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use planlog_format::Timestamp;
+use planlog_store::{real_path, with_slashes};
 use planlog_workflow::Code;
 
 use crate::env::clock::Clock;
@@ -62,7 +63,7 @@ impl Env {
 
     /// The surroundings of a caller who stands in `directory`.
     pub fn at(directory: &Path) -> Result<Self> {
-        let directory = directory.canonicalize().map_err(Error::io(directory))?;
+        let directory = real_path(directory).map_err(Error::io(directory))?;
         let repo = Repo::discover(&directory)?;
         Ok(Self { directory, ..Self::new(repo) })
     }
@@ -104,11 +105,11 @@ impl Env {
         for folder in self.directory.ancestors().take_while(|dir| dir.starts_with(self.checkout()))
         {
             if let Ok(way_down) = path.strip_prefix(folder) {
-                return way_up.join(way_down).display().to_string();
+                return with_slashes(&way_up.join(way_down));
             }
             way_up.push("..");
         }
-        path.display().to_string()
+        with_slashes(path)
     }
 
     /// Where a plan may be: this checkout, and for a linked worktree the main one too.

@@ -1,7 +1,7 @@
 //! Other programs: running one to its end, and asking whether one has ended.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -66,6 +66,11 @@ pub(crate) fn own_id() -> u32 {
     std::process::id()
 }
 
+/// The system's folder for this user's temporary files.
+pub(crate) fn temporary_folder() -> PathBuf {
+    std::env::temp_dir()
+}
+
 /// A file that holds `bytes` for another program to read. It is deleted when dropped.
 pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
     let write = || {
@@ -73,7 +78,7 @@ pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
         file.write_all(bytes)?;
         Ok(file)
     };
-    write().map_err(Error::io(&std::env::temp_dir()))
+    write().map_err(Error::io(&temporary_folder()))
 }
 
 /// Whether no process has this id. A process that belongs to another user counts as running.
@@ -82,10 +87,4 @@ pub(crate) fn has_ended(id: u32) -> bool {
     use rustix::process::{Pid, test_kill_process};
     let pid = i32::try_from(id).ok().and_then(Pid::from_raw);
     pid.is_none_or(|pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
-}
-
-/// Where a process cannot be asked after, it counts as running.
-#[cfg(not(unix))]
-pub(crate) fn has_ended(_: u32) -> bool {
-    false
 }

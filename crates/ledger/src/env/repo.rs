@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use planlog_store::{Folder, Stamp};
+use planlog_store::{Folder, Stamp, real_path};
 
 use super::roots::Roots;
 use crate::error::{Error, Result};
@@ -114,7 +114,7 @@ impl Repo {
             let own = common.join("worktrees").join(&id);
             if let Some(dot_git) = if_present(&own.join("gitdir"), fs::read_to_string)?
                 && let Some(root) = own.join(dot_git.trim()).parent()
-                && let Some(root) = if_present(root, fs::canonicalize)?
+                && let Some(root) = if_present(root, real_path)?
             {
                 checkouts.push(Checkout::new(root, id));
             }
@@ -182,7 +182,7 @@ impl WorkTree {
     /// exist. A path inside `.git` is in no working tree.
     pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
         for ancestor in path.ancestors() {
-            let Some(real) = if_present(ancestor, fs::canonicalize)? else { continue };
+            let Some(real) = if_present(ancestor, real_path)? else { continue };
             let tree = Self::above(&real)?.filter(|tree| !real.starts_with(tree.root.join(".git")));
             let missing = path.strip_prefix(ancestor).unwrap_or(path);
             let whole = real.components().chain(missing.components()).collect();
@@ -216,9 +216,9 @@ impl WorkTree {
         let Some(own) = pointer.strip_prefix("gitdir:").map(|own| root.join(own.trim())) else {
             return Ok(None);
         };
-        let own = if_present(&own, fs::canonicalize)?.unwrap_or(own);
+        let own = if_present(&own, real_path)?.unwrap_or(own);
         let common = if_present(&own.join("commondir"), fs::read_to_string)?.unwrap_or_default();
-        let common = if_present(&own.join(common.trim()), fs::canonicalize)?;
+        let common = if_present(&own.join(common.trim()), real_path)?;
         Ok(Some(Self { root: root.into(), own, common }))
     }
 }

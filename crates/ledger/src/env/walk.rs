@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use planlog_store::with_slashes;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
@@ -39,6 +40,5 @@ pub(crate) fn is_plain(entry: &DirEntry) -> bool {
 /// The path of `file` within `folder`, with `/` between its parts. Bytes that are not UTF-8 are
 /// replaced.
 pub(crate) fn name(folder: &Path, file: &Path) -> String {
-    let relative = file.strip_prefix(folder).unwrap_or(file);
-    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    with_slashes(file.strip_prefix(folder).unwrap_or(file))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use planlog_documents::decode;
 use planlog_render::overrides::Overrides;
-use planlog_store::{Folder, Stamp};
+use planlog_store::{Folder, Stamp, real_path};
 use planlog_workflow::{BuiltIn, Override};
 
 use crate::env::git::GitFolder;
@@ -262,7 +262,7 @@ fn stamp_key(checkout: &Checkout) -> String {
 pub(crate) fn folder(session: &Session, checkout: &Checkout) -> Result<Folder> {
     let plans = checkout.path_of(&Root::shared(BuiltIn::DEFAULT.root()))?;
     let claude = plans.parent().unwrap_or(&checkout.root);
-    let without_links = claude.canonicalize().unwrap_or_else(|_| claude.into());
+    let without_links = real_path(claude).unwrap_or_else(|_| claude.into());
     Ok(session.for_writing(Folder::new(without_links)))
 }
 

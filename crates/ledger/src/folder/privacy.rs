@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use planlog_store::{real_path, with_slashes};
 use planlog_workflow::{Code, DocName};
 
 use super::{IgnoreFile, PlanFolder};
@@ -59,7 +60,7 @@ pub(crate) fn check_shareable(
         return Ok(());
     }
     // A link can have a harmless name, and so can the file that an ignored link leads to.
-    let real = file.canonicalize().map_err(Error::io(file))?;
+    let real = real_path(file).map_err(Error::io(file))?;
     let mut spellings = vec![real.as_path()];
     if file.is_symlink() {
         spellings.push(file);
@@ -90,7 +91,7 @@ fn is_in_ignored_repository(env: &Env, folder: &Path) -> Result<bool> {
         return Ok(false);
     }
     let Ok(nested) = inner.root.strip_prefix(env.checkout()) else { return Ok(false) };
-    Git::at(env.checkout()).ignores(&format!("{}/", nested.display())).map_err(ignored_unknown)
+    Git::at(env.checkout()).ignores(&format!("{}/", with_slashes(nested))).map_err(ignored_unknown)
 }
 
 impl PlanFolder<'_> {

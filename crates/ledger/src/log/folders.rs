@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use planlog_store::Folder;
+use planlog_store::{Folder, real_path};
 
 use super::{LEDGER, has_journal};
 use crate::env::repo::Checkout;
@@ -27,7 +27,7 @@ impl Checkout {
     }
 
     fn holds_target_of(&self, link: &Path) -> bool {
-        let Ok(target) = link.canonicalize() else { return false };
+        let Ok(target) = real_path(link) else { return false };
         target.starts_with(&self.root) && !target.starts_with(self.root.join(".git"))
     }
 

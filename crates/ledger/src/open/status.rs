@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use planlog_render::FileTable;
+use planlog_store::with_slashes;
 use planlog_workflow::{Due, Next, State, Summary, list};
 
 use crate::env::settings;
@@ -76,7 +77,7 @@ impl PlanStatus {
     /// keeps some documents outside its folder.
     pub fn shown_path(&self, file: &str) -> String {
         match &self.memory {
-            Some(_) => self.path_of(file).display().to_string(),
+            Some(_) => with_slashes(&self.path_of(file)),
             None => format!("{}/{file}", self.shown_folder),
         }
     }

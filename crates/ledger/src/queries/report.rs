@@ -12,7 +12,7 @@ use planlog_format::{BlobHash, EventId};
 use planlog_render::FileTable;
 use planlog_render::pull_request::Description;
 use planlog_render::report::{Page, Subject};
-use planlog_store::{AfterPowerCut, Folder, replace};
+use planlog_store::{AfterPowerCut, Folder, replace, with_slashes};
 use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
@@ -229,7 +229,7 @@ impl Exposure {
             return Ok(Self::Unseen);
         };
         let git = Git::at(folder);
-        let file = out.strip_prefix(folder).unwrap_or(&out).to_string_lossy();
+        let file = with_slashes(out.strip_prefix(folder).unwrap_or(&out));
         Ok(if git.ignores(&file)? {
             Self::Unseen
         } else if git.tracks(&file)? {

@@ -1,9 +1,9 @@
 //! `why` for code: from a line, a file or a commit to the planned work that it came from.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, PathBuf};
 
-use planlog_store::{Access, Stamp};
+use planlog_store::{Access, Stamp, real_path};
 use planlog_workflow::Code;
 
 use super::origins::CodeExplanation;
@@ -297,9 +297,7 @@ impl Ledger {
                 path.push(part);
             }
         }
-        if let (Some(Ok(folder)), Some(name)) =
-            (path.parent().map(Path::canonicalize), path.file_name())
-        {
+        if let (Some(Ok(folder)), Some(name)) = (path.parent().map(real_path), path.file_name()) {
             path = folder.join(name);
         }
         path.starts_with(self.checkout()).then(|| walk::name(self.checkout(), &path))

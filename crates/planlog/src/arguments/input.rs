@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use planlog_ledger::workflow::Code;
-use planlog_ledger::{Error, Result, read_input, text_of, within_limit};
+use planlog_ledger::{Error, Result, read_input, real_path, text_of, within_limit};
 
 /// Where a command's files and standard input come from.
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Input {
     pub fn path(&self, path: &Path) -> Result<PathBuf> {
         let full = if path == Path::new("-") { path.into() } else { self.directory.join(path) };
         if let Some(root) = &self.confined_to
-            && !full.canonicalize().map_err(Error::io(&full))?.starts_with(root)
+            && !real_path(&full).map_err(Error::io(&full))?.starts_with(root)
         {
             let message = format!("{} is outside the checkout", path.display());
             let hint = "Give `-` for the file, and its content as `text`.";

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use planlog_store::Folder;
+use planlog_store::{Folder, real_path};
 use planlog_workflow::{Code, PlanRoot};
 
 use super::sources::{Source, Sources};
@@ -45,7 +45,7 @@ pub(super) fn in_project(checkout: &Checkout, project: &Path) -> Result<Vec<Path
     }
     let mut found = Vec::new();
     for root in roots {
-        if let Ok(real) = project.join(root).canonicalize()
+        if let Ok(real) = real_path(&project.join(root))
             && real.starts_with(&checkout.root)
         {
             found.append(&mut below(checkout, &real, MAX_DEPTH)?);
@@ -56,7 +56,7 @@ pub(super) fn in_project(checkout: &Checkout, project: &Path) -> Result<Vec<Path
 
 fn below(checkout: &Checkout, folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     let is_own = |root: &Root| {
-        let real = checkout.root.join(root.path.as_str()).canonicalize();
+        let real = real_path(&checkout.root.join(root.path.as_str()));
         real.is_ok_and(|real| folder.starts_with(real))
     };
     // A repository within this one, such as a submodule, has a ledger of its own.
@@ -119,8 +119,7 @@ pub(super) fn add_sources(
 
 /// The folder, from the top of the checkout, of a plan called `name` that is not in `folder`.
 fn followed_elsewhere(checkout: &Checkout, name: &str, folder: &Path) -> Option<String> {
-    let is_other =
-        |path: &Path| has_journal(path) && path.canonicalize().is_ok_and(|it| it != folder);
+    let is_other = |path: &Path| has_journal(path) && real_path(path).is_ok_and(|it| it != folder);
     let (root, _) = checkout.candidates(name).find(|(_, path)| is_other(path))?;
     Some(root.folder(name))
 }
@@ -138,7 +137,7 @@ fn source(ledger: &Ledger, checkout: &Checkout, name: &str, folder: &Path) -> Re
 /// The root that has `folder` directly in it, if the checkout has such a root of another tool's.
 fn known_root<'c>(checkout: &'c Checkout, folder: &Path) -> Option<&'c Root> {
     checkout.roots.guests().iter().find(|root| {
-        let real = checkout.root.join(root.path.as_str()).canonicalize();
+        let real = real_path(&checkout.root.join(root.path.as_str()));
         real.is_ok_and(|real| folder.parent() == Some(&real))
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use planlog_store::{Access, Folder};
+use planlog_store::{Access, Folder, real_path};
 use planlog_workflow::{BuiltIn, Code, Created, Workflow};
 
 use super::{guests, strangers};
@@ -107,8 +107,8 @@ impl<'a> Finder<'a> {
                 if is_plan_folder(&folder) {
                     single_plan_folders.push(folder);
                 }
-            } else if let Ok(real_path) = checkout.path_of(root)?.canonicalize() {
-                shared_roots.push(real_path);
+            } else if let Ok(real) = real_path(&checkout.path_of(root)?) {
+                shared_roots.push(real);
             }
         }
         Ok(Self { ledger, checkout, shared_roots, single_plan_folders })
@@ -130,7 +130,7 @@ impl<'a> Finder<'a> {
     /// A file of a plan stands for that plan's folder. Any other file is taken as a state for the
     /// named plan, or for the only one.
     fn locate(&self, path: &Path, name: Option<&PlanName>) -> Result<Location> {
-        let path = path.canonicalize().map_err(Error::io(path))?;
+        let path = real_path(path).map_err(Error::io(path))?;
         let parent = match path.parent() {
             Some(parent) if path.is_file() => parent,
             _ => return Ok(Location { folder: path, state_file: None }),
@@ -275,7 +275,7 @@ fn is_plan_folder(folder: &Path) -> bool {
     hand_kept::workflow_of(folder).is_some()
 }
 
-/// Whether `path` exists and, with its links followed, is `real_path`.
-fn resolves_to(path: &Path, real_path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|resolved| resolved == real_path)
+/// Whether `path` exists and, with its links followed, is `real`.
+fn resolves_to(path: &Path, real: &Path) -> bool {
+    real_path(path).is_ok_and(|resolved| resolved == real)
 }

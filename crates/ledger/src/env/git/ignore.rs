@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use planlog_store::with_slashes;
+
 use super::{Git, words};
 use crate::env::repo;
 use crate::error::Result;
@@ -22,7 +24,7 @@ impl Git<'_> {
         }
         if existing != self.directory {
             let below = self.directory.strip_prefix(existing).unwrap_or(self.directory);
-            return Git::at(existing).ignored_below(&format!("{}/", below.display()), &names);
+            return Git::at(existing).ignored_below(&format!("{}/", with_slashes(below)), &names);
         }
         let mut input = String::new();
         for name in &names {

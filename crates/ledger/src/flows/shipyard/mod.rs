@@ -21,7 +21,7 @@ mod tasks;
 
 use std::path::{Path, PathBuf};
 
-use planlog_store::Folder;
+use planlog_store::{Folder, real_path};
 use planlog_workflow::{BuiltIn, Code, Flow, Plan, shipyard};
 
 use crate::env::git::GitFolder;
@@ -69,7 +69,7 @@ impl Ledger {
         directory: &Path,
         chosen: Option<&PlanName>,
     ) -> Result<Shipyard<'_>> {
-        let here = directory.canonicalize().map_err(Error::io(directory))?;
+        let here = real_path(directory).map_err(Error::io(directory))?;
         self.env.directory.clone_from(&here);
         self.project_at(here, chosen)
     }
@@ -81,7 +81,7 @@ impl Ledger {
         directory: &Path,
         chosen: Option<&PlanName>,
     ) -> Result<Shipyard<'_>> {
-        let here = directory.canonicalize().map_err(Error::io(directory))?;
+        let here = real_path(directory).map_err(Error::io(directory))?;
         let Repo { checkout, tree } = &self.env.repo;
         let is_top = |directory: &Path| {
             (tree.is_some() && directory == checkout)
