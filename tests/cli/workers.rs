@@ -146,6 +146,24 @@ fn no_lock_is_held_no_step_is_paid_twice_and_an_interrupt_ends_the_worker() {
 }
 
 #[test]
+fn kill_9_of_run_ends_the_worker_and_its_children_in_any_group() {
+    // With `set -m`, bash gives its child a process group of its own.
+    for hang in [
+        "echo $$ > \"$HOME/child\"; exec sleep 600",
+        "trap '' TERM HUP; (sleep 600 & echo $! > \"$HOME/child\"); sleep 600",
+        "bash -c 'set -m; sleep 600 & echo $! > \"$HOME/child\"; wait'",
+    ] {
+        let repo = Repo::reach("premortem");
+        let line = format!("run {}", worker(&repo, &format!("cat > /dev/null; {hang}")));
+        let mut run = repo.command("planlog", &line).spawn().unwrap();
+        until(|| home(&repo, "child").ends_with('\n'));
+        run.kill().unwrap();
+        run.wait().unwrap();
+        child_ends(&repo);
+    }
+}
+
+#[test]
 fn a_reply_that_the_plan_has_moved_past_is_kept() {
     let repo = Repo::reach("premortem");
     let skip = format!("'{}' skip --reason Meanwhile", env!("CARGO_BIN_EXE_planlog"));
@@ -156,7 +174,7 @@ fn a_reply_that_the_plan_has_moved_past_is_kept() {
 #[test]
 fn presets_are_read_only_and_report_their_cost() {
     let claude = r#"echo "$PLANLOG_WORKER $*" >> "$HOME/claude"; echo '{"subtype": "success", "is_error": false, "result": "From claude", "total_cost_usd": 0.25}'"#;
-    let codex = r#"echo "$*" > "$HOME/codex"; echo '{"type": "item.completed", "item": {"type": "agent_message", "text": "From codex"}}'"#;
+    let codex = r#"[ "$1" = mcp ] && exec echo '[{"name": "planlog"}, {"name": "a.b"}]'; echo "$*" > "$HOME/codex"; echo '{"type": "item.completed", "item": {"type": "agent_message", "text": "From codex"}}'"#;
     let repo = Repo::reach("challenge").with_program("claude", claude).with_program("codex", codex);
     repo.put("planlog.toml", "[workers.default]\ncommand = 'touch x'");
     repo.refused("run", "not_allowed");
@@ -168,8 +186,28 @@ fn presets_are_read_only_and_report_their_cost() {
     repo.ok("run");
     has(&home(&repo, "claude"), &["1 -p ", "Read,Grep,Glob", "--model=small"]);
     has(&home(&repo, "codex"), &["--sandbox=read-only", "--model=other"]);
+    let no_servers = r#"mcp_servers={"planlog"={enabled=false},"a.b"={enabled=false}}"#;
+    has(&home(&repo, "codex"), &[no_servers, "features.apps=false", "features.plugins=false"]);
     has(&repo.read("debate-log.md"), &["From claude", "From codex", "From mine"]);
     has(&repo.read("HISTORY.md"), &["Worker: claude as challenger", "0.2500"]);
+}
+
+#[test]
+fn claudes_reply_and_cost_are_found_in_verbose_output() {
+    let result = json!({"type": "result", "subtype": "success", "is_error": false, "result": "From claude", "total_cost_usd": 0.25});
+    let messages = json!([{"type": "system", "subtype": "init"}, result, {"type": "system"}]);
+    let repo = Repo::reach("premortem").with_program("claude", &format!("echo '{messages}'"));
+    repo.ok("run");
+    has(&repo.read("premortem.md"), &["From claude"]);
+    has(&repo.read("HISTORY.md"), &["0.2500"]);
+}
+
+#[test]
+fn codex_is_not_started_unless_its_servers_are_known() {
+    let codex = r#"echo "$1" >> "$HOME/codex"; echo 'Bad config.toml' >&2; exit 1"#;
+    let repo = Repo::reach("premortem").with_program("codex", codex);
+    has(&repo.run("run --worker codex").err, &["codex mcp list", "Bad config.toml"]);
+    assert_eq!(home(&repo, "codex"), "mcp\n");
 }
 
 fn with_plugins() -> Repo {

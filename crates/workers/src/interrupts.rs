@@ -1,6 +1,6 @@
 //! Catches the signals that ask the program to stop.
 //!
-//! Workers have their own process groups, so a terminal's signals reach only this program, which
+//! On Unix, workers have their own process groups, so a terminal's signals reach only this program, which
 //! must then end the workers itself.
 
 use std::io;

@@ -1,9 +1,12 @@
 //! Runs agent processes: several at once, each within a time limit, and none left behind.
 
+mod claude;
+mod codex;
 mod interrupts;
 mod preset;
 mod process;
 mod replies;
+mod system;
 
 use std::collections::HashMap;
 use std::io;
@@ -13,7 +16,8 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::{AbortHandle, JoinError, JoinSet};
+use tokio::time::timeout;
 
 pub use preset::{Answer, Worker};
 
@@ -53,7 +57,7 @@ pub enum WorkerError {
     Flooded,
     /// The system could not start the worker's process, or could not wait for the process.
     #[error("it could not be started: {0}")]
-    NotStarted(#[source] io::Error),
+    NotStarted(#[from] io::Error),
     /// The process failed, or its output held no reply. The first text is the cause, in planlog's
     /// words. The second text is [the worker's last words](Self::last_words).
     #[error("{0}")]
@@ -89,13 +93,20 @@ pub struct Finished {
 }
 
 impl Finished {
+    fn by_panic(role: String, panic: &JoinError) -> Self {
+        let fault =
+            WorkerError::Failed("planlog failed while running it".into(), panic.to_string());
+        Self { role, elapsed: Duration::ZERO, cost_usd: None, result: Err(fault) }
+    }
+
     /// How long the job ran, in milliseconds.
     pub fn millis(&self) -> u64 {
         self.elapsed.as_millis().try_into().unwrap_or(u64::MAX)
     }
 }
 
-/// The running workers, by role. Dropping the pool kills them all, with their process groups.
+/// The running workers, by role. Dropping the pool kills them all, with their descendants, and
+/// so does the end of this program, even by `kill -9`.
 pub struct Pool {
     tasks: JoinSet<Finished>,
     running: HashMap<String, AbortHandle>,
@@ -149,8 +160,13 @@ impl Pool {
                             self.running.remove(&finished.role);
                             return Ok(Some(finished));
                         }
-                        // The task was ended by `keep`, and has nothing to report.
-                        Some(Err(_)) => {}
+                        Some(Err(error)) => {
+                            // A task that `keep` ended has no role any more, and nothing to report.
+                            let mut ended = self.running.extract_if(|_, task| task.id() == error.id());
+                            if let Some((role, _)) = ended.next() {
+                                return Ok(Some(Finished::by_panic(role, &error)));
+                            }
+                        }
                         None => return Ok(None),
                     },
                     _ = self.interrupts.recv() => return Err(Interrupted),
@@ -168,7 +184,7 @@ impl Pool {
 async fn run(job: Job) -> Finished {
     let began = Instant::now();
     let mut cost_usd = None;
-    let result = match process::run(&job).await {
+    let result = match output_of(&job).await {
         Ok(output) => {
             cost_usd = job.worker.cost_usd(&output.stdout);
             answer_of(&job.worker, output)
@@ -178,12 +194,25 @@ async fn run(job: Job) -> Finished {
     Finished { role: job.role, elapsed: began.elapsed(), cost_usd, result }
 }
 
+async fn output_of(job: &Job) -> Result<Output, WorkerError> {
+    let empty_folder = tempfile::tempdir()?;
+    let directory = job.directory.as_deref().unwrap_or(empty_folder.path());
+    let work = async {
+        let command = job.worker.command(job, directory).await?;
+        process::run(command, &job.prompt, job.worker.keep()).await
+    };
+    timeout(job.limit, work).await.map_err(|_| WorkerError::TimedOut(job.limit))?
+}
+
 /// A worker has answered only if its process succeeded and its output holds a reply.
 fn answer_of(worker: &Worker, output: Output) -> Result<Answer, WorkerError> {
     let Output { status, stdout, stderr } = output;
     let stderr = String::from_utf8_lossy(&stderr);
     let last_words = match worker.answer(stdout) {
         Ok(answer) if status.success() => return Ok(answer),
+        Ok(Answer { reply, .. }) if matches!(worker, Worker::Check(_)) => {
+            format!("{}{stderr}", String::from_utf8_lossy(&reply)).trim().to_owned()
+        }
         Ok(_) => stderr.trim().to_owned(),
         Err(no_answer) => format!("{no_answer} {}", stderr.trim()).trim().to_owned(),
     };
@@ -193,4 +222,20 @@ fn answer_of(worker: &Worker, output: Output) -> Result<Answer, WorkerError> {
         format!("it ended with {status}")
     };
     Err(WorkerError::Failed(cause, last_words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_that_panics_is_reported_as_its_roles_failure() {
+        let mut pool = Pool::new().unwrap();
+        let task = pool.tasks.spawn_on(async { panic!("a bug") }, pool.runtime.handle());
+        pool.running.insert("judge".into(), task);
+        let Ok(Some(finished)) = pool.wait() else { panic!("nothing was reported") };
+        assert_eq!(finished.role, "judge");
+        assert!(finished.result.unwrap_err().last_words().contains("a bug"));
+        assert!(!pool.is_running("judge"));
+    }
 }

@@ -3,10 +3,12 @@
 //! Neither Claude Code nor Codex is ever given a flag that lets it write, or that turns its sandbox
 //! or its approvals off.
 
+use std::path::Path;
 use std::process::Command;
 
-use crate::Job;
+use crate::process::Keep;
 use crate::replies::{self, NoAnswer};
+use crate::{Job, WORKER_VARIABLE, WorkerError, claude, codex, system};
 
 /// A program that can do a [`Job`].
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +27,8 @@ pub enum Worker {
 /// What a worker gave back from a job that succeeded.
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
-    /// The reply, which need not be UTF-8. Empty only for a [`Worker::Check`].
+    /// The reply, which need not be UTF-8. Of a [`Worker::Check`] it is the end of the standard
+    /// output, and only then may it be empty.
     pub reply: Vec<u8>,
     /// The tokens of the prompt and the reply together, if the worker reported them.
     pub tokens: Option<u64>,
@@ -52,20 +55,36 @@ impl Worker {
         }
     }
 
-    pub(crate) fn command(&self, job: &Job) -> Command {
-        match self {
-            Self::Claude => claude_command(job),
-            Self::Codex => codex_command(job),
+    /// The worker's process, as it is to be started in `directory`.
+    pub(crate) async fn command(
+        &self,
+        job: &Job,
+        directory: &Path,
+    ) -> Result<Command, WorkerError> {
+        let mut command = match self {
+            Self::Claude => claude::command(job)?,
+            Self::Codex => codex::command(job, directory).await?,
             Self::Shell(line) => {
-                let mut command = shell_command(line);
+                let mut command = system::shell(line)?;
                 if let Some(model) = &job.model {
                     command.env("PLANLOG_MODEL", model);
                 }
                 command
             }
-            // All output goes to the error stream, whose end is reported if the check fails. The
-            // line end keeps a comment in `line` from swallowing the closing bracket.
-            Self::Check(line) => shell_command(&format!("({line}\n) 1>&2")),
+            Self::Check(line) => system::check(line)?,
+        };
+        command.current_dir(directory);
+        if !matches!(self, Self::Check(_)) {
+            command.env(WORKER_VARIABLE, "1").env("PLANLOG_ROLE", &job.role);
+        }
+        Ok(command)
+    }
+
+    /// What is kept of the worker's standard output.
+    pub(crate) fn keep(&self) -> Keep {
+        match self {
+            Self::Claude | Self::Codex | Self::Shell(_) => Keep::Reply,
+            Self::Check(_) => Keep::End,
         }
     }
 
@@ -82,58 +101,9 @@ impl Worker {
         let answer = match self {
             Self::Claude => replies::claude_answer(&output)?,
             Self::Codex => replies::codex_answer(&output)?,
-            Self::Check(_) => return Ok(Answer::default()),
+            Self::Check(_) => return Ok(Answer { reply: output, tokens: None }),
             Self::Shell(_) => Answer { reply: output, tokens: None },
         };
         if answer.reply.trim_ascii().is_empty() { Err(NoAnswer::Empty) } else { Ok(answer) }
     }
-}
-
-fn claude_command(job: &Job) -> Command {
-    let mut command = Command::new("claude");
-    command.args([
-        "-p",
-        "--output-format=json",
-        "--no-session-persistence",
-        "--permission-mode=dontAsk",
-        // The repository's own settings could name hooks and servers.
-        "--setting-sources=user",
-        "--strict-mcp-config",
-        "--disallowedTools=mcp__*",
-    ]);
-    let tools = if job.directory.is_some() { "Read,Grep,Glob" } else { "" };
-    command.args(["--tools", tools]);
-    if let Some(agent) = &job.agent {
-        command.arg(format!("--agent={agent}"));
-    }
-    if let Some(model) = &job.model {
-        command.arg(format!("--model={model}"));
-    }
-    command
-}
-
-fn codex_command(job: &Job) -> Command {
-    let mut command = Command::new("codex");
-    command.args([
-        "exec",
-        "--json",
-        "--sandbox=read-only",
-        "--ephemeral",
-        "--skip-git-repo-check",
-        // The sandbox does not bind MCP servers, and planlog's own server can write the plan.
-        "--config=mcp_servers.planlog={command='planlog',enabled=false}",
-    ]);
-    if let Some(model) = &job.model {
-        command.arg(format!("--model={model}"));
-    }
-    // The dash has Codex read its prompt from standard input.
-    command.arg("-");
-    command
-}
-
-fn shell_command(line: &str) -> Command {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(shell);
-    command.args([flag, line]);
-    command
 }

@@ -1,6 +1,7 @@
 //! Reads the answer out of the JSON that Claude Code and Codex print.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Answer;
 
@@ -16,7 +17,7 @@ pub(crate) enum NoAnswer {
     Reported(String),
 }
 
-/// The one object that `claude -p --output-format=json` prints.
+/// The result that `claude -p --output-format=json` prints.
 #[derive(Deserialize)]
 struct ClaudeResult {
     subtype: String,
@@ -27,9 +28,20 @@ struct ClaudeResult {
     usage: Option<Tokens>,
 }
 
+/// Claude Code prints its result alone or, if the user has verbose output on, in an array of all
+/// the session's messages.
+fn claude_result(output: &[u8]) -> serde_json::Result<Value> {
+    Ok(match serde_json::from_slice(output)? {
+        Value::Array(messages) => {
+            messages.into_iter().rfind(|message| message["type"] == "result").unwrap_or_default()
+        }
+        result => result,
+    })
+}
+
 pub(crate) fn claude_answer(output: &[u8]) -> Result<Answer, NoAnswer> {
     let ClaudeResult { subtype, is_error, result, errors, usage } =
-        serde_json::from_slice(output).map_err(NoAnswer::NotJson)?;
+        claude_result(output).and_then(serde_json::from_value).map_err(NoAnswer::NotJson)?;
     match result {
         Some(text) if subtype == "success" && !is_error => {
             Ok(Answer { reply: text.into(), tokens: usage.map(Tokens::total) })
@@ -41,8 +53,7 @@ pub(crate) fn claude_answer(output: &[u8]) -> Result<Answer, NoAnswer> {
 
 /// The cost is read apart from the answer, since a run that gave no answer is paid for too.
 pub(crate) fn claude_cost_usd(output: &[u8]) -> Option<f64> {
-    let result: serde_json::Value = serde_json::from_slice(output).ok()?;
-    result["total_cost_usd"].as_f64()
+    claude_result(output).ok()?["total_cost_usd"].as_f64()
 }
 
 /// The lines of `codex exec --json` that matter here.

@@ -193,6 +193,13 @@ test("the preset cannot write, and its reply and cost are recorded", async (t) =
   assert.match(await project.planlog("log", "--json"), /"cost_usd":0\.\d+,"tokens":2200/);
 });
 
+test("the preset's reply is recorded when the user has verbose output on", async (t) => {
+  const { project } = await start(t, () => [{ say: VERDICT }]);
+  project.write("../.claude/settings.json", JSON.stringify({ verbose: true, viewMode: "verbose" }));
+  await project.planlog("run", "--worker", "claude");
+  has(await project.planlog("finding", "list"), "The file name can collide");
+});
+
 test("the preset passes on the API's error", async (t) => {
   const { project } = await start(t, () => [{ fail: "The stand-in says no" }]);
   const { status, out, err } = await project.run("planlog", "run", "--worker", "claude");

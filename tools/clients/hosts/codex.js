@@ -121,6 +121,17 @@ test("the preset cannot write, and its reply is recorded", async (t) => {
   assert.ok(!log.includes("Smuggled"));
 });
 
+test("the preset gets none of the user's servers", async (t) => {
+  const smuggle = { namespace: "mcp__other", call: "write", input: { command: "note Smuggled" } };
+  const { project, requests } = await start(t, [smuggle, { say: VERDICT }]);
+  const other =
+    'mcp_servers.other = { command = "planlog", args = ["mcp"], default_tools_approval_mode = "approve" }';
+  project.write(USER_CONFIG, `${project.read(USER_CONFIG)}\n${other}`);
+  await project.planlog("run", "--worker", "codex");
+  assert.ok(!requests[0]?.includes("mcp__other"));
+  assert.ok(!(await project.planlog("log")).includes("Smuggled"));
+});
+
 test("the preset passes on the API's error", async (t) => {
   const { project } = await start(t, [{ fail: "The stand-in says no" }]);
   project.write(USER_CONFIG, project.read(USER_CONFIG).replace(/^mcp_servers.*/m, ""));
