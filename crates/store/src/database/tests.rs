@@ -194,6 +194,21 @@ fn a_power_cut_while_the_file_grows_loses_no_commit() {
     assert!(disk.trace().contains(&"length"));
 }
 
+/// The backend never shrinks the file, so space that redb grows into may hold old bytes.
+#[test]
+fn redb_needs_no_zeros_in_space_that_it_grows_into() {
+    let (disk, rows) = used_store();
+    let mut file = disk.live();
+    let stated_length = file.len();
+    file.resize(8 * stated_length, 0xa5);
+    let disk = ModelDisk::holding(file);
+    let rows = check_power_cuts(&disk, writer(&disk).unwrap(), &rows, batch(7, 1, stated_length));
+    assert!(!disk.trace().contains(&"length"), "the old bytes were not grown into");
+    assert_eq!(all_rows(reader(&disk).unwrap()).unwrap(), rows);
+    let mut plain = redb::Builder::new().create_with_backend(disk.backend().unwrap()).unwrap();
+    assert!(plain.check_integrity().unwrap());
+}
+
 #[test]
 fn what_a_writer_finds_after_a_kill_outlasts_a_power_cut() {
     let (whole, old) = used_store();
