@@ -15,7 +15,7 @@ pub struct Segment {
     pub blobs: Vec<Blob>,
     /// The lines that could not be used, in the order of the file.
     pub damaged: Vec<DamagedLine>,
-    /// The number, counted from 1, of the first line that git wrote to mark a conflict.
+    /// The number, counted from 1, of the first line that git or jj wrote to mark a conflict.
     pub conflict: Option<usize>,
     /// Whether the file has the line that [closes a journal of format 1](Entry::fence).
     pub has_fence: bool,
@@ -58,13 +58,19 @@ impl Segment {
         let mut start = 0;
         let line_ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
         for (number, end) in (1..).zip(line_ends) {
-            let line = bytes[start..end].trim_ascii();
+            let mut line = bytes[start..end].trim_ascii();
             start = end + 1;
-            if line.is_empty() {
+            if is_conflict_marker(line) || is_jj_marker(line) {
+                segment.conflict.get_or_insert(number);
                 continue;
             }
-            if is_conflict_marker(line) {
-                segment.conflict.get_or_insert(number);
+            // jj shows one side of a conflict as a diff.
+            if segment.conflict.is_some()
+                && let [b'+' | b'-', rest @ ..] = line
+            {
+                line = rest;
+            }
+            if line.is_empty() {
                 continue;
             }
             if line.starts_with(BLOB_LINE_START.as_bytes()) {
@@ -124,4 +130,9 @@ fn admit_replacements(segments: &mut [Segment], mismatches: Vec<Mismatch>) {
 /// Whether git wrote this line to mark a conflict.
 pub fn is_conflict_marker(line: &[u8]) -> bool {
     [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"].iter().any(|mark| line.starts_with(*mark))
+}
+
+/// Whether this is one of the lines that jj writes between git's first and last markers.
+fn is_jj_marker(line: &[u8]) -> bool {
+    [b"%%%%%%%", br"\\\\\\\", b"+++++++", b"-------"].iter().any(|mark| line.starts_with(*mark))
 }

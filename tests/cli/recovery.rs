@@ -152,6 +152,32 @@ fn a_journal_is_read_as_a_set() {
 }
 
 #[test]
+fn a_conflict_that_jj_left_in_a_journal_loses_no_event() {
+    let repo = Repo::reach("specify");
+    (1..=4).for_each(|n| drop(repo.ok(&format!("note number-{n}"))));
+    let (sound, log) = (repo.journal(), repo.log());
+    let lines: Vec<_> = sound.lines().collect();
+    let (shared, [kept, removed, added, other]) = lines.split_last_chunk().unwrap();
+    let (shared, to) = (shared.join("\n"), r"\\\\\\\");
+    for conflict in [
+        format!(
+            "%%%%%%% diff from: a\n{to}  to: b\n {kept}\n-{removed}\n+{added}\n+\n+++++++ c\n{other}"
+        ),
+        format!("+++++++ b\n{kept}\n{added}\n------- a\n{removed}\n+++++++ c\n{other}"),
+    ] {
+        let text = format!(
+            "{shared}\n<<<<<<< conflict 1 of 1\n{conflict}\n>>>>>>> conflict 1 of 1 ends\n"
+        );
+        repo.write(&repo.segment(), text);
+        fs::remove_file(repo.root.join(STORE)).unwrap();
+        assert_eq!(repo.log(), log);
+        has(&repo.run("verify").out, &["is a merge-conflict marker"]);
+        repo.ok("rebuild");
+        assert_eq!(repo.journal(), sound);
+    }
+}
+
+#[test]
 fn when_the_only_copy_is_damaged_writes_wait_until_the_gap_is_accepted() {
     let repo = Repo::reach("specify");
     (4..=10).for_each(|n| drop(repo.ok(&format!("note number-{n}"))));

@@ -1,13 +1,13 @@
-//! Finds the markers that git leaves in a file when a merge conflicts.
+//! Finds the markers that git and jj leave in a file when a merge conflicts.
 
-/// The line, counted from 1, on which the first unresolved git conflict begins.
+/// The line, counted from 1, on which the first unresolved conflict begins.
 pub fn conflict_line(text: &str) -> Option<usize> {
     let mut opened = None;
     let mut divided = false;
     for (index, line) in text.lines().enumerate() {
         if is_marker(line, "<<<<<<<") && !divided {
             opened = Some(index + 1);
-        } else if is_divider(line) {
+        } else if is_divider(line) || is_jj_divider(line) {
             divided = opened.is_some();
         } else if divided && is_marker(line, ">>>>>>>") {
             return opened;
@@ -17,7 +17,7 @@ pub fn conflict_line(text: &str) -> Option<usize> {
 }
 
 /// The whole file as each side of a merge has it: ours, and then theirs. It is `None` if the file has
-/// no conflict, or if the markers are not in git's order.
+/// no conflict, or if the markers are not git's usual ones, in git's order.
 pub fn conflict_sides(text: &str) -> Option<[String; 2]> {
     #[derive(Clone, Copy)]
     enum Part {
@@ -27,6 +27,9 @@ pub fn conflict_sides(text: &str) -> Option<[String; 2]> {
         Theirs,
     }
     conflict_line(text)?;
+    if text.lines().any(|line| is_jj_divider(line) || line.starts_with("<<<<<<<<")) {
+        return None;
+    }
     let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let (mut ours, mut theirs) = (mark.to_owned(), mark.to_owned());
     let mut part = Part::Shared;
@@ -49,8 +52,14 @@ pub fn conflict_sides(text: &str) -> Option<[String; 2]> {
     matches!(part, Part::Shared).then_some([ours, theirs])
 }
 
+/// jj makes its markers longer if the text has lines that look like them.
 fn is_marker(line: &str, marker: &str) -> bool {
-    line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(' '))
+    let label = line.trim_start_matches(&marker[..1]);
+    line.starts_with(marker) && (label.is_empty() || label.starts_with(' '))
+}
+
+fn is_jj_divider(line: &str) -> bool {
+    is_marker(line, "%%%%%%%") || is_marker(line, "+++++++")
 }
 
 fn is_divider(line: &str) -> bool {

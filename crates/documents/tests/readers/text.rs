@@ -23,6 +23,8 @@ fn a_conflict_needs_all_three_markers() {
         ("a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> topic\n", Some(2)),
         ("<<<<<<< ours\n||||||| base\n=======\n>>>>>>> theirs", Some(1)),
         ("Title\n=======\n", None),
+        ("a\n<<<<<<< conflict 1 of 1\n%%%%%%% diff\n+b\n+++++++ side\nc\n>>>>>>> ends\n", Some(2)),
+        ("<<<<<<<<<<< a\n+++++++++++ b\n----------- c\n+++++++++++ d\n>>>>>>>>>>> e", Some(1)),
         ("=======\n<<<<<<< a\n>>>>>>> b\n", None),
         (" <<<<<<< a\n =======\n >>>>>>> b\n", None),
     ] {
