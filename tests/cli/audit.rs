@@ -208,3 +208,92 @@ fn a_seal_is_checked_against_the_bases_signers() {
     has(&repo.run("verify --since HEAD").out, &["not an allowed signer's"]);
     repo.refused("audit --strict --since HEAD", "forbidden");
 }
+
+/// A plan that `lead` has sealed, and the line of that public key.
+fn sealed() -> (Repo, String) {
+    let repo = Repo::reach("specify");
+    assert_eq!(repo.spawn("ssh-keygen", "-q -t ed25519 -N '' -f ../lead", "").status, 0);
+    repo.git("config user.signingkey ../lead");
+    repo.ok("seal");
+    let key = fs::read_to_string(repo.root.join("../lead.pub")).unwrap();
+    (repo, key)
+}
+
+#[test]
+fn a_revoked_keys_seal_fails_with_or_without_allowed_signers() {
+    let (repo, key) = sealed();
+    repo.git("config gpg.ssh.revocationFile ../revoked");
+    has(&repo.run("verify").err, &["revocationFile", "is missing"]);
+    repo.put("../signers", format!("lead {key}"));
+    for verify in ["verify", "verify --signers ../signers"] {
+        repo.put("../revoked", "");
+        repo.ok(verify);
+        repo.put("../revoked", &key);
+        let ran = repo.run(verify);
+        assert!(ran.status == 3 && ran.out.contains("revokes"), "{}", ran.out);
+    }
+    has(&repo.text("audit"), &["revokes"]);
+    has(&repo.refused("seal", "not_allowed"), &["revokes"]);
+}
+
+#[test]
+fn a_signers_limits_apply_to_when_and_what_they_signed() {
+    let (repo, key) = sealed();
+    repo.git("config gpg.ssh.allowedSignersFile ../signers");
+    let allow = |options: &str| repo.put("../signers", format!("lead {options} {key}"));
+    for (options, said) in [
+        (r#"namespaces="git,planlog""#, "by lead"),
+        (r#"namespaces="git""#, "lacks planlog"),
+        (r#"valid-after="20010101""#, "by lead"),
+        (r#"valid-before="20010101""#, "`valid-before`"),
+    ] {
+        allow(options);
+        has(&repo.run("verify").out, &[said]);
+    }
+
+    // A seal from before the key expired.
+    let repo = Repo::reach("specify");
+    repo.spawn("ssh-keygen", "-q -t ed25519 -N '' -f ../old", "");
+    let heads = format!("{}\n", repo.ok("status")["heads"][0].as_str().unwrap());
+    let signature = repo.spawn("ssh-keygen", "-Y sign -n planlog -f ../old", &heads).out;
+    repo.forge(
+        json!({"type": "sealed", "at": "2000-06-01T12:00:00Z", "data": {"signature": signature}}),
+    );
+    let key = fs::read_to_string(repo.root.join("../old.pub")).unwrap();
+    repo.put("../signers", format!(r#"old valid-before="20010101" {key}"#));
+    has(&repo.run("verify --signers ../signers").out, &["by old"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn gits_own_signing_program_signs_and_checks() {
+    let (repo, _) = sealed();
+    let signer = r#"echo "$2" >> "$HOME/asked"; exec ssh-keygen "$@""#;
+    let repo =
+        repo.with_program("signer", signer).with_program("locked", "echo Locked >&2; exit 1");
+    repo.git("config gpg.ssh.program signer");
+    repo.ok("seal");
+    repo.ok("verify");
+    has(&fs::read_to_string(repo.root.join("../asked")).unwrap(), &["sign\n", "check-novalidate"]);
+    repo.git("config gpg.ssh.program locked");
+    has(&repo.fails("verify", "io"), &["could not check a seal: Locked"]);
+}
+
+#[test]
+fn a_shallow_clone_says_that_deleted_plans_are_left_out() {
+    let repo = Repo::reach("premortem");
+    repo.ok("decide Index --chosen Trie --reason Small");
+    repo.commit();
+    fs::remove_dir_all(repo.path("")).unwrap();
+    repo.ok("new other");
+    repo.commit();
+    repo.git(&format!("clone -q --depth 1 'file://{}' ../shallow", repo.root.display()));
+    let clone = repo.at("../shallow");
+    for line in ["audit", "decisions", "decisions -p search"] {
+        has(&clone.run(line).err, &["git fetch --unshallow"]);
+    }
+    assert!(!clone.run("audit -p other").err.contains("shallow"));
+    clone.git("fetch -q --unshallow");
+    let ran = clone.run("decisions");
+    assert!(ran.out.contains("Trie") && !ran.err.contains("shallow"));
+}

@@ -42,7 +42,7 @@ pub enum ErrorKind {
     #[error("this is a git repository, but git could not be run: {}", why_not_started(.0))]
     GitNotStarted(#[source] io::Error),
     /// `ssh-keygen`, which makes and checks seals, could not be started.
-    #[error("ssh-keygen could not be run: {0}")]
+    #[error("the program for seals could not be run: {0}")]
     KeygenNotStarted(#[source] io::Error),
     /// Text may be private, and git could not say whether it is.
     #[error("git could not say which files it ignores: {0}")]

@@ -30,7 +30,9 @@ fn hint(kind: &ErrorKind) -> &str {
         ErrorKind::GitFailed { .. } | ErrorKind::GitNotStarted(_) => {
             "Try again once `git status` works here."
         }
-        ErrorKind::KeygenNotStarted(_) => "Install OpenSSH 8.2 or later.",
+        ErrorKind::KeygenNotStarted(_) => {
+            "Install OpenSSH 8.2 or later, or correct git's gpg.ssh.program."
+        }
         ErrorKind::IgnoredUnknown(_) => {
             "Try again once `git status` works here, or add `--share-ignored` to record them all."
         }

@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use planlog_format::EventId;
 use planlog_workflow::{Code, Command};
 
 use crate::env::git::Git;
 use crate::env::identity::Writer;
-use crate::env::program::scratch_file;
 use crate::error::{Error, Result};
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
-use crate::queries::seals::{NAMESPACE, SealCheck, VerifyOptions, path_argument, ssh_keygen};
+use crate::queries::seals::{VerifyOptions, message_for};
 use crate::write::{Outcome, Request};
 
 impl Ledger {
@@ -29,13 +27,12 @@ impl Ledger {
         let status = self.status(&Target::now(name.cloned()))?;
         let position = &status.summary.position;
         let key = self.signing_key(key)?;
-        let signature = sign(&key, &position.heads)?;
-
-        let mut seal = SealCheck::unchecked(0, position.heads.clone(), signature.clone());
-        seal.check(self.signers(&VerifyOptions::default())?.as_deref())?;
-        if seal.problem.is_some() {
-            let message = "that key is not an allowed signer's, so nothing was sealed";
-            let hint = "Use another key, or add this one to the allowed-signers file.";
+        let signers = self.signers(&VerifyOptions::default())?;
+        let message = message_for(&position.heads);
+        let signature = signers.sign(&message, &key)?;
+        if let Err(rejection) = signers.judge(&message, &signature, self.env.now())? {
+            let message = format!("nothing was sealed, since `verify` would say: {rejection}");
+            let hint = "Use another key, or have the allowed-signers file allow this one.";
             return Err(Error::new(Code::NotAllowed, message, hint));
         }
         let expect = writer.expect.clone().or_else(|| Some(position.head_token().to_string()));
@@ -52,20 +49,4 @@ impl Ledger {
             Error::new(Code::NotFound, "no signing key is set", hint)
         })
     }
-}
-
-/// As in git's setting, `key` is a file's path, or a public key whose private half is in the SSH
-/// agent.
-fn sign(key: &str, heads: &[EventId]) -> Result<String> {
-    let public_key = if key.starts_with("ssh-") { Some(key) } else { key.strip_prefix("key::") };
-    let signed = if let Some(public_key) = public_key {
-        let file = scratch_file(public_key.as_bytes())?;
-        ssh_keygen(&["sign", "-n", NAMESPACE, "-f", path_argument(&file), "-U"], heads)?
-    } else {
-        ssh_keygen(&["sign", "-n", NAMESPACE, "-f", key], heads)?
-    };
-    signed.map_err(|complaint| {
-        let message = format!("ssh-keygen could not sign: {complaint}");
-        Error::new(Code::Invalid, message, "Check the key, then try again.")
-    })
 }

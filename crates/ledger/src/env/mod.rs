@@ -11,6 +11,7 @@ pub(crate) mod progress;
 pub(crate) mod repo;
 pub(crate) mod roots;
 pub(crate) mod settings;
+pub(crate) mod ssh;
 pub(crate) mod tree;
 pub(crate) mod walk;
 

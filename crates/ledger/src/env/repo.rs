@@ -70,6 +70,12 @@ impl Repo {
         self.tree.as_ref()?.common.as_deref()
     }
 
+    /// The stamp of the file in which git lists where a shallow clone's history ends. A whole clone
+    /// has none.
+    pub fn shallow_stamp(&self) -> Option<planlog_store::Stamp> {
+        planlog_store::Folder::new(self.common()?.to_owned()).stamp("shallow")
+    }
+
     /// Whether this is a linked worktree whose repository is out of reach.
     pub fn is_cut_off(&self) -> bool {
         self.tree.is_some() && self.common().is_none()

@@ -12,6 +12,7 @@ use planlog_workflow::{
 use serde::Serialize;
 
 use crate::env::settings::Settings;
+use crate::env::ssh::Signers;
 use crate::error::Result;
 use crate::name::PlanName;
 use crate::open::{Ledger, Target};
@@ -132,8 +133,7 @@ impl Ledger {
 /// What every plan in one audit is held to.
 struct Auditor {
     settings: Settings,
-    /// The contents of the allowed-signers file, if there is one.
-    signers: Option<Vec<u8>>,
+    signers: Signers,
     /// The trusted revision, if one was named.
     base: Option<Base>,
     period: Period,
@@ -152,7 +152,7 @@ impl Auditor {
     fn audit(&self, history: &History, is_own: &dyn Fn(EventId) -> bool) -> Result<PlanAudit> {
         let Moment { name, plan, events } = &history.moment;
         let Audit { mut observations, mut predictions } = Audit::of(plan, events);
-        observations.extend(ledger_observations(history, self.signers.as_deref())?);
+        observations.extend(ledger_observations(history, &self.signers)?);
 
         let mut items = Vec::new();
         for Observation { event: index, concern, detail, byline } in observations {
@@ -296,7 +296,7 @@ impl Settings {
 /// whether the plan is still here.
 pub(super) fn ledger_observations(
     history: &History,
-    signers: Option<&[u8]>,
+    signers: &Signers,
 ) -> Result<Vec<Observation>> {
     let events = &history.moment.events;
     let mut observations = Vec::new();

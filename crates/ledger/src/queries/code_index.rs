@@ -28,6 +28,8 @@ pub(super) struct CodeIndex {
     signs: Signs,
     /// The commit whose history has been searched for deleted plans.
     searched: Option<String>,
+    /// Where that history was cut off, in a shallow clone.
+    shallow: Option<Stamp>,
     pub entries: Vec<Entry>,
 }
 
@@ -127,10 +129,15 @@ impl Ledger {
     ) -> Result<CodeIndex> {
         let key = key("gone", session);
         let mut index: CodeIndex = session.store.index(&key)?.unwrap_or_default();
-        if index.signs == present.signs {
+        let shallow = self.env.repo.shallow_stamp();
+        if index.signs == present.signs && index.shallow == shallow {
             return Ok(index);
         }
         session.store.require_writer()?;
+        if index.shallow != shallow {
+            index.shallow = shallow;
+            index.searched = None;
+        }
         if self.env.repo.common().is_some() {
             let head = Git::at(self.checkout()).commit("HEAD")?;
             if head != index.searched {

@@ -81,6 +81,13 @@ impl Ledger {
                 results.push(keep(&history, &|id| !seen.events.contains(&id)));
                 seen.add(&history.moment);
             })?;
+            if self.env.repo.shallow_stamp().is_some() && (wanted.is_none() || results.is_empty()) {
+                self.env.notice(
+                    "This clone is shallow, so plans that older commits deleted are left out. \
+                     `git fetch --unshallow` brings them in."
+                        .into(),
+                );
+            }
             match wanted {
                 Some(name) if results.is_empty() => Err(session.no_such_plan(name)?),
                 _ => Ok(results),

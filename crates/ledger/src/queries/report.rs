@@ -17,6 +17,7 @@ use planlog_workflow::{Action, Audit, Code, count, list_some};
 
 use crate::env::git::Git;
 use crate::env::settings::Settings;
+use crate::env::ssh::Signers;
 use crate::env::{program, repo};
 use crate::error::{Error, Result};
 use crate::folder::ignored_plans;
@@ -131,7 +132,7 @@ impl Ledger {
                 }
                 Reading::of(&mut reader.log, page.has_room())
             })?;
-            page.add(&reading.into_subject(name, &settings, signers.as_deref(), forks)?);
+            page.add(&reading.into_subject(name, &settings, &signers, forks)?);
         }
         Ok(page)
     }
@@ -263,7 +264,7 @@ impl Reading {
         self,
         name: &PlanName,
         settings: &Settings,
-        signers: Option<&[u8]>,
+        signers: &Signers,
         forks: &[Fork],
     ) -> Result<Subject> {
         let Self { history, texts, damage } = self;

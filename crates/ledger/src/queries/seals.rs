@@ -2,19 +2,15 @@
 
 use std::path::PathBuf;
 
-use planlog_format::EventId;
+use planlog_format::{EventId, Timestamp};
 use planlog_workflow::{Action, Code, Event};
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
 use crate::env::git::Git;
-use crate::env::program::{self, scratch_file};
-use crate::error::{Error, ErrorKind, Result};
+use crate::env::ssh::Signers;
+use crate::error::{Error, Result};
 use crate::open::Ledger;
 use crate::text::input::read_input;
-
-/// Keeps a seal from passing for a signature of anything else, and the reverse.
-pub(crate) const NAMESPACE: &str = "planlog";
 
 /// Whom and what `verify` and `audit` trust. By default, that is the checkout's own settings.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +35,8 @@ pub struct SealCheck {
     heads: Vec<EventId>,
     #[serde(skip)]
     signature: String,
+    #[serde(skip)]
+    at: Timestamp,
 }
 
 impl Ledger {
@@ -54,9 +52,14 @@ impl Ledger {
         Err(Error::new(Code::NotFound, format!("git knows no commit `{revision}` here"), hint))
     }
 
+    /// Whose seals count.
+    pub(crate) fn signers(&self, options: &VerifyOptions) -> Result<Signers> {
+        Signers::new(&self.env, self.allowed_signers(options)?)
+    }
+
     /// The contents of the allowed-signers file that the options name, or else `planlog.toml`, or
     /// else git's own setting. A file that a setting names, and that is missing, allows nobody.
-    pub(crate) fn signers(&self, options: &VerifyOptions) -> Result<Option<Vec<u8>>> {
+    fn allowed_signers(&self, options: &VerifyOptions) -> Result<Option<Vec<u8>>> {
         if let Some(file) = &options.signers {
             return read_input(file).map(Some);
         }
@@ -81,79 +84,41 @@ impl Ledger {
 }
 
 impl SealCheck {
-    pub(crate) fn unchecked(n: usize, heads: Vec<EventId>, signature: String) -> Self {
-        Self { n, signer: None, problem: None, heads, signature }
-    }
-
     /// The seals among `events`, not yet checked.
     pub(crate) fn all(events: &[Event]) -> Vec<Self> {
         let mut seals = Vec::new();
         for (number, event) in (1..).zip(events) {
-            if let Some(Action::Sealed { signature }) = event.action() {
-                seals.push(Self::unchecked(
-                    number,
-                    event.entry.parents().into(),
-                    signature.clone(),
-                ));
+            if let Some((envelope, Action::Sealed { signature })) = event.known() {
+                seals.push(Self {
+                    n: number,
+                    signer: None,
+                    problem: None,
+                    heads: event.entry.parents().into(),
+                    signature: signature.clone(),
+                    at: envelope.at,
+                });
             }
         }
         seals
     }
 
-    /// Fills in `problem` and `signer`. Without `signers`, a sound signature by any key passes.
-    pub(crate) fn check(&mut self, signers: Option<&[u8]>) -> Result<()> {
-        let signature_file = scratch_file(self.signature.as_bytes())?;
-        let signature = path_argument(&signature_file);
-        let arguments = ["check-novalidate", "-n", NAMESPACE, "-s", signature];
-        if ssh_keygen(&arguments, &self.heads)?.is_err() {
-            self.problem = Some("its seal is not a signature of the events before it".into());
-            return Ok(());
-        }
-        let Some(signers) = signers else { return Ok(()) };
-        self.signer = self.allowed_signer(signature, signers)?;
-        if self.signer.is_none() {
-            self.problem =
-                Some("its seal was made with a key that is not an allowed signer's".into());
+    /// Fills in `problem` and `signer`. With no allowed-signers file, a sound signature passes
+    /// unless its key is revoked.
+    pub(crate) fn check(&mut self, signers: &Signers) -> Result<()> {
+        let message = message_for(&self.heads);
+        match signers.judge(&message, &self.signature, self.at)? {
+            Ok(signer) => self.signer = signer,
+            Err(rejection) => self.problem = Some(rejection.to_string()),
         }
         Ok(())
     }
-
-    /// The first principal in `signers` who may have made the signature in the file `signature`.
-    fn allowed_signer(&self, signature: &str, signers: &[u8]) -> Result<Option<String>> {
-        let signers_file = scratch_file(signers)?;
-        let signers = path_argument(&signers_file);
-        let find = ["find-principals", "-f", signers, "-s", signature];
-        let principals = ssh_keygen(&find, &self.heads)?.unwrap_or_default();
-        let mut allowed = None;
-        for principal in principals.lines() {
-            let verify =
-                ["verify", "-n", NAMESPACE, "-f", signers, "-I", principal, "-s", signature];
-            if ssh_keygen(&verify, &self.heads)?.is_ok() && allowed.is_none() {
-                allowed = Some(principal.to_owned());
-            }
-        }
-        Ok(allowed)
-    }
 }
 
-/// Runs `ssh-keygen -Y` on the message for these heads. The inner result is the program's output,
-/// or its complaint. The outer error is for a program that could not be started.
-pub(crate) fn ssh_keygen(arguments: &[&str], heads: &[EventId]) -> Result<Result<String, String>> {
+/// What a seal signs.
+pub(crate) fn message_for(heads: &[EventId]) -> String {
     let mut message = String::new();
     for head in heads {
         message += &format!("{head}\n");
     }
-    let arguments = [&["-Y"], arguments].concat();
-    let output = program::run("ssh-keygen", &arguments, message.as_bytes())
-        .map_err(ErrorKind::KeygenNotStarted)?;
-    if output.status.success() {
-        Ok(Ok(String::from_utf8_lossy(&output.stdout).into_owned()))
-    } else {
-        Ok(Err(String::from_utf8_lossy(output.stderr.trim_ascii()).into_owned()))
-    }
-}
-
-/// A scratch file's path, as an argument for `ssh-keygen`.
-pub(crate) fn path_argument(file: &NamedTempFile) -> &str {
-    file.path().to_str().unwrap_or_default()
+    message
 }

@@ -12,8 +12,8 @@ use crate::screen::{BAD, BOLD, DIM, GOOD, Screen, WARN};
 const REBUILD: &str = "Run `planlog rebuild`. It keeps a copy of anything that it replaces.";
 const BEYOND_REBUILD: &str =
     "`planlog rebuild` cannot mend this. Look at what changed with `git diff` and `git log -p`.";
-const BAD_SEAL: &str = "If the seal is by someone whom you trust, add their key to the allowed \
-    signers. Otherwise look at what changed with `git log -p`.";
+const BAD_SEAL: &str = "If the seal is by someone whom you trust, have the allowed signers list \
+    their key, for planlog and for that time. Otherwise look at what changed with `git log -p`.";
 
 /// The command that made the inspections.
 #[derive(Clone, Copy, PartialEq)]

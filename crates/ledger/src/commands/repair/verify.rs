@@ -50,7 +50,7 @@ impl Ledger {
         let signers = self.signers(options)?;
         for inspection in inspections {
             for seal in &mut inspection.seals {
-                seal.check(signers.as_deref())?;
+                seal.check(&signers)?;
                 if let Some(problem) = seal.problem.clone() {
                     let file = format!("event {}", seal.n);
                     inspection.beyond_repair.push(Fault { file, problem });
