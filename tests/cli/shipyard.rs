@@ -173,8 +173,11 @@ fn with_no_ledger_a_read_falls_back_as_the_script_does() {
     repo.put(".shipyard/STATE.json", "{");
     let ran = repo.run("shipyard state-read");
     assert!(ran.status == 2 && ran.out.contains("STATE.json is corrupt or incomplete"));
+    assert_eq!(ran.err, "");
     repo.put(".shipyard/STATE.json.bak", STATE);
-    has(&context(&repo), &["Phase: 2"]);
+    let ran = repo.run("shipyard state-read");
+    let state: Value = serde_json::from_str(&(ran.out + &ran.err)).unwrap();
+    has(state["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), &["Phase: 2"]);
     assert_eq!(file(&repo, "STATE.json"), STATE);
 }
 
@@ -200,7 +203,7 @@ fn state_md_is_migrated_and_kept() {
     let repo = project();
     let old = "**Current Phase:** N/A\n**Status:** shipped\n\n## History\n\n- [2026-01-01] Done\n";
     repo.put(".shipyard/STATE.md", old);
-    has(&repo.run("shipyard state-read").err, &["Migrated STATE.md -> STATE.json + HISTORY.md"]);
+    has(&repo.run("shipyard state-read").out, &["Migrated STATE.md -> STATE.json + HISTORY.md"]);
     has(&file(&repo, "HISTORY.md"), &["- [2026-01-01] Done\n- [", "Migrated from STATE.md"]);
     assert_eq!(file(&repo, "STATE.md"), old);
 }
@@ -432,7 +435,7 @@ fn a_file_that_cannot_be_read_is_named() {
     has(&repo.refused("shipyard route builder", "invalid"), &["config.json", "line 1"]);
     let ran = repo.run("shipyard state-read");
     assert_eq!(ran.status, 0);
-    has(&ran.err, &["config.json cannot be read", "PROJECT.md cannot be read"]);
+    has(&ran.out, &["config.json cannot be read", "PROJECT.md cannot be read"]);
 }
 
 #[test]
@@ -448,7 +451,8 @@ fn a_phases_directory_that_cannot_be_read_is_not_taken_for_an_empty_one() {
     for line in ["state-read", "load", "context documenter"] {
         let ran = repo.run(&format!("shipyard {line}"));
         assert_eq!(ran.status, 0, "{line}: {}", ran.err);
-        has(&ran.err, &["Warning", ".shipyard/phases: "]);
+        let warnings = if line == "state-read" { ran.out } else { ran.err };
+        has(&warnings, &["Warning", ".shipyard/phases: "]);
     }
 }
 

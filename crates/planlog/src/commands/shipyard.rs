@@ -244,6 +244,9 @@ impl Verb {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let Self::Shipyard(verb) = self;
+        if let Verb::StateRead { flags } = &verb {
+            return read_state(context, flags.iter().any(|flag| flag == "--human"));
+        }
         let writer = context.writer()?;
         let Context { ledger, screen, input, plan, script_status, json, .. } = context;
         let yard = if verb.is_script() {
@@ -261,12 +264,7 @@ impl Command {
             Verb::Checkpoint { arguments } => {
                 json!({ "said": yard.checkpoint(&writer, &arguments).inspect_err(fail_as_script)? })
             }
-            Verb::StateRead { flags } => {
-                let human = flags.iter().any(|flag| flag == "--human");
-                let read = yard.read_state(&writer, human).inspect_err(fail_as_script);
-                views::shipyard::state(screen, &read, human && !*json);
-                return read.map(drop);
-            }
+            Verb::StateRead { .. } => unreachable!("it is answered above"),
             Verb::Rollback { checkpoint: None, .. } => json!({ "checkpoints": yard.tags()? }),
             Verb::Rollback { checkpoint: Some(name), state_only } => {
                 yard.roll_back(&writer, &name, state_only)?
@@ -325,6 +323,26 @@ impl Command {
         }
         Ok(())
     }
+}
+
+/// Shipyard's callers join the two output streams and parse them. So unless the answer is for a
+/// person, warnings and failures go inside the JSON.
+fn read_state(context: &mut Context, human: bool) -> Result<()> {
+    let read = context.writer().and_then(|writer| {
+        let yard = context.ledger.shipyard(&context.input.directory, context.plan.as_ref())?;
+        yard.read_state(&writer, human)
+            .inspect_err(|error| context.script_status = Some(script_exit_status(error, &yard)))
+    });
+    context.json |= !human;
+    match &read {
+        _ if context.json => {
+            let notices = context.ledger.take_notices();
+            context.screen.json(&views::shipyard::state(&read, &notices));
+        }
+        Ok(text) => context.screen.file(text.as_bytes()),
+        Err(_) => context.screen.json(&views::shipyard::state(&read, &[])),
+    }
+    read.map(drop)
 }
 
 /// The exit status with which Shipyard's own scripts report this kind of failure.

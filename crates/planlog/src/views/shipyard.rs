@@ -1,19 +1,19 @@
 //! The answers of Shipyard's scripts and protocols.
 
-use planlog_ledger::Result;
 use planlog_ledger::workflow::{Code, list};
+use planlog_ledger::{Notice, Result};
 use serde_json::{Value, json};
 
-use crate::hints::explain;
+use crate::hints::{explain, notice_line};
 use crate::screen::Screen;
 
-/// What `state-read.sh` prints, failures included.
-pub fn state(screen: &mut Screen, read: &Result<String>, human: bool) {
-    match read {
-        Ok(text) if human => screen.file(text.as_bytes()),
-        Ok(text) => screen.json(&json!({
+/// What `state-read.sh` prints, failures included. The notices go in the key that Claude Code shows
+/// to the person.
+pub fn state(read: &Result<String>, notices: &[Notice]) -> Value {
+    let mut state = match read {
+        Ok(text) => json!({
             "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text }
-        })),
+        }),
         Err(error) => {
             let refusal = explain(error);
             let message = refusal.message.as_str();
@@ -23,9 +23,14 @@ pub fn state(screen: &mut Screen, read: &Result<String>, human: bool) {
             if refusal.code == Code::Damaged {
                 failure["exitCode"] = json!(2);
             }
-            screen.json(&failure);
+            failure
         }
+    };
+    if !notices.is_empty() {
+        let lines: Vec<_> = notices.iter().map(notice_line).collect();
+        state["systemMessage"] = lines.join("\n").into();
     }
+    state
 }
 
 /// Shows the lines that a script would have printed, if the value has them under `said`. Otherwise
