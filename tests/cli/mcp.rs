@@ -27,15 +27,23 @@ impl Client {
 
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
-        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+        self.send_line(&message.to_string());
+    }
+
+    fn send_line(&mut self, line: &str) {
+        writeln!(self.server.stdin.as_ref().unwrap(), "{line}").unwrap();
+    }
+
+    fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
     }
 
     fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"id": "mine", "method": method, "params": params}));
         loop {
-            let mut line = String::new();
-            self.replies.read_line(&mut line).unwrap();
-            let message: Value = serde_json::from_str(&line).unwrap();
+            let message = self.receive();
             if message["method"] != "elicitation/create" {
                 return message;
             }
@@ -182,7 +190,8 @@ fn answering_a_gate_asks_the_person() {
     repo.ok("finding add Leak --severity critical");
     let mut client = Client::start(&repo, json!({"elicitation": {}}));
     client.person = json!({"action": "decline"});
-    client.call("answer", json!({"option": "continue"})).unwrap_err();
+    let declined = client.call("answer", json!({"option": "continue"})).unwrap_err();
+    has(&declined, &["by the host on its own", "`planlog answer` in a terminal"]);
     client.person =
         json!({"action": "accept", "content": {"option": "regress", "reason": "Fix it"}});
     client.call("answer", json!({"option": "continue"})).unwrap();
@@ -253,4 +262,93 @@ fn a_change_is_audited_and_described_through_read() {
     has(&read("audit --since HEAD").unwrap(), &["stray.txt was added", "W2 was not begun"]);
     has(&read("report --since HEAD").unwrap(), &["## Find notes", "`stray.txt` (added)"]);
     has(&read("report --out pr.md").unwrap_err(), &["Run it in a shell"]);
+}
+
+#[test]
+fn empty_arguments_and_the_hosts_own_count_as_absent() {
+    let repo = Repo::reach("premortem");
+    let mut client = Client::start(&repo, json!({}));
+    let filled = json!({"command": "note hello", "plan": "", "dir": " ", "text": "", "role": null, "wait_for_previous": true});
+    has(&client.call("write", filled).unwrap(), &["Noted: hello"]);
+    for page in [json!(""), json!(0), json!(null)] {
+        has(&client.call("next", json!({ "page": page })).unwrap(), &["pre-mortem"]);
+    }
+    let unknown = json!({"command": "status", "explanation": "To see"});
+    has(&client.call("read", unknown).unwrap(), &["search", "ignored: explanation"]);
+    client.call("submit", json!({"reply": "It broke", "role": "", "complete": ""})).unwrap();
+    has(&repo.read("premortem.md"), &["It broke"]);
+}
+
+#[test]
+fn a_write_that_would_drop_an_argument_records_nothing() {
+    let repo = Repo::reach("execute");
+    let mut client = Client::start(&repo, json!({}));
+    client.write("unit claim W1").unwrap();
+    let before = repo.log();
+    for (arguments, said) in [
+        (json!({"command": "note Retries", "text": "Thrice"}), "no `-`"),
+        (json!({"command": "rebuild", "text": "Thrice"}), "no `-`"),
+        (json!({"command": "note Retries --key -", "text": "Thrice"}), "no `-`"),
+        (json!({"command": "pause", "reason": "Thrice"}), "unknown field `reason`"),
+    ] {
+        has(&client.call("write", arguments).unwrap_err(), &[said]);
+    }
+    assert_eq!(repo.log(), before);
+    client.call("write", json!({"command": "unit done W1 --note=-", "text": "Thrice"})).unwrap();
+    has(&repo.journal(), &["Thrice"]);
+}
+
+#[test]
+fn a_refusal_names_the_flag_that_is_barred() {
+    let repo = Repo::reach("execute");
+    let mut client = Client::start(&repo, json!({}));
+    for (command, flag) in [
+        ("unit done W1 --check", "`--check`"),
+        ("report --out pr.md", "`--out`"),
+        ("-C . status", "`-C`"),
+        ("note A --actor human:lead", "`--actor`"),
+    ] {
+        has(client.write(command).unwrap_err().lines().next().unwrap(), &["not_allowed", flag]);
+    }
+}
+
+#[test]
+fn half_an_emoji_is_mended_and_a_line_that_is_not_json_is_answered() {
+    let repo = Repo::reach("specify");
+    let mut client = Client::start(&repo, json!({}));
+    client.send_line("\r\n{\"jsonrpc\": ");
+    assert_eq!(client.receive()["error"]["code"], -32700);
+    client.send_line(
+        r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"write","arguments":{"command":"note -","text":"cut \ud83d"}}}"#,
+    );
+    assert_eq!(client.receive()["id"], 2);
+    has(&repo.text("log"), &["cut \u{fffd}"]);
+}
+
+#[test]
+fn an_answer_that_comes_after_the_call_was_cancelled_is_not_recorded() {
+    let repo = Repo::reach("challenge");
+    repo.ok("finding add Leak --severity critical");
+    let before = repo.log();
+    let mut client = Client::start(&repo, json!({"elicitation": {}}));
+    let call = json!({"name": "answer", "arguments": {"option": "block"}});
+    client.send(json!({"id": 7, "method": "tools/call", "params": call}));
+    let form = client.receive();
+    client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 7}}));
+    assert_eq!(client.receive()["params"]["requestId"], form["id"]);
+    let late = json!({"action": "accept", "content": {"option": "block"}});
+    client.send(json!({"id": form["id"], "result": late}));
+    drop(client);
+    assert_eq!(repo.log(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_refused_and_not_waited_on() {
+    let repo = Repo::reach("specify");
+    assert_eq!(repo.spawn("mkfifo", "pipe", "").status, 0);
+    let mut client = Client::start(&repo, json!({}));
+    for command in ["note --file pipe", "graph pipe", "audit --signers pipe"] {
+        has(&client.write(command).unwrap_err(), &["not a regular file"]);
+    }
 }

@@ -62,7 +62,10 @@ impl Context {
 
     /// Who is writing, and which files the command has read so far. The actor is parsed only now,
     /// because `log` takes `--actor` as a filter that need not be a whole actor.
+    ///
+    /// A command must read its texts before it calls this.
     pub fn writer(&self) -> Result<Writer> {
+        self.input.require_text_read()?;
         let named = self.actor_flag.clone().or_else(|| variable("PLANLOG_ACTOR"));
         let named = named.map(|actor| actor.parse()).transpose().map_err(|error| {
             Error::new(Code::Usage, format!("{error}"), "Correct `--actor` or PLANLOG_ACTOR.")

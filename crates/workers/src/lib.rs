@@ -6,6 +6,7 @@ mod interrupts;
 mod preset;
 mod process;
 mod replies;
+mod surrogates;
 mod system;
 
 use std::collections::HashMap;
@@ -20,6 +21,7 @@ use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::timeout;
 
 pub use preset::{Answer, Worker};
+pub use surrogates::mend_lone_surrogates;
 
 /// The environment variable that is set for every worker except a [`Worker::Check`], so that
 /// planlog's hooks do nothing inside the worker.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Answer;
+use crate::{Answer, mend_lone_surrogates};
 
 /// Why a worker's output holds no answer. The message becomes part of the worker's last words.
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +31,9 @@ struct ClaudeResult {
 /// Claude Code prints its result alone or, if the user has verbose output on, in an array of all
 /// the session's messages.
 fn claude_result(output: &[u8]) -> serde_json::Result<Value> {
-    Ok(match serde_json::from_slice(output)? {
+    let mut output = output.to_vec();
+    mend_lone_surrogates(&mut output);
+    Ok(match serde_json::from_slice(&output)? {
         Value::Array(messages) => {
             messages.into_iter().rfind(|message| message["type"] == "result").unwrap_or_default()
         }

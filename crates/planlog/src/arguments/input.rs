@@ -1,6 +1,6 @@
 //! Text and files that a command is given: as an argument, by path, or on standard input.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,6 +14,8 @@ pub struct Input {
     pub directory: PathBuf,
     /// The text that stands in for standard input in an MCP call.
     pub stdin_text: Option<String>,
+    /// Whether `stdin_text` has been read.
+    pub was_text_read: Cell<bool>,
     /// The folder outside which no file may be read, if there is such a limit.
     pub confined_to: Option<PathBuf>,
     /// The files that have been read so far.
@@ -44,6 +46,7 @@ impl Input {
         if path == Path::new("-")
             && let Some(text) = &self.stdin_text
         {
+            self.was_text_read.set(true);
             return within_limit(path, text.as_bytes().to_vec());
         }
         let path = self.path(path)?;
@@ -55,18 +58,31 @@ impl Input {
         Ok(bytes)
     }
 
+    /// Refuses to go on with a command that would lose an MCP call's `text`.
+    pub fn require_text_read(&self) -> Result<()> {
+        if self.was_text_read.get() || self.stdin_text.as_ref().is_none_or(String::is_empty) {
+            return Ok(());
+        }
+        let message = "no `-` in the command stands for `text`, so nothing was recorded";
+        let hint = "Put `-` in place of the TEXT or FILE that it is, or leave `text` out.";
+        Err(Error::new(Code::Usage, message, hint))
+    }
+
     /// Resolves a path that the caller named. An MCP server reads only inside the checkout, since
     /// the agent's host does not see what the server reads.
     pub fn path(&self, path: &Path) -> Result<PathBuf> {
         let full = if path == Path::new("-") { path.into() } else { self.directory.join(path) };
-        if let Some(root) = &self.confined_to
-            && !real_path(&full).map_err(Error::io(&full))?.starts_with(root)
-        {
-            let message = format!("{} is outside the checkout", path.display());
-            let hint = "Give `-` for the file, and its content as `text`.";
-            return Err(Error::new(Code::NotAllowed, message, hint));
-        }
-        Ok(full)
+        let Some(root) = &self.confined_to else { return Ok(full) };
+        let problem = if !real_path(&full).map_err(Error::io(&full))?.starts_with(root) {
+            "is outside the checkout"
+        } else if !full.is_file() && !full.is_dir() {
+            // Reading a pipe could take for ever, and nobody is there to interrupt.
+            "is not a regular file"
+        } else {
+            return Ok(full);
+        };
+        let hint = "Give `-` for the file, and its content as `text`.";
+        Err(Error::new(Code::NotAllowed, format!("{} {problem}", path.display()), hint))
     }
 
     fn file_text(&self, path: &Path) -> Result<String> {

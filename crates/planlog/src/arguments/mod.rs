@@ -128,8 +128,9 @@ pub struct Trusted {
     signers: Option<PathBuf>,
 }
 
-impl From<Trusted> for VerifyOptions {
-    fn from(Trusted { since, signers }: Trusted) -> Self {
-        Self { since, signers }
+impl Trusted {
+    pub fn options(self, input: &Input) -> planlog_ledger::Result<VerifyOptions> {
+        let signers = self.signers.map(|file| input.path(&file)).transpose()?;
+        Ok(VerifyOptions { since: self.since, signers })
     }
 }

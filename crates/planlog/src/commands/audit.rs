@@ -104,7 +104,7 @@ impl Command {
                 let scope = AuditScope {
                     target: context.target(at),
                     period: dates.into(),
-                    options: trusted.into(),
+                    options: trusted.options(&context.input)?,
                 };
                 audit(context, &scope, strict, format)?;
             }

@@ -15,20 +15,23 @@ pub enum McpAccess {
     Answer,
     /// The command starts programs, uses keys, destroys text, or reaches outside the plan's folder.
     TerminalOnly,
+    /// As `TerminalOnly`, but only because of this part of the command line.
+    TerminalFor(&'static str),
 }
 
 impl Command {
     pub fn mcp_access(&self) -> McpAccess {
-        use McpAccess::{Answer, Read, TerminalOnly, Write};
+        use McpAccess::{Answer, Read, TerminalFor, TerminalOnly, Write};
         match self {
             Self::Look(command) => match command {
-                look::Command::Report(options) if options.out.is_some() => TerminalOnly,
+                look::Command::Report(options) if options.out.is_some() => TerminalFor("`--out`"),
                 look::Command::Resume => Write,
                 _ => Read,
             },
             Self::Start(command) => match command {
                 start::Command::New { .. } => Write,
                 start::Command::Import { paths, .. } if paths.is_empty() => Write,
+                start::Command::Import { .. } => TerminalFor("a path after `import`"),
                 _ => TerminalOnly,
             },
             Self::Move(command) => match command {
@@ -42,7 +45,7 @@ impl Command {
             },
             Self::Execute(execute::Command::Unit(verb)) => match verb {
                 execute::Verb::Ready { .. } => Read,
-                execute::Verb::Done { check: true, .. } => TerminalOnly,
+                execute::Verb::Done { check: true, .. } => TerminalFor("`--check`"),
                 _ => Write,
             },
             Self::Stop(_) => Write,

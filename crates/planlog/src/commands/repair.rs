@@ -48,7 +48,7 @@ impl Command {
         let plan = context.plan.as_ref();
         let found = match self {
             Self::Verify(trusted) => {
-                Inspected::new(Job::Verify, ledger.verify(plan, &trusted.into())?)
+                Inspected::new(Job::Verify, ledger.verify(plan, &trusted.options(&context.input)?)?)
             }
             Self::Rebuild { forget_lost, accept_gaps } => {
                 let remedies = Remedies { forget_lost, accept_gaps };

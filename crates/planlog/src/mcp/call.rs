@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use planlog_ledger::format::{Actor, Channel, EventId};
-use planlog_ledger::workflow::Code;
+use planlog_ledger::workflow::{Code, list};
 use planlog_ledger::{Error, Ledger, Result};
 
+use super::arguments::Arguments;
 use super::pages;
-use super::tools::{Arguments, Tool};
+use super::tools::Tool;
 use crate::arguments::{Cli, Global, Input};
 use crate::commands::{Command, McpAccess};
 use crate::context::Context;
@@ -44,10 +45,18 @@ impl Call {
         let Ok(Cli { global, command }) = Cli::read(&words) else { return help::as_text(&words) };
         self.check_allowed(&global, &command)?;
         let mut context = self.context(&global)?;
+        // `Context::writer` catches a `-` that the command takes literally.
+        if !words.iter().any(|word| word == "-" || word.ends_with("=-")) {
+            context.input.require_text_read()?;
+        }
         let outcome = command.run(&mut context);
         let mut text = context.screen.plain();
         for notice in &context.ledger.take_notices() {
             text += &format!("{}\n", notice_line(notice));
+        }
+        let ignored = &self.arguments.ignored;
+        if !ignored.is_empty() {
+            text += &format!("These arguments were ignored: {}.\n", list(ignored));
         }
         let page = if self.tool.mcp_access() == McpAccess::Read {
             pages::of_read(&text, self.arguments.page.as_deref().unwrap_or("1"))?
@@ -62,27 +71,29 @@ impl Call {
 
     /// Refuses a command that this tool does not offer.
     fn check_allowed(&self, global: &Global, command: &Command) -> Result<()> {
-        let refuse = |hint: &str| {
-            let message = format!("the `{}` tool does not take that command", self.tool);
+        let refuse = |what: &str, hint: &str| {
+            let message = format!("the `{}` tool does not take {what}", self.tool);
             Err(Error::new(Code::NotAllowed, message, hint))
         };
         let granted = self.tool.mcp_access();
+        if global.directory.is_some() {
+            return refuse("`-C`", "Leave it out, and give the directory as `dir`.");
+        }
         let names_person = global.actor.as_ref().is_some_and(|actor| !actor.starts_with("agent:"));
         // To a read, `--actor` is only a filter.
-        if global.directory.is_some() || (names_person && granted != McpAccess::Read) {
-            return refuse(
-                "Leave out `-C`, for which there is `dir`, and name no person in `--actor`.",
-            );
+        if names_person && granted != McpAccess::Read {
+            return refuse("a person in `--actor`", "Leave it out, or give `agent:NAME`.");
         }
-        let needed = command.mcp_access();
-        if needed == granted || (needed == McpAccess::Read && granted == McpAccess::Write) {
-            return Ok(());
+        match command.mcp_access() {
+            needed if needed == granted => Ok(()),
+            McpAccess::Read if granted == McpAccess::Write => Ok(()),
+            McpAccess::Read | McpAccess::Write => refuse("that command", "Use the `write` tool."),
+            McpAccess::Answer => refuse("that command", "Use the `answer` tool."),
+            McpAccess::TerminalOnly => refuse("that command", "Run it in a shell."),
+            McpAccess::TerminalFor(part) => {
+                refuse(part, "Run it in a shell, or call again without that.")
+            }
         }
-        refuse(match needed {
-            McpAccess::Answer => "Use the `answer` tool.",
-            McpAccess::TerminalOnly => "Run it in a shell.",
-            McpAccess::Read | McpAccess::Write => "Use the `write` tool.",
-        })
     }
 
     fn context(&self, global: &Global) -> Result<Context> {

@@ -1,7 +1,10 @@
 //! The MCP server. Its tools take planlog's own command lines and run the command line's own
 //! code, so the two cannot disagree, and every workflow is in reach of five small tools.
 
+mod arguments;
 mod call;
+mod gate;
+mod lines;
 mod pages;
 mod tools;
 
@@ -11,16 +14,14 @@ use planlog_ledger::format::Actor;
 use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
-    ElicitRequestParams, Implementation, InputRequest, InputRequests, InputRequiredResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
-    ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::json;
 
-use self::call::{Call, Question};
+use self::arguments::Arguments;
+use self::call::Call;
 use self::tools::Tool;
 use crate::context::Context;
 use crate::hints::explain;
@@ -44,7 +45,7 @@ pub fn serve(context: &Context) -> Result<()> {
         .build()
         .map_err(session_failed)?;
     let result = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((lines::from_stdin(), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(session_failed),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(session_failed(error)),
@@ -73,7 +74,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = serde_json::from_value(tools::list()).expect("the tools are valid");
+        let tools = serde_json::from_value(tools::list().into()).expect("the tools are valid");
         Ok(ListToolsResult::with_all_items(tools))
     }
 
@@ -86,12 +87,9 @@ impl ServerHandler for Server {
         let tool = serde_json::from_value(name.into())
             .map_err(|_| ErrorData::invalid_params(format!("there is no tool {name}"), None))?;
         let arguments = request.arguments.clone().unwrap_or_default();
-        let arguments = match serde_json::from_value(arguments.into()) {
+        let arguments = match Arguments::read(tool, arguments) {
             Ok(arguments) => arguments,
-            Err(error) => {
-                let hint = "Call it again with the tool's own arguments.";
-                return Ok(tool_response(Err(Error::new(Code::Usage, error.to_string(), hint))));
-            }
+            Err(error) => return Ok(tool_response(Err(error))),
         };
         let client = peer.client_info().map(|client| client.name).unwrap_or_default();
         let actor = format!("agent:{client}").parse().unwrap_or(Actor::Agent("mcp".into()));
@@ -102,69 +100,22 @@ impl ServerHandler for Server {
             .and_then(|client| client.elicitation)
             .is_some_and(|ask| ask.supports_form());
         if tool == Tool::Answer && can_ask {
-            return ask(call, request, peer).await;
+            return gate::ask(call, request, peer).await;
         }
-        Ok(tool_response(blocking(move || call.run()).await?))
+        run(call, &peer).await
     }
 }
 
-/// Puts the gate's question to the person, and records their answer as theirs.
-async fn ask(
-    mut call: Call,
-    request: CallToolRequestParams,
-    peer: RequestContext<RoleServer>,
-) -> Result<CallToolResponse, ErrorData> {
-    let asking = call.clone();
-    let question = match blocking(move || asking.question()).await? {
-        Ok(question) => question,
-        Err(error) => return Ok(tool_response(Err(error))),
-    };
-    let form = form_for(&question);
-    let head = question.head.to_string();
-    // A stateless client gets the form as this call's result, and calls again with the response.
-    let is_stateless =
-        peer.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28);
-    let answered = request.input_responses.and_then(|mut responses| responses.remove("gate"));
-    let response = match answered {
-        Some(response) => response,
-        None if is_stateless => {
-            let elicitation = InputRequest::Elicitation(ElicitRequest::new(form));
-            let requests = InputRequests::from([("gate".into(), elicitation)]);
-            return Ok(InputRequiredResult::new(Some(requests), Some(head)).into());
-        }
-        None => {
-            let request = ServerRequest::ElicitRequest(ElicitRequest::new(form));
-            json!(peer.peer.send_request(request).await.ok())
-        }
-    };
-    if response["action"] != "accept" {
-        let hint = "Ask them what they want to do; the gate stays open.";
-        let error = Error::new(Code::NotAllowed, "the person did not answer", hint);
-        return Ok(tool_response(Err(error)));
-    }
-    let field = |name: &str| response["content"][name].as_str().map(String::from);
-    call.arguments.option = field("option");
-    call.arguments.reason = field("reason");
-    call.actor = None;
-    // The answer is to the question as it was asked, so the plan must not have moved since.
-    call.expect = Some(request.request_state.unwrap_or(head));
-    Ok(tool_response(blocking(move || call.run()).await?))
+/// Runs a call, unless the client has cancelled it. A command that has begun runs to its end, since
+/// it is one transaction.
+async fn run(call: Call, peer: &RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    let token = peer.ct.clone();
+    let work = move || if token.is_cancelled() { Err(cancelled()) } else { call.run() };
+    Ok(tool_response(blocking(work).await?))
 }
 
-fn form_for(Question { message, options, reason, .. }: &Question) -> ElicitRequestParams {
-    let schema = json!({
-        "type": "object",
-        "properties": {
-            "option": { "type": "string", "title": "Answer", "enum": options },
-            "reason": { "type": "string", "title": "Reason", "default": reason },
-        },
-        "required": ["option"],
-    });
-    ElicitRequestParams::FormElicitationParams {
-        meta: None,
-        message: message.clone(),
-        requested_schema: serde_json::from_value(schema).expect("the form is valid"),
-    }
+fn cancelled() -> Error {
+    Error::new(Code::NotAllowed, "the call was cancelled", "Nothing was recorded.")
 }
 
 /// Runs `work` on another thread, so that the server can go on answering meanwhile.

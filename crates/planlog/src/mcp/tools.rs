@@ -1,12 +1,11 @@
 //! The five tools, and the command line that a call of each stands for.
 
-use std::path::PathBuf;
-
 use planlog_ledger::workflow::Code;
 use planlog_ledger::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::arguments::Arguments;
 use crate::commands::McpAccess;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -27,6 +26,14 @@ impl Tool {
             Self::Write | Self::Submit => McpAccess::Write,
             Self::Answer => McpAccess::Answer,
         }
+    }
+
+    /// The names of the arguments in the tool's description.
+    pub fn argument_names(self) -> Vec<String> {
+        let tools = list();
+        let own = tools.iter().find(|tool| tool["name"] == self.to_string());
+        let properties = own.and_then(|tool| tool["inputSchema"]["properties"].as_object());
+        properties.expect("every tool is described").keys().cloned().collect()
     }
 
     /// The command line, from the program's name on.
@@ -68,36 +75,8 @@ impl std::fmt::Display for Tool {
     }
 }
 
-/// The arguments of all five tools.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Arguments {
-    pub plan: Option<String>,
-    pub dir: Option<PathBuf>,
-    pub command: String,
-    #[serde(alias = "reply", deserialize_with = "as_text")]
-    pub text: Option<String>,
-    #[serde(deserialize_with = "as_text")]
-    pub page: Option<String>,
-    pub role: Option<String>,
-    pub complete: bool,
-    #[serde(deserialize_with = "as_text")]
-    pub option: Option<String>,
-    pub on: Option<String>,
-    pub reason: Option<String>,
-}
-
-/// Takes any JSON value as text, because hosts may turn a string into the number or object that it spells.
-fn as_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(match Value::deserialize(deserializer)? {
-        Value::Null => None,
-        Value::String(text) => Some(text),
-        other => Some(other.to_string()),
-    })
-}
-
 /// The tools' descriptions, with the two arguments that all of them take.
-pub fn list() -> Value {
+pub fn list() -> Vec<Value> {
     let mut tools: Vec<Value> =
         serde_json::from_str(include_str!("tools.json")).expect("the tool list is JSON");
     let text = |description| json!({ "type": "string", "description": description });
@@ -105,7 +84,7 @@ pub fn list() -> Value {
         properties["plan"] = text("Needed only when several plans are open");
         properties["dir"] = text("Your working directory, if you are in a git worktree");
     }
-    tools.into()
+    tools
 }
 
 /// A tool's command line as the program's arguments, or nothing if its quotes are not balanced.
