@@ -31,7 +31,7 @@ async function start(t, script) {
   project.write(USER_CONFIG, config.join("\n"));
   await project.planlog("setup", "codex");
   const hooks = await listHooks(project);
-  assert.equal(hooks.length, 3);
+  assert.equal(hooks.length, 4);
   // This is what approving them in /hooks writes.
   const trust = hooks.map((h) => `hooks.state."${h.key}".trusted_hash = "${h.currentHash}"`);
   project.write(USER_CONFIG, [...config, ...trust].join("\n"));
