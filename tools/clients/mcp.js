@@ -112,7 +112,7 @@ for (const version of [HANDSHAKE, STATELESS]) {
       const { project, call } = await connect(t, version, () => ({ action: "decline" }));
       await openGate(project);
       const before = await project.status();
-      has(await call("answer", { option: "regress" }, true), "did not answer");
+      has(await call("answer", { option: "regress" }, true), "The gate stays open");
       assert.deepEqual(await project.status(), before);
     });
 
