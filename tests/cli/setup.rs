@@ -83,7 +83,7 @@ fn claude_gets_the_plugins_own_files() {
         &repo.at("src").text("setup claude"),
         &["created    .mcp.json", "approve the planlog server"],
     );
-    let plugin = Repo::new().at(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/plugin"));
+    let plugin = Repo::new().at(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/hosts/plugin"));
     assert_eq!(parsed(&repo, ".mcp.json"), parsed(&plugin, ".mcp.json"));
     assert_eq!(parsed(&repo, CLAUDE), parsed(&plugin, "hooks/hooks.json"));
     let skill = "skills/planlog/SKILL.md";

@@ -168,6 +168,24 @@ fn a_room_calls_no_method_that_a_later_room_adds() {
     assert!(found.is_empty(), "{found:#?}");
 }
 
+/// A crate's package has no file from outside the crate's folder.
+#[test]
+fn a_library_compiles_in_only_its_own_files() {
+    let mut included = 0;
+    for library in ["documents", "hosts", "ledger", "render", "store", "workers", "workflow"] {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates").join(library);
+        for (path, bytes) in tree(&folder.join("src")) {
+            let depth = path.components().count();
+            for rest in String::from_utf8_lossy(&bytes).split("include_str!(").skip(1) {
+                let file = rest.split('"').nth(1).unwrap();
+                assert!(file.matches("../").count() <= depth, "{}: {file}", path.display());
+                included += 1;
+            }
+        }
+    }
+    assert!(included > 40, "only {included} files were found");
+}
+
 #[test]
 fn only_env_touches_the_environment_the_clock_and_processes() {
     let signs = [

@@ -12,9 +12,9 @@ use crate::{SERVER, Setup, codex, section};
 pub(crate) const AGENTS_FILE: &str = "AGENTS.md";
 pub(crate) const GEMINI_FILE: &str = "GEMINI.md";
 
-const SKILL: &str = include_str!("../../../tools/plugin/skills/planlog/SKILL.md");
-const SERVERS: &str = include_str!("../../../tools/plugin/.mcp.json");
-const CLAUDE_HOOKS: &str = include_str!("../../../tools/plugin/hooks/hooks.json");
+const SKILL: &str = include_str!("../plugin/skills/planlog/SKILL.md");
+const SERVERS: &str = include_str!("../plugin/.mcp.json");
+const CLAUDE_HOOKS: &str = include_str!("../plugin/hooks/hooks.json");
 const CODEX_HOOKS: &str = include_str!("../files/codex-hooks.json");
 const GEMINI_HOOKS: &str = include_str!("../files/gemini-hooks.json");
 

@@ -11,7 +11,7 @@ import { emptyProject, isolatedProject, VERDICT } from "./installed.js";
 
 /** @import { Project } from "../project.js" */
 
-const PLUGIN = join(SOURCE, "tools/plugin");
+const PLUGIN = join(SOURCE, "crates/hosts/plugin");
 
 /**
  * @param {import("node:test").TestContext} t
