@@ -106,7 +106,9 @@ fn with_list(list: &str) -> Repo {
 }
 
 fn code(repo: &Repo, names: &[&str]) {
-    names.iter().for_each(|name| repo.put(&format!("src/{name}.rs"), line_for(name)));
+    for name in names {
+        repo.put(&format!("src/{name}.rs"), line_for(name));
+    }
 }
 
 fn tick(repo: &Repo, tasks: &[&str]) {

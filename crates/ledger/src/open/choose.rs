@@ -52,7 +52,7 @@ impl<'a> Session<'a> {
             match self.find(&name) {
                 Ok(None) => {}
                 Ok(Some(log)) if log.summary.state.is_closed() || log.is_archived_outside() => {
-                    closed.push(name)
+                    closed.push(name);
                 }
                 Ok(Some(log)) => {
                     first_open.get_or_insert(Ok(log));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -111,7 +111,9 @@ impl Payload {
             if program == "git" || (READERS.contains(&program) && !command.contains('>')) {
                 continue;
             }
-            for word in words.filter(|word| word.ends_with(".md")) {
+            for word in words.filter(|word| {
+                Path::new(word).extension().is_some_and(|it| it.eq_ignore_ascii_case("md"))
+            }) {
                 let in_home = word.strip_prefix("~/").zip(home_folder());
                 files.insert(in_home.map_or(directory.join(word), |(rest, home)| home.join(rest)));
             }

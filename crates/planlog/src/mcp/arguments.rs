@@ -46,7 +46,7 @@ impl Arguments {
             };
             match name.as_str() {
                 "text" | "reply" if !matches!(tool, Tool::Next | Tool::Answer) => {
-                    arguments.set_text(text)?
+                    arguments.set_text(text)?;
                 }
                 _ if !own_names.contains(&name) => arguments.ignored.push(name),
                 "plan" => arguments.plan = Some(text),

@@ -1,5 +1,7 @@
 //! Follows another tool's folder: records how it stands, and that its tool has archived it.
 
+use std::collections::BTreeMap;
+
 use planlog_workflow::checklist::{Keeper, keeper};
 use planlog_workflow::{
     Action, Code, Command, Due, Event, Next, Plan, Purpose, Schedule, UnitStatus,
@@ -126,7 +128,7 @@ fn archiving(log: &PlanLog) -> Option<Command> {
 fn counts_of(events: &[Event]) -> ImportCounts {
     let mut counts = ImportCounts::default();
     for action in events.iter().filter_map(Event::action) {
-        counts.files += action.documents().map_or(0, |documents| documents.len());
+        counts.files += action.documents().map_or(0, BTreeMap::len);
         if let Action::TasksChanged(change) = action {
             counts.decisions += change.decisions.len();
             counts.finished += change.finished.len();

@@ -136,12 +136,11 @@ impl Capture<'_> {
         else {
             return Ok(());
         };
-        let folder = match earlier {
-            Some(status) => status.folder.clone(),
-            None => {
-                let root = self.ledger.workflow(planlog_workflow::checklist::NAME)?.root;
-                env.checkout().join(root.as_str()).join(name.as_str())
-            }
+        let folder = if let Some(status) = earlier {
+            status.folder.clone()
+        } else {
+            let root = self.ledger.workflow(planlog_workflow::checklist::NAME)?.root;
+            env.checkout().join(root.as_str()).join(name.as_str())
         };
         check_shareable(env, &folder, copy, &self.writer)
     }

@@ -166,14 +166,12 @@ impl<'a> Capture<'a> {
         // Most plans are called what their folder is, which saves opening all of them.
         let name = folder.file_name().and_then(|name| name.to_str()?.parse().ok());
         let by_name = name.and_then(|name| self.ledger.status(&Target::now(Some(name))).ok());
-        let status = match by_name.filter(is_here) {
-            Some(status) => status,
-            None => {
-                let Some(listed) = self.ledger.list(None)?.into_iter().find(is_here) else {
-                    return Ok(None);
-                };
-                self.ledger.status(&Target::now(Some(listed.name)))?
-            }
+        let status = if let Some(status) = by_name.filter(is_here) {
+            status
+        } else if let Some(listed) = self.ledger.list(None)?.into_iter().find(is_here) {
+            self.ledger.status(&Target::now(Some(listed.name)))?
+        } else {
+            return Ok(None);
         };
         Ok(Some(status).filter(is_followed))
     }
