@@ -15,7 +15,7 @@ pub fn hook(repo: &Repo, host: &str, mut payload: Value) -> Value {
 }
 
 /// Why an edit is denied, or nothing.
-fn denial(repo: &Repo, path: &str) -> Option<String> {
+pub fn denial(repo: &Repo, path: &str) -> Option<String> {
     let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": repo.root.join(path)}});
     let output = &hook(repo, "claude", payload)["hookSpecificOutput"];
     assert!(output["permissionDecision"].is_null() || output["permissionDecision"] == "deny");
@@ -30,7 +30,7 @@ fn context(repo: &Repo, payload: Value) -> String {
 }
 
 #[test]
-fn the_guard_governs_only_a_conversation_that_has_written() {
+fn the_guard_governs_only_a_conversation_that_has_taken_the_plan_up() {
     let repo = Repo::reach("challenge");
     let mine = repo.with("CLAUDE_CODE_SESSION_ID", "mine");
     has(&context(&repo, json!({"hook_event_name": "SessionStart"})), &["Stage 3 of 7"]);
@@ -152,7 +152,9 @@ fn it_never_exits_2() {
         ("-C nowhere hook", "", 1),
     ] {
         let ran = repo.spawn("planlog", line, input);
-        assert_eq!((ran.status, ran.out.as_str()), (status, ""), "{line}");
+        // The installed hooks hide the status, so a failure is also put to the person.
+        let is_told = ran.out.contains("systemMessage");
+        assert_eq!((ran.status, is_told, ran.out.is_empty()), (status, status == 1, status == 0));
     }
     assert_eq!(repo.with("PLANLOG_LOCK_WAIT", "soon").run("hook").status, 1);
 }
@@ -198,5 +200,5 @@ fn only_a_write_through_mcp_binds_and_it_binds_the_plan_that_it_names() {
     };
     assert_eq!(called("status -p search"), "");
     has(&called("new --summary hi other"), &["The plan other"]);
-    has(&called("note new#1 --plan=search"), &["The plan search"]);
+    has(&called("resume --key new#1 --plan=search"), &["The plan search"]);
 }

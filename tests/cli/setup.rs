@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const HOSTS: [&str; 4] = ["claude", "codex", "cursor", "gemini"];
+const HOSTS: [&str; 7] = ["claude", "codex", "copilot", "cursor", "gemini", "vscode", "agents"];
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/config.toml";
 
 const SETTINGS: &str = r#"{
     // Ours.
+    "version": 1,
     "zebra": 1.50,
     "mcpServers": {
         "other": { "command": "other" } /* stays */
@@ -61,9 +62,16 @@ fn files(repo: &Repo) -> BTreeMap<PathBuf, String> {
 }
 
 fn fill(repo: &Repo, [json, toml, markdown]: [&str; 3]) {
-    for file in
-        [".mcp.json", CLAUDE, ".codex/hooks.json", ".cursor/mcp.json", ".gemini/settings.json"]
-    {
+    for file in [
+        ".mcp.json",
+        CLAUDE,
+        ".codex/hooks.json",
+        ".cursor/hooks.json",
+        ".cursor/mcp.json",
+        ".gemini/settings.json",
+        ".github/mcp.json",
+        ".vscode/mcp.json",
+    ] {
         put(repo, file, json);
     }
     put(repo, CODEX, toml);
@@ -318,10 +326,9 @@ fn codex_is_granted_the_store_unless_someone_chose_a_sandbox() {
 
     let plain = Repo::without_git();
     plain.ok("setup codex");
-    assert_eq!(
-        read(&plain, CODEX),
-        "[mcp_servers.planlog]\ncommand = \"planlog\"\nargs = [\"mcp\"]\n"
-    );
+    let config = read(&plain, CODEX);
+    assert!(config.starts_with("[mcp_servers.planlog]\ncommand = \"planlog\"\nargs = [\"mcp\"]\n"));
+    assert!(!config.contains("permissions"));
 }
 
 #[test]
@@ -340,6 +347,9 @@ fn it_warns_of_what_would_not_work() {
     has(&warnings(&repo, "codex"), &["AGENTS.override.md"]);
     put(&repo, "../.gemini/settings.json", r#"{"context": {"fileName": "CONTEXT.md"}}"#);
     has(&warnings(&repo, "gemini"), &["context.fileName"]);
+    let home = repo.root.parent().unwrap().to_str().unwrap();
+    let moved = repo.with("HOME", "nowhere").with("GEMINI_CLI_HOME", home);
+    has(&warnings(&moved, "gemini"), &["context.fileName"]);
 }
 
 #[test]
@@ -376,8 +386,9 @@ fn geminis_hooks_bind_a_conversation_that_writes_from_the_shell() {
     for (session, (command, binds)) in [
         ("planlog status && planlog next", false),
         ("echo planlog resume", false),
-        ("cd . && A=1 planlog -p search note 'a; b' 2>&1 | head", true),
-        ("planlog note - <<EOF\nIt's late\nEOF", true),
+        ("cd . && A=1 planlog -p search skip --reason 'a; b' 2>&1 | head", true),
+        ("planlog note - <<EOF\nIt's late\nEOF", false),
+        ("planlog submit - <<EOF\nIt's late\nEOF", true),
     ]
     .into_iter()
     .enumerate()
@@ -390,4 +401,97 @@ fn geminis_hooks_bind_a_conversation_that_writes_from_the_shell() {
         let answer = hook("BeforeTool", "write_file", json!({ "file_path": "a.rs" }));
         assert_eq!(answer.contains("deny"), binds, "{command}");
     }
+}
+
+/// Every hook's command in a file of settings.
+fn commands_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Object(fields) => match fields.get("command") {
+            Some(command) => vec![command.as_str().unwrap()],
+            None => fields.values().flat_map(commands_in).collect(),
+        },
+        Value::Array(items) => items.iter().flat_map(commands_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn hooks_succeed_where_planlog_is_not_installed() {
+    let repo = Repo::new();
+    for (host, file) in [
+        ("claude", CLAUDE),
+        ("codex", ".codex/hooks.json"),
+        ("copilot", ".github/hooks/planlog.json"),
+        ("gemini", ".gemini/settings.json"),
+    ] {
+        repo.ok(&format!("setup {host}"));
+        let settings = parsed(&repo, file);
+        let commands = commands_in(&settings["hooks"]);
+        assert!(commands.len() >= 4, "{host}");
+        for command in commands {
+            let ran = repo.with("PATH", "nowhere").spawn("/bin/sh", "", command);
+            assert_eq!((ran.status, ran.out.as_str()), (0, ""), "{command}");
+        }
+    }
+}
+
+fn hosts_found(repo: &Repo, flags: &str) -> Vec<String> {
+    let report = repo.ok(&format!("setup {flags}"));
+    let hosts = report["hosts"].as_array().unwrap().iter();
+    hosts.map(|done| done["host"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn with_no_host_named_it_finds_those_that_the_project_uses() {
+    for (present, hosts) in [
+        (&["CLAUDE.md", "AGENTS.md"][..], &["claude", "agents"][..]),
+        (&["AGENTS.md", ".cursor/rules/a.md", "GEMINI.md"], &["cursor", "gemini"]),
+        (&[".github/copilot-instructions.md", ".vscode/tasks.md"], &["copilot", "vscode"]),
+        (&[".codex/notes.md", ".vscode/tasks.md"], &["codex"]),
+    ] {
+        let repo = Repo::new();
+        present.iter().for_each(|file| put(&repo, file, "Ours\n"));
+        let before = files(&repo);
+        assert_eq!(hosts_found(&repo, "--dry-run"), hosts);
+        assert_eq!(files(&repo), before);
+        assert_eq!(hosts_found(&repo, ""), hosts);
+        assert_eq!(repo.ok("setup")["changed"], false);
+        assert_eq!(hosts_found(&repo, "--remove"), hosts);
+        assert_eq!(files(&repo), before);
+    }
+
+    let repo = Repo::reach("specify");
+    has(&repo.refused("setup", "not_found"), &["planlog setup HOST", "vscode"]);
+    put(&repo, "CLAUDE.md", "");
+    put(&repo, ".gemini/settings.json", "[]");
+    let before = files(&repo);
+    repo.refused("setup", "invalid");
+    assert_eq!(files(&repo), before);
+}
+
+#[test]
+fn each_editor_gets_its_own_form() {
+    let repo = Repo::new();
+    put(&repo, ".cursor/hooks.json", r#"{"version": 1, "hooks": {"stop": [{"command": "lint"}]}}"#);
+    for host in ["cursor", "copilot", "vscode", "agents"] {
+        repo.ok(&format!("setup {host}"));
+    }
+    let cursor = parsed(&repo, ".cursor/hooks.json");
+    assert_eq!(commands_in(&cursor["hooks"]["stop"]), ["lint", "planlog hook --host cursor"]);
+    assert_eq!(parsed(&repo, ".vscode/mcp.json")["servers"]["planlog"]["command"], "planlog");
+    assert!(read(&repo, ".agents/skills/planlog/SKILL.md").starts_with("---\nname: planlog\n"));
+
+    repo.ok("setup copilot --remove");
+    assert_eq!(parsed(&repo, ".github/hooks/planlog.json")["version"], 1);
+    repo.ok("setup vscode --remove");
+    assert!(!repo.root.join(".github").exists());
+}
+
+#[test]
+fn codexs_server_gets_planlogs_variables_beside_the_users() {
+    let repo = Repo::new();
+    put(&repo, CODEX, "[mcp_servers.planlog]\nenv_vars = ['OURS']\n");
+    repo.ok("setup codex");
+    has(&read(&repo, CODEX), &["['OURS', ", "\"PLANLOG_PLAN\"", "\"VAULT_PATH\""]);
 }

@@ -1,6 +1,6 @@
 // Runs the real agent programs against planlog and a stand-in for their model. Linux only.
 //
-// Usage: node hosts.js [claude] [codex] [gemini]
+// Usage: node hosts.js [claude] [codex] [copilot] [gemini]
 //
 // The programs are installed under target/. They then run with an empty environment, a scratch
 // home and a dummy key, in a network namespace that has only loopback.

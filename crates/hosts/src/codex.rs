@@ -19,6 +19,21 @@ const PROFILES: &str = "permissions";
 const CHOSEN_PROFILE: &str = "default_permissions";
 const PROFILE: &str = "planlog";
 const STORE: &str = ".git/planlog";
+/// The key of the variables that Codex passes on to a server, beyond a few such as `PATH`.
+const PASSED_ON: &str = "env_vars";
+/// The variables by which a user changes what the server does.
+const VARIABLES: [&str; 10] = [
+    "CLAUDE_CONFIG_DIR",
+    "GIT_AUTHOR_NAME",
+    "GIT_CONFIG_GLOBAL",
+    "PLANLOG_ACTOR",
+    "PLANLOG_LOCK_WAIT",
+    "PLANLOG_PLAN",
+    "PLANLOG_WORKER",
+    "VAULT_ENABLED",
+    "VAULT_PATH",
+    "XDG_CONFIG_HOME",
+];
 
 /// Adds the server. The permission profile is added if `grants_store`, and otherwise taken out.
 pub(crate) fn add(text: &str, grants_store: bool) -> Result<String, Malformed> {
@@ -30,6 +45,7 @@ pub(crate) fn add(text: &str, grants_store: bool) -> Result<String, Malformed> {
     if !has_right_args {
         server.insert("args", value(Array::from_iter(["mcp"])));
     }
+    pass_variables_on(server)?;
     if grants_store {
         set(config.as_table_mut(), CHOSEN_PROFILE, PROFILE);
         let profile = table_or_create(config.as_table_mut(), &[PROFILES, PROFILE])?;
@@ -39,6 +55,18 @@ pub(crate) fn add(text: &str, grants_store: bool) -> Result<String, Malformed> {
         revoke_grant(&mut config);
     }
     Ok(print(&config, text))
+}
+
+/// Adds planlog's variables to those that the user has listed.
+fn pass_variables_on(server: &mut dyn TableLike) -> Result<(), Malformed> {
+    let listed = server.entry(PASSED_ON).or_insert(value(Array::new())).as_array_mut();
+    let listed = listed.ok_or(Malformed::NotArray(PASSED_ON.into()))?;
+    for name in VARIABLES {
+        if !listed.iter().any(|known| known.as_str() == Some(name)) {
+            listed.push(name);
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn remove(text: &str) -> Result<String, Malformed> {

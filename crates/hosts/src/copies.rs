@@ -47,7 +47,7 @@ pub(crate) fn original(setup: &Setup, part: &Part, installed: &str) -> Option<St
 pub(crate) fn discard_original(setup: &Setup, part: &Part) -> Result<()> {
     let path = original_path(setup, part);
     if path.exists() {
-        files::delete(setup.store, &path)?;
+        files::delete(&setup.store, &path)?;
     }
     Ok(())
 }

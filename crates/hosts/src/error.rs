@@ -56,8 +56,8 @@ pub(crate) enum Malformed {
     RepeatedName(String),
     #[error("`{0}` is not an object")]
     NotObject(String),
-    #[error("`hooks.{0}` is not an array")]
-    EventNotArray(String),
+    #[error("`{0}` is not an array")]
+    NotArray(String),
     #[error("`{0}` is not a table")]
     NotTable(String),
     #[error("it needs one planlog:begin line and then one planlog:end line, or neither")]

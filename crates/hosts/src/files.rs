@@ -73,7 +73,7 @@ pub(crate) fn resolve(checkout: &Path, name: &str) -> Result<PathBuf> {
         if !path.is_symlink() {
             continue;
         }
-        match path.canonicalize() {
+        match planlog_store::real_path(&path) {
             Ok(target) if is_in_working_tree(checkout, &target) => path = target,
             _ => {
                 let link = path.strip_prefix(checkout).unwrap_or(&path);

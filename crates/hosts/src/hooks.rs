@@ -1,5 +1,5 @@
-//! The `hooks` object, which has one shape in every host: each of the host's events, such as
-//! `PreToolUse`, has a list of groups, and each group has a list of handlers.
+//! The `hooks` object. Each of the host's events, such as `PreToolUse`, has a list of groups, and each
+//! group has a list of handlers. In Cursor and Copilot a handler stands in the place of its group.
 
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::{Map, Value};
@@ -9,6 +9,9 @@ use crate::json;
 
 /// The key of a group's list of handlers. Hosts call this inner list `hooks` too.
 const HANDLERS: &str = "hooks";
+/// Ends a handler's command, so that it succeeds where planlog is not installed. Some hosts stop a
+/// tool on any other status. sh and PowerShell both take this, and Windows PowerShell has no `||`.
+const SUCCEED: &str = "; exit 0";
 
 /// Makes `wanted` the only planlog hooks. If those hooks are already installed, nothing moves.
 pub(crate) fn install(events: &CstObject, wanted: &Value) -> Result<(), Malformed> {
@@ -20,7 +23,7 @@ pub(crate) fn install(events: &CstObject, wanted: &Value) -> Result<(), Malforme
         // This only refuses a key that is there twice.
         json::unique_property(events, event)?;
         let Some(list) = events.array_value_or_create(event) else {
-            return Err(Malformed::EventNotArray(event.clone()));
+            return Err(Malformed::NotArray(format!("hooks.{event}")));
         };
         for group in items(groups) {
             list.append(json::to_input(group));
@@ -58,7 +61,7 @@ pub(crate) fn remove(events: &CstObject) -> bool {
 fn handlers_of(group: &CstNode) -> Vec<CstNode> {
     match group.as_object().and_then(|group| group.array_value(HANDLERS)) {
         Some(handlers) => handlers.elements(),
-        None => Vec::new(),
+        None => vec![group.clone()],
     }
 }
 
@@ -76,6 +79,9 @@ fn planlog_hooks(events: &Value) -> Value {
 
 /// `None` if the group has no handler of planlog's.
 fn with_planlog_handlers_only(group: &Value) -> Option<Value> {
+    if runs_planlog(group) {
+        return Some(group.clone());
+    }
     let ours: Vec<_> =
         items(&group[HANDLERS]).filter(|handler| runs_planlog(handler)).cloned().collect();
     if ours.is_empty() {
@@ -90,7 +96,7 @@ fn with_planlog_handlers_only(group: &Value) -> Option<Value> {
 /// script is the user's own.
 fn runs_planlog(handler: &Value) -> bool {
     let command = handler["command"].as_str().unwrap_or_default().trim();
-    let (program, rest) = split_program(command);
+    let (program, rest) = split_program(command.strip_suffix(SUCCEED).unwrap_or(command));
     let program_name = program.rsplit(['/', '\\']).next();
     let listed_arguments = items(&handler["args"]).filter_map(Value::as_str);
     let first_argument = rest.split_whitespace().chain(listed_arguments).next();

@@ -6,16 +6,22 @@ use planlog_workflow::words;
 use serde_json::{Value, json};
 
 use crate::files::FileEdit;
+use crate::json::{Entries, Hooks, Server};
 use crate::part::{Content, Part};
 use crate::{SERVER, Setup, codex, section};
 
 pub(crate) const AGENTS_FILE: &str = "AGENTS.md";
 pub(crate) const GEMINI_FILE: &str = "GEMINI.md";
 
+/// The key under which most hosts list their MCP servers.
+const USUAL_SERVERS: &str = "mcpServers";
+
 const SKILL: &str = include_str!("../plugin/skills/planlog/SKILL.md");
 const SERVERS: &str = include_str!("../plugin/.mcp.json");
 const CLAUDE_HOOKS: &str = include_str!("../plugin/hooks/hooks.json");
 const CODEX_HOOKS: &str = include_str!("../files/codex-hooks.json");
+const COPILOT_HOOKS: &str = include_str!("../files/copilot-hooks.json");
+const CURSOR_HOOKS: &str = include_str!("../files/cursor-hooks.json");
 const GEMINI_HOOKS: &str = include_str!("../files/gemini-hooks.json");
 
 words! {
@@ -25,10 +31,16 @@ words! {
         Claude = "claude",
         /// The Codex command-line agent.
         Codex = "codex",
+        /// GitHub Copilot CLI.
+        Copilot = "copilot",
         /// The Cursor editor.
         Cursor = "cursor",
         /// Gemini CLI.
         Gemini = "gemini",
+        /// The agent in Visual Studio Code.
+        VsCode = "vscode",
+        /// Any other agent that reads `AGENTS.md` or `.agents/skills`.
+        Agents = "agents",
     }
 }
 
@@ -38,17 +50,23 @@ impl Host {
         match self {
             Self::Claude => ".claude",
             Self::Codex => ".codex",
+            Self::Copilot => ".copilot",
             Self::Cursor => ".cursor",
             Self::Gemini => ".gemini",
+            Self::VsCode => ".vscode",
+            Self::Agents => ".agents",
         }
     }
 
-    /// The environment variable that moves the user's folder elsewhere. Not every host has one.
-    pub fn folder_variable(self) -> Option<&'static str> {
+    /// The environment variable that moves the user's folder elsewhere, and the folder's name if
+    /// the variable names its parent. Not every host has one.
+    pub fn folder_variable(self) -> Option<(&'static str, Option<&'static str>)> {
         match self {
-            Self::Claude => Some("CLAUDE_CONFIG_DIR"),
-            Self::Codex => Some("CODEX_HOME"),
-            Self::Cursor | Self::Gemini => None,
+            Self::Claude => Some(("CLAUDE_CONFIG_DIR", None)),
+            Self::Codex => Some(("CODEX_HOME", None)),
+            Self::Copilot => Some(("COPILOT_HOME", None)),
+            Self::Gemini => Some(("GEMINI_CLI_HOME", Some(self.folder()))),
+            Self::Cursor | Self::VsCode | Self::Agents => None,
         }
     }
 
@@ -57,31 +75,47 @@ impl Host {
         match self {
             Self::Claude => "Start Claude Code here, and approve the planlog server when it asks.",
             Self::Codex => "Start Codex here, trust the project, and approve the hooks in /hooks.",
+            Self::Copilot => "Start Copilot CLI here, and trust the folder when it asks.",
             Self::Cursor => "Turn on the planlog server in Cursor's MCP settings.",
             Self::Gemini => "Start Gemini CLI here, and trust the folder when it asks.",
+            Self::VsCode => {
+                "Open this folder in VS Code, and trust the planlog server when it asks."
+            }
+            Self::Agents => "Start your agent here. It gets no hooks, so nothing guards its edits.",
         }
     }
 
-    /// What planlog keeps in each of the host's files. The first part always holds the server.
+    /// What planlog keeps in each of the host's files. No other host has the first of these files.
     pub(crate) fn parts(self, setup: &Setup) -> Vec<Part> {
         match self {
             Self::Claude => {
-                vec![server(".mcp.json", server_entry()), claude_hooks(), skill()]
+                vec![
+                    server(".mcp.json", usual_server()),
+                    claude_hooks(),
+                    skill(".claude/skills/planlog/SKILL.md"),
+                ]
             }
             Self::Codex => {
                 vec![codex_config(setup), hooks(".codex/hooks.json", CODEX_HOOKS), instructions()]
             }
-            Self::Cursor => {
-                // Cursor does not promise to start a server in the project.
-                let args = ["mcp", "-C", "${workspaceFolder}"];
-                let entry = json!({ "command": "planlog", "args": args });
-                vec![server(".cursor/mcp.json", entry), instructions()]
+            Self::Copilot => {
+                vec![server(".github/mcp.json", usual_server()), copilot_hooks(), instructions()]
             }
+            Self::Cursor => vec![
+                server(".cursor/mcp.json", editors_server(USUAL_SERVERS)),
+                hooks(".cursor/hooks.json", CURSOR_HOOKS),
+                instructions(),
+            ],
             Self::Gemini => vec![gemini_settings(), instructions(), gemini_import()],
+            Self::VsCode => {
+                let server = server(".vscode/mcp.json", editors_server("servers"));
+                vec![server, copilot_hooks(), instructions()]
+            }
+            Self::Agents => vec![skill(".agents/skills/planlog/SKILL.md"), instructions()],
         }
     }
 
-    /// Whether the host's settings in this checkout have planlog's server.
+    /// Whether `setup` has been run for the host in this checkout.
     pub(crate) fn is_installed(self, setup: &Setup) -> bool {
         is_in_checkout(&self.parts(setup)[0], setup.checkout)
     }
@@ -103,19 +137,25 @@ fn claude_hooks() -> Part {
     hooks(".claude/settings.json", CLAUDE_HOOKS)
 }
 
-fn server(path: &'static str, entry: Value) -> Part {
-    Part { path, holds: "MCP server", content: Content::Json { server: Some(entry), hooks: None } }
+/// Copilot CLI and VS Code read the same file.
+fn copilot_hooks() -> Part {
+    hooks(".github/hooks/planlog.json", COPILOT_HOOKS)
+}
+
+fn server(path: &'static str, server: Server) -> Part {
+    let content = Content::Json(Entries { server: Some(server), hooks: None });
+    Part { path, holds: "MCP server", content }
 }
 
 fn hooks(path: &'static str, embedded_file: &str) -> Part {
-    let content = Content::Json { server: None, hooks: Some(hook_events(embedded_file)) };
+    let content = Content::Json(Entries { server: None, hooks: Some(hooks_in(embedded_file)) });
     Part { path, holds: "hooks", content }
 }
 
-fn skill() -> Part {
+fn skill(path: &'static str) -> Part {
     let (head, body) = skill_head_and_body();
     let content = Content::Section { head, body };
-    Part { path: ".claude/skills/planlog/SKILL.md", holds: "skill", content }
+    Part { path, holds: "skill", content }
 }
 
 /// The skill's text without its front matter, for the hosts that read `AGENTS.md`.
@@ -132,8 +172,10 @@ fn codex_config(setup: &Setup) -> Part {
 }
 
 fn gemini_settings() -> Part {
-    let content =
-        Content::Json { server: Some(server_entry()), hooks: Some(hook_events(GEMINI_HOOKS)) };
+    let content = Content::Json(Entries {
+        server: Some(usual_server()),
+        hooks: Some(hooks_in(GEMINI_HOOKS)),
+    });
     Part { path: ".gemini/settings.json", holds: "MCP server, hooks", content }
 }
 
@@ -151,12 +193,19 @@ fn skill_head_and_body() -> (String, String) {
     (head.into(), body.into())
 }
 
-fn server_entry() -> Value {
-    parse_embedded(SERVERS)["mcpServers"][SERVER].take()
+fn usual_server() -> Server {
+    Server { table: USUAL_SERVERS, entry: parse_embedded(SERVERS)[USUAL_SERVERS][SERVER].take() }
 }
 
-fn hook_events(embedded_file: &str) -> Value {
-    parse_embedded(embedded_file)["hooks"].take()
+/// An editor does not promise to start a server in the project.
+fn editors_server(table: &'static str) -> Server {
+    let entry = json!({ "command": "planlog", "args": ["mcp", "-C", "${workspaceFolder}"] });
+    Server { table, entry }
+}
+
+fn hooks_in(embedded_file: &str) -> Hooks {
+    let mut file = parse_embedded(embedded_file);
+    Hooks { version: file["version"].as_u64(), events: file["hooks"].take() }
 }
 
 fn parse_embedded(file: &str) -> Value {

@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::error::Malformed;
 use crate::{SERVER, hooks};
 
-const SERVERS: &str = "mcpServers";
 const HOOKS: &str = "hooks";
+const VERSION: &str = "version";
 
 /// JSON with comments and trailing commas. Anything looser is more likely a mistake.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -24,16 +24,31 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Sets the fields of planlog's server entry, and planlog's hooks for `events`.
-pub(crate) fn add(
-    text: &str,
-    server: Option<&Value>,
-    events: Option<&Value>,
-) -> Result<String, Malformed> {
+/// What planlog keeps in one file of settings.
+pub(crate) struct Entries {
+    pub server: Option<Server>,
+    pub hooks: Option<Hooks>,
+}
+
+pub(crate) struct Server {
+    /// The key of the object that lists the host's servers.
+    pub table: &'static str,
+    pub entry: Value,
+}
+
+pub(crate) struct Hooks {
+    /// The version that the file must state, if the host asks for one.
+    pub version: Option<u64>,
+    /// The handlers, or groups of them, by event.
+    pub events: Value,
+}
+
+/// Sets the fields of planlog's server entry, and planlog's hooks.
+pub(crate) fn add(text: &str, entries: &Entries) -> Result<String, Malformed> {
     let root = parse(text)?;
     let settings = root.object_value_or_create().ok_or(Malformed::RootNotObject)?;
-    if let Some(Value::Object(fields)) = server {
-        let servers = object_or_create(&settings, SERVERS)?;
+    if let Some(Server { table, entry: Value::Object(fields) }) = &entries.server {
+        let servers = object_or_create(&settings, table)?;
         // Other fields of an older entry, such as `env`, are the user's.
         let entry = object_or_create(&servers, SERVER)?;
         for (name, value) in fields {
@@ -46,27 +61,40 @@ pub(crate) fn add(
             }
         }
     }
-    if let Some(events) = events {
+    if let Some(Hooks { version, events }) = &entries.hooks {
+        if let Some(version) = version
+            && unique_property(&settings, VERSION)?.is_none()
+        {
+            settings.append(VERSION, CstInputValue::Number(version.to_string()));
+        }
         hooks::install(&object_or_create(&settings, HOOKS)?, events)?;
     }
     Ok(root.to_string())
 }
 
 /// Takes out planlog's entries, and each object or array that held nothing else.
-pub(crate) fn remove(text: &str) -> Result<String, Malformed> {
+pub(crate) fn remove(text: &str, entries: &Entries) -> Result<String, Malformed> {
     let root = parse(text)?;
     let Some(settings) = root.object_value() else { return Ok(text.into()) };
-    if let Some(servers) =
-        unique_property(&settings, SERVERS)?.and_then(|found| found.object_value())
+    if let Some(Server { table, .. }) = &entries.server
+        && let Some(servers) =
+            unique_property(&settings, table)?.and_then(|found| found.object_value())
         && let Some(entry) = unique_property(&servers, SERVER)?
     {
         entry.remove();
-        remove_if_empty(&settings, SERVERS);
+        remove_if_empty(&settings, table);
     }
     if let Some(events) = unique_property(&settings, HOOKS)?.and_then(|found| found.object_value())
         && hooks::remove(&events)
     {
         remove_if_empty(&settings, HOOKS);
+        let needs_version = entries.hooks.as_ref().is_some_and(|hooks| hooks.version.is_some());
+        if needs_version
+            && settings.get(HOOKS).is_none()
+            && let Some(version) = settings.get(VERSION)
+        {
+            version.remove();
+        }
     }
     let edited = root.to_string();
     Ok(if edited != text && is_empty_container(&edited) { String::new() } else { edited })

@@ -5,6 +5,7 @@
 
 mod codex;
 mod copies;
+mod discovery;
 mod error;
 mod files;
 mod hooks;
@@ -24,6 +25,7 @@ use serde::Serialize;
 
 pub use host::{Host, has_claude_hooks};
 pub use leftovers::Leftover;
+pub use warnings::find_on_path;
 
 use crate::error::{Error, Result};
 use crate::files::FileEdit;
@@ -36,10 +38,12 @@ const SERVER: &str = "planlog";
 pub struct Setup<'a> {
     /// The agent program whose settings are edited.
     pub host: Host,
+    /// The hosts from which planlog is removed along with this one. No shared file is kept for them.
+    pub removed_too: Vec<Host>,
     /// The root of the working tree, with no link on the way to it.
     pub checkout: &'a Path,
     /// The store's folder, where copies of replaced text are kept. The folder need not exist.
-    pub store: &'a Path,
+    pub store: PathBuf,
     /// The folder of the user's own settings for this host, which is only read. Absent if the user
     /// has no home folder.
     pub user_folder: Option<PathBuf>,
@@ -50,6 +54,19 @@ pub struct Setup<'a> {
     pub plan_keywords: &'a [&'a str],
     /// Whether to report what would change, and write nothing.
     pub dry_run: bool,
+}
+
+/// What a host has of planlog.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Installation {
+    /// Nothing.
+    Absent,
+    /// The plugin, and nothing in the project's files.
+    Plugin,
+    /// An installation in which this file, and perhaps others, would be changed by a new one.
+    Outdated(&'static str),
+    /// All that this version installs.
+    Current,
 }
 
 /// What an installation or removal did, or in a dry run would do.
@@ -92,12 +109,7 @@ pub enum FileOutcome {
 impl Setup<'_> {
     /// Adds planlog to the host's files, or brings an earlier installation up to date.
     pub fn install(&self) -> Result<SetupReport, Refusal> {
-        let mut edits = Vec::new();
-        for part in self.host.parts(self) {
-            let Some(mut edit) = self.read(&part)? else { continue };
-            edit.after = Some(part.added_to(edit.before.as_deref().unwrap_or_default())?);
-            edits.push((part, edit));
-        }
+        let edits = self.edits_to_install()?;
         let mut report = SetupReport::of(&edits);
         if !self.dry_run {
             report.warnings = self.write(&edits)?;
@@ -106,21 +118,20 @@ impl Setup<'_> {
             }
             if self.host == Host::Codex {
                 // The sandbox can open only a folder that is already there.
-                std::fs::create_dir_all(self.store).map_err(Error::at(self.store))?;
+                std::fs::create_dir_all(&self.store).map_err(Error::at(&self.store))?;
             }
         }
-        report.warnings.extend(warnings::find(self));
+        report.warnings.extend(warnings::not_on_path(self));
+        report.warnings.extend(warnings::find(self, true));
         report.leftovers = leftovers::find(self);
         Ok(report)
     }
 
-    /// Takes planlog out of the host's files. The section in `AGENTS.md` stays while another
-    /// installed host reads that file.
+    /// Takes planlog out of the host's files. What another installed host reads too, such as
+    /// the section in `AGENTS.md`, stays.
     pub fn remove(&self) -> Result<SetupReport, Refusal> {
         let mut parts = self.host.parts(self);
-        if self.another_host_reads_agents_file() {
-            parts.retain(|part| part.path != host::AGENTS_FILE);
-        }
+        parts.retain(|part| !self.is_needed_by_another_host(part));
         let mut edits = Vec::new();
         for part in parts {
             let Some(mut edit) = self.read(&part)? else { continue };
@@ -142,11 +153,47 @@ impl Setup<'_> {
         Ok(report)
     }
 
-    fn another_host_reads_agents_file(&self) -> bool {
-        // Claude Code gets its instructions as a skill instead.
-        let mut others =
-            Host::ALL.iter().filter(|&&host| host != self.host && host != Host::Claude);
-        others.any(|host| host.is_installed(self))
+    /// Whether any version of planlog has been installed in the host's files.
+    pub fn is_installed(&self) -> bool {
+        self.host.is_installed(self)
+    }
+
+    /// Whether the host has planlog's plugin enabled.
+    pub fn has_plugin(&self) -> bool {
+        warnings::enabled_plugin(self).is_some()
+    }
+
+    /// How the host's files compare with what [`Self::install`] would make of them.
+    pub fn installation(&self) -> Result<Installation, Refusal> {
+        let edits = self.edits_to_install()?;
+        let changed = edits.iter().find(|(_, edit)| edit.outcome() != FileOutcome::Unchanged);
+        Ok(match changed {
+            None => Installation::Current,
+            Some((part, _)) if self.is_installed() => Installation::Outdated(part.path),
+            Some(_) if self.has_plugin() => Installation::Plugin,
+            Some(_) => Installation::Absent,
+        })
+    }
+
+    /// Sentences for the user about the host's settings that keep planlog from working as it should.
+    pub fn warnings(&self) -> Vec<String> {
+        warnings::find(self, self.is_installed())
+    }
+
+    fn edits_to_install(&self) -> Result<Vec<(Part, FileEdit)>> {
+        let mut edits = Vec::new();
+        for part in self.host.parts(self) {
+            let Some(mut edit) = self.read(&part)? else { continue };
+            edit.after = Some(part.added_to(edit.before.as_deref().unwrap_or_default())?);
+            edits.push((part, edit));
+        }
+        Ok(edits)
+    }
+
+    fn is_needed_by_another_host(&self, part: &Part) -> bool {
+        let stays = |host: &&Host| **host != self.host && !self.removed_too.contains(host);
+        let reads_it = |host: &Host| host.parts(self).iter().any(|own| own.path == part.path);
+        Host::ALL.iter().filter(stays).any(|host| reads_it(host) && host.is_installed(self))
     }
 
     /// Reads a part's file, or gives `None` if the part must be left out.

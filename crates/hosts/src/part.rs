@@ -1,7 +1,5 @@
 //! planlog's share of one file, and how that share is put in and taken out.
 
-use serde_json::Value;
-
 use crate::error::{Error, Malformed, Result};
 use crate::{codex, json, line_ends, section};
 
@@ -15,12 +13,16 @@ pub(crate) struct Part {
 }
 
 pub(crate) enum Content {
-    /// The server's entry in `mcpServers`, and groups of handlers by event.
-    Json { server: Option<Value>, hooks: Option<Value> },
+    Json(json::Entries),
     /// Codex's TOML: the server, and perhaps a sandbox that can write the store.
-    Codex { grants_store: bool },
+    Codex {
+        grants_store: bool,
+    },
     /// A marked section of Markdown. A new file has `head` before the section.
-    Section { head: String, body: String },
+    Section {
+        head: String,
+        body: String,
+    },
 }
 
 impl Part {
@@ -28,7 +30,7 @@ impl Part {
     pub fn added_to(&self, original: &str) -> Result<String> {
         let plain = line_ends::normalize(original);
         let edited = match &self.content {
-            Content::Json { server, hooks } => json::add(&plain, server.as_ref(), hooks.as_ref()),
+            Content::Json(entries) => json::add(&plain, entries),
             Content::Codex { grants_store } => codex::add(&plain, *grants_store),
             Content::Section { head, body } => section::add(&plain, head, body),
         };
@@ -40,7 +42,7 @@ impl Part {
     pub fn taken_from(&self, original: &str) -> Result<Option<String>> {
         let plain = line_ends::normalize(original);
         let edited = match &self.content {
-            Content::Json { .. } => json::remove(&plain),
+            Content::Json(entries) => json::remove(&plain, entries),
             Content::Codex { .. } => codex::remove(&plain),
             Content::Section { head, .. } => section::remove(&plain, head),
         };

@@ -1,5 +1,7 @@
 //! Looks for settings that would keep an installation from working as it should.
 
+use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::{env, fs};
 
 use serde_json::{Map, Value};
@@ -7,28 +9,33 @@ use serde_json::{Map, Value};
 use crate::host::{AGENTS_FILE, GEMINI_FILE};
 use crate::{Host, Setup, codex, files, json, line_ends};
 
-/// A sentence or two for the user about each problem.
-pub(crate) fn find(setup: &Setup) -> Vec<String> {
+/// A sentence or two for the user about each problem in the host's settings. `in_project`
+/// says whether the project's own files have planlog, or are about to.
+pub(crate) fn find(setup: &Setup, in_project: bool) -> Vec<String> {
     let mut warnings = Vec::new();
-    warnings.extend(not_on_path(setup));
     match setup.host {
         Host::Claude => {
-            warnings.extend(plugin_enabled_too(setup));
+            warnings.extend(plugin_enabled_too(setup).filter(|_| in_project));
             warnings.extend(hooks_disabled(setup));
         }
         Host::Codex => {
             warnings.extend(store_not_granted(setup));
             warnings.extend(agents_file_overridden(setup));
         }
-        Host::Cursor => warnings.push("Cursor gets no hooks, so nothing guards its edits.".into()),
         Host::Gemini => warnings.extend(agents_file_not_listed(setup)),
+        Host::Copilot | Host::Cursor | Host::VsCode | Host::Agents => {}
     }
     warnings
 }
 
-fn not_on_path(setup: &Setup) -> Option<String> {
+/// The `planlog` that a host would run, given the value of `PATH`.
+pub fn find_on_path(search_path: &OsStr) -> Option<PathBuf> {
     let program = format!("planlog{}", env::consts::EXE_SUFFIX);
-    if env::split_paths(&setup.search_path).any(|folder| folder.join(&program).is_file()) {
+    env::split_paths(search_path).map(|folder| folder.join(&program)).find(|path| path.is_file())
+}
+
+pub(crate) fn not_on_path(setup: &Setup) -> Option<String> {
+    if find_on_path(&setup.search_path).is_some() {
         return None;
     }
     Some(
@@ -36,15 +43,20 @@ fn not_on_path(setup: &Setup) -> Option<String> {
     )
 }
 
-fn plugin_enabled_too(setup: &Setup) -> Option<String> {
+/// The full name of planlog's plugin, if the host has it enabled.
+pub(crate) fn enabled_plugin(setup: &Setup) -> Option<String> {
     let mut plugins = Map::new();
     for file in settings(setup) {
         if let Some(listed) = file["enabledPlugins"].as_object() {
             plugins.extend(listed.clone());
         }
     }
-    let (name, _) =
-        plugins.iter().find(|(name, enabled)| name.starts_with("planlog@") && **enabled == true)?;
+    let mut enabled = plugins.into_iter().filter(|(_, is_enabled)| *is_enabled == true);
+    enabled.find(|(name, _)| name.starts_with("planlog@")).map(|(name, _)| name)
+}
+
+fn plugin_enabled_too(setup: &Setup) -> Option<String> {
+    let name = enabled_plugin(setup)?;
     Some(format!(
         "The plugin {name} is enabled too, so each hook will run twice. Keep one: \
          `planlog setup claude --remove`, or `claude plugin disable {name}`."

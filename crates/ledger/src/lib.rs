@@ -89,6 +89,7 @@ pub use queries::plans::Moment;
 pub use queries::report::{Reported, is_markdown_name};
 pub use queries::seals::{SealCheck, VerifyOptions};
 pub use queries::search::Filter;
+pub use queries::sharing::Unshared;
 pub use queries::why::{Explanation, Link};
 pub use queries::why_code::{CodeSubject, Why};
 pub use text::input::{read_input, text_of, within_limit};

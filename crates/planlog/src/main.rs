@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod context;
+mod doctor;
 mod help;
 mod hints;
 mod hook;

@@ -6,8 +6,15 @@ import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { anthropic } from "../model/dialects.js";
 import { DUMMY_KEY, standIn } from "../model/server.js";
-import { has, SOURCE } from "../project.js";
-import { emptyProject, isolatedProject, VERDICT } from "./installed.js";
+import { has, SOURCE, SPEC } from "../project.js";
+import {
+  emptyProject,
+  isolatedProject,
+  SPEC_FILE,
+  uninstallPlanlog,
+  unspecifiedProject,
+  VERDICT,
+} from "./installed.js";
 
 /** @import { Project } from "../project.js" */
 
@@ -165,6 +172,57 @@ for (const way of ["plugin", "setup"]) {
     });
   }
 }
+
+for (const mode of ["default", "acceptEdits"]) {
+  test(`in ${mode} mode it writes a spec, and nothing else under .claude`, async (t) => {
+    const others = [".claude/settings.local.json", ".claude/plans/export/CLAUDE.md"];
+    const { project } = await start(
+      t,
+      (project) => [write(project, SPEC_FILE, SPEC), ...others.map((file) => write(project, file))],
+      unspecifiedProject,
+    );
+    await project.planlog("setup", "claude");
+    await project.ok("claude", "-p", "Go", `--permission-mode=${mode}`);
+    assert.equal(project.read(SPEC_FILE), SPEC);
+    for (const file of others) assert.throws(() => project.read(file), { code: "ENOENT" });
+  });
+}
+
+test("a worktree session submits the spec of a plan that is not committed", async (t) => {
+  const submit = shell("planlog submit - --role author -p export < draft.md");
+  const { project, requests } = await start(t, () => [submit], unspecifiedProject);
+  project.write("draft.md", SPEC);
+  await project.planlog("setup", "claude");
+  await project.ok("sh", "-c", "git add draft.md .claude/settings.json && git commit -qm Start");
+  await project.ok("claude", "-p", "Go", "--worktree=side", ...allow("Bash"));
+  has(requests[0], "Send:  planlog submit - --role author -p export");
+  assert.equal(project.read(SPEC_FILE), SPEC);
+});
+
+test("a forked session stays guarded, and doctor says so", async (t) => {
+  const { project, requests } = await start(t, (project) => [
+    shell("planlog resume"),
+    { say: "Taken up." },
+    write(project, "source.txt"),
+    shell("planlog doctor"),
+  ]);
+  await project.planlog("setup", "claude");
+  await project.ok("claude", "-p", "Go", ...allow("Bash"));
+  await project.ok("claude", "-p", "On", "--continue", "--fork-session", ...allow("Write", "Bash"));
+  assert.throws(() => project.read("source.txt"), { code: "ENOENT" });
+  has(requests[4], "planlog pause", "The guard is armed");
+});
+
+test("it works on where planlog is not installed", async (t) => {
+  const { project } = await start(t, (project) => [
+    write(project, "source.txt"),
+    shell("touch made.txt"),
+  ]);
+  await project.planlog("setup", "claude");
+  await uninstallPlanlog(project);
+  await project.ok("claude", "-p", "Go", "--permission-mode=acceptEdits");
+  assert.equal(project.read("source.txt") + project.read("made.txt"), "written\n");
+});
 
 test("a gate is not answered from the shell when nobody can confirm it", async (t) => {
   const { project, requests } = await start(t, () => [shell("planlog answer regress")]);

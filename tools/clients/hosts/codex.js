@@ -6,8 +6,14 @@ import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { openai } from "../model/dialects.js";
 import { standIn } from "../model/server.js";
-import { has } from "../project.js";
-import { isolatedProject, VERDICT } from "./installed.js";
+import { has, SPEC } from "../project.js";
+import {
+  isolatedProject,
+  SPEC_FILE,
+  uninstallPlanlog,
+  unspecifiedProject,
+  VERDICT,
+} from "./installed.js";
 
 /** @import { Turn } from "../model/server.js" */
 
@@ -17,8 +23,8 @@ const USER_CONFIG = "../.codex/config.toml";
  * @param {import("node:test").TestContext} t
  * @param {Turn[]} script
  */
-async function start(t, script) {
-  const project = await isolatedProject(t);
+async function start(t, script, makeProject = isolatedProject) {
+  const project = await makeProject(t);
   const { url, requests } = await standIn(t, openai, script);
   const config = [
     'model = "gpt-5.5"',
@@ -64,27 +70,50 @@ async function listHooks({ root, env }) {
 /** @type {(cmd: string) => Turn} */
 const shell = (cmd) => ({ call: "exec_command", input: { cmd, login: false } });
 
-/** @type {(file: string) => Turn} */
-const add = (file) => ({
+/** @type {(file: string, lines?: string[]) => Turn} */
+const add = (file, lines = ["written"]) => ({
   call: "apply_patch",
-  input: `*** Begin Patch\n*** Add File: ${file}\n+written\n*** End Patch\n`,
+  input: `*** Begin Patch\n*** Add File: ${file}\n+${lines.join("\n+")}\n*** End Patch\n`,
 });
 
 /** @type {(command: string) => Turn} */
 const tool = (command) => ({ namespace: "mcp__planlog", call: "write", input: { command } });
 
-const notes = { shell: shell("planlog note Begun"), MCP: tool("note Begun") };
-for (const [channel, note] of Object.entries(notes)) {
-  test(`the brief arrives, and after a write by ${channel} edits are denied`, async (t) => {
-    const { project, requests } = await start(t, [add("unrelated.txt"), note, add("source.txt")]);
+const resumes = { shell: shell("planlog resume"), MCP: tool("resume") };
+for (const [channel, resume] of Object.entries(resumes)) {
+  test(`the brief arrives, and after a resume by ${channel} edits are denied`, async (t) => {
+    const script = [add("unrelated.txt"), resume, add("source.txt"), shell("planlog doctor")];
+    const { project, requests } = await start(t, script);
     await project.ok("codex", "exec", "Go");
     has(requests[0], "keeps that plan in planlog", "Planning with planlog");
     assert.equal(project.read("unrelated.txt"), "written\n");
-    has(await project.planlog("log"), "Begun");
+    has(requests[4], "The guard is armed");
     has(requests[3], "planlog pause");
     assert.throws(() => project.read("source.txt"), { code: "ENOENT" });
   });
 }
+
+test("it writes a spec", async (t) => {
+  const script = [resumes.shell, add(SPEC_FILE, SPEC.trimEnd().split("\n"))];
+  const { project } = await start(t, script, unspecifiedProject);
+  await project.ok("codex", "exec", "Go");
+  assert.equal(project.read(SPEC_FILE), SPEC);
+});
+
+test("it works on where planlog is not installed", async (t) => {
+  const { project } = await start(t, [add("source.txt"), shell("touch made.txt")]);
+  await uninstallPlanlog(project);
+  await project.ok("codex", "exec", "Go");
+  assert.equal(project.read("source.txt") + project.read("made.txt"), "written\n");
+});
+
+test("the server gets planlog's variables", async (t) => {
+  const { project } = await start(t, [tool("note Begun")]);
+  await project.planlog("new", "other");
+  project.env.PLANLOG_PLAN = "export";
+  await project.ok("codex", "exec", "Go");
+  has(await project.planlog("log"), "Begun");
+});
 
 test("the sandbox opens the store and no more of .git", async (t) => {
   const { project } = await start(t, [shell("touch .git/planlog/probe .git/probe")]);

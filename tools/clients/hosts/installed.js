@@ -2,15 +2,18 @@
 
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
-import { Project, TARGET } from "../project.js";
+import { delimiter, dirname, join } from "node:path";
+import { PLANLOG, Project, TARGET } from "../project.js";
 
 export const PREFIX = join(TARGET, "hosts");
 export const PACKAGES = new Map([
   ["claude", "@anthropic-ai/claude-code@2.1.358"],
   ["codex", "@openai/codex@0.177.4"],
+  ["copilot", "@github/copilot@1.0.102"],
   ["gemini", "@google/gemini-cli@0.72.0"],
 ]);
+
+export const SPEC_FILE = ".claude/plans/export/spec.md";
 
 /** What a reviewer that finds one small flaw replies. */
 export const VERDICT = JSON.stringify({
@@ -38,4 +41,25 @@ export async function isolatedProject(t) {
   const project = await emptyProject(t);
   await project.reachChallenge();
   return project;
+}
+
+/**
+ * As {@link emptyProject}, with a plan whose spec is still to be written.
+ * @param {import("node:test").TestContext} t
+ */
+export async function unspecifiedProject(t) {
+  const project = await emptyProject(t);
+  await project.planlog("new", "export", "--summary", "Export orders", "--steps", "9");
+  await project.planlog("complete", "--confidence", "0.9");
+  return project;
+}
+
+/**
+ * Takes planlog off the PATH that the hosts get.
+ * @param {Project} project
+ */
+export async function uninstallPlanlog(project) {
+  const folders = project.env.PATH?.split(delimiter) ?? [];
+  project.env.PATH = folders.filter((folder) => folder !== dirname(PLANLOG)).join(delimiter);
+  assert.equal((await project.run("sh", "-c", "planlog")).status, 127);
 }

@@ -1,6 +1,5 @@
 //! One request on one plan, and what follows any write.
 
-use planlog_format::Channel;
 use planlog_store::Access;
 use planlog_workflow::{Answer, Next, State};
 
@@ -46,9 +45,8 @@ impl Ledger {
     /// Does what follows a write once the lock is free again. None of these steps can fail the
     /// write.
     pub(crate) fn follow_up(&self, writer: &Writer, outcome: Outcome) -> Outcome {
-        // An agent has not asked for what a hook records, so that must not bring it under a guard.
         if let Some(conversation) = &writer.conversation
-            && writer.channel != Channel::Hook
+            && writer.takes_up_plan
         {
             self.bind(conversation, &outcome.status.name);
         }

@@ -14,13 +14,20 @@ use crate::env::settings::{home_folder, variable};
 use crate::error::Result;
 
 /// The variables by which agent hosts mark the commands that they run, each with its agent's name.
-const AGENTS: [(&str, &str); 5] = [
+const AGENTS: [(&str, &str); 7] = [
     ("CLAUDE_CODE_CHILD_SESSION", "claude"),
     ("CODEX_THREAD_ID", "codex"),
     ("CODEX_SANDBOX", "codex"),
+    ("COPILOT_CLI", "copilot"),
     ("CURSOR_AGENT", "cursor"),
     ("GEMINI_CLI", "gemini"),
+    ("OPENCODE", "opencode"),
 ];
+
+/// The variables that hold the id by which a host's hooks know the conversation. In a subagent of
+/// Codex that is the session's id, and not the thread's.
+const CONVERSATIONS: [&str; 4] =
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID"];
 
 /// The most characters of a git user's name that an event records.
 const MAX_NAME_CHARS: usize = 50;
@@ -56,15 +63,16 @@ pub struct Writer {
     /// Whether files that git ignores may be quoted after all. With this set, no document is
     /// treated as private when git cannot say what it ignores.
     pub shares_ignored: bool,
-    /// The id of the agent's conversation, which the plan then governs. Absent outside an agent host.
+    /// The id of the agent's conversation. Absent outside an agent host.
     pub conversation: Option<String>,
+    /// Whether the plan governs that conversation from now on. It should not after a mere remark,
+    /// such as a note.
+    pub takes_up_plan: bool,
 }
 
 impl Writer {
     /// A writer with no conditions, whose actor and conversation come from the environment.
     pub fn new(channel: Channel) -> Self {
-        let conversation =
-            variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"));
         Self {
             actor: None,
             detected_agent: detect_agent(),
@@ -75,7 +83,8 @@ impl Writer {
             not_a_secret: false,
             quoted_files: Vec::new(),
             shares_ignored: false,
-            conversation,
+            conversation: CONVERSATIONS.into_iter().find_map(variable),
+            takes_up_plan: true,
         }
     }
 

@@ -139,7 +139,19 @@ impl Env {
     /// The text of a plain file in the user's home. It is empty if there is no such file, and also,
     /// with a warning, if the file cannot be read.
     pub fn home_file(&self, name: &str) -> String {
-        let Some(path) = home_folder().map(|home| home.join(name)).filter(|path| path.is_file())
+        self.file_in(home_folder(), name)
+    }
+
+    /// As [`Self::home_file`], for a file in Claude Code's folder of the user's own settings.
+    pub fn claude_file(&self, name: &str) -> String {
+        match variable("CLAUDE_CONFIG_DIR") {
+            Some(folder) => self.file_in(Some(folder.into()), name),
+            None => self.home_file(&format!(".claude/{name}")),
+        }
+    }
+
+    fn file_in(&self, folder: Option<PathBuf>, name: &str) -> String {
+        let Some(path) = folder.map(|folder| folder.join(name)).filter(|path| path.is_file())
         else {
             return String::new();
         };

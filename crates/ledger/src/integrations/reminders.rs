@@ -11,7 +11,7 @@ use planlog_render::text::for_terminal;
 use planlog_store::Access;
 use planlog_workflow::clip;
 
-use super::guard::{binding_path, resolve};
+use super::{binding_path, resolve};
 use crate::env::{Env, walk};
 use crate::error::Result;
 use crate::name::quote;

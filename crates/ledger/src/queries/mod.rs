@@ -16,6 +16,7 @@ pub(crate) mod plans;
 pub(crate) mod report;
 pub(crate) mod seals;
 pub(crate) mod search;
+pub(crate) mod sharing;
 mod trace;
 pub(crate) mod verify_since;
 pub(crate) mod why;

@@ -112,7 +112,29 @@ impl Command {
         }
     }
 
+    /// Whether the command starts, resumes or moves a plan, which brings an agent's conversation
+    /// under that plan's guard. Adding to a plan's records, or stopping it, does not.
+    pub fn takes_up_plan(&self) -> bool {
+        match self {
+            Self::Record(_) | Self::Audit(_) | Self::Repair(_) | Self::Setup(_) => false,
+            Self::Stop(command) => matches!(command, stop::Command::Reopen),
+            Self::Start(command) => matches!(command, start::Command::New { .. }),
+            Self::Look(command) => matches!(command, look::Command::Resume),
+            Self::Shipyard(shipyard::Command::Shipyard(
+                shipyard::Verb::StateRead { .. } | shipyard::Verb::Issues { .. },
+            )) => false,
+            Self::Agents(agents::Command::Run { .. })
+            | Self::Execute(execute::Command::Unit(execute::Verb::Done { .. })) => true,
+            Self::Move(_)
+            | Self::Execute(_)
+            | Self::Agents(_)
+            | Self::Shipyard(_)
+            | Self::History(_) => matches!(self.mcp_access(), McpAccess::Write | McpAccess::Answer),
+        }
+    }
+
     pub fn run(self, context: &mut Context) -> Result<()> {
+        context.base_writer.takes_up_plan = self.takes_up_plan();
         match self {
             Self::Look(command) => command.run(context),
             Self::Start(command) => command.run(context),

@@ -8,8 +8,9 @@ use planlog_ledger::format::{Actor, Channel};
 use planlog_ledger::workflow::count;
 use planlog_ledger::{Ledger, Notice, Result, Writer};
 
-use super::payload::Payload;
-use super::{Host, Reply};
+use super::guard::edited_paths;
+use super::payload::{Event, Payload, Tool};
+use super::reply::{Host, Reply};
 use crate::context::Context;
 use crate::hints;
 
@@ -18,25 +19,21 @@ const LOCK_WAIT: Duration = Duration::from_secs(2);
 
 /// Records what the event calls for, and says what the agent and the person should know of that.
 pub fn record(payload: &Payload, host: Host, directory: &Path, context: &Context) -> Option<Reply> {
-    let is_end_of_turn = match payload.hook_event_name.as_str() {
-        "PostToolUse" | "AfterTool" => false,
-        "Stop" | "AfterAgent" => true,
-        _ => return None,
-    };
+    let is_end_of_turn = payload.event() == Event::EndOfTurn;
     let mut ledger = Ledger::at(directory).ok()?;
     ledger.set_lock_wait(LOCK_WAIT);
     ledger.keep_advice_for_later();
     let agent = Actor::Agent(host.name().into());
     let writer = context.writer().unwrap_or_else(|_| context.base_writer.clone());
     let writer = Writer { channel: Channel::Hook, detected_agent: Some(agent), ..writer };
-    let capture = Capture::new(&ledger, &payload.session_id, writer);
+    let capture = Capture::new(&ledger, payload.conversation(), writer);
 
     let recorded = if is_end_of_turn {
         capture.after_turn(payload.turn()).map(|()| None)
-    } else if payload.tool_name == "ExitPlanMode" {
+    } else if payload.tool() == Tool::LeavePlanMode {
         keep_plan(&ledger, &capture, payload, directory)
     } else {
-        follow_tool(&capture, payload, directory).map(|()| None)
+        follow_tool(&ledger, &capture, payload, directory).map(|()| None)
     };
     let failure = match recorded {
         Ok(Some(reply)) => return Some(reply),
@@ -64,12 +61,16 @@ fn keep_plan(
     Ok(capture.approve(&approval)?.map(|kept| news_of(&kept, copy.as_deref())))
 }
 
-fn follow_tool(capture: &Capture, payload: &Payload, directory: &Path) -> Result<()> {
+fn follow_tool(
+    ledger: &Ledger,
+    capture: &Capture,
+    payload: &Payload,
+    directory: &Path,
+) -> Result<()> {
     for file in payload.markdown_in_command() {
         capture.follow_list(&directory.join(file), payload.is_planning())?;
     }
-    let paths: Vec<_> = payload.edited_files().iter().map(|file| directory.join(file)).collect();
-    capture.after_edits(&paths, payload.is_planning())
+    capture.after_edits(&edited_paths(ledger, payload, directory), payload.is_planning())
 }
 
 /// The first failure that did not stop the recording.
@@ -91,7 +92,7 @@ fn news_of(kept: &Kept, copy: Option<&Path>) -> Reply {
     let way_on = if *tasks == 0 {
         format!("`{}` closes it once the work is done.", name.command("complete"))
     } else if *has_boxes {
-        // Claude Code asks before each edit under `.claude`, but not before one to its own copy.
+        // An edit to Claude Code's own copy needs nobody's leave.
         let file = copy.map_or(list, |copy| copy.display().to_string());
         format!(
             "A box that is ticked in {file} right after its task's edits records the task and its code."

@@ -1,100 +1,186 @@
-//! The event that an agent host sends to a hook.
+//! The event that an agent host sends to a hook, in the same terms for every host.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::time::Duration;
 
-use planlog_ledger::workflow::Code;
-use planlog_ledger::{Error, Result, home_folder};
-use serde::Deserialize;
+use planlog_ledger::home_folder;
 use serde_json::Value;
 
-const INPUT_WAIT: Duration = Duration::from_secs(5);
-const MAX_INPUT_BYTES: u64 = 64 << 20;
+use super::input::{self, Flaw};
+
 const MAX_FILES_IN_COMMAND: usize = 100;
 /// Programs that change no file unless their output is sent to one.
 const READERS: [&str; 9] = ["cat", "diff", "grep", "head", "less", "ls", "rg", "tail", "wc"];
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// The arguments by which the hosts' editing tools name a file.
+pub const PATH_KEYS: [&str; 4] = ["file_path", "notebook_path", "path", "filePath"];
 /// The lines of a patch that name a file start with one of these.
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+const PATCH_END: &str = "*** End Patch";
 
-#[derive(Deserialize)]
+/// When the host calls the hook.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    Start,
+    BeforeTool,
+    /// The host is about to ask the person whether a tool may run.
+    Permission,
+    AfterTool,
+    EndOfTurn,
+    Other,
+}
+
+/// What a tool does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tool {
+    Edit,
+    Shell,
+    LeavePlanMode,
+    /// planlog's MCP tool `write`, which takes a command line.
+    PlanlogWrite,
+    /// planlog's MCP tool `submit` or `answer`.
+    PlanlogMove,
+    Other,
+}
+
 pub struct Payload {
-    pub hook_event_name: String,
-    /// The host's id for the conversation.
-    #[serde(default)]
-    pub session_id: String,
-    pub cwd: Option<PathBuf>,
-    #[serde(default)]
-    pub tool_name: String,
-    #[serde(default)]
-    pub tool_input: Value,
-    #[serde(default)]
-    tool_response: Value,
-    /// The host's id for the agent's turn. Not every host has one.
-    prompt_id: Option<String>,
-    permission_mode: Option<String>,
+    fields: Value,
+    /// Present if the event could not be read whole.
+    pub flaw: Option<Flaw>,
 }
 
 impl Payload {
-    /// Reads the first JSON value on standard input, since a host may leave the stream open after it.
-    /// Input that is no payload gives nothing. If the input stalls, the process exits with success.
-    pub fn read() -> Result<Option<Self>> {
-        // The timer gets the new thread, so that the reading need not wait to be scheduled on a
-        // busy machine. Dropping `_reading` stops the timer.
-        let (_reading, ended) = mpsc::channel::<()>();
-        std::thread::spawn(move || {
-            if ended.recv_timeout(INPUT_WAIT) == Err(mpsc::RecvTimeoutError::Timeout) {
-                std::process::exit(0);
+    pub fn read() -> Self {
+        let (mut fields, flaw) = input::read();
+        // Some hosts pass a tool's arguments as JSON inside a string.
+        if let Some(text) = fields["tool_input"].as_str()
+            && let Ok(arguments @ Value::Object(_)) = serde_json::from_str(text)
+        {
+            fields["tool_input"] = arguments;
+        }
+        Self { fields, flaw }
+    }
+
+    /// Whether the event has a field of this name.
+    pub fn has(&self, key: &str) -> bool {
+        !self.fields[key].is_null()
+    }
+
+    /// The host's own name for the event.
+    pub fn event_name(&self) -> &str {
+        self.text("hook_event_name").unwrap_or_default()
+    }
+
+    pub fn event(&self) -> Event {
+        match self.event_name() {
+            "SessionStart" | "sessionStart" => Event::Start,
+            "PreToolUse" | "preToolUse" | "BeforeTool" | "beforeShellExecution" => {
+                Event::BeforeTool
             }
-        });
-        let mut input = BufReader::new(io::stdin().take(MAX_INPUT_BYTES));
-        // A shell on Windows may put a byte-order mark first.
-        if input.fill_buf().is_ok_and(|start| start.starts_with(BYTE_ORDER_MARK)) {
-            input.consume(BYTE_ORDER_MARK.len());
+            "PermissionRequest" => Event::Permission,
+            "PostToolUse" | "postToolUse" | "AfterTool" => Event::AfterTool,
+            "Stop" | "stop" | "AfterAgent" => Event::EndOfTurn,
+            _ => Event::Other,
         }
-        let payload =
-            Self::deserialize(&mut serde_json::Deserializer::from_reader(&mut input)).ok();
-        if payload.is_none() && input.get_ref().limit() == 0 {
-            let message = "the hook's input is over 64 MiB, so this call was not checked";
-            return Err(Error::new(Code::TooLarge, message, "Make the change in smaller parts."));
+    }
+
+    pub fn tool(&self) -> Tool {
+        if self.is_cursors_shell_event() {
+            return Tool::Shell;
         }
-        Ok(payload)
+        match self.text("tool_name").unwrap_or_default() {
+            "Bash" | "PowerShell" | "Monitor" | "Shell" | "run_shell_command"
+            | "run_in_terminal" => Tool::Shell,
+            // Copilot calls one of its tools `Edit` even when it only shows a file.
+            "Edit" if self.argument("command") == Some("view") => Tool::Other,
+            "Write"
+            | "Edit"
+            | "MultiEdit"
+            | "NotebookEdit"
+            | "StrReplace"
+            | "Delete"
+            | "apply_patch"
+            | "write_file"
+            | "replace"
+            | "create_file"
+            | "replace_string_in_file"
+            | "multi_replace_string_in_file"
+            | "insert_edit_into_file"
+            | "edit_notebook_file" => Tool::Edit,
+            "ExitPlanMode" => Tool::LeavePlanMode,
+            name if self.is_planlogs(name, "write", "command") => Tool::PlanlogWrite,
+            name if self.is_planlogs(name, "submit", "reply") => Tool::PlanlogMove,
+            name if self.is_planlogs(name, "answer", "option") => Tool::PlanlogMove,
+            _ => Tool::Other,
+        }
+    }
+
+    pub fn is_before_edit(&self) -> bool {
+        self.event() == Event::BeforeTool && self.tool() == Tool::Edit
+    }
+
+    /// Whether this is the event that Cursor has for shell commands, beside the one for all tools.
+    pub fn is_cursors_shell_event(&self) -> bool {
+        self.event_name() == "beforeShellExecution"
+    }
+
+    /// The host's id for the conversation, or empty.
+    pub fn conversation(&self) -> &str {
+        self.text("conversation_id").or(self.text("session_id")).unwrap_or_default()
+    }
+
+    /// The agent's directory. It follows the agent into a worktree, and the hook's own does not.
+    pub fn directory(&self) -> Option<PathBuf> {
+        let named = [self.text("cwd"), self.fields["workspace_roots"][0].as_str()];
+        named.into_iter().flatten().map(native_path).find(|path| path.is_dir())
+    }
+
+    /// Whether the conversation that starts is a copy of another.
+    pub fn is_fork(&self) -> bool {
+        self.text("source") == Some("fork")
+    }
+
+    /// The file in which the host keeps the conversation.
+    pub fn transcript(&self) -> Option<PathBuf> {
+        self.text("transcript_path").map(PathBuf::from)
+    }
+
+    /// One of the tool's arguments, unless it is missing or empty.
+    pub fn argument(&self, name: &str) -> Option<&str> {
+        self.fields["tool_input"][name].as_str().filter(|text| !text.is_empty())
     }
 
     /// The script or command line that the tool was given.
     pub fn command(&self) -> String {
-        all_strings(&self.tool_input["command"])
+        let command = self.fields.get("command").unwrap_or(&self.fields["tool_input"]["command"]);
+        strings_in(command).join("\n")
     }
 
-    /// The host's id for the agent's turn, or empty.
+    /// The host's id for the agent's turn, or empty. Not every host has one.
     pub fn turn(&self) -> &str {
-        self.prompt_id.as_deref().unwrap_or_default()
+        self.text("prompt_id").unwrap_or_default()
     }
 
     /// Whether the host is in its plan mode.
     pub fn is_planning(&self) -> bool {
-        self.permission_mode.as_deref() == Some("plan")
+        self.text("permission_mode") == Some("plan")
     }
 
     /// The plan with which plan mode has ended, and the file in which the host keeps it. There is
     /// none if it was put to another agent, and not to the person.
     pub fn approved_plan(&self) -> Option<(&str, Option<&str>)> {
-        let (input, response) = (&self.tool_input, &self.tool_response);
+        let response = &self.fields["tool_response"];
         if response["isAgent"] == true || response["awaitingLeaderApproval"] == true {
             return None;
         }
-        let text = response["plan"].as_str().or(input["plan"].as_str())?;
-        Some((text, response["filePath"].as_str().or(input["planFilePath"].as_str())))
+        let text = response["plan"].as_str().or(self.argument("plan"))?;
+        Some((text, response["filePath"].as_str().or(self.argument("planFilePath"))))
     }
 
     /// The Markdown files that a shell command names, and so may have edited. A git command names
     /// none, since it may only be on its way through other versions of them.
     pub fn markdown_in_command(&self) -> BTreeSet<PathBuf> {
-        if !self.is_shell() {
+        if self.tool() != Tool::Shell {
             return BTreeSet::new();
         }
         let script = self.command();
@@ -121,40 +207,70 @@ impl Payload {
         files.into_iter().take(MAX_FILES_IN_COMMAND).collect()
     }
 
-    /// Whether the tool runs a shell script.
-    pub fn is_shell(&self) -> bool {
-        matches!(self.tool_name.as_str(), "Bash" | "PowerShell" | "run_shell_command")
-    }
-
-    /// The files that the tool call would change.
-    pub fn edited_files(&self) -> Vec<String> {
-        let path_key = match self.tool_name.as_str() {
-            "Write" | "Edit" | "MultiEdit" | "write_file" | "replace" => "file_path",
-            "NotebookEdit" => "notebook_path",
-            "apply_patch" => return patched_files(&all_strings(&self.tool_input)),
-            _ => return Vec::new(),
-        };
-        self.tool_input[path_key].as_str().map(String::from).into_iter().collect()
-    }
-}
-
-fn patched_files(patch: &str) -> Vec<String> {
-    let mut files = Vec::new();
-    for line in patch.lines() {
-        if let Some(file) = PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header))
-        {
-            files.push(file.into());
+    /// The files that the tool call would change, as it names them.
+    pub fn edited_files(&self) -> Vec<PathBuf> {
+        if self.tool() != Tool::Edit {
+            return Vec::new();
         }
+        let mut files = self.files_in_arguments();
+        if files.is_empty() {
+            files = self.patch_lines().filter_map(file_in_patch_line).collect();
+        }
+        files.into_iter().map(native_path).collect()
     }
-    files
+
+    /// Whether the tool call may change a file that [`Self::edited_files`] lacks.
+    pub fn may_hide_a_file(&self) -> bool {
+        self.flaw.is_some()
+            && self.files_in_arguments().is_empty()
+            && !self.patch_lines().any(|line| line.trim_end() == PATCH_END)
+    }
+
+    /// Whether the tool looks for its file in the whole workspace, if the path names none.
+    pub fn searches_for_file(&self) -> bool {
+        self.text("tool_name") == Some("replace") && self.argument("old_string").is_some()
+    }
+
+    fn files_in_arguments(&self) -> Vec<&str> {
+        let arguments = &self.fields["tool_input"];
+        let replacements = arguments["replacements"].as_array().into_iter().flatten();
+        let edits = replacements.chain([arguments]);
+        edits.flat_map(|edit| PATH_KEYS.map(|key| &edit[key])).flat_map(strings_in).collect()
+    }
+
+    fn patch_lines(&self) -> impl Iterator<Item = &str> {
+        strings_in(&self.fields["tool_input"]).into_iter().flat_map(str::lines)
+    }
+
+    /// Whether `name` is a host's name for planlog's MCP tool `tool`. Cursor does not name the server,
+    /// so there the tool is known by an `argument` that it needs.
+    fn is_planlogs(&self, name: &str, tool: &str, argument: &str) -> bool {
+        let is_unnamed = name.strip_prefix("MCP:") == Some(tool);
+        (name.contains("planlog") && name.ends_with(tool))
+            || (is_unnamed && self.argument(argument).is_some())
+    }
+
+    fn text(&self, key: &str) -> Option<&str> {
+        self.fields[key].as_str().filter(|text| !text.is_empty())
+    }
 }
 
-/// Every string in a value, a line each. Hosts differ in how they wrap a command or a patch.
-fn all_strings(value: &Value) -> String {
+fn file_in_patch_line(line: &str) -> Option<&str> {
+    PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header))
+}
+
+/// On Windows, editors write `C:\work` as `/c:/work`.
+fn native_path(text: &str) -> PathBuf {
+    let has_slash_before_drive = matches!(text.as_bytes(), [b'/', _, b':', ..]);
+    if cfg!(windows) && has_slash_before_drive { text[1..].into() } else { text.into() }
+}
+
+/// Every string in a value. Hosts differ in how they wrap a command or a patch.
+fn strings_in(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(all_strings).collect::<Vec<_>>().join("\n"),
-        Value::Object(fields) => fields.values().map(all_strings).collect::<Vec<_>>().join("\n"),
-        Value::Null | Value::Bool(_) | Value::Number(_) => String::new(),
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
     }
 }

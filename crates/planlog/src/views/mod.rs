@@ -4,6 +4,7 @@ pub mod audit;
 pub mod causes;
 mod columns;
 pub mod comparison;
+pub mod doctor;
 pub mod events;
 mod following;
 pub mod graph;

@@ -6,8 +6,8 @@ use planlog_ledger::format::{Actor, Channel};
 use planlog_ledger::render::{background, reply_form};
 use planlog_ledger::workflow::blueprint::ReviewOption;
 use planlog_ledger::workflow::{
-    DocName, Due, Next, Position, Purpose, Stage, StageStatus, Step, Summary, WorkFigures, clip,
-    list,
+    DocName, Due, Expected, Next, Position, Purpose, Stage, StageStatus, Step, Summary,
+    WorkFigures, clip, list,
 };
 use planlog_ledger::{HeldUnit, Ledger, PlanName, PlanStatus, Result, Writer};
 use serde_json::{Value, json};
@@ -77,10 +77,14 @@ impl<'a> Guidance<'a> {
     pub fn line(&self, screen: &mut Screen) {
         let Some(command) = &self.next.command else { return };
         screen.text("Next: ");
-        if let Some(file) = &self.next.output {
-            screen.text(format!("write {}, then ", self.path(file)));
+        if let Some(submit) = self.submit_document().filter(|_| self.is_out_of_reach()) {
+            screen.styled(COMMAND, submit);
+        } else {
+            if let Some(file) = &self.next.output {
+                screen.text(format!("write {}, then ", self.path(file)));
+            }
+            screen.styled(COMMAND, self.status.name.command(command));
         }
-        screen.styled(COMMAND, self.status.name.command(command));
         screen.styled(DIM, "  (`planlog next` explains)").end();
     }
 
@@ -122,9 +126,33 @@ impl<'a> Guidance<'a> {
         self.ledger.display(&self.status.folder)
     }
 
+    /// The command that has planlog write the document that is due, if there is such a command.
+    fn submit_document(&self) -> Option<String> {
+        let wanted = Expected::Document(self.next.output.clone()?);
+        let step = self.next.steps.iter().find(|it| it.reply == wanted && it.command.is_none())?;
+        Some(self.status.name.command(&format!("submit - --role {}", step.role)))
+    }
+
+    /// Whether the plan's files are in the main checkout, which hosts keep a worktree's agent out of.
+    fn is_out_of_reach(&self) -> bool {
+        !self.status.folder.starts_with(self.ledger.checkout())
+    }
+
     fn write_and_run_lines(&self, screen: &mut Screen) {
         if let Some(name) = &self.next.output {
-            screen.text("Write: ").line(self.path(name));
+            match self.submit_document() {
+                Some(submit) if self.is_out_of_reach() => {
+                    screen.text("Send:  ").styled(COMMAND, submit);
+                    screen.styled(DIM, format!("  (with {name} on standard input)")).end();
+                    return;
+                }
+                None if self.is_out_of_reach() => {
+                    screen.text("Write: ").text(self.path(name));
+                    let advice = "  (if you cannot, have the plan committed and merge it here)";
+                    screen.styled(DIM, advice).end();
+                }
+                _ => screen.text("Write: ").line(self.path(name)),
+            }
         }
         if let Some(arguments) = &self.next.command {
             screen.text("Run:   ").styled(COMMAND, self.status.name.command(arguments)).end();
@@ -214,6 +242,12 @@ impl WholeStep<'_> {
         }
         if next.command.is_some() && (next.output.is_some() || next.steps.is_empty()) {
             self.guidance.write_and_run_lines(screen.blank());
+            if let Some(submit) = self.guidance.submit_document()
+                && !self.guidance.is_out_of_reach()
+            {
+                screen.text("Or:    ").styled(COMMAND, submit);
+                screen.styled(DIM, "  (writes that file from standard input)").end();
+            }
         }
         for alternative in &next.alternatives {
             screen.text("Or:    ").styled(COMMAND, status.name.command(alternative));

@@ -7,6 +7,8 @@ use super::columns::{pad, widest};
 use super::merged;
 use crate::screen::{DIM, GOOD, Screen, WARN};
 
+const NOTHING_TO_REMOVE: &str = "There was nothing to remove.";
+
 /// The flags that `setup` was given, and what came of them.
 pub struct Done {
     pub host: Host,
@@ -29,7 +31,7 @@ impl Done {
         warnings(screen, &self.report);
         let conclusion = match (self.is_change(), self.remove) {
             (false, false) => "planlog is already set up.",
-            (false, true) => "There was nothing to remove.",
+            (false, true) => NOTHING_TO_REMOVE,
             (true, _) if self.dry_run => "Nothing was changed.",
             (true, false) => self.host.next_step(),
             (true, true) => "Removed. The plans are as they were.",
@@ -37,8 +39,18 @@ impl Done {
         screen.blank().line(conclusion);
     }
 
-    fn is_change(&self) -> bool {
+    pub fn is_change(&self) -> bool {
         self.report.files.iter().any(|file| file.outcome != FileOutcome::Unchanged)
+    }
+}
+
+/// What was done for each of the hosts that were found.
+pub fn each_host(screen: &mut Screen, all: &[Done]) {
+    for done in all {
+        done.text(screen.heading(done.host));
+    }
+    if all.is_empty() {
+        screen.line(NOTHING_TO_REMOVE);
     }
 }
 

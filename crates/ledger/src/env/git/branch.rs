@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planlog_workflow::ChangeAction;
 
-use super::{Git, trimmed_text, words};
+use super::{Git, path_in_status, trimmed_text, words};
 use crate::error::Result;
 
 impl Git<'_> {
@@ -37,6 +37,13 @@ impl Git<'_> {
             changes.insert(path.clone(), action);
         }
         Ok(changes)
+    }
+
+    /// The files that differ from `HEAD`, staged or not, and those that git would begin to track.
+    pub fn uncommitted_files(&self) -> Result<Vec<String>> {
+        let options = "status -z --porcelain=v2 --no-renames --untracked-files=all";
+        let items = self.list(&words(options, &[]), b"")?;
+        Ok(items.iter().filter_map(|item| path_in_status(item)).map(String::from).collect())
     }
 
     /// The files that git neither tracks nor ignores.

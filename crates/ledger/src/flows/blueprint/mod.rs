@@ -25,7 +25,7 @@ fn installed_plugins(env: &Env) -> Vec<String> {
         /// Each key is `NAME@MARKETPLACE`.
         plugins: Map<String, Value>,
     }
-    let file = env.home_file(".claude/plugins/installed_plugins.json");
+    let file = env.claude_file("plugins/installed_plugins.json");
     let Ok(Installed { mut plugins }) = serde_json::from_str(&file) else { return Vec::new() };
     plugins.sort_keys();
     plugins.keys().filter_map(|key| key.split('@').next()).map(String::from).collect()

@@ -38,7 +38,9 @@ pub struct Capture<'a> {
 impl<'a> Capture<'a> {
     /// `conversation` is the host's id for it. The events are `writer`'s.
     pub fn new(ledger: &'a Ledger, conversation: &'a str, writer: Writer) -> Self {
-        let writer = Writer { conversation: Some(conversation.into()), ..writer };
+        // The agent has not asked for what is captured, so that must not bring it under a guard.
+        let writer =
+            Writer { conversation: Some(conversation.into()), takes_up_plan: false, ..writer };
         Self { ledger, writer, conversation }
     }
 

@@ -1,0 +1,77 @@
+//! Finds out which plan a conversation has taken up, where planlog's own commands cannot know.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use planlog_ledger::{Ledger, Target};
+use serde::Deserialize;
+
+use super::payload::{Payload, Tool};
+use super::shell::planlog_commands;
+use crate::arguments::Cli;
+
+/// Binds the conversation to the plan that a tool call has taken up, if it has taken one up.
+pub fn after_tool(payload: &Payload, directory: &Path) {
+    let lines = match payload.tool() {
+        Tool::Shell => planlog_commands(&payload.command()),
+        Tool::PlanlogWrite => crate::mcp::command_line(&payload.command()).into_iter().collect(),
+        // These tools have no command line, and `resume` takes a plan up as they do.
+        Tool::PlanlogMove => vec![vec!["planlog".into(), "resume".into()]],
+        Tool::Edit | Tool::LeavePlanMode | Tool::Other => Vec::new(),
+    };
+    let directory = directory.join(payload.argument("dir").unwrap_or_default());
+    for Cli { global, command } in lines.iter().flat_map(Cli::read) {
+        let named = command.new_plan().or(global.plan.as_deref()).or(payload.argument("plan"));
+        let target = Target::now(named.and_then(|name| name.parse().ok()));
+        if command.takes_up_plan()
+            && let Ok(ledger) = super::open(&directory.join(global.directory.unwrap_or_default()))
+            && let Ok(status) = ledger.read_or_use_journals(|| ledger.status(&target))
+        {
+            ledger.bind(payload.conversation(), &status.name);
+        }
+    }
+}
+
+/// Gives a forked conversation the plan of the one that it was copied from.
+///
+/// Claude Code does not name that one, and writes the fork's transcript only after it has started.
+/// The transcripts lie side by side, each named for its conversation, and a copied message keeps its id.
+pub fn follow_fork(ledger: &Ledger, payload: &Payload) {
+    if ledger.awaits_parent(payload.conversation())
+        && let Some(transcript) = payload.transcript()
+        && let Some(first_message) = message_ids(&transcript).next()
+    {
+        let parent = bound_conversation_with(ledger, &first_message, &transcript);
+        ledger.adopt_fork(payload.conversation(), parent.as_deref());
+    }
+}
+
+/// Of the conversations beside `transcript` that have a plan, the latest that has this message.
+fn bound_conversation_with(ledger: &Ledger, message: &str, transcript: &Path) -> Option<String> {
+    let mut candidates = Vec::new();
+    for entry in fs::read_dir(transcript.parent()?).ok()?.flatten() {
+        let path = entry.path();
+        if let Some(id) = entry.file_name().to_string_lossy().strip_suffix(".jsonl")
+            && ledger.bound_name(id).is_some()
+        {
+            let changed = entry.metadata().and_then(|file| file.modified()).ok();
+            candidates.push((Reverse(changed), id.to_owned(), path));
+        }
+    }
+    candidates.sort();
+    let has_message = |path: &Path| message_ids(path).any(|id| id == message);
+    candidates.into_iter().find(|(_, _, path)| has_message(path)).map(|(_, id, _)| id)
+}
+
+/// The ids of a transcript's messages. A file that cannot be read has none.
+fn message_ids(transcript: &Path) -> impl Iterator<Item = String> + use<> {
+    #[derive(Deserialize)]
+    struct Message {
+        uuid: String,
+    }
+    let files = File::open(transcript).into_iter();
+    let lines = files.flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
+    lines.filter_map(|line| Some(serde_json::from_slice::<Message>(&line).ok()?.uuid))
+}
