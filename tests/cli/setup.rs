@@ -451,7 +451,9 @@ fn with_no_host_named_it_finds_those_that_the_project_uses() {
         (&[".codex/notes.md", ".vscode/tasks.md"], &["codex"]),
     ] {
         let repo = Repo::new();
-        present.iter().for_each(|file| put(&repo, file, "Ours\n"));
+        for file in present {
+            put(&repo, file, "Ours\n");
+        }
         let before = files(&repo);
         assert_eq!(hosts_found(&repo, "--dry-run"), hosts);
         assert_eq!(files(&repo), before);

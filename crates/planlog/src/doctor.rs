@@ -1,6 +1,7 @@
 //! `doctor`: looks for whatever keeps planlog from working here, and changes no setting or plan.
 
 use std::env;
+use std::fmt::Display;
 use std::path::Path;
 
 use planlog_hosts::{Host, Installation, find_on_path};
@@ -67,7 +68,7 @@ impl Topic {
 }
 
 impl Check {
-    fn about(self, subject: impl ToString) -> Self {
+    fn about(self, subject: impl Display) -> Self {
         Self { subject: Some(subject.to_string()), ..self }
     }
 }
@@ -154,8 +155,7 @@ fn check_guard(context: &Context) -> Result<Check> {
     };
     let Some(status) = ledger.governing(&conversation)? else {
         let message = "The hook runs, but this conversation has taken up no open plan.";
-        let open: Vec<_> = ledger.list(None)?.into_iter().filter(|plan| plan.is_open()).collect();
-        return Ok(match open.first() {
+        return Ok(match ledger.list(None)?.iter().find(|plan| plan.is_open()) {
             Some(latest) => Topic::Guard.warning(message, Some(latest.name.command("resume"))),
             None => Topic::Guard.ok(message),
         });
@@ -208,7 +208,7 @@ fn damage(found: &Inspection) -> Option<Check> {
 }
 
 fn unshared(ledger: &Ledger, plan: &Unshared) -> Check {
-    let folder = quote(&ledger.display(&plan.folder)).to_string();
+    let folder = quote(&ledger.display(&plan.folder));
     let (message, command) = match &plan.ignored {
         Some(segment) => (
             "Git ignores its journal, so no other clone gets it. This shows the rule to remove.",

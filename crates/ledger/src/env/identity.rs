@@ -40,6 +40,7 @@ type CachedUser = ([Option<Stamp>; 4], Option<String>);
 
 /// Who asks for a write, and on what conditions.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
 pub struct Writer {
     /// The actor that the caller states. If absent, events name the `detected_agent`, or else the
     /// git user at a terminal, or else `agent:unknown`.

@@ -71,8 +71,8 @@ impl Ledger {
     /// Notes that a conversation is about to run `doctor`. That shows `doctor` that the host runs
     /// the hook, and which conversation is asking.
     pub fn note_doctor_call(&self, conversation: &str) {
-        let call = serde_json::to_vec(&(self.env.now(), conversation)).expect("a call serialises");
-        put(&self.doctor_call_path(), &call);
+        let call = serde_json::json!([self.env.now(), conversation]).to_string();
+        put(&self.doctor_call_path(), call.as_bytes());
     }
 
     /// The conversation in which a hook has just seen `doctor` being called. It is given only once.

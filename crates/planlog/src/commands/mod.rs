@@ -116,11 +116,14 @@ impl Command {
     /// under that plan's guard. Adding to a plan's records, or stopping it, does not.
     pub fn takes_up_plan(&self) -> bool {
         match self {
-            Self::Record(_) | Self::Audit(_) | Self::Repair(_) | Self::Setup(_) => false,
             Self::Stop(command) => matches!(command, stop::Command::Reopen),
             Self::Start(command) => matches!(command, start::Command::New { .. }),
             Self::Look(command) => matches!(command, look::Command::Resume),
-            Self::Shipyard(shipyard::Command::Shipyard(
+            Self::Record(_)
+            | Self::Audit(_)
+            | Self::Repair(_)
+            | Self::Setup(_)
+            | Self::Shipyard(shipyard::Command::Shipyard(
                 shipyard::Verb::StateRead { .. } | shipyard::Verb::Issues { .. },
             )) => false,
             Self::Agents(agents::Command::Run { .. })
