@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use planlog_ledger::{Ledger, Target};
 use serde::Deserialize;
 
-use super::payload::{Payload, Tool};
+use super::payload::{Event, Payload, Tool};
 use super::shell::planlog_commands;
 use crate::arguments::Cli;
+
+/// How long a fork's first tool call waits for its transcript. A host may be set to keep none.
+const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
 
 /// Binds the conversation to the plan that a tool call has taken up, if it has taken one up.
 pub fn after_tool(payload: &Payload, directory: &Path) {
@@ -39,12 +43,25 @@ pub fn after_tool(payload: &Payload, directory: &Path) {
 /// Claude Code does not name that one, and writes the fork's transcript only after it has started.
 /// The transcripts lie side by side, each named for its conversation, and a copied message keeps its id.
 pub fn follow_fork(ledger: &Ledger, payload: &Payload) {
-    if ledger.awaits_parent(payload.conversation())
+    if payload.event() == Event::BeforeTool
+        && ledger.awaits_parent(payload.conversation())
         && let Some(transcript) = payload.transcript()
-        && let Some(first_message) = message_ids(&transcript).next()
     {
-        let parent = bound_conversation_with(ledger, &first_message, &transcript);
+        let parent = first_message(&transcript)
+            .and_then(|message| bound_conversation_with(ledger, &message, &transcript));
         ledger.adopt_fork(payload.conversation(), parent.as_deref());
+    }
+}
+
+/// The id of a transcript's first message, which the host may be just about to write.
+fn first_message(transcript: &Path) -> Option<String> {
+    let started = Instant::now();
+    loop {
+        let first = message_ids(transcript).next();
+        if first.is_some() || started.elapsed() > TRANSCRIPT_WAIT {
+            return first;
+        }
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 
