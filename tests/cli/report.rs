@@ -63,8 +63,8 @@ fn every_moment_is_what_a_read_at_that_event_gives() {
             "at {n}"
         );
         for (word, count) in status["units"].as_object().into_iter().flatten() {
-            let units =
-                items(&story["units"]).filter(|unit| held(&unit["progress"], n)[0] == *word);
+            let units = items(&story["work"]["units"])
+                .filter(|unit| held(&unit["progress"], n)["status"] == *word);
             assert_eq!(json!(units.count()), *count, "{word} at {n}");
         }
     }

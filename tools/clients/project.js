@@ -20,7 +20,7 @@ export class Project {
   /** @type {(() => unknown)[]} */
   #endings = [];
   /**
-   * @param {import("node:test").TestContext} t
+   * @param {{ after: (ending: () => unknown) => void }} t A test, or whatever else ends it.
    * @param {string[]} programs Folders to put on PATH.
    */
   constructor(t, programs = []) {
@@ -126,6 +126,12 @@ export class Project {
   /** @returns {Promise<{ actor: string, channel: string, type: string, data: object }>} */
   async lastEvent() {
     return JSON.parse(await this.planlog("log", "--json")).at(-1).event;
+  }
+
+  /** Commits all that has changed. */
+  async commit() {
+    await this.ok("git", "add", "-A");
+    await this.ok("git", "commit", "-qm", "Work");
   }
 
   /** Starts the plan `export`, and takes it to a challenge of one step. */

@@ -23,7 +23,7 @@ pub use flows::delegation::{is_advisory_report, named_agents, read_reviewer_pick
 pub use flows::kiln::{MasterPlan, final_plan, is_blank_master_plan, read_master_plan};
 pub use flows::shipyard;
 pub use lists::{Checkbox, ListFormat, Task, TaskList, read_task_list};
-pub use markdown::{plain, sections};
+pub use markdown::{front_matter_len, plain, sections};
 pub use reply::{
     read_panel_reply, read_reply, stated_confidence, stated_vote, without_outer_fence,
 };

@@ -1,7 +1,9 @@
 //! `report`: writes a pull request's description, or the HTML page, once or whenever a plan changes.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use clap::{Args, ValueEnum};
 use planlog_ledger::workflow::{Code, count};
@@ -15,6 +17,8 @@ use crate::{output, views};
 
 const POLL: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(2);
+/// How often a watched page's file is touched. An open page knows by that time that it is still live.
+const HEARTBEAT: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct Options {
@@ -109,9 +113,7 @@ fn keep_up_to_date(
     loop {
         let screen = std::mem::take(&mut context.screen);
         output::print(screen, context.json, &context.ledger.take_notices(), None);
-        while !context.ledger.is_stale(&reported) {
-            std::thread::sleep(POLL);
-        }
+        wait_for_change(context, out, &reported);
         match context.ledger.report(target, out, true) {
             Ok(newer) => {
                 reported = newer;
@@ -131,6 +133,24 @@ fn keep_up_to_date(
             }
         }
     }
+}
+
+/// Returns once the page is out of date, or must be written again since it cannot be touched.
+fn wait_for_change(context: &Context, out: &Path, reported: &Reported) {
+    let mut touched = Instant::now();
+    while !context.ledger.is_stale(reported) {
+        if touched.elapsed() > HEARTBEAT {
+            if touch(out).is_err() {
+                return;
+            }
+            touched = Instant::now();
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+fn touch(file: &Path) -> io::Result<()> {
+    File::options().write(true).open(file)?.set_modified(SystemTime::now())
 }
 
 fn plans_json(plans: &[PlanStatus]) -> Vec<Value> {

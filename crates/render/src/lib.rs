@@ -7,6 +7,7 @@
 //!
 //! - `text` escapes a user's text, and `compare` finds the differences between two texts.
 //! - `story` puts an event into words.
+//! - `delivery` says what each event of a plan's work delivered.
 //! - `agents` writes the prompts and briefs that agents get.
 //! - `files` says which generated files a plan has, and renders those that workflows share.
 //! - `report` makes the HTML report.
@@ -15,6 +16,7 @@
 
 mod agents;
 mod compare;
+mod delivery;
 mod files;
 mod flows;
 pub mod pull_request;

@@ -14,6 +14,7 @@ pub(crate) use crate::flows::blueprint::MIGRATED;
 pub use crate::flows::blueprint::description::first_description;
 pub use crate::flows::blueprint::state::stage_status;
 pub use crate::flows::blueprint::vault;
+pub(crate) use crate::flows::shipyard::phases::{all as phases, current as phase};
 
 const PLAIN: Layout = Layout { own_files: &[blueprint::STATE], ..Layout::PLAIN };
 

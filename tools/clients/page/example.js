@@ -10,6 +10,7 @@ export async function example(project) {
   const planlog = project.planlog.bind(project);
   const append = (/** @type {string} */ text) =>
     project.write(SPEC_FILE, project.read(SPEC_FILE) + text);
+  await project.commit();
   await project.reachChallenge();
   await planlog("verdict", join(SOURCE, "examples/verdict.md"));
   await planlog("answer", "regress");
@@ -34,6 +35,30 @@ export async function example(project) {
     await planlog("skip", stage, "--reason", "This is only an example");
   }
   await planlog("unit", "claim", "W1", "--actor", "agent:first");
+  const age = ["--chosen", "Seven years", "--reason", "Tax law asks for that"];
+  await planlog("decide", "Age of an old order", ...age, "--actor", "agent:first");
+  project.write("src/orders.rs", "const KEPT_YEARS: u32 = 7;\n");
   await planlog("unit", "done", "W1", "--actor", "agent:first");
   await planlog("unit", "claim", "W2", "--actor", "agent:second");
+}
+
+export const LIST_FILE = ".claude/plans/limits/plan.md";
+
+/** A checklist that has grown by a task, with three of its five done. @param {import("../project.js").Project} project */
+export async function checklist(project) {
+  const tasks = [
+    "Read the login code",
+    "Count attempts in `src/limit.rs`",
+    "Refuse the sixth attempt",
+    "Load-test it",
+  ];
+  const lines = tasks.map((task, index) => `${index + 1}. [ ] ${task}\n`);
+  project.write("../list.md", `# Limit login attempts\n\n${lines.join("")}`);
+  await project.planlog("new", "limits", "--from", "../list.md");
+  await project.planlog("unit", "done", "1", "-p", "limits");
+  project.write("src/limit.rs", "struct Attempts(u8);\n");
+  await project.planlog("unit", "done", "2", "-p", "limits");
+  project.write(LIST_FILE, `${project.read(LIST_FILE)}5. [ ] Tell support\n`);
+  await project.planlog("save", "-p", "limits");
+  await project.planlog("unit", "done", "3", "-p", "limits");
 }

@@ -169,7 +169,8 @@ impl Checkout {
         }
     }
 
-    fn branch(&self) -> Option<String> {
+    /// The branch that is checked out here, if any is.
+    pub fn branch(&self) -> Option<String> {
         let Ok(Some(tree)) = WorkTree::at(&self.root) else { return None };
         let head = fs::read_to_string(tree.own.join("HEAD")).ok()?;
         let branch = head.trim().strip_prefix("ref: refs/heads/")?;

@@ -8,12 +8,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use planlog_documents::decode;
-use planlog_format::{BlobHash, EventId};
+use planlog_format::{BlobHash, EventId, Timestamp};
 use planlog_render::FileTable;
 use planlog_render::pull_request::Description;
 use planlog_render::report::{Page, Subject};
 use planlog_store::{AfterPowerCut, Folder, replace, with_slashes};
-use planlog_workflow::{Action, Audit, Code, count, list_some};
+use planlog_workflow::{Action, Audit, Code, OtherWork, Plan, count, list_some};
 
 use crate::env::git::Git;
 use crate::env::settings::Settings;
@@ -69,6 +69,10 @@ struct Reading {
     texts: HashMap<BlobHash, String>,
     /// What is wrong with the journal, and the recorded versions that are not at hand.
     damage: Vec<String>,
+    branch: Option<String>,
+    other_work: OtherWork,
+    /// Absent if the plan was read as of an earlier moment.
+    read_at: Option<Timestamp>,
 }
 
 impl Ledger {
@@ -130,7 +134,8 @@ impl Ledger {
                 if exposure != Exposure::Unseen {
                     reader.log.journal.check_can_be_copied()?;
                 }
-                Reading::of(&mut reader.log, page.has_room())
+                let read_at = target.at.is_none().then(|| self.env.now());
+                Reading::of(&mut reader.log, page.has_room(), read_at)
             })?;
             page.add(&reading.into_subject(name, &settings, &signers, forks)?);
         }
@@ -151,10 +156,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// The fingerprints of the plans' folders here, and of `plans`, which may live in another
-    /// worktree. With `only`, those of other names are left out.
+    /// The fingerprints of the plans' folders in every worktree, since units are claimed in any,
+    /// and of `plans`. With `only`, those of other names are left out.
     fn fingerprints(&self, only: Option<&PlanName>, plans: &[PlanStatus]) -> Fingerprints {
-        let checkouts = self.env.checkouts().into_iter();
+        let linked = self.env.repo.checkouts().into_iter().flatten();
+        let checkouts = self.env.checkouts().into_iter().chain(linked);
         let here = checkouts.flat_map(|checkout| checkout.folders()).flatten();
         let listed = plans.iter().map(|plan| (plan.name.to_string(), plan.folder.clone()));
         let mut fingerprints = Fingerprints::new();
@@ -242,8 +248,9 @@ impl Exposure {
 }
 
 impl Reading {
-    /// Without `with_texts`, as when the page has no more room, no document's text is read.
-    fn of(log: &mut PlanLog, with_texts: bool) -> Result<Self> {
+    /// Without `with_texts`, as when the page has no more room, no document's text is read, and
+    /// no other branch.
+    fn of(log: &mut PlanLog, with_texts: bool, read_at: Option<Timestamp>) -> Result<Self> {
         let history = History::of(log)?;
         let mut damage = Vec::new();
         for fault in log.journal.trouble().iter().map(Trouble::fault) {
@@ -256,7 +263,17 @@ impl Reading {
             }
         }
         let texts = if with_texts { public_texts(log, &history.moment) } else { HashMap::new() };
-        Ok(Self { history, texts, damage })
+        let plan = &history.moment.plan;
+        let mut other_work = OtherWork::default();
+        let is_under_way = log.summary.work.is_some() && !plan.state().is_closed();
+        if with_texts && read_at.is_some() && is_under_way {
+            match work_on_other_branches(log, plan) {
+                Ok(found) => other_work = found,
+                Err(error) => log.session().env.warn(&error),
+            }
+        }
+        let branch = log.journal.site.checkout.branch();
+        Ok(Self { history, texts, damage, branch, other_work, read_at })
     }
 
     /// Adds what needs no lock: the audit's observations, and the forks that leave this plan.
@@ -267,7 +284,7 @@ impl Reading {
         signers: &Signers,
         forks: &[Fork],
     ) -> Result<Subject> {
-        let Self { history, texts, damage } = self;
+        let Self { history, texts, damage, branch, other_work, read_at } = self;
         let mut observations = Audit::of(&history.moment.plan, &history.moment.events).observations;
         observations.extend(audit::ledger_observations(&history, signers)?);
         observations.retain(|observation| settings.reports(observation.concern));
@@ -280,8 +297,35 @@ impl Reading {
             }
         }
         let name = name.to_string();
-        Ok(Subject { name, plan, events, texts, observations, damage, forks: other_forks })
+        Ok(Subject {
+            name,
+            plan,
+            events,
+            texts,
+            observations,
+            damage,
+            forks: other_forks,
+            branch,
+            other_work,
+            read_at,
+        })
     }
+}
+
+/// What is claimed or finished elsewhere. A page gets passed on, so it names no worktree's path.
+fn work_on_other_branches(log: &PlanLog, plan: &Plan) -> Result<OtherWork> {
+    let mut other_work = log.other_work(plan)?;
+    for checkout in log.session().env.repo.checkouts()? {
+        for work in &mut other_work.units {
+            if work.place == checkout.description() {
+                work.place = match checkout.branch() {
+                    Some(branch) => format!("branch {branch}"),
+                    None => "a worktree with no branch".into(),
+                };
+            }
+        }
+    }
+    Ok(other_work)
 }
 
 /// The text of each of the plan's recorded versions that is at hand, and is not private.

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use planlog_documents::success_criteria;
 use planlog_workflow::{
-    Action, Attainment, Audit, ChangeAction, Check, CriterionResult, Evidence, FileChange, Unbuilt,
-    Unit, UnitStatus, count, list, list_some, quote,
+    Attainment, Audit, ChangeAction, Check, CriterionResult, Evidence, Unbuilt, Unit, UnitStatus,
+    count, list, list_some, quote,
 };
 
 use super::outline::{LONG_CHARS, SHORT_CHARS, Source};
 use super::{FileRows, NAME_CHARS, Section};
+use crate::delivery::Delivery;
 
 /// How many files, or folders of files, are named for one piece of work.
 const FILES: usize = 6;
@@ -78,35 +79,13 @@ impl Source<'_> {
 
     /// The work outside any unit has no key.
     fn work_by_unit(&self) -> BTreeMap<Option<&str>, Work<'_>> {
-        let mut last_with_change = HashMap::new();
-        for (index, action) in self.delivered.actions() {
-            let changes = action.evidence().into_iter().flat_map(|evidence| &evidence.changes);
-            last_with_change.extend(changes.map(|change| (change, index)));
-        }
         let mut by_unit = BTreeMap::<_, Work>::new();
-        for (index, action) in self.delivered.actions() {
-            if action.unit().is_none() && action.evidence().is_none() {
-                continue;
-            }
-            let work = by_unit.entry(action.unit()).or_default();
-            let is_new = self.is_new(self.events[index].id());
-            work.is_new |= is_new;
-            if let Action::CheckFailed { check, .. } = action {
-                work.check = Some(check);
-            } else if let Some(evidence) = action.evidence() {
-                // A pass says nothing about later work, but a failure stands until the next run.
-                let failure = work.check.filter(|check| check.failure.is_some());
-                work.check = evidence.check.as_ref().or(failure);
-                if is_new {
-                    let mut own = evidence.clone();
-                    let is_taken_over = |change: &mut FileChange| {
-                        action.has_inferred_evidence() && last_with_change[&*change] != index
-                    };
-                    for change in own.changes.extract_if(.., is_taken_over) {
-                        own.files.retain(|file| *file != change.path);
-                    }
-                    work.evidence.push(own);
-                }
+        for Delivery { index, unit, evidence, check } in Delivery::all(&self.delivered) {
+            let work = by_unit.entry(unit).or_default();
+            work.check = check;
+            if self.is_new(self.events[index].id()) {
+                work.is_new = true;
+                work.evidence.extend(evidence);
             }
         }
         by_unit

@@ -1,18 +1,19 @@
-//! What an audit found, grouped for a reviewer.
+//! What an audit found, grouped and explained for a reviewer.
 
 use std::collections::BTreeMap;
 
-use planlog_workflow::{Concern, Observation, clip};
+use planlog_workflow::{Concern, Observation};
 use serde::Serialize;
 
 use crate::text::for_terminal;
-
-const DETAIL_CHARS: usize = 300;
 
 /// The observations of one kind.
 #[derive(Serialize)]
 pub(super) struct Attention {
     title: &'static str,
+    /// What the kind means, for a reader who does not know planlog.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    meaning: &'static str,
     /// Whether a rule was set aside or a review went stale. Otherwise the workflow took its course.
     grave: bool,
     count: usize,
@@ -21,7 +22,7 @@ pub(super) struct Attention {
 }
 
 /// Groups the observations by kind, with the grave kinds first.
-/// Without `with_items`, a group has only its count.
+/// Without `with_items`, a group has only its title and count.
 pub(super) fn groups(observations: &[Observation], with_items: bool) -> Vec<Attention> {
     let mut groups = BTreeMap::new();
     for Observation { event, concern, detail, .. } in observations {
@@ -29,17 +30,21 @@ pub(super) fn groups(observations: &[Observation], with_items: bool) -> Vec<Atte
         let group = groups.entry((!empty.grave, *concern)).or_insert(empty);
         group.count += 1;
         if with_items {
-            group.items.push((event + 1, for_terminal(&clip(detail, DETAIL_CHARS)).into()));
+            group.items.push((event + 1, for_terminal(detail).into()));
+        } else {
+            group.meaning = "";
         }
     }
     groups.into_values().collect()
 }
 
 /// Findings and damage get no group, since the page shows them anyway. Nor do the kinds that only
-/// the audit of a change has.
+/// the audit of a change has. A title that speaks for itself has no meaning.
 fn empty_group(concern: Concern) -> Option<Attention> {
-    let grave = |title| Some(Attention { title, grave: true, count: 0, items: Vec::new() });
-    let routine = |title| Some(Attention { title, grave: false, count: 0, items: Vec::new() });
+    let group =
+        |title, meaning, grave| Some(Attention { title, meaning, grave, count: 0, items: vec![] });
+    let grave = |title, meaning| group(title, meaning, true);
+    let routine = |title, meaning| group(title, meaning, false);
     match concern {
         Concern::Damaged
         | Concern::OpenCritical
@@ -50,40 +55,75 @@ fn empty_group(concern: Concern) -> Option<Attention> {
         | Concern::AgentClosedCritical
         | Concern::AgentAcceptedRisk
         | Concern::AgentSkip => None,
-        Concern::RuleViolation => grave("Against the rules"),
-        Concern::BadSeal => grave("Bad seals"),
-        Concern::Unsealed => grave("Not sealed"),
-        Concern::Override => grave("Overrides"),
-        Concern::UndoneRegression => grave("Regressions undone"),
-        Concern::AmendmentAfterReview => grave("Amendments after review"),
-        Concern::OutsideChange => grave("Files changed while planning"),
-        Concern::OutsideOwnership => grave("Changes outside a unit's files"),
-        Concern::EmptyUnit => grave("Units finished without their work"),
-        Concern::Clash => grave("Work that clashed in a merge"),
-        Concern::AcceptedGap => grave("Gaps accepted"),
-        Concern::LapsedApproval => grave("Lapsed approvals"),
-        Concern::NothingBuilt => grave("Completed with nothing built"),
-        Concern::UnmetCriteria => grave("Completed against its verifier"),
-        Concern::LowConfidence => grave("Low confidence"),
-        Concern::TaskDropped => grave("Tasks deleted while open"),
-        Concern::TaskUnticked => grave("Tasks unticked"),
-        Concern::OpenTasks => grave("Closed with open tasks"),
-        Concern::SpecChanged => grave("Specs changed after work began"),
-        Concern::TaskReworded => routine("Tasks reworded"),
-        Concern::Skip => routine("Skipped stages"),
-        Concern::Unverified => routine("Completed with no verifier"),
-        Concern::Regression => routine("Regressions"),
-        Concern::Carry => routine("Results carried over"),
-        Concern::TakeOver => routine("Claims taken over"),
-        Concern::FailedCheck => routine("Failed checks"),
-        Concern::MissingConfidence => routine("No confidence stated"),
-        Concern::UnknownCritical => routine("Imported critical findings with no status"),
-        Concern::MissingAssessment => routine("Missing self-assessments"),
-        Concern::RelayedAnswer => routine("Answers relayed by an agent"),
-        Concern::Pause => routine("Pauses"),
-        Concern::Undo => routine("Undo and redo"),
-        Concern::Redaction => routine("Redactions"),
-        Concern::Overruled => routine("Moves overruled in a merge"),
-        Concern::NoEffect => routine("Events with no effect"),
+        Concern::RuleViolation => grave("Against the rules", "planlog would have refused these."),
+        Concern::BadSeal => grave("Bad seals", "A signature of the log does not hold."),
+        Concern::Unsealed => grave("Not sealed", "Nobody has signed the log as it stands."),
+        Concern::Override => grave("Overrides", "Someone went against the workflow's advice."),
+        Concern::UndoneRegression => {
+            grave("Regressions undone", "A return to an earlier stage was taken back.")
+        }
+        Concern::AmendmentAfterReview => {
+            grave("Amendments after review", "The reviewers saw an earlier text.")
+        }
+        Concern::OutsideChange => {
+            grave("Files changed while planning", "Code changed before the plan was ready.")
+        }
+        Concern::OutsideOwnership => grave("Changes outside a unit's files", ""),
+        Concern::EmptyUnit => grave("Units finished without their work", ""),
+        Concern::Clash => {
+            grave("Work that clashed in a merge", "Two branches worked on one unit or file.")
+        }
+        Concern::AcceptedGap => grave("Gaps accepted", "Some of the plan's history is missing."),
+        Concern::LapsedApproval => {
+            grave("Lapsed approvals", "A document changed after a person had approved it.")
+        }
+        Concern::NothingBuilt => grave("Completed with nothing built", ""),
+        Concern::UnmetCriteria => {
+            grave("Completed against its verifier", "The last check of the work had failed.")
+        }
+        Concern::LowConfidence => {
+            grave("Low confidence", "The author rated a stage's result under 0.5, out of 1.")
+        }
+        Concern::TaskDropped => grave("Tasks deleted while open", ""),
+        Concern::TaskUnticked => grave("Tasks unticked", ""),
+        Concern::OpenTasks => grave("Closed with open tasks", ""),
+        Concern::SpecChanged => grave("Specs changed after work began", ""),
+        Concern::TaskReworded => routine("Tasks reworded", ""),
+        Concern::Skip => routine("Skipped stages", ""),
+        Concern::Unverified => {
+            routine("Completed with no verifier", "Nobody checked the work against the spec.")
+        }
+        Concern::Regression => routine("Regressions", "The plan went back to an earlier stage."),
+        Concern::Carry => routine(
+            "Results carried over",
+            "After the plan went back, a stage kept its earlier result and was not done again.",
+        ),
+        Concern::TakeOver => routine("Claims taken over", "A unit was taken from its worker."),
+        Concern::FailedCheck => routine("Failed checks", "The command that tests a unit failed."),
+        Concern::MissingConfidence => {
+            routine("No confidence stated", "The author did not rate a stage's result.")
+        }
+        Concern::UnknownCritical => routine(
+            "Imported critical findings with no status",
+            "The imported files do not say whether these were dealt with.",
+        ),
+        Concern::MissingAssessment => routine(
+            "Missing self-assessments",
+            "An agent rates its own grasp of the work before it (preflight) and after (postflight).",
+        ),
+        Concern::RelayedAnswer => routine(
+            "Answers relayed by an agent",
+            "The question was for a person, and the log cannot show that one was asked.",
+        ),
+        Concern::Pause => routine(
+            "Pauses",
+            "The guard keeps agents from editing code too early, except in a pause.",
+        ),
+        Concern::Undo => routine("Undo and redo", ""),
+        Concern::Redaction => routine("Redactions", "Text was removed from the log for good."),
+        Concern::Overruled => {
+            routine("Moves overruled in a merge", "Two branches had each moved the plan on.")
+        }
+        Concern::NoEffect => routine("Events with no effect", ""),
     }
 }

@@ -10,11 +10,14 @@ use planlog_workflow::{
 use serde::Serialize;
 
 use super::Subject;
+use super::code::Code;
+use super::criteria::{Criteria, Criterion};
 use super::documents::{Document, Documents};
-use super::records::{Records, Row};
-use super::status::{Rail, Status, Wait, rail};
+use super::lanes::{Lanes, Rail};
+use super::records::{Records, Row, repeats_topic};
+use super::status::{Status, Stops, Wait};
 use super::track::{Text, Texts, Track};
-use super::work::{FileConflict, UnitRow, Work};
+use super::work::{Work, WorkHistory};
 use crate::story::Story;
 
 /// A plan's whole history. The page's script reads its tuples as JSON arrays.
@@ -33,8 +36,9 @@ pub(super) struct Chronicle {
     findings: Vec<Row>,
     decisions: Vec<Row>,
     documents: Vec<Document>,
-    units: Vec<UnitRow>,
-    conflicts: Track<Vec<FileConflict>>,
+    work: WorkHistory,
+    code: Code,
+    criteria: Track<Vec<Criterion>>,
     texts: Texts,
 }
 
@@ -71,21 +75,34 @@ enum TimelineMark {
 }
 
 /// What is gathered apart from the chronicle, until the walk ends.
-#[derive(Default)]
-struct Walk {
+struct Walk<'a> {
+    subject: &'a Subject,
+    lanes: &'a Lanes,
     chronicle: Chronicle,
     records: Records,
     documents: Documents,
     work: Work,
+    criteria: Criteria,
+    stops: Stops,
     /// The plan's position just before the current event.
     before: Option<Position>,
 }
 
 impl Chronicle {
-    pub(super) fn of(subject: &Subject) -> Self {
+    pub(super) fn of(subject: &Subject, lanes: &Lanes) -> Self {
         let Subject { plan, events, forks, .. } = subject;
         let causes = Causes::new(plan, events);
-        let mut walk = Walk::default();
+        let mut walk = Walk {
+            subject,
+            lanes,
+            chronicle: Self::default(),
+            records: Records::default(),
+            documents: Documents::default(),
+            work: Work::default(),
+            criteria: Criteria::default(),
+            stops: Stops::default(),
+            before: None,
+        };
         Plan::walk(events, |when, plan_then, index| match when {
             When::Before => {
                 walk.before = Some(plan_then.position.clone());
@@ -93,12 +110,14 @@ impl Chronicle {
             }
             When::After => walk.note_event(&causes, index, plan_then),
         });
-        let Walk { mut chronicle, records, documents, work, .. } = walk;
+        let Walk { mut chronicle, records, documents, work, criteria, .. } = walk;
         let texts = &mut chronicle.texts;
         chronicle.events =
             (0..events.len()).map(|index| EventRow::of(&causes, index, texts)).collect();
         (chronicle.findings, chronicle.decisions) = records.finish(&causes);
-        (chronicle.units, chronicle.conflicts) = work.finish(texts);
+        chronicle.work = work.finish(subject, texts);
+        chronicle.code = Code::of(subject, texts);
+        chronicle.criteria = criteria.track;
         chronicle.documents = documents.finish(subject, texts);
         for (id, name) in forks {
             if let Some(index) = causes.index_of(id) {
@@ -135,14 +154,19 @@ enum Reach<'a> {
     Anything,
 }
 
-impl Walk {
+impl Walk<'_> {
     /// Notes what the event at `index` changed. `plan_then` is as that event left it.
     fn note_event(&mut self, causes: &Causes, index: usize, plan_then: &Plan) {
         let event = &causes.events[index];
         let n = index + 1;
         let before = self.before.take();
         let action = event.action().filter(|action| !action.revises_history());
+        if let Some(action) = event.action() {
+            self.stops.note(event.id(), action);
+            self.work.note_reading(action, plan_then);
+        }
         if action.is_some()
+            && self.lanes.are_stages()
             && let Some(before) = &before
         {
             self.chronicle.note_moves(n, before, &plan_then.position);
@@ -188,10 +212,11 @@ impl Walk {
             let (id, _) = plan.findings.get_index(label.number - 1)?;
             self.records.place_of_finding(id)
         };
-        self.chronicle.standing.set(n, Status::of(&summary));
-        self.chronicle.rail.set(n, rail(&plan.position));
-        self.chronicle.wait.set(n, Wait::of(&summary, place));
+        self.chronicle.standing.set(n, Status::of(plan, &summary, self.lanes));
+        self.chronicle.rail.set(n, self.lanes.rail(plan));
+        self.chronicle.wait.set(n, Wait::of(plan, &summary, &self.stops, place));
         self.documents.observe(n, plan);
+        self.criteria.observe(n, plan, self.subject, &mut self.chronicle.texts);
         self.work.observe(n, plan, only_unit, &mut self.chronicle.texts);
     }
 }
@@ -265,7 +290,10 @@ impl EventRow {
             None => envelope.actor.to_string(),
         });
         let Story { headline, details } = Story::of(event, causes.plan, causes.events);
-        let lines = [headline].into_iter().chain(details);
+        let mut lines = [vec![headline], details].concat();
+        if let Some(action) = event.action() {
+            drop_repeated_topics(action, &mut lines);
+        }
         let parents = if index == 0 || follows_previous(causes.events, index) {
             None
         } else {
@@ -276,7 +304,7 @@ impl EventRow {
             id: event.id().short(),
             at: envelope.map(|envelope| envelope.at.to_second()),
             by: texts.add(&by.unwrap_or_default()),
-            lines: lines.map(|line| texts.add_all(line.splitn(2, ": "))).collect(),
+            lines: lines.iter().map(|line| texts.add_all(line.splitn(2, ": "))).collect(),
             mark: event.action().and_then(TimelineMark::of),
             because: causes.of(index).into_iter().map(|cause| cause + 1).collect(),
             parents,
@@ -287,6 +315,22 @@ impl EventRow {
                 Fate::Overruled => Some("overruled in a merge"),
                 Fate::Undone => Some("undone"),
             },
+        }
+    }
+}
+
+/// Takes out of an event's `lines` the topic of each decision whose choice repeats it.
+fn drop_repeated_topics(action: &Action, lines: &mut [String]) {
+    let mut choices: Vec<_> = action.decisions().iter().map(|written| &written.choice).collect();
+    if let Action::Decided { choice, .. } = action {
+        choices.push(choice);
+    }
+    for choice in choices.into_iter().filter(|choice| repeats_topic(choice)) {
+        let ending = format!(", {}: {}", choice.topic, choice.chosen);
+        for line in &mut *lines {
+            if let Some(start) = line.strip_suffix(&ending) {
+                *line = format!("{start}: {}", choice.chosen);
+            }
         }
     }
 }

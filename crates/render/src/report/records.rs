@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use planlog_workflow::{Causes, Decision, Finding, Label, Plan, RecordId, Severity, StageKey};
+use planlog_workflow::{
+    Causes, Choice, Decision, Finding, Label, Plan, RecordId, Severity, StageKey,
+};
 use serde::Serialize;
 
 use super::track::{Text, Texts, Track, Tracks};
@@ -37,7 +39,9 @@ enum Content {
         alias: Option<Text>,
     },
     Decision {
-        topic: Text,
+        /// Absent if the choice says it already.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        topic: Option<Text>,
         text: Text,
         reason: Text,
         stage: Option<StageKey>,
@@ -88,6 +92,12 @@ impl Records {
     }
 }
 
+/// Whether a decision's topic is only the start of its choice, as where a document gave no topic.
+pub(super) fn repeats_topic(Choice { topic, chosen, .. }: &Choice) -> bool {
+    let Some(rest) = chosen.strip_prefix(topic.trim_end_matches('…')) else { return false };
+    topic.ends_with('…') || !rest.starts_with(char::is_alphanumeric)
+}
+
 fn decision_status(decision: &Decision) -> &'static str {
     if decision.superseded_by.is_some() { "superseded" } else { "standing" }
 }
@@ -98,13 +108,13 @@ impl Content {
             severity: finding.severity,
             text: texts.add(&finding.text),
             stage: finding.stage.clone(),
-            alias: finding.alias.as_deref().map(|alias| texts.add(alias)),
+            alias: texts.add_optional(finding.alias.as_ref()),
         }
     }
 
     fn of_decision(Decision { choice, stage, .. }: &Decision, texts: &mut Texts) -> Self {
         Self::Decision {
-            topic: texts.add(&choice.topic),
+            topic: (!repeats_topic(choice)).then(|| texts.add(&choice.topic)),
             text: texts.add(&choice.chosen),
             reason: texts.add(&choice.reason),
             stage: stage.clone(),

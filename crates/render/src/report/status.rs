@@ -1,18 +1,24 @@
 //! Where a plan stands at one moment, and what it waits for.
 
+use std::collections::HashSet;
+
+use planlog_format::EventId;
 use planlog_workflow::{
-    Answer, Confidence, Due, FindingSet, Label, Next, Position, StageStatus, State, Summary,
-    TriagePath, list,
+    Action, Answer, Due, FindingSet, Label, Next, Plan, Purpose, State, Summary, TriagePath, list,
 };
 use serde::Serialize;
 
+use super::lanes::{Lanes, Phase};
+use crate::registry;
 use crate::text::for_terminal;
 
 #[derive(PartialEq, Serialize)]
 pub(super) struct Status {
     state: State,
-    /// An index into the stage table.
+    /// An index into the lanes.
     stage: Option<usize>,
+    /// Whether units are handed out.
+    executing: bool,
     revision: u32,
     regressions: usize,
     budget: usize,
@@ -21,27 +27,63 @@ pub(super) struct Status {
 }
 
 impl Status {
-    pub(super) fn of(Summary { position, state, about, .. }: &Summary) -> Self {
+    pub(super) fn of(plan: &Plan, summary: &Summary, lanes: &Lanes) -> Self {
+        let position = &plan.position;
+        // A summary's own words for this are shortened.
+        let about = position.summary.as_ref().filter(|_| lanes.are_stages());
+        let about = about.or(summary.about.as_ref());
         Self {
-            state: *state,
-            stage: position.current,
+            state: phase_under_way(plan).and_then(|phase| phase.stop).unwrap_or(summary.state),
+            stage: lanes.current(plan),
+            executing: position.is_in(Purpose::Execute)
+                && summary.is_working
+                && summary.graph_problem.is_none()
+                && summary.awaiting_amendment.count == 0,
             revision: position.revision,
             regressions: position.regressions,
             budget: position.budget,
             path: position.path(),
-            about: about.as_deref().map(|about| for_terminal(about).into()),
+            about: about.map(|about| for_terminal(about).into()),
         }
     }
 }
 
-/// The status and confidence of each stage in the table; nothing for one that the plan lacks.
-pub(super) type Rail = Vec<Option<(StageStatus, Option<Confidence>)>>;
+/// The project's phase, unless the plan as a whole is held up or closed.
+fn phase_under_way(plan: &Plan) -> Option<Phase> {
+    registry::phase(plan).filter(|_| plan.state() == State::Active)
+}
 
-pub(super) fn rail(position: &Position) -> Rail {
-    let entry = |stage| {
-        if position.includes(stage) { Some((stage.status, stage.confidence)) } else { None }
-    };
-    position.stages.iter().map(entry).collect()
+/// The events so far that paused or closed the plan, for the reasons that they gave.
+#[derive(Default)]
+pub(super) struct Stops {
+    all: Vec<(EventId, State, Option<String>)>,
+    undone: HashSet<EventId>,
+}
+
+impl Stops {
+    pub(super) fn note(&mut self, id: EventId, action: &Action) {
+        match action {
+            Action::Paused { reason } => self.all.push((id, State::Paused, reason.clone())),
+            Action::Archived { reason } => self.all.push((id, State::Archived, reason.clone())),
+            Action::Abandoned { reason } => {
+                self.all.push((id, State::Abandoned, Some(reason.clone())));
+            }
+            Action::Undone { event } => {
+                self.undone.insert(*event);
+            }
+            Action::Redone { event } => {
+                self.undone.remove(event);
+            }
+            _ => {}
+        }
+    }
+
+    /// Why the plan is in `state`, if someone put it there and said why.
+    fn reason_for(&self, state: State) -> Option<&String> {
+        let (_, _, reason) =
+            self.all.iter().rfind(|(id, to, _)| *to == state && !self.undone.contains(id))?;
+        reason.as_ref()
+    }
 }
 
 /// What a plan waits for.
@@ -59,7 +101,15 @@ pub(super) struct Wait {
 
 impl Wait {
     /// `place` finds one of the summary's findings among those of the page.
-    pub(super) fn of(summary: &Summary, place: impl Fn(Label) -> Option<usize>) -> Self {
+    pub(super) fn of(
+        plan: &Plan,
+        summary: &Summary,
+        stops: &Stops,
+        place: impl Fn(Label) -> Option<usize>,
+    ) -> Self {
+        if let Some(Phase { due, blocker, .. }) = phase_under_way(plan) {
+            return Self { what: due, notes: Vec::from_iter(blocker), ..Self::default() }.escaped();
+        }
         let position = &summary.position;
         let next = Next::of(summary, false);
         let stage = position.stage().map_or("", |stage| &stage.def.title);
@@ -79,38 +129,31 @@ impl Wait {
                 "The findings that block it to be resolved".into()
             }
             (Due::Amend, _) => {
-                wait.notes.extend(summary.graph_problem.clone());
+                wait.notes.extend(plan.spec.problem.clone());
                 wait.findings = places(&summary.awaiting_amendment);
                 format!("An amendment to {}", position.spec_file)
             }
             (Due::Execute, _) if position.is_task_list() => "The open tasks to be done".into(),
-            (Due::Execute, _) => {
-                let counts = summary.work.iter().flat_map(|work| &work.counts);
-                let counts =
-                    counts.map(|(status, n)| format!("{n} {}", status.as_str().replace('_', " ")));
-                let counts = list(counts);
-                if !counts.is_empty() {
-                    wait.notes.push(counts);
-                }
-                "The work to be carried out".into()
-            }
+            (Due::Execute, _) => "The work to be carried out".into(),
             (Due::Review, _) if !next.steps.is_empty() => {
                 format!("A reply from {}", list(next.steps.iter().map(|step| &step.role)))
             }
             (Due::Write, _) => format!("{} to be written", list(next.output)),
-            (Due::Triage, _) => "A triage".into(),
+            (Due::Triage, _) => "A triage, which decides how much review it needs".into(),
+            (Due::Verify, _) => "A verifier to check the work against the spec".into(),
             (Due::Resume, _) => "Someone to resume it".into(),
             (Due::Nothing, _) => format!("Nothing: the plan is {}", summary.state),
             _ => format!("{stage} to be completed"),
         };
-        wait.escape_texts();
-        wait
+        wait.notes.extend(stops.reason_for(summary.state).map(|reason| format!("Why: {reason}")));
+        wait.escaped()
     }
 
-    fn escape_texts(&mut self) {
+    fn escaped(mut self) -> Self {
         let meanings = self.options.iter_mut().map(|(_, meaning)| meaning);
         for text in self.notes.iter_mut().chain(meanings).chain([&mut self.what]) {
             *text = for_terminal(text).into();
         }
+        self
     }
 }

@@ -84,6 +84,10 @@ impl Texts {
         }
     }
 
+    pub(super) fn add_optional(&mut self, text: Option<impl AsRef<str>>) -> Option<Text> {
+        text.map(|text| self.add(text.as_ref()))
+    }
+
     pub(super) fn add_all<T: AsRef<str>>(
         &mut self,
         texts: impl IntoIterator<Item = T>,

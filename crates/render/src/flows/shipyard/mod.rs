@@ -1,6 +1,7 @@
 //! The files of the `phases` workflow, in Shipyard's formats.
 
 mod issues;
+pub(crate) mod phases;
 
 use planlog_documents::shipyard::sha256;
 use planlog_workflow::shipyard::{ChangeKind, ShipyardChange, StateFile};

@@ -13,19 +13,34 @@ interface Plan {
   workflow: string;
   updated: string;
   events: number;
+  branch: string | null;
+  read_at: string | null;
+  is_list: boolean;
   lanes: string[];
   standing: Standing;
   rail: Rail;
   open: number;
   critical: number;
+  units: number;
+  done: number;
+  failed: number;
   damage: string[];
-  attention: { title: string; grave: boolean; count: number; items: [number, string][] }[];
+  attention: Concern[];
   story: Story | null;
+}
+
+interface Concern {
+  title: string;
+  meaning?: string;
+  grave: boolean;
+  count: number;
+  items: [number, string][];
 }
 
 interface Standing {
   state: string;
   stage: number | null;
+  executing: boolean;
   revision: number;
   regressions: number;
   budget: number;
@@ -44,8 +59,15 @@ interface Story {
   findings: Row[];
   decisions: Row[];
   documents: Doc[];
-  units: Unit[];
-  conflicts: Track<[file: Said, units: Said[]][]>;
+  work: {
+    units: { id: Said; shape: Track<Shape | null>; progress: Track<Progress | null> }[];
+    conflicts: Track<Conflict[]>;
+    sharing: Track<[unit: Said, file: Said, owner: Said][]>;
+    problem: Track<Said | null>;
+    elsewhere: [unit: Said, Progress][];
+  };
+  code: { deliveries: Delivery[]; unasked: Deed[]; scopes: Scope[] };
+  criteria: Track<{ text: Said; result: [attainment: string, evidence: Said] | null }[]>;
   texts: string[];
 }
 
@@ -92,28 +114,124 @@ interface Version {
   withheld: boolean;
 }
 
-interface Unit {
-  id: Said;
-  shape: Track<Shape | null>;
-  progress: Track<[status: string, holder: Said | null] | null>;
-}
-
 interface Shape {
+  place: number;
+  label?: Said;
   description: Said;
   files: Said[];
   deps: Said[];
+  check?: Said;
   batch: number;
   critical: boolean;
 }
+
+interface Progress {
+  status: string;
+  worker?: Said;
+  since?: string;
+  commit?: Said;
+  remark?: Said;
+  branch?: Said;
+}
+
+type Conflict = [file: Said, units: Said[]];
+type CheckRun = [command: Said, failure: Said | null];
+
+interface Delivery {
+  n: number;
+  unit: Said | null;
+  check: CheckRun | null;
+  files?: FileRow[];
+  unlisted?: number;
+  missing?: Said[];
+  nothing?: boolean;
+}
+
+interface FileRow {
+  path: Said;
+  action: "create" | "modify" | "delete" | null;
+  added: number;
+  outside?: boolean;
+}
+
+/** Something that an agent did without asking. */
+interface Deed {
+  n: number;
+  deed: Said;
+  finding: string | null;
+  reason: Said | null;
+}
+
+/** The code that a decision bears on. */
+interface Scope {
+  label: string;
+  general: boolean;
+  units: Said[];
+  files: Said[];
+}
+
+// The rest is what the script itself makes.
 
 /** A plan, as of event `n`. */
 interface Moment {
   plan: Plan;
   story: Story;
   n: number;
-  /** An event that the address names and the plan lacks. */
-  missing: string;
+  units: Unit[];
   text: (said: Said) => string;
+}
+
+/** A unit, as of some event. */
+interface Unit extends Shape, Progress {
+  id: Said;
+  /** What the plan's file calls it. */
+  name: string;
+  /** Its status, or else `ready`, `held_back`, `stalled` or `unmerged`. */
+  state: string;
+  /** For how many milliseconds its holder has recorded nothing. */
+  silence: number;
+  /** The units that it depends on and that are not done, if it is pending. */
+  awaits: Unit[];
+  /** A file of its own that a running unit is changing. */
+  shares?: { file: Said; owner: Unit };
+}
+
+/** All that one unit's work has come to. */
+interface Built {
+  files: Map<Said, FileRow>;
+  missing: Said[];
+  nothing: boolean;
+  check: CheckRun | null;
+}
+
+interface ChangedFile extends FileRow {
+  deliveries: Delivery[];
+}
+
+/** What the parts of the timeline are drawn in. */
+interface Frame {
+  story: Story;
+  /** The indexes of the lanes that are drawn. */
+  lanes: number[];
+  x: (n: number) => number;
+  y: (lane: number) => number;
+  left: number;
+  right: number;
+}
+
+/** Where the reader was, as an entry of the browser's history keeps it. */
+interface Place {
+  top: number;
+  unfolded: string[];
+  lengths: [string, number][];
+  /** The address of the link that had the focus. */
+  link: string | null;
+}
+
+/** What a live page finds in its file: its time in milliseconds, and the plans if they are newer. */
+interface Look {
+  touched: number;
+  data?: string;
 }
 
 type Child = Node | string | number | false | null | undefined | Child[];

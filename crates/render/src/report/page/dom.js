@@ -61,6 +61,11 @@ export function fill(id, ...children) {
   patch(byId(id), el("div", children));
 }
 
+/** What tells a row from its siblings, wherever it moves among them. @param {Node} node */
+function keyOf(node) {
+  return node instanceof Element ? node.getAttribute("data-key") : null;
+}
+
 /**
  * Makes an element's children like those of another. Whatever is alike stays in place, and so keeps
  * its focus, selection, scroll position and layout.
@@ -69,37 +74,55 @@ export function fill(id, ...children) {
  */
 function patch(element, model) {
   const [old, fresh] = [[...element.childNodes], [...model.childNodes]];
-  let tail = null;
   while (old.at(-1)?.isEqualNode(fresh.at(-1) ?? null)) {
-    tail = old.pop() ?? null;
+    old.pop();
     fresh.pop();
   }
-  for (const node of old.splice(fresh.length)) node.remove();
-  for (const [index, is] of fresh.entries()) {
-    const was = old[index];
-    if (!was) element.insertBefore(is, tail);
-    else if (was.isEqualNode(is)) continue;
-    else if (was instanceof Element && is instanceof Element && was.tagName === is.tagName) {
-      for (const { name } of [...was.attributes])
-        if (!is.hasAttribute(name)) was.removeAttribute(name);
-      for (const { name, value } of is.attributes)
-        if (was.getAttribute(name) !== value) was.setAttribute(name, value);
-      patch(was, is);
-    } else was.replaceWith(is);
+  const byKey = Map.groupBy(old, keyOf);
+  const wanted = fresh.map((node) => updated(byKey.get(keyOf(node))?.shift(), node));
+  const kept = new Set(wanted);
+  for (const node of old) if (!kept.has(node)) node.remove();
+  let next = element.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = node.nextSibling;
+    else element.insertBefore(node, next);
   }
 }
 
 /**
+ * The old node, made like the model; or the model itself, if they are of different kinds.
+ * @param {ChildNode | undefined} node
+ * @param {ChildNode} model
+ */
+function updated(node, model) {
+  if (node?.isEqualNode(model)) return node;
+  if (!(node instanceof Element && model instanceof Element)) return model;
+  if (node.tagName !== model.tagName) return model;
+  for (const { name } of [...node.attributes]) {
+    if (!model.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of model.attributes) {
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  patch(node, model);
+  return node;
+}
+
+/**
+ * Gives a menu its options.
  * @param {string} id
  * @param {[value: string | number, label: string][]} options
- * @param {string | number} chosen
  */
-export function offer(id, options, chosen) {
+export function offer(id, options) {
   fill(
     id,
     options.map(([value, label]) => new Option(label, `${value}`)),
   );
-  byId(id).value = `${options.some(([value]) => value === chosen) ? chosen : options[0]?.[0]}`;
+}
+
+/** A plan's text, with what it has in backticks set as code. @param {string} text */
+export function prose(text) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
 /**
@@ -113,6 +136,12 @@ export function count(n, noun) {
 /** @param {string | null | undefined} time */
 export function when(time) {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
+}
+
+/** A length of time of an hour or more. @param {number} milliseconds */
+export function lengthOfTime(milliseconds) {
+  const hours = Math.floor(milliseconds / 3_600_000);
+  return hours < 48 ? count(hours, "hour") : count(Math.floor(hours / 24), "day");
 }
 
 /**
@@ -130,6 +159,13 @@ const SIGNS = new Map(
     in_progress: "→ accent",
     complete: "✓ good",
     fixed: "✓ good",
+    met: "✓ good",
+    ready: "▷ accent",
+    unmerged: "↳ warn",
+    stalled: "! warn",
+    unknown: "? warn",
+    unmet: "✕ bad",
+    deferred: "↷ warn",
     standing: "● good",
     waiting: "? warn",
     awaiting_approval: "? warn",
@@ -144,6 +180,7 @@ const SIGNS = new Map(
     low: "· plain",
     open: "○ accent",
     pending: "○ plain",
+    held_back: "○ plain",
   }),
 );
 
@@ -154,7 +191,7 @@ export function signOf(word) {
 }
 
 /** @param {string} word */
-export function badge(word) {
-  const { sign, tone, words } = signOf(word);
+export function badge(word, words = signOf(word).words) {
+  const { sign, tone } = signOf(word);
   return el(`span.badge.${tone}`, elWith("span", { "aria-hidden": "true" }, sign), " ", words);
 }

@@ -1,7 +1,10 @@
 // Events in words: the one at hand, a chain of causes, and the whole log.
 
-import { el, elWith, fill, joined, when } from "./dom.js";
-import { link, paged, searcher } from "./view.js";
+import { el, elWith, fill, joined, prose, when } from "./dom.js";
+import { filterNotice, link, output, paged, searcher } from "./view.js";
+
+/** How many of an event's causes or parents are named. */
+const LINKED_EVENTS = 8;
 
 /**
  * @param {Moment} moment
@@ -17,7 +20,7 @@ export function linesOf({ story, text }, n) {
  * @param {number} n
  */
 export function eventLink({ story }, n, label = `event ${n}`) {
-  return elWith("a", { href: link({ event: story.events[n - 1]?.id ?? "" }) }, label);
+  return elWith("a", { href: link({ view: "", event: story.events[n - 1]?.id ?? "" }) }, label);
 }
 
 /**
@@ -27,13 +30,13 @@ export function eventLink({ story }, n, label = `event ${n}`) {
  */
 function eventRow(moment, n, shown = 8) {
   const event = moment.story.events[n - 1];
-  const [headline, ...details] = linesOf(moment, n);
+  const [headline = "", ...details] = linesOf(moment, n);
   const links = (/** @type {number[]} */ numbers) => [
     joined(
-      numbers.slice(0, 8).map((other) => eventLink(moment, other, `${other}`)),
+      numbers.slice(0, LINKED_EVENTS).map((other) => eventLink(moment, other, `${other}`)),
       ", ",
     ),
-    numbers.length > 8 && " and more",
+    numbers.length > LINKED_EVENTS && " and more",
   ];
   const facts = joined([
     eventLink(moment, n, `Event ${n}`),
@@ -43,18 +46,27 @@ function eventRow(moment, n, shown = 8) {
     event?.parents && [event.parents.length > 1 ? "merges " : "follows ", links(event.parents)],
     event?.void && el("strong", event.void),
   ]);
-  const detail = (/** @type {string} */ line) => el("p.detail", line);
-  return el(
+  const detail = (/** @type {string} */ line) => el("p.detail", prose(line));
+  return elWith(
     "div.happening",
+    { "data-key": event?.id },
     el("p.muted.small", facts),
-    el(event?.void ? "p.headline.void" : "p.headline", headline),
+    el(event?.void ? "p.headline.void" : "p.headline", prose(headline)),
     paged(`details-${n}`, details, detail, shown),
   );
 }
 
-/** @param {Moment} moment */
+/** Paper has the details once, in the log. @param {Moment} moment */
 export function showEvent(moment) {
-  fill("event", eventRow(moment, moment.n, 2));
+  fill("event", output.isPrinting ? eventLine(moment, moment.n) : eventRow(moment, moment.n, 3));
+}
+
+/**
+ * @param {Moment} moment
+ * @param {number} n
+ */
+function eventLine(moment, n) {
+  return el("p.detail", `Event ${n}: `, prose(linesOf(moment, n)[0] ?? ""));
 }
 
 /**
@@ -69,10 +81,9 @@ export function chain(moment, key, seeds) {
     for (const cause of moment.story.events[n - 1]?.because ?? []) numbers.add(cause);
   }
   const sorted = [...numbers].sort((a, b) => a - b);
-  return el(
-    "div.chain",
-    paged(`${key}-chain`, sorted, (n) => eventRow(moment, n, 3)),
-  );
+  if (output.isPrinting) return sorted.map((n) => eventLine(moment, n));
+  const rows = paged(`${key}-chain`, sorted, (n) => eventRow(moment, n, 3));
+  return [el("h3", "Chain of causes"), el("div.chain", rows)];
 }
 
 /** @param {Moment} moment */
@@ -83,5 +94,5 @@ export function showEvents(moment) {
   const newestFirst = Array.from({ length: moment.n }, (_, index) => moment.n - index);
   const numbers = newestFirst.filter((n) => matches(() => words(n)));
   const rows = paged("events", numbers, (n) => eventRow(moment, n));
-  fill("events", numbers.length ? el("div.chain", rows) : el("p.empty", "No event matches."));
+  fill("events", filterNotice(numbers.length, moment.n, "event"), el("div.chain", rows));
 }

@@ -1,24 +1,16 @@
-// The work graph as a picture, a column to a batch, and its units as a table.
+// The work graph as a picture, a column to a batch; or as rows of boxes, where that would not fit.
 
-import { badge, count, el, fill, joined, signOf, svg } from "./dom.js";
-import { held, paged } from "./view.js";
+import { el, elWith, joined, prose, signOf, svg } from "./dom.js";
+import { UNIT_STATES, unitAddress, unitLink } from "./units.js";
+import { output, PAPER_WIDTH } from "./view.js";
 
-const BOX = { width: 188, height: 62, across: 56, down: 18 };
+const BOX = { width: 176, height: 78, across: 44, down: 14 };
+/** The tallest picture that goes on one sheet of paper, in pixels. */
+const PAPER_HEIGHT = 800;
+/** On a screen that is narrower than this, a picture must fit without scrolling sideways. */
+const NARROW = 720;
 
-/**
- * @typedef {Shape & { id: Said, status: string, holder: Said | null, x: number, y: number }} Box
- */
-
-/**
- * @param {Moment} moment
- * @returns {Box[]}
- */
-export function unitsAt({ story, n }) {
-  return story.units.flatMap(({ id, shape, progress }) => {
-    const [own, [status, holder]] = [held(shape, n), held(progress, n) ?? ["pending", null]];
-    return own ? [{ ...own, id, status, holder, x: 0, y: 0 }] : [];
-  });
-}
+/** @typedef {Unit & { x: number, y: number }} Box */
 
 /**
  * Puts each unit near the middle of those that it depends on, so that few lines cross.
@@ -37,7 +29,7 @@ function arrange(boxes) {
       box.y = 30 + (margin + row) * (BOX.height + BOX.down);
     }
   }
-  const width = columns.length * (BOX.width + BOX.across) - BOX.across + 32;
+  const width = columns.length * (BOX.width + BOX.across) - BOX.across + 8;
   return { columns: columns.length, width, height: 30 + tallest * (BOX.height + BOX.down) };
 }
 
@@ -70,25 +62,21 @@ function edge(from, to) {
 }
 
 /**
+ * A unit in short, as a link to its row.
  * @param {Moment} moment
- * @param {Box} box
- * @param {boolean} clashes
+ * @param {Unit} unit
+ * @param {boolean} isShared Whether it has a file in common with another.
  */
-function unitBox({ text }, box, clashes) {
-  const { sign, tone, words } = signOf(box.status);
-  const size = { width: BOX.width, height: BOX.height };
-  const label = el(
-    "div",
-    el("p", clashes && el("b.bad.clash", "✕ conflict"), el("b.id", text(box.id))),
-    el("p", text(box.description)),
-    el(`p.${tone}`, `${sign} ${box.holder === null ? words : text(box.holder)}`),
-  );
-  return svg(
-    `g.unit.${tone}${box.critical ? ".critical" : ""}`,
-    { transform: `translate(${box.x} ${box.y})` },
-    svg("title", {}, `${text(box.id)}: ${text(box.description)} (${words})`),
-    svg("rect", { ...size, rx: 6 }),
-    svg("foreignObject", size, label),
+function unitBox(moment, unit, isShared) {
+  const { text } = moment;
+  const { sign, tone } = signOf(unit.state);
+  const isHeld = unit.state === "in_progress";
+  return elWith(
+    `a.unit.${tone}${unit.critical ? ".critical" : ""}`,
+    { href: unitAddress(moment, unit), title: text(unit.description) },
+    el("span.ends", el("b.id", unit.name), isShared && el("span.warn", "△ shared file")),
+    el("span.words", prose(text(unit.description))),
+    el("span.state", `${sign} ${isHeld ? text(unit.worker ?? -1) : UNIT_STATES.get(unit.state)}`),
   );
 }
 
@@ -113,69 +101,37 @@ function directDependencies(boxes) {
   });
 }
 
-/** @param {Moment} moment */
-export function showWork(moment) {
-  const { text } = moment;
-  const units = unitsAt(moment);
-  if (!units.length)
-    return fill("work", el("p.empty", "The plan has no work units at this event."));
-  const boxes = new Map(units.map((box) => [box.id, box]));
+/**
+ * @param {Moment} moment
+ * @param {Set<Said>} sharing The units that have a file in common with another.
+ */
+export function workGraph(moment, sharing) {
+  const boxes = new Map(moment.units.map((unit) => [unit.id, { ...unit, x: 0, y: 0 }]));
   const { columns, width, height } = arrange(boxes);
-  const conflicts = held(moment.story.conflicts, moment.n) ?? [];
-  const clashing = new Set(conflicts.flatMap(([, ids]) => ids));
+  const inOrder = [...boxes.values()].sort((a, b) => a.batch - b.batch);
+  const boxOf = (/** @type {Box} */ box) => unitBox(moment, box, sharing.has(box.id));
+  const path = inOrder.filter((box) => box.critical).map((box) => unitLink(moment, box));
+  const lead = el("p.muted.small.lead-in", "Critical path, in heavy lines: ", joined(path, " → "));
+
+  const fits = output.isPrinting
+    ? width <= PAPER_WIDTH && height <= PAPER_HEIGHT
+    : innerWidth >= NARROW || width < innerWidth - 50;
+  if (!fits) {
+    const batches = [...Map.groupBy(inOrder, (box) => box.batch)].map(([batch, those]) =>
+      el("div.batch", el("p.muted.small", `Batch ${batch + 1}`), el("div", those.map(boxOf))),
+    );
+    return [lead, el("div.card.batches", batches)];
+  }
   const headings = Array.from({ length: columns }, (_, batch) =>
     svg("text.caption", { x: 4 + batch * (BOX.width + BOX.across), y: 12 }, `Batch ${batch + 1}`),
   );
-  const edges = directDependencies(boxes).map(({ from, to }) => edge(from, to));
+  const size = { width: BOX.width, height: BOX.height };
   const picture = svg(
     "svg",
-    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Work graph" },
+    { width, height, role: "group", "aria-label": "Work graph" },
     headings,
-    edges,
-    units.map((box) => unitBox(moment, box, clashing.has(box.id))),
+    directDependencies(boxes).map(({ from, to }) => edge(from, to)),
+    inOrder.map((box) => svg("foreignObject", { x: box.x, y: box.y, ...size }, boxOf(box))),
   );
-  const path = units.filter((box) => box.critical).sort((a, b) => a.batch - b.batch);
-  const conflict = (/** @type {[Said, Said[]]} */ [file, ids]) =>
-    el(
-      "p.item",
-      el("strong.bad", "✕ Conflict"),
-      ` ${ids.map(text).join(", ")} can change `,
-      el("code", text(file)),
-      " at once.",
-    );
-  const row = (/** @type {Box} */ { id, description, status, holder, deps, files }) =>
-    el(
-      "div.unit-row",
-      el("b.label", text(id)),
-      el(
-        "div",
-        el("p", text(description)),
-        el(
-          "p.muted.small",
-          badge(status),
-          " ",
-          joined([
-            holder !== null && `claimed by ${text(holder)}`,
-            deps.length > 0 && `after ${deps.map(text).join(", ")}`,
-            files.length > 0 &&
-              joined(
-                files.map((file) => el("code", text(file))),
-                " ",
-              ),
-          ]),
-        ),
-      ),
-    );
-  fill(
-    "work",
-    el(
-      "p.clamp",
-      `${count(units.length, "unit")}. `,
-      el("b", "Critical path"),
-      ` (heavy lines): ${path.map((box) => text(box.id)).join(" → ")}`,
-    ),
-    el("div", paged("conflicts", conflicts, conflict, 5)),
-    el("div.card.graph", picture),
-    el("div.rows", paged("units", units, row)),
-  );
+  return [lead, el("div.card.graph", picture)];
 }

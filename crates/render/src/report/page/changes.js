@@ -1,65 +1,12 @@
-// A document as it stood, and two of its versions side by side.
+// Two versions of a document side by side, with the causes of each change.
 
-import { byId, count, el, fill, joined, offer } from "./dom.js";
+import { byId, count, el, elWith, fill, offer } from "./dom.js";
 import { eventLink } from "./events.js";
-import { findingLine } from "./summary.js";
-import { address, fold, held, paged } from "./view.js";
+import { findingLine } from "./records.js";
+import { isIn, WITHHELD } from "./spec.js";
+import { address, complain, fold, held, link, paged } from "./view.js";
 
 const CONTEXT_LINES = 2;
-const WITHHELD =
-  "This version is not in the page: git ignores the document, or its bytes are lost.";
-
-/** What is on the page, and costly to put there again. @type {Version | undefined} */
-let rendered;
-
-/**
- * @param {number[]} turns
- * @param {number} version
- */
-function isIn(turns, version) {
-  return turns.filter((turn) => turn <= version).length % 2 === 1;
-}
-
-/** Sets the controls, and gives the document that they name. @param {Moment} moment */
-export function chosenDocument({ story, text }) {
-  const names = story.documents.map(({ name }) => text(name));
-  offer(
-    "document",
-    names.map((name) => [name, name]),
-    address.get("doc"),
-  );
-  byId("document").hidden = names.length === 0;
-  return story.documents[Math.max(0, names.indexOf(address.get("doc")))];
-}
-
-/**
- * @param {Moment} moment
- * @param {Doc | undefined} doc
- */
-export function showSpec(moment, doc) {
-  const index = (doc && held(doc.current, moment.n)) ?? -1;
-  const version = doc?.versions[index];
-  byId("spec").hidden = !version || version.withheld;
-  if (!doc || !version || version.withheld) {
-    const absent = doc ? `${moment.text(doc.name)} is not` : "No document is";
-    fill("spec-facts", el("p.empty", version ? WITHHELD : `${absent} in the plan at this event.`));
-    return;
-  }
-  if (version !== rendered) {
-    const lines = doc.html.filter(([, turns]) => isIn(turns, index));
-    const article = el("article");
-    // This alone is markup. markup.rs made it, and lets none of the author's own through.
-    article.innerHTML = lines.map(([line]) => moment.text(line)).join("\n");
-    fill("spec", [...article.childNodes]);
-    rendered = version;
-  }
-  const facts = [
-    moment.text(doc.name),
-    `revision ${version.revision}`,
-    ["recorded in ", eventLink(moment, version.n)],
-  ];
-  fill("spec-facts", el("p.muted.small", joined(facts)));
-}
 
 /**
  * @param {Moment} moment
@@ -87,23 +34,39 @@ function authorsOf(versions, last, section) {
 }
 
 /**
+ * The indexes of the two versions that the address names, or else of the last change.
+ * @param {Moment} moment
+ * @param {Doc | undefined} doc
+ */
+export function comparedVersions(moment, doc) {
+  const versions = versionsAt(moment, doc);
+  const named = (/** @type {string} */ key, /** @type {number} */ usual) => {
+    const index = Number(address.get(key)) - 1;
+    if (versions[index]) return index;
+    if (address.has(key))
+      complain(`The document has no version “${address.get(key)}” by this event.`);
+    return Math.max(0, usual);
+  };
+  const newest = (doc && held(doc.current, moment.n)) ?? versions.length - 1;
+  const to = named("to", newest);
+  return { from: named("from", versions[to]?.base ?? to - 1), to, newest };
+}
+
+/**
  * @param {Moment} moment
  * @param {Doc | undefined} doc
  */
 export function showChanges(moment, doc) {
   const versions = versionsAt(moment, doc);
-  const named = (/** @type {string} */ key, /** @type {number} */ usual) => {
-    const index = Number(address.get(key)) - 1;
-    return versions[index] ? index : Math.max(0, usual);
-  };
-  const to = named("to", (doc && held(doc.current, moment.n)) ?? versions.length - 1);
-  const from = named("from", versions[to]?.base ?? to - 1);
+  const { from, to, newest } = comparedVersions(moment, doc);
   const title = (/** @type {number} */ index) =>
     `revision ${versions[index]?.revision}, event ${versions[index]?.n}`;
   /** @type {[number, string][]} */
   const options = versions.map((_, index) => [index + 1, title(index)]);
-  offer("from", options, from + 1);
-  offer("to", options, to + 1);
+  offer("from", options);
+  offer("to", options);
+  byId("from").value = `${from + 1}`;
+  byId("to").value = `${to + 1}`;
   byId("document-controls").classList.toggle("compares", versions.length > 1);
   if (!doc || versions.length < 2) {
     const name = doc ? moment.text(doc.name) : "a document";
@@ -138,7 +101,14 @@ export function showChanges(moment, doc) {
       sideBySide(moment, `${from}-${to}-${name}`, own),
     );
   const summary = `${changed.length} of ${count(sections.length, "section")} changed`;
-  fill("changes", el("p.muted.small", summary), paged("changes", changed, section));
+  const latest = elWith("a", { href: link({ from: "", to: "" }) }, "Show the last change");
+  const newer =
+    to < newest && el("span.screen", " · ", el("b.warn", "There is a newer version. "), latest);
+  fill(
+    "changes",
+    el("p.muted.small", `${moment.text(doc.name)}: ${summary}`, newer),
+    paged("changes", changed, section),
+  );
 }
 
 /** @typedef {{ line: Said, was: boolean, is: boolean }} Line */
