@@ -13,7 +13,7 @@ test("docs/report.png", async (t) => {
   await project.planlog("report", "--out", "plan.html");
   const browser = await launch();
   project.atEnd(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1180, height: 860 } });
+  const page = await browser.newPage({ viewport: { width: 1180, height: 930 } });
   await page.goto(pathToFileURL(join(project.root, "plan.html")).href);
   await page.screenshot({ path: join(SOURCE, "docs/report.png") });
 });
