@@ -3,9 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use planlog_workflow::{
-    Bearing, ChangeAction, Delivered, Evidence, Label, Plan, RecordId, Unasked, Unit,
-};
+use planlog_workflow::{ChangeAction, Delivered, Evidence, Label, Plan, RecordId, Unasked, Unit};
 use serde::Serialize;
 
 use super::Subject;
@@ -131,17 +129,24 @@ impl Changes {
 }
 
 fn scopes(plan: &Plan, paths: BTreeSet<String>, texts: &mut Texts) -> Vec<Scope> {
-    let owner = |path| Unit { files: vec![path], ..Unit::default() };
-    let files: Vec<_> = paths.into_iter().map(owner).collect();
+    let owner_of = |files| Unit { files, ..Unit::default() };
+    let files: Vec<_> = paths.into_iter().map(|path| owner_of(vec![path])).collect();
+    let all_units = plan.spec.units();
+    let every_path = all_units.iter().chain(&files).flat_map(|unit| unit.files.clone());
+    let owner_of_all = owner_of(every_path.collect());
     let mut scopes = Vec::new();
     for (label, decision) in plan.labelled_decisions() {
         let words = decision.choice.to_string();
-        let named_units = plan.spec.units().iter().filter(|unit| unit.is_named_in(&words));
-        let units: BTreeSet<_> = named_units.map(|unit| &unit.id).chain(&decision.units).collect();
-        let named_files = files.iter().filter(|file| file.is_named_in(&words));
+        // Most decisions name no file and no unit, and asking each unit about each would be slow.
+        let names_a_file = owner_of_all.is_named_in(&words);
+        let is_named =
+            |unit: &&Unit| (names_a_file || words.contains(&unit.id)) && unit.is_named_in(&words);
+        let named_units = all_units.iter().filter(is_named).map(|unit| &unit.id);
+        let units: BTreeSet<_> = named_units.chain(&decision.units).collect();
+        let named_files = files.iter().filter(|file| names_a_file && file.is_named_in(&words));
         scopes.push(Scope {
             label,
-            general: plan.bearing_on(&Unit::default(), &decision.units, &words) == Bearing::General,
+            general: units.is_empty(),
             units: texts.add_all(units),
             files: texts.add_all(named_files.flat_map(|file| &file.files)),
         });

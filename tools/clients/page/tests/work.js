@@ -118,6 +118,7 @@ test("a file leads to the decisions that `why` gives for it", async (t) => {
 test("a check and each criterion have their results", async (t) => {
   const project = new Project(t);
   await reachExecution(project, WORK.slice(0, WORK.indexOf("| W2")));
+  await project.planlog("decide", "Greeting", "--chosen", "In main.txt", "--reason", "It is short");
   await project.planlog("unit", "claim", "W1");
   project.write("src/orders.rs", "fn old() {}\n");
   project.write("main.txt", "changed\n");
@@ -134,6 +135,8 @@ test("a check and each criterion have their results", async (t) => {
   await page.click("#work-tab");
   await shows("#unit-W1", "Passed: test -s", "Uses the index", "main.txt +1 △ not among");
   await page.click("#code-tab");
+  await page.click("#file-main\\.txt");
+  await shows("#files details[open]", "Decided about this work", "In main.txt");
   const [first, second] = await page.locator("#criteria .unit-row").allInnerTexts();
   has(first, "✓ met", "The round trip passes");
   has(second, "✕ unmet", "A young order went too");
