@@ -54,11 +54,15 @@ test("a watched page follows, and keeps the text that is being read", async (t) 
   await shows("#head", "All plans", "export");
 });
 
-test("a watched page says whether it is live, and whether it shows the past", async (t) => {
+test("a watched page follows other worktrees, and says whether it is live or in the past", async (t) => {
   const { project, watcher, page, shows } = await watch(t, "");
   const age = () =>
     utimesSync(join(project.root, FILE), new Date(0), new Date("2020-02-02T12:00Z"));
   await shows("#live span", "● Live");
+  await project.commit();
+  await project.ok("git", "worktree", "add", "-q", "-b", "purge", "../worker");
+  await project.planlog("-C", "../worker", "unit", "claim", "W3", "--actor", "agent:far");
+  await shows("#under-way", "Held by agent:far in branch purge");
   await page.click("#earlier");
   await project.planlog("note", "One more");
   await shows("#moment", "In the past 21 / 23");

@@ -37,6 +37,7 @@ export function unitNoun(plan) {
  */
 export function unitsAt(plan, story, n) {
   const isLatest = n === plan.events;
+  const isExecuting = held(story.standing, n)?.executing;
   const elsewhere = new Map(isLatest ? story.work.elsewhere : []);
   const now = Date.parse((isLatest && plan.read_at) || story.events[n - 1]?.at || "");
   /** @type {Map<Said, Unit>} */
@@ -59,13 +60,12 @@ export function unitsAt(plan, story, n) {
   for (const unit of units.values()) {
     if (unit.status === "complete" && unit.branch !== undefined) unit.state = "unmerged";
     if (unit.status === "in_progress") unit.silence = now - lastSignOfLife(story, n, unit);
-    if (unit.silence > STALLED_MS) unit.state = "stalled";
+    if (isExecuting && unit.silence > STALLED_MS) unit.state = "stalled";
   }
   for (const [id, file, other] of held(story.work.sharing, n) ?? []) {
     const [unit, owner] = [units.get(id), units.get(other)];
     if (unit && owner) unit.shares = { file, owner };
   }
-  const isExecuting = held(story.standing, n)?.executing;
   for (const unit of units.values()) {
     if (unit.status !== "pending") continue;
     const deps = unit.deps.flatMap((dep) => units.get(dep) ?? []);
