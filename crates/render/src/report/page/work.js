@@ -58,7 +58,7 @@ export function showWork(moment) {
 /** @param {Moment} moment */
 function lackOfUnits({ plan }) {
   if (plan.is_list) return "The list has no tasks at this event.";
-  return "No work units have been read by this event. They come from the spec, once it is completed.";
+  return "No work units have been read by this event. Only a completed spec gives any.";
 }
 
 /** The graph and its conflicts. A list is mostly read from top to bottom. @param {Moment} moment */
