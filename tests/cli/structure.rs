@@ -186,6 +186,16 @@ fn a_library_compiles_in_only_its_own_files() {
     assert!(included > 40, "only {included} files were found");
 }
 
+/// On Windows, a path from `canonicalize` lies in no checkout.
+#[test]
+fn every_path_is_resolved_by_real_path() {
+    for user in ["crates/hosts", "crates/ledger", "crates/planlog"] {
+        for source in sources(user) {
+            assert!(!source.code().contains("canonicalize"), "{user}/src/{}", source.path);
+        }
+    }
+}
+
 #[test]
 fn only_env_touches_the_environment_the_clock_and_processes() {
     let signs = [

@@ -46,6 +46,13 @@ class Paths(Project):
         said = self.planlog("new secret --from", r"notes\private\plan.md", status=1)
         self.assertIn("git ignores notes/private/plan.md", said)
 
+    def test_doctor_finds_the_exe_and_what_setup_wrote(self) -> None:
+        self.planlog("setup claude")
+        self.assertIn("planlog", (self.root / ".claude/settings.json").read_text())
+        said = self.planlog("doctor")
+        self.assertIn(r"planlog is C:\bin\planlog.exe", said)
+        self.assertIn("It is set up", said)
+
     def test_a_worktree_shares_the_store(self) -> None:
         self.reach_execute()
         self.commit()

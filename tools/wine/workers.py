@@ -23,13 +23,17 @@ class Workers(Project):
         (self.bin / name).write_text("\n".join(["@echo off", *lines, ""]), newline="\r\n")
         return f'"{windows_path(self.bin / name)}"'
 
-    def saying(self, name: str, reply: str) -> str:
-        """A batch file that records its arguments, and prints `reply`."""
+    def saying(self, name: str, reply: str, *first: str) -> str:
+        """A batch file that runs the lines `first`, records its arguments, and prints `reply`."""
         (self.bin / "reply").write_text(reply)
-        return self.script(name, 'probe record "%~dp0arguments" %*', 'type "%~dp0reply"')
+        return self.script(name, *first, 'probe record "%~dp0arguments" %*', 'type "%~dp0reply"')
 
     def arguments(self) -> list[str]:
         return (self.bin / "arguments").read_text().splitlines()
+
+    def check_the_debate(self) -> None:
+        self.assertEqual(len(self.json("log --type replied")), 2)
+        self.assertIn("Recorded a verdict for challenge, PASS", self.planlog("log"))
 
     def hanging(self) -> str:
         """A worker whose grandchild makes `self.sign`, and then waits."""
@@ -47,7 +51,7 @@ class Workers(Project):
         worker = self.saying("worker.cmd", VERDICT)
         self.planlog("run --worker", f'{worker} "two words" plain')
         self.assertEqual(self.arguments(), ["two words", "plain"])
-        self.assertEqual(len(self.json("log --type replied")), 3)
+        self.check_the_debate()
 
     def test_claudes_launcher_is_found(self) -> None:
         self.reach_challenge()
@@ -55,15 +59,20 @@ class Workers(Project):
         self.saying("claude.cmd", json.dumps(reply))
         self.planlog("run --worker claude")
         self.assertIn("Read,Grep,Glob", self.arguments())
-        self.assertEqual(len(self.json("log --type replied")), 3)
+        self.check_the_debate()
 
     def test_codexs_launcher_is_found(self) -> None:
         self.reach_challenge()
         message = {"type": "item.completed", "item": {"type": "agent_message", "text": VERDICT}}
-        self.saying("codex.cmd", f'{json.dumps(message)}\n{{"type": "turn.completed"}}\n')
+        reply = f'{json.dumps(message)}\n{{"type": "turn.completed"}}\n'
+        (self.bin / "servers").write_text(json.dumps([{"name": "my files"}]))
+        self.saying(
+            "codex.cmd", reply, 'if "%~1"=="mcp" (', 'type "%~dp0servers"', "exit /b 0", ")"
+        )
         self.planlog("run --worker codex")
         self.assertIn("--sandbox=read-only", self.arguments())
-        self.assertEqual(len(self.json("log --type replied")), 3)
+        self.assertIn('--config=mcp_servers={"my files"={enabled=false}}', self.arguments())
+        self.check_the_debate()
 
     def test_a_timeout_ends_a_workers_children(self) -> None:
         self.reach_challenge()
