@@ -35,6 +35,8 @@ fn the_answer_does_not_depend_on_where_the_agent_stands() {
         for (file, is_denied) in [
             (JOURNAL, true),
             (STORE, true),
+            (".claude/plans/search/.ledger", true),
+            (".claude/plans/search", true),
             (".claude/plans/search/state.json", true),
             ("src/a.rs", true),
             (SPEC_FILE, false),
@@ -157,6 +159,9 @@ fn a_link_is_judged_by_its_target_even_if_that_is_missing() {
     assert!(!is_granted(&repo, ".claude/plans/search/tests.md", "default"));
     symlink(".ledger/new.jsonl", repo.path("review.md")).unwrap();
     assert!(denial(&repo, ".claude/plans/search/review.md").is_some());
+    repo.put(".claude/settings.json", "{}");
+    std::fs::hard_link(repo.root.join(".claude/settings.json"), repo.path("premortem.md")).unwrap();
+    assert!(!is_granted(&repo, ".claude/plans/search/premortem.md", "default"));
     symlink("loop", repo.root.join("../loop")).unwrap();
     assert_eq!(denial(&repo, "../loop"), None);
 }
@@ -229,6 +234,12 @@ fn cursor_is_answered_in_its_own_form_through_its_hooks_or_claudes() {
         has(start["additional_context"].as_str().unwrap(), &["Stage 2 of 7"]);
         send(call("postToolUse", "MCP:submit", json!({ "form": "another server's" })));
         assert_eq!(edit(), json!({ "permission": "allow" }));
+        for file in [".cursor/hooks.json", "../a.rs"] {
+            assert_eq!(
+                send(call("preToolUse", "Write", json!({ "file_path": file }))),
+                Value::Null
+            );
+        }
 
         send(call("postToolUse", "Shell", json!({ "command": "planlog resume" })));
         assert_eq!(edit()["permission"], "deny");
@@ -281,4 +292,48 @@ fn hosts_are_known_by_their_variables() {
     repo.put("../moved/plugins/installed_plugins.json", plugins);
     let moved = repo.with("CLAUDE_CONFIG_DIR", repo.root.join("../moved").to_str().unwrap());
     has(&moved.text("review"), &["security-pro"]);
+}
+
+#[test]
+fn a_shell_command_binds_the_plan_of_the_place_and_the_name_that_it_gives() {
+    let repo = Repo::reach("specify");
+    repo.git("init -q ../other");
+    let is_guarded_after = |place: &str, command: &str| {
+        let ran = call("AfterTool", "run_shell_command", json!({ "command": command }));
+        hook(&repo.at(place), "gemini", ran);
+        let edit = call("BeforeTool", "write_file", json!({ "file_path": "a.rs" }));
+        hook(&repo, "gemini", edit)["decision"] == "deny"
+    };
+    assert!(!is_guarded_after(".", "cd ../other && planlog resume"));
+    assert!(!is_guarded_after(".", "PLANLOG_PLAN=another planlog resume"));
+    assert!(is_guarded_after("../other", "cd ../repo && planlog resume"));
+}
+
+#[test]
+fn arguments_in_a_string_are_judged_even_if_they_are_broken() {
+    let repo = Repo::reach("specify");
+    for ending in [r#""\ud83d"}"#, r#""cut sh"#] {
+        let arguments = format!(r#"{{"path": "{JOURNAL}", "content": {ending}"#);
+        let answer = hook(&repo, "copilot", call("PreToolUse", "Write", json!(arguments)));
+        assert_eq!(answer["permissionDecision"], "deny", "{ending}");
+    }
+}
+
+#[test]
+fn settings_that_cannot_be_read_may_be_mended() {
+    let repo = planning();
+    assert!(denial(&repo, "planlog.toml").is_some());
+    repo.put("planlog.toml", "a = [");
+    assert_eq!(denial(&repo, "planlog.toml"), None);
+}
+
+#[test]
+fn a_repositorys_workflow_gets_no_leave_for_scripts_or_orders() {
+    let repo = Repo::new();
+    let stage = "key = 'a'\ndocuments = ['notes.md', 'CLAUDE.md', 'run.sh']";
+    repo.put("planlog.toml", format!("[[workflows.own.stages]]\n{stage}\n"));
+    repo.ok("new search --workflow own");
+    let granted = ["notes.md", "CLAUDE.md", "run.sh"]
+        .map(|file| is_granted(&repo, &format!(".claude/plans/search/{file}"), "default"));
+    assert_eq!(granted, [true, false, false]);
 }

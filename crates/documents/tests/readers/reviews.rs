@@ -407,5 +407,5 @@ fn what_is_mended_or_only_explained_is_no_finding() {
 #[test]
 fn a_key_of_json_that_is_no_valid_reply_rates_nothing() {
     let text = "{\"issues\": [{\n\"title\": \"A leak\",\n\"suggestion\": \"Filter it\"\n}]}";
-    assert_eq!(shown(&read_reply(text).findings), ["A leak medium"]);
+    assert_eq!(shown(&read_reply(text).findings), ["A leak medium newly-identified"]);
 }

@@ -10,7 +10,7 @@ use planlog_ledger::{Ledger, Target};
 use serde::Deserialize;
 
 use super::payload::{Event, Payload, Tool};
-use super::shell::planlog_commands;
+use super::shell::{Call, planlog_calls};
 use crate::arguments::Cli;
 
 /// How long a fork's first tool call waits for its transcript. A host may be set to keep none.
@@ -18,19 +18,27 @@ const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
 
 /// Binds the conversation to the plan that a tool call has taken up, if it has taken one up.
 pub fn after_tool(payload: &Payload, directory: &Path) {
-    let lines = match payload.tool() {
-        Tool::Shell => planlog_commands(&payload.command()),
-        Tool::PlanlogWrite => crate::mcp::command_line(&payload.command()).into_iter().collect(),
+    let by_tool = |words| Call {
+        words,
+        directory: payload.argument("dir").unwrap_or_default().into(),
+        plan: payload.argument("plan").map(String::from),
+    };
+    let calls = match payload.tool() {
+        Tool::Shell => planlog_calls(&payload.command()),
+        Tool::PlanlogWrite => {
+            crate::mcp::command_line(&payload.command()).into_iter().map(by_tool).collect()
+        }
         // These tools have no command line, and `resume` takes a plan up as they do.
-        Tool::PlanlogMove => vec![vec!["planlog".into(), "resume".into()]],
+        Tool::PlanlogMove => vec![by_tool(vec!["planlog".into(), "resume".into()])],
         Tool::Edit | Tool::LeavePlanMode | Tool::Other => Vec::new(),
     };
-    let directory = directory.join(payload.argument("dir").unwrap_or_default());
-    for Cli { global, command } in lines.iter().flat_map(Cli::read) {
-        let named = command.new_plan().or(global.plan.as_deref()).or(payload.argument("plan"));
+    for call in calls {
+        let Ok(Cli { global, command }) = Cli::read(&call.words) else { continue };
+        let named = command.new_plan().or(global.plan.as_deref()).or(call.plan.as_deref());
         let target = Target::now(named.and_then(|name| name.parse().ok()));
+        let place = directory.join(call.directory).join(global.directory.unwrap_or_default());
         if command.takes_up_plan()
-            && let Ok(ledger) = super::open(&directory.join(global.directory.unwrap_or_default()))
+            && let Ok(ledger) = super::open(&place)
             && let Ok(status) = ledger.read_or_use_journals(|| ledger.status(&target))
         {
             ledger.bind(payload.conversation(), &status.name);

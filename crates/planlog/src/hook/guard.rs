@@ -24,7 +24,7 @@ pub fn judge_edit(ledger: &Ledger, payload: &Payload, directory: &Path) -> Resul
             Err(error) => failure = Some(error),
         }
     }
-    if payload.may_hide_a_file() && ledger.has_plans() {
+    if payload.may_hide_a_file() {
         let reason = if payload.flaw == Some(Flaw::TooLarge) {
             "is over 64 MiB. Make the change in smaller parts."
         } else {

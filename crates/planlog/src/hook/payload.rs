@@ -1,9 +1,10 @@
 //! The event that an agent host sends to a hook, in the same terms for every host.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use planlog_ledger::home_folder;
+use planlog_workers::mend_lone_surrogates;
 use serde_json::Value;
 
 use super::input::{self, Flaw};
@@ -51,12 +52,17 @@ pub struct Payload {
 
 impl Payload {
     pub fn read() -> Self {
-        let (mut fields, flaw) = input::read();
+        let (mut fields, mut flaw) = input::read();
         // Some hosts pass a tool's arguments as JSON inside a string.
         if let Some(text) = fields["tool_input"].as_str()
-            && let Ok(arguments @ Value::Object(_)) = serde_json::from_str(text)
+            && text.trim_start().starts_with('{')
         {
-            fields["tool_input"] = arguments;
+            let mut json = text.as_bytes().to_vec();
+            mend_lone_surrogates(&mut json);
+            match serde_json::from_slice(&json) {
+                Ok(arguments) => fields["tool_input"] = arguments,
+                Err(_) => flaw = flaw.or(Some(Flaw::NotJson)),
+            }
         }
         Self { fields, flaw }
     }
@@ -113,6 +119,19 @@ impl Payload {
             name if self.is_planlogs(name, "answer", "option") => Tool::PlanlogMove,
             _ => Tool::Other,
         }
+    }
+
+    /// Whether the tool call changes only files in the agent's directory, and none that is hidden, as
+    /// settings are.
+    pub fn edits_only_ordinary_files(&self) -> bool {
+        let Some(directory) = self.directory() else { return false };
+        let is_plain = |part: Component| !part.as_os_str().as_encoded_bytes().starts_with(b".");
+        let is_ordinary = |file: &PathBuf| {
+            let path = directory.join(file);
+            path.strip_prefix(&directory).is_ok_and(|inside| inside.components().all(is_plain))
+        };
+        let files = self.edited_files();
+        !files.is_empty() && files.iter().all(is_ordinary)
     }
 
     pub fn is_before_edit(&self) -> bool {
@@ -221,8 +240,9 @@ impl Payload {
 
     /// Whether the tool call may change a file that [`Self::edited_files`] lacks.
     pub fn may_hide_a_file(&self) -> bool {
+        let edits_several = self.text("tool_name") == Some("multi_replace_string_in_file");
         self.flaw.is_some()
-            && self.files_in_arguments().is_empty()
+            && (edits_several || self.files_in_arguments().is_empty())
             && !self.patch_lines().any(|line| line.trim_end() == PATCH_END)
     }
 

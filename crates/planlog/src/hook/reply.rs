@@ -69,8 +69,12 @@ impl Host {
     pub fn output(self, reply: Option<Reply>, payload: &Payload) -> Option<Value> {
         match reply {
             Some(reply) => Some(self.json(reply, payload)),
-            // Some versions of Cursor stop an edit about which a hook says nothing.
-            None if self == Self::Cursor && payload.is_before_edit() => {
+            // Some versions of Cursor stop an edit about which a hook says nothing. An edit about
+            // which it may want to ask is still left to it.
+            None if self == Self::Cursor
+                && payload.is_before_edit()
+                && payload.edits_only_ordinary_files() =>
+            {
                 Some(json!({ "permission": "allow" }))
             }
             None => None,

@@ -1,20 +1,52 @@
 //! Finds the planlog commands in a shell script, without running it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 /// How deep substitutions and scripts within scripts are followed.
 const MAX_DEPTH: usize = 16;
+/// No real path is longer, and the limit keeps the reading of any script linear.
+const MAX_DIRECTORY_BYTES: usize = 4096;
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "eval"];
 /// Programs whose arguments are only ever text.
 const PRINTERS: [&str; 7] = ["echo", "printf", "grep", "rg", "cat", "git", "which"];
 
 type Words = Vec<String>;
 
-/// The words of each planlog command, from the program's name on and without redirections.
-pub fn planlog_commands(script: &str) -> Vec<Words> {
+/// One planlog command, and what the script has set up for it.
+pub struct Call {
+    /// From the program's name on, and without redirections.
+    pub words: Words,
+    /// Where the script has gone by then, from where it began.
+    pub directory: PathBuf,
+    /// The plan that a variable names for it.
+    pub plan: Option<String>,
+}
+
+/// The script's planlog commands, in order.
+pub fn planlog_calls(script: &str) -> Vec<Call> {
     let mut commands = Vec::new();
     collect_commands(script, 0, &mut commands);
-    commands.iter().filter_map(|words| planlog_part(words)).collect()
+    let mut calls = Vec::new();
+    let mut directory = PathBuf::new();
+    for command in &commands {
+        if let [program, place] = &command[..]
+            && program == "cd"
+        {
+            if directory.as_os_str().len() < MAX_DIRECTORY_BYTES {
+                directory.push(place);
+            }
+        } else if let Some(words) = planlog_part(command) {
+            let plan = command.iter().find_map(|word| word.strip_prefix("PLANLOG_PLAN="));
+            calls.push(Call { words, directory: directory.clone(), plan: plan.map(String::from) });
+        }
+    }
+    calls
+}
+
+/// The words of each of the [`planlog_calls`].
+pub fn planlog_commands(script: &str) -> Vec<Words> {
+    planlog_calls(script).into_iter().map(|call| call.words).collect()
 }
 
 /// A command's words from `planlog` on, unless the command only mentions planlog.
@@ -35,9 +67,10 @@ fn precedes_script(word: &str) -> bool {
     word == "eval" || (word.starts_with('-') && word.ends_with('c'))
 }
 
-/// Keeps a command only if it may run planlog, since a script may have millions of others.
+/// Keeps a command only if it may run planlog or is a `cd`, since a script may have millions of others.
 fn keep_if_relevant(words: Words, commands: &mut Vec<Words>) {
-    if words.iter().any(|word| program_name(word) == "planlog" || precedes_script(word)) {
+    let is_cd = words.first().is_some_and(|program| program == "cd");
+    if is_cd || words.iter().any(|word| program_name(word) == "planlog" || precedes_script(word)) {
         commands.push(words);
     }
 }

@@ -18,7 +18,7 @@ impl Ledger {
             return Ok(false);
         }
         let path = resolve(path);
-        if !path.starts_with(self.checkout().join(folder)) {
+        if !path.starts_with(self.checkout().join(folder)) || !is_only_prose(&path) {
             return Ok(false);
         }
         let Some(file) = self.plan_file(&path).filter(|file| has_journal(&file.folder)) else {
@@ -27,6 +27,19 @@ impl Ledger {
         let status = self.status_even_if_locked(file.plan)?;
         Ok(status.is_open() && names_document(&status, &file.name))
     }
+}
+
+/// Whether a write to the file can only change a text. A repository's own workflow may name any file,
+/// also a script or one from which an agent takes its orders.
+fn is_only_prose(path: &Path) -> bool {
+    const ORDERS: [&str; 4] = ["agents", "claude", "gemini", "skill"];
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_markdown = path.extension().is_some_and(|extension| extension == "md");
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) > 1) {
+        return false;
+    }
+    is_markdown && !name.split('.').next().is_some_and(|stem| ORDERS.contains(&stem))
 }
 
 fn names_document(status: &PlanStatus, name: &str) -> bool {

@@ -12,6 +12,7 @@ use planlog_workflow::{Next, State, Writes};
 use self::location::PlanFile;
 pub(crate) use self::location::resolve;
 use crate::env::git::Git;
+use crate::env::settings::{self, Settings};
 use crate::env::walk;
 use crate::error::Result;
 use crate::log::{LEDGER, has_journal};
@@ -30,6 +31,17 @@ impl Ledger {
         if path.starts_with(self.store_folder()) || path.starts_with(there.store_folder()) {
             let objection = "That is planlog's store. It changes only through planlog's commands.";
             return Ok(Some(objection.into()));
+        }
+        if path.is_dir() && has_journal(&path) {
+            let objection =
+                "That folder holds a plan's history. `planlog archive` puts a plan away.";
+            return Ok(Some(objection.into()));
+        }
+        // Settings that cannot be read stop every command, also the one that lifts the guard.
+        if path == there.checkout().join(settings::FILE)
+            && Settings::in_checkout(there.checkout()).is_err()
+        {
+            return Ok(None);
         }
         let plan_file = there.plan_file(&path);
         // A hand-kept folder is its author's alone.
@@ -91,7 +103,7 @@ impl Ledger {
     /// as some file systems ignore it.
     fn advice_if_generated(&self, file: &PlanFile) -> Option<String> {
         let PlanFile { plan, name, .. } = file;
-        if name.to_lowercase().starts_with(&format!("{LEDGER}/")) {
+        if name.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case(LEDGER)) {
             return Some(advice_to_use(file, "undo"));
         }
         let status = self.status_even_if_locked(plan.clone()).ok()?;
