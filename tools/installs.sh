@@ -10,11 +10,12 @@ set -eu
 source=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$source/target}"
 
 fail() { echo "$0: $*" >&2 && exit 1; }
 
-cargo_install() { cargo install --locked --profile "${PROFILE:-tour}" --root "$prefix" "$@" planlog; }
+cargo_install() {
+    cargo install --locked --profile "${PROFILE:-tour}" --root "$prefix" --target-dir "$built" "$@" planlog
+}
 
 from_archive() {
     archive=$(python3 "$source/tools/release.py")
@@ -32,8 +33,6 @@ from_archive() {
 
 # A folder with the packages and all that they depend on stands in for the registry.
 from_crates() {
-    # Cargo takes a package never to change under one version, so no earlier build may be at hand.
-    built=$scratch/built
     (cd "$source" && cargo package --locked --workspace --target-dir "$built" \
         --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0')
     (cd "$source" && cargo vendor --locked --quiet "$scratch/registry")
@@ -42,7 +41,7 @@ from_crates() {
         printf '{"files": {}, "package": "%s"}' "$(sha256sum <"$crate" | cut -d ' ' -f 1)" \
             >"$scratch/registry/$(basename "$crate" .crate)/.cargo-checksum.json"
     done
-    cargo_install --target-dir "$built" --config 'source.crates-io.replace-with="packaged"' \
+    cargo_install --config 'source.crates-io.replace-with="packaged"' \
         --config "source.packaged.directory='$scratch/registry'"
 }
 
@@ -52,6 +51,8 @@ from_git() { cargo_install --git "file://$source"; }
 cd "$scratch"
 for way; do
     prefix=$scratch/$way
+    # Cargo takes installed sources never to change, so it would link an earlier build's libraries.
+    built=$prefix/built
     examples=$source/examples
     mkdir "$prefix"
     case $way in
@@ -62,5 +63,6 @@ for way; do
     esac
     env -i HOME="$prefix" PATH="$PATH" PLANLOG="$prefix/bin/planlog" sh "$examples/tour.sh" >tour.txt
     grep -q 'Seven years' tour.txt || fail "the tour did not explain its line of code"
+    rm -rf "$prefix"
     echo "$way: installed, and ran the tour"
 done
