@@ -53,6 +53,9 @@ test("a bad address says what is wrong with it", async (t) => {
     "#view=spec&doc=nope.md": "no document “nope.md”",
     "#view=changes&to=9": "no version “9”",
     "#view=findings&severity=dire": "no severity “dire”",
+    "#view=work&record=F1": "“record” in the address",
+    "#view=decisions&severity=high": "“severity” in the address",
+    "#part=nope": "no part “nope”",
     "#nonsense": "“nonsense” in the address",
   };
   for (const [hash, complaint] of Object.entries(complaints)) {
@@ -61,4 +64,11 @@ test("a bad address says what is wrong with it", async (t) => {
   }
   await page.click("#events-tab");
   assert.equal(await page.innerText("#complaints"), "");
+});
+
+test("on a phone, the link to what was done without asking leads there", async (t) => {
+  const { page, shows } = await open(t, exported, { width: 390, height: 400 });
+  await page.getByRole("link", { name: "done without asking" }).click();
+  await shows("#unasked:focus", "Skipped the stage review");
+  assert.ok((await boxOf(page.locator("#unasked"))).y < 200);
 });

@@ -13,9 +13,10 @@ test("an overview can be narrowed and sorted, and its plans keep their filters a
   await checklist(project);
   await project.planlog("unit", "claim", "-p", "limits");
   await project.planlog("unit", "fail", "4", "--reason", "No test rig", "-p", "limits");
-  const { page, shows } = await report(t, project, { width: 320 });
+  const { page, shows, visit } = await report(t, project, { width: 320 });
   const names = () => page.locator("#plans h2").allInnerTexts();
   await shows("#plans", "3 of 5 tasks done", "1 failed task");
+  await shows('.plan-row[data-key="export"]', "1 open critical finding", "1 other open finding");
   assert.deepEqual(await names(), ["limits", "asking", "export"]);
   assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 320);
 
@@ -47,4 +48,7 @@ test("an overview can be narrowed and sorted, and its plans keep their filters a
   await page.click("#findings-tab");
   assert.equal(await page.inputValue("#findings-search"), "");
   await shows("#findings", "Rows are deleted before anyone");
+
+  await visit("#record=F1");
+  await shows("#overview-complaints", "does not say which plan");
 });

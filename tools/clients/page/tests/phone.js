@@ -40,3 +40,9 @@ test("a swipe on the timeline only scrolls, and a tap picks an event", CHROMIUM_
   await timeline.locator(".question").first().tap();
   await shows("#event", "Recorded a verdict");
 });
+
+test("a unit's row has the whole width, and names the finished units that it follows", async (t) => {
+  const { page, shows } = await open(t, exported, { width: 320, hash: "#view=work" });
+  await shows("#unit-W2 dl", "AfterW1");
+  assert.ok((await boxOf(page.locator("#unit-W2 dl"))).width > 280);
+});

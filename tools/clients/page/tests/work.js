@@ -41,10 +41,13 @@ test("each unit says who has it, what it waits for, or why it failed", async (t)
   await project.planlog("unit", "claim", "W2", "--actor", "agent:second");
 
   const { page, shows } = await report(t, project);
-  await shows("#attention", "1 failed unit", "No such table");
+  await shows("#attention", "1 failed unit", "No such table", "Marked as failed by agent:first");
   await shows("#under-way", "Held by agent:second");
   await page.locator("#attention").getByRole("link", { name: "W1" }).click();
   await shows("#unit-W1:focus", "failed", "No such table", "Failed: test -s src/orders.rs");
+  await page.locator("#unit-W1").getByRole("link", { name: "event" }).click();
+  await shows("#event", "Gave up on W1");
+  await page.evaluate("history.back()");
   await shows("#unit-W3", "Waits for W2, which is changing src/export.rs");
   await shows("#unit-W4", "Waits for W1, W2", "Not run: cargo test");
   assert.equal(await page.locator(".unit.critical").count(), 2);
@@ -132,6 +135,9 @@ test("a check and each criterion have their results", async (t) => {
 
   const { page, shows } = await report(t, project);
   await shows("#attention", "Success criteria not shown to be met (1)", "No order younger");
+  await shows("#attention", "A young order went too");
+  await page.locator("#attention").getByRole("link", { name: "SC2" }).click();
+  await shows("#criteria:focus", "A young order went too");
   await page.click("#work-tab");
   await shows("#unit-W1", "Passed: test -s", "Uses the index", "main.txt +1 △ not among");
   await page.click("#code-tab");
@@ -167,6 +173,7 @@ test("a checklist opens on its progress and its next task", async (t) => {
   assert.equal(await ticks(), 2);
   await page.click("#work-tab");
   await shows("#work", "2 of 5 tasks done", "src/limit.rs new +1");
+  await shows("#work .unit-row:last-child", "Waits for 4 “Load-test it”");
 });
 
 test("a project has a lane for each phase, and says what blocks it", async (t) => {
@@ -204,4 +211,24 @@ test("a project has a lane for each phase, and says what blocks it", async (t) =
   await shows("#standing", "No licence for the index", "✓ 1. Storage", "→ 2. Search");
   await page.click("#earlier");
   await shows("#standing", "Phase 2 to be built");
+});
+
+test("an imported finding with no status is not listed as resolved", async (t) => {
+  const project = new Project(t);
+  const findings = `# Findings
+
+| ID | Finding | Severity | Status |
+|---|---|---|---|
+| A1 | The lock is never freed | high | fixed |
+| A2 | The cache has no limit | high | |
+`;
+  const stages = { describe: { status: "complete" }, execute: { status: "complete" } };
+  project.write(".claude/plans/old/state.json", JSON.stringify({ name: "old", stages }));
+  project.write(".claude/plans/old/adversarial.md", findings);
+  await project.planlog("import");
+
+  const { page, shows } = await report(t, project, { hash: "#view=findings&status=resolved" });
+  await shows("#findings", "1 of 2 findings", "The lock is never freed");
+  await page.selectOption("#findings-status", "unknown");
+  await shows("#findings", "1 of 2 findings", "The cache has no limit", "status unknown");
 });

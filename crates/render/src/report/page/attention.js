@@ -29,7 +29,7 @@ export function showAttention(moment) {
     .map((group) => fold(group.title, titleOf(group), () => body(group, 10)));
   const urgent = [...alarms(moment), ...grave];
   const unasked = unaskedAt(moment).length;
-  const href = link({ view: "code" });
+  const href = link({ view: "code", part: "unasked" });
   fill(
     "attention",
     el("h2", "Deserves attention"),
@@ -53,8 +53,19 @@ function alarms(moment) {
     (row) => row.severity === "critical" && held(row.status, n) === "open",
   );
   const problem = held(story.work.problem, n) ?? null;
-  const unmet = criteriaAt(moment).filter(({ result }) => result && result[0] !== "met");
+  const criteria = criteriaAt(moment);
+  const unmet = criteria.filter(({ result }) => result && result[0] !== "met");
   const line = (/** @type {string} */ words) => el("p.item", prose(words));
+  const href = link({ view: "code", part: "criteria" });
+  const criterionLine = (/** @type {Criterion} */ criterion) => [
+    el(
+      "p.item",
+      elWith("a", { href }, `SC${criteria.indexOf(criterion) + 1}`),
+      " ",
+      prose(text(criterion.text)),
+    ),
+    el("p.muted.small", prose(text(criterion.result?.[1] ?? -1))),
+  ];
   const unitAlarm = (/** @type {string} */ state, /** @type {string} */ sign) => {
     const those = units.filter((unit) => unit.state === state);
     return (
@@ -78,7 +89,7 @@ function alarms(moment) {
     unitAlarm("stalled", "!"),
     unmet.length > 0 && [
       el("h3.bad", `✕ Success criteria not shown to be met (${unmet.length})`),
-      paged("unmet", unmet, (criterion) => line(text(criterion.text)), FIRST_FEW),
+      paged("unmet", unmet, criterionLine, FIRST_FEW),
     ],
     problem !== null && [
       el("h3.warn", `△ The ${unitNoun(plan)}s cannot be read`),

@@ -18,6 +18,9 @@ import {
   searcher,
 } from "./view.js";
 
+/** The ids of the parts that an address can name. */
+const PARTS = ["criteria", "unasked"];
+
 /** @param {Moment} moment */
 export function criteriaAt({ story, n }) {
   return held(story.criteria, n) ?? [];
@@ -119,6 +122,8 @@ export function fileLink({ text }, file) {
 
 /** @param {Moment} moment */
 export function showCode(moment) {
+  const part = address.get("part");
+  if (part && !PARTS.includes(part)) complain(`There is no part “${part}”.`);
   showCriteria(moment);
   showUnasked(moment);
   showFiles(moment);

@@ -67,7 +67,7 @@ interface Story {
     elsewhere: [unit: Said, Progress][];
   };
   code: { deliveries: Delivery[]; unasked: Deed[]; scopes: Scope[] };
-  criteria: Track<{ text: Said; result: [attainment: string, evidence: Said] | null }[]>;
+  criteria: Track<Criterion[]>;
   texts: string[];
 }
 
@@ -134,6 +134,11 @@ interface Progress {
   branch?: Said;
 }
 
+interface Criterion {
+  text: Said;
+  result: [attainment: string, evidence: Said] | null;
+}
+
 type Conflict = [file: Said, units: Said[]];
 type CheckRun = [command: Said, failure: Said | null];
 
@@ -192,6 +197,8 @@ interface Unit extends Shape, Progress {
   silence: number;
   /** The units that it depends on and that are not done, if it is pending. */
   awaits: Unit[];
+  /** The number of the event that marked it as failed, if it is failed on this branch. */
+  failedAt?: number;
   /** A file of its own that a running unit is changing. */
   shares?: { file: Said; owner: Unit };
 }

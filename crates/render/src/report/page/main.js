@@ -14,16 +14,7 @@ import {
 import { chosenDocument, showFootnote } from "./spec.js";
 import { eventAt, stopsOf } from "./timeline.js";
 import { unitsAt } from "./units.js";
-import {
-  address,
-  checkAddress,
-  complain,
-  complaints,
-  expand,
-  link,
-  output,
-  readAddress,
-} from "./view.js";
+import { address, complain, complaints, expand, link, output, readAddress } from "./view.js";
 import { showPlan } from "./views.js";
 
 /** The fewest digits by which an address names an event by its id. */
@@ -65,7 +56,7 @@ function current() {
 }
 
 function draw() {
-  checkAddress();
+  complaints.clear();
   const [moment, focused] = [current(), document.activeElement?.id];
   byId("overview").hidden = Boolean(moment);
   byId("plan").hidden = !moment;

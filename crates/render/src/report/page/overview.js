@@ -2,7 +2,7 @@
 
 import { badge, count, el, elWith, fill, joined, offer, prose, signOf, when } from "./dom.js";
 import { unitNoun, unitsAt } from "./units.js";
-import { filter, filterNotice, paged, searcher } from "./view.js";
+import { checkOverviewAddress, filter, filterNotice, paged, searcher } from "./view.js";
 
 const CLOSED = ["complete", "abandoned", "archived"];
 const NEEDS_A_PERSON = ["waiting", "blocked", "halted", "paused"];
@@ -35,6 +35,7 @@ const ORDERS = new Map([
 
 /** @param {Plan[]} plans */
 export function showOverview(plans) {
+  checkOverviewAddress();
   const states = Map.groupBy(plans, (plan) => plan.standing.state);
   const sizes = [...states].map(([state, those]) => `${those.length} ${state}`);
   const untold = plans.filter((plan) => !plan.story).length;
@@ -83,6 +84,8 @@ function planRow({ plan, stalled }) {
     return stage && elWith(`b.${tone}`, { title: `${lanes[index]}: ${words}` }, sign);
   });
   const grave = plan.attention.filter((group) => group.grave);
+  const lesser = plan.open - plan.critical;
+  const lesserNoun = plan.critical > 0 ? "other open finding" : "open finding";
   return elWith(
     "div.plan-row",
     { "data-key": name },
@@ -105,7 +108,7 @@ function planRow({ plan, stalled }) {
       plan.failed > 0 && el("p.bad", `✕ ${count(plan.failed, `failed ${noun}`)}`),
       stalled > 0 && el("p.bad", `! ${count(stalled, `stalled ${noun}`)}`),
       grave.map((group) => el("p.warn", `△ ${group.title} (${group.count})`)),
-      plan.open > 0 && el("p.muted", `○ ${count(plan.open, "open finding")}`),
+      lesser > 0 && el("p.muted", `○ ${count(lesser, lesserNoun)}`),
     ),
   );
 }

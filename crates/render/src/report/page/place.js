@@ -66,10 +66,12 @@ export function arrive(draw) {
   }
 }
 
-/** The id of the row that the address names, if it names one. */
+/** The id of the row or part that the address names, if it names one. */
 function targetId() {
   const key = TARGET_KEYS.find((key) => address.has(key));
-  return key ? rowId(key, address.get(key) ?? "") : "";
+  if (!key) return "";
+  const name = address.get(key) ?? "";
+  return key === "part" ? name : rowId(key, name);
 }
 
 /**

@@ -16,6 +16,8 @@ import {
 } from "./view.js";
 
 const SEVERITIES = ["critical", "high", "medium", "low"];
+/** An imported finding is `unknown` if its files do not say what became of it. */
+const UNRESOLVED = ["open", "unknown"];
 
 /**
  * @param {Moment} moment
@@ -79,7 +81,7 @@ function recordFilter({ story, n, text }, kind) {
     const own = held(row.status, n);
     const texts = [row.text, row.alias, row.topic, row.reason, ...(row.rejected ?? [])];
     return (
-      (!status || (status === "resolved" ? own !== "open" : own === status)) &&
+      (!status || (status === "resolved" ? !UNRESOLVED.includes(own ?? "") : own === status)) &&
       (!severity || row.severity === severity) &&
       (!stage || row.stage === stage) &&
       matches(() => [row.label, ...texts.map((said) => text(said ?? -1))].join(" "))
@@ -130,9 +132,10 @@ function recordRow(moment, kind, row) {
     alias && alias !== label && `“${alias}” in its source`,
     !label && "undone later",
   ];
+  const status = held(row.status, moment.n) ?? "";
   const facts = [
     severity && badge(severity),
-    badge(held(row.status, moment.n) ?? ""),
+    status === "unknown" ? badge(status, "status unknown") : badge(status),
     joined(remarks),
   ];
   const summary = [

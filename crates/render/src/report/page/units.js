@@ -1,6 +1,7 @@
 // The units as they stand at a moment: which are ready, and what each of the others waits for.
 
 import { count, el, elWith, joined, lengthOfTime, prose, signOf, when } from "./dom.js";
+import { eventLink } from "./events.js";
 import { held, link } from "./view.js";
 
 /** A held unit is stalled if its holder has recorded nothing for so long. */
@@ -45,7 +46,8 @@ export function unitsAt(plan, story, n) {
   for (const { id, shape, progress } of story.work.units) {
     const own = held(shape, n);
     if (!own) continue;
-    const standing = elsewhere.get(id) ?? held(progress, n) ?? { status: "pending" };
+    const [changedAt, here] = progress.findLast(([since]) => since <= n) ?? [];
+    const standing = elsewhere.get(id) ?? here ?? { status: "pending" };
     const name = story.texts[own.label ?? id] ?? "";
     units.set(id, {
       ...own,
@@ -55,6 +57,7 @@ export function unitsAt(plan, story, n) {
       state: standing.status,
       silence: 0,
       awaits: [],
+      failedAt: here?.status === "failed" && standing === here ? changedAt : undefined,
     });
   }
   for (const unit of units.values()) {
@@ -105,14 +108,18 @@ export function unitLink(moment, unit) {
 }
 
 /**
- * Who has the unit and where, or what it waits for. It is empty if neither applies.
+ * Who has the unit and where, who marked it as failed, or what it waits for. It may be empty.
  * @param {Moment} moment
  * @param {Unit} unit
  * @returns {Child}
  */
 export function whereabouts(moment, unit) {
-  const { text } = moment;
-  const { worker, branch, since, commit, awaits, shares } = unit;
+  const { plan, story, text } = moment;
+  const { worker, branch, since, commit, awaits, shares, failedAt } = unit;
+  if (failedAt) {
+    const { by = -1, at } = story.events[failedAt - 1] ?? {};
+    return [`Marked as failed by ${text(by)}, ${when(at)}, in `, eventLink(moment, failedAt)];
+  }
   if (worker !== undefined) {
     const who = [text(worker), branch !== undefined && ` in ${text(branch)}`];
     if (unit.status !== "in_progress") {
@@ -124,9 +131,15 @@ export function whereabouts(moment, unit) {
     return ["Held by ", who, ` since ${when(since)}`, silent];
   }
   if (awaits.length > 0) {
+    // A task's id may be only a hash, which tells a reader nothing.
+    const isDescribed = plan.is_list && awaits.length === 1;
     const names = awaits
       .slice(0, NAMED_UNITS)
-      .map((dep) => [unitLink(moment, dep), dep.state === "unmerged" && " to be merged"]);
+      .map((dep) => [
+        unitLink(moment, dep),
+        isDescribed && [" “", prose(text(dep.description)), "”"],
+        dep.state === "unmerged" && " to be merged",
+      ]);
     const more = awaits.length - NAMED_UNITS;
     return ["Waits for ", joined(names, ", "), more > 0 && ` and ${more} more`];
   }
@@ -144,9 +157,10 @@ export function whereabouts(moment, unit) {
  */
 export function unitLine(moment, unit) {
   const { text } = moment;
-  const more = unit.state === "failed" ? prose(text(unit.remark ?? -1)) : whereabouts(moment, unit);
+  const more = whereabouts(moment, unit);
   return [
     el("p.item", unitLink(moment, unit), " ", prose(text(unit.description))),
+    unit.state === "failed" && el("p.small", prose(text(unit.remark ?? -1))),
     more && el("p.muted.small", more),
   ];
 }

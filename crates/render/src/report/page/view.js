@@ -11,7 +11,17 @@ const LASTING_KEYS = ["plan", "event", "doc"];
 /** The keys that say how one view is shown. */
 const VIEW_KEYS = ["view", "q", "status", "severity", "stage", "workflow", "sort", "from", "to"];
 /** The keys that name a row to go to. */
-export const TARGET_KEYS = ["record", "unit", "file"];
+export const TARGET_KEYS = ["record", "unit", "file", "part"];
+/** The keys that the overview and each view use, besides those that hold everywhere. */
+const OWN_KEYS = new Map([
+  ["overview", ["q", "status", "workflow", "sort"]],
+  ["work", ["q", "status", "unit"]],
+  ["code", ["q", "file", "part"]],
+  ["findings", ["q", "status", "severity", "stage", "record"]],
+  ["decisions", ["q", "status", "stage", "record"]],
+  ["changes", ["from", "to"]],
+  ["events", ["q"]],
+]);
 
 /** @type {Map<string, string>} */
 export const address = new Map();
@@ -34,7 +44,7 @@ export function readAddress(hash) {
   if (address.has("view")) return;
   if (record) address.set("view", /^(undone-)?D/i.test(record) ? "decisions" : "findings");
   if (address.has("unit")) address.set("view", "work");
-  if (address.has("file")) address.set("view", "code");
+  if (address.has("file") || address.has("part")) address.set("view", "code");
 }
 
 /** @param {string} sentence */
@@ -42,12 +52,21 @@ export function complain(sentence) {
   complaints.add(sentence);
 }
 
-/** Begins the complaints afresh, with the keys of the address that mean nothing. */
-export function checkAddress() {
-  complaints.clear();
-  const known = [...LASTING_KEYS, ...VIEW_KEYS, ...TARGET_KEYS];
+/** Complains of the keys of the address that a plan's view does not use. @param {string} view */
+export function checkAddress(view) {
+  const used = [...LASTING_KEYS, "view", ...(OWN_KEYS.get(view) ?? [])];
   for (const key of address.keys()) {
-    if (!known.includes(key)) complain(`“${key}” in the address means nothing to this page.`);
+    if (!used.includes(key)) complain(`“${key}” in the address means nothing to this view.`);
+  }
+}
+
+/** Complains of an address that is meant for one plan and names none. */
+export function checkOverviewAddress() {
+  if (address.has("plan")) return;
+  if (["view", "event", "doc"].some((key) => address.has(key))) {
+    complain("The address does not say which plan it means. Choose one below.");
+  } else {
+    checkAddress("overview");
   }
 }
 

@@ -9,7 +9,7 @@ import { recordsAt, showRecords } from "./records.js";
 import { chosenDocument, showSpec } from "./spec.js";
 import { showGlossary, showHead, showStanding } from "./summary.js";
 import { showTimeline } from "./timeline.js";
-import { address, complain, link, output } from "./view.js";
+import { address, checkAddress, complain, link, output } from "./view.js";
 import { showWork } from "./work.js";
 
 /**
@@ -52,6 +52,7 @@ export function showPlan(moment, hasOverview) {
   const named = address.get("view") || "summary";
   const chosen = views.some(([key]) => key === named) ? named : "summary";
   if (chosen !== named) complain(`There is no view “${named}”.`);
+  else checkAddress(chosen);
   const isAnotherView = byId("panels").dataset.view !== chosen;
   byId("panels").dataset.view = chosen;
   const tabs = [];

@@ -93,15 +93,11 @@ function unitRow(moment, unit, built) {
   const codes = (/** @type {Said[]} */ paths) => paths.map((path) => [el("code", text(path)), " "]);
   const files = [...(built?.files.values() ?? [])];
   const file = (/** @type {FileRow} */ changed) => [fileLink(moment, changed), " "];
+  // “Waits for” names only the units that are not done, and a narrow graph has no arrows.
+  const hasMetDeps = unit.deps.length > unit.awaits.length;
   /** @type {[string, Child][]} */
   const facts = [
-    [
-      "After",
-      unit.deps.length > 0 &&
-        output.isPrinting &&
-        !moment.plan.is_list &&
-        unit.deps.map(text).join(", "),
-    ],
+    ["After", !moment.plan.is_list && hasMetDeps && unit.deps.map(text).join(", ")],
     ["Planned", files.length === 0 && unit.files.length > 0 && codes(unit.files)],
     [
       "Changed",
