@@ -8,7 +8,7 @@ use crate::harness::*;
 fn wrong_usage_is_status_2_and_json_if_asked() {
     let repo = Repo::reach("specify");
     for line in [
-        "",
+        "-p search",
         "nte",
         "note",
         "note --knd",
@@ -157,4 +157,16 @@ mod on_a_terminal {
         repo.ok("unit claim A");
         shows(&repo, "unit done A --check", "Working for", || repo.put("go", ""));
     }
+}
+
+#[test]
+fn no_arguments_show_the_open_plans_and_a_few_commands() {
+    let repo = Repo::new();
+    has(&repo.text(""), &["no plan here", "planlog new NAME --from PLAN.md", "planlog --help"]);
+    for name in ["a", "b", "c", "d", "e", "f", "newest"] {
+        repo.ok(&format!("new {name}"));
+    }
+    let shown = repo.text("");
+    has(&shown, &["newest  describe", "2 more open plans", "planlog next"]);
+    assert!(shown.lines().count() <= 15, "{shown}");
 }

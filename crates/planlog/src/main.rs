@@ -26,6 +26,9 @@ use crate::context::Context;
 use crate::screen::Screen;
 
 fn main() -> ExitCode {
+    if std::env::args_os().len() == 1 {
+        return welcome();
+    }
     let Cli { global, command } = match Cli::read(std::env::args_os()) {
         Ok(cli) => cli,
         Err(error) => return help::respond(&error),
@@ -45,6 +48,15 @@ fn main() -> ExitCode {
     let notices = context.ledger.take_notices();
     let status = output::print(context.screen, context.json, &notices, result.as_ref().err());
     context.script_status.map_or(status, ExitCode::from)
+}
+
+fn welcome() -> ExitCode {
+    let mut context = match enter_directory(&Global::default()) {
+        Ok(context) => context,
+        Err(error) => return output::print(Screen::default(), false, &[], Some(&error)),
+    };
+    let result = help::welcome::show(&mut context);
+    output::print(context.screen, false, &context.ledger.take_notices(), result.as_ref().err())
 }
 
 /// Changes to the directory that `-C` names, if any, and makes the context there.

@@ -3,6 +3,7 @@
 pub mod man;
 #[cfg(test)]
 mod reference;
+pub mod welcome;
 
 use std::process::ExitCode;
 
