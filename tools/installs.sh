@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs planlog outside the checkout in each way that docs/install.md gives, and runs the tour
-# with it. It runs on Linux, from a checkout with no uncommitted changes, and publishes nothing.
+# Installs planlog outside the checkout in each way that docs/reference/install.md gives, and runs
+# the tour with it. It runs on Linux, from a checkout with no uncommitted changes, and publishes
+# nothing.
 #
 #   tools/installs.sh [archive] [crates] [git]      by default, all three
 #

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
-DOCUMENTS = ["README.md", "CHANGELOG.md", "LICENSE-*", "docs/*", "examples/*", "*/FORMAT.md"]
+DOCUMENTS = ["README.md", "CHANGELOG.md", "LICENSE-*", "docs/**/*.*", "examples/*", "*/FORMAT.md"]
 # The files that the binary prints, each with its arguments.
 PRINTED = {
     "share/man/man1/planlog.1": ["man"],

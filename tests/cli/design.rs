@@ -116,7 +116,7 @@ fn a_brainstorm_writes_only_its_issues_and_then_stops() {
 
 #[test]
 fn the_manuals_own_workflow_runs_and_outlives_its_settings() {
-    let manual = include_str!("../../docs/workflows.md");
+    let manual = include_str!("../../docs/reference/workflows.md");
     let table =
         manual.split("```toml\n").find(|block| block.starts_with("[workflows.rfc]")).unwrap();
     let table = table.split("```").next().unwrap();

@@ -95,7 +95,7 @@ fn completions_have_commands_options_and_values() {
 #[test]
 fn the_man_page_has_every_command_and_the_global_options_once() {
     let page = Repo::without_git().text("man");
-    let reference = include_str!("../../docs/reference.md");
+    let reference = include_str!("../../docs/reference/cli.md");
     for command in reference.lines().filter_map(|line| line.strip_prefix("### ")) {
         has(&page, &[&format!("\n.SS planlog {command}\n")]);
     }

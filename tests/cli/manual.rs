@@ -14,6 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+use walkdir::WalkDir;
 
 use crate::harness::*;
 
@@ -52,7 +53,8 @@ fn the_readme_links_to_every_page() {
 }
 
 fn pages() -> impl Iterator<Item = PathBuf> {
-    let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|file| file.unwrap().path());
+    let docs = WalkDir::new(Path::new(ROOT).join("docs")).into_iter();
+    let docs = docs.map(|entry| entry.unwrap().into_path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     docs.chain([Path::new(ROOT).join("README.md")])
 }

@@ -1,4 +1,4 @@
-"""Breaks planlog in every way that docs/reliability.md lists, and checks what is left."""
+"""Breaks planlog in every way that docs/reference/reliability.md lists, and checks what is left."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-//! Makes `docs/reference.md` from the commands' own definitions, and checks their examples.
+//! Makes `docs/reference/cli.md` from the commands' own definitions, and checks their examples.
 
 use clap::{Arg, Command, CommandFactory};
 use planlog_ledger::workflow::list;
@@ -6,7 +6,7 @@ use planlog_ledger::workflow::list;
 use crate::arguments::Cli;
 use crate::commands::GROUPS;
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/cli.md");
 const UPDATE: &str = "UPDATE_REFERENCE=1 cargo test --bin planlog";
 
 #[test]
@@ -49,7 +49,7 @@ fn page() -> String {
         "# Command reference\n\n\
          This page is made from the same text as `planlog help COMMAND`.\n\
          `{UPDATE}` writes it again.\n\
-         [commands.md](commands.md) has the settings, the exit status and the JSON output.\n\n\
+         [settings.md](settings.md) has the settings, the exit status and the JSON output.\n\n\
          ## Global options\n\n{}",
         arguments(program.get_arguments().filter(|argument| argument.is_global_set()))
     );

@@ -1,4 +1,5 @@
-//! How each result looks, as text and as JSON. `docs/commands.md` is the contract for the JSON.
+//! How each result looks, as text and as JSON. `docs/reference/settings.md` is the contract for the
+//! JSON.
 
 pub mod audit;
 pub mod causes;
