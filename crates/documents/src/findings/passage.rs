@@ -1,9 +1,11 @@
 //! The piece in which a review's prose is read, and what its shape shows by itself.
 
+use std::cell::OnceCell;
+
 use planlog_workflow::{FindingReport, Severity};
 
-use super::stance::{self, Stance};
-use super::tone::{self, Tone};
+use super::stance::Stance;
+use super::tone::{self, Tone, Weight};
 use super::topic::Topic;
 use super::{lead, marks, remarks, severity};
 use crate::markdown::{self, Line, Marker};
@@ -24,6 +26,10 @@ pub struct Passage<'a> {
     pub is_quoted: bool,
     /// A block of code follows its paragraph.
     pub precedes_code: bool,
+    /// How many bytes the whole review has.
+    pub review_length: usize,
+    /// Filled by [`Self::weight`], since many passages need no weighing.
+    pub weighed: OnceCell<Weight>,
 }
 
 impl Passage<'_> {
@@ -34,7 +40,12 @@ impl Passage<'_> {
 
     /// Whether it gives the reviewer's verdict, and raises nothing.
     pub fn is_verdict(&self) -> bool {
-        stance::of(self.text) != Stance::Silent && tone::of(self.text) == Tone::Harmless
+        self.weight().stance != Stance::Silent && self.weight().tone == Tone::Harmless
+    }
+
+    pub fn weight(&self) -> Weight {
+        let weigh = || tone::weigh(self.text, self.first_line.start, self.review_length);
+        *self.weighed.get_or_init(weigh)
     }
 
     /// Whether a line through it, or a remark after its title, says that its fault has been mended.

@@ -1,5 +1,7 @@
 //! Walks through a review's blocks, and collects its mentions.
 
+use std::cell::OnceCell;
+
 use planlog_workflow::{Byline, FindingReport, Resolution, Severity};
 
 use super::account::{self, Doubt, FindingsReading, Rest};
@@ -7,8 +9,8 @@ use super::lead::Lead;
 use super::merge::{Mention, Style};
 use super::outline::{self, Outline};
 use super::passage::{Passage, begins_passage, is_json, is_quoted, is_subject, states_severity};
-use super::stance::{self, Stance};
-use super::tone::{self, Tone};
+use super::stance::Stance;
+use super::tone::{self, Tone, Weight};
 use super::topic::{self, Topic};
 use super::{Genre, marks, remarks, severity, table};
 use crate::markdown::{self, Block, Heading, Line, Marker, Prose};
@@ -153,7 +155,10 @@ impl Reader<'_> {
             only_rates || ((topic == Topic::Rated || is_rated_in_words) && !lead.is_rated());
         if !rates_group && topic != Topic::Passed {
             self.rest.add_prose(&heading.text);
-            self.weigh(&heading.text, heading.span.start, &lead);
+            if self.genre == Genre::Reply {
+                let weight = tone::weigh(&heading.text, heading.span.start, self.source.len());
+                self.note_stance(weight, heading.span.start, &lead);
+            }
         }
         let is_rated_below = self.genre == Genre::Reply
             && matches!(next, Some(Block::Prose(prose)) if prose.lines.iter().any(states_severity));
@@ -170,7 +175,8 @@ impl Reader<'_> {
                 mention.doubt = Doubt::Keep;
             } else if let Some(Block::Prose(prose)) = explanation
                 && above == Topic::Unknown
-                && tone::of(&prose.text()) != Tone::Harmless
+                && tone::weigh(&prose.text(), heading.span.start, self.source.len()).tone
+                    != Tone::Harmless
             {
                 mention.doubt = Doubt::LooseItem(Tone::Unknown);
                 mention.explain(&prose.text());
@@ -217,6 +223,8 @@ impl Reader<'_> {
                 is_ticked: prose.is_ticked,
                 is_quoted: is_quoted(self.source, &lines[0]),
                 precedes_code: matches!(next, Some(Block::Code(_))),
+                review_length: self.source.len(),
+                weighed: OnceCell::new(),
             });
         }
     }
@@ -247,7 +255,9 @@ impl Reader<'_> {
         if self.ends_open_paragraph(passage) {
             self.open = None;
         }
-        self.weigh(text, first_line.start, &lead);
+        if self.genre == Genre::Reply {
+            self.note_stance(passage.weight(), first_line.start, &lead);
+        }
         if self.read_remark(passage, &lead) {
             return;
         }
@@ -329,11 +339,8 @@ impl Reader<'_> {
     }
 
     /// Notes what a reply's heading or passage says about going on with the work.
-    fn weigh(&mut self, text: &str, start: usize, lead: &Lead) {
-        if self.genre != Genre::Reply {
-            return;
-        }
-        let stance = stance::of(text);
+    fn note_stance(&mut self, weight: Weight, start: usize, lead: &Lead) {
+        let Weight { stance, finds_nothing, .. } = weight;
         let is_in_finding = lead.is_rated()
             || self.outline.topic() == Topic::Rated
             || self.open_finding_reach().is_some();
@@ -341,7 +348,7 @@ impl Reader<'_> {
         if !(is_in_finding && stance == Stance::Asks) {
             self.rest.weigh(stance, start);
         }
-        self.rest.finds_nothing |= !is_in_finding && stance::finds_nothing(text);
+        self.rest.finds_nothing |= !is_in_finding && finds_nothing;
     }
 
     /// Whether a line serves as a heading, by naming a severity or a topic and nothing else.
@@ -555,7 +562,7 @@ impl Reader<'_> {
             Topic::Findings if is_reply || stands_alone => Doubt::Report,
             Topic::Advice if is_reply && is_item => Doubt::Report,
             Topic::Unknown if is_reply && is_item && self.outline.is_at_top() => {
-                Doubt::LooseItem(tone::of(text))
+                Doubt::LooseItem(passage.weight().tone)
             }
             Topic::Unknown if stands_alone && is_item && self.part.is_empty => Doubt::Report,
             Topic::Unknown if is_item && (is_reply || self.outline.follows_rated_part()) => {
@@ -564,7 +571,7 @@ impl Reader<'_> {
             Topic::Unknown if is_item => Doubt::Report,
             Topic::Unknown if is_reply && passage.is_verdict() => Doubt::Ignore,
             Topic::Unknown if is_reply && passage.is_quoted => Doubt::Report,
-            Topic::Unknown if is_reply && stands_alone => match tone::of(text) {
+            Topic::Unknown if is_reply && stands_alone => match passage.weight().tone {
                 Tone::Harmless if !lead.is_numbered => Doubt::Report,
                 tone => Doubt::LooseItem(tone),
             },
@@ -573,7 +580,7 @@ impl Reader<'_> {
             {
                 Doubt::Report
             }
-            Topic::Unknown if is_reply => Doubt::LooseParagraph(tone::of(text)),
+            Topic::Unknown if is_reply => Doubt::LooseParagraph(passage.weight().tone),
             _ => Doubt::Ignore,
         }
     }

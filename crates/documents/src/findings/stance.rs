@@ -95,11 +95,6 @@ const UNREAL: Words = "would be|would have|was|were|previous|previously|earlier|
 const SWEEPING: Words = "no|none|nothing|neither|zero|0|any|anything";
 const EXCEPTIONS: Words = "but|except|apart from|other than|aside from|otherwise|else|other|rest";
 
-/// What `text` says about going on, in all of its sentences together.
-pub fn of(text: &str) -> Stance {
-    Sentence::all_in(text).map(|sentence| of_sentence(&sentence)).max().unwrap_or_default()
-}
-
 pub fn of_sentence(sentence: &Sentence) -> Stance {
     if let Some(verdict) = as_verdict(sentence) {
         return verdict;
@@ -294,14 +289,12 @@ fn offers_approval(sentence: &Sentence) -> bool {
     )
 }
 
-/// Whether `text` says that the whole review has nothing to raise.
-pub fn finds_nothing(text: &str) -> bool {
+/// Whether a sentence says that the whole review has nothing to raise.
+pub fn finds_nothing(sentence: &Sentence) -> bool {
     const NOTHING: Words = "nothing from me|nothing to ask|nothing to add|nothing to change|nothing to flag|\
         nothing to raise|no concerns|no findings|no issues|no comments|no notes|no changes to ask|no changes from me|\
         no changes needed|no changes requested|found nothing|keine beanstandungen|rien à signaler|\
         sin observaciones|sem ressalvas";
-    Sentence::all_in(text).any(|sentence| {
-        // "No issues in the parser" leaves room for some elsewhere.
-        sentence.has(NOTHING) && !sentence.has(EXCEPTIONS) && !sentence.has("in|on|about|there")
-    })
+    // "No issues in the parser" leaves room for some elsewhere.
+    sentence.has(NOTHING) && !sentence.has(EXCEPTIONS) && !sentence.has("in|on|about|there")
 }

@@ -4,7 +4,7 @@
 //! if each of its sentences is known to be something else.
 
 use super::stance::{self, Stance};
-use crate::text::{Sentence, has_digit};
+use crate::text::{Sentence, first_chars, has_digit};
 
 /// What a passage sounds like. The later variants outweigh the earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +16,9 @@ pub enum Tone {
     FindsFault,
 }
 
+/// How much of a review is weighed, at each of its ends.
+const WEIGHED_BYTES: usize = 100_000;
+const WEIGHED_PASSAGE_CHARS: usize = 20_000;
 /// A sentence of no more words is a greeting, a signature or a caption.
 const MAX_ASIDE_WORDS: usize = 3;
 const REQUESTS: &str = "should|shouldn|must|need|needs|have to|has to|consider|suggest|recommend|could|might|\
@@ -40,18 +43,37 @@ const DOINGS: &str = "i read|i ve read|i have read|i reviewed|i ve reviewed|i ha
 const POINTERS: &str = "these|those|both|above|below|first two|first three|the two|the three|items|issues|\
     blockers|findings|comments|things|points|them|others|rest|remainder|the first|following";
 
-pub fn of(text: &str) -> Tone {
-    let tones = Sentence::all_in(text).map(|sentence| of_sentence(&sentence));
-    let tone = tones.max().unwrap_or(Tone::Harmless);
-    if stance::of(text) != Stance::Approves {
-        return tone;
-    }
-    // What stands beside an approval mostly gives the reasons for it.
-    if tone == Tone::FindsFault { Tone::Unknown } else { Tone::Harmless }
+/// What the sentences of a passage come to.
+#[derive(Clone, Copy)]
+pub struct Weight {
+    pub stance: Stance,
+    pub tone: Tone,
+    /// It says that the whole review has nothing to raise.
+    pub finds_nothing: bool,
 }
 
-fn of_sentence(sentence: &Sentence) -> Tone {
-    let is_verdict = match stance::of_sentence(sentence) {
+/// Weighs the text that begins at the byte `start` of a review of `length` bytes. Weighing is slow, so
+/// the middle of a huge review, and the end of a huge passage, count as unknown.
+pub fn weigh(text: &str, start: usize, length: usize) -> Weight {
+    let is_near_an_end = start.min(length - start) < WEIGHED_BYTES;
+    let weighed = if is_near_an_end { first_chars(text, WEIGHED_PASSAGE_CHARS) } else { "" };
+    let tone = if weighed.len() < text.len() { Tone::Unknown } else { Tone::Harmless };
+    let mut weight = Weight { stance: Stance::Silent, tone, finds_nothing: false };
+    for sentence in Sentence::all_in(weighed) {
+        let stance = stance::of_sentence(&sentence);
+        weight.stance = weight.stance.max(stance);
+        weight.tone = weight.tone.max(of_sentence(&sentence, stance));
+        weight.finds_nothing |= stance::finds_nothing(&sentence);
+    }
+    // What stands beside an approval mostly gives the reasons for it.
+    if weight.stance == Stance::Approves {
+        weight.tone = if weight.tone == Tone::FindsFault { Tone::Unknown } else { tone };
+    }
+    weight
+}
+
+fn of_sentence(sentence: &Sentence, stance: Stance) -> Tone {
+    let is_verdict = match stance {
         Stance::Silent => false,
         Stance::Approves => !sentence.affirms(REQUESTS),
         Stance::Asks | Stance::Withholds => {

@@ -409,3 +409,12 @@ fn a_key_of_json_that_is_no_valid_reply_rates_nothing() {
     let text = "{\"issues\": [{\n\"title\": \"A leak\",\n\"suggestion\": \"Filter it\"\n}]}";
     assert_eq!(shown(&read_reply(text).findings), ["A leak medium newly-identified"]);
 }
+
+#[test]
+fn a_huge_review_keeps_its_last_word_and_its_ratings() {
+    let filler = format!("```\n{}```\n\n", "a line of a log\n".repeat(8_000));
+    for (middle, end) in [("", "I cannot approve this."), ("Blocker: the key leaks\n\n", "")] {
+        let reply = read_reply(&format!("Notes.\n\n{filler}{middle}{filler}{end}"));
+        assert!(opens_gate(&reply), "{middle}{end}");
+    }
+}
