@@ -38,23 +38,29 @@ pub enum Flaw {
 /// The first JSON value on standard input. With a flaw, it has only the fields that were picked out.
 pub fn read() -> (Value, Option<Flaw>) {
     let mut input = Input::start();
-    // A shell on Windows may put a byte-order mark first.
-    while input.bytes.len() < BYTE_ORDER_MARK.len() && input.receive() {}
-    if input.bytes.starts_with(BYTE_ORDER_MARK) {
-        input.position = BYTE_ORDER_MARK.len();
-    }
-    let start = input.position;
-    if let Ok(value) = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut input)) {
-        return (value, None);
-    }
-    while input.receive() {}
-    mend_lone_surrogates(&mut input.bytes);
-    if let Ok(value) = serde_json::from_slice(&input.bytes[start..]) {
-        return (value, None);
+    // The stream may stay open after the event, so each end that may be the event's is tried.
+    while input.receive() {
+        if input.bytes.trim_ascii_end().ends_with(b"}")
+            && let Some(value) = first_value(&input.bytes)
+        {
+            return (value, None);
+        }
     }
     let is_cut = input.bytes.len() as u64 == MAX_INPUT_BYTES;
+    if !is_cut {
+        mend_lone_surrogates(&mut input.bytes);
+        if let Some(value) = first_value(&input.bytes) {
+            return (value, None);
+        }
+    }
     let flaw = if is_cut { Flaw::TooLarge } else { Flaw::NotJson };
     (pick_fields(&String::from_utf8_lossy(&input.bytes)), Some(flaw))
+}
+
+fn first_value(bytes: &[u8]) -> Option<Value> {
+    // A shell on Windows may put a byte-order mark first.
+    let json = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    Value::deserialize(&mut serde_json::Deserializer::from_slice(json)).ok()
 }
 
 /// Standard input, with a time limit and a copy of all that has arrived.
@@ -62,8 +68,6 @@ struct Input {
     chunks: Receiver<Vec<u8>>,
     deadline: Instant,
     bytes: Vec<u8>,
-    /// How many of the bytes have been read.
-    position: usize,
 }
 
 impl Input {
@@ -76,7 +80,7 @@ impl Input {
                 && sender.send(buffer[..count].to_vec()).is_ok()
             {}
         });
-        Self { chunks, deadline: Instant::now() + INPUT_WAIT, bytes: Vec::new(), position: 0 }
+        Self { chunks, deadline: Instant::now() + INPUT_WAIT, bytes: Vec::new() }
     }
 
     /// Waits for more bytes, and says whether any came.
@@ -88,22 +92,11 @@ impl Input {
     }
 }
 
-impl Read for Input {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.position == self.bytes.len() {
-            self.receive();
-        }
-        let count = (&self.bytes[self.position..]).read(buffer)?;
-        self.position += count;
-        Ok(count)
-    }
-}
-
 /// An event with the fields that the guard needs, from text that only looks like JSON.
 fn pick_fields(text: &str) -> Value {
     let mut event = Map::new();
     let mut tool_input = Map::new();
-    if text.contains("\"tool_input\"") {
+    if after_key(text, "tool_input").next().is_some() {
         // Where the text was cut before it says otherwise, the call may be an edit.
         event.insert("hook_event_name".into(), "PreToolUse".into());
         event.insert("tool_name".into(), "Edit".into());
@@ -126,12 +119,17 @@ fn pick_fields(text: &str) -> Value {
 
 /// Each string that follows `"key":`, and whether it has its closing quote. Inside a string, quotes
 /// are escaped, so a file's content is not taken for a key.
-fn strings_at<'t>(text: &'t str, key: &str) -> impl Iterator<Item = (String, bool)> + use<'t> {
-    let pieces: Vec<_> = text.split(&format!("\"{key}\"")).skip(1).collect();
-    pieces.into_iter().filter_map(|rest| {
+fn strings_at(text: &str, key: &str) -> impl Iterator<Item = (String, bool)> {
+    after_key(text, key).filter_map(|rest| {
         let value = rest.trim_start().strip_prefix(':')?.trim_start();
         value.strip_prefix('"').map(unescape)
     })
+}
+
+/// The text after each `"key"`.
+fn after_key<'t>(text: &'t str, key: &str) -> impl Iterator<Item = &'t str> {
+    let after_quotes = text.match_indices('"').map(move |(at, _)| &text[at + 1..]);
+    after_quotes.filter_map(move |rest| rest.strip_prefix(key)?.strip_prefix('"'))
 }
 
 /// The string at the start of `text`, and whether a quote ends it. An escape that JSON does not have
